@@ -42,7 +42,10 @@ func (r rule) checkOn(s *subject) *check {
 	return c
 }
 
-var rules = []rule{
+var rules = slices.Concat(layoutRules, healthRules)
+
+// layoutRules check how the nodes and components are configured.
+var layoutRules = []rule{
 	{AppOnInfra, appOnInfra},
 	{PlacementUnschedulable, placementUnschedulable},
 	{StorageDriverMissing, storageDriverMissing},

@@ -27,6 +27,8 @@ type Plan struct {
 	Phases []Phase
 	// Deferred holds the steps that Options.Until or Options.Only leave for a later run.
 	Deferred []Step
+	// Removes has an entry for each Machine that Phases take away.
+	Removes []Removal
 
 	// Forecast has the workloads that are moved or evicted, and the components' that are in place already.
 	Forecast  []forecast.Result
@@ -39,6 +41,15 @@ type Plan struct {
 
 	// Before is the Snapshot that was planned from, and After the prediction, deferred steps included.
 	Before, After *cluster.Snapshot
+}
+
+// Removal is a Machine that a plan takes away, and with it the node and its disks.
+type Removal struct {
+	Object cluster.Ref `json:"object"`
+	// Reason is a clause: "the layout no longer has pool infra".
+	Reason string `json:"reason"`
+	// Node is "" for a Machine that has none.
+	Node string `json:"node,omitempty"`
 }
 
 // Pool describes a pool as it will be.
