@@ -174,9 +174,7 @@ func (sim *Simulation) result(j *job) Result {
 			r.Notes = filter.AppendNew(r.Notes, "pods that were not seen may take room: "+why)
 		}
 	}
-	if len(unmeasured) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("room was not checked on %s, whose size is not known", names(unmeasured)))
-	}
+	r.noteUnmeasured(unmeasured)
 	if ns := j.workload.Namespace; len(j.fresh) > 0 && sim.objects.Namespace(ns) == nil && sim.objects.Unseen(cluster.Namespaces, "") != "" {
 		r.Notes = append(r.Notes, fmt.Sprintf("namespace %s was not seen, so its default node selector and tolerations were not checked", ns))
 	}

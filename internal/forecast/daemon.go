@@ -65,6 +65,7 @@ func (sim *Simulation) syncDaemons(sets []*appsv1.DaemonSet, nodes []*node) {
 func (sim *Simulation) syncDaemonSet(ds *appsv1.DaemonSet, nodes []*node) Result {
 	result := Result{Workload: cluster.DaemonSets.Ref(ds.Namespace, ds.Name)}
 	model, refusal := sim.daemonPod(ds)
+	var unmeasured []*node
 	for _, n := range nodes {
 		selected, untolerated := Runs(sim.objects, ds, n.Node)
 		running := n.daemons(ds)
@@ -88,7 +89,11 @@ func (sim *Simulation) syncDaemonSet(ds *appsv1.DaemonSet, nodes []*node) Result
 		}
 		result.Placed++
 		result.Nodes = append(result.Nodes, n.Name)
+		if n.sizeUnknown {
+			unmeasured = append(unmeasured, n)
+		}
 	}
+	result.noteUnmeasured(unmeasured)
 	return result
 }
 

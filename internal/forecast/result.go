@@ -6,6 +6,9 @@
 package forecast
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 )
@@ -22,6 +25,9 @@ type Result struct {
 	// best case found for the call as a whole: of two workloads that need the same last place, one is Uncertain, and the
 	// other has Reasons and is not.
 	Uncertain bool
+	// SizeUnknown means that a pod was placed on a new node whose size is not known, so that it may find no room there.
+	// Such a Result is Uncertain too.
+	SizeUnknown bool
 	// Notes say what could not be checked, and why the result is Uncertain.
 	Notes []string
 }
@@ -59,7 +65,18 @@ func (r *Result) add(other Result) {
 	r.Nodes = append(r.Nodes, other.Nodes...)
 	r.Reasons = filter.AppendNew(r.Reasons, other.Reasons...)
 	r.Uncertain = r.Uncertain || other.Uncertain
+	r.SizeUnknown = r.SizeUnknown || other.SizeUnknown
 	r.Notes = filter.AppendNew(r.Notes, other.Notes...)
+}
+
+// noteUnmeasured records that pods were placed on these nodes without a check for room.
+func (r *Result) noteUnmeasured(nodes []*node) {
+	if len(nodes) > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("room was not checked on %s, whose size is not known", names(nodes)))
+	}
+	if slices.ContainsFunc(nodes, func(n *node) bool { return n.sizeUnknown }) {
+		r.Uncertain, r.SizeUnknown = true, true
+	}
 }
 
 func count[T any](list []T, test func(T) bool) int {

@@ -47,7 +47,7 @@ type NewNode struct {
 	CSINode *storagev1.CSINode
 	// Like names a sibling whose static pods and CSI topology labels the node inherits. It may be "".
 	Like string
-	// SizeUnknown leaves room unchecked. Results that use the node say so.
+	// SizeUnknown leaves room unchecked. Results that use the node are Uncertain, and say why.
 	SizeUnknown bool
 }
 

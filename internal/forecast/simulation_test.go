@@ -55,7 +55,15 @@ func TestNewNodeInheritsCSITopology(t *testing.T) {
 func TestNewNodeOfUnknownSize(t *testing.T) {
 	sim := forecast.New(snapshot(nil))
 	sim.AddNode(forecast.NewNode{Node: node("a1"), SizeUnknown: true})
-	check(t, sim.Roll(workload(deployment("web", 1, requesting("cpu=64")))), "web 1/1 a1", "room was not checked on a1, whose size is not known")
+	sim.AddNode(forecast.NewNode{Node: node("a2", infra)})
+	const note = "room was not checked on a1, whose size is not known"
+	results := sim.Roll(workload(deployment("web", 1, requesting("cpu=64"))), workload(daemonSet("agent")), workload(deployment("small", 1, onInfra)))
+	check(t, results, "web 1/1 a1, uncertain", note, "agent 1/1 a1, uncertain", note, "small 1/1 a2")
+	for i, want := range []bool{true, true, false} {
+		if results[i].SizeUnknown != want {
+			t.Errorf("SizeUnknown of %s is %t, want %t", results[i].Workload, !want, want)
+		}
+	}
 }
 
 func TestNewNodeIsItsOwnHost(t *testing.T) {
