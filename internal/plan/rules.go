@@ -2,14 +2,6 @@ package plan
 
 import "github.com/infranodes/oc-infra/internal/finding"
 
-// Rules returns the rules that only plans have, risks among them.
-func Rules() []finding.Rule {
-	return []finding.Rule{
-		unsupportedCluster, monitoringHistoryLost, registryDataLoss, podDataLoss, componentDowntime,
-		routerBackendsChange, gitopsOwned, nodeReboot, kubeletConfigLost, clusterNotSettled,
-	}
-}
-
 func risk(name, summary, explanation string) finding.Rule {
 	return finding.Rule{Name: name, Severity: finding.Error, Risk: true, Summary: summary, Explanation: explanation}
 }

@@ -1,0 +1,52 @@
+package component
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+)
+
+// Part is one selector and one list of tolerations, and the workloads that follow them.
+type Part struct {
+	// Selector is zero for an agent.
+	Selector    edit.Field
+	Tolerations edit.Field
+	// LabelSelector says that Selector holds a metav1.LabelSelector and not a plain map.
+	LabelSelector bool
+	// DefaultTolerations are needed, and lost when the list is set, so they are written back.
+	DefaultTolerations []corev1.Toleration
+	// Appends says that the operator adds the list to tolerations of its own.
+	Appends bool
+	// Workloads may include some that do not exist, such as those of a feature that is off.
+	Workloads []cluster.Ref
+	// Render, if set, makes the changes to a pod template that the operator makes beyond copying the two fields.
+	Render func(template *corev1.PodTemplateSpec, config cluster.Object)
+
+	// text says that the fields hold strings: the selector as key=value pairs, and the tolerations as this writes them.
+	text func(any) ([]byte, error)
+	// merges says that a template's selector may have terms from elsewhere.
+	merges bool
+	// pinned says that some other field of the object already asks for infra nodes.
+	pinned bool
+	// fallback returns where the operator puts a workload when the fields are empty.
+	fallback func(cluster.Workload) Placement
+	// shared are the tolerations that other objects give the same workloads.
+	shared []corev1.Toleration
+}
+
+// Running returns those of the part's workloads that exist.
+func (p Part) Running(s *cluster.Snapshot) []cluster.Workload {
+	var found []cluster.Workload
+	for _, ref := range p.Workloads {
+		if w, ok := s.Workload(ref); ok {
+			found = append(found, w)
+		}
+	}
+	return found
+}
+
+// placedAt returns the usual part: nodeSelector and tolerations side by side.
+func placedAt(parent edit.Field, workloads ...cluster.Ref) Part {
+	return Part{Selector: parent.Child("nodeSelector"), Tolerations: parent.Child("tolerations"), Workloads: workloads}
+}
