@@ -40,6 +40,9 @@ type monitoringKey struct {
 	since, until uint
 	workloads    []cluster.Ref
 	keepsHistory bool
+	// switchable blocks have the key enabled, and optIn ones are off without it. The operator leaves an optional one out
+	// for other reasons too.
+	switchable, optIn, optional bool
 }
 
 // The blocks follow pkg/manifests/types.go in the release branches of openshift/cluster-monitoring-operator.
@@ -51,15 +54,15 @@ var (
 		keys: []monitoringKey{
 			{name: "prometheusOperator", workloads: deployments(platformNamespace, "prometheus-operator", "prometheus-operator-admission-webhook")},
 			{name: "prometheusK8s", workloads: statefulSets(platformNamespace, "prometheus-k8s"), keepsHistory: true},
-			{name: "alertmanagerMain", workloads: statefulSets(platformNamespace, "alertmanager-main"), keepsHistory: true},
+			{name: "alertmanagerMain", workloads: statefulSets(platformNamespace, "alertmanager-main"), keepsHistory: true, switchable: true},
 			{name: "thanosQuerier", since: 5, workloads: deployments(platformNamespace, "thanos-querier")},
 			{name: "kubeStateMetrics", workloads: deployments(platformNamespace, "kube-state-metrics")},
 			{name: "openshiftStateMetrics", workloads: deployments(platformNamespace, "openshift-state-metrics")},
-			{name: "telemeterClient", workloads: deployments(platformNamespace, "telemeter-client")},
+			{name: "telemeterClient", workloads: deployments(platformNamespace, "telemeter-client"), switchable: true, optional: true},
 			{name: "monitoringPlugin", since: 14, workloads: deployments(platformNamespace, "monitoring-plugin")},
 			{name: "metricsServer", since: 16, workloads: deployments(platformNamespace, "metrics-server")},
 			{name: "k8sPrometheusAdapter", until: 15, workloads: deployments(platformNamespace, "prometheus-adapter")},
-			{name: "grafana", until: 10, workloads: deployments(platformNamespace, "grafana")},
+			{name: "grafana", until: 10, workloads: deployments(platformNamespace, "grafana"), switchable: true},
 		},
 	}
 	userStack = MonitoringStack{
@@ -70,7 +73,7 @@ var (
 			{name: "prometheusOperator", workloads: deployments(userNamespace, "prometheus-operator")},
 			{name: "prometheus", workloads: statefulSets(userNamespace, "prometheus-user-workload"), keepsHistory: true},
 			{name: "thanosRuler", workloads: statefulSets(userNamespace, "thanos-ruler-user-workload")},
-			{name: "alertmanager", since: 11, workloads: statefulSets(userNamespace, "alertmanager-user-workload"), keepsHistory: true},
+			{name: "alertmanager", since: 11, workloads: statefulSets(userNamespace, "alertmanager-user-workload"), keepsHistory: true, switchable: true, optIn: true},
 		},
 	}
 )
@@ -143,12 +146,17 @@ func (m MonitoringStack) find(s *cluster.Snapshot) Instance {
 			Tolerations: body.Inside(spelling(doc, key.name, "tolerations")...),
 			Workloads:   key.workloads,
 			fallback:    func(w cluster.Workload) Placement { return monitoringFallback(s, w) },
+			off:         key.isOff(doc),
+			optional:    key.optional,
 		})
 		if key.keepsHistory {
 			in.Exposure.History = append(in.Exposure.History, key.workloads...)
 		}
 	}
-	in.Extra = func(Move) []edit.Change {
+	in.Extra = func(move Move) []edit.Change {
+		if move.Target.AsFound && len(move.ChangedParts()) == 0 && !m.mindsObsolete(s, text) {
+			return nil
+		}
 		var removals []edit.Change
 		for _, key := range monitoringconfig.Obsolete(m.Scope, s.Version()) {
 			removals = append(removals, edit.Change{Field: body.Inside(spelling(doc, key)...)})
@@ -156,6 +164,18 @@ func (m MonitoringStack) find(s *cluster.Snapshot) Instance {
 		return removals
 	}
 	return in
+}
+
+// mindsObsolete reports whether the operator does more about an obsolete key than to ignore it.
+func (m MonitoringStack) mindsObsolete(s *cluster.Snapshot, text string) bool {
+	return slices.ContainsFunc(monitoringconfig.Check(m.Scope, text, s.Version()), func(p monitoringconfig.Problem) bool {
+		return p.Cause == monitoringconfig.ObsoleteKey && p.Effect != monitoringconfig.Ignored
+	})
+}
+
+func (k monitoringKey) isOff(doc *yamldoc.Doc) bool {
+	enabled, _ := doc.Get(spelling(doc, k.name, "enabled")...)
+	return k.switchable && (enabled == false || k.optIn && enabled == nil)
 }
 
 func (k monitoringKey) applies(s *cluster.Snapshot) bool {

@@ -2,10 +2,14 @@ package component
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 // Move is the difference between where an instance is placed and where it should be. From and To go with Parts.
@@ -14,6 +18,8 @@ type Move struct {
 	Target   Target
 	From, To []Placement
 
+	// taints holds, for each part, those of the target's taints that its own list of tolerations must cover.
+	taints [][]corev1.Taint
 	// undone is set for a move back, and holds what we had written.
 	undone []Placement
 }
@@ -27,11 +33,22 @@ func (in Instance) MoveTo(t Target) (Move, error) {
 	if in.reach != nil {
 		t.Taints = in.reach(t)
 	}
-	m := Move{Instance: in, Target: t, From: from, To: make([]Placement, len(from))}
+	m := Move{Instance: in, Target: t, From: from, To: make([]Placement, len(from)), taints: make([][]corev1.Taint, len(from))}
+	idle, needed := in.idleParts(t), false
 	for i, part := range in.Parts {
-		m.To[i].Tolerations = tolerationsFor(from[i].Tolerations, part.DefaultTolerations, t.Taints)
-		if !part.Selector.IsZero() {
-			m.To[i].Selector = selectorFor(from[i].Selector, t)
+		var kept bool
+		if m.To[i], m.taints[i], kept = in.keep(part, from[i], t); !kept {
+			m.To[i], m.taints[i] = Placement{Tolerations: tolerationsFor(from[i].Tolerations, part.DefaultTolerations, t.Taints)}, t.Taints
+			if !part.Selector.IsZero() {
+				m.To[i].Selector = selectorFor(from[i].Selector, t)
+			}
+		}
+		needed = needed || m.changes(i) && (!idle[i] || from[i].Inexpressible)
+	}
+	// An idle part is placed along with the others, so that it starts in the right place. Alone, it is not worth a write.
+	for i := range in.Parts {
+		if idle[i] && !needed && m.changes(i) {
+			m.To[i], m.taints[i] = Placement{Selector: from[i].Selector, Tolerations: from[i].Tolerations}, nil
 		}
 	}
 	return m, nil
@@ -54,6 +71,42 @@ func (m Move) Changes() []edit.Change {
 	}
 	return changes
 }
+
+func (m Move) changes(part int) bool { return m.repins(part) || m.retolerates(part) }
+
+// ChangedParts returns the parts whose placement changes.
+func (m Move) ChangedParts() []Part {
+	var parts []Part
+	for i, part := range m.Parts {
+		if m.changes(i) {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// Terms returns the selector terms that the move keeps beside the target's, and those that it drops.
+func (m Move) Terms() (kept, dropped []Term) {
+	for i := range m.Parts {
+		if !m.repins(i) {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(m.From[i].Selector)) {
+			term := Term{key, m.From[i].Selector[key]}
+			if value, ok := m.To[i].Selector[key]; !ok || value != term.Value {
+				dropped = filter.AppendNew(dropped, term)
+			} else if !m.Target.Selector.Has(key) {
+				kept = filter.AppendNew(kept, term)
+			}
+		}
+	}
+	return kept, dropped
+}
+
+// Term is one entry of a node selector.
+type Term struct{ Key, Value string }
+
+func (t Term) String() string { return strings.TrimSuffix(t.Key+"="+t.Value, "=") }
 
 func (m Move) repins(part int) bool {
 	return m.From[part].Inexpressible || !maps.Equal(m.From[part].Selector, m.To[part].Selector)

@@ -1,6 +1,8 @@
 package component
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -29,6 +31,8 @@ type Part struct {
 	merges bool
 	// pinned says that some other field of the object already asks for infra nodes.
 	pinned bool
+	// off says that the object switches the part off, and optional that a cluster may lack it for other reasons.
+	off, optional bool
 	// fallback returns where the operator puts a workload when the fields are empty.
 	fallback func(cluster.Workload) Placement
 	// shared are the tolerations that other objects give the same workloads.
@@ -44,6 +48,20 @@ func (p Part) Running(s *cluster.Snapshot) []cluster.Workload {
 		}
 	}
 	return found
+}
+
+// Name returns the key of the block that holds the part's fields, such as prometheusK8s.
+func (p Part) Name() string {
+	path := slices.Concat(p.Tolerations.Path, p.Tolerations.Inner)
+	return path[max(0, len(path)-2)]
+}
+
+// tolerations returns the list that is in force under a placement.
+func (p Part) tolerations(placement Placement) []corev1.Toleration {
+	if len(placement.Tolerations) == 0 {
+		return p.DefaultTolerations
+	}
+	return placement.Tolerations
 }
 
 // placedAt returns the usual part: nodeSelector and tolerations side by side.

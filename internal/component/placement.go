@@ -14,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 // Placement is the content of a Part's two fields.
@@ -33,6 +34,12 @@ type Target struct {
 	Taints []corev1.Taint
 	// Nodes are the pool's nodes, with the labels and taints that they will end up with.
 	Nodes []*corev1.Node
+
+	// Cluster, if set, lets a part keep a placement that already confines it to Nodes. Others are the remaining nodes.
+	Cluster *cluster.Snapshot
+	Others  []*corev1.Node
+	// AsFound says that the layout names no nodes for the pool, and Named that it has an entry for the instance.
+	AsFound, Named bool
 }
 
 // Placements reads the placement of each part.
@@ -125,12 +132,26 @@ func selectorFor(current labels.Set, t Target) labels.Set {
 	}
 	wanted := maps.Clone(t.Selector)
 	for key, value := range current {
-		lacks := func(n *corev1.Node) bool { return !cluster.HasLabel(n, key) || n.Labels[key] != value }
-		if !wanted.Has(key) && !strings.HasPrefix(key, cluster.RolePrefix) && !slices.ContainsFunc(t.Nodes, lacks) {
+		meeting := len(filter.Where(t.Nodes, func(n *corev1.Node) bool { return cluster.HasLabel(n, key) && n.Labels[key] == value }))
+		switch {
+		case wanted.Has(key), strings.HasPrefix(key, cluster.RolePrefix), key == v1alpha1.PoolLabel:
+		case meeting == len(t.Nodes), isPlatformLabel(key), meeting > 0 && isFeatureLabel(key):
 			wanted[key] = value
 		}
 	}
 	return wanted
+}
+
+// isPlatformLabel reports whether a label says which images a node can run. Such a term is kept even if no node of the
+// pool meets it, so that the forecast blocks the move.
+func isPlatformLabel(key string) bool {
+	key = strings.TrimPrefix(key, "beta.")
+	return key == corev1.LabelArchStable || key == corev1.LabelOSStable
+}
+
+// isFeatureLabel reports whether a label describes a node's operating system or, through Node Feature Discovery, its hardware.
+func isFeatureLabel(key string) bool {
+	return key == "node.openshift.io/os_id" || strings.HasPrefix(key, "feature.node.kubernetes.io/")
 }
 
 // tolerationsFor adds {key, Exists} for each taint that the current list does not cover for good.

@@ -37,6 +37,9 @@ func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 				Current: w, Wanted: w, part: part, from: m.From[i], to: m.To[i],
 				taints: m.Target.Taints, needsRestart: m.NeedsRestart, back: m.undone != nil,
 			}
+			if m.taints != nil {
+				r.taints = m.taints[i]
+			}
 			if r.back {
 				r.undone = m.undone[i].Tolerations
 			}
@@ -65,6 +68,7 @@ func (r Rollout) render(config cluster.Object) cluster.Workload {
 	spec := &w.Template.Spec
 	switch {
 	case p.Selector.IsZero():
+	case !r.back && p.merges && len(r.to.Selector) == 0: // The template's selector comes from elsewhere.
 	case r.needsRestart:
 		spec.NodeSelector = labels.Merge(spec.NodeSelector, to.Selector)
 	default:

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,9 +24,10 @@ type mover struct {
 
 // assign decides where each instance goes.
 func (m *maker) assign() {
-	var everywhere component.Target
+	everywhere := component.Target{Cluster: m.s, AsFound: true}
 	for _, p := range m.layout.Pools {
-		everywhere.Taints = filter.AppendNew(everywhere.Taints, p.ToTolerate()...)
+		everywhere.Taints = filter.AppendNew(everywhere.Taints, m.toTolerate(p)...)
+		everywhere.AsFound = everywhere.AsFound && p.Found
 		everywhere.Nodes = append(everywhere.Nodes, m.nodesOf(p)...)
 	}
 	for _, in := range m.instances {
@@ -44,12 +46,50 @@ func (m *maker) assign() {
 			m.movers = append(m.movers, mover{Instance: in, target: everywhere})
 		case p == nil:
 			m.note("No component moves, because the layout has no Infra pool.")
-		case in.RespectsPin && !wish.Named && m.isPinnedElsewhere(in, everywhere.Nodes):
+		case in.RespectsPin && !wish.Named && m.isPinnedElsewhere(in, everywhere.Nodes) && !in.ConfinedTo(m.target(in, p)):
 			m.note("%s stays where its owner has pinned it. To move it, name %[1]s under the layout's components.", in.Name)
 		default:
-			m.movers = append(m.movers, mover{in, p, component.Target{Selector: p.Selector, Taints: p.ToTolerate(), Nodes: m.nodesOf(p)}})
+			m.movers = append(m.movers, mover{in, p, m.target(in, p)})
 		}
 	}
+}
+
+// target describes a pool to an instance that is to run on it.
+func (m *maker) target(in component.Instance, p *pool.Pool) component.Target {
+	return component.Target{
+		Selector: p.Selector, Taints: m.toTolerate(p), Nodes: m.nodesOf(p), Cluster: m.s, Others: m.nodesOutside(p),
+		AsFound: p.Found, Named: slices.ContainsFunc(slices.Collect(maps.Keys(m.plan.Layout.Components)), in.Is),
+	}
+}
+
+// toTolerate adds the temporary NoSchedule taints to a pool's own, for as long as a node lacks the NoExecute ones.
+func (m *maker) toTolerate(p *pool.Pool) []corev1.Taint {
+	if !m.frozen && slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return slices.ContainsFunc(p.Missing(n.Spec.Taints), isNoExecute) }) {
+		return filter.AppendNew(p.ToTolerate(), standIns(p)...)
+	}
+	return p.ToTolerate()
+}
+
+// nodesOutside returns the nodes that are not a pool's. Infra nodes among them come without their taints, which
+// components tend to tolerate and the plan may remove: only a selector keeps a component off them.
+func (m *maker) nodesOutside(p *pool.Pool) []*corev1.Node {
+	untainted := func(n *corev1.Node) *corev1.Node { return &corev1.Node{ObjectMeta: n.ObjectMeta} }
+	var nodes []*corev1.Node
+	for _, n := range m.s.NodesWhere(func(n *corev1.Node) bool { return m.layout.Of(n.Name) == nil }) {
+		if cluster.IsInfra(n) {
+			n = untainted(n)
+		}
+		nodes = append(nodes, n)
+	}
+	for _, other := range filter.Where(m.layout.Pools, func(other *pool.Pool) bool { return other != p }) {
+		for _, n := range m.nodesOf(other) {
+			if !other.IsStorage() {
+				n = untainted(n)
+			}
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
 }
 
 // isDeclined reports whether the layout says to leave the instance alone, as opposed to not naming it.

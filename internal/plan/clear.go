@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/audit"
@@ -17,7 +19,7 @@ func (m *maker) planClear() {
 	var pods []*corev1.Pod
 	for _, p := range m.layout.Pools {
 		for _, n := range p.Members {
-			taints := latest(m.builder, n).Spec.Taints
+			taints := slices.DeleteFunc(slices.Clone(latest(m.builder, n).Spec.Taints), isSealing)
 			pods = append(pods, filter.Where(m.s.PodsOn(n.Name), func(pod *corev1.Pod) bool {
 				return m.isApplication(pod) && len(cluster.Untolerated(taints, pod.Spec.Tolerations)) > 0
 			})...)
@@ -28,7 +30,7 @@ func (m *maker) planClear() {
 			m.note("The input lacks the pods of some namespaces, so there may be more to evict than is shown.")
 		}
 	}
-	m.evict(pods)
+	m.evictBeforeNoExecute(pods)
 	m.waitUntilGone(pods)
 }
 

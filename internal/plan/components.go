@@ -31,7 +31,7 @@ func (m *maker) planAgents() {
 			}
 		}
 	}
-	if m.plan.Layout.Isolation == isolationBySelector {
+	if m.isolatesBySelector() {
 		m.planOptOuts()
 	}
 }
@@ -60,6 +60,10 @@ func (m *maker) planComponents() {
 		m.roll(mv.Instance, rollouts, inPool)
 		if len(m.phase.Steps) > 0 {
 			m.checkBackends(mv.Instance, rollouts, mv.target.Nodes)
+		} else if isSealed(mv.pool) && m.phase.Gate.State != Passed {
+			// No new pod can start in the pool until the seal stage has finished. The plans after that judge this gate.
+			m.phase.Gate = Gate{}
+			continue
 		}
 		if mv.Component() == "router" && slices.ContainsFunc(rollouts, m.underway) {
 			m.phase.PutBack, m.phase.Fallback = true, m.fallback(mv.Instance)
@@ -95,6 +99,7 @@ func (m *maker) place(mv mover) ([]component.Rollout, bool) {
 		m.raiseBroken(in, err.Error())
 		return nil, false
 	}
+	m.checkDroppedTerms(move)
 	if in.Absent && len(result.Changed) > 0 {
 		m.create(in.Kind, result.After, describeMove(move, result.Changed))
 	} else {
@@ -127,13 +132,27 @@ func (b *builder) raiseBroken(in component.Instance, reason string) {
 func describeMove(move component.Move, changed []edit.Change) string {
 	var clauses, tolerated, removed []string
 	if move.Repins() {
-		clauses = append(clauses, "select "+selectorText(move.Target.Selector))
+		kept, dropped := move.Terms()
+		clause := "select " + selectorText(move.Target.Selector)
+		if len(dropped) > 0 {
+			clause += " in place of " + termsText(dropped)
+		}
+		if clauses = append(clauses, clause); len(kept) > 0 {
+			clauses = append(clauses, "keep "+termsText(kept))
+		}
 	}
 	if !slices.EqualFunc(move.From, move.To, func(a, b component.Placement) bool { return equality.Semantic.DeepEqual(a.Tolerations, b.Tolerations) }) {
 		for _, t := range move.Target.Taints {
 			tolerated = filter.AppendNew(tolerated, t.Key)
 		}
 		clauses = append(clauses, "tolerate "+phrase.List(tolerated))
+	}
+	if parts := move.ChangedParts(); len(parts) > 0 && len(parts) < len(move.Parts) {
+		var names []string
+		for _, part := range parts {
+			names = filter.AppendNew(names, part.Name())
+		}
+		clauses[0] = "for " + phrase.List(names) + ", " + clauses[0]
 	}
 	for _, c := range changed {
 		switch path := slices.Concat(c.Field.Path, c.Field.Inner); {

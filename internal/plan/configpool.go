@@ -23,6 +23,9 @@ func configPool(s *cluster.Snapshot, name string) *mcfgv1.MachineConfigPool {
 
 // planConfigPool has the MachineConfigPool rendered before any node joins it.
 func (m *maker) planConfigPool() {
+	for _, p := range m.layout.Pools {
+		m.useConfigPools(p)
+	}
 	wanted := m.layout.ConfigPool()
 	if wanted == nil {
 		return
@@ -36,7 +39,7 @@ func (m *maker) planConfigPool() {
 	if pool.IsCreated(existing) {
 		m.patch(cluster.MachineConfigPools, existing, "", "select the pools' nodes", edit.Change{Field: configPoolSelectorAt, Value: wanted.Spec.NodeSelector, Unrecorded: true})
 	}
-	for _, p := range filter.Where(m.layout.Pools, func(p *pool.Pool) bool { return p.MachineConfigPool }) {
+	for _, p := range filter.Where(m.layout.Pools, func(p *pool.Pool) bool { return p.MachineConfigPool && len(p.ConfigPools) == 0 }) {
 		for _, n := range m.nodesOf(p) {
 			m.concerns[cluster.RefOf(n)] = true
 			if !pool.Matches(latest(m.builder, existing).Spec.NodeSelector, n.Labels) {
@@ -45,6 +48,43 @@ func (m *maker) planConfigPool() {
 			}
 		}
 	}
+	m.waitUntilRendered(existing)
+}
+
+// useConfigPools checks that the owner's MachineConfigPools take every node of a pool, and waits for them as for ours.
+func (m *maker) useConfigPools(p *pool.Pool) {
+	for _, name := range p.ConfigPools {
+		m.begin(StageConfigPool, name+" for "+p.Name)
+		m.waitUntilRendered(configPool(m.s, name))
+		m.note("Pool %s uses MachineConfigPool %s, which exists already. It is left as it is.", p.Name, name)
+	}
+	if len(p.ConfigPools) == 0 {
+		return
+	}
+	var missed []*corev1.Node
+	for _, n := range m.nodesOf(p) {
+		m.concerns[cluster.RefOf(n)] = true
+		if len(pool.CustomConfigPools(m.s, n.Labels)) == 0 {
+			missed = append(missed, n)
+		}
+	}
+	if len(missed) > 0 {
+		m.raise(unsupportedCluster.On(cluster.MachineConfigPools.Ref("", p.ConfigPools[0]),
+			fmt.Sprintf("It selects some nodes of pool %s, but would not select %s. A second MachineConfigPool for the pool would overlap with it.",
+				p.Name, phrase.Some(phrase.Names(missed))),
+			fmt.Sprintf("Have its nodeSelector match %s, or give pool %s the labels that it selects.", p.Selector, p.Name)))
+	}
+}
+
+// ownersConfigPool names the one of a pool's ConfigPools that is to manage a member.
+func (m *maker) ownersConfigPool(p *pool.Pool, n *corev1.Node) string {
+	if selecting := pool.CustomConfigPools(m.s, p.Final(n).Labels); len(selecting) > 0 {
+		return selecting[0].Name
+	}
+	return p.ConfigPools[0]
+}
+
+func (m *maker) waitUntilRendered(existing *mcfgv1.MachineConfigPool) {
 	switch reason := pool.Degraded(existing); {
 	case existing.Spec.Configuration.Name != "":
 		m.wait(passed("rendered as %s", existing.Spec.Configuration.Name))
@@ -96,9 +136,14 @@ func (b *builder) removeConfigPool() {
 			Value: metav1.LabelSelector{MatchLabels: map[string]string{"infranodes.dev/no-node": ""}},
 		})
 	}
+	after := b.snapshot()
 	for _, n := range b.s.Nodes() {
 		if state := pool.ConfigStateOf(n); pool.RenderedFor(state.Current, mcp) || pool.RenderedFor(state.Desired, mcp) {
-			b.wait(b.configGate(n, "worker"))
+			next := "worker"
+			if final := after.Node(n.Name); final != nil && pool.ConfigPoolOf(after, final) != nil {
+				next = pool.ConfigPoolOf(after, final).Name
+			}
+			b.wait(b.configGate(n, next))
 		}
 	}
 	b.begin(b.phase.Stage, "MachineConfigPool "+mcp.Name)

@@ -6,6 +6,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
@@ -25,6 +26,8 @@ type holder struct {
 	labels             map[string]string
 	taints             []corev1.Taint
 	labelsAt, taintsAt edit.Field
+	// nodeLabels are those of the Node that a Machine, or one of a set's Machines, stands behind.
+	nodeLabels map[string]string
 	// machine is a Node's Machine, if it has one.
 	machine *machinev1.Machine
 }
@@ -32,9 +35,17 @@ type holder struct {
 func (b *builder) holder(o cluster.Object) holder {
 	switch o := latest(b, o).(type) {
 	case *machinev1.MachineSet:
-		return specHolder(cluster.MachineSets, o, &o.Spec.Template.Spec, edit.At("spec", "template", "spec"))
+		h := specHolder(cluster.MachineSets, o, &o.Spec.Template.Spec, edit.At("spec", "template", "spec"))
+		for _, n := range b.nodesOfSets([]*machinev1.MachineSet{o}) {
+			h.nodeLabels = labels.Merge(n.Labels, h.nodeLabels)
+		}
+		return h
 	case *machinev1.Machine:
-		return specHolder(cluster.Machines, o, &o.Spec, edit.At("spec"))
+		h := specHolder(cluster.Machines, o, &o.Spec, edit.At("spec"))
+		if n := b.s.NodeOf(o); n != nil {
+			h.nodeLabels = n.Labels
+		}
+		return h
 	case *corev1.Node:
 		return holder{
 			kind: cluster.Nodes, object: o, labels: o.Labels, taints: o.Spec.Taints,
@@ -88,9 +99,11 @@ func (m *maker) holders(p *pool.Pool, withMachines bool) []holder {
 // lacks returns the changes that give the holder the pool's labels, and those of its taints that are due.
 func (h holder) lacks(p *pool.Pool, due []corev1.Taint) []edit.Change {
 	var changes []edit.Change
-	for _, key := range slices.Sorted(maps.Keys(p.NodeLabels)) {
-		if value, ok := h.labels[key]; (!ok || value != p.NodeLabels[key]) && !h.inheritsLabel(key) {
-			changes = append(changes, h.label(key, p.NodeLabels[key]))
+	// A Machine takes its Node's value, which the Machine API would otherwise overwrite.
+	wanted := p.LabelsFor(labels.Merge(h.nodeLabels, h.labels))
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		if value, ok := h.labels[key]; (!ok || value != wanted[key]) && !h.inheritsLabel(key) {
+			changes = append(changes, h.label(key, wanted[key]))
 		}
 	}
 	for _, t := range p.Missing(h.taints) {

@@ -60,8 +60,14 @@ func (b *builder) finish(after *cluster.Snapshot, accepted []string) (*Plan, err
 		// With no pool to go to, it is no news that components are not on one.
 		trivial := len(p.Pools) == 0 && (f.Rule == audit.ComponentOffInfra.Name || f.Rule == audit.TooFewInfraNodes.Name)
 		if !seen[keyOf(f)] && !trivial {
-			blocks := f.Severity == finding.Error && (!existing(f) || b.concerns[f.Object]) && !b.foreseen(f)
-			p.Findings = append(p.Findings, Finding{Finding: f, Blocks: blocks, Existing: existing(f)})
+			old := existing(f)
+			if old && f.Severity == finding.Error {
+				if how := b.worsening(f, after); how != "" {
+					f.Message, old = f.Message+" The plan makes this worse: "+how+".", false
+				}
+			}
+			blocks := f.Severity == finding.Error && (!old || b.concerns[f.Object]) && !b.foreseen(f)
+			p.Findings = append(p.Findings, Finding{Finding: f, Blocks: blocks, Existing: old})
 		}
 	}
 	p.Findings = withoutEchoes(p.Findings)

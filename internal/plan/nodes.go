@@ -12,6 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
@@ -26,6 +27,7 @@ func (m *maker) planNodes() {
 		if !m.frozen {
 			m.markPool(p)
 		}
+		m.noteRoleValues(p)
 		for _, set := range p.Sets {
 			if set.Existing == nil {
 				m.createSet(set)
@@ -63,7 +65,17 @@ func (m *maker) markPool(p *pool.Pool) {
 		m.patch(h.kind, h.object, poolOwner+p.Name, "", changes...)
 		if n, ok := h.object.(*corev1.Node); ok {
 			m.predictMarks(p, n, due)
+			m.forecastUnsealed(n)
 		}
+	}
+}
+
+// noteRoleValues names the nodes that a component which moves will not use, because their infra label has another value.
+func (m *maker) noteRoleValues(p *pool.Pool) {
+	unselected := filter.Where(m.nodesOf(p), func(n *corev1.Node) bool { return !matches(p.Selector, n) })
+	if len(unselected) > 0 && !p.IsStorage() {
+		m.note("The infra label has another value on %s, which is kept. Components that move select %s, and so do not run there. "+
+			"To use every node, name them all with --nodes or in the layout.", phrase.Some(phrase.Names(unselected)), p.Selector)
 	}
 }
 
@@ -71,9 +83,9 @@ func (m *maker) markPool(p *pool.Pool) {
 func (m *maker) predictMarks(p *pool.Pool, n *corev1.Node, due []corev1.Taint) {
 	n = latest(m.builder, n)
 	missing := filter.Where(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(due, t) })
-	if len(missing) > 0 || !matches(p.NodeLabels, n) {
+	if len(missing) > 0 || !matches(p.LabelsFor(n.Labels), n) {
 		n = n.DeepCopy()
-		n.Labels, n.Spec.Taints = labels.Merge(n.Labels, p.NodeLabels), pool.WithTaints(n.Spec.Taints, missing)
+		n.Labels, n.Spec.Taints = labels.Merge(n.Labels, p.LabelsFor(n.Labels)), pool.WithTaints(n.Spec.Taints, missing)
 		m.predict(n)
 	}
 }
@@ -107,6 +119,10 @@ func (m *maker) nodeOnly(p *pool.Pool, h holder) []edit.Change {
 				changes = append(changes, h.taint(twin))
 			}
 		}
+	}
+	if !slices.ContainsFunc(p.Taints, isNoExecute) {
+		// An interrupted run of another layout may have left it.
+		changes = append(changes, h.without(nil, isSealing)...)
 	}
 	_, isWorker := h.labels[cluster.WorkerRole]
 	_, weRemovedIt := m.recordOf(h.object).Find(h.labelsAt.Child(cluster.WorkerRole))

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -83,7 +84,7 @@ func (b *builder) shrinkGate(set *machinev1.MachineSet) Gate {
 func (m *maker) nodeGate(p *pool.Pool, n *corev1.Node) Gate {
 	describe := phrase.Command("oc", "describe", "node", n.Name)
 	config := pool.ConfigStateOf(n)
-	unmarked := !matches(p.NodeLabels, n) || slices.ContainsFunc(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return !isNoExecute(t) })
+	unmarked := !matches(p.LabelsFor(n.Labels), n) || slices.ContainsFunc(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return !isNoExecute(t) })
 	switch {
 	case m.joining(n):
 		return waiting("node %s is starting", n.Name).withFix(describe)
@@ -93,8 +94,10 @@ func (m *maker) nodeGate(p *pool.Pool, n *corev1.Node) Gate {
 		return stuck("node %s is not Ready", n.Name).withFix("Repair the node, or leave it out of the pool.\n" + describe)
 	case unmarked && !m.frozen:
 		return waiting("node %s has yet to get the labels and taints of its Machine", n.Name).withFix(describe)
-	case p.MachineConfigPool:
+	case p.MachineConfigPool && len(p.ConfigPools) == 0:
 		return m.configGate(n, pool.ConfigPoolName)
+	case p.WorkerRole == v1alpha1.WorkerRoleRemove:
+		return m.configGate(n, m.ownersConfigPool(p, n))
 	}
 	// A pool that someone made by hand takes the node all the same, and may drain and reboot it on the way.
 	if mcp := pool.ConfigPoolOf(m.s, n); mcp != nil && !mcp.Spec.Paused && config.Current != "" && !pool.RenderedFor(config.Current, mcp) {

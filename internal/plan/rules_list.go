@@ -6,6 +6,6 @@ import "github.com/infranodes/oc-infra/internal/finding"
 func Rules() []finding.Rule {
 	return []finding.Rule{
 		unsupportedCluster, monitoringHistoryLost, registryDataLoss, podDataLoss, componentDowntime,
-		routerBackendsChange, gitopsOwned, nodeReboot, kubeletConfigLost, clusterNotSettled,
+		routerBackendsChange, gitopsOwned, nodeReboot, kubeletConfigLost, clusterNotSettled, selectorTermDropped,
 	}
 }

@@ -15,6 +15,54 @@ import (
 // eviction and the NoExecute taint.
 var sealing = corev1.Taint{Key: "infranodes.dev/sealing", Effect: corev1.TaintEffectNoSchedule}
 
+func isSealing(t corev1.Taint) bool { return t.MatchTaint(&sealing) }
+
+// forecastUnsealed hides from the forecast the sealing taint that an interrupted run has left on a node. This run removes it.
+func (m *maker) forecastUnsealed(n *corev1.Node) {
+	if n = latest(m.builder, n); slices.ContainsFunc(n.Spec.Taints, isSealing) {
+		n = n.DeepCopy()
+		n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, isSealing)
+		m.sim.Update(n)
+	}
+}
+
+// isSealed reports whether a node of the pool has the sealing taint now.
+func isSealed(p *pool.Pool) bool {
+	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return slices.ContainsFunc(n.Spec.Taints, isSealing) })
+}
+
+// isTemporary returns a test for the taints that a holder has only until it gets the pool's NoExecute ones.
+func (m *maker) isTemporary(p *pool.Pool, h holder) func(corev1.Taint) bool {
+	record := m.recordOf(h.object)
+	return func(t corev1.Taint) bool {
+		e, ours := record.Find(h.taintsAt.Entry(t))
+		return isSealing(t) || hasTaint(standIns(p), t) && ours && e.Original == nil
+	}
+}
+
+// evictBeforeNoExecute is evict for pods that leave while nodes have temporary taints. It forecasts them against the
+// taints that last, so that a pod with nowhere to go is told which toleration it really lacks.
+func (m *maker) evictBeforeNoExecute(pods []*corev1.Pod) {
+	var nodes []*corev1.Node
+	for _, p := range m.layout.Pools {
+		for _, h := range m.holders(p, false) {
+			n, isNode := h.object.(*corev1.Node)
+			if !isNode || len(pods) == 0 || !slices.ContainsFunc(h.taints, m.isTemporary(p, h)) {
+				continue
+			}
+			final := n.DeepCopy()
+			final.Spec.Taints = pool.WithTaints(slices.DeleteFunc(final.Spec.Taints, m.isTemporary(p, h)), p.Missing(n.Spec.Taints))
+			m.sim.Update(final)
+			nodes = append(nodes, n)
+		}
+	}
+	m.evict(pods)
+	for _, n := range nodes {
+		m.sim.Update(n)
+		m.forecastUnsealed(n)
+	}
+}
+
 // planSeal does what is safe only once the components have moved.
 func (m *maker) planSeal() {
 	if m.frozen {
@@ -73,17 +121,12 @@ func (m *maker) planNoExecute(p *pool.Pool) {
 			}
 		}
 	}
-	m.evict(pods)
+	m.evictBeforeNoExecute(pods)
 	m.waitUntilGone(filter.Where(stopping, func(pod *corev1.Pod) bool { return !m.lingers(pod) }))
 
 	m.begin(StageSeal, p.Name+" taints")
 	for _, h := range m.holders(p, m.recording) {
-		record := m.recordOf(h.object)
-		temporary := func(t corev1.Taint) bool {
-			e, ours := record.Find(h.taintsAt.Entry(t))
-			return t.MatchTaint(&sealing) || hasTaint(standIns(p), t) && ours && e.Original == nil
-		}
-		m.patch(h.kind, h.object, poolOwner+p.Name, "", append(h.lacks(p, due), h.without(nil, temporary)...)...)
+		m.patch(h.kind, h.object, poolOwner+p.Name, "", append(h.lacks(p, due), h.without(nil, m.isTemporary(p, h))...)...)
 		if n, ok := h.object.(*corev1.Node); ok {
 			m.predictMarks(p, n, due)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 )
 
 const (
@@ -34,12 +35,20 @@ func scheduler(s *cluster.Snapshot) *configv1.Scheduler {
 	return cluster.Get[*configv1.Scheduler](s, cluster.Schedulers, "", "cluster")
 }
 
+func (m *maker) isolatesBySelector() bool {
+	return m.plan.Layout.Isolation == isolationBySelector || m.layout.KeptSelector != nil
+}
+
 // planOptOuts exempts the namespaces of components and agents from the default node selector. Otherwise their pods
 // would ask for a node that is both infra and app.
 func (m *maker) planOptOuts() {
 	m.begin(StageAgents, "namespaces")
 	for _, mv := range m.movers {
 		for _, w := range mv.Workloads(m.s) {
+			// An agent that selects none of the pools' nodes has nothing to gain.
+			if m.layout.KeptSelector != nil && mv.Agent && !slices.ContainsFunc(mv.target.Nodes, func(n *corev1.Node) bool { return cluster.Selects(&w.Template.Spec, n) }) {
+				continue
+			}
 			if ns := m.s.Namespace(w.Object.GetNamespace()); ns != nil && !mv.NeedsRestart && followsDefault(latest(m.builder, ns)) {
 				m.patch(cluster.Namespaces, ns, isolationOwner, "opt out of the default node selector",
 					edit.Change{Field: edit.Annotation(cluster.ProjectSelectorAnnotation), Value: ""})
@@ -56,8 +65,18 @@ func followsDefault(ns *corev1.Namespace) bool {
 
 // planSelector labels the other workers for applications, makes that the default node selector, and then clears the pools.
 func (m *maker) planSelector() {
-	if m.plan.Layout.Isolation != isolationBySelector {
+	if !m.isolatesBySelector() {
 		m.undoSelector(StageSeal)
+		return
+	}
+	var pooled []*corev1.Node
+	for _, p := range m.layout.Pools {
+		pooled = append(pooled, m.nodesOf(p)...)
+	}
+	if m.layout.KeptSelector != nil {
+		m.note("The default node selector %s already keeps applications off the infra nodes, so they get no taint. "+
+			"To taint them, set `isolation: Taint` in the layout.", m.layout.KeptSelector)
+		m.evictApplications(pooled)
 		return
 	}
 	m.begin(StageSeal, "application nodes")
@@ -71,17 +90,15 @@ func (m *maker) planSelector() {
 		m.raise(unsupportedCluster.On(cluster.RefOf(config), "Its defaultNodeSelector is malformed: "+sentence(err.Error()), "oc edit scheduler cluster"))
 		return
 	}
-	var pooled []*corev1.Node
-	for _, p := range m.layout.Pools {
-		pooled = append(pooled, m.nodesOf(p)...)
-	}
 	// A selector of the owner's that rules out the pools already is used as it is.
 	text := config.Spec.DefaultNodeSelector
 	if selector.Has(appRole) || slices.ContainsFunc(pooled, func(n *corev1.Node) bool { return matches(selector, n) }) {
-		m.labelApplicationNodes(selector[appRole])
-		if !selector.Has(appRole) {
-			text = strings.TrimPrefix(text+","+appRole+"=", ",")
+		value, given := selector[appRole]
+		if !given {
+			value = pool.Commonest(m.s.NodesWhere(m.isForApplications), appRole)
+			text = strings.TrimPrefix(text+","+appRole+"="+value, ",")
 		}
+		m.labelApplicationNodes(value)
 	}
 
 	m.begin(StageSeal, "default node selector")
@@ -91,7 +108,11 @@ func (m *maker) planSelector() {
 	if len(m.phase.Steps) > 0 {
 		m.noteShutOut()
 	}
+	m.evictApplications(pooled)
+}
 
+// evictApplications evicts the applications that the default node selector keeps from coming back to the nodes.
+func (m *maker) evictApplications(pooled []*corev1.Node) {
 	m.begin(StageSeal, "applications")
 	var pods []*corev1.Pod
 	for _, n := range pooled {
@@ -104,15 +125,17 @@ func (m *maker) planSelector() {
 	m.waitUntilGone(pods)
 }
 
+func (m *maker) isForApplications(n *corev1.Node) bool {
+	return m.layout.Of(n.Name) == nil && !cluster.IsControlPlane(n) && !cluster.HasInfraLabel(latest(m.builder, n))
+}
+
 func (m *maker) labelApplicationNodes(value string) {
 	for _, p := range m.layout.Pools {
 		for _, h := range slices.Backward(m.holders(p, true)) {
 			m.patch(h.kind, h.object, isolationOwner, "", h.without([]string{appRole}, nil)...)
 		}
 	}
-	nodes := m.s.NodesWhere(func(n *corev1.Node) bool {
-		return m.layout.Of(n.Name) == nil && !cluster.IsControlPlane(n) && !cluster.HasInfraLabel(latest(m.builder, n))
-	})
+	nodes := m.s.NodesWhere(m.isForApplications)
 	sets := filter.Where(m.s.MachineSets(), func(set *machinev1.MachineSet) bool {
 		template := &corev1.Node{}
 		template.Labels = latest(m.builder, set).Spec.Template.Spec.Labels
@@ -120,7 +143,10 @@ func (m *maker) labelApplicationNodes(value string) {
 	})
 	// Machines are left alone: one of a worker set may be behind an adopted node.
 	for _, h := range m.holdersOf(nodes, sets, false) {
-		if !h.inheritsLabel(appRole) {
+		switch have, ok := h.labels[appRole]; {
+		case ok && have != value:
+			m.note("%s keeps its label %s=%s, which the default node selector does not match.", cluster.RefOf(h.object), appRole, have)
+		case !h.inheritsLabel(appRole):
 			m.patch(h.kind, h.object, isolationOwner, "", h.label(appRole, value))
 		}
 	}

@@ -78,7 +78,7 @@ func (m *maker) checkHosted() {
 		m.refuse("The default node selector of a hosted cluster is set in its HostedCluster, not here.", "Use isolation: Taint.")
 	}
 	for _, p := range m.layout.Pools {
-		lacks := func(n *corev1.Node) bool { return !matches(p.Selector, n) }
+		lacks := func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) }
 		switch {
 		case p.MachineConfigPool:
 			m.refuse("A hosted cluster has no MachineConfigPools: each NodePool has its own configuration.",

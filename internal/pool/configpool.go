@@ -8,25 +8,26 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// ConfigPoolName is the MachineConfigPool that serves every pool that asks for one.
+// ConfigPoolName is the MachineConfigPool that serves every pool that asks for one, unless its owner has made another.
 const ConfigPoolName = "infra"
 
 const maxReason = 200
 
 const configPrefix = "machineconfiguration.openshift.io/"
 
-// ConfigPool returns the MachineConfigPool that the layout needs, or nil.
+// ConfigPool returns the MachineConfigPool that the layout needs beside the owner's, or nil.
 func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	var asking []string
 	selector := &metav1.LabelSelector{}
 	for _, p := range l.Pools {
-		if p.MachineConfigPool {
-			asking, selector.MatchLabels = append(asking, p.Name), p.Selector
+		if p.MachineConfigPool && len(p.ConfigPools) == 0 {
+			asking, selector = append(asking, p.Name), p.nodeSelector()
 		}
 	}
 	if len(asking) == 0 {
@@ -48,6 +49,37 @@ func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	// KubeletConfigs find a pool by this label.
 	mcp.Labels = map[string]string{"pools.operator." + configPrefix + ConfigPoolName: ""}
 	return mcp
+}
+
+// nodeSelector matches all of the pool's nodes, which Selector does not if their infra labels differ in value.
+func (p *Pool) nodeSelector() *metav1.LabelSelector {
+	if values := p.RoleValues(); len(values) > 1 && p.Selector.Has(cluster.InfraRole) {
+		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: cluster.InfraRole, Operator: metav1.LabelSelectorOpIn, Values: values},
+		}}
+	}
+	return &metav1.LabelSelector{MatchLabels: p.Selector}
+}
+
+// ownersConfigPools returns the names of the custom MachineConfigPools that select any of the pool's nodes, present or
+// to come. A second one would leave those nodes in none. It returns nil if ours, or only its namesake, selects them.
+func (r *resolver) ownersConfigPools(p *Pool) []string {
+	if !p.MachineConfigPool {
+		return nil
+	}
+	names := sets.New[string]()
+	for _, n := range slices.Concat(p.Members, p.nextNodes()) {
+		for _, mcp := range CustomConfigPools(r.s, labels.Merge(n.Labels, p.LabelsFor(n.Labels))) {
+			if mcp.Name == ConfigPoolName && IsCreated(mcp) {
+				return nil
+			}
+			names.Insert(mcp.Name)
+		}
+	}
+	if names.Len() == 0 || names.Equal(sets.New(ConfigPoolName)) {
+		return nil
+	}
+	return sets.List(names)
 }
 
 // ConfigPools returns every MachineConfigPool.

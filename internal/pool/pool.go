@@ -39,11 +39,16 @@ type Pool struct {
 	// Members are the nodes that exist, those of Sets included.
 	Members []*corev1.Node
 
+	// ConfigPools names the owner's MachineConfigPools that serve a pool which asks for one, in place of ConfigPoolName.
+	ConfigPools []string
+
 	// Retired is what an earlier layout put on the nodes, and this one no longer has.
 	Retired Retired
 
 	// ownTaints says that the layout spells the taints out, so that their values matter too.
 	ownTaints bool
+	// keepsTaints says that the members share no taint, but each is isolated in a way of its owner's choosing.
+	keepsTaints bool
 }
 
 // Set is a MachineSet of a pool.
@@ -79,13 +84,13 @@ func (p *Pool) Missing(taints []corev1.Taint) []corev1.Taint {
 }
 
 // ToTolerate returns the taints that a pod must tolerate to run in the pool: its own, and the variants of them, with
-// another value or effect, that its members carry.
+// another value or effect, that its members carry. If the members are isolated one by one, it returns what isolates them.
 func (p *Pool) ToTolerate() []corev1.Taint {
 	taints := slices.Clone(p.Taints)
 	for _, n := range p.Members {
 		for _, t := range n.Spec.Taints {
 			ours := slices.ContainsFunc(p.Taints, func(own corev1.Taint) bool { return own.Key == t.Key })
-			if (ours || t.Key == cluster.InfraRole && !p.IsStorage()) && !hasTaint(taints, t) {
+			if (ours || p.keepsTaints && cluster.Repels(t) || t.Key == cluster.InfraRole && !p.IsStorage()) && !hasTaint(taints, t) {
 				taints = append(taints, bare(t))
 			}
 		}
@@ -93,10 +98,29 @@ func (p *Pool) ToTolerate() []corev1.Taint {
 	return taints
 }
 
+// roleLabels mean the same with any value, so the layout has no value for them, and their owner may select by it.
+var roleLabels = []string{cluster.InfraRole, cluster.LegacyRole, cluster.StorageLabel}
+
+// LabelsFor returns NodeLabels for a node, Machine or template that has the given labels. Its role labels keep their values.
+func (p *Pool) LabelsFor(have labels.Set) labels.Set {
+	wanted := labels.Merge(p.NodeLabels, nil)
+	for _, key := range roleLabels {
+		if wanted.Has(key) && have.Has(key) {
+			wanted[key] = have[key]
+		}
+	}
+	return wanted
+}
+
+// HasSelectorLabels reports whether a node has the labels that components select the pool by, whatever its role's value.
+func (p *Pool) HasSelectorLabels(n *corev1.Node) bool {
+	return cluster.HasLabel(n, cluster.InfraRole) && (!p.Selector.Has(v1alpha1.PoolLabel) || n.Labels[v1alpha1.PoolLabel] == p.Name)
+}
+
 // Final returns a copy of a member with the labels and taints that it will end up with.
 func (p *Pool) Final(n *corev1.Node) *corev1.Node {
 	final := *n
-	final.Labels = labels.Merge(n.Labels, p.NodeLabels)
+	final.Labels = labels.Merge(n.Labels, p.LabelsFor(n.Labels))
 	for _, key := range p.Retired.Labels {
 		delete(final.Labels, key)
 	}

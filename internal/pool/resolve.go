@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -18,6 +19,9 @@ type Layout struct {
 	Pools []*Pool
 	// Record holds the layout with its defaults filled in.
 	Record Record
+	// KeptSelector is the owner's default node selector, if the layout leaves isolation open and that selector is what
+	// isolates the pools. The record's isolation then stays empty, because NodeSelector would have the workers labelled.
+	KeptSelector labels.Set
 
 	byNode map[string]*Pool
 }
@@ -85,6 +89,12 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 		}
 	}
 
+	if spec.Isolation == "" {
+		if layout.KeptSelector = r.isolatingSelector(layout.Pools); layout.KeptSelector == nil {
+			spec.Isolation = v1alpha1.IsolationTaint
+		}
+	}
+
 	record := Record{Layout: spec, Retired: map[string]Retired{}}
 	record.Layout.AcceptedRisks = nil              // A risk is accepted for one run, or by a file that someone keeps.
 	record.Layout.Operation = v1alpha1.Operation{} // It says what the operator does, not what the cluster is to be.
@@ -99,6 +109,7 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 		if p.Retired = previous.retiredBy(p); len(p.Retired.Labels)+len(p.Retired.Taints) > 0 {
 			record.Retired[p.Name] = p.Retired
 		}
+		p.ConfigPools = r.ownersConfigPools(p)
 		record.Layout.Pools[i] = p.Pool
 	}
 	layout.Record = record.follow(previous)
@@ -107,7 +118,6 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 
 func withDefaults(spec v1alpha1.InfraLayoutSpec) v1alpha1.InfraLayoutSpec {
 	spec = *spec.DeepCopy()
-	spec.Isolation = cmp.Or(spec.Isolation, v1alpha1.IsolationTaint)
 	if len(spec.Pools) == 0 {
 		spec.Pools = []v1alpha1.Pool{{}}
 	}
@@ -148,18 +158,24 @@ func (r *resolver) chooseTaints(p *Pool, isolation v1alpha1.Isolation) (inherite
 	case p.IsStorage():
 		p.Taints, p.ownTaints = WithTaints(p.Taints, []corev1.Taint{StorageTaint}), true
 		return false
+	case isolation == "":
+		p.keepsTaints = true
+		return false
 	case isolation != v1alpha1.IsolationTaint:
 		return false
 	case p.ownTaints:
 		inherited = inherited && slices.Equal(before, p.Taints)
 		p.ownTaints = !inherited && !slices.Equal(p.Taints, []corev1.Taint{DefaultTaint})
 		return inherited
-	case inherited:
+	case inherited && len(before) > 0:
 		p.Taints = before
 		return true
 	case before == nil:
 		// Only taints from before our first write count: afterwards we could not tell ours from the owner's.
 		if p.Taints = sharedTaints(p.samples()); len(p.Taints) > 0 {
+			return true
+		}
+		if p.keepsTaints = p.isTaintedByOwner(); p.keepsTaints {
 			return true
 		}
 	}
@@ -196,22 +212,46 @@ func sharedTaints(nodes []*corev1.Node) []corev1.Taint {
 }
 
 func (r *resolver) chooseLabels(p *Pool, severalPools bool) {
-	p.Selector = labels.Set{cluster.InfraRole: commonest(p.samples(), cluster.InfraRole)}
+	p.Selector = labels.Set{cluster.InfraRole: Commonest(p.samples(), cluster.InfraRole)}
 	if severalPools || r.needsPoolLabel(p) {
 		p.Selector[v1alpha1.PoolLabel] = p.Name
 	}
 	p.NodeLabels = labels.Merge(p.Labels, p.Selector)
+	if p.Selector.Has(v1alpha1.PoolLabel) && len(p.RoleValues()) > 1 {
+		delete(p.Selector, cluster.InfraRole) // No one value matches all of the pool.
+	}
 	if !p.Found {
 		p.NodeLabels[cluster.LegacyRole] = "infra"
 	}
 	if p.IsStorage() {
 		// ODF selects on the key alone, so a value that its nodes have stays.
-		p.NodeLabels[cluster.StorageLabel] = commonest(p.samples(), cluster.StorageLabel)
+		p.NodeLabels[cluster.StorageLabel] = Commonest(p.samples(), cluster.StorageLabel)
 	}
 }
 
-// commonest returns the commonest value of a label, or "". Selectors and MachineConfigPools may depend on it.
-func commonest(nodes []*corev1.Node, key string) string {
+// RoleValues returns, sorted, the values that the infra label has on the pool's nodes and templates.
+func (p *Pool) RoleValues() []string {
+	values := sets.New[string]()
+	for _, n := range p.membersAndTemplates() {
+		if value, ok := n.Labels[cluster.InfraRole]; ok {
+			values.Insert(value)
+		}
+	}
+	return sets.List(values)
+}
+
+func (p *Pool) membersAndTemplates() []*corev1.Node {
+	nodes := slices.Clone(p.Members)
+	for _, set := range p.Sets {
+		if set.Existing != nil {
+			nodes = append(nodes, templateNode(set.Existing))
+		}
+	}
+	return nodes
+}
+
+// Commonest returns the commonest value of a label, or "". Selectors and MachineConfigPools may depend on it.
+func Commonest(nodes []*corev1.Node, key string) string {
 	counts, best := map[string]int{}, ""
 	for _, n := range nodes {
 		if value, ok := n.Labels[key]; ok {
@@ -224,17 +264,14 @@ func commonest(nodes []*corev1.Node, key string) string {
 	return best
 }
 
-// needsPoolLabel reports whether the role label alone would let components onto nodes outside the pool. Once the pool
-// is set up the answer stands, or labelling some other node would restart every component.
+// needsPoolLabel reports whether the role label alone would let components onto nodes outside the pool, or keep them off
+// nodes that the layout names. Once the pool is set up the answer stands, or labelling some other node would restart
+// every component.
 func (r *resolver) needsPoolLabel(p *Pool) bool {
-	samples := slices.Clone(p.Members)
-	setUp := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" })
-	for _, set := range p.Sets {
-		if set.Existing != nil {
-			samples, setUp = append(samples, templateNode(set.Existing)), setUp || NameOn(set.Existing) != ""
-		}
-	}
-	if slices.ContainsFunc(samples, func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == p.Name }) {
+	setUp := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" }) ||
+		slices.ContainsFunc(p.Sets, func(set Set) bool { return set.Existing != nil && NameOn(set.Existing) != "" })
+	if slices.ContainsFunc(p.membersAndTemplates(), func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == p.Name }) ||
+		!setUp && !p.Found && len(p.RoleValues()) > 1 {
 		return true
 	}
 	var tolerations []corev1.Toleration

@@ -12,6 +12,7 @@ import (
 	"text/template"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -37,6 +38,8 @@ type starter struct {
 	NoMachines string
 	Candidates []*corev1.Node
 	Taints     []corev1.Taint
+	// KeptSelector is the owner's default node selector, if that is what isolates the infra nodes.
+	KeptSelector labels.Set
 	// Storage names the nodes that a Storage pool would take.
 	Storage string
 	// Moving and Suggested are the installed components that the layout does not name.
@@ -87,7 +90,9 @@ func (d *starter) findPool(s *cluster.Snapshot) error {
 		return err
 	}
 	d.Pool = layout.Pools[0]
-	d.Taints = d.Pool.Taints
+	if d.KeptSelector = layout.KeptSelector; len(d.Pool.Taints) > 0 {
+		d.Taints = d.Pool.Taints
+	}
 	if len(d.Pool.Sets) > 0 {
 		d.Size = machineset.SizeOf(cmp.Or(d.Pool.Sets[0].Existing, d.Pool.Sets[0].Source))
 	}
