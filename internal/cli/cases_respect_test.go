@@ -122,6 +122,20 @@ func TestLayoutCanAskForTaintsOverASelector(t *testing.T) {
 	}
 }
 
+func TestComponentOptsOutOfAKeptSelector(t *testing.T) {
+	t.Parallel()
+	args := caseArgs(t, "field/selector-isolated-gets-taint.yaml", "--from", write(t, `{apiVersion: v1, kind: Namespace, metadata: {name: openshift-ingress}}`))[1:]
+	p := planOf(t, succeeds, args...)
+	if len(p.Steps) != 1 || p.Steps[0].Object.Name != "openshift-ingress" {
+		t.Errorf("steps = %+v", p.Steps)
+	}
+	out := t.TempDir()
+	run(t, succeeds, append([]string{"render", "--out", out}, args...)...)
+	if files, _ := filepath.Glob(filepath.Join(out, "*namespace*")); len(files) != 1 {
+		t.Errorf("the files for namespaces are %v", files)
+	}
+}
+
 func TestArchitectureTermIsKept(t *testing.T) {
 	t.Parallel()
 	const name, kind = "arch-selector-dropped", "DataProtectionApplication"

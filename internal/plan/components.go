@@ -31,7 +31,7 @@ func (m *maker) planAgents() {
 			}
 		}
 	}
-	if m.isolatesBySelector() {
+	if m.keepSelector(); m.plan.Layout.Isolation == isolationBySelector {
 		m.planOptOuts()
 	}
 }

@@ -35,8 +35,13 @@ func scheduler(s *cluster.Snapshot) *configv1.Scheduler {
 	return cluster.Get[*configv1.Scheduler](s, cluster.Schedulers, "", "cluster")
 }
 
-func (m *maker) isolatesBySelector() bool {
-	return m.plan.Layout.Isolation == isolationBySelector || m.layout.KeptSelector != nil
+// keepSelector has the plan show isolation by selector if the owner's default node selector is kept. The record does not.
+func (m *maker) keepSelector() {
+	if m.layout.KeptSelector != nil {
+		m.plan.Layout.Isolation = isolationBySelector
+		m.note("The default node selector %s already keeps applications off the infra nodes, so they get no taint. "+
+			"To taint them, set `isolation: Taint` in the layout.", m.layout.KeptSelector)
+	}
 }
 
 // planOptOuts exempts the namespaces of components and agents from the default node selector. Otherwise their pods
@@ -65,7 +70,7 @@ func followsDefault(ns *corev1.Namespace) bool {
 
 // planSelector labels the other workers for applications, makes that the default node selector, and then clears the pools.
 func (m *maker) planSelector() {
-	if !m.isolatesBySelector() {
+	if m.plan.Layout.Isolation != isolationBySelector {
 		m.undoSelector(StageSeal)
 		return
 	}
@@ -74,8 +79,6 @@ func (m *maker) planSelector() {
 		pooled = append(pooled, m.nodesOf(p)...)
 	}
 	if m.layout.KeptSelector != nil {
-		m.note("The default node selector %s already keeps applications off the infra nodes, so they get no taint. "+
-			"To taint them, set `isolation: Taint` in the layout.", m.layout.KeptSelector)
 		m.evictApplications(pooled)
 		return
 	}
