@@ -48,17 +48,17 @@ func (r *Runner) check(ctx context.Context, p *plan.Plan) (Status, error) {
 func (r *Runner) takeLease(ctx context.Context) (Status, error) {
 	if r.lease == nil {
 		host, _ := os.Hostname() // The user and the process still tell runs apart.
-		r.lease = newLease(r.client, fmt.Sprintf("%s on %s (pid %d)", r.record.User, host, os.Getpid()), r.opts.lease())
+		r.lease = newLease(r.client, fmt.Sprintf("%s on %s (pid %d)", r.record.User, host, os.Getpid()), r.timings.Lease)
 	}
 	err := r.lease.TryAcquire(ctx)
 	held, ok := errors.AsType[*HeldError](err)
 	switch {
 	case !ok:
 		return Status{}, err
-	case held.Alive && (!r.holderWasTold || r.setback.lasted(Busy, r.opts.Grace)):
+	case held.Alive && (!r.holderWasTold || r.setback.lasted(Busy, r.timings.LeaseHandover)):
 		return Status{}, &Failure{Reason: Busy, Cause: held.Error(), Next: "Wait for that run to end, or stop it, and run the command again.", err: held}
 	}
-	return Status{Stage: plan.StageCheck, Message: held.Error(), Retry: r.opts.poll()}, nil
+	return Status{Stage: plan.StageCheck, Message: held.Error(), Retry: r.timings.Poll}, nil
 }
 
 func (r *Runner) checkAccess(ctx context.Context, steps []plan.Step) error {

@@ -124,14 +124,14 @@ func (r *Runner) endure(err error) (Status, *Failure) {
 	}
 	// Nothing could be seen of the gate, so that time does not count against it.
 	r.setback.end()
-	status := Status{Stage: r.status.Stage, Name: r.status.Name, Message: err.Error(), Retry: r.opts.poll()}
+	status := Status{Stage: r.status.Stage, Name: r.status.Name, Message: err.Error(), Retry: r.timings.Poll}
 	if transient(err) {
 		r.refused.end()
 		status.Fix = "When the API server answers, run the command again: it resumes where it stopped."
 		return status, nil
 	}
 	failure := refusal(err)
-	if failure.Reason == Rejected || r.refused.lasted(failure.Reason, r.opts.refusal()) {
+	if failure.Reason == Rejected || r.refused.lasted(failure.Reason, r.timings.AuthRetry) {
 		return Status{}, failure
 	}
 	status.Fix = failure.Next

@@ -13,15 +13,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
+
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 // The Lease that lets one run at a time change a cluster.
 const (
 	LeaseNamespace = "openshift-config"
 	LeaseName      = "oc-infra"
-	LeaseDuration  = 15 * time.Second
 
 	leasePath      = LeaseNamespace + "/" + LeaseName
+	renewTimeout   = 5 * time.Second
 	releaseTimeout = 5 * time.Second
 )
 
@@ -69,7 +71,7 @@ func NewLease(cfg *rest.Config, holder string) (*Lease, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newLease(c, holder, LeaseDuration), nil
+	return newLease(c, holder, timing.Default().Lease), nil
 }
 
 func newLease(c *client, holder string, duration time.Duration) *Lease {
@@ -170,7 +172,7 @@ func (l *Lease) startRenewing(ctx context.Context) {
 
 // renew reports whether the lease may still be ours.
 func (l *Lease) renew(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, LeaseDuration/3)
+	ctx, cancel := context.WithTimeout(ctx, renewTimeout)
 	defer cancel()
 	current, err := l.get(ctx)
 	var lost string

@@ -36,7 +36,7 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 		return r.check(ctx, p)
 	}
 	if time.Now().Before(r.lagEnds) && (next == nil || idOf(next) != r.lagging) {
-		return Status{Stage: r.lagging.stage, Name: r.lagging.name, Message: "giving the cluster's operators time to react", Retry: r.opts.poll()}, nil
+		return Status{Stage: r.lagging.stage, Name: r.lagging.name, Message: "giving the cluster's operators time to react", Retry: r.timings.Poll}, nil
 	}
 	r.reportPassed(p, next)
 	switch {
@@ -118,12 +118,12 @@ func (r *Runner) awaitGate(p *plan.Plan, phase *plan.Phase) (Status, error) {
 }
 
 func (r *Runner) waiting(phase *plan.Phase, message, fix string) Status {
-	return Status{Stage: phase.Stage, Name: phase.Name, Message: message, Fix: fix, Retry: r.opts.poll()}
+	return Status{Stage: phase.Stage, Name: phase.Name, Message: message, Fix: fix, Retry: r.timings.Poll}
 }
 
 func (r *Runner) overdue() bool {
 	if r.retreat != nil {
-		return time.Since(r.retreat.began) >= r.opts.recovery()
+		return time.Since(r.retreat.began) >= r.timings.Rollback
 	}
 	return r.opts.Timeout > 0 && time.Since(r.record.StartedAt) >= r.opts.Timeout
 }
@@ -139,7 +139,7 @@ func (r *Runner) timeOut(status Status, inReach bool) (Status, *Failure) {
 		Next:  cmp.Or(status.Fix, "Run the command again, with a longer --timeout if need be: it resumes where it stopped."),
 	}
 	// A pass that has just written has not seen the outcome yet, and may have been the last.
-	if inReach && status.Retry == 0 && time.Since(r.record.StartedAt) < r.opts.Timeout+r.opts.poll() {
+	if inReach && status.Retry == 0 && time.Since(r.record.StartedAt) < r.opts.Timeout+r.timings.Poll {
 		return status, nil
 	}
 	if inReach && r.beginRetreat(r.plan, failure) {

@@ -66,7 +66,7 @@ func (r *Runner) putBack(ctx context.Context, p *plan.Plan) (Status, error) {
 	}
 	for _, step := range steps {
 		if err := r.write(ctx, id, step); errors.Is(err, errReplan) {
-			status.Retry = r.opts.coalesce()
+			status.Retry = r.timings.Debounce
 			return status, nil
 		} else if err != nil {
 			return Status{}, err
@@ -120,7 +120,7 @@ func (r *Runner) awaitRecovery() (Status, error) {
 		for _, w := range in.Workloads(s) {
 			if !w.RolledOut() {
 				message := Service{w.Ref(), readyPods(s, w), w.Replicas}.String() + " has not finished rolling back"
-				return Status{Stage: id.stage, Name: id.name, Message: message, Retry: r.opts.poll()}, nil
+				return Status{Stage: id.stage, Name: id.name, Message: message, Retry: r.timings.Poll}, nil
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/source/live"
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 // DefaultGrace is the default of Options.Grace.
@@ -27,34 +28,16 @@ type Planner func(*cluster.Snapshot) (*plan.Plan, error)
 type Options struct {
 	// Timeout bounds the run, apart from putting back a stalled move. Zero means no bound.
 	Timeout time.Duration
-	// Grace is how long a stuck gate or a new blocker may last before it ends the run. The other delays scale with it.
+	// Grace is how long a stuck gate or a new blocker may last before it ends the run. No other wait depends on it.
 	Grace time.Duration
 	// Progress, if set, receives each Event, on the goroutine that called Run or Advance.
 	Progress func(Event)
 }
 
-// poll is the pause between passes when the cluster is quiet, and between tries of a refused eviction.
-func (o Options) poll() time.Duration { return min(o.Grace, DefaultGrace) / 10 }
-
-// coalesce is the least pause between a change and the next plan: changes come in bursts.
-func (o Options) coalesce() time.Duration { return o.poll() / 10 }
-
-// refusal is how long a 401 or 403 may last. A server that has just restarted gives both until its caches fill.
-func (o Options) refusal() time.Duration { return o.Grace / 4 }
-
-// recovery is how long a move that was put back has to come up again.
-func (o Options) recovery() time.Duration { return 15 * o.Grace }
-
-// lag scales a Phase's Lag.
-func (o Options) lag(d time.Duration) time.Duration {
-	return time.Duration(float64(d) * o.Grace.Seconds() / DefaultGrace.Seconds())
-}
-
-func (o Options) lease() time.Duration { return min(LeaseDuration, o.Grace*3/4) }
-
 // Runner is one run, of apply or of revert. It is not safe for concurrent use.
 type Runner struct {
 	opts    Options
+	timings timing.Timings
 	client  *client
 	mirror  *live.Mirror
 	planner Planner
@@ -124,7 +107,7 @@ func New(cfg *rest.Config, mirror *live.Mirror, planner Planner, opts Options) (
 	}
 	opts.Grace = cmp.Or(opts.Grace, DefaultGrace)
 	return &Runner{
-		opts: opts, client: c, mirror: mirror, planner: planner,
+		opts: opts, timings: timing.Default(), client: c, mirror: mirror, planner: planner,
 		record:   newRecord(cfg.Host, mirror.Snapshot()),
 		status:   Status{Stage: plan.StageCheck},
 		passed:   sets.New[phaseID](),
@@ -156,7 +139,7 @@ func Run(ctx context.Context, cfg *rest.Config, mirror *live.Mirror, planner Pla
 			// A large cluster changes all the time and takes long to plan: spend at most half the time on that.
 			select {
 			case <-ctx.Done():
-			case <-time.After(min(status.Retry, max(r.opts.coalesce(), time.Since(began)))):
+			case <-time.After(min(status.Retry, max(r.timings.Debounce, time.Since(began)))):
 			}
 		}
 	}

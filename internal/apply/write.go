@@ -33,11 +33,11 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 		if r.history.exhausted(idOf(phase), step) {
 			return Status{}, r.Undone(ctx, step)
 		}
-		err := r.history.recentRefusal(step, r.opts.poll())
+		err := r.history.recentRefusal(step, r.timings.Poll)
 		if err == nil {
 			err = r.write(ctx, idOf(phase), step)
 			if phase.Lag > 0 {
-				r.lagging, r.lagEnds = idOf(phase), time.Now().Add(r.opts.lag(phase.Lag))
+				r.lagging, r.lagEnds = idOf(phase), time.Now().Add(r.timings.SettleDelay(phase.Lag))
 			}
 		}
 		switch budget, refused := budgetRefusal(err); {
@@ -46,7 +46,7 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 			fix = "Give the workload another Ready pod or relax its budget, and run the command again: it resumes where it stopped.\n" +
 				phrase.Command("oc", "get", "pdb", "-n", step.Object.Namespace)
 		case errors.Is(err, errReplan):
-			return Status{Stage: phase.Stage, Name: phase.Name, Retry: r.opts.coalesce()}, nil
+			return Status{Stage: phase.Stage, Name: phase.Name, Retry: r.timings.Debounce}, nil
 		case err != nil:
 			return Status{}, err
 		default:
@@ -71,7 +71,7 @@ func (r *Runner) write(ctx context.Context, phase phaseID, step plan.Step) error
 	r.history.add(phase, step, result, err)
 	if outdated(step, err) {
 		// The same answer to the same step, with the Mirror refreshed in between, is no race.
-		if r.conflict.lasted(describe(step)+step.ResourceVersion, r.opts.Grace) {
+		if r.conflict.lasted(describe(step)+step.ResourceVersion, r.timings.ConflictRetry) {
 			r.note(step, result, err)
 			return fmt.Errorf("%s: %w", describe(step), err)
 		}

@@ -41,7 +41,7 @@ are needed.
 	flags.BoolVar(&o.LeaderElect, "leader-elect", false, "work only while elected, so that several copies can run")
 	flags.StringVar(&o.LeaderNamespace, "leader-election-namespace", "", "hold the election in `NAMESPACE`, instead of the pod's own")
 	flags.DurationVar(&o.Timeout, "timeout", time.Hour, "report a run as blocked, and give up the Lease, after `DURATION`; 0 means never")
-	flags.DurationVar(&o.Grace, "grace", apply.DefaultGrace, "report a rollout as blocked when it stays stuck for `DURATION`; other delays scale with it")
+	flags.DurationVar(&o.Grace, "grace", apply.DefaultGrace, "report a rollout as blocked when it stays stuck for `DURATION`")
 	flags.IntVarP(&o.verbosity, "v", "v", 0, "log the libraries' messages up to `LEVEL`")
 	return cmd
 }

@@ -31,7 +31,7 @@ func (f *runFlags) addRunFlags(cmd *cobra.Command) {
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask; required when there is no terminal")
 	flags.BoolVar(&f.diff, "diff", false, diffUsage)
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "stop a run that takes longer than `DURATION`; 0 means never")
-	flags.DurationVar(&f.grace, "grace", apply.DefaultGrace, "stop when a rollout stays stuck, or a new blocker lasts, for `DURATION`; shorter delays scale with it")
+	flags.DurationVar(&f.grace, "grace", apply.DefaultGrace, "stop when a rollout stays stuck, or a new blocker lasts, for `DURATION`")
 	f.output.addFlag(cmd)
 }
 

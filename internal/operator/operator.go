@@ -30,6 +30,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 // Options configure the operator. An address of "0" is not listened on.
@@ -51,9 +52,6 @@ type Options struct {
 	Log logr.Logger
 }
 
-// pause is the time between tries at what a person has to mend.
-func (o Options) pause() time.Duration { return 3 * o.Grace }
-
 var theLayout = reconcile.Request{NamespacedName: types.NamespacedName{Name: v1alpha1.Name}}
 
 // Run runs the operator until ctx ends or it loses the leadership. It takes over the process's logging and metrics.
@@ -62,7 +60,8 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 	klog.SetLogger(o.Log)
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS, cfg.Burst = 50, 100
-	mgr, err := newManager(cfg, o)
+	timings := timing.Default()
+	mgr, err := newManager(cfg, o, timings)
 	if err != nil {
 		return err
 	}
@@ -73,7 +72,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 	}
 
 	r := &reconciler{
-		options: o, config: cfg,
+		options: o, timings: timings, config: cfg,
 		client: mgr.GetClient(), reader: mgr.GetAPIReader(),
 		events:  mgr.GetEventRecorder(apply.FieldManager),
 		metrics: newMetrics(),
@@ -92,7 +91,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 			For(&v1alpha1.InfraLayout{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
 			WatchesRawSource(changes).
 			// The default backs off for up to 16 minutes, which is too long to leave a run unattended.
-			WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, o.Grace)}).
+			WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, timings.ErrorRetry)}).
 			Complete(r),
 	)
 	if err != nil {
@@ -101,7 +100,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 	return mgr.Start(ctx)
 }
 
-func newManager(cfg *rest.Config, o Options) (manager.Manager, error) {
+func newManager(cfg *rest.Config, o Options, timings timing.Timings) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := v1alpha1.AddToScheme(scheme); err != nil {
 		return nil, err
@@ -121,14 +120,8 @@ func newManager(cfg *rest.Config, o Options) (manager.Manager, error) {
 		LeaderElectionID:              "oc-infra-operator",
 		LeaderElectionNamespace:       o.LeaderNamespace,
 		LeaderElectionReleaseOnCancel: true,
-		// OpenShift's usual figures, which outlast a restart of the API server. A successor need not wait them out
-		// unless the leader crashed.
-		LeaseDuration: new(o.scaled(137 * time.Second)),
-		RenewDeadline: new(o.scaled(107 * time.Second)),
-		RetryPeriod:   new(o.scaled(26 * time.Second)),
+		LeaseDuration:                 &timings.ElectionLease,
+		RenewDeadline:                 &timings.ElectionRenewDeadline,
+		RetryPeriod:                   &timings.ElectionRetry,
 	})
-}
-
-func (o Options) scaled(d time.Duration) time.Duration {
-	return time.Duration(float64(d) * o.Grace.Seconds() / apply.DefaultGrace.Seconds())
 }

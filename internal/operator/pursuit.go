@@ -92,7 +92,7 @@ func (p *pursuit) advance(ctx context.Context, mirror *live.Mirror) progress {
 		p.setback = nil
 		return p.standing()
 	case failed:
-		p.setback = newSetback(failure, p.options)
+		p.setback = newSetback(failure, p.timings)
 		return p.setback.progress
 	case p.setback != nil && p.setback.state == blocked:
 		// A new try has changed nothing until it writes. Saying otherwise would reset the alert's clock each time.
@@ -113,11 +113,11 @@ func (p *pursuit) advance(ctx context.Context, mirror *live.Mirror) progress {
 func (p *pursuit) standing() progress {
 	switch {
 	case p.planErr != nil:
-		return progress{blocked, reasonInvalid, p.planErr.Error(), p.options.pause()}
+		return progress{blocked, reasonInvalid, p.planErr.Error(), p.timings.BlockedRetry}
 	case p.reverting && p.plan.Next() == nil: // Whatever else is wrong, there is nothing left to undo.
 		return progress{ready, reasonInPlace, "", resync}
 	}
-	return standing(p.plan, p.options.pause())
+	return standing(p.plan, p.timings.BlockedRetry)
 }
 
 // startRun returns the progress to report if it starts none.
@@ -138,13 +138,13 @@ func (p *pursuit) startRun(ctx context.Context, mirror *live.Mirror) (now progre
 	}
 	for _, step := range next.Steps() {
 		if p.repeats.exhausted(step, time.Now()) {
-			p.setback = newSetback(p.undone(ctx, mirror, step), p.options)
+			p.setback = newSetback(p.undone(ctx, mirror, step), p.timings)
 			return p.setback.progress, false
 		}
 	}
 	p.run, err = apply.New(p.config, mirror, p.makePlan, apply.Options{Timeout: p.options.Timeout, Grace: p.options.Grace, Progress: p.onEvent})
 	if err != nil {
-		return progress{unknown, reasonUnreadable, err.Error(), p.options.pause()}, false
+		return progress{unknown, reasonUnreadable, err.Error(), p.timings.BlockedRetry}, false
 	}
 	return now, true
 }

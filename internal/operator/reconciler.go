@@ -19,6 +19,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/apply"
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 const (
@@ -30,6 +31,7 @@ const (
 
 type reconciler struct {
 	options Options
+	timings timing.Timings
 	config  *rest.Config
 	client  client.Client
 	// reader has no cache. A revert from the command line sets the mode to Observe, and no write may follow that.
@@ -91,10 +93,10 @@ func requeue(err error) (reconcile.Result, error) {
 func (r *reconciler) step(ctx context.Context, p *pursuit, status *v1alpha1.InfraLayoutStatus) progress {
 	mirror, err := r.watcher.ensure(ctx, p.audited)
 	if err != nil {
-		return p.unlessHalted(progress{unknown, reasonUnreadable, err.Error(), r.options.Grace})
+		return p.unlessHalted(progress{unknown, reasonUnreadable, err.Error(), r.timings.ErrorRetry})
 	}
 	if err := mirror.Err(); err != nil && p.run == nil { // A run waits out an outage by itself.
-		return p.unlessHalted(progress{unknown, reasonUnreadable, err.Error(), r.options.Grace})
+		return p.unlessHalted(progress{unknown, reasonUnreadable, err.Error(), r.timings.ErrorRetry})
 	}
 	now := p.advance(ctx, mirror)
 	if p.planned == nil {
@@ -103,7 +105,7 @@ func (r *reconciler) step(ctx context.Context, p *pursuit, status *v1alpha1.Infr
 	findings := describe(status, p.planned, p.audited, p.plan)
 	r.metrics.setFindings(findings)
 	if !p.keepGuard(ctx, mirror, status) {
-		now.retry = min(now.retry, r.options.Grace)
+		now.retry = min(now.retry, r.timings.ErrorRetry)
 		if p.reverting && now.state == ready {
 			now = progress{progressing, reasonWaiting, "the guard is still to be removed", now.retry}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 const howToRetry = " The operator has stopped. To try again, change the annotation " + v1alpha1.RetryAnnotation + " on the InfraLayout."
@@ -24,13 +25,13 @@ type setback struct {
 	until time.Time
 }
 
-func newSetback(f *apply.Failure, o Options) *setback {
-	s := &setback{progress: progress{blocked, string(f.Reason), at(f.Stage, f.Name, f.Cause), o.pause()}, stage: f.Stage, name: f.Name}
+func newSetback(f *apply.Failure, timings timing.Timings) *setback {
+	s := &setback{progress: progress{blocked, string(f.Reason), at(f.Stage, f.Name, f.Cause), timings.BlockedRetry}, stage: f.Stage, name: f.Name}
 	switch {
 	case f.PutBack != "":
 		s.reason, s.message = reasonPutBack, s.message+"; "+f.PutBack
 	case f.Reason == apply.Busy, f.Reason == apply.LeaseLost:
-		s.state, s.retry = progressing, o.Grace/2
+		s.state, s.retry = progressing, timings.BusyRetry
 	}
 	if s.halts() {
 		s.message += "." + howToRetry

@@ -12,10 +12,11 @@ import (
 	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 var (
-	options = Options{Grace: apply.DefaultGrace}
+	timings = timing.Default()
 	taint   = plan.Step{Action: plan.Patch, Object: cluster.Nodes.Ref("", "a"), Summary: "taint"}
 )
 
@@ -64,7 +65,7 @@ func TestWhenARunIsTriedAgain(t *testing.T) {
 		{"a router that was put back, never", apply.Failure{Reason: apply.TimedOut, PutBack: "it is back"}, planAt(plan.Passed, taint), false, false},
 	} {
 		c.failure.Stage, c.failure.Name = plan.StageNodes, "infra"
-		s := newSetback(&c.failure, options)
+		s := newSetback(&c.failure, timings)
 		tries := func(after time.Duration) bool { return s.isOver(c.plan) || !s.holds(time.Now().Add(after)) }
 		if soon, later := tries(0), tries(time.Hour); soon != c.soon || later != c.later {
 			t.Errorf("%s: tried soon: %t, later: %t", c.name, soon, later)
@@ -74,7 +75,7 @@ func TestWhenARunIsTriedAgain(t *testing.T) {
 
 func TestAHaltLastsUntilTheGoalChanges(t *testing.T) {
 	halted := &v1alpha1.InfraLayout{}
-	newSetback(&apply.Failure{Reason: apply.Undone}, options).setConditions(&halted.Status)
+	newSetback(&apply.Failure{Reason: apply.Undone}, timings).setConditions(&halted.Status)
 	edited, retried := halted.DeepCopy(), halted.DeepCopy()
 	edited.Generation++
 	retried.Annotations = map[string]string{v1alpha1.RetryAnnotation: "1"}

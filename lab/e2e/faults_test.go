@@ -124,7 +124,7 @@ func flakyServer(t *testing.T, s *site) {
 	stepSeen, drop := context.WithCancel(t.Context())
 	defer drop()
 	codes := []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusServiceUnavailable}
-	s.through(t, patient("apply", "--until=nodes", "--grace=5s"), func(*process) fault {
+	s.through(t, patient("apply", "--until=nodes"), func(*process) fault {
 		return func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 			begun.CompareAndSwap(false, r.Method == http.MethodPost)
 			switch n := requests.Add(1); {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +28,17 @@ func TestOtherIsolation(t *testing.T) {
 
 func isolatesBySelector(t *testing.T, s *site) {
 	layout := layoutFile(t, `{isolation: NodeSelector, pools: [{nodes: {names: [`+strings.Join(spare, ", ")+`]}}]}`)
-	s.apply(t, "-f", layout)
+	record := decode[runRecord](t, s.apply(t, "-f", layout, "--grace=6s", "-o=json"))
+	// The lab's build waits half of the 45 seconds, whatever --grace is.
+	var waited time.Duration
+	for _, step := range record.Steps {
+		if step.Object.Kind == "Scheduler" {
+			waited = record.FinishedAt.Sub(step.At)
+		}
+	}
+	if waited < 22*time.Second {
+		t.Errorf("the run ended %s after it patched the Scheduler, before the API servers could react", waited)
+	}
 	s.wantMoved(t, 3)
 	for _, node := range s.infraNodes(t) {
 		if len(node.Spec.Taints) > 0 {

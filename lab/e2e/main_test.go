@@ -17,6 +17,8 @@ import (
 
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 const (
@@ -46,7 +48,7 @@ func TestMain(m *testing.M) {
 }
 
 func build(dir string) error {
-	cmd := exec.Command("go", "build", "-ldflags=-s", "-o", filepath.Join(dir, "oc-infra"), "./cmd/oc-infra")
+	cmd := exec.Command("go", "build", "-ldflags=-s "+timing.LabFlag, "-o", filepath.Join(dir, "oc-infra"), "./cmd/oc-infra")
 	cmd.Dir, cmd.Stderr = root, os.Stderr
 	return errors.Join(cmd.Run(), os.Symlink("oc-infra", filepath.Join(dir, "kubectl-infra")))
 }
@@ -175,6 +177,7 @@ type (
 			Stage, Action, Result string
 			Object                object
 			PutBack               bool
+			At                    time.Time
 		}
 		Failure struct{ Reason, Stage, Cause, Next, PutBack string }
 	}

@@ -120,7 +120,7 @@ func observes(t *testing.T, s *site) {
 	eventually(t, "its pod runs with no infra node", func() bool {
 		return get(t, s, &appsv1.Deployment{ObjectMeta: named("oc-infra", "oc-infra")}).Status.ReadyReplicas == 1
 	})
-	s.launch(t)
+	s.launchBinary(t, defaultBinary, elect...)
 	must(t, s.Client.Create(t.Context(), layoutOf(t, "{}")))
 	s.await(t, v1alpha1.ConditionReady, "Drifted")
 	if status := s.layout(t).Status; *status.PendingSteps == 0 || len(status.Steps) == 0 || len(status.Findings) == 0 || *status.Subscription.BillableNodes == 0 {
@@ -153,6 +153,16 @@ func survivesAKill(t *testing.T, s *site) {
 	if s.leaseIsFree(t) || s.routerIsPinned(t) {
 		t.Fatal("it was not killed midway")
 	}
+	// That was the default build, with half the default --grace.
+	election := &coordinationv1.Lease{ObjectMeta: named("oc-infra", "oc-infra-operator")}
+	run := &coordinationv1.Lease{ObjectMeta: named(apply.LeaseNamespace, apply.LeaseName)}
+	for lease, want := range map[*coordinationv1.Lease]int32{election: 137, run: 15} {
+		if got := *get(t, s, lease).Spec.LeaseDurationSeconds; got != want {
+			t.Errorf("the Lease %s lasts %d seconds, want %d", lease.Name, got, want)
+		}
+	}
+	must(t, s.Client.Delete(t.Context(), election))
+	s.patch(t, run, "spec: {leaseDurationSeconds: 1}")
 	must(t, s.Resume(lab.Monitoring))
 	s.launch(t, elect...)
 	s.awaitReady(t)

@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -33,6 +34,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/config"
+	"github.com/infranodes/oc-infra/internal/timing"
 	"github.com/infranodes/oc-infra/lab"
 )
 
@@ -42,16 +44,16 @@ const (
 	account = "system:serviceaccount:oc-infra:oc-infra"
 )
 
-var binary string
+// binary has the lab's short waits, and defaultBinary those of a release.
+var binary, defaultBinary string
 
 func TestMain(m *testing.M) {
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	dir, err := os.MkdirTemp("", "oc-infra-operator-")
-	if binary = filepath.Join(dir, "oc-infra"); err == nil && !testing.Short() {
-		build := exec.Command("go", "build", "-ldflags=-s", "-o", binary, "./cmd/oc-infra")
-		build.Dir, build.Stderr = root, os.Stderr
-		err = build.Run()
+	binary, defaultBinary = filepath.Join(dir, "oc-infra"), filepath.Join(dir, "oc-infra-default")
+	if err == nil && !testing.Short() {
+		err = errors.Join(build(binary, timing.LabFlag), build(defaultBinary, ""))
 	}
 	code := 1
 	if err == nil {
@@ -61,6 +63,12 @@ func TestMain(m *testing.M) {
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+func build(path, ldflags string) error {
+	cmd := exec.Command("go", "build", "-ldflags=-s "+ldflags, "-o", path, "./cmd/oc-infra")
+	cmd.Dir, cmd.Stderr = root, os.Stderr
+	return cmd.Run()
 }
 
 // A site is a lab in which config/default has been applied.
@@ -107,10 +115,15 @@ func start(t testing.TB, opts lab.Options) *site {
 // launch starts the operator as its ServiceAccount. The lab's kubelets run no containers.
 func (s *site) launch(t testing.TB, args ...string) {
 	t.Helper()
+	s.launchBinary(t, binary, args...)
+}
+
+func (s *site) launchBinary(t testing.TB, path string, args ...string) {
+	t.Helper()
 	kubeconfig, err := s.KubeconfigForServiceAccount(t.Context(), "oc-infra", "oc-infra")
 	must(t, err)
 	s.metrics, s.probe = freeAddress(t), freeAddress(t)
-	s.operator = exec.Command(binary, append([]string{
+	s.operator = exec.Command(path, append([]string{
 		"operator", "--kubeconfig", kubeconfig, "--grace=10s", "--metrics-bind-address", s.metrics, "--health-probe-bind-address", s.probe,
 	}, args...)...)
 	s.operator.Env, s.operator.Stderr = []string{}, s.log
