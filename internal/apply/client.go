@@ -111,11 +111,12 @@ func (c *client) resource(ctx context.Context, step plan.Step) (schema.GroupVers
 	return schema.GroupVersionResource{}, apierrors.NewBadRequest(fmt.Sprintf("the cluster does not serve %s in %s", kind.Kind, kind.GroupVersion()))
 }
 
-// send makes a step's write, or with dryRun has the server validate and admit it only.
-func (c *client) send(ctx context.Context, s *cluster.Snapshot, step plan.Step, dryRun bool) (warnings []string, err error) {
+// send makes a step's write, or with dryRun has the server validate and admit it only. The answer to a create or
+// patch is the object as admitted.
+func (c *client) send(ctx context.Context, s *cluster.Snapshot, step plan.Step, dryRun bool) (answer map[string]any, warnings []string, err error) {
 	resource, err := c.resource(ctx, step)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	namespace, name := step.Object.Namespace, step.Object.Name
 	deletion := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{}}
@@ -145,7 +146,8 @@ func (c *client) send(ctx context.Context, s *cluster.Snapshot, step plan.Step, 
 	if dryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
-	return do(ctx, request, body, nil)
+	warnings, err = do(ctx, request, body, &answer)
+	return answer, warnings, err
 }
 
 // strict makes the server refuse a field that it would otherwise drop in silence.

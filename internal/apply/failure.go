@@ -27,7 +27,7 @@ type Failure struct {
 	Stage plan.Stage `json:"stage"`
 	Name  string     `json:"name,omitempty"`
 	Cause string     `json:"cause"`
-	// Next says what to do. It is "" for Unplanned, whose Cause is the Planner's own error.
+	// Next says what to do. It may be "" for Unplanned, whose Cause is the Planner's own error.
 	Next string `json:"next,omitempty"`
 	// PutBack says what came of undoing a stalled move, if there was one.
 	PutBack string `json:"putBack,omitempty"`
@@ -36,6 +36,8 @@ type Failure struct {
 	Blockers []plan.Finding `json:"blockers,omitempty"`
 
 	err error
+	// unreachable says that the API server does not answer, so that nothing can be rolled back.
+	unreachable bool
 }
 
 // Reason is a kind of Failure.
@@ -48,6 +50,7 @@ const (
 	Unauthorized Reason = "Unauthorized" // The credentials are not, or no longer, valid.
 	Forbidden    Reason = "Forbidden"    // RBAC or admission forbids a request.
 	Rejected     Reason = "Rejected"     // The server finds a write invalid.
+	Altered      Reason = "Altered"      // Admission removes or changes what a write sets.
 	Busy         Reason = "Busy"         // Another run has the lease.
 	LeaseLost    Reason = "LeaseLost"    // The lease was taken from this run.
 	Undone       Reason = "Undone"       // Someone keeps undoing a write.

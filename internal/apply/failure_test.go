@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	policyv1 "k8s.io/api/policy/v1"
@@ -71,8 +72,8 @@ func TestFailureText(t *testing.T) {
 		retreat retreat
 		want    string
 	}{
-		{"recovered", retreat{written: true, recovered: true}, "router/default has its former placement again, and all its pods are Ready"},
-		{"written", retreat{written: true}, "router/default has its former placement again, but the run was interrupted"},
+		{"recovered", retreat{written: time.Now(), recovered: true}, "router/default has its former placement again, and all its pods are Ready"},
+		{"written", retreat{written: time.Now()}, "router/default has its former placement again, but the run was interrupted"},
 		{"not written", retreat{}, "router/default could not be put back (the run was interrupted); run `oc infra revert --only router/default`"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

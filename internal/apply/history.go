@@ -10,6 +10,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -26,8 +27,10 @@ type history struct {
 	// evictionsLeft is by workload, because each pod that comes back has a new name.
 	evictionsLeft map[evictee]int
 	refusals      map[cluster.Ref]refusedEviction
-	// patches has each phase's patches that were, or may have been, made.
+	// patches has, for each object of a phase, the first patch that was made, or else the last that may have been.
 	patches map[phaseID][]plan.Step
+	// rollsBack has the phases written so far whose move is rolled back if the run fails before their gate is passed.
+	rollsBack sets.Set[phaseID]
 }
 
 type repeated struct {
@@ -47,7 +50,7 @@ type refusedEviction struct {
 }
 
 func newHistory() history {
-	return history{map[cluster.Ref]repeated{}, map[evictee]int{}, map[cluster.Ref]refusedEviction{}, map[phaseID][]plan.Step{}}
+	return history{map[cluster.Ref]repeated{}, map[evictee]int{}, map[cluster.Ref]refusedEviction{}, map[phaseID][]plan.Step{}, sets.New[phaseID]()}
 }
 
 // expect sets the allowance of each workload that a phase has not evicted before.
@@ -70,8 +73,11 @@ func (h history) add(phase phaseID, step plan.Step, result Result, err error) {
 		h.refusals[step.Object] = refusedEviction{err, time.Now()}
 	}
 	if step.Action == plan.Patch && result != Refused {
-		others := slices.DeleteFunc(h.patches[phase], func(old plan.Step) bool { return old.Object == step.Object })
-		h.patches[phase] = append(others, step)
+		if i := slices.IndexFunc(h.patches[phase], func(old plan.Step) bool { return old.Object == step.Object }); i < 0 {
+			h.patches[phase] = append(h.patches[phase], step)
+		} else if h.last[step.Object].times == 0 {
+			h.patches[phase][i] = step
+		}
 	}
 	switch {
 	case result != Done:

@@ -16,15 +16,15 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 	if err := r.catchUp(ctx); err != nil {
 		return Status{}, err
 	}
-	if r.retreat != nil && r.retreat.written {
+	if r.retreat != nil && !r.retreat.written.IsZero() {
 		return r.awaitRecovery()
+	}
+	if r.retreat != nil {
+		return r.putBack(ctx)
 	}
 	p, err := r.replan()
 	if err != nil {
 		return Status{}, err
-	}
-	if r.retreat != nil {
-		return r.putBack(ctx, p)
 	}
 	next := p.Next()
 	// A run that finds a gate to wait on may be the resumption of one whose router has stalled, which blocks the plan.
@@ -43,7 +43,7 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 	case next == nil:
 		return Status{Done: true}, nil
 	case len(next.Steps) == 0:
-		return r.awaitGate(p, next)
+		return r.awaitGate(next)
 	case !p.Blocked():
 		r.setback.end()
 		return r.writePhase(ctx, next)
@@ -102,17 +102,13 @@ func (r *Runner) replan() (*plan.Plan, error) {
 	return r.plan, nil
 }
 
-func (r *Runner) awaitGate(p *plan.Plan, phase *plan.Phase) (Status, error) {
+func (r *Runner) awaitGate(phase *plan.Phase) (Status, error) {
 	gate := phase.Gate
 	if gate.State != plan.Stuck {
 		r.setback.end()
 	}
 	if gate.State == plan.Failed || gate.State == plan.Stuck && r.setback.lasted(idOf(phase), r.opts.Grace) {
-		failure := &Failure{Reason: Stalled, Stage: phase.Stage, Name: phase.Name, Cause: gate.Message, Next: cmp.Or(gate.Fix, mendAndRunAgain)}
-		if !r.beginRetreat(p, failure) {
-			return Status{}, failure
-		}
-		return Status{Stage: phase.Stage, Name: phase.Name}, nil
+		return Status{}, &Failure{Reason: Stalled, Stage: phase.Stage, Name: phase.Name, Cause: gate.Message, Next: cmp.Or(gate.Fix, mendAndRunAgain)}
 	}
 	return r.waiting(phase, gate.Message, gate.Fix), nil
 }
@@ -128,7 +124,7 @@ func (r *Runner) overdue() bool {
 	return r.opts.Timeout > 0 && time.Since(r.record.StartedAt) >= r.opts.Timeout
 }
 
-// timeOut ends an overdue run, unless a move must first be put back and the cluster is in reach for that.
+// timeOut ends an overdue run. inReach says that the last pass had answers from the cluster.
 func (r *Runner) timeOut(status Status, inReach bool) (Status, *Failure) {
 	if r.retreat != nil {
 		return Status{}, &Failure{Reason: TimedOut, Cause: cmp.Or(status.Message, "time ran out")}
@@ -142,9 +138,7 @@ func (r *Runner) timeOut(status Status, inReach bool) (Status, *Failure) {
 	if inReach && status.Retry == 0 && time.Since(r.record.StartedAt) < r.opts.Timeout+r.timings.Poll {
 		return status, nil
 	}
-	if inReach && r.beginRetreat(r.plan, failure) {
-		return Status{Stage: status.Stage, Name: status.Name}, nil
-	}
+	failure.unreachable = !inReach
 	return Status{}, failure
 }
 

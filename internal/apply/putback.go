@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
@@ -24,20 +26,23 @@ type retreat struct {
 	// patches are this run's own in the phase, if it made any.
 	patches []plan.Step
 	began   time.Time
-	// written says that the object is as it was, and recovered that its pods are too.
-	written, recovered bool
+	// written is when the object was as before again, and recovered says that its pods are too.
+	written   time.Time
+	recovered bool
 }
 
-// beginRetreat reports whether there is a move to put back before the run ends with this failure. That need not be in
-// the phase that failed: a node that goes down under a moving router fails the gate of the nodes first.
-func (r *Runner) beginRetreat(p *plan.Plan, cause *Failure) bool {
-	next := p.Next()
+// RollBack reports whether a move must be undone before the run ends with this failure. If so, the next calls of
+// Advance do that, and then return the failure. The plan may be nil.
+func (r *Runner) RollBack(p *plan.Plan, cause *Failure) bool {
+	mayNotWrite := cause.unreachable || slices.Contains([]Reason{Interrupted, Busy, LeaseLost, Unauthorized}, cause.Reason)
+	if p == nil || r.retreat != nil || mayNotWrite {
+		return false
+	}
+	// That need not be in the phase that failed: a node that goes down under a moving router fails the nodes' gate first.
 	for i := range p.Phases {
-		phase := &p.Phases[i]
-		stalled := phase.PutBack && len(phase.Steps) == 0 && phase.Gate.State != plan.Passed
-		ours := len(r.history.patches[idOf(phase)]) > 0 && !r.passed.Has(idOf(phase))
-		if stalled && (ours || phase == next && len(phase.Fallback) > 0) {
+		if phase := &p.Phases[i]; r.needsRollback(p, phase, cause) {
 			r.retreat = &retreat{phase: idOf(phase), cause: cause, patches: slices.Clone(r.history.patches[idOf(phase)]), began: time.Now()}
+			r.plan = p
 			r.emit(Event{Kind: PuttingBack, Stage: phase.Stage, Name: phase.Name, Message: cause.Cause})
 			return true
 		}
@@ -45,16 +50,52 @@ func (r *Runner) beginRetreat(p *plan.Plan, cause *Failure) bool {
 	return false
 }
 
-func (r *Runner) putBack(ctx context.Context, p *plan.Plan) (Status, error) {
+func (r *Runner) needsRollback(p *plan.Plan, phase *plan.Phase, cause *Failure) bool {
+	id := idOf(phase)
+	ours := r.history.rollsBack.Has(id) && len(r.history.patches[id]) > 0
+	unfinished := phase.PutBack && len(phase.Steps) == 0 && phase.Gate.State != plan.Passed
+	switch {
+	case didNotHold(id, cause):
+		return ours || cause.Reason == Undone && len(phase.Fallback) > 0
+	case ours && !r.passed.Has(id) && cause.Reason == Unplanned:
+		// The plan is older than the cluster, so its gate says nothing.
+		return r.rollingOut(id) != nil
+	case ours && !r.passed.Has(id):
+		return unfinished || len(phase.Steps) > 0 && r.rollingOut(id) != nil
+	}
+	// An earlier run made the move.
+	return unfinished && phase == p.Next() && len(phase.Fallback) > 0 && (phase.Gate.State >= plan.Stuck || cause.Reason == TimedOut)
+}
+
+// didNotHold reports whether the failure is that this phase's write was altered or undone. Part of it may remain, such
+// as a selector without its toleration.
+func didNotHold(id phaseID, cause *Failure) bool {
+	return (cause.Reason == Altered || cause.Reason == Undone) && id == phaseID{cause.Stage, cause.Name}
+}
+
+// isRecordedMove reports whether a step patches a component's placement and records what it replaced.
+func (r *Runner) isRecordedMove(id phaseID, step plan.Step) bool {
+	record, _, _ := unstructured.NestedString(step.Body, "metadata", "annotations", v1alpha1.UndoAnnotation)
+	_, isComponent := r.instance(r.planned, id)
+	return step.Action == plan.Patch && record != "" && isComponent
+}
+
+func (r *Runner) putBack(ctx context.Context) (Status, error) {
 	id := r.retreat.phase
 	status := Status{Stage: id.stage, Name: id.name}
-	phase := find(p, id)
+	// The run's own patches can be undone even when the cluster can no longer be planned.
+	var phase plan.Phase
+	if p, err := r.replan(); err != nil && len(r.retreat.patches) == 0 {
+		return Status{}, err
+	} else if err == nil && find(p, id) != nil {
+		phase = *find(p, id)
+	}
 	// The move is to do again, so a write of ours whose answer was lost has undone it, or someone else has.
-	if phase == nil || slices.ContainsFunc(phase.Steps, func(step plan.Step) bool { return step.Action == plan.Patch }) {
-		r.retreat.written = true
+	if !didNotHold(id, r.retreat.cause) && r.rollingOut(id) == nil && slices.ContainsFunc(phase.Steps, func(step plan.Step) bool { return step.Action == plan.Patch }) {
+		r.retreat.written = time.Now()
 		return status, nil
 	}
-	steps, err := inverse(r.retreat.patches, r.planned)
+	steps, err := inverse(r.retreat.patches, r.mirror.Snapshot())
 	if err != nil {
 		return Status{}, &Failure{Reason: Rejected, Cause: err.Error()}
 	}
@@ -72,7 +113,7 @@ func (r *Runner) putBack(ctx context.Context, p *plan.Plan) (Status, error) {
 			return Status{}, err
 		}
 	}
-	r.retreat.written = true
+	r.retreat.written = time.Now()
 	return status, nil
 }
 
@@ -112,20 +153,63 @@ func spareOthers(patch, before map[string]any) {
 }
 
 func (r *Runner) awaitRecovery() (Status, error) {
-	id, s := r.retreat.phase, r.mirror.Snapshot()
-	for _, in := range component.Instances(s, r.plan.Layout.Components) {
-		if in.Name != id.name {
-			continue
-		}
-		for _, w := range in.Workloads(s) {
-			if !w.RolledOut() {
-				message := Service{w.Ref(), readyPods(s, w), w.Replicas}.String() + " has not finished rolling back"
-				return Status{Stage: id.stage, Name: id.name, Message: message, Retry: r.timings.Poll}, nil
-			}
-		}
+	id := r.retreat.phase
+	status := Status{Stage: id.stage, Name: id.name, Retry: r.timings.Poll}
+	if service := r.rollingOut(id); service != nil {
+		status.Message = service.String() + " has not finished rolling back"
+		return status, nil
+	}
+	// After an altered write, the rollback follows so soon that the component's operator may have seen neither.
+	if didNotHold(id, r.retreat.cause) && time.Since(r.retreat.written) < r.timings.Poll {
+		status.Message = "giving the cluster's operators time to react"
+		return status, nil
 	}
 	r.retreat.recovered = true
 	return Status{}, r.retreat.cause
+}
+
+// instance returns the component instance that a phase moves.
+func (r *Runner) instance(s *cluster.Snapshot, id phaseID) (component.Instance, bool) {
+	for _, in := range component.Instances(s, r.plan.Layout.Components) {
+		if in.Name == id.name {
+			return in, true
+		}
+	}
+	return component.Instance{}, false
+}
+
+// rollingOut returns the first workload of a phase's component that has not finished its rollout, or nil.
+func (r *Runner) rollingOut(id phaseID) *Service {
+	s := r.mirror.Snapshot()
+	in, found := r.instance(s, id)
+	if !found {
+		return nil
+	}
+	for _, w := range in.Workloads(s) {
+		if w.Ref().Kind != cluster.CronJobs.Kind && !w.RolledOut() {
+			return &Service{w.Ref(), readyPods(s, w), w.Replicas}
+		}
+	}
+	return nil
+}
+
+// adviseRevert adds the way back to the advice of a run that rolled a move back, or leaves a router half moved.
+func (r *Runner) adviseRevert(failure *Failure) {
+	if r.plan == nil {
+		return
+	}
+	for _, phase := range r.plan.Phases {
+		id := idOf(&phase)
+		written := r.history.rollsBack.Has(id) && len(r.history.patches[id]) > 0 && !r.passed.Has(id)
+		if written || r.retreat != nil && r.retreat.phase == id || len(phase.Fallback) > 0 && r.rollingOut(id) != nil {
+			failure.Next = strings.TrimSpace(fmt.Sprintf("If %s does not stay Ready, `%s` restores the placement that it had before oc-infra.\n%s",
+				id.name, revertCommand(id.name), failure.Next))
+		}
+	}
+}
+
+func revertCommand(instance string) string {
+	return phrase.Command("oc", "infra", "revert", "--only", instance)
 }
 
 // conclude makes the failure that began the retreat the run's own, with word of how the retreat ended.
@@ -134,11 +218,11 @@ func (t *retreat) conclude(end *Failure) {
 	switch {
 	case t.recovered:
 		failure.PutBack = t.phase.name + " has its former placement again, and all its pods are Ready"
-	case t.written:
+	case !t.written.IsZero():
 		failure.PutBack = fmt.Sprintf("%s has its former placement again, but %s", t.phase.name, end.Cause)
 	default:
 		failure.PutBack = fmt.Sprintf("%s could not be put back (%s); run `%s`", t.phase.name, end.Cause,
-			phrase.Command("oc", "infra", "revert", "--only", t.phase.name))
+			revertCommand(t.phase.name))
 	}
 	*end = failure
 }

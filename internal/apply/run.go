@@ -32,6 +32,8 @@ type Options struct {
 	Grace time.Duration
 	// Progress, if set, receives each Event, on the goroutine that called Run or Advance.
 	Progress func(Event)
+	// BeforeWrites, if set, is given the current plan before each phase's writes. They wait until it returns nil.
+	BeforeWrites func(context.Context, *plan.Plan) error
 }
 
 // Runner is one run, of apply or of revert. It is not safe for concurrent use.
@@ -164,8 +166,12 @@ func (r *Runner) Advance(ctx context.Context) (Status, error) {
 	if failure == nil && r.overdue() {
 		status, failure = r.timeOut(status, err == nil)
 	}
+	if failure != nil && r.RollBack(r.plan, failure) {
+		status, failure = Status{Stage: r.retreat.phase.stage, Name: r.retreat.phase.name}, nil
+	}
 	if failure != nil {
 		r.finish(failure)
+		r.adviseRevert(failure)
 		return Status{Stage: failure.Stage, Name: failure.Name}, failure
 	}
 	r.report(status)

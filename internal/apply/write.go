@@ -21,7 +21,15 @@ var errReplan = errors.New("the object has changed")
 // writePhase makes those of a phase's writes that need not wait.
 func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, error) {
 	r.status.Stage, r.status.Name = phase.Stage, phase.Name
+	if r.opts.BeforeWrites != nil {
+		if err := r.opts.BeforeWrites(ctx, r.plan); err != nil {
+			return Status{}, err
+		}
+	}
 	r.history.expect(phase)
+	if phase.PutBack {
+		r.history.rollsBack.Insert(idOf(phase))
+	}
 	var waits []string
 	var fix string
 	wrote := false
@@ -31,7 +39,9 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 			continue
 		}
 		if r.history.exhausted(idOf(phase), step) {
-			return Status{}, r.Undone(ctx, step)
+			failure := r.Undone(ctx, step)
+			failure.Stage, failure.Name = phase.Stage, phase.Name
+			return Status{}, failure
 		}
 		err := r.history.recentRefusal(step, r.timings.Poll)
 		if err == nil {
@@ -65,7 +75,7 @@ func (r *Runner) write(ctx context.Context, phase phaseID, step plan.Step) error
 	if err := r.leaseErr(); err != nil {
 		return err
 	}
-	warnings, err := r.client.send(ctx, r.planned, step, false)
+	answer, warnings, err := r.client.send(ctx, r.planned, step, false)
 	r.stale = append(r.stale, step.Object)
 	result := resultOf(err)
 	r.history.add(phase, step, result, err)
@@ -86,6 +96,17 @@ func (r *Runner) write(ctx context.Context, phase phaseID, step plan.Step) error
 	r.emit(Event{Kind: Wrote, Stage: phase.stage, Name: phase.name, Step: &step, Message: step.Summary})
 	for _, warning := range warnings {
 		r.emit(Event{Kind: Warning, Stage: phase.stage, Name: phase.name, Message: fmt.Sprintf("%s: %s", step.Object, warning)})
+	}
+	if failure := admissionFailure(step, answer, false); failure != nil && r.retreat == nil {
+		failure.Stage, failure.Name = phase.stage, phase.name
+		if r.isRecordedMove(phase, step) {
+			r.history.rollsBack.Insert(phase)
+		} else if !r.history.rollsBack.Has(phase) {
+			failure.Next = "The object was stored as altered, so check it by hand: a revert may not restore it. " + failure.Next
+		}
+		return failure
+	} else if failure != nil {
+		r.emit(Event{Kind: Warning, Stage: phase.stage, Name: phase.name, Message: failure.Cause})
 	}
 	return r.refresh(ctx)
 }

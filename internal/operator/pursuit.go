@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/apply"
@@ -48,11 +49,13 @@ type pursuit struct {
 	repeats repeats
 	// guardSpecs has what was last written to each of the guard's objects.
 	guardSpecs map[cluster.Ref]any
+	// announced has the Machines whose removal an Event has named.
+	announced sets.Set[cluster.Ref]
 }
 
 func newPursuit(r *reconciler, l *v1alpha1.InfraLayout) *pursuit {
 	p := &pursuit{reconciler: r, goal: goalOf(l), enforcing: l.Spec.Mode == v1alpha1.ModeEnforce, setback: recordedHalt(l)}
-	p.repeats, p.guardSpecs = repeats{}, map[cluster.Ref]any{}
+	p.repeats, p.guardSpecs, p.announced = repeats{}, map[cluster.Ref]any{}, sets.New[cluster.Ref]()
 	p.reverting = p.enforcing && l.DeletionTimestamp != nil
 	if layout.Validate(&l.Spec, component.KnownNames) == nil {
 		p.audited = l.Spec
@@ -136,17 +139,32 @@ func (p *pursuit) startRun(ctx context.Context, mirror *live.Mirror) (now progre
 	case now.state == ready, now.reason == string(apply.Blocked):
 		return now, false
 	}
-	for _, step := range next.Steps() {
-		if p.repeats.exhausted(step, time.Now()) {
-			p.setback = newSetback(p.undone(ctx, mirror, step), p.timings)
-			return p.setback.progress, false
-		}
-	}
-	p.run, err = apply.New(p.config, mirror, p.makePlan, apply.Options{Timeout: p.options.Timeout, Grace: p.options.Grace, Progress: p.onEvent})
+	run, err := apply.New(p.config, mirror, p.makePlan, apply.Options{
+		Timeout: p.options.Timeout, Grace: p.options.Grace, Progress: p.onEvent, BeforeWrites: p.announceRemovals,
+	})
 	if err != nil {
 		return progress{unknown, reasonUnreadable, err.Error(), p.timings.BlockedRetry}, false
 	}
+	if failure := p.keepsBeingUndone(ctx, run, next); failure != nil && !run.RollBack(next, failure) {
+		p.setback = newSetback(failure, p.timings)
+		return p.setback.progress, false
+	}
+	p.run = run
 	return now, true
+}
+
+// keepsBeingUndone returns a Failure if the plan has a write that earlier runs have made too often.
+func (p *pursuit) keepsBeingUndone(ctx context.Context, run *apply.Runner, next *plan.Plan) *apply.Failure {
+	for _, phase := range next.Phases {
+		for _, step := range phase.Steps {
+			if p.repeats.exhausted(step, time.Now()) {
+				failure := run.Undone(ctx, step)
+				failure.Stage, failure.Name = phase.Stage, phase.Name
+				return failure
+			}
+		}
+	}
+	return nil
 }
 
 // undone says who keeps undoing a step.

@@ -57,6 +57,7 @@ func TestOperator(t *testing.T) {
 		{"waits for another run's Lease", sharesTheLease},
 		{"stops and names a rival", namesARival},
 		{"puts a stalled router back, and waits to be told", putsTheRouterBack},
+		{"puts back a router that a rival keeps breaking", putsBackAContestedRouter},
 		{"names a failed machine, and goes on without being told", outlastsAFailedMachine},
 		{"moves a LokiStack created later", takesInLoki},
 		{"removes the worker role from new nodes", removesTheWorkerRole},

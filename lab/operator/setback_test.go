@@ -105,6 +105,23 @@ func putsTheRouterBack(t *testing.T, s *site) {
 	s.wantMoved(t, true)
 }
 
+// putsBackAContestedRouter has a rival that leaves the selector and removes the tolerations, once after each run.
+func putsBackAContestedRouter(t *testing.T, s *site) {
+	undo := func() { s.patch(t, router(), "spec: {nodePlacement: {tolerations: null}}", client.FieldOwner("rival")) }
+	for range 3 {
+		undo()
+		eventually(t, "the tolerations are restored", func() bool {
+			return len(get(t, s, router()).Spec.NodePlacement.Tolerations) > 0 && s.leaseIsFree(t)
+		})
+	}
+	undo()
+	if c := s.await(t, v1alpha1.ConditionBlocked, "PutBack"); !strings.Contains(c.Message, "undone 3 times") || !strings.Contains(c.Message, "all its pods are Ready") || s.routerIsPinned(t) {
+		t.Errorf("got %+v, and the router is pinned: %t", c, s.routerIsPinned(t))
+	}
+	s.patch(t, layoutOf(t, "{}"), "metadata: {annotations: {"+v1alpha1.RetryAnnotation+": settled}}")
+	s.awaitReady(t)
+}
+
 func (s *site) editInfraTaints(t *testing.T, change func([]corev1.Taint) []corev1.Taint) {
 	t.Helper()
 	for _, node := range s.infraNodes(t) {
