@@ -157,7 +157,7 @@ func TestOnlyTheApprovedSetsNewInfraMachinesAreItsOwn(t *testing.T) {
 		{"made since, as a worker", s, map[string][]string{set: {}}, false},
 	} {
 		for _, o := range []cluster.Object{machine, s.Node(spare[0]), s.PodsOn(spare[0])[0]} {
-			if got := (&File{Machines: tc.machines}).ownMaking(tc.s, cluster.RefOf(o)); got != tc.want {
+			if got := (&Scope{Machines: tc.machines}).onNewMachine(tc.s, cluster.RefOf(o)); got != tc.want {
 				t.Errorf("%s: %s: got %t, want %t", tc.name, cluster.RefOf(o), got, tc.want)
 			}
 		}

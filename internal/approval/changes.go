@@ -3,6 +3,7 @@ package approval
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -116,6 +117,15 @@ func lacking(list, other []any) []any {
 	return slices.DeleteFunc(slices.Clone(list), func(item any) bool {
 		return slices.ContainsFunc(other, func(o any) bool { return text(o) == text(item) })
 	})
+}
+
+func (c Changes) withoutOurAnnotations() Changes {
+	ours := func(path string) bool {
+		return strings.HasPrefix(path, "metadata.annotations["+v1alpha1.GroupVersion.Group+"/")
+	}
+	c.Set, c.Unset = maps.Clone(c.Set), slices.DeleteFunc(slices.Clone(c.Unset), ours)
+	maps.DeleteFunc(c.Set, func(path string, _ any) bool { return ours(path) })
+	return c
 }
 
 // clauses returns each change in words. Equal changes have equal words.

@@ -16,7 +16,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/layout"
-	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
@@ -32,11 +31,7 @@ type File struct {
 	// ClusterName is for the reader.
 	ClusterName string  `json:"clusterName,omitempty"`
 	Request     Request `json:"options"`
-	Writes      []Write `json:"writes"`
-	// Evictions has the workloads whose pods may be evicted, whatever those are called by then.
-	Evictions []cluster.Ref `json:"evictions"`
-	// Machines has, for each MachineSet that is written, the Machines that it had already.
-	Machines map[string][]string `json:"machines,omitempty"`
+	Scope
 }
 
 // Header is the part of a File that every version has.
@@ -74,32 +69,11 @@ func New(p *plan.Plan, opts plan.Options) (*File, error) {
 		Header:    Header{fileKind, fileVersion},
 		ClusterID: clusterID(p.Before), ClusterName: p.Before.Infrastructure().InfrastructureName,
 		Request: Request{opts.Layout, opts.Replicas, opts.InstanceType, opts.Nodes, opts.Accept, opts.Until, opts.Only},
-		Writes:  []Write{}, Evictions: []cluster.Ref{}, Machines: map[string][]string{},
+		Scope:   scopeOf(p),
 	}
 	if f.ClusterID == "" {
 		return nil, errors.New("the plan cannot be saved: it is tied to a cluster's ID, and the input has no ClusterVersion that gives one")
 	}
-	drains := false
-	for _, step := range p.Steps() {
-		if step.Action == plan.Evict {
-			f.Evictions = append(f.Evictions, step.Workload)
-			continue
-		}
-		write := Write{step.Stage, step.Action, step.Object, step.Summary, changesOf(step)}
-		f.Writes = append(f.Writes, write)
-		drains = drains || write.Set["spec.unschedulable"] == true
-		if step.Object.GroupKind() == cluster.MachineSets.GroupKind() {
-			f.Machines[step.Object.Name] = phrase.Names(p.Before.MachinesOf(step.Object.Name))
-		}
-	}
-	// Which of the components' pods are on a node when its turn comes to be drained is up to the scheduler.
-	if drains {
-		for _, result := range p.Forecast {
-			f.Evictions = append(f.Evictions, result.Workload)
-		}
-	}
-	slices.SortFunc(f.Evictions, cluster.Ref.Compare)
-	f.Evictions = slices.Compact(f.Evictions)
 	return f, nil
 }
 

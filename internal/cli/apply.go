@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/approval"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -94,11 +91,6 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if saved == nil && !o.yes && !p.Blocked() {
-		if r.planner, err = within(p, options); err != nil {
-			return err
-		}
-	}
 	return r.carryOut(p)
 }
 
@@ -112,21 +104,4 @@ func parsePlan(r io.Reader, name string) (*approval.File, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return file, nil
-}
-
-// within holds a run to the plan that the user was shown and said yes to, however long they took over it.
-func within(shown *plan.Plan, options plan.Options) (apply.Planner, error) {
-	file, err := approval.New(shown, options)
-	if err != nil {
-		return nil, err
-	}
-	planner := file.Planner()
-	return func(s *cluster.Snapshot) (*plan.Plan, error) {
-		p, err := planner(s)
-		if refusal, ok := errors.AsType[*approval.Refusal](err); ok {
-			return nil, fmt.Errorf("the cluster has changed, and the plan that you were shown no longer covers the run (%s); run the command again to see the new one",
-				strings.Join(refusal.Reasons, "; "))
-		}
-		return p, err
-	}, nil
 }

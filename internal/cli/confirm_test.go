@@ -55,14 +55,28 @@ func TestConsentCoversOnlyWhatWasShown(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	planner, err := within(shown, plan.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	// The plan of a run that resumes a stalled router is blocked, and binds no less.
+	shown.Findings = append(shown.Findings, plan.Finding{Blocks: true})
+	r := run{planner: func(s *cluster.Snapshot) (*plan.Plan, error) { return plan.Make(s, plan.Options{}) }}
+	planner := r.heldTo(shown)
 	if _, err := planner(shown.Before); err != nil {
 		t.Errorf("the same cluster is refused: %v", err)
 	}
 	if _, err := planner(s); err == nil || !strings.Contains(err.Error(), "DNS default") {
 		t.Errorf("got %v, want a refusal that names the DNS", err)
+	}
+}
+
+func TestNoRunRemovesAMachineThatWasNotShown(t *testing.T) {
+	s := cluster.New(cluster.Origin{})
+	more := &plan.Plan{Before: s, Removes: []plan.Removal{{Object: cluster.Machines.Ref(cluster.MachineNamespace, "a")}}}
+	for _, r := range []run{{}, {revert: true}, {runFlags: runFlags{yes: true}}, {runFlags: runFlags{yes: true}, revert: true}} {
+		r.planner = func(*cluster.Snapshot) (*plan.Plan, error) { return more, nil }
+		if _, err := r.heldTo(&plan.Plan{Before: s})(s); err == nil || !strings.Contains(err.Error(), "does not remove Machine") {
+			t.Errorf("yes: %t, revert: %t: got %v, want a refusal", r.yes, r.revert, err)
+		}
+		if _, err := r.heldTo(more)(s); err != nil {
+			t.Errorf("yes: %t, revert: %t: %v", r.yes, r.revert, err)
+		}
 	}
 }

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -124,7 +121,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 	}
 	progress := r.stderr.Progress(time.Now)
 	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show}
-	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, r.planner, options)
+	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, r.heldTo(p), options)
 	progress.Stop()
 	if record == nil {
 		return err
@@ -141,33 +138,6 @@ func (r *run) carryOut(p *plan.Plan) error {
 		return errNo
 	}
 	return err
-}
-
-func (r *run) confirm(p *plan.Plan) error {
-	question := fmt.Sprintf("Carry out %s on %s?", phrase.Count(len(p.Steps()), "step"), r.state.config.Host)
-	if len(p.Steps()) == 0 || p.Blocked() {
-		question = fmt.Sprintf("Go on with the unfinished run on %s?", r.state.config.Host)
-	}
-	if err := r.stderr.Question(question); err != nil {
-		return err
-	}
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(r.In).ReadString('\n') // The end of the input is a no.
-		answer <- line
-	}()
-	line := ""
-	select {
-	case line = <-answer:
-	case <-r.cmd.Context().Done():
-	}
-	if !strings.HasSuffix(line, "\n") {
-		fmt.Fprintln(r.ErrOut)
-	} else if word := strings.ToLower(strings.TrimSpace(line)); word == "y" || word == "yes" {
-		return nil
-	}
-	fmt.Fprintln(r.ErrOut, "Nothing was changed.")
-	return errNo
 }
 
 func (r *run) hints(p *plan.Plan) []report.Hint {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	imageregistryv1 "github.com/openshift/api/imageregistry/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,10 +43,11 @@ func TestFaults(t *testing.T) {
 		chapter{"a router that cannot schedule is put back", routerStuck},
 		chapter{"a router that times out is put back", routerTimesOut},
 		chapter{"a router that a killed run left stuck is put back", routerStuckAfterKill},
-		chapter{"the move ends", func(t *testing.T, s *site) {
-			s.apply(t)
-			s.wantMoved(t, 3)
-		}},
+		chapter{"admission removes the router's tolerations", admissionRemoves("spec", "nodePlacement", "tolerations")},
+		chapter{"admission removes the undo record", admissionRemoves("metadata", "annotations", "infranodes.dev/undo")},
+		chapter{"a router that keeps losing its tolerations is put back", routerKeepsLosingTolerations},
+		chapter{"the move ends, and a revert that was shown before does not undo it", moveEndsUnderARevert},
+		chapter{"a revert removes no machine that it did not name", revertSparesALaterMachine},
 	)
 }
 
@@ -314,5 +316,14 @@ func routerStuckAfterKill(t *testing.T, s *site) {
 	}).exits(t, killed)
 	s.dropLease(t)
 	must(t, s.Settle(t.Context()))
-	s.wantRouterPutBack(t, wantFailure(t, s.run(t, hasty("-o=json")...).exits(t, 1), "Stalled"))
+
+	// The run that resumes is blocked when it asks, and is held to its plan all the same.
+	_, yes := s.ask(t, "apply")
+	pruner := &imageregistryv1.ImagePruner{ObjectMeta: named("", "cluster")}
+	s.patch(t, pruner, `{"spec": {"nodeSelector": null}}`)
+	s.wantRefusal(t, yes, "ImagePruner")
+	s.patch(t, pruner, `{"spec": {"nodeSelector": {"`+infraRole+`": ""}}}`)
+	must(t, s.Settle(t.Context()))
+
+	s.wantRouterPutBack(t, wantFailure(t, s.run(t, hasty("-o=json")...).exits(t, 1, revertRouter), "Stalled"))
 }
