@@ -120,7 +120,7 @@ func (m meter) cost(n *yaml.Node, depth int) (int, error) {
 			return 0, err
 		}
 		if total += cost; total > m.limit {
-			return 0, &ParseError{child.Line, errors.New("the aliases expand to too much data")}
+			return 0, &ParseError{child.Line, errAliases}
 		}
 	}
 	m.costs[n] = total

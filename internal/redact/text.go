@@ -1,0 +1,136 @@
+// Package redact hides credentials in what oc-infra prints or saves: messages, monitoring configurations and objects.
+//
+// Every function returns its input unchanged if there is nothing to hide, and changes nothing on a second pass.
+// docs/credentials.md says where each is applied.
+package redact
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Hidden stands in for a value.
+const Hidden = "(hidden)"
+
+const credentialWords = `passw(?:or)?d|passphrase|pwd|token|secret|credential|authorization|bearer|cookie|signature|(?:api|access|account|private|licen[sc]e)[_ -]?key`
+
+var (
+	credentialWord = regexp.MustCompile(`(?i)` + credentialWords)
+	// wordStems has a part of each of those words. Looking for them first keeps a snapshot of many pods quick.
+	wordStems = strings.Fields("pass pwd token secret credential authorization bearer cookie signature key")
+	// referenceName is that of a field which only says where a credential is kept.
+	referenceName = regexp.MustCompile(`(?:Name|Namespace|File|Path|U[Rr][Ll])$`)
+
+	// userinfo allows for a password with an unescaped "/" or "@", and for a proxy address with no scheme.
+	userinfo  = regexp.MustCompile(`(://)(?:[^\s/:"]*:[^\s"]*|[^\s/"]+)@(sha256:)?|()[\w.%-]+:[^\s/"]+@(sha256:)?`)
+	urlQuery  = regexp.MustCompile(`://[^\s"'?]*\?[^\s"'\\]+`)
+	parameter = regexp.MustCompile(`([?&][^=&]*=)([^&]+)`)
+	// bareToken is an OpenShift OAuth token, or a JSON Web Token such as a service account's.
+	bareToken = regexp.MustCompile(`sha256~[\w-]+|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
+
+	// manifest is an object that a message quotes, as JSON or as Go prints a map, up to the last bracket.
+	manifest   = regexp.MustCompile(`(?s)\{\s*\\*"(?:apiVersion|kind|metadata|spec|data)\\*"\s*:(?:.*\}|.*)|map\[(?:apiVersion|kind|metadata|spec|data|config\.yaml):(?:.*\]|.*)`)
+	authScheme = regexp.MustCompile(`\b((?:Bearer|Basic) )([^\s"',}\\]+)`)
+	assignment = regexp.MustCompile(`(?i)(--[\w-]*(?:` + credentialWords + `) |(?:` + credentialWords + `)s?(?:\\*["'])?(?:\s*=|:)\s*)` +
+		`(\\*"[^"]*"|'[^']*'|[^\s"',;&{}\[\]\\]+)`)
+
+	// plainWord is a word of prose, an identifier in camel case, an abbreviation or a small quantity.
+	plainWord = regexp.MustCompile(`^(?:\p{Lu}?\p{Ll}{1,19}(?:\p{Lu}\p{Ll}{2,15}|K8s){0,5}|\p{Lu}{1,4}s?|k8s|v?\d{1,4}[A-Za-z]{0,3})$`)
+)
+
+func hasCredentialWord(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(wordStems, func(stem string) bool { return strings.Contains(lower, stem) }) && credentialWord.MatchString(text)
+}
+
+// isCredentialName reports whether a field's name says that it holds a credential.
+func isCredentialName(name string) bool {
+	return strings.EqualFold(name, "headers") || hasCredentialWord(name) && !referenceName.MatchString(name)
+}
+
+// URLs hides the user, password and query values of the URLs in a text, and tokens of well-known forms. It leaves all
+// other words alone, so it suits oc-infra's own messages.
+func URLs(text string) string {
+	if !strings.ContainsAny(text, "@?~J") {
+		return text
+	}
+	text = replace(userinfo, text, func(m []string) string {
+		if m[2]+m[4] != "" { // an image with a digest
+			return m[0]
+		}
+		return m[1] + Hidden + "@"
+	})
+	text = urlQuery.ReplaceAllStringFunc(text, func(url string) string {
+		address := strings.TrimRight(url, ":,.;")
+		return replace(parameter, address, func(m []string) string {
+			if _, err := strconv.ParseUint(strings.TrimSuffix(m[2], "s"), 10, 16); err == nil && !isCredentialName(m[1]) {
+				return m[0]
+			}
+			return m[1] + Hidden
+		}) + url[len(address):]
+	})
+	return bareToken.ReplaceAllString(text, Hidden)
+}
+
+// Text hides what looks like a credential in text that someone else wrote, such as the message of a condition: what URLs
+// hides, a quoted object, and the value after a word such as "password:".
+func Text(text string) string {
+	if strings.ContainsAny(text, "{[") {
+		text = manifest.ReplaceAllString(text, Hidden)
+	}
+	if text = URLs(text); !hasCredentialWord(text) && !strings.Contains(text, "Basic ") {
+		return text
+	}
+	text = replace(authScheme, text, func(m []string) string {
+		if plainWord.MatchString(m[2]) {
+			return m[0]
+		}
+		return m[1] + Hidden
+	})
+	return replace(assignment, text, func(m []string) string {
+		// In "cannot get a token: connection refused", the colon only joins two clauses.
+		if strings.HasSuffix(m[1], " ") && plainWord.MatchString(strings.TrimRight(m[2], ":.")) || strings.HasPrefix(m[2], Hidden) {
+			return m[0]
+		}
+		return m[1] + Hidden
+	})
+}
+
+// minEchoed keeps a short value, such as a header's "1", from being replaced all over a message.
+const minEchoed = 4
+
+// Echo is Text for an API server's answer to a write. Admission may quote any part of the object, so it also hides each
+// value that Object would hide in the given ones, wherever that appears.
+func Echo(text string, objects ...map[string]any) string {
+	var values []string
+	for _, object := range objects {
+		for _, c := range Find(object) {
+			quoted := strconv.Quote(c.value)
+			values = append(values, c.value, quoted[1:len(quoted)-1])
+			values = slices.AppendSeq(values, strings.FieldsFuncSeq(c.value, isSeparator))
+		}
+	}
+	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	text = Text(text)
+	for _, value := range values {
+		if len(value) >= minEchoed && !plainWord.MatchString(value) {
+			text = strings.ReplaceAll(text, value, Hidden)
+		}
+	}
+	return text
+}
+
+func isSeparator(r rune) bool { return strings.ContainsRune(" \t\r\n\"',{}", r) }
+
+// keyAndValue is a key such as "token:abc", which YAML reads as one word for lack of a space.
+var keyAndValue = regexp.MustCompile(`(?s)^([^:= ]*[:= ]).+`)
+
+// Key hides the value that a mistyped YAML key has run into.
+func Key(name string) string { return keyAndValue.ReplaceAllString(name, "${1}"+Hidden) }
+
+func replace(pattern *regexp.Regexp, text string, with func(submatches []string) string) string {
+	return pattern.ReplaceAllStringFunc(text, func(match string) string { return with(pattern.FindStringSubmatch(match)) })
+}
