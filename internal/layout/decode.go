@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/redact"
 )
 
 // decoder fills the API's types from YAML nodes. Kubernetes' own strict decoder goes by way of JSON, so it knows no
@@ -99,7 +100,7 @@ func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path) {
 		if !slices.Contains(known, name) {
 			var hint string
 			name, hint = mend(name, known)
-			d.fail(e.key, path.Child(printable(e.key.Value)), "unknown field; %s", hint)
+			d.fail(e.key, path.Child(printable(redact.Key(e.key.Value))), "unknown field; %s", hint)
 			if name == "" || child(n, name).Kind != 0 {
 				continue
 			}

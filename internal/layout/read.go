@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // Read returns the one valid layout in a YAML or JSON file, with its apiVersion, kind and name filled in. Its error has
@@ -32,6 +33,9 @@ func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, err
 	documents, err := parse(text)
 	if err != nil {
 		return nil, syntaxError(name, err)
+	}
+	if tooLarge, ok := errors.AsType[*yamldoc.ParseError](yamldoc.CheckAliases(documents...)); ok {
+		return nil, fmt.Errorf("%s:%d: %w", name, tooLarge.Line, tooLarge.Err)
 	}
 	d := &decoder{lines: map[string]int{}}
 	layout := &v1alpha1.InfraLayout{}
@@ -80,7 +84,7 @@ func requote(quoted []byte) []byte {
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 func syntaxError(name string, err error) error {
-	m := yamlError.FindStringSubmatch(err.Error())
+	m := yamlError.FindStringSubmatch(yamldoc.Unquoted(err))
 	if m[1] != "" {
 		name += ":" + m[1]
 	}
@@ -95,6 +99,9 @@ func (d *decoder) pick(documents []*yaml.Node) *yaml.Node {
 	var first *yaml.Node
 	for _, n := range unwrap(documents) {
 		switch kind := child(n, "kind"); {
+		case n.Kind == yaml.ScalarNode:
+			// It is some other file, which may hold a token and nothing else.
+			d.fail(n, nil, "a layout is a mapping with the field spec, not text")
 		case n.Kind != yaml.MappingNode:
 			d.fail(n, nil, "a layout is a mapping with the field spec, not %s", describe(n))
 		case kind.Value != "" && Suggest(kind.Value, []string{v1alpha1.Kind}) == "":

@@ -18,6 +18,8 @@ const (
 	maxNesting = 10_000
 	// maxAliased bounds the values that aliases may add to one file. Dumps have no aliases, and manifests a few.
 	maxAliased = 100_000
+	// aliasedText is how many bytes of a text count as one more value: each copy is written out in a patch or a snapshot.
+	aliasedText = 100
 
 	maxEntries    = 1_000_000
 	maxPathDepth  = 100

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/infranodes/oc-infra/internal/source/trim"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // converter turns parsed YAML into JSON-compatible values. Unlike Node.Decode it never visits what a Shape drops,
@@ -19,8 +20,8 @@ type converter struct {
 
 func (c *converter) value(n *yaml.Node, shape *trim.Shape) (any, error) {
 	if c.aliasDepth > 0 {
-		if c.aliased++; c.aliased > maxAliased {
-			return nil, c.errorAt(n, "aliases expand to more than %d values", maxAliased)
+		if err := c.spend(n, 1+len(n.Value)/aliasedText); err != nil {
+			return nil, err
 		}
 	}
 	switch n.Kind {
@@ -44,6 +45,14 @@ func (c *converter) value(n *yaml.Node, shape *trim.Shape) (any, error) {
 	}
 }
 
+// spend counts values that an alias adds.
+func (c *converter) spend(n *yaml.Node, values int) error {
+	if c.aliased += values; c.aliased > maxAliased {
+		return c.errorAt(n, "aliases expand to more than %d values", maxAliased)
+	}
+	return nil
+}
+
 func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, error) {
 	m := map[string]any{}
 	var merges []*yaml.Node
@@ -52,6 +61,11 @@ func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, er
 		if key.Tag == "!!merge" {
 			merges = append(merges, value)
 			continue
+		}
+		if c.aliasDepth > 0 || n.Content[i].Kind == yaml.AliasNode {
+			if err := c.spend(key, len(key.Value)/aliasedText); err != nil {
+				return nil, err
+			}
 		}
 		nested, keep := shape.Field(key.Value)
 		if !keep {
@@ -106,7 +120,7 @@ func (c *converter) scalar(n *yaml.Node) (any, error) {
 	}
 	var value any
 	if err := n.Decode(&value); err != nil {
-		return nil, c.errorAt(n, "%w", err)
+		return nil, c.errorAt(n, "%s", yamldoc.Unquoted(err))
 	}
 	switch number := value.(type) {
 	case int:

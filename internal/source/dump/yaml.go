@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // pieceSize is how much of a long list is parsed at once. A syntax tree is some fifteen times the size of its text,
@@ -151,7 +153,7 @@ func (s *yamlStream) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, e
 			line, _ := strconv.Atoi(match[1])
 			return nil, &lineError{s.fileLine(line), errors.New(match[2])}
 		}
-		return nil, fmt.Errorf("from line %d on: %s", fileLine(1), strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("from line %d on: %s", fileLine(1), strings.TrimPrefix(yamldoc.Unquoted(err), "yaml: "))
 	}
 }
 
