@@ -6,6 +6,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/redact"
 )
 
 const recordVersion = 1
@@ -56,10 +57,13 @@ func newRecord(server string, s *cluster.Snapshot) Record {
 	return record
 }
 
-// Record returns the account of the run so far.
+// Record returns the account of the run so far, with the credentials in each step's body hidden.
 func (r *Runner) Record() *Record {
 	record := r.record
 	record.StartedAt, record.Steps = record.StartedAt.UTC(), slices.Clone(record.Steps)
+	for i := range record.Steps {
+		record.Steps[i].Body = redact.Object(record.Steps[i].Body)
+	}
 	return &record
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/report"
 )
 
@@ -37,7 +38,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted; nothing was changed")
 	}
-	a.stderr.Error(err)
+	a.stderr.Error(errors.New(redact.URLs(err.Error())))
 	if _, ok := errors.AsType[usageError](err); ok {
 		_ = a.stderr.Hints(report.Hint{Text: fmt.Sprintf("See %q.", cmd.CommandPath()+" --help")})
 	}

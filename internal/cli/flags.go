@@ -53,7 +53,9 @@ func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		err = fmt.Errorf("%w%s", err, suggestion("--"+unknown.GetSpecifiedName(), names))
+		// The error for "-token=abc" quotes the whole word.
+		message, _, _ := strings.Cut(err.Error(), "=")
+		err = fmt.Errorf("%s%s", message, suggestion("--"+unknown.GetSpecifiedName(), names))
 	}
 	return usageError{err}
 }
@@ -99,7 +101,8 @@ func exclude(cmd *cobra.Command, flag, reason string, others ...string) error {
 	return nil
 }
 
-var urlPassword = regexp.MustCompile(`(//[^:/]*:)[^/]*@`)
+// urlPassword is the password in a URL or, where there is none, the user, which is then a token.
+var urlPassword = regexp.MustCompile(`^((?:\w+://)?(?:[^:/@]*:)?).*@`)
 
 // again returns the command line that runs a command with the flags that the user gave to this one, less those to drop.
 // It never repeats a credential.
@@ -118,7 +121,9 @@ func (a *app) again(cmd *cobra.Command, command string, drop ...string) []string
 		case kind == "bool":
 			words = append(words, name+"=false")
 		case f.Name == "server" || f.Name == "proxy-url":
-			words = append(words, name, urlPassword.ReplaceAllString(f.Value.String(), "${1}PASSWORD@"))
+			// No request uses the query.
+			address, _, _ := strings.Cut(urlPassword.ReplaceAllString(f.Value.String(), "${1}PASSWORD@"), "?")
+			words = append(words, name, address)
 		case kind == "stringSlice":
 			words = append(words, name, strings.Join(names(values(f), ""), ","))
 		default:

@@ -13,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/gitops"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/report"
 )
 
@@ -42,7 +43,7 @@ the plan is blocked. It replaces and removes only the files that it wrote itself
 
 The format kustomize is one cluster's directory for Argo CD. Existing nodes and evictions cannot
 go through Git, so the apply for them is printed. The monitoring configuration is written whole,
-with any credentials in it.
+and a warning names each key in it that may hold a credential.
 
 The format acm is a policy with which Advanced Cluster Management gives a fleet the operator and
 one layout. With -f it needs no cluster.`,
@@ -126,11 +127,29 @@ func (o *renderOptions) refuse(a *app, cmd *cobra.Command, p *plan.Plan) error {
 	if o.format == renderACM {
 		hints = []report.Hint{{Text: "Each finding above comes with its fix. A risk can be accepted in the layout, under spec.acceptedRisks."}}
 	}
-	if err := a.printPlan(p, o.output, report.PlanOptions{Hints: hints}); err != nil {
+	if err := a.printPlan(withoutCredentials(p), o.output, report.PlanOptions{Hints: hints}); err != nil {
 		return err
 	}
 	a.stderr.Warning(o.out + " was not written, because the plan is blocked")
 	return errNo
+}
+
+// withoutCredentials returns a plan to show. Only plan and revert --dry-run print a step's exact body.
+func withoutCredentials(p *plan.Plan) *plan.Plan {
+	shown := *p
+	shown.Phases, shown.Deferred = slices.Clone(p.Phases), maskedSteps(p.Deferred)
+	for i := range shown.Phases {
+		shown.Phases[i].Steps = maskedSteps(shown.Phases[i].Steps)
+	}
+	return &shown
+}
+
+func maskedSteps(steps []plan.Step) []plan.Step {
+	masked := append([]plan.Step{}, steps...)
+	for i := range masked {
+		masked[i].Body = redact.Object(masked[i].Body)
+	}
+	return masked
 }
 
 func (o *renderOptions) writePolicy(a *app, cmd *cobra.Command, layout v1alpha1.InfraLayoutSpec) error {
@@ -226,5 +245,5 @@ func (a *app) applyFor(cmd *cobra.Command, run *gitops.Run) *runDocument {
 	if run.Owned {
 		command = append(command, "--accept", gitops.OwnedRisk)
 	}
-	return &runDocument{Command: command, Steps: append([]plan.Step{}, run.Steps...)}
+	return &runDocument{Command: command, Steps: maskedSteps(run.Steps)}
 }

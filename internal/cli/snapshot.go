@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/report"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
@@ -25,8 +27,9 @@ func (a *app) snapshotCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "snapshot",
 		Short: "Save what the other commands need, as one file for --from",
-		Long: `Save what the other commands read, application pods included, as one JSON file. It holds no
-Secret and no environment value. It does hold names, labels and the monitoring configuration.`,
+		Long: `Save what the other commands read, application pods included, as one JSON file. It holds only
+the fields that a decision reads, such as names, labels, images and placement. Credentials in the
+monitoring configuration and in MachineSets are replaced with "(hidden)".`,
 		Example: `  # Save the cluster, and audit it somewhere else
   oc infra snapshot --out cluster.json.gz
   oc infra audit --from cluster.json.gz
@@ -52,15 +55,20 @@ func (o *snapshotOptions) run(a *app, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	layouts := []v1alpha1.InfraLayoutSpec{st.layout}
+	// A damaged record is saved as it is, and reported by whatever reads the snapshot.
+	if record, _ := pool.Recorded(st.snapshot); record != nil {
+		layouts = append(layouts, record.Layout)
+	}
 	if o.out == stdio {
-		return dump.Write(a.Out, st.snapshot, st.kinds)
+		return dump.Write(a.Out, st.snapshot, st.kinds, layouts...)
 	}
 	err = writeFile(o.out, func(w io.Writer) error {
 		if !strings.HasSuffix(o.out, ".gz") {
-			return dump.Write(w, st.snapshot, st.kinds)
+			return dump.Write(w, st.snapshot, st.kinds, layouts...)
 		}
 		compressed := gzip.NewWriter(w)
-		return errors.Join(dump.Write(compressed, st.snapshot, st.kinds), compressed.Close())
+		return errors.Join(dump.Write(compressed, st.snapshot, st.kinds, layouts...), compressed.Close())
 	})
 	if err != nil {
 		return err

@@ -35,7 +35,8 @@ func Kustomize(p *plan.Plan) (*Output, error) {
 	})
 	for _, m := range manifests {
 		m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{waveAnnotation: strconv.Itoa(m.wave), optionsAnnotation: syncOptions}))
-		if err := out.add(out.fileName(m), comments[m.form], m.Object); err != nil {
+		file := out.fileName(m)
+		if err := cmp.Or(out.checkCredentials(file, m, p.Before.Origin().Live), out.add(file, comments[m.form], m.Object)); err != nil {
 			return nil, err
 		}
 		if live := p.Before.Get(m.ref()); live != nil && !wasSynced(live) {

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/infranodes/oc-infra/internal/redact"
 )
 
 // suggest says what to do about an unknown key, the last of path.
 func (c *checker) suggest(path []string, known fields) string {
-	written := path[len(path)-1]
+	written := redact.Key(path[len(path)-1])
 	other, otherName := UserWorkload, "user-workload-monitoring-config"
 	if c.scope == UserWorkload {
 		other, otherName = Platform, "cluster-monitoring-config"
@@ -74,7 +76,7 @@ func pathText(path []string) string {
 			if i > 0 {
 				b.WriteByte('.')
 			}
-			if !plainKey.MatchString(name) {
+			if name = redact.Key(name); !plainKey.MatchString(name) {
 				name = strconv.QuoteToASCII(name)
 			}
 		}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/redact"
 )
 
 // contextLines is small because what surrounds our fields is someone else's, and may be confidential.
@@ -19,6 +21,10 @@ const contextLines = 2
 
 // diff adds what a step changes, as unified diffs: one of the object, and one of each text in a ConfigMap.
 func (p *page) diff(step plan.Step) error {
+	step.Before, step.After = redact.Object(step.Before), redact.Object(step.After)
+	if step.Before != nil && step.After != nil && isOperators(step.Object) {
+		dropUnchanged(step.Before, step.After)
+	}
 	before, err := texts(step.Object, step.Before, step.After)
 	if err != nil {
 		return err
@@ -30,7 +36,7 @@ func (p *page) diff(step plan.Step) error {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		from, to := mask(before[name]), mask(after[name])
+		from, to := before[name], after[name]
 		unified, err := udiff.ToUnified(label(name, from), label(name, to), from, udiff.Lines(from, to), contextLines)
 		if err != nil {
 			return err
@@ -48,6 +54,28 @@ func (p *page) diff(step plan.Step) error {
 		}
 	}
 	return nil
+}
+
+// isOperators reports whether an object is of another operator's kind, in which any field may hold a credential.
+func isOperators(ref cluster.Ref) bool {
+	return !slices.ContainsFunc(cluster.CoreKinds(), func(k cluster.Kind) bool { return k.GroupKind() == ref.GroupKind() })
+}
+
+// dropUnchanged removes the fields that are the same on both sides. A selector stays whole, as a list does.
+func dropUnchanged(before, after any) {
+	from, _ := before.(map[string]any)
+	to, _ := after.(map[string]any)
+	for key, value := range from {
+		if key == "metadata" {
+			continue
+		}
+		if other, ok := to[key]; ok && reflect.DeepEqual(value, other) {
+			delete(from, key)
+			delete(to, key)
+		} else if key != "nodeSelector" {
+			dropUnchanged(value, other)
+		}
+	}
 }
 
 func label(name, text string) string {

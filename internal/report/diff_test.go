@@ -45,28 +45,3 @@ func TestDiff(t *testing.T) {
 	}
 	golden(t, "diff", text)
 }
-
-func TestMask(t *testing.T) {
-	for text, want := range map[string]string{
-		"token: abc":                                       "token: (hidden)",
-		"  - bearerToken: &t a, b # ours":                  "  - bearerToken: (hidden)",
-		"# password: old":                                  "# password: (hidden)",
-		`"api_key": "abc"`:                                 `"api_key": (hidden)`,
-		"token: |\n  a: b\n\n  name: c\nnext: kept":        "token: (hidden)\n  (hidden)\n\n  (hidden)\nnext: kept",
-		"token:\n  abc\nnext: kept":                        "token:\n  (hidden)\nnext: kept",
-		"headers:\n  X-Scope: abc\nurl: kept":              "headers:\n  X-Scope: (hidden)\nurl: kept",
-		"env:\n- name: A\n  value: abc\nnext: kept":        "env:\n- name: A\n  value: (hidden)\nnext: kept",
-		"password:\n  name: auth\n  key: pass":             "password:\n  name: auth\n  key: pass",
-		`{"a": {"token": "x\", y", "b": 1}}`:               `{"a": {"token": (hidden), "b": 1}}`,
-		"a: {secret: abc, b: 1}":                           "a: {secret: (hidden), b: 1}",
-		"a: {headers: {X: abc}, b: 1}":                     "a: {headers: (hidden), b: 1}",
-		"a: {env: [{name: A, value: abc}]}":                "a: {env: (hidden)",
-		"url: https://me:abc@example.com/w?x=1&apikey=abc": "url: https://(hidden)@example.com/w?x=1&apikey=(hidden)",
-		"- key: infra\n  value: reserved":                  "- key: infra\n  value: reserved",
-		"labels:\n  environment: prod":                     "labels:\n  environment: prod",
-	} {
-		if got := mask(text); got != want {
-			t.Errorf("mask(%q) = %q, want %q", text, got, want)
-		}
-	}
-}

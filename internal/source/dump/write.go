@@ -5,17 +5,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/source"
+	"github.com/infranodes/oc-infra/internal/source/trim"
 )
 
-// Write saves a Snapshot that was read with these kinds, so that Read gives it back. The file is a JSON List with an
-// item on each line, the header first. Unlike a stream of documents, it cannot be cut short unnoticed.
-func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind) error {
+// Write saves a Snapshot that was read with these kinds, so that Read gives back what decisions need of it, those about
+// the layouts' own components included. The file is a JSON List with an item on each line, the header first. Unlike a
+// stream of documents, it cannot be cut short unnoticed.
+func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1alpha1.InfraLayoutSpec) error {
 	kinds = source.Merge(kinds)
 	out := bufio.NewWriter(w)
 	item := func(before string, value any) error {
@@ -30,12 +31,11 @@ func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind) error {
 	}
 	for _, kind := range kinds {
 		for _, o := range s.Objects(kind) {
-			if u, custom := o.(*unstructured.Unstructured); custom {
-				u = u.DeepCopy()
-				dropEnvValues(u.Object)
-				o = u
+			saved, err := trim.Saved(kind, o, ownFields(cluster.RefOf(o), layouts)...)
+			if err != nil {
+				return err
 			}
-			if err := item(",", o); err != nil {
+			if err := item(",", saved); err != nil {
 				return err
 			}
 		}
@@ -46,23 +46,16 @@ func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind) error {
 	return out.Flush()
 }
 
-// dropEnvValues empties the lists named env, extraEnv and so on of their values. Trimming leaves those of custom kinds
-// alone, because a patch may have to repeat the list that holds them.
-func dropEnvValues(value any) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			dropEnvValues(item)
-		}
-	case map[string]any:
-		for key, nested := range value {
-			if list, ok := nested.([]any); ok && strings.Contains(strings.ToLower(key), "env") {
-				for _, item := range list {
-					variable, _ := item.(map[string]any)
-					delete(variable, "value")
-				}
+// ownFields returns the placement fields that the layouts name in an object.
+func ownFields(ref cluster.Ref, layouts []v1alpha1.InfraLayoutSpec) [][]string {
+	var paths [][]string
+	for _, spec := range layouts {
+		for _, c := range spec.Components {
+			if c.Object == nil || cluster.Ref(*c.Object).GroupKind() != ref.GroupKind() || cluster.Ref(*c.Object).Path() != ref.Path() {
+				continue
 			}
-			dropEnvValues(nested)
+			paths = append(paths, layout.FieldKeys(c.SelectorPath), layout.FieldKeys(c.TolerationsPath))
 		}
 	}
+	return paths
 }

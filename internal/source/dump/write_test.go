@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/source/trim"
 )
 
 const sampleCluster = "../../../examples/cluster"
@@ -24,9 +25,23 @@ func snapshotOf(t *testing.T, s *cluster.Snapshot, kinds []cluster.Kind) string 
 	return out.String()
 }
 
+// checkRoundTrip checks that all that is saved of a Snapshot is read back.
 func checkRoundTrip(t *testing.T, want *cluster.Snapshot) {
 	t.Helper()
-	checkSame(t, want, mustRead(t, writeOne(t, snapshotOf(t, want, testKinds))))
+	got := mustRead(t, writeOne(t, snapshotOf(t, want, testKinds)))
+	for _, kind := range testKinds {
+		for _, o := range want.Objects(kind) {
+			content, err := trim.Saved(kind, o)
+			if err == nil {
+				o, err = kind.FromMap(content)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			want = want.With(o)
+		}
+	}
+	checkSame(t, want, got)
 }
 
 func checkSame(t *testing.T, want, got *cluster.Snapshot) {

@@ -55,6 +55,7 @@ func finish(kind cluster.Kind, o cluster.Object) cluster.Object {
 	if len(o.GetAnnotations()) == 0 {
 		o.SetAnnotations(nil)
 	}
+	redactMessages(o)
 	if spec := podSpecOf(o); spec != nil {
 		spec.Volumes = keep(spec.Volumes, func(v corev1.Volume) bool { return v.VolumeSource != corev1.VolumeSource{} })
 	}
