@@ -8,7 +8,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const olmV1 = "olm.operatorframework.io"
+const (
+	olmV1 = "olm.operatorframework.io"
+	// operatorNamespaceAnnotation is what OLM puts on the pods of the operators that it installs.
+	operatorNamespaceAnnotation = "olm.operatorNamespace"
+)
 
 // csiSidecars are in the image names of the helpers that run beside every CSI driver, upstream's and Red Hat's.
 var csiSidecars = []string{
@@ -37,10 +41,10 @@ var clusterAgents = []string{
 }
 
 // byAgentRole finds operators' controllers, drivers and agents. What an operator creates is not one for that reason.
-func byAgentRole(s *subject) (Verdict, bool) {
+func (c *Classifier) byAgentRole(s *subject) (Verdict, bool) {
 	reason := ""
 	switch {
-	case installedByOLM(s):
+	case c.installedByOLM(s):
 		reason = "it is the controller of an operator that OLM installed"
 	case hasCSISidecar(s), s.daemon() && s.mounts("/var/lib/kubelet/plugins_registry"):
 		reason = "it is a CSI driver"
@@ -54,10 +58,16 @@ func byAgentRole(s *subject) (Verdict, bool) {
 	return Verdict{Agent, reason}, reason != ""
 }
 
-func installedByOLM(s *subject) bool {
-	// An operand may inherit OLM's labels, but then it has an owner of its own.
-	if len(s.creators()) == 0 {
-		return s.has(mark{"olm.owner.kind", "ClusterServiceVersion"}) || s.has(mark{olmV1 + "/owner-kind", "ClusterExtension"})
+// labelledByOLM leaves out an operand, which may inherit OLM's labels, but then has an owner of its own.
+func labelledByOLM(s *subject) bool {
+	return s.workload != nil && len(s.creators()) == 0 &&
+		(s.has(mark{"olm.owner.kind", "ClusterServiceVersion"}) || s.has(mark{olmV1 + "/owner-kind", "ClusterExtension"}))
+}
+
+func (c *Classifier) installedByOLM(s *subject) bool {
+	if labelledByOLM(s) {
+		// OLM v1 has no Subscription, and names the extension in a second label.
+		return c.withOperators.Has(s.ref.Namespace) || s.has(mark{key: olmV1 + "/owner-name"})
 	}
 	return s.ownedBy("operators.coreos.com", "ClusterServiceVersion") ||
 		slices.ContainsFunc(s.creators(), func(o metav1.OwnerReference) bool { return groupOf(o) == olmV1 })

@@ -3,6 +3,7 @@ package subscription
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 const (
@@ -17,8 +18,10 @@ type entry struct {
 	// owners are its operator's resources, as "group" or "group/Kind". A group that also deploys users' workloads, as
 	// those of Argo and ACM do, must be given by kind.
 	owners []string
-	// marks are labels that only its own pods or workloads have.
+	// marks are labels that its own pods or workloads have. Anyone can copy a label, so the image must agree.
 	marks []mark
+	// image is a word in the names of its images, if they are not in productRepositories.
+	image string
 	// namespaces are those set aside for it. They vouch for whatever shows no trace of a user.
 	namespaces []string
 	// vendorNamespaces are the same for a third party's software, which users install with their own tools.
@@ -125,6 +128,7 @@ var catalog = []entry{
 		name: "a network plugin", class: Agent,
 		owners:     []string{"operator.tigera.io/Installation", "sriovnetwork.openshift.io", "nmstate.io", "metallb.io"},
 		marks:      []mark{{partOf, "cilium"}},
+		image:      "cilium",
 		namespaces: []string{"openshift-sriov-network-operator", "openshift-nmstate"},
 		vendorNamespaces: []string{
 			"calico-system", "calico-apiserver", "tigera-operator", "cilium", "aci-containers-system", "nsx-system", "metallb-system",
@@ -150,6 +154,7 @@ var catalog = []entry{
 		name: "a cluster add-on's controllers", class: Agent,
 		owners: []string{"oadp.openshift.io/DataProtectionApplication", "keda.sh/KedaController"},
 		marks:  []mark{{appName, "oc-infra"}},
+		image:  "oc-infra",
 		namespaces: []string{
 			"cert-manager-operator", "clusterresourceoverride-operator", "openshift-adp",
 			"openshift-compliance", "openshift-file-integrity", "openshift-keda", "openshift-kube-descheduler-operator",
@@ -208,10 +213,16 @@ func byCatalog(s *subject) (Verdict, bool) {
 			return Verdict{e.class, owner.Kind + " " + owner.Name + " owns it, as part of " + e.name}, true
 		}
 	}
-	for i := range catalog {
-		if e := &catalog[i]; slices.ContainsFunc(e.marks, s.has) {
-			return Verdict{e.class, "it is labelled as part of " + e.name}, true
-		}
+	if e := labelledAs(s); e != nil && (s.runsProductImage() || e.image != "" && strings.Contains(repository(s.image()), e.image)) {
+		return Verdict{e.class, "it is labelled as part of " + e.name}, true
 	}
 	return Verdict{}, false
+}
+
+// labelledAs returns the entry whose label the subject has, or nil.
+func labelledAs(s *subject) *entry {
+	if i := slices.IndexFunc(catalog, func(e entry) bool { return slices.ContainsFunc(e.marks, s.has) }); i >= 0 {
+		return &catalog[i]
+	}
+	return nil
 }

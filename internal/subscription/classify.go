@@ -73,7 +73,7 @@ func NewClassifier(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *Class
 // Pod classes a pod, whatever its phase.
 func (c *Classifier) Pod(pod *corev1.Pod) Verdict {
 	ref := c.snapshot.Owner(pod)
-	s := subject{ref: ref, labels: pod.Labels, owners: pod.OwnerReferences, spec: &pod.Spec, static: cluster.IsStatic(pod)}
+	s := subject{ref: ref, labels: pod.Labels, annotations: pod.Annotations, owners: pod.OwnerReferences, spec: &pod.Spec, static: cluster.IsStatic(pod)}
 	if !s.bare() {
 		s.workload = c.snapshot.Get(ref)
 	}
@@ -110,16 +110,17 @@ func (c *Classifier) byEvidence(s *subject) Verdict {
 		return v
 	}
 	home, atHome := c.home(s.ref.Namespace)
-	trace := ""
+	var trace Verdict
+	traced := false
 	if atHome {
-		trace = userTrace(s, home.vendor)
+		trace, traced = userTrace(s, home.vendor)
 	}
-	belongs := atHome && trace == ""
+	belongs := atHome && !traced
 	// The platform has its own drivers and OLM operators, which are not agents.
 	if belongs && home.Class == Platform {
 		return home.Verdict
 	}
-	if v, ok := byAgentRole(s); ok {
+	if v, ok := c.byAgentRole(s); ok {
 		return v
 	}
 	if belongs {
@@ -137,17 +138,22 @@ func (c *Classifier) home(namespace string) (home, bool) {
 }
 
 // byShape classes what nothing vouches for. It says Unknown where an eviction would be futile or a guess.
-func (c *Classifier) byShape(s *subject, trace string) Verdict {
-	switch {
+func (c *Classifier) byShape(s *subject, trace Verdict) Verdict {
+	switch product := labelledAs(s); {
 	case s.static:
 		return Verdict{Unknown, "it is a static pod that is not part of OpenShift"}
 	case s.daemon():
 		return Verdict{Unknown, "its DaemonSet is not a known agent or driver"}
-	case trace != "":
-		return Verdict{Application, "it was added to " + s.ref.Namespace + ": " + trace}
+	case product != nil:
+		return Verdict{Unknown, "nothing but a label says that it is part of " + product.name}
+	case trace != Verdict{}:
+		return trace
+	case labelledByOLM(s):
+		return Verdict{Unknown, "nothing but a label says that OLM installed it"}
 	case s.ref.Namespace == kubeSystem && strings.HasPrefix(s.spec.PriorityClassName, "system-"):
 		return Verdict{Unknown, "it has a system priority in kube-system, but is not a known part of the cluster"}
-	case s.workload == nil && s.ref.Kind == cluster.Deployments.Kind && c.withOperators.Has(s.ref.Namespace):
+	case s.workload == nil && s.ref.Kind == cluster.Deployments.Kind &&
+		(c.withOperators.Has(s.ref.Namespace) || s.annotations[operatorNamespaceAnnotation] == s.ref.Namespace):
 		return Verdict{Unknown, "it may be an operator's controller, but its Deployment was not seen"}
 	}
 	return Verdict{Application, "it is not part of OpenShift, an exempt product or a known agent"}

@@ -53,7 +53,7 @@ var cases = []struct {
 
 	// Products.
 	{"Loki", Product, fixture{at: "netobserv/loki-querier", owner: "loki.grafana.com/LokiStack"}},
-	{"Loki, workload unseen", Product, fixture{at: "netobserv/loki-querier", unseen: true, labels: "app.kubernetes.io/name=lokistack"}},
+	{"Loki, workload unseen", Product, fixture{at: "netobserv/loki-querier", unseen: true, labels: "app.kubernetes.io/name=lokistack", image: "registry.redhat.io/openshift-logging/loki@sha256:01"}},
 	{"Elasticsearch for logging", Product, fixture{at: "logs/es", owner: "logging.openshift.io/Elasticsearch"}},
 	{"another Elasticsearch", Application, fixture{at: "shop/es", owner: "elasticsearch.k8s.elastic.co/Elasticsearch"}},
 	{"event router, applied by hand", Product, fixture{at: "openshift-logging/eventrouter", manager: "kubectl-create", image: "registry.redhat.io/openshift-logging/eventrouter-rhel9:v0.4"}},
@@ -65,18 +65,40 @@ var cases = []struct {
 	{"Pipelines controller", Product, fixture{at: "ci/controller", owner: "operator.tekton.dev/TektonInstallerSet"}},
 	{"pipeline run beside it", Application, fixture{at: "openshift-pipelines/run-pod", kind: "Pod", labels: "tekton.dev/taskRun=run app.kubernetes.io/part-of=tekton-pipelines"}},
 	{"ACM", Product, fixture{at: "open-cluster-management/console"}},
-	{"ACM in another namespace", Product, fixture{at: "hub/console", workloadLabels: "installer.namespace=hub"}},
+	{"ACM in another namespace", Product, fixture{at: "hub/console", workloadLabels: "installer.namespace=hub", image: "registry.redhat.io/rhacm2/console@sha256:01"}},
 	{"klusterlet in another namespace", Product, fixture{at: "spoke/agent", namespaceLabels: "operator.open-cluster-management.io/klusterlet=klusterlet"}},
 	{"delivered by ACM", Application, fixture{at: "shop/web", owner: "work.open-cluster-management.io/AppliedManifestWork"}},
 	{"ACM's Hive", Product, fixture{at: "hive/hive-controllers", namespaceLabels: "hive.openshift.io/target-namespace=true"}},
 	{"Apache Hive", Application, fixture{at: "hive/metastore"}},
-	{"ACS from its Helm chart", Product, fixture{at: "stackrox/sensor", workloadLabels: "app.kubernetes.io/name=stackrox app.kubernetes.io/managed-by=Helm"}},
+	{"ACS from its Helm chart", Product, fixture{at: "stackrox/sensor", workloadLabels: "app.kubernetes.io/name=stackrox app.kubernetes.io/managed-by=Helm", image: "registry.redhat.io/advanced-cluster-security/main:4"}},
 	{"Quay's database", Product, fixture{at: "registry/quay-database", owner: "quay.redhat.com/QuayRegistry"}},
 	{"istiod", Product, fixture{at: "mesh/istiod", owner: "sailoperator.io/IstioRevision"}},
 	{"application in the mesh", Application, fixture{at: "shop/web", labels: "istio.io/rev=default security.istio.io/tlsMode=istio", sidecar: "registry.redhat.io/openshift-service-mesh/proxyv2-rhel9@sha256:01"}},
 	{"hosted control plane", Product, fixture{at: "clusters-a/etcd", namespaceLabels: "hypershift.openshift.io/hosted-control-plane=true"}},
 	{"hosted cluster's virtual worker", Application, fixture{at: "clusters-a/virt-launcher-x", kind: "Pod", labels: "kubevirt.io=virt-launcher", namespaceLabels: "hypershift.openshift.io/hosted-control-plane=true"}},
 	{"Ansible", Unknown, fixture{at: "aap/web", owner: "automationcontroller.ansible.com/AutomationController"}},
+
+	// What anyone can write: a label, a digest, a namespace.
+	{"a product's label", Unknown, fixture{at: "shop/web", labels: "app.kubernetes.io/part-of=argocd", image: "example.com/shop/web:1"}},
+	{"a product's label, workload unseen", Unknown, fixture{at: "shop/web", unseen: true, labels: "app=noobaa"}},
+	{"a product's label on a runtime of Red Hat's", Unknown, fixture{at: "shop/db", labels: "rook_cluster=a", image: "registry.redhat.io/rhel8/postgresql-13@sha256:01"}},
+	{"a product's label and namespace, from Argo CD", Unknown, fixture{at: "openshift-gitops/web", labels: "app.kubernetes.io/part-of=argocd", manager: "argocd-controller"}},
+	{"our own label", Unknown, fixture{at: "shop/web", labels: "app.kubernetes.io/name=oc-infra"}},
+	{"our own label and image", Agent, fixture{at: "tools/operator", labels: "app.kubernetes.io/name=oc-infra", image: "example.com/oc-infra:1"}},
+	{"must-gather's label", Application, fixture{at: "shop/web", kind: "Pod", labels: "app=must-gather"}},
+	{"must-gather in a given namespace", Platform, fixture{at: "support/must-gather-y", kind: "Pod", labels: "app=must-gather", container: "gather"}},
+	{"a catalog's label", Application, fixture{at: "shop/web", kind: "Pod", labels: "olm.catalogSource=a"}},
+	{"OLM's label where no operator is subscribed", Unknown, fixture{at: "shop/web", workloadLabels: "olm.owner.kind=ClusterServiceVersion"}},
+	{"OLM's label on a bare pod", Application, fixture{at: "shop/web", kind: "Pod", subscribed: true, labels: "olm.owner.kind=ClusterServiceVersion"}},
+	{"a digest, from Argo CD", Unknown, fixture{at: "openshift-gitops/web", manager: "argocd-controller", image: "example.com/web@sha256:01"}},
+	{"a digest, from Helm", Unknown, fixture{at: "openshift-monitoring/db", workloadLabels: "app.kubernetes.io/managed-by=Helm", image: "registry.redhat.io/rhel8/postgresql-13@sha256:01"}},
+	{"a digest, from oc run", Unknown, fixture{at: "openshift-ingress/web", kind: "Pod", labels: "run=web", image: "example.com/web@sha256:01"}},
+	{"a digest, and no sign of a user", Platform, fixture{at: "openshift-ingress/router-default", image: "mirror.example.com/release@sha256:01"}},
+	{"a repository that only starts like OpenShift's", Application, fixture{at: "openshift-ingress/web", manager: "kubectl-create", image: "quay.io/openshifttest/hello:1"}},
+	{"klusterlet, applied by hand", Product, fixture{at: "open-cluster-management-agent/klusterlet", manager: "kubectl-create", image: "registry.redhat.io/multicluster-engine/operator@sha256:01"}},
+	{"another operator's database in a product's namespace", Unknown, fixture{at: "openshift-logging/db", owner: "db.example.com/PostgresCluster"}},
+	{"another operator's pod in a platform namespace", Unknown, fixture{at: "openshift-monitoring/db-1", kind: "Pod", owner: "db.notopenshift.io/Cluster"}},
+	{"the platform's own operand", Platform, fixture{at: "openshift-monitoring/prometheus", owner: "monitoring.coreos.com/Prometheus"}},
 
 	// Agents.
 	{"OLM operator", Agent, fixture{at: "kafka/operator", owner: "operators.coreos.com/ClusterServiceVersion"}},
@@ -152,6 +174,20 @@ func TestReasons(t *testing.T) {
 		s, pod := f.build()
 		if got := NewClassifier(s, exempt).Pod(pod).Reason; got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestOperatorsPodWithoutItsDeployment(t *testing.T) {
+	for _, tt := range []struct {
+		operatorNamespace string
+		unseen            bool
+		want              Class
+	}{{"widgets", true, Unknown}, {"elsewhere", true, Application}, {"widgets", false, Application}} {
+		s, pod := fixture{at: "widgets/controller", unseen: tt.unseen}.build()
+		pod.Annotations = map[string]string{operatorNamespaceAnnotation: tt.operatorNamespace}
+		if got := NewClassifier(s, nil).Pod(pod); got.Class != tt.want {
+			t.Errorf("%+v: got %+v", tt, got)
 		}
 	}
 }

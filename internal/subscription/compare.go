@@ -11,6 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -27,8 +28,14 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) 
 	if c.After.BillableNodes == nil || c.Before.BillableNodes == nil {
 		return c
 	}
-	if added := len(after.Nodes()) - len(before.Nodes()); added > 0 && *c.After.BillableNodes >= *c.Before.BillableNodes {
+	billed := filter.Where(c.After.Nodes, func(n Node) bool { return n.billable() && n.Role == Infra })
+	saves := slices.ContainsFunc(c.After.Nodes, func(n Node) bool { return before.Node(n.Name) == nil && !n.billable() })
+	if saves && len(after.Nodes()) > len(before.Nodes()) && *c.After.BillableNodes >= *c.Before.BillableNodes {
 		c.note("New infra nodes save nothing until workers are removed.")
+	}
+	c.noteBilled(billed)
+	if len(billed) > 0 && isARO(after) {
+		c.note("%s For new machines, pass such a size as `--instance-type`.", aroLimits)
 	}
 	// Applications evicted from adopted nodes may take more than the components give back.
 	if min(c.Freed.MilliCPU, c.Freed.MemoryBytes) >= 0 && c.Freed != (Room{}) {
@@ -50,6 +57,18 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) 
 	}), cpusPerPair)
 	c.noteRemovable(already)
 	return c
+}
+
+// noteBilled says why infra nodes would be billable after the plan, once for each reason.
+func (c *Change) noteBilled(nodes []Node) {
+	var reasons []string
+	for _, n := range nodes {
+		reasons = filter.AppendNew(reasons, n.Reason)
+	}
+	for _, reason := range reasons {
+		names := named(nodes, func(n Node) bool { return n.Reason == reason })
+		c.note("%s would be billable (%s): %s.", phrase.Count(len(names), "infra node"), phrase.Some(names), reason)
+	}
 }
 
 func (c *Change) noteRemovable(already int) {

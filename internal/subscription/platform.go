@@ -78,7 +78,7 @@ func byPlatformRole(s *subject) (Verdict, bool) {
 	switch ns := s.ref.Namespace; {
 	case s.ownedBy(configv1.GroupName, "ClusterVersion"):
 		reason = "it is part of the OpenShift release"
-	case s.ownedBy("operators.coreos.com", "CatalogSource"), s.bare() && s.has(mark{key: "olm.catalogSource"}):
+	case s.ownedBy("operators.coreos.com", "CatalogSource"), s.bare() && s.has(mark{key: "olm.catalogSource"}) && s.hasContainer("registry-server"):
 		reason = "it serves an operator catalog"
 	case s.ref.Kind == cluster.Jobs.Kind && s.hasContainer("extract") && (ns == marketplace || s.has(mark{key: "olm.managed"})):
 		reason = "it unpacks an operator for OLM"
@@ -88,7 +88,7 @@ func byPlatformRole(s *subject) (Verdict, bool) {
 		reason = "it connects the node to its hosted control plane"
 	case ns == kubeSystem && strings.Contains(s.image(), "/armada-master/"):
 		reason = "it is part of Red Hat OpenShift on IBM Cloud"
-	case s.bare() && s.has(mark{"app", "must-gather"}):
+	case s.bare() && s.has(mark{"app", "must-gather"}) && (s.hasContainer("gather") || strings.HasPrefix(ns, "openshift-must-gather-")):
 		reason = "it is a must-gather"
 	case s.bare() && s.mounts("/") && debugs(s):
 		reason = "it is a debug session on the node"

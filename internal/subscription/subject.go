@@ -16,9 +16,11 @@ type subject struct {
 	// ref names the pod's Owner.
 	ref    cluster.Ref
 	labels map[string]string
-	owners []metav1.OwnerReference
-	spec   *corev1.PodSpec
-	static bool
+	// annotations are set for a pod only.
+	annotations map[string]string
+	owners      []metav1.OwnerReference
+	spec        *corev1.PodSpec
+	static      bool
 	// workload is nil for a bare pod, and when the Owner was not seen.
 	workload cluster.Object
 }

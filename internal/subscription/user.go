@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"fmt"
 	"strings"
 )
 
@@ -36,35 +37,44 @@ func byUserWork(s *subject) (Verdict, bool) {
 
 const internalRegistry = "image-registry.openshift-image-registry.svc:5000/"
 
-// userTrace says what shows that a user put the subject in a namespace that is set aside for something else, or "".
-func userTrace(s *subject, vendor bool) string {
-	image := s.image()
-	if stream, ok := strings.CutPrefix(image, internalRegistry); ok && !strings.HasPrefix(stream, "openshift/") {
-		return "its image comes from a project's image stream"
+// userTrace judges a subject that shows signs of having been added to a namespace that is set aside for something else.
+func userTrace(s *subject, vendor bool) (Verdict, bool) {
+	added := func(class Class, sign string) (Verdict, bool) {
+		return Verdict{class, "it was added to " + s.ref.Namespace + ": " + sign}, true
+	}
+	if stream, ok := strings.CutPrefix(s.image(), internalRegistry); ok && !strings.HasPrefix(stream, "openshift/") {
+		return added(Application, "its image comes from a project's image stream")
 	}
 	if s.has(mark{key: "app.openshift.io/runtime"}) {
-		return "it has the developer console's runtime label"
+		return added(Application, "it has the developer console's runtime label")
 	}
 	// The signs below are weak: administrators also use their tools to install add-ons and adjust the platform.
-	if vendor || s.static || mayBeRedHats(image) {
-		return ""
+	if vendor || s.static || s.runsProductImage() {
+		return Verdict{}, false
 	}
-	if s.bare() && s.labels["run"] == s.ref.Name {
+	sign, owner := weakSign(s), s.foreignOwner()
+	switch {
+	case sign != "" && strings.Contains(s.image(), "@sha256:"):
+		// Releases and operator bundles name their images by digest, but so may anyone.
+		return Verdict{Unknown, "it may have been added to " + s.ref.Namespace + ": " + sign}, true
+	case sign != "":
+		return added(Application, sign)
+	case owner != nil:
+		return Verdict{Unknown, fmt.Sprintf("its owner, %s %s of %s, is not part of what %s is for", owner.Kind, owner.Name, groupOf(*owner), s.ref.Namespace)}, true
+	}
+	return Verdict{}, false
+}
+
+func weakSign(s *subject) string {
+	switch {
+	case s.bare() && s.labels["run"] == s.ref.Name:
 		return "it was started with oc run"
-	}
-	if strings.HasPrefix(image, "docker.io/") || strings.HasPrefix(image, "ghcr.io/") {
+	case strings.HasPrefix(s.image(), "docker.io/"), strings.HasPrefix(s.image(), "ghcr.io/"):
 		return "its image comes from a public registry that Red Hat does not ship from"
-	}
-	if s.workload == nil || len(s.creators()) > 0 {
+	case s.workload == nil || len(s.creators()) > 0:
 		return ""
 	}
 	return installer(s)
-}
-
-// mayBeRedHats allows any digest, because that is how releases and operator bundles name images, in any mirror.
-func mayBeRedHats(image string) bool {
-	return strings.Contains(image, "@sha256:") ||
-		strings.HasPrefix(image, "registry.redhat.io/openshift") || strings.HasPrefix(image, "quay.io/openshift")
 }
 
 // installer names the user's tool that created the workload, or returns "".
