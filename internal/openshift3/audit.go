@@ -11,6 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
@@ -90,6 +91,18 @@ func (k *check) report(object cluster.Ref, message, fix string) {
 	k.findings = append(k.findings, k.rule.On(object, message, fix))
 }
 
+// hostsFix returns a fix for too few hosts, unless some may only seem to lack a role because they have no node group.
+func (c *Cluster) hostsFix(fix string) string {
+	if !c.Declared() || !c.usesGroups() {
+		return fix
+	}
+	ungrouped := filter.Where(c.hosts, func(h *host) bool { return h.member && !c.variableOf(h.Name, groupNameVar).defined })
+	if len(ungrouped) == 0 {
+		return fix
+	}
+	return "First give " + phrase.Some(phrase.Names(ungrouped)) + " a node group, as " + NodeGroupInvalid.Name + " says."
+}
+
 func (k *check) skip(reason string) {
 	if reason != "" && !slices.Contains(k.gaps, reason) {
 		k.gaps = append(k.gaps, reason)
@@ -102,7 +115,7 @@ func tooFewInfraNodes(k *check) {
 	case len(unsure) > 0:
 		k.skip(k.doubt(unsure[0], k.infra))
 	case len(infra) == 0:
-		k.report(wholeCluster, fmt.Sprintf("There is no infra node: no host has %s.", k.infra.Set), planNodesFix)
+		k.report(wholeCluster, fmt.Sprintf("There is no infra node: no host has %s.", k.infra.Set), k.hostsFix(planNodesFix))
 	default:
 		k.report(wholeCluster, fmt.Sprintf("It has only %s: %s. It takes %d to keep two routers through a failure or an upgrade.",
 			phrase.Count(len(infra), "infra node"), phrase.List(phrase.Names(infra)), wantedInfra), planNodesFix)
@@ -139,8 +152,13 @@ func placementUnschedulable(k *check) {
 			k.skip(comp.replicas.hidden())
 		}
 		var faults []string
+		var closed []*host
 		for _, p := range comp.parts {
-			switch l := k.land(p); {
+			l := k.land(p)
+			if !p.malformed && l.unknown == "" && len(l.hosts) < max(wanted, 1) {
+				closed = filter.AppendNew(closed, k.unschedulable(p.selector)...)
+			}
+			switch {
 			case p.malformed:
 				faults = append(faults, p.unknown+".")
 			case len(l.hosts) >= max(wanted, 1):
@@ -155,9 +173,31 @@ func placementUnschedulable(k *check) {
 			}
 		}
 		if len(faults) > 0 {
-			k.report(comp.ref(), strings.Join(slices.Compact(faults), " "), k.componentFix(comp))
+			message, fix := k.withUnschedulable(closed, strings.Join(slices.Compact(faults), " "), k.componentFix(comp))
+			k.report(comp.ref(), message, fix)
 		}
 	}
+}
+
+// unschedulable returns the nodes that a selector matches, but that take no pods.
+func (c *Cluster) unschedulable(s selector) []*host {
+	return filter.Where(c.hosts, func(h *host) bool { return h.member && h.schedulable == no && h.matches(s) == yes })
+}
+
+// withUnschedulable adds to a finding that some hosts would do if they were schedulable.
+func (c *Cluster) withUnschedulable(hosts []*host, message, fix string) (string, string) {
+	if len(hosts) == 0 {
+		return message, fix
+	}
+	names, verbs := phrase.Some(phrase.Names(hosts)), " matches, but is"
+	if len(hosts) > 1 {
+		verbs = " match, but are"
+	}
+	message += " " + names + verbs + " unschedulable"
+	if c.release < roleRelease && slices.ContainsFunc(hosts, func(h *host) bool { return h.master }) {
+		message += ", as a master is by default before 3.9"
+	}
+	return message + ".", "Set " + schedulableVar + "=true on " + names + ". Or " + strings.ToLower(fix[:1]) + fix[1:]
 }
 
 func (k *check) componentFix(comp component) string {
@@ -166,7 +206,7 @@ func (k *check) componentFix(comp component) string {
 	case comp.shard:
 		return "Correct its entry in " + routersVar + ", or label hosts to match it."
 	case len(infra) < max(wanted, 1):
-		return planNodesFix
+		return k.hostsFix(planNodesFix)
 	}
 	return planFix
 }
@@ -233,9 +273,12 @@ func noWorkersLeft(k *check) {
 	case len(hosts) > 0:
 	case len(unsure) > 0:
 		k.skip(k.doubt(unsure[0], k.applications))
-	case k.applications.open():
-		k.report(wholeCluster, "No host is schedulable.", fix)
 	default:
-		k.report(wholeCluster, "The default node selector "+k.applications.describe()+" matches no schedulable host, so no application can run.", fix)
+		message := "The default node selector " + k.applications.describe() + " matches no schedulable host, so no application can run."
+		if k.applications.open() {
+			message = "No host is schedulable."
+		}
+		message, fix := k.withUnschedulable(k.unschedulable(k.applications), message, k.hostsFix(fix))
+		k.report(wholeCluster, message, fix)
 	}
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
 
+const schedulableVar = "openshift_schedulable"
+
 // host is a node, under the name that the inventory gives it.
 type host struct {
 	*corev1.Node
@@ -50,7 +52,7 @@ func (c *Cluster) readHosts(masters, nodes []string) {
 		} else {
 			c.label(h, len(isMaster) == 1 && len(isNode) == 1 && h.member)
 		}
-		schedulable := c.variableOf(name, "openshift_schedulable")
+		schedulable := c.variableOf(name, schedulableVar)
 		if h.schedulable = min(sure(h.member), schedulable.truth(!h.master || c.release >= roleRelease)); h.schedulable == maybe {
 			h.unknown = cmp.Or(h.unknown, schedulable.hidden())
 		}

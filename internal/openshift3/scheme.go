@@ -45,15 +45,8 @@ func nodeGroupInvalid(k *check) {
 	if gs.incomplete {
 		k.skip(gs.from.hidden())
 	}
-	var names []string
-	for _, g := range gs.list {
-		names = append(names, g.name)
-	}
-	fix := "Set " + groupNameVar + " to a group that is defined, such as " + strings.Join(names[:min(len(names), 3)], ", ") + "."
-	if len(names) == 0 {
-		fix = "Define node groups in " + groupsVar + ", or remove it to get the default ones."
-	}
 	for _, h := range k.hosts {
+		fix := k.groupFix(h)
 		switch v := k.variableOf(h.Name, groupNameVar); {
 		case !h.member:
 		case inventory.Opaque(v.Value):
@@ -83,6 +76,35 @@ func nodeGroupInvalid(k *check) {
 		k.report(wholeCluster, fmt.Sprintf("The installer refuses %s: %s.", gs.from, phrase.List(faults)),
 			"Write it on one line, as [{'name': 'NAME', 'labels': ['KEY=VALUE']}, ...], with a group for masters and one for infra nodes.")
 	}
+}
+
+// groupFix names the groups that have the roles which a host needs.
+func (c *Cluster) groupFix(h *host) string {
+	if len(c.groups.list) == 0 {
+		return "Define node groups in " + groupsVar + ", or remove it to get the default ones."
+	}
+	needs := map[string]answer{cluster.MasterRole: sure(h.master)}
+	if h.master && !slices.ContainsFunc(c.hosts, func(other *host) bool { return other.member && !other.master }) {
+		// No other host could run the router or the applications.
+		needs[cluster.InfraRole], needs[computeRole] = yes, yes
+	}
+	var names []string
+	for _, g := range c.groups.list {
+		fits := !strings.HasSuffix(g.name, crioSuffix) || len(names) == 0
+		for role, wanted := range needs {
+			fits = fits && c.groups.member(g).has(role, "true") != wanted.not()
+		}
+		if fits {
+			names = append(names, g.name)
+		}
+	}
+	switch {
+	case len(names) > 0:
+		return "Set " + groupNameVar + " to a group that is defined, such as " + strings.Join(names[:min(len(names), 3)], ", ") + "."
+	case len(needs) > 1:
+		return "Add a group with the master, infra and compute roles to " + groupsVar + ", and name it in " + groupNameVar + "."
+	}
+	return "Add a group with the roles of this host to " + groupsVar + ", and name it in " + groupNameVar + "."
 }
 
 func wrongNodeScheme(k *check) {
