@@ -40,6 +40,14 @@ var enums = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.ConditionStatus]():               {"True", "False", "Unknown"},
 }
 
+// placementFields are often indented wrongly. Each is given with where it belongs.
+var placementFields = map[string]string{
+	"taints":       "in the spec of a Node or Machine, or in spec.template.spec of a MachineSet",
+	"tolerations":  "in the spec of a pod or of its template",
+	"nodeSelector": "in the spec of a pod or of its template",
+	"affinity":     "in the spec of a pod or of its template",
+}
+
 // proofreader finds near misses, which decoding would drop in silence. Anything further from a known word passes,
 // because it may come from a release that is newer than our types.
 type proofreader struct {
@@ -114,6 +122,8 @@ func (p proofreader) fields(n *yaml.Node, known map[string]reflect.Type, shape *
 		if t, ok := known[key.Value]; !ok {
 			if meant := nearMiss(key.Value, slices.Sorted(maps.Keys(known))); meant != "" && (!p.exported || field(n, meant) == nil) {
 				err = p.word(key, "field", meant)
+			} else if place, ok := placementFields[key.Value]; ok && !p.exported {
+				err = p.errorAt(key, "the field %q does not exist here, so the API would drop it; it belongs %s", key.Value, place)
 			}
 		} else if nested, kept := shape.Field(key.Value); kept {
 			err = p.value(n.Content[i+1], t, nested)
