@@ -32,6 +32,7 @@ type intruder struct {
 
 func appOnInfra(c *check) {
 	c.sees(cluster.Pods, cluster.Nodes)
+	c.seesOwnersOnInfra()
 	for _, class := range []subscription.Class{subscription.Application, subscription.Unknown} {
 		for _, in := range c.intruders(class) {
 			place := fmt.Sprintf("It has %s on %s", phrase.Count(in.Pods, "pod"), nodeNames(in.nodes))
@@ -40,13 +41,29 @@ func appOnInfra(c *check) {
 			}
 			if class == subscription.Application {
 				c.report(in.Object, fmt.Sprintf("%s, which makes %s billable. It is an application: %s.",
-					place, phrase.Count(len(in.nodes), "infra node"), in.Reason), c.expel(in))
+					place, phrase.Count(len(in.nodes), "infra node"), in.Reason), c.afterAddingWorkers(c.expel(in)))
 				continue
 			}
 			c.reportAs(finding.Warning, in.Object, fmt.Sprintf("%s, and %s. If it is an application, it makes %s billable.",
 				place, in.Reason, phrase.Count(len(in.nodes), "infra node")),
 				fmt.Sprintf("If it supports the cluster, add `{namespace: %q, name: %q}` to exemptWorkloads in the layout. If not, keep it off infra nodes.",
 					in.Object.Namespace, in.Object.Name))
+		}
+	}
+}
+
+// seesOwnersOnInfra lists the rule as unchecked if a workload is missing that could show who deployed a pod.
+func (c *check) seesOwnersOnInfra() {
+	if c.Unseen(cluster.Pods, "") != "" {
+		return
+	}
+	for _, n := range c.labelled {
+		for _, pod := range c.PodsOn(n.Name) {
+			for _, kind := range []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.Jobs} {
+				if owner := c.Owner(pod); owner.GroupKind() == kind.GroupKind() && c.Get(owner) == nil && !c.seesIn(pod.Namespace, kind) {
+					return
+				}
+			}
 		}
 	}
 }
@@ -101,22 +118,17 @@ var NoWorkersLeft = finding.Rule{
 }
 
 func noWorkersLeft(c *check) {
-	reserved := filter.Where(c.nodes, func(n *corev1.Node) bool {
-		return !cluster.IsControlPlane(n) && (cluster.HasInfraLabel(n) || cluster.IsStorage(n) && tainted(n))
-	})
-	if !c.sees(cluster.Nodes) || len(reserved) == 0 {
+	if !c.sees(cluster.Nodes) || len(c.reserved()) == 0 {
 		return
 	}
-	workers := filter.Where(c.nodes, func(n *corev1.Node) bool {
-		return !slices.Contains(reserved, n) && !tainted(n) && !cluster.IsWindows(n)
-	})
+	workers := c.workers()
 	c.sees(cluster.Schedulers)
 	selector := c.defaultSelector()
 	selected := filter.Where(workers, func(n *corev1.Node) bool { return matches(selector, n) })
 	const consequence = " Applications, and the platform's Deployments that tolerate no taint, have no worker to run on."
 	switch {
 	case len(workers) == 0:
-		c.report(wholeCluster, "No untainted Linux node is left besides the infra nodes."+consequence, "Add a worker, or make fewer nodes infra nodes.")
+		c.report(wholeCluster, "No untainted Linux node is left besides the infra nodes."+consequence, "Add workers, or take the infra label and taint off some nodes.")
 	case len(selected) == 0:
 		c.report(wholeCluster, fmt.Sprintf("The default node selector %s matches no untainted worker.%s", selector, consequence),
 			lines("Label the workers to match it, or change it:", ocOn("edit", cluster.Schedulers.Ref("", "cluster"))))
@@ -124,4 +136,24 @@ func noWorkersLeft(c *check) {
 		c.report(wholeCluster, fmt.Sprintf("Every untainted worker is cordoned: %s.%s", nodeNames(selected), consequence),
 			oc(append([]string{"adm", "uncordon"}, phrase.Names(selected)...)...))
 	}
+}
+
+func isReserved(n *corev1.Node) bool {
+	return !cluster.IsControlPlane(n) && (cluster.HasInfraLabel(n) || cluster.IsStorage(n) && tainted(n))
+}
+
+// reserved returns the nodes that are set aside for components or storage.
+func (s *subject) reserved() []*corev1.Node { return filter.Where(s.nodes, isReserved) }
+
+// workers returns the nodes that are open to applications, and meant for them.
+func (s *subject) workers() []*corev1.Node {
+	return filter.Where(s.nodes, func(n *corev1.Node) bool { return !isReserved(n) && !tainted(n) && !cluster.IsWindows(n) })
+}
+
+// afterAddingWorkers puts first what a fix needs that keeps applications off infra nodes, if they have no other node.
+func (s *subject) afterAddingWorkers(fix string) string {
+	if s.Unseen(cluster.Nodes, "") != "" || len(s.workers()) > 0 {
+		return fix
+	}
+	return lines("First add workers, or take the infra label off some nodes: applications have nowhere else to run.", fix)
 }

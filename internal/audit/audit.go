@@ -50,6 +50,7 @@ var layoutRules = []rule{
 	{PlacementUnschedulable, placementUnschedulable},
 	{StorageDriverMissing, storageDriverMissing},
 	{NoWorkersLeft, noWorkersLeft},
+	{DefaultSelectorInvalid, defaultSelectorInvalid},
 	{NoMachineConfigPool, noMachineConfigPool},
 	{MachineConfigPoolOverlap, machineConfigPoolOverlap},
 	{MonitoringConfigInvalid, monitoringConfigInvalid},
@@ -64,6 +65,8 @@ var layoutRules = []rule{
 	{LegacyLabelOnly, legacyLabelOnly},
 	{StorageNodeMisconfigured, storageNodeMisconfigured},
 	{UnstableDevicePath, unstableDevicePath},
+	{WorkerRoleMissing, workerRoleMissing},
+	{InfraRoleShared, infraRoleShared},
 }
 
 // Run checks every rule.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -15,6 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
 // TooFewInfraNodes counts the nodes that components can use.
@@ -23,24 +25,70 @@ var TooFewInfraNodes = finding.Rule{
 	Summary: "There are fewer than three infra nodes.",
 	Explanation: "The router, the registry and most of monitoring run two replicas that may not share a node. With two infra " +
 		"nodes, losing or upgrading one leaves each of them with a single replica; with one, they cannot all be placed. " +
-		"Storage nodes do not count. A cluster that has only control-plane nodes is not checked.",
+		"Storage and control-plane nodes count only if a component is pinned to them. A cluster that has only control-plane " +
+		"nodes is not checked, and ROSA and OpenShift Dedicated may have the two that the service provides.",
 }
 
+// managedInfraNodes is what ROSA and OpenShift Dedicated give a cluster in one zone.
+const managedInfraNodes = 2
+
 func tooFewInfraNodes(c *check) {
-	if !c.sees(cluster.Nodes) || c.controlPlaneOnly() || len(c.infra) >= pool.DefaultReplicas {
+	if !c.sees(cluster.Nodes) || c.controlPlaneOnly() || len(c.hosts) >= pool.DefaultReplicas {
 		return
 	}
-	if len(c.infra) == 0 {
-		c.report(wholeCluster, "There are no infra nodes, so the platform's components take room on billable nodes.", c.byTool("", "plan"))
+	if c.managed() && (len(c.hosts) >= managedInfraNodes || c.Topology().Shape == cluster.Hosted) {
 		return
 	}
-	fix := "Plan for three: `--replicas 3` creates machines, and `--nodes` adopts existing nodes."
-	if set := c.setOf(c.infra[0]); set != nil && set.Spec.Replicas != nil && cluster.HasInfraLabel(templateNode(set)) {
-		fix = lines("Add machines, in other zones if you can, or else to this set:",
-			ocOn("scale", cluster.RefOf(set), fmt.Sprintf("--replicas=%d", int(*set.Spec.Replicas)+pool.DefaultReplicas-len(c.infra))))
+	message := fmt.Sprintf("With only %s (%s), components have nowhere to go while a node is down or being upgraded.",
+		phrase.Count(len(c.hosts), "infra node"), nodeNames(c.hosts))
+	if len(c.hosts) == 0 {
+		message = "There are no infra nodes, so the platform's components take room on billable nodes."
 	}
-	c.report(wholeCluster, fmt.Sprintf("With only %s (%s), components have nowhere to go while a node is down or being upgraded.",
-		phrase.Count(len(c.infra), "infra node"), nodeNames(c.infra)), fix)
+	c.report(wholeCluster, message, c.unlessManaged(c.moreNodesFix(pool.DefaultReplicas-len(c.hosts))))
+}
+
+func (s *subject) moreNodesFix(missing int) string {
+	switch empty := s.emptyInfraSets(); {
+	case len(empty) > 0:
+		return scaleUp(empty[:min(len(empty), missing)], missing)
+	case len(s.hosts) == 0:
+		return s.byTool("", "plan")
+	case len(s.infra) == 0:
+		return "Give more nodes the labels and taints that these have."
+	case s.Topology().Shape == cluster.Hosted:
+		return "Raise the replicas of their NodePool, on the cluster that hosts the control plane."
+	}
+	if set := s.setOf(s.infra[0]); set != nil && set.Spec.Replicas != nil && cluster.HasInfraLabel(templateNode(set)) {
+		return lines("Add machines, in other zones if you can, or else to this set:",
+			ocOn("scale", cluster.RefOf(set), fmt.Sprintf("--replicas=%d", int(*set.Spec.Replicas)+missing)))
+	}
+	return "Plan for three: `--replicas 3` creates machines, and `--nodes` adopts existing nodes."
+}
+
+// emptyInfraSets returns the infra MachineSets that are scaled to zero, those in zones without an infra node first.
+func (s *subject) emptyInfraSets() []*machinev1.MachineSet {
+	var first, rest []*machinev1.MachineSet
+	covered := zonesOf(s.hosts)
+	for _, set := range s.MachineSets() {
+		if pool.Replicas(set) > 0 || !cluster.IsInfra(templateNode(set)) {
+			continue
+		}
+		if zone := machineset.Zone(s.Snapshot, set); slices.Contains(covered, zone) {
+			rest = append(rest, set)
+		} else {
+			first, covered = append(first, set), append(covered, zone)
+		}
+	}
+	return append(first, rest...)
+}
+
+// scaleUp shares machines out over sets that have none.
+func scaleUp(sets []*machinev1.MachineSet, machines int) string {
+	fix := []string{fmt.Sprintf("Scale up %s, which now %s 0 replicas:", phrase.List(phrase.Names(sets)), agree(len(sets), "has", "have"))}
+	for i, set := range sets {
+		fix = append(fix, ocOn("scale", cluster.RefOf(set), fmt.Sprintf("--replicas=%d", (machines+len(sets)-1-i)/len(sets))))
+	}
+	return lines(fix...)
 }
 
 // SingleZone finds infra nodes that are less spread out than the cluster.
@@ -58,7 +106,7 @@ func singleZone(c *check) {
 		return
 	}
 	pools := map[string][]*corev1.Node{}
-	for _, n := range c.infra {
+	for _, n := range c.hosts {
 		name := n.Labels[v1alpha1.PoolLabel]
 		pools[name] = append(pools[name], n)
 	}
@@ -74,10 +122,16 @@ func singleZone(c *check) {
 			faults = append(faults, fmt.Sprintf("The pool of %s is only in %s", nodeNames(pools[name]), zones[0]))
 		}
 	}
-	if len(faults) > 0 {
-		c.report(wholeCluster, strings.Join(faults, ". ")+", so losing that zone takes down what runs there for the whole cluster.",
-			fmt.Sprintf("Spread the infra nodes over %s: set `machines.zones` in the layout, or adopt nodes there.", phrase.List(all)))
+	if len(faults) == 0 {
+		return
 	}
+	fix := fmt.Sprintf("Spread the infra nodes over %s: set `machines.zones` in the layout, or adopt nodes there.", phrase.List(all))
+	if elsewhere := filter.Where(c.emptyInfraSets(), func(set *machinev1.MachineSet) bool {
+		return !slices.Contains(zonesOf(c.hosts), machineset.Zone(c.Snapshot, set))
+	}); len(elsewhere) > 0 {
+		fix = scaleUp(elsewhere, len(elsewhere))
+	}
+	c.report(wholeCluster, strings.Join(faults, ". ")+", so losing that zone takes down what runs there for the whole cluster.", c.unlessManaged(fix))
 }
 
 func zonesOf(nodes []*corev1.Node) []string {
@@ -113,7 +167,7 @@ func undersized(c *check) {
 		return
 	}
 	var faults []string
-	if len(c.infra) > 0 {
+	if len(c.hosts) > 0 {
 		faults = slices.Concat(c.belowTable(), c.withoutSpareRoom())
 	}
 	if storage := filter.Where(c.nodes, cluster.IsStorage); slices.ContainsFunc(storage, cluster.HasInfraLabel) && StorageShortfall(storage) != "" {
@@ -121,7 +175,7 @@ func undersized(c *check) {
 	}
 	if len(faults) > 0 {
 		c.report(wholeCluster, strings.Join(faults, " "),
-			"Use larger infra nodes. For new machines, pass `--instance-type`, or set their size under `machines` in the layout.")
+			c.unlessManaged("Use larger infra nodes. For new machines, pass `--instance-type`, or set their size under `machines` in the layout."))
 	}
 }
 
@@ -135,8 +189,8 @@ func (c *check) belowTable() []string {
 			row = r
 		}
 	}
-	nodes := c.infra
-	if prometheus, ok := c.Workload(cluster.StatefulSets.Ref("openshift-monitoring", "prometheus-k8s")); ok && c.pinned(c.reachOf(prometheus)) {
+	nodes := c.hosts
+	if prometheus, ok := c.Workload(cluster.StatefulSets.Ref("openshift-monitoring", "prometheus-k8s")); ok && c.pinnedToHosts(c.reachOf(prometheus)) {
 		nodes = filter.Where(nodes, c.reachOf(prometheus).Selects)
 	}
 	small := filter.Where(nodes, func(n *corev1.Node) bool {

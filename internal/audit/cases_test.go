@@ -72,6 +72,24 @@ var scenarios = map[string][]scenario{
 		}},
 		{"a pod that the scheduler has refused for an hour", fails, func(w *world) { w.refuseRouter(time.Hour) }},
 		{"a pod that the scheduler has refused for a minute", quiet, func(w *world) { w.refuseRouter(time.Minute) }},
+		{"an add-on that is pinned without a toleration", fails, func(w *world) { w.pinAddOn("") }},
+		{"an add-on that is pinned to another label value", fails, func(w *world) { w.pinAddOn("true") }},
+		{"an add-on that runs from before the taint", warns, func(w *world) {
+			w.pinAddOn("")
+			w.pod(addOn.Namespace, addOn.Name, "Deployment", "infra-a")
+		}},
+		{"two billion replicas, each with a claim", fails, func(w *world) {
+			change(w, prometheus, func(set *appsv1.StatefulSet) { set.Spec.Replicas = ptr.To[int32](2e9) })
+		}},
+		{"a selector that matches no node, for a part that does not run yet", warns, func(w *world) {
+			w.set(ingress, "spec.nodePlacement.nodeSelector", `{matchLabels: {node-role.kubernetes.io/infra: "true"}}`)
+			w.removePods(router)
+			w.remove(router)
+		}},
+		{"an add-on that is pinned with a toleration", quiet, func(w *world) {
+			w.pinAddOn("")
+			w.template(addOn, func(s *corev1.PodSpec) { s.Tolerations = anyTaint })
+		}},
 		{"missing pods that will fit", quiet, func(w *world) { w.removePods(router) }},
 		{"a toleration, and the Deployment unseen", quiet, func(w *world) { w.hide(cluster.Deployments) }},
 	},
@@ -110,6 +128,30 @@ var scenarios = map[string][]scenario{
 				n.Spec.Taints = []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}
 			})
 		}},
+	},
+	DefaultSelectorInvalid.Name: {
+		{"quotes from a shell", fails, func(w *world) { w.set(scheduler, "spec.defaultNodeSelector", `'app=""'`) }},
+		{"a label that no node has, before any move", fails, func(w *world) { w.Snapshot = sample(); w.set(scheduler, "spec.defaultNodeSelector", "app=yes") }},
+		{"a namespace's selector without a value", warns, func(w *world) { w.annotate("shop", cluster.ProjectSelectorAnnotation, "app") }},
+		{"a selector that workers match", quiet, (*world).isolateBySelector},
+	},
+	WorkerRoleMissing.Name: {
+		{"only the infra role", notes, func(w *world) { w.node("infra-a", dropWorkerRole) }},
+		{"as the layout asks", quiet, func(w *world) {
+			w.node("infra-a", dropWorkerRole)
+			w.Layout.Pools = []v1alpha1.Pool{{Name: "infra", WorkerRole: v1alpha1.WorkerRoleRemove}}
+		}},
+		{"to keep applications off", quiet, func(w *world) {
+			w.node("infra-a", func(n *corev1.Node) { dropWorkerRole(n); n.Spec.Taints = nil })
+			w.set(scheduler, "spec.defaultNodeSelector", cluster.WorkerRole+"=")
+		}},
+	},
+	InfraRoleShared.Name: {
+		{"an open control-plane node", notes, func(w *world) {
+			w.node(master, func(n *corev1.Node) { n.Labels[cluster.InfraRole], n.Spec.Taints = "", nil })
+		}},
+		{"storage on the infra nodes", notes, (*world).shareWithStorage},
+		{"a dedicated storage node", quiet, func(w *world) { w.storageNode(worker) }},
 	},
 	NoMachineConfigPool.Name: {
 		{"no worker role", fails, func(w *world) { w.node("infra-a", dropWorkerRole) }},
@@ -187,6 +229,7 @@ var scenarios = map[string][]scenario{
 			w.annotate("shop", cluster.ProjectSelectorAnnotation, "")
 		}},
 		{"a MachineSet with the label but not the taint", warns, func(w *world) { w.adopt(worker); w.labelSet() }},
+		{"a MachineSet with the label, no taint and no node yet", warns, func(w *world) { w.emptySet("a") }},
 		{"a default node selector", quiet, (*world).isolateBySelector},
 		{"an application that tolerates everything but selects other nodes", quiet, func(w *world) {
 			w.template(storefront, func(s *corev1.PodSpec) {
@@ -196,16 +239,15 @@ var scenarios = map[string][]scenario{
 	},
 	ComponentOffInfra.Name: {
 		{"not pinned", warns, (*world).unpinRouter},
-		{"not pinned, on ROSA", warns, func(w *world) {
-			w.unpinRouter()
-			w.set(wholeCluster, "status.platformStatus.aws.resourceTags", "[{key: red-hat-clustertype, value: rosa}]")
-		}},
+		{"not pinned, on ROSA", warns, func(w *world) { w.unpinRouter(); w.onROSA() }},
 		{"pinned, and running elsewhere", warns, func(w *world) { w.pods(router, func(p *corev1.Pod) { p.Spec.NodeName = worker }) }},
 		{"not pinned to the pool that the layout names", warns, func(w *world) {
 			w.node("infra-a", func(n *corev1.Node) { n.Labels[v1alpha1.PoolLabel] = "edge" })
 			w.Layout.Components = map[string]v1alpha1.Component{"router": {Pool: "edge"}}
 		}},
 		{"a product that the layout names", warns, func(w *world) { w.addPipelines(); w.Layout.Components = map[string]v1alpha1.Component{"pipelines": {}} }},
+		{"not pinned, where the others share storage nodes", warns, func(w *world) { w.shareWithStorage(); w.unpinRouter() }},
+		{"pinned to nodes that hold storage too", quiet, (*world).shareWithStorage},
 		{"a product that it does not", quiet, (*world).addPipelines},
 		{"not pinned, and not managed", quiet, func(w *world) {
 			w.unpinRouter()
@@ -252,6 +294,15 @@ var scenarios = map[string][]scenario{
 		{"two, and a storage node", warns, func(w *world) { w.storageNode("infra-c") }},
 		{"two of a MachineSet", warns, func(w *world) { w.Snapshot = sample(); w.adopt(worker, sibling); w.labelSet() }},
 		{"none", warns, func(w *world) { w.Snapshot = sample() }},
+		{"two, and a MachineSet scaled to zero", warns, func(w *world) { w.removeNode("infra-b"); w.emptySet("b") }},
+		{"one, on ROSA", warns, func(w *world) { w.onROSA(); w.removeNode("infra-a"); w.removeNode("infra-b") }},
+		{"two, on ROSA", quiet, func(w *world) { w.onROSA(); w.removeNode("infra-a") }},
+		{"none, on ROSA with a hosted control plane", quiet, func(w *world) {
+			w.Snapshot = sample()
+			w.onROSA()
+			w.set(wholeCluster, "status.controlPlaneTopology", "External")
+		}},
+		{"three that hold storage too", quiet, (*world).shareWithStorage},
 		{"three, in three spellings", quiet, func(w *world) {
 			w.node("infra-a", useLegacyLabel)
 			w.node("infra-b", func(n *corev1.Node) { n.Labels[cluster.InfraRole] = "true" })
@@ -276,6 +327,10 @@ var scenarios = map[string][]scenario{
 	LabelNotInMachineSet.Name: {
 		{"one node of a set", warns, func(w *world) { w.adopt(worker) }},
 		{"every node of a set", warns, func(w *world) { w.adopt(worker, sibling) }},
+		{"a set that was labelled after it made its nodes", warns, (*world).labelSet},
+		{"a set that labels only its Machines", warns, func(w *world) {
+			change(w, cluster.RefOf(w.MachineSet(workerSet)), func(set *machinev1.MachineSet) { set.Spec.Template.Labels[machineRoleLabel] = "infra" })
+		}},
 		{"the label in the set too", quiet, func(w *world) { w.adopt(worker, sibling); w.labelSet() }},
 	},
 	LegacyLabelOnly.Name: {
@@ -292,6 +347,27 @@ var scenarios = map[string][]scenario{
 			change(w, cluster.RefOf(w.MachineOf(w.Node(worker))), func(m *machinev1.Machine) { m.Spec.Taints = w.Node(worker).Spec.Taints })
 		}},
 		{"a worker that holds storage too", warns, func(w *world) { w.node(worker, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" }) }},
+		{"the infra taint, beside enough infra nodes", warns, func(w *world) {
+			w.adopt(worker)
+			w.node(worker, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" })
+		}},
+		{"no infra label, and a pool that it would join", warns, func(w *world) {
+			w.storageNode(worker)
+			w.configPool("infra", "infra")
+			w.node(worker, func(n *corev1.Node) { delete(n.Labels, cluster.InfraRole) })
+		}},
+		{"shared with components, and a daemon that does not tolerate their taint", warns, func(w *world) {
+			w.shareWithStorage()
+			w.pod(storageNamespace, "rook-ceph-osd-0", "Deployment", "infra-a")
+			w.pod(storageNamespace, "rook-ceph-osd-1", "Deployment", "infra-b").Spec.Tolerations = anyTaint
+		}},
+		{"shared with components, and no taint", warns, func(w *world) {
+			w.each(cluster.IsInfra, func(n *corev1.Node) { n.Labels[cluster.StorageLabel], n.Spec.Taints = "", nil })
+		}},
+		{"shared with components, and daemons that tolerate their taint", quiet, func(w *world) {
+			w.shareWithStorage()
+			w.pod(storageNamespace, "rook-ceph-osd-0", "Deployment", "infra-a").Spec.Tolerations = anyTaint
+		}},
 		{"a dedicated node", quiet, func(w *world) { w.storageNode(worker) }},
 		{"a control-plane node", quiet, func(w *world) { w.node(master, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" }) }},
 	},
@@ -368,4 +444,28 @@ func (w *world) addPipelines() {
 func (w *world) localVolume(paths string) {
 	w.add(parse(`{apiVersion: local.storage.openshift.io/v1, kind: LocalVolume, metadata: {name: disks, namespace: openshift-local-storage},
 		spec: {storageClassDevices: [{devicePaths: [` + paths + `]}]}}`))
+}
+
+func (w *world) onROSA() {
+	w.set(wholeCluster, "status.platformStatus.aws.resourceTags", "[{key: red-hat-clustertype, value: rosa}]")
+}
+
+func (w *world) shareWithStorage() {
+	w.each(cluster.IsInfra, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" })
+}
+
+var addOn = cluster.Deployments.Ref("open-cluster-management-agent", "klusterlet")
+
+func (w *world) pinAddOn(value string) {
+	change(w, storefront, func(d *appsv1.Deployment) {
+		d.ObjectMeta = metav1.ObjectMeta{Namespace: addOn.Namespace, Name: addOn.Name}
+		d.Spec.Template.Spec = corev1.PodSpec{NodeSelector: map[string]string{cluster.InfraRole: value}}
+	})
+}
+
+// emptySet adds an infra MachineSet with no replicas and no taint, in the zone with this letter.
+func (w *world) emptySet(zone string) {
+	change(w, cluster.RefOf(w.MachineSet("shop-7kq2m-worker-us-east-1"+zone)), func(set *machinev1.MachineSet) {
+		set.Name, set.Spec.Replicas, set.Spec.Template.Spec.Labels = "infra-"+zone, ptr.To[int32](0), map[string]string{cluster.InfraRole: ""}
+	})
 }

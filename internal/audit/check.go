@@ -26,7 +26,11 @@ type subject struct {
 	nodes      []*corev1.Node
 	// infra are the nodes for components. labelled adds the storage nodes that claim the same exemption.
 	infra, labelled []*corev1.Node
-	instances       []instance
+	// shared are the control-plane and storage nodes that serve as infra nodes too. hosts are infra and shared together.
+	shared, hosts []*corev1.Node
+	instances     []instance
+	// placement is the outcome of placement-unschedulable, once another rule has asked for it.
+	placement *check
 }
 
 // instance is a component's instance, with its placement and what the layout asks for it.
@@ -62,6 +66,8 @@ func newSubject(s *cluster.Snapshot, o Options) *subject {
 		}
 		sub.instances = append(sub.instances, in)
 	}
+	sub.shared = sub.sharedNodes()
+	sub.hosts = slices.Concat(sub.infra, sub.shared)
 	return sub
 }
 

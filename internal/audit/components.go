@@ -23,7 +23,7 @@ var ComponentOffInfra = finding.Rule{
 		"an operator that does not act.\n\n" +
 		"The rule covers the router, registry, monitoring and logging, and other products once the layout names them. It " +
 		"leaves out a component with `manage: false`, a router shard that its owner has pinned to other nodes, and a " +
-		"cluster that has only control-plane nodes.",
+		"cluster that has only control-plane nodes. On ROSA and OpenShift Dedicated it covers only what Red Hat places.",
 }
 
 func componentOffInfra(c *check) {
@@ -31,7 +31,7 @@ func componentOffInfra(c *check) {
 		return
 	}
 	for _, in := range c.instances {
-		if in.Agent || !in.wish.Manage || !c.readable(in) || c.leftAlone(in) {
+		if in.Agent || !in.wish.Manage || c.customerOwned(in) || !c.readable(in) || c.leftAlone(in) {
 			continue
 		}
 		var loose []string
@@ -44,11 +44,13 @@ func componentOffInfra(c *check) {
 			continue
 		}
 		target, fix := "infra nodes, so the pods can take room on billable workers", c.byTool("", "apply", "--only", in.Name)
-		if len(c.home(in)) < len(c.infra) {
+		if len(c.home(in)) < len(c.hosts) {
 			target = "the pool " + in.wish.Pool + ", as the layout asks"
 		}
-		if len(c.infra) == 0 {
+		if len(c.hosts) == 0 {
 			fix = c.byTool("", "plan")
+		} else if len(c.infra) == 0 {
+			fix = c.pinByHand(in)
 		}
 		c.report(in.Ref(), fmt.Sprintf("It does not pin %s to %s.", phrase.Some(loose), target), fix)
 	}
@@ -57,14 +59,14 @@ func componentOffInfra(c *check) {
 // checkPin names what a part leaves unpinned, and reports the workloads that it pins to no effect.
 func (c *check) checkPin(in instance, part component.Part, placement component.Placement) (loose []string) {
 	home := c.home(in)
-	pinned := placement.PinnedToInfra() && (len(home) == len(c.infra) || c.confined(placement, home))
+	pinned := placement.PinnedToInfra() && (len(home) == len(c.hosts) || c.confined(placement, home))
 	if !c.seesWorkloads(part) && !pinned && len(part.Running(c.Snapshot)) == 0 {
 		return []string{part.Workloads[0].Name}
 	}
 	for _, w := range part.Running(c.Snapshot) {
 		reach := c.reachOf(w)
 		// Affinity, a namespace's selector or a label of the owner's own may pin it just as well.
-		if !pinned && (!c.pinned(reach) || len(filter.Where(c.infra, reach.Selects)) > len(filter.Where(home, reach.Selects))) {
+		if !pinned && (!c.pinnedToHosts(reach) || len(filter.Where(c.hosts, reach.Selects)) > len(filter.Where(home, reach.Selects))) {
 			if w.Replicas > 0 {
 				loose = append(loose, w.Ref().Name)
 			}
@@ -81,7 +83,8 @@ func (c *check) reportStrays(in instance, w cluster.Workload, home []*corev1.Nod
 	for _, pod := range strays {
 		elsewhere = filter.AppendNew(elsewhere, pod.Spec.NodeName)
 	}
-	if len(strays) == 0 {
+	// Where its pods have no place to go, that is the problem, and placement-unschedulable gives the cause.
+	if len(strays) == 0 || c.unplaceable(w.Ref()) {
 		return
 	}
 	cause, fix := "Its rollout is under way or stuck.", ocOn("rollout status", w.Ref())
@@ -104,19 +107,37 @@ func (s *subject) nodeOf(pod *corev1.Pod) *corev1.Node {
 
 // home returns the nodes of the pool that the layout gives an instance, or else all infra nodes.
 func (s *subject) home(in instance) []*corev1.Node {
-	members := filter.Where(s.infra, func(n *corev1.Node) bool { return in.wish.Pool != "" && n.Labels[v1alpha1.PoolLabel] == in.wish.Pool })
+	members := filter.Where(s.hosts, func(n *corev1.Node) bool { return in.wish.Pool != "" && n.Labels[v1alpha1.PoolLabel] == in.wish.Pool })
 	if len(members) == 0 {
-		return s.infra
+		return s.hosts
 	}
 	return members
 }
 
 // confined reports whether a selector matches no infra node but the given ones.
 func (s *subject) confined(p component.Placement, to []*corev1.Node) bool {
-	return !slices.ContainsFunc(s.infra, func(n *corev1.Node) bool { return matches(p.Selector, n) && !slices.Contains(to, n) })
+	return !slices.ContainsFunc(s.hosts, func(n *corev1.Node) bool { return matches(p.Selector, n) && !slices.Contains(to, n) })
+}
+
+// pinByHand is the fix where components run on shared nodes, to which oc infra moves nothing.
+func (s *subject) pinByHand(in instance) string {
+	prose := "Give it a selector for " + nodeNames(s.shared)
+	if taints := lasting(s.shared[0].Spec.Taints); len(taints) > 0 {
+		prose += " and a toleration for " + phrase.Taints(taints)
+	}
+	if in.Absent {
+		return fmt.Sprintf("%s, in a new %s.", prose, in.Ref())
+	}
+	return lines(prose+":", ocOn("edit", in.Ref()))
+}
+
+// customerOwned reports whether an instance on a managed service is the customer's to place. The service's infra nodes
+// are for the default router, the registry and the platform's monitoring, and a hosted cluster has none.
+func (s *subject) customerOwned(in instance) bool {
+	return s.managed() && (s.Topology().Shape == cluster.Hosted || !slices.ContainsFunc([]string{"router/default", "registry", "monitoring/platform"}, in.Is))
 }
 
 // leftAlone reports whether an instance stays where its owner has pinned it.
 func (s *subject) leftAlone(in instance) bool {
-	return in.RespectsPin && !in.wish.Named && slices.ContainsFunc(in.placements, func(p component.Placement) bool { return p.PinnedElsewhere(s.infra) })
+	return in.RespectsPin && !in.wish.Named && slices.ContainsFunc(in.placements, func(p component.Placement) bool { return p.PinnedElsewhere(s.hosts) })
 }

@@ -134,7 +134,7 @@ func (c *check) driversOf(w cluster.Workload) []string {
 	}
 	if set, ok := w.Object.(*appsv1.StatefulSet); ok {
 		for _, template := range set.Spec.VolumeClaimTemplates {
-			for ordinal := range w.Replicas {
+			for ordinal := range min(w.Replicas, forecast.MaxReplicas) {
 				claimed(fmt.Sprintf("%s-%s-%d", template.Name, set.Name, ordinal), &template)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -11,6 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -23,7 +25,7 @@ var InfraNotIsolated = finding.Rule{
 		"worker role on nodes that keep that role.\n\n" +
 		"The rule also names each application that can get past the isolation, by a toleration, by its namespace's default " +
 		"tolerations or by its namespace's own node selector, and each MachineSet whose new nodes would lack the taint that " +
-		"its present ones were given by hand. With `isolation: None` in the layout, an open node is only an info.",
+		"its present ones were given by hand, or that has neither nodes nor a taint. With `isolation: None` in the layout, an open node is only an info.",
 }
 
 func infraNotIsolated(c *check) {
@@ -59,7 +61,7 @@ func (c *check) reportOpen(n *corev1.Node) {
 	}
 	// Tainting by hand would shut out the components and agents that do not tolerate the taint yet.
 	c.reportAs(severity, cluster.RefOf(n), fault+" any application can land on it and make it billable.",
-		c.byTool("Let the components and agents tolerate a taint, then add it:", "apply"))
+		c.afterAddingWorkers(c.byTool("Let the components and agents tolerate a taint, then add it:", "apply")))
 }
 
 // reportOpenSets finds the sets that make infra nodes which someone then has to taint.
@@ -73,6 +75,21 @@ func (c *check) reportOpenSets() {
 		c.report(cluster.RefOf(set),
 			fmt.Sprintf("Its template lacks the taint %s that %s has, so its next node will be open to applications.", phrase.Taints(taints), n.Name),
 			ocPatch(cluster.RefOf(set), nested(append(taints, set.Spec.Template.Spec.Taints...), "spec", "template", "spec", "taints")))
+	}
+	if c.sees(cluster.MachineSets); c.Layout.Isolation == v1alpha1.IsolationNone {
+		return
+	}
+	// A set that has no node yet is judged by its template.
+	for _, set := range filter.Where(c.MachineSets(), func(set *machinev1.MachineSet) bool { return cluster.IsInfra(templateNode(set)) }) {
+		if len(c.nodesOf(set)) > 0 || c.isolated(machineset.ModelNode(c.Snapshot, set, set.Name).Node) || !c.sees(cluster.Nodes, cluster.Machines, cluster.Schedulers) {
+			continue
+		}
+		fix := c.byTool("Let the components and agents tolerate a taint, then add it:", "apply")
+		if i := slices.IndexFunc(c.infra, tainted); i >= 0 {
+			fix = lines("Give it the taint of the other infra nodes:",
+				ocPatch(cluster.RefOf(set), nested(append(lasting(c.infra[i].Spec.Taints), set.Spec.Template.Spec.Taints...), "spec", "template", "spec", "taints")))
+		}
+		c.report(cluster.RefOf(set), "It gives its nodes the infra label, but no taint in spec.template.spec.taints, so they will be open to applications.", fix)
 	}
 }
 

@@ -23,7 +23,7 @@ var PlacementUnschedulable = finding.Rule{
 	Explanation: "Operators accept any selector and tolerations, and the mistake shows only as Pending pods, or as a rollout " +
 		"that never ends while old pods keep serving. The rule schedules each component's wanted replicas from its template. " +
 		"It also finds pods that run only because they started before their node was tainted, and would have nowhere to go " +
-		"after a restart.\n\n" +
+		"after a restart, and add-ons that were pinned to infra nodes by hand and match or tolerate none.\n\n" +
 		"The usual cause is a toleration that names no value for a taint that has one. The next is a volume in a zone that has no infra node.",
 }
 
@@ -94,8 +94,10 @@ func placementUnschedulable(c *check) {
 		return
 	}
 	c.reportSettings()
+	components := c.placedWorkloads()
+	c.reportPinnedByHand(components)
 	// Most workloads are in place, and need no simulation.
-	doubtful := filter.Where(c.placedWorkloads(), func(w placed) bool {
+	doubtful := filter.Where(components, func(w placed) bool {
 		return (w.Ref().Kind == cluster.CronJobs.Kind || c.seesIn(w.Object.GetNamespace(), cluster.Pods)) && !c.inPlace(w)
 	})
 	if len(doubtful) == 0 {
@@ -130,6 +132,14 @@ func placementUnschedulable(c *check) {
 	}
 }
 
+// unplaceable reports whether placement-unschedulable has a finding on a workload.
+func (s *subject) unplaceable(workload cluster.Ref) bool {
+	if s.placement == nil {
+		s.placement = rule{PlacementUnschedulable, placementUnschedulable}.checkOn(s)
+	}
+	return s.placement.reported[workload]
+}
+
 // reportSettings finds what a component's own object gives away, which is all there is to go by in an Insights archive.
 func (c *check) reportSettings() {
 	for _, in := range c.instances {
@@ -138,24 +148,27 @@ func (c *check) reportSettings() {
 			case p.Inexpressible:
 				c.report(in.Ref(), "Its node selector has an expression that its operator refuses, so no change to it takes effect.",
 					lines("Write the selector as matchLabels:", ocOn("edit", in.Ref())))
-			case p.PinnedToInfra() && p.Selector != nil && !in.Unmanaged && len(part.Running(c.Snapshot)) == 0 && !c.seesWorkloads(part):
+			case p.Selector == nil || in.Unmanaged || len(part.Workloads) == 0 || len(part.Running(c.Snapshot)) > 0:
+			case p.PinnedToInfra() && !c.seesWorkloads(part):
 				c.reportNowhere(in, part, p)
+			case in.wish.Manage && !slices.ContainsFunc(c.nodes, placementReach(part, p).Selects):
+				// The part may be turned off, or not have been created yet.
+				c.reportAs(finding.Warning, in.Ref(), fmt.Sprintf("It gives %s the selector %s, which matches no node.", part.Workloads[0].Name, p.Selector),
+					lines("Label nodes to match it, or correct it:", ocOn("edit", in.Ref())))
 			}
 		}
 	}
 }
 
 func (c *check) reportNowhere(in instance, part component.Part, p component.Placement) {
-	reach := Reach{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}
-	if len(p.Tolerations) == 0 {
-		reach.spec.Tolerations = part.DefaultTolerations
-	}
+	reach := placementReach(part, p)
 	name, fix := part.Workloads[0].Name, c.byTool("", "plan")
 	if selected := filter.Where(c.nodes, reach.Selects); len(selected) == 0 {
 		c.report(in.Ref(), fmt.Sprintf("It gives %s the selector %s, which matches no node.", name, p.Selector), fix)
 	} else if !part.Appends && !slices.ContainsFunc(selected, reach.Includes) {
-		c.report(in.Ref(), fmt.Sprintf("It pins %s to infra nodes without a toleration for %s, so its pods cannot be placed.",
-			name, phrase.Taints(reach.Barred(selected[0]))), fix)
+		taints := reach.Barred(selected[0])
+		c.report(in.Ref(), fmt.Sprintf("It pins %s to infra nodes without a toleration for %s%s, so its pods cannot be placed.",
+			name, phrase.Taints(taints), forecast.TolerationMismatch(p.Tolerations, taints)), fix)
 	}
 }
 
@@ -198,7 +211,7 @@ func (s *subject) placementFix(w placed, r forecast.Result) string {
 	misplaced := slices.ContainsFunc(r.Reasons, func(reason forecast.Reason) bool {
 		return reason.Cause == forecast.Taint || reason.Cause == forecast.Selector
 	})
-	if misplaced && len(s.infra) > 0 && w.instance.wish.Manage && !s.leftAlone(w.instance) {
+	if misplaced && len(s.infra) > 0 && w.instance.wish.Manage && !s.leftAlone(w.instance) && !s.customerOwned(w.instance) {
 		return s.byTool("Give it the selector and tolerations of the infra nodes:", "apply", "--only", w.instance.Name)
 	}
 	_, fix := account(r)

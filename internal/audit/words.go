@@ -19,10 +19,21 @@ func oc(words ...string) string { return phrase.Command(append([]string{"oc"}, w
 
 // byTool returns a fix that runs oc infra, after an optional line of prose, on a cluster that it may change.
 func (s *subject) byTool(prose string, args ...string) string {
-	if service := s.Topology().Service; service == cluster.ROSA || service == cluster.OSD {
-		return fmt.Sprintf("Red Hat manages the infra nodes of %s: open a support case.", service)
+	return s.unlessManaged(strings.TrimSpace(lines(prose, oc(append([]string{"infra"}, args...)...))))
+}
+
+// managed reports whether the infra nodes are Red Hat's to change.
+func (s *subject) managed() bool {
+	service := s.Topology().Service
+	return service == cluster.ROSA || service == cluster.OSD
+}
+
+// unlessManaged returns a fix that changes the infra nodes, if the cluster's owner may.
+func (s *subject) unlessManaged(fix string) string {
+	if s.managed() {
+		return fmt.Sprintf("Red Hat manages the infra nodes of %s: open a support case.", s.Topology().Service)
 	}
-	return strings.TrimSpace(lines(prose, oc(append([]string{"infra"}, args...)...)))
+	return fix
 }
 
 // ocOn returns a command on one object. The group is spelled out wherever a kind alone could mean another's.
@@ -66,4 +77,11 @@ func joinSome(items []string, separator string) string {
 func capital(clause string) string {
 	first := min(1, len(clause))
 	return strings.ToUpper(clause[:first]) + clause[first:]
+}
+
+func agree(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
 }

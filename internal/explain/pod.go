@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -34,6 +35,9 @@ func Pod(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, namespace, name str
 	}
 	if n := s.Node(pod.Spec.NodeName); n != nil && claimsExemption(n) {
 		e.onInfra(s, pod, template, n)
+	} else if n != nil && cluster.HasInfraLabel(n) && (component.Placement{Selector: template.NodeSelector}).PinnedToInfra() {
+		e.Verdict, e.Summary = OnInfra, fmt.Sprintf("It is on %s, a control-plane node that has the infra role too.", n.Name)
+		e.because("The node matches %s.", selection(s, pod.Namespace, template))
 	} else {
 		e.offInfra(s, pod, template)
 	}
@@ -112,7 +116,8 @@ func (e *Explanation) offInfra(s *cluster.Snapshot, pod *corev1.Pod, template *c
 	case len(selected) == 0:
 		e.because("No infra node matches %s.", selection(s, pod.Namespace, template))
 	case len(open) == 0:
-		e.because("It does not tolerate %s.", phrase.Taints(reach.Barred(selected[0])))
+		taints := reach.Barred(selected[0])
+		e.because("It does not tolerate %s%s.", phrase.Taints(taints), forecast.TolerationMismatch(template.Tolerations, taints))
 	default:
 		e.Verdict, e.Summary = CouldBeOnInfra, place+", but could go to an infra node."
 		e.because("No selector or taint keeps it off %s.", phrase.Some(phrase.Names(open)))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -65,6 +66,9 @@ func (sim *Simulation) obstacles(p *pod) []Reason {
 			served = filter.Where(p.job.rules.selected, func(n *node) bool { return p.mounts(n) && !cluster.IsControlPlane(n.Node) })
 		}
 		if len(served) == 0 {
+			if sets := sim.emptySetsFor(p, v); len(sets) > 0 {
+				v.fix = fmt.Sprintf("scale up MachineSet %s, which has 0 replicas, to get a node in %s", strings.Join(sets, " or "), v.place)
+			}
 			return []Reason{volumeReason(p, v)}
 		}
 		if !slices.Equal(served, nodes) {
@@ -94,7 +98,7 @@ func (sim *Simulation) obstacles(p *pod) []Reason {
 			reasons[i] = tiedReason(p, tie, reasons[i])
 		}
 	}
-	return reasons
+	return append(reasons, sim.excludedByLabel(p)...)
 }
 
 func (n *node) repels(p *pod) bool { return slices.ContainsFunc(n.bars(p), cluster.Repels) }

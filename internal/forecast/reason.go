@@ -32,6 +32,9 @@ func (sim *Simulation) selectorReason(p *pod) Reason {
 	case p.Spec.NodeName != "":
 		return reason(fmt.Sprintf("it is tied to node %s, which is missing or does not match its selector", p.Spec.NodeName), "remove nodeName from its template")
 	case matched(selector):
+		if excluded := sim.excludedByLabel(p); len(excluded) > 0 {
+			return excluded[0]
+		}
 		return reason("no node that its selector matches also meets its required node affinity", "change the affinity, or label a node to meet it")
 	case len(defaults) > 0 && matched(own):
 		return reason(fmt.Sprintf("%s adds %s to its selector, and no node matches %s", source, defaults, selector), optOut(sim.objects, p.Namespace))
@@ -41,15 +44,17 @@ func (sim *Simulation) selectorReason(p *pod) Reason {
 
 func taintReason(p *pod, nodes []*node) Reason {
 	var taints []string
+	var barring []corev1.Taint
 	for _, n := range nodes {
 		for _, t := range filter.Where(n.bars(p), cluster.Repels) {
-			taints = filter.AppendNew(taints, t.ToString())
+			taints, barring = filter.AppendNew(taints, t.ToString()), append(barring, t)
 		}
 	}
 	return Reason{
-		Cause:   Taint,
-		Message: fmt.Sprintf("it does not tolerate the %s %s on %s", agree(len(taints), "taint", "taints"), phrase.Some(taints), names(nodes)),
-		Fix:     "add a toleration, or give it a node without the taint",
+		Cause: Taint,
+		Message: fmt.Sprintf("it does not tolerate the %s %s on %s%s", agree(len(taints), "taint", "taints"), phrase.Some(taints), names(nodes),
+			TolerationMismatch(p.Spec.Tolerations, barring)),
+		Fix: "add a toleration, or give it a node without the taint",
 	}
 }
 

@@ -46,6 +46,7 @@ type Cause string
 // The causes.
 const (
 	Selector     Cause = "Selector"
+	NodeAffinity Cause = "NodeAffinity"
 	Taint        Cause = "Taint"
 	Affinity     Cause = "Affinity"
 	AntiAffinity Cause = "AntiAffinity"
@@ -57,6 +58,8 @@ const (
 	Unavailable Cause = "Unavailable"
 	// Admission means that the API server refuses to create the pods.
 	Admission Cause = "Admission"
+	// TooManyReplicas means that the workload has more than MaxReplicas, and was not simulated.
+	TooManyReplicas Cause = "TooManyReplicas"
 )
 
 func (r *Result) add(other Result) {

@@ -17,6 +17,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
+// MaxReplicas is the most pods of one workload that Roll simulates. The API accepts two billion.
+const MaxReplicas = 1000
+
 // Roll rolls workloads out to the templates that they carry, all at the same time, and returns a Result for each.
 //
 // If a template places its pods as before, those that run where it allows stay, and only the missing are scheduled.
@@ -35,7 +38,11 @@ func (sim *Simulation) Roll(workloads ...cluster.Workload) []Result {
 	for i, w := range workloads {
 		switch w.Object.(type) {
 		case *appsv1.Deployment, *appsv1.StatefulSet:
-			jobs, slots = append(jobs, sim.rollout(w)), append(slots, i)
+			if w.Replicas > MaxReplicas {
+				results[i] = sim.refuse(w)
+			} else {
+				jobs, slots = append(jobs, sim.rollout(w)), append(slots, i)
+			}
 		}
 	}
 	for i, result := range sim.run(jobs) {
@@ -51,6 +58,16 @@ func (sim *Simulation) Roll(workloads ...cluster.Workload) []Result {
 		}
 	}
 	return results
+}
+
+// refuse records the template of a workload that is too large to simulate, and leaves its pods where they are.
+func (sim *Simulation) refuse(w cluster.Workload) Result {
+	sim.revise(w)
+	return Result{Workload: w.Ref(), Pods: w.Replicas, Reasons: []Reason{{
+		Cause:   TooManyReplicas,
+		Message: fmt.Sprintf("it asks for more than the %d replicas that can be forecast", MaxReplicas),
+		Fix:     "lower its replicas",
+	}}}
 }
 
 // newJob returns a job with no pods yet, and the pod on which to model them.

@@ -1,6 +1,7 @@
 package forecast_test
 
 import (
+	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -20,13 +21,13 @@ func TestTaints(t *testing.T) {
 		{name: "tolerated", have: objects{node("a1", infra), node("a2")}, roll: deployment("web", 1, onInfra), want: lines("web 1/1 a1")},
 		{
 			name: "a toleration that names no value", have: objects{node("a1", infra)},
-			roll: deployment("web", 1, tolerating(corev1.Toleration{Key: cluster.InfraRole})), want: lines("web 0/1", untolerated),
+			roll: deployment("web", 1, tolerating(corev1.Toleration{Key: cluster.InfraRole})), want: lines("web 0/1", strings.Replace(untolerated, " =>", ` (it has a toleration for that key, but with no value, where the taint has "reserved") =>`, 1)),
 		},
 		{name: "masters are not blamed", have: objects{master, node("a1", infra)}, roll: deployment("web", 1), want: lines("web 0/1", untolerated)},
 		{
 			name: "only one of two effects is tolerated", have: objects{node("a1", tainted("x", corev1.TaintEffectNoSchedule), tainted("x", corev1.TaintEffectNoExecute))},
 			roll: deployment("web", 1, tolerating(corev1.Toleration{Key: "x", Value: "reserved", Effect: corev1.TaintEffectNoSchedule})),
-			want: lines("web 0/1", "Taint: it does not tolerate the taint x=reserved:NoExecute on a1 => add a toleration, or give it a node without the taint"),
+			want: lines("web 0/1", "Taint: it does not tolerate the taint x=reserved:NoExecute on a1 (it has a toleration for that key, but the effect differs: NoSchedule, where the taint has NoExecute) => add a toleration, or give it a node without the taint"),
 		},
 		{name: "PreferNoSchedule bars nothing", have: objects{node("a1", tainted("x", corev1.TaintEffectPreferNoSchedule))}, roll: deployment("web", 1), want: lines("web 1/1 a1")},
 		{

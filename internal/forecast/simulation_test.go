@@ -145,3 +145,20 @@ func TestInputIsLeftAloneAndResultsRepeat(t *testing.T) {
 		}
 	}
 }
+
+func TestTooManyReplicasAreRefused(t *testing.T) {
+	const reason = "TooManyReplicas: it asks for more than the 1000 replicas that can be forecast => lower its replicas"
+	sim := forecast.New(snapshot(objects{node("a1")}))
+	check(t, sim.Roll(workload(deployment("web", 2e9)), workload(database(2e9)), workload(deployment("small", 1))),
+		"web 0/2000000000", reason, "db 0/2000000000", reason, "small 1/1 a1")
+}
+
+func TestLabelThatLeavesTooFewNodesIsNamed(t *testing.T) {
+	web := workload(deployment("web", 2, apartFrom("web", hostname)))
+	web.Template.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "remote", Operator: corev1.NodeSelectorOpDoesNotExist}}}},
+	}}
+	check(t, forecast.New(snapshot(objects{node("a1"), node("a2", labelled("remote=yes"))})).Roll(web), "web 1/2 a1",
+		"AntiAffinity: its 2 pods may not share a node, and only 1 node matches => add 1 node, or run fewer replicas",
+		"NodeAffinity: its required node affinity rules out the label remote, which a2 has => remove the label remote from a2, or give it nodes without that label")
+}

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="oc-infra audit" tests="18" failures="1" errors="1" skipped="1">
-  <testsuite name="east" tests="17" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
+<testsuites name="oc-infra audit" tests="21" failures="1" errors="1" skipped="1">
+  <testsuite name="east" tests="20" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
     <properties>
       <property name="cluster.id" value="id-1"></property>
       <property name="cluster.version" value="4.20.1"></property>
@@ -13,6 +13,7 @@
     <testcase classname="east" name="placement-unschedulable"></testcase>
     <testcase classname="east" name="storage-driver-missing"></testcase>
     <testcase classname="east" name="no-workers-left"></testcase>
+    <testcase classname="east" name="default-selector-invalid"></testcase>
     <testcase classname="east" name="no-machine-config-pool"></testcase>
     <testcase classname="east" name="machine-config-pool-overlap"></testcase>
     <testcase classname="east" name="monitoring-config-invalid"></testcase>
@@ -30,6 +31,8 @@
     <testcase classname="east" name="legacy-label-only"></testcase>
     <testcase classname="east" name="storage-node-misconfigured"></testcase>
     <testcase classname="east" name="unstable-device-path"></testcase>
+    <testcase classname="east" name="worker-role-missing"></testcase>
+    <testcase classname="east" name="infra-role-shared"></testcase>
   </testsuite>
   <testsuite name="down" tests="1" failures="0" errors="1" skipped="0">
     <testcase classname="down" name="read-cluster">
