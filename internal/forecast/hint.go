@@ -16,16 +16,18 @@ import (
 // parentheses that follows a space. It returns "" if no toleration has such a key.
 func TolerationMismatch(tolerations []corev1.Toleration, untolerated []corev1.Taint) string {
 	for _, taint := range untolerated {
-		for _, t := range filter.Where(tolerations, func(t corev1.Toleration) bool { return t.Key == taint.Key }) {
-			const remark = " (it has a toleration for that key, but %s)"
-			switch {
-			case t.Operator == corev1.TolerationOpExists || t.Value == taint.Value:
-				return fmt.Sprintf(remark, fmt.Sprintf("the effect differs: %s, where the taint has %s", t.Effect, taint.Effect))
-			case t.Value == "":
-				return fmt.Sprintf(remark, fmt.Sprintf("with no value, where the taint has %q", taint.Value))
-			}
-			return fmt.Sprintf(remark, fmt.Sprintf("the value differs: %q, where the taint has %q", t.Value, taint.Value))
+		i := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool { return t.Key == taint.Key })
+		if i < 0 {
+			continue
 		}
+		t := tolerations[i]
+		difference := fmt.Sprintf("the value differs: %q, where the taint has %q", t.Value, taint.Value)
+		if t.Operator == corev1.TolerationOpExists || t.Value == taint.Value {
+			difference = fmt.Sprintf("the effect differs: %s, where the taint has %s", t.Effect, taint.Effect)
+		} else if t.Value == "" {
+			difference = fmt.Sprintf("with no value, where the taint has %q", taint.Value)
+		}
+		return " (it has a toleration for that key, but " + difference + ")"
 	}
 	return ""
 }
