@@ -59,6 +59,7 @@ func TestOperator(t *testing.T) {
 		{"puts a stalled router back, and waits to be told", putsTheRouterBack},
 		{"puts back a router that a rival keeps breaking", putsBackAContestedRouter},
 		{"names a failed machine, and goes on without being told", outlastsAFailedMachine},
+		{"names the machines that go before it removes them", announcesRemovals},
 		{"moves a LokiStack created later", takesInLoki},
 		{"removes the worker role from new nodes", removesTheWorkerRole},
 		{"yields to a person who has its role", yields},
@@ -307,7 +308,7 @@ func takesInLoki(t *testing.T, s *site) {
 }
 
 func removesTheWorkerRole(t *testing.T, s *site) {
-	s.amend(t, "{pools: [{workerRole: Remove, machines: {replicas: 5}}], acceptedRisks: [node-reboot]}")
+	s.amend(t, "{pools: [{name: infar, workerRole: Remove, machines: {replicas: 5}}], acceptedRisks: [node-reboot]}")
 	s.awaitReady(t)
 	nodes := s.infraNodes(t)
 	if len(nodes) != 5 || slices.ContainsFunc(nodes, func(n corev1.Node) bool { return cluster.HasLabel(&n, cluster.WorkerRole) }) {
@@ -342,6 +343,10 @@ func yields(t *testing.T, s *site) {
 
 func (s *site) deleteLayout(t *testing.T) {
 	must(t, s.Client.Delete(t.Context(), layoutOf(t, "{}")))
+	s.awaitNoLayout(t)
+}
+
+func (s *site) awaitNoLayout(t *testing.T) {
 	eventually(t, "the layout is gone", func() bool {
 		return apierrors.IsNotFound(s.Client.Get(t.Context(), client.ObjectKey{Name: v1alpha1.Name}, layoutOf(t, "{}")))
 	})
@@ -360,10 +365,17 @@ func retains(t *testing.T, s *site) {
 }
 
 func reverts(t *testing.T, s *site) {
-	must(t, s.Client.Create(t.Context(), layoutOf(t, `{mode: Enforce, deletionPolicy: Revert, guard: Deny, pools: [{workerRole: Remove}],
-  acceptedRisks: [node-reboot]}`)))
+	must(t, s.Client.Create(t.Context(), layoutOf(t, `{mode: Enforce, deletionPolicy: Revert, guard: Deny, pools: [{name: infar, workerRole: Remove}],
+  machineRemoval: RequireAcceptance, acceptedRisks: [node-reboot]}`)))
 	s.awaitReady(t)
-	s.deleteLayout(t)
+	must(t, s.Client.Delete(t.Context(), layoutOf(t, "{}")))
+	if c := s.await(t, v1alpha1.ConditionBlocked, "Blocked"); !strings.Contains(c.Message, "machines-removed") {
+		t.Errorf("got %+v", c)
+	}
+	s.wantAnnounced(t, func() {
+		s.amend(t, "{acceptedRisks: [node-reboot, machines-removed]}")
+		s.awaitNoLayout(t)
+	})
 	s.wantMoved(t, false)
 	if len(s.infraNodes(t)) > 0 || s.routerIsPinned(t) || !s.leaseIsFree(t) || s.admit(t, podOf(t, "openshift-shop", "", blanket)) != nil {
 		t.Error("nodes, the router's placement, the Lease or the guard are left")
