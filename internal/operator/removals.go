@@ -27,7 +27,7 @@ func (p *pursuit) announceRemovals(ctx context.Context, next *plan.Plan) error {
 		note, named := removalNote(removals, len(next.Removes))
 		host, _ := os.Hostname() // The controller's name is enough without it.
 		err := p.client.Create(ctx, &eventsv1.Event{
-			ObjectMeta:          metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: p.layout.Name + "."},
+			ObjectMeta:          metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: p.layout.Name + "-"},
 			EventTime:           metav1.NowMicro(),
 			ReportingController: apply.FieldManager, ReportingInstance: shorten(apply.FieldManager+"-"+host, 128),
 			Regarding: corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: p.layout.Name, UID: p.layout.UID},
