@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,6 +99,11 @@ func (r *Runner) replan() (*plan.Plan, error) {
 			return nil, &Failure{Reason: Unplanned, Cause: err.Error(), err: err}
 		}
 		r.plan, r.planned = p, s
+		for _, removal := range p.Removes {
+			if !slices.ContainsFunc(r.record.Removes, func(known plan.Removal) bool { return known.Object == removal.Object }) {
+				r.record.Removes = append(r.record.Removes, removal)
+			}
+		}
 	}
 	return r.plan, nil
 }

@@ -21,6 +21,8 @@ type Record struct {
 	StartedAt  time.Time `json:"startedAt"`
 	FinishedAt time.Time `json:"finishedAt,omitzero"`
 	Succeeded  bool      `json:"succeeded"`
+	// Removes has the Machines that the run's plans take away. Steps says how far it got.
+	Removes []plan.Removal `json:"removes"`
 	// Steps has the writes in the order in which they were sent, and then those that the run did not reach.
 	Steps   []StepResult `json:"steps"`
 	Failure *Failure     `json:"failure,omitempty"`
@@ -50,7 +52,7 @@ const (
 )
 
 func newRecord(server string, s *cluster.Snapshot) Record {
-	record := Record{Version: recordVersion, Server: server, StartedAt: time.Now(), Steps: []StepResult{}}
+	record := Record{Version: recordVersion, Server: server, StartedAt: time.Now(), Removes: []plan.Removal{}, Steps: []StepResult{}}
 	if cv := s.ClusterVersion(); cv != nil {
 		record.ClusterID = string(cv.Spec.ClusterID)
 	}

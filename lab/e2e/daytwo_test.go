@@ -49,8 +49,14 @@ func changesLabelsAndTaints(t *testing.T, s *site) {
 
 func scales(t *testing.T, s *site) {
 	for _, replicas := range []int{4, 3} {
-		s.apply(t, "-f", dayTwoLayout(t, fmt.Sprintf("{replicas: %d}", replicas)))
+		before := names(s.infraNodes(t))
+		record := decode[runRecord](t, s.apply(t, "-o=json", "-f", dayTwoLayout(t, fmt.Sprintf("{replicas: %d}", replicas))))
 		s.wantMoved(t, replicas)
+		after := names(s.infraNodes(t))
+		gone := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) })
+		if got := record.Removes; got == nil || len(got) != len(gone) || len(got) > 0 && (got[0].Object.Name != gone[0] || got[0].Reason == "") {
+			t.Errorf("the record removes %+v, want %v with a reason", got, gone)
+		}
 	}
 }
 

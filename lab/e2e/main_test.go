@@ -179,6 +179,10 @@ type (
 			PutBack               bool
 			At                    time.Time
 		}
+		Removes []struct {
+			Object object
+			Reason string
+		}
 		Failure struct{ Reason, Stage, Cause, Next, PutBack string }
 	}
 
