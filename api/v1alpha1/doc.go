@@ -25,6 +25,8 @@ const (
 	Kind = "InfraLayout"
 	// Name is the name of a cluster's one InfraLayout.
 	Name = "cluster"
+	// FieldManager is the field manager of every write that oc-infra makes.
+	FieldManager = "oc-infra"
 )
 
 // Marks left on cluster objects. They are the only state that oc-infra keeps.
@@ -33,6 +35,9 @@ const (
 	PoolLabel = "infranodes.dev/pool"
 	// CreatedLabel is "true" on every object that oc-infra created.
 	CreatedLabel = "infranodes.dev/created"
+	// BindingAnnotation identifies the object on which the other labels and annotations were written, so that a copy of
+	// that object is not taken for it.
+	BindingAnnotation = "infranodes.dev/written-on"
 	// PoolAnnotation holds the resolved spec of the pool that a MachineSet or an adopted node belongs to.
 	PoolAnnotation = "infranodes.dev/pool-spec"
 	// ReplacingAnnotation names the Machine for whose replacement a MachineSet has one replica extra.

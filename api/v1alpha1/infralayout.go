@@ -70,6 +70,11 @@ type InfraLayoutSpec struct {
 	// +optional
 	ExemptWorkloads []ExemptWorkload `json:"exemptWorkloads,omitempty"`
 
+	// MachineRemoval says whether a plan may take machines away. With RequireAcceptance, each machine that would go is
+	// the risk machines-removed. The default is Allow.
+	// +optional
+	MachineRemoval MachineRemoval `json:"machineRemoval,omitempty"`
+
 	// AcceptedRisks lets a plan go ahead despite a risk: RULE, or RULE:NAME for one object.
 	// +optional
 	// +kubebuilder:validation:items:Pattern=`^[^:]+(:.+)?$`
@@ -304,6 +309,16 @@ const (
 	IsolationTaint        Isolation = "Taint"
 	IsolationNodeSelector Isolation = "NodeSelector"
 	IsolationNone         Isolation = "None"
+)
+
+// MachineRemoval says whether taking a machine away needs an accepted risk.
+// +kubebuilder:validation:Enum=Allow;RequireAcceptance
+type MachineRemoval string
+
+// The policies for taking a machine away.
+const (
+	MachineRemovalAllow             MachineRemoval = "Allow"
+	MachineRemovalRequireAcceptance MachineRemoval = "RequireAcceptance"
 )
 
 // WorkerRole says whether a pool's nodes keep the label node-role.kubernetes.io/worker.

@@ -4,6 +4,7 @@ kind: InfraLayout
 metadata:
   name: cluster
 spec:
+  machineRemoval: RequireAcceptance
   pools:
   - name: infra
     machines:

@@ -121,6 +121,8 @@ type Exposure struct {
 	ImagesInPod bool
 	// History lists the workloads that keep monitoring data.
 	History []cluster.Ref
+	// DataVolumes names the pods' volumes that hold the component's only copy of its data.
+	DataVolumes []string
 	// BalancerPorts, if set, describes the node ports at which a balancer outside the cluster's control is aimed.
 	BalancerPorts string
 }

@@ -43,7 +43,11 @@ var logging = declare(product{
 				{at: "spec.visualization.kibana", workloads: named("kibana"), when: is("spec.visualization.type", "kibana")},
 				{at: "spec.visualization", workloads: named("logging-view-plugin"), when: is("spec.visualization.type", "ocp-console")},
 			},
-			adjust: followKibanaFallback,
+			adjust: func(o object, in *Instance) {
+				followKibanaFallback(o, in)
+				// It is an emptyDir unless spec.logStore.elasticsearch.storage has a size.
+				in.Exposure.DataVolumes = []string{"elasticsearch-storage"}
+			},
 		},
 		{
 			qualifier: "loki", usual: loggingNamespace + "/logging-loki",

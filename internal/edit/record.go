@@ -17,6 +17,9 @@ const recordVersion = 1
 type Record struct {
 	Version int     `json:"version"`
 	Fields  []Entry `json:"fields"`
+	// Unrestored holds the entries that a revert could not restore, because someone had changed their fields. They keep
+	// the original values for the administrator, and nothing acts on them again.
+	Unrestored []Entry `json:"unrestored,omitempty"`
 }
 
 // Entry is one field that we changed.

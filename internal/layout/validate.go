@@ -68,6 +68,7 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 	v.atMost(path.Child("pools"), len(spec.Pools), maxPools)
 	v.atMost(path.Child("components"), len(spec.Components), maxComponents)
 	oneOf(v, path.Child("isolation"), spec.Isolation, v1alpha1.IsolationTaint, v1alpha1.IsolationNodeSelector, v1alpha1.IsolationNone)
+	oneOf(v, path.Child("machineRemoval"), spec.MachineRemoval, v1alpha1.MachineRemovalAllow, v1alpha1.MachineRemovalRequireAcceptance)
 	for i := range spec.Pools {
 		v.pool(path.Child("pools").Index(i), &spec.Pools[i], spec.Isolation)
 	}

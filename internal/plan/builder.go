@@ -14,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -23,12 +24,18 @@ type builder struct {
 	plan      *Plan
 	instances []component.Instance
 	classes   *subscription.Classifier
+	// layoutIsRecorded says that the replicas come from the cluster's records, and not from a file or a flag.
+	layoutIsRecorded bool
+	// disowned holds, as the cluster has them, the objects whose copied labels and annotations s lacks.
+	disowned map[cluster.Ref]cluster.Object
 
 	sim *forecast.Simulation
 	// predicted holds objects as the steps so far leave them.
 	predicted map[cluster.Ref]cluster.Object
 	deleted   []cluster.Ref
 	evicted   map[cluster.Ref]bool
+	// withoutRecord holds the workloads of the components that are pinned to infra nodes and have no undo record.
+	withoutRecord map[cluster.Ref]component.Instance
 	// restarted holds the workloads whose pods the steps so far replace.
 	restarted map[cluster.Ref]bool
 
@@ -48,24 +55,25 @@ type builder struct {
 type draft struct {
 	Phase
 	findings []finding.Finding
+	removes  []Removal
 	// deferred phases are forecast but not carried out. If they are also optional, their errors block nothing.
 	deferred, optional bool
 }
 
 func newBuilder(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) *builder {
 	b := &builder{
-		s:         s,
-		plan:      &Plan{Layout: spec, Before: s},
-		instances: component.Instances(s, spec.Components),
-		classes:   subscription.NewClassifier(s, spec.ExemptWorkloads),
-		sim:       forecast.New(s),
-		predicted: map[cluster.Ref]cluster.Object{},
-		evicted:   map[cluster.Ref]bool{},
-		restarted: map[cluster.Ref]bool{},
-		concerns:  map[cluster.Ref]bool{},
-		defers:    func(Stage) bool { return false },
+		plan:          &Plan{Layout: spec},
+		disowned:      map[cluster.Ref]cluster.Object{},
+		predicted:     map[cluster.Ref]cluster.Object{},
+		evicted:       map[cluster.Ref]bool{},
+		withoutRecord: map[cluster.Ref]component.Instance{},
+		restarted:     map[cluster.Ref]bool{},
+		concerns:      map[cluster.Ref]bool{},
+		defers:        func(Stage) bool { return false },
 	}
 	b.begin(StageCheck, "cluster")
+	b.s, b.instances = b.disownCopies(s)
+	b.plan.Before, b.classes, b.sim = b.s, subscription.NewClassifier(b.s, spec.ExemptWorkloads), forecast.New(b.s)
 	return b
 }
 
@@ -130,6 +138,10 @@ func (s Step) on(kind cluster.Kind, o cluster.Object) Step {
 func (b *builder) create(kind cluster.Kind, manifest map[string]any, summary string) {
 	o := &unstructured.Unstructured{Object: manifest}
 	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{v1alpha1.CreatedLabel: "true"}))
+	// A ConfigMap has a fixed name, and is deleted only when it is empty.
+	if kind.Kind != cluster.ConfigMaps.Kind {
+		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{v1alpha1.BindingAnnotation: pool.Binding(o)}))
+	}
 	b.add(Create, kind, o, Step{Body: manifest, After: manifest, Summary: summary})
 	b.adopt(kind, manifest)
 }
@@ -149,6 +161,7 @@ func (b *builder) write(kind cluster.Kind, o cluster.Object, result edit.Result,
 	if len(result.Changed) == 0 {
 		return
 	}
+	b.bind(o, &result)
 	body, err := result.Patch()
 	if b.failed(err) {
 		return
@@ -194,7 +207,7 @@ func (b *builder) snapshot() *cluster.Snapshot { return b.sim.Snapshot().Without
 // foresee adds results to the forecast. A workload that moves twice is shown at its worst, or else as it ends.
 func (b *builder) foresee(results ...forecast.Result) {
 	for _, r := range results {
-		if r.Uncertain && r.Placed == r.Pods {
+		if r.Uncertain && !r.SizeUnknown && r.Placed == r.Pods {
 			f := audit.PlacementUnschedulable.On(r.Workload, "Its pods fit only if the scheduler chooses well, so one may stay Pending.",
 				"Add a node, or use larger ones, to leave some room to spare.")
 			f.Severity = finding.Warning

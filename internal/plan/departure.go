@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
@@ -24,12 +26,20 @@ const nodeLinkLag = 5 * time.Second
 type departure struct {
 	nodes            []*corev1.Node
 	adopted, created []*machinev1.MachineSet
+	// reverting says that a revert is the cause, and not a change to the layout.
+	reverting bool
 }
 
 // departing returns all that carries a pool's record, apart from what stays.
+// A revert, which passes nil, keeps nothing, and so needs no readable record to know that a MachineSet is to go.
 func (b *builder) departing(stays func(cluster.Object) bool) departure {
-	recorded := func(o cluster.Object) bool { return pool.NameOn(o) != "" || len(b.recordOf(o).Of(ofPool)) > 0 }
-	var d departure
+	d := departure{reverting: stays == nil}
+	if d.reverting {
+		stays = func(cluster.Object) bool { return false }
+	}
+	recorded := func(o cluster.Object) bool {
+		return pool.NameOn(o) != "" || d.reverting && (pool.IsCreated(o) || hasLayout(o)) || len(b.recordOf(o).Of(ofPool)) > 0
+	}
 	for _, set := range b.s.MachineSets() {
 		switch {
 		case !recorded(set) || stays(set) || slices.ContainsFunc(b.nodesOfSets([]*machinev1.MachineSet{set}), func(n *corev1.Node) bool { return stays(n) }):
@@ -45,6 +55,13 @@ func (b *builder) departing(stays func(cluster.Object) bool) departure {
 		return recorded(n) && !stays(n) && !slices.Contains(going, n) && (machine == nil || machine.DeletionTimestamp == nil)
 	}), b.nodesOfSets(d.adopted)...)
 	return d
+}
+
+func (d departure) isEmpty() bool { return len(d.nodes)+len(d.adopted)+len(d.created) == 0 }
+
+func hasLayout(o cluster.Object) bool {
+	_, ok := o.GetAnnotations()[v1alpha1.PoolAnnotation]
+	return ok
 }
 
 func (b *builder) nodesOfSets(sets []*machinev1.MachineSet) []*corev1.Node {
@@ -108,7 +125,7 @@ func (b *builder) reprieveAdopted(d departure) {
 func (b *builder) removeMachines(stage Stage, d departure) {
 	for _, set := range d.adopted {
 		if replicas := b.originalReplicas(set); replicas != specReplicas(set) {
-			b.shrink(stage, set, replicas, nil)
+			b.scaleDown(fmt.Sprintf("MachineSet %s goes back to the %s that it had before oc-infra", set.Name, phrase.Count(int(replicas), "replica")), stage, set, replicas, nil)
 		} else if gate := b.shrinkGate(set); gate.State != Passed {
 			b.begin(stage, "MachineSet "+set.Name)
 			b.wait(gate)
@@ -128,7 +145,7 @@ func (b *builder) removeMachines(stage Stage, d departure) {
 		})
 	})
 	for _, set := range d.created {
-		b.shrink(stage, set, 0, nil)
+		b.scaleDown(b.deletionReason(set, d), stage, set, 0, nil)
 		b.begin(stage, "delete "+set.Name)
 		b.delete(cluster.MachineSets, set, "once it has no machine")
 	}

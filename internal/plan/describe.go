@@ -68,6 +68,6 @@ func labelKey(f edit.Field) (string, bool) {
 
 // isRecord reports whether the field is one of the annotations in which we keep our state.
 func isRecord(f edit.Field) bool {
-	return slices.ContainsFunc([]string{v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation},
+	return slices.ContainsFunc([]string{v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation, v1alpha1.BindingAnnotation},
 		func(key string) bool { return f.Equal(edit.Annotation(key)) })
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 // evict adds the steps that evict pods, and forecasts their replacements.
@@ -84,32 +83,9 @@ func (b *builder) checkEviction(pod *corev1.Pod, owner cluster.Ref) {
 			b.note("%s allows no eviction at present. The run will wait for it, and never forces a pod out.", cluster.RefOf(pdb))
 		}
 	}
-	// The platform's own pods keep only scratch files, and are made to be drained.
-	if class := b.classes.Pod(pod).Class; class == subscription.Platform || cluster.IsDaemon(pod) {
-		return
+	if !cluster.IsDaemon(pod) {
+		b.checkEvictedData(pod, owner)
 	}
-	if owner == cluster.RefOf(pod) {
-		b.raise(podDataLoss.On(owner, fmt.Sprintf("It must leave node %s, and has no controller to recreate it.", pod.Spec.NodeName),
-			"Save it first, or let it finish:\n"+phrase.Command("oc", "-n", pod.Namespace, "get", "pod", pod.Name, "-o", "yaml")))
-	} else if local := localVolumes(pod); len(local) > 0 {
-		b.raise(podDataLoss.On(owner, fmt.Sprintf("Its pod must leave node %s, and the data in %s does not follow it.", pod.Spec.NodeName, phrase.Some(local)),
-			"Check that the data can be lost, or copy it out first."))
-	}
-}
-
-func localVolumes(pod *corev1.Pod) []string {
-	var local []string
-	for _, v := range pod.Spec.Volumes {
-		switch {
-		case v.EmptyDir != nil:
-			local = append(local, "emptyDir "+v.Name)
-		case v.HostPath != nil:
-			local = append(local, "hostPath "+v.Name)
-		case v.Ephemeral != nil:
-			local = append(local, "ephemeral volume "+v.Name)
-		}
-	}
-	return local
 }
 
 // componentOf returns the instance that a workload belongs to.
@@ -126,6 +102,12 @@ func (b *builder) componentOf(workload cluster.Ref) (component.Instance, cluster
 
 // raiseUnplaced reports displaced pods that have nowhere to go.
 func (b *builder) raiseUnplaced(r forecast.Result) {
+	if r.Placed < r.Pods {
+		// The forecast would blame the plan's own cordon.
+		if w, ok := b.snapshot().Workload(r.Workload); ok && b.raiseIfStranded(w, b.remainingNodes()) {
+			return
+		}
+	}
 	if _, _, ok := b.componentOf(r.Workload); ok {
 		b.raise(audit.Unschedulable(r)...)
 		return

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -19,7 +20,7 @@ import (
 // unhealthyAfter outlasts the reboot of an upgrade.
 const unhealthyAfter = 8 * time.Minute
 
-func healthCheckName(pool string) string { return "oc-infra-" + pool }
+func healthCheckName(name string) string { return pool.HealthCheckPrefix + name }
 
 // planHealthChecks comes after the machines are up: a check would delete one that is slow to join, and hide the cause.
 func (m *maker) planHealthChecks() {
@@ -28,15 +29,20 @@ func (m *maker) planHealthChecks() {
 	for _, p := range filter.Where(m.layout.Pools, func(p *pool.Pool) bool { return p.Machines != nil && p.Machines.HealthCheck }) {
 		check := healthCheck(p)
 		wanted = append(wanted, check.Name)
-		if existing := m.s.Get(cluster.RefOf(check)); existing != nil {
+		steps := len(m.phase.Steps)
+		existing := m.s.Get(cluster.RefOf(check))
+		if existing != nil && !pool.IsCreated(existing) {
+			m.note("MachineHealthCheck %s is left as it is, because oc-infra did not create it.", check.Name)
+		} else if existing != nil {
 			m.patch(cluster.MachineHealthChecks, existing, "", "cover the pool's MachineSets",
 				edit.Change{Field: edit.At("spec", "selector"), Value: check.Spec.Selector, Unrecorded: true})
 		} else if reason := m.s.Unseen(cluster.MachineHealthChecks, ""); reason != "" {
-			m.note("The health check of pool %s is not planned, because it may exist already: %s.", p.Name, reason)
+			m.unchecked(unsupportedCluster, fmt.Sprintf("the MachineHealthCheck of pool %s is not planned, because it may exist already: %s", p.Name, reason))
 		} else if manifest, err := cluster.ToMap(check); !m.failed(err) {
 			delete(manifest, "status")
 			m.create(cluster.MachineHealthChecks, manifest, "replace a machine whose node fails, unless several do")
 		}
+		m.checkHealthCheckData(p, cluster.RefOf(check), len(m.phase.Steps) > steps)
 	}
 	m.removeHealthChecks(StageSeal, func(check *machinev1.MachineHealthCheck) bool { return !slices.Contains(wanted, check.Name) })
 }

@@ -38,7 +38,11 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 		return nil, err
 	}
 	recorded, err := pool.Recorded(s)
-	if err != nil {
+	if errors.Is(err, pool.ErrDamaged) && o.Layout != nil {
+		s = withoutDamagedLayouts(s)
+	} else if errors.Is(err, pool.ErrDamaged) {
+		return nil, fmt.Errorf("%w; pass the layout with -f, which writes the annotation again", err)
+	} else if err != nil {
 		return nil, err
 	}
 	spec, err := o.spec(s, recorded)
@@ -46,6 +50,8 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 		return nil, err
 	}
 	m := &maker{builder: newBuilder(s, spec), options: o}
+	s, m.layoutIsRecorded = m.s, o.Layout == nil && o.Replicas == nil
+	m.warnOfUnreadableLayouts()
 	if err := checkOnly(o.Only, m.instances); err != nil {
 		return nil, err
 	}
@@ -75,6 +81,7 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 	if m.err != nil {
 		return nil, m.err
 	}
+	m.checkMachinesSeen()
 	m.checkStorage()
 	m.findLeaving()
 	m.assign()
@@ -86,6 +93,8 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 	m.planSeal()
 
 	after := m.snapshot()
+	m.checkStranded(after)
+	m.listRemovals()
 	m.checkLeftovers(after)
 	m.summarize(after)
 	return m.finish(after, accepted)

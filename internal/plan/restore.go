@@ -47,7 +47,7 @@ func (b *builder) entriesOf(h holder) []edit.Entry {
 		return entries
 	}
 	set, n := b.s.MachineSet(cluster.SetName(machine)), b.s.NodeOf(machine)
-	if set == nil || n != nil && pool.NameOn(n) != "" {
+	if set == nil || n != nil && hasLayout(n) {
 		return entries
 	}
 	for _, e := range b.recordOf(set).Fields {
@@ -75,7 +75,7 @@ func (b *builder) noteOverwritten(o cluster.Object, entries []edit.Entry) {
 			text, _ := json.Marshal(e.Original) // It came from JSON.
 			original = string(text)
 		}
-		b.note("%s: someone has changed %s since oc-infra set it, so it is left as it is. Before oc-infra it was %s.", cluster.RefOf(o), e.Field, original)
+		b.note("%s: someone has changed %s since oc-infra set it, so it is left as it is. Before oc-infra it was %s, and the annotation %s keeps that value.", cluster.RefOf(o), e.Field, original, v1alpha1.UndoAnnotation)
 	}
 }
 
@@ -160,20 +160,34 @@ func (b *builder) withoutObsolete(in component.Instance, entries []edit.Entry) [
 	return entries
 }
 
-// forget drops entries from an object's undo record, once what they restored has taken effect.
+// forget drops entries from an object's undo record, once what they restored has taken effect. An entry that was not
+// restored is kept apart, so that the original value is not lost.
 func (b *builder) forget(kind cluster.Kind, o cluster.Object, drop func(edit.Entry) bool, more ...edit.Change) {
 	o = latest(b, o)
+	summary := "remove oc-infra's record"
 	if record := b.recordOf(o); len(record.Of(drop)) > 0 {
+		recorded := filter.Where(b.entriesOf(b.holder(o)), func(e edit.Entry) bool {
+			_, own := record.Find(e.Field)
+			return own && drop(e)
+		})
+		unrestored, err := edit.Unrestored(o, recorded)
+		if b.failed(err) {
+			return
+		}
+		if len(unrestored) > 0 {
+			summary += ", apart from the original values that were not restored"
+		}
+		record.Unrestored = append(record.Unrestored, unrestored...)
 		more = append(more, edit.Forget(record, drop))
 		if config, ok := o.(*corev1.ConfigMap); ok && pool.IsCreated(o) && len(record.Of(drop)) == len(record.Fields) {
-			if isBlank(config) {
+			if isBlank(config) && len(record.Unrestored) == 0 {
 				b.delete(kind, o, "oc-infra created it, and nothing else is in it")
 				return
 			}
 			more = append(more, edit.Change{Field: edit.Label(v1alpha1.CreatedLabel), Unrecorded: true})
 		}
 	}
-	b.patch(kind, o, "", "remove oc-infra's record", more...)
+	b.patch(kind, o, "", summary, more...)
 }
 
 // isBlank reports whether a ConfigMap holds nothing, not even a comment.

@@ -57,7 +57,7 @@ func (m *maker) planReplacements(stage Stage, p *pool.Pool) {
 			for _, mv := range filter.Where(m.movers, func(mv mover) bool { return mv.pool == p }) {
 				m.concern(mv.Instance)
 			}
-			m.retire(stage, machine, edit.Change{Field: replicasAt, Value: replicas, Unrecorded: true})
+			m.retire(stage, machine, replacedReason(p), edit.Change{Field: replicasAt, Value: replicas, Unrecorded: true})
 		}
 	}
 }
@@ -110,17 +110,23 @@ func (m *maker) checkRouterReplacement(p *pool.Pool) {
 	}
 }
 
-// shrink lowers a set's replicas, draining each machine before it goes. The pool may be nil.
+// shrink lowers the replicas of one of a pool's MachineSets to what the layout asks for.
 func (b *builder) shrink(stage Stage, set *machinev1.MachineSet, replicas int32, p *pool.Pool) {
+	b.scaleDown(b.scaleDownReason(p), stage, set, replicas, p)
+}
+
+// scaleDown lowers a MachineSet's replicas, draining each machine before it goes. The pool may be nil.
+func (b *builder) scaleDown(reason string, stage Stage, set *machinev1.MachineSet, replicas int32, p *pool.Pool) {
 	b.begin(stage, "MachineSet "+set.Name)
+	b.checkMachinesOfSeen(set)
 	b.wait(b.shrinkGate(set))
 	machines := b.expendableFirst(set, p)
 	givenUp := max(0, len(machines)-int(specReplicas(set)))
 	machines = filter.Where(machines[givenUp:], func(machine *machinev1.Machine) bool { return !slices.Contains(b.deleted, cluster.RefOf(machine)) })
 	// Replacements that are only planned are the ones to stay.
-	for left := specReplicas(latest(b, set)); left > replicas && len(machines) > 0; machines = machines[1:] {
-		left = max(replicas, min(left, int32(len(b.s.MachinesOf(set.Name))))-1)
-		b.retire(stage, machines[0], edit.Change{Field: replicasAt, Value: left})
+	for left := min(specReplicas(latest(b, set)), int32(len(b.s.MachinesOf(set.Name)))); left > replicas && len(machines) > 0; machines = machines[1:] {
+		left--
+		b.retire(stage, machines[0], reason, edit.Change{Field: replicasAt, Value: left})
 	}
 	b.begin(stage, "replicas of "+set.Name)
 	b.patch(cluster.MachineSets, set, poolOwner+pool.NameOn(set), "", edit.Change{Field: replicasAt, Value: replicas})
@@ -133,8 +139,8 @@ func (b *builder) expendableFirst(set *machinev1.MachineSet, p *pool.Pool) []*ma
 		return slices.Index([]bool{
 			deletionMark(machine) != "",
 			n == nil,
-			n != nil && b.heldData(n) == "" && p != nil && isStale(p, machine),
-			n != nil && b.heldData(n) == "",
+			n != nil && !b.holdsData(n) && p != nil && isStale(p, machine),
+			n != nil && !b.holdsData(n),
 			true,
 		}, true)
 	}
@@ -147,16 +153,18 @@ func (b *builder) expendableFirst(set *machinev1.MachineSet, p *pool.Pool) []*ma
 
 // retire drains a machine's node, and then has its set give it up. The Machine API would drain it too, but only
 // once the machine's deletion can no longer be called off.
-func (b *builder) retire(stage Stage, machine *machinev1.Machine, lower edit.Change) {
+func (b *builder) retire(stage Stage, machine *machinev1.Machine, reason string, lower edit.Change) {
 	set := b.s.MachineSet(cluster.SetName(machine))
 	b.begin(stage, "drain "+machine.Name)
 	if deletionMark(machine) == "" {
 		b.patch(cluster.Machines, machine, "", "mark as the next to go", edit.Change{Field: edit.Annotation(deleteMachineAnnotation), Value: deleteMachineMark, Unrecorded: true})
 	}
+	b.checkHeldData(machine)
 	if n := b.s.NodeOf(machine); n != nil {
 		b.drain(n)
 	}
 	b.begin(stage, "remove "+machine.Name)
+	b.addRemoval(machine, reason)
 	b.patch(cluster.MachineSets, set, poolOwner+pool.NameOn(set), "remove machine "+machine.Name, lower, edit.Change{Field: replacingAt, Unrecorded: true})
 	b.deleted = append(b.deleted, cluster.RefOf(machine))
 }
@@ -186,7 +194,6 @@ func (b *builder) cordon(n *corev1.Node) {
 }
 
 func (b *builder) drain(n *corev1.Node) {
-	b.checkHeldData(n)
 	b.cordon(n)
 	leaves := func(pod *corev1.Pod) bool { return !cluster.IsDaemon(pod) && !cluster.IsStatic(pod) }
 	movable := func(pod *corev1.Pod) bool {

@@ -8,10 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
@@ -40,44 +42,49 @@ func (o RevertOptions) check() error {
 //
 // Fields are restored first, and the records go last. So a run that is killed still knows what it was waiting for.
 func Revert(s *cluster.Snapshot, o RevertOptions) (*Plan, error) {
-	recorded, err := pool.Recorded(s)
-	if err = errors.Join(err, o.check(), checkSight(s)); err != nil {
+	if err := errors.Join(o.check(), checkSight(s)); err != nil {
 		return nil, err
 	}
 	var spec v1alpha1.InfraLayoutSpec
+	recorded, layoutErr := pool.Recorded(s)
 	if recorded != nil {
 		spec = recorded.Layout
 	}
 	b := newBuilder(s, spec)
 	if err := checkOnly(o.Only, b.instances); err != nil {
-		return nil, err
+		return nil, errors.Join(err, layoutErr)
 	}
-	changed := filter.Where(b.instances, func(in component.Instance) bool {
-		if in.Unseen != "" {
-			b.note("%s is not put back: %s.", in.Name, in.Unseen)
-			return false
-		}
-		return picks(o.Only, in) && len(b.recordOf(in.Object).Of(ownedBy(in.Name))) > 0
+	// Agents need their tolerations for as long as there are taints.
+	picked := filter.Where(b.instances, func(in component.Instance) bool {
+		return picks(o.Only, in) && (!in.Agent || o.All || len(o.Only) > 0)
+	})
+	if !b.checkRecords(picked, o.All, layoutErr) {
+		return b.finish(b.s, o.Accept)
+	}
+	changed := filter.Where(picked, func(in component.Instance) bool {
+		return in.Unseen == "" && len(b.recordOf(in.Object).Of(ownedBy(in.Name))) > 0
 	})
 	movers := filter.Where(changed, func(in component.Instance) bool { return !in.Agent })
-	// Agents need their tolerations for as long as there are taints.
-	agents := filter.Where(changed, func(in component.Instance) bool { return in.Agent && (o.All || len(o.Only) > 0) })
+	agents := filter.Where(changed, func(in component.Instance) bool { return in.Agent })
+	b.findPinnedWithoutRecord(picked)
 
 	var leaving departure
 	if o.All {
-		leaving = b.departing(func(cluster.Object) bool { return false })
+		leaving = b.departing(nil)
+		b.checkSightOfNodes(leaving)
 		b.restoreDefaultSelector(StageSeal)
 		b.restoreMarks(StageSeal, "worker role", leaving, isWorkerRole)
 		b.restoreMarks(StageNodes, "taints", leaving, isTaint)
 		b.begin(StageNodes, "reprieves")
 		b.reprieveAdopted(leaving)
 	}
-	b.putBackEach(StageComponents, movers)
+	b.checkUnreadComponents(picked, o, leaving)
+	movers = b.putBackEach(StageComponents, movers)
 	if o.All {
 		// Only the recorded layout knows of its own components, and that may go with the last MachineSet.
 		isOwn := func(in component.Instance) bool { return spec.Components[in.Name].Object != nil }
-		b.putBackEach(StageAgents, filter.Where(agents, isOwn))
-		b.forgetInstances("records of the layout's own components", filter.Where(changed, isOwn))
+		own := slices.Concat(filter.Where(movers, isOwn), b.putBackEach(StageAgents, filter.Where(agents, isOwn)))
+		b.forgetInstances("records of the layout's own components", own)
 		movers, agents = slices.DeleteFunc(movers, isOwn), slices.DeleteFunc(agents, isOwn)
 
 		b.restoreMarks(StageNodes, "labels", leaving, isOtherMark)
@@ -88,7 +95,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*Plan, error) {
 		b.begin(StageConfigPool, "config pool")
 		b.removeConfigPool()
 	}
-	b.putBackEach(StageAgents, agents)
+	agents = b.putBackEach(StageAgents, agents)
 	b.forgetInstances("component records", slices.Concat(movers, agents))
 	if o.All {
 		b.begin(StageSeal, "isolation records")
@@ -99,20 +106,28 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*Plan, error) {
 	}
 	b.pauseOperator()
 
-	p, err := b.finish(b.snapshot(), o.Accept)
+	after := b.snapshot()
+	b.checkStranded(after)
+	b.listRemovals()
+	p, err := b.finish(after, o.Accept)
 	if err == nil && o.Force {
-		for i := range p.Findings {
-			p.Findings[i].Blocks = p.Findings[i].Blocks && p.Findings[i].Risk
+		for i, f := range p.Findings {
+			p.Findings[i].Blocks = f.Blocks && !isAboutScheduling(f.Finding)
 		}
 	}
 	return p, err
 }
 
-func (b *builder) putBackEach(stage Stage, instances []component.Instance) {
-	for _, in := range instances {
+func isAboutScheduling(f finding.Finding) bool {
+	return f.Rule == audit.PlacementUnschedulable.Name || f.Rule == audit.NoWorkersLeft.Name
+}
+
+// putBackEach returns the instances that it could restore. Only their records may be removed.
+func (b *builder) putBackEach(stage Stage, instances []component.Instance) []component.Instance {
+	return filter.Where(instances, func(in component.Instance) bool {
 		b.begin(stage, in.Name)
-		b.putBack(in)
-	}
+		return b.putBack(in)
+	})
 }
 
 func (b *builder) forgetInstances(phase string, instances []component.Instance) {

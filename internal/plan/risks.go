@@ -56,20 +56,6 @@ func (b *builder) checkDowntime(in component.Instance, w cluster.Workload, cause
 	}
 }
 
-func (b *builder) checkDataLoss(in component.Instance, w cluster.Workload) {
-	if !b.runs(w) {
-		return
-	}
-	if in.Exposure.ImagesInPod {
-		b.raise(registryDataLoss.On(in.Ref(), "The registry keeps its images in an emptyDir, so replacing its pod destroys them all.",
-			"Give it real storage first, or leave it alone with `components: {registry: {manage: false}}`."))
-	}
-	if slices.Contains(in.Exposure.History, w.Ref()) && len(claimsOf(w)) == 0 {
-		b.raise(monitoringHistoryLost.On(w.Ref(), "It has no volume, so each replica starts empty when it moves.",
-			"To keep its data from now on, add a volumeClaimTemplate to the monitoring config after the move."))
-	}
-}
-
 // checkBackends raises the risk of routers landing on nodes that a balancer may not know.
 func (b *builder) checkBackends(in component.Instance, rollouts []component.Rollout, nodes []*corev1.Node) {
 	if in.Exposure.BalancerPorts == "" {

@@ -14,7 +14,8 @@ var (
 			"name existing nodes with --nodes. Single-node, two-node and compact clusters need workers first, because " +
 			"control-plane nodes are never changed. The nodes of a hosted cluster are set in its NodePool. On ROSA and " +
 			"OpenShift Dedicated the infra nodes are Red Hat's to manage, and only audit applies. The rule also fires for a " +
-			"change that is never made, such as removing a machine that holds an OSD or a local volume.",
+			"change that is never made, such as removing a machine that holds an OSD, or a local, hostPath or retained volume. It also " +
+			"fires when something that the change depends on cannot be read.",
 	}
 	monitoringHistoryLost = finding.Rule{
 		Name: "monitoring-history-lost", Severity: finding.Warning,
@@ -23,11 +24,11 @@ var (
 			"also do in an upgrade. Adding a template replaces the pods too, so the present data cannot be saved that way: add " +
 			"it after the move, and the volumes are created in the zones of the infra nodes.",
 	}
-	registryDataLoss = risk("registry-data-loss", "The registry stores images in an emptyDir.",
-		"The images are inside the registry's pod, and a move destroys them all. Workloads that pull them fail on their next "+
+	registryDataLoss = risk("registry-data-loss", "The registry stores images in an emptyDir or a hostPath volume.",
+		"The images are inside the registry's pod or on its node, and the moved registry starts without them. Workloads that pull them fail on their next "+
 			"start. Give the registry real storage and push the images again, leave it where it is with "+
 			"`components: {registry: {manage: false}}`, or accept the loss.")
-	podDataLoss = risk("pod-data-loss", "A pod to evict has no controller, or has local data.",
+	podDataLoss = risk("pod-data-loss", "A pod to move or evict has no controller, or has data on its node.",
 		"A pod that nothing controls is not recreated. An emptyDir is deleted with its pod, and a hostPath stays behind on the "+
 			"node. Save what matters and accept the risk for that workload, or choose other nodes.")
 	componentDowntime = risk("component-downtime", "A single router or registry replica must stop before its replacement starts.",

@@ -121,7 +121,10 @@ func (m *maker) model(p *pool.Pool, set string) machineset.Model {
 	model.Node.Annotations = map[string]string{cluster.MachineSetLabel: set}
 	if model.SizeUnknown {
 		model.Node.Status.Capacity = nil // It is only the sibling's, and the audit would judge it.
-		m.note("The size of the new machines of pool %s is not known, so the forecast does not check that they have room.", p.Name)
+		m.raise(machineSizeUnknown.On(cluster.Ref{Kind: "Pool", Name: p.Name},
+			fmt.Sprintf("The CPUs and memory of %s are not known, so the forecast could not check that the pods have room on the new machines.",
+				cmp.Or(machineset.Describe(machineset.SizeOf(m.sets[set])), "its machines")),
+			"Check the size against your provider's list. `oc infra apply --until nodes` creates the machines and moves nothing, and the next plan uses their real size."))
 	}
 	m.coming[p] = append(m.coming[p], model)
 	return model
@@ -163,6 +166,7 @@ func (m *maker) retryFailed(p *pool.Pool, set pool.Set) {
 	for _, machine := range m.s.MachinesOf(set.Name) {
 		if hasFailed(machine) && machine.Status.NodeRef == nil && isStale(p, machine) {
 			m.delete(cluster.Machines, machine, "failed at the old size, and never had a node")
+			m.addRemoval(machine, "it failed at the old size, and never had a node")
 		}
 	}
 }

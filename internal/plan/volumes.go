@@ -8,13 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/nodedata"
 )
+
+// maxClaims bounds the work for a StatefulSet with an absurd number of replicas.
+const maxClaims = 1000
 
 func claimsOf(w cluster.Workload) []string {
 	claims := claimsIn(&w.Template.Spec)
 	if set, ok := w.Object.(*appsv1.StatefulSet); ok {
 		for _, template := range set.Spec.VolumeClaimTemplates {
-			for i := range w.Replicas {
+			for i := range min(w.Replicas, maxClaims) {
 				claims = append(claims, fmt.Sprintf("%s-%s-%d", template.Name, set.Name, i))
 			}
 		}
@@ -34,10 +38,8 @@ func claimsIn(spec *corev1.PodSpec) []string {
 
 // volumeOf returns the volume that is bound to a claim, or nil.
 func volumeOf(s *cluster.Snapshot, namespace, claim string) *corev1.PersistentVolume {
-	if pvc := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, namespace, claim); pvc != nil {
-		return cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", pvc.Spec.VolumeName)
-	}
-	return nil
+	pv, _ := nodedata.BoundTo(s, namespace, claim)
+	return pv
 }
 
 func zonesOf(pv *corev1.PersistentVolume) []string {

@@ -1,7 +1,9 @@
 package pool
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -67,22 +69,42 @@ func (r *Record) retiredBy(p *Pool) Retired {
 	return Retired{Labels: sets.List(keys), Taints: taints[:len(taints)-len(p.Taints)]}
 }
 
-// IsCreated reports whether oc-infra created the object.
-func IsCreated(o metav1.Object) bool { return o.GetLabels()[v1alpha1.CreatedLabel] == "true" }
-
-// Recorded returns the newest record in the cluster, or nil.
+// Recorded returns the newest record in the cluster, or nil. Each record holds the whole layout, so a damaged one is an
+// error only if no other can be read.
 func Recorded(s *cluster.Snapshot) (*Record, error) {
+	s, _ = Disown(s)
 	var newest *Record
-	for _, o := range slices.Concat(s.Objects(cluster.MachineSets), s.Objects(cluster.Nodes)) {
+	var damaged error
+	for _, o := range recordHolders(s) {
 		record, err := recordOf(o)
-		if err != nil {
+		if errors.Is(err, ErrDamaged) {
+			damaged = cmp.Or(damaged, fmt.Errorf("%s: %w", cluster.RefOf(o), err))
+		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", cluster.RefOf(o), err)
 		}
 		if record != nil && (newest == nil || record.Revision > newest.Revision) {
 			newest = record
 		}
 	}
+	if newest == nil {
+		return nil, damaged
+	}
 	return newest, nil
+}
+
+// ErrDamaged is the error for a record that cannot be parsed.
+var ErrDamaged = errors.New("the annotation " + v1alpha1.PoolAnnotation + " is damaged")
+
+// Unreadable returns the objects whose record is damaged, or of a newer version.
+func Unreadable(s *cluster.Snapshot) []cluster.Object {
+	return slices.DeleteFunc(recordHolders(s), func(o cluster.Object) bool {
+		_, err := recordOf(o)
+		return err == nil
+	})
+}
+
+func recordHolders(s *cluster.Snapshot) []cluster.Object {
+	return slices.Concat(s.Objects(cluster.MachineSets), s.Objects(cluster.Nodes))
 }
 
 func recordOf(o metav1.Object) (*Record, error) {
@@ -91,11 +113,14 @@ func recordOf(o metav1.Object) (*Record, error) {
 		return nil, nil
 	}
 	var record Record
-	if err := json.Unmarshal([]byte(text), &record); err != nil {
-		return nil, fmt.Errorf("the annotation %s is damaged; remove it and pass the layout with -f: %w", v1alpha1.PoolAnnotation, err)
-	}
-	if record.Version != recordVersion {
+	err := json.Unmarshal([]byte(text), &record)
+	switch {
+	case record.Version > recordVersion:
 		return nil, fmt.Errorf("the annotation %s has version %d, which needs a newer oc-infra", v1alpha1.PoolAnnotation, record.Version)
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	case record.Version != recordVersion:
+		return nil, fmt.Errorf("%w: it has no valid version", ErrDamaged)
 	}
 	return &record, nil
 }

@@ -15,6 +15,7 @@ import (
 type PlanDocument struct {
 	Cluster      overview.Identity   `json:"cluster"`
 	Blocked      bool                `json:"blocked"`
+	Removes      []plan.Removal      `json:"removes"`
 	Pools        []PoolDocument      `json:"pools"`
 	Steps        []plan.Step         `json:"steps"`
 	Deferred     []plan.Step         `json:"deferred"`
@@ -56,6 +57,7 @@ func NewPlanDocument(p *plan.Plan) PlanDocument {
 	return PlanDocument{
 		Cluster: overview.Identify(p.Before),
 		Blocked: p.Blocked(),
+		Removes: list(p.Removes),
 		Pools: each(p.Pools, func(pool plan.Pool) PoolDocument {
 			return PoolDocument{
 				Name: pool.Name, Purpose: pool.Purpose, Selector: pool.Selector, Taints: list(pool.Taints), Zones: list(pool.Zones),

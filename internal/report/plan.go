@@ -42,6 +42,7 @@ func (t Terminal) Plan(pl *plan.Plan, o PlanOptions) error {
 	p.planVerdict(pl, o)
 	opening := p.text.Len()
 
+	p.removals(pl.Removes)
 	if !o.Revert {
 		p.pools(pl.Pools)
 	}
@@ -112,9 +113,13 @@ func (p *page) planVerdict(pl *plan.Plan, o PlanOptions) {
 	case pl.Blocked():
 		rules := each(pl.Blockers(), func(f plan.Finding) string { return f.Rule })
 		slices.Sort(rules)
-		p.bullet(0, markBad, bad.of("Blocked"), plain.of("by "+phrase.List(slices.Compact(rules))+"."))
+		p.bullet(0, markBad, bad.of("Blocked"), plain.of("by "+phrase.List(slices.Compact(rules))+"."), caution.of(removalSentence(pl.Removes, "would remove")))
 	case steps > 0:
-		p.bullet(0, markGood, good.of("Ready:"), plain.of(phrase.Count(steps, "step")+fit(pl.Forecast)+"."), caution.of(caveats(pl)))
+		mark := markGood
+		if len(pl.Removes) > 0 {
+			mark = markCaution
+		}
+		p.bullet(0, mark, good.of("Ready:"), plain.of(phrase.Count(steps, "step")+fit(pl.Forecast)+"."), caution.of(removalSentence(pl.Removes, "removes")), caution.of(caveats(pl)))
 	case next != nil:
 		p.bullet(0, markCaution, caution.of("Not finished:"),
 			plain.of(sentence(fmt.Sprintf("no step is left, but at %s, %s", phaseName(next.Stage, next.Name), next.Gate.Message))))
@@ -125,6 +130,28 @@ func (p *page) planVerdict(pl *plan.Plan, o PlanOptions) {
 		p.bullet(0, markGood, good.of("Nothing to put back."), caution.of(caveats(pl)))
 	default:
 		p.bullet(0, markGood, good.of("Nothing to do:"), plain.of("the cluster matches the layout."), caution.of(caveats(pl)))
+	}
+}
+
+// removalSentence says how many machines a plan takes away, and which.
+func removalSentence(removes []plan.Removal, verb string) string {
+	if len(removes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("It %s %s: %s.", verb, phrase.Count(len(removes), "machine"), phrase.List(each(removes, func(r plan.Removal) string { return r.Object.Name })))
+}
+
+func (p *page) removals(removes []plan.Removal) {
+	if len(removes) == 0 {
+		return
+	}
+	p.heading("Machines to remove")
+	for _, r := range removes {
+		name := r.Object.Name
+		if r.Node != "" && r.Node != name {
+			name += " (node " + r.Node + ")"
+		}
+		p.bullet(2, markCaution, plain.of(name+":"), faint.of(r.Reason))
 	}
 }
 
@@ -143,6 +170,8 @@ func fit(results []forecast.Result) string {
 		return ""
 	case placed < pods:
 		return fmt.Sprintf(", but only %d of %s will schedule", placed, phrase.Count(pods, "pod"))
+	case slices.ContainsFunc(results, func(r forecast.Result) bool { return r.SizeUnknown }):
+		return ", but the size of the new machines is not known, so the pods may not fit"
 	case uncertain:
 		return ", but whether every pod fits depends on the scheduler's choices"
 	case pods == 1:

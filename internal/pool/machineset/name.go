@@ -36,3 +36,15 @@ func Name(source *machinev1.MachineSet, pool string) string {
 func infraID(set *machinev1.MachineSet) string {
 	return cmp.Or(set.Spec.Template.Labels[clusterLabel], set.Labels[clusterLabel])
 }
+
+// IsNamedForZone reports whether a set has the name that Name gives to the pool's clone of the installer's worker set for
+// a zone. The installer's names end in the zone (AWS), its last letter (GCP), the region and the zone (Azure), a number,
+// or nothing.
+func IsNamedForZone(set *machinev1.MachineSet, pool, zone string) bool {
+	suffix, ok := strings.CutPrefix(set.Name, strings.TrimPrefix(infraID(set)+"-"+pool, "-"))
+	if !ok || suffix == "" || suffix[0] != '-' {
+		return ok && suffix == ""
+	}
+	suffix = strings.ReplaceAll(suffix, "-", "")
+	return zone == "" && len(suffix) == 1 || suffix != "" && strings.HasSuffix(strings.ReplaceAll(zone, "-", ""), suffix)
+}

@@ -3,9 +3,11 @@ package htmlpage
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -97,6 +99,17 @@ func (v planView) verdict() banner {
 	default:
 		b.Verdict = tag{good, "Nothing to change"}
 	}
+	if len(v.Removes) > 0 {
+		names := make([]string, len(v.Removes))
+		for i, r := range v.Removes {
+			names[i] = r.Object.Name
+		}
+		b.Sentences = slices.Insert(b.Sentences, 0, fmt.Sprintf("This plan removes %s: %s.", phrase.Count(len(names), "machine"), phrase.List(names)))
+	}
+	sizeUnknown := slices.ContainsFunc(v.Forecast, func(r forecast.Result) bool { return r.SizeUnknown })
+	if sizeUnknown {
+		b.Sentences = append(b.Sentences, "The size of the new machines is not known, so the pods may not fit.")
+	}
 	if n := v.cautions(); n > 0 {
 		b.Sentences = append(b.Sentences, fmt.Sprintf("There %s %s to read.", be(n), phrase.Count(n, "warning")))
 	}
@@ -105,9 +118,9 @@ func (v planView) verdict() banner {
 	}
 	if len(v.Unchecked) > 0 {
 		b.Sentences = append(b.Sentences, "Some rules could not be checked.")
-		if b.Verdict.Tone == good {
-			b.Verdict.Tone = warn
-		}
+	}
+	if b.Verdict.Tone == good && (sizeUnknown || len(v.Unchecked)+len(v.Removes) > 0) {
+		b.Verdict.Tone = warn
 	}
 	return b
 }

@@ -1,0 +1,208 @@
+// Package nodedata says what data a pod or a node holds that stays on the node when the pod leaves, or is lost when the
+// node's Machine is deleted. Every move, eviction, removal and health check asks it.
+package nodedata
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+)
+
+// Kind is how data is tied to a node. Its value is the name that messages use.
+type Kind string
+
+// The kinds.
+const (
+	// EmptyDir and Ephemeral volumes are deleted with their pod.
+	EmptyDir  Kind = "emptyDir"
+	Ephemeral Kind = "ephemeral volume"
+	// HostPath is a directory that a pod names itself. On another node, the same path is empty.
+	HostPath Kind = "hostPath"
+	// HostPathVolume is a hostPath PersistentVolume with no node affinity, so nothing keeps its pod on the node.
+	HostPathVolume Kind = "hostPath PersistentVolume"
+	// LocalVolume is a bound PersistentVolume that only this node can serve.
+	LocalVolume Kind = "local volume"
+	// RetainedVolume is a LocalVolume whose claim was deleted, and whose reclaim policy keeps the data.
+	RetainedVolume Kind = "retained volume"
+	// UnclaimedVolume is a local volume that is available and has the reclaim policy Retain. It is empty, unless an
+	// administrator cleared its claimRef in order to bind the data again.
+	UnclaimedVolume Kind = "unclaimed volume"
+	// UnlocatedVolume is a HostPathVolume that no running pod uses. Its data may be on any node.
+	UnlocatedVolume Kind = "unused hostPath PersistentVolume"
+	// OSD is a Ceph object storage daemon.
+	OSD Kind = "OSD"
+)
+
+// Item is one piece of data.
+type Item struct {
+	Kind Kind
+	// Name is that of the pod's volume, the PersistentVolume or the OSD's pod.
+	Name string
+	// InMemory marks an emptyDir that is a tmpfs.
+	InMemory bool
+}
+
+func (i Item) String() string { return string(i.Kind) + " " + i.Name }
+
+// Data is what a pod or a node holds.
+type Data struct {
+	Items []Item
+	// Unseen says why there may be more, or is "".
+	Unseen string
+}
+
+// Of returns the items of these kinds.
+func (d Data) Of(kinds ...Kind) []Item {
+	return filter.Where(d.Items, func(i Item) bool { return slices.Contains(kinds, i.Kind) })
+}
+
+// Names returns the items as messages name them.
+func Names(items []Item) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.String()
+	}
+	return names
+}
+
+// OfPod returns what a pod would leave behind. A local volume is not among it: the scheduler keeps the pod with its
+// volume, and the forecast reports a pod that therefore cannot move.
+func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
+	var d Data
+	for _, v := range spec.Volumes {
+		switch {
+		case v.EmptyDir != nil:
+			d.Items = append(d.Items, Item{Kind: EmptyDir, Name: v.Name, InMemory: v.EmptyDir.Medium == corev1.StorageMediumMemory})
+		case v.Ephemeral != nil:
+			d.Items = append(d.Items, Item{Kind: Ephemeral, Name: v.Name})
+		case v.HostPath != nil && holdsFiles(v.HostPath):
+			d.Items = append(d.Items, Item{Kind: HostPath, Name: v.Name})
+		case v.PersistentVolumeClaim != nil:
+			pv, unseen := BoundTo(s, namespace, v.PersistentVolumeClaim.ClaimName)
+			if pv != nil && isUnpinnedHostPath(pv) {
+				d.Items = append(d.Items, Item{Kind: HostPathVolume, Name: pv.Name})
+			}
+			d.Unseen = cmp.Or(d.Unseen, unseen)
+		}
+	}
+	return d
+}
+
+// OnNode returns the data that outlives the node's pods, and that deleting its Machine would destroy.
+func OnNode(s *cluster.Snapshot, n *corev1.Node) Data {
+	d := Data{Items: OSDs(s, n).Items, Unseen: cmp.Or(s.Unseen(cluster.PersistentVolumes, ""), s.Unseen(cluster.Pods, ""))}
+	for _, pv := range cluster.List[*corev1.PersistentVolume](s, cluster.PersistentVolumes) {
+		retained := pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete
+		bound := pv.Status.Phase == corev1.VolumeBound || pv.Status.Phase == "" && pv.Spec.ClaimRef != nil
+		var kind Kind
+		switch {
+		case !bound && !retained:
+		case isUnpinnedHostPath(pv):
+			kind = locate(s, pv, n)
+		case !isLocalTo(pv, n):
+		case bound:
+			kind = LocalVolume
+		case pv.Spec.ClaimRef != nil || pv.Status.Phase == corev1.VolumeReleased || pv.Status.Phase == corev1.VolumeFailed:
+			kind = RetainedVolume
+		default:
+			kind = UnclaimedVolume
+		}
+		if kind != "" {
+			d.Items = append(d.Items, Item{Kind: kind, Name: pv.Name})
+		}
+	}
+	return d
+}
+
+// OSDs returns the Ceph OSDs of a node.
+func OSDs(s *cluster.Snapshot, n *corev1.Node) Data {
+	var d Data
+	for _, pod := range s.PodsOn(n.Name) {
+		if pod.Labels["app"] == "rook-ceph-osd" {
+			d.Items = append(d.Items, Item{Kind: OSD, Name: pod.Name})
+		}
+	}
+	if cluster.IsStorage(n) {
+		d.Unseen = s.Unseen(cluster.Pods, "openshift-storage")
+	}
+	return d
+}
+
+// BoundTo returns the PersistentVolume of a claim. If it returns none, unseen says why there may be one all the same.
+func BoundTo(s *cluster.Snapshot, namespace, claim string) (pv *corev1.PersistentVolume, unseen string) {
+	if pvc := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, namespace, claim); pvc != nil {
+		if pv = cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", pvc.Spec.VolumeName); pv != nil || pvc.Spec.VolumeName == "" {
+			return pv, ""
+		}
+		return nil, s.Unseen(cluster.PersistentVolumes, "")
+	}
+	if s.Unseen(cluster.PersistentVolumeClaims, namespace) == "" {
+		return nil, ""
+	}
+	for _, pv := range cluster.List[*corev1.PersistentVolume](s, cluster.PersistentVolumes) {
+		if ref := pv.Spec.ClaimRef; ref != nil && ref.Namespace == namespace && ref.Name == claim {
+			return pv, ""
+		}
+	}
+	return nil, s.Unseen(cluster.PersistentVolumes, "")
+}
+
+// locate works out from its pods whether a hostPath PersistentVolume has its data on a node. It returns "" if not.
+func locate(s *cluster.Snapshot, pv *corev1.PersistentVolume, n *corev1.Node) Kind {
+	claim := pv.Spec.ClaimRef
+	if claim == nil {
+		return ""
+	}
+	users := filter.Where(s.Pods(), func(pod *corev1.Pod) bool {
+		return pod.Namespace == claim.Namespace && pod.Spec.NodeName != "" && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+		})
+	})
+	switch {
+	case len(users) == 0 || pv.Status.Phase == corev1.VolumeReleased:
+		return UnlocatedVolume
+	case slices.ContainsFunc(users, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == n.Name }):
+		return HostPathVolume
+	}
+	return ""
+}
+
+func holdsFiles(path *corev1.HostPathVolumeSource) bool {
+	return path.Type == nil || *path.Type != corev1.HostPathSocket && *path.Type != corev1.HostPathCharDev
+}
+
+func hasNodeAffinity(pv *corev1.PersistentVolume) bool {
+	return pv.Spec.NodeAffinity != nil && pv.Spec.NodeAffinity.Required != nil
+}
+
+func isUnpinnedHostPath(pv *corev1.PersistentVolume) bool {
+	return pv.Spec.HostPath != nil && !hasNodeAffinity(pv)
+}
+
+// isLocalTo reports whether a volume is on the node's own disks. A CSI driver for local disks names the node in its
+// topology.
+func isLocalTo(pv *corev1.PersistentVolume, n *corev1.Node) bool {
+	if !hasNodeAffinity(pv) {
+		return false
+	}
+	terms := pv.Spec.NodeAffinity.Required.NodeSelectorTerms
+	names := func(requirements []corev1.NodeSelectorRequirement) bool {
+		return slices.ContainsFunc(requirements, func(r corev1.NodeSelectorRequirement) bool {
+			return r.Operator == corev1.NodeSelectorOpIn && slices.Contains(r.Values, n.Name)
+		})
+	}
+	if slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool { return names(term.MatchExpressions) || names(term.MatchFields) }) {
+		return true
+	}
+	byHostname := slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
+		return slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool { return r.Key == corev1.LabelHostname })
+	})
+	// CheckNodeAffinity knows only the labels, and takes a term on metadata.name for a match.
+	byField := slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool { return len(term.MatchFields) > 0 })
+	return (pv.Spec.Local != nil || pv.Spec.HostPath != nil || byHostname) && !byField && volume.CheckNodeAffinity(pv, n.Labels) == nil
+}

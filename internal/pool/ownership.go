@@ -1,0 +1,178 @@
+package pool
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
+)
+
+// HealthCheckPrefix and the pool's name make the name of a pool's MachineHealthCheck.
+const HealthCheckPrefix = "oc-infra-"
+
+var bindingFormat = regexp.MustCompile(`^\d+:[0-9a-f]{16}$`)
+
+// Binding returns the value of the annotation that ties our labels and annotations to one object. It is a hash because
+// people copy a MachineSet by replacing its name everywhere in its YAML.
+func Binding(o cluster.Object) string {
+	ref := cluster.RefOf(o)
+	sum := sha256.Sum256([]byte(ref.GroupKind().String() + "/" + ref.Path()))
+	return fmt.Sprintf("1:%x", sum[:8])
+}
+
+// IsCreated reports whether an object has the label of what oc-infra created. A copy has that label too, so ask this only
+// of objects from which Disown has removed the copied ones.
+func IsCreated(o metav1.Object) bool { return o.GetLabels()[v1alpha1.CreatedLabel] == "true" }
+
+var markAnnotations = []string{v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation}
+
+// IsMarked reports whether an object has the created label or one of our records.
+func IsMarked(o metav1.Object) bool {
+	return IsCreated(o) || slices.ContainsFunc(markAnnotations, func(key string) bool { return o.GetAnnotations()[key] != "" })
+}
+
+// Unproven is an object that has our labels or annotations, but cannot be shown to be the one that they were written on.
+type Unproven struct {
+	Object cluster.Object
+	// Reason is a clause.
+	Reason string
+}
+
+// Disown returns the cluster without our labels and annotations on objects whose ownership cannot be shown. Whatever
+// plans from the result treats those objects as the administrator's own.
+func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
+	var unproven []Unproven
+	// MachineSets are first, because they are the evidence for a MachineHealthCheck.
+	for _, kind := range []cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools} {
+		var stripped []cluster.Object
+		for _, o := range s.Objects(kind) {
+			if reason := whyUnproven(s, o); reason != "" {
+				unproven, stripped = append(unproven, Unproven{o, reason}), append(stripped, WithoutMarks(o))
+			}
+		}
+		if len(stripped) > 0 {
+			s = s.With(stripped...)
+		}
+	}
+	return s, unproven
+}
+
+// WithoutMarks returns a copy of an object without the created label and our records.
+func WithoutMarks(o cluster.Object) cluster.Object {
+	stripped, _ := o.DeepCopyObject().(cluster.Object)
+	labels, annotations := stripped.GetLabels(), stripped.GetAnnotations()
+	delete(labels, v1alpha1.CreatedLabel)
+	delete(annotations, v1alpha1.BindingAnnotation)
+	for _, key := range markAnnotations {
+		delete(annotations, key)
+	}
+	stripped.SetLabels(labels)
+	stripped.SetAnnotations(annotations)
+	return stripped
+}
+
+func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
+	switch binding := o.GetAnnotations()[v1alpha1.BindingAnnotation]; {
+	case !IsMarked(o), binding == Binding(o):
+		return ""
+	case bindingFormat.MatchString(binding) && !strings.HasPrefix(binding, "1:"):
+		return "a newer oc-infra wrote them"
+	case bindingFormat.MatchString(binding):
+		return "they were written on an object of another name, and copied from there"
+	}
+	// The first release wrote no binding, so its objects are known by the names that it gave them.
+	switch o := o.(type) {
+	case *machinev1.MachineSet:
+		return whyUnprovenSet(s, o)
+	case *machinev1.MachineHealthCheck:
+		if !coversItsPool(s, o) {
+			return "oc-infra names a MachineHealthCheck after the pool whose MachineSets it selects, and this one is not named so"
+		}
+	default:
+		if o.GetName() != ConfigPoolName {
+			return "the only MachineConfigPool that oc-infra creates is named " + ConfigPoolName
+		}
+	}
+	return ""
+}
+
+func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
+	siblings := filter.Where(s.MachineSets(), func(other *machinev1.MachineSet) bool {
+		return other != set && IsMarked(other) && IsCreated(other) == IsCreated(set) && NameOn(other) == NameOn(set)
+	})
+	if slices.ContainsFunc(siblings, func(sibling *machinev1.MachineSet) bool { return madeDifferently(set, sibling) }) {
+		return "its field managers show that it was not made in the way that the pool's other MachineSets were"
+	}
+	if !IsCreated(set) {
+		return ""
+	}
+	for _, name := range possiblePools(s, set) {
+		hasSource := func(set *machinev1.MachineSet) bool { return isCloneFor(s, set, name) }
+		// A worker MachineSet may have been deleted since it was cloned. But while the others still have theirs, a name
+		// that only fits the zone is more likely a copy for a further zone.
+		if hasSource(set) || machineset.IsNamedForZone(set, name, machineset.Zone(s, set)) &&
+			(hasManager(set, v1alpha1.FieldManager) || !slices.ContainsFunc(siblings, hasSource)) {
+			return ""
+		}
+	}
+	return "its name is not one that the recorded layout gives to a MachineSet"
+}
+
+// possiblePools returns the pool that a MachineSet's record names or, if that record is damaged or gone, every known pool.
+func possiblePools(s *cluster.Snapshot, set *machinev1.MachineSet) []string {
+	if name := NameOn(set); name != "" {
+		return []string{name}
+	}
+	names := []string{DefaultName}
+	for _, other := range s.MachineSets() {
+		if record, _ := recordOf(other); record != nil {
+			for _, entry := range record.Layout.Pools {
+				names = filter.AppendNew(names, entry.Name)
+			}
+		}
+	}
+	return names
+}
+
+// isCloneFor reports whether a MachineSet has the name and the zone that a pool's clone of some other MachineSet gets.
+func isCloneFor(s *cluster.Snapshot, set *machinev1.MachineSet, pool string) bool {
+	return slices.ContainsFunc(s.MachineSets(), func(source *machinev1.MachineSet) bool {
+		return machineset.Name(source, pool) == set.Name && machineset.Zone(s, source) == machineset.Zone(s, set)
+	})
+}
+
+// madeDifferently reports whether the field managers show that a MachineSet came to be in another way than its sibling.
+// An object that is created from the output of `oc get -o yaml` starts with new field managers.
+func madeDifferently(set, sibling *machinev1.MachineSet) bool {
+	if len(set.ManagedFields) == 0 || len(sibling.ManagedFields) == 0 || hasManager(set, v1alpha1.FieldManager) {
+		return false
+	}
+	return hasManager(sibling, v1alpha1.FieldManager) ||
+		hasManager(sibling, "argocd-") && !hasManager(set, "argocd-") ||
+		IsCreated(set) && hasManager(set, "kubectl-create") && !hasManager(sibling, "kubectl-create")
+}
+
+func hasManager(o metav1.Object, prefix string) bool {
+	return slices.ContainsFunc(o.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(f.Manager, prefix) })
+}
+
+func coversItsPool(s *cluster.Snapshot, check *machinev1.MachineHealthCheck) bool {
+	name, named := strings.CutPrefix(check.Name, HealthCheckPrefix)
+	selector := check.Spec.Selector
+	if !named || len(selector.MatchLabels) > 0 || len(selector.MatchExpressions) != 1 || selector.MatchExpressions[0].Key != cluster.MachineSetLabel {
+		return false
+	}
+	return slices.ContainsFunc(selector.MatchExpressions[0].Values, func(value string) bool {
+		set := s.MachineSet(value)
+		return set != nil && NameOn(set) == name
+	})
+}
