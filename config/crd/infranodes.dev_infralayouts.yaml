@@ -209,6 +209,14 @@ spec:
                 - NodeSelector
                 - None
                 type: string
+              machineRemoval:
+                description: |-
+                  MachineRemoval says whether a plan may take machines away. With RequireAcceptance, each machine that would go is
+                  the risk machines-removed. The default is Allow.
+                enum:
+                - Allow
+                - RequireAcceptance
+                type: string
               mode:
                 default: Observe
                 description: Mode is Observe, to change nothing but the status, or

@@ -18,6 +18,7 @@ import (
 
 var (
 	createdAt    = edit.Label(v1alpha1.CreatedLabel)
+	bindingAt    = edit.Annotation(v1alpha1.BindingAnnotation)
 	recordAt     = edit.Annotation(v1alpha1.PoolAnnotation)
 	replicasAt   = edit.At("spec", "replicas")
 	templateAt   = edit.At("spec", "template", "spec")
@@ -32,7 +33,7 @@ func (w *wanted) addConfigPool() error {
 	if mcp == nil || !pool.IsCreated(mcp) {
 		return nil
 	}
-	return w.take(mcp, waveConfigPool, created, createdAt, edit.Label("pools.operator.machineconfiguration.openshift.io/"+pool.ConfigPoolName),
+	return w.take(mcp, waveConfigPool, created, createdAt, bindingAt, edit.Label("pools.operator.machineconfiguration.openshift.io/"+pool.ConfigPoolName),
 		edit.At("spec", "machineConfigSelector"), edit.At("spec", "nodeSelector"))
 }
 
@@ -41,7 +42,7 @@ func (w *wanted) addHealthChecks() error {
 		if !pool.IsCreated(check) {
 			continue
 		}
-		err := w.take(check, waveHealthChecks, created, createdAt,
+		err := w.take(check, waveHealthChecks, created, createdAt, bindingAt,
 			edit.At("spec", "selector"), edit.At("spec", "unhealthyConditions"), edit.At("spec", "maxUnhealthy"))
 		if err != nil {
 			return err
@@ -87,7 +88,7 @@ func (w *wanted) addCreatedSet(set *machinev1.MachineSet) error {
 	if err := w.take(&unstructured.Unstructured{Object: content}, waveMachines, created, edit.At("metadata", "labels"), edit.At("spec")); err != nil {
 		return err
 	}
-	return w.take(set, waveMachines, created, createdAt, recordAt)
+	return w.take(set, waveMachines, created, createdAt, bindingAt, recordAt)
 }
 
 // freeForm names the maps of a providerSpec in which a key means something even if its value is empty.
@@ -118,7 +119,7 @@ func dropBlanks(value any) (blank bool) {
 
 // addAdoptedSet takes what makes someone else's set an infra one. Its replicas are ours only if the layout counts them.
 func (w *wanted) addAdoptedSet(set *machinev1.MachineSet, p plan.Pool, counted bool) error {
-	marks := []edit.Field{recordAt, templateAt.Child("taints")}
+	marks := []edit.Field{bindingAt, recordAt, templateAt.Child("taints")}
 	for key := range p.NodeLabels {
 		marks = append(marks, nodeLabelsAt.Child(key))
 	}

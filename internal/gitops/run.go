@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -103,7 +104,8 @@ func (w *wanted) covers(step plan.Step) bool {
 	before, _, _ := unstructured.NestedInt64(step.Before, replicasAt.Path...)
 	after, _, _ := unstructured.NestedInt64(step.After, replicasAt.Path...)
 	patch := runtime.DeepCopyJSON(step.Body)
-	unstructured.RemoveNestedField(patch, "metadata", "annotations", v1alpha1.UndoAnnotation)
+	unstructured.RemoveNestedField(patch, edit.Annotation(v1alpha1.UndoAnnotation).Path...)
+	unstructured.RemoveNestedField(patch, bindingAt.Path...)
 	return after >= before && holds(m.Object, patch)
 }
 

@@ -196,7 +196,9 @@ func isLocalTo(pv *corev1.PersistentVolume, n *corev1.Node) bool {
 			return r.Operator == corev1.NodeSelectorOpIn && slices.Contains(r.Values, n.Name)
 		})
 	}
-	if slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool { return names(term.MatchExpressions) || names(term.MatchFields) }) {
+	if slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
+		return names(term.MatchExpressions) || names(term.MatchFields)
+	}) {
 		return true
 	}
 	byHostname := slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {

@@ -43,12 +43,28 @@ func (m *maker) modelSets() {
 			}
 		}
 	}
+	m.noteSetsLeftOut()
 	for _, warning := range slices.Sorted(maps.Keys(m.cloneWarnings)) {
 		if sets := m.cloneWarnings[warning]; len(sets) == 1 {
 			m.note("MachineSet %s is cloned, but %s.", sets[0], warning)
 		} else {
 			m.note("Each of the MachineSets %s is cloned, but %s.", phrase.List(sets), warning)
 		}
+	}
+}
+
+// noteSetsLeftOut names the administrator's infra MachineSets that stay beside those that the plan creates.
+func (m *maker) noteSetsLeftOut() {
+	creates := slices.ContainsFunc(m.layout.Pools, func(p *pool.Pool) bool {
+		return slices.ContainsFunc(p.Sets, func(set pool.Set) bool { return set.Existing == nil })
+	})
+	left := filter.Where(m.s.MachineSets(), func(set *machinev1.MachineSet) bool {
+		_, infra := set.Spec.Template.Spec.Labels[cluster.InfraRole]
+		return infra && !pool.IsMarked(set) && !m.layout.HasSet(set.Name)
+	})
+	if creates && len(left) > 0 {
+		m.note("These infra MachineSets belong to no pool of the layout, and are left as they are: %s. To use them, name them under a pool's machineSets.",
+			phrase.List(phrase.Names(left)))
 	}
 }
 

@@ -95,6 +95,9 @@ func (r *resolver) discover(p *Pool) (bool, error) {
 	if !slices.ContainsFunc(r.s.Nodes(), free) && !slices.ContainsFunc(sets, func(set *machinev1.MachineSet) bool { return Replicas(set) > 0 }) {
 		return false, nil
 	}
+	if takes, err := r.mayDiscover(p); !takes {
+		return false, err
+	}
 	p.Found = true
 	for _, set := range sets {
 		if err := r.takeSet(p, set); err != nil {
@@ -107,14 +110,6 @@ func (r *resolver) discover(p *Pool) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-// freeSets returns the infra MachineSets that are recorded as this pool's, or as nobody's.
-func (r *resolver) freeSets(p *Pool) []*machinev1.MachineSet {
-	return slices.DeleteFunc(r.s.MachineSets(), func(set *machinev1.MachineSet) bool {
-		owner := NameOn(set)
-		return !p.isOfKind(templateNode(set)) || r.sets[set.Name] != "" || set.DeletionTimestamp != nil || owner != "" && owner != p.Name
-	})
 }
 
 func (r *resolver) takeSet(p *Pool, set *machinev1.MachineSet) error {

@@ -63,24 +63,6 @@ func (r *resolver) createMachines(p *Pool) error {
 	return nil
 }
 
-// ownSets returns the sets that exist and belong to a pool of machines. A run adopts sets before it creates any, so one
-// that turns up later was made for some other purpose, unless it serves a zone that the layout names and the pool lacks.
-func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
-	free := r.freeSets(p)
-	var served []string
-	setUp := false
-	for _, set := range free {
-		if NameOn(set) == p.Name {
-			served, setUp = append(served, machineset.Zone(r.s, set)), setUp || IsCreated(set)
-		}
-	}
-	return slices.DeleteFunc(free, func(set *machinev1.MachineSet) bool {
-		zone := machineset.Zone(r.s, set)
-		lacked := slices.Contains(p.Machines.Zones, zone) && !slices.Contains(served, zone)
-		return NameOn(set) != p.Name && !lacked && (setUp || !p.wantsZone(zone))
-	})
-}
-
 func (p *Pool) wantsZone(zone string) bool {
 	return len(p.Machines.Zones) == 0 || slices.Contains(p.Machines.Zones, zone)
 }

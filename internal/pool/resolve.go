@@ -54,6 +54,7 @@ func (e *NoMachinesError) Error() string { return e.Reason }
 type resolver struct {
 	s        *cluster.Snapshot
 	previous *Record
+	pools    []*Pool
 	// volumeZones are filled first, because a component's volume cannot follow it elsewhere.
 	volumeZones []string
 	// nodes and sets map what is already taken to the name of its pool.
@@ -79,6 +80,7 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 		}
 		layout.Pools = append(layout.Pools, &Pool{Pool: entry, ownTaints: len(entry.Taints) > 0})
 	}
+	r.pools = layout.Pools
 	// Pools that name their nodes choose first, and those that take what they find come last.
 	for _, p := range slices.SortedStableFunc(slices.Values(layout.Pools), func(a, b *Pool) int { return vagueness(a) - vagueness(b) }) {
 		if err := r.fill(p); err != nil {

@@ -1,0 +1,94 @@
+package pool
+
+import (
+	"fmt"
+	"slices"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
+)
+
+// This file decides which pool gets the infra MachineSets and nodes that the layout does not name. A pool of machines
+// resizes and scales what it takes, so it takes them only if no other pool could be meant.
+
+// freeSets returns the infra MachineSets that are recorded as this pool's, or as nobody's.
+func (r *resolver) freeSets(p *Pool) []*machinev1.MachineSet {
+	return filter.Where(r.s.MachineSets(), func(set *machinev1.MachineSet) bool {
+		nobodys := NameOn(set) == "" && !IsCreated(set)
+		return p.isOfKind(templateNode(set)) && r.sets[set.Name] == "" && set.DeletionTimestamp == nil && (nobodys || r.isRecordedFor(p, set))
+	})
+}
+
+// isRecordedFor reports whether a MachineSet is the pool's already. One that we created has the pool in its name too,
+// which serves if its record is damaged.
+func (r *resolver) isRecordedFor(p *Pool, set *machinev1.MachineSet) bool {
+	if name := NameOn(set); name != "" || !IsCreated(set) {
+		return name == p.Name
+	}
+	return isCloneFor(r.s, set, p.Name) || machineset.IsNamedForZone(set, p.Name, machineset.Zone(r.s, set))
+}
+
+// ownSets returns the MachineSets that exist and belong to a pool of machines. One that turns up after the pool was set
+// up was made for some other purpose, unless it serves a zone that the layout names and the pool lacks.
+func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
+	free := r.freeSets(p)
+	recorded := filter.Where(free, func(set *machinev1.MachineSet) bool { return r.isRecordedFor(p, set) })
+	var served []string
+	for _, set := range recorded {
+		served = append(served, machineset.Zone(r.s, set))
+	}
+	return filter.Where(free, func(set *machinev1.MachineSet) bool {
+		zone := machineset.Zone(r.s, set)
+		switch label := set.Spec.Template.Spec.Labels[v1alpha1.PoolLabel]; {
+		case slices.Contains(recorded, set), r.isBeingAdopted(p, set):
+			return true
+		case label != "" && label != p.Name, label == "" && r.couldMeanAnother(p):
+			return false
+		case slices.Contains(p.Machines.Zones, zone) && !slices.Contains(served, zone):
+			return true
+		}
+		// A run adopts MachineSets before it creates any. An empty one has no node to show that its adoption had begun.
+		adopting := len(recorded) == 0 || Replicas(set) == 0 && !slices.ContainsFunc(recorded, func(set *machinev1.MachineSet) bool { return IsCreated(set) })
+		return adopting && p.wantsZone(zone)
+	})
+}
+
+// isBeingAdopted reports whether an interrupted run had recorded the pool on a MachineSet's nodes, which come first.
+func (r *resolver) isBeingAdopted(p *Pool, set *machinev1.MachineSet) bool {
+	return slices.ContainsFunc(r.s.MachinesOf(set.Name), func(m *machinev1.Machine) bool {
+		n := r.s.NodeOf(m)
+		return n != nil && NameOn(n) == p.Name
+	})
+}
+
+// couldMeanAnother reports whether a MachineSet that the layout does not name might belong to another pool than p. Beside
+// pools that name their own nodes, only the first pool, or the one with the default name, is taken to mean the rest.
+func (r *resolver) couldMeanAnother(p *Pool) bool {
+	alike := filter.Where(r.pools, func(other *Pool) bool { return other.Purpose == p.Purpose })
+	if slices.ContainsFunc(alike, func(other *Pool) bool { return other != p && other.Nodes == nil && len(other.MachineSets) == 0 }) {
+		return true
+	}
+	isNew := r.previous != nil && r.previous.entry(p.Name).Name == "" &&
+		slices.ContainsFunc(r.previous.Layout.Pools, func(earlier v1alpha1.Pool) bool { return earlier.Purpose == p.Purpose })
+	return isNew || alike[0] != p && p.Name != DefaultName
+}
+
+// mayDiscover reports whether p is the pool that takes the infra nodes that exist. Of several pools that name no nodes,
+// that is the one that took them before, or else the one with the default name.
+func (r *resolver) mayDiscover(p *Pool) (bool, error) {
+	others := filter.Where(r.pools, func(other *Pool) bool {
+		return other != p && other.Purpose == p.Purpose && other.Machines == nil && other.Nodes == nil && len(other.MachineSets) == 0
+	})
+	for _, preferred := range []func(*Pool) bool{
+		func(p *Pool) bool { return r.previous.entry(p.Name).Name != "" },
+		func(p *Pool) bool { return p.Name == DefaultName },
+	} {
+		if len(others) == 0 || preferred(p) || slices.ContainsFunc(others, preferred) {
+			return len(others) == 0 || preferred(p), nil
+		}
+	}
+	return false, fmt.Errorf("the infra nodes that exist could be meant for pool %s too; give one of the two machines, machineSets or nodes", others[0].Name)
+}
