@@ -44,6 +44,9 @@ func TestCopiesAreLeftAlone(t *testing.T) {
 			if findingOf(t, p, "ownership-unproven", copied).Blocks {
 				t.Errorf("%s: the copy blocks %v", name, command)
 			}
+			if command[0] == "plan" && len(stepsOn(p, "IngressController")) != 1 {
+				t.Errorf("%s: the plan does not move the router: %+v", name, p.Steps)
+			}
 			for _, step := range p.Steps {
 				if strings.Contains(step.Object.Name, "batch") || step.Object.Name == copied || step.Action == plan.Evict {
 					t.Errorf("%s: %v would %s %s", name, command, step.Action, step.Object)
@@ -160,7 +163,7 @@ func TestAnUnknownSizeIsNoFit(t *testing.T) {
 	t.Parallel()
 	const name = "unknown-instance-type.yaml"
 	for _, size := range []string{"t3.nano", "m6i.bogus"} {
-		p := safetyPlan(t, succeeds, name, "--instance-type", size)
+		p := planOf(t, succeeds, "--from", sample, "--instance-type", size)
 		wantAll(t, findingOf(t, p, "machine-size-unknown", "infra").Message, size)
 		if i := slices.IndexFunc(p.Forecast, func(f report.ForecastDocument) bool { return f.Workload == "prometheus-k8s" }); !p.Forecast[i].Uncertain {
 			t.Errorf("%s: got %+v, want it uncertain", size, p.Forecast[i])

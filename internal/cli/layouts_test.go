@@ -49,6 +49,8 @@ func wantInitToChangeNothing(t *testing.T, from ...string) {
 		args = append(args, "--from", path)
 	}
 	layout := run(t, succeeds, append(args, "init")...)
+	// The policy changes no step, but it is recorded with the rest of the layout.
+	layout = strings.Replace(layout, "  machineRemoval: RequireAcceptance\n", "", 1)
 	without, with := planOf(t, answers, args...), planOf(t, answers, append(args, "-f", write(t, layout))...)
 	if diff := cmp.Diff(without.Steps, with.Steps); diff != "" || with.Blocked != without.Blocked {
 		t.Errorf("the layout\n%s\nchanges the plan (-without +with):\n%s", layout, diff)

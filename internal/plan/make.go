@@ -52,6 +52,7 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 	m := &maker{builder: newBuilder(s, spec), options: o}
 	s, m.layoutIsRecorded = m.s, o.Layout == nil && o.Replicas == nil
 	m.warnOfUnreadableLayouts()
+	m.begin(StageCheck, "layout") // Any finding of this phase ends the planning, which a warning must not.
 	if err := checkOnly(o.Only, m.instances); err != nil {
 		return nil, err
 	}

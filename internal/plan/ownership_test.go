@@ -264,7 +264,7 @@ func TestAnAdoptedCopyLosesTheCopiedMarks(t *testing.T) {
 	w.settle()
 	w.run(bold(t, "pools: [{name: infra}, {name: edge, machineSets: [shop-7kq2m-edge]}]"))
 	if set := w.s.MachineSet("shop-7kq2m-edge"); pool.IsCreated(set) || pool.NameOn(set) != "edge" {
-		t.Fatalf("got the labels %v and the annotations %v, want an adopted set of pool edge", set.Labels, set.Annotations)
+		t.Fatalf("got the labels %v and the annotations %v, want an adopted set of pool edge after\n%s", set.Labels, set.Annotations, outline(w.done))
 	}
 	w.run(revertAll)
 	if set := w.s.MachineSet("shop-7kq2m-edge"); set == nil || len(w.s.MachinesOf(set.Name)) != 1 || pool.IsMarked(set) {
