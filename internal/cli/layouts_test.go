@@ -49,10 +49,13 @@ func wantInitToChangeNothing(t *testing.T, from ...string) {
 		args = append(args, "--from", path)
 	}
 	layout := run(t, succeeds, append(args, "init")...)
-	// The policy changes no step, but it is recorded with the rest of the layout.
-	layout = strings.Replace(layout, "  machineRemoval: RequireAcceptance\n", "", 1)
 	without, with := planOf(t, answers, args...), planOf(t, answers, append(args, "-f", write(t, layout))...)
-	if diff := cmp.Diff(without.Steps, with.Steps); diff != "" || with.Blocked != without.Blocked {
+	// machineRemoval changes no step, but it is recorded with the rest of the layout.
+	withoutPolicy := cmp.Comparer(func(a, b string) bool {
+		const policy = `,"machineRemoval":"RequireAcceptance"`
+		return strings.Replace(a, policy, "", 1) == strings.Replace(b, policy, "", 1)
+	})
+	if diff := cmp.Diff(without.Steps, with.Steps, withoutPolicy); diff != "" || with.Blocked != without.Blocked {
 		t.Errorf("the layout\n%s\nchanges the plan (-without +with):\n%s", layout, diff)
 	}
 }
