@@ -30,6 +30,7 @@ type Changes struct {
 var bookkeeping = sets.New(
 	child("metadata.annotations", v1alpha1.UndoAnnotation),
 	child("metadata.annotations", v1alpha1.PoolAnnotation),
+	child("metadata.annotations", v1alpha1.BindingAnnotation),
 )
 
 func changesOf(step plan.Step) Changes {
