@@ -1,11 +1,13 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
@@ -13,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -24,7 +27,26 @@ var AgentShutOut = finding.Rule{
 		"no taint. Nothing fails when they are missing: the routers' logs just stop arriving. A pod that started before a " +
 		"NoSchedule taint keeps running until it is replaced, and sets off the alert KubeDaemonSetMisScheduled. A default " +
 		"node selector shuts a DaemonSet out in the same way, unless its namespace opts out.\n\n" +
-		"It is only an info for a DaemonSet of the platform that has no setting for tolerations.",
+		"Most of the platform's DaemonSets have no setting for tolerations, so the taint has to change. That is an error for " +
+		"the machine config daemon and the pod network, and only an info for a DaemonSet that a node can do without.",
+}
+
+// loss is what a node lacks without one of the platform's DaemonSets.
+type loss struct {
+	severity finding.Severity
+	what     string
+}
+
+// neededDaemonSets are keyed by namespace and name.
+var neededDaemonSets = map[string]loss{
+	"openshift-machine-config-operator/machine-config-daemon": {finding.Error, "gets no configuration and no updates"},
+	"openshift-ovn-kubernetes/ovnkube-node":                   {finding.Error, "has no pod network"},
+	"openshift-sdn/sdn":                                       {finding.Error, "has no pod network"},
+	"openshift-multus/multus":                                 {finding.Error, "has no pod network"},
+	"openshift-dns/node-resolver":                             {finding.Warning, "cannot resolve the name of the internal registry"},
+	"openshift-image-registry/node-ca":                        {finding.Warning, "does not get the certificates of registries"},
+	"openshift-monitoring/node-exporter":                      {finding.Warning, "has no node metrics"},
+	"openshift-cluster-node-tuning-operator/tuned":            {finding.Warning, "does not get its kernel tuning"},
 }
 
 func agentShutOut(c *check) {
@@ -68,12 +90,33 @@ func (c *check) reportBarred(ds *appsv1.DaemonSet, class subscription.Class, nod
 	if slices.ContainsFunc(c.settled(ref), func(pod *corev1.Pod) bool { return slices.Contains(nodes, c.Node(pod.Spec.NodeName)) }) {
 		message += " Its pods from before the taint are still there, but will not be replaced."
 	}
+	if lost, needed := neededDaemonSets[ref.Path()]; needed {
+		c.reportAs(lost.severity, ref, message+" Without it, a node "+lost.what+".", otherTaintFix(ds, nodes, taints))
+		return
+	}
 	// DNS has a setting even if its object was not seen.
 	if class == subscription.Platform && c.agentOf(ref) == nil && ref.Namespace != "openshift-dns" {
 		c.reportAs(finding.Info, ref, message, "Nothing is needed: it is part of the platform, and has no setting for tolerations.")
 		return
 	}
 	c.report(ref, message, c.tolerate(ds, taints))
+}
+
+// otherTaintFix is for a DaemonSet whose tolerations cannot be changed.
+func otherTaintFix(ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.Taint) string {
+	advice := "a taint with the effect NoSchedule, which it tolerates,"
+	var removals []string
+	for _, t := range taints {
+		if !cluster.Tolerates(ds.Spec.Template.Spec.Tolerations, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffectNoSchedule}) {
+			advice = "a taint that it tolerates, or a default node selector,"
+		}
+		// The command fails on a node that lacks the taint.
+		tainted := filter.Where(nodes, func(n *corev1.Node) bool {
+			return slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
+		})
+		removals = filter.AppendNew(removals, oc(slices.Concat([]string{"adm", "taint", "nodes"}, phrase.Names(tainted), []string{t.Key + ":" + string(t.Effect) + "-"})...))
+	}
+	return lines("It has no setting for tolerations. Use "+advice+" instead. Change any layout, MachineSet or Machine that sets the taint, and then:", lines(removals...))
 }
 
 // tolerate says how to make a DaemonSet tolerate taints, in a way that its owner will not undo.
@@ -85,10 +128,12 @@ func (s *subject) tolerate(ds *appsv1.DaemonSet, taints []corev1.Taint) string {
 	}
 	prose := fmt.Sprintf("Add a toleration for %s, with operator Exists, through the object that controls it:", phrase.List(keys))
 	switch in := s.agentOf(cluster.RefOf(ds)); {
-	case in != nil && in.wish.Manage:
+	case in != nil && in.Unmanaged:
+		return lines(fmt.Sprintf("Set managementState to Managed, and add a toleration for %s, with operator Exists:", phrase.List(keys)), ocOn("edit", in.Ref()))
+	case in != nil && in.wish.Manage && s.layoutTolerates(taints):
 		return s.byTool("", "apply", "--until", "agents")
 	case in != nil:
-		return lines(prose, ocOn("edit", in.Ref()))
+		return cmp.Or(s.tolerationPatches(*in, taints), lines(prose, ocOn("edit", in.Ref())))
 	case len(ds.OwnerReferences) > 0:
 		owner := ds.OwnerReferences[0]
 		return lines(prose, ocOn("edit", cluster.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: ds.Namespace, Name: owner.Name}))
@@ -98,6 +143,34 @@ func (s *subject) tolerate(ds *appsv1.DaemonSet, taints []corev1.Taint) string {
 		return fmt.Sprintf("Add a toleration for %s, with operator Exists, in the settings of its operator.", phrase.List(keys))
 	}
 	return ocPatch(cluster.RefOf(ds), nested(tolerations, "spec", "template", "spec", "tolerations"))
+}
+
+// layoutTolerates reports whether apply gives agents a toleration for each taint. It does so only for the pools' own.
+func (s *subject) layoutTolerates(taints []corev1.Taint) bool {
+	layout, err := pool.Resolve(s.Snapshot, s.Layout, nil)
+	return err == nil && !slices.ContainsFunc(taints, func(t corev1.Taint) bool {
+		return !slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool {
+			return slices.ContainsFunc(p.ToTolerate(), func(own corev1.Taint) bool { return own.Key == t.Key })
+		})
+	})
+}
+
+// tolerationPatches returns the commands that add tolerations to an agent's object, or "" if merge patches cannot.
+func (s *subject) tolerationPatches(in instance, taints []corev1.Taint) string {
+	move, err := in.MoveTo(component.Target{Taints: taints, Nodes: s.infra})
+	object, custom := in.Object.(*unstructured.Unstructured)
+	if err != nil || !custom || !in.Agent || in.Absent || in.NeedsRestart {
+		return ""
+	}
+	var commands []string
+	for _, change := range move.Changes() {
+		// The lookup fails for a path that leads through a list.
+		if _, _, err := unstructured.NestedFieldNoCopy(object.Object, change.Field.Path...); err != nil || len(change.Field.Inner) > 0 {
+			return ""
+		}
+		commands = append(commands, ocPatch(in.Ref(), nested(change.Value, change.Field.Path...)))
+	}
+	return lines(commands...)
 }
 
 func (s *subject) optOut(namespace string) string {

@@ -48,11 +48,21 @@ func drainBlocked(c *check) {
 	for i, n := range c.infra {
 		for owner, r := range outcomes[i] {
 			if r.Placed == 0 && r.Pods == len(c.settled(owner)) {
-				c.reportAs(finding.Warning, owner, fmt.Sprintf("It is down while %s is upgraded, as it has no pod elsewhere and no other node can take one.", n.Name),
-					"Add an infra node that can take it, or a second replica; or plan for the outage.")
+				c.reportOutage(owner, n)
 			}
 		}
 	}
+}
+
+func (c *check) reportOutage(owner cluster.Ref, n *corev1.Node) {
+	why, fix := "no other node can take one", "Add an infra node that can take it, or a second replica; or plan for the outage."
+	for _, pod := range c.settled(owner) {
+		if claim := c.drainClaim(pod); claim != nil {
+			why = "no other node can reach the volume of its claim " + claim.Name
+			fix = "Run a replica on another node, or use storage that another of its nodes can reach; or plan for the outage."
+		}
+	}
+	c.reportAs(finding.Warning, owner, fmt.Sprintf("It is down while %s is upgraded, as it has no pod elsewhere and %s.", n.Name, why), fix)
 }
 
 // drain returns what becomes of the evicted pods of each owner.
@@ -97,9 +107,21 @@ func (c *check) checkEviction(pod *corev1.Pod, outcomes map[cluster.Ref]forecast
 		stalls(fmt.Sprintf("the disruption budget %s allows no eviction even when all its pods are Ready", pdb.Name),
 			lines("Run another replica, or relax the budget:", ocOn("edit", cluster.RefOf(pdb))))
 	case here > spare+outcomes[owner].Placed:
-		stalls(fmt.Sprintf("it has %d pods there, the disruption budget %s lets only %d go, and no other node can take their replacements", here, pdb.Name, spare),
-			"Add an infra node that can take its pods.")
+		why := fmt.Sprintf("it has %d pods there, the disruption budget %s lets only %d go, and ", here, pdb.Name, spare)
+		for _, p := range ready {
+			if claim := c.drainClaim(p); claim != nil && p.Spec.NodeName == node {
+				stalls(why+fmt.Sprintf("no other node can reach their volumes, such as %s of the claim %s", claim.Spec.VolumeName, claim.Name), c.claimFix(p, claim))
+				return
+			}
+		}
+		stalls(why+"no other node can take their replacements", "Add an infra node that can take its pods.")
 	}
+}
+
+// drainClaim returns a claim that keeps a pod's replacement off every other node that it could go to, or nil.
+func (s *subject) drainClaim(pod *corev1.Pod) *corev1.PersistentVolumeClaim {
+	reach := ReachOf(s.Snapshot, pod.Namespace, &pod.Spec)
+	return s.tyingClaim(pod, filter.Where(s.nodes, func(n *corev1.Node) bool { return n.Name != pod.Spec.NodeName && reach.Includes(n) }))
 }
 
 func guards(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {

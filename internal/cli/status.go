@@ -20,7 +20,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show the nodes by role and zone, and where each component runs",
 		Long: `Show the nodes by role and zone, how much of their CPU and memory is requested, where each
-component runs, and how many subscriptions the cluster needs.`,
+component runs, what is unhealthy, and how many subscriptions the cluster needs.`,
 		Example: `  # The cluster that you are logged in to
   oc infra status
 
@@ -42,7 +42,7 @@ func (o *statusOptions) run(a *app, cmd *cobra.Command) error {
 	if st.openshift3 != nil {
 		return a.statusOpenShift3(st.openshift3, o.output)
 	}
-	status := overview.Of(st.snapshot, &st.layout)
+	status := overview.Status(st.snapshot, st.layout)
 	if o.output != formatText {
 		return a.encode(o.output, status)
 	}

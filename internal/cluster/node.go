@@ -21,6 +21,9 @@ const (
 
 	StorageLabel = "cluster.ocs.openshift.io/openshift-storage"
 	StorageTaint = "node.ocs.openshift.io/storage"
+
+	// AutoscalerDeletionTaint is on a node that the cluster autoscaler is draining.
+	AutoscalerDeletionTaint = "ToBeDeletedByClusterAutoscaler"
 )
 
 // Nodes returns every node, by name.
@@ -81,6 +84,14 @@ func Zone(n *corev1.Node) string {
 	return cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone])
 }
 
+// NodeCondition returns a condition of the node, or nil.
+func NodeCondition(n *corev1.Node, kind corev1.NodeConditionType) *corev1.NodeCondition {
+	if i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind }); i >= 0 {
+		return &n.Status.Conditions[i]
+	}
+	return nil
+}
+
 // NodeReady reports whether the kubelet says Ready.
 func NodeReady(n *corev1.Node) bool {
 	return slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
@@ -91,7 +102,7 @@ func NodeReady(n *corev1.Node) bool {
 // IsPassing reports whether a controller put the taint there and will take it away again.
 func IsPassing(t corev1.Taint) bool {
 	switch t.Key {
-	case "UpdateInProgress", "ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler":
+	case "UpdateInProgress", AutoscalerDeletionTaint, "DeletionCandidateOfClusterAutoscaler":
 		return true
 	}
 	return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/")

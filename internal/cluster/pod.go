@@ -93,6 +93,14 @@ func IsDaemon(pod *corev1.Pod) bool {
 	return owner != nil && owner.Kind == DaemonSets.Kind
 }
 
+// PodCondition returns a condition of the pod, or nil.
+func PodCondition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
+	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); i >= 0 {
+		return &pod.Status.Conditions[i]
+	}
+	return nil
+}
+
 // PodReady reports whether the pod is Ready.
 func PodReady(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -44,6 +44,19 @@ func (w Workload) Copy() Workload {
 	return c
 }
 
+// ReadyReplicas returns the Ready pods that the workload's status counts, and whether a controller has written that status.
+func (w Workload) ReadyReplicas() (ready int, observed bool) {
+	switch o := w.Object.(type) {
+	case *appsv1.Deployment:
+		return int(o.Status.ReadyReplicas), o.Status.ObservedGeneration > 0 || o.Status.Replicas > 0
+	case *appsv1.StatefulSet:
+		return int(o.Status.ReadyReplicas), o.Status.ObservedGeneration > 0 || o.Status.Replicas > 0
+	case *appsv1.DaemonSet:
+		return int(o.Status.NumberReady), o.Status.ObservedGeneration > 0 || o.Status.DesiredNumberScheduled > 0
+	}
+	return 0, false
+}
+
 // RolledOut reports whether the workload's controller has acted on its template and finds every wanted pod updated and
 // available. A CronJob has nothing to roll.
 func (w Workload) RolledOut() bool {

@@ -5,8 +5,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/finding"
 )
 
@@ -17,6 +19,8 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 var (
 	conditionGauge = gauge("condition", "Whether a condition of the InfraLayout is True.", "type")
 	findingsGauge  = gauge("findings", "Findings of the audit. A rule with none is absent.", "rule", "severity")
+	healthGauge    = gauge("health_finding", "An object on which a health rule of the audit has a finding.", "rule", "severity", "object")
+	uncheckedGauge = gauge("unchecked", "A rule that the audit could not check in full.", "rule")
 	stepsGauge     = gauge("pending_steps", "Writes that it would take to reach the layout.")
 	wantedGauge    = gauge("pool_wanted_nodes", "Nodes that a pool is to have.", "pool")
 	readyGauge     = gauge("pool_ready_nodes", "Nodes of a pool that are Ready.", "pool")
@@ -35,6 +39,7 @@ type metrics struct {
 	mu       sync.Mutex
 	status   v1alpha1.InfraLayoutStatus
 	findings map[[2]string]int32
+	health   sets.Set[[3]string]
 }
 
 func newMetrics() *metrics {
@@ -54,9 +59,12 @@ func (m *metrics) setStatus(status *v1alpha1.InfraLayoutStatus) {
 func (m *metrics) setFindings(findings []finding.Finding) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.findings = map[[2]string]int32{}
+	m.findings, m.health = map[[2]string]int32{}, sets.New[[3]string]()
 	for _, f := range findings {
 		m.findings[[2]string{f.Rule, string(f.Severity)}]++
+		if audit.IsHealthRule(f.Rule) {
+			m.health.Insert([3]string{f.Rule, string(f.Severity), f.Object.String()})
+		}
 	}
 }
 
@@ -88,6 +96,12 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	for labels, count := range m.findings {
 		send(findingsGauge, &count, labels[:]...)
+	}
+	for labels := range m.health {
+		send(healthGauge, new(int32(1)), labels[:]...)
+	}
+	for _, u := range m.status.Unchecked {
+		send(uncheckedGauge, new(int32(1)), u.Rule)
 	}
 	for _, p := range m.status.Pools {
 		send(wantedGauge, &p.WantedNodes, p.Name)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/health"
 )
 
 // Pin is where a component's configuration sends it.
@@ -58,6 +59,10 @@ type Component struct {
 	Pods    int `json:"pods"`
 	OnInfra int `json:"onInfra"`
 	Pending int `json:"pending"`
+	// Wanted counts the pods that its workloads ask for, and Ready those of them that are. Both are nil if a workload or
+	// its pods may not have been seen.
+	Wanted *int `json:"wanted"`
+	Ready  *int `json:"ready"`
 	// Nodes are where the pods run.
 	Nodes []string `json:"nodes"`
 	// Unknown says why the pin or the counts cannot be trusted.
@@ -78,6 +83,17 @@ func (c Component) Running() string {
 	}
 }
 
+// Short reports whether the component is known to have fewer Ready pods than it wants.
+func (c Component) Short() bool { return c.Ready != nil && *c.Ready < *c.Wanted }
+
+// Readiness says how many of the wanted pods are Ready, or returns "" if none are wanted or that is not known.
+func (c Component) Readiness() string {
+	if c.Ready == nil || *c.Wanted == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d", *c.Ready, *c.Wanted)
+}
+
 func components(s *cluster.Snapshot, instances []component.Instance) []Component {
 	list := make([]Component, len(instances))
 	for i, in := range instances {
@@ -88,6 +104,7 @@ func components(s *cluster.Snapshot, instances []component.Instance) []Component
 		if c.Unknown == "" {
 			c.readPin(s, in)
 			c.countPods(s, in)
+			c.countReady(s, in)
 		}
 		list[i] = c
 	}
@@ -161,6 +178,32 @@ func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
 		}
 	}
 	c.Nodes = sets.List(nodes)
+}
+
+func (c *Component) countReady(s *cluster.Snapshot, in component.Instance) {
+	owners := sets.New[cluster.Ref]()
+	for _, part := range in.Parts {
+		owners.Insert(part.Workloads...)
+	}
+	var wanted, ready int
+	for owner := range owners {
+		w, found := s.Workload(owner)
+		if s.Unseen(cluster.Pods, owner.Namespace) != "" || !found && mayBeUnseen(s, owner) {
+			return
+		}
+		if found {
+			// One workload's surge must not make up for another's missing pod.
+			a := health.AvailabilityOf(s, w)
+			wanted, ready = wanted+a.Wanted, ready+min(a.Ready, a.Wanted)
+		}
+	}
+	c.Wanted, c.Ready = &wanted, &ready
+}
+
+func mayBeUnseen(s *cluster.Snapshot, ref cluster.Ref) bool {
+	return slices.ContainsFunc(cluster.CoreKinds(), func(kind cluster.Kind) bool {
+		return kind.GroupKind() == ref.GroupKind() && s.Unseen(kind, ref.Namespace) != ""
+	})
 }
 
 // byNode returns the names of the components on each node, agents aside.

@@ -7,6 +7,7 @@ import (
 	resourcehelpers "k8s.io/component-helpers/resource"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -25,6 +26,8 @@ type Node struct {
 	InstanceType string            `json:"instanceType"`
 	Ready        bool              `json:"ready"`
 	Cordoned     bool              `json:"cordoned"`
+	// Problems are what keeps the node from running pods, gravest first.
+	Problems []health.NodeProblem `json:"problems,omitempty"`
 	// Declared marks a host of an OpenShift 3 inventory, which does not say whether it is Ready.
 	Declared bool `json:"declared,omitempty"`
 	// Taints are spelt as for `oc adm taint`.
@@ -38,6 +41,17 @@ type Node struct {
 	Components []string `json:"components"`
 	// Count is the node's entry in the Overview's Subscription, which says what runs on it by class.
 	Count subscription.Node `json:"-"`
+}
+
+// OtherProblems names the node's problems that Ready and Cordoned do not show.
+func (n Node) OtherProblems() []string {
+	var reasons []string
+	for _, p := range n.Problems {
+		if p.Reason != health.NotReady && p.Reason != health.Cordoned {
+			reasons = append(reasons, string(p.Reason))
+		}
+	}
+	return reasons
 }
 
 // Usage is how much of a resource a node offers, and how much its pods ask for.
@@ -84,6 +98,7 @@ func describeNode(s *cluster.Snapshot, n *corev1.Node, count subscription.Node, 
 		InstanceType: cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.Labels[corev1.LabelInstanceType]),
 		Ready:        cluster.NodeReady(n),
 		Cordoned:     n.Spec.Unschedulable,
+		Problems:     health.NodeProblems(s, n),
 		Taints:       []string{},
 		CPU:          Usage{Allocatable: n.Status.Allocatable.Cpu().MilliValue()},
 		Memory:       Usage{Allocatable: n.Status.Allocatable.Memory().Value()},

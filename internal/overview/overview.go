@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -24,6 +25,8 @@ type Overview struct {
 	// Components are sorted by name.
 	Components   []Component         `json:"components"`
 	Subscription subscription.Report `json:"subscription"`
+	// Health is what the audit's health rules find. Only Status sets it: an audit has findings of its own.
+	Health *audit.Report `json:"health,omitempty"`
 }
 
 // Identity says which cluster a report is about, and of which moment. What the source does not say is empty.
@@ -56,6 +59,13 @@ func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 	for _, n := range s.Nodes() {
 		o.Nodes = append(o.Nodes, describeNode(s, n, counts[n.Name], hosted[n.Name]))
 	}
+	return o
+}
+
+// Status is Of, with the cluster's health.
+func Status(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec) Overview {
+	o := Of(s, &layout)
+	o.Health = new(audit.Run(s, audit.Options{Layout: layout}).Health())
 	return o
 }
 

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -15,7 +17,7 @@ import (
 // shownWorkers is the most workers that get a line each. More are summed up by zone.
 const shownWorkers = 20
 
-// Status prints a cluster's nodes by role and zone, where each component runs, and the count.
+// Status prints a cluster's nodes by role and zone, where each component runs, their health, and the count.
 func (t Terminal) Status(o overview.Overview, live bool) error {
 	p := t.page()
 	p.title("Status of", o.Cluster, live)
@@ -27,6 +29,9 @@ func (t Terminal) Status(o overview.Overview, live bool) error {
 		p.bullet(2, markUnknown, faint.of(sentence("How full the nodes are is not known: "+o.PodsUnseen)))
 	}
 	p.components(o)
+	if o.Health != nil {
+		p.health(*o.Health)
+	}
 	p.heading("Subscriptions")
 	p.prose(2, plain.of(totals(o.Subscription.Totals)))
 	p.prose(2, faint.of(subscription.Notice))
@@ -60,6 +65,9 @@ func nodeRow(n overview.Node) []span {
 	state := plain.of("Ready")
 	if !n.Ready {
 		state = bad.of("NotReady")
+	}
+	for _, reason := range n.OtherProblems() {
+		state = bad.of(state.text + ", " + reason)
 	}
 	if n.Cordoned {
 		state = span{state.text + ", cordoned", cmp.Or(state.tone, caution)}
@@ -111,9 +119,9 @@ func (p *page) components(o overview.Overview) {
 	}
 	p.heading("Components")
 	rows := each(placed, func(c overview.Component) []span {
-		return []span{plain.of(c.Name), plain.of(c.Pinned.Phrase()), running(c), faint.of(orDash(hosts(c, o.Nodes)))}
+		return []span{plain.of(c.Name), plain.of(c.Pinned.Phrase()), running(c), readiness(c), faint.of(orDash(hosts(c, o.Nodes)))}
 	})
-	p.table(2, append([][]span{header("NAME", "PLACEMENT", "PODS", "ON")}, rows...))
+	p.table(2, append([][]span{header("NAME", "PLACEMENT", "PODS", "READY", "ON")}, rows...))
 	for _, same := range groupBy(filter.Where(placed, func(c overview.Component) bool { return c.Unknown != "" }), func(c overview.Component) string { return c.Unknown }) {
 		p.bullet(2, markUnknown, plain.of(phrase.Some(each(same, func(c overview.Component) string { return c.Name }))+":"), faint.of(sentence(same[0].Unknown)))
 	}
@@ -127,6 +135,31 @@ func running(c overview.Component) span {
 		return good.of(c.Running())
 	}
 	return plain.of(c.Running())
+}
+
+func readiness(c overview.Component) span {
+	if c.Short() {
+		return bad.of(c.Readiness())
+	}
+	return plain.of(orDash(c.Readiness()))
+}
+
+var severityMarks = map[finding.Severity]span{finding.Error: markBad, finding.Warning: markCaution, finding.Info: faint.of("-")}
+
+// health gives each finding a sentence. The fixes are the audit's to show.
+func (p *page) health(r audit.Report) {
+	p.heading("Health")
+	for _, f := range r.Findings {
+		p.bullet(2, severityMarks[f.Severity], strong.of(capital(object(f.Object))+":"), plain.of(f.Message))
+	}
+	if len(r.Unchecked) > 0 {
+		p.bullet(2, markUnknown, plain.of("Not checked in full: "+phrase.List(each(r.Unchecked, func(u finding.Unchecked) string { return u.Rule }))+"."))
+	}
+	if len(r.Findings)+len(r.Unchecked) == 0 {
+		p.bullet(2, markGood, plain.of("No problems found."))
+	} else {
+		p.prose(2, faint.of(fmt.Sprintf("`%s audit` says more.", p.Program)))
+	}
 }
 
 // hosts counts a component's nodes by role. Their names are often too long for a table, and JSON has them.

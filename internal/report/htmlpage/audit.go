@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -45,7 +47,7 @@ func newAuditView(a *fleet.Audit) *auditView {
 	count := a.Subscription
 	top := banner{
 		Verdict:   verdictTag(a.Verdict()),
-		Sentences: []string{infraSentence(a.Overview), componentSentence(a.Components)},
+		Sentences: []string{infraSentence(a.Overview), componentSentence(a.Components), healthSentence(a.Findings)},
 		Figures: append(tallyFigures(a.Tally()),
 			figure{plain, "Billable nodes", billable(count.Totals), outOf(a.Overview)},
 			figure{plain, "Core-pairs", between(count.CorePairs, count.CorePairsAtMost), ""}),
@@ -121,6 +123,21 @@ func componentSentence(components []overview.Component) string {
 		return ""
 	}
 	return fmt.Sprintf("%d of %s %s pinned to infra nodes.", pinned, phrase.Count(known, "component"), be(pinned))
+}
+
+func healthSentence(findings []finding.Finding) string {
+	var clauses []string
+	for _, kind := range []struct{ rule, noun, state string }{
+		{audit.InfraNodeUnhealthy.Name, "node", "unhealthy"}, {audit.ComponentUnavailable.Name, "workload", "short of Ready pods"},
+	} {
+		if n := len(filter.Where(findings, func(f finding.Finding) bool { return f.Rule == kind.rule && f.Severity.Reaches(finding.Warning) })); n > 0 {
+			clauses = append(clauses, fmt.Sprintf("%s %s %s", phrase.Count(n, kind.noun), be(n), kind.state))
+		}
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return phrase.List(clauses) + "."
 }
 
 func be(n int) string {

@@ -34,8 +34,8 @@ func (n node) interest() int {
 	}
 }
 
-// Troubled marks a node that is down, or that costs what it was set up to save.
-func (n node) Troubled() bool { return n.down() || n.lostExemption() }
+// Troubled marks a node that is down or unhealthy, or that costs what it was set up to save.
+func (n node) Troubled() bool { return n.down() || len(n.OtherProblems()) > 0 || n.lostExemption() }
 
 func (n node) down() bool { return !n.Ready && !n.New && !n.Declared }
 
@@ -86,6 +86,9 @@ func (n node) States() []tag {
 	}
 	if n.down() {
 		tags = append(tags, tag{bad, "not Ready"})
+	}
+	for _, reason := range n.OtherProblems() {
+		tags = append(tags, tag{bad, reason})
 	}
 	if n.Cordoned {
 		tags = append(tags, tag{warn, "cordoned"})

@@ -89,8 +89,8 @@ func auditSuite(name string, a *fleet.Audit, threshold finding.Severity) suite {
 		s.Timestamp = a.Cluster.CapturedAt.Format("2006-01-02T15:04:05")
 	}
 	for _, rule := range append(audit.Rules(), a.MoreRules...) {
-		// This rule runs only for an upgrade, and must not pass without having run.
-		if rule.Name == audit.DrainBlocked.Name && a.TargetVersion == "" {
+		// A rule must not pass without having run.
+		if audit.NeedsTargetVersion(rule.Name) && a.TargetVersion == "" {
 			continue
 		}
 		c := ruleCase(rule.Name, a, threshold)

@@ -13,8 +13,10 @@ import (
 
 // slim drops what a Shape cannot, because it depends on values. Pods are nearly all of a large Snapshot's memory.
 func slim(p *corev1.Pod) {
+	ready := cluster.PodReady(p)
 	p.Status.Conditions = keep(p.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady || c.Status != corev1.ConditionTrue
+		// The time of Initialized tells a pod that is starting from one that was Ready before.
+		return c.Type == corev1.PodReady || c.Status != corev1.ConditionTrue || c.Type == corev1.PodInitialized && !ready
 	})
 	troubled := func(c corev1.ContainerStatus) bool { return !c.Ready || c.State.Waiting != nil }
 	p.Status.ContainerStatuses = keep(p.Status.ContainerStatuses, troubled)
