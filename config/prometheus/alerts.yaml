@@ -25,6 +25,51 @@ spec:
         summary: A component is not on the infra nodes.
         description: 'Components that are not pinned to infra nodes, or run elsewhere: {{ $value }}. "oc infra status" names them.'
         runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infracomponentmisplaced
+    - alert: InfraNodeUnhealthy
+      expr: max by (namespace, object) (oc_infra_health_finding{rule="infra-node-unhealthy", severity="warning"}) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: An infra node is not Ready, under pressure or cordoned, or its Machine has failed.
+        description: '{{ $labels.object }} is out of service or under pressure. "oc infra status" says why.'
+        runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infranodeunhealthy
+    - alert: InfraComponentUnavailable
+      expr: max by (namespace, object) (oc_infra_health_finding{rule="component-unavailable", severity="warning"}) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: A component has fewer Ready pods than it wants.
+        description: '{{ $labels.object }} is short of Ready pods. "oc infra status" says why.'
+        runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infracomponentunavailable
+    - alert: InfraReplicasShareNode
+      expr: max by (namespace, object) (oc_infra_health_finding{rule="replicas-share-node", severity="warning"}) > 0
+      for: 1h
+      labels:
+        severity: warning
+      annotations:
+        summary: All replicas of a component run on one node.
+        description: 'Losing one node would stop {{ $labels.object }}. "oc infra audit" says how to spread it.'
+        runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infrareplicassharenode
+    - alert: InfraMachineConfigPoolUnhealthy
+      expr: max by (namespace, object) (oc_infra_health_finding{rule="machine-config-pool-unhealthy", severity="warning"}) > 0
+      for: 1h
+      labels:
+        severity: warning
+      annotations:
+        summary: A MachineConfigPool of infra nodes is degraded or paused.
+        description: 'The nodes of {{ $labels.object }} take no new configuration or upgrade. "oc infra status" says why.'
+        runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#inframachineconfigpoolunhealthy
+    - alert: InfraLoadBalancerNoBackend
+      expr: max by (namespace, object) (oc_infra_health_finding{rule="load-balancer-no-backend", severity="error"}) > 0
+      for: 5m
+      labels:
+        severity: critical
+      annotations:
+        summary: A router's load balancer has no backend.
+        description: 'The nodes of {{ $labels.object }} are excluded from load balancers, so its routes do not answer.'
+        runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infraloadbalancernobackend
     - alert: InfraLayoutBlocked
       expr: max by (namespace) (oc_infra_condition{type="Blocked"}) == 1
       for: 15m

@@ -104,19 +104,26 @@ func (c *check) reportBarred(ds *appsv1.DaemonSet, class subscription.Class, nod
 
 // otherTaintFix is for a DaemonSet whose tolerations cannot be changed.
 func otherTaintFix(ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.Taint) string {
-	advice := "a taint with the effect NoSchedule, which it tolerates,"
-	var removals []string
-	for _, t := range taints {
-		if !cluster.Tolerates(ds.Spec.Template.Spec.Tolerations, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffectNoSchedule}) {
-			advice = "a taint that it tolerates, or a default node selector,"
+	advice := "the effect NoSchedule, which it tolerates"
+	var commands []string
+	taint := func(where func(*corev1.Node) bool, change string) {
+		// The command fails on a node that has the taint to add, or lacks the one to remove.
+		if names := phrase.Names(filter.Where(nodes, where)); len(names) > 0 {
+			commands = filter.AppendNew(commands, oc(slices.Concat([]string{"adm", "taint", "nodes"}, names, []string{change})...))
 		}
-		// The command fails on a node that lacks the taint.
-		tainted := filter.Where(nodes, func(n *corev1.Node) bool {
-			return slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
-		})
-		removals = filter.AppendNew(removals, oc(slices.Concat([]string{"adm", "taint", "nodes"}, phrase.Names(tainted), []string{t.Key + ":" + string(t.Effect) + "-"})...))
 	}
-	return lines("It has no setting for tolerations. Use "+advice+" instead. Change any layout, MachineSet or Machine that sets the taint, and then:", lines(removals...))
+	has := func(n *corev1.Node, t corev1.Taint) bool {
+		return slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
+	}
+	for _, t := range taints {
+		if milder := (corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffectNoSchedule}); cluster.Tolerates(ds.Spec.Template.Spec.Tolerations, milder) {
+			taint(func(n *corev1.Node) bool { return has(n, t) && !has(n, milder) }, milder.ToString())
+		} else {
+			advice = "another taint that it tolerates, or a default node selector"
+		}
+		taint(func(n *corev1.Node) bool { return has(n, t) }, t.Key+":"+string(t.Effect)+"-")
+	}
+	return lines("It has no setting for tolerations, so use "+advice+". Change any layout, MachineSet or Machine that sets the taint, and then:", lines(commands...))
 }
 
 // tolerate says how to make a DaemonSet tolerate taints, in a way that its owner will not undo.

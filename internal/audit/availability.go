@@ -118,7 +118,6 @@ func (s *subject) spreadFix(pod *corev1.Pod, free []*corev1.Node) string {
 	if claim := s.tyingClaim(pod, free); claim != nil {
 		return s.claimFix(pod, claim)
 	}
-	node := pod.Spec.NodeName
 	return lines("Have one replica start elsewhere. It loses what it keeps in an emptyDir or a hostPath:",
-		oc("adm", "cordon", node), ocOn("delete", cluster.RefOf(pod)), oc("adm", "uncordon", node))
+		oc("adm", "cordon", pod.Spec.NodeName), replacePod(pod))
 }

@@ -57,5 +57,10 @@ func (s *subject) claimFix(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim)
 	return lines(fmt.Sprintf("Move one replica's claim to another node, or give it up. With a volume free on another node, "+
 		"these commands give up %s, and its data is lost:", claim.Name),
 		oc("adm", "cordon", pod.Spec.NodeName), ocOn("delete", cluster.RefOf(claim), "--wait=false"),
-		ocOn("delete", cluster.RefOf(pod)), oc("adm", "uncordon", pod.Spec.NodeName))
+		replacePod(pod))
+}
+
+// replacePod ends a fix that has cordoned the pod's node.
+func replacePod(pod *corev1.Pod) string {
+	return lines(ocOn("delete", cluster.RefOf(pod)), "Once its replacement is on another node:", oc("adm", "uncordon", pod.Spec.NodeName))
 }

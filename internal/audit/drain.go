@@ -108,7 +108,8 @@ func (c *check) checkEviction(pod *corev1.Pod, outcomes map[cluster.Ref]forecast
 			lines("Run another replica, or relax the budget:", ocOn("edit", cluster.RefOf(pdb))))
 	case here > spare+outcomes[owner].Placed:
 		why := fmt.Sprintf("it has %d pods there, the disruption budget %s lets only %d go, and ", here, pdb.Name, spare)
-		for _, p := range ready {
+		// The last pod, as in replicas-share-node: following both fixes must not give up both claims.
+		for _, p := range slices.Backward(ready) {
 			if claim := c.drainClaim(p); claim != nil && p.Spec.NodeName == node {
 				stalls(why+fmt.Sprintf("no other node can reach their volumes, such as %s of the claim %s", claim.Spec.VolumeName, claim.Name), c.claimFix(p, claim))
 				return

@@ -42,7 +42,7 @@ func TestHealthCases(t *testing.T) {
 		severity     finding.Severity
 		message, fix string
 	}{
-		{"dead-infra-node", nil, "infra-node-unhealthy", "infra-2", finding.Warning, "not Ready since 2026-11-28 02:00 UTC (NodeStatusUnknown). That leaves 2 of 3 infra nodes", "oc describe node/infra-2"},
+		{"dead-infra-node", nil, "infra-node-unhealthy", "infra-2", finding.Warning, "not Ready (NodeStatusUnknown) and has not been since 2026-11-28 02:00 UTC. That leaves 2 of 3 infra nodes", "oc describe node/infra-2"},
 		{"dead-infra-node", upgrade, "upgrade-blocked", "infra-2", finding.Error, "MachineConfigPool worker", "Repair or replace"},
 		{"degraded-infra-pool", nil, "machine-config-pool-unhealthy", "infra", finding.Warning, "Node infra-1 has a file that differs", "oc describe"},
 		{"degraded-infra-pool", upgrade, "upgrade-blocked", "infra", finding.Error, "degraded", "oc describe"},
@@ -53,7 +53,7 @@ func TestHealthCases(t *testing.T) {
 		{"pool-without-worker-configs", nil, "machine-config-pool-incomplete", "infra", finding.Error, "role worker", "Add worker to its machineConfigSelector"},
 		{"replicas-on-one-node", nil, "replicas-share-node", "thanos-ruler-user-workload", finding.Warning, "share the node infra-2", "delete pod/thanos-ruler-user-workload-1"},
 		{"local-volumes-drain-fix", nil, "drain-blocked", "prometheus-k8s", finding.Error, "no other node can reach their volumes",
-			"delete persistentvolumeclaim/prometheus-k8s-db-prometheus-k8s-0"},
+			"delete persistentvolumeclaim/prometheus-k8s-db-prometheus-k8s-1"},
 	} {
 		t.Run(c.name+"/"+c.rule, func(t *testing.T) {
 			t.Parallel()

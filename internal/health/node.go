@@ -63,11 +63,11 @@ func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 		problems = append(problems, NodeProblem{Reason: MachineFailed, Message: "its Machine " + m.Name + " has failed" + Failure(m)})
 	}
 	if ready := cluster.NodeCondition(n, corev1.NodeReady); IsDown(n) {
-		message := "it is not Ready"
+		message := "it is not Ready" + Quote(cmp.Or(ready.Message, ready.Reason))
 		if !ready.LastTransitionTime.IsZero() {
-			message += " since " + ready.LastTransitionTime.UTC().Format("2006-01-02 15:04 MST")
+			message += " and has not been since " + ready.LastTransitionTime.UTC().Format("2006-01-02 15:04 MST")
 		}
-		problems = append(problems, NodeProblem{NotReady, message + Quote(cmp.Or(ready.Message, ready.Reason)), downDuring(s, n, ready)})
+		problems = append(problems, NodeProblem{NotReady, message, downDuring(s, n, ready)})
 	}
 	for _, reason := range []NodeReason{NetworkUnavailable, DiskPressure, MemoryPressure, PIDPressure} {
 		if c := cluster.NodeCondition(n, corev1.NodeConditionType(reason)); c != nil && c.Status == corev1.ConditionTrue {

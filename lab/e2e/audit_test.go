@@ -27,7 +27,7 @@ func (s *site) audit(t *testing.T, code int) auditReport {
 func auditIsClean(t *testing.T, s *site) {
 	must(t, s.Settle(t.Context()))
 	for _, f := range decode[auditReport](t, s.run(t, "audit", "-o=json").exits(t, 0)).Findings {
-		if f.Severity == "error" || f.Rule == "infra-not-isolated" || f.Rule == "component-off-infra" && f.Severity == "warning" {
+		if f.Severity == "error" || f.Rule == "infra-node-unhealthy" || f.Rule == "component-unavailable" || f.Rule == "infra-not-isolated" || f.Rule == "component-off-infra" && f.Severity == "warning" {
 			t.Errorf("got the finding %+v", f)
 		}
 	}
