@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -163,5 +164,54 @@ func TestEveryOutputShowsHealth(t *testing.T) {
 
 	if p := planOf(t, succeeds, from...); len(p.Steps) > 0 {
 		t.Errorf("the plan has steps: %v", p.Steps)
+	}
+}
+
+// routerPods replaces both pods of the hand-built router.
+func routerPods(created, node, selector, status string) string {
+	var text string
+	for i := range 2 {
+		text += fmt.Sprintf(`
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: router-default-5d8f-%d
+  namespace: openshift-ingress
+  labels: {ingresscontroller.operator.openshift.io/deployment-ingresscontroller: default, pod-template-hash: 5d8f}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: router-default-5d8f, controller: true}]
+  creationTimestamp: '%s'
+spec: {nodeName: '%s', %s}
+status: %s`, i, created, strings.ReplaceAll(node, "#", fmt.Sprint(i)), selector, status)
+	}
+	return text
+}
+
+func TestPlanDoesNotReportWhatItCuresOrWaitsFor(t *testing.T) {
+	t.Parallel()
+	const selects = `nodeSelector: {node-role.kubernetes.io/infra: ""}`
+	starting := routerPods("2026-12-01T08:59:00Z", "infra-#", selects+", tolerations: [{key: node-role.kubernetes.io/infra, operator: Exists}]", "{phase: Pending}")
+	untolerated := routerPods("2026-11-01T00:00:00Z", "", selects,
+		"{phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable, message: untolerated taint}]}") + `
+---
+apiVersion: operator.openshift.io/v1
+kind: IngressController
+metadata: {name: default, namespace: openshift-ingress-operator}
+spec: {nodePlacement: {nodeSelector: {matchLabels: {node-role.kubernetes.io/infra: ""}}}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: router-default, namespace: openshift-ingress}
+spec: {replicas: 2, template: {spec: {` + selects + `}}}
+status: {replicas: 2}`
+
+	from := append(overHandBuilt(), "--from", write(t, untolerated))
+	wantAll(t, auditFindingOn(t, "component-unavailable", "router-default", append([]string{"audit"}, from...)...).Message, "It is down", "untolerated taint")
+	for _, state := range []string{starting, untolerated} {
+		for _, f := range planOf(t, succeeds, append(overHandBuilt(), "--from", write(t, state))...).Findings {
+			if f.Rule == "component-unavailable" {
+				t.Errorf("got %+v", f)
+			}
+		}
 	}
 }

@@ -61,8 +61,8 @@ type Component struct {
 	Pending int `json:"pending"`
 	// Wanted counts the pods that its workloads ask for, and Ready those of them that are. Both are nil if a workload or
 	// its pods may not have been seen.
-	Wanted *int `json:"wanted"`
-	Ready  *int `json:"ready"`
+	Wanted *int `json:"wanted,omitempty"`
+	Ready  *int `json:"ready,omitempty"`
 	// Nodes are where the pods run.
 	Nodes []string `json:"nodes"`
 	// Unknown says why the pin or the counts cannot be trusted.

@@ -160,7 +160,13 @@ func snapshotAuditsAlike(t *testing.T, s *site) {
 	})
 	s.patch(t, registryConfig(), `{"spec": {"httpSecret": "`+secret+`"}}`)
 	defer s.patch(t, registryConfig(), `{"spec": {"httpSecret": null}}`)
+	// A cordoned node gives the health rules something to agree on.
+	cordoned := s.infraNodes(t)[1]
+	s.patch(t, &cordoned, `{"spec": {"unschedulable": true}}`)
+	defer s.patch(t, &cordoned, `{"spec": {"unschedulable": null}}`)
 	must(t, s.Settle(t.Context()))
+	s.run(t, "status").exits(t, 0, cordoned.Name, "cordoned")
+	s.run(t, "audit", "--target-version=4.99").exits(t, 1, "infra-node-unhealthy", "upgrade-blocked", "oc adm uncordon "+cordoned.Name)
 
 	saved := s.run(t, "snapshot").exits(t, 0).stdout.String()
 	if strings.Contains(saved, secret) || strings.Contains(saved, `"Secret"`) || !strings.Contains(saved, "intruder") {
