@@ -37,7 +37,7 @@ func componentUnavailable(c *check) {
 		}
 		state := fmt.Sprintf("It has %d of %s Ready", a.Ready, phrase.Count(a.Wanted, "pod"))
 		if w.Ref().Kind == cluster.DaemonSets.Kind {
-			state = "It is not Ready on every infra and storage node"
+			state = "It does not work on some infra or storage nodes"
 		} else if a.Ready == 0 {
 			state = "It is down, with 0 of " + phrase.Count(a.Wanted, "pod") + " Ready"
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 )
 
 // healthRules check whether the nodes and components work. An error blocks a plan, so a state that a plan may pass through
@@ -83,8 +84,12 @@ func infraNodeUnhealthy(c *check) {
 		}
 	}
 	for _, m := range health.FailedWithoutNode(c.Snapshot) {
-		c.report(cluster.RefOf(m), "It has failed"+health.Failure(m)+", so its pool is a node short.",
-			lines("Remove the cause, then delete the Machine, so that its MachineSet creates another:", ocOn("delete", cluster.RefOf(m))))
+		fix := failedMachineFix(m)
+		// A Machine that never had a node holds no data.
+		if m.Status.NodeRef == nil && cluster.SetName(m) != "" {
+			fix = lines("Remove the cause, then delete the Machine, so that its MachineSet creates another:", ocOn("delete", cluster.RefOf(m)))
+		}
+		c.report(cluster.RefOf(m), "It has failed"+health.Failure(m)+", so its pool is a node short.", fix)
 	}
 }
 
@@ -112,11 +117,18 @@ func (s *subject) nodeFix(n *corev1.Node, p health.NodeProblem) string {
 	describe := ocOn("describe", cluster.RefOf(n))
 	switch p.Reason {
 	case health.MachineFailed:
-		return lines("A failed Machine does not recover. Find the cause, and replace the Machine:", ocOn("describe", cluster.RefOf(s.MachineOf(n))))
+		return failedMachineFix(s.MachineOf(n))
 	case health.NotReady, health.NetworkUnavailable:
 		return lines("Repair or replace the node:", describe)
 	case health.Cordoned:
-		return lines("Once nobody is working on the node and no update has failed on it:", oc("adm", "uncordon", n.Name))
+		if pool.ConfigStateOf(n).Failed() {
+			return lines("Correct what the node's machineconfiguration annotations report. The update then uncordons it:", describe)
+		}
+		return lines("If nobody is working on the node:", oc("adm", "uncordon", n.Name))
 	}
 	return lines("Find what uses up the node, and free it or use larger nodes:", describe)
+}
+
+func failedMachineFix(machine cluster.Object) string {
+	return lines("A failed Machine does not recover. Find the cause, and replace the Machine:", ocOn("describe", cluster.RefOf(machine)))
 }

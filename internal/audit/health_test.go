@@ -237,6 +237,7 @@ func (w *world) updating(node, state string) {
 func (w *world) failedMachine() (name string) {
 	m := cluster.Machines.New().(*machinev1.Machine)
 	m.Namespace, m.Name, m.Spec.Labels = cluster.MachineNamespace, "infra-x7k2p", map[string]string{cluster.InfraRole: ""}
+	m.Labels = map[string]string{cluster.MachineSetLabel: "infra"}
 	m.Status.Phase, m.Status.ErrorMessage = new(machinev1.PhaseFailed), new("the instance\nis gone")
 	w.add(m)
 	return m.Name

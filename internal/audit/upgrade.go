@@ -65,7 +65,7 @@ func (c *check) checkUpgradeable() {
 	overrideFix := lines("Remove those entries from spec.overrides. That undoes what was changed by hand in those objects:", ocOn("edit", ref))
 	switch {
 	case sameMinor && len(overrides) > 0:
-		c.reportAs(finding.Warning, ref, overridden+"the upgrade will pass that by, and older releases will refuse to start it.", overrideFix)
+		c.reportAs(finding.Warning, ref, overridden+"the upgrade will not update those objects. Older releases refuse to start it.", overrideFix)
 	case len(overrides) > 0:
 		c.report(ref, overridden+"the upgrade will not start.", overrideFix)
 	case !sameMinor && refusal != "":
