@@ -31,8 +31,8 @@ var healthScenarios = map[string][]scenario{
 		{"unreachable for days", warns, func(w *world) { w.takeDown("infra-a", 72*time.Hour) }},
 		{"a storage node under pressure", warns, func(w *world) { w.storageNode("infra-c"); w.condition("infra-c", corev1.NodeDiskPressure) }},
 		{"cordoned and short of memory", warns, func(w *world) { w.cordon("infra-a"); w.condition("infra-a", corev1.NodeMemoryPressure) }},
-		{"cordoned by an update that has failed", warns, func(w *world) { w.cordon("infra-a"); w.updating("infra-a", "Degraded") }},
-		{"not back from an update after hours", warns, func(w *world) { w.updating("infra-a", "Working"); w.takeDown("infra-a", 3*time.Hour) }},
+		{"cordoned by an update that has failed", warns, func(w *world) { w.cordon("infra-a"); w.updating("Degraded") }},
+		{"not back from an update after hours", warns, func(w *world) { w.updating("Working"); w.takeDown("infra-a", 3*time.Hour) }},
 		{"a failed Machine", warns, func(w *world) {
 			name := w.failedMachine()
 			w.node("infra-a", func(n *corev1.Node) {
@@ -40,7 +40,7 @@ var healthScenarios = map[string][]scenario{
 			})
 		}},
 		{"a failed Machine that has no node", warns, func(w *world) { w.failedMachine() }},
-		{"rebooting for an update", notes, func(w *world) { w.updating("infra-a", "Working"); w.takeDown("infra-a", time.Minute) }},
+		{"rebooting for an update", notes, func(w *world) { w.updating("Working"); w.takeDown("infra-a", time.Minute) }},
 		{"joining", notes, func(w *world) {
 			w.takeDown("infra-a", time.Minute)
 			w.node("infra-a", func(n *corev1.Node) {
@@ -51,7 +51,7 @@ var healthScenarios = map[string][]scenario{
 			result := must(edit.Apply(w.Node("infra-a"), "drain", []edit.Change{{Field: edit.At("spec", "unschedulable"), Value: true}}))
 			w.add(must(cluster.Nodes.FromMap(result.After)))
 		}},
-		{"cordoned for an update", quiet, func(w *world) { w.cordon("infra-a"); w.updating("infra-a", "Working") }},
+		{"cordoned for an update", quiet, func(w *world) { w.cordon("infra-a"); w.updating("Working") }},
 		{"a dead worker", quiet, func(w *world) { w.takeDown(worker, time.Hour) }},
 	},
 	ComponentUnavailable.Name: {
@@ -168,7 +168,7 @@ var healthScenarios = map[string][]scenario{
 		}},
 		{"an override, and a patch release", warns, func(w *world) { w.target(w.nextPatch()); w.override() }},
 		{"not upgradeable, and a patch release", quiet, func(w *world) { w.target(w.nextPatch()); w.notUpgradeable(clusterVersion) }},
-		{"a node that is being updated", quiet, func(w *world) { w.target("4.21"); w.cordon("infra-a"); w.updating("infra-a", "Working") }},
+		{"a node that is being updated", quiet, func(w *world) { w.target("4.21"); w.cordon("infra-a"); w.updating("Working") }},
 		{"no target version", quiet, func(w *world) { w.override(); w.cordon("infra-a") }},
 	},
 }
@@ -226,8 +226,9 @@ func (w *world) cordon(node string) {
 	w.node(node, func(n *corev1.Node) { n.Spec.Unschedulable = true })
 }
 
-func (w *world) updating(node, state string) {
-	w.node(node, func(n *corev1.Node) {
+// updating gives infra-a an update in this state.
+func (w *world) updating(state string) {
+	w.node("infra-a", func(n *corev1.Node) {
 		for key, value := range map[string]string{"currentConfig": "rendered-worker-a", "desiredConfig": "rendered-worker-b", "state": state} {
 			metav1.SetMetaDataAnnotation(&n.ObjectMeta, "machineconfiguration.openshift.io/"+key, value)
 		}
