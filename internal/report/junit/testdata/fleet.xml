@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="oc-infra audit" tests="21" failures="1" errors="1" skipped="1">
-  <testsuite name="east" tests="20" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
+<testsuites name="oc-infra audit" tests="28" failures="1" errors="1" skipped="1">
+  <testsuite name="east" tests="27" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
     <properties>
       <property name="cluster.id" value="id-1"></property>
       <property name="cluster.version" value="4.20.1"></property>
@@ -33,6 +33,13 @@
     <testcase classname="east" name="unstable-device-path"></testcase>
     <testcase classname="east" name="worker-role-missing"></testcase>
     <testcase classname="east" name="infra-role-shared"></testcase>
+    <testcase classname="east" name="infra-node-unhealthy"></testcase>
+    <testcase classname="east" name="component-unavailable"></testcase>
+    <testcase classname="east" name="replicas-share-node"></testcase>
+    <testcase classname="east" name="machine-config-pool-unhealthy"></testcase>
+    <testcase classname="east" name="machine-config-pool-incomplete"></testcase>
+    <testcase classname="east" name="load-balancer-no-backend"></testcase>
+    <testcase classname="east" name="registry-storage-refused"></testcase>
   </testsuite>
   <testsuite name="down" tests="1" failures="0" errors="1" skipped="0">
     <testcase classname="down" name="read-cluster">
