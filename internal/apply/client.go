@@ -147,6 +147,7 @@ func (c *client) send(ctx context.Context, s *cluster.Snapshot, step plan.Step, 
 		request.Param("dryRun", metav1.DryRunAll)
 	}
 	warnings, err = do(ctx, request, body, &answer)
+	redactAnswer(step, warnings, err)
 	return answer, warnings, err
 }
 

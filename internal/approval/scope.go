@@ -35,7 +35,7 @@ func scopeOf(p *plan.Plan) Scope {
 			sc.Evictions = append(sc.Evictions, step.Workload)
 			continue
 		}
-		write := Write{step.Stage, step.Action, step.Object, step.Summary, changesOf(step)}
+		write := Write{step.Stage, step.Action, step.Object, step.Summary, changesOf(masked(step))}
 		sc.Writes = append(sc.Writes, write)
 		drains = drains || write.Set["spec.unschedulable"] == true
 		if step.Object.GroupKind() == cluster.MachineSets.GroupKind() {
@@ -73,7 +73,7 @@ func Shown(p *plan.Plan) *Scope {
 func (sc *Scope) Exceeded(p *plan.Plan) []string {
 	reasons := sc.UnlistedRemovals(p)
 	for _, step := range p.Steps() {
-		if reason := sc.objection(step); reason != "" && !sc.onNewMachine(p.Before, step.Object) && !slices.Contains(reasons, reason) {
+		if reason := sc.maskedObjection(step); reason != "" && !sc.onNewMachine(p.Before, step.Object) && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}

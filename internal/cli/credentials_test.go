@@ -196,7 +196,7 @@ func TestCredentialsStayWhereTheDocsSay(t *testing.T) {
 			files := filesIn(t, dir)
 			for name, text := range files {
 				if !strings.HasPrefix(name, "git") {
-					wantNoCanary(t, name, text, map[string]string{"plan.json": "providerSpec"}[name])
+					wantNoCanary(t, name, text)
 				}
 			}
 			if files["plan.json"] == "" {
@@ -313,6 +313,7 @@ func TestErrorsGiveNothingAway(t *testing.T) {
 		"plan -f " + file("spec: *<layout>"),
 		"plan -f " + file("spec: {token:<layout>}"),
 		"plan -f " + file("{apiVersion: v1, kind: Secret, stringData: {a: <layout>}}"),
+		"apply --yes --plan " + file("kind: *<plan>"),
 		"plan --from " + file(configMap+"data: {a: *<dump>}\n"),
 		"plan --from " + file(configMap+"data: {a: !!int <dump>}\n"),
 		"plan --from " + file(configMap+"data: {a: [<dump>]}\n"),

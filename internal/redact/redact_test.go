@@ -41,6 +41,7 @@ func TestText(t *testing.T) {
 		`patch: Invalid value: "{\"data\":{\"a\":\"b\"}}": strict decoding error`: `patch: Invalid value: "(hidden)": strict decoding error`,
 		"denied map[config.yaml:a: [b]] by policy":                                "denied (hidden) by policy",
 
+		"missing required resources: secrets: etcd-client-7":     same,
 		"cannot get a token: connection refused":                 same,
 		"invalid credentials: NoCredentialProviders":             same,
 		`secret "aws-creds" not found`:                           same,

@@ -91,8 +91,9 @@ func Text(text string) string {
 		return m[1] + Hidden
 	})
 	return replace(assignment, text, func(m []string) string {
-		// In "cannot get a token: connection refused", the colon only joins two clauses.
-		if strings.HasSuffix(m[1], " ") && plainWord.MatchString(strings.TrimRight(m[2], ":.")) || strings.HasPrefix(m[2], Hidden) {
+		// In "cannot get a token: connection refused", the colon only joins two clauses. "secrets: " starts a list of names.
+		prose := strings.HasSuffix(m[1], " ") && plainWord.MatchString(strings.TrimRight(m[2], ":.")) || m[1] == "secrets: "
+		if prose || strings.HasPrefix(m[2], Hidden) {
 			return m[0]
 		}
 		return m[1] + Hidden

@@ -75,11 +75,11 @@ var savedShapes = map[schema.GroupKind]*Shape{
 	cluster.Machines.GroupKind():    specAndStatus,
 
 	cluster.ConfigMaps.GroupKind():       saved(nil, "data", "immutable"),
-	cluster.Infrastructures.GroupKind():  saved(nil, "status"),
-	cluster.ClusterOperators.GroupKind(): saved(fields{"status": only(nil, "conditions", "versions")}),
+	cluster.Infrastructures.GroupKind():  saved(fields{"spec": only(fields{"platformSpec": only(nil, "type")})}, "status"),
+	cluster.ClusterOperators.GroupKind(): saved(fields{"status": only(nil, "conditions", "versions")}, "spec"),
 	cluster.ClusterVersions.GroupKind(): saved(fields{
 		"spec":   only(nil, "clusterID", "channel", "desiredUpdate", "overrides", "capabilities"),
-		"status": only(nil, "desired", "history", "conditions", "capabilities", "observedGeneration"),
+		"status": only(nil, "desired", "history", "conditions", "capabilities", "observedGeneration", "versionHash", "availableUpdates"),
 	}),
 	cluster.KubeletConfigs.GroupKind(): saved(fields{"spec": only(nil, "machineConfigPoolSelector")}),
 	// A class's parameters and a volume's mount options may hold a password, as Gluster's and CIFS's do.
