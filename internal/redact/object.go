@@ -134,6 +134,7 @@ var knownAnnotations = []string{
 	// Namespaces, workloads and pods.
 	"openshift.io/node-selector", "scheduler.alpha.kubernetes.io/", "deployment.kubernetes.io/revision",
 	"kubernetes.io/config.mirror", "openshift.io/build.name", "openshift.io/scc", "openshift.io/required-scc",
+	"olm.operatorNamespace",
 	// Storage.
 	"storageclass.kubernetes.io/", "storageclass.beta.kubernetes.io/", "pv.kubernetes.io/", "volume.kubernetes.io/",
 	"volume.beta.kubernetes.io/storage-", "storage.alpha.kubernetes.io/",

@@ -90,6 +90,20 @@ func TestSnapshotHoldsNothingSecret(t *testing.T) {
 	}
 }
 
+func TestSnapshotKeepsWhatRulesRead(t *testing.T) {
+	registry := cluster.Custom("imageregistry.operator.openshift.io", "v1", "Config", "configs")
+	kinds := []cluster.Kind{cluster.Pods, registry}
+	s, err := Read(t.Context(), []string{writeOne(t,
+		manifest(registry, "", "cluster")+"spec: {rolloutStrategy: kept, storage: {pvc: {claim: kept}}}\nstatus: {storage: {pvc: {claim: kept}}}\n"+
+			"---\n{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {olm.operatorNamespace: kept}}}\n")}, kinds)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text := snapshotOf(t, s, kinds); strings.Count(text, "kept") != 4 {
+		t.Error(text)
+	}
+}
+
 func TestSnapshotCutAnywhereIsRefused(t *testing.T) {
 	text := strings.TrimSpace(snapshotOf(t, mustRead(t, writeOne(t, nodeA)), testKinds))
 	for length := range len(text) {

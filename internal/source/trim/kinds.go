@@ -22,7 +22,7 @@ var (
 
 	podMetadata = only(fields{
 		"annotations": annotations(corev1.MirrorPodAnnotationKey, "openshift.io/build.", "openshift.io/scc",
-			"openshift.io/required-scc", "cluster-autoscaler.kubernetes.io/safe-to-evict"),
+			"openshift.io/required-scc", "olm.operatorNamespace", "cluster-autoscaler.kubernetes.io/safe-to-evict"),
 	}, "name", "namespace", "labels", "ownerReferences", "uid", "resourceVersion", "generation",
 		"creationTimestamp", "deletionTimestamp")
 

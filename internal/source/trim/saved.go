@@ -103,7 +103,7 @@ var settings = map[string][]string{
 		"status.endpointPublishingStrategy", "status.domain", "status.availableReplicas",
 	},
 	"Ingress.config.openshift.io":                     {"status.defaultPlacement"},
-	"Config.imageregistry.operator.openshift.io":      {"spec.rolloutStrategy", "spec.storage.pvc", "spec.storage.emptyDir"},
+	"Config.imageregistry.operator.openshift.io":      {"spec.rolloutStrategy", "spec.storage.pvc", "spec.storage.emptyDir", "status.storage.pvc"},
 	"ImagePruner.imageregistry.operator.openshift.io": {"spec.suspend"},
 	"Subscription.operators.coreos.com":               {"spec.name", "status.installedCSV"},
 	"ClusterLogging.logging.openshift.io":             {"spec.logStore.type", "spec.curation.type", "spec.visualization.type"},
