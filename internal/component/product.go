@@ -103,7 +103,12 @@ func (p product) find(s *cluster.Snapshot) []Instance {
 
 // signs returns the namespaces in which the product may have objects. "" stands for any.
 func (p product) signs(s *cluster.Snapshot, operators []Instance) []string {
-	namespaces := slices.DeleteFunc(slices.Clone(p.namespaces), func(name string) bool { return s.Namespace(name) == nil })
+	namespaces := slices.DeleteFunc(slices.Clone(p.namespaces), func(name string) bool {
+		for range workloadsIn(s, name) {
+			return false
+		}
+		return s.Namespace(name) == nil
+	})
 	if len(namespaces) == 0 && len(operators) > 0 {
 		return []string{""}
 	}

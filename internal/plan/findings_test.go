@@ -145,6 +145,7 @@ func TestWhatBlocks(t *testing.T) {
 			if got := strings.Join(blockers(p), " "); got != tc.want {
 				t.Errorf("blocked by %q, want %q: %+v", got, tc.want, p.Blockers())
 			}
+			wantBlockersAccountedFor(t, s, p, making(tc.options))
 		})
 	}
 }

@@ -96,6 +96,7 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 	after := m.snapshot()
 	m.checkStranded(after)
 	m.listRemovals()
+	m.listUnchecked(m.managed())
 	m.checkLeftovers(after)
 	m.summarize(after)
 	return m.finish(after, accepted)

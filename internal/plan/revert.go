@@ -109,6 +109,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*Plan, error) {
 	after := b.snapshot()
 	b.checkStranded(after)
 	b.listRemovals()
+	b.listUnchecked(movers)
 	p, err := b.finish(after, o.Accept)
 	if err == nil && o.Force {
 		for i, f := range p.Findings {

@@ -1,0 +1,73 @@
+// Package clustertest hides parts of a cluster, for the tests that what was not seen is never a pass.
+package clustertest
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/finding"
+)
+
+// Accounts reports whether a result still has a finding, or lists its rule as not checked. The finding may be on an
+// object of another kind, since a pod is reported in place of a workload that is hidden.
+func Accounts(f finding.Finding, findings []finding.Finding, unchecked []finding.Unchecked) bool {
+	return slices.ContainsFunc(unchecked, func(u finding.Unchecked) bool { return u.Rule == f.Rule && u.Reason != "" }) ||
+		slices.ContainsFunc(findings, func(other finding.Finding) bool {
+			return other.Rule == f.Rule && other.Object.Namespace == f.Object.Namespace && (other.Object == f.Object || other.Object.Kind != f.Object.Kind)
+		})
+}
+
+// PartialViews returns the cluster without each kind, each namespace, each object that has a finding, and a seeded choice
+// of so many others. Each view knows what it lacks, as the result of a forbidden list or of a partial dump does.
+func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.Finding, others int) map[string]*cluster.Snapshot {
+	var objects []cluster.Object
+	namespaces := sets.New(cluster.MachineNamespace)
+	for _, kind := range kinds {
+		for _, o := range s.Objects(kind) {
+			objects = append(objects, o)
+			namespaces.Insert(o.GetNamespace())
+		}
+	}
+	namespaces.Delete("")
+	hide := func(hidden func(cluster.Ref) bool) *cluster.Snapshot {
+		origin := s.Origin()
+		origin.Coverage = maps.Clone(origin.Coverage)
+		var shown []cluster.Object
+		for _, o := range objects {
+			ref := cluster.RefOf(o)
+			if !hidden(ref) {
+				shown = append(shown, o)
+				continue
+			}
+			sight := cluster.Sight{Reason: "it is hidden", Namespaces: origin.Coverage[ref.GroupKind()].Namespaces.Clone()}
+			if origin.Coverage[ref.GroupKind()].Complete && ref.Namespace != "" {
+				sight.Namespaces = namespaces.Clone()
+			}
+			sight.Namespaces.Delete(ref.Namespace)
+			origin.Coverage[ref.GroupKind()] = sight
+		}
+		return cluster.New(origin, shown...)
+	}
+	views := map[string]*cluster.Snapshot{}
+	for _, kind := range kinds {
+		if len(s.Objects(kind)) > 0 {
+			views["the kind "+kind.GroupKind().String()] = hide(func(ref cluster.Ref) bool { return ref.GroupKind() == kind.GroupKind() })
+		}
+	}
+	for namespace := range namespaces {
+		views["the namespace "+namespace] = hide(func(ref cluster.Ref) bool { return ref.Namespace == namespace })
+	}
+	random := rand.New(rand.NewPCG(1, uint64(len(objects))))
+	chosen := random.Perm(len(objects))[:min(others, len(objects))]
+	for i, o := range objects {
+		if slices.Contains(chosen, i) || slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object == cluster.RefOf(o) }) {
+			views[fmt.Sprint(cluster.RefOf(o))] = hide(func(ref cluster.Ref) bool { return ref == cluster.RefOf(o) })
+		}
+	}
+	return views
+}

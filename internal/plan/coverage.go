@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+)
+
+// listUnchecked lists the rules of a plan that may have found nothing only because something was not seen. The audit does
+// the same for its own rules.
+func (b *builder) listUnchecked(instances []component.Instance) {
+	touches := func(kinds ...cluster.Kind) bool {
+		return slices.ContainsFunc(b.drafts, func(d *draft) bool {
+			return slices.ContainsFunc(d.Steps, func(step Step) bool {
+				return len(kinds) == 0 || slices.ContainsFunc(kinds, func(kind cluster.Kind) bool { return kind.GroupKind() == step.Object.GroupKind() })
+			})
+		})
+	}
+	changesNodes := touches(cluster.Nodes, cluster.MachineSets, cluster.MachineConfigPools, cluster.Schedulers)
+	for _, need := range []struct {
+		applies bool
+		kinds   []cluster.Kind
+		rules   []finding.Rule
+	}{
+		{true, []cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks}, []finding.Rule{ownershipUnproven}},
+		{true, []cluster.Kind{cluster.MachineSets, cluster.Nodes}, []finding.Rule{recordDamaged}},
+		{touches(), []cluster.Kind{cluster.Infrastructures, cluster.Nodes}, []finding.Rule{unsupportedCluster}},
+		{touches(), []cluster.Kind{cluster.ClusterVersions, cluster.MachineConfigPools}, []finding.Rule{clusterNotSettled}},
+		{touches(cluster.Nodes, cluster.Schedulers), []cluster.Kind{cluster.Pods}, []finding.Rule{podDataLoss}},
+		{changesNodes, []cluster.Kind{cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs}, []finding.Rule{nodeReboot, kubeletConfigLost}},
+		{touches(cluster.MachineHealthChecks), []cluster.Kind{cluster.Nodes, cluster.Machines}, []finding.Rule{healthCheckDataLoss}},
+	} {
+		if reason := b.firstUnseen("", need.kinds...); need.applies && reason != "" {
+			b.uncheckedAll(reason, need.rules...)
+		}
+	}
+	for _, in := range instances {
+		if reason := b.unseenOf(in); reason != "" {
+			b.uncheckedAll(reason, rulesAbout(in)...)
+		}
+	}
+}
+
+func (b *builder) uncheckedAll(reason string, rules ...finding.Rule) {
+	for _, rule := range rules {
+		b.unchecked(rule, reason)
+	}
+}
+
+func (b *builder) firstUnseen(namespace string, kinds ...cluster.Kind) string {
+	for _, kind := range kinds {
+		if reason := b.s.Unseen(kind, namespace); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// managed returns the instances that the layout asks to move, whether or not they could be read.
+func (m *maker) managed() []component.Instance {
+	return filter.Where(m.instances, func(in component.Instance) bool {
+		return component.WishFor(in, m.plan.Layout.Components).Manage && (!in.Agent || in.Unseen != "")
+	})
+}
+
+// unseenOf says why an instance's settings, workloads or volumes may be incomplete, or returns "".
+func (b *builder) unseenOf(in component.Instance) string {
+	if in.Unseen != "" {
+		return in.Unseen
+	}
+	namespace := cmp.Or(namespaceOf(in), in.Object.GetNamespace())
+	reason := b.firstUnseen(namespace, cluster.Deployments, cluster.StatefulSets)
+	if slices.ContainsFunc(in.Workloads(b.s), func(w cluster.Workload) bool { return len(claimsOf(w)) > 0 }) {
+		reason = cmp.Or(reason, b.s.Unseen(cluster.PersistentVolumes, ""))
+	}
+	// Another part of the same product may be configured by a kind that was not seen.
+	entry, _ := component.Lookup(in.Component())
+	for _, kind := range filter.Where(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.Only) == 0 }) {
+		reason = cmp.Or(reason, b.s.Unseen(kind, cmp.Or(kind.Namespace, namespace)))
+	}
+	return reason
+}
+
+// rulesAbout returns the rules of a plan that look at an instance's settings and workloads.
+func rulesAbout(in component.Instance) []finding.Rule {
+	var rules []finding.Rule
+	if in.Unseen != "" {
+		rules = []finding.Rule{gitopsOwned, selectorTermDropped}
+	}
+	switch {
+	case in.Agent:
+		return filter.Where(rules, func(rule finding.Rule) bool { return rule == gitopsOwned })
+	case in.Is("registry"):
+		return append(rules, registryDataLoss, componentDowntime)
+	case in.Is("router"):
+		return append(rules, componentDowntime, routerBackendsChange)
+	case in.Is("monitoring"):
+		return append(rules, monitoringHistoryLost, podDataLoss)
+	}
+	return append(rules, podDataLoss, emptyDirDiscarded)
+}
