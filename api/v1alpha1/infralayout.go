@@ -133,7 +133,7 @@ type Pool struct {
 	// +kubebuilder:default=Keep
 	WorkerRole WorkerRole `json:"workerRole,omitempty"`
 
-	// MachineConfigPool puts the nodes in the MachineConfigPool "infra".
+	// MachineConfigPool puts the nodes in the MachineConfigPool "infra", unless they have a custom pool already.
 	// +optional
 	MachineConfigPool bool `json:"machineConfigPool,omitempty"`
 }

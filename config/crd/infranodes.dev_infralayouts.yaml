@@ -241,7 +241,7 @@ spec:
                       type: object
                     machineConfigPool:
                       description: MachineConfigPool puts the nodes in the MachineConfigPool
-                        "infra".
+                        "infra", unless they have a custom pool already.
                       type: boolean
                     machineSets:
                       description: MachineSets adopts these sets and their nodes.

@@ -31,7 +31,7 @@ func componentOffInfra(c *check) {
 		return
 	}
 	for _, in := range c.instances {
-		if in.Agent || !in.wish.Manage || c.customerOwned(in) || !c.readable(in) || c.leftAlone(in) {
+		if in.Agent || !in.wish.Manage || !c.readable(in) || c.customerOwned(in) || c.leftAlone(in) {
 			continue
 		}
 		var loose []string

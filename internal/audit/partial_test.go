@@ -9,16 +9,16 @@ import (
 
 func TestAHiddenNamespaceOrObjectIsNeverAPass(t *testing.T) {
 	t.Parallel()
-	for _, rule := range Rules() {
+	for _, rule := range rules {
 		for _, s := range scenarios[rule.Name] {
 			w := world{Snapshot: sound()}
 			s.change(&w)
-			whole := of(w.run(), rule.Name)
+			whole := rule.checkOn(newSubject(w.Snapshot, w.Options)).findings
 			if len(whole) == 0 {
 				continue
 			}
-			for what, partial := range clustertest.PartialViews(w.Snapshot, Kinds(v1alpha1.InfraLayoutSpec{}), whole, 4) {
-				if got := Run(partial, w.Options); len(of(got, rule.Name)) == 0 && !clustertest.Accounts(whole[0], nil, got.Unchecked) {
+			for what, partial := range clustertest.PartialViews(w.Snapshot, Kinds(v1alpha1.InfraLayoutSpec{}), whole, 8) {
+				if c := rule.checkOn(newSubject(partial, w.Options)); len(c.findings) == 0 && c.whyUnchecked() == "" {
 					t.Errorf("without %s: %s passed %s", what, rule.Name, s.name)
 				}
 			}

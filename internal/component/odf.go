@@ -12,6 +12,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 const (
@@ -111,7 +112,8 @@ func editedByHand(s *cluster.Snapshot, clusters []object) bool {
 		return false
 	}
 	var list []corev1.Toleration
-	return yaml.Unmarshal([]byte(config.Data[rookPluginKey]), &list) != nil ||
+	text := []byte(config.Data[rookPluginKey])
+	return yamldoc.CheckText(text) != nil || yaml.Unmarshal(text, &list) != nil ||
 		slices.ContainsFunc(list, func(t corev1.Toleration) bool { return t.Key != cluster.StorageTaint })
 }
 

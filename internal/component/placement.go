@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // Placement is the content of a Part's two fields.
@@ -84,6 +85,9 @@ func (p Part) readText(doc *edit.Document) (Placement, error) {
 	var list, pairs string
 	if err := decode(doc, p.Tolerations, &list); err != nil {
 		return placement, err
+	}
+	if err := yamldoc.CheckText([]byte(list)); err != nil {
+		return placement, fmt.Errorf("%s: %w", p.Tolerations, err)
 	}
 	if err := yaml.Unmarshal([]byte(list), &placement.Tolerations); err != nil {
 		return placement, fmt.Errorf("%s: not a list of tolerations: %w", p.Tolerations, err)

@@ -13,6 +13,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
+// StorageNamespace holds the pods of OpenShift Data Foundation.
+const StorageNamespace = "openshift-storage"
+
 // Kind is how data is tied to a node. Its value is the name that messages use.
 type Kind string
 
@@ -128,7 +131,7 @@ func OSDs(s *cluster.Snapshot, n *corev1.Node) Data {
 		}
 	}
 	if cluster.IsStorage(n) {
-		d.Unseen = s.Unseen(cluster.Pods, "openshift-storage")
+		d.Unseen = s.Unseen(cluster.Pods, StorageNamespace)
 	}
 	return d
 }

@@ -50,7 +50,7 @@ func (c *Cluster) Audit() audit.Report {
 	for _, rule := range slices.Concat(audit.Rules(), Rules()) {
 		k := &check{Cluster: c, rule: rule}
 		switch name := rule.Name; {
-		case name == audit.DrainBlocked.Name: // It runs only for an upgrade.
+		case audit.NeedsTargetVersion(name): // It runs only for an upgrade.
 		case nodeChecks[name] != nil:
 			k.run(nodeChecks[name])
 		case inventoryChecks[name] != nil && c.Declared():

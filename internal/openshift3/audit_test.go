@@ -156,7 +156,7 @@ func TestAudit(t *testing.T) {
 func TestNoRulePassesUnseen(t *testing.T) {
 	checked := []string{
 		"placement-unschedulable", "no-workers-left", "infra-not-isolated", "component-off-infra", "too-few-infra-nodes",
-		"drain-blocked", // only for an upgrade
+		"drain-blocked", "upgrade-blocked", // only for an upgrade
 	}
 	listed := unchecked(read(t, hosts("3.11", grouped)).Audit())
 	for _, rule := range audit.Rules() {

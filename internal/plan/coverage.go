@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -28,10 +31,11 @@ func (b *builder) listUnchecked(instances []component.Instance) {
 	}{
 		{true, []cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks}, []finding.Rule{ownershipUnproven}},
 		{true, []cluster.Kind{cluster.MachineSets, cluster.Nodes}, []finding.Rule{recordDamaged}},
-		{touches(), []cluster.Kind{cluster.Infrastructures, cluster.Nodes}, []finding.Rule{unsupportedCluster}},
+		{touches(), []cluster.Kind{cluster.Infrastructures, cluster.Nodes, cluster.Namespaces}, []finding.Rule{unsupportedCluster}},
 		{touches(), []cluster.Kind{cluster.ClusterVersions, cluster.MachineConfigPools}, []finding.Rule{clusterNotSettled}},
 		{touches(cluster.Nodes, cluster.Schedulers), []cluster.Kind{cluster.Pods}, []finding.Rule{podDataLoss}},
 		{changesNodes, []cluster.Kind{cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs}, []finding.Rule{nodeReboot, kubeletConfigLost}},
+		{b.evictsAClaim(), []cluster.Kind{cluster.PersistentVolumes, cluster.PersistentVolumeClaims}, []finding.Rule{audit.NoWorkersLeft}},
 		{touches(cluster.MachineHealthChecks), []cluster.Kind{cluster.Nodes, cluster.Machines}, []finding.Rule{healthCheckDataLoss}},
 	} {
 		if reason := b.firstUnseen("", need.kinds...); need.applies && reason != "" {
@@ -42,7 +46,25 @@ func (b *builder) listUnchecked(instances []component.Instance) {
 		if reason := b.unseenOf(in); reason != "" {
 			b.uncheckedAll(reason, rulesAbout(in)...)
 		}
+		for _, w := range filter.Where(in.Workloads(b.s), func(w cluster.Workload) bool { return len(claimsOf(w)) > 0 }) {
+			if reason := cmp.Or(b.s.Unseen(cluster.PersistentVolumes, ""), b.s.Unseen(cluster.PersistentVolumeClaims, w.Object.GetNamespace())); reason != "" {
+				b.uncheckedAll(reason, audit.PlacementUnschedulable, podDataLoss)
+				if in.Is("registry") {
+					b.unchecked(registryDataLoss, reason)
+				}
+			}
+		}
 	}
+}
+
+// evictsAClaim reports whether a pod to be evicted has a volume, which may limit where it can go.
+func (b *builder) evictsAClaim() bool {
+	for ref := range b.evicted {
+		if pod, ok := b.s.Get(ref).(*corev1.Pod); ok && len(claimsIn(&pod.Spec)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *builder) uncheckedAll(reason string, rules ...finding.Rule) {
@@ -67,16 +89,13 @@ func (m *maker) managed() []component.Instance {
 	})
 }
 
-// unseenOf says why an instance's settings, workloads or volumes may be incomplete, or returns "".
+// unseenOf says why an instance's settings or workloads may be incomplete, or returns "".
 func (b *builder) unseenOf(in component.Instance) string {
 	if in.Unseen != "" {
 		return in.Unseen
 	}
 	namespace := cmp.Or(namespaceOf(in), in.Object.GetNamespace())
 	reason := b.firstUnseen(namespace, cluster.Deployments, cluster.StatefulSets)
-	if slices.ContainsFunc(in.Workloads(b.s), func(w cluster.Workload) bool { return len(claimsOf(w)) > 0 }) {
-		reason = cmp.Or(reason, b.s.Unseen(cluster.PersistentVolumes, ""))
-	}
 	// Another part of the same product may be configured by a kind that was not seen.
 	entry, _ := component.Lookup(in.Component())
 	for _, kind := range filter.Where(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.Only) == 0 }) {

@@ -20,7 +20,7 @@ func wantBlockersAccountedFor(t *testing.T, s *cluster.Snapshot, whole *plan.Pla
 	if len(blocking) == 0 {
 		return
 	}
-	for what, partial := range clustertest.PartialViews(s, kinds, blocking, 0) {
+	for what, partial := range clustertest.PartialViews(s, kinds, blocking, 1) {
 		p, err := makePlan(partial)
 		if err != nil || p.Blocked() {
 			continue

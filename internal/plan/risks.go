@@ -52,7 +52,14 @@ func (b *builder) runs(w cluster.Workload) bool {
 
 func (b *builder) checkDowntime(in component.Instance, w cluster.Workload, cause string) {
 	if in.Exposure.Serves && b.runs(w) {
-		b.raise(componentDowntime.On(w.Ref(), cause+" Nothing serves in between.", "Add a replica if it can have one, or make the change in a maintenance window."))
+		fix := "Add a replica if it can have one, or make the change in a maintenance window."
+		if slices.ContainsFunc(claimsOf(w), func(claim string) bool {
+			pvc := cluster.Get[*corev1.PersistentVolumeClaim](b.s, cluster.PersistentVolumeClaims, w.Object.GetNamespace(), claim)
+			return pvc != nil && !slices.Contains(pvc.Spec.AccessModes, corev1.ReadWriteMany)
+		}) {
+			fix = "Its claim is not ReadWriteMany, so it can have only one replica. Make the change in a maintenance window."
+		}
+		b.raise(componentDowntime.On(w.Ref(), cause+" Nothing serves in between.", fix))
 	}
 }
 

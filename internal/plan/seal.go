@@ -118,6 +118,8 @@ func (m *maker) planNoExecute(p *pool.Pool) {
 		for _, pod := range filter.Where(m.s.PodsOn(n.Name), thrownOut) {
 			if in, w, ok := m.componentOf(m.s.Owner(pod)); ok && in.Agent && len(cluster.Untolerated(missing, w.Template.Spec.Tolerations)) == 0 {
 				m.wait(waiting("%s has yet to replace its pod on node %s", w.Ref(), n.Name))
+			} else if !evictable(pod) && !m.restarted[m.s.Owner(pod)] {
+				m.checkEviction(pod, m.s.Owner(pod)) // The taint deletes it, which loses as much as an eviction.
 			}
 		}
 	}

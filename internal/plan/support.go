@@ -14,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
@@ -48,7 +49,12 @@ func (m *maker) refuseWithoutMachines(reason string) {
 		if len(candidates) > 0 {
 			fix += " The workers are " + phrase.Some(phrase.Names(candidates)) + "."
 		}
-		m.refuse(fmt.Sprintf("There are no infra nodes, and no machines can be planned: %s.", reason), fix)
+		state := "There are no infra nodes"
+		if shared := m.s.NodesWhere(cluster.HasInfraLabel); len(shared) > 0 {
+			state = fmt.Sprintf("oc-infra moves no component to control-plane or storage nodes such as %s. There are no other infra nodes", phrase.Some(phrase.Names(shared)))
+			fix = "Nothing is needed if the components are to stay where they are: `oc infra audit` checks them there. Otherwise: " + fix
+		}
+		m.refuse(fmt.Sprintf("%s, and no machines can be planned: %s.", state, reason), fix)
 	}
 }
 
@@ -101,7 +107,11 @@ func (m *maker) checkStorage() {
 	}
 	nodes = append(nodes, m.s.NodesWhere(func(n *corev1.Node) bool { return cluster.IsStorage(n) && m.layout.Of(n.Name) == nil })...)
 	running := slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return m.s.Node(n.Name) != nil && m.osdOn(n) != "" })
-	if shortfall := audit.StorageShortfall(nodes); len(pools) > 0 && shortfall != "" && !running {
+	shortfall := audit.StorageShortfall(nodes)
+	if reason := m.s.Unseen(cluster.Pods, nodedata.StorageNamespace); len(pools) > 0 && shortfall != "" && reason != "" {
+		m.unchecked(audit.StorageNodeMisconfigured, reason)
+	}
+	if len(pools) > 0 && shortfall != "" && !running {
 		f := audit.StorageNodeMisconfigured.On(cluster.Infrastructures.Ref("", "cluster"), shortfall, "Give pool "+pools[0].Name+" more nodes, or larger ones.")
 		f.Severity = finding.Error
 		m.raise(f)

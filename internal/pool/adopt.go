@@ -16,6 +16,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
+// maxReplicas is the layout's limit too. A plan models each node that is to come.
+const maxReplicas = 1000
+
 // unfit says why a node can never join the pool, or returns "".
 func (p *Pool) unfit(n *corev1.Node) string {
 	switch {
@@ -113,6 +116,9 @@ func (r *resolver) discover(p *Pool) (bool, error) {
 }
 
 func (r *resolver) takeSet(p *Pool, set *machinev1.MachineSet) error {
+	if replicas := Replicas(set); replicas > maxReplicas {
+		return fmt.Errorf("MachineSet %s has %d replicas, and a pool may have at most %d", set.Name, replicas, maxReplicas)
+	}
 	r.sets[set.Name] = p.Name
 	p.Sets = append(p.Sets, Set{Name: set.Name, Zone: machineset.Zone(r.s, set), Replicas: Replicas(set), Existing: set})
 	for _, m := range r.s.MachinesOf(set.Name) {

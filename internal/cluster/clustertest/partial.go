@@ -22,8 +22,8 @@ func Accounts(f finding.Finding, findings []finding.Finding, unchecked []finding
 		})
 }
 
-// PartialViews returns the cluster without each kind, each namespace, each object that has a finding, and a seeded choice
-// of so many others. Each view knows what it lacks, as the result of a forbidden list or of a partial dump does.
+// PartialViews returns the cluster without each kind, each object that has a finding and its namespace, and a seeded
+// choice of so many other objects and namespaces. Each view knows what it lacks, as the result of a forbidden list or of a partial dump does.
 func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.Finding, others int) map[string]*cluster.Snapshot {
 	var objects []cluster.Object
 	namespaces := sets.New(cluster.MachineNamespace)
@@ -34,6 +34,15 @@ func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.
 		}
 	}
 	namespaces.Delete("")
+	// A real cluster has a Namespace for each of its objects, though an input that was written for a test may not.
+	for name := range namespaces {
+		if s.Namespace(name) == nil {
+			namespace := cluster.Namespaces.New()
+			namespace.SetName(name)
+			objects = append(objects, namespace)
+		}
+	}
+	slices.SortStableFunc(objects, func(a, b cluster.Object) int { return cluster.RefOf(a).Compare(cluster.RefOf(b)) })
 	hide := func(hidden func(cluster.Ref) bool) *cluster.Snapshot {
 		origin := s.Origin()
 		origin.Coverage = maps.Clone(origin.Coverage)
@@ -59,10 +68,13 @@ func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.
 			views["the kind "+kind.GroupKind().String()] = hide(func(ref cluster.Ref) bool { return ref.GroupKind() == kind.GroupKind() })
 		}
 	}
-	for namespace := range namespaces {
-		views["the namespace "+namespace] = hide(func(ref cluster.Ref) bool { return ref.Namespace == namespace })
-	}
 	random := rand.New(rand.NewPCG(1, uint64(len(objects))))
+	order := random.Perm(len(namespaces))
+	for i, namespace := range sets.List(namespaces) {
+		if order[i] < others || slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object.Namespace == namespace }) {
+			views["the namespace "+namespace] = hide(func(ref cluster.Ref) bool { return ref.Namespace == namespace })
+		}
+	}
 	chosen := random.Perm(len(objects))[:min(others, len(objects))]
 	for i, o := range objects {
 		if slices.Contains(chosen, i) || slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object == cluster.RefOf(o) }) {
