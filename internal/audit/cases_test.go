@@ -146,6 +146,14 @@ var scenarios = map[string][]scenario{
 			w.set(scheduler, "spec.defaultNodeSelector", cluster.WorkerRole+"=")
 		}},
 	},
+	GatewayOffInfra.Name: {
+		{"a gateway on the workers", notes, func(w *world) { w.addGateway(func(*corev1.PodSpec) {}) }},
+		{"a gateway that its owner has pinned", quiet, func(w *world) {
+			w.addGateway(func(spec *corev1.PodSpec) {
+				spec.NodeSelector, spec.Tolerations = map[string]string{cluster.InfraRole: ""}, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+			})
+		}},
+	},
 	InfraRoleShared.Name: {
 		{"an open control-plane node", notes, func(w *world) {
 			w.node(master, func(n *corev1.Node) { n.Labels[cluster.InfraRole], n.Spec.Taints = "", nil })

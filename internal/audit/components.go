@@ -60,6 +60,9 @@ func componentOffInfra(c *check) {
 func (c *check) checkPin(in instance, part component.Part, placement component.Placement) (loose []string) {
 	home := c.home(in)
 	pinned := placement.PinnedToInfra() && (len(home) == len(c.hosts) || c.confined(placement, home))
+	if len(part.Workloads) == 0 && !pinned {
+		c.sees(cluster.Deployments) // The catalog finds an add-on's workloads among those that were seen.
+	}
 	if !c.seesWorkloads(part) && !pinned && len(part.Running(c.Snapshot)) == 0 {
 		return []string{part.Workloads[0].Name}
 	}

@@ -204,6 +204,14 @@ func (w *world) daemonSet(namespace, name string) *appsv1.DaemonSet {
 	return ds
 }
 
+func (w *world) addGateway(place func(*corev1.PodSpec)) {
+	d := &appsv1.Deployment{}
+	d.SetGroupVersionKind(cluster.Deployments.GroupVersionKind)
+	d.Namespace, d.Name, d.Labels = "openshift-ingress", "edge-openshift-default", map[string]string{"gateway.networking.k8s.io/gateway-name": "edge"}
+	place(&d.Spec.Template.Spec)
+	w.add(d, parse("{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: openshift-ingress, name: edge}}"))
+}
+
 func (w *world) configPool(name, role string) {
 	w.add(must(cluster.MachineConfigPools.FromMap(parse(fmt.Sprintf(`{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfigPool,
 		metadata: {name: %s}, spec: {nodeSelector: {matchLabels: {node-role.kubernetes.io/%s: ""}}}}`, name, role)).Object)))

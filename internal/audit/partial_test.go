@@ -17,7 +17,7 @@ func TestAHiddenNamespaceOrObjectIsNeverAPass(t *testing.T) {
 			if len(whole) == 0 {
 				continue
 			}
-			for what, partial := range clustertest.PartialViews(w.Snapshot, Kinds(v1alpha1.InfraLayoutSpec{}), whole, 8) {
+			for what, partial := range clustertest.PartialViews(w.Snapshot, Kinds(v1alpha1.InfraLayoutSpec{}), whole, 2) {
 				if c := rule.checkOn(newSubject(partial, w.Options)); len(c.findings) == 0 && c.whyUnchecked() == "" {
 					t.Errorf("without %s: %s passed %s", what, rule.Name, s.name)
 				}

@@ -25,6 +25,8 @@ type Totals struct {
 	CorePairs int `json:"corePairs"`
 	// CorePairsAtMost covers the unknown nodes too. It is nil if a cluster is missing from the sums.
 	CorePairsAtMost *int `json:"corePairsAtMost"`
+	// WindowsNodes take a subscription of their own, and are in none of the figures above.
+	WindowsNodes int `json:"windowsNodes,omitempty"`
 	// Complete says that every source was read, and every node found billable or exempt.
 	Complete bool `json:"complete"`
 }
@@ -60,6 +62,7 @@ func (t *Totals) add(a *Audit) {
 	t.BillableNodes += ptr.Deref(count.BillableNodes, 0)
 	t.ExemptNodes += ptr.Deref(count.ExemptNodes, 0)
 	t.UnknownNodes += ptr.Deref(count.UnknownNodes, 0)
+	t.WindowsNodes += count.WindowsNodes
 	t.CorePairs += ptr.Deref(count.CorePairs, 0)
 	if count.CorePairs == nil {
 		t.Uncounted++

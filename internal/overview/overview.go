@@ -25,6 +25,8 @@ type Overview struct {
 	// Components are sorted by name.
 	Components   []Component         `json:"components"`
 	Subscription subscription.Report `json:"subscription"`
+	// Gateways are those of the Gateway API, which do not follow the router's placement.
+	Gateways []cluster.Ref `json:"gateways,omitempty"`
 	// Health is what the audit's health rules find. Only Status sets it: an audit has findings of its own.
 	Health *audit.Report `json:"health,omitempty"`
 }
@@ -50,6 +52,9 @@ func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 		PodsUnseen:   s.Unseen(cluster.Pods, ""),
 		Components:   components(s, component.Instances(s, layout.Components)),
 		Subscription: subscription.Count(s, layout.ExemptWorkloads),
+	}
+	for _, g := range component.Gateways(s) {
+		o.Gateways = append(o.Gateways, g.Ref)
 	}
 	hosted := byNode(o.Components)
 	counts := map[string]subscription.Node{}

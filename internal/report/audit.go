@@ -87,7 +87,7 @@ func (t Terminal) Fleet(r *fleet.Report) error {
 	p.heading("Subscriptions")
 	p.prose(2, strong.of(totals(subscription.Totals{
 		BillableNodes: &r.Totals.BillableNodes, UnknownNodes: &r.Totals.UnknownNodes,
-		CorePairs: &r.Totals.CorePairs, CorePairsAtMost: r.Totals.CorePairsAtMost,
+		CorePairs: &r.Totals.CorePairs, CorePairsAtMost: r.Totals.CorePairsAtMost, WindowsNodes: r.Totals.WindowsNodes,
 	})))
 	if caveat := r.Totals.Caveat(); caveat != "" {
 		p.prose(2, plain.of(caveat))

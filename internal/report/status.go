@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -29,6 +30,10 @@ func (t Terminal) Status(o overview.Overview, live bool) error {
 		p.bullet(2, markUnknown, faint.of(sentence("How full the nodes are is not known: "+o.PodsUnseen)))
 	}
 	p.components(o)
+	if len(o.Gateways) > 0 {
+		p.heading("Gateways")
+		p.prose(2, plain.of(phrase.Some(each(o.Gateways, cluster.Ref.Path))+":"), faint.of("oc-infra does not move Gateway API gateways, and they do not follow the router's placement."))
+	}
 	if o.Health != nil {
 		p.health(*o.Health)
 	}

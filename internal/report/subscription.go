@@ -28,6 +28,12 @@ func totals(t subscription.Totals) string {
 			text += ", so up to " + phrase.Count(*t.CorePairsAtMost, "core-pair")
 		}
 	}
+	if t.WindowsNodes > 0 {
+		text += "; also " + phrase.Count(t.WindowsNodes, "Windows node")
+	}
+	if t.WindowsCorePairs != nil {
+		text += ", " + phrase.Count(*t.WindowsCorePairs, "Windows core-pair")
+	}
 	return text
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
 const (
@@ -71,6 +73,15 @@ func (c *Classifier) installedByOLM(s *subject) bool {
 	}
 	return s.ownedBy("operators.coreos.com", "ClusterServiceVersion") ||
 		slices.ContainsFunc(s.creators(), func(o metav1.OwnerReference) bool { return groupOf(o) == olmV1 })
+}
+
+// looksLikeAController goes by the label that Kubebuilder and the Operator SDK give a controller, and by the usual names.
+// Anyone can write those, so they never exempt a workload.
+func looksLikeAController(s *subject) bool {
+	image := path.Base(repository(s.image()))
+	return s.ref.Kind == cluster.Deployments.Kind && s.workload != nil && len(s.creators()) == 0 &&
+		(s.has(mark{"control-plane", "controller-manager"}) || s.has(mark{"app.kubernetes.io/component", "controller"}) ||
+			s.has(mark{"app.kubernetes.io/component", "operator"}) || strings.HasSuffix(image, "-operator") || strings.HasSuffix(image, "-controller"))
 }
 
 func hasCSISidecar(s *subject) bool {

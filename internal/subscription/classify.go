@@ -87,6 +87,13 @@ func (c *Classifier) Workload(w cluster.Workload) Verdict {
 
 func (c *Classifier) classify(s *subject) Verdict {
 	v := c.byEvidence(s)
+	// Community Argo CD, Istio and Rook share the API groups and labels of the products that are built from them.
+	if v.Class == Product && s.runsCommunityImage() {
+		v = Verdict{Unknown, v.Reason + ", but " + repository(s.image()) + " is a community build, which the terms do not cover"}
+		if agent, ok := c.byAgentRole(s); ok {
+			v = agent
+		}
+	}
 	if v.Class != Application && v.Class != Unknown {
 		return v
 	}
@@ -150,6 +157,8 @@ func (c *Classifier) byShape(s *subject, trace Verdict) Verdict {
 		return trace
 	case labelledByOLM(s):
 		return Verdict{Unknown, "nothing but a label says that OLM installed it"}
+	case looksLikeAController(s):
+		return Verdict{Unknown, "it looks like an operator's controller, which the terms allow however it was installed"}
 	case s.ref.Namespace == kubeSystem && strings.HasPrefix(s.spec.PriorityClassName, "system-"):
 		return Verdict{Unknown, "it has a system priority in kube-system, but is not a known part of the cluster"}
 	case s.workload == nil && s.ref.Kind == cluster.Deployments.Kind &&

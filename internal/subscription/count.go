@@ -47,7 +47,8 @@ func judgeAll(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) []Node {
 	return nodes
 }
 
-func (n Node) billable() bool { return ptr.Deref(n.Billable, false) }
+// billable leaves out Windows nodes, which are counted apart.
+func (n Node) billable() bool { return ptr.Deref(n.Billable, false) && !n.Windows }
 func (n Node) unknown() bool  { return n.Billable == nil }
 
 // named returns the names of the nodes that pass a test.
@@ -66,9 +67,13 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 		return Totals{}
 	}
 	billable, unknown := named(nodes, Node.billable), named(nodes, Node.unknown)
+	windows := named(nodes, func(n Node) bool { return n.Windows })
 	t := Totals{
-		BillableNodes: ptr.To(len(billable)), UnknownNodes: ptr.To(len(unknown)), ExemptNodes: ptr.To(len(nodes) - len(billable) - len(unknown)),
+		BillableNodes: ptr.To(len(billable)), UnknownNodes: ptr.To(len(unknown)), ExemptNodes: ptr.To(len(nodes) - len(billable) - len(unknown) - len(windows)),
 		CorePairs: corePairs(s, billable, cpusPerPair), CorePairsAtMost: corePairs(s, slices.Concat(billable, unknown), cpusPerPair),
+	}
+	if t.WindowsNodes = len(windows); len(windows) > 0 {
+		t.WindowsCorePairs = corePairs(s, windows, cpusPerPair)
 	}
 	// Subscriptions by the server are for x86 and Arm only.
 	if mayBePhysical(s) && !slices.ContainsFunc(s.Nodes(), isIBM) {

@@ -70,6 +70,8 @@ func (c *Classifier) judge(n *corev1.Node) Node {
 		v.Workloads = slices.DeleteFunc(v.Workloads, func(w Workload) bool { return w.Class == Platform })
 	}
 	switch {
+	case cluster.IsWindows(n):
+		v.Windows, v.Reason = true, "it runs Windows, which takes a subscription of its own"
 	case v.Role == Worker:
 		v.Reason = "it is a worker"
 	case v.Role == Storage && !cluster.HasInfraLabel(n):

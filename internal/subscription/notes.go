@@ -30,6 +30,9 @@ func (r Report) notes(s *cluster.Snapshot) []string {
 	about(named(r.Nodes, func(n Node) bool { return n.Billable != nil && !*n.Billable && len(n.running(Exempt)) > 0 }),
 		"The count relies on your own exemptWorkloads for %s.")
 	about(r.SchedulableControlPlane, "The control plane is open to applications, so every core counts on %s.")
+	about(named(r.Nodes, func(n Node) bool { return n.Windows }), "Windows nodes take a subscription of their own, so the core-pairs leave out %s.")
+	about(named(r.Nodes, func(n Node) bool { return n.Role == ControlPlane && !n.billable() && n.Telemetry }),
+		"The Scheduler has mastersSchedulable set, so telemetry counts %s whatever their taints.")
 	about(r.ODFNodes, "OpenShift Data Foundation needs a subscription of its own for %s.")
 	about(named(r.Nodes, func(n Node) bool { return n.CPUs == nil && (n.billable() || n.unknown()) }),
 		"Core-pairs cannot be counted without the CPUs of %s.")

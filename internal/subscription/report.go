@@ -33,6 +33,9 @@ type Totals struct {
 	// BareMetalNodes is the number of per-server subscriptions that could stand in for CorePairs. It is nil on a
 	// platform of virtual machines.
 	BareMetalNodes *int `json:"bareMetalNodes"`
+	// WindowsNodes take a subscription of their own, and are in none of the figures above.
+	WindowsNodes     int  `json:"windowsNodes,omitempty"`
+	WindowsCorePairs *int `json:"windowsCorePairs,omitempty"`
 }
 
 // Telemetry is what the cluster reports to Red Hat, which goes by labels alone.
@@ -53,9 +56,11 @@ type Node struct {
 	Reason                    string `json:"reason"`
 	BillableWithoutExemptions *bool  `json:"billableWithoutExemptions"`
 	// Telemetry says that telemetry counts the node.
-	Telemetry bool   `json:"telemetry"`
-	Role      Role   `json:"role"`
-	Zone      string `json:"zone"`
+	Telemetry bool `json:"telemetry"`
+	Role      Role `json:"role"`
+	// Windows says that the node needs a subscription for Windows containers in place of an ordinary one.
+	Windows bool   `json:"windows,omitempty"`
+	Zone    string `json:"zone"`
 	// CPUs are logical ones.
 	CPUs *int `json:"cpus"`
 	// Workloads lists what runs on an infra or storage node, and what is not the platform's on a control-plane node.

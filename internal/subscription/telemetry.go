@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -13,7 +14,11 @@ func reported(s *cluster.Snapshot, n *corev1.Node) bool {
 	case !isCoreOS(s, n):
 		return false
 	case cluster.HasLabel(n, cluster.MasterRole):
-		return schedulable(s, n)
+		// The machine config operator keeps the worker role in step with a Scheduler that was not seen.
+		if scheduler := cluster.Get[*configv1.Scheduler](s, cluster.Schedulers, "", "cluster"); scheduler != nil {
+			return scheduler.Spec.MastersSchedulable
+		}
+		return cluster.HasLabel(n, cluster.WorkerRole)
 	case s.Version() != nil && !s.AtLeast(4, 12):
 		return n.Labels[cluster.LegacyRole] != "infra"
 	}

@@ -22,6 +22,8 @@ import (
 // See docs/gathered-data.md in github.com/openshift/insights-operator.
 type record struct {
 	pattern string
+	// inSample is where upstream's sample archive keeps it.
+	inSample string
 	// gatherer is the name under which gathers.json reports on it.
 	gatherer string
 	// partial says why the archive does not show them all, if it does not.
@@ -56,7 +58,7 @@ var records = map[string]record{
 	"machinesets.machine.openshift.io":     {pattern: "machinesets/*/*.json", partial: "masks part of each MachineSet"},
 	"subscriptions.operators.coreos.com":   {pattern: "config/subscriptions/*/*.json", partial: "has only some Subscriptions"},
 	"clusterloggings.logging.openshift.io": {pattern: "config/logging/*/*.json", partial: "has only some ClusterLoggings"},
-	"lokistacks.loki.grafana.com":          {pattern: "namespaces/*/loki*.json", partial: "has only some LokiStacks"},
+	"lokistacks.loki.grafana.com":          {pattern: "namespace/*/loki.grafana.com/lokistacks/*.json", inSample: "namespaces/*/loki*.json", partial: "has only some LokiStacks"},
 }
 
 // insights is one unpacked Insights archive.
@@ -97,6 +99,9 @@ func newInsights(t tree, root string, kinds []cluster.Kind) *insights {
 			continue
 		}
 		names, _ := fs.Glob(below, r.pattern)
+		if len(names) == 0 && r.inSample != "" {
+			names, _ = fs.Glob(below, r.inSample)
+		}
 		for _, name := range slices.DeleteFunc(names, func(name string) bool { return hidden(path.Base(name)) }) {
 			f := t.file(path.Join(root, name))
 			f.origin, f.rewrite = gathered, func(n *yaml.Node) (*yaml.Node, error) { return restore(kind, n) }

@@ -52,6 +52,18 @@ func TestInsights(t *testing.T) {
 	})
 }
 
+func TestInsightsHasLokiStacks(t *testing.T) {
+	lokiStacks := cluster.Custom("loki.grafana.com", "v1", "LokiStack", "lokistacks").In("")
+	for _, path := range []string{"namespace/openshift-logging/loki.grafana.com/lokistacks/logs.json", "namespaces/openshift-logging/lokistack-sample.json"} {
+		files := insightsFiles("")
+		files[path] = `{"metadata": {"namespace": "openshift-logging", "name": "logs"}, "spec": {"size": "1x.small"}}`
+		s, err := Read(t.Context(), []string{write(t, files)}, []cluster.Kind{lokiStacks})
+		if err != nil || s.Get(lokiStacks.Ref("openshift-logging", "logs")) == nil {
+			t.Errorf("%s was not read: %v", path, err)
+		}
+	}
+}
+
 func TestInsightsReportLimitsCoverage(t *testing.T) {
 	for report, want := range map[string]string{
 		`{"name": "clusterconfig/nodes", "records_count": 3}`:                        "1 of the 3 nodes",

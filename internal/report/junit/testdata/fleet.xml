@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="oc-infra audit" tests="28" failures="1" errors="1" skipped="1">
-  <testsuite name="east" tests="27" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
+<testsuites name="oc-infra audit" tests="29" failures="1" errors="1" skipped="1">
+  <testsuite name="east" tests="28" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
     <properties>
       <property name="cluster.id" value="id-1"></property>
       <property name="cluster.version" value="4.20.1"></property>
@@ -33,6 +33,7 @@
     <testcase classname="east" name="unstable-device-path"></testcase>
     <testcase classname="east" name="worker-role-missing"></testcase>
     <testcase classname="east" name="infra-role-shared"></testcase>
+    <testcase classname="east" name="gateway-off-infra"></testcase>
     <testcase classname="east" name="infra-node-unhealthy"></testcase>
     <testcase classname="east" name="component-unavailable"></testcase>
     <testcase classname="east" name="replicas-share-node"></testcase>
