@@ -18,6 +18,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/source/live"
 )
 
@@ -73,11 +74,14 @@ func guardSteps(s *cluster.Snapshot, wanted []cluster.Object) ([]plan.Step, erro
 			found, _ := s.Get(step.Object).(*unstructured.Unstructured)
 			i := slices.IndexFunc(wanted, func(o cluster.Object) bool { return cluster.RefOf(o) == step.Object })
 			if i < 0 {
-				if found != nil {
+				if found != nil && pool.IsCreated(found) {
 					step.Action, step.Body = plan.Delete, found.DeepCopy().Object
 					steps = append(steps, step)
 				}
 				continue
+			}
+			if found != nil && !pool.IsCreated(found) {
+				return nil, fmt.Errorf("%s exists and lacks the label %s, so it is left as it is; delete it to get the guard", step.Object, v1alpha1.CreatedLabel)
 			}
 			body, err := cluster.ToMap(wanted[i])
 			if err != nil {

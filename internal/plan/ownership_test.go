@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -254,6 +255,35 @@ func TestObjectsOfTheFirstReleaseAreStillOurs(t *testing.T) {
 				t.Errorf("want three MachineSets, the MachineHealthCheck and the MachineConfigPool deleted, got:\n%s", outline(deletes))
 			}
 		})
+	}
+}
+
+// The copy has the very name that oc-infra would give to the pool's MachineSet in the third zone.
+func TestACopyForAFurtherZoneIsNotOurs(t *testing.T) {
+	t.Parallel()
+	const original, name = "shop-7kq2m-infra-us-east-1a", "shop-7kq2m-infra-us-east-1c"
+	moved := applied(t, sample(t), "pools: [{machines: {replicas: 2}}]").s
+	withCopy := func(s *cluster.Snapshot, edit func(original, copied *machinev1.MachineSet)) *cluster.Snapshot {
+		first := s.MachineSet(original).DeepCopy()
+		copied := as[*machinev1.MachineSet](renamed(first, name))
+		copied.Spec.Template.Spec.ProviderSpec = s.MachineSet("shop-7kq2m-worker-us-east-1c").Spec.Template.Spec.ProviderSpec
+		edit(first, copied)
+		return s.With(first, copied)
+	}
+	for evidence, s := range map[string]*cluster.Snapshot{
+		"the binding": withCopy(moved, func(_, _ *machinev1.MachineSet) {}),
+		"the field managers": withCopy(asFirstRelease(moved), func(_, copied *machinev1.MachineSet) {
+			copied.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubectl-client-side-apply"}}
+		}),
+		"its age": withCopy(asFirstRelease(moved), func(original, copied *machinev1.MachineSet) {
+			original.CreationTimestamp = metav1.Date(2026, 11, 1, 9, 0, 0, 0, time.UTC)
+			copied.CreationTimestamp, copied.ManagedFields = metav1.Date(2026, 11, 20, 9, 0, 0, 0, time.UTC), nil
+		}),
+	} {
+		p := mustPlan(t, s, revertAll)
+		if p.After.MachineSet(name) == nil || p.After.MachineSet(original) != nil {
+			t.Errorf("by %s: want only the original deleted, got\n%s", evidence, outline(p.Steps()))
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -115,6 +116,9 @@ func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	if !IsCreated(set) {
 		return ""
 	}
+	if slices.ContainsFunc(siblings, func(sibling *machinev1.MachineSet) bool { return madeLater(set, sibling) }) {
+		return "it was created long after the pool's other MachineSets, and the layout has not changed since"
+	}
 	for _, name := range possiblePools(s, set) {
 		hasSource := func(set *machinev1.MachineSet) bool { return isCloneFor(s, set, name) }
 		// A worker MachineSet may have been deleted since it was cloned. But while the others still have theirs, a name
@@ -159,6 +163,14 @@ func madeDifferently(set, sibling *machinev1.MachineSet) bool {
 	return hasManager(sibling, v1alpha1.FieldManager) ||
 		hasManager(sibling, "argocd-") && !hasManager(set, "argocd-") ||
 		IsCreated(set) && hasManager(set, "kubectl-create") && !hasManager(sibling, "kubectl-create")
+}
+
+// madeLater reports whether a MachineSet is much younger than its sibling although one run would have created both. It is
+// the only evidence where the input has no field managers.
+func madeLater(set, sibling *machinev1.MachineSet) bool {
+	record, _ := recordOf(set)
+	return len(set.ManagedFields) == 0 && record != nil && record.Revision == 1 &&
+		!sibling.CreationTimestamp.IsZero() && set.CreationTimestamp.Sub(sibling.CreationTimestamp.Time) > time.Hour
 }
 
 func hasManager(o metav1.Object, prefix string) bool {

@@ -1,0 +1,27 @@
+package operator
+
+import (
+	"testing"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/guard"
+	"github.com/infranodes/oc-infra/internal/plan"
+)
+
+func TestOnlyOurOwnPolicyIsChangedOrDeleted(t *testing.T) {
+	t.Parallel()
+	theirs := guard.Kinds()[0].New()
+	theirs.SetName(guard.Name)
+	s := cluster.New(cluster.Origin{}, theirs)
+	if steps, err := guardSteps(s, nil); err != nil || len(steps) > 0 {
+		t.Errorf("with no guard wanted, got %v and %v, want nothing", steps, err)
+	}
+	if steps, err := guardSteps(s, []cluster.Object{theirs}); err == nil {
+		t.Errorf("with a guard wanted, got %v, want an error", steps)
+	}
+	theirs.SetLabels(map[string]string{v1alpha1.CreatedLabel: "true"})
+	if steps, err := guardSteps(s, nil); err != nil || len(steps) != 1 || steps[0].Action != plan.Delete {
+		t.Errorf("with our label, got %v and %v, want it deleted", steps, err)
+	}
+}
