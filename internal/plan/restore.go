@@ -170,14 +170,15 @@ func (b *builder) forget(kind cluster.Kind, o cluster.Object, drop func(edit.Ent
 			_, own := record.Find(e.Field)
 			return own && drop(e)
 		})
-		unrestored, err := edit.Unrestored(o, recorded)
+		// What an earlier revert left is dropped once its field has the original value again.
+		unrestored, err := edit.Unrestored(o, slices.Concat(record.Unrestored, recorded))
 		if b.failed(err) {
 			return
 		}
 		if len(unrestored) > 0 {
 			summary += ", apart from the original values that were not restored"
 		}
-		record.Unrestored = append(record.Unrestored, unrestored...)
+		record.Unrestored = unrestored
 		more = append(more, edit.Forget(record, drop))
 		if config, ok := o.(*corev1.ConfigMap); ok && pool.IsCreated(o) && len(record.Of(drop)) == len(record.Fields) {
 			if isBlank(config) && len(record.Unrestored) == 0 {
