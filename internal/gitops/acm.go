@@ -106,8 +106,10 @@ func (p Policy) templates(layout v1alpha1.InfraLayoutSpec) ([]fields, error) {
 	}
 	var operator []fields
 	for _, o := range install {
-		// A rule that a later release drops must go from the role.
-		operator = append(operator, require(o.Object, strings.HasSuffix(o.GetKind(), "Role")))
+		// An argument, toleration, validation or rule that a later release drops or changes must go. These two kinds have
+		// only metadata of ours, and the cluster writes the rest.
+		exact := o.GetKind() != "Namespace" && o.GetKind() != "ServiceAccount"
+		operator = append(operator, require(o.Object, exact))
 	}
 	layoutWith := func(key string, value any) fields {
 		return fields{"apiVersion": v1alpha1.GroupVersion.String(), "kind": v1alpha1.Kind, "metadata": fields{"name": v1alpha1.Name}, key: value}
