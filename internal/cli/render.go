@@ -43,7 +43,8 @@ the plan is blocked. It replaces and removes only the files that it wrote itself
 
 The format kustomize is one cluster's directory for Argo CD. Existing nodes and evictions cannot
 go through Git, so the apply for them is printed. The monitoring configuration is written whole,
-and a warning names each key in it that may hold a credential.
+and a warning names each key in it that may hold a credential. An object that a sync could harm
+is left out, with a warning that says what to do.
 
 The format acm is a policy with which Advanced Cluster Management gives a fleet the operator and
 one layout. With -f it needs no cluster.`,
@@ -119,7 +120,21 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return o.write(a, cmd, out, report.Hint{Text: fmt.Sprintf("Give Argo CD the settings in %s, and have it sync %s.", filepath.Join(o.out, "argocd"), o.out)})
+	return o.write(a, cmd, out, o.argoHints(a, out)...)
+}
+
+// argoHints say how to prepare Argo CD for the files.
+func (o *renderOptions) argoHints(a *app, out *gitops.Output) []report.Hint {
+	var hints []report.Hint
+	if slices.ContainsFunc(out.Files, func(f gitops.File) bool { return f.Path == gitops.RBACFile }) {
+		hints = append(hints, report.Hint{
+			Text:    "As a cluster administrator, give the default Argo CD instance the permissions that it lacks:",
+			Command: []string{a.host, "apply", "-f", filepath.Join(o.out, gitops.RBACFile)},
+		})
+	}
+	return append(hints, report.Hint{Text: fmt.Sprintf(
+		"Merge %s into the ArgoCD object and %s into the Application. Only then sync %s: without those settings, Argo CD removes the fields that oc apply wrote.",
+		filepath.Join(o.out, gitops.InstanceFile), filepath.Join(o.out, gitops.ApplicationFile), o.out)})
 }
 
 func (o *renderOptions) refuse(a *app, cmd *cobra.Command, p *plan.Plan) error {
@@ -169,13 +184,14 @@ func (o *renderOptions) writePolicy(a *app, cmd *cobra.Command, layout v1alpha1.
 
 // renderDocument is the JSON form of a render.
 type renderDocument struct {
-	Blocked    bool         `json:"blocked"`
-	Files      []string     `json:"files"`
-	Written    []string     `json:"written"`
-	Removed    []string     `json:"removed"`
-	First      *runDocument `json:"first"`
-	Afterwards *runDocument `json:"afterwards"`
-	Warnings   []string     `json:"warnings"`
+	Blocked    bool             `json:"blocked"`
+	Files      []string         `json:"files"`
+	Written    []string         `json:"written"`
+	Removed    []string         `json:"removed"`
+	Refused    []gitops.Refusal `json:"refused"`
+	First      *runDocument     `json:"first"`
+	Afterwards *runDocument     `json:"afterwards"`
+	Warnings   []string         `json:"warnings"`
 }
 
 type runDocument struct {
@@ -184,7 +200,7 @@ type runDocument struct {
 }
 
 // write saves the files and reports on them. deliver says how they get to a cluster.
-func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, deliver report.Hint) error {
+func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, deliver ...report.Hint) error {
 	changes, err := gitops.Write(o.out, out.Files)
 	if err != nil {
 		return fileError(err)
@@ -194,7 +210,7 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 	}
 	doc := renderDocument{
 		Written: append([]string{}, changes.Written...), Removed: append([]string{}, changes.Removed...), Warnings: append([]string{}, out.Warnings...),
-		First: a.applyFor(cmd, out.First), Afterwards: a.applyFor(cmd, out.Afterwards),
+		Refused: append([]gitops.Refusal{}, out.Refused...), First: a.applyFor(cmd, out.First), Afterwards: a.applyFor(cmd, out.Afterwards),
 	}
 	for _, f := range out.Files {
 		doc.Files = append(doc.Files, f.Path)
@@ -224,7 +240,7 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 		}
 		hints = append(hints, report.Hint{Text: text + ":", Command: doc.First.Command})
 	}
-	hints = append(hints, deliver)
+	hints = append(hints, deliver...)
 	if run := out.Afterwards; run != nil {
 		hints = append(hints, report.Hint{Text: fmt.Sprintf("When the sync has finished, run this to %s:", run.Summary()), Command: doc.Afterwards.Command})
 	}

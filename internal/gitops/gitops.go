@@ -7,6 +7,7 @@ package gitops
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -18,6 +19,8 @@ type Output struct {
 	// First is the apply to run before the files are synced, and Afterwards the one to run when they have been. Each is
 	// nil if there is no need.
 	First, Afterwards *Run
+	// Refused are the objects that the files leave alone. Each has a warning.
+	Refused []Refusal
 	// Warnings are sentences about what may keep the files from working.
 	Warnings []string
 }
@@ -29,15 +32,33 @@ type File struct {
 	Text string
 }
 
-// add appends a file that opens with a comment. The comment must hold no text from a cluster.
-func (o *Output) add(path, comment string, content any) error {
-	text, err := yaml.Marshal(content)
+// add appends a file that opens with a comment, and has a document for each object.
+func (o *Output) add(path, comment string, objects ...any) error {
+	documents := make([]string, len(objects))
+	for i, object := range objects {
+		text, err := yaml.Marshal(object)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		documents[i] = string(text)
+	}
+	o.Files = append(o.Files, File{Path: path, Text: asComment(comment) + strings.Join(documents, "---\n")})
+	return nil
+}
+
+// addCommentedOut appends a file that shows an object, but that no tool would apply.
+func (o *Output) addCommentedOut(path, comment string, object any) error {
+	text, err := yaml.Marshal(object)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	o.Files = append(o.Files, File{Path: path, Text: "# " + strings.ReplaceAll(comment, "\n", "\n# ") + "\n" + string(text)})
-	return nil
+	return o.add(path, comment+"\n"+strings.TrimSuffix(string(text), "\n"))
 }
+
+// lineBreaks has every character that ends a comment in YAML 1.1.
+var lineBreaks = strings.NewReplacer("\n", "\n# ", "\r", "\n# ", "\u0085", "\n# ", "\u2028", "\n# ", "\u2029", "\n# ")
+
+func asComment(text string) string { return "# " + lineBreaks.Replace(text) + "\n" }
 
 func (o *Output) warn(format string, args ...any) {
 	o.Warnings = append(o.Warnings, fmt.Sprintf(format, args...))
@@ -46,11 +67,13 @@ func (o *Output) warn(format string, args ...any) {
 // fields is a part of a manifest of a kind whose Go type is not worth a dependency.
 type fields = map[string]any
 
-// addKustomization lists the files so far as resources.
+// addKustomization lists the files so far as resources, apart from the refused ones.
 func (o *Output) addKustomization(comment string) error {
 	resources := []string{}
 	for _, f := range o.Files {
-		resources = append(resources, f.Path)
+		if !slices.ContainsFunc(o.Refused, func(r Refusal) bool { return r.File == f.Path }) {
+			resources = append(resources, f.Path)
+		}
 	}
 	return o.add("kustomization.yaml", comment+"\nTo change or add anything, use this directory as the base of an overlay.",
 		fields{"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": resources})

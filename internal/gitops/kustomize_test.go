@@ -50,7 +50,7 @@ func TestSameBytes(t *testing.T) {
 
 func checkSameBytes(t *testing.T, s *cluster.Snapshot, l *v1alpha1.InfraLayoutSpec) {
 	p, out := render(t, s, l)
-	for _, foreign := range []string{v1alpha1.UndoAnnotation, "uid:", "\nstatus:", "resourceVersion", "creationTimestamp", "machine.openshift.io/vCPU"} {
+	for _, foreign := range []string{v1alpha1.UndoAnnotation, "\nstatus:", "resourceVersion", "creationTimestamp", "machine.openshift.io/vCPU"} {
 		if strings.Contains(text(out), foreign) {
 			t.Errorf("the files have %s", foreign)
 		}
@@ -162,8 +162,7 @@ func TestRuns(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	const router = aRouter + ", metadata: {namespace: openshift-ingress-operator, name: default, "
 	for object, want := range map[string]string{
-		router + "annotations: {argocd.argoproj.io/tracking-id: other}}":  "Merge the fragment into its source",
-		router + "managedFields: [{manager: kubectl-client-side-apply}]}": "oc annotate ingresscontroller.operator.openshift.io default -n openshift-ingress-operator",
+		router + "managedFields: [{manager: kubectl-client-side-apply}]}": "unless the Application has ClientSideApplyMigration=false",
 		"apiVersion: v1, kind: ConfigMap, metadata: {namespace: openshift-monitoring, name: cluster-monitoring-config, " +
 			"labels: {hive.openshift.io/managed: 'true'}}": "Hive manages ConfigMap openshift-monitoring/cluster-monitoring-config already. Replace",
 		aSet + ", metadata: {namespace: openshift-machine-api, name: " + workerSet + "}, " +
@@ -180,7 +179,7 @@ func TestFileNames(t *testing.T) {
 	s := sample(t)
 	names := []string{"../../up", "a/b", "a-b", "A-B", strings.Repeat("long", 80)}
 	for _, name := range names {
-		s = patched(t, s, fmt.Sprintf("%s, metadata: {namespace: openshift-ingress-operator, name: %q}", aRouter, name))
+		s = patched(t, s, fmt.Sprintf("%s, metadata: {namespace: openshift-ingress-operator, name: %q, uid: abc}", aRouter, name))
 	}
 	_, out := render(t, s, nil)
 	shards := map[string]bool{}

@@ -6,6 +6,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -127,4 +128,28 @@ func (w *wanted) addAdoptedSet(set *machinev1.MachineSet, p plan.Pool, counted b
 		marks = append(marks, replicasAt)
 	}
 	return w.take(set, waveMachines, fragment, marks...)
+}
+
+// replicasAnnotation is on a MachineSet whose fragment has, or once had, its replicas.
+const replicasAnnotation = "infranodes.dev/synced-replicas"
+
+// keepReplicas keeps replicas in a fragment after the layout has stopped counting them. Server-side apply would remove
+// the field, and the default would scale the MachineSet to one machine.
+func (w *wanted) keepReplicas() error {
+	for _, set := range w.plan.After.MachineSets() {
+		m := w.find(cluster.RefOf(set))
+		if m == nil || m.form != fragment {
+			continue
+		}
+		_, counted, _ := unstructured.NestedFieldNoCopy(m.Object, replicasAt.Path...)
+		if !counted && set.Annotations[replicasAnnotation] == "" {
+			continue
+		}
+		m.scaledByHand = !counted
+		m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{replicasAnnotation: "true"}))
+		if err := w.take(set, m.wave, fragment, replicasAt); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -43,6 +43,12 @@ type manifest struct {
 	unstructured.Unstructured
 	wave int
 	form form
+	// resource is the kind's plural name, if the manifest is a component's and that is known.
+	resource string
+	// creatable says that the object is complete with only these fields, so a plan too creates it if it is missing.
+	creatable bool
+	// scaledByHand says that a MachineSet's manifest has replicas which the layout does not decide.
+	scaledByHand bool
 }
 
 func (m *manifest) ref() cluster.Ref { return cluster.RefOf(&m.Unstructured) }
@@ -56,7 +62,7 @@ type wanted struct {
 
 func wantedBy(p *plan.Plan, out *Output) (*wanted, error) {
 	w := &wanted{plan: p, out: out}
-	for _, add := range []func() error{w.addComponents, w.addConfigPool, w.addMachineSets, w.addHealthChecks, w.addIsolation} {
+	for _, add := range []func() error{w.addComponents, w.addConfigPool, w.addMachineSets, w.addHealthChecks, w.addIsolation, w.keepReplicas} {
 		if err := add(); err != nil {
 			return nil, err
 		}
@@ -123,6 +129,11 @@ func (w *wanted) addComponents() error {
 		if err := w.take(in.Object, waveOf(in), f, placement...); err != nil {
 			return err
 		}
+		if m := w.find(in.Ref()); m != nil {
+			_, inCatalog := component.Lookup(in.Component())
+			m.resource = in.Kind.Resource
+			m.creatable = m.creatable || inCatalog && in.Kind.GroupKind() == cluster.ConfigMaps.GroupKind()
+		}
 	}
 	return nil
 }
@@ -135,8 +146,26 @@ func (w *wanted) places(in component.Instance) bool {
 	return slices.ContainsFunc(w.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.Components, in.Name) })
 }
 
+// releasedOrder gives components their waves, which are in users' repositories and file names. Only append to it.
+var releasedOrder = []string{
+	"dns", "odf", "local-storage", "registry", "monitoring", "logging", "gitops", "pipelines", "acm", "acs", "quay", "service-mesh",
+	"network-observability", "observability", "oadp", "cert-manager", "keda", "vpa", "resource-override",
+}
+
+// catalogPosition returns a component's offset from waveCatalog, or -1 if it is not in the catalog. Those that
+// releasedOrder lacks follow it, wherever they are in the catalog.
+func catalogPosition(name string) int {
+	order := slices.Clone(releasedOrder)
+	for _, c := range component.Catalog() {
+		if !slices.Contains(order, c.Name) {
+			order = append(order, c.Name)
+		}
+	}
+	return slices.Index(order, name)
+}
+
 func waveOf(in component.Instance) int {
-	position := slices.IndexFunc(component.Catalog(), func(c component.Component) bool { return c.Name == in.Component() })
+	position := catalogPosition(in.Component())
 	switch {
 	case in.Agent:
 		return waveAgents
