@@ -31,6 +31,7 @@ test-unit: ## Run the tests that need no API server
 	go test ./...
 
 test-lab: ## Run the tests against the lab
+	go -C lab/argocd tool -n argocd >/dev/null
 	go -C lab test -count=1 -timeout 30m ./...
 
 test-kill: ## Kill apply and revert after each of their writes in turn
@@ -39,9 +40,10 @@ test-kill: ## Kill apply and revert after each of their writes in turn
 test-differential: ## Put 1,200 random cases to the forecast and the real scheduler
 	go -C lab test -count=1 -timeout 1h -v ./differential -cases 1200
 
-lint: ## Run golangci-lint on both modules
+lint: ## Run golangci-lint on the product, the lab and its Argo CD
 	golangci-lint run ./...
 	cd lab && golangci-lint run ./...
+	cd lab/argocd && golangci-lint run ./...
 
 generate: ## Write the generated code, the CRD and the sample cluster
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd

@@ -1,2 +1,2 @@
-// Package gitops tests the output of render against the lab, with oc in the place of Argo CD.
+// Package gitops tests the output of render against the lab, with the sync engine of Argo CD.
 package gitops

@@ -1,194 +1,151 @@
 package gitops
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
-	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/go-logr/logr"
-	machinev1 "github.com/openshift/api/machine/v1beta1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/yaml"
-
-	"github.com/infranodes/oc-infra/lab"
 )
 
-const root = "../.."
+const (
+	infraPool = "{name: infra, machines: {replicas: 3, healthCheck: true}, machineConfigPool: true}"
+	// proxy is a component of the layout's own, which Argo CD needs a Role for.
+	proxy = "proxy: {object: {apiVersion: apps/v1, kind: Deployment, namespace: openshift-gitops, name: proxy}, " +
+		"selectorPath: spec.template.spec.nodeSelector, tolerationsPath: spec.template.spec.tolerations}"
+	proxyDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: openshift-gitops, name: proxy}, spec: {replicas: 0,
+  selector: {matchLabels: {app: proxy}}, template: {metadata: {labels: {app: proxy}}, spec: {containers: [{name: main, image: proxy}]}}}}`
+	shardNamespace = "openshift-ingress-operator"
+)
 
 func TestSync(t *testing.T) {
 	s := start(t)
-
-	t.Log("New machines go through Git alone.")
-	const infra = "{name: infra, machines: {replicas: 3, healthCheck: true}, machineConfigPool: true}"
-	s.setLayout("{pools: [" + infra + "]}")
-	s.oc(`{apiVersion: operator.openshift.io/v1, kind: DNS, metadata: {name: default}, spec: {logLevel: Debug}}`, "apply")
-	s.oc(`{apiVersion: imageregistry.operator.openshift.io/v1, kind: ImagePruner, metadata: {name: cluster}, spec: {logLevel: Debug}}`, "apply")
-	r := s.render()
-	if r.First != nil || r.Afterwards != nil || len(r.Warnings) != 2 {
-		t.Fatalf("got %+v, want no run, and a warning for each object that oc applied", r)
+	for _, step := range []struct {
+		name string
+		run  func(*site)
+	}{
+		{"new machines go through Git alone", syncNewMachines},
+		{"oc apply after a sync", syncAfterApply},
+		{"each protection is needed", syncWithoutProtection},
+		{"adopted nodes need the run that render prints", syncAdoptedNodes},
+		{"a policy upgrades the operator", upgradeByPolicy},
+	} {
+		if !t.Run(step.name, func(t *testing.T) { s.t = t; step.run(s) }) {
+			return
+		}
 	}
-	// Only the advice for DNS is taken, so the pruner shows that it is needed.
-	_, advice, _ := strings.Cut(r.Warnings[0], "\noc ")
-	s.oc("", strings.Fields(advice)...)
-	s.sync()
-	levels := s.oc("", "get", "dns.operator/default", "imagepruner/cluster", "-o", "jsonpath={.items[*].spec.logLevel}")
-	if string(levels) != "Debug Normal" {
-		t.Errorf("got the log levels %q, want that of DNS kept and the pruner's lost", levels)
+}
+
+func shard(name string) string {
+	return fmt.Sprintf(`{apiVersion: operator.openshift.io/v1, kind: IngressController, metadata: {namespace: %s, name: %[2]s, labels: {team: web}},
+  spec: {domain: %[2]s.example.com, replicas: 1, routeSelector: {matchLabels: {type: %[2]s}}}}`, shardNamespace, name)
+}
+
+func shardFile(name string) string {
+	return "300_ingresscontroller_" + shardNamespace + "_" + name + ".yaml"
+}
+
+// shardFields returns what shard wrote, and the role of the nodes that the shard selects.
+func (s *site) shardFields(name string) string {
+	s.t.Helper()
+	const fields = "{.metadata.labels.team} {.spec.domain} {.spec.replicas} {.spec.routeSelector.matchLabels.type} {.spec.nodePlacement.tolerations[0].key}"
+	return strings.TrimSpace(string(s.oc("", "get", "ingresscontroller", name, "-n", shardNamespace, "-o", "jsonpath="+fields)))
+}
+
+const infraRole = "node-role.kubernetes.io/infra"
+
+func (s *site) wantShardKept(name string) {
+	s.t.Helper()
+	if got, want := s.shardFields(name), fmt.Sprintf("web %s.example.com 1 %[1]s %s", name, infraRole); got != want {
+		s.t.Errorf("shard %s has %q, want %q", name, got, want)
+	}
+}
+
+func syncNewMachines(s *site) {
+	s.setLayout("{pools: [" + infraPool + "], components: {" + proxy + "}}")
+	s.oc(strings.Join([]string{
+		shard("applied"), proxyDeployment,
+		`{apiVersion: imageregistry.operator.openshift.io/v1, kind: ImagePruner, metadata: {name: cluster}, spec: {logLevel: Debug}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: openshift-monitoring, name: cluster-monitoring-config, labels: {team: web}}}`,
+	}, "\n---\n"), "apply")
+	s.oc(shard("saved"), "create", "--save-config")
+	s.oc(shard("late"), "create")
+	s.must(s.Settle(s.t.Context()))
+	r := s.render()
+	if r.First != nil || r.Afterwards != nil || len(r.Refused) > 0 || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], shardNamespace+"/applied") {
+		s.t.Fatalf("got %+v, want no run, and one warning about the objects that oc applied", r)
+	}
+	// This manager gets a field, and the last-applied annotation, that the render has not seen.
+	s.oc(strings.Replace(shard("late"), "team: web", "team: web, tier: edge", 1), "apply")
+
+	s.wantSyncToFail("git", "Config cluster", "ImagePruner cluster", "forbidden")
+	if ready := s.oc("", "get", "nodes", "-l", infraRole, "-o", `jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}`); string(ready) != "True True True" {
+		s.t.Errorf("the registry's wave did not wait for three Ready nodes: %q", ready)
+	}
+	s.oc("", "apply", "--validate=false", "-f", "git/argocd/rbac.yaml")
+	s.sync("git")
+
+	for _, name := range []string{"applied", "saved", "late"} {
+		s.wantShardKept(name)
+	}
+	for want, object := range map[string][]string{
+		"edge":  {"ingresscontroller/late", "-n", shardNamespace, "-o", "jsonpath={.metadata.labels.tier}"},
+		"Debug": {"imagepruner/cluster", "-o", "jsonpath={.spec.logLevel}"},
+		"web":   {"configmap/cluster-monitoring-config", "-n", "openshift-monitoring", "-o", "jsonpath={.metadata.labels.team}"},
+		"0":     {"deployment/proxy", "-n", "openshift-gitops", "-o", "jsonpath={.spec.replicas}"},
+	} {
+		if got := s.oc("", append([]string{"get"}, object...)...); string(got) != want {
+			s.t.Errorf("%s has %q, want %q", object[0], got, want)
+		}
 	}
 	s.wantArrived()
+}
 
-	t.Log("Adopted nodes need the run that render prints.")
+func syncAfterApply(s *site) {
+	s.oc(shard("applied"), "apply")
+	s.wantShardKept("applied")
+	s.sync(s.only(shardFile("applied"), ""))
+	s.wantShardKept("applied")
+}
+
+// syncWithoutProtection shows that the engine does the harm that the files guard against.
+func syncWithoutProtection(s *site) {
+	s.oc("", "delete", "ingresscontroller", "-n", shardNamespace, "saved")
+	s.oc(shard("saved"), "create", "--save-config")
+	s.oc(shard("applied"), "apply")
+	s.render()
+	for name, protection := range map[string]string{"saved": "last-applied-configuration", "applied": "ClientSideApplyMigration"} {
+		s.sync(s.only(shardFile(name), protection))
+		if got := s.shardFields(name); got != infraRole {
+			s.t.Errorf("without %s, shard %s has %q: want only its placement", protection, name, got)
+		}
+	}
+
+	s.oc("", "delete", "ingresscontroller", "-n", shardNamespace, "late")
+	s.wantSyncToFail(s.only(shardFile("late"), ""), "IngressController late", "uid mismatch")
+	if found := s.oc("", "get", "ingresscontroller", "late", "-n", shardNamespace, "--ignore-not-found"); len(found) > 0 {
+		s.t.Errorf("the deleted shard is back:\n%s", found)
+	}
+	s.sync(s.only(shardFile("late"), "uid:"))
+	if got := s.shardFields("late"); got != infraRole {
+		s.t.Errorf("without a UID, the deleted shard has %q: want it back with only its placement", got)
+	}
+
+	s.oc("", "delete", "ingresscontroller", "-n", shardNamespace, "applied", "saved", "late")
+	s.must(s.Settle(s.t.Context()))
+	if r := s.render(); len(r.Removed) != 3 {
+		s.t.Errorf("got %+v, want the three shards' files removed", r)
+	}
+}
+
+func syncAdoptedNodes(s *site) {
 	const edge = "{name: edge, nodes: {names: [ip-10-0-12-22.ec2.internal, ip-10-0-72-22.ec2.internal]}}"
-	s.setLayout("{pools: [" + infra + ", " + edge + "], components: {router: {pool: edge}}, acceptedRisks: [pod-data-loss]}")
-	if r = s.render(); r.First == nil || !slices.Contains(r.First.Command, "--until") || r.Afterwards != nil {
-		t.Fatalf("got %+v, want a part of an apply first", r)
+	s.setLayout("{pools: [" + infraPool + ", " + edge + "], components: {router: {pool: edge}, " + proxy + "}, acceptedRisks: [pod-data-loss]}")
+	r := s.render()
+	if r.First == nil || !slices.Contains(r.First.Command, "--until") || r.Afterwards != nil {
+		s.t.Fatalf("got %+v, want a part of an apply first", r)
 	}
 	s.infra(append(r.First.Command[2:], "--yes")...)
 	s.wantSameBytes()
-	s.sync()
+	s.sync("git")
 	s.wantArrived()
-}
-
-type site struct {
-	*lab.Cluster
-	t                   *testing.T
-	dir, plugin, client string
-}
-
-func start(t *testing.T) *site {
-	if testing.Short() {
-		t.Skip("starts a control plane")
-	}
-	ctrllog.SetLogger(logr.Discard())
-	s := &site{t: t, dir: t.TempDir()}
-	s.plugin = filepath.Join(s.dir, "oc-infra")
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", s.plugin, "./cmd/oc-infra")
-	build.Dir, build.Stderr = root, os.Stderr
-	s.must(build.Run())
-	programs, err := lab.Programs(t.Context())
-	s.must(err)
-	s.client = programs.OC
-	s.Cluster, err = lab.Start(t.Context(), lab.Options{From: []string{root + "/examples/cluster"}, Log: t.Output()})
-	s.must(err)
-	t.Cleanup(s.Stop)
-	return s
-}
-
-func (s *site) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-func (s *site) run(program, input string, args ...string) []byte {
-	s.t.Helper()
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(s.t.Context(), program, args...)
-	cmd.Dir, cmd.Env = s.dir, []string{"KUBECONFIG=" + s.Kubeconfig, "HOME=" + s.dir}
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
-	stdout, err := cmd.Output()
-	if err != nil {
-		s.t.Fatalf("%v: %v\n%s%s", cmd.Args, err, stdout, &stderr)
-	}
-	return stdout
-}
-
-// oc runs the real client, on these manifests if there are any.
-func (s *site) oc(manifests string, args ...string) []byte {
-	s.t.Helper()
-	if manifests != "" {
-		// The marker keeps a brace from being taken for the start of JSON.
-		manifests, args = "---\n"+manifests, append(args, "--validate=false", "-f", "-")
-	}
-	return s.run(s.client, manifests, args...)
-}
-
-func (s *site) infra(args ...string) []byte {
-	s.t.Helper()
-	return s.run(s.plugin, "", args...)
-}
-
-func (s *site) setLayout(spec string) {
-	s.must(os.WriteFile(filepath.Join(s.dir, "layout.yaml"), []byte("spec: "+spec), 0o600))
-}
-
-type rendering struct {
-	Written, Removed, Warnings []string
-	First, Afterwards          *struct{ Command []string }
-}
-
-func (s *site) render() (r rendering) {
-	s.t.Helper()
-	s.must(json.Unmarshal(s.infra("render", "-f", "layout.yaml", "--out", "git", "-o", "json"), &r))
-	return r
-}
-
-// sync does what Argo CD would: it applies each wave on the server, and waits for the MachineSets.
-func (s *site) sync() {
-	s.t.Helper()
-	waves := map[int][]string{}
-	for manifest := range strings.SplitSeq(string(s.oc("", "kustomize", "git")), "\n---\n") {
-		var o metav1.PartialObjectMetadata
-		s.must(yaml.Unmarshal([]byte(manifest), &o))
-		wave, err := strconv.Atoi(o.Annotations["argocd.argoproj.io/sync-wave"])
-		s.must(err)
-		waves[wave] = append(waves[wave], manifest)
-	}
-	for _, wave := range slices.Sorted(maps.Keys(waves)) {
-		s.oc(strings.Join(waves[wave], "\n---\n"), "apply", "--server-side", "--force-conflicts", "--field-manager=argocd-controller")
-		s.must(wait.PollUntilContextTimeout(s.t.Context(), 100*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
-			var sets machinev1.MachineSetList
-			err := s.Client.List(ctx, &sets)
-			return !slices.ContainsFunc(sets.Items, func(set machinev1.MachineSet) bool { return set.Status.ReadyReplicas < *set.Spec.Replicas }), err
-		}))
-	}
-	s.must(s.Settle(s.t.Context()))
-}
-
-func (s *site) wantSameBytes() {
-	s.t.Helper()
-	if r := s.render(); len(r.Written)+len(r.Removed) > 0 {
-		s.t.Errorf("render changed %v and removed %v", r.Written, r.Removed)
-	}
-}
-
-// wantArrived plans with no layout, so it also shows that the files carry the layout's record.
-func (s *site) wantArrived() {
-	s.t.Helper()
-	var p struct {
-		Steps []struct{ Object, Summary any }
-	}
-	s.must(json.Unmarshal(s.infra("plan", "-o", "json"), &p))
-	if len(p.Steps) > 0 {
-		s.t.Errorf("steps are left: %+v", p.Steps)
-	}
-	var status struct {
-		Components []struct {
-			Name, Pinned  string
-			Pods, OnInfra int
-		}
-	}
-	s.must(json.Unmarshal(s.infra("status", "-o", "json"), &status))
-	moved := 0
-	for _, c := range status.Components {
-		if c.Pinned == "infra" && c.Pods > 0 && c.OnInfra == c.Pods {
-			moved++
-		}
-	}
-	if moved < 4 {
-		s.t.Errorf("want the router, the registry and both monitoring stacks on infra nodes; got %+v", status.Components)
-	}
-	s.wantSameBytes()
 }
