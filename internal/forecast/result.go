@@ -2,7 +2,7 @@
 //
 // Each call to Roll or Evict is a batch of jobs. A batch is played once, the way the scheduler tends to (score.go). Its
 // outcome is then shown to hold for every choice of the scheduler's, by counting (proof.go) or else by trying them all
-// (search.go), or is marked Uncertain.
+// (search.go), if need be together with those of the batches before it (history.go), or is marked Uncertain.
 package forecast
 
 import (
@@ -31,6 +31,9 @@ type Result struct {
 	// Notes say what could not be checked, and why the result is Uncertain.
 	Notes []string
 }
+
+// Fits reports whether every pod is sure to be placed.
+func (r Result) Fits() bool { return r.Placed == r.Pods && !r.Uncertain }
 
 // Reason is one thing that keeps pods Pending.
 type Reason struct {

@@ -216,7 +216,11 @@ func (b *builder) foresee(results ...forecast.Result) {
 		i := slices.IndexFunc(b.plan.Forecast, func(earlier forecast.Result) bool { return earlier.Workload == r.Workload })
 		if i < 0 {
 			b.plan.Forecast = append(b.plan.Forecast, r)
-		} else if earlier := &b.plan.Forecast[i]; earlier.Placed == earlier.Pods && (r.Placed < r.Pods || r.Pods >= earlier.Pods) {
+			continue
+		}
+		switch earlier := &b.plan.Forecast[i]; {
+		case earlier.Placed < earlier.Pods:
+		case r.Placed < r.Pods, r.Uncertain && !earlier.Uncertain, r.Uncertain == earlier.Uncertain && r.Pods >= earlier.Pods:
 			*earlier = r
 		}
 	}

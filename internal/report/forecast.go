@@ -22,8 +22,7 @@ func (p *page) forecast(pl *plan.Plan, full bool) {
 		return
 	}
 	p.heading("Forecast")
-	fits := func(r forecast.Result) bool { return r.Placed == r.Pods && !r.Uncertain }
-	namespaces := groupBy(filter.Where(results, fits), func(r forecast.Result) string { return r.Workload.Namespace })
+	namespaces := groupBy(filter.Where(results, forecast.Result.Fits), func(r forecast.Result) string { return r.Workload.Namespace })
 	var rest []forecast.Result
 	if !full && len(namespaces) > shownNamespaces+1 {
 		namespaces, rest = namespaces[:shownNamespaces], slices.Concat(namespaces[shownNamespaces:]...)
@@ -83,7 +82,7 @@ func podsFit(results []forecast.Result) string {
 func (p *page) forecastNotes(results []forecast.Result) {
 	type note struct{ text, workload string }
 	var notes []note
-	for _, r := range filter.Where(results, func(r forecast.Result) bool { return !r.Uncertain }) {
+	for _, r := range filter.Where(results, func(r forecast.Result) bool { return !r.Uncertain || r.Placed < r.Pods }) {
 		notes = append(notes, each(r.Notes, func(text string) note { return note{text, r.Workload.Name} })...)
 	}
 	for _, same := range groupBy(notes, func(n note) string { return n.text }) {

@@ -109,27 +109,31 @@ func (p *page) title(what string, id overview.Identity, live bool) {
 
 func (p *page) planVerdict(pl *plan.Plan, o PlanOptions) {
 	steps, next := len(pl.Steps()), pl.Next()
+	mark, headline := markGood, good
+	doubt := ""
+	if slices.ContainsFunc(pl.Forecast, func(r forecast.Result) bool { return !r.Fits() }) {
+		mark, headline, doubt = markCaution, caution, fit(pl.Forecast)
+	}
 	switch {
 	case pl.Blocked():
 		rules := each(pl.Blockers(), func(f plan.Finding) string { return f.Rule })
 		slices.Sort(rules)
 		p.bullet(0, markBad, bad.of("Blocked"), plain.of("by "+phrase.List(slices.Compact(rules))+"."), caution.of(removalSentence(pl.Removes, "would remove")))
 	case steps > 0:
-		mark := markGood
 		if len(pl.Removes) > 0 {
 			mark = markCaution
 		}
-		p.bullet(0, mark, good.of("Ready:"), plain.of(phrase.Count(steps, "step")+fit(pl.Forecast)+"."), caution.of(removalSentence(pl.Removes, "removes")), caution.of(caveats(pl)))
+		p.bullet(0, mark, headline.of("Ready:"), plain.of(phrase.Count(steps, "step")+fit(pl.Forecast)+"."), caution.of(removalSentence(pl.Removes, "removes")), caution.of(caveats(pl)))
 	case next != nil:
 		p.bullet(0, markCaution, caution.of("Not finished:"),
 			plain.of(sentence(fmt.Sprintf("no step is left, but at %s, %s", phaseName(next.Stage, next.Name), next.Gate.Message))))
 		p.advice(2, "", next.Gate.Fix)
 	case len(pl.Deferred) > 0:
-		p.bullet(0, markGood, good.of("Nothing to do in this run:"), plain.of(phrase.Count(len(pl.Deferred), "step")+" left for later."))
+		p.bullet(0, mark, headline.of("Nothing to do in this run:"), plain.of(phrase.Count(len(pl.Deferred), "step")+" left for later"+doubt+"."))
 	case o.Revert:
-		p.bullet(0, markGood, good.of("Nothing to put back."), caution.of(caveats(pl)))
+		p.bullet(0, mark, headline.of("Nothing to put back"+doubt+"."), caution.of(caveats(pl)))
 	default:
-		p.bullet(0, markGood, good.of("Nothing to do:"), plain.of("the cluster matches the layout."), caution.of(caveats(pl)))
+		p.bullet(0, mark, headline.of("Nothing to do:"), plain.of("the cluster matches the layout"+doubt+"."), caution.of(caveats(pl)))
 	}
 }
 
@@ -173,7 +177,7 @@ func fit(results []forecast.Result) string {
 	case slices.ContainsFunc(results, func(r forecast.Result) bool { return r.SizeUnknown }):
 		return ", but the size of the new machines is not known, so the pods may not fit"
 	case uncertain:
-		return ", but whether every pod fits depends on the scheduler's choices"
+		return ", but a pod may stay Pending: that depends on the scheduler's choices"
 	case pods == 1:
 		return ", and the one pod fits"
 	}

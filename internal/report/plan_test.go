@@ -37,13 +37,16 @@ func TestVerdict(t *testing.T) {
 		change(p)
 		return p
 	}
+	uncertain := []forecast.Result{{Pods: 2, Placed: 2, Uncertain: true}}
 	for want, p := range map[string]*plan.Plan{
-		"✓ Nothing to do: the cluster matches": emptyPlan(),
-		"✓ Ready: 1 step.":                     with(func(*plan.Plan) {}),
-		"and all 2 pods fit":                   with(func(p *plan.Plan) { p.Forecast = []forecast.Result{{Pods: 2, Placed: 2}} }),
-		"but only 1 of 2 pods will schedule":   with(func(p *plan.Plan) { p.Forecast = []forecast.Result{{Pods: 2, Placed: 1}} }),
-		"depends on the scheduler's choices":   with(func(p *plan.Plan) { p.Forecast = []forecast.Result{{Pods: 2, Placed: 2, Uncertain: true}} }),
-		"in this run: 1 step left for later":   with(func(p *plan.Plan) { p.Phases, p.Deferred = nil, p.Steps() }),
+		"✓ Nothing to do: the cluster matches":                          emptyPlan(),
+		"✓ Ready: 1 step.":                                              with(func(*plan.Plan) {}),
+		"and all 2 pods fit":                                            with(func(p *plan.Plan) { p.Forecast = []forecast.Result{{Pods: 2, Placed: 2}} }),
+		"! Ready: 1 step, but only 1 of 2 pods will schedule":           with(func(p *plan.Plan) { p.Forecast = []forecast.Result{{Pods: 2, Placed: 1}} }),
+		"! Ready: 1 step, but a pod may stay":                           with(func(p *plan.Plan) { p.Forecast = uncertain }),
+		"! Nothing to do in this run: 1 step left for later, but a pod": with(func(p *plan.Plan) { p.Phases, p.Deferred, p.Forecast = nil, p.Steps(), uncertain }),
+		"! Nothing to do: the cluster matches the layout, but a pod":    with(func(p *plan.Plan) { p.Phases, p.Forecast = nil, uncertain }),
+		"in this run: 1 step left for later":                            with(func(p *plan.Plan) { p.Phases, p.Deferred = nil, p.Steps() }),
 		"! Not finished: no step is left, but at nodes infra, 2 of 3 nodes are Ready.": with(func(p *plan.Plan) {
 			p.Phases[0].Steps, p.Phases[0].Gate = nil, plan.Gate{State: plan.Waiting, Message: "2 of 3 nodes are Ready"}
 		}),

@@ -135,7 +135,11 @@ func TestPlanPage(t *testing.T) {
 	}
 
 	p.Forecast = []forecast.Result{{Pods: 2, Placed: 2}, {Pods: 3, Placed: 3, Uncertain: true}}
-	says(t, render(t, Plan, p), "Pods that will schedule 2–5 of 5", "3 of 3, uncertain")
+	says(t, render(t, Plan, p), "A pod may stay Pending", "Pods that will schedule 2–5 of 5", "3 of 3, uncertain")
+	p.Unchecked = nil
+	if got := newPlanView(p).Banner.Verdict; got.Tone != warn {
+		t.Errorf("the verdict on an uncertain forecast is %v", got)
+	}
 
 	p.Findings = append(p.Findings, plan.Finding{Finding: finding.Finding{Rule: "node-reboot", Severity: finding.Error}, Risk: true, Blocks: true})
 	says(t, render(t, Plan, p), "Blocked 1 finding must be dealt with", "Findings risk node-reboot", "blocks the plan")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -106,9 +107,12 @@ func (v planView) verdict() banner {
 		}
 		b.Sentences = slices.Insert(b.Sentences, 0, fmt.Sprintf("This plan removes %s: %s.", phrase.Count(len(names), "machine"), phrase.List(names)))
 	}
-	sizeUnknown := slices.ContainsFunc(v.Forecast, func(r forecast.Result) bool { return r.SizeUnknown })
-	if sizeUnknown {
+	doubtful := filter.Where(v.Forecast, func(r forecast.Result) bool { return !r.Fits() })
+	switch {
+	case slices.ContainsFunc(doubtful, func(r forecast.Result) bool { return r.SizeUnknown }):
 		b.Sentences = append(b.Sentences, "The size of the new machines is not known, so the pods may not fit.")
+	case slices.ContainsFunc(doubtful, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }):
+		b.Sentences = append(b.Sentences, "A pod may stay Pending: that depends on the scheduler's choices.")
 	}
 	if n := v.cautions(); n > 0 {
 		b.Sentences = append(b.Sentences, fmt.Sprintf("There %s %s to read.", be(n), phrase.Count(n, "warning")))
@@ -119,7 +123,7 @@ func (v planView) verdict() banner {
 	if len(v.Unchecked) > 0 {
 		b.Sentences = append(b.Sentences, "Some rules could not be checked.")
 	}
-	if b.Verdict.Tone == good && (sizeUnknown || len(v.Unchecked)+len(v.Removes) > 0) {
+	if b.Verdict.Tone == good && len(doubtful)+len(v.Unchecked)+len(v.Removes) > 0 {
 		b.Verdict.Tone = warn
 	}
 	return b
@@ -144,11 +148,15 @@ func (v planView) figures(newNodes int) []figure {
 			certain += result.Placed
 		}
 	}
+	scheduling := warn.when(certain < placed)
+	if placed < pods {
+		scheduling = bad
+	}
 	before, after := v.Change.Before, v.Change.After
 	return []figure{
 		{plain, "Steps", strconv.Itoa(len(v.Steps())), ""},
 		{plain, "New nodes", strconv.Itoa(newNodes), ""},
-		{bad.when(placed < pods), "Pods that will schedule", between(&certain, &placed), fmt.Sprintf("of %d", pods)},
+		{scheduling, "Pods that will schedule", between(&certain, &placed), fmt.Sprintf("of %d", pods)},
 		{plain, "Core-pairs after", between(after.CorePairs, after.CorePairsAtMost), now(between(before.CorePairs, before.CorePairsAtMost))},
 		{plain, "Workers that could go", number(v.Change.RemovableWorkers), now(number(v.Change.RemovableBefore))},
 	}
