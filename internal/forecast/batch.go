@@ -48,14 +48,16 @@ func unbind(pods []*pod) { arrangement(nil).restore(pods) }
 func (sim *Simulation) run(jobs []*job) []Result {
 	for _, j := range jobs {
 		if len(j.fresh) == 0 {
-			removeAll(j.old)
+			sim.history.stop(j.old...)
 		}
 	}
 	b := sim.newBatch(filter.Where(jobs, func(j *job) bool { return len(j.fresh) > 0 }))
 	if len(b.jobs) > 0 {
 		b.prove()
+		sim.history.add(b)
 		b.play()
 		b.settleDoubts()
+		b.searchHistory()
 	}
 	results := make([]Result, len(jobs))
 	for i, j := range jobs {
@@ -152,6 +154,9 @@ func (b *batch) finish() {
 		p.moving, p.retiring = false, false
 	}
 	b.sim.floating = b.floating
+	if b.retiresPlacedPods() || !allDone(b.jobs) {
+		b.sim.history.forget()
+	}
 	for _, j := range b.jobs {
 		removeAll(filter.Where(j.old, (*pod).unbound))
 		// These were never created.
@@ -161,7 +166,10 @@ func (b *batch) finish() {
 }
 
 func (sim *Simulation) result(j *job) Result {
-	r := Result{Workload: j.workload, Pods: len(j.kept) + len(j.fresh), Reasons: sim.explain(j), Uncertain: j.uncertain, Notes: j.notes}
+	r := Result{Workload: j.workload, Pods: len(j.kept) + len(j.fresh), Reasons: sim.explain(j), Uncertain: j.uncertain || j.found.uncertain, Notes: j.notes}
+	if j.found.note != "" {
+		r.Notes = append(r.Notes, j.found.note)
+	}
 	for _, p := range filter.Where(slices.Concat(j.kept, j.fresh), (*pod).bound) {
 		r.Placed++
 		r.Nodes = append(r.Nodes, p.node.Name)

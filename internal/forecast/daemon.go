@@ -63,6 +63,7 @@ func (sim *Simulation) syncDaemons(sets []*appsv1.DaemonSet, nodes []*node) {
 
 // syncDaemonSet does the DaemonSet controller's work on these nodes.
 func (sim *Simulation) syncDaemonSet(ds *appsv1.DaemonSet, nodes []*node) Result {
+	sim.history.forget()
 	result := Result{Workload: cluster.DaemonSets.Ref(ds.Namespace, ds.Name)}
 	model, refusal := sim.daemonPod(ds)
 	var unmeasured []*node
@@ -154,6 +155,7 @@ func (sim *Simulation) inheritPods(n, sibling *node) {
 }
 
 func (sim *Simulation) startStray(n *node, like *pod) Result {
+	sim.history.forget()
 	result := Result{Workload: sim.objects.Owner(like.Pod)}
 	obj := unpinned(like.Pod)
 	if !cluster.Selects(&obj.Spec, n.Node) || len(cluster.Untolerated(n.Spec.Taints, obj.Spec.Tolerations)) > 0 {

@@ -23,7 +23,7 @@ func (sim *Simulation) Evict(pods ...*corev1.Pod) []Result {
 			continue
 		}
 		homes[p] = p.node
-		p.remove()
+		sim.history.stop(p)
 		owner := sim.objects.Owner(p.Pod)
 		if owner == cluster.Pods.Ref(p.Namespace, p.Name) {
 			continue

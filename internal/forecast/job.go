@@ -19,8 +19,16 @@ type job struct {
 
 	// sure and stuck are set if counting shows that the fresh pods always fit, or never do.
 	sure, stuck bool
-	uncertain   bool
-	notes       []string
+	// found is what the search made of the job otherwise.
+	found verdict
+	// uncertain is set for a reason that no search removes.
+	uncertain bool
+	notes     []string
+}
+
+type verdict struct {
+	uncertain bool
+	note      string
 }
 
 // pace is a controller's strategy.
@@ -32,6 +40,15 @@ type pace interface {
 }
 
 func (j *job) done() bool { return !slices.ContainsFunc(j.fresh, (*pod).unbound) }
+
+func allDone(jobs []*job) bool { return count(jobs, (*job).done) == len(jobs) }
+
+// doubtful reports whether counting left the job open.
+func (j *job) doubtful() bool { return !j.sure && !j.stuck }
+
+func (j *job) doubt(note string) {
+	j.uncertain, j.notes = true, filter.AppendNew(j.notes, note)
+}
 
 // waiting returns the unbound fresh pods, one of each set of twins.
 func (j *job) waiting() []*pod {

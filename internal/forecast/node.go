@@ -29,6 +29,7 @@ type node struct {
 }
 
 func (sim *Simulation) setNode(obj *corev1.Node) *node {
+	sim.history.forget()
 	n := sim.nodeByName[obj.Name]
 	if n == nil {
 		n = &node{id: sim.nodeIDs}

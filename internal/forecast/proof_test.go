@@ -10,12 +10,21 @@ import (
 
 var scenarios = flag.Uint64("scenarios", 1000, "how many random scenarios to check the counting arguments on")
 
+// start returns a scenario's cluster with its new nodes.
+func start(s scenario.Scenario) *Simulation {
+	sim := New(s.Snapshot())
+	for _, n := range s.NewNodes {
+		sim.AddNode(NewNode{Node: n.Node, Like: n.Like})
+	}
+	return sim
+}
+
 // The real scheduler shows one outcome of a case. This holds the counting arguments against all of them.
 func TestCountingAgreesWithSearch(t *testing.T) {
 	var sure, stuck int
 	for seed := range *scenarios {
 		s := scenario.New(seed)
-		sim := New(s.Snapshot())
+		sim := start(s)
 		for _, step := range s.Steps {
 			if step.Evict {
 				sim.Evict(step.Running()...)
@@ -55,7 +64,7 @@ func TestCountingAgreesWithSearch(t *testing.T) {
 func TestEveryShortfallHasReasons(t *testing.T) {
 	for seed := range *scenarios {
 		s := scenario.New(seed)
-		sim := New(s.Snapshot())
+		sim := start(s)
 		for _, step := range s.Steps {
 			var results []Result
 			if step.Evict {

@@ -54,7 +54,7 @@ func (sim *Simulation) Roll(workloads ...cluster.Workload) []Result {
 			j, model := sim.newJob(w.Ref(), w.Template)
 			sim.addReplicas(j, model, 1)
 			results[i] = sim.run([]*job{j})[0]
-			removeAll(j.fresh)
+			sim.history.stop(j.fresh...)
 		}
 	}
 	return results
@@ -141,7 +141,7 @@ func (sim *Simulation) rollout(w cluster.Workload) *job {
 		model.OwnerReferences = controlledBy(cluster.StatefulSets.Kind, o.Name)
 		sim.addMembers(j, model, o, replicas, pods, current)
 	}
-	removeAll(filter.Where(pods, func(p *pod) bool { return !slices.Contains(j.kept, p) && !slices.Contains(j.old, p) }))
+	sim.history.stop(filter.Where(pods, func(p *pod) bool { return !slices.Contains(j.kept, p) && !slices.Contains(j.old, p) })...)
 	return j
 }
 

@@ -22,7 +22,8 @@ type leaning struct {
 	weight int
 }
 
-// taste is a pod's preferences. They only pick the node to show: no verdict rests on them.
+// taste is a pod's preferences. They only pick the node to show. No verdict rests on them, since the scheduler also
+// scores the images that a node has pulled, which a Snapshot lacks.
 type taste struct {
 	affinity, spread []leaning
 	// nodes may be nil.

@@ -13,7 +13,9 @@ const searchBudget = 1_000_000
 
 // search tries every order of events and every choice of node, for jobs that bear on each other and on no others.
 type search struct {
-	jobs     []*job
+	jobs []*job
+	// stages are those still to play, of which the last has the jobs.
+	stages   []stage
 	floating []*pod
 	movers   []*pod
 	// doubtful are the jobs that counting did not settle. fits and fails record what has been seen of them.
@@ -33,15 +35,14 @@ type search struct {
 
 func newSearch(jobs []*job, floating []*pod) *search {
 	return &search{
-		jobs: jobs, floating: floating, fits: map[*job]bool{}, fails: map[*job]bool{},
+		jobs: jobs, stages: []stage{{jobs: jobs}}, floating: floating, fits: map[*job]bool{}, fails: map[*job]bool{},
 		seed: maphash.MakeSeed(), visited: map[uint64]bool{}, budget: searchBudget,
 	}
 }
 
 // settleDoubts decides the jobs that counting left open, and leaves the cluster in the best case found.
 func (b *batch) settleDoubts() {
-	doubtful := func(j *job) bool { return !j.sure && !j.stuck }
-	if !slices.ContainsFunc(b.jobs, doubtful) {
+	if !slices.ContainsFunc(b.jobs, (*job).doubtful) {
 		return
 	}
 	b.loosenFloating()
@@ -49,7 +50,7 @@ func (b *batch) settleDoubts() {
 		s := newSearch(
 			filter.Where(b.jobs, func(j *job) bool { return slices.Contains(group, j) }),
 			filter.Where(b.floating, func(p *pod) bool { return slices.Contains(group, p.job) }))
-		if s.doubtful = filter.Where(s.jobs, doubtful); len(s.doubtful) > 0 {
+		if s.doubtful = filter.Where(s.jobs, (*job).doubtful); len(s.doubtful) > 0 {
 			s.run(b.start)
 		}
 	}
@@ -131,26 +132,27 @@ func (s *search) run(start arrangement) {
 	start.restore(s.movers)
 	unbind(s.floating)
 	s.replay(0)
-	s.best.restore(s.movers)
+	s.conclude()
+}
 
+// conclude leaves the cluster in the best case found, and gives each doubtful job its verdict.
+func (s *search) conclude() {
+	s.best.restore(s.movers)
 	for _, j := range s.doubtful {
 		switch {
 		case s.fits[j] && !j.done() && s.budget > 0:
 			// No choice fits them all, so that the shortfall is certain even if its victim is not.
-			j.notes = append(j.notes, "it competes with other pods for the same places, so one of those may stay Pending instead")
+			j.found = verdict{false, "it competes with other pods for the same places, so one of those may stay Pending instead"}
 		case s.fits[j] && s.fails[j]:
-			j.doubt("whether all its pods fit depends on which nodes the scheduler picks, and in what order pods start")
+			j.found = verdict{true, "whether all its pods fit depends on which nodes the scheduler picks, and in what order pods start"}
 		case s.budget > 0:
+			j.found = verdict{}
 		case j.done():
-			j.doubt("its pods can fit, but so narrowly that other choices by the scheduler might leave one Pending")
+			j.found = verdict{true, "its pods can fit, but so narrowly that other choices by the scheduler might leave one Pending"}
 		default:
-			j.doubt("no way was found to fit all its pods, but there were too many to try them all")
+			j.found = verdict{true, "no way was found to fit all its pods, but there were too many to try them all"}
 		}
 	}
-}
-
-func (j *job) doubt(note string) {
-	j.uncertain, j.notes = true, filter.AppendNew(j.notes, note)
 }
 
 func (s *search) over() bool {
@@ -180,7 +182,8 @@ func (s *search) replay(i int) {
 func (s *search) explore() {
 	ended := true
 	s.budget -= len(s.movers)
-	for _, j := range s.jobs {
+	jobs := s.stages[0].jobs
+	for _, j := range jobs {
 		stop, start := j.pace.next(j)
 		for _, p := range stop {
 			ended = false
@@ -197,9 +200,29 @@ func (s *search) explore() {
 			}
 		}
 	}
-	if ended {
+	switch {
+	case ended && len(s.stages) == 1:
 		s.record()
+	case ended && allDone(jobs):
+		// A run does not get past a stage that leaves a pod Pending, and that stage's own Results have said so.
+		s.advance()
 	}
+}
+
+// advance goes on with the next stage.
+func (s *search) advance() {
+	stages := s.stages
+	s.stages = stages[1:]
+	s.state++
+	for p := range stages[1].stopped {
+		p.move(nil)
+	}
+	s.explore()
+	for p, n := range stages[1].stopped {
+		p.move(n)
+	}
+	s.state--
+	s.stages = stages
 }
 
 // try moves a pod, goes on from there unless that state has been seen, and moves the pod back.

@@ -34,6 +34,7 @@ type Simulation struct {
 	listeners []*pod
 	// floating are the pods that we placed and that the scheduler might have put elsewhere, oldest first.
 	floating []*pod
+	history  history
 
 	resources resourceTable
 }
@@ -103,6 +104,7 @@ func (sim *Simulation) Update(objects ...cluster.Object) {
 		case *corev1.Node:
 			nodes = append(nodes, sim.setNode(o))
 		case *corev1.Pod:
+			sim.history.forget()
 			if p := sim.find(o); p != nil {
 				p.remove()
 			}
@@ -129,6 +131,7 @@ func (sim *Simulation) RemoveNode(name string) {
 	if n == nil {
 		return
 	}
+	sim.history.forget()
 	for _, p := range slices.Clone(n.pods) {
 		p.remove()
 		p.lost = true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,10 +21,18 @@ const Label = "example.com/scenario"
 type Scenario struct {
 	// Name is also that of its only namespace.
 	Name string
+	Seed uint64
 	// Objects are in an order in which they can be created.
 	Objects []cluster.Object
+	// NewNodes join first, and get pods of the DaemonSets, which are also among the Objects.
+	NewNodes   []NewNode
+	DaemonSets []*appsv1.DaemonSet
+	// DaemonSetUpdate, if set, is one of those with a new template. It is rolled out next.
+	DaemonSetUpdate *appsv1.DaemonSet
 	// Steps follow each other, until one leaves a pod Pending.
 	Steps []Step
+
+	namespace *corev1.Namespace
 }
 
 // Step changes some workloads at the same time.
@@ -48,6 +57,20 @@ func (s Scenario) Snapshot() *cluster.Snapshot {
 		coverage[kind.GroupKind()] = cluster.Sight{Complete: true}
 	}
 	return cluster.New(cluster.Origin{Coverage: coverage}, s.Objects...)
+}
+
+// Nodes returns the nodes that exist, and then the new ones.
+func (s Scenario) Nodes() []*corev1.Node {
+	var nodes []*corev1.Node
+	for _, o := range s.Objects {
+		if n, ok := o.(*corev1.Node); ok {
+			nodes = append(nodes, n)
+		}
+	}
+	for _, n := range s.NewNodes {
+		nodes = append(nodes, n.Node)
+	}
+	return nodes
 }
 
 // Workloads returns the workload of each change.
@@ -77,6 +100,8 @@ type generator struct {
 	apps []string
 	// held has node:port for each host port in use.
 	held sets.Set[string]
+	// used names the nodes that have a pod or a local volume.
+	used sets.Set[string]
 }
 
 const (
@@ -86,10 +111,11 @@ const (
 	poolTaint = "example.com/reserved"
 )
 
-// New returns the scenario for a seed: three to seven nodes with some pods on them, and one to four workloads to move.
+// New returns the scenario for a seed: three to seven nodes, some with pods and some yet to join, and one to four
+// workloads to move.
 func New(seed uint64) Scenario {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Scenario: Scenario{Name: fmt.Sprintf("case-%d", seed)}}
-	g.apps, g.held = []string{"cache", "database"}, sets.New[string]()
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Scenario: Scenario{Name: fmt.Sprintf("case-%d", seed), Seed: seed}}
+	g.apps, g.held, g.used = []string{"cache", "database"}, sets.New[string](), sets.New[string]()
 	g.addNamespace()
 	g.zones = []string{"a", "b", "c"}[:oneOf(g, 1, 2, 3, 3)]
 	infra := g.between(2, 4)
@@ -112,6 +138,7 @@ func New(seed uint64) Scenario {
 		step := &g.Steps[len(g.Steps)-1]
 		step.Changes = append(step.Changes, g.rollout(fmt.Sprintf("app%d", i)))
 	}
+	g.addNewNodes()
 	return g.Scenario
 }
 
@@ -142,7 +169,8 @@ func (g *generator) addNamespace() {
 			{"key": %q, "operator": "Exists"}, {"key": %q, "value": "infra"}]`,
 			corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeMemoryPressure, poolTaint)
 	}
-	g.add(cluster.Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: g.Name, Annotations: annotations}})
+	g.namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: g.Name, Annotations: annotations}}
+	g.add(cluster.Namespaces, g.namespace)
 }
 
 func (g *generator) addNode(i int, infra bool) {
@@ -211,5 +239,6 @@ func (g *generator) addRunning(p *corev1.Pod) {
 		}
 		g.held.Insert(port)
 	}
+	g.used.Insert(p.Spec.NodeName)
 	g.add(cluster.Pods, p)
 }

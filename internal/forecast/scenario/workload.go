@@ -71,19 +71,14 @@ func (g *generator) statefulSet(app string, replicas, running int) *appsv1.State
 	if g.percent(25) {
 		return set
 	}
-	class := &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: g.Name + "-" + app}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
-	}
+	class := StorageClass(g.Name + "-" + app)
 	if g.percent(30) {
 		class.AllowedTopologies = []corev1.TopologySelectorTerm{{MatchLabelExpressions: []corev1.TopologySelectorLabelRequirement{
 			{Key: corev1.LabelTopologyZone, Values: []string{oneOf(g, g.zones...)}},
 		}}}
 	}
 	g.add(cluster.StorageClasses, class)
-	template := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claimName}, Spec: corev1.PersistentVolumeClaimSpec{
-		StorageClassName: &class.Name, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-	}}
+	template := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claimName}, Spec: ClaimSpec(class.Name)}
 	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{template}
 	for i := range replicas {
 		claim := template.DeepCopy()
@@ -96,12 +91,29 @@ func (g *generator) statefulSet(app string, replicas, running int) *appsv1.State
 	return set
 }
 
+// StorageClass returns a class whose volumes are made once the scheduler has picked a node.
+func StorageClass(name string) *storagev1.StorageClass {
+	return &storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+	}
+}
+
+// ClaimSpec asks for a volume of a class.
+func ClaimSpec(class string) corev1.PersistentVolumeClaimSpec {
+	return corev1.PersistentVolumeClaimSpec{
+		StorageClassName: &class, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+	}
+}
+
 // addVolume gives a claim a zonal or local volume, or one that has only the zone label of the days before CSI.
 func (g *generator) addVolume(claim *corev1.PersistentVolumeClaim, zone string) {
 	pv := Bind(claim, corev1.LabelTopologyZone, zone)
 	switch n := g.IntN(100); {
 	case n < 12:
-		pv = Bind(claim, corev1.LabelHostname, oneOf(g, g.nodes...).Name)
+		host := oneOf(g, g.nodes...).Name
+		g.used.Insert(host)
+		pv = Bind(claim, corev1.LabelHostname, host)
 	case n < 24:
 		pv.Spec.NodeAffinity, pv.Labels = nil, map[string]string{corev1.LabelFailureDomainBetaZone: zone}
 	}

@@ -1,0 +1,128 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+)
+
+// NewNode is a node that joins before the first step, and is not in the Snapshot.
+type NewNode struct {
+	Node *corev1.Node
+	// Like names the node that it is cloned from.
+	Like string
+	// Static are the pods that its kubelet runs, as the kubelet of that node does.
+	Static []*corev1.Pod
+}
+
+// addNewNodes takes most of the empty infra nodes out of the Snapshot, to join later, and adds the pods that every node
+// has to run. It adds no room.
+func (g *generator) addNewNodes() {
+	var joining []*corev1.Node
+	for _, n := range g.nodes {
+		if n.Labels[poolLabel] == "infra" && !g.used.Has(n.Name) && g.percent(85) {
+			joining = append(joining, n)
+		}
+	}
+	if len(joining) == 0 {
+		return
+	}
+	g.nodes = slices.DeleteFunc(g.nodes, func(n *corev1.Node) bool { return slices.Contains(joining, n) })
+	g.Objects = slices.DeleteFunc(g.Objects, func(o cluster.Object) bool {
+		n, ok := o.(*corev1.Node)
+		return ok && slices.Contains(joining, n)
+	})
+	like, static := oneOf(g, g.nodes...).Name, g.percent(25)
+	if static {
+		g.addRunning(g.staticPod(like))
+	}
+	for _, n := range joining {
+		added := NewNode{Node: n, Like: like}
+		if static {
+			added.Static = []*corev1.Pod{g.staticPod(n.Name)}
+		}
+		g.NewNodes = append(g.NewNodes, added)
+	}
+	for i := range oneOf(g, 1, 1, 2) {
+		g.addDaemonSet(fmt.Sprintf("agent%d", i))
+	}
+	if g.percent(25) {
+		g.DaemonSetUpdate = oneOf(g, g.DaemonSets...).DeepCopy()
+		spec := &g.DaemonSetUpdate.Spec.Template.Spec
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: poolTaint, Value: "infra"})
+	}
+}
+
+func (g *generator) staticPod(node string) *corev1.Pod {
+	c := corev1.Container{Name: "main", Image: "example.com/proxy", Resources: corev1.ResourceRequirements{Requests: size(200, 256)}}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: g.Name, Name: "proxy-" + node, Annotations: map[string]string{corev1.MirrorPodAnnotationKey: "hash"}},
+		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{c}},
+	}
+}
+
+// addDaemonSet adds a DaemonSet, and its pods on the nodes that exist.
+func (g *generator) addDaemonSet(app string) {
+	c := corev1.Container{Name: "main", Image: "example.com/" + app}
+	c.Resources.Requests = size(oneOf(g, 50, 100, 250, 500), oneOf(g, 128, 256, 1024))
+	if g.percent(12) {
+		c.Ports = []corev1.ContainerPort{g.port()}
+	}
+	spec := corev1.PodSpec{Containers: []corev1.Container{c}}
+	spec.NodeSelector = oneOf(g, nil, nil, map[string]string{poolLabel: "infra"}, map[string]string{diskLabel: "ssd"})
+	spec.Tolerations = oneOf(g, nil,
+		[]corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+		[]corev1.Toleration{{Key: poolTaint, Operator: corev1.TolerationOpExists}},
+		[]corev1.Toleration{{Key: poolTaint, Value: "infra", Effect: corev1.TaintEffectNoSchedule}})
+	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: app, UID: "none"}, Spec: appsv1.DaemonSetSpec{
+		Selector: selecting(app), Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{appLabel: app}}, Spec: spec},
+	}}
+	g.add(cluster.DaemonSets, ds)
+	g.DaemonSets = append(g.DaemonSets, ds)
+	if metav1.HasAnnotation(g.namespace.ObjectMeta, cluster.TolerationsAllowedAnnotation) {
+		// Admission has refused its pods, for the tolerations that the controller adds.
+		return
+	}
+	for _, n := range g.nodes {
+		if p := g.DaemonPod(ds, n); p != nil {
+			p.Spec.NodeName = n.Name
+			g.addRunning(p)
+		}
+	}
+}
+
+// DaemonPod returns the pod that the DaemonSet controller would submit for a node, or nil. Like OpenShift's controller,
+// it passes over the nodes that the namespace's selector rules out.
+func (s Scenario) DaemonPod(ds *appsv1.DaemonSet, n *corev1.Node) *corev1.Pod {
+	t := ds.Spec.Template.DeepCopy()
+	tolerate := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			t.Spec.Tolerations = append(t.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	untolerated := slices.ContainsFunc(n.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !cluster.Tolerates(t.Spec.Tolerations, taint)
+	})
+	// The generator wrote this selector, so it parses.
+	project, _ := labels.ConvertSelectorToLabelsMap(s.namespace.Annotations[cluster.UpstreamSelectorAnnotation])
+	if untolerated || !labels.Merge(project, t.Spec.NodeSelector).AsSelector().Matches(labels.Set(n.Labels)) {
+		return nil
+	}
+	t.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{
+			{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{n.Name}},
+		}}},
+	}}}
+	return &corev1.Pod{Spec: t.Spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: ds.Namespace, Name: ds.Name + "-" + n.Name, Labels: t.Labels,
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(ds, cluster.DaemonSets.GroupVersionKind)},
+	}}
+}
