@@ -37,8 +37,8 @@ test-lab: ## Run the tests against the lab
 test-kill: ## Kill apply and revert after each of their writes in turn
 	go -C lab test -count=1 -timeout 2h ./e2e -run TestKill -kill-each
 
-test-differential: ## Put 1,200 random cases to the forecast and the real scheduler
-	go -C lab test -count=1 -timeout 1h -v ./differential -cases 1200
+test-differential: ## Put 10,000 random cases to the forecast and the real scheduler
+	go -C lab test -count=1 -timeout 2h -v ./differential -cases 10000
 
 lint: ## Run golangci-lint on the product, the lab and its Argo CD
 	golangci-lint run ./...

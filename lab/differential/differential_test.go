@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/forecast/scenario"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 var (
@@ -17,34 +20,40 @@ var (
 	seed  = flag.Uint64("seed", 1, "the seed of the first case; the others follow")
 )
 
-// batchSize cases share the cluster at a time.
-const batchSize = 50
+// casesPerControlPlane bounds the memory that the pods of finished cases take. A new start costs less than deleting them.
+const casesPerControlPlane = 500
 
 func TestForecastAgreesWithScheduler(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts a control plane")
 	}
-	scenarios := make([]scenario.Scenario, *cases)
-	for i := range scenarios {
-		scenarios[i] = scenario.New(*seed + uint64(i))
-	}
-	r := newRig(t)
+	var mu sync.Mutex
 	tally := tally{causes: map[forecast.Cause]int{}}
-	for batch := range slices.Chunk(scenarios, batchSize) {
-		outcomes, err := r.run(t.Context(), batch)
-		if err != nil {
-			t.Fatal(err)
+	for first := 0; first < *cases; first += casesPerControlPlane {
+		scenarios := make([]scenario.Scenario, min(casesPerControlPlane, *cases-first))
+		for i := range scenarios {
+			scenarios[i] = scenario.New(*seed + uint64(first+i))
 		}
-		for i, s := range batch {
-			p := predict(s)
-			tally.add(p, outcomes[i].placedAll())
-			// A certain forecast that is wrong is a fault either way, however rare.
-			if !p.uncertain && p.fits != outcomes[i].placedAll() {
-				t.Errorf("%s: the forecast said %+v\nThe scheduler left Pending: %q", s.Name, p.results, outcomes[i])
+		t.Run("from "+scenarios[0].Name, func(t *testing.T) {
+			err := newRig(t).run(t.Context(), scenarios, func(s scenario.Scenario, o outcome) {
+				p := predict(s)
+				// A certain forecast that is wrong is a fault either way, however rare.
+				if !p.uncertain && p.fits != (len(o.pending) == 0) {
+					t.Errorf("%s: the forecast said %+v\nThe scheduler left Pending: %q", s.Name, p.results, o.pending)
+				}
+				if !slices.Equal(p.onNewNodes, o.onNewNodes) {
+					t.Errorf("%s: the new nodes got the pods %q, but the forecast said %q", s.Name, o.onNewNodes, p.onNewNodes)
+				}
+				mu.Lock()
+				defer mu.Unlock()
+				tally.add(s, p, o)
+			})
+			if err != nil {
+				t.Error(err)
 			}
-		}
+		})
+		t.Log(tally)
 	}
-	t.Log(tally)
 
 	placed := tally.fits.placed + tally.blocked.placed + tally.mayFit.placed + tally.mayBlock.placed
 	if *cases < batchSize {
@@ -54,8 +63,8 @@ func TestForecastAgreesWithScheduler(t *testing.T) {
 	if placed < *cases/4 || placed > *cases*3/4 {
 		t.Errorf("the scheduler placed all pods in %d of %d cases, which is not a fair mix", placed, *cases)
 	}
-	if wrong := tally.blocked.placed + tally.mayBlock.placed; wrong*100 >= 2*placed {
-		t.Errorf("%d of the %d cases that fit were blocked, want under 2%%", wrong, placed)
+	if wrong := tally.blocked.placed + tally.mayBlock.placed; wrong*100 >= placed {
+		t.Errorf("%d of the %d cases that fit were blocked, want under 1%%", wrong, placed)
 	}
 }
 
@@ -68,29 +77,40 @@ func TestFewCasesAreUncertain(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d cases are uncertain", uncertain, total)
-	if uncertain*10 >= total {
-		t.Error("want under 10%")
+	if uncertain*20 >= total {
+		t.Error("want under 5%")
 	}
 }
 
 type prediction struct {
 	fits, uncertain bool
 	results         []forecast.Result
+	onNewNodes      []string
 }
 
 func predict(s scenario.Scenario) prediction {
 	sim, p := forecast.New(s.Snapshot()), prediction{fits: true}
+	for _, n := range s.NewNodes {
+		sim.AddNode(forecast.NewNode{Node: n.Node, Like: n.Like})
+		p.onNewNodes = append(p.onNewNodes, phrase.Names(sim.Snapshot().PodsOn(n.Node.Name))...)
+	}
+	slices.Sort(p.onNewNodes)
+	add := func(results []forecast.Result) {
+		for _, r := range results {
+			p.results, p.fits, p.uncertain = append(p.results, r), p.fits && r.Placed == r.Pods, p.uncertain || r.Uncertain
+		}
+	}
+	if s.DaemonSetUpdate != nil {
+		w, _ := cluster.AsWorkload(s.DaemonSetUpdate)
+		add(sim.Roll(w))
+	}
 	for _, step := range s.Steps {
-		if step.Evict {
-			p.results = append(p.results, sim.Evict(step.Running()...)...)
-		} else {
-			p.results = append(p.results, sim.Roll(step.Workloads()...)...)
-		}
-		for _, r := range p.results {
-			p.fits, p.uncertain = p.fits && r.Placed == r.Pods, p.uncertain || r.Uncertain
-		}
-		if !p.fits {
-			break
+		switch {
+		case !p.fits:
+		case step.Evict:
+			add(sim.Evict(step.Running()...))
+		default:
+			add(sim.Roll(step.Workloads()...))
 		}
 	}
 	// One sure shortfall settles the case, whatever becomes of the other workloads.
@@ -105,11 +125,18 @@ type tally struct {
 	fits, blocked, mayFit, mayBlock row
 	// causes counts the cases in which the forecast gave each.
 	causes map[forecast.Cause]int
+	// These count the cases with new nodes, the pods that those got on joining, and the cases that update a DaemonSet.
+	withNewNodes, onNewNodes, daemonSetUpdates int
 }
 
 type row struct{ placed, pending int }
 
-func (t *tally) add(p prediction, placedAll bool) {
+func (t *tally) add(s scenario.Scenario, p prediction, o outcome) {
+	t.withNewNodes += min(1, len(s.NewNodes))
+	t.onNewNodes += len(o.onNewNodes)
+	if s.DaemonSetUpdate != nil {
+		t.daemonSetUpdates++
+	}
 	r := &t.blocked
 	switch {
 	case p.fits && p.uncertain:
@@ -119,7 +146,7 @@ func (t *tally) add(p prediction, placedAll bool) {
 	case p.uncertain:
 		r = &t.mayBlock
 	}
-	if placedAll {
+	if len(o.pending) == 0 {
 		r.placed++
 	} else {
 		r.pending++
@@ -143,6 +170,7 @@ func (t tally) String() string {
 	line("blocked", t.blocked)
 	line("uncertain, can fit", t.mayFit)
 	line("uncertain, blocked", t.mayBlock)
+	fmt.Fprintf(&b, "%d cases have new nodes, which got %d static and DaemonSet pods. %d update a DaemonSet.\n", t.withNewNodes, t.onNewNodes, t.daemonSetUpdates)
 	fmt.Fprintf(&b, "Causes: %v", t.causes)
 	return b.String()
 }
