@@ -16,7 +16,7 @@ import (
 
 // Check returns the faults that version v finds in a config, in the order of
 // their lines. A version that is nil, or newer than this package knows, may
-// have keys that we have not heard of, so those are not reported.
+// have keys and values that we have not heard of, so those are not reported.
 func Check(scope Scope, text string, v *version.Version) []Problem {
 	c := checker{scope: scope, release: releaseOf(v), product: "OpenShift"}
 	if v != nil {
@@ -26,10 +26,23 @@ func Check(scope Scope, text string, v *version.Version) []Problem {
 	if err != nil {
 		return []Problem{c.syntax(err)}
 	}
-	value, _ := doc.Get()
-	c.value(place{}, configs[scope], doc.Root(), value)
+	c.root, _ = doc.Get()
+	if scope == UserWorkload && c.release >= refusesKeys && c.release <= newest && isNull(text) {
+		// The operator decodes null into its pointer to the config, and then follows that pointer.
+		return []Problem{{
+			Line: 1, Cause: WrongType, Effect: Refused, Fix: `Add a line that holds only "{}".`,
+			Message: "config.yaml has text but no setting; the monitoring operator of " + c.product + " crashes on it",
+		}}
+	}
+	c.value(place{}, configs[scope], doc.Root(), c.root)
 	slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return c.problems
+}
+
+// isNull reports whether a text that is not empty means null, as one with only comments does. yamldoc reads that as {}.
+func isNull(text string) bool {
+	var value any
+	return text != "" && yaml.Unmarshal([]byte(text), &value) == nil && value == nil
 }
 
 // Obsolete returns, sorted, the top-level keys of the components that version v
@@ -44,9 +57,11 @@ func Obsolete(scope Scope, v *version.Version) []string {
 }
 
 type checker struct {
-	scope    Scope
-	release  release
-	product  string
+	scope   Scope
+	release release
+	product string
+	// root is the whole config.
+	root     any
 	problems []Problem
 }
 
@@ -64,6 +79,7 @@ func (c *checker) report(at place, cause Cause, effect Effect, fault, lenient, f
 	outcome := map[Effect]string{
 		Ignored:       lenient,
 		BlocksUpgrade: lenient + ", but will not upgrade",
+		Degrades:      "cannot update that component",
 		Refused:       "refuses the whole config",
 	}[effect]
 	c.problems = append(c.problems, Problem{
@@ -93,6 +109,9 @@ func (c *checker) value(at place, s shape, n *yaml.Node, value any) {
 		c.wrongType(at, s, value)
 		s = anything // duplicate keys are still faults
 	}
+	if value != nil && s.validate != nil && c.release <= newest {
+		s.validate(c, at, value)
+	}
 	switch value := value.(type) {
 	case map[string]any:
 		c.mapping(at, s, n, value)
@@ -109,8 +128,11 @@ func (c *checker) wrongType(at place, s shape, value any) {
 	fault := "must be " + string(s.kind)
 	switch value.(type) {
 	case bool, int64, float64:
-		if s.kind == stringKind {
+		if s.kind == stringKind && !s.embedded {
 			c.report(at, WrongType, c.release.stricter(refusesKeys, refusesSloppy), fault, "converts it", "Put the value in quotes.")
+			if s.validate != nil && c.release < refusesSloppy {
+				s.validate(c, at, fmt.Sprint(value))
+			}
 			return
 		}
 	}

@@ -50,12 +50,18 @@ func TestEffectByVersion(t *testing.T) {
 		{Platform, "nodeExporter: {maxProcs: -1, nodeSelector: {}}", by{"4.18": "WrongType Refused, Unknown Refused"}},
 		{Platform, "metricsServer: {resources: {limits: {cpu: 0.5, memory: 1Gi}}}", by{"4.14": "Unknown Ignored", "4.19": ""}},
 		{Platform, "metricsServer: {resources: {limits: {memory: 1GB}}}", by{"4.16": "WrongType Refused"}},
-		{Platform, "prometheusK8s: {remoteWrite: [{url: x, queueConfig: {anything: 1}}]}", by{"4.19": ""}},
-		{Platform, "prometheusK8s: {remoteWrite: [{queueConfig: {a: 1, a: 2}}]}", by{"4.19": "Duplicate Refused"}},
+		{Platform, "prometheusK8s: {remoteWrite: [{url: x, queueConfig: {anything: 1}}]}", by{"4.16": "Unknown Ignored", "4.19": "Unknown Refused"}},
+		{Platform, "prometheusK8s: {remoteWrite: [{queueConfig: {capacity: 1, capacity: 2}}]}", by{"4.19": "Duplicate Refused"}},
 		{Platform, "prometheusK8s: {additionalAlertmanagerConfigs: [{bearerToken: {name: a, key: b}}]}", by{"4.19": ""}},
 		{Platform, "metricsServer: &m {tolerations: &t [{key: a}]}\nthanosQuerier: {<<: *m}\nprometheusK8s: {tolerations: *t}", by{"4.19": ""}},
 		{UserWorkload, "prometheus: {externalLabels: {cluster: a, region: b}}", by{"4.18": "", "4.19": "Unknown BlocksUpgrade", "4.20": "Unknown Refused"}},
 		{Platform, "prometheusK8s: {nodeSelector: {cluster: a}}", by{"4.20": ""}},
+		{Platform, "prometheusK8s: {additionalAlertmanagerConfigs: [{apiVersion: v1}]}", by{
+			"4.17": "", "4.18": "WrongValue BlocksUpgrade", "4.19": "WrongValue Refused", "4.20": "",
+		}},
+		{Platform, "prometheusK8s: {collectionProfile: minimal}", by{"4.13": "WrongValue Refused", "4.18": "WrongValue Refused", "4.19": ""}},
+		{Platform, "prometheusK8s: {collectionProfile: telemetry}", by{"5.1": "WrongValue Refused", "5.2": ""}},
+		{Platform, "prometheusK8s: {queryLogFile: /query.log}", by{"4.10": "", "4.11": "WrongValue Degrades", "5.0": "WrongValue Refused"}},
 		{UserWorkload, "thanosRuler: {retention: 1d}", by{"4.19": ""}},
 		{UserWorkload, "prometheus: {scrapeInterval: 30s}", by{"4.17": "Unknown BlocksUpgrade", "4.18": ""}},
 	} {
@@ -88,7 +94,14 @@ metricsServer: {verbosity: 2}
 	const refuses = "; OpenShift 4.18 refuses the whole config"
 	const override = `, and a key that "<<" merges in cannot be overridden` + refuses
 	const writeOut = `Write out the merged keys in place of the "<<", each once.`
-	want := []Problem{
+	type words struct {
+		Path         []string
+		Line         int
+		Cause        Cause
+		Effect       Effect
+		Message, Fix string
+	}
+	want := []words{
 		{[]string{"prometheusK8s", "tolerations", "[0]", "efect"}, 4, Unknown, Refused,
 			"line 4: prometheusK8s.tolerations[0].efect is not a known setting" + refuses, "Spell it effect, or remove it."},
 		{[]string{"prometheusK8s", "nodeSelector", "example.com/pin"}, 5, WrongType, BlocksUpgrade,
@@ -110,7 +123,11 @@ metricsServer: {verbosity: 2}
 		{[]string{"\x1b[2J"}, 13, Unknown, Refused,
 			`line 13: "\x1b[2J" is not a known setting` + refuses, "Remove it, or correct its name or indentation."},
 	}
-	if diff := cmp.Diff(want, Check(Platform, text, v("4.18.3"))); diff != "" {
+	var got []words
+	for _, p := range Check(Platform, text, v("4.18.3")) {
+		got = append(got, words{p.Path, p.Line, p.Cause, p.Effect, p.Message, p.Fix})
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("problems (-want +got):\n%s", diff)
 	}
 }

@@ -1,6 +1,8 @@
 package monitoringconfig
 
 import (
+	"math"
+
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -15,41 +17,34 @@ var (
 	spread    = shapeFor[[]corev1.TopologySpreadConstraint]()
 	secretKey = shapeFor[corev1.SecretKeySelector]()
 	toggle    = object(fields{"enabled": boolean})
-	audit     = object(fields{"profile": text})
+	audit     = object(fields{"profile": text.where(oneOf(validatesEarly, "None", "Metadata", "Request", "RequestResponse"))})
+	interval  = text.where(validInterval)
+	// mountedKey is a key of a Secret that the operator itself turns into a path.
+	mountedKey = secretKey.where(validSecretKey)
 
 	placement = fields{"nodeSelector": labels, "tolerations": shapeFor[[]corev1.Toleration]()}
 
 	externalLabels = shape{kind: objectKind, elem: &text, reserved: []string{"cluster", "prometheus", "prometheus_replica"}}
 
 	claim = object(fields{
-		"apiVersion": text, "kind": text, "status": opaque,
+		"apiVersion": text, "kind": text, "status": shapeFor[corev1.PersistentVolumeClaimStatus](),
 		"metadata": object(fields{"name": text, "labels": labels, "annotations": labels}),
 		"spec":     shapeFor[corev1.PersistentVolumeClaimSpec](),
 	})
 
 	alertmanagers = listOf(object(fields{
-		"apiVersion": text, "pathPrefix": text, "scheme": text, "timeout": text,
-		"bearerToken": secretKey, "staticConfigs": texts,
+		"apiVersion": text.where(validAlertmanagerAPI), "pathPrefix": text, "scheme": text, "timeout": text,
+		"bearerToken": mountedKey, "staticConfigs": texts,
 		"tlsConfig": object(fields{
-			"ca": secretKey, "cert": secretKey, "key": secretKey,
+			"ca": mountedKey, "cert": mountedKey, "key": mountedKey,
 			"serverName": text, "insecureSkipVerify": boolean,
 		}),
-	}))
-
-	remoteWrite = listOf(object(fields{
-		"url": text, "name": text, "proxyUrl": text, "remoteTimeout": text, "bearerTokenFile": text,
-		"headers": labels, "writeRelabelConfigs": listOf(opaque),
-		"basicAuth": opaque, "metadataConfig": opaque, "queueConfig": opaque, "tlsConfig": opaque,
-		"authorization": opaque.from(11), "oauth2": opaque.from(11), "sigv4": opaque.from(11),
-		"sendExemplars": boolean.from(15), "messageVersion": text.from(23),
-		// Until 4.8 this was prometheus-operator's own type.
-		"bearerToken": text.until(8),
 	}))
 
 	prometheus = fields{
 		"externalLabels": externalLabels, "remoteWrite": remoteWrite, "retention": text, "volumeClaimTemplate": claim,
 		"logLevel": text.from(6), "additionalAlertmanagerConfigs": alertmanagers.from(8),
-		"queryLogFile": text.from(10), "retentionSize": text.from(11),
+		"queryLogFile": text.where(validQueryLogFile).from(10), "retentionSize": text.from(11),
 	}
 
 	prometheusOperator = component(14, 14, fields{"logLevel": text.from(6)})
@@ -58,11 +53,11 @@ var (
 		"buddyinfo": toggle, "cpufreq": toggle, "netdev": toggle, "tcpstat": toggle,
 		"netclass": object(fields{"enabled": boolean, "useNetlink": boolean}),
 		"ksmd":     toggle.from(14), "mountstats": toggle.from(14), "processes": toggle.from(14),
-		"systemd":     object(fields{"enabled": boolean, "units": texts}).from(14),
+		"systemd":     object(fields{"enabled": boolean, "units": listOf(text.where(validUnit))}).from(14),
 		"ethtool":     toggle.from(22),
 		"dmMultipath": toggle.from(23), "nvmeSubsystem": toggle.from(23),
 		"softirqs": toggle.from(23), "zoneinfo": toggle.from(23),
-		"interrupts": object(fields{"include": texts}).from(23),
+		"interrupts": object(fields{"include": listOf(text.where(validInterrupt))}).from(23),
 	})
 )
 
@@ -81,14 +76,14 @@ var configs = map[Scope]shape{
 			"enableUserAlertmanagerConfig": boolean.from(10), "secrets": texts.from(13),
 		}),
 		"prometheusK8s": component(0, 12, prometheus, fields{
-			"hostport": text.until(5), "enforcedBodySizeLimit": text.from(11), "collectionProfile": text.from(13),
+			"hostport": text.until(5), "enforcedBodySizeLimit": text.from(11), "collectionProfile": text.where(validCollectionProfile).from(13),
 		}),
 		"prometheusOperator": prometheusOperator,
 		"prometheusOperatorAdmissionWebhook": object(fields{
 			"resources": resources, "topologySpreadConstraints": spread,
 		}).from(14),
 		"kubeStateMetrics": component(14, 14, fields{
-			"additionalResourceLabels": listOf(object(fields{"resource": text, "labels": texts})).from(23),
+			"additionalResourceLabels": listOf(object(fields{"resource": text, "labels": texts})).where(validResourceLabels).from(23),
 		}),
 		"openshiftStateMetrics": component(14, 14),
 		"telemeterClient": component(14, 14, fields{
@@ -98,13 +93,13 @@ var configs = map[Scope]shape{
 			"logLevel": text.from(7), "enableRequestLogging": boolean.from(10), "enableCORS": boolean.from(14),
 		}).from(5),
 		"k8sPrometheusAdapter": component(14, 14, fields{
-			"audit": audit.from(10), "dedicatedServiceMonitors": toggle.from(10),
+			"audit": object(fields{"profile": text}).from(10), "dedicatedServiceMonitors": toggle.from(10),
 		}),
-		"metricsServer":    component(0, 0, fields{"audit": audit.from(16), "verbosity": count.from(20)}).from(15),
+		"metricsServer":    component(0, 0, fields{"audit": audit.from(16), "verbosity": count.where(between(0, math.MaxUint8)).from(20)}).from(15),
 		"monitoringPlugin": component(0, 0).from(14),
 		"nodeExporter": object(fields{
-			"collectors": collectors, "ignoredNetworkDevices": texts.from(14),
-			"maxProcs": count.from(14), "resources": resources.from(14),
+			"collectors": collectors, "ignoredNetworkDevices": listOf(text.where(validDevice)).from(14),
+			"maxProcs": count.where(between(0, math.MaxUint32)).from(14), "resources": resources.from(14),
 		}).from(13),
 		"http":               object(fields{"httpProxy": text, "httpsProxy": text, "noProxy": text}),
 		"enableUserWorkload": boolean.from(6),
@@ -122,12 +117,12 @@ var configs = map[Scope]shape{
 			"enforcedSampleLimit": count, "enforcedTargetLimit": count.from(9), "enforcedLabelLimit": count.from(11),
 			"enforcedLabelNameLengthLimit": count.from(11), "enforcedLabelValueLengthLimit": count.from(11),
 			"additionalAlertmanagerConfigs": alertmanagers.from(9),
-			"evaluationInterval":            text.from(18), "scrapeInterval": text.from(18),
+			"evaluationInterval":            interval.from(18), "scrapeInterval": interval.from(18),
 		}),
 		"prometheusOperator": prometheusOperator,
 		"thanosRuler": component(0, 12, fields{
 			"logLevel": text, "volumeClaimTemplate": claim, "additionalAlertmanagerConfigs": alertmanagers.from(9),
-			"retention": text.from(10), "evaluationInterval": text.from(18),
+			"retention": text.from(10), "evaluationInterval": interval.from(18),
 		}),
 		"alertmanager": component(0, 14, fields{
 			"enabled": boolean, "enableAlertmanagerConfig": boolean, "logLevel": text,

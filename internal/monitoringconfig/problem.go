@@ -25,10 +25,11 @@ const (
 	WrongCase
 	WrongType
 	ObsoleteKey
+	WrongValue
 )
 
 func (c Cause) String() string {
-	return [...]string{"Syntax", "Unknown", "Duplicate", "WrongCase", "WrongType", "Obsolete"}[c]
+	return [...]string{"Syntax", "Unknown", "Duplicate", "WrongCase", "WrongType", "Obsolete", "WrongValue"}[c]
 }
 
 // Effect is what the operator does about a Problem, from mildest to worst.
@@ -39,16 +40,20 @@ const (
 	Ignored Effect = iota
 	// BlocksUpgrade means that it carries on, but reports Upgradeable=False.
 	BlocksUpgrade
+	// Degrades means that it takes the config, but fails to update one component and reports Degraded.
+	Degrades
 	// Refused means that it rejects the whole config and reports Degraded.
 	Refused
 )
 
-func (e Effect) String() string { return [...]string{"Ignored", "BlocksUpgrade", "Refused"}[e] }
+func (e Effect) String() string {
+	return [...]string{"Ignored", "BlocksUpgrade", "Degrades", "Refused"}[e]
+}
 
 // Problem is one fault in a config. Its words name keys, never values, which
 // may be credentials.
 type Problem struct {
-	// Path leads to the key, and is empty for Syntax. A list item is "[0]".
+	// Path leads to the key, and is empty for a fault of the whole text. A list item is "[0]".
 	Path   []string
 	Line   int
 	Cause  Cause
@@ -57,4 +62,6 @@ type Problem struct {
 	Message string
 	// Fix is a sentence that says what to change.
 	Fix string
+	// UnlessGate, if set, names the feature gate with which this is no fault.
+	UnlessGate string
 }

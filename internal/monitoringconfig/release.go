@@ -25,6 +25,14 @@ const (
 	// How it treats the names that it reserves among externalLabels.
 	warnsOfReserved release = 19
 	refusesReserved release = 20
+
+	// How it treats version 1 of the API of an additional Alertmanager.
+	warnsOfV1 release = 18
+	refusesV1 release = 19
+
+	checksQueryLog release = 11 // the path of queryLogFile is checked
+	takesProfiles  release = 19 // collectionProfile no longer needs a feature set
+	validatesEarly release = 23 // most values that only failed their own component are refused
 )
 
 func releaseOf(v *version.Version) release {

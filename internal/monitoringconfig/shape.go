@@ -2,10 +2,12 @@ package monitoringconfig
 
 import (
 	"maps"
+	"math"
 	"reflect"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // kind is a type of value, named as a message names it.
@@ -29,6 +31,9 @@ type shape struct {
 	elem   *shape // of a list, or of an object with free keys
 	// reserved lists the free keys that are not free from warnsOfReserved on.
 	reserved []string
+	validate validator
+	// embedded is a field of an embedded struct, where no release converts a number or a boolean to a string.
+	embedded bool
 	// The first release with the key, and the first without it (0 if there is none).
 	since, gone release
 }
@@ -36,12 +41,13 @@ type shape struct {
 type fields map[string]shape
 
 var (
-	anything = shape{kind: anyKind}
-	text     = shape{kind: stringKind}
-	boolean  = shape{kind: boolKind}
-	count    = shape{kind: countKind}
-	// opaque is a mapping of a prometheus-operator type, whose keys follow the
-	// version that the release happens to vendor.
+	anything  = shape{kind: anyKind}
+	text      = shape{kind: stringKind}
+	boolean   = shape{kind: boolKind}
+	count     = shape{kind: countKind}
+	integer   = shape{kind: integerKind}
+	integer32 = integer.where(between(math.MinInt32, math.MaxInt32))
+	// opaque is a mapping whose keys are not checked.
 	opaque = mapOf(anything)
 )
 
@@ -59,6 +65,8 @@ func listOf(elem shape) shape { return shape{kind: listKind, elem: &elem} }
 func (s shape) from(first release) shape { s.since = first; return s }
 func (s shape) until(last release) shape { s.gone = last + 1; return s }
 
+func (s shape) where(v validator) shape { s.validate = v; return s }
+
 func (s shape) existsIn(r release) bool { return r >= s.since && (s.gone == 0 || r < s.gone) }
 
 // shapeFor derives the shape of a Kubernetes API type from its JSON tags. Unlike
@@ -66,8 +74,11 @@ func (s shape) existsIn(r release) bool { return r >= s.since && (s.gone == 0 ||
 func shapeFor[T any]() shape { return shapeOf(reflect.TypeFor[T]()) }
 
 func shapeOf(t reflect.Type) shape {
-	if t == reflect.TypeFor[resource.Quantity]() {
+	switch t {
+	case reflect.TypeFor[resource.Quantity]():
 		return shape{kind: quantityKind}
+	case reflect.TypeFor[metav1.Time]():
+		return text
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -80,15 +91,20 @@ func shapeOf(t reflect.Type) shape {
 		return text
 	case reflect.Bool:
 		return boolean
-	case reflect.Int32, reflect.Int64:
-		return shape{kind: integerKind}
+	case reflect.Int32:
+		return integer32
+	case reflect.Int64:
+		return integer
 	case reflect.Struct:
 		all := fields{}
 		for field := range t.Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
 				all[name] = shapeOf(field.Type)
 			} else if field.Anonymous {
-				maps.Copy(all, shapeOf(field.Type).fields)
+				for name, s := range shapeOf(field.Type).fields {
+					s.embedded = true
+					all[name] = s
+				}
 			}
 		}
 		return object(all)

@@ -1,0 +1,65 @@
+package monitoringconfig
+
+import (
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The blocks of a remoteWrite entry are prometheus-operator's types (pkg/apis/monitoring/v1), in the version that each
+// release vendors. They were compared from 4.12 on; a key that 4.12 has counts as always there.
+
+var (
+	secretOrConfigMap = object(fields{"secret": secretKey, "configMap": shapeFor[corev1.ConfigMapKeySelector]()})
+
+	remoteTLS = object(fields{
+		"ca": secretOrConfigMap, "cert": secretOrConfigMap, "keySecret": secretKey,
+		"serverName": text, "insecureSkipVerify": boolean,
+		"minVersion": text.from(18), "maxVersion": text.from(18),
+	})
+
+	relabeling = object(fields{
+		"action": text, "regex": text, "replacement": text, "separator": text, "sourceLabels": texts, "targetLabel": text,
+		"modulus": shape{kind: anyKind}.where(validModulus),
+	})
+
+	queue = object(fields{
+		"capacity": integer, "maxRetries": integer, "maxSamplesPerSend": integer, "maxShards": integer, "minShards": integer,
+		"batchSendDeadline": text, "maxBackoff": text, "minBackoff": text, "retryOnRateLimit": boolean,
+		"sampleAgeLimit": text.from(17),
+	})
+
+	oauth2 = object(fields{
+		"clientId": secretOrConfigMap, "clientSecret": secretKey, "endpointParams": labels, "scopes": texts, "tokenUrl": text,
+		"tlsConfig": remoteTLS.from(18), "proxyUrl": text.from(18), "noProxy": text.from(18),
+		"proxyFromEnvironment": boolean.from(18), "proxyConnectHeader": mapOf(listOf(secretKey)).from(18),
+	})
+
+	sigv4 = object(fields{
+		"accessKey": secretKey, "secretKey": secretKey, "profile": text, "region": text, "roleArn": text,
+		"useFIPSSTSEndpoint": boolean.from(21), "externalId": text.from(23),
+	})
+
+	remoteWrite = listOf(object(fields{
+		"url": text, "name": text, "proxyUrl": text, "remoteTimeout": text, "bearerTokenFile": text, "headers": labels,
+		"writeRelabelConfigs": listOf(relabeling), "queueConfig": queue, "tlsConfig": remoteTLS,
+		"basicAuth":      object(fields{"username": secretKey, "password": secretKey}),
+		"metadataConfig": object(fields{"send": boolean, "sendInterval": text, "maxSamplesPerSend": integer32.from(21)}),
+		"authorization":  object(fields{"type": text, "credentials": secretKey}).from(11),
+		"oauth2":         oauth2.from(11),
+		"sigv4":          sigv4.from(11),
+		"sendExemplars":  boolean.from(15),
+		"messageVersion": text.where(oneOf(0, "V1.0", "V2.0")).from(23),
+		// Until 4.8 this was prometheus-operator's own type.
+		"bearerToken": text.until(8),
+	}))
+)
+
+// validModulus follows the field's type, which became signed in 5.0.
+func validModulus(c *checker, at place, value any) {
+	want := count
+	if c.release >= firstOf5 {
+		want = integer
+	}
+	if !want.kind.holds(value) {
+		c.wrongType(at, want, value)
+	}
+}

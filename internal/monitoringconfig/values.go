@@ -1,0 +1,150 @@
+package monitoringconfig
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+)
+
+// A validator checks a value that is not null and has the right type. The rules follow the operator's
+// pkg/manifests/config.go, and manifests.go for what it finds only when it builds a workload.
+type validator func(c *checker, at place, value any)
+
+// CollectionProfilesGate is the feature gate that collectionProfile needs until it is on by default.
+const CollectionProfilesGate = "MetricsCollectionProfiles"
+
+// invalid reports a value that the operator refuses.
+func (c *checker) invalid(at place, fault, fix string) {
+	c.report(at, WrongValue, Refused, fault, "", fix)
+}
+
+// unusable reports a value that older releases parse, and fail on when they build its component.
+func (c *checker) unusable(at place, refuses release, fault, fix string) {
+	effect := Degrades
+	if c.release >= refuses {
+		effect = Refused
+	}
+	c.report(at, WrongValue, effect, fault, "", fix)
+}
+
+// lookup returns the value at a path, whose keys may be in any case, or nil.
+func lookup(value any, keys ...string) any {
+	for _, want := range keys {
+		mapping, _ := value.(map[string]any)
+		value = nil
+		for key := range mapping {
+			if key == want || value == nil && strings.EqualFold(key, want) {
+				value = mapping[key]
+			}
+		}
+	}
+	return value
+}
+
+func oneOf(refuses release, allowed ...string) validator {
+	return func(c *checker, at place, value any) {
+		if value != "" && !slices.Contains(allowed, value.(string)) {
+			c.unusable(at, refuses, "has a value that is not supported", "Set it to one of "+strings.Join(allowed, ", ")+".")
+		}
+	}
+}
+
+func between(low, high int64) validator {
+	return func(c *checker, at place, value any) {
+		if n, fits := value.(int64); !fits || n < low || n > high {
+			c.invalid(at, "is out of range", "Set it to a number from "+strconv.FormatInt(low, 10)+" to "+strconv.FormatInt(high, 10)+".")
+		}
+	}
+}
+
+func validInterval(c *checker, at place, value any) {
+	d, err := model.ParseDuration(value.(string))
+	if value != "" && (err != nil || time.Duration(d) < 5*time.Second || time.Duration(d) > 5*time.Minute) {
+		c.invalid(at, "is not a duration from 5s to 5m", "Set it to a duration in that range, such as 30s.")
+	}
+}
+
+func validCollectionProfile(c *checker, at place, value any) {
+	if value != "minimal" || c.release >= takesProfiles {
+		oneOf(0, "full", "minimal")(c, at, value)
+		return
+	}
+	c.invalid(at, "needs the Technology Preview feature "+CollectionProfilesGate, "Remove it until the cluster runs "+takesProfiles.String()+".")
+	c.problems[len(c.problems)-1].UnlessGate = CollectionProfilesGate
+}
+
+func validQueryLogFile(c *checker, at place, value any) {
+	file := value.(string)
+	dir := path.Dir(file)
+	isStream := slices.Contains([]string{"/dev/stdout", "/dev/stderr", "/dev/null"}, file)
+	if c.release < validatesEarly {
+		isStream = slices.Contains([]string{"stdout", "stderr", "null"}, path.Base(file))
+	}
+	if c.release >= checksQueryLog && (!path.IsAbs(file) && dir != "." || dir == "/" || dir == "/dev" && !isStream) {
+		c.unusable(at, validatesEarly, "is not a path that Prometheus can log to",
+			"Give a file name, /dev/stdout, or an absolute path in a directory other than / and /dev.")
+	}
+}
+
+// validAlertmanagerAPI covers the two releases around the change to Prometheus 3, which dropped v1. Later ones do not check.
+func validAlertmanagerAPI(c *checker, at place, value any) {
+	if effect := c.release.stricter(warnsOfV1, refusesV1); value == "v1" && effect != Ignored && c.release <= refusesV1 {
+		c.report(at, WrongValue, effect, "names an Alertmanager API that Prometheus 3 does not have", "accepts it", "Set it to v2.")
+	}
+}
+
+func validSecretKey(c *checker, at place, value any) {
+	for _, key := range []string{"name", "key"} {
+		if part := lookup(value, key); part == nil || part == "" {
+			c.unusable(at, never, "has no "+key, "Give both the Secret's name and its key.")
+			return
+		}
+	}
+}
+
+// pattern checks a regular expression of node-exporter, if the config makes use of it.
+func pattern(refuses release, used func(collectors any) bool) validator {
+	return func(c *checker, at place, value any) {
+		if _, err := regexp.Compile(value.(string)); err != nil && used(lookup(c.root, "nodeExporter", "collectors")) {
+			c.unusable(at, refuses, "is not a regular expression", `Correct it. To match any text, write ".*" and not "*".`)
+		}
+	}
+}
+
+var (
+	validUnit      = pattern(validatesEarly, func(collectors any) bool { return lookup(collectors, "systemd", "enabled") == true })
+	validInterrupt = pattern(validatesEarly, func(any) bool { return true })
+	validDevice    = pattern(never, func(collectors any) bool {
+		return lookup(collectors, "netdev", "enabled") != false || lookup(collectors, "netclass", "enabled") != false
+	})
+)
+
+func validResourceLabels(c *checker, at place, value any) {
+	var resources []any
+	for i, item := range value.([]any) {
+		here := at.child("["+strconv.Itoa(i)+"]", at.line)
+		switch resource := lookup(item, "resource"); {
+		case resource != "jobs" && resource != "cronjobs":
+			c.invalid(here, "is not for a resource that is supported", "Set its resource to jobs or cronjobs.")
+		case slices.Contains(resources, resource):
+			c.invalid(here, "repeats a resource", "Join the two entries into one.")
+		default:
+			resources = append(resources, resource)
+		}
+		labels, _ := lookup(item, "labels").([]any)
+		distinct := map[string]bool{}
+		for _, label := range labels {
+			if name, _ := label.(string); name != "" {
+				distinct[name] = true
+			}
+		}
+		if len(labels) == 0 || len(distinct) < len(labels) {
+			c.invalid(here, "has no labels, or an empty or repeated one", "List one or more labels, each once.")
+		}
+	}
+}
