@@ -25,7 +25,7 @@ rules:
   resources: [cronjobs, jobs]
   verbs: [get, list]
 - apiGroups: ["config.openshift.io"]
-  resources: [clusteroperators, clusterversions, infrastructures, ingresses, schedulers]
+  resources: [clustermonitorings, clusteroperators, clusterversions, infrastructures, ingresses, schedulers]
   verbs: [get, list]
 - apiGroups: ["csi.ceph.io"]
   resources: [drivers]

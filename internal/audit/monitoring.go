@@ -19,12 +19,15 @@ import (
 // MonitoringConfigInvalid checks the two monitoring ConfigMaps as their operator does.
 var MonitoringConfigInvalid = finding.Rule{
 	Name: "monitoring-config-invalid", Severity: finding.Error,
-	Summary: "The monitoring config does not parse, or has a key that this version refuses.",
+	Summary: "The monitoring config does not parse, or has a key or value that this version refuses.",
 	Explanation: "The monitoring operator ignored unknown and duplicate keys up to 4.16. In 4.17 they block upgrades, and from " +
 		"4.18 the operator refuses the whole config and stops reconciling. Old guides to infra nodes leave such keys behind: " +
-		"grafana, above all. A second YAML document, which the operator never reads, and a missing config.yaml key are errors too.\n\n" +
+		"grafana, above all. A second YAML document, which the operator never reads, and a missing config.yaml key are errors too, " +
+		"as is a value that the operator refuses or cannot build a component from.\n\n" +
 		"It is a warning if a fault blocks upgrades or only the next minor version refuses it, and an info if both versions " +
-		"ignore it. With --target-version, whatever stands in the way of that upgrade is an error.",
+		"ignore it. With --target-version, whatever stands in the way of that upgrade is an error.\n\n" +
+		"Where the operator also reads ClusterMonitoring cluster, a block of the ConfigMap hides that object's whole stanza for the " +
+		"same component, its storage included. That is a warning.",
 }
 
 func monitoringConfigInvalid(c *check) {
@@ -38,6 +41,40 @@ func monitoringConfigInvalid(c *check) {
 			c.reportNoKey(stack.Scope, config)
 		}
 	}
+	c.reportHiddenStanzas()
+}
+
+func (c *check) reportHiddenStanzas() {
+	hidden, unseen := component.HiddenStanzas(c.Snapshot)
+	if unseen != "" {
+		c.skip(unseen)
+	}
+	if len(hidden) == 0 {
+		return
+	}
+	var pairs []string
+	for _, h := range hidden {
+		pairs = append(pairs, h.String())
+	}
+	config := component.MonitoringStacks(c.Snapshot)[0].Get(c.Snapshot)
+	fix := lines("Keep each component's settings in one of the two objects, and remove its block or its stanza from the other:", ocOn("edit", cluster.RefOf(config)))
+	if !slices.ContainsFunc(hidden, func(h component.HiddenStanza) bool { return !h.Ours }) {
+		fix = c.byTool("oc-infra added these blocks. Revert them and apply again, which writes the placement in the stanzas:", "revert", "--only", "monitoring/platform")
+	}
+	c.reportAs(finding.Warning, component.ClusterMonitorings.Ref("", "cluster"),
+		fmt.Sprintf("Some of its settings have no effect, because ConfigMap %s configures the same components: %s.", config.Name, phrase.List(pairs)), fix)
+}
+
+// excusedByGate reports whether a problem's feature gate is on, or may be. The rule is then listed as unchecked.
+func (c *check) excusedByGate(p monitoringconfig.Problem) bool {
+	if p.UnlessGate == "" {
+		return false
+	}
+	enabled, known := component.PreviewEnabled(c.Snapshot, p.UnlessGate)
+	if !known {
+		c.skip("the monitoring config needs the feature gate " + p.UnlessGate + ", and it is not known whether that is on")
+	}
+	return enabled || !known
 }
 
 func (c *check) reportNoKey(scope monitoringconfig.Scope, config *corev1.ConfigMap) {
@@ -92,9 +129,9 @@ func (c *check) faults(scope monitoringconfig.Scope, text string) []fault {
 			switch {
 			case p.Cause == monitoringconfig.Syntax:
 				f.severity = finding.Error
-			case r.version == nil, p.Effect == monitoringconfig.Ignored && r.version != readings[0].version:
+			case r.version == nil, p.Effect == monitoringconfig.Ignored && r.version != readings[0].version, c.excusedByGate(p):
 				continue
-			case p.Effect == monitoringconfig.Refused:
+			case p.Effect == monitoringconfig.Refused, p.Effect == monitoringconfig.Degrades:
 				f.severity = r.refuses
 			case p.Effect == monitoringconfig.BlocksUpgrade:
 				f.severity = r.blocks

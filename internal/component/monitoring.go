@@ -36,6 +36,8 @@ type MonitoringStack struct {
 // monitoringKey is a block of the configuration that takes a placement.
 type monitoringKey struct {
 	name string
+	// stanza is the block's counterpart in the spec of a ClusterMonitoring.
+	stanza string
 	// since and until are the first and last 4.x minor release in which the block has an effect; 0 is open.
 	since, until uint
 	workloads    []cluster.Ref
@@ -52,15 +54,15 @@ var (
 		ConfigMap: types.NamespacedName{Namespace: platformNamespace, Name: "cluster-monitoring-config"},
 		Scope:     monitoringconfig.Platform,
 		keys: []monitoringKey{
-			{name: "prometheusOperator", workloads: deployments(platformNamespace, "prometheus-operator", "prometheus-operator-admission-webhook")},
-			{name: "prometheusK8s", workloads: statefulSets(platformNamespace, "prometheus-k8s"), keepsHistory: true},
-			{name: "alertmanagerMain", workloads: statefulSets(platformNamespace, "alertmanager-main"), keepsHistory: true, switchable: true},
-			{name: "thanosQuerier", since: 5, workloads: deployments(platformNamespace, "thanos-querier")},
-			{name: "kubeStateMetrics", workloads: deployments(platformNamespace, "kube-state-metrics")},
-			{name: "openshiftStateMetrics", workloads: deployments(platformNamespace, "openshift-state-metrics")},
-			{name: "telemeterClient", workloads: deployments(platformNamespace, "telemeter-client"), switchable: true, optional: true},
-			{name: "monitoringPlugin", since: 14, workloads: deployments(platformNamespace, "monitoring-plugin")},
-			{name: "metricsServer", since: 16, workloads: deployments(platformNamespace, "metrics-server")},
+			{name: "prometheusOperator", stanza: "prometheusOperatorConfig", workloads: deployments(platformNamespace, "prometheus-operator", "prometheus-operator-admission-webhook")},
+			{name: "prometheusK8s", stanza: "prometheusConfig", workloads: statefulSets(platformNamespace, "prometheus-k8s"), keepsHistory: true},
+			{name: "alertmanagerMain", stanza: alertmanagerStanza, workloads: statefulSets(platformNamespace, "alertmanager-main"), keepsHistory: true, switchable: true},
+			{name: "thanosQuerier", stanza: "thanosQuerierConfig", since: 5, workloads: deployments(platformNamespace, "thanos-querier")},
+			{name: "kubeStateMetrics", stanza: "kubeStateMetricsConfig", workloads: deployments(platformNamespace, "kube-state-metrics")},
+			{name: "openshiftStateMetrics", stanza: "openShiftStateMetricsConfig", workloads: deployments(platformNamespace, "openshift-state-metrics")},
+			{name: "telemeterClient", stanza: "telemeterClientConfig", workloads: deployments(platformNamespace, "telemeter-client"), switchable: true, optional: true},
+			{name: "monitoringPlugin", stanza: "monitoringPluginConfig", since: 14, workloads: deployments(platformNamespace, "monitoring-plugin")},
+			{name: "metricsServer", stanza: "metricsServerConfig", since: 16, workloads: deployments(platformNamespace, "metrics-server")},
 			{name: "k8sPrometheusAdapter", until: 15, workloads: deployments(platformNamespace, "prometheus-adapter")},
 			{name: "grafana", until: 10, workloads: deployments(platformNamespace, "grafana"), switchable: true},
 		},
@@ -80,28 +82,59 @@ var (
 
 var monitoring = Component{
 	Name: "monitoring", Title: "Monitoring", Default: true, Operator: "monitoring",
-	Kinds: []cluster.Kind{cluster.ConfigMaps.Named(platformStack.ConfigMap, userStack.ConfigMap)},
-	Find: func(s *cluster.Snapshot) []Instance {
-		var found []Instance
-		for _, stack := range MonitoringStacks(s) {
-			found = append(found, stack.find(s))
-		}
-		return found
-	},
+	Kinds: []cluster.Kind{cluster.ConfigMaps.Named(platformStack.ConfigMap, userStack.ConfigMap), ClusterMonitorings},
+	Find:  findMonitoring,
 
-	qualifiers: []string{"platform", "user-workload"},
+	qualifiers: []string{"platform", "platform/cluster", "user-workload"},
 }
 
-// MonitoringStacks returns the ConfigMaps that the monitoring operator reads.
+func findMonitoring(s *cluster.Snapshot) []Instance {
+	resource := readClusterMonitoring(s, readsStanzas)
+	platform, inStanzas := platformStack.find(s, resource)
+	found := []Instance{platform}
+	if in, ok := resource.instance(s, inStanzas); ok {
+		found = append(found, in)
+	}
+	switch enabled, unseen := userWorkloadEnabled(s); {
+	case enabled:
+		user, _ := userStack.find(s, resource)
+		found = append(found, user)
+	case unseen != "" && platform.Unseen == "":
+		found = append(found, Instance{Name: userStack.Instance, Unseen: unseen})
+	}
+	return found
+}
+
+// MonitoringStacks returns the ConfigMaps that the monitoring operator is known to read.
 func MonitoringStacks(s *cluster.Snapshot) []MonitoringStack {
-	if config := platformStack.Get(s); config != nil {
-		if doc, err := yamldoc.Parse(config.Data[MonitoringDataKey]); err == nil {
-			if enabled, _ := doc.Get(spelling(doc, "enableUserWorkload")...); enabled == true {
-				return []MonitoringStack{platformStack, userStack}
-			}
-		}
+	if enabled, _ := userWorkloadEnabled(s); enabled {
+		return []MonitoringStack{platformStack, userStack}
 	}
 	return []MonitoringStack{platformStack}
+}
+
+// userWorkloadEnabled reports whether user-workload monitoring is on, or says why that is not known. The ConfigMap
+// decides, and where it is silent the ClusterMonitoring does.
+func userWorkloadEnabled(s *cluster.Snapshot) (enabled bool, unseen string) {
+	if config := platformStack.Get(s); config != nil {
+		doc, err := yamldoc.Parse(config.Data[MonitoringDataKey])
+		if err != nil {
+			return false, ""
+		}
+		if value, _ := doc.Get(spelling(doc, "enableUserWorkload")...); value != nil {
+			return value == true, ""
+		}
+	}
+	resource := readClusterMonitoring(s, readsUserDefined)
+	switch {
+	case resource.unseen == "":
+		return resource.text("spec.userDefined.mode") == "NamespaceIsolated", ""
+	case s.Get(cluster.StatefulSets.Ref(userNamespace, "prometheus-user-workload")) != nil:
+		return true, ""
+	case s.Unseen(cluster.StatefulSets, userNamespace) == "":
+		return false, ""
+	}
+	return false, resource.unseen
 }
 
 // Get returns the stack's ConfigMap, or nil.
@@ -109,48 +142,48 @@ func (m MonitoringStack) Get(s *cluster.Snapshot) *corev1.ConfigMap {
 	return cluster.Get[*corev1.ConfigMap](s, cluster.ConfigMaps, m.ConfigMap.Namespace, m.ConfigMap.Name)
 }
 
-func (m MonitoringStack) find(s *cluster.Snapshot) Instance {
+// find returns the ConfigMap's instance, and the keys that it leaves to the stanzas of the ClusterMonitoring.
+func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (in Instance, inStanzas []monitoringKey) {
 	config := m.Get(s)
 	absent := config == nil
 	if absent {
 		if reason := s.Unseen(cluster.ConfigMaps, m.ConfigMap.Namespace); reason != "" {
-			return Instance{Name: m.Instance, Unseen: reason}
+			return Instance{Name: m.Instance, Unseen: reason}, nil
 		}
 		config = &corev1.ConfigMap{}
 		config.SetGroupVersionKind(cluster.ConfigMaps.GroupVersionKind)
 		config.Namespace, config.Name = m.ConfigMap.Namespace, m.ConfigMap.Name
 	}
 	if s.Version() == nil {
-		return Instance{Name: m.Instance, Unseen: "its keys depend on the cluster's version, and the input has no ClusterVersion"}
+		return Instance{Name: m.Instance, Unseen: "its keys depend on the cluster's version, and the input has no ClusterVersion"}, nil
 	}
-	in := Instance{Name: m.Instance, Kind: cluster.ConfigMaps, Object: config, Absent: absent}
+	in = Instance{Name: m.Instance, Kind: cluster.ConfigMaps, Object: config, Absent: absent}
 	text, ok := config.Data[MonitoringDataKey]
 	if !ok && len(config.Data) > 0 {
 		// Adding the key would wake the operator up with none of the settings that were meant, storage among them.
 		in.Broken = "it has " + phrase.List(slices.Sorted(maps.Keys(config.Data))) + " but no " + MonitoringDataKey
-		return in
+		return in, nil
 	}
 	doc, err := yamldoc.Parse(text)
 	if err != nil {
 		in.Broken = err.Error()
-		return in
+		return in, nil
 	}
 
 	body := edit.At("data", MonitoringDataKey)
 	for _, key := range m.keys {
-		if !key.applies(s) {
-			continue
-		}
-		in.Parts = append(in.Parts, Part{
-			Selector:    body.Inside(spelling(doc, key.name, "nodeSelector")...),
-			Tolerations: body.Inside(spelling(doc, key.name, "tolerations")...),
-			Workloads:   key.workloads,
-			fallback:    func(w cluster.Workload) Placement { return monitoringFallback(s, w) },
-			off:         key.isOff(doc),
-			optional:    key.optional,
-		})
-		if key.keepsHistory {
-			in.Exposure.History = append(in.Exposure.History, key.workloads...)
+		switch mayHide := key.stanza != "" && !hasBlock(doc, key.name); {
+		case !key.applies(s):
+		case mayHide && resource.unseen != "":
+			return Instance{Name: m.Instance, Unseen: resource.unseen}, nil
+		case mayHide && resource.sets(key.stanza):
+			inStanzas = append(inStanzas, key)
+		default:
+			key.addPart(s, &in, Part{
+				Selector:    body.Inside(spelling(doc, key.name, "nodeSelector")...),
+				Tolerations: body.Inside(spelling(doc, key.name, "tolerations")...),
+				off:         key.isOff(doc),
+			})
 		}
 	}
 	in.Extra = func(move Move) []edit.Change {
@@ -163,7 +196,17 @@ func (m MonitoringStack) find(s *cluster.Snapshot) Instance {
 		}
 		return removals
 	}
-	return in
+	return in, inStanzas
+}
+
+// addPart gives an instance the key's workloads, placed by the part's fields.
+func (k monitoringKey) addPart(s *cluster.Snapshot, in *Instance, part Part) {
+	part.Workloads, part.optional = k.workloads, k.optional
+	part.fallback = func(w cluster.Workload) Placement { return monitoringFallback(s, w) }
+	in.Parts = append(in.Parts, part)
+	if k.keepsHistory {
+		in.Exposure.History = append(in.Exposure.History, k.workloads...)
+	}
 }
 
 // mindsObsolete reports whether the operator does more about an obsolete key than to ignore it.
@@ -188,8 +231,13 @@ func (k monitoringKey) applies(s *cluster.Snapshot) bool {
 
 func monitoringFallback(s *cluster.Snapshot, w cluster.Workload) Placement {
 	p := Placement{Selector: labels.Set{corev1.LabelOSStable: "linux"}}
-	if w.Object.GetName() == "prometheus-operator" && s.Infrastructure().ControlPlaneTopology != configv1.ExternalTopologyMode {
-		p.Selector[cluster.MasterRole] = ""
+	switch name := w.Object.GetName(); {
+	case name == "metrics-server" && s.AtLeast(4, 22):
+		p.Tolerations = []corev1.Toleration{{Key: cluster.MasterRole, Effect: corev1.TaintEffectNoSchedule}}
+	case name == "prometheus-operator":
+		if s.Infrastructure().ControlPlaneTopology != configv1.ExternalTopologyMode {
+			p.Selector[cluster.MasterRole] = ""
+		}
 		p.Tolerations = []corev1.Toleration{{Key: cluster.MasterRole, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
 	}
 	return p

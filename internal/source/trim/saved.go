@@ -103,6 +103,8 @@ var settings = map[string][]string{
 		"status.endpointPublishingStrategy", "status.domain", "status.availableReplicas",
 	},
 	"Ingress.config.openshift.io":                     {"status.defaultPlacement"},
+	"ClusterMonitoring.config.openshift.io":           {"spec.userDefined.mode", "spec.alertmanagerConfig.deploymentMode"},
+	"FeatureGate.config.openshift.io":                 {"spec.featureSet", "status.featureGates"},
 	"Config.imageregistry.operator.openshift.io":      {"spec.rolloutStrategy", "spec.storage.pvc", "spec.storage.emptyDir", "status.storage.pvc"},
 	"ImagePruner.imageregistry.operator.openshift.io": {"spec.suspend"},
 	"Subscription.operators.coreos.com":               {"spec.name", "status.installedCSV"},

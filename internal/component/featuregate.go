@@ -1,0 +1,57 @@
+package component
+
+import (
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+)
+
+// FeatureGates is only ever read. It is not among a component's Kinds, which the operator is allowed to patch.
+var FeatureGates = cluster.Custom(configv1.GroupName, "v1", "FeatureGate", "featuregates")
+
+// PreviewEnabled reports whether a feature gate that this release has as Technology Preview is on, and whether that is known.
+func PreviewEnabled(s *cluster.Snapshot, name string) (enabled, known bool) {
+	if enabled, listed := listedGate(s, name); listed {
+		return enabled, true
+	}
+	if gate := featureGate(s); gate != nil && gate.Spec.FeatureSet == configv1.TechPreviewNoUpgrade {
+		return true, true
+	}
+	return false, hasDefaultFeatures(s)
+}
+
+func featureGate(s *cluster.Snapshot) *configv1.FeatureGate {
+	var gate configv1.FeatureGate
+	if o := s.Get(FeatureGates.Ref("", "cluster")); o == nil || edit.Convert(o, &gate) != nil {
+		return nil
+	}
+	return &gate
+}
+
+// listedGate returns what FeatureGate/cluster says of a gate for the cluster's release.
+func listedGate(s *cluster.Snapshot, name string) (enabled, listed bool) {
+	gate, cv := featureGate(s), s.ClusterVersion()
+	if gate == nil || cv == nil {
+		return false, false
+	}
+	named := func(a configv1.FeatureGateAttributes) bool { return string(a.Name) == name }
+	for _, details := range gate.Status.FeatureGates {
+		if details.Version == cv.Status.Desired.Version {
+			enabled = slices.ContainsFunc(details.Enabled, named)
+			return enabled, enabled || slices.ContainsFunc(details.Disabled, named)
+		}
+	}
+	return false, false
+}
+
+// hasDefaultFeatures reports whether the cluster is known to run the default feature set. An input without the
+// FeatureGate can show that too: from 4.13, config-operator is not Upgradeable with any other set.
+func hasDefaultFeatures(s *cluster.Snapshot) bool {
+	if gate := featureGate(s); gate != nil {
+		return gate.Spec.FeatureSet == configv1.Default
+	}
+	return s.Operator("config-operator", configv1.OperatorUpgradeable).Status == configv1.ConditionTrue
+}
