@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -45,6 +46,14 @@ type operand struct {
 	app, cpu, memory string
 }
 
+// operands returns the workloads of both stacks, by namespace.
+func (e *env) operands(platform platformConfig, removed removedConfig, user userWorkloadConfig) map[string][]operand {
+	return map[string][]operand{
+		platformMap.Namespace:     e.platformOperands(platform, removed),
+		userWorkloadMap.Namespace: e.userWorkloadOperands(user, platform.EnableUserWorkload),
+	}
+}
+
 func (e *env) platformOperands(c platformConfig, removed removedConfig) []operand {
 	off := func(enabled *bool) bool { return enabled != nil && !*enabled }
 	webhook := placed{
@@ -56,13 +65,13 @@ func (e *env) platformOperands(c platformConfig, removed removedConfig) []operan
 		{name: "alertmanager-main", stateful: true, config: c.AlertmanagerMain.placed, spreadSince: 12, disabled: off(c.AlertmanagerMain.Enabled)},
 		{name: "prometheus-operator", config: c.PrometheusOperator.placed},
 		{name: "prometheus-operator-admission-webhook", config: webhook, disabled: !e.since(11)},
-		{name: "kube-state-metrics", config: c.KubeStateMetrics},
+		{name: "kube-state-metrics", config: c.KubeStateMetrics.placed},
 		{name: "openshift-state-metrics", config: c.OpenShiftStateMetrics},
 		{name: "telemeter-client", config: c.TelemeterClient.placed, disabled: off(c.TelemeterClient.Enabled)},
 		{name: "thanos-querier", config: c.ThanosQuerier.placed},
 		{name: "monitoring-plugin", config: c.MonitoringPlugin, disabled: !e.since(14)},
 		{name: "metrics-server", config: c.MetricsServer.placed, disabled: !e.since(15)},
-		{name: "prometheus-adapter", config: c.K8sPrometheusAdapter.placed, disabled: e.since(16)},
+		{name: "prometheus-adapter", config: cmp.Or(c.K8sPrometheusAdapter, &adapterConfig{}).placed, disabled: e.since(16)},
 		{name: "grafana", config: removed.Grafana, disabled: e.since(11)},
 	}
 }
@@ -96,11 +105,8 @@ func (e *env) syncMonitoring(ctx context.Context, _ *delays) error {
 	if !e.since(11) && v.invalid == nil {
 		v.invalid = yaml.Unmarshal([]byte(configMap.Data["config.yaml"]), &removed)
 	}
-	if v.invalid != nil {
-		return e.reportInvalid(ctx, "InvalidConfiguration", v.invalid)
-	}
-	if e.since(22) && platform.K8sPrometheusAdapter.NodeSelector != nil {
-		v.doubtful = errors.New("k8sPrometheusAdapter is deprecated")
+	if err := cmp.Or(v.invalid, v.unsupported); err != nil {
+		return e.reportInvalid(ctx, "InvalidConfiguration", err)
 	}
 	var user userWorkloadConfig
 	if platform.EnableUserWorkload {
@@ -114,24 +120,21 @@ func (e *env) syncMonitoring(ctx context.Context, _ *delays) error {
 		if user, userVerdict = parseMonitoring[userWorkloadConfig](e, configMap); userVerdict.invalid != nil {
 			return e.reportInvalid(ctx, "UserWorkloadInvalidConfiguration", userVerdict.invalid)
 		}
-		v.doubtful = errors.Join(v.doubtful, userVerdict.doubtful)
+		v.doubtful, v.failing = errors.Join(v.doubtful, userVerdict.doubtful), errors.Join(v.failing, userVerdict.failing)
 	}
-	return e.syncStacks(ctx, v.doubtful, map[string][]operand{
-		platformMap.Namespace:     e.platformOperands(platform, removed),
-		userWorkloadMap.Namespace: e.userWorkloadOperands(user, platform.EnableUserWorkload),
-	})
+	return e.syncStacks(ctx, v, e.operands(platform, removed, user))
 }
 
 func (e *env) reportInvalid(ctx context.Context, reason string, err error) error {
 	return e.report(ctx, "monitoring", problem("Degraded", reason, err), condition{"Available", false, reason, err.Error()})
 }
 
-func (e *env) syncStacks(ctx context.Context, doubtful error, stacks map[string][]operand) error {
+func (e *env) syncStacks(ctx context.Context, v verdict, stacks map[string][]operand) error {
 	infra, err := infrastructure(ctx, e)
 	if err != nil {
 		return err
 	}
-	var refused error
+	refused := v.failing
 	progressing := false
 	for _, namespace := range []string{platformMap.Namespace, userWorkloadMap.Namespace} {
 		for _, o := range stacks[namespace] {
@@ -144,7 +147,7 @@ func (e *env) syncStacks(ctx context.Context, doubtful error, stacks map[string]
 			progressing = progressing || !done
 		}
 	}
-	upgradeable := problem("Upgradeable", "InvalidConfiguration", doubtful)
+	upgradeable := problem("Upgradeable", "InvalidConfiguration", v.doubtful)
 	upgradeable.holds = !upgradeable.holds
 	return e.report(ctx, "monitoring", upgradeable, problem("Degraded", "UpdatingFailed", refused),
 		condition{kind: "Available", holds: true}, condition{kind: "Progressing", holds: progressing})
@@ -161,16 +164,7 @@ func (e *env) syncOperand(ctx context.Context, namespace string, o operand, infr
 	if missing && o.app == "" {
 		return true, nil
 	}
-	defaults := placement{selector: linux}
-	if o.name == "prometheus-operator" && infra.ControlPlaneTopology != configv1.ExternalTopologyMode {
-		defaults = placement{linuxAnd(masterRole), []corev1.Toleration{masterToleration}}
-	}
-	err = e.ensure(ctx, workload, func() {
-		e.place(workload, &template.Spec, o.config.placement(), defaults)
-		if e.since(cmp.Or(o.spreadSince, 14)) {
-			template.Spec.TopologySpreadConstraints = o.config.TopologySpreadConstraints
-		}
-	})
+	err = e.ensure(ctx, workload, func() { e.placeOperand(o, workload, &template.Spec, infra) })
 	set, ok := workload.(*appsv1.StatefulSet)
 	if !ok {
 		return rolledOut(workload.(*appsv1.Deployment)), err
@@ -182,12 +176,33 @@ func (e *env) syncOperand(ctx context.Context, namespace string, o operand, infr
 	return set.Status.ObservedGeneration >= set.Generation && set.Status.UpdatedReplicas == want && set.Status.ReadyReplicas == want, err
 }
 
-// placement treats an empty toleration list as unset.
-func (p placed) placement() placement {
-	if len(p.Tolerations) == 0 {
-		return placement{selector: p.NodeSelector}
+// ignoresEmptySelector lists the operands that keep their default selector when given an empty one. The rest lose it.
+var ignoresEmptySelector = []string{"prometheus-operator", "prometheus-operator-admission-webhook", "telemeter-client", "metrics-server"}
+
+// placeOperand gives a pod spec the configured placement, or the default. An empty toleration list counts as unset.
+func (e *env) placeOperand(o operand, workload client.Object, spec *corev1.PodSpec, infra configv1.InfrastructureStatus) {
+	defaults := placement{selector: linux}
+	switch {
+	case o.name == "prometheus-operator-admission-webhook", o.name == "thanos-ruler-user-workload":
+		defaults.selector = nil
+	case o.name == "metrics-server" && e.since(22):
+		defaults.tolerations = []corev1.Toleration{{Key: masterRole, Effect: corev1.TaintEffectNoSchedule}}
+	case o.name == "prometheus-operator" && infra.ControlPlaneTopology == configv1.ExternalTopologyMode:
+		defaults.tolerations = []corev1.Toleration{masterToleration}
+	case o.name == "prometheus-operator":
+		defaults = placement{linuxAnd(masterRole), []corev1.Toleration{masterToleration}}
 	}
-	return placement{p.NodeSelector, p.Tolerations}
+	user := placement{o.config.NodeSelector, o.config.Tolerations}
+	if len(user.selector) == 0 && slices.Contains(ignoresEmptySelector, o.name) {
+		user.selector = nil
+	}
+	if len(user.tolerations) == 0 {
+		user.tolerations = nil
+	}
+	e.place(workload, spec, user, defaults)
+	if e.since(cmp.Or(o.spreadSince, 14)) {
+		spec.TopologySpreadConstraints = o.config.TopologySpreadConstraints
+	}
 }
 
 // workload returns the operand as it would be created, and a pointer to its template.

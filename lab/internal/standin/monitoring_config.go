@@ -1,17 +1,21 @@
 package standin
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-
 	corev1 "k8s.io/api/core/v1"
-	kjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The types below hold every key that the operator's two ConfigMaps take. An opaque value is not checked further.
-type opaque = json.RawMessage
+// The types below hold every key that the operator's two ConfigMaps take in any release from 4.11.
+
+type toggle struct {
+	Enabled *bool `json:"enabled"`
+}
+
+func (t toggle) off() bool { return t.Enabled != nil && !*t.Enabled }
+
+type auditConfig struct {
+	Profile string `json:"profile"`
+}
 
 type placed struct {
 	NodeSelector              map[string]string                 `json:"nodeSelector"`
@@ -27,7 +31,16 @@ type logged struct {
 
 type stateful struct {
 	logged
-	VolumeClaimTemplate *corev1.PersistentVolumeClaim `json:"volumeClaimTemplate"`
+	VolumeClaimTemplate *struct {
+		metav1.TypeMeta
+		Metadata struct {
+			Name        string            `json:"name"`
+			Labels      map[string]string `json:"labels"`
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
+		Spec   corev1.PersistentVolumeClaimSpec   `json:"spec"`
+		Status corev1.PersistentVolumeClaimStatus `json:"status"`
+	} `json:"volumeClaimTemplate"`
 }
 
 type alertmanagerConfig struct {
@@ -38,12 +51,49 @@ type alertmanagerConfig struct {
 
 type prometheusConfig struct {
 	stateful
-	AdditionalAlertmanagerConfigs opaque            `json:"additionalAlertmanagerConfigs"`
-	ExternalLabels                map[string]string `json:"externalLabels"`
-	QueryLogFile                  string            `json:"queryLogFile"`
-	RemoteWrite                   opaque            `json:"remoteWrite"`
-	Retention                     string            `json:"retention"`
-	RetentionSize                 string            `json:"retentionSize"`
+	AdditionalAlertmanagerConfigs []additionalAlertmanager `json:"additionalAlertmanagerConfigs"`
+	ExternalLabels                map[string]string        `json:"externalLabels"`
+	QueryLogFile                  string                   `json:"queryLogFile"`
+	RemoteWrite                   []remoteWrite            `json:"remoteWrite"`
+	Retention                     string                   `json:"retention"`
+	RetentionSize                 string                   `json:"retentionSize"`
+}
+
+type adapterConfig struct {
+	placed
+	Audit                    auditConfig `json:"audit"`
+	DedicatedServiceMonitors toggle      `json:"dedicatedServiceMonitors"`
+}
+
+type nodeExporterConfig struct {
+	Collectors struct {
+		Buddyinfo     toggle  `json:"buddyinfo"`
+		Cpufreq       toggle  `json:"cpufreq"`
+		Ksmd          toggle  `json:"ksmd"`
+		Mountstats    toggle  `json:"mountstats"`
+		Netdev        toggle  `json:"netdev"`
+		Processes     toggle  `json:"processes"`
+		Tcpstat       toggle  `json:"tcpstat"`
+		DmMultipath   *toggle `json:"dmMultipath"`
+		Ethtool       *toggle `json:"ethtool"`
+		NvmeSubsystem *toggle `json:"nvmeSubsystem"`
+		Softirqs      *toggle `json:"softirqs"`
+		Zoneinfo      *toggle `json:"zoneinfo"`
+		Netclass      struct {
+			toggle
+			UseNetlink bool `json:"useNetlink"`
+		} `json:"netclass"`
+		Systemd struct {
+			toggle
+			Units []string `json:"units"`
+		} `json:"systemd"`
+		Interrupts *struct {
+			Include []string `json:"include"`
+		} `json:"interrupts"`
+	} `json:"collectors"`
+	IgnoredNetworkDevices []string                     `json:"ignoredNetworkDevices"`
+	MaxProcs              uint32                       `json:"maxProcs"`
+	Resources             *corev1.ResourceRequirements `json:"resources"`
 }
 
 type platformConfig struct {
@@ -70,31 +120,34 @@ type platformConfig struct {
 	} `json:"thanosQuerier"`
 	MetricsServer struct {
 		placed
-		Audit     opaque `json:"audit"`
-		Verbosity uint8  `json:"verbosity"`
+		Audit     auditConfig `json:"audit"`
+		Verbosity *uint8      `json:"verbosity"`
 	} `json:"metricsServer"`
-	K8sPrometheusAdapter struct {
-		placed
-		Audit                    opaque `json:"audit"`
-		DedicatedServiceMonitors opaque `json:"dedicatedServiceMonitors"`
-	} `json:"k8sPrometheusAdapter"`
+	K8sPrometheusAdapter               *adapterConfig `json:"k8sPrometheusAdapter"`
 	PrometheusOperatorAdmissionWebhook struct {
 		Resources                 *corev1.ResourceRequirements      `json:"resources"`
 		TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints"`
 	} `json:"prometheusOperatorAdmissionWebhook"`
-	NodeExporter struct {
-		Collectors            opaque `json:"collectors"`
-		IgnoredNetworkDevices opaque `json:"ignoredNetworkDevices"`
-		MaxProcs              opaque `json:"maxProcs"`
-		Resources             opaque `json:"resources"`
-	} `json:"nodeExporter"`
-	PrometheusOperator    logged `json:"prometheusOperator"`
-	KubeStateMetrics      placed `json:"kubeStateMetrics"`
+	NodeExporter       nodeExporterConfig `json:"nodeExporter"`
+	PrometheusOperator logged             `json:"prometheusOperator"`
+	KubeStateMetrics   struct {
+		placed
+		AdditionalResourceLabels []struct {
+			Resource string   `json:"resource"`
+			Labels   []string `json:"labels"`
+		} `json:"additionalResourceLabels"`
+	} `json:"kubeStateMetrics"`
 	OpenShiftStateMetrics placed `json:"openshiftStateMetrics"`
 	MonitoringPlugin      placed `json:"monitoringPlugin"`
 	EnableUserWorkload    bool   `json:"enableUserWorkload"`
-	UserWorkload          opaque `json:"userWorkload"`
-	HTTP                  opaque `json:"http"`
+	UserWorkload          struct {
+		RulesWithoutLabelEnforcementAllowed bool `json:"rulesWithoutLabelEnforcementAllowed"`
+	} `json:"userWorkload"`
+	HTTP struct {
+		HTTPProxy  string `json:"httpProxy"`
+		HTTPSProxy string `json:"httpsProxy"`
+		NoProxy    string `json:"noProxy"`
+	} `json:"http"`
 }
 
 // removedConfig holds the key that 4.11 removed, and that the strict releases therefore refuse.
@@ -109,53 +162,20 @@ type userWorkloadConfig struct {
 	} `json:"alertmanager"`
 	Prometheus struct {
 		prometheusConfig
-		EnforcedLabelLimit            opaque `json:"enforcedLabelLimit"`
-		EnforcedLabelNameLengthLimit  opaque `json:"enforcedLabelNameLengthLimit"`
-		EnforcedLabelValueLengthLimit opaque `json:"enforcedLabelValueLengthLimit"`
-		EnforcedSampleLimit           opaque `json:"enforcedSampleLimit"`
-		EnforcedTargetLimit           opaque `json:"enforcedTargetLimit"`
+		EnforcedLabelLimit            uint64 `json:"enforcedLabelLimit"`
+		EnforcedLabelNameLengthLimit  uint64 `json:"enforcedLabelNameLengthLimit"`
+		EnforcedLabelValueLengthLimit uint64 `json:"enforcedLabelValueLengthLimit"`
+		EnforcedSampleLimit           uint64 `json:"enforcedSampleLimit"`
+		EnforcedTargetLimit           uint64 `json:"enforcedTargetLimit"`
 		EvaluationInterval            string `json:"evaluationInterval"`
 		ScrapeInterval                string `json:"scrapeInterval"`
 	} `json:"prometheus"`
 	ThanosRuler struct {
 		stateful
-		AdditionalAlertmanagerConfigs opaque `json:"additionalAlertmanagerConfigs"`
-		EvaluationInterval            string `json:"evaluationInterval"`
-		Retention                     string `json:"retention"`
+		AdditionalAlertmanagerConfigs []additionalAlertmanager `json:"additionalAlertmanagerConfigs"`
+		EvaluationInterval            string                   `json:"evaluationInterval"`
+		Retention                     string                   `json:"retention"`
 	} `json:"thanosRuler"`
 	PrometheusOperator                logged   `json:"prometheusOperator"`
 	NamespacesWithoutLabelEnforcement []string `json:"namespacesWithoutLabelEnforcement"`
-}
-
-// A verdict is what the operator makes of a ConfigMap.
-type verdict struct {
-	// invalid stops the operator. doubtful, which the next release would refuse, only blocks upgrades.
-	invalid, doubtful error
-}
-
-// parseMonitoring decodes a ConfigMap into a T as this release does. Each of 4.17, 4.18 and 4.19 is stricter than the last.
-func parseMonitoring[T any](e *env, configMap *corev1.ConfigMap) (config T, v verdict) {
-	text, ok := configMap.Data["config.yaml"]
-	if !ok {
-		return config, verdict{invalid: fmt.Errorf("the ConfigMap %s has no config.yaml key", configMap.Name)}
-	}
-	data, err := yaml.YAMLToJSON([]byte(text))
-	if err == nil {
-		err = json.Unmarshal(data, &config)
-	}
-	if err != nil {
-		return config, verdict{invalid: err}
-	}
-	unknownKey := yaml.UnmarshalStrict([]byte(text), new(T))
-	strictErrs, err := kjson.UnmarshalStrict(data, new(T))
-	wrongCase := errors.Join(append(strictErrs, err)...)
-	switch {
-	case e.since(19) && unknownKey == nil:
-		v.invalid = wrongCase
-	case e.since(18):
-		v.invalid, v.doubtful = unknownKey, wrongCase
-	case e.since(17):
-		v.doubtful = unknownKey
-	}
-	return config, v
 }
