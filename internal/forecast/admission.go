@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -133,14 +134,18 @@ func tolerate(spec *corev1.PodSpec, tolerations ...corev1.Toleration) {
 	}
 }
 
-// covered reports whether one of the tolerations is at least as broad as t.
+// covered reports whether admission takes one of the tolerations to be at least as broad as t. It compares values only if
+// t spells out the operator Equal: without an operator, t needs its exact copy or a toleration of any value.
 func covered(t corev1.Toleration, by []corev1.Toleration) bool {
 	return slices.ContainsFunc(by, func(broad corev1.Toleration) bool {
+		if equality.Semantic.DeepEqual(t, broad) {
+			return true
+		}
 		anyValue := broad.Operator == corev1.TolerationOpExists
 		shorter := broad.Effect == corev1.TaintEffectNoExecute && broad.TolerationSeconds != nil &&
 			(t.TolerationSeconds == nil || *t.TolerationSeconds > *broad.TolerationSeconds)
 		return (broad.Key == t.Key || broad.Key == "" && anyValue) && (broad.Effect == t.Effect || broad.Effect == "") && !shorter &&
-			(anyValue || t.Operator != corev1.TolerationOpExists && t.Value == broad.Value)
+			(anyValue || t.Operator == corev1.TolerationOpEqual && t.Value == broad.Value)
 	})
 }
 

@@ -54,6 +54,22 @@ func TestTaints(t *testing.T) {
 	})
 }
 
+// Admission is stricter than the scheduler, to which a missing operator means Equal.
+func TestAllowedTolerationWithoutOperator(t *testing.T) {
+	have := objects{node("a1"), annotated(cluster.TolerationsAllowedAnnotation, `[{"operator": "Exists", "effect": "NoExecute"}, {"key": "x", "value": "y"}]`)}
+	with := func(operator corev1.TolerationOperator, effect corev1.TaintEffect) cluster.Object {
+		return deployment("web", 1, tolerating(corev1.Toleration{Key: "x", Value: "y", Operator: operator, Effect: effect}))
+	}
+	runRolls(t, []rollCase{
+		{name: "an exact copy", have: have, roll: with("", ""), want: lines("web 1/1 a1")},
+		{name: "narrower, with Equal", have: have, roll: with(corev1.TolerationOpEqual, corev1.TaintEffectNoSchedule), want: lines("web 1/1 a1")},
+		{
+			name: "narrower, without it", have: have, roll: with("", corev1.TaintEffectNoSchedule),
+			want: lines("web 0/1", `Admission: its pods are refused: namespace shop does not allow them to tolerate "x" => add the tolerations to the namespace's annotation scheduler.alpha.kubernetes.io/tolerationsWhitelist`),
+		},
+	})
+}
+
 func TestSelectors(t *testing.T) {
 	with := func(more ...cluster.Object) objects {
 		return append(objects{node("a1", infra), node("a2", labelled("role=app"))}, more...)
