@@ -168,3 +168,17 @@ func TestANewDiskSizeSyncsOnGCP(t *testing.T) {
 		}
 	}
 }
+
+func TestListsAreWrittenAsTheWebhookStoresThem(t *testing.T) {
+	s := patched(t, sample(t), aSet+", metadata: {namespace: openshift-machine-api, name: "+workerSet+`}, spec: {template: {spec: {providerSpec: {value: {
+  blockDevices: [{ebs: {kmsKey: {arn: ""}, volumeSize: 120}}, {ebs: {kmsKey: {id: own}}}, {virtualName: ephemeral0}], tags: [{name: team, value: ""}]}}}}}`)
+	_, out := render(t, s, nil)
+	set := parse(t, fileOf(t, out, "030_machineset_openshift-machine-api_"+infraSet+".yaml"))
+	got, _, _ := unstructured.NestedMap(set.Object, "spec", "template", "spec", "providerSpec", "value")
+	want := parse(t, `{blockDevices: [{ebs: {kmsKey: {}, volumeSize: 120}}, {ebs: {kmsKey: {id: own}}}, {virtualName: ephemeral0}], tags: [{name: team, value: ""}]}`)
+	for key, value := range want.Object {
+		if diff := cmp.Diff(value, got[key]); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", key, diff)
+		}
+	}
+}

@@ -80,8 +80,10 @@ func (w *wanted) addCreatedSet(set *machinev1.MachineSet) error {
 	if err != nil {
 		return err
 	}
-	provider, _, _ := unstructured.NestedFieldNoCopy(content, providerAt.Path...)
+	value, _, _ := unstructured.NestedFieldNoCopy(content, providerAt.Path...)
+	provider, _ := value.(map[string]any)
 	dropBlanks(provider)
+	addStoredBlanks(provider)
 	if masked := machineset.Masked(set); len(masked) > 0 {
 		w.out.warn("MachineSet %s cannot bring up a machine as written: the input masks %s in its providerSpec. Render from the cluster itself.",
 			set.Name, phrase.List(slices.Sorted(slices.Values(masked))))
@@ -90,32 +92,6 @@ func (w *wanted) addCreatedSet(set *machinev1.MachineSet) error {
 		return err
 	}
 	return w.take(set, waveMachines, created, createdAt, bindingAt, recordAt)
-}
-
-// freeForm names the maps of a providerSpec in which a key means something even if its value is empty.
-var freeForm = []string{"tags", "labels", "matchLabels", "serverMetadata"}
-
-// dropBlanks removes what a provider reads as absent. The Machine API's webhook and the boot image controller pass a
-// providerSpec through their Go types, which adds such fields, and different ones in each release.
-func dropBlanks(value any) (blank bool) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, child := range value {
-			if entries, _ := child.(map[string]any); len(entries) > 0 && slices.Contains(freeForm, key) {
-				continue
-			}
-			if dropBlanks(child) {
-				delete(value, key)
-			}
-		}
-		return len(value) == 0
-	case []any:
-		for _, item := range value {
-			dropBlanks(item)
-		}
-		return len(value) == 0
-	}
-	return value == nil || value == ""
 }
 
 // addAdoptedSet takes what makes someone else's set an infra one. Its replicas are ours only if the layout counts them.
