@@ -126,13 +126,14 @@ func (w *wanted) addComponents() error {
 		if slices.ContainsFunc(placement, func(field edit.Field) bool { return len(field.Inner) > 0 }) {
 			f, placement = merged, []edit.Field{edit.At("data")}
 		}
-		if err := w.take(in.Object, waveOf(in), f, placement...); err != nil {
+		// A layout's own component may have a name that the catalog has gained since.
+		own := entries[in.Name].Object != nil
+		if err := w.take(in.Object, waveOf(in, own), f, placement...); err != nil {
 			return err
 		}
 		if m := w.find(in.Ref()); m != nil {
-			_, inCatalog := component.Lookup(in.Component())
 			m.resource = in.Kind.Resource
-			m.creatable = m.creatable || inCatalog && in.Kind.GroupKind() == cluster.ConfigMaps.GroupKind()
+			m.creatable = m.creatable || !own && in.Kind.GroupKind() == cluster.ConfigMaps.GroupKind()
 		}
 	}
 	return nil
@@ -150,10 +151,11 @@ func (w *wanted) places(in component.Instance) bool {
 var releasedOrder = []string{
 	"dns", "odf", "local-storage", "registry", "monitoring", "logging", "gitops", "pipelines", "acm", "acs", "quay", "service-mesh",
 	"network-observability", "observability", "oadp", "cert-manager", "keda", "vpa", "resource-override",
+	"acm-observability", "tempo", "opentelemetry", "kiali", "hosted-control-planes", "lvm-storage", "metallb", "file-integrity",
 }
 
-// catalogPosition returns a component's offset from waveCatalog, or -1 if it is not in the catalog. Those that
-// releasedOrder lacks follow it, wherever they are in the catalog.
+// catalogPosition returns a component's offset from waveCatalog. Those that releasedOrder lacks follow it, wherever
+// they are in the catalog.
 func catalogPosition(name string) int {
 	order := slices.Clone(releasedOrder)
 	for _, c := range component.Catalog() {
@@ -164,8 +166,7 @@ func catalogPosition(name string) int {
 	return slices.Index(order, name)
 }
 
-func waveOf(in component.Instance) int {
-	position := catalogPosition(in.Component())
+func waveOf(in component.Instance, own bool) int {
 	switch {
 	case in.Agent:
 		return waveAgents
@@ -173,10 +174,10 @@ func waveOf(in component.Instance) int {
 		return waveRouter
 	case in.Component() == "router":
 		return waveShards
-	case position < 0:
+	case own:
 		return waveOwn
 	}
-	return waveCatalog + position
+	return waveCatalog + catalogPosition(in.Component())
 }
 
 // addIsolation adds what isolation by selector changes, apart from the Nodes.
