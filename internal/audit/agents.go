@@ -134,6 +134,11 @@ func (s *subject) tolerate(ds *appsv1.DaemonSet, taints []corev1.Taint) string {
 		keys, tolerations = filter.AppendNew(keys, t.Key), filter.AppendNew(tolerations, corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists})
 	}
 	prose := fmt.Sprintf("Add a toleration for %s, with operator Exists, through the object that controls it:", phrase.List(keys))
+	for _, in := range s.instances {
+		if u, _ := in.UnplacedWhere(func(ref cluster.Ref) bool { return ref == cluster.RefOf(ds) }); len(u.Workloads) > 0 {
+			return lines(u.Message+" "+u.Fix, ocOn("edit", in.Ref()))
+		}
+	}
 	switch in := s.agentOf(cluster.RefOf(ds)); {
 	case in != nil && in.Unmanaged:
 		return lines(fmt.Sprintf("Set managementState to Managed, and add a toleration for %s, with operator Exists:", phrase.List(keys)), ocOn("edit", in.Ref()))
@@ -170,6 +175,9 @@ func (s *subject) tolerationPatches(in instance, taints []corev1.Taint) string {
 		return ""
 	}
 	var commands []string
+	if in.Exposure.TakesDisksOn != nil && len(move.Changes()) > 0 {
+		commands = append(commands, "With the toleration it also takes the disks that its device classes match on those nodes. If you want that:")
+	}
 	for _, change := range move.Changes() {
 		// The lookup fails for a path that leads through a list.
 		if _, _, err := unstructured.NestedFieldNoCopy(object.Object, change.Field.Path...); err != nil || len(change.Field.Inner) > 0 {

@@ -20,7 +20,8 @@ var ComponentOffInfra = finding.Rule{
 	Summary: "A component is not pinned to infra nodes, or is pinned and runs elsewhere.",
 	Explanation: "A component that is not pinned takes room on workers, which need subscriptions. Tolerating the infra taint " +
 		"is not enough: it needs a selector too. One that is pinned and runs elsewhere has a rollout under way or stuck, or " +
-		"an operator that does not act.\n\n" +
+		"an operator that does not act. oc-infra does not place a workload if the installed version lacks the setting or is not " +
+		"known, or if another operator owns the object and would reset it. The finding then says which.\n\n" +
 		"The rule covers the router, registry, monitoring and logging, and other products once the layout names them. It " +
 		"leaves out a component with `manage: false`, a router shard that its owner has pinned to other nodes, and a " +
 		"cluster that has only control-plane nodes. On ROSA and OpenShift Dedicated it covers only what Red Hat places.",
@@ -41,6 +42,7 @@ func componentOffInfra(c *check) {
 			}
 		}
 		if len(loose) == 0 {
+			c.reportUnplaced(in)
 			continue
 		}
 		target, fix := "infra nodes, so the pods can take room on billable workers", c.byTool("", "apply", "--only", in.Name)
@@ -53,6 +55,16 @@ func componentOffInfra(c *check) {
 			fix = c.pinByHand(in)
 		}
 		c.report(in.Ref(), fmt.Sprintf("It does not pin %s to %s.", phrase.Some(loose), target), fix)
+	}
+}
+
+// reportUnplaced names the workloads that no apply will pin, so that they do not pass as pinned.
+func (c *check) reportUnplaced(in instance) {
+	if u, ok := in.UnplacedWhere(func(ref cluster.Ref) bool {
+		w, _ := c.Workload(ref)
+		return w.Replicas > 0 && !c.pinnedToHosts(c.reachOf(w))
+	}); ok {
+		c.report(in.Ref(), u.Message, u.Fix)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 )
 
 const (
+	hubPackage      = "advanced-cluster-management"
 	enginePackage   = "multicluster-engine"
 	engineNamespace = "multicluster-engine"
 )
@@ -27,11 +28,15 @@ var (
 var acm = declare(product{
 	name: "acm", title: "Advanced Cluster Management",
 	namespaces: []string{"open-cluster-management", engineNamespace},
-	packages:   []string{"advanced-cluster-management", enginePackage},
+	packages:   []string{hubPackage, enginePackage},
 	settings: []setting{
 		{
 			qualifier: "hub", kind: hubs, usual: "open-cluster-management/multiclusterhub",
-			blocks: []block{{at: "spec", defaults: hubTolerations, workloads: labelled("installer.name", "NAME").and(hubEngines)}},
+			version: versionSource{product: "Advanced Cluster Management", field: "status.currentVersion", operators: []string{hubPackage}},
+			blocks: []block{{
+				at: "spec", defaults: hubTolerations, needs: unlessBefore("2.5"),
+				workloads: labelled("installer.name", "NAME").and(where(isSearch)).and(hubEngines),
+			}},
 		},
 		{
 			qualifier: "engine", kind: engines, usual: "multiclusterengine", when: hasNoHub,
@@ -42,6 +47,11 @@ var acm = declare(product{
 
 // hasNoHub reports whether the engine stands alone. A hub copies its own placement over the engine's.
 func hasNoHub(o object) bool { return len(o.s.Objects(hubs)) == 0 }
+
+// isSearch finds the workloads of the Search object, to which the hub copies its placement.
+func isSearch(_ object, w cluster.Workload) bool {
+	return label(w, "app") == "search" && label(w, "component") == "search-v2-operator"
+}
 
 func engineWorkloads(engine object) []cluster.Ref {
 	engine.home = cmp.Or(engine.text("spec.targetNamespace"), engineNamespace)

@@ -35,13 +35,15 @@ type Component struct {
 }
 
 // Catalog returns every component, in the order in which they move. The router is last: if anything is wrong with the
-// nodes, a component that carries no user traffic finds out first.
+// nodes, a component that carries no user traffic finds out first. A position is also a sync wave in rendered files, so a
+// new component goes just before the router.
 func Catalog() []Component {
 	return []Component{
 		dns, odf, localStorage,
 		registry, monitoring, logging,
 		gitops, pipelines, acm, acs, quay, serviceMesh, netObserv,
 		observability, oadp, certManager, keda, vpa, resourceOverride,
+		acmObservability, tempo, openTelemetry, kiali, hostedControlPlanes, lvmStorage, metalLB, fileIntegrity,
 		router,
 	}
 }
@@ -74,6 +76,10 @@ type Instance struct {
 	// are not Admitted have to be evicted.
 	NeedsRestart bool
 	Parts        []Part
+	// Unplaced is what gets no placement. If that is everything, there are no Parts.
+	Unplaced []Unplaced
+	// NotForecast, if set, says which further workloads may move, and why that is not known.
+	NotForecast string
 
 	// Unseen says why the instance could not be read; then only Name and Agent are set.
 	Unseen string
@@ -123,6 +129,12 @@ type Exposure struct {
 	History []cluster.Ref
 	// DataVolumes names the pods' volumes that hold the component's only copy of its data.
 	DataVolumes []string
+	// ScratchVolumes has patterns for the names of emptyDirs whose loss needs no warning of its own.
+	ScratchVolumes []string
+	// ControlPlane means that the pods are the control plane of another cluster.
+	ControlPlane bool
+	// TakesDisksOn, if set, returns the existing nodes whose unused disks the instance will take once it has moved.
+	TakesDisksOn func(Move) []*corev1.Node
 	// BalancerPorts, if set, describes the node ports at which a balancer outside the cluster's control is aimed.
 	BalancerPorts string
 }

@@ -22,6 +22,8 @@ import (
 
 type crds map[schema.GroupVersionKind]*spec.Schema
 
+type validation struct{ OpenAPIV3Schema *spec.Schema }
+
 func readCRDs(t *testing.T, paths ...string) crds {
 	t.Helper()
 	all := crds{}
@@ -34,14 +36,24 @@ func readCRDs(t *testing.T, paths ...string) crds {
 				Names    struct{ Kind string }
 				Versions []struct {
 					Name   string
-					Schema struct{ OpenAPIV3Schema *spec.Schema }
+					Served bool
+					Schema validation
 				}
+				// Validation is where apiextensions.k8s.io/v1beta1 has one schema for all versions.
+				Validation validation
 			}
 		}
 		must(t, yaml.Unmarshal(text, &crd))
 		for _, v := range crd.Spec.Versions {
-			forbidUnknown(v.Schema.OpenAPIV3Schema)
-			all[schema.GroupVersionKind{Group: crd.Spec.Group, Version: v.Name, Kind: crd.Spec.Names.Kind}] = v.Schema.OpenAPIV3Schema
+			s := v.Schema.OpenAPIV3Schema
+			if s == nil {
+				s = crd.Spec.Validation.OpenAPIV3Schema
+			}
+			if s != nil && v.Served {
+				forbidUnknown(s)
+				s.SetProperty("metadata", spec.Schema{}) // The server never prunes it, whatever the schema says.
+				all[schema.GroupVersionKind{Group: crd.Spec.Group, Version: v.Name, Kind: crd.Spec.Names.Kind}] = s
+			}
 		}
 	}
 	return all

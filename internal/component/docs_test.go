@@ -49,8 +49,21 @@ func declaredRows(c Component) []row {
 	var rows []row
 	for _, set := range c.settings {
 		r := row{instance: path.Join(c.Name, set.qualifier), kind: set.kind.Kind, versions: set.versions, agent: set.agent}
+		var floors []string
 		for _, b := range set.blocks {
-			r.paths = append(r.paths, b.at)
+			at := b.at
+			if b.selectorKey != "" || b.tolerationsKey != "" {
+				at += "." + cmp.Or(b.selectorKey, b.tolerationsKey)
+			}
+			r.paths = append(r.paths, at)
+			if b.needs.version != "" {
+				floors = append(floors, fmt.Sprintf("`%s` from %s", strings.TrimPrefix(b.at, "spec."), b.needs.version))
+			}
+		}
+		if first := set.blocks; len(first) > 0 && first[0].needs.version != "" && !slices.ContainsFunc(set.blocks, func(b block) bool { return b.needs != first[0].needs }) {
+			r.versions = fmt.Sprintf("From %s of %s", first[0].needs.version, set.version.product)
+		} else if len(floors) > 0 {
+			r.versions = cmp.Or(r.versions, "All") + "; " + strings.Join(floors, ", ")
 		}
 		if len(set.kind.Only) > 0 {
 			r.kind += " `" + set.kind.Only[0].Name + "`"

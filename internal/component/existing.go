@@ -29,7 +29,7 @@ func (in Instance) podPlacements(s *cluster.Snapshot, part Part, p Placement) []
 	}
 	var all []podPlacement
 	for _, w := range part.Running(s) {
-		spec, template := own, &w.Template.Spec
+		spec, template := own, part.withSelector(&w.Template.Spec)
 		spec.Affinity = template.Affinity
 		switch {
 		case len(spec.NodeSelector) > 0:

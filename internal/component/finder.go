@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 var workloadKinds = []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.CronJobs}
@@ -58,7 +59,7 @@ func (f finder) owned() finder {
 
 // and joins two finders.
 func (f finder) and(other finder) finder {
-	return func(o object) []cluster.Ref { return append(f(o), other(o)...) }
+	return func(o object) []cluster.Ref { return filter.AppendNew(f(o), other(o)...) }
 }
 
 func label(w cluster.Workload, key string) string {

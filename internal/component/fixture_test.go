@@ -74,7 +74,27 @@ Deployment openshift-adp/velero
 Deployment cert-manager/cert-manager
 Deployment openshift-keda/keda-operator
 Deployment openshift-vertical-pod-autoscaler/vpa-updater-default
-Deployment clusterresourceoverride-operator/clusterresourceoverride`
+Deployment clusterresourceoverride-operator/clusterresourceoverride
+Deployment operators/cert-manager-operator olm.owner=cert-manager-operator.v1.17.0
+Deployment operators/netobserv-controller-manager olm.owner=network-observability-operator.v1.9.0
+Deployment operators/observability-operator olm.owner=cluster-observability-operator.v1.2.0
+Deployment open-cluster-management-observability/observability-grafana
+StatefulSet open-cluster-management-observability/observability-thanos-store-shard-0
+Deployment open-cluster-management-observability/metrics-collector-deployment
+Deployment open-cluster-management-observability/minio
+StatefulSet tracing/tempo-main-ingester
+Deployment tracing/tempo-main-gateway
+StatefulSet tracing/tempo-small
+StatefulSet tracing/gateway-collector
+Deployment tracing/gateway-targetallocator
+DaemonSet tracing/node-collector
+Deployment console/mesh-console
+Deployment clusters-tenant/kube-apiserver
+StatefulSet clusters-tenant/etcd
+DaemonSet openshift-lvm-storage/vg-manager
+DaemonSet metallb-system/speaker
+Deployment metallb-system/controller
+DaemonSet openshift-file-integrity/aide-all`
 
 func must(t testing.TB, err error) {
 	t.Helper()

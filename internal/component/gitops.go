@@ -12,9 +12,10 @@ var gitops = declare(product{
 		{
 			// runOnInfra is left alone: it adds no toleration, and knows nothing of pools.
 			qualifier: "service", usual: "cluster", home: always(gitopsNamespace),
-			kind:   cluster.Custom("pipelines.openshift.io", "v1alpha1", "GitopsService", "gitopsservices"),
-			blocks: []block{{at: "spec", workloads: named("cluster", "kam", "gitops-plugin").and(argoCD(gitopsNamespace))}},
-			adjust: func(o object, in *Instance) { in.Parts[0].pinned = o.get("spec.runOnInfra") == true },
+			kind:    cluster.Custom("pipelines.openshift.io", "v1alpha1", "GitopsService", "gitopsservices"),
+			version: versionSource{product: "OpenShift GitOps", operators: []string{"openshift-gitops-operator"}},
+			blocks:  []block{{at: "spec", workloads: named("cluster", "kam", "gitops-plugin").and(argoCD(gitopsNamespace)), needs: unlessBefore("1.7")}},
+			adjust:  func(o object, in *Instance) { in.Parts[0].pinned = o.get("spec.runOnInfra") == true },
 		},
 		{
 			qualifier: "argocd",

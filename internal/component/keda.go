@@ -8,11 +8,12 @@ var keda = declare(product{
 	packages:   []string{"openshift-custom-metrics-autoscaler-operator"},
 	settings: []setting{{
 		qualifier: "controllers", usual: "openshift-keda/keda",
-		kind: cluster.Custom("keda.sh", "v1alpha1", "KedaController", "kedacontrollers").In(""),
+		kind:    cluster.Custom("keda.sh", "v1alpha1", "KedaController", "kedacontrollers").In(""),
+		version: versionSource{product: "KEDA", field: "status.version", operators: []string{"openshift-custom-metrics-autoscaler-operator"}},
 		blocks: []block{
-			{at: "spec.operator", workloads: named("keda-operator")},
-			{at: "spec.metricsServer", workloads: named("keda-metrics-apiserver")},
-			{at: "spec.admissionWebhooks", workloads: named("keda-admission"), ifRunning: true},
+			{at: "spec.operator", workloads: named("keda-operator"), needs: unlessBefore("2.7")},
+			{at: "spec.metricsServer", workloads: named("keda-metrics-apiserver"), needs: unlessBefore("2.7")},
+			{at: "spec.admissionWebhooks", workloads: named("keda-admission"), ifRunning: true, needs: unlessBefore("2.10")},
 		},
 	}},
 })

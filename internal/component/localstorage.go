@@ -55,23 +55,12 @@ func shareDiskmaker(o object, in *Instance) {
 // onSelectedNodes keeps an instance's tolerations to the taints of the nodes that its own selector picks.
 func onSelectedNodes(o object, in *Instance) {
 	in.OnStorage = true
-	var selector *corev1.NodeSelector
+	var selector corev1.NodeSelector
 	if err := edit.Convert(o.get("spec.nodeSelector"), &selector); err != nil {
 		in.Broken = "spec.nodeSelector: " + err.Error()
 		return
 	}
-	var spec corev1.PodSpec
-	if selector != nil && len(selector.NodeSelectorTerms) > 0 {
-		spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: selector}}
-	}
-	in.reach = func(t Target) []corev1.Taint {
-		nodes := slices.Concat(t.Nodes, o.s.Nodes())
-		return slices.DeleteFunc(slices.Clone(t.Taints), func(taint corev1.Taint) bool {
-			return !slices.ContainsFunc(nodes, func(n *corev1.Node) bool {
-				return cluster.Selects(&spec, n) && slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.Key == taint.Key })
-			})
-		})
-	}
+	in.reach = taintsOfSelected(o.s, requiring(selector.NodeSelectorTerms))
 }
 
 // DevicePath is a disk as a LocalVolume names it.

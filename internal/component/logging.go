@@ -1,6 +1,10 @@
 package component
 
-import "github.com/infranodes/oc-infra/internal/cluster"
+import (
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+)
 
 const (
 	loggingNamespace = "openshift-logging"
@@ -9,17 +13,23 @@ const (
 
 var clusterLoggings = cluster.Custom("logging.openshift.io", "v1", "ClusterLogging", "clusterloggings").In("")
 
+var loggingVersion = versionSource{product: "OpenShift Logging", operators: []string{"cluster-logging"}}
+
 var logging = declare(product{
 	name: "logging", title: "OpenShift Logging", byDefault: true,
 	namespaces: []string{loggingNamespace},
 	settings: []setting{
 		{
-			qualifier: "collector", kind: clusterLoggings, usual: loggingInstance, versions: "Logging 5", agent: true,
+			qualifier: "collector", kind: clusterLoggings, usual: loggingInstance, versions: "Logging 5", version: loggingVersion, agent: true,
 			blocks: []block{
-				{at: "spec.collection", workloads: collectors, appends: true, when: func(o object) bool {
-					return o.has("spec.collection") && !hasLegacyCollector(o)
+				{at: "spec.collection", workloads: collectors, appends: true, needs: unlessBefore("5.5"), when: func(o object) bool {
+					current, _ := collectorBlocks(o)
+					return current
 				}},
-				{at: "spec.collection.logs.fluentd", workloads: collectors, appends: true, when: hasLegacyCollector},
+				{at: "spec.collection.logs.fluentd", workloads: collectors, appends: true, when: func(o object) bool {
+					_, legacy := collectorBlocks(o)
+					return legacy
+				}},
 			},
 		},
 		{
@@ -33,15 +43,17 @@ var logging = declare(product{
 			blocks: []block{{at: "spec", workloads: named("logfilesmetricexporter"), appends: true}},
 		},
 		{
-			qualifier: "store", kind: clusterLoggings, usual: loggingInstance, versions: "Logging 5",
+			qualifier: "store", kind: clusterLoggings, usual: loggingInstance, versions: "Logging 5", version: loggingVersion,
 			blocks: []block{
 				{
 					at: "spec.logStore.elasticsearch", when: is("spec.logStore.type", "elasticsearch"), appends: true,
 					workloads: labelled("component", "elasticsearch").and(labelled("component", "indexManagement")),
+					localData: describeIf(func(o object) bool { return !o.has("spec.logStore.elasticsearch.storage.size") },
+						"Elasticsearch has no storage size, and keeps its logs in an emptyDir"),
 				},
 				{at: "spec.curation.curator", workloads: named("curator"), ifRunning: true, when: is("spec.curation.type", "curator")},
 				{at: "spec.visualization.kibana", workloads: named("kibana"), when: is("spec.visualization.type", "kibana")},
-				{at: "spec.visualization", workloads: named("logging-view-plugin"), when: is("spec.visualization.type", "ocp-console")},
+				{at: "spec.visualization", workloads: named("logging-view-plugin"), when: is("spec.visualization.type", "ocp-console"), needs: unlessBefore("5.7")},
 			},
 			adjust: func(o object, in *Instance) {
 				followKibanaFallback(o, in)
@@ -66,9 +78,9 @@ var logging = declare(product{
 			adjust: func(o object, in *Instance) { in.RespectsPin = o.GetNamespace() != loggingNamespace },
 		},
 		{
-			qualifier: "ui", usual: "logging",
+			qualifier: "ui", usual: "logging", version: observabilityVersion,
 			kind:   cluster.Custom("observability.openshift.io", "v1alpha1", "UIPlugin", "uiplugins"),
-			blocks: []block{{at: "spec.deployment", workloads: named("NAME").owned()}},
+			blocks: []block{{at: "spec.deployment", workloads: named("NAME").owned(), needs: since("0.3.0")}},
 		},
 	},
 })
@@ -81,10 +93,24 @@ func collectors(o object) []cluster.Ref {
 	return named("NAME")(o)
 }
 
-// hasLegacyCollector reports whether the tolerations belong under collection.logs, which is all that early releases
-// read and which wins in later ones, even for Vector.
-func hasLegacyCollector(o object) bool {
-	return o.has("spec.collection.logs.fluentd.tolerations") || o.has("spec.collection.logs") && !o.has("spec.collection.tolerations")
+// collectorBlocks reports whether the collector's tolerations belong under spec.collection, under the older
+// spec.collection.logs, or both. Up to 5.4 there is only the older block. 5.5 and 5.6 ignore it once spec.collection.type
+// is set. From 5.7 its list wins whenever it has one, even for Vector.
+func collectorBlocks(o object) (current, legacy bool) {
+	hasLegacyList := o.has("spec.collection.logs.fluentd.tolerations")
+	if !is("spec.collection.type", "fluentd", "vector")(o) {
+		legacy = hasLegacyList || o.has("spec.collection.logs") && !o.has("spec.collection.tolerations")
+		return o.has("spec.collection") && !legacy, legacy
+	}
+	if !hasLegacyList {
+		return true, false
+	}
+	v := loggingVersion.of(o)
+	if v == nil {
+		return true, true
+	}
+	legacy = v.AtLeast(version.MajorMinor(5, 7))
+	return !legacy, legacy
 }
 
 // followKibanaFallback edits Kibana's fields one level up where the owner has set them there: the inner ones would hide

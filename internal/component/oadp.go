@@ -1,6 +1,11 @@
 package component
 
-import "github.com/infranodes/oc-infra/internal/cluster"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+)
 
 var dataProtectionApplications = cluster.Custom("oadp.openshift.io", "v1alpha1", "DataProtectionApplication", "dataprotectionapplications").In("")
 
@@ -10,7 +15,7 @@ var oadp = declare(product{
 	packages:   []string{"redhat-oadp-operator"},
 	settings: []setting{
 		{
-			qualifier: "node-agent", kind: dataProtectionApplications, usual: "openshift-adp/", agent: true,
+			qualifier: "node-agent", kind: dataProtectionApplications, usual: "openshift-adp/", agent: true, refuse: refuseLoadAffinity,
 			blocks: []block{
 				{at: "spec.configuration.nodeAgent.podConfig", workloads: named("node-agent"), when: func(o object) bool {
 					return o.has("spec.configuration.nodeAgent")
@@ -26,3 +31,19 @@ var oadp = declare(product{
 		},
 	},
 })
+
+// refuseLoadAffinity follows the operator's validation of a node agent that has both a podConfig and a loadAffinity.
+func refuseLoadAffinity(o object) *Unplaced {
+	var entries []struct {
+		NodeSelector metav1.LabelSelector `json:"nodeSelector"`
+	}
+	err := edit.Convert(o.get("spec.configuration.nodeAgent.loadAffinity"), &entries)
+	if err == nil && (len(entries) == 0 ||
+		len(entries) == 1 && entries[0].NodeSelector.MatchLabels != nil && entries[0].NodeSelector.MatchExpressions == nil) {
+		return nil
+	}
+	return &Unplaced{
+		Reason: "tolerations need a nodeAgent.podConfig, and the operator rejects a DataProtectionApplication that has one beside this loadAffinity",
+		Fix:    "Rewrite spec.configuration.nodeAgent.loadAffinity as one entry that has only matchLabels. Until then, volumes on tainted nodes cannot be backed up by the node agent.",
+	}
+}

@@ -49,6 +49,21 @@ func is(dotted string, values ...string) func(object) bool {
 	return func(o object) bool { return slices.Contains(values, o.text(dotted)) }
 }
 
+// isTrue returns a test of the boolean at a dotted path.
+func isTrue(dotted string) func(object) bool {
+	return func(o object) bool { return o.get(dotted) == true }
+}
+
+// describeIf returns a function that gives the text for an object that passes the test, and "" for any other.
+func describeIf(test func(object) bool, text string) func(object) string {
+	return func(o object) string {
+		if test(o) {
+			return text
+		}
+		return ""
+	}
+}
+
 // always returns a home that does not vary.
 func always(namespace string) func(object) string { return func(object) string { return namespace } }
 

@@ -2,14 +2,28 @@ package component
 
 import "github.com/infranodes/oc-infra/internal/cluster"
 
+const observabilityPackage = "cluster-observability-operator"
+
+var observabilityVersion = versionSource{product: "the Cluster Observability Operator", operators: []string{observabilityPackage, "observability-operator"}}
+
 var observability = declare(product{
 	name: "observability", title: "Cluster Observability Operator",
-	packages: []string{"cluster-observability-operator"},
+	packages: []string{observabilityPackage},
 	settings: []setting{{
-		qualifier: "stack",
-		kind:      cluster.Custom("monitoring.rhobs", "v1alpha1", "MonitoringStack", "monitoringstacks").In(""),
-		when:      hasNoOwner,
-		blocks:    []block{{at: "spec", workloads: named("prometheus-NAME", "alertmanager-NAME")}},
-		adjust:    func(_ object, in *Instance) { in.RespectsPin = true },
+		qualifier: "stack", version: observabilityVersion, when: hasNoOwner,
+		kind: cluster.Custom("monitoring.rhobs", "v1alpha1", "MonitoringStack", "monitoringstacks").In(""),
+		blocks: []block{{
+			at: "spec", workloads: named("prometheus-NAME", "alertmanager-NAME"), needs: since("0.3.5"),
+			localData: describeIf(func(o object) bool { return !o.has("spec.prometheusConfig.persistentVolumeClaim") },
+				"Prometheus has no persistentVolumeClaim, and keeps its metrics in an emptyDir"),
+		}},
+		adjust: func(o object, in *Instance) {
+			in.RespectsPin = true
+			// Prometheus can be given a claim, and Alertmanager cannot.
+			in.Exposure = Exposure{
+				DataVolumes: []string{"prometheus-" + o.GetName() + "-db"},
+				History:     named("alertmanager-NAME")(o), ScratchVolumes: []string{"alertmanager-*"},
+			}
+		},
 	}},
 })

@@ -14,7 +14,7 @@ var subscriptions = cluster.Custom("operators.coreos.com", "v1alpha1", "Subscrip
 // operators places the operators that OLM installs from these packages.
 func operators(packages []string) setting {
 	return setting{
-		qualifier: "operator", kind: subscriptions,
+		qualifier: "operator", kind: subscriptions, refuse: refuseIfIngressOwned,
 		when: func(o object) bool {
 			// A hub keeps its engine's Subscription in line with its own.
 			return slices.Contains(packages, o.text("spec.name")) && (o.text("spec.name") != enginePackage || hasNoHub(o))
@@ -23,17 +23,28 @@ func operators(packages []string) setting {
 			csv := o.text("status.installedCSV")
 			return csv != "" && w.Object.GetLabels()[olmOwnerLabel] == csv
 		})}},
-		adjust: func(o object, in *Instance) {
-			in.Name = ""
+		name: func(o object) (name string) {
 			if len(packages) > 1 {
-				in.Name = o.text("spec.name")
+				name = o.text("spec.name")
 			}
 			// An operator that watches one namespace may be installed in several.
 			if slices.ContainsFunc(objectsOf(o.s, subscriptions), func(other object) bool {
 				return other.Unstructured != o.Unstructured && other.text("spec.name") == o.text("spec.name")
 			}) {
-				in.Name += "/" + o.GetNamespace()
+				name += "/" + o.GetNamespace()
 			}
+			return name
 		},
+	}
+}
+
+// refuseIfIngressOwned leaves alone the Subscription that the ingress operator makes for the Gateway API.
+func refuseIfIngressOwned(o object) *Unplaced {
+	if _, owned := o.GetAnnotations()["ingress.operator.openshift.io/owned"]; !owned {
+		return nil
+	}
+	return &Unplaced{
+		Reason: "the ingress operator owns this Subscription for the Gateway API, and would reset its spec",
+		Fix:    "The ingress operator has no setting for it. To have it left out of this report, give its instance `manage: false` in the layout.",
 	}
 }

@@ -22,6 +22,8 @@ type Part struct {
 	Appends bool
 	// Workloads may include some that do not exist, such as those of a feature that is off.
 	Workloads []cluster.Ref
+	// LocalData, if set, is a clause that says what data the object tells the workloads to keep in the pod or on its node.
+	LocalData string
 	// Render, if set, makes the changes to a pod template that the operator makes beyond copying the two fields.
 	Render func(template *corev1.PodTemplateSpec, config cluster.Object)
 
@@ -29,6 +31,8 @@ type Part struct {
 	text func(any) ([]byte, error)
 	// merges says that a template's selector may have terms from elsewhere.
 	merges bool
+	// asAffinity says that the operator makes required node affinity of the selector.
+	asAffinity bool
 	// pinned says that some other field of the object already asks for infra nodes.
 	pinned bool
 	// off says that the object switches the part off, and optional that a cluster may lack it for other reasons.

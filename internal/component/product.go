@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -37,12 +38,20 @@ type setting struct {
 	versions string
 	agent    bool
 	blocks   []block
+	// version says where to find the version that the blocks' needs refer to.
+	version versionSource
 
+	// moreBlocks, if set, returns the blocks that only some objects have.
+	moreBlocks func(object) []block
+	// refuse, if set, returns why nothing may be written to an object, or nil.
+	refuse func(object) *Unplaced
 	// when, if set, picks the objects to edit.
 	when func(object) bool
 	// home, if set, returns the namespace of the workloads. The default is the object's.
 	home func(object) string
-	// adjust, if set, has the last word on each instance.
+	// name, if set, replaces the end of an instance's name that usual would give.
+	name func(object) string
+	// adjust, if set, has the last word on each instance that has parts.
 	adjust func(object, *Instance)
 	// find, if set, replaces the search for objects. It is for settings that are kept in an object of a common kind.
 	find func(*cluster.Snapshot, setting) []Instance
@@ -52,6 +61,12 @@ type setting struct {
 type block struct {
 	at        string
 	workloads finder
+	// selectorKey and tolerationsKey are set if the fields are not called nodeSelector and tolerations.
+	selectorKey, tolerationsKey string
+	// needs is set if older releases lack the block, or ignore it.
+	needs minVersion
+	// localData, if set, returns the part's LocalData.
+	localData func(object) string
 	// defaults are lost when the list is set. With appends, the operator keeps its own.
 	defaults []corev1.Toleration
 	appends  bool
@@ -137,7 +152,7 @@ func (set setting) instances(s *cluster.Snapshot) []Instance {
 		if set.when != nil && !set.when(o) {
 			continue
 		}
-		if in := set.describe(o); len(in.Parts) > 0 {
+		if in := set.describe(o); len(in.Parts)+len(in.Unplaced) > 0 {
 			found = append(found, in)
 		}
 	}
@@ -147,26 +162,61 @@ func (set setting) instances(s *cluster.Snapshot) []Instance {
 func (set setting) describe(o object) Instance {
 	in := Instance{
 		Name: set.nameOf(o), Kind: set.kind, Object: o.Unstructured, Agent: set.agent,
-		Unmanaged: o.text("spec.managementState") == "Unmanaged",
+		Unmanaged: strings.EqualFold(o.text("spec.managementState"), "Unmanaged"),
+	}
+	if set.name != nil {
+		in.Name = set.name(o)
 	}
 	if set.home != nil {
 		o.home = set.home(o)
 	}
-	for _, b := range set.blocks {
-		part := placedAt(fieldAt(b.at), b.workloads(o)...)
+	blocks := set.blocks
+	if set.moreBlocks != nil {
+		blocks = slices.Concat(blocks, set.moreBlocks(o))
+	}
+	for _, b := range blocks {
+		part := b.part(o, set.agent)
 		if b.when != nil && !b.when(o) || b.ifRunning && len(part.Workloads) == 0 {
 			continue
 		}
-		part.DefaultTolerations, part.Appends, part.merges = b.defaults, b.appends, true
-		if set.agent {
-			part.Selector = edit.Field{}
+		if unplaced := set.check(o, b, part); unplaced != nil {
+			in.addUnplaced(*unplaced, part.Workloads)
+		} else {
+			in.Parts = append(in.Parts, part)
 		}
-		in.Parts = append(in.Parts, part)
 	}
 	if set.adjust != nil && len(in.Parts) > 0 {
 		set.adjust(o, &in)
 	}
 	return in.checked()
+}
+
+func (b block) tolerations() edit.Field {
+	return fieldAt(b.at).Child(cmp.Or(b.tolerationsKey, "tolerations"))
+}
+
+func (b block) part(o object, agent bool) Part {
+	part := Part{
+		Tolerations: b.tolerations(), Workloads: b.workloads(o),
+		DefaultTolerations: b.defaults, Appends: b.appends, merges: true,
+	}
+	if !agent {
+		part.Selector = fieldAt(b.at).Child(cmp.Or(b.selectorKey, "nodeSelector"))
+	}
+	if b.localData != nil {
+		part.LocalData = b.localData(o)
+	}
+	return part
+}
+
+// check returns why a block must not be written, or nil.
+func (set setting) check(o object, b block, part Part) *Unplaced {
+	if set.refuse != nil {
+		if unplaced := set.refuse(o); unplaced != nil {
+			return unplaced
+		}
+	}
+	return set.version.checkVersion(o, b.needs, part)
 }
 
 func (set setting) nameOf(o metav1.Object) string {

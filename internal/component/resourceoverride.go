@@ -6,9 +6,12 @@ import "github.com/infranodes/oc-infra/internal/cluster"
 var resourceOverride = declare(product{
 	name: "resource-override", title: "Cluster Resource Override",
 	settings: []setting{{
-		qualifier: "webhook", usual: "cluster", versions: "OpenShift from 4.17", home: always("clusterresourceoverride-operator"),
-		kind:   cluster.Custom("operator.autoscaling.openshift.io", "v1", "ClusterResourceOverride", "clusterresourceoverrides"),
-		when:   func(o object) bool { return o.s.AtLeast(4, 17) },
-		blocks: []block{{at: "spec.deploymentOverrides", workloads: named("clusterresourceoverride")}},
+		qualifier: "webhook", usual: "cluster",
+		kind: cluster.Custom("operator.autoscaling.openshift.io", "v1", "ClusterResourceOverride", "clusterresourceoverrides"),
+		version: versionSource{
+			product: "Cluster Resource Override", operators: []string{"clusterresourceoverride", "clusterresourceoverride-operator"}, fallback: openShiftVersion,
+		},
+		// It runs in its operator's namespace, which may be any.
+		blocks: []block{{at: "spec.deploymentOverrides", workloads: named("clusterresourceoverride"), needs: since("4.17")}},
 	}},
 })

@@ -66,6 +66,7 @@ func (r Rollout) lags(s *cluster.Snapshot) bool {
 func (r Rollout) render(config cluster.Object) cluster.Workload {
 	w, p, to := r.Current.Copy(), r.part, r.part.unset(r.Current, r.to)
 	spec := &w.Template.Spec
+	*spec = *p.withSelector(spec)
 	switch {
 	case p.Selector.IsZero():
 	case !r.back && p.merges && len(r.to.Selector) == 0: // The template's selector comes from elsewhere.
@@ -104,7 +105,7 @@ func (r Rollout) Follows(spec *corev1.PodSpec) bool {
 	if r.needsRestart {
 		return true
 	}
-	if r.back {
+	if spec = r.part.withSelector(spec); r.back {
 		return r.returned(spec, nil)
 	}
 	if r.to.Selector != nil {
@@ -122,11 +123,12 @@ func (r Rollout) Follows(spec *corev1.PodSpec) bool {
 
 // Admitted is Follows for a pod, to whose selector admission may have added.
 func (r Rollout) Admitted(pod *corev1.Pod) bool {
+	spec := r.part.withSelector(&pod.Spec)
 	if r.back {
-		return r.returned(&pod.Spec, r.admitted)
+		return r.returned(spec, r.admitted)
 	}
-	return r.to.Selector.AsSelectorPreValidated().Matches(labels.Set(pod.Spec.NodeSelector)) &&
-		len(cluster.Untolerated(r.taints, pod.Spec.Tolerations)) == 0
+	return r.to.Selector.AsSelectorPreValidated().Matches(labels.Set(spec.NodeSelector)) &&
+		len(cluster.Untolerated(r.taints, spec.Tolerations)) == 0
 }
 
 func has(list []corev1.Toleration, t corev1.Toleration) bool {

@@ -6,13 +6,15 @@ import "github.com/infranodes/oc-infra/internal/cluster"
 var vpa = declare(product{
 	name: "vpa", title: "Vertical Pod Autoscaler",
 	settings: []setting{{
-		qualifier: "controllers", usual: "openshift-vertical-pod-autoscaler/default", versions: "OpenShift from 4.16",
+		qualifier: "controllers", usual: "openshift-vertical-pod-autoscaler/default",
 		kind: cluster.Custom("autoscaling.openshift.io", "v1", "VerticalPodAutoscalerController", "verticalpodautoscalercontrollers").In(""),
-		when: func(o object) bool { return o.s.AtLeast(4, 16) },
+		version: versionSource{
+			product: "the Vertical Pod Autoscaler", operators: []string{"vertical-pod-autoscaler", "verticalpodautoscaler"}, fallback: openShiftVersion,
+		},
 		blocks: []block{
-			{at: "spec.deploymentOverrides.admission", workloads: named("vpa-admission-plugin-NAME")},
-			{at: "spec.deploymentOverrides.recommender", workloads: named("vpa-recommender-NAME")},
-			{at: "spec.deploymentOverrides.updater", workloads: named("vpa-updater-NAME")},
+			{at: "spec.deploymentOverrides.admission", workloads: named("vpa-admission-plugin-NAME"), needs: since("4.16")},
+			{at: "spec.deploymentOverrides.recommender", workloads: named("vpa-recommender-NAME"), needs: since("4.16")},
+			{at: "spec.deploymentOverrides.updater", workloads: named("vpa-updater-NAME"), needs: since("4.16")},
 		},
 	}},
 })

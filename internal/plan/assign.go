@@ -35,20 +35,24 @@ func (m *maker) assign() {
 		p := m.layout.Named(wish.Pool)
 		switch {
 		case !wish.Manage:
-			if !in.Agent && in.Unseen == "" && !m.isDeclined(in) {
+			if !in.Agent && in.Unseen == "" && !in.NothingToPlace() && !m.isDeclined(in) {
 				m.plan.Suggested = filter.AppendNew(m.plan.Suggested, in.Component())
 			}
 		case in.Unseen != "":
 			m.reportUnseen(in)
 		case in.Unmanaged:
 			m.note("%s is left as it is: its managementState is Unmanaged, so its operator would ignore a change.", in.Name)
+		case in.NothingToPlace():
+			m.reportUnplaced(in, p, everywhere.Taints)
 		case in.Agent:
+			m.reportUnplaced(in, p, everywhere.Taints)
 			m.movers = append(m.movers, mover{Instance: in, target: everywhere})
 		case p == nil:
 			m.note("No component moves, because the layout has no Infra pool.")
 		case in.RespectsPin && !wish.Named && m.isPinnedElsewhere(in, everywhere.Nodes) && !in.ConfinedTo(m.target(in, p)):
 			m.note("%s stays where its owner has pinned it. To move it, name %[1]s under the layout's components.", in.Name)
 		default:
+			m.reportUnplaced(in, p, everywhere.Taints)
 			m.movers = append(m.movers, mover{in, p, m.target(in, p)})
 		}
 	}

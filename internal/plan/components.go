@@ -100,6 +100,8 @@ func (m *maker) place(mv mover) ([]component.Rollout, bool) {
 		return nil, false
 	}
 	m.checkDroppedTerms(move)
+	m.checkUnseenData(move)
+	m.checkDisksTaken(move)
 	if in.Absent && len(result.Changed) > 0 {
 		m.create(in.Kind, result.After, describeMove(move, result.Changed))
 	} else {
@@ -181,6 +183,9 @@ func (b *builder) roll(in component.Instance, rollouts []component.Rollout, inPl
 	writes := len(b.phase.Steps) > 0
 	var wanted []cluster.Workload
 	pods := 0
+	if writes && in.Exposure.ControlPlane {
+		b.raiseControlPlaneRestart(in)
+	}
 	for _, r := range rollouts {
 		wanted = append(wanted, r.Wanted)
 		b.restarted[r.Current.Ref()] = b.restarted[r.Current.Ref()] || r.Restarts

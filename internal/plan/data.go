@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 
@@ -145,14 +146,38 @@ func (b *builder) workloadData(w cluster.Workload) []nodedata.Item {
 // temporaryName matches the names that operators give to an emptyDir for files that a pod makes again when it starts.
 var temporaryName = regexp.MustCompile(`(?i)te?mp|cache|scratch|conf|cert|tls|ssl|pki|trust|key|token|log|sock|run|plugin|home|files|shared|bin`)
 
+func isScratch(in component.Instance, item nodedata.Item) bool {
+	return slices.ContainsFunc(in.Exposure.ScratchVolumes, func(pattern string) bool {
+		matched, _ := path.Match(pattern, item.Name) // The catalog's patterns are well formed.
+		return matched
+	})
+}
+
+// checkUnseenData goes by a component's own object where the workloads that would show its volumes were not seen.
+func (b *builder) checkUnseenData(move component.Move) {
+	for _, part := range move.ChangedParts() {
+		if part.LocalData != "" && len(part.Running(b.s)) == 0 && b.firstUnseen(move.Ref().Namespace, cluster.Deployments, cluster.StatefulSets) != "" {
+			b.raise(podDataLoss.On(move.Ref(), part.LocalData+". That data does not follow the pods when they are replaced.",
+				"Copy the data out or give it network storage first, or "+leaveAloneFix(move.Instance)))
+		}
+	}
+}
+
+func leaveAloneFix(in component.Instance) string {
+	return fmt.Sprintf("leave it alone with `components: {%s: {manage: false}}`.", in.Name)
+}
+
 // checkDataLoss raises what is lost when the pods of a component's workload are replaced.
 func (b *builder) checkDataLoss(in component.Instance, w cluster.Workload) {
 	if kind := w.Ref().Kind; !b.runs(w) || kind == cluster.DaemonSets.Kind {
 		return
 	}
 	if slices.Contains(in.Exposure.History, w.Ref()) && len(claimsOf(w)) == 0 {
-		b.raise(monitoringHistoryLost.On(w.Ref(), "It has no volume, so each replica starts empty when it moves.",
-			"To keep its data from now on, add a volumeClaimTemplate to the monitoring config after the move."))
+		fix := "To keep its data from now on, add a volumeClaimTemplate to the monitoring config after the move."
+		if !in.Is("monitoring") {
+			fix = "Its operator has no setting for one. Save what you need first, such as Alertmanager's silences."
+		}
+		b.raise(monitoringHistoryLost.On(w.Ref(), "It has no volume, so each replica starts empty when it moves.", fix))
 	}
 	entry, inCatalog := component.Lookup(in.Component())
 	var lost, unknown []nodedata.Item
@@ -160,7 +185,7 @@ func (b *builder) checkDataLoss(in component.Instance, w cluster.Workload) {
 		switch {
 		case item.Kind == nodedata.HostPath, item.Kind == nodedata.HostPathVolume, slices.Contains(in.Exposure.DataVolumes, item.Name):
 			lost = append(lost, item)
-		case item.InMemory, w.Ref().Kind == cluster.CronJobs.Kind:
+		case item.InMemory, w.Ref().Kind == cluster.CronJobs.Kind, isScratch(in, item):
 		case !inCatalog:
 			lost = append(lost, item)
 		case entry.Operator == "" && !temporaryName.MatchString(item.Name):
@@ -168,7 +193,7 @@ func (b *builder) checkDataLoss(in component.Instance, w cluster.Workload) {
 			unknown = append(unknown, item)
 		}
 	}
-	leaveAlone := fmt.Sprintf("leave it alone with `components: {%s: {manage: false}}`.", in.Name)
+	leaveAlone := leaveAloneFix(in)
 	switch {
 	case in.Exposure.ImagesInPod:
 		b.raise(registryDataLoss.On(in.Ref(), "The registry keeps its images in an emptyDir, so replacing its pod destroys them all.",

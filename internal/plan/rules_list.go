@@ -7,5 +7,6 @@ func Rules() []finding.Rule {
 	return append([]finding.Rule{
 		unsupportedCluster, monitoringHistoryLost, registryDataLoss, podDataLoss, componentDowntime,
 		routerBackendsChange, gitopsOwned, nodeReboot, kubeletConfigLost, clusterNotSettled, selectorTermDropped,
+		hostedControlPlaneRestart, disksTaken,
 	}, safetyRules...)
 }

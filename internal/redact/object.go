@@ -127,7 +127,7 @@ var knownAnnotations = []string{
 	v1alpha1.GroupVersion.Group + "/",
 	// Who manages an object.
 	"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "argocd.argoproj.io/sync-",
-	"apps.open-cluster-management.io/hosting-subscription", "hive.openshift.io/managed",
+	"apps.open-cluster-management.io/hosting-subscription", "hive.openshift.io/managed", "ingress.operator.openshift.io/owned",
 	// Machines and nodes.
 	"machine.openshift.io/", "machineconfiguration.openshift.io/", "cluster.x-k8s.io/", "autoscaling.openshift.io/",
 	"capacity.cluster-autoscaler.kubernetes.io/", "cluster-autoscaler.kubernetes.io/",

@@ -163,3 +163,59 @@ apiVersion: operator.autoscaling.openshift.io/v1
 kind: ClusterResourceOverride
 metadata: {name: cluster}
 spec: {}
+---
+apiVersion: observability.open-cluster-management.io/v1beta2
+kind: MultiClusterObservability
+metadata: {name: observability}
+spec: {}
+---
+apiVersion: tempo.grafana.com/v1alpha1
+kind: TempoStack
+metadata: {namespace: tracing, name: main}
+spec: {template: {gateway: {enabled: true}}}
+---
+apiVersion: tempo.grafana.com/v1alpha1
+kind: TempoMonolithic
+metadata: {namespace: tracing, name: small}
+spec: {}
+---
+apiVersion: opentelemetry.io/v1beta1
+kind: OpenTelemetryCollector
+metadata: {namespace: tracing, name: gateway}
+spec: {mode: statefulset, targetAllocator: {enabled: true}}
+---
+apiVersion: opentelemetry.io/v1beta1
+kind: OpenTelemetryCollector
+metadata: {namespace: tracing, name: node}
+spec: {mode: daemonset}
+---
+apiVersion: opentelemetry.io/v1beta1
+kind: OpenTelemetryCollector
+metadata: {namespace: tracing, name: injected}
+spec: {mode: sidecar}
+---
+apiVersion: kiali.io/v1alpha1
+kind: Kiali
+metadata: {namespace: istio-system, name: kiali}
+spec: {deployment: {namespace: console, instance_name: mesh-console}}
+---
+apiVersion: hypershift.openshift.io/v1beta1
+kind: HostedCluster
+metadata: {namespace: clusters, name: tenant}
+spec: {}
+status: {version: {desired: {version: 4.19.3}}}
+---
+apiVersion: lvm.topolvm.io/v1alpha1
+kind: LVMCluster
+metadata: {namespace: openshift-lvm-storage, name: lvms}
+spec: {storage: {deviceClasses: [{name: vg1}]}}
+---
+apiVersion: metallb.io/v1beta1
+kind: MetalLB
+metadata: {namespace: metallb-system, name: metallb}
+spec: {}
+---
+apiVersion: fileintegrity.openshift.io/v1alpha1
+kind: FileIntegrity
+metadata: {namespace: openshift-file-integrity, name: all}
+spec: {}
