@@ -124,16 +124,14 @@ func TestLayoutCanAskForTaintsOverASelector(t *testing.T) {
 
 func TestComponentOptsOutOfAKeptSelector(t *testing.T) {
 	t.Parallel()
-	args := caseArgs(t, "field/selector-isolated-gets-taint.yaml", "--from", write(t, `{apiVersion: v1, kind: Namespace, metadata: {name: openshift-ingress}}`))[1:]
+	args := caseArgs(t, "field/selector-isolated-gets-taint.yaml", "--from", write(t, `{apiVersion: v1, kind: Namespace, metadata: {name: openshift-ingress, uid: "1"}}`))[1:]
 	p := planOf(t, succeeds, args...)
 	if len(p.Steps) != 1 || p.Steps[0].Object.Name != "openshift-ingress" {
 		t.Errorf("steps = %+v", p.Steps)
 	}
 	out := t.TempDir()
 	run(t, succeeds, append([]string{"render", "--out", out}, args...)...)
-	if files, _ := filepath.Glob(filepath.Join(out, "*namespace*")); len(files) != 1 {
-		t.Errorf("the files for namespaces are %v", files)
-	}
+	wantAll(t, read(t, filepath.Join(out, "kustomization.yaml")), "_namespace_openshift-ingress.yaml")
 }
 
 func TestArchitectureTermIsKept(t *testing.T) {

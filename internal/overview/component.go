@@ -153,11 +153,20 @@ func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 	}
 }
 
-func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
-	owners, nodes := sets.New[cluster.Ref](), sets.New[string]()
+// workloadsOf includes the workloads that get no placement, since they run all the same.
+func workloadsOf(in component.Instance) sets.Set[cluster.Ref] {
+	refs := sets.New[cluster.Ref]()
 	for _, part := range in.Parts {
-		owners.Insert(part.Workloads...)
+		refs.Insert(part.Workloads...)
 	}
+	for _, unplaced := range in.Unplaced {
+		refs.Insert(unplaced.Workloads...)
+	}
+	return refs
+}
+
+func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
+	owners, nodes := workloadsOf(in), sets.New[string]()
 	for _, owner := range slices.SortedFunc(maps.Keys(owners), cluster.Ref.Compare) {
 		c.Unknown = cmp.Or(c.Unknown, s.Unseen(cluster.Pods, owner.Namespace))
 		for _, pod := range s.PodsOf(owner) {
@@ -181,12 +190,8 @@ func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
 }
 
 func (c *Component) countReady(s *cluster.Snapshot, in component.Instance) {
-	owners := sets.New[cluster.Ref]()
-	for _, part := range in.Parts {
-		owners.Insert(part.Workloads...)
-	}
 	var wanted, ready int
-	for owner := range owners {
+	for owner := range workloadsOf(in) {
 		w, found := s.Workload(owner)
 		if s.Unseen(cluster.Pods, owner.Namespace) != "" || !found && mayBeUnseen(s, owner) {
 			return

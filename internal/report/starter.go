@@ -56,7 +56,7 @@ func (t Terminal) Starter(s *cluster.Snapshot, recorded v1alpha1.InfraLayoutSpec
 		}
 	}
 	for _, in := range component.Instances(s, recorded.Components) {
-		if _, named := recorded.Components[in.Component()]; named || in.Agent || in.Unseen != "" {
+		if _, named := recorded.Components[in.Component()]; named || in.Agent || in.Unseen != "" || in.NothingToPlace() {
 			continue
 		}
 		if c, _ := component.Lookup(in.Component()); c.Default {

@@ -152,7 +152,7 @@ var catalog = []entry{
 	},
 	{
 		name: "a cluster add-on's controllers", class: Agent,
-		owners: []string{"oadp.openshift.io/DataProtectionApplication", "keda.sh/KedaController"},
+		owners: []string{"oadp.openshift.io/DataProtectionApplication", "keda.sh/KedaController", "fileintegrity.openshift.io"},
 		marks:  []mark{{appName, "oc-infra"}},
 		image:  "oc-infra",
 		namespaces: []string{
