@@ -12,7 +12,7 @@ import (
 
 const clusterMonitoring = `apiVersion: config.openshift.io/v1alpha1
 kind: ClusterMonitoring
-metadata: {name: cluster}
+metadata: {name: cluster, uid: 0b6f1c52-6f0e-4c55-9d0a-3f1e8a7b2c41}
 spec:
   userDefined: {mode: NamespaceIsolated}
   alertmanagerConfig: {deploymentMode: DefaultConfig}
@@ -76,7 +76,7 @@ func TestPlacementGoesInTheStanzas(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantAll(t, rendered, "kind: ClusterMonitoring", "deploymentMode: CustomConfig", "thanosQuerier", "thanosRuler")
+	wantAll(t, rendered, "\nkind: ClusterMonitoring", "deploymentMode: CustomConfig", "thanosQuerier", "thanosRuler")
 	wantNone(t, rendered, "prometheusK8s", "alertmanagerMain")
 }
 

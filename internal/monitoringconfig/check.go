@@ -30,8 +30,8 @@ func Check(scope Scope, text string, v *version.Version) []Problem {
 	if scope == UserWorkload && c.release >= refusesKeys && c.release <= newest && isNull(text) {
 		// The operator decodes null into its pointer to the config, and then follows that pointer.
 		return []Problem{{
-			Line: 1, Cause: WrongType, Effect: Refused, Fix: `Add a line that holds only "{}".`,
-			Message: "config.yaml has text but no setting; the monitoring operator of " + c.product + " crashes on it",
+			Line: 1, Cause: WrongType, Effect: Refused, Fix: `Remove its comments. If it has no settings, make it "{}".`,
+			Message: "the config has comments or other text but no setting; the monitoring operator of " + c.product + " crashes on it",
 		}}
 	}
 	c.value(place{}, configs[scope], doc.Root(), c.root)
