@@ -109,10 +109,10 @@ func cloneProvider(source *machinev1.MachineSet, size v1alpha1.Size) (*runtime.R
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := p.resize(size, archOf(source, p)); err != nil {
+	warnings, err := p.resize(size, archOf(source, p))
+	if err != nil {
 		return nil, nil, err
 	}
-	var warnings []string
 	if spot := p.spotFields(); len(spot) > 0 {
 		warnings = append(warnings, "its machines are spot instances, and the clone's are on demand")
 		for _, key := range spot {

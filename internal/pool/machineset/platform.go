@@ -5,6 +5,7 @@ package machineset
 import (
 	"errors"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
@@ -26,6 +27,9 @@ type platform struct {
 	// threads is the number of CPUs that a node sees for each one asked for, if more than one.
 	threads      int64
 	memory, disk amount
+	minimum      minimum
+	// admits checks a new size against the rest of a providerSpec, as the Machine API's webhook will.
+	admits func(fields, v1alpha1.Size) (warning string, err error)
 
 	// spot maps each field that asks for an interruptible machine to the value that does, or to nil if any does.
 	spot fields
@@ -63,6 +67,7 @@ var platforms = map[string]platform{
 		instanceType: "machineType",
 		instance:     gcpInstance,
 		disk:         amount{in: gcpBootDisk, path: "sizeGb", unit: gibibyte, least: 16, most: 65536},
+		admits:       gcpAdmits,
 		spot:         fields{"preemptible": true, "provisioningModel": "Spot"},
 		gpus:         "gpus",
 	},
@@ -74,6 +79,7 @@ var platforms = map[string]platform{
 		coresPerSocket: "numCoresPerSocket",
 		memory:         amount{path: "memoryMiB", unit: mebibyte},
 		disk:           amount{in: vsphereFullClone, path: "diskGiB", unit: gibibyte},
+		minimum:        minimum{cpus: 2, memoryGiB: 2, diskGiB: 120},
 		bound:          []string{"network.devices[].ipAddrs"},
 	},
 	"OpenstackProviderSpec": {
@@ -85,13 +91,14 @@ var platforms = map[string]platform{
 		bound:        []string{"floatingIP", "networks[].fixedIp", "ports[].fixedIPs[].ipAddress", "ports[].macAddress"},
 	},
 	"NutanixMachineProviderConfig": {
-		name:   "Nutanix",
-		place:  []string{"failureDomain.name", "cluster"},
-		zone:   zoneField("failureDomain.name"),
-		cpus:   []string{"vcpuSockets", "vcpusPerSocket"},
-		memory: amount{path: "memorySize", unit: mebibyte, quantity: true},
-		disk:   amount{path: "systemDiskSize", unit: gibibyte, quantity: true},
-		gpus:   "gpus",
+		name:    "Nutanix",
+		place:   []string{"failureDomain.name", "cluster"},
+		zone:    zoneField("failureDomain.name"),
+		cpus:    []string{"vcpuSockets", "vcpusPerSocket"},
+		memory:  amount{path: "memorySize", unit: mebibyte, quantity: true},
+		disk:    amount{path: "systemDiskSize", unit: gibibyte, quantity: true},
+		minimum: minimum{memoryGiB: 2, diskGiB: 20},
+		gpus:    "gpus",
 	},
 	"IBMCloudMachineProviderSpec": {
 		name:         "IBM Cloud",
@@ -108,6 +115,8 @@ var platforms = map[string]platform{
 		cpus:    []string{"processors"},
 		threads: 8,
 		memory:  amount{path: "memoryGiB", unit: gibibyte},
+		minimum: minimum{memoryGiB: 32},
+		admits:  powerVSAdmits,
 	},
 	"OvirtMachineProviderSpec": {
 		name:         "oVirt",

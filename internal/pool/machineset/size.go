@@ -45,7 +45,7 @@ func Resize(set *machinev1.MachineSet, size v1alpha1.Size) (map[string]any, erro
 		return nil, err
 	}
 	before := runtime.DeepCopyJSON(p.spec)
-	if err := p.resize(size, archOf(set, p)); err != nil {
+	if _, err := p.resize(size, archOf(set, p)); err != nil {
 		return nil, err
 	}
 	changed := map[string]any{}
@@ -175,11 +175,27 @@ func gcd(a, b int64) int64 {
 	return a
 }
 
-// resize writes the parts of the size that are set. arch is that of the set's image, if known.
-func (p provider) resize(size v1alpha1.Size, arch string) error {
+// resize checks and writes the parts of the size that are set. arch is that of the set's image, if known.
+func (p provider) resize(size v1alpha1.Size, arch string) (warnings []string, err error) {
 	if err := p.takes(size); err != nil {
-		return err
+		return nil, err
 	}
+	if p.admits != nil {
+		warning, err := p.admits(p.spec, size)
+		if err != nil {
+			return nil, err
+		}
+		if warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	if err := p.setSize(size, arch); err != nil {
+		return nil, err
+	}
+	return append(warnings, p.undersized()...), nil
+}
+
+func (p provider) setSize(size v1alpha1.Size, arch string) error {
 	if size.InstanceType != "" {
 		if err := p.setInstanceType(size.InstanceType, arch); err != nil {
 			return err
