@@ -137,13 +137,14 @@ func independent(steps []plan.Step) []plan.Step {
 	return found
 }
 
+// dryRun tries steps that checkAccess has passed.
 func (r *Runner) dryRun(ctx context.Context, steps []plan.Step) error {
 	_, err := verify(r.verified, steps, func(step plan.Step) any { return step.Object }, func(step plan.Step) (bool, error) {
 		answer, _, err := r.client.send(ctx, r.planned, step, true)
 		if _, budget := budgetRefusal(err); budget || outdated(step, err) {
 			return true, nil
 		} else if err != nil {
-			return false, fmt.Errorf("the dry run failed: %s: %w", describe(step), err)
+			return false, fmt.Errorf("the dry run failed: %s: %w", describe(step), authorizedError{err})
 		}
 		if failure := admissionFailure(step, answer, true); failure != nil {
 			failure.Stage = plan.StageCheck

@@ -148,11 +148,32 @@ func refusal(err error) *Failure {
 		failure.Reason = Unauthorized
 		failure.Cause = "the API server no longer accepts the credentials (401 Unauthorized); the token may have expired"
 		failure.Next = "Log in with `oc login` and run the command again: it resumes where it stopped."
+	case deniedByAdmission(err):
+		failure.Reason = Forbidden
+		failure.Next = "Admission refuses this write, although RBAC allows it. Change the layout, or the webhook or policy that the " +
+			"message names, and run the command again: it resumes where it stopped."
 	case apierrors.IsForbidden(err):
 		failure.Reason = Forbidden
 		failure.Next = "Have that allowed, or log in as a cluster administrator, and run the command again: it resumes where it stopped."
 	}
 	return failure
+}
+
+// authorizedError is the answer to a request that an access review has just allowed.
+type authorizedError struct{ error }
+
+func (e authorizedError) Unwrap() error { return e.error }
+
+// deniedByAdmission tells the 403 of admission from that of RBAC, which always has details and never a cause. A webhook
+// seldom gives details, and a policy gives its message as a cause. A built-in plugin such as quota answers as RBAC does.
+func deniedByAdmission(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || !apierrors.IsForbidden(err) || apierrors.IsUnexpectedServerError(err) {
+		return false
+	}
+	_, authorized := errors.AsType[authorizedError](err)
+	details := status.ErrStatus.Details
+	return authorized || details == nil || len(details.Causes) > 0
 }
 
 // transient reports whether the same request may succeed later with nothing changed on our side.

@@ -5,7 +5,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -53,6 +55,29 @@ func TestErrorsAreToldApart(t *testing.T) {
 				t.Errorf("got %s with the next step %q, want %s", got.Reason, got.Next, tc.reason)
 			}
 		})
+	}
+}
+
+func TestOnlyRBACIsAnsweredWithALogin(t *testing.T) {
+	sets := cluster.MachineSets.GroupResource()
+	forbidden := func() *apierrors.StatusError { return apierrors.NewForbidden(sets, "a", errors.New("no")) }
+	policy := forbidden()
+	policy.ErrStatus.Details.Causes = []metav1.StatusCause{{Message: "no"}}
+	for name, tc := range map[string]struct {
+		err   error
+		login bool
+	}{
+		"RBAC":                         {forbidden(), true},
+		"a proxy":                      {apierrors.NewGenericServerResponse(http.StatusForbidden, "POST", sets, "", "no", 0, true), true},
+		"a webhook":                    {&apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden}}, false},
+		"a webhook with no reason":     {&apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusForbidden}}, false},
+		"an admission policy":          {policy, false},
+		"a quota, after RBAC said yes": {authorizedError{forbidden()}, false},
+	} {
+		got := refusal(fmt.Errorf("create MachineSet a: %w", tc.err))
+		if got.Reason != Forbidden || strings.Contains(got.Next, "log in") != tc.login || strings.Contains(got.Next, "webhook") == tc.login {
+			t.Errorf("%s: got %s with the next step %q", name, got.Reason, got.Next)
+		}
 	}
 }
 
