@@ -57,17 +57,35 @@ func (w Workload) ReadyReplicas() (ready int, observed bool) {
 	return 0, false
 }
 
+// AvailableReplicas returns the pods that the workload's status counts as Ready for at least minReadySeconds.
+func (w Workload) AvailableReplicas() (available int, minReadySeconds int32) {
+	switch o := w.Object.(type) {
+	case *appsv1.Deployment:
+		return int(o.Status.AvailableReplicas), o.Spec.MinReadySeconds
+	case *appsv1.StatefulSet:
+		// StatefulSets got minReadySeconds and availableReplicas together. Without the first, Ready means available.
+		if o.Spec.MinReadySeconds == 0 {
+			return int(o.Status.ReadyReplicas), 0
+		}
+		return int(o.Status.AvailableReplicas), o.Spec.MinReadySeconds
+	case *appsv1.DaemonSet:
+		return int(o.Status.NumberAvailable), o.Spec.MinReadySeconds
+	}
+	return 0, 0
+}
+
 // RolledOut reports whether the workload's controller has acted on its template and finds every wanted pod updated and
 // available. A CronJob has nothing to roll.
 func (w Workload) RolledOut() bool {
+	available, _ := w.AvailableReplicas()
 	switch o := w.Object.(type) {
 	case *appsv1.Deployment:
 		return o.Status.ObservedGeneration >= o.Generation && o.Status.Replicas == o.Status.UpdatedReplicas &&
-			int(min(o.Status.UpdatedReplicas, o.Status.AvailableReplicas)) >= w.Replicas
+			min(int(o.Status.UpdatedReplicas), available) >= w.Replicas
 	case *appsv1.StatefulSet:
-		return o.Status.ObservedGeneration >= o.Generation && int(min(o.Status.UpdatedReplicas, o.Status.ReadyReplicas)) >= w.Replicas
+		return o.Status.ObservedGeneration >= o.Generation && min(int(o.Status.UpdatedReplicas), available) >= w.Replicas
 	case *appsv1.DaemonSet:
-		return o.Status.ObservedGeneration >= o.Generation && int(min(o.Status.UpdatedNumberScheduled, o.Status.NumberAvailable)) >= w.Replicas
+		return o.Status.ObservedGeneration >= o.Generation && min(int(o.Status.UpdatedNumberScheduled), available) >= w.Replicas
 	}
 	return true
 }
