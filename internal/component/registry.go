@@ -11,6 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 const (
@@ -60,12 +61,15 @@ func keepRegistrySpread(m Move) []edit.Change {
 	if !m.Repins() {
 		return nil
 	}
-	return []edit.Change{{Field: registrySpreadAt, Value: registrySpread(m.Target.Nodes, corev1.LabelHostname)}}
+	// A node that lacks a constraint's label is ruled out by it.
+	byZone := len(filter.Where(m.Target.Nodes, hasZoneLabel)) == len(m.Target.Nodes)
+	return []edit.Change{{Field: registrySpreadAt, Value: registrySpread(byZone, corev1.LabelHostname)}}
 }
 
-// registrySpread spreads by the keys, and by zone if it can: a node that lacks a constraint's label is ruled out by it.
-func registrySpread(nodes []*corev1.Node, keys ...string) []corev1.TopologySpreadConstraint {
-	if !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return !cluster.HasLabel(n, corev1.LabelTopologyZone) }) {
+func hasZoneLabel(n *corev1.Node) bool { return cluster.HasLabel(n, corev1.LabelTopologyZone) }
+
+func registrySpread(byZone bool, keys ...string) []corev1.TopologySpreadConstraint {
+	if byZone {
 		keys = append(keys, corev1.LabelTopologyZone)
 	}
 	var spread []corev1.TopologySpreadConstraint
@@ -84,10 +88,11 @@ func renderRegistry(s *cluster.Snapshot, template *corev1.PodTemplateSpec, confi
 	var view registryv1.Config
 	switch {
 	case edit.Convert(config, &view) != nil || !s.AtLeast(4, 11):
-	case len(view.Spec.NodeSelector) > 0 || view.Spec.TopologySpreadConstraints != nil:
+	case view.Spec.NodeSelector != nil || view.Spec.TopologySpreadConstraints != nil:
 		template.Spec.TopologySpreadConstraints = view.Spec.TopologySpreadConstraints
 	default:
-		template.Spec.TopologySpreadConstraints = registrySpread(s.Nodes(), corev1.LabelHostname, cluster.WorkerRole)
+		// The operator spreads by zone as soon as one node has a zone.
+		template.Spec.TopologySpreadConstraints = registrySpread(slices.ContainsFunc(s.Nodes(), hasZoneLabel), corev1.LabelHostname, cluster.WorkerRole)
 	}
 	template.Spec.NodeSelector = labels.Merge(labels.Set{corev1.LabelOSStable: "linux"}, template.Spec.NodeSelector)
 }

@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
@@ -36,8 +37,9 @@ func findRouters(s *cluster.Snapshot) []Instance {
 		in := viewed("router/"+o.GetName(), ingressControllers, o, func(view *operatorv1.IngressController, in *Instance) {
 			part := placedAt(edit.At("spec", "nodePlacement"), cluster.Deployments.Ref("openshift-ingress", "router-"+view.Name))
 			part.LabelSelector = true
-			part.fallback = func(cluster.Workload) Placement {
-				return Placement{Selector: labels.Set{corev1.LabelOSStable: "linux", defaultRouterRole(s): ""}}
+			part.fallback = func(cluster.Workload) Placement { return defaultRouterPlacement(s) }
+			part.Render = func(template *corev1.PodTemplateSpec, config cluster.Object) {
+				renderRouter(s, part.Workloads[0], &template.Spec, config)
 			}
 			in.Parts = []Part{part}
 			in.RespectsPin = view.Name != "default"
@@ -51,6 +53,30 @@ func findRouters(s *cluster.Snapshot) []Instance {
 	}
 	// The default router carries the console and OAuth, so it goes last of all.
 	return slices.Concat(unseen(s, "router", ingressControllers), shards, main)
+}
+
+func defaultRouterPlacement(s *cluster.Snapshot) Placement {
+	placement := Placement{Selector: labels.Set{corev1.LabelOSStable: "linux", defaultRouterRole(s): ""}}
+	if s.AtLeast(4, 18) {
+		placement.Tolerations = []corev1.Toleration{{
+			Key: "kubernetes.io/e2e-evict-taint-key", Operator: corev1.TolerationOpEqual, Value: "evictTaintVal", Effect: corev1.TaintEffectNoExecute,
+		}}
+	}
+	return placement
+}
+
+// renderRouter covers the two selectors that a revert can bring back and that the operator does not simply copy. An
+// empty one removes the default, and one that it cannot convert stops it from updating the Deployment at all.
+func renderRouter(s *cluster.Snapshot, deployment cluster.Ref, spec *corev1.PodSpec, config cluster.Object) {
+	var view operatorv1.IngressController
+	if edit.Convert(config, &view) != nil || view.Spec.NodePlacement == nil || view.Spec.NodePlacement.NodeSelector == nil {
+		return
+	}
+	if selector, err := metav1.LabelSelectorAsMap(view.Spec.NodePlacement.NodeSelector); err != nil {
+		keepPlacement(s, deployment, spec)
+	} else if len(selector) == 0 {
+		spec.NodeSelector = nil
+	}
 }
 
 func defaultRouterRole(s *cluster.Snapshot) string {

@@ -20,6 +20,9 @@ func (b *builder) templateGate(in component.Instance, r component.Rollout) Gate 
 	if r.Follows(&r.Current.Template.Spec) {
 		return Gate{}
 	}
+	if reason := r.Ignored(b.s); reason != "" {
+		return b.ignoredGate(in, r, reason)
+	}
 	gate := waiting("its operator has not updated %s yet", r.Current.Ref()).withFix("Check that the operator of " + in.Name + " is running, and read its log.")
 	c, _ := component.Lookup(in.Component())
 	if c.Operator == "" {
@@ -32,8 +35,8 @@ func (b *builder) templateGate(in component.Instance, r component.Rollout) Gate 
 	return gate
 }
 
-// rolloutGate passes once all the wanted pods are updated, Ready and in place. Terminating ones do not count: a router
-// may take an hour to stop.
+// rolloutGate passes once all the wanted pods are updated, available and in place. Terminating ones do not count: a
+// router may take an hour to stop.
 func (b *builder) rolloutGate(in component.Instance, r component.Rollout, inPlace func(node string) bool) Gate {
 	ref := r.Current.Ref()
 	if gate := b.templateGate(in, r); gate.State != Passed || ref.Kind == cluster.CronJobs.Kind {
@@ -52,6 +55,10 @@ func (b *builder) rolloutGate(in component.Instance, r component.Rollout, inPlac
 		phrase.Command("oc", "-n", ref.Namespace, "describe", strings.ToLower(ref.Kind), ref.Name))
 	if arrived >= r.Current.Replicas {
 		gate.Message = fmt.Sprintf("%s is finishing its rollout", ref)
+		if available, after := r.Current.AvailableReplicas(); after > 0 && available < r.Current.Replicas {
+			gate.Message = fmt.Sprintf("%s has %d of %s available; a pod must be Ready for %ds to count",
+				ref, available, phrase.Count(r.Current.Replicas, "pod"), after)
+		}
 	}
 	if refusal := creationRefused(r.Current); refusal != "" {
 		return stuck("%s cannot create its pods: %s", ref, refusal).withFix(gate.Fix)

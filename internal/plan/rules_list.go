@@ -8,5 +8,6 @@ func Rules() []finding.Rule {
 		unsupportedCluster, monitoringHistoryLost, registryDataLoss, podDataLoss, componentDowntime,
 		routerBackendsChange, gitopsOwned, nodeReboot, kubeletConfigLost, clusterNotSettled, selectorTermDropped,
 		hostedControlPlaneRestart, disksTaken,
+		placementIgnored,
 	}, safetyRules...)
 }
