@@ -35,6 +35,10 @@ const (
 	LifecycleManager = standin.LifecycleManager // Subscriptions are ignored.
 )
 
+// MachineWebhooks are OpenShift's own code, but can be paused too. Machines and MachineSets are then neither defaulted
+// nor validated.
+const MachineWebhooks = standin.MachineWebhooks
+
 const (
 	// quietPolls in a row must find nothing changed. Each waits for the API server, so a busy machine gets longer.
 	quietPolls    = 7

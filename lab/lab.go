@@ -1,7 +1,7 @@
 // Package lab runs as much of an OpenShift cluster as fits on a test machine, on loopback.
 //
-// The control plane, OpenShift's CRDs and the Machine API controllers are real. Kubelets, the cloud and
-// OpenShift's operators are stand-ins. docs/lab.md says what that proves.
+// The control plane, OpenShift's CRDs and the Machine API's controllers and webhooks are real. Kubelets, the cloud
+// and OpenShift's operators are stand-ins. docs/lab.md says what that proves.
 package lab
 
 import (
@@ -199,6 +199,10 @@ func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
+	kubeconfig, err := c.plane.WriteKubeconfig(config)
+	if err != nil {
+		return err
+	}
 	log, err := os.Create(filepath.Join(c.Dir, "stand-ins.log"))
 	if err != nil {
 		return err
@@ -206,7 +210,7 @@ func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
 	c.cleanups = append(c.cleanups, func() { _ = log.Close() })
 	// The stand-ins come first, so that their admission applies to every pod that a controller creates.
 	c.standIns, err = standin.Start(ctx, standin.Options{
-		Config: config, Cert: c.plane.Serving.Cert, Key: c.plane.Serving.Key, CA: c.plane.CA,
+		Config: config, Kubeconfig: kubeconfig, Cert: c.plane.Serving.Cert, Key: c.plane.Serving.Key, CA: c.plane.CA,
 		MachineAPI: !opts.NoMachineAPI, Paused: opts.Paused, Log: log,
 	})
 	if err != nil {

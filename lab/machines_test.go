@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,8 +29,25 @@ func addMachineSet(t *testing.T, c *lab.Cluster, name, zone, instanceType string
 	machine := &set.Spec.Template.Spec
 	machine.Labels = map[string]string{infraRole: ""}
 	machine.Taints = []corev1.Taint{{Key: infraRole, Value: "reserved", Effect: corev1.TaintEffectNoSchedule}}
-	machine.ProviderSpec.Value.Raw = fmt.Appendf(nil, `{"instanceType": %q, "placement": {"availabilityZone": %q}}`, instanceType, zone)
+	machine.ProviderSpec.Value.Raw = fmt.Appendf(nil, `{"ami": {"id": "ami-1"}, "instanceType": %q, "placement": {"availabilityZone": %q}}`, instanceType, zone)
 	must(t, c.Client.Create(t.Context(), set))
+}
+
+func testMachineWebhooks(t *testing.T, c *lab.Cluster) {
+	for _, tc := range []struct{ spec, want string }{
+		{`{"ami": {"id": "ami-1"}}`, `"region":"us-east-1"`},
+		{`{"instanceType": "m6i.large"}`, "denied the request: providerSpec.ami: Required value"},
+	} {
+		set := &machinev1.MachineSet{ObjectMeta: named("openshift-machine-api", "probe")}
+		set.Spec.Template.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: []byte(tc.spec)}
+		machine := &machinev1.Machine{ObjectMeta: set.ObjectMeta, Spec: *set.Spec.Template.Spec.DeepCopy()}
+		for o, spec := range map[client.Object]*machinev1.MachineSpec{set: &set.Spec.Template.Spec, machine: &machine.Spec} {
+			err := c.Client.Create(t.Context(), o, client.DryRunAll)
+			if got := fmt.Sprint(string(spec.ProviderSpec.Value.Raw), " ", err); !strings.Contains(got, tc.want) {
+				t.Errorf("%T with %s: got %s, want %s", o, tc.spec, got, tc.want)
+			}
+		}
+	}
 }
 
 func testMachines(t *testing.T, c *lab.Cluster) {

@@ -29,13 +29,14 @@ func TestMoveByHand(t *testing.T) {
 	t.Parallel()
 	c := startUndisturbed(t, lab.Options{From: []string{sample}})
 	runSteps(t, c, []step{
+		{"the Machine API's webhooks default and validate", testMachineWebhooks},
 		{"MachineSets yield nodes", testMachines},
 		{"a Machine can fail", testFailedMachines},
 		{"a pool takes its nodes", testConfigPool},
 		{"routers move, unless the operator is paused", testIngress},
 		{"the registry moves and loses its spread", testRegistry},
 		{"monitoring moves, and stops on a bad config", testMonitoring},
-		{"DNS tolerations replace the default", testDNS},
+		{"DNS ignores a placement that fits no node, and its tolerations replace the default", testDNS},
 		{"pods get the default node selector", testNodeSelector},
 		{"a set replaces a marked Machine with one of a new type, after a drain", testReplacement},
 		{"a node without the worker role depends on its pool", testWorkerRole},
@@ -113,7 +114,13 @@ func testMonitoring(t *testing.T, c *lab.Cluster) {
 }
 
 func testDNS(t *testing.T, c *lab.Cluster) {
-	patch(t, c, &operatorv1.DNS{ObjectMeta: named("", "default")}, `{"spec": {"nodePlacement": {"tolerations": `+tolerations+`}}}`)
+	config := &operatorv1.DNS{ObjectMeta: named("", "default")}
+	patch(t, c, config, `{"spec": {"nodePlacement": {"nodeSelector": {"rack": "none"}, "tolerations": `+tolerations+`}}}`)
+	must(t, c.Settle(t.Context()))
+	if get(t, c, &appsv1.DaemonSet{ObjectMeta: named("openshift-dns", "dns-default")}).Generation != 1 {
+		t.Error("the DaemonSet took a placement that fits no node")
+	}
+	patch(t, c, config, `{"spec": {"nodePlacement": {"nodeSelector": null}}}`)
 	// The masters' pods count as misscheduled only until the rollout removes them, which a poll can miss.
 	eventually(t, "DNS runs on workers and infra nodes, but not on masters", func() bool {
 		set := get(t, c, &appsv1.DaemonSet{ObjectMeta: named("openshift-dns", "dns-default")})

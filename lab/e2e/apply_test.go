@@ -38,12 +38,14 @@ func (s *site) applyThroughOC(t *testing.T, args ...string) {
 
 // TestNewMachines follows a pool of machines through its life.
 func TestNewMachines(t *testing.T) {
-	s := start(t, lab.Options{From: []string{sample}})
+	s := start(t, lab.Options{From: []string{sample}, Edit: leftToDefault})
 	s.watchRouter(t)
 	s.tell(t,
 		chapter{"a user who may not write is told so first", refusesWithoutPermission},
+		chapter{"the Machine API's webhook refuses an invalid clone", invalidCloneIsRefused},
 		chapter{"a failed Machine stops the run early", stopsOnFailedMachine},
 		chapter{"apply moves the components and records it", appliesAndRecords},
+		chapter{"the webhook's defaults leave nothing to do", defaultsLeaveNothingToDo},
 		chapter{"audit is clean", auditIsClean},
 		chapter{"the shipped role is enough to audit", auditorSeesAll},
 		chapter{"a forbidden list is never a pass", forbiddenIsUnchecked},

@@ -19,7 +19,7 @@ import (
 // openShiftCRDs lists, by directory of the openshift/api module, the resources that bear on placement.
 // Serving the others would only slow the start.
 var openShiftCRDs = map[string][]string{
-	"config/v1":               {"clusteroperators", "clusterversions", "infrastructures", "ingresses", "networks", "schedulers"},
+	"config/v1":               {"clusteroperators", "clusterversions", "dnses", "infrastructures", "ingresses", "networks", "schedulers"},
 	"operator/v1":             {"dnses", "ingresscontrollers"},
 	"imageregistry/v1":        {"configs", "imagepruners"},
 	"machineconfiguration/v1": {"containerruntimeconfigs", "kubeletconfigs", "machineconfigpools", "machineconfigs"},

@@ -44,11 +44,16 @@ type instance struct {
 	joined, terminated bool
 }
 
-// addMachineControllers runs the real controllers, except where the real operator would be in "NoOp mode".
+// runsMachineAPI is false where Machines are not served, or the real operator would be in "NoOp mode".
+func (e *env) runsMachineAPI(infra configv1.InfrastructureStatus) bool {
+	platform := infra.PlatformStatus.Type
+	return e.machineAPI && platform != configv1.NonePlatformType && platform != configv1.ExternalPlatformType
+}
+
+// addMachineControllers runs the real controllers.
 func addMachineControllers(ctx context.Context, mgr manager.Manager, e *env) error {
 	infra, err := infrastructure(ctx, e.live)
-	if platform := infra.PlatformStatus.Type; err != nil || !e.machineAPI ||
-		platform == configv1.NonePlatformType || platform == configv1.ExternalPlatformType {
+	if err != nil || !e.runsMachineAPI(infra) {
 		return err
 	}
 	e.cloud.active = true

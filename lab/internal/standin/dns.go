@@ -3,18 +3,25 @@ package standin
 import (
 	"context"
 	"errors"
+	"slices"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // DNS keeps the dns-default DaemonSet.
 const DNS Name = "dns"
 
+var dnsLabels = map[string]string{"dns.operator.openshift.io/daemonset-dns": "default"}
+
 func dns(e *env) *standIn {
-	return &standIn{name: DNS, watches: []client.Object{&operatorv1.DNS{}, &appsv1.DaemonSet{}}, sync: e.syncDNS}
+	return &standIn{name: DNS, watches: []client.Object{&operatorv1.DNS{}, &appsv1.DaemonSet{}, &corev1.Node{}}, sync: e.syncDNS}
 }
 
 func (e *env) syncDNS(ctx context.Context, _ *delays) error {
@@ -22,20 +29,15 @@ func (e *env) syncDNS(ctx context.Context, _ *delays) error {
 	if err := e.Get(ctx, client.ObjectKey{Name: "default"}, &config); err != nil || config.Spec.ManagementState == operatorv1.Unmanaged {
 		return client.IgnoreNotFound(err)
 	}
-	user := placement{tolerations: config.Spec.NodePlacement.Tolerations}
-	if len(config.Spec.NodePlacement.NodeSelector) > 0 {
-		user.selector = config.Spec.NodePlacement.NodeSelector
+	set := newDNSDaemonSet()
+	var nodes corev1.NodeList
+	var pods corev1.PodList
+	err := errors.Join(e.List(ctx, &nodes, client.UnsafeDisableDeepCopy),
+		e.List(ctx, &pods, client.InNamespace(set.Namespace), client.MatchingLabels(dnsLabels), client.UnsafeDisableDeepCopy))
+	if err != nil {
+		return err
 	}
-	defaults := placement{linux, []corev1.Toleration{{Key: masterRole, Operator: corev1.TolerationOpExists}}}
-	if !e.since(8) {
-		defaults.tolerations[0].Key = ""
-	}
-	labels := map[string]string{"dns.operator.openshift.io/daemonset-dns": "default"}
-	set := &appsv1.DaemonSet{
-		ObjectMeta: named("openshift-dns", "dns-default"),
-		Spec:       appsv1.DaemonSetSpec{Selector: selecting(labels), Template: podTemplate("dns", labels, "60m", "110Mi")},
-	}
-	if err := e.ensure(ctx, set, func() { e.place(set, &set.Spec.Template.Spec, user, defaults) }); err != nil {
+	if err := e.ensure(ctx, set, func() { e.shapeDNS(set, config.Spec.NodePlacement, nodes.Items, len(pods.Items) > 0) }); err != nil {
 		return err
 	}
 	status := set.Status
@@ -46,4 +48,50 @@ func (e *env) syncDNS(ctx context.Context, _ *delays) error {
 	}
 	return errors.Join(e.report(ctx, "dns", conditions...),
 		e.editStatus(ctx, &config, func() { setConditions(&config.Status.Conditions, conditions...) }))
+}
+
+// newDNSDaemonSet is the DaemonSet for a dump that did not have one.
+func newDNSDaemonSet() *appsv1.DaemonSet {
+	return &appsv1.DaemonSet{
+		ObjectMeta: named("openshift-dns", "dns-default"),
+		Spec: appsv1.DaemonSetSpec{
+			Selector: selecting(dnsLabels), Template: podTemplate("dns", dnsLabels, "60m", "110Mi"),
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
+				Type:          appsv1.RollingUpdateDaemonSetStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: new(intstr.Parse("10%")), MaxUnavailable: new(intstr.Parse("0"))},
+			},
+		},
+	}
+}
+
+// shapeDNS leaves a DaemonSet that has pods as it is if the new placement fits no node. The real operator only logs that.
+func (e *env) shapeDNS(set *appsv1.DaemonSet, config operatorv1.DNSNodePlacement, nodes []corev1.Node, hasPods bool) {
+	var user placement
+	if len(config.NodeSelector) > 0 {
+		user.selector = config.NodeSelector
+	}
+	if len(config.Tolerations) > 0 {
+		user.tolerations = config.Tolerations
+	}
+	defaults := placement{linux, []corev1.Toleration{{Key: masterRole, Operator: corev1.TolerationOpExists}}}
+	if !e.since(8) {
+		defaults.tolerations[0].Key = ""
+	}
+	wanted := set.Spec.Template.Spec
+	e.place(set, &wanted, user, defaults)
+	if set.UID == "" || !hasPods || slices.ContainsFunc(nodes, func(node corev1.Node) bool { return e.dnsFits(&wanted, &node) }) {
+		set.Spec.Template.Spec = wanted
+	}
+}
+
+// dnsFits counts taints of every effect. Before 4.23 it is enough that one of a node's taints is tolerated.
+func (e *env) dnsFits(spec *corev1.PodSpec, node *corev1.Node) bool {
+	tolerated := 0
+	for _, taint := range node.Spec.Taints {
+		if corehelpers.TolerationsTolerateTaint(klog.Logger{}, spec.Tolerations, &taint, false) {
+			tolerated++
+		}
+	}
+	return !node.Spec.Unschedulable && labels.SelectorFromSet(spec.NodeSelector).Matches(labels.Set(node.Labels)) &&
+		(tolerated == len(node.Spec.Taints) || tolerated > 0 && !e.since(23))
 }

@@ -43,14 +43,18 @@ func (e *env) routerDefaults(ctx context.Context) (routerDefaults, error) {
 	var config configv1.Ingress
 	infra, err := infrastructure(ctx, e)
 	err = errors.Join(err, client.IgnoreNotFound(e.Get(ctx, clusterKey, &config)))
+	return routerDefaultsFor(infra, config.Status.DefaultPlacement), err
+}
+
+func routerDefaultsFor(infra configv1.InfrastructureStatus, placement configv1.DefaultPlacement) routerDefaults {
 	defaults := routerDefaults{workerRole, infra.InfrastructureTopology == configv1.SingleReplicaTopologyMode, operatorv1.HostNetworkStrategyType}
-	if config.Status.DefaultPlacement == configv1.DefaultPlacementControlPlane {
+	if placement == configv1.DefaultPlacementControlPlane {
 		defaults.role, defaults.singleReplica = masterRole, infra.ControlPlaneTopology == configv1.SingleReplicaTopologyMode
 	}
 	if slices.Contains([]configv1.PlatformType{"AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud"}, infra.PlatformStatus.Type) {
 		defaults.strategy = operatorv1.LoadBalancerServiceStrategyType
 	}
-	return defaults, err
+	return defaults
 }
 
 func (e *env) syncIngress(ctx context.Context, _ *delays) error {
@@ -67,7 +71,7 @@ func (e *env) syncIngress(ctx context.Context, _ *delays) error {
 }
 
 func (e *env) syncRouter(ctx context.Context, ic *operatorv1.IngressController, defaults routerDefaults) error {
-	router := newRouter(ic.Name)
+	router := newRouter(ic.Name, defaults)
 	if ic.DeletionTimestamp != nil {
 		if err := errors.Join(e.remove(ctx, router), e.removeRouterBudget(ctx, router)); err != nil {
 			return err
@@ -84,17 +88,7 @@ func (e *env) syncRouter(ctx context.Context, ic *operatorv1.IngressController, 
 	// The strategy is settled once, in the status.
 	strategy := cmp.Or(ic.Status.EndpointPublishingStrategy, ic.Spec.EndpointPublishingStrategy,
 		&operatorv1.EndpointPublishingStrategy{Type: defaults.strategy})
-	err := e.ensure(ctx, router, func() {
-		before := router.Spec.Template.DeepCopy()
-		router.Spec.Replicas = cmp.Or(ic.Spec.Replicas, new(int32(2)))
-		if ic.Spec.Replicas == nil && defaults.singleReplica {
-			router.Spec.Replicas = new(int32(1))
-		}
-		e.place(router, &router.Spec.Template.Spec, user, placement{selector: linuxAnd(defaults.role)})
-		publish(router, strategy, defaults.singleReplica)
-		rehash(router, before)
-	})
-	if err != nil {
+	if err := e.ensure(ctx, router, func() { e.shapeRouter(router, ic.Spec.Replicas, user, strategy, defaults) }); err != nil {
 		return err
 	}
 	return errors.Join(e.syncRouterBudget(ctx, ic, router), e.reportRouter(ctx, ic, router, strategy))

@@ -17,22 +17,27 @@ import (
 const (
 	routerLabel     = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller"
 	routerHashLabel = "ingresscontroller.operator.openshift.io/hash"
+	// testTaint is what Kubernetes' own tests put on nodes. Routers tolerate it by default.
+	testTaint = "kubernetes.io/e2e-evict-taint-key"
 )
 
 // newRouter is the Deployment for an IngressController that the dump did not have.
-func newRouter(name string) *appsv1.Deployment {
+func newRouter(name string, defaults routerDefaults) *appsv1.Deployment {
 	labels := map[string]string{routerLabel: name}
 	template := podTemplate("router", labels, "100m", "256Mi")
 	template.Spec.PriorityClassName = "system-cluster-critical"
 	template.Spec.TerminationGracePeriodSeconds = new(int64(3600))
 	template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
-		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: sameRevision(name, ""),
+		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway,
+		LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{revision(metav1.LabelSelectorOpIn, "")}},
 	}}
-	template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "node.openshift.io/remote-worker", Operator: corev1.NodeSelectorOpNotIn, Values: []string{""}}},
-		}}},
-	}}
+	if defaults.role == workerRole {
+		template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "node.openshift.io/remote-worker", Operator: corev1.NodeSelectorOpNotIn, Values: []string{""}}},
+			}}},
+		}}
+	}
 	router := &appsv1.Deployment{
 		ObjectMeta: named(routerNamespace, "router-"+name),
 		Spec:       appsv1.DeploymentSpec{Selector: selecting(labels), Template: template, MinReadySeconds: 1},
@@ -41,10 +46,30 @@ func newRouter(name string) *appsv1.Deployment {
 	return router
 }
 
-func sameRevision(name, hash string) *metav1.LabelSelector {
+func (e *env) shapeRouter(router *appsv1.Deployment, replicas *int32, user placement, strategy *operatorv1.EndpointPublishingStrategy, defaults routerDefaults) {
+	before := router.Spec.Template.DeepCopy()
+	router.Spec.Replicas = cmp.Or(replicas, new(int32(2)))
+	if replicas == nil && defaults.singleReplica {
+		router.Spec.Replicas = new(int32(1))
+	}
+	shipped := placement{selector: linuxAnd(defaults.role)}
+	if e.since(18) {
+		shipped.tolerations = []corev1.Toleration{{Key: testTaint, Operator: corev1.TolerationOpEqual, Value: "evictTaintVal", Effect: corev1.TaintEffectNoExecute}}
+	}
+	e.place(router, &router.Spec.Template.Spec, user, shipped)
+	publish(router, strategy, defaults.singleReplica)
+	rehash(router, before)
+}
+
+func revision(operator metav1.LabelSelectorOperator, hash string) metav1.LabelSelectorRequirement {
+	return metav1.LabelSelectorRequirement{Key: routerHashLabel, Operator: operator, Values: []string{hash}}
+}
+
+// routerPods selects those of a router's pods that are In the template's revision, or those that are NotIn it.
+func routerPods(template *corev1.PodTemplateSpec, operator metav1.LabelSelectorOperator) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-		{Key: routerLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{name}},
-		{Key: routerHashLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{hash}},
+		{Key: routerLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{template.Labels[routerLabel]}},
+		revision(operator, template.Labels[routerHashLabel]),
 	}}
 }
 
@@ -66,7 +91,11 @@ func publish(router *appsv1.Deployment, strategy *operatorv1.EndpointPublishingS
 			router.Spec.Strategy = rollingUpdate("25%", "25%")
 		}
 		if affinity.PodAntiAffinity == nil {
-			affinity.PodAntiAffinity = onePerNode(sameRevision(template.Labels[routerLabel], template.Labels[routerHashLabel]))
+			affinity.PodAntiAffinity = onePerNode(routerPods(template, metav1.LabelSelectorOpIn))
+			// A new pod prefers the node of an old one, which keeps that node in the load balancer.
+			affinity.PodAffinity = &corev1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
+				Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: routerPods(template, metav1.LabelSelectorOpNotIn)},
+			}}}
 		}
 	}
 	if template.Spec.Affinity != nil || affinity != (corev1.Affinity{}) {

@@ -41,10 +41,7 @@ func (e *env) syncRegistry(ctx context.Context) error {
 	if err := e.Get(ctx, clusterKey, &config); err != nil || config.Spec.ManagementState == operatorv1.Unmanaged {
 		return client.IgnoreNotFound(err)
 	}
-	deployment := &appsv1.Deployment{
-		ObjectMeta: named(registryNamespace, "image-registry"),
-		Spec:       appsv1.DeploymentSpec{Selector: selecting(registryLabels), Template: podTemplate("registry", registryLabels, "100m", "256Mi")},
-	}
+	deployment := newRegistry()
 	if config.Spec.ManagementState == operatorv1.Removed {
 		return errors.Join(e.remove(ctx, deployment), e.reportRegistry(ctx, &config, condition{kind: "Available", holds: true}))
 	}
@@ -65,6 +62,14 @@ func (e *env) syncRegistry(ctx context.Context) error {
 			condition{kind: "Available", holds: deployment.Status.AvailableReplicas > 0},
 			condition{kind: "Progressing", holds: !rolledOut(deployment)},
 			condition{kind: "Degraded"}))
+}
+
+// newRegistry is the Deployment for a dump that did not have one.
+func newRegistry() *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: named(registryNamespace, "image-registry"),
+		Spec:       appsv1.DeploymentSpec{Selector: selecting(registryLabels), Template: podTemplate("registry", registryLabels, "100m", "256Mi")},
+	}
 }
 
 // checkRegistryClaim refuses a ReadWriteOnce volume that two pods could want at once.
@@ -145,16 +150,22 @@ func (e *env) syncPruner(ctx context.Context) error {
 	if err := e.Get(ctx, clusterKey, &pruner); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+	job := newPruner()
+	if err := e.ensure(ctx, job, func() { shapePruner(job, pruner.Spec) }); err != nil {
+		return err
+	}
+	return e.editStatus(ctx, &pruner, func() { pruner.Status.ObservedGeneration = pruner.Generation })
+}
+
+func newPruner() *batchv1.CronJob {
 	job := &batchv1.CronJob{ObjectMeta: named(registryNamespace, "image-pruner"), Spec: batchv1.CronJobSpec{Schedule: "0 0 * * *"}}
 	template := &job.Spec.JobTemplate.Spec.Template
 	*template = podTemplate("image-pruner", map[string]string{"app": "image-pruner"}, "100m", "256Mi")
 	template.Spec.RestartPolicy = corev1.RestartPolicyNever
-	err := e.ensure(ctx, job, func() {
-		template.Spec.NodeSelector, template.Spec.Tolerations = pruner.Spec.NodeSelector, pruner.Spec.Tolerations
-		template.Spec.Affinity = cmp.Or(pruner.Spec.Affinity, &corev1.Affinity{})
-	})
-	if err != nil {
-		return err
-	}
-	return e.editStatus(ctx, &pruner, func() { pruner.Status.ObservedGeneration = pruner.Generation })
+	return job
+}
+
+func shapePruner(job *batchv1.CronJob, config imageregistryv1.ImagePrunerSpec) {
+	pod := &job.Spec.JobTemplate.Spec.Template.Spec
+	pod.NodeSelector, pod.Tolerations, pod.Affinity = config.NodeSelector, config.Tolerations, cmp.Or(config.Affinity, &corev1.Affinity{})
 }

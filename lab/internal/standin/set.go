@@ -32,6 +32,8 @@ import (
 // Options configure Start.
 type Options struct {
 	Config *rest.Config
+	// Kubeconfig is the path of a file that says the same as Config.
+	Kubeconfig string
 	// Cert and Key serve the webhooks on loopback; CA is their issuer. All are PEM.
 	Cert, Key, CA []byte
 	MachineAPI    bool
@@ -39,7 +41,7 @@ type Options struct {
 	Log           io.Writer
 }
 
-// A Set is the running stand-ins of one lab, with OpenShift's own Machine API controllers.
+// A Set is the running stand-ins of one lab, with OpenShift's own Machine API controllers and webhooks.
 type Set struct {
 	env      *env
 	standIns map[Name]*standIn
@@ -93,8 +95,12 @@ func Start(ctx context.Context, opts Options) (*Set, error) {
 	if e.version, err = clusterVersion(ctx, e.live); err != nil {
 		return nil, err
 	}
+	admission, err := machineWebhooks(ctx, e, opts.Kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("building the Machine API's webhooks: %w", err)
+	}
 	s := &Set{env: e, standIns: map[Name]*standIn{}, done: make(chan struct{})}
-	for _, standIn := range all(e) {
+	for _, standIn := range append(all(e), admission) {
 		s.standIns[standIn.name] = standIn
 		err = errors.Join(err, standIn.register(mgr))
 	}

@@ -56,7 +56,7 @@ func linuxAnd(role string) map[string]string {
 }
 
 // defaultKeys are all that any release's default selectors and tolerations name.
-var defaultKeys = []string{corev1.LabelOSStable, "beta.kubernetes.io/os", masterRole, workerRole, "kubernetes.io/e2e-evict-taint-key"}
+var defaultKeys = []string{corev1.LabelOSStable, "beta.kubernetes.io/os", masterRole, workerRole, testTaint}
 
 // place sets each field of spec to the user's value, which replaces the default outright, or else to the default.
 // Defaults differ a little between releases, so a workload first seen with its release's own keeps those.

@@ -1,0 +1,94 @@
+package standin
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"sync"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/openshift/api/features"
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"github.com/openshift/machine-api-operator/pkg/webhooks"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-base/featuregate"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+)
+
+// MachineWebhooks default and validate Machines and MachineSets. They are OpenShift's own code.
+const MachineWebhooks Name = "machine-webhooks"
+
+// machineWebhooks has none to serve unless the Machine API runs, on a platform that the cluster names.
+func machineWebhooks(ctx context.Context, e *env, kubeconfig string) (*standIn, error) {
+	s := &standIn{name: MachineWebhooks}
+	infra, err := infrastructure(ctx, e.live)
+	if err != nil || !e.runsMachineAPI(infra) || infra.PlatformStatus.Type == "" {
+		return s, err
+	}
+	// The validators cannot be built without this object, and many dumps leave it out.
+	if err := e.live.Create(ctx, &configv1.DNS{ObjectMeta: named("", clusterKey.Name)}); client.IgnoreAlreadyExists(err) != nil {
+		return nil, err
+	}
+	s.webhooks, err = newMachineWebhooks(kubeconfig, withSecrets{e.live})
+	return s, err
+}
+
+// newMachineWebhooks builds the webhooks for the platform of the cluster that kubeconfig names.
+func newMachineWebhooks(kubeconfig string, c client.Client) (hooks []webhook, err error) {
+	gates := featuregate.NewFeatureGate()
+	err = gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{
+		featuregate.Feature(features.FeatureGateVSphereMultiDisk):        {Default: true},
+		featuregate.Feature(features.FeatureGateVSphereHostVMGroupZonal): {Default: true},
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = withKubeconfig(kubeconfig, func() error {
+		defaultMachine, err1 := webhooks.NewMachineDefaulter()
+		defaultSet, err2 := webhooks.NewMachineSetDefaulter()
+		validateMachine, err3 := webhooks.NewMachineValidator(c, gates)
+		validateSet, err4 := webhooks.NewMachineSetValidator(c, gates)
+		if err := errors.Join(err1, err2, err3, err4); err != nil {
+			return err
+		}
+		machines, sets := machinev1.GroupVersion.WithResource("machines"), machinev1.GroupVersion.WithResource("machinesets")
+		hooks = []webhook{
+			{name: webhooks.MachineMutatingWebhook().Name, resource: machines, mutating: true, handle: defaultMachine.Handle},
+			{name: webhooks.MachineSetMutatingWebhook().Name, resource: sets, mutating: true, handle: defaultSet.Handle},
+			{name: webhooks.MachineValidatingWebhook().Name, resource: machines, handle: validateMachine.Handle},
+			{name: webhooks.MachineSetValidatingWebhook().Name, resource: sets, handle: validateSet.Handle},
+		}
+		return nil
+	})
+	return hooks, err
+}
+
+// kubeconfigFlag guards controller-runtime's --kubeconfig, of which a process has one however many labs it runs.
+var kubeconfigFlag sync.Mutex
+
+// withKubeconfig has controller-runtime's GetConfig read only this file during build. The webhooks' constructors take
+// no client settings, and would otherwise find the developer's own cluster.
+func withKubeconfig(path string, build func() error) error {
+	if path == "" {
+		return errors.New("the Machine API's webhooks need the lab's kubeconfig")
+	}
+	kubeconfigFlag.Lock()
+	defer kubeconfigFlag.Unlock()
+	var flags flag.FlagSet
+	config.RegisterFlags(&flags)
+	if err := flags.Set(config.KubeconfigFlagName, path); err != nil {
+		return err
+	}
+	return errors.Join(build(), flags.Set(config.KubeconfigFlagName, ""))
+}
+
+// withSecrets finds every Secret. The replay leaves them out, and the webhooks would warn of missing credentials.
+type withSecrets struct{ client.Client }
+
+func (c withSecrets) Get(ctx context.Context, key client.ObjectKey, o client.Object, opts ...client.GetOption) error {
+	if _, ok := o.(*corev1.Secret); ok {
+		return nil
+	}
+	return c.Client.Get(ctx, key, o, opts...)
+}

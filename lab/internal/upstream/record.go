@@ -1,0 +1,161 @@
+// Package upstream reads the record of what OpenShift's own ingress, DNS and image registry operators made of a table
+// of placements. Tests hold both the stand-ins and the product to it.
+package upstream
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+)
+
+// A Case is one object before and after a move.
+type Case struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	// Found and Moved are the object's spec. A revert gives it Found again.
+	Found json.RawMessage `json:"found"`
+	Moved json.RawMessage `json:"moved"`
+	// NodeSet names the cluster's nodes. The default is "zoned".
+	NodeSet string `json:"nodes"`
+
+	// These are for routers. Publishing defaults to LoadBalancerService.
+	Publishing       operatorv1.EndpointPublishingStrategyType `json:"publishing"`
+	DefaultPlacement configv1.DefaultPlacement                 `json:"defaultPlacement"`
+	SingleReplica    bool                                      `json:"singleReplica"`
+}
+
+// Results are the workload as its operator left it after each step of a Case.
+type Results struct {
+	Found    Scheduling `json:"found"`
+	Moved    Scheduling `json:"moved"`
+	Reverted Scheduling `json:"reverted"`
+}
+
+// A Trial is a Case with the Results of one release.
+type Trial struct {
+	Case
+	Release string
+	Nodes   []corev1.Node
+	Results Results
+}
+
+// Read returns the trials that are recorded in dir. A record must cover every case of the kinds that it names.
+func Read(dir string) ([]Trial, error) {
+	var inputs struct {
+		Nodes map[string][]corev1.Node `json:"nodes"`
+		Cases []Case                   `json:"cases"`
+	}
+	if err := readFile(filepath.Join(dir, "cases.yaml"), &inputs); err != nil {
+		return nil, err
+	}
+	paths, err := filepath.Glob(filepath.Join(dir, "*", "*.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	var trials []Trial
+	for _, path := range paths {
+		var record struct {
+			Repository string             `json:"repository"`
+			Commit     string             `json:"commit"`
+			Kinds      []string           `json:"kinds"`
+			Results    map[string]Results `json:"results"`
+		}
+		if err := readFile(path, &record); err != nil {
+			return nil, err
+		}
+		for _, c := range inputs.Cases {
+			if !slices.Contains(record.Kinds, c.Kind) {
+				continue
+			}
+			results, ok := record.Results[c.Name]
+			if !ok {
+				return nil, fmt.Errorf("%s has no results for %q", path, c.Name)
+			}
+			c.Publishing = cmp.Or(c.Publishing, operatorv1.LoadBalancerServiceStrategyType)
+			trials = append(trials, Trial{c, filepath.Base(filepath.Dir(path)), inputs.Nodes[cmp.Or(c.NodeSet, "zoned")], results})
+		}
+	}
+	for _, c := range inputs.Cases {
+		if !slices.ContainsFunc(trials, func(t Trial) bool { return t.Name == c.Name }) {
+			return nil, fmt.Errorf("%s has no results for %q in any release", dir, c.Name)
+		}
+	}
+	return trials, nil
+}
+
+func readFile(path string, into any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	// Strict YAML would refuse a key that overrides a merged one, so only the JSON is decoded strictly.
+	if text, err = yaml.YAMLToJSON(text); err == nil {
+		err = yaml.UnmarshalStrict(text, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// Scheduling is the part of a workload that decides where its pods go and how they are replaced.
+type Scheduling struct {
+	NodeSelector map[string]string                 `json:"nodeSelector"`
+	Tolerations  []corev1.Toleration               `json:"tolerations"`
+	Affinity     corev1.Affinity                   `json:"affinity"`
+	Spread       []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints"`
+	Replicas     *int32                            `json:"replicas"`
+	// Strategy holds a DaemonSet's updateStrategy too, which has the same fields.
+	Strategy        appsv1.DeploymentStrategy `json:"strategy"`
+	MinReadySeconds int32                     `json:"minReadySeconds"`
+}
+
+const (
+	hashLabel = "ingresscontroller.operator.openshift.io/hash"
+	// ownHash stands in a record for the value of hashLabel in the router's own pod template.
+	ownHash = "OWN-HASH"
+)
+
+// SchedulingOf reads a Deployment, a DaemonSet or a CronJob.
+func SchedulingOf(workload runtime.Object) (Scheduling, error) {
+	var s Scheduling
+	var template corev1.PodTemplateSpec
+	switch w := workload.(type) {
+	case *appsv1.Deployment:
+		template, s.Replicas, s.Strategy, s.MinReadySeconds = w.Spec.Template, w.Spec.Replicas, w.Spec.Strategy, w.Spec.MinReadySeconds
+	case *appsv1.DaemonSet:
+		template, s.MinReadySeconds = w.Spec.Template, w.Spec.MinReadySeconds
+		s.Strategy.Type = appsv1.DeploymentStrategyType(w.Spec.UpdateStrategy.Type)
+		s.Strategy.RollingUpdate = (*appsv1.RollingUpdateDeployment)(w.Spec.UpdateStrategy.RollingUpdate)
+	case *batchv1.CronJob:
+		template = w.Spec.JobTemplate.Spec.Template
+	default:
+		return s, fmt.Errorf("%T is not a workload", workload)
+	}
+	pod := template.Spec
+	s.NodeSelector, s.Tolerations, s.Spread = pod.NodeSelector, pod.Tolerations, pod.TopologySpreadConstraints
+	if pod.Affinity != nil {
+		s.Affinity = *pod.Affinity
+	}
+	text, err := json.Marshal(s)
+	if err != nil {
+		return s, err
+	}
+	if hash := template.Labels[hashLabel]; hash != "" {
+		text = []byte(strings.ReplaceAll(string(text), `"`+hash+`"`, `"`+ownHash+`"`))
+	}
+	var copied Scheduling
+	return copied, json.Unmarshal(text, &copied)
+}
