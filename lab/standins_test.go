@@ -120,6 +120,9 @@ func testDNS(t *testing.T, c *lab.Cluster) {
 	if get(t, c, &appsv1.DaemonSet{ObjectMeta: named("openshift-dns", "dns-default")}).Generation != 1 {
 		t.Error("the DaemonSet took a placement that fits no node")
 	}
+	if _, progressing := operatorCondition(t, c, "dns", configv1.OperatorProgressing); !progressing {
+		t.Error("the operator is not Progressing while it ignores the placement")
+	}
 	patch(t, c, config, `{"spec": {"nodePlacement": {"nodeSelector": null}}}`)
 	// The masters' pods count as misscheduled only until the rollout removes them, which a poll can miss.
 	eventually(t, "DNS runs on workers and infra nodes, but not on masters", func() bool {

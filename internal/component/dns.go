@@ -57,7 +57,7 @@ func dnsSelector(config cluster.Object) labels.Set {
 }
 
 // dnsIgnores says why the DNS operator would not apply a placement, or returns "". While the DaemonSet has pods, the
-// operator takes only a placement that it believes to fit some node, and otherwise does no more than log a warning.
+// operator takes only a placement that it believes to fit some node, and otherwise stays Progressing.
 func dnsIgnores(s *cluster.Snapshot, selector labels.Set, tolerations []corev1.Toleration) string {
 	w, _ := s.Workload(dnsDaemonSet)
 	if s.Unseen(cluster.Nodes, "") != "" || len(s.Nodes()) == 0 || w.Replicas == 0 && len(s.PodsOf(dnsDaemonSet)) == 0 {

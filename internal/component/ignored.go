@@ -7,7 +7,7 @@ import (
 )
 
 // Ignored says why the workload's operator will not apply the new placement, as a clause about the instance's object,
-// or returns "". The API server accepts such a placement, and the operator reports nothing but a line in its log.
+// or returns "". The API server accepts such a placement, so no dry run shows it.
 func (r Rollout) Ignored(s *cluster.Snapshot) string {
 	switch {
 	case r.to.Inexpressible:

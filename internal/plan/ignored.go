@@ -14,7 +14,7 @@ var placementIgnored = finding.Rule{
 	Explanation: "The DNS operator keeps its DaemonSet as it is while the node selector and tolerations of the DNS object fit no " +
 		"schedulable node, so a new toleration would not reach the DNS pods. The ingress operator stops updating a router whose node " +
 		"selector has an expression other than In with one value, so a revert to such a selector would leave the router on the " +
-		"infra nodes. Neither operator reports this, except in its log. Correct the selector first.",
+		"infra nodes. The API server accepts both writes. Correct the selector first.",
 }
 
 // ignoredGate blocks the plan, because a run would wait for the operator until it timed out.

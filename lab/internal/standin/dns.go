@@ -8,6 +8,7 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
@@ -37,13 +38,14 @@ func (e *env) syncDNS(ctx context.Context, _ *delays) error {
 	if err != nil {
 		return err
 	}
-	if err := e.ensure(ctx, set, func() { e.shapeDNS(set, config.Spec.NodePlacement, nodes.Items, len(pods.Items) > 0) }); err != nil {
+	var ignored bool
+	if err := e.ensure(ctx, set, func() { ignored = e.shapeDNS(set, config.Spec.NodePlacement, nodes.Items, len(pods.Items) > 0) }); err != nil {
 		return err
 	}
 	status := set.Status
 	conditions := []condition{
 		{kind: "Available", holds: status.NumberAvailable > 0},
-		{kind: "Progressing", holds: status.ObservedGeneration < set.Generation || status.NumberUnavailable > 0 ||
+		{kind: "Progressing", holds: ignored || status.ObservedGeneration < set.Generation || status.NumberUnavailable > 0 ||
 			status.UpdatedNumberScheduled < status.DesiredNumberScheduled},
 	}
 	return errors.Join(e.report(ctx, "dns", conditions...),
@@ -64,8 +66,8 @@ func newDNSDaemonSet() *appsv1.DaemonSet {
 	}
 }
 
-// shapeDNS leaves a DaemonSet that has pods as it is if the new placement fits no node. The real operator only logs that.
-func (e *env) shapeDNS(set *appsv1.DaemonSet, config operatorv1.DNSNodePlacement, nodes []corev1.Node, hasPods bool) {
+// shapeDNS leaves a DaemonSet that has pods as it is if the new placement fits no node.
+func (e *env) shapeDNS(set *appsv1.DaemonSet, config operatorv1.DNSNodePlacement, nodes []corev1.Node, hasPods bool) (ignored bool) {
 	var user placement
 	if len(config.NodeSelector) > 0 {
 		user.selector = config.NodeSelector
@@ -82,6 +84,7 @@ func (e *env) shapeDNS(set *appsv1.DaemonSet, config operatorv1.DNSNodePlacement
 	if set.UID == "" || !hasPods || slices.ContainsFunc(nodes, func(node corev1.Node) bool { return e.dnsFits(&wanted, &node) }) {
 		set.Spec.Template.Spec = wanted
 	}
+	return !equality.Semantic.DeepEqual(set.Spec.Template.Spec, wanted)
 }
 
 // dnsFits counts taints of every effect. Before 4.23 it is enough that one of a node's taints is tolerated.
