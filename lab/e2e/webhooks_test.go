@@ -60,14 +60,8 @@ func defaultsLeaveNothingToDo(t *testing.T, s *site) {
 			t.Errorf("the webhook did not default %s: %v", set.Name, spec)
 		}
 	}
-	type plan struct{ Phases []struct{ Steps []any } }
-	phases := decode[plan](t, s.run(t, "plan", "-o=json").exits(t, 0)).Phases
-	if len(phases) == 0 {
-		t.Error("the plan has no phases, not even finished ones")
-	}
-	for _, phase := range phases {
-		if len(phase.Steps) > 0 {
-			t.Errorf("a second plan has the steps %v", phase.Steps)
-		}
+	type plan struct{ Steps []any }
+	if steps := decode[plan](t, s.run(t, "plan", "-o=json").exits(t, 0)).Steps; steps == nil || len(steps) > 0 {
+		t.Errorf("a second plan has the steps %#v, want an empty list", steps)
 	}
 }
