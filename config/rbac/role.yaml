@@ -37,7 +37,7 @@ rules:
   resources: [clustermonitorings, schedulers]
   verbs: [get, list, watch, patch]
 - apiGroups: ["config.openshift.io"]
-  resources: [clusteroperators, clusterversions, infrastructures, ingresses]
+  resources: [clusteroperators, clusterversions, featuregates, infrastructures, ingresses]
   verbs: [get, list, watch]
 - apiGroups: ["coordination.k8s.io"]
   resources: [leases]

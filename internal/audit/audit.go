@@ -97,5 +97,5 @@ func Rules() []finding.Rule {
 
 // Kinds returns everything that a source must read for an audit, a count or a plan.
 func Kinds(spec v1alpha1.InfraLayoutSpec) []cluster.Kind {
-	return slices.Concat(cluster.CoreKinds(), component.Kinds(spec.Components), subscription.Kinds(), []cluster.Kind{component.GatewayKind})
+	return slices.Concat(cluster.CoreKinds(), component.Kinds(spec.Components), subscription.Kinds(), []cluster.Kind{component.GatewayKind, component.FeatureGates})
 }
