@@ -38,11 +38,12 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 		return nil, err
 	}
 	recorded, err := pool.Recorded(s)
-	if errors.Is(err, pool.ErrDamaged) && o.Layout != nil {
+	switch damaged := errors.Is(err, pool.ErrDamaged); {
+	case damaged && o.Layout != nil:
 		s = withoutDamagedLayouts(s)
-	} else if errors.Is(err, pool.ErrDamaged) {
+	case damaged:
 		return nil, fmt.Errorf("%w; pass the layout with -f, which writes the annotation again", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	spec, err := o.spec(s, recorded)

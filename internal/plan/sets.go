@@ -70,7 +70,7 @@ func (m *maker) noteSetsLeftOut() {
 
 func (m *maker) finalSet(p *pool.Pool, set pool.Set) (*machinev1.MachineSet, error) {
 	if set.Existing != nil {
-		changes, err := resizing(p, set.Existing)
+		changes, err := m.resizing(p, set.Existing)
 		if err != nil {
 			return nil, err
 		}
@@ -106,11 +106,14 @@ func edited[T cluster.Object](kind cluster.Kind, o T, changes []edit.Change) (T,
 
 // resizing returns the changes that give a set's template the pool's size. Only the fields of the size are compared, so
 // a boot image that the platform has updated is left alone.
-func resizing(p *pool.Pool, set *machinev1.MachineSet) ([]edit.Change, error) {
+func (m *maker) resizing(p *pool.Pool, set *machinev1.MachineSet) ([]edit.Change, error) {
 	if p.Machines == nil || machineset.HasSize(set.Spec.Template.Spec.ProviderSpec, p.Machines.Size) {
 		return nil, nil
 	}
-	fields, err := machineset.Resize(set, p.Machines.Size)
+	fields, warnings, err := machineset.Resize(set, p.Machines.Size)
+	for _, warning := range warnings {
+		m.note("The MachineSets of pool %s are resized, but %s.", p.Name, warning)
+	}
 	var changes []edit.Change
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		changes = append(changes, edit.Change{Field: providerAt.Child(key), Value: fields[key]})
@@ -169,7 +172,7 @@ func (m *maker) createSet(set pool.Set) {
 // growing returns the changes to an existing set's size and, upwards, to its replicas.
 func (m *maker) growing(p *pool.Pool, name string) []edit.Change {
 	set := p.Sets[slices.IndexFunc(p.Sets, func(set pool.Set) bool { return set.Name == name })]
-	changes, err := resizing(p, set.Existing)
+	changes, err := m.resizing(p, set.Existing)
 	m.failed(err)
 	if more := set.Replicas - pool.Replicas(set.Existing); more > 0 {
 		changes = append(changes, edit.Change{Field: replicasAt, Value: specReplicas(set.Existing) + more})

@@ -39,22 +39,23 @@ func HasSize(spec machinev1.ProviderSpec, want v1alpha1.Size) bool {
 }
 
 // Resize returns the top-level fields of the set's providerSpec that change with its size, with nil for those that go.
-func Resize(set *machinev1.MachineSet, size v1alpha1.Size) (map[string]any, error) {
+// The warnings are clauses about the size.
+func Resize(set *machinev1.MachineSet, size v1alpha1.Size) (changed map[string]any, warnings []string, err error) {
 	p, err := providerOf(set)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	before := runtime.DeepCopyJSON(p.spec)
-	if _, err := p.resize(size, archOf(set, p)); err != nil {
-		return nil, err
+	if warnings, err = p.resize(size, archOf(set, p)); err != nil {
+		return nil, nil, err
 	}
-	changed := map[string]any{}
+	changed = map[string]any{}
 	for _, key := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(p.spec))) {
 		if !reflect.DeepEqual(before[key], p.spec[key]) {
 			changed[key] = p.spec[key]
 		}
 	}
-	return changed, nil
+	return changed, warnings, nil
 }
 
 func (p provider) size() v1alpha1.Size {

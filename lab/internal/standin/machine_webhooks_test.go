@@ -118,7 +118,7 @@ func TestSizesGetTheRealWebhooksVerdict(t *testing.T) {
 				if got := verdict(err == nil, warnings); got != c.want {
 					t.Errorf("%s with %s is %s by the product, want %s: %v %q", c.source, c.size, got, c.want, err, warnings)
 				}
-				if _, resizeErr := machineset.Resize(source, size); (resizeErr == nil) != (err == nil) {
+				if _, _, resizeErr := machineset.Resize(source, size); (resizeErr == nil) != (err == nil) {
 					t.Errorf("%s with %s: a clone gives %v, but a resize %v", c.source, c.size, err, resizeErr)
 				}
 				if err == nil && !validate(clone).Allowed {
