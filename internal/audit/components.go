@@ -31,6 +31,9 @@ func componentOffInfra(c *check) {
 	if c.controlPlaneOnly() {
 		return
 	}
+	if why := component.NamedUnseen(c.Snapshot, c.Layout.Components); why != "" {
+		c.skip(why)
+	}
 	for _, in := range c.instances {
 		if in.Agent || !in.wish.Manage || !c.readable(in) || c.customerOwned(in) || c.leftAlone(in) {
 			continue

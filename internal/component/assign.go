@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/layout"
 )
 
@@ -89,4 +90,19 @@ func hint(name string, known []string) string {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}
 	return "the names are " + strings.Join(known, ", ")
+}
+
+// NamedUnseen says why a component that the layout names may have objects that were not seen, or returns "". Such a
+// component has no instance at all if nothing else shows that it is installed.
+func NamedUnseen(s *cluster.Snapshot, entries map[string]v1alpha1.Component) string {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		general, _, _ := strings.Cut(name, "/")
+		c, _ := Lookup(general)
+		for _, kind := range c.Kinds {
+			if reason := s.Unseen(kind, ""); reason != "" && len(kind.Only) == 0 && ptr.Deref(entries[name].Manage, true) {
+				return fmt.Sprintf("%s may have settings that were not seen: %s", general, reason)
+			}
+		}
+	}
+	return ""
 }

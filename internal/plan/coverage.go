@@ -42,6 +42,9 @@ func (b *builder) listUnchecked(instances []component.Instance) {
 			b.uncheckedAll(reason, need.rules...)
 		}
 	}
+	if reason := component.NamedUnseen(b.s, b.plan.Layout.Components); reason != "" {
+		b.uncheckedAll(reason, audit.PlacementUnschedulable, podDataLoss, selectorTermDropped)
+	}
 	for _, in := range instances {
 		if reason := b.unseenOf(in); reason != "" {
 			b.uncheckedAll(reason, rulesAbout(in)...)
@@ -120,5 +123,5 @@ func rulesAbout(in component.Instance) []finding.Rule {
 	case in.Is("monitoring"):
 		return append(rules, monitoringHistoryLost, podDataLoss)
 	}
-	return append(rules, podDataLoss, emptyDirDiscarded)
+	return append(rules, podDataLoss, emptyDirDiscarded, selectorTermDropped)
 }
