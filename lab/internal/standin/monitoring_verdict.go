@@ -130,7 +130,7 @@ func (c nodeExporterConfig) check(e *env, v *verdict) {
 	v.newKey(e, 23, cmp.Or(all.DmMultipath, all.NvmeSubsystem, all.Softirqs, all.Zoneinfo) != nil || all.Interrupts != nil, "in collectors")
 	note(&v.invalid, all.Interrupts != nil && broken(all.Interrupts.Include), "invalid pattern of interrupts")
 	note(v.late(e), all.Systemd.Enabled != nil && *all.Systemd.Enabled && broken(all.Systemd.Units), "invalid pattern of systemd units")
-	note(&v.failing, !(all.Netdev.off() && all.Netclass.off()) && broken(c.IgnoredNetworkDevices), "invalid pattern of network devices")
+	note(&v.failing, (!all.Netdev.off() || !all.Netclass.off()) && broken(c.IgnoredNetworkDevices), "invalid pattern of network devices")
 }
 
 func (c userWorkloadConfig) check(e *env, v *verdict) {
