@@ -22,7 +22,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
@@ -167,7 +167,7 @@ func (b *bench) planning(ctx context.Context, d dataset) {
 	must(err)
 	loading := time.Since(began).Seconds()
 	began = time.Now()
-	p, err := plan.Make(s, plan.Options{})
+	p, err := planner.Make(s, planner.Options{})
 	must(err)
 	planning := time.Since(began).Seconds()
 	b.row(fmt.Sprintf("Planning and forecasting / loading, %s", d.size), "%.3f", planning/loading, 0.1, fmt.Sprintf("%.2f s / %.2f s, for %d steps", planning, loading, len(p.Steps())))

@@ -60,7 +60,7 @@ func TestPodsThatKeepComingBack(t *testing.T) {
 	if evicted != 2*maxRepeats {
 		t.Errorf("two pods were evicted %d times, want %d", evicted, 2*maxRepeats)
 	}
-	next := &plan.Phase{Name: "drain b", Steps: []plan.Step{evict(0)}}
+	next := &plan.Phase{PhaseID: plan.PhaseID{Target: "drain b"}, Steps: []plan.Step{evict(0)}}
 	if h.expect(next); h.exhausted(idOf(next), next.Steps[0]) {
 		t.Error("the drain of another node is given up before it began")
 	}

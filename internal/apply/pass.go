@@ -50,7 +50,7 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 		return r.writePhase(ctx, next)
 	}
 	failure := blocked(p)
-	failure.Stage, failure.Name = next.Stage, next.Name
+	failure.Stage, failure.Name = next.Stage, next.Title()
 	if r.setback.lasted(Blocked, r.opts.Grace) {
 		return Status{}, failure
 	}
@@ -114,13 +114,13 @@ func (r *Runner) awaitGate(phase *plan.Phase) (Status, error) {
 		r.setback.end()
 	}
 	if gate.State == plan.Failed || gate.State == plan.Stuck && r.setback.lasted(idOf(phase), r.opts.Grace) {
-		return Status{}, &Failure{Reason: Stalled, Stage: phase.Stage, Name: phase.Name, Cause: gate.Message, Next: cmp.Or(gate.Fix, mendAndRunAgain)}
+		return Status{}, &Failure{Reason: Stalled, Stage: phase.Stage, Name: phase.Title(), Cause: gate.Message, Next: cmp.Or(gate.Fix.String(), mendAndRunAgain)}
 	}
-	return r.waiting(phase, gate.Message, gate.Fix), nil
+	return r.waiting(phase, gate.Message, gate.Fix.String()), nil
 }
 
 func (r *Runner) waiting(phase *plan.Phase, message, fix string) Status {
-	return Status{Stage: phase.Stage, Name: phase.Name, Message: message, Fix: fix, Retry: r.timings.Poll}
+	return Status{Stage: phase.Stage, Name: phase.Title(), Message: message, Fix: fix, Retry: r.timings.Poll}
 }
 
 func (r *Runner) overdue() bool {
@@ -155,5 +155,5 @@ func blocked(p *plan.Plan) *Failure {
 	if more := len(blockers) - 1; more > 0 {
 		cause += fmt.Sprintf(" (and %s)", phrase.Count(more, "more blocking finding"))
 	}
-	return &Failure{Reason: Blocked, Cause: cause, Next: cmp.Or(first.Fix, mendAndRunAgain), Blockers: blockers}
+	return &Failure{Reason: Blocked, Cause: cause, Next: cmp.Or(first.Fix.String(), mendAndRunAgain), Blockers: blockers}
 }

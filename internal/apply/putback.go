@@ -43,7 +43,7 @@ func (r *Runner) RollBack(p *plan.Plan, cause *Failure) bool {
 		if phase := &p.Phases[i]; r.needsRollback(p, phase, cause) {
 			r.retreat = &retreat{phase: idOf(phase), cause: cause, patches: slices.Clone(r.history.patches[idOf(phase)]), began: time.Now()}
 			r.plan = p
-			r.emit(Event{Kind: PuttingBack, Stage: phase.Stage, Name: phase.Name, Message: cause.Cause})
+			r.emit(Event{Kind: PuttingBack, Stage: phase.Stage, Name: phase.Title(), Message: cause.Cause})
 			return true
 		}
 	}
@@ -53,10 +53,10 @@ func (r *Runner) RollBack(p *plan.Plan, cause *Failure) bool {
 func (r *Runner) needsRollback(p *plan.Plan, phase *plan.Phase, cause *Failure) bool {
 	id := idOf(phase)
 	ours := r.history.rollsBack.Has(id) && len(r.history.patches[id]) > 0
-	unfinished := phase.PutBack && len(phase.Steps) == 0 && phase.Gate.State != plan.Passed
+	unfinished := phase.RollBackIfStuck && len(phase.Steps) == 0 && phase.Gate.State != plan.Passed
 	switch {
 	case didNotHold(id, cause):
-		return ours || cause.Reason == Undone && len(phase.Fallback) > 0
+		return ours || cause.Reason == Undone && len(phase.RollbackSteps) > 0
 	case ours && !r.passed.Has(id) && cause.Reason == Unplanned:
 		// The plan is older than the cluster, so its gate says nothing.
 		return r.rollingOut(id) != nil
@@ -64,7 +64,7 @@ func (r *Runner) needsRollback(p *plan.Plan, phase *plan.Phase, cause *Failure) 
 		return unfinished || len(phase.Steps) > 0 && r.rollingOut(id) != nil
 	}
 	// An earlier run made the move.
-	return unfinished && phase == p.Next() && len(phase.Fallback) > 0 && (phase.Gate.State >= plan.Stuck || cause.Reason == TimedOut)
+	return unfinished && phase == p.Next() && len(phase.RollbackSteps) > 0 && (phase.Gate.State >= plan.Stuck || cause.Reason == TimedOut)
 }
 
 // didNotHold reports whether the failure is that this phase's write was altered or undone. Part of it may remain, such
@@ -100,7 +100,7 @@ func (r *Runner) putBack(ctx context.Context) (Status, error) {
 		return Status{}, &Failure{Reason: Rejected, Cause: err.Error()}
 	}
 	if len(steps) == 0 {
-		steps = phase.Fallback
+		steps = phase.RollbackSteps
 	}
 	if waiting, err := r.takeLease(ctx); err != nil || waiting.Retry > 0 {
 		return waiting, err
@@ -201,7 +201,7 @@ func (r *Runner) adviseRevert(failure *Failure) {
 	for _, phase := range r.plan.Phases {
 		id := idOf(&phase)
 		written := r.history.rollsBack.Has(id) && len(r.history.patches[id]) > 0 && !r.passed.Has(id)
-		if written || r.retreat != nil && r.retreat.phase == id || len(phase.Fallback) > 0 && r.rollingOut(id) != nil {
+		if written || r.retreat != nil && r.retreat.phase == id || len(phase.RollbackSteps) > 0 && r.rollingOut(id) != nil {
 			failure.Next = strings.TrimSpace(fmt.Sprintf("If %s does not stay Ready, `%s` restores the placement that it had before oc-infra.\n%s",
 				id.name, revertCommand(id.name), failure.Next))
 		}

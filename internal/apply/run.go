@@ -77,7 +77,7 @@ type phaseID struct {
 	name  string
 }
 
-func idOf(phase *plan.Phase) phaseID { return phaseID{phase.Stage, phase.Name} }
+func idOf(phase *plan.Phase) phaseID { return phaseID{phase.Stage, phase.Title()} }
 
 // find returns a plan's phase, or nil.
 func find(p *plan.Plan, id phaseID) *plan.Phase {

@@ -20,34 +20,34 @@ var errReplan = errors.New("the object has changed")
 
 // writePhase makes those of a phase's writes that need not wait.
 func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, error) {
-	r.status.Stage, r.status.Name = phase.Stage, phase.Name
+	r.status.Stage, r.status.Name = phase.Stage, phase.Title()
 	if r.opts.BeforeWrites != nil {
 		if err := r.opts.BeforeWrites(ctx, r.plan); err != nil {
 			return Status{}, err
 		}
 	}
 	r.history.expect(phase)
-	if phase.PutBack {
+	if phase.RollBackIfStuck {
 		r.history.rollsBack.Insert(idOf(phase))
 	}
 	var waits []string
 	var fix string
 	wrote := false
 	for _, step := range phase.Steps {
-		if step.Held != "" {
-			waits = append(waits, fmt.Sprintf("%s must wait: %s", step.Object, step.Held))
+		if step.WaitReason != "" {
+			waits = append(waits, fmt.Sprintf("%s must wait: %s", step.Object, step.WaitReason))
 			continue
 		}
 		if r.history.exhausted(idOf(phase), step) {
 			failure := r.Undone(ctx, step)
-			failure.Stage, failure.Name = phase.Stage, phase.Name
+			failure.Stage, failure.Name = phase.Stage, phase.Title()
 			return Status{}, failure
 		}
 		err := r.history.recentRefusal(step, r.timings.Poll)
 		if err == nil {
 			err = r.write(ctx, idOf(phase), step)
-			if phase.Lag > 0 {
-				r.lagging, r.lagEnds = idOf(phase), time.Now().Add(r.timings.SettleDelay(phase.Lag))
+			if phase.SettleDelay > 0 {
+				r.lagging, r.lagEnds = idOf(phase), time.Now().Add(r.timings.SettleDelay(phase.SettleDelay))
 			}
 		}
 		switch budget, refused := budgetRefusal(err); {
@@ -56,7 +56,7 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 			fix = "Give the workload another Ready pod or relax its budget, and run the command again: it resumes where it stopped.\n" +
 				phrase.Command("oc", "get", "pdb", "-n", step.Object.Namespace)
 		case errors.Is(err, errReplan):
-			return Status{Stage: phase.Stage, Name: phase.Name, Retry: r.timings.Debounce}, nil
+			return Status{Stage: phase.Stage, Name: phase.Title(), Retry: r.timings.Debounce}, nil
 		case err != nil:
 			return Status{}, err
 		default:
@@ -64,7 +64,7 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 		}
 	}
 	if wrote {
-		return Status{Stage: phase.Stage, Name: phase.Name}, nil
+		return Status{Stage: phase.Stage, Name: phase.Title()}, nil
 	}
 	slices.Sort(waits)
 	return r.waiting(phase, phrase.Some(slices.Compact(waits)), fix), nil

@@ -19,12 +19,13 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
 var (
 	spare    = []string{"ip-10-0-12-22.ec2.internal", "ip-10-0-41-21.ec2.internal", "ip-10-0-72-22.ec2.internal"}
-	adopting = plan.Options{Nodes: spare}
+	adopting = planner.Options{Nodes: spare}
 	kinds    = slices.Concat(cluster.CoreKinds(), component.Kinds(nil))
 )
 
@@ -43,9 +44,9 @@ func sample(t *testing.T) *cluster.Snapshot {
 }
 
 // save returns a plan, and its file as it is read back.
-func save(t *testing.T, s *cluster.Snapshot, opts plan.Options) (*plan.Plan, *File) {
+func save(t *testing.T, s *cluster.Snapshot, opts planner.Options) (*plan.Plan, *File) {
 	t.Helper()
-	p, err := plan.Make(s, opts)
+	p, err := planner.Make(s, opts)
 	check(t, err)
 	f, err := New(p, opts)
 	check(t, err)
@@ -87,7 +88,7 @@ func TestWhatMayChangeAfterApproval(t *testing.T) {
 	s := sample(t)
 	for _, tc := range []struct {
 		name    string
-		options plan.Options
+		options planner.Options
 		now     *cluster.Snapshot
 		refusal string
 	}{
@@ -102,8 +103,8 @@ func TestWhatMayChangeAfterApproval(t *testing.T) {
 			"it does not unset data[config.yaml].prometheusK8s.nodeSelector.disk"},
 		{"another workload on a node", adopting, changed(s, podOf(s, "shop", "storefront"), func(p *corev1.Pod) { p.Spec.NodeName = spare[0] }),
 			"evicting Deployment shop/storefront was not approved"},
-		{"a new boot image", plan.Options{}, editProvider(s, func(p map[string]any) { p["ami"] = map[string]any{"id": "ami-new"} }), `ami.id to "ami-new"`},
-		{"a provider field less", plan.Options{}, editProvider(s, func(p map[string]any) { delete(p, "iamInstanceProfile") }), "would no longer set"},
+		{"a new boot image", planner.Options{}, editProvider(s, func(p map[string]any) { p["ami"] = map[string]any{"id": "ami-new"} }), `ami.id to "ami-new"`},
+		{"a provider field less", planner.Options{}, editProvider(s, func(p map[string]any) { delete(p, "iamInstanceProfile") }), "would no longer set"},
 		{"the cluster", adopting, s.Without(cluster.ClusterVersions.Ref("", "version"), cluster.Nodes.Ref("", spare[0])), "it is for another cluster"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -119,7 +120,7 @@ func TestWhatMayChangeAfterApproval(t *testing.T) {
 }
 
 func TestResumesAfterEveryWrite(t *testing.T) {
-	for name, opts := range map[string]plan.Options{"machines": {}, "nodes": adopting} {
+	for name, opts := range map[string]planner.Options{"machines": {}, "nodes": adopting} {
 		t.Run(name, func(t *testing.T) {
 			s := sample(t)
 			p, f := save(t, s, opts)
@@ -180,8 +181,8 @@ func TestOnlyADrainApprovesEvictingComponents(t *testing.T) {
 }
 
 func TestBlockedPlanIsNotSaved(t *testing.T) {
-	opts := plan.Options{Replicas: new(int32(1))}
-	p, err := plan.Make(sample(t), opts)
+	opts := planner.Options{Replicas: new(int32(1))}
+	p, err := planner.Make(sample(t), opts)
 	check(t, err)
 	if _, err := New(p, opts); err == nil || !strings.Contains(err.Error(), "blocked") {
 		t.Errorf("got %v, want a refusal", err)
@@ -194,7 +195,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	check(t, err)
 	asYAML, err := yaml.JSONToYAML(data)
 	check(t, err)
-	wantOptions := plan.Options{
+	wantOptions := planner.Options{
 		Layout:   &v1alpha1.InfraLayoutSpec{Pools: []v1alpha1.Pool{{Name: "infra"}}},
 		Replicas: new(int32(3)), InstanceType: "m6i.2xlarge", Nodes: []string{"a"}, Accept: []string{"node-reboot"}, Until: plan.StageComponents, Only: []string{"router"},
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -41,7 +42,7 @@ type Header struct {
 	Version int    `json:"version"`
 }
 
-// Request is plan.Options as it is stored.
+// Request is planner.Options as it is stored.
 type Request struct {
 	Layout       *v1alpha1.InfraLayoutSpec `json:"layout,omitempty"`
 	Replicas     *int32                    `json:"replicas,omitempty"`
@@ -62,7 +63,7 @@ type Write struct {
 }
 
 // New describes a plan, which was made with these options.
-func New(p *plan.Plan, opts plan.Options) (*File, error) {
+func New(p *plan.Plan, opts planner.Options) (*File, error) {
 	if p.Blocked() {
 		return nil, errors.New("a blocked plan cannot be saved")
 	}
@@ -118,9 +119,9 @@ func Parse(data []byte) (*File, error) {
 }
 
 // Options returns those that the plan was made with.
-func (f *File) Options() plan.Options {
+func (f *File) Options() planner.Options {
 	r := f.Request
-	return plan.Options{Layout: r.Layout, Replicas: r.Replicas, InstanceType: r.InstanceType, Nodes: r.Nodes, Accept: r.Accept, Until: r.Until, Only: r.Only}
+	return planner.Options{Layout: r.Layout, Replicas: r.Replicas, InstanceType: r.InstanceType, Nodes: r.Nodes, Accept: r.Accept, Until: r.Until, Only: r.Only}
 }
 
 func clusterID(s *cluster.Snapshot) string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 )
 
 // Refusal says that a run would go beyond the saved plan.
@@ -25,7 +26,7 @@ func (f *File) Planner() func(*cluster.Snapshot) (*plan.Plan, error) {
 		if id := clusterID(s); id != f.ClusterID {
 			return nil, &Refusal{[]string{fmt.Sprintf("it is for another cluster, with the ID %q; this one has %q", f.ClusterID, id)}}
 		}
-		p, err := plan.Make(s, f.Options())
+		p, err := planner.Make(s, f.Options())
 		if err != nil {
 			return nil, err
 		}

@@ -80,7 +80,7 @@ func TestRules(t *testing.T) {
 				t.Errorf("%s: %s: a second run differs", rule.Name, s.name)
 			}
 			for _, f := range findings {
-				fmt.Fprintf(&text, "%s %s\n  %s\n  > %s\n", f.Severity, f.Object, f.Message, strings.ReplaceAll(f.Fix, "\n", "\n  > "))
+				fmt.Fprintf(&text, "%s %s\n  %s\n  > %s\n", f.Severity, f.Object, f.Message, strings.ReplaceAll(f.Fix.String(), "\n", "\n  > "))
 			}
 		}
 	}
@@ -129,8 +129,9 @@ func TestUnschedulable(t *testing.T) {
 	got := Unschedulable(forecast.Result{Workload: prometheus, Pods: 2, Reasons: []forecast.Reason{
 		{Message: "prometheus-k8s-0 has its volume in zone a", Fix: "add a node"}, {Message: "prometheus-k8s-1 has its volume in zone b", Fix: "add a node"},
 	}})
-	want := PlacementUnschedulable.On(prometheus,
-		"None of its 2 pods can be placed: prometheus-k8s-0 has its volume in zone a; prometheus-k8s-1 has its volume in zone b.", "Add a node.")
+	want := PlacementUnschedulable.On(prometheus, "None of its 2 pods can be placed: prometheus-k8s-0 has its volume in zone a; prometheus-k8s-1 has its volume in zone b.", finding.Advice(
+		"Add a node."))
+
 	if diff := cmp.Diff([]finding.Finding{want}, got); diff != "" {
 		t.Error(diff)
 	}

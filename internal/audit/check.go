@@ -97,7 +97,7 @@ func (c *check) report(object cluster.Ref, message, fix string) {
 func (c *check) reportAs(severity finding.Severity, object cluster.Ref, message, fix string) {
 	if !c.reported[object] {
 		c.reported[object] = true
-		f := c.rule.On(object, message, fix)
+		f := c.rule.On(object, message, finding.Advice(fix))
 		f.Severity = severity
 		c.findings = append(c.findings, f)
 	}

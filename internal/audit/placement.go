@@ -33,7 +33,7 @@ func Unschedulable(r forecast.Result) []finding.Finding {
 		return nil
 	}
 	why, fix := account(r)
-	return []finding.Finding{PlacementUnschedulable.On(r.Workload, fmt.Sprintf("%s be placed: %s.", share(r), why), fix)}
+	return []finding.Finding{PlacementUnschedulable.On(r.Workload, fmt.Sprintf("%s be placed: %s.", share(r), why), finding.Advice(fix))}
 }
 
 func share(r forecast.Result) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/approval"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 )
 
 type applyOptions struct {
@@ -83,7 +84,7 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 
 	options.Layout = st.given
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd, state: st}
-	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return plan.Make(s, options) }
+	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Make(s, options) }
 	if saved != nil {
 		r.planner = saved.Planner()
 	}

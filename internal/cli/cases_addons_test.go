@@ -37,7 +37,7 @@ func wantFindingOn(t *testing.T, p report.PlanDocument, rule, object string, par
 	if i < 0 {
 		t.Fatalf("no finding of %s on %s among %+v", rule, object, p.Findings)
 	}
-	wantAll(t, p.Findings[i].Message+p.Findings[i].Fix, parts...)
+	wantAll(t, p.Findings[i].Message+p.Findings[i].Fix.String(), parts...)
 }
 
 func TestAddonDataNeedsAnAcceptedRisk(t *testing.T) {

@@ -33,7 +33,7 @@ func (a advice) text(rule string) string {
 	var text strings.Builder
 	for _, f := range a.Findings {
 		if f.Rule == rule {
-			fmt.Fprintf(&text, "%s\n> %s\n", f.Message, f.Fix)
+			fmt.Fprintf(&text, "%s\n> %s\n", f.Message, f.Fix.String())
 		}
 	}
 	return text.String()

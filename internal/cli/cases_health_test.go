@@ -63,7 +63,7 @@ func TestHealthCases(t *testing.T) {
 				t.Errorf("got the severity %s, want %s", f.Severity, c.severity)
 			}
 			wantAll(t, f.Message, c.message)
-			wantAll(t, f.Fix, c.fix)
+			wantAll(t, f.Fix.String(), c.fix)
 		})
 	}
 }
@@ -88,7 +88,7 @@ func TestPlanIsBlockedByAMoveThatCannotWork(t *testing.T) {
 func TestFixForAnExtraTaintWorks(t *testing.T) {
 	t.Parallel()
 	from := overHandBuilt("extra-taint-fix-does-nothing")
-	fix := auditFindingOn(t, "agent-shut-out", "dns-default", append([]string{"audit"}, from...)...).Fix
+	fix := auditFindingOn(t, "agent-shut-out", "dns-default", append([]string{"audit"}, from...)...).Fix.String()
 	patch, ok := strings.CutPrefix(fix, "oc patch dns.operator.openshift.io/default --type merge -p ")
 	if !ok {
 		t.Fatalf("got the fix %q", fix)

@@ -171,5 +171,5 @@ func TestTemporaryTaintsAreNotBlamed(t *testing.T) {
 		t.Errorf("finding = %+v", f)
 	}
 	wantAll(t, f.Message, "node-role.kubernetes.io/infra=reserved:NoExecute")
-	wantNone(t, f.Message+f.Fix, "sealing")
+	wantNone(t, f.Message+f.Fix.String(), "sealing")
 }

@@ -155,7 +155,7 @@ func TestRevertSaysHowToUnpin(t *testing.T) {
 	without := slices.DeleteFunc(args, func(arg string) bool { return arg == "--all" })
 	for _, more := range [][]string{nil, {"--only", "router"}} {
 		p := decode[report.PlanDocument](t, run(t, succeeds, slices.Concat(without, more, []string{"-o", "json"})...))
-		wantAll(t, findingOf(t, p, "pinned-without-record", "default").Fix, `--type=merge -p '{"spec":{"nodePlacement":{"nodeSelector":null}}}'`)
+		wantAll(t, findingOf(t, p, "pinned-without-record", "default").Fix.String(), `--type=merge -p '{"spec":{"nodePlacement":{"nodeSelector":null}}}'`)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
@@ -51,13 +52,13 @@ func TestConsentCoversOnlyWhatWasShown(t *testing.T) {
 	}
 	// The user is shown a plan that leaves DNS alone, and its object turns up while they read it.
 	dns := cluster.Ref{APIVersion: "operator.openshift.io/v1", Kind: "DNS", Name: "default"}
-	shown, err := plan.Make(s.Without(dns), plan.Options{})
+	shown, err := planner.Make(s.Without(dns), planner.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	// The plan of a run that resumes a stalled router is blocked, and binds no less.
 	shown.Findings = append(shown.Findings, plan.Finding{Blocks: true})
-	r := run{planner: func(s *cluster.Snapshot) (*plan.Plan, error) { return plan.Make(s, plan.Options{}) }}
+	r := run{planner: func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Make(s, planner.Options{}) }}
 	planner := r.heldTo(shown)
 	if _, err := planner(shown.Before); err != nil {
 		t.Errorf("the same cluster is refused: %v", err)

@@ -13,7 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/openshift3"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 )
 
 type explainOptions struct {
@@ -54,7 +54,7 @@ A pod is looked for in every namespace, unless you name one with -n.`,
 	return cmd
 }
 
-func rules() []finding.Rule { return slices.Concat(audit.Rules(), plan.Rules(), openshift3.Rules()) }
+func rules() []finding.Rule { return slices.Concat(audit.Rules(), planner.Rules(), openshift3.Rules()) }
 
 func completeSubjects(_ *cobra.Command, args []string, _ string) (subjects []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
@@ -100,9 +101,9 @@ func loadCase(t *testing.T, args []string) (*cluster.Snapshot, []cluster.Kind, f
 			report := audit.Run(s, options)
 			return judgement{findings: report.Findings, unchecked: report.Unchecked}
 		case "revert":
-			p, err = plan.Revert(s, plan.RevertOptions{All: *all, Only: *only, Force: *force})
+			p, err = planner.Revert(s, planner.RevertOptions{All: *all, Only: *only, Force: *force})
 		default:
-			p, err = plan.Make(s, plan.Options{Layout: given})
+			p, err = planner.Make(s, planner.Options{Layout: given})
 		}
 		if err != nil {
 			return judgement{refused: true}

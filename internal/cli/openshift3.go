@@ -11,7 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/openshift3"
-	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
@@ -76,7 +76,7 @@ func refuseOpenShift3(cmd *cobra.Command) error {
 	return nil
 }
 
-func (a *app) planOpenShift3(c *openshift3.Cluster, options plan.Options, output format) error {
+func (a *app) planOpenShift3(c *openshift3.Cluster, options planner.Options, output format) error {
 	if output == formatHTML {
 		return usagef("a plan for OpenShift 3 has no HTML page: use -o text, json or yaml")
 	}

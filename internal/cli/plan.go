@@ -8,6 +8,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/approval"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/report"
 	"github.com/infranodes/oc-infra/internal/report/htmlpage"
 )
@@ -75,7 +76,7 @@ func (o *planOptions) run(a *app, cmd *cobra.Command) error {
 		return a.planOpenShift3(st.openshift3, options, o.output)
 	}
 	options.Layout = st.given
-	p, err := plan.Make(st.snapshot, options)
+	p, err := planner.Make(st.snapshot, options)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (o *planOptions) run(a *app, cmd *cobra.Command) error {
 	return errNo
 }
 
-func save(path string, p *plan.Plan, options plan.Options) error {
+func save(path string, p *plan.Plan, options planner.Options) error {
 	file, err := approval.New(p, options)
 	if err != nil {
 		return err

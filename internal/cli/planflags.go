@@ -5,6 +5,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 )
 
 // planFlags say what to plan. Whatever plans a layout shares them.
@@ -51,7 +52,7 @@ func (s *scope) addScopeFlags(cmd *cobra.Command) {
 
 func riskNames() []string {
 	var risks []string
-	for _, rule := range plan.Rules() {
+	for _, rule := range planner.Rules() {
 		if rule.Risk {
 			risks = append(risks, rule.Name)
 		}
@@ -60,8 +61,8 @@ func riskNames() []string {
 }
 
 // options checks the flags. The Layout is left for the caller to read.
-func (f *planFlags) options(cmd *cobra.Command) (plan.Options, error) {
-	options := plan.Options{
+func (f *planFlags) options(cmd *cobra.Command) (planner.Options, error) {
+	options := planner.Options{
 		InstanceType: f.instanceType, Nodes: names(f.nodes, "node/"), Until: f.until, Only: names(f.only, ""), Accept: names(f.accept, ""),
 	}
 	if cmd.Flags().Changed("replicas") {

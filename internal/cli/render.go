@@ -13,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/gitops"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/report"
 )
@@ -107,7 +108,7 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 		return err
 	}
 	options.Layout, options.Accept = st.given, append(options.Accept, gitops.OwnedRisk)
-	p, err := plan.Make(st.snapshot, options)
+	p, err := planner.Make(st.snapshot, options)
 	switch {
 	case err != nil:
 		return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/report"
 )
 
@@ -46,7 +47,7 @@ safe to stop and run again.`,
 }
 
 func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
-	options := plan.RevertOptions{All: o.all, Only: names(o.only, ""), Force: o.force, Accept: names(o.accept, "")}
+	options := planner.RevertOptions{All: o.all, Only: names(o.only, ""), Force: o.force, Accept: names(o.accept, "")}
 	switch {
 	case o.all && len(options.Only) > 0:
 		return usagef("--only cannot go with --all: the nodes cannot go while components stay on them")
@@ -69,7 +70,7 @@ func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
 	defer stop()
 
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd, state: st, revert: true}
-	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return plan.Revert(s, options) }
+	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Revert(s, options) }
 	p, err := r.propose()
 	if err != nil {
 		return err
@@ -77,12 +78,12 @@ func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
 	return r.carryOut(p)
 }
 
-func (o *revertOptions) show(a *app, cmd *cobra.Command, options plan.RevertOptions) error {
+func (o *revertOptions) show(a *app, cmd *cobra.Command, options planner.RevertOptions) error {
 	st, err := a.read(cmd, o.input)
 	if err != nil {
 		return err
 	}
-	p, err := plan.Revert(st.snapshot, options)
+	p, err := planner.Revert(st.snapshot, options)
 	if err != nil {
 		return err
 	}

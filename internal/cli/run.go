@@ -82,7 +82,7 @@ func (r *run) propose() (*plan.Plan, error) {
 	case blocked:
 		view.Hints = unblock(p, r.again(r.cmd, r.cmd.Name()))
 	case p.Blocked():
-		view.Hints = []report.Hint{{Text: "An earlier run left " + p.Next().Name + " half moved. Unless it recovers, this run puts it back."}}
+		view.Hints = []report.Hint{{Text: "An earlier run left " + p.Next().Title() + " half moved. Unless it recovers, this run puts it back."}}
 	}
 	if err := r.human().Plan(p, view); err != nil || !blocked {
 		return p, err
@@ -94,7 +94,7 @@ func (r *run) propose() (*plan.Plan, error) {
 
 func stalled(p *plan.Plan) bool {
 	next := p.Next()
-	return next != nil && next.PutBack && len(next.Steps) == 0
+	return next != nil && next.RollBackIfStuck && len(next.Steps) == 0
 }
 
 // refuse ends a run that must not begin. If its record is wanted, the runner is given the same answer, and stops at it.

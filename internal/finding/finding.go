@@ -33,8 +33,8 @@ type Finding struct {
 	Object   cluster.Ref `json:"object"`
 	// Message says what is wrong and what follows from it.
 	Message string `json:"message"`
-	// Fix says what to do: a command that can be pasted, where there is one.
-	Fix string `json:"fix"`
+	// Fix says what to do, with a command where there is one.
+	Fix Fix `json:"fix"`
 }
 
 // Compare orders findings by severity, rule and object.
@@ -61,6 +61,6 @@ type Rule struct {
 }
 
 // On returns a finding of this rule.
-func (r Rule) On(object cluster.Ref, message, fix string) Finding {
+func (r Rule) On(object cluster.Ref, message string, fix Fix) Finding {
 	return Finding{Rule: r.Name, Severity: r.Severity, Object: object, Message: message, Fix: fix}
 }

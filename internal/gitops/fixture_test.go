@@ -23,6 +23,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/gitops"
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
@@ -81,7 +82,7 @@ func spec(t *testing.T, text string) *v1alpha1.InfraLayoutSpec {
 
 func render(t *testing.T, s *cluster.Snapshot, l *v1alpha1.InfraLayoutSpec) (*plan.Plan, *gitops.Output) {
 	t.Helper()
-	p, err := plan.Make(s, plan.Options{Layout: l, Accept: []string{gitops.OwnedRisk}})
+	p, err := planner.Make(s, planner.Options{Layout: l, Accept: []string{gitops.OwnedRisk}})
 	must(t, err)
 	out, err := gitops.Kustomize(p)
 	must(t, err)

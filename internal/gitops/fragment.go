@@ -11,7 +11,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/plan"
 )
 
 // Refusal is an object that is left out of the kustomization, because syncing its fragment could do harm.
@@ -48,7 +47,7 @@ func refusalOf(m *manifest, live cluster.Object) RefusalReason {
 	}
 	kind := m.ref().GroupKind()
 	switch {
-	case !wasSynced(live) && plan.GitOpsOwner(live) != "":
+	case !wasSynced(live) && cluster.GitOpsOwner(live) != "":
 		return ManagedElsewhere
 	case !wasSynced(live) && live.GetLabels()[trackingLabel] != "" && len(live.GetManagedFields()) == 0:
 		return ManagerUnknown
@@ -65,7 +64,7 @@ func (o *Output) refuse(file string, m *manifest, live cluster.Object, reason Re
 	switch reason {
 	case ManagedElsewhere:
 		o.warn("%s manages %s already, so it is left out: two sources of one object remove each other's fields. Merge the fragment into its source. It is in %s.",
-			plan.GitOpsOwner(live), ref, file)
+			cluster.GitOpsOwner(live), ref, file)
 	case ManagerUnknown:
 		o.warn("%s is left out, because a sync would remove its other fields if another Application manages it. It has the label %s, "+
 			"and the input has no managed fields to show who set that. Render from the cluster itself.", ref, trackingLabel)
@@ -97,7 +96,7 @@ func (o *Output) checkWhole(m *manifest, live cluster.Object) {
 	if live == nil || wasSynced(live) {
 		return
 	}
-	if owner := plan.GitOpsOwner(live); owner != "" {
+	if owner := cluster.GitOpsOwner(live); owner != "" {
 		o.warn("%s manages %s already. Replace its source with the file written here.", owner, m.ref())
 	}
 }

@@ -88,7 +88,7 @@ func (k *check) run(rule func(*check)) {
 }
 
 func (k *check) report(object cluster.Ref, message, fix string) {
-	k.findings = append(k.findings, k.rule.On(object, message, fix))
+	k.findings = append(k.findings, k.rule.On(object, message, finding.Advice(fix)))
 }
 
 // hostsFix returns a fix for too few hosts, unless some may only seem to lack a role because they have no node group.

@@ -41,7 +41,7 @@ func TestHealthMetricsNameTheirObjects(t *testing.T) {
 	}
 
 	node := cluster.Nodes.Ref("", "infra-2")
-	m.setFindings([]finding.Finding{audit.InfraNodeUnhealthy.On(node, "", ""), audit.InfraNotIsolated.On(node, "", "")})
+	m.setFindings([]finding.Finding{audit.InfraNodeUnhealthy.On(node, "", finding.Advice("")), audit.InfraNotIsolated.On(node, "", finding.Advice(""))})
 	m.setStatus(&v1alpha1.InfraLayoutStatus{Unchecked: []v1alpha1.Unchecked{{Rule: audit.ComponentUnavailable.Name}}})
 	wantSeries("oc_infra_health_finding,object=Node infra-2,rule=infra-node-unhealthy,severity=warning", "oc_infra_unchecked,rule=component-unavailable")
 	m.clear()

@@ -67,9 +67,9 @@ func standing(p *plan.Plan, pause time.Duration) progress {
 		return progress{drifted, reasonDrifted, fmt.Sprintf("mode: Enforce would make %s, beginning with %s",
 			phrase.Count(len(steps), "write"), describeStep(steps[0])), resync}
 	case next.Gate.State >= plan.Stuck:
-		return progress{blocked, string(apply.Stalled), at(next.Stage, next.Name, next.Gate.Message), pause}
+		return progress{blocked, string(apply.Stalled), at(next.Stage, next.Title(), next.Gate.Message), pause}
 	default:
-		return progress{progressing, reasonWaiting, at(next.Stage, next.Name, next.Gate.Message), pause}
+		return progress{progressing, reasonWaiting, at(next.Stage, next.Title(), next.Gate.Message), pause}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/live"
 )
 
@@ -71,9 +72,9 @@ func (p *pursuit) makePlan(s *cluster.Snapshot) (*plan.Plan, error) {
 	p.metrics.plans.Inc()
 	p.planned, p.plan = s, nil // The old plan need not be in memory beside the new.
 	if p.reverting {
-		p.plan, p.planErr = plan.Revert(s, plan.RevertOptions{All: true, Accept: p.layout.Spec.AcceptedRisks})
+		p.plan, p.planErr = planner.Revert(s, planner.RevertOptions{All: true, Accept: p.layout.Spec.AcceptedRisks})
 	} else {
-		p.plan, p.planErr = plan.Make(s, plan.Options{Layout: &p.layout.Spec})
+		p.plan, p.planErr = planner.Make(s, planner.Options{Layout: &p.layout.Spec})
 	}
 	return p.plan, p.planErr
 }
@@ -159,7 +160,7 @@ func (p *pursuit) keepsBeingUndone(ctx context.Context, run *apply.Runner, next 
 		for _, step := range phase.Steps {
 			if p.repeats.exhausted(step, time.Now()) {
 				failure := run.Undone(ctx, step)
-				failure.Stage, failure.Name = phase.Stage, phase.Name
+				failure.Stage, failure.Name = phase.Stage, phase.Title()
 				return failure
 			}
 		}

@@ -69,7 +69,7 @@ func (s *setback) isOver(p *plan.Plan) bool {
 	case next == nil:
 		return true
 	case s.reason == string(apply.Stalled):
-		return next.Stage != s.stage || next.Name != s.name || len(next.Steps) > 0 || next.Gate.State < plan.Stuck
+		return next.Stage != s.stage || next.Title() != s.name || len(next.Steps) > 0 || next.Gate.State < plan.Stuck
 	}
 	return false
 }

@@ -21,7 +21,7 @@ var (
 )
 
 func planAt(state plan.State, steps ...plan.Step) *plan.Plan {
-	return &plan.Plan{Phases: []plan.Phase{{Stage: plan.StageNodes, Name: "infra", Gate: plan.Gate{State: state}, Steps: steps}}}
+	return &plan.Plan{Phases: []plan.Phase{{PhaseID: plan.PhaseID{Stage: plan.StageNodes, Target: "infra"}, Gate: plan.Gate{State: state}, Steps: steps}}}
 }
 
 func TestConditionsTellWaitingFromBlocked(t *testing.T) {

@@ -80,7 +80,7 @@ func addFinding(status *v1alpha1.InfraLayoutStatus, f finding.Finding, blocks bo
 	if len(status.Findings) < maxListed {
 		status.Findings = append(status.Findings, v1alpha1.Finding{
 			Rule: f.Rule, Severity: string(f.Severity), Object: f.Object.String(), Blocks: blocks,
-			Message: shorten(f.Message, maxMessage), Fix: shorten(f.Fix, maxMessage),
+			Message: shorten(f.Message, maxMessage), Fix: shorten(f.Fix.String(), maxMessage),
 		})
 	}
 }

@@ -1,30 +1,35 @@
 package plan
 
-import "fmt"
+import "github.com/infranodes/oc-infra/internal/finding"
 
-func waiting(format string, args ...any) Gate {
-	return Gate{State: Waiting, Message: fmt.Sprintf(format, args...)}
+// Gate says how far the cluster has come after a phase's steps. The zero value has passed.
+type Gate struct {
+	State  State
+	Reason Reason
+	// Message is a clause for display, such as "2 of 3 nodes are Ready".
+	Message string
+	// Fix says what to do if the gate stays in this state.
+	Fix finding.Fix
 }
 
-func stuck(format string, args ...any) Gate {
-	return Gate{State: Stuck, Message: fmt.Sprintf(format, args...)}
-}
+// State is the state of a Gate.
+type State int
 
-func failure(format string, args ...any) Gate {
-	return Gate{State: Failed, Message: fmt.Sprintf(format, args...)}
-}
+// The states of a gate, from best to worst.
+const (
+	Passed State = iota
+	Waiting
+	// Stuck needs a person if it lasts. It may also be brief, as when a pod is unschedulable until a controller catches up.
+	Stuck
+	// Failed always needs a person.
+	Failed
+)
 
-func passed(format string, args ...any) Gate { return Gate{Message: fmt.Sprintf(format, args...)} }
+// Reason says what a Gate that has not passed is waiting for.
+type Reason string
 
-func (g Gate) withFix(fix string) Gate {
-	g.Fix = fix
+// WithFix returns the gate with a Fix.
+func (g Gate) WithFix(fix string) Gate {
+	g.Fix = finding.Advice(fix)
 	return g
-}
-
-// worst returns the worse of two gates or, of equals, the first that says anything.
-func worst(a, b Gate) Gate {
-	if b.State > a.State || b.State == a.State && a.Message == "" {
-		return b
-	}
-	return a
 }

@@ -1,13 +1,12 @@
-// Package plan turns a Snapshot and a layout into ordered steps, the cluster that they lead to, and the risks of getting
-// there. It does no I/O.
+// Package plan defines a Plan: the writes that take a cluster to a layout, the conditions to wait for between them, and
+// the risks of the change. It holds data only. Package planner makes a Plan, and package apply carries it out.
 //
-// A Plan describes only what is left to do, and each gate is judged on the Snapshot that it was made from. So carrying
-// one out is a loop: plan, act on Next, read the cluster, plan again.
+// A Plan describes only what is left to do, and its gates describe the Snapshot that it was made from. So carrying out a
+// Plan is a loop: make the Plan, act on its Next phase, read the cluster, and make the Plan again.
 package plan
 
 import (
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,19 +17,19 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 )
 
-// Plan is the way from one state of a cluster to another.
+// Plan is an ordered list of changes to a cluster, with their predicted result.
 type Plan struct {
 	// Layout has its defaults filled in.
 	Layout v1alpha1.InfraLayoutSpec
 	Pools  []Pool
-	// Phases run in order. One with no steps still has a gate to pass.
+	// Phases run in order. A phase with no steps still has a gate to pass.
 	Phases []Phase
-	// Deferred holds the steps that Options.Until or Options.Only leave for a later run.
+	// Deferred holds the steps that --until or --only leave for a later run.
 	Deferred []Step
-	// Removes has an entry for each Machine that Phases take away.
+	// Removes has an entry for each Machine that Phases remove.
 	Removes []Removal
 
-	// Forecast has the workloads that are moved or evicted, and the components' that are in place already.
+	// Forecast has a result for each workload that is moved or evicted, and for each that is on its pool already.
 	Forecast  []forecast.Result
 	Findings  []Finding
 	Unchecked []finding.Unchecked
@@ -39,85 +38,47 @@ type Plan struct {
 	// Suggested names the installed components that would move if the layout named them.
 	Suggested []string
 
-	// Before is the Snapshot that was planned from, and After the prediction, deferred steps included.
+	// Before is the Snapshot that the Plan was made from. After is the predicted cluster, deferred steps included.
 	Before, After *cluster.Snapshot
 }
 
-// Removal is a Machine that a plan takes away, and with it the node and its disks.
+// Removal is a Machine that a plan removes, together with its node and disks.
 type Removal struct {
 	Object cluster.Ref `json:"object"`
-	// Reason is a clause: "the layout no longer has pool infra".
+	// Reason is a clause, such as "the layout no longer has pool infra".
 	Reason string `json:"reason"`
-	// Node is "" for a Machine that has none.
+	// Node is "" for a Machine that has no node.
 	Node string `json:"node,omitempty"`
 }
 
-// Pool describes a pool as it will be.
+// Pool describes a pool as it will be after the plan.
 type Pool struct {
 	Name     string
 	Purpose  v1alpha1.Purpose
 	Selector labels.Set
 	Taints   []corev1.Taint
 	Zones    []string
-	// NodeLabels are what its nodes get, and MachineSets names the sets in After that bring them.
-	NodeLabels  labels.Set
+	// NodeLabels are the labels that the pool's nodes get.
+	NodeLabels labels.Set
+	// MachineSets names the pool's MachineSets in Plan.After.
 	MachineSets []string
-	// Nodes exist. NewNodes are names in After that stand for machines to come.
+	// Nodes exist already. NewNodes exist only in Plan.After, where they stand for machines that are yet to be created.
 	Nodes, NewNodes []string
-	// Components names the instances that run on it.
+	// Components names the component instances that run on the pool.
 	Components []string
 }
 
-// Finding is a finding with its bearing on the plan.
+// Finding is a finding together with its effect on the plan.
 type Finding struct {
 	finding.Finding
-	// Blocks says that the plan must not be carried out.
+	// Blocks is true if the plan must not be carried out.
 	Blocks bool `json:"blocks"`
-	// Risk says that it can be accepted by name, and Accepted that it was.
+	// Risk is true if the user can accept the finding by name, and Accepted if the user has.
 	Risk     bool `json:"risk"`
 	Accepted bool `json:"accepted"`
-	// Existing says that the fault was there before.
+	// Existing is true if the cluster has the problem even without the plan.
 	Existing bool `json:"existing"`
 }
-
-// Phase is a set of steps that may be made together, and the gate that must be passed before the next.
-type Phase struct {
-	Stage Stage
-	// Name is the component instance, say, or "" for the stage's main phase. With Stage, it identifies the phase from one
-	// Plan to the next.
-	Name  string
-	Steps []Step
-	// Gate means something only once there are no Steps.
-	Gate Gate
-	// Lag is how long after the steps the gate may still pass by mistake, because no controller has reacted yet.
-	Lag time.Duration
-	// PutBack says that users are cut off while the gate is stuck, so the move is then to be undone. Fallback has the
-	// steps for that, if the object's record does.
-	PutBack  bool
-	Fallback []Step
-}
-
-// Gate says how far the cluster has come after a phase's steps.
-type Gate struct {
-	State State
-	// Message is a clause: "2 of 3 nodes are Ready".
-	Message string
-	// Fix says what to do if the gate stays like this.
-	Fix string
-}
-
-// State is the state of a Gate.
-type State int
-
-// The states of a gate, from best to worst.
-const (
-	Passed State = iota
-	Waiting
-	// Stuck looks hopeless, but may be a passing moment, as when a pod is unschedulable until a controller catches up.
-	Stuck
-	// Failed will not mend itself.
-	Failed
-)
 
 // Steps returns the steps of all phases.
 func (p *Plan) Steps() []Step {
@@ -142,6 +103,14 @@ func (p *Plan) Next() *Phase {
 		if phase := &p.Phases[i]; len(phase.Steps) > 0 || phase.Gate.State != Passed {
 			return phase
 		}
+	}
+	return nil
+}
+
+// Phase returns the phase with the ID, or nil.
+func (p *Plan) Phase(id PhaseID) *Phase {
+	if i := slices.IndexFunc(p.Phases, func(phase Phase) bool { return phase.PhaseID == id }); i >= 0 {
+		return &p.Phases[i]
 	}
 	return nil
 }

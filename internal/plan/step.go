@@ -46,17 +46,17 @@ type Step struct {
 	Body map[string]any `json:"body"`
 	// Summary says what the step does, without naming the object: "3 replicas of m6i.xlarge in us-east-1a".
 	Summary string `json:"summary"`
-	// Workload owns the pod of an Evict.
+	// Workload is the owner of the pod that an Evict removes.
 	Workload cluster.Ref `json:"workload,omitzero"`
 
 	// Resource is where to send the write.
 	Resource schema.GroupVersionResource `json:"-"`
-	// UID and ResourceVersion are those of the object that the step was worked out from. A Patch or Delete must fail if
-	// the version has moved on, and an Evict if the UID has.
+	// UID and ResourceVersion are those of the object when the step was planned. A Patch or Delete must fail if the
+	// resource version has changed since, and an Evict if the UID has.
 	UID             types.UID `json:"-"`
 	ResourceVersion string    `json:"-"`
 	// Before and After are the object as a Snapshot holds it, for a diff. Each is nil where the object does not exist.
 	Before, After map[string]any `json:"-"`
-	// Held says why the step must wait, as when its pod is the last one of its workload that is Ready.
-	Held string `json:"-"`
+	// WaitReason says why the step must not be written yet, as when its pod is the last Ready one of its workload.
+	WaitReason string `json:"-"`
 }

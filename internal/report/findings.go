@@ -23,9 +23,8 @@ func (p *page) findings(all []plan.Finding, full bool) {
 	}
 	p.heading("Findings")
 	all = slices.Concat(filter.Where(all, func(f plan.Finding) bool { return f.Blocks }), filter.Where(all, func(f plan.Finding) bool { return !f.Blocks }))
-	bearing := func(f plan.Finding) plan.Finding {
-		f.Finding = finding.Finding{Rule: f.Rule, Severity: f.Severity}
-		return f
+	bearing := func(f plan.Finding) [6]any {
+		return [6]any{f.Rule, f.Severity, f.Blocks, f.Risk, f.Accepted, f.Existing}
 	}
 	for _, group := range groupBy(all, bearing) {
 		p.rule(group, full || group[0].Blocks)
@@ -103,7 +102,7 @@ func fixes(same []plan.Finding, full bool) string {
 	var lines []string
 	for _, f := range same {
 		earlier := lines
-		for line := range strings.SplitSeq(f.Fix, "\n") {
+		for line := range strings.SplitSeq(f.Fix.String(), "\n") {
 			if !slices.Contains(earlier, line) {
 				lines = append(lines, line)
 			}

@@ -54,7 +54,7 @@ func emptyPlan(phases ...plan.Phase) *plan.Plan {
 
 // busyPlan has something of everything, and too much of some. The mark goes into each text that a cluster could supply.
 func busyPlan(mark string) *plan.Plan {
-	nodes, clearing := plan.Phase{Stage: plan.StageNodes}, plan.Phase{Stage: plan.StageClear}
+	nodes, clearing := plan.Phase{PhaseID: plan.PhaseID{Stage: plan.StageNodes}}, plan.Phase{PhaseID: plan.PhaseID{Stage: plan.StageClear}}
 	p := emptyPlan()
 	for i := range 6 {
 		nodes.Steps = append(nodes.Steps, plan.Step{
@@ -71,7 +71,7 @@ func busyPlan(mark string) *plan.Plan {
 		p.Forecast = append(p.Forecast, forecast.Result{Workload: workload, Pods: 2, Placed: 2})
 		p.Findings = append(p.Findings, plan.Finding{Existing: true, Finding: finding.Finding{
 			Rule: "agent-shut-out", Severity: finding.Warning, Object: cluster.DaemonSets.Ref(workload.Namespace, "agent"),
-			Message: fmt.Sprint("It misses ", i+2, " nodes.", mark), Fix: "Let it tolerate the taint." + mark,
+			Message: fmt.Sprint("It misses ", i+2, " nodes.", mark), Fix: finding.Advice("Let it tolerate the taint." + mark),
 		}})
 	}
 	p.Phases = []plan.Phase{nodes, clearing}
@@ -87,7 +87,7 @@ func busyPlan(mark string) *plan.Plan {
 	risk := func(rule, name string, accepted bool) plan.Finding {
 		return plan.Finding{Risk: true, Blocks: !accepted, Accepted: accepted, Finding: finding.Finding{
 			Rule: rule, Severity: finding.Error, Object: cluster.Nodes.Ref("", name+mark), Message: "It reboots.",
-			Fix: "Drain it first:\noc adm drain " + name + " --ignore-daemonsets --delete-emptydir-data --timeout=10m --skip-wait-for-delete-timeout=60",
+			Fix: finding.Advice("Drain it first:\noc adm drain " + name + " --ignore-daemonsets --delete-emptydir-data --timeout=10m --skip-wait-for-delete-timeout=60"),
 		}}
 	}
 	p.Findings = append(p.Findings,

@@ -126,8 +126,8 @@ func (p *page) planVerdict(pl *plan.Plan, o PlanOptions) {
 		p.bullet(0, mark, headline.of("Ready:"), plain.of(phrase.Count(steps, "step")+fit(pl.Forecast)+"."), caution.of(removalSentence(pl.Removes, "removes")), caution.of(caveats(pl)))
 	case next != nil:
 		p.bullet(0, markCaution, caution.of("Not finished:"),
-			plain.of(sentence(fmt.Sprintf("no step is left, but at %s, %s", phaseName(next.Stage, next.Name), next.Gate.Message))))
-		p.advice(2, "", next.Gate.Fix)
+			plain.of(sentence(fmt.Sprintf("no step is left, but at %s, %s", phaseName(next.Stage, next.Title()), next.Gate.Message))))
+		p.advice(2, "", next.Gate.Fix.String())
 	case len(pl.Deferred) > 0:
 		p.bullet(0, mark, headline.of("Nothing to do in this run:"), plain.of(phrase.Count(len(pl.Deferred), "step")+" left for later"+doubt+"."))
 	case o.Revert:

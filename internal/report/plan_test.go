@@ -33,7 +33,7 @@ func TestFullPlanNamesEverything(t *testing.T) {
 func TestVerdict(t *testing.T) {
 	step := plan.Step{Stage: plan.StageNodes, Action: plan.Delete, Object: cluster.Nodes.Ref("", "a")}
 	with := func(change func(*plan.Plan)) *plan.Plan {
-		p := emptyPlan(plan.Phase{Stage: plan.StageNodes, Name: "infra", Steps: []plan.Step{step}})
+		p := emptyPlan(plan.Phase{PhaseID: plan.PhaseID{Stage: plan.StageNodes, Target: "infra"}, Steps: []plan.Step{step}})
 		change(p)
 		return p
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/openshift3"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 )
 
 // shownFindings is how many findings of one rule are open at first.
@@ -24,7 +25,7 @@ type findingGroup struct {
 // groupFindings takes an audit's findings too, as those of a plan on which they have no bearing.
 func groupFindings(findings []plan.Finding) []findingGroup {
 	summaries := map[string]string{}
-	for _, rule := range slices.Concat(audit.Rules(), plan.Rules(), openshift3.Rules()) {
+	for _, rule := range slices.Concat(audit.Rules(), planner.Rules(), openshift3.Rules()) {
 		summaries[rule.Name] = rule.Summary
 	}
 	findings = slices.Clone(findings)

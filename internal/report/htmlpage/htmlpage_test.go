@@ -18,6 +18,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/fleet/fleettest"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -65,7 +66,7 @@ func pagesNaming(t testing.TB, text string) map[string]string {
 		Before: s, After: s, Notes: []string{text},
 		Phases:    []plan.Phase{{Steps: []plan.Step{{Stage: plan.StageClear, Action: plan.Evict, Object: ref, Summary: text}}}},
 		Forecast:  []forecast.Result{{Workload: ref, Pods: 1, Reasons: []forecast.Reason{{Message: text}}}},
-		Findings:  []plan.Finding{{Finding: audit.AppOnInfra.On(ref, text, text+"\noc "+text), Blocks: true}},
+		Findings:  []plan.Finding{{Finding: audit.AppOnInfra.On(ref, text, finding.Advice(text+"\noc "+text)), Blocks: true}},
 		Unchecked: []finding.Unchecked{{Rule: audit.Undersized.Name, Reason: text}},
 	}
 	return map[string]string{"audit": auditPage(t, s), "fleet": fleetPage(t, s, text), "plan": render(t, Plan, p)}
@@ -125,7 +126,7 @@ func TestFleetPage(t *testing.T) {
 
 func TestPlanPage(t *testing.T) {
 	s := fleettest.Sample(t)
-	p, err := plan.Make(s, plan.Options{})
+	p, err := planner.Make(s, planner.Options{})
 	must(t, err)
 	page := render(t, Plan, p)
 	says(t, page, "Ready to apply", "New nodes 3", "Nodes afterwards", "Infra 3 nodes", "new exempt",

@@ -68,7 +68,7 @@ func stages(phases []plan.Phase, later bool) []stageView {
 	for _, phase := range phases {
 		component := ""
 		if phase.Stage == plan.StageAgents || phase.Stage == plan.StageComponents {
-			component = phase.Name
+			component = phase.Title()
 		}
 		for _, step := range phase.Steps {
 			steps = append(steps, stepView{step, component})

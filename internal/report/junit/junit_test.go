@@ -32,8 +32,8 @@ func example() *fleet.Audit {
 	a := &fleet.Audit{}
 	a.Cluster = overview.Identity{ID: "id-1", Name: "east", Version: "4.20.1", Platform: "AWS", CapturedAt: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
 	a.Findings = []finding.Finding{
-		audit.AppOnInfra.On(cluster.Deployments.Ref("shop", "cart"), "It runs on an infra node.", "oc delete pod -n shop cart-1"),
-		audit.SingleZone.On(cluster.Nodes.Ref("", "a"), "All are in one zone.", ""),
+		audit.AppOnInfra.On(cluster.Deployments.Ref("shop", "cart"), "It runs on an infra node.", finding.Advice("oc delete pod -n shop cart-1")),
+		audit.SingleZone.On(cluster.Nodes.Ref("", "a"), "All are in one zone.", finding.Advice("")),
 	}
 	a.Unchecked = []finding.Unchecked{{Rule: audit.AppOnInfra.Name, Reason: "pods are unseen"}, {Rule: audit.Undersized.Name, Reason: "pods are unseen"}}
 	return a

@@ -1,0 +1,65 @@
+package finding
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/infranodes/oc-infra/internal/phrase"
+)
+
+// Fix says what to do about a finding, in sentences and commands that are shown in order. In JSON it is one string.
+type Fix []FixLine
+
+// FixLine holds either text or a command.
+type FixLine struct {
+	Text string
+	// Command is an argv, such as {"oc", "uncordon", "worker-1"}. It is quoted only when it is shown.
+	Command []string
+}
+
+// Advice returns a Fix that consists of text. It is empty if the text is.
+func Advice(text string) Fix {
+	if text == "" {
+		return nil
+	}
+	return Fix{{Text: text}}
+}
+
+// Advicef is Advice with a format.
+func Advicef(format string, args ...any) Fix { return Advice(fmt.Sprintf(format, args...)) }
+
+// Command returns a Fix that consists of one command.
+func Command(argv ...string) Fix { return Fix{{Command: argv}} }
+
+// Run returns f followed by a command.
+func (f Fix) Run(argv ...string) Fix { return f.Then(Command(argv...)) }
+
+// Then returns f followed by another Fix.
+func (f Fix) Then(next Fix) Fix { return slices.Concat(f, next) }
+
+// String returns the text, or the command as it is typed into a POSIX shell.
+func (l FixLine) String() string {
+	if l.Command != nil {
+		return phrase.Command(l.Command...)
+	}
+	return l.Text
+}
+
+// String returns the lines of the Fix, separated by newlines.
+func (f Fix) String() string {
+	lines := make([]string, len(f))
+	for i, line := range f {
+		lines[i] = line.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (f Fix) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler. Commands are read back as text.
+func (f *Fix) UnmarshalText(text []byte) error {
+	*f = Advice(string(text))
+	return nil
+}
