@@ -63,7 +63,7 @@ func agentShutOut(c *check) {
 		var taints []corev1.Taint
 		var barred, deselected []*corev1.Node
 		for _, n := range c.infra {
-			selected, untolerated := forecast.Runs(c.Snapshot, ds, n)
+			selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
 			if selected && len(untolerated) > 0 {
 				barred, taints = append(barred, n), filter.AppendNew(taints, lasting(untolerated)...)
 			} else if !selected && cluster.Selects(&ds.Spec.Template.Spec, n) && c.takesDefaultSelector(ds.Namespace) {

@@ -229,7 +229,7 @@ func (c *check) withoutSpareRoom() []string {
 		sim.RemoveNode(n.Name)
 		var homeless []string
 		for _, r := range sim.Evict(pods...) {
-			if slices.ContainsFunc(r.Reasons, func(reason forecast.Reason) bool { return reason.Cause == forecast.Room }) {
+			if slices.ContainsFunc(r.Reasons, func(reason forecast.Reason) bool { return reason.Cause == forecast.Resources }) {
 				homeless = append(homeless, r.Workload.String())
 			}
 		}

@@ -58,7 +58,7 @@ func (c *check) checkDriver(workload cluster.Ref, driver string, nodes []*corev1
 	}
 	missing := filter.Where(nodes, func(n *corev1.Node) bool {
 		return !slices.ContainsFunc(plugins, func(ds *appsv1.DaemonSet) bool {
-			selected, untolerated := forecast.Runs(c.Snapshot, ds, n)
+			selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
 			return selected && len(untolerated) == 0
 		})
 	})
@@ -66,7 +66,7 @@ func (c *check) checkDriver(workload cluster.Ref, driver string, nodes []*corev1
 		return
 	}
 	for _, ds := range plugins {
-		if selected, untolerated := forecast.Runs(c.Snapshot, ds, missing[0]); selected {
+		if selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, missing[0]); selected {
 			fault(missing, fmt.Sprintf("runs as %s, which does not tolerate %s", cluster.RefOf(ds), phrase.Taints(untolerated)), c.tolerate(ds, untolerated))
 			return
 		}

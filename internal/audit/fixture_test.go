@@ -71,7 +71,7 @@ var sound = sync.OnceValue(func() *cluster.Snapshot {
 		model := machineset.ModelNode(s, s.MachineSet("shop-7kq2m-worker-us-east-1"+strings.TrimPrefix(name, "infra-")), name)
 		model.Node.Labels[cluster.InfraRole], model.Node.Spec.Taints = "", infraTarget.Taints
 		size(model.Node, "8", "31Gi")
-		sim.AddNode(forecast.NewNode{Node: model.Node, CSINode: model.CSINode, Like: model.Like})
+		sim.AddNode(forecast.NewNode{Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode})
 	}
 	for _, in := range component.Instances(s, nil) {
 		move := must(in.MoveTo(infraTarget))

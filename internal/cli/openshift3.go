@@ -35,21 +35,21 @@ func (a *app) readFiles(cmd *cobra.Command, paths []string, kinds []cluster.Kind
 			return dump.Read(cmd.Context(), []string{stdio}, kinds, dump.WithStdin(buffered), dump.WithProgress(progress))
 		})
 	}
-	first := slices.IndexFunc(paths, inventory.Is)
+	first := slices.IndexFunc(paths, inventory.IsInventory)
 	if first < 0 {
 		return dump.Read(cmd.Context(), paths, kinds, dump.WithStdin(a.In), dump.WithProgress(progress))
 	}
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil && path != stdio {
 			return nil, fileError(err)
-		} else if !inventory.Is(path) {
+		} else if !inventory.IsInventory(path) {
 			return nil, usagef("--from cannot join the inventory %s with %s, which is not an inventory file", paths[first], path)
 		}
 	}
 	return snapshotOf(inventory.Read(paths...))
 }
 
-func hasInventory(paths []string) bool { return slices.ContainsFunc(paths, inventory.Is) }
+func hasInventory(paths []string) bool { return slices.ContainsFunc(paths, inventory.IsInventory) }
 
 func isStream(path string) bool {
 	info, err := os.Stat(path)

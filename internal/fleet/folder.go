@@ -44,7 +44,7 @@ func Folder(dir string, kinds []cluster.Kind) ([]Source, error) {
 
 // read goes through the files again if they record a layout that names kinds of its own.
 func read(ctx context.Context, path string, kinds []cluster.Kind) (*cluster.Snapshot, error) {
-	if inventory.Is(path) {
+	if inventory.IsInventory(path) {
 		inv, err := inventory.Read(path)
 		if err != nil {
 			return nil, err

@@ -71,7 +71,7 @@ func BenchmarkPlan(b *testing.B) {
 	for b.Loop() {
 		sim := forecast.New(s)
 		for _, name := range []string{"a-infra", "b-infra", "c-infra"} {
-			sim.AddNode(forecast.NewNode{Node: node(name, infra, sized("cpu=8,memory=32Gi,pods=250")), Like: "a0"})
+			sim.AddNode(forecast.NewNode{Node: node(name, infra, sized("cpu=8,memory=32Gi,pods=250")), TemplateNode: "a0"})
 		}
 		results := sim.Evict(strays...)
 		for _, w := range components {

@@ -13,8 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Runs reports whether a DaemonSet selects a node, and which of the node's taints keep it off. Passing taints are ignored.
-func Runs(s *cluster.Snapshot, ds *appsv1.DaemonSet, n *corev1.Node) (selected bool, untolerated []corev1.Taint) {
+// MatchDaemonSet reports whether a DaemonSet selects a node, and which of the node's taints keep it off. Passing taints are ignored.
+func MatchDaemonSet(s *cluster.Snapshot, ds *appsv1.DaemonSet, n *corev1.Node) (selected bool, untolerated []corev1.Taint) {
 	// Only the fields that decide: this is called for every DaemonSet and node.
 	spec := &ds.Spec.Template.Spec
 	obj := &corev1.Pod{Spec: corev1.PodSpec{NodeName: spec.NodeName, NodeSelector: spec.NodeSelector, Affinity: spec.Affinity}}
@@ -68,7 +68,7 @@ func (sim *Simulation) syncDaemonSet(ds *appsv1.DaemonSet, nodes []*node) Result
 	model, refusal := sim.daemonPod(ds)
 	var unmeasured []*node
 	for _, n := range nodes {
-		selected, untolerated := Runs(sim.objects, ds, n.Node)
+		selected, untolerated := MatchDaemonSet(sim.objects, ds, n.Node)
 		running := n.daemons(ds)
 		if !selected || slices.ContainsFunc(untolerated, isNoExecute) {
 			removeAll(running)
@@ -123,7 +123,7 @@ func (sim *Simulation) retireDaemons(before *cluster.Snapshot, ds *appsv1.Daemon
 		return
 	}
 	for _, n := range sim.nodes {
-		if _, untolerated := Runs(sim.objects, ds, n.Node); len(untolerated) == 0 {
+		if _, untolerated := MatchDaemonSet(sim.objects, ds, n.Node); len(untolerated) == 0 {
 			removeAll(n.daemons(ds))
 		}
 	}

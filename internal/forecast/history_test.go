@@ -23,7 +23,7 @@ func TestEarlierCallsArePlayedAgain(t *testing.T) {
 	})
 	t.Run("and leave no node empty", func(t *testing.T) {
 		check(t, afterSpread(t).Roll(workload(deployment("large", 1, requesting("cpu=4")))), "large 0/1",
-			"Room: a pod needs 4 of cpu, and a1 and a2 have at most 2 free => add a node or use larger ones, or lower its requests")
+			"Resources: a pod needs 4 of cpu, and a1 and a2 have at most 2 free => add a node or use larger ones, or lower its requests")
 	})
 	t.Run("not once a node has changed", func(t *testing.T) {
 		sim := afterSpread(t)

@@ -14,7 +14,7 @@ var scenarios = flag.Uint64("scenarios", 1000, "how many random scenarios to che
 func start(s scenario.Scenario) *Simulation {
 	sim := New(s.Snapshot())
 	for _, n := range s.NewNodes {
-		sim.AddNode(NewNode{Node: n.Node, Like: n.Like})
+		sim.AddNode(NewNode{Node: n.Node, TemplateNode: n.TemplateNode})
 	}
 	return sim
 }

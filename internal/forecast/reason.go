@@ -139,7 +139,7 @@ func (sim *Simulation) roomReason(p *pod, nodes []*node) Reason {
 		shortages = append(shortages, fmt.Sprintf("a pod needs %s of %s, and %s %s %s free",
 			formatAmount(r, wanted), sim.resources[r], has, agree(len(short), "only", "at most"), formatAmount(r, max(0, most))))
 	}
-	return Reason{Cause: Room, Message: strings.Join(shortages, "; "), Fix: "add a node or use larger ones, or lower its requests"}
+	return Reason{Cause: Resources, Message: strings.Join(shortages, "; "), Fix: "add a node or use larger ones, or lower its requests"}
 }
 
 func spreadReason(v *view, i int, nodes []*node) Reason {

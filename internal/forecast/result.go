@@ -56,7 +56,7 @@ const (
 	Spread       Cause = "Spread"
 	HostPort     Cause = "HostPort"
 	Volume       Cause = "Volume"
-	Room         Cause = "Room"
+	Resources    Cause = "Resources"
 	// Unavailable means that nodes are cordoned, not Ready or under pressure.
 	Unavailable Cause = "Unavailable"
 	// Admission means that the API server refuses to create the pods.

@@ -68,7 +68,7 @@ func TestRollouts(t *testing.T) {
 		},
 		{
 			name: "a DaemonSet finds a node full", have: objects{node("a1"), node("a2"), pod("db", "a2", requesting("cpu=4"))}, roll: daemonSet("agent", requesting("cpu=100m")),
-			want: lines("agent 1/2 a1", "Room: a pod needs 100m of cpu, and a2 has only 0 free => add a node or use larger ones, or lower its requests"),
+			want: lines("agent 1/2 a1", "Resources: a pod needs 100m of cpu, and a2 has only 0 free => add a node or use larger ones, or lower its requests"),
 		},
 	})
 }
@@ -96,7 +96,7 @@ func TestUncertainty(t *testing.T) {
 	t.Run("two that need the same place cannot both have it", func(t *testing.T) {
 		check(t, forecast.New(snapshot(objects{node("a1")})).Roll(small, large),
 			"small 2/2 a1 a1, uncertain", dependsOnScheduler,
-			"large 0/1", "Room: a pod needs 4 of cpu, and a1 has only 0 free => add a node or use larger ones, or lower its requests",
+			"large 0/1", "Resources: a pod needs 4 of cpu, and a1 has only 0 free => add a node or use larger ones, or lower its requests",
 			"it competes with other pods for the same places, so one of those may stay Pending instead")
 	})
 	t.Run("order settles it when the large one goes first", func(t *testing.T) {
@@ -124,7 +124,7 @@ func TestEvict(t *testing.T) {
 		{"a daemon returns to its node", objects{daemonSet("agent", anywhere), ownedBy(cluster.DaemonSets, "agent", pod("agent-x", "a1"))}, lines("agent 1/1 a1")},
 		{"bare and static pods get no replacement", objects{pod("bare", "a1"), static}, nil},
 		{"requests from admission count", defaulted, lines("web 0/1",
-			"Room: a pod needs 5 of cpu, and a2 has only 4 free => add a node or use larger ones, or lower its requests")},
+			"Resources: a pod needs 5 of cpu, and a2 has only 4 free => add a node or use larger ones, or lower its requests")},
 		{"a local volume holds its pod", append(volumes(hostname, "a1"), running(database(1), "a1")...), lines("db 0/1",
 			"Taint: it does not tolerate the taint node-role.kubernetes.io/infra=reserved:NoSchedule on a1; a volume ties db-0 to node a1 => add a toleration, or give it a node without the taint")},
 	} {

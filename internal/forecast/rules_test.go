@@ -212,19 +212,19 @@ func TestRoom(t *testing.T) {
 		{name: "an exact fit", have: objects{node("a1")}, roll: deployment("web", 2, requesting("cpu=2,memory=8Gi")), want: lines("web 2/2 a1 a1")},
 		{
 			name: "short of two resources", have: objects{node("a1"), pod("db", "a1", requesting("cpu=3500m,memory=15Gi"))}, roll: deployment("web", 1, requesting("cpu=1,memory=2Gi")),
-			want: lines("web 0/1", "Room: a pod needs 1 of cpu, and a1 has only 500m free; a pod needs 2Gi of memory, and a1 has only 1Gi free"+fix),
+			want: lines("web 0/1", "Resources: a pod needs 1 of cpu, and a1 has only 500m free; a pod needs 2Gi of memory, and a1 has only 1Gi free"+fix),
 		},
 		{
 			name: "a limit stands for a missing request", have: objects{node("a1"), node("a2")},
 			roll: deployment("web", 1, func(s *corev1.PodSpec) { s.Containers[0].Resources.Limits = resources("memory=17Gi") }),
-			want: lines("web 0/1", "Room: a pod needs 17Gi of memory, and a1 and a2 have at most 16Gi free"+fix),
+			want: lines("web 0/1", "Resources: a pod needs 17Gi of memory, and a1 and a2 have at most 16Gi free"+fix),
 		},
 		{
 			name: "containers and overhead add up", have: objects{node("a1")},
 			roll: deployment("web", 1, requesting("cpu=2"), func(s *corev1.PodSpec) {
 				s.Containers, s.Overhead = append(s.Containers, s.Containers[0]), resources("cpu=1")
 			}),
-			want: lines("web 0/1", "Room: a pod needs 5 of cpu, and a1 has only 4 free"+fix),
+			want: lines("web 0/1", "Resources: a pod needs 5 of cpu, and a1 has only 4 free"+fix),
 		},
 		{
 			name: "an init container does not", have: objects{node("a1")},
@@ -232,11 +232,11 @@ func TestRoom(t *testing.T) {
 		},
 		{
 			name: "an extended resource", have: objects{node("a1")}, roll: deployment("web", 1, requesting("example.com/gpu=1")),
-			want: lines("web 0/1", "Room: a pod needs 1 of example.com/gpu, and a1 has only 0 free"+fix),
+			want: lines("web 0/1", "Resources: a pod needs 1 of example.com/gpu, and a1 has only 0 free"+fix),
 		},
 		{
 			name: "the limit on pods", have: objects{node("a1", sized("pods=1"))}, roll: deployment("web", 2),
-			want: lines("web 1/2 a1", "Room: a1 has reached the limit on pods"+fix),
+			want: lines("web 1/2 a1", "Resources: a1 has reached the limit on pods"+fix),
 		},
 		{name: "finished and terminating pods take none", have: objects{node("a1"), finished, leaving}, roll: deployment("web", 1, requesting("cpu=4")), want: lines("web 1/1 a1")},
 		{

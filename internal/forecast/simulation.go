@@ -47,7 +47,7 @@ type NewNode struct {
 	// CSINode may be nil.
 	CSINode *storagev1.CSINode
 	// Like names a sibling whose static pods and CSI topology labels the node inherits. It may be "".
-	Like string
+	TemplateNode string
 	// SizeUnknown leaves room unchecked. Results that use the node are Uncertain, and say why.
 	SizeUnknown bool
 }
@@ -74,7 +74,7 @@ func (sim *Simulation) AddNode(n NewNode) {
 	obj.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
 	// The kubelet sets this label, and anti-affinity by host would pass unchecked without it.
 	metav1.SetMetaDataLabel(&obj.ObjectMeta, corev1.LabelHostname, obj.Name)
-	sibling := sim.nodeByName[n.Like]
+	sibling := sim.nodeByName[n.TemplateNode]
 	if sibling != nil {
 		sim.inheritTopology(obj, n.CSINode, sibling)
 	}

@@ -33,10 +33,10 @@ func TestNewNodeBearsItsOverhead(t *testing.T) {
 		daemonSet("gpu", anywhere, selecting("gpu=true"), requesting("cpu=1")),
 		ownedBy(cluster.DaemonSets, "unseen", pod("unseen-x", "a1", anywhere, requesting("cpu=400m"))),
 	}))
-	sim.AddNode(forecast.NewNode{Node: node("a2", infra), Like: "a1"})
+	sim.AddNode(forecast.NewNode{Node: node("a2", infra), TemplateNode: "a1"})
 	checkPodsOn(t, sim, "a2", "network-a2", "proxy-a2", "unseen-a2")
 	check(t, sim.Roll(workload(deployment("web", 1, onInfra, requesting("cpu=3")))),
-		"web 0/1", "Room: a pod needs 3 of cpu, and a2 has only 2500m free => add a node or use larger ones, or lower its requests")
+		"web 0/1", "Resources: a pod needs 3 of cpu, and a2 has only 2500m free => add a node or use larger ones, or lower its requests")
 }
 
 func TestNewNodeInheritsCSITopology(t *testing.T) {
@@ -44,8 +44,8 @@ func TestNewNodeInheritsCSITopology(t *testing.T) {
 	sim := forecast.New(snapshot(append(volumes(driverZone, "a", "b"),
 		node("a1", labelled(driverZone+"=a,"+driverNode+"=a1")),
 		csiNode("a1", storagev1.CSINodeDriver{Name: driver, TopologyKeys: []string{driverZone, driverNode}}))))
-	sim.AddNode(forecast.NewNode{Node: node("a2", infra), Like: "a1"})
-	sim.AddNode(forecast.NewNode{Node: node("b2", infra), Like: "a1"})
+	sim.AddNode(forecast.NewNode{Node: node("a2", infra), TemplateNode: "a1"})
+	sim.AddNode(forecast.NewNode{Node: node("b2", infra), TemplateNode: "a1"})
 	check(t, sim.Roll(workload(database(2, onInfra))), "db 2/2 a2 b2")
 	if got := sim.Snapshot().Node("b2").Labels[driverNode]; got != "b2" {
 		t.Errorf("a label that names the sibling became %q, want b2", got)
@@ -88,10 +88,10 @@ func TestDaemonsFollowUpdates(t *testing.T) {
 func TestRuns(t *testing.T) {
 	s := snapshot(nil)
 	n := node("a1", infra, tainted(corev1.TaintNodeDiskPressure, corev1.TaintEffectNoSchedule))
-	if selected, taints := forecast.Runs(s, daemonSet("agent"), n); !selected || !slices.Equal(taints, n.Spec.Taints[:1]) {
+	if selected, taints := forecast.MatchDaemonSet(s, daemonSet("agent"), n); !selected || !slices.Equal(taints, n.Spec.Taints[:1]) {
 		t.Errorf("got %t and %v, want it selected and kept off by the infra taint alone", selected, taints)
 	}
-	if selected, _ := forecast.Runs(s, daemonSet("agent", selecting("gpu=true")), n); selected {
+	if selected, _ := forecast.MatchDaemonSet(s, daemonSet("agent", selecting("gpu=true")), n); selected {
 		t.Error("selected a node without its label")
 	}
 }

@@ -84,7 +84,7 @@ func (w *wanted) addCreatedSet(set *machinev1.MachineSet) error {
 	provider, _ := value.(map[string]any)
 	dropBlanks(provider)
 	addStoredBlanks(provider)
-	if masked := machineset.Masked(set); len(masked) > 0 {
+	if masked := machineset.MaskedFields(set); len(masked) > 0 {
 		w.out.warn("MachineSet %s cannot bring up a machine as written: the input masks %s in its providerSpec. Render from the cluster itself.",
 			set.Name, phrase.List(slices.Sorted(slices.Values(masked))))
 	}

@@ -86,7 +86,7 @@ func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
 		case v.HostPath != nil && holdsFiles(v.HostPath):
 			d.Items = append(d.Items, Item{Kind: HostPath, Name: v.Name})
 		case v.PersistentVolumeClaim != nil:
-			pv, unseen := BoundTo(s, namespace, v.PersistentVolumeClaim.ClaimName)
+			pv, unseen := VolumeOfClaim(s, namespace, v.PersistentVolumeClaim.ClaimName)
 			if pv != nil && isUnpinnedHostPath(pv) {
 				d.Items = append(d.Items, Item{Kind: HostPathVolume, Name: pv.Name})
 			}
@@ -137,7 +137,7 @@ func OSDs(s *cluster.Snapshot, n *corev1.Node) Data {
 }
 
 // BoundTo returns the PersistentVolume of a claim. If it returns none, unseen says why there may be one all the same.
-func BoundTo(s *cluster.Snapshot, namespace, claim string) (pv *corev1.PersistentVolume, unseen string) {
+func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.PersistentVolume, unseen string) {
 	if pvc := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, namespace, claim); pvc != nil {
 		if pv = cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", pvc.Spec.VolumeName); pv != nil || pvc.Spec.VolumeName == "" {
 			return pv, ""

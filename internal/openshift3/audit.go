@@ -148,7 +148,7 @@ func placementUnschedulable(k *check) {
 			continue
 		}
 		wanted, _ := strconv.Atoi(comp.replicas.text())
-		if inventory.Opaque(comp.replicas.Value) {
+		if inventory.IsUnresolved(comp.replicas.Value) {
 			k.skip(comp.replicas.hidden())
 		}
 		var faults []string

@@ -129,7 +129,7 @@ func (c *Cluster) readRouters() {
 		fields, ok := entry.(map[string]any)
 		if !ok {
 			unread := selector{from: routers, unknown: routers.String() + " is not a list of dictionaries", malformed: true}
-			if inventory.Opaque(entry) {
+			if inventory.IsUnresolved(entry) {
 				unread.unknown, unread.malformed = routers.hidden(), false
 			}
 			add(routerName, part{selector: unread}, variable{})
@@ -137,7 +137,7 @@ func (c *Cluster) readRouters() {
 		}
 		field := func(key string) variable {
 			value, defined := fields[key]
-			return variable{inventory.Var{Value: value, Place: routers.Place}, "the " + key + " in " + routersVar, defined}
+			return variable{inventory.Var{Value: value, Position: routers.Position}, "the " + key + " in " + routersVar, defined}
 		}
 		add(routerName+"/"+cmp.Or(field("name").text(), "unnamed"), part{selector: field("selector").selector(pairs, selector{})}, field("replicas"))
 	}

@@ -91,7 +91,7 @@ func (d *draft) ownLabels(h *host) (map[string]any, bool) {
 	value := d.variableOf(h.Name, labelsVar).Value
 	entries, ok := value.(map[string]any)
 	if !ok {
-		return map[string]any{}, !inventory.Opaque(value)
+		return map[string]any{}, !inventory.IsUnresolved(value)
 	}
 	return maps.Clone(entries), printable(value)
 }

@@ -71,7 +71,7 @@ func (c *Cluster) readGroups() nodeGroups {
 	switch {
 	case !gs.from.defined:
 		gs.list = defaultGroups()
-	case !isList && inventory.Opaque(gs.from.Value):
+	case !isList && inventory.IsUnresolved(gs.from.Value):
 		gs.incomplete = true
 	case !isList:
 		gs.faults = append(gs.faults, "it is not a list")
@@ -80,7 +80,7 @@ func (c *Cluster) readGroups() nodeGroups {
 		fields, _ := entry.(map[string]any)
 		g := nodeGroup{name: variable{Var: inventory.Var{Value: fields["name"]}}.text(), entry: entry}
 		switch {
-		case inventory.Opaque(fields["name"]), fields == nil && inventory.Opaque(entry):
+		case inventory.IsUnresolved(fields["name"]), fields == nil && inventory.IsUnresolved(entry):
 			gs.incomplete = true
 			continue
 		case g.name == "":
@@ -90,12 +90,12 @@ func (c *Cluster) readGroups() nodeGroups {
 			gs.faults = append(gs.faults, "it defines "+g.name+" twice")
 		}
 		list, isList := fields["labels"].([]any)
-		if g.vague = !isList && inventory.Opaque(fields["labels"]); !isList && !g.vague && fields["labels"] != nil {
+		if g.vague = !isList && inventory.IsUnresolved(fields["labels"]); !isList && !g.vague && fields["labels"] != nil {
 			gs.faults = append(gs.faults, "the labels of "+g.name+" are not a list")
 		}
 		for _, label := range list {
-			text, _ := inventory.Text(label)
-			g.labels, g.vague = append(g.labels, text), g.vague || text == "" && inventory.Opaque(label)
+			text, _ := inventory.FormatScalar(label)
+			g.labels, g.vague = append(g.labels, text), g.vague || text == "" && inventory.IsUnresolved(label)
 		}
 		gs.list = append(gs.list, g)
 	}
@@ -112,7 +112,7 @@ func (gs nodeGroups) named(name string) *nodeGroup {
 // label gives a host the labels of the group that a variable names.
 func (gs nodeGroups) label(h *host, name variable) {
 	switch g := gs.named(name.text()); {
-	case inventory.Opaque(name.Value):
+	case inventory.IsUnresolved(name.Value):
 		h.allVague, h.unknown = true, name.hidden()
 	case g != nil:
 		gs.apply(*g, h)
@@ -127,7 +127,7 @@ func (gs nodeGroups) apply(g nodeGroup, h *host) {
 	}
 	for _, label := range g.labels {
 		key, value, _ := strings.Cut(label, "=")
-		h.setLabel(key, value, inventory.Opaque(value), gs.from)
+		h.setLabel(key, value, inventory.IsUnresolved(value), gs.from)
 	}
 }
 

@@ -76,10 +76,10 @@ func (c *Cluster) label(h *host, alone bool) {
 	switch entries, ok := v.Value.(map[string]any); {
 	case ok:
 		for key, value := range entries {
-			text, _ := inventory.Text(value)
-			h.setLabel(key, text, inventory.Opaque(value), v)
+			text, _ := inventory.FormatScalar(value)
+			h.setLabel(key, text, inventory.IsUnresolved(value), v)
 		}
-	case inventory.Opaque(v.Value):
+	case inventory.IsUnresolved(v.Value):
 		h.allVague, h.unknown = true, v.hidden()
 	}
 	if c.release < roleRelease {
@@ -99,7 +99,7 @@ func (c *Cluster) label(h *host, alone bool) {
 
 func (h *host) setLabel(key, value string, hidden bool, from variable) {
 	switch {
-	case inventory.Opaque(key):
+	case inventory.IsUnresolved(key):
 		h.allVague, h.unknown = true, from.hidden()
 	case hidden:
 		h.vague.Insert(key)

@@ -49,7 +49,7 @@ func nodeGroupInvalid(k *check) {
 		fix := k.groupFix(h)
 		switch v := k.variableOf(h.Name, groupNameVar); {
 		case !h.member:
-		case inventory.Opaque(v.Value):
+		case inventory.IsUnresolved(v.Value):
 			k.skip(v.hidden())
 		case v.text() == "":
 			k.report(h.ref(), "It has no "+groupNameVar+", so the installer stops.", fix)
@@ -121,7 +121,7 @@ func wrongNodeScheme(k *check) {
 			harmless = group.defined && (k.release == groupRelease || k.releaseUnknown != "")
 		case k.usesGroups():
 			continue
-		case labels.Value != nil && !isDictionary && labels.Value != "" && !inventory.Opaque(labels.Value):
+		case labels.Value != nil && !isDictionary && labels.Value != "" && !inventory.IsUnresolved(labels.Value):
 			message = labels.String() + " is not a dictionary, so the host gets no labels from it."
 			fix = `Write it as ` + labelsVar + `="{'region': 'infra'}".`
 		case group.defined:

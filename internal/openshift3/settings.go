@@ -54,7 +54,7 @@ type variable struct {
 
 func (c *Cluster) variableOf(host, name string) variable {
 	v, defined := c.inv.Var(host, name)
-	v.Value = inventory.Structured(v.Value)
+	v.Value = inventory.ParseCollection(v.Value)
 	return variable{v, name, defined}
 }
 
@@ -72,7 +72,7 @@ func (v variable) String() string {
 	if v.File == "" {
 		return v.name
 	}
-	return fmt.Sprintf("%s (%s)", v.name, v.Place)
+	return fmt.Sprintf("%s (%s)", v.name, v.Position)
 }
 
 // hidden says why the variable's value is not known. It never quotes a template, which may hold a password.
@@ -80,7 +80,7 @@ func (v variable) hidden() string { return v.String() + " is a Jinja template or
 
 // text returns a scalar that is known, or "".
 func (v variable) text() string {
-	if text, ok := inventory.Text(v.Value); ok && v.Value != nil && !inventory.Opaque(text) {
+	if text, ok := inventory.FormatScalar(v.Value); ok && v.Value != nil && !inventory.IsUnresolved(text) {
 		return text
 	}
 	return ""
@@ -91,7 +91,7 @@ func (v variable) truth(byDefault bool) answer {
 	switch {
 	case !v.defined:
 		return sure(byDefault)
-	case inventory.Opaque(v.Value):
+	case inventory.IsUnresolved(v.Value):
 		return maybe
 	}
 	return sure(slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(v.text())))
@@ -112,7 +112,7 @@ func (c *Cluster) readRelease(nodes []string) {
 				c.warnings = append(c.warnings, v.String()+" is taken for 3.10, but Ansible reads it as the number 3.1: write v3.10")
 			}
 			return
-		} else if inventory.Opaque(v.Value) {
+		} else if inventory.IsUnresolved(v.Value) {
 			c.releaseUnknown = v.hidden()
 		} else if v.defined {
 			c.releaseUnknown = v.String() + " names no release of OpenShift 3"
@@ -166,7 +166,7 @@ func (v variable) selector(want syntax, byDefault selector) selector {
 	entries, isDictionary := v.Value.(map[string]any)
 	var err error
 	switch {
-	case inventory.Opaque(v.Value):
+	case inventory.IsUnresolved(v.Value):
 		s.unknown = v.hidden()
 	case v.Value == nil, isText && text == "":
 	case isText && want == pairs:
@@ -174,7 +174,7 @@ func (v variable) selector(want syntax, byDefault selector) selector {
 		s.malformed = err != nil
 	case isDictionary && want == dictionary:
 		for key, value := range entries {
-			s.Set[key], _ = inventory.Text(value)
+			s.Set[key], _ = inventory.FormatScalar(value)
 		}
 	default:
 		s.malformed = true

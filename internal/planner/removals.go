@@ -36,7 +36,7 @@ func (b *builder) listRemovals() {
 }
 
 func replacedReason(p *pool.Pool) string {
-	if size := machineset.Describe(p.Machines.Size); size != "" {
+	if size := machineset.DescribeSize(p.Machines.Size); size != "" {
 		return fmt.Sprintf("a new machine of %s replaces it in pool %s", size, p.Name)
 	}
 	return "a new machine replaces it in pool " + p.Name

@@ -142,7 +142,7 @@ func (m *maker) model(p *pool.Pool, set string) machineset.Model {
 	if model.SizeUnknown {
 		model.Node.Status.Capacity = nil // It is only the sibling's, and the audit would judge it.
 		m.raise(machineSizeUnknown.On(cluster.Ref{Kind: "Pool", Name: p.Name}, fmt.Sprintf("The CPUs and memory of %s are not known, so the forecast could not check that the pods have room on the new machines.",
-			cmp.Or(machineset.Describe(machineset.SizeOf(m.sets[set])), "its machines")), finding.Advice(
+			cmp.Or(machineset.DescribeSize(machineset.SizeOf(m.sets[set])), "its machines")), finding.Advice(
 
 			"Check the size against your provider's list. `oc infra apply --until nodes` creates the machines and moves nothing, and the next plan uses their real size.")))
 	}
@@ -151,7 +151,7 @@ func (m *maker) model(p *pool.Pool, set string) machineset.Model {
 }
 
 func (m *maker) addNode(model machineset.Model) {
-	m.sim.AddNode(forecast.NewNode{Node: model.Node, CSINode: model.CSINode, Like: model.Like, SizeUnknown: model.SizeUnknown})
+	m.sim.AddNode(forecast.NewNode{Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode, SizeUnknown: model.SizeUnknown})
 }
 
 func (m *maker) createSet(set pool.Set) {
@@ -161,7 +161,7 @@ func (m *maker) createSet(set pool.Set) {
 		return
 	}
 	summary := phrase.Count(int(set.Replicas), "machine")
-	if size := machineset.Describe(machineset.SizeOf(final)); size != "" {
+	if size := machineset.DescribeSize(machineset.SizeOf(final)); size != "" {
 		summary += " of " + size
 	}
 	if set.Zone != "" {

@@ -38,7 +38,7 @@ func claimsIn(spec *corev1.PodSpec) []string {
 
 // volumeOf returns the volume that is bound to a claim, or nil.
 func volumeOf(s *cluster.Snapshot, namespace, claim string) *corev1.PersistentVolume {
-	pv, _ := nodedata.BoundTo(s, namespace, claim)
+	pv, _ := nodedata.VolumeOfClaim(s, namespace, claim)
 	return pv
 }
 

@@ -163,7 +163,7 @@ func (w *world) scale(set *machinev1.MachineSet) {
 		model := machineset.ModelNode(w.s, set, name)
 		model.Node.Annotations = map[string]string{cluster.MachineAnnotation: set.Namespace + "/" + name}
 		sim := forecast.New(w.s.With(machine))
-		sim.AddNode(forecast.NewNode{Node: model.Node, CSINode: model.CSINode, Like: model.Like})
+		sim.AddNode(forecast.NewNode{Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode})
 		w.s = sim.Snapshot()
 	}
 	for range len(machines) - int(*set.Spec.Replicas) {

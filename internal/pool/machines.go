@@ -32,7 +32,7 @@ func (r *resolver) createMachines(p *Pool) error {
 	}
 	existing := slices.Clone(p.Sets)
 	for _, source := range sources {
-		set := Set{Name: machineset.Name(source, p.Name), Zone: machineset.Zone(r.s, source), Source: source}
+		set := Set{Name: machineset.CloneName(source, p.Name), Zone: machineset.Zone(r.s, source), Source: source}
 		serves := func(e Set) bool {
 			return e.Name == set.Name || e.Zone == set.Zone && (len(p.Machines.From) == 0 || !IsCreated(e.Existing))
 		}
@@ -121,7 +121,7 @@ func (r *resolver) sources(p *Pool) ([]*machinev1.MachineSet, error) {
 		if set == nil {
 			return nil, r.notFound(cluster.MachineSets, name)
 		}
-		if reason := machineset.Unfit(r.s, set); reason != "" {
+		if reason := machineset.WhyNotCloneable(r.s, set); reason != "" {
 			return nil, fmt.Errorf("MachineSet %s cannot be cloned: %s", name, reason)
 		}
 		if p.wantsZone(machineset.Zone(r.s, set)) {
@@ -144,7 +144,7 @@ func (r *resolver) sources(p *Pool) ([]*machinev1.MachineSet, error) {
 }
 
 func (r *resolver) unusable(set *machinev1.MachineSet) string {
-	if reason := machineset.Unfit(r.s, set); reason != "" {
+	if reason := machineset.WhyNotCloneable(r.s, set); reason != "" {
 		return reason
 	}
 	if n := templateNode(set); cluster.HasInfraLabel(n) || cluster.IsStorage(n) || cluster.IsControlPlane(n) {

@@ -150,7 +150,7 @@ func possiblePools(s *cluster.Snapshot, set *machinev1.MachineSet) []string {
 // isCloneFor reports whether a MachineSet has the name and the zone that a pool's clone of some other MachineSet gets.
 func isCloneFor(s *cluster.Snapshot, set *machinev1.MachineSet, pool string) bool {
 	return slices.ContainsFunc(s.MachineSets(), func(source *machinev1.MachineSet) bool {
-		return machineset.Name(source, pool) == set.Name && machineset.Zone(s, source) == machineset.Zone(s, set)
+		return machineset.CloneName(source, pool) == set.Name && machineset.Zone(s, source) == machineset.Zone(s, set)
 	})
 }
 

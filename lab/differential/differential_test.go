@@ -91,7 +91,7 @@ type prediction struct {
 func predict(s scenario.Scenario) prediction {
 	sim, p := forecast.New(s.Snapshot()), prediction{fits: true}
 	for _, n := range s.NewNodes {
-		sim.AddNode(forecast.NewNode{Node: n.Node, Like: n.Like})
+		sim.AddNode(forecast.NewNode{Node: n.Node, TemplateNode: n.TemplateNode})
 		p.onNewNodes = append(p.onNewNodes, phrase.Names(sim.Snapshot().PodsOn(n.Node.Name))...)
 	}
 	slices.Sort(p.onNewNodes)

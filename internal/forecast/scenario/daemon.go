@@ -16,7 +16,7 @@ import (
 type NewNode struct {
 	Node *corev1.Node
 	// Like names the node that it is cloned from.
-	Like string
+	TemplateNode string
 	// Static are the pods that its kubelet runs, as the kubelet of that node does.
 	Static []*corev1.Pod
 }
@@ -43,7 +43,7 @@ func (g *generator) addNewNodes() {
 		g.addRunning(g.staticPod(like))
 	}
 	for _, n := range joining {
-		added := NewNode{Node: n, Like: like}
+		added := NewNode{Node: n, TemplateNode: like}
 		if static {
 			added.Static = []*corev1.Pod{g.staticPod(n.Name)}
 		}

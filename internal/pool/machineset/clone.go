@@ -56,7 +56,7 @@ type Options struct {
 // Clone returns a set of on-demand infra machines that is otherwise like the source. Warnings and errors are clauses
 // that leave it to the caller to name the source.
 func Clone(source *machinev1.MachineSet, o Options) (set *machinev1.MachineSet, warnings []string, err error) {
-	if reason := Unfit(cluster.New(cluster.Origin{}), source); reason != "" {
+	if reason := WhyNotCloneable(cluster.New(cluster.Origin{}), source); reason != "" {
 		return nil, nil, errors.New(reason)
 	}
 	if len(o.Name) > maxName || len(validation.IsDNS1123Subdomain(o.Name)) > 0 {
@@ -127,7 +127,7 @@ func cloneProvider(source *machinev1.MachineSet, size v1alpha1.Size) (*runtime.R
 	if was := SizeOf(source).Disk; was != nil && size.Disk != nil && size.Disk.Cmp(*was) < 0 {
 		warnings = append(warnings, fmt.Sprintf("the clone's disk is smaller than its %s; check that the image fits in %s", was, size.Disk))
 	}
-	if masked := Masked(source); len(masked) > 0 {
+	if masked := MaskedFields(source); len(masked) > 0 {
 		warnings = append(warnings, fmt.Sprintf("the input masks %s in its providerSpec, so the clone cannot be applied as shown", quoted(masked)))
 	}
 	raw, err := json.Marshal(p.spec)

@@ -62,7 +62,7 @@ func TestPlatforms(t *testing.T) {
 			if got := Zone(running(source), source); got != c.zone {
 				t.Errorf("Zone = %q, want %q", got, c.zone)
 			}
-			if got := Describe(SizeOf(source)); got != c.was {
+			if got := DescribeSize(SizeOf(source)); got != c.was {
 				t.Errorf("size = %q, want %q", got, c.was)
 			}
 			if diff := cmp.Diff(specOf(t, source), specOf(t, cloned(t, source, "{}"))); diff != "" {
@@ -201,7 +201,7 @@ func TestName(t *testing.T) {
 		{testID, testID + "-large-a", testID + "-infra-large-a-1d26b4"},
 		{testID, "apps", testID + "-infra-apps-37ca86"},
 	} {
-		if got := Name(named(c.id, c.source), "infra"); got != c.want {
+		if got := CloneName(named(c.id, c.source), "infra"); got != c.want {
 			t.Errorf("Name(%s) = %s, want %s", c.source, got, c.want)
 		}
 	}
@@ -215,7 +215,7 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 		source := rapid.StringMatching(`(` + id + `-)?(worker-)?(a{25}[.-])?[ab]`)
 		sources := map[string]string{}
 		for _, from := range rapid.SliceOfNDistinct(source, 2, 8, rapid.ID).Draw(t, "sources") {
-			name := Name(named(id, from), pool)
+			name := CloneName(named(id, from), pool)
 			if len(name) > 57 || len(validation.IsDNS1123Subdomain(name)) > 0 || sources[name] != "" {
 				t.Fatalf("%s gives %s, which is invalid or taken by %q", from, name, sources[name])
 			}

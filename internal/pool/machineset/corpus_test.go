@@ -35,7 +35,7 @@ func TestCorpus(t *testing.T) {
 			want = `placeholder "CLUSTERID"`
 		}
 		for _, source := range readSets(t, filepath.Join(root, path)) {
-			switch got := Unfit(running(source), source); {
+			switch got := WhyNotCloneable(running(source), source); {
 			case want == "" && got == "":
 				accepted++
 				t.Run(source.Name, func(t *testing.T) { checkClone(t, source) })
@@ -55,10 +55,10 @@ func TestCorpus(t *testing.T) {
 
 func checkClone(t *testing.T, source *machinev1.MachineSet) {
 	o := options(v1alpha1.Size{})
-	o.Name = Name(source, "infra")
+	o.Name = CloneName(source, "infra")
 	set, warnings, err := Clone(source, o)
 	must(t, err)
-	t.Logf("%s in %q, %s %q", set.Name, Zone(running(source), set), Describe(SizeOf(set)), warnings)
+	t.Logf("%s in %q, %s %q", set.Name, Zone(running(source), set), DescribeSize(SizeOf(set)), warnings)
 	manifest, err := Manifest(set)
 	must(t, err)
 	must(t, checkCRD(t, manifest))

@@ -19,7 +19,7 @@ type Model struct {
 	// CSINode has the sibling's drivers. It is nil if the sibling's was not seen.
 	CSINode *storagev1.CSINode
 	// Like names the sibling that the node is modeled on, or is empty if the cluster has no worker.
-	Like string
+	TemplateNode string
 	// SizeUnknown means that the node's CPU and memory are only the sibling's, or absent without one.
 	SizeUnknown bool
 }
@@ -47,7 +47,7 @@ func ModelNode(s *cluster.Snapshot, set *machinev1.MachineSet, name string) Mode
 		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
 	n.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
-	m := Model{Node: n, Like: like.Name, CSINode: modelCSINode(s, like.Name, name)}
+	m := Model{Node: n, TemplateNode: like.Name, CSINode: modelCSINode(s, like.Name, name)}
 
 	maps.Copy(n.Labels, automaticLabels(s, like, name))
 	// With no zone to go by, the sibling's is right only if it is in the same place or there is no other.

@@ -66,7 +66,7 @@ func TestModelKeepsOnlyWhatANewNodeGets(t *testing.T) {
 	want.Status.NodeInfo = corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: amd64}
 	want.Status.Capacity["ephemeral-storage"], want.Status.Allocatable["ephemeral-storage"] = resource.MustParse("240Gi"), resource.MustParse("216Gi")
 	want.Status.Capacity["pods"], want.Status.Allocatable["pods"] = resource.MustParse("250"), resource.MustParse("250")
-	if diff := cmp.Diff(Model{Node: want, CSINode: csiNode("new", ebsKey, "topology.topolvm.io/node"), Like: "old"}, m); diff != "" {
+	if diff := cmp.Diff(Model{Node: want, CSINode: csiNode("new", ebsKey, "topology.topolvm.io/node"), TemplateNode: "old"}, m); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -86,7 +86,7 @@ func TestModelInAZoneWithoutWorkers(t *testing.T) {
 	} {
 		m := ModelNode(c.s, set, "new")
 		labels := m.Node.Labels
-		got := []string{m.Like, labels[zoneKey], labels[ebsKey], labels[idKey], labels[corev1.LabelTopologyRegion]}
+		got := []string{m.TemplateNode, labels[zoneKey], labels[ebsKey], labels[idKey], labels[corev1.LabelTopologyRegion]}
 		if diff := cmp.Diff([]string{"old", "eu-west-1b", "eu-west-1b", c.id, "eu-west-1"}, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
@@ -118,8 +118,8 @@ func TestModelSize(t *testing.T) {
 func TestModelWithoutAnyNode(t *testing.T) {
 	set := worker(t, "gcp", "")
 	m := ModelNode(running(set), set, "new")
-	if got := room(m); got != "3500m 14440Mi" || m.Like != "" || cluster.Zone(m.Node) != "europe-west4-a" {
-		t.Errorf("%s, like %q, labels %v", got, m.Like, m.Node.Labels)
+	if got := room(m); got != "3500m 14440Mi" || m.TemplateNode != "" || cluster.Zone(m.Node) != "europe-west4-a" {
+		t.Errorf("%s, like %q, labels %v", got, m.TemplateNode, m.Node.Labels)
 	}
 }
 

@@ -18,7 +18,7 @@ var workerSuffix = regexp.MustCompile(`^(?:worker|w)(-.+)?$`)
 
 // Name returns the name of the pool's clone of a set: INFRAID-POOL-SUFFIX for the installer's INFRAID-worker-SUFFIX. Any
 // other name, and one that must be cut, ends in a hash that keeps it apart from the clones of other sets.
-func Name(source *machinev1.MachineSet, pool string) string {
+func CloneName(source *machinev1.MachineSet, pool string) string {
 	id := infraID(source)
 	stem := strings.TrimPrefix(id+"-"+pool, "-")
 	rest, ours := strings.CutPrefix(source.Name, id+"-")

@@ -68,7 +68,7 @@ func (p provider) size() v1alpha1.Size {
 }
 
 // Describe returns "m6i.xlarge" or "8 CPUs, 32Gi", or "" if the size has neither. It leaves out the disk.
-func Describe(size v1alpha1.Size) string {
+func DescribeSize(size v1alpha1.Size) string {
 	var parts []string
 	if size.InstanceType != "" {
 		parts = append(parts, size.InstanceType)

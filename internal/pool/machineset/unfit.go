@@ -30,7 +30,7 @@ var (
 )
 
 // Unfit says why the set can never be cloned into infra nodes, as a clause about it, or returns "".
-func Unfit(s *cluster.Snapshot, set *machinev1.MachineSet) string {
+func WhyNotCloneable(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	p, err := providerOf(set)
 	if err != nil {
 		return err.Error()
@@ -46,7 +46,7 @@ func IsSpot(set *machinev1.MachineSet) bool {
 
 // Masked returns the fields of the providerSpec whose values a dump has hidden. Unfit lets through those that a plan
 // does not depend on, such as the project in a must-gather, but a manifest that holds any cannot bring up a machine.
-func Masked(set *machinev1.MachineSet) []string {
+func MaskedFields(set *machinev1.MachineSet) []string {
 	p, _ := providerOf(set)
 	var paths []string
 	for path, text := range p.spec.texts() {

@@ -44,7 +44,7 @@ func TestUnfit(t *testing.T) {
 				c.edit(source)
 			}
 			s := running(source)
-			got := Unfit(s, source)
+			got := WhyNotCloneable(s, source)
 			if !strings.Contains(got, c.want) {
 				t.Errorf("Unfit = %q, want it to hold %q", got, c.want)
 			}
@@ -61,7 +61,7 @@ func TestUnfit(t *testing.T) {
 
 func TestUnfitByItsNodes(t *testing.T) {
 	source := worker(t, "vsphere", "")
-	if got := Unfit(running(source, node("win", "kubernetes.io/os=windows")), source); got != "its machines run Windows" {
+	if got := WhyNotCloneable(running(source, node("win", "kubernetes.io/os=windows")), source); got != "its machines run Windows" {
 		t.Errorf("Unfit = %q", got)
 	}
 }

@@ -132,5 +132,5 @@ func (inv *Inventory) home(a Assignment) *block {
 			return slices.Concat(g.blocks, g.files)[0]
 		}
 	}
-	return &block{place: Place{File: inv.Paths[0]}, writer: inv.end}
+	return &block{place: Position{File: inv.Paths[0]}, writer: inv.end}
 }

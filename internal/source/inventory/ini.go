@@ -36,7 +36,7 @@ func (inv *Inventory) parseINI(path string, lines []string) error {
 		inv.end = iniEnd(end)
 	}
 	for i, raw := range lines {
-		at, line := Place{path, i + 1}, strings.TrimSpace(raw)
+		at, line := Position{path, i + 1}, strings.TrimSpace(raw)
 		var err error
 		switch m := sectionLine.FindStringSubmatch(line); {
 		case line == "" || line[0] == '#' || line[0] == ';':
@@ -64,14 +64,14 @@ func (inv *Inventory) parseINI(path string, lines []string) error {
 }
 
 // refer returns a group that some section has yet to declare, unless one has.
-func (f *iniFile) refer(at Place, name, complaint string) *group {
+func (f *iniFile) refer(at Position, name, complaint string) *group {
 	if f.inv.groups[name] == nil {
 		f.undeclared[name], f.referred = at.errorf(complaint, name), append(f.referred, name)
 	}
 	return f.inv.group(name)
 }
 
-func (f *iniFile) section(at Place, name, kind string) error {
+func (f *iniFile) section(at Position, name, kind string) error {
 	switch f.kind = kind; kind {
 	case "", "hosts", "children":
 		f.group = f.inv.group(name)
@@ -86,7 +86,7 @@ func (f *iniFile) section(at Place, name, kind string) error {
 	return nil
 }
 
-func (f *iniFile) variable(at Place, line string) error {
+func (f *iniFile) variable(at Position, line string) error {
 	name, value, ok := strings.Cut(line, "=")
 	if !ok {
 		return at.errorf("expected name=value in [%s:vars]; a value cannot go on over several lines", f.group.name)
@@ -95,7 +95,7 @@ func (f *iniFile) variable(at Place, line string) error {
 	return nil
 }
 
-func (f *iniFile) child(at Place, line string) error {
+func (f *iniFile) child(at Position, line string) error {
 	m := childLine.FindStringSubmatch(line)
 	if m == nil || strings.Contains(m[1], "=") {
 		return at.errorf("expected the name of one group in [%s:children]", f.group.name)
@@ -104,7 +104,7 @@ func (f *iniFile) child(at Place, line string) error {
 	return nil
 }
 
-func (f *iniFile) host(at Place, line string) error {
+func (f *iniFile) host(at Position, line string) error {
 	words, err := split(line)
 	if err != nil {
 		return at.errorf("%w", err)

@@ -54,7 +54,7 @@ type group struct {
 	blocks, files []*block
 	depth         int
 	// place is where it is first given a child.
-	place Place
+	place Position
 }
 
 // block is variables that are written together: a host's line, a section or a mapping.
@@ -66,31 +66,31 @@ type block struct {
 	group string
 	// writer is nil where lines cannot be changed one by one.
 	writer writer
-	place  Place
+	place  Position
 }
 
 // Place is a line of a file.
-type Place struct {
+type Position struct {
 	File string
 	// Line starts at 1. It is 0 where the format has no lines to speak of.
 	Line int
 }
 
-func (p Place) String() string {
+func (p Position) String() string {
 	if p.Line == 0 {
 		return p.File
 	}
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
-func (p Place) errorf(format string, args ...any) error {
+func (p Position) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
 }
 
 // Var is a variable. Its Value is nil, a bool, a string, a json.Number, a Vault, a []any or a map[string]any.
 type Var struct {
 	Value any
-	Place
+	Position
 }
 
 // Vault stands for a value that Ansible Vault has encrypted.
@@ -128,7 +128,7 @@ func (inv *Inventory) Groups() []string { return slices.Sorted(maps.Keys(inv.gro
 func (inv *Inventory) Var(hostName, name string) (Var, bool) {
 	v, b := inv.lookup(hostName, name)
 	if value, ok := inv.assigned[[2]string{hostName, name}]; ok {
-		return Var{value, v.Place}, true
+		return Var{value, v.Position}, true
 	}
 	return v, b != nil
 }
@@ -153,7 +153,7 @@ func (inv *Inventory) group(name string) *group {
 	return inv.groups[name]
 }
 
-func (g *group) adopt(child *group, at Place) {
+func (g *group) adopt(child *group, at Position) {
 	g.children, child.parents, g.place = append(g.children, child), append(child.parents, g), cmp.Or(g.place, at)
 }
 

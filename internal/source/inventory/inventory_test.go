@@ -139,7 +139,7 @@ func TestRecognizeLeavesOtherInputAlone(t *testing.T) {
 		{map[string]string{"hosts": hosts, "nodes.yaml": node}, false},
 		{map[string]string{}, false},
 	} {
-		if got := Is(write(t, c.files)); got != c.want {
+		if got := IsInventory(write(t, c.files)); got != c.want {
 			t.Errorf("Is(%v) = %v", c.files, got)
 		}
 	}
@@ -155,7 +155,7 @@ func TestVault(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if v, _ := inv.Var("n", "v"); !Opaque(v.Value) || len(inv.Encrypted) != 1 {
+	if v, _ := inv.Var("n", "v"); !IsUnresolved(v.Value) || len(inv.Encrypted) != 1 {
 		t.Errorf("got %v, and the encrypted files %v", v, inv.Encrypted)
 	}
 }

@@ -27,9 +27,9 @@ func (inv *Inventory) parseListing(path, text string) error {
 		} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			offset, problem = mistyped.Offset, "not what ansible-inventory --list prints"
 		}
-		return Place{path, 1 + strings.Count(text[:min(int(offset), len(text))], "\n")}.errorf("%s", problem)
+		return Position{path, 1 + strings.Count(text[:min(int(offset), len(text))], "\n")}.errorf("%s", problem)
 	}
-	at, hostvars := Place{File: path}, listing["_meta"].Hostvars
+	at, hostvars := Position{File: path}, listing["_meta"].Hostvars
 	delete(listing, "_meta")
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
 		g := inv.group(name)
@@ -50,7 +50,7 @@ func (inv *Inventory) parseListing(path, text string) error {
 	return nil
 }
 
-func listedBlock(at Place, values map[string]any) *block {
+func listedBlock(at Position, values map[string]any) *block {
 	b := &block{vars: map[string]Var{}, place: at}
 	for name, value := range values {
 		b.vars[name] = Var{unwrap(value), at}

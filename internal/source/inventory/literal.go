@@ -39,7 +39,7 @@ func literal(text string, names map[string]any) any {
 }
 
 // Structured returns a value as a playbook of Ansible 2 sees it: a string that spells a list or a dictionary is one.
-func Structured(value any) any {
+func ParseCollection(value any) any {
 	if text, ok := value.(string); ok && (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) {
 		return literal(text, jsonNames)
 	}
@@ -115,7 +115,7 @@ func (p *parser) dictionary() (any, bool) {
 			items, _, ok := p.sequence("}")
 			return append([]any{key}, items...), ok && len(entries) == 0
 		}
-		name, scalar := Text(key)
+		name, scalar := FormatScalar(key)
 		if !ok || !scalar {
 			return nil, false
 		}

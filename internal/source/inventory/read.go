@@ -28,7 +28,7 @@ var (
 
 // Is reports whether a path is an inventory: a regular file that is one, or a directory that holds one and either
 // group_vars, host_vars or nothing else. It does not touch a pipe.
-func Is(path string) bool {
+func IsInventory(path string) bool {
 	if !isDir(path) {
 		return isInventoryFile(path)
 	}

@@ -64,7 +64,7 @@ func (inv *Inventory) measure() error {
 	for _, name := range names {
 		g := inv.groups[name]
 		if g != root && len(g.parents) == 0 {
-			root.adopt(g, Place{})
+			root.adopt(g, Position{})
 		}
 		waiting[g] = len(g.parents)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Text returns a scalar as Python prints it, and false for anything else.
-func Text(value any) (string, bool) {
+func FormatScalar(value any) (string, bool) {
 	switch v := value.(type) {
 	case string:
 		return v, true
@@ -27,17 +27,17 @@ func Text(value any) (string, bool) {
 }
 
 // Opaque reports whether a value, or anything in it, is known only when a playbook runs: a template or a Vault.
-func Opaque(value any) bool {
+func IsUnresolved(value any) bool {
 	switch v := value.(type) {
 	case Vault:
 		return true
 	case string:
 		return strings.Contains(v, "{{") || strings.Contains(v, "{%") || strings.Contains(v, "{#")
 	case []any:
-		return slices.ContainsFunc(v, Opaque)
+		return slices.ContainsFunc(v, IsUnresolved)
 	case map[string]any:
 		for key, item := range v {
-			if Opaque(key) || Opaque(item) {
+			if IsUnresolved(key) || IsUnresolved(item) {
 				return true
 			}
 		}
@@ -66,6 +66,6 @@ func spell(value any) string {
 		}
 		return "{" + strings.Join(items, ", ") + "}"
 	}
-	text, _ := Text(value)
+	text, _ := FormatScalar(value)
 	return text
 }

@@ -57,9 +57,9 @@ func (f yamlFile) syntaxError(err error) error {
 	// The library quotes the alias, which is most often a password that starts with a star.
 	if m := unknownAnchor.FindStringSubmatch(err.Error()); m != nil {
 		line := slices.IndexFunc(f.lines, func(line string) bool { return strings.Contains(line, "*"+m[1]) })
-		return Place{f.path, line + 1}.errorf("an alias has no anchor; quote a value that starts with *")
+		return Position{f.path, line + 1}.errorf("an alias has no anchor; quote a value that starts with *")
 	}
-	at, problem := Place{f.path, 1}, err.Error()
+	at, problem := Position{f.path, 1}, err.Error()
 	if m := yamlProblem.FindStringSubmatch(problem); m != nil {
 		line, _ := strconv.Atoi(m[1])
 		at.Line, problem = max(line, 1), m[2]
@@ -84,7 +84,7 @@ func size(n *yaml.Node, known map[*yaml.Node]int) int {
 	return total
 }
 
-func (f yamlFile) at(n *yaml.Node) Place { return Place{f.path, n.Line} }
+func (f yamlFile) at(n *yaml.Node) Position { return Position{f.path, n.Line} }
 
 func target(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
