@@ -41,7 +41,7 @@ type Runner struct {
 	opts    Options
 	timings timing.Timings
 	client  *client
-	mirror  *live.Mirror
+	mirror  *live.Cache
 	planner Planner
 	lease   *Lease
 
@@ -102,7 +102,7 @@ type Status struct {
 }
 
 // New prepares a run, and starts the clock of its timeout. The Mirror must hold every kind that the plans change.
-func New(cfg *rest.Config, mirror *live.Mirror, planner Planner, opts Options) (*Runner, error) {
+func New(cfg *rest.Config, mirror *live.Cache, planner Planner, opts Options) (*Runner, error) {
 	c, err := newClient(cfg)
 	if err != nil {
 		return nil, err
@@ -119,7 +119,7 @@ func New(cfg *rest.Config, mirror *live.Mirror, planner Planner, opts Options) (
 }
 
 // Run carries out the plans to their end. Unless cfg is unusable it returns the Record, and any error is a *Failure.
-func Run(ctx context.Context, cfg *rest.Config, mirror *live.Mirror, planner Planner, opts Options) (*Record, error) {
+func Run(ctx context.Context, cfg *rest.Config, mirror *live.Cache, planner Planner, opts Options) (*Record, error) {
 	r, err := New(cfg, mirror, planner, opts)
 	if err != nil {
 		return nil, err

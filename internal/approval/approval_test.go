@@ -144,7 +144,7 @@ func TestResumesAfterEveryWrite(t *testing.T) {
 func TestOnlyTheApprovedSetsNewInfraMachinesAreItsOwn(t *testing.T) {
 	s := sample(t)
 	machine := s.MachineOf(s.Node(spare[0]))
-	set := cluster.SetName(machine)
+	set := cluster.MachineSetName(machine)
 	infra := changed(s, cluster.RefOf(machine), func(m *machinev1.Machine) { m.Spec.Labels = map[string]string{cluster.InfraRole: ""} })
 	for _, tc := range []struct {
 		name     string

@@ -87,13 +87,13 @@ func (f *File) Marshal() ([]byte, error) {
 
 // Parse reads what Marshal wrote, or the same as YAML.
 func Parse(data []byte) (*File, error) {
-	if err := yamldoc.CheckText(data); err != nil {
+	if err := yamldoc.CheckAliasesInText(data); err != nil {
 		return nil, fmt.Errorf("not a plan saved by plan --out: %w", err)
 	}
 	var header Header
 	switch err := yaml.Unmarshal(data, &header); {
 	case err != nil:
-		return nil, fmt.Errorf("not a plan saved by plan --out: %s", yamldoc.Unquoted(err))
+		return nil, fmt.Errorf("not a plan saved by plan --out: %s", yamldoc.SafeMessage(err))
 	case header.Kind == v1alpha1.Kind:
 		return nil, errors.New("this is a layout, not a plan saved by plan --out; pass it with -f")
 	case header.Kind != fileKind || header.Version < 1:

@@ -36,7 +36,7 @@ func (sc *Scope) addedMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	if !ok || !sc.createdByPlan(machine) {
 		return false
 	}
-	set := cluster.SetName(machine)
+	set := cluster.MachineSetName(machine)
 	return slices.ContainsFunc(sc.Writes, func(w Write) bool {
 		replicas, err := strconv.Atoi(text(w.Set["spec.replicas"]))
 		return same(w.Object, cluster.MachineSets.Ref(machine.Namespace, set)) && err == nil && replicas > len(sc.Machines[set])

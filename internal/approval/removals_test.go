@@ -14,7 +14,7 @@ import (
 func TestWhichMachinesMayBeRemoved(t *testing.T) {
 	s := sample(t)
 	machine := s.MachineOf(s.Node(spare[0]))
-	ref, set := cluster.RefOf(machine), cluster.SetName(machine)
+	ref, set := cluster.RefOf(machine), cluster.MachineSetName(machine)
 	s = changed(s, ref, func(m *machinev1.Machine) { m.Spec.Labels = map[string]string{cluster.InfraRole: ""} })
 	scale := func(replicas float64, summary string) []Write {
 		return []Write{{Action: plan.Patch, Object: cluster.MachineSets.Ref(ref.Namespace, set), Summary: summary, Changes: Changes{Set: map[string]any{"spec.replicas": replicas}}}}

@@ -139,7 +139,7 @@ func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 }
 
 func (sc *Scope) createdByPlan(machine *machinev1.Machine) bool {
-	had, approved := sc.Machines[cluster.SetName(machine)]
+	had, approved := sc.Machines[cluster.MachineSetName(machine)]
 	_, infra := machine.Spec.Labels[cluster.InfraRole]
 	return approved && infra && !slices.Contains(had, machine.Name)
 }

@@ -385,7 +385,7 @@ var scenarios = map[string][]scenario{
 	},
 }
 
-var routerBudget = cluster.DisruptionBudgets.Ref(router.Namespace, router.Name)
+var routerBudget = cluster.PodDisruptionBudgets.Ref(router.Namespace, router.Name)
 
 func tolerateNoValue(s *corev1.PodSpec) {
 	s.Tolerations = []corev1.Toleration{{Key: cluster.InfraRole, Effect: corev1.TaintEffectNoSchedule}}

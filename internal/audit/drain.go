@@ -37,7 +37,7 @@ func drainBlocked(c *check) {
 	if c.sees(cluster.Nodes); len(c.infra) == 0 {
 		return
 	}
-	c.sees(cluster.Pods, cluster.DisruptionBudgets, cluster.Deployments, cluster.StatefulSets, cluster.PersistentVolumeClaims, cluster.PersistentVolumes)
+	c.sees(cluster.Pods, cluster.PodDisruptionBudgets, cluster.Deployments, cluster.StatefulSets, cluster.PersistentVolumeClaims, cluster.PersistentVolumes)
 	outcomes := make([]map[cluster.Ref]forecast.Result, len(c.infra))
 	for i, n := range c.infra {
 		outcomes[i] = c.drain(n)
@@ -78,7 +78,7 @@ func (s *subject) drain(n *corev1.Node) map[cluster.Ref]forecast.Result {
 
 // checkEviction follows the eviction API, in pkg/registry/core/pod/storage/eviction.go of Kubernetes.
 func (c *check) checkEviction(pod *corev1.Pod, outcomes map[cluster.Ref]forecast.Result) {
-	budgets := filter.Where(cluster.List[*policyv1.PodDisruptionBudget](c.Snapshot, cluster.DisruptionBudgets),
+	budgets := filter.Where(cluster.List[*policyv1.PodDisruptionBudget](c.Snapshot, cluster.PodDisruptionBudgets),
 		func(pdb *policyv1.PodDisruptionBudget) bool { return guards(pdb, pod) })
 	if len(budgets) == 0 || pod.Status.Phase == corev1.PodPending {
 		return

@@ -230,7 +230,7 @@ func (w *world) hide(hidden ...cluster.Kind) {
 	var objects []cluster.Object
 	for _, kind := range Kinds(w.Layout) {
 		if slices.ContainsFunc(hidden, func(k cluster.Kind) bool { return k.GroupKind() == kind.GroupKind() }) {
-			origin.Coverage[kind.GroupKind()] = cluster.Sight{Reason: "listing " + kind.Resource + " is forbidden"}
+			origin.Coverage[kind.GroupKind()] = cluster.KindCoverage{Reason: "listing " + kind.Resource + " is forbidden"}
 		} else {
 			objects = append(objects, w.Objects(kind)...)
 		}

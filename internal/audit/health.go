@@ -86,7 +86,7 @@ func infraNodeUnhealthy(c *check) {
 	for _, m := range health.FailedWithoutNode(c.Snapshot) {
 		fix := failedMachineFix(m)
 		// A Machine that never had a node holds no data.
-		if m.Status.NodeRef == nil && cluster.SetName(m) != "" {
+		if m.Status.NodeRef == nil && cluster.MachineSetName(m) != "" {
 			fix = lines("Remove the cause, then delete the Machine, so that its MachineSet creates another:", ocOn("delete", cluster.RefOf(m)))
 		}
 		c.report(cluster.RefOf(m), "It has failed"+health.Failure(m)+", so its pool is a node short.", fix)

@@ -44,7 +44,7 @@ func infraNotIsolated(c *check) {
 
 func (c *check) reportOpen(n *corev1.Node) {
 	fault := "It has no taint"
-	if slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return !cluster.IsPassing(t) }) {
+	if slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return !cluster.IsTransientTaint(t) }) {
 		fault = "Its taints only say PreferNoSchedule"
 	}
 	switch selector := c.defaultSelector(); {
@@ -155,7 +155,7 @@ func (s *subject) selectorAnnotation(namespace string) string {
 
 // lasting returns the taints that isolate, as a template would have them.
 func lasting(taints []corev1.Taint) []corev1.Taint {
-	taints = filter.Where(taints, cluster.Repels)
+	taints = filter.Where(taints, cluster.IsBlockingTaint)
 	for i := range taints {
 		taints[i].TimeAdded = nil
 	}

@@ -98,7 +98,7 @@ func (s *subject) nodesOf(set *machinev1.MachineSet) []*corev1.Node {
 // setOf returns the MachineSet that would replace a node, or nil.
 func (s *subject) setOf(n *corev1.Node) *machinev1.MachineSet {
 	if m := s.MachineOf(n); m != nil {
-		return s.MachineSet(cluster.SetName(m))
+		return s.MachineSet(cluster.MachineSetName(m))
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func (s *subject) reachOf(w cluster.Workload) Reach {
 	return ReachOf(s.Snapshot, w.Object.GetNamespace(), &w.Template.Spec)
 }
 
-func tainted(n *corev1.Node) bool { return slices.ContainsFunc(n.Spec.Taints, cluster.Repels) }
+func tainted(n *corev1.Node) bool { return slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint) }
 
 // defaultSelector returns the cluster's default node selector, which is empty if it is unset, unseen or malformed.
 func (s *subject) defaultSelector() labels.Set {

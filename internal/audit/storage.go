@@ -61,7 +61,7 @@ func (p *problems) add(message string, fixes ...string) {
 }
 
 func hasTaint(n *corev1.Node, key string) bool {
-	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key && cluster.Repels(t) })
+	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key && cluster.IsBlockingTaint(t) })
 }
 
 func (s *subject) checkStorageTaints(n *corev1.Node, p *problems) {

@@ -88,7 +88,7 @@ func TestSnapshotWithNothingToHideRendersAsItsSource(t *testing.T) {
 	}
 }
 
-// This fails when a decision starts to read a field that trim.Saved drops. With OC_INFRA_ALL_CASES set, it also tries
+// This fails when a decision starts to read a field that trim.ForSnapshotFile drops. With OC_INFRA_ALL_CASES set, it also tries
 // every case, which takes minutes.
 func TestSnapshotAnswersAsItsSource(t *testing.T) {
 	t.Parallel()

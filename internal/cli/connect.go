@@ -35,7 +35,7 @@ func (a *app) connect() (*rest.Config, error) {
 	flags, context := a.connection, *a.connection.Context
 	raw, err := flags.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the kubeconfig: %s", redact.Text(yamldoc.Unquoted(err)))
+		return nil, fmt.Errorf("cannot read the kubeconfig: %s", redact.Text(yamldoc.SafeMessage(err)))
 	}
 	if _, ok := raw.Contexts[context]; context != "" && !ok {
 		return nil, fmt.Errorf("the kubeconfig has no context %q%s", context, suggestion(context, contextNames(raw)))

@@ -46,7 +46,7 @@ func TestWhatIsHiddenIsNeverAPass(t *testing.T) {
 			for what, partial := range clustertest.PartialViews(s, kinds, whole.findings, hiddenObjects) {
 				got := judge(partial)
 				for _, f := range whole.findings {
-					if !got.refused && !clustertest.Accounts(f, got.findings, got.unchecked) {
+					if !got.refused && !clustertest.StillReported(f, got.findings, got.unchecked) {
 						t.Errorf("without %s: %s on %s is gone, and the rule is not listed as unchecked", what, f.Rule, f.Object)
 					}
 				}

@@ -46,7 +46,7 @@ type state struct {
 	layout v1alpha1.InfraLayoutSpec
 	// config is nil if the cluster was read from files.
 	config *rest.Config
-	mirror *live.Mirror
+	mirror *live.Cache
 	// openshift3 is set if the snapshot shows such a cluster.
 	openshift3 *openshift3.Cluster
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/infranodes/oc-infra/internal/layout"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -85,7 +85,7 @@ func noArguments(cmd *cobra.Command, args []string) error {
 
 // suggestion ends a message about a mistyped word, if one of the known words is close to it.
 func suggestion(word string, known []string) string {
-	if near := layout.Suggest(word, known); near != "" {
+	if near := phrase.Suggest(word, known); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	return ""

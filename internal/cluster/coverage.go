@@ -8,10 +8,10 @@ import (
 )
 
 // Coverage says, for each kind, where a missing object is known not to exist. A kind with no entry was not read.
-type Coverage map[schema.GroupKind]Sight
+type Coverage map[schema.GroupKind]KindCoverage
 
-// Sight is how much of one kind a source saw. A kind that the cluster does not serve is Complete, and empty.
-type Sight struct {
+// KindCoverage is how much of one kind a source saw. A kind that the cluster does not serve is Complete, and empty.
+type KindCoverage struct {
 	// Complete means that every object was seen.
 	Complete bool
 	// Namespaces are those in which every object was seen, when not Complete.

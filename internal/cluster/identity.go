@@ -47,8 +47,8 @@ func (s *Snapshot) Platform() configv1.PlatformType {
 	return infra.Platform //nolint:staticcheck // Clusters installed before 4.2 have only this field.
 }
 
-// Operator returns a condition of the named ClusterOperator, which is empty if that was not seen.
-func (s *Snapshot) Operator(name string, condition configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
+// OperatorCondition returns a condition of the named ClusterOperator, which is empty if that was not seen.
+func (s *Snapshot) OperatorCondition(name string, condition configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
 	if co := Get[*configv1.ClusterOperator](s, ClusterOperators, "", name); co != nil {
 		for _, c := range co.Status.Conditions {
 			if c.Type == condition {

@@ -46,7 +46,7 @@ var (
 	DaemonSets             = typed[appsv1.DaemonSet]("apps", "v1", "DaemonSet", "daemonsets").In("")
 	Jobs                   = typed[batchv1.Job]("batch", "v1", "Job", "jobs").In("")
 	CronJobs               = typed[batchv1.CronJob]("batch", "v1", "CronJob", "cronjobs").In("")
-	DisruptionBudgets      = typed[policyv1.PodDisruptionBudget]("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets").In("")
+	PodDisruptionBudgets   = typed[policyv1.PodDisruptionBudget]("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets").In("")
 	StorageClasses         = typed[storagev1.StorageClass]("storage.k8s.io", "v1", "StorageClass", "storageclasses")
 	CSINodes               = typed[storagev1.CSINode]("storage.k8s.io", "v1", "CSINode", "csinodes")
 	ClusterVersions        = typed[configv1.ClusterVersion](configv1.GroupName, "v1", "ClusterVersion", "clusterversions")
@@ -68,7 +68,7 @@ var ConfigMaps = typed[corev1.ConfigMap]("", "v1", "ConfigMap", "configmaps").In
 func CoreKinds() []Kind {
 	return []Kind{
 		Nodes, Namespaces, Pods, PersistentVolumes, PersistentVolumeClaims,
-		Deployments, StatefulSets, DaemonSets, Jobs, CronJobs, DisruptionBudgets, StorageClasses, CSINodes,
+		Deployments, StatefulSets, DaemonSets, Jobs, CronJobs, PodDisruptionBudgets, StorageClasses, CSINodes,
 		ClusterVersions, ClusterOperators, Infrastructures, Schedulers,
 		MachineSets, Machines, MachineHealthChecks, MachineConfigPools, KubeletConfigs, InfraLayouts,
 	}

@@ -28,12 +28,12 @@ func (s *Snapshot) MachineSet(name string) *machinev1.MachineSet {
 // MachinesOf returns the Machines of the named set, those being deleted aside.
 func (s *Snapshot) MachinesOf(set string) []*machinev1.Machine {
 	return slices.DeleteFunc(List[*machinev1.Machine](s, Machines), func(m *machinev1.Machine) bool {
-		return m.DeletionTimestamp != nil || SetName(m) != set
+		return m.DeletionTimestamp != nil || MachineSetName(m) != set
 	})
 }
 
-// SetName returns the name of a Machine's set, or "".
-func SetName(m *machinev1.Machine) string {
+// MachineSetName returns the name of a Machine's set, or "".
+func MachineSetName(m *machinev1.Machine) string {
 	if owner := metav1.GetControllerOfNoCopy(m); owner != nil && owner.Kind == MachineSets.Kind {
 		return owner.Name
 	}

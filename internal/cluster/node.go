@@ -99,8 +99,8 @@ func NodeReady(n *corev1.Node) bool {
 	})
 }
 
-// IsPassing reports whether a controller put the taint there and will take it away again.
-func IsPassing(t corev1.Taint) bool {
+// IsTransientTaint reports whether a controller put the taint there and will take it away again.
+func IsTransientTaint(t corev1.Taint) bool {
 	switch t.Key {
 	case "UpdateInProgress", AutoscalerDeletionTaint, "DeletionCandidateOfClusterAutoscaler":
 		return true
@@ -108,12 +108,12 @@ func IsPassing(t corev1.Taint) bool {
 	return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/")
 }
 
-// Repels reports whether the taint keeps pods off for good: PreferNoSchedule and passing taints do not.
-func Repels(t corev1.Taint) bool {
-	return t.Effect != corev1.TaintEffectPreferNoSchedule && !IsPassing(t)
+// IsBlockingTaint reports whether the taint keeps pods off for good: PreferNoSchedule and passing taints do not.
+func IsBlockingTaint(t corev1.Taint) bool {
+	return t.Effect != corev1.TaintEffectPreferNoSchedule && !IsTransientTaint(t)
 }
 
 // Untolerated returns the taints that repel a pod with these tolerations.
 func Untolerated(taints []corev1.Taint, tolerations []corev1.Toleration) []corev1.Taint {
-	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return !Repels(t) || Tolerates(tolerations, t) })
+	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return !IsBlockingTaint(t) || Tolerates(tolerations, t) })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/layout"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 // Wish is what a layout asks for one instance.
@@ -86,7 +87,7 @@ func nameFault(name string, entry v1alpha1.Component) string {
 }
 
 func hint(name string, known []string) string {
-	if meant := layout.Suggest(name, known); meant != "" {
+	if meant := phrase.Suggest(name, known); meant != "" {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}
 	return "the names are " + strings.Join(known, ", ")

@@ -77,7 +77,7 @@ func namespacePlacement(s *cluster.Snapshot, name string) (selector labels.Set, 
 func (p podPlacement) selects(n *corev1.Node) bool { return cluster.Selects(&p.spec, n) }
 
 func (p podPlacement) tolerates(n *corev1.Node) bool {
-	return p.coversAll(filter.Where(n.Spec.Taints, cluster.Repels))
+	return p.coversAll(filter.Where(n.Spec.Taints, cluster.IsBlockingTaint))
 }
 
 func (p podPlacement) coversAll(taints []corev1.Taint) bool {

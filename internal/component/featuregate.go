@@ -53,5 +53,5 @@ func hasDefaultFeatures(s *cluster.Snapshot) bool {
 	if gate := featureGate(s); gate != nil {
 		return gate.Spec.FeatureSet == configv1.Default
 	}
-	return s.Operator("config-operator", configv1.OperatorUpgradeable).Status == configv1.ConditionTrue
+	return s.OperatorCondition("config-operator", configv1.OperatorUpgradeable).Status == configv1.ConditionTrue
 }

@@ -147,7 +147,7 @@ func release(v string) cluster.Object {
 func seen(t testing.TB, version string, manifests ...string) *cluster.Snapshot {
 	coverage := cluster.Coverage{}
 	for _, kind := range allKinds() {
-		coverage[kind.GroupKind()] = cluster.Sight{Complete: true}
+		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: true}
 	}
 	return cluster.New(cluster.Origin{Coverage: coverage}, release(version)).With(objects(t, manifests...)...)
 }

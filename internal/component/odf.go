@@ -113,7 +113,7 @@ func editedByHand(s *cluster.Snapshot, clusters []object) bool {
 	}
 	var list []corev1.Toleration
 	text := []byte(config.Data[rookPluginKey])
-	return yamldoc.CheckText(text) != nil || yaml.Unmarshal(text, &list) != nil ||
+	return yamldoc.CheckAliasesInText(text) != nil || yaml.Unmarshal(text, &list) != nil ||
 		slices.ContainsFunc(list, func(t corev1.Toleration) bool { return t.Key != cluster.StorageTaint })
 }
 

@@ -86,7 +86,7 @@ func (p Part) readText(doc *edit.Document) (Placement, error) {
 	if err := decode(doc, p.Tolerations, &list); err != nil {
 		return placement, err
 	}
-	if err := yamldoc.CheckText([]byte(list)); err != nil {
+	if err := yamldoc.CheckAliasesInText([]byte(list)); err != nil {
 		return placement, fmt.Errorf("%s: %w", p.Tolerations, err)
 	}
 	if err := yaml.Unmarshal([]byte(list), &placement.Tolerations); err != nil {

@@ -23,7 +23,7 @@ func newPod(name, node string, ready corev1.ConditionStatus) *corev1.Pod {
 
 // newPDB returns a PodDisruptionBudget that selects every pod of newPod's namespace.
 func newPDB(name string, minAvailable int32) *policyv1.PodDisruptionBudget {
-	pdb := cluster.DisruptionBudgets.New().(*policyv1.PodDisruptionBudget)
+	pdb := cluster.PodDisruptionBudgets.New().(*policyv1.PodDisruptionBudget)
 	pdb.Namespace, pdb.Name = "shop", name
 	pdb.Spec = policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}, MinAvailable: new(intstr.FromInt32(minAvailable))}
 	return pdb

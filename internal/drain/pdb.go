@@ -84,7 +84,7 @@ func Blocked(s *cluster.Snapshot, pod *corev1.Pod, replacements int) (Block, boo
 }
 
 func pdbsOf(s *cluster.Snapshot, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
-	all := cluster.List[*policyv1.PodDisruptionBudget](s, cluster.DisruptionBudgets)
+	all := cluster.List[*policyv1.PodDisruptionBudget](s, cluster.PodDisruptionBudgets)
 	return filter.Where(all, func(pdb *policyv1.PodDisruptionBudget) bool { return selects(pdb, pod) })
 }
 

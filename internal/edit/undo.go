@@ -62,8 +62,8 @@ func Unrestored(o cluster.Object, entries []Entry) ([]Entry, error) {
 	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.holds(doc, e.Original) }), nil
 }
 
-// Forget returns the change that drops entries from an object's record, and the record itself if nothing is left in it.
-func Forget(record Record, drop func(Entry) bool) Change {
+// DropEntries returns the change that drops entries from an object's record, and the record itself if nothing is left in it.
+func DropEntries(record Record, drop func(Entry) bool) Change {
 	change := Change{Field: Annotation(v1alpha1.UndoAnnotation), Unrecorded: true}
 	if record.Fields = slices.DeleteFunc(slices.Clone(record.Fields), drop); len(record.Fields)+len(record.Unrestored) > 0 {
 		change.Value = record.text()

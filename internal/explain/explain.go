@@ -9,7 +9,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/layout"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -65,7 +65,7 @@ func notFound(s *cluster.Snapshot, kind cluster.Kind, namespace, name string) er
 	if why := s.Unseen(kind, namespace); why != "" {
 		return fmt.Errorf("cannot find %s: %s", ref, why)
 	}
-	if near := layout.Suggest(name, neighbours); near != "" {
+	if near := phrase.Suggest(name, neighbours); near != "" {
 		return fmt.Errorf("there is no %s; did you mean %q?", ref, near)
 	}
 	return fmt.Errorf("there is no %s", ref)

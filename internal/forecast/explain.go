@@ -101,7 +101,7 @@ func (sim *Simulation) obstacles(p *pod) []Reason {
 	return append(reasons, sim.excludedByLabel(p)...)
 }
 
-func (n *node) repels(p *pod) bool { return slices.ContainsFunc(n.bars(p), cluster.Repels) }
+func (n *node) repels(p *pod) bool { return slices.ContainsFunc(n.bars(p), cluster.IsBlockingTaint) }
 
 // meantFor returns the selected nodes, less those that a taint sets aside for another purpose than the pod's.
 func meantFor(p *pod) []*node {

@@ -44,10 +44,10 @@ func as[T cluster.Object](kind cluster.Kind, name string, o T) T {
 func snapshot(all objects, unseen ...cluster.Kind) *cluster.Snapshot {
 	coverage := cluster.Coverage{}
 	for _, kind := range cluster.CoreKinds() {
-		coverage[kind.GroupKind()] = cluster.Sight{Complete: true}
+		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: true}
 	}
 	for _, kind := range unseen {
-		coverage[kind.GroupKind()] = cluster.Sight{Reason: "listing " + kind.Resource + " is forbidden"}
+		coverage[kind.GroupKind()] = cluster.KindCoverage{Reason: "listing " + kind.Resource + " is forbidden"}
 	}
 	return cluster.New(cluster.Origin{Coverage: coverage}, all...)
 }

@@ -46,7 +46,7 @@ func taintReason(p *pod, nodes []*node) Reason {
 	var taints []string
 	var barring []corev1.Taint
 	for _, n := range nodes {
-		for _, t := range filter.Where(n.bars(p), cluster.Repels) {
+		for _, t := range filter.Where(n.bars(p), cluster.IsBlockingTaint) {
 			taints, barring = filter.AppendNew(taints, t.ToString()), append(barring, t)
 		}
 	}

@@ -135,7 +135,7 @@ func FailedWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {
 		if !HasFailed(m) || m.DeletionTimestamp != nil || slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return s.MachineOf(n) == m }) {
 			return true
 		}
-		set := s.MachineSet(cluster.SetName(m))
+		set := s.MachineSet(cluster.MachineSetName(m))
 		return !makesWatchedNode(m.Spec) && (set == nil || !makesWatchedNode(set.Spec.Template.Spec))
 	})
 }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -84,7 +85,7 @@ func requote(quoted []byte) []byte {
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 func syntaxError(name string, err error) error {
-	m := yamlError.FindStringSubmatch(yamldoc.Unquoted(err))
+	m := yamlError.FindStringSubmatch(yamldoc.SafeMessage(err))
 	if m[1] != "" {
 		name += ":" + m[1]
 	}
@@ -104,7 +105,7 @@ func (d *decoder) pick(documents []*yaml.Node) *yaml.Node {
 			d.fail(n, nil, "a layout is a mapping with the field spec, not text")
 		case n.Kind != yaml.MappingNode:
 			d.fail(n, nil, "a layout is a mapping with the field spec, not %s", describe(n))
-		case kind.Value != "" && Suggest(kind.Value, []string{v1alpha1.Kind}) == "":
+		case kind.Value != "" && phrase.Suggest(kind.Value, []string{v1alpha1.Kind}) == "":
 			// Its fields are not worth listing, and may be secret.
 			d.fail(kind, field.NewPath("kind"), "%q is not a layout; the file must hold one %s and nothing else", kind.Value, v1alpha1.Kind)
 		case first != nil:

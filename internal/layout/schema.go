@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 // fieldsOf returns a struct's fields by their JSON names, those of inline structs included.
@@ -28,7 +29,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 
 // mend says what to do about an unknown field, and returns the known one that it is a misspelling of, if any.
 func mend(name string, known []string) (meant, hint string) {
-	if meant = Suggest(name, known); meant != "" {
+	if meant = phrase.Suggest(name, known); meant != "" {
 		return meant, fmt.Sprintf("did you mean %q?", meant)
 	}
 	if homes := homesOf(name, reflect.TypeFor[v1alpha1.InfraLayoutSpec](), "spec"); len(homes) > 0 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 const (
@@ -226,7 +227,7 @@ func (v *validator) taint(path *field.Path, taint corev1.Taint, purpose v1alpha1
 	if taint.Value != "" {
 		v.required(path.Child("value"), taint.Value, content.IsLabelValue)
 	}
-	if cluster.IsPassing(taint) {
+	if cluster.IsTransientTaint(taint) {
 		v.invalid(path.Child("key"), taint.Key, "the cluster's controllers add and remove this taint; use a key such as %s", cluster.InfraRole)
 	}
 	if taint.Key == cluster.StorageTaint && cmp.Or(purpose, v1alpha1.PurposeInfra) == v1alpha1.PurposeInfra {
@@ -254,7 +255,7 @@ func oneOf[T ~string](v *validator, path *field.Path, value T, allowed ...T) {
 		known[i] = string(a)
 	}
 	err := field.NotSupported(path, string(value), known)
-	if meant := Suggest(string(value), known); meant != "" {
+	if meant := phrase.Suggest(string(value), known); meant != "" {
 		err.Detail = fmt.Sprintf("did you mean %q?", meant)
 	}
 	v.add(err)

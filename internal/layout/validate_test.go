@@ -112,15 +112,3 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 	}
 	check(reflect.TypeFor[v1alpha1.InfraLayoutSpec]())
 }
-
-func TestSuggest(t *testing.T) {
-	known := []string{"router", "registry", "monitoring", "machines", "machineSets", "dns"}
-	for word, want := range map[string]string{
-		"Router": "router", "ruoter": "router", "routers": "router", "rgeistry": "registry", "monitor": "",
-		"machine_sets": "machineSets", "machineset": "machineSets", "machine": "machines", "DNS": "dns", "gitops": "", "x": "", "": "",
-	} {
-		if got := Suggest(word, known); got != want {
-			t.Errorf("Suggest(%q) = %q, want %q", word, got, want)
-		}
-	}
-}

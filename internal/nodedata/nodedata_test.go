@@ -23,7 +23,7 @@ func object(t *testing.T, kind cluster.Kind, text string) cluster.Object {
 func seeing(kinds ...cluster.Kind) cluster.Origin {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}}
 	for _, kind := range kinds {
-		origin.Coverage[kind.GroupKind()] = cluster.Sight{Complete: true}
+		origin.Coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: true}
 	}
 	return origin
 }

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
@@ -200,7 +199,7 @@ func (c *Cluster) find(name string) (*host, error) {
 			return c.hosts[i], nil
 		}
 	}
-	if near := layout.Suggest(name, phrase.Names(c.hosts)); near != "" {
+	if near := phrase.Suggest(name, phrase.Names(c.hosts)); near != "" {
 		return nil, fmt.Errorf("there is no node %q; did you mean %q?", name, near)
 	}
 	return nil, fmt.Errorf("there is no node %q; there are %s", name, phrase.Some(phrase.Names(c.hosts)))

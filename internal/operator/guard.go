@@ -26,7 +26,7 @@ import (
 //
 // It goes round the plan and the Lease. The guard is the operator's alone, and has to follow the cluster, or to be
 // switched off, even while the layout is blocked.
-func (p *pursuit) keepGuard(ctx context.Context, mirror *live.Mirror, status *v1alpha1.InfraLayoutStatus) (done bool) {
+func (p *pursuit) keepGuard(ctx context.Context, mirror *live.Cache, status *v1alpha1.InfraLayoutStatus) (done bool) {
 	s := mirror.Snapshot()
 	set := func(state metav1.ConditionStatus, reason, message string) {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
@@ -104,7 +104,7 @@ func guardSteps(s *cluster.Snapshot, wanted []cluster.Object) ([]plan.Step, erro
 	return steps, nil
 }
 
-func (p *pursuit) writeGuard(ctx context.Context, mirror *live.Mirror, steps []plan.Step) error {
+func (p *pursuit) writeGuard(ctx context.Context, mirror *live.Cache, steps []plan.Step) error {
 	for _, step := range steps {
 		// The guard changes with the cluster. Only the same content again means that someone has undone it.
 		if !reflect.DeepEqual(p.guardSpecs[step.Object], step.Body["spec"]) {

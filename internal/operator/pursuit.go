@@ -80,7 +80,7 @@ func (p *pursuit) makePlan(s *cluster.Snapshot) (*plan.Plan, error) {
 }
 
 // advance makes one pass of a run, which it starts if one is called for.
-func (p *pursuit) advance(ctx context.Context, mirror *live.Mirror) progress {
+func (p *pursuit) advance(ctx context.Context, mirror *live.Cache) progress {
 	if p.run == nil {
 		if now, started := p.startRun(ctx, mirror); !started {
 			return now
@@ -125,7 +125,7 @@ func (p *pursuit) standing() progress {
 }
 
 // startRun returns the progress to report if it starts none.
-func (p *pursuit) startRun(ctx context.Context, mirror *live.Mirror) (now progress, started bool) {
+func (p *pursuit) startRun(ctx context.Context, mirror *live.Cache) (now progress, started bool) {
 	next, err := p.makePlan(mirror.Snapshot())
 	now = p.standing()
 	if err != nil || !p.enforcing {
@@ -169,7 +169,7 @@ func (p *pursuit) keepsBeingUndone(ctx context.Context, run *apply.Runner, next 
 }
 
 // undone says who keeps undoing a step.
-func (p *pursuit) undone(ctx context.Context, mirror *live.Mirror, step plan.Step) *apply.Failure {
+func (p *pursuit) undone(ctx context.Context, mirror *live.Cache, step plan.Step) *apply.Failure {
 	run, err := apply.New(p.config, mirror, nil, apply.Options{})
 	if err != nil {
 		return &apply.Failure{Reason: apply.Undone, Cause: err.Error()}

@@ -72,7 +72,7 @@ func (v *sieve) changeMatters(kind cluster.Kind, before, after cluster.Object) b
 		return workloads.Has(cluster.RefOf(o)) || !equality.Semantic.DeepEqual(waysIn(before), waysIn(after))
 	case cluster.Jobs.GroupKind():
 		return !equality.Semantic.DeepEqual(waysIn(before), waysIn(after))
-	case cluster.PersistentVolumeClaims.GroupKind(), cluster.DisruptionBudgets.GroupKind():
+	case cluster.PersistentVolumeClaims.GroupKind(), cluster.PodDisruptionBudgets.GroupKind():
 		_, namespaces := v.components()
 		return namespaces.Has(o.GetNamespace())
 	}

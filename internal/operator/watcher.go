@@ -26,14 +26,14 @@ type watcher struct {
 	config *rest.Config
 	notify func()
 
-	mirror *live.Mirror
+	mirror *live.Cache
 	// own are the layout's own components, for which the Mirror reads further kinds.
 	own    map[string]v1alpha1.Component
 	cancel context.CancelFunc
 }
 
 // ensure returns a Mirror that serves the layout. It lasts until stop, or a layout that needs another.
-func (w *watcher) ensure(ctx context.Context, spec v1alpha1.InfraLayoutSpec) (*live.Mirror, error) {
+func (w *watcher) ensure(ctx context.Context, spec v1alpha1.InfraLayoutSpec) (*live.Cache, error) {
 	own := map[string]v1alpha1.Component{}
 	for name, c := range spec.Components {
 		if c.Object != nil {
@@ -60,7 +60,7 @@ func (w *watcher) ensure(ctx context.Context, spec v1alpha1.InfraLayoutSpec) (*l
 	return mirror, nil
 }
 
-func (w *watcher) follow(ctx context.Context, mirror *live.Mirror, sieve *sieve) {
+func (w *watcher) follow(ctx context.Context, mirror *live.Cache, sieve *sieve) {
 	for inTouch := true; ; {
 		select {
 		case <-ctx.Done():

@@ -23,3 +23,15 @@ func TestSome(t *testing.T) {
 		}
 	}
 }
+
+func TestSuggest(t *testing.T) {
+	known := []string{"router", "registry", "monitoring", "machines", "machineSets", "dns"}
+	for word, want := range map[string]string{
+		"Router": "router", "ruoter": "router", "routers": "router", "rgeistry": "registry", "monitor": "",
+		"machine_sets": "machineSets", "machineset": "machineSets", "machine": "machines", "DNS": "dns", "gitops": "", "x": "", "": "",
+	} {
+		if got := phrase.Suggest(word, known); got != want {
+			t.Errorf("Suggest(%q) = %q, want %q", word, got, want)
+		}
+	}
+}

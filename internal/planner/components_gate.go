@@ -29,7 +29,7 @@ func (b *builder) templateGate(in component.Instance, r component.Rollout) Gate 
 		return gate
 	}
 	gate.Fix = gate.Fix.Run("oc", "describe", "clusteroperator", c.Operator)
-	if degraded := b.s.Operator(c.Operator, configv1.OperatorDegraded); degraded.Status == configv1.ConditionTrue {
+	if degraded := b.s.OperatorCondition(c.Operator, configv1.OperatorDegraded); degraded.Status == configv1.ConditionTrue {
 		gate.Message += ", and is degraded: " + degraded.Message
 	}
 	return gate

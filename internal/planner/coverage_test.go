@@ -26,7 +26,7 @@ func wantBlockersAccountedFor(t *testing.T, s *cluster.Snapshot, whole *plan.Pla
 			continue
 		}
 		for _, f := range blocking {
-			if !clustertest.Accounts(f, nil, p.Unchecked) {
+			if !clustertest.StillReported(f, nil, p.Unchecked) {
 				t.Errorf("without %s: the plan is Ready, and %s is not listed as unchecked", what, f.Rule)
 			}
 		}

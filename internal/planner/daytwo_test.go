@@ -78,7 +78,7 @@ func TestRetiredTaintsAndLabelsLeaveEveryHolder(t *testing.T) {
 	want := []corev1.Taint{{Key: "dedicated", Effect: corev1.TaintEffectNoSchedule}}
 	for _, n := range w.s.NodesWhere(cluster.IsInfra) {
 		machine := w.s.MachineOf(n)
-		template := w.s.MachineSet(cluster.SetName(machine)).Spec.Template.Spec
+		template := w.s.MachineSet(cluster.MachineSetName(machine)).Spec.Template.Spec
 		for _, taints := range [][]corev1.Taint{n.Spec.Taints, machine.Spec.Taints, template.Taints} {
 			if diff := cmp.Diff(want, taints); diff != "" {
 				t.Errorf("%s: %s", n.Name, diff)

@@ -76,7 +76,7 @@ func (b *builder) checkEviction(pod *corev1.Pod, owner cluster.Ref) {
 		}
 		return
 	}
-	for _, pdb := range cluster.List[*policyv1.PodDisruptionBudget](b.s, cluster.DisruptionBudgets) {
+	for _, pdb := range cluster.List[*policyv1.PodDisruptionBudget](b.s, cluster.PodDisruptionBudgets) {
 		if pdb.Namespace != pod.Namespace || pdb.Status.DisruptionsAllowed > 0 || pdb.Status.ExpectedPods == 0 {
 			continue
 		}

@@ -61,7 +61,7 @@ func remark(s *cluster.Snapshot, n *corev1.Node, more labels.Set, taints []corev
 	machine := s.MachineOf(n)
 	set := func(spec *machinev1.MachineSpec) { spec.Labels, spec.Taints = labels.Merge(spec.Labels, more), taints }
 	s = change(s, cluster.RefOf(machine), func(m *machinev1.Machine) { set(&m.Spec) })
-	s = change(s, cluster.RefOf(s.MachineSet(cluster.SetName(machine))), func(ms *machinev1.MachineSet) { set(&ms.Spec.Template.Spec) })
+	s = change(s, cluster.RefOf(s.MachineSet(cluster.MachineSetName(machine))), func(ms *machinev1.MachineSet) { set(&ms.Spec.Template.Spec) })
 	return changeNodes(s, func(n *corev1.Node) { n.Labels, n.Spec.Taints = labels.Merge(n.Labels, more), taints }, n.Name)
 }
 

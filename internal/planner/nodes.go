@@ -100,7 +100,7 @@ func isNoExecute(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoE
 // standIns returns NoSchedule twins for a pool that has only NoExecute taints. They keep evicted pods from coming back
 // until the real ones are added.
 func standIns(p *pool.Pool) []corev1.Taint {
-	if slices.ContainsFunc(earlyTaints(p), cluster.Repels) {
+	if slices.ContainsFunc(earlyTaints(p), cluster.IsBlockingTaint) {
 		return nil
 	}
 	twins := filter.Where(p.Taints, isNoExecute)
@@ -153,7 +153,7 @@ func (m *maker) stamp(p *pool.Pool, h holder) []edit.Change {
 		return nil
 	}
 	if h.machine != nil && pool.NameOn(h.object) == "" {
-		if set := m.s.MachineSet(cluster.SetName(h.machine)); set != nil && pool.NameOn(set) != "" && m.layout.HasSet(set.Name) {
+		if set := m.s.MachineSet(cluster.MachineSetName(h.machine)); set != nil && pool.NameOn(set) != "" && m.layout.HasSet(set.Name) {
 			return nil
 		}
 	}

@@ -73,7 +73,7 @@ func (b *builder) shrinkGate(set *machinev1.MachineSet) Gate {
 		return waiting("MachineSet %s has yet to remove a machine", set.Name)
 	}
 	for _, machine := range cluster.List[*machinev1.Machine](b.s, cluster.Machines) {
-		if cluster.SetName(machine) == set.Name && machine.DeletionTimestamp != nil {
+		if cluster.MachineSetName(machine) == set.Name && machine.DeletionTimestamp != nil {
 			return waiting("Machine %s is being deleted", machine.Name).WithFix("Its conditions say what holds it up:\n" +
 				phrase.Command("oc", "-n", cluster.MachineNamespace, "describe", "machines.machine.openshift.io", machine.Name))
 		}

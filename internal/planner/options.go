@@ -130,7 +130,7 @@ func picks(only []string, in component.Instance) bool {
 }
 
 func unknown(what, name string, known []string) error {
-	if near := layout.Suggest(name, known); near != "" {
+	if near := phrase.Suggest(name, known); near != "" {
 		return fmt.Errorf("there is no %s %q; did you mean %q?", what, name, near)
 	}
 	return fmt.Errorf("there is no %s %q; there are %s", what, name, phrase.List(known))

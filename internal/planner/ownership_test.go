@@ -180,7 +180,9 @@ func wantOnlyOursDeleted(t fataler, s *cluster.Snapshot, p *plan.Plan, created, 
 	}
 	for _, set := range s.MachineSets() {
 		lost := len(s.MachinesOf(set.Name)) - len(p.After.MachinesOf(set.Name))
-		listed := filter.Where(p.Removes, func(r plan.Removal) bool { return cluster.SetName(as[*machinev1.Machine](s.Get(r.Object))) == set.Name })
+		listed := filter.Where(p.Removes, func(r plan.Removal) bool {
+			return cluster.MachineSetName(as[*machinev1.Machine](s.Get(r.Object))) == set.Name
+		})
 		if lost != len(listed) {
 			t.Fatalf("MachineSet %s loses %d machines, and the plan lists %v", set.Name, lost, listed)
 		}

@@ -197,7 +197,7 @@ func TestNoMachineGoesWhileVolumesAreHidden(t *testing.T) {
 	t.Parallel()
 	s := applied(t, sample(t), "").s
 	coverage := maps.Clone(s.Origin().Coverage)
-	coverage[cluster.PersistentVolumes.GroupKind()] = cluster.Sight{Reason: "listing persistentvolumes is forbidden"}
+	coverage[cluster.PersistentVolumes.GroupKind()] = cluster.KindCoverage{Reason: "listing persistentvolumes is forbidden"}
 	hidden := cluster.New(cluster.Origin{Live: true, Coverage: coverage})
 	for _, kind := range kinds {
 		hidden = hidden.With(s.Objects(kind)...)

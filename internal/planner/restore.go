@@ -46,7 +46,7 @@ func (b *builder) entriesOf(h holder) []edit.Entry {
 	if machine == nil {
 		return entries
 	}
-	set, n := b.s.MachineSet(cluster.SetName(machine)), b.s.NodeOf(machine)
+	set, n := b.s.MachineSet(cluster.MachineSetName(machine)), b.s.NodeOf(machine)
 	if set == nil || n != nil && hasLayout(n) {
 		return entries
 	}
@@ -179,7 +179,7 @@ func (b *builder) forget(kind cluster.Kind, o cluster.Object, drop func(edit.Ent
 			summary += ", apart from the original values that were not restored"
 		}
 		record.Unrestored = unrestored
-		more = append(more, edit.Forget(record, drop))
+		more = append(more, edit.DropEntries(record, drop))
 		if config, ok := o.(*corev1.ConfigMap); ok && pool.IsCreated(o) && len(record.Of(drop)) == len(record.Fields) {
 			if isBlank(config) && len(record.Unrestored) == 0 {
 				b.delete(kind, o, "oc-infra created it, and nothing else is in it")

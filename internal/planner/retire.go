@@ -155,7 +155,7 @@ func (b *builder) expendableFirst(set *machinev1.MachineSet, p *pool.Pool) []*ma
 // retire drains a machine's node, and then has its set give it up. The Machine API would drain it too, but only
 // once the machine's deletion can no longer be called off.
 func (b *builder) retire(stage Stage, machine *machinev1.Machine, reason string, lower edit.Change) {
-	set := b.s.MachineSet(cluster.SetName(machine))
+	set := b.s.MachineSet(cluster.MachineSetName(machine))
 	b.begin(stage, "drain "+machine.Name)
 	if deletionMark(machine) == "" {
 		b.patch(cluster.Machines, machine, "", "mark as the next to go", edit.Change{Field: edit.Annotation(deleteMachineAnnotation), Value: deleteMachineMark, Unrecorded: true})
@@ -249,7 +249,7 @@ func (b *builder) reprieve(set *machinev1.MachineSet) {
 	}
 	for _, machine := range b.s.MachinesOf(set.Name) {
 		if n := b.s.NodeOf(machine); n != nil && len(b.recordOf(n).Of(ownedBy(drainOwner))) > 0 {
-			b.patch(cluster.Nodes, n, "", "uncordon", edit.Change{Field: unschedulableAt, Unrecorded: true}, edit.Forget(b.recordOf(n), ownedBy(drainOwner)))
+			b.patch(cluster.Nodes, n, "", "uncordon", edit.Change{Field: unschedulableAt, Unrecorded: true}, edit.DropEntries(b.recordOf(n), ownedBy(drainOwner)))
 		}
 		if machine.Annotations[deleteMachineAnnotation] == deleteMachineMark {
 			b.patch(cluster.Machines, machine, "", "keep after all", edit.Change{Field: edit.Annotation(deleteMachineAnnotation), Unrecorded: true})

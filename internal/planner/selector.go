@@ -166,7 +166,7 @@ func (b *builder) setDefaultSelector(change func()) {
 		b.phase.SettleDelay = apiServerLag
 		b.note("Changing the default node selector restarts the API servers, one at a time. That takes some ten minutes, and the API stays up.")
 	}
-	if b.s.Operator("kube-apiserver", configv1.OperatorProgressing).Status == configv1.ConditionTrue {
+	if b.s.OperatorCondition("kube-apiserver", configv1.OperatorProgressing).Status == configv1.ConditionTrue {
 		b.wait(waiting("the API servers are rolling out").WithFix("oc get clusteroperator kube-apiserver"))
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
@@ -150,7 +149,7 @@ func (r *resolver) notFound(kind cluster.Kind, name string) error {
 	if reason := r.s.Unseen(kind, ""); reason != "" {
 		return fmt.Errorf("cannot find %s %q: %s", kind.Kind, name, reason)
 	}
-	if near := layout.Suggest(name, phrase.Names(r.s.Objects(kind))); near != "" {
+	if near := phrase.Suggest(name, phrase.Names(r.s.Objects(kind))); near != "" {
 		return fmt.Errorf("there is no %s %q; did you mean %q?", kind.Kind, name, near)
 	}
 	return fmt.Errorf("there is no %s %q", kind.Kind, name)

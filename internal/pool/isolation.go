@@ -11,7 +11,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-func isTainted(n *corev1.Node) bool { return slices.ContainsFunc(n.Spec.Taints, cluster.Repels) }
+func isTainted(n *corev1.Node) bool {
+	return slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
+}
 
 // isTaintedByOwner reports whether every node of the pool, present or to come, is a tainted infra node already.
 func (p *Pool) isTaintedByOwner() bool {

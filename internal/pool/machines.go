@@ -181,7 +181,7 @@ func (r *resolver) machineAPIOff() string {
 	switch {
 	case platform == configv1.NonePlatformType || platform == configv1.ExternalPlatformType:
 		return fmt.Sprintf("the Machine API cannot create nodes on platform %s", platform)
-	case strings.Contains(r.s.Operator("machine-api", configv1.OperatorAvailable).Message, "NoOp"):
+	case strings.Contains(r.s.OperatorCondition("machine-api", configv1.OperatorAvailable).Message, "NoOp"):
 		return "the Machine API does nothing on this platform"
 	}
 	return r.s.Unseen(cluster.MachineSets, "")

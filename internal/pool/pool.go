@@ -90,7 +90,7 @@ func (p *Pool) ToTolerate() []corev1.Taint {
 	for _, n := range p.Members {
 		for _, t := range n.Spec.Taints {
 			ours := slices.ContainsFunc(p.Taints, func(own corev1.Taint) bool { return own.Key == t.Key })
-			if (ours || p.keepsTaints && cluster.Repels(t) || t.Key == cluster.InfraRole && !p.IsStorage()) && !hasTaint(taints, t) {
+			if (ours || p.keepsTaints && cluster.IsBlockingTaint(t) || t.Key == cluster.InfraRole && !p.IsStorage()) && !hasTaint(taints, t) {
 				taints = append(taints, bare(t))
 			}
 		}

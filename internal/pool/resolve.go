@@ -206,7 +206,7 @@ func sharedTaints(nodes []*corev1.Node) []corev1.Taint {
 		lacks := func(n *corev1.Node) bool {
 			return !cluster.HasInfraLabel(n) || !slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
 		}
-		if cluster.Repels(t) && !slices.ContainsFunc(nodes, lacks) {
+		if cluster.IsBlockingTaint(t) && !slices.ContainsFunc(nodes, lacks) {
 			shared = append(shared, bare(t))
 		}
 	}

@@ -66,7 +66,7 @@ func release(version string) cluster.Object {
 func seeing(but string, objects ...cluster.Object) *cluster.Snapshot {
 	coverage := cluster.Coverage{}
 	for _, kind := range cluster.CoreKinds() {
-		coverage[kind.GroupKind()] = cluster.Sight{Complete: kind.Resource != but}
+		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: kind.Resource != but}
 	}
 	return cluster.New(cluster.Origin{Coverage: coverage}, objects...)
 }

@@ -28,7 +28,7 @@ func roleOf(n *corev1.Node) Role {
 // schedulable reports whether a control-plane node is open to applications. The machine config operator keeps its
 // worker role and its taint in step with the Scheduler, so the node speaks for a Scheduler that was not seen.
 func schedulable(s *cluster.Snapshot, n *corev1.Node) bool {
-	if !cluster.IsControlPlane(n) || slices.ContainsFunc(n.Spec.Taints, cluster.Repels) {
+	if !cluster.IsControlPlane(n) || slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint) {
 		return false
 	}
 	scheduler := cluster.Get[*configv1.Scheduler](s, cluster.Schedulers, "", "cluster")

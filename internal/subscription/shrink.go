@@ -21,7 +21,7 @@ const (
 func removableWorkers(s *cluster.Snapshot) []string {
 	candidates := s.NodesWhere(func(n *corev1.Node) bool {
 		return isWorker(n) && cluster.NodeReady(n) && !n.Spec.Unschedulable && !cluster.IsWindows(n) &&
-			!slices.ContainsFunc(n.Spec.Taints, cluster.Repels)
+			!slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
 	})
 	fewest := 2
 	if isARO(s) {

@@ -3,7 +3,6 @@ package yamldoc
 import (
 	"bytes"
 	"errors"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -48,24 +47,12 @@ func CheckAliases(documents ...*yaml.Node) error {
 	return nil
 }
 
-// CheckText is CheckAliases for the first document of a text that another YAML library is about to decode. Syntax errors
+// CheckAliasesInText is CheckAliases for the first document of a text that another YAML library is about to decode. Syntax errors
 // are left for that library to report.
-func CheckText(text []byte) error {
+func CheckAliasesInText(text []byte) error {
 	var document yaml.Node
 	if !bytes.ContainsRune(text, '*') || yaml.Unmarshal(text, &document) != nil {
 		return nil //nolint:nilerr // See above.
 	}
 	return CheckAliases(&document)
-}
-
-var (
-	unknownAnchor = regexp.MustCompile(`unknown anchor '.*' referenced`)
-	quotedValue   = regexp.MustCompile("(?s) `.*`")
-)
-
-// Unquoted returns the message of an error of the YAML libraries without the text that it quotes. An alias that has no
-// anchor is most often a password that starts with a star.
-func Unquoted(err error) string {
-	message := unknownAnchor.ReplaceAllString(err.Error(), "an alias refers to an anchor that is not defined above it")
-	return quotedValue.ReplaceAllString(message, "")
 }

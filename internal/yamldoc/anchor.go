@@ -5,7 +5,7 @@ import "go.yaml.in/yaml/v3"
 // borrow returns a node that means the same as n, for use in another place.
 // The comments stay with the original.
 func borrow(n *yaml.Node) *yaml.Node {
-	if target := resolve(n); target.Anchor != "" {
+	if target := Resolve(n); target.Anchor != "" {
 		if target.Kind == yaml.ScalarNode {
 			return expand(target)
 		}

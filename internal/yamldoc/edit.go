@@ -37,7 +37,7 @@ func (t *tree) edit(n *yaml.Node, path []string, change func(*tree, *yaml.Node) 
 // writable returns a copy of a mapping or list that nothing else refers to, or
 // a new mapping in place of null.
 func (t *tree) writable(n *yaml.Node) *yaml.Node {
-	target := resolve(n)
+	target := Resolve(n)
 	if target.Kind == yaml.ScalarNode {
 		return t.succeed(n, &yaml.Node{Kind: yaml.MappingNode})
 	}

@@ -27,7 +27,7 @@ type Entry struct {
 // names. As in Kubernetes, and unlike in the YAML specification, the last
 // definition wins even when it is merged in.
 func Entries(mapping *yaml.Node) []Entry {
-	if mapping = resolve(mapping); mapping == nil || mapping.Kind != yaml.MappingNode {
+	if mapping = Resolve(mapping); mapping == nil || mapping.Kind != yaml.MappingNode {
 		return nil
 	}
 	var all []Entry
@@ -44,12 +44,8 @@ func Entries(mapping *yaml.Node) []Entry {
 }
 
 func mergedEntries(value *yaml.Node, index int) []Entry {
-	sources := []*yaml.Node{value}
-	if value.Kind == yaml.SequenceNode {
-		sources = value.Content
-	}
 	var all []Entry
-	for _, source := range sources {
+	for _, source := range MergeSources(value) {
 		for _, e := range Entries(source) {
 			e.Merged, e.index = true, index
 			all = append(all, e)
@@ -103,7 +99,7 @@ func isWord(s string) bool { return word.MatchString(s) && !keyword.MatchString(
 
 // keyName returns the string that a key becomes in JSON: "on" becomes "true".
 func keyName(key *yaml.Node) string {
-	key = resolve(key)
+	key = Resolve(key)
 	if key.Style == 0 && isWord(key.Value) {
 		return key.Value
 	}
@@ -115,15 +111,6 @@ func keyName(key *yaml.Node) string {
 	}
 	return key.Value
 }
-
-func resolve(n *yaml.Node) *yaml.Node {
-	if n != nil && n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
 func isMerge(key *yaml.Node) bool {
 	return key.Kind == yaml.ScalarNode && key.Tag == "!!merge" && key.Value == "<<"

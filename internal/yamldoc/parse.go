@@ -2,11 +2,8 @@ package yamldoc
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"sort"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -27,16 +24,6 @@ const (
 // its first document.
 var ErrSecondDocument = errors.New("a second YAML document starts here")
 
-// ParseError says where and why a text cannot be read. It quotes nothing from
-// the text, which may hold credentials.
-type ParseError struct {
-	Line int
-	Err  error
-}
-
-func (e *ParseError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
-func (e *ParseError) Unwrap() error { return e.Err }
-
 // Parse reads one YAML or JSON document whose root is a mapping, or empty.
 // Errors are of type *ParseError.
 func Parse(text string) (*Doc, error) {
@@ -52,7 +39,7 @@ func read(text string) (*Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	if root.Kind != yaml.MappingNode && !isNull(root) {
+	if root.Kind != yaml.MappingNode && !IsNull(root) {
 		return nil, &ParseError{root.Line, errors.New("the top level is not a mapping of keys to values")}
 	}
 	m := meter{costs: map[*yaml.Node]int{}, limit: nodeCost*len(text) + maxExpansion}
@@ -87,7 +74,7 @@ func onlyDocument(text string) (*yaml.Node, error) {
 			return nil, err
 		case first:
 			root = doc.Content[0]
-		case !isNull(doc.Content[0]):
+		case !IsNull(doc.Content[0]):
 			return nil, &ParseError{doc.Line, ErrSecondDocument}
 		}
 	}
@@ -112,7 +99,7 @@ func (m meter) cost(n *yaml.Node, depth int) (int, error) {
 	}
 	total := nodeCost + len(n.Value)
 	for i, child := range n.Content {
-		if n.Kind == yaml.MappingNode && i%2 == 0 && resolve(child).Kind != yaml.ScalarNode {
+		if n.Kind == yaml.MappingNode && i%2 == 0 && Resolve(child).Kind != yaml.ScalarNode {
 			return 0, &ParseError{child.Line, errors.New("a key is a mapping or a list, as in a {{ template }} that was not filled in")}
 		}
 		cost, err := m.cost(child, depth+1)
@@ -127,29 +114,23 @@ func (m meter) cost(n *yaml.Node, depth int) (int, error) {
 	return total, nil
 }
 
-var lineMessage = regexp.MustCompile(`^yaml: line (\d+): (.*)$`)
-
 // locate gives an error of the YAML libraries a line and a reason that is safe to print.
 func locate(text string, err error) *ParseError {
 	if located, ok := errors.AsType[*ParseError](err); ok {
 		return located
 	}
-	if match := lineMessage.FindStringSubmatch(err.Error()); match != nil {
-		line, _ := strconv.Atoi(match[1]) // the pattern admits only digits
-		return &ParseError{line, errors.New(match[2])}
+	parseErr := newParseError(err)
+	if parseErr.Line > 0 {
+		return parseErr
 	}
 	// No line was given: it is the first with which the text fails in this way.
 	lines := strings.SplitAfter(text, "\n")
-	index := sort.Search(len(lines)-1, func(i int) bool {
+	parseErr.Line = 1 + sort.Search(len(lines)-1, func(i int) bool {
 		_, e := read(strings.Join(lines[:i+1], ""))
 		return e != nil && e.Error() == err.Error()
 	})
-	reason, fromYAML := strings.CutPrefix(err.Error(), "yaml: ")
-	switch {
-	case strings.HasPrefix(reason, "unknown anchor"):
-		reason = "an alias refers to an anchor that is not defined above it"
-	case !fromYAML || strings.Contains(reason, "`"):
-		reason = "a key or value cannot be converted to JSON"
+	if !strings.HasPrefix(err.Error(), "yaml: ") || strings.Contains(err.Error(), "`") {
+		parseErr.Err = errors.New("a key or value cannot be converted to JSON")
 	}
-	return &ParseError{index + 1, errors.New(reason)}
+	return parseErr
 }

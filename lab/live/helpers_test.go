@@ -47,7 +47,7 @@ func read(t *testing.T, config *rest.Config, kinds ...cluster.Kind) *cluster.Sna
 	return s
 }
 
-func watch(t *testing.T, config *rest.Config, kinds ...cluster.Kind) *live.Mirror {
+func watch(t *testing.T, config *rest.Config, kinds ...cluster.Kind) *live.Cache {
 	t.Helper()
 	m, err := live.Watch(t.Context(), config, kinds)
 	must(t, err)

@@ -14,7 +14,7 @@ import (
 )
 
 // await looks again only when the Mirror says that it has changed, as its users do.
-func await(t *testing.T, m *live.Mirror, what string, holds func(*cluster.Snapshot) bool) {
+func await(t *testing.T, m *live.Cache, what string, holds func(*cluster.Snapshot) bool) {
 	t.Helper()
 	for timeout := time.After(time.Minute); !holds(m.Snapshot()); {
 		select {

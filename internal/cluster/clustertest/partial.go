@@ -13,9 +13,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 )
 
-// Accounts reports whether a result still has a finding, or lists its rule as not checked. The finding may be on an
+// StillReported reports whether a result still has a finding, or lists its rule as not checked. The finding may be on an
 // object of another kind, since a pod is reported in place of a workload that is hidden.
-func Accounts(f finding.Finding, findings []finding.Finding, unchecked []finding.Unchecked) bool {
+func StillReported(f finding.Finding, findings []finding.Finding, unchecked []finding.Unchecked) bool {
 	return slices.ContainsFunc(unchecked, func(u finding.Unchecked) bool { return u.Rule == f.Rule && u.Reason != "" }) ||
 		slices.ContainsFunc(findings, func(other finding.Finding) bool {
 			return other.Rule == f.Rule && other.Object.Namespace == f.Object.Namespace && (other.Object == f.Object || other.Object.Kind != f.Object.Kind)
@@ -53,7 +53,7 @@ func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.
 				shown = append(shown, o)
 				continue
 			}
-			sight := cluster.Sight{Reason: "it is hidden", Namespaces: origin.Coverage[ref.GroupKind()].Namespaces.Clone()}
+			sight := cluster.KindCoverage{Reason: "it is hidden", Namespaces: origin.Coverage[ref.GroupKind()].Namespaces.Clone()}
 			if origin.Coverage[ref.GroupKind()].Complete && ref.Namespace != "" {
 				sight.Namespaces = namespaces.Clone()
 			}

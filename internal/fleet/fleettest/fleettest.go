@@ -91,6 +91,6 @@ func Forbidden(s *cluster.Snapshot, kind cluster.Kind) *cluster.Snapshot {
 		refs = append(refs, cluster.RefOf(o))
 	}
 	return WithOrigin(s.Without(refs...), func(origin *cluster.Origin) {
-		origin.Coverage[kind.GroupKind()] = cluster.Sight{Reason: "listing " + kind.Resource + " is forbidden"}
+		origin.Coverage[kind.GroupKind()] = cluster.KindCoverage{Reason: "listing " + kind.Resource + " is forbidden"}
 	})
 }

@@ -54,7 +54,7 @@ type Change struct {
 func (s Scenario) Snapshot() *cluster.Snapshot {
 	coverage := cluster.Coverage{}
 	for _, kind := range cluster.CoreKinds() {
-		coverage[kind.GroupKind()] = cluster.Sight{Complete: true}
+		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: true}
 	}
 	return cluster.New(cluster.Origin{Coverage: coverage}, s.Objects...)
 }

@@ -64,7 +64,7 @@ func providerOfNode(s *cluster.Snapshot, n *corev1.Node) provider {
 		return provider{}
 	}
 	p, err := decode(m.Spec.ProviderSpec)
-	if set := s.MachineSet(cluster.SetName(m)); err != nil && set != nil {
+	if set := s.MachineSet(cluster.MachineSetName(m)); err != nil && set != nil {
 		p, _ = providerOf(set)
 	}
 	return p

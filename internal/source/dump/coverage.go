@@ -12,11 +12,11 @@ import (
 )
 
 // union is what two inputs saw between them. The first one's reason stands.
-func union(a, b cluster.Sight) cluster.Sight {
+func union(a, b cluster.KindCoverage) cluster.KindCoverage {
 	if a.Complete || b.Complete {
-		return cluster.Sight{Complete: true}
+		return cluster.KindCoverage{Complete: true}
 	}
-	return cluster.Sight{Namespaces: a.Namespaces.Union(b.Namespaces), Reason: cmp.Or(a.Reason, b.Reason)}
+	return cluster.KindCoverage{Namespaces: a.Namespaces.Union(b.Namespaces), Reason: cmp.Or(a.Reason, b.Reason)}
 }
 
 // namedPresent returns the namespaces from which the files have every object that Kind.Only names.

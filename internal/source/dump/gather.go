@@ -143,7 +143,7 @@ func (g *gather) gathered(name string) *file {
 
 func (g *gather) files() []*file { return g.all }
 
-func (g *gather) sight(kind cluster.Kind) cluster.Sight {
+func (g *gather) sight(kind cluster.Kind) cluster.KindCoverage {
 	askedIn, asked := alwaysGathered[kind.GroupResource().String()]
 	asked = asked && g.full
 	complete := asked && askedIn == ""
@@ -159,9 +159,9 @@ func (g *gather) sight(kind cluster.Kind) cluster.Sight {
 		}
 	}
 	if broken == "" && (complete || seen.Has("")) {
-		return cluster.Sight{Complete: true}
+		return cluster.KindCoverage{Complete: true}
 	}
-	return cluster.Sight{Namespaces: seen.Delete(""), Reason: cmp.Or(broken, g.reason(kind))}
+	return cluster.KindCoverage{Namespaces: seen.Delete(""), Reason: cmp.Or(broken, g.reason(kind))}
 }
 
 // reason is "" where the Snapshot's own wording, which names the namespace asked about, says it better.

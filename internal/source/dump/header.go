@@ -95,8 +95,8 @@ func (d *decoder) header(n *yaml.Node) error {
 
 func (h header) capturedAt() time.Time { return h.CapturedAt.UTC() }
 
-func (h header) sight(kind cluster.Kind) cluster.Sight {
-	var sight cluster.Sight
+func (h header) sight(kind cluster.Kind) cluster.KindCoverage {
+	var sight cluster.KindCoverage
 	names := []string{"*", kind.GroupKind().String()}
 	for _, resource := range resources(kind) {
 		names = append(names, resource, schema.GroupResource{Group: kind.Group, Resource: resource}.String())
@@ -111,8 +111,8 @@ func (h header) sight(kind cluster.Kind) cluster.Sight {
 	return sight
 }
 
-func (e seenEntry) sight(kind cluster.Kind) cluster.Sight {
-	sight := cluster.Sight{Reason: e.Reason}
+func (e seenEntry) sight(kind cluster.Kind) cluster.KindCoverage {
+	sight := cluster.KindCoverage{Reason: e.Reason}
 	sight.Complete = e.Reason == "" && (e.Namespaces == nil || kind.Namespace != "" && slices.Contains(e.Namespaces, kind.Namespace))
 	if !sight.Complete && len(e.Namespaces) > 0 && (kind.Namespaced || isNamespaces(kind)) {
 		sight.Namespaces = sets.New(e.Namespaces...).Delete("")
@@ -121,7 +121,7 @@ func (e seenEntry) sight(kind cluster.Kind) cluster.Sight {
 		return sight
 	}
 	if len(kind.Only) == 0 {
-		return cluster.Sight{Reason: "the snapshot has only some " + source.Name(kind)}
+		return cluster.KindCoverage{Reason: "the snapshot has only some " + source.Name(kind)}
 	}
 	seen, missed := sets.New[string](), sets.New("")
 	for _, name := range kind.Only {
@@ -135,5 +135,5 @@ func (e seenEntry) sight(kind cluster.Kind) cluster.Sight {
 	if sight.Reason == e.Reason {
 		return sight
 	}
-	return cluster.Sight{Namespaces: seen.Difference(missed), Reason: sight.Reason}
+	return cluster.KindCoverage{Namespaces: seen.Difference(missed), Reason: sight.Reason}
 }

@@ -151,11 +151,11 @@ func (in *insights) files() []*file { return in.all }
 
 func (in *insights) capturedAt() time.Time { return time.Time{} }
 
-func (in *insights) sight(kind cluster.Kind) cluster.Sight {
+func (in *insights) sight(kind cluster.Kind) cluster.KindCoverage {
 	r, recorded := records[source.Name(kind)]
 	files := in.byKind[kind.GroupKind()]
 	if i := slices.IndexFunc(files, func(f *file) bool { return f.err != nil }); i >= 0 {
-		return cluster.Sight{Reason: files[i].unreadable()}
+		return cluster.KindCoverage{Reason: files[i].unreadable()}
 	}
 	report, reported := in.report(r.gatherer)
 	present := sets.New[cluster.Ref]()
@@ -164,25 +164,25 @@ func (in *insights) sight(kind cluster.Kind) cluster.Sight {
 	}
 	switch {
 	case !recorded || r.partial != "":
-		return cluster.Sight{Reason: "an Insights archive " + cmp.Or(r.partial, "has no "+source.Name(kind))}
+		return cluster.KindCoverage{Reason: "an Insights archive " + cmp.Or(r.partial, "has no "+source.Name(kind))}
 	case kind.GroupKind() == cluster.ConfigMaps.GroupKind():
 		return in.configMapSight(kind, len(files) > 0)
 	case reported && (len(report.Errors) > 0 || report.Panic != nil):
-		return cluster.Sight{Reason: "Insights failed to gather all " + source.Name(kind)}
+		return cluster.KindCoverage{Reason: "Insights failed to gather all " + source.Name(kind)}
 	case reported && len(present) < report.Records:
-		return cluster.Sight{Reason: fmt.Sprintf("this Insights archive has %d of the %d %s that were gathered", len(present), report.Records, source.Name(kind))}
+		return cluster.KindCoverage{Reason: fmt.Sprintf("this Insights archive has %d of the %d %s that were gathered", len(present), report.Records, source.Name(kind))}
 	case reported || len(files) > 0:
-		return cluster.Sight{Complete: true}
+		return cluster.KindCoverage{Complete: true}
 	default:
-		return cluster.Sight{Reason: "this Insights archive has no " + source.Name(kind)}
+		return cluster.KindCoverage{Reason: "this Insights archive has no " + source.Name(kind)}
 	}
 }
 
 // configMapSight knows of one ConfigMap, whose absence the gatherer reports as an error.
-func (in *insights) configMapSight(kind cluster.Kind, present bool) cluster.Sight {
+func (in *insights) configMapSight(kind cluster.Kind, present bool) cluster.KindCoverage {
 	report, _ := in.report("config_maps")
 	absent := slices.Contains(report.Errors, fmt.Sprintf("configmaps %q not found", monitoringConfigName))
-	sight := cluster.Sight{Reason: "this Insights archive does not have that ConfigMap"}
+	sight := cluster.KindCoverage{Reason: "this Insights archive does not have that ConfigMap"}
 	wantsOthers := len(kind.Only) == 0
 	for _, name := range kind.Only {
 		wantsOthers = wantsOthers || name.Namespace == monitoringNamespace && name.Name != monitoringConfigName

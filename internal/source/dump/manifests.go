@@ -30,17 +30,17 @@ func (m manifests) capturedAt() time.Time {
 	return at
 }
 
-func (m manifests) sight(kind cluster.Kind) cluster.Sight {
+func (m manifests) sight(kind cluster.Kind) cluster.KindCoverage {
 	sight := m.inferredSight(kind)
 	// The part of a file that is lost may have held a kind that no other file has, or other namespaces' objects.
 	mayBeLost := !sight.Complete && (len(kind.Only) == 0 || len(sight.Namespaces) == 0)
 	for _, f := range m {
 		if f.err != nil && (f.mentioned.Has(kind.Kind) || mayBeLost && len(m.headers()) > 0) {
-			return cluster.Sight{Reason: f.unreadable()}
+			return cluster.KindCoverage{Reason: f.unreadable()}
 		}
 	}
 	if headers := m.headers(); len(headers) > 0 {
-		sight = cluster.Sight{}
+		sight = cluster.KindCoverage{}
 		for _, h := range headers {
 			sight = union(sight, h.sight(kind))
 		}
@@ -48,17 +48,17 @@ func (m manifests) sight(kind cluster.Kind) cluster.Sight {
 	return sight
 }
 
-func (m manifests) inferredSight(kind cluster.Kind) cluster.Sight {
+func (m manifests) inferredSight(kind cluster.Kind) cluster.KindCoverage {
 	if len(kind.Only) > 0 {
-		return cluster.Sight{Namespaces: namedPresent(kind, m)}
+		return cluster.KindCoverage{Namespaces: namedPresent(kind, m)}
 	}
 	namespaces := sets.New[string]()
 	for o := range objectsOf(kind, m) {
 		namespaces.Insert(o.GetNamespace())
 	}
 	if kind.Namespaced && kind.Namespace == "" {
-		return cluster.Sight{Namespaces: namespaces}
+		return cluster.KindCoverage{Namespaces: namespaces}
 	}
 	listed := slices.ContainsFunc(m, func(f *file) bool { return slices.Contains(f.lists, kind.GroupKind()) })
-	return cluster.Sight{Complete: listed || len(namespaces) > 0}
+	return cluster.KindCoverage{Complete: listed || len(namespaces) > 0}
 }

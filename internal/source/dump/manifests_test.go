@@ -118,7 +118,7 @@ func TestLaterPathWins(t *testing.T) {
 
 func TestOldDisruptionBudgetWithEmptySelectorMatchesNothing(t *testing.T) {
 	s := mustRead(t, writeOne(t, "{apiVersion: policy/v1beta1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {selector: {}}}"))
-	pdb := cluster.Get[*policyv1.PodDisruptionBudget](s, cluster.DisruptionBudgets, "default", "a")
+	pdb := cluster.Get[*policyv1.PodDisruptionBudget](s, cluster.PodDisruptionBudgets, "default", "a")
 	if pdb == nil || pdb.APIVersion != "policy/v1" || pdb.Spec.Selector != nil {
 		t.Errorf("got %#v", pdb)
 	}

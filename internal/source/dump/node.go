@@ -120,7 +120,7 @@ func (c *converter) scalar(n *yaml.Node) (any, error) {
 	}
 	var value any
 	if err := n.Decode(&value); err != nil {
-		return nil, c.errorAt(n, "%s", yamldoc.Unquoted(err))
+		return nil, c.errorAt(n, "%s", yamldoc.SafeMessage(err))
 	}
 	switch number := value.(type) {
 	case int:

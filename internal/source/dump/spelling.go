@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/infranodes/oc-infra/internal/layout"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/source/trim"
 )
 
@@ -154,13 +154,13 @@ func nearMiss(word string, known []string) string {
 	if len(known) == 0 || slices.Contains(known, word) {
 		return ""
 	}
-	meant := layout.Suggest(word, known)
+	meant := phrase.Suggest(word, known)
 	// A long start in common, as of MachineConfigNode and MachineConfigPool, does not make the rest any nearer.
 	same := 0
 	for same+1 < min(len(word), len(meant)) && word[:same+2] == meant[:same+2] {
 		same++
 	}
-	if max(len(meant)-len(word), len(word)-len(meant)) > 1 || layout.Suggest(word[same:], []string{meant[same:]}) == "" {
+	if max(len(meant)-len(word), len(word)-len(meant)) > 1 || phrase.Suggest(word[same:], []string{meant[same:]}) == "" {
 		return ""
 	}
 	return meant

@@ -24,7 +24,7 @@ type tree struct {
 type collection interface {
 	files() []*file
 	// sight and capturedAt are valid once the files are loaded.
-	sight(cluster.Kind) cluster.Sight
+	sight(cluster.Kind) cluster.KindCoverage
 	capturedAt() time.Time
 }
 

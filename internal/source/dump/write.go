@@ -31,7 +31,7 @@ func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1
 	}
 	for _, kind := range kinds {
 		for _, o := range s.Objects(kind) {
-			saved, err := trim.Saved(kind, o, ownFields(cluster.RefOf(o), layouts)...)
+			saved, err := trim.ForSnapshotFile(kind, o, ownFields(cluster.RefOf(o), layouts)...)
 			if err != nil {
 				return err
 			}

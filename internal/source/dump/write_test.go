@@ -31,7 +31,7 @@ func checkRoundTrip(t *testing.T, want *cluster.Snapshot) {
 	got := mustRead(t, writeOne(t, snapshotOf(t, want, testKinds)))
 	for _, kind := range testKinds {
 		for _, o := range want.Objects(kind) {
-			content, err := trim.Saved(kind, o)
+			content, err := trim.ForSnapshotFile(kind, o)
 			if err == nil {
 				o, err = kind.FromMap(content)
 			}

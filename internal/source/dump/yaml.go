@@ -153,7 +153,7 @@ func (s *yamlStream) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, e
 			line, _ := strconv.Atoi(match[1])
 			return nil, &lineError{s.fileLine(line), errors.New(match[2])}
 		}
-		return nil, fmt.Errorf("from line %d on: %s", fileLine(1), strings.TrimPrefix(yamldoc.Unquoted(err), "yaml: "))
+		return nil, fmt.Errorf("from line %d on: %s", fileLine(1), strings.TrimPrefix(yamldoc.SafeMessage(err), "yaml: "))
 	}
 }
 

@@ -24,7 +24,7 @@ var retry = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.
 // feed keeps one query's objects current in a Mirror. It is its reflector's ListerWatcher and store.
 type feed struct {
 	query
-	mirror *Mirror
+	mirror *Cache
 	stop   context.CancelFunc
 	// relist ends the current list and watch.
 	relist context.CancelFunc
@@ -39,7 +39,7 @@ type feed struct {
 	err    error
 }
 
-func (m *Mirror) startFeed(ctx context.Context, q query) *feed {
+func (m *Cache) startFeed(ctx context.Context, q query) *feed {
 	f := &feed{query: q, mirror: m, unseen: q.activity() + " has not finished"}
 	// Failures are reported through Mirror.Err, not logged.
 	ctx, f.stop = context.WithCancel(klog.NewContext(ctx, klog.Logger{}))

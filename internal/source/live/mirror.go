@@ -25,8 +25,8 @@ const (
 	parallelRefreshes = 8
 )
 
-// Mirror is a copy of a cluster that watches keep current. It is safe for concurrent use.
-type Mirror struct {
+// Cache is a copy of a cluster that watches keep current. It is safe for concurrent use.
+type Cache struct {
 	client  *client
 	kinds   []cluster.Kind
 	changed chan struct{}
@@ -50,7 +50,7 @@ type mirroredKind struct {
 
 // Watch returns a Mirror of the given kinds once it holds what Read would. It stays current until ctx ends, or
 // until Close.
-func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options ...Option) (*Mirror, error) {
+func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options ...Option) (*Cache, error) {
 	c, err := newClient(cfg, options)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options 
 	defer c.meter.Store(nil)
 	kinds = source.Merge(kinds)
 	ctx, cancel := context.WithCancel(ctx)
-	m := &Mirror{
+	m := &Cache{
 		cancel:   cancel,
 		client:   c,
 		kinds:    kinds,
@@ -78,7 +78,7 @@ func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options 
 }
 
 // Close ends the watches.
-func (m *Mirror) Close() {
+func (m *Cache) Close() {
 	m.cancel()
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -86,11 +86,11 @@ func (m *Mirror) Close() {
 }
 
 // Changed receives after the Snapshot or Err has changed. Changes coalesce, so it suits one receiver.
-func (m *Mirror) Changed() <-chan struct{} { return m.changed }
+func (m *Cache) Changed() <-chan struct{} { return m.changed }
 
 // Snapshot returns the cluster as last seen: the same value until something changes, and after that one that shares
 // every untouched kind. Its CapturedAt is zero.
-func (m *Mirror) Snapshot() *cluster.Snapshot {
+func (m *Cache) Snapshot() *cluster.Snapshot {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
@@ -112,7 +112,7 @@ func (m *Mirror) Snapshot() *cluster.Snapshot {
 	return m.snapshot
 }
 
-func (m *Mirror) build() *cluster.Snapshot {
+func (m *Cache) build() *cluster.Snapshot {
 	origin := cluster.Origin{Live: true, Coverage: cluster.Coverage{}}
 	var objects []cluster.Object
 	for i, k := range m.mirrored {
@@ -128,7 +128,7 @@ func (m *Mirror) build() *cluster.Snapshot {
 
 // Refresh reads these objects now, and removes those that are gone, so that the next Snapshot shows the caller's own
 // writes. A late watch event does not undo it. Objects that the Mirror does not cover are ignored.
-func (m *Mirror) Refresh(ctx context.Context, refs ...cluster.Ref) error {
+func (m *Cache) Refresh(ctx context.Context, refs ...cluster.Ref) error {
 	feeds := m.feeds()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRefreshes)
@@ -144,7 +144,7 @@ func (m *Mirror) Refresh(ctx context.Context, refs ...cluster.Ref) error {
 }
 
 // Err says why the Mirror is out of touch with the API server, or returns nil. It keeps trying until its context ends.
-func (m *Mirror) Err() error {
+func (m *Cache) Err() error {
 	feeds := m.feeds()
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -159,7 +159,7 @@ func (m *Mirror) Err() error {
 	return nil
 }
 
-func (m *Mirror) feeds() []*feed {
+func (m *Cache) feeds() []*feed {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var feeds []*feed
@@ -169,7 +169,7 @@ func (m *Mirror) feeds() []*feed {
 	return feeds
 }
 
-func (m *Mirror) signal() {
+func (m *Cache) signal() {
 	select {
 	case m.changed <- struct{}{}:
 	default:
@@ -177,7 +177,7 @@ func (m *Mirror) signal() {
 }
 
 // awaitLists returns when every first list is answered, or one has failed.
-func (m *Mirror) awaitLists(ctx context.Context) error {
+func (m *Cache) awaitLists(ctx context.Context) error {
 	for feeds := m.feeds(); ; {
 		if done, err := m.listed(feeds); done {
 			return err
@@ -190,7 +190,7 @@ func (m *Mirror) awaitLists(ctx context.Context) error {
 	}
 }
 
-func (m *Mirror) listed(feeds []*feed) (done bool, err error) {
+func (m *Cache) listed(feeds []*feed) (done bool, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	done = true

@@ -191,7 +191,7 @@ type outcome struct {
 }
 
 // sight sums up the queries of one kind.
-func sight(how served, outcomes []outcome) cluster.Sight {
+func sight(how served, outcomes []outcome) cluster.KindCoverage {
 	reason, seen, missed := how.unknown, sets.New[string](), sets.New("")
 	for _, o := range outcomes {
 		seen.Insert(o.namespace)
@@ -201,7 +201,7 @@ func sight(how served, outcomes []outcome) cluster.Sight {
 		}
 	}
 	if reason == "" {
-		return cluster.Sight{Complete: true}
+		return cluster.KindCoverage{Complete: true}
 	}
-	return cluster.Sight{Namespaces: seen.Difference(missed), Reason: reason}
+	return cluster.KindCoverage{Namespaces: seen.Difference(missed), Reason: reason}
 }

@@ -13,15 +13,15 @@ func TestSight(t *testing.T) {
 	for name, tt := range map[string]struct {
 		how      served
 		outcomes []outcome
-		want     cluster.Sight
+		want     cluster.KindCoverage
 	}{
-		"not served":       {want: cluster.Sight{Complete: true}},
-		"listed":           {outcomes: []outcome{{}}, want: cluster.Sight{Complete: true}},
-		"discovery failed": {how: served{unknown: "down"}, want: cluster.Sight{Namespaces: sets.New[string](), Reason: "down"}},
-		"forbidden":        {outcomes: []outcome{{"", "no"}}, want: cluster.Sight{Namespaces: sets.New[string](), Reason: "no"}},
+		"not served":       {want: cluster.KindCoverage{Complete: true}},
+		"listed":           {outcomes: []outcome{{}}, want: cluster.KindCoverage{Complete: true}},
+		"discovery failed": {how: served{unknown: "down"}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "down"}},
+		"forbidden":        {outcomes: []outcome{{"", "no"}}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "no"}},
 		"one name of three is forbidden": {
 			outcomes: []outcome{{"a", ""}, {"b", "no"}, {"b", ""}},
-			want:     cluster.Sight{Namespaces: sets.New("a"), Reason: "no"},
+			want:     cluster.KindCoverage{Namespaces: sets.New("a"), Reason: "no"},
 		},
 	} {
 		if diff := cmp.Diff(tt.want, sight(tt.how, tt.outcomes)); diff != "" {

@@ -34,7 +34,7 @@ func Read(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options .
 		return nil, err
 	}
 	origin := cluster.Origin{Live: true, CapturedAt: time.Now().UTC().Truncate(time.Second), Coverage: cluster.Coverage{}}
-	objects, sights := make([][]cluster.Object, len(kinds)), make([]cluster.Sight, len(kinds))
+	objects, sights := make([][]cluster.Object, len(kinds)), make([]cluster.KindCoverage, len(kinds))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
@@ -51,14 +51,14 @@ func Read(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options .
 	return cluster.New(origin, slices.Concat(objects...)...), nil
 }
 
-func (c *client) readKind(ctx context.Context, kind cluster.Kind, how served) ([]cluster.Object, cluster.Sight, error) {
+func (c *client) readKind(ctx context.Context, kind cluster.Kind, how served) ([]cluster.Object, cluster.KindCoverage, error) {
 	var objects []cluster.Object
 	var outcomes []outcome
 	for _, q := range c.queries(kind, how) {
 		result, err := q.list(ctx)
 		unseen := q.excuse(err)
 		if err != nil && unseen == "" {
-			return nil, cluster.Sight{}, q.explain(err)
+			return nil, cluster.KindCoverage{}, q.explain(err)
 		}
 		objects, outcomes = append(objects, result.objects...), append(outcomes, outcome{q.namespace, unseen})
 	}

@@ -11,7 +11,7 @@ import (
 
 // discover starts feeds for the kinds that are newly served, or served in another version. It stops none for a kind
 // that seems to have gone: a restarting server may leave it out, and the feed will find out for itself.
-func (m *Mirror) discover(ctx context.Context) error {
+func (m *Cache) discover(ctx context.Context) error {
 	indexes, kinds := m.missing()
 	if len(kinds) == 0 {
 		return nil
@@ -42,7 +42,7 @@ func (m *Mirror) discover(ctx context.Context) error {
 
 // missing returns the kinds that are not served, or no longer where they were. Asking about these alone keeps a round
 // of discovery to a request or two.
-func (m *Mirror) missing() (indexes []int, kinds []cluster.Kind) {
+func (m *Cache) missing() (indexes []int, kinds []cluster.Kind) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i, k := range m.mirrored {
@@ -53,7 +53,7 @@ func (m *Mirror) missing() (indexes []int, kinds []cluster.Kind) {
 	return indexes, kinds
 }
 
-func (m *Mirror) rediscover(ctx context.Context) {
+func (m *Cache) rediscover(ctx context.Context) {
 	ticker := time.NewTicker(rediscoverEvery)
 	defer ticker.Stop()
 	for {

@@ -14,10 +14,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/redact"
 )
 
-// Saved returns an object as a snapshot file holds it: only the fields that a decision reads, with any credential in
+// ForSnapshotFile returns an object as a snapshot file holds it: only the fields that a decision reads, with any credential in
 // those hidden. A Snapshot in memory has more, because a write must not lose what it does not change. The paths are
 // further fields to keep, for a component that the layout defines.
-func Saved(kind cluster.Kind, o cluster.Object, paths ...[]string) (map[string]any, error) {
+func ForSnapshotFile(kind cluster.Kind, o cluster.Object, paths ...[]string) (map[string]any, error) {
 	content, err := cluster.ToMap(o)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ var savedShapes = map[schema.GroupKind]*Shape{
 	cluster.Nodes.GroupKind():                  specAndStatus,
 	cluster.Namespaces.GroupKind():             specAndStatus,
 	cluster.PersistentVolumeClaims.GroupKind(): specAndStatus,
-	cluster.DisruptionBudgets.GroupKind():      specAndStatus,
+	cluster.PodDisruptionBudgets.GroupKind():   specAndStatus,
 	cluster.CSINodes.GroupKind():               specAndStatus,
 	cluster.Schedulers.GroupKind():             specAndStatus,
 	cluster.MachineHealthChecks.GroupKind():    specAndStatus,
