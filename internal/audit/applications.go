@@ -89,14 +89,14 @@ func (s *subject) expel(in intruder) string {
 	if in.Object.Kind == cluster.Pods.Kind {
 		return lines("It has no controller, so nothing will replace it. Start it again elsewhere after you stop it:", remove)
 	}
-	reach := ReachOf(s.Snapshot, in.Object.Namespace, &pods[0].Spec)
+	reach := NodeConstraintsOf(s.Snapshot, in.Object.Namespace, &pods[0].Spec)
 	w, known := s.Workload(in.Object)
 	if known {
 		if reach = s.reachOf(w); w.Template.Spec.NodeName != "" {
 			return lines("Remove nodeName from its template:", ocOn("edit", in.Object))
 		}
 	}
-	switch returnsTo := filter.Where(in.nodes, reach.Includes); {
+	switch returnsTo := filter.Where(in.nodes, reach.Allows); {
 	case slices.ContainsFunc(returnsTo, s.isolated):
 		return s.closeDoor(in.Object, filter.Where(returnsTo, s.isolated)[0])
 	case len(returnsTo) > 0:

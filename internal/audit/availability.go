@@ -101,7 +101,7 @@ func replicasShareNode(c *check) {
 			continue
 		}
 		reach, last := c.reachOf(w), most[len(most)-1]
-		free := filter.Where(c.nodes, func(n *corev1.Node) bool { return byNode[n.Name] == nil && reach.Includes(n) && c.inService(n) })
+		free := filter.Where(c.nodes, func(n *corev1.Node) bool { return byNode[n.Name] == nil && reach.Allows(n) && c.inService(n) })
 		if len(most) == len(pods) {
 			c.report(w.Ref(), fmt.Sprintf("Its %d replicas share the node %s, so losing that node stops it.", len(pods), last.Spec.NodeName), c.spreadFix(last, free))
 		} else if len(free) > 0 {

@@ -224,7 +224,7 @@ func (c *check) withoutSpareRoom() []string {
 	c.sees(cluster.Pods)
 	infra := c.infraOnly()
 	for _, n := range c.infra {
-		pods := filter.Where(c.movable(n), func(pod *corev1.Pod) bool { return c.pinned(ReachOf(c.Snapshot, pod.Namespace, &pod.Spec)) })
+		pods := filter.Where(c.movable(n), func(pod *corev1.Pod) bool { return c.pinned(NodeConstraintsOf(c.Snapshot, pod.Namespace, &pod.Spec)) })
 		sim := forecast.New(infra)
 		sim.RemoveNode(n.Name)
 		var homeless []string

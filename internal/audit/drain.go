@@ -121,8 +121,8 @@ func (c *check) checkEviction(pod *corev1.Pod, outcomes map[cluster.Ref]forecast
 
 // drainClaim returns a claim that keeps a pod's replacement off every other node that it could go to, or nil.
 func (s *subject) drainClaim(pod *corev1.Pod) *corev1.PersistentVolumeClaim {
-	reach := ReachOf(s.Snapshot, pod.Namespace, &pod.Spec)
-	return s.tyingClaim(pod, filter.Where(s.nodes, func(n *corev1.Node) bool { return n.Name != pod.Spec.NodeName && reach.Includes(n) }))
+	reach := NodeConstraintsOf(s.Snapshot, pod.Namespace, &pod.Spec)
+	return s.tyingClaim(pod, filter.Where(s.nodes, func(n *corev1.Node) bool { return n.Name != pod.Spec.NodeName && reach.Allows(n) }))
 }
 
 func guards(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {

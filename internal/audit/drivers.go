@@ -34,7 +34,7 @@ func storageDriverMissing(c *check) {
 		return
 	}
 	for _, w := range c.placedWorkloads() {
-		if nodes := filter.Where(c.infra, c.reachOf(w.Workload).Includes); len(nodes) > 0 {
+		if nodes := filter.Where(c.infra, c.reachOf(w.Workload).Allows); len(nodes) > 0 {
 			for _, driver := range c.driversOf(w.Workload) {
 				c.checkDriver(w.Ref(), driver, nodes)
 			}

@@ -96,8 +96,8 @@ func (c *check) reportOpenSets() {
 // reportEntrants finds the applications whose next pod could go to an isolated node.
 func (c *check) reportEntrants(guarded []*corev1.Node) {
 	consider := func(object cluster.Ref, spec *corev1.PodSpec, verdict func() subscription.Verdict) {
-		reach := ReachOf(c.Snapshot, object.Namespace, spec)
-		open := filter.Where(guarded, reach.Includes)
+		reach := NodeConstraintsOf(c.Snapshot, object.Namespace, spec)
+		open := filter.Where(guarded, reach.Allows)
 		if len(open) == 0 || verdict().Class != subscription.Application {
 			return
 		}
@@ -137,7 +137,7 @@ func (s *subject) closeDoor(object cluster.Ref, n *corev1.Node) string {
 	case !tainted(n):
 		return lines("Give its namespace a node selector that rules out infra nodes, then restart it:",
 			ocOn("annotate", namespace, "--overwrite", s.selectorAnnotation(object.Namespace)+"="+s.defaultSelector().String()))
-	case len(ReachOf(s.Snapshot, object.Namespace, &corev1.PodSpec{}).Barred(n)) == 0:
+	case len(NodeConstraintsOf(s.Snapshot, object.Namespace, &corev1.PodSpec{}).Untolerated(n)) == 0:
 		return lines("Take the toleration out of its namespace's annotation "+cluster.DefaultTolerationsAnnotation+", then restart it:", ocOn("edit", namespace))
 	}
 	return lines(fmt.Sprintf("Remove or narrow the toleration that covers %s:", phrase.Taints(lasting(n.Spec.Taints))), ocOn("edit", object))

@@ -70,13 +70,13 @@ func (c *check) routerNodes(in instance) (eligible, hosts []*corev1.Node) {
 		if c.seesWorkloads(in.Parts[0]); p.Selector == nil {
 			return nil, nil
 		}
-		return filter.Where(c.nodes, Reach{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}.Includes), nil
+		return filter.Where(c.nodes, NodeConstraints{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}.Allows), nil
 	}
 	w := rollouts[0].Wanted
 	if w.Replicas == 0 {
 		return nil, nil
 	}
-	eligible = filter.Where(c.nodes, c.reachOf(w).Includes)
+	eligible = filter.Where(c.nodes, c.reachOf(w).Allows)
 	if !c.seesIn(w.Ref().Namespace, cluster.Pods) {
 		return eligible, nil
 	}

@@ -138,7 +138,7 @@ func (c *check) faults(scope monitoringconfig.Scope, text string) []fault {
 			}
 			if i := slices.IndexFunc(faults, f.sameAs); i < 0 {
 				faults = append(faults, f)
-			} else if !faults[i].severity.Reaches(f.severity) {
+			} else if !faults[i].severity.AtLeast(f.severity) {
 				faults[i] = f
 			}
 		}

@@ -165,8 +165,8 @@ func (c *check) reportNowhere(in instance, part component.Part, p component.Plac
 	name, fix := part.Workloads[0].Name, c.byTool("", "plan")
 	if selected := filter.Where(c.nodes, reach.Selects); len(selected) == 0 {
 		c.report(in.Ref(), fmt.Sprintf("It gives %s the selector %s, which matches no node.", name, p.Selector), fix)
-	} else if !part.Appends && !slices.ContainsFunc(selected, reach.Includes) {
-		taints := reach.Barred(selected[0])
+	} else if !part.Appends && !slices.ContainsFunc(selected, reach.Allows) {
+		taints := reach.Untolerated(selected[0])
 		c.report(in.Ref(), fmt.Sprintf("It pins %s to infra nodes without a toleration for %s%s, so its pods cannot be placed.",
 			name, phrase.Taints(taints), forecast.TolerationMismatch(p.Tolerations, taints)), fix)
 	}
@@ -176,12 +176,12 @@ func (c *check) reportNowhere(in instance, part component.Part, p component.Plac
 func (s *subject) inPlace(w placed) bool {
 	reach := s.reachOf(w.Workload)
 	if w.Ref().Kind == cluster.CronJobs.Kind {
-		return slices.ContainsFunc(s.nodes, reach.Includes)
+		return slices.ContainsFunc(s.nodes, reach.Allows)
 	}
 	pods := s.settled(w.Ref())
 	return !w.stale && len(pods) >= w.Replicas && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
 		n := s.Node(pod.Spec.NodeName)
-		return n == nil || !reach.Includes(n)
+		return n == nil || !reach.Allows(n)
 	})
 }
 
@@ -190,7 +190,7 @@ func (s *subject) stranded(w placed) []*corev1.Pod {
 	reach := s.reachOf(w.Workload)
 	return filter.Where(s.settled(w.Ref()), func(pod *corev1.Pod) bool {
 		n := s.Node(pod.Spec.NodeName)
-		return n != nil && len(reach.Barred(n)) > 0
+		return n != nil && len(reach.Untolerated(n)) > 0
 	})
 }
 

@@ -12,16 +12,16 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Reach is where the next pod of a workload may go, by selectors and taints alone.
-type Reach struct {
+// NodeConstraints is where the next pod of a workload may go, by selectors and taints alone.
+type NodeConstraints struct {
 	spec corev1.PodSpec
 	// refused means that admission would not create the pod.
 	refused bool
 }
 
-// ReachOf adds to a pod or a template the node selector and the tolerations that admission would.
-func ReachOf(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Reach {
-	r := Reach{spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations}}
+// NodeConstraintsOf adds to a pod or a template the node selector and the tolerations that admission would.
+func NodeConstraintsOf(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) NodeConstraints {
+	r := NodeConstraints{spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations}}
 	defaults, _, err := s.DefaultSelector(namespace)
 	if r.refused = err != nil || labels.Conflicts(defaults, spec.NodeSelector); len(defaults) > 0 {
 		r.spec.NodeSelector = labels.Merge(defaults, spec.NodeSelector)
@@ -35,24 +35,28 @@ func ReachOf(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Reach 
 }
 
 // Selects reports whether the selector and the required node affinity match the node.
-func (r Reach) Selects(n *corev1.Node) bool { return !r.refused && cluster.Selects(&r.spec, n) }
+func (r NodeConstraints) Selects(n *corev1.Node) bool {
+	return !r.refused && cluster.Selects(&r.spec, n)
+}
 
-// Barred returns the node's taints that keep the pod off.
-func (r Reach) Barred(n *corev1.Node) []corev1.Taint {
+// Untolerated returns the node's taints that keep the pod off.
+func (r NodeConstraints) Untolerated(n *corev1.Node) []corev1.Taint {
 	return cluster.Untolerated(n.Spec.Taints, r.spec.Tolerations)
 }
 
-// Includes reports whether the pod may go to the node.
-func (r Reach) Includes(n *corev1.Node) bool { return len(r.Barred(n)) == 0 && r.Selects(n) }
-
-// pinned reports whether a pod may go to infra nodes, and selects no others that it could go to.
-func (s *subject) pinned(r Reach) bool {
-	return slices.ContainsFunc(s.infra, r.Selects) &&
-		!slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return !cluster.IsInfra(n) && r.Includes(n) })
+// Allows reports whether the pod may go to the node.
+func (r NodeConstraints) Allows(n *corev1.Node) bool {
+	return len(r.Untolerated(n)) == 0 && r.Selects(n)
 }
 
-func (s *subject) reachOf(w cluster.Workload) Reach {
-	return ReachOf(s.Snapshot, w.Object.GetNamespace(), &w.Template.Spec)
+// pinned reports whether a pod may go to infra nodes, and selects no others that it could go to.
+func (s *subject) pinned(r NodeConstraints) bool {
+	return slices.ContainsFunc(s.infra, r.Selects) &&
+		!slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return !cluster.IsInfra(n) && r.Allows(n) })
+}
+
+func (s *subject) reachOf(w cluster.Workload) NodeConstraints {
+	return NodeConstraintsOf(s.Snapshot, w.Object.GetNamespace(), &w.Template.Spec)
 }
 
 func tainted(n *corev1.Node) bool { return slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint) }

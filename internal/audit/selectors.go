@@ -73,7 +73,7 @@ func (c *check) reportPinnedByHand(components []placed) {
 	}
 	// Pending pods speak for the owners whose templates were not read.
 	for _, pod := range c.PodsOn("") {
-		owner, reach := c.Owner(pod), ReachOf(c.Snapshot, pod.Namespace, &pod.Spec)
+		owner, reach := c.Owner(pod), NodeConstraintsOf(c.Snapshot, pod.Namespace, &pod.Spec)
 		if !done[owner] && !cluster.IsDaemon(pod) && !cluster.Terminating(pod) && c.asksForInfra(reach) && c.classifier.Pod(pod).Class != subscription.Application {
 			c.reportUnplaceable(owner, reach)
 		}
@@ -81,7 +81,7 @@ func (c *check) reportPinnedByHand(components []placed) {
 }
 
 // asksForInfra reports whether a pod selects the infra role, or by other labels selects infra nodes alone.
-func (s *subject) asksForInfra(r Reach) bool {
+func (s *subject) asksForInfra(r NodeConstraints) bool {
 	if r.spec.NodeSelector == nil && r.spec.Affinity == nil {
 		return false
 	}
@@ -89,14 +89,14 @@ func (s *subject) asksForInfra(r Reach) bool {
 		!slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return !cluster.HasInfraLabel(n) && r.Selects(n) })
 }
 
-func (c *check) reportUnplaceable(owner cluster.Ref, reach Reach) {
-	if slices.ContainsFunc(c.nodes, reach.Includes) {
+func (c *check) reportUnplaceable(owner cluster.Ref, reach NodeConstraints) {
+	if slices.ContainsFunc(c.nodes, reach.Allows) {
 		c.reportLongPending(owner)
 		return
 	}
 	why, fix := fmt.Sprintf("no node matches its selector %s", labels.Set(reach.spec.NodeSelector)), "Correct its node selector"
 	if selected := filter.Where(c.nodes, reach.Selects); len(selected) > 0 {
-		taints := lasting(reach.Barred(selected[0]))
+		taints := lasting(reach.Untolerated(selected[0]))
 		why = fmt.Sprintf("it does not tolerate the taint %s%s", phrase.Taints(taints), forecast.TolerationMismatch(reach.spec.Tolerations, taints))
 		fix = "Add a toleration for " + phrase.Taints(taints)
 	} else if reach.refused {

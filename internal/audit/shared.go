@@ -59,7 +59,7 @@ func (s *subject) sharedNodes() []*corev1.Node {
 	if len(candidates) == 0 || s.controlPlaneOnly() {
 		return nil
 	}
-	var pins []Reach
+	var pins []NodeConstraints
 	for _, in := range filter.Where(s.instances, func(in instance) bool { return !in.Agent }) {
 		for i, part := range in.Parts {
 			p, running := in.placements[i], part.Running(s.Snapshot)
@@ -74,11 +74,11 @@ func (s *subject) sharedNodes() []*corev1.Node {
 			}
 		}
 	}
-	pins = filter.Where(pins, func(r Reach) bool {
-		return !slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return !cluster.HasInfraLabel(n) && r.Includes(n) })
+	pins = filter.Where(pins, func(r NodeConstraints) bool {
+		return !slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return !cluster.HasInfraLabel(n) && r.Allows(n) })
 	})
 	return filter.Where(candidates, func(n *corev1.Node) bool {
-		return slices.ContainsFunc(pins, func(r Reach) bool { return r.Includes(n) })
+		return slices.ContainsFunc(pins, func(r NodeConstraints) bool { return r.Allows(n) })
 	})
 }
 
@@ -105,8 +105,8 @@ func (s *subject) componentsOf(pods []*corev1.Pod) []string {
 }
 
 // placementReach is where a part's pods may go, by its component's settings alone.
-func placementReach(part component.Part, p component.Placement) Reach {
-	reach := Reach{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}
+func placementReach(part component.Part, p component.Placement) NodeConstraints {
+	reach := NodeConstraints{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}
 	if len(p.Tolerations) == 0 {
 		reach.spec.Tolerations = part.DefaultTolerations
 	}
@@ -114,7 +114,7 @@ func placementReach(part component.Part, p component.Placement) Reach {
 }
 
 // pinnedToHosts is pinned for a cluster that may have shared nodes.
-func (s *subject) pinnedToHosts(r Reach) bool {
+func (s *subject) pinnedToHosts(r NodeConstraints) bool {
 	return slices.ContainsFunc(s.hosts, r.Selects) &&
-		!slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return r.Includes(n) && !slices.Contains(s.hosts, n) })
+		!slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return r.Allows(n) && !slices.Contains(s.hosts, n) })
 }

@@ -236,7 +236,7 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 	hints = nil
 	if run := out.First; run != nil {
 		text := fmt.Sprintf("A sync cannot safely %s. Run this against the cluster first", run.Summary())
-		if run.Owned {
+		if run.NeedsOwnedRisk {
 			text += ", with automatic syncing paused"
 		}
 		hints = append(hints, report.Hint{Text: text + ":", Command: doc.First.Command})
@@ -248,7 +248,7 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 	return a.stdout.Hints(hints...)
 }
 
-func (a *app) applyFor(cmd *cobra.Command, run *gitops.Run) *runDocument {
+func (a *app) applyFor(cmd *cobra.Command, run *gitops.ApplyRun) *runDocument {
 	if run == nil {
 		return nil
 	}
@@ -259,7 +259,7 @@ func (a *app) applyFor(cmd *cobra.Command, run *gitops.Run) *runDocument {
 	if len(run.Only) > 0 {
 		command = append(command, "--only", strings.Join(run.Only, ","))
 	}
-	if run.Owned {
+	if run.NeedsOwnedRisk {
 		command = append(command, "--accept", gitops.OwnedRisk)
 	}
 	return &runDocument{Command: command, Steps: maskedSteps(run.Steps)}

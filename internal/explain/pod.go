@@ -66,8 +66,8 @@ func (e *Explanation) onInfra(s *cluster.Snapshot, pod *corev1.Pod, template *co
 		e.because("It is a static pod, which the node starts from a file.")
 		return
 	}
-	reach := audit.ReachOf(s, pod.Namespace, template)
-	elsewhere := s.NodesWhere(func(other *corev1.Node) bool { return !claimsExemption(other) && reach.Includes(other) })
+	reach := audit.NodeConstraintsOf(s, pod.Namespace, template)
+	elsewhere := s.NodesWhere(func(other *corev1.Node) bool { return !claimsExemption(other) && reach.Allows(other) })
 	switch {
 	case template != &pod.Spec && template.NodeName != "":
 		e.because("Its template names the node, which bypasses the scheduler.")
@@ -82,7 +82,7 @@ func (e *Explanation) onInfra(s *cluster.Snapshot, pod *corev1.Pod, template *co
 	default:
 		e.because("It is not pinned there: it could as well be on %s.", phrase.Some(phrase.Names(elsewhere)))
 	}
-	switch taints, barred := cluster.Untolerated(n.Spec.Taints, nil), reach.Barred(n); {
+	switch taints, barred := cluster.Untolerated(n.Spec.Taints, nil), reach.Untolerated(n); {
 	case len(barred) > 0:
 		e.because("It does not tolerate %s. It came before the taint or past the scheduler, and its successor will not come back here.", phrase.Taints(barred))
 	case len(taints) > 0:
@@ -100,10 +100,10 @@ func (e *Explanation) offInfra(s *cluster.Snapshot, pod *corev1.Pod, template *c
 	if why := cluster.Unschedulable(pod); why != "" {
 		e.because("The scheduler says: %s", why)
 	}
-	reach := audit.ReachOf(s, pod.Namespace, template)
+	reach := audit.NodeConstraintsOf(s, pod.Namespace, template)
 	infra := s.NodesWhere(claimsExemption)
 	selected := slices.DeleteFunc(slices.Clone(infra), func(n *corev1.Node) bool { return !reach.Selects(n) })
-	open := slices.DeleteFunc(slices.Clone(selected), func(n *corev1.Node) bool { return !reach.Includes(n) })
+	open := slices.DeleteFunc(slices.Clone(selected), func(n *corev1.Node) bool { return !reach.Allows(n) })
 
 	e.Verdict, e.Summary = OffInfra, place+", and as things stand it cannot go to an infra node."
 	switch {
@@ -116,7 +116,7 @@ func (e *Explanation) offInfra(s *cluster.Snapshot, pod *corev1.Pod, template *c
 	case len(selected) == 0:
 		e.because("No infra node matches %s.", selection(s, pod.Namespace, template))
 	case len(open) == 0:
-		taints := reach.Barred(selected[0])
+		taints := reach.Untolerated(selected[0])
 		e.because("It does not tolerate %s%s.", phrase.Taints(taints), forecast.TolerationMismatch(template.Tolerations, taints))
 	default:
 		e.Verdict, e.Summary = CouldBeOnInfra, place+", but could go to an infra node."

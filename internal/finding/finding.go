@@ -21,8 +21,8 @@ const (
 // Severities lists every severity, gravest first.
 func Severities() []Severity { return []Severity{Error, Warning, Info} }
 
-// Reaches reports whether s is as grave as the threshold.
-func (s Severity) Reaches(threshold Severity) bool { return s.rank() <= threshold.rank() }
+// AtLeast reports whether s is as grave as the threshold.
+func (s Severity) AtLeast(threshold Severity) bool { return s.rank() <= threshold.rank() }
 
 func (s Severity) rank() int { return slices.Index(Severities(), s) }
 

@@ -60,7 +60,7 @@ func AuditOf(s *cluster.Snapshot, options Options) *Audit {
 
 // Fails reports whether a finding reaches the threshold. None reaches "".
 func (a *Audit) Fails(threshold finding.Severity) bool {
-	return slices.ContainsFunc(a.Findings, func(f finding.Finding) bool { return f.Severity.Reaches(threshold) })
+	return slices.ContainsFunc(a.Findings, func(f finding.Finding) bool { return f.Severity.AtLeast(threshold) })
 }
 
 // Tally counts what an audit has to say.

@@ -18,7 +18,7 @@ type Output struct {
 	Files []File
 	// First is the apply to run before the files are synced, and Afterwards the one to run when they have been. Each is
 	// nil if there is no need.
-	First, Afterwards *Run
+	First, Afterwards *ApplyRun
 	// Refused are the objects that the files leave alone. Each has a warning.
 	Refused []Refusal
 	// Warnings are sentences about what may keep the files from working.

@@ -109,11 +109,11 @@ func TestRuns(t *testing.T) {
 	_, out := render(t, plain, spec(t, "pools: [{machines: {replicas: 4}}]"))
 	synced := patched(t, merge(t, plain, build(t, out)...),
 		aSet+", metadata: {namespace: openshift-machine-api, name: "+infraSet+", annotations: {argocd.argoproj.io/tracking-id: infra}}")
-	describe := func(r *gitops.Run) string {
+	describe := func(r *gitops.ApplyRun) string {
 		if r == nil {
 			return ""
 		}
-		return fmt.Sprintf("until %q only %v owned %t: %s", r.Until, r.Only, r.Owned, r.Summary())
+		return fmt.Sprintf("until %q only %v owned %t: %s", r.Until, r.Only, r.NeedsOwnedRisk, r.Summary())
 	}
 	for name, test := range map[string]struct {
 		s                         *cluster.Snapshot

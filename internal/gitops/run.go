@@ -19,13 +19,13 @@ import (
 // OwnedRisk is the risk that files for Git are the answer to, so a plan that is to be rendered accepts it.
 const OwnedRisk = "gitops-owned"
 
-// Run is an apply that does what the files cannot.
-type Run struct {
+// ApplyRun is an apply that does what the files cannot.
+type ApplyRun struct {
 	// Until and Only are the run's options. Until is "" for a whole run.
 	Until plan.Stage
 	Only  []string
-	// Owned says that it writes to an object which is synced from Git, and so has to accept OwnedRisk.
-	Owned bool
+	// NeedsOwnedRisk says that it writes to an object which is synced from Git, and so has to accept OwnedRisk.
+	NeedsOwnedRisk bool
 	// Steps are those that only the run can make. It also makes any others of its stages.
 	Steps []plan.Step
 	// WorkerRole says that it takes the worker role off nodes that do not exist yet, and so have no Steps.
@@ -33,7 +33,7 @@ type Run struct {
 }
 
 // runsFor shares out the steps that syncing the files would not make.
-func runsFor(p *plan.Plan, w *wanted) (first, afterwards *Run) {
+func runsFor(p *plan.Plan, w *wanted) (first, afterwards *ApplyRun) {
 	steps := p.Steps()
 	left := slices.DeleteFunc(slices.Clone(steps), w.covers)
 	selects := w.find(schedulerRef) != nil && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object == schedulerRef })
@@ -45,7 +45,7 @@ func runsFor(p *plan.Plan, w *wanted) (first, afterwards *Run) {
 			selects && step.Object.Kind == cluster.Nodes.Kind
 	}
 
-	run, instances := &Run{}, component.Instances(p.Before, p.Layout.Components)
+	run, instances := &ApplyRun{}, component.Instances(p.Before, p.Layout.Components)
 	for _, step := range left {
 		if !cannotWait(step) {
 			continue
@@ -61,7 +61,7 @@ func runsFor(p *plan.Plan, w *wanted) (first, afterwards *Run) {
 		run.Until, run.Only = "", nil
 	}
 
-	afterwards = &Run{}
+	afterwards = &ApplyRun{}
 	for _, step := range left {
 		if first != nil && (first.Until == "" || cannotWait(step)) {
 			first.Steps = append(first.Steps, step)
@@ -70,14 +70,14 @@ func runsFor(p *plan.Plan, w *wanted) (first, afterwards *Run) {
 		}
 	}
 	if first != nil {
-		first.Owned = slices.ContainsFunc(steps, func(step plan.Step) bool {
+		first.NeedsOwnedRisk = slices.ContainsFunc(steps, func(step plan.Step) bool {
 			return isOwned(p, step) && (first.Until == "" || !precedes(first.Until, step.Stage))
 		})
 		if first.Until == "" {
 			return first, nil
 		}
 	}
-	afterwards.Owned = slices.ContainsFunc(afterwards.Steps, func(step plan.Step) bool { return isOwned(p, step) })
+	afterwards.NeedsOwnedRisk = slices.ContainsFunc(afterwards.Steps, func(step plan.Step) bool { return isOwned(p, step) })
 	for i, pool := range p.Pools {
 		afterwards.WorkerRole = afterwards.WorkerRole || len(pool.NewNodes) > 0 && p.Layout.Pools[i].WorkerRole == v1alpha1.WorkerRoleRemove
 	}
@@ -126,7 +126,7 @@ func holds(manifest, patch any) bool {
 }
 
 // Summary says what the run is for: "patch 3 Nodes and evict 7 Pods".
-func (r *Run) Summary() string {
+func (r *ApplyRun) Summary() string {
 	type group struct {
 		action plan.Action
 		kind   string

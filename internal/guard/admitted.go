@@ -40,9 +40,9 @@ func fenceOf(pools []plan.Pool) fence {
 }
 
 func (f fence) isToleratedBy(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) bool {
-	reach := audit.ReachOf(s, namespace, spec)
+	reach := audit.NodeConstraintsOf(s, namespace, spec)
 	return slices.ContainsFunc(f.taints, func(taints []corev1.Taint) bool {
-		return len(reach.Barred(&corev1.Node{Spec: corev1.NodeSpec{Taints: taints}})) == 0
+		return len(reach.Untolerated(&corev1.Node{Spec: corev1.NodeSpec{Taints: taints}})) == 0
 	})
 }
 

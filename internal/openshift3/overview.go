@@ -68,7 +68,7 @@ func (c *Cluster) Overview() overview.Overview {
 	slices.SortStableFunc(o.Components, func(a, b overview.Component) int { return cmp.Compare(a.Name, b.Name) })
 	for _, h := range c.hosts {
 		n := overview.Node{
-			Name: h.Name, Roles: c.roles(h), Zone: h.zone(), Purpose: c.purpose(h), Declared: c.Declared(),
+			Name: h.Name, Roles: c.roles(h), Zone: h.zone(), Purpose: c.purpose(h), FromInventory: c.Declared(),
 			InstanceType: h.Labels[corev1.LabelInstanceType], Ready: cluster.NodeReady(h.Node), Cordoned: h.Spec.Unschedulable,
 			CPU:    overview.Usage{Allocatable: h.Status.Allocatable.Cpu().MilliValue()},
 			Memory: overview.Usage{Allocatable: h.Status.Allocatable.Memory().Value()},

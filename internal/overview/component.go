@@ -69,8 +69,8 @@ type Component struct {
 	Unknown string `json:"unknown,omitempty"`
 }
 
-// Running says in a few words where the component's pods are.
-func (c Component) Running() string {
+// PodLocations says in a few words where the component's pods are.
+func (c Component) PodLocations() string {
 	switch {
 	case c.Pods == 0 && c.Unknown != "":
 		return "not known"
@@ -83,8 +83,8 @@ func (c Component) Running() string {
 	}
 }
 
-// Short reports whether the component is known to have fewer Ready pods than it wants.
-func (c Component) Short() bool { return c.Ready != nil && *c.Ready < *c.Wanted }
+// LacksReadyPods reports whether the component is known to have fewer Ready pods than it wants.
+func (c Component) LacksReadyPods() bool { return c.Ready != nil && *c.Ready < *c.Wanted }
 
 // Readiness says how many of the wanted pods are Ready, or returns "" if none are wanted or that is not known.
 func (c Component) Readiness() string {

@@ -28,8 +28,8 @@ type Node struct {
 	Cordoned     bool              `json:"cordoned"`
 	// Problems are what keeps the node from running pods, gravest first.
 	Problems []health.NodeProblem `json:"problems,omitempty"`
-	// Declared marks a host of an OpenShift 3 inventory, which does not say whether it is Ready.
-	Declared bool `json:"declared,omitempty"`
+	// FromInventory marks a host of an OpenShift 3 inventory, which does not say whether it is Ready.
+	FromInventory bool `json:"declared,omitempty"`
 	// Taints are spelt as for `oc adm taint`.
 	Taints []string `json:"taints"`
 	// CPU is in millicores, and Memory in bytes.

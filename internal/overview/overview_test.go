@@ -83,8 +83,8 @@ func TestUnseenPodsAreNotAnEmptyNode(t *testing.T) {
 	if _, known := n.CPU.Percent(); known || n.Pods != nil || n.Memory.Requested != nil {
 		t.Errorf("the node claims to know its pods: %+v", n)
 	}
-	if c := componentOf(s, "registry"); c.Running() != "not known" || c.Pinned != overview.NotPinned {
-		t.Errorf("the registry is %s, with pods %s", c.Pinned, c.Running())
+	if c := componentOf(s, "registry"); c.PodLocations() != "not known" || c.Pinned != overview.NotPinned {
+		t.Errorf("the registry is %s, with pods %s", c.Pinned, c.PodLocations())
 	}
 }
 
@@ -141,7 +141,7 @@ func TestWhereAComponentRuns(t *testing.T) {
 	leaving.Name, leaving.DeletionTimestamp = "leaving", new(metav1.Now())
 	s = fleettest.Labelled(s, pods[0].Spec.NodeName).With(pending, leaving)
 
-	if got, want := componentOf(s, "router/default").Running(), "1 of 3 on infra, 1 pending"; got != want {
+	if got, want := componentOf(s, "router/default").PodLocations(), "1 of 3 on infra, 1 pending"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := nodeOf(s, pods[0].Spec.NodeName).Components; !slices.Contains(got, "router/default") || slices.Contains(got, "dns") {

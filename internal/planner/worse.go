@@ -57,9 +57,9 @@ func eligibleNodes(s *cluster.Snapshot, workload cluster.Ref) []string {
 }
 
 func nodesThatTake(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) []string {
-	reach := audit.ReachOf(s, namespace, spec)
+	reach := audit.NodeConstraintsOf(s, namespace, spec)
 	return phrase.Names(s.NodesWhere(func(n *corev1.Node) bool {
-		return !n.Spec.Unschedulable && !cluster.IsWindows(n) && reach.Includes(n)
+		return !n.Spec.Unschedulable && !cluster.IsWindows(n) && reach.Allows(n)
 	}))
 }
 

@@ -66,7 +66,7 @@ func (t Terminal) Fleet(r *fleet.Report) error {
 		p.table(0, append([][]span{header("CLUSTER", "VERSION", "INFRA", "BILLABLE", "CORE-PAIRS", "VERDICT")}, each(audited, fleetRow)...))
 	}
 	for _, m := range audited {
-		if grave := filter.Where(m.Findings, func(f finding.Finding) bool { return f.Severity.Reaches(finding.Warning) }); len(grave)+len(m.Unchecked)+len(m.Warnings) > 0 {
+		if grave := filter.Where(m.Findings, func(f finding.Finding) bool { return f.Severity.AtLeast(finding.Warning) }); len(grave)+len(m.Unchecked)+len(m.Warnings) > 0 {
 			p.heading(m.Source)
 			p.briefFindings(grave)
 			p.briefUnchecked(m.Unchecked)

@@ -139,7 +139,7 @@ func tally(findings []finding.Finding, mildest finding.Severity) []string {
 		if severity == finding.Info {
 			noun = "remark"
 		}
-		if n := len(filter.Where(findings, func(f finding.Finding) bool { return f.Severity == severity })); n > 0 && severity.Reaches(mildest) {
+		if n := len(filter.Where(findings, func(f finding.Finding) bool { return f.Severity == severity })); n > 0 && severity.AtLeast(mildest) {
 			parts = append(parts, phrase.Count(n, noun))
 		}
 	}

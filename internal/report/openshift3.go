@@ -33,7 +33,7 @@ func (t Terminal) OpenShift3Status(o overview.Overview) error {
 	}
 
 	p.heading("Components")
-	if !nodes[0].Declared {
+	if !nodes[0].FromInventory {
 		p.bullet(2, markUnknown, plain.of("A list of nodes does not show them. The cluster's inventory does."))
 		return p.flush()
 	}
@@ -52,7 +52,7 @@ func (t Terminal) OpenShift3Status(o overview.Overview) error {
 
 func hostRow(n overview.Node) []span {
 	var states []string
-	if !n.Ready && !n.Declared {
+	if !n.Ready && !n.FromInventory {
 		states = append(states, "NotReady")
 	}
 	if n.Cordoned {

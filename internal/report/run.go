@@ -76,7 +76,7 @@ func (t Terminal) Outcome(record *apply.Record, a *fleet.Audit, hints []Hint) er
 	p.line()
 	p.components(a.Overview)
 	p.heading("Audit")
-	p.briefFindings(filter.Where(a.Findings, func(f finding.Finding) bool { return f.Severity.Reaches(finding.Warning) }))
+	p.briefFindings(filter.Where(a.Findings, func(f finding.Finding) bool { return f.Severity.AtLeast(finding.Warning) }))
 	p.briefUnchecked(a.Unchecked)
 	p.prose(2, plain.of(a.Verdict().Phrase()+". Subscriptions: "+totals(a.Subscription.Totals)+"."))
 	p.gap()

@@ -135,15 +135,15 @@ func (p *page) components(o overview.Overview) {
 func running(c overview.Component) span {
 	switch {
 	case c.Pending > 0:
-		return bad.of(c.Running())
+		return bad.of(c.PodLocations())
 	case c.Pods > 0 && c.OnInfra == c.Pods:
-		return good.of(c.Running())
+		return good.of(c.PodLocations())
 	}
-	return plain.of(c.Running())
+	return plain.of(c.PodLocations())
 }
 
 func readiness(c overview.Component) span {
-	if c.Short() {
+	if c.LacksReadyPods() {
 		return bad.of(c.Readiness())
 	}
 	return plain.of(orDash(c.Readiness()))

@@ -130,7 +130,7 @@ func healthSentence(findings []finding.Finding) string {
 	for _, kind := range []struct{ rule, noun, state string }{
 		{audit.InfraNodeUnhealthy.Name, "node", "unhealthy"}, {audit.ComponentUnavailable.Name, "workload", "short of Ready pods"},
 	} {
-		if n := len(filter.Where(findings, func(f finding.Finding) bool { return f.Rule == kind.rule && f.Severity.Reaches(finding.Warning) })); n > 0 {
+		if n := len(filter.Where(findings, func(f finding.Finding) bool { return f.Rule == kind.rule && f.Severity.AtLeast(finding.Warning) })); n > 0 {
 			clauses = append(clauses, fmt.Sprintf("%s %s %s", phrase.Count(n, kind.noun), be(n), kind.state))
 		}
 	}

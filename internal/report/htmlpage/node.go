@@ -37,7 +37,7 @@ func (n node) interest() int {
 // Troubled marks a node that is down or unhealthy, or that costs what it was set up to save.
 func (n node) Troubled() bool { return n.down() || len(n.OtherProblems()) > 0 || n.lostExemption() }
 
-func (n node) down() bool { return !n.Ready && !n.New && !n.Declared }
+func (n node) down() bool { return !n.Ready && !n.New && !n.FromInventory }
 
 func (n node) lostExemption() bool {
 	return n.reserved() && n.Count.Billable != nil && *n.Count.Billable

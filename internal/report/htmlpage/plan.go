@@ -133,7 +133,7 @@ func (v planView) verdict() banner {
 func (v planView) cautions() int {
 	n := 0
 	for _, f := range v.Findings {
-		if !f.Blocks && f.Severity.Reaches(finding.Warning) {
+		if !f.Blocks && f.Severity.AtLeast(finding.Warning) {
 			n++
 		}
 	}

@@ -107,7 +107,7 @@ func ruleCase(rule string, a *fleet.Audit, threshold finding.Severity) testCase 
 	for _, f := range a.Findings {
 		switch {
 		case f.Rule != rule:
-		case f.Severity.Reaches(threshold):
+		case f.Severity.AtLeast(threshold):
 			gravest = cmp.Or(gravest, f.Severity) // Findings are sorted.
 			objects, failures = append(objects, f.Object.String()), append(failures, describe(f))
 		default:
