@@ -17,10 +17,7 @@ func (s *Snapshot) Version() *version.Version {
 	if cv == nil {
 		return nil
 	}
-	v, err := version.ParseGeneric(cv.Status.Desired.Version)
-	if err != nil {
-		return nil
-	}
+	v, _ := version.ParseGeneric(cv.Status.Desired.Version) // It returns nil for a malformed version.
 	return v
 }
 

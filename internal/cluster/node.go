@@ -94,9 +94,8 @@ func NodeCondition(n *corev1.Node, kind corev1.NodeConditionType) *corev1.NodeCo
 
 // NodeReady reports whether the kubelet says Ready.
 func NodeReady(n *corev1.Node) bool {
-	return slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
+	c := NodeCondition(n, corev1.NodeReady)
+	return c != nil && c.Status == corev1.ConditionTrue
 }
 
 // IsTransientTaint reports whether a controller put the taint there and will take it away again.

@@ -90,7 +90,7 @@ func (s *Snapshot) Without(refs ...Ref) *Snapshot {
 
 // Get returns the object, or nil. Ask Unseen before concluding that it does not exist.
 func (s *Snapshot) Get(ref Ref) Object {
-	return s.find(ref.GroupKind(), ref.Namespace, ref.Name)
+	return find(s.objects[ref.GroupKind()], ref.Namespace, ref.Name)
 }
 
 // Objects returns the objects of a kind, sorted by namespace and name.
@@ -110,12 +110,11 @@ func List[T Object](s *Snapshot, kind Kind) []T {
 
 // Get returns one object as its Go type, or nil.
 func Get[T Object](s *Snapshot, kind Kind, namespace, name string) T {
-	t, _ := s.find(kind.GroupKind(), namespace, name).(T)
+	t, _ := find(s.Objects(kind), namespace, name).(T)
 	return t
 }
 
-func (s *Snapshot) find(kind schema.GroupKind, namespace, name string) Object {
-	list := s.objects[kind]
+func find(list []Object, namespace, name string) Object {
 	i, found := slices.BinarySearchFunc(list, name, func(o Object, name string) int { return compareName(o, namespace, name) })
 	if !found {
 		return nil

@@ -38,9 +38,11 @@ const (
 )
 
 // Topology recognises the kind of cluster.
-func (s *Snapshot) Topology() Topology { return Topology{Shape: s.shape(), Service: s.service()} }
+func (s *Snapshot) Topology() Topology {
+	return Topology{Shape: detectShape(s), Service: detectService(s)}
+}
 
-func (s *Snapshot) shape() Shape {
+func detectShape(s *Snapshot) Shape {
 	switch s.Infrastructure().ControlPlaneTopology {
 	case configv1.ExternalTopologyMode:
 		return Hosted
@@ -69,7 +71,7 @@ func (s *Snapshot) shape() Shape {
 // NodePoolLabel names the NodePool of a hosted cluster's node.
 const NodePoolLabel = "hypershift.openshift.io/nodePool"
 
-func (s *Snapshot) service() Service {
+func detectService(s *Snapshot) Service {
 	var tags []configv1.AWSResourceTag
 	if status := s.Infrastructure().PlatformStatus; status != nil && status.AWS != nil {
 		tags = status.AWS.ResourceTags

@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/redact"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // decoder fills the API's types from YAML nodes. Kubernetes' own strict decoder goes by way of JSON, so it knows no
@@ -40,7 +42,7 @@ func (d *decoder) fail(n *yaml.Node, path *field.Path, format string, args ...an
 }
 
 func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
-	if isNull(n) {
+	if yamldoc.IsNull(n) {
 		// A bare "nodes:" or "machineSets:" must not pass for a pool that asks for new machines.
 		if n.Value == "" && v.Kind() == reflect.Slice {
 			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
@@ -90,7 +92,7 @@ func (d *decoder) plain(n *yaml.Node, v reflect.Value, path *field.Path) {
 }
 
 func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path) {
-	fields := fieldsOf(v.Type())
+	fields := yamldoc.StructFields(v.Type())
 	known := slices.Sorted(maps.Keys(fields))
 	for _, e := range d.entries(n, path) {
 		name := e.key.Value
@@ -101,7 +103,7 @@ func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path) {
 			var hint string
 			name, hint = mend(name, known)
 			d.fail(e.key, path.Child(printable(redact.Key(e.key.Value))), "unknown field; %s", hint)
-			if name == "" || child(n, name).Kind != 0 {
+			if name == "" || yamldoc.Field(n, name) != nil {
 				continue
 			}
 			// Reading on as if it were spelled right finds the problems inside, and avoids those that would follow.
@@ -129,11 +131,11 @@ func (d *decoder) list(n *yaml.Node, v reflect.Value, path *field.Path) {
 	v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
 	for i, item := range n.Content {
 		d.lines[path.Index(i).String()] = item.Line
-		if isNull(resolve(item)) {
+		if yamldoc.IsNull(yamldoc.Resolve(item)) {
 			d.fail(item, path.Index(i), "the item is empty; fill it in or remove it")
 			continue
 		}
-		d.value(resolve(item), v.Index(i), path.Index(i))
+		d.value(yamldoc.Resolve(item), v.Index(i), path.Index(i))
 	}
 }
 
@@ -184,13 +186,9 @@ func (d *decoder) entries(n *yaml.Node, path *field.Path) []entry {
 				}
 				continue
 			}
-			merged := []*yaml.Node{e.value}
-			if e.value.Kind == yaml.SequenceNode {
-				merged = e.value.Content
-			}
-			for _, m := range merged {
-				if !slices.Contains(queue, resolve(m)) { // A mapping may merge itself.
-					queue = append(queue, resolve(m))
+			for _, m := range yamldoc.MergeSources(e.value) {
+				if !slices.Contains(queue, yamldoc.Resolve(m)) { // A mapping may merge itself.
+					queue = append(queue, yamldoc.Resolve(m))
 				}
 			}
 		}
@@ -206,26 +204,17 @@ func (d *decoder) ownEntries(n *yaml.Node, path *field.Path) []entry {
 	var entries []entry
 	lines := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
-		key := resolve(pair[0])
+		key := yamldoc.Resolve(pair[0])
 		if key.Kind != yaml.ScalarNode {
 			d.fail(key, path, "a key must be text, not %s; is this a template that was not filled in?", describe(key))
 		} else if line, again := lines[key.Value]; again {
 			d.fail(key, path.Child(printable(key.Value)), "is already set on line %d; keep one", line)
 		} else {
-			entries, lines[key.Value] = append(entries, entry{key, resolve(pair[1])}), key.Line
+			entries, lines[key.Value] = append(entries, entry{key, yamldoc.Resolve(pair[1])}), key.Line
 		}
 	}
 	return entries
 }
-
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
 // describe names what the file has in place of what it should, briefly: it may be quite another file.
 func describe(n *yaml.Node) string {
@@ -255,4 +244,37 @@ func printable(key string) string {
 		return quoted
 	}
 	return key
+}
+
+// mend says what to do about an unknown field, and returns the known one that it is a misspelling of, if any.
+func mend(name string, known []string) (meant, hint string) {
+	if meant = phrase.Suggest(name, known); meant != "" {
+		return meant, fmt.Sprintf("did you mean %q?", meant)
+	}
+	if homes := homesOf(name, reflect.TypeFor[v1alpha1.InfraLayoutSpec](), "spec"); len(homes) > 0 {
+		return "", "it belongs under " + strings.Join(homes, " or ")
+	}
+	return "", "the fields here are " + strings.Join(known, ", ")
+}
+
+// homesOf returns the paths, from t down, of the objects that have a field of this name.
+func homesOf(name string, t reflect.Type, path string) []string {
+	var homes []string
+	switch t.Kind() {
+	case reflect.Pointer:
+		return homesOf(name, t.Elem(), path)
+	case reflect.Slice:
+		return homesOf(name, t.Elem(), path+"[]")
+	case reflect.Map:
+		return homesOf(name, t.Elem(), path+".NAME")
+	case reflect.Struct:
+		fields := yamldoc.StructFields(t)
+		if _, ok := fields[name]; ok {
+			homes = append(homes, path)
+		}
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			homes = append(homes, homesOf(name, fields[key].Type, path+"."+key)...)
+		}
+	}
+	return homes
 }

@@ -15,8 +15,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -27,14 +25,18 @@ import (
 // Read returns the one valid layout in a YAML or JSON file, with its apiVersion, kind and name filled in. Its error has
 // a line for each problem, which starts with the file's name and the line in it.
 func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, error) {
-	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text, err := io.ReadAll(yamldoc.NewTextReader(r))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	documents, err := parse(text)
-	if err != nil {
-		return nil, syntaxError(name, err)
+	if json.Valid(text) {
+		text = jsonString.ReplaceAllFunc(text, requote)
 	}
+	documents, err := yamldoc.Documents(bytes.NewReader(text))
+	if parseErr, ok := errors.AsType[*yamldoc.ParseError](err); ok {
+		return nil, syntaxError(name, parseErr)
+	}
+	documents = slices.DeleteFunc(documents, yamldoc.IsNull)
 	if tooLarge, ok := errors.AsType[*yamldoc.ParseError](yamldoc.CheckAliases(documents...)); ok {
 		return nil, fmt.Errorf("%s:%d: %w", name, tooLarge.Line, tooLarge.Err)
 	}
@@ -54,23 +56,6 @@ func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, err
 	return layout, nil
 }
 
-// parse returns the documents that are not empty.
-func parse(text []byte) ([]*yaml.Node, error) {
-	if json.Valid(text) {
-		text = jsonString.ReplaceAllFunc(text, requote)
-	}
-	var documents []*yaml.Node
-	for stream := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		if err := stream.Decode(&document); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, err
-		}
-		documents = append(documents, slices.DeleteFunc(document.Content, isNull)...)
-	}
-}
-
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // requote rids a JSON string of the escapes that the YAML parser lacks: slashes and surrogate pairs.
@@ -82,32 +67,32 @@ func requote(quoted []byte) []byte {
 	return strconv.AppendQuote(nil, text)
 }
 
-var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-func syntaxError(name string, err error) error {
-	m := yamlError.FindStringSubmatch(yamldoc.SafeMessage(err))
-	if m[1] != "" {
-		name += ":" + m[1]
+func syntaxError(name string, err *yamldoc.ParseError) error {
+	if err.Line > 0 {
+		name += ":" + strconv.Itoa(err.Line)
 	}
-	if strings.Contains(m[2], "cannot start any token") {
-		m[2] += "; indent with spaces, not tabs, and quote a value that starts with a symbol"
+	reason := err.Err.Error()
+	// The YAML library has no error types, so only its wording identifies this common mistake.
+	if strings.Contains(reason, "cannot start any token") {
+		reason += "; indent with spaces, not tabs, and quote a value that starts with a symbol"
 	}
-	return fmt.Errorf("%s: not valid YAML or JSON: %s", name, m[2])
+	return fmt.Errorf("%s: not valid YAML or JSON: %s", name, reason)
 }
 
 // pick returns the first layout among the documents and in their Lists, and reports everything else.
 func (d *decoder) pick(documents []*yaml.Node) *yaml.Node {
 	var first *yaml.Node
 	for _, n := range unwrap(documents) {
-		switch kind := child(n, "kind"); {
+		switch kind := yamldoc.FieldText(n, "kind"); {
 		case n.Kind == yaml.ScalarNode:
 			// It is some other file, which may hold a token and nothing else.
 			d.fail(n, nil, "a layout is a mapping with the field spec, not text")
 		case n.Kind != yaml.MappingNode:
 			d.fail(n, nil, "a layout is a mapping with the field spec, not %s", describe(n))
-		case kind.Value != "" && phrase.Suggest(kind.Value, []string{v1alpha1.Kind}) == "":
+		case kind != "" && phrase.Suggest(kind, []string{v1alpha1.Kind}) == "":
 			// Its fields are not worth listing, and may be secret.
-			d.fail(kind, field.NewPath("kind"), "%q is not a layout; the file must hold one %s and nothing else", kind.Value, v1alpha1.Kind)
+			d.fail(yamldoc.Field(n, "kind"), field.NewPath("kind"),
+				"%q is not a layout; the file must hold one %s and nothing else", kind, v1alpha1.Kind)
 		case first != nil:
 			d.fail(n, nil, "a second layout, after the one on line %d; a cluster has only one, so merge them", first.Line)
 		default:
@@ -120,26 +105,16 @@ func (d *decoder) pick(documents []*yaml.Node) *yaml.Node {
 func unwrap(documents []*yaml.Node) []*yaml.Node {
 	var objects []*yaml.Node
 	for _, n := range documents {
-		kind, items := child(n, "kind").Value, child(n, "items")
-		if (kind != "List" && kind != v1alpha1.Kind+"List") || items.Kind != yaml.SequenceNode {
+		kind, items := yamldoc.FieldText(n, "kind"), yamldoc.Field(n, "items")
+		if (kind != "List" && kind != v1alpha1.Kind+"List") || items == nil || items.Kind != yaml.SequenceNode {
 			objects = append(objects, n)
 			continue
 		}
 		for _, item := range items.Content {
-			objects = append(objects, resolve(item))
+			objects = append(objects, yamldoc.Resolve(item))
 		}
 	}
 	return objects
-}
-
-// child returns the value of a mapping's key, or an empty node.
-func child(n *yaml.Node, key string) *yaml.Node {
-	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
-		if n.Content[i].Value == key {
-			return resolve(n.Content[i+1])
-		}
-	}
-	return &yaml.Node{}
 }
 
 func validateHeader(layout *v1alpha1.InfraLayout) field.ErrorList {

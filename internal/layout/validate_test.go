@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 func TestValidate(t *testing.T) {
@@ -102,7 +103,7 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 		case typ.Kind() == reflect.Pointer, typ.Kind() == reflect.Slice, typ.Kind() == reflect.Map:
 			check(typ.Elem())
 		case typ.Kind() == reflect.Struct && typ.PkgPath() == reflect.TypeFor[v1alpha1.Pool]().PkgPath():
-			for name, f := range fieldsOf(typ) {
+			for name, f := range yamldoc.StructFields(typ) {
 				if !strings.Contains(string(text), "`"+name+"`") {
 					t.Errorf("docs/layout.md lacks %s.%s", typ.Name(), name)
 				}

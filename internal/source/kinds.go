@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 // Merge returns one entry for each kind, wide enough for every entry that named it, because several components may
@@ -38,12 +39,7 @@ func widen(a, b cluster.Kind) cluster.Kind {
 	if len(a.Only) == 0 || len(b.Only) == 0 {
 		return a.Named()
 	}
-	for _, name := range b.Only {
-		if !slices.Contains(a.Only, name) {
-			a.Only = append(slices.Clip(a.Only), name)
-		}
-	}
-	return a
+	return a.Named(filter.AppendNew(slices.Clip(a.Only), b.Only...)...)
 }
 
 // Name is how messages and stored coverage name a kind: by its resource, if that is known.

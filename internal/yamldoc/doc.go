@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -46,14 +46,8 @@ func (d *Doc) Keys(path ...string) []string {
 
 // Get returns a copy of the value at path, typed as in unstructured objects.
 func (d *Doc) Get(path ...string) (value any, found bool) {
-	value = d.value
-	for _, name := range path {
-		parent, _ := value.(map[string]any)
-		if value, found = parent[name]; !found {
-			return nil, false
-		}
-	}
-	return runtime.DeepCopyJSONValue(value), true
+	value, found, _ = unstructured.NestedFieldCopy(d.value, path...) // It fails only if a parent is not a mapping.
+	return value, found
 }
 
 // Set writes anything that marshals to JSON at path, creating the parents that

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"encoding/json"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -56,7 +57,7 @@ func mergedEntries(value *yaml.Node, index int) []Entry {
 }
 
 // override lets the first live definition of each name, in the given order, win.
-func override(order func(func(int, Entry) bool), all []Entry) {
+func override(order iter.Seq2[int, Entry], all []Entry) {
 	won := map[string]bool{}
 	for i, e := range order {
 		if !e.Overridden {

@@ -1,12 +1,17 @@
 package dump
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
@@ -66,9 +71,8 @@ func checkOneCluster(inputs []input) error {
 	dumps := map[string]identity{}
 	for _, in := range inputs {
 		files, known := in.files(), map[string]identity{}
-		for range objectsOf(cluster.Nodes, files) {
+		if len(objectsOf(cluster.Nodes, files)) > 0 {
 			known = dumps
-			break
 		}
 		for _, f := range files {
 			for _, o := range f.objects {
@@ -95,4 +99,43 @@ func identify(o cluster.Object) (what, value string) {
 		}
 	}
 	return "", ""
+}
+
+// union is what two inputs saw between them. The first one's reason stands.
+func union(a, b cluster.KindCoverage) cluster.KindCoverage {
+	if a.Complete || b.Complete {
+		return cluster.KindCoverage{Complete: true}
+	}
+	return cluster.KindCoverage{Namespaces: a.Namespaces.Union(b.Namespaces), Reason: cmp.Or(a.Reason, b.Reason)}
+}
+
+// namedPresent returns the namespaces from which the files have every object that Kind.Only names.
+func namedPresent(kind cluster.Kind, files []*file) sets.Set[string] {
+	missing, namespaces := sets.New(kind.Only...), sets.New[string]()
+	for _, o := range objectsOf(kind, files) {
+		missing.Delete(types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()})
+		namespaces.Insert(o.GetNamespace())
+	}
+	for name := range missing {
+		namespaces.Delete(name.Namespace)
+	}
+	return namespaces
+}
+
+func objectsOf(kind cluster.Kind, files []*file) []cluster.Object {
+	var objects []cluster.Object
+	for _, f := range files {
+		objects = append(objects, filter.Where(f.objects, func(o cluster.Object) bool {
+			return o.GetObjectKind().GroupVersionKind().GroupKind() == kind.GroupKind()
+		})...)
+	}
+	return objects
+}
+
+// earliest ignores a zero time.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }

@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,6 +18,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/source"
 	"github.com/infranodes/oc-infra/internal/source/trim"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // content is what one file held.
@@ -43,28 +42,36 @@ type decoder struct {
 	content
 	// rewrite, if set, turns a document that is not a Kubernetes object into one.
 	rewrite func(*yaml.Node) (*yaml.Node, error)
-	// proofread is set for a file that a person may have typed.
-	proofread bool
+	// mayHaveTypos is set for a file that a person may have typed.
+	mayHaveTypos bool
 }
 
 // jsonStart tells JSON from YAML in flow style, whose keys are seldom quoted.
 var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
-func (d *decoder) read(in io.Reader) error {
-	text := bufio.NewReader(asUTF8(in))
+// decodeFile turns the bytes of one file into trimmed objects. Every dump is read through it, whatever its format. The
+// JSON and YAML readers pass the syntax tree of one document or a few list items at a time to the decoder, so a large
+// file is never in memory as a whole.
+func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
+	d := &decoder{reader: r, rewrite: f.rewrite, mayHaveTypos: f.origin != gathered}
+	text := bufio.NewReader(yamldoc.NewTextReader(data))
 	start, err := text.Peek(512)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return err
 	case jsonStart.Match(start):
-		return d.readJSON(text)
+		err = d.readJSON(text)
 	default:
-		return d.readYAML(text, 0)
+		err = d.readYAML(text, 0)
 	}
-}
-
-func asUTF8(in io.Reader) io.Reader {
-	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	switch {
+	case err != nil:
+		return content{}, withoutPath(err)
+	case f.origin != found && !d.recognized:
+		return content{}, errNoObjects
+	case f.origin == gathered && slices.ContainsFunc(d.objects, d.cutShort):
+		return content{}, errCutShort
+	}
+	return d.content, nil
 }
 
 func (d *decoder) document(n *yaml.Node) (err error) {
@@ -84,7 +91,7 @@ func (d *decoder) document(n *yaml.Node) (err error) {
 		}
 		return nil
 	}
-	if field(n, "apiVersion") == nil && field(n, "metadata") == nil {
+	if yamldoc.Field(n, "apiVersion") == nil && yamldoc.Field(n, "metadata") == nil {
 		return nil // empty, or some other tool's file
 	}
 	return d.object(n, metav1.TypeMeta{})
@@ -100,9 +107,9 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	}
 	t := typeOf(n)
 	t.APIVersion, t.Kind = cmp.Or(t.APIVersion, implied.APIVersion), cmp.Or(t.Kind, implied.Kind)
-	gk, items := t.GroupVersionKind().GroupKind(), field(n, "items")
+	gk, items := t.GroupVersionKind().GroupKind(), yamldoc.Field(n, "items")
 	wanted := slices.IndexFunc(d.kinds, func(k cluster.Kind) bool { return k.GroupKind() == gk })
-	if d.proofread {
+	if d.mayHaveTypos {
 		if err := d.checkSpelling(n, t, wanted); err != nil {
 			return err
 		}
@@ -124,7 +131,7 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 		return d.keep(n, d.kinds[wanted], t)
 	case items != nil && strings.HasSuffix(t.Kind, "List"):
 		return d.list(items, itemType(t))
-	case items != nil && field(n, "metadata") == nil:
+	case items != nil && yamldoc.Field(n, "metadata") == nil:
 		return d.errorAt(n, "%q is not a kind of list; was the file cut short?", t.Kind)
 	}
 	return nil
@@ -159,8 +166,12 @@ func (d *decoder) items(nodes []*yaml.Node, implied metav1.TypeMeta) error {
 }
 
 func (d *decoder) keep(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) error {
-	metadata := field(n, "metadata")
-	if namespace, name := text(metadata, "namespace"), text(metadata, "name"); kind.Namespaced && namespace != "" && name != "" && !source.Wants(kind, namespace, name) {
+	metadata := yamldoc.Field(n, "metadata")
+	name, namespace := yamldoc.FieldText(metadata, "name"), ""
+	if kind.Namespaced {
+		namespace = cmp.Or(yamldoc.FieldText(metadata, "namespace"), kind.Namespace, metav1.NamespaceDefault)
+	}
+	if name != "" && !source.Wants(kind, namespace, name) {
 		return nil
 	}
 	m, err := d.mapping(n, trim.For(kind))
@@ -172,14 +183,7 @@ func (d *decoder) keep(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) error
 		return d.errorAt(n, "the %s has no name", kind.Kind)
 	}
 	u.SetGroupVersionKind(t.GroupVersionKind())
-	if kind.Namespaced {
-		u.SetNamespace(cmp.Or(u.GetNamespace(), kind.Namespace, metav1.NamespaceDefault))
-	} else {
-		u.SetNamespace("")
-	}
-	if !source.Wants(kind, u.GetNamespace(), u.GetName()) {
-		return nil
-	}
+	u.SetNamespace(namespace)
 	o, err := trim.Convert(kind, u)
 	if err != nil {
 		return d.errorAt(n, "%w", err)
@@ -203,7 +207,7 @@ func (d *decoder) checkKeys(n *yaml.Node) error {
 }
 
 func typeOf(n *yaml.Node) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: text(n, "apiVersion"), Kind: text(n, "kind")}
+	return metav1.TypeMeta{APIVersion: yamldoc.FieldText(n, "apiVersion"), Kind: yamldoc.FieldText(n, "kind")}
 }
 
 // itemType is empty for a plain List.
@@ -216,5 +220,8 @@ func itemType(list metav1.TypeMeta) metav1.TypeMeta {
 
 // allTyped reports whether these items can be read before the rest of their list.
 func allTyped(items []*yaml.Node, implied metav1.TypeMeta) bool {
-	return implied.Kind != "" || !slices.ContainsFunc(items, func(n *yaml.Node) bool { return text(n, "kind") == "" || text(n, "apiVersion") == "" })
+	return implied.Kind != "" || !slices.ContainsFunc(items, func(n *yaml.Node) bool {
+		t := typeOf(n)
+		return t.Kind == "" || t.APIVersion == ""
+	})
 }

@@ -116,7 +116,7 @@ func (r *reader) readStream(in io.Reader, label string) (input, error) {
 		return r.readTree(tree{archive, label})
 	}
 	f := &file{label: label, origin: named}
-	if f.decode(r, plain); f.err != nil {
+	if f.content, f.err = r.decodeFile(f, plain); f.err != nil {
 		return nil, f.failure()
 	}
 	return input{manifests{f}}, nil

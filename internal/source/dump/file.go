@@ -4,16 +4,15 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"regexp"
-	"slices"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // origin is how a file came to be read, which decides what is expected of it.
@@ -57,7 +56,7 @@ func (f *file) load(r *reader) {
 		return
 	}
 	defer in.Close()
-	if f.decode(r, in); f.err != nil && f.origin == found {
+	if f.content, f.err = r.decodeFile(f, in); f.err != nil && f.origin == found {
 		f.findMentions()
 	}
 }
@@ -73,20 +72,6 @@ func (f *file) open() (fs.File, error) {
 		return nil, errFileSize
 	}
 	return f.fsys.Open(f.name)
-}
-
-func (f *file) decode(r *reader, in io.Reader) {
-	d := decoder{reader: r, rewrite: f.rewrite, proofread: f.origin != gathered}
-	switch err := d.read(in); {
-	case err != nil:
-		f.err = withoutPath(err)
-	case f.origin != found && !d.recognized:
-		f.err = errNoObjects
-	case f.origin == gathered && slices.ContainsFunc(d.objects, d.cutShort):
-		f.err = errCutShort
-	default:
-		f.content = d.content
-	}
 }
 
 // cutShort catches what still parses after truncation. A server's objects have a creation time, its Nodes have
@@ -107,7 +92,7 @@ func (f *file) findMentions() {
 		return
 	}
 	defer in.Close()
-	lines := bufio.NewScanner(asUTF8(in))
+	lines := bufio.NewScanner(yamldoc.NewTextReader(in))
 	lines.Buffer(nil, maxHeld)
 	for lines.Scan() && len(f.mentioned) < maxDocuments {
 		for _, match := range kindLine.FindAllSubmatch(lines.Bytes(), -1) {

@@ -93,8 +93,6 @@ func (d *decoder) header(n *yaml.Node) error {
 	return nil
 }
 
-func (h header) capturedAt() time.Time { return h.CapturedAt.UTC() }
-
 func (h header) sight(kind cluster.Kind) cluster.KindCoverage {
 	var sight cluster.KindCoverage
 	names := []string{"*", kind.GroupKind().String()}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/source"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // record says where an Insights archive keeps a resource, an object to a file. Many files name no kind.
@@ -127,18 +128,20 @@ func restore(kind cluster.Kind, n *yaml.Node) (*yaml.Node, error) {
 		if err != nil {
 			return nil, err
 		}
+		metadata := mappingOf("name", scalarOf(monitoringConfigName))
+		setDefault(metadata, "namespace", scalarOf(monitoringNamespace))
 		n = mappingOf("data", mappingOf("config.yaml", scalarOf(string(body))))
-		setDefault(n, "metadata", mappingOf("name", scalarOf(monitoringConfigName)))
-		setDefault(field(n, "metadata"), "namespace", scalarOf(monitoringNamespace))
+		setDefault(n, "metadata", metadata)
 	case cluster.MachineSets.GroupKind(): // Masked zones and regions must never be cloned.
-		if provider := field(field(field(field(n, "spec"), "template"), "spec"), "providerSpec"); provider != nil {
+		template := yamldoc.Field(yamldoc.Field(n, "spec"), "template")
+		if provider := yamldoc.Field(yamldoc.Field(template, "spec"), "providerSpec"); provider != nil {
 			provider.Content = nil
 		}
 	}
 	setDefault(n, "apiVersion", scalarOf(kind.GroupVersion().String()))
 	setDefault(n, "kind", scalarOf(kind.Kind))
 	// An operator's resource has only a name and a spec.
-	setDefault(n, "metadata", mappingOf("name", scalarOf(text(n, "name"))))
+	setDefault(n, "metadata", mappingOf("name", scalarOf(yamldoc.FieldText(n, "name"))))
 	return n, nil
 }
 
@@ -159,7 +162,7 @@ func (in *insights) sight(kind cluster.Kind) cluster.KindCoverage {
 	}
 	report, reported := in.report(r.gatherer)
 	present := sets.New[cluster.Ref]()
-	for o := range objectsOf(kind, files) {
+	for _, o := range objectsOf(kind, files) {
 		present.Insert(cluster.RefOf(o))
 	}
 	switch {
@@ -213,7 +216,7 @@ func mappingOf(key string, value *yaml.Node) *yaml.Node {
 }
 
 func setDefault(n *yaml.Node, key string, value *yaml.Node) {
-	if field(n, key) == nil {
+	if yamldoc.Field(n, key) == nil {
 		n.Content = append(n.Content, scalarOf(key), value)
 	}
 }

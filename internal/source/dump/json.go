@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // jsonStream builds from JSON the syntax trees that YAML gives, a document or a list item at a time. The YAML library
@@ -105,13 +107,13 @@ func (s *jsonStream) fill(n, list *yaml.Node, depth int) error {
 }
 
 func (s *jsonStream) located(err error) error {
-	if _, done := errors.AsType[*lineError](err); done {
+	if _, done := errors.AsType[*yamldoc.ParseError](err); done {
 		return err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errCutShort
 	}
-	return &lineError{s.in.lineAt(s.tokens.InputOffset()), err}
+	return errorOnLine(s.in.lineAt(s.tokens.InputOffset()), err)
 }
 
 // lineCounter finds the lines of offsets, which must not go back, and enforces maxHeld.

@@ -25,7 +25,7 @@ func (m manifests) headers() []header {
 func (m manifests) capturedAt() time.Time {
 	var at time.Time
 	for _, h := range m.headers() {
-		at = earliest(at, h.capturedAt())
+		at = earliest(at, h.CapturedAt.UTC())
 	}
 	return at
 }
@@ -53,7 +53,7 @@ func (m manifests) inferredSight(kind cluster.Kind) cluster.KindCoverage {
 		return cluster.KindCoverage{Namespaces: namedPresent(kind, m)}
 	}
 	namespaces := sets.New[string]()
-	for o := range objectsOf(kind, m) {
+	for _, o := range objectsOf(kind, m) {
 		namespaces.Insert(o.GetNamespace())
 	}
 	if kind.Namespaced && kind.Namespace == "" {

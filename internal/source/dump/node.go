@@ -57,7 +57,7 @@ func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, er
 	m := map[string]any{}
 	var merges []*yaml.Node
 	for i := 0; i < len(n.Content); i += 2 {
-		key, value := resolve(n.Content[i]), n.Content[i+1]
+		key, value := yamldoc.Resolve(n.Content[i]), n.Content[i+1]
 		if key.Tag == "!!merge" {
 			merges = append(merges, value)
 			continue
@@ -135,67 +135,12 @@ func (c *converter) scalar(n *yaml.Node) (any, error) {
 	return value, nil
 }
 
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// field returns the value of a mapping's key, its own or one merged in with "<<", or nil.
-func field(n *yaml.Node, key string) *yaml.Node {
-	budget := maxMerged
-	return mergedField(n, key, &budget)
-}
-
-// maxMerged ends the search through merges that form a cycle.
-const maxMerged = 100
-
-func mergedField(n *yaml.Node, key string, budget *int) *yaml.Node {
-	if n == nil || n.Kind != yaml.MappingNode {
-		return nil
-	}
-	var sources []*yaml.Node
-	for i := 0; i+1 < len(n.Content); i += 2 {
-		switch value := resolve(n.Content[i+1]); {
-		case n.Content[i].Value == key:
-			return value
-		case n.Content[i].Tag != "!!merge":
-		case value.Kind == yaml.SequenceNode:
-			sources = value.Content
-		default:
-			sources = []*yaml.Node{value}
-		}
-	}
-	for ; len(sources) > 0 && *budget > 0; sources = sources[1:] {
-		*budget--
-		if value := mergedField(resolve(sources[0]), key, budget); value != nil {
-			return value
-		}
-	}
-	return nil
-}
-
-// text returns the scalar under a mapping's key, or "".
-func text(n *yaml.Node, key string) string {
-	if value := field(n, key); value != nil && value.Tag != "!!null" {
-		return value.Value
-	}
-	return ""
-}
-
 func (c *converter) repeatedKey(key *yaml.Node) error {
 	return c.errorAt(key, "the key %q is repeated", key.Value)
 }
 
 func (c *converter) errorAt(n *yaml.Node, format string, args ...any) error {
-	return &lineError{c.fileLine(n.Line), fmt.Errorf(format, args...)}
+	return errorOnLine(c.fileLine(n.Line), fmt.Errorf(format, args...))
 }
 
-type lineError struct {
-	line int
-	err  error
-}
-
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
-func (e *lineError) Unwrap() error { return e.err }
+func errorOnLine(line int, err error) error { return &yamldoc.ParseError{Line: line, Err: err} }

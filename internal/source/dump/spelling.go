@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/source/trim"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // maxDoubts keeps a field of a newer release, on each of thousands of objects, from flooding the terminal.
@@ -58,7 +58,7 @@ type proofreader struct {
 
 // checkSpelling takes the index of the object's kind among those wanted, or -1.
 func (d *decoder) checkSpelling(n *yaml.Node, t metav1.TypeMeta, wanted int) error {
-	p := proofreader{d, text(field(n, "metadata"), "resourceVersion") != ""}
+	p := proofreader{d, yamldoc.FieldText(yamldoc.Field(n, "metadata"), "resourceVersion") != ""}
 	if wanted < 0 {
 		if t.Kind == "" || t.APIVersion == "" || strings.HasSuffix(t.Kind, "List") {
 			return p.value(n, reflect.TypeFor[anyObject](), nil)
@@ -82,7 +82,7 @@ func (p proofreader) kind(n *yaml.Node, t metav1.TypeMeta) error {
 		}
 	}
 	for key, known := range map[string][]string{"kind": kinds, "apiVersion": versions} {
-		if value := field(n, key); value != nil {
+		if value := yamldoc.Field(n, key); value != nil {
 			if err := p.word(value, key, nearMiss(value.Value, known)); err != nil {
 				return err
 			}
@@ -110,23 +110,23 @@ func (p proofreader) value(n *yaml.Node, t reflect.Type, shape *trim.Shape) erro
 			}
 		}
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
-		return p.fields(n, fieldsOf(t), shape)
+		return p.fields(n, yamldoc.StructFields(t), shape)
 	}
 	return nil
 }
 
-func (p proofreader) fields(n *yaml.Node, known map[string]reflect.Type, shape *trim.Shape) error {
+func (p proofreader) fields(n *yaml.Node, known map[string]reflect.StructField, shape *trim.Shape) error {
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
 		var err error
-		if t, ok := known[key.Value]; !ok {
-			if meant := nearMiss(key.Value, slices.Sorted(maps.Keys(known))); meant != "" && (!p.exported || field(n, meant) == nil) {
+		if f, ok := known[key.Value]; !ok {
+			if meant := nearMiss(key.Value, slices.Sorted(maps.Keys(known))); meant != "" && (!p.exported || yamldoc.Field(n, meant) == nil) {
 				err = p.word(key, "field", meant)
 			} else if place, ok := placementFields[key.Value]; ok && !p.exported {
 				err = p.errorAt(key, "the field %q does not exist here, so the API would drop it; it belongs %s", key.Value, place)
 			}
 		} else if nested, kept := shape.Field(key.Value); kept {
-			err = p.value(n.Content[i+1], t, nested)
+			err = p.value(n.Content[i+1], f.Type, nested)
 		}
 		if err != nil {
 			return err
@@ -164,24 +164,4 @@ func nearMiss(word string, known []string) string {
 		return ""
 	}
 	return meant
-}
-
-var fieldCache sync.Map
-
-// fieldsOf returns the types of a struct's fields, by their names in JSON.
-func fieldsOf(t reflect.Type) map[string]reflect.Type {
-	if known, ok := fieldCache.Load(t); ok {
-		return known.(map[string]reflect.Type)
-	}
-	known := map[string]reflect.Type{}
-	for f := range t.Fields() {
-		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
-		case name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct:
-			maps.Copy(known, fieldsOf(f.Type))
-		case name != "" && name != "-":
-			known[name] = f.Type
-		}
-	}
-	fieldCache.Store(t, known)
-	return known
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // tree is a directory of input.
@@ -112,6 +113,6 @@ func (t tree) small(name string) []byte {
 		return nil
 	}
 	defer f.Close()
-	data, _ := io.ReadAll(io.LimitReader(asUTF8(f), maxHeld))
+	data, _ := io.ReadAll(io.LimitReader(yamldoc.NewTextReader(f), maxHeld))
 	return data
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -49,7 +48,7 @@ func (d *decoder) readYAML(in *bufio.Reader, before int) error {
 			}
 		}
 		if s.text = append(s.text, line...); len(s.text) > maxHeld {
-			return &lineError{s.before + s.cut + 1, errHeld}
+			return errorOnLine(s.before+s.cut+1, errHeld)
 		}
 		switch lineStart = err == nil; {
 		case errors.Is(err, io.EOF):
@@ -131,30 +130,20 @@ func (s *yamlStream) endDocument() error {
 	return nil
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: line (\d+): (.*)`)
-
 // parse returns the root of each document, and has the decoder translate their line numbers into the file's.
 func (s *yamlStream) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, error) {
 	// The library's errors give no number for the first line, so that one is left blank.
 	in := io.MultiReader(strings.NewReader("\n"), bytes.NewReader(text))
 	s.fileLine = func(line int) int { return fileLine(max(line-1, 1)) }
-	var roots []*yaml.Node
-	for stream := yaml.NewDecoder(in); ; {
-		var doc yaml.Node
-		err := stream.Decode(&doc)
-		switch {
-		case err == nil:
-			roots = append(roots, doc.Content...)
-			continue
-		case errors.Is(err, io.EOF):
-			return roots, nil
-		}
-		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
-			line, _ := strconv.Atoi(match[1])
-			return nil, &lineError{s.fileLine(line), errors.New(match[2])}
-		}
-		return nil, fmt.Errorf("from line %d on: %s", fileLine(1), strings.TrimPrefix(yamldoc.SafeMessage(err), "yaml: "))
+	roots, err := yamldoc.Documents(in)
+	parseErr, failed := errors.AsType[*yamldoc.ParseError](err)
+	switch {
+	case !failed:
+		return roots, err
+	case parseErr.Line == 0:
+		return nil, fmt.Errorf("on or after line %d: %w", fileLine(1), parseErr.Err)
 	}
+	return nil, errorOnLine(s.fileLine(parseErr.Line), parseErr.Err)
 }
 
 func hasAnchor(n *yaml.Node) bool { return n.Anchor != "" || slices.ContainsFunc(n.Content, hasAnchor) }

@@ -31,6 +31,8 @@ type Cache struct {
 	kinds   []cluster.Kind
 	changed chan struct{}
 	cancel  context.CancelFunc
+	// stopped returns an error once the Cache has been closed or its context has ended.
+	stopped func() error
 
 	mu sync.Mutex
 	// mirrored has an entry for each of kinds.
@@ -39,8 +41,6 @@ type Cache struct {
 	snapshot *cluster.Snapshot
 	// pending has the changes since then; a nil object is a removal.
 	pending map[cluster.Ref]cluster.Object
-	// stopped is why the Mirror has ended, if it has.
-	stopped error
 }
 
 type mirroredKind struct {
@@ -60,6 +60,7 @@ func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options 
 	ctx, cancel := context.WithCancel(ctx)
 	m := &Cache{
 		cancel:   cancel,
+		stopped:  ctx.Err,
 		client:   c,
 		kinds:    kinds,
 		changed:  make(chan struct{}, 1),
@@ -78,12 +79,7 @@ func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options 
 }
 
 // Close ends the watches.
-func (m *Cache) Close() {
-	m.cancel()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.stopped = cmp.Or(m.stopped, context.Canceled)
-}
+func (m *Cache) Close() { m.cancel() }
 
 // Changed receives after the Snapshot or Err has changed. Changes coalesce, so it suits one receiver.
 func (m *Cache) Changed() <-chan struct{} { return m.changed }
@@ -148,15 +144,11 @@ func (m *Cache) Err() error {
 	feeds := m.feeds()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.stopped != nil {
-		return m.stopped
-	}
+	err := m.stopped()
 	for _, f := range feeds {
-		if f.err != nil {
-			return f.err
-		}
+		err = cmp.Or(err, f.err)
 	}
-	return nil
+	return err
 }
 
 func (m *Cache) feeds() []*feed {

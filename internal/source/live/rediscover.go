@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -62,9 +61,6 @@ func (m *Cache) rediscover(ctx context.Context) {
 			// The feeds report a lost connection, and sooner.
 			_ = m.discover(ctx)
 		case <-ctx.Done():
-			m.mu.Lock()
-			defer m.mu.Unlock()
-			m.stopped = cmp.Or(m.stopped, ctx.Err())
 			return
 		}
 	}
