@@ -98,7 +98,7 @@ func (f *Failure) Unwrap() error { return f.err }
 func serving(s *cluster.Snapshot) []Service {
 	services := []Service{}
 	for _, in := range component.Instances(s, nil) {
-		if !in.Exposure.Serves {
+		if !in.Disruption.ServesTraffic {
 			continue
 		}
 		for _, w := range in.Workloads(s) {

@@ -135,7 +135,7 @@ func (s *subject) tolerate(ds *appsv1.DaemonSet, taints []corev1.Taint) string {
 	}
 	prose := fmt.Sprintf("Add a toleration for %s, with operator Exists, through the object that controls it:", phrase.List(keys))
 	for _, in := range s.instances {
-		if u, _ := in.UnplacedWhere(func(ref cluster.Ref) bool { return ref == cluster.RefOf(ds) }); len(u.Workloads) > 0 {
+		if u, _ := in.SummarizeSkipped(func(ref cluster.Ref) bool { return ref == cluster.RefOf(ds) }); len(u.Workloads) > 0 {
 			return lines(u.Message+" "+u.Fix, ocOn("edit", in.Ref()))
 		}
 	}
@@ -171,11 +171,11 @@ func (s *subject) layoutTolerates(taints []corev1.Taint) bool {
 func (s *subject) tolerationPatches(in instance, taints []corev1.Taint) string {
 	move, err := in.MoveTo(component.Target{Taints: taints, Nodes: s.infra})
 	object, custom := in.Object.(*unstructured.Unstructured)
-	if err != nil || !custom || !in.Agent || in.Absent || in.NeedsRestart {
+	if err != nil || !custom || !in.Agent || in.Absent || in.NeedsEviction {
 		return ""
 	}
 	var commands []string
-	if in.Exposure.TakesDisksOn != nil && len(move.Changes()) > 0 {
+	if in.Disruption.TakesDisksOn != nil && len(move.Changes()) > 0 {
 		commands = append(commands, "With the toleration it also takes the disks that its device classes match on those nodes. If you want that:")
 	}
 	for _, change := range move.Changes() {
@@ -205,7 +205,7 @@ func (s *subject) takesDefaultSelector(namespace string) bool {
 // agentOf returns the instance that sets a DaemonSet's tolerations, or nil.
 func (s *subject) agentOf(ds cluster.Ref) *instance {
 	for i, in := range s.instances {
-		if slices.ContainsFunc(in.Parts, func(p component.Part) bool { return slices.Contains(p.Workloads, ds) }) {
+		if slices.ContainsFunc(in.PlacementFields, func(p component.PlacementField) bool { return slices.Contains(p.Workloads, ds) }) {
 			return &s.instances[i]
 		}
 	}

@@ -58,9 +58,9 @@ func (c *check) watchedWorkloads() []cluster.Workload {
 		if !in.isWatched() || !c.readable(in) {
 			continue
 		}
-		for _, part := range in.Parts {
+		for _, part := range in.PlacementFields {
 			c.seesWorkloads(part)
-			for _, w := range part.Running(c.Snapshot) {
+			for _, w := range part.ExistingWorkloads(c.Snapshot) {
 				if w.Ref().Kind != cluster.CronJobs.Kind {
 					c.seesIn(w.Ref().Namespace, cluster.Pods)
 					all = append(all, w)

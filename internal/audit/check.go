@@ -36,7 +36,7 @@ type subject struct {
 // instance is a component's instance, with its placement and what the layout asks for it.
 type instance struct {
 	component.Instance
-	wish component.Wish
+	wish component.LayoutSettings
 	// placements go with Parts, which are dropped if they cannot be read.
 	placements []component.Placement
 }
@@ -48,11 +48,11 @@ func newSubject(s *cluster.Snapshot, o Options) *subject {
 		labelled: s.NodesWhere(func(n *corev1.Node) bool { return cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n) }),
 	}
 	for _, found := range component.Instances(s, o.Layout.Components) {
-		in := instance{Instance: found, wish: component.WishFor(found, o.Layout.Components)}
-		if in.Unseen == "" && in.Broken == "" {
+		in := instance{Instance: found, wish: component.LayoutSettingsFor(found, o.Layout.Components)}
+		if in.Unseen == "" && in.ConfigError == "" {
 			var err error
 			if in.placements, err = in.Placements(); err != nil {
-				in.Broken = err.Error()
+				in.ConfigError = err.Error()
 			}
 		}
 		for i := range in.placements {
@@ -62,7 +62,7 @@ func newSubject(s *cluster.Snapshot, o Options) *subject {
 			}
 		}
 		if in.placements == nil {
-			in.Parts = nil
+			in.PlacementFields = nil
 		}
 		sub.instances = append(sub.instances, in)
 	}
@@ -139,14 +139,14 @@ func (c *check) readable(in instance) bool {
 	case in.Unseen != "":
 		// Each has a reason of its own, but they all say much the same.
 		c.unseen, c.unseenWhy = filter.AppendNew(c.unseen, in.Component()), cmp.Or(c.unseenWhy, in.Unseen)
-	case in.Broken != "":
-		c.skip("the placement of " + in.Name + " cannot be read: " + in.Broken)
+	case in.ConfigError != "":
+		c.skip("the placement of " + in.Name + " cannot be read: " + in.ConfigError)
 	}
-	return in.Unseen == "" && in.Broken == ""
+	return in.Unseen == "" && in.ConfigError == ""
 }
 
 // seesWorkloads reports whether each of a part's workloads was seen, or is known not to exist.
-func (c *check) seesWorkloads(part component.Part) bool {
+func (c *check) seesWorkloads(part component.PlacementField) bool {
 	return !slices.ContainsFunc(part.Workloads, func(ref cluster.Ref) bool {
 		return c.Get(ref) == nil && slices.ContainsFunc(cluster.CoreKinds(), func(kind cluster.Kind) bool {
 			return kind.GroupKind() == ref.GroupKind() && !c.seesIn(ref.Namespace, kind)

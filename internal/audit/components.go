@@ -39,7 +39,7 @@ func componentOffInfra(c *check) {
 			continue
 		}
 		var loose []string
-		for i, part := range in.Parts {
+		for i, part := range in.PlacementFields {
 			if !part.Selector.IsZero() {
 				loose = append(loose, c.checkPin(in, part, in.placements[i])...)
 			}
@@ -63,7 +63,7 @@ func componentOffInfra(c *check) {
 
 // reportUnplaced names the workloads that no apply will pin, so that they do not pass as pinned.
 func (c *check) reportUnplaced(in instance) {
-	if u, ok := in.UnplacedWhere(func(ref cluster.Ref) bool {
+	if u, ok := in.SummarizeSkipped(func(ref cluster.Ref) bool {
 		w, _ := c.Workload(ref)
 		return w.Replicas > 0 && !c.pinnedToHosts(c.reachOf(w))
 	}); ok {
@@ -72,16 +72,16 @@ func (c *check) reportUnplaced(in instance) {
 }
 
 // checkPin names what a part leaves unpinned, and reports the workloads that it pins to no effect.
-func (c *check) checkPin(in instance, part component.Part, placement component.Placement) (loose []string) {
+func (c *check) checkPin(in instance, part component.PlacementField, placement component.Placement) (loose []string) {
 	home := c.home(in)
 	pinned := placement.PinnedToInfra() && (len(home) == len(c.hosts) || c.confined(placement, home))
 	if len(part.Workloads) == 0 && !pinned {
 		c.sees(cluster.Deployments) // The catalog finds an add-on's workloads among those that were seen.
 	}
-	if !c.seesWorkloads(part) && !pinned && len(part.Running(c.Snapshot)) == 0 {
+	if !c.seesWorkloads(part) && !pinned && len(part.ExistingWorkloads(c.Snapshot)) == 0 {
 		return []string{part.Workloads[0].Name}
 	}
-	for _, w := range part.Running(c.Snapshot) {
+	for _, w := range part.ExistingWorkloads(c.Snapshot) {
 		reach := c.reachOf(w)
 		// Affinity, a namespace's selector or a label of the owner's own may pin it just as well.
 		if !pinned && (!c.pinnedToHosts(reach) || len(filter.Where(c.hosts, reach.Selects)) > len(filter.Where(home, reach.Selects))) {
@@ -157,5 +157,5 @@ func (s *subject) customerOwned(in instance) bool {
 
 // leftAlone reports whether an instance stays where its owner has pinned it.
 func (s *subject) leftAlone(in instance) bool {
-	return in.RespectsPin && !in.wish.Named && slices.ContainsFunc(in.placements, func(p component.Placement) bool { return p.PinnedElsewhere(s.hosts) })
+	return in.KeepIfPinned && !in.wish.Named && slices.ContainsFunc(in.placements, func(p component.Placement) bool { return p.PinnedElsewhere(s.hosts) })
 }

@@ -95,7 +95,7 @@ func (c *check) reportOpenSets() {
 
 // reportEntrants finds the applications whose next pod could go to an isolated node.
 func (c *check) reportEntrants(guarded []*corev1.Node) {
-	consider := func(object cluster.Ref, spec *corev1.PodSpec, verdict func() subscription.Verdict) {
+	consider := func(object cluster.Ref, spec *corev1.PodSpec, verdict func() subscription.Classification) {
 		reach := NodeConstraintsOf(c.Snapshot, object.Namespace, spec)
 		open := filter.Where(guarded, reach.Allows)
 		if len(open) == 0 || verdict().Class != subscription.Application {
@@ -112,7 +112,7 @@ func (c *check) reportEntrants(guarded []*corev1.Node) {
 	for _, kind := range []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.CronJobs} {
 		for _, o := range c.Objects(kind) {
 			if w, ok := cluster.AsWorkload(o); ok && w.Replicas > 0 {
-				consider(w.Ref(), &w.Template.Spec, func() subscription.Verdict { return c.classifier.Workload(w) })
+				consider(w.Ref(), &w.Template.Spec, func() subscription.Classification { return c.classifier.Workload(w) })
 			}
 		}
 	}
@@ -125,7 +125,7 @@ func (c *check) reportEntrants(guarded []*corev1.Node) {
 		}
 		done[owner] = true
 		if _, known := c.Workload(owner); !known {
-			consider(owner, &pod.Spec, func() subscription.Verdict { return c.classifier.Pod(pod) })
+			consider(owner, &pod.Spec, func() subscription.Classification { return c.classifier.Pod(pod) })
 		}
 	}
 }

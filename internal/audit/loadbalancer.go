@@ -67,7 +67,7 @@ func (c *check) routerNodes(in instance) (eligible, hosts []*corev1.Node) {
 	rollouts := component.Move{Instance: in.Instance, From: in.placements, To: in.placements}.Rollouts(c.Snapshot, in.Object)
 	if len(rollouts) == 0 {
 		p := in.placements[0]
-		if c.seesWorkloads(in.Parts[0]); p.Selector == nil {
+		if c.seesWorkloads(in.PlacementFields[0]); p.Selector == nil {
 			return nil, nil
 		}
 		return filter.Where(c.nodes, NodeConstraints{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}.Allows), nil

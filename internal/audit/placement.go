@@ -73,7 +73,7 @@ func (c *check) placedWorkloads() []placed {
 		if in.Agent || !in.wish.Manage && !slices.ContainsFunc(in.placements, component.Placement.PinnedToInfra) || !c.readable(in) {
 			continue
 		}
-		for _, part := range in.Parts {
+		for _, part := range in.PlacementFields {
 			c.seesWorkloads(part)
 		}
 		for _, r := range (component.Move{Instance: in.Instance, From: in.placements, To: in.placements}).Rollouts(c.Snapshot, in.Object) {
@@ -143,12 +143,12 @@ func (s *subject) unplaceable(workload cluster.Ref) bool {
 // reportSettings finds what a component's own object gives away, which is all there is to go by in an Insights archive.
 func (c *check) reportSettings() {
 	for _, in := range c.instances {
-		for i, part := range in.Parts {
+		for i, part := range in.PlacementFields {
 			switch p := in.placements[i]; {
-			case p.Inexpressible:
+			case p.UnsupportedSelector:
 				c.report(in.Ref(), "Its node selector has an expression that its operator refuses, so no change to it takes effect.",
 					lines("Write the selector as matchLabels:", ocOn("edit", in.Ref())))
-			case p.Selector == nil || in.Unmanaged || len(part.Workloads) == 0 || len(part.Running(c.Snapshot)) > 0:
+			case p.Selector == nil || in.Unmanaged || len(part.Workloads) == 0 || len(part.ExistingWorkloads(c.Snapshot)) > 0:
 			case p.PinnedToInfra() && !c.seesWorkloads(part):
 				c.reportNowhere(in, part, p)
 			case in.wish.Manage && !slices.ContainsFunc(c.nodes, placementReach(part, p).Selects):
@@ -160,12 +160,12 @@ func (c *check) reportSettings() {
 	}
 }
 
-func (c *check) reportNowhere(in instance, part component.Part, p component.Placement) {
+func (c *check) reportNowhere(in instance, part component.PlacementField, p component.Placement) {
 	reach := placementReach(part, p)
 	name, fix := part.Workloads[0].Name, c.byTool("", "plan")
 	if selected := filter.Where(c.nodes, reach.Selects); len(selected) == 0 {
 		c.report(in.Ref(), fmt.Sprintf("It gives %s the selector %s, which matches no node.", name, p.Selector), fix)
-	} else if !part.Appends && !slices.ContainsFunc(selected, reach.Allows) {
+	} else if !part.AppendsTolerations && !slices.ContainsFunc(selected, reach.Allows) {
 		taints := reach.Untolerated(selected[0])
 		c.report(in.Ref(), fmt.Sprintf("It pins %s to infra nodes without a toleration for %s%s, so its pods cannot be placed.",
 			name, phrase.Taints(taints), forecast.TolerationMismatch(p.Tolerations, taints)), fix)

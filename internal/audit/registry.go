@@ -28,14 +28,14 @@ var RegistryStorageRefused = finding.Rule{
 func registryStorageRefused(c *check) {
 	for _, in := range c.instances {
 		// A registry that is removed has no workload.
-		if in.Name != "registry" || !c.readable(in) || in.Unmanaged || len(in.Parts[0].Workloads) == 0 {
+		if in.Name != "registry" || !c.readable(in) || in.Unmanaged || len(in.PlacementFields[0].Workloads) == 0 {
 			continue
 		}
 		var config registryv1.Config
 		if err := edit.Convert(in.Object, &config); err != nil {
 			c.skip("the registry's Config cannot be read: " + err.Error())
 		} else if config.Spec.Storage.PVC != nil {
-			c.checkRegistryClaim(in.Ref(), in.Parts[0].Workloads[0].Namespace, &config)
+			c.checkRegistryClaim(in.Ref(), in.PlacementFields[0].Workloads[0].Namespace, &config)
 		}
 	}
 }

@@ -32,7 +32,7 @@ func infraRoleShared(c *check) {
 		c.sees(cluster.Pods)
 		for _, in := range c.instances {
 			if c.readable(in) {
-				for _, part := range in.Parts {
+				for _, part := range in.PlacementFields {
 					c.seesWorkloads(part)
 				}
 			}
@@ -61,8 +61,8 @@ func (s *subject) sharedNodes() []*corev1.Node {
 	}
 	var pins []NodeConstraints
 	for _, in := range filter.Where(s.instances, func(in instance) bool { return !in.Agent }) {
-		for i, part := range in.Parts {
-			p, running := in.placements[i], part.Running(s.Snapshot)
+		for i, part := range in.PlacementFields {
+			p, running := in.placements[i], part.ExistingWorkloads(s.Snapshot)
 			if p.Selector == nil || !in.wish.Manage && !p.PinnedToInfra() {
 				continue
 			}
@@ -96,7 +96,7 @@ func (s *subject) componentsOf(pods []*corev1.Pod) []string {
 	var names []string
 	for _, pod := range pods {
 		for _, in := range s.instances {
-			if !in.Agent && slices.ContainsFunc(in.Parts, func(part component.Part) bool { return slices.Contains(part.Workloads, s.Owner(pod)) }) {
+			if !in.Agent && slices.ContainsFunc(in.PlacementFields, func(part component.PlacementField) bool { return slices.Contains(part.Workloads, s.Owner(pod)) }) {
 				names = filter.AppendNew(names, in.Name)
 			}
 		}
@@ -105,7 +105,7 @@ func (s *subject) componentsOf(pods []*corev1.Pod) []string {
 }
 
 // placementReach is where a part's pods may go, by its component's settings alone.
-func placementReach(part component.Part, p component.Placement) NodeConstraints {
+func placementReach(part component.PlacementField, p component.Placement) NodeConstraints {
 	reach := NodeConstraints{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}
 	if len(p.Tolerations) == 0 {
 		reach.spec.Tolerations = part.DefaultTolerations

@@ -181,7 +181,7 @@ func unstableDevicePath(c *check) {
 		c.skip(why)
 	}
 	paths := map[cluster.Ref][]string{}
-	for _, found := range component.DevicePaths(c.Snapshot) {
+	for _, found := range component.UnstableDevicePaths(c.Snapshot) {
 		paths[found.Object] = append(paths[found.Object], found.Path)
 	}
 	for object, list := range paths {

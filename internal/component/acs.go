@@ -49,8 +49,8 @@ var onHostPath = describeIf(func(o object) bool { return o.has("spec.central.per
 
 func adjustACS(o object, in *Instance) {
 	// Scanner V4's disk is an emptyDir on a cluster with no default StorageClass. The older scanner's always is.
-	in.Exposure.DataVolumes, in.Exposure.ScratchVolumes = []string{"disk"}, []string{"scanner-db-data"}
-	for i, part := range in.Parts {
-		in.Parts[i].pinned = o.text("spec.customize.deploymentDefaults.pinToNodes") == "InfraRole" && !o.has(part.Selector.String())
+	in.Disruption.DataVolumes, in.Disruption.ScratchVolumes = []string{"disk"}, []string{"scanner-db-data"}
+	for i, part := range in.PlacementFields {
+		in.PlacementFields[i].pinned = o.text("spec.customize.deploymentDefaults.pinToNodes") == "InfraRole" && !o.has(part.Selector.String())
 	}
 }

@@ -23,10 +23,10 @@ func outline(in Instance) string {
 		}
 		words = append(words, word)
 	}
-	for _, part := range in.Parts {
+	for _, part := range in.PlacementFields {
 		add(strings.TrimPrefix(part.Tolerations.String(), "spec."), part.Workloads)
 	}
-	for _, u := range in.Unplaced {
+	for _, u := range in.Skipped {
 		add("unplaced", u.Workloads)
 	}
 	return strings.Join(words, "; ")
@@ -154,7 +154,7 @@ func TestMeshSelectorBecomesAffinity(t *testing.T) {
 		}
 	}
 	there, _ := cluster.AsWorkload(objects(t, gateway(cluster.InfraRole))[0])
-	if !r.Follows(&there.Template.Spec) || !r.Admitted(podOf(there)) || r.Follows(&r.Current.Template.Spec) || r.Admitted(podOf(r.Current)) {
+	if !r.TemplateUpdated(&there.Template.Spec) || !r.PodUpdated(podOf(there)) || r.TemplateUpdated(&r.Current.Template.Spec) || r.PodUpdated(podOf(r.Current)) {
 		t.Error("the affinity does not tell a gateway that has moved from one that has not")
 	}
 }

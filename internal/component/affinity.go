@@ -9,7 +9,7 @@ import (
 
 // withSelector returns a pod spec with the part's selector in nodeSelector, where the operator has made required node
 // affinity of it. The two mean the same to the scheduler.
-func (p Part) withSelector(spec *corev1.PodSpec) *corev1.PodSpec {
+func (p PlacementField) withSelector(spec *corev1.PodSpec) *corev1.PodSpec {
 	if !p.asAffinity || spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
 		return spec
 	}

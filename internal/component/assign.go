@@ -17,8 +17,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// Wish is what a layout asks for one instance.
-type Wish struct {
+// LayoutSettings is what a layout asks for one instance.
+type LayoutSettings struct {
 	Manage bool
 	// Pool is "" for the default pool.
 	Pool string
@@ -26,14 +26,14 @@ type Wish struct {
 	Named bool
 }
 
-// WishFor reads an instance's own entry, and the more general ones for whatever that leaves open.
-func WishFor(in Instance, entries map[string]v1alpha1.Component) Wish {
+// LayoutSettingsFor reads an instance's own entry, and the more general ones for whatever that leaves open.
+func LayoutSettingsFor(in Instance, entries map[string]v1alpha1.Component) LayoutSettings {
 	c, _ := Lookup(in.Component())
-	wish := Wish{Manage: c.Default}
+	wish := LayoutSettings{Manage: c.Default}
 	// A name sorts before those that extend it.
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if entry := entries[name]; in.Is(name) {
-			wish = Wish{Manage: ptr.Deref(entry.Manage, true), Pool: cmp.Or(entry.Pool, wish.Pool), Named: name == in.Name && name != c.Name}
+			wish = LayoutSettings{Manage: ptr.Deref(entry.Manage, true), Pool: cmp.Or(entry.Pool, wish.Pool), Named: name == in.Name && name != c.Name}
 		}
 	}
 	return wish
@@ -45,7 +45,7 @@ func (in Instance) Is(name string) bool {
 }
 
 // Check refuses entries whose names mean nothing on any cluster.
-func Check(entries map[string]v1alpha1.Component) error {
+func ValidateNames(entries map[string]v1alpha1.Component) error {
 	return KnownNames(&v1alpha1.InfraLayoutSpec{Components: entries}).ToAggregate()
 }
 

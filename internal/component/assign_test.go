@@ -26,21 +26,21 @@ func readEntries(text string) (map[string]v1alpha1.Component, error) {
 func TestWishFor(t *testing.T) {
 	for _, c := range []struct {
 		instance, entries string
-		want              Wish
+		want              LayoutSettings
 	}{
-		{"router/edge", "", Wish{Manage: true}},
-		{"gitops/service", "", Wish{}},
-		{"gitops/service", "gitops: {}", Wish{Manage: true}},
-		{"gitops/service", "gitops/operator: {}", Wish{}},
-		{"registry", "registry: {pool: b}", Wish{Manage: true, Pool: "b"}},
-		{"router/edge", "router: {pool: b, manage: false}, router/edge: {}", Wish{Manage: true, Pool: "b", Named: true}},
-		{"router/edge-2", "router/edge: {manage: false}", Wish{Manage: true}},
-		{"logging/loki/net/loki", "logging: {pool: a}, logging/loki: {pool: b}", Wish{Manage: true, Pool: "b"}},
-		{"vault", ownVault + ", pool: b}", Wish{Manage: true, Pool: "b", Named: true}},
+		{"router/edge", "", LayoutSettings{Manage: true}},
+		{"gitops/service", "", LayoutSettings{}},
+		{"gitops/service", "gitops: {}", LayoutSettings{Manage: true}},
+		{"gitops/service", "gitops/operator: {}", LayoutSettings{}},
+		{"registry", "registry: {pool: b}", LayoutSettings{Manage: true, Pool: "b"}},
+		{"router/edge", "router: {pool: b, manage: false}, router/edge: {}", LayoutSettings{Manage: true, Pool: "b", Named: true}},
+		{"router/edge-2", "router/edge: {manage: false}", LayoutSettings{Manage: true}},
+		{"logging/loki/net/loki", "logging: {pool: a}, logging/loki: {pool: b}", LayoutSettings{Manage: true, Pool: "b"}},
+		{"vault", ownVault + ", pool: b}", LayoutSettings{Manage: true, Pool: "b", Named: true}},
 	} {
 		entries, err := readEntries(c.entries)
 		must(t, err)
-		if got := WishFor(Instance{Name: c.instance}, entries); got != c.want {
+		if got := LayoutSettingsFor(Instance{Name: c.instance}, entries); got != c.want {
 			t.Errorf("%s with %s: %+v, want %+v", c.instance, c.entries, got, c.want)
 		}
 	}
@@ -62,7 +62,7 @@ func TestUnknownNames(t *testing.T) {
 		}
 	}
 	for _, in := range slices.Concat(Instances(products(t), nil), Instances(sample(t), nil)) {
-		must(t, Check(map[string]v1alpha1.Component{in.Name: {}}))
+		must(t, ValidateNames(map[string]v1alpha1.Component{in.Name: {}}))
 	}
 }
 
@@ -92,8 +92,8 @@ func TestOwnComponent(t *testing.T) {
 		"it does not exist":  complete,
 		"spec.tolerations":   s.With(objects(t, "example.com/v1 Vault v/main spec: {tolerations: 3}")...),
 	} {
-		if in := pick(t, Instances(s, entries), "vault"); !strings.Contains(in.Broken, want) {
-			t.Errorf("Broken = %q, want %q", in.Broken, want)
+		if in := pick(t, Instances(s, entries), "vault"); !strings.Contains(in.ConfigError, want) {
+			t.Errorf("ConfigError = %q, want %q", in.ConfigError, want)
 		}
 	}
 	if in := pick(t, Instances(s.Without(vault), entries), "vault"); in.Unseen == "" {

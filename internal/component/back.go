@@ -44,7 +44,7 @@ func (in Instance) applied() ([]Placement, error) {
 	}
 	var changes []edit.Change
 	for _, entry := range record.Fields {
-		if slices.ContainsFunc(in.Parts, func(p Part) bool { return entry.Equal(p.Tolerations) }) {
+		if slices.ContainsFunc(in.PlacementFields, func(p PlacementField) bool { return entry.Equal(p.Tolerations) }) {
 			changes = append(changes, edit.Change{Field: entry.Field, Value: entry.Applied})
 		}
 	}
@@ -59,7 +59,7 @@ func (in Instance) applied() ([]Placement, error) {
 }
 
 // unset fills in what the operator does about the fields that a placement leaves empty.
-func (p Part) unset(w cluster.Workload, to Placement) Placement {
+func (p PlacementField) unset(w cluster.Workload, to Placement) Placement {
 	var fallback Placement
 	if p.fallback != nil {
 		fallback = p.fallback(w)
@@ -89,7 +89,7 @@ func (r Rollout) returned(spec *corev1.PodSpec, admitted labels.Set) bool {
 		if labels.Set(left).Has(cluster.InfraRole) || labels.Set(left).Has(v1alpha1.PoolLabel) {
 			return false
 		}
-		if r.part.Appends && !r.needsRestart {
+		if r.part.AppendsTolerations && !r.needsRestart {
 			return true // The operator may have the very same toleration of its own.
 		}
 	}

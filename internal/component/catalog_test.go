@@ -68,11 +68,11 @@ func thereAndBack(t *testing.T, s *cluster.Snapshot, faithful bool) {
 				t.Fatal("nothing changed")
 			}
 			for _, r := range first.rollouts {
-				if !r.Restarts || !r.Follows(&r.Wanted.Template.Spec) || r.Follows(&r.Current.Template.Spec) != in.NeedsRestart {
+				if !r.Restarts || !r.TemplateUpdated(&r.Wanted.Template.Spec) || r.TemplateUpdated(&r.Current.Template.Spec) != in.NeedsEviction {
 					t.Errorf("%s: does not go from astray to following", r.Current.Ref())
 				}
-				if !r.Admitted(podOf(r.Wanted)) || r.Admitted(podOf(r.Current)) {
-					t.Errorf("%s: Admitted does not tell new pods from old", r.Current.Ref())
+				if !r.PodUpdated(podOf(r.Wanted)) || r.PodUpdated(podOf(r.Current)) {
+					t.Errorf("%s: PodUpdated does not tell new pods from old", r.Current.Ref())
 				}
 			}
 			there := instance(t, first.s, in.Name)
@@ -112,11 +112,11 @@ func checkBack(t *testing.T, first moved, in Instance, restored cluster.Object, 
 	must(t, err)
 	for i, r := range back.Rollouts(first.s, restored) {
 		before, there := first.rollouts[i].Current, first.rollouts[i].Wanted
-		if !r.Follows(&r.Wanted.Template.Spec) || !r.Follows(&before.Template.Spec) || r.Follows(&there.Template.Spec) != in.NeedsRestart {
-			t.Errorf("%s: Follows does not tell the way back", before.Ref())
+		if !r.TemplateUpdated(&r.Wanted.Template.Spec) || !r.TemplateUpdated(&before.Template.Spec) || r.TemplateUpdated(&there.Template.Spec) != in.NeedsEviction {
+			t.Errorf("%s: TemplateUpdated does not tell the way back", before.Ref())
 		}
-		if !r.Admitted(podOf(before)) || r.Admitted(podOf(there)) {
-			t.Errorf("%s: Admitted does not tell the way back", before.Ref())
+		if !r.PodUpdated(podOf(before)) || r.PodUpdated(podOf(there)) {
+			t.Errorf("%s: PodUpdated does not tell the way back", before.Ref())
 		}
 		if diff := cmp.Diff(placementOf(before), placementOf(r.Wanted), unimportant); faithful && diff != "" {
 			t.Errorf("%s (-before +predicted):\n%s", before.Ref(), diff)

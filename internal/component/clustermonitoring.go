@@ -81,17 +81,17 @@ func (c clusterMonitoring) instance(s *cluster.Snapshot, keys []monitoringKey) (
 			if c.text(alertmanagerMode) == "Disabled" {
 				continue // The API takes no placement in this mode.
 			}
-			at, in.Companions, in.Extra = at.Child("customConfig"), []edit.Field{fieldAt(alertmanagerMode)}, customizeAlertmanager
+			at, in.ExtraFields, in.Extra = at.Child("customConfig"), []edit.Field{fieldAt(alertmanagerMode)}, customizeAlertmanager
 		}
 		key.addPart(s, &in, placedAt(at))
 	}
 	record, err := edit.RecordOf(in.Object)
-	return in, len(in.Parts) > 0 || len(record.Fields) > 0 || err != nil
+	return in, len(in.PlacementFields) > 0 || len(record.Fields) > 0 || err != nil
 }
 
 // customizeAlertmanager sets the only mode in which the API takes a placement. It changes nothing else about Alertmanager.
 func customizeAlertmanager(m Move) []edit.Change {
-	if !slices.ContainsFunc(m.ChangedParts(), func(p Part) bool { return slices.Contains(p.Selector.Path, alertmanagerStanza) }) {
+	if !slices.ContainsFunc(m.ChangedFields(), func(p PlacementField) bool { return slices.Contains(p.Selector.Path, alertmanagerStanza) }) {
 		return nil
 	}
 	return []edit.Change{{Field: fieldAt(alertmanagerMode), Value: "CustomConfig"}}

@@ -72,30 +72,30 @@ type Instance struct {
 	Agent bool
 	// OnStorage agents must run on storage nodes too, so their Target includes the Storage pools.
 	OnStorage bool
-	// NeedsRestart says that the placement is added to pods as they are created. No template changes, so the pods that
-	// are not Admitted have to be evicted.
-	NeedsRestart bool
-	Parts        []Part
-	// Unplaced is what gets no placement. If that is everything, there are no Parts.
-	Unplaced []Unplaced
+	// NeedsEviction says that the placement is added to pods as they are created. No template changes, so the pods that
+	// are not PodUpdated have to be evicted.
+	NeedsEviction   bool
+	PlacementFields []PlacementField
+	// Skip is what gets no placement. If that is everything, there are no PlacementFields.
+	Skipped []Skip
 	// NotForecast, if set, says which further workloads may move, and why that is not known.
 	NotForecast string
 
 	// Unseen says why the instance could not be read; then only Name and Agent are set.
 	Unseen string
-	// Broken says why its configuration cannot be edited.
-	Broken string
+	// ConfigError says why its configuration cannot be edited.
+	ConfigError string
 	// Unmanaged says that its operator has been told to ignore the object.
 	Unmanaged bool
-	// RespectsPin leaves the instance where its owner has pinned it, unless the layout names the instance itself.
-	RespectsPin bool
+	// KeepIfPinned leaves the instance where its owner has pinned it, unless the layout names the instance itself.
+	KeepIfPinned bool
 	// Extra returns what else must change in the same write.
 	Extra func(Move) []edit.Change
-	// Companions are the fields that Extra may set beside the placement. The undo record names them too, but a cluster
+	// ExtraFields are the fields that Extra may set beside the placement. The undo record names them too, but a cluster
 	// that was changed through Git has none.
-	Companions []edit.Field
+	ExtraFields []edit.Field
 
-	Exposure Exposure
+	Disruption DisruptionRisk
 
 	// reach, if set, narrows a target's taints to those on the nodes where the instance has work.
 	reach func(Target) []corev1.Taint
@@ -113,30 +113,30 @@ func (in Instance) Ref() cluster.Ref { return cluster.RefOf(in.Object) }
 // Workloads returns those of the instance's workloads that exist.
 func (in Instance) Workloads(s *cluster.Snapshot) []cluster.Workload {
 	var all []cluster.Workload
-	for _, part := range in.Parts {
-		all = append(all, part.Running(s)...)
+	for _, part := range in.PlacementFields {
+		all = append(all, part.ExistingWorkloads(s)...)
 	}
 	return all
 }
 
-// Exposure is what users stand to lose when an instance's pods restart or move.
-type Exposure struct {
-	// Serves means that a moment with no pod is an outage.
-	Serves bool
-	// ImagesInPod means that the registry's storage is an emptyDir.
-	ImagesInPod bool
-	// History lists the workloads that keep monitoring data.
-	History []cluster.Ref
+// DisruptionRisk is what users stand to lose when an instance's pods restart or move.
+type DisruptionRisk struct {
+	// ServesTraffic means that a moment with no pod is an outage.
+	ServesTraffic bool
+	// ImagesInEmptyDir means that the registry's storage is an emptyDir.
+	ImagesInEmptyDir bool
+	// MonitoringData lists the workloads that keep monitoring data.
+	MonitoringData []cluster.Ref
 	// DataVolumes names the pods' volumes that hold the component's only copy of its data.
 	DataVolumes []string
 	// ScratchVolumes has patterns for the names of emptyDirs whose loss needs no warning of its own.
 	ScratchVolumes []string
-	// ControlPlane means that the pods are the control plane of another cluster.
-	ControlPlane bool
+	// HostedControlPlane means that the pods are the control plane of another cluster.
+	HostedControlPlane bool
 	// TakesDisksOn, if set, returns the existing nodes whose unused disks the instance will take once it has moved.
 	TakesDisksOn func(Move) []*corev1.Node
-	// BalancerPorts, if set, describes the node ports at which a balancer outside the cluster's control is aimed.
-	BalancerPorts string
+	// LoadBalancerPorts, if set, describes the node ports at which a balancer outside the cluster's control is aimed.
+	LoadBalancerPorts string
 }
 
 // Instances returns every installed instance of every component, a layout's own included, in the order in which
@@ -176,7 +176,7 @@ func viewed[T any](name string, kind cluster.Kind, o cluster.Object, describe fu
 	in := Instance{Name: name, Kind: kind, Object: o}
 	var view T
 	if err := edit.Convert(o, &view); err != nil {
-		in.Broken = err.Error()
+		in.ConfigError = err.Error()
 		return in
 	}
 	describe(&view, &in)

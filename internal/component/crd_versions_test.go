@@ -104,20 +104,20 @@ func TestUpstreamCRDs(t *testing.T) {
 			} else {
 				s = s.Without(cephDrivers.Ref(odfNamespace, "openshift-storage.rbd.csi.ceph.com"))
 			}
-			for _, in := range filter.Where(Instances(s, nil), func(in Instance) bool { return len(in.Parts) > 0 }) {
+			for _, in := range filter.Where(Instances(s, nil), func(in Instance) bool { return len(in.PlacementFields) > 0 }) {
 				crd := all.schemaOf(in.Kind.GroupVersionKind)
 				if crd == nil {
 					continue
 				}
 				m := move(t, s, in, infra)
 				// A patch inside a block that the fixture has and this version lacks would add no fault, and prove nothing.
-				if slices.ContainsFunc(in.Parts, func(p Part) bool { return hasUnknownParent(crd, m.Before, p.Tolerations.Path) }) {
+				if slices.ContainsFunc(in.PlacementFields, func(p PlacementField) bool { return hasUnknownParent(crd, m.Before, p.Tolerations.Path) }) {
 					continue
 				}
 				if faults := added(crd, m.Before, m.After); len(faults) > 0 {
 					t.Errorf("%s %s: %q", in.Name, v, faults)
 				}
-				for _, part := range in.Parts {
+				for _, part := range in.PlacementFields {
 					if value, _, _ := unstructured.NestedFieldNoCopy(m.After, part.Tolerations.Path...); value != nil {
 						key := in.Kind.Kind + " " + part.Tolerations.String()
 						written[key] = append(written[key], v)

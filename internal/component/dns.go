@@ -26,7 +26,7 @@ func findDNS(s *cluster.Snapshot) []Instance {
 	}
 	found := single(s, "dns", dnses, "default", func(view *operatorv1.DNS, in *Instance) {
 		in.Unmanaged = view.Spec.ManagementState == operatorv1.Unmanaged
-		in.Parts = []Part{{
+		in.PlacementFields = []PlacementField{{
 			Tolerations:        edit.At("spec", "nodePlacement", "tolerations"),
 			DefaultTolerations: []corev1.Toleration{{Key: cluster.MasterRole, Operator: corev1.TolerationOpExists}},
 			Workloads:          []cluster.Ref{dnsDaemonSet},
@@ -52,7 +52,7 @@ func renderDNS(s *cluster.Snapshot, spec *corev1.PodSpec, config cluster.Object)
 // dnsSelector returns the selector that the owner has set, if any.
 func dnsSelector(config cluster.Object) labels.Set {
 	var view operatorv1.DNS
-	_ = edit.Convert(config, &view) // The instance is Broken if this fails.
+	_ = edit.Convert(config, &view) // The instance is ConfigError if this fails.
 	return view.Spec.NodePlacement.NodeSelector
 }
 

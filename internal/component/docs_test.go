@@ -85,7 +85,7 @@ func probedRows(c Component, s *cluster.Snapshot) []row {
 		// Without the workloads, by which a feature gate would show.
 		for _, in := range c.Find(s.With(release(fmt.Sprintf("4.%d.0", minor))).Without(deployments(platformNamespace, "metrics-server", "monitoring-plugin")...).
 			Without(statefulSets(userNamespace, "alertmanager-user-workload")...)) {
-			for _, part := range in.Parts {
+			for _, part := range in.PlacementFields {
 				r := row{instance: strings.Replace(in.Name, "/default", "/NAME", 1), kind: in.Kind.Kind, agent: in.Agent}
 				keys := part.Tolerations.Path
 				if part.Tolerations.Inner != nil {

@@ -22,13 +22,13 @@ type podPlacement struct {
 }
 
 // podPlacements returns one podPlacement for each running workload of a part, or the part's own if there is none.
-func (in Instance) podPlacements(s *cluster.Snapshot, part Part, p Placement) []podPlacement {
+func (in Instance) podPlacements(s *cluster.Snapshot, part PlacementField, p Placement) []podPlacement {
 	own := corev1.PodSpec{NodeSelector: p.Selector, Tolerations: part.tolerations(p)}
 	if p.pinned {
 		own.NodeSelector = labels.Merge(labels.Set{cluster.InfraRole: ""}, p.Selector)
 	}
 	var all []podPlacement
-	for _, w := range part.Running(s) {
+	for _, w := range part.ExistingWorkloads(s) {
 		spec, template := own, part.withSelector(&w.Template.Spec)
 		spec.Affinity = template.Affinity
 		switch {
@@ -108,7 +108,7 @@ func (p podPlacement) toleratesEnough(t Target, agent bool) bool {
 	}
 	// The owner of a hosted cluster is yet to add these.
 	future := filter.Where(taints, func(taint corev1.Taint) bool { return !slices.ContainsFunc(t.Nodes, hasTaint(taint)) })
-	if !t.AsFound || !p.coversAll(future) {
+	if !t.DiscoveredPool || !p.coversAll(future) {
 		return false
 	}
 	selected := filter.Where(t.Nodes, p.selects)
@@ -137,9 +137,9 @@ func hasTaint(t corev1.Taint) func(*corev1.Node) bool {
 
 // keep returns the part's placement with its selector unchanged, and the taints that its own list must tolerate. It
 // reports false if that would not put the part on the target.
-func (in Instance) keep(part Part, from Placement, t Target) (to Placement, taints []corev1.Taint, ok bool) {
+func (in Instance) keep(part PlacementField, from Placement, t Target) (to Placement, taints []corev1.Taint, ok bool) {
 	agent := part.Selector.IsZero()
-	if t.Cluster == nil || from.Inexpressible || agent && !t.AsFound || !agent && t.Cluster.Unseen(cluster.Nodes, "") != "" {
+	if t.Cluster == nil || from.UnsupportedSelector || agent && !t.DiscoveredPool || !agent && t.Cluster.Unseen(cluster.Nodes, "") != "" {
 		return Placement{}, nil, false
 	}
 	enough := true
@@ -161,7 +161,7 @@ func (in Instance) keep(part Part, from Placement, t Target) (to Placement, tain
 func (in Instance) ConfinedTo(t Target) bool {
 	placements, err := in.Placements()
 	for i := range placements {
-		if _, _, ok := in.keep(in.Parts[i], placements[i], t); !ok {
+		if _, _, ok := in.keep(in.PlacementFields[i], placements[i], t); !ok {
 			return false
 		}
 	}
@@ -171,15 +171,15 @@ func (in Instance) ConfinedTo(t Target) bool {
 // idleParts reports for each part whether it is known to have no pods: it is switched off, scaled to zero, or absent
 // while the rest of the instance runs.
 func (in Instance) idleParts(t Target) []bool {
-	idle := make([]bool, len(in.Parts))
+	idle := make([]bool, len(in.PlacementFields))
 	if t.Cluster == nil || in.Agent {
 		return idle
 	}
 	s := t.Cluster
 	wantsPods := func(w cluster.Workload) bool { return w.Replicas > 0 || w.Ref().Kind == cluster.DaemonSets.Kind }
 	active := filter.Where(in.Workloads(s), wantsPods)
-	for i, part := range in.Parts {
-		running := part.Running(s)
+	for i, part := range in.PlacementFields {
+		running := part.ExistingWorkloads(s)
 		switch {
 		case slices.ContainsFunc(running, wantsPods):
 		case part.off:
@@ -188,9 +188,9 @@ func (in Instance) idleParts(t Target) []bool {
 			idle[i] = seesWorkloads(s, active[0].Object.GetNamespace())
 		case part.optional:
 			idle[i] = seesWorkloads(s, part.Workloads[0].Namespace)
-		case t.AsFound && !t.Named:
+		case t.DiscoveredPool && !t.Named:
 			// A product lists the workloads that it finds, and the other components list those that they expect.
-			idle[i] = len(running) > 0 || len(part.Workloads) == 0 && !part.merges && !in.NeedsRestart
+			idle[i] = len(running) > 0 || len(part.Workloads) == 0 && !part.merges && !in.NeedsEviction
 		}
 	}
 	return idle

@@ -58,7 +58,7 @@ func TestWhatIsLeftAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := seen(t, c.version, c.manifests...)
 			target := infra
-			target.Cluster, target.AsFound = s, true
+			target.Cluster, target.DiscoveredPool = s, true
 			target.Nodes = []*corev1.Node{node("infra-0", labels.Set{cluster.InfraRole: "", "role": "edge", "rack": "a"}, infra.Taints...)}
 			target.Others = []*corev1.Node{node("worker-0", labels.Set{"rack": "a"}), node("worker-1", nil)}
 			m := move(t, s, instance(t, s, c.instance), target)

@@ -224,8 +224,8 @@ type moved struct {
 
 func move(t testing.TB, s *cluster.Snapshot, in Instance, target Target) moved {
 	t.Helper()
-	if in.Broken+in.Unseen != "" {
-		t.Fatalf("%s: %s", in.Name, in.Broken+in.Unseen)
+	if in.ConfigError+in.Unseen != "" {
+		t.Fatalf("%s: %s", in.Name, in.ConfigError+in.Unseen)
 	}
 	if in.OnStorage {
 		target = Target{Taints: append(slices.Clone(target.Taints), storageTaint), Nodes: append(slices.Clone(target.Nodes), storageNode)}
@@ -238,7 +238,7 @@ func move(t testing.TB, s *cluster.Snapshot, in Instance, target Target) moved {
 	must(t, err)
 	after := moved{Result: result, object: o, rollouts: m.Rollouts(s, o), s: s.With(o)}
 	for _, r := range after.rollouts {
-		if !in.NeedsRestart {
+		if !in.NeedsEviction {
 			after.s = after.s.With(r.Wanted.Object)
 		}
 	}

@@ -15,7 +15,7 @@ var gitops = declare(product{
 			kind:    cluster.Custom("pipelines.openshift.io", "v1alpha1", "GitopsService", "gitopsservices"),
 			version: versionSource{product: "OpenShift GitOps", operators: []string{"openshift-gitops-operator"}},
 			blocks:  []block{{at: "spec", workloads: named("cluster", "kam", "gitops-plugin").and(argoCD(gitopsNamespace)), needs: unlessBefore("1.7")}},
-			adjust:  func(o object, in *Instance) { in.Parts[0].pinned = o.get("spec.runOnInfra") == true },
+			adjust:  func(o object, in *Instance) { in.PlacementFields[0].pinned = o.get("spec.runOnInfra") == true },
 		},
 		{
 			qualifier: "argocd",
@@ -23,7 +23,7 @@ var gitops = declare(product{
 			// The operator overwrites the default instance's placement from the GitopsService.
 			when:   func(o object) bool { return o.GetNamespace() != gitopsNamespace || o.GetName() != gitopsNamespace },
 			blocks: []block{{at: "spec.nodePlacement", workloads: argoCD("NAME")}},
-			adjust: func(_ object, in *Instance) { in.RespectsPin = true },
+			adjust: func(_ object, in *Instance) { in.KeepIfPinned = true },
 		},
 		{
 			qualifier: "rollouts",

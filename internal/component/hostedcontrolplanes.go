@@ -25,9 +25,9 @@ var hostedControlPlanes = declare(product{
 			return w.Ref().Kind == cluster.Deployments.Kind || w.Ref().Kind == cluster.StatefulSets.Kind
 		})}},
 		adjust: func(_ object, in *Instance) {
-			in.RespectsPin = true
+			in.KeepIfPinned = true
 			// Its state is in etcd's PersistentVolumes.
-			in.Exposure = Exposure{ControlPlane: true, ScratchVolumes: []string{"*"}}
+			in.Disruption = DisruptionRisk{HostedControlPlane: true, ScratchVolumes: []string{"*"}}
 		},
 	}},
 })
@@ -41,12 +41,12 @@ func releaseImageVersion(o object) *version.Version {
 	return nil
 }
 
-func refuseHostedCluster(o object) *Unplaced {
+func refuseHostedCluster(o object) *Skip {
 	// A pause may also be a time, and the condition says whether that has passed.
 	var conditions []metav1.Condition
 	if strings.EqualFold(o.text("spec.pausedUntil"), "true") ||
 		edit.Convert(o.get("status.conditions"), &conditions) == nil && meta.IsStatusConditionFalse(conditions, "ReconciliationActive") {
-		return &Unplaced{Reason: "the HostedCluster's reconciliation is paused", Fix: "Remove spec.pausedUntil, or wait for the pause to end."}
+		return &Skip{Reason: "the HostedCluster's reconciliation is paused", Fix: "Remove spec.pausedUntil, or wait for the pause to end."}
 	}
 	return refuseIfOwned(o)
 }

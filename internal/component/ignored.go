@@ -6,11 +6,11 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// Ignored says why the workload's operator will not apply the new placement, as a clause about the instance's object,
+// IgnoredReason says why the workload's operator will not apply the new placement, as a clause about the instance's object,
 // or returns "". The API server accepts such a placement, so no dry run shows it.
-func (r Rollout) Ignored(s *cluster.Snapshot) string {
+func (r Rollout) IgnoredReason(s *cluster.Snapshot) string {
 	switch {
-	case r.to.Inexpressible:
+	case r.to.UnsupportedSelector:
 		return "the node selector that it had before oc-infra has an expression other than In with one value"
 	case r.Current.Ref() == dnsDaemonSet:
 		return dnsIgnores(s, dnsSelector(s.Get(dnses.Ref("", "default"))), r.part.tolerations(r.to))

@@ -47,7 +47,7 @@ func shareDiskmaker(o object, in *Instance) {
 	for _, other := range slices.Concat(objectsOf(o.s, localVolumes), objectsOf(o.s, localVolumeSets)) {
 		var list []corev1.Toleration
 		if other.Unstructured != o.Unstructured && other.home == o.home && edit.Convert(other.get("spec.tolerations"), &list) == nil {
-			in.Parts[0].shared = union(in.Parts[0].shared, list)
+			in.PlacementFields[0].shared = union(in.PlacementFields[0].shared, list)
 		}
 	}
 }
@@ -57,7 +57,7 @@ func onSelectedNodes(o object, in *Instance) {
 	in.OnStorage = true
 	var selector corev1.NodeSelector
 	if err := edit.Convert(o.get("spec.nodeSelector"), &selector); err != nil {
-		in.Broken = "spec.nodeSelector: " + err.Error()
+		in.ConfigError = "spec.nodeSelector: " + err.Error()
 		return
 	}
 	in.reach = taintsOfSelected(o.s, requiring(selector.NodeSelectorTerms))
@@ -70,7 +70,7 @@ type DevicePath struct {
 }
 
 // DevicePaths returns the paths that may name another disk after a reboot, such as /dev/sdb.
-func DevicePaths(s *cluster.Snapshot) []DevicePath {
+func UnstableDevicePaths(s *cluster.Snapshot) []DevicePath {
 	var unstable []DevicePath
 	for _, o := range objectsOf(s, localVolumes) {
 		var classes []struct {

@@ -58,7 +58,7 @@ var logging = declare(product{
 			adjust: func(o object, in *Instance) {
 				followKibanaFallback(o, in)
 				// It is an emptyDir unless spec.logStore.elasticsearch.storage has a size.
-				in.Exposure.DataVolumes = []string{"elasticsearch-storage"}
+				in.Disruption.DataVolumes = []string{"elasticsearch-storage"}
 			},
 		},
 		{
@@ -75,7 +75,7 @@ var logging = declare(product{
 				{at: "spec.template.ruler", workloads: named("NAME-ruler")},
 			},
 			// A stack in another namespace may well be another team's.
-			adjust: func(o object, in *Instance) { in.RespectsPin = o.GetNamespace() != loggingNamespace },
+			adjust: func(o object, in *Instance) { in.KeepIfPinned = o.GetNamespace() != loggingNamespace },
 		},
 		{
 			qualifier: "ui", usual: "logging", version: observabilityVersion,
@@ -119,15 +119,15 @@ func followKibanaFallback(o object, in *Instance) {
 	outer := func(key string) bool {
 		return !o.has("spec.visualization.kibana."+key) && o.has("spec.visualization."+key)
 	}
-	for i, part := range in.Parts {
+	for i, part := range in.PlacementFields {
 		if !part.Selector.Equal(fieldAt("spec.visualization.kibana.nodeSelector")) {
 			continue
 		}
 		if outer("nodeSelector") {
-			in.Parts[i].Selector = fieldAt("spec.visualization.nodeSelector")
+			in.PlacementFields[i].Selector = fieldAt("spec.visualization.nodeSelector")
 		}
 		if outer("tolerations") {
-			in.Parts[i].Tolerations = fieldAt("spec.visualization.tolerations")
+			in.PlacementFields[i].Tolerations = fieldAt("spec.visualization.tolerations")
 		}
 	}
 }

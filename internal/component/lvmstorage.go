@@ -27,7 +27,7 @@ func onDeviceClassNodes(o object, in *Instance) {
 		NodeSelector *corev1.NodeSelector `json:"nodeSelector"`
 	}
 	if err := edit.Convert(o.get("spec.storage.deviceClasses"), &classes); err != nil {
-		in.Broken = "spec.storage.deviceClasses: " + err.Error()
+		in.ConfigError = "spec.storage.deviceClasses: " + err.Error()
 		return
 	}
 	var terms []corev1.NodeSelectorTerm
@@ -44,7 +44,7 @@ func onDeviceClassNodes(o object, in *Instance) {
 		// The unused disks of a storage node are meant for ODF, unless a device class asks for that node.
 		return slices.DeleteFunc(selected(t), func(taint corev1.Taint) bool { return len(terms) == 0 && taint.Key == cluster.StorageTaint })
 	}
-	in.Exposure.TakesDisksOn = func(m Move) []*corev1.Node {
+	in.Disruption.TakesDisksOn = func(m Move) []*corev1.Node {
 		admits := func(p Placement, n *corev1.Node) bool {
 			return len(cluster.Untolerated(n.Spec.Taints, p.Tolerations)) == 0
 		}

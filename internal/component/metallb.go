@@ -27,7 +27,7 @@ var metalLB = declare(product{
 				withinNodeSelector(o, in)
 				// Before 4.12 the list replaced the speaker's own toleration.
 				if v := metalLBVersion.of(o); v == nil || v.LessThan(version.MajorMinor(4, 12)) {
-					in.Parts[0].DefaultTolerations = []corev1.Toleration{masterToleration}
+					in.PlacementFields[0].DefaultTolerations = []corev1.Toleration{masterToleration}
 				}
 			},
 		},

@@ -161,12 +161,12 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 	text, ok := config.Data[MonitoringDataKey]
 	if !ok && len(config.Data) > 0 {
 		// Adding the key would wake the operator up with none of the settings that were meant, storage among them.
-		in.Broken = "it has " + phrase.List(slices.Sorted(maps.Keys(config.Data))) + " but no " + MonitoringDataKey
+		in.ConfigError = "it has " + phrase.List(slices.Sorted(maps.Keys(config.Data))) + " but no " + MonitoringDataKey
 		return in, nil
 	}
 	doc, err := yamldoc.Parse(text)
 	if err != nil {
-		in.Broken = err.Error()
+		in.ConfigError = err.Error()
 		return in, nil
 	}
 
@@ -179,7 +179,7 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 		case mayHide && resource.sets(key.stanza):
 			inStanzas = append(inStanzas, key)
 		default:
-			key.addPart(s, &in, Part{
+			key.addPart(s, &in, PlacementField{
 				Selector:    body.Inside(spelling(doc, key.name, "nodeSelector")...),
 				Tolerations: body.Inside(spelling(doc, key.name, "tolerations")...),
 				off:         key.isOff(doc),
@@ -187,7 +187,7 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 		}
 	}
 	in.Extra = func(move Move) []edit.Change {
-		if move.Target.AsFound && len(move.ChangedParts()) == 0 && !m.mindsObsolete(s, text) {
+		if move.Target.DiscoveredPool && len(move.ChangedFields()) == 0 && !m.mindsObsolete(s, text) {
 			return nil
 		}
 		var removals []edit.Change
@@ -200,12 +200,12 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 }
 
 // addPart gives an instance the key's workloads, placed by the part's fields.
-func (k monitoringKey) addPart(s *cluster.Snapshot, in *Instance, part Part) {
+func (k monitoringKey) addPart(s *cluster.Snapshot, in *Instance, part PlacementField) {
 	part.Workloads, part.optional = k.workloads, k.optional
 	part.fallback = func(w cluster.Workload) Placement { return monitoringFallback(s, w) }
-	in.Parts = append(in.Parts, part)
+	in.PlacementFields = append(in.PlacementFields, part)
 	if k.keepsHistory {
-		in.Exposure.History = append(in.Exposure.History, k.workloads...)
+		in.Disruption.MonitoringData = append(in.Disruption.MonitoringData, k.workloads...)
 	}
 }
 

@@ -76,7 +76,7 @@ func TestMonitoringIsNotGuessedAt(t *testing.T) {
 		"no version": seen(t, ""),
 		"not read":   cluster.New(cluster.Origin{}, release("4.20.0")),
 	} {
-		if in := instance(t, s, platformStack.Instance); in.Broken+in.Unseen == "" || len(in.Parts) > 0 {
+		if in := instance(t, s, platformStack.Instance); in.ConfigError+in.Unseen == "" || len(in.PlacementFields) > 0 {
 			t.Errorf("%s: %+v", name, in)
 		}
 	}
@@ -93,8 +93,8 @@ func TestCorpusMonitoring(t *testing.T) {
 				s := seen(t, version).With(configMap(platformStack, "enableUserWorkload: true"), config)
 				in := instance(t, s, stack.Instance)
 				if filepath.Base(path) == "telco-core.yaml" { // An unrendered template.
-					if in.Broken == "" {
-						t.Error("not Broken")
+					if in.ConfigError == "" {
+						t.Error("not ConfigError")
 					}
 					return
 				}
@@ -108,7 +108,7 @@ func TestCorpusMonitoring(t *testing.T) {
 				must(t, err)
 				for i, p := range placements {
 					if !p.PinnedToInfra() || len(cluster.Untolerated(infra.Taints, p.Tolerations)) > 0 {
-						t.Errorf("%s: %+v", there.Parts[i].Selector, p)
+						t.Errorf("%s: %+v", there.PlacementFields[i].Selector, p)
 					}
 				}
 			})

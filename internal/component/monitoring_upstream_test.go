@@ -65,7 +65,7 @@ func TestMonitoringIsReadAsTheOperatorReadsIt(t *testing.T) {
 				for _, in := range monitoring.Find(c.cluster(t, release)) {
 					placements, err := in.Placements()
 					must(t, err)
-					for i, part := range in.Parts {
+					for i, part := range in.PlacementFields {
 						for _, ref := range part.Workloads {
 							p := part.unset(cluster.Workload{Object: blank(cluster.Deployments, ref.Namespace, ref.Name)}, placements[i])
 							if !part.off {

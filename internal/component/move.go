@@ -12,7 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Move is the difference between where an instance is placed and where it should be. From and To go with Parts.
+// Move is the difference between where an instance is placed and where it should be. From and To go with PlacementFields.
 type Move struct {
 	Instance
 	Target   Target
@@ -35,7 +35,7 @@ func (in Instance) MoveTo(t Target) (Move, error) {
 	}
 	m := Move{Instance: in, Target: t, From: from, To: make([]Placement, len(from)), taints: make([][]corev1.Taint, len(from))}
 	idle, needed := in.idleParts(t), false
-	for i, part := range in.Parts {
+	for i, part := range in.PlacementFields {
 		var kept bool
 		if m.To[i], m.taints[i], kept = in.keep(part, from[i], t); !kept {
 			m.To[i], m.taints[i] = Placement{Tolerations: tolerationsFor(from[i].Tolerations, part.DefaultTolerations, t.Taints)}, t.Taints
@@ -43,10 +43,10 @@ func (in Instance) MoveTo(t Target) (Move, error) {
 				m.To[i].Selector = selectorFor(from[i].Selector, t)
 			}
 		}
-		needed = needed || m.changes(i) && (!idle[i] || from[i].Inexpressible)
+		needed = needed || m.changes(i) && (!idle[i] || from[i].UnsupportedSelector)
 	}
 	// An idle part is placed along with the others, so that it starts in the right place. Alone, it is not worth a write.
-	for i := range in.Parts {
+	for i := range in.PlacementFields {
 		if idle[i] && !needed && m.changes(i) {
 			m.To[i], m.taints[i] = Placement{Selector: from[i].Selector, Tolerations: from[i].Tolerations}, nil
 		}
@@ -57,7 +57,7 @@ func (in Instance) MoveTo(t Target) (Move, error) {
 // Changes returns the edits that make the move. There are none if the instance is in place.
 func (m Move) Changes() []edit.Change {
 	var changes []edit.Change
-	for i, part := range m.Parts {
+	for i, part := range m.PlacementFields {
 		selector, tolerations := part.values(m.To[i])
 		if m.repins(i) {
 			changes = append(changes, edit.Change{Field: part.Selector, Value: selector})
@@ -74,10 +74,10 @@ func (m Move) Changes() []edit.Change {
 
 func (m Move) changes(part int) bool { return m.repins(part) || m.retolerates(part) }
 
-// ChangedParts returns the parts whose placement changes.
-func (m Move) ChangedParts() []Part {
-	var parts []Part
-	for i, part := range m.Parts {
+// ChangedFields returns the parts whose placement changes.
+func (m Move) ChangedFields() []PlacementField {
+	var parts []PlacementField
+	for i, part := range m.PlacementFields {
 		if m.changes(i) {
 			parts = append(parts, part)
 		}
@@ -87,7 +87,7 @@ func (m Move) ChangedParts() []Part {
 
 // Terms returns the selector terms that the move keeps beside the target's, and those that it drops.
 func (m Move) Terms() (kept, dropped []Term) {
-	for i := range m.Parts {
+	for i := range m.PlacementFields {
 		if !m.repins(i) {
 			continue
 		}
@@ -109,16 +109,16 @@ type Term struct{ Key, Value string }
 func (t Term) String() string { return strings.TrimSuffix(t.Key+"="+t.Value, "=") }
 
 func (m Move) repins(part int) bool {
-	return m.From[part].Inexpressible || !maps.Equal(m.From[part].Selector, m.To[part].Selector)
+	return m.From[part].UnsupportedSelector || !maps.Equal(m.From[part].Selector, m.To[part].Selector)
 }
 
 func (m Move) retolerates(part int) bool {
 	return !equality.Semantic.DeepEqual(m.From[part].Tolerations, m.To[part].Tolerations)
 }
 
-// Repins reports whether any selector changes.
-func (m Move) Repins() bool {
-	for i := range m.Parts {
+// ChangesSelector reports whether any selector changes.
+func (m Move) ChangesSelector() bool {
+	for i := range m.PlacementFields {
 		if m.repins(i) {
 			return true
 		}

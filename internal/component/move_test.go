@@ -159,8 +159,8 @@ func TestBroken(t *testing.T) {
 		"local-storage/volume/disks": seen(t, "4.20", aVolume+"spec: {nodeSelector: [a]}"),
 		"quay/registry/q":            seen(t, "4.20", quayIn...).With(workloads("Deployment q/shop")...),
 	} {
-		if instance(t, s, name).Broken == "" {
-			t.Errorf("%s is not Broken", name)
+		if instance(t, s, name).ConfigError == "" {
+			t.Errorf("%s is not ConfigError", name)
 		}
 	}
 }
@@ -176,7 +176,7 @@ func TestShards(t *testing.T) {
 	} {
 		s := seen(t, "4.20", aRouter, "operator.openshift.io/v1 IngressController openshift-ingress-operator/edge spec: {nodePlacement: {nodeSelector: "+selector+"}}")
 		found := router.Find(s)
-		if names(found) != "router/edge router/default" || !found[0].RespectsPin || found[1].RespectsPin {
+		if names(found) != "router/edge router/default" || !found[0].KeepIfPinned || found[1].KeepIfPinned {
 			t.Fatalf("instances = %s; want the shard first, and only it to respect a pin", names(found))
 		}
 		placements, err := found[0].Placements()
@@ -191,7 +191,7 @@ func TestShards(t *testing.T) {
 func TestRouterRevisionsShareNodes(t *testing.T) {
 	s := sample(t)
 	in, target := instance(t, s, "router/default"), Target{Selector: infra.Selector}
-	for _, pod := range s.PodsOf(in.Parts[0].Workloads[0]) {
+	for _, pod := range s.PodsOf(in.PlacementFields[0].Workloads[0]) {
 		n := s.Node(pod.Spec.NodeName).DeepCopy()
 		n.Labels[cluster.InfraRole] = ""
 		s, target.Nodes = s.With(n), append(target.Nodes, n)
@@ -223,8 +223,8 @@ func TestSharedDiskmakerKeepsWhatOthersNeed(t *testing.T) {
 	back, err := in.MoveBack(restored)
 	must(t, err)
 	r := back.Rollouts(s, restored)[0]
-	if got := brief(t, r.Wanted.Template.Spec.Tolerations); got != "[{key:storage,operator:Exists}]" || !r.Follows(&r.Wanted.Template.Spec) {
-		t.Errorf("tolerations = %s, Follows = %t", got, r.Follows(&r.Wanted.Template.Spec))
+	if got := brief(t, r.Wanted.Template.Spec.Tolerations); got != "[{key:storage,operator:Exists}]" || !r.TemplateUpdated(&r.Wanted.Template.Spec) {
+		t.Errorf("tolerations = %s, TemplateUpdated = %t", got, r.TemplateUpdated(&r.Wanted.Template.Spec))
 	}
 }
 
@@ -252,7 +252,7 @@ func TestDevicePaths(t *testing.T) {
 		{devicePaths: [/dev/sdb, /dev/disk/by-id/scsi-1, /dev/nvme1n1, /dev/disk/by-path/pci-1]},
 		{devicePaths: [/dev/sdb, /dev/mapper/data, /dev/vg/lv, /dev/dm-3]}]}`)
 	var got []string
-	for _, p := range DevicePaths(s) {
+	for _, p := range UnstableDevicePaths(s) {
 		got = append(got, p.Object.Name+" "+p.Path)
 	}
 	if got, want := brief(t, got), "[disks /dev/sdb,disks /dev/nvme1n1,disks /dev/dm-3]"; got != want || DevicePathsUnseen(s) != "" {

@@ -33,7 +33,7 @@ var oadp = declare(product{
 })
 
 // refuseLoadAffinity follows the operator's validation of a node agent that has both a podConfig and a loadAffinity.
-func refuseLoadAffinity(o object) *Unplaced {
+func refuseLoadAffinity(o object) *Skip {
 	var entries []struct {
 		NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 	}
@@ -42,7 +42,7 @@ func refuseLoadAffinity(o object) *Unplaced {
 		len(entries) == 1 && entries[0].NodeSelector.MatchLabels != nil && entries[0].NodeSelector.MatchExpressions == nil) {
 		return nil
 	}
-	return &Unplaced{
+	return &Skip{
 		Reason: "tolerations need a nodeAgent.podConfig, and the operator rejects a DataProtectionApplication that has one beside this loadAffinity",
 		Fix:    "Rewrite spec.configuration.nodeAgent.loadAffinity as one entry that has only matchLabels. Until then, volumes on tainted nodes cannot be backed up by the node agent.",
 	}

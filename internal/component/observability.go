@@ -18,11 +18,11 @@ var observability = declare(product{
 				"Prometheus has no persistentVolumeClaim, and keeps its metrics in an emptyDir"),
 		}},
 		adjust: func(o object, in *Instance) {
-			in.RespectsPin = true
+			in.KeepIfPinned = true
 			// Prometheus can be given a claim, and Alertmanager cannot.
-			in.Exposure = Exposure{
-				DataVolumes: []string{"prometheus-" + o.GetName() + "-db"},
-				History:     named("alertmanager-NAME")(o), ScratchVolumes: []string{"alertmanager-*"},
+			in.Disruption = DisruptionRisk{
+				DataVolumes:    []string{"prometheus-" + o.GetName() + "-db"},
+				MonitoringData: named("alertmanager-NAME")(o), ScratchVolumes: []string{"alertmanager-*"},
 			}
 		},
 	}},

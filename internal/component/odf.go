@@ -67,7 +67,7 @@ var odf = declare(product{
 						defaults = union(defaults, w.Template.Spec.Tolerations)
 					}
 				}
-				in.Parts[0].DefaultTolerations = defaults
+				in.PlacementFields[0].DefaultTolerations = defaults
 			},
 		},
 	},
@@ -161,14 +161,14 @@ func findRookConfig(s *cluster.Snapshot, set setting) []Instance {
 		in.Object, in.Absent, config = blank(cluster.ConfigMaps, odfNamespace, rookConfigName), true, &corev1.ConfigMap{}
 	}
 	storageCluster.home = odfNamespace
-	in.Parts = []Part{{Tolerations: fieldAt(set.blocks[0].at), DefaultTolerations: []corev1.Toleration{storageToleration}, text: yaml.Marshal}}
+	in.PlacementFields = []PlacementField{{Tolerations: fieldAt(set.blocks[0].at), DefaultTolerations: []corev1.Toleration{storageToleration}, text: yaml.Marshal}}
 	for _, plugin := range rookPlugins {
 		// A key for one driver, such as CSI_RBD_PLUGIN_TOLERATIONS, hides the common one.
 		key := "CSI_" + strings.ToUpper(strings.TrimSuffix(strings.TrimPrefix(plugin, "csi-"), "plugin")) + "_PLUGIN_TOLERATIONS"
 		if workloads := named(plugin)(storageCluster); config.Data[key] != "" {
-			in.Parts = append(in.Parts, Part{Tolerations: edit.At("data", key), Workloads: workloads, text: yaml.Marshal})
+			in.PlacementFields = append(in.PlacementFields, PlacementField{Tolerations: edit.At("data", key), Workloads: workloads, text: yaml.Marshal})
 		} else {
-			in.Parts[0].Workloads = append(in.Parts[0].Workloads, workloads...)
+			in.PlacementFields[0].Workloads = append(in.PlacementFields[0].Workloads, workloads...)
 		}
 	}
 	return []Instance{in.checked()}

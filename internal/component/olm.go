@@ -39,11 +39,11 @@ func operators(packages []string) setting {
 }
 
 // refuseIfIngressOwned leaves alone the Subscription that the ingress operator makes for the Gateway API.
-func refuseIfIngressOwned(o object) *Unplaced {
+func refuseIfIngressOwned(o object) *Skip {
 	if _, owned := o.GetAnnotations()["ingress.operator.openshift.io/owned"]; !owned {
 		return nil
 	}
-	return &Unplaced{
+	return &Skip{
 		Reason: "the ingress operator owns this Subscription for the Gateway API, and would reset its spec",
 		Fix:    "The ingress operator has no setting for it. To have it left out of this report, give its instance `manage: false` in the layout.",
 	}

@@ -22,13 +22,13 @@ var openTelemetry = declare(product{
 			qualifier: "collector", kind: openTelemetryCollectors, refuse: refuseIfOwned,
 			when:   is("spec.mode", "", "deployment", "statefulset"),
 			blocks: []block{{at: "spec", workloads: openTelemetryWorkload("collector")}},
-			adjust: func(_ object, in *Instance) { in.RespectsPin = true },
+			adjust: func(_ object, in *Instance) { in.KeepIfPinned = true },
 		},
 		{
 			qualifier: "target-allocator", kind: openTelemetryCollectors, refuse: refuseIfOwned,
 			when:   isTrue("spec.targetAllocator.enabled"),
 			blocks: []block{{at: "spec.targetAllocator", workloads: openTelemetryWorkload("targetallocator")}},
-			adjust: func(_ object, in *Instance) { in.RespectsPin = true },
+			adjust: func(_ object, in *Instance) { in.KeepIfPinned = true },
 		},
 	},
 })

@@ -39,12 +39,12 @@ func findOwn(s *cluster.Snapshot, name string, entry v1alpha1.Component) Instanc
 		if reason := s.Unseen(kind, ref.Namespace); reason != "" {
 			return Instance{Name: name, Agent: in.Agent, Unseen: reason}
 		}
-		in.Object, in.Absent, in.Broken = blank(kind, ref.Namespace, ref.Name), true, "it does not exist; check the layout's object, and its namespace"
+		in.Object, in.Absent, in.ConfigError = blank(kind, ref.Namespace, ref.Name), true, "it does not exist; check the layout's object, and its namespace"
 		return in
 	}
 
 	// We cannot know whether its operator adds to the two fields, so nothing that it may add counts against it.
-	part := Part{Tolerations: edit.At(layout.FieldKeys(entry.TolerationsPath)...), Appends: true, merges: true}
+	part := PlacementField{Tolerations: edit.At(layout.FieldKeys(entry.TolerationsPath)...), AppendsTolerations: true, merges: true}
 	if !in.Agent {
 		part.Selector = edit.At(layout.FieldKeys(entry.SelectorPath)...)
 	}
@@ -59,11 +59,11 @@ func findOwn(s *cluster.Snapshot, name string, entry v1alpha1.Component) Instanc
 			ref := kind.Ref(cmp.Or(w.Namespace, ref.Namespace), w.Name)
 			part.Workloads = append(part.Workloads, ref)
 			if s.Get(ref) == nil && s.Unseen(kind, ref.Namespace) == "" {
-				in.Broken = "the layout lists " + ref.String() + " among its workloads, which does not exist"
+				in.ConfigError = "the layout lists " + ref.String() + " among its workloads, which does not exist"
 			}
 		}
 	}
-	in.Parts = []Part{part}
+	in.PlacementFields = []PlacementField{part}
 	return in.checked()
 }
 
@@ -75,10 +75,10 @@ func blank(kind cluster.Kind, namespace, name string) cluster.Object {
 	return o
 }
 
-// checked marks the instance Broken if its fields hold something other than a placement.
+// checked marks the instance ConfigError if its fields hold something other than a placement.
 func (in Instance) checked() Instance {
-	if _, err := in.Placements(); err != nil && in.Broken == "" {
-		in.Broken = err.Error()
+	if _, err := in.Placements(); err != nil && in.ConfigError == "" {
+		in.ConfigError = err.Error()
 	}
 	return in
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 )
 
-// Part is one selector and one list of tolerations, and the workloads that follow them.
-type Part struct {
+// PlacementField is one selector and one list of tolerations, and the workloads that follow them.
+type PlacementField struct {
 	// Selector is zero for an agent.
 	Selector    edit.Field
 	Tolerations edit.Field
@@ -18,8 +18,8 @@ type Part struct {
 	LabelSelector bool
 	// DefaultTolerations are needed, and lost when the list is set, so they are written back.
 	DefaultTolerations []corev1.Toleration
-	// Appends says that the operator adds the list to tolerations of its own.
-	Appends bool
+	// AppendsTolerations says that the operator adds the list to tolerations of its own.
+	AppendsTolerations bool
 	// Workloads may include some that do not exist, such as those of a feature that is off.
 	Workloads []cluster.Ref
 	// LocalData, if set, is a clause that says what data the object tells the workloads to keep in the pod or on its node.
@@ -43,8 +43,8 @@ type Part struct {
 	shared []corev1.Toleration
 }
 
-// Running returns those of the part's workloads that exist.
-func (p Part) Running(s *cluster.Snapshot) []cluster.Workload {
+// ExistingWorkloads returns those of the part's workloads that exist.
+func (p PlacementField) ExistingWorkloads(s *cluster.Snapshot) []cluster.Workload {
 	var found []cluster.Workload
 	for _, ref := range p.Workloads {
 		if w, ok := s.Workload(ref); ok {
@@ -55,13 +55,13 @@ func (p Part) Running(s *cluster.Snapshot) []cluster.Workload {
 }
 
 // Name returns the key of the block that holds the part's fields, such as prometheusK8s.
-func (p Part) Name() string {
+func (p PlacementField) Name() string {
 	path := slices.Concat(p.Tolerations.Path, p.Tolerations.Inner)
 	return path[max(0, len(path)-2)]
 }
 
 // tolerations returns the list that is in force under a placement.
-func (p Part) tolerations(placement Placement) []corev1.Toleration {
+func (p PlacementField) tolerations(placement Placement) []corev1.Toleration {
 	if len(placement.Tolerations) == 0 {
 		return p.DefaultTolerations
 	}
@@ -69,6 +69,6 @@ func (p Part) tolerations(placement Placement) []corev1.Toleration {
 }
 
 // placedAt returns the usual part: nodeSelector and tolerations side by side.
-func placedAt(parent edit.Field, workloads ...cluster.Ref) Part {
-	return Part{Selector: parent.Child("nodeSelector"), Tolerations: parent.Child("tolerations"), Workloads: workloads}
+func placedAt(parent edit.Field, workloads ...cluster.Ref) PlacementField {
+	return PlacementField{Selector: parent.Child("nodeSelector"), Tolerations: parent.Child("tolerations"), Workloads: workloads}
 }

@@ -65,12 +65,12 @@ func addLaterTektonWorkloads(o object, in *Instance) {
 				unknown = append(unknown, ref.Name)
 			}
 		case v != nil && v.LessThan(version.MustParseGeneric(first)):
-			in.addUnplaced(Unplaced{
+			in.addUnplaced(Skip{
 				Reason: fmt.Sprintf("the operator passes spec.config on to it only from %s, and the version here is %s", first, v),
 				Fix:    fmt.Sprintf("Upgrade OpenShift Pipelines to %s or later.", later.product),
 			}, refs)
 		default:
-			in.Parts[0].Workloads = slices.Concat(in.Parts[0].Workloads, refs)
+			in.PlacementFields[0].Workloads = slices.Concat(in.PlacementFields[0].Workloads, refs)
 		}
 	}
 	if len(unknown) > 0 {

@@ -18,12 +18,12 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// Placement is the content of a Part's two fields.
+// Placement is the content of a PlacementField's two fields.
 type Placement struct {
 	Selector    labels.Set
 	Tolerations []corev1.Toleration
-	// Inexpressible says that the selector has terms which its operator refuses.
-	Inexpressible bool
+	// UnsupportedSelector says that the selector has terms which its operator refuses.
+	UnsupportedSelector bool
 
 	pinned bool
 }
@@ -39,8 +39,8 @@ type Target struct {
 	// Cluster, if set, lets a part keep a placement that already confines it to Nodes. Others are the remaining nodes.
 	Cluster *cluster.Snapshot
 	Others  []*corev1.Node
-	// AsFound says that the layout names no nodes for the pool, and Named that it has an entry for the instance.
-	AsFound, Named bool
+	// DiscoveredPool says that the layout names no nodes for the pool, and Named that it has an entry for the instance.
+	DiscoveredPool, Named bool
 }
 
 // Placements reads the placement of each part.
@@ -50,8 +50,8 @@ func (in Instance) Placements() ([]Placement, error) {
 		return nil, err
 	}
 	doc := edit.Open(content)
-	placements := make([]Placement, len(in.Parts))
-	for i, part := range in.Parts {
+	placements := make([]Placement, len(in.PlacementFields))
+	for i, part := range in.PlacementFields {
 		if placements[i], err = part.read(doc); err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func (in Instance) Placements() ([]Placement, error) {
 	return placements, nil
 }
 
-func (p Part) read(doc *edit.Document) (Placement, error) {
+func (p PlacementField) read(doc *edit.Document) (Placement, error) {
 	if p.text != nil {
 		return p.readText(doc)
 	}
@@ -76,11 +76,11 @@ func (p Part) read(doc *edit.Document) (Placement, error) {
 	}
 	// The ingress operator makes the same conversion, and fails every reconcile if it cannot.
 	set, err := metav1.LabelSelectorAsMap(&selector)
-	placement.Selector, placement.Inexpressible = set, err != nil
+	placement.Selector, placement.UnsupportedSelector = set, err != nil
 	return placement, nil
 }
 
-func (p Part) readText(doc *edit.Document) (Placement, error) {
+func (p PlacementField) readText(doc *edit.Document) (Placement, error) {
 	var placement Placement
 	var list, pairs string
 	if err := decode(doc, p.Tolerations, &list); err != nil {
@@ -106,7 +106,7 @@ func (p Part) readText(doc *edit.Document) (Placement, error) {
 }
 
 // values returns a placement in the form that the part's two fields hold it.
-func (p Part) values(to Placement) (selector, tolerations any) {
+func (p PlacementField) values(to Placement) (selector, tolerations any) {
 	switch {
 	case p.text != nil:
 		list, _ := p.text(to.Tolerations) // Tolerations always marshal.
@@ -206,5 +206,5 @@ func (p Placement) PinnedElsewhere(infra []*corev1.Node) bool {
 	if p.PinnedToInfra() && slices.ContainsFunc(infra, matches) {
 		return false
 	}
-	return len(particular) > 0 || p.Inexpressible
+	return len(particular) > 0 || p.UnsupportedSelector
 }

@@ -44,7 +44,7 @@ type setting struct {
 	// moreBlocks, if set, returns the blocks that only some objects have.
 	moreBlocks func(object) []block
 	// refuse, if set, returns why nothing may be written to an object, or nil.
-	refuse func(object) *Unplaced
+	refuse func(object) *Skip
 	// when, if set, picks the objects to edit.
 	when func(object) bool
 	// home, if set, returns the namespace of the workloads. The default is the object's.
@@ -152,7 +152,7 @@ func (set setting) instances(s *cluster.Snapshot) []Instance {
 		if set.when != nil && !set.when(o) {
 			continue
 		}
-		if in := set.describe(o); len(in.Parts)+len(in.Unplaced) > 0 {
+		if in := set.describe(o); len(in.PlacementFields)+len(in.Skipped) > 0 {
 			found = append(found, in)
 		}
 	}
@@ -182,10 +182,10 @@ func (set setting) describe(o object) Instance {
 		if unplaced := set.check(o, b, part); unplaced != nil {
 			in.addUnplaced(*unplaced, part.Workloads)
 		} else {
-			in.Parts = append(in.Parts, part)
+			in.PlacementFields = append(in.PlacementFields, part)
 		}
 	}
-	if set.adjust != nil && len(in.Parts) > 0 {
+	if set.adjust != nil && len(in.PlacementFields) > 0 {
 		set.adjust(o, &in)
 	}
 	return in.checked()
@@ -195,10 +195,10 @@ func (b block) tolerations() edit.Field {
 	return fieldAt(b.at).Child(cmp.Or(b.tolerationsKey, "tolerations"))
 }
 
-func (b block) part(o object, agent bool) Part {
-	part := Part{
+func (b block) part(o object, agent bool) PlacementField {
+	part := PlacementField{
 		Tolerations: b.tolerations(), Workloads: b.workloads(o),
-		DefaultTolerations: b.defaults, Appends: b.appends, merges: true,
+		DefaultTolerations: b.defaults, AppendsTolerations: b.appends, merges: true,
 	}
 	if !agent {
 		part.Selector = fieldAt(b.at).Child(cmp.Or(b.selectorKey, "nodeSelector"))
@@ -210,7 +210,7 @@ func (b block) part(o object, agent bool) Part {
 }
 
 // check returns why a block must not be written, or nil.
-func (set setting) check(o object, b block, part Part) *Unplaced {
+func (set setting) check(o object, b block, part PlacementField) *Skip {
 	if set.refuse != nil {
 		if unplaced := set.refuse(o); unplaced != nil {
 			return unplaced

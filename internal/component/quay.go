@@ -42,11 +42,11 @@ func quayNamespace(s *cluster.Snapshot, name string) Instance {
 		selectorKey = cluster.UpstreamSelectorAnnotation
 	}
 	annotations := edit.At("metadata", "annotations")
-	part := Part{
-		Selector:    annotations.Child(selectorKey),
-		Tolerations: annotations.Child(cluster.DefaultTolerationsAnnotation),
-		Appends:     true,
-		text:        json.Marshal,
+	part := PlacementField{
+		Selector:           annotations.Child(selectorKey),
+		Tolerations:        annotations.Child(cluster.DefaultTolerationsAnnotation),
+		AppendsTolerations: true,
+		text:               json.Marshal,
 	}
 	var strangers []string
 	for w := range workloadsIn(s, name) {
@@ -57,9 +57,9 @@ func quayNamespace(s *cluster.Snapshot, name string) Instance {
 			strangers = append(strangers, w.Ref().String())
 		}
 	}
-	in := Instance{Name: name, Kind: cluster.Namespaces, Object: ns, NeedsRestart: true, Parts: []Part{part}}
+	in := Instance{Name: name, Kind: cluster.Namespaces, Object: ns, NeedsEviction: true, PlacementFields: []PlacementField{part}}
 	if len(strangers) > 0 {
-		in.Broken = "Quay is placed by annotating its namespace, which would also move " + phrase.Some(strangers)
+		in.ConfigError = "Quay is placed by annotating its namespace, which would also move " + phrase.Some(strangers)
 	}
 	return in.checked()
 }

@@ -34,7 +34,7 @@ func requiring(terms []corev1.NodeSelectorTerm) *corev1.PodSpec {
 func withinNodeSelector(o object, in *Instance) {
 	var spec corev1.PodSpec
 	if err := edit.Convert(o.get("spec.nodeSelector"), &spec.NodeSelector); err != nil {
-		in.Broken = "spec.nodeSelector: " + err.Error()
+		in.ConfigError = "spec.nodeSelector: " + err.Error()
 	} else if len(spec.NodeSelector) > 0 {
 		in.reach = taintsOfSelected(o.s, &spec)
 	}

@@ -36,19 +36,19 @@ var registry = Component{
 
 func findRegistry(s *cluster.Snapshot) []Instance {
 	pruner := single(s, "registry/pruner", imagePruners, "cluster", func(_ *registryv1.ImagePruner, in *Instance) {
-		in.Parts = []Part{placedAt(edit.At("spec"), cluster.CronJobs.Ref(registryNamespace, "image-pruner"))}
+		in.PlacementFields = []PlacementField{placedAt(edit.At("spec"), cluster.CronJobs.Ref(registryNamespace, "image-pruner"))}
 	})
 	server := single(s, "registry", registryConfigs, "cluster", func(view *registryv1.Config, in *Instance) {
 		// A removed registry is placed all the same, so that it starts in the right place if it is ever enabled.
 		part := placedAt(edit.At("spec"))
 		if view.Spec.ManagementState != operatorv1.Removed {
 			part.Workloads = []cluster.Ref{cluster.Deployments.Ref(registryNamespace, "image-registry")}
-			in.Exposure = Exposure{Serves: true, ImagesInPod: view.Spec.Storage.EmptyDir != nil}
+			in.Disruption = DisruptionRisk{ServesTraffic: true, ImagesInEmptyDir: view.Spec.Storage.EmptyDir != nil}
 		}
 		part.Render = func(template *corev1.PodTemplateSpec, config cluster.Object) { renderRegistry(s, template, config) }
-		in.Parts = []Part{part}
+		in.PlacementFields = []PlacementField{part}
 		in.Unmanaged = view.Spec.ManagementState == operatorv1.Unmanaged
-		in.Companions = []edit.Field{registrySpreadAt}
+		in.ExtraFields = []edit.Field{registrySpreadAt}
 		if s.AtLeast(4, 11) && view.Spec.TopologySpreadConstraints == nil {
 			in.Extra = keepRegistrySpread
 		}
@@ -58,7 +58,7 @@ func findRegistry(s *cluster.Snapshot) []Instance {
 
 // keepRegistrySpread writes out the default spread, which the operator drops as soon as there is a node selector.
 func keepRegistrySpread(m Move) []edit.Change {
-	if !m.Repins() {
+	if !m.ChangesSelector() {
 		return nil
 	}
 	// A node that lacks a constraint's label is ruled out by it.

@@ -12,13 +12,13 @@ import (
 
 // Rollout is one workload's share of a Move.
 type Rollout struct {
-	// Current is the workload as it is, and Wanted as its operator will make it. For an instance that NeedsRestart,
+	// Current is the workload as it is, and Wanted as its operator will make it. For an instance that NeedsEviction,
 	// Wanted shows what admission will add to the pods.
 	Current, Wanted cluster.Workload
 	// Restarts says that the pods will be replaced.
 	Restarts bool
 
-	part               Part
+	part               PlacementField
 	from, to           Placement
 	taints             []corev1.Taint
 	needsRestart, back bool
@@ -31,11 +31,11 @@ type Rollout struct {
 // Rollouts predicts what the operator will do to each workload once it sees config, the edited object.
 func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 	var rollouts []Rollout
-	for i, part := range m.Parts {
-		for _, w := range part.Running(s) {
+	for i, part := range m.PlacementFields {
+		for _, w := range part.ExistingWorkloads(s) {
 			r := Rollout{
 				Current: w, Wanted: w, part: part, from: m.From[i], to: m.To[i],
-				taints: m.Target.Taints, needsRestart: m.NeedsRestart, back: m.undone != nil,
+				taints: m.Target.Taints, needsRestart: m.NeedsEviction, back: m.undone != nil,
 			}
 			if m.taints != nil {
 				r.taints = m.taints[i]
@@ -43,7 +43,7 @@ func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 			if r.back {
 				r.undone = m.undone[i].Tolerations
 			}
-			if !m.NeedsRestart {
+			if !m.NeedsEviction {
 				r.admitted, _, _ = s.DefaultSelector(w.Object.GetNamespace()) // The forecast reports a malformed one.
 			}
 			if r.Restarts = m.repins(i) || m.retolerates(i) || r.lags(s); r.Restarts {
@@ -58,9 +58,9 @@ func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 // lags reports whether the workload has yet to take up a placement that its object already has.
 func (r Rollout) lags(s *cluster.Snapshot) bool {
 	if !r.needsRestart {
-		return !r.Follows(&r.Current.Template.Spec)
+		return !r.TemplateUpdated(&r.Current.Template.Spec)
 	}
-	return slices.ContainsFunc(s.PodsOf(r.Current.Ref()), func(p *corev1.Pod) bool { return !cluster.Terminating(p) && !r.Admitted(p) })
+	return slices.ContainsFunc(s.PodsOf(r.Current.Ref()), func(p *corev1.Pod) bool { return !cluster.Terminating(p) && !r.PodUpdated(p) })
 }
 
 func (r Rollout) render(config cluster.Object) cluster.Workload {
@@ -83,7 +83,7 @@ func (r Rollout) render(config cluster.Object) cluster.Workload {
 		return has(r.from.Tolerations, t) && !has(p.shared, t)
 	}
 	switch {
-	case p.Appends:
+	case p.AppendsTolerations:
 		spec.Tolerations = union(slices.DeleteFunc(spec.Tolerations, gone), to.Tolerations)
 	case len(to.Tolerations) > 0:
 		spec.Tolerations = slices.Clone(to.Tolerations)
@@ -99,9 +99,9 @@ func (r Rollout) render(config cluster.Object) cluster.Workload {
 	return w
 }
 
-// Follows reports whether a pod template has the wanted placement. Some operators add the operating system to the
-// selector, or tolerations of their own. The templates of an instance that NeedsRestart have nothing to follow.
-func (r Rollout) Follows(spec *corev1.PodSpec) bool {
+// TemplateUpdated reports whether a pod template has the wanted placement. Some operators add the operating system to the
+// selector, or tolerations of their own. The templates of an instance that NeedsEviction have nothing to follow.
+func (r Rollout) TemplateUpdated(spec *corev1.PodSpec) bool {
 	if r.needsRestart {
 		return true
 	}
@@ -121,8 +121,8 @@ func (r Rollout) Follows(spec *corev1.PodSpec) bool {
 	return !slices.ContainsFunc(r.taints, func(t corev1.Taint) bool { return !covers(spec.Tolerations, t) })
 }
 
-// Admitted is Follows for a pod, to whose selector admission may have added.
-func (r Rollout) Admitted(pod *corev1.Pod) bool {
+// PodUpdated is TemplateUpdated for a pod, to whose selector admission may have added.
+func (r Rollout) PodUpdated(pod *corev1.Pod) bool {
 	spec := r.part.withSelector(&pod.Spec)
 	if r.back {
 		return r.returned(spec, r.admitted)

@@ -41,9 +41,9 @@ func findRouters(s *cluster.Snapshot) []Instance {
 			part.Render = func(template *corev1.PodTemplateSpec, config cluster.Object) {
 				renderRouter(s, part.Workloads[0], &template.Spec, config)
 			}
-			in.Parts = []Part{part}
-			in.RespectsPin = view.Name != "default"
-			in.Exposure = Exposure{Serves: true, BalancerPorts: balancerPorts(s, view)}
+			in.PlacementFields = []PlacementField{part}
+			in.KeepIfPinned = view.Name != "default"
+			in.Disruption = DisruptionRisk{ServesTraffic: true, LoadBalancerPorts: balancerPorts(s, view)}
 		})
 		if o.GetName() == "default" {
 			main = append(main, in)

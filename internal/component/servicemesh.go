@@ -25,11 +25,11 @@ var serviceMesh = declare(product{
 				return slices.DeleteFunc(meshBlocks(o), func(b block) bool { return !overrides(o, b.at) })
 			},
 			adjust: func(o object, in *Instance) {
-				for i := range in.Parts {
-					in.Parts[i].asAffinity = true
+				for i := range in.PlacementFields {
+					in.PlacementFields[i].asAffinity = true
 				}
-				in.Exposure.History = named("prometheus").owned()(o)
-				in.Exposure.ScratchVolumes = []string{"istio-envoy", "istio-data", "prometheus-db-volume"}
+				in.Disruption.MonitoringData = named("prometheus").owned()(o)
+				in.Disruption.ScratchVolumes = []string{"istio-envoy", "istio-data", "prometheus-db-volume"}
 			},
 		},
 		{

@@ -26,7 +26,7 @@ var tempo = declare(product{
 				{at: "spec.template.querier", workloads: tempoWorkload("-querier")},
 				{at: "spec.template.queryFrontend.component", workloads: tempoWorkload("-query-frontend")},
 			},
-			adjust: func(_ object, in *Instance) { in.RespectsPin = true },
+			adjust: func(_ object, in *Instance) { in.KeepIfPinned = true },
 		},
 		{
 			qualifier: "monolithic", version: tempoVersion, refuse: refuseIfOwned,
@@ -36,8 +36,8 @@ var tempo = declare(product{
 				localData: describeIf(is("spec.storage.traces.backend", "memory", ""), "Tempo keeps its traces in memory"),
 			}},
 			adjust: func(o object, in *Instance) {
-				in.RespectsPin, in.Unmanaged = true, o.text("spec.management") == "Unmanaged"
-				in.Exposure.DataVolumes = []string{"tempo-storage"}
+				in.KeepIfPinned, in.Unmanaged = true, o.text("spec.management") == "Unmanaged"
+				in.Disruption.DataVolumes = []string{"tempo-storage"}
 			},
 		},
 	},

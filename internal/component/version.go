@@ -82,13 +82,13 @@ func since(v string) minVersion { return minVersion{version: v} }
 func unlessBefore(v string) minVersion { return minVersion{version: v, assumed: true} }
 
 // checkVersion returns why the installed version must not be given a part, or nil.
-func (src versionSource) checkVersion(o object, needs minVersion, part Part) *Unplaced {
+func (src versionSource) checkVersion(o object, needs minVersion, part PlacementField) *Skip {
 	if needs.version == "" {
 		return nil
 	}
 	switch v := src.of(o); {
 	case v != nil && v.LessThan(version.MustParseGeneric(needs.version)):
-		return &Unplaced{
+		return &Skip{
 			Reason: fmt.Sprintf("the setting came in %s %s, and the version here is %s", src.product, needs.version, v),
 			Fix:    fmt.Sprintf("Upgrade %s to %s or later.", src.product, needs.version),
 		}
@@ -96,7 +96,7 @@ func (src versionSource) checkVersion(o object, needs minVersion, part Part) *Un
 	case v != nil, needs.assumed, o.has(part.Tolerations.String()):
 		return nil
 	}
-	return &Unplaced{
+	return &Skip{
 		Reason: fmt.Sprintf("the setting came in %s %s, and the version here is not known", src.product, needs.version),
 		Fix: "Give oc-infra the object with its status, and the operator's Subscription. " +
 			"If you know that the version has the setting, add one toleration to " + part.Tolerations.String() + " by hand.",

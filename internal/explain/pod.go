@@ -46,7 +46,7 @@ func Pod(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, namespace, name str
 	concerns := []cluster.Ref{owner}
 	if in, ok := instanceOf(s, spec, owner); ok {
 		concerns = append(concerns, in.Ref())
-		e.placedBy(in, component.WishFor(in, spec.Components))
+		e.placedBy(in, component.LayoutSettingsFor(in, spec.Components))
 	} else if e.Verdict != OnInfra && verdict.Class == subscription.Platform && !perNode(pod) {
 		e.because("It belongs to no component that oc infra can move.")
 	}
@@ -145,7 +145,7 @@ func selection(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) stri
 }
 
 // classed says what the pod is, and what that means for an infra node's subscription.
-func (e *Explanation) classed(pod *corev1.Pod, v subscription.Verdict) {
+func (e *Explanation) classed(pod *corev1.Pod, v subscription.Classification) {
 	switch {
 	case v.Class != subscription.Application && v.Class != subscription.Unknown:
 		e.because("It may run on an infra node without making it billable: %s.", v.Reason)
@@ -160,7 +160,7 @@ func (e *Explanation) classed(pod *corev1.Pod, v subscription.Verdict) {
 	}
 }
 
-func (e *Explanation) placedBy(in component.Instance, wish component.Wish) {
+func (e *Explanation) placedBy(in component.Instance, wish component.LayoutSettings) {
 	switch {
 	case in.Agent:
 		e.because("It belongs to %s, which runs on every node. Its tolerations are set in %s.", in.Name, in.Ref())
@@ -173,7 +173,7 @@ func (e *Explanation) placedBy(in component.Instance, wish component.Wish) {
 
 func instanceOf(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, workload cluster.Ref) (component.Instance, bool) {
 	for _, in := range component.Instances(s, spec.Components) {
-		if slices.ContainsFunc(in.Parts, func(p component.Part) bool { return slices.Contains(p.Workloads, workload) }) {
+		if slices.ContainsFunc(in.PlacementFields, func(p component.PlacementField) bool { return slices.Contains(p.Workloads, workload) }) {
 			return in, true
 		}
 	}

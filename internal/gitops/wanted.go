@@ -112,14 +112,14 @@ func (w *wanted) take(o cluster.Object, wave int, f form, wanted ...edit.Field) 
 func (w *wanted) addComponents() error {
 	entries := w.plan.Layout.Components
 	for _, in := range component.Instances(w.plan.After, entries) {
-		if in.Unseen != "" && component.WishFor(in, entries).Manage {
+		if in.Unseen != "" && component.LayoutSettingsFor(in, entries).Manage {
 			w.out.warn("%s is missing from the files: %s.", in.Name, in.Unseen)
 		}
 		if !w.places(in) {
 			continue
 		}
-		f, placement := fragment, slices.Clone(in.Companions)
-		for _, part := range in.Parts {
+		f, placement := fragment, slices.Clone(in.ExtraFields)
+		for _, part := range in.PlacementFields {
 			placement = append(placement, part.Selector, part.Tolerations)
 		}
 		placement = slices.DeleteFunc(placement, edit.Field.IsZero)
@@ -142,7 +142,7 @@ func (w *wanted) addComponents() error {
 // places reports whether the plan decides the instance's placement.
 func (w *wanted) places(in component.Instance) bool {
 	if in.Agent {
-		return in.Unseen == "" && !in.Unmanaged && component.WishFor(in, w.plan.Layout.Components).Manage
+		return in.Unseen == "" && !in.Unmanaged && component.LayoutSettingsFor(in, w.plan.Layout.Components).Manage
 	}
 	return slices.ContainsFunc(w.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.Components, in.Name) })
 }

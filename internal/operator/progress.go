@@ -79,7 +79,7 @@ func qualify(now progress, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, f
 		return now
 	}
 	for _, in := range component.Instances(s, spec.Components) {
-		if in.Unseen != "" && component.WishFor(in, spec.Components).Manage {
+		if in.Unseen != "" && component.LayoutSettingsFor(in, spec.Components).Manage {
 			return progress{unknown, reasonUnreadable, in.Name + " cannot be checked: " + in.Unseen, now.retry}
 		}
 	}

@@ -86,7 +86,7 @@ func (v *sieve) components() (workloads sets.Set[cluster.Ref], namespaces sets.S
 			if in.Object != nil {
 				v.workloads.Insert(in.Ref()) // A layout's own component may be configured by a workload.
 			}
-			for _, part := range in.Parts {
+			for _, part := range in.PlacementFields {
 				for _, ref := range part.Workloads {
 					v.workloads.Insert(ref)
 					v.namespaces.Insert(ref.Namespace)

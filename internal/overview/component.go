@@ -97,7 +97,7 @@ func (c Component) Readiness() string {
 func components(s *cluster.Snapshot, instances []component.Instance) []Component {
 	list := make([]Component, len(instances))
 	for i, in := range instances {
-		c := Component{Name: in.Name, Pinned: PinUnknown, Selectors: []string{}, Nodes: []string{}, Unknown: cmp.Or(in.Unseen, in.Broken)}
+		c := Component{Name: in.Name, Pinned: PinUnknown, Selectors: []string{}, Nodes: []string{}, Unknown: cmp.Or(in.Unseen, in.ConfigError)}
 		if in.Unseen == "" {
 			c.Object = in.Ref()
 		}
@@ -127,7 +127,7 @@ func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 	pins, selectors := sets.New[Pin](), sets.New[string]()
 	for i, placement := range placements {
 		// A part that is switched off has no say, and one without a selector is an agent.
-		if part := in.Parts[i]; part.Selector.IsZero() || !idle && len(part.Running(s)) == 0 {
+		if part := in.PlacementFields[i]; part.Selector.IsZero() || !idle && len(part.ExistingWorkloads(s)) == 0 {
 			continue
 		}
 		selectors.Insert(placement.Selector.String())
@@ -156,10 +156,10 @@ func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 // workloadsOf includes the workloads that get no placement, since they run all the same.
 func workloadsOf(in component.Instance) sets.Set[cluster.Ref] {
 	refs := sets.New[cluster.Ref]()
-	for _, part := range in.Parts {
+	for _, part := range in.PlacementFields {
 		refs.Insert(part.Workloads...)
 	}
-	for _, unplaced := range in.Unplaced {
+	for _, unplaced := range in.Skipped {
 		refs.Insert(unplaced.Workloads...)
 	}
 	return refs

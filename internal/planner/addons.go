@@ -41,7 +41,7 @@ func (m *maker) reportUnplaced(in component.Instance, p *pool.Pool, taints []cor
 		return !p.Selector.AsSelectorPreValidated().Matches(labels.Set(w.Template.Spec.NodeSelector))
 	}
 	// The audit reports the same objects under the same rules, so the plan shows each finding once.
-	switch u, ok := in.UnplacedWhere(needsPlacing); {
+	switch u, ok := in.SummarizeSkipped(needsPlacing); {
 	case !ok:
 	case !in.Agent:
 		m.raise(audit.ComponentOffInfra.On(in.Ref(), u.Message, finding.Advice(u.Fix)))
@@ -60,13 +60,13 @@ func (b *builder) raiseControlPlaneRestart(in component.Instance) {
 }
 
 func (b *builder) checkDisksTaken(move component.Move) {
-	if move.Exposure.TakesDisksOn == nil || len(move.ChangedParts()) == 0 {
+	if move.Disruption.TakesDisksOn == nil || len(move.ChangedFields()) == 0 {
 		return
 	}
 	if reason := b.s.Unseen(cluster.Nodes, ""); reason != "" {
 		b.unchecked(disksTaken, reason)
 	}
-	if nodes := move.Exposure.TakesDisksOn(move); len(nodes) > 0 {
+	if nodes := move.Disruption.TakesDisksOn(move); len(nodes) > 0 {
 		b.raise(disksTaken.On(move.Ref(), fmt.Sprintf("A taint has kept it off %s. With the toleration, it takes the disks there that its device classes match.", phrase.Some(phrase.Names(nodes))), finding.Advice(
 
 			"Check that those disks are meant for it, or give each device class a nodeSelector, or "+leaveAloneFix(move.Instance))))

@@ -25,14 +25,14 @@ type mover struct {
 
 // assign decides where each instance goes.
 func (m *maker) assign() {
-	everywhere := component.Target{Cluster: m.s, AsFound: true}
+	everywhere := component.Target{Cluster: m.s, DiscoveredPool: true}
 	for _, p := range m.layout.Pools {
 		everywhere.Taints = filter.AppendNew(everywhere.Taints, m.toTolerate(p)...)
-		everywhere.AsFound = everywhere.AsFound && p.Found
+		everywhere.DiscoveredPool = everywhere.DiscoveredPool && p.Found
 		everywhere.Nodes = append(everywhere.Nodes, m.nodesOf(p)...)
 	}
 	for _, in := range m.instances {
-		wish := component.WishFor(in, m.plan.Layout.Components)
+		wish := component.LayoutSettingsFor(in, m.plan.Layout.Components)
 		p := m.layout.Named(wish.Pool)
 		switch {
 		case !wish.Manage:
@@ -50,7 +50,7 @@ func (m *maker) assign() {
 			m.movers = append(m.movers, mover{Instance: in, target: everywhere})
 		case p == nil:
 			m.note("No component moves, because the layout has no Infra pool.")
-		case in.RespectsPin && !wish.Named && m.isPinnedElsewhere(in, everywhere.Nodes) && !in.ConfinedTo(m.target(in, p)):
+		case in.KeepIfPinned && !wish.Named && m.isPinnedElsewhere(in, everywhere.Nodes) && !in.ConfinedTo(m.target(in, p)):
 			m.note("%s stays where its owner has pinned it. To move it, name %[1]s under the layout's components.", in.Name)
 		default:
 			m.reportUnplaced(in, p, everywhere.Taints)
@@ -63,7 +63,7 @@ func (m *maker) assign() {
 func (m *maker) target(in component.Instance, p *pool.Pool) component.Target {
 	return component.Target{
 		Selector: p.Selector, Taints: m.toTolerate(p), Nodes: m.nodesOf(p), Cluster: m.s, Others: m.nodesOutside(p),
-		AsFound: p.Found, Named: slices.ContainsFunc(slices.Collect(maps.Keys(m.plan.Layout.Components)), in.Is),
+		DiscoveredPool: p.Found, Named: slices.ContainsFunc(slices.Collect(maps.Keys(m.plan.Layout.Components)), in.Is),
 	}
 }
 
@@ -124,7 +124,7 @@ func (m *maker) reportUnseen(in component.Instance) {
 // dropped returns the instances that an earlier layout moved, and this one no longer names.
 func (m *maker) dropped() []component.Instance {
 	return filter.Where(m.instances, func(in component.Instance) bool {
-		return in.Object != nil && !in.Agent && !component.WishFor(in, m.plan.Layout.Components).Manage && !m.isDeclined(in) &&
+		return in.Object != nil && !in.Agent && !component.LayoutSettingsFor(in, m.plan.Layout.Components).Manage && !m.isDeclined(in) &&
 			len(m.recordOf(in.Object).Of(ownedBy(in.Name))) > 0
 	})
 }
@@ -137,7 +137,7 @@ func ownedBy(owner string) func(edit.Entry) bool {
 func (m *maker) volumeZones() []string {
 	var zones []string
 	for _, in := range m.instances {
-		if !component.WishFor(in, m.plan.Layout.Components).Manage {
+		if !component.LayoutSettingsFor(in, m.plan.Layout.Components).Manage {
 			continue
 		}
 		for _, w := range in.Workloads(m.s) {

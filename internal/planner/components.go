@@ -86,8 +86,8 @@ func (m *maker) place(mv mover) ([]component.Rollout, bool) {
 	}
 	in := mv.Instance
 	in.Object = latest(m.builder, in.Object)
-	if in.Broken != "" {
-		m.raiseBroken(in, in.Broken)
+	if in.ConfigError != "" {
+		m.raiseBroken(in, in.ConfigError)
 		return nil, false
 	}
 	move, err := in.MoveTo(mv.target)
@@ -134,7 +134,7 @@ func (b *builder) raiseBroken(in component.Instance, reason string) {
 
 func describeMove(move component.Move, changed []edit.Change) string {
 	var clauses, tolerated, removed []string
-	if move.Repins() {
+	if move.ChangesSelector() {
 		kept, dropped := move.Terms()
 		clause := "select " + selectorText(move.Target.Selector)
 		if len(dropped) > 0 {
@@ -150,7 +150,7 @@ func describeMove(move component.Move, changed []edit.Change) string {
 		}
 		clauses = append(clauses, "tolerate "+phrase.List(tolerated))
 	}
-	if parts := move.ChangedParts(); len(parts) > 0 && len(parts) < len(move.Parts) {
+	if parts := move.ChangedFields(); len(parts) > 0 && len(parts) < len(move.PlacementFields) {
 		var names []string
 		for _, part := range parts {
 			names = filter.AppendNew(names, part.Name())
@@ -184,7 +184,7 @@ func (b *builder) roll(in component.Instance, rollouts []component.Rollout, inPl
 	writes := len(b.phase.Steps) > 0
 	var wanted []cluster.Workload
 	pods := 0
-	if writes && in.Exposure.ControlPlane {
+	if writes && in.Disruption.HostedControlPlane {
 		b.raiseControlPlaneRestart(in)
 	}
 	for _, r := range rollouts {
@@ -212,7 +212,7 @@ func (b *builder) roll(in component.Instance, rollouts []component.Rollout, inPl
 }
 
 func namespaceOf(in component.Instance) string {
-	for _, part := range in.Parts {
+	for _, part := range in.PlacementFields {
 		for _, ref := range part.Workloads {
 			return ref.Namespace
 		}
@@ -222,18 +222,18 @@ func namespaceOf(in component.Instance) string {
 
 // evictStrays evicts the pods of a workload that no controller is going to replace.
 func (b *builder) evictStrays(in component.Instance, r component.Rollout, inPlace func(node string) bool, writes bool) {
-	if r.Current.Ref().Kind == cluster.CronJobs.Kind || r.Restarts && !in.NeedsRestart {
+	if r.Current.Ref().Kind == cluster.CronJobs.Kind || r.Restarts && !in.NeedsEviction {
 		return
 	}
 	set, _ := r.Current.Object.(*appsv1.StatefulSet)
 	ordered := set != nil && set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	first := len(b.phase.Steps)
 	b.addEvictions(filter.Where(b.s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool {
-		if r.Admitted(pod) {
+		if r.PodUpdated(pod) {
 			return pod.Spec.NodeName != "" && !inPlace(pod.Spec.NodeName)
 		}
 		// An ordered StatefulSet waits for a Pending pod for ever, even when its template has been corrected.
-		return in.NeedsRestart || ordered && cluster.Unschedulable(pod) != ""
+		return in.NeedsEviction || ordered && cluster.Unschedulable(pod) != ""
 	}))
 	for i := first; writes && i < len(b.phase.Steps); i++ {
 		b.phase.Steps[i].WaitReason = "its placement is not written yet"
@@ -243,7 +243,7 @@ func (b *builder) evictStrays(in component.Instance, r component.Rollout, inPlac
 // underway reports whether a workload has yet to arrive. One that arrived long ago is not put back for a later fault.
 func (b *builder) underway(r component.Rollout) bool {
 	pods := filter.Where(b.s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool { return !cluster.Terminating(pod) })
-	return r.Restarts || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !r.Admitted(pod) }) ||
+	return r.Restarts || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !r.PodUpdated(pod) }) ||
 		r.Current.Replicas > 0 && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
 }
 

@@ -17,10 +17,10 @@ import (
 
 // templateGate passes once the instance's operator has carried the placement over to a workload.
 func (b *builder) templateGate(in component.Instance, r component.Rollout) Gate {
-	if r.Follows(&r.Current.Template.Spec) {
+	if r.TemplateUpdated(&r.Current.Template.Spec) {
 		return Gate{}
 	}
-	if reason := r.Ignored(b.s); reason != "" {
+	if reason := r.IgnoredReason(b.s); reason != "" {
 		return b.ignoredGate(in, r, reason)
 	}
 	gate := waiting("its operator has not updated %s yet", r.Current.Ref()).WithFix("Check that the operator of " + in.Name + " is running, and read its log.")
@@ -45,7 +45,7 @@ func (b *builder) rolloutGate(in component.Instance, r component.Rollout, inPlac
 	all := b.s.PodsOf(ref)
 	pods := filter.Where(all, func(pod *corev1.Pod) bool { return !cluster.Terminating(pod) })
 	arrived := len(filter.Where(pods, func(pod *corev1.Pod) bool {
-		return r.Admitted(pod) && cluster.PodReady(pod) && inPlace(pod.Spec.NodeName)
+		return r.PodUpdated(pod) && cluster.PodReady(pod) && inPlace(pod.Spec.NodeName)
 	}))
 	if arrived >= r.Current.Replicas && arrived == len(pods) && r.Current.RolledOut() {
 		return Gate{}
@@ -63,7 +63,7 @@ func (b *builder) rolloutGate(in component.Instance, r component.Rollout, inPlac
 	if refusal := creationRefused(r.Current); refusal != "" {
 		return stuck("%s cannot create its pods: %s", ref, refusal).WithFix(gate.Fix.String())
 	}
-	for _, pod := range filter.Where(pods, r.Admitted) {
+	for _, pod := range filter.Where(pods, r.PodUpdated) {
 		fix := phrase.Command("oc", "-n", pod.Namespace, "describe", "pod", pod.Name)
 		if reason := cluster.Unschedulable(pod); reason != "" {
 			// A sibling that is stopping may be about to free the very port or room.

@@ -88,7 +88,7 @@ func (b *builder) firstUnseen(namespace string, kinds ...cluster.Kind) string {
 // managed returns the instances that the layout asks to move, whether or not they could be read.
 func (m *maker) managed() []component.Instance {
 	return filter.Where(m.instances, func(in component.Instance) bool {
-		return component.WishFor(in, m.plan.Layout.Components).Manage && (!in.Agent || in.Unseen != "")
+		return component.LayoutSettingsFor(in, m.plan.Layout.Components).Manage && (!in.Agent || in.Unseen != "")
 	})
 }
 

@@ -148,7 +148,7 @@ func (b *builder) workloadData(w cluster.Workload) []nodedata.Item {
 var temporaryName = regexp.MustCompile(`(?i)te?mp|cache|scratch|conf|cert|tls|ssl|pki|trust|key|token|log|sock|run|plugin|home|files|shared|bin`)
 
 func isScratch(in component.Instance, item nodedata.Item) bool {
-	return slices.ContainsFunc(in.Exposure.ScratchVolumes, func(pattern string) bool {
+	return slices.ContainsFunc(in.Disruption.ScratchVolumes, func(pattern string) bool {
 		matched, _ := path.Match(pattern, item.Name) // The catalog's patterns are well formed.
 		return matched
 	})
@@ -156,8 +156,8 @@ func isScratch(in component.Instance, item nodedata.Item) bool {
 
 // checkUnseenData goes by a component's own object where the workloads that would show its volumes were not seen.
 func (b *builder) checkUnseenData(move component.Move) {
-	for _, part := range move.ChangedParts() {
-		if part.LocalData != "" && len(part.Running(b.s)) == 0 && b.firstUnseen(move.Ref().Namespace, cluster.Deployments, cluster.StatefulSets) != "" {
+	for _, part := range move.ChangedFields() {
+		if part.LocalData != "" && len(part.ExistingWorkloads(b.s)) == 0 && b.firstUnseen(move.Ref().Namespace, cluster.Deployments, cluster.StatefulSets) != "" {
 			b.raise(podDataLoss.On(move.Ref(), part.LocalData+". That data does not follow the pods when they are replaced.", finding.Advice(
 				"Copy the data out or give it network storage first, or "+leaveAloneFix(move.Instance))))
 		}
@@ -173,7 +173,7 @@ func (b *builder) checkDataLoss(in component.Instance, w cluster.Workload) {
 	if kind := w.Ref().Kind; !b.runs(w) || kind == cluster.DaemonSets.Kind {
 		return
 	}
-	if slices.Contains(in.Exposure.History, w.Ref()) && len(claimsOf(w)) == 0 {
+	if slices.Contains(in.Disruption.MonitoringData, w.Ref()) && len(claimsOf(w)) == 0 {
 		fix := "To keep its data from now on, add a volumeClaimTemplate to the monitoring config after the move."
 		if !in.Is("monitoring") {
 			fix = "Its operator has no setting for one. Save what you need first, such as Alertmanager's silences."
@@ -184,7 +184,7 @@ func (b *builder) checkDataLoss(in component.Instance, w cluster.Workload) {
 	var lost, unknown []nodedata.Item
 	for _, item := range b.workloadData(w) {
 		switch {
-		case item.Kind == nodedata.HostPath, item.Kind == nodedata.HostPathVolume, slices.Contains(in.Exposure.DataVolumes, item.Name):
+		case item.Kind == nodedata.HostPath, item.Kind == nodedata.HostPathVolume, slices.Contains(in.Disruption.DataVolumes, item.Name):
 			lost = append(lost, item)
 		case item.InMemory, w.Ref().Kind == cluster.CronJobs.Kind, isScratch(in, item):
 		case !inCatalog:
@@ -196,7 +196,7 @@ func (b *builder) checkDataLoss(in component.Instance, w cluster.Workload) {
 	}
 	leaveAlone := leaveAloneFix(in)
 	switch {
-	case in.Exposure.ImagesInPod:
+	case in.Disruption.ImagesInEmptyDir:
 		b.raise(registryDataLoss.On(in.Ref(), "The registry keeps its images in an emptyDir, so replacing its pod destroys them all.", finding.Advice(
 			"Give it real storage first, or "+leaveAlone)))
 	case len(lost) > 0 && in.Name == "registry":

@@ -93,7 +93,7 @@ func (b *builder) checkEviction(pod *corev1.Pod, owner cluster.Ref) {
 func (b *builder) componentOf(workload cluster.Ref) (component.Instance, cluster.Workload, bool) {
 	if w, ok := b.s.Workload(workload); ok {
 		for _, in := range b.instances {
-			if slices.ContainsFunc(in.Parts, func(p component.Part) bool { return slices.Contains(p.Workloads, w.Ref()) }) {
+			if slices.ContainsFunc(in.PlacementFields, func(p component.PlacementField) bool { return slices.Contains(p.Workloads, w.Ref()) }) {
 				return in, w, true
 			}
 		}

@@ -126,7 +126,7 @@ func drawHandFinished(t *rapid.T, s, shipped *cluster.Snapshot) *world {
 	}
 
 	for _, in := range component.Instances(s, nil) {
-		if !component.WishFor(in, nil).Manage || in.Object == nil {
+		if !component.LayoutSettingsFor(in, nil).Manage || in.Object == nil {
 			continue
 		}
 		in.Object = s.Get(in.Ref())
@@ -135,7 +135,7 @@ func drawHandFinished(t *rapid.T, s, shipped *cluster.Snapshot) *world {
 		switch {
 		case how == "affinity" && in.Name == "registry":
 			selector = nil
-			shipped = change(shipped, in.Parts[0].Workloads[0], func(d *appsv1.Deployment) {
+			shipped = change(shipped, in.PlacementFields[0].Workloads[0], func(d *appsv1.Deployment) {
 				d.Spec.Template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 					NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: ownLabel, Operator: corev1.NodeSelectorOpExists}}}},
 				}}}
@@ -146,9 +146,9 @@ func drawHandFinished(t *rapid.T, s, shipped *cluster.Snapshot) *world {
 			selector = labels.Set{cluster.InfraRole: value, corev1.LabelOSStable: "linux"}
 		}
 		var changes []edit.Change
-		for _, part := range in.Parts {
+		for _, part := range in.PlacementFields {
 			var wantSelector, wantTolerations any
-			if len(part.Running(s)) > 0 {
+			if len(part.ExistingWorkloads(s)) > 0 {
 				if list := slices.Concat(part.DefaultTolerations, tolerations); len(list) > 0 {
 					wantTolerations = list
 				}

@@ -46,7 +46,7 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 	if o.Until != "" && !slices.Contains(Stages(), o.Until) {
 		return spec, unknown("stage", string(o.Until), asStrings(Stages()))
 	}
-	return spec, errors.Join(layout.Validate(&spec), component.Check(spec.Components), checkAccepted(slices.Concat(spec.AcceptedRisks, o.Accept)))
+	return spec, errors.Join(layout.Validate(&spec), component.ValidateNames(spec.Components), checkAccepted(slices.Concat(spec.AcceptedRisks, o.Accept)))
 }
 
 // dropVanished forgets recorded nodes and sets that are gone. Only a name that someone has just typed is worth an error.

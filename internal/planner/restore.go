@@ -82,8 +82,8 @@ func (b *builder) noteOverwritten(o cluster.Object, entries []edit.Entry) {
 // putBack restores an instance's placement, and forecasts its way back. It reports false if it cannot be edited.
 func (b *builder) putBack(in component.Instance) bool {
 	in.Object = latest(b, in.Object)
-	if in.Broken != "" {
-		b.raiseBroken(in, in.Broken)
+	if in.ConfigError != "" {
+		b.raiseBroken(in, in.ConfigError)
 		return false
 	}
 	entries, err := b.restorable(in)
@@ -112,7 +112,7 @@ func (b *builder) putBack(in component.Instance) bool {
 	}
 	b.concern(in)
 	b.roll(in, rollouts, func(string) bool { return true })
-	if len(b.phase.Steps) > 0 && in.Exposure.BalancerPorts != "" && len(rollouts) > 0 && move.Repins() {
+	if len(b.phase.Steps) > 0 && in.Disruption.LoadBalancerPorts != "" && len(rollouts) > 0 && move.ChangesSelector() {
 		spec := &rollouts[0].Wanted.Template.Spec
 		b.raiseBackends(in, b.snapshot().NodesWhere(func(n *corev1.Node) bool {
 			return cluster.Selects(spec, n) && len(cluster.Untolerated(n.Spec.Taints, spec.Tolerations)) == 0
@@ -133,7 +133,7 @@ func (b *builder) restorable(in component.Instance) ([]edit.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, part := range in.Parts {
+	for i, part := range in.PlacementFields {
 		// Still pinned to infra nodes and without its toleration, it would have nowhere to run.
 		if placements[i].PinnedToInfra() && slices.ContainsFunc(overwritten, func(e edit.Entry) bool { return e.Equal(part.Selector) }) {
 			entries = filter.Where(entries, func(e edit.Entry) bool { return !e.Equal(part.Tolerations) })

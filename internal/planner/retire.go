@@ -94,7 +94,7 @@ func (m *maker) movesFirst(p *pool.Pool) bool {
 		move, err := mv.MoveTo(mv.target)
 		return err == nil && !mv.Agent && slices.ContainsFunc(move.Rollouts(m.s, mv.Object), func(r component.Rollout) bool {
 			return slices.ContainsFunc(m.s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool {
-				changes := r.Restarts || !r.Admitted(pod) && !cluster.Terminating(pod)
+				changes := r.Restarts || !r.PodUpdated(pod) && !cluster.Terminating(pod)
 				return changes && (pod.Spec.NodeName == "" || p.Has(pod.Spec.NodeName))
 			})
 		})
@@ -103,10 +103,10 @@ func (m *maker) movesFirst(p *pool.Pool) bool {
 
 func (m *maker) checkRouterReplacement(p *pool.Pool) {
 	for _, mv := range m.movers {
-		if mv.pool == p && mv.Exposure.BalancerPorts != "" {
+		if mv.pool == p && mv.Disruption.LoadBalancerPorts != "" {
 			m.raise(routerBackendsChange.On(mv.Ref(), "Its nodes are replaced, and the cluster does not manage what sends traffic to them.", finding.Advice(
 				fmt.Sprintf("Have the balancer follow the nodes of pool %s on %s. Or raise the replicas first, add the new nodes to it, "+
-					"and lower them again: machines of the old size go first.", p.Name, mv.Exposure.BalancerPorts))))
+					"and lower them again: machines of the old size go first.", p.Name, mv.Disruption.LoadBalancerPorts))))
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (b *builder) checkUnreadComponents(picked []component.Instance, o RevertOpt
 		}
 		b.unchecked(pinnedWithoutRecord, fmt.Sprintf("%s is not put back: %s", in.Name, in.Unseen))
 		ref, fix := cluster.Ref{Kind: "Component", Name: in.Name}, b.sightFix("its settings")
-		managed := component.WishFor(in, b.plan.Layout.Components).Manage
+		managed := component.LayoutSettingsFor(in, b.plan.Layout.Components).Manage
 		switch {
 		case managed && !in.Agent && !leaving.isEmpty():
 			b.refuseOn(ref, "It may still be pinned to the infra nodes, so they keep their labels and machines. It cannot be read: "+sentence(in.Unseen), fix)

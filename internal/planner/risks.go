@@ -51,7 +51,7 @@ func (b *builder) runs(w cluster.Workload) bool {
 }
 
 func (b *builder) checkDowntime(in component.Instance, w cluster.Workload, cause string) {
-	if in.Exposure.Serves && b.runs(w) {
+	if in.Disruption.ServesTraffic && b.runs(w) {
 		fix := "Add a replica if it can have one, or make the change in a maintenance window."
 		if slices.ContainsFunc(claimsOf(w), func(claim string) bool {
 			pvc := cluster.Get[*corev1.PersistentVolumeClaim](b.s, cluster.PersistentVolumeClaims, w.Object.GetNamespace(), claim)
@@ -65,7 +65,7 @@ func (b *builder) checkDowntime(in component.Instance, w cluster.Workload, cause
 
 // checkBackends raises the risk of routers landing on nodes that a balancer may not know.
 func (b *builder) checkBackends(in component.Instance, rollouts []component.Rollout, nodes []*corev1.Node) {
-	if in.Exposure.BalancerPorts == "" {
+	if in.Disruption.LoadBalancerPorts == "" {
 		return
 	}
 	unknown := nodes
@@ -101,7 +101,7 @@ func (b *builder) raiseBackends(in component.Instance, nodes []*corev1.Node) {
 	if coming > 0 {
 		addresses = append(addresses, phrase.Count(coming, "new machine"))
 	}
-	fix := fmt.Sprintf("Before the move, have the balancer or DNS record reach %s on %s.", phrase.List(addresses), in.Exposure.BalancerPorts)
+	fix := fmt.Sprintf("Before the move, have the balancer or DNS record reach %s on %s.", phrase.List(addresses), in.Disruption.LoadBalancerPorts)
 	if coming > 0 {
 		fix += " `oc infra apply --until nodes` creates the machines, and the next plan lists their addresses."
 	}

@@ -55,7 +55,7 @@ func (m *maker) planOptOuts() {
 			if m.layout.KeptSelector != nil && mv.Agent && !slices.ContainsFunc(mv.target.Nodes, func(n *corev1.Node) bool { return cluster.Selects(&w.Template.Spec, n) }) {
 				continue
 			}
-			if ns := m.s.Namespace(w.Object.GetNamespace()); ns != nil && !mv.NeedsRestart && followsDefault(latest(m.builder, ns)) {
+			if ns := m.s.Namespace(w.Object.GetNamespace()); ns != nil && !mv.NeedsEviction && followsDefault(latest(m.builder, ns)) {
 				m.patch(cluster.Namespaces, ns, isolationOwner, "opt out of the default node selector",
 					edit.Change{Field: edit.Annotation(cluster.ProjectSelectorAnnotation), Value: ""})
 			}

@@ -79,7 +79,7 @@ func (b *builder) findPinnedWithoutRecord(picked []component.Instance) {
 			continue
 		}
 		for _, i := range parts {
-			for _, ref := range in.Parts[i].Workloads {
+			for _, ref := range in.PlacementFields[i].Workloads {
 				b.withoutRecord[ref] = in
 			}
 		}
@@ -92,7 +92,7 @@ func (b *builder) findPinnedWithoutRecord(picked []component.Instance) {
 // pinnedWithoutRecord returns the indexes of the parts that select infra nodes, and whose selectors have no entry in the
 // undo record.
 func (b *builder) pinnedWithoutRecord(in component.Instance) []int {
-	if in.Unseen != "" || in.Broken != "" || in.Agent {
+	if in.Unseen != "" || in.ConfigError != "" || in.Agent {
 		return nil
 	}
 	placements, err := in.Placements()
@@ -101,7 +101,7 @@ func (b *builder) pinnedWithoutRecord(in component.Instance) []int {
 	}
 	var parts []int
 	entries := b.recordOf(in.Object).Of(ownedBy(in.Name))
-	for i, part := range in.Parts {
+	for i, part := range in.PlacementFields {
 		if placements[i].PinnedToInfra() && !slices.ContainsFunc(entries, func(e edit.Entry) bool { return e.Equal(part.Selector) }) {
 			parts = append(parts, i)
 		}
@@ -120,7 +120,7 @@ func (b *builder) unpinFix(in component.Instance) string {
 		maps.DeleteFunc(others, func(key, _ string) bool {
 			return key == cluster.InfraRole || key == cluster.LegacyRole || key == v1alpha1.PoolLabel
 		})
-		field := in.Parts[i].Selector
+		field := in.PlacementFields[i].Selector
 		changes, fields = append(changes, edit.Change{Field: field, Unrecorded: true}), filter.AppendNew(fields, fieldName(field))
 		// A patch of a YAML text would repeat all of it, credentials included.
 		byHand = byHand || len(field.Inner) > 0 || len(others) > 0 || len(placements[i].Selector) == 0

@@ -26,7 +26,7 @@ func (m *maker) checkDroppedTerms(move component.Move) {
 		return slices.Contains([]string{cluster.WorkerRole, cluster.MasterRole, cluster.ControlPlaneRole, v1alpha1.PoolLabel}, t.Key)
 	})
 	lost := termStrings(dropped)
-	if slices.ContainsFunc(move.From, func(p component.Placement) bool { return p.Inexpressible }) {
+	if slices.ContainsFunc(move.From, func(p component.Placement) bool { return p.UnsupportedSelector }) {
 		lost = append(lost, "the matchExpressions that its operator refuses")
 	}
 	if len(lost) > 0 {

@@ -229,13 +229,13 @@ func (w *world) configureNodes() {
 func (w *world) operate() {
 	sim := forecast.New(w.s)
 	for _, in := range component.Instances(w.s, nil) {
-		if in.Object == nil || in.Broken != "" {
+		if in.Object == nil || in.ConfigError != "" {
 			continue
 		}
 		placements, err := in.Placements()
 		must(w.t, err)
-		for i, part := range in.Parts {
-			for _, current := range part.Running(w.s) {
+		for i, part := range in.PlacementFields {
+			for _, current := range part.ExistingWorkloads(w.s) {
 				shipped, _ := w.shipped.Workload(current.Ref())
 				wanted := shipped.Copy()
 				spec := &wanted.Template.Spec

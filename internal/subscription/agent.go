@@ -43,7 +43,7 @@ var clusterAgents = []string{
 }
 
 // byAgentRole finds operators' controllers, drivers and agents. What an operator creates is not one for that reason.
-func (c *Classifier) byAgentRole(s *subject) (Verdict, bool) {
+func (c *Classifier) byAgentRole(s *subject) (Classification, bool) {
 	reason := ""
 	switch {
 	case c.installedByOLM(s):
@@ -57,7 +57,7 @@ func (c *Classifier) byAgentRole(s *subject) (Verdict, bool) {
 	case s.daemon() && runs(s, nodeAgents), runs(s, clusterAgents):
 		reason = "it runs " + repository(s.image()) + ", a monitoring or logging agent"
 	}
-	return Verdict{Agent, reason}, reason != ""
+	return Classification{Agent, reason}, reason != ""
 }
 
 // labelledByOLM leaves out an operand, which may inherit OLM's labels, but then has an owner of its own.

@@ -182,17 +182,17 @@ func indexOwners() map[string]*entry {
 
 // home is a namespace that is set aside for something, with the verdict on what belongs there.
 type home struct {
-	Verdict
+	Classification
 	vendor bool
 }
 
 func indexHomes() map[string]home {
 	index := map[string]home{}
 	for _, ns := range payloadNamespaces {
-		index[ns] = home{Verdict: inPayload(ns)}
+		index[ns] = home{Classification: inPayload(ns)}
 	}
 	for _, ns := range managedNamespaces {
-		index[ns] = home{Verdict: inNamespace(Platform, ns, "the managed service")}
+		index[ns] = home{Classification: inNamespace(Platform, ns, "the managed service")}
 	}
 	for _, e := range catalog {
 		for _, ns := range slices.Concat(e.namespaces, e.vendorNamespaces) {
@@ -202,21 +202,21 @@ func indexHomes() map[string]home {
 	return index
 }
 
-func inNamespace(class Class, namespace, of string) Verdict {
-	return Verdict{class, "it runs in " + namespace + ", a namespace of " + of}
+func inNamespace(class Class, namespace, of string) Classification {
+	return Classification{class, "it runs in " + namespace + ", a namespace of " + of}
 }
 
-func byCatalog(s *subject) (Verdict, bool) {
+func byCatalog(s *subject) (Classification, bool) {
 	for _, owner := range s.creators() {
 		group := groupOf(owner)
 		if e := cmp.Or(byOwner[group+"/"+owner.Kind], byOwner[group]); e != nil {
-			return Verdict{e.class, owner.Kind + " " + owner.Name + " owns it, as part of " + e.name}, true
+			return Classification{e.class, owner.Kind + " " + owner.Name + " owns it, as part of " + e.name}, true
 		}
 	}
 	if e := labelledAs(s); e != nil && (s.runsProductImage() || e.image != "" && strings.Contains(repository(s.image()), e.image)) {
-		return Verdict{e.class, "it is labelled as part of " + e.name}, true
+		return Classification{e.class, "it is labelled as part of " + e.name}, true
 	}
-	return Verdict{}, false
+	return Classification{}, false
 }
 
 // labelledAs returns the entry whose label the subject has, or nil.

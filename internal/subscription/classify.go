@@ -34,8 +34,8 @@ const (
 	Application Class = "application"
 )
 
-// Verdict is a class and the evidence for it.
-type Verdict struct {
+// Classification is a class and the evidence for it.
+type Classification struct {
 	Class Class
 	// Reason is a clause: "it is a build". It may quote names from the cluster and the layout.
 	Reason string
@@ -51,14 +51,14 @@ type Classifier struct {
 	snapshot *cluster.Snapshot
 	exempt   []v1alpha1.ExemptWorkload
 	// marked holds the namespaces whose own metadata says what they are for.
-	marked map[string]Verdict
+	marked map[string]Classification
 	// withOperators holds the namespaces into which OLM installs operators.
 	withOperators sets.Set[string]
 }
 
 // NewClassifier returns a Classifier that honours the given exemptions.
 func NewClassifier(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *Classifier {
-	c := &Classifier{snapshot: s, exempt: exempt, marked: map[string]Verdict{}, withOperators: sets.New(globalOperators)}
+	c := &Classifier{snapshot: s, exempt: exempt, marked: map[string]Classification{}, withOperators: sets.New(globalOperators)}
 	for _, ns := range s.Objects(cluster.Namespaces) {
 		if v, ok := byNamespaceMarks(ns); ok {
 			c.marked[ns.GetName()] = v
@@ -71,7 +71,7 @@ func NewClassifier(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *Class
 }
 
 // Pod classes a pod, whatever its phase.
-func (c *Classifier) Pod(pod *corev1.Pod) Verdict {
+func (c *Classifier) Pod(pod *corev1.Pod) Classification {
 	ref := c.snapshot.Owner(pod)
 	s := subject{ref: ref, labels: pod.Labels, annotations: pod.Annotations, owners: pod.OwnerReferences, spec: &pod.Spec, static: cluster.IsStatic(pod)}
 	if !s.bare() {
@@ -81,15 +81,15 @@ func (c *Classifier) Pod(pod *corev1.Pod) Verdict {
 }
 
 // Workload classes the pods that a workload would create.
-func (c *Classifier) Workload(w cluster.Workload) Verdict {
+func (c *Classifier) Workload(w cluster.Workload) Classification {
 	return c.classify(&subject{ref: w.Ref(), labels: w.Template.Labels, spec: &w.Template.Spec, workload: w.Object})
 }
 
-func (c *Classifier) classify(s *subject) Verdict {
+func (c *Classifier) classify(s *subject) Classification {
 	v := c.byEvidence(s)
 	// Community Argo CD, Istio and Rook share the API groups and labels of the products that are built from them.
 	if v.Class == Product && s.runsCommunityImage() {
-		v = Verdict{Unknown, v.Reason + ", but " + repository(s.image()) + " is a community build, which the terms do not cover"}
+		v = Classification{Unknown, v.Reason + ", but " + repository(s.image()) + " is a community build, which the terms do not cover"}
 		if agent, ok := c.byAgentRole(s); ok {
 			v = agent
 		}
@@ -99,14 +99,14 @@ func (c *Classifier) classify(s *subject) Verdict {
 	}
 	for _, e := range c.exempt {
 		if e.Namespace == s.ref.Namespace && (e.Name == "" || s.named(e.Name)) {
-			return Verdict{Exempt, strings.TrimSuffix("the layout exempts it: "+e.Reason, ": ")}
+			return Classification{Exempt, strings.TrimSuffix("the layout exempts it: "+e.Reason, ": ")}
 		}
 	}
 	return v
 }
 
 // byEvidence goes from the most telling evidence to the least: what the pod does, who owns it, and where it runs.
-func (c *Classifier) byEvidence(s *subject) Verdict {
+func (c *Classifier) byEvidence(s *subject) Classification {
 	if v, ok := byUserWork(s); ok {
 		return v
 	}
@@ -117,7 +117,7 @@ func (c *Classifier) byEvidence(s *subject) Verdict {
 		return v
 	}
 	home, atHome := c.home(s.ref.Namespace)
-	var trace Verdict
+	var trace Classification
 	traced := false
 	if atHome {
 		trace, traced = userTrace(s, home.vendor)
@@ -125,13 +125,13 @@ func (c *Classifier) byEvidence(s *subject) Verdict {
 	belongs := atHome && !traced
 	// The platform has its own drivers and OLM operators, which are not agents.
 	if belongs && home.Class == Platform {
-		return home.Verdict
+		return home.Classification
 	}
 	if v, ok := c.byAgentRole(s); ok {
 		return v
 	}
 	if belongs {
-		return home.Verdict
+		return home.Classification
 	}
 	return c.byShape(s, trace)
 }
@@ -141,29 +141,29 @@ func (c *Classifier) home(namespace string) (home, bool) {
 		return h, true
 	}
 	v, ok := c.marked[namespace]
-	return home{Verdict: v}, ok
+	return home{Classification: v}, ok
 }
 
 // byShape classes what nothing vouches for. It says Unknown where an eviction would be futile or a guess.
-func (c *Classifier) byShape(s *subject, trace Verdict) Verdict {
+func (c *Classifier) byShape(s *subject, trace Classification) Classification {
 	switch product := labelledAs(s); {
 	case s.static:
-		return Verdict{Unknown, "it is a static pod that is not part of OpenShift"}
+		return Classification{Unknown, "it is a static pod that is not part of OpenShift"}
 	case s.daemon():
-		return Verdict{Unknown, "its DaemonSet is not a known agent or driver"}
+		return Classification{Unknown, "its DaemonSet is not a known agent or driver"}
 	case product != nil:
-		return Verdict{Unknown, "nothing but a label says that it is part of " + product.name}
-	case trace != Verdict{}:
+		return Classification{Unknown, "nothing but a label says that it is part of " + product.name}
+	case trace != Classification{}:
 		return trace
 	case labelledByOLM(s):
-		return Verdict{Unknown, "nothing but a label says that OLM installed it"}
+		return Classification{Unknown, "nothing but a label says that OLM installed it"}
 	case looksLikeAController(s):
-		return Verdict{Unknown, "it looks like an operator's controller, which the terms allow however it was installed"}
+		return Classification{Unknown, "it looks like an operator's controller, which the terms allow however it was installed"}
 	case s.ref.Namespace == kubeSystem && strings.HasPrefix(s.spec.PriorityClassName, "system-"):
-		return Verdict{Unknown, "it has a system priority in kube-system, but is not a known part of the cluster"}
+		return Classification{Unknown, "it has a system priority in kube-system, but is not a known part of the cluster"}
 	case s.workload == nil && s.ref.Kind == cluster.Deployments.Kind &&
 		(c.withOperators.Has(s.ref.Namespace) || s.annotations[operatorNamespaceAnnotation] == s.ref.Namespace):
-		return Verdict{Unknown, "it may be an operator's controller, but its Deployment was not seen"}
+		return Classification{Unknown, "it may be an operator's controller, but its Deployment was not seen"}
 	}
-	return Verdict{Application, "it is not part of OpenShift, an exempt product or a known agent"}
+	return Classification{Application, "it is not part of OpenShift, an exempt product or a known agent"}
 }

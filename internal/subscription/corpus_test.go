@@ -35,7 +35,7 @@ func TestCorpusIsPlatform(t *testing.T) {
 			}
 			full, podsOnly := NewClassifier(s, nil), NewClassifier(cluster.New(cluster.Origin{}), nil)
 			for _, pod := range pods {
-				verdicts := map[string]Verdict{"pod": full.Pod(pod), "pod alone": podsOnly.Pod(pod)}
+				verdicts := map[string]Classification{"pod": full.Pod(pod), "pod alone": podsOnly.Pod(pod)}
 				if w, ok := s.Workload(s.Owner(pod)); ok {
 					verdicts["workload"] = full.Workload(w)
 				}

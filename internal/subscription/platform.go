@@ -73,7 +73,7 @@ var managedNamespaces = strings.Fields(`
 var hostedWorkloads = []string{"konnectivity-agent", "kube-apiserver-proxy", "global-pull-secret-syncer"}
 
 // byPlatformRole finds the platform's pods outside its own namespaces.
-func byPlatformRole(s *subject) (Verdict, bool) {
+func byPlatformRole(s *subject) (Classification, bool) {
 	reason := ""
 	switch ns := s.ref.Namespace; {
 	case s.ownedBy(configv1.GroupName, "ClusterVersion"):
@@ -93,7 +93,7 @@ func byPlatformRole(s *subject) (Verdict, bool) {
 	case s.bare() && s.mounts("/") && debugs(s):
 		reason = "it is a debug session on the node"
 	}
-	return Verdict{Platform, reason}, reason != ""
+	return Classification{Platform, reason}, reason != ""
 }
 
 // debugs reports whether oc debug or kubectl debug made the pod. Older clients set no label.
@@ -104,12 +104,12 @@ func debugs(s *subject) bool {
 
 // byNamespaceMarks recognises a namespace whose name is not known beforehand. Labels that the documentation tells
 // users to set, such as openshift.io/cluster-monitoring, prove nothing.
-func byNamespaceMarks(ns cluster.Object) (Verdict, bool) {
+func byNamespaceMarks(ns cluster.Object) (Classification, bool) {
 	if slices.Contains(sharedNamespaces, ns.GetName()) {
-		return Verdict{}, false
+		return Classification{}, false
 	}
 	if (mark{key: hostedControlPlane}).on(ns.GetLabels()) {
-		return Verdict{Product, "it is part of a hosted control plane"}, true
+		return Classification{Product, "it is part of a hosted control plane"}, true
 	}
 	for _, key := range []string{"operator.open-cluster-management.io/klusterlet", "hive.openshift.io/target-namespace"} {
 		if (mark{key: key}).on(ns.GetLabels()) {
@@ -117,7 +117,7 @@ func byNamespaceMarks(ns cluster.Object) (Verdict, bool) {
 		}
 	}
 	if _, ok := ns.GetAnnotations()["oc.openshift.io/command"]; ok {
-		return Verdict{Platform, "it runs in a temporary namespace that oc made for a must-gather or the like"}, true
+		return Classification{Platform, "it runs in a temporary namespace that oc made for a must-gather or the like"}, true
 	}
 	// Annotations such as include.release.openshift.io travel with a copied manifest; an owner's UID does not.
 	for _, owner := range ns.GetOwnerReferences() {
@@ -126,9 +126,9 @@ func byNamespaceMarks(ns cluster.Object) (Verdict, bool) {
 			return inPayload(ns.GetName()), true
 		}
 	}
-	return Verdict{}, false
+	return Classification{}, false
 }
 
-func inPayload(namespace string) Verdict {
+func inPayload(namespace string) Classification {
 	return inNamespace(Platform, namespace, "the OpenShift release")
 }

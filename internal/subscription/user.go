@@ -26,21 +26,21 @@ var userWork = []struct {
 	{mark{key: "serving.knative.dev/revision"}, "it is a serverless application"},
 }
 
-func byUserWork(s *subject) (Verdict, bool) {
+func byUserWork(s *subject) (Classification, bool) {
 	for _, work := range userWork {
 		if work.on(s.labels) {
-			return Verdict{Application, work.reason}, true
+			return Classification{Application, work.reason}, true
 		}
 	}
-	return Verdict{}, false
+	return Classification{}, false
 }
 
 const internalRegistry = "image-registry.openshift-image-registry.svc:5000/"
 
 // userTrace judges a subject that shows signs of having been added to a namespace that is set aside for something else.
-func userTrace(s *subject, vendor bool) (Verdict, bool) {
-	added := func(class Class, sign string) (Verdict, bool) {
-		return Verdict{class, "it was added to " + s.ref.Namespace + ": " + sign}, true
+func userTrace(s *subject, vendor bool) (Classification, bool) {
+	added := func(class Class, sign string) (Classification, bool) {
+		return Classification{class, "it was added to " + s.ref.Namespace + ": " + sign}, true
 	}
 	if stream, ok := strings.CutPrefix(s.image(), internalRegistry); ok && !strings.HasPrefix(stream, "openshift/") {
 		return added(Application, "its image comes from a project's image stream")
@@ -50,19 +50,19 @@ func userTrace(s *subject, vendor bool) (Verdict, bool) {
 	}
 	// The signs below are weak: administrators also use their tools to install add-ons and adjust the platform.
 	if vendor || s.static || s.runsProductImage() {
-		return Verdict{}, false
+		return Classification{}, false
 	}
 	sign, owner := weakSign(s), s.foreignOwner()
 	switch {
 	case sign != "" && strings.Contains(s.image(), "@sha256:"):
 		// Releases and operator bundles name their images by digest, but so may anyone.
-		return Verdict{Unknown, "it may have been added to " + s.ref.Namespace + ": " + sign}, true
+		return Classification{Unknown, "it may have been added to " + s.ref.Namespace + ": " + sign}, true
 	case sign != "":
 		return added(Application, sign)
 	case owner != nil:
-		return Verdict{Unknown, fmt.Sprintf("its owner, %s %s of %s, is not part of what %s is for", owner.Kind, owner.Name, groupOf(*owner), s.ref.Namespace)}, true
+		return Classification{Unknown, fmt.Sprintf("its owner, %s %s of %s, is not part of what %s is for", owner.Kind, owner.Name, groupOf(*owner), s.ref.Namespace)}, true
 	}
-	return Verdict{}, false
+	return Classification{}, false
 }
 
 func weakSign(s *subject) string {
