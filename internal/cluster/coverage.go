@@ -7,34 +7,36 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// Coverage says, for each kind, where a missing object is known not to exist. A kind with no entry was not read.
+// Coverage says how completely each kind was read. Where a kind was read completely, an object that is not in the Snapshot
+// does not exist. A kind with no entry was not read.
 type Coverage map[schema.GroupKind]KindCoverage
 
-// KindCoverage is how much of one kind a source saw. A kind that the cluster does not serve is Complete, and empty.
+// KindCoverage says how completely one kind was read. A kind that the cluster does not serve is Complete and has no
+// objects.
 type KindCoverage struct {
-	// Complete means that every object was seen.
+	// Complete is true if every object was read.
 	Complete bool
-	// Namespaces are those in which every object was seen, when not Complete.
+	// Namespaces are the namespaces in which every object was read. It is used only if Complete is false.
 	Namespaces sets.Set[string]
-	// Reason says why the rest was not, as a clause: "listing pods is forbidden".
+	// Reason says why other objects were not read, as a clause such as "listing pods is forbidden".
 	Reason string
 }
 
-// Unseen says why objects of a kind may be missing from a namespace or, given "", from anywhere. It returns "" when
-// all of them were seen.
+// Unseen returns the reason why the Snapshot may lack objects of a kind in a namespace, or "" if it has all of them. The
+// namespace "" asks about the whole cluster.
 func (s *Snapshot) Unseen(kind Kind, namespace string) string {
 	if namespace == "" {
 		namespace = kind.Namespace
 	}
-	sight, resource := s.origin.Coverage[kind.GroupKind()], kind.Resource
-	if kind.Kind == vagueKind {
+	coverage, resource := s.origin.Coverage[kind.GroupKind()], kind.Resource
+	if kind.Kind == ambiguousKind {
 		resource = kind.GroupResource().String()
 	}
 	switch {
-	case sight.Complete, sight.Namespaces.Has(namespace):
+	case coverage.Complete, coverage.Namespaces.Has(namespace):
 		return ""
-	case sight.Reason != "":
-		return sight.Reason
+	case coverage.Reason != "":
+		return coverage.Reason
 	case namespace != "":
 		return fmt.Sprintf("the input does not list the %s in %s", resource, namespace)
 	default:

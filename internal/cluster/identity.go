@@ -27,7 +27,7 @@ func (s *Snapshot) AtLeast(major, minor uint) bool {
 	return v != nil && v.AtLeast(version.MajorMinor(major, minor))
 }
 
-// Infrastructure returns the status of the cluster's Infrastructure, which is empty if that was not seen.
+// Infrastructure returns the status of the cluster's Infrastructure object, or an empty status if that was not read.
 func (s *Snapshot) Infrastructure() configv1.InfrastructureStatus {
 	if infra := Get[*configv1.Infrastructure](s, Infrastructures, "", "cluster"); infra != nil {
 		return infra.Status
@@ -44,7 +44,7 @@ func (s *Snapshot) Platform() configv1.PlatformType {
 	return infra.Platform //nolint:staticcheck // Clusters installed before 4.2 have only this field.
 }
 
-// OperatorCondition returns a condition of the named ClusterOperator, which is empty if that was not seen.
+// OperatorCondition returns a condition of the named ClusterOperator, or an empty condition if it is missing.
 func (s *Snapshot) OperatorCondition(name string, condition configv1.ClusterStatusConditionType) configv1.ClusterOperatorStatusCondition {
 	if co := Get[*configv1.ClusterOperator](s, ClusterOperators, "", name); co != nil {
 		for _, c := range co.Status.Conditions {

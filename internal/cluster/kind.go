@@ -16,25 +16,25 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 )
 
-// MachineNamespace holds the Machine API's objects.
+// MachineNamespace is the namespace of the Machine API's objects.
 const MachineNamespace = "openshift-machine-api"
 
-// Kind is a kind of object that a source can read.
+// Kind describes a kind of object, and which objects of that kind to read.
 type Kind struct {
-	// GroupVersionKind has the version that we prefer. Objects are matched by group and kind, because old clusters
-	// serve some kinds only as v1beta1.
+	// GroupVersionKind has the preferred version. Objects are matched by group and kind only, because old clusters serve
+	// some kinds only as v1beta1.
 	schema.GroupVersionKind
 	Resource   string
 	Namespaced bool
-	// Namespace, if set, is the only namespace worth reading.
+	// Namespace, if set, limits reading to this namespace.
 	Namespace string
-	// Only, if set, lists the only objects worth reading.
+	// Only, if set, limits reading to these objects.
 	Only []types.NamespacedName
 
 	typed func() Object
 }
 
-// The kinds that every command reads. The catalog declares the rest.
+// The kinds that every command reads. Package component declares the kinds that configure each component.
 var (
 	Nodes                  = typed[corev1.Node]("", "v1", "Node", "nodes")
 	Namespaces             = typed[corev1.Namespace]("", "v1", "Namespace", "namespaces")
@@ -61,7 +61,7 @@ var (
 	InfraLayouts           = Custom(v1alpha1.GroupVersion.Group, v1alpha1.GroupVersion.Version, v1alpha1.Kind, "infralayouts")
 )
 
-// ConfigMaps is read by name only: see Kind.Named.
+// ConfigMaps are never listed. Use Kind.Named to read specific ones.
 var ConfigMaps = typed[corev1.ConfigMap]("", "v1", "ConfigMap", "configmaps").In("")
 
 // CoreKinds returns the kinds that every command reads.
@@ -74,7 +74,7 @@ func CoreKinds() []Kind {
 	}
 }
 
-// Custom declares a cluster-scoped kind that is held unstructured, so that its operator's fields pass through.
+// Custom declares a cluster-scoped kind without a Go type. Its objects are unstructured, which preserves unknown fields.
 func Custom(group, version, kind, resource string) Kind {
 	return Kind{GroupVersionKind: schema.GroupVersionKind{Group: group, Version: version, Kind: kind}, Resource: resource}
 }
@@ -88,13 +88,13 @@ func typed[T any, P interface {
 	return k
 }
 
-// In makes the kind namespaced, to be read from one namespace or, given "", from all.
+// In returns the kind as a namespaced kind that is read from one namespace, or from all namespaces if namespace is "".
 func (k Kind) In(namespace string) Kind {
 	k.Namespaced, k.Namespace = true, namespace
 	return k
 }
 
-// Named narrows the kind to the given objects.
+// Named returns the kind limited to the given objects.
 func (k Kind) Named(names ...types.NamespacedName) Kind {
 	k.Only = names
 	return k
@@ -110,12 +110,12 @@ func (k Kind) New() Object {
 	return o
 }
 
-// GroupResource names the kind as RBAC and dumps do.
+// GroupResource returns the name that RBAC rules and must-gather paths use for the kind.
 func (k Kind) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
 }
 
-// Ref names an object of this kind.
+// Ref returns a reference to an object of this kind.
 func (k Kind) Ref(namespace, name string) Ref {
 	return Ref{APIVersion: k.GroupVersion().String(), Kind: k.Kind, Namespace: namespace, Name: name}
 }

@@ -9,30 +9,30 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Links between Machine API objects and nodes.
+// The label that names a Machine's MachineSet, and the annotation that names a Node's Machine.
 const (
 	MachineSetLabel   = "machine.openshift.io/cluster-api-machineset"
 	MachineAnnotation = "machine.openshift.io/machine"
 )
 
-// MachineSets returns every MachineSet, by name.
+// MachineSets returns every MachineSet, sorted by name.
 func (s *Snapshot) MachineSets() []*machinev1.MachineSet {
 	return List[*machinev1.MachineSet](s, MachineSets)
 }
 
-// MachineSet returns the named set, or nil.
+// MachineSet returns the named MachineSet, or nil.
 func (s *Snapshot) MachineSet(name string) *machinev1.MachineSet {
 	return Get[*machinev1.MachineSet](s, MachineSets, MachineNamespace, name)
 }
 
-// MachinesOf returns the Machines of the named set, those being deleted aside.
+// MachinesOf returns the Machines of the named MachineSet, except those that are being deleted.
 func (s *Snapshot) MachinesOf(set string) []*machinev1.Machine {
 	return slices.DeleteFunc(List[*machinev1.Machine](s, Machines), func(m *machinev1.Machine) bool {
 		return m.DeletionTimestamp != nil || MachineSetName(m) != set
 	})
 }
 
-// MachineSetName returns the name of a Machine's set, or "".
+// MachineSetName returns the name of a Machine's MachineSet, or "".
 func MachineSetName(m *machinev1.Machine) string {
 	if owner := metav1.GetControllerOfNoCopy(m); owner != nil && owner.Kind == MachineSets.Kind {
 		return owner.Name

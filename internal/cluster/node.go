@@ -16,7 +16,7 @@ const (
 	MasterRole       = RolePrefix + "master"
 	ControlPlaneRole = RolePrefix + "control-plane"
 	ArbiterRole      = RolePrefix + "arbiter"
-	// LegacyRole has the role as its value. Telemetry read only this spelling up to 4.11.
+	// LegacyRole is a label whose value is the role. Up to OpenShift 4.11, telemetry read only this form.
 	LegacyRole = "node-role.kubernetes.io"
 
 	StorageLabel = "cluster.ocs.openshift.io/openshift-storage"
@@ -26,7 +26,7 @@ const (
 	AutoscalerDeletionTaint = "ToBeDeletedByClusterAutoscaler"
 )
 
-// Nodes returns every node, by name.
+// Nodes returns every node, sorted by name.
 func (s *Snapshot) Nodes() []*corev1.Node { return List[*corev1.Node](s, Nodes) }
 
 // Node returns the named node, or nil.
@@ -43,7 +43,7 @@ func HasLabel(n *corev1.Node, key string) bool {
 	return ok
 }
 
-// HasInfraLabel reports whether the node is labelled infra, in any spelling and whatever else it is.
+// HasInfraLabel reports whether the node has the infra role in either label form, whatever other roles it has.
 func HasInfraLabel(n *corev1.Node) bool {
 	return HasLabel(n, InfraRole) || n.Labels[LegacyRole] == "infra"
 }
@@ -92,13 +92,13 @@ func NodeCondition(n *corev1.Node, kind corev1.NodeConditionType) *corev1.NodeCo
 	return nil
 }
 
-// NodeReady reports whether the kubelet says Ready.
+// NodeReady reports whether the node's Ready condition is True.
 func NodeReady(n *corev1.Node) bool {
 	c := NodeCondition(n, corev1.NodeReady)
 	return c != nil && c.Status == corev1.ConditionTrue
 }
 
-// IsTransientTaint reports whether a controller put the taint there and will take it away again.
+// IsTransientTaint reports whether a controller adds and later removes the taint, such as node.kubernetes.io/not-ready.
 func IsTransientTaint(t corev1.Taint) bool {
 	switch t.Key {
 	case "UpdateInProgress", AutoscalerDeletionTaint, "DeletionCandidateOfClusterAutoscaler":
@@ -107,12 +107,13 @@ func IsTransientTaint(t corev1.Taint) bool {
 	return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/")
 }
 
-// IsBlockingTaint reports whether the taint keeps pods off for good: PreferNoSchedule and passing taints do not.
+// IsBlockingTaint reports whether the taint permanently keeps off the pods that do not tolerate it. PreferNoSchedule taints
+// and transient taints do not.
 func IsBlockingTaint(t corev1.Taint) bool {
 	return t.Effect != corev1.TaintEffectPreferNoSchedule && !IsTransientTaint(t)
 }
 
-// Untolerated returns the taints that repel a pod with these tolerations.
+// Untolerated returns the blocking taints that the tolerations do not match.
 func Untolerated(taints []corev1.Taint, tolerations []corev1.Toleration) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return !IsBlockingTaint(t) || Tolerates(tolerations, t) })
 }

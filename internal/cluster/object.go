@@ -17,7 +17,7 @@ type Object interface {
 	runtime.Object
 }
 
-// Ref names an object.
+// Ref is a reference to an object.
 type Ref struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -25,7 +25,7 @@ type Ref struct {
 	Name       string `json:"name"`
 }
 
-// RefOf returns the name of an object.
+// RefOf returns a reference to an object.
 func RefOf(o Object) Ref {
 	apiVersion, kind := o.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 	return Ref{APIVersion: apiVersion, Kind: kind, Namespace: o.GetNamespace(), Name: o.GetName()}
@@ -41,17 +41,18 @@ func (r Ref) Path() string {
 	return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
 }
 
-// KindName qualifies the one kind that says nothing by itself, in a way that oc understands.
+// KindName returns the kind for use in messages and oc commands. The ambiguous kind Config gets the first part of its
+// group, as in Config.imageregistry.
 func (r Ref) KindName() string {
-	if r.Kind != vagueKind {
+	if r.Kind != ambiguousKind {
 		return r.Kind
 	}
 	group, _, _ := strings.Cut(r.GroupKind().Group, ".")
 	return r.Kind + "." + group
 }
 
-// vagueKind is what several operators call their settings.
-const vagueKind = "Config"
+// ambiguousKind is a kind that exists in several API groups.
+const ambiguousKind = "Config"
 
 func (r Ref) String() string { return r.KindName() + " " + r.Path() }
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Namespace annotations that admission turns into pod fields.
+// Namespace annotations that admission plugins apply to new pods.
 const (
 	ProjectSelectorAnnotation    = "openshift.io/node-selector"
 	UpstreamSelectorAnnotation   = "scheduler.alpha.kubernetes.io/node-selector"
@@ -27,16 +27,17 @@ func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 // Selects reports whether a pod's node selector and required node affinity match the node.
 func Selects(spec *corev1.PodSpec, n *corev1.Node) bool {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity}}
-	// The scheduler too treats a malformed term as one that matches nothing.
+	// The error is ignored, because the scheduler also treats a malformed term as matching nothing.
 	ok, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(n)
 	return ok
 }
 
-// DefaultSelector returns the node selector that admission adds to new pods in a namespace, and where it is set.
+// DefaultSelector returns the node selector that admission adds to new pods in a namespace, and a description of where that
+// selector is configured.
 func (s *Snapshot) DefaultSelector(namespace string) (selector labels.Set, source string, err error) {
 	ns := s.Namespace(namespace)
 	if ns == nil {
-		// It may opt out of the cluster's default, as the platform's namespaces do.
+		// The cluster's default cannot be assumed: the namespace may opt out of it, as OpenShift's own namespaces do.
 		return nil, "", nil
 	}
 	text, found := "", false

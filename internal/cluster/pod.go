@@ -10,22 +10,22 @@ import (
 )
 
 type podIndex struct {
-	live    []*corev1.Pod
-	byNode  map[string][]*corev1.Pod
-	byOwner map[ownerKey][]*corev1.Pod
+	unfinished []*corev1.Pod
+	byNode     map[string][]*corev1.Pod
+	byOwner    map[ownerKey][]*corev1.Pod
 }
 
-// ownerKey leaves out the version, in which an owner and the references to it may differ.
+// ownerKey has no apiVersion, because an owner reference may use another version than the owner object.
 type ownerKey struct{ kind, namespace, name string }
 
 func (s *Snapshot) podIndex() *podIndex {
 	s.podsOnce.Do(func() {
 		s.pods = podIndex{
-			live:    slices.DeleteFunc(List[*corev1.Pod](s, Pods), Finished),
-			byNode:  map[string][]*corev1.Pod{},
-			byOwner: map[ownerKey][]*corev1.Pod{},
+			unfinished: slices.DeleteFunc(List[*corev1.Pod](s, Pods), Finished),
+			byNode:     map[string][]*corev1.Pod{},
+			byOwner:    map[ownerKey][]*corev1.Pod{},
 		}
-		for _, pod := range s.pods.live {
+		for _, pod := range s.pods.unfinished {
 			owner := s.Owner(pod)
 			key := ownerKey{owner.Kind, owner.Namespace, owner.Name}
 			s.pods.byOwner[key] = append(s.pods.byOwner[key], pod)
@@ -36,18 +36,18 @@ func (s *Snapshot) podIndex() *podIndex {
 }
 
 // Pods returns the pods that have not finished, terminating ones included.
-func (s *Snapshot) Pods() []*corev1.Pod { return s.podIndex().live }
+func (s *Snapshot) Pods() []*corev1.Pod { return s.podIndex().unfinished }
 
-// PodsOn returns those of Pods that are bound to a node or, given "", to none.
+// PodsOn returns the unfinished pods on a node. For the node "", it returns the pods that are not scheduled.
 func (s *Snapshot) PodsOn(node string) []*corev1.Pod { return s.podIndex().byNode[node] }
 
-// PodsOf returns those of Pods that have this Owner.
+// PodsOf returns the unfinished pods for which Owner returns this workload.
 func (s *Snapshot) PodsOf(owner Ref) []*corev1.Pod {
 	return s.podIndex().byOwner[ownerKey{owner.Kind, owner.Namespace, owner.Name}]
 }
 
-// Owner returns the workload that a person would name for a pod: its Deployment rather than its ReplicaSet, its CronJob
-// rather than its Job, and the pod itself if it is static or nothing controls it.
+// Owner returns a pod's top-level workload: its Deployment rather than its ReplicaSet, and its CronJob rather than its Job.
+// For a static pod or a pod without a controller, it returns the pod.
 func (s *Snapshot) Owner(pod *corev1.Pod) Ref {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner == nil || IsStatic(pod) {
@@ -55,7 +55,7 @@ func (s *Snapshot) Owner(pod *corev1.Pod) Ref {
 	}
 	switch owner.Kind {
 	case "ReplicaSet":
-		// The name gives the Deployment away, which spares reading every ReplicaSet of every revision.
+		// A ReplicaSet is named DEPLOYMENT-HASH, so ReplicaSets need not be read.
 		if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
 			return Deployments.Ref(pod.Namespace, name)
 		}
@@ -73,15 +73,15 @@ func (s *Snapshot) Owner(pod *corev1.Pod) Ref {
 	return Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: pod.Namespace, Name: owner.Name}
 }
 
-// Finished reports whether the pod has stopped for good.
+// Finished reports whether the pod has succeeded or failed.
 func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// Terminating reports whether the pod has been asked to stop. A router may take an hour.
+// Terminating reports whether the pod is being deleted. A router pod may stay in this state for an hour.
 func Terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
-// IsStatic reports whether the pod mirrors a file on its node.
+// IsStatic reports whether the pod is the mirror pod of a static pod.
 func IsStatic(pod *corev1.Pod) bool {
 	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	return ok
@@ -107,7 +107,7 @@ func PodReady(pod *corev1.Pod) bool {
 	return c != nil && c.Status == corev1.ConditionTrue
 }
 
-// Unschedulable returns the scheduler's words on why it cannot place the pod, or "".
+// Unschedulable returns the scheduler's message about why it cannot schedule the pod, or "".
 func Unschedulable(pod *corev1.Pod) string {
 	c := PodCondition(pod, corev1.PodScheduled)
 	if c != nil && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable {

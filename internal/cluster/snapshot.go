@@ -1,4 +1,4 @@
-// Package cluster holds the Snapshot: what was read from a cluster, and what could not be read.
+// Package cluster defines the Snapshot: the objects that were read from a cluster, and a record of what could not be read.
 package cluster
 
 import (
@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Snapshot is a cluster at one moment. Neither it nor the objects and slices that it returns may be changed; With and
-// Without derive new ones that share what is untouched.
+// Snapshot is the state of a cluster at one moment. It is immutable: do not modify the objects and slices that it returns.
+// With and Without return new Snapshots that share the unchanged objects.
 type Snapshot struct {
 	origin  Origin
 	objects map[schema.GroupKind][]Object // each sorted by namespace and name
@@ -25,14 +25,14 @@ type Snapshot struct {
 type Origin struct {
 	// Live is set when the source is an API server.
 	Live bool
-	// CapturedAt is zero when the source does not say.
+	// CapturedAt is zero if the input has no timestamp.
 	CapturedAt time.Time
 	Coverage   Coverage
-	// Warnings name files that could not be used, and the like.
+	// Warnings describe problems in the input, such as files that could not be parsed.
 	Warnings []string
 }
 
-// New builds a Snapshot. Of two objects with the same kind and name, the later wins.
+// New builds a Snapshot. Of two objects with the same kind, namespace and name, it keeps the later one.
 func New(origin Origin, objects ...Object) *Snapshot {
 	return (&Snapshot{origin: origin, objects: map[schema.GroupKind][]Object{}}).With(objects...)
 }
@@ -56,7 +56,7 @@ func (s *Snapshot) With(objects ...Object) *Snapshot {
 	return next
 }
 
-// merge joins two sorted lists. A plan adds a few pods to tens of thousands many times over, so it does not sort again.
+// merge joins two sorted lists without sorting again, because a plan often adds a few pods to tens of thousands.
 func merge(old, added []Object) []Object {
 	merged := make([]Object, 0, len(old)+len(added))
 	for _, o := range added {
@@ -88,7 +88,7 @@ func (s *Snapshot) Without(refs ...Ref) *Snapshot {
 	return next
 }
 
-// Get returns the object, or nil. Ask Unseen before concluding that it does not exist.
+// Get returns the object, or nil. Nil means that the object does not exist only if Unseen returns "".
 func (s *Snapshot) Get(ref Ref) Object {
 	return find(s.objects[ref.GroupKind()], ref.Namespace, ref.Name)
 }

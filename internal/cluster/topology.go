@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Topology is the kind of cluster, as far as it decides who may change its nodes.
+// Topology is the type of a cluster, which determines who may change its nodes.
 type Topology struct {
 	Shape   Shape   `json:"shape"`
 	Service Service `json:"service,omitempty"`
@@ -18,7 +18,7 @@ type Topology struct {
 // Shape is how a cluster's control plane is built.
 type Shape string
 
-// The shapes. A SingleNode or TwoNode cluster may have had workers added; a Compact one has none.
+// The shapes. A SingleNode or TwoNode cluster may have had workers added. A Compact cluster has no workers.
 const (
 	Standard   Shape = "standard"
 	SingleNode Shape = "single-node"
@@ -37,7 +37,7 @@ const (
 	ARO  Service = "ARO"
 )
 
-// Topology recognises the kind of cluster.
+// Topology detects the type of the cluster.
 func (s *Snapshot) Topology() Topology {
 	return Topology{Shape: detectShape(s), Service: detectService(s)}
 }
@@ -51,7 +51,7 @@ func detectShape(s *Snapshot) Shape {
 	case configv1.DualReplicaTopologyMode, configv1.HighlyAvailableArbiterMode:
 		return TwoNode
 	}
-	// No field says "compact", and the ones above are set at installation, so the nodes are counted too.
+	// No field identifies a compact cluster, and ControlPlaneTopology is set only at installation, so count the nodes too.
 	nodes := s.Nodes()
 	switch {
 	case slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return HasLabel(n, NodePoolLabel) }):
@@ -59,7 +59,7 @@ func detectShape(s *Snapshot) Shape {
 	case len(nodes) == 0 || slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return !IsControlPlane(n) }):
 		return Standard
 	case slices.ContainsFunc(s.MachineSets(), func(set *machinev1.MachineSet) bool { return ptr.Deref(set.Spec.Replicas, 1) > 0 }):
-		return Standard // Its workers have yet to join.
+		return Standard // The cluster has workers that have not joined yet.
 	case len(nodes) == 1:
 		return SingleNode
 	case len(nodes) == 2:

@@ -52,7 +52,7 @@ func TestTopology(t *testing.T) {
 	}
 }
 
-func TestDerivingLeavesTheOriginalAlone(t *testing.T) {
+func TestWithAndWithoutDoNotModifyTheSnapshot(t *testing.T) {
 	s := cluster.New(cluster.Origin{}, named(cluster.Nodes, "b"), named(cluster.Nodes, "a"))
 	next := s.With(named(cluster.Nodes, "a", cluster.InfraRole)).Without(cluster.Nodes.Ref("", "b"))
 	names := func(nodes []*corev1.Node) (text string) {

@@ -7,16 +7,16 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Workload is a Deployment, StatefulSet, DaemonSet or CronJob, seen as a source of pods.
+// Workload gives uniform access to a Deployment, StatefulSet, DaemonSet or CronJob.
 type Workload struct {
 	Object Object
 	// Template points into Object.
 	Template *corev1.PodTemplateSpec
-	// Replicas is the number of pods wanted: 1 for a CronJob, and for a DaemonSet what its status last said.
+	// Replicas is the desired number of pods. It is 1 for a CronJob, and comes from the status for a DaemonSet.
 	Replicas int
 }
 
-// AsWorkload reports false for any other kind of object, and for nil.
+// AsWorkload returns an object as a Workload. It returns false for other kinds and for nil.
 func AsWorkload(o Object) (Workload, bool) {
 	switch w := o.(type) {
 	case *appsv1.Deployment:
@@ -34,10 +34,10 @@ func AsWorkload(o Object) (Workload, bool) {
 // Workload returns the named workload, if the Snapshot has it.
 func (s *Snapshot) Workload(ref Ref) (Workload, bool) { return AsWorkload(s.Get(ref)) }
 
-// Ref names the workload.
+// Ref returns a reference to the workload.
 func (w Workload) Ref() Ref { return RefOf(w.Object) }
 
-// Copy returns a workload that may be changed.
+// Copy returns a deep copy, which may be modified.
 func (w Workload) Copy() Workload {
 	o, _ := w.Object.DeepCopyObject().(Object)
 	c, _ := AsWorkload(o)
@@ -63,7 +63,7 @@ func (w Workload) AvailableReplicas() (available int, minReadySeconds int32) {
 	case *appsv1.Deployment:
 		return int(o.Status.AvailableReplicas), o.Spec.MinReadySeconds
 	case *appsv1.StatefulSet:
-		// StatefulSets got minReadySeconds and availableReplicas together. Without the first, Ready means available.
+		// Old releases have neither minReadySeconds nor availableReplicas. Without minReadySeconds, Ready means available.
 		if o.Spec.MinReadySeconds == 0 {
 			return int(o.Status.ReadyReplicas), 0
 		}
@@ -74,8 +74,8 @@ func (w Workload) AvailableReplicas() (available int, minReadySeconds int32) {
 	return 0, 0
 }
 
-// RolledOut reports whether the workload's controller has acted on its template and finds every wanted pod updated and
-// available. A CronJob has nothing to roll.
+// RolledOut reports whether the controller has observed the current spec and all desired pods are updated and available. It
+// is always true for a CronJob.
 func (w Workload) RolledOut() bool {
 	available, _ := w.AvailableReplicas()
 	switch o := w.Object.(type) {

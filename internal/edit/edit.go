@@ -1,6 +1,5 @@
-// Package edit changes fields of cluster objects, and records in each object what the change replaced.
-//
-// The record travels in the same write as the change, so no crash can separate the two.
+// Package edit changes fields of cluster objects, and stores the previous values in an annotation of the same object: the
+// undo record. The change and its record are written in one patch, so a crash cannot leave one without the other.
 package edit
 
 import (
@@ -16,11 +15,12 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// Change sets a field to anything that marshals to JSON or, with a nil Value, removes it.
+// Change sets a field to a value that marshals to JSON. A nil Value removes the field.
 type Change struct {
 	Field Field
 	Value any
-	// Unrecorded is for our own marks, and for what is never to be put back.
+	// Unrecorded omits the change from the undo record. It is for oc-infra's own labels and annotations, and for values
+	// that a revert must not restore.
 	Unrecorded bool
 }
 
@@ -31,9 +31,9 @@ type Result struct {
 	Changed []Change
 }
 
-// Apply makes the changes to a copy of the object, on behalf of a component or pool.
+// Apply makes the changes to a copy of the object. owner is the component or pool that the undo record names for them.
 func Apply(o cluster.Object, owner string, changes []Change) (Result, error) {
-	result, err := start(o)
+	result, err := newResult(o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -43,7 +43,7 @@ func Apply(o cluster.Object, owner string, changes []Change) (Result, error) {
 	}
 	original, edited := Open(result.Before), Open(result.After)
 	for _, change := range changes {
-		changed, err := record.change(original, edited, owner, change)
+		changed, err := record.applyChange(original, edited, owner, change)
 		if err != nil {
 			return Result{}, fmt.Errorf("%s: %s: %w", cluster.RefOf(o), change.Field, err)
 		}
@@ -54,15 +54,15 @@ func Apply(o cluster.Object, owner string, changes []Change) (Result, error) {
 	if !slices.ContainsFunc(result.Changed, func(c Change) bool { return !c.Unrecorded }) {
 		return result, nil
 	}
-	return result, edited.set(Annotation(v1alpha1.UndoAnnotation), record.text())
+	return result, edited.set(Annotation(v1alpha1.UndoAnnotation), record.toJSON())
 }
 
-func start(o cluster.Object) (Result, error) {
+func newResult(o cluster.Object) (Result, error) {
 	before, err := cluster.ToMap(o)
 	return Result{Before: before, After: runtime.DeepCopyJSON(before)}, err
 }
 
-func (r *Record) change(original, edited *Document, owner string, c Change) (bool, error) {
+func (r *Record) applyChange(original, edited *Document, owner string, c Change) (bool, error) {
 	var value any
 	if err := Convert(c.Value, &value); err != nil {
 		return false, err
@@ -72,11 +72,11 @@ func (r *Record) change(original, edited *Document, owner string, c Change) (boo
 		return false, err
 	}
 	if !c.Unrecorded {
-		entry, err := r.entry(c.Field, original)
+		entry, err := r.findOrAdd(c.Field, original)
 		if err != nil {
 			return false, err
 		}
-		entry.Shared = entry.Shared || entry.carriesOver(current, value)
+		entry.Shared = entry.Shared || entry.keepsOthersItem(current, value)
 		entry.Owner, entry.Applied = owner, value
 	}
 	return true, edited.set(c.Field, value)
@@ -100,7 +100,7 @@ func (r Result) Patch() (map[string]any, error) {
 	return patch, json.Unmarshal(text, &patch)
 }
 
-// Convert carries a value over to another Go type by way of its JSON.
+// Convert converts a value to another Go type by marshaling it to JSON and back.
 func Convert(from, to any) error {
 	text, err := json.Marshal(from)
 	if err != nil {

@@ -53,7 +53,7 @@ func undo(t *testing.T, u *unstructured.Unstructured) map[string]any {
 	return result.After
 }
 
-func TestUndoGivesBackTheOriginal(t *testing.T) {
+func TestUndoRestoresTheOriginal(t *testing.T) {
 	selector := config.Inside("prometheus", "nodeSelector")
 	for name, tc := range map[string]struct {
 		before string
@@ -79,7 +79,7 @@ func TestUndoGivesBackTheOriginal(t *testing.T) {
 	}
 }
 
-func TestUndoKeepsWhatOthersDid(t *testing.T) {
+func TestUndoKeepsOtherChanges(t *testing.T) {
 	u := apply(t, object(t, "spec: {}"), edit.Change{Field: taints.Entry(taint), Value: taint}, edit.Change{Field: edit.At("spec", "a", "b"), Value: "ours"},
 		edit.Change{Field: edit.At("spec", "c"), Value: "ours"})
 	u.Object["spec"] = object(t, `{taints: [{key: theirs, effect: NoExecute}, {key: infra, value: reserved, effect: NoSchedule}], a: {b: ours, theirs: 1}, c: theirs}`).Object
@@ -93,7 +93,7 @@ func TestUndoKeepsWhatOthersDid(t *testing.T) {
 	}
 }
 
-func TestUndoKeepsAnItemThatOutlivedOurNextWrite(t *testing.T) {
+func TestUndoKeepsAListThatSomeoneElseAddedTo(t *testing.T) {
 	list := edit.At("spec", "list")
 	u := apply(t, object(t, "spec: {list: [first]}"), edit.Change{Field: list, Value: []string{"first", "ours"}})
 	u.Object["spec"] = object(t, "list: [first, ours, theirs]").Object
@@ -123,7 +123,7 @@ func TestPatchTouchesOnlyWhatChanged(t *testing.T) {
 }
 
 // Records are stored in clusters, so this file is never rewritten.
-func TestVersion1RecordsOpen(t *testing.T) {
+func TestVersion1RecordsCanBeUndone(t *testing.T) {
 	text, err := os.ReadFile("testdata/record-v1.yaml")
 	if err != nil {
 		t.Fatal(err)

@@ -11,13 +11,13 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// Field is a place in an object.
+// Field identifies a field of an object.
 type Field struct {
 	Path []string `json:"path"`
-	// Inner, if set, continues inside the YAML text that Path holds.
+	// Inner, if set, is a path inside the YAML string at Path, such as the config.yaml of a ConfigMap.
 	Inner []string `json:"inner,omitempty"`
-	// Taint, if set, picks the entry KEY:EFFECT of the list of taints at Path. Controllers add and remove other
-	// entries all the time, so the list as a whole is never ours.
+	// Taint, if set, selects the taint KEY:EFFECT in the list at Path. Taints are edited one at a time, because controllers
+	// constantly add and remove other taints in the same list.
 	Taint string `json:"taint,omitempty"`
 }
 
@@ -38,18 +38,18 @@ func (f Field) Child(keys ...string) Field {
 	return Field{Path: slices.Concat(f.Path, keys)}
 }
 
-// Inside returns a field in the YAML text that this one holds.
+// Inside returns a field inside the YAML string that f holds.
 func (f Field) Inside(keys ...string) Field { return Field{Path: f.Path, Inner: keys} }
 
-// Entry returns the place of a taint in the list that this field holds.
+// Entry returns the field of one taint in the list of taints that f holds.
 func (f Field) Entry(t corev1.Taint) Field {
 	return Field{Path: f.Path, Taint: t.Key + ":" + string(t.Effect)}
 }
 
-// IsZero reports whether the field names no place.
+// IsZero reports whether the field has no path.
 func (f Field) IsZero() bool { return len(f.Path) == 0 }
 
-// Equal reports whether two fields are the same place.
+// Equal reports whether f and other identify the same field.
 func (f Field) Equal(other Field) bool {
 	return slices.Equal(f.Path, other.Path) && slices.Equal(f.Inner, other.Inner) && f.Taint == other.Taint
 }
@@ -62,18 +62,18 @@ func (f Field) String() string {
 	return text
 }
 
-// Document is an object opened for reading and writing its Fields.
+// Document gives access to an object by Field. It parses each embedded YAML string only once.
 type Document struct {
-	object map[string]any
-	texts  []embedded
+	object     map[string]any
+	parsedYAML []embeddedYAML
 }
 
-type embedded struct {
+type embeddedYAML struct {
 	path []string
 	doc  *yamldoc.Doc
 }
 
-// Open takes over an object's content.
+// Open returns a Document that uses object without copying it.
 func Open(object map[string]any) *Document { return &Document{object: object} }
 
 // Get returns a field's value, or nil if it is absent or null.
@@ -84,7 +84,7 @@ func (d *Document) Get(f Field) (any, error) {
 
 func (d *Document) lookup(f Field) (value any, found bool, err error) {
 	if len(f.Inner) > 0 {
-		doc, err := d.text(f.Path)
+		doc, err := d.yamlAt(f.Path)
 		if err != nil {
 			return nil, false, err
 		}
@@ -96,7 +96,7 @@ func (d *Document) lookup(f Field) (value any, found bool, err error) {
 		return value, found, err
 	}
 	list, _ := value.([]any)
-	if i := slices.IndexFunc(list, f.isEntry); i >= 0 {
+	if i := slices.IndexFunc(list, f.matchesTaint); i >= 0 {
 		return list[i], true, nil
 	}
 	return nil, false, nil
@@ -106,14 +106,14 @@ func (d *Document) lookup(f Field) (value any, found bool, err error) {
 func (d *Document) set(f Field, value any) error {
 	switch {
 	case len(f.Inner) > 0:
-		return d.editText(f.Path, func(doc *yamldoc.Doc) error {
+		return d.editYAML(f.Path, func(doc *yamldoc.Doc) error {
 			if value == nil {
 				return doc.Delete(f.Inner...)
 			}
 			return doc.Set(f.Inner, value)
 		})
 	case f.Taint != "":
-		return d.setEntry(f, value)
+		return d.setTaint(f, value)
 	case value == nil:
 		unstructured.RemoveNestedField(d.object, f.Path...)
 		return nil
@@ -127,16 +127,16 @@ func (d *Document) set(f Field, value any) error {
 	return unstructured.SetNestedField(d.object, value, f.Path...)
 }
 
-func (d *Document) setEntry(f Field, value any) error {
+func (d *Document) setTaint(f Field, value any) error {
 	current, err := d.Get(At(f.Path...))
 	if err != nil {
 		return err
 	}
 	list, _ := current.([]any)
 	list = slices.Clone(list)
-	switch i := slices.IndexFunc(list, f.isEntry); {
+	switch i := slices.IndexFunc(list, f.matchesTaint); {
 	case value == nil:
-		list = slices.DeleteFunc(list, f.isEntry)
+		list = slices.DeleteFunc(list, f.matchesTaint)
 	case i >= 0:
 		list[i] = value
 	default:
@@ -148,13 +148,13 @@ func (d *Document) setEntry(f Field, value any) error {
 	return d.set(At(f.Path...), list)
 }
 
-func (f Field) isEntry(item any) bool {
+func (f Field) matchesTaint(item any) bool {
 	taint, _ := item.(map[string]any)
 	return fmt.Sprintf("%v:%v", taint["key"], taint["effect"]) == f.Taint
 }
 
-func (d *Document) text(path []string) (*yamldoc.Doc, error) {
-	for _, t := range d.texts {
+func (d *Document) yamlAt(path []string) (*yamldoc.Doc, error) {
+	for _, t := range d.parsedYAML {
 		if slices.Equal(t.path, path) {
 			return t.doc, nil
 		}
@@ -167,12 +167,12 @@ func (d *Document) text(path []string) (*yamldoc.Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.texts = append(d.texts, embedded{path, doc})
+	d.parsedYAML = append(d.parsedYAML, embeddedYAML{path, doc})
 	return doc, nil
 }
 
-func (d *Document) editText(path []string, change func(*yamldoc.Doc) error) error {
-	doc, err := d.text(path)
+func (d *Document) editYAML(path []string, change func(*yamldoc.Doc) error) error {
+	doc, err := d.yamlAt(path)
 	if err != nil {
 		return err
 	}

@@ -13,34 +13,34 @@ import (
 
 const recordVersion = 1
 
-// Record is the content of the undo annotation. It is stored in clusters: every later release must read it.
+// Record is the content of the undo annotation. It is stored in clusters, so every later release must be able to read it.
 type Record struct {
 	Version int     `json:"version"`
 	Fields  []Entry `json:"fields"`
-	// Unrestored holds the entries that a revert could not restore, because someone had changed their fields. They keep
-	// the original values for the administrator, and nothing acts on them again.
+	// Unrestored has the entries that a revert did not restore, because someone else had changed their fields. They only
+	// preserve the original values for the administrator, and oc-infra never acts on them again.
 	Unrestored []Entry `json:"unrestored,omitempty"`
 }
 
-// Entry is one field that we changed.
+// Entry records one field that oc-infra changed.
 type Entry struct {
 	Field `json:",inline"`
 	// Owner is the component or pool for which it was changed.
 	Owner string `json:"owner"`
-	// Original is the value before our first change, and Applied the value of our last. Nil stands for absent.
+	// Original is the value before oc-infra's first change, and Applied is the value that it wrote last. Nil means absent.
 	Original any `json:"original,omitempty"`
 	Applied  any `json:"applied,omitempty"`
-	// Shared says that Applied is a list to which someone else has added, so the original no longer replaces it.
+	// Shared is true if Applied is a list that includes items added by someone else. Restoring Original would remove them.
 	Shared bool `json:"shared,omitempty"`
-	// Source is the original as YAML with its comments, for a field inside a text.
+	// Source is the original value as YAML text with its comments. It is set only for a field inside a YAML string.
 	Source string `json:"source,omitempty"`
-	// NewParents counts the enclosing maps that did not exist, and NullParent says that the next one up, or the
-	// whole text, was null.
+	// NewParents is the number of enclosing maps that the change created. NullParent is true if the nearest enclosing key
+	// that existed, or the whole YAML string, was null.
 	NewParents int  `json:"newParents,omitempty"`
 	NullParent bool `json:"nullParent,omitempty"`
 }
 
-// RecordOf returns an object's undo record, which has no Fields if we never changed the object.
+// RecordOf returns an object's undo record, which has no Fields if oc-infra never changed the object.
 func RecordOf(o metav1.Object) (Record, error) {
 	record := Record{Version: recordVersion}
 	text, ok := o.GetAnnotations()[v1alpha1.UndoAnnotation]
@@ -51,7 +51,8 @@ func RecordOf(o metav1.Object) (Record, error) {
 		return Record{}, fmt.Errorf("the annotation %s is damaged; restore or remove it: %w", v1alpha1.UndoAnnotation, err)
 	}
 	if record.Version != recordVersion {
-		return Record{}, fmt.Errorf("the annotation %s has version %d, which needs a newer oc-infra", v1alpha1.UndoAnnotation, record.Version)
+		return Record{}, fmt.Errorf("the annotation %s has version %d, which needs a newer oc-infra",
+			v1alpha1.UndoAnnotation, record.Version)
 	}
 	if slices.ContainsFunc(record.Fields, Entry.IsZero) {
 		return Record{}, fmt.Errorf("the annotation %s is damaged; restore or remove it: a field has no path", v1alpha1.UndoAnnotation)
@@ -72,23 +73,26 @@ func (r Record) Find(f Field) (Entry, bool) {
 	return Entry{}, false
 }
 
-// carriesOver reports whether a new value for the field keeps a list item that someone added after our last write.
-func (e Entry) carriesOver(current, value any) bool {
+// keepsOthersItem reports whether the new value of a list keeps an item that someone else added after oc-infra's last
+// write.
+func (e Entry) keepsOthersItem(current, value any) bool {
 	has := func(list, item any) bool {
 		items, _ := list.([]any)
 		return slices.ContainsFunc(items, func(other any) bool { return reflect.DeepEqual(item, other) })
 	}
 	items, _ := current.([]any)
-	return slices.ContainsFunc(items, func(item any) bool { return !has(e.Applied, item) && !has(e.Original, item) && has(value, item) })
+	return slices.ContainsFunc(items, func(item any) bool {
+		return !has(e.Applied, item) && !has(e.Original, item) && has(value, item)
+	})
 }
 
-func (r Record) text() string {
-	text, _ := json.Marshal(r) // Its values all came from JSON.
+func (r Record) toJSON() string {
+	text, _ := json.Marshal(r) // Marshal cannot fail, because all values came from JSON.
 	return string(text)
 }
 
-// entry returns the record's entry for a field, adding one that describes its state in the original if there is none.
-func (r *Record) entry(f Field, original *Document) (*Entry, error) {
+// findOrAdd returns the entry for a field. If there is none, it adds one with the field's state in the original object.
+func (r *Record) findOrAdd(f Field, original *Document) (*Entry, error) {
 	for i := range r.Fields {
 		if r.Fields[i].Equal(f) {
 			return &r.Fields[i], nil
@@ -100,7 +104,7 @@ func (r *Record) entry(f Field, original *Document) (*Entry, error) {
 	}
 	e := Entry{Field: f, Original: value}
 	if len(f.Inner) > 0 {
-		doc, err := original.text(f.Path)
+		doc, err := original.yamlAt(f.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -119,8 +123,8 @@ func (r *Record) entry(f Field, original *Document) (*Entry, error) {
 	return &r.Fields[len(r.Fields)-1], nil
 }
 
-// parents returns the maps that enclose a field, nearest first, up to the root of its text or object. Labels and
-// annotations are left out: a Snapshot may lack some, so we can never tell that such a map is empty.
+// parents returns the maps that enclose a field, nearest first, up to the root of its YAML string or object. It returns
+// none for labels and annotations, because a Snapshot omits some of them and so cannot show that such a map is empty.
 func (f Field) parents() []Field {
 	var parents []Field
 	switch {

@@ -11,18 +11,18 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// Undo puts back the originals of these entries in a copy of the object, where the fields still hold what we wrote.
-//
-// The record stays as it is, so that a run that is killed here knows what it was waiting for. See Forget.
+// Undo restores the original values of these entries in a copy of the object. It skips fields that no longer have the value
+// that oc-infra wrote. It leaves the undo record unchanged, so that an interrupted revert can still tell which rollouts to
+// wait for. DropEntries removes the entries afterwards.
 func Undo(o cluster.Object, entries []Entry) (Result, error) {
-	result, err := start(o)
+	result, err := newResult(o)
 	if err != nil {
 		return Result{}, err
 	}
 	doc := Open(result.After)
-	// Last first: an earlier entry may have created the parents of a later one, and removes them once they are empty.
+	// Go in reverse order, because an earlier entry may have created the parents of a later one and removes them if empty.
 	for _, e := range slices.Backward(entries) {
-		if e.Shared || !e.holds(doc, e.Applied) || reflect.DeepEqual(e.Original, e.Applied) {
+		if e.Shared || !e.hasValue(doc, e.Applied) || reflect.DeepEqual(e.Original, e.Applied) {
 			continue
 		}
 		if err := e.restore(doc); err != nil {
@@ -33,7 +33,7 @@ func Undo(o cluster.Object, entries []Entry) (Result, error) {
 	return result, nil
 }
 
-// Overwritten returns the entries whose fields someone else has set to a third value.
+// Overwritten returns the entries whose fields someone else has changed, so that Undo cannot restore the original value.
 func Overwritten(o cluster.Object, entries []Entry) ([]Entry, error) {
 	content, err := cluster.ToMap(o)
 	if err != nil {
@@ -45,7 +45,7 @@ func Overwritten(o cluster.Object, entries []Entry) ([]Entry, error) {
 		if _, err := doc.Get(e.Field); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", cluster.RefOf(o), At(e.Path...), err)
 		}
-		if (e.Shared || !e.holds(doc, e.Applied)) && !e.holds(doc, e.Original) {
+		if (e.Shared || !e.hasValue(doc, e.Applied)) && !e.hasValue(doc, e.Original) {
 			overwritten = append(overwritten, e)
 		}
 	}
@@ -59,26 +59,27 @@ func Unrestored(o cluster.Object, entries []Entry) ([]Entry, error) {
 		return nil, err
 	}
 	doc := Open(content)
-	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.holds(doc, e.Original) }), nil
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.hasValue(doc, e.Original) }), nil
 }
 
 // DropEntries returns the change that drops entries from an object's record, and the record itself if nothing is left in it.
 func DropEntries(record Record, drop func(Entry) bool) Change {
 	change := Change{Field: Annotation(v1alpha1.UndoAnnotation), Unrecorded: true}
 	if record.Fields = slices.DeleteFunc(slices.Clone(record.Fields), drop); len(record.Fields)+len(record.Unrestored) > 0 {
-		change.Value = record.text()
+		change.Value = record.toJSON()
 	}
 	return change
 }
 
-func (e Entry) holds(doc *Document, value any) bool {
+func (e Entry) hasValue(doc *Document, value any) bool {
 	current, err := doc.Get(e.Field)
 	return err == nil && reflect.DeepEqual(current, value)
 }
 
+// restore writes the original value, and removes the enclosing maps that the change created if they are now empty.
 func (e Entry) restore(doc *Document) error {
 	if e.Source != "" {
-		return doc.editText(e.Path, func(text *yamldoc.Doc) error { return text.Restore(e.Inner, e.Source) })
+		return doc.editYAML(e.Path, func(text *yamldoc.Doc) error { return text.Restore(e.Inner, e.Source) })
 	}
 	if err := doc.set(e.Field, e.Original); err != nil {
 		return err
@@ -90,7 +91,7 @@ func (e Entry) restore(doc *Document) error {
 		}
 		if i == e.NewParents {
 			if e.NullParent && len(parent.Inner) > 0 {
-				return doc.editText(e.Path, func(text *yamldoc.Doc) error { return text.Set(parent.Inner, nil) })
+				return doc.editYAML(e.Path, func(text *yamldoc.Doc) error { return text.Set(parent.Inner, nil) })
 			}
 			return nil
 		}
@@ -101,12 +102,12 @@ func (e Entry) restore(doc *Document) error {
 	if !e.NullParent || len(e.Inner) == 0 {
 		return nil
 	}
-	text, err := doc.text(e.Path)
+	text, err := doc.yamlAt(e.Path)
 	if err != nil || len(text.Keys()) > 0 {
 		return err
 	}
 	return doc.set(At(e.Path...), emptyMap.ReplaceAllString(text.String(), ""))
 }
 
-// emptyMap is the line that a YAML text is left with when its last key goes.
+// emptyMap matches the "{}" line that remains in a YAML string after its last key is deleted.
 var emptyMap = regexp.MustCompile(`(?m)^\{\}\s*?(\n|$)`)

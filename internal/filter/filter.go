@@ -1,9 +1,9 @@
-// Package filter has the two operations on slices that the standard library lacks.
+// Package filter has two operations that package slices lacks.
 package filter
 
 import "slices"
 
-// Where returns the items that pass a test, in a new slice.
+// Where returns the items that pass a test in a new slice, or nil if none does.
 func Where[T any](items []T, test func(T) bool) []T {
 	var kept []T
 	for _, item := range items {
@@ -14,7 +14,7 @@ func Where[T any](items []T, test func(T) bool) []T {
 	return kept
 }
 
-// AppendNew appends those of the items that the slice lacks.
+// AppendNew appends each item that the slice does not already contain.
 func AppendNew[T comparable](to []T, items ...T) []T {
 	for _, item := range items {
 		if !slices.Contains(to, item) {

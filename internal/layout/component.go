@@ -31,16 +31,16 @@ func (v *validator) componentPool(path *field.Path, name string, pools []v1alpha
 	if slices.ContainsFunc(pools, func(p v1alpha1.Pool) bool {
 		return cmp.Or(p.Name, defaultPool) == name && p.Purpose == v1alpha1.PurposeStorage
 	}) {
-		v.invalid(path, name, "that pool is for storage alone; name an Infra pool")
+		v.invalid(path, name, "that is a Storage pool; name an Infra pool")
 	}
 }
 
-// ownComponent checks the fields with which a layout describes a component that the catalog lacks.
-func (v *validator) ownComponent(name string, c v1alpha1.Component) {
+// customComponent validates the fields that describe a component which is not in the built-in catalog.
+func (v *validator) customComponent(name string, c v1alpha1.Component) {
 	path := ComponentPath(name)
 	if c.Object == nil {
 		if c.SelectorPath != "" || c.TolerationsPath != "" || len(c.Workloads) > 0 {
-			v.add(field.Required(path.Child("object"), "selectorPath, tolerationsPath and workloads describe an object; name it"))
+			v.add(field.Required(path.Child("object"), "it is needed with selectorPath, tolerationsPath or workloads"))
 		}
 		return
 	}
@@ -51,7 +51,7 @@ func (v *validator) ownComponent(name string, c v1alpha1.Component) {
 	if c.SelectorPath != "" {
 		v.required(path.Child("selectorPath"), c.SelectorPath, isFieldPath)
 		selector, tolerations := strings.TrimPrefix(c.SelectorPath, "."), strings.TrimPrefix(c.TolerationsPath, ".")
-		if within(selector, tolerations) || within(tolerations, selector) {
+		if isWithin(selector, tolerations) || isWithin(tolerations, selector) {
 			v.invalid(path.Child("selectorPath"), c.SelectorPath, "it overlaps tolerationsPath; give the full path of each field")
 		}
 	}
@@ -60,7 +60,8 @@ func (v *validator) ownComponent(name string, c v1alpha1.Component) {
 		if w.Kind == "" {
 			v.add(field.Required(at.Child("kind"), ""))
 		}
-		oneOf(v, at.Child("kind"), w.Kind, cluster.Deployments.Kind, cluster.StatefulSets.Kind, cluster.DaemonSets.Kind, cluster.CronJobs.Kind)
+		oneOf(v, at.Child("kind"), w.Kind,
+			cluster.Deployments.Kind, cluster.StatefulSets.Kind, cluster.DaemonSets.Kind, cluster.CronJobs.Kind)
 		v.required(at.Child("namespace"), cmp.Or(w.Namespace, c.Object.Namespace), content.IsDNS1123Label)
 		v.required(at.Child("name"), w.Name, content.IsDNS1123Subdomain)
 	}

@@ -21,8 +21,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// decoder fills the API's types from YAML nodes. Kubernetes' own strict decoder goes by way of JSON, so it knows no
-// lines and stops at the first wrong type.
+// decoder fills the API types from YAML nodes, and collects every problem with its line. The strict decoders of Kubernetes
+// cannot replace it: they stop at the first wrong type, and report no path for an invalid quantity.
 type decoder struct {
 	lines    map[string]int // by field path
 	problems []problem
@@ -43,7 +43,7 @@ func (d *decoder) fail(n *yaml.Node, path *field.Path, format string, args ...an
 
 func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 	if yamldoc.IsNull(n) {
-		// A bare "nodes:" or "machineSets:" must not pass for a pool that asks for new machines.
+		// An empty "nodes:" or "machineSets:" must fail validation. Left nil, it would make the pool create new machines.
 		if n.Value == "" && v.Kind() == reflect.Slice {
 			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 		} else if n.Value == "" && v.Type() == reflect.TypeFor[*v1alpha1.Nodes]() {
@@ -62,13 +62,13 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 		if target.UnmarshalQueryParameter(n.Value) != nil || n.Kind != yaml.ScalarNode {
 			d.fail(n, path, "must be a time such as 2026-01-31T12:00:00Z, not %s", describe(n))
 		}
-	case *[]metav1.ManagedFieldsEntry: // The server's business.
+	case *[]metav1.ManagedFieldsEntry: // The API server sets managedFields, so they are ignored.
 	default:
-		d.plain(n, v, path)
+		d.byKind(n, v, path)
 	}
 }
 
-func (d *decoder) plain(n *yaml.Node, v reflect.Value, path *field.Path) {
+func (d *decoder) byKind(n *yaml.Node, v reflect.Value, path *field.Path) {
 	switch v.Kind() {
 	case reflect.Struct:
 		d.object(n, v, path)
@@ -80,11 +80,11 @@ func (d *decoder) plain(n *yaml.Node, v reflect.Value, path *field.Path) {
 		d.text(n, v, path)
 	case reflect.Bool:
 		if n.Kind != yaml.ScalarNode || n.Decode(v.Addr().Interface()) != nil {
-			d.fail(n, path, "must be true or false, not %s%s", describe(n), unquote(n))
+			d.fail(n, path, "must be true or false, not %s%s", describe(n), quotesHint(n))
 		}
 	default:
 		if n.ShortTag() != "!!int" {
-			d.fail(n, path, "must be a whole number, not %s%s", describe(n), unquote(n))
+			d.fail(n, path, "must be a whole number, not %s%s", describe(n), quotesHint(n))
 		} else if n.Decode(v.Addr().Interface()) != nil {
 			d.fail(n, path, "%s is out of range", describe(n))
 		}
@@ -101,12 +101,12 @@ func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path) {
 		}
 		if !slices.Contains(known, name) {
 			var hint string
-			name, hint = mend(name, known)
+			name, hint = unknownFieldHint(name, known)
 			d.fail(e.key, path.Child(printable(redact.Key(e.key.Value))), "unknown field; %s", hint)
 			if name == "" || yamldoc.Field(n, name) != nil {
 				continue
 			}
-			// Reading on as if it were spelled right finds the problems inside, and avoids those that would follow.
+			// Decoding the value as the suggested field finds the problems inside it, and avoids a "required" error.
 		}
 		d.lines[path.Child(name).String()] = e.key.Line
 		d.value(e.value, v.FieldByIndex(fields[name].Index), path.Child(name))
@@ -153,7 +153,7 @@ func (d *decoder) text(n *yaml.Node, v reflect.Value, path *field.Path) {
 }
 
 var (
-	// plainQuantity leaves out long exponents, on which ParseQuantity can spend minutes.
+	// plainQuantity excludes long exponents, which ParseQuantity can take minutes to parse.
 	plainQuantity = regexp.MustCompile(`^[-+]?[0-9.]+(?:[A-Za-z]*|[eE]\+?\d{1,2})$`)
 	looseQuantity = regexp.MustCompile(`(?i)^([0-9.]+) *([mgt])i?b?$`)
 )
@@ -174,7 +174,7 @@ func (d *decoder) quantity(n *yaml.Node, target *resource.Quantity, path *field.
 
 type entry struct{ key, value *yaml.Node }
 
-// entries returns a mapping's own entries, and then those that it merges in with "<<" and does not override.
+// entries returns a mapping's own entries, followed by the entries that it merges in with "<<" and does not override.
 func (d *decoder) entries(n *yaml.Node, path *field.Path) []entry {
 	var entries []entry
 	taken := map[string]bool{}
@@ -207,7 +207,7 @@ func (d *decoder) ownEntries(n *yaml.Node, path *field.Path) []entry {
 		key := yamldoc.Resolve(pair[0])
 		if key.Kind != yaml.ScalarNode {
 			d.fail(key, path, "a key must be text, not %s; is this a template that was not filled in?", describe(key))
-		} else if line, again := lines[key.Value]; again {
+		} else if line, repeated := lines[key.Value]; repeated {
 			d.fail(key, path.Child(printable(key.Value)), "is already set on line %d; keep one", line)
 		} else {
 			entries, lines[key.Value] = append(entries, entry{key, yamldoc.Resolve(pair[1])}), key.Line
@@ -216,7 +216,7 @@ func (d *decoder) ownEntries(n *yaml.Node, path *field.Path) []entry {
 	return entries
 }
 
-// describe names what the file has in place of what it should, briefly: it may be quite another file.
+// describe names a value for an error message. It does not quote long text, because the wrong file may have been given.
 func describe(n *yaml.Node) string {
 	switch {
 	case n.Kind == yaml.MappingNode:
@@ -229,8 +229,8 @@ func describe(n *yaml.Node) string {
 	return strconv.Quote(n.Value)
 }
 
-// unquote advises on a number or boolean in quotes.
-func unquote(n *yaml.Node) string {
+// quotesHint returns a hint if the value is a number or a boolean in quotes.
+func quotesHint(n *yaml.Node) string {
 	bare := yaml.Node{Kind: yaml.ScalarNode, Value: n.Value}
 	if tag := bare.ShortTag(); n.Style != 0 && (tag == "!!int" || tag == "!!bool") {
 		return "; remove the quotes"
@@ -238,7 +238,7 @@ func unquote(n *yaml.Node) string {
 	return ""
 }
 
-// printable quotes a key that would not show as it is.
+// printable quotes a key that is empty or has characters that need escaping.
 func printable(key string) string {
 	if quoted := strconv.Quote(key); key == "" || quoted != `"`+key+`"` {
 		return quoted
@@ -246,35 +246,35 @@ func printable(key string) string {
 	return key
 }
 
-// mend says what to do about an unknown field, and returns the known one that it is a misspelling of, if any.
-func mend(name string, known []string) (meant, hint string) {
-	if meant = phrase.Suggest(name, known); meant != "" {
-		return meant, fmt.Sprintf("did you mean %q?", meant)
+// unknownFieldHint says how to fix an unknown field. If the name is a misspelling, it also returns the correct field.
+func unknownFieldHint(name string, known []string) (suggestion, hint string) {
+	if suggestion = phrase.Suggest(name, known); suggestion != "" {
+		return suggestion, fmt.Sprintf("did you mean %q?", suggestion)
 	}
-	if homes := homesOf(name, reflect.TypeFor[v1alpha1.InfraLayoutSpec](), "spec"); len(homes) > 0 {
-		return "", "it belongs under " + strings.Join(homes, " or ")
+	if parents := parentsOfField(name, reflect.TypeFor[v1alpha1.InfraLayoutSpec](), "spec"); len(parents) > 0 {
+		return "", "it belongs under " + strings.Join(parents, " or ")
 	}
 	return "", "the fields here are " + strings.Join(known, ", ")
 }
 
-// homesOf returns the paths, from t down, of the objects that have a field of this name.
-func homesOf(name string, t reflect.Type, path string) []string {
-	var homes []string
+// parentsOfField returns the paths, from t down, of the objects that have a field of this name.
+func parentsOfField(name string, t reflect.Type, path string) []string {
+	var parents []string
 	switch t.Kind() {
 	case reflect.Pointer:
-		return homesOf(name, t.Elem(), path)
+		return parentsOfField(name, t.Elem(), path)
 	case reflect.Slice:
-		return homesOf(name, t.Elem(), path+"[]")
+		return parentsOfField(name, t.Elem(), path+"[]")
 	case reflect.Map:
-		return homesOf(name, t.Elem(), path+".NAME")
+		return parentsOfField(name, t.Elem(), path+".NAME")
 	case reflect.Struct:
 		fields := yamldoc.StructFields(t)
 		if _, ok := fields[name]; ok {
-			homes = append(homes, path)
+			parents = append(parents, path)
 		}
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			homes = append(homes, homesOf(name, fields[key].Type, path+"."+key)...)
+			parents = append(parents, parentsOfField(name, fields[key].Type, path+"."+key)...)
 		}
 	}
-	return homes
+	return parents
 }

@@ -22,8 +22,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// Read returns the one valid layout in a YAML or JSON file, with its apiVersion, kind and name filled in. Its error has
-// a line for each problem, which starts with the file's name and the line in it.
+// Read parses and validates a YAML or JSON file that holds one layout, and fills in its apiVersion, kind and name. The
+// error has one line for each problem, which starts with FILE:LINE.
 func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, error) {
 	text, err := io.ReadAll(yamldoc.NewTextReader(r))
 	if err != nil {
@@ -42,15 +42,15 @@ func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, err
 	}
 	d := &decoder{lines: map[string]int{}}
 	layout := &v1alpha1.InfraLayout{}
-	if root := d.pick(documents); root != nil {
+	if root := d.findLayout(documents); root != nil {
 		d.lines[""] = root.Line
 		d.object(root, reflect.ValueOf(layout).Elem(), nil)
-		d.locate(append(validateHeader(layout), validate(&layout.Spec, checks)...))
+		d.addValidationErrors(append(validateHeader(layout), validate(&layout.Spec, checks)...))
 	} else if len(d.problems) == 0 {
 		return nil, fmt.Errorf("%s:1: the file holds no layout; \"oc infra init\" prints one to start from", name)
 	}
 	if len(d.problems) > 0 {
-		return nil, d.report(name)
+		return nil, d.joinProblems(name)
 	}
 	layout.APIVersion, layout.Kind, layout.Name = v1alpha1.GroupVersion.String(), v1alpha1.Kind, v1alpha1.Name
 	return layout, nil
@@ -58,7 +58,7 @@ func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, err
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-// requote rids a JSON string of the escapes that the YAML parser lacks: slashes and surrogate pairs.
+// requote rewrites a JSON string without the escapes that the YAML parser rejects: "\/" and surrogate pairs.
 func requote(quoted []byte) []byte {
 	var text string
 	if json.Unmarshal(quoted, &text) != nil {
@@ -79,18 +79,18 @@ func syntaxError(name string, err *yamldoc.ParseError) error {
 	return fmt.Errorf("%s: not valid YAML or JSON: %s", name, reason)
 }
 
-// pick returns the first layout among the documents and in their Lists, and reports everything else.
-func (d *decoder) pick(documents []*yaml.Node) *yaml.Node {
+// findLayout returns the first layout in the documents, including those in Lists. Any other content is a problem.
+func (d *decoder) findLayout(documents []*yaml.Node) *yaml.Node {
 	var first *yaml.Node
-	for _, n := range unwrap(documents) {
+	for _, n := range expandLists(documents) {
 		switch kind := yamldoc.FieldText(n, "kind"); {
 		case n.Kind == yaml.ScalarNode:
-			// It is some other file, which may hold a token and nothing else.
+			// The text is not quoted, because the user may have given a file that holds a token.
 			d.fail(n, nil, "a layout is a mapping with the field spec, not text")
 		case n.Kind != yaml.MappingNode:
 			d.fail(n, nil, "a layout is a mapping with the field spec, not %s", describe(n))
 		case kind != "" && phrase.Suggest(kind, []string{v1alpha1.Kind}) == "":
-			// Its fields are not worth listing, and may be secret.
+			// The object's fields are not reported, because they may be secret.
 			d.fail(yamldoc.Field(n, "kind"), field.NewPath("kind"),
 				"%q is not a layout; the file must hold one %s and nothing else", kind, v1alpha1.Kind)
 		case first != nil:
@@ -102,7 +102,7 @@ func (d *decoder) pick(documents []*yaml.Node) *yaml.Node {
 	return first
 }
 
-func unwrap(documents []*yaml.Node) []*yaml.Node {
+func expandLists(documents []*yaml.Node) []*yaml.Node {
 	var objects []*yaml.Node
 	for _, n := range documents {
 		kind, items := yamldoc.FieldText(n, "kind"), yamldoc.Field(n, "items")
@@ -130,12 +130,12 @@ func validateHeader(layout *v1alpha1.InfraLayout) field.ErrorList {
 	return errs
 }
 
-// locate gives each error the line of its field, or of the nearest one above it that the file has. It drops those that
-// may only follow from a field that could not be decoded.
-func (d *decoder) locate(errs field.ErrorList) {
-	undecoded := slices.Clone(d.problems)
+// addValidationErrors adds each error with the line of its field, or of the nearest parent that is in the file. It skips
+// errors about fields that could not be decoded, because those have been reported already.
+func (d *decoder) addValidationErrors(errs field.ErrorList) {
+	decodeProblems := slices.Clone(d.problems)
 	for _, err := range errs {
-		if slices.ContainsFunc(undecoded, func(p problem) bool { return within(err.Field, p.path) || within(p.path, err.Field) }) {
+		if slices.ContainsFunc(decodeProblems, func(p problem) bool { return isWithin(err.Field, p.path) || isWithin(p.path, err.Field) }) {
 			continue
 		}
 		path := err.Field
@@ -146,11 +146,11 @@ func (d *decoder) locate(errs field.ErrorList) {
 	}
 }
 
-func within(path, parent string) bool {
+func isWithin(path, parent string) bool {
 	return path == parent || strings.HasPrefix(path, parent+".") || strings.HasPrefix(path, parent+"[")
 }
 
-func (d *decoder) report(name string) error {
+func (d *decoder) joinProblems(name string) error {
 	slices.SortStableFunc(d.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
 	var errs []error
 	for _, p := range slices.Compact(d.problems) {

@@ -94,14 +94,14 @@ func TestReadJSONEscapes(t *testing.T) {
 }
 
 func TestReadReportsEveryProblem(t *testing.T) {
-	_, err := read(fixture(t, "faulty.yaml"))
+	_, err := read(fixture(t, "invalid.yaml"))
 	if err == nil {
 		t.Fatal("no error")
 	}
 	if *update {
-		must(t, os.WriteFile("testdata/faulty.golden", []byte(err.Error()+"\n"), 0o644))
+		must(t, os.WriteFile("testdata/invalid.golden", []byte(err.Error()+"\n"), 0o644))
 	}
-	if diff := cmp.Diff(fixture(t, "faulty.golden"), err.Error()+"\n"); diff != "" {
+	if diff := cmp.Diff(fixture(t, "invalid.golden"), err.Error()+"\n"); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -140,7 +140,7 @@ func TestReadPassesOnFailure(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(fixture(f, "full.yaml"))
-	f.Add(fixture(f, "faulty.yaml"))
+	f.Add(fixture(f, "invalid.yaml"))
 	located := regexp.MustCompile(`^f\.yaml(:[1-9]\d*)?: `)
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := read(text)

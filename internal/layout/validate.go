@@ -21,12 +21,12 @@ import (
 const (
 	defaultPool = "infra"
 
-	// Beyond these a figure is a slip of the keyboard.
+	// Larger values are almost certainly typing mistakes.
 	maxReplicas = 1000
 	maxCPUs     = 1024
 	maxBytes    = 64 << 40
 
-	// The CRD needs these bounds, to keep the cost of its rules within the API server's.
+	// The CRD needs these limits to keep its validation rules within the API server's cost budget.
 	maxPools      = 64
 	maxTaints     = 32
 	maxComponents = 256
@@ -37,10 +37,10 @@ func Validate(spec *v1alpha1.InfraLayoutSpec, checks ...Check) error {
 	return validate(spec, checks).ToAggregate()
 }
 
-// Check finds faults that take knowledge which this package lacks, such as the names of components and rules.
+// Check is a validation that needs data which this package cannot import, such as the names of components and rules.
 type Check func(*v1alpha1.InfraLayoutSpec) field.ErrorList
 
-// KnownRisks refuses an accepted risk that is none of these.
+// KnownRisks returns a Check that each entry of acceptedRisks names one of these rules.
 func KnownRisks(names ...string) Check {
 	return func(spec *v1alpha1.InfraLayoutSpec) field.ErrorList {
 		var v validator
@@ -54,14 +54,15 @@ func KnownRisks(names ...string) Check {
 
 type validator struct {
 	errs field.ErrorList
-	// Where each pool, adopted node and adopted set was first named.
-	pools, nodes, sets claims
+	// Each pool, adopted node and adopted MachineSet may be named only once in a layout.
+	pools, nodes, machineSets firstUses
 }
 
-type claims map[string]*field.Path
+// firstUses has the path at which each name first appeared.
+type firstUses map[string]*field.Path
 
 func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
-	v := &validator{pools: claims{}, nodes: claims{}, sets: claims{}}
+	v := &validator{pools: firstUses{}, nodes: firstUses{}, machineSets: firstUses{}}
 	path := field.NewPath("spec")
 	oneOf(v, path.Child("mode"), spec.Mode, v1alpha1.ModeObserve, v1alpha1.ModeEnforce)
 	oneOf(v, path.Child("deletionPolicy"), spec.DeletionPolicy, v1alpha1.DeletionRetain, v1alpha1.DeletionRevert)
@@ -75,7 +76,7 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Components)) {
 		v.componentPool(ComponentPath(name).Child("pool"), spec.Components[name].Pool, spec.Pools)
-		v.ownComponent(name, spec.Components[name])
+		v.customComponent(name, spec.Components[name])
 	}
 	for i, exempt := range spec.ExemptWorkloads {
 		at := path.Child("exemptWorkloads").Index(i)
@@ -98,14 +99,14 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 func (v *validator) pool(path *field.Path, pool *v1alpha1.Pool, isolation v1alpha1.Isolation) {
 	name := cmp.Or(pool.Name, defaultPool)
 	v.required(path.Child("name"), name, content.IsDNS1123Label)
-	v.claim(v.pools, path.Child("name"), name)
+	v.unique(v.pools, path.Child("name"), name)
 	oneOf(v, path.Child("purpose"), pool.Purpose, v1alpha1.PurposeInfra, v1alpha1.PurposeStorage)
 	oneOf(v, path.Child("workerRole"), pool.WorkerRole, v1alpha1.WorkerRoleKeep, v1alpha1.WorkerRoleRemove)
 	if pool.Purpose == v1alpha1.PurposeStorage && pool.WorkerRole == v1alpha1.WorkerRoleRemove {
 		v.add(field.Forbidden(path.Child("workerRole"), "storage nodes keep the worker role"))
 	}
 	if pool.Purpose == v1alpha1.PurposeStorage && pool.Machines != nil && pool.Machines.HealthCheck {
-		v.add(field.Forbidden(path.Child("machines", "healthCheck"), "it would delete machines that hold storage; leave it out"))
+		v.add(field.Forbidden(path.Child("machines", "healthCheck"), "a health check would delete machines that hold storage; leave it out"))
 	}
 	v.labels(path.Child("labels"), pool.Labels)
 
@@ -117,13 +118,13 @@ func (v *validator) pool(path *field.Path, pool *v1alpha1.Pool, isolation v1alph
 	if pool.MachineSets != nil {
 		sources = append(sources, "machineSets")
 		if len(pool.MachineSets) == 0 {
-			v.add(field.Required(path.Child("machineSets"), "name a set to adopt, or leave the field out"))
+			v.add(field.Required(path.Child("machineSets"), "name a MachineSet to adopt, or leave the field out"))
 		}
-		v.names(v.sets, path.Child("machineSets"), pool.MachineSets, content.IsDNS1123Subdomain)
+		v.names(v.machineSets, path.Child("machineSets"), pool.MachineSets, content.IsDNS1123Subdomain)
 	}
 	if pool.Nodes != nil {
 		sources = append(sources, "nodes")
-		v.adopted(path.Child("nodes"), pool.Nodes)
+		v.existingNodes(path.Child("nodes"), pool.Nodes)
 	}
 	if len(sources) > 1 {
 		v.add(field.Forbidden(path.Child(sources[1]), "the pool has "+strings.Join(sources, " and ")+"; keep one, or make a pool for each"))
@@ -133,10 +134,10 @@ func (v *validator) pool(path *field.Path, pool *v1alpha1.Pool, isolation v1alph
 		v.add(field.Forbidden(path.Child("taints"), fmt.Sprintf("isolation is %s; remove the taints, or set it to Taint", isolation)))
 	}
 	v.atMost(path.Child("taints"), len(pool.Taints), maxTaints)
-	seen := claims{}
+	seen := firstUses{}
 	for i, taint := range pool.Taints {
 		v.taint(path.Child("taints").Index(i), taint, pool.Purpose)
-		v.claim(seen, path.Child("taints").Index(i), taint.Key+":"+string(taint.Effect))
+		v.unique(seen, path.Child("taints").Index(i), taint.Key+":"+string(taint.Effect))
 	}
 }
 
@@ -149,9 +150,9 @@ func (v *validator) labels(path *field.Path, labels map[string]string) {
 		}
 		switch {
 		case slices.Contains(reservedLabels, key), strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/"):
-			v.add(field.Forbidden(at, "this label follows from the pool's name, purpose and workerRole; leave it out"))
+			v.add(field.Forbidden(at, "oc-infra sets this label from the pool's name, purpose and workerRole; leave it out"))
 		case slices.Contains(kubeletLabels, key):
-			v.add(field.Forbidden(at, "each node sets this label for itself; leave it out"))
+			v.add(field.Forbidden(at, "the kubelet sets this label; leave it out"))
 		}
 	}
 }
@@ -168,8 +169,8 @@ func (v *validator) machines(path *field.Path, m *v1alpha1.Machines) {
 	if m.Replicas != nil && (*m.Replicas < 1 || *m.Replicas > maxReplicas) {
 		v.invalid(path.Child("replicas"), *m.Replicas, "must be between 1 and %d", maxReplicas)
 	}
-	v.names(claims{}, path.Child("zones"), m.Zones, content.IsLabelValue)
-	v.names(claims{}, path.Child("from"), m.From, content.IsDNS1123Subdomain)
+	v.names(firstUses{}, path.Child("zones"), m.Zones, content.IsLabelValue)
+	v.names(firstUses{}, path.Child("from"), m.From, content.IsDNS1123Subdomain)
 	if strings.TrimSpace(m.InstanceType) != m.InstanceType {
 		v.invalid(path.Child("instanceType"), m.InstanceType, "must not start or end with a space")
 	}
@@ -179,12 +180,12 @@ func (v *validator) machines(path *field.Path, m *v1alpha1.Machines) {
 	if m.CPUs < 0 || m.CPUs > maxCPUs {
 		v.invalid(path.Child("cpus"), m.CPUs, "must be between 1 and %d", maxCPUs)
 	}
-	v.amount(path.Child("memory"), m.Memory, "1Mi")
-	v.amount(path.Child("disk"), m.Disk, "1Gi")
+	v.quantity(path.Child("memory"), m.Memory, "1Mi")
+	v.quantity(path.Child("disk"), m.Disk, "1Gi")
 }
 
-// amount checks memory or disk space, which providers take in whole steps.
-func (v *validator) amount(path *field.Path, q *resource.Quantity, step string) {
+// quantity validates an amount of memory or disk space, which platforms accept only in multiples of step.
+func (v *validator) quantity(path *field.Path, q *resource.Quantity, step string) {
 	if q == nil {
 		return
 	}
@@ -207,7 +208,7 @@ func (v *validator) amount(path *field.Path, q *resource.Quantity, step string) 
 	}
 }
 
-func (v *validator) adopted(path *field.Path, nodes *v1alpha1.Nodes) {
+func (v *validator) existingNodes(path *field.Path, nodes *v1alpha1.Nodes) {
 	v.names(v.nodes, path.Child("names"), nodes.Names, content.IsDNS1123Subdomain)
 	switch selector := nodes.Selector; {
 	case selector == nil && len(nodes.Names) == 0:
@@ -228,24 +229,26 @@ func (v *validator) taint(path *field.Path, taint corev1.Taint, purpose v1alpha1
 		v.required(path.Child("value"), taint.Value, content.IsLabelValue)
 	}
 	if cluster.IsTransientTaint(taint) {
-		v.invalid(path.Child("key"), taint.Key, "the cluster's controllers add and remove this taint; use a key such as %s", cluster.InfraRole)
+		v.invalid(path.Child("key"), taint.Key,
+			"the cluster's controllers add and remove this taint; use a key such as %s", cluster.InfraRole)
 	}
 	if taint.Key == cluster.StorageTaint && cmp.Or(purpose, v1alpha1.PurposeInfra) == v1alpha1.PurposeInfra {
-		v.invalid(path.Child("key"), taint.Key, "it marks storage nodes; set purpose to Storage, or use another key")
+		v.invalid(path.Child("key"), taint.Key, "this taint is for storage nodes; set purpose to Storage, or use another key")
 	}
 	if taint.Key == cluster.InfraRole && purpose == v1alpha1.PurposeStorage {
-		v.invalid(path.Child("key"), taint.Key, "the storage daemons do not tolerate it; leave the taints out to get %s", cluster.StorageTaint)
+		v.invalid(path.Child("key"), taint.Key, "the storage daemons do not tolerate this taint; omit taints to get %s", cluster.StorageTaint)
 	}
 	if taint.Effect == "" {
 		v.add(field.Required(path.Child("effect"), "use NoSchedule, NoExecute or PreferNoSchedule"))
 	}
-	oneOf(v, path.Child("effect"), taint.Effect, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
+	oneOf(v, path.Child("effect"), taint.Effect,
+		corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
 	if taint.TimeAdded != nil {
 		v.add(field.Forbidden(path.Child("timeAdded"), "the cluster sets it; leave it out"))
 	}
 }
 
-// oneOf accepts the empty value too, which stands for the default.
+// oneOf validates an enum. It also accepts "", which selects the default.
 func oneOf[T ~string](v *validator, path *field.Path, value T, allowed ...T) {
 	if value == "" || slices.Contains(allowed, value) {
 		return
@@ -255,20 +258,20 @@ func oneOf[T ~string](v *validator, path *field.Path, value T, allowed ...T) {
 		known[i] = string(a)
 	}
 	err := field.NotSupported(path, string(value), known)
-	if meant := phrase.Suggest(string(value), known); meant != "" {
-		err.Detail = fmt.Sprintf("did you mean %q?", meant)
+	if suggestion := phrase.Suggest(string(value), known); suggestion != "" {
+		err.Detail = fmt.Sprintf("did you mean %q?", suggestion)
 	}
 	v.add(err)
 }
 
-func (v *validator) names(seen claims, path *field.Path, names []string, check func(string) []string) {
+func (v *validator) names(seen firstUses, path *field.Path, names []string, check func(string) []string) {
 	for i, name := range names {
 		v.required(path.Index(i), name, check)
-		v.claim(seen, path.Index(i), name)
+		v.unique(seen, path.Index(i), name)
 	}
 }
 
-func (v *validator) claim(seen claims, path *field.Path, name string) {
+func (v *validator) unique(seen firstUses, path *field.Path, name string) {
 	first, taken := seen[name]
 	if !taken {
 		seen[name] = path
@@ -282,8 +285,8 @@ func (v *validator) claim(seen claims, path *field.Path, name string) {
 func (v *validator) required(path *field.Path, value string, check func(string) []string) {
 	if value == "" {
 		v.add(field.Required(path, ""))
-	} else if faults := check(value); len(faults) > 0 {
-		rule, _, _ := strings.Cut(faults[0], " (e.g.") // The rest is a regular expression.
+	} else if problems := check(value); len(problems) > 0 {
+		rule, _, _ := strings.Cut(problems[0], " (e.g.") // The rest of the message is a regular expression.
 		v.invalid(path, value, "%s", rule)
 	}
 }

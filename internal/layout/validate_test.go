@@ -13,7 +13,7 @@ import (
 )
 
 func TestValidate(t *testing.T) {
-	const own = "components: {vault: {object: {apiVersion: example.com/v1, kind: Vault, namespace: vault, name: main}, tolerationsPath: spec.pod.tolerations, "
+	const custom = "components: {vault: {object: {apiVersion: example.com/v1, kind: Vault, namespace: vault, name: main}, tolerationsPath: spec.pod.tolerations, "
 	for _, c := range []struct{ spec, want string }{
 		{"{}", ""},
 		{"components: {router: {pool: infra}}", ""},
@@ -22,18 +22,18 @@ func TestValidate(t *testing.T) {
 		{"pools: [{taints: [{key: a, effect: NoSchedule}, {key: a, effect: NoExecute}]}]", ""},
 		{"pools: [{purpose: Storage, taints: [{key: node.ocs.openshift.io/storage, effect: NoSchedule}]}]", ""},
 		{"pools: [{labels: {node-role.kubernetes.io/router: '', rack: a}}]", ""},
-		{own + "selectorPath: .spec.pod.nodeSelector, workloads: [{kind: Deployment, name: a}]}}", ""},
-		{own + "}}", ""},
+		{custom + "selectorPath: .spec.pod.nodeSelector, workloads: [{kind: Deployment, name: a}]}}", ""},
+		{custom + "}}", ""},
 
 		{"pools: [{labels: {a b: c}}]", "labels[a b]: Invalid"},
 		{"pools: [{labels: {a: b c}}]", `labels[a]: Invalid value: "b c"`},
-		{"pools: [{labels: {node-role.kubernetes.io/master: ''}}]", "follows from the pool"},
-		{"pools: [{labels: {infranodes.dev/pool: a}}]", "follows from the pool"},
-		{"pools: [{labels: {kubernetes.io/hostname: a}}]", "for itself"},
+		{"pools: [{labels: {node-role.kubernetes.io/master: ''}}]", "oc-infra sets this label"},
+		{"pools: [{labels: {infranodes.dev/pool: a}}]", "oc-infra sets this label"},
+		{"pools: [{labels: {kubernetes.io/hostname: a}}]", "the kubelet sets"},
 		{"pools: [{purpose: Storage, machines: {healthCheck: true}}]", "machines that hold storage"},
 		{"pools: [{purpose: Storage, workerRole: Remove}]", "keep the worker role"},
-		{"pools: [{purpose: Storage, taints: [{key: node-role.kubernetes.io/infra, effect: NoSchedule}]}]", "do not tolerate it"},
-		{"{pools: [{name: odf, purpose: Storage}], components: {router: {pool: odf}}}", "for storage alone"},
+		{"pools: [{purpose: Storage, taints: [{key: node-role.kubernetes.io/infra, effect: NoSchedule}]}]", "do not tolerate this taint"},
+		{"{pools: [{name: odf, purpose: Storage}], components: {router: {pool: odf}}}", "is a Storage pool"},
 
 		{"components: {vault: {selectorPath: spec.a}}", "components[vault].object: Required"},
 		{"components: {vault: {object: {apiVersion: a.io/v1, kind: A, name: a}}}", "tolerationsPath: Required"},
@@ -42,11 +42,11 @@ func TestValidate(t *testing.T) {
 		{"components: {vault: {object: {apiVersion: v1, kind: Node, name: a}, tolerationsPath: spec.taints}}", "cannot be moved"},
 		{"components: {vault: {object: {apiVersion: a.io, kind: A, name: a}, tolerationsPath: spec.t}}", "GROUP/VERSION"},
 		{"components: {vault: {object: {apiVersion: a.io/v1, kind: vaults, name: a}, tolerationsPath: spec.t}}", "as the object spells it"},
-		{own + "selectorPath: 'spec.pods[0].nodeSelector'}}", "through a list"},
-		{own + "selectorPath: metadata.labels}}", "the object's settings"},
-		{own + "selectorPath: spec.pod}}", "overlaps"},
-		{own + "workloads: [{kind: deployment, name: a}]}}", `did you mean "Deployment"?`},
-		{own + "workloads: [{name: a}]}}", "workloads[0].kind: Required"},
+		{custom + "selectorPath: 'spec.pods[0].nodeSelector'}}", "through a list"},
+		{custom + "selectorPath: metadata.labels}}", "the object's settings"},
+		{custom + "selectorPath: spec.pod}}", "overlaps"},
+		{custom + "workloads: [{kind: deployment, name: a}]}}", `did you mean "Deployment"?`},
+		{custom + "workloads: [{name: a}]}}", "workloads[0].kind: Required"},
 
 		{"pools: [{}, {name: infra}]", `spec.pools[1].name: Duplicate value: "infra"`},
 		{"pools: [{name: a.b}]", "spec.pools[0].name: Invalid"},
@@ -93,7 +93,7 @@ func TestKnownRisks(t *testing.T) {
 	}
 }
 
-// The reference must not fall behind the API.
+// The reference page must mention every field of the API.
 func TestEveryFieldIsDocumented(t *testing.T) {
 	text, err := os.ReadFile("../../docs/layout.md")
 	must(t, err)

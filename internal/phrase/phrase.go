@@ -1,4 +1,4 @@
-// Package phrase builds the small pieces of English, and of shell, that messages are made of.
+// Package phrase formats the parts of messages: counts, lists, spelling suggestions and shell commands.
 package phrase
 
 import (
@@ -26,7 +26,7 @@ func List(items []string) string {
 	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
 
-// Some is List for items that may be many: it names the first few and counts the rest.
+// Some formats a list that may be long, as "a, b, c and 2 more".
 func Some(items []string) string {
 	const shown = 3
 	if len(items) <= shown+1 {
@@ -55,7 +55,7 @@ func Taints(taints []corev1.Taint) string {
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// Command joins words into a POSIX shell command in which each stays one word, whatever it holds.
+// Command joins arguments into a POSIX shell command, and quotes those that need it.
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {

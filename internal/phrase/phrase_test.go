@@ -8,7 +8,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-func TestAShellReadsACommandWordForWord(t *testing.T) {
+func TestCommandQuotesEveryArgument(t *testing.T) {
 	words := []string{"plain", "", "two words", "it's", "$(echo no)", "`echo no`", "a;b", "*", "~", `{"spec":null}`, "line\nbreak"}
 	out, err := exec.CommandContext(t.Context(), "sh", "-c", `printf '%s|' `+phrase.Command(words...)).Output()
 	if want := strings.Join(words, "|") + "|"; err != nil || string(out) != want {

@@ -4,27 +4,27 @@ import "strings"
 
 var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
-// Suggest returns the known word that is nearest to word, or "" if none is near enough to be what was meant. Case and
-// separators do not count, and the earlier of two equally near words wins.
+// Suggest returns the known word that word is most likely a misspelling of, or "" if none is similar enough. It ignores
+// case and separators. Of two equally similar words, it returns the first.
 func Suggest(word string, known []string) string {
-	typed := fold(word)
-	nearest, least := "", 0
+	typed := normalize(word)
+	nearest, leastDistance := "", 0
 	for _, candidate := range known {
-		other := fold(candidate)
+		other := normalize(candidate)
 		allowed := min(3, max(1, min(len(typed), len(other))/3))
 		if len(typed) == 0 || len(typed) > len(other)+allowed {
 			continue
 		}
-		if d := distance(typed, other); d <= allowed && (nearest == "" || d < least) {
-			nearest, least = candidate, d
+		if d := distance(typed, other); d <= allowed && (nearest == "" || d < leastDistance) {
+			nearest, leastDistance = candidate, d
 		}
 	}
 	return nearest
 }
 
-func fold(word string) []rune { return []rune(separators.Replace(strings.ToLower(word))) }
+func normalize(word string) []rune { return []rune(separators.Replace(strings.ToLower(word))) }
 
-// distance counts the letters to add, drop, change or swap with a neighbor to turn a into b.
+// distance returns the number of insertions, deletions, substitutions and swaps of adjacent letters that turn a into b.
 func distance(a, b []rune) int {
 	d := make([][]int, len(a)+1)
 	for i := range d {

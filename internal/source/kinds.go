@@ -1,4 +1,4 @@
-// Package source holds what its readers, dump and live, share: which objects a list of kinds asks for.
+// Package source has the code that packages dump and live share: selecting the objects to read, and reporting progress.
 package source
 
 import (
@@ -11,8 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Merge returns one entry for each kind, wide enough for every entry that named it, because several components may
-// each declare the same kind. It leaves out Secrets, whoever asks.
+// Merge combines entries of the same kind into one that includes all their namespaces and names, because several components
+// may declare the same kind. It always removes Secrets, which oc-infra never reads.
 func Merge(kinds []cluster.Kind) []cluster.Kind {
 	var merged []cluster.Kind
 	for _, kind := range kinds {
@@ -24,12 +24,12 @@ func Merge(kinds []cluster.Kind) []cluster.Kind {
 			merged = append(merged, kind)
 			continue
 		}
-		merged[i] = widen(merged[i], kind)
+		merged[i] = mergeKind(merged[i], kind)
 	}
 	return merged
 }
 
-func widen(a, b cluster.Kind) cluster.Kind {
+func mergeKind(a, b cluster.Kind) cluster.Kind {
 	if a.Resource == "" {
 		a, b = b, a
 	}
@@ -42,7 +42,7 @@ func widen(a, b cluster.Kind) cluster.Kind {
 	return a.Named(filter.AppendNew(slices.Clip(a.Only), b.Only...)...)
 }
 
-// Name is how messages and stored coverage name a kind: by its resource, if that is known.
+// Name returns the name of a kind in messages and snapshot files: its resource if that is known, and otherwise its kind.
 func Name(kind cluster.Kind) string {
 	if kind.Resource == "" {
 		return kind.GroupKind().String()
@@ -50,7 +50,7 @@ func Name(kind cluster.Kind) string {
 	return kind.GroupResource().String()
 }
 
-// Wants reports whether the named object is worth reading.
+// Wants reports whether the kind's limits on namespace and names include this object.
 func Wants(kind cluster.Kind, namespace, name string) bool {
 	if len(kind.Only) > 0 {
 		return slices.Contains(kind.Only, types.NamespacedName{Namespace: namespace, Name: name})
@@ -58,7 +58,7 @@ func Wants(kind cluster.Kind, namespace, name string) bool {
 	return WantsFrom(kind, namespace)
 }
 
-// WantsFrom reports whether any object in the namespace is worth reading.
+// WantsFrom reports whether the kind's limits include any object in the namespace.
 func WantsFrom(kind cluster.Kind, namespace string) bool {
 	if len(kind.Only) > 0 {
 		return slices.ContainsFunc(kind.Only, func(n types.NamespacedName) bool { return n.Namespace == namespace })

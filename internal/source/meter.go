@@ -7,7 +7,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// Meter counts what a read has got through, for a progress line. A nil Meter counts nothing.
+// Meter counts the progress of a read, for a progress line. The methods of a nil Meter do nothing.
 type Meter struct {
 	mu       sync.Mutex
 	report   func(status string)
@@ -29,7 +29,7 @@ func (m *Meter) Objects(n int) {
 	m.report(phrase.Count(m.objects, "object"))
 }
 
-// Unpacked counts bytes that have come out of an archive.
+// Unpacked counts bytes that have been extracted from an archive.
 func (m *Meter) Unpacked(n int64) {
 	if m == nil {
 		return

@@ -7,14 +7,14 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxAliased is what aliases may add to a file that a person writes, where a node costs nodeCost plus its length. It
-// allows a layout whose 64 pools share 32 taints.
+// maxAliased bounds the size that aliases may add to a hand-written file. A node's size is nodeCost plus the length of its
+// value. The limit allows a layout whose 64 pools share 32 taints.
 const maxAliased = 512 << 10
 
 var errAliases = errors.New("the aliases expand to too much data")
 
-// CheckAliases refuses documents that would be too large with their aliases expanded, without expanding them. Its error
-// is a *ParseError.
+// CheckAliases returns a *ParseError if the documents would be too large with their aliases expanded. It does not expand
+// them.
 func CheckAliases(documents ...*yaml.Node) error {
 	costs, added := map[*yaml.Node]int{}, 0
 	var excess *yaml.Node
@@ -23,7 +23,7 @@ func CheckAliases(documents ...*yaml.Node) error {
 		if n.Kind == yaml.AliasNode {
 			total, complete := costs[n.Alias]
 			if !complete {
-				total = maxAliased / 4 // It is inside the value that it names, as when a mapping merges itself.
+				total = maxAliased / 4 // The alias is inside its own anchor, as when a mapping merges itself.
 			}
 			if added += total; added > maxAliased && excess == nil {
 				excess = n

@@ -24,7 +24,7 @@ func moveAndUndo(t *testing.T, text string) (moved, restored string) {
 		"nodeSelector": map[string]any{"node-role.kubernetes.io/infra": ""},
 		"tolerations":  []any{map[string]any{"key": "node-role.kubernetes.io/infra", "operator": "Exists"}},
 	}
-	d, want := mustParse(t, text), meaning(t, text)
+	d, want := mustParse(t, text), decoded(t, text)
 	var undo []func() error
 	record := func(path ...string) {
 		if source, found := d.Source(path...); found {
@@ -51,14 +51,14 @@ func moveAndUndo(t *testing.T, text string) (moved, restored string) {
 		}
 	}
 	moved = d.String()
-	same(t, "meaning after the move", want, meaning(t, moved))
+	assertEqual(t, "meaning after the move", want, decoded(t, moved))
 	if !isStrict(moved) {
 		t.Errorf("a strict decoder refuses:\n%s", moved)
 	}
 	for _, step := range slices.Backward(undo) {
 		must(t, step())
 	}
-	same(t, "meaning after the undo", meaning(t, text), meaning(t, d.String()))
+	assertEqual(t, "meaning after the undo", decoded(t, text), decoded(t, d.String()))
 	return moved, d.String()
 }
 
@@ -72,7 +72,7 @@ func TestSharedValues(t *testing.T) {
 		}
 		want, err := os.ReadFile(name)
 		must(t, err)
-		same(t, name, string(want), got)
+		assertEqual(t, name, string(want), got)
 	}
 }
 
@@ -106,9 +106,9 @@ func TestCorpus(t *testing.T) {
 			}
 			_, restored := moveAndUndo(t, text)
 			if strings.Contains(text, "grafana:") { // it comes back at the end
-				same(t, "lines after the undo", slices.Sorted(slices.Values(splitLines(text))), slices.Sorted(slices.Values(splitLines(restored))))
-			} else if len(meaning(t, text)) > 0 {
-				same(t, "text after the undo", text, restored)
+				assertEqual(t, "lines after the undo", slices.Sorted(slices.Values(splitLines(text))), slices.Sorted(slices.Values(splitLines(restored))))
+			} else if len(decoded(t, text)) > 0 {
+				assertEqual(t, "text after the undo", text, restored)
 			}
 		})
 	}

@@ -1,9 +1,9 @@
-// Package yamldoc edits a YAML text that belongs to someone else.
+// Package yamldoc has the YAML handling that oc-infra's readers share (input.go), and an editor that preserves a text's
+// comments and formatting (Doc).
 //
-// An edit rewrites only the lines that it must, and never changes the meaning
-// of another path, whatever anchors, aliases and merge keys tie the two
-// together. Every result is read back as Kubernetes would read it, and an edit
-// that does not give exactly the wanted value fails and changes nothing.
+// An edit rewrites as few lines as possible. It never changes the value at another path, even if anchors, aliases or merge
+// keys link the two. Each result is parsed again as Kubernetes would parse it, and an edit that does not produce exactly
+// the requested value fails and changes nothing.
 package yamldoc
 
 import (
@@ -24,15 +24,13 @@ type Doc struct {
 	value map[string]any
 }
 
-// String returns the text, byte for byte as it was parsed until an edit
-// changes something.
+// String returns the text. Until an edit changes a value, it is identical to the text that was parsed.
 func (d *Doc) String() string { return d.text }
 
-// Root returns the root node, for callers that need line numbers. It must not
-// be modified.
+// Root returns the root node, for callers that need line numbers. It must not be modified.
 func (d *Doc) Root() *yaml.Node { return d.root }
 
-// Keys returns the keys of the mapping at path in order, merges resolved.
+// Keys returns the keys of the mapping at path in order, including those that are merged in with "<<".
 func (d *Doc) Keys(path ...string) []string {
 	node, _ := find(d.root, path)
 	var keys []string
@@ -50,8 +48,8 @@ func (d *Doc) Get(path ...string) (value any, found bool) {
 	return value, found
 }
 
-// Set writes anything that marshals to JSON at path, creating the parents that
-// are missing or null. Keys and list items that stay keep their comments.
+// Set writes a value that marshals to JSON at path, and creates parents that are missing or null. Keys and list items that
+// remain keep their comments.
 func (d *Doc) Set(path []string, value any) error {
 	data, err := json.Marshal(value)
 	if err == nil {
@@ -65,13 +63,13 @@ func (d *Doc) Set(path []string, value any) error {
 	if found && reflect.DeepEqual(current, value) {
 		return nil
 	}
-	return pathError("set", path, d.replace(path, value, func(t *tree, old *yaml.Node) *yaml.Node {
+	return pathError("set", path, d.replace(path, value, func(t *editor, old *yaml.Node) *yaml.Node {
 		return t.update(old, current, value)
 	}))
 }
 
-// Delete removes the key at path, if it is there, with the comments inside its
-// value. Comments above the key stay: they may be about something else.
+// Delete removes the key at path, if it exists, and the comments inside its value. It keeps the comments above the key,
+// because they may be about something else.
 func (d *Doc) Delete(path ...string) error {
 	if len(path) == 0 {
 		return errors.New("cannot delete the whole document")
@@ -82,25 +80,24 @@ func (d *Doc) Delete(path ...string) error {
 	parent, name := path[:len(path)-1], path[len(path)-1]
 	rest, _ := d.Get(parent...)
 	delete(rest.(map[string]any), name)
-	return pathError("delete", path, d.replace(parent, rest, func(t *tree, old *yaml.Node) *yaml.Node {
+	return pathError("delete", path, d.replace(parent, rest, func(t *editor, old *yaml.Node) *yaml.Node {
 		mapping := t.writable(old)
 		t.remove(mapping, name)
 		return mapping
 	}))
 }
 
-// replace swaps the node at path for the one that change returns, which must
-// mean value.
-func (d *Doc) replace(path []string, value any, change func(*tree, *yaml.Node) *yaml.Node) error {
+// replace replaces the node at path with the result of change, and verifies that the new text has value at that path.
+func (d *Doc) replace(path []string, value any, change func(*editor, *yaml.Node) *yaml.Node) error {
 	before, _ := d.Get()
-	want, err := with(before, path, value)
+	want, err := withValue(before, path, value)
 	if err != nil {
 		return err
 	}
-	t := newTree(d)
-	root := t.relink(t.edit(t.root, path, change), map[string]*yaml.Node{})
-	for _, reuse := range reuseModes {
-		next, err := Parse(t.text(root, reuse))
+	t := newEditor(d)
+	root := t.repairAliases(t.edit(t.root, path, change), map[string]*yaml.Node{})
+	for _, mode := range reuseModes {
+		next, err := Parse(t.text(root, mode))
 		if err == nil && reflect.DeepEqual(any(next.value), want) {
 			*d = *next
 			return nil
@@ -109,8 +106,8 @@ func (d *Doc) replace(path []string, value any, change func(*tree, *yaml.Node) *
 	return errors.New("the text cannot be rewritten without changing other settings")
 }
 
-// with returns root with value at path.
-func with(root any, path []string, value any) (any, error) {
+// withValue sets value at path in root, and returns root.
+func withValue(root any, path []string, value any) (any, error) {
 	if len(path) == 0 {
 		return value, nil
 	}
@@ -120,7 +117,7 @@ func with(root any, path []string, value any) (any, error) {
 	} else if !ok {
 		return nil, fmt.Errorf("the parent of %q is not a mapping", path[0])
 	}
-	child, err := with(mapping[path[0]], path[1:], value)
+	child, err := withValue(mapping[path[0]], path[1:], value)
 	mapping[path[0]] = child
 	return mapping, err
 }

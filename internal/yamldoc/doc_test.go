@@ -56,10 +56,10 @@ late: {q: 0, <<: *one}
 alias: *two
 none:
 `)
-	same(t, "top keys", []string{"one", "two", "both", "late", "alias", "none"}, d.Keys())
-	same(t, "merged keys", []string{"z", "q", "r", "p", "true"}, d.Keys("both"))
-	same(t, "aliased keys", []string{"q", "r"}, d.Keys("alias"))
-	same(t, "keys of a missing path", []string(nil), d.Keys("none", "x"))
+	assertEqual(t, "top keys", []string{"one", "two", "both", "late", "alias", "none"}, d.Keys())
+	assertEqual(t, "merged keys", []string{"z", "q", "r", "p", "true"}, d.Keys("both"))
+	assertEqual(t, "aliased keys", []string{"q", "r"}, d.Keys("alias"))
+	assertEqual(t, "keys of a missing path", []string(nil), d.Keys("none", "x"))
 	for path, want := range map[string]any{
 		"both":    map[string]any{"z": true, "p": "yes", "q": int64(1), "r": 2.5, "true": int64(16)},
 		"late.q":  int64(1),
@@ -67,7 +67,7 @@ none:
 		"none":    nil,
 	} {
 		got, found := d.Get(split(path)...)
-		same(t, path, []any{want, true}, []any{got, found})
+		assertEqual(t, path, []any{want, true}, []any{got, found})
 	}
 	if _, found := d.Get("one", "p", "x"); found {
 		t.Error("found a key under a number")
@@ -123,9 +123,9 @@ func TestSet(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			d := mustParse(t, tc.text)
-			same(t, "unedited text", tc.text, d.String())
+			assertEqual(t, "unedited text", tc.text, d.String())
 			must(t, d.Set(split(tc.path), tc.value))
-			same(t, "text", tc.want, d.String())
+			assertEqual(t, "text", tc.want, d.String())
 		})
 	}
 }
@@ -146,7 +146,7 @@ func TestDelete(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			d := mustParse(t, tc.text)
 			must(t, d.Delete(split(tc.path)...))
-			same(t, "text", tc.want, d.String())
+			assertEqual(t, "text", tc.want, d.String())
 		})
 	}
 }
@@ -165,8 +165,8 @@ func TestFailedEditChangesNothing(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	same(t, "text", text, d.String())
-	same(t, "keys", []string{"a"}, d.Keys())
+	assertEqual(t, "text", text, d.String())
+	assertEqual(t, "keys", []string{"a"}, d.Keys())
 }
 
 func TestSourceAndRestore(t *testing.T) {
@@ -183,9 +183,9 @@ func TestSourceAndRestore(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			d, path := mustParse(t, tc.text), split("p.a")
 			source, _ := d.Source(path...)
-			same(t, "source", tc.source, source)
+			assertEqual(t, "source", tc.source, source)
 			value, _ := d.Get(path...)
-			same(t, "meaning of the source", value, meaningOfValue(t, source))
+			assertEqual(t, "meaning of the source", value, decodedValue(t, source))
 
 			must(t, d.Set(path, map[string]any{"k": 1, "new": 2}))
 			d = mustParse(t, d.String())
@@ -193,7 +193,7 @@ func TestSourceAndRestore(t *testing.T) {
 			if tc.restored == "" {
 				tc.restored = tc.text
 			}
-			same(t, "restored text", tc.restored, d.String())
+			assertEqual(t, "restored text", tc.restored, d.String())
 		})
 	}
 }
@@ -213,7 +213,7 @@ func FuzzEdit(f *testing.F) {
 		want, _ := d.Get()
 		source, found := d.Source(first)
 		if d.Set([]string{first, second}, value) != nil {
-			same(t, "text after a failed edit", text, d.String())
+			assertEqual(t, "text after a failed edit", text, d.String())
 			return
 		}
 		if found {
@@ -221,6 +221,6 @@ func FuzzEdit(f *testing.F) {
 		} else {
 			must(t, d.Delete(first))
 		}
-		same(t, "meaning after the undo", want, any(meaning(t, d.String())))
+		assertEqual(t, "meaning after the undo", want, any(decoded(t, d.String())))
 	})
 }

@@ -10,48 +10,47 @@ import (
 )
 
 // span returns a node's span, which is empty if the node is new.
-func (t *tree) span(n *yaml.Node) *span {
+func (t *editor) span(n *yaml.Node) *span {
 	if t.spans[n] == nil {
 		t.spans[n] = &span{}
 	}
 	return t.spans[n]
 }
 
-// succeed gives next the place, and so the comments, of old.
-func (t *tree) succeed(old, next *yaml.Node) *yaml.Node {
+// replaceNode gives next the span of old, so that it is rendered with the comments of old. It returns next.
+func (t *editor) replaceNode(old, next *yaml.Node) *yaml.Node {
 	t.spans[next] = t.span(old)
 	return next
 }
 
-// edit returns n with the node at path changed. A missing node is null.
-func (t *tree) edit(n *yaml.Node, path []string, change func(*tree, *yaml.Node) *yaml.Node) *yaml.Node {
+// edit returns n with change applied to the node at path. If that node is missing, change receives null.
+func (t *editor) edit(n *yaml.Node, path []string, change func(*editor, *yaml.Node) *yaml.Node) *yaml.Node {
 	if len(path) == 0 {
 		return change(t, n)
 	}
 	mapping := t.writable(n)
-	slot := t.slot(mapping, path[0])
-	*slot = t.edit(*slot, path[1:], change)
+	valueSlot := t.valueSlot(mapping, path[0])
+	*valueSlot = t.edit(*valueSlot, path[1:], change)
 	return mapping
 }
 
-// writable returns a copy of a mapping or list that nothing else refers to, or
-// a new mapping in place of null.
-func (t *tree) writable(n *yaml.Node) *yaml.Node {
+// writable returns a private copy of a mapping or list, which may be modified. For null it returns a new mapping.
+func (t *editor) writable(n *yaml.Node) *yaml.Node {
 	target := Resolve(n)
 	if target.Kind == yaml.ScalarNode {
-		return t.succeed(n, &yaml.Node{Kind: yaml.MappingNode})
+		return t.replaceNode(n, &yaml.Node{Kind: yaml.MappingNode})
 	}
 	c := shallowCopy(n)
 	if n.Kind == yaml.AliasNode {
-		c = expand(target)
+		c = copyExpanded(target)
 	}
 	if t.aliased[n] {
-		c.Anchor = "" // it goes, with the old value, to the first alias
+		c.Anchor = "" // repairAliases moves the anchor and the old value to the first alias.
 	}
-	if len(c.Content) == 0 || len(slices.DeleteFunc(slices.Clone(t.span(n).body), isFiller)) > 1 {
-		c.Style &^= yaml.FlowStyle // it would make one long line
+	if len(c.Content) == 0 || len(slices.DeleteFunc(slices.Clone(t.span(n).body), isCommentOrBlank)) > 1 {
+		c.Style &^= yaml.FlowStyle // Flow style would be rendered as one long line.
 	}
-	return t.succeed(n, c)
+	return t.replaceNode(n, c)
 }
 
 func shallowCopy(n *yaml.Node) *yaml.Node {
@@ -60,34 +59,33 @@ func shallowCopy(n *yaml.Node) *yaml.Node {
 	return &c
 }
 
-// slot returns where a writable mapping itself holds the value of name.
-func (t *tree) slot(mapping *yaml.Node, name string) **yaml.Node {
+// valueSlot returns a pointer to the value of a key in a writable mapping, and adds the key if it is missing.
+func (t *editor) valueSlot(mapping *yaml.Node, name string) **yaml.Node {
 	e, found := lookup(mapping, name)
 	if !found {
 		mapping.Content = append(mapping.Content, newNode(name), newNode(nil))
 		return &mapping.Content[len(mapping.Content)-1]
 	}
 	if e.Merged {
-		// Overriding it would be shorter, but Kubernetes' strict decoder takes
-		// an override for a duplicate key.
-		t.unmerge(mapping, e.index)
+		// Overriding the merged key would be shorter, but the strict decoder of Kubernetes rejects that as a duplicate key.
+		t.inlineMerge(mapping, e.index)
 		e, _ = lookup(mapping, name)
 	}
 	return &mapping.Content[e.index+1]
 }
 
-// remove takes every definition of name out of a writable mapping.
-func (t *tree) remove(mapping *yaml.Node, name string) {
-	winner, _ := lookup(mapping, name)
-	for e, found := winner, true; found; e, found = lookup(mapping, name) {
+// remove deletes every definition of a key from a writable mapping.
+func (t *editor) remove(mapping *yaml.Node, name string) {
+	effective, _ := lookup(mapping, name)
+	for e, found := effective, true; found; e, found = lookup(mapping, name) {
 		if e.Merged {
-			t.unmerge(mapping, e.index)
+			t.inlineMerge(mapping, e.index)
 			continue
 		}
 		mapping.Content = slices.Delete(mapping.Content, e.index, e.index+2)
-		kept := t.span(e.Value).lead
-		if e.Value != winner.Value {
-			kept = t.comments(e.Value) // Source does not record an overridden value
+		kept := t.span(e.Value).above
+		if e.Value != effective.Value {
+			kept = t.comments(e.Value) // Source does not save an overridden value, so keep its comments here.
 		}
 		if !isBlank(strings.Join(kept, "")) {
 			t.keepComments(mapping, e.index, kept, t.span(e.Value).indent)
@@ -95,12 +93,12 @@ func (t *tree) remove(mapping *yaml.Node, name string) {
 	}
 }
 
-// unmerge replaces the "<<" at index of a writable mapping with what it brings in.
-func (t *tree) unmerge(mapping *yaml.Node, index int) {
+// inlineMerge replaces the "<<" key at index in a writable mapping with the entries that it merges in.
+func (t *editor) inlineMerge(mapping *yaml.Node, index int) {
 	var pairs []*yaml.Node
 	for _, e := range Entries(mapping) {
 		if e.index == index && !e.Overridden {
-			pairs = append(pairs, borrow(e.Key), borrow(e.Value))
+			pairs = append(pairs, copyOrAlias(e.Key), copyOrAlias(e.Value))
 		}
 	}
 	merge := mapping.Content[index+1]
@@ -109,38 +107,38 @@ func (t *tree) unmerge(mapping *yaml.Node, index int) {
 }
 
 // comments returns every comment above and inside an entry.
-func (t *tree) comments(n *yaml.Node) []string {
+func (t *editor) comments(n *yaml.Node) []string {
 	s := t.span(n)
-	lines := slices.Clone(s.lead)
-	if s.remark != "" {
-		lines = append(lines, pad(s.indent)+strings.TrimSpace(s.remark))
+	lines := slices.Clone(s.above)
+	if s.lineComment != "" {
+		lines = append(lines, pad(s.indent)+strings.TrimSpace(s.lineComment))
 	}
 	for _, child := range n.Content {
 		lines = append(lines, t.comments(child)...)
 	}
-	return append(lines, s.foot...)
+	return append(lines, s.below...)
 }
 
-// keepComments puts the comments of an entry that stood at indent above the
-// entry at index, or at the end of the mapping.
-func (t *tree) keepComments(mapping *yaml.Node, index int, lines []string, indent int) {
-	lines = clamp(lines, indent)
+// keepComments moves the comments of a removed entry above the entry at index, or to the end of the mapping. indent is the
+// indentation of the removed entry.
+func (t *editor) keepComments(mapping *yaml.Node, index int, lines []string, indent int) {
+	lines = limitIndent(lines, indent)
 	if index < len(mapping.Content) {
 		next := t.span(mapping.Content[index+1])
-		if next.body == nil && next.lead == nil {
+		if next.body == nil && next.above == nil {
 			next.indent = indent
 		}
-		next.lead = append(shift(lines, next.indent-indent), next.lead...)
+		next.above = append(addIndent(lines, next.indent-indent), next.above...)
 		return
 	}
-	// Any further out, they would be read as comments on whatever follows the mapping.
-	lines = clamp(shift(lines, indent), indent)
+	// With less indentation, the comments would be read as belonging to whatever follows the mapping.
+	lines = limitIndent(addIndent(lines, indent), indent)
 	parent := t.span(mapping)
-	parent.foot = append(lines, parent.foot...)
+	parent.below = append(lines, parent.below...)
 }
 
-// update returns a node that means want, sharing all it can with n, which means have.
-func (t *tree) update(n *yaml.Node, have, want any) *yaml.Node {
+// update returns a node with the value want that reuses as much of n as possible. have is the value of n.
+func (t *editor) update(n *yaml.Node, have, want any) *yaml.Node {
 	if reflect.DeepEqual(have, want) {
 		return n
 	}
@@ -156,14 +154,14 @@ func (t *tree) update(n *yaml.Node, have, want any) *yaml.Node {
 	if _, ok := want.(string); ok && n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 		next.Style = n.Style &^ yaml.TaggedStyle
 	}
-	return t.succeed(n, next)
+	return t.replaceNode(n, next)
 }
 
-func (t *tree) updateMapping(mapping *yaml.Node, have, want map[string]any) *yaml.Node {
+func (t *editor) updateMapping(mapping *yaml.Node, have, want map[string]any) *yaml.Node {
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		if old, found := have[name]; !found || !reflect.DeepEqual(old, want[name]) {
-			slot := t.slot(mapping, name)
-			*slot = t.update(*slot, old, want[name])
+			valueSlot := t.valueSlot(mapping, name)
+			*valueSlot = t.update(*valueSlot, old, want[name])
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(have)) {
@@ -174,7 +172,7 @@ func (t *tree) updateMapping(mapping *yaml.Node, have, want map[string]any) *yam
 	return mapping
 }
 
-func (t *tree) updateList(list *yaml.Node, have, want []any) *yaml.Node {
+func (t *editor) updateList(list *yaml.Node, have, want []any) *yaml.Node {
 	unused := list.Content
 	list.Content = nil
 	for _, value := range want {

@@ -16,17 +16,16 @@ import (
 type Entry struct {
 	Name       string
 	Key, Value *yaml.Node
-	// Merged says that a "<<" key brought it in.
+	// Merged is true if the entry comes from a "<<" key.
 	Merged bool
-	// Overridden says that another definition of the same name wins.
+	// Overridden is true if another definition of the same key takes precedence.
 	Overridden bool
 
-	index int // in the mapping's Content, of the key or of its "<<"
+	index int // the index of the key, or of its "<<", in the mapping's Content
 }
 
-// Entries lists every definition in a mapping, or in the mapping that an alias
-// names. As in Kubernetes, and unlike in the YAML specification, the last
-// definition wins even when it is merged in.
+// Entries lists every definition of a key in a mapping, following an alias. As in Kubernetes, and unlike in the YAML
+// specification, the last definition takes precedence even if it is merged in.
 func Entries(mapping *yaml.Node) []Entry {
 	if mapping = Resolve(mapping); mapping == nil || mapping.Kind != yaml.MappingNode {
 		return nil
@@ -40,7 +39,7 @@ func Entries(mapping *yaml.Node) []Entry {
 			all = append(all, Entry{Name: keyName(key), Key: key, Value: value, index: i})
 		}
 	}
-	override(slices.Backward(all), all)
+	markOverridden(slices.Backward(all), all)
 	return all
 }
 
@@ -52,12 +51,13 @@ func mergedEntries(value *yaml.Node, index int) []Entry {
 			all = append(all, e)
 		}
 	}
-	override(slices.All(all), all) // within one merge, the first source wins
+	markOverridden(slices.All(all), all) // Within one "<<" key, the first mapping takes precedence.
 	return all
 }
 
-// override lets the first live definition of each name, in the given order, win.
-func override(order iter.Seq2[int, Entry], all []Entry) {
+// markOverridden marks all definitions of each key as overridden, except the first in the given order that is still in
+// effect.
+func markOverridden(order iter.Seq2[int, Entry], all []Entry) {
 	won := map[string]bool{}
 	for i, e := range order {
 		if !e.Overridden {
@@ -75,8 +75,7 @@ func lookup(mapping *yaml.Node, name string) (Entry, bool) {
 	return Entry{}, false
 }
 
-// find returns the node at path, or nil, and whether it is written elsewhere:
-// behind an alias or a merge key.
+// find returns the node at path, or nil. shared is true if the path goes through an alias or a merge key.
 func find(n *yaml.Node, path []string) (node *yaml.Node, shared bool) {
 	for _, name := range path {
 		e, ok := lookup(n, name)
@@ -89,8 +88,7 @@ func find(n *yaml.Node, path []string) (node *yaml.Node, shared bool) {
 	return n, shared
 }
 
-// word matches text that is a string without quotes, in any context and any
-// version of YAML, unless keyword matches it too.
+// Text that matches word but not keyword is a string even without quotes, in every context and every version of YAML.
 var (
 	word    = regexp.MustCompile(`^[A-Za-z/_][\w./-]*$`)
 	keyword = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
@@ -117,7 +115,7 @@ func isMerge(key *yaml.Node) bool {
 	return key.Kind == yaml.ScalarNode && key.Tag == "!!merge" && key.Value == "<<"
 }
 
-// isBlock says whether a node's children stand on lines of their own.
+// isBlock reports whether n is a non-empty mapping or list in block style.
 func isBlock(n *yaml.Node) bool { return len(n.Content) > 0 && n.Style&yaml.FlowStyle == 0 }
 
 // walk visits the nodes as they are written, without following aliases.
@@ -157,15 +155,16 @@ func newNode(value any) *yaml.Node {
 // inline renders a node on one line, without comments.
 func inline(n *yaml.Node) string {
 	if n.Kind == yaml.ScalarNode && n.Value == "" && n.Style == 0 {
-		return properties(n)
+		return anchorAndTagOf(n)
 	}
 	data, err := yaml.Marshal(flow(n))
 	if err != nil {
-		return "" // reading the result back reports it
+		return "" // Doc.replace detects the failure when it parses the result.
 	}
 	return strings.TrimSuffix(string(data), "\n")
 }
 
+// flow returns a copy of n in flow style, without comments.
 func flow(n *yaml.Node) *yaml.Node {
 	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Value: n.Value, Anchor: n.Anchor}
 	if n.Style&yaml.TaggedStyle != 0 {
@@ -174,7 +173,7 @@ func flow(n *yaml.Node) *yaml.Node {
 	switch {
 	case n.Kind == yaml.MappingNode || n.Kind == yaml.SequenceNode:
 		c.Style |= yaml.FlowStyle
-	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || strings.ContainsAny(n.Value, "\n"+rareBreaks):
+	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || strings.ContainsAny(n.Value, "\n"+unicodeBreaks):
 		c.Style = n.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
 	case n.Value == "" && n.Style == 0:
 		c.Value = "null"
@@ -185,8 +184,8 @@ func flow(n *yaml.Node) *yaml.Node {
 	return c
 }
 
-// properties renders a node's anchor and explicit tag.
-func properties(n *yaml.Node) string {
+// anchorAndTagOf renders a node's anchor and explicit tag.
+func anchorAndTagOf(n *yaml.Node) string {
 	var parts []string
 	if n.Anchor != "" {
 		parts = append(parts, "&"+n.Anchor)

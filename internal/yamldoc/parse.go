@@ -13,23 +13,21 @@ import (
 
 const (
 	bom = "\ufeff"
-	// With its aliases expanded, a document may cost this much more than its
-	// text would. A node costs nodeCost plus its length.
+	// maxExpansion bounds the size that aliases may add to a Doc. A node's size is nodeCost plus the length of its value.
 	maxExpansion = 2 << 20
 	nodeCost     = 16
 	maxDepth     = 100
 )
 
-// ErrSecondDocument is the cause of a ParseError for a text that goes on after
-// its first document.
+// ErrSecondDocument is the cause of a ParseError for a text that has more than one document.
 var ErrSecondDocument = errors.New("a second YAML document starts here")
 
-// Parse reads one YAML or JSON document whose root is a mapping, or empty.
-// Errors are of type *ParseError.
+// Parse reads one YAML or JSON document whose root is a mapping or empty. Its error is a *ParseError that quotes nothing
+// from the text, which may hold credentials.
 func Parse(text string) (*Doc, error) {
 	d, err := read(text)
 	if err != nil {
-		return nil, locate(text, err)
+		return nil, withLineNumber(text, err)
 	}
 	return d, nil
 }
@@ -42,12 +40,12 @@ func read(text string) (*Doc, error) {
 	if root.Kind != yaml.MappingNode && !IsNull(root) {
 		return nil, &ParseError{root.Line, errors.New("the top level is not a mapping of keys to values")}
 	}
-	m := meter{costs: map[*yaml.Node]int{}, limit: nodeCost*len(text) + maxExpansion}
+	m := sizeChecker{costs: map[*yaml.Node]int{}, limit: nodeCost*len(text) + maxExpansion}
 	if _, err := m.cost(root, 0); err != nil {
 		return nil, err
 	}
-	// The nodes give the form. The meaning comes from the library that
-	// Kubernetes uses, which follows YAML 1.1: there, "yes" is a boolean.
+	// The nodes are used only for formatting. The values come from the library that Kubernetes uses, which follows YAML
+	// 1.1, where "yes" is a boolean.
 	data, err := k8syaml.YAMLToJSON([]byte(text))
 	if err != nil {
 		return nil, err
@@ -80,13 +78,13 @@ func onlyDocument(text string) (*yaml.Node, error) {
 	}
 }
 
-// meter measures a document as if its aliases were expanded, without expanding them.
-type meter struct {
+// sizeChecker computes the size of a document with its aliases expanded, without expanding them.
+type sizeChecker struct {
 	costs map[*yaml.Node]int
 	limit int
 }
 
-func (m meter) cost(n *yaml.Node, depth int) (int, error) {
+func (m sizeChecker) cost(n *yaml.Node, depth int) (int, error) {
 	if depth > maxDepth {
 		return 0, &ParseError{n.Line, errors.New("the values are nested too deeply")}
 	}
@@ -114,8 +112,8 @@ func (m meter) cost(n *yaml.Node, depth int) (int, error) {
 	return total, nil
 }
 
-// locate gives an error of the YAML libraries a line and a reason that is safe to print.
-func locate(text string, err error) *ParseError {
+// withLineNumber turns an error of the YAML libraries into a ParseError with a line and a reason that is safe to print.
+func withLineNumber(text string, err error) *ParseError {
 	if located, ok := errors.AsType[*ParseError](err); ok {
 		return located
 	}
@@ -123,7 +121,7 @@ func locate(text string, err error) *ParseError {
 	if parseErr.Line > 0 {
 		return parseErr
 	}
-	// No line was given: it is the first with which the text fails in this way.
+	// The library reported no line, so search for the shortest prefix of the text that fails with the same error.
 	lines := strings.SplitAfter(text, "\n")
 	parseErr.Line = 1 + sort.Search(len(lines)-1, func(i int) bool {
 		_, e := read(strings.Join(lines[:i+1], ""))

@@ -17,17 +17,17 @@ import (
 
 var names = []string{"a", "b", "c", "d"}
 
-// author writes random documents with anchors, merges and numbered comments.
-type author struct {
+// generator writes random documents with anchors, merges and numbered comments.
+type generator struct {
 	*rapid.T
 	strings.Builder
 	comments int
 	anchors  map[string]bool // whether each names a mapping
 }
 
-func (a *author) oneIn(n int) bool { return rapid.IntRange(1, n).Draw(a.T, "chance") == n }
+func (a *generator) oneIn(n int) bool { return rapid.IntRange(1, n).Draw(a.T, "chance") == n }
 
-func (a *author) comment(before, after string) string {
+func (a *generator) comment(before, after string) string {
 	if !a.oneIn(4) {
 		return ""
 	}
@@ -35,7 +35,7 @@ func (a *author) comment(before, after string) string {
 	return fmt.Sprintf("%s# note-%d.%s", before, a.comments, after)
 }
 
-func (a *author) alias(onlyMappings bool) string {
+func (a *generator) alias(onlyMappings bool) string {
 	name := rapid.SampledFrom([]string{"x", "y", "z"}).Draw(a.T, "alias")
 	if mapping, ok := a.anchors[name]; ok && (mapping || !onlyMappings) {
 		return "*" + name
@@ -43,7 +43,7 @@ func (a *author) alias(onlyMappings bool) string {
 	return ""
 }
 
-func (a *author) mapping(indent, depth int) {
+func (a *generator) mapping(indent, depth int) {
 	for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(append(names, "<<")), 1, 4, rapid.ID).Draw(a.T, "keys") {
 		if a.oneIn(6) {
 			a.WriteString("\n")
@@ -63,7 +63,7 @@ func (a *author) mapping(indent, depth int) {
 	}
 }
 
-func (a *author) value(indent, depth int, keyed bool) {
+func (a *generator) value(indent, depth int, keyed bool) {
 	if alias := a.alias(false); alias != "" && a.oneIn(2) {
 		a.WriteString(" " + alias + a.comment(" ", "") + "\n")
 		return
@@ -119,8 +119,8 @@ type fataler interface {
 	Fatalf(string, ...any)
 }
 
-// meaningOfValue reads a text without the package's help.
-func meaningOfValue(t fataler, text string) (value any) {
+// decodedValue reads a text without the package's help.
+func decodedValue(t fataler, text string) (value any) {
 	t.Helper()
 	data, err := k8syaml.YAMLToJSON([]byte(text))
 	if err == nil {
@@ -132,15 +132,15 @@ func meaningOfValue(t fataler, text string) (value any) {
 	return value
 }
 
-func meaning(t fataler, text string) map[string]any {
+func decoded(t fataler, text string) map[string]any {
 	t.Helper()
-	if value := meaningOfValue(t, text); value != nil {
+	if value := decodedValue(t, text); value != nil {
 		return value.(map[string]any)
 	}
 	return map[string]any{}
 }
 
-func same(t fataler, what string, want, got any) {
+func assertEqual(t fataler, what string, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
@@ -168,14 +168,14 @@ func TestEditChangesOnePathAndRestoreUndoesIt(t *testing.T) {
 		map[string]any{}, map[string]any{"a": int64(1), "<<": ""}, map[string]any{"b": map[string]any{"c": true}},
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		a := &author{T: t, anchors: map[string]bool{}}
+		a := &generator{T: t, anchors: map[string]bool{}}
 		a.mapping(0, 0)
 		before := a.String()
 		t.Logf("before:\n%s", before)
 		for range 6 {
 			d, err := Parse(before)
 			must(t, err)
-			want := meaning(t, before)
+			want := decoded(t, before)
 			var path []string
 			for len(d.Keys(path...)) > 0 && (path == nil || a.oneIn(2)) {
 				path = append(path, rapid.SampledFrom(d.Keys(path...)).Draw(t, "key"))
@@ -195,7 +195,7 @@ func TestEditChangesOnePathAndRestoreUndoesIt(t *testing.T) {
 				must(t, unstructured.SetNestedField(want, value, path...))
 			}
 			t.Logf("source of %v:\n%s\nedited:\n%s", path, source, d)
-			same(t, "meaning after the edit", want, meaning(t, d.String()))
+			assertEqual(t, "meaning after the edit", want, decoded(t, d.String()))
 			if isStrict(before) && !isStrict(d.String()) {
 				t.Fatalf("the edit made a key that a strict decoder refuses")
 			}
@@ -206,8 +206,8 @@ func TestEditChangesOnePathAndRestoreUndoesIt(t *testing.T) {
 				must(t, d.Delete(path...))
 			}
 			t.Logf("restored:\n%s", d)
-			same(t, "meaning after the undo", meaning(t, before), meaning(t, d.String()))
-			same(t, "comments after the undo", notes(before), notes(d.String()))
+			assertEqual(t, "meaning after the undo", decoded(t, before), decoded(t, d.String()))
+			assertEqual(t, "comments after the undo", notes(before), notes(d.String()))
 		}
 	})
 }

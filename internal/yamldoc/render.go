@@ -9,21 +9,22 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// reuse says which unchanged entries keep their lines.
-type reuse int
+// reuseMode says which unchanged entries are rendered from their original lines.
+type reuseMode int
 
 const (
-	reuseAll reuse = iota
-	// What a "|" or ">" string means can depend on the lines after it.
+	reuseAll reuseMode = iota
+	// The value of a "|" or ">" string can depend on the lines after it.
 	reuseAllButBlockStrings
 	reuseNone
 )
 
-// reuseModes are tried in turn until the text reads back right.
-var reuseModes = []reuse{reuseAll, reuseAllButBlockStrings, reuseNone}
+// reuseModes are tried in order until the rendered text parses to the right value.
+var reuseModes = []reuseMode{reuseAll, reuseAllButBlockStrings, reuseNone}
 
-// text renders the document with a new root, in the old one's encoding.
-func (t *tree) text(root *yaml.Node, mode reuse) string {
+// text renders the document with a new root. It keeps the original's format (YAML or JSON), line endings and byte order
+// mark.
+func (t *editor) text(root *yaml.Node, mode reuseMode) string {
 	source, hasBOM := strings.CutPrefix(t.source, bom)
 	var text string
 	if mode == reuseAll && len(t.root.Content) > 0 && json.Valid([]byte(source)) {
@@ -43,17 +44,17 @@ func (t *tree) text(root *yaml.Node, mode reuse) string {
 	return text
 }
 
-func (t *tree) rootLines(root *yaml.Node, mode reuse) []string {
+func (t *editor) rootLines(root *yaml.Node, mode reuseMode) []string {
 	s := t.span(root)
 	if len(root.Content) == 0 {
-		return append([]string{"{}"}, s.foot...)
+		return append([]string{"{}"}, s.below...)
 	}
-	// Always a block: some readers take any text that starts with "{" for JSON.
-	return append(t.block(root, s.inner, mode), s.foot...)
+	// The root is always in block style, because some parsers treat any text that starts with "{" as JSON.
+	return append(t.block(root, s.inner, mode), s.below...)
 }
 
 // block renders the children of a mapping or a list.
-func (t *tree) block(n *yaml.Node, indent int, mode reuse) (lines []string) {
+func (t *editor) block(n *yaml.Node, indent int, mode reuseMode) (lines []string) {
 	if n.Kind == yaml.SequenceNode {
 		for _, item := range n.Content {
 			lines = append(lines, t.entry(nil, item, indent, mode)...)
@@ -67,35 +68,36 @@ func (t *tree) block(n *yaml.Node, indent int, mode reuse) (lines []string) {
 }
 
 // entry renders a key and its value, or a list item if key is nil.
-func (t *tree) entry(key, n *yaml.Node, indent int, mode reuse) []string {
+func (t *editor) entry(key, n *yaml.Node, indent int, mode reuseMode) []string {
 	s := t.span(n)
-	lead, foot := shift(s.lead, indent-s.indent), shift(s.foot, indent-s.indent)
+	above, below := addIndent(s.above, indent-s.indent), addIndent(s.below, indent-s.indent)
 	if s.node == n && s.key == key && mode.allows(n) {
-		return append(lead, shift(s.body, indent-s.indent)...)
+		return append(above, addIndent(s.body, indent-s.indent)...)
 	}
 	label := "-"
 	if key != nil {
 		label = inline(key) + ":"
 	}
 	if !isBlock(n) {
-		return slices.Concat(lead, []string{pad(indent) + spaced(label, inline(n)) + s.remark}, foot)
+		return slices.Concat(above, []string{pad(indent) + joinWithSpace(label, inline(n)) + s.lineComment}, below)
 	}
 	inner := indent + t.innerIndent(key, n)
-	first := pad(indent) + spaced(label, properties(n)) + s.remark
+	first := pad(indent) + joinWithSpace(label, anchorAndTagOf(n)) + s.lineComment
 	children := t.block(n, inner, mode)
-	if first == pad(indent)+"-" && !isFiller(children[0]) && inner >= indent+2 {
+	if first == pad(indent)+"-" && !isCommentOrBlank(children[0]) && inner >= indent+2 {
 		first, children = first+children[0][len(first):], children[1:]
 	}
 	if n.Kind == yaml.MappingNode {
-		foot = clamp(foot, inner)
+		below = limitIndent(below, inner)
 	}
-	return slices.Concat(lead, []string{first}, children, foot)
+	return slices.Concat(above, []string{first}, children, below)
 }
 
-// innerIndent returns how far a block's children stand in from its key or dash:
-// as they did, or as others in the document do, or as kubectl prints them.
-func (t *tree) innerIndent(key, n *yaml.Node) int {
-	if s := t.span(n); s.node != nil && s.node.Kind == n.Kind && isBlock(s.node) && t.spans[s.node.Content[len(s.node.Content)-1]] != nil {
+// innerIndent returns the indentation of a block's children relative to its key or dash. It prefers their original
+// indentation, then the indentation elsewhere in the document, then that of kubectl.
+func (t *editor) innerIndent(key, n *yaml.Node) int {
+	s := t.span(n)
+	if s.node != nil && s.node.Kind == n.Kind && isBlock(s.node) && t.spans[s.node.Content[len(s.node.Content)-1]] != nil {
 		return s.inner
 	}
 	if inner, known := t.inner[n.Kind]; known && key != nil {
@@ -107,7 +109,7 @@ func (t *tree) innerIndent(key, n *yaml.Node) int {
 	return 2
 }
 
-func (mode reuse) allows(n *yaml.Node) bool {
+func (mode reuseMode) allows(n *yaml.Node) bool {
 	allowed := mode != reuseNone
 	if mode == reuseAllButBlockStrings {
 		walk(n, func(n *yaml.Node) { allowed = allowed && n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 })
@@ -115,7 +117,7 @@ func (mode reuse) allows(n *yaml.Node) bool {
 	return allowed
 }
 
-func spaced(a, b string) string {
+func joinWithSpace(a, b string) string {
 	if b == "" {
 		return a
 	}

@@ -32,9 +32,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	err := wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return holds(), nil })
+	err := wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return condition(), nil })
 	if err != nil {
 		t.Fatalf("waiting until %s: %v", what, err)
 	}
@@ -84,7 +84,7 @@ spec:
      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`)
 }
 
-// user returns the connection of a new user who may do only this.
+// user creates a user who has only these permissions, and returns its client configuration.
 func user(t *testing.T, c *lab.Cluster, name string, rules ...rbacv1.PolicyRule) *rest.Config {
 	t.Helper()
 	meta := metav1.ObjectMeta{Name: name}
@@ -101,17 +101,17 @@ func user(t *testing.T, c *lab.Cluster, name string, rules ...rbacv1.PolicyRule)
 	return config
 }
 
-// wire sits between the product and the lab's API server.
-type wire struct {
-	// answer, if it returns a response, stands in for the server.
-	answer func(*http.Request) *http.Response
+// proxy records the requests to the lab's API server, and can replace responses and drop watches.
+type proxy struct {
+	// intercept may return a response, which is then used instead of the server's.
+	intercept func(*http.Request) *http.Response
 
 	mu       sync.Mutex
 	requests []*http.Request
 	watches  []io.Closer
 }
 
-func (w *wire) tap(config *rest.Config) *rest.Config {
+func (w *proxy) wrap(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) { return w.send(next, r) })
@@ -119,12 +119,12 @@ func (w *wire) tap(config *rest.Config) *rest.Config {
 	return config
 }
 
-func (w *wire) send(next http.RoundTripper, r *http.Request) (*http.Response, error) {
+func (w *proxy) send(next http.RoundTripper, r *http.Request) (*http.Response, error) {
 	w.mu.Lock()
 	w.requests = append(w.requests, r)
 	var response *http.Response
-	if w.answer != nil {
-		response = w.answer(r)
+	if w.intercept != nil {
+		response = w.intercept(r)
 	}
 	w.mu.Unlock()
 	if response != nil {
@@ -139,8 +139,8 @@ func (w *wire) send(next http.RoundTripper, r *http.Request) (*http.Response, er
 	return response, err
 }
 
-// dropWatches returns how many were open.
-func (w *wire) dropWatches() int {
+// dropWatches closes the open watches and returns their number.
+func (w *proxy) dropWatches() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	dropped := len(w.watches)

@@ -18,18 +18,18 @@ func TestLive(t *testing.T) {
 		name string
 		run  func(*testing.T, *lab.Cluster)
 	}{
-		{"a snapshot audits as the cluster does", snapshotAuditsAlike},
+		{"a snapshot file gives the same audit as the cluster", snapshotGivesSameAudit},
 		{"what a patch needs survives trimming", trimmedObjectsCanBePatched},
 		{"a forbidden list is unseen", forbiddenIsUnseen},
 		{"a kind that is not served is empty", unservedIsEmpty},
 		{"a failing add-on is unseen", failingAddOnIsUnseen},
 		{"discovery finds versions and resources", discoveryFindsKinds},
 		{"requests depend on kinds and pages", requestsDependOnPages},
-		{"an expired page token is survived", expiredTokenIsSurvived},
-		{"a Mirror follows changes", mirrorFollowsChanges},
-		{"a Mirror takes in a late CRD", mirrorTakesInLateCRD},
-		{"a Mirror survives dropped watches", mirrorSurvivesDroppedWatches},
-		{"a Mirror survives a restart", mirrorSurvivesRestart},
+		{"a list restarts when its continue token expires", listRestartsOnExpiredToken},
+		{"a Cache follows changes", cacheFollowsChanges},
+		{"a Cache discovers a new CRD", cacheDiscoversNewCRD},
+		{"a Cache survives dropped watches", cacheSurvivesDroppedWatches},
+		{"a Cache survives a restart", cacheSurvivesRestart},
 	} {
 		t.Run(tt.name, func(t *testing.T) { tt.run(t, c) })
 	}

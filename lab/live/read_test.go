@@ -29,7 +29,7 @@ var (
 	monitoring = types.NamespacedName{Namespace: "openshift-monitoring", Name: "cluster-monitoring-config"}
 )
 
-func snapshotAuditsAlike(t *testing.T, c *lab.Cluster) {
+func snapshotGivesSameAudit(t *testing.T, c *lab.Cluster) {
 	nodesOnly := user(t, c, "node-reader", rbacv1.PolicyRule{Verbs: []string{"list"}, APIGroups: []string{""}, Resources: []string{"nodes"}})
 	eventually(t, "the role applies", func() bool { return len(read(t, nodesOnly, cluster.Nodes).Nodes()) > 0 })
 	for _, s := range []*cluster.Snapshot{read(t, c.Config, allKinds...), read(t, nodesOnly, allKinds...)} {
@@ -113,13 +113,13 @@ func unservedIsEmpty(t *testing.T, c *lab.Cluster) {
 func failingAddOnIsUnseen(t *testing.T, c *lab.Cluster) {
 	dnses := cluster.Custom("operator.openshift.io", "v1", "DNS", "dnses")
 	for _, path := range []string{"/apis/operator.openshift.io/v1", "/apis/operator.openshift.io/v1/dnses"} {
-		w := &wire{answer: func(r *http.Request) *http.Response {
+		w := &proxy{intercept: func(r *http.Request) *http.Response {
 			if r.URL.Path != path {
 				return nil
 			}
 			return failure(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable)
 		}}
-		if s := read(t, w.tap(c.Config), dnses, cluster.Nodes); s.Unseen(dnses, "") == "" || len(s.Nodes()) == 0 {
+		if s := read(t, w.wrap(c.Config), dnses, cluster.Nodes); s.Unseen(dnses, "") == "" || len(s.Nodes()) == 0 {
 			t.Errorf("with %s down: unseen %q, %d nodes", path, s.Unseen(dnses, ""), len(s.Nodes()))
 		}
 	}
@@ -147,8 +147,8 @@ func discoveryFindsKinds(t *testing.T, c *lab.Cluster) {
 
 func requestsDependOnPages(t *testing.T, c *lab.Cluster) {
 	count := func() int {
-		var w wire
-		read(t, w.tap(c.Config), allKinds...)
+		var w proxy
+		read(t, w.wrap(c.Config), allKinds...)
 		for _, r := range w.requests {
 			if r.Method != http.MethodGet || strings.Contains(r.URL.Path, "secrets") {
 				t.Errorf("asked for %s %s", r.Method, r.URL)
@@ -183,20 +183,20 @@ func addAll(t *testing.T, c *lab.Cluster, count int, build func(metav1.ObjectMet
 	must(t, group.Wait())
 }
 
-// The server would have to compact its history between two pages, so the wire gives its answer for it.
-func expiredTokenIsSurvived(t *testing.T, c *lab.Cluster) {
+// A token expires only if the server compacts its history between two pages, so the proxy simulates that response.
+func listRestartsOnExpiredToken(t *testing.T, c *lab.Cluster) {
 	var all corev1.PodList
 	must(t, c.Client.List(t.Context(), &all))
 	for _, expiries := range []int{1, 100} {
 		left := expiries
-		w := &wire{answer: func(r *http.Request) *http.Response {
+		w := &proxy{intercept: func(r *http.Request) *http.Response {
 			if !r.URL.Query().Has("continue") || left == 0 {
 				return nil
 			}
 			left--
 			return failure(http.StatusGone, metav1.StatusReasonExpired)
 		}}
-		if got := len(read(t, w.tap(c.Config), cluster.Pods).Objects(cluster.Pods)); got != len(all.Items) || left == expiries {
+		if got := len(read(t, w.wrap(c.Config), cluster.Pods).Objects(cluster.Pods)); got != len(all.Items) || left == expiries {
 			t.Errorf("after %d expired tokens: %d pods of %d", expiries-left, got, len(all.Items))
 		}
 	}

@@ -1,4 +1,4 @@
-// Package clustertest hides parts of a cluster, for the tests that what was not seen is never a pass.
+// Package clustertest hides parts of a cluster, to test that a rule never passes only because an object could not be read.
 package clustertest
 
 import (
@@ -13,17 +13,19 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 )
 
-// StillReported reports whether a result still has a finding, or lists its rule as not checked. The finding may be on an
-// object of another kind, since a pod is reported in place of a workload that is hidden.
+// StillReported reports whether a result still has a finding, or lists its rule as not checked. The finding may be about an
+// object of another kind, because a pod is reported when its workload is hidden.
 func StillReported(f finding.Finding, findings []finding.Finding, unchecked []finding.Unchecked) bool {
 	return slices.ContainsFunc(unchecked, func(u finding.Unchecked) bool { return u.Rule == f.Rule && u.Reason != "" }) ||
 		slices.ContainsFunc(findings, func(other finding.Finding) bool {
-			return other.Rule == f.Rule && other.Object.Namespace == f.Object.Namespace && (other.Object == f.Object || other.Object.Kind != f.Object.Kind)
+			return other.Rule == f.Rule && other.Object.Namespace == f.Object.Namespace &&
+				(other.Object == f.Object || other.Object.Kind != f.Object.Kind)
 		})
 }
 
-// PartialViews returns the cluster without each kind, each object that has a finding and its namespace, and a seeded
-// choice of so many other objects and namespaces. Each view knows what it lacks, as the result of a forbidden list or of a partial dump does.
+// PartialViews returns Snapshots that each lack one part of s, keyed by a description of that part. The parts are each
+// kind, each object that has a finding, the namespaces of those objects, and a fixed random sample of other objects and
+// namespaces, whose size is others. The coverage of each Snapshot says what it lacks, as after a forbidden list.
 func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.Finding, others int) map[string]*cluster.Snapshot {
 	var objects []cluster.Object
 	namespaces := sets.New(cluster.MachineNamespace)
@@ -53,12 +55,12 @@ func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.
 				shown = append(shown, o)
 				continue
 			}
-			sight := cluster.KindCoverage{Reason: "it is hidden", Namespaces: origin.Coverage[ref.GroupKind()].Namespaces.Clone()}
+			coverage := cluster.KindCoverage{Reason: "it is hidden", Namespaces: origin.Coverage[ref.GroupKind()].Namespaces.Clone()}
 			if origin.Coverage[ref.GroupKind()].Complete && ref.Namespace != "" {
-				sight.Namespaces = namespaces.Clone()
+				coverage.Namespaces = namespaces.Clone()
 			}
-			sight.Namespaces.Delete(ref.Namespace)
-			origin.Coverage[ref.GroupKind()] = sight
+			coverage.Namespaces.Delete(ref.Namespace)
+			origin.Coverage[ref.GroupKind()] = coverage
 		}
 		return cluster.New(origin, shown...)
 	}

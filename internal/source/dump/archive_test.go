@@ -36,7 +36,7 @@ func tarOf(t *testing.T, files map[string]string, more ...*tar.Header) string {
 	for _, h := range more {
 		must(t, w.WriteHeader(h))
 	}
-	// A header in more may promise content that never comes.
+	// Close fails for the extra headers that declare a size but have no content.
 	_ = w.Close()
 	return out.String()
 }
@@ -70,7 +70,7 @@ func pipe(t *testing.T, in io.Reader) (*cluster.Snapshot, error) {
 
 func TestArchivesReadAsTheirDirectory(t *testing.T) {
 	files := inspectTree("./must-gather.local.1/image/", map[string]string{
-		"version": "openshift/must-gather\n", "cluster-scoped-resources/core/nodes/._a.yaml": neverParsed, "host_service_logs/kubelet.log": "{",
+		"version": "openshift/must-gather\n", "cluster-scoped-resources/core/nodes/._a.yaml": invalidFile, "host_service_logs/kubelet.log": "{",
 	})
 	want := mustRead(t, write(t, files))
 	for name, data := range map[string]string{
@@ -99,13 +99,13 @@ func TestTarXZ(t *testing.T) {
 func TestBrokenFileInArchiveIsNamed(t *testing.T) {
 	const link = "cluster-scoped-resources/core/nodes/b.yaml"
 	s := mustRead(t, writeOne(t, tarOf(t, inspectTree("", nil), &tar.Header{Name: link, Typeflag: tar.TypeSymlink, Linkname: "a.yaml"})))
-	checkSights(t, s, []sightCase{{cluster.Nodes, "", false}, {cluster.Pods, "openshift-ingress", true}})
+	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", false}, {cluster.Pods, "openshift-ingress", true}})
 	if warnings := s.Origin().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "b.yaml: not a regular file") {
 		t.Errorf("warnings = %q", warnings)
 	}
 }
 
-func TestArchiveCutShortIsRefused(t *testing.T) {
+func TestTruncatedArchiveIsRefused(t *testing.T) {
 	files := inspectTree("", map[string]string{"z.log": strings.Repeat("x", 4*tarBlock)})
 	plain := tarOf(t, files)
 	packed, zipped := gzipOf(t, plain), zipOf(t, files, "/")

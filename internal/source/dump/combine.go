@@ -15,7 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
-// combine returns what the inputs saw between them, and their objects in rising precedence.
+// combine returns the joint coverage of the inputs and all their objects. Later objects take precedence over earlier ones.
 func combine(inputs []input, kinds []cluster.Kind) (cluster.Origin, []cluster.Object) {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}}
 	var objects []cluster.Object
@@ -25,15 +25,15 @@ func combine(inputs []input, kinds []cluster.Kind) (cluster.Origin, []cluster.Ob
 			origin.Warnings = append(origin.Warnings, f.warnings()...)
 		}
 		for _, kind := range kinds {
-			origin.Coverage[kind.GroupKind()] = union(origin.Coverage[kind.GroupKind()], c.sight(kind))
+			origin.Coverage[kind.GroupKind()] = union(origin.Coverage[kind.GroupKind()], c.coverage(kind))
 		}
 		origin.CapturedAt = earliest(origin.CapturedAt, c.capturedAt())
 	}
 	for _, kind := range kinds {
-		// The Snapshot's own wording needs a resource.
-		if sight := origin.Coverage[kind.GroupKind()]; kind.Resource == "" && !sight.Complete && sight.Reason == "" {
-			sight.Reason = "the input does not list every " + source.Name(kind)
-			origin.Coverage[kind.GroupKind()] = sight
+		// The default reason of Snapshot.Unseen names the resource, which is unknown for this kind.
+		if coverage := origin.Coverage[kind.GroupKind()]; kind.Resource == "" && !coverage.Complete && coverage.Reason == "" {
+			coverage.Reason = "the input does not list every " + source.Name(kind)
+			origin.Coverage[kind.GroupKind()] = coverage
 		}
 	}
 	return origin, objects
@@ -44,8 +44,8 @@ func (f *file) warnings() []string {
 		return []string{f.failure().Error()}
 	}
 	var warnings []string
-	for _, doubt := range f.doubts {
-		warnings = append(warnings, fmt.Sprintf("%s: %v", f.label, doubt))
+	for _, typo := range f.typoWarnings {
+		warnings = append(warnings, fmt.Sprintf("%s: %v", f.label, typo))
 	}
 	for _, h := range f.headers {
 		warnings = append(warnings, h.Warnings...)
@@ -53,9 +53,9 @@ func (f *file) warnings() []string {
 	return warnings
 }
 
-func sawAny(coverage cluster.Coverage) bool {
-	for _, sight := range coverage {
-		if sight.Complete || len(sight.Namespaces) > 0 {
+func coversAnything(all cluster.Coverage) bool {
+	for _, coverage := range all {
+		if coverage.Complete || len(coverage.Namespaces) > 0 {
 			return true
 		}
 	}
@@ -65,8 +65,8 @@ func sawAny(coverage cluster.Coverage) bool {
 // identity is a cluster's ID or infrastructure name, and the file that gave it.
 type identity struct{ value, label string }
 
-// checkOneCluster refuses dumps of different clusters. A path without Nodes is an overlay rather than a dump, and may
-// replace another's ClusterVersion.
+// checkOneCluster refuses dumps of different clusters. A path without Nodes is not a dump but a set of overrides, so it may
+// replace the ClusterVersion of another path.
 func checkOneCluster(inputs []input) error {
 	dumps := map[string]identity{}
 	for _, in := range inputs {
@@ -76,7 +76,7 @@ func checkOneCluster(inputs []input) error {
 		}
 		for _, f := range files {
 			for _, o := range f.objects {
-				what, value := identify(o)
+				what, value := clusterIdentity(o)
 				if first, ok := known[what]; ok && value != "" && first.value != value {
 					return fmt.Errorf("the input holds two clusters: %s has the %s %q, and %s has %q; name one of them",
 						first.label, what, first.value, f.label, value)
@@ -89,19 +89,19 @@ func checkOneCluster(inputs []input) error {
 	return nil
 }
 
-func identify(o cluster.Object) (what, value string) {
+func clusterIdentity(o cluster.Object) (what, value string) {
 	switch o := o.(type) {
 	case *configv1.ClusterVersion:
 		return "cluster ID", string(o.Spec.ClusterID)
 	case *configv1.Infrastructure:
-		if !masked(o.Status.InfrastructureName) {
+		if !isMasked(o.Status.InfrastructureName) {
 			return "infrastructure name", o.Status.InfrastructureName
 		}
 	}
 	return "", ""
 }
 
-// union is what two inputs saw between them. The first one's reason stands.
+// union returns the joint coverage of two inputs. If both give a reason, it keeps the first.
 func union(a, b cluster.KindCoverage) cluster.KindCoverage {
 	if a.Complete || b.Complete {
 		return cluster.KindCoverage{Complete: true}
@@ -109,8 +109,8 @@ func union(a, b cluster.KindCoverage) cluster.KindCoverage {
 	return cluster.KindCoverage{Namespaces: a.Namespaces.Union(b.Namespaces), Reason: cmp.Or(a.Reason, b.Reason)}
 }
 
-// namedPresent returns the namespaces from which the files have every object that Kind.Only names.
-func namedPresent(kind cluster.Kind, files []*file) sets.Set[string] {
+// namespacesWithAllNames returns the namespaces from which the files have every object that Kind.Only names.
+func namespacesWithAllNames(kind cluster.Kind, files []*file) sets.Set[string] {
 	missing, namespaces := sets.New(kind.Only...), sets.New[string]()
 	for _, o := range objectsOf(kind, files) {
 		missing.Delete(types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()})
@@ -132,7 +132,7 @@ func objectsOf(kind cluster.Kind, files []*file) []cluster.Object {
 	return objects
 }
 
-// earliest ignores a zero time.
+// earliest returns the earlier of two times, ignoring a zero time.
 func earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b

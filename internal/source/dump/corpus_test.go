@@ -40,7 +40,7 @@ func TestCorpusDumps(t *testing.T) {
 			if s.Version() == nil || len(s.Origin().Warnings) > 0 {
 				t.Errorf("version %v, warnings %q", s.Version(), s.Origin().Warnings)
 			}
-			checkSights(t, s, []sightCase{
+			checkCoverage(t, s, []coverageCase{
 				{cluster.Nodes, "", true},
 				{cluster.Pods, "", false},
 				{cluster.Pods, "openshift-ingress", tt.mustGather},
@@ -57,16 +57,16 @@ func TestCorpusInsights(t *testing.T) {
 	for _, tt := range []struct {
 		dump  string
 		nodes int
-		// The sample was put together by hand, and has fewer nodes and pools than its own report counts.
-		whole bool
+		// The sample archive is not from a real cluster, and has fewer nodes and MachineConfigPools than its report counts.
+		complete bool
 	}{{"insights-4.18-gcp", 3, true}, {"insights-sample", 2, false}} {
 		s := mustRead(t, corpus(t, "dumps", tt.dump))
 		if len(s.Nodes()) != tt.nodes || s.Version() == nil || len(s.Pods()) == 0 || len(s.Origin().Warnings) > 0 {
 			t.Errorf("%s: %d nodes, version %v, warnings %q", tt.dump, len(s.Nodes()), s.Version(), s.Origin().Warnings)
 		}
-		checkSights(t, s, []sightCase{
-			{cluster.Nodes, "", tt.whole},
-			{cluster.MachineConfigPools, "", tt.whole},
+		checkCoverage(t, s, []coverageCase{
+			{cluster.Nodes, "", tt.complete},
+			{cluster.MachineConfigPools, "", tt.complete},
 			{monitoringConfig, "openshift-monitoring", true},
 			{cluster.Pods, "openshift-etcd", false},
 			{cluster.Deployments, "openshift-ingress", false},
@@ -74,13 +74,13 @@ func TestCorpusInsights(t *testing.T) {
 	}
 }
 
-func TestCorpusSurvivesASnapshot(t *testing.T) {
+func TestCorpusSnapshotRoundTrip(t *testing.T) {
 	for _, name := range []string{"must-gather-4.18-gcp", "insights-sample", "nodes-4.16-compact"} {
 		checkRoundTrip(t, mustRead(t, corpus(t, "dumps", name)))
 	}
 }
 
-// Real manifests, read without the tree that would vouch for them, must not be taken for misspelt.
+// Real manifests must not be reported as misspelled when they are read as plain files, outside their must-gather.
 func TestCorpusHasNoMisspellings(t *testing.T) {
 	for _, dir := range []string{
 		"machinesets", "monitoring",

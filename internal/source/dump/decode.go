@@ -21,28 +21,28 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// content is what one file held.
+// content is the result of decoding one file.
 type content struct {
 	objects []cluster.Object
 	// lists are the kinds that came as a typed list, which may be empty.
 	lists   []schema.GroupKind
 	headers []header
-	// doubts are likely misspellings that do not make the file unusable.
-	doubts []error
-	// recognized is set by any Kubernetes object or list, wanted or not.
+	// typoWarnings are likely misspellings that do not make the file unusable.
+	typoWarnings []error
+	// recognized is true if the file has any Kubernetes object or list, even of a kind that was not requested.
 	recognized bool
-	// unterminated is set for YAML that stops in the middle of a line.
+	// unterminated is true for YAML whose last line has no newline.
 	unterminated bool
 }
 
-// decoder reads one file.
+// decoder turns the syntax trees of one file into objects.
 type decoder struct {
 	*reader
 	converter
 	content
 	// rewrite, if set, turns a document that is not a Kubernetes object into one.
 	rewrite func(*yaml.Node) (*yaml.Node, error)
-	// mayHaveTypos is set for a file that a person may have typed.
+	// mayHaveTypos is true for a file that a person may have written. Its field names and values are checked for spelling.
 	mayHaveTypos bool
 }
 
@@ -53,7 +53,7 @@ var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 // JSON and YAML readers pass the syntax tree of one document or a few list items at a time to the decoder, so a large
 // file is never in memory as a whole.
 func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
-	d := &decoder{reader: r, rewrite: f.rewrite, mayHaveTypos: f.origin != gathered}
+	d := &decoder{reader: r, rewrite: f.rewrite, mayHaveTypos: f.origin != writtenByTool}
 	text := bufio.NewReader(yamldoc.NewTextReader(data))
 	start, err := text.Peek(512)
 	switch {
@@ -66,14 +66,15 @@ func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 	switch {
 	case err != nil:
 		return content{}, withoutPath(err)
-	case f.origin != found && !d.recognized:
+	case f.origin != foundInDirectory && !d.recognized:
 		return content{}, errNoObjects
-	case f.origin == gathered && slices.ContainsFunc(d.objects, d.cutShort):
-		return content{}, errCutShort
+	case f.origin == writtenByTool && slices.ContainsFunc(d.objects, d.isTruncated):
+		return content{}, errTruncated
 	}
 	return d.content, nil
 }
 
+// document decodes one top-level value of the file.
 func (d *decoder) document(n *yaml.Node) (err error) {
 	if err := d.count(); err != nil {
 		return err
@@ -83,7 +84,7 @@ func (d *decoder) document(n *yaml.Node) (err error) {
 			return err
 		}
 	}
-	if n.Kind == yaml.SequenceNode { // as jq .items prints
+	if n.Kind == yaml.SequenceNode { // `jq .items` prints an array of objects.
 		for _, item := range n.Content {
 			if err := d.document(item); err != nil {
 				return err
@@ -92,17 +93,18 @@ func (d *decoder) document(n *yaml.Node) (err error) {
 		return nil
 	}
 	if yamldoc.Field(n, "apiVersion") == nil && yamldoc.Field(n, "metadata") == nil {
-		return nil // empty, or some other tool's file
+		return nil // The document is empty, or is not a Kubernetes manifest.
 	}
 	return d.object(n, metav1.TypeMeta{})
 }
 
-// object reads an object or a list. The items of a typed list may leave their type implied.
+// object decodes an object or a list. The items of a typed list, such as a NodeList, may omit their apiVersion and kind,
+// which are then taken from implied.
 func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	if n.Kind != yaml.MappingNode {
 		return d.errorAt(n, "a list item is not an object")
 	}
-	if err := d.checkKeys(n); err != nil {
+	if err := d.checkRepeatedKeys(n); err != nil {
 		return err
 	}
 	t := typeOf(n)
@@ -116,7 +118,7 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	}
 	switch {
 	case t.Kind == "" && items != nil:
-		// Keys are written in order, so this is the trace that truncation leaves in a list that still parses.
+		// oc prints "kind" after "items", so a truncated list can be valid YAML that only lacks its kind.
 		return d.errorAt(n, "the list has no kind; was the file cut short?")
 	case t.Kind == "":
 		return d.errorAt(n, "the object has no kind")
@@ -128,7 +130,7 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	case gk == headerKind:
 		return d.header(n)
 	case wanted >= 0:
-		return d.keep(n, d.kinds[wanted], t)
+		return d.addObject(n, d.kinds[wanted], t)
 	case items != nil && strings.HasSuffix(t.Kind, "List"):
 		return d.list(items, itemType(t))
 	case items != nil && yamldoc.Field(n, "metadata") == nil:
@@ -144,7 +146,7 @@ func (d *decoder) list(items *yaml.Node, implied metav1.TypeMeta) error {
 	if implied.Kind != "" {
 		d.lists = append(d.lists, implied.GroupVersionKind().GroupKind())
 	}
-	// Taking the items out of the tree also ends any cycle of aliases through them.
+	// Removing the items from the tree prevents endless recursion when an alias in an item refers to the list.
 	nodes := items.Content
 	items.Content = nil
 	return d.items(nodes, implied)
@@ -165,7 +167,8 @@ func (d *decoder) items(nodes []*yaml.Node, implied metav1.TypeMeta) error {
 	return nil
 }
 
-func (d *decoder) keep(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) error {
+// addObject trims an object and adds it to the result, unless the kind is limited to other names or namespaces.
+func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) error {
 	metadata := yamldoc.Field(n, "metadata")
 	name, namespace := yamldoc.FieldText(metadata, "name"), ""
 	if kind.Namespaced {
@@ -193,8 +196,8 @@ func (d *decoder) keep(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) error
 	return nil
 }
 
-// checkKeys catches documents that were joined without a separator, of which only one would be read.
-func (d *decoder) checkKeys(n *yaml.Node) error {
+// checkRepeatedKeys detects documents that were concatenated without "---". Otherwise only one of them would be read.
+func (d *decoder) checkRepeatedKeys(n *yaml.Node) error {
 	seen := map[string]bool{}
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
@@ -210,7 +213,7 @@ func typeOf(n *yaml.Node) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: yamldoc.FieldText(n, "apiVersion"), Kind: yamldoc.FieldText(n, "kind")}
 }
 
-// itemType is empty for a plain List.
+// itemType returns the type of a typed list's items, such as Node for NodeList. It is empty for a plain List.
 func itemType(list metav1.TypeMeta) metav1.TypeMeta {
 	if kind, ok := strings.CutSuffix(list.Kind, "List"); ok && kind != "" && list.APIVersion != "" {
 		return metav1.TypeMeta{APIVersion: list.APIVersion, Kind: kind}
@@ -218,8 +221,9 @@ func itemType(list metav1.TypeMeta) metav1.TypeMeta {
 	return metav1.TypeMeta{}
 }
 
-// allTyped reports whether these items can be read before the rest of their list.
-func allTyped(items []*yaml.Node, implied metav1.TypeMeta) bool {
+// kindsKnown reports whether the type of each item is known, so that the items can be decoded before the rest of their
+// list.
+func kindsKnown(items []*yaml.Node, implied metav1.TypeMeta) bool {
 	return implied.Kind != "" || !slices.ContainsFunc(items, func(n *yaml.Node) bool {
 		t := typeOf(n)
 		return t.Kind == "" || t.APIVersion == ""

@@ -1,5 +1,5 @@
-// Package dump reads a cluster from files: must-gather and inspect trees, Insights archives, snapshots and plain
-// manifests, as they are or packed. It also writes snapshots.
+// Package dump reads a cluster from files: the output of `oc adm must-gather` and `oc adm inspect`, Insights archives,
+// snapshot files and plain manifests, in directories or in archives. It also writes snapshot files.
 package dump
 
 import (
@@ -25,14 +25,14 @@ type Option func(*reader)
 // WithStdin makes the path "-" read from in.
 func WithStdin(in io.Reader) Option { return func(r *reader) { r.stdin = in } }
 
-// WithProgress has report called often, never concurrently, with a status such as "3000 objects".
+// WithProgress makes Read call report with a status such as "3000 objects". The calls are frequent but never concurrent.
 func WithProgress(report func(status string)) Option {
 	return func(r *reader) { r.meter = source.NewMeter(report) }
 }
 
-// Read builds a Snapshot of the given kinds from files, archives and directories. A later path's objects replace an
-// earlier one's. A broken file is an error if it is named directly; in a directory or an archive it is a warning, and
-// what it should have held is unseen.
+// Read builds a Snapshot of the given kinds from files, archives and directories. Objects from later paths replace those
+// from earlier paths. An invalid file is an error if a path names it directly. In a directory or an archive it is a
+// warning, and Snapshot.Unseen reports the kinds that it may have held.
 func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...Option) (*cluster.Snapshot, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file or directory to read")
@@ -41,7 +41,7 @@ func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...
 	for _, option := range options {
 		option(r)
 	}
-	headroom()
+	heapBallast()
 	var inputs []input
 	for _, path := range paths {
 		in, err := r.readPath(path)
@@ -56,18 +56,19 @@ func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...
 		return nil, err
 	}
 	origin, objects := combine(inputs, r.kinds)
-	if len(objects) == 0 && !sawAny(origin.Coverage) {
-		return nil, fmt.Errorf("%s: holds none of the Kubernetes objects that describe a cluster, such as Nodes", strings.Join(paths, ", "))
+	if len(objects) == 0 && !coversAnything(origin.Coverage) {
+		return nil, fmt.Errorf("%s: holds none of the Kubernetes objects that describe a cluster, such as Nodes",
+			strings.Join(paths, ", "))
 	}
 	return cluster.New(origin, objects...), nil
 }
 
-// headroom is never touched, and so takes no memory itself. It lets the heap grow that much further between
-// collections. Parsing leaves twenty bytes of garbage for each that it reads, and this saves more time for its memory
-// than GOGC would, which scales with the largest clusters' heap.
-var headroom = sync.OnceValue(func() []byte { return make([]byte, 64<<20) })
+// heapBallast makes the garbage collector run less often, because parsing allocates about twenty bytes for each byte of
+// input. The slice is never written, so it uses no physical memory. Raising GOGC instead would cost the most memory on the
+// largest clusters.
+var heapBallast = sync.OnceValue(func() []byte { return make([]byte, 64<<20) })
 
-// reader is what the files of one Read share.
+// reader is the state that all files of one Read share.
 type reader struct {
 	kinds     []cluster.Kind
 	stdin     io.Reader
@@ -77,8 +78,8 @@ type reader struct {
 	documents atomic.Int64
 }
 
-// input is what one path held.
-type input []collection
+// input is the files under one of the paths given to Read.
+type input []fileSet
 
 func (in input) files() []*file {
 	var files []*file
@@ -115,22 +116,22 @@ func (r *reader) readStream(in io.Reader, label string) (input, error) {
 	case archive != nil:
 		return r.readTree(tree{archive, label})
 	}
-	f := &file{label: label, origin: named}
+	f := &file{label: label, origin: namedByUser}
 	if f.content, f.err = r.decodeFile(f, plain); f.err != nil {
 		return nil, f.failure()
 	}
 	return input{manifests{f}}, nil
 }
 
-// readTree decodes on every core. Each file keeps its own result, so the order of completion does not matter.
+// readTree decodes a directory's files in parallel. Each file holds its own result, so the output is deterministic.
 func (r *reader) readTree(t tree) (input, error) {
-	in := input(t.collections(r.kinds))
+	in := input(t.findFileSets(r.kinds))
 	files := in.files()
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
 		group.Go(func() error {
-			if f.load(r); errors.Is(f.err, errHeader) || errors.Is(f.err, errDocuments) {
+			if f.load(r); errors.Is(f.err, errHeader) || errors.Is(f.err, errTooManyObjects) {
 				return f.failure()
 			}
 			return nil
@@ -139,19 +140,19 @@ func (r *reader) readTree(t tree) (input, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return in, usable(t, files)
+	return in, checkHasObjects(t, files)
 }
 
-// count is called for each document and list item, and so is also where a long read notices that it should stop.
+// count enforces maxDocuments. It is called for each document and list item, so it also checks for cancellation.
 func (r *reader) count() error {
 	if r.documents.Add(1) > maxDocuments {
-		return errDocuments
+		return errTooManyObjects
 	}
 	return r.canceled()
 }
 
-// usable says why a directory cannot be used at all, if so.
-func usable(t tree, files []*file) error {
+// checkHasObjects returns an error if no file in a directory holds a Kubernetes object.
+func checkHasObjects(t tree, files []*file) error {
 	var broken *file
 	for _, f := range files {
 		if f.recognized {

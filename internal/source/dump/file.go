@@ -15,18 +15,19 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// origin is how a file came to be read, which decides what is expected of it.
+// origin says how a file was selected, which determines how it is validated.
 type origin int
 
 const (
-	// found is a file that lay in a directory. It may be some other tool's.
-	found origin = iota
-	// named is a file that the user asked for.
-	named
-	// gathered is a file that a program wrote from an API server's answer.
-	gathered
+	// foundInDirectory is a file in a directory of manifests. It need not hold Kubernetes objects.
+	foundInDirectory origin = iota
+	// namedByUser is a file that was given as a path.
+	namedByUser
+	// writtenByTool is a file that must-gather, inspect or Insights wrote from an API server's response.
+	writtenByTool
 )
 
+// file is one input file and, after load, its content.
 type file struct {
 	fsys    fs.FS
 	name    string
@@ -35,15 +36,15 @@ type file struct {
 	rewrite func(*yaml.Node) (*yaml.Node, error)
 
 	content
-	// err is why the file is unusable. It then has no content, but may have mentioned some kinds.
-	err       error
-	mentioned sets.Set[string]
+	// err says why the file is unusable. It then has no content, and kindsInText has the kinds that its text mentions.
+	err         error
+	kindsInText sets.Set[string]
 }
 
 var (
 	errNoObjects  = errors.New("holds no Kubernetes objects")
 	errNotRegular = errors.New("not a regular file")
-	errCutShort   = errors.New("the file was cut short")
+	errTruncated  = errors.New("the file was cut short")
 )
 
 func (f *file) load(r *reader) {
@@ -56,8 +57,8 @@ func (f *file) load(r *reader) {
 		return
 	}
 	defer in.Close()
-	if f.content, f.err = r.decodeFile(f, in); f.err != nil && f.origin == found {
-		f.findMentions()
+	if f.content, f.err = r.decodeFile(f, in); f.err != nil && f.origin == foundInDirectory {
+		f.scanForKinds()
 	}
 }
 
@@ -74,9 +75,9 @@ func (f *file) open() (fs.File, error) {
 	return f.fsys.Open(f.name)
 }
 
-// cutShort catches what still parses after truncation. A server's objects have a creation time, its Nodes have
-// a status, and oc ends every line.
-func (c content) cutShort(o cluster.Object) bool {
+// isTruncated detects a truncated file that is still valid YAML. It checks only objects that came from a server, which have
+// a creation time. For those, oc ends the last line with a newline, and a Node always has a status.
+func (c content) isTruncated(o cluster.Object) bool {
 	node, isNode := o.(*corev1.Node)
 	created := o.GetCreationTimestamp()
 	return !created.IsZero() && (c.unterminated || isNode && len(node.Status.Conditions) == 0 && len(node.Status.Capacity) == 0)
@@ -85,18 +86,19 @@ func (c content) cutShort(o cluster.Object) bool {
 // kindLine finds the kind of a document or a list item in text that does not parse.
 var kindLine = regexp.MustCompile(`(?:^(?:- |  |  - )?[Kk]ind|"kind"): *["']?(\w{1,64}?)(?:List)?\b`)
 
-func (f *file) findMentions() {
-	f.mentioned = sets.New[string]()
+// scanForKinds searches a file that does not parse for kinds, so that they can be reported as not fully read.
+func (f *file) scanForKinds() {
+	f.kindsInText = sets.New[string]()
 	in, err := f.open()
 	if err != nil {
 		return
 	}
 	defer in.Close()
 	lines := bufio.NewScanner(yamldoc.NewTextReader(in))
-	lines.Buffer(nil, maxHeld)
-	for lines.Scan() && len(f.mentioned) < maxDocuments {
+	lines.Buffer(nil, maxDocumentSize)
+	for lines.Scan() && len(f.kindsInText) < maxDocuments {
 		for _, match := range kindLine.FindAllSubmatch(lines.Bytes(), -1) {
-			f.mentioned.Insert(string(match[1]))
+			f.kindsInText.Insert(string(match[1]))
 		}
 	}
 }
@@ -105,7 +107,7 @@ func (f *file) failure() error { return fmt.Errorf("%s: %w", f.label, f.err) }
 
 func (f *file) unreadable() string { return f.label + " could not be read" }
 
-// withoutPath unwraps an error that repeats a file's name, in the form that only its fs.FS knows.
+// withoutPath removes the path from a file system error. That path is relative to an fs.FS, and callers add the full one.
 func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err

@@ -21,12 +21,12 @@ const (
 	namespacesDir = "namespaces"
 )
 
-// listedGroups are those that `oc adm inspect` stores as one list for each namespace it covers. A file for a single
-// object of theirs is only something that an operator named as related, and says nothing of its siblings.
+// listedGroups are the API groups that `oc adm inspect` stores as one list for each namespace that it covers. In these
+// groups, a file for a single object is only a ClusterOperator's related object, so its namespace may have more.
 var listedGroups = sets.New("", "apps", "batch", "policy")
 
-// alwaysGathered are resources that the default must-gather asks for, and that leave no trace when a cluster has none.
-// The value is the namespace in which it asks, or "" for everywhere.
+// alwaysGathered are the resources that the default must-gather always collects, so a missing file means that the cluster
+// has none. The value is the namespace that it collects them from, or "" for all.
 var alwaysGathered = map[string]string{
 	"persistentvolumes":                                "",
 	"storageclasses.storage.k8s.io":                    "",
@@ -38,124 +38,126 @@ var alwaysGathered = map[string]string{
 	"ingresscontrollers.operator.openshift.io":         "openshift-ingress-operator",
 }
 
-// gather is one tree written by `oc adm must-gather` or `oc adm inspect`. A file's path says what it holds, so only
-// the files of wanted kinds are ever opened.
+// gather is a directory written by `oc adm must-gather` or `oc adm inspect`. Each file's path gives its kind, so only the
+// files of requested kinds are opened.
 type gather struct {
 	tree
 	root string
-	// full is set for the output of the default must-gather image.
-	full       bool
-	startedAt  time.Time
-	namespaces []string
-	shelves    map[schema.GroupKind][]shelf
-	all        []*file
+	// defaultImage is true for the output of the default must-gather image.
+	defaultImage bool
+	startedAt    time.Time
+	namespaces   []string
+	resourceDirs map[schema.GroupKind][]resourceDir
+	all          []*file
 }
 
-// shelf is where a gather keeps one kind's objects of one namespace, or those of a cluster-scoped kind.
-type shelf struct {
+// resourceDir is the files in which a gather stores the objects of one kind in one namespace, or of a cluster-scoped kind.
+type resourceDir struct {
 	namespace string
 	files     []*file
-	// whole means that the gather collected every such object.
-	whole bool
+	// complete is true if the gather collected all of these objects.
+	complete bool
 }
 
-// isGather tells a gather's root from, say, a Git repository that has a directory of namespaces.
+// isGather reports whether dir is the root of a gather. A directory called "namespaces" is not enough, because Git
+// repositories have one too.
 func (t tree) isGather(dir string, entries []fs.DirEntry) bool {
-	if has(entries, clusterDir) {
+	if hasEntry(entries, clusterDir) {
 		return true
 	}
-	return has(entries, namespacesDir) && (has(entries, "timestamp") || slices.ContainsFunc(t.subdirs(path.Join(dir, namespacesDir)), func(namespace string) bool {
-		return slices.ContainsFunc(t.subdirs(path.Join(dir, namespacesDir, namespace)), func(group string) bool {
-			return group == "core" || strings.Contains(group, ".")
-		})
-	}))
+	isAPIGroup := func(name string) bool { return name == "core" || strings.Contains(name, ".") }
+	hasAPIGroups := func(namespace string) bool {
+		return slices.ContainsFunc(t.subdirs(path.Join(dir, namespacesDir, namespace)), isAPIGroup)
+	}
+	return hasEntry(entries, namespacesDir) &&
+		(hasEntry(entries, "timestamp") || slices.ContainsFunc(t.subdirs(path.Join(dir, namespacesDir)), hasAPIGroups))
 }
 
 func newGather(t tree, root string, kinds []cluster.Kind) *gather {
-	g := &gather{tree: t, root: root, shelves: map[schema.GroupKind][]shelf{}}
-	g.full = g.firstLine("version") == "openshift/must-gather"
+	g := &gather{tree: t, root: root, resourceDirs: map[schema.GroupKind][]resourceDir{}}
+	g.defaultImage = g.firstLine("version") == "openshift/must-gather"
 	g.startedAt = parseTimestamp(g.firstLine("timestamp"))
 	g.namespaces = t.subdirs(path.Join(root, namespacesDir))
 	for _, kind := range kinds {
-		for _, s := range g.findShelves(kind) {
-			g.shelves[kind.GroupKind()] = append(g.shelves[kind.GroupKind()], s)
+		for _, s := range g.findResourceDirs(kind) {
+			g.resourceDirs[kind.GroupKind()] = append(g.resourceDirs[kind.GroupKind()], s)
 			g.all = append(g.all, s.files...)
 		}
 	}
 	return g
 }
 
-func (g *gather) findShelves(kind cluster.Kind) []shelf {
-	var shelves []shelf
+func (g *gather) findResourceDirs(kind cluster.Kind) []resourceDir {
+	var resourceDirs []resourceDir
 	if !kind.Namespaced {
-		shelves = append(shelves, g.findShelf(kind, "", path.Join(g.root, clusterDir)))
+		resourceDirs = append(resourceDirs, g.findResourceDir(kind, "", path.Join(g.root, clusterDir)))
 	}
 	for _, namespace := range g.namespaces {
 		dir := path.Join(g.root, namespacesDir, namespace)
 		if kind.Namespaced && source.WantsFrom(kind, namespace) {
-			shelves = append(shelves, g.findShelf(kind, namespace, dir))
+			resourceDirs = append(resourceDirs, g.findResourceDir(kind, namespace, dir))
 		}
 		if own := path.Join(dir, namespace+".yaml"); isNamespaces(kind) && g.exists(own) {
-			shelves = append(shelves, shelf{namespace, []*file{g.gathered(own)}, true})
+			resourceDirs = append(resourceDirs, resourceDir{namespace, []*file{g.gatheredFile(own)}, true})
 		}
 	}
-	return shelves
+	return resourceDirs
 }
 
-// findShelf prefers a kind's list, of which the files for single objects are duplicates.
-func (g *gather) findShelf(kind cluster.Kind, namespace, dir string) shelf {
+// findResourceDir uses the file that lists the kind if there is one, because the files of single objects then duplicate it.
+func (g *gather) findResourceDir(kind cluster.Kind, namespace, dir string) resourceDir {
 	var base string
-	for _, resource := range resources(kind) {
+	for _, resource := range resourceNames(kind) {
 		if base = path.Join(dir, cmp.Or(kind.Group, "core"), resource); g.exists(base + ".yaml") {
-			return shelf{namespace, []*file{g.gathered(base + ".yaml")}, true}
+			return resourceDir{namespace, []*file{g.gatheredFile(base + ".yaml")}, true}
 		}
 		if kind.Resource != "" || g.exists(base) {
 			break
 		}
 	}
-	s := shelf{namespace: namespace}
+	s := resourceDir{namespace: namespace}
 	entries, err := fs.ReadDir(g.fsys, base)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return shelf{namespace: namespace, files: []*file{g.failed(base, err)}}
+		return resourceDir{namespace: namespace, files: []*file{g.failedFile(base, err)}}
 	}
 	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok && !hidden(name) && source.Wants(kind, namespace, name) {
-			s.files = append(s.files, g.gathered(path.Join(base, entry.Name())))
+		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok && !isHidden(name) && source.Wants(kind, namespace, name) {
+			s.files = append(s.files, g.gatheredFile(path.Join(base, entry.Name())))
 		}
 	}
 	if kind.GroupKind() == cluster.Pods.GroupKind() {
 		for _, pod := range g.subdirs(path.Join(dir, "pods")) {
 			if name := path.Join(dir, "pods", pod, pod+".yaml"); g.exists(name) {
-				s.files = append(s.files, g.gathered(name))
+				s.files = append(s.files, g.gatheredFile(name))
 			}
 		}
 	}
-	incidental := isNamespaces(kind) || kind.Namespaced && listedGroups.Has(kind.Group)
-	s.whole = len(entries) > 0 && !incidental
+	relatedOnly := isNamespaces(kind) || kind.Namespaced && listedGroups.Has(kind.Group)
+	s.complete = len(entries) > 0 && !relatedOnly
 	return s
 }
 
-func (g *gather) gathered(name string) *file {
+func (g *gather) gatheredFile(name string) *file {
 	f := g.file(name)
-	f.origin = gathered
+	f.origin = writtenByTool
 	return f
 }
 
 func (g *gather) files() []*file { return g.all }
 
-func (g *gather) sight(kind cluster.Kind) cluster.KindCoverage {
-	askedIn, asked := alwaysGathered[kind.GroupResource().String()]
-	asked = asked && g.full
-	complete := asked && askedIn == ""
+func (g *gather) coverage(kind cluster.Kind) cluster.KindCoverage {
+	gatheredIn, isGathered := alwaysGathered[kind.GroupResource().String()]
+	isGathered = isGathered && g.defaultImage
+	complete := isGathered && gatheredIn == ""
 	seen, broken := sets.New[string](), ""
-	for _, s := range g.shelves[kind.GroupKind()] {
+	for _, s := range g.resourceDirs[kind.GroupKind()] {
 		switch i := slices.IndexFunc(s.files, func(f *file) bool { return f.err != nil }); {
 		case i >= 0:
 			broken = cmp.Or(broken, s.files[i].unreadable())
-		case s.whole, asked && (askedIn == "" || askedIn == s.namespace):
+		case s.complete, isGathered && (gatheredIn == "" || gatheredIn == s.namespace):
 			seen.Insert(s.namespace)
 		case len(kind.Only) > 0:
-			seen = seen.Union(namedPresent(kind, s.files))
+			seen = seen.Union(namespacesWithAllNames(kind, s.files))
 		}
 	}
 	if broken == "" && (complete || seen.Has("")) {
@@ -164,10 +166,11 @@ func (g *gather) sight(kind cluster.Kind) cluster.KindCoverage {
 	return cluster.KindCoverage{Namespaces: seen.Delete(""), Reason: cmp.Or(broken, g.reason(kind))}
 }
 
-// reason is "" where the Snapshot's own wording, which names the namespace asked about, says it better.
+// reason says why a gather lacks objects of a kind. It returns "" where the default reason of Snapshot.Unseen, which names
+// the namespace, is more useful.
 func (g *gather) reason(kind cluster.Kind) string {
 	switch {
-	case !g.full:
+	case !g.defaultImage:
 		return ""
 	case isNamespaces(kind), kind.Namespaced && listedGroups.Has(kind.Group):
 		return "a must-gather leaves out application namespaces and most add-ons"
@@ -178,7 +181,7 @@ func (g *gather) reason(kind cluster.Kind) string {
 
 func (g *gather) capturedAt() time.Time { return g.startedAt }
 
-// parseTimestamp reads a time.Time as Go prints one.
+// parseTimestamp parses the format of time.Time.String, which a gather's "timestamp" file uses.
 func parseTimestamp(line string) time.Time {
 	words := strings.Fields(line)
 	at, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[:min(3, len(words))], " "))
@@ -188,16 +191,17 @@ func parseTimestamp(line string) time.Time {
 	return at.UTC()
 }
 
-// firstLine returns "" for a file that is missing.
+// firstLine returns the first line of a file in the gather's root, or "" if the file is missing.
 func (g *gather) firstLine(name string) string {
-	line, _, _ := strings.Cut(string(g.small(path.Join(g.root, name))), "\n")
+	line, _, _ := strings.Cut(string(g.readSmallFile(path.Join(g.root, name))), "\n")
 	return strings.TrimSpace(line)
 }
 
 func isNamespaces(kind cluster.Kind) bool { return kind.GroupKind() == cluster.Namespaces.GroupKind() }
 
-// resources returns a kind's resource or, for one that a layout names, the plurals that it may have.
-func resources(kind cluster.Kind) []string {
+// resourceNames returns a kind's resource name. A layout's custom component gives only a kind, so for that it returns the
+// possible plurals.
+func resourceNames(kind cluster.Kind) []string {
 	if kind.Resource != "" {
 		return []string{kind.Resource}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// neverParsed would show as a warning.
-const neverParsed = "{"
+// invalidFile is the content of files that must not be parsed. Parsing one would cause a warning.
+const invalidFile = "{"
 
 // inspectTree returns the files of a small gather, below root.
 func inspectTree(root string, more map[string]string) map[string]string {
@@ -17,17 +17,17 @@ func inspectTree(root string, more map[string]string) map[string]string {
 	for _, part := range []map[string]string{{
 		"timestamp": "2024-10-24 16:43:32.5 +0200 CEST m=+0.34\n2024-10-24 16:50:00 +0200 CEST m=+400\n",
 		"cluster-scoped-resources/core/nodes/a.yaml":              nodeA,
-		"cluster-scoped-resources/config.openshift.io/nodes.yaml": neverParsed,
+		"cluster-scoped-resources/config.openshift.io/nodes.yaml": invalidFile,
 		"namespaces/openshift-ingress/openshift-ingress.yaml":     manifest(cluster.Namespaces, "", "openshift-ingress"),
 		"namespaces/openshift-ingress/core/pods.yaml":             "{apiVersion: v1, kind: PodList, items: [{metadata: {namespace: openshift-ingress, name: router}}]}",
-		"namespaces/openshift-ingress/core/secrets.yaml":          neverParsed,
-		"namespaces/openshift-ingress/core/configmaps.yaml":       neverParsed,
-		"namespaces/openshift-ingress/pods/router/router.yaml":    neverParsed,
+		"namespaces/openshift-ingress/core/secrets.yaml":          invalidFile,
+		"namespaces/openshift-ingress/core/configmaps.yaml":       invalidFile,
+		"namespaces/openshift-ingress/pods/router/router.yaml":    invalidFile,
 		"namespaces/openshift-machine-api/core/pods.yaml":         "{apiVersion: v1, kind: PodList, items: null}",
 		"namespaces/openshift-monitoring/core/configmaps.yaml":    "{apiVersion: v1, kind: ConfigMapList, items: []}",
 		"namespaces/shop/pods/web/web.yaml":                       manifest(cluster.Pods, "shop", "web"),
 		"namespaces/shop/apps/deployments/web.yaml":               manifest(cluster.Deployments, "shop", "web"),
-		"monitoring/prometheus/rules.json":                        neverParsed,
+		"monitoring/prometheus/rules.json":                        invalidFile,
 	}, more} {
 		for name, text := range part {
 			files[root+name] = text
@@ -49,9 +49,9 @@ func TestGatherAtAnyDepth(t *testing.T) {
 }
 
 func TestGatherCoverage(t *testing.T) {
-	for version, full := range map[string]bool{"openshift/must-gather\n4.18\n": true, "cluster-logging/must-gather\n": false} {
+	for version, defaultImage := range map[string]bool{"openshift/must-gather\n4.18\n": true, "cluster-logging/must-gather\n": false} {
 		s := mustRead(t, write(t, inspectTree("", map[string]string{"version": version})))
-		checkSights(t, s, []sightCase{
+		checkCoverage(t, s, []coverageCase{
 			{cluster.Nodes, "", true},
 			{cluster.Namespaces, "", false},
 			{cluster.Namespaces, "openshift-ingress", true},
@@ -62,19 +62,19 @@ func TestGatherCoverage(t *testing.T) {
 			{cluster.Deployments, "shop", false},
 			{monitoringConfig, "openshift-monitoring", true},
 			{ingressControllers, "", false},
-			{cluster.MachineSets, "", full},
-			{cluster.PersistentVolumes, "", full},
+			{cluster.MachineSets, "", defaultImage},
+			{cluster.PersistentVolumes, "", defaultImage},
 		})
 	}
 }
 
-func TestBrokenFileInGatherIsUnseenThere(t *testing.T) {
+func TestInvalidFileInGatherLimitsCoverage(t *testing.T) {
 	s := mustRead(t, write(t, inspectTree("", map[string]string{
 		"version": "openshift/must-gather",
 		"cluster-scoped-resources/core/persistentvolumes/v.yaml": "",
 		"namespaces/openshift-ingress/core/pods.yaml":            "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Pod\n",
 	})))
-	checkSights(t, s, []sightCase{
+	checkCoverage(t, s, []coverageCase{
 		{cluster.Nodes, "", true},
 		{cluster.PersistentVolumes, "", false},
 		{cluster.Pods, "openshift-ingress", false},
@@ -90,7 +90,7 @@ func TestGatherImagesSideBySide(t *testing.T) {
 	files["mg/logging-image/timestamp"] = ""
 	files["mg/logging-image/namespaces/openshift-logging/core/pods.yaml"] = manifest(cluster.Pods, "openshift-logging", "loki")
 	s := mustRead(t, write(t, files))
-	checkSights(t, s, []sightCase{{cluster.Nodes, "", true}, {cluster.Pods, "openshift-ingress", true}, {cluster.Pods, "openshift-logging", true}})
+	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", true}, {cluster.Pods, "openshift-ingress", true}, {cluster.Pods, "openshift-logging", true}})
 	if len(s.Pods()) != 3 {
 		t.Errorf("%d pods", len(s.Pods()))
 	}
@@ -100,7 +100,7 @@ func TestTruncationThatStillParses(t *testing.T) {
 	const start = "apiVersion: v1\nkind: Node\nmetadata:\n  creationTimestamp: 2024-01-02T03:04:05Z\n  name: b\n"
 	for _, text := range []string{start, start + "status:\n  capacity:\n    cpu: 1"} {
 		s := mustRead(t, write(t, inspectTree("", map[string]string{"cluster-scoped-resources/core/nodes/b.yaml": text})))
-		checkSights(t, s, []sightCase{{cluster.Nodes, "", false}, {cluster.Pods, "openshift-ingress", true}})
+		checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", false}, {cluster.Pods, "openshift-ingress", true}})
 		if warnings := s.Origin().Warnings; len(warnings) != 1 || !strings.HasSuffix(warnings[0], "b.yaml: the file was cut short") {
 			t.Errorf("warnings = %q", warnings)
 		}

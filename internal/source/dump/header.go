@@ -21,24 +21,24 @@ const formatVersion = 1
 
 var headerKind = schema.GroupKind{Group: "infranodes.dev", Kind: "ClusterSnapshot"}
 
-// errHeader is fatal even in a directory: the header says how to read the files beside it.
+// errHeader fails the whole read, even in a directory, because the header says how complete the other files are.
 var errHeader = errors.New("cannot use the ClusterSnapshot header")
 
-// header states outright how much of a cluster the manifests in its path show.
+// header is the ClusterSnapshot object in a snapshot file. It states which resources the manifests in the same path cover.
 type header struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        map[string]any `json:"metadata,omitempty"`
 	FormatVersion   int            `json:"formatVersion"`
 	CapturedAt      time.Time      `json:"capturedAt,omitzero"`
 	Seen            []seenEntry    `json:"seen"`
-	// Warnings are those of the read that was saved.
+	// Warnings are the warnings from reading the cluster when the snapshot was saved.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// seenEntry covers all of a resource, unless it has namespaces, names or a reason.
+// seenEntry describes the coverage of one resource. Without Namespaces, Names or Reason, all of its objects were read.
 type seenEntry struct {
-	// Resource is "pods", "machinesets.machine.openshift.io", a kind in the same form, or "*" for those with no entry
-	// of their own.
+	// Resource is a resource such as "pods" or "machinesets.machine.openshift.io", or a kind in the same form. "*" applies
+	// to every resource that has no entry.
 	Resource   string   `json:"resource"`
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Names, as namespace/name, are the only objects that were looked for.
@@ -46,18 +46,19 @@ type seenEntry struct {
 	Reason string   `json:"reason,omitempty"`
 }
 
-// newHeader records what was asked for as well as what was seen, because a later release may ask for more.
+// newHeader records which namespaces and names were requested, because a later release that requests more must not assume
+// that the missing objects do not exist.
 func newHeader(origin cluster.Origin, kinds []cluster.Kind) header {
 	h := header{
 		TypeMeta:      metav1.TypeMeta{APIVersion: headerKind.Group + "/v1alpha1", Kind: headerKind.Kind},
 		FormatVersion: formatVersion, CapturedAt: origin.CapturedAt, Warnings: origin.Warnings,
 	}
 	for _, kind := range kinds {
-		sight := origin.Coverage[kind.GroupKind()]
+		coverage := origin.Coverage[kind.GroupKind()]
 		entry := seenEntry{Resource: source.Name(kind)}
 		switch {
-		case !sight.Complete:
-			entry.Namespaces, entry.Reason = sets.List(sight.Namespaces), sight.Reason
+		case !coverage.Complete:
+			entry.Namespaces, entry.Reason = sets.List(coverage.Namespaces), coverage.Reason
 			if len(entry.Namespaces) == 0 && entry.Reason == "" {
 				continue
 			}
@@ -77,15 +78,16 @@ func (d *decoder) header(n *yaml.Node) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errHeader, err)
 	}
-	// The version comes first, because a newer format may have fields that this one lacks.
+	// The version is checked first, because a newer format may have fields that would fail the strict decoding below.
 	switch version, _ := m["formatVersion"].(int64); {
 	case version > formatVersion:
-		return d.errorAt(n, "%w: its formatVersion is %d, and this oc-infra reads up to %d; use a newer oc-infra", errHeader, version, formatVersion)
+		return d.errorAt(n, "%w: its formatVersion is %d, and this oc-infra reads up to %d; use a newer oc-infra",
+			errHeader, version, formatVersion)
 	case version < 1:
 		return d.errorAt(n, "%w: it needs formatVersion: %d", errHeader, formatVersion)
 	}
 	var h header
-	// Strictly, because a misspelt "namespaces" would claim them all.
+	// Unknown fields are errors, because an entry with a misspelled "namespaces" would cover all namespaces.
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(m, &h, true); err != nil {
 		return d.errorAt(n, "%w: %w", errHeader, err)
 	}
@@ -93,30 +95,32 @@ func (d *decoder) header(n *yaml.Node) error {
 	return nil
 }
 
-func (h header) sight(kind cluster.Kind) cluster.KindCoverage {
-	var sight cluster.KindCoverage
+// coverage uses the most specific entry for the kind.
+func (h header) coverage(kind cluster.Kind) cluster.KindCoverage {
+	var coverage cluster.KindCoverage
 	names := []string{"*", kind.GroupKind().String()}
-	for _, resource := range resources(kind) {
+	for _, resource := range resourceNames(kind) {
 		names = append(names, resource, schema.GroupResource{Group: kind.Group, Resource: resource}.String())
 	}
 	for _, name := range names {
 		for _, entry := range h.Seen {
 			if entry.Resource == name {
-				sight = entry.sight(kind)
+				coverage = entry.coverage(kind)
 			}
 		}
 	}
-	return sight
+	return coverage
 }
 
-func (e seenEntry) sight(kind cluster.Kind) cluster.KindCoverage {
-	sight := cluster.KindCoverage{Reason: e.Reason}
-	sight.Complete = e.Reason == "" && (e.Namespaces == nil || kind.Namespace != "" && slices.Contains(e.Namespaces, kind.Namespace))
-	if !sight.Complete && len(e.Namespaces) > 0 && (kind.Namespaced || isNamespaces(kind)) {
-		sight.Namespaces = sets.New(e.Namespaces...).Delete("")
+// coverage compares what the snapshot was saved with to what the kind requests now.
+func (e seenEntry) coverage(kind cluster.Kind) cluster.KindCoverage {
+	coverage := cluster.KindCoverage{Reason: e.Reason}
+	coverage.Complete = e.Reason == "" && (e.Namespaces == nil || kind.Namespace != "" && slices.Contains(e.Namespaces, kind.Namespace))
+	if !coverage.Complete && len(e.Namespaces) > 0 && (kind.Namespaced || isNamespaces(kind)) {
+		coverage.Namespaces = sets.New(e.Namespaces...).Delete("")
 	}
 	if e.Names == nil {
-		return sight
+		return coverage
 	}
 	if len(kind.Only) == 0 {
 		return cluster.KindCoverage{Reason: "the snapshot has only some " + source.Name(kind)}
@@ -125,13 +129,13 @@ func (e seenEntry) sight(kind cluster.Kind) cluster.KindCoverage {
 	for _, name := range kind.Only {
 		if !slices.Contains(e.Names, name.String()) {
 			missed.Insert(name.Namespace)
-			sight.Reason = "the snapshot was taken without " + kind.Ref(name.Namespace, name.Name).String()
-		} else if sight.Complete || sight.Namespaces.Has(name.Namespace) {
+			coverage.Reason = "the snapshot was taken without " + kind.Ref(name.Namespace, name.Name).String()
+		} else if coverage.Complete || coverage.Namespaces.Has(name.Namespace) {
 			seen.Insert(name.Namespace)
 		}
 	}
-	if sight.Reason == e.Reason {
-		return sight
+	if coverage.Reason == e.Reason {
+		return coverage
 	}
-	return cluster.KindCoverage{Namespaces: seen.Difference(missed), Reason: sight.Reason}
+	return cluster.KindCoverage{Namespaces: seen.Difference(missed), Reason: coverage.Reason}
 }

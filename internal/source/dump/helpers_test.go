@@ -46,13 +46,13 @@ func writeOne(t *testing.T, text string) string {
 	return filepath.Join(write(t, map[string]string{"in.yaml": text}), "in.yaml")
 }
 
-type sightCase struct {
+type coverageCase struct {
 	kind      cluster.Kind
 	namespace string
 	seen      bool
 }
 
-func checkSights(t *testing.T, s *cluster.Snapshot, cases []sightCase) {
+func checkCoverage(t *testing.T, s *cluster.Snapshot, cases []coverageCase) {
 	t.Helper()
 	for _, c := range cases {
 		if reason := s.Unseen(c.kind, c.namespace); (reason == "") != c.seen {

@@ -19,54 +19,59 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// record says where an Insights archive keeps a resource, an object to a file. Many files name no kind.
-// See docs/gathered-data.md in github.com/openshift/insights-operator.
-type record struct {
+// insightsResource says where an Insights archive stores a resource. Each object has its own file, which often omits the
+// kind. See docs/gathered-data.md in github.com/openshift/insights-operator.
+type insightsResource struct {
 	pattern string
-	// inSample is where upstream's sample archive keeps it.
-	inSample string
-	// gatherer is the name under which gathers.json reports on it.
+	// samplePattern is the different location that the sample archive of insights-operator uses.
+	samplePattern string
+	// gatherer is the resource's name in the reports of gathers.json.
 	gatherer string
-	// partial says why the archive does not show them all, if it does not.
+	// partial, if set, says why the archive does not have all objects. It follows "an Insights archive" in a message.
 	partial string
 }
 
-const operatorRecords = "config/clusteroperator/"
+const operatorDir = "config/clusteroperator/"
 
-var records = map[string]record{
+var insightsResources = map[string]insightsResource{
 	"nodes":                                {pattern: "config/node/*.json", gatherer: "nodes"},
 	"clusterversions.config.openshift.io":  {pattern: "config/version.json"},
 	"infrastructures.config.openshift.io":  {pattern: "config/infrastructure.json"},
 	"schedulers.config.openshift.io":       {pattern: "config/schedulers/cluster.json"},
-	"clusteroperators.config.openshift.io": {pattern: operatorRecords + "*.json"},
+	"clusteroperators.config.openshift.io": {pattern: operatorDir + "*.json"},
 	"machines.machine.openshift.io":        {pattern: "config/machines/*/*.json", gatherer: "machines"},
 	"storageclasses.storage.k8s.io":        {pattern: "config/storage/storageclasses/*.json", gatherer: "storage_classes"},
 
 	"machineconfigpools.machineconfiguration.openshift.io": {pattern: "config/machineconfigpools/*.json", gatherer: "machine_config_pools"},
 	"kubeletconfigs.machineconfiguration.openshift.io":     {pattern: "config/kubeletconfigs/*.json", gatherer: "kubeletconfigs"},
-	"dnses.operator.openshift.io":                          {pattern: operatorRecords + "operator.openshift.io/dns/*.json"},
-	"configs.imageregistry.operator.openshift.io":          {pattern: operatorRecords + "imageregistry.operator.openshift.io/config/*.json"},
-	"imagepruners.imageregistry.operator.openshift.io":     {pattern: operatorRecords + "imageregistry.operator.openshift.io/imagepruner/*.json"},
+	"dnses.operator.openshift.io":                          {pattern: operatorDir + "operator.openshift.io/dns/*.json"},
+	"configs.imageregistry.operator.openshift.io":          {pattern: operatorDir + "imageregistry.operator.openshift.io/config/*.json"},
+	"imagepruners.imageregistry.operator.openshift.io":     {pattern: operatorDir + "imageregistry.operator.openshift.io/imagepruner/*.json"},
 	"storageclusters.ocs.openshift.io":                     {pattern: "config/storage/*/storageclusters/*.json", gatherer: "storage_cluster"},
 
-	"ingresscontrollers.operator.openshift.io": {pattern: operatorRecords + "operator.openshift.io/ingresscontroller/*/*.json", partial: "has only the default IngressController"},
+	"ingresscontrollers.operator.openshift.io": {
+		pattern: operatorDir + "operator.openshift.io/ingresscontroller/*/*.json", partial: "has only the default IngressController",
+	},
 
 	"configmaps": {pattern: "config/configmaps/openshift-monitoring/cluster-monitoring-config/config.json"},
 
 	"pods":                                 {pattern: "config/pod/*/*.json", partial: "has only a few of the platform's pods"},
-	"persistentvolumes":                    {pattern: "config/persistentvolumes/*.json", partial: "has only monitoring's volumes"},
-	"poddisruptionbudgets.policy":          {pattern: "config/pdbs/*/*.json", partial: "has only some disruption budgets"},
+	"persistentvolumes":                    {pattern: "config/persistentvolumes/*.json", partial: "has only the PersistentVolumes of the monitoring stack"},
+	"poddisruptionbudgets.policy":          {pattern: "config/pdbs/*/*.json", partial: "has only some PodDisruptionBudgets"},
 	"machinesets.machine.openshift.io":     {pattern: "machinesets/*/*.json", partial: "masks part of each MachineSet"},
 	"subscriptions.operators.coreos.com":   {pattern: "config/subscriptions/*/*.json", partial: "has only some Subscriptions"},
 	"clusterloggings.logging.openshift.io": {pattern: "config/logging/*/*.json", partial: "has only some ClusterLoggings"},
-	"lokistacks.loki.grafana.com":          {pattern: "namespace/*/loki.grafana.com/lokistacks/*.json", inSample: "namespaces/*/loki*.json", partial: "has only some LokiStacks"},
+	"lokistacks.loki.grafana.com": {
+		pattern: "namespace/*/loki.grafana.com/lokistacks/*.json", samplePattern: "namespaces/*/loki*.json",
+		partial: "has only some LokiStacks",
+	},
 }
 
 // insights is one unpacked Insights archive.
 type insights struct {
 	byKind map[schema.GroupKind][]*file
 	all    []*file
-	// reports is empty for an old archive.
+	// reports is the content of gathers.json, which old archives do not have.
 	reports []gathererReport
 }
 
@@ -78,7 +83,7 @@ type gathererReport struct {
 }
 
 func (t tree) isInsights(dir string, entries []fs.DirEntry) bool {
-	return has(entries, "config") && (t.exists(path.Join(dir, "insights-operator/gathers.json")) ||
+	return hasEntry(entries, "config") && (t.exists(path.Join(dir, "insights-operator/gathers.json")) ||
 		t.exists(path.Join(dir, "config/version.json")) && t.exists(path.Join(dir, "config/node")))
 }
 
@@ -87,39 +92,39 @@ func newInsights(t tree, root string, kinds []cluster.Kind) *insights {
 		Reports []gathererReport `json:"status_reports"`
 	}
 	// Without the reports, only the files that are present say what was gathered.
-	_ = json.Unmarshal(t.small(path.Join(root, "insights-operator/gathers.json")), &gathers)
+	_ = json.Unmarshal(t.readSmallFile(path.Join(root, "insights-operator/gathers.json")), &gathers)
 	in := &insights{byKind: map[schema.GroupKind][]*file{}, reports: gathers.Reports}
 	below, err := fs.Sub(t.fsys, root)
 	if err != nil {
-		in.all = []*file{t.failed(root, err)}
+		in.all = []*file{t.failedFile(root, err)}
 		return in
 	}
 	for _, kind := range kinds {
-		r, recorded := records[source.Name(kind)]
-		if !recorded {
+		r, supported := insightsResources[source.Name(kind)]
+		if !supported {
 			continue
 		}
 		names, _ := fs.Glob(below, r.pattern)
-		if len(names) == 0 && r.inSample != "" {
-			names, _ = fs.Glob(below, r.inSample)
+		if len(names) == 0 && r.samplePattern != "" {
+			names, _ = fs.Glob(below, r.samplePattern)
 		}
-		for _, name := range slices.DeleteFunc(names, func(name string) bool { return hidden(path.Base(name)) }) {
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return isHidden(path.Base(name)) }) {
 			f := t.file(path.Join(root, name))
-			f.origin, f.rewrite = gathered, func(n *yaml.Node) (*yaml.Node, error) { return restore(kind, n) }
+			f.origin, f.rewrite = writtenByTool, func(n *yaml.Node) (*yaml.Node, error) { return insightsObject(kind, n) }
 			in.byKind[kind.GroupKind()], in.all = append(in.byKind[kind.GroupKind()], f), append(in.all, f)
 		}
 	}
 	return in
 }
 
-// restore makes a record the object that it was taken from, as far as it can be.
-func restore(kind cluster.Kind, n *yaml.Node) (*yaml.Node, error) {
+// insightsObject turns the content of an Insights file into a Kubernetes object, by adding the fields that Insights omits.
+func insightsObject(kind cluster.Kind, n *yaml.Node) (*yaml.Node, error) {
 	if n.Kind != yaml.MappingNode {
 		return nil, errNoObjects
 	}
 	switch kind.GroupKind() {
-	case cluster.ConfigMaps.GroupKind(): // The record is the body of config.yaml.
-		// By way of Go values, which the encoder quotes where YAML 1.1 would take a "yes" for a boolean.
+	case cluster.ConfigMaps.GroupKind(): // The file holds only the content of the key config.yaml.
+		// Encoding Go values quotes strings such as "yes", which YAML 1.1 would otherwise read as booleans.
 		var config any
 		if err := n.Decode(&config); err != nil {
 			return nil, err
@@ -132,7 +137,7 @@ func restore(kind cluster.Kind, n *yaml.Node) (*yaml.Node, error) {
 		setDefault(metadata, "namespace", scalarOf(monitoringNamespace))
 		n = mappingOf("data", mappingOf("config.yaml", scalarOf(string(body))))
 		setDefault(n, "metadata", metadata)
-	case cluster.MachineSets.GroupKind(): // Masked zones and regions must never be cloned.
+	case cluster.MachineSets.GroupKind(): // Insights masks zones and regions, so the providerSpec must not be cloned.
 		template := yamldoc.Field(yamldoc.Field(n, "spec"), "template")
 		if provider := yamldoc.Field(yamldoc.Field(template, "spec"), "providerSpec"); provider != nil {
 			provider.Content = nil
@@ -140,7 +145,7 @@ func restore(kind cluster.Kind, n *yaml.Node) (*yaml.Node, error) {
 	}
 	setDefault(n, "apiVersion", scalarOf(kind.GroupVersion().String()))
 	setDefault(n, "kind", scalarOf(kind.Kind))
-	// An operator's resource has only a name and a spec.
+	// The file of an operator's custom resource has only the keys "name" and "spec".
 	setDefault(n, "metadata", mappingOf("name", scalarOf(yamldoc.FieldText(n, "name"))))
 	return n, nil
 }
@@ -154,8 +159,8 @@ func (in *insights) files() []*file { return in.all }
 
 func (in *insights) capturedAt() time.Time { return time.Time{} }
 
-func (in *insights) sight(kind cluster.Kind) cluster.KindCoverage {
-	r, recorded := records[source.Name(kind)]
+func (in *insights) coverage(kind cluster.Kind) cluster.KindCoverage {
+	r, supported := insightsResources[source.Name(kind)]
 	files := in.byKind[kind.GroupKind()]
 	if i := slices.IndexFunc(files, func(f *file) bool { return f.err != nil }); i >= 0 {
 		return cluster.KindCoverage{Reason: files[i].unreadable()}
@@ -166,14 +171,15 @@ func (in *insights) sight(kind cluster.Kind) cluster.KindCoverage {
 		present.Insert(cluster.RefOf(o))
 	}
 	switch {
-	case !recorded || r.partial != "":
+	case !supported || r.partial != "":
 		return cluster.KindCoverage{Reason: "an Insights archive " + cmp.Or(r.partial, "has no "+source.Name(kind))}
 	case kind.GroupKind() == cluster.ConfigMaps.GroupKind():
-		return in.configMapSight(kind, len(files) > 0)
+		return in.configMapCoverage(kind, len(files) > 0)
 	case reported && (len(report.Errors) > 0 || report.Panic != nil):
 		return cluster.KindCoverage{Reason: "Insights failed to gather all " + source.Name(kind)}
 	case reported && len(present) < report.Records:
-		return cluster.KindCoverage{Reason: fmt.Sprintf("this Insights archive has %d of the %d %s that were gathered", len(present), report.Records, source.Name(kind))}
+		return cluster.KindCoverage{Reason: fmt.Sprintf("this Insights archive has %d of the %d %s that were gathered",
+			len(present), report.Records, source.Name(kind))}
 	case reported || len(files) > 0:
 		return cluster.KindCoverage{Complete: true}
 	default:
@@ -181,19 +187,20 @@ func (in *insights) sight(kind cluster.Kind) cluster.KindCoverage {
 	}
 }
 
-// configMapSight knows of one ConfigMap, whose absence the gatherer reports as an error.
-func (in *insights) configMapSight(kind cluster.Kind, present bool) cluster.KindCoverage {
+// configMapCoverage covers only cluster-monitoring-config. If that ConfigMap does not exist, Insights reports a "not found"
+// error.
+func (in *insights) configMapCoverage(kind cluster.Kind, present bool) cluster.KindCoverage {
 	report, _ := in.report("config_maps")
 	absent := slices.Contains(report.Errors, fmt.Sprintf("configmaps %q not found", monitoringConfigName))
-	sight := cluster.KindCoverage{Reason: "this Insights archive does not have that ConfigMap"}
+	coverage := cluster.KindCoverage{Reason: "this Insights archive does not have that ConfigMap"}
 	wantsOthers := len(kind.Only) == 0
 	for _, name := range kind.Only {
 		wantsOthers = wantsOthers || name.Namespace == monitoringNamespace && name.Name != monitoringConfigName
 	}
 	if (present || absent) && !wantsOthers {
-		sight.Namespaces = sets.New(monitoringNamespace)
+		coverage.Namespaces = sets.New(monitoringNamespace)
 	}
-	return sight
+	return coverage
 }
 
 func (in *insights) report(gatherer string) (gathererReport, bool) {
@@ -204,8 +211,8 @@ func (in *insights) report(gatherer string) (gathererReport, bool) {
 	return in.reports[i], true
 }
 
-// masked reports whether Insights has replaced a value, or a support tool part of it.
-func masked(value string) bool { return strings.Contains(strings.ToLower(value), "xxxx") }
+// isMasked reports whether Insights or a support tool has replaced all or part of a value with x's.
+func isMasked(value string) bool { return strings.Contains(strings.ToLower(value), "xxxx") }
 
 func scalarOf(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}

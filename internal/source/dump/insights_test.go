@@ -16,7 +16,7 @@ func insightsFiles(reports string) map[string]string {
 		"config/version.json":                      `{"metadata": {"name": "version"}, "status": {"desired": {"version": "4.18.3"}}}`,
 		"config/node/a.json":                       `{"metadata": {"name": "a", "labels": {"team": "xxxx"}}}`,
 		"config/pod/openshift-ingress/router.json": `{"metadata": {"namespace": "openshift-ingress", "name": "router"}}`,
-		"config/running_containers.json":           neverParsed,
+		"config/running_containers.json":           invalidFile,
 		"machinesets/openshift-machine-api/a.json": `{"metadata": {"name": "a"}, "spec": {"template": {"spec": {"providerSpec": {"value": {"region": "xxxx"}}}}}}`,
 
 		"config/configmaps/openshift-monitoring/cluster-monitoring-config/config.json":                           `{"prometheusK8s": {"nodeSelector": {"infra": "yes"}}}`,
@@ -39,7 +39,7 @@ func TestInsights(t *testing.T) {
 	if provider := s.MachineSet("a").Spec.Template.Spec.ProviderSpec.Value; provider != nil {
 		t.Errorf("a masked providerSpec could be cloned: %s", provider.Raw)
 	}
-	checkSights(t, s, []sightCase{
+	checkCoverage(t, s, []coverageCase{
 		{cluster.Nodes, "", true},
 		{cluster.Machines, "", true},
 		{monitoringConfig, monitoringNamespace, true},

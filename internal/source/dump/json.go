@@ -13,8 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// jsonStream builds from JSON the syntax trees that YAML gives, a document or a list item at a time. The YAML library
-// would need a whole list at once, and refuses some of JSON's escapes.
+// jsonStream parses JSON into yaml.Nodes, one document or list item at a time, so that JSON and YAML share the decoder and
+// its line numbers. The YAML library cannot do this: it parses a whole list at once, and rejects some JSON escapes.
 type jsonStream struct {
 	*decoder
 	tokens *json.Decoder
@@ -27,27 +27,27 @@ func (d *decoder) readJSON(in io.Reader) error {
 	s.tokens.UseNumber()
 	d.fileLine = func(line int) int { return line }
 	for {
-		root, err := s.open()
+		root, err := s.startValue()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if _, notJSON := errors.AsType[*json.SyntaxError](err); notJSON {
-			// As kubectl does, for documents that are separated by "---".
+			// Like kubectl, read the rest as YAML, which allows JSON documents that are separated by "---".
 			return d.readYAML(bufio.NewReader(io.MultiReader(s.tokens.Buffered(), in)), s.in.lineAt(s.tokens.InputOffset())-1)
 		} else if err != nil {
-			return s.located(err)
+			return s.withLine(err)
 		}
-		if err := s.fill(root, nil, 0); err != nil {
-			return s.located(err)
+		if err := s.finishValue(root, nil, 0); err != nil {
+			return s.withLine(err)
 		}
 		if err := d.document(root); err != nil {
 			return err
 		}
-		s.in.held = 0
+		s.in.documentSize = 0
 	}
 }
 
-// open reads a scalar, or the start of a collection.
-func (s *jsonStream) open() (*yaml.Node, error) {
+// startValue reads a scalar, or the opening bracket of an object or array.
+func (s *jsonStream) startValue() (*yaml.Node, error) {
 	token, err := s.tokens.Token()
 	if err != nil {
 		return nil, err
@@ -70,8 +70,9 @@ func (s *jsonStream) open() (*yaml.Node, error) {
 	return n, nil
 }
 
-// fill reads the rest of a value. The items of a top-level array, or of a list, go straight to the decoder instead.
-func (s *jsonStream) fill(n, list *yaml.Node, depth int) error {
+// finishValue reads the rest of n. If n is the "items" of a top-level object, list is that object. To save memory, such
+// items and the items of a top-level array are decoded at once instead of being added to n.
+func (s *jsonStream) finishValue(n, list *yaml.Node, depth int) error {
 	if n.Kind == yaml.ScalarNode {
 		return nil
 	}
@@ -79,7 +80,7 @@ func (s *jsonStream) fill(n, list *yaml.Node, depth int) error {
 		return fmt.Errorf("exceeded max depth of %d", maxNesting)
 	}
 	for s.tokens.More() {
-		child, err := s.open()
+		child, err := s.startValue()
 		if err != nil {
 			return err
 		}
@@ -87,14 +88,14 @@ func (s *jsonStream) fill(n, list *yaml.Node, depth int) error {
 		if i := len(n.Content); depth == 0 && i%2 == 1 && n.Content[i-1].Value == "items" && child.Kind == yaml.SequenceNode {
 			owner = n
 		}
-		if err := s.fill(child, owner, depth+1); err != nil {
+		if err := s.finishValue(child, owner, depth+1); err != nil {
 			return err
 		}
 		switch item := []*yaml.Node{child}; {
 		case depth == 0 && n.Kind == yaml.SequenceNode:
-			s.in.held, err = 0, s.document(child)
-		case list != nil && len(n.Content) == 0 && allTyped(item, itemType(typeOf(list))):
-			s.in.held, err = 0, s.items(item, itemType(typeOf(list)))
+			s.in.documentSize, err = 0, s.document(child)
+		case list != nil && len(n.Content) == 0 && kindsKnown(item, itemType(typeOf(list))):
+			s.in.documentSize, err = 0, s.items(item, itemType(typeOf(list)))
 		default:
 			n.Content = append(n.Content, child)
 		}
@@ -106,43 +107,43 @@ func (s *jsonStream) fill(n, list *yaml.Node, depth int) error {
 	return err
 }
 
-func (s *jsonStream) located(err error) error {
+func (s *jsonStream) withLine(err error) error {
 	if _, done := errors.AsType[*yamldoc.ParseError](err); done {
 		return err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errCutShort
+		err = errTruncated
 	}
 	return errorOnLine(s.in.lineAt(s.tokens.InputOffset()), err)
 }
 
-// lineCounter finds the lines of offsets, which must not go back, and enforces maxHeld.
+// lineCounter turns offsets into line numbers, and enforces maxDocumentSize. The offsets must not decrease.
 type lineCounter struct {
-	in         io.Reader
-	held, line int
-	offset     int64
-	// breaks are the offsets of the line ends that have been read and not yet counted.
-	breaks []int64
+	in                 io.Reader
+	documentSize, line int
+	offset             int64
+	// newlines has the offsets of the newlines that have been read but not yet counted.
+	newlines []int64
 }
 
 func (c *lineCounter) Read(p []byte) (int, error) {
-	if c.held > maxHeld {
-		return 0, errHeld
+	if c.documentSize > maxDocumentSize {
+		return 0, errDocumentSize
 	}
 	n, err := c.in.Read(p)
 	for i, b := range p[:n] {
 		if b == '\n' {
-			c.breaks = append(c.breaks, c.offset+int64(i))
+			c.newlines = append(c.newlines, c.offset+int64(i))
 		}
 	}
 	c.offset += int64(n)
-	c.held += n
+	c.documentSize += n
 	return n, err
 }
 
 func (c *lineCounter) lineAt(offset int64) int {
-	for len(c.breaks) > 0 && c.breaks[0] < offset {
-		c.breaks = c.breaks[1:]
+	for len(c.newlines) > 0 && c.newlines[0] < offset {
+		c.newlines = c.newlines[1:]
 		c.line++
 	}
 	return c.line

@@ -6,59 +6,60 @@ import (
 	"io"
 )
 
-// The limits on input. docs/input.md gives each beside what real clusters produce.
+// The limits on input. docs/input.md compares each with the sizes of real clusters.
 const (
 	// maxFileSize bounds a file that is parsed. Logs may be any size.
 	maxFileSize = 2 << 30
-	// maxHeld bounds the text that is in memory as a syntax tree at one time: a document, or an item of a long list.
-	maxHeld = 8 << 20
-	// maxDocuments bounds the documents and list items of one read, wanted or not.
+	// maxDocumentSize bounds the text that is parsed at once: one document, or one item of a long list.
+	maxDocumentSize = 8 << 20
+	// maxDocuments bounds the documents and list items of one Read, including those of kinds that were not requested.
 	maxDocuments = 1_000_000
-	// maxNesting is the YAML library's own limit, which JSON shares.
+	// maxNesting is the YAML library's limit on depth. The JSON reader uses it too.
 	maxNesting = 10_000
 	// maxAliased bounds the values that aliases may add to one file. Dumps have no aliases, and manifests a few.
 	maxAliased = 100_000
-	// aliasedText is how many bytes of a text count as one more value: each copy is written out in a patch or a snapshot.
+	// Every aliasedText bytes of an aliased string count as one more value, because patches and snapshots repeat the
+	// string.
 	aliasedText = 100
 
 	maxEntries    = 1_000_000
 	maxPathDepth  = 100
 	maxPathLength = 4096
 	maxExpanded   = 64 << 30
-	// maxRatio bounds how many times its own size an archive may expand to, once it is past anyRatioBelow.
-	maxRatio      = 200
-	anyRatioBelow = 1 << 30
-	// maxKept bounds the compressed manifests of a tar, or the whole of a piped zip, which are held in memory.
-	maxKept = 256 << 20
+	// maxRatio bounds an archive's compression ratio, once it has expanded to more than ratioCheckedAbove bytes.
+	maxRatio          = 200
+	ratioCheckedAbove = 1 << 30
+	// maxArchiveMemory bounds the compressed manifests of a tar, or the whole of a piped zip, which are held in memory.
+	maxArchiveMemory = 256 << 20
 )
 
 var (
-	errFileSize  = fmt.Errorf("the file is over the limit of %d GiB", maxFileSize>>30)
-	errHeld      = fmt.Errorf("a document or list item is over the limit of %d MiB", maxHeld>>20)
-	errDocuments = fmt.Errorf("the input is over the limit of %d objects", maxDocuments)
-	errKept      = fmt.Errorf("the archive needs over %d MiB of memory; unpack it and name the directory", maxKept>>20)
+	errFileSize       = fmt.Errorf("the file is over the limit of %d GiB", maxFileSize>>30)
+	errDocumentSize   = fmt.Errorf("a document or list item is over the limit of %d MiB", maxDocumentSize>>20)
+	errTooManyObjects = fmt.Errorf("the input is over the limit of %d objects", maxDocuments)
+	errArchiveMemory  = fmt.Errorf("the archive needs over %d MiB of memory; unpack it and name the directory", maxArchiveMemory>>20)
 )
 
-// checkExpansion judges an archive of which packed bytes give, or claim to give, expanded ones.
+// checkExpansion returns an error if an archive of packed bytes expands too far.
 func checkExpansion(packed, expanded int64) error {
 	switch {
 	case expanded > maxExpanded || expanded < 0:
 		return fmt.Errorf("the archive expands past the limit of %d GiB", maxExpanded>>30)
-	case expanded > anyRatioBelow && expanded/maxRatio > packed:
+	case expanded > ratioCheckedAbove && expanded/maxRatio > packed:
 		return fmt.Errorf("the archive expands past the limit of %d times its size", maxRatio)
 	}
 	return nil
 }
 
-// gauge counts the bytes that pass, and fails for good once check objects to their total.
-type gauge struct {
+// limitedReader passes the total number of bytes read to check. Once check returns an error, every Read fails.
+type limitedReader struct {
 	in    io.Reader
 	n     int64
 	check func(total int64) error
 	err   error
 }
 
-func (g *gauge) Read(p []byte) (n int, err error) {
+func (g *limitedReader) Read(p []byte) (n int, err error) {
 	if g.err == nil {
 		n, g.err = g.in.Read(p)
 		g.n += int64(n)

@@ -15,22 +15,22 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	laughs := nodeA + "x0: &x0 [a, a, a, a, a, a, a, a, a]\n"
+	aliasBomb := nodeA + "x0: &x0 [a, a, a, a, a, a, a, a, a]\n"
 	for i := range 9 {
-		laughs += fmt.Sprintf("x%d: &x%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*x%d,", i), 9))
+		aliasBomb += fmt.Sprintf("x%d: &x%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*x%d,", i), 9))
 	}
 	var claims bytes.Buffer
 	w := zip.NewWriter(&claims)
-	_, err := w.CreateRaw(&zip.FileHeader{Name: "a.log", UncompressedSize64: 2 * anyRatioBelow})
+	_, err := w.CreateRaw(&zip.FileHeader{Name: "a.log", UncompressedSize64: 2 * ratioCheckedAbove})
 	must(t, err, w.Close())
 
 	for name, tt := range map[string]struct{ data, want string }{
-		"aliases":       {laughs, "aliases expand to more than 100000"},
+		"aliases":       {aliasBomb, "aliases expand to more than 100000"},
 		"YAML nesting":  {nodeA + "spec: " + strings.Repeat("[", 2*maxNesting), "max depth of 10000"},
 		"JSON nesting":  {`{"a":` + strings.Repeat("[", 2*maxNesting), "max depth of 10000"},
-		"YAML document": {nodeA + "x: " + strings.Repeat("x", maxHeld), "limit of 8 MiB"},
-		"JSON document": {`{"a":"` + strings.Repeat("x", 3*maxHeld), "limit of 8 MiB"},
-		"tar expansion": {gzipOf(t, tarOf(t, nil, &tar.Header{Name: "a.log", Size: 2 * anyRatioBelow})), "200 times its size"},
+		"YAML document": {nodeA + "x: " + strings.Repeat("x", maxDocumentSize), "limit of 8 MiB"},
+		"JSON document": {`{"a":"` + strings.Repeat("x", 3*maxDocumentSize), "limit of 8 MiB"},
+		"tar expansion": {gzipOf(t, tarOf(t, nil, &tar.Header{Name: "a.log", Size: 2 * ratioCheckedAbove})), "200 times its size"},
 		"tar size":      {tarOf(t, nil, &tar.Header{Name: "a.log", Size: maxExpanded}), "limit of 64 GiB"},
 		"zip expansion": {claims.String(), "200 times its size"},
 		"path depth":    {tarOf(t, map[string]string{strings.Repeat("a/", maxPathDepth) + "a.yaml": nodeA}), "100 levels"},
@@ -55,22 +55,22 @@ func TestHugeFileIsNotOpened(t *testing.T) {
 func TestObjectsAreCountedOverAllFiles(t *testing.T) {
 	r := &reader{kinds: testKinds, canceled: t.Context().Err}
 	r.documents.Store(maxDocuments - 1)
-	if _, err := r.readPath(write(t, map[string]string{"a.yaml": nodeA, "b.yaml": nodeA})); !errors.Is(err, errDocuments) {
+	if _, err := r.readPath(write(t, map[string]string{"a.yaml": nodeA, "b.yaml": nodeA})); !errors.Is(err, errTooManyObjects) {
 		t.Errorf("got %v", err)
 	}
 }
 
-// longList returns a list of several pieces, in which each item takes six lines.
+// longList returns list items that fill several chunks. Each item takes six lines.
 func longList(indent, itemType string) (items string, count int) {
 	var text strings.Builder
-	for ; text.Len() < 3*pieceSize; count++ {
+	for ; text.Len() < 3*chunkSize; count++ {
 		item := fmt.Sprintf("- metadata:\n    name: n%d\n  %s\n  note: |\n    - %s\n\n", count, itemType, strings.Repeat("x", 4000))
 		text.WriteString(indent + strings.ReplaceAll(strings.TrimSuffix(item, "\n"), "\n", "\n"+indent) + "\n")
 	}
 	return text.String(), count
 }
 
-func TestLongListsAreReadInPieces(t *testing.T) {
+func TestLongListsAreReadInChunks(t *testing.T) {
 	untyped, count := longList("", "x: 1")
 	indented, indentedCount := longList("  ", "x: 1")
 	const head = "apiVersion: v1\nkind: NodeList\nitems:\n"
@@ -86,7 +86,7 @@ func TestLongListsAreReadInPieces(t *testing.T) {
 		"between others":    {nodeA + "---\n" + head + untyped + manifest(cluster.Nodes, "", "b"), count + 2},
 		"anchor in an item": {head + "- metadata: {name: a, labels: &l {}}\n" + untyped + "- metadata: {name: b, labels: *l}\n", count + 2},
 		"anchor before":     {"x: &l {}\n" + head + "- metadata: {name: a, labels: *l}\n" + untyped, count + 1},
-		"over maxHeld":      {head + strings.Repeat(untyped, maxHeld/len(untyped)+1), count},
+		"over maxHeld":      {head + strings.Repeat(untyped, maxDocumentSize/len(untyped)+1), count},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := len(mustRead(t, writeOne(t, tt.text)).Nodes()); got != tt.nodes {
@@ -94,7 +94,7 @@ func TestLongListsAreReadInPieces(t *testing.T) {
 			}
 		})
 	}
-	// In a middle piece, in the last, and in the next document.
+	// Errors have the right line in a middle chunk, in the last chunk, and in the next document.
 	for _, after := range []string{untyped, ""} {
 		for _, bad := range []string{"- metadata: {}\n", "- a: b: c\n", "--- {apiVersion: v1, kind: Node}\n#"} {
 			before := nodeA + "---\n" + head + untyped

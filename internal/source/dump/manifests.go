@@ -9,7 +9,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// manifests are the files of one path that lie outside any gather, so that only their content says what they hold.
+// manifests are the files of one path that are not part of a gather or an Insights archive. Their coverage comes from a
+// snapshot header if there is one, and is otherwise inferred from their objects.
 type manifests []*file
 
 func (m manifests) files() []*file { return m }
@@ -30,27 +31,29 @@ func (m manifests) capturedAt() time.Time {
 	return at
 }
 
-func (m manifests) sight(kind cluster.Kind) cluster.KindCoverage {
-	sight := m.inferredSight(kind)
-	// The part of a file that is lost may have held a kind that no other file has, or other namespaces' objects.
-	mayBeLost := !sight.Complete && (len(kind.Only) == 0 || len(sight.Namespaces) == 0)
+func (m manifests) coverage(kind cluster.Kind) cluster.KindCoverage {
+	coverage := m.inferCoverage(kind)
+	// An invalid file may have held a kind that no other file has, or objects of other namespaces.
+	mayBeLost := !coverage.Complete && (len(kind.Only) == 0 || len(coverage.Namespaces) == 0)
 	for _, f := range m {
-		if f.err != nil && (f.mentioned.Has(kind.Kind) || mayBeLost && len(m.headers()) > 0) {
+		if f.err != nil && (f.kindsInText.Has(kind.Kind) || mayBeLost && len(m.headers()) > 0) {
 			return cluster.KindCoverage{Reason: f.unreadable()}
 		}
 	}
 	if headers := m.headers(); len(headers) > 0 {
-		sight = cluster.KindCoverage{}
+		coverage = cluster.KindCoverage{}
 		for _, h := range headers {
-			sight = union(sight, h.sight(kind))
+			coverage = union(coverage, h.coverage(kind))
 		}
 	}
-	return sight
+	return coverage
 }
 
-func (m manifests) inferredSight(kind cluster.Kind) cluster.KindCoverage {
+// inferCoverage assumes that files with one object of a kind have all of that kind in the same namespace, or in the
+// cluster.
+func (m manifests) inferCoverage(kind cluster.Kind) cluster.KindCoverage {
 	if len(kind.Only) > 0 {
-		return cluster.KindCoverage{Namespaces: namedPresent(kind, m)}
+		return cluster.KindCoverage{Namespaces: namespacesWithAllNames(kind, m)}
 	}
 	namespaces := sets.New[string]()
 	for _, o := range objectsOf(kind, m) {

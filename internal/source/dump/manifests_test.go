@@ -133,7 +133,7 @@ func TestManifestCoverage(t *testing.T) {
 		".git/x.yaml":                  "{",
 		"namespaces/shop/secrets.yaml": "{",
 	}))
-	checkSights(t, s, []sightCase{
+	checkCoverage(t, s, []coverageCase{
 		{cluster.Nodes, "", true},
 		{cluster.MachineSets, "", true},
 		{cluster.Machines, "", false},
@@ -152,7 +152,7 @@ func TestHeaderStatesCoverage(t *testing.T) {
 			`seen: [{resource: pods, namespaces: [a], reason: forbidden}, {resource: "*"}, {resource: machines.machine.openshift.io, reason: down}]`,
 		"pods.yaml": manifest(cluster.Pods, "b", "web"),
 	}))
-	checkSights(t, s, []sightCase{
+	checkCoverage(t, s, []coverageCase{
 		{cluster.Pods, "a", true},
 		{cluster.Pods, "b", false},
 		{cluster.Machines, "", false},
@@ -172,25 +172,25 @@ func TestBrokenFileOverridesHeader(t *testing.T) {
 		"a.yaml": headerText + "formatVersion: 1\nseen: [{resource: '*'}]\n---\n" + nodeA + manifest(cluster.Pods, "a", "one"),
 		"b.yaml": manifest(cluster.Pods, "a", "two") + "spec: {",
 	}))
-	checkSights(t, s, []sightCase{{cluster.Nodes, "", true}, {cluster.Pods, "a", false}, {cluster.MachineSets, "", false}})
+	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", true}, {cluster.Pods, "a", false}, {cluster.MachineSets, "", false}})
 	if warnings := s.Origin().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "b.yaml: line") {
 		t.Errorf("warnings = %q", warnings)
 	}
 }
 
-func TestNearMissInAnExportedObjectIsAWarning(t *testing.T) {
+func TestTypoInAnObjectFromAServerIsAWarning(t *testing.T) {
 	s := mustRead(t, writeOne(t, nodeA+"  resourceVersion: '7'\nspec: {taint: [], somethingNew: 1}\n"))
 	if warnings := s.Origin().Warnings; s.Node("a") == nil || len(warnings) != 1 || !strings.Contains(warnings[0], `line 8: unknown field "taint"`) {
 		t.Errorf("warnings = %q", warnings)
 	}
 }
 
-func TestCorruptFileHidesPodsOfAnyNamespace(t *testing.T) {
+func TestCorruptFileLeavesPodsUncovered(t *testing.T) {
 	s := mustRead(t, write(t, map[string]string{
 		"a.yaml": headerText + "formatVersion: 1\nseen: [{resource: '*'}]\n---\n" + nodeA + manifest(cluster.Pods, "a", "one"),
 		"b.yaml": "\x00\x01",
 	}))
-	checkSights(t, s, []sightCase{{cluster.Nodes, "", true}, {cluster.Pods, "", false}})
+	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", true}, {cluster.Pods, "", false}})
 }
 
 func TestOpenShift3NodeList(t *testing.T) {
@@ -198,7 +198,7 @@ func TestOpenShift3NodeList(t *testing.T) {
 	if len(s.Nodes()) != 2 || len(s.NodesWhere(cluster.IsInfra)) != 1 || s.Version() != nil || len(s.Origin().Warnings) > 0 {
 		t.Errorf("nodes %v, warnings %q", s.Nodes(), s.Origin().Warnings)
 	}
-	checkSights(t, s, []sightCase{{cluster.Nodes, "", true}, {cluster.Pods, "", false}})
+	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", true}, {cluster.Pods, "", false}})
 }
 
 func TestTwoClusters(t *testing.T) {

@@ -17,10 +17,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// maxDoubts keeps a field of a newer release, on each of thousands of objects, from flooding the terminal.
-const maxDoubts = 5
+// maxTypoWarnings limits the warnings for one file. A field from a newer release may be on thousands of objects.
+const maxTypoWarnings = 5
 
-// anyObject has the fields that can be checked without knowing a kind's own.
+// anyObject has the fields that are checked in an object whose Go type is unknown.
 type anyObject struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        metav1.ObjectMeta `json:"metadata"`
@@ -29,7 +29,7 @@ type anyObject struct {
 	Items           any               `json:"items"`
 }
 
-// enums are the values on which placement turns.
+// enums are the allowed values of the types that affect scheduling.
 var enums = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.TaintEffect]():                   {"NoSchedule", "PreferNoSchedule", "NoExecute"},
 	reflect.TypeFor[corev1.TolerationOperator]():            {"Exists", "Equal", "Lt", "Gt"},
@@ -40,7 +40,7 @@ var enums = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.ConditionStatus]():               {"True", "False", "Unknown"},
 }
 
-// placementFields are often indented wrongly. Each is given with where it belongs.
+// placementFields are fields that are often indented wrongly, each with a description of where it belongs.
 var placementFields = map[string]string{
 	"taints":       "in the spec of a Node or Machine, or in spec.template.spec of a MachineSet",
 	"tolerations":  "in the spec of a pod or of its template",
@@ -48,33 +48,35 @@ var placementFields = map[string]string{
 	"affinity":     "in the spec of a pod or of its template",
 }
 
-// proofreader finds near misses, which decoding would drop in silence. Anything further from a known word passes,
-// because it may come from a release that is newer than our types.
-type proofreader struct {
+// fieldValidator finds misspelled fields and values, which decoding would silently ignore. It accepts names that resemble
+// no known name, because they may come from a release that is newer than the compiled-in API types.
+type fieldValidator struct {
 	*decoder
-	// exported is set for an object that came from a server, where even a near miss may be right.
-	exported bool
+	// fromServer is true for an object with a resourceVersion. There, a likely typo may be a new field, so it is only a
+	// warning.
+	fromServer bool
 }
 
-// checkSpelling takes the index of the object's kind among those wanted, or -1.
+// checkSpelling validates one object. wanted is the index of its kind in d.kinds, or -1 if the kind was not requested.
 func (d *decoder) checkSpelling(n *yaml.Node, t metav1.TypeMeta, wanted int) error {
-	p := proofreader{d, yamldoc.FieldText(yamldoc.Field(n, "metadata"), "resourceVersion") != ""}
+	v := fieldValidator{d, yamldoc.FieldText(yamldoc.Field(n, "metadata"), "resourceVersion") != ""}
 	if wanted < 0 {
 		if t.Kind == "" || t.APIVersion == "" || strings.HasSuffix(t.Kind, "List") {
-			return p.value(n, reflect.TypeFor[anyObject](), nil)
+			return v.checkValue(n, reflect.TypeFor[anyObject](), nil)
 		}
-		return p.kind(n, t)
+		return v.checkKind(n, t)
 	}
 	o := d.kinds[wanted].New()
 	if _, custom := o.(runtime.Unstructured); custom {
-		return p.value(n, reflect.TypeFor[anyObject](), nil)
+		return v.checkValue(n, reflect.TypeFor[anyObject](), nil)
 	}
-	return p.value(n, reflect.TypeOf(o), trim.For(d.kinds[wanted]))
+	return v.checkValue(n, reflect.TypeOf(o), trim.For(d.kinds[wanted]))
 }
 
-func (p proofreader) kind(n *yaml.Node, t metav1.TypeMeta) error {
+// checkKind reports a kind or apiVersion that is probably a misspelling of a requested one.
+func (v fieldValidator) checkKind(n *yaml.Node, t metav1.TypeMeta) error {
 	kinds, versions := []string{"List"}, []string(nil)
-	for _, kind := range p.kinds {
+	for _, kind := range v.kinds {
 		if kind.Group == t.GroupVersionKind().Group {
 			kinds = append(kinds, kind.Kind, kind.Kind+"List")
 		} else if kind.Kind == t.Kind {
@@ -83,50 +85,50 @@ func (p proofreader) kind(n *yaml.Node, t metav1.TypeMeta) error {
 	}
 	for key, known := range map[string][]string{"kind": kinds, "apiVersion": versions} {
 		if value := yamldoc.Field(n, key); value != nil {
-			if err := p.word(value, key, nearMiss(value.Value, known)); err != nil {
+			if err := v.reportTypo(value, key, likelyTypo(value.Value, known)); err != nil {
 				return err
 			}
 		}
 	}
 	if !kindName.MatchString(t.Kind) {
-		return p.errorAt(n, "%q cannot be the name of a kind", t.Kind)
+		return v.errorAt(n, "%q cannot be the name of a kind", t.Kind)
 	}
 	return nil
 }
 
 var kindName = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
 
-func (p proofreader) value(n *yaml.Node, t reflect.Type, shape *trim.Shape) error {
+func (v fieldValidator) checkValue(n *yaml.Node, t reflect.Type, shape *trim.Shape) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	switch {
 	case n.Kind == yaml.ScalarNode && t.Kind() == reflect.String:
-		return p.word(n, "value", nearMiss(n.Value, enums[t]))
+		return v.reportTypo(n, "value", likelyTypo(n.Value, enums[t]))
 	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
 		for _, item := range n.Content {
-			if err := p.value(item, t.Elem(), shape); err != nil {
+			if err := v.checkValue(item, t.Elem(), shape); err != nil {
 				return err
 			}
 		}
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
-		return p.fields(n, yamldoc.StructFields(t), shape)
+		return v.checkFields(n, yamldoc.StructFields(t), shape)
 	}
 	return nil
 }
 
-func (p proofreader) fields(n *yaml.Node, known map[string]reflect.StructField, shape *trim.Shape) error {
+func (v fieldValidator) checkFields(n *yaml.Node, known map[string]reflect.StructField, shape *trim.Shape) error {
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
 		var err error
 		if f, ok := known[key.Value]; !ok {
-			if meant := nearMiss(key.Value, slices.Sorted(maps.Keys(known))); meant != "" && (!p.exported || yamldoc.Field(n, meant) == nil) {
-				err = p.word(key, "field", meant)
-			} else if place, ok := placementFields[key.Value]; ok && !p.exported {
-				err = p.errorAt(key, "the field %q does not exist here, so the API would drop it; it belongs %s", key.Value, place)
+			if suggestion := likelyTypo(key.Value, slices.Sorted(maps.Keys(known))); suggestion != "" && (!v.fromServer || yamldoc.Field(n, suggestion) == nil) {
+				err = v.reportTypo(key, "field", suggestion)
+			} else if place, ok := placementFields[key.Value]; ok && !v.fromServer {
+				err = v.errorAt(key, "the field %q does not exist here, so the API would drop it; it belongs %s", key.Value, place)
 			}
 		} else if nested, kept := shape.Field(key.Value); kept {
-			err = p.value(n.Content[i+1], f.Type, nested)
+			err = v.checkValue(n.Content[i+1], f.Type, nested)
 		}
 		if err != nil {
 			return err
@@ -135,33 +137,34 @@ func (p proofreader) fields(n *yaml.Node, known map[string]reflect.StructField, 
 	return nil
 }
 
-func (p proofreader) word(n *yaml.Node, what, meant string) error {
-	if meant == "" {
+func (v fieldValidator) reportTypo(n *yaml.Node, what, suggestion string) error {
+	if suggestion == "" {
 		return nil
 	}
-	err := p.errorAt(n, "unknown %s %q; did you mean %q?", what, n.Value, meant)
-	if !p.exported || strings.EqualFold(n.Value, meant) {
+	err := v.errorAt(n, "unknown %s %q; did you mean %q?", what, n.Value, suggestion)
+	if !v.fromServer || strings.EqualFold(n.Value, suggestion) {
 		return err
 	}
-	if len(p.doubts) < maxDoubts {
-		p.doubts = append(p.doubts, err)
+	if len(v.typoWarnings) < maxTypoWarnings {
+		v.typoWarnings = append(v.typoWarnings, err)
 	}
 	return nil
 }
 
-// nearMiss is stricter than a layout's suggestions, where every unknown word is known to be wrong.
-func nearMiss(word string, known []string) string {
+// likelyTypo returns the known word that word is a misspelling of, or "". It is stricter than phrase.Suggest, because an
+// unknown word in a manifest may be correct.
+func likelyTypo(word string, known []string) string {
 	if len(known) == 0 || slices.Contains(known, word) {
 		return ""
 	}
-	meant := phrase.Suggest(word, known)
-	// A long start in common, as of MachineConfigNode and MachineConfigPool, does not make the rest any nearer.
+	suggestion := phrase.Suggest(word, known)
+	// Ignore a common prefix. Otherwise MachineConfigNode would count as a misspelling of MachineConfigPool.
 	same := 0
-	for same+1 < min(len(word), len(meant)) && word[:same+2] == meant[:same+2] {
+	for same+1 < min(len(word), len(suggestion)) && word[:same+2] == suggestion[:same+2] {
 		same++
 	}
-	if max(len(meant)-len(word), len(word)-len(meant)) > 1 || phrase.Suggest(word[same:], []string{meant[same:]}) == "" {
+	if max(len(suggestion)-len(word), len(word)-len(suggestion)) > 1 || phrase.Suggest(word[same:], []string{suggestion[same:]}) == "" {
 		return ""
 	}
-	return meant
+	return suggestion
 }

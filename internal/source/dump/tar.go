@@ -13,21 +13,22 @@ import (
 	"strings"
 )
 
-// repack turns a tar, which can be read only in order, into a zip in memory that has its manifests and no logs. Which
-// of them are wanted depends on what else is there, so none can be parsed before the end. Each entry's header is put
-// to foresee, as the size that the archive will then have reached.
-func (r *reader) repack(stream io.Reader, foresee func(expanded int64) error) (fs.FS, error) {
+// repack copies the manifests of a tar, but not its logs, into a zip in memory. A tar can only be read in order, and which
+// files are needed is not known until all names have been seen. Before each entry is read, checkSize is called with the
+// size that the archive will have reached after it.
+func (r *reader) repack(stream io.Reader, checkSize func(expanded int64) error) (fs.FS, error) {
 	var counted int64
-	position := &gauge{in: stream, check: func(n int64) error {
+	position := &limitedReader{in: stream, check: func(n int64) error {
 		r.meter.Unpacked(n - counted)
 		counted = n
 		return nil
 	}}
-	in, out := tar.NewReader(position), newKeeper()
+	in, out := tar.NewReader(position), newZipBuilder()
 	for entries, end := 1, int64(0); ; entries++ {
 		h, err := in.Next()
 		if errors.Is(err, io.EOF) {
-			// A whole tar ends with two blocks of zeros, and its compression with a checksum.
+			// Read to the end to detect truncation: a tar ends with two blocks of zeros, and gzip and xz end with a
+			// checksum.
 			if _, err := io.Copy(io.Discard, position); err != nil {
 				return nil, err
 			} else if position.n-end < 2*tarBlock {
@@ -37,10 +38,10 @@ func (r *reader) repack(stream io.Reader, foresee func(expanded int64) error) (f
 		} else if err != nil {
 			return nil, err
 		}
-		if end = position.n; isPlain(h) {
+		if end = position.n; isRegularFile(h) {
 			end += h.Size
 		}
-		if err := errors.Join(checkEntry(entries, h.Name), foresee(end)); err != nil {
+		if err := errors.Join(checkEntry(entries, h.Name), checkSize(end)); err != nil {
 			return nil, err
 		}
 		if err := out.add(h, in); err != nil {
@@ -51,8 +52,8 @@ func (r *reader) repack(stream io.Reader, foresee func(expanded int64) error) (f
 
 const tarBlock = 512
 
-// isPlain is false for a sparse file, whose size says nothing of the room that it takes.
-func isPlain(h *tar.Header) bool {
+// isRegularFile is false for links and also for sparse files, whose declared size is not their size in the archive.
+func isRegularFile(h *tar.Header) bool {
 	for key := range h.PAXRecords {
 		if strings.HasPrefix(key, "GNU.sparse.") {
 			return false
@@ -61,63 +62,63 @@ func isPlain(h *tar.Header) bool {
 	return h.Typeflag == tar.TypeReg
 }
 
-// keeper builds the zip.
-type keeper struct {
-	kept    bytes.Buffer
-	zip     *zip.Writer
-	refused map[string]error
-	buffer  []byte
+// zipBuilder builds a zip in memory, of at most maxArchiveMemory bytes.
+type zipBuilder struct {
+	data            bytes.Buffer
+	zip             *zip.Writer
+	unreadableFiles map[string]error
+	buffer          []byte
 }
 
-func newKeeper() *keeper {
-	k := &keeper{refused: map[string]error{}, buffer: make([]byte, 64<<10)}
-	k.zip = zip.NewWriter(k)
+func newZipBuilder() *zipBuilder {
+	b := &zipBuilder{unreadableFiles: map[string]error{}, buffer: make([]byte, 64<<10)}
+	b.zip = zip.NewWriter(b)
 	compressor, _ := flate.NewWriter(nil, flate.BestSpeed)
-	k.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+	b.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
 		compressor.Reset(w)
 		return compressor, nil
 	})
-	return k
+	return b
 }
 
-func (k *keeper) Write(p []byte) (int, error) {
-	if k.kept.Len()+len(p) > maxKept {
-		return 0, errKept
+func (b *zipBuilder) Write(p []byte) (int, error) {
+	if b.data.Len()+len(p) > maxArchiveMemory {
+		return 0, errArchiveMemory
 	}
-	return k.kept.Write(p)
+	return b.data.Write(p)
 }
 
-func (k *keeper) add(h *tar.Header, content io.Reader) error {
+func (b *zipBuilder) add(h *tar.Header, content io.Reader) error {
 	name := cleanName(h.Name)
-	if h.Typeflag == tar.TypeDir || !worthKeeping(name) {
+	if h.Typeflag == tar.TypeDir || !isRelevantFile(name) {
 		return nil
 	}
-	w, err := k.zip.Create(name)
-	switch delete(k.refused, name); {
+	w, err := b.zip.Create(name)
+	switch delete(b.unreadableFiles, name); {
 	case err != nil:
-	case !isPlain(h):
-		k.refused[name] = errNotRegular
+	case !isRegularFile(h):
+		b.unreadableFiles[name] = errNotRegular
 	case h.Size > maxFileSize:
-		k.refused[name] = errFileSize
+		b.unreadableFiles[name] = errFileSize
 	default:
-		_, err = io.CopyBuffer(w, content, k.buffer)
+		_, err = io.CopyBuffer(w, content, b.buffer)
 	}
 	return err
 }
 
-func (k *keeper) finish() (fs.FS, error) {
-	if err := k.zip.Close(); err != nil {
+func (b *zipBuilder) finish() (fs.FS, error) {
+	if err := b.zip.Close(); err != nil {
 		return nil, err
 	}
-	index, err := zip.NewReader(bytes.NewReader(k.kept.Bytes()), int64(k.kept.Len()))
+	index, err := zip.NewReader(bytes.NewReader(b.data.Bytes()), int64(b.data.Len()))
 	if err != nil {
 		return nil, err
 	}
-	return newArchive(index, k.refused), nil
+	return newArchive(index, b.unreadableFiles), nil
 }
 
-func worthKeeping(name string) bool {
+func isRelevantFile(name string) bool {
 	base := path.Base(name)
-	return (isManifest(base) || base == "version" || base == "timestamp") && !hidden(base) &&
+	return (isManifest(base) || base == "version" || base == "timestamp") && !isHidden(base) &&
 		!slices.ContainsFunc(strings.Split(name, "/"), holdsSecrets)
 }

@@ -14,18 +14,19 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// tree is a directory of input.
+// tree is an input directory, on disk or in an archive.
 type tree struct {
 	fsys fs.FS
 	// label is how the user named the root of fsys.
 	label string
 }
 
-// collection is a group of files with one rule for what their silence means: a gather, or manifests.
-type collection interface {
+// fileSet is a must-gather or inspect directory, an Insights archive, or plain manifests. Each has its own rule for whether
+// an object without a file is known not to exist.
+type fileSet interface {
 	files() []*file
-	// sight and capturedAt are valid once the files are loaded.
-	sight(cluster.Kind) cluster.KindCoverage
+	// coverage and capturedAt may be called only after the files have been loaded.
+	coverage(cluster.Kind) cluster.KindCoverage
 	capturedAt() time.Time
 }
 
@@ -33,23 +34,23 @@ func (t tree) file(name string) *file {
 	return &file{fsys: t.fsys, name: name, label: filepath.Join(t.label, filepath.FromSlash(name))}
 }
 
-// failed stands for a directory that could not be listed.
-func (t tree) failed(name string, err error) *file {
+// failedFile returns a placeholder that reports the error of a directory that could not be listed.
+func (t tree) failedFile(name string, err error) *file {
 	f := t.file(name)
 	f.err = withoutPath(err)
 	return f
 }
 
-// collections finds the Insights archives, the gathers and the manifests outside them. That is their order of
-// precedence, from the lowest, because Insights masks what a gather of the same cluster has whole.
-func (t tree) collections(kinds []cluster.Kind) []collection {
-	var archives, gathers []collection
-	var loose manifests
+// findFileSets returns the Insights archives, then the gathers, then the other manifests. Later sets take precedence,
+// because Insights masks values that a gather of the same cluster has in full.
+func (t tree) findFileSets(kinds []cluster.Kind) []fileSet {
+	var archives, gathers []fileSet
+	var manifestFiles manifests
 	var walk func(dir string, inGather bool)
 	walk = func(dir string, inGather bool) {
 		entries, err := fs.ReadDir(t.fsys, dir)
 		if err != nil && !inGather {
-			loose = append(loose, t.failed(dir, err))
+			manifestFiles = append(manifestFiles, t.failedFile(dir, err))
 		}
 		isRoot := t.isGather(dir, entries)
 		if !isRoot && t.isInsights(dir, entries) {
@@ -61,40 +62,42 @@ func (t tree) collections(kinds []cluster.Kind) []collection {
 		}
 		for _, entry := range entries {
 			switch name := entry.Name(); {
-			case hidden(name), holdsSecrets(name), isRoot && (name == clusterDir || name == namespacesDir || name == "insights-data"):
+			case isHidden(name), holdsSecrets(name), isRoot && (name == clusterDir || name == namespacesDir || name == "insights-data"):
 			case entry.IsDir():
-				// Some gather images put a second tree inside the first.
+				// Some must-gather images write a second gather inside the first.
 				walk(path.Join(dir, name), inGather)
 			case !inGather && entry.Type()&^fs.ModeSymlink == 0 && isManifest(name):
-				loose = append(loose, t.file(path.Join(dir, name)))
+				manifestFiles = append(manifestFiles, t.file(path.Join(dir, name)))
 			}
 		}
 	}
 	walk(".", false)
-	return slices.Concat(archives, gathers, []collection{loose})
+	return slices.Concat(archives, gathers, []fileSet{manifestFiles})
 }
 
 func isManifest(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
-func has(entries []fs.DirEntry, name string) bool {
+func hasEntry(entries []fs.DirEntry, name string) bool {
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 }
 
-// hidden covers .git, and the ._NAME.yaml files that macOS adds to archives.
-func hidden(name string) bool { return strings.HasPrefix(name, ".") }
+// isHidden matches .git, and the ._NAME.yaml files that macOS adds to archives.
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
 
-// holdsSecrets matters when the path given is part of a gather, below its root.
+// holdsSecrets matches the files in which a gather stores Secrets. They must be skipped by name when the user gives a
+// subdirectory of a gather, because that is read as plain manifests.
 func holdsSecrets(name string) bool { return name == "secrets" || name == "secrets.yaml" }
 
-// exists is true of a file that cannot be examined, so that reading it reports why.
+// exists also returns true if Stat fails for another reason, so that the attempt to read the file reports that error.
 func (t tree) exists(name string) bool {
 	_, err := fs.Stat(t.fsys, name)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// subdirs is empty for a directory that cannot be listed, whose content thereby stays unseen.
+// subdirs returns the names of the subdirectories. It returns none if dir cannot be listed, so their content counts as not
+// read.
 func (t tree) subdirs(dir string) []string {
 	entries, _ := fs.ReadDir(t.fsys, dir)
 	var names []string
@@ -106,13 +109,13 @@ func (t tree) subdirs(dir string) []string {
 	return names
 }
 
-// small returns the start of a file that is not a manifest, or nothing if it cannot be read.
-func (t tree) small(name string) []byte {
+// readSmallFile returns at most maxDocumentSize bytes of a file's text, or nil if it cannot be read.
+func (t tree) readSmallFile(name string) []byte {
 	f, err := t.fsys.Open(name)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
-	data, _ := io.ReadAll(io.LimitReader(yamldoc.NewTextReader(f), maxHeld))
+	data, _ := io.ReadAll(io.LimitReader(yamldoc.NewTextReader(f), maxDocumentSize))
 	return data
 }

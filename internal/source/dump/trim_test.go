@@ -23,8 +23,8 @@ const (
   volumes: [{name: e, emptyDir: {}}, {name: c, csi: {driver: d}}]}`
 )
 
-// The live reader trims Go structs and JSON, and this one YAML. All three must agree.
-func TestEveryFormIsTrimmedAlike(t *testing.T) {
+// The live reader trims Go structs and JSON, and this package trims YAML. The three results must be equal.
+func TestYAMLJSONAndStructsAreTrimmedTheSame(t *testing.T) {
 	registry := cluster.Custom("imageregistry.operator.openshift.io", "v1", "Config", "configs")
 	const providerSpec = `spec: {template: {spec: {providerSpec: {value: {big: 9007199254740993, day: "2024-01-02", none: null, ratio: 0.5, zone: "1"}}}}}`
 	for _, tt := range []struct {

@@ -13,9 +13,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/trim"
 )
 
-// Write saves a Snapshot that was read with these kinds, so that Read gives back what decisions need of it, those about
-// the layouts' own components included. The file is a JSON List with an item on each line, the header first. Unlike a
-// stream of documents, it cannot be cut short unnoticed.
+// Write saves a Snapshot that was read with these kinds. It keeps the fields that plans and audits use, including those of
+// the layouts' custom components. The file is a JSON List with one item on each line, starting with the header. Unlike a
+// stream of documents, a truncated List does not parse.
 func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1alpha1.InfraLayoutSpec) error {
 	kinds = source.Merge(kinds)
 	out := bufio.NewWriter(w)
@@ -31,7 +31,7 @@ func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1
 	}
 	for _, kind := range kinds {
 		for _, o := range s.Objects(kind) {
-			saved, err := trim.ForSnapshotFile(kind, o, ownFields(cluster.RefOf(o), layouts)...)
+			saved, err := trim.ForSnapshotFile(kind, o, customFields(cluster.RefOf(o), layouts)...)
 			if err != nil {
 				return err
 			}
@@ -46,8 +46,8 @@ func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1
 	return out.Flush()
 }
 
-// ownFields returns the placement fields that the layouts name in an object.
-func ownFields(ref cluster.Ref, layouts []v1alpha1.InfraLayoutSpec) [][]string {
+// customFields returns the paths that the layouts' custom components name in an object.
+func customFields(ref cluster.Ref, layouts []v1alpha1.InfraLayoutSpec) [][]string {
 	var paths [][]string
 	for _, spec := range layouts {
 		for _, c := range spec.Components {

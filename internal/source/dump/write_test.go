@@ -104,7 +104,7 @@ func TestSnapshotKeepsWhatRulesRead(t *testing.T) {
 	}
 }
 
-func TestSnapshotCutAnywhereIsRefused(t *testing.T) {
+func TestTruncatedSnapshotIsRefused(t *testing.T) {
 	text := strings.TrimSpace(snapshotOf(t, mustRead(t, writeOne(t, nodeA)), testKinds))
 	for length := range len(text) {
 		if _, err := Read(t.Context(), []string{"-"}, testKinds, WithStdin(strings.NewReader(text[:length]))); err == nil {
@@ -113,7 +113,7 @@ func TestSnapshotCutAnywhereIsRefused(t *testing.T) {
 	}
 }
 
-// The file stands for those that users have saved. Never change it.
+// The file represents the snapshots that users have saved, so it must never be changed.
 func TestSnapshotFormat1StillOpens(t *testing.T) {
 	s := mustRead(t, "testdata/snapshot-v1.json")
 	if len(s.PodsOn("a")) != 1 || !cluster.IsInfra(s.Node("a")) || len(s.Objects(ingressControllers)) != 1 {
@@ -122,7 +122,7 @@ func TestSnapshotFormat1StillOpens(t *testing.T) {
 	if origin := s.Origin(); !origin.CapturedAt.Equal(time.Date(2026, 12, 1, 9, 0, 0, 0, time.UTC)) || len(origin.Warnings) != 1 {
 		t.Errorf("origin = %+v", origin)
 	}
-	checkSights(t, s, []sightCase{
+	checkCoverage(t, s, []coverageCase{
 		{cluster.Nodes, "", true},
 		{cluster.Pods, "shop", true},
 		{cluster.Pods, "", false},
@@ -132,12 +132,12 @@ func TestSnapshotFormat1StillOpens(t *testing.T) {
 	})
 }
 
-func TestSnapshotDoesNotVouchForWhatItNeverAskedFor(t *testing.T) {
+func TestSnapshotCoversOnlyWhatWasRequested(t *testing.T) {
 	more := cluster.ConfigMaps.Named(append(monitoringConfig.Only, types.NamespacedName{Namespace: "other", Name: "new"})...)
 	everywhere := ingressControllers.In("")
 	s, err := Read(t.Context(), []string{"testdata/snapshot-v1.json"}, []cluster.Kind{more, everywhere})
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkSights(t, s, []sightCase{{more, "openshift-monitoring", true}, {more, "other", false}, {everywhere, "", false}})
+	checkCoverage(t, s, []coverageCase{{more, "openshift-monitoring", true}, {more, "other", false}, {everywhere, "", false}})
 }

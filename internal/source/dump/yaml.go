@@ -15,31 +15,32 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// pieceSize is how much of a long list is parsed at once. A syntax tree is some fifteen times the size of its text,
-// and `oc get pods -A -o yaml` is one document of hundreds of megabytes.
-const pieceSize = 64 << 10
+// chunkSize is how much of a long list is parsed at once. A syntax tree is about fifteen times the size of its text, and
+// `oc get pods -A -o yaml` prints one document of hundreds of megabytes.
+const chunkSize = 64 << 10
 
-// yamlStream hands the YAML library one document, or one run of a long list's items, at a time. It cuts only before
-// a line that starts a document or an item of the top-level "items", which no scalar or nested value may contain.
+// yamlStream splits YAML text so that the library parses one document, or one chunk of a long list's items, at a time. It
+// splits only before a line that starts a document or an item of the top-level "items". Such a line cannot be part of a
+// scalar or a nested value.
 type yamlStream struct {
 	*decoder
-	// text is the current document, less the items that have been cut out of it.
+	// text is the current document, without the items that have been decoded already.
 	text []byte
-	// before counts the lines of the file before text, and cut those taken out of it.
-	before, cut int
+	// linesBefore is the number of lines in the file before text, and linesDecoded the number of lines removed from text.
+	linesBefore, linesDecoded int
 	// itemsAt is the offset in text of the line after "items:", or 0 outside that list.
 	itemsAt int
 	// headLines counts the lines of text before the items.
 	headLines int
-	// dash is how the list's items begin: their indentation and "-".
-	dash []byte
-	// uncuttable is set for a list whose items depend on each other, or on a kind that is yet to come.
-	uncuttable bool
+	// itemPrefix is the indentation and "-" that start each item.
+	itemPrefix []byte
+	// parseAtOnce is true for a list that cannot be split, because it uses anchors or its kind comes after its items.
+	parseAtOnce bool
 }
 
-// readYAML reads what follows the given number of lines.
-func (d *decoder) readYAML(in *bufio.Reader, before int) error {
-	s := yamlStream{decoder: d, before: before}
+// readYAML reads the rest of a file, of which linesBefore lines have been read already.
+func (d *decoder) readYAML(in *bufio.Reader, linesBefore int) error {
+	s := yamlStream{decoder: d, linesBefore: linesBefore}
 	for lineStart := true; ; {
 		line, err := in.ReadSlice('\n')
 		if lineStart && len(line) > 0 {
@@ -47,8 +48,8 @@ func (d *decoder) readYAML(in *bufio.Reader, before int) error {
 				return err
 			}
 		}
-		if s.text = append(s.text, line...); len(s.text) > maxHeld {
-			return errorOnLine(s.before+s.cut+1, errHeld)
+		if s.text = append(s.text, line...); len(s.text) > maxDocumentSize {
+			return errorOnLine(s.linesBefore+s.linesDecoded+1, errDocumentSize)
 		}
 		switch lineStart = err == nil; {
 		case errors.Is(err, io.EOF):
@@ -62,61 +63,63 @@ func (d *decoder) readYAML(in *bufio.Reader, before int) error {
 
 var (
 	itemsKey = regexp.MustCompile(`^items: *(#.*)?\r?\n`)
-	// preamble is what may come before the "---" of the document that it belongs to.
+	// preamble matches a directive such as %YAML, which comes before the "---" of its own document.
 	preamble = regexp.MustCompile(`^(\s*(#.*)?\n)*%`)
 )
 
+// startLine is called before a line is added to text. It decodes the document or chunk that ends before the line, if any.
 func (s *yamlStream) startLine(line []byte) error {
 	switch {
-	case len(s.dash) > 0 && startsWithToken(line, s.dash):
-		if len(s.text)-s.itemsAt >= pieceSize && !s.uncuttable {
-			return s.cutItems()
+	case len(s.itemPrefix) > 0 && startsWithToken(line, s.itemPrefix):
+		if len(s.text)-s.itemsAt >= chunkSize && !s.parseAtOnce {
+			return s.decodeChunk()
 		}
-	case line[0] == ' ' && (s.itemsAt == 0 || s.dash != nil):
+	case line[0] == ' ' && (s.itemsAt == 0 || s.itemPrefix != nil):
 	case startsWithToken(line, []byte("---")):
 		if !preamble.Match(s.text[:min(len(s.text), 4096)]) || bytes.Contains(s.text, []byte("\n---")) {
 			return s.endDocument()
 		}
-	case s.cut == 0 && line[0] == 'i' && itemsKey.Match(line):
-		s.itemsAt, s.headLines, s.dash = len(s.text)+len(line), lines(s.text)+1, nil
+	case s.linesDecoded == 0 && line[0] == 'i' && itemsKey.Match(line):
+		s.itemsAt, s.headLines, s.itemPrefix = len(s.text)+len(line), countLines(s.text)+1, nil
 	case s.itemsAt > 0:
 		switch content := bytes.TrimLeft(line, " \r\n"); {
 		case len(content) == 0 || content[0] == '#':
-		case s.dash == nil && startsWithToken(content, []byte("-")):
-			s.dash = slices.Clone(line[:len(line)-len(content)+1])
+		case s.itemPrefix == nil && startsWithToken(content, []byte("-")):
+			s.itemPrefix = slices.Clone(line[:len(line)-len(content)+1])
 		default:
-			s.itemsAt, s.dash = 0, nil
+			s.itemsAt, s.itemPrefix = 0, nil
 		}
 	}
 	return nil
 }
 
-func (s *yamlStream) cutItems() error {
+// decodeChunk decodes the items that are in text and removes them from it.
+func (s *yamlStream) decodeChunk() error {
 	head, items := s.text[:s.itemsAt], s.text[s.itemsAt:]
-	frame, err := s.parse(head, func(line int) int { return s.before + line })
-	if err != nil || len(frame) != 1 {
-		s.uncuttable = true
+	listHead, err := s.parse(head, func(line int) int { return s.linesBefore + line })
+	if err != nil || len(listHead) != 1 {
+		s.parseAtOnce = true
 		return err
 	}
-	implied := itemType(typeOf(frame[0]))
-	piece, err := s.parse(items, func(line int) int { return s.before + s.headLines + s.cut + line })
-	if err != nil && !hasAnchor(frame[0]) {
+	implied := itemType(typeOf(listHead[0]))
+	chunk, err := s.parse(items, func(line int) int { return s.linesBefore + s.headLines + s.linesDecoded + line })
+	if err != nil && !hasAnchor(listHead[0]) {
 		return err
 	}
-	if s.uncuttable = err != nil || hasAnchor(piece[0]) || !allTyped(piece[0].Content, implied); s.uncuttable {
+	if s.parseAtOnce = err != nil || hasAnchor(chunk[0]) || !kindsKnown(chunk[0].Content, implied); s.parseAtOnce {
 		return nil
 	}
-	err = s.items(piece[0].Content, implied)
-	s.text, s.cut = head, s.cut+lines(items)
+	err = s.items(chunk[0].Content, implied)
+	s.text, s.linesDecoded = head, s.linesDecoded+countLines(items)
 	return err
 }
 
 func (s *yamlStream) endDocument() error {
 	roots, err := s.parse(s.text, func(line int) int {
 		if line > s.headLines {
-			line += s.cut
+			line += s.linesDecoded
 		}
-		return s.before + line
+		return s.linesBefore + line
 	})
 	if err != nil {
 		return err
@@ -126,13 +129,13 @@ func (s *yamlStream) endDocument() error {
 			return err
 		}
 	}
-	*s = yamlStream{decoder: s.decoder, text: s.text[:0], before: s.before + s.cut + lines(s.text)}
+	*s = yamlStream{decoder: s.decoder, text: s.text[:0], linesBefore: s.linesBefore + s.linesDecoded + countLines(s.text)}
 	return nil
 }
 
-// parse returns the root of each document, and has the decoder translate their line numbers into the file's.
+// parse returns the root of each document. fileLine converts a line number in text to one in the file.
 func (s *yamlStream) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, error) {
-	// The library's errors give no number for the first line, so that one is left blank.
+	// The library's errors omit the line number for the first line, so a blank line is added before the text.
 	in := io.MultiReader(strings.NewReader("\n"), bytes.NewReader(text))
 	s.fileLine = func(line int) int { return fileLine(max(line-1, 1)) }
 	roots, err := yamldoc.Documents(in)
@@ -153,4 +156,4 @@ func startsWithToken(line, token []byte) bool {
 	return ok && (len(rest) == 0 || strings.IndexByte(" \t\r\n", rest[0]) >= 0)
 }
 
-func lines(text []byte) int { return bytes.Count(text, []byte("\n")) }
+func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }

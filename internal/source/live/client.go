@@ -31,10 +31,10 @@ import (
 // ErrNotOpenShift is returned, wrapped, for a cluster that does not serve config.openshift.io.
 var ErrNotOpenShift = errors.New("not an OpenShift 4 cluster: it does not serve " + configv1.GroupName)
 
-// discoveryTimeout is also how long a server that never answers can keep the user waiting.
+// discoveryTimeout bounds the first requests, so it is also the longest wait for a server that never answers.
 const discoveryTimeout = 15 * time.Second
 
-// client reaches every kind over one connection.
+// client reads every kind through one shared HTTP client.
 type client struct {
 	host     string
 	json     *rest.RESTClient
@@ -44,9 +44,9 @@ type client struct {
 
 func newClient(cfg *rest.Config, options []Option) (*client, error) {
 	cfg = rest.CopyConfig(cfg)
-	// Requests are few, and the server's priority and fairness paces them better than a client can.
+	// Client-side rate limiting is off, because there are few requests and API Priority and Fairness limits them.
 	cfg.QPS, cfg.RateLimiter = -1, nil
-	// A deprecation notice is about the version that discovery chose, which the user cannot change.
+	// Deprecation warnings are hidden, because discovery chooses the API version and the user cannot change it.
 	cfg.WarningHandler, cfg.WarningHandlerWithContext = rest.NoWarnings{}, nil
 	cfg.UserAgent = cmp.Or(cfg.UserAgent, rest.DefaultKubernetesUserAgent())
 	// Every request gives its whole path.
@@ -55,8 +55,8 @@ func newClient(cfg *rest.Config, options []Option) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the connection settings for %s: %w", cfg.Host, err)
 	}
-	binary := rest.CopyConfig(cfg)
-	binary.ContentConfig = rest.ContentConfig{
+	protobufConfig := rest.CopyConfig(cfg)
+	protobufConfig.ContentConfig = rest.ContentConfig{
 		AcceptContentTypes:   runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON,
 		ContentType:          runtime.ContentTypeProtobuf,
 		NegotiatedSerializer: scheme.Codecs.WithoutConversion(),
@@ -66,7 +66,7 @@ func newClient(cfg *rest.Config, options []Option) (*client, error) {
 		option(c)
 	}
 	if c.json, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(cfg), httpClient); err == nil {
-		c.protobuf, err = rest.UnversionedRESTClientForConfigAndClient(binary, httpClient)
+		c.protobuf, err = rest.UnversionedRESTClientForConfigAndClient(protobufConfig, httpClient)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the connection settings for %s: %w", cfg.Host, err)
@@ -74,28 +74,28 @@ func newClient(cfg *rest.Config, options []Option) (*client, error) {
 	return c, nil
 }
 
-// served is how the server offers a kind. With no field set, it does not.
-type served struct {
+// apiEndpoint is the version and resource under which the server serves a kind. It is empty if the kind is not served.
+type apiEndpoint struct {
 	version, resource string
-	// unknown says why discovery could not tell.
-	unknown string
+	// failure is set if discovery failed, so that it is unknown whether the kind is served.
+	failure string
 }
 
-// discover returns how each kind is served. It asks only about the groups of those kinds, so a broken aggregated API
-// elsewhere costs nothing.
-func (c *client) discover(ctx context.Context, kinds []cluster.Kind) ([]served, error) {
+// discover returns the endpoint of each kind. It queries only the groups of those kinds, so that an unrelated aggregated
+// API that is down does not delay it.
+func (c *client) discover(ctx context.Context, kinds []cluster.Kind) ([]apiEndpoint, error) {
 	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
 	defer cancel()
 	var groups metav1.APIGroupList
 	if err := c.getJSON(ctx, "/apis", &groups); err != nil {
-		return nil, c.explain("discovering its APIs", err)
+		return nil, c.describeError("discovering its APIs", err)
 	}
 	if !slices.ContainsFunc(groups.Groups, func(g metav1.APIGroup) bool { return g.Name == configv1.GroupName }) {
 		return nil, fmt.Errorf("%s is %w", c.host, ErrNotOpenShift)
 	}
 	core := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
 	versions := c.groupVersions(ctx, append(groups.Groups, core))
-	result := make([]served, len(kinds))
+	result := make([]apiEndpoint, len(kinds))
 	var group errgroup.Group
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
@@ -106,7 +106,7 @@ func (c *client) discover(ctx context.Context, kinds []cluster.Kind) ([]served, 
 	return result, group.Wait()
 }
 
-// groupVersion fetches its resources once, if any kind asks.
+// groupVersion is one version of an API group. Its resources are fetched on first use.
 type groupVersion struct {
 	version   string
 	resources func() ([]metav1.APIResource, error)
@@ -116,21 +116,22 @@ func (c *client) groupVersions(ctx context.Context, groups []metav1.APIGroup) ma
 	versions := map[string][]groupVersion{}
 	for _, group := range groups {
 		for _, v := range group.Versions {
-			versions[group.Name] = append(versions[group.Name], groupVersion{v.Version, sync.OnceValues(func() ([]metav1.APIResource, error) {
+			resources := sync.OnceValues(func() ([]metav1.APIResource, error) {
 				var list metav1.APIResourceList
 				err := c.getJSON(ctx, apiPath(schema.GroupVersion{Group: group.Name, Version: v.Version}), &list)
 				return list.APIResources, err
-			})})
+			})
+			versions[group.Name] = append(versions[group.Name], groupVersion{v.Version, resources})
 		}
 	}
 	return versions
 }
 
-// find tries the version that we prefer, then the others in the server's order. It finds the resource of a kind
-// that has none, as one that a layout names.
-func (c *client) find(kind cluster.Kind, versions []groupVersion) (served, error) {
+// find tries the kind's preferred version first, then the others in the server's order. If the kind has no resource name,
+// as for a layout's custom component, find looks it up.
+func (c *client) find(kind cluster.Kind, versions []groupVersion) (apiEndpoint, error) {
 	if kind.Group == "" && kind.Resource != "" {
-		return served{version: kind.Version, resource: kind.Resource}, nil
+		return apiEndpoint{version: kind.Version, resource: kind.Resource}, nil
 	}
 	matches := func(r metav1.APIResource) bool {
 		// A subresource, such as status, has its parent's kind.
@@ -139,19 +140,19 @@ func (c *client) find(kind cluster.Kind, versions []groupVersion) (served, error
 	if i := slices.IndexFunc(versions, func(v groupVersion) bool { return v.version == kind.Version }); i > 0 {
 		versions = slices.Concat(versions[i:i+1], versions[:i], versions[i+1:])
 	}
-	var result served
+	var result apiEndpoint
 	for _, v := range versions {
 		resources, err := v.resources()
 		switch {
 		case err == nil:
 			if i := slices.IndexFunc(resources, matches); i >= 0 {
-				return served{version: v.version, resource: resources[i].Name}, nil
+				return apiEndpoint{version: v.version, resource: resources[i].Name}, nil
 			}
 		case apierrors.IsNotFound(err):
 		case apierrors.IsForbidden(err), isServerError(err):
-			result.unknown = fmt.Sprintf("the API %s/%s is not answering: %v", kind.Group, v.version, err)
+			result.failure = fmt.Sprintf("the API %s/%s is not answering: %v", kind.Group, v.version, err)
 		default:
-			return served{}, c.explain("discovering its APIs", err)
+			return apiEndpoint{}, c.describeError("discovering its APIs", err)
 		}
 	}
 	return result, nil
@@ -164,13 +165,13 @@ func (c *client) getJSON(ctx context.Context, path string, into any) error {
 	}
 	body, _ := result.Raw()
 	if err := json.Unmarshal(body, into); err != nil {
-		return fmt.Errorf("its answer is not that of a Kubernetes API server: %w", err)
+		return fmt.Errorf("the response is not from a Kubernetes API server: %w", err)
 	}
 	return nil
 }
 
-// explain words a failed request for someone who has not seen it.
-func (c *client) explain(doing string, err error) error {
+// describeError turns the error of a request into a message for the user.
+func (c *client) describeError(action string, err error) error {
 	urlErr, unreachable := errors.AsType[*url.Error](err)
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -182,7 +183,7 @@ func (c *client) explain(doing string, err error) error {
 	case unreachable:
 		return fmt.Errorf("cannot connect to %s: %w", c.host, urlErr.Err)
 	default:
-		return fmt.Errorf("%s: %s: %w", c.host, doing, err)
+		return fmt.Errorf("%s: %s: %w", c.host, action, err)
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 
 const (
 	pageSize = 500
-	// pagedAttempts is how often a list starts over on an expired continue token before it goes without pages.
+	// pagedAttempts is how many times a paged list is tried when its continue token expires. After that, it is not paged.
 	pagedAttempts = 3
 )
 
@@ -33,38 +33,38 @@ type query struct {
 	namespace, name string
 }
 
-// listing is the trimmed objects of a query at one moment.
-type listing struct {
+// listResult is the response to a query, with the objects trimmed.
+type listResult struct {
 	objects []cluster.Object
 	// resourceVersion is "" if the server did not say.
 	resourceVersion string
 }
 
-// queries covers a kind. There are none if it is not served.
-func (c *client) queries(kind cluster.Kind, how served) []query {
-	if how.version == "" {
+// queries returns the queries that read a kind, or none if the kind is not served.
+func (c *client) queries(kind cluster.Kind, endpoint apiEndpoint) []query {
+	if endpoint.version == "" {
 		return nil
 	}
-	kind.Resource = how.resource
+	kind.Resource = endpoint.resource
 	if len(kind.Only) == 0 {
-		return []query{{c, kind, how.version, kind.Namespace, ""}}
+		return []query{{c, kind, endpoint.version, kind.Namespace, ""}}
 	}
 	var queries []query
 	for _, only := range kind.Only {
-		queries = append(queries, query{c, kind, how.version, only.Namespace, only.Name})
+		queries = append(queries, query{c, kind, endpoint.version, only.Namespace, only.Name})
 	}
 	return queries
 }
 
-// builtIn reports whether the server has our Go type, and so can send it as protobuf.
-func (q query) builtIn() bool {
+// supportsProtobuf reports whether the kind is built into Kubernetes and served in the version of its Go type.
+func (q query) supportsProtobuf() bool {
 	_, custom := q.kind.New().(runtime.Unstructured)
 	return !custom && q.version == q.kind.Version && scheme.Scheme.Recognizes(q.kind.GroupVersionKind)
 }
 
 func (q query) request() *rest.Request {
 	client := q.client.json
-	if q.builtIn() {
+	if q.supportsProtobuf() {
 		client = q.client.protobuf
 	}
 	return client.Get().
@@ -75,7 +75,7 @@ func (q query) request() *rest.Request {
 
 func (q query) collection(options metav1.ListOptions) *rest.Request {
 	if q.name != "" {
-		// RBAC treats this selector as a resourceName.
+		// With this selector, RBAC allows the request to a user who may list only that resourceName.
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, q.name).String()
 	}
 	return q.request().SpecificallyVersionedParams(&options, scheme.ParameterCodec, schema.GroupVersion{Version: "v1"})
@@ -86,8 +86,8 @@ func (q query) watch(ctx context.Context, options metav1.ListOptions) (watch.Int
 	return q.collection(options).Watch(ctx)
 }
 
-// list reads the objects as they are now, never from a stale cache. A resource that has gone has none.
-func (q query) list(ctx context.Context) (listing, error) {
+// list reads the current objects, not the server's cached ones. A resource that no longer exists has no objects.
+func (q query) list(ctx context.Context) (listResult, error) {
 	result, err := q.listPages(ctx, pageSize)
 	for attempt := 1; apierrors.IsResourceExpired(err) && attempt <= pagedAttempts; attempt++ {
 		limit := int64(pageSize)
@@ -96,27 +96,27 @@ func (q query) list(ctx context.Context) (listing, error) {
 		}
 		result, err = q.listPages(ctx, limit)
 	}
-	// A list is tried first even for one object, because only a list says when the object was absent.
+	// A list is tried first even for one object, because it returns a resourceVersion even if the object does not exist.
 	if q.name != "" && apierrors.IsForbidden(err) {
 		result, err = q.get(ctx)
 	}
 	if apierrors.IsNotFound(err) {
-		return listing{}, nil
+		return listResult{}, nil
 	}
 	return result, err
 }
 
-// listPages trims each page before it asks for the next, which client-go's pager does not allow for.
-func (q query) listPages(ctx context.Context, limit int64) (listing, error) {
-	var result listing
+// listPages trims each page before it requests the next, to bound memory. The pager of client-go prefetches pages.
+func (q query) listPages(ctx context.Context, limit int64) (listResult, error) {
+	var result listResult
 	for options := (metav1.ListOptions{Limit: limit}); ; {
 		page, err := q.collection(options).Do(ctx).Get()
 		if err != nil {
-			return listing{}, err
+			return listResult{}, err
 		}
-		position, err := meta.ListAccessor(page)
+		listMeta, err := meta.ListAccessor(page)
 		if err != nil {
-			return listing{}, err
+			return listResult{}, err
 		}
 		err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
 			o, err := q.trim(item)
@@ -124,27 +124,27 @@ func (q query) listPages(ctx context.Context, limit int64) (listing, error) {
 			return err
 		})
 		if err != nil {
-			return listing{}, err
+			return listResult{}, err
 		}
 		q.client.meter.Load().Objects(meta.LenList(page))
-		result.resourceVersion = position.GetResourceVersion()
-		if options.Continue = position.GetContinue(); options.Continue == "" {
+		result.resourceVersion = listMeta.GetResourceVersion()
+		if options.Continue = listMeta.GetContinue(); options.Continue == "" {
 			return result, nil
 		}
 	}
 }
 
-func (q query) get(ctx context.Context) (listing, error) {
+func (q query) get(ctx context.Context) (listResult, error) {
 	item, err := q.request().Name(q.name).Do(ctx).Get()
 	if err != nil {
-		return listing{}, err
+		return listResult{}, err
 	}
 	o, err := q.trim(item)
 	if err != nil {
-		return listing{}, err
+		return listResult{}, err
 	}
 	// The object's own resourceVersion may be too old to watch from.
-	return listing{objects: []cluster.Object{o}}, nil
+	return listResult{objects: []cluster.Object{o}}, nil
 }
 
 func (q query) trim(item any) (cluster.Object, error) {
@@ -152,27 +152,27 @@ func (q query) trim(item any) (cluster.Object, error) {
 	if !ok {
 		return nil, fmt.Errorf("the server sent a %T", item)
 	}
-	// The items of a built-in kind's list do not say what they are.
+	// The items in a list of a built-in kind have no apiVersion and kind.
 	o.GetObjectKind().SetGroupVersionKind(q.kind.GroupKind().WithVersion(q.version))
 	return trim.Object(q.kind, o)
 }
 
-// excuse returns the reason for a failed list that leaves the rest of the cluster worth reading, or "".
-func (q query) excuse(err error) string {
+// skipReason returns a reason if a list failed in a way that should not stop the read of other kinds, and "" otherwise.
+func (q query) skipReason(err error) string {
 	_, custom := q.kind.New().(runtime.Unstructured)
 	switch {
 	case apierrors.IsForbidden(err):
-		return q.activity() + " is forbidden"
-	case custom && isServerError(err): // such as an add-on whose conversion webhook is down
-		return fmt.Sprintf("%s failed: %v", q.activity(), err)
+		return q.description() + " is forbidden"
+	case custom && isServerError(err): // For example, an add-on's conversion webhook is down.
+		return fmt.Sprintf("%s failed: %v", q.description(), err)
 	default:
 		return ""
 	}
 }
 
-func (q query) explain(err error) error { return q.client.explain(q.activity(), err) }
+func (q query) describeError(err error) error { return q.client.describeError(q.description(), err) }
 
-func (q query) activity() string {
+func (q query) description() string {
 	switch {
 	case q.name != "":
 		return "reading " + q.kind.Ref(q.namespace, q.name).String()
@@ -183,17 +183,17 @@ func (q query) activity() string {
 	}
 }
 
-// outcome is how one query went.
-type outcome struct {
+// queryResult says whether one query succeeded.
+type queryResult struct {
 	namespace string
-	// unseen is "" if it succeeded.
+	// unseen says why the query failed, and is "" if it succeeded.
 	unseen string
 }
 
-// sight sums up the queries of one kind.
-func sight(how served, outcomes []outcome) cluster.KindCoverage {
-	reason, seen, missed := how.unknown, sets.New[string](), sets.New("")
-	for _, o := range outcomes {
+// coverage combines the results of the queries for one kind.
+func coverage(endpoint apiEndpoint, results []queryResult) cluster.KindCoverage {
+	reason, seen, missed := endpoint.failure, sets.New[string](), sets.New("")
+	for _, o := range results {
 		seen.Insert(o.namespace)
 		if o.unseen != "" {
 			reason = o.unseen

@@ -9,22 +9,22 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-func TestSight(t *testing.T) {
+func TestCoverage(t *testing.T) {
 	for name, tt := range map[string]struct {
-		how      served
-		outcomes []outcome
+		endpoint apiEndpoint
+		results  []queryResult
 		want     cluster.KindCoverage
 	}{
 		"not served":       {want: cluster.KindCoverage{Complete: true}},
-		"listed":           {outcomes: []outcome{{}}, want: cluster.KindCoverage{Complete: true}},
-		"discovery failed": {how: served{unknown: "down"}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "down"}},
-		"forbidden":        {outcomes: []outcome{{"", "no"}}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "no"}},
+		"listed":           {results: []queryResult{{}}, want: cluster.KindCoverage{Complete: true}},
+		"discovery failed": {endpoint: apiEndpoint{failure: "down"}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "down"}},
+		"forbidden":        {results: []queryResult{{"", "no"}}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "no"}},
 		"one name of three is forbidden": {
-			outcomes: []outcome{{"a", ""}, {"b", "no"}, {"b", ""}},
-			want:     cluster.KindCoverage{Namespaces: sets.New("a"), Reason: "no"},
+			results: []queryResult{{"a", ""}, {"b", "no"}, {"b", ""}},
+			want:    cluster.KindCoverage{Namespaces: sets.New("a"), Reason: "no"},
 		},
 	} {
-		if diff := cmp.Diff(tt.want, sight(tt.how, tt.outcomes)); diff != "" {
+		if diff := cmp.Diff(tt.want, coverage(tt.endpoint, tt.results)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

@@ -21,17 +21,19 @@ func TestStoreKeepsTheNewerVersion(t *testing.T) {
 		o.SetResourceVersion(strconv.Itoa(version))
 		return o
 	}
-	result := func(version, at int) listing {
-		l := listing{resourceVersion: strconv.Itoa(at)}
+	result := func(version, at int) listResult {
+		l := listResult{resourceVersion: strconv.Itoa(at)}
 		if version != 0 {
 			l.objects = append(l.objects, node(version))
 		}
 		return l
 	}
 	type step func(*store)
-	list := func(version, at int) step { return func(s *store) { s.listed(result(version, at)) } }
-	read := func(version, at int) step { return func(s *store) { s.read(key, result(version, at), s.objects[key]) } }
-	event := func(version int, at uint64) step { return func(s *store) { s.watched(key, node(version), at) } }
+	list := func(version, at int) step { return func(s *store) { s.applyList(result(version, at)) } }
+	read := func(version, at int) step {
+		return func(s *store) { s.applyRead(key, result(version, at), s.objects[key]) }
+	}
+	event := func(version int, at uint64) step { return func(s *store) { s.applyEvent(key, node(version), at) } }
 
 	for name, tt := range map[string]struct {
 		steps []step
@@ -41,24 +43,24 @@ func TestStoreKeepsTheNewerVersion(t *testing.T) {
 		"a later event replaces a read":             {[]step{read(12, 13), event(11, 11), event(14, 14)}, "14"},
 		"a late event does not undo a removal":      {[]step{read(0, 13), event(11, 11)}, ""},
 		"a removed object can be made again":        {[]step{read(0, 13), event(0, 12), event(14, 14)}, "14"},
-		"a late deletion spares the new object":     {[]step{read(13, 13), event(0, 12)}, "13"},
+		"a late deletion keeps the new object":      {[]step{read(13, 13), event(0, 12)}, "13"},
 		"a slow read does not undo a deletion":      {[]step{event(0, 14), read(12, 13)}, ""},
 		"a slow read does not undo a faster one":    {[]step{read(14, 14), read(12, 13)}, "14"},
 		"a get has only its object's version":       {[]step{read(12, 0), event(11, 11)}, "12"},
 		"a bare not-found removes":                  {[]step{read(0, 0), event(9, 9)}, ""},
 		"a list removes what it lacks":              {[]step{list(0, 11)}, ""},
 		"a slow list does not undo a read":          {[]step{(*store).listStarted, read(12, 13), list(9, 11)}, "12"},
-		"a list from a restored server is believed": {[]step{read(12, 13), (*store).listStarted, list(3, 4), event(5, 5)}, "5"},
+		"a list from a restored server is accepted": {[]step{read(12, 13), (*store).listStarted, list(3, 4), event(5, 5)}, "5"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var told string
-			s := newStore(func(_ types.NamespacedName, o cluster.Object) { told = versionOf(o) })
+			var reported string
+			s := newStore(func(_ types.NamespacedName, o cluster.Object) { reported = versionOf(o) })
 			list(9, 10)(s)
 			for _, step := range tt.steps {
 				step(s)
 			}
-			if got := versionOf(s.objects[key]); got != tt.want || told != tt.want {
-				t.Errorf("holds version %q and reported %q, want %q", got, told, tt.want)
+			if got := versionOf(s.objects[key]); got != tt.want || reported != tt.want {
+				t.Errorf("holds version %q and reported %q, want %q", got, reported, tt.want)
 			}
 		})
 	}

@@ -7,17 +7,18 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// annotations keeps our own annotations, those that say who manages an object, and the given ones.
+// annotations keeps the annotations of oc-infra, those that show which tool manages an object, and those that contain a
+// part.
 func annotations(parts ...string) *Shape {
 	return containing(append(parts, "infranodes.dev/", "argocd.argoproj.io/", "open-cluster-management", "hypershift")...)
 }
 
 var (
-	managers = only(nil, "manager", "operation", "subresource", "time")
+	managedFields = only(nil, "manager", "operation", "subresource", "time")
 
-	wholeMetadata = except(fields{
+	defaultMetadata = except(fields{
 		"annotations":   except(nil, corev1.LastAppliedConfigAnnotation),
-		"managedFields": managers,
+		"managedFields": managedFields,
 	})
 
 	podMetadata = only(fields{
@@ -47,7 +48,7 @@ var (
 
 	template = only(fields{"metadata": podMetadata, "spec": podSpec})
 
-	workloadMetadata = except(fields{"annotations": annotations("deployment.kubernetes.io/revision"), "managedFields": managers})
+	workloadMetadata = except(fields{"annotations": annotations("deployment.kubernetes.io/revision"), "managedFields": managedFields})
 	workloadSpec     = except(fields{"template": template})
 	workload         = except(fields{"metadata": workloadMetadata, "spec": workloadSpec})
 
@@ -59,22 +60,22 @@ var (
 	node = except(fields{
 		"metadata": except(fields{
 			"annotations":   annotations("machine.openshift.io/", "machineconfiguration.openshift.io/", "cluster.x-k8s.io/"),
-			"managedFields": managers,
+			"managedFields": managedFields,
 		}),
 		"status": except(nil, "images"),
 	})
 
 	persistentVolume = except(fields{
-		"metadata": wholeMetadata,
+		"metadata": defaultMetadata,
 		"spec": except(fields{
 			"csi":        only(nil, "driver", "volumeHandle", "fsType", "readOnly"),
 			"flexVolume": only(nil, "driver"),
 		}),
 	})
 
-	registryConfig = except(fields{"metadata": wholeMetadata, "spec": except(nil, "httpSecret")})
+	registryConfig = except(fields{"metadata": defaultMetadata, "spec": except(nil, "httpSecret")})
 
-	whole = except(fields{"metadata": wholeMetadata})
+	defaultShape = except(fields{"metadata": defaultMetadata})
 )
 
 var shapes = map[schema.GroupKind]*Shape{
@@ -90,10 +91,10 @@ var shapes = map[schema.GroupKind]*Shape{
 	{Group: "imageregistry.operator.openshift.io", Kind: "Config"}: registryConfig,
 }
 
-// For returns the shape in which a Snapshot holds a kind.
+// For returns the Shape to which objects of a kind are trimmed.
 func For(kind cluster.Kind) *Shape {
 	if shape, ok := shapes[kind.GroupKind()]; ok {
 		return shape
 	}
-	return whole
+	return defaultShape
 }

@@ -13,8 +13,8 @@ import (
 // configReasonAnnotation is where the machine config daemon says why it has failed on a node.
 const configReasonAnnotation = "machineconfiguration.openshift.io/reason"
 
-// redactMessages hides credentials in what controllers report. An operator that rejects its settings may quote them, and
-// findings, gates, events and logs all repeat its message.
+// redactMessages hides credentials in an object's status messages. An operator that rejects its configuration may quote it,
+// and oc-infra repeats such messages in findings, events and logs.
 func redactMessages(o cluster.Object) {
 	if u, ok := o.(*unstructured.Unstructured); ok {
 		redactJSON(u.Object["status"])
@@ -26,7 +26,7 @@ func redactMessages(o cluster.Object) {
 	}
 }
 
-// isMessage takes a field's JSON name. Some operators put a whole error in a condition's reason.
+// isMessage reports whether a field, given by its JSON name, holds a message. Some operators put a whole error in "reason".
 func isMessage(name string) bool {
 	return name == "message" || name == "reason" || strings.HasSuffix(name, "Message")
 }

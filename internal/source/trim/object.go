@@ -13,32 +13,32 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// Object trims an object, typed or unstructured, and returns it as a Snapshot holds its kind. It changes its argument.
+// Object trims a typed or unstructured object and returns it as the Go type of its kind. It modifies its argument.
 func Object(kind cluster.Kind, o cluster.Object) (cluster.Object, error) {
 	if u, ok := o.(*unstructured.Unstructured); ok {
 		For(kind).prune(reflect.ValueOf(u.Object))
 		return Convert(kind, u)
 	}
 	For(kind).prune(reflect.ValueOf(o))
-	return finish(kind, o), nil
+	return normalize(kind, o), nil
 }
 
-// Convert is Object for one that already has the shape For its kind. A typed kind gets the apiVersion of its Go type;
-// a custom kind keeps its own, because its fields depend on it.
+// Convert returns an object that is already trimmed as the Go type of its kind. A typed object gets the apiVersion of its
+// Go type. A custom resource keeps its apiVersion, because its fields differ between versions.
 func Convert(kind cluster.Kind, u *unstructured.Unstructured) (cluster.Object, error) {
 	o, err := kind.FromMap(u.Object)
 	if err != nil {
-		return nil, nameField(kind, u, err)
+		return nil, errorWithField(kind, u, err)
 	}
 	// An empty selector matches no pod in v1beta1, and every pod in v1.
 	if pdb, ok := o.(*policyv1.PodDisruptionBudget); ok && pdb.APIVersion == "policy/v1beta1" && pdb.Spec.Selector.Size() == 0 {
 		pdb.Spec.Selector = nil
 	}
-	return finish(kind, o), nil
+	return normalize(kind, o), nil
 }
 
-// nameField improves on the converter's error, which does not say which field has the wrong type. JSON's does.
-func nameField(kind cluster.Kind, u *unstructured.Unstructured, err error) error {
+// errorWithField repeats a failed conversion through JSON, because only the JSON error names the field with the wrong type.
+func errorWithField(kind cluster.Kind, u *unstructured.Unstructured, err error) error {
 	if data, marshalErr := json.Marshal(u.Object); marshalErr == nil {
 		if better := json.Unmarshal(data, kind.New()); better != nil {
 			return fmt.Errorf("%s: %w", cluster.RefOf(u), better)
@@ -47,8 +47,8 @@ func nameField(kind cluster.Kind, u *unstructured.Unstructured, err error) error
 	return err
 }
 
-// finish sets the kind, which protobuf leaves out, and drops what trimming left empty.
-func finish(kind cluster.Kind, o cluster.Object) cluster.Object {
+// normalize sets the kind, which protobuf omits, hides credentials, and removes the values that trimming left empty.
+func normalize(kind cluster.Kind, o cluster.Object) cluster.Object {
 	if _, custom := o.(*unstructured.Unstructured); !custom {
 		o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	}
@@ -60,7 +60,7 @@ func finish(kind cluster.Kind, o cluster.Object) cluster.Object {
 		spec.Volumes = keep(spec.Volumes, func(v corev1.Volume) bool { return v.VolumeSource != corev1.VolumeSource{} })
 	}
 	if p, ok := o.(*corev1.Pod); ok {
-		slim(p)
+		trimPodByValue(p)
 	}
 	return o
 }

@@ -11,19 +11,20 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// slim drops what a Shape cannot, because it depends on values. Pods are nearly all of a large Snapshot's memory.
-func slim(p *corev1.Pod) {
+// trimPodByValue drops the parts of a pod that are unneeded because of their values, which a Shape cannot express. Pods
+// take nearly all of a large Snapshot's memory.
+func trimPodByValue(p *corev1.Pod) {
 	ready := cluster.PodReady(p)
 	p.Status.Conditions = keep(p.Status.Conditions, func(c corev1.PodCondition) bool {
-		// The time of Initialized tells a pod that is starting from one that was Ready before.
+		// For an unready pod, the time of Initialized shows whether it is starting or was Ready before.
 		return c.Type == corev1.PodReady || c.Status != corev1.ConditionTrue || c.Type == corev1.PodInitialized && !ready
 	})
-	troubled := func(c corev1.ContainerStatus) bool { return !c.Ready || c.State.Waiting != nil }
-	p.Status.ContainerStatuses = keep(p.Status.ContainerStatuses, troubled)
-	p.Status.InitContainerStatuses = keep(p.Status.InitContainerStatuses, troubled)
+	unhealthy := func(c corev1.ContainerStatus) bool { return !c.Ready || c.State.Waiting != nil }
+	p.Status.ContainerStatuses = keep(p.Status.ContainerStatuses, unhealthy)
+	p.Status.InitContainerStatuses = keep(p.Status.InitContainerStatuses, unhealthy)
 	for _, containers := range [][]corev1.Container{p.Spec.Containers, p.Spec.InitContainers} {
 		for i := range containers {
-			// A limit matters to scheduling only in place of a missing request.
+			// A limit affects scheduling only if the request is missing.
 			r := &containers[i].Resources
 			maps.DeleteFunc(r.Limits, func(name corev1.ResourceName, _ resource.Quantity) bool {
 				_, requested := r.Requests[name]
@@ -36,7 +37,7 @@ func slim(p *corev1.Pod) {
 	}
 }
 
-// keep returns a new slice, so that the old one can be freed.
+// keep returns the wanted items in a new slice, so that the memory of the old slice can be freed.
 func keep[T any](items []T, wanted func(T) bool) []T {
 	if items = slices.DeleteFunc(items, func(item T) bool { return !wanted(item) }); len(items) == 0 {
 		return nil
@@ -44,27 +45,27 @@ func keep[T any](items []T, wanted func(T) bool) []T {
 	return slices.Clone(items)
 }
 
-// Append adds a trimmed object to a list. A pod takes over the parts that it has in common with the one before it, which
-// is a replica of it more often than not, as lists are sorted by name.
+// Append adds a trimmed object to a list. To save memory, a pod shares the fields that are equal with the previous pod.
+// Lists are sorted by name, so that is usually a replica of the same workload.
 func Append(objects []cluster.Object, o cluster.Object) []cluster.Object {
 	if p, ok := o.(*corev1.Pod); ok && len(objects) > 0 {
 		if last, ok := objects[len(objects)-1].(*corev1.Pod); ok {
-			share(&p.Labels, last.Labels)
-			share(&p.Annotations, last.Annotations)
-			share(&p.OwnerReferences, last.OwnerReferences)
-			share(&p.Spec.Containers, last.Spec.Containers)
-			share(&p.Spec.InitContainers, last.Spec.InitContainers)
-			share(&p.Spec.Volumes, last.Spec.Volumes)
-			share(&p.Spec.NodeSelector, last.Spec.NodeSelector)
-			share(&p.Spec.Affinity, last.Spec.Affinity)
-			share(&p.Spec.Tolerations, last.Spec.Tolerations)
-			share(&p.Spec.TopologySpreadConstraints, last.Spec.TopologySpreadConstraints)
+			reuseIfEqual(&p.Labels, last.Labels)
+			reuseIfEqual(&p.Annotations, last.Annotations)
+			reuseIfEqual(&p.OwnerReferences, last.OwnerReferences)
+			reuseIfEqual(&p.Spec.Containers, last.Spec.Containers)
+			reuseIfEqual(&p.Spec.InitContainers, last.Spec.InitContainers)
+			reuseIfEqual(&p.Spec.Volumes, last.Spec.Volumes)
+			reuseIfEqual(&p.Spec.NodeSelector, last.Spec.NodeSelector)
+			reuseIfEqual(&p.Spec.Affinity, last.Spec.Affinity)
+			reuseIfEqual(&p.Spec.Tolerations, last.Spec.Tolerations)
+			reuseIfEqual(&p.Spec.TopologySpreadConstraints, last.Spec.TopologySpreadConstraints)
 		}
 	}
 	return append(objects, o)
 }
 
-func share[T any](part *T, other T) {
+func reuseIfEqual[T any](part *T, other T) {
 	if reflect.DeepEqual(*part, other) {
 		*part = other
 	}

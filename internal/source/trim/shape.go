@@ -1,6 +1,6 @@
-// Package trim cuts objects down to the fields that decisions need. That bounds memory on large clusters, and keeps
-// env values and other people's annotations out of every report. Each kind has one Shape, which is applied to YAML,
-// JSON and protobuf input alike.
+// Package trim removes the fields that oc-infra does not need from objects. That bounds memory on large clusters, and keeps
+// environment variables and unrelated annotations out of reports. Each kind has one Shape, which applies to YAML, JSON and
+// protobuf input.
 package trim
 
 import (
@@ -13,18 +13,18 @@ import (
 // Shape says which parts of a value to keep. A nil Shape keeps everything, and a list's Shape applies to each item.
 type Shape struct {
 	fields fields
-	// keeps decides on the keys that are not in fields.
+	// keeps reports whether to keep a key that is not in fields.
 	keeps func(key string) bool
 }
 
 type fields map[string]*Shape
 
-// only keeps the named fields whole, and the nested ones in their own shapes.
+// only returns a Shape that keeps the named fields unchanged, trims the nested fields, and drops all others.
 func only(nested fields, names ...string) *Shape {
 	return &Shape{nested, func(key string) bool { return slices.Contains(names, key) }}
 }
 
-// except drops the named fields, and keeps the nested ones in their own shapes.
+// except returns a Shape that drops the named fields, trims the nested fields, and keeps all others.
 func except(nested fields, names ...string) *Shape {
 	return &Shape{nested, func(key string) bool { return !slices.Contains(names, key) }}
 }
@@ -70,7 +70,7 @@ func (s *Shape) prune(v reflect.Value) {
 		}
 	case reflect.Struct:
 		for i, name := range jsonNames(v.Type()) {
-			if name == "" { // inlined
+			if name == "" { // The field is an inline struct.
 				s.prune(v.Field(i))
 			} else if nested, keep := s.Field(name); keep {
 				nested.prune(v.Field(i))

@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Tokens is a YAML text of any type whose scalars and comments can be replaced where they stand.
+// Tokens is a parsed YAML text whose scalars and comments can be replaced in place. Its root may be of any type.
 type Tokens struct {
 	Root *yaml.Node
 	text string
@@ -23,16 +23,16 @@ func Tokenize(text string) (Tokens, error) {
 
 var (
 	anyBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
-	// anchorAndTag has the properties of a node, and gap is what may separate them from its content.
-	anchorAndTag = regexp.MustCompile(`^(?:(?:\s|#.*)*(?:&[\w-]+|!\S*))*`)
-	gap          = regexp.MustCompile(`^(?:\s|#.*)*`)
-	quotedScalar = regexp.MustCompile(`(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
-	blockHeader  = regexp.MustCompile(`^[|>][^\r\n]*`)
-	anyComment   = regexp.MustCompile("#[^\r\n\u0085\u2028\u2029]*")
+	// anchorAndTag matches the anchor and tag of a node, and spaceAndComments what may separate them from its content.
+	anchorAndTag     = regexp.MustCompile(`^(?:(?:\s|#.*)*(?:&[\w-]+|!\S*))*`)
+	spaceAndComments = regexp.MustCompile(`^(?:\s|#.*)*`)
+	quotedScalar     = regexp.MustCompile(`(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
+	blockHeader      = regexp.MustCompile(`^[|>][^\r\n]*`)
+	anyComment       = regexp.MustCompile("#[^\r\n\u0085\u2028\u2029]*")
 )
 
-// Replace returns the text with each of the given scalars replaced by a one-line YAML scalar, and with each comment
-// passed through a function. Everything else stays as it is, and on its line.
+// Replace returns the text with each of the given scalars replaced by a one-line YAML scalar, and each comment replaced by
+// the result of comment. All other text is unchanged and keeps its line number.
 func (t Tokens) Replace(scalars map[*yaml.Node]string, comment func(text string, line int) string) string {
 	var out strings.Builder
 	done, line := 0, 1
@@ -79,7 +79,7 @@ func scalarExtent(text string, start int, n *yaml.Node) (content, end int) {
 	if n.Value == "" && n.Style == yaml.TaggedStyle {
 		return content, content
 	}
-	content += len(gap.FindString(text[content:]))
+	content += len(spaceAndComments.FindString(text[content:]))
 	if quoted := quotedScalar.FindString(text[content:]); quoted != "" {
 		return content, content + len(quoted)
 	}

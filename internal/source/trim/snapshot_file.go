@@ -14,9 +14,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/redact"
 )
 
-// ForSnapshotFile returns an object as a snapshot file holds it: only the fields that a decision reads, with any credential in
-// those hidden. A Snapshot in memory has more, because a write must not lose what it does not change. The paths are
-// further fields to keep, for a component that the layout defines.
+// ForSnapshotFile returns an object with only the fields that plans and audits read, and with credentials hidden. A
+// Snapshot in memory has more fields, because a write must preserve the fields that it does not change. paths are
+// additional fields to keep, for a layout's custom component.
 func ForSnapshotFile(kind cluster.Kind, o cluster.Object, paths ...[]string) (map[string]any, error) {
 	content, err := cluster.ToMap(o)
 	if err != nil {
@@ -34,27 +34,28 @@ func ForSnapshotFile(kind cluster.Kind, o cluster.Object, paths ...[]string) (ma
 	for _, dotted := range slices.Concat(commonSettings, settings[kind.GroupKind().String()]) {
 		paths = append(slices.Clip(paths), strings.Split(dotted, "."))
 	}
-	_, recorded := o.GetAnnotations()[v1alpha1.UndoAnnotation]
-	outline(content, paths, recorded)
+	_, hasUndoRecord := o.GetAnnotations()[v1alpha1.UndoAnnotation]
+	dropOtherValues(content, paths, hasUndoRecord)
 	content["metadata"] = redact.Object(metadata)
 	return content, nil
 }
 
-// commandAnnotation marks a namespace that oc has made for itself. Its value, a command line, is hidden.
+// commandAnnotation is on the temporary namespaces that oc creates. Its value is a command line, and is hidden in the file.
 const commandAnnotation = "oc.openshift.io/command"
 
 var savedMetadata = only(nil, "name", "namespace", "labels", "annotations", "ownerReferences", "finalizers", "managedFields",
 	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp")
 
-// saved keeps an object's type and metadata, and the given fields.
-func saved(nested fields, names ...string) *Shape {
+// savedShape keeps an object's type and metadata, and the given fields.
+func savedShape(nested fields, names ...string) *Shape {
 	return only(nested, append(names, "apiVersion", "kind", "metadata")...)
 }
 
-// specAndStatus is for a kind that has no free-form field, or whose Shape for reading has dropped them already.
-var specAndStatus = saved(nil, "spec", "status")
+// specAndStatus is for kinds without free-form fields, and for kinds whose free-form fields were trimmed when they were
+// read.
+var specAndStatus = savedShape(nil, "spec", "status")
 
-// savedShapes has the kinds with a fixed schema. The rest are saved in outline.
+// savedShapes has the kinds with a known schema. Other kinds are reduced by dropOtherValues.
 var savedShapes = map[schema.GroupKind]*Shape{
 	cluster.Pods.GroupKind():                   specAndStatus,
 	cluster.Deployments.GroupKind():            specAndStatus,
@@ -74,28 +75,28 @@ var savedShapes = map[schema.GroupKind]*Shape{
 	cluster.MachineSets.GroupKind(): specAndStatus,
 	cluster.Machines.GroupKind():    specAndStatus,
 
-	cluster.ConfigMaps.GroupKind():       saved(nil, "data", "immutable"),
-	cluster.Infrastructures.GroupKind():  saved(fields{"spec": only(fields{"platformSpec": only(nil, "type")})}, "status"),
-	cluster.ClusterOperators.GroupKind(): saved(fields{"status": only(nil, "conditions", "versions")}, "spec"),
-	cluster.ClusterVersions.GroupKind(): saved(fields{
+	cluster.ConfigMaps.GroupKind():       savedShape(nil, "data", "immutable"),
+	cluster.Infrastructures.GroupKind():  savedShape(fields{"spec": only(fields{"platformSpec": only(nil, "type")})}, "status"),
+	cluster.ClusterOperators.GroupKind(): savedShape(fields{"status": only(nil, "conditions", "versions")}, "spec"),
+	cluster.ClusterVersions.GroupKind(): savedShape(fields{
 		"spec":   only(nil, "clusterID", "channel", "desiredUpdate", "overrides", "capabilities"),
 		"status": only(nil, "desired", "history", "conditions", "capabilities", "observedGeneration", "versionHash", "availableUpdates"),
 	}),
-	cluster.KubeletConfigs.GroupKind(): saved(fields{"spec": only(nil, "machineConfigPoolSelector")}),
-	// A class's parameters and a volume's mount options may hold a password, as Gluster's and CIFS's do.
-	cluster.StorageClasses.GroupKind():    saved(nil, "provisioner", "reclaimPolicy", "volumeBindingMode", "allowedTopologies", "allowVolumeExpansion"),
-	cluster.PersistentVolumes.GroupKind(): saved(fields{"spec": except(nil, "mountOptions")}, "status"),
+	cluster.KubeletConfigs.GroupKind(): savedShape(fields{"spec": only(nil, "machineConfigPoolSelector")}),
+	// The parameters of a StorageClass (Gluster) and the mountOptions of a PersistentVolume (CIFS) may hold a password.
+	cluster.StorageClasses.GroupKind():    savedShape(nil, "provisioner", "reclaimPolicy", "volumeBindingMode", "allowedTopologies", "allowVolumeExpansion"),
+	cluster.PersistentVolumes.GroupKind(): savedShape(fields{"spec": except(nil, "mountOptions")}, "status"),
 }
 
-// placementField matches the fields that are kept wherever they are in an operator's object.
+// placementField matches the fields that are kept at any depth of an operator's custom resource.
 var placementField = regexp.MustCompile(`(?i)(?:nodeSelector|tolerations)$|^(?:topologySpreadConstraints|affinity|replicas)$`)
 
-// commonSettings are the fields that are kept of every operator's object.
+// commonSettings are the fields that are kept in every custom resource.
 var commonSettings = []string{
 	"apiVersion", "kind", "metadata", "spec.managementState", "status.conditions", "status.observedGeneration", "status.phase",
 }
 
-// settings are the other fields that the catalog and the rules read, by kind.
+// settings are the other fields that the component catalog and the audit rules read, by kind.
 var settings = map[string][]string{
 	"InfraLayout.infranodes.dev": {"spec"},
 	"IngressController.operator.openshift.io": {
@@ -132,12 +133,12 @@ var settings = map[string][]string{
 	},
 }
 
-// outline drops every value and list but the placement fields and those at the paths. The maps themselves stay, because
-// the catalog asks whether a block exists, and the undo record counts the ones that a write creates.
+// dropOtherValues removes every scalar and list except the placement fields and the fields at the paths. It keeps all maps,
+// because the component catalog checks whether a map exists, and the undo record counts the maps that a write creates.
 //
-// With mark, a map that loses a field gets the key redact.Hidden. A revert removes a map that it has emptied, and would
-// otherwise take the fields that were dropped here with it.
-func outline(object map[string]any, paths [][]string, mark bool) {
+// With markDropped, a map that loses a field gets the key redact.Hidden. Otherwise a revert planned from the file would
+// take the map for empty and remove it, together with the fields that were dropped here.
+func dropOtherValues(object map[string]any, paths [][]string, markDropped bool) {
 	dropped := false
 	for key, value := range object {
 		whole := placementField.MatchString(key)
@@ -150,15 +151,15 @@ func outline(object map[string]any, paths [][]string, mark bool) {
 		switch nested, isMap := value.(map[string]any); {
 		case whole, value == nil:
 		case isMap:
-			outline(nested, below, mark)
+			dropOtherValues(nested, below, markDropped)
 		case len(below) > 0:
-			object[key] = redact.Hidden // A path leads through it, and must still fail to.
+			object[key] = redact.Hidden // A path expects a map here, and must fail on the saved object too.
 		default:
 			delete(object, key)
 			dropped = true
 		}
 	}
-	if dropped && mark {
+	if dropped && markDropped {
 		object[redact.Hidden] = true
 	}
 }

@@ -8,55 +8,55 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// rareBreaks end a line for the YAML library, but not for an editor.
-const rareBreaks = "\u0085\u2028\u2029"
+// unicodeBreaks are characters that the YAML library counts as line breaks, although text editors do not.
+const unicodeBreaks = "\u0085\u2028\u2029"
 
-// span is the text of one entry of a block mapping, or one item of a block list.
-// The YAML library drops blank lines and moves comments, so both are kept here.
+// span is the original text of one entry of a block mapping, or one item of a block list. It is kept because the YAML
+// library drops blank lines and moves comments.
 type span struct {
-	key, node *yaml.Node // what body says; key is nil for an item
-	indent    int        // column of the key or the dash
-	inner     int        // how much further in the children stand
-	lead      []string   // comments and blank lines above
-	body      []string   // every line from the key or dash on
-	remark    string     // comment at the end of the first line, with the space before it
-	foot      []string   // comments at the end, indented under the key
+	key, node   *yaml.Node // the nodes that body was parsed into; key is nil for a list item
+	indent      int        // column of the key or the dash
+	inner       int        // indentation of the children, relative to indent
+	above       []string   // comments and blank lines above
+	body        []string   // every line from the key or dash on
+	lineComment string     // comment at the end of the first line, with the space before it
+	below       []string   // comments at the end, indented under the key
 }
 
-// tree is a document during one edit. Parsed nodes are never modified: an edit
-// copies those on its path, so a node that is still in place still has its text.
-type tree struct {
+// editor holds a document during one edit. It never modifies parsed nodes but copies those on the edited path, so every
+// node that was not copied can be rendered from its original text.
+type editor struct {
 	source     string
 	root       *yaml.Node
 	head, tail []string             // the lines around the root
 	spans      map[*yaml.Node]*span // by value or item
 	aliased    map[*yaml.Node]bool
-	// The document's habits: how far a mapping and a list stand in from their key.
+	// inner is how far this document indents a mapping and a list below their key.
 	inner map[yaml.Kind]int
 }
 
 var (
-	newlines    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	startMarker = regexp.MustCompile(`^---(\s+#.*|\s*)$`)
-	anyMarker   = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
-	dash        = regexp.MustCompile(`^ *-(\s|$)`)
-	hash        = regexp.MustCompile(`(^|[ \t]+)#`)
+	newlines     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	startMarker  = regexp.MustCompile(`^---(\s+#.*|\s*)$`)
+	anyMarker    = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+	itemStart    = regexp.MustCompile(`^ *-(\s|$)`)
+	commentStart = regexp.MustCompile(`(^|[ \t]+)#`)
 )
 
-func newTree(d *Doc) *tree {
-	t := &tree{
+func newEditor(d *Doc) *editor {
+	t := &editor{
 		source: d.text, root: d.root,
 		spans: map[*yaml.Node]*span{}, aliased: map[*yaml.Node]bool{}, inner: map[yaml.Kind]int{},
 	}
 	walk(d.root, func(n *yaml.Node) { t.aliased[n.Alias] = true })
 
 	lines := splitLines(strings.TrimPrefix(d.text, bom))
-	from, to := bounds(lines)
+	from, to := rootLineRange(lines)
 	t.head, t.tail = slices.Clone(lines[:from]), lines[to:]
 	root := &span{node: d.root}
 	t.spans[d.root] = root
-	if strings.ContainsAny(d.text, rareBreaks) || !t.scanChildren(root, lines, from, to) {
-		t.head = append(t.head, clamp(commentsIn(lines[from:to], d.root), 0)...)
+	if strings.ContainsAny(d.text, unicodeBreaks) || !t.scanChildren(root, lines, from, to) {
+		t.head = append(t.head, limitIndent(commentsIn(lines[from:to], d.root), 0)...)
 	}
 	return t
 }
@@ -68,12 +68,12 @@ func splitLines(text string) []string {
 	return strings.Split(strings.TrimSuffix(newlines.Replace(text), "\n"), "\n")
 }
 
-// bounds returns the lines of the root, without the comments and markers around it.
-func bounds(lines []string) (from, to int) {
+// rootLineRange returns the range of lines of the root node, without the comments and document markers around it.
+func rootLineRange(lines []string) (from, to int) {
 	for started := false; from < len(lines); from++ {
 		if line := lines[from]; !started && startMarker.MatchString(line) {
 			started = true
-		} else if !isFiller(line) && !strings.HasPrefix(line, "%") {
+		} else if !isCommentOrBlank(line) && !strings.HasPrefix(line, "%") {
 			break
 		}
 	}
@@ -86,9 +86,9 @@ func bounds(lines []string) (from, to int) {
 	return from, to
 }
 
-// scanChildren divides lines[from:to] among the children of parent. It reports
-// false if they do not each start a line, as in flow style or after "? ".
-func (t *tree) scanChildren(parent *span, lines []string, from, to int) bool {
+// scanChildren divides lines[from:to] among the children of parent. It returns false if the children do not each start a
+// line, as in flow style or after "? ".
+func (t *editor) scanChildren(parent *span, lines []string, from, to int) bool {
 	children, starts := childLines(parent.node, lines, from, to)
 	if len(children) == 0 {
 		return false
@@ -100,14 +100,14 @@ func (t *tree) scanChildren(parent *span, lines []string, from, to int) bool {
 	starts = append(starts, to)
 	for i, s := range children {
 		start, end := starts[i], starts[i+1]
-		for end > start+1 && isFiller(lines[end-1]) && (isBlank(lines[end-1]) || indentOf(lines[end-1]) <= s.indent) {
+		for end > start+1 && isCommentOrBlank(lines[end-1]) && (isBlank(lines[end-1]) || indentOf(lines[end-1]) <= s.indent) {
 			end--
 		}
-		s.lead = fillerIn(lines[from:start])
+		s.above = commentAndBlankLines(lines[from:start])
 		t.scan(s, lines, start, end)
 		from = end
 	}
-	parent.foot = slices.Clone(lines[from:to])
+	parent.below = slices.Clone(lines[from:to])
 	return true
 }
 
@@ -128,7 +128,7 @@ func childLines(n *yaml.Node, lines []string, from, to int) (children []*span, s
 		return children, starts
 	}
 	for i := from; i < to; i++ {
-		if dash.MatchString(lines[i]) && (starts == nil || indentOf(lines[i]) == children[0].indent) {
+		if itemStart.MatchString(lines[i]) && (starts == nil || indentOf(lines[i]) == children[0].indent) {
 			if len(children) == len(n.Content) {
 				return nil, nil
 			}
@@ -142,37 +142,37 @@ func childLines(n *yaml.Node, lines []string, from, to int) (children []*span, s
 }
 
 // scan fills in a span from lines[start:end].
-func (t *tree) scan(s *span, lines []string, start, end int) {
+func (t *editor) scan(s *span, lines []string, start, end int) {
 	t.spans[s.node] = s
 	s.body = slices.Clone(lines[start:end])
 	from := start + 1
 	if s.key == nil && isBlock(s.node) && s.node.Content[0].Line-1 == start {
-		// The item's first child shares the dash's line, and sees it without the dash.
+		// The item's first child starts on the line of the dash. Blank out the dash, so that it counts as indentation.
 		lines[start], from = strings.Replace(lines[start], "-", " ", 1), start
 	}
 	if t.scanChildren(s, lines, from, end) {
 		if from > start {
-			s.remark = commentOn(lines[start], s.key)
+			s.lineComment = commentOn(lines[start], s.key)
 		}
 		return
 	}
 	for _, line := range s.body {
 		switch comment := commentOn(line, s.key, s.node); {
 		case comment == "":
-		case s.remark == "" && !isFiller(line):
-			s.remark = comment
-		case isFiller(line) && indentOf(line) > s.indent:
-			s.foot = append(s.foot, line)
+		case s.lineComment == "" && !isCommentOrBlank(line):
+			s.lineComment = comment
+		case isCommentOrBlank(line) && indentOf(line) > s.indent:
+			s.below = append(s.below, line)
 		default:
-			s.foot = append(s.foot, pad(s.indent+2)+strings.TrimSpace(comment))
+			s.below = append(s.below, pad(s.indent+2)+strings.TrimSpace(comment))
 		}
 	}
 }
 
-// commentOn returns the comment that ends a line of the given nodes, with the
-// space before it. Where a "#" may be part of a string, the library decides.
+// commentOn returns the comment at the end of a line, with the space before it. If a value of the given nodes contains "#",
+// only text that the YAML library parsed as a comment counts.
 func commentOn(line string, nodes ...*yaml.Node) string {
-	matches := hash.FindAllStringIndex(line, -1)
+	matches := commentStart.FindAllStringIndex(line, -1)
 	if matches == nil {
 		return ""
 	}
@@ -204,10 +204,10 @@ func commentsIn(lines []string, n *yaml.Node) (comments []string) {
 	return comments
 }
 
-// fillerIn keeps the comments and blank lines, and drops an anchor or tag on a line of its own.
-func fillerIn(lines []string) (filler []string) {
+// commentAndBlankLines returns the comments and blank lines, and drops an anchor or tag that is on a line of its own.
+func commentAndBlankLines(lines []string) (filler []string) {
 	for _, line := range lines {
-		if isFiller(line) {
+		if isCommentOrBlank(line) {
 			filler = append(filler, line)
 		} else if comment := commentOn(line); comment != "" {
 			filler = append(filler, comment)
@@ -218,7 +218,7 @@ func fillerIn(lines []string) (filler []string) {
 
 func isBlank(line string) bool { return strings.Trim(line, " \t") == "" }
 
-func isFiller(line string) bool {
+func isCommentOrBlank(line string) bool {
 	return isBlank(line) || strings.HasPrefix(strings.TrimLeft(line, " \t"), "#")
 }
 
@@ -226,8 +226,8 @@ func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, "
 
 func pad(n int) string { return strings.Repeat(" ", n) }
 
-// shift moves lines to the right, or to the left as far as they go.
-func shift(lines []string, by int) []string {
+// addIndent indents lines by a number of columns. A negative number removes indentation, down to none.
+func addIndent(lines []string, by int) []string {
 	moved := slices.Clone(lines)
 	for i, line := range lines {
 		if indent := indentOf(line); line != "" {
@@ -237,9 +237,8 @@ func shift(lines []string, by int) []string {
 	return moved
 }
 
-// clamp pulls comments back to a column, so that they are not taken for the
-// foot of the entry above them.
-func clamp(lines []string, column int) []string {
+// limitIndent reduces the indentation of comments to at most column, so that they are not read as part of the entry above.
+func limitIndent(lines []string, column int) []string {
 	moved := slices.Clone(lines)
 	for i, line := range lines {
 		if !isBlank(line) && indentOf(line) > column {

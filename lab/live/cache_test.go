@@ -13,14 +13,14 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-// await looks again only when the Mirror says that it has changed, as its users do.
-func await(t *testing.T, m *live.Cache, what string, holds func(*cluster.Snapshot) bool) {
+// await waits for a condition. Like the Cache's real callers, it checks again only after Changed signals.
+func await(t *testing.T, m *live.Cache, what string, condition func(*cluster.Snapshot) bool) {
 	t.Helper()
-	for timeout := time.After(time.Minute); !holds(m.Snapshot()); {
+	for timeout := time.After(time.Minute); !condition(m.Snapshot()); {
 		select {
 		case <-m.Changed():
 		case <-timeout:
-			t.Fatalf("the Mirror never showed that %s; its error is %v", what, m.Err())
+			t.Fatalf("the Cache never showed that %s; its error is %v", what, m.Err())
 		}
 	}
 }
@@ -32,10 +32,10 @@ func addNode(t *testing.T, c *lab.Cluster, name string) *corev1.Node {
 	return node
 }
 
-func mirrorFollowsChanges(t *testing.T, c *lab.Cluster) {
+func cacheFollowsChanges(t *testing.T, c *lab.Cluster) {
 	m := watch(t, c.Config, cluster.Nodes)
 	node := addNode(t, c, "new")
-	await(t, m, "the node came", func(s *cluster.Snapshot) bool { return s.Node("new") != nil })
+	await(t, m, "the node was added", func(s *cluster.Snapshot) bool { return s.Node("new") != nil })
 	for i := range 20 {
 		node.Labels = map[string]string{"round": fmt.Sprint(i)}
 		must(t, c.Client.Update(t.Context(), node))
@@ -45,44 +45,44 @@ func mirrorFollowsChanges(t *testing.T, c *lab.Cluster) {
 		}
 	}
 	must(t, c.Client.Delete(t.Context(), node))
-	await(t, m, "the node went", func(s *cluster.Snapshot) bool { return s.Node("new") == nil })
+	await(t, m, "the node was deleted", func(s *cluster.Snapshot) bool { return s.Node("new") == nil })
 	if m.Close(); m.Err() == nil {
-		t.Error("a closed Mirror claims to be current")
+		t.Error("a closed Cache claims to be current")
 	}
 }
 
-func mirrorTakesInLateCRD(t *testing.T, c *lab.Cluster) {
+func cacheDiscoversNewCRD(t *testing.T, c *lab.Cluster) {
 	stacks := cluster.Custom("loki.grafana.com", "v1", "LokiStack", "lokistacks").In("")
 	m := watch(t, c.Config, stacks)
-	// The second is the operator installed again, in a release that serves another version.
+	// The second round simulates reinstalling the operator in a release that serves another API version.
 	for _, version := range []string{"v1beta1", "v1"} {
 		definition := create(t, c, crd(stacks.Group, version, stacks.Kind, stacks.Resource))
 		create(t, c, `{apiVersion: loki.grafana.com/`+version+`, kind: LokiStack, metadata: {namespace: default, name: logs}}`)
-		await(t, m, "the LokiStack came", func(s *cluster.Snapshot) bool { return len(s.Objects(stacks)) == 1 })
+		await(t, m, "the LokiStack was added", func(s *cluster.Snapshot) bool { return len(s.Objects(stacks)) == 1 })
 		must(t, c.Client.Delete(t.Context(), definition))
-		await(t, m, "the LokiStack went", func(s *cluster.Snapshot) bool { return len(s.Objects(stacks)) == 0 })
+		await(t, m, "the LokiStack was deleted", func(s *cluster.Snapshot) bool { return len(s.Objects(stacks)) == 0 })
 	}
 	if err := m.Err(); err != nil || m.Snapshot().Unseen(stacks, "") != "" {
 		t.Errorf("without the CRD: error %v, unseen %q", err, m.Snapshot().Unseen(stacks, ""))
 	}
 }
 
-func mirrorSurvivesDroppedWatches(t *testing.T, c *lab.Cluster) {
-	var w wire
-	doomed := addNode(t, c, "doomed")
-	m := watch(t, w.tap(c.Config), cluster.Nodes)
+func cacheSurvivesDroppedWatches(t *testing.T, c *lab.Cluster) {
+	var w proxy
+	deleted := addNode(t, c, "doomed")
+	m := watch(t, w.wrap(c.Config), cluster.Nodes)
 	eventually(t, "a watch is open", func() bool { return w.dropWatches() > 0 })
-	must(t, c.Client.Delete(t.Context(), doomed))
+	must(t, c.Client.Delete(t.Context(), deleted))
 	addNode(t, c, "meanwhile")
 	await(t, m, "it caught up", func(s *cluster.Snapshot) bool { return s.Node("doomed") == nil && s.Node("meanwhile") != nil })
 }
 
-func mirrorSurvivesRestart(t *testing.T, c *lab.Cluster) {
+func cacheSurvivesRestart(t *testing.T, c *lab.Cluster) {
 	m := watch(t, c.Config, allKinds...)
 	sets := len(m.Snapshot().MachineSets())
 	restarted := make(chan error, 1)
 	go func() { restarted <- c.RestartAPIServer(t.Context(), time.Second) }()
-	// What was there must never seem to be gone, however the server answers as it starts.
+	// Existing objects must never disappear from the Cache, whatever the server answers while it starts.
 	intact := func(s *cluster.Snapshot) bool {
 		if got := len(s.MachineSets()); got != sets || got == 0 {
 			t.Fatalf("%d MachineSets of %d", got, sets)

@@ -10,17 +10,17 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// converter turns parsed YAML into JSON-compatible values. Unlike Node.Decode it never visits what a Shape drops,
-// which is most of a pod, and it leaves timestamps as they were written.
+// converter turns a syntax tree into JSON-compatible values. Unlike yaml.Node.Decode, it skips the fields that a trim.Shape
+// drops, which are most of a pod, and it leaves timestamps as strings.
 type converter struct {
 	aliasDepth, aliased int
-	// fileLine turns a Node's line, which counts from the piece that was parsed, into the file's.
+	// fileLine converts a line number in the parsed chunk to the line number in the file.
 	fileLine func(int) int
 }
 
 func (c *converter) value(n *yaml.Node, shape *trim.Shape) (any, error) {
 	if c.aliasDepth > 0 {
-		if err := c.spend(n, 1+len(n.Value)/aliasedText); err != nil {
+		if err := c.countAliased(n, 1+len(n.Value)/aliasedText); err != nil {
 			return nil, err
 		}
 	}
@@ -45,8 +45,8 @@ func (c *converter) value(n *yaml.Node, shape *trim.Shape) (any, error) {
 	}
 }
 
-// spend counts values that an alias adds.
-func (c *converter) spend(n *yaml.Node, values int) error {
+// countAliased enforces maxAliased.
+func (c *converter) countAliased(n *yaml.Node, values int) error {
 	if c.aliased += values; c.aliased > maxAliased {
 		return c.errorAt(n, "aliases expand to more than %d values", maxAliased)
 	}
@@ -63,7 +63,7 @@ func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, er
 			continue
 		}
 		if c.aliasDepth > 0 || n.Content[i].Kind == yaml.AliasNode {
-			if err := c.spend(key, len(key.Value)/aliasedText); err != nil {
+			if err := c.countAliased(key, len(key.Value)/aliasedText); err != nil {
 				return nil, err
 			}
 		}
@@ -87,7 +87,7 @@ func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, er
 	return m, nil
 }
 
-// merge applies a "<<" key, under which the keys already present win.
+// merge applies a "<<" key. Keys that the mapping already has take precedence.
 func (c *converter) merge(into map[string]any, from *yaml.Node, shape *trim.Shape) error {
 	value, err := c.value(from, shape)
 	if err != nil {

@@ -1,0 +1,67 @@
+package live
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+)
+
+// discover starts watches for the kinds that are newly served, or served in another version. It keeps the watches of a kind
+// that discovery no longer lists, because a restarting server may omit it, and a watch notices a real removal.
+func (c *Cache) discover(ctx context.Context) error {
+	indexes, kinds := c.kindsToDiscover()
+	if len(kinds) == 0 {
+		return nil
+	}
+	found, err := c.client.discover(ctx, kinds)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, endpoint := range found {
+		k := &c.cached[indexes[i]]
+		if endpoint == k.endpoint || endpoint.version == "" && k.endpoint.version != "" {
+			continue
+		}
+		for _, w := range k.watches {
+			w.stop()
+		}
+		*k = cachedKind{endpoint: endpoint}
+		for _, q := range c.client.queries(kinds[i], endpoint) {
+			k.watches = append(k.watches, c.addWatch(ctx, q))
+		}
+		c.snapshot = nil
+		c.notify()
+	}
+	return nil
+}
+
+// kindsToDiscover returns the kinds that are not served, or whose watch got a 404. Leaving out the others keeps each round
+// of discovery to one or two requests.
+func (c *Cache) kindsToDiscover() (indexes []int, kinds []cluster.Kind) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, k := range c.cached {
+		if len(k.watches) == 0 || slices.ContainsFunc(k.watches, func(w *resourceWatch) bool { return w.notFound }) {
+			indexes, kinds = append(indexes, i), append(kinds, c.kinds[i])
+		}
+	}
+	return indexes, kinds
+}
+
+func (c *Cache) rediscover(ctx context.Context) {
+	ticker := time.NewTicker(rediscoverEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			// The error is ignored, because the watches notice a lost connection sooner.
+			_ = c.discover(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package yamldoc
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// To parse the result of Source, it is indented by sourceIndent and made the value of sourceKey.
+const (
+	sourceKey    = "value"
+	sourceIndent = 2
+)
+
+// Source returns the value at path as self-contained YAML text with its comments, for a later Restore. If the value is a
+// block whose key has a comment on the same line, the text starts with "---" and that comment.
+func (d *Doc) Source(path ...string) (string, bool) {
+	want, found := d.Get(path...)
+	n, shared := find(d.root, path)
+	if !found || n == nil {
+		return "", false
+	}
+	t := newEditor(d)
+	if shared {
+		n = copyOrAlias(n)
+	}
+	n = t.selfContained(n)
+	for _, mode := range reuseModes {
+		source := strings.Join(t.sourceLines(n, mode), "\n") + "\n"
+		if read, err := parseSource(source); err == nil && reflect.DeepEqual(read.value[sourceKey], want) {
+			return source, true
+		}
+	}
+	return inline(newNode(want)) + "\n", true
+}
+
+func (t *editor) sourceLines(n *yaml.Node, mode reuseMode) []string {
+	s := t.span(n)
+	if !isBlock(n) {
+		return append([]string{cmp.Or(inline(n), "null") + s.lineComment}, limitIndent(s.below, 0)...)
+	}
+	var lines []string
+	if s.lineComment != "" {
+		lines = []string{"---" + s.lineComment}
+	}
+	return slices.Concat(lines, t.block(n, 0, mode), limitIndent(s.below, 0))
+}
+
+func parseSource(source string) (*Doc, error) {
+	lines, first := splitLines(source), sourceKey+":"
+	if len(lines) > 0 && startMarker.MatchString(lines[0]) {
+		first, lines = first+strings.TrimPrefix(lines[0], "---"), lines[1:]
+	}
+	return Parse(first + "\n" + strings.Join(addIndent(lines, sourceIndent), "\n") + "\n")
+}
+
+// Restore replaces the value at path, and the comments inside it, with a text that Source returned. Values that were
+// aliases or merged in are restored as copies.
+func (d *Doc) Restore(path []string, source string) error {
+	if len(path) == 0 {
+		return errors.New("cannot restore the whole document")
+	}
+	if current, found := d.Source(path...); found && current == source {
+		return nil
+	}
+	saved, err := parseSource(source)
+	if err != nil {
+		return pathError("restore", path, err)
+	}
+	return pathError("restore", path, d.replace(path, saved.value[sourceKey], func(t *editor, old *yaml.Node) *yaml.Node {
+		return t.insertSource(old, newEditor(saved))
+	}))
+}
+
+// insertSource returns the value of a parsed Source text, with its comments indented to replace old.
+func (t *editor) insertSource(old *yaml.Node, saved *editor) *yaml.Node {
+	n, _ := find(saved.root, []string{sourceKey})
+	n = saved.selfContained(n)
+	maps.Copy(t.spans, saved.spans)
+	from, place := saved.span(n), t.span(old)
+	n = t.replaceNode(old, shallowCopy(n))
+	place.lineComment = from.lineComment
+	place.below = addIndent(from.below, place.indent+cmp.Or(t.innerIndent(old, n), sourceIndent)-sourceIndent)
+	return n
+}
