@@ -58,18 +58,18 @@ func TestPlatforms(t *testing.T) {
 		{"baremetal", "", "", "{}"},
 	} {
 		t.Run(c.platform, func(t *testing.T) {
-			source := worker(t, c.platform, "")
-			if got := Zone(running(source), source); got != c.zone {
+			source := workerMachineSet(t, c.platform, "")
+			if got := Zone(snapshotWith(source), source); got != c.zone {
 				t.Errorf("Zone = %q, want %q", got, c.zone)
 			}
 			if got := DescribeSize(SizeOf(source)); got != c.was {
 				t.Errorf("size = %q, want %q", got, c.was)
 			}
-			if diff := cmp.Diff(specOf(t, source), specOf(t, cloned(t, source, "{}"))); diff != "" {
+			if diff := cmp.Diff(specOf(t, source), specOf(t, mustClone(t, source, "{}"))); diff != "" {
 				t.Errorf("a clone of the same size has another providerSpec:\n%s", diff)
 			}
-			set := cloned(t, source, c.size)
-			if diff := cmp.Diff(sized(t, c.size), SizeOf(set)); diff != "" {
+			set := mustClone(t, source, c.size)
+			if diff := cmp.Diff(parseSize(t, c.size), SizeOf(set)); diff != "" {
 				t.Errorf("the size does not read back:\n%s", diff)
 			}
 			golden(t, c.platform, set)
@@ -77,8 +77,8 @@ func TestPlatforms(t *testing.T) {
 	}
 }
 
-func TestCloneLeavesBehindWhatIsTheSources(t *testing.T) {
-	source := worker(t, "aws", "{spotMarketOptions: {}, placementGroupName: close}")
+func TestCloneDropsFieldsSpecificToTheSource(t *testing.T) {
+	source := workerMachineSet(t, "aws", "{spotMarketOptions: {}, placementGroupName: close}")
 	source.UID, source.ResourceVersion, source.Finalizers = "1", "2", []string{"example.com/hold"}
 	source.OwnerReferences = []metav1.OwnerReference{{Kind: "MachineDeployment", Name: "owner"}}
 	source.Status.Replicas, source.Spec.DeletePolicy = 3, "Oldest"
@@ -98,17 +98,17 @@ func TestCloneLeavesBehindWhatIsTheSources(t *testing.T) {
 	machine.LifecycleHooks.PreDrain = []machinev1.LifecycleHook{{Name: "backup", Owner: "agent"}}
 	before := source.DeepCopy()
 
-	set, warnings, err := Clone(source, options(sized(t, "disk: 100Gi")))
+	set, warnings, err := Clone(source, options(parseSize(t, "disk: 100Gi")))
 	must(t, err)
 	golden(t, "aws-customized", set)
 	if diff := cmp.Diff([]string{
-		"its machines are spot instances, and the clone's are on demand",
-		"the clone shares its placementGroupName; check that this can serve both",
-		"the clone's disk is smaller than its 120Gi; check that the image fits in 100Gi",
-		"the clone drops its node label cluster.ocs.openshift.io/openshift-storage",
-		"the clone drops its node label node-role.kubernetes.io/app",
-		`the clone drops its taint "dedicated=app:NoExecute"`,
-		`the clone keeps its lifecycle hook "backup", so deleting a machine waits for "agent"`,
+		"the source uses spot instances, but the clone uses on-demand instances",
+		"the clone has the same placementGroupName as the source; check that both can use it",
+		"the clone's disk is smaller than the source's 120Gi; check that the image fits in 100Gi",
+		"the clone drops the source's node label cluster.ocs.openshift.io/openshift-storage",
+		"the clone drops the source's node label node-role.kubernetes.io/app",
+		`the clone drops the source's taint "dedicated=app:NoExecute"`,
+		`the clone keeps the source's lifecycle hook "backup", so deleting a Machine waits for "agent"`,
 	}, warnings); diff != "" {
 		t.Errorf("warnings (-want +got):\n%s", diff)
 	}
@@ -130,8 +130,8 @@ func TestSpot(t *testing.T) {
 		{"gcp", "provisioningModel: Spot", true},
 		{"gcp", "", false},
 	} {
-		source := worker(t, c.platform, c.change)
-		if got, clone := IsSpot(source), IsSpot(cloned(t, source, "{}")); got != c.spot || clone {
+		source := workerMachineSet(t, c.platform, c.change)
+		if got, clone := IsSpot(source), IsSpot(mustClone(t, source, "{}")); got != c.spot || clone {
 			t.Errorf("%s %s: the source is spot: %t, want %t; the clone is: %t", c.platform, c.change, got, c.spot, clone)
 		}
 	}
@@ -142,7 +142,7 @@ func TestSharedAddressesWarn(t *testing.T) {
 		"vsphere":   "network: {devices: [{networkName: a}, {ipAddrs: [192.0.2.5/24]}]}",
 		"openstack": "ports: [{fixedIPs: [{ipAddress: 192.0.2.5}]}]",
 	} {
-		_, warnings, err := Clone(worker(t, platform, change), options(v1alpha1.Size{}))
+		_, warnings, err := Clone(workerMachineSet(t, platform, change), options(v1alpha1.Size{}))
 		if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "ipAddr") {
 			t.Errorf("%s: warnings = %q, %v", platform, warnings, err)
 		}
@@ -155,34 +155,34 @@ func TestSizeRefused(t *testing.T) {
 		{"aws", "", "cpus: 8", "use instanceType instead"},
 		{"openstack", "", "memory: 32Gi", "use instanceType instead"},
 		{"baremetal", "", "disk: 200Gi", "the host decides the size"},
-		{"powervs", "", "disk: 200Gi", "leave disk out"},
+		{"powervs", "", "disk: 200Gi", "omit disk"},
 		{"openstack", "rootVolume: null", "disk: 200Gi", "use instanceType instead"},
 		{"vsphere", "cloneMode: linkedClone", "disk: 200Gi", "linked clone"},
-		{"aws", "", "instanceType: m7g.xlarge", "is arm64 and the set's image is amd64"},
-		{"gcp", "machineType: t2a-standard-4", "instanceType: n2-standard-8", "is amd64 and the set's image is arm64"},
+		{"aws", "", "instanceType: m7g.xlarge", "is arm64, but the MachineSet's image is amd64"},
+		{"gcp", "machineType: t2a-standard-4", "instanceType: n2-standard-8", "is amd64, but the MachineSet's image is arm64"},
 		{"azure", "", "instanceType: Standard_NC4as_T4_v3", "has a GPU"},
 		{"gcp", "", "disk: 10Gi", "between 16Gi and 65536Gi"},
 		{"azure", "", "disk: 32Ti", "between 1Gi and 32767Gi"},
 		{"aws", "", "disk: 200G", "whole number of Gi"},
 		{"powervs", "", "memory: 1536Mi", "whole number of Gi"},
-		{"ovirt", "instance_type_id: large", "cpus: 8", "give both cpus and memory"},
+		{"ovirt", "instance_type_id: large", "cpus: 8", "set both cpus and memory"},
 		{"ovirt", "", "{instanceType: large, cpus: 8}", "one or the other"},
 	} {
-		_, _, err := Clone(worker(t, c.platform, c.change), options(sized(t, c.size)))
+		_, _, err := Clone(workerMachineSet(t, c.platform, c.change), options(parseSize(t, c.size)))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %s: error = %v, want one with %q", c.platform, c.size, err, c.want)
 		}
 	}
 }
 
-func TestSizeReplacesTheSources(t *testing.T) {
+func TestSizeOverridesTheSourceSize(t *testing.T) {
 	for _, c := range []struct{ platform, change, size, want string }{
 		{"ovirt", "instance_type_id: large", "{cpus: 8, memory: 32Gi}", "{cpus: 8, memory: 32Gi, disk: 120Gi}"},
 		{"ovirt", "", "instanceType: large", "{instanceType: large, disk: 120Gi}"},
 		{"nutanix", "", "cpus: 5", "{cpus: 5, memory: 16Gi, disk: 120Gi}"},
 		{"aws", "blockDevices: null", "disk: 200Gi", "{instanceType: m6i.xlarge, disk: 200Gi}"},
 	} {
-		if diff := cmp.Diff(sized(t, c.want), SizeOf(cloned(t, worker(t, c.platform, c.change), c.size))); diff != "" {
+		if diff := cmp.Diff(parseSize(t, c.want), SizeOf(mustClone(t, workerMachineSet(t, c.platform, c.change), c.size))); diff != "" {
 			t.Errorf("%s with %s (-want +got):\n%s", c.platform, c.size, diff)
 		}
 	}
@@ -192,7 +192,7 @@ func named(id, name string) *machinev1.MachineSet {
 	return &machinev1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{clusterLabel: id}}}
 }
 
-func TestName(t *testing.T) {
+func TestCloneName(t *testing.T) {
 	for _, c := range []struct{ id, source, want string }{
 		{testID, testID + "-worker-eu-west-1a", testID + "-infra-eu-west-1a"},
 		{testID, testID + "-w-b", testID + "-infra-b"},

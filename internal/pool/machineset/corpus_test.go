@@ -35,21 +35,21 @@ func TestCorpus(t *testing.T) {
 			want = `placeholder "CLUSTERID"`
 		}
 		for _, source := range readSets(t, filepath.Join(root, path)) {
-			switch got := WhyNotCloneable(running(source), source); {
+			switch got := WhyNotCloneable(snapshotWith(source), source); {
 			case want == "" && got == "":
 				accepted++
 				t.Run(source.Name, func(t *testing.T) { checkClone(t, source) })
 			case want != "" && strings.Contains(got, want):
 				refused++
 			default:
-				t.Errorf("%s: Unfit = %q, want %q", path, got, want)
+				t.Errorf("%s: WhyNotCloneable = %q, want %q", path, got, want)
 			}
 		}
 		return nil
 	}))
-	t.Logf("%d sets cloned, %d refused", accepted, refused)
+	t.Logf("%d MachineSets cloned, %d refused", accepted, refused)
 	if accepted == 0 {
-		t.Error("the corpus has no set to clone")
+		t.Error("the corpus has no MachineSet to clone")
 	}
 }
 
@@ -58,7 +58,7 @@ func checkClone(t *testing.T, source *machinev1.MachineSet) {
 	o.Name = CloneName(source, "infra")
 	set, warnings, err := Clone(source, o)
 	must(t, err)
-	t.Logf("%s in %q, %s %q", set.Name, Zone(running(source), set), DescribeSize(SizeOf(set)), warnings)
+	t.Logf("%s in %q, %s %q", set.Name, Zone(snapshotWith(source), set), DescribeSize(SizeOf(set)), warnings)
 	manifest, err := Manifest(set)
 	must(t, err)
 	must(t, checkCRD(t, manifest))

@@ -14,7 +14,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 )
 
-// crdSchema is that of the MachineSet CRD which the openshift/api module ships.
+// crdSchema is the schema of the MachineSet CRD in the openshift/api module.
 var crdSchema = sync.OnceValues(func() (*spec.Schema, error) {
 	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api").Output()
 	if err != nil {
@@ -40,7 +40,7 @@ var crdSchema = sync.OnceValues(func() (*spec.Schema, error) {
 	return schema, nil
 })
 
-// forbidUnknown turns what the server would prune into an error.
+// forbidUnknown makes an error of the unknown fields that the API server would silently prune.
 func forbidUnknown(schema *spec.Schema) {
 	if len(schema.Properties) > 0 {
 		schema.AdditionalProperties = &spec.SchemaOrBool{Allows: false}
@@ -64,7 +64,7 @@ func checkCRD(t *testing.T, manifest map[string]any) error {
 
 func TestCRDCheckCanFail(t *testing.T) {
 	for path, value := range map[string]any{"spec.replicas": "three", "spec.template.spec.taint": "misspelled", "spec.deletePolicy": "Largest"} {
-		manifest, err := Manifest(cloned(t, worker(t, "aws", ""), "{}"))
+		manifest, err := Manifest(mustClone(t, workerMachineSet(t, "aws", ""), "{}"))
 		must(t, err)
 		fields(manifest).set(path, value)
 		if checkCRD(t, manifest) == nil {

@@ -28,8 +28,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// worker returns a set around testdata/PLATFORM.yaml, in which the keys of the YAML in change are replaced.
-func worker(t *testing.T, platform, change string) *machinev1.MachineSet {
+// workerMachineSet returns a MachineSet with the providerSpec in testdata/PLATFORM.yaml, overridden by the YAML in change.
+func workerMachineSet(t *testing.T, platform, change string) *machinev1.MachineSet {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join("testdata", platform+".yaml"))
 	must(t, err)
@@ -59,16 +59,16 @@ func options(size v1alpha1.Size) Options {
 	}
 }
 
-func sized(t *testing.T, text string) v1alpha1.Size {
+func parseSize(t *testing.T, text string) v1alpha1.Size {
 	t.Helper()
 	var size v1alpha1.Size
 	must(t, yaml.UnmarshalStrict([]byte(text), &size))
 	return size
 }
 
-func cloned(t *testing.T, source *machinev1.MachineSet, size string) *machinev1.MachineSet {
+func mustClone(t *testing.T, source *machinev1.MachineSet, size string) *machinev1.MachineSet {
 	t.Helper()
-	set, _, err := Clone(source, options(sized(t, size)))
+	set, _, err := Clone(source, options(parseSize(t, size)))
 	must(t, err)
 	return set
 }
@@ -96,8 +96,8 @@ func node(name string, labels ...string) *corev1.Node {
 	return n
 }
 
-// running returns a Snapshot of the set with a Machine for each of the nodes.
-func running(set *machinev1.MachineSet, nodes ...*corev1.Node) *cluster.Snapshot {
+// snapshotWith returns a Snapshot that has the MachineSet, the nodes, and a Machine for each node.
+func snapshotWith(set *machinev1.MachineSet, nodes ...*corev1.Node) *cluster.Snapshot {
 	objects := []cluster.Object{set}
 	for _, n := range nodes {
 		m := &machinev1.Machine{Spec: set.Spec.Template.Spec, Status: machinev1.MachineStatus{NodeRef: &corev1.ObjectReference{Name: n.Name}}}

@@ -12,19 +12,20 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 )
 
-// This file has what the Machine API's validating webhook asks of a size, beyond a fixed range for one field.
+// This file has the size checks of the Machine API's validating webhook, other than the fixed range of a bytesField.
 
-// minimum is the size below which the webhook admits a machine with a warning. Zero stands for no minimum.
-type minimum struct {
+// recommendedMinimum is the size below which the webhook admits a Machine with a warning. Zero means no minimum.
+type recommendedMinimum struct {
 	cpus               int32
 	memoryGiB, diskGiB int64
 }
 
-// undersized returns a clause for each part of the size that the Machine API warns of as too small.
-func (p provider) undersized() []string {
+// minimumSizeWarnings returns a clause for each field of the size that is below the recommendedMinimum.
+func (p providerSpec) minimumSizeWarnings() []string {
 	var clauses []string
 	add := func(field string, have, least any) {
-		clauses = append(clauses, fmt.Sprintf("the Machine API warns that a node may not start with %s: %v, which is below its minimum of %v on %s", field, have, least, p.name))
+		clauses = append(clauses, fmt.Sprintf(
+			"the Machine API warns that a node may not start with %s: %v, which is below its minimum of %v on %s", field, have, least, p.name))
 	}
 	check := func(field string, have *resource.Quantity, leastGiB int64) {
 		if least := resource.NewQuantity(leastGiB*gibibyte, resource.BinarySI); have != nil && have.Cmp(*least) < 0 {
@@ -40,7 +41,7 @@ func (p provider) undersized() []string {
 	return clauses
 }
 
-// confidentialSeries lists the machine series that GCP's webhook takes for each value of confidentialCompute.
+// confidentialSeries lists the machine series that the webhook accepts on GCP for each value of confidentialCompute.
 var confidentialSeries = map[machinev1.ConfidentialComputePolicy][]string{
 	machinev1.ConfidentialComputePolicyEnabled: {"n2d", "c2d", "c3d"},
 	machinev1.ConfidentialComputePolicySEV:     {"n2d", "c2d", "c3d"},
@@ -53,22 +54,22 @@ func gcpSeries(machineType string) string {
 	return series
 }
 
-// gcpAdmits lets the set's own series through even if it is not listed, because a later release may have added it.
-func gcpAdmits(spec fields, size v1alpha1.Size) (warning string, err error) {
+// validateGCPSize accepts the MachineSet's current series even if it is not listed, because a later release may allow it.
+func validateGCPSize(spec fields, size v1alpha1.Size) (warning string, err error) {
 	policy := machinev1.ConfidentialComputePolicy(spec.text("confidentialCompute"))
 	allowed, series := confidentialSeries[policy], gcpSeries(size.InstanceType)
 	switch {
 	case allowed == nil, series == "", series == gcpSeries(spec.text("machineType")):
 	case !slices.Contains(allowed, series):
-		return "", fmt.Errorf("instanceType %q cannot be used with the set's confidentialCompute: %s; use an instanceType of the series %s",
+		return "", fmt.Errorf("instanceType %q cannot be used with confidentialCompute: %s; use an instanceType of the series %s",
 			size.InstanceType, policy, strings.Join(allowed, " or "))
 	case series == "c3d" && policy == machinev1.ConfidentialComputePolicyEnabled:
-		return "the Machine API refuses confidential machines of the series c3d before OpenShift 4.19", nil
+		return "the Machine API refuses confidential Machines of the series c3d before OpenShift 4.19", nil
 	}
 	return "", nil
 }
 
-// powerVSSystems has the most that a machine may have of each system type that the webhook knows.
+// powerVSSystems has the maximum size of a Machine for each system type that the webhook knows.
 var powerVSSystems = map[string]struct {
 	processors int32
 	memoryGiB  int64
@@ -78,7 +79,7 @@ var powerVSSystems = map[string]struct {
 	"e980": {143, 15307},
 }
 
-func powerVSAdmits(spec fields, size v1alpha1.Size) (warning string, err error) {
+func validatePowerVSSize(spec fields, size v1alpha1.Size) (warning string, err error) {
 	system := cmp.Or(spec.text("systemType"), "s922")
 	switch most, known := powerVSSystems[system]; {
 	case !known:

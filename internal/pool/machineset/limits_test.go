@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// The lab compares each limit with the real webhook. These are the words, and the cases that one webhook cannot show.
+// The lab compares each limit with the real webhook. This test covers the messages, and the cases that depend on its version.
 func TestSizeLimits(t *testing.T) {
 	const confidential = "{confidentialCompute: Enabled, machineType: n2d-standard-4}"
 	for _, c := range []struct{ platform, change, size, warning, refusal string }{
@@ -22,7 +22,7 @@ func TestSizeLimits(t *testing.T) {
 		{"powervs", "systemType: null", "cpus: 16", "", "the system type s922 has at most 15 processors"},
 		{"powervs", "systemType: s1022", "cpus: 16", "", ""},
 	} {
-		_, warnings, err := Clone(worker(t, c.platform, c.change), options(sized(t, c.size)))
+		_, warnings, err := Clone(workerMachineSet(t, c.platform, c.change), options(parseSize(t, c.size)))
 		refusal := ""
 		if err != nil {
 			refusal = err.Error()

@@ -8,19 +8,21 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Model is a node that does not exist yet.
+// Model is a prediction of a node that does not exist yet.
 type Model struct {
 	Node *corev1.Node
-	// CSINode has the sibling's drivers. It is nil if the sibling's was not seen.
+	// CSINode has the drivers of the template node. It is nil if the template node's CSINode was not seen.
 	CSINode *storagev1.CSINode
-	// Like names the sibling that the node is modeled on, or is empty if the cluster has no worker.
+	// TemplateNode names the existing node that the prediction is based on. It is empty if the cluster has no worker.
 	TemplateNode string
-	// SizeUnknown means that the node's CPU and memory are only the sibling's, or absent without one.
+	// SizeUnknown means that CPU and memory are merely copied from the template node, or absent if there is none.
 	SizeUnknown bool
 }
 
@@ -31,15 +33,17 @@ const (
 
 var (
 	systemLabels   = []string{corev1.LabelOSStable, betaOS, corev1.LabelArchStable, betaArch, "node.openshift.io/os_id"}
-	topologyLabels = []string{corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}
+	topologyLabels = []string{
+		corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone,
+	}
 )
 
-// ModelNode returns a Ready node with this name, such as the set would bring. The set need not exist yet.
+// ModelNode predicts the Ready node that a MachineSet would create. The MachineSet need not exist yet.
 func ModelNode(s *cluster.Snapshot, set *machinev1.MachineSet, name string) Model {
-	p, _ := providerOf(set)
+	p, _ := providerSpecOf(set)
 	zone, arch := Zone(s, set), archOf(set, p)
-	near := neighbors(s, p)
-	like := sibling(s, nodesOf(s, set.Name), near, zone, arch)
+	sameLocation := nodesInSameLocation(s, p)
+	templateNode := findTemplateNode(s, nodesOf(s, set.Name), sameLocation, zone, arch)
 
 	n := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelOSStable: "linux"}},
@@ -47,27 +51,27 @@ func ModelNode(s *cluster.Snapshot, set *machinev1.MachineSet, name string) Mode
 		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
 	n.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
-	m := Model{Node: n, TemplateNode: like.Name, CSINode: modelCSINode(s, like.Name, name)}
+	m := Model{Node: n, TemplateNode: templateNode.Name, CSINode: modelCSINode(s, templateNode.Name, name)}
 
-	maps.Copy(n.Labels, automaticLabels(s, like, name))
-	// With no zone to go by, the sibling's is right only if it is in the same place or there is no other.
-	if cluster.Zone(like) != zone && (zone != "" || !slices.Contains(near, like) && len(zonesOf(s.Nodes())) > 1) {
-		rezone(s, n, zone)
+	maps.Copy(n.Labels, automaticLabels(s, templateNode, name))
+	// If the MachineSet's zone is unknown, the template node's zone is kept only for the same location or a one-zone cluster.
+	if cluster.Zone(templateNode) != zone && (zone != "" || !slices.Contains(sameLocation, templateNode) && len(zonesOf(s.Nodes())) > 1) {
+		setZoneLabels(s, n, zone)
 	}
-	setLabel(n, arch, corev1.LabelArchStable, betaArch)
-	setLabel(n, p.spec.text(p.instanceType), corev1.LabelInstanceTypeStable, corev1.LabelInstanceType)
+	setLabels(n, arch, corev1.LabelArchStable, betaArch)
+	setLabels(n, p.spec.text(p.instanceType), corev1.LabelInstanceTypeStable, corev1.LabelInstanceType)
 	n.Labels[corev1.LabelHostname], n.Labels[cluster.WorkerRole] = name, ""
 	maps.Copy(n.Labels, set.Spec.Template.Spec.Labels)
 
-	n.Status.NodeInfo = corev1.NodeSystemInfo{OperatingSystem: n.Labels[corev1.LabelOSStable], Architecture: n.Labels[corev1.LabelArchStable]}
-	m.SizeUnknown = !modelResources(s, set, p, like, &n.Status)
+	n.Status.NodeInfo.OperatingSystem, n.Status.NodeInfo.Architecture = n.Labels[corev1.LabelOSStable], n.Labels[corev1.LabelArchStable]
+	m.SizeUnknown = !modelResources(s, set, p, templateNode, &n.Status)
 	return m
 }
 
-// sibling returns the worker most like the set's next node, or an empty node.
-func sibling(s *cluster.Snapshot, own, near []*corev1.Node, zone, arch string) *corev1.Node {
+// findTemplateNode returns the worker that is most like the MachineSet's next node, or an empty Node.
+func findTemplateNode(s *cluster.Snapshot, ownNodes, sameLocation []*corev1.Node, zone, arch string) *corev1.Node {
 	candidates := s.NodesWhere(func(n *corev1.Node) bool {
-		return slices.Contains(own, n) || !cluster.IsControlPlane(n) && !cluster.IsWindows(n) && !isEdge(n)
+		return slices.Contains(ownNodes, n) || !cluster.IsControlPlane(n) && !cluster.IsWindows(n) && !isEdge(n)
 	})
 	if len(candidates) == 0 {
 		candidates = s.NodesWhere(func(n *corev1.Node) bool { return cluster.IsControlPlane(n) && cluster.HasLabel(n, cluster.WorkerRole) })
@@ -75,38 +79,38 @@ func sibling(s *cluster.Snapshot, own, near []*corev1.Node, zone, arch string) *
 	if len(candidates) == 0 {
 		return &corev1.Node{}
 	}
-	// A node that is still joining lacks its drivers' labels, so being Ready comes first.
-	return best(candidates,
+	// A node that is still joining lacks the labels of its CSI drivers, so readiness matters most.
+	return preferredNode(candidates,
 		cluster.NodeReady,
-		func(n *corev1.Node) bool { return slices.Contains(own, n) },
-		func(n *corev1.Node) bool { return slices.Contains(near, n) },
+		func(n *corev1.Node) bool { return slices.Contains(ownNodes, n) },
+		func(n *corev1.Node) bool { return slices.Contains(sameLocation, n) },
 		func(n *corev1.Node) bool { return cluster.Zone(n) == zone },
 		func(n *corev1.Node) bool { return n.Labels[corev1.LabelArchStable] == arch },
 		func(n *corev1.Node) bool { return !hasGPU(n) && !cluster.IsStorage(n) },
 	)
 }
 
-// best narrows a list that is not empty by each wish in turn, skipping those that no node meets.
-func best(nodes []*corev1.Node, wishes ...func(*corev1.Node) bool) *corev1.Node {
-	for _, wish := range wishes {
-		if slices.ContainsFunc(nodes, wish) {
-			nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return !wish(n) })
+// preferredNode narrows a non-empty list by each preference in turn, and skips the preferences that no node meets.
+func preferredNode(nodes []*corev1.Node, preferences ...func(*corev1.Node) bool) *corev1.Node {
+	for _, preference := range preferences {
+		if matching := filter.Where(nodes, preference); len(matching) > 0 {
+			nodes = matching
 		}
 	}
 	return nodes[0]
 }
 
-// automaticLabels returns the labels that the kubelet, the cloud and CSI drivers gave a node, as they would give them
-// to another of this name.
-func automaticLabels(s *cluster.Snapshot, like *corev1.Node, name string) map[string]string {
-	keys := slices.Concat(systemLabels, topologyLabels, driverKeys(s, like))
+// automaticLabels returns the labels that the kubelet, the cloud provider and CSI drivers gave the template node,
+// adjusted for a new node with this name.
+func automaticLabels(s *cluster.Snapshot, templateNode *corev1.Node, name string) map[string]string {
+	keys := slices.Concat(systemLabels, topologyLabels, csiTopologyKeys(s, templateNode))
 	labels := map[string]string{}
-	for key, value := range like.Labels {
+	for key, value := range templateNode.Labels {
 		if !slices.Contains(keys, key) {
 			continue
 		}
-		// A driver of local volumes makes each node its own topology.
-		if value == like.Name || value != "" && value == like.Labels[corev1.LabelHostname] {
+		// A CSI driver for local volumes uses the node's name as the topology value.
+		if value == templateNode.Name || value != "" && value == templateNode.Labels[corev1.LabelHostname] {
 			value = name
 		}
 		labels[key] = value
@@ -114,7 +118,7 @@ func automaticLabels(s *cluster.Snapshot, like *corev1.Node, name string) map[st
 	return labels
 }
 
-func driverKeys(s *cluster.Snapshot, n *corev1.Node) []string {
+func csiTopologyKeys(s *cluster.Snapshot, n *corev1.Node) []string {
 	var keys []string
 	if csi := cluster.Get[*storagev1.CSINode](s, cluster.CSINodes, "", n.Name); csi != nil {
 		for _, driver := range csi.Spec.Drivers {
@@ -122,7 +126,7 @@ func driverKeys(s *cluster.Snapshot, n *corev1.Node) []string {
 		}
 		return keys
 	}
-	// Without the CSINode, go by how drivers name their keys.
+	// Without the CSINode, recognize the keys by the naming convention of CSI drivers.
 	for key := range n.Labels {
 		domain, _, _ := strings.Cut(key, "/")
 		if strings.HasPrefix(domain, "topology.") && (strings.Contains(domain, "csi") || domain == "topology.gke.io") {
@@ -132,29 +136,30 @@ func driverKeys(s *cluster.Snapshot, n *corev1.Node) []string {
 	return keys
 }
 
-// rezone moves a node's topology labels to another zone or, given "", to none. Any node there knows best what they are.
-func rezone(s *cluster.Snapshot, n *corev1.Node, zone string) {
+// setZoneLabels changes a node's topology labels to another zone, or removes them if zone is "". It takes the values
+// from an existing node in that zone, if there is one.
+func setZoneLabels(s *cluster.Snapshot, n *corev1.Node, zone string) {
 	old := cluster.Zone(n)
-	resident := &corev1.Node{}
-	if there := s.NodesWhere(func(n *corev1.Node) bool { return zone != "" && cluster.Zone(n) == zone }); len(there) > 0 {
-		resident = there[0]
+	nodeInZone := &corev1.Node{}
+	if nodes := s.NodesWhere(func(n *corev1.Node) bool { return zone != "" && cluster.Zone(n) == zone }); len(nodes) > 0 {
+		nodeInZone = nodes[0]
 	}
 	for key, value := range n.Labels {
 		switch {
 		case slices.Contains(systemLabels, key), value == n.Name:
-		case cluster.HasLabel(resident, key):
-			n.Labels[key] = resident.Labels[key]
+		case cluster.HasLabel(nodeInZone, key):
+			n.Labels[key] = nodeInZone.Labels[key]
 		case value == old && zone != "":
 			n.Labels[key] = zone
 		case value == old, strings.Contains(key, "zone"):
 			delete(n.Labels, key)
 		}
 	}
-	setLabel(n, zone, corev1.LabelTopologyZone)
+	setLabels(n, zone, corev1.LabelTopologyZone)
 }
 
-// setLabel gives the keys a value, if there is one.
-func setLabel(n *corev1.Node, value string, keys ...string) {
+// setLabels sets each key to the value, unless the value is empty.
+func setLabels(n *corev1.Node, value string, keys ...string) {
 	for _, key := range keys {
 		if value != "" {
 			n.Labels[key] = value
@@ -162,8 +167,8 @@ func setLabel(n *corev1.Node, value string, keys ...string) {
 	}
 }
 
-func modelCSINode(s *cluster.Snapshot, like, name string) *storagev1.CSINode {
-	from := cluster.Get[*storagev1.CSINode](s, cluster.CSINodes, "", like)
+func modelCSINode(s *cluster.Snapshot, templateNode, name string) *storagev1.CSINode {
+	from := cluster.Get[*storagev1.CSINode](s, cluster.CSINodes, "", templateNode)
 	if from == nil {
 		return nil
 	}
@@ -173,4 +178,104 @@ func modelCSINode(s *cluster.Snapshot, like, name string) *storagev1.CSINode {
 		csi.Spec.Drivers[i].NodeID = name
 	}
 	return csi
+}
+
+// These are the reserved resources and the pod limit of a node with OpenShift's default kubelet settings.
+const (
+	reservedMilliCPU = 500
+	reservedMemory   = 1124 * mebibyte
+	maxPods          = 250
+)
+
+// usableMemoryPercent is a low estimate of how much of a machine's memory the firmware and the kernel leave.
+const usableMemoryPercent = 95
+
+// modelResources fills in capacity and allocatable. It returns false if it could not find out the CPU and memory of
+// the MachineSet's nodes, and used those of the template node.
+func modelResources(s *cluster.Snapshot, set *machinev1.MachineSet, p providerSpec, templateNode *corev1.Node, status *corev1.NodeStatus) bool {
+	sameSizeNodes := s.NodesWhere(func(n *corev1.Node) bool { return !n.Status.Allocatable.Cpu().IsZero() && sameSize(s, p, n) })
+	if len(sameSizeNodes) > 0 {
+		templateNode = preferredNode(sameSizeNodes,
+			func(n *corev1.Node) bool { return n == templateNode },
+			func(n *corev1.Node) bool { return !cluster.IsControlPlane(n) })
+	}
+	status.Capacity, status.Allocatable = standardResources(templateNode.Status.Capacity), standardResources(templateNode.Status.Allocatable)
+	scaleDisk(status, p, providerSpecOfNode(s, templateNode))
+	if len(sameSizeNodes) > 0 {
+		return true
+	}
+	cpus, memory := requestedSize(set, p)
+	if cpus <= 0 || memory <= 0 {
+		return false
+	}
+	cpuReserved, memoryReserved := int64(reservedMilliCPU), int64(reservedMemory)
+	if !status.Capacity.Cpu().IsZero() && !status.Allocatable.Cpu().IsZero() {
+		cpuReserved = status.Capacity.Cpu().MilliValue() - status.Allocatable.Cpu().MilliValue()
+		memoryReserved = status.Capacity.Memory().Value() - status.Allocatable.Memory().Value()
+	}
+	memory = memory / mebibyte * usableMemoryPercent / 100 * mebibyte
+	status.Capacity[corev1.ResourceCPU] = *resource.NewQuantity(cpus, resource.DecimalSI)
+	status.Capacity[corev1.ResourceMemory] = *resource.NewQuantity(memory, resource.BinarySI)
+	status.Allocatable[corev1.ResourceCPU] = *resource.NewMilliQuantity(max(0, cpus*1000-cpuReserved), resource.DecimalSI)
+	status.Allocatable[corev1.ResourceMemory] = *resource.NewQuantity(max(0, memory-memoryReserved), resource.BinarySI)
+	return true
+}
+
+func sameSize(s *cluster.Snapshot, p providerSpec, n *corev1.Node) bool {
+	name := p.spec.text(p.instanceType)
+	hasName := func(label string) bool { return name != "" && strings.EqualFold(name, n.Labels[label]) }
+	if hasName(corev1.LabelInstanceTypeStable) || hasName(corev1.LabelInstanceType) {
+		return true
+	}
+	return slices.ContainsFunc(p.sizeFields(), p.spec.has) && p.sameValues(providerSpecOfNode(s, n), p.sizeFields())
+}
+
+// providerSpecOfNode prefers the Machine's providerSpec, because the MachineSet's may have changed since.
+func providerSpecOfNode(s *cluster.Snapshot, n *corev1.Node) providerSpec {
+	m := s.MachineOf(n)
+	if m == nil {
+		return providerSpec{}
+	}
+	p, err := decodeProviderSpec(m.Spec.ProviderSpec)
+	if set := s.MachineSet(cluster.SetName(m)); err != nil && set != nil {
+		p, _ = providerSpecOf(set)
+	}
+	return p
+}
+
+// requestedSize returns the CPUs and the bytes of memory that the MachineSet requests, or zeros.
+func requestedSize(set *machinev1.MachineSet, p providerSpec) (cpus, memory int64) {
+	if q := p.memory.read(p.spec); q != nil && p.spec.text(p.instanceType) == "" {
+		return p.cpuCount() * max(1, p.threadsPerCPU), q.Value()
+	}
+	if i := p.currentInstanceType(); i.cpus > 0 {
+		return i.cpus, i.memory
+	}
+	// The provider's controller sets these annotations on an existing MachineSet.
+	return intOrZero(set.Annotations[machinePrefix+"vCPU"]), intOrZero(set.Annotations[machinePrefix+"memoryMb"]) * mebibyte
+}
+
+// standardResources leaves out huge pages and devices, which are configured for individual nodes.
+func standardResources(from corev1.ResourceList) corev1.ResourceList {
+	list := corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(maxPods, resource.DecimalSI)}
+	for name, q := range from {
+		if !strings.Contains(string(name), "/") && !strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
+			list[name] = q.DeepCopy()
+		}
+	}
+	return list
+}
+
+// scaleDisk scales ephemeral storage by the ratio between the disk sizes of two providerSpecs.
+func scaleDisk(status *corev1.NodeStatus, p, from providerSpec) {
+	want, have := p.disk.read(p.spec), from.disk.read(from.spec)
+	if want == nil || have == nil || want.Equal(*have) {
+		return
+	}
+	ratio := want.AsApproximateFloat64() / have.AsApproximateFloat64()
+	for _, list := range []corev1.ResourceList{status.Capacity, status.Allocatable} {
+		if q, ok := list[corev1.ResourceEphemeralStorage]; ok {
+			list[corev1.ResourceEphemeralStorage] = *resource.NewQuantity(int64(q.AsApproximateFloat64()*ratio), resource.BinarySI)
+		}
+	}
 }

@@ -26,15 +26,15 @@ func csiNode(name string, keys ...string) *storagev1.CSINode {
 }
 
 func TestZoneFollowsNodes(t *testing.T) {
-	source := worker(t, "nutanix", "")
-	s := running(source, node("a", zoneKey+"=pe1"))
-	if got, clone := Zone(s, source), Zone(s, cloned(t, source, "{}")); got != "pe1" || clone != "pe1" {
+	source := workerMachineSet(t, "nutanix", "")
+	s := snapshotWith(source, node("a", zoneKey+"=pe1"))
+	if got, clone := Zone(s, source), Zone(s, mustClone(t, source, "{}")); got != "pe1" || clone != "pe1" {
 		t.Errorf("the source is in %q and its clone in %q, want pe1", got, clone)
 	}
 	// Where Azure has no zones, the label holds a fault domain.
-	source = worker(t, "azurestack", "")
-	if got := Zone(running(source, node("a", zoneKey+"=0"), node("b", zoneKey+"=1")), source); got != "" {
-		t.Errorf("a set over two fault domains is in %q", got)
+	source = workerMachineSet(t, "azurestack", "")
+	if got := Zone(snapshotWith(source, node("a", zoneKey+"=0"), node("b", zoneKey+"=1")), source); got != "" {
+		t.Errorf("a MachineSet over two fault domains is in %q", got)
 	}
 }
 
@@ -47,19 +47,19 @@ func TestZoneFromVSphereFailureDomain(t *testing.T) {
 			Zone: rack, Server: "vcenter.example.com", Topology: configv1.VSpherePlatformTopology{ComputeCluster: "/dc/host/" + rack},
 		})
 	}
-	if got := Zone(cluster.New(cluster.Origin{}, infra), worker(t, "vsphere", "")); got != "rack10" {
+	if got := Zone(cluster.New(cluster.Origin{}, infra), workerMachineSet(t, "vsphere", "")); got != "rack10" {
 		t.Errorf("Zone = %q, want rack10", got)
 	}
 }
 
 func TestModelKeepsOnlyWhatANewNodeGets(t *testing.T) {
-	source := worker(t, "aws", "")
-	like := node("old", zoneKey+"=eu-west-1a", ebsKey+"=eu-west-1a", "topology.topolvm.io/node=old", "by-hand=yes", cluster.RolePrefix+"app=")
-	like.Spec.Taints, like.Spec.Unschedulable = []corev1.Taint{{Key: "by-hand", Effect: "NoSchedule"}}, true
-	like.Status.Allocatable["example.com/device"] = resource.MustParse("1")
-	s := running(source, like).With(node("another", zoneKey+"=eu-west-1a"), csiNode("old", ebsKey, "topology.topolvm.io/node"))
+	source := workerMachineSet(t, "aws", "")
+	templateNode := node("old", zoneKey+"=eu-west-1a", ebsKey+"=eu-west-1a", "topology.topolvm.io/node=old", "by-hand=yes", cluster.RolePrefix+"app=")
+	templateNode.Spec.Taints, templateNode.Spec.Unschedulable = []corev1.Taint{{Key: "by-hand", Effect: "NoSchedule"}}, true
+	templateNode.Status.Allocatable["example.com/device"] = resource.MustParse("1")
+	s := snapshotWith(source, templateNode).With(node("another", zoneKey+"=eu-west-1a"), csiNode("old", ebsKey, "topology.topolvm.io/node"))
 
-	m := ModelNode(s, cloned(t, source, "disk: 240Gi"), "new")
+	m := ModelNode(s, mustClone(t, source, "disk: 240Gi"), "new")
 	want := node("new", zoneKey+"=eu-west-1a", ebsKey+"=eu-west-1a", "topology.topolvm.io/node=new", cluster.InfraRole+"=",
 		betaArch+"=amd64", corev1.LabelInstanceTypeStable+"=m6i.xlarge", corev1.LabelInstanceType+"=m6i.xlarge")
 	want.Spec.Taints = []corev1.Taint{infraTaint}
@@ -73,16 +73,16 @@ func TestModelKeepsOnlyWhatANewNodeGets(t *testing.T) {
 
 func TestModelInAZoneWithoutWorkers(t *testing.T) {
 	const idKey = "topology.k8s.aws/zone-id"
-	base := running(worker(t, "aws", ""), node("old", zoneKey+"=eu-west-1a", ebsKey+"=eu-west-1a", idKey+"=euw1-az2", corev1.LabelTopologyRegion+"=eu-west-1"))
-	set := cloned(t, worker(t, "aws", "placement: {availabilityZone: eu-west-1b, region: eu-west-1}"), "{}")
+	base := snapshotWith(workerMachineSet(t, "aws", ""), node("old", zoneKey+"=eu-west-1a", ebsKey+"=eu-west-1a", idKey+"=euw1-az2", corev1.LabelTopologyRegion+"=eu-west-1"))
+	set := mustClone(t, workerMachineSet(t, "aws", "placement: {availabilityZone: eu-west-1b, region: eu-west-1}"), "{}")
 	master := node("master", cluster.MasterRole+"=", zoneKey+"=eu-west-1b", idKey+"=euw1-az3")
 	for name, c := range map[string]struct {
 		s  *cluster.Snapshot
 		id string
 	}{
-		"no CSINode":       {base, ""},
-		"an empty zone":    {base.With(csiNode("old", ebsKey, idKey)), ""},
-		"a master's there": {base.With(csiNode("old", ebsKey, idKey), master), "euw1-az3"},
+		"no CSINode":           {base, ""},
+		"an empty zone":        {base.With(csiNode("old", ebsKey, idKey)), ""},
+		"a master in the zone": {base.With(csiNode("old", ebsKey, idKey), master), "euw1-az3"},
 	} {
 		m := ModelNode(c.s, set, "new")
 		labels := m.Node.Labels
@@ -99,7 +99,7 @@ func TestModelSize(t *testing.T) {
 	for _, c := range []struct{ platform, size, want string }{
 		{"aws", "{}", "3400m 14Gi"},
 		{"aws", "instanceType: x2idn.large", "1500m 60Gi"},
-		{"aws", "instanceType: m6i.2xlarge", "7400m 29081Mi"}, // 95% of 32Gi, less the sibling's 2Gi
+		{"aws", "instanceType: m6i.2xlarge", "7400m 29081Mi"}, // 95% of 32Gi, less the template node's 2Gi
 		{"aws", "instanceType: z1d.large", "3400m 14Gi unknown"},
 		{"vsphere", "{}", "3400m 14Gi"},
 		{"vsphere", "{cpus: 8, memory: 32Gi}", "7400m 29081Mi"},
@@ -108,22 +108,22 @@ func TestModelSize(t *testing.T) {
 		{"openstack", "instanceType: other", "3400m 14Gi unknown"},
 		{"baremetal", "{}", "3400m 14Gi unknown"},
 	} {
-		source := worker(t, c.platform, "")
-		if got := room(ModelNode(running(source, node("old")).With(master), cloned(t, source, c.size), "new")); got != c.want {
+		source := workerMachineSet(t, c.platform, "")
+		if got := allocatableOf(ModelNode(snapshotWith(source, node("old")).With(master), mustClone(t, source, c.size), "new")); got != c.want {
 			t.Errorf("%s with %s: %s, want %s", c.platform, c.size, got, c.want)
 		}
 	}
 }
 
 func TestModelWithoutAnyNode(t *testing.T) {
-	set := worker(t, "gcp", "")
-	m := ModelNode(running(set), set, "new")
-	if got := room(m); got != "3500m 14440Mi" || m.TemplateNode != "" || cluster.Zone(m.Node) != "europe-west4-a" {
-		t.Errorf("%s, like %q, labels %v", got, m.TemplateNode, m.Node.Labels)
+	set := workerMachineSet(t, "gcp", "")
+	m := ModelNode(snapshotWith(set), set, "new")
+	if got := allocatableOf(m); got != "3500m 14440Mi" || m.TemplateNode != "" || cluster.Zone(m.Node) != "europe-west4-a" {
+		t.Errorf("%s, template node %q, labels %v", got, m.TemplateNode, m.Node.Labels)
 	}
 }
 
-func room(m Model) string {
+func allocatableOf(m Model) string {
 	text := fmt.Sprintf("%s %s", m.Node.Status.Allocatable.Cpu(), m.Node.Status.Allocatable.Memory())
 	if m.SizeUnknown {
 		text += " unknown"

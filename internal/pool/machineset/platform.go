@@ -1,5 +1,5 @@
-// Package machineset knows what a MachineSet means on each platform: its zone and size, whether and how it can be
-// cloned, and what node it would bring.
+// Package machineset interprets a MachineSet on each platform: its zone and size, whether and how it can be cloned,
+// and what node it would create.
 package machineset
 
 import (
@@ -9,130 +9,132 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// platform says where one provider keeps what we read and write. What it lacks is left unset.
+// platform has the providerSpec paths and the rules of one infrastructure provider. What does not apply is left unset.
 type platform struct {
 	name string
 
-	// place lists the fields that decide where a machine runs.
-	place []string
-	zone  func(*cluster.Snapshot, fields) string
+	// locationFields are the fields that decide where a Machine runs.
+	locationFields []string
+	zone           func(*cluster.Snapshot, fields) string
 
 	instanceType string
-	// instance reads what it can from the name of an instance type.
-	instance func(name string) instance
-	// cpus lists the fields whose product is the number of CPUs. The first takes up a change.
-	cpus []string
+	// parseInstanceType derives what it can from the name of an instance type.
+	parseInstanceType func(name string) instanceTypeInfo
+	// cpuFields are the fields whose product is the number of CPUs. A resize mainly changes the first field.
+	cpuFields []string
 	// coresPerSocket is a field that must divide the number of CPUs.
 	coresPerSocket string
-	// threads is the number of CPUs that a node sees for each one asked for, if more than one.
-	threads      int64
-	memory, disk amount
-	minimum      minimum
-	// admits checks a new size against the rest of a providerSpec, as the Machine API's webhook will.
-	admits func(fields, v1alpha1.Size) (warning string, err error)
+	// threadsPerCPU is the number of CPUs that a node reports for each requested CPU, if that is more than one.
+	threadsPerCPU int64
+	memory, disk  bytesField
+	minimum       recommendedMinimum
+	// validateSize checks a new size against the rest of a providerSpec, as the Machine API's webhook will.
+	validateSize func(fields, v1alpha1.Size) (warning string, err error)
 
-	// spot maps each field that asks for an interruptible machine to the value that does, or to nil if any does.
-	spot fields
-	gpus string
-	// bound lists the fields that tie a set to capacity or addresses, which a clone then shares.
-	bound []string
+	// spot maps each field that requests a spot instance to the value that does so, or to nil if any value does.
+	spot     fields
+	gpuField string
+	// reservationFields tie a MachineSet to reserved capacity or fixed addresses, which a clone would then share.
+	reservationFields []string
 }
 
 // platforms is keyed by the providerSpec's kind, because its apiVersion varies with the age of the cluster.
 var platforms = map[string]platform{
 	"AWSMachineProviderConfig": {
-		name:         "AWS",
-		place:        []string{"placement.region", "placement.availabilityZone", "subnet"},
-		zone:         zoneField("placement.availabilityZone"),
-		instanceType: "instanceType",
-		instance:     awsInstance,
-		disk:         amount{in: awsRootDevice, path: "ebs.volumeSize", unit: gibibyte},
-		spot:         fields{"spotMarketOptions": nil, "marketType": "Spot"},
-		bound:        []string{"capacityReservationId", "placementGroupName", "placement.host"},
+		name:              "AWS",
+		locationFields:    []string{"placement.region", "placement.availabilityZone", "subnet"},
+		zone:              zoneField("placement.availabilityZone"),
+		instanceType:      "instanceType",
+		parseInstanceType: parseAWSInstanceType,
+		disk:              bytesField{findParent: awsRootDevice, path: "ebs.volumeSize", unit: gibibyte},
+		spot:              fields{"spotMarketOptions": nil, "marketType": "Spot"},
+		reservationFields: []string{"capacityReservationId", "placementGroupName", "placement.host"},
 	},
 	"AzureMachineProviderSpec": {
-		name:         "Azure",
-		place:        []string{"location", "zone"},
-		zone:         azureZone,
-		instanceType: "vmSize",
-		instance:     azureInstance,
-		disk:         amount{path: "osDisk.diskSizeGB", unit: gibibyte, least: 1, most: 32767},
-		spot:         fields{"spotVMOptions": nil},
-		bound:        []string{"capacityReservationGroupID"},
+		name:              "Azure",
+		locationFields:    []string{"location", "zone"},
+		zone:              azureZone,
+		instanceType:      "vmSize",
+		parseInstanceType: parseAzureVMSize,
+		disk:              bytesField{path: "osDisk.diskSizeGB", unit: gibibyte, min: 1, max: 32767},
+		spot:              fields{"spotVMOptions": nil},
+		reservationFields: []string{"capacityReservationGroupID"},
 	},
 	"GCPMachineProviderSpec": {
-		name:         "GCP",
-		place:        []string{"region", "zone"},
-		zone:         zoneField("zone"),
-		instanceType: "machineType",
-		instance:     gcpInstance,
-		disk:         amount{in: gcpBootDisk, path: "sizeGb", unit: gibibyte, least: 16, most: 65536},
-		admits:       gcpAdmits,
-		spot:         fields{"preemptible": true, "provisioningModel": "Spot"},
-		gpus:         "gpus",
+		name:              "GCP",
+		locationFields:    []string{"region", "zone"},
+		zone:              zoneField("zone"),
+		instanceType:      "machineType",
+		parseInstanceType: parseGCPMachineType,
+		disk:              bytesField{findParent: gcpBootDisk, path: "sizeGb", unit: gibibyte, min: 16, max: 65536},
+		validateSize:      validateGCPSize,
+		spot:              fields{"preemptible": true, "provisioningModel": "Spot"},
+		gpuField:          "gpus",
 	},
 	"VSphereMachineProviderSpec": {
-		name:           "vSphere",
-		place:          []string{"workspace.server", "workspace.datacenter", "workspace.datastore", "workspace.resourcePool", "workspace.vmGroup"},
-		zone:           vsphereZone,
-		cpus:           []string{"numCPUs"},
-		coresPerSocket: "numCoresPerSocket",
-		memory:         amount{path: "memoryMiB", unit: mebibyte},
-		disk:           amount{in: vsphereFullClone, path: "diskGiB", unit: gibibyte},
-		minimum:        minimum{cpus: 2, memoryGiB: 2, diskGiB: 120},
-		bound:          []string{"network.devices[].ipAddrs"},
+		name: "vSphere",
+		locationFields: []string{
+			"workspace.server", "workspace.datacenter", "workspace.datastore", "workspace.resourcePool", "workspace.vmGroup",
+		},
+		zone:              vsphereZone,
+		cpuFields:         []string{"numCPUs"},
+		coresPerSocket:    "numCoresPerSocket",
+		memory:            bytesField{path: "memoryMiB", unit: mebibyte},
+		disk:              bytesField{findParent: vsphereFullClone, path: "diskGiB", unit: gibibyte},
+		minimum:           recommendedMinimum{cpus: 2, memoryGiB: 2, diskGiB: 120},
+		reservationFields: []string{"network.devices[].ipAddrs"},
 	},
 	"OpenstackProviderSpec": {
-		name:         "OpenStack",
-		place:        []string{"availabilityZone", "rootVolume.availabilityZone"},
-		zone:         zoneField("availabilityZone"),
-		instanceType: "flavor",
-		disk:         amount{in: openstackRootVolume, path: "diskSize", unit: gibibyte},
-		bound:        []string{"floatingIP", "networks[].fixedIp", "ports[].fixedIPs[].ipAddress", "ports[].macAddress"},
+		name:              "OpenStack",
+		locationFields:    []string{"availabilityZone", "rootVolume.availabilityZone"},
+		zone:              zoneField("availabilityZone"),
+		instanceType:      "flavor",
+		disk:              bytesField{findParent: openstackRootVolume, path: "diskSize", unit: gibibyte},
+		reservationFields: []string{"floatingIP", "networks[].fixedIp", "ports[].fixedIPs[].ipAddress", "ports[].macAddress"},
 	},
 	"NutanixMachineProviderConfig": {
-		name:    "Nutanix",
-		place:   []string{"failureDomain.name", "cluster"},
-		zone:    zoneField("failureDomain.name"),
-		cpus:    []string{"vcpuSockets", "vcpusPerSocket"},
-		memory:  amount{path: "memorySize", unit: mebibyte, quantity: true},
-		disk:    amount{path: "systemDiskSize", unit: gibibyte, quantity: true},
-		minimum: minimum{memoryGiB: 2, diskGiB: 20},
-		gpus:    "gpus",
+		name:           "Nutanix",
+		locationFields: []string{"failureDomain.name", "cluster"},
+		zone:           zoneField("failureDomain.name"),
+		cpuFields:      []string{"vcpuSockets", "vcpusPerSocket"},
+		memory:         bytesField{path: "memorySize", unit: mebibyte, isQuantity: true},
+		disk:           bytesField{path: "systemDiskSize", unit: gibibyte, isQuantity: true},
+		minimum:        recommendedMinimum{memoryGiB: 2, diskGiB: 20},
+		gpuField:       "gpus",
 	},
 	"IBMCloudMachineProviderSpec": {
-		name:         "IBM Cloud",
-		place:        []string{"region", "zone"},
-		zone:         zoneField("zone"),
-		instanceType: "profile",
-		instance:     ibmInstance,
-		disk:         amount{path: "bootVolume.sizeGiB", unit: gibibyte},
-		bound:        []string{"dedicatedHost"},
+		name:              "IBM Cloud",
+		locationFields:    []string{"region", "zone"},
+		zone:              zoneField("zone"),
+		instanceType:      "profile",
+		parseInstanceType: parseIBMProfile,
+		disk:              bytesField{path: "bootVolume.sizeGiB", unit: gibibyte},
+		reservationFields: []string{"dedicatedHost"},
 	},
 	"PowerVSMachineProviderConfig": {
-		name:    "PowerVS",
-		place:   []string{"serviceInstance"},
-		cpus:    []string{"processors"},
-		threads: 8,
-		memory:  amount{path: "memoryGiB", unit: gibibyte},
-		minimum: minimum{memoryGiB: 32},
-		admits:  powerVSAdmits,
+		name:           "PowerVS",
+		locationFields: []string{"serviceInstance"},
+		cpuFields:      []string{"processors"},
+		threadsPerCPU:  8,
+		memory:         bytesField{path: "memoryGiB", unit: gibibyte},
+		minimum:        recommendedMinimum{memoryGiB: 32},
+		validateSize:   validatePowerVSSize,
 	},
 	"OvirtMachineProviderSpec": {
-		name:         "oVirt",
-		place:        []string{"cluster_id"},
-		instanceType: "instance_type_id",
-		cpus:         []string{"cpu.sockets", "cpu.cores", "cpu.threads"},
-		memory:       amount{path: "memory_mb", unit: mebibyte},
-		disk:         amount{path: "os_disk.size_gb", unit: gibibyte},
+		name:           "oVirt",
+		locationFields: []string{"cluster_id"},
+		instanceType:   "instance_type_id",
+		cpuFields:      []string{"cpu.sockets", "cpu.cores", "cpu.threads"},
+		memory:         bytesField{path: "memory_mb", unit: mebibyte},
+		disk:           bytesField{path: "os_disk.size_gb", unit: gibibyte},
 	},
 	"BareMetalMachineProviderSpec": {
-		name:  "bare metal",
-		place: []string{"hostSelector"},
+		name:           "bare metal",
+		locationFields: []string{"hostSelector"},
 	},
 }
 
-// awsRootDevice adds the device if the set leaves it to the image.
+// awsRootDevice returns the root block device, and adds one if the providerSpec leaves it to the image.
 func awsRootDevice(spec fields) (fields, error) {
 	for _, device := range spec.objects("blockDevices") {
 		if device.text("deviceName") == "" {
@@ -151,12 +153,12 @@ func gcpBootDisk(spec fields) (fields, error) {
 			return disk, nil
 		}
 	}
-	return nil, errors.New("the set has no boot disk")
+	return nil, errors.New("the MachineSet has no boot disk")
 }
 
 func vsphereFullClone(spec fields) (fields, error) {
 	if spec.text("cloneMode") == "linkedClone" {
-		return nil, errors.New("a linked clone keeps the disk of its template; leave disk out")
+		return nil, errors.New("a linked clone keeps the disk of its template; omit disk")
 	}
 	return spec, nil
 }
@@ -165,5 +167,5 @@ func openstackRootVolume(spec fields) (fields, error) {
 	if volume, ok := spec["rootVolume"].(map[string]any); ok {
 		return volume, nil
 	}
-	return nil, errors.New("the set has no rootVolume, so the flavor decides; use instanceType instead")
+	return nil, errors.New("the MachineSet has no rootVolume, so the flavor decides the disk size; use instanceType instead")
 }

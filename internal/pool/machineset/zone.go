@@ -2,23 +2,23 @@ package machineset
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// Zone returns the zone of the set's machines as nodes are labelled with it, or "". Its own nodes are asked first, then
-// those of sets in the same place, so that a clone has the zone of its source, and then the providerSpec.
+// Zone returns the zone label of the MachineSet's nodes, or "". It looks first at those nodes, then at the nodes of
+// MachineSets in the same location, so that a clone gets the zone of its source, and last at the providerSpec.
 func Zone(s *cluster.Snapshot, set *machinev1.MachineSet) string {
-	p, _ := providerOf(set)
+	p, _ := providerSpecOf(set)
 	nodes := nodesOf(s, set.Name)
 	if len(nodes) == 0 {
-		nodes = neighbors(s, p)
+		nodes = nodesInSameLocation(s, p)
 	}
 	if zones := zonesOf(nodes); len(zones) == 1 {
 		return zones[0]
@@ -39,11 +39,11 @@ func nodesOf(s *cluster.Snapshot, set string) []*corev1.Node {
 	return nodes
 }
 
-// neighbors returns the nodes of the sets that put their machines where p does.
-func neighbors(s *cluster.Snapshot, p provider) []*corev1.Node {
+// nodesInSameLocation returns the nodes of the MachineSets that have the same locationFields as p.
+func nodesInSameLocation(s *cluster.Snapshot, p providerSpec) []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, set := range s.MachineSets() {
-		if other, _ := providerOf(set); p.agrees(other, p.place) {
+		if other, _ := providerSpecOf(set); p.sameValues(other, p.locationFields) {
 			nodes = append(nodes, nodesOf(s, set.Name)...)
 		}
 	}
@@ -51,13 +51,11 @@ func neighbors(s *cluster.Snapshot, p provider) []*corev1.Node {
 }
 
 func zonesOf(nodes []*corev1.Node) []string {
-	var zones []string
+	zones := sets.New[string]()
 	for _, n := range nodes {
-		if zone := cluster.Zone(n); zone != "" && !slices.Contains(zones, zone) {
-			zones = append(zones, zone)
-		}
+		zones.Insert(cluster.Zone(n))
 	}
-	return zones
+	return sets.List(zones.Delete(""))
 }
 
 func zoneField(path string) func(*cluster.Snapshot, fields) string {
@@ -71,16 +69,16 @@ func azureZone(_ *cluster.Snapshot, spec fields) string {
 	return strings.ToLower(spec.text("location")) + "-" + spec.text("zone")
 }
 
-// vsphereZone finds the failure domain that holds the set's workspace.
+// vsphereZone returns the zone of the failure domain that contains the providerSpec's workspace.
 func vsphereZone(s *cluster.Snapshot, spec fields) string {
 	infra := cluster.Get[*configv1.Infrastructure](s, cluster.Infrastructures, "", "cluster")
-	// The installer makes up a lone failure domain for a cluster without zones.
+	// The installer generates a single failure domain for a cluster that has no zones.
 	if infra == nil || infra.Spec.PlatformSpec.VSphere == nil || len(infra.Spec.PlatformSpec.VSphere.FailureDomains) < 2 {
 		return ""
 	}
 	zone := ""
 	for _, domain := range infra.Spec.PlatformSpec.VSphere.FailureDomains {
-		if !inDomain(spec, domain) {
+		if !inFailureDomain(spec, domain) {
 			continue
 		}
 		if path.Base(domain.Topology.Datastore) == path.Base(spec.text("workspace.datastore")) {
@@ -91,7 +89,7 @@ func vsphereZone(s *cluster.Snapshot, spec fields) string {
 	return zone
 }
 
-func inDomain(spec fields, domain configv1.VSpherePlatformFailureDomainSpec) bool {
+func inFailureDomain(spec fields, domain configv1.VSpherePlatformFailureDomainSpec) bool {
 	group := ""
 	if domain.ZoneAffinity != nil && domain.ZoneAffinity.HostGroup != nil {
 		group = domain.ZoneAffinity.HostGroup.VMGroup

@@ -10,7 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 )
 
-func TestUnfit(t *testing.T) {
+func TestWhyNotCloneable(t *testing.T) {
 	type set = machinev1.MachineSet
 	for _, c := range []struct {
 		name, platform, change string
@@ -25,12 +25,12 @@ func TestUnfit(t *testing.T) {
 		{"GPU annotation", "openstack", "", func(s *set) { s.Annotations = map[string]string{machinePrefix + "GPU": "1"} }, "GPUs"},
 		{"GPU family", "aws", "instanceType: g4dn.xlarge", nil, "GPUs"},
 		{"attached GPU", "gcp", "gpus: [{count: 1}]", nil, "GPUs"},
-		{"Cluster API", "aws", "", func(s *set) { s.Status.AuthoritativeAPI = "ClusterAPI" }, "Cluster API manages"},
+		{"Cluster API", "aws", "", func(s *set) { s.Status.AuthoritativeAPI = "ClusterAPI" }, "managed by Cluster API"},
 		{"migrating", "aws", "", func(s *set) { s.Status.AuthoritativeAPI = "Migrating" }, "migrating"},
 		{"placeholder name", "aws", "", func(s *set) { s.Name = "<infrastructure_id>-worker" }, `placeholder "<infrastructure_id>"`},
 		{"placeholder field", "aws", "subnet: {id: '${SUBNET}'}", nil, `"${SUBNET}" in "subnet.id"`},
-		{"invalid name", "aws", "", func(s *set) { s.Name = "My\x1bSet" }, `"My\x1bSet" is not a valid`},
-		{"invalid label", "aws", "", func(s *set) { s.Spec.Template.Labels[roleLabel] = "<role>" }, `=<role>" is not a valid`},
+		{"invalid name", "aws", "", func(s *set) { s.Name = "My\x1bSet" }, `"My\x1bSet" is not valid`},
+		{"invalid label", "aws", "", func(s *set) { s.Spec.Template.Labels[roleLabel] = "<role>" }, `=<role>" is not valid`},
 		{"no cluster ID", "aws", "", func(s *set) { s.Labels, s.Spec.Template.Labels = nil, nil }, "lacks the label"},
 		{"Insights", "gcp", "projectID: xxxxxx", nil, `masks "projectID"`},
 		{"masked zone", "gcp", "zone: XXXXXXXX-a", nil, `masks "zone"`},
@@ -39,19 +39,19 @@ func TestUnfit(t *testing.T) {
 		{"providerSpec is a list", "aws", "", func(s *set) { s.Spec.Template.Spec.ProviderSpec.Value.Raw = []byte("[]") }, "cannot be read"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			source := worker(t, c.platform, c.change)
+			source := workerMachineSet(t, c.platform, c.change)
 			if c.edit != nil {
 				c.edit(source)
 			}
-			s := running(source)
+			s := snapshotWith(source)
 			got := WhyNotCloneable(s, source)
 			if !strings.Contains(got, c.want) {
-				t.Errorf("Unfit = %q, want it to hold %q", got, c.want)
+				t.Errorf("WhyNotCloneable = %q, want it to hold %q", got, c.want)
 			}
 			if _, _, err := Clone(source, options(v1alpha1.Size{})); err == nil || err.Error() != got {
 				t.Errorf("Clone: error = %v, want %q", err, got)
 			}
-			// Such a set may still be adopted.
+			// Such a MachineSet may still be adopted.
 			if m := ModelNode(s, source, "next"); m.Node.Name != "next" {
 				t.Errorf("ModelNode = %+v", m)
 			}
@@ -59,15 +59,15 @@ func TestUnfit(t *testing.T) {
 	}
 }
 
-func TestUnfitByItsNodes(t *testing.T) {
-	source := worker(t, "vsphere", "")
-	if got := WhyNotCloneable(running(source, node("win", "kubernetes.io/os=windows")), source); got != "its machines run Windows" {
-		t.Errorf("Unfit = %q", got)
+func TestWhyNotCloneableLooksAtNodes(t *testing.T) {
+	source := workerMachineSet(t, "vsphere", "")
+	if got := WhyNotCloneable(snapshotWith(source, node("win", "kubernetes.io/os=windows")), source); got != "its Machines run Windows" {
+		t.Errorf("WhyNotCloneable = %q", got)
 	}
 }
 
 func TestMaskedProjectOnlyWarns(t *testing.T) {
-	_, warnings, err := Clone(worker(t, "gcp", "projectID: XXXXXXXX"), options(v1alpha1.Size{}))
+	_, warnings, err := Clone(workerMachineSet(t, "gcp", "projectID: XXXXXXXX"), options(v1alpha1.Size{}))
 	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], `masks "projectID"`) {
 		t.Errorf("warnings = %q, %v", warnings, err)
 	}
@@ -75,7 +75,7 @@ func TestMaskedProjectOnlyWarns(t *testing.T) {
 
 func TestInstanceNames(t *testing.T) {
 	const gi = gibibyte
-	for read, names := range map[string]map[string]instance{
+	for kind, names := range map[string]map[string]instanceTypeInfo{
 		"AWSMachineProviderConfig": {
 			"m4.xlarge": {4, 16 * gi, amd64, false}, "r6i.2xlarge": {8, 64 * gi, amd64, false}, "c7gn.large": {2, 4 * gi, arm64, false},
 			"m7i-flex.4xlarge": {16, 64 * gi, amd64, false}, "c5n.xlarge": {arch: amd64}, "m5.metal": {arch: amd64}, "t4g.large": {arch: arm64},
@@ -96,7 +96,7 @@ func TestInstanceNames(t *testing.T) {
 		},
 	} {
 		for name, want := range names {
-			if got := platforms[read].instanceNamed(name); got != want {
+			if got := platforms[kind].instanceTypeNamed(name); got != want {
 				t.Errorf("%s = %+v, want %+v", name, got, want)
 			}
 		}
