@@ -5,35 +5,27 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// admit returns the pod that the API server would store for a template, and the reason if it would refuse it.
+// admit returns the pod that the API server would store for a template, and the reason if admission would refuse it.
 func admit(s *cluster.Snapshot, namespace string, template *corev1.PodTemplateSpec) (*corev1.Pod, *Reason) {
 	template = template.DeepCopy()
 	obj := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Labels: template.Labels, Annotations: template.Annotations},
 		Spec:       template.Spec,
 	}
-	requestLimits(&obj.Spec)
-	if refusal := admitSelector(s, obj); refusal != nil {
-		return obj, refusal
-	}
-	return obj, admitTolerations(s, obj)
-}
-
-// requestLimits makes a limit stand for a missing request, as the API server does for pods but not for templates.
-func requestLimits(spec *corev1.PodSpec) {
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+	// The API server defaults a missing request to the limit in pods, but not in templates.
+	for _, containers := range [][]corev1.Container{obj.Spec.InitContainers, obj.Spec.Containers} {
 		for i := range containers {
 			if r := &containers[i].Resources; len(r.Limits) > 0 {
 				requests := maps.Clone(r.Limits)
@@ -42,25 +34,32 @@ func requestLimits(spec *corev1.PodSpec) {
 			}
 		}
 	}
+	if rejection := admitNodeSelector(s, obj); rejection != nil {
+		return obj, rejection
+	}
+	return obj, admitTolerations(s, obj)
 }
 
-func admitSelector(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
+func rejected(fix, format string, args ...any) *Reason {
+	return &Reason{Cause: Admission, Message: "admission refuses the pods: " + fmt.Sprintf(format, args...), Fix: fix}
+}
+
+// admitNodeSelector merges the default node selector of the namespace or the cluster into the pod's.
+func admitNodeSelector(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	defaults, source, err := s.DefaultSelector(obj.Namespace)
-	if err != nil {
-		return refused(err.Error(), "write it as key=value,key=value")
-	}
-	if labels.Conflicts(defaults, obj.Spec.NodeSelector) {
-		return refused(fmt.Sprintf("their node selector %s conflicts with %s, from %s", labels.Set(obj.Spec.NodeSelector), defaults, source),
-			optOut(s, obj.Namespace))
-	}
-	if len(defaults) > 0 {
-		obj.Spec.NodeSelector = labels.Merge(defaults, obj.Spec.NodeSelector)
+	switch selector := labels.Set(obj.Spec.NodeSelector); {
+	case err != nil:
+		return rejected("write the selector as key=value,key=value", "%v", err)
+	case labels.Conflicts(defaults, selector):
+		return rejected(exemptNamespaceFix(s, obj.Namespace), "their node selector %s conflicts with %s, from %s", selector, defaults, source)
+	case len(defaults) > 0:
+		obj.Spec.NodeSelector = labels.Merge(defaults, selector)
 	}
 	return nil
 }
 
-// optOut says how to free a namespace from the default node selector that applies to it.
-func optOut(s *cluster.Snapshot, namespace string) string {
+// exemptNamespaceFix says how to exempt a namespace from the default node selector that applies to it.
+func exemptNamespaceFix(s *cluster.Snapshot, namespace string) string {
 	key := cluster.ProjectSelectorAnnotation
 	if metav1.HasAnnotation(s.Namespace(namespace).ObjectMeta, cluster.UpstreamSelectorAnnotation) {
 		key = cluster.UpstreamSelectorAnnotation
@@ -68,88 +67,87 @@ func optOut(s *cluster.Snapshot, namespace string) string {
 	return "exempt the namespace: " + phrase.Command("oc", "annotate", "namespace", namespace, key+"=", "--overwrite")
 }
 
+// admitTolerations follows the DefaultTolerationSeconds and PodTolerationRestriction admission plugins.
 func admitTolerations(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	spec := &obj.Spec
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool {
 			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
 		}) {
-			t := exists(key, corev1.TaintEffectNoExecute)
-			t.TolerationSeconds = ptr.To[int64](300)
-			spec.Tolerations = append(spec.Tolerations, t)
+			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
+				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
+			})
 		}
 	}
-	defaults, refusal := annotatedTolerations(s, obj.Namespace, cluster.DefaultTolerationsAnnotation)
-	if refusal != nil {
-		return refusal
+	defaults, rejection := namespaceTolerations(s, obj.Namespace, cluster.DefaultTolerationsAnnotation)
+	if rejection != nil {
+		return rejection
 	}
-	if !bestEffort(spec) {
-		defaults = append(defaults, exists(corev1.TaintNodeMemoryPressure, corev1.TaintEffectNoSchedule))
+	for _, t := range defaults {
+		addToleration(spec, t)
 	}
-	tolerate(spec, defaults...)
+	if !isBestEffort(spec) {
+		tolerateKeys(spec, corev1.TaintEffectNoSchedule, corev1.TaintNodeMemoryPressure)
+	}
 
-	allowed, refusal := annotatedTolerations(s, obj.Namespace, cluster.TolerationsAllowedAnnotation)
+	allowed, rejection := namespaceTolerations(s, obj.Namespace, cluster.TolerationsAllowedAnnotation)
 	if len(allowed) == 0 {
-		return refusal
+		return rejection
 	}
-	var keys []string
+	var forbiddenKeys []string
 	for _, t := range spec.Tolerations {
-		if !covered(t, allowed) {
-			keys = filter.AppendNew(keys, fmt.Sprintf("%q", t.Key))
+		if !isCovered(t, allowed) {
+			forbiddenKeys = filter.AppendNew(forbiddenKeys, strconv.Quote(t.Key))
 		}
 	}
-	if len(keys) == 0 {
+	if len(forbiddenKeys) == 0 {
 		return nil
 	}
-	return refused(fmt.Sprintf("namespace %s does not allow them to tolerate %s", obj.Namespace, phrase.Some(keys)),
-		"add the tolerations to the namespace's annotation "+cluster.TolerationsAllowedAnnotation)
+	return rejected("add the tolerations to the namespace's annotation "+cluster.TolerationsAllowedAnnotation,
+		"namespace %s does not allow them to tolerate %s", obj.Namespace, phrase.Some(forbiddenKeys))
 }
 
-func annotatedTolerations(s *cluster.Snapshot, namespace, key string) ([]corev1.Toleration, *Reason) {
+func namespaceTolerations(s *cluster.Snapshot, namespace, annotation string) ([]corev1.Toleration, *Reason) {
 	ns := s.Namespace(namespace)
-	if ns == nil || ns.Annotations[key] == "" {
+	if ns == nil || ns.Annotations[annotation] == "" {
 		return nil, nil
 	}
 	var tolerations []corev1.Toleration
-	if err := json.Unmarshal([]byte(ns.Annotations[key]), &tolerations); err != nil {
-		return nil, refused(fmt.Sprintf("the annotation %s of namespace %s is malformed", key, namespace), "write it as a JSON array of tolerations")
+	if err := json.Unmarshal([]byte(ns.Annotations[annotation]), &tolerations); err != nil {
+		return nil, rejected("write the annotation as a JSON array of tolerations",
+			"the annotation %s of namespace %s is malformed", annotation, namespace)
 	}
 	return tolerations, nil
 }
 
-func refused(why, fix string) *Reason {
-	return &Reason{Cause: Admission, Message: "its pods are refused: " + why, Fix: fix}
-}
-
-func exists(key string, effect corev1.TaintEffect) corev1.Toleration {
-	return corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
-}
-
-// tolerate adds the tolerations that the pod's own do not cover.
-func tolerate(spec *corev1.PodSpec, tolerations ...corev1.Toleration) {
-	for _, t := range tolerations {
-		if !covered(t, spec.Tolerations) {
-			spec.Tolerations = append(spec.Tolerations, t)
-		}
+// addToleration adds a toleration unless one of the pod's tolerations covers it.
+func addToleration(spec *corev1.PodSpec, t corev1.Toleration) {
+	if !isCovered(t, spec.Tolerations) {
+		spec.Tolerations = append(spec.Tolerations, t)
 	}
 }
 
-// covered reports whether admission takes one of the tolerations to be at least as broad as t. It compares values only if
-// t spells out the operator Equal: without an operator, t needs its exact copy or a toleration of any value.
-func covered(t corev1.Toleration, by []corev1.Toleration) bool {
+func tolerateKeys(spec *corev1.PodSpec, effect corev1.TaintEffect, keys ...string) {
+	for _, key := range keys {
+		addToleration(spec, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+	}
+}
+
+// isCovered reports whether admission considers one of the tolerations at least as broad as t. Admission compares values
+// only if t has the explicit operator Equal. Without an operator, t needs an exact copy or a toleration of any value.
+func isCovered(t corev1.Toleration, by []corev1.Toleration) bool {
 	return slices.ContainsFunc(by, func(broad corev1.Toleration) bool {
-		if equality.Semantic.DeepEqual(t, broad) {
-			return true
-		}
 		anyValue := broad.Operator == corev1.TolerationOpExists
-		shorter := broad.Effect == corev1.TaintEffectNoExecute && broad.TolerationSeconds != nil &&
+		coversKey := broad.Key == t.Key || broad.Key == "" && anyValue
+		coversValue := anyValue || t.Operator == corev1.TolerationOpEqual && t.Value == broad.Value
+		coversEffect := broad.Effect == t.Effect || broad.Effect == ""
+		expiresSooner := broad.Effect == corev1.TaintEffectNoExecute && broad.TolerationSeconds != nil &&
 			(t.TolerationSeconds == nil || *t.TolerationSeconds > *broad.TolerationSeconds)
-		return (broad.Key == t.Key || broad.Key == "" && anyValue) && (broad.Effect == t.Effect || broad.Effect == "") && !shorter &&
-			(anyValue || t.Operator == corev1.TolerationOpEqual && t.Value == broad.Value)
+		return coversKey && coversValue && coversEffect && !expiresSooner || equality.Semantic.DeepEqual(t, broad)
 	})
 }
 
-func bestEffort(spec *corev1.PodSpec) bool {
+func isBestEffort(spec *corev1.PodSpec) bool {
 	return !slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool {
 		return !c.Resources.Requests.Cpu().IsZero() || !c.Resources.Requests.Memory().IsZero()
 	})

@@ -2,189 +2,155 @@ package forecast
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// batch is the jobs of one call.
+// batch is the rollouts of one call to Roll or Evict, which run at the same time.
 type batch struct {
-	sim *Simulation
-	// jobs leaves out those with no fresh pods.
-	jobs []*job
-	// floating are the pods of earlier calls that might be elsewhere.
-	floating []*pod
-	// movers are the floating, old and fresh pods, and start is where they were when the call began.
-	movers []*pod
-	start  arrangement
-	crowd  *crowd
+	state *clusterState
+	// rollouts leaves out the rollouts that have no new pods.
+	rollouts []*rollout
+	// assumedPods were placed by earlier batches, and had more than one candidate node.
+	assumedPods []*pod
+	// movablePods are the assumed, old and new pods. initialBindings has their nodes from when the batch began.
+	movablePods     []*pod
+	initialBindings bindings
+	demand          *worstCaseDemand
 }
 
-// arrangement says where some pods are.
-type arrangement map[*pod]*node
-
-func arrangementOf(pods []*pod) arrangement {
-	a := make(arrangement, len(pods))
-	for _, p := range pods {
-		a[p] = p.node
-	}
-	return a
-}
-
-// restore puts pods where the arrangement has them. It unbinds those that it lacks.
-func (a arrangement) restore(pods []*pod) {
-	for _, p := range pods {
-		if p.node != a[p] {
-			p.move(a[p])
+// runBatch carries out rollouts at the same time, and returns a Result for each.
+func runBatch(s *clusterState, rollouts ...*rollout) []Result {
+	for _, r := range rollouts {
+		if len(r.newPods) == 0 {
+			s.history.deletePods(r.oldPods...)
 		}
 	}
-}
-
-func unbind(pods []*pod) { arrangement(nil).restore(pods) }
-
-// run carries out jobs at the same time, and returns a Result for each.
-func (sim *Simulation) run(jobs []*job) []Result {
-	for _, j := range jobs {
-		if len(j.fresh) == 0 {
-			sim.history.stop(j.old...)
-		}
+	b := newBatch(s, filter.Where(rollouts, func(r *rollout) bool { return len(r.newPods) > 0 }))
+	if len(b.rollouts) > 0 {
+		b.decideByBounds()
+		s.history.add(b)
+		b.simulate()
+		b.decideBySearch()
+		b.decideByHistory()
 	}
-	b := sim.newBatch(filter.Where(jobs, func(j *job) bool { return len(j.fresh) > 0 }))
-	if len(b.jobs) > 0 {
-		b.prove()
-		sim.history.add(b)
-		b.play()
-		b.settleDoubts()
-		b.searchHistory()
+	results := make([]Result, len(rollouts))
+	for i, r := range rollouts {
+		results[i] = b.result(r)
 	}
-	results := make([]Result, len(jobs))
-	for i, j := range jobs {
-		results[i] = sim.result(j)
-	}
-	b.finish()
+	b.commit()
 	return results
 }
 
-func (sim *Simulation) newBatch(jobs []*job) *batch {
-	b := &batch{sim: sim, jobs: jobs}
-	b.floating = filter.Where(sim.floating, func(p *pod) bool { return p.bound() && len(p.reach) > 1 })
-	enlist := func(pods []*pod) {
-		for _, p := range filter.Where(pods, func(p *pod) bool { return !p.moving }) {
-			p.moving = true
-			b.movers = append(b.movers, p)
+func newBatch(s *clusterState, rollouts []*rollout) *batch {
+	b := &batch{state: s, rollouts: rollouts}
+	b.assumedPods = filter.Where(s.assumedPods, func(p *pod) bool { return p.bound() && len(p.candidates) > 1 })
+	markMovable := func(pods []*pod) {
+		for _, p := range filter.Where(pods, func(p *pod) bool { return !p.movable }) {
+			p.movable = true
+			b.movablePods = append(b.movablePods, p)
 		}
 	}
-	enlist(b.floating)
-	for _, j := range jobs {
-		for _, p := range j.old {
-			if p.retiring = true; !p.moving {
-				p.reach = []*node{p.node}
+	markMovable(b.assumedPods)
+	for _, r := range rollouts {
+		for _, p := range r.oldPods {
+			if p.outdated = true; !p.movable {
+				p.candidates = []*node{p.node}
 			}
 		}
-		enlist(j.old)
-		enlist(j.fresh)
+		markMovable(r.oldPods)
+		markMovable(r.newPods)
 	}
-	b.start = arrangementOf(b.movers)
+	b.initialBindings = bindingsOf(b.movablePods)
 	return b
 }
 
-// prove finds each fresh pod's reach, and settles the jobs that counting can. Both look at the cluster without its movers.
-func (b *batch) prove() {
-	unbind(b.movers)
-	defer b.start.restore(b.movers)
-	for _, j := range b.jobs {
-		j.rules = b.sim.rulesFor(j.fresh[0])
-		v := j.rules.look()
-		for _, p := range j.fresh {
-			if p != p.twin {
-				p.volumes, p.reach = p.twin.volumes, p.twin.reach
-			} else if j.refusal == nil {
-				p.volumes = b.sim.volumesOf(p)
-				p.reach = filter.Where(j.rules.allowed, func(n *node) bool { return v.open(p, n) && p.mounts(n) })
+// decideByBounds finds the candidate nodes of each new pod, and decides the rollouts for which worst-case bounds
+// suffice. Both steps need the movable pods to be unbound.
+func (b *batch) decideByBounds() {
+	unbindAll(b.movablePods)
+	defer b.initialBindings.restore(b.movablePods)
+	for _, r := range b.rollouts {
+		r.constraints = newConstraints(b.state, r.newPods[0])
+		f := r.constraints.preFilter()
+		for _, p := range r.newPods {
+			if !p.isRepresentative() {
+				p.volumes, p.candidates = p.representative.volumes, p.representative.candidates
+			} else if r.rejection == nil {
+				p.volumes = volumeBinder{b.state, p}.constraints()
+				p.candidates = filter.Where(f.toleratedNodes, func(n *node) bool { return f.fitsWithoutConflict(p, n) && p.canMount(n) })
 			}
 		}
 	}
-	b.crowd = b.weigh()
-	for _, j := range b.jobs {
-		j.sure = b.crowd.alwaysFits(j)
-		j.stuck = !j.sure && j.neverFits()
+	b.demand = newWorstCaseDemand(b)
+	for _, r := range b.rollouts {
+		r.alwaysFits = b.demand.alwaysFits(r)
+		r.neverFits = !r.alwaysFits && neverFits(r)
 	}
 }
 
-// play runs the jobs to their end the way the scheduler tends to. Those with the least choice and the largest pods go
-// first, which makes it the best case more often.
-func (b *batch) play() {
-	jobs := slices.Clone(b.jobs)
-	slices.SortStableFunc(jobs, func(x, y *job) int {
-		p, q := x.fresh[0], y.fresh[0]
-		return cmp.Or(cmp.Compare(len(p.reach), len(q.reach)), slices.Compare(q.requests(), p.requests()))
+// simulate runs the rollouts as far as they get, with the nodes that the scheduler would probably choose. Rollouts with
+// the fewest candidate nodes and the largest pods go first, because that order most often gives the best case.
+func (b *batch) simulate() {
+	rollouts := slices.SortedStableFunc(slices.Values(b.rollouts), func(x, y *rollout) int {
+		p, q := x.newPods[0], y.newPods[0]
+		return cmp.Or(cmp.Compare(len(p.candidates), len(q.candidates)), slices.Compare(q.requests(), p.requests()))
 	})
 	for progress := true; progress; {
 		progress = false
-		for _, j := range jobs {
-			for t := b.sim.tasteOf(j); j.step(t); {
+		for _, r := range rollouts {
+			for prefs := newPreferences(b.state, r); r.step(prefs); {
 				progress = true
 			}
 		}
-		jobs = filter.Where(jobs, func(j *job) bool { return !j.done() })
+		rollouts = slices.DeleteFunc(rollouts, (*rollout).complete)
 	}
 }
 
-// step starts or stops one pod, and reports whether it could.
-func (j *job) step(t taste) bool {
-	stop, start := j.pace.next(j)
-	if len(stop) > 0 {
-		stop[0].move(nil)
-		return true
+// commit makes the outcome the starting point of the next batch.
+func (b *batch) commit() {
+	for _, p := range b.movablePods {
+		p.movable, p.outdated = false, false
 	}
-	for _, p := range start {
-		if nodes := p.feasible(); len(nodes) > 0 {
-			p.move(t.pick(p, nodes))
-			return true
+	b.state.assumedPods = b.assumedPods
+	if b.replacesSimulatedPods() || !allComplete(b.rollouts) {
+		b.state.history.reset()
+	}
+	for _, r := range b.rollouts {
+		deleteAll(filter.Where(r.oldPods, (*pod).unbound))
+		neverCreated := func(p *pod) bool { return r.rejection != nil || p.replaces != nil && p.replaces.bound() }
+		deleteAll(filter.Where(r.newPods, neverCreated))
+		b.state.assumedPods = append(b.state.assumedPods, r.newPods...)
+	}
+}
+
+func (b *batch) result(r *rollout) Result {
+	objects, namespace := b.state.objects, r.workload.Namespace
+	if r.searchNote != "" {
+		r.addNote("%s", r.searchNote)
+	}
+	var capacityUnknown []*node
+	for _, p := range filter.Where(r.newPods, (*pod).bound) {
+		if p.node.capacityUnknown() {
+			capacityUnknown = filter.AppendNew(capacityUnknown, p.node)
+		} else if why := objects.Unseen(cluster.Pods, ""); why != "" && !p.node.planned {
+			r.addNote("pods that were not seen may already use the nodes' resources: %s", why)
 		}
 	}
-	return false
-}
-
-// finish makes the outcome last.
-func (b *batch) finish() {
-	for _, p := range b.movers {
-		p.moving, p.retiring = false, false
+	result := Result{
+		Workload: r.workload, Pods: len(r.keptPods) + len(r.newPods), Reasons: diagnose(b.state, r),
+		Uncertain: r.uncertain || r.searchUncertain, Notes: r.notes,
 	}
-	b.sim.floating = b.floating
-	if b.retiresPlacedPods() || !allDone(b.jobs) {
-		b.sim.history.forget()
+	for _, p := range filter.Where(slices.Concat(r.keptPods, r.newPods), (*pod).bound) {
+		result.Placed++
+		result.Nodes = append(result.Nodes, p.node.Name)
 	}
-	for _, j := range b.jobs {
-		removeAll(filter.Where(j.old, (*pod).unbound))
-		// These were never created.
-		removeAll(filter.Where(j.fresh, func(p *pod) bool { return j.refusal != nil || p.replaces != nil && p.replaces.bound() }))
-		b.sim.floating = append(b.sim.floating, j.fresh...)
+	result.noteUnknownCapacity(capacityUnknown)
+	if len(r.newPods) > 0 && objects.Namespace(namespace) == nil && objects.Unseen(cluster.Namespaces, "") != "" {
+		result.Notes = append(result.Notes,
+			"namespace "+namespace+" was not seen, so its default node selector and tolerations were not checked")
 	}
-}
-
-func (sim *Simulation) result(j *job) Result {
-	r := Result{Workload: j.workload, Pods: len(j.kept) + len(j.fresh), Reasons: sim.explain(j), Uncertain: j.uncertain || j.found.uncertain, Notes: j.notes}
-	if j.found.note != "" {
-		r.Notes = append(r.Notes, j.found.note)
-	}
-	for _, p := range filter.Where(slices.Concat(j.kept, j.fresh), (*pod).bound) {
-		r.Placed++
-		r.Nodes = append(r.Nodes, p.node.Name)
-	}
-	var unmeasured []*node
-	for _, p := range filter.Where(j.fresh, (*pod).bound) {
-		if p.node.unmeasured() {
-			unmeasured = filter.AppendNew(unmeasured, p.node)
-		} else if why := sim.objects.Unseen(cluster.Pods, ""); why != "" && !p.node.planned {
-			r.Notes = filter.AppendNew(r.Notes, "pods that were not seen may take room: "+why)
-		}
-	}
-	r.noteUnmeasured(unmeasured)
-	if ns := j.workload.Namespace; len(j.fresh) > 0 && sim.objects.Namespace(ns) == nil && sim.objects.Unseen(cluster.Namespaces, "") != "" {
-		r.Notes = append(r.Notes, fmt.Sprintf("namespace %s was not seen, so its default node selector and tolerations were not checked", ns))
-	}
-	return r
+	return result
 }

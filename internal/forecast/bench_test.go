@@ -10,9 +10,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 )
 
-// largeCluster has 500 nodes, each with 14 daemons and 40 pods of 5,000 Deployments in 500 namespaces: 27,000 pods.
+// largeCluster has 500 nodes, each with 14 DaemonSet pods and 40 pods of 5,000 Deployments in 500 namespaces: 27,000 pods.
 // A fifth of the Deployments have anti-affinity, and a fifth spread by zone. It also returns 150 pods to evict.
-func largeCluster() (s *cluster.Snapshot, strays []*corev1.Pod) {
+func largeCluster() (s *cluster.Snapshot, toEvict []*corev1.Pod) {
 	const nodes = 500
 	name := func(i int) string { return fmt.Sprintf("%c%d", 'a'+i%nodes%3, i%nodes) }
 	var all objects
@@ -24,11 +24,11 @@ func largeCluster() (s *cluster.Snapshot, strays []*corev1.Pod) {
 		all = append(all, n)
 	}
 	for d := range 14 {
-		ds := daemonSet(fmt.Sprint("agent", d), anywhere, requesting("cpu=50m,memory=128Mi"), listening(int32(9000+d), ""))
+		ds := daemonSet(fmt.Sprint("agent", d), toleratingAll, requesting("cpu=50m,memory=128Mi"), withHostPort(int32(9000+d), ""))
 		ds.Namespace = ds.Name
 		all = append(all, ds)
 		for i := range nodes {
-			p := pod(ds.Name+"-"+name(i), name(i), anywhere, requesting("cpu=50m,memory=128Mi"), listening(int32(9000+d), ""))
+			p := pod(ds.Name+"-"+name(i), name(i), toleratingAll, requesting("cpu=50m,memory=128Mi"), withHostPort(int32(9000+d), ""))
 			p.Namespace = ds.Namespace
 			all = append(all, ownedBy(cluster.DaemonSets, ds.Name, p))
 		}
@@ -38,7 +38,7 @@ func largeCluster() (s *cluster.Snapshot, strays []*corev1.Pod) {
 		options := []podOption{requesting("cpu=300m,memory=1Gi")}
 		switch d % 5 {
 		case 0:
-			options = append(options, apartFrom(app, hostname))
+			options = append(options, antiAffinityTo(app, hostname))
 		case 1:
 			options = append(options, spreading(app, zone))
 		}
@@ -51,21 +51,21 @@ func largeCluster() (s *cluster.Snapshot, strays []*corev1.Pod) {
 	s = snapshot(all)
 	for i := range 4 {
 		for _, p := range s.PodsOn(name(i)) {
-			if !cluster.IsDaemon(p) && len(strays) < 150 {
-				strays = append(strays, p)
+			if !cluster.IsDaemon(p) && len(toEvict) < 150 {
+				toEvict = append(toEvict, p)
 			}
 		}
 	}
-	return s, strays
+	return s, toEvict
 }
 
 // BenchmarkPlan is the work of one plan, which apply repeats on each change.
 func BenchmarkPlan(b *testing.B) {
-	s, strays := largeCluster()
+	s, toEvict := largeCluster()
 	var components []cluster.Workload
 	for i := range 20 {
 		name := fmt.Sprint("component", i)
-		components = append(components, workload(deployment(name, 2, onInfra, requesting("cpu=200m,memory=1Gi"), apartFrom(name, hostname))))
+		components = append(components, workload(deployment(name, 2, onInfra, requesting("cpu=200m,memory=1Gi"), antiAffinityTo(name, hostname))))
 	}
 	b.ReportAllocs()
 	for b.Loop() {
@@ -73,7 +73,7 @@ func BenchmarkPlan(b *testing.B) {
 		for _, name := range []string{"a-infra", "b-infra", "c-infra"} {
 			sim.AddNode(forecast.NewNode{Node: node(name, infra, sized("cpu=8,memory=32Gi,pods=250")), TemplateNode: "a0"})
 		}
-		results := sim.Evict(strays...)
+		results := sim.Evict(toEvict...)
 		for _, w := range components {
 			results = append(results, sim.Roll(w)...)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
-// A real cluster rolls its healthy workloads at every upgrade, so the forecast must find that each can.
+// A real cluster rolls its healthy workloads at every upgrade, so the forecast must find that each of them can roll.
 func TestRealWorkloadsCanRoll(t *testing.T) {
 	corpus := os.Getenv("OC_INFRA_CORPUS")
 	if corpus == "" {

@@ -30,8 +30,8 @@ type (
 	podOption  = func(*corev1.PodSpec)
 )
 
-// as fills in an object's kind and name.
-func as[T cluster.Object](kind cluster.Kind, name string, o T) T {
+// withName fills in an object's kind and name.
+func withName[T cluster.Object](kind cluster.Kind, name string, o T) T {
 	o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	o.SetName(name)
 	if kind.Namespaced {
@@ -40,7 +40,7 @@ func as[T cluster.Object](kind cluster.Kind, name string, o T) T {
 	return o
 }
 
-// snapshot returns a cluster of which everything was seen but the given kinds.
+// snapshot returns a cluster in which every kind was seen except the given kinds.
 func snapshot(all objects, unseen ...cluster.Kind) *cluster.Snapshot {
 	coverage := cluster.Coverage{}
 	for _, kind := range cluster.CoreKinds() {
@@ -52,13 +52,13 @@ func snapshot(all objects, unseen ...cluster.Kind) *cluster.Snapshot {
 	return cluster.New(cluster.Origin{Coverage: coverage}, all...)
 }
 
-func annotated(key, value string) *corev1.Namespace {
-	return as(cluster.Namespaces, namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{key: value}}})
+func annotatedNamespace(key, value string) *corev1.Namespace {
+	return withName(cluster.Namespaces, namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{key: value}}})
 }
 
 // node has 4 CPUs and 16Gi. Its name starts with its zone: "a1" is in zone a.
 func node(name string, options ...nodeOption) *corev1.Node {
-	n := as(cluster.Nodes, name, &corev1.Node{})
+	n := withName(cluster.Nodes, name, &corev1.Node{})
 	n.Labels = map[string]string{hostname: name, zone: name[:1]}
 	n.Status.Allocatable = resources("cpu=4,memory=16Gi,pods=110")
 	for _, option := range options {
@@ -67,7 +67,7 @@ func node(name string, options ...nodeOption) *corev1.Node {
 	return n
 }
 
-func pairs(text string) labels.Set {
+func parseLabels(text string) labels.Set {
 	set, err := labels.ConvertSelectorToLabelsMap(text)
 	if err != nil {
 		panic(err)
@@ -77,14 +77,14 @@ func pairs(text string) labels.Set {
 
 func resources(text string) corev1.ResourceList {
 	list := corev1.ResourceList{}
-	for name, amount := range pairs(text) {
+	for name, amount := range parseLabels(text) {
 		list[corev1.ResourceName(name)] = resource.MustParse(amount)
 	}
 	return list
 }
 
 func labelled(text string) nodeOption {
-	return func(n *corev1.Node) { n.Labels = labels.Merge(n.Labels, pairs(text)) }
+	return func(n *corev1.Node) { n.Labels = labels.Merge(n.Labels, parseLabels(text)) }
 }
 
 func tainted(key string, effect corev1.TaintEffect) nodeOption {
@@ -105,7 +105,7 @@ func infra(n *corev1.Node) {
 }
 
 func template(app string, options []podOption) corev1.PodTemplateSpec {
-	t := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pairs("app=" + app)}, Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}
+	t := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: parseLabels("app=" + app)}, Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}
 	for _, option := range options {
 		option(&t.Spec)
 	}
@@ -113,22 +113,22 @@ func template(app string, options []podOption) corev1.PodTemplateSpec {
 }
 
 func deployment(name string, replicas int32, options ...podOption) *appsv1.Deployment {
-	return as(cluster.Deployments, name, &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: &replicas, Template: template(name, options)}})
+	return withName(cluster.Deployments, name, &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: &replicas, Template: template(name, options)}})
 }
 
 func statefulSet(replicas int32, options ...podOption) *appsv1.StatefulSet {
-	return as(cluster.StatefulSets, "db", &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: &replicas, Template: template("db", options)}})
+	return withName(cluster.StatefulSets, "db", &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: &replicas, Template: template("db", options)}})
 }
 
 func daemonSet(name string, options ...podOption) *appsv1.DaemonSet {
-	return as(cluster.DaemonSets, name, &appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{Template: template(name, options)}})
+	return withName(cluster.DaemonSets, name, &appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{Template: template(name, options)}})
 }
 
 // pod has no controller.
 func pod(name, node string, options ...podOption) *corev1.Pod {
 	t := template(name, options)
 	t.Spec.NodeName = node
-	return as(cluster.Pods, name, &corev1.Pod{ObjectMeta: t.ObjectMeta, Spec: t.Spec})
+	return withName(cluster.Pods, name, &corev1.Pod{ObjectMeta: t.ObjectMeta, Spec: t.Spec})
 }
 
 func ownedBy(kind cluster.Kind, name string, p *corev1.Pod) *corev1.Pod {
@@ -147,20 +147,20 @@ func running(o cluster.Object, nodes ...string) objects {
 	for i, name := range nodes {
 		p := scenario.Pod(workload(o), "old", i)
 		p.Spec.NodeName = name
-		all = append(all, as(cluster.Pods, p.Name, p))
+		all = append(all, withName(cluster.Pods, p.Name, p))
 	}
 	return all
 }
 
 func selecting(text string) podOption {
-	return func(s *corev1.PodSpec) { s.NodeSelector = pairs(text) }
+	return func(s *corev1.PodSpec) { s.NodeSelector = parseLabels(text) }
 }
 
 func tolerating(t corev1.Toleration) podOption {
 	return func(s *corev1.PodSpec) { s.Tolerations = append(s.Tolerations, t) }
 }
 
-var anywhere = tolerating(corev1.Toleration{Operator: corev1.TolerationOpExists})
+var toleratingAll = tolerating(corev1.Toleration{Operator: corev1.TolerationOpExists})
 
 func onInfra(s *corev1.PodSpec) {
 	s.NodeSelector = map[string]string{cluster.InfraRole: ""}
@@ -171,23 +171,23 @@ func requesting(text string) podOption {
 	return func(s *corev1.PodSpec) { s.Containers[0].Resources.Requests = resources(text) }
 }
 
-func listening(port int32, protocol corev1.Protocol) podOption {
+func withHostPort(port int32, protocol corev1.Protocol) podOption {
 	return func(s *corev1.PodSpec) {
 		s.HostNetwork, s.Containers[0].Ports = true, []corev1.ContainerPort{{ContainerPort: port, Protocol: protocol}}
 	}
 }
 
 func terms(app, key string) []corev1.PodAffinityTerm {
-	return []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: &metav1.LabelSelector{MatchLabels: pairs("app=" + app)}}}
+	return []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: &metav1.LabelSelector{MatchLabels: parseLabels("app=" + app)}}}
 }
 
-func apartFrom(app, key string) podOption {
+func antiAffinityTo(app, key string) podOption {
 	return func(s *corev1.PodSpec) {
 		s.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms(app, key)}}
 	}
 }
 
-func near(app, key string) podOption {
+func affinityTo(app, key string) podOption {
 	return func(s *corev1.PodSpec) {
 		s.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms(app, key)}}
 	}
@@ -207,7 +207,7 @@ func requiring(key string, values ...string) *corev1.NodeSelector {
 	}}}
 }
 
-// check compares results, written a line to each count, reason and note.
+// check compares results, formatted with one line for each pod count, reason and note.
 func check(t *testing.T, results []forecast.Result, want ...string) {
 	t.Helper()
 	var got []string

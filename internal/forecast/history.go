@@ -7,86 +7,78 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// history is the latest batches, as far back as nothing else has changed the nodes or their pods. A search that plays
-// them again leaves out the places that their pods could not have been given.
+// history holds the batches since the last other change to the nodes or their pods. A search that replays these batches
+// is more precise than one that tries their pods on every candidate node, because it skips impossible combinations.
 type history struct {
-	stages []stage
-	// stopped has the pods that have gone since the last stage, and where they were.
-	stopped arrangement
+	batches []recordedBatch
+	// deletedSince has the pods that were deleted after the last batch, with their nodes.
+	deletedSince bindings
 }
 
-// stage is a batch as it began.
-type stage struct {
-	jobs []*job
-	// rules are kept here because loosenFloating replaces a job's own.
-	rules map[*job]*rules
-	// old has the pods that the jobs stop, and stopped those that went at once before the jobs began.
-	old, stopped arrangement
+// recordedBatch is a batch as it began.
+type recordedBatch struct {
+	rollouts []*rollout
+	// oldPods has the pods that the rollouts replace. deletedBefore has the pods that were deleted before the batch began.
+	oldPods, deletedBefore bindings
 }
 
-// stop removes pods ahead of a batch.
-func (h *history) stop(pods ...*pod) {
+func (h *history) reset() { *h = history{} }
+
+// deletePods deletes pods between two batches, and records that for a replay.
+func (h *history) deletePods(pods ...*pod) {
 	for _, p := range pods {
-		if p.job != nil {
-			// The search takes a job's pods to be interchangeable, which they no longer are.
-			h.forget()
-		} else if len(h.stages) > 0 {
-			h.stopped[p] = p.node
+		if p.rollout != nil {
+			// The search treats a rollout's replicas as interchangeable, which they are not once one of them is deleted.
+			h.reset()
+		} else if len(h.batches) > 0 {
+			h.deletedSince[p] = p.node
 		}
-		p.remove()
+		p.delete()
 	}
 }
 
-func (h *history) forget() { *h = history{} }
-
-// add records a batch whose rules are known.
+// add records a batch before it is simulated.
 func (h *history) add(b *batch) {
-	if b.retiresPlacedPods() {
-		h.forget()
+	if b.replacesSimulatedPods() {
+		h.reset()
 	}
-	s := stage{jobs: b.jobs, rules: map[*job]*rules{}, old: arrangement{}, stopped: h.stopped}
-	for _, j := range b.jobs {
-		s.rules[j] = j.rules
-		maps.Copy(s.old, arrangementOf(j.old))
+	recorded := recordedBatch{rollouts: b.rollouts, oldPods: bindings{}, deletedBefore: h.deletedSince}
+	for _, r := range b.rollouts {
+		maps.Copy(recorded.oldPods, bindingsOf(r.oldPods))
 	}
-	h.stages, h.stopped = append(h.stages, s), arrangement{}
+	h.batches, h.deletedSince = append(h.batches, recorded), bindings{}
 }
 
-// retiresPlacedPods reports whether the batch stops a pod that an earlier one started.
-func (b *batch) retiresPlacedPods() bool {
-	return slices.ContainsFunc(b.jobs, func(j *job) bool {
-		return slices.ContainsFunc(j.old, func(p *pod) bool { return p.job != nil })
+// replacesSimulatedPods reports whether the batch deletes a pod that an earlier batch created.
+func (b *batch) replacesSimulatedPods() bool {
+	return slices.ContainsFunc(b.rollouts, func(r *rollout) bool {
+		return slices.ContainsFunc(r.oldPods, func(p *pod) bool { return p.rollout != nil })
 	})
 }
 
-// searchHistory tries to decide the jobs that are still uncertain, by a search that starts from the first stage.
-func (b *batch) searchHistory() {
-	stages := b.sim.history.stages
-	if len(stages) < 2 || !slices.ContainsFunc(b.jobs, func(j *job) bool { return j.found.uncertain }) {
+// decideByHistory tries to decide the rollouts that are still uncertain, with a search from the first recorded batch.
+func (b *batch) decideByHistory() {
+	batches := b.state.history.batches
+	if len(batches) < 2 || !slices.ContainsFunc(b.rollouts, func(r *rollout) bool { return r.searchUncertain }) {
 		return
 	}
-	start := arrangement{}
-	var movers []*pod
-	for _, st := range stages {
-		maps.Copy(start, st.old)
-		maps.Copy(start, st.stopped)
-		movers = slices.AppendSeq(movers, maps.Keys(st.stopped))
-		for _, j := range st.jobs {
-			movers = slices.Concat(movers, j.old, j.fresh)
-			defer func(loose *rules) { j.rules = loose }(j.rules)
-			j.rules = st.rules[j]
+	initial := bindings{}
+	var replayed []*pod
+	for _, recorded := range batches {
+		maps.Copy(initial, recorded.oldPods)
+		maps.Copy(initial, recorded.deletedBefore)
+		replayed = slices.AppendSeq(replayed, maps.Keys(recorded.deletedBefore))
+		for _, r := range recorded.rollouts {
+			replayed = slices.Concat(replayed, r.oldPods, r.newPods)
 		}
 	}
-	s := newSearch(b.jobs, filter.Where(b.floating, func(p *pod) bool { return !slices.Contains(movers, p) }))
-	s.stages, s.doubtful, s.movers = stages, filter.Where(b.jobs, (*job).doubtful), filter.AppendNew(movers, s.floating...)
+	s := newSearch(b.rollouts, filter.Where(b.assumedPods, func(p *pod) bool { return !slices.Contains(replayed, p) }))
+	s.batches, s.movablePods = batches, slices.Concat(replayed, s.assumedPods)
 
-	shown := arrangementOf(s.movers)
-	start.restore(s.movers)
-	unbind(s.floating)
-	s.replay(0)
-	if s.budget <= 0 || s.best == nil {
-		shown.restore(s.movers)
-		return
+	previousBest := bindingsOf(s.movablePods)
+	if s.exploreFrom(initial); s.budget > 0 && s.best != nil {
+		s.conclude()
+	} else {
+		previousBest.restore(s.movablePods)
 	}
-	s.conclude()
 }

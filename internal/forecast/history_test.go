@@ -8,22 +8,22 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 )
 
-func TestEarlierCallsArePlayedAgain(t *testing.T) {
+func TestEarlierBatchesAreReplayed(t *testing.T) {
 	nodes := objects{node("a1"), node("a2")}
 	spread := workload(deployment("small", 2, requesting("cpu=2"), spreading("small", hostname)))
-	pair := workload(deployment("web", 2, requesting("cpu=2"), apartFrom("web", hostname)))
+	pair := workload(deployment("web", 2, requesting("cpu=2"), antiAffinityTo("web", hostname)))
 	afterSpread := func(t *testing.T) *forecast.Simulation {
 		sim := forecast.New(snapshot(nodes))
 		check(t, sim.Roll(spread), "small 2/2 a1 a2")
 		return sim
 	}
 
-	t.Run("pods that must spread leave room on each node", func(t *testing.T) {
+	t.Run("pods that must spread leave capacity on each node", func(t *testing.T) {
 		check(t, afterSpread(t).Roll(pair), "web 2/2 a1 a2")
 	})
 	t.Run("and leave no node empty", func(t *testing.T) {
 		check(t, afterSpread(t).Roll(workload(deployment("large", 1, requesting("cpu=4")))), "large 0/1",
-			"Resources: a pod needs 4 of cpu, and a1 and a2 have at most 2 free => add a node or use larger ones, or lower its requests")
+			"Resources: a pod needs 4 of cpu, and a1 and a2 have at most 2 free => add a node, use larger nodes, or lower the requests")
 	})
 	t.Run("not once a node has changed", func(t *testing.T) {
 		sim := afterSpread(t)
@@ -34,7 +34,7 @@ func TestEarlierCallsArePlayedAgain(t *testing.T) {
 		tenant := running(deployment("tenant", 1, requesting("cpu=3"), selecting(hostname+"=a1")), "a1")
 		sim := forecast.New(snapshot(append(tenant, nodes...)))
 		check(t, sim.Roll(workload(deployment("small", 2, requesting("cpu=1")))), "small 2/2 a1 a2")
-		// Only one of the small pods can have gone to a1, so the tenant gets its place back.
+		// Only one of the small pods can have gone to a1, so the tenant fits on a1 again.
 		check(t, sim.Evict(tenant[1].(*corev1.Pod)), "tenant 1/1 a1")
 	})
 }

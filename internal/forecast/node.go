@@ -1,101 +1,131 @@
 package forecast
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// sameNode is a topology key under which every node is a domain of its own.
-const sameNode = ""
+// perNodeKey is an internal topology key under which every node is a domain of its own, whatever its labels.
+const perNodeKey = ""
 
+// node corresponds to kube-scheduler's NodeInfo.
 type node struct {
 	*corev1.Node
-	// id indexes tables that have an entry per node.
+	// id is the node's index in slices that have an entry for each node.
 	id int
 	// planned is set for a node from AddNode.
 	planned, sizeUnknown bool
-	// barriers are the taints that the scheduler enforces.
-	barriers    []corev1.Taint
-	allocatable amounts
-	pods        []*pod
-	// requested is nil until used is called, which spares adding up the nodes that no pod is meant for.
-	requested amounts
+	taints               []corev1.Taint
+	allocatable          quantities
+	pods                 []*pod
+	// requested is computed on first use, because most nodes are never a candidate for any pod.
+	requested quantities
 }
 
-func (sim *Simulation) setNode(obj *corev1.Node) *node {
-	sim.history.forget()
-	n := sim.nodeByName[obj.Name]
-	if n == nil {
-		n = &node{id: sim.nodeIDs}
-		sim.nodeIDs++
-		sim.nodes = append(sim.nodes, n)
-		sim.nodeByName[obj.Name] = n
-	}
-	n.Node, n.barriers, n.allocatable = obj, barriers(obj), sim.resources.amounts(obj.Status.Allocatable)
-	return n
-}
-
-// barriers includes the taints that the node controller derives from a cordon and from readiness, as input may lack them.
-func barriers(n *corev1.Node) []corev1.Taint {
+// effectiveTaints returns the taints that the scheduler enforces. It adds those that the node controller derives from a
+// cordon and from the Ready condition, because the input may lack them.
+func effectiveTaints(n *corev1.Node) []corev1.Taint {
 	taints := filter.Where(n.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule })
-	derive := func(key string) {
+	add := func(key string) {
 		taints = filter.AppendNew(taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
 	}
 	if n.Spec.Unschedulable {
-		derive(corev1.TaintNodeUnschedulable)
+		add(corev1.TaintNodeUnschedulable)
 	}
-	for _, c := range n.Status.Conditions {
-		switch {
-		case c.Type == corev1.NodeReady && c.Status == corev1.ConditionFalse:
-			derive(corev1.TaintNodeNotReady)
-		case c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown:
-			derive(corev1.TaintNodeUnreachable)
-		}
+	switch ready := cluster.NodeCondition(n, corev1.NodeReady); {
+	case ready == nil:
+	case ready.Status == corev1.ConditionFalse:
+		add(corev1.TaintNodeNotReady)
+	case ready.Status == corev1.ConditionUnknown:
+		add(corev1.TaintNodeUnreachable)
 	}
 	return taints
 }
 
-// bars returns the taints that keep a pod off the node, passing ones included.
-func (n *node) bars(p *pod) []corev1.Taint {
-	return filter.Where(n.barriers, func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) })
+// untolerated returns the taints that keep a pod off the node, including transient ones such as a cordon.
+func (n *node) untolerated(p *pod) []corev1.Taint {
+	return filter.Where(n.taints, func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) })
 }
 
-// expels reports whether a running pod with these tolerations would be thrown off the node.
-func (n *node) expels(tolerations []corev1.Toleration) bool {
+// taintedAgainst reports whether a permanent taint keeps a pod off the node.
+func (n *node) taintedAgainst(p *pod) bool {
+	return slices.ContainsFunc(n.untolerated(p), cluster.IsBlockingTaint)
+}
+
+// evicts reports whether a NoExecute taint would evict a running pod that has these tolerations.
+func (n *node) evicts(tolerations []corev1.Toleration) bool {
 	return slices.ContainsFunc(cluster.Untolerated(n.Spec.Taints, tolerations), isNoExecute)
 }
 
 func isNoExecute(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
 
+// selects reports whether a pod's nodeName, node selector and required node affinity all match a node.
+func selects(spec *corev1.PodSpec, n *corev1.Node) bool {
+	return (spec.NodeName == "" || spec.NodeName == n.Name) && cluster.Selects(spec, n)
+}
+
 // domain returns the node's value for a topology key.
 func (n *node) domain(key string) (string, bool) {
-	if key == sameNode {
+	if key == perNodeKey {
 		return n.Name, true
 	}
 	value, ok := n.Labels[key]
 	return value, ok
 }
 
-// gaLabels gives the successor of each label that volumes from in-tree drivers still name.
-var gaLabels = map[string]string{
-	corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
-	corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
+func (n *node) hasTopologyKey(key string) bool {
+	_, ok := n.domain(key)
+	return ok
 }
 
-// volumeLabels returns the node's labels as a volume's node affinity sees them after CSI migration.
-func (n *node) volumeLabels() labels.Set {
-	set := labels.Set{}
-	for beta, ga := range gaLabels {
-		if value, ok := n.Labels[ga]; ok {
-			set[beta] = value
+// groupByDomain leaves out the nodes that lack the topology key.
+func groupByDomain(nodes []*node, key string) map[string][]*node {
+	groups := map[string][]*node{}
+	for _, n := range nodes {
+		if domain, ok := n.domain(key); ok {
+			groups[domain] = append(groups[domain], n)
 		}
 	}
-	maps.Copy(set, n.Labels)
-	return set
+	return groups
+}
+
+func (n *node) capacityUnknown() bool { return n.sizeUnknown || len(n.Status.Allocatable) == 0 }
+
+// free returns how much of a resource is allocatable and not yet requested.
+func (n *node) free(resource int) int64 {
+	if n.requested == nil {
+		n.requested = quantities{}
+		for _, p := range n.pods {
+			n.requested.add(p.requests(), 1)
+		}
+	}
+	return n.allocatable.at(resource) - n.requested.at(resource)
+}
+
+// insufficient reports whether the node is known to have less of a resource free than the request.
+func (n *node) insufficient(resource int, request int64) bool {
+	return request > 0 && !n.capacityUnknown() && request > n.free(resource)
+}
+
+func (n *node) fits(requests quantities) bool {
+	for resource, request := range requests {
+		if n.insufficient(resource, request) {
+			return false
+		}
+	}
+	return true
+}
+
+// maxPods returns how many pods with these requests fit on the node, up to a limit.
+func (n *node) maxPods(requests quantities, limit int) int {
+	for resource, request := range requests {
+		if request > 0 && !n.capacityUnknown() {
+			limit = int(min(int64(limit), max(0, n.free(resource)/request)))
+		}
+	}
+	return limit
 }

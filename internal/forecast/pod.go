@@ -5,98 +5,43 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 )
 
+// pod corresponds to kube-scheduler's PodInfo.
 type pod struct {
 	*corev1.Pod
-	// node is nil for a pod that holds nothing.
+	// node is nil while the pod is unbound.
 	node *node
-	// made is set for a pod that the simulation created, and lost for one that went with its node and awaits Evict.
-	made, gone, lost bool
-	ports            []corev1.ContainerPort
+	// simulated is set if the simulation created the pod.
+	simulated, deleted bool
+	// nodeRemoved is set if the pod was deleted with its node, and has not been passed to Evict yet.
+	nodeRemoved bool
+	hostPorts   []corev1.ContainerPort
 
-	// The next three are filled in on first use.
-	table     *resourceTable
-	requested amounts
-	repelled  []term
+	resources          *resourceTable
+	cachedRequests     quantities
+	cachedAntiAffinity []affinityTerm
 
-	// The rest is for pods that a job starts or stops.
-	job *job
-	// twin is the first of the pods that are interchangeable with this one.
-	twin *pod
-	// replaces is the StatefulSet pod of the same name, which must stop first.
+	// rollout is the rollout that created the pod, if any.
+	rollout *rollout
+	// representative is the first of the replicas that are interchangeable with this pod. Only that one is checked.
+	representative *pod
+	// replaces is the old StatefulSet pod of the same name, which must be deleted first.
 	replaces *pod
-	volumes  []volume
-	// reach has every node on which the pod may be or come to be.
-	reach []*node
-	// moving is set during a batch for the pods whose place depends on the scheduler or on the order of events.
-	moving bool
-	// retiring is set during a batch for the pods that it is to stop.
-	retiring bool
+	volumes  []volumeConstraint
+	// candidates are all the nodes on which the scheduler might place, or might have placed, the pod.
+	candidates []*node
+	// movable is set during a batch if the pod's node depends on the scheduler or on the order of events.
+	movable bool
+	// outdated is set during a batch if a rollout is to delete the pod.
+	outdated bool
 }
 
-// observe takes in a pod of the real cluster.
-func (sim *Simulation) observe(obj *corev1.Pod) {
-	if cluster.Finished(obj) {
-		return
-	}
-	p := sim.track(obj)
-	if cluster.Terminating(obj) {
-		p.gone = true
-	} else {
-		p.move(sim.nodeByName[obj.Spec.NodeName])
-	}
-}
-
-// create adds a pod that a controller would make, as yet unbound.
-func (sim *Simulation) create(obj *corev1.Pod) *pod {
-	p := sim.track(obj)
-	p.made = true
-	return p
-}
-
-func (sim *Simulation) track(obj *corev1.Pod) *pod {
-	p := &pod{Pod: obj, table: &sim.resources, ports: hostPorts(&obj.Spec)}
-	sim.pods = append(sim.pods, p)
-	sim.byNamespace[p.Namespace] = append(sim.byNamespace[p.Namespace], p)
-	if terms := antiAffinity(obj).RequiredDuringSchedulingIgnoredDuringExecution; len(terms) > 0 {
-		scope := p.Namespace
-		if slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }) {
-			scope = anyNamespace
-		}
-		sim.repellers[scope] = append(sim.repellers[scope], p)
-	}
-	if len(p.ports) > 0 {
-		sim.listeners = append(sim.listeners, p)
-	}
-	return p
-}
-
-// find returns the pod of this name that is still to be reckoned with, or nil.
-func (sim *Simulation) find(obj *corev1.Pod) *pod {
-	for _, p := range slices.Backward(sim.byNamespace[obj.Namespace]) {
-		if p.Name == obj.Name && (!p.gone || p.lost) {
-			return p
-		}
-	}
-	return nil
-}
-
-func (sim *Simulation) podsOf(owner cluster.Ref) []*pod {
-	return filter.Where(sim.byNamespace[owner.Namespace], func(p *pod) bool {
-		if p.gone {
-			return false
-		}
-		ref := sim.objects.Owner(p.Pod)
-		return ref.Kind == owner.Kind && ref.Name == owner.Name
-	})
-}
-
-// move binds the pod to a node or, given nil, to none.
-func (p *pod) move(to *node) {
+// bind moves the pod to a node. A nil node unbinds the pod.
+func (p *pod) bind(to *node) {
 	if from := p.node; from != nil {
 		from.pods = slices.DeleteFunc(from.pods, func(other *pod) bool { return other == p })
 		if from.requested != nil {
@@ -111,24 +56,31 @@ func (p *pod) move(to *node) {
 	}
 }
 
-func (p *pod) remove() {
-	p.move(nil)
-	p.gone, p.lost = true, false
+func (p *pod) delete() {
+	p.bind(nil)
+	p.deleted, p.nodeRemoved = true, false
 }
 
-func (p *pod) bound() bool    { return p.node != nil }
-func (p *pod) unbound() bool  { return p.node == nil }
-func (p *pod) isMoving() bool { return p.moving }
-
-func (p *pod) requests() amounts {
-	if p.requested == nil {
-		p.requested = p.table.requests(p.Pod)
+func deleteAll(pods []*pod) {
+	for _, p := range pods {
+		p.delete()
 	}
-	return p.requested
 }
 
-// predicted returns a made pod as the API would show it.
-func (p *pod) predicted() *corev1.Pod {
+func (p *pod) bound() bool            { return p.node != nil }
+func (p *pod) unbound() bool          { return p.node == nil }
+func (p *pod) isMovable() bool        { return p.movable }
+func (p *pod) isRepresentative() bool { return p == p.representative }
+
+func (p *pod) requests() quantities {
+	if p.cachedRequests == nil {
+		p.cachedRequests = p.resources.podRequests(p.Pod)
+	}
+	return p.cachedRequests
+}
+
+// apiObject returns a simulated pod as the API server would show it.
+func (p *pod) apiObject() *corev1.Pod {
 	obj := *p.Pod
 	obj.SetGroupVersionKind(cluster.Pods.GroupVersionKind)
 	obj.Spec.NodeName, obj.Status = "", corev1.PodStatus{Phase: corev1.PodPending}
@@ -142,7 +94,9 @@ func (p *pod) predicted() *corev1.Pod {
 	return &obj
 }
 
-// hostPorts returns the ports that a pod holds on its node for as long as it runs.
+const anyAddress = "0.0.0.0"
+
+// hostPorts returns the host ports of a pod's containers and sidecars, with the API server's defaults filled in.
 func hostPorts(spec *corev1.PodSpec) []corev1.ContainerPort {
 	var ports []corev1.ContainerPort
 	collect := func(c *corev1.Container) {
@@ -157,7 +111,7 @@ func hostPorts(spec *corev1.PodSpec) []corev1.ContainerPort {
 		}
 	}
 	for i := range spec.InitContainers {
-		if c := &spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+		if c := &spec.InitContainers[i]; ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
 			collect(c)
 		}
 	}
@@ -167,16 +121,37 @@ func hostPorts(spec *corev1.PodSpec) []corev1.ContainerPort {
 	return ports
 }
 
-const anyAddress = "0.0.0.0"
-
-// clash returns a host port that both pods need, or 0.
-func (p *pod) clash(other *pod) int32 {
-	for _, a := range p.ports {
-		for _, b := range other.ports {
-			if a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || a.HostIP == anyAddress || b.HostIP == anyAddress) {
+// conflictingPort returns a host port that both pods need, or 0.
+func (p *pod) conflictingPort(other *pod) int32 {
+	for _, a := range p.hostPorts {
+		for _, b := range other.hostPorts {
+			sameAddress := a.HostIP == b.HostIP || a.HostIP == anyAddress || b.HostIP == anyAddress
+			if a.HostPort == b.HostPort && a.Protocol == b.Protocol && sameAddress {
 				return a.HostPort
 			}
 		}
 	}
 	return 0
 }
+
+// bindings records the node of each of some pods.
+type bindings map[*pod]*node
+
+func bindingsOf(pods []*pod) bindings {
+	b := make(bindings, len(pods))
+	for _, p := range pods {
+		b[p] = p.node
+	}
+	return b
+}
+
+// restore binds the pods to their recorded nodes, and unbinds the pods that have no record.
+func (b bindings) restore(pods []*pod) {
+	for _, p := range pods {
+		if p.node != b[p] {
+			p.bind(b[p])
+		}
+	}
+}
+
+func unbindAll(pods []*pod) { bindings(nil).restore(pods) }

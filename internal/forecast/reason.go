@@ -16,160 +16,200 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-func (sim *Simulation) selectorReason(p *pod) Reason {
-	matched := func(set labels.Set) bool {
-		return slices.ContainsFunc(sim.nodes, func(n *node) bool { return set.AsSelectorPreValidated().Matches(labels.Set(n.Labels)) })
+func newReason(cause Cause, fix, format string, args ...any) Reason {
+	return Reason{Cause: cause, Message: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+var tooManyReplicas = newReason(TooManyReplicas, "lower the number of replicas",
+	"the workload asks for more than the %d replicas that can be forecast", MaxReplicas)
+
+func (d *diagnosis) selectorReason() Reason {
+	p, selector := d.pod, labels.Set(d.pod.Spec.NodeSelector)
+	anyNodeMatches := func(set labels.Set) bool {
+		return slices.ContainsFunc(d.state.nodes, func(n *node) bool { return set.AsSelectorPreValidated().Matches(labels.Set(n.Labels)) })
 	}
-	reason := func(message, fix string) Reason { return Reason{Cause: Selector, Message: message, Fix: fix} }
-	selector := labels.Set(p.Spec.NodeSelector)
-	// A malformed default is refused at admission, before it comes to this.
-	defaults, source, _ := sim.objects.DefaultSelector(p.Namespace)
-	own := maps.Clone(selector)
-	maps.DeleteFunc(own, func(key, _ string) bool { return defaults.Has(key) })
+	// If the default selector is malformed, admission has already refused the pod.
+	defaults, source, _ := d.state.objects.DefaultSelector(p.Namespace)
+	withoutDefaults := maps.Clone(selector)
+	maps.DeleteFunc(withoutDefaults, func(key, _ string) bool { return defaults.Has(key) })
 	switch {
-	case len(sim.nodes) == 0:
-		return reason("there are no nodes", "add a node")
+	case len(d.state.nodes) == 0:
+		return newReason(Selector, "add a node", "there are no nodes")
 	case p.Spec.NodeName != "":
-		return reason(fmt.Sprintf("it is tied to node %s, which is missing or does not match its selector", p.Spec.NodeName), "remove nodeName from its template")
-	case matched(selector):
-		if excluded := sim.excludedByLabel(p); len(excluded) > 0 {
-			return excluded[0]
+		return newReason(Selector, "remove nodeName from the pod template",
+			"the pod template names node %s, which is missing or does not match the node selector", p.Spec.NodeName)
+	case anyNodeMatches(selector):
+		if reasons := d.excludedLabelReasons(); len(reasons) > 0 {
+			return reasons[0]
 		}
-		return reason("no node that its selector matches also meets its required node affinity", "change the affinity, or label a node to meet it")
-	case len(defaults) > 0 && matched(own):
-		return reason(fmt.Sprintf("%s adds %s to its selector, and no node matches %s", source, defaults, selector), optOut(sim.objects, p.Namespace))
+		return newReason(Selector, "change the affinity, or label a node to meet it",
+			"no node that matches the node selector also meets the required node affinity")
+	case len(defaults) > 0 && anyNodeMatches(withoutDefaults):
+		return newReason(Selector, exemptNamespaceFix(d.state.objects, p.Namespace),
+			"%s adds %s to the node selector, and no node matches %s", source, defaults, selector)
 	}
-	return reason(fmt.Sprintf("no node matches its selector %s", selector), "label a node to match, or change the selector")
+	return newReason(Selector, "label a node to match, or change the selector", "no node matches the node selector %s", selector)
 }
 
-func taintReason(p *pod, nodes []*node) Reason {
-	var taints []string
-	var barring []corev1.Taint
+func (d *diagnosis) taintReason(nodes []*node) Reason {
+	var names []string
+	var taints []corev1.Taint
 	for _, n := range nodes {
-		for _, t := range filter.Where(n.bars(p), cluster.IsBlockingTaint) {
-			taints, barring = filter.AppendNew(taints, t.ToString()), append(barring, t)
+		for _, t := range filter.Where(n.untolerated(d.pod), cluster.IsBlockingTaint) {
+			names, taints = filter.AppendNew(names, t.ToString()), append(taints, t)
 		}
 	}
-	return Reason{
-		Cause: Taint,
-		Message: fmt.Sprintf("it does not tolerate the %s %s on %s%s", agree(len(taints), "taint", "taints"), phrase.Some(taints), names(nodes),
-			TolerationMismatch(p.Spec.Tolerations, barring)),
-		Fix: "add a toleration, or give it a node without the taint",
-	}
+	return newReason(Taint, "add a toleration, or add a node without the taint", "the workload does not tolerate the %s %s on %s%s",
+		plural(len(names), "taint", "taints"), phrase.Some(names), nodeNames(nodes), TolerationMismatch(d.pod.Spec.Tolerations, taints))
 }
 
-func unavailableReason(p *pod, nodes []*node) Reason {
+// TolerationMismatch says how a toleration differs from an untolerated taint with the same key. The result is a remark
+// in parentheses with a leading space, or "" if no toleration has such a key.
+func TolerationMismatch(tolerations []corev1.Toleration, untolerated []corev1.Taint) string {
+	for _, taint := range untolerated {
+		i := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool { return t.Key == taint.Key })
+		if i < 0 {
+			continue
+		}
+		t := tolerations[i]
+		difference := fmt.Sprintf("the value differs: %q, where the taint has %q", t.Value, taint.Value)
+		if t.Operator == corev1.TolerationOpExists || t.Value == taint.Value {
+			difference = fmt.Sprintf("the effect differs: %s, where the taint has %s", t.Effect, taint.Effect)
+		} else if t.Value == "" {
+			difference = fmt.Sprintf("with no value, where the taint has %q", taint.Value)
+		}
+		return " (it has a toleration for that key, but " + difference + ")"
+	}
+	return ""
+}
+
+func (d *diagnosis) unavailableReason(nodes []*node) Reason {
 	var states, fixes []string
+	theNodes := plural(len(nodes), "the node", "the nodes")
 	for _, n := range nodes {
-		for _, t := range n.bars(p) {
+		for _, t := range n.untolerated(d.pod) {
 			state, fix := "tainted "+t.Key, "wait for the taint to clear"
 			switch t.Key {
 			case corev1.TaintNodeUnschedulable:
-				state, fix = "cordoned", "uncordon "+agree(len(nodes), "it", "them")
+				state, fix = "cordoned", "uncordon "+theNodes
 			case corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable:
-				state, fix = "not Ready", "repair or replace "+agree(len(nodes), "it", "them")
+				state, fix = "not Ready", "repair or replace "+theNodes
 			}
 			states, fixes = filter.AppendNew(states, state), filter.AppendNew(fixes, fix)
 		}
 	}
-	return Reason{
-		Cause:   Unavailable,
-		Message: fmt.Sprintf("%s %s %s", names(nodes), agree(len(nodes), "is", "are"), strings.Join(states, " or ")),
-		Fix:     strings.Join(fixes, ", or "),
-	}
+	return newReason(Unavailable, strings.Join(fixes, ", or "), "%s %s", nodesWithVerb(nodes, "is", "are"), strings.Join(states, " or "))
 }
 
-func volumeReason(p *pod, v volume) Reason {
-	if p.job.workload.Kind == cluster.StatefulSets.Kind {
-		return Reason{Cause: Volume, Pod: p.Name, Message: p.Name + " " + v.problem, Fix: v.fix}
-	}
-	return Reason{Cause: Volume, Message: "it " + v.problem, Fix: v.fix}
-}
-
-// tiedReason adds that a volume has ruled out the nodes that a reason does not name.
-func tiedReason(p *pod, v volume, r Reason) Reason {
-	subject := "it"
-	if p.job.workload.Kind == cluster.StatefulSets.Kind {
-		subject, r.Pod = p.Name, p.Name
-	}
-	r.Message += fmt.Sprintf("; a volume ties %s to %s", subject, cmp.Or(v.place, "certain nodes"))
-	if r.Fix == addNode {
-		r.Fix += " that can reach the volume"
-	}
-	return r
-}
-
-func affinityReason(v *view, nodes []*node) Reason {
+func (d *diagnosis) affinityReason(nodes []*node) Reason {
 	var nouns []string
-	for _, key := range v.friends.keys {
+	for _, key := range d.pod.rollout.constraints.affinity.topologyKeys {
 		nouns = append(nouns, domainNoun(key))
 	}
-	return Reason{
-		Cause:   Affinity,
-		Message: fmt.Sprintf("it must share a %s with a pod that its affinity names, which rules out %s", phrase.Some(nouns), names(nodes)),
-		Fix:     "move those pods first, or change the affinity",
-	}
+	return newReason(Affinity, "move those pods first, or change the affinity",
+		"the workload must share a %s with the pods that its pod affinity selects, which rules out %s", phrase.Some(nouns), nodeNames(nodes))
 }
 
-func (sim *Simulation) portReason(p *pod, holders []*pod, nodes []*node) Reason {
+// conflictReason explains an anti-affinity or host port conflict. allNodes says that it rules out every intended node.
+func (d *diagnosis) conflictReason(c conflict, nodes []*node, allNodes bool) Reason {
+	r, domains := d.pod.rollout, groupByDomain(nodes, c.topologyKey)
+	conflicting := filter.Where(filter.Where(c.pods, (*pod).bound), func(other *pod) bool {
+		domain, ok := other.node.domain(c.topologyKey)
+		return ok && len(domains[domain]) > 0
+	})
+	ofOtherWorkloads := filter.Where(conflicting, func(other *pod) bool { return d.state.objects.Owner(other.Pod) != r.workload })
+	noun, replicas := domainNoun(c.topologyKey), len(r.keptPods)+len(r.newPods)
+
+	fix := "add a node"
+	if noun != "node" {
+		fix += " in another " + noun
+	} else if d.limitingVolume != nil {
+		fix += " that can reach the volume"
+	}
+	cause, rule := AntiAffinity, fmt.Sprintf("the %d pods may not share a %s", replicas, noun)
+	if c.topologyKey == perNodeKey {
+		cause, rule = HostPort, fmt.Sprintf("the %d pods each need host port %d", replicas, d.pod.conflictingPort(conflicting[0]))
+	}
+	switch tooFewDomains := allNodes && len(domains) < replicas; {
+	case cause == HostPort && (len(ofOtherWorkloads) > 0 || replicas == 1):
+		return d.hostPortReason(conflicting, nodes)
+	case len(ofOtherWorkloads) > 0:
+		return newReason(cause, fix, "the workload may not share a %s with %s, which rules out %s",
+			noun, d.state.objects.Owner(ofOtherWorkloads[0].Pod), nodeNames(nodes))
+	case tooFewDomains && noun == "node":
+		return newReason(cause, fmt.Sprintf("add %s, or run fewer replicas", phrase.Count(replicas-len(domains), noun)),
+			"%s, and only %s %s", rule, phrase.Count(len(domains), noun), plural(len(domains), "matches", "match"))
+	case tooFewDomains:
+		return newReason(cause, fix, "%s, and the selected nodes are in only %s", rule, phrase.Count(len(domains), noun))
+	case replicas == 1:
+		return newReason(cause, fix, "the new pod may not share a %s with the old pod, which rules out %s", noun, nodeNames(nodes))
+	}
+	return newReason(cause, fix, "%s, which rules out %s", rule, nodeNames(nodes))
+}
+
+func (d *diagnosis) hostPortReason(holders []*pod, nodes []*node) Reason {
 	var owners []string
 	for _, holder := range holders {
-		owners = filter.AppendNew(owners, sim.objects.Owner(holder.Pod).String())
+		owners = filter.AppendNew(owners, d.state.objects.Owner(holder.Pod).String())
 	}
-	return Reason{
-		Cause:   HostPort,
-		Message: fmt.Sprintf("host port %d is taken on %s, by %s", p.clash(holders[0]), names(nodes), phrase.Some(owners)),
-		Fix:     "add a node, or use other ports",
-	}
+	return newReason(HostPort, "add a node, or use other ports",
+		"host port %d is taken on %s, by %s", d.pod.conflictingPort(holders[0]), nodeNames(nodes), phrase.Some(owners))
 }
 
-func (sim *Simulation) roomReason(p *pod, nodes []*node) Reason {
+func (d *diagnosis) resourcesReason(nodes []*node) Reason {
 	var shortages []string
-	for r, wanted := range p.requests() {
-		short := filter.Where(nodes, func(n *node) bool { return n.lacks(r, wanted) })
-		if len(short) == 0 {
+	for resource, request := range d.pod.requests() {
+		full := filter.Where(nodes, func(n *node) bool { return n.insufficient(resource, request) })
+		if len(full) == 0 {
 			continue
 		}
-		has := names(short) + " " + agree(len(short), "has", "have")
-		if r == podSlots {
-			shortages = append(shortages, has+" reached the limit on pods")
+		nodesHave := nodesWithVerb(full, "has", "have")
+		if resource == podCount {
+			shortages = append(shortages, nodesHave+" reached the limit on pods")
 			continue
 		}
-		most := slices.MaxFunc(short, func(a, b *node) int { return cmp.Compare(a.free(r), b.free(r)) }).free(r)
+		emptiest := slices.MaxFunc(full, func(a, b *node) int { return cmp.Compare(a.free(resource), b.free(resource)) })
 		shortages = append(shortages, fmt.Sprintf("a pod needs %s of %s, and %s %s %s free",
-			formatAmount(r, wanted), sim.resources[r], has, agree(len(short), "only", "at most"), formatAmount(r, max(0, most))))
+			formatQuantity(resource, request), d.state.resources[resource], nodesHave,
+			plural(len(full), "only", "at most"), formatQuantity(resource, max(0, emptiest.free(resource)))))
 	}
-	return Reason{Cause: Resources, Message: strings.Join(shortages, "; "), Fix: "add a node or use larger ones, or lower its requests"}
+	return newReason(Resources, "add a node, use larger nodes, or lower the requests", "%s", strings.Join(shortages, "; "))
 }
 
-func spreadReason(v *view, i int, nodes []*node) Reason {
-	s := &v.spreads[i]
-	noun := domainNoun(s.key)
-	if unlabelled := filter.Where(nodes, func(n *node) bool { return !n.in(s.key) }); len(unlabelled) == len(nodes) {
-		return Reason{
-			Cause:   Spread,
-			Message: fmt.Sprintf("it spreads over the label %s, which %s %s", s.key, names(nodes), agree(len(nodes), "lacks", "lack")),
-			Fix:     "add the label, or drop that topology spread constraint",
-		}
+func spreadReason(f *filterState, i int, nodes []*node) Reason {
+	spread := &f.spreads[i]
+	noun, domains := domainNoun(spread.topologyKey), len(spread.domains)
+	if len(groupByDomain(nodes, spread.topologyKey)) == 0 {
+		return newReason(Spread, "add the label, or remove that topology spread constraint",
+			"the pods must spread over the node label %s, which %s", spread.topologyKey, nodesWithVerb(nodes, "lacks", "lack"))
 	}
-	if len(s.domains) < s.minDomains {
-		return Reason{
-			Cause:   Spread,
-			Message: fmt.Sprintf("it must spread over %s, and has only %d", phrase.Count(s.minDomains, noun), len(s.domains)),
-			Fix:     fmt.Sprintf("add %s, or lower minDomains", phrase.Count(s.minDomains-len(s.domains), noun)),
-		}
+	if domains < spread.minDomains {
+		return newReason(Spread, fmt.Sprintf("add %s, or lower minDomains", phrase.Count(spread.minDomains-domains, noun)),
+			"the pods must spread over %s, and have only %d", phrase.Count(spread.minDomains, noun), domains)
 	}
-	emptiest := filter.Where(sets.List(s.domains), func(domain string) bool { return v.counts[i][domain] == v.floors[i] })
-	return Reason{
-		Cause:   Spread,
-		Message: fmt.Sprintf("its pods must spread evenly by %s, and %s %s fewest but cannot take one", noun, phrase.Some(emptiest), agree(len(emptiest), "has", "have")),
-		Fix:     "make a place for it there, or relax that topology spread constraint",
-	}
+	emptiest := filter.Where(sets.List(spread.domains), func(d string) bool { return f.spreadCounts[i][d] == f.globalMinimums[i] })
+	return newReason(Spread, "add capacity there, or relax that topology spread constraint",
+		"the pods must spread evenly by %s, and %s %s the fewest pods but cannot take another",
+		noun, phrase.Some(emptiest), plural(len(emptiest), "has", "have"))
 }
 
-func names(nodes []*node) string { return phrase.Some(phrase.Names(nodes)) }
+// domainNoun returns what messages call a domain of a topology key.
+func domainNoun(key string) string {
+	return cmp.Or(map[string]string{
+		perNodeKey: "node", corev1.LabelHostname: "node",
+		corev1.LabelTopologyZone: "zone", corev1.LabelFailureDomainBetaZone: "zone",
+		corev1.LabelTopologyRegion: "region", corev1.LabelFailureDomainBetaRegion: "region",
+	}[key], key+" value")
+}
 
-func agree(n int, one, many string) string {
+func nodeNames(nodes []*node) string { return phrase.Some(phrase.Names(nodes)) }
+
+// nodesWithVerb returns text such as "a1 has" or "a1 and a2 have".
+func nodesWithVerb(nodes []*node, singularVerb, pluralVerb string) string {
+	return nodeNames(nodes) + " " + plural(len(nodes), singularVerb, pluralVerb)
+}
+
+func plural(n int, one, many string) string {
 	if n == 1 {
 		return one
 	}

@@ -1,8 +1,9 @@
-// Package forecast says whether pods would schedule on a cluster's nodes, and if not, why. It does no I/O.
+// Package forecast predicts whether pods would be scheduled on a cluster's nodes, and if not, why. It does no I/O.
 //
-// Each call to Roll or Evict is a batch of jobs. A batch is played once, the way the scheduler tends to (score.go). Its
-// outcome is then shown to hold for every choice of the scheduler's, by counting (proof.go) or else by trying them all
-// (search.go), if need be together with those of the batches before it (history.go), or is marked Uncertain.
+// Each call to Roll or Evict is a batch of rollouts. The batch is simulated once, with scores like kube-scheduler's
+// (score.go). The real scheduler may choose other nodes, so the outcome must then be shown to hold for every choice:
+// by worst-case bounds (bounds.go), by an exhaustive search (search.go), or by a search that also replays earlier
+// batches (history.go). An outcome that none of these confirms is reported as Uncertain.
 package forecast
 
 import (
@@ -13,32 +14,31 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Result is what becomes of one workload's pods.
+// Result is the forecast for the pods of one workload.
 type Result struct {
 	Workload     cluster.Ref
 	Pods, Placed int
-	// Nodes has one name per placed pod.
+	// Nodes has the node name of each placed pod.
 	Nodes []string
-	// Reasons say why pods stay Pending. There are none if all are placed.
+	// Reasons say why pods stay Pending. There are none if all pods are placed.
 	Reasons []Reason
-	// Uncertain means that the pods fit or not depending on the scheduler's choices. The other fields describe the
-	// best case found for the call as a whole: of two workloads that need the same last place, one is Uncertain, and the
-	// other has Reasons and is not.
+	// Uncertain means that the outcome depends on the scheduler's choices. The other fields then describe the best case
+	// for the whole batch: if two workloads compete for the last node, one is Uncertain and the other has Reasons.
 	Uncertain bool
-	// SizeUnknown means that a pod was placed on a new node whose size is not known, so that it may find no room there.
-	// Such a Result is Uncertain too.
+	// SizeUnknown means that a pod was placed on a new node of unknown size. Such a Result is also Uncertain.
 	SizeUnknown bool
-	// Notes say what could not be checked, and why the result is Uncertain.
+	// Notes say what could not be checked, and why the Result is Uncertain.
 	Notes []string
 }
 
-// Fits reports whether every pod is sure to be placed.
+// Fits reports whether every pod is certain to be placed.
 func (r Result) Fits() bool { return r.Placed == r.Pods && !r.Uncertain }
 
-// Reason is one thing that keeps pods Pending.
+// Reason is one obstacle that keeps pods Pending.
 type Reason struct {
+	// Cause is what code branches on. Message and Fix are clauses for people to read.
 	Cause Cause
-	// Pod is set if one replica is meant.
+	// Pod is set if the reason applies to a single StatefulSet pod.
 	Pod          string
 	Message, Fix string
 }
@@ -46,7 +46,7 @@ type Reason struct {
 // Cause is a kind of Reason.
 type Cause string
 
-// The causes.
+// Most causes are named after the scheduling constraint that the pods do not meet.
 const (
 	Selector     Cause = "Selector"
 	NodeAffinity Cause = "NodeAffinity"
@@ -65,7 +65,7 @@ const (
 	TooManyReplicas Cause = "TooManyReplicas"
 )
 
-func (r *Result) add(other Result) {
+func (r *Result) merge(other Result) {
 	r.Pods += other.Pods
 	r.Placed += other.Placed
 	r.Nodes = append(r.Nodes, other.Nodes...)
@@ -75,22 +75,12 @@ func (r *Result) add(other Result) {
 	r.Notes = filter.AppendNew(r.Notes, other.Notes...)
 }
 
-// noteUnmeasured records that pods were placed on these nodes without a check for room.
-func (r *Result) noteUnmeasured(nodes []*node) {
+// noteUnknownCapacity records that pods were placed on these nodes without a check of their requests.
+func (r *Result) noteUnknownCapacity(nodes []*node) {
 	if len(nodes) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("room was not checked on %s, whose size is not known", names(nodes)))
+		r.Notes = append(r.Notes, fmt.Sprintf("resource requests were not checked on %s, whose size is not known", nodeNames(nodes)))
 	}
 	if slices.ContainsFunc(nodes, func(n *node) bool { return n.sizeUnknown }) {
 		r.Uncertain, r.SizeUnknown = true, true
 	}
-}
-
-func count[T any](list []T, test func(T) bool) int {
-	n := 0
-	for _, item := range list {
-		if test(item) {
-			n++
-		}
-	}
-	return n
 }

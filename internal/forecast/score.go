@@ -9,103 +9,101 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// The scheduler's default weights for its scores, relative to that for free room.
+// These are the default weights of the scheduler's Score plugins, relative to the score for free resources.
 const (
 	taintWeight      = 3
 	preferenceWeight = 2
 )
 
-// leaning draws a pod to the domains of other pods or, with a negative weight, away from them.
-type leaning struct {
-	key    string
-	pods   []*pod
-	weight int
+// preferences are a pod's soft scheduling constraints. They only choose the node that a Result shows. No verdict
+// depends on them, because the scheduler also scores the images that a node has pulled, which a Snapshot lacks.
+type preferences struct {
+	podAffinity, spread []weightedAffinityTerm
+	// nodeAffinity is nil if the pod's terms are malformed.
+	nodeAffinity *nodeaffinity.PreferredSchedulingTerms
 }
 
-// taste is a pod's preferences. They only pick the node to show. No verdict rests on them, since the scheduler also
-// scores the images that a node has pulled, which a Snapshot lacks.
-type taste struct {
-	affinity, spread []leaning
-	// nodes may be nil.
-	nodes *nodeaffinity.PreferredSchedulingTerms
+// weightedAffinityTerm favors the topology domains of some pods or, with a negative weight, penalizes those domains.
+type weightedAffinityTerm struct {
+	topologyKey string
+	pods        []*pod
+	weight      int
 }
 
-func (sim *Simulation) tasteOf(j *job) taste {
-	var t taste
-	p := j.fresh[0]
-	prefer := func(terms []corev1.WeightedPodAffinityTerm, sign int) {
+func newPreferences(s *clusterState, r *rollout) preferences {
+	var prefs preferences
+	p := r.newPods[0]
+	addTerms := func(terms []corev1.WeightedPodAffinityTerm, sign int) {
 		for _, w := range terms {
-			t.affinity = append(t.affinity, leaning{w.PodAffinityTerm.TopologyKey, sim.matching(newTerm(p.Pod, w.PodAffinityTerm)), sign * int(w.Weight)})
+			t := parseTerm(p, w.PodAffinityTerm)
+			prefs.podAffinity = append(prefs.podAffinity, weightedAffinityTerm{t.topologyKey, t.matchingPods(s), sign * int(w.Weight)})
 		}
 	}
-	prefer(affinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution, 1)
-	prefer(antiAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution, -1)
+	addTerms(podAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution, 1)
+	addTerms(podAntiAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution, -1)
 	for _, c := range p.Spec.TopologySpreadConstraints {
-		if c.WhenUnsatisfiable == corev1.ScheduleAnyway {
-			t.spread = append(t.spread, leaning{c.TopologyKey, sim.matching(spreadTerm(p.Pod, c)), -1})
+		if !isRequiredSpread(c) {
+			prefs.spread = append(prefs.spread, weightedAffinityTerm{c.TopologyKey, parseSpreadTerm(p, c).matchingPods(s), -1})
 		}
 	}
 	if len(p.Spec.TopologySpreadConstraints) == 0 {
-		replicas := slices.Concat(j.kept, j.fresh)
-		t.spread = []leaning{{sameNode, replicas, -1}, {corev1.LabelTopologyZone, replicas, -1}}
+		// By default the scheduler spreads a workload's replicas over nodes and zones.
+		replicas := slices.Concat(r.keptPods, r.newPods)
+		prefs.spread = []weightedAffinityTerm{{perNodeKey, replicas, -1}, {corev1.LabelTopologyZone, replicas, -1}}
 	}
-	if a := p.Spec.Affinity; a != nil && a.NodeAffinity != nil {
-		// Malformed terms leave no preference.
-		t.nodes, _ = nodeaffinity.NewPreferredSchedulingTerms(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
-	}
-	return t
+	preferred := nodeAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution
+	prefs.nodeAffinity, _ = nodeaffinity.NewPreferredSchedulingTerms(preferred)
+	return prefs
 }
 
-// pick returns the node that the scheduler would tend to choose.
-func (t taste) pick(p *pod, nodes []*node) *node {
-	scores := make([]float64, len(nodes))
+// selectNode returns the node that the scheduler would probably choose.
+func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
+	totals := make([]float64, len(nodes))
 	for i, n := range nodes {
-		scores[i] = freeShare(p, n)
+		totals[i] = leastAllocatedScore(p, n)
 	}
-	rank(scores, nodes, preferenceWeight, pull(t.affinity))
-	rank(scores, nodes, preferenceWeight, pull(t.spread))
-	rank(scores, nodes, taintWeight, func(n *node) int {
-		return -count(n.Spec.Taints, func(taint corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, taint) })
+	// addScore normalizes a score, so that the worst node gets nothing and the best node gets the weight.
+	addScore := func(weight float64, score func(*node) int) {
+		raw := make([]int, len(nodes))
+		for i, n := range nodes {
+			raw[i] = score(n)
+		}
+		low, high := slices.Min(raw), slices.Max(raw)
+		for i := range raw {
+			totals[i] += weight * float64(raw[i]-low) / float64(max(1, high-low))
+		}
+	}
+	addScore(preferenceWeight, affinityScore(prefs.podAffinity))
+	addScore(preferenceWeight, affinityScore(prefs.spread))
+	addScore(taintWeight, func(n *node) int {
+		return -count(n.Spec.Taints, func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) })
 	})
-	if t.nodes != nil {
-		rank(scores, nodes, preferenceWeight, func(n *node) int { return int(t.nodes.Score(n.Node)) })
+	if prefs.nodeAffinity != nil {
+		addScore(preferenceWeight, func(n *node) int { return int(prefs.nodeAffinity.Score(n.Node)) })
 	}
-	return nodes[slices.Index(scores, slices.Max(scores))]
+	return nodes[slices.Index(totals, slices.Max(totals))]
 }
 
-// freeShare returns how much of the node's CPU and memory the pod would leave free, from 0 to 1.
-func freeShare(p *pod, n *node) float64 {
-	if n.unmeasured() {
+// leastAllocatedScore returns the share of the node's CPU and memory that the pod would leave free, from 0 to 1.
+func leastAllocatedScore(p *pod, n *node) float64 {
+	if n.capacityUnknown() {
 		return 1 / float64(1+len(n.pods))
 	}
-	share := func(r int) float64 { return float64(n.free(r)-p.requests()[r]) / float64(max(1, n.allocatable[r])) }
-	// The scheduler charges a little for a pod without requests, so that those too spread out.
-	const perPod = 1e-4
-	return (share(cpu)+share(memory))/2 - perPod*float64(len(n.pods))
+	freeShare := func(r int) float64 { return float64(n.free(r)-p.requests()[r]) / float64(max(1, n.allocatable[r])) }
+	// The scheduler assumes a small request for a pod that has none, so that such pods also spread out.
+	const penaltyPerPod = 1e-4
+	return (freeShare(cpu)+freeShare(memory))/2 - penaltyPerPod*float64(len(n.pods))
 }
 
-func pull(leanings []leaning) func(*node) int {
-	counts := make([]census, len(leanings))
-	for i, l := range leanings {
-		counts[i] = takeCensus(l.key, l.pods, nil)
+func affinityScore(terms []weightedAffinityTerm) func(*node) int {
+	counts := make([]podsPerDomain, len(terms))
+	for i, t := range terms {
+		counts[i] = countPerDomain(t.topologyKey, t.pods, nil)
 	}
-	return func(n *node) int {
-		sum := 0
-		for i, l := range leanings {
-			sum += l.weight * counts[i].around(n, l.key)
+	return func(n *node) (score int) {
+		for i, t := range terms {
+			score += t.weight * counts[i].inDomainOf(n, t.topologyKey)
 		}
-		return sum
-	}
-}
-
-// rank adds a score, scaled so that the worst node gets nothing and the best gets the weight.
-func rank(scores []float64, nodes []*node, weight float64, score func(*node) int) {
-	raw := make([]int, len(nodes))
-	for i, n := range nodes {
-		raw[i] = score(n)
-	}
-	low, high := slices.Min(raw), slices.Max(raw)
-	for i := range raw {
-		scores[i] += weight * float64(raw[i]-low) / float64(max(1, high-low))
+		return score
 	}
 }

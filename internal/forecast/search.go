@@ -3,267 +3,263 @@ package forecast
 import (
 	"cmp"
 	"hash/maphash"
+	"maps"
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// searchBudget bounds one search, in checks of a node or pod. It comes to some tens of milliseconds.
+// searchBudget limits one search, in checks of a node or a pod. It amounts to some tens of milliseconds.
 const searchBudget = 1_000_000
 
-// search tries every order of events and every choice of node, for jobs that bear on each other and on no others.
-type search struct {
-	jobs []*job
-	// stages are those still to play, of which the last has the jobs.
-	stages   []stage
-	floating []*pod
-	movers   []*pod
-	// doubtful are the jobs that counting did not settle. fits and fails record what has been seen of them.
-	doubtful    []*job
-	fits, fails map[*job]bool
-
-	best      arrangement
-	bestScore [2]int
-	// perfect is set once an end is known in which all pods fit that can.
-	perfect bool
-
-	seed    maphash.Seed
-	state   uint64
-	visited map[uint64]bool
-	budget  int
+// decideBySearch decides the rollouts that the bounds left undecided, and leaves the pods bound as in the best case found.
+func (b *batch) decideBySearch() {
+	if !slices.ContainsFunc(b.rollouts, (*rollout).undecided) {
+		return
+	}
+	b.resolveAssumedConstraints()
+	groupOf := b.independentGroups()
+	for _, group := range slices.Compact(slices.Sorted(maps.Values(groupOf))) {
+		rollouts := filter.Where(b.rollouts, func(r *rollout) bool { return groupOf[r] == group })
+		if slices.ContainsFunc(rollouts, (*rollout).undecided) {
+			assumedPods := filter.Where(b.assumedPods, func(p *pod) bool { return groupOf[p.rollout] == group })
+			newSearch(rollouts, assumedPods).run(b.initialBindings)
+		}
+	}
 }
 
-func newSearch(jobs []*job, floating []*pod) *search {
+// resolveAssumedConstraints finds the constraints that limit where the assumed pods can be now. Only conflicts still
+// apply after a pod is scheduled, and they may involve pods that were created since.
+func (b *batch) resolveAssumedConstraints() {
+	for i, p := range b.assumedPods {
+		if i == 0 || p.rollout != b.assumedPods[i-1].rollout {
+			p.rollout.assumedConstraints = &constraints{conflicts: findConflicts(b.state, p)}
+		}
+	}
+}
+
+// independentGroups gives a group number to each rollout of the batch and of its assumed pods. Rollouts in different
+// groups cannot affect each other, so each group is searched separately.
+func (b *batch) independentGroups() map[*rollout]int {
+	groupOf, rolloutOf := map[*rollout]int{}, map[*pod]*rollout{}
+	merge := func(x, y *rollout) {
+		if from, to := max(groupOf[x], groupOf[y]), min(groupOf[x], groupOf[y]); from != to {
+			for r, group := range groupOf {
+				if group == from {
+					groupOf[r] = to
+				}
+			}
+		}
+	}
+	for i, p := range b.assumedPods {
+		groupOf[p.rollout], rolloutOf[p] = i, p.rollout
+	}
+	// Two rollouts affect each other if one replaces a pod of the other,
+	for i, r := range b.rollouts {
+		groupOf[r] = len(b.assumedPods) + i
+		for _, p := range slices.Concat(r.oldPods, r.newPods) {
+			merge(r, cmp.Or(rolloutOf[p], r))
+			rolloutOf[p] = r
+		}
+	}
+	// if the constraints of one refer to a pod of the other,
+	for r := range groupOf {
+		for _, p := range filter.Where(cmp.Or(r.assumedConstraints, r.constraints).relatedPods(), (*pod).isMovable) {
+			merge(r, rolloutOf[p])
+		}
+	}
+	// or if both have pods that can go to the same contended node.
+	firstOnNode := make([]*rollout, b.state.nextNodeID)
+	for _, p := range b.movablePods {
+		for _, n := range p.candidates {
+			if b.demand.contended[n.id] {
+				firstOnNode[n.id] = cmp.Or(firstOnNode[n.id], rolloutOf[p])
+				merge(rolloutOf[p], firstOnNode[n.id])
+			}
+		}
+	}
+	return groupOf
+}
+
+// search is a depth-first search over every order of events and every choice of node, for a group of rollouts.
+type search struct {
+	rollouts, undecided []*rollout
+	// batches are the batches that remain to be explored. The last one has the rollouts to decide.
+	batches                  []recordedBatch
+	assumedPods, movablePods []*pod
+	// canComplete and canStall record which outcomes have been found for each rollout.
+	canComplete, canStall map[*rollout]bool
+
+	// best is the outcome with the most complete rollouts and then the most bound pods, which bestScore counts.
+	best      bindings
+	bestScore []int
+	// optimal is set if best completes every rollout except those that never fit.
+	optimal bool
+
+	seed      maphash.Seed
+	stateHash uint64
+	visited   map[uint64]bool
+	budget    int
+}
+
+func newSearch(rollouts []*rollout, assumedPods []*pod) *search {
 	return &search{
-		jobs: jobs, stages: []stage{{jobs: jobs}}, floating: floating, fits: map[*job]bool{}, fails: map[*job]bool{},
+		rollouts: rollouts, undecided: filter.Where(rollouts, (*rollout).undecided),
+		batches: []recordedBatch{{rollouts: rollouts}}, assumedPods: assumedPods,
+		canComplete: map[*rollout]bool{}, canStall: map[*rollout]bool{},
 		seed: maphash.MakeSeed(), visited: map[uint64]bool{}, budget: searchBudget,
 	}
 }
 
-// settleDoubts decides the jobs that counting left open, and leaves the cluster in the best case found.
-func (b *batch) settleDoubts() {
-	if !slices.ContainsFunc(b.jobs, (*job).doubtful) {
-		return
+// run expects the pods to be bound as batch.simulate left them, and counts that as the first outcome.
+func (s *search) run(initial bindings) {
+	s.movablePods = slices.Clone(s.assumedPods)
+	for _, r := range s.rollouts {
+		s.movablePods = append(filter.AppendNew(s.movablePods, r.oldPods...), r.newPods...)
 	}
-	b.loosenFloating()
-	for _, group := range b.groups() {
-		s := newSearch(
-			filter.Where(b.jobs, func(j *job) bool { return slices.Contains(group, j) }),
-			filter.Where(b.floating, func(p *pod) bool { return slices.Contains(group, p.job) }))
-		if s.doubtful = filter.Where(s.jobs, (*job).doubtful); len(s.doubtful) > 0 {
-			s.run(b.start)
-		}
-	}
-}
-
-// loosenFloating leaves placed pods only their rivals, which still hold and of which there may be new ones.
-func (b *batch) loosenFloating() {
-	for i, p := range b.floating {
-		if i == 0 || p.job != b.floating[i-1].job {
-			p.job.rules = &rules{rivals: b.sim.rivalsOf(p), soloKeys: p.job.rules.soloKeys}
-		}
-	}
-}
-
-// groups parts the batch's jobs, and those of its floating pods, so that no group's choices bear on another.
-func (b *batch) groups() [][]*job {
-	var jobs []*job
-	leaders := map[*job]*job{}
-	leader := func(j *job) *job {
-		for leaders[j] != j {
-			leaders[j] = leaders[leaders[j]]
-			j = leaders[j]
-		}
-		return j
-	}
-	join := func(x, y *job) { leaders[leader(x)] = leader(y) }
-	jobOf := map[*pod]*job{}
-	claim := func(j *job, pods ...*pod) {
-		if leaders[j] == nil {
-			leaders[j], jobs = j, append(jobs, j)
-		}
-		for _, p := range pods {
-			if earlier := jobOf[p]; earlier != nil {
-				join(earlier, j)
-			}
-			jobOf[p] = j
-		}
-	}
-	for _, p := range b.floating {
-		claim(p.job, p)
-	}
-	for _, j := range b.jobs {
-		claim(j, slices.Concat(j.old, j.fresh)...)
-	}
-	for _, j := range jobs {
-		for _, p := range filter.Where(j.rules.related(), (*pod).isMoving) {
-			join(j, jobOf[p])
-		}
-	}
-	contender := make([]*job, b.sim.nodeIDs)
-	for _, p := range b.movers {
-		j := jobOf[p]
-		for _, n := range p.reach {
-			if other := contender[n.id]; other == nil {
-				contender[n.id] = j
-			} else if b.crowd.tight[n.id] {
-				join(j, other)
-			}
-		}
-	}
-	members := map[*job][]*job{}
-	for _, j := range jobs {
-		members[leader(j)] = append(members[leader(j)], j)
-	}
-	var groups [][]*job
-	for _, j := range filter.Where(jobs, func(j *job) bool { return leaders[j] == j }) {
-		groups = append(groups, members[j])
-	}
-	return groups
-}
-
-// run expects the cluster as play left it.
-func (s *search) run(start arrangement) {
-	s.movers = slices.Clone(s.floating)
-	for _, j := range s.jobs {
-		s.movers = append(filter.AppendNew(s.movers, j.old...), j.fresh...)
-	}
-	s.record()
-	start.restore(s.movers)
-	unbind(s.floating)
-	s.replay(0)
+	s.recordOutcome()
+	s.exploreFrom(initial)
 	s.conclude()
 }
 
-// conclude leaves the cluster in the best case found, and gives each doubtful job its verdict.
+func (s *search) exploreFrom(initial bindings) {
+	initial.restore(s.movablePods)
+	unbindAll(s.assumedPods)
+	s.placeAssumedPods(s.assumedPods)
+}
+
+// conclude binds the pods as in the best outcome, and gives each undecided rollout its verdict.
 func (s *search) conclude() {
-	s.best.restore(s.movers)
-	for _, j := range s.doubtful {
+	s.best.restore(s.movablePods)
+	exhaustive := s.budget > 0
+	for _, r := range s.undecided {
+		r.searchUncertain, r.searchNote = true, ""
 		switch {
-		case s.fits[j] && !j.done() && s.budget > 0:
-			// No choice fits them all, so that the shortfall is certain even if its victim is not.
-			j.found = verdict{false, "it competes with other pods for the same places, so one of those may stay Pending instead"}
-		case s.fits[j] && s.fails[j]:
-			j.found = verdict{true, "whether all its pods fit depends on which nodes the scheduler picks, and in what order pods start"}
-		case s.budget > 0:
-			j.found = verdict{}
-		case j.done():
-			j.found = verdict{true, "its pods can fit, but so narrowly that other choices by the scheduler might leave one Pending"}
+		case s.canComplete[r] && !r.complete() && exhaustive:
+			// No outcome completes all rollouts, so some pod is certain to stay Pending, even if it is not known which.
+			r.searchUncertain = false
+			r.searchNote = "the pods compete with other pods for the same nodes, so one of those may stay Pending instead"
+		case s.canComplete[r] && s.canStall[r]:
+			r.searchNote = "whether all pods fit depends on which nodes the scheduler picks, and in what order pods start"
+		case exhaustive:
+			r.searchUncertain = false
+		case r.complete():
+			r.searchNote = "the pods can fit, but so narrowly that other choices by the scheduler might leave one Pending"
 		default:
-			j.found = verdict{true, "no way was found to fit all its pods, but there were too many to try them all"}
+			r.searchNote = "no placement was found that fits all pods, but there were too many placements to try them all"
 		}
 	}
 }
 
-func (s *search) over() bool {
-	return s.budget <= 0 || s.perfect && !slices.ContainsFunc(s.doubtful, func(j *job) bool { return !s.fits[j] || !s.fails[j] })
+// finished reports whether the budget is used up, or whether no further outcome could change a verdict.
+func (s *search) finished() bool {
+	mayChange := func(r *rollout) bool { return !s.canComplete[r] || !s.canStall[r] }
+	return s.budget <= 0 || s.optimal && !slices.ContainsFunc(s.undecided, mayChange)
 }
 
-// replay tries the floating pods, from the ith on, in each place that they may have been given.
-func (s *search) replay(i int) {
-	if i == len(s.floating) {
-		// A floating pod that is not yet placed must not pass for the same pod once it has been stopped.
-		s.state++
+// placeAssumedPods tries the pods on every node that the scheduler might have given them, and explores each result.
+func (s *search) placeAssumedPods(pods []*pod) {
+	if len(pods) == 0 {
+		// The hash changes so that an assumed pod that is not yet placed differs from the same pod after its deletion.
+		s.stateHash++
 		s.explore()
-		s.state--
+		s.stateHash--
 		return
 	}
-	p := s.floating[i]
-	v := p.job.rules.look()
-	s.budget -= len(p.reach) + len(s.movers)
-	for _, n := range p.reach {
-		if v.open(p, n) {
-			s.try(p, n, func() { s.replay(i + 1) })
+	p := pods[0]
+	f := p.rollout.assumedConstraints.preFilter()
+	s.budget -= len(p.candidates) + len(s.movablePods)
+	for _, n := range p.candidates {
+		if f.fitsWithoutConflict(p, n) {
+			s.tryBinding(p, n, func() { s.placeAssumedPods(pods[1:]) })
 		}
 	}
 }
 
-// explore tries each thing that can happen next.
+// explore tries every event that can happen next: deleting an old pod, or binding a new pod to a feasible node.
 func (s *search) explore() {
 	ended := true
-	s.budget -= len(s.movers)
-	jobs := s.stages[0].jobs
-	for _, j := range jobs {
-		stop, start := j.pace.next(j)
-		for _, p := range stop {
+	s.budget -= len(s.movablePods)
+	rollouts := s.batches[0].rollouts
+	for _, r := range rollouts {
+		deletable, schedulable := r.strategy.next(r)
+		for _, p := range deletable {
 			ended = false
-			s.try(p, nil, s.explore)
+			s.tryBinding(p, nil, s.explore)
 		}
-		for _, p := range start {
-			if s.over() {
+		for _, p := range schedulable {
+			if s.finished() {
 				return
 			}
-			s.budget -= len(p.reach) + j.rules.size()
-			for _, n := range p.feasible() {
+			s.budget -= len(p.candidates) + r.constraints.cost
+			for _, n := range feasibleNodes(p) {
 				ended = false
-				s.try(p, n, s.explore)
+				s.tryBinding(p, n, s.explore)
 			}
 		}
 	}
 	switch {
-	case ended && len(s.stages) == 1:
-		s.record()
-	case ended && allDone(jobs):
-		// A run does not get past a stage that leaves a pod Pending, and that stage's own Results have said so.
-		s.advance()
+	case ended && len(s.batches) == 1:
+		s.recordOutcome()
+	case ended && allComplete(rollouts):
+		// A real run stops at a batch that leaves a pod Pending, and that batch's own Results have reported the risk.
+		s.exploreNextBatch()
 	}
 }
 
-// advance goes on with the next stage.
-func (s *search) advance() {
-	stages := s.stages
-	s.stages = stages[1:]
-	s.state++
-	for p := range stages[1].stopped {
-		p.move(nil)
+func (s *search) exploreNextBatch() {
+	batches := s.batches
+	s.batches = batches[1:]
+	s.stateHash++
+	for p := range batches[1].deletedBefore {
+		p.bind(nil)
 	}
 	s.explore()
-	for p, n := range stages[1].stopped {
-		p.move(n)
+	for p, n := range batches[1].deletedBefore {
+		p.bind(n)
 	}
-	s.state--
-	s.stages = stages
+	s.stateHash--
+	s.batches = batches
 }
 
-// try moves a pod, goes on from there unless that state has been seen, and moves the pod back.
-func (s *search) try(p *pod, to *node, then func()) {
+// tryBinding binds a pod, calls next and undoes the binding. It does nothing if the resulting state was visited before.
+func (s *search) tryBinding(p *pod, to *node, next func()) {
 	from := p.node
-	change := s.hash(p, to) - s.hash(p, from)
-	if s.visited[s.state+change] || s.over() {
+	change := s.bindingHash(p, to) - s.bindingHash(p, from)
+	if s.visited[s.stateHash+change] || s.finished() {
 		return
 	}
-	s.state += change
-	s.visited[s.state] = true
-	p.move(to)
-	then()
-	p.move(from)
-	s.state -= change
+	s.stateHash += change
+	s.visited[s.stateHash] = true
+	p.bind(to)
+	next()
+	p.bind(from)
+	s.stateHash -= change
 }
 
-// hash gives a state's hash when summed over its pods. Twins that trade places leave the sum as it is.
-func (s *search) hash(p *pod, n *node) uint64 {
+// bindingHash is one pod's share of stateHash, which is a sum. Interchangeable replicas that swap nodes give the same sum.
+func (s *search) bindingHash(p *pod, n *node) uint64 {
 	return maphash.Comparable(s.seed, struct {
-		p        *pod
-		n        *node
-		retiring bool
-	}{cmp.Or(p.twin, p), n, p.retiring})
+		pod      *pod
+		node     *node
+		outdated bool
+	}{cmp.Or(p.representative, p), n, p.outdated})
 }
 
-// record takes note of a state in which nothing more happens.
-func (s *search) record() {
-	var score [2]int
-	perfect := true
-	for _, j := range s.jobs {
-		if j.done() {
-			s.fits[j] = true
-			score[0]++
+// recordOutcome records a state in which no more events can happen.
+func (s *search) recordOutcome() {
+	complete, bound, optimal := 0, 0, true
+	for _, r := range s.rollouts {
+		if r.complete() {
+			s.canComplete[r] = true
+			complete++
 		} else {
-			s.fails[j] = true
-			perfect = perfect && j.stuck
+			s.canStall[r] = true
+			optimal = optimal && r.neverFits
 		}
-		score[1] += count(j.fresh, (*pod).bound)
+		bound += count(r.newPods, (*pod).bound)
 	}
-	if s.best == nil || slices.Compare(score[:], s.bestScore[:]) > 0 {
-		s.best, s.bestScore, s.perfect = arrangementOf(s.movers), score, perfect
+	if score := []int{complete, bound}; slices.Compare(score, s.bestScore) > 0 {
+		s.best, s.bestScore, s.optimal = bindingsOf(s.movablePods), score, optimal
 	}
 }

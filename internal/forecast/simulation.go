@@ -1,10 +1,11 @@
 package forecast
 
 import (
-	"slices"
+	"cmp"
 
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,152 +14,200 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Simulation is a what-if cluster. It never changes the objects that it is given, and is not safe for concurrent use.
+// MaxReplicas is the largest number of replicas that Roll simulates for one workload. The API accepts two billion.
+const MaxReplicas = 1000
+
+// Simulation is a simulated cluster. It never changes the objects that it is given, and is not safe for concurrent use.
 type Simulation struct {
-	// start has the templates that the running pods came from, unless rolled has a later one.
-	start  *cluster.Snapshot
-	rolled map[cluster.Ref]*corev1.PodTemplateSpec
-	// objects is up to date but for its pods.
-	objects *cluster.Snapshot
-
-	nodes      []*node
-	nodeByName map[string]*node
-	// nodeIDs is the number of node ids given out.
-	nodeIDs int
-
-	pods        []*pod
-	byNamespace map[string][]*pod
-	// repellers have required anti-affinity. They are listed under their namespace if it reaches no other.
-	repellers map[string][]*pod
-	// listeners have host ports.
-	listeners []*pod
-	// floating are the pods that we placed and that the scheduler might have put elsewhere, oldest first.
-	floating []*pod
-	history  history
-
-	resources resourceTable
+	state      *clusterState
+	workloads  workloadController
+	daemonSets daemonSetController
 }
-
-const anyNamespace = metav1.NamespaceAll
 
 // NewNode is a node that does not exist yet.
 type NewNode struct {
 	Node *corev1.Node
-	// CSINode may be nil.
+	// CSINode is optional.
 	CSINode *storagev1.CSINode
-	// Like names a sibling whose static pods and CSI topology labels the node inherits. It may be "".
+	// TemplateNode optionally names an existing node whose static pods and CSI topology labels the new node gets.
 	TemplateNode string
-	// SizeUnknown leaves room unchecked. Results that use the node are Uncertain, and say why.
+	// SizeUnknown skips the check of resource requests on the node, and makes the Results that use the node Uncertain.
 	SizeUnknown bool
 }
 
 // New starts a simulation from a Snapshot.
 func New(s *cluster.Snapshot) *Simulation {
-	sim := &Simulation{
-		start: s, objects: s, resources: newResourceTable(),
-		rolled: map[cluster.Ref]*corev1.PodTemplateSpec{}, nodeByName: map[string]*node{},
-		byNamespace: map[string][]*pod{}, repellers: map[string][]*pod{},
+	state := newClusterState(s)
+	return &Simulation{
+		state:      state,
+		workloads:  workloadController{state: state, initial: s, templates: map[cluster.Ref]*corev1.PodTemplateSpec{}},
+		daemonSets: daemonSetController{state},
 	}
-	for _, n := range s.Nodes() {
-		sim.setNode(n)
-	}
-	for _, p := range cluster.List[*corev1.Pod](s, cluster.Pods) {
-		sim.observe(p)
-	}
-	return sim
 }
 
 // AddNode adds a node, with the static and DaemonSet pods that would run on it.
 func (sim *Simulation) AddNode(n NewNode) {
-	obj := n.Node.DeepCopy()
+	state, obj := sim.state, n.Node.DeepCopy()
 	obj.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
-	// The kubelet sets this label, and anti-affinity by host would pass unchecked without it.
+	// The kubelet sets this label. Without it, anti-affinity by hostname would not apply to the node.
 	metav1.SetMetaDataLabel(&obj.ObjectMeta, corev1.LabelHostname, obj.Name)
-	sibling := sim.nodeByName[n.TemplateNode]
-	if sibling != nil {
-		sim.inheritTopology(obj, n.CSINode, sibling)
+	templateNode := state.nodeByName[n.TemplateNode]
+	if templateNode != nil {
+		copyCSITopology(obj, templateNode.Node, cmp.Or(n.CSINode, state.csiNode(templateNode)))
 	}
-	sim.objects = sim.objects.With(obj)
-	if n.CSINode != nil {
-		drivers := n.CSINode.DeepCopy()
-		drivers.SetGroupVersionKind(cluster.CSINodes.GroupVersionKind)
-		drivers.Name = obj.Name
-		sim.objects = sim.objects.With(drivers)
+	state.objects = state.objects.With(obj)
+	if csiNode := n.CSINode.DeepCopy(); csiNode != nil {
+		csiNode.SetGroupVersionKind(cluster.CSINodes.GroupVersionKind)
+		csiNode.Name = obj.Name
+		state.objects = state.objects.With(csiNode)
 	}
-	added := sim.setNode(obj)
+	added := state.setNode(obj)
 	added.planned, added.sizeUnknown = true, n.SizeUnknown
-	if sibling != nil {
-		sim.inheritPods(added, sibling)
+	if templateNode != nil {
+		sim.daemonSets.copyPerNodePods(templateNode, added)
 	}
-	sim.syncDaemons(sim.daemonSets(), []*node{added})
+	sim.daemonSets.syncAll(sim.daemonSets.list(), []*node{added})
 }
 
-// Update replaces or adds objects. DaemonSet pods follow; other pods stay where they are until Roll or Evict moves them.
+// Update replaces or adds objects. DaemonSet pods follow at once. Other pods stay until Roll or Evict moves them.
 func (sim *Simulation) Update(objects ...cluster.Object) {
-	before := sim.objects
-	sim.objects = before.With(objects...)
-	var nodes []*node
-	var daemons []*appsv1.DaemonSet
+	state, before := sim.state, sim.state.objects
+	state.objects = before.With(objects...)
+	var changedNodes []*node
+	var affected []*appsv1.DaemonSet
 	for _, o := range objects {
 		switch o := o.(type) {
 		case *corev1.Node:
-			nodes = append(nodes, sim.setNode(o))
+			changedNodes = append(changedNodes, state.setNode(o))
 		case *corev1.Pod:
-			sim.history.forget()
-			if p := sim.find(o); p != nil {
-				p.remove()
+			state.history.reset()
+			if p := state.findPod(o); p != nil {
+				p.delete()
 			}
-			sim.observe(o)
+			state.addExistingPod(o)
 		case *appsv1.DaemonSet:
-			sim.retireDaemons(before, o)
-			daemons = filter.AppendNew(daemons, o)
+			sim.daemonSets.deleteOutdatedPods(before, o)
+			affected = filter.AppendNew(affected, o)
 		case *corev1.Namespace:
-			daemons = filter.AppendNew(daemons, filter.Where(sim.daemonSets(), func(ds *appsv1.DaemonSet) bool { return ds.Namespace == o.Name })...)
+			inNamespace := func(ds *appsv1.DaemonSet) bool { return ds.Namespace == o.Name }
+			affected = filter.AppendNew(affected, filter.Where(sim.daemonSets.list(), inNamespace)...)
 		case *configv1.Scheduler:
-			daemons = filter.AppendNew(daemons, sim.daemonSets()...)
+			affected = filter.AppendNew(affected, sim.daemonSets.list()...)
 		}
 	}
-	for _, n := range nodes {
-		sim.dropStrays(n)
+	for _, n := range changedNodes {
+		sim.daemonSets.deleteMisplacedPods(n)
 	}
-	sim.syncDaemons(sim.daemonSets(), nodes)
-	sim.syncDaemons(daemons, sim.nodes)
+	sim.daemonSets.syncAll(sim.daemonSets.list(), changedNodes)
+	sim.daemonSets.syncAll(affected, state.nodes)
 }
 
 // RemoveNode removes a node and its pods. Pass those pods to Evict afterwards to schedule their replacements.
 func (sim *Simulation) RemoveNode(name string) {
-	n := sim.nodeByName[name]
-	if n == nil {
-		return
+	if n := sim.state.nodeByName[name]; n != nil {
+		sim.state.removeNode(n)
 	}
-	sim.history.forget()
-	for _, p := range slices.Clone(n.pods) {
-		p.remove()
-		p.lost = true
-	}
-	for _, p := range sim.floating {
-		p.reach = filter.Where(p.reach, func(other *node) bool { return other != n })
-	}
-	delete(sim.nodeByName, name)
-	sim.nodes = filter.Where(sim.nodes, func(other *node) bool { return other != n })
-	sim.objects = sim.objects.Without(cluster.Nodes.Ref("", name), cluster.CSINodes.Ref("", name))
 }
 
-// Snapshot returns the predicted cluster. Placed pods are Running and Ready, unplaced ones are Pending, and removed and
-// terminating ones are gone.
-func (sim *Simulation) Snapshot() *cluster.Snapshot {
-	var gone []cluster.Ref
-	var made []cluster.Object
-	for _, p := range sim.pods {
-		switch {
-		case p.made && !p.gone:
-			made = append(made, p.predicted())
-		case !p.made && p.gone:
-			// Update may since have supplied another pod of the same name.
-			if ref := cluster.Pods.Ref(p.Namespace, p.Name); sim.objects.Get(ref) == cluster.Object(p.Pod) {
-				gone = append(gone, ref)
+// Roll rolls out the workloads' pod templates, all at the same time, and returns a Result for each workload.
+//
+// If a template's scheduling fields are unchanged, running pods stay on the nodes that it allows, and only missing pods
+// are scheduled. Otherwise the workload's update strategy replaces all pods. A CronJob counts as one pod that must fit,
+// and that releases its resources afterwards.
+func (sim *Simulation) Roll(workloads ...cluster.Workload) []Result {
+	results := make([]Result, len(workloads))
+	// DaemonSets go first, because each of their pods can run on only one node.
+	for i, w := range workloads {
+		if ds, ok := w.Object.(*appsv1.DaemonSet); ok {
+			sim.Update(ds)
+			results[i] = sim.daemonSets.sync(ds, sim.state.nodes)
+		}
+	}
+	var rollouts []*rollout
+	var resultIndexes []int
+	for i, w := range workloads {
+		switch w.Object.(type) {
+		case *appsv1.Deployment, *appsv1.StatefulSet:
+			if w.Replicas > MaxReplicas {
+				sim.workloads.storeTemplate(w)
+				results[i] = Result{Workload: w.Ref(), Pods: w.Replicas, Reasons: []Reason{tooManyReplicas}}
+			} else {
+				rollouts, resultIndexes = append(rollouts, sim.workloads.update(w)), append(resultIndexes, i)
 			}
 		}
 	}
-	return sim.objects.Without(gone...).With(made...)
+	for i, result := range runBatch(sim.state, rollouts...) {
+		results[resultIndexes[i]] = result
+	}
+	for i, w := range workloads {
+		if _, ok := w.Object.(*batchv1.CronJob); ok {
+			sim.Update(w.Object)
+			r, prototype := sim.workloads.newRollout(w.Ref(), w.Template)
+			sim.workloads.addReplicas(r, prototype, 1)
+			results[i] = runBatch(sim.state, r)[0]
+			sim.state.history.deletePods(r.newPods...)
+		}
+	}
+	return results
+}
+
+// Evict deletes pods and schedules the replacements that their controllers would create. It returns one Result for each
+// owner, in the order of the pods. A pod without a controller is not replaced. Static and deleted pods are skipped.
+func (sim *Simulation) Evict(pods ...*corev1.Pod) []Result {
+	var results []Result
+	resultIndex := map[cluster.Ref]int{}
+	evicted := map[cluster.Ref][]*pod{}
+	previous := bindings{}
+	for _, obj := range pods {
+		p := sim.state.findPod(obj)
+		if p == nil || cluster.IsStatic(obj) {
+			continue
+		}
+		previous[p] = p.node
+		sim.state.history.deletePods(p)
+		owner := sim.state.objects.Owner(p.Pod)
+		if owner == cluster.Pods.Ref(p.Namespace, p.Name) {
+			continue
+		}
+		if evicted[owner] = append(evicted[owner], p); len(evicted[owner]) == 1 {
+			resultIndex[owner], results = len(results), append(results, Result{Workload: owner})
+		}
+	}
+
+	var rollouts []*rollout
+	for i := range results {
+		owner := results[i].Workload
+		if !cluster.IsDaemon(evicted[owner][0].Pod) {
+			rollouts = append(rollouts, sim.workloads.replace(owner, evicted[owner])...)
+			continue
+		}
+		for _, p := range evicted[owner] {
+			if n := previous[p]; n != nil {
+				results[i].merge(sim.daemonSets.recreatePod(p, n))
+			}
+		}
+	}
+	for _, result := range runBatch(sim.state, rollouts...) {
+		results[resultIndex[result.Workload]].merge(result)
+	}
+	return results
+}
+
+// Snapshot returns the predicted cluster. Placed pods are Running and Ready, other new pods are Pending, and deleted
+// and terminating pods are absent.
+func (sim *Simulation) Snapshot() *cluster.Snapshot {
+	var deleted []cluster.Ref
+	var created []cluster.Object
+	for _, p := range sim.state.pods {
+		switch {
+		case p.simulated && !p.deleted:
+			created = append(created, p.apiObject())
+		case !p.simulated && p.deleted:
+			// Update may since have supplied another pod of the same name.
+			if ref := cluster.Pods.Ref(p.Namespace, p.Name); sim.state.objects.Get(ref) == cluster.Object(p.Pod) {
+				deleted = append(deleted, ref)
+			}
+		}
+	}
+	return sim.state.objects.Without(deleted...).With(created...)
 }

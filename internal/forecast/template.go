@@ -13,12 +13,12 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// routerHashLabel tells a router's revisions apart. The ingress operator changes it with the template, in the labels and
-// in the selectors that keep one revision's pods apart and draw them to the previous one's.
+// routerHashLabel identifies a router's revision. When the template changes, the ingress operator updates the label, the
+// anti-affinity that separates the pods of one revision, and the affinity that prefers the previous revision's nodes.
 const routerHashLabel = "ingresscontroller.operator.openshift.io/hash"
 
-// placement returns the parts of a template that bear on scheduling.
-func placement(t *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+// schedulingFields returns a copy of a template with only the fields that affect scheduling.
+func schedulingFields(t *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 	trim := func(containers []corev1.Container) (trimmed []corev1.Container) {
 		for _, c := range containers {
 			trimmed = append(trimmed, corev1.Container{Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy})
@@ -26,28 +26,28 @@ func placement(t *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 		return trimmed
 	}
 	s := &t.Spec
-	p := (&corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: t.Labels}, Spec: corev1.PodSpec{
+	fields := (&corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: t.Labels}, Spec: corev1.PodSpec{
 		NodeName: s.NodeName, NodeSelector: s.NodeSelector, Affinity: s.Affinity, Tolerations: s.Tolerations,
-		TopologySpreadConstraints: s.TopologySpreadConstraints, HostNetwork: s.HostNetwork, Overhead: s.Overhead, Resources: s.Resources,
-		InitContainers: trim(s.InitContainers), Containers: trim(s.Containers),
+		TopologySpreadConstraints: s.TopologySpreadConstraints, HostNetwork: s.HostNetwork,
+		InitContainers: trim(s.InitContainers), Containers: trim(s.Containers), Overhead: s.Overhead, Resources: s.Resources,
 		Volumes: filter.Where(s.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }),
 	}}).DeepCopy()
-	setRouterHash(p, "")
-	return p
+	setRouterHash(fields, "")
+	return fields
 }
 
-func samePlacement(a, b *corev1.PodTemplateSpec) bool {
-	return equality.Semantic.DeepEqual(placement(a), placement(b))
+func sameSchedulingFields(a, b *corev1.PodTemplateSpec) bool {
+	return equality.Semantic.DeepEqual(schedulingFields(a), schedulingFields(b))
 }
 
-// revisionHash stands in for the hash that a controller gives a template.
+// revisionHash is a substitute for the hash that a controller computes for a template.
 func revisionHash(t *corev1.PodTemplateSpec) string {
 	h := fnv.New32a()
-	fmt.Fprint(h, placement(t).String())
+	fmt.Fprint(h, schedulingFields(t).String())
 	return rand.SafeEncodeString(fmt.Sprint(h.Sum32()))
 }
 
-// setRouterHash does nothing to a template that is not a router's.
+// setRouterHash updates routerHashLabel in a router's labels and pod selectors. It leaves other templates unchanged.
 func setRouterHash(t *corev1.PodTemplateSpec, hash string) {
 	old, ok := t.Labels[routerHashLabel]
 	if !ok {
@@ -66,14 +66,16 @@ func setRouterHash(t *corev1.PodTemplateSpec, hash string) {
 	}
 }
 
+// podSelectors returns the label selectors of a pod's affinity, anti-affinity and topology spread constraints.
 func podSelectors(p *corev1.Pod) []*metav1.LabelSelector {
 	var selectors []*metav1.LabelSelector
-	near, apart := affinity(p), antiAffinity(p)
-	for _, t := range slices.Concat(near.RequiredDuringSchedulingIgnoredDuringExecution, apart.RequiredDuringSchedulingIgnoredDuringExecution) {
-		selectors = append(selectors, t.LabelSelector)
-	}
-	for _, w := range slices.Concat(near.PreferredDuringSchedulingIgnoredDuringExecution, apart.PreferredDuringSchedulingIgnoredDuringExecution) {
-		selectors = append(selectors, w.PodAffinityTerm.LabelSelector)
+	for _, a := range []corev1.PodAffinity{podAffinity(p), corev1.PodAffinity(podAntiAffinity(p))} {
+		for _, t := range a.RequiredDuringSchedulingIgnoredDuringExecution {
+			selectors = append(selectors, t.LabelSelector)
+		}
+		for _, w := range a.PreferredDuringSchedulingIgnoredDuringExecution {
+			selectors = append(selectors, w.PodAffinityTerm.LabelSelector)
+		}
 	}
 	for _, c := range p.Spec.TopologySpreadConstraints {
 		selectors = append(selectors, c.LabelSelector)

@@ -10,161 +10,272 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// volume is a limit that one of a pod's claims puts on its nodes.
-type volume struct {
-	serves func(*node) bool
-	// problem follows the pod's name in a Reason, for when none of its nodes is served.
+// volumeConstraint is a limit that a PersistentVolumeClaim puts on a pod's nodes.
+type volumeConstraint struct {
+	allows func(*node) bool
+	// problem and fix are for the Reason if no node is allowed. In the message, problem follows the pod's name.
 	problem, fix string
-	// place is where the volume is, such as "zone b", if that can be said.
-	place string
+	// location is where the volume is, such as "zone b", or is empty if that is not known.
+	location string
 }
 
-func (p *pod) mounts(n *node) bool {
-	return !slices.ContainsFunc(p.volumes, func(v volume) bool { return !v.serves(n) })
+func (p *pod) canMount(n *node) bool {
+	return !slices.ContainsFunc(p.volumes, func(v volumeConstraint) bool { return !v.allows(n) })
 }
 
-// volumesOf returns the limits from a fresh pod's claims, and notes on its job what could not be checked.
-func (sim *Simulation) volumesOf(p *pod) []volume {
-	var volumes []volume
-	for _, v := range p.Spec.Volumes {
+// volumeBinder finds the volume constraints of a new pod, as the scheduler's VolumeBinding and VolumeZone plugins do.
+// It adds a note to the pod's rollout for whatever it cannot check.
+type volumeBinder struct {
+	state *clusterState
+	pod   *pod
+}
+
+func (b volumeBinder) constraints() []volumeConstraint {
+	var all []volumeConstraint
+	for _, v := range b.pod.Spec.Volumes {
 		switch {
 		case v.PersistentVolumeClaim != nil:
-			volumes = append(volumes, sim.claimed(p, v.PersistentVolumeClaim.ClaimName)...)
+			all = append(all, b.forClaim(v.PersistentVolumeClaim.ClaimName)...)
 		case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
-			volumes = append(volumes, sim.unprovisioned(p, &corev1.PersistentVolumeClaim{Spec: v.Ephemeral.VolumeClaimTemplate.Spec})...)
+			all = append(all, b.forUnboundClaim(&corev1.PersistentVolumeClaim{Spec: v.Ephemeral.VolumeClaimTemplate.Spec})...)
 		}
 	}
-	return volumes
+	return all
 }
 
-func (sim *Simulation) claimed(p *pod, name string) []volume {
-	claim := cluster.Get[*corev1.PersistentVolumeClaim](sim.objects, cluster.PersistentVolumeClaims, p.Namespace, name)
-	if claim == nil {
-		if why := sim.objects.Unseen(cluster.PersistentVolumeClaims, p.Namespace); why != "" {
-			return p.job.unchecked("claim "+name, why)
-		}
-		if claim = sim.claimTemplate(p, name); claim == nil {
-			return nowhere(fmt.Sprintf("needs the claim %s, which does not exist", name), "create the claim")
-		}
-	} else if claim.Spec.VolumeName == "" && sim.claimTemplate(p, name) == nil && len(p.job.fresh) > 1 {
-		p.job.doubt(fmt.Sprintf("its pods share the unbound claim %s, so the first to start decides where the others can", name))
+// noteIfUnseen reports whether the Snapshot may lack objects of a kind. If so, it notes that the subject was not checked.
+func (b volumeBinder) noteIfUnseen(kind cluster.Kind, namespace, subject string) bool {
+	why := b.state.objects.Unseen(kind, namespace)
+	if why != "" {
+		b.pod.rollout.addNote("%s was not checked: %s", subject, why)
 	}
-	if claim.Spec.VolumeName == "" {
-		return sim.unprovisioned(p, claim)
-	}
-	pv := cluster.Get[*corev1.PersistentVolume](sim.objects, cluster.PersistentVolumes, "", claim.Spec.VolumeName)
-	if pv != nil {
-		return []volume{boundVolume(pv)}
-	}
-	if why := sim.objects.Unseen(cluster.PersistentVolumes, ""); why != "" {
-		return p.job.unchecked("volume "+claim.Spec.VolumeName, why)
-	}
-	return nowhere(fmt.Sprintf("has its claim %s bound to the volume %s, which does not exist", name, claim.Spec.VolumeName), "restore the volume, or replace the claim")
+	return why != ""
 }
 
-// claimTemplate returns the template from which the pod's StatefulSet would create a claim, or nil.
-func (sim *Simulation) claimTemplate(p *pod, name string) *corev1.PersistentVolumeClaim {
-	if set, ok := sim.objects.Get(p.job.workload).(*appsv1.StatefulSet); ok {
-		for i, claim := range set.Spec.VolumeClaimTemplates {
-			if claim.Name+"-"+p.Name == name {
-				return &set.Spec.VolumeClaimTemplates[i]
+func (b volumeBinder) forClaim(name string) []volumeConstraint {
+	objects, r := b.state.objects, b.pod.rollout
+	claim := cluster.Get[*corev1.PersistentVolumeClaim](objects, cluster.PersistentVolumeClaims, b.pod.Namespace, name)
+	switch template := b.claimTemplate(name); {
+	case claim == nil && b.noteIfUnseen(cluster.PersistentVolumeClaims, b.pod.Namespace, "PersistentVolumeClaim "+name):
+		return nil
+	case claim == nil && template == nil:
+		return unsatisfiable(fmt.Sprintf("needs PersistentVolumeClaim %s, which does not exist", name), "create the claim")
+	case claim == nil:
+		claim = template
+	case claim.Spec.VolumeName == "" && template == nil && len(r.newPods) > 1:
+		r.markUncertain("the pods share the unbound PersistentVolumeClaim %s, so the first pod decides where the others can run", name)
+	}
+	volumeName := claim.Spec.VolumeName
+	if volumeName == "" {
+		return b.forUnboundClaim(claim)
+	}
+	if pv := cluster.Get[*corev1.PersistentVolume](objects, cluster.PersistentVolumes, "", volumeName); pv != nil {
+		return []volumeConstraint{boundVolumeConstraint(pv)}
+	}
+	if b.noteIfUnseen(cluster.PersistentVolumes, "", "PersistentVolume "+volumeName) {
+		return nil
+	}
+	return unsatisfiable(fmt.Sprintf("has its claim %s bound to PersistentVolume %s, which does not exist", name, volumeName),
+		"restore the PersistentVolume, or replace the claim")
+}
+
+// claimTemplate returns the template from which the pod's StatefulSet would create the named claim, or nil.
+func (b volumeBinder) claimTemplate(name string) *corev1.PersistentVolumeClaim {
+	if set, ok := b.state.objects.Get(b.pod.rollout.workload).(*appsv1.StatefulSet); ok {
+		for _, claim := range set.Spec.VolumeClaimTemplates {
+			if claim.Name+"-"+b.pod.Name == name {
+				return &claim
 			}
 		}
 	}
 	return nil
 }
 
-func (j *job) unchecked(what, why string) []volume {
-	j.notes = filter.AppendNew(j.notes, fmt.Sprintf("%s was not checked: %s", what, why))
-	return nil
+func unsatisfiable(problem, fix string) []volumeConstraint {
+	return []volumeConstraint{{allows: func(*node) bool { return false }, problem: problem, fix: fix}}
 }
 
-func nowhere(problem, fix string) []volume {
-	return []volume{{serves: func(*node) bool { return false }, problem: problem, fix: fix}}
-}
-
-func boundVolume(pv *corev1.PersistentVolume) volume {
-	v := volume{
-		serves:  func(n *node) bool { return attaches(pv, n) },
-		problem: fmt.Sprintf("has its volume %s where none of its nodes can reach it", pv.Name),
+func boundVolumeConstraint(pv *corev1.PersistentVolume) volumeConstraint {
+	v := volumeConstraint{
+		allows:  func(n *node) bool { return canAttach(pv, n) },
+		problem: fmt.Sprintf("uses PersistentVolume %s, which none of the selected nodes can attach", pv.Name),
 		fix:     "add a node that matches the volume's node affinity",
 	}
-	if hosts := pinnedTo(pv, "hostname"); len(hosts) > 0 {
-		v.place = "node " + phrase.Some(hosts)
-		v.problem = fmt.Sprintf("has its volume on %s, which is not one of its nodes", v.place)
-		v.fix = fmt.Sprintf("make %s one of its nodes, or delete the claim and lose its data", phrase.Some(hosts))
-	} else if zones := strings.Join(pinnedTo(pv, "zone"), " or "); zones != "" {
-		v.place = "zone " + zones
-		v.problem, v.fix = fmt.Sprintf("has its volume in %s, where none of its nodes is", v.place), "add a node in "+zones
+	if hosts := phrase.Some(requiredDomains(pv, "hostname")); hosts != "" {
+		v.location = "node " + hosts
+		v.problem = fmt.Sprintf("has its volume on %s, which is not among the selected nodes", v.location)
+		v.fix = fmt.Sprintf("let the workload run on %s, or delete the claim and lose its data", hosts)
+	} else if zones := strings.Join(requiredDomains(pv, "zone"), " or "); zones != "" {
+		v.location = "zone " + zones
+		v.problem, v.fix = fmt.Sprintf("has its volume in %s, which has none of the selected nodes", v.location), "add a node in "+zones
 	}
 	return v
 }
 
-// multiZone joins the zones of a regional volume in its legacy label.
-const multiZone = "__"
-
-var zoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion}
-
-func attaches(pv *corev1.PersistentVolume, n *node) bool {
-	have := n.volumeLabels()
-	if volumehelpers.CheckNodeAffinity(pv, have) != nil {
-		return false
+func (b volumeBinder) forUnboundClaim(claim *corev1.PersistentVolumeClaim) []volumeConstraint {
+	className, class := storageClassOf(b.state.objects, claim)
+	if class == nil && b.noteIfUnseen(cluster.StorageClasses, "", "the StorageClass for the new volumes") {
+		return nil
 	}
-	// The scheduler takes a node with no zone or region at all to be in a cluster of one zone.
-	return !slices.ContainsFunc(zoneLabels, have.Has) || !slices.ContainsFunc(zoneLabels, func(key string) bool {
-		return pv.Labels[key] != "" && !slices.Contains(strings.Split(pv.Labels[key], multiZone), have[key])
+	if class == nil || class.Provisioner == volumehelpers.NotSupportedProvisioner {
+		return b.forStaticProvisioning(claim, className)
+	}
+	topology := volumeConstraint{
+		allows:  func(n *node) bool { return allowsTopology(class, volumeLabels(n)) },
+		problem: fmt.Sprintf("needs a new volume, and the allowedTopologies of StorageClass %s match none of the selected nodes", className),
+		fix:     "add a node within the allowedTopologies, or use another StorageClass",
+	}
+	if ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate {
+		zones := func(nodes []*node) int {
+			return len(groupByDomain(filter.Where(nodes, topology.allows), corev1.LabelTopologyZone))
+		}
+		if r := b.pod.rollout; zones(r.constraints.toleratedNodes) > 0 && zones(r.constraints.toleratedNodes) < zones(b.state.nodes) {
+			r.markUncertain("StorageClass %s binds immediately, so a new volume may be in a zone without a selected node", className)
+		}
+	}
+	hasDriver := func(n *node) bool {
+		csiNode := b.state.csiNode(n)
+		return csiNode != nil &&
+			slices.ContainsFunc(csiNode.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == class.Provisioner })
+	}
+	// A provisioner that no CSINode lists is either not a CSI driver, or one that need not run on the nodes.
+	if !slices.ContainsFunc(b.state.nodes, hasDriver) {
+		return []volumeConstraint{topology}
+	}
+	return []volumeConstraint{topology, {
+		allows:  func(n *node) bool { return b.state.csiNode(n) == nil || hasDriver(n) },
+		problem: fmt.Sprintf("needs a new volume from the CSI driver %s, which runs on none of the selected nodes", class.Provisioner),
+		fix:     "let the driver's DaemonSet run on those nodes",
+	}}
+}
+
+// storageClassOf returns the name of a claim's StorageClass, and the object if it exists. The newest default class wins.
+func storageClassOf(s *cluster.Snapshot, claim *corev1.PersistentVolumeClaim) (name string, class *storagev1.StorageClass) {
+	if volumehelpers.PersistentVolumeClaimHasClass(claim) {
+		name = volumehelpers.GetPersistentVolumeClaimClass(claim)
+		return name, cluster.Get[*storagev1.StorageClass](s, cluster.StorageClasses, "", name)
+	}
+	for _, c := range cluster.List[*storagev1.StorageClass](s, cluster.StorageClasses) {
+		isDefault := c.Annotations["storageclass.kubernetes.io/is-default-class"] == "true"
+		if isDefault && (class == nil || class.CreationTimestamp.Before(&c.CreationTimestamp)) {
+			name, class = c.Name, c
+		}
+	}
+	return name, class
+}
+
+// forStaticProvisioning handles a claim without a provisioner, which must bind to an existing, unclaimed volume.
+func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim, className string) []volumeConstraint {
+	if b.noteIfUnseen(cluster.PersistentVolumes, "", "the supply of unclaimed PersistentVolumes") {
+		return nil
+	}
+	all := cluster.List[*corev1.PersistentVolume](b.state.objects, cluster.PersistentVolumes)
+	available := filter.Where(all, func(pv *corev1.PersistentVolume) bool {
+		return pv.Spec.ClaimRef == nil && volumehelpers.GetPersistentVolumeClass(pv) == className &&
+			pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 && volumehelpers.CheckAccessModes(claim, pv) &&
+			(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
+	})
+	// Replicas cannot compete for a volume if each volume is on one node and each replica is on a different node.
+	shared := slices.ContainsFunc(available, func(pv *corev1.PersistentVolume) bool { return len(requiredDomains(pv, "hostname")) != 1 })
+	if r := b.pod.rollout; len(available) > 0 && len(r.newPods) > 1 && (shared || len(r.constraints.exclusiveKeys) == 0) {
+		r.markUncertain("the pods compete for the same unclaimed PersistentVolumes, and their nodes may have too few")
+	}
+	return []volumeConstraint{{
+		allows: func(n *node) bool {
+			return slices.ContainsFunc(available, func(pv *corev1.PersistentVolume) bool { return canAttach(pv, n) })
+		},
+		problem: fmt.Sprintf("needs a volume of StorageClass %q, but nothing provisions one and the selected nodes have none free", className),
+		fix:     "create such a PersistentVolume for one of those nodes, or use a StorageClass with a provisioner",
+	}}
+}
+
+func allowsTopology(class *storagev1.StorageClass, nodeLabels labels.Set) bool {
+	unmet := func(e corev1.TopologySelectorLabelRequirement) bool {
+		return !nodeLabels.Has(e.Key) || !slices.Contains(e.Values, nodeLabels[e.Key])
+	}
+	return len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(t corev1.TopologySelectorTerm) bool {
+		return len(t.MatchLabelExpressions) > 0 && !slices.ContainsFunc(t.MatchLabelExpressions, unmet)
 	})
 }
 
-// pinnedTo returns the values that a volume requires of the topology keys with this ending, whichever driver's they are.
-func pinnedTo(pv *corev1.PersistentVolume, ending string) []string {
+// zoneSeparator separates the zones of a regional volume in its legacy zone label.
+const zoneSeparator = "__"
+
+var zoneLabels = []string{
+	corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion,
+}
+
+// gaLabels maps each beta label that in-tree volumes still use to its successor.
+var gaLabels = map[string]string{
+	corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
+	corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
+}
+
+// volumeLabels returns a node's labels as a volume's node affinity sees them after CSI migration.
+func volumeLabels(n *node) labels.Set {
+	betaLabels := labels.Set{}
+	for beta, ga := range gaLabels {
+		if value, ok := n.Labels[ga]; ok {
+			betaLabels[beta] = value
+		}
+	}
+	return labels.Merge(betaLabels, n.Labels)
+}
+
+func canAttach(pv *corev1.PersistentVolume, n *node) bool {
+	nodeLabels := volumeLabels(n)
+	if volumehelpers.CheckNodeAffinity(pv, nodeLabels) != nil {
+		return false
+	}
+	// The scheduler assumes that a node without any zone or region label is in a single-zone cluster.
+	return !slices.ContainsFunc(zoneLabels, nodeLabels.Has) || !slices.ContainsFunc(zoneLabels, func(key string) bool {
+		return pv.Labels[key] != "" && !slices.Contains(strings.Split(pv.Labels[key], zoneSeparator), nodeLabels[key])
+	})
+}
+
+// requiredDomains returns the values that a volume requires for topology keys with this suffix, of any CSI driver.
+func requiredDomains(pv *corev1.PersistentVolume, keySuffix string) []string {
 	var values []string
 	if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil {
 		for _, t := range a.Required.NodeSelectorTerms {
 			for _, e := range t.MatchExpressions {
-				if e.Operator == corev1.NodeSelectorOpIn && strings.HasSuffix(e.Key, ending) {
+				if e.Operator == corev1.NodeSelectorOpIn && strings.HasSuffix(e.Key, keySuffix) {
 					values = filter.AppendNew(values, e.Values...)
 				}
 			}
 		}
 	}
 	for _, key := range zoneLabels {
-		if pv.Labels[key] != "" && strings.HasSuffix(key, ending) {
-			values = filter.AppendNew(values, strings.Split(pv.Labels[key], multiZone)...)
+		if strings.HasSuffix(key, keySuffix) {
+			values = filter.AppendNew(values, strings.Split(pv.Labels[key], zoneSeparator)...)
 		}
 	}
 	return filter.Where(values, func(value string) bool { return value != "" })
 }
 
-// inheritTopology gives a new node the labels that its CSI drivers will, going by its sibling's.
-func (sim *Simulation) inheritTopology(n *corev1.Node, drivers *storagev1.CSINode, sibling *node) {
-	if drivers = cmp.Or(drivers, sim.drivers(sibling)); drivers == nil {
-		return
-	}
-	for _, driver := range drivers.Spec.Drivers {
+// copyCSITopology gives a new node the topology labels that its CSI drivers will set, based on those of the template node.
+func copyCSITopology(n, templateNode *corev1.Node, csiNode *storagev1.CSINode) {
+	for _, driver := range ptr.Deref(csiNode, storagev1.CSINode{}).Spec.Drivers {
 		for _, key := range driver.TopologyKeys {
-			value, ok := sibling.Labels[key]
+			value, ok := templateNode.Labels[key]
 			switch {
 			case !ok || cluster.HasLabel(n, key):
 				continue
-			case value == sibling.Name:
+			case value == templateNode.Name:
 				value = n.Name
-			case value == cluster.Zone(sibling.Node):
+			case value == cluster.Zone(templateNode):
 				value = cmp.Or(cluster.Zone(n), value)
 			}
 			metav1.SetMetaDataLabel(&n.ObjectMeta, key, value)
 		}
 	}
-}
-
-// drivers returns the node's CSINode, or nil.
-func (sim *Simulation) drivers(n *node) *storagev1.CSINode {
-	return cluster.Get[*storagev1.CSINode](sim.objects, cluster.CSINodes, "", n.Name)
 }

@@ -26,7 +26,7 @@ func database(replicas int32, options ...podOption) *appsv1.StatefulSet {
 }
 
 func volumeAt(name, key, value string) *corev1.PersistentVolume {
-	return as(cluster.PersistentVolumes, name, &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{
+	return withName(cluster.PersistentVolumes, name, &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{
 		StorageClassName: "disk", NodeAffinity: &corev1.VolumeNodeAffinity{Required: requiring(key, value)},
 	}})
 }
@@ -37,13 +37,13 @@ func volumes(key string, values ...string) objects {
 	for i, value := range values {
 		pv := volumeAt(fmt.Sprintf("pv-%d", i), key, value)
 		claim := &corev1.PersistentVolumeClaim{Spec: corev1.PersistentVolumeClaimSpec{VolumeName: pv.Name}}
-		all = append(all, as(cluster.PersistentVolumeClaims, fmt.Sprintf("data-db-%d", i), claim), pv)
+		all = append(all, withName(cluster.PersistentVolumeClaims, fmt.Sprintf("data-db-%d", i), claim), pv)
 	}
 	return all
 }
 
 func class(mode storagev1.VolumeBindingMode, zones ...string) *storagev1.StorageClass {
-	c := as(cluster.StorageClasses, "disk", &storagev1.StorageClass{Provisioner: driver, VolumeBindingMode: &mode})
+	c := withName(cluster.StorageClasses, "disk", &storagev1.StorageClass{Provisioner: driver, VolumeBindingMode: &mode})
 	if len(zones) > 0 {
 		c.AllowedTopologies = []corev1.TopologySelectorTerm{{MatchLabelExpressions: []corev1.TopologySelectorLabelRequirement{{Key: zone, Values: zones}}}}
 	}
@@ -51,71 +51,71 @@ func class(mode storagev1.VolumeBindingMode, zones ...string) *storagev1.Storage
 }
 
 func csiNode(name string, drivers ...storagev1.CSINodeDriver) *storagev1.CSINode {
-	return as(cluster.CSINodes, name, &storagev1.CSINode{Spec: storagev1.CSINodeSpec{Drivers: drivers}})
+	return withName(cluster.CSINodes, name, &storagev1.CSINode{Spec: storagev1.CSINodeSpec{Drivers: drivers}})
 }
 
 func TestVolumes(t *testing.T) {
 	with := func(more ...cluster.Object) objects {
 		return slices.Concat(objects{node("a1", infra), node("b1", infra), node("c1")}, more)
 	}
-	const late = storagev1.VolumeBindingWaitForFirstConsumer
+	const waitForConsumer = storagev1.VolumeBindingWaitForFirstConsumer
 	mounting := func(s *corev1.PodSpec) {
 		s.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "images"}}}}
 	}
 	unbound := func(name string) cluster.Object {
-		return as(cluster.PersistentVolumeClaims, name, &database(1).Spec.VolumeClaimTemplates[0])
+		return withName(cluster.PersistentVolumeClaims, name, &database(1).Spec.VolumeClaimTemplates[0])
 	}
-	regional := as(cluster.PersistentVolumes, "pv-0", &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Labels: pairs(zone + "=b__c")}})
+	regional := withName(cluster.PersistentVolumes, "pv-0", &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Labels: parseLabels(zone + "=b__c")}})
 	runRolls(t, []rollCase{
 		{name: "pods follow their volumes", have: with(volumes(zone, "b", "b")...), roll: database(2, onInfra), want: lines("db 2/2 b1 b1")},
 		{name: "an in-tree volume names the old zone label", have: with(volumes(corev1.LabelFailureDomainBetaZone, "b")...), roll: database(1, onInfra), want: lines("db 1/1 b1")},
 		{name: "a regional volume has only a label", have: with(volumes(zone, "a")[0], regional), roll: database(1, onInfra), want: lines("db 1/1 b1")},
 		{
 			name: "no node in the volume's zone", have: with(volumes(zone, "a", "c")...), roll: database(2, onInfra),
-			want: lines("db 1/2 a1", "Volume: db-1 has its volume in zone c, where none of its nodes is => add a node in c"),
+			want: lines("db 1/2 a1", "Volume: db-1 has its volume in zone c, which has none of the selected nodes => add a node in c"),
 		},
 		{
-			name: "two volumes in a zone with one node", have: with(volumes(zone, "b", "b")...), roll: database(2, onInfra, apartFrom("db", hostname)),
-			want: lines("db 1/2 b1", "AntiAffinity: its 2 pods may not share a node, which rules out b1; a volume ties db-1 to zone b => add a node that can reach the volume"),
+			name: "two volumes in a zone with one node", have: with(volumes(zone, "b", "b")...), roll: database(2, onInfra, antiAffinityTo("db", hostname)),
+			want: lines("db 1/2 b1", "AntiAffinity: the 2 pods may not share a node, which rules out b1; a volume ties db-1 to zone b => add a node that can reach the volume"),
 		},
 		{
 			name: "a local volume", have: with(volumes(hostname, "c1")...), roll: database(1, onInfra),
-			want: lines("db 0/1", "Volume: db-0 has its volume on node c1, which is not one of its nodes => make c1 one of its nodes, or delete the claim and lose its data"),
+			want: lines("db 0/1", "Volume: db-0 has its volume on node c1, which is not among the selected nodes => let the workload run on c1, or delete the claim and lose its data"),
 		},
 		{
 			name: "a missing claim", have: with(), roll: deployment("web", 1, mounting),
-			want: lines("web 0/1", "Volume: it needs the claim images, which does not exist => create the claim"),
+			want: lines("web 0/1", "Volume: the workload needs PersistentVolumeClaim images, which does not exist => create the claim"),
 		},
 		{
-			name: "replicas share an unbound claim", have: with(class(late), unbound("images")), roll: deployment("web", 2, mounting),
-			want: lines("web 2/2 c1 c1, uncertain", "its pods share the unbound claim images, so the first to start decides where the others can"),
+			name: "replicas share an unbound claim", have: with(class(waitForConsumer), unbound("images")), roll: deployment("web", 2, mounting),
+			want: lines("web 2/2 c1 c1, uncertain", "the pods share the unbound PersistentVolumeClaim images, so the first pod decides where the others can run"),
 		},
-		{name: "members' unbound claims are their own", have: with(class(late), unbound("data-db-0"), unbound("data-db-1")), roll: database(2), want: lines("db 2/2 c1 c1")},
+		{name: "StatefulSet pods do not share their unbound claims", have: with(class(waitForConsumer), unbound("data-db-0"), unbound("data-db-1")), roll: database(2), want: lines("db 2/2 c1 c1")},
 		{
 			name: "an unseen claim", have: with(), unseen: []cluster.Kind{cluster.PersistentVolumeClaims}, roll: deployment("web", 1, mounting),
-			want: lines("web 1/1 c1", "claim images was not checked: listing persistentvolumeclaims is forbidden"),
+			want: lines("web 1/1 c1", "PersistentVolumeClaim images was not checked: listing persistentvolumeclaims is forbidden"),
 		},
 		{
 			name: "an unseen volume", have: with(volumes(zone, "a")[0]), unseen: []cluster.Kind{cluster.PersistentVolumes}, roll: database(1),
-			want: lines("db 1/1 c1", "volume pv-0 was not checked: listing persistentvolumes is forbidden"),
+			want: lines("db 1/1 c1", "PersistentVolume pv-0 was not checked: listing persistentvolumes is forbidden"),
 		},
-		{name: "a new volume within its class's zones", have: with(class(late, "b")), roll: database(1, onInfra), want: lines("db 1/1 b1")},
+		{name: "a new volume within its class's zones", have: with(class(waitForConsumer, "b")), roll: database(1, onInfra), want: lines("db 1/1 b1")},
 		{
-			name: "a new volume outside its class's zones", have: with(class(late, "c")), roll: database(1, onInfra),
-			want: lines("db 0/1", "Volume: db-0 needs a new volume, and storage class disk allows none where its nodes are => add a node within the class's allowedTopologies, or use another class"),
-		},
-		{
-			name: "a class that binds at once", have: with(class(storagev1.VolumeBindingImmediate)), roll: database(1, onInfra),
-			want: lines("db 1/1 a1, uncertain", "storage class disk binds at once, so a new volume may be made in a zone where none of its nodes is"),
+			name: "a new volume outside its class's zones", have: with(class(waitForConsumer, "c")), roll: database(1, onInfra),
+			want: lines("db 0/1", "Volume: db-0 needs a new volume, and the allowedTopologies of StorageClass disk match none of the selected nodes => add a node within the allowedTopologies, or use another StorageClass"),
 		},
 		{
-			name: "the driver is not on its nodes", have: with(class(late), csiNode("a1"), csiNode("b1"), csiNode("c1", storagev1.CSINodeDriver{Name: driver})), roll: database(1, onInfra),
-			want: lines("db 0/1", "Volume: db-0 needs a new volume from the CSI driver disk.example.com, which runs on none of its nodes => let the driver's DaemonSet run on those nodes"),
+			name: "a class that binds immediately", have: with(class(storagev1.VolumeBindingImmediate)), roll: database(1, onInfra),
+			want: lines("db 1/1 a1, uncertain", "StorageClass disk binds immediately, so a new volume may be in a zone without a selected node"),
 		},
-		{name: "a spare local volume", have: with(volumeAt("spare", hostname, "b1")), roll: database(1, onInfra), want: lines("db 1/1 b1")},
 		{
-			name: "no spare volume", have: with(volumeAt("spare", hostname, "c1")), roll: database(1, onInfra),
-			want: lines("db 0/1", `Volume: db-0 needs a volume of storage class "disk", but nothing provisions one and none is free on its nodes => create such a volume for one of its nodes, or use a class that provisions them`),
+			name: "the driver is not on its nodes", have: with(class(waitForConsumer), csiNode("a1"), csiNode("b1"), csiNode("c1", storagev1.CSINodeDriver{Name: driver})), roll: database(1, onInfra),
+			want: lines("db 0/1", "Volume: db-0 needs a new volume from the CSI driver disk.example.com, which runs on none of the selected nodes => let the driver's DaemonSet run on those nodes"),
+		},
+		{name: "an unclaimed local volume", have: with(volumeAt("spare", hostname, "b1")), roll: database(1, onInfra), want: lines("db 1/1 b1")},
+		{
+			name: "no unclaimed volume", have: with(volumeAt("spare", hostname, "c1")), roll: database(1, onInfra),
+			want: lines("db 0/1", `Volume: db-0 needs a volume of StorageClass "disk", but nothing provisions one and the selected nodes have none free => create such a PersistentVolume for one of those nodes, or use a StorageClass with a provisioner`),
 		},
 	})
 }

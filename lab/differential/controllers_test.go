@@ -33,8 +33,8 @@ func (c *controller) pod(i int) *corev1.Pod {
 	return scenario.Pod(c.Workload, "new", i)
 }
 
-// wanted returns what the controller may do next.
-func (c *controller) wanted() (events []event) {
+// possibleEvents returns what the controller may do next.
+func (c *controller) possibleEvents() (events []event) {
 	stop, start := c.sync()
 	for _, i := range stop {
 		events = append(events, event{c, i, true})
@@ -45,7 +45,7 @@ func (c *controller) wanted() (events []event) {
 	return events
 }
 
-// sync returns the indexes of the old pods of which one may be deleted now, and of the new ones that wait for a node.
+// sync returns the indexes of the old pods that may be deleted next, and of the new pods that wait for a node.
 func (c *controller) sync() (stop, start []int) {
 	old, replicas := slices.Sorted(maps.Keys(c.old)), c.Workload.Replicas
 	var missing []int
@@ -58,7 +58,7 @@ func (c *controller) sync() (stop, start []int) {
 	if !ok {
 		return c.syncStatefulSet(old, missing)
 	}
-	// A Deployment's pods are alike, so the scheduler's answer for one holds for the others.
+	// A Deployment's pods are identical, so the scheduler's answer for one pod applies to the others.
 	missing = missing[:min(1, len(missing))]
 	if c.evict || d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		if len(old) > 0 {
@@ -86,7 +86,7 @@ func (c *controller) syncStatefulSet(old, missing []int) (stop, start []int) {
 	if len(absent) > 0 && c.Workload.Object.(*appsv1.StatefulSet).Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement {
 		return nil, absent[:1]
 	}
-	// The update works down from the highest ordinal, and waits at any that is not Ready.
+	// The update works down from the highest ordinal, and waits at any pod that is not Ready.
 	if last := len(old) - 1; last >= 0 && (len(absent) == 0 || slices.Max(absent) < old[last]) {
 		return old[last:], absent
 	}

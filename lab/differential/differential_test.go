@@ -1,4 +1,4 @@
-// Package differential_test puts random cases to both the forecast and the real kube-scheduler.
+// Package differential_test runs random scenarios through both the forecast and the real kube-scheduler.
 package differential_test
 
 import (
@@ -20,7 +20,7 @@ var (
 	seed  = flag.Uint64("seed", 1, "the seed of the first case; the others follow")
 )
 
-// casesPerControlPlane bounds the memory that the pods of finished cases take. A new start costs less than deleting them.
+// casesPerControlPlane limits the memory used by the pods of finished cases. A restart is cheaper than deleting them.
 const casesPerControlPlane = 500
 
 func TestForecastAgreesWithScheduler(t *testing.T) {
@@ -35,9 +35,9 @@ func TestForecastAgreesWithScheduler(t *testing.T) {
 			scenarios[i] = scenario.New(*seed + uint64(first+i))
 		}
 		t.Run("from "+scenarios[0].Name, func(t *testing.T) {
-			err := newRig(t).run(t.Context(), scenarios, func(s scenario.Scenario, o outcome) {
+			err := newHarness(t).run(t.Context(), scenarios, func(s scenario.Scenario, o outcome) {
 				p := predict(s)
-				// A certain forecast that is wrong is a fault either way, however rare.
+				// A certain forecast must never be wrong, in either direction.
 				if !p.uncertain && p.fits != (len(o.pending) == 0) {
 					t.Errorf("%s: the forecast said %+v\nThe scheduler left Pending: %q", s.Name, p.results, o.pending)
 				}
@@ -57,7 +57,7 @@ func TestForecastAgreesWithScheduler(t *testing.T) {
 
 	placed := tally.fits.placed + tally.blocked.placed + tally.mayFit.placed + tally.mayBlock.placed
 	if *cases < batchSize {
-		// Too few for shares, as when one case is run again.
+		// There are too few cases for percentages, as when a single case is run again.
 		return
 	}
 	if placed < *cases/4 || placed > *cases*3/4 {
@@ -68,7 +68,7 @@ func TestForecastAgreesWithScheduler(t *testing.T) {
 	}
 }
 
-// This share needs no scheduler, so even a short run measures it on enough cases for a percentage to mean something.
+// The share of uncertain cases needs no scheduler, so even a short run measures it on at least 1,000 cases.
 func TestFewCasesAreUncertain(t *testing.T) {
 	total, uncertain := max(*cases, 1000), 0
 	for i := range total {
@@ -113,7 +113,7 @@ func predict(s scenario.Scenario) prediction {
 			add(sim.Roll(step.Workloads()...))
 		}
 	}
-	// One sure shortfall settles the case, whatever becomes of the other workloads.
+	// One workload that is certain not to fit makes the whole case certain.
 	if slices.ContainsFunc(p.results, func(r forecast.Result) bool { return r.Placed < r.Pods && !r.Uncertain }) {
 		p.uncertain = false
 	}
@@ -123,9 +123,9 @@ func predict(s scenario.Scenario) prediction {
 // tally counts cases by what the forecast said, and by what the scheduler then did.
 type tally struct {
 	fits, blocked, mayFit, mayBlock row
-	// causes counts the cases in which the forecast gave each.
+	// causes counts the cases in which the forecast reported each Cause.
 	causes map[forecast.Cause]int
-	// These count the cases with new nodes, the pods that those got on joining, and the cases that update a DaemonSet.
+	// These count the cases with new nodes, the pods that those nodes got on joining, and the cases that update a DaemonSet.
 	withNewNodes, onNewNodes, daemonSetUpdates int
 }
 
@@ -170,7 +170,8 @@ func (t tally) String() string {
 	line("blocked", t.blocked)
 	line("uncertain, can fit", t.mayFit)
 	line("uncertain, blocked", t.mayBlock)
-	fmt.Fprintf(&b, "%d cases have new nodes, which got %d static and DaemonSet pods. %d update a DaemonSet.\n", t.withNewNodes, t.onNewNodes, t.daemonSetUpdates)
+	fmt.Fprintf(&b, "%d cases have new nodes, which got %d static and DaemonSet pods. %d update a DaemonSet.\n",
+		t.withNewNodes, t.onNewNodes, t.daemonSetUpdates)
 	fmt.Fprintf(&b, "Causes: %v", t.causes)
 	return b.String()
 }

@@ -1,4 +1,4 @@
-// Package scenario makes small random clusters, and changes to them, on which to test the forecast.
+// Package scenario generates small random clusters, and changes to them, for testing the forecast.
 package scenario
 
 import (
@@ -14,22 +14,22 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// Label has a scenario's name on its nodes. Its namespace selects only those, so that scenarios can share a real cluster.
+// Label marks a scenario's nodes. Its namespace selects only those nodes, so that scenarios can share a real cluster.
 const Label = "example.com/scenario"
 
-// Scenario is a cluster and what is done to it.
+// Scenario is a cluster and a sequence of changes to it.
 type Scenario struct {
-	// Name is also that of its only namespace.
+	// Name is also the name of the scenario's only namespace.
 	Name string
 	Seed uint64
 	// Objects are in an order in which they can be created.
 	Objects []cluster.Object
-	// NewNodes join first, and get pods of the DaemonSets, which are also among the Objects.
+	// NewNodes join first, and get pods of the DaemonSets. The DaemonSets are also in Objects.
 	NewNodes   []NewNode
 	DaemonSets []*appsv1.DaemonSet
-	// DaemonSetUpdate, if set, is one of those with a new template. It is rolled out next.
+	// DaemonSetUpdate, if set, is one of the DaemonSets with a new template. It is rolled out after the nodes join.
 	DaemonSetUpdate *appsv1.DaemonSet
-	// Steps follow each other, until one leaves a pod Pending.
+	// Steps run in order, until one leaves a pod Pending.
 	Steps []Step
 
 	namespace *corev1.Namespace
@@ -37,7 +37,7 @@ type Scenario struct {
 
 // Step changes some workloads at the same time.
 type Step struct {
-	// Evict means that the running pods all go at once. Otherwise they are rolled.
+	// Evict means that the running pods are all evicted at once. Otherwise the workloads are rolled out.
 	Evict   bool
 	Changes []Change
 }
@@ -59,7 +59,7 @@ func (s Scenario) Snapshot() *cluster.Snapshot {
 	return cluster.New(cluster.Origin{Coverage: coverage}, s.Objects...)
 }
 
-// Nodes returns the nodes that exist, and then the new ones.
+// Nodes returns the existing nodes, followed by the new nodes.
 func (s Scenario) Nodes() []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, o := range s.Objects {
@@ -98,10 +98,10 @@ type generator struct {
 	zones []string
 	// apps are the values of appLabel so far.
 	apps []string
-	// held has node:port for each host port in use.
-	held sets.Set[string]
-	// used names the nodes that have a pod or a local volume.
-	used sets.Set[string]
+	// usedPorts has "node:port" for each host port in use.
+	usedPorts sets.Set[string]
+	// usedNodes names the nodes that have a pod or a local volume.
+	usedNodes sets.Set[string]
 }
 
 const (
@@ -111,24 +111,23 @@ const (
 	poolTaint = "example.com/reserved"
 )
 
-// New returns the scenario for a seed: three to seven nodes, some with pods and some yet to join, and one to four
-// workloads to move.
+// New returns the scenario for a seed. It has three to seven nodes, and one to four workloads to move.
 func New(seed uint64) Scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Scenario: Scenario{Name: fmt.Sprintf("case-%d", seed), Seed: seed}}
-	g.apps, g.held, g.used = []string{"cache", "database"}, sets.New[string](), sets.New[string]()
+	g.apps, g.usedPorts, g.usedNodes = []string{"cache", "database"}, sets.New[string](), sets.New[string]()
 	g.addNamespace()
 	g.zones = []string{"a", "b", "c"}[:oneOf(g, 1, 2, 3, 3)]
 	infra := g.between(2, 4)
 	for i := range infra + g.between(1, 3) {
 		g.addNode(i, i < infra)
 	}
-	// The pods to evict come first, so that addRunning leaves them like their template.
+	// The pods to evict are added first, so that addRunning never has to remove their host ports.
 	if g.percent(25) {
 		g.Steps = append(g.Steps, Step{Evict: true, Changes: []Change{g.eviction()}})
 	}
 	for _, n := range g.nodes {
 		if g.percent(50) {
-			g.addResident(n)
+			g.addUnmovedPod(n)
 		}
 	}
 	for i := range oneOf(g, 1, 1, 2, 2, 3) {
@@ -165,8 +164,8 @@ func (g *generator) addNamespace() {
 	case n < 16:
 		annotations[cluster.DefaultTolerationsAnnotation] = fmt.Sprintf(`[{"key": %q, "operator": "Exists"}]`, poolTaint)
 	case n < 20:
-		annotations[cluster.TolerationsAllowedAnnotation] = fmt.Sprintf(`[{"key": %q, "operator": "Exists"}, {"key": %q, "operator": "Exists"},
-			{"key": %q, "operator": "Exists"}, {"key": %q, "value": "infra"}]`,
+		annotations[cluster.TolerationsAllowedAnnotation] = fmt.Sprintf(`[{"key": %q, "operator": "Exists"},
+			{"key": %q, "operator": "Exists"}, {"key": %q, "operator": "Exists"}, {"key": %q, "value": "infra"}]`,
 			corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeMemoryPressure, poolTaint)
 	}
 	g.namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: g.Name, Annotations: annotations}}
@@ -187,7 +186,8 @@ func (g *generator) addNode(i int, infra bool) {
 	}
 	if infra {
 		n.Labels[poolLabel] = "infra"
-		taint(poolTaint, "infra", oneOf(g, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule))
+		taint(poolTaint, "infra",
+			oneOf(g, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule))
 	}
 	if g.percent(4) {
 		taint("example.com/other", "", corev1.TaintEffectNoSchedule)
@@ -195,25 +195,25 @@ func (g *generator) addNode(i int, infra bool) {
 	if n.Spec.Unschedulable = g.percent(4); n.Spec.Unschedulable {
 		taint(corev1.TaintNodeUnschedulable, "", corev1.TaintEffectNoSchedule)
 	}
-	n.Status.Capacity = size(oneOf(g, 2000, 4000, 4000, 8000), oneOf(g, 4096, 8192, 16384))
-	n.Status.Capacity[corev1.ResourcePods] = *resource.NewQuantity(oneOf[int64](g, 3, 110, 110, 110, 110, 110, 110, 110), resource.DecimalSI)
+	n.Status.Capacity = resourceList(oneOf(g, 2000, 4000, 4000, 8000), oneOf(g, 4096, 8192, 16384))
+	n.Status.Capacity[corev1.ResourcePods] = resource.MustParse(oneOf(g, "3", "110", "110", "110", "110", "110", "110", "110"))
 	n.Status.Allocatable = n.Status.Capacity
 	g.nodes = append(g.nodes, n)
 	g.add(cluster.Nodes, n)
 }
 
-func size(millicores, mebibytes int) corev1.ResourceList {
+func resourceList(millicores, mebibytes int) corev1.ResourceList {
 	return corev1.ResourceList{
 		corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(millicores), resource.DecimalSI),
 		corev1.ResourceMemory: *resource.NewQuantity(int64(mebibytes)<<20, resource.BinarySI),
 	}
 }
 
-// addResident adds a pod that stays. It takes room, and may hold a port or shun a workload that is to come.
-func (g *generator) addResident(n *corev1.Node) {
+// addUnmovedPod adds a pod that never moves. It uses resources, and may have a host port or anti-affinity to a workload.
+func (g *generator) addUnmovedPod(n *corev1.Node) {
 	app := oneOf(g, "cache", "database")
 	container := corev1.Container{Name: "main", Image: "example.com/main"}
-	container.Resources.Requests = size(oneOf(g, 100, 500, 1000, 1500), oneOf(g, 256, 1024, 3072))
+	container.Resources.Requests = resourceList(oneOf(g, 100, 500, 1000, 1500), oneOf(g, 256, 1024, 3072))
 	if g.percent(20) {
 		container.Ports = []corev1.ContainerPort{g.port()}
 	}
@@ -229,16 +229,16 @@ func (g *generator) addResident(n *corev1.Node) {
 	g.addRunning(p)
 }
 
-// addRunning adds a bound pod, without its host port if that is taken. No kubelet would run both, and the scheduler
-// takes such a port to be free once either pod is gone.
+// addRunning adds a bound pod, and removes its host port if that is in use. No kubelet would run both pods, and the
+// scheduler considers such a port free once either pod is deleted.
 func (g *generator) addRunning(p *corev1.Pod) {
 	if main := &p.Spec.Containers[0]; len(main.Ports) > 0 {
 		port := fmt.Sprintf("%s:%d", p.Spec.NodeName, main.Ports[0].ContainerPort)
-		if g.held.Has(port) {
+		if g.usedPorts.Has(port) {
 			main.Ports = nil
 		}
-		g.held.Insert(port)
+		g.usedPorts.Insert(port)
 	}
-	g.used.Insert(p.Spec.NodeName)
+	g.usedNodes.Insert(p.Spec.NodeName)
 	g.add(cluster.Pods, p)
 }

@@ -21,16 +21,16 @@ const (
 	claimName   = "data"
 )
 
-// eviction returns an application, which knows nothing of infra nodes, with all its pods to be evicted.
+// eviction returns an application that has no placement for infra nodes, and whose pods are all to be evicted.
 func (g *generator) eviction() Change {
 	const app = "tenant"
 	d := g.deployment(app, g.between(1, 3))
 	g.add(cluster.Deployments, d)
 	w, _ := cluster.AsWorkload(d)
-	return Change{Workload: w, Running: g.run(w, w.Replicas)}
+	return Change{Workload: w, Running: g.addInitialPods(w, w.Replicas)}
 }
 
-// rollout returns a workload that gets a new template. It may have all its pods, some or none.
+// rollout returns a workload that gets a new template. All, some or none of its pods are running.
 func (g *generator) rollout(app string) Change {
 	replicas := oneOf(g, 1, 2, 2, 2, 3, 4)
 	running := min(oneOf(g, 0, replicas-1, replicas, replicas), len(g.nodes))
@@ -45,27 +45,28 @@ func (g *generator) rollout(app string) Change {
 	before, _ := cluster.AsWorkload(o)
 	after := before.Copy()
 	after.Template.Labels["moved"] = "true"
-	g.aim(&after.Template.Spec)
-	return Change{Workload: after, Running: g.run(before, running)}
+	g.addNodePlacement(&after.Template.Spec)
+	return Change{Workload: after, Running: g.addInitialPods(before, running)}
 }
 
 func (g *generator) deployment(app string, replicas int) *appsv1.Deployment {
 	d := &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Name: app},
-		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Selector: selecting(app), Template: g.template(app)},
+		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Selector: appSelector(app), Template: g.template(app)},
 	}
 	if g.percent(10) {
 		d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 		return d
 	}
 	bounds := oneOf(g, [2]string{"25%", "25%"}, [2]string{"25%", "50%"}, [2]string{"0", "25%"}, [2]string{"1", "1"})
-	d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.Parse(bounds[0])), MaxUnavailable: new(intstr.Parse(bounds[1]))}
+	surge, unavailable := intstr.Parse(bounds[0]), intstr.Parse(bounds[1])
+	d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable}
 	return d
 }
 
 func (g *generator) statefulSet(app string, replicas, running int) *appsv1.StatefulSet {
 	set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: app}, Spec: appsv1.StatefulSetSpec{
-		Replicas: new(int32(replicas)), Selector: selecting(app), Template: g.template(app),
+		Replicas: new(int32(replicas)), Selector: appSelector(app), Template: g.template(app),
 		PodManagementPolicy: oneOf(g, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement),
 	}}
 	if g.percent(25) {
@@ -91,14 +92,14 @@ func (g *generator) statefulSet(app string, replicas, running int) *appsv1.State
 	return set
 }
 
-// StorageClass returns a class whose volumes are made once the scheduler has picked a node.
+// StorageClass returns a class whose volumes are provisioned once the scheduler has picked a node.
 func StorageClass(name string) *storagev1.StorageClass {
 	return &storagev1.StorageClass{
 		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}
 }
 
-// ClaimSpec asks for a volume of a class.
+// ClaimSpec requests a volume of a StorageClass.
 func ClaimSpec(class string) corev1.PersistentVolumeClaimSpec {
 	return corev1.PersistentVolumeClaimSpec{
 		StorageClassName: &class, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
@@ -106,13 +107,13 @@ func ClaimSpec(class string) corev1.PersistentVolumeClaimSpec {
 	}
 }
 
-// addVolume gives a claim a zonal or local volume, or one that has only the zone label of the days before CSI.
+// addVolume gives a claim a zonal volume, a local volume, or an in-tree volume that has only the beta zone label.
 func (g *generator) addVolume(claim *corev1.PersistentVolumeClaim, zone string) {
 	pv := Bind(claim, corev1.LabelTopologyZone, zone)
 	switch n := g.IntN(100); {
 	case n < 12:
 		host := oneOf(g, g.nodes...).Name
-		g.used.Insert(host)
+		g.usedNodes.Insert(host)
 		pv = Bind(claim, corev1.LabelHostname, host)
 	case n < 24:
 		pv.Spec.NodeAffinity, pv.Labels = nil, map[string]string{corev1.LabelFailureDomainBetaZone: zone}
@@ -130,26 +131,27 @@ func Bind(claim *corev1.PersistentVolumeClaim, key, value string) *corev1.Persis
 		ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name},
 		PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name}},
 		NodeAffinity: &corev1.VolumeNodeAffinity{
-			Required: requiring(corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}),
+			Required: nodeSelector(corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}),
 		},
 	}}
 }
 
-// run adds a workload's first pods, each on another node. Their rules need not hold there: those bind only the scheduler.
-func (g *generator) run(w cluster.Workload, replicas int) []*corev1.Pod {
+// addInitialPods runs a workload's pods, each on a different node. Their constraints need not hold on those nodes,
+// because only the scheduler enforces constraints.
+func (g *generator) addInitialPods(w cluster.Workload, replicas int) []*corev1.Pod {
 	var pods []*corev1.Pod
 	for i, n := range g.Perm(len(g.nodes))[:replicas] {
 		p := Pod(w, oldRevision, i)
 		p.Spec.NodeName = g.nodes[n].Name
-		storeDefaults(p)
+		defaultRequests(p)
 		g.addRunning(p)
 		pods = append(pods, p)
 	}
 	return pods
 }
 
-// storeDefaults makes a limit stand for a missing request, as the API server has done for any running pod.
-func storeDefaults(p *corev1.Pod) {
+// defaultRequests defaults missing requests to the limits, as the API server has done for any running pod.
+func defaultRequests(p *corev1.Pod) {
 	for _, containers := range [][]corev1.Container{p.Spec.InitContainers, p.Spec.Containers} {
 		for i := range containers {
 			if r := &containers[i].Resources; r.Requests == nil {
@@ -176,4 +178,140 @@ func Pod(w cluster.Workload, revision string, i int) *corev1.Pod {
 		}}}
 	}
 	return p
+}
+
+// template returns a pod template with requests, host ports and inter-pod constraints. addNodePlacement adds the rest.
+func (g *generator) template(app string) corev1.PodTemplateSpec {
+	t := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{appLabel: app}}}
+	t.Spec.Containers = []corev1.Container{g.container("main")}
+	if g.percent(15) {
+		first := g.container("first")
+		if g.percent(50) {
+			first.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+		}
+		t.Spec.InitContainers = []corev1.Container{first}
+	}
+	if g.percent(18) {
+		port := g.port()
+		if t.Spec.HostNetwork = g.percent(40); t.Spec.HostNetwork {
+			port.HostPort, port.HostIP = 0, ""
+		}
+		t.Spec.Containers[0].Ports = []corev1.ContainerPort{port}
+	}
+
+	var affinity, antiAffinity []corev1.PodAffinityTerm
+	if g.percent(28) {
+		term := g.term(app)
+		if g.percent(30) {
+			term.MatchLabelKeys = []string{appsv1.DefaultDeploymentUniqueLabelKey}
+		}
+		antiAffinity = append(antiAffinity, term)
+	}
+	if g.percent(6) {
+		antiAffinity = append(antiAffinity, g.term(oneOf(g, g.apps...)))
+	}
+	g.apps = append(g.apps, app)
+	if g.percent(10) {
+		term := g.term(oneOf(g, g.apps...))
+		term.TopologyKey = oneOf(g, term.TopologyKey, corev1.LabelTopologyZone)
+		affinity = append(affinity, term)
+	}
+	t.Spec.Affinity = &corev1.Affinity{
+		PodAffinity:     &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: affinity},
+		PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: antiAffinity},
+	}
+	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelHostname, g.rackLabel()} {
+		if g.percent(12) {
+			t.Spec.TopologySpreadConstraints = append(t.Spec.TopologySpreadConstraints, g.spread(app, key))
+		}
+	}
+	return t
+}
+
+func (g *generator) container(name string) corev1.Container {
+	c := corev1.Container{Name: name, Image: "example.com/" + name}
+	switch amount := resourceList(oneOf(g, 100, 100, 250, 250, 500, 1000, 2000), oneOf(g, 128, 256, 256, 512, 1024, 4096)); {
+	case g.percent(10):
+		c.Resources.Limits = amount
+	case g.percent(90):
+		c.Resources.Requests = amount
+	}
+	return c
+}
+
+func (g *generator) port() corev1.ContainerPort {
+	number := oneOf[int32](g, 80, 80, 443)
+	return corev1.ContainerPort{
+		ContainerPort: number, HostPort: number,
+		Protocol: oneOf(g, "", "", corev1.ProtocolTCP, corev1.ProtocolUDP), HostIP: oneOf(g, "", "", "192.0.2.1", "192.0.2.2"),
+	}
+}
+
+func appSelector(app string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{appLabel: app}}
+}
+
+func (g *generator) term(app string) corev1.PodAffinityTerm {
+	key := corev1.LabelHostname
+	if g.percent(25) {
+		key = oneOf(g, corev1.LabelTopologyZone, corev1.LabelTopologyZone, g.rackLabel())
+	}
+	return corev1.PodAffinityTerm{LabelSelector: appSelector(app), TopologyKey: key}
+}
+
+func (g *generator) spread(app, key string) corev1.TopologySpreadConstraint {
+	c := corev1.TopologySpreadConstraint{
+		TopologyKey: key, MaxSkew: oneOf[int32](g, 1, 1, 2), LabelSelector: appSelector(app), WhenUnsatisfiable: corev1.DoNotSchedule,
+	}
+	switch n := g.IntN(100); {
+	case n < 15:
+		c.WhenUnsatisfiable = corev1.ScheduleAnyway
+	case n < 30:
+		c.MinDomains = new(oneOf[int32](g, 2, 3))
+	case n < 45:
+		c.LabelSelector = appSelector(oneOf(g, g.apps...))
+	case n < 60:
+		c.MatchLabelKeys = []string{appsv1.DefaultDeploymentUniqueLabelKey}
+	}
+	if g.percent(40) {
+		c.NodeTaintsPolicy = new(corev1.NodeInclusionPolicyHonor)
+	}
+	// Under any other key this would count the nodes of other scenarios.
+	if key == g.rackLabel() && g.percent(40) {
+		c.NodeAffinityPolicy = new(corev1.NodeInclusionPolicyIgnore)
+	}
+	return c
+}
+
+// addNodePlacement usually directs pods to the infra nodes, and sometimes makes a mistake that administrators make.
+func (g *generator) addNodePlacement(spec *corev1.PodSpec) {
+	switch n := g.IntN(100); {
+	case n < 60:
+		spec.NodeSelector = map[string]string{poolLabel: "infra"}
+	case n < 66:
+		spec.NodeSelector = map[string]string{poolLabel: "infra", diskLabel: oneOf(g, "ssd", "ssd", "hdd")}
+	case n < 85:
+		requirement := oneOf(g,
+			corev1.NodeSelectorRequirement{Key: poolLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{"infra"}},
+			corev1.NodeSelectorRequirement{Key: diskLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{"hdd"}},
+			corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{"a", "c"}},
+			corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpExists})
+		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: nodeSelector(requirement)}
+	}
+	switch n := g.IntN(100); {
+	case n < 70:
+		spec.Tolerations = []corev1.Toleration{{Key: poolTaint, Operator: corev1.TolerationOpExists}}
+	case n < 80:
+		spec.Tolerations = []corev1.Toleration{{Key: poolTaint, Value: "infra"}}
+	case n < 88:
+		spec.Tolerations = []corev1.Toleration{{Key: poolTaint, Value: "infra", Effect: corev1.TaintEffectNoSchedule}}
+	case n < 92:
+		spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	case n < 96:
+		spec.Tolerations = []corev1.Toleration{{Key: poolTaint}}
+	}
+}
+
+func nodeSelector(r corev1.NodeSelectorRequirement) *corev1.NodeSelector {
+	return &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{r}}}}
 }

@@ -237,7 +237,7 @@ func providerSpecOfNode(s *cluster.Snapshot, n *corev1.Node) providerSpec {
 		return providerSpec{}
 	}
 	p, err := decodeProviderSpec(m.Spec.ProviderSpec)
-	if set := s.MachineSet(cluster.SetName(m)); err != nil && set != nil {
+	if set := s.MachineSet(cluster.MachineSetName(m)); err != nil && set != nil {
 		p, _ = providerSpecOf(set)
 	}
 	return p

@@ -15,18 +15,17 @@ import (
 // NewNode is a node that joins before the first step, and is not in the Snapshot.
 type NewNode struct {
 	Node *corev1.Node
-	// Like names the node that it is cloned from.
+	// TemplateNode names the existing node that the new node is modeled on.
 	TemplateNode string
-	// Static are the pods that its kubelet runs, as the kubelet of that node does.
+	// Static are the node's static pods, which the template node also has.
 	Static []*corev1.Pod
 }
 
-// addNewNodes takes most of the empty infra nodes out of the Snapshot, to join later, and adds the pods that every node
-// has to run. It adds no room.
+// addNewNodes turns most of the empty infra nodes into NewNodes, and adds static pods and DaemonSets.
 func (g *generator) addNewNodes() {
 	var joining []*corev1.Node
 	for _, n := range g.nodes {
-		if n.Labels[poolLabel] == "infra" && !g.used.Has(n.Name) && g.percent(85) {
+		if n.Labels[poolLabel] == "infra" && !g.usedNodes.Has(n.Name) && g.percent(85) {
 			joining = append(joining, n)
 		}
 	}
@@ -38,12 +37,12 @@ func (g *generator) addNewNodes() {
 		n, ok := o.(*corev1.Node)
 		return ok && slices.Contains(joining, n)
 	})
-	like, static := oneOf(g, g.nodes...).Name, g.percent(25)
+	templateNode, static := oneOf(g, g.nodes...).Name, g.percent(25)
 	if static {
-		g.addRunning(g.staticPod(like))
+		g.addRunning(g.staticPod(templateNode))
 	}
 	for _, n := range joining {
-		added := NewNode{Node: n, TemplateNode: like}
+		added := NewNode{Node: n, TemplateNode: templateNode}
 		if static {
 			added.Static = []*corev1.Pod{g.staticPod(n.Name)}
 		}
@@ -60,17 +59,16 @@ func (g *generator) addNewNodes() {
 }
 
 func (g *generator) staticPod(node string) *corev1.Pod {
-	c := corev1.Container{Name: "main", Image: "example.com/proxy", Resources: corev1.ResourceRequirements{Requests: size(200, 256)}}
-	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: g.Name, Name: "proxy-" + node, Annotations: map[string]string{corev1.MirrorPodAnnotationKey: "hash"}},
-		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{c}},
-	}
+	c := corev1.Container{Name: "main", Image: "example.com/proxy", Resources: corev1.ResourceRequirements{Requests: resourceList(200, 256)}}
+	meta := metav1.ObjectMeta{Namespace: g.Name, Name: "proxy-" + node}
+	metav1.SetMetaDataAnnotation(&meta, corev1.MirrorPodAnnotationKey, "hash")
+	return &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{c}}}
 }
 
 // addDaemonSet adds a DaemonSet, and its pods on the nodes that exist.
 func (g *generator) addDaemonSet(app string) {
 	c := corev1.Container{Name: "main", Image: "example.com/" + app}
-	c.Resources.Requests = size(oneOf(g, 50, 100, 250, 500), oneOf(g, 128, 256, 1024))
+	c.Resources.Requests = resourceList(oneOf(g, 50, 100, 250, 500), oneOf(g, 128, 256, 1024))
 	if g.percent(12) {
 		c.Ports = []corev1.ContainerPort{g.port()}
 	}
@@ -80,13 +78,12 @@ func (g *generator) addDaemonSet(app string) {
 		[]corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 		[]corev1.Toleration{{Key: poolTaint, Operator: corev1.TolerationOpExists}},
 		[]corev1.Toleration{{Key: poolTaint, Value: "infra", Effect: corev1.TaintEffectNoSchedule}})
-	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: app, UID: "none"}, Spec: appsv1.DaemonSetSpec{
-		Selector: selecting(app), Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{appLabel: app}}, Spec: spec},
-	}}
+	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: app, UID: "none"}}
+	ds.Spec.Selector, ds.Spec.Template.Labels, ds.Spec.Template.Spec = appSelector(app), map[string]string{appLabel: app}, spec
 	g.add(cluster.DaemonSets, ds)
 	g.DaemonSets = append(g.DaemonSets, ds)
 	if metav1.HasAnnotation(g.namespace.ObjectMeta, cluster.TolerationsAllowedAnnotation) {
-		// Admission has refused its pods, for the tolerations that the controller adds.
+		// Admission has refused the pods, because the controller adds tolerations that the namespace does not allow.
 		return
 	}
 	for _, n := range g.nodes {
@@ -98,7 +95,7 @@ func (g *generator) addDaemonSet(app string) {
 }
 
 // DaemonPod returns the pod that the DaemonSet controller would submit for a node, or nil. Like OpenShift's controller,
-// it passes over the nodes that the namespace's selector rules out.
+// it skips the nodes that the namespace's node selector rules out.
 func (s Scenario) DaemonPod(ds *appsv1.DaemonSet, n *corev1.Node) *corev1.Pod {
 	t := ds.Spec.Template.DeepCopy()
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
@@ -107,7 +104,8 @@ func (s Scenario) DaemonPod(ds *appsv1.DaemonSet, n *corev1.Node) *corev1.Pod {
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	tolerate(corev1.TaintEffectNoSchedule,
+		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
 	untolerated := slices.ContainsFunc(n.Spec.Taints, func(taint corev1.Taint) bool {
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !cluster.Tolerates(t.Spec.Tolerations, taint)
 	})
@@ -116,11 +114,10 @@ func (s Scenario) DaemonPod(ds *appsv1.DaemonSet, n *corev1.Node) *corev1.Pod {
 	if untolerated || !labels.Merge(project, t.Spec.NodeSelector).AsSelector().Matches(labels.Set(n.Labels)) {
 		return nil
 	}
-	t.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{
-			{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{n.Name}},
-		}}},
-	}}}
+	byName := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{
+		{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{n.Name}},
+	}}}}
+	t.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: byName}}
 	return &corev1.Pod{Spec: t.Spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace: ds.Namespace, Name: ds.Name + "-" + n.Name, Labels: t.Labels,
 		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(ds, cluster.DaemonSets.GroupVersionKind)},

@@ -13,18 +13,18 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 )
 
-const dependsOnScheduler = "whether all its pods fit depends on which nodes the scheduler picks, and in what order pods start"
+const dependsOnScheduler = "whether all pods fit depends on which nodes the scheduler picks, and in what order pods start"
 
 func TestRollouts(t *testing.T) {
-	apart := apartFrom("web", hostname)
+	apart := antiAffinityTo("web", hostname)
 	nodes := objects{node("a1"), node("a2")}
 	full := slices.Concat(nodes, running(deployment("web", 2, apart), "a1", "a2"))
 	changed := func(strategy appsv1.DeploymentStrategy) *appsv1.Deployment {
-		d := deployment("web", 2, apart, anywhere)
+		d := deployment("web", 2, apart, toleratingAll)
 		d.Spec.Strategy = strategy
 		return d
 	}
-	// A router's anti-affinity is against its own revision, whose label its operator changes with the template.
+	// A router's anti-affinity selects its own revision, and the ingress operator changes that label with the template.
 	router := func(options ...podOption) *appsv1.Deployment {
 		const revision = "ingresscontroller.operator.openshift.io/hash"
 		d := deployment("web", 2, append(options, apart)...)
@@ -41,40 +41,40 @@ func TestRollouts(t *testing.T) {
 		},
 		{
 			name: "a surge with no spare node stalls", have: full, roll: changed(appsv1.DeploymentStrategy{}),
-			want: lines("web 0/2", "AntiAffinity: its rollout stalls, as no more old pods may stop until a new one runs: its 2 pods may not share a node, which rules out a1 and a2 => add a node"),
+			want: lines("web 0/2", "AntiAffinity: the rollout stalls, because no more old pods may stop until a new pod runs: the 2 pods may not share a node, which rules out a1 and a2 => add a node"),
 		},
 		{
-			name: "one unavailable pod makes way", have: full, want: lines("web 2/2 a1 a2"),
+			name: "maxUnavailable frees a node", have: full, want: lines("web 2/2 a1 a2"),
 			roll: changed(appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(1))}}),
 		},
-		{name: "Recreate makes way", have: full, roll: changed(appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}), want: lines("web 2/2 a1 a2")},
-		{name: "a router may join its old revision", have: slices.Concat(nodes, running(router(), "a1", "a2")), roll: router(anywhere), want: lines("web 2/2 a1 a2")},
+		{name: "Recreate frees all nodes", have: full, roll: changed(appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}), want: lines("web 2/2 a1 a2")},
+		{name: "a router may join its old revision", have: slices.Concat(nodes, running(router(), "a1", "a2")), roll: router(toleratingAll), want: lines("web 2/2 a1 a2")},
 		{
-			name: "a StatefulSet's pod stops before its replacement starts", roll: statefulSet(2, requesting("cpu=4"), anywhere),
+			name: "a StatefulSet's pod stops before its replacement starts", roll: statefulSet(2, requesting("cpu=4"), toleratingAll),
 			have: slices.Concat(nodes, running(statefulSet(2, requesting("cpu=4")), "a1", "a2")), want: lines("db 2/2 a1 a2"),
 		},
 		{
 			name: "a partition holds pods back", have: slices.Concat(nodes, running(statefulSet(2), "a1", "a1")), roll: partitioned,
-			want: lines("db 2/2 a1 a2", "its update partition leaves db-0 where it is"),
+			want: lines("db 2/2 a1 a2", "the StatefulSet's update partition leaves pod db-0 on its current node"),
 		},
 		{
 			name: "another scheduler", have: nodes, roll: deployment("web", 1, func(s *corev1.PodSpec) { s.SchedulerName = "batch" }),
-			want: lines("web 1/1 a1", "it uses the scheduler batch, which was taken to follow the default one's rules"),
+			want: lines("web 1/1 a1", "the workload uses the scheduler batch, which was assumed to follow the default scheduler's rules"),
 		},
-		{name: "scaled to nothing", have: full, roll: deployment("web", 0), want: lines("web 0/0")},
+		{name: "scaled to zero", have: full, roll: deployment("web", 0), want: lines("web 0/0")},
 		{
 			name: "a DaemonSet gains a toleration", have: objects{node("a1", infra), node("a2"), daemonSet("agent")},
-			roll: daemonSet("agent", anywhere), want: lines("agent 2/2 a1 a2"),
+			roll: daemonSet("agent", toleratingAll), want: lines("agent 2/2 a1 a2"),
 		},
 		{
 			name: "a DaemonSet finds a node full", have: objects{node("a1"), node("a2"), pod("db", "a2", requesting("cpu=4"))}, roll: daemonSet("agent", requesting("cpu=100m")),
-			want: lines("agent 1/2 a1", "Resources: a pod needs 100m of cpu, and a2 has only 0 free => add a node or use larger ones, or lower its requests"),
+			want: lines("agent 1/2 a1", "Resources: a pod needs 100m of cpu, and a2 has only 0 free => add a node, use larger nodes, or lower the requests"),
 		},
 	})
 }
 
-func TestCronJobTakesNoRoom(t *testing.T) {
-	pruner := as(cluster.CronJobs, "pruner", &batchv1.CronJob{})
+func TestCronJobReleasesItsResources(t *testing.T) {
+	pruner := withName(cluster.CronJobs, "pruner", &batchv1.CronJob{})
 	pruner.Spec.JobTemplate.Spec.Template = template("pruner", []podOption{requesting("cpu=4")})
 	sim := forecast.New(snapshot(objects{node("a1")}))
 	check(t, sim.Roll(workload(pruner)), "pruner 1/1 a1")
@@ -85,7 +85,7 @@ func TestUncertainty(t *testing.T) {
 	s := snapshot(objects{node("a1"), node("a2")})
 	small, large := workload(deployment("small", 2, requesting("cpu=2"))), workload(deployment("large", 1, requesting("cpu=4")))
 
-	t.Run("small pods may split the room that a large one needs", func(t *testing.T) {
+	t.Run("small pods may fragment the capacity that a large one needs", func(t *testing.T) {
 		check(t, forecast.New(s).Roll(small, large), "small 2/2 a2 a2", "large 1/1 a1, uncertain", dependsOnScheduler)
 	})
 	t.Run("also when they were placed by an earlier call", func(t *testing.T) {
@@ -93,13 +93,13 @@ func TestUncertainty(t *testing.T) {
 		check(t, sim.Roll(small), "small 2/2 a1 a2")
 		check(t, sim.Roll(large), "large 1/1 a2, uncertain", dependsOnScheduler)
 	})
-	t.Run("two that need the same place cannot both have it", func(t *testing.T) {
+	t.Run("two that need the same node cannot both have it", func(t *testing.T) {
 		check(t, forecast.New(snapshot(objects{node("a1")})).Roll(small, large),
 			"small 2/2 a1 a1, uncertain", dependsOnScheduler,
-			"large 0/1", "Resources: a pod needs 4 of cpu, and a1 has only 0 free => add a node or use larger ones, or lower its requests",
-			"it competes with other pods for the same places, so one of those may stay Pending instead")
+			"large 0/1", "Resources: a pod needs 4 of cpu, and a1 has only 0 free => add a node, use larger nodes, or lower the requests",
+			"the pods compete with other pods for the same nodes, so one of those may stay Pending instead")
 	})
-	t.Run("order settles it when the large one goes first", func(t *testing.T) {
+	t.Run("the outcome is certain if the large pod goes first", func(t *testing.T) {
 		sim := forecast.New(s)
 		check(t, sim.Roll(large), "large 1/1 a1")
 		check(t, sim.Roll(small), "small 2/2 a2 a2")
@@ -120,13 +120,13 @@ func TestEvict(t *testing.T) {
 	}{
 		{"replacements go to a worker", running(deployment("web", 3), "a1", "a1", "a2"), lines("web 2/2 a2 a2")},
 		{"a pod that tolerates the taint comes back", running(deployment("web", 1, onInfra), "a1"), lines("web 1/1 a1")},
-		{"a pod speaks for an owner that was not seen", objects{ownedBy(cluster.Jobs, "batch", pod("batch-x", "a1"))}, lines("batch 1/1 a2")},
-		{"a daemon returns to its node", objects{daemonSet("agent", anywhere), ownedBy(cluster.DaemonSets, "agent", pod("agent-x", "a1"))}, lines("agent 1/1 a1")},
+		{"a pod is the template if its owner was not seen", objects{ownedBy(cluster.Jobs, "batch", pod("batch-x", "a1"))}, lines("batch 1/1 a2")},
+		{"a DaemonSet pod returns to its node", objects{daemonSet("agent", toleratingAll), ownedBy(cluster.DaemonSets, "agent", pod("agent-x", "a1"))}, lines("agent 1/1 a1")},
 		{"bare and static pods get no replacement", objects{pod("bare", "a1"), static}, nil},
 		{"requests from admission count", defaulted, lines("web 0/1",
-			"Resources: a pod needs 5 of cpu, and a2 has only 4 free => add a node or use larger ones, or lower its requests")},
+			"Resources: a pod needs 5 of cpu, and a2 has only 4 free => add a node, use larger nodes, or lower the requests")},
 		{"a local volume holds its pod", append(volumes(hostname, "a1"), running(database(1), "a1")...), lines("db 0/1",
-			"Taint: it does not tolerate the taint node-role.kubernetes.io/infra=reserved:NoSchedule on a1; a volume ties db-0 to node a1 => add a toleration, or give it a node without the taint")},
+			"Taint: the workload does not tolerate the taint node-role.kubernetes.io/infra=reserved:NoSchedule on a1; a volume ties db-0 to node a1 => add a toleration, or add a node without the taint")},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := snapshot(slices.Concat(nodes, c.have))

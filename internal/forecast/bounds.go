@@ -1,0 +1,276 @@
+package forecast
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/infranodes/oc-infra/internal/filter"
+)
+
+// This file decides rollouts by worst-case bounds, which hold whatever the scheduler chooses. The functions expect the
+// batch's movable pods to be unbound. If alwaysFits and neverFits both return false, the search has to decide.
+
+// worstCaseDemand is the requests that each node would carry if every movable pod that could run there did.
+type worstCaseDemand struct {
+	// perNode and contended are indexed by node id. Resources can only run out on a contended node.
+	perNode   []quantities
+	contended []bool
+	// total and largest are the sum and the maximum of the requests of all movable pods, and pods is their number.
+	total, largest quantities
+	pods           int
+}
+
+func newWorstCaseDemand(b *batch) *worstCaseDemand {
+	nodeIDs := b.state.nextNodeID
+	d := &worstCaseDemand{perNode: make([]quantities, nodeIDs), contended: make([]bool, nodeIDs), pods: len(b.movablePods)}
+	for _, p := range b.movablePods {
+		d.total.add(p.requests(), 1)
+		d.largest.add(p.requests().excessOver(d.largest), 1)
+	}
+	// lastCounted has, by node id, the rollout whose replica was added last. Replicas that exclude each other count once.
+	lastCounted := make([]*rollout, nodeIDs)
+	addReplicas := func(pods []*pod) {
+		for _, p := range pods {
+			for _, n := range p.candidates {
+				if lastCounted[n.id] != p.rollout || !slices.ContainsFunc(p.rollout.constraints.exclusiveKeys, n.hasTopologyKey) {
+					d.perNode[n.id].add(p.requests(), 1)
+					lastCounted[n.id] = p.rollout
+				}
+			}
+		}
+	}
+	addReplicas(b.assumedPods)
+	for _, r := range b.rollouts {
+		addReplicas(r.newPods)
+		// An old pod with more candidates is an assumed pod, and has been counted already.
+		for _, p := range filter.Where(r.oldPods, func(p *pod) bool { return len(p.candidates) == 1 }) {
+			n, requests := p.candidates[0], p.requests()
+			excludesNewPods := func(c conflict) bool { return n.hasTopologyKey(c.topologyKey) && slices.Contains(c.pods, p) }
+			if lastCounted[n.id] == r && slices.ContainsFunc(r.constraints.conflicts, excludesNewPods) {
+				// The node holds either this pod or a new pod, so only the larger request counts.
+				requests, lastCounted[n.id] = requests.excessOver(r.newPods[0].requests()), nil
+			}
+			d.perNode[n.id].add(requests, 1)
+		}
+	}
+	for _, n := range b.state.nodes {
+		d.contended[n.id] = !n.fits(d.perNode[n.id])
+	}
+	return d
+}
+
+// domainBlockers describes movable pods of which each can rule out one whole topology domain for a new pod, through a
+// conflict or a spread constraint.
+type domainBlockers struct {
+	topologyKey string
+	// maxBound is the most of these pods that can be bound at once, and domains are the domains that they can rule out.
+	maxBound int
+	domains  sets.Set[string]
+	// spread is the index of the spread constraint that counts the pods, or noSpread for a conflict.
+	spread int
+}
+
+func (b domainBlockers) canBlock(n *node) bool {
+	domain, ok := n.domain(b.topologyKey)
+	return ok && b.domains.Has(domain)
+}
+
+func findDomainBlockers(r *rollout, f *filterState) []domainBlockers {
+	var all []domainBlockers
+	add := func(key string, pods []*pod, spread int) {
+		movable := filter.Where(pods, (*pod).isMovable)
+		own := count(movable, func(p *pod) bool { return p.rollout == r || slices.Contains(r.oldPods, p) })
+		maxBound := len(movable) - own + min(own, r.strategy.maxBoundWhenStalled(r))
+		domains := candidateDomains(key, movable)
+		for _, n := range f.toleratedNodes {
+			if spread != noSpread && f.spreadHeadroom(spread, n) >= maxBound {
+				domains.Delete(n.Labels[key])
+			}
+		}
+		if maxBound > 0 {
+			all = append(all, domainBlockers{key, maxBound, domains, spread})
+		}
+	}
+	for _, conflict := range f.conflicts {
+		add(conflict.topologyKey, conflict.pods, noSpread)
+	}
+	for i, spread := range f.spreads {
+		// A constraint with a single domain has no skew, unless minDomains asks for more domains.
+		if len(spread.domains) > 1 || spread.minDomains > 1 {
+			add(spread.topologyKey, spread.pods, i)
+		}
+	}
+	return all
+}
+
+// alwaysFits reports whether each new pod of the rollout has a feasible node, wherever the other movable pods go.
+func (d *worstCaseDemand) alwaysFits(r *rollout) bool {
+	f := r.constraints.preFilter()
+	isOtherMovable := func(p *pod) bool { return p.movable && (p.rollout != r || len(r.newPods) > 1) }
+	if f.noAffinityMatch && slices.ContainsFunc(f.affinity.pods, isOtherMovable) {
+		// The first pod that matches the affinity decides the domain for all the others.
+		return false
+	}
+	blockers := findDomainBlockers(r, &f)
+	return !slices.ContainsFunc(r.newPods, func(p *pod) bool { return p.isRepresentative() && !d.podAlwaysFits(p, &f, blockers) })
+}
+
+func (d *worstCaseDemand) podAlwaysFits(p *pod, f *filterState, blockers []domainBlockers) bool {
+	feasible := func(ignoredSpread int) []*node {
+		return filter.Where(p.candidates, func(n *node) bool { return f.satisfiesAffinity(n) && f.satisfiesSpreads(n, ignoredSpread) })
+	}
+	if d.oneNodeRemains(p, feasible(noSpread), blockers) {
+		return true
+	}
+	// A spread constraint always allows its emptiest domain, so it can be ignored if a node remains in every domain.
+	for i, spread := range f.spreads {
+		byDomain := groupByDomain(feasible(i), spread.topologyKey)
+		others := filter.Where(blockers, func(b domainBlockers) bool { return b.spread != i })
+		mayRunOut := func(domain string) bool { return !d.oneNodeRemains(p, byDomain[domain], others) }
+		if len(spread.domains) >= max(1, spread.minDomains) && !slices.ContainsFunc(spread.domains.UnsortedList(), mayRunOut) {
+			return true
+		}
+	}
+	return false
+}
+
+// oneNodeRemains reports whether the blockers and a shortage of resources together cannot rule out all of these nodes.
+func (d *worstCaseDemand) oneNodeRemains(p *pod, nodes []*node, blockers []domainBlockers) bool {
+	var unblockable, blockable []*node
+	for _, n := range nodes {
+		switch {
+		case slices.ContainsFunc(blockers, func(b domainBlockers) bool { return b.canBlock(n) }):
+			blockable = append(blockable, n)
+		case d.contended[n.id]:
+			unblockable = append(unblockable, n)
+		default:
+			return true
+		}
+	}
+	// At worst, the blockers go to the domains that have the most nodes.
+	maxBlocked := 0
+	for _, b := range blockers {
+		nodesPerDomain := map[string]int{}
+		for _, n := range filter.Where(blockable, b.canBlock) {
+			domain, _ := n.domain(b.topologyKey)
+			nodesPerDomain[domain]++
+		}
+		for _, size := range slices.Sorted(maps.Values(nodesPerDomain))[max(0, len(nodesPerDomain)-b.maxBound):] {
+			maxBlocked += size
+		}
+	}
+	return !d.canFill(p, unblockable, blockable, maxBlocked)
+}
+
+// canFill reports whether the other movable pods might leave too few resources for a pod on every unblockable node and
+// on all but maxBlocked of the blockable nodes. That takes both enough pods and enough requests in total.
+func (d *worstCaseDemand) canFill(p *pod, unblockable, blockable []*node, maxBlocked int) bool {
+	// minCost returns the lowest cost of filling those nodes, given the cost of using up an amount of a resource.
+	minCost := func(costOf func(resource int, amount int64) float64) (sum float64) {
+		costs := make([]float64, 0, len(unblockable)+len(blockable))
+		for _, n := range slices.Concat(unblockable, blockable) {
+			cheapest := math.Inf(1)
+			for resource, request := range p.requests() {
+				if request > 0 && n.insufficient(resource, d.perNode[n.id].at(resource)) {
+					cheapest = min(cheapest, costOf(resource, n.free(resource)-request+1))
+				}
+			}
+			costs = append(costs, cheapest)
+		}
+		slices.Sort(costs[len(unblockable):])
+		for _, cost := range costs[:len(costs)-min(maxBlocked, len(blockable))] {
+			sum += cost
+		}
+		return sum
+	}
+	podsNeeded := minCost(func(resource int, amount int64) float64 {
+		return math.Ceil(float64(amount) / float64(d.largest[resource]))
+	})
+	if podsNeeded > float64(d.pods-1) {
+		return false
+	}
+	// A share is a fraction of what the other pods request of one resource, so each scarce resource supplies at most 1.
+	var scarce []int
+	sharesNeeded := minCost(func(resource int, amount int64) float64 {
+		scarce = filter.AppendNew(scarce, resource)
+		return float64(amount) / float64(d.total[resource]-p.requests()[resource])
+	})
+	const roundingError = 1e-9
+	return sharesNeeded <= float64(len(scarce))+roundingError
+}
+
+// neverFits reports whether the nodes cannot hold all new pods of the rollout, even without any other movable pod.
+func neverFits(r *rollout) bool {
+	f := r.constraints.preFilter()
+	// Pod affinity may come to allow more nodes if another rollout moves a matching pod, or if the pod matches its own
+	// terms under several topology keys, because each replica then adds its node's domains.
+	affinityMayWiden := len(f.affinity.topologyKeys) > 1 && f.affinity.matchesSelf ||
+		slices.ContainsFunc(f.affinity.pods, func(p *pod) bool { return p.movable && p.rollout != r })
+	var nodes []*node
+	for _, p := range filter.Where(r.newPods, (*pod).isRepresentative) {
+		usable := filter.Where(p.candidates, func(n *node) bool { return affinityMayWiden || f.satisfiesAffinity(n) })
+		if len(usable) == 0 {
+			return true
+		}
+		nodes = append(nodes, usable...)
+	}
+	nodes = sets.New(nodes...).UnsortedList()
+
+	replicas := len(r.newPods)
+	capacity := func(nodes []*node) (pods int) {
+		for _, n := range nodes {
+			pods += n.maxPods(r.newPods[0].requests(), replicas)
+		}
+		return pods
+	}
+	limit := capacity(nodes)
+	for _, key := range f.exclusiveKeys {
+		withoutKey := filter.Where(nodes, func(n *node) bool { return !n.hasTopologyKey(key) })
+		limit = min(limit, len(groupByDomain(nodes, key))+capacity(withoutKey))
+	}
+	for i, spread := range f.spreads {
+		pods, minimum := 0, maxGlobalMinimum(spread, f.spreadCounts[i])
+		for domain, members := range groupByDomain(nodes, spread.topologyKey) {
+			if headroom := minimum + spread.maxSkew - f.spreadCounts[i][domain]; slices.Contains(spread.pods, r.newPods[0]) {
+				pods += min(capacity(members), max(0, headroom))
+			} else if headroom >= 0 {
+				pods += capacity(members)
+			}
+		}
+		limit = min(limit, pods)
+	}
+	return limit < replicas
+}
+
+// maxGlobalMinimum bounds the pod count of the emptiest domain. A count cannot rise where no movable pod can go.
+func maxGlobalMinimum(spread spreadConstraint, counts podsPerDomain) int {
+	if len(spread.domains) < spread.minDomains {
+		return 0
+	}
+	minimum := len(spread.pods)
+	for domain := range spread.domains.Difference(candidateDomains(spread.topologyKey, filter.Where(spread.pods, (*pod).isMovable))) {
+		minimum = min(minimum, counts[domain])
+	}
+	return minimum
+}
+
+// candidateDomains returns the topology domains in which any of the pods might be placed.
+func candidateDomains(key string, pods []*pod) sets.Set[string] {
+	domains := sets.New[string]()
+	for i, p := range pods {
+		// Interchangeable replicas have the same candidates, except for an old pod that is fixed on one node.
+		if i > 0 && p.representative != nil && p.representative == pods[i-1].representative &&
+			len(p.candidates) > 1 && len(pods[i-1].candidates) > 1 {
+			continue
+		}
+		for _, n := range p.candidates {
+			if domain, ok := n.domain(key); ok {
+				domains.Insert(domain)
+			}
+		}
+	}
+	return domains
+}

@@ -1,0 +1,128 @@
+package forecast
+
+import (
+	"math"
+
+	"github.com/infranodes/oc-infra/internal/filter"
+)
+
+// filterState evaluates a pod's constraints while every other pod stays on its current node. It corresponds to the
+// state that kube-scheduler's PreFilter plugins compute for its Filter plugins.
+type filterState struct {
+	*constraints
+	// These have an entry for each of the conflicts, the affinity's topologyKeys and the spreads, in the same order.
+	conflictCounts, affinityCounts, spreadCounts []podsPerDomain
+	// globalMinimums has, for each spread constraint, the pod count from which skew is measured.
+	globalMinimums []int
+	// noAffinityMatch is set if no pod that matches the required affinity is bound in any domain.
+	noAffinityMatch bool
+}
+
+// podsPerDomain counts bound pods by the value of a topology key.
+type podsPerDomain map[string]int
+
+// countPerDomain counts the pods on the nodes that eligibleNodes marks by id, or on all nodes if eligibleNodes is nil.
+func countPerDomain(key string, pods []*pod, eligibleNodes []bool) podsPerDomain {
+	var counts podsPerDomain
+	for _, p := range pods {
+		if p.unbound() || eligibleNodes != nil && !eligibleNodes[p.node.id] {
+			continue
+		}
+		if domain, ok := p.node.domain(key); ok {
+			if counts == nil {
+				counts = podsPerDomain{}
+			}
+			counts[domain]++
+		}
+	}
+	return counts
+}
+
+func (c podsPerDomain) inDomainOf(n *node, key string) int {
+	if len(c) == 0 {
+		return 0
+	}
+	if domain, ok := n.domain(key); ok {
+		return c[domain]
+	}
+	return 0
+}
+
+func (c *constraints) preFilter() filterState {
+	f := filterState{constraints: c, noAffinityMatch: true}
+	for _, conflict := range c.conflicts {
+		f.conflictCounts = append(f.conflictCounts, countPerDomain(conflict.topologyKey, conflict.pods, nil))
+	}
+	for _, key := range c.affinity.topologyKeys {
+		counts := countPerDomain(key, c.affinity.pods, nil)
+		f.affinityCounts, f.noAffinityMatch = append(f.affinityCounts, counts), f.noAffinityMatch && len(counts) == 0
+	}
+	for _, spread := range c.spreads {
+		counts := countPerDomain(spread.topologyKey, spread.pods, spread.eligibleNodes)
+		minimum := 0
+		if len(counts) == len(spread.domains) && len(counts) >= spread.minDomains {
+			minimum = math.MaxInt32
+			for _, count := range counts {
+				minimum = min(minimum, count)
+			}
+		}
+		f.spreadCounts, f.globalMinimums = append(f.spreadCounts, counts), append(f.globalMinimums, minimum)
+	}
+	return f
+}
+
+// firstConflict returns the index of the first conflict that rules out the node, or -1.
+func (f *filterState) firstConflict(n *node) int {
+	for i, conflict := range f.conflicts {
+		if f.conflictCounts[i].inDomainOf(n, conflict.topologyKey) > 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// fitsWithoutConflict checks resources, host ports and anti-affinity. If it fails, binding more pods cannot make it pass.
+func (f *filterState) fitsWithoutConflict(p *pod, n *node) bool {
+	return n.fits(p.requests()) && f.firstConflict(n) < 0
+}
+
+func (f *filterState) satisfiesAffinity(n *node) bool {
+	firstReplica := f.noAffinityMatch && f.affinity.matchesSelf
+	for i, key := range f.affinity.topologyKeys {
+		if !n.hasTopologyKey(key) || !firstReplica && f.affinityCounts[i].inDomainOf(n, key) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// spreadHeadroom returns how many other pods the node's domain can get before spread constraint i rules out the node.
+// The result is negative if the constraint rules out the node already.
+func (f *filterState) spreadHeadroom(i int, n *node) int {
+	spread := &f.spreads[i]
+	if !n.hasTopologyKey(spread.topologyKey) {
+		return -1
+	}
+	return spread.maxSkew - (f.spreadCounts[i].inDomainOf(n, spread.topologyKey) + spread.selfMatch - f.globalMinimums[i])
+}
+
+// noSpread stands where the index of a spread constraint is optional.
+const noSpread = -1
+
+// satisfiesSpreads checks every spread constraint except the one with the index ignored.
+func (f *filterState) satisfiesSpreads(n *node, ignored int) bool {
+	for i := range f.spreads {
+		if i != ignored && f.spreadHeadroom(i, n) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// feasibleNodes returns the nodes that would now pass the scheduler's filters for a new pod of a rollout.
+func feasibleNodes(p *pod) []*node {
+	f := p.rollout.constraints.preFilter()
+	return filter.Where(p.candidates, func(n *node) bool {
+		return f.fitsWithoutConflict(p, n) && f.satisfiesAffinity(n) && f.satisfiesSpreads(n, noSpread)
+	})
+}

@@ -1,0 +1,97 @@
+package forecast
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelpers "k8s.io/component-helpers/resource"
+
+	"github.com/infranodes/oc-infra/internal/filter"
+)
+
+// resourceTable gives an index to each resource name that the simulation has seen.
+type resourceTable []corev1.ResourceName
+
+// These are the indexes of the first resources in every resourceTable.
+const (
+	cpu = iota
+	memory
+	podCount
+)
+
+// quantities is a ResourceList as a slice indexed by the resourceTable, which is faster to add up than a map.
+// Missing entries are zero. CPU is in millicores.
+type quantities []int64
+
+func (q quantities) at(resource int) int64 {
+	if resource < len(q) {
+		return q[resource]
+	}
+	return 0
+}
+
+func (q *quantities) add(other quantities, factor int64) {
+	for len(*q) < len(other) {
+		*q = append(*q, 0)
+	}
+	for resource, amount := range other {
+		(*q)[resource] += amount * factor
+	}
+}
+
+func (q quantities) excessOver(other quantities) quantities {
+	excess := make(quantities, len(q))
+	for resource := range q {
+		excess[resource] = max(0, q[resource]-other.at(resource))
+	}
+	return excess
+}
+
+// sum adds up resource lists, and adds the resource names that are new to the table.
+func (t *resourceTable) sum(lists ...corev1.ResourceList) quantities {
+	total := make(quantities, len(*t))
+	for _, list := range lists {
+		for name, quantity := range list {
+			if !slices.Contains(*t, name) {
+				// The names are sorted so that messages list resources in the same order on every run.
+				*t = filter.AppendNew(*t, slices.Sorted(maps.Keys(list))...)
+				total = append(total, make(quantities, len(*t)-len(total))...)
+			}
+			if i := slices.Index(*t, name); i == cpu {
+				total[i] += quantity.MilliValue()
+			} else {
+				total[i] += quantity.Value()
+			}
+		}
+	}
+	return total
+}
+
+func (t *resourceTable) podRequests(p *corev1.Pod) quantities {
+	var lists []corev1.ResourceList
+	if len(p.Spec.InitContainers) > 0 || p.Spec.Resources != nil {
+		lists = append(lists, resourcehelpers.PodRequests(p, resourcehelpers.PodResourcesOptions{}))
+	} else {
+		// A plain sum is several times faster than PodRequests, and an eviction may add up every pod in the cluster.
+		for i := range p.Spec.Containers {
+			lists = append(lists, p.Spec.Containers[i].Resources.Requests)
+		}
+		lists = append(lists, p.Spec.Overhead)
+	}
+	total := t.sum(lists...)
+	total[podCount] = 1
+	return total
+}
+
+func formatQuantity(resourceIndex int, amount int64) string {
+	if resourceIndex == cpu {
+		return resource.NewMilliQuantity(amount, resource.DecimalSI).String()
+	}
+	const mebibyte = 1 << 20
+	if amount >= mebibyte {
+		amount -= amount % mebibyte
+	}
+	return resource.NewQuantity(amount, resource.BinarySI).String()
+}

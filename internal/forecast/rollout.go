@@ -1,0 +1,154 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+)
+
+// rollout schedules the new pods of one pod template, and deletes the old pods that they replace.
+type rollout struct {
+	workload                   cluster.Ref
+	keptPods, newPods, oldPods []*pod
+	strategy                   updateStrategy
+	// rejection is set if admission would refuse to create the new pods.
+	rejection   *Reason
+	constraints *constraints
+	// assumedConstraints apply to the new pods in later batches. See batch.resolveAssumedConstraints.
+	assumedConstraints *constraints
+
+	// alwaysFits and neverFits are set if the worst-case bounds decide the rollout. Otherwise the search does.
+	alwaysFits, neverFits bool
+	searchUncertain       bool
+	searchNote            string
+	// uncertain is set for a cause that no search can remove, such as a volume whose zone is not yet known.
+	uncertain bool
+	notes     []string
+}
+
+func (r *rollout) complete() bool  { return !slices.ContainsFunc(r.newPods, (*pod).unbound) }
+func (r *rollout) undecided() bool { return !r.alwaysFits && !r.neverFits }
+
+func allComplete(rollouts []*rollout) bool {
+	return count(rollouts, (*rollout).complete) == len(rollouts)
+}
+
+func (r *rollout) addNote(format string, args ...any) {
+	r.notes = filter.AppendNew(r.notes, fmt.Sprintf(format, args...))
+}
+
+func (r *rollout) markUncertain(format string, args ...any) {
+	r.uncertain = true
+	r.addNote(format, args...)
+}
+
+// pendingPods returns the unbound new pods. Of interchangeable replicas, it returns only the first.
+func (r *rollout) pendingPods() []*pod {
+	var pods []*pod
+	for _, p := range r.newPods {
+		if p.unbound() && (len(pods) == 0 || pods[len(pods)-1].representative != p.representative) {
+			pods = append(pods, p)
+		}
+	}
+	return pods
+}
+
+// step deletes one old pod or schedules one new pod, and reports whether it could do either.
+func (r *rollout) step(prefs preferences) bool {
+	deletable, schedulable := r.strategy.next(r)
+	if len(deletable) > 0 {
+		deletable[0].bind(nil)
+		return true
+	}
+	for _, p := range schedulable {
+		if nodes := feasibleNodes(p); len(nodes) > 0 {
+			p.bind(prefs.selectNode(p, nodes))
+			return true
+		}
+	}
+	return false
+}
+
+// updateStrategy is the order in which a controller replaces pods.
+type updateStrategy interface {
+	// next returns the old pods that the controller may delete now, and the new pods that would be waiting for a node.
+	next(r *rollout) (deletable, schedulable []*pod)
+	// maxBoundWhenStalled returns how many old and new pods can be bound at most while a new pod stays Pending.
+	maxBoundWhenStalled(r *rollout) int
+}
+
+// recreate creates all new pods at once. The old pods were deleted before the rollout began.
+type recreate struct{}
+
+func (recreate) next(r *rollout) (deletable, schedulable []*pod) { return nil, r.pendingPods() }
+func (recreate) maxBoundWhenStalled(r *rollout) int              { return len(r.newPods) - 1 }
+
+// rollingUpdate is a Deployment's strategy. Its limits apply to the old and new pods together, without the kept pods.
+type rollingUpdate struct{ minAvailable, maxTotal int }
+
+func newRollingUpdate(update *appsv1.RollingUpdateDeployment, replicas, kept int) rollingUpdate {
+	scale := func(value *intstr.IntOrString, roundUp bool) int {
+		// A malformed value counts as 0. The API server does not store such a value.
+		n, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, intstr.FromString("25%")), replicas, roundUp)
+		return max(0, n)
+	}
+	limits := ptr.Deref(update, appsv1.RollingUpdateDeployment{})
+	surge, unavailable := scale(limits.MaxSurge, true), scale(limits.MaxUnavailable, false)
+	if surge == 0 && unavailable == 0 {
+		unavailable = 1
+	}
+	return rollingUpdate{minAvailable: replicas - unavailable - kept, maxTotal: replicas + surge - kept}
+}
+
+func (u rollingUpdate) next(r *rollout) (deletable, schedulable []*pod) {
+	old := filter.Where(r.oldPods, (*pod).bound)
+	running := len(old) + count(r.newPods, (*pod).bound)
+	if running > u.minAvailable {
+		deletable = old
+	}
+	if running < u.maxTotal {
+		schedulable = r.pendingPods()
+	}
+	return deletable, schedulable
+}
+
+func (u rollingUpdate) maxBoundWhenStalled(r *rollout) int {
+	return max(u.minAvailable, len(r.newPods)-1)
+}
+
+// statefulSetUpdate creates missing pods, and replaces the other pods one at a time from the highest ordinal down.
+type statefulSetUpdate struct{ parallel bool }
+
+func (u statefulSetUpdate) next(r *rollout) (deletable, schedulable []*pod) {
+	missing := filter.Where(r.newPods, func(p *pod) bool { return p.unbound() && p.replaces == nil })
+	if len(missing) > 0 && !u.parallel {
+		return nil, missing[:1]
+	}
+	for _, p := range slices.Backward(r.newPods) {
+		switch {
+		case p.bound():
+		case p.replaces != nil && p.replaces.bound():
+			return []*pod{p.replaces}, missing
+		default:
+			return nil, filter.AppendNew(missing, p)
+		}
+	}
+	return nil, nil
+}
+
+func (statefulSetUpdate) maxBoundWhenStalled(r *rollout) int { return len(r.newPods) - 1 }
+
+func count[T any](items []T, test func(T) bool) (n int) {
+	for _, item := range items {
+		if test(item) {
+			n++
+		}
+	}
+	return n
+}
