@@ -1,5 +1,5 @@
-// Package nodedata says what data a pod or a node holds that stays on the node when the pod leaves, or is lost when the
-// node's Machine is deleted. Every move, eviction, removal and health check asks it.
+// Package nodedata finds the data that stays on a node when a pod moves, or that is lost when the node's Machine is
+// deleted. Moves, evictions, node removals and health checks all use it.
 package nodedata
 
 import (
@@ -13,22 +13,22 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// StorageNamespace holds the pods of OpenShift Data Foundation.
+// StorageNamespace is the namespace of OpenShift Data Foundation.
 const StorageNamespace = "openshift-storage"
 
 // Kind is how data is tied to a node. Its value is the name that messages use.
 type Kind string
 
-// The kinds.
+// These are the kinds of node-local data.
 const (
 	// EmptyDir and Ephemeral volumes are deleted with their pod.
 	EmptyDir  Kind = "emptyDir"
 	Ephemeral Kind = "ephemeral volume"
-	// HostPath is a directory that a pod names itself. On another node, the same path is empty.
+	// HostPath is a hostPath volume in the pod spec. On another node, the same path lacks the data.
 	HostPath Kind = "hostPath"
 	// HostPathVolume is a hostPath PersistentVolume with no node affinity, so nothing keeps its pod on the node.
 	HostPathVolume Kind = "hostPath PersistentVolume"
-	// LocalVolume is a bound PersistentVolume that only this node can serve.
+	// LocalVolume is a bound PersistentVolume that can be mounted on only one node.
 	LocalVolume Kind = "local volume"
 	// RetainedVolume is a LocalVolume whose claim was deleted, and whose reclaim policy keeps the data.
 	RetainedVolume Kind = "retained volume"
@@ -41,10 +41,10 @@ const (
 	OSD Kind = "OSD"
 )
 
-// Item is one piece of data.
+// Item is one volume or OSD.
 type Item struct {
 	Kind Kind
-	// Name is that of the pod's volume, the PersistentVolume or the OSD's pod.
+	// Name is the name of the pod's volume, of the PersistentVolume or of the OSD's pod.
 	Name string
 	// InMemory marks an emptyDir that is a tmpfs.
 	InMemory bool
@@ -52,10 +52,10 @@ type Item struct {
 
 func (i Item) String() string { return string(i.Kind) + " " + i.Name }
 
-// Data is what a pod or a node holds.
+// Data is the node-local data of a pod or a node.
 type Data struct {
 	Items []Item
-	// Unseen says why there may be more, or is "".
+	// Unseen says why the list may be incomplete, or is "".
 	Unseen string
 }
 
@@ -73,8 +73,8 @@ func Names(items []Item) []string {
 	return names
 }
 
-// OfPod returns what a pod would leave behind. A local volume is not among it: the scheduler keeps the pod with its
-// volume, and the forecast reports a pod that therefore cannot move.
+// OfPod returns the data that a pod would lose by moving. Local volumes are left out, because the scheduler keeps the
+// pod with its volume, and the forecast reports that the pod cannot move.
 func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
 	var d Data
 	for _, v := range spec.Volumes {
@@ -83,11 +83,11 @@ func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
 			d.Items = append(d.Items, Item{Kind: EmptyDir, Name: v.Name, InMemory: v.EmptyDir.Medium == corev1.StorageMediumMemory})
 		case v.Ephemeral != nil:
 			d.Items = append(d.Items, Item{Kind: Ephemeral, Name: v.Name})
-		case v.HostPath != nil && holdsFiles(v.HostPath):
+		case v.HostPath != nil && canHoldFiles(v.HostPath):
 			d.Items = append(d.Items, Item{Kind: HostPath, Name: v.Name})
 		case v.PersistentVolumeClaim != nil:
 			pv, unseen := VolumeOfClaim(s, namespace, v.PersistentVolumeClaim.ClaimName)
-			if pv != nil && isUnpinnedHostPath(pv) {
+			if pv != nil && isHostPathWithoutAffinity(pv) {
 				d.Items = append(d.Items, Item{Kind: HostPathVolume, Name: pv.Name})
 			}
 			d.Unseen = cmp.Or(d.Unseen, unseen)
@@ -105,8 +105,8 @@ func OnNode(s *cluster.Snapshot, n *corev1.Node) Data {
 		var kind Kind
 		switch {
 		case !bound && !retained:
-		case isUnpinnedHostPath(pv):
-			kind = locate(s, pv, n)
+		case isHostPathWithoutAffinity(pv):
+			kind = hostPathVolumeKind(s, pv, n)
 		case !isLocalTo(pv, n):
 		case bound:
 			kind = LocalVolume
@@ -136,10 +136,11 @@ func OSDs(s *cluster.Snapshot, n *corev1.Node) Data {
 	return d
 }
 
-// BoundTo returns the PersistentVolume of a claim. If it returns none, unseen says why there may be one all the same.
+// VolumeOfClaim returns the PersistentVolume of a claim. If pv is nil, unseen says why one may still exist, or is "".
 func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.PersistentVolume, unseen string) {
 	if pvc := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, namespace, claim); pvc != nil {
-		if pv = cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", pvc.Spec.VolumeName); pv != nil || pvc.Spec.VolumeName == "" {
+		pv = cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", pvc.Spec.VolumeName)
+		if pv != nil || pvc.Spec.VolumeName == "" {
 			return pv, ""
 		}
 		return nil, s.Unseen(cluster.PersistentVolumes, "")
@@ -155,16 +156,18 @@ func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.Per
 	return nil, s.Unseen(cluster.PersistentVolumes, "")
 }
 
-// locate works out from its pods whether a hostPath PersistentVolume has its data on a node. It returns "" if not.
-func locate(s *cluster.Snapshot, pv *corev1.PersistentVolume, n *corev1.Node) Kind {
+// hostPathVolumeKind infers from the pods that use a hostPath PersistentVolume whether its data is on a node.
+// It returns "" if the data is not there.
+func hostPathVolumeKind(s *cluster.Snapshot, pv *corev1.PersistentVolume, n *corev1.Node) Kind {
 	claim := pv.Spec.ClaimRef
 	if claim == nil {
 		return ""
 	}
+	usesClaim := func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+	}
 	users := filter.Where(s.Pods(), func(pod *corev1.Pod) bool {
-		return pod.Namespace == claim.Namespace && pod.Spec.NodeName != "" && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-		})
+		return pod.Namespace == claim.Namespace && pod.Spec.NodeName != "" && slices.ContainsFunc(pod.Spec.Volumes, usesClaim)
 	})
 	switch {
 	case len(users) == 0 || pv.Status.Phase == corev1.VolumeReleased:
@@ -175,7 +178,7 @@ func locate(s *cluster.Snapshot, pv *corev1.PersistentVolume, n *corev1.Node) Ki
 	return ""
 }
 
-func holdsFiles(path *corev1.HostPathVolumeSource) bool {
+func canHoldFiles(path *corev1.HostPathVolumeSource) bool {
 	return path.Type == nil || *path.Type != corev1.HostPathSocket && *path.Type != corev1.HostPathCharDev
 }
 
@@ -183,31 +186,26 @@ func hasNodeAffinity(pv *corev1.PersistentVolume) bool {
 	return pv.Spec.NodeAffinity != nil && pv.Spec.NodeAffinity.Required != nil
 }
 
-func isUnpinnedHostPath(pv *corev1.PersistentVolume) bool {
+func isHostPathWithoutAffinity(pv *corev1.PersistentVolume) bool {
 	return pv.Spec.HostPath != nil && !hasNodeAffinity(pv)
 }
 
-// isLocalTo reports whether a volume is on the node's own disks. A CSI driver for local disks names the node in its
-// topology.
+// isLocalTo reports whether a volume is on the node's own disks. A CSI driver for local disks puts the node's name in
+// the volume's node affinity.
 func isLocalTo(pv *corev1.PersistentVolume, n *corev1.Node) bool {
 	if !hasNodeAffinity(pv) {
 		return false
 	}
-	terms := pv.Spec.NodeAffinity.Required.NodeSelectorTerms
-	names := func(requirements []corev1.NodeSelectorRequirement) bool {
-		return slices.ContainsFunc(requirements, func(r corev1.NodeSelectorRequirement) bool {
-			return r.Operator == corev1.NodeSelectorOpIn && slices.Contains(r.Values, n.Name)
-		})
+	var byHostname, byField bool
+	for _, term := range pv.Spec.NodeAffinity.Required.NodeSelectorTerms {
+		for _, r := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			if r.Operator == corev1.NodeSelectorOpIn && slices.Contains(r.Values, n.Name) {
+				return true
+			}
+			byHostname = byHostname || r.Key == corev1.LabelHostname
+		}
+		byField = byField || len(term.MatchFields) > 0
 	}
-	if slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
-		return names(term.MatchExpressions) || names(term.MatchFields)
-	}) {
-		return true
-	}
-	byHostname := slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
-		return slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool { return r.Key == corev1.LabelHostname })
-	})
-	// CheckNodeAffinity knows only the labels, and takes a term on metadata.name for a match.
-	byField := slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool { return len(term.MatchFields) > 0 })
+	// CheckNodeAffinity sees only the node's labels, and would treat any term on metadata.name as a match.
 	return (pv.Spec.Local != nil || pv.Spec.HostPath != nil || byHostname) && !byField && volume.CheckNodeAffinity(pv, n.Labels) == nil
 }

@@ -20,7 +20,7 @@ func object(t *testing.T, kind cluster.Kind, text string) cluster.Object {
 	return o
 }
 
-func seeing(kinds ...cluster.Kind) cluster.Origin {
+func originWithComplete(kinds ...cluster.Kind) cluster.Origin {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}}
 	for _, kind := range kinds {
 		origin.Coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: true}
@@ -64,7 +64,7 @@ func TestOnNode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := cluster.New(seeing(cluster.Pods, cluster.PersistentVolumes),
+			s := cluster.New(originWithComplete(cluster.Pods, cluster.PersistentVolumes),
 				object(t, cluster.Nodes, "{metadata: {name: a.example.com, labels: {kubernetes.io/hostname: a, topology.kubernetes.io/zone: z}}}"),
 				object(t, cluster.PersistentVolumes, "{metadata: {name: pv}, spec: {"+c.spec+"}, status: {phase: "+c.phase+"}}"),
 				object(t, cluster.Pods, "{metadata: {namespace: shop, name: db}, spec: {nodeName: '"+c.podOn+"', "+usesClaim+"}}"))
@@ -92,9 +92,9 @@ func TestOfPod(t *testing.T) {
 		s    *cluster.Snapshot
 		want nodedata.Data
 	}{
-		"all seen":       {cluster.New(seeing(cluster.PersistentVolumes, cluster.PersistentVolumeClaims), pv, pvc), all},
-		"claims unseen":  {cluster.New(seeing(cluster.PersistentVolumes), pv), all},
-		"volumes unseen": {cluster.New(seeing(cluster.PersistentVolumeClaims), pvc), nodedata.Data{Items: inPod, Unseen: "the input does not list all persistentvolumes"}},
+		"all seen":       {cluster.New(originWithComplete(cluster.PersistentVolumes, cluster.PersistentVolumeClaims), pv, pvc), all},
+		"claims unseen":  {cluster.New(originWithComplete(cluster.PersistentVolumes), pv), all},
+		"volumes unseen": {cluster.New(originWithComplete(cluster.PersistentVolumeClaims), pvc), nodedata.Data{Items: inPod, Unseen: "the input does not list all persistentvolumes"}},
 	} {
 		if diff := cmp.Diff(c.want, nodedata.OfPod(c.s, "shop", &pod.Spec)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

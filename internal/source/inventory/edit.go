@@ -6,38 +6,38 @@ import (
 	"slices"
 )
 
-// Assignment gives a variable a value for a host.
+// Assignment sets a variable for a host.
 type Assignment struct {
 	Host, Name string
 	Value      any
-	// Group is the group of Host under which a variable is best added.
+	// Group is the group of Host under which a new variable should preferably be added.
 	Group string
-	// Shared says that the value is for all of Group, and so is changed wherever Host gets it from.
+	// Shared means that the value is meant for all of Group, so the definition that Host inherits is changed.
 	Shared bool
 }
 
-// Edit is a change to a file. Its numbers are those of the file as it was read, so edits are made from the bottom up.
+// Edit is a change to a file. Line numbers refer to the file as it was read, so edits must be made from the bottom up.
 type Edit struct {
 	File string `json:"file"`
-	// Line is where Text starts once Remove lines have been taken out there. It is 0 if the place must be found by
-	// hand, as in a listing or in YAML that is shared through an anchor.
+	// Line is where Remove lines are deleted and Text is inserted. It is 0 if the user must find the place, as in the
+	// output of ansible-inventory or in YAML that is shared through an anchor.
 	Line   int `json:"line"`
 	Remove int `json:"remove"`
-	// Text is whole lines. It never repeats a value that could be a password.
+	// Text has whole lines. It never repeats a value that could be a password.
 	Text []string `json:"text"`
 	// For names the host or the group, if Line is 0.
 	For string `json:"for,omitempty"`
 }
 
-// writer changes a block in its own syntax. An Edit without a Line means that it cannot.
-type writer interface {
-	// set changes the variable for all whom the block serves.
-	set(b *block, a Assignment) Edit
-	// override changes it for one of the block's hosts.
-	override(b *block, a Assignment) Edit
+// editor edits a varBlock in the syntax of its file. An Edit whose Line is 0 means that the edit is not possible.
+type editor interface {
+	// set changes the variable for every host that the block applies to.
+	set(b *varBlock, a Assignment) Edit
+	// override changes the variable for only one of the block's hosts.
+	override(b *varBlock, a Assignment) Edit
 }
 
-// With returns the inventory as it reads once the Edits of these assignments are made.
+// With returns the inventory as it would be after the Edits for these assignments.
 func (inv *Inventory) With(assignments ...Assignment) *Inventory {
 	next := *inv
 	next.assigned = map[[2]string]any{}
@@ -48,16 +48,16 @@ func (inv *Inventory) With(assignments ...Assignment) *Inventory {
 	return &next
 }
 
-// Edits returns the changes that carry out assignments, by file and line. A host takes one assignment at most.
+// Edits returns the edits that make the assignments, sorted by file and line. Each host may have only one assignment.
 func (inv *Inventory) Edits(assignments ...Assignment) []Edit {
 	type change struct {
-		*block
+		*varBlock
 		text string
 	}
-	changes, takers := make([]change, len(assignments)), map[change]int{}
+	changes, assignmentCount := make([]change, len(assignments)), map[change]int{}
 	for i, a := range assignments {
-		changes[i] = change{inv.home(a), a.Name + ": " + spell(a.Value)}
-		takers[changes[i]]++
+		changes[i] = change{inv.blockToEdit(a), yamlEntry(a)}
+		assignmentCount[changes[i]]++
 	}
 	var edits []Edit
 	done := map[change]bool{}
@@ -66,14 +66,14 @@ func (inv *Inventory) Edits(assignments ...Assignment) []Edit {
 		switch c := changes[i]; {
 		case done[c]:
 			continue
-		case c.writer == nil:
-		case a.Shared && c.hosts > 0:
-			// One line may have to take a host's own assignment too.
-		case a.Shared || takers[c] == c.hosts:
-			e = c.writer.set(c.block, a)
+		case c.editor == nil:
+		case a.Shared && c.hostCount > 0:
+			// The user must make this edit, because the same host line may also need an edit for the host's own assignment.
+		case a.Shared || assignmentCount[c] == c.hostCount:
+			e = c.editor.set(c.varBlock, a)
 			done[c] = e.Line > 0
 		default:
-			e = c.writer.override(c.block, a)
+			e = c.editor.override(c.varBlock, a)
 		}
 		if e.Line == 0 {
 			e = Edit{Text: []string{changes[i].text}, For: a.Host}
@@ -81,17 +81,17 @@ func (inv *Inventory) Edits(assignments ...Assignment) []Edit {
 				e.For = a.Group
 			}
 		}
-		e.File = changes[i].place.File
+		e.File = changes[i].position.File
 		edits = append(edits, e)
 	}
 	slices.SortStableFunc(edits, func(a, b Edit) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Remove, b.Remove))
 	})
-	return join(edits)
+	return mergeInsertions(edits)
 }
 
-// join makes one edit of those that add lines at the same place.
-func join(edits []Edit) []Edit {
+// mergeInsertions combines the edits that insert lines at the same position.
+func mergeInsertions(edits []Edit) []Edit {
 	joined := []Edit{}
 	for _, e := range edits {
 		n := len(joined) - 1
@@ -107,30 +107,30 @@ func join(edits []Edit) []Edit {
 	return joined
 }
 
-// home returns the block in which an assignment takes effect.
-func (inv *Inventory) home(a Assignment) *block {
+// blockToEdit returns the block in which an assignment takes effect.
+func (inv *Inventory) blockToEdit(a Assignment) *varBlock {
 	_, defining := inv.lookup(a.Host, a.Name)
-	if defining != nil && (defining.hosts == 1 || a.Shared) {
+	if defining != nil && (defining.hostCount == 1 || a.Shared) {
 		return defining
 	}
 	if !a.Shared {
-		// Any of the host's own blocks will do, from the defining one on.
+		// Any of the host's own blocks works, from the defining block on. The criteria are in order of importance.
 		blocks := inv.hosts[a.Host].blocks
-		fitness := func(b *block) (n int) {
-			within := reach([]*group{inv.groups[cmp.Or(b.group, all)]}, func(g *group) []*group { return g.parents })
-			for _, good := range []bool{b.writer != nil, slices.Contains(within, inv.groups[a.Group]), b.hosts == 1} {
+		score := func(b *varBlock) (n int) {
+			ancestors := walkGroups(parentsOf, inv.groups[cmp.Or(b.group, all)])
+			for _, good := range []bool{b.editor != nil, slices.Contains(ancestors, inv.groups[a.Group]), b.hostCount == 1} {
 				if n *= 2; good {
 					n++
 				}
 			}
 			return n
 		}
-		return slices.MaxFunc(blocks[max(slices.Index(blocks, defining), 0):], func(a, b *block) int { return fitness(a) - fitness(b) })
+		return slices.MaxFunc(blocks[max(slices.Index(blocks, defining), 0):], func(a, b *varBlock) int { return score(a) - score(b) })
 	}
 	for _, name := range []string{a.Group, all} {
-		if g := inv.groups[name]; g != nil && len(g.blocks)+len(g.files) > 0 {
-			return slices.Concat(g.blocks, g.files)[0]
+		if g := inv.groups[name]; g != nil && len(g.blocks)+len(g.fileBlocks) > 0 {
+			return slices.Concat(g.blocks, g.fileBlocks)[0]
 		}
 	}
-	return &block{place: Position{File: inv.Paths[0]}, writer: inv.end}
+	return &varBlock{position: Position{File: inv.Paths[0]}, editor: inv.appender}
 }

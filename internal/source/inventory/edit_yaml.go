@@ -7,16 +7,16 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// yamlBlock is a mapping in block style, or the lack of one, under a key or at the top of a file.
+// yamlBlock edits a block-style mapping, which may be empty. The mapping is under key, or at the top of a file.
 type yamlBlock struct {
 	lines      []string
 	key, value *yaml.Node
-	// siblings is the mapping that has the key of a host.
+	// siblings is the hosts mapping that contains key, if key is a host.
 	siblings *yaml.Node
 }
 
-func (y yamlBlock) set(_ *block, a Assignment) Edit {
-	text := a.Name + ": " + spell(a.Value)
+func (y yamlBlock) set(_ *varBlock, a Assignment) Edit {
+	text := yamlEntry(a)
 	if len(y.value.Content) == 0 {
 		return Edit{Line: y.key.Line + 1, Text: []string{indent(y.key) + "  " + text}}
 	}
@@ -27,25 +27,25 @@ func (y yamlBlock) set(_ *block, a Assignment) Edit {
 			if hasAnchor(pair[1]) {
 				return Edit{}
 			}
-			e.Line, e.Remove = key.Line, y.after(key)-key.Line
+			e.Line, e.Remove = key.Line, y.lineAfter(key)-key.Line
 		}
 	}
 	return e
 }
 
-func (y yamlBlock) override(_ *block, a Assignment) Edit {
+func (y yamlBlock) override(_ *varBlock, a Assignment) Edit {
 	if slices.ContainsFunc(entries(y.siblings), func(e entry) bool { return e.name == a.Host }) {
-		return Edit{} // Of two equal keys, one would be lost.
+		return Edit{} // A duplicate key would replace the existing entry of the host.
 	}
 	name := a.Host
 	if !bareWord.MatchString(name) || yamlBools.MatchString(name) {
-		name = spell(name)
+		name = formatValue(name)
 	}
-	return Edit{Line: y.after(y.key), Text: []string{indent(y.key) + name + ":", indent(y.key) + "  " + a.Name + ": " + spell(a.Value)}}
+	return Edit{Line: y.lineAfter(y.key), Text: []string{indent(y.key) + name + ":", indent(y.key) + "  " + yamlEntry(a)}}
 }
 
-// after returns the line that follows a key's value.
-func (y yamlBlock) after(key *yaml.Node) int {
+// lineAfter returns the number of the line that follows a key's value.
+func (y yamlBlock) lineAfter(key *yaml.Node) int {
 	last := key.Line
 	for i := key.Line; i < len(y.lines); i++ {
 		text := strings.TrimLeft(y.lines[i], " ")
@@ -59,6 +59,8 @@ func (y yamlBlock) after(key *yaml.Node) int {
 	}
 	return last + 1
 }
+
+func yamlEntry(a Assignment) string { return a.Name + ": " + formatValue(a.Value) }
 
 func indent(key *yaml.Node) string { return strings.Repeat(" ", key.Column-1) }
 

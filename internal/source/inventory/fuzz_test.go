@@ -9,10 +9,10 @@ import (
 	"testing"
 )
 
-var placed = regexp.MustCompile(`^hosts(:[1-9][0-9]*)?: .`)
+var errorWithPosition = regexp.MustCompile(`^hosts(:[1-9][0-9]*)?: .`)
 
-// FuzzParse holds that any input gives an inventory or an error with a place, and that an edit to an INI inventory
-// reads back as the value that it assigns.
+// FuzzParse checks that any input gives an inventory or an error with a position, and that an edited INI inventory
+// has the assigned value.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		"[OSEv3:children]\nnodes\n[OSEv3:vars]\na={'b': [1, 2.50, (True, None)], \"c\": u'\\x41' r'\\n'} # d\n[nodes]\nn[01:03].e:22 v=\"{'region': 'infra'}\"\n",
@@ -25,8 +25,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		inv, err := Parse(bytes.NewReader(data), "hosts")
 		if err != nil {
-			if !placed.MatchString(err.Error()) {
-				t.Fatalf("the error has no place: %v", err)
+			if !errorWithPosition.MatchString(err.Error()) {
+				t.Fatalf("the error has no position: %v", err)
 			}
 			return
 		}
@@ -39,7 +39,7 @@ func FuzzParse(f *testing.F) {
 		}
 		a := Assignment{Host: hosts[0], Name: "v", Value: map[string]any{"region": `in'f"ra\`}}
 		edits := inv.Edits(a)
-		if inv.end == nil || !bareWord.MatchString(a.Host) || len(hosts) > 1000 {
+		if inv.appender == nil || !bareWord.MatchString(a.Host) || len(hosts) > 1000 {
 			return
 		}
 		after, err := Parse(strings.NewReader(apply(decode(data), edits)), "hosts")
@@ -52,7 +52,7 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-// apply makes edits as the manual says to: from the bottom up.
+// apply makes the edits from the bottom up, as the manual tells users to.
 func apply(text string, edits []Edit) string {
 	lines := strings.Split(text, "\n")
 	for _, e := range slices.Backward(edits) {

@@ -10,30 +10,31 @@ import (
 var (
 	sectionLine = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$`)
 	childLine   = regexp.MustCompile(`^([^:\]\s]+)\s*(?:#.*)?$`)
-	// brokenSection is a heading that lacks a bracket or has blanks in it, and not a host that starts with a range.
-	brokenSection = regexp.MustCompile(`^\[(?:.*\]|[^\]]*)$`)
+	// malformedSection matches a header that lacks a bracket or contains spaces, but not a host that starts with a range.
+	malformedSection = regexp.MustCompile(`^\[(?:.*\]|[^\]]*)$`)
 )
 
-// iniFile is an INI inventory that is being read.
-type iniFile struct {
+// iniParser reads one INI inventory file.
+type iniParser struct {
 	inv   *Inventory
 	group *group
-	kind  string
+	// kind is the type of the current section: "hosts" or "", "vars" or "children".
+	kind string
 	// vars is the block of the current :vars section.
-	vars *block
-	// undeclared has the complaint about each group that was referred to, until a section declares it.
+	vars *varBlock
+	// undeclared has the error for each group in referenced, until a section declares that group.
 	undeclared map[string]error
-	referred   []string
+	referenced []string
 }
 
 func (inv *Inventory) parseINI(path string, lines []string) error {
-	f := iniFile{inv: inv, group: inv.groups[ungrouped], kind: "hosts", undeclared: map[string]error{}}
+	f := iniParser{inv: inv, group: inv.groups[ungrouped], kind: "hosts", undeclared: map[string]error{}}
 	if len(inv.Paths) == 1 {
 		end := len(lines) + 1
 		if lines[len(lines)-1] == "" {
 			end--
 		}
-		inv.end = iniEnd(end)
+		inv.appender = iniEnd(end)
 	}
 	for i, raw := range lines {
 		at, line := Position{path, i + 1}, strings.TrimSpace(raw)
@@ -41,21 +42,21 @@ func (inv *Inventory) parseINI(path string, lines []string) error {
 		switch m := sectionLine.FindStringSubmatch(line); {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case m != nil:
-			err = f.section(at, m[1], m[2])
-		case brokenSection.MatchString(line):
-			err = at.errorf("a section must be [group], [group:vars] or [group:children], with both brackets and no blanks")
+			err = f.parseSection(at, m[1], m[2])
+		case malformedSection.MatchString(line):
+			err = at.errorf("a section must be [group], [group:vars] or [group:children], with both brackets and no spaces")
 		case f.kind == "vars":
-			err = f.variable(at, line)
+			err = f.parseVariable(at, line)
 		case f.kind == "children":
-			err = f.child(at, line)
+			err = f.parseChild(at, line)
 		default:
-			err = f.host(at, raw)
+			err = f.parseHost(at, raw)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	for _, name := range f.referred {
+	for _, name := range f.referenced {
 		if err := f.undeclared[name]; err != nil {
 			return err
 		}
@@ -63,22 +64,22 @@ func (inv *Inventory) parseINI(path string, lines []string) error {
 	return nil
 }
 
-// refer returns a group that some section has yet to declare, unless one has.
-func (f *iniFile) refer(at Position, name, complaint string) *group {
+// referenceGroup returns a group, and records an error that applies unless a section declares the group.
+func (f *iniParser) referenceGroup(at Position, name, errorFormat string) *group {
 	if f.inv.groups[name] == nil {
-		f.undeclared[name], f.referred = at.errorf(complaint, name), append(f.referred, name)
+		f.undeclared[name], f.referenced = at.errorf(errorFormat, name), append(f.referenced, name)
 	}
-	return f.inv.group(name)
+	return f.inv.ensureGroup(name)
 }
 
-func (f *iniFile) section(at Position, name, kind string) error {
+func (f *iniParser) parseSection(at Position, name, kind string) error {
 	switch f.kind = kind; kind {
 	case "", "hosts", "children":
-		f.group = f.inv.group(name)
+		f.group = f.inv.ensureGroup(name)
 		delete(f.undeclared, name)
 	case "vars":
-		f.group = f.refer(at, name, "[%s:vars] is for a group that is not defined: add [%[1]s] or [%[1]s:children]")
-		f.vars = &block{vars: map[string]Var{}, place: at, writer: iniSection{}}
+		f.group = f.referenceGroup(at, name, "[%s:vars] is for a group that is not defined: add [%[1]s] or [%[1]s:children]")
+		f.vars = &varBlock{vars: map[string]Var{}, position: at, editor: iniSection{}}
 		f.group.blocks = append(f.group.blocks, f.vars)
 	default:
 		return at.errorf("[%s:%s] is of an unknown type: only :vars and :children exist", name, kind)
@@ -86,56 +87,56 @@ func (f *iniFile) section(at Position, name, kind string) error {
 	return nil
 }
 
-func (f *iniFile) variable(at Position, line string) error {
+func (f *iniParser) parseVariable(at Position, line string) error {
 	name, value, ok := strings.Cut(line, "=")
 	if !ok {
-		return at.errorf("expected name=value in [%s:vars]; a value cannot go on over several lines", f.group.name)
+		return at.errorf("expected name=value in [%s:vars]; a value cannot span several lines", f.group.name)
 	}
-	f.vars.vars[strings.TrimSpace(name)] = Var{literal(strings.TrimSpace(value), pythonNames), at}
+	f.vars.vars[strings.TrimSpace(name)] = Var{parseLiteral(strings.TrimSpace(value), pythonNames), at}
 	return nil
 }
 
-func (f *iniFile) child(at Position, line string) error {
+func (f *iniParser) parseChild(at Position, line string) error {
 	m := childLine.FindStringSubmatch(line)
 	if m == nil || strings.Contains(m[1], "=") {
 		return at.errorf("expected the name of one group in [%s:children]", f.group.name)
 	}
-	f.group.adopt(f.refer(at, m[1], "the child group %s is not defined: add [%[1]s], even if it stays empty"), at)
+	f.group.addChild(f.referenceGroup(at, m[1], "the child group %s is not defined: add [%[1]s], even if it stays empty"), at)
 	return nil
 }
 
-func (f *iniFile) host(at Position, line string) error {
-	words, err := split(line)
+func (f *iniParser) parseHost(at Position, line string) error {
+	words, err := splitWords(line)
 	if err != nil {
 		return at.errorf("%w", err)
 	} else if len(words) == 0 {
 		return nil
 	}
-	names, err := expand(words[0].text)
+	names, err := expandHosts(words[0].text)
 	if err != nil {
 		return at.errorf("%w", err)
 	} else if len(names) == 0 {
-		f.inv.Warnings = append(f.inv.Warnings, at.String()+": the range runs backwards, and so stands for no host")
+		f.inv.Warnings = append(f.inv.Warnings, at.String()+": the range runs backwards, so it expands to no hosts")
 	}
-	b := &block{vars: map[string]Var{}, place: at, writer: iniHost{line, words}}
+	b := &varBlock{vars: map[string]Var{}, position: at, editor: iniHost{line, words}}
 	for i, w := range words[1:] {
 		name, value, ok := strings.Cut(w.text, "=")
 		if !ok {
-			return at.errorf("word %d of the host's line is not name=value; quote a value that has blanks, and put none around the =", i+2)
+			return at.errorf("word %d of the host's line is not name=value; quote a value that has spaces, and put none around the =", i+2)
 		}
-		b.vars[name] = Var{literal(value, pythonNames), at}
+		b.vars[name] = Var{parseLiteral(value, pythonNames), at}
 	}
-	return f.inv.add(f.group, names, b)
+	return f.inv.addHosts(f.group, names, b)
 }
 
-// word is a word of a host's line, and where it lies in that line with its quotes.
+// word is a word of a host's line. start and end are its offsets in the line, including any quotes.
 type word struct {
 	text       string
 	start, end int
 }
 
-// split cuts a line into words as Python's shlex does. Unlike in a shell, a # starts a comment even within a word.
-func split(line string) (words []word, err error) {
+// splitWords splits a line as Python's shlex does. Unlike in a shell, a # starts a comment even within a word.
+func splitWords(line string) (words []word, err error) {
 	i := len(line) - len(strings.TrimLeftFunc(line, unicode.IsSpace))
 	line = strings.TrimRightFunc(line, unicode.IsSpace)
 	for i < len(line) && line[i] != '#' {
@@ -150,7 +151,7 @@ func split(line string) (words []word, err error) {
 			switch c := line[i]; {
 			case c == '\\' && quote != '\'':
 				if i++; i == len(line) {
-					return nil, errors.New("the line ends in a backslash, but cannot go on in the next")
+					return nil, errors.New("the line ends in a backslash, but lines cannot be continued")
 				}
 				if quote != 0 && line[i] != '"' && line[i] != '\\' {
 					text.WriteByte(c)

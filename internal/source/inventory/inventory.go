@@ -1,7 +1,7 @@
 // Package inventory reads Ansible inventories as Ansible does: INI, YAML and the output of `ansible-inventory --list`,
-// with their group_vars and host_vars. It runs nothing and expands no template.
+// with their group_vars and host_vars. It runs no program and expands no Jinja template.
 //
-// Inventories hold passwords, so no error quotes a line or a value.
+// Inventories contain passwords, so no error quotes a line or a value.
 package inventory
 
 import (
@@ -10,69 +10,70 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
-// The groups that every inventory has.
+// Every inventory has these two groups.
 const (
 	all       = "all"
 	ungrouped = "ungrouped"
 )
 
-// Inventory is hosts in groups, with variables.
+// Inventory holds the hosts, groups and variables of an Ansible inventory.
 type Inventory struct {
-	// Paths name the files that define its hosts.
+	// Paths are the files that define the hosts.
 	Paths []string
-	// Encrypted names the variable files that Ansible Vault hides.
+	// Encrypted lists the variable files that could not be read because Ansible Vault has encrypted them.
 	Encrypted []string
-	// Warnings name what Ansible skips, and so do we.
+	// Warnings describe the input that was skipped, as Ansible would skip it.
 	Warnings []string
 
 	hosts  map[string]*host
 	groups map[string]*group
-	// order has the hosts as they first appear.
-	order []*host
-	// mentions counts the hosts of every line, to bound the work that a small file can ask for.
-	mentions int
-	// end adds variables to the first file, if that is INI.
-	end writer
-	// assigned beats everything that was read.
+	// hostNames lists the hosts in the order in which they first appear.
+	hostNames []string
+	// hostEntries counts hosts each time they are listed, to limit the work that a small file with ranges can cause.
+	hostEntries int
+	// appender adds variables at the end of the first file. It is nil unless that file is INI.
+	appender editor
+	// assigned has the values from With, by host and variable name. They override every file.
 	assigned map[[2]string]any
 }
 
 type host struct {
 	name   string
 	groups []*group
-	// blocks are its own variables and inherited those of its groups, each in rising order of precedence.
-	blocks, inherited []*block
+	// blocks are the host's own variables and inherited are those of its groups. Later blocks take precedence.
+	blocks, inherited []*varBlock
 }
 
 type group struct {
 	name              string
 	hosts             []*host
 	parents, children []*group
-	// blocks are its variables in the inventory, and files those in group_vars.
-	blocks, files []*block
-	depth         int
-	// place is where it is first given a child.
-	place Position
+	// blocks are the group's variables from the inventory files, and fileBlocks are those from group_vars.
+	blocks, fileBlocks []*varBlock
+	depth              int
+	// position is the line that gives the group its first child.
+	position Position
 }
 
-// block is variables that are written together: a host's line, a section or a mapping.
-type block struct {
+// varBlock is a set of variables that are written together: a host's line, an INI section or a YAML mapping.
+type varBlock struct {
 	vars map[string]Var
-	// hosts counts the hosts whose own variables these are. It is 0 for a group's.
-	hosts int
-	// group is the one under which those hosts are listed. It is "" in host_vars.
+	// hostCount is the number of hosts whose own variables these are. It is 0 for a group's variables.
+	hostCount int
+	// group is the group under which those hosts are listed. It is "" in host_vars.
 	group string
-	// writer is nil where lines cannot be changed one by one.
-	writer writer
-	place  Position
+	// editor is nil if the block cannot be edited line by line.
+	editor   editor
+	position Position
 }
 
-// Place is a line of a file.
+// Position is a line of a file.
 type Position struct {
 	File string
-	// Line starts at 1. It is 0 where the format has no lines to speak of.
+	// Line starts at 1. It is 0 for the JSON output of ansible-inventory.
 	Line int
 }
 
@@ -93,25 +94,24 @@ type Var struct {
 	Position
 }
 
-// Vault stands for a value that Ansible Vault has encrypted.
+// Vault is the placeholder for a value that Ansible Vault has encrypted.
 type Vault struct{}
 
 func newInventory() *Inventory {
 	inv := &Inventory{hosts: map[string]*host{}, groups: map[string]*group{}}
-	inv.group(all)
-	inv.group(ungrouped)
+	inv.ensureGroup(all)
+	inv.ensureGroup(ungrouped)
 	return inv
 }
 
-// Hosts returns the hosts of a group and of its descendants, its own first. A group that does not exist has none.
+// Hosts returns the hosts of a group, followed by those of its descendants. It returns nil for an unknown group.
 func (inv *Inventory) Hosts(name string) []string {
-	g := inv.groups[name]
-	if g == nil {
+	if inv.groups[name] == nil {
 		return nil
 	}
 	var names []string
 	seen := map[*host]bool{}
-	for _, member := range reach([]*group{g}, func(g *group) []*group { return g.children }) {
+	for _, member := range walkGroups(childrenOf, inv.groups[name]) {
 		for _, h := range member.hosts {
 			if !seen[h] {
 				seen[h], names = true, append(names, h.name)
@@ -124,7 +124,7 @@ func (inv *Inventory) Hosts(name string) []string {
 // Groups returns the names of all groups, sorted.
 func (inv *Inventory) Groups() []string { return slices.Sorted(maps.Keys(inv.groups)) }
 
-// Var returns the definition of a variable that wins for a host.
+// Var returns the definition of a variable that takes precedence for a host.
 func (inv *Inventory) Var(hostName, name string) (Var, bool) {
 	v, b := inv.lookup(hostName, name)
 	if value, ok := inv.assigned[[2]string{hostName, name}]; ok {
@@ -133,9 +133,9 @@ func (inv *Inventory) Var(hostName, name string) (Var, bool) {
 	return v, b != nil
 }
 
-func (inv *Inventory) lookup(hostName, name string) (Var, *block) {
+func (inv *Inventory) lookup(hostName, name string) (Var, *varBlock) {
 	if h := inv.hosts[hostName]; h != nil {
-		for _, blocks := range [][]*block{h.blocks, h.inherited} {
+		for _, blocks := range [][]*varBlock{h.blocks, h.inherited} {
 			for _, b := range slices.Backward(blocks) {
 				if v, ok := b.vars[name]; ok {
 					return v, b
@@ -146,31 +146,31 @@ func (inv *Inventory) lookup(hostName, name string) (Var, *block) {
 	return Var{}, nil
 }
 
-func (inv *Inventory) group(name string) *group {
+func (inv *Inventory) ensureGroup(name string) *group {
 	if inv.groups[name] == nil {
 		inv.groups[name] = &group{name: name}
 	}
 	return inv.groups[name]
 }
 
-func (g *group) adopt(child *group, at Position) {
-	g.children, child.parents, g.place = append(g.children, child), append(child.parents, g), cmp.Or(g.place, at)
+func (g *group) addChild(child *group, at Position) {
+	g.children, child.parents, g.position = append(g.children, child), append(child.parents, g), cmp.Or(g.position, at)
 }
 
-// add puts hosts in a group, and gives them the variables of a block.
-func (inv *Inventory) add(g *group, names []string, b *block) error {
-	if inv.mentions += len(names); inv.mentions > maxMentions {
-		return b.place.errorf("the inventory names more than %d hosts in all", maxMentions)
+// addHosts adds hosts to a group, and gives them the variables of a block.
+func (inv *Inventory) addHosts(g *group, names []string, b *varBlock) error {
+	if inv.hostEntries += len(names); inv.hostEntries > maxHostEntries {
+		return b.position.errorf("the inventory names more than %d hosts in total", maxHostEntries)
 	}
-	b.hosts, b.group = len(names), g.name
+	b.hostCount, b.group = len(names), g.name
 	for _, name := range names {
 		h := inv.hosts[name]
 		if h == nil {
 			h = &host{name: name}
-			inv.hosts[name], inv.order = h, append(inv.order, h)
+			inv.hosts[name], inv.hostNames = h, append(inv.hostNames, name)
 		}
 		h.blocks = append(h.blocks, b)
-		// Who is ungrouped is known only at the end.
+		// Which hosts are ungrouped is known only after all files have been read.
 		if g.name != all && g.name != ungrouped {
 			h.groups, g.hosts = append(h.groups, g), append(g.hosts, h)
 		}
@@ -178,8 +178,8 @@ func (inv *Inventory) add(g *group, names []string, b *block) error {
 	return nil
 }
 
-// reach returns groups and all that next leads to from them, nearest first, once each.
-func reach(start []*group, next func(*group) []*group) []*group {
+// walkGroups returns the start groups and every group that next leads to, breadth first and without duplicates.
+func walkGroups(next func(*group) []*group, start ...*group) []*group {
 	var found []*group
 	seen := map[*group]bool{}
 	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
@@ -190,7 +190,10 @@ func reach(start []*group, next func(*group) []*group) []*group {
 	return found
 }
 
-// priority orders groups of one depth. It counts in the inventory itself, but not in group_vars.
+func childrenOf(g *group) []*group { return g.children }
+func parentsOf(g *group) []*group  { return g.parents }
+
+// priority orders groups of the same depth. Ansible reads it from the inventory files, but not from group_vars.
 func (g *group) priority() int {
 	for _, b := range slices.Backward(g.blocks) {
 		if v, ok := b.vars["ansible_group_priority"]; ok {
@@ -200,4 +203,91 @@ func (g *group) priority() int {
 		}
 	}
 	return 1
+}
+
+// resolve completes the group hierarchy, and orders each host's variables by Ansible's precedence, from lowest to
+// highest: group variables in the inventory, group_vars, host variables in the inventory, host_vars.
+func (inv *Inventory) resolve(dirs []varsDir) error {
+	if err := inv.computeDepths(); err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		for name, blocks := range dir.groups {
+			inv.groups[name].fileBlocks = append(inv.groups[name].fileBlocks, blocks...)
+		}
+	}
+	ungroupedGroup := inv.groups[ungrouped]
+	inherited := map[string][]*varBlock{} // This is a cache, because many hosts are in the same groups.
+	for _, name := range inv.hostNames {
+		h := inv.hosts[name]
+		if len(h.groups) == 0 {
+			h.groups, ungroupedGroup.hosts = []*group{ungroupedGroup}, append(ungroupedGroup.hosts, h)
+		}
+		var key strings.Builder
+		for _, g := range h.groups {
+			key.WriteString(g.name + "\x00")
+		}
+		if _, ok := inherited[key.String()]; !ok {
+			inherited[key.String()] = inheritedBlocks(h.groups, dirs)
+		}
+		h.inherited = inherited[key.String()]
+		for _, dir := range dirs {
+			h.blocks = append(h.blocks, dir.hosts[h.name]...)
+		}
+	}
+	return nil
+}
+
+func inheritedBlocks(direct []*group, dirs []varsDir) (blocks []*varBlock) {
+	groups := walkGroups(parentsOf, direct...)
+	slices.SortFunc(groups, func(a, b *group) int {
+		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority(), b.priority()), cmp.Compare(a.name, b.name))
+	})
+	for _, g := range groups {
+		blocks = append(blocks, g.blocks...)
+	}
+	// The first group is "all". Its group_vars have lower precedence than those of any other group in any directory.
+	for _, tier := range [][]*group{groups[:1], groups[1:]} {
+		for _, dir := range dirs {
+			for _, g := range tier {
+				blocks = append(blocks, dir.groups[g.name]...)
+			}
+		}
+	}
+	return blocks
+}
+
+// computeDepths gives each group the length of its longest path from "all", and reports cycles.
+func (inv *Inventory) computeDepths() error {
+	root, names := inv.groups[all], inv.Groups()
+	unvisitedParents := map[*group]int{}
+	for _, name := range names {
+		g := inv.groups[name]
+		if g != root && len(g.parents) == 0 {
+			root.addChild(g, Position{})
+		}
+		unvisitedParents[g] = len(g.parents)
+	}
+	if len(root.parents) > 0 {
+		return root.parents[0].position.errorf("the group all cannot be a child of %s", root.parents[0].name)
+	}
+	for queue := []*group{root}; len(queue) > 0; queue = queue[1:] {
+		for _, child := range queue[0].children {
+			child.depth = max(child.depth, queue[0].depth+1)
+			if unvisitedParents[child]--; unvisitedParents[child] == 0 {
+				queue = append(queue, child)
+			}
+		}
+	}
+	unreached := func(g *group) bool { return unvisitedParents[g] > 0 }
+	for _, name := range names {
+		if g := inv.groups[name]; unreached(g) {
+			// The group may only be a descendant of a cycle. Following its parents leads to a group in the cycle.
+			for seen := map[*group]bool{}; !seen[g]; g = g.parents[slices.IndexFunc(g.parents, unreached)] {
+				seen[g] = true
+			}
+			return g.position.errorf("the group %s is its own descendant", g.name)
+		}
+	}
+	return nil
 }

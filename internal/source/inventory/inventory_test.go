@@ -57,12 +57,12 @@ func TestRanges(t *testing.T) {
 	}
 }
 
-func TestErrorsHaveAPlaceAndNoSecret(t *testing.T) {
+func TestErrorsHaveAPositionAndNoSecret(t *testing.T) {
 	for text, want := range map[string]string{
 		"[nodes]\nn pass=a hunter2":                       "hosts:2: word 3 of the host's line is not name=value",
 		"[nodes]\n\nn pass='hunter2":                      "hosts:3: a quote is not closed",
 		"[nodes]\r\nn pass=hunter2 \\\r\n x=1":            "hosts:2: the line ends in a backslash",
-		"[nodes]\npass=hunter2":                           "hosts:2: a variable stands where a host is expected",
+		"[nodes]\npass=hunter2":                           "hosts:2: expected a host, but found a variable",
 		"[a:children]\npass=hunter2":                      "hosts:2: expected the name of one group in [a:children]",
 		"[nodes]\n[nodes:vars]\nusers={'a':\n 'hunter2'}": "hosts:4: expected name=value in [nodes:vars]",
 		"[nodes\nn":                                      "hosts:1: a section must be",
@@ -70,11 +70,11 @@ func TestErrorsHaveAPlaceAndNoSecret(t *testing.T) {
 		"[nodes:var]":                                    "hosts:1: [nodes:var] is of an unknown type",
 		"[nodes]\n[node:vars]":                           "hosts:2: [node:vars] is for a group that is not defined",
 		"[a:children]\nb":                                "hosts:2: the child group b is not defined",
-		"[a:children]\nb\n[b:children]\na":               "hosts:2: the group a is among its own descendants",
+		"[a:children]\nb\n[b:children]\na":               "hosts:2: the group a is its own descendant",
 		"[a:children]\nall":                              "hosts:2: the group all cannot be a child of a",
-		"[nodes]\nn[1:100001]":                           "hosts:2: the range stands for more than 100000 hosts",
-		"[nodes]\nn[1:999][1:999][1:999]":                "hosts:2: the range stands for more than 100000 hosts",
-		"[nodes]\nn[1:99999999999999999999999]":          "hosts:2: the range stands for more than 100000 hosts",
+		"[nodes]\nn[1:100001]":                           "hosts:2: the range expands to more than 100000 hosts",
+		"[nodes]\nn[1:999][1:999][1:999]":                "hosts:2: the range expands to more than 100000 hosts",
+		"[nodes]\nn[1:99999999999999999999999]":          "hosts:2: the range expands to more than 100000 hosts",
 		"[nodes]\n" + strings.Repeat("n[1:100000]\n", 6): "hosts:7: the inventory names more than 500000 hosts",
 		"[nodes]\nn[1:2":                                 "hosts:2: a host range has no closing ]",
 		"[nodes]\nn[1-2]":                                "hosts:2: a host range must be [first:last]",
@@ -99,7 +99,7 @@ func TestErrorsHaveAPlaceAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
+func TestEncodingsAndLineEndings(t *testing.T) {
 	for _, text := range []string{
 		"[nodes]\nn v=\"{'a': 3.10}\"\n",
 		"nodes:\n  hosts:\n    n:\n      v: {a: 3.10}\n",
@@ -116,7 +116,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestRecognizeLeavesOtherInputAlone(t *testing.T) {
+func TestRecognizeRejectsOtherInput(t *testing.T) {
 	for _, text := range []string{
 		"", "[]", "plain words", `[{"kind": "Node"}]`, "\x1f\x8b\x00[nodes]\n",
 		"apiVersion: v1\nkind: ConfigMap\ndata:\n  hosts: |\n    [nodes]\n    n\n",
@@ -140,7 +140,7 @@ func TestRecognizeLeavesOtherInputAlone(t *testing.T) {
 		{map[string]string{}, false},
 	} {
 		if got := IsInventory(write(t, c.files)); got != c.want {
-			t.Errorf("Is(%v) = %v", c.files, got)
+			t.Errorf("IsInventory(%v) = %v", c.files, got)
 		}
 	}
 }
@@ -173,11 +173,11 @@ func TestEdits(t *testing.T) {
 		"a line is changed in place": {"[nodes]\n  a " + v + "=x openshift_ip=1\n", "[nodes]\n  a " + v + "='infra' openshift_ip=1\n", []Assignment{host("a")}},
 		"under the group asked for":  {"[etcd]\na\n[nodes]\na\n[lb]\na\n", "[etcd]\na\n[nodes]\na " + v + "='infra'\n[lb]\na\n", []Assignment{host("a")}},
 		"a password is not repeated": {"[nodes]\na pw=1\n", "[nodes]\na pw=1\na " + v + "='infra'\n", []Assignment{host("a")}},
-		"nor is a comment":           {"[nodes]\na # pw\n", "[nodes]\na # pw\na " + v + "='infra'\n", []Assignment{host("a")}},
+		"a comment is not repeated":  {"[nodes]\na # pw\n", "[nodes]\na # pw\na " + v + "='infra'\n", []Assignment{host("a")}},
 		"a whole range":              {"[nodes]\n[a:b] " + v + "=x\n", "[nodes]\n[a:b] " + v + "='infra'\n", []Assignment{host("a"), host("b")}},
 		"part of a range":            {"[nodes]\n[a:b] " + v + "=x\n", "[nodes]\n[a:b] " + v + "=x\nb " + v + "='infra'\n", []Assignment{host("b")}},
 		"a group's variable":         {"[nodes]\na\n[all:vars]\ns=1\n", "[nodes]\na\n[all:vars]\ns={'k': 'true'}\n", []Assignment{shared}},
-		"no section for it":          {"[nodes]\na\n", "[nodes]\na\n[all:vars]\ns={'k': 'true'}\n", []Assignment{shared}},
+		"a section is added":         {"[nodes]\na\n", "[nodes]\na\n[all:vars]\ns={'k': 'true'}\n", []Assignment{shared}},
 		"YAML": {
 			"nodes:\n  hosts:\n    a:\n    '[b:c]':\n      x: 1\n  vars:\n    s:\n    - 1\n\n    t: 2\n",
 			"nodes:\n  hosts:\n    a:\n      " + v + ": 'infra'\n    '[b:c]':\n      x: 1\n    c:\n      " + v + ": 'infra'\n  vars:\n    s: {'k': 'true'}\n\n    t: 2\n",

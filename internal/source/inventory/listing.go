@@ -8,20 +8,20 @@ import (
 	"strings"
 )
 
-// listed is a group in the output of `ansible-inventory --list`, or its "_meta".
-type listed struct {
+// listedGroup is a group, or the "_meta" entry, in the output of `ansible-inventory --list`.
+type listedGroup struct {
 	Hosts, Children []string
-	// Vars is there only with --export.
+	// Vars is present only with --export.
 	Vars     map[string]any
 	Hostvars map[string]map[string]any
 }
 
 func (inv *Inventory) parseListing(path, text string) error {
-	var listing map[string]listed
+	var listing map[string]listedGroup
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	if err := decoder.Decode(&listing); err != nil {
-		offset, problem := int64(len(text)), "the JSON is cut short"
+		offset, problem := int64(len(text)), "the JSON is incomplete"
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			offset, problem = syntax.Offset, "not valid JSON"
 		} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -32,33 +32,33 @@ func (inv *Inventory) parseListing(path, text string) error {
 	at, hostvars := Position{File: path}, listing["_meta"].Hostvars
 	delete(listing, "_meta")
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
-		g := inv.group(name)
+		g := inv.ensureGroup(name)
 		g.blocks = append(g.blocks, listedBlock(at, listing[name].Vars))
 		for _, child := range listing[name].Children {
-			g.adopt(inv.group(child), at)
+			g.addChild(inv.ensureGroup(child), at)
 		}
-		if err := inv.add(g, listing[name].Hosts, &block{place: at}); err != nil {
+		if err := inv.addHosts(g, listing[name].Hosts, &varBlock{position: at}); err != nil {
 			return err
 		}
 	}
 	for name, vars := range hostvars {
 		if h := inv.hosts[name]; h != nil {
 			b := listedBlock(at, vars)
-			b.hosts, h.blocks = 1, append(h.blocks, b)
+			b.hostCount, h.blocks = 1, append(h.blocks, b)
 		}
 	}
 	return nil
 }
 
-func listedBlock(at Position, values map[string]any) *block {
-	b := &block{vars: map[string]Var{}, place: at}
+func listedBlock(at Position, values map[string]any) *varBlock {
+	b := &varBlock{vars: map[string]Var{}, position: at}
 	for name, value := range values {
 		b.vars[name] = Var{unwrap(value), at}
 	}
 	return b
 }
 
-// unwrap takes off the objects in which Ansible marks a value as encrypted, or as no template.
+// unwrap replaces the objects with which Ansible marks a value as encrypted, or as exempt from templating.
 func unwrap(value any) any {
 	switch v := value.(type) {
 	case []any:

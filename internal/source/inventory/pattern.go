@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// maxRange bounds the hosts of one pattern, and maxMentions those of all patterns together.
-	maxRange    = 100_000
-	maxMentions = 5 * maxRange
-	maxPattern  = 300
+	// maxRange limits the hosts of one pattern, and maxHostEntries limits the hosts of all patterns together.
+	maxRange       = 100_000
+	maxHostEntries = 5 * maxRange
+	maxPattern     = 300
 
 	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
@@ -22,26 +22,26 @@ var (
 	bracketedPort = regexp.MustCompile(`^\[(.+)\]:[0-9]+$`)
 	plainPort     = regexp.MustCompile(`^((?:[^:\[\]]|\[[^\]]*\])+):[0-9]+$`)
 
-	errTooMany = fmt.Errorf("the range stands for more than %d hosts", maxRange)
+	errTooManyHosts = fmt.Errorf("the range expands to more than %d hosts", maxRange)
 )
 
-// span is one [first:last:step] of a pattern, and the text before it.
-type span struct {
+// hostRange is one [first:last:step] of a host pattern, with the text that precedes it.
+type hostRange struct {
 	before             string
 	first, step, count int
-	spell              func(int) string
+	format             func(int) string
 }
 
-// expand returns the hosts that a pattern such as node[01:20].example.com:22 stands for. It counts them first.
-func expand(pattern string) ([]string, error) {
+// expandHosts returns the hosts of a pattern such as node[01:20].example.com:22. It checks their number first.
+func expandHosts(pattern string) ([]string, error) {
 	switch {
 	case pattern == "":
 		return nil, errors.New("the host has no name")
 	case len(pattern) > maxPattern:
 		return nil, fmt.Errorf("the host's name is longer than %d characters", maxPattern)
 	case strings.Contains(pattern, "="):
-		// Ansible takes it for a name, which we would then print.
-		return nil, errors.New("a variable stands where a host is expected: put it after a host, or among a group's vars")
+		// Ansible accepts this as a host name, but it may contain a password that would then be printed.
+		return nil, errors.New("expected a host, but found a variable; put the variable after a host, or in a group's vars")
 	case strings.HasSuffix(pattern, ":"):
 		return nil, errors.New("the host's name ends in a colon, which must be followed by a port")
 	}
@@ -51,7 +51,7 @@ func expand(pattern string) ([]string, error) {
 			break
 		}
 	}
-	var spans []span
+	var ranges []hostRange
 	total := 1
 	for strings.Contains(pattern, "[") {
 		before, rest, _ := strings.Cut(pattern, "[")
@@ -67,17 +67,17 @@ func expand(pattern string) ([]string, error) {
 			return nil, nil
 		}
 		if s.count > maxRange/total {
-			return nil, errTooMany
+			return nil, errTooManyHosts
 		}
 		s.before, pattern, total = before, after, total*s.count
-		spans = append(spans, s)
+		ranges = append(ranges, s)
 	}
 	names := []string{""}
-	for _, s := range spans {
+	for _, s := range ranges {
 		longer := make([]string, 0, len(names)*s.count)
 		for _, name := range names {
 			for i := range s.count {
-				longer = append(longer, name+s.before+s.spell(s.first+i*s.step))
+				longer = append(longer, name+s.before+s.format(s.first+i*s.step))
 			}
 		}
 		names = longer
@@ -88,13 +88,13 @@ func expand(pattern string) ([]string, error) {
 	return names, nil
 }
 
-func parseRange(text string) (span, error) {
+func parseRange(text string) (hostRange, error) {
 	bounds := strings.Split(text, ":")
 	if len(bounds) != 2 && len(bounds) != 3 {
-		return span{}, errors.New("a host range must be [first:last] or [first:last:step]")
+		return hostRange{}, errors.New("a host range must be [first:last] or [first:last:step]")
 	}
 	first, last, step := cmp.Or(bounds[0], "0"), bounds[1], append(bounds, "1")[2]
-	s := span{spell: strconv.Itoa}
+	s := hostRange{format: strconv.Itoa}
 	var err error
 	if s.step, err = strconv.Atoi(step); err != nil || s.step < 1 {
 		return s, errors.New("the step of a host range must be a number above 0")
@@ -102,7 +102,7 @@ func parseRange(text string) (span, error) {
 	var end int
 	if isLetter(first) && isLetter(last) {
 		s.first, end = strings.Index(letters, first), strings.Index(letters, last)
-		s.spell = func(i int) string { return letters[i : i+1] }
+		s.format = func(i int) string { return letters[i : i+1] }
 		if s.first > end {
 			return s, errors.New("a host range of letters runs backwards")
 		}
@@ -111,7 +111,7 @@ func parseRange(text string) (span, error) {
 		to, toErr := strconv.ParseUint(last, 10, strconv.IntSize-2)
 		switch {
 		case fromErr == nil && errors.Is(toErr, strconv.ErrRange):
-			return s, errTooMany
+			return s, errTooManyHosts
 		case fromErr != nil || toErr != nil:
 			return s, errors.New("a host range must run from a number to a number, or from a letter to a letter")
 		}
@@ -121,7 +121,7 @@ func parseRange(text string) (span, error) {
 		if len(first) != len(last) {
 			return s, errors.New("a host range with leading zeros needs ends of equal width, such as [01:10]")
 		}
-		s.spell = func(i int) string { return fmt.Sprintf("%0*d", len(first), i) }
+		s.format = func(i int) string { return fmt.Sprintf("%0*d", len(first), i) }
 	}
 	if end >= s.first {
 		s.count = (end-s.first)/s.step + 1

@@ -13,26 +13,28 @@ import (
 
 const maxFileSize = 64 << 20
 
-// The directories of variables that lie beside an inventory.
+func tooLarge(path string) error { return fmt.Errorf("%s: larger than %d MiB", path, maxFileSize>>20) }
+
+// These directories of variable files are next to the inventory files.
 const (
 	groupVars = "group_vars"
 	hostVars  = "host_vars"
 )
 
 var (
-	// ignored are the endings of the files that Ansible skips in a directory.
-	ignored = []string{".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"}
-	// varsExtensions are in the order in which Ansible tries them. It takes only the first that exists.
+	// ignoredSuffixes identify the files that Ansible skips in an inventory directory.
+	ignoredSuffixes = []string{".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"}
+	// varsExtensions are in the order in which Ansible tries them. Ansible reads only the first file that exists.
 	varsExtensions = []string{"", ".yml", ".yaml", ".json"}
 )
 
-// Is reports whether a path is an inventory: a regular file that is one, or a directory that holds one and either
-// group_vars, host_vars or nothing else. It does not touch a pipe.
+// IsInventory reports whether a path is an inventory file or directory. A directory must have an inventory file, and
+// either group_vars, host_vars or no other files. IsInventory never opens a pipe.
 func IsInventory(path string) bool {
 	if !isDir(path) {
 		return isInventoryFile(path)
 	}
-	files := candidates(path)
+	files := candidateFiles(path)
 	if isDir(filepath.Join(path, groupVars)) || isDir(filepath.Join(path, hostVars)) {
 		return slices.ContainsFunc(files, isInventoryFile)
 	}
@@ -49,19 +51,20 @@ func isInventoryFile(path string) bool {
 	return err == nil && Recognize(head)
 }
 
-// candidates lists what Ansible would try to read in a directory.
-func candidates(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir) // One that cannot be read holds no inventory.
+// candidateFiles lists the files that Ansible would try to read in a directory.
+func candidateFiles(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // An unreadable directory counts as empty.
 	for _, entry := range entries {
 		name := entry.Name()
-		if name[0] != '.' && name != groupVars && name != hostVars && !slices.ContainsFunc(ignored, func(end string) bool { return strings.HasSuffix(name, end) }) {
+		skipped := slices.ContainsFunc(ignoredSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+		if !skipped && name[0] != '.' && name != groupVars && name != hostVars {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
 	return paths
 }
 
-// readFile returns the start of a regular file. Opening a pipe would block.
+// readFile returns up to limit bytes of a regular file. It refuses other files, because opening a pipe would block.
 func readFile(path string, limit int64) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func readFile(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, limit))
 }
 
-// Read reads files and directories into one inventory, as repeating Ansible's -i does.
+// Read reads files and directories into one inventory, like Ansible with several -i options.
 func Read(paths ...string) (*Inventory, error) {
 	inv := newInventory()
 	var bases []string
@@ -102,7 +105,7 @@ func Read(paths ...string) (*Inventory, error) {
 	for i, base := range bases {
 		var groupErr, hostErr error
 		dirs[i].groups, groupErr = inv.readVars(filepath.Join(base, groupVars), inv.Groups(), 0)
-		dirs[i].hosts, hostErr = inv.readVars(filepath.Join(base, hostVars), inv.hostNames(), 1)
+		dirs[i].hosts, hostErr = inv.readVars(filepath.Join(base, hostVars), inv.hostNames, 1)
 		if err := errors.Join(groupErr, hostErr); err != nil {
 			return nil, err
 		}
@@ -110,7 +113,7 @@ func Read(paths ...string) (*Inventory, error) {
 	return inv, inv.resolve(dirs)
 }
 
-// Parse reads an inventory that has no directory, and so no group_vars or host_vars. The name is for messages.
+// Parse reads a single inventory file, without group_vars or host_vars. The name is used in messages.
 func Parse(r io.Reader, name string) (*Inventory, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
 	if err != nil {
@@ -124,7 +127,7 @@ func Parse(r io.Reader, name string) (*Inventory, error) {
 }
 
 func (inv *Inventory) filesIn(dir string) (files []string) {
-	for _, path := range candidates(dir) {
+	for _, path := range candidateFiles(dir) {
 		if isInventoryFile(path) {
 			files = append(files, path)
 		} else {
@@ -136,12 +139,12 @@ func (inv *Inventory) filesIn(dir string) (files []string) {
 
 func (inv *Inventory) parse(path string, data []byte) error {
 	if len(data) > maxFileSize {
-		return fmt.Errorf("%s: larger than %d MiB", path, maxFileSize>>20)
+		return tooLarge(path)
 	}
 	inv.Paths = append(inv.Paths, path)
 	switch text := decode(data); formatOf(text) {
 	case vaultFormat:
-		return fmt.Errorf("%s: encrypted with Ansible Vault; pipe in the output of `ansible-inventory --list --ask-vault-pass` instead", path)
+		return fmt.Errorf("%s: encrypted with Ansible Vault; pipe in the output of `ansible-inventory --list --ask-vault-pass`", path)
 	case listingFormat:
 		return inv.parseListing(path, text)
 	case yamlFormat:
@@ -151,22 +154,12 @@ func (inv *Inventory) parse(path string, data []byte) error {
 	}
 }
 
-func (inv *Inventory) hostNames() []string {
-	names := make([]string, len(inv.order))
-	for i, h := range inv.order {
-		names[i] = h.name
-	}
-	return names
-}
+// varsDir has the blocks from the group_vars and host_vars of one directory, by group and host name.
+type varsDir struct{ groups, hosts map[string][]*varBlock }
 
-// varsDir is the group_vars and host_vars of one directory.
-type varsDir struct {
-	groups, hosts map[string][]*block
-}
-
-// readVars reads the files that a directory has for these groups or hosts. Going by its listing keeps a name such as
-// ../x from leading out of it.
-func (inv *Inventory) readVars(dir string, names []string, hosts int) (map[string][]*block, error) {
+// readVars reads the variable files for these groups or hosts. It opens only names from the directory listing, so that
+// a name such as ../x cannot lead out of the directory.
+func (inv *Inventory) readVars(dir string, names []string, hostCount int) (map[string][]*varBlock, error) {
 	if !isDir(dir) {
 		return nil, nil
 	}
@@ -178,7 +171,7 @@ func (inv *Inventory) readVars(dir string, names []string, hosts int) (map[strin
 	for _, entry := range entries {
 		present[entry.Name()] = true
 	}
-	blocks := map[string][]*block{}
+	blocks := map[string][]*varBlock{}
 	for _, name := range names {
 		i := slices.IndexFunc(varsExtensions, func(extension string) bool { return present[name+extension] })
 		if i < 0 {
@@ -192,14 +185,14 @@ func (inv *Inventory) readVars(dir string, names []string, hosts int) (map[strin
 			if b, err := inv.readVarsFile(file); err != nil {
 				return nil, err
 			} else if b != nil {
-				b.hosts, blocks[name] = hosts, append(blocks[name], b)
+				b.hostCount, blocks[name] = hostCount, append(blocks[name], b)
 			}
 		}
 	}
 	return blocks, nil
 }
 
-// varsFiles returns a file, or those below a directory in the order in which Ansible reads them.
+// varsFiles returns the path itself for a file. For a directory, it returns the files below it in Ansible's order.
 func varsFiles(path string) (files []string, err error) {
 	if !isDir(path) {
 		return []string{path}, nil
@@ -221,22 +214,22 @@ func varsFiles(path string) (files []string, err error) {
 }
 
 // readVarsFile returns nil for a file that is empty or encrypted.
-func (inv *Inventory) readVarsFile(path string) (*block, error) {
+func (inv *Inventory) readVarsFile(path string) (*varBlock, error) {
 	data, err := readFile(path, maxFileSize+1)
 	if err != nil {
 		return nil, err
 	} else if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s: larger than %d MiB", path, maxFileSize>>20)
+		return nil, tooLarge(path)
 	}
 	text := decode(data)
 	if formatOf(text) == vaultFormat {
 		inv.Encrypted = append(inv.Encrypted, path)
 		return nil, nil
 	}
-	f := yamlFile{inv, path, strings.Split(text, "\n")}
+	f := yamlParser{inv, path, strings.Split(text, "\n")}
 	root, err := f.root()
 	if root == nil {
 		return nil, err
 	}
-	return f.block(nil, nil, root, false)
+	return f.parseVars(nil, nil, root, false)
 }

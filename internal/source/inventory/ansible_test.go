@@ -18,7 +18,7 @@ import (
 )
 
 func TestAgreesWithAnsible(t *testing.T) {
-	agree(t, "testdata/ini/hosts", "testdata/yaml")
+	compareWithAnsible(t, "testdata/ini/hosts", "testdata/yaml")
 }
 
 func TestAgreesWithAnsibleOnTheCorpus(t *testing.T) {
@@ -30,19 +30,20 @@ func TestAgreesWithAnsibleOnTheCorpus(t *testing.T) {
 	if len(paths) == 0 {
 		t.Fatalf("%s has no inventories", corpus)
 	}
-	agree(t, paths...)
+	compareWithAnsible(t, paths...)
 }
 
 var undefinedGroup = regexp.MustCompile(`includes undefined group\W+(\w+)`)
 
-// view is an inventory in the terms of a listing.
-type view struct {
+// comparableInventory is an inventory in the form that `ansible-inventory --list` prints.
+type comparableInventory struct {
 	Hosts, Children map[string][]string
 	Vars            map[string]map[string]any
 }
 
-// agree compares every host, group and variable with Ansible's, both as we read the files and as we read its listing.
-func agree(t *testing.T, paths ...string) {
+// compareWithAnsible compares every host, group and variable with Ansible's. It checks both the inventory that Read returns
+// and the one parsed from Ansible's listing.
+func compareWithAnsible(t *testing.T, paths ...string) {
 	options := cmp.Options{
 		cmpopts.EquateEmpty(),
 		cmpopts.SortSlices(func(a, b string) bool { return a < b }),
@@ -78,14 +79,14 @@ func agree(t *testing.T, paths ...string) {
 	}
 }
 
-func ansibleView(t *testing.T, listing []byte) view {
-	var groups map[string]listed
+func ansibleView(t *testing.T, listing []byte) comparableInventory {
+	var groups map[string]listedGroup
 	decoder := json.NewDecoder(bytes.NewReader(listing))
 	decoder.UseNumber()
 	if err := decoder.Decode(&groups); err != nil {
 		t.Fatal(err)
 	}
-	v := view{map[string][]string{}, map[string][]string{}, groups["_meta"].Hostvars}
+	v := comparableInventory{map[string][]string{}, map[string][]string{}, groups["_meta"].Hostvars}
 	for name, g := range groups {
 		v.Hosts[name], v.Children[name] = g.Hosts, g.Children
 	}
@@ -95,8 +96,8 @@ func ansibleView(t *testing.T, listing []byte) view {
 	return v.trimmed()
 }
 
-func ourView(inv *Inventory) view {
-	v := view{map[string][]string{}, map[string][]string{}, map[string]map[string]any{}}
+func ourView(inv *Inventory) comparableInventory {
+	v := comparableInventory{map[string][]string{}, map[string][]string{}, map[string]map[string]any{}}
 	for name, g := range inv.groups {
 		for _, h := range g.hosts {
 			v.Hosts[name] = append(v.Hosts[name], h.name)
@@ -117,8 +118,8 @@ func ourView(inv *Inventory) view {
 	return v.trimmed()
 }
 
-// trimmed leaves out what is empty or said twice, and two variables that say nothing about OpenShift.
-func (v view) trimmed() view {
+// trimmed removes empty and duplicate entries, and two variables that are irrelevant to OpenShift.
+func (v comparableInventory) trimmed() comparableInventory {
 	for _, lists := range []map[string][]string{v.Hosts, v.Children} {
 		for name, list := range lists {
 			lists[name] = slices.Compact(slices.Sorted(slices.Values(list)))
