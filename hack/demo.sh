@@ -9,7 +9,7 @@ lab=$!
 trap 'kill "$lab" 2>/dev/null || true; wait "$lab" || true; rm -rf "$work"' EXIT
 
 until [ -s "$work/kubeconfig" ]; do
-	kill -0 "$lab" 2>/dev/null || exit 1 # The lab has said why.
+	kill -0 "$lab" 2>/dev/null || exit 1 # The lab has printed its error.
 	sleep 0.5
 done
 

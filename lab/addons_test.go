@@ -36,7 +36,7 @@ func TestAddOnsByHand(t *testing.T) {
 		{"a Ceph volume needs its plugin, whose tolerations replace the default", testCephVolume},
 		{"Ceph daemons tolerate only the storage taint", testCephDaemons},
 		{"runOnInfra adds no toleration", testGitOps},
-		{"a Subscription moves only its operator, unless paused", testSubscription},
+		{"a Subscription moves only its operator, and not while OLM is paused", testSubscription},
 		{"add-ons can be installed later", testInstall},
 	})
 }

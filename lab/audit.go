@@ -23,7 +23,7 @@ type Request struct {
 	DryRun                           bool
 	// Code is the HTTP status, or 0 for a watch that is still open.
 	Code int
-	// Body is the object or patch that was sent. It is not recorded for the lab's own controllers.
+	// Body is the object or patch that was sent. It is empty for requests by the lab's own controllers.
 	Body json.RawMessage
 }
 
@@ -31,7 +31,7 @@ func (r Request) String() string {
 	return fmt.Sprintf("%s %s %s", r.Verb, r.Resource, path.Join(r.Namespace, r.Name))
 }
 
-// IsWrite reports whether the server accepted a change: a refusal, a dry run or an access review is none.
+// IsWrite reports whether the request changed an object. A refused request, a dry run and an access review do not.
 func (r Request) IsWrite() bool {
 	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb) &&
 		!r.DryRun && r.Code < http.StatusBadRequest && r.Group != "authorization.k8s.io" && r.Group != "authentication.k8s.io"
@@ -43,14 +43,15 @@ func (c *Cluster) Writes(ctx context.Context, user string) ([]Request, error) {
 	return slices.DeleteFunc(requests, func(r Request) bool { return !r.IsWrite() }), err
 }
 
-// Requests returns all that user has asked of any resource so far, oldest first. An empty user means everyone,
-// though of the lab's own controllers only the deletions and evictions of pods are recorded.
+// Requests returns the requests that user has made so far, oldest first. An empty user means all users. For the lab's
+// own controllers, only deletions and evictions of pods are recorded.
 func (c *Cluster) Requests(ctx context.Context, user string) ([]Request, error) {
 	var requests []Request
-	// A client can have its answer just before the server logs it. A request cut off by a restart never gets one.
+	// A client can get its response just before the server logs it, so wait for the log to catch up. The wait has a
+	// deadline, because a request that a restart cut off never gets a response.
 	deadline := time.Now().Add(2 * time.Second)
 	err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
-		log, err := os.ReadFile(c.plane.AuditLog())
+		log, err := os.ReadFile(c.controlPlane.AuditLog())
 		if err != nil {
 			return false, err
 		}
@@ -69,7 +70,7 @@ type auditEvent struct {
 	RequestObject             json.RawMessage
 }
 
-// parseAuditLog joins the two events of each request: one on arrival, and a fuller one with the answer.
+// parseAuditLog returns one Request for the two events that the server logs: one on arrival and one with the response.
 func parseAuditLog(log []byte, user string) ([]Request, error) {
 	var requests []Request
 	position := map[string]int{}
@@ -94,7 +95,8 @@ func parseAuditLog(log []byte, user string) ([]Request, error) {
 }
 
 func (e auditEvent) request() Request {
-	// Deletions and evictions ask for a dry run in the body. A JSON patch does not fit this shape, and cannot.
+	// Deletions and evictions ask for a dry run in the body. A JSON patch fails to decode here, which is harmless
+	// because its body cannot ask for one.
 	var body struct {
 		DryRun        []string
 		DeleteOptions struct{ DryRun []string }

@@ -1,7 +1,7 @@
 // Package lab runs as much of an OpenShift cluster as fits on a test machine, on loopback.
 //
 // The control plane, OpenShift's CRDs and the Machine API's controllers and webhooks are real. Kubelets, the cloud
-// and OpenShift's operators are stand-ins. docs/lab.md says what that proves.
+// and OpenShift's operators are simulated. docs/lab.md says what that proves.
 package lab
 
 import (
@@ -21,22 +21,22 @@ import (
 	"github.com/infranodes/oc-infra/lab/internal/controlplane"
 	"github.com/infranodes/oc-infra/lab/internal/programs"
 	"github.com/infranodes/oc-infra/lab/internal/replay"
-	"github.com/infranodes/oc-infra/lab/internal/standin"
+	"github.com/infranodes/oc-infra/lab/internal/simulated"
 )
 
 // Options describe a lab. The zero value is an empty cluster.
 type Options struct {
 	// From lists must-gathers, directories of manifests and files. A later path's objects replace an earlier one's.
 	From []string
-	// Edit sees each object before it is replayed and may change it. Returning false drops the object,
-	// along with what it owns, what is in it (a namespace) and what runs on it (a node).
+	// Edit is called for each object before it is loaded, and may change it. Returning false drops the object and its
+	// dependents: the objects that it owns, the contents of a namespace, and the pods on a node.
 	Edit func(*unstructured.Unstructured) (keep bool)
 	// CRDs lists files or directories of further CRDs. An add-on's kind that has none is served without a schema.
 	CRDs []string
 	// NoMachineAPI leaves the machine.openshift.io group unserved.
 	NoMachineAPI bool
-	// Paused lists stand-ins that start paused.
-	Paused []StandIn
+	// Paused lists the simulated operators that start paused.
+	Paused []SimulatedOperator
 	// Bare runs only etcd and the API server, with the CRDs and whatever From holds.
 	Bare bool
 	// Scheduler adds kube-scheduler to a bare lab.
@@ -52,17 +52,17 @@ type Options struct {
 type Cluster struct {
 	// Kubeconfig is the path of a kubeconfig for the user Admin.
 	Kubeconfig string
-	// Config and Client act as the user Tester, so that a test's own requests are not taken for the product's.
+	// Config and Client act as the user Tester, so that the audit log tells a test's requests from those of oc-infra.
 	// Client knows OpenShift's types and has no cache.
 	Config *rest.Config
 	Client client.Client
 	// Dir holds the log of each program.
 	Dir string
 
-	plane    *controlplane.ControlPlane
-	standIns *standin.Set
-	cleanups []func()
-	stop     sync.Once
+	controlPlane *controlplane.ControlPlane
+	operators    *simulated.Operators
+	cleanups     []func()
+	stop         sync.Once
 }
 
 // Paths says where the lab's programs are.
@@ -71,7 +71,8 @@ type Paths = programs.Paths
 // Programs finds the lab's programs, oc among them, and installs those that are missing.
 func Programs(ctx context.Context) (Paths, error) { return programs.Find(ctx, os.Stderr) }
 
-// Start returns a lab that has settled. ctx bounds only the start: the lab runs until Stop, or until this process ends.
+// Start starts a lab and waits for it to settle. ctx limits only the start: the lab runs until Stop is called or this
+// process ends.
 func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	if opts.Log == nil {
 		opts.Log = io.Discard
@@ -79,8 +80,8 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	c := &Cluster{}
 	if err := c.start(ctx, opts); err != nil {
 		// A failed request is often only the symptom of a program that has stopped.
-		if c.plane != nil && !errors.Is(err, controlplane.ErrStopped) {
-			err = errors.Join(err, c.plane.Err())
+		if c.controlPlane != nil && !errors.Is(err, controlplane.ErrStopped) {
+			err = errors.Join(err, c.controlPlane.Err())
 		}
 		c.Stop()
 		return nil, err
@@ -98,7 +99,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	progress := func(format string, args ...any) {
 		_, _ = fmt.Fprintf(opts.Log, "lab: %s (%.1fs)\n", fmt.Sprintf(format, args...), time.Since(began).Seconds())
 	}
-	// Parsing a dump takes about as long as the API server does to start.
+	// Parsing a dump takes about as long as starting the API server, so the two run in parallel.
 	var crds, objects []*replay.Object
 	read := make(chan error, 1)
 	go func() {
@@ -121,7 +122,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	progress("replayed %d objects", count)
 
 	if opts.Scheduler || !opts.Bare {
-		err = c.plane.StartScheduler()
+		err = c.controlPlane.StartScheduler()
 	}
 	if err != nil || opts.Bare {
 		return err
@@ -137,7 +138,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 }
 
 func (c *Cluster) replay(ctx context.Context, crds, objects []*replay.Object) (int, error) {
-	config, err := c.plane.InternalConfig("lab:replay")
+	config, err := c.controlPlane.InternalConfig("lab:replay")
 	if err != nil {
 		return 0, err
 	}
@@ -159,17 +160,17 @@ func (c *Cluster) startAPI(ctx context.Context, parent string) error {
 	if err := c.makeDir(parent); err != nil {
 		return err
 	}
-	if c.plane, err = controlplane.Start(ctx, paths, c.Dir); err != nil {
+	if c.controlPlane, err = controlplane.Start(ctx, paths, c.Dir); err != nil {
 		return err
 	}
-	c.cleanups = append(c.cleanups, c.plane.Stop)
+	c.cleanups = append(c.cleanups, c.controlPlane.Stop)
 	if c.Kubeconfig, err = c.KubeconfigFor(Admin, "system:masters"); err != nil {
 		return err
 	}
-	if c.Config, err = c.plane.Config(Tester, "system:masters"); err != nil {
+	if c.Config, err = c.controlPlane.Config(Tester, "system:masters"); err != nil {
 		return err
 	}
-	scheme, err := standin.Scheme()
+	scheme, err := simulated.Scheme()
 	if err != nil {
 		return err
 	}
@@ -195,29 +196,29 @@ func (c *Cluster) makeDir(parent string) error {
 }
 
 func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
-	config, err := c.plane.InternalConfig("lab:stand-ins")
+	config, err := c.controlPlane.InternalConfig("lab:simulated-operators")
 	if err != nil {
 		return err
 	}
-	kubeconfig, err := c.plane.WriteKubeconfig(config)
+	kubeconfig, err := c.controlPlane.WriteKubeconfig(config)
 	if err != nil {
 		return err
 	}
-	log, err := os.Create(filepath.Join(c.Dir, "stand-ins.log"))
+	log, err := os.Create(filepath.Join(c.Dir, "simulated-operators.log"))
 	if err != nil {
 		return err
 	}
 	c.cleanups = append(c.cleanups, func() { _ = log.Close() })
-	// The stand-ins come first, so that their admission applies to every pod that a controller creates.
-	c.standIns, err = standin.Start(ctx, standin.Options{
-		Config: config, Kubeconfig: kubeconfig, Cert: c.plane.Serving.Cert, Key: c.plane.Serving.Key, CA: c.plane.CA,
+	// The simulated operators start first, so that their webhooks see every pod that the controller manager creates.
+	c.operators, err = simulated.Start(ctx, simulated.Options{
+		Config: config, Kubeconfig: kubeconfig, Cert: c.controlPlane.Serving.Cert, Key: c.controlPlane.Serving.Key, CA: c.controlPlane.CA,
 		MachineAPI: !opts.NoMachineAPI, Paused: opts.Paused, Log: log,
 	})
 	if err != nil {
 		return err
 	}
-	c.cleanups = append(c.cleanups, c.standIns.Stop)
-	return c.plane.StartControllerManager()
+	c.cleanups = append(c.cleanups, c.operators.Stop)
+	return c.controlPlane.StartControllerManager()
 }
 
 // Stop ends the lab and waits for its programs. It may be called more than once.

@@ -18,7 +18,7 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-// addMachineSet clones the sample's worker set in a zone, as one tainted infra machine.
+// addMachineSet clones the sample's worker MachineSet in a zone, with one replica and the infra label and taint.
 func addMachineSet(t *testing.T, c *lab.Cluster, name, zone, instanceType string) {
 	t.Helper()
 	source := get(t, c, &machinev1.MachineSet{ObjectMeta: named("openshift-machine-api", "shop-7kq2m-worker-"+zone)})
@@ -126,7 +126,7 @@ func testReplacement(t *testing.T, c *lab.Cluster) {
 	if got := fmt.Sprint(node.Labels[corev1.LabelInstanceTypeStable], " ", node.Status.Capacity.Cpu()); got != "m6i.2xlarge 8" {
 		t.Errorf("Prometheus now runs on a node of type and size %s", got)
 	}
-	writes, err := c.Writes(t.Context(), "lab:stand-ins")
+	writes, err := c.Writes(t.Context(), "lab:simulated-operators")
 	must(t, err)
 	if !slices.ContainsFunc(writes, func(r lab.Request) bool { return r.Resource == "pods/eviction" && r.Name == prometheus.Name }) {
 		t.Error("Prometheus was not evicted")
@@ -142,7 +142,8 @@ func testWorkerRole(t *testing.T, c *lab.Cluster) {
 	if _, back := get(t, c, node).Labels["node-role.kubernetes.io/worker"]; back || get(t, c, pool).Status.ReadyMachineCount != 3 {
 		t.Fatalf("got labels %v and %d ready nodes in the pool", node.Labels, pool.Status.ReadyMachineCount)
 	}
-	// Two nodes fall back to the worker pool and miss their configuration. The third is in no pool, and nothing says so.
+	// Two nodes return to the worker pool and are degraded, because their rendered configuration is gone.
+	// The third is in no pool, and nothing reports that.
 	must(t, c.Client.Delete(t.Context(), pool))
 	eventually(t, "two workers are degraded", func() bool { return get(t, c, worker).Status.DegradedMachineCount == 2 })
 	if got := get(t, c, node).Annotations[state]; got != "Done" || worker.Status.MachineCount != 8 {
@@ -151,7 +152,7 @@ func testWorkerRole(t *testing.T, c *lab.Cluster) {
 }
 
 func testDeletion(t *testing.T, c *lab.Cluster) {
-	// The zone that holds no Prometheus volume can be drained without breaking a disruption budget.
+	// The zone that holds no Prometheus volume can be drained without breaking a PodDisruptionBudget.
 	nodes := slices.DeleteFunc(infraNodes(t, c), func(node corev1.Node) bool {
 		return slices.ContainsFunc(pods(t, c, client.MatchingFields{"spec.nodeName": node.Name}), func(p corev1.Pod) bool { return strings.HasPrefix(p.Name, "prometheus-k8s") })
 	})

@@ -13,7 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-// startUndisturbed starts a lab, and checks that every running pod of the dump is still running where it was.
+// startUndisturbed starts a lab and checks that loading the dump moved no running pod and unbound no volume.
 func startUndisturbed(t *testing.T, opts lab.Options) *lab.Cluster {
 	t.Helper()
 	nodes := map[client.ObjectKey]string{}

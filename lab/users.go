@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// The lab's two ready-made users, who may do anything.
+// These two users always exist and may do anything.
 const (
 	// Admin is the user of Cluster.Kubeconfig.
 	Admin = "admin"
@@ -20,11 +20,11 @@ const (
 
 // KubeconfigFor returns the path of a kubeconfig for a user, who may do only what RBAC grants.
 func (c *Cluster) KubeconfigFor(user string, groups ...string) (string, error) {
-	config, err := c.plane.Config(user, groups...)
+	config, err := c.controlPlane.Config(user, groups...)
 	if err != nil {
 		return "", err
 	}
-	return c.plane.WriteKubeconfig(config)
+	return c.controlPlane.WriteKubeconfig(config)
 }
 
 // KubeconfigForServiceAccount returns the path of a kubeconfig with a token for a ServiceAccount, which it
@@ -40,5 +40,5 @@ func (c *Cluster) KubeconfigForServiceAccount(ctx context.Context, namespace, na
 	}
 	config := rest.AnonymousClientConfig(c.Config)
 	config.BearerToken = request.Status.Token
-	return c.plane.WriteKubeconfig(config)
+	return c.controlPlane.WriteKubeconfig(config)
 }

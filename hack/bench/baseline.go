@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// trimmed has the fields that placement turns on, and little else. It fits a pod, a node, a workload or a list.
+// trimmed has the fields that affect placement. A pod, a node, a workload or a list can be decoded into it.
 type trimmed struct {
 	Kind     string
 	Metadata struct {
@@ -39,7 +39,7 @@ type trimmed struct {
 	Items []trimmed
 }
 
-// decodeOnly is the least that any reader of these files must do.
+// decodeOnly parses the YAML files in dir and does nothing else. It is the baseline, since any reader must do this much.
 func decodeOnly(dir string) {
 	names := yamlFiles(dir)
 	decoded := make([][]trimmed, len(names))

@@ -35,7 +35,7 @@ type dataset struct {
 	bytes int64
 }
 
-// generate writes the sample cluster, and beside it a gather of further nodes and applications. Some nodes are labelled
+// generate writes the sample cluster, and beside it a must-gather with further nodes and applications. Some nodes are labelled
 // infra and run applications, so that audit has findings and plan has pods to evict and place.
 func generate(dir string, s size) dataset {
 	must(os.CopyFS(dir, os.DirFS("examples/cluster")))
@@ -45,13 +45,13 @@ func generate(dir string, s size) dataset {
 		must(os.WriteFile(name, []byte(text), 0o600))
 	}
 	serial := 0
-	fill := func(stencil string, pairs ...string) string {
+	fill := func(template string, pairs ...string) string {
 		serial++
-		return strings.NewReplacer(append(pairs, "UID", uid(serial), "SERIAL", fmt.Sprint(serial))...).Replace(stencil)
+		return strings.NewReplacer(append(pairs, "UID", uid(serial), "SERIAL", fmt.Sprint(serial))...).Replace(template)
 	}
 	nodeName := func(i int) string { return fmt.Sprintf("node-%03d", i%s.nodes) }
 
-	worker, infra := stencil(node(cluster.WorkerRole)), stencil(node(cluster.WorkerRole, cluster.InfraRole))
+	worker, infra := toYAML(node(cluster.WorkerRole)), toYAML(node(cluster.WorkerRole, cluster.InfraRole))
 	for i := range s.nodes {
 		text := worker
 		if i < infraNodes {
@@ -60,7 +60,7 @@ func generate(dir string, s size) dataset {
 		write(fill(text, "NODE", nodeName(i), "ZONE", "us-east-1"+string("abc"[i%3])), "cluster-scoped-resources/core/nodes", nodeName(i)+".yaml")
 	}
 
-	namespaceText, deploymentText, podText := stencil(namespace()), stencil([]cluster.Object{deployment()}), stencil([]cluster.Object{pod()})
+	namespaceText, deploymentText, podText := toYAML(namespace()), toYAML([]cluster.Object{deployment()}), toYAML([]cluster.Object{pod()})
 	for placed := 0; placed < s.pods; {
 		ns := fmt.Sprintf("team-%03d", placed/(replicas*appsPerNamespace))
 		var deployments, pods strings.Builder
@@ -88,8 +88,8 @@ func generate(dir string, s size) dataset {
 
 func uid(n int) string { return fmt.Sprintf("%08x-4711-4eb3-a854-210a460400e4", uint32(n)) }
 
-// stencil writes an object, or the items of a list, in the style of oc.
-func stencil(value any) string {
+// toYAML returns an object, or the items of a list, as oc would print it.
+func toYAML(value any) string {
 	data, err := json.Marshal(value)
 	must(err)
 	var fields any

@@ -21,7 +21,7 @@ func TestGeneratedClusterIsWhatItClaims(t *testing.T) {
 	if len(s.Nodes()) != 10 || len(s.Pods()) != 100 || len(s.NodesWhere(cluster.IsInfra)) != infraNodes || len(s.Origin().Warnings) > 0 {
 		t.Errorf("%d nodes, %d pods, warnings %q", len(s.Nodes()), len(s.Pods()), s.Origin().Warnings)
 	}
-	if size := len(stencil([]cluster.Object{pod()})); size < 14000 || size > 16000 {
+	if size := len(toYAML([]cluster.Object{pod()})); size < 14000 || size > 16000 {
 		t.Errorf("a pod is %d bytes of YAML, not about 15 KB", size)
 	}
 }

@@ -33,7 +33,7 @@ var (
 	large = size{nodes: 500, pods: 27000}
 )
 
-// failure unwinds through main's cleanup.
+// failure is the value that must panics with, so that main's deferred cleanup runs before the program exits.
 type failure struct{ error }
 
 func must(err error) {
@@ -105,7 +105,8 @@ func (b *bench) measure(ctx context.Context, parts []string) {
 			b.row(fmt.Sprintf("Time per byte of `%s`, large / small", verbs[i]), "%.2f", after/before, 4.0/3, fmt.Sprintf("%.0f ms / %.0f ms a MiB", after, before))
 		}
 	}
-	// Last, because on Linux a child's peak memory starts from its parent's.
+	// This comes last because it loads the cluster into this process, and on Linux a child's peak memory starts from its
+	// parent's.
 	b.planning(ctx, many)
 }
 

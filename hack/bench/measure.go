@@ -15,13 +15,14 @@ import (
 	"time"
 )
 
-// cost is what one process took.
+// cost is the time and memory that one process used.
 type cost struct {
 	elapsed, cpu time.Duration
 	peakMiB      int64
 }
 
-// command returns one that is held to the benchmark's threads, and to no tuning or cluster from the environment.
+// command returns a command that uses the benchmark's number of threads, and ignores the Go tuning variables and the
+// kubeconfig of the environment.
 func command(ctx context.Context, words ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", threads), "GOGC=", "GOMEMLIMIT=", "KUBECONFIG="+os.DevNull)
@@ -46,8 +47,8 @@ func run(ctx context.Context, words ...string) cost {
 	return cost{elapsed, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak}
 }
 
-// compare runs the commands in turn, so that a busy moment hits them alike. Each gets the times of its fastest round,
-// and its highest memory.
+// compare alternates between the commands, so that other load on the machine affects them equally. For each command it
+// returns the times of the fastest round and the highest memory of any round.
 func compare(ctx context.Context, rounds int, commands ...[]string) []cost {
 	costs := make([][]cost, len(commands))
 	for range rounds {
@@ -63,7 +64,7 @@ func compare(ctx context.Context, rounds int, commands ...[]string) []cost {
 	return best
 }
 
-// table prints Markdown, a row as soon as it is known.
+// table prints a Markdown table, row by row, and counts the missed targets.
 type table struct{ missed int }
 
 func (t *table) start() {

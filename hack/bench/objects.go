@@ -17,7 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// The objects here are stencils: each is written as YAML once, and the words in capitals replaced in every copy.
+// The objects here are templates. Each is turned into YAML once, and the words in capitals are replaced in every copy.
 
 var created = metav1.NewTime(time.Date(2026, 11, 17, 21, 40, 0, 0, time.UTC))
 
@@ -54,7 +54,7 @@ func node(roles ...string) *corev1.Node {
 	for i := range 50 {
 		n.Status.Images = append(n.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprint("registry.example.com/image-", i, digest)}, SizeBytes: 5e8})
 	}
-	manage(n, "kubelet")
+	addManagedFields(n, "kubelet")
 	return n
 }
 
@@ -110,7 +110,7 @@ func deployment() *appsv1.Deployment {
 	d.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "APP"}}
 	d.ObjectMeta = metadata("NAMESPACE", "APP", d.Spec.Template.Labels)
 	d.Status = appsv1.DeploymentStatus{Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas}
-	manage(d, "kubectl")
+	addManagedFields(d, "kubectl")
 	return d
 }
 
@@ -132,12 +132,12 @@ func pod() *corev1.Pod {
 			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: created}},
 		})
 	}
-	manage(p, "kube-controller-manager")
+	addManagedFields(p, "kube-controller-manager")
 	return p
 }
 
-// manage adds managedFields, which are two fifths of a real pod's YAML.
-func manage(o cluster.Object, manager string) {
+// addManagedFields adds managedFields, which are two fifths of a real pod's YAML.
+func addManagedFields(o cluster.Object, manager string) {
 	fields, err := cluster.ToMap(o)
 	must(err)
 	raw, err := json.Marshal(fieldSet(fields))

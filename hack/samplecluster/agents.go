@@ -13,14 +13,14 @@ func agents() []object {
 
 	canary := workload{
 		namespace: "openshift-ingress-canary", name: "ingress-canary", on: workers, unavailable: "10%",
-		selector: set{"ingresscanary.operator.openshift.io/daemonset-ingresscanary": "canary_controller"},
+		selector: stringMap{"ingresscanary.operator.openshift.io/daemonset-ingresscanary": "canary_controller"},
 		pod:      platformPod("canary", "10m", "20Mi", clusterCritical),
 	}
 	canary.pod.Tolerations = tolerate(rolePrefix+"infra", "")
 
 	networkCheck := workload{
 		namespace: "openshift-network-diagnostics", name: "network-check-source", on: []host{b1},
-		selector: set{"app": "network-check-source"},
+		selector: stringMap{"app": "network-check-source"},
 		pod:      platformPod("check-endpoints", "10m", "40Mi", userCritical),
 	}
 	return slices.Concat(
@@ -34,12 +34,12 @@ func agents() []object {
 	)
 }
 
-// nodeAgent runs on every node, whatever its taints.
+// nodeAgent returns a workload that runs on every node, whatever its taints.
 func nodeAgent(namespace, name, label, cpu, memory string) workload {
 	pod := platformPod(name, cpu, memory, nodeCritical)
 	pod.HostNetwork = true
 	pod.Tolerations = tolerate("", "")
-	return workload{namespace: namespace, name: name, selector: set{label: name}, pod: pod, on: hosts, unavailable: "10%"}
+	return workload{namespace: namespace, name: name, selector: stringMap{label: name}, pod: pod, on: hosts, unavailable: "10%"}
 }
 
 func dns() []object {
@@ -48,7 +48,7 @@ func dns() []object {
 	}})
 	w := workload{
 		namespace: "openshift-dns", name: "dns-default", on: hosts, surge: "10%", unavailable: "0",
-		selector: set{"dns.operator.openshift.io/daemonset-dns": "default"},
+		selector: stringMap{"dns.operator.openshift.io/daemonset-dns": "default"},
 		pod:      platformPod("dns", "60m", "110Mi", nodeCritical),
 	}
 	w.pod.Tolerations = tolerate(masterRole, "")

@@ -10,7 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// applications has a pod on every worker, and fits on any three that include one in the database's zone.
+// applications returns the customer's workloads. Every worker runs one of their pods. They fit on any three workers,
+// provided that one of those is in the database's zone.
 func applications() []object {
 	storefront := application("shop", "storefront", "250m", "512Mi", a1, b2, c1)
 	storefront.pod.TopologySpreadConstraints = spread(storefront.selector, corev1.ScheduleAnyway, corev1.LabelTopologyZone)
@@ -21,7 +22,7 @@ func applications() []object {
 		application("shop", "catalog", "200m", "384Mi", a2, b1),
 		application("payments", "gateway", "300m", "512Mi", b1, c2),
 	} {
-		objects = append(append(objects, w.deployment()...), w.budget(w.name, "", "1"))
+		objects = append(append(objects, w.deployment()...), w.disruptionBudget(w.name, "", "1"))
 	}
 	database := application("payments", "ledger-db", "500m", "2Gi", c1)
 	return slices.Concat(objects,
@@ -32,12 +33,13 @@ func applications() []object {
 
 func application(namespace, name, cpu, memory string, on ...host) workload {
 	return workload{
-		namespace: namespace, name: name, selector: set{"app": name}, on: on,
+		namespace: namespace, name: name, selector: stringMap{"app": name}, on: on,
 		pod: corev1.PodSpec{Containers: []corev1.Container{container(name, namespace+"/"+name+":2.4", cpu, memory)}},
 	}
 }
 
-// finishedJob has a manual selector: a generated one holds the Job's uid, which no other API server would accept.
+// finishedJob returns a completed Job and its pod. The Job has a manual selector, because a generated selector holds the
+// Job's UID and no other API server would accept it.
 func (w workload) finishedJob() []object {
 	w.pod.RestartPolicy = corev1.RestartPolicyNever
 	done := metav1.NewTime(upgraded.Add(4 * time.Minute))
@@ -51,7 +53,7 @@ func (w workload) finishedJob() []object {
 			},
 		},
 	})
-	pod := run(job, podName(job, w.on[0]), job.Spec.Template, nil, w.on[0])
+	pod := readyPod(job, podName(job, w.on[0]), job.Spec.Template, nil, w.on[0])
 	pod.Status = corev1.PodStatus{Phase: corev1.PodSucceeded, Conditions: []corev1.PodCondition{
 		{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "PodCompleted", LastTransitionTime: done},
 	}}

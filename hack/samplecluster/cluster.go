@@ -56,7 +56,7 @@ func clusterVersion() object {
 			Desired:            configv1.Release{Version: version, Image: release + version},
 			History:            []configv1.UpdateHistory{update(version, upgraded), update("4.19.17", installed)},
 			Capabilities:       configv1.ClusterVersionCapabilitiesStatus{EnabledCapabilities: all, KnownCapabilities: all},
-			Conditions:         settled("Failing"),
+			Conditions:         healthyConditions("Failing"),
 		},
 	})
 }
@@ -81,38 +81,39 @@ func infrastructure() object {
 
 func clusterOperator(name string) object {
 	return named("", name, &configv1.ClusterOperator{Status: configv1.ClusterOperatorStatus{
-		Conditions: settled(configv1.OperatorDegraded),
+		Conditions: healthyConditions(configv1.OperatorDegraded),
 		Versions:   []configv1.OperandVersion{{Name: "operator", Version: version}},
 	}})
 }
 
-// settled is the conditions of a healthy operator, given its name for the one that reports a fault.
-func settled(fault configv1.ClusterStatusConditionType) []configv1.ClusterOperatorStatusCondition {
+// healthyConditions returns the conditions of a healthy operator. failing is the type of the condition that would report
+// a problem.
+func healthyConditions(failing configv1.ClusterStatusConditionType) []configv1.ClusterOperatorStatusCondition {
 	return []configv1.ClusterOperatorStatusCondition{
 		{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue, LastTransitionTime: installed},
 		{Type: configv1.OperatorProgressing, Status: configv1.ConditionFalse, LastTransitionTime: upgraded},
-		{Type: fault, Status: configv1.ConditionFalse, LastTransitionTime: installed},
+		{Type: failing, Status: configv1.ConditionFalse, LastTransitionTime: installed},
 	}
 }
 
 func namespaces() []object {
 	var objects []object
-	add := func(names string, labels, annotations set) {
+	add := func(names string, labels, annotations stringMap) {
 		for name := range strings.FieldsSeq(names) {
 			uids := strconv.Itoa(1000500000+10000*len(objects)) + "/10000"
 			objects = append(objects, named("", name, &corev1.Namespace{
 				ObjectMeta: metav1.ObjectMeta{
-					Labels:      merge(labels, set{corev1.LabelMetadataName: name}),
-					Annotations: merge(annotations, set{"openshift.io/sa.scc.uid-range": uids}),
+					Labels:      merge(labels, stringMap{corev1.LabelMetadataName: name}),
+					Annotations: merge(annotations, stringMap{"openshift.io/sa.scc.uid-range": uids}),
 				},
 				Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 			}))
 		}
 	}
-	monitored := set{"openshift.io/cluster-monitoring": "true"}
-	privileged := merge(monitored, set{"pod-security.kubernetes.io/enforce": "privileged"})
+	monitored := stringMap{"openshift.io/cluster-monitoring": "true"}
+	privileged := merge(monitored, stringMap{"pod-security.kubernetes.io/enforce": "privileged"})
 	// The empty selector exempts a namespace from the cluster's default one.
-	anyNode := set{"openshift.io/node-selector": "", "workload.openshift.io/allowed": "management"}
+	anyNode := stringMap{"openshift.io/node-selector": "", "workload.openshift.io/allowed": "management"}
 
 	add("default kube-system", nil, nil)
 	add("openshift-config", nil, anyNode)
@@ -120,7 +121,7 @@ func namespaces() []object {
 		openshift-user-workload-monitoring`, monitored, anyNode)
 	add(`openshift-cluster-csi-drivers openshift-dns openshift-image-registry openshift-ingress openshift-machine-api
 		openshift-machine-config-operator openshift-monitoring openshift-ovn-kubernetes`, privileged, anyNode)
-	add("payments", nil, set{"openshift.io/display-name": "Payments"})
-	add("shop", nil, set{"openshift.io/display-name": "Web shop"})
+	add("payments", nil, stringMap{"openshift.io/display-name": "Payments"})
+	add("shop", nil, stringMap{"openshift.io/display-name": "Web shop"})
 	return objects
 }

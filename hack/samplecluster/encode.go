@@ -13,9 +13,9 @@ import (
 const flowWidth = 110
 
 var (
-	// verbatim are the maps in which an empty string is a value.
+	// verbatim lists the maps that are never pruned, because an empty string in them is a real value.
 	verbatim = []string{"labels", "annotations", "matchLabels", "nodeSelector"}
-	// meaningful are the fields that say something, or that a schema requires, even when empty.
+	// meaningful lists the fields that are kept when empty, because they mean something or a schema requires them.
 	meaningful = []string{"spec", "emptyDir", "spotMarketOptions", "availableUpdates"}
 )
 
@@ -66,7 +66,7 @@ func prune(value any) bool {
 	return value == nil || value == ""
 }
 
-// fold puts short collections on one line, and returns about how wide node would be on one.
+// fold puts short collections on one line, and returns about how wide node would be on a single line.
 func fold(node *yaml.Node) int {
 	if strings.Contains(node.Value, "\n") {
 		return flowWidth + 1

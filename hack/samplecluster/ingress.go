@@ -17,13 +17,13 @@ func ingressAndRegistry() []object {
 	return slices.Concat([]object{ingressController()}, router(), registry(), pruner())
 }
 
-// conditions are an operator's conditions, from the names of those that hold and of those that do not.
-func conditions(holding, notHolding string) []operatorv1.OperatorCondition {
+// conditions returns an operator's conditions from two space-separated lists of types: the True ones and the False ones.
+func conditions(trueTypes, falseTypes string) []operatorv1.OperatorCondition {
 	var all []operatorv1.OperatorCondition
-	for _, name := range words[string](holding) {
+	for _, name := range words[string](trueTypes) {
 		all = append(all, operatorv1.OperatorCondition{Type: name, Status: operatorv1.ConditionTrue, LastTransitionTime: upgraded})
 	}
-	for _, name := range words[string](notHolding) {
+	for _, name := range words[string](falseTypes) {
 		all = append(all, operatorv1.OperatorCondition{Type: name, Status: operatorv1.ConditionFalse, LastTransitionTime: upgraded})
 	}
 	return all
@@ -53,7 +53,8 @@ func ingressController() object {
 
 func router() []object {
 	revision := hash("router")
-	// Routers of one revision keep apart, and a new one prefers the node of an old one, so as not to lose its traffic.
+	// Routers of one revision never share a node. A new router prefers the node of an old one, which keeps that node in
+	// the load balancer.
 	peers := func(op metav1.LabelSelectorOperator) *metav1.LabelSelector {
 		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: routerLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{"default"}},
@@ -61,7 +62,7 @@ func router() []object {
 		}}
 	}
 	pod := platformPod("router", "100m", "256Mi", clusterCritical)
-	pod.NodeSelector = merge(linux, set{workerRole: ""})
+	pod.NodeSelector = merge(linux, stringMap{workerRole: ""})
 	pod.TerminationGracePeriodSeconds = new(int64(3600))
 	pod.Affinity = onePerNode(peers(metav1.LabelSelectorOpIn))
 	pod.Affinity.PodAffinity = &corev1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
@@ -76,8 +77,8 @@ func router() []object {
 
 	w := workload{
 		namespace: "openshift-ingress", name: "router-default", pod: pod, on: []host{a2, c1},
-		selector: set{routerLabel: "default"}, labels: set{routerHashLabel: revision},
+		selector: stringMap{routerLabel: "default"}, labels: stringMap{routerHashLabel: revision},
 		surge: "25%", unavailable: "50%", minReadySeconds: 30,
 	}
-	return append(w.deployment(), w.budget(w.name, "", "1"))
+	return append(w.deployment(), w.disruptionBudget(w.name, "", "1"))
 }

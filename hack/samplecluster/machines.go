@@ -14,7 +14,7 @@ const (
 	machinePrefix = "machine.openshift.io/"
 )
 
-var clusterLabel = set{machinev1.MachineClusterIDLabel: infraID}
+var clusterLabel = stringMap{machinev1.MachineClusterIDLabel: infraID}
 
 func setName(pool, zone string) string { return infraID + "-" + pool + "-" + zone }
 
@@ -49,8 +49,8 @@ func gpuSet() object {
 	return ms
 }
 
-func roleLabels(role string) set {
-	return merge(clusterLabel, set{
+func roleLabels(role string) stringMap {
+	return merge(clusterLabel, stringMap{
 		machinePrefix + "cluster-api-machine-role": role,
 		machinePrefix + "cluster-api-machine-type": role,
 	})
@@ -58,9 +58,9 @@ func roleLabels(role string) set {
 
 func machineSet(pool string, config *machinev1.AWSMachineProviderConfig, replicas int32) *machinev1.MachineSet {
 	name := setName(pool, config.Placement.AvailabilityZone)
-	selector := merge(clusterLabel, set{machinePrefix + "cluster-api-machineset": name})
+	selector := merge(clusterLabel, stringMap{machinePrefix + "cluster-api-machineset": name})
 	return named(machineAPI, name, &machinev1.MachineSet{
-		ObjectMeta: metav1.ObjectMeta{Generation: 1, Labels: clusterLabel, Annotations: set{
+		ObjectMeta: metav1.ObjectMeta{Generation: 1, Labels: clusterLabel, Annotations: stringMap{
 			"capacity.cluster-autoscaler.kubernetes.io/labels": "kubernetes.io/arch=amd64",
 
 			machinePrefix + "GPU":      "0",
@@ -82,13 +82,13 @@ func machineSet(pool string, config *machinev1.AWSMachineProviderConfig, replica
 	})
 }
 
-// running is the host's Machine, linked to its Node.
-func (h host) running(labels set, spec machinev1.MachineSpec) *machinev1.Machine {
+// running returns the host's Machine, linked to its Node.
+func (h host) running(labels stringMap, spec machinev1.MachineSpec) *machinev1.Machine {
 	spec.ProviderID = new(h.providerID())
 	return &machinev1.Machine{
 		ObjectMeta: metav1.ObjectMeta{
 			Finalizers: []string{machinev1.MachineFinalizer},
-			Labels: merge(labels, set{
+			Labels: merge(labels, stringMap{
 				machinePrefix + "instance-type": instanceType,
 				machinePrefix + "region":        region,
 				machinePrefix + "zone":          h.zone,

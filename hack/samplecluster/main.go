@@ -2,7 +2,7 @@
 //
 //	go run ./hack/samplecluster examples/cluster
 //
-// The output is deterministic. It keeps what bears on scheduling and leaves out probes, arguments and mounts.
+// The output is deterministic. It keeps what affects scheduling and leaves out probes, arguments and mounts.
 package main
 
 import (

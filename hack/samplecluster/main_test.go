@@ -67,6 +67,6 @@ func TestObjectsAgree(t *testing.T) {
 
 func admits(node *corev1.Node, pod *corev1.Pod) bool {
 	matches, err := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
-	_, repelled := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations, nil, false)
-	return err == nil && matches && !repelled
+	_, untolerated := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations, nil, false)
+	return err == nil && matches && !untolerated
 }

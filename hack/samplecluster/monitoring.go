@@ -42,59 +42,60 @@ func monitoring() []object {
 func platformMonitoring() []object {
 	const ns = platformNamespace
 	objects := slices.Concat(
-		[]object{named(ns, "cluster-monitoring-config", &corev1.ConfigMap{Data: set{"config.yaml": platformConfig}})},
-		monitor(ns, "cluster-monitoring-operator", "", "10m", "75Mi", masterA).onMasters().deployment(),
-		monitor(ns, "prometheus-operator", "controller", "6m", "165Mi", masterB).onMasters().deployment(),
-		monitor(ns, "kube-state-metrics", "exporter", "4m", "110Mi", c1).deployment(),
-		monitor(ns, "openshift-state-metrics", "exporter", "3m", "72Mi", c2).deployment(),
-		monitor(ns, "telemeter-client", "telemetry-metrics-collector", "3m", "70Mi", a2).deployment(),
+		[]object{named(ns, "cluster-monitoring-config", &corev1.ConfigMap{Data: stringMap{"config.yaml": platformConfig}})},
+		monitoringWorkload(ns, "cluster-monitoring-operator", "", "10m", "75Mi", masterA).onMasters().deployment(),
+		monitoringWorkload(ns, "prometheus-operator", "controller", "6m", "165Mi", masterB).onMasters().deployment(),
+		monitoringWorkload(ns, "kube-state-metrics", "exporter", "4m", "110Mi", c1).deployment(),
+		monitoringWorkload(ns, "openshift-state-metrics", "exporter", "3m", "72Mi", c2).deployment(),
+		monitoringWorkload(ns, "telemeter-client", "telemetry-metrics-collector", "3m", "70Mi", a2).deployment(),
 	)
 	for _, w := range []workload{
-		monitor(ns, "prometheus-operator-admission-webhook", "", "5m", "30Mi", a1, c1),
-		monitor(ns, "metrics-server", "metrics-server", "1m", "40Mi", b1, c2),
-		monitor(ns, "monitoring-plugin", "monitoring-plugin", "10m", "50Mi", a2, b2),
+		monitoringWorkload(ns, "prometheus-operator-admission-webhook", "", "5m", "30Mi", a1, c1),
+		monitoringWorkload(ns, "metrics-server", "metrics-server", "1m", "40Mi", b1, c2),
+		monitoringWorkload(ns, "monitoring-plugin", "monitoring-plugin", "10m", "50Mi", a2, b2),
 	} {
-		objects = append(append(objects, w.deployment()...), w.budget(w.name, "1", ""))
+		objects = append(append(objects, w.deployment()...), w.disruptionBudget(w.name, "1", ""))
 	}
 
-	querier := monitor(ns, "thanos-query", "query-layer", "15m", "87Mi", b2, c1).instance("thanos-querier", "thanos-querier")
-	prometheus := monitor(ns, "prometheus", "prometheus", "75m", "1099Mi", a1, b1).operated("k8s")
-	alertmanager := monitor(ns, "alertmanager", "alert-router", "9m", "120Mi", a2, b2).operated("main")
+	querier := monitoringWorkload(ns, "thanos-query", "query-layer", "15m", "87Mi", b2, c1).instance("thanos-querier", "thanos-querier")
+	prometheus := monitoringWorkload(ns, "prometheus", "prometheus", "75m", "1099Mi", a1, b1).operated("k8s")
+	alertmanager := monitoringWorkload(ns, "alertmanager", "alert-router", "9m", "120Mi", a2, b2).operated("main")
 	return slices.Concat(objects,
 		querier.deployment(),
 		prometheus.statefulSet("prometheus-operated", appsv1.ParallelPodManagement, claimTemplate("prometheus-k8s-db", volumeSize)),
 		alertmanager.statefulSet("alertmanager-operated", appsv1.ParallelPodManagement, claimTemplate("alertmanager-main-db", volumeSize)),
 		[]object{
-			querier.budget("thanos-querier-pdb", "1", ""),
-			prometheus.budget(prometheus.name, "1", ""),
-			alertmanager.budget(alertmanager.name, "", "1"),
+			querier.disruptionBudget("thanos-querier-pdb", "1", ""),
+			prometheus.disruptionBudget(prometheus.name, "1", ""),
+			alertmanager.disruptionBudget(alertmanager.name, "", "1"),
 		},
 	)
 }
 
 func userMonitoring() []object {
 	const ns = userNamespace
-	prometheus := monitor(ns, "prometheus", "prometheus", "11m", "87Mi", a1, c2).operated("user-workload")
+	prometheus := monitoringWorkload(ns, "prometheus", "prometheus", "11m", "87Mi", a1, c2).operated("user-workload")
 	prometheus.pod.Volumes = emptyDir("prometheus-user-workload-db")
-	ruler := monitor(ns, "thanos-ruler", "", "4m", "58Mi", b1, c1).operated("user-workload")
+	ruler := monitoringWorkload(ns, "thanos-ruler", "", "4m", "58Mi", b1, c1).operated("user-workload")
 	ruler.pod.Volumes = emptyDir("thanos-ruler-user-workload-data")
 	return slices.Concat(
 		[]object{
 			named("", userCritical, &schedulingv1.PriorityClass{Value: priorities[userCritical]}),
-			named(ns, "user-workload-monitoring-config", &corev1.ConfigMap{Data: set{"config.yaml": userConfig}}),
+			named(ns, "user-workload-monitoring-config", &corev1.ConfigMap{Data: stringMap{"config.yaml": userConfig}}),
 		},
-		monitor(ns, "prometheus-operator", "controller", "2m", "27Mi", masterC).onMasters().deployment(),
+		monitoringWorkload(ns, "prometheus-operator", "controller", "2m", "27Mi", masterC).onMasters().deployment(),
 		prometheus.statefulSet("prometheus-operated", appsv1.ParallelPodManagement, nil),
 		ruler.statefulSet("thanos-ruler-operated", appsv1.ParallelPodManagement, nil),
-		[]object{prometheus.budget(prometheus.name, "1", ""), ruler.budget(ruler.name, "1", "")},
+		[]object{prometheus.disruptionBudget(prometheus.name, "1", ""), ruler.disruptionBudget(ruler.name, "1", "")},
 	)
 }
 
-// monitor is a workload as the monitoring operator makes them: replicas keep apart and are replaced one at a time.
-func monitor(namespace, app, component, cpu, memory string, on ...host) workload {
+// monitoringWorkload returns a workload as the monitoring operator creates it: its replicas never share a node, and are
+// replaced one at a time.
+func monitoringWorkload(namespace, app, component, cpu, memory string, on ...host) workload {
 	w := workload{
 		namespace: namespace, name: app, on: on,
-		selector: set{appPrefix + "name": app, appPrefix + "part-of": platformNamespace},
+		selector: stringMap{appPrefix + "name": app, appPrefix + "part-of": platformNamespace},
 		pod:      platformPod(app, cpu, memory, clusterCritical),
 	}
 	if component != "" {
@@ -110,22 +111,23 @@ func monitor(namespace, app, component, cpu, memory string, on ...host) workload
 	return w
 }
 
-// instance names a replicated workload that is not called after its program.
+// instance renames a replicated workload whose name differs from its app.kubernetes.io/name label, and adds the instance
+// label.
 func (w workload) instance(name, instance string) workload {
 	w.name = name
-	w.selector = merge(w.selector, set{appPrefix + "instance": instance})
+	w.selector = merge(w.selector, stringMap{appPrefix + "instance": instance})
 	w.pod.Affinity = onePerNode(matching(w.selector))
 	return w
 }
 
 // operated names and labels a workload as the Prometheus operator does.
 func (w workload) operated(instance string) workload {
-	w.labels = set{w.name: instance, appPrefix + "managed-by": "prometheus-operator"}
+	w.labels = stringMap{w.name: instance, appPrefix + "managed-by": "prometheus-operator"}
 	return w.instance(w.name+"-"+instance, instance)
 }
 
 func (w workload) onMasters() workload {
-	w.pod.NodeSelector = merge(linux, set{masterRole: ""})
+	w.pod.NodeSelector = merge(linux, stringMap{masterRole: ""})
 	w.pod.Tolerations = tolerate(masterRole, corev1.TaintEffectNoSchedule)
 	return w
 }

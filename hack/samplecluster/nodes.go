@@ -66,7 +66,7 @@ func (h host) node() *corev1.Node {
 	node := named("", h.name(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			CreationTimestamp: installed,
-			Labels: set{
+			Labels: stringMap{
 				rolePrefix + h.role:            "",
 				corev1.LabelArchStable:         "amd64",
 				corev1.LabelOSStable:           "linux",
@@ -77,7 +77,7 @@ func (h host) node() *corev1.Node {
 				ebsZone:                        h.zone,
 				"node.openshift.io/os_id":      "rhel",
 			},
-			Annotations: set{
+			Annotations: stringMap{
 				machinePrefix + "machine":   machineAPI + "/" + h.machine,
 				mcoPrefix + "currentConfig": rendered(h.role),
 				mcoPrefix + "desiredConfig": rendered(h.role),
@@ -95,7 +95,7 @@ func (h host) node() *corev1.Node {
 }
 
 func (h host) nodeStatus() corev1.NodeStatus {
-	room := func(cpu, memory, disk string) corev1.ResourceList {
+	resources := func(cpu, memory, disk string) corev1.ResourceList {
 		list := quantities(cpu, memory)
 		list[corev1.ResourceEphemeralStorage] = resource.MustParse(disk)
 		list[corev1.ResourcePods] = resource.MustParse("250")
@@ -103,8 +103,8 @@ func (h host) nodeStatus() corev1.NodeStatus {
 	}
 	return corev1.NodeStatus{
 		Addresses:   h.addresses(),
-		Capacity:    room("4", "16069816Ki", "125238252Ki"),
-		Allocatable: room("3500m", "14918840Ki", "114345831029"),
+		Capacity:    resources("4", "16069816Ki", "125238252Ki"),
+		Allocatable: resources("3500m", "14918840Ki", "114345831029"),
 		Conditions: []corev1.NodeCondition{
 			{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse},
 			{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse},
@@ -140,12 +140,12 @@ func configPool(role string, members []host) object {
 	return named("", role, &mcov1.MachineConfigPool{
 		ObjectMeta: metav1.ObjectMeta{
 			Generation: 1,
-			Labels:     set{mcoPrefix + "mco-built-in": "", "pools.operator." + mcoPrefix + role: ""},
+			Labels:     stringMap{mcoPrefix + "mco-built-in": "", "pools.operator." + mcoPrefix + role: ""},
 		},
 		Spec: mcov1.MachineConfigPoolSpec{
 			Configuration:         config,
-			MachineConfigSelector: matching(set{mcoPrefix + "role": role}),
-			NodeSelector:          matching(set{rolePrefix + role: ""}),
+			MachineConfigSelector: matching(stringMap{mcoPrefix + "role": role}),
+			NodeSelector:          matching(stringMap{rolePrefix + role: ""}),
 		},
 		Status: mcov1.MachineConfigPoolStatus{
 			ObservedGeneration: 1,

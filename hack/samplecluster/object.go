@@ -34,7 +34,7 @@ type (
 		metav1.Object
 		runtime.Object
 	}
-	set = map[string]string
+	stringMap = map[string]string
 )
 
 var (
@@ -54,7 +54,7 @@ func newScheme() *runtime.Scheme {
 	return s
 }
 
-// named gives obj its kind, its name and a uid that follows from them.
+// named gives obj its kind, its name and a UID that is derived from them.
 func named[T object](namespace, name string, obj T) T {
 	kinds, _, err := scheme.ObjectKinds(obj)
 	utilruntime.Must(err)
@@ -86,17 +86,17 @@ func uuid(seed string) string {
 	return fmt.Sprintf("%s-%s-4%s-a%s-%s", h[:8], h[8:12], h[12:15], h[15:18], h[18:])
 }
 
-// hash is the form of hash that controllers put in names and labels.
+// hash returns a hash in the form that controllers put in names and labels.
 func hash(seed string) string {
 	h := fnv.New32()
 	h.Write([]byte(seed))
 	return rand.SafeEncodeString(strconv.FormatUint(uint64(h.Sum32()), 10))
 }
 
-// generated is a name such as the API server makes from generateName.
+// generated returns a name like those that the API server makes from generateName.
 func generated(prefix, seed string) string {
 	sum := sha256.Sum256([]byte(prefix + seed))
-	// Seven bits each, so that every byte is one character.
+	// Each byte keeps seven bits, so that it is a single ASCII character.
 	suffix := make([]byte, 5)
 	for i := range suffix {
 		suffix[i] = sum[i] & 0x7f
@@ -104,15 +104,15 @@ func generated(prefix, seed string) string {
 	return prefix + "-" + rand.SafeEncodeString(string(suffix))
 }
 
-func merge(sets ...set) set {
-	all := set{}
+func merge(sets ...stringMap) stringMap {
+	all := stringMap{}
 	for _, s := range sets {
 		maps.Copy(all, s)
 	}
 	return all
 }
 
-func matching(labels set) *metav1.LabelSelector {
+func matching(labels stringMap) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: labels}
 }
 

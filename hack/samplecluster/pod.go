@@ -14,14 +14,14 @@ const (
 
 var (
 	priorities = map[string]int32{clusterCritical: 2000000000, nodeCritical: 2000001000, userCritical: 1000000000}
-	linux      = set{corev1.LabelOSStable: "linux"}
+	linux      = stringMap{corev1.LabelOSStable: "linux"}
 )
 
 func quantities(cpu, memory string) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
 }
 
-// platformPod is a Linux pod of one container, which requests what the real pod's containers do together.
+// platformPod returns a Linux pod spec with one container, which requests the total of the real pod's containers.
 func platformPod(name, cpu, memory, priorityClass string) corev1.PodSpec {
 	return corev1.PodSpec{
 		Containers:        []corev1.Container{container(name, "openshift/"+name+":4.20", cpu, memory)},
@@ -60,7 +60,7 @@ func nodesWith(key string, op corev1.NodeSelectorOperator, value string) *corev1
 	}}}
 }
 
-func spread(labels set, when corev1.UnsatisfiableConstraintAction, keys ...string) []corev1.TopologySpreadConstraint {
+func spread(labels stringMap, when corev1.UnsatisfiableConstraintAction, keys ...string) []corev1.TopologySpreadConstraint {
 	var constraints []corev1.TopologySpreadConstraint
 	for _, key := range keys {
 		constraints = append(constraints, corev1.TopologySpreadConstraint{
@@ -70,8 +70,8 @@ func spread(labels set, when corev1.UnsatisfiableConstraintAction, keys ...strin
 	return constraints
 }
 
-// run is a Ready pod of owner's on h, with the labels that its controller adds to the template's.
-func run(owner object, name string, template corev1.PodTemplateSpec, added set, h host) *corev1.Pod {
+// readyPod returns a Ready pod that owner controls and that runs on h. added holds the labels that the controller adds.
+func readyPod(owner object, name string, template corev1.PodTemplateSpec, added stringMap, h host) *corev1.Pod {
 	pod := owned(owner, name, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Labels: merge(template.Labels, added)},
 		Spec:       *template.Spec.DeepCopy(),

@@ -32,7 +32,7 @@ func registry() []object {
 		},
 	})
 
-	selector := set{"docker-registry": "default"}
+	selector := stringMap{"docker-registry": "default"}
 	pod := platformPod("registry", "100m", "256Mi", clusterCritical)
 	pod.Affinity = onePerNode(matching(selector))
 	pod.TopologySpreadConstraints = spread(selector, corev1.DoNotSchedule, corev1.LabelHostname, workerRole, corev1.LabelTopologyZone)
@@ -41,14 +41,14 @@ func registry() []object {
 		namespace: registryNamespace, name: "image-registry", selector: selector, pod: pod, on: []host{b2, c2},
 		surge: "1", unavailable: "1",
 	}
-	return slices.Concat([]object{config}, w.deployment(), []object{w.budget(w.name, "1", "")})
+	return slices.Concat([]object{config}, w.deployment(), []object{w.disruptionBudget(w.name, "1", "")})
 }
 
 func pruner() []object {
 	pod := platformPod("image-pruner", "100m", "256Mi", clusterCritical)
 	pod.NodeSelector = nil
 	pod.RestartPolicy = corev1.RestartPolicyNever
-	w := workload{selector: set{"app": "image-pruner"}, pod: pod}
+	w := workload{selector: stringMap{"app": "image-pruner"}, pod: pod}
 	return []object{
 		named("", "cluster", &registryv1.ImagePruner{
 			ObjectMeta: metav1.ObjectMeta{Generation: 1},

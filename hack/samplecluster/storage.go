@@ -17,9 +17,9 @@ func ebs() []object {
 	return []object{
 		named("", ebsDriver, &storagev1.CSIDriver{Spec: storagev1.CSIDriverSpec{AttachRequired: new(true)}}),
 		named("", storageClass, &storagev1.StorageClass{
-			ObjectMeta:           metav1.ObjectMeta{Annotations: set{"storageclass.kubernetes.io/is-default-class": "true"}},
+			ObjectMeta:           metav1.ObjectMeta{Annotations: stringMap{"storageclass.kubernetes.io/is-default-class": "true"}},
 			Provisioner:          ebsDriver,
-			Parameters:           set{"encrypted": "true", "type": "gp3"},
+			Parameters:           stringMap{"encrypted": "true", "type": "gp3"},
 			AllowVolumeExpansion: new(true),
 			ReclaimPolicy:        new(corev1.PersistentVolumeReclaimDelete),
 			VolumeBindingMode:    new(storagev1.VolumeBindingWaitForFirstConsumer),
@@ -40,10 +40,11 @@ func claimTemplate(name, size string) *corev1.PersistentVolumeClaim {
 	}
 }
 
-// attach gives a StatefulSet's pod its claim, and returns that with the volume, in zone, that it is bound to.
+// attach adds a PersistentVolumeClaim to a StatefulSet's pod. It returns the claim and the volume in zone that it is
+// bound to.
 func attach(pod *corev1.Pod, template *corev1.PersistentVolumeClaim, zone string) []object {
 	claim := named(pod.Namespace, template.Name+"-"+pod.Name, template.DeepCopy())
-	claim.Annotations = set{"pv.kubernetes.io/bind-completed": "yes"}
+	claim.Annotations = stringMap{"pv.kubernetes.io/bind-completed": "yes"}
 	claim.Spec.VolumeName = "pvc-" + string(claim.UID)
 	size, modes := claim.Spec.Resources.Requests, claim.Spec.AccessModes
 	claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: modes, Capacity: size}
@@ -52,7 +53,7 @@ func attach(pod *corev1.Pod, template *corev1.PersistentVolumeClaim, zone string
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
 	}})
 	return []object{claim, named("", claim.Spec.VolumeName, &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Annotations: set{"pv.kubernetes.io/provisioned-by": ebsDriver}},
+		ObjectMeta: metav1.ObjectMeta{Annotations: stringMap{"pv.kubernetes.io/provisioned-by": ebsDriver}},
 		Spec: corev1.PersistentVolumeSpec{
 			AccessModes:      modes,
 			Capacity:         size,

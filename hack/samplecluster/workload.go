@@ -13,11 +13,11 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
-// A workload is a settled controller with one pod on each of its hosts.
+// A workload describes a fully rolled out Deployment, StatefulSet, DaemonSet or Job, with one pod on each of its hosts.
 type workload struct {
 	namespace, name string
-	selector        set
-	labels          set // on its pods, besides the selector
+	selector        stringMap
+	labels          stringMap // on its pods, besides the selector
 	pod             corev1.PodSpec
 	on              []host
 
@@ -27,28 +27,28 @@ type workload struct {
 
 func (w workload) replicas() int32 { return int32(len(w.on)) }
 
-func (w workload) template(added set) corev1.PodTemplateSpec {
+func (w workload) template(added stringMap) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: merge(w.selector, w.labels, added)}, Spec: w.pod}
 }
 
-func amount(value string) *intstr.IntOrString {
+func intOrPercent(value string) *intstr.IntOrString {
 	if value == "" {
 		return nil
 	}
 	return new(intstr.Parse(value))
 }
 
-// deployment is the Deployment, its ReplicaSet and their pods.
+// deployment returns the Deployment, its ReplicaSet and their pods.
 func (w workload) deployment() []object {
 	n := w.replicas()
-	meta := metav1.ObjectMeta{Generation: 1, Annotations: set{"deployment.kubernetes.io/revision": "1"}}
+	meta := metav1.ObjectMeta{Generation: 1, Annotations: stringMap{"deployment.kubernetes.io/revision": "1"}}
 	deployment := named(w.namespace, w.name, &appsv1.Deployment{
 		ObjectMeta: meta,
 		Spec: appsv1.DeploymentSpec{
 			Replicas: &n, Selector: matching(w.selector), Template: w.template(nil), MinReadySeconds: w.minReadySeconds,
 			Strategy: appsv1.DeploymentStrategy{
 				Type:          appsv1.RollingUpdateDeploymentStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: amount(w.surge), MaxUnavailable: amount(w.unavailable)},
+				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: intOrPercent(w.surge), MaxUnavailable: intOrPercent(w.unavailable)},
 			},
 		},
 		Status: appsv1.DeploymentStatus{
@@ -60,7 +60,7 @@ func (w workload) deployment() []object {
 
 	// The controller finds its ReplicaSet by comparing templates, so any hash will do.
 	id := hash(w.namespace + "/" + w.name)
-	revision := set{appsv1.DefaultDeploymentUniqueLabelKey: id}
+	revision := stringMap{appsv1.DefaultDeploymentUniqueLabelKey: id}
 	template := w.template(revision)
 	meta.Labels = merge(w.selector, revision)
 	rs := owned(deployment, w.name+"-"+id, &appsv1.ReplicaSet{
@@ -72,7 +72,7 @@ func (w workload) deployment() []object {
 	})
 	objects := []object{deployment, rs}
 	for _, h := range w.on {
-		objects = append(objects, run(rs, podName(rs, h), template, nil, h))
+		objects = append(objects, readyPod(rs, podName(rs, h), template, nil, h))
 	}
 	return objects
 }
@@ -84,7 +84,7 @@ func podName(owner object, h host) string {
 	return generated(name[:min(len(name), maxPrefix)], h.ip)
 }
 
-// statefulSet is the StatefulSet and its pods, each with a bound volume in its zone unless claim is nil.
+// statefulSet returns the StatefulSet and its pods, each with a bound volume in its zone unless claim is nil.
 func (w workload) statefulSet(service string, policy appsv1.PodManagementPolicyType, claim *corev1.PersistentVolumeClaim) []object {
 	n, template := w.replicas(), w.template(nil)
 	revision := w.name + "-" + revisionHash(template)
@@ -105,7 +105,7 @@ func (w workload) statefulSet(service string, policy appsv1.PodManagementPolicyT
 	objects := []object{sts}
 	for i, h := range w.on {
 		name := fmt.Sprintf("%s-%d", w.name, i)
-		pod := run(sts, name, template, set{
+		pod := readyPod(sts, name, template, stringMap{
 			appsv1.StatefulSetRevisionLabel: revision,
 			appsv1.StatefulSetPodNameLabel:  name,
 			appsv1.PodIndexLabel:            strconv.Itoa(i),
@@ -142,16 +142,16 @@ func revisionHash(template corev1.PodTemplateSpec) string {
 	return hash(string(mustJSON(map[string]any{"spec": map[string]any{"template": fields}})) + collisionCount)
 }
 
-// daemonSet is the DaemonSet and its pods. The controller takes a pod of the template's generation as up to date.
+// daemonSet returns the DaemonSet and its pods. Their pod-template-generation label marks them as up to date.
 func (w workload) daemonSet() []object {
 	n := w.replicas()
 	ds := named(w.namespace, w.name, &appsv1.DaemonSet{
-		ObjectMeta: metav1.ObjectMeta{Generation: 1, Annotations: set{appsv1.DeprecatedTemplateGeneration: "1"}},
+		ObjectMeta: metav1.ObjectMeta{Generation: 1, Annotations: stringMap{appsv1.DeprecatedTemplateGeneration: "1"}},
 		Spec: appsv1.DaemonSetSpec{
 			Selector: matching(w.selector), Template: w.template(nil),
 			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
 				Type:          appsv1.RollingUpdateDaemonSetStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: amount(w.surge), MaxUnavailable: amount(w.unavailable)},
+				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: intOrPercent(w.surge), MaxUnavailable: intOrPercent(w.unavailable)},
 			},
 		},
 		Status: appsv1.DaemonSetStatus{
@@ -161,18 +161,18 @@ func (w workload) daemonSet() []object {
 	})
 	objects := []object{ds}
 	for _, h := range w.on {
-		objects = append(objects, run(ds, podName(ds, h), ds.Spec.Template, set{"pod-template-generation": "1"}, h))
+		objects = append(objects, readyPod(ds, podName(ds, h), ds.Spec.Template, stringMap{"pod-template-generation": "1"}, h))
 	}
 	return objects
 }
 
-// budget is a PodDisruptionBudget that lets one of the workload's pods go. Exactly one limit is given.
-func (w workload) budget(name, minAvailable, maxUnavailable string) object {
+// disruptionBudget returns a PodDisruptionBudget that allows one eviction. Exactly one of the limits must be given.
+func (w workload) disruptionBudget(name, minAvailable, maxUnavailable string) object {
 	n := w.replicas()
 	return named(w.namespace, name, &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Generation: 1},
 		Spec: policyv1.PodDisruptionBudgetSpec{
-			Selector: matching(w.selector), MinAvailable: amount(minAvailable), MaxUnavailable: amount(maxUnavailable),
+			Selector: matching(w.selector), MinAvailable: intOrPercent(minAvailable), MaxUnavailable: intOrPercent(maxUnavailable),
 		},
 		Status: policyv1.PodDisruptionBudgetStatus{
 			ObservedGeneration: 1, ExpectedPods: n, CurrentHealthy: n, DesiredHealthy: n - 1, DisruptionsAllowed: 1,

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// application is a directory's objects, with the settings that Argo CD has been given for them.
+// application holds the manifests of a rendered directory and the Argo CD settings that apply to them.
 type application struct {
 	targets []*unstructured.Unstructured
 

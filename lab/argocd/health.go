@@ -9,7 +9,7 @@ import (
 )
 
 // GetResourceHealth runs the instance's health check for the object's kind, if it has one, in the interpreter that
-// Argo CD uses. As there, the script gets none of Lua's optional libraries.
+// Argo CD uses. As in Argo CD, the script gets none of Lua's optional libraries.
 func (a *application) GetResourceHealth(o *unstructured.Unstructured) (*health.HealthStatus, error) {
 	script, ok := a.Spec.ExtraConfig["resource.customizations.health."+o.GroupVersionKind().Group+"_"+o.GetKind()]
 	if !ok {

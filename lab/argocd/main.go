@@ -4,7 +4,7 @@
 //	argocd KUBECONFIG DIRECTORY
 //
 // It takes its settings from the directory's argocd/application.yaml and argocd/instance.yaml. The engine does the
-// comparing, ordering, applying and waiting. This program stands in for the application controller around it.
+// comparing, ordering, applying and waiting. This program replaces Argo CD's application controller.
 //
 // It is a module of its own, because the engine needs an older Kubernetes than the lab does.
 package main
@@ -30,7 +30,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// fieldManager is the one that every Application writes as.
+// fieldManager is the field manager that Argo CD uses for every Application.
 const fieldManager = "argocd-controller"
 
 func main() {

@@ -13,7 +13,7 @@ import (
 // TestAddOns goes from plain workers to an infra pool and a storage pool in one apply.
 func TestAddOns(t *testing.T) {
 	const storageLabel = "cluster.ocs.openshift.io/openshift-storage"
-	s := start(t, lab.Options{Edit: lean, From: []string{sample, addons}})
+	s := start(t, lab.Options{Edit: fewerWorkloads, From: []string{sample, addons}})
 	osds := s.pods(t, "openshift-storage", "rook-ceph-osd-")
 	const pools = `pools: [{name: infra, machines: {instanceType: m6i.4xlarge}},
   {name: storage, purpose: Storage, nodes: {selector: {matchLabels: {` + storageLabel + `: ""}}}}]`
@@ -38,7 +38,7 @@ func TestAddOns(t *testing.T) {
 	}
 	s.wantOn(t, false, slices.Concat(infra, storage), "shop", "")
 	for _, osd := range osds {
-		if now := get(t, s, osd.DeepCopy()); now.UID != osd.UID || !serving(*now) {
+		if now := get(t, s, osd.DeepCopy()); now.UID != osd.UID || !isReady(*now) {
 			t.Errorf("%s was disturbed", osd.Name)
 		}
 	}
@@ -57,7 +57,7 @@ func TestAddOns(t *testing.T) {
 	} {
 		pods := s.pods(t, agent.namespace, agent.name)
 		for _, node := range agent.nodes {
-			if !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node && serving(pod) }) {
+			if !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node && isReady(pod) }) {
 				t.Errorf("%s has no Ready pod %s*", node, agent.name)
 			}
 		}
@@ -66,10 +66,10 @@ func TestAddOns(t *testing.T) {
 	auditorSeesAll(t, s)
 	s.wantNoWrite(t, func() { s.apply(t, "-f", layout) })
 
-	// A product that the layout no longer names goes back, and the rest stay.
+	// A component that the layout no longer names is reverted, and the others stay on the infra nodes.
 	s.apply(t, "-f", layoutFile(t, "{"+pools+"}"))
 	s.wantOn(t, false, infra, "openshift-gitops", "")
-	s.wantAsAtFirst(t, "GitopsService /cluster")
+	s.wantRestored(t, "GitopsService /cluster")
 	s.wantOn(t, true, infra, routerNamespace, "")
 	revertsToOriginal(t, s)
 }

@@ -17,8 +17,8 @@ import (
 
 const revertRouter = "oc infra revert --only router"
 
-// mutateRouters has a webhook on loopback change each update of an IngressController, until the test ends.
-func (s *site) mutateRouters(t *testing.T, mutate func(object map[string]any, dryRun bool)) {
+// mutateRouters installs a webhook on loopback that mutates each update of an IngressController until the test ends.
+func (s *testCluster) mutateRouters(t *testing.T, mutate func(object map[string]any, dryRun bool)) {
 	t.Helper()
 	var calls atomic.Int32
 	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
@@ -55,30 +55,31 @@ func (s *site) mutateRouters(t *testing.T, mutate func(object map[string]any, dr
 	})
 }
 
-// admissionRemoves has a webhook remove a field of the router: first from every write, then only from real ones.
-func admissionRemoves(path ...string) func(*testing.T, *site) {
-	return func(t *testing.T, s *site) {
-		var sparesDryRuns atomic.Bool
+// admissionRemoves returns a step in which a webhook removes a field of the IngressController. The webhook first mutates
+// every request, so the dry run notices. It then mutates only real writes, so the run has to roll back.
+func admissionRemoves(path ...string) func(*testing.T, *testCluster) {
+	return func(t *testing.T, s *testCluster) {
+		var skipsDryRuns atomic.Bool
 		s.mutateRouters(t, func(object map[string]any, dryRun bool) {
-			if !dryRun || !sparesDryRuns.Load() {
+			if !dryRun || !skipsDryRuns.Load() {
 				unstructured.RemoveNestedField(object, path...)
 			}
 		})
 		field := path[len(path)-1]
 		s.wantNoWrite(t, func() {
-			if f := wantFailure(t, s.run(t, patient("apply", "-o=json")...).exits(t, 1, "admission", field), "Altered").Failure; f.Stage != "check" {
+			if f := wantFailure(t, s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "admission", field), "Altered").Failure; f.Stage != "check" {
 				t.Errorf("got %+v, want it to stop at the check", f)
 			}
 		})
-		sparesDryRuns.Store(true)
-		run := s.run(t, patient("apply", "-o=json")...).exits(t, 1, "admission", field, revertRouter)
+		skipsDryRuns.Store(true)
+		run := s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "admission", field, revertRouter)
 		must(t, s.Settle(t.Context()))
-		s.wantRouterPutBack(t, wantFailure(t, run, "Altered"))
+		s.wantRouterRolledBack(t, wantFailure(t, run, "Altered"))
 	}
 }
 
-func routerKeepsLosingTolerations(t *testing.T, s *site) {
-	run := s.through(t, patient("apply", "-o=json"), func(*process) fault {
+func routerKeepsLosingTolerations(t *testing.T, s *testCluster) {
+	run := s.runThroughProxy(t, withLongGrace("apply", "-o=json"), func(*process) interceptor {
 		return onStep(routerPath, afterWrite(func(*http.Request) {
 			router := defaultRouter()
 			if err := s.Client.Get(t.Context(), client.ObjectKeyFromObject(router), router); err == nil && router.Spec.NodePlacement != nil {
@@ -87,11 +88,11 @@ func routerKeepsLosingTolerations(t *testing.T, s *site) {
 		}))
 	}).exits(t, 1, "undone 3 times", revertRouter)
 	must(t, s.Settle(t.Context()))
-	s.wantRouterPutBack(t, wantFailure(t, run, "Undone"))
+	s.wantRouterRolledBack(t, wantFailure(t, run, "Undone"))
 }
 
-// addHarmlessly is a webhook that must not stop a run.
-func addHarmlessly(object map[string]any, _ bool) {
+// addHarmlessFields adds a label and a toleration. Such a mutation must not stop a run.
+func addHarmlessFields(object map[string]any, _ bool) {
 	_ = unstructured.SetNestedField(object, "yes", "metadata", "labels", "example.com/reviewed")
 	path := []string{"spec", "nodePlacement", "tolerations"}
 	if tolerations, _, _ := unstructured.NestedSlice(object, path...); len(tolerations) == 1 {

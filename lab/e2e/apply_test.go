@@ -29,43 +29,43 @@ func TestMustGatherThroughOC(t *testing.T) {
 	revertsToOriginal(t, s)
 }
 
-func (s *site) applyThroughOC(t *testing.T, args ...string) {
+func (s *testCluster) applyThroughOC(t *testing.T, args ...string) {
 	t.Helper()
 	programs, err := lab.Programs(t.Context())
 	must(t, err)
 	prepare(t, s.Kubeconfig, programs.OC, append([]string{"infra", "apply", "--yes"}, args...)...).start(t).exits(t, 0)
 }
 
-// TestNewMachines follows a pool of machines through its life.
+// TestNewMachines creates a pool of new machines, audits it, changes it and reverts it.
 func TestNewMachines(t *testing.T) {
-	s := start(t, lab.Options{From: []string{sample}, Edit: leftToDefault})
+	s := start(t, lab.Options{From: []string{sample}, Edit: needingDefaults})
 	s.watchRouter(t)
-	s.tell(t,
-		chapter{"a user who may not write is told so first", refusesWithoutPermission},
-		chapter{"the Machine API's webhook refuses an invalid clone", invalidCloneIsRefused},
-		chapter{"a failed Machine stops the run early", stopsOnFailedMachine},
-		chapter{"apply moves the components and records it", appliesAndRecords},
-		chapter{"the webhook's defaults leave nothing to do", defaultsLeaveNothingToDo},
-		chapter{"audit is clean", auditIsClean},
-		chapter{"the shipped role is enough to audit", auditorSeesAll},
-		chapter{"a forbidden list is never a pass", forbiddenIsUnchecked},
-		chapter{"an intruder makes its node billable", auditFindsIntruder},
-		chapter{"a snapshot audits alike and holds no secret", snapshotAuditsAlike},
-		chapter{"labels and taints reach sets, Machines and Nodes", changesLabelsAndTaints},
-		chapter{"the pool grows and shrinks", scales},
-		chapter{"a new size replaces the machines one by one", resizes},
-		chapter{"revert restores everything", revertsToOriginal},
+	s.runSteps(t,
+		testStep{"a user who may not write is told so first", refusesWithoutPermission},
+		testStep{"the Machine API's webhook refuses an invalid clone", invalidCloneIsRefused},
+		testStep{"a failed Machine stops the run early", stopsOnFailedMachine},
+		testStep{"apply moves the components and records it", appliesAndRecords},
+		testStep{"the webhook's defaults leave nothing to do", defaultsLeaveNothingToDo},
+		testStep{"audit is clean", auditIsClean},
+		testStep{"the shipped role is enough to audit", auditorSeesAll},
+		testStep{"a forbidden list is never a pass", forbiddenIsUnchecked},
+		testStep{"an application on an infra node makes its node billable", auditFindsApplicationOnInfra},
+		testStep{"a snapshot gives the same audit and holds no secret", snapshotGivesSameAudit},
+		testStep{"labels and taints reach MachineSets, Machines and Nodes", changesLabelsAndTaints},
+		testStep{"the pool grows and shrinks", scales},
+		testStep{"a new size replaces the machines one by one", resizes},
+		testStep{"revert restores everything", revertsToOriginal},
 	)
 }
 
-func refusesWithoutPermission(t *testing.T, s *site) {
-	launch(t, s.auditor(t), hasty()...).exits(t, 1, "cannot watch")
+func refusesWithoutPermission(t *testing.T, s *testCluster) {
+	launch(t, s.auditor(t), applyWithShortGrace()...).exits(t, 1, "cannot watch")
 	const viewer = "viewer"
 	role := shippedRole(t)
 	for i := range role.Rules {
 		role.Rules[i].Verbs = append(role.Rules[i].Verbs, "watch")
 	}
-	launch(t, s.grant(t, viewer, role), patient("apply")...).exits(t, 1,
+	launch(t, s.grant(t, viewer, role), withLongGrace("apply")...).exits(t, 1,
 		viewer+" may not", "create machinesets.machine.openshift.io in "+machineNamespace, "patch ingresscontrollers.operator.openshift.io")
 	requests, err := s.Requests(t.Context(), viewer)
 	must(t, err)
@@ -76,9 +76,9 @@ func refusesWithoutPermission(t *testing.T, s *site) {
 	}
 }
 
-func stopsOnFailedMachine(t *testing.T, s *site) {
+func stopsOnFailedMachine(t *testing.T, s *testCluster) {
 	must(t, s.FailMachines("vCPU limit exceeded"))
-	run := s.run(t, patient("apply", "-o=json")...).exits(t, 1, "vCPU limit exceeded", "router-default")
+	run := s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "vCPU limit exceeded", "router-default")
 	record := decode[runRecord](t, run)
 	if record.Failure.Reason != "Stalled" || record.Failure.Stage != "nodes" || record.Failure.Next == "" {
 		t.Errorf("got the failure %+v, want a stalled nodes stage and a next step", record.Failure)
@@ -92,7 +92,7 @@ func stopsOnFailedMachine(t *testing.T, s *site) {
 	revertsToOriginal(t, s)
 }
 
-func appliesAndRecords(t *testing.T, s *site) {
+func appliesAndRecords(t *testing.T, s *testCluster) {
 	before := len(s.writes(t))
 	record := decode[runRecord](t, s.apply(t, "-o=json"))
 	s.wantMoved(t, 3)
@@ -117,7 +117,8 @@ func appliesAndRecords(t *testing.T, s *site) {
 	s.wantNoWrite(t, func() { s.apply(t) })
 }
 
-// TestHalfDoneByHand has the usual mistake: tolerations that name no value, for taints that have one.
+// TestHalfDoneByHand starts from a manual move with a common mistake: the taints have a value and the tolerations do
+// not.
 func TestHalfDoneByHand(t *testing.T) {
 	s := start(t, lab.Options{From: []string{sample}})
 	const (
@@ -128,7 +129,7 @@ func TestHalfDoneByHand(t *testing.T) {
 		{Key: infraRole, Value: "reserved", Effect: corev1.TaintEffectNoSchedule},
 		{Key: infraRole, Value: "reserved", Effect: corev1.TaintEffectNoExecute},
 	}
-	for _, name := range spare {
+	for _, name := range adoptedNodes {
 		node := get(t, s, &corev1.Node{ObjectMeta: named("", name)})
 		node.Labels[infraRole], node.Spec.Taints = "", taints
 		must(t, s.Client.Update(t.Context(), node))
@@ -148,7 +149,7 @@ func TestHalfDoneByHand(t *testing.T) {
 	s.apply(t)
 	s.wantMoved(t, 3)
 	for _, node := range s.infraNodes(t) {
-		if !slices.Contains(spare, node.Name) || len(node.Spec.Taints) != len(taints) {
+		if !slices.Contains(adoptedNodes, node.Name) || len(node.Spec.Taints) != len(taints) {
 			t.Errorf("%s has the taints %v; want the nodes and taints that were there", node.Name, node.Spec.Taints)
 		}
 	}

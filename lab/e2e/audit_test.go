@@ -19,15 +19,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func (s *site) audit(t *testing.T, code int) auditReport {
+func (s *testCluster) audit(t *testing.T, code int) auditReport {
 	t.Helper()
 	return decode[auditReport](t, s.run(t, "audit", "-o=json").exits(t, code))
 }
 
-func auditIsClean(t *testing.T, s *site) {
+func auditIsClean(t *testing.T, s *testCluster) {
 	must(t, s.Settle(t.Context()))
 	for _, f := range decode[auditReport](t, s.run(t, "audit", "-o=json").exits(t, 0)).Findings {
-		if f.Severity == "error" || f.Rule == "infra-node-unhealthy" || f.Rule == "component-unavailable" || f.Rule == "infra-not-isolated" || f.Rule == "component-off-infra" && f.Severity == "warning" {
+		unwanted := slices.Contains([]string{"infra-node-unhealthy", "component-unavailable", "infra-not-isolated"}, f.Rule)
+		if f.Severity == "error" || unwanted || f.Rule == "component-off-infra" && f.Severity == "warning" {
 			t.Errorf("got the finding %+v", f)
 		}
 	}
@@ -49,7 +50,7 @@ func shippedRole(t *testing.T) *rbacv1.ClusterRole {
 }
 
 // grant returns the kubeconfig of a user who has this role and no other.
-func (s *site) grant(t *testing.T, user string, role *rbacv1.ClusterRole) string {
+func (s *testCluster) grant(t *testing.T, user string, role *rbacv1.ClusterRole) string {
 	t.Helper()
 	role.Name = user
 	must(t, client.IgnoreAlreadyExists(s.Client.Create(t.Context(), role)))
@@ -64,7 +65,7 @@ func (s *site) grant(t *testing.T, user string, role *rbacv1.ClusterRole) string
 	return kubeconfig
 }
 
-func (s *site) auditor(t *testing.T) string {
+func (s *testCluster) auditor(t *testing.T) string {
 	t.Helper()
 	return s.grant(t, "auditor", shippedRole(t))
 }
@@ -78,7 +79,7 @@ func wantSameAudit(t *testing.T, want, got *process) {
 	}
 }
 
-func auditorSeesAll(t *testing.T, s *site) {
+func auditorSeesAll(t *testing.T, s *testCluster) {
 	limited := launch(t, s.auditor(t), "audit", "-o=json").exits(t, 0)
 	if unchecked := decode[auditReport](t, limited).Unchecked; len(unchecked) > 0 {
 		t.Errorf("got the unchecked rules %v, want none", unchecked)
@@ -86,13 +87,13 @@ func auditorSeesAll(t *testing.T, s *site) {
 	wantSameAudit(t, s.run(t, "audit", "-o=json").exits(t, 0), limited)
 }
 
-func forbiddenIsUnchecked(t *testing.T, s *site) {
+func forbiddenIsUnchecked(t *testing.T, s *testCluster) {
 	role := shippedRole(t)
 	for i, rule := range role.Rules {
 		role.Rules[i].Resources = slices.DeleteFunc(rule.Resources, func(resource string) bool { return resource == "pods" })
 	}
 	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return len(rule.Resources) == 0 })
-	report := decode[auditReport](t, launch(t, s.grant(t, "blind-to-pods", role), "audit", "-o=json").exits(t, 0))
+	report := decode[auditReport](t, launch(t, s.grant(t, "no-pods", role), "audit", "-o=json").exits(t, 0))
 	if !slices.ContainsFunc(report.Unchecked, func(u struct{ Rule, Reason string }) bool {
 		return u.Rule == "app-on-infra" && strings.Contains(u.Reason, "forbidden")
 	}) {
@@ -117,7 +118,7 @@ func (r auditReport) billable(t *testing.T, node string) *bool {
 }
 
 // deploy runs an application of one pod until the test ends, and returns the pod once the lab has settled.
-func (s *site) deploy(t *testing.T, name string, spec corev1.PodSpec) corev1.Pod {
+func (s *testCluster) deploy(t *testing.T, name string, spec corev1.PodSpec) corev1.Pod {
 	t.Helper()
 	if spec.Containers == nil {
 		spec.Containers = []corev1.Container{{Name: name, Image: "shop/" + name}}
@@ -139,28 +140,28 @@ func (s *site) deploy(t *testing.T, name string, spec corev1.PodSpec) corev1.Pod
 
 func onNode(name string) map[string]string { return map[string]string{corev1.LabelHostname: name} }
 
-func auditFindsIntruder(t *testing.T, s *site) {
+func auditFindsApplicationOnInfra(t *testing.T, s *testCluster) {
 	node := s.infraNodes(t)[0].Name
 	if billable := s.audit(t, 0).billable(t, node); billable == nil || *billable {
 		t.Fatalf("%s is not exempt to begin with", node)
 	}
-	s.deploy(t, "intruder", corev1.PodSpec{NodeSelector: onNode(node), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}})
-	s.run(t, "audit").exits(t, 1, "app-on-infra", "shop/intruder")
+	s.deploy(t, "tolerates-all", corev1.PodSpec{NodeSelector: onNode(node), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}})
+	s.run(t, "audit").exits(t, 1, "app-on-infra", "shop/tolerates-all")
 	if billable := s.audit(t, 1).billable(t, node); billable == nil || !*billable {
 		t.Errorf("%s has not turned billable", node)
 	}
 }
 
-func snapshotAuditsAlike(t *testing.T, s *site) {
+func snapshotGivesSameAudit(t *testing.T, s *testCluster) {
 	const secret = "canary-that-must-not-leak"
 	must(t, s.Client.Create(t.Context(), &corev1.Secret{ObjectMeta: named("shop", "login"), StringData: map[string]string{"password": secret}}))
-	s.deploy(t, "intruder", corev1.PodSpec{
+	s.deploy(t, "tolerates-all", corev1.PodSpec{
 		NodeSelector: onNode(s.infraNodes(t)[0].Name), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 		Containers: []corev1.Container{{Name: "app", Image: "shop/app", Env: []corev1.EnvVar{{Name: "PASSWORD", Value: secret}}}},
 	})
 	s.patch(t, registryConfig(), `{"spec": {"httpSecret": "`+secret+`"}}`)
 	defer s.patch(t, registryConfig(), `{"spec": {"httpSecret": null}}`)
-	// A cordoned node gives the health rules something to agree on.
+	// A cordoned node gives the health rules a finding that both audits must report.
 	cordoned := s.infraNodes(t)[1]
 	s.patch(t, &cordoned, `{"spec": {"unschedulable": true}}`)
 	defer s.patch(t, &cordoned, `{"spec": {"unschedulable": null}}`)
@@ -169,7 +170,7 @@ func snapshotAuditsAlike(t *testing.T, s *site) {
 	s.run(t, "audit", "--target-version=4.99").exits(t, 1, "infra-node-unhealthy", "upgrade-blocked", "oc adm uncordon "+cordoned.Name)
 
 	saved := s.run(t, "snapshot").exits(t, 0).stdout.String()
-	if strings.Contains(saved, secret) || strings.Contains(saved, `"Secret"`) || !strings.Contains(saved, "intruder") {
+	if strings.Contains(saved, secret) || strings.Contains(saved, `"Secret"`) || !strings.Contains(saved, "tolerates-all") {
 		t.Error("the snapshot holds a secret, or lacks the application")
 	}
 	path := filepath.Join(t.TempDir(), "cluster.json")

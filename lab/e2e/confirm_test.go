@@ -8,8 +8,8 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 )
 
-// ask starts a run on a terminal and leaves it at its question. Calling yes answers that.
-func (s *site) ask(t *testing.T, args ...string) (p *process, yes func() *process) {
+// runUntilPrompt starts oc-infra on a terminal and waits for its confirmation prompt. Calling yes confirms.
+func (s *testCluster) runUntilPrompt(t *testing.T, args ...string) (p *process, yes func() *process) {
 	t.Helper()
 	keyboard, terminal, err := pty.Open()
 	must(t, err)
@@ -17,7 +17,7 @@ func (s *site) ask(t *testing.T, args ...string) (p *process, yes func() *proces
 	p = prepare(t, s.Kubeconfig, filepath.Join(pluginDir, "oc-infra"), append(args, "-o=json")...)
 	p.cmd.Stdin = terminal
 	p.start(t)
-	eventually(t, "the run asks", func() bool { return p.said("[y/N]") })
+	eventually(t, "the run asks", func() bool { return p.printed("[y/N]") })
 	return p, func() *process {
 		must(t, s.Settle(t.Context()))
 		_, err := keyboard.WriteString("y\n")
@@ -26,8 +26,8 @@ func (s *site) ask(t *testing.T, args ...string) (p *process, yes func() *proces
 	}
 }
 
-// wantRefusal answers yes, upon which the run must stop with no write and name these things.
-func (s *site) wantRefusal(t *testing.T, yes func() *process, names ...string) {
+// wantRefusal confirms the prompt, and checks that the run then stops without a write and prints each of names.
+func (s *testCluster) wantRefusal(t *testing.T, yes func() *process, names ...string) {
 	t.Helper()
 	s.wantNoWrite(t, func() {
 		if f := decode[runRecord](t, yes().exits(t, 1, append(names, "the cluster has changed")...)).Failure; f.Reason != "Unplanned" {
@@ -36,10 +36,10 @@ func (s *site) wantRefusal(t *testing.T, yes func() *process, names ...string) {
 	})
 }
 
-// moveEndsUnderARevert moves the router while a revert that does not list it waits at its question.
-func moveEndsUnderARevert(t *testing.T, s *site) {
-	s.mutateRouters(t, addHarmlessly)
-	_, yes := s.ask(t, "revert")
+// revertRefusesLaterMove moves the router while a revert, whose plan does not list the router, waits at its prompt.
+func revertRefusesLaterMove(t *testing.T, s *testCluster) {
+	s.mutateRouters(t, addHarmlessFields)
+	_, yes := s.runUntilPrompt(t, "revert")
 	s.apply(t)
 	s.wantMoved(t, 3)
 	if tolerations := get(t, s, defaultRouter()).Spec.NodePlacement.Tolerations; len(tolerations) != 2 {
@@ -48,10 +48,10 @@ func moveEndsUnderARevert(t *testing.T, s *site) {
 	s.wantRefusal(t, yes, "IngressController")
 }
 
-func revertSparesALaterMachine(t *testing.T, s *site) {
+func revertRefusesLaterMachine(t *testing.T, s *testCluster) {
 	machines := names(s.infraNodes(t))
-	run, yes := s.ask(t, "revert", "--all")
-	if !run.said("This removes 3 machines: " + machines[0] + ", " + machines[1] + " and " + machines[2] + ". Carry out") {
+	run, yes := s.runUntilPrompt(t, "revert", "--all")
+	if !run.printed("This removes 3 machines: " + machines[0] + ", " + machines[1] + " and " + machines[2] + ". Carry out") {
 		t.Errorf("the question does not name %v:\n%s", machines, &run.stderr)
 	}
 	set := get(t, s, &machinev1.Machine{ObjectMeta: named(machineNamespace, machines[0])}).OwnerReferences[0].Name

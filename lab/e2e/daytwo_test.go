@@ -15,12 +15,12 @@ import (
 
 const ownTaint = "example.com/platform"
 
-// dayTwoLayout has a label and a taint of its own, and not the default taint.
+// dayTwoLayout writes a layout with a custom label, and a custom taint in place of the default one.
 func dayTwoLayout(t *testing.T, machines string) string {
 	return layoutFile(t, `{pools: [{machines: `+machines+`, labels: {example.com/team: sre}, taints: [{key: `+ownTaint+`, effect: NoSchedule}]}]}`)
 }
 
-func changesLabelsAndTaints(t *testing.T, s *site) {
+func changesLabelsAndTaints(t *testing.T, s *testCluster) {
 	layout := dayTwoLayout(t, "{replicas: 3, healthCheck: true}")
 	s.apply(t, "-f", layout)
 	s.wantMoved(t, 3)
@@ -47,7 +47,7 @@ func changesLabelsAndTaints(t *testing.T, s *site) {
 	})
 }
 
-func scales(t *testing.T, s *site) {
+func scales(t *testing.T, s *testCluster) {
 	for _, replicas := range []int{4, 3} {
 		before := names(s.infraNodes(t))
 		record := decode[runRecord](t, s.apply(t, "-o=json", "-f", dayTwoLayout(t, fmt.Sprintf("{replicas: %d}", replicas))))
@@ -61,24 +61,24 @@ func scales(t *testing.T, s *site) {
 }
 
 // swapsANode replaces an adopted node by the other worker of its zone, where Prometheus has a volume.
-func swapsANode(t *testing.T, s *site) {
-	leaving, pool := spare[0], append([]string{"ip-10-0-11-21.ec2.internal"}, spare[1:]...)
-	s.wantOn(t, true, spare, monitoringNamespace, "")
+func swapsANode(t *testing.T, s *testCluster) {
+	leaving, pool := adoptedNodes[0], append([]string{"ip-10-0-11-21.ec2.internal"}, adoptedNodes[1:]...)
+	s.wantOn(t, true, adoptedNodes, monitoringNamespace, "")
 	s.apply(t, "--nodes="+strings.Join(pool, ","))
 	s.wantMoved(t, 3)
 	s.wantOn(t, true, pool, monitoringNamespace, "")
 	s.wantOn(t, false, pool, "shop", "")
-	s.wantAsAtFirst(t, "Node /"+leaving)
+	s.wantRestored(t, "Node /"+leaving)
 	s.wantNoWrite(t, func() { s.apply(t) })
 }
 
-// resizes goes by a saved plan, which must cover every round of the replacement.
-func resizes(t *testing.T, s *site) {
+// resizes uses a saved plan, which must cover the replacement of every Machine.
+func resizes(t *testing.T, s *testCluster) {
 	const size = "r6i.2xlarge"
 	old := names(s.infraNodes(t))
 	saved := filepath.Join(t.TempDir(), "plan.json")
 	s.run(t, "plan", "-f", dayTwoLayout(t, "{replicas: 3, instanceType: "+size+"}"), "--out", saved).exits(t, 0)
-	s.through(t, patient("apply", "--plan", saved), func(*process) fault {
+	s.runThroughProxy(t, withLongGrace("apply", "--plan", saved), func(*process) interceptor {
 		return onStep("", afterWrite(func(r *http.Request) {
 			var nodes corev1.NodeList
 			if err := s.Client.List(t.Context(), &nodes, client.HasLabels{infraRole}); err != nil {

@@ -24,30 +24,30 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-// TestFaults takes one move from start to end, with a fault at each turn. A failed Machine is in TestNewMachines, a
-// disruption budget in TestExistingNodes, and SIGKILL in TestKill.
+// TestFaults carries out one move and injects a failure at each stage of it. TestNewMachines covers a failed Machine,
+// TestExistingNodes a blocking PodDisruptionBudget, and TestKill SIGKILL.
 func TestFaults(t *testing.T) {
-	s := start(t, lab.Options{Edit: lean, From: []string{sample}, CRDs: []string{root + "/config/crd/infranodes.dev_infralayouts.yaml"}})
+	s := start(t, lab.Options{Edit: fewerWorkloads, From: []string{sample}, CRDs: []string{root + "/config/crd/infranodes.dev_infralayouts.yaml"}})
 	s.watchRouter(t)
-	s.tell(t,
-		chapter{"admission refuses the dry run of a late step", refusedInDryRun},
-		chapter{"Ctrl-C", interrupted},
-		chapter{"the token expires", tokenExpires},
-		chapter{"429s, 5xx, lost answers and dropped watches", flakyServer},
-		chapter{"a writer keeps undoing the patch", keepsBeingUndone},
-		chapter{"a writer gets between read and write, and the operator ignores the patch", racedAndIgnored},
-		chapter{"a second run, and a lease that is taken away", secondRun},
-		chapter{"a dead run's lease, and a restart of the API server", deadHolderAndRestart},
-		chapter{"a revert gets the lease from an operator that is busy", revertStopsBusyOperator},
-		chapter{"a plan that becomes blocked stops before the next write", blockedMidRun},
-		chapter{"a router that cannot schedule is put back", routerStuck},
-		chapter{"a router that times out is put back", routerTimesOut},
-		chapter{"a router that a killed run left stuck is put back", routerStuckAfterKill},
-		chapter{"admission removes the router's tolerations", admissionRemoves("spec", "nodePlacement", "tolerations")},
-		chapter{"admission removes the undo record", admissionRemoves("metadata", "annotations", "infranodes.dev/undo")},
-		chapter{"a router that keeps losing its tolerations is put back", routerKeepsLosingTolerations},
-		chapter{"the move ends, and a revert that was shown before does not undo it", moveEndsUnderARevert},
-		chapter{"a revert removes no machine that it did not name", revertSparesALaterMachine},
+	s.runSteps(t,
+		testStep{"admission refuses the dry run of a late step", refusedInDryRun},
+		testStep{"Ctrl-C", interrupted},
+		testStep{"the token expires", tokenExpires},
+		testStep{"429s, 5xx, lost responses and dropped watches", flakyServer},
+		testStep{"a writer keeps undoing the patch", keepsBeingUndone},
+		testStep{"another client writes between read and patch, and the operator ignores the patch", conflictThenIgnored},
+		testStep{"a second run, and a lease that is taken away", secondRun},
+		testStep{"a dead run's lease, and a restart of the API server", deadHolderAndRestart},
+		testStep{"a revert gets the lease from an operator that is busy", revertStopsBusyOperator},
+		testStep{"a plan that becomes blocked stops before the next write", blockedMidRun},
+		testStep{"a router that cannot schedule is rolled back", routerStuck},
+		testStep{"a router that times out is rolled back", routerTimesOut},
+		testStep{"a router that a killed run left stuck is rolled back", routerStuckAfterKill},
+		testStep{"admission removes the router's tolerations", admissionRemoves("spec", "nodePlacement", "tolerations")},
+		testStep{"admission removes the undo record", admissionRemoves("metadata", "annotations", "infranodes.dev/undo")},
+		testStep{"a router that keeps losing its tolerations is rolled back", routerKeepsLosingTolerations},
+		testStep{"a revert that was planned before the move finished does not undo it", revertRefusesLaterMove},
+		testStep{"a revert removes no machine that it did not name", revertRefusesLaterMachine},
 	)
 }
 
@@ -60,7 +60,7 @@ func wantFailure(t *testing.T, run *process, reason string) runRecord {
 	return record
 }
 
-func refusedInDryRun(t *testing.T, s *site) {
+func refusedInDryRun(t *testing.T, s *testCluster) {
 	const message = "routers are frozen until Monday"
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: named("", "freeze"), Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
@@ -77,14 +77,14 @@ func refusedInDryRun(t *testing.T, s *site) {
 	must(t, s.Client.Create(t.Context(), binding))
 	eventually(t, "the policy is in force", frozen)
 	s.wantNoWrite(t, func() {
-		wantFailure(t, s.run(t, patient("apply", "-o=json")...).exits(t, 1, "dry run", message), "Rejected")
+		wantFailure(t, s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "dry run", message), "Rejected")
 	})
 	must(t, s.Client.Delete(t.Context(), binding))
 	eventually(t, "the policy is lifted", func() bool { return !frozen() })
 }
 
-func interrupted(t *testing.T, s *site) {
-	run := s.through(t, patient("apply", "-o=json"), func(p *process) fault {
+func interrupted(t *testing.T, s *testCluster) {
+	run := s.runThroughProxy(t, withLongGrace("apply", "-o=json"), func(p *process) interceptor {
 		return onStep("", func(_ http.ResponseWriter, r *http.Request, upstream http.Handler) {
 			upstream.ServeHTTP(httptest.NewRecorder(), r)
 			_ = p.cmd.Process.Signal(os.Interrupt)
@@ -97,20 +97,20 @@ func interrupted(t *testing.T, s *site) {
 	s.wantNoLease(t)
 }
 
-func answerStatus(w http.ResponseWriter, code int) {
+func respondWithStatus(w http.ResponseWriter, code int) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
 	text := http.StatusText(code)
 	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`, code, strings.ReplaceAll(text, " ", ""), text)
 }
 
-func tokenExpires(t *testing.T, s *site) {
+func tokenExpires(t *testing.T, s *testCluster) {
 	var expired atomic.Bool
 	working := onStep("/machinesets", afterWrite(func(*http.Request) { expired.Store(true) }))
-	run := s.through(t, patient("apply", "-o=json"), func(*process) fault {
+	run := s.runThroughProxy(t, withLongGrace("apply", "-o=json"), func(*process) interceptor {
 		return func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 			if expired.Load() {
-				answerStatus(w, http.StatusUnauthorized)
+				respondWithStatus(w, http.StatusUnauthorized)
 			} else {
 				working(w, r, upstream)
 			}
@@ -120,23 +120,23 @@ func tokenExpires(t *testing.T, s *site) {
 	s.dropLease(t)
 }
 
-func flakyServer(t *testing.T, s *site) {
+func flakyServer(t *testing.T, s *testCluster) {
 	var requests, steps, refused, dropped atomic.Int32
 	var begun atomic.Bool
 	stepSeen, drop := context.WithCancel(t.Context())
 	defer drop()
 	codes := []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusServiceUnavailable}
-	s.through(t, patient("apply", "--until=nodes"), func(*process) fault {
+	s.runThroughProxy(t, withLongGrace("apply", "--until=nodes"), func(*process) interceptor {
 		return func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 			begun.CompareAndSwap(false, r.Method == http.MethodPost)
 			switch n := requests.Add(1); {
 			case isStep(r) && steps.Add(1) == 1:
-				// The write is made, but neither its answer nor any watch tells of it.
+				// The write succeeds, but its response is lost and every watch is dropped.
 				drop()
 				upstream.ServeHTTP(httptest.NewRecorder(), r)
-				answerStatus(w, http.StatusGatewayTimeout)
+				respondWithStatus(w, http.StatusGatewayTimeout)
 			case begun.Load() && n%5 == 0:
-				answerStatus(w, codes[int(refused.Add(1))%len(codes)])
+				respondWithStatus(w, codes[int(refused.Add(1))%len(codes)])
 			case r.URL.Query().Has("watch") && stepSeen.Err() == nil:
 				ctx, cancel := context.WithCancel(r.Context())
 				defer cancel()
@@ -158,8 +158,8 @@ func flakyServer(t *testing.T, s *site) {
 
 const registryPath = "imageregistry.operator.openshift.io/v1/configs/"
 
-func keepsBeingUndone(t *testing.T, s *site) {
-	run := s.through(t, patient("apply", "--only=registry", "-o=json"), func(*process) fault {
+func keepsBeingUndone(t *testing.T, s *testCluster) {
+	run := s.runThroughProxy(t, withLongGrace("apply", "--only=registry", "-o=json"), func(*process) interceptor {
 		return onStep(registryPath, afterWrite(func(*http.Request) {
 			s.patch(t, registryConfig(), `{"spec": {"nodeSelector": null, "tolerations": [{"key": "from-git", "operator": "Exists"}]}}`, client.FieldOwner("config-sync"))
 		}))
@@ -168,10 +168,10 @@ func keepsBeingUndone(t *testing.T, s *site) {
 	must(t, s.Settle(t.Context()))
 }
 
-func racedAndIgnored(t *testing.T, s *site) {
+func conflictThenIgnored(t *testing.T, s *testCluster) {
 	must(t, s.Pause(lab.Registry))
 	var once sync.Once
-	run := s.through(t, patient("apply", "--only=registry", "--timeout=5s", "-o=json"), func(*process) fault {
+	run := s.runThroughProxy(t, withLongGrace("apply", "--only=registry", "--timeout=5s", "-o=json"), func(*process) interceptor {
 		return onStep(registryPath, func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 			once.Do(func() {
 				s.patch(t, registryConfig(), `{"spec": {"tolerations": [{"key": "just-added", "operator": "Exists"}]}}`)
@@ -190,12 +190,12 @@ func racedAndIgnored(t *testing.T, s *site) {
 }
 
 // secondRun relies on the registry's operator being paused, which keeps the first run waiting.
-func secondRun(t *testing.T, s *site) {
-	first := s.run(t, patient("apply", "-o=json")...)
+func secondRun(t *testing.T, s *testCluster) {
+	first := s.run(t, withLongGrace("apply", "-o=json")...)
 	eventually(t, "the first run has the lease", func() bool {
 		return s.Client.Get(t.Context(), client.ObjectKeyFromObject(lease()), lease()) == nil
 	})
-	second := s.run(t, patient("apply", "-o=json")...).exits(t, 1, "another run", lab.Admin, fmt.Sprintf("pid %d", first.cmd.Process.Pid))
+	second := s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "another run", lab.Admin, fmt.Sprintf("pid %d", first.cmd.Process.Pid))
 	for _, step := range wantFailure(t, second, "Busy").Steps {
 		if step.Result != "not-run" {
 			t.Errorf("the second run got to %+v", step)
@@ -209,8 +209,8 @@ func secondRun(t *testing.T, s *site) {
 	must(t, s.Resume(lab.Registry))
 }
 
-func deadHolderAndRestart(t *testing.T, s *site) {
-	run := s.run(t, patient("apply", "--only=registry,monitoring")...)
+func deadHolderAndRestart(t *testing.T, s *testCluster) {
+	run := s.run(t, withLongGrace("apply", "--only=registry,monitoring")...)
 	eventually(t, "monitoring is moving", func() bool { return strings.Contains(get(t, s, monitoringConfig()).Data["config.yaml"], infraRole) })
 	must(t, s.RestartAPIServer(t.Context(), time.Second))
 	run.exits(t, 0, "a run that then died")
@@ -218,8 +218,8 @@ func deadHolderAndRestart(t *testing.T, s *site) {
 	s.wantNoLease(t)
 }
 
-// revertStopsBusyOperator plays an operator that holds the lease for as long as its layout says Enforce.
-func revertStopsBusyOperator(t *testing.T, s *site) {
+// revertStopsBusyOperator simulates an operator that holds the Lease for as long as its layout says Enforce.
+func revertStopsBusyOperator(t *testing.T, s *testCluster) {
 	layout := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "infranodes.dev/v1alpha1", "kind": "InfraLayout", "metadata": map[string]any{"name": "cluster"}, "spec": map[string]any{"mode": "Enforce"},
 	}}
@@ -227,22 +227,22 @@ func revertStopsBusyOperator(t *testing.T, s *site) {
 	held := lease()
 	held.Spec.HolderIdentity, held.Spec.LeaseDurationSeconds = new("the operator"), new(int32(60))
 	must(t, s.Client.Create(t.Context(), held))
-	run := s.run(t, patient("revert", "--only=registry/pruner")...)
+	run := s.run(t, withLongGrace("revert", "--only=registry/pruner")...)
 	eventually(t, "the revert has set Observe and sees that the operator is alive", func() bool {
 		held.Spec.RenewTime = new(metav1.NowMicro())
 		must(t, s.Client.Update(t.Context(), held))
 		mode, _, _ := unstructured.NestedString(get(t, s, layout).Object, "spec", "mode")
-		return mode == "Observe" && run.said("another run is changing")
+		return mode == "Observe" && run.printed("another run is changing")
 	})
 	s.dropLease(t)
 	run.exits(t, 0)
 	must(t, s.Client.Delete(t.Context(), layout))
 }
 
-func blockedMidRun(t *testing.T, s *site) {
-	run := s.through(t, hasty("-o=json"), func(*process) fault {
-		return s.closeInfraNodes(t, "/imagepruners/", afterWrite(func(*http.Request) {
-			time.Sleep(time.Second) // The run's watches bring the taints first.
+func blockedMidRun(t *testing.T, s *testCluster) {
+	run := s.runThroughProxy(t, applyWithShortGrace("-o=json"), func(*process) interceptor {
+		return s.taintInfraNodesBefore(t, "/imagepruners/", afterWrite(func(*http.Request) {
+			time.Sleep(time.Second) // Let the run see the new taints before it gets the response.
 		}))
 	}).exits(t, 1, "placement-unschedulable")
 	wantFailure(t, run, "Blocked")
@@ -253,8 +253,9 @@ func blockedMidRun(t *testing.T, s *site) {
 
 const routerPath = "/ingresscontrollers/"
 
-// closeInfraNodes returns a fault that has someone taint the infra nodes just before the first step on a path.
-func (s *site) closeInfraNodes(t *testing.T, path string, then fault) fault {
+// taintInfraNodesBefore returns an interceptor that adds an untolerated taint to the infra nodes just before the first
+// write to a path, and then calls then. The taint is removed when the test ends.
+func (s *testCluster) taintInfraNodesBefore(t *testing.T, path string, then interceptor) interceptor {
 	nodes := s.infraNodes(t)
 	const ours = `{"key": "` + infraRole + `", "value": "reserved", "effect": "NoSchedule"}`
 	t.Cleanup(func() {
@@ -276,12 +277,12 @@ func (s *site) closeInfraNodes(t *testing.T, path string, then fault) fault {
 	})
 }
 
-func pass(w http.ResponseWriter, r *http.Request, upstream http.Handler) { upstream.ServeHTTP(w, r) }
+func forward(w http.ResponseWriter, r *http.Request, upstream http.Handler) { upstream.ServeHTTP(w, r) }
 
-func (s *site) wantRouterPutBack(t *testing.T, record runRecord) {
+func (s *testCluster) wantRouterRolledBack(t *testing.T, record runRecord) {
 	t.Helper()
 	if last := record.Steps[len(record.Steps)-1]; !last.PutBack || last.Result != "done" || !strings.Contains(record.Failure.PutBack, "Ready") {
-		t.Errorf("got the last step %+v and the failure %+v, want a put-back that succeeded", last, record.Failure)
+		t.Errorf("got the last step %+v and the failure %+v, want a rollback that succeeded", last, record.Failure)
 	}
 	if placement := get(t, s, defaultRouter()).Spec.NodePlacement; placement != nil {
 		t.Errorf("the router still has the placement %+v", placement)
@@ -289,41 +290,41 @@ func (s *site) wantRouterPutBack(t *testing.T, record runRecord) {
 	s.wantOn(t, false, names(s.infraNodes(t)), routerNamespace, "")
 }
 
-func routerStuck(t *testing.T, s *site) {
-	run := s.through(t, hasty("-o=json"), func(*process) fault { return s.closeInfraNodes(t, routerPath, pass) }).exits(t, 1, "taint")
-	s.wantRouterPutBack(t, wantFailure(t, run, "Stalled"))
+func routerStuck(t *testing.T, s *testCluster) {
+	run := s.runThroughProxy(t, applyWithShortGrace("-o=json"), func(*process) interceptor { return s.taintInfraNodesBefore(t, routerPath, forward) }).exits(t, 1, "taint")
+	s.wantRouterRolledBack(t, wantFailure(t, run, "Stalled"))
 	if annotations := get(t, s, defaultRouter()).Annotations; len(annotations) > 0 {
 		t.Errorf("the router is left with the annotations %v", annotations)
 	}
 }
 
-func routerTimesOut(t *testing.T, s *site) {
+func routerTimesOut(t *testing.T, s *testCluster) {
 	must(t, s.Pause(lab.Kubelet))
 	var writes atomic.Int32
-	run := s.through(t, patient("apply", "--timeout=5s", "-o=json"), func(*process) fault {
+	run := s.runThroughProxy(t, withLongGrace("apply", "--timeout=5s", "-o=json"), func(*process) interceptor {
 		return onStep(routerPath, afterWrite(func(*http.Request) {
 			if writes.Add(1) == 2 {
 				_ = s.Resume(lab.Kubelet) // It fails only on a bare lab.
 			}
 		}))
 	}).exits(t, 1, "timed out")
-	s.wantRouterPutBack(t, wantFailure(t, run, "TimedOut"))
+	s.wantRouterRolledBack(t, wantFailure(t, run, "TimedOut"))
 }
 
-func routerStuckAfterKill(t *testing.T, s *site) {
-	s.through(t, patient("apply"), func(p *process) fault {
-		return s.closeInfraNodes(t, routerPath, afterWrite(func(*http.Request) { _ = p.cmd.Process.Kill() }))
+func routerStuckAfterKill(t *testing.T, s *testCluster) {
+	s.runThroughProxy(t, withLongGrace("apply"), func(p *process) interceptor {
+		return s.taintInfraNodesBefore(t, routerPath, afterWrite(func(*http.Request) { _ = p.cmd.Process.Kill() }))
 	}).exits(t, killed)
 	s.dropLease(t)
 	must(t, s.Settle(t.Context()))
 
-	// The run that resumes is blocked when it asks, and is held to its plan all the same.
-	_, yes := s.ask(t, "apply")
+	// The resumed run is blocked when it prompts, and it must still refuse a write that its plan did not list.
+	_, yes := s.runUntilPrompt(t, "apply")
 	pruner := &imageregistryv1.ImagePruner{ObjectMeta: named("", "cluster")}
 	s.patch(t, pruner, `{"spec": {"nodeSelector": null}}`)
 	s.wantRefusal(t, yes, "ImagePruner")
 	s.patch(t, pruner, `{"spec": {"nodeSelector": {"`+infraRole+`": ""}}}`)
 	must(t, s.Settle(t.Context()))
 
-	s.wantRouterPutBack(t, wantFailure(t, s.run(t, hasty("-o=json")...).exits(t, 1, revertRouter), "Stalled"))
+	s.wantRouterRolledBack(t, wantFailure(t, s.run(t, applyWithShortGrace("-o=json")...).exits(t, 1, revertRouter), "Stalled"))
 }

@@ -16,20 +16,20 @@ import (
 )
 
 func TestOtherIsolation(t *testing.T) {
-	s := start(t, lab.Options{Edit: lean, From: []string{sample, "testdata/widget.yaml"}})
+	s := start(t, lab.Options{Edit: fewerWorkloads, From: []string{sample, "testdata/widget.yaml"}})
 	s.watchRouter(t)
-	s.tell(t,
-		chapter{"a default node selector keeps applications off", isolatesBySelector},
-		chapter{"revert restores everything", revertsToOriginal},
-		chapter{"nodes lose the worker role and keep a pool", removesWorkerRole},
-		chapter{"revert restores that too", revertsToOriginal},
+	s.runSteps(t,
+		testStep{"a default node selector keeps applications off", isolatesBySelector},
+		testStep{"revert restores everything", revertsToOriginal},
+		testStep{"nodes lose the worker role and keep a pool", removesWorkerRole},
+		testStep{"revert restores that too", revertsToOriginal},
 	)
 }
 
-func isolatesBySelector(t *testing.T, s *site) {
-	layout := layoutFile(t, `{isolation: NodeSelector, pools: [{nodes: {names: [`+strings.Join(spare, ", ")+`]}}]}`)
+func isolatesBySelector(t *testing.T, s *testCluster) {
+	layout := layoutFile(t, `{isolation: NodeSelector, pools: [{nodes: {names: [`+strings.Join(adoptedNodes, ", ")+`]}}]}`)
 	record := decode[runRecord](t, s.apply(t, "-f", layout, "--grace=6s", "-o=json"))
-	// The lab's build waits half of the 45 seconds, whatever --grace is.
+	// A release waits 45 seconds for the API servers. The lab's build waits half of that, whatever --grace is.
 	var waited time.Duration
 	for _, step := range record.Steps {
 		if step.Object.Kind == "Scheduler" {
@@ -49,9 +49,9 @@ func isolatesBySelector(t *testing.T, s *site) {
 	s.wantNoWrite(t, func() { s.apply(t, "-f", layout) })
 }
 
-// removesWorkerRole goes by a saved plan, which cannot name the nodes that it will patch. The layout has a
-// component of its own, whose resource the run must discover.
-func removesWorkerRole(t *testing.T, s *site) {
+// removesWorkerRole uses a saved plan, which cannot name the new nodes that it will patch. The layout also has a custom
+// component, whose resource the run must discover.
+func removesWorkerRole(t *testing.T, s *testCluster) {
 	saved := t.TempDir() + "/plan.json"
 	s.run(t, "plan", "-f", layoutFile(t, `{pools: [{workerRole: Remove}], components: {widget: {
   object: {apiVersion: example.com/v1, kind: Widget, namespace: default, name: own},
@@ -68,17 +68,18 @@ func removesWorkerRole(t *testing.T, s *site) {
 	s.wantNoWrite(t, func() { s.apply(t) })
 }
 
-// wantIsolated checks that applications are off the infra nodes and cannot get on, and that every node has a pool.
-func (s *site) wantIsolated(t *testing.T) {
+// wantIsolated checks that applications are off the infra nodes and cannot get on, and that each node has a
+// MachineConfigPool.
+func (s *testCluster) wantIsolated(t *testing.T) {
 	t.Helper()
 	infra := names(s.infraNodes(t))
-	if pod := s.deploy(t, "plain", corev1.PodSpec{}); !serving(pod) {
+	if pod := s.deploy(t, "plain", corev1.PodSpec{}); !isReady(pod) {
 		t.Errorf("a new application is %s, want it Ready", pod.Status.Phase)
 	}
 	s.wantOn(t, false, infra, "shop", "")
 	s.wantOn(t, false, infra, "payments", "")
 	auditIsClean(t, s)
-	if pod := s.deploy(t, "insistent", corev1.PodSpec{NodeSelector: onNode(infra[0])}); pod.Spec.NodeName != "" {
+	if pod := s.deploy(t, "selects-infra", corev1.PodSpec{NodeSelector: onNode(infra[0])}); pod.Spec.NodeName != "" {
 		t.Errorf("an application that asked for %s got there", pod.Spec.NodeName)
 	}
 

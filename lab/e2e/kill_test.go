@@ -15,22 +15,22 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-var killEach = flag.Bool("kill-each", false, "in TestKill, give every write a cycle of its own: killed there, then run again without a break")
+var killEach = flag.Bool("kill-each", false, "in TestKill, repeat the move once for each write: kill it there, then resume it to the end")
 
-// TestKill sends SIGKILL when the server has accepted a write, and before the run hears of it.
+// TestKill sends SIGKILL after the API server has accepted a write and before oc-infra gets the response.
 //
 // By default one apply and one revert are killed after every write that they make, and so take as many runs as writes.
 func TestKill(t *testing.T) {
 	t.Parallel()
 	for name, spec := range map[string]string{
 		"machines": `{pools: [{machineConfigPool: true}]}`,
-		"nodes": `{pools: [{nodes: {names: [` + strings.Join(spare, ", ") + `]}, taints: [` +
+		"nodes": `{pools: [{nodes: {names: [` + strings.Join(adoptedNodes, ", ") + `]}, taints: [` +
 			`{key: ` + infraRole + `, value: reserved, effect: NoSchedule}, {key: ` + infraRole + `, value: reserved, effect: NoExecute}]}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t, lab.Options{Edit: lean, From: []string{sample}})
+			s := start(t, lab.Options{Edit: fewerWorkloads, From: []string{sample}})
 			s.watchRouter(t)
-			apply, revert := patient("apply", "-o=json", "-f", layoutFile(t, spec)), patient("revert", "-o=json", "--all")
+			apply, revert := withLongGrace("apply", "-o=json", "-f", layoutFile(t, spec)), withLongGrace("revert", "-o=json", "--all")
 			writes := len(decode[runRecord](t, s.run(t, apply...).exits(t, 0)).Steps)
 			applied := s.state(t)
 			writes = max(writes, len(decode[runRecord](t, s.run(t, revert...).exits(t, 0)).Steps))
@@ -60,7 +60,7 @@ func TestKill(t *testing.T) {
 }
 
 // killRepeatedly kills each run after its first write, until one has none left to make.
-func (s *site) killRepeatedly(t *testing.T, args []string) {
+func (s *testCluster) killRepeatedly(t *testing.T, args []string) {
 	t.Helper()
 	kills := 0
 	for s.killAfter(t, 1, args) {
@@ -74,10 +74,10 @@ func (s *site) killRepeatedly(t *testing.T, args []string) {
 }
 
 // killAfter kills a run after its nth write. It reports false if the run succeeded with fewer.
-func (s *site) killAfter(t *testing.T, n int, args []string) bool {
+func (s *testCluster) killAfter(t *testing.T, n int, args []string) bool {
 	t.Helper()
 	var writes atomic.Int64
-	code := s.through(t, args, func(p *process) fault {
+	code := s.runThroughProxy(t, args, func(p *process) interceptor {
 		return onStep("", afterWrite(func(*http.Request) {
 			if writes.Add(1) == int64(n) {
 				_ = p.cmd.Process.Kill()
@@ -95,13 +95,13 @@ func lease() *coordinationv1.Lease {
 	return &coordinationv1.Lease{ObjectMeta: named("openshift-config", "oc-infra")}
 }
 
-// dropLease spares the next run the wait for a dead holder, which has a test of its own.
-func (s *site) dropLease(t *testing.T) {
+// dropLease deletes the Lease, so that the next run need not wait for it to expire. TestFaults tests that wait.
+func (s *testCluster) dropLease(t *testing.T) {
 	t.Helper()
 	must(t, client.IgnoreNotFound(s.Client.Delete(t.Context(), lease())))
 }
 
-func (s *site) wantNoLease(t *testing.T) {
+func (s *testCluster) wantNoLease(t *testing.T) {
 	t.Helper()
 	if err := s.Client.Get(t.Context(), client.ObjectKeyFromObject(lease()), lease()); !apierrors.IsNotFound(err) {
 		t.Errorf("got %v, want the lease to be gone", err)

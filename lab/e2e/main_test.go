@@ -60,7 +60,7 @@ type process struct {
 	began          time.Time
 }
 
-// output can be read while it is being written.
+// output is a buffer that can be read while a process writes to it.
 type output struct {
 	mu   sync.Mutex
 	text bytes.Buffer
@@ -78,7 +78,7 @@ func (o *output) String() string {
 	return o.text.String()
 }
 
-// prepare returns a process that knows no cluster but the one in kubeconfig.
+// prepare returns a process that has not been started. Its environment names no cluster except the one in kubeconfig.
 func prepare(t *testing.T, kubeconfig, program string, args ...string) *process {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
@@ -103,10 +103,10 @@ func launch(t *testing.T, kubeconfig string, args ...string) *process {
 // killed is the exit code of a process that a signal ended.
 const killed = -1
 
-// wait returns the exit code, and logs what the run said if the test fails.
+// wait returns the exit code, and logs the output if the test fails.
 func (p *process) wait(t *testing.T) int {
 	t.Helper()
-	_ = p.cmd.Wait() // The code says it all.
+	_ = p.cmd.Wait() // The exit code is checked instead.
 	code := p.cmd.ProcessState.ExitCode()
 	command := strings.Join(p.cmd.Args[1:], " ")
 	t.Logf("%s: exit %d after %.1fs", command, code, time.Since(p.began).Seconds())
@@ -120,22 +120,22 @@ func (p *process) wait(t *testing.T) int {
 	return code
 }
 
-// exits waits for the process, which must end with this code and have said all of these things.
+// exits waits for the process, and checks its exit code and that its output contains each of says.
 func (p *process) exits(t *testing.T, want int, says ...string) *process {
 	t.Helper()
 	if code := p.wait(t); code != want {
 		t.Fatalf("got exit code %d, want %d", code, want)
 	}
 	for _, words := range says {
-		if !p.said(words) {
+		if !p.printed(words) {
 			t.Errorf("the output lacks %q", words)
 		}
 	}
 	return p
 }
 
-// said disregards how lines were wrapped.
-func (p *process) said(words string) bool {
+// printed reports whether the output contains words, ignoring how lines were wrapped.
+func (p *process) printed(words string) bool {
 	return strings.Contains(strings.Join(strings.Fields(p.stdout.String()+p.stderr.String()), " "), words)
 }
 
@@ -146,13 +146,13 @@ func decode[T any](t *testing.T, p *process) T {
 	return result
 }
 
-// patient returns the arguments of a run that is to succeed, even on a busy machine.
-func patient(command string, args ...string) []string {
+// withLongGrace returns the arguments of a run that should succeed, even on a busy machine.
+func withLongGrace(command string, args ...string) []string {
 	return append([]string{command, "--yes", "--grace=10s", "--timeout=4m"}, args...)
 }
 
-// hasty returns the arguments of an apply that is to give up.
-func hasty(args ...string) []string {
+// applyWithShortGrace returns the arguments of an apply that is expected to give up on a stuck rollout.
+func applyWithShortGrace(args ...string) []string {
 	return append([]string{"apply", "--yes", "--grace=3s", "--timeout=4m"}, args...)
 }
 

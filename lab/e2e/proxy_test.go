@@ -17,12 +17,12 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// A fault handles one request of the product's. upstream passes it on to the lab's API server.
-type fault func(w http.ResponseWriter, r *http.Request, upstream http.Handler)
+// An interceptor handles one request from oc-infra. upstream forwards a request to the lab's API server.
+type interceptor func(w http.ResponseWriter, r *http.Request, upstream http.Handler)
 
-// through starts a run that reaches the lab by way of a proxy on loopback. newFault is given the process, which has
-// started by the time that any request comes.
-func (s *site) through(t *testing.T, args []string, newFault func(*process) fault) *process {
+// runThroughProxy starts oc-infra with a proxy on loopback between it and the lab. newInterceptor gets the process,
+// which has started by the time the first request arrives.
+func (s *testCluster) runThroughProxy(t *testing.T, args []string, newInterceptor func(*process) interceptor) *process {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", s.Kubeconfig)
 	must(t, err)
@@ -35,7 +35,7 @@ func (s *site) through(t *testing.T, args []string, newFault func(*process) faul
 
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	p := prepare(t, kubeconfig, filepath.Join(pluginDir, "oc-infra"), args...)
-	handle, started := newFault(p), make(chan struct{})
+	handle, started := newInterceptor(p), make(chan struct{})
 	defer close(started)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		<-started
@@ -61,8 +61,9 @@ func isStep(r *http.Request) bool {
 		!strings.HasSuffix(r.URL.Path, "reviews") && !strings.Contains(r.URL.Path, "/leases")
 }
 
-// onStep passes every request on, but hands the steps whose path has this part to f.
-func onStep(part string, f fault) fault {
+// onStep returns an interceptor that calls f for the writes of plan steps whose URL path contains part, and forwards all
+// other requests.
+func onStep(part string, f interceptor) interceptor {
 	return func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 		if isStep(r) && strings.Contains(r.URL.Path, part) {
 			f(w, r, upstream)
@@ -72,17 +73,18 @@ func onStep(part string, f fault) fault {
 	}
 }
 
-// afterWrite calls f once the server has accepted a write, and before the product hears of that.
-func afterWrite(f func(*http.Request)) fault {
+// afterWrite returns an interceptor that calls f after the API server has accepted a write and before oc-infra gets the
+// response.
+func afterWrite(f func(*http.Request)) interceptor {
 	return func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
-		answer := httptest.NewRecorder()
-		upstream.ServeHTTP(answer, r)
-		if answer.Code < http.StatusBadRequest {
+		response := httptest.NewRecorder()
+		upstream.ServeHTTP(response, r)
+		if response.Code < http.StatusBadRequest {
 			f(r)
 		}
-		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
-		w.Header().Set("Content-Encoding", answer.Header().Get("Content-Encoding"))
-		w.WriteHeader(answer.Code)
-		_, _ = answer.Body.WriteTo(w)
+		w.Header().Set("Content-Type", response.Header().Get("Content-Type"))
+		w.Header().Set("Content-Encoding", response.Header().Get("Content-Encoding"))
+		w.WriteHeader(response.Code)
+		_, _ = response.Body.WriteTo(w)
 	}
 }

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// state has, by name, the spec, data, labels and our annotations of every object that a run could touch.
+// state holds the spec, data, labels and oc-infra annotations of every object that a run could change, by kind and name.
 type state map[string]string
 
-var touchable = map[string][]string{
+var changeableKinds = map[string][]string{
 	"v1":                                     {"Node", "Namespace", "ConfigMap"},
 	"machine.openshift.io/v1beta1":           {"MachineSet", "Machine", "MachineHealthCheck"},
 	"machineconfiguration.openshift.io/v1":   {"MachineConfigPool"},
@@ -36,12 +36,13 @@ var touchable = map[string][]string{
 	"operators.coreos.com/v1alpha1":          {"Subscription"},
 }
 
-// state waits for the lab to settle. Machines made since the start, and their Nodes, go by the name of their set.
-func (s *site) state(t *testing.T) state {
+// state waits for the lab to settle and then reads it. New Machines and Nodes have random names, so they are listed
+// under the name of their MachineSet.
+func (s *testCluster) state(t *testing.T) state {
 	t.Helper()
 	must(t, s.Settle(t.Context()))
 	all := state{}
-	for apiVersion, kinds := range touchable {
+	for apiVersion, kinds := range changeableKinds {
 		for _, kind := range kinds {
 			var list unstructured.UnstructuredList
 			list.SetGroupVersionKind(schema.FromAPIVersionAndKind(apiVersion, kind+"List"))
@@ -88,7 +89,7 @@ func describe(t *testing.T, o unstructured.Unstructured) string {
 	return string(text)
 }
 
-func (s *site) wantState(t *testing.T, want state) {
+func (s *testCluster) wantState(t *testing.T, want state) {
 	t.Helper()
 	got := s.state(t)
 	keys := maps.Clone(got)
@@ -100,16 +101,16 @@ func (s *site) wantState(t *testing.T, want state) {
 	}
 }
 
-// wantAsAtFirst checks one object, named as in a state.
-func (s *site) wantAsAtFirst(t *testing.T, key string) {
+// wantRestored checks that one object is as it was before any run. key is a key of state.
+func (s *testCluster) wantRestored(t *testing.T, key string) {
 	t.Helper()
 	if diff := gocmp.Diff(s.original[key], s.state(t)[key]); diff != "" || s.original[key] == "" {
 		t.Errorf("%s is missing, or differs (-want +got):\n%s", key, diff)
 	}
 }
 
-func revertsToOriginal(t *testing.T, s *site) {
-	revert := func() { s.run(t, patient("revert", "--all")...).exits(t, 0) }
+func revertsToOriginal(t *testing.T, s *testCluster) {
+	revert := func() { s.run(t, withLongGrace("revert", "--all")...).exits(t, 0) }
 	revert()
 	s.wantState(t, s.original)
 	s.wantNoWrite(t, revert)

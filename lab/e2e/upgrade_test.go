@@ -37,28 +37,28 @@ type planDocument struct {
 	}
 }
 
-// TestUpgrade has the first release move a cluster, and this one take it over.
+// TestUpgrade moves a cluster with the first release of oc-infra, and then manages it with the current code.
 func TestUpgrade(t *testing.T) {
 	if exec.Command("git", "cat-file", "-e", firstRelease+"^{commit}").Run() != nil {
 		t.Skipf("the checkout's history lacks commit %s", firstRelease)
 	}
-	s := start(t, lab.Options{From: []string{sample}, Edit: lean})
+	s := start(t, lab.Options{From: []string{sample}, Edit: fewerWorkloads})
 	layout := layoutFile(t, "{pools: [{machines: {replicas: 3, healthCheck: true}, machineConfigPool: true}]}")
-	prepare(t, s.Kubeconfig, buildFirstRelease(t), patient("apply", "-f", layout)...).start(t).exits(t, 0)
+	prepare(t, s.Kubeconfig, buildFirstRelease(t), withLongGrace("apply", "-f", layout)...).start(t).exits(t, 0)
 	s.wantMoved(t, 3)
-	s.tell(t,
-		chapter{"the plan is empty", plansNothing},
-		chapter{"a copy of a MachineSet is left alone", leavesACopy},
-		chapter{"a lost undo record is reported", reportsALostRecord},
-		chapter{"a bare plan says why it removes a machine", namesTheRecordedReplicas},
-		chapter{"a revert that cannot see Machines is blocked", revertNeedsMachines},
-		chapter{"revert restores everything", revertsToOriginal},
+	s.runSteps(t,
+		testStep{"the plan is empty", plansNothing},
+		testStep{"a copy of a MachineSet is left alone", leavesACopy},
+		testStep{"a lost undo record is reported", reportsALostRecord},
+		testStep{"a plan without flags says why it removes a machine", namesTheRecordedReplicas},
+		testStep{"a revert that cannot see Machines is blocked", revertNeedsMachines},
+		testStep{"revert restores everything", revertsToOriginal},
 	)
 }
 
 func buildFirstRelease(t *testing.T) string {
 	t.Helper()
-	// The build cache is keyed by the source's path, so a fixed one spares compiling it on each run.
+	// The build cache is keyed by the source's path, so a fixed path avoids compiling on each run.
 	cache, err := os.UserCacheDir()
 	must(t, err)
 	source := filepath.Join(cache, "oc-infra-lab", "source-"+firstRelease)
@@ -76,19 +76,19 @@ func buildFirstRelease(t *testing.T) string {
 	return binary
 }
 
-func plansNothing(t *testing.T, s *site) {
+func plansNothing(t *testing.T, s *testCluster) {
 	if p := decode[planDocument](t, s.run(t, "plan", "-o=json").exits(t, 0)); len(p.Steps)+len(p.Removes) > 0 {
 		t.Errorf("got %+v, want no step", p)
 	}
 }
 
-func (s *site) machineSet(t *testing.T, name string) *machinev1.MachineSet {
+func (s *testCluster) machineSet(t *testing.T, name string) *machinev1.MachineSet {
 	t.Helper()
 	return get(t, s, &machinev1.MachineSet{ObjectMeta: named(machineNamespace, name)})
 }
 
-func leavesACopy(t *testing.T, s *site) {
-	// The name fits the zone, as that of a set of ours would.
+func leavesACopy(t *testing.T, s *testCluster) {
+	// The name ends in the zone, like that of a MachineSet that oc-infra created.
 	const name = "shop-7kq2m-infra-1a"
 	copied := s.machineSet(t, infraSetA)
 	copied.ObjectMeta = metav1.ObjectMeta{Namespace: machineNamespace, Name: name, Labels: copied.Labels, Annotations: copied.Annotations}
@@ -107,7 +107,7 @@ func leavesACopy(t *testing.T, s *site) {
 	must(t, s.Client.Delete(t.Context(), copied))
 }
 
-func reportsALostRecord(t *testing.T, s *site) {
+func reportsALostRecord(t *testing.T, s *testCluster) {
 	config := get(t, s, &corev1.ConfigMap{ObjectMeta: named(monitoringNamespace, "cluster-monitoring-config")})
 	annotations := config.Annotations
 	config.Annotations = nil
@@ -115,21 +115,21 @@ func reportsALostRecord(t *testing.T, s *site) {
 	says := []string{"still pins monitoring/platform", "no undo record", "oc edit configmap cluster-monitoring-config"}
 	s.run(t, "revert", "--dry-run", "--only=monitoring/platform").exits(t, 0, says...)
 	s.run(t, "revert", "--dry-run").exits(t, 0, says...)
-	if s.run(t, "revert", "--dry-run", "--all").exits(t, 1, says...).said("Uncordon") {
+	if s.run(t, "revert", "--dry-run", "--all").exits(t, 1, says...).printed("Uncordon") {
 		t.Error("the advice is to uncordon nodes that are not cordoned")
 	}
 	config.Annotations = annotations
 	must(t, s.Client.Update(t.Context(), config))
 }
 
-func namesTheRecordedReplicas(t *testing.T, s *site) {
+func namesTheRecordedReplicas(t *testing.T, s *testCluster) {
 	s.patch(t, s.machineSet(t, infraSetB), `{"spec":{"replicas":2}}`)
 	eventually(t, "the pool has four nodes", func() bool { return len(s.infraNodes(t)) == 4 })
 	must(t, s.Settle(t.Context()))
 	s.run(t, "plan").exits(t, 0, "It removes 1 machine: "+infraSetB, "the layout that an earlier run recorded gives pool infra 3 machines")
 }
 
-func revertNeedsMachines(t *testing.T, s *site) {
+func revertNeedsMachines(t *testing.T, s *testCluster) {
 	node := s.infraNodes(t)[0]
 	volume := &corev1.PersistentVolume{ObjectMeta: named("", "disk0"), Spec: corev1.PersistentVolumeSpec{
 		Capacity:               corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
@@ -150,8 +150,8 @@ func revertNeedsMachines(t *testing.T, s *site) {
 		role.Rules[i].Resources = slices.DeleteFunc(role.Rules[i].Resources, func(resource string) bool { return resource == "machines" })
 	}
 	kubeconfig := s.grant(t, user, role)
-	launch(t, kubeconfig, patient("revert", "--all")...).exits(t, 1, "it is not known which nodes would go")
-	launch(t, kubeconfig, patient("apply", "--replicas=5")...).exits(t, 1, "their Machines cannot be read")
+	launch(t, kubeconfig, withLongGrace("revert", "--all")...).exits(t, 1, "it is not known which nodes would go")
+	launch(t, kubeconfig, withLongGrace("apply", "--replicas=5")...).exits(t, 1, "their Machines cannot be read")
 	writes, err := s.Writes(t.Context(), user)
 	if must(t, err); len(writes) > 0 {
 		t.Errorf("got the writes %v, want none", writes)

@@ -12,9 +12,9 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-// leftToDefault gives the worker sets a providerSpec that the Machine API's webhook changes in a clone: it lacks a
-// field that has a default, and has one that the provider does not know.
-func leftToDefault(o *unstructured.Unstructured) bool {
+// needingDefaults gives the worker MachineSets a providerSpec that the Machine API's webhook changes in a clone: it
+// lacks a field that has a default, and has a field that the provider does not know.
+func needingDefaults(o *unstructured.Unstructured) bool {
 	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, "spec", "template", "spec", "providerSpec", "value")
 	if spec, ok := value.(map[string]any); ok {
 		delete(spec, "credentialsSecret")
@@ -29,8 +29,9 @@ func providerSpec(t *testing.T, set *machinev1.MachineSet) (spec map[string]any)
 	return spec
 }
 
-// invalidCloneIsRefused has a worker set that was written while the webhooks were down, which a real cluster allows.
-func invalidCloneIsRefused(t *testing.T, s *site) {
+// invalidCloneIsRefused starts from an invalid worker MachineSet. A real cluster can have one that was written while the
+// webhooks were down.
+func invalidCloneIsRefused(t *testing.T, s *testCluster) {
 	worker := get(t, s, &machinev1.MachineSet{ObjectMeta: named(machineNamespace, "shop-7kq2m-worker-us-east-1b")})
 	setImage := func(ami any) {
 		value, err := json.Marshal(ami)
@@ -42,14 +43,14 @@ func invalidCloneIsRefused(t *testing.T, s *site) {
 	defer setImage(providerSpec(t, worker)["ami"])
 	setImage(nil)
 	s.wantNoWrite(t, func() {
-		run := s.run(t, patient("apply", "-o=json")...).exits(t, 1, "validation.machineset.machine.openshift.io", "providerSpec.ami")
-		if f := wantFailure(t, run, "Forbidden").Failure; f.Stage != "check" || !strings.Contains(f.Next, "webhook") || run.said("administrator") {
+		run := s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "validation.machineset.machine.openshift.io", "providerSpec.ami")
+		if f := wantFailure(t, run, "Forbidden").Failure; f.Stage != "check" || !strings.Contains(f.Next, "webhook") || run.printed("administrator") {
 			t.Errorf("got %+v, want it to stop at the check, and to point to the webhook and not to the user's role", f)
 		}
 	})
 }
 
-func defaultsLeaveNothingToDo(t *testing.T, s *site) {
+func defaultsLeaveNothingToDo(t *testing.T, s *testCluster) {
 	var sets machinev1.MachineSetList
 	must(t, s.Client.List(t.Context(), &sets, client.HasLabels{"infranodes.dev/created"}))
 	if len(sets.Items) != 3 {

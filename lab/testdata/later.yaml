@@ -1,4 +1,4 @@
-# What installing two more things leaves in a running cluster. The lab has served no LocalVolume until then.
+# Two add-on objects that a test installs into a running lab. The lab does not serve LocalVolumes before that.
 apiVersion: loki.grafana.com/v1
 kind: LokiStack
 metadata: {name: flows, namespace: netobserv}

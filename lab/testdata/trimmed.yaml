@@ -1,4 +1,4 @@
-# As little as a replay can work with: no Namespace, ReplicaSet, CRD, UID or image.
+# The least that the lab can load. There is no Namespace, ReplicaSet, CRD, UID or image.
 apiVersion: v1
 kind: NodeList
 items:

@@ -76,7 +76,7 @@ func up(ctx context.Context, args []string) error {
 	if *kubeconfig == "" || flags.NArg() > 0 {
 		return errors.New(usage)
 	}
-	// It might be the only key to a real cluster.
+	// An existing file might hold the only credentials for a real cluster, so it is never overwritten.
 	if info, err := os.Stat(*kubeconfig); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
 		return fmt.Errorf("%s already exists: remove it or name another file", *kubeconfig)
 	}
@@ -85,7 +85,7 @@ func up(ctx context.Context, args []string) error {
 		return err
 	}
 	defer cluster.Stop()
-	if err := publish(cluster.Kubeconfig, *kubeconfig); err != nil {
+	if err := copyAtomically(cluster.Kubeconfig, *kubeconfig); err != nil {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "lab: ready, with kubeconfig %s and logs in %s\n", *kubeconfig, cluster.Dir)
@@ -96,8 +96,8 @@ func up(ctx context.Context, args []string) error {
 	return nil
 }
 
-// publish copies a file so that whoever waits for it never sees half of it.
-func publish(from, to string) error {
+// copyAtomically copies a file by way of a rename, so that a script that waits for the file never reads half of it.
+func copyAtomically(from, to string) error {
 	data, err := os.ReadFile(from)
 	if err != nil {
 		return err

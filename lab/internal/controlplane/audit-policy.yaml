@@ -2,7 +2,7 @@ apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [ResponseStarted]
 rules:
-# Of the cluster's own parts, only what removes a pod is of interest.
+# For the lab's own controllers, record only the requests that evict or delete a pod.
 - level: Metadata
   userGroups: [lab:internal]
   verbs: [create, delete, deletecollection]

@@ -28,7 +28,8 @@ var auditPolicy []byte
 
 const startAttempts = 3
 
-// controllers leaves out the node lifecycle controller, which would need heartbeats from every node.
+// controllers lists the controllers that kube-controller-manager runs. The node lifecycle controller is left out,
+// because it would need heartbeats from every node.
 var controllers = []string{
 	"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller",
 	"disruption-controller", "taint-eviction-controller", "garbage-collector-controller", "namespace-controller",
@@ -44,7 +45,7 @@ podInitialBackoffSeconds: 1
 podMaxBackoffSeconds: 1
 `
 
-// A ControlPlane is a running etcd and API server, and whatever else was started on them.
+// A ControlPlane is a running etcd and API server, with the scheduler and controller manager if they were started.
 type ControlPlane struct {
 	// Serving is a certificate for any server on loopback, and CA its issuer.
 	Serving KeyPair
@@ -133,7 +134,8 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) (err error) {
 		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0", "--profiling=false",
 		"--etcd-healthcheck-timeout=1m", "--etcd-readycheck-timeout=1m", "--etcd-count-metric-poll-period=0",
 		"--enable-admission-plugins=PodNodeSelector,PodTolerationRestriction",
-		// A dump has no service accounts, and OpenShift's security constraints are not here to shape its pods.
+		// A dump has no ServiceAccounts, and its pods rely on OpenShift's security context constraints, which the lab
+		// lacks.
 		"--disable-admission-plugins=ServiceAccount,PodSecurity,TaintNodesByCondition",
 		// No node has an address of this type, so "oc logs" never dials a replayed node's address.
 		"--kubelet-preferred-address-types=None",
@@ -208,7 +210,7 @@ func (c *ControlPlane) run(path string, args ...string) (*process, error) {
 	return p, nil
 }
 
-// Err reports the programs that have stopped by themselves.
+// Err returns an error for each program that has exited unexpectedly.
 func (c *ControlPlane) Err() (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -242,7 +244,8 @@ func (c *ControlPlane) Config(user string, groups ...string) (*rest.Config, erro
 	}, nil
 }
 
-// InternalConfig is Config for a part of the lab itself: all-powerful, and mostly left out of the audit log.
+// InternalConfig is like Config, for a part of the lab itself. The user may do anything, and the audit log leaves out
+// most of its requests.
 func (c *ControlPlane) InternalConfig(user string) (*rest.Config, error) {
 	return c.Config(user, "system:masters", "lab:internal")
 }

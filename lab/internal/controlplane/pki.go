@@ -36,7 +36,7 @@ func newAuthority() (*authority, error) {
 	return &authority{cert: ca, key: key, pem: pem}, err
 }
 
-// issue returns a certificate that is good for a client, and for a server on loopback.
+// issue returns a certificate that is valid both for a client and for a server on loopback.
 func (a *authority) issue(user string, groups ...string) (KeyPair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

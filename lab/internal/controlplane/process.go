@@ -48,13 +48,13 @@ func startProcess(dir, path string, args ...string) (*process, error) {
 	return p, <-started
 }
 
-// kill does not ask politely: the lab's state is thrown away.
+// kill sends SIGKILL and waits. A clean shutdown is not needed, because the lab's state is thrown away.
 func (p *process) kill() {
 	_ = p.cmd.Process.Kill()
 	<-p.exited
 }
 
-// err is nil while the process runs, and afterwards holds the end of its log.
+// err returns nil while the process runs, and afterwards an error with the last lines of its log.
 func (p *process) err() error {
 	select {
 	case <-p.exited:
@@ -66,7 +66,7 @@ func (p *process) err() error {
 	return fmt.Errorf("%s %w (%s):\n%s", p.name, ErrStopped, p.cmd.ProcessState, strings.Join(lines[max(0, len(lines)-10):], "\n"))
 }
 
-// freePorts holds every port open until all are chosen, so that they differ.
+// freePorts returns n unused ports. It keeps each open until all are chosen, so that they differ.
 func freePorts(n int) ([]int, error) {
 	var ports []int
 	for range n {

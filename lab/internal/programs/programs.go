@@ -23,7 +23,7 @@ const (
 // Paths says where each program is.
 type Paths struct {
 	Etcd, APIServer, Scheduler, ControllerManager string
-	// OC is the real oc, or kubectl where the programs were built from Go modules.
+	// OC is the path of oc, or of kubectl if the programs were built from Go modules.
 	OC string
 }
 
@@ -37,7 +37,7 @@ func (p *Paths) byName() map[string]*string {
 	}
 }
 
-// Find takes each program from PATH, and the rest from the cache, which it fills on first use.
+// Find looks for each program on PATH and then in the cache. It installs the programs into the cache on first use.
 func Find(ctx context.Context, log io.Writer) (Paths, error) {
 	forced := os.Getenv(SourceEnv)
 	var paths Paths

@@ -17,7 +17,7 @@ const (
 	goKubernetes = "v1.37.2"
 )
 
-// A source is one way to fill a directory's bin/ with the programs.
+// A source is one way to install the programs into a subdirectory of the cache.
 type source struct {
 	dir     string
 	client  string
@@ -40,7 +40,7 @@ var (
 	}
 )
 
-// marker is written last, so an interrupted install is never taken for a finished one.
+// marker returns the path of a file that is written last, so that an interrupted install does not count as finished.
 func (s source) marker(cache string) string { return filepath.Join(cache, s.dir, ".complete") }
 
 func (s source) installed(cache string) bool {

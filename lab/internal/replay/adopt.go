@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// A controller replaces any pod that it cannot trace to its current template. This file supplies the links
-// that dumps leave out.
+// A controller replaces any pod that it cannot trace to its current template. This file creates the ReplicaSets and
+// ControllerRevisions that link pods to their templates, because dumps often leave them out.
 
-// missingReplicaSets makes the ReplicaSet that stands between a Deployment and its pods, where there is none.
+// missingReplicaSets returns a new ReplicaSet for each one that pods name as their owner but that the dump lacks.
 func missingReplicaSets(objects []*Object) (sets []*Object) {
 	all := indexOf(objects)
 	for _, pod := range objects {
@@ -30,7 +30,7 @@ func missingReplicaSets(objects []*Object) (sets []*Object) {
 		set := newObject("apps/v1", "ReplicaSet", pod.GetNamespace(), ref.Name)
 		set.SetLabels(pod.GetLabels())
 		set.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(deployment, deployment.GroupVersionKind())})
-		spec := section(deployment.DeepCopy().Object, "spec")
+		spec := mapField(deployment.DeepCopy().Object, "spec")
 		set.Object["spec"] = map[string]any{"replicas": spec["replicas"], "selector": spec["selector"], "template": spec["template"]}
 		_ = unstructured.SetNestedField(set.Object, hash, "spec", "selector", "matchLabels", appsv1.DefaultDeploymentUniqueLabelKey)
 		_ = unstructured.SetNestedField(set.Object, hash, "spec", "template", "metadata", "labels", appsv1.DefaultDeploymentUniqueLabelKey)
@@ -62,7 +62,7 @@ func currentRevisions(objects []*Object) map[*Object]string {
 				newest = pod
 			}
 		}
-		revisions[set] = cmp.Or(text(set, "status", "updateRevision"), newest.GetLabels()[appsv1.ControllerRevisionHashLabelKey], set.GetName()+"-0")
+		revisions[set] = cmp.Or(stringField(set, "status", "updateRevision"), newest.GetLabels()[appsv1.ControllerRevisionHashLabelKey], set.GetName()+"-0")
 		for _, pod := range members {
 			if pod.GetLabels()[appsv1.ControllerRevisionHashLabelKey] == "" {
 				setLabel(pod, appsv1.ControllerRevisionHashLabelKey, revisions[set])
@@ -72,10 +72,12 @@ func currentRevisions(objects []*Object) map[*Object]string {
 	return revisions
 }
 
-// controllerRevision records the template of set under an old label. The controllers compare the record byte
-// for byte, so set must be as the server stored it, defaults included.
+// controllerRevision returns a ControllerRevision that records the template of a StatefulSet or DaemonSet under the
+// revision label that its pods already have. The controllers compare the template byte for byte, so set must be as the
+// API server stored it, with its defaults.
 func controllerRevision(set *Object, label string) *Object {
-	// A StatefulSet's pods name the revision; a DaemonSet's share a label with it.
+	// On a StatefulSet's pods, the label is the ControllerRevision's name. On a DaemonSet's pods, it matches a label of
+	// the ControllerRevision.
 	name := label
 	if set.GetKind() == "DaemonSet" {
 		name = set.GetName() + "-" + label
@@ -87,7 +89,7 @@ func controllerRevision(set *Object, label string) *Object {
 		setLabel(revision, appsv1.ControllerRevisionHashLabelKey, label)
 	}
 	revision.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(set, set.GroupVersionKind())})
-	template := runtime.DeepCopyJSON(section(set.Object, "spec", "template"))
+	template := runtime.DeepCopyJSON(mapField(set.Object, "spec", "template"))
 	template["$patch"] = "replace"
 	revision.Object["data"] = map[string]any{"spec": map[string]any{"template": template}}
 	revision.Object["revision"] = int64(1)

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 )
 
-// openShiftCRDs lists, by directory of the openshift/api module, the resources that bear on placement.
+// openShiftCRDs lists, by directory of the openshift/api module, the resources that affect placement.
 // Serving the others would only slow the start.
 var openShiftCRDs = map[string][]string{
 	"config/v1":               {"clusteroperators", "clusterversions", "dnses", "infrastructures", "ingresses", "networks", "schedulers"},
@@ -59,7 +59,8 @@ func defaultVariant(dir, resource string) (string, error) {
 	return "", fmt.Errorf("%s has no CRD for %s", dir, resource)
 }
 
-// apiModuleDir finds the very version that was compiled in, from the file name recorded for one of its functions.
+// apiModuleDir returns the directory of the openshift/api version that was compiled in. It derives it from the source
+// file name that the binary records for one of the module's functions.
 func apiModuleDir(ctx context.Context) (string, error) {
 	pc := reflect.ValueOf(configv1.Resource).Pointer()
 	file, _ := runtime.FuncForPC(pc).FileLine(pc)
@@ -78,11 +79,11 @@ func apiModuleDir(ctx context.Context) (string, error) {
 }
 
 func definedKind(crd *Object) schema.GroupKind {
-	return schema.GroupKind{Group: text(crd, "spec", "group"), Kind: text(crd, "spec", "names", "kind")}
+	return schema.GroupKind{Group: stringField(crd, "spec", "group"), Kind: stringField(crd, "spec", "names", "kind")}
 }
 
-// needsCRD reports whether a kind that nothing defines should be served all the same: an add-on's should,
-// while the rest of OpenShift's own API, and kinds that Kubernetes has since removed, are left out.
+// needsCRD reports whether the lab should serve a kind for which it was given no CRD. It serves the kinds of add-ons. It
+// does not serve the rest of OpenShift's own API, or kinds that Kubernetes has removed.
 func needsCRD(kind schema.GroupKind) bool {
 	leftOut := []string{"config", "operator", "machine", "machineconfiguration", "apps", "build", "image", "route", "template"}
 	if prefix, ok := strings.CutSuffix(kind.Group, ".openshift.io"); ok && slices.Contains(leftOut, prefix) {
@@ -91,7 +92,7 @@ func needsCRD(kind schema.GroupKind) bool {
 	return strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io")
 }
 
-// schemalessCRD defines the kind of o, accepting any fields.
+// schemalessCRD returns a CRD for the kind of o that accepts any fields.
 func schemalessCRD(o *Object) *Object {
 	kind := o.GroupVersionKind()
 	resource, _ := meta.UnsafeGuessKindToResource(kind)
@@ -120,8 +121,8 @@ func definitions(given, objects []*Object) []*Object {
 	add := func(crd *Object) {
 		if !defined[definedKind(crd)] {
 			defined[definedKind(crd)] = true
-			// A conversion webhook is a service of the cluster that the CRD came from.
-			delete(section(crd.Object, "spec"), "conversion")
+			// A conversion webhook runs in the cluster that the CRD came from, so the lab cannot call it.
+			delete(mapField(crd.Object, "spec"), "conversion")
 			dropDescriptions(crd.Object["spec"])
 			crds = append(crds, crd)
 		}
@@ -142,7 +143,7 @@ func definitions(given, objects []*Object) []*Object {
 	return crds
 }
 
-// dropDescriptions removes the prose that is most of a CRD, and so most of the time that it takes to install.
+// dropDescriptions removes the descriptions from a schema. They are most of a CRD's size and slow down its installation.
 func dropDescriptions(value any) {
 	switch value := value.(type) {
 	case map[string]any:

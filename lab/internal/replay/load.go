@@ -22,7 +22,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// recomputedKinds get their status from a real controller. Leaving it empty shows when that has seen them.
+// recomputedKinds get their status from a real controller. They are loaded without one, so that the lab can tell when
+// the controller has seen them.
 var recomputedKinds = []string{"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "PodDisruptionBudget"}
 
 type loader struct {
@@ -30,13 +31,13 @@ type loader struct {
 	mapper    meta.RESTMapper
 	all       index
 	revisions map[*Object]string
-	// created holds the new UIDs of earlier waves.
+	// created holds the new UID of each object that has been created.
 	created map[*Object]types.UID
 }
 
-// Load installs crds, then creates objects with their status, owners first. A controller that is already running
-// would race it for the pods of any workload among them.
-// It returns how many objects it created; those of kinds that the lab does not serve are left out.
+// Load installs crds and then creates the objects with their status, owners first. It returns the number of objects
+// created, and skips those of kinds that the lab does not serve. Load workloads before the controllers start, or the
+// controllers will create their own pods for them.
 func Load(ctx context.Context, config *rest.Config, crds, objects []*Object) (int, error) {
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
@@ -49,16 +50,16 @@ func Load(ctx context.Context, config *rest.Config, crds, objects []*Object) (in
 	}
 	objects = slices.DeleteFunc(objects, func(o *Object) bool { return keyOf(o).GroupKind == crdKind || !l.serves(keyOf(o).GroupKind) })
 	l.all, l.revisions = indexOf(objects), currentRevisions(objects)
-	for _, wave := range l.waves(objects) {
-		uids := make([]types.UID, len(wave))
-		err := forEach(wave, func(i int, o *Object) (err error) {
+	for _, batch := range l.batches(objects) {
+		uids := make([]types.UID, len(batch))
+		err := forEach(batch, func(i int, o *Object) (err error) {
 			uids[i], err = l.restore(ctx, o)
 			return err
 		})
 		if err != nil {
 			return 0, err
 		}
-		for i, o := range wave {
+		for i, o := range batch {
 			l.created[o] = uids[i]
 		}
 	}
@@ -110,13 +111,14 @@ func (l *loader) install(ctx context.Context, config *rest.Config, crds []*Objec
 	})
 }
 
-// backdate ages a CRD. For the sake of its peers, an API server holds up each create for two seconds while a CRD is new.
+// backdate makes a CRD look a minute old. While a CRD is new, the API server delays each create by two seconds, so that
+// other API servers can catch up.
 func backdate(ctx context.Context, crds dynamic.ResourceInterface, name string) error {
 	crd, err := crds.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	conditions, _ := section(crd.Object, "status")["conditions"].([]any)
+	conditions, _ := mapField(crd.Object, "status")["conditions"].([]any)
 	for _, condition := range conditions {
 		condition.(map[string]any)["lastTransitionTime"] = time.Now().Add(-time.Minute).Format(time.RFC3339)
 	}
@@ -129,8 +131,8 @@ func (l *loader) serves(kind schema.GroupKind) bool {
 	return err == nil
 }
 
-// waves orders objects so that each comes after those it refers to.
-func (l *loader) waves(objects []*Object) (waves [][]*Object) {
+// batches groups the objects so that each is in a later batch than the objects that it refers to.
+func (l *loader) batches(objects []*Object) (batches [][]*Object) {
 	depths := map[*Object]int{}
 	var depth func(*Object) int
 	depth = func(o *Object) int {
@@ -145,17 +147,17 @@ func (l *loader) waves(objects []*Object) (waves [][]*Object) {
 		return depths[o]
 	}
 	for _, o := range objects {
-		for len(waves) <= depth(o) {
-			waves = append(waves, nil)
+		for len(batches) <= depth(o) {
+			batches = append(batches, nil)
 		}
-		waves[depth(o)] = append(waves[depth(o)], o)
+		batches[depth(o)] = append(batches[depth(o)], o)
 	}
-	return waves
+	return batches
 }
 
 // claim returns the claim that a volume is bound to, or nil.
 func (l *loader) claim(volume *Object) *Object {
-	return l.all[coreKey("PersistentVolumeClaim", text(volume, "spec", "claimRef", "namespace"), text(volume, "spec", "claimRef", "name"))]
+	return l.all[coreKey("PersistentVolumeClaim", stringField(volume, "spec", "claimRef", "namespace"), stringField(volume, "spec", "claimRef", "name"))]
 }
 
 func (l *loader) restore(ctx context.Context, original *Object) (types.UID, error) {
@@ -178,18 +180,18 @@ func (l *loader) restore(ctx context.Context, original *Object) (types.UID, erro
 			return "", err
 		}
 	}
-	return stored.GetUID(), restoreStatus(ctx, resource, stored, section(o.Object, "status"))
+	return stored.GetUID(), restoreStatus(ctx, resource, stored, mapField(o.Object, "status"))
 }
 
 func restoreStatus(ctx context.Context, resource dynamic.ResourceInterface, stored *Object, status map[string]any) error {
-	// A Node is created with its status, and a Namespace has none to speak of.
+	// A Node's status is stored on create, and the API server sets a Namespace's status itself.
 	if kind := stored.GetKind(); len(status) == 0 || slices.Contains(recomputedKinds, kind) || kind == "Node" || kind == "Namespace" {
 		return nil
 	}
 	if _, ok := status["observedGeneration"]; ok {
 		status["observedGeneration"] = stored.GetGeneration()
 	}
-	if class := text(stored, "status", "qosClass"); class != "" {
+	if class := stringField(stored, "status", "qosClass"); class != "" {
 		status["qosClass"] = class
 	}
 	stored.Object["status"] = status
@@ -200,14 +202,14 @@ func restoreStatus(ctx context.Context, resource dynamic.ResourceInterface, stor
 	return nil
 }
 
-// relink points references at the new UIDs.
+// relink updates the owner references and the claimRef of o to the UIDs that the lab's API server assigned.
 func (l *loader) relink(o *Object) {
-	if claimRef := section(o.Object, "spec", "claimRef"); claimRef != nil {
+	if claimRef := mapField(o.Object, "spec", "claimRef"); claimRef != nil {
 		claimRef["uid"] = string(l.created[l.claim(o)])
 		delete(claimRef, "resourceVersion")
 	}
 	if o.GetKind() == "ControllerRevision" {
-		return // Made here, from its stored owner.
+		return // controllerRevision has already set the owner's new UID.
 	}
 	var refs []metav1.OwnerReference
 	for _, ref := range o.GetOwnerReferences() {
@@ -221,7 +223,8 @@ func (l *loader) relink(o *Object) {
 	o.SetOwnerReferences(refs)
 }
 
-// resourceFor moves o to the preferred version of its kind if its own is no longer served.
+// resourceFor returns the client for o. If the API version of o is no longer served, it changes o to the preferred
+// version.
 func (l *loader) resourceFor(o *Object) (dynamic.ResourceInterface, error) {
 	kind := o.GroupVersionKind()
 	mapping, err := l.mapper.RESTMapping(kind.GroupKind(), kind.Version)
@@ -245,7 +248,7 @@ func patchMetadata(ctx context.Context, resource dynamic.ResourceInterface, o *O
 func withoutServerFields(o *Object) *Object {
 	o = o.DeepCopy()
 	for _, field := range []string{"uid", "resourceVersion", "generation", "selfLink", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"} {
-		delete(section(o.Object, "metadata"), field)
+		delete(mapField(o.Object, "metadata"), field)
 	}
 	return o
 }

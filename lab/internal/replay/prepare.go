@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// ignoredKinds are noise, are made again here, or would send the API server to services that do not exist.
+// ignoredKinds are not loaded. They do not affect placement, are created anew in the lab, or would make the API server
+// call services that do not exist.
 var ignoredKinds = []string{
 	"ClusterSnapshot", "Secret", "Event", "Lease", "Endpoints", "EndpointSlice", "ControllerRevision", "APIService",
 	"FlowSchema", "PriorityLevelConfiguration", "ValidatingAdmissionPolicyBinding", "CertificateSigningRequest",
@@ -43,7 +44,7 @@ func (x index) owner(o *Object, ref metav1.OwnerReference) *Object {
 
 // parents returns the objects without which o cannot exist: its owners, its namespace and a pod's node.
 func (x index) parents(o *Object) []*Object {
-	parents := []*Object{x[coreKey("Namespace", "", o.GetNamespace())], x[coreKey("Node", "", text(o, "spec", "nodeName"))]}
+	parents := []*Object{x[coreKey("Namespace", "", o.GetNamespace())], x[coreKey("Node", "", stringField(o, "spec", "nodeName"))]}
 	for _, ref := range o.GetOwnerReferences() {
 		parents = append(parents, x.owner(o, ref))
 	}
@@ -68,14 +69,14 @@ func Filter(objects []*Object, keep func(*Object) bool) []*Object {
 	return slices.DeleteFunc(objects, func(o *Object) bool { return dropped[o] })
 }
 
-// prepare turns what a dump holds into what an empty cluster accepts.
+// prepare changes and completes the objects of a dump so that an empty cluster accepts them.
 func prepare(objects []*Object) []*Object {
 	objects = slices.DeleteFunc(objects, ignored)
 	for _, o := range objects {
 		adapt(o)
 	}
 	objects = append(objects, missingReplicaSets(objects)...)
-	// Stand-ins for what is only referred to come first, so that any real copy replaces them.
+	// The generated PriorityClasses and Namespaces come first, so that a real one from the dump replaces them.
 	return lastOfEach(slices.Concat(impliedPriorityClasses(objects), impliedNamespaces(objects), objects))
 }
 
@@ -84,29 +85,30 @@ func ignored(o *Object) bool {
 	case "Pod":
 		return o.GetDeletionTimestamp() != nil
 	case "ReplicaSet":
-		// A Deployment's history.
-		return section(o.Object, "spec")["replicas"] == int64(0) && section(o.Object, "status")["replicas"] == int64(0)
+		// An empty ReplicaSet is only an old revision of a Deployment.
+		return mapField(o.Object, "spec")["replicas"] == int64(0) && mapField(o.Object, "status")["replicas"] == int64(0)
 	default:
 		return slices.Contains(ignoredKinds, o.GetKind())
 	}
 }
 
 func adapt(o *Object) {
-	spec := section(o.Object, "spec")
+	spec := mapField(o.Object, "spec")
 	switch keyOf(o).GroupKind.String() {
 	case "Deployment.apps", "ReplicaSet.apps":
-		// Delays are scaled down, but a pod that is Ready and not yet available is worth keeping.
+		// The wait is cut to a second and not to zero, so that tests still see pods that are Ready but not yet
+		// available.
 		if seconds, _ := spec["minReadySeconds"].(int64); seconds > 1 {
 			spec["minReadySeconds"] = int64(1)
 		}
 	case "DaemonSet.apps", "StatefulSet.apps":
 		delete(spec, "minReadySeconds")
 	case "Job.batch":
-		// Its selector names the old UID.
+		// The Job's generated selector holds its old UID, which the API server accepts only as a manual selector.
 		if spec["selector"] != nil {
 			spec["manualSelector"] = true
 		}
-		addInterimCondition(section(o.Object, "status"))
+		addInterimCondition(mapField(o.Object, "status"))
 	case "Pod":
 		delete(spec, "ephemeralContainers")
 		o.SetFinalizers(nil)
@@ -133,7 +135,7 @@ func adaptContainer(fields map[string]any) {
 	if fields["image"] == nil {
 		fields["image"] = "none"
 	}
-	// Only a kubelet reads these, and the API server spends much of a start on them.
+	// Only a real kubelet reads these fields, and they make loading a dump much slower.
 	for _, field := range []string{"volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "securityContext"} {
 		delete(fields, field)
 	}
@@ -162,11 +164,11 @@ func addInterimCondition(status map[string]any) {
 func podSpec(o *Object) map[string]any {
 	switch o.GetKind() {
 	case "Pod":
-		return section(o.Object, "spec")
+		return mapField(o.Object, "spec")
 	case "CronJob":
-		return section(o.Object, "spec", "jobTemplate", "spec", "template", "spec")
+		return mapField(o.Object, "spec", "jobTemplate", "spec", "template", "spec")
 	default:
-		return section(o.Object, "spec", "template", "spec")
+		return mapField(o.Object, "spec", "template", "spec")
 	}
 }
 
@@ -179,7 +181,7 @@ func impliedNamespaces(objects []*Object) (namespaces []*Object) {
 	return namespaces
 }
 
-// impliedPriorityClasses recovers each class's value from the pods that use it.
+// impliedPriorityClasses returns a PriorityClass for each name that pods use, with the value from their spec.priority.
 func impliedPriorityClasses(objects []*Object) (classes []*Object) {
 	values := map[string]int64{"openshift-user-critical": 1_000_000_000}
 	for _, o := range objects {

@@ -71,6 +71,7 @@ func Read(paths ...string) ([]*Object, error) {
 	return lastOfEach(slices.Concat(byFile...)), nil
 }
 
+// lastOfEach removes duplicates. It keeps the last copy of each object, at the position of the first.
 func lastOfEach(all []*Object) []*Object {
 	var objects []*Object
 	position := map[key]int{}
@@ -143,7 +144,7 @@ func readFile(path string) ([]*Object, error) {
 	}
 }
 
-// flatten opens lists, whose items may leave their type to the list, and ignores what is not an object.
+// flatten returns the API objects in a document, which may be a list. An item without a kind gets it from the list.
 func flatten(value any, list *Object) []*Object {
 	fields, ok := value.(map[string]any)
 	if !ok {
@@ -166,14 +167,14 @@ func flatten(value any, list *Object) []*Object {
 	return objects
 }
 
-// text returns a string field, or "" if there is none.
-func text(o *Object, path ...string) string {
+// stringField returns a string field, or "" if there is none.
+func stringField(o *Object, path ...string) string {
 	value, _, _ := unstructured.NestedString(o.Object, path...)
 	return value
 }
 
-// section returns a map field without copying it, or nil if there is none.
-func section(fields map[string]any, path ...string) map[string]any {
+// mapField returns a map field without copying it, or nil if there is none.
+func mapField(fields map[string]any, path ...string) map[string]any {
 	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
 	result, _ := value.(map[string]any)
 	return result

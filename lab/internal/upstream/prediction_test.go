@@ -20,7 +20,7 @@ import (
 	"github.com/infranodes/oc-infra/lab/internal/upstream"
 )
 
-// subjects has, by kind, the object that a case is about and the workload that its operator keeps.
+// subjects has, for each kind, the object that a case configures and the workload that its operator manages.
 var subjects = map[string]struct {
 	apiVersion, namespace, name string
 	workload                    cluster.Ref
@@ -31,35 +31,35 @@ var subjects = map[string]struct {
 	"ImagePruner":       {"imageregistry.operator.openshift.io/v1", "", "cluster", cluster.CronJobs.Ref("openshift-image-registry", "image-pruner")},
 }
 
-func TestTheProductPredictsWhatTheRealOperatorsDid(t *testing.T) {
-	trials, err := upstream.Read("../../testdata/upstream/placements")
+func TestPredictionsMatchTheRecordings(t *testing.T) {
+	recordings, err := upstream.Read("../../testdata/upstream/placements")
 	must(t, err)
-	for _, trial := range trials {
-		t.Run(trial.Release+"/"+trial.Name, func(t *testing.T) {
-			subject := subjects[trial.Kind]
-			found := object(subject.apiVersion, trial.Kind, subject.namespace, subject.name)
-			found.Object["spec"] = decode(t, trial.Found)
-			s := snapshot(trial).With(found, workload(subject.workload, trial.Results.Found))
+	for _, recording := range recordings {
+		t.Run(recording.Release+"/"+recording.Name, func(t *testing.T) {
+			subject := subjects[recording.Kind]
+			found := object(subject.apiVersion, recording.Kind, subject.namespace, subject.name)
+			found.Object["spec"] = decode(t, recording.Found)
+			s := snapshot(recording).With(found, workload(subject.workload, recording.Results.Found))
 			nodes := s.NodesWhere(cluster.IsInfra)
 			in := instance(t, s)
 			move, err := in.MoveTo(component.Target{Selector: labels.Set{cluster.InfraRole: ""}, Taints: nodes[0].Spec.Taints, Nodes: nodes})
 			must(t, err)
 			written, err := edit.Apply(in.Object, in.Name, move.Changes())
 			must(t, err)
-			moved := wantSpec(t, written, trial.Moved)
-			wantRollout(t, "move", s, move.Rollouts(s, moved), trial.Results.Moved)
+			moved := wantSpec(t, written, recording.Moved)
+			wantRollout(t, "move", s, move.Rollouts(s, moved), recording.Results.Moved)
 
-			s = s.With(moved, workload(subject.workload, trial.Results.Moved))
+			s = s.With(moved, workload(subject.workload, recording.Results.Moved))
 			record, err := edit.RecordOf(moved)
 			must(t, err)
 			undone, err := edit.Undo(moved, record.Fields)
 			must(t, err)
-			reverted := wantSpec(t, undone, trial.Found)
+			reverted := wantSpec(t, undone, recording.Found)
 			in = instance(t, s)
 			in.Object = moved
 			back, err := in.MoveBack(reverted)
 			must(t, err)
-			wantRollout(t, "revert", s, back.Rollouts(s, reverted), trial.Results.Reverted)
+			wantRollout(t, "revert", s, back.Rollouts(s, reverted), recording.Results.Reverted)
 		})
 	}
 }
@@ -70,12 +70,13 @@ func wantSpec(t *testing.T, result edit.Result, want json.RawMessage) cluster.Ob
 	got, err := json.Marshal(result.After["spec"])
 	must(t, err)
 	if diff := cmp.Diff(decode(t, want), decode(t, got)); diff != "" {
-		t.Fatalf("the record is of another spec than the product writes (-recorded +written):\n%s", diff)
+		t.Fatalf("the recorded spec is not the one that oc-infra writes (-recorded +written):\n%s", diff)
 	}
 	return &unstructured.Unstructured{Object: result.After}
 }
 
-// wantRollout checks the predicted workload, and that a gate passes on the real one unless the plan says it is ignored.
+// wantRollout checks that oc-infra predicts the recorded workload, and that its gate accepts that workload unless the
+// plan says that the operator ignores the placement.
 func wantRollout(t *testing.T, step string, s *cluster.Snapshot, rollouts []component.Rollout, want upstream.Scheduling) {
 	t.Helper()
 	if len(rollouts) != 1 {
@@ -95,14 +96,14 @@ func wantRollout(t *testing.T, step string, s *cluster.Snapshot, rollouts []comp
 	}
 }
 
-func snapshot(trial upstream.Trial) *cluster.Snapshot {
+func snapshot(recording upstream.Recording) *cluster.Snapshot {
 	version := &configv1.ClusterVersion{}
 	version.SetGroupVersionKind(cluster.ClusterVersions.GroupVersionKind)
-	version.Name, version.Status.Desired.Version = "version", trial.Release+".0"
+	version.Name, version.Status.Desired.Version = "version", recording.Release+".0"
 	ingress := object("config.openshift.io/v1", "Ingress", "", "cluster")
-	ingress.Object["status"] = map[string]any{"defaultPlacement": string(trial.DefaultPlacement)}
+	ingress.Object["status"] = map[string]any{"defaultPlacement": string(recording.DefaultPlacement)}
 	objects := []cluster.Object{version, ingress}
-	for _, node := range trial.Nodes {
+	for _, node := range recording.Nodes {
 		node.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
 		objects = append(objects, &node)
 	}

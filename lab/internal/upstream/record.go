@@ -1,5 +1,5 @@
-// Package upstream reads the record of what OpenShift's own ingress, DNS and image registry operators made of a table
-// of placements. Tests hold both the stand-ins and the product to it.
+// Package upstream reads the recorded workloads that OpenShift's real ingress, DNS and image registry operators
+// generated for a table of placements. Tests compare both the simulated operators and oc-infra's predictions with them.
 package upstream
 
 import (
@@ -24,13 +24,13 @@ import (
 type Case struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
-	// Found and Moved are the object's spec. A revert gives it Found again.
+	// Found and Moved are the object's spec before and after the move. A revert restores Found.
 	Found json.RawMessage `json:"found"`
 	Moved json.RawMessage `json:"moved"`
 	// NodeSet names the cluster's nodes. The default is "zoned".
 	NodeSet string `json:"nodes"`
 
-	// These are for routers. Publishing defaults to LoadBalancerService.
+	// These fields apply only to routers. Publishing defaults to LoadBalancerService.
 	Publishing       operatorv1.EndpointPublishingStrategyType `json:"publishing"`
 	DefaultPlacement configv1.DefaultPlacement                 `json:"defaultPlacement"`
 	SingleReplica    bool                                      `json:"singleReplica"`
@@ -43,16 +43,16 @@ type Results struct {
 	Reverted Scheduling `json:"reverted"`
 }
 
-// A Trial is a Case with the Results of one release.
-type Trial struct {
+// A Recording is a Case with the Results that one release gave for it.
+type Recording struct {
 	Case
 	Release string
 	Nodes   []corev1.Node
 	Results Results
 }
 
-// Read returns the trials that are recorded in dir. A record must cover every case of the kinds that it names.
-func Read(dir string) ([]Trial, error) {
+// Read returns the recordings in dir. Each file must have results for every case of the kinds that it lists.
+func Read(dir string) ([]Recording, error) {
 	var inputs struct {
 		Nodes map[string][]corev1.Node `json:"nodes"`
 		Cases []Case                   `json:"cases"`
@@ -64,7 +64,7 @@ func Read(dir string) ([]Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	var trials []Trial
+	var recordings []Recording
 	for _, path := range paths {
 		var record struct {
 			Repository string             `json:"repository"`
@@ -84,15 +84,15 @@ func Read(dir string) ([]Trial, error) {
 				return nil, fmt.Errorf("%s has no results for %q", path, c.Name)
 			}
 			c.Publishing = cmp.Or(c.Publishing, operatorv1.LoadBalancerServiceStrategyType)
-			trials = append(trials, Trial{c, filepath.Base(filepath.Dir(path)), inputs.Nodes[cmp.Or(c.NodeSet, "zoned")], results})
+			recordings = append(recordings, Recording{c, filepath.Base(filepath.Dir(path)), inputs.Nodes[cmp.Or(c.NodeSet, "zoned")], results})
 		}
 	}
 	for _, c := range inputs.Cases {
-		if !slices.ContainsFunc(trials, func(t Trial) bool { return t.Name == c.Name }) {
+		if !slices.ContainsFunc(recordings, func(t Recording) bool { return t.Name == c.Name }) {
 			return nil, fmt.Errorf("%s has no results for %q in any release", dir, c.Name)
 		}
 	}
-	return trials, nil
+	return recordings, nil
 }
 
 func readFile(path string, into any) error {
@@ -124,7 +124,7 @@ type Scheduling struct {
 
 const (
 	hashLabel = "ingresscontroller.operator.openshift.io/hash"
-	// ownHash stands in a record for the value of hashLabel in the router's own pod template.
+	// ownHash is the placeholder that a recording has for the value of hashLabel in the router's pod template.
 	ownHash = "OWN-HASH"
 )
 

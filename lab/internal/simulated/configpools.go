@@ -1,0 +1,172 @@
+package simulated
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ConfigPools renders each MachineConfigPool and moves its nodes to the rendered configuration.
+const ConfigPools Name = "config-pools"
+
+const (
+	configRoleLabel = "machineconfiguration.openshift.io/role"
+	renderTime      = 200 * time.Millisecond
+)
+
+// poolController simulates the machine config operator.
+type poolController struct {
+	*env
+	// hashes maps a pool's content to the hash in the name of its rendered MachineConfig. It is filled from the pools at
+	// the start, because a dump may not hold the MachineConfigs from which those hashes were computed.
+	hashes map[string]string
+}
+
+func newPoolController(e *env) *operator {
+	c := &poolController{env: e}
+	s := &operator{name: ConfigPools, sync: c.sync, watches: []client.Object{
+		&mcfgv1.MachineConfigPool{}, &mcfgv1.MachineConfig{}, &mcfgv1.KubeletConfig{}, &corev1.Node{},
+	}}
+	if e.atLeast(18) {
+		s.webhooks = []webhook{validating("custom-machine-config-pool-selector.openshift.io", mcfgv1.GroupVersion.WithResource("machineconfigpools"),
+			func(pool *mcfgv1.MachineConfigPool) error {
+				if custom(pool) && pool.Name != "arbiter" && !selectsRole(pool, "worker") {
+					return errors.New("a custom MachineConfigPool must select the worker pool's MachineConfigs")
+				}
+				return nil
+			})}
+	}
+	return s
+}
+
+func custom(pool *mcfgv1.MachineConfigPool) bool {
+	return pool.Name != "master" && pool.Name != "worker"
+}
+
+// matches reports whether a selector matches. An empty selector matches nothing, as in the machine config operator.
+func matches(selector *metav1.LabelSelector, set labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && !parsed.Empty() && parsed.Matches(set)
+}
+
+func selectsRole(pool *mcfgv1.MachineConfigPool, role string) bool {
+	return matches(pool.Spec.MachineConfigSelector, labels.Set{configRoleLabel: role})
+}
+
+func (c *poolController) sync(ctx context.Context, delay *delays) error {
+	var pools mcfgv1.MachineConfigPoolList
+	var nodes corev1.NodeList
+	if err := errors.Join(c.List(ctx, &pools), c.List(ctx, &nodes)); err != nil || len(pools.Items) == 0 {
+		return err
+	}
+	if err := c.render(ctx, pools.Items, delay); err != nil {
+		return err
+	}
+	slices.SortFunc(nodes.Items, func(a, b corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+	members := map[string][]*corev1.Node{}
+	for i := range nodes.Items {
+		node := &nodes.Items[i]
+		members[c.poolOf(node, pools.Items)] = append(members[c.poolOf(node, pools.Items)], node)
+	}
+	var errs []error
+	for _, pool := range pools.Items {
+		if pool.Spec.Configuration.Name != "" {
+			errs = append(errs, c.updateNodes(ctx, &pool, members[pool.Name], pools.Items, delay), c.reportPool(ctx, &pool, members[pool.Name]))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// poolOf returns the name of the pool that manages a node, or "" if none does. Like the real operator, it does not
+// report such a node.
+func (c *poolController) poolOf(node *corev1.Node, pools []mcfgv1.MachineConfigPool) string {
+	var customs []string
+	builtIn := map[string]string{}
+	for _, pool := range pools {
+		switch {
+		case !matches(pool.Spec.NodeSelector, node.Labels):
+		case custom(&pool):
+			customs = append(customs, pool.Name)
+		default:
+			builtIn[pool.Name] = pool.Name
+		}
+	}
+	switch {
+	case node.Labels[corev1.LabelOSStable] == "windows", len(customs) > 1, len(customs) == 1 && builtIn["master"] != "" && !c.atLeast(14):
+		return ""
+	case len(customs) == 1:
+		return cmp.Or(builtIn["master"], customs[0])
+	default:
+		return cmp.Or(builtIn["master"], builtIn["worker"])
+	}
+}
+
+// render names each pool's configuration after its content, so that pools with the same content share a hash.
+func (c *poolController) render(ctx context.Context, pools []mcfgv1.MachineConfigPool, delay *delays) error {
+	var configs mcfgv1.MachineConfigList
+	var kubelets mcfgv1.KubeletConfigList
+	if err := errors.Join(c.List(ctx, &configs), c.List(ctx, &kubelets)); err != nil {
+		return err
+	}
+	if c.hashes == nil {
+		c.hashes = map[string]string{}
+		for _, pool := range pools {
+			if name := pool.Spec.Configuration.Name; name != "" {
+				c.hashes[c.content(&pool, pools, configs.Items, kubelets.Items)] = hashOf(name)
+				c.hashes[pool.Name+c.content(&pool, pools, configs.Items, kubelets.Items)] = hashOf(name)
+			}
+		}
+	}
+	for i := range pools {
+		pool := &pools[i]
+		content := c.content(pool, pools, configs.Items, kubelets.Items)
+		name := "rendered-" + pool.Name + "-" + cmp.Or(c.hashes[pool.Name+content], c.hashes[content], fmt.Sprintf("%.16x", sha256.Sum256([]byte(content))))
+		if pool.Spec.Configuration.Name != name && delay.passed("rendering "+name, renderTime) {
+			if err := c.edit(ctx, pool, func() { pool.Spec.Configuration.Name = name }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// content returns a string that identifies the MachineConfigs and KubeletConfigs that a pool's configuration is rendered
+// from.
+func (c *poolController) content(
+	pool *mcfgv1.MachineConfigPool, pools []mcfgv1.MachineConfigPool, configs []mcfgv1.MachineConfig, kubelets []mcfgv1.KubeletConfig,
+) string {
+	parts := []string{fmt.Sprint(selectsRole(pool, "master"), selectsRole(pool, "worker"))}
+	for _, config := range configs {
+		if matches(pool.Spec.MachineConfigSelector, config.Labels) && !strings.Contains(config.Name, "-generated-kubelet") {
+			parts = append(parts, fmt.Sprint(config.Name, config.Generation))
+		}
+	}
+	// Before 4.15, a custom pool inherits the KubeletConfigs of the worker pool. From 4.15 its own default replaces
+	// them.
+	sources := []labels.Set{pool.Labels}
+	for _, other := range pools {
+		if other.Name == "worker" && selectsRole(pool, "worker") && !c.atLeast(15) {
+			sources = append(sources, other.Labels)
+		}
+	}
+	for _, config := range kubelets {
+		if slices.ContainsFunc(sources, func(set labels.Set) bool { return matches(config.Spec.MachineConfigPoolSelector, set) }) {
+			parts = append(parts, fmt.Sprint("kubelet/", config.Name, config.Generation))
+		}
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, ",")
+}
+
+func hashOf(rendered string) string { return rendered[strings.LastIndex(rendered, "-")+1:] }
