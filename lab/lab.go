@@ -44,7 +44,7 @@ type Options struct {
 	// Dir receives the lab's state and logs, in a new subdirectory that outlives Stop.
 	// By default they go to a temporary directory, which Stop removes.
 	Dir string
-	// Log receives a line for each phase of the start.
+	// Log receives a line for each phase of the start, and the CPU time of each program at the end.
 	Log io.Writer
 }
 
@@ -107,7 +107,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 		crds, objects, err = readInput(ctx, opts)
 		read <- err
 	}()
-	if err := errors.Join(c.startAPI(ctx, opts.Dir), <-read); err != nil {
+	if err := errors.Join(c.startAPI(ctx, opts), <-read); err != nil {
 		return err
 	}
 	progress("API server is ready at %s", c.Config.Host)
@@ -152,18 +152,21 @@ func readInput(ctx context.Context, opts Options) (crds, objects []*replay.Objec
 	return append(crds, extra...), objects, errors.Join(builtInErr, extraErr, err)
 }
 
-func (c *Cluster) startAPI(ctx context.Context, parent string) error {
+func (c *Cluster) startAPI(ctx context.Context, opts Options) error {
 	paths, err := Programs(ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.makeDir(parent); err != nil {
+	if err := c.makeDir(opts.Dir); err != nil {
 		return err
 	}
 	if c.controlPlane, err = controlplane.Start(ctx, paths, c.Dir); err != nil {
 		return err
 	}
-	c.cleanups = append(c.cleanups, c.controlPlane.Stop)
+	c.cleanups = append(c.cleanups, func() {
+		c.controlPlane.Stop()
+		_, _ = fmt.Fprintf(opts.Log, "lab: stopped; CPU time: %s\n", c.controlPlane.CPUTime())
+	})
 	if c.Kubeconfig, err = c.KubeconfigFor(Admin, "system:masters"); err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func prepare(t *testing.T, kubeconfig, program string, args ...string) *process 
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
 	p := &process{cmd: exec.CommandContext(ctx, program, args...), began: time.Now()}
-	p.cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + t.TempDir(), "PATH=" + pluginDir}
+	p.cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + t.TempDir(), "PATH=" + pluginDir, "GOGC=400"}
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	return p
 }
@@ -109,7 +109,8 @@ func (p *process) wait(t *testing.T) int {
 	_ = p.cmd.Wait() // The exit code is checked instead.
 	code := p.cmd.ProcessState.ExitCode()
 	command := strings.Join(p.cmd.Args[1:], " ")
-	t.Logf("%s: exit %d after %.1fs", command, code, time.Since(p.began).Seconds())
+	cpu := p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+	t.Logf("%s: exit %d after %.1fs (CPU %.1fs)", command, code, time.Since(p.began).Seconds(), cpu.Seconds())
 	t.Cleanup(func() {
 		if stdout := p.stdout.String(); t.Failed() && strings.HasPrefix(stdout, "{") {
 			t.Logf("$ %s\n%s", command, &p.stderr)

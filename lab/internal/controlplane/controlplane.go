@@ -59,6 +59,7 @@ type ControlPlane struct {
 	mu        sync.Mutex
 	processes []*process
 	apiServer *process
+	cpuTimes  []string
 }
 
 // Start runs etcd and the API server with their files in dir, and returns when the server is ready.
@@ -151,7 +152,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
 		return probe.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error() == nil, c.Err()
 	})
 	if err != nil {
@@ -220,12 +221,21 @@ func (c *ControlPlane) Err() (err error) {
 	return err
 }
 
+// CPUTime lists the CPU time that each program used. It is complete only after Stop.
+func (c *ControlPlane) CPUTime() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return strings.Join(c.cpuTimes, ", ")
+}
+
 // Stop ends every program and waits for it.
 func (c *ControlPlane) Stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range slices.Backward(c.processes) {
 		p.kill()
+		used := p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+		c.cpuTimes = append(c.cpuTimes, fmt.Sprintf("%s %.1fs", p.name, used.Seconds()))
 	}
 	c.processes = nil
 }

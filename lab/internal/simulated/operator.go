@@ -53,13 +53,22 @@ type operator struct {
 	busy error
 }
 
+// syncDelay is the time between an event and the sync that it triggers. A rollout causes bursts of events, and one
+// sync for each burst takes much less CPU time than one for each event.
+const syncDelay = 100 * time.Millisecond
+
 var errNotSynced = errors.New("has not synced yet")
 
 func (s *operator) register(mgr manager.Manager) error {
 	s.wake, s.busy = make(chan event.GenericEvent, 1), errNotSynced
-	everything := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
-		return []reconcile.Request{{}}
-	})
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	enqueue := func(q queue) { q.AddAfter(reconcile.Request{}, syncDelay) }
+	everything := handler.Funcs{
+		CreateFunc:  func(_ context.Context, _ event.CreateEvent, q queue) { enqueue(q) },
+		UpdateFunc:  func(_ context.Context, _ event.UpdateEvent, q queue) { enqueue(q) },
+		DeleteFunc:  func(_ context.Context, _ event.DeleteEvent, q queue) { enqueue(q) },
+		GenericFunc: func(_ context.Context, _ event.GenericEvent, q queue) { enqueue(q) },
+	}
 	b := builder.ControllerManagedBy(mgr).Named(string(s.name)).
 		WithOptions(controller.Options{
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 2*time.Second),
