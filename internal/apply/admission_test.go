@@ -22,16 +22,16 @@ func TestWhatCountsAsAlteredByAdmission(t *testing.T) {
 		{"a toleration replaced", `{}`, placed, `spec: {nodeSelector: {infra: ""}, tolerations: [{key: a}]}`, "spec.tolerations"},
 		{"an empty label removed", `{}`, placed, `spec: {tolerations: [{key: infra}]}`, "spec.nodeSelector.infra"},
 		{"tolerations that were there removed", `spec: {tolerations: [{key: infra}]}`, placed, `spec: {nodeSelector: {infra: ""}}`, "spec.tolerations"},
-		{"another's annotation changed", `metadata: {annotations: {by: a}}`, "metadata: {annotations: {by: a}}\n" + placed, "metadata: {annotations: {by: b}}\n" + placed, ""},
+		{"another tool's annotation changed", `metadata: {annotations: {by: a}}`, "metadata: {annotations: {by: a}}\n" + placed, "metadata: {annotations: {by: b}}\n" + placed, ""},
 		{"the undo record removed", `{}`, `metadata: {annotations: {infranodes.dev/undo: "{}"}}`, `metadata: {}`, "infranodes.dev/undo"},
 		{"our label removed from a new object", ``, marked, `metadata: {}`, "infranodes.dev/created"},
 		{"our label removed by a later write", marked, marked + "\n" + placed, placed, "infranodes.dev/created"},
-		{"a removed selector put in again", placed, `spec: {}`, `spec: {nodeSelector: {infra: ""}}`, "spec.nodeSelector.infra"},
-		{"a removed taint put in again", `spec: {taints: [{key: a}, {key: b}]}`, `spec: {taints: [{key: a}]}`, `spec: {taints: [{key: a}, {key: b}]}`, "spec.taints"},
+		{"a removed selector added again", placed, `spec: {}`, `spec: {nodeSelector: {infra: ""}}`, "spec.nodeSelector.infra"},
+		{"a removed taint added again", `spec: {taints: [{key: a}, {key: b}]}`, `spec: {taints: [{key: a}]}`, `spec: {taints: [{key: a}, {key: b}]}`, "spec.taints"},
 		{"a removed field defaulted", `spec: {replicas: 3}`, `spec: {}`, `spec: {replicas: 2}`, ""},
 		{"replicas raised", `spec: {replicas: 1}`, `spec: {replicas: 0}`, `spec: {replicas: 1}`, "spec.replicas"},
 		{"empty values omitted", ``, `spec: {paused: false, name: "", hooks: {}, list: [], time: null}`, `spec: {}`, ""},
-		{"a duration respelt", ``, `spec: {timeout: 300s}`, `spec: {timeout: 5m0s}`, ""},
+		{"a duration rewritten", ``, `spec: {timeout: 300s}`, `spec: {timeout: 5m0s}`, ""},
 		{"a providerSpec defaulted", ``, `spec: {providerSpec: {value: {old: x, disks: [{size: 0}]}}}`, `spec: {providerSpec: {value: {disks: [{size: 120}]}}}`, ""},
 		{"another instance type", ``, `spec: {providerSpec: {value: {instanceType: a}}}`, `spec: {providerSpec: {value: {instanceType: b}}}`, "instanceType"},
 		{"a config reformatted and added to", `data: {c: ""}`, `data: {c: "a: {tolerations: [{key: x}]}"}`, `data: {c: "{b: 1, a: {tolerations: [{key: x}]}}"}`, ""},
@@ -54,7 +54,7 @@ func TestWhatCountsAsAlteredByAdmission(t *testing.T) {
 	}
 }
 
-func TestADryRunOnANewerVersionJudgesOnlyWhatIsWritten(t *testing.T) {
+func TestADryRunOnANewerVersionChecksOnlyWrittenFields(t *testing.T) {
 	step := plan.Step{
 		Action: plan.Patch, ResourceVersion: "1",
 		Before: object(t, `{"spec": {"taints": [{"key": "a"}]}}`), After: object(t, `{"spec": {"taints": [{"key": "a"}], "unschedulable": true}}`),

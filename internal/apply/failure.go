@@ -8,167 +8,128 @@ import (
 	"net/http"
 	"strings"
 
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-const (
-	runAgain        = "Run the command again: it resumes where it stopped."
-	mendAndRunAgain = "Mend that and run the command again: it resumes where it stopped."
+const resumes = "It resumes where it stopped."
+
+// The advice that several kinds of Failure share.
+var (
+	runAgain       = finding.Advice("Run the command again. " + resumes)
+	fixAndRunAgain = finding.Advice("Fix the problem and run the command again. " + resumes)
+	getPermission  = finding.Advice("Get that permission, or log in as a cluster administrator, and run the command again. " + resumes)
+
+	exemptFromAdmission = finding.Advice("Exempt the object from the mutating webhook or policy, and run the command again.").
+				Run("oc", "get", "mutatingwebhookconfigurations")
 )
 
-// Failure says why a run ended early, and how it left the cluster.
-type Failure struct {
-	Reason Reason `json:"reason"`
-	// Stage and Name identify the phase at hand.
-	Stage plan.Stage `json:"stage"`
-	Name  string     `json:"name,omitempty"`
-	Cause string     `json:"cause"`
-	// Next says what to do. It may be "" for Unplanned, whose Cause is the Planner's own error.
-	Next string `json:"next,omitempty"`
-	// PutBack says what came of undoing a stalled move, if there was one.
-	PutBack string `json:"putBack,omitempty"`
-	// Serving has the routers and the registry, as last seen.
-	Serving  []Service      `json:"serving"`
-	Blockers []plan.Finding `json:"blockers,omitempty"`
-
-	err error
-	// unreachable says that the API server does not answer, so that nothing can be rolled back.
-	unreachable bool
-}
-
-// Reason is a kind of Failure.
-type Reason string
-
-// The reasons.
-const (
-	Blocked      Reason = "Blocked"      // A finding blocks the plan.
-	Unplanned    Reason = "Unplanned"    // The Planner returned an error, which the Failure wraps.
-	Unauthorized Reason = "Unauthorized" // The credentials are not, or no longer, valid.
-	Forbidden    Reason = "Forbidden"    // RBAC or admission forbids a request.
-	Rejected     Reason = "Rejected"     // The server finds a write invalid.
-	Altered      Reason = "Altered"      // Admission removes or changes what a write sets.
-	Busy         Reason = "Busy"         // Another run has the lease.
-	LeaseLost    Reason = "LeaseLost"    // The lease was taken from this run.
-	Undone       Reason = "Undone"       // Someone keeps undoing a write.
-	Stalled      Reason = "Stalled"      // A gate failed, or stayed stuck.
-	TimedOut     Reason = "TimedOut"
-	Interrupted  Reason = "Interrupted"
-)
-
-// Service is a workload that users notice the lack of.
-type Service struct {
-	Workload cluster.Ref `json:"workload"`
-	Ready    int         `json:"ready"`
-	Wanted   int         `json:"wanted"`
-}
-
-func (s Service) String() string {
-	return fmt.Sprintf("%s (%d of %d pods Ready)", s.Workload.Name, s.Ready, s.Wanted)
-}
-
-// Error gives the cause, what was put back, what is still serving and the next step, on a line each.
-func (f *Failure) Error() string {
-	lines := []string{fmt.Sprintf("stopped at %s: %s", strings.TrimSpace(string(f.Stage)+" "+f.Name), f.Cause)}
-	add := func(label string, items ...string) {
-		if text := strings.Join(items, ", "); text != "" {
-			lines = append(lines, label+": "+text)
-		}
+// fixOr returns fix, or fallback if fix is empty.
+func fixOr(fix, fallback finding.Fix) finding.Fix {
+	if len(fix) == 0 {
+		return fallback
 	}
-	var up, down []string
-	for _, s := range f.Serving {
-		if s.Ready > 0 {
-			up = append(up, s.String())
-		} else {
-			down = append(down, s.String())
-		}
-	}
-	add("Put back", f.PutBack)
-	add("Still serving", up...)
-	add("Not serving", down...)
-	add("Next", f.Next)
-	return strings.Join(lines, "\n")
+	return fix
 }
 
-func (f *Failure) Unwrap() error { return f.err }
+func blockedFailure(p *plan.Plan) *runrecord.Failure {
+	blockers := p.Blockers()
+	first := blockers[0]
+	cause := fmt.Sprintf("%s: %s", first.Rule, first.Message)
+	if more := len(blockers) - 1; more > 0 {
+		cause += fmt.Sprintf(" (and %s)", phrase.Count(more, "more blocking finding"))
+	}
+	return &runrecord.Failure{Reason: runrecord.Blocked, Cause: cause, Next: fixOr(first.Fix, fixAndRunAgain), Blockers: blockers}
+}
 
-func serving(s *cluster.Snapshot) []Service {
-	services := []Service{}
+// completeFailure returns the Failure that ends the run, with the state in which the run leaves the cluster.
+func (r *Runner) completeFailure(failure *runrecord.Failure) *runrecord.Failure {
+	if r.state >= stateRollingBack {
+		failure = r.rollback.finalFailure(r.state, failure)
+	}
+	if failure.Stage == "" {
+		failure.SetPhase(r.progress.phase)
+	}
+	s := r.cache.Snapshot()
+	failure.Serving = []runrecord.Workload{}
 	for _, in := range component.Instances(s, nil) {
-		if !in.Disruption.ServesTraffic {
-			continue
-		}
 		for _, w := range in.Workloads(s) {
-			if w.Replicas > 0 && w.Ref().Kind != cluster.CronJobs.Kind {
-				services = append(services, Service{w.Ref(), readyPods(s, w), w.Replicas})
+			if in.Disruption.ServesTraffic && w.Replicas > 0 && w.Ref().Kind != cluster.CronJobs.Kind {
+				failure.Serving = append(failure.Serving, readinessOf(s, w))
 			}
 		}
 	}
-	return services
+	r.adviseRevert(failure)
+	return failure
 }
 
-func readyPods(s *cluster.Snapshot, w cluster.Workload) int {
-	ready := 0
+func readinessOf(s *cluster.Snapshot, w cluster.Workload) runrecord.Workload {
+	readiness := runrecord.Workload{Ref: w.Ref(), Wanted: w.Replicas}
 	for _, pod := range s.PodsOf(w.Ref()) {
 		if cluster.PodReady(pod) && !cluster.Terminating(pod) {
-			ready++
+			readiness.Ready++
 		}
 	}
-	return ready
+	return readiness
 }
 
-// endure decides whether the error of a pass is one to wait out.
-func (r *Runner) endure(err error) (Status, *Failure) {
-	if failure, ok := errors.AsType[*Failure](err); ok {
+// retryTransient turns the error of a pass into a Status that asks for another pass, or into a Failure if that cannot help.
+func (r *Runner) retryTransient(err error) (Status, *runrecord.Failure) {
+	if failure, ok := errors.AsType[*runrecord.Failure](err); ok {
 		return Status{}, failure
 	}
-	// Nothing could be seen of the gate, so that time does not count against it.
-	r.setback.end()
-	status := Status{Stage: r.status.Stage, Name: r.status.Name, Message: err.Error(), Retry: r.timings.Poll}
-	if transient(err) {
-		r.refused.end()
-		status.Fix = "When the API server answers, run the command again: it resumes where it stopped."
+	// The gate could not be observed, so this time must not count toward the grace period.
+	r.stuck.reset()
+	status := Status{Phase: r.progress.phase, Message: err.Error(), Retry: r.timings.Poll}
+	if isTransient(err) {
+		r.authError.reset()
+		status.Fix = finding.Advice("When the API server responds, run the command again. " + resumes)
 		return status, nil
 	}
-	failure := refusal(err)
-	if failure.Reason == Rejected || r.refused.lasted(failure.Reason, r.timings.AuthRetry) {
+	failure := failureFor(err)
+	if failure.Reason == runrecord.Rejected || r.authError.lasted(failure.Reason, r.clock.Now(), r.timings.AuthRetry) {
 		return Status{}, failure
 	}
 	status.Fix = failure.Next
 	return status, nil
 }
 
-func refusal(err error) *Failure {
-	failure := &Failure{Reason: Rejected, Cause: err.Error(), Next: mendAndRunAgain, err: err}
+// failureFor returns the Failure for a request that failed with an error that is not transient.
+func failureFor(err error) *runrecord.Failure {
+	failure := &runrecord.Failure{Reason: runrecord.Rejected, Cause: err.Error(), Next: fixAndRunAgain}
 	switch {
 	case apierrors.IsUnauthorized(err):
-		failure.Reason = Unauthorized
+		failure.Reason = runrecord.Unauthorized
 		failure.Cause = "the API server no longer accepts the credentials (401 Unauthorized); the token may have expired"
-		failure.Next = "Log in with `oc login` and run the command again: it resumes where it stopped."
-	case deniedByAdmission(err):
-		failure.Reason = Forbidden
-		failure.Next = "Admission refuses this write, although RBAC allows it. Change the layout, or the webhook or policy that the " +
-			"message names, and run the command again: it resumes where it stopped."
+		failure.Next = finding.Advice("Log in with `oc login` and run the command again. " + resumes)
+	case isDeniedByAdmission(err):
+		failure.Reason = runrecord.Forbidden
+		failure.Next = finding.Advice("Admission denies this write, although RBAC allows it. Change the layout, or the webhook " +
+			"or policy that the message names, and run the command again. " + resumes)
 	case apierrors.IsForbidden(err):
-		failure.Reason = Forbidden
-		failure.Next = "Have that allowed, or log in as a cluster administrator, and run the command again: it resumes where it stopped."
+		failure.Reason, failure.Next = runrecord.Forbidden, getPermission
 	}
 	return failure
 }
 
-// authorizedError is the answer to a request that an access review has just allowed.
+// authorizedError wraps the error of a request that RBAC is known to allow.
 type authorizedError struct{ error }
 
 func (e authorizedError) Unwrap() error { return e.error }
 
-// deniedByAdmission tells the 403 of admission from that of RBAC, which always has details and never a cause. A webhook
-// seldom gives details, and a policy gives its message as a cause. A built-in plugin such as quota answers as RBAC does.
-func deniedByAdmission(err error) bool {
-	status, answered := errors.AsType[*apierrors.StatusError](err)
-	if !answered || !apierrors.IsForbidden(err) || apierrors.IsUnexpectedServerError(err) {
+// isDeniedByAdmission reports whether a 403 comes from admission and not from RBAC. A 403 from RBAC always has details
+// and never has causes. A webhook rarely sets details, and a policy sets its message as a cause. A built-in plugin such
+// as ResourceQuota responds exactly as RBAC does, so it is recognized only in an authorizedError.
+func isDeniedByAdmission(err error) bool {
+	status, responded := errors.AsType[*apierrors.StatusError](err)
+	if !responded || !apierrors.IsForbidden(err) || apierrors.IsUnexpectedServerError(err) {
 		return false
 	}
 	_, authorized := errors.AsType[authorizedError](err)
@@ -176,20 +137,46 @@ func deniedByAdmission(err error) bool {
 	return authorized || details == nil || len(details.Causes) > 0
 }
 
-// transient reports whether the same request may succeed later with nothing changed on our side.
-func transient(err error) bool {
+// isTransient reports whether the same request may succeed later.
+func isTransient(err error) bool {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, context.Canceled) {
 		return false
 	}
-	status, answered := errors.AsType[*apierrors.StatusError](err)
-	if !answered {
+	status, responded := errors.AsType[*apierrors.StatusError](err)
+	if !responded {
 		return true
 	}
 	switch code := status.ErrStatus.Code; code {
 	case http.StatusTooManyRequests, http.StatusRequestTimeout, http.StatusGone:
 		return true
 	default:
-		// The eviction API gives this lasting refusal as a 500.
+		// The eviction API reports this permanent problem as a 500, with nothing but its message to identify it.
 		return code >= http.StatusInternalServerError && !strings.Contains(status.Error(), "more than one PodDisruptionBudget")
 	}
+}
+
+// resultOf returns the outcome of a write that returned err.
+func resultOf(err error) runrecord.Result {
+	switch status, responded := errors.AsType[*apierrors.StatusError](err); {
+	case err == nil:
+		return runrecord.Done
+	case responded && status.ErrStatus.Code < http.StatusInternalServerError:
+		return runrecord.Refused
+	}
+	return runrecord.Unconfirmed
+}
+
+// isOutdated reports whether a write failed because its object was created, changed or deleted after the plan was made.
+func isOutdated(step plan.Step, err error) bool {
+	if step.Action == plan.Create {
+		return apierrors.IsAlreadyExists(err)
+	}
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
+}
+
+// refusedByPDB reports whether a PodDisruptionBudget refused an eviction, and returns the API server's message that
+// names it. The status code is not enough, because a busy API server returns 429 too.
+func refusedByPDB(err error) (message string, refused bool) {
+	cause, ok := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
+	return cause.Message, ok
 }

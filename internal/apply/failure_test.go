@@ -10,55 +10,53 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
-	"github.com/google/go-cmp/cmp"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-func budgetError() error {
+func pdbError() error {
 	err := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
 	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: "The disruption budget web needs 2 healthy pods"}}
 	return err
 }
 
-func TestErrorsAreToldApart(t *testing.T) {
+func TestErrorClassification(t *testing.T) {
 	nodes := cluster.Nodes.GroupResource()
 	for _, tc := range []struct {
 		name      string
 		err       error
 		transient bool
-		result    Result
-		reason    Reason
+		result    runrecord.Result
+		reason    runrecord.Reason
 	}{
-		{"refused connection", &url.Error{Op: "Patch", Err: syscall.ECONNREFUSED}, true, Unconfirmed, ""},
-		{"no answer", context.DeadlineExceeded, true, Unconfirmed, ""},
-		{"busy server", apierrors.NewTooManyRequests("slow down", 1), true, Refused, ""},
-		{"webhook down", apierrors.NewInternalError(errors.New("failed calling webhook")), true, Unconfirmed, ""},
-		{"two budgets", apierrors.NewInternalError(errors.New("This pod has more than one PodDisruptionBudget")), false, Unconfirmed, Rejected},
-		{"untrusted server", &url.Error{Op: "Get", Err: &tls.CertificateVerificationError{Err: errors.New("expired")}}, false, Unconfirmed, Rejected},
-		{"expired token", apierrors.NewUnauthorized(""), false, Refused, Unauthorized},
-		{"forbidden", apierrors.NewForbidden(nodes, "a", errors.New("no")), false, Refused, Forbidden},
-		{"unknown field", apierrors.NewBadRequest("strict decoding error"), false, Refused, Rejected},
+		{"refused connection", &url.Error{Op: "Patch", Err: syscall.ECONNREFUSED}, true, runrecord.Unconfirmed, ""},
+		{"no answer", context.DeadlineExceeded, true, runrecord.Unconfirmed, ""},
+		{"busy server", apierrors.NewTooManyRequests("slow down", 1), true, runrecord.Refused, ""},
+		{"webhook down", apierrors.NewInternalError(errors.New("failed calling webhook")), true, runrecord.Unconfirmed, ""},
+		{"two PodDisruptionBudgets", apierrors.NewInternalError(errors.New("This pod has more than one PodDisruptionBudget")), false, runrecord.Unconfirmed, runrecord.Rejected},
+		{"untrusted server", &url.Error{Op: "Get", Err: &tls.CertificateVerificationError{Err: errors.New("expired")}}, false, runrecord.Unconfirmed, runrecord.Rejected},
+		{"expired token", apierrors.NewUnauthorized(""), false, runrecord.Refused, runrecord.Unauthorized},
+		{"forbidden", apierrors.NewForbidden(nodes, "a", errors.New("no")), false, runrecord.Refused, runrecord.Forbidden},
+		{"unknown field", apierrors.NewBadRequest("strict decoding error"), false, runrecord.Refused, runrecord.Rejected},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			err := fmt.Errorf("patch Node a: %w", tc.err)
-			if transient(err) != tc.transient || resultOf(err) != tc.result {
-				t.Errorf("got transient %t and %s, want %t and %s", transient(err), resultOf(err), tc.transient, tc.result)
+			if isTransient(err) != tc.transient || resultOf(err) != tc.result {
+				t.Errorf("got transient %t and %s, want %t and %s", isTransient(err), resultOf(err), tc.transient, tc.result)
 			}
-			if got := refusal(err); !tc.transient && (got.Reason != tc.reason || got.Next == "") {
+			if got := failureFor(err); !tc.transient && (got.Reason != tc.reason || len(got.Next) == 0) {
 				t.Errorf("got %s with the next step %q, want %s", got.Reason, got.Next, tc.reason)
 			}
 		})
 	}
 }
 
-func TestOnlyRBACIsAnsweredWithALogin(t *testing.T) {
+func TestOnlyAnRBACDenialAdvisesLoggingIn(t *testing.T) {
 	sets := cluster.MachineSets.GroupResource()
 	forbidden := func() *apierrors.StatusError { return apierrors.NewForbidden(sets, "a", errors.New("no")) }
 	policy := forbidden()
@@ -74,43 +72,18 @@ func TestOnlyRBACIsAnsweredWithALogin(t *testing.T) {
 		"an admission policy":          {policy, false},
 		"a quota, after RBAC said yes": {authorizedError{forbidden()}, false},
 	} {
-		got := refusal(fmt.Errorf("create MachineSet a: %w", tc.err))
-		if got.Reason != Forbidden || strings.Contains(got.Next, "log in") != tc.login || strings.Contains(got.Next, "webhook") == tc.login {
+		got := failureFor(fmt.Errorf("create MachineSet a: %w", tc.err))
+		if got.Reason != runrecord.Forbidden || strings.Contains(got.Next.String(), "log in") != tc.login || strings.Contains(got.Next.String(), "webhook") == tc.login {
 			t.Errorf("%s: got %s with the next step %q", name, got.Reason, got.Next)
 		}
 	}
 }
 
-func TestBudgetIsNoBusyServer(t *testing.T) {
-	if words, ok := budgetRefusal(fmt.Errorf("evict: %w", budgetError())); !ok || words != "The disruption budget web needs 2 healthy pods" {
-		t.Errorf("got %q and %t, want the budget's words", words, ok)
+func TestAPDBRefusalDiffersFromABusyServer(t *testing.T) {
+	if message, ok := refusedByPDB(fmt.Errorf("evict: %w", pdbError())); !ok || message != "The disruption budget web needs 2 healthy pods" {
+		t.Errorf("got %q and %t, want the message that names the PodDisruptionBudget", message, ok)
 	}
-	if _, ok := budgetRefusal(apierrors.NewTooManyRequests("slow down", 1)); ok {
-		t.Error("a busy server was taken for a budget")
-	}
-}
-
-func TestFailureText(t *testing.T) {
-	cause := Failure{Reason: Stalled, Stage: plan.StageComponents, Name: "router/default", Cause: "a pod cannot be scheduled", Next: "Add a node."}
-	for _, tc := range []struct {
-		name    string
-		retreat retreat
-		want    string
-	}{
-		{"recovered", retreat{written: time.Now(), recovered: true}, "router/default has its former placement again, and all its pods are Ready"},
-		{"written", retreat{written: time.Now()}, "router/default has its former placement again, but the run was interrupted"},
-		{"not written", retreat{}, "router/default could not be put back (the run was interrupted); run `oc infra revert --only router/default`"},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			tc.retreat.phase, tc.retreat.cause = phaseID{cause.Stage, cause.Name}, &cause
-			end := &Failure{Reason: Interrupted, Cause: "the run was interrupted"}
-			tc.retreat.conclude(end)
-			end.Serving = []Service{{cluster.Deployments.Ref("a", "image-registry"), 0, 1}, {cluster.Deployments.Ref("b", "router-default"), 1, 2}}
-			want := "stopped at components router/default: a pod cannot be scheduled\nPut back: " + tc.want +
-				"\nStill serving: router-default (1 of 2 pods Ready)\nNot serving: image-registry (0 of 1 pods Ready)\nNext: Add a node."
-			if diff := cmp.Diff(want, end.Error()); diff != "" || end.Reason != Stalled {
-				t.Errorf("got %s (-want +got):\n%s", end.Reason, diff)
-			}
-		})
+	if _, ok := refusedByPDB(apierrors.NewTooManyRequests("slow down", 1)); ok {
+		t.Error("a busy server was taken for a PodDisruptionBudget")
 	}
 }

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,213 +13,217 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 	"github.com/infranodes/oc-infra/internal/timing"
 )
 
-// The Lease that lets one run at a time change a cluster.
+// The Lease object that lets only one run at a time change a cluster.
 const (
 	LeaseNamespace = "openshift-config"
 	LeaseName      = "oc-infra"
 
-	leasePath      = LeaseNamespace + "/" + LeaseName
-	renewTimeout   = 5 * time.Second
-	releaseTimeout = 5 * time.Second
+	leasePath = LeaseNamespace + "/" + LeaseName
+	// leaseTimeout limits the requests of one renewal or release.
+	leaseTimeout = 5 * time.Second
 )
 
 var leases = coordinationv1.SchemeGroupVersion.WithResource("leases")
 
-// Lease is one contender's hold on the lease.
+// Lease acquires, renews and releases the Lease object for one run.
 //
-// Unlike client-go's leader election it outlasts an outage of the API server: nobody could take the lease meanwhile,
-// and the version on the next renewal proves that nobody did. No clock is compared with another machine's.
+// Unlike client-go's leader election, it survives an outage of the API server. Nobody can take the Lease during an
+// outage, and the next renewal proves that nobody did. It never compares the clocks of two machines.
 type Lease struct {
-	client   *client
-	holder   string
+	client   *Client
+	clock    clock.Clock
 	duration time.Duration
+	holder   string
 
-	// other is the last sight of someone else's hold, and otherSince when it was first seen.
-	other      *coordinationv1.Lease
-	otherSince time.Time
-	// stop ends the renewals and waits for them. It is set while the lease is ours.
-	stop func()
+	// otherVersion is the last resource version seen while another run held the Lease, and otherSince is when it appeared.
+	otherVersion string
+	otherSince   time.Time
+	// stopRenewing ends the renewals and waits for them. It is set only while this run holds the Lease.
+	stopRenewing func()
 
 	mu sync.Mutex
-	// renewed is when the last successful renewal was sent, and failure what went wrong with the latest.
-	renewed time.Time
-	failure error
-	lost    *Failure
+	// renewedAt is when the last successful renewal was sent, and renewErr is the error of the latest attempt.
+	renewedAt time.Time
+	renewErr  error
+	lost      *runrecord.Failure
 }
 
-// HeldError says that someone else has the lease.
-type HeldError struct {
-	Holder string
-	// Alive says that the holder was seen to renew it. Otherwise it may have died, which time will tell.
-	Alive bool
+// leaseHeldError means that another run holds the Lease.
+type leaseHeldError struct {
+	holder string
+	// alive is true if the holder was seen to renew the Lease. Otherwise the holder may have died.
+	alive bool
 }
 
-func (e *HeldError) Error() string {
-	if e.Alive {
-		return fmt.Sprintf("another run is changing this cluster: %s holds the Lease %s", e.Holder, leasePath)
+func (e *leaseHeldError) Error() string {
+	if e.alive {
+		return fmt.Sprintf("another run is changing this cluster: %s holds the Lease %s", e.holder, leasePath)
 	}
-	return fmt.Sprintf("%s holds the Lease %s; waiting to see whether that run is still alive", e.Holder, leasePath)
+	return fmt.Sprintf("%s holds the Lease %s; waiting to see whether that run is still alive", e.holder, leasePath)
 }
 
-// NewLease returns a contender for the lease. The holder's name must be its alone, and is shown to the others.
-func NewLease(cfg *rest.Config, holder string) (*Lease, error) {
-	c, err := newClient(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return newLease(c, holder, timing.Default().Lease), nil
+// NewLease returns a Lease that is not held yet.
+func NewLease(client *Client, clk clock.Clock) *Lease {
+	return &Lease{client: client, clock: clk, duration: timing.Default().Lease}
 }
 
-func newLease(c *client, holder string, duration time.Duration) *Lease {
-	return &Lease{client: c, holder: holder, duration: duration}
-}
-
-// TryAcquire takes the lease and renews it until Release, or returns a *HeldError. It does not wait: a dead holder's
-// lease is taken by the first call after its duration has passed since the call that first saw it.
-func (l *Lease) TryAcquire(ctx context.Context) error {
-	if l.stop != nil {
+// TryAcquire takes the Lease and renews it until Release. holder must be unique, and is shown to other runs.
+//
+// TryAcquire does not wait: it returns an error if another run holds the Lease. It takes the Lease from a dead holder
+// once repeated calls have seen no renewal for the Lease's whole duration.
+func (l *Lease) TryAcquire(ctx context.Context, holder string) error {
+	if l.stopRenewing != nil {
 		return nil
 	}
 	current, err := l.get(ctx)
 	if err != nil {
 		return err
 	}
-	if holder := holderOf(current); holder != "" && holder != l.holder {
-		previous := l.other
-		if previous == nil || previous.ResourceVersion != current.ResourceVersion {
-			l.other, l.otherSince = current, time.Now()
-			return &HeldError{Holder: holder, Alive: previous != nil}
+	if other := holderOf(current); other != "" && other != holder {
+		if previous := l.otherVersion; previous != current.ResourceVersion {
+			l.otherVersion, l.otherSince = current.ResourceVersion, l.clock.Now()
+			return &leaseHeldError{holder: other, alive: previous != ""}
 		}
-		if time.Since(l.otherSince) < time.Duration(ptr.Deref(current.Spec.LeaseDurationSeconds, 0))*time.Second {
-			return &HeldError{Holder: holder}
+		if l.clock.Since(l.otherSince) < time.Duration(ptr.Deref(current.Spec.LeaseDurationSeconds, 0))*time.Second {
+			return &leaseHeldError{holder: other}
 		}
 	}
 	current.Spec = coordinationv1.LeaseSpec{
-		HolderIdentity:       &l.holder,
+		HolderIdentity:       &holder,
 		LeaseDurationSeconds: new(int32(math.Ceil(l.duration.Seconds()))),
-		AcquireTime:          new(metav1.NowMicro()),
+		AcquireTime:          &metav1.MicroTime{Time: l.clock.Now()},
 	}
 	if err := l.write(ctx, current); apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		return &HeldError{Holder: "another run"}
+		return &leaseHeldError{holder: "another run"}
 	} else if err != nil {
 		return err
 	}
+	l.holder, l.otherVersion, l.lost = holder, "", nil
 	l.startRenewing(ctx)
 	return nil
 }
 
-// Err says why the holder must not write now, or returns nil. A *Failure is final; another error may pass.
+// Err returns an error if the Lease was acquired but it is not safe to write now. A *runrecord.Failure means that the
+// Lease is lost. Any other error may clear with the next renewal.
 func (l *Lease) Err() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case l.stop == nil:
+	case l.stopRenewing == nil:
 		return nil
 	case l.lost != nil:
 		return l.lost
-	case time.Since(l.renewed) < l.duration*2/3: // The last third is for a write in flight.
+	case l.clock.Since(l.renewedAt) < l.duration*2/3: // The last third is reserved for a write that is in flight.
 		return nil
-	case l.failure != nil:
-		return l.failure
 	}
-	return fmt.Errorf("the Lease %s has not been renewed in time", leasePath)
+	return cmp.Or(l.renewErr, fmt.Errorf("the Lease %s has not been renewed in time", leasePath))
 }
 
-// Release deletes the lease if it is ours, even when ctx has ended.
+// Release deletes the Lease object if this run holds it, even when ctx has ended.
 func (l *Lease) Release(ctx context.Context) error {
-	if l.stop == nil {
+	if l.stopRenewing == nil {
 		return nil
 	}
-	l.stop()
-	l.stop = nil
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	l.stopRenewing()
+	l.stopRenewing = nil
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTimeout)
 	defer cancel()
 	current, err := l.get(ctx)
 	if err != nil || holderOf(current) != l.holder {
 		return err
 	}
-	_, err = do(ctx, l.client.request(http.MethodDelete, leases, LeaseNamespace).Name(LeaseName), metav1.NewRVDeletionPrecondition(current.ResourceVersion), nil)
+	_, err = send(ctx, l.request(http.MethodDelete).Name(LeaseName), metav1.NewRVDeletionPrecondition(current.ResourceVersion), nil)
 	return err
 }
 
 func (l *Lease) startRenewing(ctx context.Context) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	quit := make(chan struct{})
-	var renewals sync.WaitGroup
-	l.other, l.lost = nil, nil
-	l.stop = func() {
-		// A renewal that is cut off may still land, and get in the way of the deletion.
-		defer time.AfterFunc(time.Second, cancel).Stop()
+	quit, done := make(chan struct{}), make(chan struct{})
+	l.stopRenewing = func() {
 		close(quit)
-		renewals.Wait()
+		// Let a renewal in flight finish. If it were canceled it might still be stored, and make the deletion conflict.
+		select {
+		case <-done:
+		case <-l.clock.After(time.Second):
+		}
 		cancel()
+		<-done
 	}
-	renewals.Go(func() {
+	go func() {
+		defer close(done)
 		for held := true; held; {
 			select {
 			case <-quit:
 				return
-			case <-time.After(l.duration / 5):
+			case <-l.clock.After(l.duration / 5):
 				held = l.renew(ctx)
 			}
 		}
-	})
+	}()
 }
 
-// renew reports whether the lease may still be ours.
+// renew renews the Lease once. It returns false if this run is known to have lost the Lease.
 func (l *Lease) renew(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, renewTimeout)
+	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
 	current, err := l.get(ctx)
-	var lost string
+	var howLost string
 	switch {
 	case err != nil:
 	case holderOf(current) == l.holder:
 		err = l.write(ctx, current)
 	case holderOf(current) == "":
-		lost = "was deleted or cleared by someone else"
+		howLost = "was deleted or cleared by someone else"
 	default:
-		lost = "was taken by " + holderOf(current)
+		howLost = "was taken by " + holderOf(current)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) { // The next renewal finds out what these mean.
-		l.failure = err
+	// After a conflict or a 404, the next renewal reads the Lease again and finds out who holds it.
+	if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		l.renewErr = err
 	}
-	if lost != "" {
-		l.lost = &Failure{Reason: LeaseLost, Cause: "the Lease " + leasePath + " " + lost,
-			Next: "When no other run is going on, run the command again: it resumes where it stopped."}
+	if howLost != "" {
+		l.lost = &runrecord.Failure{Reason: runrecord.LeaseLost, Cause: "the Lease " + leasePath + " " + howLost,
+			Next: finding.Advice("When no other run is in progress, run the command again. " + resumes)}
 	}
-	return lost == ""
+	return l.lost == nil
 }
 
-// get returns the lease, or a blank one with no resourceVersion.
+func (l *Lease) request(method string) *rest.Request {
+	return l.client.request(method, leases, LeaseNamespace)
+}
+
+// get reads the Lease object. If there is none, it returns an empty one with no resource version.
 func (l *Lease) get(ctx context.Context) (*coordinationv1.Lease, error) {
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: LeaseNamespace, Name: LeaseName}}
-	if _, err := do(ctx, l.client.request(http.MethodGet, leases, LeaseNamespace).Name(LeaseName), nil, lease); err != nil && !apierrors.IsNotFound(err) {
+	if _, err := send(ctx, l.request(http.MethodGet).Name(LeaseName), nil, lease); err != nil && !apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("reading the Lease %s: %w", leasePath, err)
 	}
 	return lease, nil
 }
 
+// write creates or updates the Lease object, with the current time as its renewal time.
 func (l *Lease) write(ctx context.Context, lease *coordinationv1.Lease) error {
-	request := l.client.request(http.MethodPut, leases, LeaseNamespace).Name(LeaseName)
+	request := l.request(http.MethodPut).Name(LeaseName)
 	if lease.ResourceVersion == "" {
-		request = l.client.request(http.MethodPost, leases, LeaseNamespace)
+		request = l.request(http.MethodPost)
 	}
-	now := metav1.NowMicro()
-	lease.Spec.RenewTime = &now
-	if _, err := do(ctx, request.Param("fieldManager", FieldManager), lease, nil); err != nil {
+	lease.Spec.RenewTime = &metav1.MicroTime{Time: l.clock.Now()}
+	if _, err := send(ctx, request.Param("fieldManager", FieldManager), lease, nil); err != nil {
 		return fmt.Errorf("writing the Lease %s: %w", leasePath, err)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.renewed = now.Time
+	l.renewedAt = lease.Spec.RenewTime.Time
 	return nil
 }
 

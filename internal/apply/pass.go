@@ -3,157 +3,171 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
+	"os"
 	"strings"
-	"time"
 
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// pass returns a *Failure for what ends the run, and any other error for a request that failed.
+const waitingForOperators = "giving the cluster's operators time to react"
+
+// pass does what the run's state calls for. A *runrecord.Failure ends the run. Any other error is a failed request.
 func (r *Runner) pass(ctx context.Context) (Status, error) {
-	if err := r.catchUp(ctx); err != nil {
+	if err := r.preparePass(ctx); err != nil {
 		return Status{}, err
 	}
-	if r.retreat != nil && !r.retreat.written.IsZero() {
+	switch r.state {
+	case stateRollingBack:
+		return r.writeRollback(ctx)
+	case stateRecovering:
 		return r.awaitRecovery()
 	}
-	if r.retreat != nil {
-		return r.putBack(ctx)
-	}
-	p, err := r.replan()
-	if err != nil {
+	if err := r.replan(); err != nil {
 		return Status{}, err
 	}
-	next := p.Next()
-	// A run that finds a gate to wait on may be the resumption of one whose router has stalled, which blocks the plan.
-	if !r.started && p.Blocked() && (next == nil || len(next.Steps) > 0) {
-		return Status{}, blocked(p)
+	p, next := r.plan, r.plan.Next()
+	if r.state == stateNew {
+		// A blocked plan may still wait for a gate. An earlier run may have left the router stuck, which blocks the plan
+		// and has to be rolled back.
+		if p.Blocked() && (next == nil || len(next.Steps) > 0) {
+			return Status{}, blockedFailure(p)
+		}
+		r.state = stateChecking
 	}
-	r.started = true
-	if !r.checked && len(p.Steps()) > 0 {
-		return r.check(ctx, p)
+	if r.state < stateApplying && len(p.Steps()) > 0 {
+		return r.runCheckStage(ctx)
 	}
-	if time.Now().Before(r.lagEnds) && (next == nil || idOf(next) != r.lagging) {
-		return Status{Stage: r.lagging.stage, Name: r.lagging.name, Message: "giving the cluster's operators time to react", Retry: r.timings.Poll}, nil
+	if r.clock.Now().Before(r.settledAt) && (next == nil || next.PhaseID != r.settlingPhase) {
+		return Status{Phase: r.settlingPhase, Message: waitingForOperators, Retry: r.timings.Poll}, nil
 	}
-	r.reportPassed(p, next)
+	r.progress.reportPassedPhases(p)
 	switch {
 	case next == nil:
 		return Status{Done: true}, nil
 	case len(next.Steps) == 0:
 		return r.awaitGate(next)
 	case !p.Blocked():
-		r.setback.end()
+		r.stuck.reset()
 		return r.writePhase(ctx, next)
 	}
-	failure := blocked(p)
-	failure.Stage, failure.Name = next.Stage, next.Title()
-	if r.setback.lasted(Blocked, r.opts.Grace) {
+	failure := blockedFailure(p).SetPhase(next.PhaseID)
+	if r.stuck.lasted(runrecord.Blocked, r.clock.Now(), r.opts.Grace) {
 		return Status{}, failure
 	}
-	return r.waiting(next, failure.Cause, failure.Next), nil
+	return Status{Phase: next.PhaseID, Message: failure.Cause, Fix: failure.Next, Retry: r.timings.Poll}, nil
 }
 
-// catchUp makes sure that the next Snapshot is current, and that the run may still act on it.
-func (r *Runner) catchUp(ctx context.Context) error {
-	if err := r.mirror.Err(); err != nil {
+// preparePass makes sure that the user is known, that the cache is current and that the run has not lost the Lease.
+func (r *Runner) preparePass(ctx context.Context) (err error) {
+	if err := r.cache.Err(); err != nil {
 		return err
 	}
-	if r.record.User == "" {
-		user, err := r.client.whoAmI(ctx)
-		if err != nil {
+	if r.recorder.User == "" {
+		if r.recorder.User, err = r.client.whoAmI(ctx); err != nil {
 			return err
 		}
-		r.record.User = user
 	}
-	if err := r.refresh(ctx); err != nil {
+	if err := r.refreshCache(ctx); err != nil {
 		return err
-	}
-	return r.leaseErr()
-}
-
-func (r *Runner) leaseErr() error {
-	if r.lease == nil {
-		return nil
 	}
 	return r.lease.Err()
 }
 
-func (r *Runner) refresh(ctx context.Context) error {
+func (r *Runner) refreshCache(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := r.mirror.Refresh(ctx, r.stale...); err != nil {
+	if err := r.cache.Refresh(ctx, r.stale...); err != nil {
 		return err
 	}
 	r.stale = nil
 	return nil
 }
 
-func (r *Runner) replan() (*plan.Plan, error) {
-	if s := r.mirror.Snapshot(); s != r.planned {
+// replan updates r.plan if the cluster has changed.
+func (r *Runner) replan() error {
+	if s := r.cache.Snapshot(); s != r.snapshot {
 		p, err := r.planner(s)
 		if err != nil {
-			return nil, &Failure{Reason: Unplanned, Cause: err.Error(), err: err}
+			return &runrecord.Failure{Reason: runrecord.Unplanned, Cause: err.Error()}
 		}
-		r.plan, r.planned = p, s
-		for _, removal := range p.Removes {
-			if !slices.ContainsFunc(r.record.Removes, func(known plan.Removal) bool { return known.Object == removal.Object }) {
-				r.record.Removes = append(r.record.Removes, removal)
-			}
-		}
+		r.plan, r.snapshot = p, s
+		r.recorder.addRemovals(p.Removes)
 	}
-	return r.plan, nil
+	return nil
+}
+
+// runCheckStage runs the preflight checks and then takes the Lease.
+func (r *Runner) runCheckStage(ctx context.Context) (Status, error) {
+	steps := r.plan.Steps()
+	dryRunSteps := independentSteps(steps)
+	if err := r.preflight.checkPermissions(ctx, r.recorder.User, steps); err != nil {
+		return Status{}, err
+	}
+	if err := r.preflight.dryRun(ctx, r.snapshot, dryRunSteps); err != nil {
+		return Status{}, err
+	}
+	// A revert first switches the operator to Observe. That write cannot wait for the Lease, which the operator may hold.
+	if first := r.plan.Next(); first.Stage == plan.StageCheck && len(first.Steps) > 0 {
+		r.state = stateHandover
+		return r.writePhase(ctx, first)
+	}
+	if status, err := r.takeLease(ctx); err != nil || status.Retry > 0 {
+		return status, err
+	}
+	r.state = stateApplying
+	r.progress.emit(runrecord.Event{Kind: runrecord.Passed, Phase: checkPhase,
+		Message: fmt.Sprintf("%s permitted, %d tried in a dry run", phrase.Count(len(steps), "write"), len(dryRunSteps))})
+	return Status{Phase: checkPhase}, nil
+}
+
+// takeLease returns a Status with a Retry while the Lease has another holder that may be dead or about to release it.
+func (r *Runner) takeLease(ctx context.Context) (Status, error) {
+	host, _ := os.Hostname() // Without a host name, the user and the process ID still identify the run.
+	err := r.lease.TryAcquire(ctx, fmt.Sprintf("%s on %s (pid %d)", r.recorder.User, host, os.Getpid()))
+	held, isHeld := errors.AsType[*leaseHeldError](err)
+	switch {
+	case !isHeld:
+		return Status{}, err
+	case held.alive && (r.state != stateHandover || r.stuck.lasted(runrecord.Busy, r.clock.Now(), r.timings.LeaseHandover)):
+		next := finding.Advice("Wait for that run to end, or stop it, and run the command again.")
+		return Status{}, &runrecord.Failure{Reason: runrecord.Busy, Cause: held.Error(), Next: next}
+	}
+	return Status{Phase: checkPhase, Message: held.Error(), Retry: r.timings.Poll}, nil
 }
 
 func (r *Runner) awaitGate(phase *plan.Phase) (Status, error) {
 	gate := phase.Gate
 	if gate.State != plan.Stuck {
-		r.setback.end()
+		r.stuck.reset()
 	}
-	if gate.State == plan.Failed || gate.State == plan.Stuck && r.setback.lasted(idOf(phase), r.opts.Grace) {
-		return Status{}, &Failure{Reason: Stalled, Stage: phase.Stage, Name: phase.Title(), Cause: gate.Message, Next: cmp.Or(gate.Fix.String(), mendAndRunAgain)}
+	if gate.State == plan.Failed || gate.State == plan.Stuck && r.stuck.lasted(phase.PhaseID, r.clock.Now(), r.opts.Grace) {
+		failure := &runrecord.Failure{Reason: runrecord.Stalled, Cause: gate.Message, Next: fixOr(gate.Fix, fixAndRunAgain)}
+		return Status{}, failure.SetPhase(phase.PhaseID)
 	}
-	return r.waiting(phase, gate.Message, gate.Fix.String()), nil
+	return Status{Phase: phase.PhaseID, Message: gate.Message, Fix: gate.Fix, Retry: r.timings.Poll}, nil
 }
 
-func (r *Runner) waiting(phase *plan.Phase, message, fix string) Status {
-	return Status{Stage: phase.Stage, Name: phase.Title(), Message: message, Fix: fix, Retry: r.timings.Poll}
-}
-
-func (r *Runner) overdue() bool {
-	if r.retreat != nil {
-		return time.Since(r.retreat.began) >= r.timings.Rollback
+// checkTimeout returns a Failure if the run, or its rollback, has taken too long. status is that of the latest pass.
+func (r *Runner) checkTimeout(status Status) *runrecord.Failure {
+	if r.state >= stateRollingBack {
+		if r.clock.Since(r.rollback.startedAt) < r.timings.Rollback {
+			return nil
+		}
+		return &runrecord.Failure{Reason: runrecord.TimedOut, Cause: cmp.Or(status.Message, "the rollback timed out")}
 	}
-	return r.opts.Timeout > 0 && time.Since(r.record.StartedAt) >= r.opts.Timeout
-}
-
-// timeOut ends an overdue run. inReach says that the last pass had answers from the cluster.
-func (r *Runner) timeOut(status Status, inReach bool) (Status, *Failure) {
-	if r.retreat != nil {
-		return Status{}, &Failure{Reason: TimedOut, Cause: cmp.Or(status.Message, "time ran out")}
+	limit := r.opts.Timeout
+	if status.Retry == 0 {
+		limit += r.timings.Poll // The pass has just written what may be the last step, so let the next pass see the result.
 	}
-	failure := &Failure{
-		Reason: TimedOut, Stage: status.Stage, Name: status.Name,
-		Cause: strings.TrimSuffix(fmt.Sprintf("timed out after %s: %s", r.opts.Timeout, status.Message), ": "),
-		Next:  cmp.Or(status.Fix, "Run the command again, with a longer --timeout if need be: it resumes where it stopped."),
+	if r.opts.Timeout == 0 || r.clock.Since(r.recorder.StartedAt) < limit {
+		return nil
 	}
-	// A pass that has just written has not seen the outcome yet, and may have been the last.
-	if inReach && status.Retry == 0 && time.Since(r.record.StartedAt) < r.opts.Timeout+r.timings.Poll {
-		return status, nil
-	}
-	failure.unreachable = !inReach
-	return Status{}, failure
-}
-
-func blocked(p *plan.Plan) *Failure {
-	blockers := p.Blockers()
-	first := blockers[0]
-	cause := fmt.Sprintf("%s: %s", first.Rule, first.Message)
-	if more := len(blockers) - 1; more > 0 {
-		cause += fmt.Sprintf(" (and %s)", phrase.Count(more, "more blocking finding"))
-	}
-	return &Failure{Reason: Blocked, Cause: cause, Next: cmp.Or(first.Fix.String(), mendAndRunAgain), Blockers: blockers}
+	cause := strings.TrimSuffix(fmt.Sprintf("timed out after %s: %s", r.opts.Timeout, status.Message), ": ")
+	next := fixOr(status.Fix, finding.Advice("Run the command again, with a longer --timeout if necessary. "+resumes))
+	return (&runrecord.Failure{Reason: runrecord.TimedOut, Cause: cause, Next: next}).SetPhase(status.Phase)
 }

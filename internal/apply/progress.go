@@ -1,62 +1,52 @@
 package apply
 
-import "github.com/infranodes/oc-infra/internal/plan"
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
 
-// Event is a piece of a run's progress. Its text may come from the cluster.
-type Event struct {
-	Kind EventKind
-	// Stage and Name identify the phase. Name is "" for the check stage.
-	Stage plan.Stage
-	Name  string
-	// Step is set for Wrote.
-	Step *plan.Step
-	// Message is a clause. For Passed it may be empty.
-	Message string
-}
-
-// EventKind says what happened.
-type EventKind string
-
-// The kinds of Event.
-const (
-	// Wrote follows each write that the server accepted.
-	Wrote EventKind = "wrote"
-	// Waiting comes whenever what the run is waiting for changes. Each replaces the one before.
-	Waiting EventKind = "waiting"
-	// Passed comes once for each phase, when its gate is first passed.
-	Passed EventKind = "passed"
-	// PuttingBack says why a move is being undone. The run then fails.
-	PuttingBack EventKind = "putting-back"
-	// Warning is a warning from the API server, or a fault that does not affect the outcome.
-	Warning EventKind = "warning"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-func (r *Runner) emit(e Event) {
-	if r.opts.Progress != nil {
-		r.opts.Progress(e)
-	}
+// progressReporter sends a run's Events, without repeating what it has already reported.
+type progressReporter struct {
+	emit func(runrecord.Event)
+	// phase is the phase that the run is working on, and waitingFor is the message of the last Status.
+	phase      plan.PhaseID
+	waitingFor string
+	passed     sets.Set[plan.PhaseID]
 }
 
-func (r *Runner) report(status Status) {
-	if status != r.status && status.Message != "" {
-		r.emit(Event{Kind: Waiting, Stage: status.Stage, Name: status.Name, Message: status.Message})
+func newProgressReporter(emit func(runrecord.Event)) *progressReporter {
+	if emit == nil {
+		emit = func(runrecord.Event) {}
 	}
-	r.status = status
+	return &progressReporter{emit: emit, phase: checkPhase, passed: sets.New[plan.PhaseID]()}
 }
 
-// reportPassed reports the phases before next.
-func (r *Runner) reportPassed(p *plan.Plan, next *plan.Phase) {
-	pass := func(id phaseID, message string) {
+func (r *progressReporter) warn(phase plan.PhaseID, message string) {
+	r.emit(runrecord.Event{Kind: runrecord.Warning, Phase: phase, Message: message})
+}
+
+func (r *progressReporter) reportStatus(status Status) {
+	if status.Message != "" && (status.Phase != r.phase || status.Message != r.waitingFor) {
+		r.emit(runrecord.Event{Kind: runrecord.Waiting, Phase: status.Phase, Message: status.Message})
+	}
+	r.phase, r.waitingFor = status.Phase, status.Message
+}
+
+// reportPassedPhases reports the phases that come before the plan's next phase.
+func (r *progressReporter) reportPassedPhases(p *plan.Plan) {
+	report := func(id plan.PhaseID, message string) {
 		if !r.passed.Has(id) {
 			r.passed.Insert(id)
-			r.emit(Event{Kind: Passed, Stage: id.stage, Name: id.name, Message: message})
+			r.emit(runrecord.Event{Kind: runrecord.Passed, Phase: id, Message: message})
 		}
 	}
-	// A plan leaves out a phase that has nothing left to do or say.
-	if last := (phaseID{r.status.Stage, r.status.Name}); last.stage != "" && last.stage != plan.StageCheck && find(p, last) == nil {
-		pass(last, "")
+	// A plan may omit a finished phase, so the current phase has passed if the new plan no longer has it.
+	if r.phase.Stage != "" && r.phase.Stage != plan.StageCheck && p.Phase(r.phase) == nil {
+		report(r.phase, "")
 	}
-	for i := 0; i < len(p.Phases) && &p.Phases[i] != next; i++ {
-		pass(idOf(&p.Phases[i]), p.Phases[i].Gate.Message)
+	for i, next := 0, p.Next(); i < len(p.Phases) && &p.Phases[i] != next; i++ {
+		report(p.Phases[i].PhaseID, p.Phases[i].Gate.Message)
 	}
 }

@@ -4,43 +4,109 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"math"
 	"net/http"
 	"reflect"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/clock"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// maxRepeats is how often the same write is made before the run concludes that someone is undoing it.
+// maxRepeats is how often the same write is made before oc-infra concludes that another writer is undoing it.
 const maxRepeats = 3
 
-// history is what a run remembers of its own writes, which no Snapshot can tell it.
-type history struct {
-	// last has each object's latest write, and how many times in a row it was made.
-	last map[cluster.Ref]repeated
-	// evictionsLeft is by workload, because each pod that comes back has a new name.
-	evictionsLeft map[evictee]int
+// WriteHistory detects that another writer, such as a GitOps controller, keeps undoing a write. It counts how many times
+// in a row the same create, patch or delete was made to an object.
+//
+// The count is kept for each phase, so that repeats are noticed even if two phases take turns to write one object.
+// Callers pass the zero PhaseID to count across phases.
+type WriteHistory struct {
+	clock  clock.PassiveClock
+	window time.Duration
+	last   map[writeTarget]repeatedWrite
+}
+
+type writeTarget struct {
+	phase  plan.PhaseID
+	object cluster.Ref
+}
+
+type repeatedWrite struct {
+	action plan.Action
+	body   map[string]any
+	// times has the times of the last maxRepeats writes, oldest first.
+	times []time.Time
+}
+
+// NewWriteHistory returns a WriteHistory that forgets the writes that are older than window.
+func NewWriteHistory(clk clock.PassiveClock, window time.Duration) *WriteHistory {
+	return &WriteHistory{clk, window, map[writeTarget]repeatedWrite{}}
+}
+
+// Add records a successful write.
+func (h *WriteHistory) Add(phase plan.PhaseID, step plan.Step) {
+	maps.DeleteFunc(h.last, func(_ writeTarget, w repeatedWrite) bool { return h.clock.Since(w.times[len(w.times)-1]) > h.window })
+	// Evictions do not count: a StatefulSet's pod keeps its name, and may be evicted from one node after another.
+	if step.Action != plan.Evict {
+		times := append(h.timesOf(phase, step), h.clock.Now())
+		times = times[max(0, len(times)-maxRepeats):]
+		h.last[writeTarget{phase, step.Object}] = repeatedWrite{step.Action, comparableBody(step), times}
+	}
+}
+
+// KeepsBeingUndone reports whether a step has already been written maxRepeats times in a row, and must not be written again.
+func (h *WriteHistory) KeepsBeingUndone(phase plan.PhaseID, step plan.Step) bool {
+	times := h.timesOf(phase, step)
+	return len(times) == maxRepeats && h.clock.Since(times[0]) <= h.window
+}
+
+func (h *WriteHistory) timesOf(phase plan.PhaseID, step plan.Step) []time.Time {
+	if last := h.last[writeTarget{phase, step.Object}]; last.action == step.Action && reflect.DeepEqual(last.body, comparableBody(step)) {
+		return last.times
+	}
+	return nil
+}
+
+// comparableBody returns a step's body without the annotations in which oc-infra records its changes, because the first
+// write has those and its repeats do not. A body that consists of nothing else is returned whole.
+func comparableBody(step plan.Step) map[string]any {
+	body := asJSON(step.Body)
+	for _, key := range []string{v1alpha1.UndoAnnotation, v1alpha1.PoolAnnotation, v1alpha1.BindingAnnotation} {
+		unstructured.RemoveNestedField(body, "metadata", "annotations", key)
+	}
+	for _, path := range [][]string{{"metadata", "annotations"}, {"metadata"}} {
+		if fields, _, _ := unstructured.NestedMap(body, path...); len(fields) == 0 {
+			unstructured.RemoveNestedField(body, path...)
+		}
+	}
+	if len(body) == 0 {
+		return step.Body
+	}
+	return body
+}
+
+// writeLimits keeps a run from repeating a write forever, and from retrying a refused eviction too often.
+type writeLimits struct {
+	history *WriteHistory
+	// evictionsLeft counts by workload, because a pod that comes back usually has a new name.
+	evictionsLeft map[evictionKey]int
 	refusals      map[cluster.Ref]refusedEviction
-	// patches has, for each object of a phase, the first patch that was made, or else the last that may have been.
-	patches map[phaseID][]plan.Step
-	// rollsBack has the phases written so far whose move is rolled back if the run fails before their gate is passed.
-	rollsBack sets.Set[phaseID]
+	clock         clock.PassiveClock
 }
 
-type repeated struct {
-	step  plan.Step
-	times int
-}
-
-// evictee has the phase because each drain of a surge replacement may meet the same workload.
-type evictee struct {
-	phase    phaseID
+// evictionKey includes the phase, because a run may drain several nodes that the same workload runs on.
+type evictionKey struct {
+	phase    plan.PhaseID
 	workload cluster.Ref
 }
 
@@ -49,95 +115,81 @@ type refusedEviction struct {
 	at  time.Time
 }
 
-func newHistory() history {
-	return history{map[cluster.Ref]repeated{}, map[evictee]int{}, map[cluster.Ref]refusedEviction{}, map[phaseID][]plan.Step{}, sets.New[phaseID]()}
+func newWriteLimits(clk clock.PassiveClock) *writeLimits {
+	return &writeLimits{NewWriteHistory(clk, math.MaxInt64), map[evictionKey]int{}, map[cluster.Ref]refusedEviction{}, clk}
 }
 
-// expect sets the allowance of each workload that a phase has not evicted before.
-func (h history) expect(phase *plan.Phase) {
-	pods := map[evictee]int{}
+// allowEvictions allows maxRepeats evictions for each pod, the first time that a phase evicts pods of a workload.
+func (l *writeLimits) allowEvictions(phase *plan.Phase) {
+	allowed := map[evictionKey]int{}
 	for _, step := range phase.Steps {
-		if step.Action == plan.Evict {
-			pods[evictee{idOf(phase), step.Workload}]++
+		key := evictionKey{phase.PhaseID, step.Workload}
+		if _, known := l.evictionsLeft[key]; !known && step.Action == plan.Evict {
+			allowed[key] += maxRepeats
 		}
 	}
-	for key, n := range pods {
-		if _, known := h.evictionsLeft[key]; !known {
-			h.evictionsLeft[key] = n * maxRepeats
-		}
+	maps.Copy(l.evictionsLeft, allowed)
+}
+
+// add records an attempt to write a step.
+func (l *writeLimits) add(phase plan.PhaseID, step plan.Step, err error) {
+	switch _, refused := refusedByPDB(err); {
+	case refused:
+		l.refusals[step.Object] = refusedEviction{err, l.clock.Now()}
+	case err == nil && step.Action == plan.Evict:
+		l.evictionsLeft[evictionKey{phase, step.Workload}]--
+	case err == nil:
+		l.history.Add(plan.PhaseID{}, step)
 	}
 }
 
-func (h history) add(phase phaseID, step plan.Step, result Result, err error) {
-	if _, refused := budgetRefusal(err); refused {
-		h.refusals[step.Object] = refusedEviction{err, time.Now()}
-	}
-	if step.Action == plan.Patch && result != Refused {
-		if i := slices.IndexFunc(h.patches[phase], func(old plan.Step) bool { return old.Object == step.Object }); i < 0 {
-			h.patches[phase] = append(h.patches[phase], step)
-		} else if h.last[step.Object].times == 0 {
-			h.patches[phase][i] = step
-		}
-	}
-	switch {
-	case result != Done:
-	case step.Action == plan.Evict:
-		h.evictionsLeft[evictee{phase, step.Workload}]--
-	default:
-		h.last[step.Object] = repeated{step, h.repeats(step) + 1}
-	}
-}
-
-func (h history) repeats(step plan.Step) int {
-	if last := h.last[step.Object]; last.step.Action == step.Action && reflect.DeepEqual(last.step.Body, step.Body) {
-		return last.times
-	}
-	return 0
-}
-
-// exhausted reports whether the step has been made, and undone, too often to try again.
-func (h history) exhausted(phase phaseID, step plan.Step) bool {
+// exceeded reports whether a step has been written and undone too often to try again.
+func (l *writeLimits) exceeded(phase plan.PhaseID, step plan.Step) bool {
 	if step.Action == plan.Evict {
-		return h.evictionsLeft[evictee{phase, step.Workload}] <= 0
+		return l.evictionsLeft[evictionKey{phase, step.Workload}] <= 0
 	}
-	return h.repeats(step) >= maxRepeats
+	return l.history.KeepsBeingUndone(plan.PhaseID{}, step)
 }
 
-// recentRefusal returns a disruption budget's answer about the step's pod, if it is too soon to ask again.
-func (h history) recentRefusal(step plan.Step, pause time.Duration) error {
-	if refusal := h.refusals[step.Object]; time.Since(refusal.at) < pause {
+// recentRefusal returns the error with which a PodDisruptionBudget refused to evict the step's pod less than pause ago.
+func (l *writeLimits) recentRefusal(step plan.Step, pause time.Duration) error {
+	if refusal := l.refusals[step.Object]; l.clock.Since(refusal.at) < pause {
 		return refusal.err
 	}
 	return nil
 }
 
-// Undone explains a step that has been made and undone three times, and names who is behind that.
-func (r *Runner) Undone(ctx context.Context, step plan.Step) *Failure {
+// UndoneFailure returns the Failure for a step that keeps being undone. If possible, it names the other writer.
+func (c *Client) UndoneFailure(ctx context.Context, step plan.Step) *runrecord.Failure {
 	if step.Action == plan.Evict {
-		return &Failure{Reason: Undone,
+		return &runrecord.Failure{Reason: runrecord.Undone,
 			Cause: fmt.Sprintf("the pods of %s keep coming back to the node that they are evicted from", step.Workload),
-			Next:  "Remove the toleration, selector or node name that leads them there, or list the workload in exemptWorkloads, and run the command again."}
+			Next: finding.Advice("Remove the toleration, node selector or nodeName that puts the pods there, or list the " +
+				"workload in exemptWorkloads, and run the command again.")}
 	}
 	var object metav1.PartialObjectMetadata
-	if resource, err := r.client.resource(ctx, step); err == nil {
-		// A Snapshot lacks the fields that each manager owns. If this fails, the message names no manager.
-		_, _ = do(ctx, r.client.request(http.MethodGet, resource, step.Object.Namespace).Name(step.Object.Name), nil, &object)
+	if resource, err := c.resourceOf(ctx, step); err == nil {
+		// A Snapshot has no complete managedFields. If this request fails, the message just names no field manager.
+		_, _ = send(ctx, c.request(http.MethodGet, resource, step.Object.Namespace).Name(step.Object.Name), nil, &object)
 	}
-	return &Failure{Reason: Undone,
-		Cause: fmt.Sprintf("%s was undone %d times%s", describe(step), maxRepeats, blame(object.ManagedFields, step.Body)),
-		Next:  "Make the change where that writer takes it from (`oc infra render` writes the files), or stop it, and run the command again."}
+	return &runrecord.Failure{Reason: runrecord.Undone,
+		Cause: fmt.Sprintf("%s was undone %d times%s", describe(step), maxRepeats, conflictingManagers(object.ManagedFields, step.Body)),
+		Next: finding.Advice("Make the change in that writer's source, such as its Git repository (`oc infra render` writes " +
+			"the files), or stop the writer. Then run the command again.")}
 }
 
-// blame names the field managers that own what the patch sets. One that only removes fields leaves no such trace.
-func blame(entries []metav1.ManagedFieldsEntry, patch map[string]any) string {
+// conflictingManagers returns the end of a sentence that names the other field managers of the fields that a patch sets.
+// A writer that only removes fields owns none of them, so then all other field managers of the object are named.
+func conflictingManagers(entries []metav1.ManagedFieldsEntry, patch map[string]any) string {
 	var owners, others []string
 	for _, entry := range entries {
 		var fields map[string]any
-		if entry.Manager == FieldManager || entry.Subresource == "status" || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+		if entry.Manager == FieldManager || entry.Subresource == "status" ||
+			entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
 			continue
 		}
 		others = append(others, entry.Manager)
-		if owns(fields, patch) {
+		if ownsAnyField(fields, patch) {
 			owners = append(owners, entry.Manager)
 		}
 	}
@@ -147,16 +199,16 @@ func blame(entries []metav1.ManagedFieldsEntry, patch map[string]any) string {
 	case len(others) > 0:
 		return "; the object's other field managers are " + phrase.List(others)
 	}
-	return " by a writer that left no name; the API server's audit log has it"
+	return " by an unknown writer; the API server's audit log names it"
 }
 
-// owns reports whether a manager's field set has any of the leaves of a merge patch.
-func owns(fields, patch map[string]any) bool {
+// ownsAnyField reports whether a field manager's set of fields, in FieldsV1 form, has any field that a merge patch sets.
+func ownsAnyField(fields, patch map[string]any) bool {
 	for key, value := range patch {
 		owned, found := fields["f:"+key].(map[string]any)
 		inner, nested := value.(map[string]any)
 		// An atomic map is owned as a whole, with nothing listed below it.
-		if found && (!nested || len(owned) == 0 || owns(owned, inner)) {
+		if found && (!nested || len(owned) == 0 || ownsAnyField(owned, inner)) {
 			return true
 		}
 	}

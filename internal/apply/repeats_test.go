@@ -1,15 +1,17 @@
 package apply
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	corev1 "k8s.io/api/core/v1"
+	clocktesting "k8s.io/utils/clock/testing"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -23,59 +25,7 @@ func object(t *testing.T, text string) map[string]any {
 	return o
 }
 
-func TestOnlyTheSameWriteInARowCountsAsUndone(t *testing.T) {
-	scale := func(replicas int) plan.Step {
-		return plan.Step{Action: plan.Patch, Object: cluster.MachineSets.Ref("ns", "a"), Body: object(t, fmt.Sprintf(`{"spec": {"replicas": %d}}`, replicas))}
-	}
-	h := newHistory()
-	for range 2 * maxRepeats { // A surge replacement goes up and down.
-		h.add(phaseID{}, scale(4), Done, nil)
-		h.add(phaseID{}, scale(3), Done, nil)
-	}
-	for range maxRepeats {
-		h.add(phaseID{}, scale(4), Unconfirmed, nil)
-		if h.exhausted(phaseID{}, scale(4)) {
-			t.Fatal("the write is given up too early")
-		}
-		h.add(phaseID{}, scale(4), Done, nil)
-	}
-	if !h.exhausted(phaseID{}, scale(4)) || h.exhausted(phaseID{}, scale(3)) {
-		t.Error("want the repeated write given up, and no other")
-	}
-}
-
-func TestPodsThatKeepComingBack(t *testing.T) {
-	evict := func(pod int) plan.Step {
-		return plan.Step{Action: plan.Evict, Object: cluster.Pods.Ref("shop", fmt.Sprint("web-", pod)), Workload: cluster.Deployments.Ref("shop", "web")}
-	}
-	h := newHistory()
-	evicted := 0
-	for ; evicted < 100; evicted++ {
-		phase := &plan.Phase{Steps: []plan.Step{evict(evicted), evict(evicted + 1)}}
-		if h.expect(phase); h.exhausted(phaseID{}, phase.Steps[0]) {
-			break
-		}
-		h.add(phaseID{}, phase.Steps[0], Done, nil)
-	}
-	if evicted != 2*maxRepeats {
-		t.Errorf("two pods were evicted %d times, want %d", evicted, 2*maxRepeats)
-	}
-	next := &plan.Phase{PhaseID: plan.PhaseID{Target: "drain b"}, Steps: []plan.Step{evict(0)}}
-	if h.expect(next); h.exhausted(idOf(next), next.Steps[0]) {
-		t.Error("the drain of another node is given up before it began")
-	}
-}
-
-func TestABudgetIsNotAskedAgainAtOnce(t *testing.T) {
-	step := plan.Step{Action: plan.Evict, Object: cluster.Pods.Ref("shop", "web")}
-	h := newHistory()
-	h.add(phaseID{}, step, Refused, budgetError())
-	if h.recentRefusal(step, time.Hour) == nil || h.recentRefusal(step, 0) != nil {
-		t.Error("want the refusal to stand for the pause, and no longer")
-	}
-}
-
-func TestBlame(t *testing.T) {
+func TestConflictingManagers(t *testing.T) {
 	entry := func(manager, subresource, fields string) metav1.ManagedFieldsEntry {
 		return metav1.ManagedFieldsEntry{Manager: manager, Subresource: subresource, FieldsV1: metav1.NewFieldsV1(fields)}
 	}
@@ -83,49 +33,113 @@ func TestBlame(t *testing.T) {
 	operator := entry("operator", "", `{"f:spec": {".": {}, "f:replicas": {}}}`)
 	status := entry("reporter", "status", `{"f:status": {}}`)
 	for want, entries := range map[string][]metav1.ManagedFieldsEntry{
-		" by the field manager argo":                                        {ours, operator, entry("argo", "", `{"f:spec": {"f:nodeSelector": {"f:role": {}}}}`)},
-		" by the field manager atomic":                                      {operator, entry("atomic", "", `{"f:spec": {"f:nodeSelector": {}}}`)},
-		"; the object's other field managers are operator":                  {ours, operator, status},
-		" by a writer that left no name; the API server's audit log has it": {ours, status},
+		" by the field manager argo":                                 {ours, operator, entry("argo", "", `{"f:spec": {"f:nodeSelector": {"f:role": {}}}}`)},
+		" by the field manager atomic":                               {operator, entry("atomic", "", `{"f:spec": {"f:nodeSelector": {}}}`)},
+		"; the object's other field managers are operator":           {ours, operator, status},
+		" by an unknown writer; the API server's audit log names it": {ours, status},
 	} {
-		if got := blame(entries, object(t, `{"spec": {"nodeSelector": {"role": "infra"}}}`)); got != want {
+		if got := conflictingManagers(entries, object(t, `{"spec": {"nodeSelector": {"role": "infra"}}}`)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
-func TestInverseTouchesOnlyWhatThePatchDid(t *testing.T) {
-	now := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a", ResourceVersion: "9"}}
-	now.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
-	steps, err := inverse([]plan.Step{{
-		Action: plan.Patch, Object: cluster.RefOf(now), ResourceVersion: "1",
-		Before: object(t, `{"metadata": {"labels": {"pool": "old", "team": "x"}}}`),
-		After:  object(t, `{"metadata": {"labels": {"pool": "new", "team": "x"}, "annotations": {"undo": "1"}}}`),
-	}}, cluster.New(cluster.Origin{}, now))
-	if err != nil || len(steps) != 1 {
-		t.Fatal(steps, err)
+func scale(replicas int) plan.Step {
+	body := map[string]any{"spec": map[string]any{"replicas": replicas}}
+	return plan.Step{Action: plan.Patch, Object: cluster.MachineSets.Ref("ns", "a"), Body: body}
+}
+
+func TestOnlyTheSameWriteInARowCountsAsUndone(t *testing.T) {
+	limits := newWriteLimits(clocktesting.NewFakeClock(start))
+	for range 2 * maxRepeats { // Replacing Machines one by one scales the MachineSet up and down.
+		limits.add(nodesPhase, scale(4), nil)
+		limits.add(nodesPhase, scale(3), nil)
 	}
-	// Someone may have added an annotation since, and a Snapshot does not hold them all.
-	want := object(t, `{"metadata": {"resourceVersion": "9", "labels": {"pool": "old"}, "annotations": {"undo": null}}}`)
-	if diff := cmp.Diff(want, withVersion(steps[0].Body, steps[0].ResourceVersion)); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	for range maxRepeats {
+		limits.add(nodesPhase, scale(4), context.DeadlineExceeded)
+		if limits.exceeded(nodesPhase, scale(4)) {
+			t.Fatal("the write is given up too early")
+		}
+		limits.add(nodesPhase, scale(4), nil)
+	}
+	if !limits.exceeded(nodesPhase, scale(4)) || limits.exceeded(nodesPhase, scale(3)) {
+		t.Error("want the repeated write given up, and no other")
 	}
 }
 
-func TestIndependent(t *testing.T) {
-	steps := []plan.Step{
-		{Summary: "first on the node", Action: plan.Patch, Object: cluster.Nodes.Ref("", "a")},
-		{Summary: "namespace", Action: plan.Create, Object: cluster.Namespaces.Ref("", "new")},
-		{Summary: "in the new namespace", Action: plan.Create, Object: cluster.ConfigMaps.Ref("new", "c")},
-		{Summary: "old namespace", Action: plan.Patch, Object: cluster.Namespaces.Ref("", "old")},
-		{Summary: "in the old namespace", Action: plan.Create, Object: cluster.ConfigMaps.Ref("old", "c")},
-		{Summary: "second on the node", Action: plan.Patch, Object: cluster.Nodes.Ref("", "a")},
+func TestOnlyFrequentRepeatsCountAsUndone(t *testing.T) {
+	evict := plan.Step{Action: plan.Evict, Object: cluster.Pods.Ref("a", "db-0")}
+	for _, c := range []struct {
+		step   plan.Step
+		every  time.Duration
+		undone bool
+	}{{scale(3), 3 * time.Minute, true}, {scale(3), 25 * time.Minute, false}, {evict, time.Minute, false}} {
+		clock := clocktesting.NewFakeClock(start)
+		history := NewWriteHistory(clock, time.Hour)
+		for i := range 6 {
+			if got := history.KeepsBeingUndone(nodesPhase, c.step); got != (c.undone && i >= maxRepeats) {
+				t.Errorf("%s every %s: after %d writes, got %t", c.step.Action, c.every, i, got)
+			}
+			history.Add(nodesPhase, c.step)
+			clock.Step(c.every)
+		}
 	}
-	var got []string
-	for _, step := range independent(steps) {
-		got = append(got, step.Summary)
+}
+
+func TestWhichWritesAreRepeats(t *testing.T) {
+	withUndoRecord := func(i int, spec string) plan.Step {
+		step := scale(0)
+		step.Summary = fmt.Sprint("write ", i)
+		step.Body = object(t, fmt.Sprintf(`{"metadata": {"annotations": {%q: "%d"}}%s}`, v1alpha1.UndoAnnotation, i, spec))
+		return step
 	}
-	if diff := cmp.Diff([]string{"first on the node", "namespace", "old namespace", "in the old namespace"}, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	for name, c := range map[string]struct {
+		write  func(i int) (plan.PhaseID, plan.Step)
+		undone bool
+	}{
+		"the same change with another undo record and summary": {func(i int) (plan.PhaseID, plan.Step) {
+			return nodesPhase, withUndoRecord(i, `, "spec": {"replicas": 3}`)
+		}, true},
+		"different changes to only the undo record": {func(i int) (plan.PhaseID, plan.Step) {
+			return nodesPhase, withUndoRecord(i, "")
+		}, false},
+		"the same scale-down for different Machines": {func(i int) (plan.PhaseID, plan.Step) {
+			return plan.PhaseID{Stage: plan.StageNodes, Target: fmt.Sprint("machine-", i)}, scale(3)
+		}, false},
+		"two phases that take turns": {func(i int) (plan.PhaseID, plan.Step) {
+			return []plan.PhaseID{nodesPhase, routerPhase}[i%2], scale(i % 2)
+		}, true},
+	} {
+		history := NewWriteHistory(clocktesting.NewFakeClock(start), time.Hour)
+		for i := range 2 * maxRepeats {
+			history.Add(c.write(i))
+		}
+		if got := history.KeepsBeingUndone(c.write(2 * maxRepeats)); got != c.undone {
+			t.Errorf("%s: got %t, want %t", name, got, c.undone)
+		}
+	}
+}
+
+func TestPodsThatKeepComingBack(t *testing.T) {
+	evict := func(pod int) plan.Step {
+		return plan.Step{
+			Action: plan.Evict, Object: cluster.Pods.Ref("shop", fmt.Sprint("web-", pod)), Workload: cluster.Deployments.Ref("shop", "web"),
+		}
+	}
+	limits := newWriteLimits(clocktesting.NewFakeClock(start))
+	evicted := 0
+	for ; evicted < 100; evicted++ {
+		phase := &plan.Phase{Steps: []plan.Step{evict(evicted), evict(evicted + 1)}}
+		if limits.allowEvictions(phase); limits.exceeded(phase.PhaseID, phase.Steps[0]) {
+			break
+		}
+		limits.add(phase.PhaseID, phase.Steps[0], nil)
+	}
+	if evicted != 2*maxRepeats {
+		t.Errorf("two pods were evicted %d times, want %d", evicted, 2*maxRepeats)
+	}
+	next := &plan.Phase{PhaseID: nodesPhase, Steps: []plan.Step{evict(0)}}
+	if limits.allowEvictions(next); limits.exceeded(next.PhaseID, next.Steps[0]) {
+		t.Error("the drain of another node is given up before it began")
 	}
 }

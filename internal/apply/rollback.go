@@ -5,121 +5,155 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// retreat is the undoing of a move that has stalled where that cuts users off.
-type retreat struct {
-	phase phaseID
-	// cause is what the run will end with.
-	cause *Failure
-	// patches are this run's own in the phase, if it made any.
-	patches []plan.Step
-	began   time.Time
-	// written is when the object was as before again, and recovered says that its pods are too.
-	written   time.Time
-	recovered bool
+// rollback restores a component's previous placement after a run has failed. It is needed when the component would
+// otherwise stay down: for a router that is stuck in its rollout, and for a placement that was only partly stored.
+type rollback struct {
+	// phase is the phase that moved the component. Its Target names the component instance.
+	phase plan.PhaseID
+	// cause is the Failure with which the run will end.
+	cause *runrecord.Failure
+	// patches are those that this run sent in the phase. There are none if an earlier run moved the component.
+	patches               []plan.Step
+	startedAt, restoredAt time.Time
 }
 
-// RollBack reports whether a move must be undone before the run ends with this failure. If so, the next calls of
-// Advance do that, and then return the failure. The plan may be nil.
-func (r *Runner) RollBack(p *plan.Plan, cause *Failure) bool {
-	mayNotWrite := cause.unreachable || slices.Contains([]Reason{Interrupted, Busy, LeaseLost, Unauthorized}, cause.Reason)
-	if p == nil || r.retreat != nil || mayNotWrite {
+// patchLog remembers the patches that a run has sent, so that it can roll them back.
+type patchLog struct {
+	// byPhase has, for each object of a phase, the first confirmed patch, or else the last patch that may have been stored.
+	byPhase map[plan.PhaseID][]plan.Step
+	// confirmed has the objects to which a write has succeeded.
+	confirmed sets.Set[cluster.Ref]
+	// rollBackOnFailure has the phases that must be rolled back if the run fails before their gates pass.
+	rollBackOnFailure sets.Set[plan.PhaseID]
+}
+
+func newPatchLog() *patchLog {
+	return &patchLog{map[plan.PhaseID][]plan.Step{}, sets.New[cluster.Ref](), sets.New[plan.PhaseID]()}
+}
+
+func (l *patchLog) add(phase plan.PhaseID, step plan.Step, result runrecord.Result) {
+	if step.Action == plan.Patch && result != runrecord.Refused {
+		if i := slices.IndexFunc(l.byPhase[phase], func(old plan.Step) bool { return old.Object == step.Object }); i < 0 {
+			l.byPhase[phase] = append(l.byPhase[phase], step)
+		} else if !l.confirmed.Has(step.Object) {
+			l.byPhase[phase][i] = step
+		}
+	}
+	if result == runrecord.Done {
+		l.confirmed.Insert(step.Object)
+	}
+}
+
+// moved reports whether this run has sent a patch in a phase that is rolled back on failure.
+func (l *patchLog) moved(phase plan.PhaseID) bool {
+	return l.rollBackOnFailure.Has(phase) && len(l.byPhase[phase]) > 0
+}
+
+// StartRollback reports whether a component must be rolled back before the run ends with a failure. If so, the next
+// calls of Advance roll it back, and then return the failure. The plan may be nil.
+func (r *Runner) StartRollback(p *plan.Plan, cause *runrecord.Failure) bool {
+	cannotWrite := []runrecord.Reason{runrecord.Interrupted, runrecord.Busy, runrecord.LeaseLost, runrecord.Unauthorized}
+	if p == nil || r.state >= stateRollingBack || slices.Contains(cannotWrite, cause.Reason) {
 		return false
 	}
-	// That need not be in the phase that failed: a node that goes down under a moving router fails the nodes' gate first.
+	r.plan = p
+	// Look at every phase, not only the one that failed: if a node goes down while the router moves, the nodes' gate fails first.
 	for i := range p.Phases {
-		if phase := &p.Phases[i]; r.needsRollback(p, phase, cause) {
-			r.retreat = &retreat{phase: idOf(phase), cause: cause, patches: slices.Clone(r.history.patches[idOf(phase)]), began: time.Now()}
-			r.plan = p
-			r.emit(Event{Kind: PuttingBack, Stage: phase.Stage, Name: phase.Title(), Message: cause.Cause})
+		if id := p.Phases[i].PhaseID; r.needsRollback(&p.Phases[i], cause) {
+			r.state = stateRollingBack
+			r.rollback = rollback{phase: id, cause: cause, patches: slices.Clone(r.patches.byPhase[id]), startedAt: r.clock.Now()}
+			r.progress.emit(runrecord.Event{Kind: runrecord.RollingBack, Phase: id, Message: cause.Cause})
 			return true
 		}
 	}
 	return false
 }
 
-func (r *Runner) needsRollback(p *plan.Plan, phase *plan.Phase, cause *Failure) bool {
-	id := idOf(phase)
-	ours := r.history.rollsBack.Has(id) && len(r.history.patches[id]) > 0
-	unfinished := phase.RollBackIfStuck && len(phase.Steps) == 0 && phase.Gate.State != plan.Passed
+func (r *Runner) needsRollback(phase *plan.Phase, cause *runrecord.Failure) bool {
+	id := phase.PhaseID
+	movedByThisRun, canRestore := r.patches.moved(id), len(phase.RollbackSteps) > 0
+	awaitingRollout := phase.RollBackIfStuck && len(phase.Steps) == 0 && phase.Gate.State != plan.Passed
 	switch {
-	case didNotHold(id, cause):
-		return ours || cause.Reason == Undone && len(phase.RollbackSteps) > 0
-	case ours && !r.passed.Has(id) && cause.Reason == Unplanned:
-		// The plan is older than the cluster, so its gate says nothing.
-		return r.rollingOut(id) != nil
-	case ours && !r.passed.Has(id):
-		return unfinished || len(phase.Steps) > 0 && r.rollingOut(id) != nil
+	case wasAlteredOrUndone(id, cause):
+		return movedByThisRun || cause.Reason == runrecord.Undone && canRestore
+	case movedByThisRun && !r.progress.passed.Has(id) && cause.Reason == runrecord.Unplanned:
+		// The plan is out of date, so its gate cannot be trusted.
+		return r.unfinishedRollout(id) != nil
+	case movedByThisRun && !r.progress.passed.Has(id):
+		return awaitingRollout || len(phase.Steps) > 0 && r.unfinishedRollout(id) != nil
 	}
-	// An earlier run made the move.
-	return unfinished && phase == p.Next() && len(phase.RollbackSteps) > 0 && (phase.Gate.State >= plan.Stuck || cause.Reason == TimedOut)
+	// An earlier run may have moved the component.
+	stalled := phase.Gate.State >= plan.Stuck || cause.Reason == runrecord.TimedOut
+	return awaitingRollout && stalled && canRestore && phase == r.plan.Next()
 }
 
-// didNotHold reports whether the failure is that this phase's write was altered or undone. Part of it may remain, such
-// as a selector without its toleration.
-func didNotHold(id phaseID, cause *Failure) bool {
-	return (cause.Reason == Altered || cause.Reason == Undone) && id == phaseID{cause.Stage, cause.Name}
+// wasAlteredOrUndone reports whether the run failed because admission or another writer changed this phase's write.
+// Part of the write may remain, such as a node selector without its toleration.
+func wasAlteredOrUndone(id plan.PhaseID, cause *runrecord.Failure) bool {
+	return (cause.Reason == runrecord.Altered || cause.Reason == runrecord.Undone) && cause.Phase == id
 }
 
-// isRecordedMove reports whether a step patches a component's placement and records what it replaced.
-func (r *Runner) isRecordedMove(id phaseID, step plan.Step) bool {
+// writesUndoRecord reports whether a step is a patch that records the values that it replaces.
+func writesUndoRecord(step plan.Step) bool {
 	record, _, _ := unstructured.NestedString(step.Body, "metadata", "annotations", v1alpha1.UndoAnnotation)
-	_, isComponent := r.instance(r.planned, id)
-	return step.Action == plan.Patch && record != "" && isComponent
+	return step.Action == plan.Patch && record != ""
 }
 
-func (r *Runner) putBack(ctx context.Context) (Status, error) {
-	id := r.retreat.phase
-	status := Status{Stage: id.stage, Name: id.name}
-	// The run's own patches can be undone even when the cluster can no longer be planned.
+// writeRollback makes a pass in stateRollingBack.
+func (r *Runner) writeRollback(ctx context.Context) (Status, error) {
+	id := r.rollback.phase
+	// The run's own patches can be inverted even if no plan can be made any more.
 	var phase plan.Phase
-	if p, err := r.replan(); err != nil && len(r.retreat.patches) == 0 {
+	if err := r.replan(); err != nil && len(r.rollback.patches) == 0 {
 		return Status{}, err
-	} else if err == nil && find(p, id) != nil {
-		phase = *find(p, id)
+	} else if err == nil {
+		phase = ptr.Deref(r.plan.Phase(id), phase)
 	}
-	// The move is to do again, so a write of ours whose answer was lost has undone it, or someone else has.
-	if !didNotHold(id, r.retreat.cause) && r.rollingOut(id) == nil && slices.ContainsFunc(phase.Steps, func(step plan.Step) bool { return step.Action == plan.Patch }) {
-		r.retreat.written = time.Now()
-		return status, nil
-	}
-	steps, err := inverse(r.retreat.patches, r.mirror.Snapshot())
-	if err != nil {
-		return Status{}, &Failure{Reason: Rejected, Cause: err.Error()}
-	}
-	if len(steps) == 0 {
-		steps = phase.RollbackSteps
-	}
-	if waiting, err := r.takeLease(ctx); err != nil || waiting.Retry > 0 {
-		return waiting, err
-	}
-	for _, step := range steps {
-		if err := r.write(ctx, id, step); errors.Is(err, errReplan) {
-			status.Retry = r.timings.Debounce
-			return status, nil
-		} else if err != nil {
-			return Status{}, err
+	// If the plan wants to move the component again, then the placement is restored already: by another writer, or by
+	// a write of this rollback whose response was lost.
+	planMovesAgain := slices.ContainsFunc(phase.Steps, func(step plan.Step) bool { return step.Action == plan.Patch })
+	if !planMovesAgain || wasAlteredOrUndone(id, r.rollback.cause) || r.unfinishedRollout(id) != nil {
+		steps, err := invertPatches(r.rollback.patches, r.cache.Snapshot())
+		if err != nil {
+			return Status{}, &runrecord.Failure{Reason: runrecord.Rejected, Cause: err.Error()}
+		}
+		if len(steps) == 0 {
+			steps = phase.RollbackSteps
+		}
+		if status, err := r.takeLease(ctx); err != nil || status.Retry > 0 {
+			return status, err
+		}
+		for _, step := range steps {
+			if err := r.writeStep(ctx, id, step); errors.Is(err, errReplan) {
+				return Status{Phase: id, Retry: r.timings.Debounce}, nil
+			} else if err != nil {
+				return Status{}, err
+			}
 		}
 	}
-	r.retreat.written = time.Now()
-	return status, nil
+	r.state, r.rollback.restoredAt = stateRecovering, r.clock.Now()
+	return Status{Phase: id}, nil
 }
 
-// inverse returns the steps that undo these patches, and nothing that others have changed since. The undo record would
-// go further back, to before any earlier run.
-func inverse(patches []plan.Step, s *cluster.Snapshot) ([]plan.Step, error) {
+// invertPatches returns the steps that undo exactly these patches, and keep what others have changed since. The undo
+// record is not used, because it would also undo the changes of earlier runs.
+func invertPatches(patches []plan.Step, s *cluster.Snapshot) ([]plan.Step, error) {
 	var steps []plan.Step
 	for _, step := range slices.Backward(patches) {
 		current := s.Get(step.Object)
@@ -131,15 +165,16 @@ func inverse(patches []plan.Step, s *cluster.Snapshot) ([]plan.Step, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", step.Object, err)
 		}
-		spareOthers(body, step.Before)
-		step.Body, step.ResourceVersion, step.Summary = body, current.GetResourceVersion(), "put back as it was before this run"
+		removeOnlyKnownKeys(body, step.Before)
+		step.Body, step.ResourceVersion, step.Summary = body, current.GetResourceVersion(), "restore the values from before this run"
 		steps = append(steps, step)
 	}
 	return steps, nil
 }
 
-// spareOthers has a patch that drops all labels or annotations name the ones that it knows of instead.
-func spareOthers(patch, before map[string]any) {
+// removeOnlyKnownKeys edits a patch that removes all labels or annotations, so that it removes only those in before.
+// Someone may have added others since, and a Snapshot does not hold all annotations.
+func removeOnlyKnownKeys(patch, before map[string]any) {
 	metadata, _ := patch["metadata"].(map[string]any)
 	for _, field := range []string{"labels", "annotations"} {
 		if value, found := metadata[field]; found && value == nil {
@@ -152,77 +187,74 @@ func spareOthers(patch, before map[string]any) {
 	}
 }
 
+// awaitRecovery makes a pass in stateRecovering.
 func (r *Runner) awaitRecovery() (Status, error) {
-	id := r.retreat.phase
-	status := Status{Stage: id.stage, Name: id.name, Retry: r.timings.Poll}
-	if service := r.rollingOut(id); service != nil {
-		status.Message = service.String() + " has not finished rolling back"
-		return status, nil
+	id := r.rollback.phase
+	if workload := r.unfinishedRollout(id); workload != nil {
+		return Status{Phase: id, Message: workload.String() + " has not finished rolling back", Retry: r.timings.Poll}, nil
 	}
-	// After an altered write, the rollback follows so soon that the component's operator may have seen neither.
-	if didNotHold(id, r.retreat.cause) && time.Since(r.retreat.written) < r.timings.Poll {
-		status.Message = "giving the cluster's operators time to react"
-		return status, nil
+	// A rollback follows an altered write so quickly that the component's operator may not have seen either write yet.
+	if wasAlteredOrUndone(id, r.rollback.cause) && r.clock.Since(r.rollback.restoredAt) < r.timings.Poll {
+		return Status{Phase: id, Message: waitingForOperators, Retry: r.timings.Poll}, nil
 	}
-	r.retreat.recovered = true
-	return Status{}, r.retreat.cause
+	r.state = stateRolledBack
+	return Status{}, r.rollback.cause
 }
 
-// instance returns the component instance that a phase moves.
-func (r *Runner) instance(s *cluster.Snapshot, id phaseID) (component.Instance, bool) {
-	for _, in := range component.Instances(s, r.plan.Layout.Components) {
-		if in.Name == id.name {
+// instanceOf returns the component instance that a phase moves.
+func instanceOf(s *cluster.Snapshot, p *plan.Plan, id plan.PhaseID) (component.Instance, bool) {
+	for _, in := range component.Instances(s, p.Layout.Components) {
+		if id.Task == plan.PlaceComponent && in.Name == id.Target {
 			return in, true
 		}
 	}
 	return component.Instance{}, false
 }
 
-// rollingOut returns the first workload of a phase's component that has not finished its rollout, or nil.
-func (r *Runner) rollingOut(id phaseID) *Service {
-	s := r.mirror.Snapshot()
-	in, found := r.instance(s, id)
-	if !found {
-		return nil
-	}
-	for _, w := range in.Workloads(s) {
-		if w.Ref().Kind != cluster.CronJobs.Kind && !w.RolledOut() {
-			return &Service{w.Ref(), readyPods(s, w), w.Replicas}
+// unfinishedRollout returns the first workload of a phase's component that is still rolling out, or nil.
+func (r *Runner) unfinishedRollout(id plan.PhaseID) *runrecord.Workload {
+	s := r.cache.Snapshot()
+	if in, found := instanceOf(s, r.plan, id); found {
+		for _, w := range in.Workloads(s) {
+			if w.Ref().Kind != cluster.CronJobs.Kind && !w.RolledOut() {
+				return new(readinessOf(s, w))
+			}
 		}
 	}
 	return nil
 }
 
-// adviseRevert adds the way back to the advice of a run that rolled a move back, or leaves a router half moved.
-func (r *Runner) adviseRevert(failure *Failure) {
+// adviseRevert adds the revert command to the advice of a run that rolled a component back or left a router half moved.
+func (r *Runner) adviseRevert(failure *runrecord.Failure) {
 	if r.plan == nil {
 		return
 	}
 	for _, phase := range r.plan.Phases {
-		id := idOf(&phase)
-		written := r.history.rollsBack.Has(id) && len(r.history.patches[id]) > 0 && !r.passed.Has(id)
-		if written || r.retreat != nil && r.retreat.phase == id || len(phase.RollbackSteps) > 0 && r.rollingOut(id) != nil {
-			failure.Next = strings.TrimSpace(fmt.Sprintf("If %s does not stay Ready, `%s` restores the placement that it had before oc-infra.\n%s",
-				id.name, revertCommand(id.name), failure.Next))
+		id := phase.PhaseID
+		rolledBack := r.state >= stateRollingBack && r.rollback.phase == id
+		halfMoved := r.patches.moved(id) && !r.progress.passed.Has(id) || len(phase.RollbackSteps) > 0 && r.unfinishedRollout(id) != nil
+		if rolledBack || halfMoved {
+			failure.Next = finding.Advicef("If %s does not stay Ready, `%s` restores the placement that it had before oc-infra.",
+				id.Target, revertCommand(id)).Then(failure.Next)
 		}
 	}
 }
 
-func revertCommand(instance string) string {
-	return phrase.Command("oc", "infra", "revert", "--only", instance)
+func revertCommand(id plan.PhaseID) string {
+	return phrase.Command("oc", "infra", "revert", "--only", id.Target)
 }
 
-// conclude makes the failure that began the retreat the run's own, with word of how the retreat ended.
-func (t *retreat) conclude(end *Failure) {
-	failure := *t.cause
-	switch {
-	case t.recovered:
-		failure.PutBack = t.phase.name + " has its former placement again, and all its pods are Ready"
-	case !t.written.IsZero():
-		failure.PutBack = fmt.Sprintf("%s has its former placement again, but %s", t.phase.name, end.Cause)
+// finalFailure returns the Failure that started the rollback, with the outcome of the rollback. state is how far the
+// rollback came, and end is the Failure that ended it.
+func (b rollback) finalFailure(state runState, end *runrecord.Failure) *runrecord.Failure {
+	failure := *b.cause
+	switch name := b.phase.Target; state {
+	case stateRolledBack:
+		failure.Rollback = name + " has its previous placement again, and all its pods are Ready"
+	case stateRecovering:
+		failure.Rollback = fmt.Sprintf("%s has its previous placement again, but %s", name, end.Cause)
 	default:
-		failure.PutBack = fmt.Sprintf("%s could not be put back (%s); run `%s`", t.phase.name, end.Cause,
-			revertCommand(t.phase.name))
+		failure.Rollback = fmt.Sprintf("%s could not be rolled back (%s); run `%s`", name, end.Cause, revertCommand(b.phase))
 	}
-	*end = failure
+	return &failure
 }

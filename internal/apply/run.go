@@ -1,7 +1,7 @@
-// Package apply carries out plans. It is the only code that changes a cluster's setup.
+// Package apply carries out plans. It is the only package that changes a cluster's configuration.
 //
-// It keeps no journal. Each pass plans afresh from the cluster as it is and acts on the first phase that is not done,
-// so a run that is killed anywhere resumes by being started again.
+// A run is a series of passes. Each pass makes a new plan from the current state of the cluster and acts on the first
+// phase that is not done. A run stores no progress, so a run that was killed resumes when it is started again.
 package apply
 
 import (
@@ -9,200 +9,200 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/source/live"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 // DefaultGrace is the default of Options.Grace.
 const DefaultGrace = 20 * time.Second
 
-// Planner plans from a Snapshot. It is called again whenever the cluster has changed, and an error ends the run.
+// Planner makes a plan from a Snapshot. It is called again whenever the cluster has changed. An error ends the run.
 type Planner func(*cluster.Snapshot) (*plan.Plan, error)
 
-// Options tune a run.
+// Cache is a copy of the cluster that watches keep current. Package source/live implements it, and documents the methods.
+// It must hold every kind of object that the plans change.
+type Cache interface {
+	Snapshot() *cluster.Snapshot
+	Refresh(context.Context, ...cluster.Ref) error
+	Changed() <-chan struct{}
+	Err() error
+}
+
+// Options configure a run.
 type Options struct {
-	// Timeout bounds the run, apart from putting back a stalled move. Zero means no bound.
+	// Timeout limits the duration of the run, not counting a rollback. Zero means no limit.
 	Timeout time.Duration
-	// Grace is how long a stuck gate or a new blocker may last before it ends the run. No other wait depends on it.
+	// Grace is how long a gate may stay stuck, or a new finding may block the plan, before the run fails.
 	Grace time.Duration
+	// Clock is the real clock by default.
+	Clock clock.Clock
 	// Progress, if set, receives each Event, on the goroutine that called Run or Advance.
-	Progress func(Event)
-	// BeforeWrites, if set, is given the current plan before each phase's writes. They wait until it returns nil.
+	Progress func(runrecord.Event)
+	// BeforeWrites, if set, is called with the current plan before each phase's writes. They wait until it returns nil.
 	BeforeWrites func(context.Context, *plan.Plan) error
 }
 
-// Runner is one run, of apply or of revert. It is not safe for concurrent use.
+// runState is how far a run has come. A run moves only forward through the states, and may skip some.
+type runState int
+
+const (
+	stateNew         runState = iota // No plan has been accepted yet, so a blocked plan ends the run at once.
+	stateChecking                    // The preflight checks and the Lease are still needed before the first write.
+	stateHandover                    // A revert has told the operator to stop, and waits for it to release the Lease.
+	stateApplying                    // The run holds the Lease, writes steps and waits for gates.
+	stateRollingBack                 // The run has failed, and is restoring a component's previous placement.
+	stateRecovering                  // The placement is restored, and the run waits for the component's pods.
+	stateRolledBack                  // The component's pods are Ready again.
+)
+
+// Runner is one run of apply or revert. It is not safe for concurrent use.
 type Runner struct {
 	opts    Options
 	timings timing.Timings
-	client  *client
-	mirror  *live.Cache
+	clock   clock.Clock
+	client  *Client
+	writer  Writer
+	cache   Cache
 	planner Planner
-	lease   *Lease
 
-	record Record
-	// plan is the newest, and planned the Snapshot that it was made from.
-	plan    *plan.Plan
-	planned *cluster.Snapshot
-	// started says that a plan was found fit to begin, and checked that the check stage has been passed.
-	started, checked bool
-	// holderWasTold says that the run has asked the operator to stop, and so to give up the lease.
-	holderWasTold bool
-	// verified has the permissions and dry runs that the check stage has behind it.
-	verified sets.Set[any]
-	// stale lists the objects that the Mirror must read again before the next plan.
+	lease     *Lease
+	preflight *preflight
+	recorder  *recorder
+	progress  *progressReporter
+	limits    *writeLimits
+	patches   *patchLog
+
+	state runState
+	// rollback is set from stateRollingBack on.
+	rollback rollback
+	// plan is the newest plan, and snapshot is the Snapshot that it was made from.
+	plan     *plan.Plan
+	snapshot *cluster.Snapshot
+	// stale lists the written objects that the cache must read again before the next plan.
 	stale []cluster.Ref
 
-	// status is the last one reported, and passed has the phases that were reported as passed.
-	status Status
-	passed sets.Set[phaseID]
-	// lagging is a phase whose gate is not to be trusted before lagEnds.
-	lagging phaseID
-	lagEnds time.Time
-
-	// These time a stuck gate or a blocker, a 401 or 403, and a conflict that refreshing does not mend.
-	setback, refused, conflict streak
-
-	history history
-	retreat *retreat
+	// The gate of settlingPhase is not trusted before settledAt, because controllers may not have reacted to its writes.
+	settlingPhase plan.PhaseID
+	settledAt     time.Time
+	// stuck times a stuck gate, a blocking finding or a Lease that another run holds.
+	stuck conditionTimer
+	// authError times a 401 or 403, and conflict times a write that keeps conflicting.
+	authError, conflict conditionTimer
 }
 
-type phaseID struct {
-	stage plan.Stage
-	name  string
-}
-
-func idOf(phase *plan.Phase) phaseID { return phaseID{phase.Stage, phase.Title()} }
-
-// find returns a plan's phase, or nil.
-func find(p *plan.Plan, id phaseID) *plan.Phase {
-	for i := range p.Phases {
-		if idOf(&p.Phases[i]) == id {
-			return &p.Phases[i]
-		}
-	}
-	return nil
-}
-
-// Status says where a run stands after a pass.
+// Status is the result of a pass.
 type Status struct {
-	Done bool
-	// Stage and Name identify the phase at hand.
-	Stage plan.Stage
-	Name  string
-	// Message says what the run is waiting for, and Fix what to do if that lasts.
-	Message, Fix string
-	// Retry is when the next pass is due if the Mirror reports no change before.
+	Done  bool
+	Phase plan.PhaseID
+	// Message says what the run is waiting for, and Fix says what to do if the wait does not end.
+	Message string
+	Fix     finding.Fix
+	// Retry is how soon the next pass is due if the cluster does not change before then.
 	Retry time.Duration
 }
 
-// New prepares a run, and starts the clock of its timeout. The Mirror must hold every kind that the plans change.
-func New(cfg *rest.Config, mirror *live.Cache, planner Planner, opts Options) (*Runner, error) {
-	c, err := newClient(cfg)
-	if err != nil {
-		return nil, err
-	}
+// New prepares a run. Its timeout starts now.
+func New(client *Client, cache Cache, planner Planner, opts Options) *Runner {
 	opts.Grace = cmp.Or(opts.Grace, DefaultGrace)
+	clk := cmp.Or[clock.Clock](opts.Clock, clock.RealClock{})
 	return &Runner{
-		opts: opts, timings: timing.Default(), client: c, mirror: mirror, planner: planner,
-		record:   newRecord(cfg.Host, mirror.Snapshot()),
-		status:   Status{Stage: plan.StageCheck},
-		passed:   sets.New[phaseID](),
-		history:  newHistory(),
-		verified: sets.New[any](),
-	}, nil
+		opts: opts, timings: timing.Default(), clock: clk,
+		client: client, writer: LiveWriter{Client: client}, cache: cache, planner: planner,
+		lease:     NewLease(client, clk),
+		preflight: &preflight{client: client, writer: DryRunWriter{client}},
+		recorder:  newRecorder(clk, client.host, cache.Snapshot()),
+		progress:  newProgressReporter(opts.Progress),
+		limits:    newWriteLimits(clk),
+		patches:   newPatchLog(),
+	}
 }
 
-// Run carries out the plans to their end. Unless cfg is unusable it returns the Record, and any error is a *Failure.
-func Run(ctx context.Context, cfg *rest.Config, mirror *live.Cache, planner Planner, opts Options) (*Record, error) {
-	r, err := New(cfg, mirror, planner, opts)
+// Run makes passes until the run succeeds or fails; the Record says which. It returns an error only if cfg is unusable.
+func Run(ctx context.Context, cfg *rest.Config, cache Cache, planner Planner, opts Options) (*runrecord.Record, error) {
+	client, err := NewClient(cfg)
 	if err != nil {
 		return nil, err
 	}
+	r := New(client, cache, planner, opts)
 	defer r.Close(ctx)
 	for {
-		began := time.Now()
-		status, err := r.Advance(ctx)
-		if status.Done || err != nil {
-			return r.Record(), err
+		began := r.clock.Now()
+		status, failure := r.Advance(ctx)
+		if status.Done || failure != nil {
+			return r.recorder.finish(r.plan, failure), nil
+		}
+		if status.Retry == 0 {
+			continue
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(status.Retry):
-		case <-mirror.Changed():
-			if status.Retry == 0 {
-				continue
-			}
-			// A large cluster changes all the time and takes long to plan: spend at most half the time on that.
+		case <-r.clock.After(status.Retry):
+		case <-cache.Changed():
+			// A large cluster changes constantly and is slow to plan, so spend at most half of the time planning.
 			select {
 			case <-ctx.Done():
-			case <-time.After(min(status.Retry, max(r.timings.Debounce, time.Since(began)))):
+			case <-r.clock.After(min(status.Retry, max(r.timings.Debounce, r.clock.Since(began)))):
 			}
 		}
 	}
 }
 
-// Advance makes one pass: it plans, and makes the writes that are due. It waits for nothing but their answers.
-// Call it until Status.Done or an error, which is a *Failure, and then Close.
-func (r *Runner) Advance(ctx context.Context) (Status, error) {
+// Advance makes one pass: it plans and sends the writes that are due. It waits only for the API server's responses.
+// Call it until it returns Status.Done or a Failure, and then call Close.
+func (r *Runner) Advance(ctx context.Context) (Status, *runrecord.Failure) {
 	status, err := r.pass(ctx)
-	var failure *Failure
+	var failure *runrecord.Failure
 	switch {
 	case status.Done:
-		r.finish(nil)
 		return status, nil
 	case ctx.Err() != nil:
-		failure = &Failure{Reason: Interrupted, Cause: "the run was interrupted", Next: runAgain}
+		failure = &runrecord.Failure{Reason: runrecord.Interrupted, Cause: "the run was interrupted", Next: runAgain}
 	case err != nil:
-		status, failure = r.endure(err)
+		status, failure = r.retryTransient(err)
 	case status.Retry > 0:
-		r.refused.end()
+		r.authError.reset()
 	}
-	if failure == nil && r.overdue() {
-		status, failure = r.timeOut(status, err == nil)
-	}
-	if failure != nil && r.RollBack(r.plan, failure) {
-		status, failure = Status{Stage: r.retreat.phase.stage, Name: r.retreat.phase.name}, nil
+	if failure == nil {
+		if failure = r.checkTimeout(status); failure != nil && err != nil {
+			return Status{}, r.completeFailure(failure) // Requests are failing, so a rollback would fail too.
+		}
 	}
 	if failure != nil {
-		r.finish(failure)
-		r.adviseRevert(failure)
-		return Status{Stage: failure.Stage, Name: failure.Name}, failure
+		if !r.StartRollback(r.plan, failure) {
+			return Status{}, r.completeFailure(failure)
+		}
+		status = Status{Phase: r.rollback.phase}
 	}
-	r.report(status)
+	r.progress.reportStatus(status)
 	return status, nil
 }
 
-// Close releases the lease, if the run took it, even when ctx has ended.
+// Close releases the Lease if the run holds it, even when ctx has ended.
 func (r *Runner) Close(ctx context.Context) {
-	if r.lease == nil {
-		return
-	}
 	if err := r.lease.Release(ctx); err != nil {
-		r.emit(Event{Kind: Warning, Message: "the lease could not be released, and will lapse by itself: " + err.Error()})
+		r.progress.warn(plan.PhaseID{}, "the Lease could not be released, and will expire by itself: "+err.Error())
 	}
 }
 
-// Plan returns the newest plan, or nil before the first. After a run, its findings are those of the cluster as left.
-func (r *Runner) Plan() *plan.Plan { return r.plan }
-
-// streak times a condition for as long as it holds without a break.
-type streak struct {
-	key   any
-	since time.Time
+// conditionTimer measures how long a condition has held without interruption.
+type conditionTimer struct {
+	condition any
+	since     time.Time
 }
 
-// lasted notes that the condition named by key holds now, and reports whether it has for the whole of limit.
-func (s *streak) lasted(key any, limit time.Duration) bool {
-	if s.key != key {
-		*s = streak{key, time.Now()}
+// lasted records that a condition holds now, and reports whether it has held for at least limit. Any comparable value
+// can identify a condition, and a different value restarts the timer.
+func (t *conditionTimer) lasted(condition any, now time.Time, limit time.Duration) bool {
+	if t.condition != condition {
+		*t = conditionTimer{condition, now}
 	}
-	return time.Since(s.since) >= limit
+	return now.Sub(t.since) >= limit
 }
 
-func (s *streak) end() { s.key = nil }
+func (t *conditionTimer) reset() { t.condition = nil }

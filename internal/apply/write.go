@@ -4,136 +4,111 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"time"
 
-	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// errReplan says that a step was worked out from a state of the cluster that has passed.
+// errReplan means that a step's object has changed since the step was planned.
 var errReplan = errors.New("the object has changed")
 
-// writePhase makes those of a phase's writes that need not wait.
+// writePhase writes each step of a phase that does not have to wait.
 func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, error) {
-	r.status.Stage, r.status.Name = phase.Stage, phase.Title()
+	id := phase.PhaseID
+	r.progress.phase = id
 	if r.opts.BeforeWrites != nil {
 		if err := r.opts.BeforeWrites(ctx, r.plan); err != nil {
 			return Status{}, err
 		}
 	}
-	r.history.expect(phase)
+	r.limits.allowEvictions(phase)
 	if phase.RollBackIfStuck {
-		r.history.rollsBack.Insert(idOf(phase))
+		r.patches.rollBackOnFailure.Insert(id)
 	}
-	var waits []string
-	var fix string
-	wrote := false
+	var waitReasons []string
+	var fix finding.Fix
 	for _, step := range phase.Steps {
 		if step.WaitReason != "" {
-			waits = append(waits, fmt.Sprintf("%s must wait: %s", step.Object, step.WaitReason))
+			waitReasons = append(waitReasons, fmt.Sprintf("%s must wait: %s", step.Object, step.WaitReason))
 			continue
 		}
-		if r.history.exhausted(idOf(phase), step) {
-			failure := r.Undone(ctx, step)
-			failure.Stage, failure.Name = phase.Stage, phase.Title()
-			return Status{}, failure
+		if r.limits.exceeded(id, step) {
+			return Status{}, r.client.UndoneFailure(ctx, step).SetPhase(id)
 		}
-		err := r.history.recentRefusal(step, r.timings.Poll)
+		err := r.limits.recentRefusal(step, r.timings.Poll)
 		if err == nil {
-			err = r.write(ctx, idOf(phase), step)
+			err = r.writeStep(ctx, id, step)
 			if phase.SettleDelay > 0 {
-				r.lagging, r.lagEnds = idOf(phase), time.Now().Add(r.timings.SettleDelay(phase.SettleDelay))
+				r.settlingPhase, r.settledAt = id, r.clock.Now().Add(r.timings.SettleDelay(phase.SettleDelay))
 			}
 		}
-		switch budget, refused := budgetRefusal(err); {
+		switch message, refused := refusedByPDB(err); {
 		case refused:
-			waits = append(waits, fmt.Sprintf("%s cannot be evicted: %s", step.Workload, budget))
-			fix = "Give the workload another Ready pod or relax its budget, and run the command again: it resumes where it stopped.\n" +
-				phrase.Command("oc", "get", "pdb", "-n", step.Object.Namespace)
+			waitReasons = append(waitReasons, fmt.Sprintf("%s cannot be evicted: %s", step.Workload, message))
+			fix = finding.Advice("Give the workload another Ready pod or relax its PodDisruptionBudget, and run the command again. "+
+				resumes).Run("oc", "get", "pdb", "-n", step.Object.Namespace)
 		case errors.Is(err, errReplan):
-			return Status{Stage: phase.Stage, Name: phase.Title(), Retry: r.timings.Debounce}, nil
+			return Status{Phase: id, Retry: r.timings.Debounce}, nil
 		case err != nil:
 			return Status{}, err
-		default:
-			wrote = true
 		}
 	}
-	if wrote {
-		return Status{Stage: phase.Stage, Name: phase.Title()}, nil
+	if len(waitReasons) < len(phase.Steps) { // Something was written, so plan again at once.
+		return Status{Phase: id}, nil
 	}
-	slices.Sort(waits)
-	return r.waiting(phase, phrase.Some(slices.Compact(waits)), fix), nil
+	slices.Sort(waitReasons)
+	return Status{Phase: id, Message: phrase.Some(slices.Compact(waitReasons)), Fix: fix, Retry: r.timings.Poll}, nil
 }
 
-// write sends one step, records the outcome and brings the Mirror up to date with it.
-func (r *Runner) write(ctx context.Context, phase phaseID, step plan.Step) error {
-	if err := r.leaseErr(); err != nil {
+// writeStep sends one step, records the outcome and refreshes the object in the cache.
+func (r *Runner) writeStep(ctx context.Context, phase plan.PhaseID, step plan.Step) error {
+	if err := r.lease.Err(); err != nil {
 		return err
 	}
-	answer, warnings, err := r.client.send(ctx, r.planned, step, false)
+	response, err := r.writer.Write(ctx, r.snapshot, step)
 	r.stale = append(r.stale, step.Object)
-	result := resultOf(err)
-	r.history.add(phase, step, result, err)
-	if outdated(step, err) {
-		// The same answer to the same step, with the Mirror refreshed in between, is no race.
-		if r.conflict.lasted(describe(step)+step.ResourceVersion, r.timings.ConflictRetry) {
-			r.note(step, result, err)
-			return fmt.Errorf("%s: %w", describe(step), err)
-		}
+	r.limits.add(phase, step, err)
+	r.patches.add(phase, step, resultOf(err))
+	// A conflict is normally a race with another writer. It is an error only if it persists at one resource version.
+	if !isOutdated(step, err) {
+		r.conflict.reset()
+	} else if !r.conflict.lasted([3]any{step.Action, step.Object, step.ResourceVersion}, r.clock.Now(), r.timings.ConflictRetry) {
 		return errReplan
 	}
-	r.conflict.end()
-	r.note(step, result, err)
+	r.recorder.addAttempt(step, err, r.state == stateRollingBack)
 	if err != nil {
 		return fmt.Errorf("%s: %w", describe(step), err)
 	}
-	r.refused.end()
-	r.emit(Event{Kind: Wrote, Stage: phase.stage, Name: phase.name, Step: &step, Message: step.Summary})
-	for _, warning := range warnings {
-		r.emit(Event{Kind: Warning, Stage: phase.stage, Name: phase.name, Message: fmt.Sprintf("%s: %s", step.Object, warning)})
+	r.authError.reset()
+	r.progress.emit(runrecord.Event{Kind: runrecord.Wrote, Phase: phase, Step: &step, Message: step.Summary})
+	for _, warning := range response.Warnings {
+		r.progress.warn(phase, fmt.Sprintf("%s: %s", step.Object, warning))
 	}
-	if failure := admissionFailure(step, answer, false); failure != nil && r.retreat == nil {
-		failure.Stage, failure.Name = phase.stage, phase.name
-		if r.isRecordedMove(phase, step) {
-			r.history.rollsBack.Insert(phase)
-		} else if !r.history.rollsBack.Has(phase) {
-			failure.Next = "The object was stored as altered, so check it by hand: a revert may not restore it. " + failure.Next
+	if len(response.AlteredFields) > 0 {
+		cause := fmt.Sprintf("admission altered the write (%s): it removed or changed %s",
+			describe(step), phrase.Some(response.AlteredFields))
+		if r.state != stateRollingBack {
+			return r.failAltered(phase, step, cause)
 		}
-		return failure
-	} else if failure != nil {
-		r.emit(Event{Kind: Warning, Stage: phase.stage, Name: phase.name, Message: failure.Cause})
+		r.progress.warn(phase, cause)
 	}
-	return r.refresh(ctx)
+	return r.refreshCache(ctx)
 }
 
-func resultOf(err error) Result {
-	status, answered := errors.AsType[*apierrors.StatusError](err)
-	switch {
-	case err == nil:
-		return Done
-	case answered && status.ErrStatus.Code < http.StatusInternalServerError:
-		return Refused
+// failAltered returns the Failure for a write that admission altered. If possible, it marks the phase to be rolled back.
+func (r *Runner) failAltered(phase plan.PhaseID, step plan.Step, cause string) *runrecord.Failure {
+	if _, isComponent := instanceOf(r.snapshot, r.plan, phase); isComponent && writesUndoRecord(step) {
+		r.patches.rollBackOnFailure.Insert(phase)
 	}
-	return Unconfirmed
-}
-
-// outdated reports whether a write failed because its object is not as the plan saw it.
-func outdated(step plan.Step, err error) bool {
-	if step.Action == plan.Create {
-		return apierrors.IsAlreadyExists(err)
+	failure := &runrecord.Failure{Reason: runrecord.Altered, Cause: cause, Next: exemptFromAdmission}
+	if !r.patches.rollBackOnFailure.Has(phase) {
+		failure.Next = finding.Advice("The altered object was stored. Check it by hand, because a revert may not restore it.").
+			Then(failure.Next)
 	}
-	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
-}
-
-// budgetRefusal tells a disruption budget's 429 from that of a busy server, and returns the words that name the budget.
-func budgetRefusal(err error) (string, bool) {
-	cause, ok := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
-	return cause.Message, ok
+	return failure.SetPhase(phase)
 }
 
 func describe(step plan.Step) string { return fmt.Sprintf("%s %s", step.Action, step.Object) }

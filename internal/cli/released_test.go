@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/approval"
 	"github.com/infranodes/oc-infra/internal/gitops"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
 // The first release wrote every file in this directory, for the sample cluster. They stand for the files that users
@@ -37,7 +37,7 @@ func TestReleasedRunRecordsKeepTheirKeys(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"record-done.json", "record-refused.json"} {
 		text := read(t, releasedFiles+name)
-		again, err := json.Marshal(decode[apply.Record](t, text))
+		again, err := json.Marshal(decode[runrecord.Record](t, text))
 		if err != nil {
 			t.Fatal(err)
 		}

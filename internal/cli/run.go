@@ -104,7 +104,7 @@ func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	}
 	same := func(*cluster.Snapshot) (*plan.Plan, error) { return blocked, cause }
 	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, same, apply.Options{Timeout: r.timeout, Grace: r.grace})
-	if record == nil {
+	if err != nil {
 		return err
 	}
 	if err := r.encode(r.output, record); err != nil {
@@ -123,7 +123,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show}
 	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, r.heldTo(p), options)
 	progress.Stop()
-	if record == nil {
+	if err != nil {
 		return err
 	}
 	if record.Failure != nil {

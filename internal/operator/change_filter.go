@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -17,88 +18,91 @@ import (
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
-// sieve tells the changes that call for a new plan from the life of applications on the workers.
-type sieve struct {
-	own   map[string]v1alpha1.Component
-	kinds []cluster.Kind
-	last  *cluster.Snapshot
-	// workloads are the components', and namespaces where those run. They are nil when out of date.
+// changeFilter decides which changes to the cluster need a new plan. Most changes, such as application pods that start and stop
+// on workers, do not.
+type changeFilter struct {
+	// custom has the components that the layout defines itself.
+	custom map[string]v1alpha1.Component
+	kinds  []cluster.Kind
+	last   *cluster.Snapshot
+	// workloads caches the components' workloads, or is nil if it is out of date. namespaces caches where they run.
 	workloads  sets.Set[cluster.Ref]
 	namespaces sets.Set[string]
 }
 
-func newSieve(own map[string]v1alpha1.Component) *sieve {
-	kinds := slices.Concat(audit.Kinds(v1alpha1.InfraLayoutSpec{Components: own}), guard.Kinds())
-	return &sieve{own: own, kinds: source.Merge(kinds)}
+func newChangeFilter(custom map[string]v1alpha1.Component) *changeFilter {
+	kinds := slices.Concat(audit.Kinds(v1alpha1.InfraLayoutSpec{Components: custom}), guard.Kinds())
+	return &changeFilter{custom: custom, kinds: source.Merge(kinds)}
 }
 
-// matters compares a Snapshot with the one that it was last given.
-func (v *sieve) matters(s *cluster.Snapshot) bool {
-	last := v.last
-	v.last = s
-	found := last == nil || !reflect.DeepEqual(last.Origin().Coverage, s.Origin().Coverage)
-	for i := 0; i < len(v.kinds) && !found; i++ {
-		found = anyChange(last.Objects(v.kinds[i]), s.Objects(v.kinds[i]), func(before, after cluster.Object) bool {
-			return v.changeMatters(v.kinds[i], before, after)
+// needsPlan reports whether a Snapshot differs in a relevant way from the Snapshot of the previous call.
+func (f *changeFilter) needsPlan(s *cluster.Snapshot) bool {
+	last := f.last
+	f.last = s
+	changed := last == nil || !reflect.DeepEqual(last.Origin().Coverage, s.Origin().Coverage)
+	for i := 0; i < len(f.kinds) && !changed; i++ {
+		changed = anyChange(last.Objects(f.kinds[i]), s.Objects(f.kinds[i]), func(before, after cluster.Object) bool {
+			return f.isRelevant(f.kinds[i], before, after)
 		})
 	}
-	if found {
-		v.workloads = nil
+	if changed {
+		f.workloads = nil
 	}
-	return found
+	return changed
 }
 
-// changeMatters is given nil for an object that did not, or does not, exist.
-func (v *sieve) changeMatters(kind cluster.Kind, before, after cluster.Object) bool {
-	o := after
-	if o == nil {
-		o = before
+// isRelevant reports whether a change to one object needs a new plan. before or after is nil if the object does not exist.
+func (f *changeFilter) isRelevant(kind cluster.Kind, before, after cluster.Object) bool {
+	o := cmp.Or(after, before)
+	same := func(fields func(cluster.Object) []any) bool {
+		return equality.Semantic.DeepEqual(fields(before), fields(after))
 	}
 	switch kind.GroupKind() {
 	case cluster.InfraLayouts.GroupKind(), cluster.PersistentVolumes.GroupKind():
-		return false // The controller watches the one, and a claim changes with the other.
+		// The controller already watches InfraLayouts, and a change to a PersistentVolume also shows on its claim.
+		return false
 	case cluster.Nodes.GroupKind():
-		return !equality.Semantic.DeepEqual(essenceOf(before), essenceOf(after))
+		return !same(nodeSchedulingFields)
 	case cluster.Pods.GroupKind():
 		pod, _ := o.(*corev1.Pod)
-		n := v.last.Node(pod.Spec.NodeName)
-		workloads, _ := v.components()
-		return n != nil && (cluster.HasInfraLabel(n) || cluster.IsStorage(n)) || workloads.Has(v.last.Owner(pod))
+		n := f.last.Node(pod.Spec.NodeName)
+		workloads, _ := f.components()
+		return n != nil && (cluster.HasInfraLabel(n) || cluster.IsStorage(n)) || workloads.Has(f.last.Owner(pod))
 	case cluster.Deployments.GroupKind(), cluster.StatefulSets.GroupKind(), cluster.DaemonSets.GroupKind(), cluster.CronJobs.GroupKind():
 		if before == nil {
-			v.workloads = nil // It may be a component's.
+			f.workloads = nil // The new workload may belong to a component.
 		}
-		workloads, _ := v.components()
-		return workloads.Has(cluster.RefOf(o)) || !equality.Semantic.DeepEqual(waysIn(before), waysIn(after))
+		workloads, _ := f.components()
+		return workloads.Has(cluster.RefOf(o)) || !same(workloadSchedulingFields)
 	case cluster.Jobs.GroupKind():
-		return !equality.Semantic.DeepEqual(waysIn(before), waysIn(after))
+		return !same(workloadSchedulingFields)
 	case cluster.PersistentVolumeClaims.GroupKind(), cluster.PodDisruptionBudgets.GroupKind():
-		_, namespaces := v.components()
+		_, namespaces := f.components()
 		return namespaces.Has(o.GetNamespace())
 	}
 	return true
 }
 
-func (v *sieve) components() (workloads sets.Set[cluster.Ref], namespaces sets.Set[string]) {
-	if v.workloads == nil {
-		v.workloads, v.namespaces = sets.New[cluster.Ref](), sets.New[string]()
-		for _, in := range component.Instances(v.last, v.own) {
+func (f *changeFilter) components() (workloads sets.Set[cluster.Ref], namespaces sets.Set[string]) {
+	if f.workloads == nil {
+		f.workloads, f.namespaces = sets.New[cluster.Ref](), sets.New[string]()
+		for _, in := range component.Instances(f.last, f.custom) {
 			if in.Object != nil {
-				v.workloads.Insert(in.Ref()) // A layout's own component may be configured by a workload.
+				f.workloads.Insert(in.Ref()) // The configuration object of a custom component may be a workload.
 			}
 			for _, part := range in.PlacementFields {
 				for _, ref := range part.Workloads {
-					v.workloads.Insert(ref)
-					v.namespaces.Insert(ref.Namespace)
+					f.workloads.Insert(ref)
+					f.namespaces.Insert(ref.Namespace)
 				}
 			}
 		}
 	}
-	return v.workloads, v.namespaces
+	return f.workloads, f.namespaces
 }
 
-// essenceOf is a node without its heartbeats.
-func essenceOf(o cluster.Object) []any {
+// nodeSchedulingFields returns the fields of a Node that affect a plan, which leaves out its heartbeats.
+func nodeSchedulingFields(o cluster.Object) []any {
 	n, ok := o.(*corev1.Node)
 	if !ok {
 		return nil
@@ -106,8 +110,9 @@ func essenceOf(o cluster.Object) []any {
 	return []any{n.UID, n.Labels, n.Annotations, n.Spec, n.Status.Allocatable, cluster.NodeReady(n)}
 }
 
-// waysIn is what could bring a workload's pods to a pool's nodes or, for a DaemonSet, keep them off. It is nil for most.
-func waysIn(o cluster.Object) []any {
+// workloadSchedulingFields returns the fields that could put a workload's pods on infra nodes, or keep a DaemonSet's pods off
+// them. It returns nil for an ordinary workload, which has no tolerations and no nodeName.
+func workloadSchedulingFields(o cluster.Object) []any {
 	var spec *corev1.PodSpec
 	if job, ok := o.(*batchv1.Job); ok {
 		spec = &job.Spec.Template.Spec
@@ -120,12 +125,12 @@ func waysIn(o cluster.Object) []any {
 	return []any{spec.Tolerations, spec.NodeName, spec.NodeSelector, spec.Affinity}
 }
 
-// anyChange reports whether an object that differs between two sorted lists passes the test. Snapshots share what has
-// not changed.
+// anyChange reports whether test is true for any object that differs between two sorted lists. It compares pointers, because
+// successive Snapshots share the objects that have not changed.
 func anyChange(old, current []cluster.Object, test func(before, after cluster.Object) bool) bool {
 	for len(old) > 0 || len(current) > 0 {
 		var before, after cluster.Object
-		order := len(current) - len(old) // Right if either list is used up.
+		order := len(current) - len(old) // This is the order if one of the lists is empty.
 		if len(old) > 0 && len(current) > 0 {
 			if order = 0; old[0] != current[0] {
 				order = cluster.RefOf(old[0]).Compare(cluster.RefOf(current[0]))

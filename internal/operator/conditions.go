@@ -2,7 +2,6 @@ package operator
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -10,15 +9,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// The reasons of conditions, besides those of apply.Failure.
+// The reasons of the conditions. A runrecord.Reason can be the reason of a condition too.
 const (
 	reasonInPlace    = "InPlace"
 	reasonDrifted    = "Drifted"
@@ -26,99 +26,101 @@ const (
 	reasonReverting  = "Reverting"
 	reasonWaiting    = "Waiting"
 	reasonInvalid    = "InvalidLayout"
-	reasonPutBack    = "PutBack"
+	reasonRolledBack = "PutBack"
 	reasonUnreadable = "Unreadable"
 )
 
-// maxMessage is well within the API server's limit on a condition's message.
-const maxMessage = 4096
+// maxMessageBytes is well within the API server's limit on the message of a condition.
+const maxMessageBytes = 4096
 
-type state int
+// syncState says which of the conditions Ready, Progressing and Blocked is True.
+type syncState int
 
 const (
-	unknown state = iota
+	unknown syncState = iota // All three are Unknown.
+	drifted                  // All three are False: writes are needed, but the mode is Observe.
 	ready
-	// drifted means that there is work, which the mode forbids.
-	drifted
 	progressing
 	blocked
 )
 
-// progress is how the cluster stands to the layout.
-type progress struct {
-	state           state
+// syncStatus says whether the cluster matches the layout and, if not, why.
+type syncStatus struct {
+	state           syncState
 	reason, message string
-	// retry is when to look again, if nothing changes before.
+	// retry is how soon to reconcile again if the cluster does not change before then.
 	retry time.Duration
 }
 
-// standing is the progress that a plan shows without being carried out.
-func standing(p *plan.Plan, pause time.Duration) progress {
+// statusOfPlan returns the status that a plan shows while no run is in progress. retry applies if it is blocked or waits.
+func statusOfPlan(p *plan.Plan, retry time.Duration) syncStatus {
 	switch next, steps := p.Next(), p.Steps(); {
 	case p.Blocked() && (next == nil || len(next.Steps) > 0):
-		var texts []string
+		var messages []string
 		for _, f := range p.Blockers() {
-			texts = append(texts, fmt.Sprintf("%s on %s: %s", f.Rule, f.Object, f.Message))
+			messages = append(messages, fmt.Sprintf("%s on %s: %s", f.Rule, f.Object, f.Message))
 		}
-		return progress{blocked, string(apply.Blocked), strings.Join(texts, " "), pause}
+		return syncStatus{blocked, string(runrecord.Blocked), strings.Join(messages, " "), retry}
 	case next == nil:
-		return progress{ready, reasonInPlace, "the cluster matches the layout", resync}
+		return syncStatus{ready, reasonInPlace, "the cluster matches the layout", resyncPeriod}
 	case len(next.Steps) > 0:
-		return progress{drifted, reasonDrifted, fmt.Sprintf("mode: Enforce would make %s, beginning with %s",
-			phrase.Count(len(steps), "write"), describeStep(steps[0])), resync}
+		return syncStatus{drifted, reasonDrifted, fmt.Sprintf("with mode Enforce, the operator would make %s, beginning with %s",
+			phrase.Count(len(steps), "write"), describeStep(steps[0])), resyncPeriod}
 	case next.Gate.State >= plan.Stuck:
-		return progress{blocked, string(apply.Stalled), at(next.Stage, next.Title(), next.Gate.Message), pause}
+		return syncStatus{blocked, string(runrecord.Stalled), inPhase(next.PhaseID, next.Gate.Message), retry}
 	default:
-		return progress{progressing, reasonWaiting, at(next.Stage, next.Title(), next.Gate.Message), pause}
+		return syncStatus{progressing, reasonWaiting, inPhase(next.PhaseID, next.Gate.Message), retry}
 	}
 }
 
-// qualify keeps Ready from claiming more than was seen.
-func qualify(now progress, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, findings []finding.Finding) progress {
-	if now.state != ready {
-		return now
+// qualifyReady turns a ready status into unknown if a managed component could not be read, or else mentions audit errors.
+func qualifyReady(status syncStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, findings []finding.Finding) syncStatus {
+	if status.state != ready {
+		return status
 	}
 	for _, in := range component.Instances(s, spec.Components) {
 		if in.Unseen != "" && component.LayoutSettingsFor(in, spec.Components).Manage {
-			return progress{unknown, reasonUnreadable, in.Name + " cannot be checked: " + in.Unseen, now.retry}
+			return syncStatus{unknown, reasonUnreadable, in.Name + " cannot be checked: " + in.Unseen, status.retry}
 		}
 	}
-	if errs := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Severity != finding.Error }); len(errs) > 0 {
-		now.message += ", but the audit finds " + phrase.Count(len(errs), "error")
+	if errs := filter.Where(findings, func(f finding.Finding) bool { return f.Severity == finding.Error }); len(errs) > 0 {
+		status.message += ", but the audit finds " + phrase.Count(len(errs), "error")
 	}
-	return now
+	return status
 }
 
-func (now progress) setConditions(status *v1alpha1.InfraLayoutStatus) {
-	for _, c := range []struct {
-		kind  string
-		state state
-	}{{v1alpha1.ConditionReady, ready}, {v1alpha1.ConditionProgressing, progressing}, {v1alpha1.ConditionBlocked, blocked}} {
-		condition := metav1.Condition{Type: c.kind, Status: metav1.ConditionFalse, Reason: now.reason, ObservedGeneration: status.ObservedGeneration}
-		switch now.state {
-		case c.state:
-			condition.Status = metav1.ConditionTrue
+func (s syncStatus) setConditions(status *v1alpha1.InfraLayoutStatus) {
+	set := func(conditionType string, trueIn syncState) {
+		c := metav1.Condition{
+			Type: conditionType, Status: metav1.ConditionFalse, Reason: s.reason, ObservedGeneration: status.ObservedGeneration,
+		}
+		switch s.state {
+		case trueIn:
+			c.Status = metav1.ConditionTrue
 		case unknown:
-			condition.Status = metav1.ConditionUnknown
+			c.Status = metav1.ConditionUnknown
 		}
-		if c.state == ready || c.state == now.state {
-			condition.Message = shorten(now.message, maxMessage)
+		if trueIn == ready || trueIn == s.state {
+			c.Message = truncate(s.message, maxMessageBytes)
 		}
-		meta.SetStatusCondition(&status.Conditions, condition)
+		meta.SetStatusCondition(&status.Conditions, c)
 	}
+	set(v1alpha1.ConditionReady, ready)
+	set(v1alpha1.ConditionProgressing, progressing)
+	set(v1alpha1.ConditionBlocked, blocked)
 }
 
-// at puts a clause in its phase: "components router/default: 1 of 2 pods are Ready".
-func at(stage plan.Stage, name, clause string) string {
-	return strings.TrimSuffix(strings.TrimSpace(string(stage)+" "+name)+": "+clause, ": ")
+// inPhase prefixes a message with its phase: "components router/default: 1 of 2 pods are Ready".
+func inPhase(id plan.PhaseID, message string) string {
+	return strings.TrimSuffix(strings.TrimSpace(string(id.Stage)+" "+id.Title())+": "+message, ": ")
 }
 
 func describeStep(step plan.Step) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s %s: %s", step.Action, step.Object, step.Summary), ": ")
 }
 
-// shorten cuts text to at most limit bytes.
-func shorten(text string, limit int) string {
+// truncate cuts text to at most limit bytes of valid UTF-8.
+func truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

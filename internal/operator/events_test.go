@@ -17,7 +17,7 @@ func TestEventsNameEveryMachineOfALargePool(t *testing.T) {
 	var all string
 	for left := removals; len(left) > 0; {
 		note, named := removalNote(left, len(removals))
-		if len(note) > maxNote || named == 0 || !strings.Contains(note, "60 machines") {
+		if len(note) > maxNoteBytes || named == 0 || !strings.Contains(note, "60 machines") {
 			t.Fatalf("got %d machines in %q", named, note)
 		}
 		all, left = all+note, left[named:]

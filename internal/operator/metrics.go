@@ -18,34 +18,37 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 
 var (
 	conditionGauge = gauge("condition", "Whether a condition of the InfraLayout is True.", "type")
-	findingsGauge  = gauge("findings", "Findings of the audit. A rule with none is absent.", "rule", "severity")
-	healthGauge    = gauge("health_finding", "An object on which a health rule of the audit has a finding.", "rule", "severity", "object")
+	findingsGauge  = gauge("findings", "Number of audit findings. A rule without findings has no series.", "rule", "severity")
+	healthGauge    = gauge("health_finding", "An object that has a finding of one of the audit's health rules.", "rule", "severity", "object")
 	uncheckedGauge = gauge("unchecked", "A rule that the audit could not check in full.", "rule")
-	stepsGauge     = gauge("pending_steps", "Writes that it would take to reach the layout.")
-	wantedGauge    = gauge("pool_wanted_nodes", "Nodes that a pool is to have.", "pool")
+	stepsGauge     = gauge("pending_steps", "Number of writes needed to make the cluster match the layout.")
+	wantedGauge    = gauge("pool_wanted_nodes", "Desired number of nodes in a pool.", "pool")
 	readyGauge     = gauge("pool_ready_nodes", "Nodes of a pool that are Ready.", "pool")
 	podsGauge      = gauge("component_pods", "Pods of a component.", "component")
 	onInfraGauge   = gauge("component_pods_on_infra", "Pods of a component that are on infra nodes.", "component")
 	billableGauge  = gauge("billable_nodes", "Nodes that need a subscription.")
-	unknownGauge   = gauge("unknown_nodes", "Nodes that run something that a person has to judge.")
+	unknownGauge   = gauge("unknown_nodes", "Nodes that run a workload that an administrator has to classify as billable or exempt.")
 	corePairsGauge = gauge("billable_core_pairs", "Core-pairs of the billable nodes.")
 )
 
-// metrics serves the last status as a whole, so that a scrape never sees half an update, nor a pool that has gone.
+// metrics is a prometheus.Collector that derives its gauges from the last status. A scrape therefore never sees half of an
+// update, or a pool that no longer exists.
 type metrics struct {
 	plans  prometheus.Counter
 	writes *prometheus.CounterVec
 
-	mu       sync.Mutex
-	status   v1alpha1.InfraLayoutStatus
+	mu     sync.Mutex
+	status v1alpha1.InfraLayoutStatus
+	// findings counts by rule and severity. health has the rule, severity and object of each health finding.
 	findings map[[2]string]int32
 	health   sets.Set[[3]string]
 }
 
 func newMetrics() *metrics {
 	return &metrics{
-		plans:  prometheus.NewCounter(prometheus.CounterOpts{Name: "oc_infra_plans_total", Help: "Plans made."}),
-		writes: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "oc_infra_writes_total", Help: "Changes made to the cluster."}, []string{"action"}),
+		plans: prometheus.NewCounter(prometheus.CounterOpts{Name: "oc_infra_plans_total", Help: "Plans made."}),
+		writes: prometheus.NewCounterVec(
+			prometheus.CounterOpts{Name: "oc_infra_writes_total", Help: "Changes made to the cluster."}, []string{"action"}),
 	}
 }
 
@@ -55,7 +58,7 @@ func (m *metrics) setStatus(status *v1alpha1.InfraLayoutStatus) {
 	m.status = *status.DeepCopy()
 }
 
-// setFindings takes them all, because the status lists only the first.
+// setFindings takes all findings of the audit, because the status lists only the first maxListed.
 func (m *metrics) setFindings(findings []finding.Finding) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -73,7 +76,7 @@ func (m *metrics) clear() {
 	m.setFindings(nil)
 }
 
-// Describe sends nothing, which tells the registry that the series come and go.
+// Describe implements prometheus.Collector. It sends nothing, which tells the registry that the set of series varies.
 func (m *metrics) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.

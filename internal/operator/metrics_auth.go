@@ -13,8 +13,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// requireAccess serves only callers whose token the API server accepts, and whom RBAC allows to get the path.
-// controller-runtime's own filter does the same, but would link k8s.io/apiserver into the plugin.
+// requireAccess returns a filter that serves only clients whose token the API server accepts, and whom RBAC allows to get the
+// path. controller-runtime has such a filter, but it would link k8s.io/apiserver into the plugin.
 func requireAccess(cfg *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
 	api, err := kubernetes.NewForConfigAndClient(cfg, httpClient)
 	if err != nil {
@@ -22,9 +22,9 @@ func requireAccess(cfg *rest.Config, httpClient *http.Client) (metricsserver.Fil
 	}
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			code, err := review(api, r)
+			code, err := authorize(api, r)
 			if err != nil {
-				log.Error(err, "Cannot check who asks for metrics")
+				log.Error(err, "Cannot authorize a request for metrics")
 			}
 			if code != http.StatusOK {
 				http.Error(w, http.StatusText(code), code)
@@ -35,36 +35,36 @@ func requireAccess(cfg *rest.Config, httpClient *http.Client) (metricsserver.Fil
 	}, nil
 }
 
-// review returns the HTTP status that the caller is due.
-func review(api kubernetes.Interface, r *http.Request) (int, error) {
+// authorize returns http.StatusOK if the request is allowed, or else the HTTP status to respond with.
+func authorize(api kubernetes.Interface, r *http.Request) (int, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return http.StatusUnauthorized, nil
 	}
-	who, err := api.AuthenticationV1().TokenReviews().Create(r.Context(),
+	identity, err := api.AuthenticationV1().TokenReviews().Create(r.Context(),
 		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusInternalServerError, err
 	}
-	if !who.Status.Authenticated {
+	if !identity.Status.Authenticated {
 		return http.StatusUnauthorized, nil
 	}
 
-	user := who.Status.User
-	question := authorizationv1.SubjectAccessReviewSpec{
+	user := identity.Status.User
+	access := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups,
-		// OpenShift keeps a token's scopes here.
+		// OpenShift keeps a token's scopes in Extra, so the review must include it.
 		Extra:                 map[string]authorizationv1.ExtraValue{},
 		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Path: r.URL.Path, Verb: strings.ToLower(r.Method)},
-	}
+	}}
 	for key, values := range user.Extra {
-		question.Extra[key] = authorizationv1.ExtraValue(values)
+		access.Spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	answer, err := api.AuthorizationV1().SubjectAccessReviews().Create(r.Context(), &authorizationv1.SubjectAccessReview{Spec: question}, metav1.CreateOptions{})
+	access, err = api.AuthorizationV1().SubjectAccessReviews().Create(r.Context(), access, metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusInternalServerError, err
 	}
-	if !answer.Status.Allowed {
+	if !access.Status.Allowed {
 		return http.StatusForbidden, nil
 	}
 	return http.StatusOK, nil

@@ -1,5 +1,5 @@
-// Package operator keeps a cluster to its InfraLayout, with the same plans and runs as the command line, and reports on it
-// in the layout's status, in Events and in metrics.
+// Package operator is the controller of the InfraLayout. It makes the same plans and runs as the command line, and reports in
+// the InfraLayout's status, in Events and in metrics.
 package operator
 
 import (
@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -34,28 +35,29 @@ import (
 	"github.com/infranodes/oc-infra/internal/timing"
 )
 
-// Options configure the operator. An address of "0" is not listened on.
+// Options configure the operator. The address "0" disables an endpoint.
 type Options struct {
 	MetricsAddress string
-	// MetricsSecure serves metrics over TLS, to those whom RBAC allows to get /metrics.
+	// MetricsSecure serves metrics over TLS, and only to clients that RBAC allows to get /metrics.
 	MetricsSecure bool
-	// MetricsCertDir holds tls.crt and tls.key. Without them a certificate is made up.
+	// MetricsCertDir holds tls.crt and tls.key. Without them, a self-signed certificate is generated.
 	MetricsCertDir string
 	ProbeAddress   string
 
 	LeaderElect bool
-	// LeaderNamespace is by default that of the operator's pod.
+	// LeaderNamespace is where the leader election is held. It defaults to the namespace of the operator's pod.
 	LeaderNamespace string
 
-	// Timeout and Grace are those of each run: see apply.Options.
+	// Timeout and Grace apply to each run: see apply.Options.
 	Timeout, Grace time.Duration
 
 	Log logr.Logger
 }
 
-var theLayout = reconcile.Request{NamespacedName: types.NamespacedName{Name: v1alpha1.Name}}
+// layoutRequest is the only request that is ever queued, because a cluster has one InfraLayout with a fixed name.
+var layoutRequest = reconcile.Request{NamespacedName: types.NamespacedName{Name: v1alpha1.Name}}
 
-// Run runs the operator until ctx ends or it loses the leadership. It takes over the process's logging and metrics.
+// Run runs the operator until ctx ends or it loses the leader election. It sets the process's global loggers and metrics.
 func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 	log.SetLogger(o.Log)
 	klog.SetLogger(o.Log)
@@ -67,33 +69,35 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 		return err
 	}
 	if _, err := mgr.GetRESTMapper().RESTMapping(cluster.InfraLayouts.GroupKind()); meta.IsNoMatchError(err) {
-		return errors.New("the cluster has no InfraLayout resource; install it with oc apply -k config/crd")
+		return errors.New("the InfraLayout CRD is not installed; install it with `oc apply -k config/crd`")
 	} else if err != nil {
 		return fmt.Errorf("cannot reach %s: %w", cfg.Host, err)
 	}
 
-	r := &reconciler{
-		options: o, timings: timings, config: cfg,
-		client: mgr.GetClient(), reader: mgr.GetAPIReader(),
-		events:  mgr.GetEventRecorder(apply.FieldManager),
-		metrics: newMetrics(),
-		watcher: &watcher{config: cfg},
+	applyClient, err := apply.NewClient(cfg)
+	if err != nil {
+		return err
 	}
+	deps := &dependencies{
+		options: o, timings: timings, clock: clock.RealClock{}, metrics: newMetrics(),
+		client: mgr.GetClient(), applyClient: applyClient, recorder: mgr.GetEventRecorder(apply.FieldManager),
+	}
+	r := &reconciler{dependencies: deps, reader: mgr.GetAPIReader(), watcher: &watcher{config: cfg, clock: deps.clock}}
 	defer r.shutDown(ctx)
 	changes := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		r.watcher.notify = func() { queue.Add(theLayout) }
+		r.watcher.notify = func() { queue.Add(layoutRequest) }
 		return nil
 	})
+	specChanged := predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	// The default rate limiter backs off for up to 16 minutes, which is too long to leave a run unattended.
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, timings.ErrorRetry)
 	err = errors.Join(
 		ctrlmetrics.Registry.Register(r.metrics),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 		builder.ControllerManagedBy(mgr).
-			For(&v1alpha1.InfraLayout{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
-			WatchesRawSource(changes).
-			// The default backs off for up to 16 minutes, which is too long to leave a run unattended.
-			WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, timings.ErrorRetry)}).
-			Complete(r),
+			For(&v1alpha1.InfraLayout{}, builder.WithPredicates(specChanged)).
+			WatchesRawSource(changes).WithOptions(controller.Options{RateLimiter: backoff}).Complete(r),
 	)
 	if err != nil {
 		return err
@@ -109,7 +113,7 @@ func newManager(cfg *rest.Config, o Options, timings timing.Timings) (manager.Ma
 	metrics := metricsserver.Options{BindAddress: o.MetricsAddress, SecureServing: o.MetricsSecure, CertDir: o.MetricsCertDir}
 	if o.MetricsSecure {
 		metrics.FilterProvider = requireAccess
-		// HTTP/2 would let anyone who can connect keep the server busy with streams that they reset.
+		// Disable HTTP/2, with which any client could overload the server by rapidly resetting streams.
 		metrics.TLSOpts = []func(*tls.Config){func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }}
 	}
 	return manager.New(cfg, manager.Options{

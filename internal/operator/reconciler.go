@@ -10,9 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,112 +21,109 @@ import (
 	"github.com/infranodes/oc-infra/internal/timing"
 )
 
-const (
-	// resync bounds how long the status can miss what the watcher passes over, such as room on the workers.
-	resync = 10 * time.Minute
-	// maxNote is the longest text that the API server takes in an Event, in bytes.
-	maxNote = 1024
-)
+// resyncPeriod limits how long the status can miss a change that the changeFilter ignores, such as free resources on workers.
+const resyncPeriod = 10 * time.Minute
 
-type reconciler struct {
+// dependencies are what the operator uses for its whole life.
+type dependencies struct {
 	options Options
 	timings timing.Timings
-	config  *rest.Config
-	client  client.Client
-	// reader has no cache. A revert from the command line sets the mode to Observe, and no write may follow that.
-	reader  client.Reader
-	events  events.EventRecorder
-	metrics *metrics
-
-	// mu orders shutDown after a last Reconcile, which a manager that has lost the leadership does not wait for.
-	mu      sync.Mutex
-	watcher *watcher
-	pursuit *pursuit
+	clock   clock.Clock
+	// client writes the InfraLayout and Events, and applyClient writes everything else.
+	client      client.Client
+	applyClient *apply.Client
+	recorder    events.EventRecorder
+	metrics     *metrics
 }
 
-// Reconcile makes at most one pass of a run, and reports. Whatever has to be waited for is requeued.
+// reconciler reconciles the cluster's only InfraLayout.
+type reconciler struct {
+	*dependencies
+	// reader bypasses the cache. `oc infra revert` sets the mode to Observe, and the operator must not write after that.
+	reader client.Reader
+
+	// mu makes shutDown wait for the last Reconcile, which a manager that has lost the leader election does not wait for.
+	mu      sync.Mutex
+	watcher *watcher
+	state   reconcileState
+}
+
+// Reconcile makes at most one pass of a run and updates the status. It never waits for the cluster: it requeues instead.
 func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	layout := &v1alpha1.InfraLayout{}
-	if err := r.reader.Get(ctx, theLayout.NamespacedName, layout); apierrors.IsNotFound(err) {
-		r.forget(ctx)
+	if err := r.reader.Get(ctx, layoutRequest.NamespacedName, layout); apierrors.IsNotFound(err) {
+		r.reset(ctx)
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	// Before all else, so that a change of mode gives up the Lease even if nothing below succeeds.
-	p := r.pursue(ctx, layout)
-	if err := r.setFinalizer(ctx, layout, p.enforcing && layout.Spec.DeletionPolicy == v1alpha1.DeletionRevert); err != nil {
-		return requeue(err)
+	// This comes first, so that a change of mode releases the Lease even if everything below fails.
+	if r.state.observed != observedSpecOf(layout) {
+		r.state.endRun(ctx)
+		r.state = newReconcileState(r.dependencies, layout)
+	}
+	r.state.layout = layout
+	revertOnDeletion := r.state.mode != modeObserve && layout.Spec.DeletionPolicy == v1alpha1.DeletionRevert
+	if err := r.setFinalizer(ctx, layout, revertOnDeletion); err != nil {
+		return requeueOnConflict(err)
 	}
 	if layout.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(layout, v1alpha1.RevertFinalizer) {
-		r.forget(ctx)
+		r.reset(ctx)
 		return reconcile.Result{}, nil
 	}
 
 	status := layout.Status.DeepCopy()
-	now := r.step(ctx, p, status)
+	result := r.sync(ctx, status)
 	switch {
 	case ctx.Err() != nil:
-		return reconcile.Result{}, nil // The operator is stopping, and its successor will report.
-	case p.reverting && now.state == ready:
-		r.event(layout, nil, corev1.EventTypeNormal, "Reverted", "Revert", "every recorded change is undone")
-		return requeue(r.setFinalizer(ctx, layout, false))
+		return reconcile.Result{}, nil // The operator is stopping. The next leader will update the status.
+	case r.state.mode == modeRevert && result.state == ready:
+		r.state.event(nil, corev1.EventTypeNormal, "Reverted", "Revert", "every recorded change has been reverted")
+		return requeueOnConflict(r.setFinalizer(ctx, layout, false))
 	}
-	if err := r.report(ctx, p, status, now); err != nil {
-		return requeue(err)
+	if err := r.updateStatus(ctx, layout, status, result); err != nil {
+		return requeueOnConflict(err)
 	}
-	return reconcile.Result{RequeueAfter: max(now.retry, time.Millisecond)}, nil
+	return reconcile.Result{RequeueAfter: max(result.retry, time.Millisecond)}, nil
 }
 
-// requeue does not count it as an error that someone else has just changed or deleted the layout.
-func requeue(err error) (reconcile.Result, error) {
+// requeueOnConflict requeues without an error if someone else has just changed or deleted the InfraLayout.
+func requeueOnConflict(err error) (reconcile.Result, error) {
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return reconcile.Result{RequeueAfter: time.Millisecond}, nil
 	}
 	return reconcile.Result{}, err
 }
 
-// step does what is due, and fills in the status apart from the conditions that follow from the progress.
-func (r *reconciler) step(ctx context.Context, p *pursuit, status *v1alpha1.InfraLayoutStatus) progress {
-	mirror, err := r.watcher.ensure(ctx, p.audited)
+// sync makes the writes that are due. It fills in the status, except for the conditions that follow from its result.
+func (r *reconciler) sync(ctx context.Context, status *v1alpha1.InfraLayoutStatus) syncStatus {
+	s := &r.state
+	cache, err := r.watcher.cacheFor(ctx, s.validSpec)
+	if err == nil && s.run == nil { // A run waits for the end of an outage by itself.
+		err = cache.Err()
+	}
 	if err != nil {
-		return p.unlessHalted(progress{unknown, reasonUnreadable, err.Error(), r.timings.ErrorRetry})
+		return s.unlessSuspended(syncStatus{unknown, reasonUnreadable, err.Error(), r.timings.ErrorRetry})
 	}
-	if err := mirror.Err(); err != nil && p.run == nil { // A run waits out an outage by itself.
-		return p.unlessHalted(progress{unknown, reasonUnreadable, err.Error(), r.timings.ErrorRetry})
-	}
-	now := p.advance(ctx, mirror)
-	if p.planned == nil {
-		return now
-	}
-	findings := describe(status, p.planned, p.audited, p.plan)
+	result := s.advance(ctx, cache)
+	findings := fillStatus(status, s.snapshot, s.validSpec, s.plan)
 	r.metrics.setFindings(findings)
-	if !p.keepGuard(ctx, mirror, status) {
-		now.retry = min(now.retry, r.timings.ErrorRetry)
-		if p.reverting && now.state == ready {
-			now = progress{progressing, reasonWaiting, "the guard is still to be removed", now.retry}
+	if err := s.syncGuard(ctx, cache, status); err != nil {
+		result.retry = min(result.retry, r.timings.ErrorRetry)
+		if s.mode == modeRevert && result.state == ready {
+			result = syncStatus{progressing, reasonWaiting, "the guard's admission policy has not been removed yet", result.retry}
 		}
 	}
-	if p.reverting {
-		return now
+	if s.mode == modeRevert {
+		return result
 	}
-	return qualify(now, p.planned, p.audited, findings)
-}
-
-// pursue returns the pursuit of the layout as it now is.
-func (r *reconciler) pursue(ctx context.Context, layout *v1alpha1.InfraLayout) *pursuit {
-	if r.pursuit == nil || r.pursuit.goal != goalOf(layout) {
-		r.pursuit.endRun(ctx)
-		r.pursuit = newPursuit(r, layout)
-	}
-	r.pursuit.layout = layout
-	return r.pursuit
+	return qualifyReady(result, s.snapshot, s.validSpec, findings)
 }
 
 func (r *reconciler) setFinalizer(ctx context.Context, layout *v1alpha1.InfraLayout, wanted bool) error {
-	before := layout.DeepCopy()
+	patch := client.MergeFromWithOptions(layout.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	changed := false
 	if !wanted {
 		changed = controllerutil.RemoveFinalizer(layout, v1alpha1.RevertFinalizer)
@@ -137,45 +133,42 @@ func (r *reconciler) setFinalizer(ctx context.Context, layout *v1alpha1.InfraLay
 	if !changed {
 		return nil
 	}
-	return r.client.Patch(ctx, layout, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(apply.FieldManager))
+	return r.client.Patch(ctx, layout, patch, client.FieldOwner(apply.FieldManager))
 }
 
-// report writes the status, if it has changed.
-func (r *reconciler) report(ctx context.Context, p *pursuit, status *v1alpha1.InfraLayoutStatus, now progress) error {
-	layout := p.layout
-	status.ObservedGeneration, status.ObservedRetry = p.generation, p.retry
-	now.setConditions(status)
+// updateStatus writes the status if it has changed, and reports a change of the conditions' reason.
+func (r *reconciler) updateStatus(
+	ctx context.Context, layout *v1alpha1.InfraLayout, status *v1alpha1.InfraLayoutStatus, result syncStatus,
+) error {
+	status.ObservedGeneration, status.ObservedRetry = r.state.observed.generation, r.state.observed.retry
+	result.setConditions(status)
 	r.metrics.setStatus(status)
 	if equality.Semantic.DeepEqual(status, &layout.Status) {
 		return nil
 	}
-	before := meta.FindStatusCondition(layout.Status.Conditions, v1alpha1.ConditionReady)
+	previous := meta.FindStatusCondition(layout.Status.Conditions, v1alpha1.ConditionReady)
 	layout.Status = *status
 	if err := r.client.Status().Update(ctx, layout, client.FieldOwner(apply.FieldManager)); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	if before != nil && before.Reason == now.reason {
+	if previous != nil && previous.Reason == result.reason {
 		return nil
 	}
-	r.options.Log.Info("The layout's state has changed", "reason", now.reason, "message", now.message)
+	r.options.Log.Info("The InfraLayout's state has changed", "reason", result.reason, "message", result.message)
 	switch {
-	case !p.enforcing:
-	case now.state == ready:
-		r.event(layout, nil, corev1.EventTypeNormal, now.reason, "Reconcile", now.message)
-	case now.state == blocked:
-		r.event(layout, nil, corev1.EventTypeWarning, now.reason, "Reconcile", now.message)
+	case r.state.mode == modeObserve:
+	case result.state == ready:
+		r.state.event(nil, corev1.EventTypeNormal, result.reason, "Reconcile", result.message)
+	case result.state == blocked:
+		r.state.event(nil, corev1.EventTypeWarning, result.reason, "Reconcile", result.message)
 	}
 	return nil
 }
 
-func (r *reconciler) event(layout *v1alpha1.InfraLayout, related runtime.Object, kind, reason, action, note string) {
-	r.events.Eventf(layout, related, kind, reason, action, "%s", shorten(note, maxNote))
-}
-
-// forget lets go of the Lease and of the copy of the cluster.
-func (r *reconciler) forget(ctx context.Context) {
-	r.pursuit.endRun(ctx)
-	r.pursuit = nil
+// reset releases the Lease, stops the watches and clears the metrics.
+func (r *reconciler) reset(ctx context.Context) {
+	r.state.endRun(ctx)
+	r.state = reconcileState{}
 	r.watcher.stop()
 	r.metrics.clear()
 }
@@ -183,5 +176,5 @@ func (r *reconciler) forget(ctx context.Context) {
 func (r *reconciler) shutDown(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.forget(ctx)
+	r.reset(ctx)
 }

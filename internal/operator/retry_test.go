@@ -9,14 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 	"github.com/infranodes/oc-infra/internal/timing"
 )
 
 var (
 	timings = timing.Default()
+	start   = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 	taint   = plan.Step{Action: plan.Patch, Object: cluster.Nodes.Ref("", "a"), Summary: "taint"}
 )
 
@@ -41,7 +42,7 @@ func TestConditionsTellWaitingFromBlocked(t *testing.T) {
 		{withBlocker(&plan.Plan{}), "Blocked", "Blocked"},
 	} {
 		var status v1alpha1.InfraLayoutStatus
-		standing(c.plan, time.Minute).setConditions(&status)
+		statusOfPlan(c.plan, time.Minute).setConditions(&status)
 		for _, kind := range []string{"Ready", "Progressing", "Blocked"} {
 			if got := meta.FindStatusCondition(status.Conditions, kind); got.Reason != c.reason || (got.Status == "True") != (kind == c.holds) {
 				t.Errorf("%s: got %+v", c.reason, got)
@@ -53,57 +54,40 @@ func TestConditionsTellWaitingFromBlocked(t *testing.T) {
 func TestWhenARunIsTriedAgain(t *testing.T) {
 	for _, c := range []struct {
 		name        string
-		failure     apply.Failure
+		failure     runrecord.Failure
 		plan        *plan.Plan
 		soon, later bool
 	}{
-		{"a refusal, after a pause", apply.Failure{Reason: apply.Forbidden}, planAt(plan.Passed, taint), false, true},
-		{"a gate that stays stuck, never", apply.Failure{Reason: apply.Stalled}, planAt(plan.Stuck), false, false},
-		{"a gate that has come loose, at once", apply.Failure{Reason: apply.Stalled}, planAt(plan.Waiting), true, true},
-		{"a fight, never", apply.Failure{Reason: apply.Undone}, planAt(plan.Passed, taint), false, false},
-		{"a fight that was settled, at once", apply.Failure{Reason: apply.Undone}, planAt(plan.Waiting), true, true},
-		{"a router that was put back, never", apply.Failure{Reason: apply.TimedOut, PutBack: "it is back"}, planAt(plan.Passed, taint), false, false},
+		{"a refusal, after a pause", runrecord.Failure{Reason: runrecord.Forbidden}, planAt(plan.Passed, taint), false, true},
+		{"a gate that stays stuck, never", runrecord.Failure{Reason: runrecord.Stalled}, planAt(plan.Stuck), false, false},
+		{"a gate that is no longer stuck, at once", runrecord.Failure{Reason: runrecord.Stalled}, planAt(plan.Waiting), true, true},
+		{"a write that keeps being undone, never", runrecord.Failure{Reason: runrecord.Undone}, planAt(plan.Passed, taint), false, false},
+		{"a write that is no longer undone, at once", runrecord.Failure{Reason: runrecord.Undone}, planAt(plan.Waiting), true, true},
+		{"a router that was rolled back, never", runrecord.Failure{Reason: runrecord.TimedOut, Rollback: "it is back"}, planAt(plan.Passed, taint), false, false},
 	} {
-		c.failure.Stage, c.failure.Name = plan.StageNodes, "infra"
-		s := newSetback(&c.failure, timings)
-		tries := func(after time.Duration) bool { return s.isOver(c.plan) || !s.holds(time.Now().Add(after)) }
+		f := newLastFailure(c.failure.SetPhase(c.plan.Phases[0].PhaseID), start, timings)
+		tries := func(after time.Duration) bool { return f.isResolvedIn(c.plan) || !f.preventsRun(start.Add(after)) }
 		if soon, later := tries(0), tries(time.Hour); soon != c.soon || later != c.later {
 			t.Errorf("%s: tried soon: %t, later: %t", c.name, soon, later)
 		}
 	}
 }
 
-func TestAHaltLastsUntilTheGoalChanges(t *testing.T) {
-	halted := &v1alpha1.InfraLayout{}
-	newSetback(&apply.Failure{Reason: apply.Undone}, timings).setConditions(&halted.Status)
-	edited, retried := halted.DeepCopy(), halted.DeepCopy()
+func TestASuspensionLastsUntilTheSpecChanges(t *testing.T) {
+	unchanged := &v1alpha1.InfraLayout{}
+	newLastFailure(&runrecord.Failure{Reason: runrecord.Undone}, start, timings).status.setConditions(&unchanged.Status)
+	edited, retried := unchanged.DeepCopy(), unchanged.DeepCopy()
 	edited.Generation++
 	retried.Annotations = map[string]string{v1alpha1.RetryAnnotation: "1"}
-	if recordedHalt(halted) == nil || recordedHalt(edited) != nil || recordedHalt(retried) != nil {
-		t.Errorf("halted: %v, edited: %v, retried: %v", recordedHalt(halted), recordedHalt(edited), recordedHalt(retried))
-	}
-}
-
-func TestOnlyFrequentRepeatsAreAFight(t *testing.T) {
-	evict := plan.Step{Action: plan.Evict, Object: cluster.Pods.Ref("a", "db-0")}
-	for _, c := range []struct {
-		step  plan.Step
-		every time.Duration
-		fight bool
-	}{{taint, 3 * time.Minute, true}, {taint, 25 * time.Minute, false}, {evict, time.Minute, false}} {
-		r, now := repeats{}, time.Now()
-		for i := range 6 {
-			if got := r.exhausted(c.step, now); got != (c.fight && i >= maxRepeats) {
-				t.Errorf("%s every %s: after %d, exhausted = %t", c.step.Action, c.every, i, got)
-			}
-			r.add(c.step, now)
-			now = now.Add(c.every)
+	for l, want := range map[*v1alpha1.InfraLayout]bool{unchanged: true, edited: false, retried: false} {
+		if got := suspensionFromStatus(l).preventsRun(start); got != want {
+			t.Errorf("%+v: suspended is %t, want %t", l.ObjectMeta, got, want)
 		}
 	}
 }
 
-func TestShortenKeepsTextValid(t *testing.T) {
-	if got := shorten(strings.Repeat("é", 600), maxNote); len(got) > maxNote || !utf8.ValidString(got) {
+func TestTruncateKeepsTextValid(t *testing.T) {
+	if got := truncate(strings.Repeat("é", 600), maxNoteBytes); len(got) > maxNoteBytes || !utf8.ValidString(got) {
 		t.Errorf("got %d bytes, valid: %t", len(got), utf8.ValidString(got))
 	}
 }

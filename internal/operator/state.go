@@ -2,10 +2,8 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -16,208 +14,182 @@ import (
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
-	"github.com/infranodes/oc-infra/internal/source/live"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// goal identifies what the operator was asked for. A deletion raises the generation too.
-type goal struct {
+// repeatWindow is how long the operator remembers its writes. A single run notices a writer that undoes a write at once.
+// The operator must also notice one that syncs every few minutes, although each run then succeeds.
+const repeatWindow = time.Hour
+
+// observedSpec identifies one version of what the user asks for. Deleting the InfraLayout increments its generation too.
+type observedSpec struct {
 	uid        types.UID
 	generation int64
-	retry      string
+	// retry is the value of the annotation that the user changes to make a suspended operator try again.
+	retry string
 }
 
-func goalOf(l *v1alpha1.InfraLayout) goal {
-	return goal{l.UID, l.Generation, l.Annotations[v1alpha1.RetryAnnotation]}
+func observedSpecOf(l *v1alpha1.InfraLayout) observedSpec {
+	return observedSpec{l.UID, l.Generation, l.Annotations[v1alpha1.RetryAnnotation]}
 }
 
-// pursuit is all that the operator remembers, for as long as the goal stays the same.
-type pursuit struct {
-	*reconciler
-	goal
-	layout               *v1alpha1.InfraLayout
-	enforcing, reverting bool
-	// audited is the layout's spec, or an empty one if that is not valid.
-	audited v1alpha1.InfraLayoutSpec
+// mode says what the operator may do to the cluster.
+type mode int
 
-	// planned is the Snapshot last planned from, and plan and planErr are what came of it.
-	planned *cluster.Snapshot
-	plan    *plan.Plan
-	planErr error
+const (
+	modeObserve mode = iota // It only reports.
+	modeEnforce             // It applies the layout.
+	modeRevert              // It reverts everything, because an enforced InfraLayout is being deleted.
+)
 
-	// run is nil unless there is something to write or to wait for.
-	run     *apply.Runner
-	setback *setback
-	repeats repeats
-	// guardSpecs has what was last written to each of the guard's objects.
-	guardSpecs map[cluster.Ref]any
-	// announced has the Machines whose removal an Event has named.
+// reconcileState is what the operator remembers between reconciles. It is replaced when the observedSpec changes.
+type reconcileState struct {
+	*dependencies
+	observed observedSpec
+	mode     mode
+	// layout is the InfraLayout as it was last read. validSpec is its spec, or an empty spec if that is invalid.
+	layout    *v1alpha1.InfraLayout
+	validSpec v1alpha1.InfraLayoutSpec
+
+	// plan and planErr are the result of planning from snapshot.
+	snapshot *cluster.Snapshot
+	plan     *plan.Plan
+	planErr  error
+
+	// run is the run in progress, or nil.
+	run         *apply.Runner
+	lastFailure lastFailure
+	writes      *apply.WriteHistory
+	// announced has the Machines whose removal has been announced in an Event.
 	announced sets.Set[cluster.Ref]
 }
 
-func newPursuit(r *reconciler, l *v1alpha1.InfraLayout) *pursuit {
-	p := &pursuit{reconciler: r, goal: goalOf(l), enforcing: l.Spec.Mode == v1alpha1.ModeEnforce, setback: recordedHalt(l)}
-	p.repeats, p.guardSpecs, p.announced = repeats{}, map[cluster.Ref]any{}, sets.New[cluster.Ref]()
-	p.reverting = p.enforcing && l.DeletionTimestamp != nil
-	if layout.Validate(&l.Spec, component.KnownNames) == nil {
-		p.audited = l.Spec
+func newReconcileState(deps *dependencies, l *v1alpha1.InfraLayout) reconcileState {
+	s := reconcileState{
+		dependencies: deps, observed: observedSpecOf(l), lastFailure: suspensionFromStatus(l),
+		writes: apply.NewWriteHistory(deps.clock, repeatWindow), announced: sets.New[cluster.Ref](),
 	}
-	return p
-}
-
-// makePlan is the apply.Planner, and plans once for each Snapshot.
-func (p *pursuit) makePlan(s *cluster.Snapshot) (*plan.Plan, error) {
-	if s == p.planned {
-		return p.plan, p.planErr
-	}
-	p.metrics.plans.Inc()
-	p.planned, p.plan = s, nil // The old plan need not be in memory beside the new.
-	if p.reverting {
-		p.plan, p.planErr = planner.Revert(s, planner.RevertOptions{All: true, Accept: p.layout.Spec.AcceptedRisks})
-	} else {
-		p.plan, p.planErr = planner.Make(s, planner.Options{Layout: &p.layout.Spec})
-	}
-	return p.plan, p.planErr
-}
-
-// advance makes one pass of a run, which it starts if one is called for.
-func (p *pursuit) advance(ctx context.Context, mirror *live.Cache) progress {
-	if p.run == nil {
-		if now, started := p.startRun(ctx, mirror); !started {
-			return now
+	if l.Spec.Mode == v1alpha1.ModeEnforce {
+		if s.mode = modeEnforce; l.DeletionTimestamp != nil {
+			s.mode = modeRevert
 		}
 	}
-	status, err := p.run.Advance(ctx)
-	failure, failed := errors.AsType[*apply.Failure](err)
-	if status.Done || failed {
-		p.endRun(ctx)
+	if layout.Validate(&l.Spec, component.KnownNames) == nil {
+		s.validSpec = l.Spec
 	}
-	switch {
-	case status.Done, failed && (failure.Reason == apply.Blocked || failure.Reason == apply.Unplanned) && failure.PutBack == "":
-		p.setback = nil
-		return p.standing()
-	case failed:
-		p.setback = newSetback(failure, p.timings)
-		return p.setback.progress
-	case p.setback != nil && p.setback.state == blocked:
-		// A new try has changed nothing until it writes. Saying otherwise would reset the alert's clock each time.
-		now := p.setback.progress
-		now.retry = status.Retry
-		return now
-	}
-	now := progress{progressing, reasonApplying, at(status.Stage, status.Name, status.Message), status.Retry}
-	if p.reverting {
-		now.reason = reasonReverting
-	} else if status.Message != "" {
-		now.reason = reasonWaiting
-	}
-	return now
+	return s
 }
 
-// standing is the progress that the newest plan shows.
-func (p *pursuit) standing() progress {
-	switch {
-	case p.planErr != nil:
-		return progress{blocked, reasonInvalid, p.planErr.Error(), p.timings.BlockedRetry}
-	case p.reverting && p.plan.Next() == nil: // Whatever else is wrong, there is nothing left to undo.
-		return progress{ready, reasonInPlace, "", resync}
+// makePlan is the operator's apply.Planner. It plans only once for each Snapshot.
+func (s *reconcileState) makePlan(snapshot *cluster.Snapshot) (*plan.Plan, error) {
+	if snapshot == s.snapshot {
+		return s.plan, s.planErr
 	}
-	return standing(p.plan, p.timings.BlockedRetry)
+	s.metrics.plans.Inc()
+	s.snapshot, s.plan = snapshot, nil // Let the old plan be garbage collected while the new plan is made.
+	if s.mode == modeRevert {
+		s.plan, s.planErr = planner.Revert(snapshot, planner.RevertOptions{All: true, Accept: s.layout.Spec.AcceptedRisks})
+	} else {
+		s.plan, s.planErr = planner.Make(snapshot, planner.Options{Layout: &s.layout.Spec})
+	}
+	return s.plan, s.planErr
 }
 
-// startRun returns the progress to report if it starts none.
-func (p *pursuit) startRun(ctx context.Context, mirror *live.Cache) (now progress, started bool) {
-	next, err := p.makePlan(mirror.Snapshot())
-	now = p.standing()
-	if err != nil || !p.enforcing {
-		return p.unlessHalted(now), false
+// advance makes one pass of the current run. If there is none, it starts one if one is needed and allowed.
+func (s *reconcileState) advance(ctx context.Context, cache apply.Cache) syncStatus {
+	if s.run == nil {
+		if status := s.startRun(ctx, cache); s.run == nil {
+			return status
+		}
 	}
-	if p.setback != nil && p.setback.isOver(next) {
-		p.setback = nil
+	pass, failure := s.run.Advance(ctx)
+	if pass.Done || failure != nil {
+		s.endRun(ctx)
+		// A failure that every new plan shows by itself need not be remembered.
+		if pass.Done || (failure.Reason == runrecord.Blocked || failure.Reason == runrecord.Unplanned) && failure.Rollback == "" {
+			s.lastFailure = lastFailure{}
+			return s.currentStatus()
+		}
+		s.lastFailure = newLastFailure(failure, s.clock.Now(), s.timings)
+		return s.lastFailure.status
+	}
+	status := syncStatus{progressing, reasonApplying, inPhase(pass.Phase, pass.Message), pass.Retry}
+	switch {
+	case s.lastFailure.status.state == blocked:
+		// Stay Blocked until the new run has written something. Otherwise each retry would restart the alert's timer.
+		status = s.lastFailure.status
+		status.retry = pass.Retry
+	case s.mode == modeRevert:
+		status.reason = reasonReverting
+	case pass.Message != "":
+		status.reason = reasonWaiting
+	}
+	return status
+}
+
+// currentStatus returns the status that the newest plan shows.
+func (s *reconcileState) currentStatus() syncStatus {
+	switch {
+	case s.planErr != nil:
+		return syncStatus{blocked, reasonInvalid, s.planErr.Error(), s.timings.BlockedRetry}
+	case s.mode == modeRevert && s.plan.Next() == nil: // Nothing is left to revert, so findings no longer matter.
+		return syncStatus{ready, reasonInPlace, "", resyncPeriod}
+	}
+	return statusOfPlan(s.plan, s.timings.BlockedRetry)
+}
+
+// startRun sets s.run if a run is needed and allowed. Otherwise it returns the status to report.
+func (s *reconcileState) startRun(ctx context.Context, cache apply.Cache) syncStatus {
+	p, err := s.makePlan(cache.Snapshot())
+	status := s.currentStatus()
+	if err != nil || s.mode == modeObserve {
+		return s.unlessSuspended(status)
+	}
+	if s.lastFailure.isResolvedIn(p) {
+		s.lastFailure = lastFailure{}
 	}
 	switch {
-	case p.setback != nil && p.setback.holds(time.Now()):
-		return p.setback.progress, false
-	case now.state == ready, now.reason == string(apply.Blocked):
-		return now, false
+	case s.lastFailure.preventsRun(s.clock.Now()):
+		return s.lastFailure.status
+	case status.state == ready, status.reason == string(runrecord.Blocked):
+		return status
 	}
-	run, err := apply.New(p.config, mirror, p.makePlan, apply.Options{
-		Timeout: p.options.Timeout, Grace: p.options.Grace, Progress: p.onEvent, BeforeWrites: p.announceRemovals,
+	run := apply.New(s.applyClient, cache, s.makePlan, apply.Options{
+		Timeout: s.options.Timeout, Grace: s.options.Grace, Clock: s.clock, Progress: s.onRunEvent, BeforeWrites: s.announceRemovals,
 	})
-	if err != nil {
-		return progress{unknown, reasonUnreadable, err.Error(), p.timings.BlockedRetry}, false
+	if failure := s.findUndoneWrite(ctx, p); failure != nil && !run.StartRollback(p, failure) {
+		s.lastFailure = newLastFailure(failure, s.clock.Now(), s.timings)
+		return s.lastFailure.status
 	}
-	if failure := p.keepsBeingUndone(ctx, run, next); failure != nil && !run.RollBack(next, failure) {
-		p.setback = newSetback(failure, p.timings)
-		return p.setback.progress, false
-	}
-	p.run = run
-	return now, true
+	s.run = run
+	return status
 }
 
-// keepsBeingUndone returns a Failure if the plan has a write that earlier runs have made too often.
-func (p *pursuit) keepsBeingUndone(ctx context.Context, run *apply.Runner, next *plan.Plan) *apply.Failure {
-	for _, phase := range next.Phases {
+// findUndoneWrite returns a Failure if the plan has a write that earlier runs have made too often.
+func (s *reconcileState) findUndoneWrite(ctx context.Context, p *plan.Plan) *runrecord.Failure {
+	for _, phase := range p.Phases {
 		for _, step := range phase.Steps {
-			if p.repeats.exhausted(step, time.Now()) {
-				failure := run.Undone(ctx, step)
-				failure.Stage, failure.Name = phase.Stage, phase.Title()
-				return failure
+			if s.writes.KeepsBeingUndone(phase.PhaseID, step) {
+				return s.applyClient.UndoneFailure(ctx, step).SetPhase(phase.PhaseID)
 			}
 		}
 	}
 	return nil
 }
 
-// undone says who keeps undoing a step.
-func (p *pursuit) undone(ctx context.Context, mirror *live.Cache, step plan.Step) *apply.Failure {
-	run, err := apply.New(p.config, mirror, nil, apply.Options{})
-	if err != nil {
-		return &apply.Failure{Reason: apply.Undone, Cause: err.Error()}
+// unlessSuspended replaces a status with that of the suspension, if there is one. The InfraLayout's status must keep
+// showing a suspension, because nothing else records it across a restart.
+func (s *reconcileState) unlessSuspended(status syncStatus) syncStatus {
+	if s.lastFailure.policy == suspended {
+		status.state, status.reason, status.message = blocked, s.lastFailure.status.reason, s.lastFailure.status.message
 	}
-	failure := run.Undone(ctx, step)
-	failure.Stage = step.Stage
-	return failure
+	return status
 }
 
-// unlessHalted keeps a halt in the status, which is all that records it across a restart.
-func (p *pursuit) unlessHalted(now progress) progress {
-	if p.setback != nil && p.setback.halts() {
-		now.state, now.reason, now.message = blocked, p.setback.reason, p.setback.message
+// endRun ends the run in progress, if any, and releases the Lease.
+func (s *reconcileState) endRun(ctx context.Context) {
+	if s.run != nil {
+		s.run.Close(ctx)
+		s.run = nil
 	}
-	return now
-}
-
-// endRun gives up the Lease. It may be called on nil.
-func (p *pursuit) endRun(ctx context.Context) {
-	if p != nil && p.run != nil {
-		p.run.Close(ctx)
-		p.run = nil
-	}
-}
-
-func (p *pursuit) onEvent(e apply.Event) {
-	switch e.Kind {
-	case apply.Wrote:
-		p.setback = nil
-		p.wrote(*e.Step)
-	case apply.PuttingBack, apply.Warning:
-		reason, text := "Warning", at(e.Stage, e.Name, e.Message)
-		if e.Kind == apply.PuttingBack {
-			reason = "PuttingBack"
-		}
-		p.options.Log.Info(reason, "message", text)
-		p.event(p.layout, nil, corev1.EventTypeWarning, reason, "Apply", text)
-	}
-}
-
-var eventReasons = map[plan.Action]string{plan.Create: "Created", plan.Patch: "Patched", plan.Evict: "Evicted", plan.Delete: "Deleted"}
-
-// wrote accounts for a change to the cluster.
-func (p *pursuit) wrote(step plan.Step) {
-	p.repeats.add(step, time.Now())
-	p.metrics.writes.WithLabelValues(string(step.Action)).Inc()
-	p.options.Log.Info(eventReasons[step.Action], "object", step.Object.String(), "summary", step.Summary)
-	// Events that differ only in their text would be folded into one.
-	related := &corev1.ObjectReference{APIVersion: step.Object.APIVersion, Kind: step.Object.Kind, Namespace: step.Object.Namespace, Name: step.Object.Name}
-	p.event(p.layout, related, corev1.EventTypeNormal, eventReasons[step.Action], string(step.Action), describeStep(step))
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// maxListed keeps the status far below the size at which etcd refuses an object.
+// maxListed limits the steps and findings in the status, which must stay far below etcd's limit on the size of an object.
 const maxListed = 50
 
-// describe fills in what the status says of the cluster, and returns all the audit's findings. The plan may be nil.
-func describe(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, p *plan.Plan) []finding.Finding {
+// fillStatus sets everything in the status except its conditions, and returns all findings of the audit. p may be nil.
+func fillStatus(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, p *plan.Plan) []finding.Finding {
 	*status = v1alpha1.InfraLayoutStatus{Conditions: status.Conditions}
 	poolOf := map[string]string{}
 	var blockers []plan.Finding
 	if p != nil {
-		describePlan(status, p)
+		fillPoolsAndSteps(status, p)
 		blockers = p.Blockers()
 		for _, pool := range p.Pools {
 			for _, name := range pool.Components {
@@ -36,7 +36,9 @@ func describe(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1al
 		})
 	}
 	totals := view.Subscription.Totals
-	status.Subscription = v1alpha1.Subscription{BillableNodes: narrow(totals.BillableNodes), UnknownNodes: narrow(totals.UnknownNodes), CorePairs: narrow(totals.CorePairs)}
+	status.Subscription = v1alpha1.Subscription{
+		BillableNodes: toInt32(totals.BillableNodes), UnknownNodes: toInt32(totals.UnknownNodes), CorePairs: toInt32(totals.CorePairs),
+	}
 
 	report := audit.Run(s, audit.Options{Layout: spec})
 	for _, f := range blockers {
@@ -53,12 +55,13 @@ func describe(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1al
 	return report.Findings
 }
 
-func describePlan(status *v1alpha1.InfraLayoutStatus, p *plan.Plan) {
+func fillPoolsAndSteps(status *v1alpha1.InfraLayoutStatus, p *plan.Plan) {
 	status.Nodes = new(int32)
 	for _, pool := range p.Pools {
-		entry := v1alpha1.PoolStatus{Name: pool.Name, Purpose: pool.Purpose, Zones: pool.Zones, WantedNodes: int32(len(pool.Nodes) + len(pool.NewNodes))}
+		entry := v1alpha1.PoolStatus{Name: pool.Name, Purpose: pool.Purpose, Zones: pool.Zones}
+		entry.WantedNodes = int32(len(pool.Nodes) + len(pool.NewNodes))
 		for _, name := range pool.Nodes {
-			// A node that is yet to be adopted does not count.
+			// An existing node does not count until the plan has given it the infra label.
 			if n := p.Before.Node(name); n != nil && cluster.HasInfraLabel(n) {
 				entry.Nodes++
 				if cluster.NodeReady(n) {
@@ -72,7 +75,9 @@ func describePlan(status *v1alpha1.InfraLayoutStatus, p *plan.Plan) {
 	steps := p.Steps()
 	status.PendingSteps = new(int32(len(steps)))
 	for _, step := range steps[:min(len(steps), maxListed)] {
-		status.Steps = append(status.Steps, v1alpha1.Step{Stage: string(step.Stage), Action: string(step.Action), Object: step.Object.String(), Summary: step.Summary})
+		status.Steps = append(status.Steps, v1alpha1.Step{
+			Stage: string(step.Stage), Action: string(step.Action), Object: step.Object.String(), Summary: step.Summary,
+		})
 	}
 }
 
@@ -80,12 +85,12 @@ func addFinding(status *v1alpha1.InfraLayoutStatus, f finding.Finding, blocks bo
 	if len(status.Findings) < maxListed {
 		status.Findings = append(status.Findings, v1alpha1.Finding{
 			Rule: f.Rule, Severity: string(f.Severity), Object: f.Object.String(), Blocks: blocks,
-			Message: shorten(f.Message, maxMessage), Fix: shorten(f.Fix.String(), maxMessage),
+			Message: truncate(f.Message, maxMessageBytes), Fix: truncate(f.Fix.String(), maxMessageBytes),
 		})
 	}
 }
 
-func narrow(n *int) *int32 {
+func toInt32(n *int) *int32 {
 	if n == nil {
 		return nil
 	}

@@ -7,78 +7,79 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/source/live"
 )
 
 const (
-	// batch is the least pause between two looks at the Mirror. A large cluster changes all the time.
-	batch = 250 * time.Millisecond
-	// listTimeout bounds the first read of the cluster.
+	// minFilterInterval is the minimum pause between two runs of the changeFilter, because a large cluster changes constantly.
+	minFilterInterval = 250 * time.Millisecond
+	// listTimeout limits the first read of the cluster.
 	listTimeout = 5 * time.Minute
 )
 
-// watcher keeps a Mirror, and calls notify when it has changed in a way that matters.
-//
-// controller-runtime's cache would hold every pod whole. The Mirror holds what a plan reads.
+// watcher maintains a cache of the cluster, and calls notify when a change needs a new plan. It does not use
+// controller-runtime's cache, which would hold every pod in full. This cache holds only the fields that plans read.
 type watcher struct {
 	config *rest.Config
+	clock  clock.Clock
 	notify func()
 
-	mirror *live.Cache
-	// own are the layout's own components, for which the Mirror reads further kinds.
-	own    map[string]v1alpha1.Component
+	cache *live.Cache
+	// custom has the components that the layout defines itself, whose kinds the cache must watch too.
+	custom map[string]v1alpha1.Component
 	cancel context.CancelFunc
 }
 
-// ensure returns a Mirror that serves the layout. It lasts until stop, or a layout that needs another.
-func (w *watcher) ensure(ctx context.Context, spec v1alpha1.InfraLayoutSpec) (*live.Cache, error) {
-	own := map[string]v1alpha1.Component{}
+// cacheFor returns a cache with all kinds that the layout needs. It runs until stop, or until the custom components change.
+func (w *watcher) cacheFor(ctx context.Context, spec v1alpha1.InfraLayoutSpec) (*live.Cache, error) {
+	custom := map[string]v1alpha1.Component{}
 	for name, c := range spec.Components {
 		if c.Object != nil {
-			own[name] = c
+			custom[name] = c
 		}
 	}
-	if w.mirror != nil && reflect.DeepEqual(own, w.own) {
-		return w.mirror, nil
+	if w.cache != nil && reflect.DeepEqual(custom, w.custom) {
+		return w.cache, nil
 	}
 	w.stop()
 	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	listing, done := context.WithTimeout(ctx, listTimeout)
 	defer done()
 	defer context.AfterFunc(listing, cancel)()
-	sieve := newSieve(own)
-	mirror, err := live.Watch(watching, w.config, sieve.kinds)
+	changes := newChangeFilter(custom)
+	cache, err := live.Watch(watching, w.config, changes.kinds)
 	if err != nil {
 		cancel()
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	}
-	w.mirror, w.own, w.cancel = mirror, own, cancel
-	sieve.matters(mirror.Snapshot())
-	go w.follow(watching, mirror, sieve)
-	return mirror, nil
+	w.cache, w.custom, w.cancel = cache, custom, cancel
+	changes.needsPlan(cache.Snapshot())
+	go w.follow(watching, cache, changes)
+	return cache, nil
 }
 
-func (w *watcher) follow(ctx context.Context, mirror *live.Cache, sieve *sieve) {
-	for inTouch := true; ; {
+func (w *watcher) follow(ctx context.Context, cache *live.Cache, changes *changeFilter) {
+	for connected := true; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-mirror.Changed():
+		case <-cache.Changed():
 		}
-		began, wasInTouch := time.Now(), inTouch
-		if inTouch = mirror.Err() == nil; sieve.matters(mirror.Snapshot()) || inTouch != wasInTouch {
+		began, wasConnected := w.clock.Now(), connected
+		if connected = cache.Err() == nil; changes.needsPlan(cache.Snapshot()) || connected != wasConnected {
 			w.notify()
 		}
-		// Where a look is costly, look less often.
-		time.Sleep(max(batch, min(20*time.Since(began), 10*batch)))
+		// The longer filtering takes, the less often it is done.
+		w.clock.Sleep(max(minFilterInterval, min(20*w.clock.Since(began), 10*minFilterInterval)))
 	}
 }
 
 func (w *watcher) stop() {
-	if w.mirror != nil {
+	if w.cache != nil {
 		w.cancel()
-		w.mirror = nil
+		w.cache = nil
 	}
 }

@@ -150,7 +150,7 @@ spec:
 
 func TestEcho(t *testing.T) {
 	body := object(t, `data: {config.yaml: "a: {url: 'https://example.com/T0a1b2c3', headers: {X: Scheme a1-b2, Y: '1'}}"}`)
-	check(t, func(text string) string { return redact.Echo(text, body, nil) }, map[string]string{
+	check(t, func(text string) string { return redact.Response(text, body, nil) }, map[string]string{
 		`line 1: "a1-b2" is refused by https://example.com/T0a1b2c3`: `line 1: "(hidden)" is refused by (hidden)`,
 		"the Scheme is wrong": same,
 	})

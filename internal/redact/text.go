@@ -105,7 +105,7 @@ const minEchoed = 4
 
 // Echo is Text for an API server's answer to a write. Admission may quote any part of the object, so it also hides each
 // value that Object would hide in the given ones, wherever that appears.
-func Echo(text string, objects ...map[string]any) string {
+func Response(text string, objects ...map[string]any) string {
 	var values []string
 	for _, object := range objects {
 		for _, c := range Find(object) {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
 // Progress shows a run as it goes. On a terminal, what it waits for is one line that is redrawn; in a log, each change
@@ -29,25 +29,25 @@ func (t Terminal) Progress(now func() time.Time) *Progress {
 func (pr *Progress) Stop() { pr.activity.Stop() }
 
 // Show shows an event.
-func (pr *Progress) Show(e apply.Event) {
-	phase := phaseName(e.Stage, e.Name)
+func (pr *Progress) Show(e runrecord.Event) {
+	phase := phaseName(e.Phase.Stage, e.Phase.Title())
 	mark, message := markCaution, plain.of(e.Message)
 	switch e.Kind {
-	case apply.Waiting:
+	case runrecord.Waiting:
 		if pr.activity.Relabel(phase, e.Message); pr.terminal.Interactive {
 			return
 		}
 		mark, message = faint.of("…"), faint.of("waiting: "+e.Message)
-	case apply.Wrote:
+	case runrecord.Wrote:
 		pr.activity.Relabel(phase, "")
 		mark, message = faint.of("·"), plain.of(pastTense[e.Step.Action]+" "+object(e.Step.Object))
-	case apply.Passed:
+	case runrecord.Passed:
 		if mark = markGood; e.Message == "" {
 			message = plain.of("done")
 		}
-	case apply.PuttingBack:
+	case runrecord.RollingBack:
 		mark, message = markBad, plain.of("putting it back: "+e.Message)
-	case apply.Warning:
+	case runrecord.Warning:
 		message = caution.of("warning: " + e.Message)
 	}
 	if phase != "" {
@@ -71,7 +71,7 @@ func (t Terminal) Question(text string) error {
 }
 
 // Outcome prints how a run left the cluster: where the components are, and what an audit makes of it.
-func (t Terminal) Outcome(record *apply.Record, a *fleet.Audit, hints []Hint) error {
+func (t Terminal) Outcome(record *runrecord.Record, a *fleet.Audit, hints []Hint) error {
 	p := t.page()
 	p.line()
 	p.components(a.Overview)
@@ -91,26 +91,26 @@ func (t Terminal) Outcome(record *apply.Record, a *fleet.Audit, hints []Hint) er
 }
 
 // Failure prints where and why a run stopped, what is still serving, and how to go on.
-func (t Terminal) Failure(record *apply.Record, resume []string) error {
+func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
 	p, f := t.page(), record.Failure
 	p.line()
 	p.findings(f.Blockers, true)
 	p.gap()
 	p.bullet(0, markBad, bad.of("Stopped at "+phaseName(f.Stage, f.Name)+":"), plain.of(sentence(f.Cause)))
-	left := len(filter.Where(record.Steps, func(s apply.StepResult) bool { return s.Result != apply.Done && !s.PutBack }))
+	left := len(filter.Where(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback }))
 	p.advice(2, "So far:        ", fmt.Sprintf("%s made, %d to go", phrase.Count(written(record), "write"), left))
-	p.advice(2, "Put back:      ", f.PutBack)
+	p.advice(2, "Put back:      ", f.Rollback)
 	serving := func(up bool) string {
-		return phrase.List(each(filter.Where(f.Serving, func(s apply.Service) bool { return s.Ready > 0 == up }), apply.Service.String))
+		return phrase.List(each(filter.Where(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == up }), runrecord.Workload.String))
 	}
 	p.advice(2, "Still serving: ", serving(true))
 	p.advice(2, "Not serving:   ", serving(false))
-	if f.Next != "" {
-		p.advice(2, "Next:          ", f.Next+"\n"+phrase.Command(resume...))
+	if len(f.Next) > 0 {
+		p.advice(2, "Next:          ", f.Next.String()+"\n"+phrase.Command(resume...))
 	}
 	return p.flush()
 }
 
-func written(record *apply.Record) int {
-	return len(filter.Where(record.Steps, func(s apply.StepResult) bool { return s.Result == apply.Done }))
+func written(record *runrecord.Record) int {
+	return len(filter.Where(record.Steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Done }))
 }

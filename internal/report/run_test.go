@@ -6,31 +6,32 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
 func TestRunInALog(t *testing.T) {
 	step := plan.Step{Action: plan.Create, Object: cluster.MachineSets.Ref(cluster.MachineNamespace, "infra-a")}
-	record := &apply.Record{
-		Steps: []apply.StepResult{{Result: apply.Done}, {Result: apply.NotRun}, {Result: apply.NotRun}},
-		Failure: &apply.Failure{
-			Stage: plan.StageComponents, Name: "router/default", Cause: "a pod cannot be scheduled", PutBack: "the router is as it was", Next: "Add a node.",
-			Serving: []apply.Service{
-				{Workload: cluster.Deployments.Ref("a", "router-default"), Ready: 1, Wanted: 2}, {Workload: cluster.Deployments.Ref("b", "image-registry"), Wanted: 1},
+	record := &runrecord.Record{
+		Steps: []runrecord.StepResult{{Result: runrecord.Done}, {Result: runrecord.NotRun}, {Result: runrecord.NotRun}},
+		Failure: &runrecord.Failure{
+			Stage: plan.StageComponents, Name: "router/default", Cause: "a pod cannot be scheduled", Rollback: "the router is as it was", Next: finding.Advice("Add a node."),
+			Serving: []runrecord.Workload{
+				{Ref: cluster.Deployments.Ref("a", "router-default"), Ready: 1, Wanted: 2}, {Ref: cluster.Deployments.Ref("b", "image-registry"), Wanted: 1},
 			},
 		},
 	}
 	golden(t, "run", printed(t, Terminal{}, func(terminal Terminal) error {
 		progress := terminal.Progress(func() time.Time { return time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC) })
-		for _, e := range []apply.Event{
-			{Kind: apply.Passed, Stage: plan.StageCheck, Message: "3 writes permitted"},
-			{Kind: apply.Wrote, Stage: plan.StageNodes, Name: "infra", Step: &step},
-			{Kind: apply.Waiting, Stage: plan.StageNodes, Name: "infra", Message: "0 of 1 nodes are Ready"},
-			{Kind: apply.Passed, Stage: plan.StageNodes, Name: "infra"},
-			{Kind: apply.Warning, Message: "the lease could not be released"},
-			{Kind: apply.PuttingBack, Stage: plan.StageComponents, Name: "router/default", Message: "a pod cannot be scheduled"},
+		for _, e := range []runrecord.Event{
+			{Kind: runrecord.Passed, Phase: plan.PhaseID{Stage: plan.StageCheck}, Message: "3 writes permitted"},
+			{Kind: runrecord.Wrote, Phase: plan.PhaseID{Stage: plan.StageNodes, Target: "infra"}, Step: &step},
+			{Kind: runrecord.Waiting, Phase: plan.PhaseID{Stage: plan.StageNodes, Target: "infra"}, Message: "0 of 1 nodes are Ready"},
+			{Kind: runrecord.Passed, Phase: plan.PhaseID{Stage: plan.StageNodes, Target: "infra"}},
+			{Kind: runrecord.Warning, Message: "the lease could not be released"},
+			{Kind: runrecord.RollingBack, Phase: plan.PhaseID{Stage: plan.StageComponents, Target: "router/default"}, Message: "a pod cannot be scheduled"},
 		} {
 			progress.Show(e)
 		}

@@ -12,11 +12,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
 // hostile sets the window's title, clears the screen by a C1 code, rewinds the line and reverses the text.
@@ -28,7 +30,7 @@ func TestClusterTextStaysText(t *testing.T) {
 	s := cluster.New(cluster.Origin{}, node)
 	audit := fleet.AuditOf(s, fleet.Options{})
 	audit.Cluster.Name = hostile
-	record := &apply.Record{Failure: &apply.Failure{Name: hostile, Cause: hostile, Next: "oc get " + hostile, PutBack: hostile}}
+	record := &runrecord.Record{Failure: &runrecord.Failure{Name: hostile, Cause: hostile, Next: finding.Advice("oc get " + hostile), Rollback: hostile}}
 
 	for name, show := range map[string]func(Terminal) error{
 		"plan":   func(t Terminal) error { return t.Plan(busyPlan(hostile), PlanOptions{Diff: true}) },
@@ -57,7 +59,7 @@ func TestClusterTextStaysText(t *testing.T) {
 		"progress": func(t Terminal) error {
 			progress := t.Progress(time.Now)
 			defer progress.Stop()
-			progress.Show(apply.Event{Kind: apply.Waiting, Name: hostile, Message: hostile})
+			progress.Show(runrecord.Event{Kind: runrecord.Waiting, Phase: plan.PhaseID{Target: hostile}, Message: hostile})
 			return nil
 		},
 	} {

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -31,9 +32,10 @@ func refusesABadLayout(t *testing.T, s *site) {
 }
 
 func sharesTheLease(t *testing.T, s *site) {
-	lease, err := apply.NewLease(s.Config, "a person")
+	api, err := apply.NewClient(s.Config)
 	must(t, err)
-	must(t, lease.TryAcquire(t.Context()))
+	lease := apply.NewLease(api, clock.RealClock{})
+	must(t, lease.TryAcquire(t.Context(), "a person"))
 	before := len(s.changes(t))
 	s.patch(t, &operatorv1.DNS{ObjectMeta: named("", "default")}, "spec: {nodePlacement: null}")
 	if c := s.await(t, v1alpha1.ConditionProgressing, "Busy"); !strings.Contains(c.Message, "a person") || len(s.changes(t)) > before {
