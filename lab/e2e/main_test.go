@@ -18,7 +18,7 @@ import (
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/infranodes/oc-infra/internal/timing"
+	"github.com/infranodes/oc-infra/lab"
 )
 
 const (
@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 	ctrllog.SetLogger(logr.Discard())
 	dir, err := os.MkdirTemp("", "oc-infra-e2e-")
 	if err == nil && !testing.Short() {
-		err = build(dir)
+		err = installPlugin(dir)
 	}
 	code := 1
 	if pluginDir = dir; err == nil {
@@ -47,10 +47,12 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func build(dir string) error {
-	cmd := exec.Command("go", "build", "-ldflags=-s "+timing.LabFlag, "-o", filepath.Join(dir, "oc-infra"), "./cmd/oc-infra")
-	cmd.Dir, cmd.Stderr = root, os.Stderr
-	return errors.Join(cmd.Run(), os.Symlink("oc-infra", filepath.Join(dir, "kubectl-infra")))
+func installPlugin(dir string) error {
+	binary, err := lab.OCInfra(context.Background())
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Symlink(binary, filepath.Join(dir, "oc-infra")), os.Symlink(binary, filepath.Join(dir, "kubectl-infra")))
 }
 
 // A process is a command that has been started.
@@ -83,7 +85,7 @@ func prepare(t *testing.T, kubeconfig, program string, args ...string) *process 
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
 	p := &process{cmd: exec.CommandContext(ctx, program, args...), began: time.Now()}
-	p.cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + t.TempDir(), "PATH=" + pluginDir, "GOGC=400"}
+	p.cmd.Env = lab.OCInfraEnv("KUBECONFIG="+kubeconfig, "HOME="+t.TempDir(), "PATH="+pluginDir)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	return p
 }

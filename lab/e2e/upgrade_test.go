@@ -58,12 +58,12 @@ func TestUpgrade(t *testing.T) {
 
 func buildFirstRelease(t *testing.T) string {
 	t.Helper()
-	// The build cache is keyed by the source's path, so a fixed path avoids compiling on each run.
+	// The build cache is keyed by the source's path, so a fixed path avoids compiling and linking on each run.
 	cache, err := os.UserCacheDir()
 	must(t, err)
 	source := filepath.Join(cache, "oc-infra-lab", "source-"+firstRelease)
 	must(t, os.MkdirAll(source, 0o755))
-	archive, binary := filepath.Join(t.TempDir(), "source.tar"), filepath.Join(t.TempDir(), "oc-infra")
+	archive, binary := filepath.Join(t.TempDir(), "source.tar"), filepath.Join(source, "oc-infra")
 	for _, command := range [][]string{
 		{"git", "-C", root, "archive", "-o", archive, firstRelease},
 		{"tar", "-xf", archive, "-C", source},

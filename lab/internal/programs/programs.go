@@ -106,7 +106,7 @@ func cacheDir() (string, error) {
 	return dir, os.MkdirAll(dir, 0o750)
 }
 
-// lock keeps test packages that run side by side from installing over each other.
+// lock keeps test packages that run side by side from writing the same files.
 func lock(ctx context.Context, path string) (unlock func(), err error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

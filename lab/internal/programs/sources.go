@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 )
 
 const (
@@ -86,11 +85,10 @@ func installFromConda(ctx context.Context, dir string) error {
 }
 
 func buildFromModules(ctx context.Context, dir string) error {
-	_, thisFile, _, _ := runtime.Caller(0)
 	bin := filepath.Join(dir, "bin")
 	flags := "-s -w -X k8s.io/component-base/version.gitVersion=" + goKubernetes
 	build := exec.CommandContext(ctx, "go", "build", "-ldflags", flags, "-o", bin+string(filepath.Separator), "tool")
-	build.Dir = filepath.Join(filepath.Dir(thisFile), "..", "..", "tools")
+	build.Dir = filepath.Join(labDir(), "tools")
 	build.Env = append(os.Environ(), "GOWORK=off")
 	if err := run(build); err != nil {
 		return err

@@ -45,6 +45,8 @@ type operator struct {
 	webhooks []webhook
 
 	paused atomic.Bool
+	// queued is true between an event and the start of the next sync.
+	queued atomic.Bool
 	wake   chan event.GenericEvent
 
 	mu     sync.Mutex // Held during a sync.
@@ -62,7 +64,10 @@ var errNotSynced = errors.New("has not synced yet")
 func (s *operator) register(mgr manager.Manager) error {
 	s.wake, s.busy = make(chan event.GenericEvent, 1), errNotSynced
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-	enqueue := func(q queue) { q.AddAfter(reconcile.Request{}, syncDelay) }
+	enqueue := func(q queue) {
+		s.queued.Store(true)
+		q.AddAfter(reconcile.Request{}, syncDelay)
+	}
 	everything := handler.Funcs{
 		CreateFunc:  func(_ context.Context, _ event.CreateEvent, q queue) { enqueue(q) },
 		UpdateFunc:  func(_ context.Context, _ event.UpdateEvent, q queue) { enqueue(q) },
@@ -92,6 +97,7 @@ func (s *operator) requestSync() {
 func (s *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.queued.Store(false)
 	if s.busy = nil; s.paused.Load() || s.sync == nil {
 		return reconcile.Result{}, nil
 	}
@@ -117,6 +123,9 @@ func (s *operator) setPaused(paused bool) {
 func (s *operator) checkIdle() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.queued.Load() {
+		return fmt.Errorf("%s: has a sync queued", s.name)
+	}
 	if s.busy != nil {
 		return fmt.Errorf("%s: %w", s.name, s.busy)
 	}
