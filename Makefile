@@ -4,11 +4,19 @@ ARCH ?= $(shell go env GOARCH)
 MODULE = github.com/infranodes/oc-infra
 CONTROLLER_GEN = go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
 
-# Build and test what is released: a static binary. It also links faster, since with cgo kustomize's import of package
-# plugin keeps the linker from dropping unused methods.
+# Build and test a static binary, like the released one. It also links faster: with cgo, kustomize imports package
+# plugin, which keeps the linker from dropping unused methods.
 export CGO_ENABLED ?= 0
 
-.PHONY: help build install demo test test-unit test-lab test-kill test-differential lint generate verify bench dist image
+# The tests allocate a lot and keep little, so fewer garbage collections save CPU time.
+TEST_ENV = GOGC=400
+
+# The packages that start goroutines, the tests of the confirmation prompt, and one lab test each for apply and the operator.
+RACE_PACKAGES = apply fleet operator report source/dump source/live
+RACE_CLI_TESTS = TestOnlyYes|TestInterrupt
+RACE_LAB_TESTS = TestHalfDoneByHand|TestCredentialsStayInTheCluster
+
+.PHONY: help build install demo test test-unit test-lab test-race test-kill test-differential lint generate verify bench dist image
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 20
@@ -25,20 +33,29 @@ demo: build ## Plan and apply the sample cluster in the lab
 	go -C lab build -o ../bin/lab ./cmd/lab
 	hack/demo.sh
 
-test: test-unit test-lab ## Run the test suite
+# The lab's tests spend much of their time waiting, so the unit tests run beside them.
+test: ## Run the test suite
+	$(MAKE) --no-print-directory -j2 test-unit test-lab
 
 test-unit: ## Run the tests that need no API server
-	go test ./...
+	$(TEST_ENV) go test -timeout 30m ./...
 
+# The two longest packages are named first, so that they start first.
 test-lab: ## Run the tests against the lab
 	go -C lab/argocd tool -n argocd >/dev/null
-	go -C lab test -count=1 -timeout 30m ./...
+	$(TEST_ENV) go -C lab test -count=1 -timeout 30m -parallel 3 ./e2e ./operator ./...
+
+# The lab's tests run oc-infra as a separate program, so there only that program is built with the race detector.
+test-race: ## Run the code that starts goroutines under the race detector (needs a C compiler)
+	$(TEST_ENV) CGO_ENABLED=1 go test -race -timeout 30m $(addprefix ./internal/,$(RACE_PACKAGES))
+	$(TEST_ENV) CGO_ENABLED=1 go test -race -timeout 30m ./internal/cli -run '$(RACE_CLI_TESTS)'
+	$(TEST_ENV) OC_INFRA_LAB_RACE=1 go -C lab test -count=1 -timeout 30m ./e2e ./operator -run '$(RACE_LAB_TESTS)'
 
 test-kill: ## Kill apply and revert after each of their writes in turn
-	go -C lab test -count=1 -timeout 2h ./e2e -run TestKill -kill-each
+	$(TEST_ENV) go -C lab test -count=1 -timeout 2h ./e2e -run TestKill -kill-each
 
-test-differential: ## Put 10,000 random cases to the forecast and the real scheduler
-	go -C lab test -count=1 -timeout 2h -v ./differential -cases 10000
+test-differential: ## Compare the forecast with the real scheduler on 10,000 random cases
+	$(TEST_ENV) go -C lab test -count=1 -timeout 2h -v ./differential -cases 10000
 
 lint: ## Run golangci-lint on the product, the lab and its Argo CD
 	golangci-lint run ./...
