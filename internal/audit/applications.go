@@ -13,147 +13,125 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// AppOnInfra is the rule on which the exemption rests.
+// AppOnInfra checks the condition under which infra nodes need no subscription.
 var AppOnInfra = finding.Rule{
 	Name: "app-on-infra", Severity: finding.Error,
-	Summary: "A running or starting application pod is on an infra node.",
-	Explanation: "An infra node needs no subscription only while everything on it supports the cluster. One application pod " +
-		"makes the whole node billable, although telemetry, which goes by the label, does not notice. Builds, pipeline runs " +
-		"and virtual machines are applications. Pods that have finished or are stopping do not count.\n\n" +
-		"A workload that cannot be classed, such as an unknown DaemonSet, is a warning for you to judge. If it supports the " +
-		"cluster, record that under exemptWorkloads in the layout. Red Hat has the last word on any workload.",
+	Summary: "An application pod is running or starting on an infra node.",
+	Explanation: "An infra node is exempt from subscriptions only while everything on it supports the cluster. One application pod " +
+		"makes the whole node billable, although telemetry looks only at the label and does not notice. Builds, pipeline runs and " +
+		"virtual machines count as applications. Pods that have finished or are terminating do not count.\n\n" +
+		"If oc-infra cannot classify a workload, such as an unknown DaemonSet, the finding is a warning for you to review. If that " +
+		"workload supports the cluster, list it under exemptWorkloads in the layout. Red Hat makes the final decision on any workload.",
 }
 
-// intruder is a workload that may not belong on the infra nodes where it runs.
-type intruder struct {
+func checkAppOnInfra(c *check) {
+	c.require(cluster.Pods, cluster.Nodes)
+	requireOwnersOnInfra(c)
+	for _, class := range []subscription.Class{subscription.Application, subscription.Unknown} {
+		for ref, w := range workloadsOn(c.nodes.infraLabelled, c.classifier, class) {
+			place := fmt.Sprintf("The %s has %s on %s", ref.Kind, phrase.Count(w.Pods, "pod"), nodeNames(w.nodes))
+			if ref.Kind == cluster.Pods.Kind {
+				place = "The pod runs on " + nodeNames(w.nodes)
+			}
+			billed := phrase.Count(len(w.nodes), "infra node")
+			if class == subscription.Application {
+				c.report(ref, addWorkersFirst(c.Snapshot, evictionFix(c.auditContext, ref, w.nodes)),
+					"%s, which makes %s billable. It counts as an application because %s.", place, billed, w.Reason)
+				continue
+			}
+			fix := finding.Advicef("If the workload supports the cluster, add `{namespace: %q, name: %q}` to exemptWorkloads in the "+
+				"layout. Otherwise, keep it off the infra nodes.", ref.Namespace, ref.Name)
+			c.reportAs(finding.Warning, ref, fix, "%s, and %s. If it is an application, it makes %s billable.", place, w.Reason, billed)
+		}
+	}
+}
+
+// requireOwnersOnInfra needs the workloads of the pods on infra nodes, because a workload can show who deployed its pods.
+func requireOwnersOnInfra(c *check) bool {
+	return c.Unseen(cluster.Pods, "") == "" && every(c.nodes.infraLabelled, func(n *corev1.Node) bool {
+		return every(c.PodsOn(n.Name), func(pod *corev1.Pod) bool {
+			return c.requireObject(c.Owner(pod), cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.Jobs)
+		})
+	})
+}
+
+// workloadOnNodes is a workload together with the nodes on which its pods were counted.
+type workloadOnNodes struct {
 	subscription.Workload
 	nodes []*corev1.Node
 }
 
-func appOnInfra(c *check) {
-	c.sees(cluster.Pods, cluster.Nodes)
-	c.seesOwnersOnInfra()
-	for _, class := range []subscription.Class{subscription.Application, subscription.Unknown} {
-		for _, in := range c.intruders(class) {
-			place := fmt.Sprintf("It has %s on %s", phrase.Count(in.Pods, "pod"), nodeNames(in.nodes))
-			if in.Object.Kind == cluster.Pods.Kind {
-				place = "It is on " + nodeNames(in.nodes)
-			}
-			if class == subscription.Application {
-				c.report(in.Object, fmt.Sprintf("%s, which makes %s billable. It is an application: %s.",
-					place, phrase.Count(len(in.nodes), "infra node"), in.Reason), c.afterAddingWorkers(c.expel(in)))
-				continue
-			}
-			c.reportAs(finding.Warning, in.Object, fmt.Sprintf("%s, and %s. If it is an application, it makes %s billable.",
-				place, in.Reason, phrase.Count(len(in.nodes), "infra node")),
-				fmt.Sprintf("If it supports the cluster, add `{namespace: %q, name: %q}` to exemptWorkloads in the layout. If not, keep it off infra nodes.",
-					in.Object.Namespace, in.Object.Name))
-		}
-	}
-}
-
-// seesOwnersOnInfra lists the rule as unchecked if a workload is missing that could show who deployed a pod.
-func (c *check) seesOwnersOnInfra() {
-	if c.Unseen(cluster.Pods, "") != "" {
-		return
-	}
-	for _, n := range c.labelled {
-		for _, pod := range c.PodsOn(n.Name) {
-			for _, kind := range []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.Jobs} {
-				if owner := c.Owner(pod); owner.GroupKind() == kind.GroupKind() && c.Get(owner) == nil && !c.seesIn(pod.Namespace, kind) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (s *subject) intruders(class subscription.Class) map[cluster.Ref]intruder {
-	found := map[cluster.Ref]intruder{}
-	for _, n := range s.labelled {
-		for _, w := range s.classifier.On(n.Name) {
-			if w.Class == class {
-				earlier := found[w.Object]
-				w.Pods += earlier.Pods
-				found[w.Object] = intruder{w, append(earlier.nodes, n)}
-			}
+// workloadsOn returns the workloads of one class that have pods on the nodes.
+func workloadsOn(nodes []*corev1.Node, cl *subscription.Classifier, class subscription.Class) map[cluster.Ref]workloadOnNodes {
+	found := map[cluster.Ref]workloadOnNodes{}
+	for _, n := range nodes {
+		for _, w := range filter.Where(cl.On(n.Name), func(w subscription.Workload) bool { return w.Class == class }) {
+			w.Pods += found[w.Object].Pods
+			found[w.Object] = workloadOnNodes{w, append(found[w.Object].nodes, n)}
 		}
 	}
 	return found
 }
 
-// expel says how to get an application off infra nodes. Restarting it helps only if something keeps it from returning.
-func (s *subject) expel(in intruder) string {
-	pods := filter.Where(s.settled(in.Object), func(pod *corev1.Pod) bool { return slices.Contains(in.nodes, s.Node(pod.Spec.NodeName)) })
-	remove := oc(append([]string{"-n", in.Object.Namespace, "delete", "pod"}, phrase.Names(pods)...)...)
-	if in.Object.Kind == cluster.Pods.Kind {
-		return lines("It has no controller, so nothing will replace it. Start it again elsewhere after you stop it:", remove)
+// evictionFix says how to move an application off infra nodes. A restart helps only if the new pods cannot return there.
+func evictionFix(ctx *auditContext, app cluster.Ref, nodes []*corev1.Node) finding.Fix {
+	pods := scheduledPodsOn(ctx.Snapshot, app, nodes)
+	restart := oc(append([]string{"-n", app.Namespace, "delete", "pod"}, phrase.Names(pods)...)...)
+	if app.Kind == cluster.Pods.Kind {
+		return advise("The pod has no controller, so nothing will replace it. Delete it, then create it again on another node:", restart)
 	}
-	reach := NodeConstraintsOf(s.Snapshot, in.Object.Namespace, &pods[0].Spec)
-	w, known := s.Workload(in.Object)
-	if known {
-		if reach = s.reachOf(w); w.Template.Spec.NodeName != "" {
-			return lines("Remove nodeName from its template:", ocOn("edit", in.Object))
+	spec := &pods[0].Spec
+	if w, ok := ctx.Workload(app); ok {
+		if spec = &w.Template.Spec; spec.NodeName != "" {
+			return editFix(app, "Remove nodeName from the pod template:")
+		}
+		if app.Kind != cluster.CronJobs.Kind {
+			restart = finding.OC("rollout restart", app)
 		}
 	}
-	switch returnsTo := filter.Where(in.nodes, reach.Allows); {
-	case slices.ContainsFunc(returnsTo, s.isolated):
-		return s.closeDoor(in.Object, filter.Where(returnsTo, s.isolated)[0])
-	case len(returnsTo) > 0:
-		return s.byTool("Isolate the nodes and evict it:", "apply")
-	case known && in.Object.Kind != cluster.CronJobs.Kind:
-		return lines("It cannot return once it restarts:", ocOn("rollout restart", in.Object))
+	eligible := filter.Where(nodes, NodeConstraintsOf(ctx.Snapshot, app.Namespace, spec).Allows)
+	if i := slices.IndexFunc(eligible, ctx.isolation.protects); i >= 0 {
+		return ctx.isolation.keepOffFix(app, eligible[i])
 	}
-	return lines("It cannot return once it restarts:", remove)
+	if len(eligible) > 0 {
+		return ctx.offering.ocInfra("Isolate the infra nodes and evict the application:", "apply")
+	}
+	return advise("Restart the application. Its new pods cannot be scheduled on these nodes:", restart)
 }
 
-// NoWorkersLeft guards the nodes that applications need.
+// NoWorkersLeft checks that applications still have a node to run on.
 var NoWorkersLeft = finding.Rule{
 	Name: "no-workers-left", Severity: finding.Error,
-	Summary: "What stays behind would have no untainted worker, or no room.",
-	Explanation: "Applications need a node that is not an infra node, and so do the parts of the platform that tolerate no " +
-		"taint, such as network-check-source and the networking console plugin. At least one Linux node must be without the " +
-		"infra label, untainted, not cordoned, and matched by the cluster's default node selector. A schedulable control " +
-		"plane will do. A plan also checks that the pods it evicts have room elsewhere.",
+	Summary: "The pods that stay off the infra nodes have no untainted worker, or no worker with enough free resources.",
+	Explanation: "Applications need a node that is not an infra node. So do the parts of OpenShift that tolerate no taints, such as " +
+		"network-check-source and the networking console plugin. At least one Linux node must have no infra label, no taint and no " +
+		"cordon, and must match the cluster's default node selector. A schedulable control-plane node is enough. A plan also " +
+		"checks that the pods it evicts fit on other nodes.",
 }
 
-func noWorkersLeft(c *check) {
-	if !c.sees(cluster.Nodes) || len(c.reserved()) == 0 {
+func checkWorkersLeft(c *check) {
+	if !c.require(cluster.Nodes) || !slices.ContainsFunc(c.nodes.all, isReserved) {
 		return
 	}
-	workers := c.workers()
-	c.sees(cluster.Schedulers)
-	selector := c.defaultSelector()
+	c.require(cluster.Schedulers)
+	workers, selector := c.NodesWhere(acceptsApplications), c.isolation.defaultSelector
 	selected := filter.Where(workers, func(n *corev1.Node) bool { return matches(selector, n) })
-	const consequence = " Applications, and the platform's Deployments that tolerate no taint, have no worker to run on."
+	const effect = " Applications, and the OpenShift Deployments that tolerate no taints, have no worker to run on."
 	switch {
 	case len(workers) == 0:
-		c.report(wholeCluster, "No untainted Linux node is left besides the infra nodes."+consequence, "Add workers, or take the infra label and taint off some nodes.")
+		c.report(wholeCluster, advise("Add workers, or remove the infra label and taint from some nodes."),
+			"The cluster has no untainted Linux node other than the infra nodes."+effect)
 	case len(selected) == 0:
-		c.report(wholeCluster, fmt.Sprintf("The default node selector %s matches no untainted worker.%s", selector, consequence),
-			lines("Label the workers to match it, or change it:", ocOn("edit", cluster.Schedulers.Ref("", "cluster"))))
-	case !slices.ContainsFunc(selected, func(n *corev1.Node) bool { return !n.Spec.Unschedulable }):
-		c.report(wholeCluster, fmt.Sprintf("Every untainted worker is cordoned: %s.%s", nodeNames(selected), consequence),
-			oc(append([]string{"adm", "uncordon"}, phrase.Names(selected)...)...))
+		c.report(wholeCluster, unmatchedSelectorFix, "The default node selector %s matches no untainted worker."+effect, selector)
+	case every(selected, func(n *corev1.Node) bool { return n.Spec.Unschedulable }):
+		c.report(wholeCluster, ocOnNodes("adm uncordon", selected), "Every untainted worker is cordoned: %s."+effect, nodeNames(selected))
 	}
 }
 
-func isReserved(n *corev1.Node) bool {
-	return !cluster.IsControlPlane(n) && (cluster.HasInfraLabel(n) || cluster.IsStorage(n) && tainted(n))
-}
-
-// reserved returns the nodes that are set aside for components or storage.
-func (s *subject) reserved() []*corev1.Node { return filter.Where(s.nodes, isReserved) }
-
-// workers returns the nodes that are open to applications, and meant for them.
-func (s *subject) workers() []*corev1.Node {
-	return filter.Where(s.nodes, func(n *corev1.Node) bool { return !isReserved(n) && !tainted(n) && !cluster.IsWindows(n) })
-}
-
-// afterAddingWorkers puts first what a fix needs that keeps applications off infra nodes, if they have no other node.
-func (s *subject) afterAddingWorkers(fix string) string {
-	if s.Unseen(cluster.Nodes, "") != "" || len(s.workers()) > 0 {
+// addWorkersFirst adds a first step to a fix that keeps applications off infra nodes, if they have no other node.
+func addWorkersFirst(s *cluster.Snapshot, fix finding.Fix) finding.Fix {
+	if s.Unseen(cluster.Nodes, "") != "" || slices.ContainsFunc(s.Nodes(), acceptsApplications) {
 		return fix
 	}
-	return lines("First add workers, or take the infra label off some nodes: applications have nowhere else to run.", fix)
+	return advise("First add workers, or remove the infra label from some nodes, because applications have nowhere else to run.", fix)
 }

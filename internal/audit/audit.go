@@ -1,7 +1,7 @@
-// Package audit finds the faults in a cluster's infra nodes, be the cluster real or predicted. It does no I/O.
+// Package audit finds the problems of a cluster's infra nodes, in a real cluster or in one that a plan predicts. It does no I/O.
 //
-// A rule reports an object at most once, and reports a workload rather than its pods, so that a rule and an object
-// identify a fault from one Snapshot to the next.
+// A rule reports an object at most once, and reports a workload instead of its pods. A rule name and an object therefore
+// identify the same problem in two Snapshots.
 package audit
 
 import (
@@ -17,68 +17,76 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// Options are what Run audits against.
+// Options are the settings of an audit.
 type Options struct {
 	Layout v1alpha1.InfraLayoutSpec
-	// TargetVersion, if set, adds what an upgrade to it would run into.
+	// TargetVersion, if set, adds the problems that would stop an upgrade to that version.
 	TargetVersion *version.Version
 }
 
-// Report is the outcome of an audit. Its lists are sorted, and never nil.
+// Report is the result of an audit. Its lists are sorted, and never nil.
 type Report struct {
 	Findings []finding.Finding `json:"findings"`
-	// Unchecked has at most one entry for a rule.
+	// Unchecked has at most one entry for each rule.
 	Unchecked []finding.Unchecked `json:"unchecked"`
 }
 
+// rule joins the description of a rule to the function that checks it.
 type rule struct {
 	finding.Rule
-	run func(*check)
-}
-
-func (r rule) checkOn(s *subject) *check {
-	c := &check{subject: s, rule: r.Rule, reported: map[cluster.Ref]bool{}}
-	r.run(c)
-	return c
+	check func(*check)
 }
 
 var rules = slices.Concat(layoutRules, healthRules)
 
 // layoutRules check how the nodes and components are configured.
 var layoutRules = []rule{
-	{AppOnInfra, appOnInfra},
-	{PlacementUnschedulable, placementUnschedulable},
-	{StorageDriverMissing, storageDriverMissing},
-	{NoWorkersLeft, noWorkersLeft},
-	{DefaultSelectorInvalid, defaultSelectorInvalid},
-	{NoMachineConfigPool, noMachineConfigPool},
-	{MachineConfigPoolOverlap, machineConfigPoolOverlap},
-	{MonitoringConfigInvalid, monitoringConfigInvalid},
-	{DrainBlocked, drainBlocked},
-	{InfraNotIsolated, infraNotIsolated},
-	{ComponentOffInfra, componentOffInfra},
-	{AgentShutOut, agentShutOut},
-	{TooFewInfraNodes, tooFewInfraNodes},
-	{SingleZone, singleZone},
-	{Undersized, undersized},
-	{LabelNotInMachineSet, labelNotInMachineSet},
-	{LegacyLabelOnly, legacyLabelOnly},
-	{StorageNodeMisconfigured, storageNodeMisconfigured},
-	{UnstableDevicePath, unstableDevicePath},
-	{WorkerRoleMissing, workerRoleMissing},
-	{InfraRoleShared, infraRoleShared},
-	{GatewayOffInfra, gatewayOffInfra},
+	{AppOnInfra, checkAppOnInfra},
+	{PlacementUnschedulable, checkPlacement},
+	{StorageDriverMissing, checkStorageDrivers},
+	{NoWorkersLeft, checkWorkersLeft},
+	{DefaultSelectorInvalid, checkDefaultSelectors},
+	{NoMachineConfigPool, checkNoConfigPool},
+	{MachineConfigPoolOverlap, checkConfigPoolOverlap},
+	{MonitoringConfigInvalid, checkMonitoringConfig},
+	{DrainBlocked, checkDrain},
+	{InfraNotIsolated, checkIsolation},
+	{ComponentOffInfra, checkComponentsOnInfra},
+	{AgentShutOut, checkAgents},
+	{TooFewInfraNodes, checkInfraNodeCount},
+	{SingleZone, checkZones},
+	{Undersized, checkSize},
+	{LabelNotInMachineSet, checkMachineSetLabels},
+	{LegacyLabelOnly, checkLegacyLabel},
+	{StorageNodeMisconfigured, checkStorageNodes},
+	{UnstableDevicePath, checkDevicePaths},
+	{WorkerRoleMissing, checkWorkerRole},
+	{InfraRoleShared, checkSharedNodes},
+	{GatewayOffInfra, checkGateways},
+}
+
+// healthRules check whether the nodes and components work. An error blocks a plan, so a state that a plan may pass
+// through or repair is at most a warning.
+var healthRules = []rule{
+	{InfraNodeUnhealthy, checkNodeHealth},
+	{ComponentUnavailable, checkAvailability},
+	{ReplicasShareNode, checkReplicaSpread},
+	{MachineConfigPoolUnhealthy, checkConfigPoolHealth},
+	{MachineConfigPoolIncomplete, checkConfigPoolSelector},
+	{LoadBalancerNoBackend, checkLoadBalancers},
+	{RegistryStorageRefused, checkRegistryStorage},
+	{UpgradeBlocked, checkUpgrade},
 }
 
 // Run checks every rule.
 func Run(s *cluster.Snapshot, o Options) Report {
 	report := Report{Findings: []finding.Finding{}, Unchecked: []finding.Unchecked{}}
-	sub := newSubject(s, o)
+	ctx := newAuditContext(s, o)
 	for _, rule := range rules {
-		c := rule.checkOn(sub)
+		c := rule.run(ctx)
 		report.Findings = append(report.Findings, c.findings...)
-		if why := c.whyUnchecked(); why != "" {
-			report.Unchecked = append(report.Unchecked, finding.Unchecked{Rule: rule.Name, Reason: why})
+		if reason := c.uncheckedReason(); reason != "" {
+			report.Unchecked = append(report.Unchecked, finding.Unchecked{Rule: rule.Name, Reason: reason})
 		}
 	}
 	slices.SortStableFunc(report.Findings, finding.Compare)
@@ -86,16 +94,29 @@ func Run(s *cluster.Snapshot, o Options) Report {
 	return report
 }
 
-// Rules returns the rules that Run checks.
-func Rules() []finding.Rule {
-	list := make([]finding.Rule, len(rules))
-	for i, rule := range rules {
-		list[i] = rule.Rule
+// Health returns the part of the report that comes from the health rules.
+func (r Report) Health() Report {
+	return Report{
+		Findings:  slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return !IsHealthRule(f.Rule) }),
+		Unchecked: slices.DeleteFunc(slices.Clone(r.Unchecked), func(u finding.Unchecked) bool { return !IsHealthRule(u.Rule) }),
 	}
-	return list
 }
 
-// Kinds returns everything that a source must read for an audit, a count or a plan.
+// Rules returns the rules that Run checks.
+func Rules() []finding.Rule { return mapSlice(rules, func(r rule) finding.Rule { return r.Rule }) }
+
+// IsHealthRule reports whether the named rule checks that the nodes and components work, and not how they are configured.
+func IsHealthRule(name string) bool {
+	return slices.ContainsFunc(healthRules, func(r rule) bool { return r.Name == name })
+}
+
+// NeedsTargetVersion reports whether the named rule runs only when Options.TargetVersion is set.
+func NeedsTargetVersion(name string) bool {
+	return name == DrainBlocked.Name || name == UpgradeBlocked.Name
+}
+
+// Kinds returns every kind that a source must read for an audit, a subscription count or a plan.
 func Kinds(spec v1alpha1.InfraLayoutSpec) []cluster.Kind {
-	return slices.Concat(cluster.CoreKinds(), component.Kinds(spec.Components), subscription.Kinds(), []cluster.Kind{component.GatewayKind, component.FeatureGates})
+	return slices.Concat(cluster.CoreKinds(), component.Kinds(spec.Components), subscription.Kinds(),
+		[]cluster.Kind{component.GatewayKind, component.FeatureGates})
 }

@@ -35,7 +35,7 @@ func golden(t *testing.T, name, got string) {
 	}
 }
 
-func of(r Report, rule string) []finding.Finding {
+func findingsOf(r Report, rule string) []finding.Finding {
 	return filter.Where(r.Findings, func(f finding.Finding) bool { return f.Rule == rule })
 }
 
@@ -47,8 +47,8 @@ func unchecked(r Report) []string {
 	return names
 }
 
-func TestSoundClusterPassesEveryRule(t *testing.T) {
-	w := world{Snapshot: sound()}
+func TestMovedClusterPassesEveryRule(t *testing.T) {
+	w := testCluster{Snapshot: movedCluster()}
 	w.target("4.21")
 	if r := w.run(); len(r.Findings)+len(r.Unchecked) > 0 {
 		t.Errorf("got %+v", r)
@@ -61,14 +61,14 @@ func TestRules(t *testing.T) {
 		has := func(want finding.Severity) bool {
 			return slices.ContainsFunc(scenarios[rule.Name], func(s scenario) bool { return s.want == want })
 		}
-		if !has(rule.Severity) || !has(quiet) {
-			t.Errorf("%s needs a case that fires and a near miss", rule.Name)
+		if !has(rule.Severity) || !has(wantNothing) {
+			t.Errorf("%s needs a scenario that it reports and a similar one that it does not", rule.Name)
 		}
 		for _, s := range scenarios[rule.Name] {
-			w := world{Snapshot: sound()}
+			w := testCluster{Snapshot: movedCluster()}
 			s.change(&w)
 			report := w.run()
-			findings, got := of(report, rule.Name), quiet
+			findings, got := findingsOf(report, rule.Name), wantNothing
 			if len(findings) > 0 {
 				got = findings[0].Severity
 				fmt.Fprintf(&text, "\n# %s: %s\n", rule.Name, s.name)
@@ -87,24 +87,24 @@ func TestRules(t *testing.T) {
 	golden(t, "findings", text.String())
 }
 
-// Hiding a kind may hide a fault, but then the rule must say so. And it must never make one up.
-func TestUnseenIsNeverAPass(t *testing.T) {
+// If a kind cannot be read, a rule may miss a problem, but must then be listed as not checked. It must never report a false one.
+func TestUnreadKindIsNeverAPass(t *testing.T) {
 	kinds := append(cluster.CoreKinds(), cluster.ConfigMaps)
 	for _, kind := range kinds {
-		w := world{Snapshot: sound()}
+		w := testCluster{Snapshot: movedCluster()}
 		w.hide(kind)
 		if r := w.run(); len(r.Findings) > 0 {
-			t.Errorf("without %s: made up %+v", kind.Resource, r.Findings)
+			t.Errorf("without %s: got the false findings %+v", kind.Resource, r.Findings)
 		}
 	}
 	for _, rule := range rules {
-		for _, s := range filter.Where(scenarios[rule.Name], func(s scenario) bool { return s.want != quiet }) {
-			faulty := world{Snapshot: sound()}
-			s.change(&faulty)
+		for _, s := range filter.Where(scenarios[rule.Name], func(s scenario) bool { return s.want != wantNothing }) {
+			broken := testCluster{Snapshot: movedCluster()}
+			s.change(&broken)
 			for _, kind := range kinds {
-				w := faulty
+				w := broken
 				w.hide(kind)
-				if c := rule.checkOn(newSubject(w.Snapshot, w.Options)); len(c.findings) == 0 && c.whyUnchecked() == "" {
+				if c := rule.run(newAuditContext(w.Snapshot, w.Options)); len(c.findings) == 0 && c.uncheckedReason() == "" {
 					t.Errorf("without %s: %s passed %s", kind.Resource, rule.Name, s.name)
 				}
 			}
@@ -112,12 +112,12 @@ func TestUnseenIsNeverAPass(t *testing.T) {
 	}
 }
 
-func TestPartlySeenPodsAreReportedAndUnchecked(t *testing.T) {
-	w := world{Snapshot: sound()}
+func TestPartlyReadPodsAreReportedAndUnchecked(t *testing.T) {
+	w := testCluster{Snapshot: movedCluster()}
 	w.hide(cluster.Pods)
 	w.pod("default", "web", "", "infra-a")
 	r := w.run()
-	if want := (finding.Unchecked{Rule: AppOnInfra.Name, Reason: "listing pods is forbidden"}); len(of(r, want.Rule)) != 1 || !slices.Contains(r.Unchecked, want) {
+	if want := (finding.Unchecked{Rule: AppOnInfra.Name, Reason: "listing pods is forbidden"}); len(findingsOf(r, want.Rule)) != 1 || !slices.Contains(r.Unchecked, want) {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -129,7 +129,7 @@ func TestUnschedulable(t *testing.T) {
 	got := Unschedulable(forecast.Result{Workload: prometheus, Pods: 2, Reasons: []forecast.Reason{
 		{Message: "prometheus-k8s-0 has its volume in zone a", Fix: "add a node"}, {Message: "prometheus-k8s-1 has its volume in zone b", Fix: "add a node"},
 	}})
-	want := PlacementUnschedulable.On(prometheus, "None of its 2 pods can be placed: prometheus-k8s-0 has its volume in zone a; prometheus-k8s-1 has its volume in zone b.", finding.Advice(
+	want := PlacementUnschedulable.On(prometheus, "None of the StatefulSet's 2 pods can be scheduled: prometheus-k8s-0 has its volume in zone a; prometheus-k8s-1 has its volume in zone b.", finding.Advice(
 		"Add a node."))
 
 	if diff := cmp.Diff([]finding.Finding{want}, got); diff != "" {
@@ -171,11 +171,11 @@ func TestCorpus(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	sound := world{Snapshot: large(b)}
-	moving, upgrading := sound, sound
+	moved := testCluster{Snapshot: large(b)}
+	moving, upgrading := moved, moved
 	moving.pods(router, func(p *corev1.Pod) { p.Spec.NodeName = worker })
 	upgrading.target("4.21")
-	for name, w := range map[string]world{"sound": sound, "moving": moving, "target-version": upgrading} {
+	for name, w := range map[string]testCluster{"moved": moved, "moving": moving, "target-version": upgrading} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				// A replan has a new Snapshot, whose pods are not indexed yet.

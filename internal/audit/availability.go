@@ -3,121 +3,121 @@ package audit
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// ComponentUnavailable finds the components that are short of Ready pods.
+// ComponentUnavailable is never an error, because a plan may be what repairs the component.
 var ComponentUnavailable = finding.Rule{
 	Name: "component-unavailable", Severity: finding.Warning,
-	Summary: "A component has fewer Ready pods than it wants.",
-	Explanation: "The finding gives the cause for each pod: its node is not Ready, it cannot be scheduled, a container keeps " +
-		"failing, it is not Ready, or it was never created. A pod has ten minutes to start, unless it shows one of the first " +
-		"three causes sooner.\n\n" +
-		"The rule covers the components that the layout manages or that are pinned to infra nodes. Of an agent, such as DNS, " +
-		"it covers the pods on infra and storage nodes. It never blocks a plan, because the plan may be the cure.",
+	Summary: "A component has fewer Ready pods than its desired replicas.",
+	Explanation: "The finding gives the cause for each pod: its node is not Ready, it cannot be scheduled, a container keeps failing, " +
+		"it is running but not Ready, or it was never created. A new pod has ten minutes to start before it is reported, unless " +
+		"it shows one of the first three causes sooner.\n\n" +
+		"The rule covers the components that the layout manages or that are pinned to infra nodes. For a node agent, such as DNS, " +
+		"it covers only the pods on infra and storage nodes. It never blocks a plan, because the plan may fix the problem.",
 }
 
-func componentUnavailable(c *check) {
-	for _, w := range c.watchedWorkloads() {
+func checkAvailability(c *check) {
+	for _, w := range longRunningWorkloads(c) {
 		a := health.AvailabilityOf(c.Snapshot, w)
 		if len(a.Causes) == 0 {
 			continue
 		}
-		var causes []string
-		for _, cause := range a.Causes {
-			causes = append(causes, cause.Message)
-		}
-		state := fmt.Sprintf("It has %d of %s Ready", a.Ready, phrase.Count(a.Wanted, "pod"))
+		state := fmt.Sprintf("has %d of %s Ready", a.Ready, phrase.Count(a.Desired, "pod"))
 		if w.Ref().Kind == cluster.DaemonSets.Kind {
-			state = "It does not work on some infra or storage nodes"
+			state = "is not working on some infra or storage nodes"
 		} else if a.Ready == 0 {
-			state = "It is down, with 0 of " + phrase.Count(a.Wanted, "pod") + " Ready"
+			state = "is down, with 0 of " + phrase.Count(a.Desired, "pod") + " Ready"
 		}
-		c.report(w.Ref(), state+": "+joinSome(causes, "; ")+".", lines("The status and the events say more:", ocOn("describe", a.Causes[0].Object)))
+		causes := mapSlice(a.Causes, func(cause health.Cause) string { return cause.Message })
+		c.report(w.Ref(), advise("Look for details in the status and the events:", finding.OC("describe", a.Causes[0].Object)),
+			"The %s %s: %s.", w.Ref().Kind, state, strings.Join(firstFew(causes), "; "))
 	}
 }
 
-// isWatched reports whether an instance is on infra nodes, or should be.
-func (in instance) isWatched() bool {
-	return in.wish.Manage || slices.ContainsFunc(in.placements, component.Placement.PinnedToInfra)
-}
-
-// watchedWorkloads returns the long-running workloads of the watched instances, as they are now.
-func (c *check) watchedWorkloads() []cluster.Workload {
-	c.sees(cluster.Nodes)
-	var all []cluster.Workload
-	for _, in := range c.instances {
-		if !in.isWatched() || !c.readable(in) {
-			continue
-		}
-		for _, part := range in.PlacementFields {
-			c.seesWorkloads(part)
-			for _, w := range part.ExistingWorkloads(c.Snapshot) {
-				if w.Ref().Kind != cluster.CronJobs.Kind {
-					c.seesIn(w.Ref().Namespace, cluster.Pods)
-					all = append(all, w)
-				}
+// longRunningWorkloads returns the workloads, other than CronJobs, of the components that belong on infra nodes.
+func longRunningWorkloads(c *check) []cluster.Workload {
+	c.require(cluster.Nodes)
+	var workloads []cluster.Workload
+	for _, in := range filter.Where(c.instances, func(in instance) bool { return in.belongsOnInfra() && c.requirePlacement(in) }) {
+		for _, field := range in.PlacementFields {
+			c.requireWorkloads(field)
+			for _, w := range filter.Where(field.ExistingWorkloads(c.Snapshot), not(isCronJob)) {
+				c.requireIn(w.Ref().Namespace, cluster.Pods)
+				workloads = append(workloads, w)
 			}
 		}
 	}
-	return all
+	return workloads
 }
 
-// ReplicasShareNode finds the replicas that one failure would take together.
+func isCronJob(w cluster.Workload) bool { return w.Ref().Kind == cluster.CronJobs.Kind }
+
+// ReplicasShareNode finds the replicas that the failure of one node would stop together.
 var ReplicasShareNode = finding.Rule{
 	Name: "replicas-share-node", Severity: finding.Warning,
 	Summary: "A component's replicas run on the same node.",
-	Explanation: "Replicas that have no required anti-affinity can land on one node, typically while the others are being " +
-		"upgraded, and Kubernetes never spreads them again. Losing that node then stops the component.\n\n" +
-		"It is an info if only some replicas share a node while another node could take one. A cluster of one node is not checked.",
+	Explanation: "Replicas without a required pod anti-affinity can be scheduled on one node, typically while the other nodes are " +
+		"being upgraded. Kubernetes does not spread them out again afterwards, so losing that node stops the component.\n\n" +
+		"The finding is informational if only some of the replicas share a node while another node could run one of them. The " +
+		"rule skips a cluster that has only one node.",
 }
 
-func replicasShareNode(c *check) {
-	if c.sees(cluster.Nodes) && len(c.nodes) < 2 {
+func checkReplicaSpread(c *check) {
+	if c.require(cluster.Nodes) && len(c.nodes.all) < 2 {
 		return
 	}
-	for _, w := range c.watchedWorkloads() {
-		pods := c.settled(w.Ref())
-		// With more or fewer pods than replicas, a rollout has yet to decide where they end up.
-		if w.Ref().Kind == cluster.DaemonSets.Kind || len(pods) != w.Replicas {
+	for _, w := range longRunningWorkloads(c) {
+		ref, pods := w.Ref(), scheduledPods(c.Snapshot, w.Ref())
+		// If the number of pods differs from the replicas, a rollout is in progress and the final nodes are not known.
+		if ref.Kind == cluster.DaemonSets.Kind || len(pods) != w.Replicas {
 			continue
 		}
-		byNode := map[string][]*corev1.Pod{}
-		var most []*corev1.Pod
+		// extra is the last pod on the node that has the most, and most is the number of pods there.
+		var extra *corev1.Pod
+		most, perNode := 0, map[string]int{}
 		for _, pod := range pods {
-			if byNode[pod.Spec.NodeName] = append(byNode[pod.Spec.NodeName], pod); len(byNode[pod.Spec.NodeName]) > len(most) {
-				most = byNode[pod.Spec.NodeName]
+			if perNode[pod.Spec.NodeName]++; perNode[pod.Spec.NodeName] > most {
+				extra, most = pod, perNode[pod.Spec.NodeName]
 			}
 		}
-		if len(most) < 2 {
+		if most < 2 {
 			continue
 		}
-		reach, last := c.reachOf(w), most[len(most)-1]
-		free := filter.Where(c.nodes, func(n *corev1.Node) bool { return byNode[n.Name] == nil && reach.Allows(n) && c.inService(n) })
-		if len(most) == len(pods) {
-			c.report(w.Ref(), fmt.Sprintf("Its %d replicas share the node %s, so losing that node stops it.", len(pods), last.Spec.NodeName), c.spreadFix(last, free))
+		free := filter.Where(c.NodesWhere(workloadConstraints(c.Snapshot, w).Allows), func(n *corev1.Node) bool {
+			return perNode[n.Name] == 0 && health.InService(c.Snapshot, n)
+		})
+		if fix := spreadFix(c.Snapshot, extra, free); most == len(pods) {
+			c.report(ref, fix, "All %d replicas of the %s run on node %s, so losing that node stops it.", most, ref.Kind, extra.Spec.NodeName)
 		} else if len(free) > 0 {
-			c.reportAs(finding.Info, w.Ref(), fmt.Sprintf("%d of its %d replicas share the node %s, while it has none on %s.",
-				len(most), len(pods), last.Spec.NodeName, nodeNames(free)), c.spreadFix(last, free))
+			c.reportAs(finding.Info, ref, fix, "%d of the %s's %d replicas run on node %s, while none runs on %s.",
+				most, ref.Kind, len(pods), extra.Spec.NodeName, nodeNames(free))
 		}
 	}
 }
 
-func (s *subject) spreadFix(pod *corev1.Pod, free []*corev1.Node) string {
+// spreadFix says how to move the pod to one of the free nodes.
+func spreadFix(s *cluster.Snapshot, pod *corev1.Pod, free []*corev1.Node) finding.Fix {
 	if len(free) == 0 {
-		return "Give it a second node that is in service, and then delete one of its pods."
+		return advise("Provide a second healthy node that the pods can run on, then delete one of the pods.")
 	}
-	if claim := s.tyingClaim(pod, free); claim != nil {
-		return s.claimFix(pod, claim)
+	if claim := unreachableClaim(s, pod, free); claim != nil {
+		return unreachableClaimFix(s, pod, claim)
 	}
-	return lines("Have one replica start elsewhere. It loses what it keeps in an emptyDir or a hostPath:",
-		oc("adm", "cordon", pod.Spec.NodeName), replacePod(pod))
+	return advise("Restart one replica on another node. The replica loses any data that it keeps in an emptyDir or a hostPath:",
+		reschedule(pod, nil))
+}
+
+// reschedule returns the commands that replace the pod on another node. beforeDelete runs once the pod's node is cordoned.
+func reschedule(pod *corev1.Pod, beforeDelete finding.Fix) finding.Fix {
+	return slices.Concat(oc("adm", "cordon", pod.Spec.NodeName), beforeDelete, finding.OC("delete", cluster.RefOf(pod)),
+		advise("When the new pod is on another node, run:", oc("adm", "uncordon", pod.Spec.NodeName)))
 }

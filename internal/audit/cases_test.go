@@ -17,112 +17,114 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 )
 
-// scenario changes the sound cluster. want is the gravest finding of the rule, and "" for a near miss.
+// scenario changes movedCluster. want is the severity of the rule's most severe finding.
 type scenario struct {
 	name   string
 	want   finding.Severity
-	change func(*world)
+	change func(*testCluster)
 }
 
 const (
-	fails = finding.Error
-	warns = finding.Warning
-	notes = finding.Info
-	quiet = finding.Severity("")
+	wantError   = finding.Error
+	wantWarning = finding.Warning
+	wantInfo    = finding.Info
+	wantNothing = finding.Severity("")
 )
 
 var scenarios = map[string][]scenario{
 	AppOnInfra.Name: {
-		{"a Deployment that started before the taint", fails, func(w *world) { w.pods(storefront, func(p *corev1.Pod) { p.Spec.NodeName = "infra-a" }) }},
-		{"a Deployment that tolerates everything", fails, func(w *world) {
-			w.template(storefront, func(s *corev1.PodSpec) { s.Tolerations = anyTaint })
+		{"a Deployment that started before the taint", wantError, func(w *testCluster) { w.pods(storefront, func(p *corev1.Pod) { p.Spec.NodeName = "infra-a" }) }},
+		{"a Deployment that tolerates everything", wantError, func(w *testCluster) {
+			w.template(storefront, func(s *corev1.PodSpec) { s.Tolerations = tolerateAll })
 			w.pods(storefront, func(p *corev1.Pod) { p.Spec.NodeName = "infra-a" })
 		}},
-		{"an open node with only the legacy label", fails, func(w *world) {
+		{"an untainted node with only the legacy label", wantError, func(w *testCluster) {
 			w.node(worker, func(n *corev1.Node) { n.Labels[cluster.LegacyRole] = "infra" })
 		}},
-		{"a starting pod in a hand-made openshift namespace, with a name that needs quoting", fails, func(w *world) {
+		{"a starting pod in a hand-made openshift namespace, with a name that needs quoting", wantError, func(w *testCluster) {
 			w.pod("openshift-shop", "a b;c", "", "infra-b").Status.Phase = corev1.PodPending
 		}},
-		{"a storage node", fails, func(w *world) { w.storageNode("infra-c"); w.pod("default", "cache", "StatefulSet", "infra-c") }},
-		{"an unknown DaemonSet", warns, func(w *world) { w.pod("falcon-system", "sensor", "DaemonSet", "infra-a") }},
-		{"an unknown DaemonSet that the layout exempts", quiet, func(w *world) {
+		{"a storage node", wantError, func(w *testCluster) { w.storageNode("infra-c"); w.pod("default", "cache", "StatefulSet", "infra-c") }},
+		{"an unknown DaemonSet", wantWarning, func(w *testCluster) { w.pod("falcon-system", "sensor", "DaemonSet", "infra-a") }},
+		{"an unknown DaemonSet that the layout exempts", wantNothing, func(w *testCluster) {
 			w.pod("falcon-system", "sensor", "DaemonSet", "infra-a")
 			w.Layout.ExemptWorkloads = []v1alpha1.ExemptWorkload{{Namespace: "falcon-system"}}
 		}},
-		{"finished and stopping pods", quiet, func(w *world) {
+		{"finished and stopping pods", wantNothing, func(w *testCluster) {
 			w.pod("shop", "done", "", "infra-a").Status.Phase = corev1.PodSucceeded
 			w.pod("shop", "stopping", "", "infra-a").DeletionTimestamp = &metav1.Time{}
 		}},
-		{"an exempt product", quiet, func(w *world) { w.pod("open-cluster-management", "search", "StatefulSet", "infra-a") }},
+		{"an exempt product", wantNothing, func(w *testCluster) { w.pod("open-cluster-management", "search", "StatefulSet", "infra-a") }},
 	},
 	PlacementUnschedulable.Name: {
-		{"a toleration that names no value", fails, func(w *world) { w.template(router, tolerateNoValue); w.removePods(router) }},
-		{"pods from before the taint", fails, func(w *world) { w.template(router, tolerateNoValue) }},
-		{"no node in a volume's zone", fails, func(w *world) { w.removeNode(w.PodsOf(prometheus)[0].Spec.NodeName) }},
-		{"a selector that its operator has yet to act on", fails, func(w *world) {
+		{"a toleration that names no value", wantError, func(w *testCluster) { w.template(router, tolerateNoValue); w.removePods(router) }},
+		{"pods from before the taint", wantError, func(w *testCluster) { w.template(router, tolerateNoValue) }},
+		{"no node in a volume's zone", wantError, func(w *testCluster) { w.removeNode(w.PodsOf(prometheus)[0].Spec.NodeName) }},
+		{"a selector that its operator has yet to act on", wantError, func(w *testCluster) {
 			w.set(ingress, "spec.nodePlacement.nodeSelector", `{matchLabels: {node-role.kubernetes.io/infra: "true"}}`)
 		}},
-		{"a selector that its operator refuses", fails, func(w *world) {
+		{"a selector that its operator refuses", wantError, func(w *testCluster) {
 			w.set(ingress, "spec.nodePlacement.nodeSelector", `{matchExpressions: [{key: node-role.kubernetes.io/infra, operator: Exists}]}`)
 		}},
-		{"no toleration, and the Deployment unseen", fails, func(w *world) {
+		{"no toleration, and the Deployment not read", wantError, func(w *testCluster) {
 			w.set(ingress, "spec.nodePlacement.tolerations", "[]")
 			w.hide(cluster.Deployments)
 		}},
-		{"a pod that the scheduler has refused for an hour", fails, func(w *world) { w.refuseRouter(time.Hour) }},
-		{"a pod that the scheduler has refused for a minute", quiet, func(w *world) { w.refuseRouter(time.Minute) }},
-		{"an add-on that is pinned without a toleration", fails, func(w *world) { w.pinAddOn("") }},
-		{"an add-on that is pinned to another label value", fails, func(w *world) { w.pinAddOn("true") }},
-		{"an add-on that runs from before the taint", warns, func(w *world) {
+		{"a pod that the scheduler has refused for an hour", wantError, func(w *testCluster) { w.makeRouterUnschedulable(time.Hour) }},
+		{"a pod that the scheduler has refused for a minute", wantNothing, func(w *testCluster) { w.makeRouterUnschedulable(time.Minute) }},
+		{"an add-on that is pinned without a toleration", wantError, func(w *testCluster) { w.pinAddOn("") }},
+		{"an add-on that is pinned to another label value", wantError, func(w *testCluster) { w.pinAddOn("true") }},
+		{"an add-on that runs from before the taint", wantWarning, func(w *testCluster) {
 			w.pinAddOn("")
 			w.pod(addOn.Namespace, addOn.Name, "Deployment", "infra-a")
 		}},
-		{"two billion replicas, each with a claim", fails, func(w *world) {
+		{"two billion replicas, each with a claim", wantError, func(w *testCluster) {
 			change(w, prometheus, func(set *appsv1.StatefulSet) { set.Spec.Replicas = ptr.To[int32](2e9) })
 		}},
-		{"a selector that matches no node, for a part that does not run yet", warns, func(w *world) {
+		{"a selector that matches no node, for a workload that does not run yet", wantWarning, func(w *testCluster) {
 			w.set(ingress, "spec.nodePlacement.nodeSelector", `{matchLabels: {node-role.kubernetes.io/infra: "true"}}`)
 			w.removePods(router)
 			w.remove(router)
 		}},
-		{"an add-on that is pinned with a toleration", quiet, func(w *world) {
+		{"an add-on that is pinned with a toleration", wantNothing, func(w *testCluster) {
 			w.pinAddOn("")
-			w.template(addOn, func(s *corev1.PodSpec) { s.Tolerations = anyTaint })
+			w.template(addOn, func(s *corev1.PodSpec) { s.Tolerations = tolerateAll })
 		}},
-		{"missing pods that will fit", quiet, func(w *world) { w.removePods(router) }},
-		{"a toleration, and the Deployment unseen", quiet, func(w *world) { w.hide(cluster.Deployments) }},
+		{"missing pods that will fit", wantNothing, func(w *testCluster) { w.removePods(router) }},
+		{"a toleration, and the Deployment not read", wantNothing, func(w *testCluster) { w.hide(cluster.Deployments) }},
 	},
 	StorageDriverMissing.Name: {
-		{"a driver that does not tolerate the taint, though the modelled node lists it", fails, func(w *world) { w.driver(nil) }},
-		{"a driver that selects other nodes", fails, func(w *world) {
-			w.driver(anyTaint)
+		{"a driver that does not tolerate the taint, though the modelled node lists it", wantError, func(w *testCluster) { w.driver(nil) }},
+		{"a driver that selects other nodes", wantError, func(w *testCluster) {
+			w.driver(tolerateAll)
 			w.template(ebsPlugin, func(s *corev1.PodSpec) { s.NodeSelector = map[string]string{"disks": "yes"} })
 		}},
-		{"a driver that a node has not registered", fails, func(w *world) {
+		{"a driver that a node has not registered", wantError, func(w *testCluster) {
 			change(w, cluster.CSINodes.Ref("", "infra-a"), func(n *storagev1.CSINode) { n.Spec.Drivers = nil })
 		}},
-		{"ODF, for volumes still to be made", fails, func(w *world) {
+		{"ODF, for volumes still to be made", wantError, func(w *testCluster) {
 			w.set(cluster.StorageClasses.Ref("", "gp3-csi"), "provisioner", "openshift-storage.rbd.csi.ceph.com")
 			w.daemonSet("openshift-storage", "csi-rbdplugin")
 			w.remove(cluster.PersistentVolumeClaims.Ref(prometheus.Namespace, "prometheus-k8s-db-prometheus-k8s-0"))
 		}},
-		{"a driver that will run, though it is not registered yet", quiet, func(w *world) {
-			w.driver(anyTaint)
+		{"a driver that will run, though it is not registered yet", wantNothing, func(w *testCluster) {
+			w.driver(tolerateAll)
 			change(w, cluster.CSINodes.Ref("", "infra-a"), func(n *storagev1.CSINode) { n.Spec.Drivers = nil })
 		}},
-		{"a driver that no component uses", quiet, func(w *world) { w.daemonSet("openshift-storage", "csi-rbdplugin") }},
+		{"a driver that no component uses", wantNothing, func(w *testCluster) { w.daemonSet("openshift-storage", "csi-rbdplugin") }},
 	},
 	NoWorkersLeft.Name: {
-		{"every worker made an infra node", fails, func(w *world) { w.each(isWorker, func(n *corev1.Node) { n.Labels[cluster.InfraRole] = "" }) }},
-		{"every worker cordoned", fails, func(w *world) { w.each(isWorker, func(n *corev1.Node) { n.Spec.Unschedulable = true }) }},
-		{"a default selector that no worker matches", fails, func(w *world) { w.set(scheduler, "spec.defaultNodeSelector", "app=yes") }},
-		{"only Windows workers", fails, func(w *world) { w.each(isWorker, func(n *corev1.Node) { n.Labels[corev1.LabelOSStable] = "windows" }) }},
-		{"a schedulable control plane", quiet, func(w *world) {
+		{"every worker made an infra node", wantError, func(w *testCluster) { w.each(isWorker, func(n *corev1.Node) { n.Labels[cluster.InfraRole] = "" }) }},
+		{"every worker cordoned", wantError, func(w *testCluster) { w.each(isWorker, func(n *corev1.Node) { n.Spec.Unschedulable = true }) }},
+		{"a default selector that no worker matches", wantError, func(w *testCluster) { w.set(scheduler, "spec.defaultNodeSelector", "app=yes") }},
+		{"only Windows workers", wantError, func(w *testCluster) {
+			w.each(isWorker, func(n *corev1.Node) { n.Labels[corev1.LabelOSStable] = "windows" })
+		}},
+		{"a schedulable control plane", wantNothing, func(w *testCluster) {
 			w.each(isWorker, func(n *corev1.Node) { n.Labels[cluster.InfraRole] = "" })
 			w.node(master, func(n *corev1.Node) { n.Spec.Taints = nil })
 		}},
-		{"tainted workers, and no infra nodes", quiet, func(w *world) {
+		{"tainted workers, and no infra nodes", wantNothing, func(w *testCluster) {
 			w.Snapshot = sample()
 			w.each(isWorker, func(n *corev1.Node) {
 				n.Spec.Taints = []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}
@@ -130,143 +132,148 @@ var scenarios = map[string][]scenario{
 		}},
 	},
 	DefaultSelectorInvalid.Name: {
-		{"quotes from a shell", fails, func(w *world) { w.set(scheduler, "spec.defaultNodeSelector", `'app=""'`) }},
-		{"a label that no node has, before any move", fails, func(w *world) { w.Snapshot = sample(); w.set(scheduler, "spec.defaultNodeSelector", "app=yes") }},
-		{"a namespace's selector without a value", warns, func(w *world) { w.annotate("shop", cluster.ProjectSelectorAnnotation, "app") }},
-		{"a selector that workers match", quiet, (*world).isolateBySelector},
+		{"quotes from a shell", wantError, func(w *testCluster) { w.set(scheduler, "spec.defaultNodeSelector", `'app=""'`) }},
+		{"a label that no node has, before any move", wantError, func(w *testCluster) { w.Snapshot = sample(); w.set(scheduler, "spec.defaultNodeSelector", "app=yes") }},
+		{"a namespace's selector without a value", wantWarning, func(w *testCluster) { w.annotate("shop", cluster.ProjectSelectorAnnotation, "app") }},
+		{"a selector that workers match", wantNothing, (*testCluster).isolateBySelector},
 	},
 	WorkerRoleMissing.Name: {
-		{"only the infra role", notes, func(w *world) { w.node("infra-a", dropWorkerRole) }},
-		{"as the layout asks", quiet, func(w *world) {
+		{"only the infra role", wantInfo, func(w *testCluster) { w.node("infra-a", dropWorkerRole) }},
+		{"as the layout asks", wantNothing, func(w *testCluster) {
 			w.node("infra-a", dropWorkerRole)
 			w.Layout.Pools = []v1alpha1.Pool{{Name: "infra", WorkerRole: v1alpha1.WorkerRoleRemove}}
 		}},
-		{"to keep applications off", quiet, func(w *world) {
+		{"to keep applications off", wantNothing, func(w *testCluster) {
 			w.node("infra-a", func(n *corev1.Node) { dropWorkerRole(n); n.Spec.Taints = nil })
 			w.set(scheduler, "spec.defaultNodeSelector", cluster.WorkerRole+"=")
 		}},
 	},
 	GatewayOffInfra.Name: {
-		{"a gateway on the workers", notes, func(w *world) { w.addGateway(func(*corev1.PodSpec) {}) }},
-		{"a gateway that its owner has pinned", quiet, func(w *world) {
+		{"a gateway on the workers", wantInfo, func(w *testCluster) { w.addGateway(func(*corev1.PodSpec) {}) }},
+		{"a gateway that its owner has pinned", wantNothing, func(w *testCluster) {
 			w.addGateway(func(spec *corev1.PodSpec) {
 				spec.NodeSelector, spec.Tolerations = map[string]string{cluster.InfraRole: ""}, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 			})
 		}},
 	},
 	InfraRoleShared.Name: {
-		{"an open control-plane node", notes, func(w *world) {
+		{"an untainted control-plane node", wantInfo, func(w *testCluster) {
 			w.node(master, func(n *corev1.Node) { n.Labels[cluster.InfraRole], n.Spec.Taints = "", nil })
 		}},
-		{"storage on the infra nodes", notes, (*world).shareWithStorage},
-		{"a dedicated storage node", quiet, func(w *world) { w.storageNode(worker) }},
+		{"storage on the infra nodes", wantInfo, (*testCluster).shareWithStorage},
+		{"a dedicated storage node", wantNothing, func(w *testCluster) { w.storageNode(worker) }},
 	},
 	NoMachineConfigPool.Name: {
-		{"no worker role", fails, func(w *world) { w.node("infra-a", dropWorkerRole) }},
-		{"a label value that the pool does not select", fails, func(w *world) {
+		{"no worker role", wantError, func(w *testCluster) { w.node("infra-a", dropWorkerRole) }},
+		{"a label value that the pool does not select", wantError, func(w *testCluster) {
 			w.configPool("infra", "infra")
 			w.node("infra-a", func(n *corev1.Node) { dropWorkerRole(n); n.Labels[cluster.InfraRole] = "true" })
 		}},
-		{"no worker role, and an infra pool", quiet, func(w *world) { w.node("infra-a", dropWorkerRole); w.configPool("infra", "infra") }},
-		{"an input that lacks the master pool", quiet, func(w *world) { w.remove(cluster.MachineConfigPools.Ref("", "master")) }},
-		{"a cluster without pools", quiet, func(w *world) {
+		{"no worker role, and an infra pool", wantNothing, func(w *testCluster) { w.node("infra-a", dropWorkerRole); w.configPool("infra", "infra") }},
+		{"an input that lacks the master pool", wantNothing, func(w *testCluster) { w.remove(cluster.MachineConfigPools.Ref("", "master")) }},
+		{"a cluster without pools", wantNothing, func(w *testCluster) {
 			w.remove(cluster.MachineConfigPools.Ref("", "master"), cluster.MachineConfigPools.Ref("", "worker"))
 		}},
 	},
 	MachineConfigPoolOverlap.Name: {
-		{"two custom pools", fails, func(w *world) {
+		{"two custom pools", wantError, func(w *testCluster) {
 			w.configPool("infra", "infra")
 			w.configPool("storage", "storage")
 			w.node("infra-a", func(n *corev1.Node) { n.Labels[cluster.RolePrefix+"storage"] = "" })
 		}},
-		{"master and a custom pool on 4.13", fails, func(w *world) { w.masterInInfraPool("4.13.1") }},
-		{"master and a custom pool on 4.14", quiet, func(w *world) { w.masterInInfraPool("4.14.1") }},
+		{"master and a custom pool on 4.13", wantError, func(w *testCluster) { w.masterInInfraPool("4.13.1") }},
+		{"master and a custom pool on 4.14", wantNothing, func(w *testCluster) { w.masterInInfraPool("4.14.1") }},
 	},
 	MonitoringConfigInvalid.Name: {
-		{"broken YAML", fails, func(w *world) { w.config("4.12.1", "prometheusK8s: [\n") }},
-		{"a second document", fails, func(w *world) { w.config("4.20.1", "prometheusK8s: {}\n---\nalertmanagerMain: {}\n") }},
-		{"another key than config.yaml", fails, func(w *world) { w.set(monitoring, "data", "{config.yml: a}") }},
-		{"no data", fails, func(w *world) { w.set(monitoring, "data", "{}") }},
-		{"two faults on 4.18", fails, func(w *world) { w.config("4.18.1", "prometheusk8s: {}\ngrafana: {}\n") }},
-		{"grafana on 4.17", warns, func(w *world) { w.config("4.17.1", "grafana: {}\n") }},
-		{"grafana on 4.16", notes, func(w *world) { w.config("4.16.1", "grafana: {}\n") }},
-		{"grafana on 4.16, bound for 4.18", fails, func(w *world) { w.config("4.16.1", "grafana: {}\n"); w.target("4.18") }},
-		{"grafana on 4.17, bound for a patch release", warns, func(w *world) { w.config("4.17.1", "grafana: {}\n"); w.target("4.17.9") }},
-		{"grafana on 4.10", quiet, func(w *world) { w.config("4.10.1", "grafana: {}\n") }},
-		{"an empty config", quiet, func(w *world) { w.config("4.20.1", "") }},
-		{"no ConfigMap", quiet, func(w *world) { w.remove(monitoring) }},
+		{"broken YAML", wantError, func(w *testCluster) { w.config("4.12.1", "prometheusK8s: [\n") }},
+		{"a second document", wantError, func(w *testCluster) { w.config("4.20.1", "prometheusK8s: {}\n---\nalertmanagerMain: {}\n") }},
+		{"another key than config.yaml", wantError, func(w *testCluster) { w.set(monitoring, "data", "{config.yml: a}") }},
+		{"no data", wantError, func(w *testCluster) { w.set(monitoring, "data", "{}") }},
+		{"two problems on 4.18", wantError, func(w *testCluster) { w.config("4.18.1", "prometheusk8s: {}\ngrafana: {}\n") }},
+		{"grafana on 4.17", wantWarning, func(w *testCluster) { w.config("4.17.1", "grafana: {}\n") }},
+		{"grafana on 4.16", wantInfo, func(w *testCluster) { w.config("4.16.1", "grafana: {}\n") }},
+		{"grafana on 4.16, upgrading to 4.18", wantError, func(w *testCluster) { w.config("4.16.1", "grafana: {}\n"); w.target("4.18") }},
+		{"grafana on 4.17, upgrading to a patch release", wantWarning, func(w *testCluster) { w.config("4.17.1", "grafana: {}\n"); w.target("4.17.9") }},
+		{"grafana on 4.10", wantNothing, func(w *testCluster) { w.config("4.10.1", "grafana: {}\n") }},
+		{"an empty config", wantNothing, func(w *testCluster) { w.config("4.20.1", "") }},
+		{"no ConfigMap", wantNothing, func(w *testCluster) { w.remove(monitoring) }},
 	},
 	DrainBlocked.Name: {
-		{"a budget that allows nothing", fails, func(w *world) { w.target("4.21"); w.set(routerBudget, "spec.maxUnavailable", "0") }},
-		{"a replica that is not Ready", fails, func(w *world) {
+		{"a PodDisruptionBudget that allows no eviction", wantError, func(w *testCluster) { w.target("4.21"); w.set(routerPDB, "spec.maxUnavailable", "0") }},
+		{"a replica that is not Ready", wantError, func(w *testCluster) {
 			w.target("4.21")
 			change(w, cluster.RefOf(w.PodsOf(prometheus)[0]), func(p *corev1.Pod) { p.Status.Conditions = nil })
 		}},
-		{"two budgets", fails, func(w *world) { w.target("4.21"); w.set(routerBudget, "metadata.name", "mine") }},
-		{"both replicas on the only node", fails, func(w *world) {
+		{"two PodDisruptionBudgets", wantError, func(w *testCluster) { w.target("4.21"); w.set(routerPDB, "metadata.name", "mine") }},
+		{"both replicas on the only node", wantError, func(w *testCluster) {
 			w.target("4.21")
 			w.pods(router, func(p *corev1.Pod) { p.Spec.NodeName = "infra-a" })
 			w.template(router, func(s *corev1.PodSpec) { s.NodeSelector[corev1.LabelHostname] = "infra-a" })
 		}},
-		{"a single replica that must wait for its node", warns, func(w *world) {
+		{"a single replica that must wait for its node", wantWarning, func(w *testCluster) {
 			w.target("4.21")
 			one := cluster.Deployments.Ref("openshift-monitoring", "kube-state-metrics")
 			w.template(one, func(s *corev1.PodSpec) { s.NodeSelector[corev1.LabelHostname] = w.PodsOf(one)[0].Spec.NodeName })
 		}},
-		{"Prometheus waiting for the zone of its volume", quiet, func(w *world) { w.target("4.21") }},
-		{"no target version", quiet, func(w *world) { w.set(routerBudget, "spec.maxUnavailable", "0") }},
+		{"Prometheus waiting for the zone of its volume", wantNothing, func(w *testCluster) { w.target("4.21") }},
+		{"no target version", wantNothing, func(w *testCluster) { w.set(routerPDB, "spec.maxUnavailable", "0") }},
 	},
 	InfraNotIsolated.Name: {
-		{"no taint", warns, func(w *world) { w.node("infra-a", func(n *corev1.Node) { n.Spec.Taints = nil }) }},
-		{"PreferNoSchedule", warns, func(w *world) {
+		{"no taint", wantWarning, func(w *testCluster) { w.node("infra-a", func(n *corev1.Node) { n.Spec.Taints = nil }) }},
+		{"PreferNoSchedule", wantWarning, func(w *testCluster) {
 			w.node("infra-a", func(n *corev1.Node) { n.Spec.Taints[0].Effect = corev1.TaintEffectPreferNoSchedule })
 		}},
-		{"only a cordon, and a default selector of the worker role", warns, func(w *world) {
+		{"only a cordon, and a default selector of the worker role", wantWarning, func(w *testCluster) {
 			w.node("infra-a", func(n *corev1.Node) { n.Spec.Taints[0].Key = corev1.TaintNodeUnschedulable })
 			w.set(scheduler, "spec.defaultNodeSelector", cluster.WorkerRole+"=")
 		}},
-		{"no taint, as the layout wants", notes, func(w *world) {
+		{"no taint, as the layout wants", wantInfo, func(w *testCluster) {
 			w.node("infra-a", func(n *corev1.Node) { n.Spec.Taints = nil })
 			w.Layout.Isolation = v1alpha1.IsolationNone
 		}},
-		{"an application that tolerates everything", warns, func(w *world) { w.template(storefront, func(s *corev1.PodSpec) { s.Tolerations = anyTaint }) }},
-		{"a pod of another kind of owner that does", warns, func(w *world) { w.pod("shop", "canary", "Rollout", worker).Spec.Tolerations = anyTaint }},
-		{"a namespace's default tolerations", warns, func(w *world) { w.annotate("shop", cluster.DefaultTolerationsAnnotation, `[{"operator":"Exists"}]`) }},
-		{"a namespace that opts out of the default selector", warns, func(w *world) {
+		{"an application that tolerates everything", wantWarning, func(w *testCluster) { w.template(storefront, func(s *corev1.PodSpec) { s.Tolerations = tolerateAll }) }},
+		{"a pod of another kind of owner that tolerates everything", wantWarning, func(w *testCluster) { w.pod("shop", "canary", "Rollout", worker).Spec.Tolerations = tolerateAll }},
+		{"a namespace's default tolerations", wantWarning, func(w *testCluster) {
+			w.annotate("shop", cluster.DefaultTolerationsAnnotation, `[{"operator":"Exists"}]`)
+		}},
+		{"a namespace that opts out of the default selector", wantWarning, func(w *testCluster) {
 			w.isolateBySelector()
 			w.annotate("shop", cluster.ProjectSelectorAnnotation, "")
 		}},
-		{"a MachineSet with the label but not the taint", warns, func(w *world) { w.adopt(worker); w.labelSet() }},
-		{"a MachineSet with the label, no taint and no node yet", warns, func(w *world) { w.emptySet("a") }},
-		{"a default node selector", quiet, (*world).isolateBySelector},
-		{"an application that tolerates everything but selects other nodes", quiet, func(w *world) {
+		{"a MachineSet with the label but not the taint", wantWarning, func(w *testCluster) { w.adopt(worker); w.labelMachineSet() }},
+		{"a MachineSet with the label, no taint and no node yet", wantWarning, func(w *testCluster) { w.addEmptyMachineSet("a") }},
+		{"a default node selector", wantNothing, (*testCluster).isolateBySelector},
+		{"an application that tolerates everything but selects other nodes", wantNothing, func(w *testCluster) {
 			w.template(storefront, func(s *corev1.PodSpec) {
-				s.Tolerations, s.NodeSelector = anyTaint, map[string]string{corev1.LabelHostname: worker}
+				s.Tolerations, s.NodeSelector = tolerateAll, map[string]string{corev1.LabelHostname: worker}
 			})
 		}},
 	},
 	ComponentOffInfra.Name: {
-		{"not pinned", warns, (*world).unpinRouter},
-		{"not pinned, on ROSA", warns, func(w *world) { w.unpinRouter(); w.onROSA() }},
-		{"pinned, and running elsewhere", warns, func(w *world) { w.pods(router, func(p *corev1.Pod) { p.Spec.NodeName = worker }) }},
-		{"not pinned to the pool that the layout names", warns, func(w *world) {
+		{"not pinned", wantWarning, (*testCluster).unpinRouter},
+		{"not pinned, on ROSA", wantWarning, func(w *testCluster) { w.unpinRouter(); w.onROSA() }},
+		{"pinned, and running elsewhere", wantWarning, func(w *testCluster) { w.pods(router, func(p *corev1.Pod) { p.Spec.NodeName = worker }) }},
+		{"not pinned to the pool that the layout names", wantWarning, func(w *testCluster) {
 			w.node("infra-a", func(n *corev1.Node) { n.Labels[v1alpha1.PoolLabel] = "edge" })
 			w.Layout.Components = map[string]v1alpha1.Component{"router": {Pool: "edge"}}
 		}},
-		{"a product that the layout names", warns, func(w *world) { w.addPipelines(); w.Layout.Components = map[string]v1alpha1.Component{"pipelines": {}} }},
-		{"not pinned, where the others share storage nodes", warns, func(w *world) { w.shareWithStorage(); w.unpinRouter() }},
-		{"pinned to nodes that hold storage too", quiet, (*world).shareWithStorage},
-		{"a product that it does not", quiet, (*world).addPipelines},
-		{"not pinned, and not managed", quiet, func(w *world) {
+		{"a product that the layout names", wantWarning, func(w *testCluster) {
+			w.addPipelines()
+			w.Layout.Components = map[string]v1alpha1.Component{"pipelines": {}}
+		}},
+		{"not pinned, where the others share storage nodes", wantWarning, func(w *testCluster) { w.shareWithStorage(); w.unpinRouter() }},
+		{"pinned to nodes that hold storage too", wantNothing, (*testCluster).shareWithStorage},
+		{"a product that the layout does not name", wantNothing, (*testCluster).addPipelines},
+		{"not pinned, and not managed", wantNothing, func(w *testCluster) {
 			w.unpinRouter()
 			w.Layout.Components = map[string]v1alpha1.Component{"router": {Manage: ptr.To(false)}}
 		}},
-		{"pinned by a label of the owner's", quiet, func(w *world) {
+		{"pinned by a custom label", wantNothing, func(w *testCluster) {
 			w.each(cluster.IsInfra, func(n *corev1.Node) { n.Labels["tier"] = "platform" })
 			w.set(ingress, "spec.nodePlacement.nodeSelector", "{matchLabels: {tier: platform}}")
 			w.template(router, func(s *corev1.PodSpec) { s.NodeSelector = map[string]string{"tier": "platform"} })
 		}},
-		{"a shard that is pinned to other nodes", quiet, func(w *world) {
+		{"a shard that is pinned to other nodes", wantNothing, func(w *testCluster) {
 			shard := ingress
 			shard.Name = "dmz"
 			w.set(ingress, "metadata.name", "dmz")
@@ -275,117 +282,121 @@ var scenarios = map[string][]scenario{
 				d.Name, d.Spec.Template.Spec.NodeSelector = "router-dmz", map[string]string{"zone": "dmz"}
 			})
 		}},
-		{"an old router that is still stopping", quiet, func(w *world) {
+		{"an old router that is still stopping", wantNothing, func(w *testCluster) {
 			change(w, cluster.RefOf(w.PodsOf(router)[0]), func(p *corev1.Pod) { p.Name, p.Spec.NodeName, p.DeletionTimestamp = "old", worker, &metav1.Time{} })
 		}},
 	},
 	AgentShutOut.Name: {
-		{"DNS", warns, func(w *world) {
+		{"DNS", wantWarning, func(w *testCluster) {
 			w.template(cluster.DaemonSets.Ref("openshift-dns", "dns-default"), func(s *corev1.PodSpec) { s.Tolerations = nil })
 		}},
-		{"a third party's agent", warns, func(w *world) { w.daemonSet("falcon-system", "sensor") }},
-		{"an operator's agent", warns, func(w *world) {
+		{"a third party's agent", wantWarning, func(w *testCluster) { w.daemonSet("falcon-system", "sensor") }},
+		{"an operator's agent", wantWarning, func(w *testCluster) {
 			w.daemonSet("datadog", "agent").OwnerReferences = []metav1.OwnerReference{{APIVersion: "datadoghq.com/v2alpha1", Kind: "DatadogAgent", Name: "main"}}
 		}},
-		{"a default node selector", warns, func(w *world) { w.isolateBySelector(); w.daemonSet("kube-system", "sensor") }},
-		{"a platform DaemonSet that has no setting", notes, func(w *world) { w.daemonSet("openshift-ovn-kubernetes", "iptables-alerter") }},
-		{"an agent that is meant for other nodes", quiet, func(w *world) {
+		{"a default node selector", wantWarning, func(w *testCluster) { w.isolateBySelector(); w.daemonSet("kube-system", "sensor") }},
+		{"a platform DaemonSet that has no setting", wantInfo, func(w *testCluster) { w.daemonSet("openshift-ovn-kubernetes", "iptables-alerter") }},
+		{"an agent that is meant for other nodes", wantNothing, func(w *testCluster) {
 			w.daemonSet("nvidia", "driver").Spec.Template.Spec.NodeSelector = map[string]string{"gpu": "yes"}
 		}},
-		{"a passing taint", quiet, func(w *world) {
+		{"a temporary taint", wantNothing, func(w *testCluster) {
 			w.node("infra-a", func(n *corev1.Node) {
 				n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: "ToBeDeletedByClusterAutoscaler", Effect: corev1.TaintEffectNoSchedule})
 			})
 		}},
 	},
 	TooFewInfraNodes.Name: {
-		{"two, and a storage node", warns, func(w *world) { w.storageNode("infra-c") }},
-		{"two of a MachineSet", warns, func(w *world) { w.Snapshot = sample(); w.adopt(worker, sibling); w.labelSet() }},
-		{"none", warns, func(w *world) { w.Snapshot = sample() }},
-		{"two, and a MachineSet scaled to zero", warns, func(w *world) { w.removeNode("infra-b"); w.emptySet("b") }},
-		{"one, on ROSA", warns, func(w *world) { w.onROSA(); w.removeNode("infra-a"); w.removeNode("infra-b") }},
-		{"two, on ROSA", quiet, func(w *world) { w.onROSA(); w.removeNode("infra-a") }},
-		{"none, on ROSA with a hosted control plane", quiet, func(w *world) {
+		{"two, and a storage node", wantWarning, func(w *testCluster) { w.storageNode("infra-c") }},
+		{"two of a MachineSet", wantWarning, func(w *testCluster) { w.Snapshot = sample(); w.adopt(worker, workerInSameSet); w.labelMachineSet() }},
+		{"none", wantWarning, func(w *testCluster) { w.Snapshot = sample() }},
+		{"two, and a MachineSet scaled to zero", wantWarning, func(w *testCluster) { w.removeNode("infra-b"); w.addEmptyMachineSet("b") }},
+		{"one, on ROSA", wantWarning, func(w *testCluster) { w.onROSA(); w.removeNode("infra-a"); w.removeNode("infra-b") }},
+		{"two, on ROSA", wantNothing, func(w *testCluster) { w.onROSA(); w.removeNode("infra-a") }},
+		{"none, on ROSA with a hosted control plane", wantNothing, func(w *testCluster) {
 			w.Snapshot = sample()
 			w.onROSA()
 			w.set(wholeCluster, "status.controlPlaneTopology", "External")
 		}},
-		{"three that hold storage too", quiet, (*world).shareWithStorage},
-		{"three, in three spellings", quiet, func(w *world) {
+		{"three that hold storage too", wantNothing, (*testCluster).shareWithStorage},
+		{"three, in three spellings", wantNothing, func(w *testCluster) {
 			w.node("infra-a", useLegacyLabel)
 			w.node("infra-b", func(n *corev1.Node) { n.Labels[cluster.InfraRole] = "true" })
 		}},
 	},
 	SingleZone.Name: {
-		{"one zone of three", warns, func(w *world) { w.each(cluster.IsInfra, inZoneA) }},
-		{"one pool of two", warns, func(w *world) { w.node("infra-a", func(n *corev1.Node) { n.Labels[v1alpha1.PoolLabel] = "edge" }) }},
-		{"two zones of three", quiet, func(w *world) { w.node("infra-b", inZoneA) }},
-		{"a cluster of one zone", quiet, func(w *world) { w.each(func(*corev1.Node) bool { return true }, inZoneA) }},
+		{"one zone of three", wantWarning, func(w *testCluster) { w.each(cluster.IsInfra, inZoneA) }},
+		{"one pool of two", wantWarning, func(w *testCluster) {
+			w.node("infra-a", func(n *corev1.Node) { n.Labels[v1alpha1.PoolLabel] = "edge" })
+		}},
+		{"two zones of three", wantNothing, func(w *testCluster) { w.node("infra-b", inZoneA) }},
+		{"a cluster of one zone", wantNothing, func(w *testCluster) { w.each(func(*corev1.Node) bool { return true }, inZoneA) }},
 	},
 	Undersized.Name: {
-		{"16 GiB", warns, func(w *world) { w.each(cluster.IsInfra, func(n *corev1.Node) { size(n, "4", "16002048Ki") }) }},
-		{"one storage node", warns, func(w *world) { w.storageNode(w.NodesWhere(isWorker)[0].Name) }},
-		{"no room to lose a node", warns, func(w *world) {
+		{"16 GiB", wantWarning, func(w *testCluster) { w.each(cluster.IsInfra, func(n *corev1.Node) { size(n, "4", "16002048Ki") }) }},
+		{"one storage node", wantWarning, func(w *testCluster) { w.storageNode(w.NodesWhere(isWorker)[0].Name) }},
+		{"too few resources to lose a node", wantWarning, func(w *testCluster) {
 			w.each(cluster.IsInfra, func(n *corev1.Node) {
 				n.Status.Allocatable["pods"] = *resource.NewQuantity(int64(len(w.PodsOn(n.Name))), resource.DecimalSI)
 			})
 		}},
-		{"24 GiB, as a node reports it", quiet, func(w *world) { w.each(cluster.IsInfra, func(n *corev1.Node) { size(n, "4", "24400000Ki") }) }},
+		{"24 GiB, as a node reports it", wantNothing, func(w *testCluster) { w.each(cluster.IsInfra, func(n *corev1.Node) { size(n, "4", "24400000Ki") }) }},
 	},
 	LabelNotInMachineSet.Name: {
-		{"one node of a set", warns, func(w *world) { w.adopt(worker) }},
-		{"every node of a set", warns, func(w *world) { w.adopt(worker, sibling) }},
-		{"a set that was labelled after it made its nodes", warns, (*world).labelSet},
-		{"a set that labels only its Machines", warns, func(w *world) {
+		{"one node of a MachineSet", wantWarning, func(w *testCluster) { w.adopt(worker) }},
+		{"every node of a MachineSet", wantWarning, func(w *testCluster) { w.adopt(worker, workerInSameSet) }},
+		{"a MachineSet that was labelled after it made its nodes", wantWarning, (*testCluster).labelMachineSet},
+		{"a MachineSet that labels only its Machines", wantWarning, func(w *testCluster) {
 			change(w, cluster.RefOf(w.MachineSet(workerSet)), func(set *machinev1.MachineSet) { set.Spec.Template.Labels[machineRoleLabel] = "infra" })
 		}},
-		{"the label in the set too", quiet, func(w *world) { w.adopt(worker, sibling); w.labelSet() }},
+		{"the label in the MachineSet too", wantNothing, func(w *testCluster) { w.adopt(worker, workerInSameSet); w.labelMachineSet() }},
 	},
 	LegacyLabelOnly.Name: {
-		{"only the legacy label", warns, func(w *world) { w.node("infra-a", useLegacyLabel) }},
-		{"both labels", quiet, func(w *world) { w.node("infra-a", func(n *corev1.Node) { n.Labels[cluster.LegacyRole] = "infra" }) }},
+		{"only the legacy label", wantWarning, func(w *testCluster) { w.node("infra-a", useLegacyLabel) }},
+		{"both labels", wantNothing, func(w *testCluster) {
+			w.node("infra-a", func(n *corev1.Node) { n.Labels[cluster.LegacyRole] = "infra" })
+		}},
 	},
 	StorageNodeMisconfigured.Name: {
-		{"the infra taint for the storage taint, and no worker role", warns, func(w *world) {
+		{"the infra taint for the storage taint, and no worker role", wantWarning, func(w *testCluster) {
 			w.node("infra-a", func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = ""; dropWorkerRole(n) })
 		}},
-		{"an infra taint that its Machine would put back", warns, func(w *world) {
+		{"an infra taint that its Machine would copy back", wantWarning, func(w *testCluster) {
 			w.storageNode(worker)
 			w.node(worker, func(n *corev1.Node) { n.Spec.Taints = append(n.Spec.Taints, infraTarget.Taints...) })
 			change(w, cluster.RefOf(w.MachineOf(w.Node(worker))), func(m *machinev1.Machine) { m.Spec.Taints = w.Node(worker).Spec.Taints })
 		}},
-		{"a worker that holds storage too", warns, func(w *world) { w.node(worker, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" }) }},
-		{"the infra taint, beside enough infra nodes", warns, func(w *world) {
+		{"a worker that holds storage too", wantWarning, func(w *testCluster) { w.node(worker, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" }) }},
+		{"the infra taint, beside enough infra nodes", wantWarning, func(w *testCluster) {
 			w.adopt(worker)
 			w.node(worker, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" })
 		}},
-		{"no infra label, and a pool that it would join", warns, func(w *world) {
+		{"no infra label, and a pool that it would join", wantWarning, func(w *testCluster) {
 			w.storageNode(worker)
 			w.configPool("infra", "infra")
 			w.node(worker, func(n *corev1.Node) { delete(n.Labels, cluster.InfraRole) })
 		}},
-		{"shared with components, and a daemon that does not tolerate their taint", warns, func(w *world) {
+		{"shared with components, and a daemon that does not tolerate their taint", wantWarning, func(w *testCluster) {
 			w.shareWithStorage()
 			w.pod(storageNamespace, "rook-ceph-osd-0", "Deployment", "infra-a")
-			w.pod(storageNamespace, "rook-ceph-osd-1", "Deployment", "infra-b").Spec.Tolerations = anyTaint
+			w.pod(storageNamespace, "rook-ceph-osd-1", "Deployment", "infra-b").Spec.Tolerations = tolerateAll
 		}},
-		{"shared with components, and no taint", warns, func(w *world) {
+		{"shared with components, and no taint", wantWarning, func(w *testCluster) {
 			w.each(cluster.IsInfra, func(n *corev1.Node) { n.Labels[cluster.StorageLabel], n.Spec.Taints = "", nil })
 		}},
-		{"shared with components, and daemons that tolerate their taint", quiet, func(w *world) {
+		{"shared with components, and daemons that tolerate their taint", wantNothing, func(w *testCluster) {
 			w.shareWithStorage()
-			w.pod(storageNamespace, "rook-ceph-osd-0", "Deployment", "infra-a").Spec.Tolerations = anyTaint
+			w.pod(storageNamespace, "rook-ceph-osd-0", "Deployment", "infra-a").Spec.Tolerations = tolerateAll
 		}},
-		{"a dedicated node", quiet, func(w *world) { w.storageNode(worker) }},
-		{"a control-plane node", quiet, func(w *world) { w.node(master, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" }) }},
+		{"a dedicated node", wantNothing, func(w *testCluster) { w.storageNode(worker) }},
+		{"a control-plane node", wantNothing, func(w *testCluster) { w.node(master, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" }) }},
 	},
 	UnstableDevicePath.Name: {
-		{"kernel names", warns, func(w *world) { w.localVolume("/dev/sdb, /dev/nvme1n1") }},
-		{"a link", quiet, func(w *world) { w.localVolume("/dev/disk/by-id/wwn-0x5000") }},
+		{"kernel names", wantWarning, func(w *testCluster) { w.localVolume("/dev/sdb, /dev/nvme1n1") }},
+		{"a link", wantNothing, func(w *testCluster) { w.localVolume("/dev/disk/by-id/wwn-0x5000") }},
 	},
 }
 
-var routerBudget = cluster.PodDisruptionBudgets.Ref(router.Namespace, router.Name)
+var routerPDB = cluster.PodDisruptionBudgets.Ref(router.Namespace, router.Name)
 
 func tolerateNoValue(s *corev1.PodSpec) {
 	s.Tolerations = []corev1.Toleration{{Key: cluster.InfraRole, Effect: corev1.TaintEffectNoSchedule}}
@@ -400,9 +411,9 @@ func useLegacyLabel(n *corev1.Node) {
 	n.Labels[cluster.LegacyRole] = "infra"
 }
 
-func (w *world) target(v string) { w.TargetVersion = version.MustParseGeneric(v) }
+func (w *testCluster) target(v string) { w.TargetVersion = version.MustParseGeneric(v) }
 
-func (w *world) refuseRouter(since time.Duration) {
+func (w *testCluster) makeRouterUnschedulable(since time.Duration) {
 	change(w, cluster.RefOf(w.PodsOf(router)[0]), func(p *corev1.Pod) {
 		p.Spec.NodeName, p.CreationTimestamp.Time = "", w.Origin().CapturedAt.Add(-since)
 		p.Status.Conditions = []corev1.PodCondition{{
@@ -412,35 +423,35 @@ func (w *world) refuseRouter(since time.Duration) {
 }
 
 // driver makes the sample's plugin recognisable as the real one is, by the directory of its socket.
-func (w *world) driver(tolerations []corev1.Toleration) {
+func (w *testCluster) driver(tolerations []corev1.Toleration) {
 	w.template(ebsPlugin, func(s *corev1.PodSpec) {
 		s.Tolerations = tolerations
 		s.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/var/lib/kubelet/plugins/ebs.csi.aws.com/"}}}}
 	})
 }
 
-func (w *world) masterInInfraPool(version string) {
+func (w *testCluster) masterInInfraPool(version string) {
 	w.config(version, "")
 	w.configPool("infra", "infra")
 	w.node(master, func(n *corev1.Node) { n.Labels[cluster.InfraRole] = "" })
 }
 
-func (w *world) adopt(names ...string) {
+func (w *testCluster) adopt(names ...string) {
 	for _, name := range names {
 		w.node(name, func(n *corev1.Node) { n.Labels[cluster.InfraRole], n.Spec.Taints = "", infraTarget.Taints })
 	}
 }
 
-func (w *world) labelSet() {
+func (w *testCluster) labelMachineSet() {
 	w.set(cluster.RefOf(w.MachineSet(workerSet)), "spec.template.spec.metadata.labels", `{node-role.kubernetes.io/infra: ""}`)
 }
 
-func (w *world) unpinRouter() {
+func (w *testCluster) unpinRouter() {
 	w.set(ingress, "spec.nodePlacement.nodeSelector", "null")
 	w.template(router, func(s *corev1.PodSpec) { s.NodeSelector = nil })
 }
 
-func (w *world) addPipelines() {
+func (w *testCluster) addPipelines() {
 	w.add(parse(`{apiVersion: operator.tekton.dev/v1alpha1, kind: TektonConfig, metadata: {name: config}, spec: {targetNamespace: openshift-pipelines}}`))
 	change(w, storefront, func(d *appsv1.Deployment) {
 		d.Namespace, d.Name = "openshift-pipelines", "tekton-pipelines-controller"
@@ -449,30 +460,30 @@ func (w *world) addPipelines() {
 	})
 }
 
-func (w *world) localVolume(paths string) {
+func (w *testCluster) localVolume(paths string) {
 	w.add(parse(`{apiVersion: local.storage.openshift.io/v1, kind: LocalVolume, metadata: {name: disks, namespace: openshift-local-storage},
 		spec: {storageClassDevices: [{devicePaths: [` + paths + `]}]}}`))
 }
 
-func (w *world) onROSA() {
+func (w *testCluster) onROSA() {
 	w.set(wholeCluster, "status.platformStatus.aws.resourceTags", "[{key: red-hat-clustertype, value: rosa}]")
 }
 
-func (w *world) shareWithStorage() {
+func (w *testCluster) shareWithStorage() {
 	w.each(cluster.IsInfra, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" })
 }
 
 var addOn = cluster.Deployments.Ref("open-cluster-management-agent", "klusterlet")
 
-func (w *world) pinAddOn(value string) {
+func (w *testCluster) pinAddOn(value string) {
 	change(w, storefront, func(d *appsv1.Deployment) {
 		d.ObjectMeta = metav1.ObjectMeta{Namespace: addOn.Namespace, Name: addOn.Name}
 		d.Spec.Template.Spec = corev1.PodSpec{NodeSelector: map[string]string{cluster.InfraRole: value}}
 	})
 }
 
-// emptySet adds an infra MachineSet with no replicas and no taint, in the zone with this letter.
-func (w *world) emptySet(zone string) {
+// addEmptyMachineSet adds an infra MachineSet with no replicas and no taint, in the zone with this letter.
+func (w *testCluster) addEmptyMachineSet(zone string) {
 	change(w, cluster.RefOf(w.MachineSet("shop-7kq2m-worker-us-east-1"+zone)), func(set *machinev1.MachineSet) {
 		set.Name, set.Spec.Replicas, set.Spec.Template.Spec.Labels = "infra-"+zone, ptr.To[int32](0), map[string]string{cluster.InfraRole: ""}
 	})

@@ -3,9 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
+	"strings"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
@@ -15,141 +13,134 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// wholeCluster is the object of a finding that is about no one node or workload.
+// wholeCluster is the object of a finding that is not about one node or workload.
 var wholeCluster = cluster.Infrastructures.Ref("", "cluster")
 
-// subject is the cluster under audit, with what several rules need to know of it.
-type subject struct {
+// auditContext holds the audited cluster and the facts about it that several rules need.
+type auditContext struct {
 	*cluster.Snapshot
 	Options
 	classifier *subscription.Classifier
-	nodes      []*corev1.Node
-	// infra are the nodes for components. labelled adds the storage nodes that claim the same exemption.
-	infra, labelled []*corev1.Node
-	// shared are the control-plane and storage nodes that serve as infra nodes too. hosts are infra and shared together.
-	shared, hosts []*corev1.Node
-	instances     []instance
-	// placement is the outcome of placement-unschedulable, once another rule has asked for it.
-	placement *check
+	nodes      nodeGroups
+	isolation  isolation
+	offering   offering
+	instances  instances
+	// placementCheck caches the result of placement-unschedulable for isUnschedulable.
+	placementCheck *check
 }
 
-// instance is a component's instance, with its placement and what the layout asks for it.
-type instance struct {
-	component.Instance
-	wish component.LayoutSettings
-	// placements go with Parts, which are dropped if they cannot be read.
-	placements []component.Placement
-}
-
-func newSubject(s *cluster.Snapshot, o Options) *subject {
-	sub := &subject{
+func newAuditContext(s *cluster.Snapshot, o Options) *auditContext {
+	instances := findInstances(s, o.Layout.Components)
+	return &auditContext{
 		Snapshot: s, Options: o, classifier: subscription.NewClassifier(s, o.Layout.ExemptWorkloads),
-		nodes: s.Nodes(), infra: s.NodesWhere(cluster.IsInfra),
-		labelled: s.NodesWhere(func(n *corev1.Node) bool { return cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n) }),
+		nodes: groupNodes(s, instances), isolation: isolationOf(s), offering: offering(s.Topology()), instances: instances,
 	}
-	for _, found := range component.Instances(s, o.Layout.Components) {
-		in := instance{Instance: found, wish: component.LayoutSettingsFor(found, o.Layout.Components)}
-		if in.Unseen == "" && in.ConfigError == "" {
-			var err error
-			if in.placements, err = in.Placements(); err != nil {
-				in.ConfigError = err.Error()
-			}
-		}
-		for i := range in.placements {
-			// An empty selector leaves the choice to the operator, just as a missing one does.
-			if len(in.placements[i].Selector) == 0 {
-				in.placements[i].Selector = nil
-			}
-		}
-		if in.placements == nil {
-			in.PlacementFields = nil
-		}
-		sub.instances = append(sub.instances, in)
-	}
-	sub.shared = sub.sharedNodes()
-	sub.hosts = slices.Concat(sub.infra, sub.shared)
-	return sub
 }
 
-// controlPlaneOnly reports whether the cluster is a single-node, two-node or compact one, with no place for infra nodes.
-func (s *subject) controlPlaneOnly() bool {
-	return s.Unseen(cluster.Nodes, "") == "" && len(filter.Where(s.nodes, cluster.IsControlPlane)) == len(s.nodes)
+// isUnschedulable reports whether the rule placement-unschedulable has a finding on the workload.
+func (ctx *auditContext) isUnschedulable(workload cluster.Ref) bool {
+	if ctx.placementCheck == nil {
+		ctx.placementCheck = rule{PlacementUnschedulable, checkPlacement}.run(ctx)
+	}
+	return ctx.placementCheck.reported[workload]
 }
 
-// check is one rule being checked.
+// check is one run of one rule. It collects the rule's findings, and the reasons why the rule could not be fully checked.
+//
+// The input may be incomplete, so a rule declares what it depends on with the require methods. Each reports whether that
+// was read, and otherwise marks the rule as not checked. A rule that goes on can still report what it does see.
 type check struct {
-	*subject
-	rule     finding.Rule
-	findings []finding.Finding
-	reported map[cluster.Ref]bool
-	// gaps say why the rule could not be checked in full.
-	gaps []string
-	// unseen names the components that could not be checked, and unseenWhy has the reason for the first.
-	unseen    []string
-	unseenWhy string
+	*auditContext
+	rule        finding.Rule
+	findings    []finding.Finding
+	reported    map[cluster.Ref]bool
+	skipReasons []string
+	// unreadComponents share one reason in the report, firstUnreadReason, because their reasons are nearly the same.
+	unreadComponents  []string
+	firstUnreadReason string
 }
 
-func (c *check) report(object cluster.Ref, message, fix string) {
-	c.reportAs(c.rule.Severity, object, message, fix)
+func (r rule) run(ctx *auditContext) *check {
+	c := &check{auditContext: ctx, rule: r.Rule, reported: map[cluster.Ref]bool{}}
+	if ctx.TargetVersion != nil || !NeedsTargetVersion(r.Name) {
+		r.check(c)
+	}
+	return c
 }
 
-// reportAs keeps the first finding on an object.
-func (c *check) reportAs(severity finding.Severity, object cluster.Ref, message, fix string) {
+// report adds a finding with the rule's own severity.
+func (c *check) report(object cluster.Ref, fix finding.Fix, format string, args ...any) {
+	c.reportAs(c.rule.Severity, object, fix, format, args...)
+}
+
+// reportAs adds a finding, unless the rule already has one on the object.
+func (c *check) reportAs(severity finding.Severity, object cluster.Ref, fix finding.Fix, format string, args ...any) {
 	if !c.reported[object] {
-		c.reported[object] = true
-		f := c.rule.On(object, message, finding.Advice(fix))
+		f := c.rule.On(object, fmt.Sprintf(format, args...), fix)
 		f.Severity = severity
-		c.findings = append(c.findings, f)
+		c.findings, c.reported[object] = append(c.findings, f), true
 	}
 }
 
-func (c *check) skip(reason string) { c.gaps = filter.AppendNew(c.gaps, reason) }
-
-// whyUnchecked returns "" if the rule was checked in full.
-func (c *check) whyUnchecked() string {
-	if len(c.unseen) > 0 {
-		c.skip(fmt.Sprintf("the settings of %s were not seen (%s)", phrase.Some(c.unseen), c.unseenWhy))
+// skip marks the rule as not fully checked. It does nothing if the reason is empty.
+func (c *check) skip(reason string) {
+	if reason != "" {
+		c.skipReasons = filter.AppendNew(c.skipReasons, reason)
 	}
-	return joinSome(c.gaps, "; ")
 }
 
-// sees reports whether every object of these kinds was seen. If not, the rule is listed as unchecked.
-func (c *check) sees(kinds ...cluster.Kind) bool { return c.seesIn("", kinds...) }
-
-func (c *check) seesIn(namespace string, kinds ...cluster.Kind) bool {
-	for _, kind := range kinds {
-		if why := c.Unseen(kind, namespace); why != "" {
-			c.skip(why)
-			return false
-		}
+// uncheckedReason returns "" if the rule was fully checked.
+func (c *check) uncheckedReason() string {
+	if len(c.unreadComponents) > 0 {
+		c.skip(fmt.Sprintf("the settings of %s were not read (%s)", phrase.Some(c.unreadComponents), c.firstUnreadReason))
 	}
-	return true
+	return strings.Join(firstFew(c.skipReasons), "; ")
 }
 
-func (c *check) seesVersion() bool {
+// require needs every object of the kinds.
+func (c *check) require(kinds ...cluster.Kind) bool {
+	return every(kinds, func(kind cluster.Kind) bool { return c.requireIn("", kind) })
+}
+
+// requireIn needs every object of a kind in one namespace.
+func (c *check) requireIn(namespace string, kind cluster.Kind) bool {
+	reason := c.Unseen(kind, namespace)
+	c.skip(reason)
+	return reason == ""
+}
+
+// requireVersion needs the cluster's OpenShift version.
+func (c *check) requireVersion() bool {
 	if c.Version() == nil {
 		c.skip("the cluster's version is not known")
 	}
 	return c.Version() != nil
 }
 
-// readable reports whether an instance's placement is known. If not, the rule is listed as unchecked.
-func (c *check) readable(in instance) bool {
+// requirePlacement needs the node selectors and tolerations of a component instance.
+func (c *check) requirePlacement(in instance) bool {
 	switch {
 	case in.Unseen != "":
-		// Each has a reason of its own, but they all say much the same.
-		c.unseen, c.unseenWhy = filter.AppendNew(c.unseen, in.Component()), cmp.Or(c.unseenWhy, in.Unseen)
+		c.unreadComponents = filter.AppendNew(c.unreadComponents, in.Component())
+		c.firstUnreadReason = cmp.Or(c.firstUnreadReason, in.Unseen)
 	case in.ConfigError != "":
 		c.skip("the placement of " + in.Name + " cannot be read: " + in.ConfigError)
 	}
 	return in.Unseen == "" && in.ConfigError == ""
 }
 
-// seesWorkloads reports whether each of a part's workloads was seen, or is known not to exist.
-func (c *check) seesWorkloads(part component.PlacementField) bool {
-	return !slices.ContainsFunc(part.Workloads, func(ref cluster.Ref) bool {
-		return c.Get(ref) == nil && slices.ContainsFunc(cluster.CoreKinds(), func(kind cluster.Kind) bool {
-			return kind.GroupKind() == ref.GroupKind() && !c.seesIn(ref.Namespace, kind)
-		})
+// requireObject needs an object of one of the given kinds, or the certainty that the object does not exist.
+func (c *check) requireObject(ref cluster.Ref, kinds ...cluster.Kind) bool {
+	return c.Get(ref) != nil || every(kinds, func(kind cluster.Kind) bool {
+		return kind.GroupKind() != ref.GroupKind() || c.requireIn(ref.Namespace, kind)
 	})
+}
+
+// requireWorkloads needs the workloads that the placement fields control.
+func (c *check) requireWorkloads(fields ...component.PlacementField) bool {
+	complete := true
+	for _, field := range fields {
+		complete = every(field.Workloads, func(ref cluster.Ref) bool { return c.requireObject(ref, cluster.CoreKinds()...) }) && complete
+	}
+	return complete
 }

@@ -1,12 +1,10 @@
 package audit
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -14,148 +12,142 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// ComponentOffInfra finds what takes room on billable nodes and need not.
+// ComponentOffInfra finds the components that use billable nodes although they could run on infra nodes.
 var ComponentOffInfra = finding.Rule{
 	Name: "component-off-infra", Severity: finding.Warning,
-	Summary: "A component is not pinned to infra nodes, or is pinned and runs elsewhere.",
-	Explanation: "A component that is not pinned takes room on workers, which need subscriptions. Tolerating the infra taint " +
-		"is not enough: it needs a selector too. One that is pinned and runs elsewhere has a rollout under way or stuck, or " +
-		"an operator that does not act. oc-infra does not place a workload if the installed version lacks the setting or is not " +
-		"known, or if another operator owns the object and would reset it. The finding then says which.\n\n" +
-		"The rule covers the router, registry, monitoring and logging, and other products once the layout names them. It " +
-		"leaves out a component with `manage: false`, a router shard that its owner has pinned to other nodes, and a " +
-		"cluster that has only control-plane nodes. On ROSA and OpenShift Dedicated it covers only what Red Hat places.",
+	Summary: "A component is not pinned to infra nodes, or is pinned but still runs elsewhere.",
+	Explanation: "A component that is not pinned uses the resources of workers, which need subscriptions. A toleration for the infra " +
+		"taint is not enough: the component also needs a node selector. If a pinned component runs elsewhere, its rollout is in " +
+		"progress or stuck, or its operator is not applying the setting. oc-infra does not place a workload if the installed version " +
+		"is unknown or lacks the setting, or if another operator owns the object and would reset it. The finding says which applies.\n\n" +
+		"The rule covers the router, the registry, monitoring and logging, and any other product that the layout names. It skips a " +
+		"component with `manage: false`, a router shard that you pinned to other nodes, and a cluster that has only control-plane " +
+		"nodes. On ROSA and OpenShift Dedicated, it covers only the components that Red Hat places.",
 }
 
-func componentOffInfra(c *check) {
-	if c.controlPlaneOnly() {
+func checkComponentsOnInfra(c *check) {
+	if c.nodes.controlPlaneOnly {
 		return
 	}
-	if why := component.NamedUnseen(c.Snapshot, c.Layout.Components); why != "" {
-		c.skip(why)
-	}
+	c.skip(component.NamedUnseen(c.Snapshot, c.Layout.Components))
 	for _, in := range c.instances {
-		if in.Agent || !in.wish.Manage || !c.readable(in) || c.customerOwned(in) || c.leftAlone(in) {
+		if in.Agent || !in.layout.Manage || !c.requirePlacement(in) ||
+			c.offering.isCustomerWorkload(in) || in.keepsOwnPlacement(c.nodes.infraOrShared) {
 			continue
 		}
-		var loose []string
-		for i, part := range in.PlacementFields {
-			if !part.Selector.IsZero() {
-				loose = append(loose, c.checkPin(in, part, in.placements[i])...)
+		var unpinned []string
+		for i, field := range in.PlacementFields {
+			if !field.Selector.IsZero() {
+				unpinned = append(unpinned, checkPlacementField(c, in, field, in.placements[i])...)
 			}
 		}
-		if len(loose) == 0 {
-			c.reportUnplaced(in)
+		if len(unpinned) == 0 {
+			// Workloads that apply cannot pin are reported too, so that they do not pass as pinned.
+			if skipped, ok := in.SummarizeSkipped(func(ref cluster.Ref) bool {
+				w, _ := c.Workload(ref)
+				return w.Replicas > 0 && !c.nodes.isPinnedTo(c.nodes.infraOrShared, workloadConstraints(c.Snapshot, w))
+			}); ok {
+				c.report(in.Ref(), advise(skipped.Fix), "%s", skipped.Message)
+			}
 			continue
 		}
-		target, fix := "infra nodes, so the pods can take room on billable workers", c.byTool("", "apply", "--only", in.Name)
-		if len(c.home(in)) < len(c.hosts) {
-			target = "the pool " + in.wish.Pool + ", as the layout asks"
+		target, fix := "infra nodes, so the pods can use billable workers", c.offering.ocInfra("", "apply", "--only", in.Name)
+		if len(c.nodes.ofPool(in.layout.Pool)) < len(c.nodes.infraOrShared) {
+			target = "pool " + in.layout.Pool + ", which the layout assigns"
 		}
-		if len(c.hosts) == 0 {
-			fix = c.byTool("", "plan")
-		} else if len(c.infra) == 0 {
-			fix = c.pinByHand(in)
+		if len(c.nodes.infraOrShared) == 0 {
+			fix = c.offering.ocInfra("", "plan")
+		} else if len(c.nodes.infra) == 0 {
+			fix = pinToSharedNodesFix(in, c.nodes.shared)
 		}
-		c.report(in.Ref(), fmt.Sprintf("It does not pin %s to %s.", phrase.Some(loose), target), fix)
+		c.report(in.Ref(), fix, "The %s does not pin %s to %s.", in.Ref().Kind, phrase.Some(unpinned), target)
 	}
 }
 
-// reportUnplaced names the workloads that no apply will pin, so that they do not pass as pinned.
-func (c *check) reportUnplaced(in instance) {
-	if u, ok := in.SummarizeSkipped(func(ref cluster.Ref) bool {
-		w, _ := c.Workload(ref)
-		return w.Replicas > 0 && !c.pinnedToHosts(c.reachOf(w))
-	}); ok {
-		c.report(in.Ref(), u.Message, u.Fix)
+// checkPlacementField returns the names of the workloads that a placement field leaves unpinned. It reports the workloads
+// that are pinned but run elsewhere.
+func checkPlacementField(c *check, in instance, field component.PlacementField, placement component.Placement) (unpinned []string) {
+	poolNodes := c.nodes.ofPool(in.layout.Pool)
+	otherPools := filter.Where(c.nodes.infraOrShared, func(n *corev1.Node) bool { return !slices.Contains(poolNodes, n) })
+	pinned := placement.PinnedToInfra() && every(otherPools, func(n *corev1.Node) bool { return !matches(placement.Selector, n) })
+	if len(field.Workloads) == 0 && !pinned {
+		c.require(cluster.Deployments) // The catalog finds an add-on's workloads among the Deployments that were read.
 	}
-}
-
-// checkPin names what a part leaves unpinned, and reports the workloads that it pins to no effect.
-func (c *check) checkPin(in instance, part component.PlacementField, placement component.Placement) (loose []string) {
-	home := c.home(in)
-	pinned := placement.PinnedToInfra() && (len(home) == len(c.hosts) || c.confined(placement, home))
-	if len(part.Workloads) == 0 && !pinned {
-		c.sees(cluster.Deployments) // The catalog finds an add-on's workloads among those that were seen.
+	if !c.requireWorkloads(field) && !pinned && len(field.ExistingWorkloads(c.Snapshot)) == 0 {
+		return []string{field.Workloads[0].Name}
 	}
-	if !c.seesWorkloads(part) && !pinned && len(part.ExistingWorkloads(c.Snapshot)) == 0 {
-		return []string{part.Workloads[0].Name}
-	}
-	for _, w := range part.ExistingWorkloads(c.Snapshot) {
-		reach := c.reachOf(w)
-		// Affinity, a namespace's selector or a label of the owner's own may pin it just as well.
-		if !pinned && (!c.pinnedToHosts(reach) || len(filter.Where(c.hosts, reach.Selects)) > len(filter.Where(home, reach.Selects))) {
+	for _, w := range field.ExistingWorkloads(c.Snapshot) {
+		// Node affinity, a namespace's node selector or a custom node label can also pin the workload.
+		nc := workloadConstraints(c.Snapshot, w)
+		if !pinned && (!c.nodes.isPinnedTo(c.nodes.infraOrShared, nc) || slices.ContainsFunc(otherPools, nc.Selects)) {
 			if w.Replicas > 0 {
-				loose = append(loose, w.Ref().Name)
+				unpinned = append(unpinned, w.Ref().Name)
 			}
-		} else if w.Ref().Kind != cluster.CronJobs.Kind && c.sees(cluster.Nodes) && c.seesIn(w.Ref().Namespace, cluster.Pods) {
-			c.reportStrays(in, w, home)
+		} else if !isCronJob(w) && c.require(cluster.Nodes) && c.requireIn(w.Ref().Namespace, cluster.Pods) {
+			reportMisplacedPods(c, in, w, poolNodes)
 		}
 	}
-	return loose
+	return unpinned
 }
 
-func (c *check) reportStrays(in instance, w cluster.Workload, home []*corev1.Node) {
-	var elsewhere []string
-	strays := filter.Where(c.settled(w.Ref()), func(pod *corev1.Pod) bool { return !slices.Contains(home, c.Node(pod.Spec.NodeName)) })
-	for _, pod := range strays {
-		elsewhere = filter.AppendNew(elsewhere, pod.Spec.NodeName)
-	}
-	// Where its pods have no place to go, that is the problem, and placement-unschedulable gives the cause.
-	if len(strays) == 0 || c.unplaceable(w.Ref()) {
+func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []*corev1.Node) {
+	ref := w.Ref()
+	misplaced := filter.Where(scheduledPods(c.Snapshot, ref), func(pod *corev1.Pod) bool {
+		return !slices.Contains(poolNodes, c.Node(pod.Spec.NodeName))
+	})
+	// If the new pods cannot be scheduled, placement-unschedulable reports the real cause.
+	if len(misplaced) == 0 || c.isUnschedulable(ref) {
 		return
 	}
-	cause, fix := "Its rollout is under way or stuck.", ocOn("rollout status", w.Ref())
-	switch reach := c.reachOf(w); {
-	case in.Unmanaged:
-		cause, fix = "Its operator has been told to ignore the configuration.", lines("Set managementState to Managed:", ocOn("edit", in.Ref()))
-	case reach.Selects(c.nodeOf(strays[0])) && cluster.HasInfraLabel(c.nodeOf(strays[0])):
-		cause, fix = "Its selector also matches nodes that have the infra label and another purpose.", c.byTool("", "apply", "--only", in.Name)
+	elsewhere := filter.AppendNew(nil, mapSlice(misplaced, func(pod *corev1.Pod) string { return pod.Spec.NodeName })...)
+	cause, fix := "Its rollout is in progress or stuck.", finding.OC("rollout status", ref)
+	if in.Unmanaged {
+		cause, fix = "Its operator is set to ignore the configuration.", editFix(in.Ref(), "Set managementState to Managed:")
+	} else if n := c.Node(elsewhere[0]); n != nil && cluster.HasInfraLabel(n) && workloadConstraints(c.Snapshot, w).Selects(n) {
+		cause = "Its node selector also matches nodes that have the infra label but serve another purpose."
+		fix = c.offering.ocInfra("", "apply", "--only", in.Name)
 	}
-	c.report(w.Ref(), fmt.Sprintf("It is pinned to infra nodes, but has %s on %s. %s", phrase.Count(len(strays), "pod"), phrase.Some(elsewhere), cause), fix)
+	c.report(ref, fix, "The %s is pinned to infra nodes, but has %s on %s. %s",
+		ref.Kind, phrase.Count(len(misplaced), "pod"), phrase.Some(elsewhere), cause)
 }
 
-// nodeOf returns an empty node for a pod whose own is gone.
-func (s *subject) nodeOf(pod *corev1.Pod) *corev1.Node {
-	if n := s.Node(pod.Spec.NodeName); n != nil {
-		return n
-	}
-	return &corev1.Node{}
-}
-
-// home returns the nodes of the pool that the layout gives an instance, or else all infra nodes.
-func (s *subject) home(in instance) []*corev1.Node {
-	members := filter.Where(s.hosts, func(n *corev1.Node) bool { return in.wish.Pool != "" && n.Labels[v1alpha1.PoolLabel] == in.wish.Pool })
-	if len(members) == 0 {
-		return s.hosts
-	}
-	return members
-}
-
-// confined reports whether a selector matches no infra node but the given ones.
-func (s *subject) confined(p component.Placement, to []*corev1.Node) bool {
-	return !slices.ContainsFunc(s.hosts, func(n *corev1.Node) bool { return matches(p.Selector, n) && !slices.Contains(to, n) })
-}
-
-// pinByHand is the fix where components run on shared nodes, to which oc infra moves nothing.
-func (s *subject) pinByHand(in instance) string {
-	prose := "Give it a selector for " + nodeNames(s.shared)
-	if taints := lasting(s.shared[0].Spec.Taints); len(taints) > 0 {
-		prose += " and a toleration for " + phrase.Taints(taints)
+// pinToSharedNodesFix describes a manual change, because oc infra moves no component to shared nodes.
+func pinToSharedNodesFix(in instance, shared []*corev1.Node) finding.Fix {
+	instruction := "Give the component a node selector for " + nodeNames(shared)
+	if taints := permanentTaints(shared[0].Spec.Taints); len(taints) > 0 {
+		instruction += " and a toleration for " + phrase.Taints(taints)
 	}
 	if in.Absent {
-		return fmt.Sprintf("%s, in a new %s.", prose, in.Ref())
+		return finding.Advicef("%s, in a new %s.", instruction, in.Ref())
 	}
-	return lines(prose+":", ocOn("edit", in.Ref()))
+	return editFix(in.Ref(), "%s:", instruction)
 }
 
-// customerOwned reports whether an instance on a managed service is the customer's to place. The service's infra nodes
-// are for the default router, the registry and the platform's monitoring, and a hosted cluster has none.
-func (s *subject) customerOwned(in instance) bool {
-	return s.managed() && (s.Topology().Shape == cluster.Hosted || !slices.ContainsFunc([]string{"router/default", "registry", "monitoring/platform"}, in.Is))
+// GatewayOffInfra exists because moving the router does not move the gateways of the Gateway API.
+var GatewayOffInfra = finding.Rule{
+	Name: "gateway-off-infra", Severity: finding.Info,
+	Summary: "A Gateway API gateway is not pinned to the infra nodes, and oc-infra does not move it.",
+	Explanation: "A gateway carries traffic like a router, but it ignores the nodePlacement of every IngressController, and the " +
+		"ingress operator has no placement setting for it. Its pods stay on the workers, so keep enough capacity for them there. " +
+		"In Istio, a Gateway's spec.infrastructure.parametersRef can name a ConfigMap whose `deployment` key patches the gateway's " +
+		"Deployment. Ask Red Hat whether your release supports that.",
 }
 
-// leftAlone reports whether an instance stays where its owner has pinned it.
-func (s *subject) leftAlone(in instance) bool {
-	return in.KeepIfPinned && !in.wish.Named && slices.ContainsFunc(in.placements, func(p component.Placement) bool { return p.PinnedElsewhere(s.hosts) })
+func checkGateways(c *check) {
+	if c.require(cluster.Nodes); len(c.nodes.infraOrShared) == 0 {
+		return
+	}
+	// A gateway appears both as a Gateway and as a Deployment, so either list is enough.
+	if c.Unseen(component.GatewayKind, "") != "" {
+		c.require(cluster.Deployments)
+	}
+	pinned := func(w cluster.Workload) bool {
+		return c.nodes.isPinnedTo(c.nodes.infraOrShared, workloadConstraints(c.Snapshot, w))
+	}
+	fix := advise("Keep capacity for the gateway's pods on the workers. For other options, run:", oc("infra", "explain", c.rule.Name))
+	for _, g := range component.Gateways(c.Snapshot) {
+		if len(g.Workloads) == 0 || !every(g.Workloads, pinned) {
+			c.report(g.Ref, fix, "A Gateway does not follow the router's placement, and oc-infra does not move its pods.")
+		}
+	}
 }

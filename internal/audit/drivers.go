@@ -18,156 +18,165 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// StorageDriverMissing finds what the scheduler does not: a pod that is placed and cannot mount its volume.
+// StorageDriverMissing finds the pods that the scheduler places although they cannot mount their volumes.
 var StorageDriverMissing = finding.Rule{
 	Name: "storage-driver-missing", Severity: finding.Error,
-	Summary: "A component's volume needs a CSI driver that will not run on its nodes.",
-	Explanation: "A CSI driver mounts volumes through a DaemonSet, which must run wherever the volume is used. The scheduler " +
-		"does not check that for an existing volume, so the pod is placed and then stays in ContainerCreating. The drivers " +
-		"of OpenShift Data Foundation tolerate only the storage taint unless they are told otherwise, so they are the usual case.\n\n" +
-		"The rule goes by the DaemonSet's template, because a driver that started before the taint works only until its next " +
-		"update. Where no DaemonSet can be told to be the driver's, it goes by the drivers that each node has registered.",
+	Summary: "A component's volume needs a CSI driver that will not run on the component's nodes.",
+	Explanation: "A CSI driver mounts volumes through a DaemonSet, which must run on every node that uses the volumes. The scheduler " +
+		"does not check this for an existing volume, so the pod is scheduled and then stays in ContainerCreating. The usual cause is " +
+		"OpenShift Data Foundation, whose drivers tolerate only the storage taint by default.\n\n" +
+		"The rule checks the DaemonSet's pod template, because a driver pod that started before the taint was added works only until " +
+		"its next update. If the rule cannot identify the driver's DaemonSet, it checks the drivers that each node has registered.",
 }
 
-func storageDriverMissing(c *check) {
-	if c.sees(cluster.Nodes); len(c.infra) == 0 {
+func checkStorageDrivers(c *check) {
+	if c.require(cluster.Nodes); len(c.nodes.infra) == 0 {
 		return
 	}
-	for _, w := range c.placedWorkloads() {
-		if nodes := filter.Where(c.infra, c.reachOf(w.Workload).Allows); len(nodes) > 0 {
-			for _, driver := range c.driversOf(w.Workload) {
-				c.checkDriver(w.Ref(), driver, nodes)
-			}
+	drivers := csiDrivers{c.Snapshot, daemonSets(c.Snapshot)}
+	for _, w := range desiredWorkloads(c) {
+		nodes := filter.Where(c.nodes.infra, workloadConstraints(c.Snapshot, w.Workload).Allows)
+		if len(nodes) == 0 {
+			continue
+		}
+		for _, driver := range driversNeededBy(c, drivers, w.Workload) {
+			checkDriver(c, drivers, w.Ref(), driver, nodes)
 		}
 	}
 }
 
-func (c *check) checkDriver(workload cluster.Ref, driver string, nodes []*corev1.Node) {
-	fault := func(nodes []*corev1.Node, why, fix string) {
-		c.report(workload, fmt.Sprintf("Its pods cannot mount their volumes on %s: the CSI driver %s %s.", nodeNames(nodes), driver, why), fix)
-	}
-	plugins := filter.Where(c.daemonSets(), func(ds *appsv1.DaemonSet) bool { return isPluginOf(ds, driver) })
+func checkDriver(c *check, drivers csiDrivers, workload cluster.Ref, driver string, nodes []*corev1.Node) {
+	const format = "The pods cannot mount their volumes on %s, because the CSI driver %s "
+	plugins := drivers.nodePlugins(driver)
 	if len(plugins) == 0 {
-		c.sees(cluster.CSINodes)
-		if lacking := filter.Where(nodes, func(n *corev1.Node) bool { return c.lacksDriver(n, driver) }); len(lacking) > 0 {
-			fault(lacking, "is not registered there", "Let the driver's DaemonSet run on infra nodes, with a toleration for their taints.")
-		} else if !c.admitsEveryPlugin(nodes) {
+		c.require(cluster.CSINodes)
+		if lacking := filter.Where(nodes, func(n *corev1.Node) bool { return drivers.isUnregistered(driver, n) }); len(lacking) > 0 {
+			c.report(workload, advise("Give the driver's DaemonSet a toleration for the taints of the infra nodes."),
+				format+"is not registered there.", nodeNames(lacking), driver)
+		} else if !drivers.allTolerate(nodes) {
 			c.skip(fmt.Sprintf("the DaemonSet of the CSI driver %s was not found", driver))
 		}
 		return
 	}
-	missing := filter.Where(nodes, func(n *corev1.Node) bool {
-		return !slices.ContainsFunc(plugins, func(ds *appsv1.DaemonSet) bool {
+	lacking := filter.Where(nodes, func(n *corev1.Node) bool {
+		return every(plugins, func(ds *appsv1.DaemonSet) bool {
 			selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
-			return selected && len(untolerated) == 0
+			return !selected || len(untolerated) > 0
 		})
 	})
-	if len(missing) == 0 {
+	if len(lacking) == 0 {
 		return
 	}
+	// Only the first report on the workload is kept, so the last one applies if no DaemonSet selects the node.
+	report := func(ds *appsv1.DaemonSet, cause string, fix finding.Fix) {
+		c.report(workload, fix, format+"runs as %s, which %s.", nodeNames(lacking), driver, cluster.RefOf(ds), cause)
+	}
 	for _, ds := range plugins {
-		if selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, missing[0]); selected {
-			fault(missing, fmt.Sprintf("runs as %s, which does not tolerate %s", cluster.RefOf(ds), phrase.Taints(untolerated)), c.tolerate(ds, untolerated))
-			return
-		}
-		if cluster.Selects(&ds.Spec.Template.Spec, missing[0]) {
-			fault(missing, fmt.Sprintf("runs as %s, which a default node selector keeps off", cluster.RefOf(ds)), c.optOut(ds.Namespace))
-			return
+		if selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, lacking[0]); selected {
+			report(ds, "does not tolerate "+phrase.Taints(untolerated), addTolerationFix(c.auditContext, ds, untolerated))
+		} else if cluster.Selects(&ds.Spec.Template.Spec, lacking[0]) {
+			report(ds, "a default node selector keeps off those nodes", c.isolation.overrideSelectorFix(ds.Namespace, ""))
 		}
 	}
-	fault(missing, fmt.Sprintf("runs as %s, which selects other nodes", cluster.RefOf(plugins[0])), "Widen the driver's node selector, or label the infra nodes to match it.")
+	report(plugins[0], "selects other nodes", advise("Widen the driver's node selector, or label the infra nodes to match it."))
 }
 
-// isPluginOf knows a driver's DaemonSet by the directory that holds its socket, or by the names that ODF gives it.
-func isPluginOf(ds *appsv1.DaemonSet, driver string) bool {
-	if kind, ok := strings.CutSuffix(strings.TrimPrefix(driver, ds.Namespace+"."), ".csi.ceph.com"); ok && ds.Name == "csi-"+kind+"plugin" {
-		return true
-	}
-	return ds.Name == driver+"-nodeplugin" || hasHostPath(ds, "/plugins/"+driver)
-}
-
-func hasHostPath(ds *appsv1.DaemonSet, ending string) bool {
-	return slices.ContainsFunc(ds.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool {
-		return v.HostPath != nil && strings.HasSuffix(path.Clean(v.HostPath.Path), ending)
-	})
-}
-
-// lacksDriver does not judge a node that is still joining.
-func (s *subject) lacksDriver(n *corev1.Node, driver string) bool {
-	registered := cluster.Get[*storagev1.CSINode](s.Snapshot, cluster.CSINodes, "", n.Name)
-	return registered != nil && cluster.NodeReady(n) &&
-		!slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver })
-}
-
-// admitsEveryPlugin reports whether no taint shuts out anything that may be a CSI driver, whichever it is.
-func (s *subject) admitsEveryPlugin(nodes []*corev1.Node) bool {
-	plugins := filter.Where(s.daemonSets(), func(ds *appsv1.DaemonSet) bool {
-		return hasHostPath(ds, "/plugins_registry") || strings.Contains(ds.Name, "csi")
-	})
-	return s.Unseen(cluster.DaemonSets, "") == "" && len(plugins) > 0 && !slices.ContainsFunc(plugins, func(ds *appsv1.DaemonSet) bool {
-		return slices.ContainsFunc(nodes, func(n *corev1.Node) bool {
-			return len(cluster.Untolerated(n.Spec.Taints, ds.Spec.Template.Spec.Tolerations)) > 0
-		})
-	})
-}
-
-// driversOf returns the CSI drivers behind a workload's volumes, those still to be made included.
-func (c *check) driversOf(w cluster.Workload) []string {
-	namespace := w.Object.GetNamespace()
-	var drivers []string
-	claimed := func(name string, template *corev1.PersistentVolumeClaim) {
-		if claim := cluster.Get[*corev1.PersistentVolumeClaim](c.Snapshot, cluster.PersistentVolumeClaims, namespace, name); claim != nil {
-			drivers = filter.AppendNew(drivers, c.driverOf(claim))
-		} else if c.seesIn(namespace, cluster.PersistentVolumeClaims) && template != nil {
-			drivers = filter.AppendNew(drivers, c.driverOf(template))
+// driversNeededBy returns the CSI drivers of a workload's volumes, including the volumes that are not provisioned yet.
+func driversNeededBy(c *check, drivers csiDrivers, w cluster.Workload) []string {
+	var names []string
+	var claims []*corev1.PersistentVolumeClaim
+	addClaim := func(name string, template *corev1.PersistentVolumeClaim) {
+		if claim := getClaim(c.Snapshot, w.Ref().Namespace, name); claim != nil {
+			claims = append(claims, claim)
+		} else if c.requireIn(w.Ref().Namespace, cluster.PersistentVolumeClaims) && template != nil {
+			claims = append(claims, template)
 		}
 	}
 	for _, v := range w.Template.Spec.Volumes {
 		switch {
 		case v.CSI != nil:
-			drivers = filter.AppendNew(drivers, v.CSI.Driver)
+			names = filter.AppendNew(names, v.CSI.Driver)
 		case v.PersistentVolumeClaim != nil:
-			claimed(v.PersistentVolumeClaim.ClaimName, nil)
+			addClaim(v.PersistentVolumeClaim.ClaimName, nil)
 		case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
-			drivers = filter.AppendNew(drivers, c.driverOf(&corev1.PersistentVolumeClaim{Spec: v.Ephemeral.VolumeClaimTemplate.Spec}))
+			claims = append(claims, &corev1.PersistentVolumeClaim{Spec: v.Ephemeral.VolumeClaimTemplate.Spec})
 		}
 	}
 	if set, ok := w.Object.(*appsv1.StatefulSet); ok {
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			for ordinal := range min(w.Replicas, forecast.MaxReplicas) {
-				claimed(fmt.Sprintf("%s-%s-%d", template.Name, set.Name, ordinal), &template)
+				addClaim(fmt.Sprintf("%s-%s-%d", template.Name, set.Name, ordinal), &template)
 			}
 		}
 	}
-	return filter.Where(drivers, func(driver string) bool { return driver != "" })
+	for _, claim := range claims {
+		if claim.Spec.VolumeName == "" {
+			c.require(cluster.StorageClasses)
+			names = filter.AppendNew(names, drivers.provisionerOf(claim))
+		} else if pv := boundVolume(c.Snapshot, claim); pv == nil {
+			c.require(cluster.PersistentVolumes)
+		} else if pv.Spec.CSI != nil {
+			names = filter.AppendNew(names, pv.Spec.CSI.Driver)
+		}
+	}
+	return filter.Where(names, func(name string) bool { return name != "" })
 }
 
-// driverOf returns "" for a claim that needs no CSI driver, or of which that is not known.
-func (c *check) driverOf(claim *corev1.PersistentVolumeClaim) string {
-	if claim.Spec.VolumeName != "" {
-		pv := cluster.Get[*corev1.PersistentVolume](c.Snapshot, cluster.PersistentVolumes, "", claim.Spec.VolumeName)
-		if pv == nil {
-			c.sees(cluster.PersistentVolumes)
-		} else if pv.Spec.CSI != nil {
-			return pv.Spec.CSI.Driver
-		}
-		return ""
-	}
-	c.sees(cluster.StorageClasses)
-	for _, class := range cluster.List[*storagev1.StorageClass](c.Snapshot, cluster.StorageClasses) {
-		wanted := class.Name == volumehelpers.GetPersistentVolumeClaimClass(claim) ||
-			!volumehelpers.PersistentVolumeClaimHasClass(claim) && class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true"
-		if wanted && c.isDriver(class.Provisioner) {
+// csiDrivers finds out which CSI drivers the cluster has, and on which nodes they run.
+type csiDrivers struct {
+	s          *cluster.Snapshot
+	daemonSets []*appsv1.DaemonSet
+}
+
+// nodePlugins recognises a driver's DaemonSets by the host directory of the driver's socket, or by the names that Data
+// Foundation gives them.
+func (d csiDrivers) nodePlugins(driver string) []*appsv1.DaemonSet {
+	return filter.Where(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
+		kind, isCeph := strings.CutSuffix(strings.TrimPrefix(driver, ds.Namespace+"."), ".csi.ceph.com")
+		return isCeph && ds.Name == "csi-"+kind+"plugin" || ds.Name == driver+"-nodeplugin" || hasHostPath(ds, "/plugins/"+driver)
+	})
+}
+
+// isUnregistered is false for a node that is not Ready, because such a node may still be joining the cluster.
+func (d csiDrivers) isUnregistered(driver string, n *corev1.Node) bool {
+	csiNode := cluster.Get[*storagev1.CSINode](d.s, cluster.CSINodes, "", n.Name)
+	return csiNode != nil && cluster.NodeReady(n) && !hasDriver(csiNode, driver)
+}
+
+// allTolerate reports whether every DaemonSet that might be a CSI driver tolerates the taints of the nodes.
+func (d csiDrivers) allTolerate(nodes []*corev1.Node) bool {
+	plugins := filter.Where(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
+		return hasHostPath(ds, "/plugins_registry") || strings.Contains(ds.Name, "csi")
+	})
+	return d.s.Unseen(cluster.DaemonSets, "") == "" && len(plugins) > 0 && every(plugins, func(ds *appsv1.DaemonSet) bool {
+		return every(nodes, func(n *corev1.Node) bool {
+			return len(cluster.Untolerated(n.Spec.Taints, ds.Spec.Template.Spec.Tolerations)) == 0
+		})
+	})
+}
+
+// provisionerOf returns the CSI driver that will provision an unbound claim. It returns "" if the provisioner is unknown,
+// or is not a CSI driver and so needs nothing on the node, as with NFS.
+func (d csiDrivers) provisionerOf(claim *corev1.PersistentVolumeClaim) string {
+	for _, class := range cluster.List[*storagev1.StorageClass](d.s, cluster.StorageClasses) {
+		isDefault := class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true"
+		used := class.Name == volumehelpers.GetPersistentVolumeClaimClass(claim) ||
+			isDefault && !volumehelpers.PersistentVolumeClaimHasClass(claim)
+		registered := func(n *storagev1.CSINode) bool { return hasDriver(n, class.Provisioner) }
+		if used && (len(d.nodePlugins(class.Provisioner)) > 0 ||
+			slices.ContainsFunc(cluster.List[*storagev1.CSINode](d.s, cluster.CSINodes), registered)) {
 			return class.Provisioner
 		}
 	}
 	return ""
 }
 
-// isDriver tells a CSI driver from a provisioner of other volumes, such as NFS, which needs nothing on the node.
-func (s *subject) isDriver(provisioner string) bool {
-	return slices.ContainsFunc(s.daemonSets(), func(ds *appsv1.DaemonSet) bool { return isPluginOf(ds, provisioner) }) ||
-		slices.ContainsFunc(cluster.List[*storagev1.CSINode](s.Snapshot, cluster.CSINodes), func(n *storagev1.CSINode) bool {
-			return slices.ContainsFunc(n.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == provisioner })
-		})
+func hasDriver(n *storagev1.CSINode, driver string) bool {
+	return slices.ContainsFunc(n.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver })
+}
+
+func hasHostPath(ds *appsv1.DaemonSet, suffix string) bool {
+	return slices.ContainsFunc(ds.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.HostPath != nil && strings.HasSuffix(path.Clean(v.HostPath.Path), suffix)
+	})
 }

@@ -30,10 +30,10 @@ import (
 
 // Objects of examples/cluster.
 const (
-	master    = "ip-10-0-4-10.ec2.internal"
-	worker    = "ip-10-0-11-21.ec2.internal"
-	sibling   = "ip-10-0-12-22.ec2.internal"
-	workerSet = "shop-7kq2m-worker-us-east-1a"
+	master          = "ip-10-0-4-10.ec2.internal"
+	worker          = "ip-10-0-11-21.ec2.internal"
+	workerInSameSet = "ip-10-0-12-22.ec2.internal"
+	workerSet       = "shop-7kq2m-worker-us-east-1a"
 )
 
 var (
@@ -46,7 +46,7 @@ var (
 	ingress    = cluster.Ref{APIVersion: "operator.openshift.io/v1", Kind: "IngressController", Namespace: "openshift-ingress-operator", Name: "default"}
 
 	infraNodes  = []string{"infra-a", "infra-b", "infra-c"}
-	anyTaint    = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	tolerateAll = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	infraTarget = component.Target{Selector: labels.Set{cluster.InfraRole: ""}, Taints: []corev1.Taint{pool.DefaultTaint}}
 )
 
@@ -63,8 +63,8 @@ func read(path string) *cluster.Snapshot {
 
 var sample = sync.OnceValue(func() *cluster.Snapshot { return read("../../examples/cluster") })
 
-// sound is the sample cluster as a plan predicts it: three modelled infra nodes, and every component moved to them.
-var sound = sync.OnceValue(func() *cluster.Snapshot {
+// movedCluster is the sample cluster as a plan predicts it: three modelled infra nodes, and every component moved to them.
+var movedCluster = sync.OnceValue(func() *cluster.Snapshot {
 	s := sample()
 	sim := forecast.New(s)
 	for _, name := range infraNodes {
@@ -89,29 +89,29 @@ func size(n *corev1.Node, cpus, memory string) {
 	n.Status.Allocatable = n.Status.Capacity
 }
 
-// world is a cluster and options that a test changes.
-type world struct {
+// testCluster is a cluster and options that a test changes.
+type testCluster struct {
 	*cluster.Snapshot
 	Options
 }
 
-func (w *world) run() Report { return Run(w.Snapshot, w.Options) }
+func (w *testCluster) run() Report { return Run(w.Snapshot, w.Options) }
 
-func (w *world) add(objects ...cluster.Object) { w.Snapshot = w.With(objects...) }
+func (w *testCluster) add(objects ...cluster.Object) { w.Snapshot = w.With(objects...) }
 
-func (w *world) remove(refs ...cluster.Ref) { w.Snapshot = w.Without(refs...) }
+func (w *testCluster) remove(refs ...cluster.Ref) { w.Snapshot = w.Without(refs...) }
 
-func change[T cluster.Object](w *world, ref cluster.Ref, how func(T)) {
+func change[T cluster.Object](w *testCluster, ref cluster.Ref, how func(T)) {
 	o := w.Get(ref).DeepCopyObject().(T)
 	how(o)
 	w.add(o)
 }
 
-func (w *world) node(name string, how func(*corev1.Node)) {
+func (w *testCluster) node(name string, how func(*corev1.Node)) {
 	change(w, cluster.Nodes.Ref("", name), how)
 }
 
-func (w *world) each(test func(*corev1.Node) bool, how func(*corev1.Node)) {
+func (w *testCluster) each(test func(*corev1.Node) bool, how func(*corev1.Node)) {
 	for _, n := range w.NodesWhere(test) {
 		w.node(n.Name, how)
 	}
@@ -119,34 +119,34 @@ func (w *world) each(test func(*corev1.Node) bool, how func(*corev1.Node)) {
 
 func isWorker(n *corev1.Node) bool { return !cluster.IsControlPlane(n) && !cluster.HasInfraLabel(n) }
 
-func (w *world) template(ref cluster.Ref, how func(*corev1.PodSpec)) {
+func (w *testCluster) template(ref cluster.Ref, how func(*corev1.PodSpec)) {
 	workload, _ := w.Workload(ref)
 	workload = workload.Copy()
 	how(&workload.Template.Spec)
 	w.add(workload.Object)
 }
 
-func (w *world) pods(owner cluster.Ref, how func(*corev1.Pod)) {
+func (w *testCluster) pods(owner cluster.Ref, how func(*corev1.Pod)) {
 	for _, pod := range w.PodsOf(owner) {
 		change(w, cluster.RefOf(pod), how)
 	}
 }
 
-func (w *world) removePods(owner cluster.Ref) {
+func (w *testCluster) removePods(owner cluster.Ref) {
 	for _, pod := range w.PodsOf(owner) {
 		w.remove(cluster.RefOf(pod))
 	}
 }
 
-// removeNode takes a node away with its pods.
-func (w *world) removeNode(name string) {
+// removeNode removes a node and its pods.
+func (w *testCluster) removeNode(name string) {
 	sim := forecast.New(w.Snapshot)
 	sim.RemoveNode(name)
 	w.Snapshot = sim.Snapshot()
 }
 
 // set writes a value, given as YAML, at a dotted path of any object.
-func (w *world) set(ref cluster.Ref, path, value string) {
+func (w *testCluster) set(ref cluster.Ref, path, value string) {
 	kinds := Kinds(w.Layout)
 	kind := kinds[slices.IndexFunc(kinds, func(k cluster.Kind) bool { return k.GroupKind() == ref.GroupKind() })]
 	content := must(cluster.ToMap(w.Get(ref)))
@@ -164,17 +164,17 @@ func parse(text string) *unstructured.Unstructured {
 	return u
 }
 
-func (w *world) config(version, text string) {
+func (w *testCluster) config(version, text string) {
 	w.set(cluster.ClusterVersions.Ref("", "version"), "status.desired.version", version)
 	change(w, monitoring, func(cm *corev1.ConfigMap) { cm.Data = map[string]string{"config.yaml": text} })
 }
 
-func (w *world) annotate(namespace, key, value string) {
+func (w *testCluster) annotate(namespace, key, value string) {
 	change(w, cluster.Namespaces.Ref("", namespace), func(ns *corev1.Namespace) { metav1.SetMetaDataAnnotation(&ns.ObjectMeta, key, value) })
 }
 
 // isolateBySelector swaps the infra taint for a default node selector, from which the platform's namespaces opt out.
-func (w *world) isolateBySelector() {
+func (w *testCluster) isolateBySelector() {
 	w.each(cluster.IsInfra, func(n *corev1.Node) { n.Spec.Taints = nil })
 	w.each(isWorker, func(n *corev1.Node) { n.Labels["app"] = "yes" })
 	w.set(scheduler, "spec.defaultNodeSelector", "app=yes")
@@ -186,7 +186,7 @@ func (w *world) isolateBySelector() {
 }
 
 // pod adds a running pod, controlled by an owner of this kind unless that is "".
-func (w *world) pod(namespace, name, ownerKind, node string) *corev1.Pod {
+func (w *testCluster) pod(namespace, name, ownerKind, node string) *corev1.Pod {
 	pod := cluster.Pods.New().(*corev1.Pod)
 	pod.Namespace, pod.Name, pod.Spec.NodeName, pod.Status.Phase = namespace, name, node, corev1.PodRunning
 	if ownerKind != "" {
@@ -197,14 +197,14 @@ func (w *world) pod(namespace, name, ownerKind, node string) *corev1.Pod {
 	return pod
 }
 
-func (w *world) daemonSet(namespace, name string) *appsv1.DaemonSet {
+func (w *testCluster) daemonSet(namespace, name string) *appsv1.DaemonSet {
 	ds := cluster.DaemonSets.New().(*appsv1.DaemonSet)
 	ds.Namespace, ds.Name = namespace, name
 	w.add(ds)
 	return ds
 }
 
-func (w *world) addGateway(place func(*corev1.PodSpec)) {
+func (w *testCluster) addGateway(place func(*corev1.PodSpec)) {
 	d := &appsv1.Deployment{}
 	d.SetGroupVersionKind(cluster.Deployments.GroupVersionKind)
 	d.Namespace, d.Name, d.Labels = "openshift-ingress", "edge-openshift-default", map[string]string{"gateway.networking.k8s.io/gateway-name": "edge"}
@@ -212,19 +212,19 @@ func (w *world) addGateway(place func(*corev1.PodSpec)) {
 	w.add(d, parse("{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: openshift-ingress, name: edge}}"))
 }
 
-func (w *world) configPool(name, role string) {
+func (w *testCluster) configPool(name, role string) {
 	w.add(must(cluster.MachineConfigPools.FromMap(parse(fmt.Sprintf(`{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfigPool,
 		metadata: {name: %s}, spec: {nodeSelector: {matchLabels: {node-role.kubernetes.io/%s: ""}}}}`, name, role)).Object)))
 }
 
-func (w *world) storageNode(name string) {
+func (w *testCluster) storageNode(name string) {
 	w.node(name, func(n *corev1.Node) {
 		n.Labels[cluster.InfraRole], n.Labels[cluster.StorageLabel], n.Spec.Taints = "", "", []corev1.Taint{storageTaint}
 	})
 }
 
-// hide makes the kinds unseen, as when listing them is forbidden.
-func (w *world) hide(hidden ...cluster.Kind) {
+// hide removes the kinds from the input, as when listing them is forbidden.
+func (w *testCluster) hide(hidden ...cluster.Kind) {
 	origin := w.Origin()
 	origin.Coverage = maps.Clone(origin.Coverage)
 	var objects []cluster.Object
@@ -238,10 +238,10 @@ func (w *world) hide(hidden ...cluster.Kind) {
 	w.Snapshot = cluster.New(origin, objects...)
 }
 
-// large returns the sound cluster with 500 more workers, and 27,000 more pods of 4,500 Deployments.
+// large returns movedCluster with 500 more workers, and 27,000 more pods of 4,500 Deployments.
 func large(tb testing.TB) *cluster.Snapshot {
 	tb.Helper()
-	s := sound()
+	s := movedCluster()
 	var objects []cluster.Object
 	for i := range 500 {
 		n := s.Node(worker).DeepCopy()

@@ -2,7 +2,7 @@ package audit
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,121 +14,85 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// healthRules check whether the nodes and components work. An error blocks a plan, so a state that a plan may pass through
-// or cure is at most a warning.
-var healthRules = []rule{
-	{InfraNodeUnhealthy, infraNodeUnhealthy},
-	{ComponentUnavailable, componentUnavailable},
-	{ReplicasShareNode, replicasShareNode},
-	{MachineConfigPoolUnhealthy, machineConfigPoolUnhealthy},
-	{MachineConfigPoolIncomplete, machineConfigPoolIncomplete},
-	{LoadBalancerNoBackend, loadBalancerNoBackend},
-	{RegistryStorageRefused, registryStorageRefused},
-	{UpgradeBlocked, upgradeBlocked},
-}
-
-// IsHealthRule reports whether the named rule is about whether the nodes and components work.
-func IsHealthRule(name string) bool {
-	return slices.ContainsFunc(healthRules, func(r rule) bool { return r.Name == name })
-}
-
-// NeedsTargetVersion reports whether the named rule runs only for an upgrade.
-func NeedsTargetVersion(name string) bool {
-	return name == DrainBlocked.Name || name == UpgradeBlocked.Name
-}
-
-// Health returns the part of the report that the health rules made.
-func (r Report) Health() Report {
-	return Report{
-		Findings:  slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return !IsHealthRule(f.Rule) }),
-		Unchecked: slices.DeleteFunc(slices.Clone(r.Unchecked), func(u finding.Unchecked) bool { return !IsHealthRule(u.Rule) }),
-	}
-}
-
 // InfraNodeUnhealthy finds the infra and storage nodes that cannot run pods.
 var InfraNodeUnhealthy = finding.Rule{
 	Name: "infra-node-unhealthy", Severity: finding.Warning,
-	Summary: "An infra node is not Ready, is under pressure or is cordoned outside an update, or its Machine has failed.",
-	Explanation: "A pool of three nodes hides the loss of one: the components keep running, but have nowhere to go when a second " +
-		"node fails or is upgraded. The rule covers every node that has the infra label or runs storage, and a failed Machine " +
-		"that should have become one.\n\n" +
-		"A cordon is expected while the machine config operator updates the node. It is only an info while a node joins, " +
-		"reboots for an update, is being deleted, or is being drained by oc-infra.",
+	Summary: "An infra node is not Ready, is under resource pressure or is cordoned outside an update, or its Machine has failed.",
+	Explanation: "With three infra nodes, the loss of one is easy to miss. The components keep running, but have no spare node when " +
+		"a second node fails or is upgraded. The rule covers every node that has the infra label or runs storage, and every failed " +
+		"Machine that should have become such a node.\n\n" +
+		"The rule does not report a cordon while the machine config operator updates the node. The finding is informational while " +
+		"a node is joining the cluster, rebooting for an update, being deleted, or being drained by oc-infra.",
 }
 
-var activityPhrases = map[health.Activity]string{
+var activityClauses = map[health.Activity]string{
 	health.Joining:  "it is still joining the cluster",
 	health.Updating: "the machine config operator is updating it",
 	health.Deleting: "it is being deleted",
 	health.Draining: "oc-infra is draining it",
 }
 
-func infraNodeUnhealthy(c *check) {
-	seesNodes := c.sees(cluster.Nodes)
-	c.sees(cluster.Machines)
-	for _, n := range filter.Where(c.nodes, health.IsWatched) {
-		c.seesStatus(n)
+func checkNodeHealth(c *check) {
+	allNodesRead := c.require(cluster.Nodes)
+	c.require(cluster.Machines)
+	inService := filter.Where(c.nodes.infra, func(n *corev1.Node) bool { return health.InService(c.Snapshot, n) })
+	for _, n := range c.NodesWhere(health.IsInfraOrStorage) {
+		requireReadyCondition(c, n)
 		problems := health.NodeProblems(c.Snapshot, n)
-		if unexpected := filter.Where(problems, isUnexpected); len(unexpected) > 0 {
-			message := describeProblems(unexpected) + "."
-			if seesNodes && cluster.IsInfra(n) {
-				message += fmt.Sprintf(" That leaves %d of %s in service.", len(filter.Where(c.infra, c.inService)), phrase.Count(len(c.infra), "infra node"))
+		if unexpected := filter.Where(problems, func(p health.NodeProblem) bool { return p.During == "" }); len(unexpected) > 0 {
+			remaining := ""
+			if allNodesRead && cluster.IsInfra(n) {
+				remaining = fmt.Sprintf(" That leaves %d of %s in service.", len(inService), phrase.Count(len(c.nodes.infra), "infra node"))
 			}
-			c.report(cluster.RefOf(n), message, c.nodeFix(n, unexpected[0]))
+			c.report(cluster.RefOf(n), nodeFix(c.Snapshot, n, unexpected[0]), "%s.%s", describeProblems(unexpected), remaining)
 		} else if len(problems) > 0 && (problems[0].Reason != health.Cordoned || problems[0].During != health.Updating) {
-			fix := "Wait for that to finish."
+			fix := advise("Wait for that to finish.")
 			if problems[0].During == health.Draining {
-				fix = c.byTool("If that run was interrupted, run it again. A plan shows what is left:", "plan")
+				fix = c.offering.ocInfra("If the oc infra run was interrupted, run it again. To see what is left to do, run:", "plan")
 			}
-			c.reportAs(finding.Info, cluster.RefOf(n), fmt.Sprintf("%s, because %s.", describeProblems(problems[:1]), activityPhrases[problems[0].During]), fix)
+			c.reportAs(finding.Info, cluster.RefOf(n), fix,
+				"%s, because %s.", describeProblems(problems[:1]), activityClauses[problems[0].During])
 		}
 	}
-	for _, m := range health.FailedWithoutNode(c.Snapshot) {
+	for _, m := range health.FailedMachinesWithoutNode(c.Snapshot) {
 		fix := failedMachineFix(m)
-		// A Machine that never had a node holds no data.
+		// A Machine that never had a node holds no data, so it is safe to delete.
 		if m.Status.NodeRef == nil && cluster.MachineSetName(m) != "" {
-			fix = lines("Remove the cause, then delete the Machine, so that its MachineSet creates another:", ocOn("delete", cluster.RefOf(m)))
+			fix = advise("Fix the cause, then delete the Machine so that its MachineSet creates another:",
+				finding.OC("delete", cluster.RefOf(m)))
 		}
-		c.report(cluster.RefOf(m), "It has failed"+health.Failure(m)+", so its pool is a node short.", fix)
+		c.report(cluster.RefOf(m), fix, "The Machine has failed%s, so its pool is missing a node.", health.FailureDetail(m))
 	}
 }
 
-// seesStatus lists the rule as unchecked for a node that does not say whether it is Ready.
-func (c *check) seesStatus(n *corev1.Node) {
+func requireReadyCondition(c *check, n *corev1.Node) {
 	if cluster.NodeCondition(n, corev1.NodeReady) == nil {
 		c.skip("node " + n.Name + " has no Ready condition")
 	}
 }
 
-func isUnexpected(p health.NodeProblem) bool { return p.During == "" }
-
-func (s *subject) inService(n *corev1.Node) bool { return len(health.NodeProblems(s.Snapshot, n)) == 0 }
-
 func describeProblems(problems []health.NodeProblem) string {
-	var clauses []string
-	for _, p := range problems {
-		clauses = append(clauses, p.Message)
-	}
-	return capital(joinSome(clauses, "; "))
+	return capitalize(strings.Join(firstFew(mapSlice(problems, func(p health.NodeProblem) string { return p.Message })), "; "))
 }
 
-// nodeFix never suggests deleting a node's Machine: the node may hold data.
-func (s *subject) nodeFix(n *corev1.Node, p health.NodeProblem) string {
-	describe := ocOn("describe", cluster.RefOf(n))
+// nodeFix never suggests a command that deletes the node's Machine, because the node may hold data.
+func nodeFix(s *cluster.Snapshot, n *corev1.Node, p health.NodeProblem) finding.Fix {
+	describe := finding.OC("describe", cluster.RefOf(n))
 	switch p.Reason {
 	case health.MachineFailed:
 		return failedMachineFix(s.MachineOf(n))
 	case health.NotReady, health.NetworkUnavailable:
-		return lines("Repair or replace the node:", describe)
+		return advise("Repair or replace the node:", describe)
 	case health.Cordoned:
 		if pool.ConfigStateOf(n).Failed() {
-			return lines("Correct what the node's machineconfiguration annotations report. The update then uncordons it:", describe)
+			return advise("Fix what the node's machineconfiguration annotations report. The update then uncordons the node:", describe)
 		}
-		return lines("If nobody is working on the node:", oc("adm", "uncordon", n.Name))
+		return advise("If nobody is working on the node, uncordon it:", oc("adm", "uncordon", n.Name))
 	}
-	return lines("Find what uses up the node, and free it or use larger nodes:", describe)
+	return advise("Find out what is exhausting the node's resources, then free them or use larger nodes:", describe)
 }
 
-func failedMachineFix(machine cluster.Object) string {
-	return lines("A failed Machine does not recover. Find the cause, and replace the Machine:", ocOn("describe", cluster.RefOf(machine)))
+func failedMachineFix(machine cluster.Object) finding.Fix {
+	return advise("A failed Machine does not recover. Find the cause, then replace the Machine:",
+		finding.OC("describe", cluster.RefOf(machine)))
 }

@@ -28,38 +28,38 @@ var (
 
 var healthScenarios = map[string][]scenario{
 	InfraNodeUnhealthy.Name: {
-		{"unreachable for days", warns, func(w *world) { w.takeDown("infra-a", 72*time.Hour) }},
-		{"a storage node under pressure", warns, func(w *world) { w.storageNode("infra-c"); w.condition("infra-c", corev1.NodeDiskPressure) }},
-		{"cordoned and short of memory", warns, func(w *world) { w.cordon("infra-a"); w.condition("infra-a", corev1.NodeMemoryPressure) }},
-		{"cordoned by an update that has failed", warns, func(w *world) { w.cordon("infra-a"); w.updating("Degraded") }},
-		{"not back from an update after hours", warns, func(w *world) { w.updating("Working"); w.takeDown("infra-a", 3*time.Hour) }},
-		{"a failed Machine", warns, func(w *world) {
+		{"unreachable for days", wantWarning, func(w *testCluster) { w.takeDown("infra-a", 72*time.Hour) }},
+		{"a storage node under pressure", wantWarning, func(w *testCluster) { w.storageNode("infra-c"); w.condition("infra-c", corev1.NodeDiskPressure) }},
+		{"cordoned and short of memory", wantWarning, func(w *testCluster) { w.cordon("infra-a"); w.condition("infra-a", corev1.NodeMemoryPressure) }},
+		{"cordoned by an update that has failed", wantWarning, func(w *testCluster) { w.cordon("infra-a"); w.updating("Degraded") }},
+		{"not back from an update after hours", wantWarning, func(w *testCluster) { w.updating("Working"); w.takeDown("infra-a", 3*time.Hour) }},
+		{"a failed Machine", wantWarning, func(w *testCluster) {
 			name := w.failedMachine()
 			w.node("infra-a", func(n *corev1.Node) {
 				metav1.SetMetaDataAnnotation(&n.ObjectMeta, cluster.MachineAnnotation, cluster.MachineNamespace+"/"+name)
 			})
 		}},
-		{"a failed Machine that has no node", warns, func(w *world) { w.failedMachine() }},
-		{"rebooting for an update", notes, func(w *world) { w.updating("Working"); w.takeDown("infra-a", time.Minute) }},
-		{"joining", notes, func(w *world) {
+		{"a failed Machine that has no node", wantWarning, func(w *testCluster) { w.failedMachine() }},
+		{"rebooting for an update", wantInfo, func(w *testCluster) { w.updating("Working"); w.takeDown("infra-a", time.Minute) }},
+		{"joining", wantInfo, func(w *testCluster) {
 			w.takeDown("infra-a", time.Minute)
 			w.node("infra-a", func(n *corev1.Node) {
 				n.CreationTimestamp, n.Status.Conditions[0].Status = w.ago(time.Minute), corev1.ConditionFalse
 			})
 		}},
-		{"cordoned by oc-infra", notes, func(w *world) {
+		{"cordoned by oc-infra", wantInfo, func(w *testCluster) {
 			result := must(edit.Apply(w.Node("infra-a"), "drain", []edit.Change{{Field: edit.At("spec", "unschedulable"), Value: true}}))
 			w.add(must(cluster.Nodes.FromMap(result.After)))
 		}},
-		{"cordoned for an update", quiet, func(w *world) { w.cordon("infra-a"); w.updating("Working") }},
-		{"a dead worker", quiet, func(w *world) { w.takeDown(worker, time.Hour) }},
+		{"cordoned for an update", wantNothing, func(w *testCluster) { w.cordon("infra-a"); w.updating("Working") }},
+		{"a dead worker", wantNothing, func(w *testCluster) { w.takeDown(worker, time.Hour) }},
 	},
 	ComponentUnavailable.Name: {
-		{"a pod on a dead node", warns, func(w *world) { w.takeDown(w.PodsOf(router)[0].Spec.NodeName, time.Hour) }},
-		{"new pods that crash", warns, func(w *world) {
+		{"a pod on a dead node", wantWarning, func(w *testCluster) { w.takeDown(w.PodsOf(router)[0].Spec.NodeName, time.Hour) }},
+		{"new pods that crash", wantWarning, func(w *testCluster) {
 			w.pods(router, func(p *corev1.Pod) { w.start(p, time.Minute, "CrashLoopBackOff") })
 		}},
-		{"a new pod that cannot be scheduled", warns, func(w *world) {
+		{"a new pod that cannot be scheduled", wantWarning, func(w *testCluster) {
 			w.firstPod(prometheus, func(p *corev1.Pod) {
 				w.start(p, time.Minute, "")
 				p.Spec.NodeName = ""
@@ -68,10 +68,10 @@ var healthScenarios = map[string][]scenario{
 				}
 			})
 		}},
-		{"a pod that has been starting for an hour", warns, func(w *world) {
+		{"a pod that has been starting for an hour", wantWarning, func(w *testCluster) {
 			w.firstPod(prometheus, func(p *corev1.Pod) { w.start(p, time.Hour, "ContainerCreating") })
 		}},
-		{"a new pod that was Ready", warns, func(w *world) {
+		{"a new pod that was Ready", wantWarning, func(w *testCluster) {
 			w.firstPod(prometheus, func(p *corev1.Pod) {
 				p.CreationTimestamp = w.ago(5 * time.Minute)
 				p.Status.Conditions = []corev1.PodCondition{
@@ -80,96 +80,96 @@ var healthScenarios = map[string][]scenario{
 				}
 			})
 		}},
-		{"pods that admission refuses", warns, func(w *world) {
+		{"pods that admission refuses", wantWarning, func(w *testCluster) {
 			w.removePods(router)
 			w.set(router, "status", "{conditions: [{type: ReplicaFailure, status: 'True', message: exceeded quota}]}")
 		}},
-		{"unseen pods, and a status that is short", warns, func(w *world) { w.set(router, "status.readyReplicas", "1"); w.hide(cluster.Pods) }},
-		{"an agent that crashes on an infra node", warns, func(w *world) { w.crashOn(dnsPods, "infra-a") }},
-		{"an agent that crashes on a worker", quiet, func(w *world) { w.crashOn(dnsPods, worker) }},
-		{"pods that are starting", quiet, func(w *world) {
+		{"pods that were not read, and too few Ready in the status", wantWarning, func(w *testCluster) { w.set(router, "status.readyReplicas", "1"); w.hide(cluster.Pods) }},
+		{"an agent that crashes on an infra node", wantWarning, func(w *testCluster) { w.crashOn(dnsPods, "infra-a") }},
+		{"an agent that crashes on a worker", wantNothing, func(w *testCluster) { w.crashOn(dnsPods, worker) }},
+		{"pods that are starting", wantNothing, func(w *testCluster) {
 			w.pods(router, func(p *corev1.Pod) { w.start(p, time.Minute, "ContainerCreating") })
 		}},
-		{"an application that crashes", quiet, func(w *world) {
+		{"an application that crashes", wantNothing, func(w *testCluster) {
 			w.pods(storefront, func(p *corev1.Pod) { w.start(p, time.Hour, "CrashLoopBackOff") })
 		}},
 	},
 	ReplicasShareNode.Name: {
-		{"both routers", warns, func(w *world) { w.pods(router, func(p *corev1.Pod) { p.Spec.NodeName = "infra-a" }) }},
-		{"replicas whose volumes are in one zone", warns, func(w *world) {
+		{"both routers", wantWarning, func(w *testCluster) { w.pods(router, func(p *corev1.Pod) { p.Spec.NodeName = "infra-a" }) }},
+		{"replicas whose volumes are in one zone", wantWarning, func(w *testCluster) {
 			first := w.PodsOf(prometheus)[0]
 			w.pods(prometheus, func(p *corev1.Pod) { p.Spec.NodeName, p.Spec.Volumes = first.Spec.NodeName, first.Spec.Volumes })
 		}},
-		{"two of three", notes, func(w *world) { w.set(router, "spec.replicas", "3"); w.surge(router) }},
-		{"a rollout's extra pod", quiet, func(w *world) { w.surge(router) }},
+		{"two of three", wantInfo, func(w *testCluster) { w.set(router, "spec.replicas", "3"); w.surge(router) }},
+		{"a rollout's extra pod", wantNothing, func(w *testCluster) { w.surge(router) }},
 	},
 	MachineConfigPoolUnhealthy.Name: {
-		{"a degraded worker pool that has the infra nodes", warns, func(w *world) { w.degrade(workerPool) }},
-		{"a paused infra pool", warns, func(w *world) { w.infraPool("worker, infra"); w.set(infraPool, "spec.paused", "true") }},
-		{"a paused pool of other nodes", quiet, func(w *world) { w.infraPool("worker, infra"); w.set(workerPool, "spec.paused", "true") }},
+		{"a degraded worker pool that has the infra nodes", wantWarning, func(w *testCluster) { w.degrade(workerPool) }},
+		{"a paused infra pool", wantWarning, func(w *testCluster) { w.infraPool("worker, infra"); w.set(infraPool, "spec.paused", "true") }},
+		{"a paused pool of other nodes", wantNothing, func(w *testCluster) { w.infraPool("worker, infra"); w.set(workerPool, "spec.paused", "true") }},
 	},
 	MachineConfigPoolIncomplete.Name: {
-		{"only its own role", fails, func(w *world) { w.infraPool("infra") }},
-		{"both roles", quiet, func(w *world) { w.infraPool("infra, worker") }},
+		{"only its own role", wantError, func(w *testCluster) { w.infraPool("infra") }},
+		{"both roles", wantNothing, func(w *testCluster) { w.infraPool("infra, worker") }},
 	},
 	LoadBalancerNoBackend.Name: {
-		{"every infra node", fails, func(w *world) { w.exclude("", infraNodes...) }},
-		{"the nodes of its pods", fails, func(w *world) {
+		{"every infra node", wantError, func(w *testCluster) { w.exclude("", infraNodes...) }},
+		{"the nodes of its pods", wantError, func(w *testCluster) {
 			w.exclude("true", w.PodsOf(router)[0].Spec.NodeName, w.PodsOf(router)[1].Spec.NodeName)
 		}},
-		{"one node", warns, func(w *world) { w.exclude("", "infra-a") }},
-		{"the value false", warns, func(w *world) { w.exclude("false", infraNodes...) }},
-		{"a router on the host's network", quiet, func(w *world) {
+		{"one node", wantWarning, func(w *testCluster) { w.exclude("", "infra-a") }},
+		{"the value false", wantWarning, func(w *testCluster) { w.exclude("false", infraNodes...) }},
+		{"a router on the host's network", wantNothing, func(w *testCluster) {
 			w.exclude("", infraNodes...)
 			w.set(ingress, "status.endpointPublishingStrategy", "{type: HostNetwork}")
 		}},
-		{"IBM Cloud", quiet, func(w *world) {
+		{"IBM Cloud", wantNothing, func(w *testCluster) {
 			w.exclude("", infraNodes...)
 			w.set(wholeCluster, "status.platformStatus", "{type: IBMCloud}")
 		}},
-		{"other nodes", quiet, func(w *world) { w.exclude("", master, worker) }},
+		{"other nodes", wantNothing, func(w *testCluster) { w.exclude("", master, worker) }},
 	},
 	RegistryStorageRefused.Name: {
-		{"two replicas", fails, func(w *world) { w.registryOn("ReadWriteOnce", 2, "Recreate") }},
-		{"a rolling update that was set later", fails, func(w *world) {
+		{"two replicas", wantError, func(w *testCluster) { w.registryOn("ReadWriteOnce", 2, "Recreate") }},
+		{"a rolling update that was set later", wantError, func(w *testCluster) {
 			w.registryOn("ReadWriteOnce", 1, "RollingUpdate")
 			w.set(registryConfig, "status.storage", "{pvc: {claim: images}}")
 		}},
-		{"a read-only claim", fails, func(w *world) { w.registryOn("ReadOnlyMany", 1, "Recreate") }},
-		{"no claim", fails, func(w *world) { w.set(registryConfig, "spec.storage", "{pvc: {claim: images}}") }},
-		{"two replicas that already run on NFS", warns, func(w *world) {
+		{"a read-only claim", wantError, func(w *testCluster) { w.registryOn("ReadOnlyMany", 1, "Recreate") }},
+		{"no claim", wantError, func(w *testCluster) { w.set(registryConfig, "spec.storage", "{pvc: {claim: images}}") }},
+		{"two replicas that already run on NFS", wantWarning, func(w *testCluster) {
 			w.registryOn("ReadWriteOnce", 2, "RollingUpdate")
 			w.set(registryConfig, "status.storage", "{pvc: {claim: images}}")
 			w.manifest(cluster.PersistentVolumes, "{name: images}", "{nfs: {server: files, path: /images}}")
 		}},
-		{"one replica that is recreated", quiet, func(w *world) { w.registryOn("ReadWriteOnce", 1, "Recreate") }},
-		{"a shared claim", quiet, func(w *world) { w.registryOn("ReadWriteMany", 2, "RollingUpdate") }},
-		{"a removed registry", quiet, func(w *world) {
+		{"one replica that is recreated", wantNothing, func(w *testCluster) { w.registryOn("ReadWriteOnce", 1, "Recreate") }},
+		{"a shared claim", wantNothing, func(w *testCluster) { w.registryOn("ReadWriteMany", 2, "RollingUpdate") }},
+		{"a removed registry", wantNothing, func(w *testCluster) {
 			w.registryOn("ReadWriteOnce", 2, "Recreate")
 			w.set(registryConfig, "spec.managementState", "Removed")
 		}},
 	},
 	UpgradeBlocked.Name: {
-		{"an override", fails, func(w *world) { w.target("4.21"); w.override() }},
-		{"a cluster that is not upgradeable", fails, func(w *world) { w.target("4.21"); w.notUpgradeable(clusterVersion) }},
-		{"an operator that is not upgradeable", fails, func(w *world) { w.target("4.21"); w.notUpgradeable(cluster.ClusterOperators.Ref("", "ingress")) }},
-		{"a degraded master pool", fails, func(w *world) { w.target("4.21"); w.degrade(cluster.MachineConfigPools.Ref("", "master")) }},
-		{"a paused pool", fails, func(w *world) { w.target("4.21"); w.set(workerPool, "spec.paused", "true") }},
-		{"a cordoned worker in the pool of the infra nodes", fails, func(w *world) { w.target("4.21"); w.cordon(worker) }},
-		{"a dead node in a pool with room", fails, func(w *world) {
+		{"an override", wantError, func(w *testCluster) { w.target("4.21"); w.override() }},
+		{"a cluster that is not upgradeable", wantError, func(w *testCluster) { w.target("4.21"); w.notUpgradeable(clusterVersion) }},
+		{"an operator that is not upgradeable", wantError, func(w *testCluster) { w.target("4.21"); w.notUpgradeable(cluster.ClusterOperators.Ref("", "ingress")) }},
+		{"a degraded master pool", wantError, func(w *testCluster) { w.target("4.21"); w.degrade(cluster.MachineConfigPools.Ref("", "master")) }},
+		{"a paused pool", wantError, func(w *testCluster) { w.target("4.21"); w.set(workerPool, "spec.paused", "true") }},
+		{"a cordoned worker in the pool of the infra nodes", wantError, func(w *testCluster) { w.target("4.21"); w.cordon(worker) }},
+		{"a dead node in a pool whose maxUnavailable is not reached", wantError, func(w *testCluster) {
 			w.target("4.21")
 			w.takeDown("infra-a", time.Hour)
 			w.set(workerPool, "spec.maxUnavailable", "2")
 		}},
-		{"a cordoned node in a pool with room", warns, func(w *world) {
+		{"a cordoned node in a pool whose maxUnavailable is not reached", wantWarning, func(w *testCluster) {
 			w.target("4.21")
 			w.cordon("infra-a")
 			w.set(workerPool, "spec.maxUnavailable", "50%")
 		}},
-		{"an override, and a patch release", warns, func(w *world) { w.target(w.nextPatch()); w.override() }},
-		{"not upgradeable, and a patch release", quiet, func(w *world) { w.target(w.nextPatch()); w.notUpgradeable(clusterVersion) }},
-		{"a node that is being updated", quiet, func(w *world) { w.target("4.21"); w.cordon("infra-a"); w.updating("Working") }},
-		{"no target version", quiet, func(w *world) { w.override(); w.cordon("infra-a") }},
+		{"an override, and a patch release", wantWarning, func(w *testCluster) { w.target(w.nextPatch()); w.override() }},
+		{"not upgradeable, and a patch release", wantNothing, func(w *testCluster) { w.target(w.nextPatch()); w.notUpgradeable(clusterVersion) }},
+		{"a node that is being updated", wantNothing, func(w *testCluster) { w.target("4.21"); w.cordon("infra-a"); w.updating("Working") }},
+		{"no target version", wantNothing, func(w *testCluster) { w.override(); w.cordon("infra-a") }},
 	},
 }
 
@@ -177,10 +177,10 @@ var healthScenarios = map[string][]scenario{
 func TestOutagesAreNeverErrors(t *testing.T) {
 	for _, rule := range []string{InfraNodeUnhealthy.Name, ComponentUnavailable.Name} {
 		for _, s := range healthScenarios[rule] {
-			w := world{Snapshot: sound()}
+			w := testCluster{Snapshot: movedCluster()}
 			s.change(&w)
 			for _, f := range w.run().Health().Findings {
-				if f.Severity == fails {
+				if f.Severity == wantError {
 					t.Errorf("%s: got %+v", s.name, f)
 				}
 			}
@@ -189,15 +189,15 @@ func TestOutagesAreNeverErrors(t *testing.T) {
 }
 
 func TestNodeWithoutStatusIsUnchecked(t *testing.T) {
-	w := world{Snapshot: sound()}
+	w := testCluster{Snapshot: movedCluster()}
 	w.node("infra-a", func(n *corev1.Node) { n.Status.Conditions = nil })
 	if r := w.run().Health(); len(r.Findings) > 0 || strings.Join(unchecked(r), " ") != InfraNodeUnhealthy.Name {
 		t.Errorf("got %+v", r)
 	}
 }
 
-// ago gives the cluster a time, and returns an earlier one.
-func (w *world) ago(d time.Duration) metav1.Time {
+// ago sets the time of the Snapshot, and returns the time that is d earlier.
+func (w *testCluster) ago(d time.Duration) metav1.Time {
 	origin := w.Origin()
 	origin.CapturedAt = time.Date(2026, 12, 1, 9, 0, 0, 0, time.UTC)
 	var objects []cluster.Object
@@ -208,7 +208,7 @@ func (w *world) ago(d time.Duration) metav1.Time {
 	return metav1.NewTime(origin.CapturedAt.Add(-d))
 }
 
-func (w *world) takeDown(node string, since time.Duration) {
+func (w *testCluster) takeDown(node string, since time.Duration) {
 	w.node(node, func(n *corev1.Node) {
 		n.Status.Conditions = []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Message: "Kubelet stopped posting node status.", LastTransitionTime: w.ago(since)},
@@ -216,18 +216,18 @@ func (w *world) takeDown(node string, since time.Duration) {
 	})
 }
 
-func (w *world) condition(node string, kind corev1.NodeConditionType) {
+func (w *testCluster) condition(node string, kind corev1.NodeConditionType) {
 	w.node(node, func(n *corev1.Node) {
 		n.Status.Conditions = append(n.Status.Conditions, corev1.NodeCondition{Type: kind, Status: corev1.ConditionTrue})
 	})
 }
 
-func (w *world) cordon(node string) {
+func (w *testCluster) cordon(node string) {
 	w.node(node, func(n *corev1.Node) { n.Spec.Unschedulable = true })
 }
 
 // updating gives infra-a an update in this state.
-func (w *world) updating(state string) {
+func (w *testCluster) updating(state string) {
 	w.node("infra-a", func(n *corev1.Node) {
 		for key, value := range map[string]string{"currentConfig": "rendered-worker-a", "desiredConfig": "rendered-worker-b", "state": state} {
 			metav1.SetMetaDataAnnotation(&n.ObjectMeta, "machineconfiguration.openshift.io/"+key, value)
@@ -235,7 +235,7 @@ func (w *world) updating(state string) {
 	})
 }
 
-func (w *world) failedMachine() (name string) {
+func (w *testCluster) failedMachine() (name string) {
 	m := cluster.Machines.New().(*machinev1.Machine)
 	m.Namespace, m.Name, m.Spec.Labels = cluster.MachineNamespace, "infra-x7k2p", map[string]string{cluster.InfraRole: ""}
 	m.Labels = map[string]string{cluster.MachineSetLabel: "infra"}
@@ -244,58 +244,60 @@ func (w *world) failedMachine() (name string) {
 	return m.Name
 }
 
-func (w *world) firstPod(owner cluster.Ref, how func(*corev1.Pod)) {
+func (w *testCluster) firstPod(owner cluster.Ref, how func(*corev1.Pod)) {
 	change(w, cluster.RefOf(w.PodsOf(owner)[0]), how)
 }
 
-// start makes a pod one of this age whose container is waiting.
-func (w *world) start(p *corev1.Pod, age time.Duration, reason string) {
+// start gives a pod this age, and a container that is waiting for this reason.
+func (w *testCluster) start(p *corev1.Pod, age time.Duration, reason string) {
 	p.CreationTimestamp = w.ago(age)
 	p.Status = corev1.PodStatus{Phase: corev1.PodPending, ContainerStatuses: []corev1.ContainerStatus{
 		{Name: "main", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}},
 	}}
 }
 
-func (w *world) crashOn(ds cluster.Ref, node string) {
+func (w *testCluster) crashOn(ds cluster.Ref, node string) {
 	w.start(w.pod(ds.Namespace, ds.Name, ds.Kind, node), time.Hour, "CrashLoopBackOff")
 }
 
-func (w *world) surge(owner cluster.Ref) {
+func (w *testCluster) surge(owner cluster.Ref) {
 	w.firstPod(owner, func(p *corev1.Pod) { p.Name += "-next" })
 }
 
-func (w *world) manifest(kind cluster.Kind, metadata, spec string) {
+func (w *testCluster) manifest(kind cluster.Kind, metadata, spec string) {
 	w.add(must(kind.FromMap(parse(fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: %s, spec: %s}", kind.GroupVersion(), kind.Kind, metadata, spec)).Object)))
 }
 
-func (w *world) infraPool(roles string) {
+func (w *testCluster) infraPool(roles string) {
 	w.configPool("infra", "infra")
 	w.set(infraPool, "spec.machineConfigSelector", "{matchExpressions: [{key: machineconfiguration.openshift.io/role, operator: In, values: ["+roles+"]}]}")
 }
 
-func (w *world) degrade(pool cluster.Ref) {
+func (w *testCluster) degrade(pool cluster.Ref) {
 	w.set(pool, "status.conditions", "[{type: NodeDegraded, status: 'True', message: a file differs}]")
 }
 
-func (w *world) exclude(value string, nodes ...string) {
+func (w *testCluster) exclude(value string, nodes ...string) {
 	for _, name := range nodes {
 		w.node(name, func(n *corev1.Node) { n.Labels[corev1.LabelNodeExcludeBalancers] = value })
 	}
 }
 
-func (w *world) registryOn(mode corev1.PersistentVolumeAccessMode, replicas int, strategy appsv1.DeploymentStrategyType) {
+func (w *testCluster) registryOn(mode corev1.PersistentVolumeAccessMode, replicas int, strategy appsv1.DeploymentStrategyType) {
 	w.manifest(cluster.PersistentVolumeClaims, "{name: images, namespace: openshift-image-registry}", fmt.Sprintf("{volumeName: images, accessModes: [%s]}", mode))
 	w.set(registryConfig, "spec.storage", "{pvc: {claim: images}}")
 	w.set(registryConfig, "spec.replicas", fmt.Sprint(replicas))
 	w.set(registryConfig, "spec.rolloutStrategy", string(strategy))
 }
 
-func (w *world) override() {
+func (w *testCluster) override() {
 	w.set(clusterVersion, "spec.overrides", "[{kind: Deployment, namespace: a, name: managed}, {kind: Deployment, namespace: a, name: mine, unmanaged: true}]")
 }
 
-func (w *world) notUpgradeable(ref cluster.Ref) {
+func (w *testCluster) notUpgradeable(ref cluster.Ref) {
 	w.set(ref, "status.conditions", "[{type: Upgradeable, status: 'False', reason: AdminAckRequired}]")
 }
 
-func (w *world) nextPatch() string { return w.Version().WithPatch(w.Version().Patch() + 1).String() }
+func (w *testCluster) nextPatch() string {
+	return w.Version().WithPatch(w.Version().Patch() + 1).String()
+}

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -16,148 +19,215 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// InfraNotIsolated looks for the ways by which an application could come to an infra node.
-var InfraNotIsolated = finding.Rule{
-	Name: "infra-not-isolated", Severity: finding.Warning,
-	Summary: "Nothing keeps applications off an infra node, or one tolerates its way in.",
-	Explanation: "The infra label keeps nothing away. A node is isolated by a NoSchedule or NoExecute taint, or by a default " +
-		"node selector that does not match it. PreferNoSchedule does not isolate, and neither does a default selector of the " +
-		"worker role on nodes that keep that role.\n\n" +
-		"The rule also names each application that can get past the isolation, by a toleration, by its namespace's default " +
-		"tolerations or by its namespace's own node selector, and each MachineSet whose new nodes would lack the taint that " +
-		"its present ones were given by hand, or that has neither nodes nor a taint. With `isolation: None` in the layout, an open node is only an info.",
+// isolation answers how taints and default node selectors keep pods off nodes.
+type isolation struct {
+	s *cluster.Snapshot
+	// defaultSelector is the cluster's default node selector. It is empty if it is unset, malformed or was not read.
+	defaultSelector labels.Set
 }
 
-func infraNotIsolated(c *check) {
-	c.sees(cluster.Nodes)
-	for _, n := range c.infra {
-		if !c.isolated(n) {
-			c.reportOpen(n)
+var schedulerRef = cluster.Schedulers.Ref("", "cluster")
+
+func isolationOf(s *cluster.Snapshot) isolation {
+	if scheduler, ok := s.Get(schedulerRef).(*configv1.Scheduler); ok {
+		if selector, err := labels.ConvertSelectorToLabelsMap(scheduler.Spec.DefaultNodeSelector); err == nil {
+			return isolation{s, selector}
 		}
 	}
-	c.reportOpenSets()
-	if guarded := filter.Where(c.labelled, c.isolated); len(guarded) > 0 {
-		c.sees(cluster.Pods, cluster.Deployments, cluster.StatefulSets, cluster.CronJobs, cluster.Namespaces)
-		c.reportEntrants(guarded)
+	return isolation{s: s}
+}
+
+// protects reports whether a pod with no node selector and no tolerations is kept off the node.
+func (i isolation) protects(n *corev1.Node) bool {
+	return isTainted(n) || !matches(i.defaultSelector, n)
+}
+
+// namespaceSelector returns the annotation that decides a namespace's node selector, and whether the namespace has it.
+func (i isolation) namespaceSelector(namespace string) (annotation string, isSet bool) {
+	ns := i.s.Namespace(namespace)
+	if ns != nil && metav1.HasAnnotation(ns.ObjectMeta, cluster.UpstreamSelectorAnnotation) {
+		return cluster.UpstreamSelectorAnnotation, true
+	}
+	return cluster.ProjectSelectorAnnotation, ns != nil && metav1.HasAnnotation(ns.ObjectMeta, cluster.ProjectSelectorAnnotation)
+}
+
+// usesDefaultSelector reports whether the cluster's default node selector is known to apply in a namespace.
+func (i isolation) usesDefaultSelector(namespace string) bool {
+	_, overridden := i.namespaceSelector(namespace)
+	return len(i.defaultSelector) > 0 && i.s.Namespace(namespace) != nil && !overridden
+}
+
+// overrideSelectorFix sets a namespace's own node selector. An empty selector lets its pods run on any node.
+func (i isolation) overrideSelectorFix(namespace, selector string) finding.Fix {
+	annotation, _ := i.namespaceSelector(namespace)
+	return finding.OC("annotate", cluster.Namespaces.Ref("", namespace), "--overwrite", annotation+"="+selector)
+}
+
+// keepOffFix says how to remove the setting that lets a workload onto a protected node.
+func (i isolation) keepOffFix(workload cluster.Ref, n *corev1.Node) finding.Fix {
+	switch {
+	case !isTainted(n):
+		return advise("Give the namespace a node selector that excludes the infra nodes, then restart the workload:",
+			i.overrideSelectorFix(workload.Namespace, i.defaultSelector.String()))
+	case len(NodeConstraintsOf(i.s, workload.Namespace, &corev1.PodSpec{}).Untolerated(n)) == 0:
+		return editFix(cluster.Namespaces.Ref("", workload.Namespace),
+			"Remove the toleration from the namespace's annotation %s, then restart the workload:", cluster.DefaultTolerationsAnnotation)
+	}
+	return editFix(workload, "Remove or narrow the toleration that covers %s:", phrase.Taints(permanentTaints(n.Spec.Taints)))
+}
+
+// InfraNotIsolated finds the ways in which an application could be scheduled on an infra node.
+var InfraNotIsolated = finding.Rule{
+	Name: "infra-not-isolated", Severity: finding.Warning,
+	Summary: "Nothing keeps applications off an infra node, or an application can bypass what does.",
+	Explanation: "The infra label alone keeps no pod away. A node is isolated by a NoSchedule or NoExecute taint, or by a default " +
+		"node selector that does not match it. A PreferNoSchedule taint does not isolate a node. Neither does a default node selector " +
+		"for the worker role, if the node keeps that role. With `isolation: None` in the layout, the finding is informational.\n\n" +
+		"The rule also reports each application that can bypass the isolation through a toleration, its namespace's default " +
+		"tolerations or its namespace's node selector. It reports a MachineSet whose template lacks a taint that was added to its " +
+		"current nodes by hand, and an infra MachineSet that has no nodes yet and no taint.",
+}
+
+const applyIsolation = "Add a taint with oc infra, which first makes the components and node agents tolerate it:"
+
+func checkIsolation(c *check) {
+	c.require(cluster.Nodes)
+	for _, n := range filter.Where(c.nodes.infra, not(c.isolation.protects)) {
+		reportUnprotectedNode(c, n)
+	}
+	checkMachineSetTaints(c)
+	if protected := filter.Where(c.nodes.infraLabelled, c.isolation.protects); len(protected) > 0 {
+		c.require(cluster.Pods, cluster.Deployments, cluster.StatefulSets, cluster.CronJobs, cluster.Namespaces)
+		checkEligibleApplications(c, protected)
 	}
 }
 
-func (c *check) reportOpen(n *corev1.Node) {
-	fault := "It has no taint"
-	if slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return !cluster.IsTransientTaint(t) }) {
-		fault = "Its taints only say PreferNoSchedule"
+func reportUnprotectedNode(c *check, n *corev1.Node) {
+	cause := "The node has no taint"
+	if !every(n.Spec.Taints, cluster.IsTransientTaint) {
+		cause = "The node has only PreferNoSchedule taints"
 	}
-	switch selector := c.defaultSelector(); {
+	switch selector := c.isolation.defaultSelector; {
 	case len(selector) > 0:
-		fault += fmt.Sprintf(" and it matches the default node selector %s, so", selector)
-	case !c.sees(cluster.Schedulers):
-		fault += ", so unless a default node selector prevents it,"
+		cause += fmt.Sprintf(" and matches the default node selector %s, so", selector)
+	case !c.require(cluster.Schedulers):
+		cause += ", so unless a default node selector prevents it,"
 	default:
-		fault += ", so"
+		cause += ", so"
 	}
 	severity := finding.Warning
 	if c.Layout.Isolation == v1alpha1.IsolationNone {
 		severity = finding.Info
 	}
-	// Tainting by hand would shut out the components and agents that do not tolerate the taint yet.
-	c.reportAs(severity, cluster.RefOf(n), fault+" any application can land on it and make it billable.",
-		c.afterAddingWorkers(c.byTool("Let the components and agents tolerate a taint, then add it:", "apply")))
+	// The fix is not oc adm taint, which would exclude the components and agents that do not tolerate the taint yet.
+	c.reportAs(severity, cluster.RefOf(n), addWorkersFirst(c.Snapshot, c.offering.ocInfra(applyIsolation, "apply")),
+		"%s any application can be scheduled on it and make it billable.", cause)
 }
 
-// reportOpenSets finds the sets that make infra nodes which someone then has to taint.
-func (c *check) reportOpenSets() {
-	for _, n := range filter.Where(c.infra, tainted) {
-		set := c.seenSetOf(n)
-		if set == nil || !cluster.HasInfraLabel(templateNode(set)) || tainted(templateNode(set)) || !matches(c.defaultSelector(), n) {
-			continue
-		}
-		taints := lasting(n.Spec.Taints)
-		c.report(cluster.RefOf(set),
-			fmt.Sprintf("Its template lacks the taint %s that %s has, so its next node will be open to applications.", phrase.Taints(taints), n.Name),
-			ocPatch(cluster.RefOf(set), nested(append(taints, set.Spec.Template.Spec.Taints...), "spec", "template", "spec", "taints")))
+// checkMachineSetTaints finds the MachineSets that create infra nodes without a taint.
+func checkMachineSetTaints(c *check) {
+	tainted := filter.Where(c.nodes.infra, isTainted)
+	copyTaints := func(from *corev1.Node, to *machinev1.MachineSet) finding.Fix {
+		taints := append(permanentTaints(from.Spec.Taints), to.Spec.Template.Spec.Taints...)
+		return ocPatch(cluster.RefOf(to), taints, "spec", "template", "spec", "taints")
 	}
-	if c.sees(cluster.MachineSets); c.Layout.Isolation == v1alpha1.IsolationNone {
+	for _, n := range tainted {
+		set := requireMachineSetOf(c, n)
+		if set != nil && cluster.HasInfraLabel(templateNode(set)) && !isTainted(templateNode(set)) &&
+			matches(c.isolation.defaultSelector, n) {
+			c.report(cluster.RefOf(set), copyTaints(n, set), "The MachineSet's template lacks the taint %s that node %s has, "+
+				"so applications will be able to run on its next node.", phrase.Taints(permanentTaints(n.Spec.Taints)), n.Name)
+		}
+	}
+	if c.require(cluster.MachineSets); c.Layout.Isolation == v1alpha1.IsolationNone {
 		return
 	}
-	// A set that has no node yet is judged by its template.
-	for _, set := range filter.Where(c.MachineSets(), func(set *machinev1.MachineSet) bool { return cluster.IsInfra(templateNode(set)) }) {
-		if len(c.nodesOf(set)) > 0 || c.isolated(machineset.ModelNode(c.Snapshot, set, set.Name).Node) || !c.sees(cluster.Nodes, cluster.Machines, cluster.Schedulers) {
+	// For a MachineSet that has no nodes yet, check the node that it would create.
+	for _, set := range c.MachineSets() {
+		if !cluster.IsInfra(templateNode(set)) || len(nodesOf(c.Snapshot, set)) > 0 ||
+			c.isolation.protects(machineset.ModelNode(c.Snapshot, set, set.Name).Node) ||
+			!c.require(cluster.Nodes, cluster.Machines, cluster.Schedulers) {
 			continue
 		}
-		fix := c.byTool("Let the components and agents tolerate a taint, then add it:", "apply")
-		if i := slices.IndexFunc(c.infra, tainted); i >= 0 {
-			fix = lines("Give it the taint of the other infra nodes:",
-				ocPatch(cluster.RefOf(set), nested(append(lasting(c.infra[i].Spec.Taints), set.Spec.Template.Spec.Taints...), "spec", "template", "spec", "taints")))
+		fix := c.offering.ocInfra(applyIsolation, "apply")
+		if len(tainted) > 0 {
+			fix = advise("Give the MachineSet the taint of the other infra nodes:", copyTaints(tainted[0], set))
 		}
-		c.report(cluster.RefOf(set), "It gives its nodes the infra label, but no taint in spec.template.spec.taints, so they will be open to applications.", fix)
+		c.report(cluster.RefOf(set), fix, "The MachineSet gives its nodes the infra label, but has no taint in "+
+			"spec.template.spec.taints, so applications will be able to run on them.")
 	}
 }
 
-// reportEntrants finds the applications whose next pod could go to an isolated node.
-func (c *check) reportEntrants(guarded []*corev1.Node) {
-	consider := func(object cluster.Ref, spec *corev1.PodSpec, verdict func() subscription.Classification) {
-		reach := NodeConstraintsOf(c.Snapshot, object.Namespace, spec)
-		open := filter.Where(guarded, reach.Allows)
-		if len(open) == 0 || verdict().Class != subscription.Application {
+// checkEligibleApplications finds the applications whose next pod could be scheduled on one of the protected nodes.
+func checkEligibleApplications(c *check, protected []*corev1.Node) {
+	// classify is a function because it is slow, and few workloads are eligible for these nodes.
+	checkWorkload := func(ref cluster.Ref, spec *corev1.PodSpec, classify func() subscription.Class) {
+		eligible := filter.Where(protected, NodeConstraintsOf(c.Snapshot, ref.Namespace, spec).Allows)
+		if len(eligible) == 0 || classify() != subscription.Application {
 			return
 		}
-		how := "Its namespace has a node selector of its own, in place of the cluster's default"
-		if tainted(open[0]) {
-			how = "It tolerates " + phrase.Taints(lasting(open[0].Spec.Taints))
-		} else if c.Namespace(object.Namespace) == nil {
-			return // Its namespace may or may not opt out.
+		cause := "is in a namespace that overrides the cluster's default node selector"
+		if isTainted(eligible[0]) {
+			cause = "tolerates " + phrase.Taints(permanentTaints(eligible[0].Spec.Taints))
+		} else if c.Namespace(ref.Namespace) == nil {
+			return // Without the Namespace, it is not known whether the default node selector applies.
 		}
-		c.report(object, fmt.Sprintf("%s, so this application can land on %s.", how, nodeNames(open)), c.closeDoor(object, open[0]))
+		c.report(ref, c.isolation.keepOffFix(ref, eligible[0]),
+			"The application %s, so it can be scheduled on %s.", cause, nodeNames(eligible))
 	}
-	for _, kind := range []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.CronJobs} {
-		for _, o := range c.Objects(kind) {
-			if w, ok := cluster.AsWorkload(o); ok && w.Replicas > 0 {
-				consider(w.Ref(), &w.Template.Spec, func() subscription.Classification { return c.classifier.Workload(w) })
-			}
+	for _, o := range slices.Concat(c.Objects(cluster.Deployments), c.Objects(cluster.StatefulSets), c.Objects(cluster.CronJobs)) {
+		if w, ok := cluster.AsWorkload(o); ok && w.Replicas > 0 {
+			checkWorkload(w.Ref(), &w.Template.Spec, func() subscription.Class { return c.classifier.Workload(w).Class })
 		}
 	}
-	// Pods speak for the owners whose templates we do not read. A bound pod that has no owner never moves.
-	done := map[cluster.Ref]bool{}
+	// For any other kind of owner, one pod stands in for the template. A scheduled pod that has no owner never moves.
+	checked := map[cluster.Ref]bool{}
 	for _, pod := range c.Pods() {
 		owner := c.Owner(pod)
-		if done[owner] || cluster.IsDaemon(pod) || cluster.Terminating(pod) || owner.Kind == cluster.Pods.Kind && pod.Spec.NodeName != "" {
+		if checked[owner] || cluster.IsDaemon(pod) || cluster.Terminating(pod) ||
+			owner.Kind == cluster.Pods.Kind && pod.Spec.NodeName != "" {
 			continue
 		}
-		done[owner] = true
-		if _, known := c.Workload(owner); !known {
-			consider(owner, &pod.Spec, func() subscription.Classification { return c.classifier.Pod(pod) })
+		checked[owner] = true
+		if _, hasTemplate := c.Workload(owner); !hasTemplate {
+			checkWorkload(owner, &pod.Spec, func() subscription.Class { return c.classifier.Pod(pod).Class })
 		}
 	}
 }
 
-// closeDoor says how to take away what lets a workload onto an isolated node.
-func (s *subject) closeDoor(object cluster.Ref, n *corev1.Node) string {
-	namespace := cluster.Namespaces.Ref("", object.Namespace)
-	switch {
-	case !tainted(n):
-		return lines("Give its namespace a node selector that rules out infra nodes, then restart it:",
-			ocOn("annotate", namespace, "--overwrite", s.selectorAnnotation(object.Namespace)+"="+s.defaultSelector().String()))
-	case len(NodeConstraintsOf(s.Snapshot, object.Namespace, &corev1.PodSpec{}).Untolerated(n)) == 0:
-		return lines("Take the toleration out of its namespace's annotation "+cluster.DefaultTolerationsAnnotation+", then restart it:", ocOn("edit", namespace))
-	}
-	return lines(fmt.Sprintf("Remove or narrow the toleration that covers %s:", phrase.Taints(lasting(n.Spec.Taints))), ocOn("edit", object))
+// DefaultSelectorInvalid checks the node selectors that admission adds to pods.
+var DefaultSelectorInvalid = finding.Rule{
+	Name: "default-selector-invalid", Severity: finding.Error,
+	Summary: "A default node selector is malformed, or matches no node.",
+	Explanation: "Admission adds the cluster's default node selector to each new pod, unless the pod's namespace has a selector of " +
+		"its own. The API server accepts any text as the selector. If no node matches it, running pods are not affected but no new " +
+		"pod starts, so the mistake shows only at the next rollout or drain. The usual cause is quotes copied from a shell command: " +
+		"an empty value is written `key=`, not `key=\"\"`. A malformed selector on a namespace is only a warning.",
 }
 
-// selectorAnnotation returns the annotation that decides a namespace's node selector.
-func (s *subject) selectorAnnotation(namespace string) string {
-	if ns := s.Namespace(namespace); ns != nil {
-		if _, ok := ns.Annotations[cluster.UpstreamSelectorAnnotation]; ok {
-			return cluster.UpstreamSelectorAnnotation
+var unmatchedSelectorFix = editFix(schedulerRef, "Label the workers to match the default node selector, or change the selector:")
+
+func checkDefaultSelectors(c *check) {
+	const syntax = "Write the selector as key=value,key=value, with no quotes, and nothing after = for an empty value:"
+	c.require(cluster.Schedulers, cluster.Namespaces)
+	if scheduler, ok := c.Get(schedulerRef).(*configv1.Scheduler); ok {
+		const effect = "so no new pod can start in a namespace that has no selector of its own."
+		text := scheduler.Spec.DefaultNodeSelector
+		switch selector, err := labels.ConvertSelectorToLabelsMap(text); {
+		case err != nil:
+			c.report(schedulerRef, editFix(schedulerRef, syntax), "The default node selector %s is malformed, "+effect, text)
+		case len(selector) == 0 || !c.require(cluster.Nodes) || slices.ContainsFunc(c.nodes.all, isReserved):
+			// If there are infra nodes, no-workers-left makes a stricter check of the selector.
+		case !slices.ContainsFunc(c.nodes.all, func(n *corev1.Node) bool { return matches(selector, n) }):
+			c.report(schedulerRef, unmatchedSelectorFix, "The default node selector %s matches no node, "+effect, selector)
 		}
 	}
-	return cluster.ProjectSelectorAnnotation
-}
-
-// lasting returns the taints that isolate, as a template would have them.
-func lasting(taints []corev1.Taint) []corev1.Taint {
-	taints = filter.Where(taints, cluster.IsBlockingTaint)
-	for i := range taints {
-		taints[i].TimeAdded = nil
+	for _, ns := range c.Objects(cluster.Namespaces) {
+		annotation, _ := c.isolation.namespaceSelector(ns.GetName())
+		text := ns.GetAnnotations()[annotation]
+		if _, err := labels.ConvertSelectorToLabelsMap(text); err != nil {
+			c.reportAs(finding.Warning, cluster.RefOf(ns), editFix(cluster.RefOf(ns), syntax),
+				"The node selector %s in the annotation %s is malformed, so no new pod can start in the namespace.", text, annotation)
+		}
 	}
-	return taints
 }

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -15,100 +14,88 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// LoadBalancerNoBackend finds the routers that run well and get no traffic.
+const excludeLabel = corev1.LabelNodeExcludeBalancers
+
+// LoadBalancerNoBackend finds the routers that are Ready but receive no traffic.
 var LoadBalancerNoBackend = finding.Rule{
 	Name: "load-balancer-no-backend", Severity: finding.Error,
 	Summary: "A router's nodes are excluded from its load balancer.",
-	Explanation: "A router's load balancer Service sends traffic only to nodes that run a router pod, and never to a node with the " +
-		"label `" + corev1.LabelNodeExcludeBalancers + "`. If all the router's nodes have that label, its pods are Ready and " +
-		"no route answers. On IBM Cloud and Power VS any node forwards the traffic, so one node without the label is enough.\n\n" +
-		"It is a warning if only some of its nodes have the label, or if the value is `false`, which older cloud controllers ignore.",
+	Explanation: "A router's LoadBalancer Service sends traffic only to nodes that run a router pod, and never to a node with the " +
+		"label `" + excludeLabel + "`. If all the router's nodes have that label, the router's pods are Ready but no route " +
+		"responds. On IBM Cloud and Power VS, any node forwards the traffic, so one node without the label is enough.\n\n" +
+		"The finding is a warning if only some of the router's nodes have the label. It is also a warning if the label's value is " +
+		"`false`, because older cloud controllers ignore the value and still exclude the node.",
 }
 
-func loadBalancerNoBackend(c *check) {
-	if c.sees(cluster.Nodes); !slices.ContainsFunc(c.nodes, hasExcludeLabel) {
+func checkLoadBalancers(c *check) {
+	if c.require(cluster.Nodes); !slices.ContainsFunc(c.nodes.all, hasExcludeLabel) {
 		return
 	}
-	for _, in := range c.instances {
-		if in.Component() != "router" || !c.readable(in) {
-			continue
-		}
-		eligible, hosts := c.routerNodes(in)
+	routers := filter.Where(c.instances, func(in instance) bool { return in.Component() == "router" })
+	anyNodeForwards := c.Platform() == configv1.IBMCloudPlatformType || c.Platform() == configv1.PowerVSPlatformType
+	for _, in := range filter.Where(routers, c.requirePlacement) {
+		eligible, current := routerNodes(c, in)
 		labelled := filter.Where(eligible, hasExcludeLabel)
-		if len(labelled) == 0 || !c.hasLoadBalancer(in) {
+		if len(labelled) == 0 || !usesLoadBalancer(c, in) || anyNodeForwards && !allExcluded(c.nodes.all) {
 			continue
 		}
-		if platform := c.Platform(); platform == configv1.IBMCloudPlatformType || platform == configv1.PowerVSPlatformType {
-			if !allExcluded(c.nodes) {
-				continue
-			}
-		}
-		fix := lines("Remove the label, first from any layout, MachineSet or Machine that sets it, and then from the nodes:",
-			oc(slices.Concat([]string{"label", "nodes"}, phrase.Names(labelled), []string{corev1.LabelNodeExcludeBalancers + "-"})...))
+		fix := advise("Remove the label from any layout, MachineSet or Machine that sets it, and then from the nodes:",
+			ocOnNodes("label nodes", labelled, excludeLabel+"-"))
+		const noBackend = "The router's load balancer has no backend: every node that %s (%s) has the label %s."
 		switch {
-		case allExcluded(eligible) && c.sees(cluster.Nodes):
-			c.report(in.Ref(), fmt.Sprintf("Its load balancer has no backend: every node that it can run on (%s) has the label %s.",
-				nodeNames(eligible), corev1.LabelNodeExcludeBalancers), fix)
-		case allExcluded(hosts):
-			c.report(in.Ref(), fmt.Sprintf("Its load balancer has no backend: every node that runs one of its pods (%s) has the label %s.",
-				nodeNames(hosts), corev1.LabelNodeExcludeBalancers), fix)
+		case allExcluded(eligible) && c.require(cluster.Nodes):
+			c.report(in.Ref(), fix, noBackend, "the router can run on", nodeNames(eligible), excludeLabel)
+		case allExcluded(current):
+			c.report(in.Ref(), fix, noBackend, "runs a router pod", nodeNames(current), excludeLabel)
 		default:
-			c.reportAs(finding.Warning, in.Ref(), fmt.Sprintf("The label %s can keep its load balancer from reaching a pod on %s.",
-				corev1.LabelNodeExcludeBalancers, nodeNames(labelled)), fix)
+			c.reportAs(finding.Warning, in.Ref(), fix,
+				"The label %s can prevent the load balancer from reaching a router pod on %s.", excludeLabel, nodeNames(labelled))
 		}
 	}
 }
 
-// routerNodes returns the nodes that a router's configuration sends it to, and those of its pods if all are among them.
-func (c *check) routerNodes(in instance) (eligible, hosts []*corev1.Node) {
-	rollouts := component.Move{Instance: in.Instance, From: in.placements, To: in.placements}.Rollouts(c.Snapshot, in.Object)
+// routerNodes returns the nodes that a router's placement allows. If all the router's pods are on such nodes, it also
+// returns the pods' current nodes.
+func routerNodes(c *check, router instance) (eligible, current []*corev1.Node) {
+	rollouts := router.rollouts(c.Snapshot)
 	if len(rollouts) == 0 {
-		p := in.placements[0]
-		if c.seesWorkloads(in.PlacementFields[0]); p.Selector == nil {
+		p := router.placements[0]
+		if c.requireWorkloads(router.PlacementFields[0]); p.Selector == nil {
 			return nil, nil
 		}
-		return filter.Where(c.nodes, NodeConstraints{spec: corev1.PodSpec{NodeSelector: p.Selector, Tolerations: p.Tolerations}}.Allows), nil
+		return c.NodesWhere(configuredConstraints(component.PlacementField{}, p).Allows), nil
 	}
 	w := rollouts[0].Wanted
 	if w.Replicas == 0 {
 		return nil, nil
 	}
-	eligible = filter.Where(c.nodes, c.reachOf(w).Allows)
-	if !c.seesIn(w.Ref().Namespace, cluster.Pods) {
+	eligible = c.NodesWhere(workloadConstraints(c.Snapshot, w).Allows)
+	pods := scheduledPodsOn(c.Snapshot, w.Ref(), eligible)
+	if !c.requireIn(w.Ref().Namespace, cluster.Pods) || len(pods) < len(scheduledPods(c.Snapshot, w.Ref())) {
 		return eligible, nil
 	}
-	for _, pod := range c.settled(w.Ref()) {
-		n := c.Node(pod.Spec.NodeName)
-		if !slices.Contains(eligible, n) {
-			return eligible, nil
-		}
-		hosts = filter.AppendNew(hosts, n)
-	}
-	return eligible, hosts
+	return eligible, filter.AppendNew(nil, mapSlice(pods, func(pod *corev1.Pod) *corev1.Node { return c.Node(pod.Spec.NodeName) })...)
 }
 
-func (c *check) hasLoadBalancer(in instance) bool {
-	var view operatorv1.IngressController
-	err := edit.Convert(in.Object, &view)
-	strategy := cmp.Or(view.Status.EndpointPublishingStrategy, view.Spec.EndpointPublishingStrategy)
+func usesLoadBalancer(c *check, router instance) bool {
+	var controller operatorv1.IngressController
+	err := edit.Convert(router.Object, &controller)
+	strategy := cmp.Or(controller.Status.EndpointPublishingStrategy, controller.Spec.EndpointPublishingStrategy)
 	if err != nil || strategy == nil {
-		c.skip(in.Ref().String() + " does not say how it is published")
+		c.skip(router.Ref().String() + " has no endpointPublishingStrategy")
 		return false
 	}
 	return strategy.Type == operatorv1.LoadBalancerServiceStrategyType
 }
 
-func hasExcludeLabel(n *corev1.Node) bool {
-	return cluster.HasLabel(n, corev1.LabelNodeExcludeBalancers)
-}
+func hasExcludeLabel(n *corev1.Node) bool { return cluster.HasLabel(n, excludeLabel) }
 
-// allExcluded reports whether there are nodes, and every version of the service controller leaves all of them out.
+// allExcluded reports whether there are nodes, and every version of the service controller excludes all of them.
 func allExcluded(nodes []*corev1.Node) bool {
-	return len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n *corev1.Node) bool {
-		excluded, err := strconv.ParseBool(n.Labels[corev1.LabelNodeExcludeBalancers])
-		return !hasExcludeLabel(n) || err == nil && !excluded
+	return len(nodes) > 0 && every(nodes, func(n *corev1.Node) bool {
+		excluded, err := strconv.ParseBool(n.Labels[excludeLabel])
+		return hasExcludeLabel(n) && (excluded || err != nil)
 	})
 }

@@ -4,168 +4,156 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/monitoringconfig"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// MonitoringConfigInvalid checks the two monitoring ConfigMaps as their operator does.
+// MonitoringConfigInvalid validates the two monitoring ConfigMaps in the same way as the monitoring operator.
 var MonitoringConfigInvalid = finding.Rule{
 	Name: "monitoring-config-invalid", Severity: finding.Error,
-	Summary: "The monitoring config does not parse, or has a key or value that this version refuses.",
-	Explanation: "The monitoring operator ignored unknown and duplicate keys up to 4.16. In 4.17 they block upgrades, and from " +
-		"4.18 the operator refuses the whole config and stops reconciling. Old guides to infra nodes leave such keys behind: " +
-		"grafana, above all. A second YAML document, which the operator never reads, and a missing config.yaml key are errors too, " +
-		"as is a value that the operator refuses or cannot build a component from.\n\n" +
-		"It is a warning if a fault blocks upgrades or only the next minor version refuses it, and an info if both versions " +
-		"ignore it. With --target-version, whatever stands in the way of that upgrade is an error.\n\n" +
-		"Where the operator also reads ClusterMonitoring cluster, a block of the ConfigMap hides that object's whole stanza for the " +
-		"same component, its storage included. That is a warning.",
+	Summary: "The monitoring configuration cannot be parsed, or has a key or value that this OpenShift version rejects.",
+	Explanation: "Up to OpenShift 4.16, the monitoring operator ignores unknown and duplicate keys. In 4.17 they block upgrades. From " +
+		"4.18 the operator rejects the whole configuration and stops reconciling. Old guides to infra nodes leave such keys behind, " +
+		"most often grafana. Other errors are a second YAML document, which the operator never reads, a missing config.yaml key, " +
+		"and a value that the operator rejects or cannot build a component from.\n\n" +
+		"The finding is a warning if the problem blocks upgrades, or if only the next minor version rejects it. It is informational " +
+		"if both versions ignore the problem. With --target-version, anything that would stop that upgrade is an error.\n\n" +
+		"Some clusters also have a ClusterMonitoring object. If the ConfigMap and that object both configure a component, the " +
+		"operator ignores all of the object's settings for the component, including its storage. That is a warning.",
 }
 
-func monitoringConfigInvalid(c *check) {
+func checkMonitoringConfig(c *check) {
+	const key = component.MonitoringDataKey
 	for _, stack := range component.MonitoringStacks(c.Snapshot) {
-		config := stack.Get(c.Snapshot)
+		config, ref := stack.Get(c.Snapshot), cluster.ConfigMaps.Ref(stack.ConfigMap.Namespace, stack.ConfigMap.Name)
 		if config == nil {
-			c.seesIn(stack.ConfigMap.Namespace, cluster.ConfigMaps)
-		} else if text, ok := config.Data[component.MonitoringDataKey]; ok {
-			c.reportFaults(cluster.RefOf(config), c.faults(stack.Scope, text))
-		} else {
-			c.reportNoKey(stack.Scope, config)
+			c.requireIn(ref.Namespace, cluster.ConfigMaps)
+			continue
+		}
+		switch text, hasKey := config.Data[key]; {
+		case hasKey:
+			reportConfigProblems(c, ref, configProblems(c, stack.Scope, text))
+		case len(config.Data) > 0:
+			c.report(ref, editFix(ref, "Put the settings under the key %s:", key), "The ConfigMap has %s but no %s, "+
+				"so none of its settings take effect.", phrase.Some(slices.Sorted(maps.Keys(config.Data))), key)
+		case stack.Scope == monitoringconfig.Platform:
+			c.report(ref, ocPatch(ref, "", "data", key), "The ConfigMap has no %s, which the monitoring operator treats as an error.", key)
 		}
 	}
-	c.reportHiddenStanzas()
+	checkOverriddenSettings(c)
 }
 
-func (c *check) reportHiddenStanzas() {
-	hidden, unseen := component.HiddenStanzas(c.Snapshot)
-	if unseen != "" {
-		c.skip(unseen)
-	}
-	if len(hidden) == 0 {
+// checkOverriddenSettings finds the settings of the ClusterMonitoring object that the ConfigMap overrides.
+func checkOverriddenSettings(c *check) {
+	hidden, unreadReason := component.HiddenStanzas(c.Snapshot)
+	if c.skip(unreadReason); len(hidden) == 0 {
 		return
 	}
-	var pairs []string
-	for _, h := range hidden {
-		pairs = append(pairs, h.String())
-	}
 	config := component.MonitoringStacks(c.Snapshot)[0].Get(c.Snapshot)
-	fix := lines("Keep each component's settings in one of the two objects, and remove its block or its stanza from the other:", ocOn("edit", cluster.RefOf(config)))
-	if !slices.ContainsFunc(hidden, func(h component.HiddenStanza) bool { return !h.Ours }) {
-		fix = c.byTool("oc-infra added these blocks. Revert them and apply again, which writes the placement in the stanzas:", "revert", "--only", "monitoring/platform")
+	fix := editFix(cluster.RefOf(config), "Remove each component's settings from one of the two objects:")
+	if every(hidden, func(h component.HiddenStanza) bool { return h.Ours }) {
+		fix = c.offering.ocInfra("oc-infra added these settings to the ConfigMap. Revert them and apply again, which writes the "+
+			"placement to the ClusterMonitoring object instead:", "revert", "--only", "monitoring/platform")
 	}
-	c.reportAs(finding.Warning, component.ClusterMonitorings.Ref("", "cluster"),
-		fmt.Sprintf("Some of its settings have no effect, because ConfigMap %s configures the same components: %s.", config.Name, phrase.List(pairs)), fix)
+	c.reportAs(finding.Warning, component.ClusterMonitorings.Ref("", "cluster"), fix,
+		"Some ClusterMonitoring settings have no effect, because ConfigMap %s configures the same components: %s.",
+		config.Name, phrase.List(mapSlice(hidden, component.HiddenStanza.String)))
 }
 
-// excusedByGate reports whether a problem's feature gate is on, or may be. The rule is then listed as unchecked.
-func (c *check) excusedByGate(p monitoringconfig.Problem) bool {
-	if p.UnlessGate == "" {
-		return false
-	}
-	enabled, known := component.PreviewEnabled(c.Snapshot, p.UnlessGate)
-	if !known {
-		c.skip("the monitoring config needs the feature gate " + p.UnlessGate + ", and it is not known whether that is on")
-	}
-	return enabled || !known
+// versionCheck is an OpenShift version that will read the configuration. It gives the severity of a problem that blocks
+// upgrades in that version, and of a problem that the version rejects.
+type versionCheck struct {
+	version                 *version.Version
+	blocksUpgrade, rejected finding.Severity
 }
 
-func (c *check) reportNoKey(scope monitoringconfig.Scope, config *corev1.ConfigMap) {
-	const key = component.MonitoringDataKey
-	ref := cluster.RefOf(config)
-	switch {
-	case len(config.Data) > 0:
-		c.report(ref, fmt.Sprintf("It has %s but no %s, so none of its settings take effect.", phrase.Some(slices.Sorted(maps.Keys(config.Data))), key),
-			lines("Put the settings under the key "+key+":", ocOn("edit", ref)))
-	case scope == monitoringconfig.Platform:
-		c.report(ref, "It has no "+key+", which the monitoring operator takes for an error.", ocPatch(ref, nested("", "data", key)))
+// versionChecks returns the current version first. The target may be nil.
+func versionChecks(current, target *version.Version) []versionCheck {
+	next := monitoringconfig.Next(current)
+	if target == nil || target.LessThan(next) {
+		return []versionCheck{{current, finding.Warning, finding.Error}, {next, finding.Info, finding.Warning}}
 	}
+	checks := []versionCheck{
+		{current, finding.Error, finding.Error}, {next, finding.Info, finding.Error}, {target, finding.Warning, finding.Error},
+	}
+	// An upgrade passes through every minor version, and the last one before the target is the strictest.
+	if target.Minor() > 0 {
+		if last := version.MajorMinor(target.Major(), target.Minor()-1); last.AtLeast(next) {
+			checks = append(checks, versionCheck{last, finding.Error, finding.Error})
+		}
+	}
+	return checks
 }
 
-// fault is a problem, in the words of the version for which it matters most.
-type fault struct {
+// configProblem is a problem as the version in which it is most severe reports it.
+type configProblem struct {
 	monitoringconfig.Problem
 	severity finding.Severity
 }
 
-// reading is a version that will read the config, and how grave each of its reactions is.
-type reading struct {
-	version         *version.Version
-	blocks, refuses finding.Severity
+func (p configProblem) sameAs(other configProblem) bool {
+	return p.Line == other.Line && p.Cause == other.Cause && slices.Equal(p.Path, other.Path)
 }
 
-func (s *subject) readings() []reading {
-	now, target := s.Version(), s.TargetVersion
-	next := monitoringconfig.Next(now)
-	if target == nil || target.LessThan(next) {
-		return []reading{{now, finding.Warning, finding.Error}, {next, finding.Info, finding.Warning}}
+func configProblems(c *check, scope monitoringconfig.Scope, text string) []configProblem {
+	checks := []versionCheck{{}} // Without a version, only the syntax can be checked.
+	if c.requireVersion() {
+		checks = versionChecks(c.Version(), c.TargetVersion)
 	}
-	readings := []reading{{now, finding.Error, finding.Error}, {next, finding.Info, finding.Error}, {target, finding.Warning, finding.Error}}
-	// An upgrade passes through every minor version, and the last before the target is the strictest.
-	if target.Minor() > 0 {
-		if before := version.MajorMinor(target.Major(), target.Minor()-1); before.AtLeast(next) {
-			readings = append(readings, reading{before, finding.Error, finding.Error})
-		}
-	}
-	return readings
-}
-
-func (c *check) faults(scope monitoringconfig.Scope, text string) []fault {
-	readings := []reading{{}}
-	if c.seesVersion() {
-		readings = c.readings()
-	}
-	var faults []fault
-	for _, r := range readings {
-		for _, p := range monitoringconfig.Check(scope, text, r.version) {
-			f := fault{p, finding.Info}
+	var problems []configProblem
+	for _, v := range checks {
+		for _, found := range monitoringconfig.Check(scope, text, v.version) {
+			p := configProblem{found, finding.Info}
 			switch {
 			case p.Cause == monitoringconfig.Syntax:
-				f.severity = finding.Error
-			case r.version == nil, p.Effect == monitoringconfig.Ignored && r.version != readings[0].version, c.excusedByGate(p):
+				p.severity = finding.Error
+			case v.version == nil, p.Effect == monitoringconfig.Ignored && v.version != checks[0].version, mayBeEnabled(c, p.UnlessGate):
 				continue
 			case p.Effect == monitoringconfig.Refused, p.Effect == monitoringconfig.Degrades:
-				f.severity = r.refuses
+				p.severity = v.rejected
 			case p.Effect == monitoringconfig.BlocksUpgrade:
-				f.severity = r.blocks
+				p.severity = v.blocksUpgrade
 			}
-			if i := slices.IndexFunc(faults, f.sameAs); i < 0 {
-				faults = append(faults, f)
-			} else if !faults[i].severity.AtLeast(f.severity) {
-				faults[i] = f
+			if i := slices.IndexFunc(problems, p.sameAs); i < 0 {
+				problems = append(problems, p)
+			} else if !problems[i].severity.AtLeast(p.severity) {
+				problems[i] = p
 			}
 		}
 	}
-	return faults
+	return problems
 }
 
-func (f fault) sameAs(other fault) bool {
-	return f.Line == other.Line && f.Cause == other.Cause && slices.Equal(f.Path, other.Path)
+// mayBeEnabled reports whether a feature gate is on, or might be. If that is not known, the rule is marked as not checked.
+func mayBeEnabled(c *check, featureGate string) bool {
+	if featureGate == "" {
+		return false
+	}
+	enabled, known := component.PreviewEnabled(c.Snapshot, featureGate)
+	if !known {
+		c.skip("the monitoring configuration needs the feature gate " + featureGate + ", and it is not known whether that is enabled")
+	}
+	return enabled || !known
 }
 
-func (c *check) reportFaults(config cluster.Ref, faults []fault) {
-	var worst finding.Severity
-	var messages, fixes []string
-	for _, severity := range finding.Severities() {
-		for _, f := range filter.Where(faults, func(f fault) bool { return f.severity == severity }) {
-			if worst == "" {
-				worst = severity
-			}
-			messages = append(messages, capital(f.Message))
-			fixes = append(fixes, fmt.Sprintf("Line %d: %s", f.Line, f.Fix))
-		}
+// reportConfigProblems makes one finding of all the problems in a ConfigMap, the most severe first.
+func reportConfigProblems(c *check, config cluster.Ref, problems []configProblem) {
+	if len(problems) == 0 {
+		return
 	}
-	if len(faults) == 1 {
-		fixes = []string{faults[0].Fix}
+	slices.SortStableFunc(problems, func(a, b configProblem) int { return a.severity.Compare(b.severity) })
+	messages := mapSlice(problems, func(p configProblem) string { return capitalize(p.Message) })
+	fixes := []string{problems[0].Fix}
+	if len(problems) > 1 {
+		fixes = mapSlice(problems, func(p configProblem) string { return fmt.Sprintf("Line %d: %s", p.Line, p.Fix) })
 	}
-	if len(faults) > 0 {
-		c.reportAs(worst, config, joinSome(messages, ". ")+".", lines(joinSome(fixes, "\n"), ocOn("edit", config)))
-	}
+	fix := advise(strings.Join(firstFew(fixes), "\n"), finding.OC("edit", config))
+	c.reportAs(problems[0].severity, config, fix, "%s.", strings.Join(firstFew(messages), ". "))
 }

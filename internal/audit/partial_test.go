@@ -11,14 +11,14 @@ func TestAHiddenNamespaceOrObjectIsNeverAPass(t *testing.T) {
 	t.Parallel()
 	for _, rule := range rules {
 		for _, s := range scenarios[rule.Name] {
-			w := world{Snapshot: sound()}
+			w := testCluster{Snapshot: movedCluster()}
 			s.change(&w)
-			whole := rule.checkOn(newSubject(w.Snapshot, w.Options)).findings
+			whole := rule.run(newAuditContext(w.Snapshot, w.Options)).findings
 			if len(whole) == 0 {
 				continue
 			}
 			for what, partial := range clustertest.PartialViews(w.Snapshot, Kinds(v1alpha1.InfraLayoutSpec{}), whole, 2) {
-				if c := rule.checkOn(newSubject(partial, w.Options)); len(c.findings) == 0 && c.whyUnchecked() == "" {
+				if c := rule.run(newAuditContext(partial, w.Options)); len(c.findings) == 0 && c.uncheckedReason() == "" {
 					t.Errorf("without %s: %s passed %s", what, rule.Name, s.name)
 				}
 			}

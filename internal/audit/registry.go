@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	registryv1 "github.com/openshift/api/imageregistry/v1"
@@ -17,58 +16,56 @@ import (
 // RegistryStorageRefused follows checkPVC, in pkg/storage/pvc of openshift/cluster-image-registry-operator.
 var RegistryStorageRefused = finding.Rule{
 	Name: "registry-storage-refused", Severity: finding.Error,
-	Summary: "The registry's claim does not allow its replicas or its rollout strategy.",
-	Explanation: "The registry's operator takes a ReadWriteMany claim, or a ReadWriteOnce claim with one replica and the Recreate " +
-		"strategy. Otherwise it reports an error and leaves the Deployment as it is, so the registry keeps running and a new " +
-		"node selector never takes effect. It checks only when the storage changes. If the replicas or the strategy were " +
-		"changed later, the next rollout stalls instead, because the volume cannot be attached to two nodes.\n\n" +
-		"It is a warning in that case if the volume is NFS, which any number of nodes can mount.",
+	Summary: "The access mode of the registry's PersistentVolumeClaim does not allow the registry's replicas or rollout strategy.",
+	Explanation: "The registry operator accepts a ReadWriteMany claim, or a ReadWriteOnce claim with one replica and the Recreate " +
+		"strategy. Otherwise it reports an error and leaves the Deployment unchanged, so the registry keeps running and a new node " +
+		"selector never takes effect.\n\n" +
+		"The operator checks this only when the storage changes. If the replicas or the strategy were changed later, the next " +
+		"rollout stalls instead, because the volume cannot be attached to two nodes. In that case the finding is only a warning if " +
+		"the volume is NFS, which any number of nodes can mount.",
 }
 
-func registryStorageRefused(c *check) {
+func checkRegistryStorage(c *check) {
 	for _, in := range c.instances {
-		// A registry that is removed has no workload.
-		if in.Name != "registry" || !c.readable(in) || in.Unmanaged || len(in.PlacementFields[0].Workloads) == 0 {
+		// A registry whose managementState is Removed has no workload.
+		if in.Name != "registry" || !c.requirePlacement(in) || in.Unmanaged || len(in.PlacementFields[0].Workloads) == 0 {
 			continue
 		}
 		var config registryv1.Config
 		if err := edit.Convert(in.Object, &config); err != nil {
 			c.skip("the registry's Config cannot be read: " + err.Error())
 		} else if config.Spec.Storage.PVC != nil {
-			c.checkRegistryClaim(in.Ref(), in.PlacementFields[0].Workloads[0].Namespace, &config)
+			checkRegistryClaim(c, in.Ref(), &config, in.PlacementFields[0].Workloads[0].Namespace)
 		}
 	}
 }
 
-func (c *check) checkRegistryClaim(config cluster.Ref, namespace string, view *registryv1.Config) {
-	const (
-		recreate = string(appsv1.RecreateDeploymentStrategyType)
-		outcome  = "Its operator refuses that, and passes on no change to the registry until it is corrected."
-	)
-	spec := view.Spec
+func checkRegistryClaim(c *check, ref cluster.Ref, config *registryv1.Config, namespace string) {
+	const recreate = string(appsv1.RecreateDeploymentStrategyType)
+	spec, effect := config.Spec, "The registry operator rejects this, and applies no change to the registry until it is corrected."
 	name := cmp.Or(spec.Storage.PVC.Claim, "image-registry-storage")
-	claim := cluster.Get[*corev1.PersistentVolumeClaim](c.Snapshot, cluster.PersistentVolumeClaims, namespace, name)
-	switch {
+	switch claim := getClaim(c.Snapshot, namespace, name); {
 	case claim == nil:
-		// The operator creates the claim if the Config names none.
-		if c.seesIn(namespace, cluster.PersistentVolumeClaims) && spec.Storage.PVC.Claim != "" {
-			c.report(config, fmt.Sprintf("Its claim %s does not exist. %s", name, outcome), lines("Create the claim, or name another:", ocOn("edit", config)))
+		// If the Config names no claim, the operator creates one.
+		if c.requireIn(namespace, cluster.PersistentVolumeClaims) && spec.Storage.PVC.Claim != "" {
+			c.report(ref, editFix(ref, "Create the claim, or name another one:"), "PersistentVolumeClaim %s does not exist. %s", name, effect)
 		}
 	case slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany):
 	case !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOnce):
-		c.report(config, fmt.Sprintf("Its claim %s is neither ReadWriteMany nor ReadWriteOnce. %s", name, outcome),
-			lines("Copy the images to a claim that is, and name that one:", ocOn("edit", config)))
+		c.report(ref, editFix(ref, "Copy the images to a claim that has one of these access modes, and name that claim:"),
+			"PersistentVolumeClaim %s is neither ReadWriteMany nor ReadWriteOnce. %s", name, effect)
 	case spec.Replicas > 1 || spec.RolloutStrategy != recreate:
-		severity, consequence := finding.Error, outcome
-		if accepted := view.Status.Storage.PVC; accepted != nil && accepted.Claim == name {
-			consequence = "A rollout to other nodes stalls, because the volume cannot be attached to two at once."
-			if pv := c.boundVolume(claim); pv != nil && pv.Spec.NFS != nil {
-				severity, consequence = finding.Warning, "That works on NFS, but its operator will refuse it when it next sets up the storage."
+		severity := finding.Error
+		if accepted := config.Status.Storage.PVC; accepted != nil && accepted.Claim == name {
+			effect = "A rollout to other nodes will stall, because the volume cannot be attached to two nodes at once."
+			if pv := boundVolume(c.Snapshot, claim); pv != nil && pv.Spec.NFS != nil {
+				severity, effect = finding.Warning, "This works on NFS, but the registry operator will reject it when the storage next changes."
 			}
 		}
-		c.reportAs(severity, config, fmt.Sprintf("Its claim %s is ReadWriteOnce, which allows only one replica and the Recreate strategy, but it has replicas: %d and rolloutStrategy: %s. %s",
-			name, spec.Replicas, cmp.Or(spec.RolloutStrategy, string(appsv1.RollingUpdateDeploymentStrategyType)), consequence),
-			lines("First move the images to ReadWriteMany or object storage, or else run one replica:",
-				ocPatch(config, nested(map[string]any{"replicas": min(spec.Replicas, 1), "rolloutStrategy": recreate}, "spec"))))
+		fix := advise("First move the images to ReadWriteMany or object storage. Otherwise, run one replica:",
+			ocPatch(ref, map[string]any{"replicas": min(spec.Replicas, 1), "rolloutStrategy": recreate}, "spec"))
+		c.reportAs(severity, ref, fix, "PersistentVolumeClaim %s is ReadWriteOnce, which allows only one replica and the Recreate "+
+			"strategy, but the registry has replicas: %d and rolloutStrategy: %s. %s",
+			name, spec.Replicas, cmp.Or(spec.RolloutStrategy, string(appsv1.RollingUpdateDeploymentStrategyType)), effect)
 	}
 }

@@ -44,7 +44,7 @@ func adviceOn(t *testing.T, name string, more ...string) advice {
 	return decode[advice](t, run(t, answers, caseArgs(t, name, append(more, "-o", "json")...)...))
 }
 
-func onThree(headline string) []string {
+func onThreeNodes(headline string) []string {
 	return []string{headline + "-0", headline + "-1", headline + "-2"}
 }
 
@@ -54,13 +54,13 @@ func TestHandBuiltClustersGetTheseFindingsAndNoOthers(t *testing.T) {
 	for name, want := range map[string]struct{ findings, words []string }{
 		"field/addon-pending-unreported":     {[]string{"error placement-unschedulable klusterlet"}, []string{"taint node-role.kubernetes.io/infra=reserved:NoSchedule"}},
 		"field/default-selector-quoted":      {[]string{"error default-selector-invalid cluster"}, []string{`default node selector node-role.kubernetes.io/worker="" is malformed`}},
-		"field/infra-only-label-not-flagged": {onThree("info worker-role-missing infra"), []string{"lacks the worker role"}},
+		"field/infra-only-label-not-flagged": {onThreeNodes("info worker-role-missing infra"), []string{"lacks the worker role"}},
 		"field/label-on-machine-only": {[]string{"warning label-not-in-machineset shop-7kq2m-infra-us-east-1a"},
 			[]string{"belongs in spec.template.spec.metadata.labels", "oc label node infra-3 node-role.kubernetes.io/infra="}},
 		"field/masters-as-infra-billed":         {shared, []string{"infra role is on control-plane nodes"}},
 		"field/odf-shared-fix-strands-router":   {shared, []string{"with Data Foundation"}},
 		"field/odf-shared-storage-taint":        {shared, []string{"with Data Foundation"}},
-		"field/storage-without-infra-label":     {onThree("warning storage-node-misconfigured storage"), []string{"oc label node/storage-0 node-role.kubernetes.io/infra="}},
+		"field/storage-without-infra-label":     {onThreeNodes("warning storage-node-misconfigured storage"), []string{"oc label node/storage-0 node-role.kubernetes.io/infra="}},
 		"field/rosa-own-router":                 {},
 		"field/rosa-two-infra-nodes":            {},
 		"field/operator-pod-without-deployment": {[]string{"warning app-on-infra widget-controller-manager", "warning too-few-infra-nodes cluster"}, []string{"may be an operator's controller"}},
@@ -85,7 +85,7 @@ func TestHandBuiltClustersGetTheseFindingsAndNoOthers(t *testing.T) {
 func TestAdviceNamesTheCause(t *testing.T) {
 	t.Parallel()
 	const (
-		addWorkers = "> First add workers, or take the infra label off some nodes"
+		addWorkers = "> First add workers, or remove the infra label from some nodes"
 		scale      = "scale machineset.machine.openshift.io/shop-infra-"
 	)
 	for _, tt := range []struct {
@@ -112,7 +112,7 @@ func TestAdviceNamesTheCause(t *testing.T) {
 	}
 }
 
-func TestBlockedPlanBlamesNoRollout(t *testing.T) {
+func TestBlockedPlanDoesNotReportAStuckRollout(t *testing.T) {
 	t.Parallel()
 	got := adviceOn(t, "field/blocked-plan-says-rollout-stuck.yaml")
 	if text := got.text("component-off-infra"); !got.Blocked || text != "" {
@@ -121,7 +121,7 @@ func TestBlockedPlanBlamesNoRollout(t *testing.T) {
 	wantAll(t, got.text("placement-unschedulable"), "prometheus-k8s-1 has its volume in zone us-east-1b")
 }
 
-func TestWeakEvidenceLeavesANodeToJudge(t *testing.T) {
+func TestWeakEvidenceMakesANodesStatusUnknown(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"app-by-digest-in-product-namespace", "foreign-operand-in-product-namespace", "one-label-exempts-an-app"} {
 		nodes := decode[struct{ Subscription subscription.Report }](t, run(t, answers, caseArgs(t, "safety/"+name+".yaml", "-o", "json")...)).Subscription.Nodes

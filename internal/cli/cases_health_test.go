@@ -14,7 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/report"
 )
 
-// overHandBuilt returns the flags that lay field cases over the hand-built cluster.
+// overHandBuilt returns the --from flags for the hand-built base cluster, followed by the named cases that modify it.
 func overHandBuilt(names ...string) []string {
 	args := []string{"--from", casesDir + "/field/base/hand-built.yaml"}
 	for _, name := range names {
@@ -47,12 +47,12 @@ func TestHealthCases(t *testing.T) {
 		{"dead-infra-node", upgrade, "upgrade-blocked", "infra-2", finding.Error, "MachineConfigPool worker", "Repair or replace"},
 		{"degraded-infra-pool", nil, "machine-config-pool-unhealthy", "infra", finding.Warning, "Node infra-1 has a file that differs", "oc describe"},
 		{"degraded-infra-pool", upgrade, "upgrade-blocked", "infra", finding.Error, "degraded", "oc describe"},
-		{"cordoned-node-stalls-upgrade", nil, "upgrade-blocked", "infra-2", finding.Error, "cordoned. The MachineConfigPool infra may have only 1 node", "oc adm uncordon infra-2"},
+		{"cordoned-node-stalls-upgrade", nil, "upgrade-blocked", "infra-2", finding.Error, "cordoned. MachineConfigPool infra may have only 1 node", "oc adm uncordon infra-2"},
 		{"override-blocks-upgrade", nil, "upgrade-blocked", "version", finding.Error, "Deployment openshift-monitoring/cluster-monitoring-operator", "spec.overrides"},
 		{"config-daemon-shut-out", nil, "agent-shut-out", "machine-config-daemon", finding.Error, "no configuration and no updates",
 			"oc adm taint nodes infra-0 infra-1 infra-2 node-role.kubernetes.io/infra:NoExecute-"},
-		{"pool-without-worker-configs", nil, "machine-config-pool-incomplete", "infra", finding.Error, "role worker", "Add worker to its machineConfigSelector"},
-		{"replicas-on-one-node", nil, "replicas-share-node", "thanos-ruler-user-workload", finding.Warning, "share the node infra-2", "delete pod/thanos-ruler-user-workload-1"},
+		{"pool-without-worker-configs", nil, "machine-config-pool-incomplete", "infra", finding.Error, "worker MachineConfigs", "Add worker to the machineConfigSelector"},
+		{"replicas-on-one-node", nil, "replicas-share-node", "thanos-ruler-user-workload", finding.Warning, "run on node infra-2", "delete pod/thanos-ruler-user-workload-1"},
 		{"local-volumes-drain-fix", nil, "drain-blocked", "prometheus-k8s", finding.Error, "no other node can reach their volumes",
 			"delete persistentvolumeclaim/prometheus-k8s-db-prometheus-k8s-1"},
 	} {
@@ -155,7 +155,7 @@ func TestEveryOutputShowsHealth(t *testing.T) {
 	}
 
 	text := strings.Join(strings.Fields(output("status")), " ")
-	wantAll(t, text, "Ready, DiskPressure", "pod router-default-5d8f-1 runs on node infra-1 but is not Ready", "It is degraded")
+	wantAll(t, text, "Ready, DiskPressure", "pod router-default-5d8f-1 runs on node infra-1 but is not Ready", "The MachineConfigPool is degraded")
 	wantNone(t, text, "\x1b")
 	page := output("audit", "-o", "html")
 	wantAll(t, page, `<span class="tag bad">DiskPressure</span>`, `<span class="tag bad">1 of 2</span>`, "1 node is unhealthy and 1 workload is short of Ready pods.")
@@ -187,7 +187,7 @@ status: %s`, i, created, strings.ReplaceAll(node, "#", fmt.Sprint(i)), selector,
 	return text
 }
 
-func TestPlanDoesNotReportWhatItCuresOrWaitsFor(t *testing.T) {
+func TestPlanDoesNotReportWhatItFixesOrWaitsFor(t *testing.T) {
 	t.Parallel()
 	const selects = `nodeSelector: {node-role.kubernetes.io/infra: ""}`
 	starting := routerPods("2026-12-01T08:59:00Z", "infra-#", selects+", tolerations: [{key: node-role.kubernetes.io/infra, operator: Exists}]", "{phase: Pending}")
@@ -206,7 +206,7 @@ spec: {replicas: 2, template: {spec: {` + selects + `}}}
 status: {replicas: 2}`
 
 	from := append(overHandBuilt(), "--from", write(t, untolerated))
-	wantAll(t, auditFindingOn(t, "component-unavailable", "router-default", append([]string{"audit"}, from...)...).Message, "It is down", "untolerated taint")
+	wantAll(t, auditFindingOn(t, "component-unavailable", "router-default", append([]string{"audit"}, from...)...).Message, "The Deployment is down", "untolerated taint")
 	for _, state := range []string{starting, untolerated} {
 		for _, f := range planOf(t, succeeds, append(overHandBuilt(), "--from", write(t, state))...).Findings {
 			if f.Rule == "component-unavailable" {

@@ -26,7 +26,7 @@ func TestRenderOfAShardMadeWithSaveConfig(t *testing.T) {
 	wantAll(t, strings.Join(r.Warnings, "\n"), "IngressController openshift-ingress-operator/internal is left out")
 	wantNone(t, read(t, filepath.Join(dir, "kustomization.yaml")), file)
 
-	// As a cluster has it, its file takes the annotation from the manager that owns the other fields.
+	// With a UID, as on a live cluster, the shard is rendered, and its file overwrites the last-applied annotation.
 	withUID := write(t, strings.Replace(read(t, filepath.Join(casesDir, name)), "  name: internal\n", "  name: internal\n  uid: 7f3a\n", 1))
 	r = decode[rendering](t, run(t, succeeds, caseArgs(t, name, "--from", withUID, "--out", dir, "-o", "json")...))
 	if len(r.Refused)+len(r.Warnings) > 0 || r.Afterwards != nil {

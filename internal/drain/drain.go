@@ -20,5 +20,6 @@ func Pods(s *cluster.Snapshot, node string) []*corev1.Pod {
 
 // ToleratesCordon reports whether the pod's replacement could be scheduled back onto the cordoned node.
 func ToleratesCordon(pod *corev1.Pod) bool {
-	return cluster.Tolerates(pod.Spec.Tolerations, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	return cluster.Tolerates(pod.Spec.Tolerations, cordon)
 }

@@ -1,4 +1,4 @@
-// Package explain says why a pod is where it is, and why a node is billable or not. It does no I/O.
+// Package explain says why a pod runs where it does, and why a node is or is not billable. It does no I/O.
 package explain
 
 import (
@@ -13,60 +13,59 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// Explanation is the answer for one object.
+// Explanation is the answer for one pod or node.
 type Explanation struct {
 	Object  cluster.Ref `json:"object"`
 	Verdict Verdict     `json:"verdict"`
 	// Class is set for a pod.
 	Class subscription.Class `json:"class,omitempty"`
-	// Summary is the verdict as a sentence, and Reasons are sentences too.
+	// Summary states the verdict in one sentence. Each of the Reasons is also a sentence.
 	Summary string   `json:"summary"`
 	Reasons []string `json:"reasons"`
 	// Workloads is set for a node that is not a worker.
 	Workloads []subscription.Workload `json:"workloads,omitempty"`
-	// Findings are the audit's on the node, or on the pod's workload or component.
+	// Findings are the audit's findings on the node, or on the pod's workload or component.
 	Findings []finding.Finding `json:"findings"`
 }
 
 // Verdict is the answer in one word.
 type Verdict string
 
-// The verdicts on a pod, then those on a node.
+// The first three verdicts are for a pod, and the others for a node.
 const (
 	OnInfra        Verdict = "on-infra"
 	CouldBeOnInfra Verdict = "could-be-on-infra"
 	OffInfra       Verdict = "off-infra"
-
-	Billable Verdict = "billable"
-	Exempt   Verdict = "exempt"
-	Unknown  Verdict = "unknown"
+	Billable       Verdict = "billable"
+	Exempt         Verdict = "exempt"
+	Unknown        Verdict = "unknown"
 )
 
-func (e *Explanation) because(format string, args ...any) {
+func (e *Explanation) addReason(format string, args ...any) {
 	e.Reasons = append(e.Reasons, fmt.Sprintf(format, args...))
 }
 
-func findingsOn(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, objects ...cluster.Ref) []finding.Finding {
-	return slices.DeleteFunc(audit.Run(s, audit.Options{Layout: spec}).Findings, func(f finding.Finding) bool {
-		return !slices.Contains(objects, f.Object)
-	})
+func findingsOn(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, objects []cluster.Ref) []finding.Finding {
+	all := audit.Run(s, audit.Options{Layout: spec}).Findings
+	return slices.DeleteFunc(all, func(f finding.Finding) bool { return !slices.Contains(objects, f.Object) })
 }
 
+// notFound returns the error for a missing object, with a hint if the namespace or the name looks mistyped.
 func notFound(s *cluster.Snapshot, kind cluster.Kind, namespace, name string) error {
 	ref := kind.Ref(namespace, name)
-	var neighbours []string
+	var namesInNamespace []string
 	for _, o := range s.Objects(kind) {
 		if o.GetNamespace() == namespace {
-			neighbours = append(neighbours, o.GetName())
+			namesInNamespace = append(namesInNamespace, o.GetName())
 		} else if o.GetName() == name {
 			return fmt.Errorf("cannot find %s; there is one of that name in namespace %s", ref, o.GetNamespace())
 		}
 	}
-	if why := s.Unseen(kind, namespace); why != "" {
-		return fmt.Errorf("cannot find %s: %s", ref, why)
+	if reason := s.Unseen(kind, namespace); reason != "" {
+		return fmt.Errorf("cannot find %s: %s", ref, reason)
 	}
-	if near := phrase.Suggest(name, neighbours); near != "" {
-		return fmt.Errorf("there is no %s; did you mean %q?", ref, near)
+	if similar := phrase.Suggest(name, namesInNamespace); similar != "" {
+		return fmt.Errorf("there is no %s; did you mean %q?", ref, similar)
 	}
 	return fmt.Errorf("there is no %s", ref)
 }

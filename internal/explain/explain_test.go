@@ -50,8 +50,8 @@ func withInfra(s *cluster.Snapshot, owners ...cluster.Ref) *cluster.Snapshot {
 	return s.With(n)
 }
 
-// tolerant lets a Deployment tolerate everything, with this selector.
-func tolerant(s *cluster.Snapshot, ref cluster.Ref, selector map[string]string) *cluster.Snapshot {
+// tolerateAll lets a Deployment tolerate everything, with this selector.
+func tolerateAll(s *cluster.Snapshot, ref cluster.Ref, selector map[string]string) *cluster.Snapshot {
 	d := s.Get(ref).DeepCopyObject().(*appsv1.Deployment)
 	d.Spec.Template.Spec.Tolerations, d.Spec.Template.Spec.NodeSelector = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}, selector
 	return s.With(d)
@@ -77,12 +77,12 @@ func TestExplanations(t *testing.T) {
 	}{
 		{"no infra nodes", s, router, OffInfra},
 		{"a component that has not moved", withInfra(s), router, OffInfra},
-		{"a component that has", tolerant(withInfra(s, router), router, map[string]string{cluster.InfraRole: ""}), router, OnInfra},
-		{"a daemon", withInfra(s, exporter), exporter, OnInfra},
+		{"a component that has moved", tolerateAll(withInfra(s, router), router, map[string]string{cluster.InfraRole: ""}), router, OnInfra},
+		{"a DaemonSet pod", withInfra(s, exporter), exporter, OnInfra},
 		{"a core operator", withInfra(s), operator, OffInfra},
 		{"an application that is kept off", withInfra(s), catalog, OffInfra},
-		{"an application that tolerates everything", tolerant(withInfra(s), storefront, nil), storefront, CouldBeOnInfra},
-		{"an application that got in", tolerant(withInfra(s, storefront), storefront, nil), storefront, OnInfra},
+		{"an application that tolerates everything", tolerateAll(withInfra(s), storefront, nil), storefront, CouldBeOnInfra},
+		{"an application on an infra node", tolerateAll(withInfra(s, storefront), storefront, nil), storefront, OnInfra},
 		{"an application from before the taint", withInfra(s, storefront), storefront, OnInfra},
 	} {
 		e, err := Pod(c.s, spec, c.owner.Namespace, c.s.PodsOf(c.owner)[0].Name)
@@ -97,7 +97,7 @@ func TestExplanations(t *testing.T) {
 		{"a master", s.PodsOf(operator)[0].Spec.NodeName, s, Exempt},
 		{"an infra node", "infra", withInfra(s, router), Exempt},
 		{"an infra node with an application", "infra", withInfra(s, storefront), Billable},
-		{"an infra node whose pods were not seen", "infra", cluster.New(cluster.Origin{}, withInfra(s).Node("infra")), Unknown},
+		{"an infra node whose pods were not read", "infra", cluster.New(cluster.Origin{}, withInfra(s).Node("infra")), Unknown},
 	} {
 		e, err := Node(c.s, spec, c.node)
 		record(c.name, c.want, e, err)

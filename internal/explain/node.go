@@ -10,49 +10,49 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// Node says why a node is billable, exempt or unknown.
+// Node says whether a node needs a subscription, and why.
 func Node(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, name string) (Explanation, error) {
 	n := s.Node(name)
 	if n == nil {
 		return Explanation{}, notFound(s, cluster.Nodes, "", name)
 	}
-	// The verdict may depend on other nodes, as it does on ARO.
+	// Count the whole cluster, because the verdict can depend on other nodes, as it does on Azure Red Hat OpenShift.
 	count := subscription.Count(s, spec.ExemptWorkloads)
-	v := count.Nodes[slices.IndexFunc(count.Nodes, func(v subscription.Node) bool { return v.Name == name })]
-	e := Explanation{Object: cluster.RefOf(n), Verdict: Verdict(v.Status()), Workloads: v.Workloads}
-	e.Summary = fmt.Sprintf("It is %s: %s.", e.Verdict, v.Reason)
+	counted := count.Nodes[slices.IndexFunc(count.Nodes, func(c subscription.Node) bool { return c.Name == name })]
+	e := Explanation{Object: cluster.RefOf(n), Verdict: Verdict(counted.Status()), Workloads: counted.Workloads}
+	e.Summary = fmt.Sprintf("The node is %s: %s.", e.Verdict, counted.Reason)
 	if e.Verdict == Unknown {
-		e.Summary = fmt.Sprintf("It may be billable: %s.", v.Reason)
+		e.Summary = fmt.Sprintf("The node may be billable: %s.", counted.Reason)
 	}
 
 	if roles := cluster.Roles(n); len(roles) > 0 {
-		e.because("It is labelled %s.", phrase.List(roles))
+		e.addReason("The node is labelled %s.", phrase.List(roles))
 	}
 	if taints := cluster.Untolerated(n.Spec.Taints, nil); len(taints) > 0 {
-		e.because("It is tainted %s.", phrase.Taints(taints))
+		e.addReason("The node is tainted with %s.", phrase.Taints(taints))
 	}
-	if v.Role == subscription.Worker {
-		e.because("A worker needs a subscription whatever runs on it.")
+	if counted.Role == subscription.Worker {
+		e.addReason("A worker needs a subscription regardless of what runs on it.")
 	}
-	if e.Verdict == Billable && v.CPUs != nil {
-		e.because("It adds %s to the count.", phrase.Count(*v.CPUs, "CPU"))
+	if e.Verdict == Billable && counted.CPUs != nil {
+		e.addReason("The node adds %s to the subscription count.", phrase.Count(*counted.CPUs, "CPU"))
 	}
-	if v.Telemetry {
-		e.because("Telemetry, which goes by labels, counts it.")
+	if counted.Telemetry {
+		e.addReason("Red Hat's telemetry, which looks only at labels, counts the node.")
 	} else {
-		e.because("Telemetry, which goes by labels, does not count it.")
+		e.addReason("Red Hat's telemetry, which looks only at labels, does not count the node.")
 	}
 	if slices.Contains(count.ODFNodes, name) {
-		e.because("It needs an OpenShift Data Foundation subscription.")
+		e.addReason("The node needs an OpenShift Data Foundation subscription.")
 	}
-	e.because("%s", count.Notice)
+	e.addReason("%s", count.Notice)
 
-	concerns := []cluster.Ref{e.Object}
-	for _, w := range v.Workloads {
+	related := []cluster.Ref{e.Object}
+	for _, w := range counted.Workloads {
 		if w.Class == subscription.Application || w.Class == subscription.Unknown {
-			concerns = append(concerns, w.Object)
+			related = append(related, w.Object)
 		}
 	}
-	e.Findings = findingsOn(s, spec, concerns...)
+	e.Findings = findingsOn(s, spec, related)
 	return e, nil
 }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/drain"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -22,160 +25,135 @@ func Pod(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, namespace, name str
 	if pod == nil {
 		return Explanation{}, notFound(s, cluster.Pods, namespace, name)
 	}
-	if why := s.Unseen(cluster.Nodes, ""); why != "" {
-		return Explanation{}, fmt.Errorf("cannot tell which nodes are infra nodes: %s", why)
+	if reason := s.Unseen(cluster.Nodes, ""); reason != "" {
+		return Explanation{}, fmt.Errorf("cannot tell which nodes are infra nodes: %s", reason)
 	}
-	owner, verdict := s.Owner(pod), subscription.NewClassifier(s, spec.ExemptWorkloads).Pod(pod)
-	e := Explanation{Object: cluster.RefOf(pod), Class: verdict.Class}
+	classification := subscription.NewClassifier(s, spec.ExemptWorkloads).Pod(pod)
+	e := Explanation{Object: cluster.RefOf(pod), Class: classification.Class}
 
-	// What matters is where its successor may go, and the template knows that best.
-	template := &pod.Spec
-	if w, ok := s.Workload(owner); ok {
-		template = &w.Template.Spec
-	}
-	if n := s.Node(pod.Spec.NodeName); n != nil && claimsExemption(n) {
-		e.onInfra(s, pod, template, n)
-	} else if n != nil && cluster.HasInfraLabel(n) && (component.Placement{Selector: template.NodeSelector}).PinnedToInfra() {
-		e.Verdict, e.Summary = OnInfra, fmt.Sprintf("It is on %s, a control-plane node that has the infra role too.", n.Name)
-		e.because("The node matches %s.", selection(s, pod.Namespace, template))
+	// What matters is where the pod's replacement can be scheduled.
+	next := audit.NextPodSpec(s, pod)
+	if n := s.Node(pod.Spec.NodeName); n != nil && audit.ClaimsInfraExemption(n) {
+		e.explainOnInfra(s, pod, next, n)
+	} else if n != nil && cluster.HasInfraLabel(n) && (component.Placement{Selector: next.NodeSelector}).PinnedToInfra() {
+		e.Verdict, e.Summary = OnInfra, fmt.Sprintf("The pod is on %s, a control-plane node that also has the infra role.", n.Name)
+		e.addReason("The node matches %s.", describeSelectors(s, pod.Namespace, next))
 	} else {
-		e.offInfra(s, pod, template)
+		e.explainOffInfra(s, pod, next)
 	}
-	e.classed(pod, verdict)
+	e.explainBilling(pod, classification)
 
-	concerns := []cluster.Ref{owner}
-	if in, ok := instanceOf(s, spec, owner); ok {
-		concerns = append(concerns, in.Ref())
-		e.placedBy(in, component.LayoutSettingsFor(in, spec.Components))
-	} else if e.Verdict != OnInfra && verdict.Class == subscription.Platform && !perNode(pod) {
-		e.because("It belongs to no component that oc infra can move.")
+	related, instances := []cluster.Ref{s.Owner(pod)}, component.Instances(s, spec.Components)
+	if i := slices.IndexFunc(instances, func(in component.Instance) bool { return audit.Controls(in, related[0]) }); i >= 0 {
+		related = append(related, instances[i].Ref())
+		e.explainComponent(instances[i], component.LayoutSettingsFor(instances[i], spec.Components).Manage)
+	} else if e.Verdict != OnInfra && e.Class == subscription.Platform && drain.Evicts(pod) {
+		e.addReason("The pod does not belong to a component that oc infra can move.")
 	}
-	e.Findings = findingsOn(s, spec, concerns...)
+	e.Findings = findingsOn(s, spec, related)
 	return e, nil
 }
 
-func claimsExemption(n *corev1.Node) bool {
-	return cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n)
-}
-
-func perNode(pod *corev1.Pod) bool { return cluster.IsDaemon(pod) || cluster.IsStatic(pod) }
-
-func (e *Explanation) onInfra(s *cluster.Snapshot, pod *corev1.Pod, template *corev1.PodSpec, n *corev1.Node) {
-	e.Verdict, e.Summary = OnInfra, fmt.Sprintf("It is on the infra node %s.", n.Name)
-	if cluster.IsStatic(pod) {
-		e.because("It is a static pod, which the node starts from a file.")
-		return
-	}
-	reach := audit.NodeConstraintsOf(s, pod.Namespace, template)
-	elsewhere := s.NodesWhere(func(other *corev1.Node) bool { return !claimsExemption(other) && reach.Allows(other) })
+func (e *Explanation) explainOnInfra(s *cluster.Snapshot, pod *corev1.Pod, next *corev1.PodSpec, n *corev1.Node) {
+	e.Verdict, e.Summary = OnInfra, fmt.Sprintf("The pod is on the infra node %s.", n.Name)
+	nc, selectors := audit.NodeConstraintsOf(s, pod.Namespace, next), describeSelectors(s, pod.Namespace, next)
+	elsewhere := s.NodesWhere(func(other *corev1.Node) bool { return !audit.ClaimsInfraExemption(other) && nc.Allows(other) })
 	switch {
-	case template != &pod.Spec && template.NodeName != "":
-		e.because("Its template names the node, which bypasses the scheduler.")
+	case cluster.IsStatic(pod):
+		e.addReason("The pod is a static pod, which the kubelet starts from a file on the node.")
 		return
-	case !reach.Selects(n):
-		e.because("The node does not match %s, so its successor will not come back here.", selection(s, pod.Namespace, template))
+	case next != &pod.Spec && next.NodeName != "":
+		e.addReason("The pod's template sets nodeName, which bypasses the scheduler.")
+		return
+	case !nc.Selects(n):
+		e.addReason("The node does not match %s, so the pod's replacement will not be scheduled here.", selectors)
 		return
 	case cluster.IsDaemon(pod):
-		e.because("Its DaemonSet runs a pod on every node that it selects.")
+		e.addReason("The pod's DaemonSet runs a pod on every node that it selects.")
 	case len(elsewhere) == 0:
-		e.because("Only infra nodes are open to %s.", selection(s, pod.Namespace, template))
+		e.addReason("Only infra nodes match %s and have no taint that excludes the pod.", selectors)
 	default:
-		e.because("It is not pinned there: it could as well be on %s.", phrase.Some(phrase.Names(elsewhere)))
+		e.addReason("The pod is not pinned to infra nodes. It could also run on %s.", phrase.Some(phrase.Names(elsewhere)))
 	}
-	switch taints, barred := cluster.Untolerated(n.Spec.Taints, nil), reach.Untolerated(n); {
-	case len(barred) > 0:
-		e.because("It does not tolerate %s. It came before the taint or past the scheduler, and its successor will not come back here.", phrase.Taints(barred))
+	switch taints, untolerated := cluster.Untolerated(n.Spec.Taints, nil), nc.Untolerated(n); {
+	case len(untolerated) > 0:
+		e.addReason("The pod does not tolerate %s. It started before the taint was added or bypassed the scheduler, "+
+			"and its replacement will not be scheduled here.", phrase.Taints(untolerated))
 	case len(taints) > 0:
-		e.because("It tolerates %s.", phrase.Taints(taints))
+		e.addReason("The pod tolerates %s.", phrase.Taints(taints))
 	default:
-		e.because("The node has no taint that keeps pods off.")
+		e.addReason("The node has no taint that keeps pods off.")
 	}
 }
 
-func (e *Explanation) offInfra(s *cluster.Snapshot, pod *corev1.Pod, template *corev1.PodSpec) {
-	place := "It is on " + pod.Spec.NodeName
+func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, next *corev1.PodSpec) {
+	place := "The pod is on " + pod.Spec.NodeName
 	if pod.Spec.NodeName == "" {
-		place = "It has no node yet"
+		place = "The pod is not scheduled yet"
 	}
-	if why := cluster.Unschedulable(pod); why != "" {
-		e.because("The scheduler says: %s", why)
+	if reason := cluster.Unschedulable(pod); reason != "" {
+		e.addReason("The scheduler says: %s", reason)
 	}
-	reach := audit.NodeConstraintsOf(s, pod.Namespace, template)
-	infra := s.NodesWhere(claimsExemption)
-	selected := slices.DeleteFunc(slices.Clone(infra), func(n *corev1.Node) bool { return !reach.Selects(n) })
-	open := slices.DeleteFunc(slices.Clone(selected), func(n *corev1.Node) bool { return !reach.Allows(n) })
-
-	e.Verdict, e.Summary = OffInfra, place+", and as things stand it cannot go to an infra node."
-	switch {
+	nc, infra := audit.NodeConstraintsOf(s, pod.Namespace, next), s.NodesWhere(audit.ClaimsInfraExemption)
+	e.Verdict, e.Summary = OffInfra, place+", and cannot currently be scheduled on an infra node."
+	switch selected, eligible := filter.Where(infra, nc.Selects), filter.Where(infra, nc.Allows); {
 	case len(infra) == 0:
-		e.because("The cluster has no infra nodes.")
-	case perNode(pod):
-		e.because("It is a daemon or a static pod, which belongs to its node.")
+		e.addReason("The cluster has no infra nodes.")
+	case !drain.Evicts(pod):
+		e.addReason("The pod is a DaemonSet pod or a static pod, so it belongs to its node.")
 	case len(pod.OwnerReferences) == 0 && pod.Spec.NodeName != "":
-		e.because("It has no controller, so nothing will start it again on another node.")
+		e.addReason("The pod has no controller, so nothing will recreate it on another node.")
 	case len(selected) == 0:
-		e.because("No infra node matches %s.", selection(s, pod.Namespace, template))
-	case len(open) == 0:
-		taints := reach.Untolerated(selected[0])
-		e.because("It does not tolerate %s%s.", phrase.Taints(taints), forecast.TolerationMismatch(template.Tolerations, taints))
+		e.addReason("No infra node matches %s.", describeSelectors(s, pod.Namespace, next))
+	case len(eligible) == 0:
+		taints := nc.Untolerated(selected[0])
+		e.addReason("The pod does not tolerate %s%s.", phrase.Taints(taints), forecast.TolerationMismatch(next.Tolerations, taints))
 	default:
-		e.Verdict, e.Summary = CouldBeOnInfra, place+", but could go to an infra node."
-		e.because("No selector or taint keeps it off %s.", phrase.Some(phrase.Names(open)))
+		e.Verdict, e.Summary = CouldBeOnInfra, place+", but could be scheduled on an infra node."
+		e.addReason("No node selector or taint keeps the pod off %s.", phrase.Some(phrase.Names(eligible)))
 	}
 }
 
-// selection describes what a pod's choice of nodes is made of.
-func selection(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) string {
+// describeSelectors lists the settings that select nodes for a pod, as a noun phrase.
+func describeSelectors(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) string {
 	var parts []string
 	if len(spec.NodeSelector) > 0 {
-		parts = append(parts, "its node selector "+labels.Set(spec.NodeSelector).String())
+		parts = append(parts, "the pod's node selector "+labels.Set(spec.NodeSelector).String())
 	}
 	if a := spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		parts = append(parts, "its required node affinity")
+		parts = append(parts, "the pod's required node affinity")
 	}
 	if defaults, source, err := s.DefaultSelector(namespace); err != nil {
 		parts = append(parts, source+", which is malformed")
 	} else if len(defaults) > 0 {
 		parts = append(parts, fmt.Sprintf("%s (%s)", source, defaults))
 	}
-	if len(parts) == 0 {
-		return "it"
-	}
-	return phrase.List(parts)
+	return cmp.Or(phrase.List(parts), "the pod's requirements")
 }
 
-// classed says what the pod is, and what that means for an infra node's subscription.
-func (e *Explanation) classed(pod *corev1.Pod, v subscription.Classification) {
+// explainBilling says whether the pod makes an infra node billable.
+func (e *Explanation) explainBilling(pod *corev1.Pod, c subscription.Classification) {
 	switch {
-	case v.Class != subscription.Application && v.Class != subscription.Unknown:
-		e.because("It may run on an infra node without making it billable: %s.", v.Reason)
+	case c.Class != subscription.Application && c.Class != subscription.Unknown:
+		e.addReason("The pod can run on an infra node without making the node billable: %s.", c.Reason)
 	case cluster.Finished(pod), cluster.Terminating(pod):
-		e.because("It has finished or is stopping, so it makes no node billable.")
-	case v.Class == subscription.Unknown:
-		e.because("Whether it makes an infra node billable is for you to judge: %s.", v.Reason)
+		e.addReason("The pod has finished or is terminating, so it makes no node billable.")
+	case c.Class == subscription.Unknown:
+		e.addReason("You must decide whether the pod makes an infra node billable: %s.", c.Reason)
 	case e.Verdict == OnInfra:
-		e.because("It is an application, and makes the node billable: %s.", v.Reason)
+		e.addReason("The pod is an application, and makes the node billable: %s.", c.Reason)
 	default:
-		e.because("It is an application, and would make an infra node billable: %s.", v.Reason)
+		e.addReason("The pod is an application, and would make an infra node billable: %s.", c.Reason)
 	}
 }
 
-func (e *Explanation) placedBy(in component.Instance, wish component.LayoutSettings) {
+func (e *Explanation) explainComponent(in component.Instance, managedByLayout bool) {
 	switch {
 	case in.Agent:
-		e.because("It belongs to %s, which runs on every node. Its tolerations are set in %s.", in.Name, in.Ref())
-	case wish.Manage || e.Verdict == OnInfra:
-		e.because("It belongs to %s, whose placement is set in %s.", in.Name, in.Ref())
+		e.addReason("The pod belongs to %s, which runs on every node. Its tolerations are set in %s.", in.Name, in.Ref())
+	case managedByLayout || e.Verdict == OnInfra:
+		e.addReason("The pod belongs to %s, whose placement is set in %s.", in.Name, in.Ref())
 	default:
-		e.because("It belongs to %s, which moves only if the layout asks for it. Its placement is set in %s.", in.Name, in.Ref())
+		e.addReason("The pod belongs to %s, which moves only if the layout names it. Its placement is set in %s.", in.Name, in.Ref())
 	}
-}
-
-func instanceOf(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, workload cluster.Ref) (component.Instance, bool) {
-	for _, in := range component.Instances(s, spec.Components) {
-		if slices.ContainsFunc(in.PlacementFields, func(p component.PlacementField) bool { return slices.Contains(p.Workloads, workload) }) {
-			return in, true
-		}
-	}
-	return component.Instance{}, false
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -31,6 +32,19 @@ func Advicef(format string, args ...any) Fix { return Advice(fmt.Sprintf(format,
 
 // Command returns a Fix that consists of one command.
 func Command(argv ...string) Fix { return Fix{{Command: argv}} }
+
+// OC returns an oc command on one object, such as "oc -n shop rollout restart deployment/web". It includes the API group
+// unless the group is one of the short built-in ones, because other projects may define the same kind.
+func OC(verb string, object cluster.Ref, args ...string) Fix {
+	command, kind := []string{"oc"}, strings.ToLower(object.Kind)
+	if object.Namespace != "" {
+		command = append(command, "-n", object.Namespace)
+	}
+	if group := object.GroupKind().Group; strings.Contains(group, ".") {
+		kind += "." + group
+	}
+	return Command(slices.Concat(command, strings.Fields(verb), []string{kind + "/" + object.Name}, args)...)
+}
 
 // Run returns f followed by a command.
 func (f Fix) Run(argv ...string) Fix { return f.Then(Command(argv...)) }

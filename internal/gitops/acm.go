@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,35 +16,36 @@ import (
 )
 
 const (
-	// DefaultPolicyName names the policy of a fleet that has one layout.
+	// DefaultPolicyName is enough for a fleet in which every cluster has the same layout.
 	DefaultPolicyName = "oc-infra"
-	// DefaultPolicyNamespace comes with a hub, already bound to the set of all its clusters.
+	// DefaultPolicyNamespace exists on every hub, and is already bound to the ManagedClusterSet of all its clusters.
 	DefaultPolicyNamespace = "open-cluster-management-global-set"
-	// LayoutLabel opts a ManagedCluster in. Its value is a policy's name, so no cluster can be given two layouts.
+	// LayoutLabel selects a ManagedCluster for a policy. Its value is the policy's name, so a cluster cannot get two layouts.
 	LayoutLabel = "infranodes.dev/layout"
 
 	policyGroup    = "policy.open-cluster-management.io"
 	placementGroup = "cluster.open-cluster-management.io"
 )
 
-// Policy says where a layout goes on an Advanced Cluster Management hub.
+// Policy has the settings of the policy that distributes a layout from an Advanced Cluster Management (ACM) hub.
 type Policy struct {
 	Name, Namespace string
-	// Image is the operator's, or "" for the one in the install manifests.
+	// Image is the operator's container image, or "" for the image in the install manifests.
 	Image string
 }
 
-// Validate reports what a hub or a cluster would refuse.
+// Validate returns an error for each value that the hub or a managed cluster would reject.
 func (p Policy) Validate() error {
 	var errs []error
 	for _, name := range []string{p.Name, p.Namespace} {
 		if len(validation.IsDNS1123Label(name)) > 0 {
-			errs = append(errs, fmt.Errorf("%q cannot name a policy or its namespace: use lower-case letters, digits and hyphens", name))
+			errs = append(errs, fmt.Errorf("%q is not a valid policy name or namespace: use lower-case letters, digits and hyphens", name))
 		}
 	}
-	// The hub puts NAMESPACE.NAME in a label.
+	// The hub uses NAMESPACE.NAME as a label value.
 	if len(p.Namespace)+len(".")+len(p.Name) > validation.LabelValueMaxLength {
-		errs = append(errs, fmt.Errorf("the policy's name and namespace may have %d characters together", validation.LabelValueMaxLength-1))
+		errs = append(errs, fmt.Errorf("the policy's name and namespace may have at most %d characters in total",
+			validation.LabelValueMaxLength-1))
 	}
 	if strings.ContainsFunc(p.Image, unicode.IsSpace) || strings.Contains(p.Image, "://") {
 		errs = append(errs, fmt.Errorf("%q is not an image reference, such as registry.example.com/oc-infra:v1", p.Image))
@@ -62,7 +64,7 @@ func ACM(layout v1alpha1.InfraLayoutSpec, p Policy) (*Output, error) {
 	policy.SetAnnotations(noTemplates)
 	placement := p.object(placementGroup+"/v1beta1", "Placement", fields{"spec": fields{
 		"predicates": []fields{{"requiredClusterSelector": fields{"labelSelector": fields{"matchLabels": fields{LayoutLabel: p.Name}}}}},
-		// Otherwise a cluster that is out of touch would drop out of the report.
+		// Without these, a cluster that the hub cannot reach would disappear from the policy's compliance report.
 		"tolerations": []fields{
 			{"key": placementGroup + "/unavailable", "operator": "Exists"},
 			{"key": placementGroup + "/unreachable", "operator": "Exists"},
@@ -74,19 +76,22 @@ func ACM(layout v1alpha1.InfraLayoutSpec, p Policy) (*Output, error) {
 	})
 
 	out := &Output{}
-	out.checkPortable(layout)
+	if slices.ContainsFunc(layout.Pools, namesClusterObjects) {
+		out.warn("The layout names nodes or MachineSets, so it is blocked on any cluster that lacks them. " +
+			"For a fleet, use `machines` without `from`, or use `nodes.selector`.")
+	}
 	if p.Image == "" {
-		out.warn("The operator's image is expected in each cluster's own registry. For a fleet, name one that all can pull with --image.")
+		out.warn("The policy expects the operator's image in each cluster's own registry. For a fleet, pass a shared one with --image.")
 	}
 	return out, errors.Join(
 		out.add("policy.yaml", "Installs the operator and the layout, and is compliant when the layout is Ready.", policy.Object),
-		out.add("placement.yaml", "The clusters that get the policy.", placement.Object),
-		out.add("placementbinding.yaml", "Joins the policy to its clusters.", binding.Object),
-		out.addKustomization("One layout for a fleet. It is for the hub of Advanced Cluster Management."),
+		out.add("placement.yaml", "Selects the clusters that get the policy.", placement.Object),
+		out.add("placementbinding.yaml", "Binds the policy to the selected clusters.", binding.Object),
+		out.addKustomization("One layout for a fleet of clusters. Apply this directory to the Advanced Cluster Management hub."),
 	)
 }
 
-// noTemplates keeps the hub and the clusters from evaluating the braces in the alerts, and any in the layout.
+// noTemplates stops ACM from evaluating the braces in the operator's alerts, or in the layout, as its own templates.
 var noTemplates = map[string]string{policyGroup + "/disable-templates": "true"}
 
 func (p Policy) object(apiVersion, kind string, content fields) *unstructured.Unstructured {
@@ -98,7 +103,7 @@ func (p Policy) object(apiVersion, kind string, content fields) *unstructured.Un
 	return o
 }
 
-// templates returns three configuration policies, each of which waits until the one before is compliant.
+// templates returns three ConfigurationPolicies. Each waits until the previous one is compliant.
 func (p Policy) templates(layout v1alpha1.InfraLayoutSpec) ([]fields, error) {
 	install, err := config.Install(p.Image)
 	if err != nil {
@@ -106,15 +111,16 @@ func (p Policy) templates(layout v1alpha1.InfraLayoutSpec) ([]fields, error) {
 	}
 	var operator []fields
 	for _, o := range install {
-		// An argument, toleration, validation or rule that a later release drops or changes must go. These two kinds have
-		// only metadata of ours, and the cluster writes the rest.
+		// Require an exact match, so that an upgrade removes the arguments, tolerations and rules that the new release drops.
+		// Namespaces and ServiceAccounts are exceptions, because the cluster writes everything but their metadata.
 		exact := o.GetKind() != "Namespace" && o.GetKind() != "ServiceAccount"
-		operator = append(operator, require(o.Object, exact))
+		operator = append(operator, objectTemplate(o.Object, exact))
 	}
 	layoutWith := func(key string, value any) fields {
-		return fields{"apiVersion": v1alpha1.GroupVersion.String(), "kind": v1alpha1.Kind, "metadata": fields{"name": v1alpha1.Name}, key: value}
+		metadata := fields{"name": v1alpha1.Name}
+		return fields{"apiVersion": v1alpha1.GroupVersion.String(), "kind": v1alpha1.Kind, "metadata": metadata, key: value}
 	}
-	// Written out, because it decides whether a whole fleet is changed.
+	// Write the mode even if it is the default, because it decides whether the operator changes a whole fleet.
 	layout.Mode = cmp.Or(layout.Mode, v1alpha1.ModeObserve)
 	ready := fields{"conditions": []fields{{"type": v1alpha1.ConditionReady, "status": "True"}}}
 
@@ -124,14 +130,16 @@ func (p Policy) templates(layout v1alpha1.InfraLayoutSpec) ([]fields, error) {
 		objects             []fields
 	}{
 		{"operator", "enforce", operator},
-		{"layout", "enforce", []fields{require(layoutWith("spec", layout), true)}},
-		{"ready", "inform", []fields{require(layoutWith("status", ready), false)}},
+		{"layout", "enforce", []fields{objectTemplate(layoutWith("spec", layout), true)}},
+		{"ready", "inform", []fields{objectTemplate(layoutWith("status", ready), false)}},
 	} {
 		const apiVersion, kind = policyGroup + "/v1", "ConfigurationPolicy"
 		name := p.Name + "-" + t.suffix
 		template := fields{"objectDefinition": fields{
 			"apiVersion": apiVersion, "kind": kind, "metadata": fields{"name": name, "annotations": noTemplates},
-			"spec": fields{"remediationAction": t.remediation, "severity": "medium", "pruneObjectBehavior": "None", "object-templates": t.objects},
+			"spec": fields{
+				"remediationAction": t.remediation, "severity": "medium", "pruneObjectBehavior": "None", "object-templates": t.objects,
+			},
 		}}
 		if previous != nil {
 			template["extraDependencies"] = previous
@@ -142,21 +150,15 @@ func (p Policy) templates(layout v1alpha1.InfraLayoutSpec) ([]fields, error) {
 	return templates, nil
 }
 
-// require asks for an object. Unless it is exact, lists are merged with the cluster's and nothing is ever removed.
-func require(object fields, exact bool) fields {
+// objectTemplate requires an object on the cluster. Unless exact is true, ACM merges lists and never removes a field.
+func objectTemplate(object fields, exact bool) fields {
 	if exact {
 		return fields{"complianceType": "mustonlyhave", "metadataComplianceType": "musthave", "objectDefinition": object}
 	}
 	return fields{"complianceType": "musthave", "objectDefinition": object}
 }
 
-// checkPortable warns of names that only one cluster has.
-func (o *Output) checkPortable(layout v1alpha1.InfraLayoutSpec) {
-	for _, p := range layout.Pools {
-		if len(p.MachineSets) > 0 || p.Nodes != nil && len(p.Nodes.Names) > 0 || p.Machines != nil && len(p.Machines.From) > 0 {
-			o.warn("The layout names nodes or MachineSets, so it is blocked on any cluster that lacks them. " +
-				"For a fleet, use machines without from, or nodes.selector.")
-			return
-		}
-	}
+// namesClusterObjects reports whether the pool refers to nodes or MachineSets by names that only one cluster has.
+func namesClusterObjects(p v1alpha1.Pool) bool {
+	return len(p.MachineSets) > 0 || p.Nodes != nil && len(p.Nodes.Names) > 0 || p.Machines != nil && len(p.Machines.From) > 0
 }

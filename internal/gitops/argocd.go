@@ -15,15 +15,14 @@ import (
 const (
 	waveAnnotation    = "argocd.argoproj.io/sync-wave"
 	optionsAnnotation = "argocd.argoproj.io/sync-options"
-	// syncOptions keep an object when its file or its Application goes: it is the default router, or running machines.
-	// A fragment lacks required fields, so only the server can validate it.
+	// syncOptions keep an object when its file or its Application is deleted, because the object may be the default router
+	// or a MachineSet in use. Client-side validation is off because a fragment lacks required fields.
 	syncOptions = "Prune=false,Delete=false,ServerSideApply=true,Validate=false"
-)
+	// noMigration stops Argo CD from taking over the fields that "oc apply" wrote, which a fragment would then remove.
+	noMigration = "ClientSideApplyMigration=false"
 
-// settingsDir holds the files that are no resources of the kustomization.
-const settingsDir = "argocd"
-
-const (
+	// settingsDir holds the files that configure Argo CD itself. They are not resources of the kustomization.
+	settingsDir = "argocd"
 	// ApplicationFile is a merge patch for the Application.
 	ApplicationFile = settingsDir + "/application.yaml"
 	// InstanceFile is a merge patch for the ArgoCD object.
@@ -32,10 +31,7 @@ const (
 	RBACFile = settingsDir + "/rbac.yaml"
 )
 
-// noMigration keeps Argo CD from taking over the fields that "oc apply" wrote, which a fragment would then remove.
-const noMigration = "ClientSideApplyMigration=false"
-
-// wasSynced reports whether our files have been applied to an object.
+// wasSynced reports whether a rendered file has been applied to the object.
 func wasSynced(o cluster.Object) bool { return o.GetAnnotations()[optionsAnnotation] == syncOptions }
 
 //go:embed health.lua
@@ -43,56 +39,56 @@ var machineSetHealth string
 
 const gcpProvider = "GCPMachineProviderSpec"
 
-// bootImages has, by the providerSpec's kind, the field that the machine config operator keeps up to date. It follows
+// bootImageFields maps a providerSpec's kind to the boot image field that the machine config operator updates. It follows
 // pkg/controller/machine-set-boot-image in openshift/machine-config-operator.
-var bootImages = map[string]string{
+var bootImageFields = map[string]string{
 	"AWSMachineProviderConfig":   "ami",
 	"AzureMachineProviderSpec":   "image",
 	gcpProvider:                  "disks[].image",
 	"VSphereMachineProviderSpec": "template",
 }
 
-// addArgoSettings adds merge patches for the two objects that configure Argo CD, which are the user's.
+// addArgoSettings adds merge patches for the Application and the ArgoCD object, which the user creates and owns.
 func (o *Output) addArgoSettings(p *plan.Plan, manifests []*manifest) error {
-	ignored, keepIgnored := []fields{}, "RespectIgnoreDifferences=true"
+	ignored, preserveIgnored := []fields{}, "RespectIgnoreDifferences=true"
 	for _, m := range manifests {
 		if m.ref().GroupKind() != cluster.MachineSets.GroupKind() {
 			continue
 		}
 		var paths []string
-		provider := "." + strings.Join(providerAt.Path, ".")
-		kind, _, _ := unstructured.NestedString(m.Object, providerAt.Child("kind").Path...)
-		if image, ok := bootImages[kind]; ok {
+		provider := "." + strings.Join(providerSpecPath.Path, ".")
+		kind, _, _ := unstructured.NestedString(m.Object, providerSpecPath.Child("kind").Path...)
+		if image, ok := bootImageFields[kind]; ok {
 			paths = append(paths, provider+"."+image)
 		}
 		if kind == gcpProvider {
-			// RespectIgnoreDifferences would copy the whole live list of disks over the file's, old size included. Instead, a
-			// MachineSet is applied only when it differs, so the nulls that the Machine API adds to its lists must not count.
-			keepIgnored = "ApplyOutOfSyncOnly=true"
+			// RespectIgnoreDifferences would overwrite the file's list of disks with the live list, including the old size.
+			// Instead, apply a MachineSet only when it differs, and ignore the nulls that the Machine API adds to its lists.
+			preserveIgnored = "ApplyOutOfSyncOnly=true"
 			paths = append(paths, provider+" | .. | select(. == null)")
 		}
-		if m.scaledByHand || pool.IsAutoscaled(p.After.MachineSet(m.GetName())) {
+		if m.scaledManually || pool.IsAutoscaled(p.After.MachineSet(m.GetName())) {
 			paths = append(paths, ".spec.replicas")
 		}
 		if len(paths) > 0 {
 			ignored = append(ignored, fields{
-				"group": machinev1.GroupName, "kind": m.GetKind(), "namespace": m.GetNamespace(), "name": m.GetName(), "jqPathExpressions": paths,
+				"group": machinev1.GroupName, "kind": m.GetKind(), "namespace": m.GetNamespace(), "name": m.GetName(),
+				"jqPathExpressions": paths,
 			})
 		}
 	}
+	options := []string{"ServerSideApply=true", noMigration, "FailOnSharedResource=true", preserveIgnored}
 	err := o.add(ApplicationFile,
-		"Merge this into the Application that syncs the directory above, before its first sync. Without it, Argo CD undoes\n"+
-			"boot image updates and autoscaling, and a fragment removes what \"oc apply\" or another Application wrote to its object.",
-		fields{"spec": fields{
-			"ignoreDifferences": ignored,
-			"syncPolicy":        fields{"syncOptions": []string{"ServerSideApply=true", noMigration, "FailOnSharedResource=true", keepIgnored}},
-		}})
+		"Merge this into the Application that syncs the parent directory, before its first sync. Otherwise Argo CD undoes\n"+
+			"boot image updates and autoscaling, and removes the fields that \"oc apply\" or another Application wrote.",
+		fields{"spec": fields{"ignoreDifferences": ignored, "syncPolicy": fields{"syncOptions": options}}})
 	if err != nil {
 		return err
 	}
-	// resourceHealthChecks is a list, so a patch of that would replace the user's other checks.
+	healthKey := "resource.customizations.health." + machinev1.GroupName + "_MachineSet"
+	// Use extraConfig, because a patch of the list resourceHealthChecks would replace the user's other health checks.
 	return o.add(InstanceFile,
 		"Merge this into the ArgoCD object. Without it, the components move before the machines are Ready.\n"+
 			"  oc patch argocd openshift-gitops -n openshift-gitops --type merge --patch-file instance.yaml",
-		fields{"spec": fields{"extraConfig": fields{"resource.customizations.health." + machinev1.GroupName + "_MachineSet": machineSetHealth}}})
+		fields{"spec": fields{"extraConfig": fields{healthKey: machineSetHealth}}})
 }

@@ -8,15 +8,16 @@ import (
 	"github.com/infranodes/oc-infra/internal/redact"
 )
 
-// checkCredentials warns of a file that may hold a credential, and refuses one from which a snapshot has taken a value.
+// checkCredentials warns about a file that may hold a credential. It returns an error if the input is a snapshot in which
+// a value that the file needs was masked.
 func (o *Output) checkCredentials(file string, m *manifest, live bool) error {
 	if masked := redact.Masked(m.Object); len(masked) > 0 && !live {
 		if slices.ContainsFunc(masked, func(c redact.Credential) bool { return !c.Comment }) {
 			return fmt.Errorf("nothing was written, because the input hides values that %s must hold: %s\n"+
-				"Syncing the file would overwrite them. Render from the cluster itself, or add the real %s with another --from",
+				"Syncing the file would overwrite them. Render from the live cluster, or add the real %s with another --from",
 				file, phrase.List(redact.Keys(masked)), m.ref())
 		}
-		o.warn("%s has %q in place of comments that the input hides. To keep them, render from the cluster itself.", file, redact.Hidden)
+		o.warn("%s has %q in place of comments that the input hides. To keep them, render from the live cluster.", file, redact.Hidden)
 	}
 	if found := redact.Find(m.Object); len(found) > 0 {
 		o.warn("%s holds what may be credentials, in %s. Read it before you commit it.", file, phrase.List(redact.Keys(found)))

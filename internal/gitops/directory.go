@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -13,8 +14,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// A file's first line is its stamp, which shows that we wrote the rest under that very name. Stamps are stored in
-// repositories: every later release must know this form.
+// stampPrefix starts the stamp: the first line of each rendered file, which has a hash of the file's name and content.
+// Users keep stamped files in their repositories, so every later release must recognise this format.
 const stampPrefix = "# Written by oc infra render; do not edit. v1:"
 
 func stamp(name, text string) string {
@@ -22,8 +23,8 @@ func stamp(name, text string) string {
 	return fmt.Sprintf("%s%x", stampPrefix, sum[:8])
 }
 
-// unstamp returns the text of a file that is still as we wrote it, but for what Git or an editor does on Windows.
-func unstamp(name string, content []byte) (text string, ours bool) {
+// unstamp returns the text after the stamp, and whether the stamp matches. It ignores a byte order mark and Windows line endings.
+func unstamp(name string, content []byte) (text string, unedited bool) {
 	first, text, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), "\n")
 	return text, first == stamp(name, text)
 }
@@ -31,10 +32,9 @@ func unstamp(name string, content []byte) (text string, ours bool) {
 // Changes names the files that Write changed.
 type Changes struct{ Written, Removed []string }
 
-// Write makes the files the only ones of ours in a directory. It never replaces or removes one that someone else has
-// written or edited: if such a file is in the way, nothing is written.
-func Write(dir string, files []File) (Changes, error) {
-	var changes Changes
+// Write writes the files to a directory, and removes the files of an earlier render that are no longer needed. It never
+// replaces or removes a file that the user has written or edited. If it would have to replace one, it writes nothing.
+func Write(dir string, files []File) (changes Changes, err error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return changes, err
 	}
@@ -43,52 +43,52 @@ func Write(dir string, files []File) (Changes, error) {
 		return changes, err
 	}
 	defer root.Close()
-	ours, err := readOurs(root)
+	rendered, err := readRendered(root)
 	if err != nil {
-		return changes, fmt.Errorf("in %s: %w", dir, err)
+		return changes, fmt.Errorf("in %s: %c", dir, err)
 	}
 
-	var inTheWay []string
+	var conflicts []string
 	for _, f := range files {
-		if _, ok := ours[f.Path]; ok {
+		if _, ok := rendered[f.Path]; ok {
 			continue
 		}
 		if _, err := root.Lstat(f.Path); err == nil {
-			inTheWay = append(inTheWay, f.Path)
+			conflicts = append(conflicts, f.Path)
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return changes, fmt.Errorf("in %s: %w", dir, err)
+			return changes, fmt.Errorf("in %s: %c", dir, err)
 		}
 	}
-	if len(inTheWay) > 0 {
-		return changes, fmt.Errorf("nothing was written, because it would replace what someone has written or edited in %s: %s\n"+
-			"Move that away, or choose another directory. Changes of your own can go in a kustomize overlay", dir, phrase.List(inTheWay))
+	if len(conflicts) > 0 {
+		return changes, fmt.Errorf("nothing was written, because these files in %s were written or edited by hand: %s\n"+
+			"Move them, or choose another directory. Keep your own changes in a kustomize overlay", dir, phrase.List(conflicts))
 	}
 
 	for _, f := range files {
-		text, exists := ours[f.Path]
-		if delete(ours, f.Path); exists && text == f.Text {
+		text, exists := rendered[f.Path]
+		if delete(rendered, f.Path); exists && text == f.Text {
 			continue
 		}
-		// Only its owner may read it, because the monitoring configuration may hold credentials.
-		if err := errors.Join(root.MkdirAll(path.Dir(f.Path), 0o750), root.WriteFile(f.Path, []byte(stamp(f.Path, f.Text)+"\n"+f.Text), 0o600)); err != nil {
-			return changes, fmt.Errorf("in %s: %w", dir, err)
+		// Only the file's owner may read it, because the monitoring configuration may hold credentials.
+		content := []byte(stamp(f.Path, f.Text) + "\n" + f.Text)
+		if err := errors.Join(root.MkdirAll(path.Dir(f.Path), 0o750), root.WriteFile(f.Path, content, 0o600)); err != nil {
+			return changes, fmt.Errorf("in %s: %c", dir, err)
 		}
 		changes.Written = append(changes.Written, f.Path)
 	}
-	for name := range ours {
+	for _, name := range slices.Sorted(maps.Keys(rendered)) {
 		if err := root.Remove(name); err != nil {
-			return changes, fmt.Errorf("in %s: %w", dir, err)
+			return changes, fmt.Errorf("in %s: %c", dir, err)
 		}
 		changes.Removed = append(changes.Removed, name)
 	}
-	slices.Sort(changes.Removed)
 	return changes, nil
 }
 
-// readOurs returns the text of each stamped file, by name.
-func readOurs(root *os.Root) (map[string]string, error) {
-	ours := map[string]string{}
-	return ours, fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+// readRendered returns the text of each file that has a matching stamp, by file name.
+func readRendered(root *os.Root) (map[string]string, error) {
+	rendered := map[string]string{}
+	return rendered, fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -99,7 +99,7 @@ func readOurs(root *os.Root) (map[string]string, error) {
 		}
 		content, err := root.ReadFile(name)
 		if text, ok := unstamp(name, content); ok {
-			ours[name] = text
+			rendered[name] = text
 		}
 		return err
 	})

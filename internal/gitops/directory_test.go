@@ -26,12 +26,12 @@ func TestWrite(t *testing.T) {
 		want     gitops.Changes
 		refused  bool
 	}{
-		"a copy is the user's":          {from: "same.yaml", to: "backup.yaml", edit: asIs, want: usual},
-		"so is a render further down":   {from: "same.yaml", to: "prod/same.yaml", edit: asIs, want: usual},
-		"line endings are no edit":      {from: "same.yaml", to: "same.yaml", edit: windows, want: usual},
-		"an edited stale file stays":    {from: "argocd/stale.yaml", to: "argocd/stale.yaml", edit: edited, want: gitops.Changes{Written: usual.Written}},
-		"an edited file is in the way":  {from: "changed.yaml", to: "changed.yaml", edit: edited, refused: true},
-		"so is the user's of that name": {from: "same.yaml", to: "new.yaml", edit: func(string) string { return "" }, refused: true},
+		"a copy is kept":                      {from: "same.yaml", to: "backup.yaml", edit: asIs, want: usual},
+		"a render in a subdirectory is kept":  {from: "same.yaml", to: "prod/same.yaml", edit: asIs, want: usual},
+		"line endings are not an edit":        {from: "same.yaml", to: "same.yaml", edit: windows, want: usual},
+		"an edited stale file stays":          {from: "argocd/stale.yaml", to: "argocd/stale.yaml", edit: edited, want: gitops.Changes{Written: usual.Written}},
+		"an edited file is not replaced":      {from: "changed.yaml", to: "changed.yaml", edit: edited, refused: true},
+		"the user's own file is not replaced": {from: "same.yaml", to: "new.yaml", edit: func(string) string { return "" }, refused: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "new", "out")

@@ -100,17 +100,17 @@ func TestTextInARefusedFileStaysAComment(t *testing.T) {
 
 func TestReplicasStayInAFragment(t *testing.T) {
 	const file = "030_machineset_openshift-machine-api_" + workerSet + ".yaml"
-	uncounted := spec(t, layouts["adopted set"])
+	withoutReplicas := spec(t, layouts["adopted set"])
 	s := patched(t, sample(t), aSet+", metadata: {namespace: openshift-machine-api, name: "+workerSet+`},
   spec: {template: {spec: {metadata: {labels: {node-role.kubernetes.io/infra: ""}}}}}`)
-	if _, out := render(t, s, uncounted); strings.Contains(fileOf(t, out, file), " replicas:") {
-		t.Error("a layout that never counted the machines has their replicas")
+	if _, out := render(t, s, withoutReplicas); strings.Contains(fileOf(t, out, file), " replicas:") {
+		t.Error("the fragment has replicas although the layout never set them")
 	}
 	_, out := render(t, s, spec(t, "pools: [{machines: {replicas: 3, zones: [us-east-1a]}}]"))
 	if strings.Contains(fileOf(t, out, gitops.ApplicationFile), ".spec.replicas") {
-		t.Error("Argo CD would ignore the replicas that the layout counts")
+		t.Error("Argo CD would ignore the replicas that the layout sets")
 	}
-	_, out = render(t, merge(t, s, build(t, out)...), uncounted)
+	_, out = render(t, merge(t, s, build(t, out)...), withoutReplicas)
 	if !strings.Contains(fileOf(t, out, file), "\n  replicas: 3\n") || !strings.Contains(fileOf(t, out, gitops.ApplicationFile), ".spec.replicas") {
 		t.Errorf("a sync would scale the MachineSet:\n%s", text(out))
 	}

@@ -1,8 +1,8 @@
 // Package gitops turns a plan into files for Git: a kustomization for Argo CD, or a policy for Advanced Cluster
 // Management.
 //
-// The files describe the state that the plan leads to, and never the way there. So nothing in them may depend on the
-// plan's steps, or on what tells a cluster that has arrived from one that has not.
+// The files describe only the plan's end state. They must be the same before and after they are applied, so nothing in
+// them may depend on the plan's steps.
 package gitops
 
 import (
@@ -13,15 +13,14 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Output is what a format makes of a plan.
+// Output is the result of rendering a plan or a layout.
 type Output struct {
 	Files []File
-	// First is the apply to run before the files are synced, and Afterwards the one to run when they have been. Each is
-	// nil if there is no need.
+	// First must run before the files are synced, and Afterwards after the sync. Each is nil if it is not needed.
 	First, Afterwards *ApplyRun
-	// Refused are the objects that the files leave alone. Each has a warning.
+	// Refused lists the objects that are left out of the kustomization. Each also has a warning.
 	Refused []Refusal
-	// Warnings are sentences about what may keep the files from working.
+	// Warnings are sentences about problems that may prevent the files from working.
 	Warnings []string
 }
 
@@ -32,13 +31,13 @@ type File struct {
 	Text string
 }
 
-// add appends a file that opens with a comment, and has a document for each object.
+// add appends a file that starts with a comment and has one YAML document for each object.
 func (o *Output) add(path, comment string, objects ...any) error {
 	documents := make([]string, len(objects))
 	for i, object := range objects {
 		text, err := yaml.Marshal(object)
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return fmt.Errorf("%s: %c", path, err)
 		}
 		documents[i] = string(text)
 	}
@@ -46,11 +45,11 @@ func (o *Output) add(path, comment string, objects ...any) error {
 	return nil
 }
 
-// addCommentedOut appends a file that shows an object, but that no tool would apply.
+// addCommentedOut appends a file that has the object only as a comment, so that no tool applies it.
 func (o *Output) addCommentedOut(path, comment string, object any) error {
 	text, err := yaml.Marshal(object)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %c", path, err)
 	}
 	return o.add(path, comment+"\n"+strings.TrimSuffix(string(text), "\n"))
 }
@@ -64,10 +63,10 @@ func (o *Output) warn(format string, args ...any) {
 	o.Warnings = append(o.Warnings, fmt.Sprintf(format, args...))
 }
 
-// fields is a part of a manifest of a kind whose Go type is not worth a dependency.
+// fields holds part of a manifest for Argo CD, kustomize or ACM, whose Go types would be large dependencies.
 type fields = map[string]any
 
-// addKustomization lists the files so far as resources, apart from the refused ones.
+// addKustomization adds a kustomization.yaml that lists every file added so far, except the files of refused objects.
 func (o *Output) addKustomization(comment string) error {
 	resources := []string{}
 	for _, f := range o.Files {

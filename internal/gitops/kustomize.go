@@ -15,21 +15,22 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-var comments = map[form]string{
-	created: "The whole object.",
-	fragment: "Some fields of an object that has others. It is for server-side apply only, and each list in it is whole.\n" +
-		"The last-applied annotation keeps a sync from removing the other fields, and a uid from recreating a deleted object.",
-	merged: "The whole configuration, to replace any copy that the repository has. It may hold credentials: read it first.",
+// fileComments has the comment at the top of a rendered file, for each form of manifest.
+var fileComments = map[form]string{
+	created: "This file has the whole object.",
+	fragment: "This file has only some fields of an existing object, so use it only with server-side apply. Each list is complete.\n" +
+		"The last-applied annotation stops a sync from removing the other fields. A uid stops it from recreating a deleted object.",
+	wholeConfigMap: "This file has the whole configuration, and replaces any copy in the repository. Check it for credentials first.",
 }
 
-// Kustomize returns the state that a plan leads to, as a directory for Argo CD.
+// Kustomize renders a plan's end state as a directory for Argo CD.
 func Kustomize(p *plan.Plan) (*Output, error) {
 	out := &Output{}
-	w, err := wantedBy(p, out)
+	c, err := collectManifests(p, out)
 	if err != nil {
 		return nil, err
 	}
-	manifests := slices.SortedFunc(slices.Values(w.manifests), func(a, b *manifest) int {
+	manifests := slices.SortedFunc(slices.Values(c.manifests), func(a, b *manifest) int {
 		return cmp.Or(cmp.Compare(a.wave, b.wave), a.ref().Compare(b.ref()), cmp.Compare(a.GetAPIVersion(), b.GetAPIVersion()))
 	})
 	var synced []*manifest
@@ -48,40 +49,43 @@ func Kustomize(p *plan.Plan) (*Output, error) {
 		if err != nil {
 			return nil, err
 		}
-		// An apply has to make the change instead, unless the object's own source would undo that.
+		// oc infra apply must make a refused change instead, unless the object's existing manifest would undo the change.
 		if reason != "" && reason != ManagedElsewhere {
-			w.manifests = slices.DeleteFunc(w.manifests, func(other *manifest) bool { return other == m })
+			c.manifests = slices.DeleteFunc(c.manifests, func(other *manifest) bool { return other == m })
 		}
 	}
 	out.checkClientSideApply(p.Before, synced)
-	if err := out.addKustomization("Infra nodes, and the placement of components on them. Argo CD needs the settings in argocd/ first.\n" +
-		"Nodes and evictions cannot go through Git: \"oc infra render\" prints the commands for them."); err != nil {
+	if err := out.addKustomization("Infra nodes, and the placement of components on them. Apply the settings in argocd/ first.\n" +
+		"Git cannot change Nodes or evict pods. \"oc infra render\" prints the commands that do."); err != nil {
 		return nil, err
 	}
-	out.First, out.Afterwards = runsFor(p, w)
+	out.First, out.Afterwards = runsFor(p, c)
 	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
 }
 
 func (o *Output) addManifest(file string, m *manifest, live cluster.Object) error {
-	o.checkWhole(m, live)
+	if live != nil && !wasSynced(live) && cluster.GitOpsOwner(live) != "" {
+		o.warn("%s manages %s already. Replace the existing manifest with the rendered file.", cluster.GitOpsOwner(live), m.ref())
+	}
 	m.protect(live)
 	m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{waveAnnotation: strconv.Itoa(m.wave), optionsAnnotation: syncOptions}))
-	return o.add(file, comments[m.form], m.Object)
+	return o.add(file, fileComments[m.form], m.Object)
 }
 
 // maxStem keeps a file's name well within the 255 bytes of common file systems.
 const maxStem = 150
 
-var notInName = regexp.MustCompile(`[^a-z0-9._-]`)
+var unsafeInFileName = regexp.MustCompile(`[^a-z0-9._-]`)
 
-// fileName sorts by wave. A dump's objects may be named anything, so a name that had to be changed ends in a hash.
+// fileName returns a name that sorts by sync wave. An object in a dump can have any name, so unsafe characters are
+// replaced, and a hash keeps such a file name unique.
 func (o *Output) fileName(m *manifest) string {
 	ref := m.ref()
-	words := slices.DeleteFunc([]string{fmt.Sprintf("%03d", m.wave), strings.ToLower(ref.Kind), ref.Namespace, ref.Name}, func(word string) bool { return word == "" })
-	wanted := strings.Join(words, "_")
-	stem := notInName.ReplaceAllString(wanted, "-")
+	words := []string{fmt.Sprintf("%03d", m.wave), strings.ToLower(ref.Kind), ref.Namespace, ref.Name}
+	original := strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), "_")
+	stem := unsafeInFileName.ReplaceAllString(original, "-")
 	stem = stem[:min(len(stem), maxStem)]
-	if stem != wanted || slices.ContainsFunc(o.Files, func(f File) bool { return f.Path == stem+".yaml" }) {
+	if stem != original || slices.ContainsFunc(o.Files, func(f File) bool { return f.Path == stem+".yaml" }) {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{ref.APIVersion, ref.Kind, ref.Namespace, ref.Name}))
 		stem += fmt.Sprintf("_%x", sum[:4])
 	}

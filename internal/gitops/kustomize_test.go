@@ -39,7 +39,7 @@ var layouts = map[string]string{
 	"selector":      "isolation: NodeSelector, components: {gitops: {}}",
 }
 
-func TestSameBytes(t *testing.T) {
+func TestFilesAreTheSameBeforeAndAfterTheyAreApplied(t *testing.T) {
 	for name, l := range layouts {
 		t.Run(name, func(t *testing.T) { checkSameBytes(t, withAddons(t), spec(t, l)) })
 	}
@@ -56,7 +56,7 @@ func checkSameBytes(t *testing.T, s *cluster.Snapshot, l *v1alpha1.InfraLayoutSp
 		}
 	}
 	objects := build(t, out)
-	// The nodes that a plan foresees have no Machines, and would be taken for adopted ones.
+	// The nodes that a plan predicts have no Machines, and would be taken for adopted ones.
 	applied := p.After
 	for _, pool := range p.Pools {
 		for _, name := range pool.NewNodes {
@@ -81,7 +81,7 @@ func checkSameBytes(t *testing.T, s *cluster.Snapshot, l *v1alpha1.InfraLayoutSp
 	}
 }
 
-func TestWhatOthersWriteOnASet(t *testing.T) {
+func TestFieldsThatOthersWriteOnAMachineSet(t *testing.T) {
 	_, out := render(t, sample(t), nil)
 	synced := merge(t, sample(t), build(t, out)...)
 	onSet := func(metadata, spec string) *gitops.Output {
@@ -93,10 +93,10 @@ func TestWhatOthersWriteOnASet(t *testing.T) {
 		machine.openshift.io/vCPU: "4", capacity.cluster-autoscaler.kubernetes.io/labels: kubernetes.io/arch=amd64}`,
 		`authoritativeAPI: MachineAPI, template: {spec: {authoritativeAPI: MachineAPI, providerSpec: {value: {capacityReservationId: "", cpuOptions: {}}}}}`)
 	if diff := cmp.Diff(text(out), text(noisy)); diff != "" || len(noisy.Warnings) > 0 {
-		t.Errorf("defaults and marks show (-before +after):\n%s%q", diff, noisy.Warnings)
+		t.Errorf("defaults and added metadata appear in the files (-before +after):\n%s%q", diff, noisy.Warnings)
 	}
 	if got := text(onSet("", "template: {spec: {providerSpec: {value: {ami: {id: ami-newer}}}}}")); strings.Count(got, "ami-newer") != 1 {
-		t.Error("the files would put back an old boot image")
+		t.Error("the files would restore an old boot image")
 	}
 	autoscaled := onSet(`annotations: {machine.openshift.io/cluster-api-autoscaler-node-group-max-size: "5"}`, "")
 	if strings.Count(text(autoscaled), "- .spec.replicas") != 1 {
@@ -119,17 +119,17 @@ func TestRuns(t *testing.T) {
 		s                         *cluster.Snapshot
 		layout, first, afterwards string
 	}{
-		"new machines need no run": {s: plain},
-		"more machines neither":    {s: synced, layout: "pools: [{machines: {replicas: 6}}]"},
+		"new machines need no run":  {s: plain},
+		"more machines need no run": {s: synced, layout: "pools: [{machines: {replicas: 6}}]"},
 		"adopted nodes come first": {
 			s: plain, layout: layouts["adopted nodes"],
 			first: `until "clear" only [] owned false: patch 3 Nodes, patch 3 Machines and evict 3 Pods`,
 		},
 		"the worker role goes last": {
 			s: plain, layout: layouts["strict"],
-			afterwards: `until "" only [] owned false: take the worker role off the new nodes`,
+			afterwards: `until "" only [] owned false: remove the worker role from the new nodes`,
 		},
-		"adopted nodes lose it last too": {
+		"adopted nodes also lose the worker role last": {
 			s: plain, layout: "pools: [{workerRole: Remove, " + threeNodes + "}]",
 			first:      `until "clear" only [] owned false: patch 3 Nodes, patch 3 Machines and evict 3 Pods`,
 			afterwards: `until "" only [] owned false: patch 3 Nodes`,

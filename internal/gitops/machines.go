@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,32 +19,33 @@ import (
 )
 
 var (
-	createdAt    = edit.Label(v1alpha1.CreatedLabel)
-	bindingAt    = edit.Annotation(v1alpha1.BindingAnnotation)
-	recordAt     = edit.Annotation(v1alpha1.PoolAnnotation)
-	replicasAt   = edit.At("spec", "replicas")
-	templateAt   = edit.At("spec", "template", "spec")
-	nodeLabelsAt = templateAt.Child("metadata", "labels")
-	providerAt   = templateAt.Child("providerSpec", "value")
+	createdLabelPath = edit.Label(v1alpha1.CreatedLabel)
+	writtenOnPath    = edit.Annotation(v1alpha1.BindingAnnotation)
+	poolSpecPath     = edit.Annotation(v1alpha1.PoolAnnotation)
+	replicasPath     = edit.At("spec", "replicas")
+	templatePath     = edit.At("spec", "template", "spec")
+	nodeLabelsPath   = templatePath.Child("metadata", "labels")
+	providerSpecPath = templatePath.Child("providerSpec", "value")
 )
 
-// Each of our objects is cut down to the fields that we create it with. The rest are the server's and its controllers'.
-
-func (w *wanted) addConfigPool() error {
-	mcp := w.plan.After.Get(cluster.MachineConfigPools.Ref("", pool.ConfigPoolName))
+// addConfigPool adds the MachineConfigPool that oc-infra creates. Like every object that oc-infra creates, it is rendered
+// with only the fields that oc-infra sets, because the API server and the controllers own the rest.
+func (c *collector) addConfigPool() error {
+	mcp := c.plan.After.Get(cluster.MachineConfigPools.Ref("", pool.ConfigPoolName))
 	if mcp == nil || !pool.IsCreated(mcp) {
 		return nil
 	}
-	return w.take(mcp, waveConfigPool, created, createdAt, bindingAt, edit.Label("pools.operator.machineconfiguration.openshift.io/"+pool.ConfigPoolName),
+	return c.copyFields(mcp, waveConfigPool, created, createdLabelPath, writtenOnPath,
+		edit.Label("pools.operator.machineconfiguration.openshift.io/"+pool.ConfigPoolName),
 		edit.At("spec", "machineConfigSelector"), edit.At("spec", "nodeSelector"))
 }
 
-func (w *wanted) addHealthChecks() error {
-	for _, check := range w.plan.After.Objects(cluster.MachineHealthChecks) {
+func (c *collector) addHealthChecks() error {
+	for _, check := range c.plan.After.Objects(cluster.MachineHealthChecks) {
 		if !pool.IsCreated(check) {
 			continue
 		}
-		err := w.take(check, waveHealthChecks, created, createdAt, bindingAt,
+		err := c.copyFields(check, waveHealthChecks, created, createdLabelPath, writtenOnPath,
 			edit.At("spec", "selector"), edit.At("spec", "unhealthyConditions"), edit.At("spec", "maxUnhealthy"))
 		if err != nil {
 			return err
@@ -52,27 +54,29 @@ func (w *wanted) addHealthChecks() error {
 	return nil
 }
 
-func (w *wanted) addMachineSets() error {
-	for i, p := range w.plan.Pools {
+func (c *collector) addMachineSets() error {
+	for i, p := range c.plan.Pools {
 		for _, name := range p.MachineSets {
 			var err error
-			if set := w.plan.After.MachineSet(name); pool.IsCreated(set) {
-				err = w.addCreatedSet(set)
+			if set := c.plan.After.MachineSet(name); pool.IsCreated(set) {
+				err = c.addCreatedMachineSet(set)
 			} else {
-				err = w.addAdoptedSet(set, p, w.plan.Layout.Pools[i].Machines != nil)
+				err = c.addAdoptedMachineSet(set, p, c.plan.Layout.Pools[i].Machines != nil)
 			}
 			if err != nil {
-				return fmt.Errorf("MachineSet %s: %w", name, err)
+				return fmt.Errorf("MachineSet %s: %c", name, err)
 			}
 		}
 	}
 	return nil
 }
 
-// addCreatedSet clones the set from itself, which sheds the API's defaults and the marks of controllers and of Argo CD.
-func (w *wanted) addCreatedSet(set *machinev1.MachineSet) error {
+// addCreatedMachineSet renders a clone of the MachineSet. Cloning drops the API server's defaults, and the labels and
+// annotations that controllers and Argo CD have added.
+func (c *collector) addCreatedMachineSet(set *machinev1.MachineSet) error {
 	template := set.Spec.Template.Spec
-	clone, _, err := machineset.Clone(set, machineset.Options{Name: set.Name, Replicas: pool.Replicas(set), NodeLabels: template.Labels, Taints: template.Taints})
+	options := machineset.Options{Name: set.Name, Replicas: pool.Replicas(set), NodeLabels: template.Labels, Taints: template.Taints}
+	clone, _, err := machineset.Clone(set, options)
 	if err != nil {
 		return err
 	}
@@ -80,50 +84,49 @@ func (w *wanted) addCreatedSet(set *machinev1.MachineSet) error {
 	if err != nil {
 		return err
 	}
-	value, _, _ := unstructured.NestedFieldNoCopy(content, providerAt.Path...)
+	value, _, _ := unstructured.NestedFieldNoCopy(content, providerSpecPath.Path...)
 	provider, _ := value.(map[string]any)
-	dropBlanks(provider)
-	addStoredBlanks(provider)
+	dropEmptyFields(provider)
+	addWebhookEmptyFields(provider)
 	if masked := machineset.MaskedFields(set); len(masked) > 0 {
-		w.out.warn("MachineSet %s cannot bring up a machine as written: the input masks %s in its providerSpec. Render from the cluster itself.",
+		c.out.warn("MachineSet %s cannot create a machine, because the input masks %s in its providerSpec. Render from the live cluster.",
 			set.Name, phrase.List(slices.Sorted(slices.Values(masked))))
 	}
-	if err := w.take(&unstructured.Unstructured{Object: content}, waveMachines, created, edit.At("metadata", "labels"), edit.At("spec")); err != nil {
-		return err
-	}
-	return w.take(set, waveMachines, created, createdAt, bindingAt, recordAt)
+	return cmp.Or(
+		c.copyFields(&unstructured.Unstructured{Object: content}, waveMachines, created, edit.At("metadata", "labels"), edit.At("spec")),
+		c.copyFields(set, waveMachines, created, createdLabelPath, writtenOnPath, poolSpecPath))
 }
 
-// addAdoptedSet takes what makes someone else's set an infra one. Its replicas are ours only if the layout counts them.
-func (w *wanted) addAdoptedSet(set *machinev1.MachineSet, p plan.Pool, counted bool) error {
-	marks := []edit.Field{bindingAt, recordAt, templateAt.Child("taints")}
+// addAdoptedMachineSet adds the fields that make an existing MachineSet create infra nodes.
+func (c *collector) addAdoptedMachineSet(set *machinev1.MachineSet, p plan.Pool, layoutSetsReplicas bool) error {
+	paths := []edit.Field{writtenOnPath, poolSpecPath, templatePath.Child("taints")}
 	for key := range p.NodeLabels {
-		marks = append(marks, nodeLabelsAt.Child(key))
+		paths = append(paths, nodeLabelsPath.Child(key))
 	}
-	if counted {
-		marks = append(marks, replicasAt)
+	if layoutSetsReplicas {
+		paths = append(paths, replicasPath)
 	}
-	return w.take(set, waveMachines, fragment, marks...)
+	return c.copyFields(set, waveMachines, fragment, paths...)
 }
 
-// replicasAnnotation is on a MachineSet whose fragment has, or once had, its replicas.
+// replicasAnnotation paths a MachineSet whose fragment has, or once had, spec.replicas.
 const replicasAnnotation = "infranodes.dev/synced-replicas"
 
-// keepReplicas keeps replicas in a fragment after the layout has stopped counting them. Server-side apply would remove
-// the field, and the default would scale the MachineSet to one machine.
-func (w *wanted) keepReplicas() error {
-	for _, set := range w.plan.After.MachineSets() {
-		m := w.find(cluster.RefOf(set))
+// keepReplicas keeps spec.replicas in a fragment after the layout has stopped setting it. Otherwise server-side apply would
+// remove the field, and its default would scale the MachineSet to one machine.
+func (c *collector) keepReplicas() error {
+	for _, set := range c.plan.After.MachineSets() {
+		m := c.find(cluster.RefOf(set))
 		if m == nil || m.form != fragment {
 			continue
 		}
-		_, counted, _ := unstructured.NestedFieldNoCopy(m.Object, replicasAt.Path...)
-		if !counted && set.Annotations[replicasAnnotation] == "" {
+		_, setByLayout, _ := unstructured.NestedFieldNoCopy(m.Object, replicasPath.Path...)
+		if !setByLayout && set.Annotations[replicasAnnotation] == "" {
 			continue
 		}
-		m.scaledByHand = !counted
+		m.scaledManually = !setByLayout
 		m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{replicasAnnotation: "true"}))
-		if err := w.take(set, m.wave, fragment, replicasAt); err != nil {
+		if err := c.copyFields(set, m.wave, fragment, replicasPath); err != nil {
 			return err
 		}
 	}

@@ -6,35 +6,35 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// freeForm names the maps of a providerSpec in which a key means something even if its value is empty.
-var freeForm = []string{"tags", "labels", "matchLabels", "serverMetadata"}
+// freeFormMaps names the maps of a providerSpec in which a key is significant even if its value is empty.
+var freeFormMaps = []string{"tags", "labels", "matchLabels", "serverMetadata"}
 
-// dropBlanks removes what a provider reads as absent. The Machine API's webhook and the boot image controller pass a
-// providerSpec through their Go types, which adds such fields, and different ones in each release.
-func dropBlanks(value any) (blank bool) {
+// dropEmptyFields removes the fields that a provider treats as absent. The Machine API's webhook and the boot image controller
+// add such fields when they decode and encode a providerSpec, and each release adds different ones.
+func dropEmptyFields(value any) (isEmpty bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, child := range value {
-			if entries, _ := child.(map[string]any); len(entries) > 0 && slices.Contains(freeForm, key) {
+			if entries, _ := child.(map[string]any); len(entries) > 0 && slices.Contains(freeFormMaps, key) {
 				continue
 			}
-			if dropBlanks(child) {
+			if dropEmptyFields(child) {
 				delete(value, key)
 			}
 		}
 		return len(value) == 0
 	case []any:
 		for _, item := range value {
-			dropBlanks(item)
+			dropEmptyFields(item)
 		}
 		return len(value) == 0
 	}
 	return value == nil || value == ""
 }
 
-// storedBlanks has, by the providerSpec's kind, the empty fields that the Machine API's webhook adds to the items of a
-// list. They follow the JSON tags in openshift/api. GCP's are nulls, which the Application ignores.
-var storedBlanks = map[string][]struct {
+// webhookEmptyFields maps a providerSpec's kind to the empty fields that the Machine API's webhook adds to list items. They
+// follow the JSON tags in openshift/api. On GCP these fields are nulls, which the Application ignores.
+var webhookEmptyFields = map[string][]struct {
 	list  string
 	path  []string
 	value any
@@ -43,18 +43,18 @@ var storedBlanks = map[string][]struct {
 	"AzureMachineProviderSpec": {{"dataDisks", []string{"managedDisk"}, map[string]any{"storageAccountType": ""}}},
 }
 
-// addStoredBlanks writes lists as the cluster stores them. Argo CD compares a list whole, so a MachineSet whose file
-// lacked these fields would be out of sync as soon as it was created.
-func addStoredBlanks(provider map[string]any) {
+// addWebhookEmptyFields makes lists match what the cluster stores. Argo CD compares each list as a whole, so a MachineSet
+// whose file lacked these fields would be out of sync as soon as it was created.
+func addWebhookEmptyFields(provider map[string]any) {
 	kind, _ := provider["kind"].(string)
-	for _, blank := range storedBlanks[kind] {
-		items, _ := provider[blank.list].([]any)
-		last := len(blank.path) - 1
+	for _, field := range webhookEmptyFields[kind] {
+		items, _ := provider[field.list].([]any)
+		last := len(field.path) - 1
 		for _, item := range items {
 			object, _ := item.(map[string]any)
-			value, _, _ := unstructured.NestedFieldNoCopy(object, blank.path[:last]...)
-			if parent, ok := value.(map[string]any); ok && parent[blank.path[last]] == nil {
-				parent[blank.path[last]] = blank.value
+			value, _, _ := unstructured.NestedFieldNoCopy(object, field.path[:last]...)
+			if parent, ok := value.(map[string]any); ok && parent[field.path[last]] == nil {
+				parent[field.path[last]] = field.value
 			}
 		}
 	}

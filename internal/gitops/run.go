@@ -12,48 +12,47 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// OwnedRisk is the risk that files for Git are the answer to, so a plan that is to be rendered accepts it.
+// OwnedRisk is the risk of changing an object that is synced from Git. A plan that is only rendered can accept it.
 const OwnedRisk = "gitops-owned"
 
-// ApplyRun is an apply that does what the files cannot.
+// ApplyRun is a run of oc infra apply that makes the changes that the rendered files cannot.
 type ApplyRun struct {
-	// Until and Only are the run's options. Until is "" for a whole run.
+	// Until and Only are the values of --until and --only. Until is "" to run every stage.
 	Until plan.Stage
 	Only  []string
-	// NeedsOwnedRisk says that it writes to an object which is synced from Git, and so has to accept OwnedRisk.
+	// NeedsOwnedRisk is true if the run writes to an object that is synced from Git, and so must accept OwnedRisk.
 	NeedsOwnedRisk bool
-	// Steps are those that only the run can make. It also makes any others of its stages.
+	// Steps are the steps that only this run can make. The run also makes all other steps of its stages.
 	Steps []plan.Step
-	// WorkerRole says that it takes the worker role off nodes that do not exist yet, and so have no Steps.
-	WorkerRole bool
+	// removesWorkerRole is true if the run removes the worker role from nodes that do not exist yet, and so have no Steps.
+	removesWorkerRole bool
 }
 
-// runsFor shares out the steps that syncing the files would not make.
-func runsFor(p *plan.Plan, w *wanted) (first, afterwards *ApplyRun) {
+// runsFor divides the steps that a sync would not make between a run before the sync and a run after it.
+func runsFor(p *plan.Plan, c *collector) (first, afterwards *ApplyRun) {
 	steps := p.Steps()
-	left := slices.DeleteFunc(slices.Clone(steps), w.covers)
-	selects := w.find(schedulerRef) != nil && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object == schedulerRef })
-	cannotWait := func(step plan.Step) bool {
+	unsynced := slices.DeleteFunc(slices.Clone(steps), c.covers)
+	setsDefaultSelector := c.find(schedulerRef) != nil &&
+		slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object == schedulerRef })
+	neededBeforeSync := func(step plan.Step) bool {
 		return precedes(step.Stage, plan.StageComponents) ||
-			// The sync would make half of the change: add a selector beside the old one, or remove any machine, undrained.
-			w.find(step.Object) != nil ||
-			// The default node selector would leave applications no node to go to.
-			selects && step.Object.Kind == cluster.Nodes.Kind
+			// A sync would make only part of the change: it would add a selector next to the old one, or remove an undrained machine.
+			c.find(step.Object) != nil ||
+			// Until the nodes are labelled, the new default node selector would match no node for applications.
+			setsDefaultSelector && step.Object.Kind == cluster.Nodes.Kind
 	}
 
 	run, instances := &ApplyRun{}, component.Instances(p.Before, p.Layout.Components)
-	for _, step := range left {
-		if !cannotWait(step) {
-			continue
-		}
+	for _, step := range filter.Where(unsynced, neededBeforeSync) {
 		first, run.Until = run, step.Stage
 		for _, in := range instances {
-			if step.Stage == plan.StageComponents && in.Object != nil && in.Ref() == step.Object && !slices.Contains(run.Only, in.Name) {
-				run.Only = append(run.Only, in.Name)
+			if step.Stage == plan.StageComponents && in.Object != nil && in.Ref() == step.Object {
+				run.Only = filter.AppendNew(run.Only, in.Name)
 			}
 		}
 	}
@@ -62,8 +61,8 @@ func runsFor(p *plan.Plan, w *wanted) (first, afterwards *ApplyRun) {
 	}
 
 	afterwards = &ApplyRun{}
-	for _, step := range left {
-		if first != nil && (first.Until == "" || cannotWait(step)) {
+	for _, step := range unsynced {
+		if first != nil && (first.Until == "" || neededBeforeSync(step)) {
 			first.Steps = append(first.Steps, step)
 		} else {
 			afterwards.Steps = append(afterwards.Steps, step)
@@ -71,17 +70,19 @@ func runsFor(p *plan.Plan, w *wanted) (first, afterwards *ApplyRun) {
 	}
 	if first != nil {
 		first.NeedsOwnedRisk = slices.ContainsFunc(steps, func(step plan.Step) bool {
-			return isOwned(p, step) && (first.Until == "" || !precedes(first.Until, step.Stage))
+			return isSyncedFromGit(p, step) && (first.Until == "" || !precedes(first.Until, step.Stage))
 		})
 		if first.Until == "" {
 			return first, nil
 		}
 	}
-	afterwards.NeedsOwnedRisk = slices.ContainsFunc(afterwards.Steps, func(step plan.Step) bool { return isOwned(p, step) })
+	afterwards.NeedsOwnedRisk = slices.ContainsFunc(afterwards.Steps, func(step plan.Step) bool { return isSyncedFromGit(p, step) })
 	for i, pool := range p.Pools {
-		afterwards.WorkerRole = afterwards.WorkerRole || len(pool.NewNodes) > 0 && p.Layout.Pools[i].WorkerRole == v1alpha1.WorkerRoleRemove
+		if len(pool.NewNodes) > 0 && p.Layout.Pools[i].WorkerRole == v1alpha1.WorkerRoleRemove {
+			afterwards.removesWorkerRole = true
+		}
 	}
-	if len(afterwards.Steps) == 0 && !afterwards.WorkerRole {
+	if len(afterwards.Steps) == 0 && !afterwards.removesWorkerRole {
 		return first, nil
 	}
 	return first, afterwards
@@ -91,41 +92,41 @@ func precedes(a, b plan.Stage) bool {
 	return slices.Index(plan.Stages(), a) < slices.Index(plan.Stages(), b)
 }
 
-func isOwned(p *plan.Plan, step plan.Step) bool {
+func isSyncedFromGit(p *plan.Plan, step plan.Step) bool {
 	return slices.ContainsFunc(p.Findings, func(f plan.Finding) bool { return f.Rule == OwnedRisk && f.Object == step.Object })
 }
 
-// covers reports whether a server-side apply of the manifests makes a step, and as safely.
-func (w *wanted) covers(step plan.Step) bool {
-	m := w.find(step.Object)
+// covers reports whether syncing the manifests makes the step, and does so safely. A sync cannot safely reduce replicas.
+func (c *collector) covers(step plan.Step) bool {
+	m := c.find(step.Object)
 	if m == nil || step.Action != plan.Patch {
 		return m != nil && step.Action == plan.Create
 	}
-	before, _, _ := unstructured.NestedInt64(step.Before, replicasAt.Path...)
-	after, _, _ := unstructured.NestedInt64(step.After, replicasAt.Path...)
+	before, _, _ := unstructured.NestedInt64(step.Before, replicasPath.Path...)
+	after, _, _ := unstructured.NestedInt64(step.After, replicasPath.Path...)
 	patch := runtime.DeepCopyJSON(step.Body)
 	unstructured.RemoveNestedField(patch, edit.Annotation(v1alpha1.UndoAnnotation).Path...)
-	unstructured.RemoveNestedField(patch, bindingAt.Path...)
-	return after >= before && holds(m.Object, patch)
+	unstructured.RemoveNestedField(patch, writtenOnPath.Path...)
+	return after >= before && containsPatch(m.Object, patch)
 }
 
-// holds reports whether a manifest has all that a merge patch sets. It never holds a removal: server-side apply removes
-// only what the same manager wrote.
-func holds(manifest, patch any) bool {
+// containsPatch reports whether a manifest has every value that a merge patch sets. It is false if the patch removes a
+// field, because server-side apply removes only the fields that the same manager wrote.
+func containsPatch(manifest, patch any) bool {
 	changes, ok := patch.(map[string]any)
 	if !ok {
 		return patch != nil && reflect.DeepEqual(manifest, patch)
 	}
 	have, _ := manifest.(map[string]any)
 	for key, change := range changes {
-		if !holds(have[key], change) {
+		if !containsPatch(have[key], change) {
 			return false
 		}
 	}
 	return true
 }
 
-// Summary says what the run is for: "patch 3 Nodes and evict 7 Pods".
+// Summary says what the run does, such as "patch 3 Nodes and evict 7 Pods".
 func (r *ApplyRun) Summary() string {
 	type group struct {
 		action plan.Action
@@ -135,12 +136,7 @@ func (r *ApplyRun) Summary() string {
 	objects := map[group][]cluster.Ref{}
 	for _, step := range r.Steps {
 		g := group{step.Action, step.Object.Kind}
-		if objects[g] == nil {
-			order = append(order, g)
-		}
-		if !slices.Contains(objects[g], step.Object) {
-			objects[g] = append(objects[g], step.Object)
-		}
+		order, objects[g] = filter.AppendNew(order, g), filter.AppendNew(objects[g], step.Object)
 	}
 	var clauses []string
 	for _, g := range order {
@@ -150,8 +146,8 @@ func (r *ApplyRun) Summary() string {
 		}
 		clauses = append(clauses, fmt.Sprintf("%s %s", g.action, what))
 	}
-	if r.WorkerRole {
-		clauses = append(clauses, "take the worker role off the new nodes")
+	if r.removesWorkerRole {
+		clauses = append(clauses, "remove the worker role from the new nodes")
 	}
 	return phrase.List(clauses)
 }

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,14 +14,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// The sync waves follow the stages of an apply. They are fixed, so that installing a component renumbers no other.
+// The sync waves follow the stages of an apply. They are fixed, so that installing a component changes no other's wave.
 const (
 	waveAgents     = 10
 	waveConfigPool = 20
 	waveMachines   = 30
-	// waveCatalog is that of the catalog's first component.
+	// waveCatalog is the wave of the catalog's first component.
 	waveCatalog      = 100
-	waveOwn          = 200
+	waveCustom       = 200
 	waveShards       = 300
 	waveRouter       = 310
 	waveAppLabels    = 400
@@ -32,119 +33,116 @@ const (
 type form int
 
 const (
+	// fragment is some of the fields of an existing object.
 	fragment form = iota
-	// created is all of an object that is ours.
+	// created is the whole of an object that oc-infra creates.
 	created
-	// merged is all the data of a ConfigMap, because the placement is inside a text.
-	merged
+	// wholeConfigMap is all the data of a ConfigMap, because the placement is inside a YAML string.
+	wholeConfigMap
 )
 
+// manifest is the content of one rendered file.
 type manifest struct {
 	unstructured.Unstructured
 	wave int
 	form form
-	// resource is the kind's plural name, if the manifest is a component's and that is known.
+	// resource is the plural name of the kind. It is set only for the components of the catalog.
 	resource string
-	// creatable says that the object is complete with only these fields, so a plan too creates it if it is missing.
+	// creatable is true if these fields make a complete object, which a plan also creates if it is missing.
 	creatable bool
-	// scaledByHand says that a MachineSet's manifest has replicas which the layout does not decide.
-	scaledByHand bool
+	// scaledManually is true if a MachineSet's manifest has replicas that the layout does not set.
+	scaledManually bool
 }
 
 func (m *manifest) ref() cluster.Ref { return cluster.RefOf(&m.Unstructured) }
 
-// wanted collects manifests from the cluster that a plan predicts.
-type wanted struct {
+// collector builds manifests from the cluster that a plan predicts.
+type collector struct {
 	plan      *plan.Plan
 	out       *Output
 	manifests []*manifest
 }
 
-func wantedBy(p *plan.Plan, out *Output) (*wanted, error) {
-	w := &wanted{plan: p, out: out}
-	for _, add := range []func() error{w.addComponents, w.addConfigPool, w.addMachineSets, w.addHealthChecks, w.addIsolation, w.keepReplicas} {
-		if err := add(); err != nil {
-			return nil, err
-		}
-	}
-	return w, nil
+func collectManifests(p *plan.Plan, out *Output) (*collector, error) {
+	c := &collector{plan: p, out: out}
+	return c, cmp.Or(c.addComponents(), c.addConfigPool(), c.addMachineSets(), c.addHealthChecks(), c.addIsolation(), c.keepReplicas())
 }
 
-func (w *wanted) find(ref cluster.Ref) *manifest {
-	if i := slices.IndexFunc(w.manifests, func(m *manifest) bool { return m.ref() == ref }); i >= 0 {
-		return w.manifests[i]
+func (c *collector) find(ref cluster.Ref) *manifest {
+	if i := slices.IndexFunc(c.manifests, func(m *manifest) bool { return m.ref() == ref }); i >= 0 {
+		return c.manifests[i]
 	}
 	return nil
 }
 
-// take copies those of the fields that are set into the object's manifest. An object that serves two stages waits for
-// the later.
-func (w *wanted) take(o cluster.Object, wave int, f form, wanted ...edit.Field) error {
+// copyFields copies the given fields, if they are set, from the object into its manifest. An object that is added in two
+// waves is synced in the later wave.
+func (c *collector) copyFields(o cluster.Object, wave int, f form, paths ...edit.Field) error {
 	content, err := cluster.ToMap(o)
 	if err != nil {
 		return err
 	}
 	ref, doc := cluster.RefOf(o), edit.Open(content)
-	for _, field := range wanted {
+	for _, field := range paths {
 		value, err := doc.Get(field)
 		if err != nil {
-			return fmt.Errorf("%s: %w", ref, err)
+			return fmt.Errorf("%s: %c", ref, err)
 		}
 		if value == nil {
 			continue
 		}
-		m := w.find(ref)
+		m := c.find(ref)
 		if m == nil {
 			m = &manifest{}
 			m.SetGroupVersionKind(o.GetObjectKind().GroupVersionKind())
 			m.SetNamespace(ref.Namespace)
 			m.SetName(ref.Name)
-			w.manifests = append(w.manifests, m)
+			c.manifests = append(c.manifests, m)
 		}
 		m.wave, m.form = max(m.wave, wave), max(m.form, f)
 		if err := unstructured.SetNestedField(m.Object, value, field.Path...); err != nil {
-			return fmt.Errorf("%s: %w", ref, err)
+			return fmt.Errorf("%s: %c", ref, err)
 		}
 	}
 	return nil
 }
 
-func (w *wanted) addComponents() error {
-	entries := w.plan.Layout.Components
-	for _, in := range component.Instances(w.plan.After, entries) {
+func (c *collector) addComponents() error {
+	entries := c.plan.Layout.Components
+	for _, in := range component.Instances(c.plan.After, entries) {
 		if in.Unseen != "" && component.LayoutSettingsFor(in, entries).Manage {
-			w.out.warn("%s is missing from the files: %s.", in.Name, in.Unseen)
+			c.out.warn("%s is missing from the files: %s.", in.Name, in.Unseen)
 		}
-		if !w.places(in) {
+		if !c.managesPlacement(in) {
 			continue
 		}
 		f, placement := fragment, slices.Clone(in.ExtraFields)
-		for _, part := range in.PlacementFields {
-			placement = append(placement, part.Selector, part.Tolerations)
+		for _, field := range in.PlacementFields {
+			placement = append(placement, field.Selector, field.Tolerations)
 		}
 		placement = slices.DeleteFunc(placement, edit.Field.IsZero)
 		if slices.ContainsFunc(placement, func(field edit.Field) bool { return len(field.Inner) > 0 }) {
-			f, placement = merged, []edit.Field{edit.At("data")}
+			f, placement = wholeConfigMap, []edit.Field{edit.At("data")}
 		}
-		// A layout's own component may have a name that the catalog has gained since.
-		own := entries[in.Name].Object != nil
-		if err := w.take(in.Object, waveOf(in, own), f, placement...); err != nil {
+		// A custom component in the layout may have a name that a later release added to the catalog.
+		custom := entries[in.Name].Object != nil
+		if err := c.copyFields(in.Object, waveOf(in, custom), f, placement...); err != nil {
 			return err
 		}
-		if m := w.find(in.Ref()); m != nil {
+		if m := c.find(in.Ref()); m != nil {
 			m.resource = in.Kind.Resource
-			m.creatable = m.creatable || !own && in.Kind.GroupKind() == cluster.ConfigMaps.GroupKind()
+			m.creatable = m.creatable || !custom && in.Kind.GroupKind() == cluster.ConfigMaps.GroupKind()
 		}
 	}
 	return nil
 }
 
-// places reports whether the plan decides the instance's placement.
-func (w *wanted) places(in component.Instance) bool {
+// managesPlacement reports whether the plan sets the instance's placement.
+func (c *collector) managesPlacement(in component.Instance) bool {
 	if in.Agent {
-		return in.Unseen == "" && !in.Unmanaged && component.LayoutSettingsFor(in, w.plan.Layout.Components).Manage
+		return in.Unseen == "" && !in.Unmanaged && component.LayoutSettingsFor(in, c.plan.Layout.Components).Manage
 	}
-	return slices.ContainsFunc(w.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.Components, in.Name) })
+	return slices.ContainsFunc(c.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.Components, in.Name) })
 }
 
 // releasedOrder gives components their waves, which are in users' repositories and file names. Only append to it.
@@ -166,7 +164,7 @@ func catalogPosition(name string) int {
 	return slices.Index(order, name)
 }
 
-func waveOf(in component.Instance, own bool) int {
+func waveOf(in component.Instance, custom bool) int {
 	switch {
 	case in.Agent:
 		return waveAgents
@@ -174,35 +172,35 @@ func waveOf(in component.Instance, own bool) int {
 		return waveRouter
 	case in.Component() == "router":
 		return waveShards
-	case own:
-		return waveOwn
+	case custom:
+		return waveCustom
 	}
 	return waveCatalog + catalogPosition(in.Component())
 }
 
-// addIsolation adds what isolation by selector changes, apart from the Nodes.
-func (w *wanted) addIsolation() error {
-	s := w.plan.After
-	if w.plan.Layout.Isolation != v1alpha1.IsolationNodeSelector {
+// addIsolation adds the objects, other than Nodes, that `isolation: NodeSelector` changes.
+func (c *collector) addIsolation() error {
+	s := c.plan.After
+	if c.plan.Layout.Isolation != v1alpha1.IsolationNodeSelector {
 		return nil
 	}
 	optOut := edit.Annotation(cluster.ProjectSelectorAnnotation)
 	for _, ns := range s.Objects(cluster.Namespaces) {
-		// Most of the platform's namespaces come opted out, and are not ours to put in Git.
-		record, _ := edit.RecordOf(ns) // The plan has reported a damaged one.
-		if _, ours := record.Find(optOut); ours || wasSynced(ns) {
-			if err := w.take(ns, waveAgents, fragment, optOut); err != nil {
+		// Most OpenShift namespaces already override the default node selector. Render only those that oc-infra changed.
+		record, _ := edit.RecordOf(ns) // The plan has already reported a damaged undo record.
+		if _, changed := record.Find(optOut); changed || wasSynced(ns) {
+			if err := c.copyFields(ns, waveAgents, fragment, optOut); err != nil {
 				return err
 			}
 		}
 	}
 	for _, set := range s.MachineSets() {
-		if err := w.take(set, waveAppLabels, fragment, nodeLabelsAt.Child(cluster.RolePrefix+"app")); err != nil {
+		if err := c.copyFields(set, waveAppLabels, fragment, nodeLabelsPath.Child(cluster.RolePrefix+"app")); err != nil {
 			return err
 		}
 	}
 	if scheduler := s.Get(schedulerRef); scheduler != nil {
-		return w.take(scheduler, waveScheduler, fragment, edit.At("spec", "defaultNodeSelector"))
+		return c.copyFields(scheduler, waveScheduler, fragment, edit.At("spec", "defaultNodeSelector"))
 	}
 	return nil
 }

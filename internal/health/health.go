@@ -1,4 +1,4 @@
-// Package health says what is wrong with a node or a workload at the moment of a Snapshot, and why. It does no I/O.
+// Package health says what is wrong with a node or a workload at the time of a Snapshot, and why. It does no I/O.
 package health
 
 import (
@@ -11,28 +11,27 @@ import (
 )
 
 const (
-	// startTime is how long a new pod or node may take to become Ready.
-	startTime = 10 * time.Minute
-	// maintenanceTime is how long a drain and a reboot may take. The machine config operator gives up on a drain after it.
-	maintenanceTime = time.Hour
-
-	maxQuote = 300
+	// startupTimeout is how long a new pod or node may take to become Ready.
+	startupTimeout = 10 * time.Minute
+	// maintenanceTimeout is how long a drain and a reboot may take. The machine config operator fails a drain after this long.
+	maintenanceTimeout = time.Hour
+	maxDetailLength    = 300
 )
 
-// within reports whether a moment is known to lie less than d before the Snapshot's.
-func within(s *cluster.Snapshot, moment metav1.Time, d time.Duration) bool {
+// isRecent reports whether t is known to be less than d before the time of the Snapshot.
+func isRecent(s *cluster.Snapshot, t metav1.Time, d time.Duration) bool {
 	now := s.Origin().CapturedAt
-	return !now.IsZero() && !moment.IsZero() && now.Before(moment.Add(d))
+	return !now.IsZero() && !t.IsZero() && now.Before(t.Add(d))
 }
 
-// Quote returns a controller's words in brackets, on one line and after a space, or "" if there are none.
-func Quote(text string) string {
-	text = strings.TrimRight(strings.Join(strings.Fields(text), " "), ".")
-	if runes := []rune(text); len(runes) > maxQuote {
-		text = string(runes[:maxQuote]) + "…"
+// Detail formats a controller's message for use inside a sentence, as " (message)" on one line. It returns "" for no message.
+func Detail(message string) string {
+	message = strings.TrimRight(strings.Join(strings.Fields(message), " "), ".")
+	if runes := []rune(message); len(runes) > maxDetailLength {
+		message = string(runes[:maxDetailLength]) + "…"
 	}
-	if text == "" {
+	if message == "" {
 		return ""
 	}
-	return " (" + text + ")"
+	return " (" + message + ")"
 }

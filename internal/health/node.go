@@ -6,17 +6,19 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// NodeReason is a kind of NodeProblem.
+// NodeReason is the kind of a NodeProblem.
 type NodeReason string
 
-// The reasons, gravest first. Those from NetworkUnavailable to PIDPressure are node conditions.
+// The reasons are listed from most to least severe. Those from NetworkUnavailable to PIDPressure are node conditions.
 const (
 	MachineFailed      NodeReason = "MachineFailed"
 	NotReady           NodeReason = "NotReady"
@@ -27,51 +29,53 @@ const (
 	Cordoned           NodeReason = "Cordoned"
 )
 
-// Activity is something that takes a node out of service for a while, on purpose.
+// Activity is a planned operation that takes a node out of service for a while.
 type Activity string
 
-// The activities.
+// The machine config operator does the Updating, the Machine API or the autoscaler the Deleting, and oc-infra the Draining.
 const (
 	Joining  Activity = "Joining"
 	Updating Activity = "Updating"
-	// Deleting is the work of the Machine API or the autoscaler, and Draining that of oc-infra.
 	Deleting Activity = "Deleting"
 	Draining Activity = "Draining"
 )
 
-// NodeProblem is one thing that keeps a node from running pods.
+// NodeProblem is one condition that prevents a node from running pods.
 type NodeProblem struct {
 	Reason NodeReason `json:"reason"`
-	// Message is a clause about the node.
+	// Message is a clause, such as "the node is cordoned".
 	Message string `json:"message"`
 	// During is set if the problem is an expected part of an activity.
 	During Activity `json:"during,omitempty"`
 }
 
-// IsWatched reports whether a node's health is our concern: it has the infra label, or runs storage.
-func IsWatched(n *corev1.Node) bool { return cluster.HasInfraLabel(n) || cluster.IsStorage(n) }
+// IsInfraOrStorage reports whether the node has the infra label or runs storage. The health rules cover only these nodes.
+func IsInfraOrStorage(n *corev1.Node) bool { return cluster.HasInfraLabel(n) || cluster.IsStorage(n) }
 
-// IsDown reports whether a node is known not to be Ready. A manifest without a status does not say.
-func IsDown(n *corev1.Node) bool {
-	return cluster.NodeCondition(n, corev1.NodeReady) != nil && !cluster.NodeReady(n)
+// InService reports whether the node has no NodeProblems.
+func InService(s *cluster.Snapshot, n *corev1.Node) bool { return len(NodeProblems(s, n)) == 0 }
+
+// isDown reports whether the node is known not to be Ready. It is false for nil, and for a manifest that has no status.
+func isDown(n *corev1.Node) bool {
+	return n != nil && cluster.NodeCondition(n, corev1.NodeReady) != nil && !cluster.NodeReady(n)
 }
 
-// NodeProblems returns what is wrong with a node, gravest first.
+// NodeProblems returns what is wrong with a node, the most severe problem first.
 func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 	var problems []NodeProblem
-	if m := s.MachineOf(n); m != nil && HasFailed(m) {
-		problems = append(problems, NodeProblem{Reason: MachineFailed, Message: "its Machine " + m.Name + " has failed" + Failure(m)})
+	if m := s.MachineOf(n); m != nil && hasFailed(m) {
+		problems = append(problems, NodeProblem{MachineFailed, "the node's Machine " + m.Name + " has failed" + FailureDetail(m), ""})
 	}
-	if ready := cluster.NodeCondition(n, corev1.NodeReady); IsDown(n) {
-		message := "it is not Ready" + Quote(cmp.Or(ready.Message, ready.Reason))
+	if ready := cluster.NodeCondition(n, corev1.NodeReady); isDown(n) {
+		message := "the node is not Ready" + Detail(cmp.Or(ready.Message, ready.Reason))
 		if !ready.LastTransitionTime.IsZero() {
 			message += " and has not been since " + ready.LastTransitionTime.UTC().Format("2006-01-02 15:04 MST")
 		}
-		problems = append(problems, NodeProblem{NotReady, message, downDuring(s, n, ready)})
+		problems = append(problems, NodeProblem{NotReady, message, notReadyActivity(s, n, ready)})
 	}
 	for _, reason := range []NodeReason{NetworkUnavailable, DiskPressure, MemoryPressure, PIDPressure} {
 		if c := cluster.NodeCondition(n, corev1.NodeConditionType(reason)); c != nil && c.Status == corev1.ConditionTrue {
-			p := NodeProblem{Reason: reason, Message: "it reports " + string(reason) + Quote(c.Message)}
+			p := NodeProblem{Reason: reason, Message: "the node reports " + string(reason) + Detail(c.Message)}
 			if reason == NetworkUnavailable && isJoining(s, n, c) {
 				p.During = Joining
 			}
@@ -79,69 +83,68 @@ func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 		}
 	}
 	if n.Spec.Unschedulable {
-		p := NodeProblem{Cordoned, "it is cordoned", maintenance(s, n)}
+		p := NodeProblem{Cordoned, "the node is cordoned", cordonActivity(s, n)}
 		if config := pool.ConfigStateOf(n); config.Failed() {
-			p.Message += " and its update has failed" + Quote(config.Reason)
+			p.Message += " and its update has failed" + Detail(config.Reason)
 		}
 		problems = append(problems, p)
 	}
 	return problems
 }
 
-func downDuring(s *cluster.Snapshot, n *corev1.Node, ready *corev1.NodeCondition) Activity {
+// notReadyActivity returns the activity that explains why the node is not Ready, or "".
+func notReadyActivity(s *cluster.Snapshot, n *corev1.Node, ready *corev1.NodeCondition) Activity {
 	if ready.Status == corev1.ConditionFalse && isJoining(s, n, ready) {
 		return Joining
 	}
-	// A drain alone never takes a node down.
-	if activity := maintenance(s, n); activity != Draining && within(s, ready.LastTransitionTime, maintenanceTime) {
+	// A drain does not make a node NotReady, so it is no explanation.
+	if activity := cordonActivity(s, n); activity != Draining && isRecent(s, ready.LastTransitionTime, maintenanceTimeout) {
 		return activity
 	}
 	return ""
 }
 
-// isJoining reports whether a new node still has a condition that it registered with.
+// isJoining reports whether the node is new, and the condition has not changed since the node registered.
 func isJoining(s *cluster.Snapshot, n *corev1.Node, c *corev1.NodeCondition) bool {
-	return within(s, n.CreationTimestamp, startTime) && !c.LastTransitionTime.IsZero() && !c.LastTransitionTime.After(n.CreationTimestamp.Time)
+	return isRecent(s, n.CreationTimestamp, startupTimeout) &&
+		!c.LastTransitionTime.IsZero() && !c.LastTransitionTime.After(n.CreationTimestamp.Time)
 }
 
-// maintenance returns the activity that accounts for a cordon, or "".
-func maintenance(s *cluster.Snapshot, n *corev1.Node) Activity {
+// cordonActivity returns the activity that would explain a cordon on the node, or "".
+func cordonActivity(s *cluster.Snapshot, n *corev1.Node) Activity {
 	config := pool.ConfigStateOf(n)
 	if !config.Failed() && (config.Current != config.Desired || config.State == "Working" || config.State == "Rebooting") {
 		return Updating
 	}
-	if m := s.MachineOf(n); m != nil && m.DeletionTimestamp != nil && within(s, *m.DeletionTimestamp, maintenanceTime) ||
+	if m := s.MachineOf(n); m != nil && m.DeletionTimestamp != nil && isRecent(s, *m.DeletionTimestamp, maintenanceTimeout) ||
 		slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == cluster.AutoscalerDeletionTaint }) {
 		return Deleting
 	}
-	record, _ := edit.RecordOf(n) // A damaged record accounts for nothing.
-	if _, ours := record.Find(edit.At("spec", "unschedulable")); ours {
+	record, _ := edit.RecordOf(n) // A damaged undo record is treated as empty.
+	if _, cordonedByUs := record.Find(edit.At("spec", "unschedulable")); cordonedByUs {
 		return Draining
 	}
 	return ""
 }
 
-// HasFailed reports whether the Machine API has given up on a Machine.
-func HasFailed(m *machinev1.Machine) bool {
+func hasFailed(m *machinev1.Machine) bool {
 	return ptr.Deref(m.Status.Phase, "") == machinev1.PhaseFailed
 }
 
-// Failure quotes why a Machine has failed.
-func Failure(m *machinev1.Machine) string { return Quote(ptr.Deref(m.Status.ErrorMessage, "")) }
+// FailureDetail returns a failed Machine's error message, formatted by Detail.
+func FailureDetail(m *machinev1.Machine) string { return Detail(ptr.Deref(m.Status.ErrorMessage, "")) }
 
-// FailedWithoutNode returns the failed Machines that should be watched nodes, and have none.
-func FailedWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {
-	return slices.DeleteFunc(cluster.List[*machinev1.Machine](s, cluster.Machines), func(m *machinev1.Machine) bool {
-		if !HasFailed(m) || m.DeletionTimestamp != nil || slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return s.MachineOf(n) == m }) {
-			return true
-		}
+// FailedMachinesWithoutNode returns the failed Machines that should have an infra or storage node, but have no node.
+func FailedMachinesWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {
+	return filter.Where(cluster.List[*machinev1.Machine](s, cluster.Machines), func(m *machinev1.Machine) bool {
 		set := s.MachineSet(cluster.MachineSetName(m))
-		return !makesWatchedNode(m.Spec) && (set == nil || !makesWatchedNode(set.Spec.Template.Spec))
+		return hasFailed(m) && m.DeletionTimestamp == nil &&
+			(IsInfraOrStorage(NodeFromSpec(m.Spec)) || set != nil && IsInfraOrStorage(NodeFromSpec(set.Spec.Template.Spec))) &&
+			!slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return s.MachineOf(n) == m })
 	})
 }
 
-func makesWatchedNode(spec machinev1.MachineSpec) bool {
-	n := &corev1.Node{}
-	n.Labels, n.Spec.Taints = spec.Labels, spec.Taints
-	return IsWatched(n)
+// NodeFromSpec returns a Node that has only the labels and taints that a Machine with this spec gives to its node.
+func NodeFromSpec(spec machinev1.MachineSpec) *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: spec.Labels}, Spec: corev1.NodeSpec{Taints: spec.Taints}}
 }

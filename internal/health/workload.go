@@ -12,89 +12,85 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// Availability compares a workload's Ready pods with those that it wants.
+// Availability compares the number of a workload's Ready pods with its desired replicas.
 type Availability struct {
-	Wanted, Ready int
-	// Causes say why pods are not Ready. There are none if enough are, or if the rest are only starting.
+	Desired, Ready int
+	// Causes say why pods are not Ready. The list is empty if enough pods are Ready, or if the others are only starting.
 	Causes []Cause
 }
 
-// Cause is why one or more pods are not Ready.
+// Cause says why one or more pods are not Ready.
 type Cause struct {
-	// Object is the pod, node or workload to look at.
+	// Object is the pod, node or workload to inspect.
 	Object cluster.Ref
-	// Message is a clause that names its subject.
+	// Message is a clause, such as "pod web-0 has not been scheduled".
 	Message string
 }
 
-// AvailabilityOf judges a workload by its pods or, if those were not seen, by its status. A CronJob wants no pods. A
-// DaemonSet has causes only on the watched nodes that are up: its pod on a dead node is that node's problem.
+// AvailabilityOf checks a workload's pods or, if they were not read, the workload's status. A CronJob has no desired pods.
+// For a DaemonSet, only pods on Ready infra and storage nodes give causes. A node that is down is reported by NodeProblems.
 func AvailabilityOf(s *cluster.Snapshot, w cluster.Workload) Availability {
 	ref := w.Ref()
 	if ref.Kind == cluster.CronJobs.Kind {
 		return Availability{}
 	}
-	a := Availability{Wanted: w.Replicas}
+	a := Availability{Desired: w.Replicas}
 	isDaemonSet := ref.Kind == cluster.DaemonSets.Kind
-	reported, observed := w.ReadyReplicas()
-	if why := s.Unseen(cluster.Pods, ref.Namespace); why != "" {
-		if a.Ready = reported; observed && reported < a.Wanted && !isDaemonSet {
-			a.Causes = []Cause{{ref, "its status says so, and its pods were not seen"}}
+	readyInStatus, hasStatus := w.ReadyReplicas()
+	if s.Unseen(cluster.Pods, ref.Namespace) != "" {
+		if a.Ready = readyInStatus; hasStatus && a.Ready < a.Desired && !isDaemonSet {
+			a.Causes = []Cause{{ref, "this count comes from its status, because its pods were not read"}}
 		}
 		return a
 	}
 
 	starting := 0
 	for _, pod := range s.PodsOf(ref) {
-		n := s.Node(pod.Spec.NodeName)
-		switch down := n != nil && IsDown(n); {
-		case IsServing(s, pod):
+		// Neither the scheduler nor the workload's status has caught up with such a pod yet.
+		justCreated := readyInStatus >= a.Desired && pod.Spec.NodeName == "" && len(pod.Status.Conditions) == 0
+		switch n := s.Node(pod.Spec.NodeName); {
+		case cluster.PodReady(pod) && !cluster.Terminating(pod) && !isDown(n):
 			a.Ready++
-		case isDaemonSet && (n == nil || down || !IsWatched(n)):
-		case down:
+		case isDaemonSet && (n == nil || isDown(n) || !IsInfraOrStorage(n)):
+		case isDown(n):
 			a.Causes = append(a.Causes, Cause{cluster.RefOf(n), fmt.Sprintf("pod %s is on node %s, which is not Ready", pod.Name, n.Name)})
-		case isStarting(s, pod), reported >= a.Wanted && pod.Spec.NodeName == "" && len(pod.Status.Conditions) == 0:
-			// The second kind is a pod that neither the scheduler nor its controller's status has caught up with.
+		case justCreated || isStarting(s, pod):
 			starting++
 		default:
 			a.Causes = append(a.Causes, Cause{cluster.RefOf(pod), "pod " + pod.Name + " " + podProblem(pod)})
 		}
 	}
-	if a.Ready >= a.Wanted && !isDaemonSet {
-		return Availability{Wanted: a.Wanted, Ready: a.Ready}
+	if a.Ready >= a.Desired && !isDaemonSet {
+		return Availability{Desired: a.Desired, Ready: a.Ready}
 	}
-	if missing := a.Wanted - a.Ready - starting - len(a.Causes); missing > 0 && reported < a.Wanted && !isDaemonSet {
-		if refusal := creationFailure(w); refusal != "" {
-			a.Causes = append(a.Causes, Cause{ref, "it cannot create pods" + Quote(refusal)})
-		} else if starting == 0 { // An ordered StatefulSet creates its next pod only once the last is Ready.
-			a.Causes = append(a.Causes, Cause{ref, "its controller has yet to create " + phrase.Count(missing, "pod")})
+	if missing := a.Desired - a.Ready - starting - len(a.Causes); missing > 0 && readyInStatus < a.Desired && !isDaemonSet {
+		if failure := creationFailure(w); failure != "" {
+			a.Causes = append(a.Causes, Cause{ref, "it cannot create pods" + Detail(failure)})
+		} else if starting == 0 { // An ordered StatefulSet creates its next pod only when the previous pod is Ready.
+			a.Causes = append(a.Causes, Cause{ref, "its controller has not created " + phrase.Count(missing, "pod") + " yet"})
 		}
 	}
 	return a
 }
 
-// IsServing reports whether a pod is Ready, is not stopping, and is not on a node that is down.
-func IsServing(s *cluster.Snapshot, pod *corev1.Pod) bool {
-	n := s.Node(pod.Spec.NodeName)
-	return cluster.PodReady(pod) && !cluster.Terminating(pod) && (n == nil || !IsDown(n))
-}
-
-// isStarting reports whether a pod is new, or is making way for a new one, and nothing has gone wrong so far.
+// isStarting reports whether a pod is new, or is terminating so that it can be replaced, and nothing has gone wrong so far.
 func isStarting(s *cluster.Snapshot, pod *corev1.Pod) bool {
 	if cluster.Terminating(pod) {
-		return within(s, *pod.DeletionTimestamp, startTime)
+		return isRecent(s, *pod.DeletionTimestamp, startupTimeout)
 	}
-	return within(s, pod.CreationTimestamp, startTime) && cluster.Unschedulable(pod) == "" && failingContainer(pod) == nil && !wasReady(pod)
+	return isRecent(s, pod.CreationTimestamp, startupTimeout) &&
+		cluster.Unschedulable(pod) == "" && failingContainer(pod) == nil && !wasReady(pod)
 }
 
-// wasReady goes by the order of two conditions: a pod that never was Ready has not been so since before it was initialized.
+// wasReady reports whether the pod has been Ready before. If it never was, its Ready condition is no newer than its
+// Initialized condition.
 func wasReady(pod *corev1.Pod) bool {
 	ready, initialized := cluster.PodCondition(pod, corev1.PodReady), cluster.PodCondition(pod, corev1.PodInitialized)
 	return ready != nil && initialized != nil && initialized.Status == corev1.ConditionTrue &&
 		ready.LastTransitionTime.After(initialized.LastTransitionTime.Time)
 }
 
-// failingContainer returns a container that waits for any reason but its turn to start, or nil.
+// failingContainer returns a container that is waiting for a reason other than a normal start, or nil.
 func failingContainer(pod *corev1.Pod) *corev1.ContainerStatus {
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if w := c.State.Waiting; w != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, w.Reason) {
@@ -104,14 +100,14 @@ func failingContainer(pod *corev1.Pod) *corev1.ContainerStatus {
 	return nil
 }
 
-// podProblem follows the pod's name. It leaves out a container's message, which may quote the container's settings.
+// podProblem returns the rest of a clause that starts with the pod's name. It leaves out a container's message, because
+// that may quote the container's settings.
 func podProblem(pod *corev1.Pod) string {
-	scheduled, failing := cluster.PodCondition(pod, corev1.PodScheduled), failingContainer(pod)
-	switch {
+	switch scheduled, failing := cluster.PodCondition(pod, corev1.PodScheduled), failingContainer(pod); {
 	case cluster.Terminating(pod):
-		return "has not finished stopping"
+		return "is still terminating"
 	case pod.Spec.NodeName == "" && scheduled != nil:
-		return "cannot be scheduled" + Quote(cmp.Or(scheduled.Message, scheduled.Reason))
+		return "cannot be scheduled" + Detail(cmp.Or(scheduled.Message, scheduled.Reason))
 	case pod.Spec.NodeName == "":
 		return "has not been scheduled"
 	case failing != nil:
@@ -122,6 +118,7 @@ func podProblem(pod *corev1.Pod) string {
 	return "runs on node " + pod.Spec.NodeName + " but is not Ready"
 }
 
+// creationFailure returns the message of a Deployment's ReplicaFailure condition, or "".
 func creationFailure(w cluster.Workload) string {
 	if d, ok := w.Object.(*appsv1.Deployment); ok {
 		for _, c := range d.Status.Conditions {

@@ -13,63 +13,53 @@ import (
 	"github.com/infranodes/oc-infra/internal/health"
 )
 
-// Pin is where a component's configuration sends it.
+// Pin says which nodes a component's node selectors restrict it to.
 type Pin string
 
-// The pins.
+// These values appear in the JSON output.
 const (
 	PinnedToInfra Pin = "infra"
-	// PinnedPartly means that some of the component's parts are pinned to infra nodes, and some are not.
+	// PinnedPartly means that only some of the component's node selectors are for infra nodes.
 	PinnedPartly    Pin = "partly"
 	PinnedElsewhere Pin = "elsewhere"
 	NotPinned       Pin = "none"
-	// EveryNode is for agents, which have no selector.
+	// EveryNode is for node agents, such as DNS, which have no node selector.
 	EveryNode  Pin = "every-node"
 	PinUnknown Pin = "unknown"
 )
 
-// Phrase returns the pin in words.
-func (p Pin) Phrase() string {
-	switch p {
-	case PinnedToInfra:
-		return "pinned to infra"
-	case PinnedPartly:
-		return "partly pinned"
-	case PinnedElsewhere:
-		return "pinned elsewhere"
-	case NotPinned:
-		return "not pinned"
-	case EveryNode:
-		return "every node"
-	default:
-		return "not known"
-	}
+var pinPhrases = map[Pin]string{
+	PinnedToInfra: "pinned to infra", PinnedPartly: "partly pinned", PinnedElsewhere: "pinned elsewhere",
+	NotPinned: "not pinned", EveryNode: "every node",
 }
+
+// Phrase returns the words that reports show for the Pin.
+func (p Pin) Phrase() string { return cmp.Or(pinPhrases[p], "not known") }
 
 // Component is one instance of a component, such as one router shard.
 type Component struct {
 	Name string `json:"name"`
-	// Object configures it. It is zero if that was not seen.
+	// Object is the resource that configures the component. It is zero if that resource was not read.
 	Object cluster.Ref `json:"object,omitzero"`
 	Pinned Pin         `json:"pinned"`
-	// Selectors are the distinct node selectors of its parts.
+	// Selectors are the component's distinct node selectors.
 	Selectors []string `json:"selectors"`
-	// Pods counts those that are neither finished nor terminating. OnInfra of them are on nodes with an infra label, and
-	// Pending of them on no node.
+	// Pods is the number of pods that are neither finished nor terminating. OnInfra counts those on nodes with the infra
+	// label, and Pending counts those that are not scheduled.
 	Pods    int `json:"pods"`
 	OnInfra int `json:"onInfra"`
 	Pending int `json:"pending"`
-	// Wanted counts the pods that its workloads ask for, and Ready those of them that are. Both are nil if a workload or
-	// its pods may not have been seen.
+	// Wanted is the sum of the workloads' desired replicas, and Ready is how many of those are Ready. Both are nil if the
+	// input may lack a workload or its pods.
 	Wanted *int `json:"wanted,omitempty"`
 	Ready  *int `json:"ready,omitempty"`
 	// Nodes are where the pods run.
 	Nodes []string `json:"nodes"`
-	// Unknown says why the pin or the counts cannot be trusted.
+	// Unknown, if set, says why Pinned or the counts may be wrong.
 	Unknown string `json:"unknown,omitempty"`
 }
 
-// PodLocations says in a few words where the component's pods are.
+// PodLocations says in a few words where the component's pods run.
 func (c Component) PodLocations() string {
 	switch {
 	case c.Pods == 0 && c.Unknown != "":
@@ -78,15 +68,14 @@ func (c Component) PodLocations() string {
 		return "no pods"
 	case c.Pending > 0:
 		return fmt.Sprintf("%d of %d on infra, %d pending", c.OnInfra, c.Pods, c.Pending)
-	default:
-		return fmt.Sprintf("%d of %d on infra", c.OnInfra, c.Pods)
 	}
+	return fmt.Sprintf("%d of %d on infra", c.OnInfra, c.Pods)
 }
 
-// LacksReadyPods reports whether the component is known to have fewer Ready pods than it wants.
+// LacksReadyPods reports whether the component is known to have fewer Ready pods than desired replicas.
 func (c Component) LacksReadyPods() bool { return c.Ready != nil && *c.Ready < *c.Wanted }
 
-// Readiness says how many of the wanted pods are Ready, or returns "" if none are wanted or that is not known.
+// Readiness returns a text such as "1 of 2", or "" if the component has no desired replicas or their number is not known.
 func (c Component) Readiness() string {
 	if c.Ready == nil || *c.Wanted == 0 {
 		return ""
@@ -94,14 +83,14 @@ func (c Component) Readiness() string {
 	return fmt.Sprintf("%d of %d", *c.Ready, *c.Wanted)
 }
 
-func components(s *cluster.Snapshot, instances []component.Instance) []Component {
+func describeComponents(s *cluster.Snapshot, instances []component.Instance) []Component {
 	list := make([]Component, len(instances))
 	for i, in := range instances {
-		c := Component{Name: in.Name, Pinned: PinUnknown, Selectors: []string{}, Nodes: []string{}, Unknown: cmp.Or(in.Unseen, in.ConfigError)}
+		c := Component{Name: in.Name, Pinned: PinUnknown, Selectors: []string{}, Nodes: []string{}}
 		if in.Unseen == "" {
 			c.Object = in.Ref()
 		}
-		if c.Unknown == "" {
+		if c.Unknown = cmp.Or(in.Unseen, in.ConfigError); c.Unknown == "" {
 			c.readPin(s, in)
 			c.countPods(s, in)
 			c.countReady(s, in)
@@ -123,11 +112,11 @@ func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 		return
 	}
 	infra := s.NodesWhere(cluster.HasInfraLabel)
-	idle := len(in.Workloads(s)) == 0
+	hasWorkloads := len(in.Workloads(s)) > 0
 	pins, selectors := sets.New[Pin](), sets.New[string]()
 	for i, placement := range placements {
-		// A part that is switched off has no say, and one without a selector is an agent.
-		if part := in.PlacementFields[i]; part.Selector.IsZero() || !idle && len(part.ExistingWorkloads(s)) == 0 {
+		// Ignore the placement of an agent, which has no selector, and of a disabled feature, which has no workloads.
+		if field := in.PlacementFields[i]; field.Selector.IsZero() || hasWorkloads && len(field.ExistingWorkloads(s)) == 0 {
 			continue
 		}
 		selectors.Insert(placement.Selector.String())
@@ -153,11 +142,11 @@ func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 	}
 }
 
-// workloadsOf includes the workloads that get no placement, since they run all the same.
+// workloadsOf includes the workloads that oc-infra cannot place, because their pods still count.
 func workloadsOf(in component.Instance) sets.Set[cluster.Ref] {
 	refs := sets.New[cluster.Ref]()
-	for _, part := range in.PlacementFields {
-		refs.Insert(part.Workloads...)
+	for _, field := range in.PlacementFields {
+		refs.Insert(field.Workloads...)
 	}
 	for _, unplaced := range in.Skipped {
 		refs.Insert(unplaced.Workloads...)
@@ -193,34 +182,21 @@ func (c *Component) countReady(s *cluster.Snapshot, in component.Instance) {
 	var wanted, ready int
 	for owner := range workloadsOf(in) {
 		w, found := s.Workload(owner)
-		if s.Unseen(cluster.Pods, owner.Namespace) != "" || !found && mayBeUnseen(s, owner) {
+		if s.Unseen(cluster.Pods, owner.Namespace) != "" || !found && mayBeUnread(s, owner) {
 			return
 		}
 		if found {
-			// One workload's surge must not make up for another's missing pod.
+			// The extra pods of one workload's rollout must not hide a missing pod of another workload.
 			a := health.AvailabilityOf(s, w)
-			wanted, ready = wanted+a.Wanted, ready+min(a.Ready, a.Wanted)
+			wanted, ready = wanted+a.Desired, ready+min(a.Ready, a.Desired)
 		}
 	}
 	c.Wanted, c.Ready = &wanted, &ready
 }
 
-func mayBeUnseen(s *cluster.Snapshot, ref cluster.Ref) bool {
+// mayBeUnread reports whether an object that the Snapshot lacks could still exist in the cluster.
+func mayBeUnread(s *cluster.Snapshot, ref cluster.Ref) bool {
 	return slices.ContainsFunc(cluster.CoreKinds(), func(kind cluster.Kind) bool {
 		return kind.GroupKind() == ref.GroupKind() && s.Unseen(kind, ref.Namespace) != ""
 	})
-}
-
-// byNode returns the names of the components on each node, agents aside.
-func byNode(components []Component) map[string][]string {
-	hosted := map[string][]string{}
-	for _, c := range components {
-		if c.Pinned == EveryNode {
-			continue
-		}
-		for _, node := range c.Nodes {
-			hosted[node] = append(hosted[node], c.Name)
-		}
-	}
-	return hosted
 }

@@ -11,39 +11,39 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// Purposes lists every purpose of a node, in the order in which to show them.
+// Purposes lists the values of Node.Purpose in display order.
 func Purposes() []subscription.Role {
 	return []subscription.Role{subscription.Infra, subscription.Storage, subscription.Worker, subscription.ControlPlane}
 }
 
-// Node is one node.
+// Node summarises one node.
 type Node struct {
 	Name  string   `json:"name"`
 	Roles []string `json:"roles"`
 	Zone  string   `json:"zone"`
-	// Purpose is the one role under which the node is shown, however many it has.
+	// Purpose is the role under which the node is listed, even if it has several roles.
 	Purpose      subscription.Role `json:"purpose"`
 	InstanceType string            `json:"instanceType"`
 	Ready        bool              `json:"ready"`
 	Cordoned     bool              `json:"cordoned"`
-	// Problems are what keeps the node from running pods, gravest first.
+	// Problems prevent the node from running pods. The most severe is first.
 	Problems []health.NodeProblem `json:"problems,omitempty"`
-	// FromInventory marks a host of an OpenShift 3 inventory, which does not say whether it is Ready.
+	// FromInventory is true for a host of an OpenShift 3 Ansible inventory, whose readiness is not known.
 	FromInventory bool `json:"declared,omitempty"`
-	// Taints are spelt as for `oc adm taint`.
+	// Taints use the syntax of `oc adm taint`.
 	Taints []string `json:"taints"`
 	// CPU is in millicores, and Memory in bytes.
 	CPU    Usage `json:"cpu"`
 	Memory Usage `json:"memory"`
-	// Pods counts those that have not finished. It is nil if some may not have been seen.
+	// Pods is the number of pods that have not finished. It is nil if the input may lack some pods.
 	Pods *int `json:"pods"`
-	// Components names the instances that have a pod here, agents aside.
+	// Components names the component instances that have a pod on the node, other than agents that run on every node.
 	Components []string `json:"components"`
-	// Count is the node's entry in the Overview's Subscription, which says what runs on it by class.
+	// Count is the node's entry in Overview.Subscription, which classifies the workloads on the node.
 	Count subscription.Node `json:"-"`
 }
 
-// OtherProblems names the node's problems that Ready and Cordoned do not show.
+// OtherProblems returns the reasons of the node's problems, except those that the fields Ready and Cordoned show.
 func (n Node) OtherProblems() []string {
 	var reasons []string
 	for _, p := range n.Problems {
@@ -54,14 +54,14 @@ func (n Node) OtherProblems() []string {
 	return reasons
 }
 
-// Usage is how much of a resource a node offers, and how much its pods ask for.
+// Usage compares a node's allocatable amount of a resource with the requests of its pods.
 type Usage struct {
 	Allocatable int64 `json:"allocatable"`
-	// Requested is nil if some pods may not have been seen.
+	// Requested is nil if the input may lack some pods.
 	Requested *int64 `json:"requested"`
 }
 
-// Percent returns the share that is requested, rounded to a whole number, if that is known.
+// Percent returns the requested percentage, rounded to a whole number, and whether it is known.
 func (u Usage) Percent() (int, bool) {
 	if u.Requested == nil || u.Allocatable <= 0 {
 		return 0, false
@@ -69,7 +69,7 @@ func (u Usage) Percent() (int, bool) {
 	return int(float64(*u.Requested)/float64(u.Allocatable)*100 + 0.5), true
 }
 
-// Classes lists every class of workload, those that call for attention first.
+// Classes lists the workload classes in display order. Those that can make a node billable are first.
 func Classes() []subscription.Class {
 	return []subscription.Class{
 		subscription.Application, subscription.Unknown, subscription.Exempt,
@@ -77,7 +77,7 @@ func Classes() []subscription.Class {
 	}
 }
 
-// PodsIn counts the pods of the node's counted workloads that are of a class.
+// PodsIn returns the number of the node's pods that are in a workload class.
 func (n Node) PodsIn(class subscription.Class) int {
 	pods := 0
 	for _, w := range n.Count.Workloads {
@@ -108,19 +108,13 @@ func describeNode(s *cluster.Snapshot, n *corev1.Node, count subscription.Node, 
 		node.Taints = append(node.Taints, taint.ToString())
 	}
 	if s.Unseen(cluster.Pods, "") == "" {
-		pods := s.PodsOn(n.Name)
-		cpu, memory := requested(pods)
-		node.CPU.Requested, node.Memory.Requested, node.Pods = &cpu, &memory, new(len(pods))
+		var cpu, memory int64
+		for _, pod := range s.PodsOn(n.Name) {
+			// Like the scheduler, PodRequests includes init containers, sidecars and pod overhead.
+			requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
+			cpu, memory = cpu+requests.Cpu().MilliValue(), memory+requests.Memory().Value()
+		}
+		node.CPU.Requested, node.Memory.Requested, node.Pods = &cpu, &memory, new(len(s.PodsOn(n.Name)))
 	}
 	return node
-}
-
-// requested adds up requests as the scheduler does, with init containers, sidecars and overhead.
-func requested(pods []*corev1.Pod) (cpu, memory int64) {
-	for _, pod := range pods {
-		requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
-		cpu += requests.Cpu().MilliValue()
-		memory += requests.Memory().Value()
-	}
-	return cpu, memory
 }

@@ -1,5 +1,5 @@
-// Package overview describes a cluster at a glance: which one it is, its nodes, where its components run, and what
-// it costs. It does no I/O.
+// Package overview builds what oc infra status shows: the cluster's identity, its nodes, where its components run, and
+// how many subscriptions it needs. It does no I/O.
 package overview
 
 import (
@@ -11,27 +11,26 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// Overview is a cluster at a glance.
+// Overview summarises one cluster. Nodes and Components are sorted by name.
 type Overview struct {
 	Cluster Identity `json:"cluster"`
-	// Nodes are sorted by name.
-	Nodes []Node `json:"nodes"`
-	// NodesUnseen says why nodes may be missing, and PodsUnseen why pods may.
-	NodesUnseen string `json:"nodesUnseen,omitempty"`
-	PodsUnseen  string `json:"podsUnseen,omitempty"`
-	// Components are sorted by name.
+	Nodes   []Node   `json:"nodes"`
+	// NodesUnseen and PodsUnseen say why the input may lack some nodes or pods. They are empty if it has them all.
+	NodesUnseen  string              `json:"nodesUnseen,omitempty"`
+	PodsUnseen   string              `json:"podsUnseen,omitempty"`
 	Components   []Component         `json:"components"`
 	Subscription subscription.Report `json:"subscription"`
-	// Gateways are those of the Gateway API, which do not follow the router's placement.
+	// Gateways lists the Gateway API gateways, because they do not follow the router's placement.
 	Gateways []cluster.Ref `json:"gateways,omitempty"`
-	// Health is what the audit's health rules find. Only Status sets it: an audit has findings of its own.
+	// Health has the findings of the audit's health rules. Only Status sets it, because an audit lists those findings itself.
 	Health *audit.Report `json:"health,omitempty"`
 }
 
-// Identity says which cluster a report is about, and of which moment. What the source does not say is empty.
+// Identity says which cluster a report describes, and at what time. A field is empty if the input lacks its value.
 type Identity struct {
 	ID         string    `json:"id"`
 	Name       string    `json:"name"`
@@ -40,7 +39,7 @@ type Identity struct {
 	CapturedAt time.Time `json:"capturedAt,omitzero"`
 }
 
-// Of describes a Snapshot. The layout, which may be nil, supplies exemptions and the components that it defines.
+// Of summarises a Snapshot. The layout may be nil. It supplies the exempt workloads and any custom components.
 func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 	if layout == nil {
 		layout = &v1alpha1.InfraLayoutSpec{}
@@ -50,36 +49,41 @@ func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 		Nodes:        []Node{},
 		NodesUnseen:  s.Unseen(cluster.Nodes, ""),
 		PodsUnseen:   s.Unseen(cluster.Pods, ""),
-		Components:   components(s, component.Instances(s, layout.Components)),
+		Components:   describeComponents(s, component.Instances(s, layout.Components)),
 		Subscription: subscription.Count(s, layout.ExemptWorkloads),
 	}
 	for _, g := range component.Gateways(s) {
 		o.Gateways = append(o.Gateways, g.Ref)
 	}
-	hosted := byNode(o.Components)
+	componentsOn := map[string][]string{}
+	for _, c := range filter.Where(o.Components, func(c Component) bool { return c.Pinned != EveryNode }) {
+		for _, node := range c.Nodes {
+			componentsOn[node] = append(componentsOn[node], c.Name)
+		}
+	}
 	counts := map[string]subscription.Node{}
 	for _, count := range o.Subscription.Nodes {
 		counts[count.Name] = count
 	}
 	for _, n := range s.Nodes() {
-		o.Nodes = append(o.Nodes, describeNode(s, n, counts[n.Name], hosted[n.Name]))
+		o.Nodes = append(o.Nodes, describeNode(s, n, counts[n.Name], componentsOn[n.Name]))
 	}
 	return o
 }
 
-// Status is Of, with the cluster's health.
+// Status is like Of, but also runs the audit's health rules.
 func Status(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec) Overview {
 	o := Of(s, &layout)
 	o.Health = new(audit.Run(s, audit.Options{Layout: layout}).Health())
 	return o
 }
 
-// Identify says which cluster a Snapshot shows.
+// Identify returns the identity of the cluster in a Snapshot.
 func Identify(s *cluster.Snapshot) Identity {
 	id := Identity{
 		Name:     clusterName(s),
 		Platform: string(s.Platform()),
-		// A saved snapshot keeps whole seconds, and must read the same as the cluster did.
+		// A saved snapshot stores whole seconds, and its report must equal the report on the live cluster.
 		CapturedAt: s.Origin().CapturedAt.UTC().Truncate(time.Second),
 	}
 	if cv := s.ClusterVersion(); cv != nil {
@@ -88,7 +92,7 @@ func Identify(s *cluster.Snapshot) Identity {
 	return id
 }
 
-// clusterName prefers the cluster's domain, which its owner chose, to the installer's generated name.
+// clusterName prefers the cluster's domain, which an administrator chose, to the name that the installer generated.
 func clusterName(s *cluster.Snapshot) string {
 	infra := s.Infrastructure()
 	if api, err := url.Parse(infra.APIServerURL); err == nil {

@@ -48,14 +48,14 @@ func TestIdentity(t *testing.T) {
 }
 
 func TestRequestsAreCountedAsTheSchedulerDoes(t *testing.T) {
-	asks := func(cpu string) []corev1.Container {
+	requesting := func(cpu string) []corev1.Container {
 		return []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
 			corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse("1Gi"),
 		}}}}
 	}
 	s := fleettest.Sample(t)
 	running := s.PodsOn(fleettest.WorkerA)[0].DeepCopy()
-	running.Name, running.Spec.InitContainers, running.Spec.Containers = "running", asks("700m"), asks("100m")
+	running.Name, running.Spec.InitContainers, running.Spec.Containers = "running", requesting("700m"), requesting("100m")
 	finished := running.DeepCopy()
 	finished.Name, finished.Status.Phase = "finished", corev1.PodSucceeded
 
@@ -77,7 +77,7 @@ func TestPercent(t *testing.T) {
 	}
 }
 
-func TestUnseenPodsAreNotAnEmptyNode(t *testing.T) {
+func TestUnreadPodsAreNotCountedAsZero(t *testing.T) {
 	s := fleettest.Forbidden(fleettest.Sample(t), cluster.Pods)
 	n := nodeOf(s, fleettest.WorkerA)
 	if _, known := n.CPU.Percent(); known || n.Pods != nil || n.Memory.Requested != nil {
@@ -116,7 +116,7 @@ func TestPins(t *testing.T) {
 		want   overview.Pin
 	}{
 		"no selector":                {s, "", overview.NotPinned},
-		"every part":                 {s, all + blocks(infra, "telemeterClient"), overview.PinnedToInfra},
+		"every placement field":      {s, all + blocks(infra, "telemeterClient"), overview.PinnedToInfra},
 		"all but one":                {s, all, overview.PinnedPartly},
 		"all but one that is off":    {noTelemeter, all, overview.PinnedToInfra},
 		"other nodes":                {s, blocks("team: red", "prometheusK8s"), overview.PinnedElsewhere},
@@ -136,10 +136,10 @@ func TestPins(t *testing.T) {
 func TestWhereAComponentRuns(t *testing.T) {
 	s := fleettest.Sample(t)
 	pods := s.PodsOf(cluster.Deployments.Ref("openshift-ingress", "router-default"))
-	pending, leaving := pods[0].DeepCopy(), pods[0].DeepCopy()
+	pending, terminating := pods[0].DeepCopy(), pods[0].DeepCopy()
 	pending.Name, pending.Spec.NodeName = "pending", ""
-	leaving.Name, leaving.DeletionTimestamp = "leaving", new(metav1.Now())
-	s = fleettest.Labelled(s, pods[0].Spec.NodeName).With(pending, leaving)
+	terminating.Name, terminating.DeletionTimestamp = "terminating", new(metav1.Now())
+	s = fleettest.Labelled(s, pods[0].Spec.NodeName).With(pending, terminating)
 
 	if got, want := componentOf(s, "router/default").PodLocations(), "1 of 3 on infra, 1 pending"; got != want {
 		t.Errorf("got %q, want %q", got, want)

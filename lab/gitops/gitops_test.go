@@ -9,7 +9,7 @@ import (
 
 const (
 	infraPool = "{name: infra, machines: {replicas: 3, healthCheck: true}, machineConfigPool: true}"
-	// proxy is a component of the layout's own, which Argo CD needs a Role for.
+	// proxy is a custom component, which Argo CD needs a Role for.
 	proxy = "proxy: {object: {apiVersion: apps/v1, kind: Deployment, namespace: openshift-gitops, name: proxy}, " +
 		"selectorPath: spec.template.spec.nodeSelector, tolerationsPath: spec.template.spec.tolerations}"
 	proxyDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: openshift-gitops, name: proxy}, spec: {replicas: 0,
@@ -97,7 +97,7 @@ func syncNewMachines(s *site) {
 			s.t.Errorf("%s has %q, want %q", object[0], got, want)
 		}
 	}
-	s.wantArrived()
+	s.wantMoveComplete()
 }
 
 func syncAfterApply(s *site) {
@@ -147,5 +147,5 @@ func syncAdoptedNodes(s *site) {
 	s.infra(append(r.First.Command[2:], "--yes")...)
 	s.wantSameBytes()
 	s.sync("git")
-	s.wantArrived()
+	s.wantMoveComplete()
 }

@@ -117,7 +117,7 @@ func (s *site) render() (r rendering) {
 	return r
 }
 
-// sync wants a sync to succeed, and the objects then to be in sync.
+// sync checks that a sync succeeds, and that the objects are in sync afterwards.
 func (s *site) sync(dir string) {
 	s.t.Helper()
 	if outOfSync := s.run(s.engine, "", s.account, dir); len(outOfSync) > 0 {
@@ -125,7 +125,7 @@ func (s *site) sync(dir string) {
 	}
 }
 
-// wantSyncToFail wants the engine to stop with a message that has each of the parts.
+// wantSyncToFail checks that the engine stops with a message that has each of the parts.
 func (s *site) wantSyncToFail(dir string, parts ...string) {
 	s.t.Helper()
 	output, err := s.command(s.engine, s.account, dir).CombinedOutput()
@@ -136,7 +136,7 @@ func (s *site) wantSyncToFail(dir string, parts ...string) {
 	}
 }
 
-// only returns a directory with one of the rendered files and the settings, less every line that has the given text.
+// only returns a directory with one of the rendered files and the Argo CD settings, without the lines that contain the given text.
 func (s *site) only(file, without string) string {
 	s.t.Helper()
 	dir := s.t.TempDir()
@@ -163,8 +163,8 @@ func (s *site) wantSameBytes() {
 	}
 }
 
-// wantArrived plans with no layout, so it also shows that the files carry the layout's record.
-func (s *site) wantArrived() {
+// wantMoveComplete checks that the move is complete. It plans with no layout, which also shows that the files record the layout.
+func (s *site) wantMoveComplete() {
 	s.t.Helper()
 	s.must(s.Settle(s.t.Context()))
 	var p struct {

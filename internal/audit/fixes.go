@@ -1,0 +1,66 @@
+package audit
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/phrase"
+)
+
+// advise returns a fix that consists of an instruction followed by commands.
+func advise(instruction string, commands ...finding.Fix) finding.Fix {
+	return finding.Advice(instruction).Then(slices.Concat(commands...))
+}
+
+func oc(args ...string) finding.Fix { return finding.Command(append([]string{"oc"}, args...)...) }
+
+// ocOnNodes returns an oc command that takes node names after its verb.
+func ocOnNodes(verb string, nodes []*corev1.Node, args ...string) finding.Fix {
+	return oc(slices.Concat(strings.Fields(verb), phrase.Names(nodes), args)...)
+}
+
+// ocPatch returns the command that merges a value into the object at a path.
+func ocPatch(object cluster.Ref, value any, path ...string) finding.Fix {
+	for _, key := range slices.Backward(path) {
+		value = map[string]any{key: value}
+	}
+	patch, _ := json.Marshal(value) // No caller passes a value that can fail to marshal.
+	return finding.OC("patch", object, "--type", "merge", "-p", string(patch))
+}
+
+// editFix returns an instruction followed by the command that opens the object in an editor.
+func editFix(object cluster.Ref, format string, args ...any) finding.Fix {
+	return advise(fmt.Sprintf(format, args...), finding.OC("edit", object))
+}
+
+// offering says whether the cluster is a managed service, which limits what its administrator may change.
+type offering cluster.Topology
+
+// isManaged reports whether only Red Hat may change the infra nodes.
+func (o offering) isManaged() bool { return o.Service == cluster.ROSA || o.Service == cluster.OSD }
+
+// unlessManaged returns a fix that changes the infra nodes, or refers to Red Hat if only Red Hat may change them.
+func (o offering) unlessManaged(fix finding.Fix) finding.Fix {
+	if o.isManaged() {
+		return finding.Advicef("Red Hat manages the infra nodes of %s. Open a support case.", o.Service)
+	}
+	return fix
+}
+
+// ocInfra returns a fix that runs oc infra, which works only on a cluster that is not managed. The instruction may be "".
+func (o offering) ocInfra(instruction string, args ...string) finding.Fix {
+	return o.unlessManaged(advise(instruction, oc(append([]string{"infra"}, args...)...)))
+}
+
+// isCustomerWorkload reports whether a managed service leaves the instance off its infra nodes. Those nodes are only for
+// the default router, the registry and platform monitoring, and a cluster with a hosted control plane has none.
+func (o offering) isCustomerWorkload(in instance) bool {
+	return o.isManaged() &&
+		(o.Shape == cluster.Hosted || !slices.ContainsFunc([]string{"router/default", "registry", "monitoring/platform"}, in.Is))
+}

@@ -1,0 +1,41 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/phrase"
+)
+
+// every reports whether all items pass the test, which is true of an empty slice.
+func every[T any](items []T, test func(T) bool) bool { return !slices.ContainsFunc(items, not(test)) }
+
+func not[T any](test func(T) bool) func(T) bool { return func(item T) bool { return !test(item) } }
+
+func mapSlice[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func nodeNames(nodes []*corev1.Node) string { return phrase.Some(phrase.Names(nodes)) }
+
+// firstFew shortens a long list of clauses to its first items and a count of the rest.
+func firstFew(items []string) []string {
+	const shown = 4
+	if len(items) <= shown+1 {
+		return items
+	}
+	return append(items[:shown:shown], fmt.Sprintf("and %d more", len(items)-shown))
+}
+
+// capitalize turns a clause that starts with an ASCII letter into the start of a sentence.
+func capitalize(clause string) string {
+	first := min(1, len(clause))
+	return strings.ToUpper(clause[:first]) + clause[first:]
+}
