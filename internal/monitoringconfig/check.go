@@ -14,9 +14,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// Check returns the faults that version v finds in a config, in the order of
-// their lines. A version that is nil, or newer than this package knows, may
-// have keys and values that we have not heard of, so those are not reported.
+// Check returns the problems that OpenShift version v has with a config, ordered by line. If v is nil or newer than this
+// package knows, unknown keys and values are not reported, because that version may accept them.
 func Check(scope Scope, text string, v *version.Version) []Problem {
 	c := checker{scope: scope, release: releaseOf(v), product: "OpenShift"}
 	if v != nil {
@@ -27,32 +26,31 @@ func Check(scope Scope, text string, v *version.Version) []Problem {
 		return []Problem{c.syntax(err)}
 	}
 	c.root, _ = doc.Get()
-	if scope == UserWorkload && c.release >= refusesKeys && c.release <= newest && isNull(text) {
-		// The operator decodes null into its pointer to the config, and then follows that pointer.
+	if scope == UserWorkload && c.release >= refusesKeys && c.release <= newestKnown && isNull(text) {
+		// The operator decodes null into its config pointer, and then dereferences the nil pointer.
 		return []Problem{{
 			Line: 1, Cause: WrongType, Effect: Refused, Fix: `Remove its comments. If it has no settings, make it "{}".`,
 			Message: "the config has comments or other text but no setting; the monitoring operator of " + c.product + " crashes on it",
 		}}
 	}
-	c.value(place{}, configs[scope], doc.Root(), c.root)
+	c.value(location{}, configs[scope], doc.Root(), c.root)
 	slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return c.problems
 }
 
-// isNull reports whether a text that is not empty means null, as one with only comments does. yamldoc reads that as {}.
+// isNull reports whether non-empty text parses as null, for example if it has only comments. yamldoc parses that as {}.
 func isNull(text string) bool {
 	var value any
 	return text != "" && yaml.Unmarshal([]byte(text), &value) == nil && value == nil
 }
 
-// Obsolete returns, sorted, the top-level keys of the components that version v
-// no longer has. It returns none for a nil version.
+// Obsolete returns the sorted top-level keys of the components that version v no longer has, or nil if v is nil.
 func Obsolete(scope Scope, v *version.Version) []string {
 	if scope != Platform || v == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(retired)), func(key string) bool {
-		return releaseOf(v) < retired[key].since
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(removedComponents)), func(key string) bool {
+		return releaseOf(v) < removedComponents[key].since
 	})
 }
 
@@ -65,26 +63,27 @@ type checker struct {
 	problems []Problem
 }
 
-type place struct {
+// location is the path and the line of a value in the config.
+type location struct {
 	path []string
 	line int
 }
 
-func (p place) child(name string, line int) place {
-	return place{append(slices.Clone(p.path), name), line}
+func (p location) child(name string, line int) location {
+	return location{append(slices.Clone(p.path), name), line}
 }
 
-// report adds a problem. lenient says what a version that carries on does.
-func (c *checker) report(at place, cause Cause, effect Effect, fault, lenient, fix string) {
+// report adds a problem. ifAccepted says what the operator does with the value if it does not refuse the config.
+func (c *checker) report(at location, cause Cause, effect Effect, problem, ifAccepted, fix string) {
 	outcome := map[Effect]string{
-		Ignored:       lenient,
-		BlocksUpgrade: lenient + ", but will not upgrade",
+		Ignored:       ifAccepted,
+		BlocksUpgrade: ifAccepted + ", but will not upgrade",
 		Degrades:      "cannot update that component",
 		Refused:       "refuses the whole config",
 	}[effect]
 	c.problems = append(c.problems, Problem{
 		Path: at.path, Line: at.line, Cause: cause, Effect: effect, Fix: fix,
-		Message: fmt.Sprintf("line %d: %s %s; %s %s", at.line, pathText(at.path), fault, c.product, outcome),
+		Message: fmt.Sprintf("line %d: %s %s; %s %s", at.line, pathText(at.path), problem, c.product, outcome),
 	})
 }
 
@@ -103,20 +102,20 @@ func (c *checker) syntax(err error) Problem {
 	return p
 }
 
-// value checks a node, which means value, against its shape.
-func (c *checker) value(at place, s shape, n *yaml.Node, value any) {
-	if value != nil && s.kind != anyKind && !s.kind.holds(value) {
+// value checks a YAML node against its schema. The argument value is the node's decoded content.
+func (c *checker) value(at location, s schema, n *yaml.Node, value any) {
+	if value != nil && s.kind != anyKind && !s.kind.matches(value) {
 		c.wrongType(at, s, value)
-		s = anything // duplicate keys are still faults
+		s = anything // Keep looking for duplicate keys inside the value.
 	}
-	if value != nil && s.validate != nil && c.release <= newest {
+	if value != nil && s.validate != nil && c.release <= newestKnown {
 		s.validate(c, at, value)
 	}
 	switch value := value.(type) {
 	case map[string]any:
 		c.mapping(at, s, n, value)
 	case []any:
-		// The lengths differ only where two keys become one in JSON.
+		// The lengths differ only if two YAML keys, such as 1 and '1', became the same JSON key.
 		items := cmp.Or(n.Alias, n).Content
 		for i, item := range items[:min(len(items), len(value))] {
 			c.value(at.child(fmt.Sprintf("[%d]", i), item.Line), *cmp.Or(s.elem, &anything), item, value[i])
@@ -124,22 +123,22 @@ func (c *checker) value(at place, s shape, n *yaml.Node, value any) {
 	}
 }
 
-func (c *checker) wrongType(at place, s shape, value any) {
-	fault := "must be " + string(s.kind)
+func (c *checker) wrongType(at location, s schema, value any) {
+	problem := "must be " + string(s.kind)
 	switch value.(type) {
 	case bool, int64, float64:
 		if s.kind == stringKind && !s.embedded {
-			c.report(at, WrongType, c.release.stricter(refusesKeys, refusesSloppy), fault, "converts it", "Put the value in quotes.")
-			if s.validate != nil && c.release < refusesSloppy {
+			c.report(at, WrongType, c.release.effectOf(refusesKeys, refusesCaseAndQuotes), problem, "converts it", "Put the value in quotes.")
+			if s.validate != nil && c.release < refusesCaseAndQuotes {
 				s.validate(c, at, fmt.Sprint(value))
 			}
 			return
 		}
 	}
-	c.report(at, WrongType, Refused, fault, "", "Make it "+string(s.kind)+".")
+	c.report(at, WrongType, Refused, problem, "", "Make it "+string(s.kind)+".")
 }
 
-func (c *checker) mapping(at place, s shape, n *yaml.Node, values map[string]any) {
+func (c *checker) mapping(at location, s schema, n *yaml.Node, values map[string]any) {
 	entries := yamldoc.Entries(n)
 	overridden := map[string]yamldoc.Entry{}
 	for _, e := range entries {
@@ -152,11 +151,11 @@ func (c *checker) mapping(at place, s shape, n *yaml.Node, values map[string]any
 			continue
 		}
 		here := at.child(e.Name, e.Key.Line)
-		if loser, twice := overridden[e.Name]; twice {
-			c.duplicate(here, e, loser)
+		if other, twice := overridden[e.Name]; twice {
+			c.duplicate(here, e, other)
 		}
-		if slices.Contains(s.reserved, e.Name) && c.release >= warnsOfReserved {
-			c.report(here, Unknown, c.release.stricter(warnsOfReserved, refusesReserved),
+		if slices.Contains(s.reserved, e.Name) && c.release >= blocksUpgradeOnReserved {
+			c.report(here, Unknown, c.release.effectOf(blocksUpgradeOnReserved, refusesReserved),
 				"is a reserved label name", "accepts it", "Give the label another name.")
 		}
 		child := *cmp.Or(s.elem, &anything)
@@ -167,32 +166,32 @@ func (c *checker) mapping(at place, s shape, n *yaml.Node, values map[string]any
 	}
 }
 
-func (c *checker) duplicate(at place, winner, loser yamldoc.Entry) {
-	fault := fmt.Sprintf("is also set on line %d", loser.Key.Line)
+func (c *checker) duplicate(at location, effective, overridden yamldoc.Entry) {
+	problem := fmt.Sprintf("is also set on line %d", overridden.Key.Line)
 	fix := "Join the two into one."
-	if winner.Merged || loser.Merged {
-		fault += `, and a key that "<<" merges in cannot be overridden`
+	if effective.Merged || overridden.Merged {
+		problem += `, and a key that "<<" merges in cannot be overridden`
 		fix = `Write out the merged keys in place of the "<<", each once.`
 	}
-	c.report(at, Duplicate, c.release.stricter(warnsOfKeys, refusesKeys), fault, "uses only this one", fix)
+	c.report(at, Duplicate, c.release.effectOf(blocksUpgradeOnKeys, refusesKeys), problem, "uses only this one", fix)
 }
 
-// key checks the last key of a path and returns the shape of its value.
-func (c *checker) key(at place, known fields, value any) shape {
+// key checks the last key of a path and returns the schema of its value.
+func (c *checker) key(at location, known fields, value any) schema {
 	written := at.path[len(at.path)-1]
 	name, listed := known.spelling(written)
 	s := known[name]
 	exists := listed && s.existsIn(c.release)
-	effect := c.release.stricter(warnsOfKeys, refusesKeys)
+	effect := c.release.effectOf(blocksUpgradeOnKeys, refusesKeys)
 
-	if end, ok := retired[name]; ok && c.scope == Platform && len(at.path) == 1 && c.release >= end.since {
+	if removed, ok := removedComponents[name]; ok && c.scope == Platform && len(at.path) == 1 && c.release >= removed.since {
 		if exists {
 			effect = Ignored
 		}
 		if exists && value != nil {
-			effect = c.release.stricter(end.blocks, never)
+			effect = c.release.effectOf(removed.blocks, never)
 		}
-		c.report(at, ObsoleteKey, effect, "is for a component that was removed in "+end.since.String(), "ignores it", end.fix)
+		c.report(at, ObsoleteKey, effect, "is for a component that was removed in "+removed.since.String(), "ignores it", removed.fix)
 	} else if !exists {
 		c.unknown(at, known, effect)
 	}
@@ -200,26 +199,27 @@ func (c *checker) key(at place, known fields, value any) shape {
 		return anything
 	}
 	if name != written {
-		c.report(at, WrongCase, c.release.stricter(refusesKeys, refusesSloppy),
+		c.report(at, WrongCase, c.release.effectOf(refusesKeys, refusesCaseAndQuotes),
 			"is in the wrong case", "reads it as "+name, "Spell it "+name+".")
 	}
 	return s
 }
 
-func (c *checker) unknown(at place, known fields, effect Effect) {
+func (c *checker) unknown(at location, known fields, effect Effect) {
 	written := at.path[len(at.path)-1]
 	name, listed := known.spelling(written)
 	switch s := known[name]; {
 	case listed && c.release < s.since:
-		c.report(at, Unknown, effect, "is a setting only from "+s.since.String(), "ignores it", "Remove it until the cluster runs "+s.since.String()+".")
+		c.report(at, Unknown, effect, "is a setting only from "+s.since.String(), "ignores it",
+			"Remove it until the cluster runs "+s.since.String()+".")
 	case listed:
 		c.report(at, ObsoleteKey, effect, "was removed in "+s.gone.String(), "ignores it", "Remove it.")
-	case c.release <= newest:
+	case c.release <= newestKnown:
 		c.report(at, Unknown, effect, "is not a known setting", "ignores it", c.suggest(at.path, known))
 	}
 }
 
-// spelling returns the listed key that differs from name in case at most.
+// spelling returns the known key that equals name, ignoring case.
 func (f fields) spelling(name string) (string, bool) {
 	for key := range f {
 		if strings.EqualFold(key, name) {

@@ -76,7 +76,7 @@ func TestEffectByVersion(t *testing.T) {
 	}
 }
 
-func TestWords(t *testing.T) {
+func TestMessagesAndFixes(t *testing.T) {
 	const text = `prometheusK8s: &base
   tolerations:
   - key: hunter2
@@ -202,8 +202,12 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, p := range Check(Platform, text, v("4.19")) {
 			if p.Line < 1 || p.Fix == "" || strings.ContainsAny(p.Message, "\n\x1b") {
-				t.Errorf("unusable problem %+v", p)
+				t.Errorf("failsAtRollout problem %+v", p)
 			}
 		}
 	})
+}
+
+func (e Effect) String() string {
+	return [...]string{"Ignored", "BlocksUpgrade", "Degrades", "Refused"}[e]
 }

@@ -6,35 +6,34 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// The keys of each release, as at the tip of its branch of
-// https://github.com/openshift/cluster-monitoring-operator (pkg/manifests/types.go
-// and config.go). Releases are counted as in release.go, from 4.4.
+// This file lists the keys of each release from 4.4 on. They follow pkg/manifests/types.go and config.go at the tip of each
+// release branch of openshift/cluster-monitoring-operator. from(14) means from 4.14, and until(5) means up to 4.5.
 
 var (
-	texts     = listOf(text)
-	labels    = mapOf(text)
-	resources = shapeFor[corev1.ResourceRequirements]()
-	spread    = shapeFor[[]corev1.TopologySpreadConstraint]()
-	secretKey = shapeFor[corev1.SecretKeySelector]()
-	toggle    = object(fields{"enabled": boolean})
-	audit     = object(fields{"profile": text.where(oneOf(validatesEarly, "None", "Metadata", "Request", "RequestResponse"))})
-	interval  = text.where(validInterval)
-	// mountedKey is a key of a Secret that the operator itself turns into a path.
+	stringList  = listOf(text)
+	labels      = mapOf(text)
+	resources   = schemaFor[corev1.ResourceRequirements]()
+	spread      = schemaFor[[]corev1.TopologySpreadConstraint]()
+	secretKey   = schemaFor[corev1.SecretKeySelector]()
+	enabledOnly = object(fields{"enabled": boolean})
+	audit       = object(fields{"profile": text.where(oneOf(validatesEarly, "None", "Metadata", "Request", "RequestResponse"))})
+	interval    = text.where(validInterval)
+	// mountedKey is a Secret key selector from which the operator builds a file path, so both name and key are required.
 	mountedKey = secretKey.where(validSecretKey)
 
-	placement = fields{"nodeSelector": labels, "tolerations": shapeFor[[]corev1.Toleration]()}
+	placement = fields{"nodeSelector": labels, "tolerations": schemaFor[[]corev1.Toleration]()}
 
-	externalLabels = shape{kind: objectKind, elem: &text, reserved: []string{"cluster", "prometheus", "prometheus_replica"}}
+	externalLabels = schema{kind: objectKind, elem: &text, reserved: []string{"cluster", "prometheus", "prometheus_replica"}}
 
 	claim = object(fields{
-		"apiVersion": text, "kind": text, "status": shapeFor[corev1.PersistentVolumeClaimStatus](),
+		"apiVersion": text, "kind": text, "status": schemaFor[corev1.PersistentVolumeClaimStatus](),
 		"metadata": object(fields{"name": text, "labels": labels, "annotations": labels}),
-		"spec":     shapeFor[corev1.PersistentVolumeClaimSpec](),
+		"spec":     schemaFor[corev1.PersistentVolumeClaimSpec](),
 	})
 
 	alertmanagers = listOf(object(fields{
 		"apiVersion": text.where(validAlertmanagerAPI), "pathPrefix": text, "scheme": text, "timeout": text,
-		"bearerToken": mountedKey, "staticConfigs": texts,
+		"bearerToken": mountedKey, "staticConfigs": stringList,
 		"tlsConfig": object(fields{
 			"ca": mountedKey, "cert": mountedKey, "key": mountedKey,
 			"serverName": text, "insecureSkipVerify": boolean,
@@ -50,30 +49,29 @@ var (
 	prometheusOperator = component(14, 14, fields{"logLevel": text.from(6)})
 
 	collectors = object(fields{
-		"buddyinfo": toggle, "cpufreq": toggle, "netdev": toggle, "tcpstat": toggle,
+		"buddyinfo": enabledOnly, "cpufreq": enabledOnly, "netdev": enabledOnly, "tcpstat": enabledOnly,
 		"netclass": object(fields{"enabled": boolean, "useNetlink": boolean}),
-		"ksmd":     toggle.from(14), "mountstats": toggle.from(14), "processes": toggle.from(14),
+		"ksmd":     enabledOnly.from(14), "mountstats": enabledOnly.from(14), "processes": enabledOnly.from(14),
 		"systemd":     object(fields{"enabled": boolean, "units": listOf(text.where(validUnit))}).from(14),
-		"ethtool":     toggle.from(22),
-		"dmMultipath": toggle.from(23), "nvmeSubsystem": toggle.from(23),
-		"softirqs": toggle.from(23), "zoneinfo": toggle.from(23),
+		"ethtool":     enabledOnly.from(22),
+		"dmMultipath": enabledOnly.from(23), "nvmeSubsystem": enabledOnly.from(23),
+		"softirqs": enabledOnly.from(23), "zoneinfo": enabledOnly.from(23),
 		"interrupts": object(fields{"include": listOf(text.where(validInterrupt))}).from(23),
 	})
 )
 
-// component is a block that can be placed, with the releases that gave it
-// resources and topology spread.
-func component(resourcesSince, spreadSince release, more ...fields) shape {
+// component returns the schema of a block that takes a placement, given the releases that added resources and topology spread.
+func component(resourcesSince, spreadSince release, more ...fields) schema {
 	sizing := fields{"resources": resources.from(resourcesSince), "topologySpreadConstraints": spread.from(spreadSince)}
 	return object(append(more, placement, sizing)...)
 }
 
-var configs = map[Scope]shape{
+var configs = map[Scope]schema{
 	Platform: object(fields{
 		"alertmanagerMain": component(0, 12, fields{
 			"volumeClaimTemplate": claim, "hostport": text.until(5),
 			"enabled": boolean.from(9), "logLevel": text.from(9),
-			"enableUserAlertmanagerConfig": boolean.from(10), "secrets": texts.from(13),
+			"enableUserAlertmanagerConfig": boolean.from(10), "secrets": stringList.from(13),
 		}),
 		"prometheusK8s": component(0, 12, prometheus, fields{
 			"hostport": text.until(5), "enforcedBodySizeLimit": text.from(11), "collectionProfile": text.where(validCollectionProfile).from(13),
@@ -83,7 +81,7 @@ var configs = map[Scope]shape{
 			"resources": resources, "topologySpreadConstraints": spread,
 		}).from(14),
 		"kubeStateMetrics": component(14, 14, fields{
-			"additionalResourceLabels": listOf(object(fields{"resource": text, "labels": texts})).where(validResourceLabels).from(23),
+			"additionalResourceLabels": listOf(object(fields{"resource": text, "labels": stringList})).where(validResourceLabels).from(23),
 		}),
 		"openshiftStateMetrics": component(14, 14),
 		"telemeterClient": component(14, 14, fields{
@@ -93,7 +91,7 @@ var configs = map[Scope]shape{
 			"logLevel": text.from(7), "enableRequestLogging": boolean.from(10), "enableCORS": boolean.from(14),
 		}).from(5),
 		"k8sPrometheusAdapter": component(14, 14, fields{
-			"audit": object(fields{"profile": text}).from(10), "dedicatedServiceMonitors": toggle.from(10),
+			"audit": object(fields{"profile": text}).from(10), "dedicatedServiceMonitors": enabledOnly.from(10),
 		}),
 		"metricsServer":    component(0, 0, fields{"audit": audit.from(16), "verbosity": count.where(between(0, math.MaxUint8)).from(20)}).from(15),
 		"monitoringPlugin": component(0, 0).from(14),
@@ -106,10 +104,10 @@ var configs = map[Scope]shape{
 		"userWorkload":       object(fields{"rulesWithoutLabelEnforcementAllowed": boolean}).from(18),
 
 		"grafana":                        object(placement, fields{"enabled": boolean.from(9), "hostport": text.until(5)}).until(10),
-		"techPreviewUserWorkload":        toggle.until(7),
-		"prometheusUserWorkload":         opaque.until(6),
-		"prometheusOperatorUserWorkload": opaque.until(6),
-		"thanosRuler":                    opaque.from(5).until(6),
+		"techPreviewUserWorkload":        enabledOnly.until(7),
+		"prometheusUserWorkload":         anyMapping.until(6),
+		"prometheusOperatorUserWorkload": anyMapping.until(6),
+		"thanosRuler":                    anyMapping.from(5).until(6),
 	}),
 
 	UserWorkload: object(fields{
@@ -126,23 +124,22 @@ var configs = map[Scope]shape{
 		}),
 		"alertmanager": component(0, 14, fields{
 			"enabled": boolean, "enableAlertmanagerConfig": boolean, "logLevel": text,
-			"volumeClaimTemplate": claim, "secrets": texts.from(13),
+			"volumeClaimTemplate": claim, "secrets": stringList.from(13),
 		}).from(11),
-		"namespacesWithoutLabelEnforcement": texts.from(18),
+		"namespacesWithoutLabelEnforcement": stringList.from(18),
 	}),
 }
 
-// retirement is the end of a component of the platform config. Its key may
-// still parse for some time.
-type retirement struct {
+// removal describes a component that platform monitoring no longer has. Later releases may still accept its key.
+type removal struct {
 	since  release // the first release without the component
-	blocks release // from which the key, though it parses, blocks upgrades
+	blocks release // the first release in which the key, although accepted, blocks upgrades
 	fix    string
 }
 
 const moveToUserWorkload = "Remove it; such settings now go in the ConfigMap user-workload-monitoring-config."
 
-var retired = map[string]retirement{
+var removedComponents = map[string]removal{
 	"grafana":                        {11, never, "Remove it; the web console has the dashboards."},
 	"k8sPrometheusAdapter":           {16, 22, "Remove it and set metricsServer, which inherits nothing from it."},
 	"techPreviewUserWorkload":        {8, never, "Remove it; enableUserWorkload took its place."},

@@ -1,6 +1,5 @@
-// Package monitoringconfig knows which keys each version of the
-// cluster-monitoring-operator accepts in config.yaml, and what it does about
-// the rest.
+// Package monitoringconfig validates config.yaml in the two monitoring ConfigMaps. It knows which keys and values each
+// version of the cluster-monitoring-operator accepts, and how that version reacts to any others.
 package monitoringconfig
 
 // Scope is one of the two monitoring ConfigMaps.
@@ -13,55 +12,45 @@ const (
 	UserWorkload
 )
 
-// Cause is what is wrong.
-type Cause int
+// Cause is the kind of mistake that a Problem reports.
+type Cause string
 
-// The causes of a Problem. Go has one namespace for these and for functions,
-// so the cause that goes with the function Obsolete is ObsoleteKey.
+// The causes of a Problem.
 const (
-	Syntax Cause = iota
-	Unknown
-	Duplicate
-	WrongCase
-	WrongType
-	ObsoleteKey
-	WrongValue
+	Syntax      Cause = "Syntax"
+	Unknown     Cause = "Unknown"
+	Duplicate   Cause = "Duplicate"
+	WrongCase   Cause = "WrongCase"
+	WrongType   Cause = "WrongType"
+	ObsoleteKey Cause = "Obsolete"
+	WrongValue  Cause = "WrongValue"
 )
-
-func (c Cause) String() string {
-	return [...]string{"Syntax", "Unknown", "Duplicate", "WrongCase", "WrongType", "Obsolete", "WrongValue"}[c]
-}
 
 // Effect is what the operator does about a Problem, from mildest to worst.
 type Effect int
 
 const (
-	// Ignored means that the operator carries on.
+	// Ignored means that the operator accepts the config.
 	Ignored Effect = iota
-	// BlocksUpgrade means that it carries on, but reports Upgradeable=False.
+	// BlocksUpgrade means that the operator accepts the config, but reports Upgradeable=False.
 	BlocksUpgrade
-	// Degrades means that it takes the config, but fails to update one component and reports Degraded.
+	// Degrades means that the operator accepts the config, but fails to update one component and reports Degraded.
 	Degrades
-	// Refused means that it rejects the whole config and reports Degraded.
+	// Refused means that the operator rejects the whole config and reports Degraded.
 	Refused
 )
 
-func (e Effect) String() string {
-	return [...]string{"Ignored", "BlocksUpgrade", "Degrades", "Refused"}[e]
-}
-
-// Problem is one fault in a config. Its words name keys, never values, which
-// may be credentials.
+// Problem is one mistake in a config. Its text names keys but never values, which may be credentials.
 type Problem struct {
-	// Path leads to the key, and is empty for a fault of the whole text. A list item is "[0]".
+	// Path leads to the key, and is empty if the problem is in the whole text. A list item is "[0]".
 	Path   []string
 	Line   int
 	Cause  Cause
 	Effect Effect
-	// Message says where the fault is, what it is, and what the version does.
+	// Message says where the problem is, what it is, and how the operator reacts.
 	Message string
 	// Fix is a sentence that says what to change.
 	Fix string
-	// UnlessGate, if set, names the feature gate with which this is no fault.
+	// UnlessGate, if set, names the feature gate that makes the config valid.
 	UnlessGate string
 }

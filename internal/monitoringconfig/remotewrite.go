@@ -1,14 +1,12 @@
 package monitoringconfig
 
-import (
-	corev1 "k8s.io/api/core/v1"
-)
+import corev1 "k8s.io/api/core/v1"
 
 // The blocks of a remoteWrite entry are prometheus-operator's types (pkg/apis/monitoring/v1), in the version that each
-// release vendors. They were compared from 4.12 on; a key that 4.12 has counts as always there.
+// release vendors. They were compared from 4.12 on; a key that 4.12 has is assumed to exist in every earlier release.
 
 var (
-	secretOrConfigMap = object(fields{"secret": secretKey, "configMap": shapeFor[corev1.ConfigMapKeySelector]()})
+	secretOrConfigMap = object(fields{"secret": secretKey, "configMap": schemaFor[corev1.ConfigMapKeySelector]()})
 
 	remoteTLS = object(fields{
 		"ca": secretOrConfigMap, "cert": secretOrConfigMap, "keySecret": secretKey,
@@ -17,8 +15,8 @@ var (
 	})
 
 	relabeling = object(fields{
-		"action": text, "regex": text, "replacement": text, "separator": text, "sourceLabels": texts, "targetLabel": text,
-		"modulus": shape{kind: anyKind}.where(validModulus),
+		"action": text, "regex": text, "replacement": text, "separator": text, "sourceLabels": stringList, "targetLabel": text,
+		"modulus": schema{kind: anyKind}.where(validModulus),
 	})
 
 	queue = object(fields{
@@ -28,7 +26,7 @@ var (
 	})
 
 	oauth2 = object(fields{
-		"clientId": secretOrConfigMap, "clientSecret": secretKey, "endpointParams": labels, "scopes": texts, "tokenUrl": text,
+		"clientId": secretOrConfigMap, "clientSecret": secretKey, "endpointParams": labels, "scopes": stringList, "tokenUrl": text,
 		"tlsConfig": remoteTLS.from(18), "proxyUrl": text.from(18), "noProxy": text.from(18),
 		"proxyFromEnvironment": boolean.from(18), "proxyConnectHeader": mapOf(listOf(secretKey)).from(18),
 	})
@@ -48,18 +46,18 @@ var (
 		"sigv4":          sigv4.from(11),
 		"sendExemplars":  boolean.from(15),
 		"messageVersion": text.where(oneOf(0, "V1.0", "V2.0")).from(23),
-		// Until 4.8 this was prometheus-operator's own type.
+		// Up to 4.8, an entry was prometheus-operator's own type, which had this key.
 		"bearerToken": text.until(8),
 	}))
 )
 
-// validModulus follows the field's type, which became signed in 5.0.
-func validModulus(c *checker, at place, value any) {
+// validModulus allows a negative number from 5.0, in which the field's Go type became signed.
+func validModulus(c *checker, at location, value any) {
 	want := count
-	if c.release >= firstOf5 {
+	if c.release >= release50 {
 		want = integer
 	}
-	if !want.kind.holds(value) {
+	if !want.kind.matches(value) {
 		c.wrongType(at, want, value)
 	}
 }

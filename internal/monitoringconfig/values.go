@@ -12,24 +12,24 @@ import (
 )
 
 // A validator checks a value that is not null and has the right type. The rules follow the operator's
-// pkg/manifests/config.go, and manifests.go for what it finds only when it builds a workload.
-type validator func(c *checker, at place, value any)
+// pkg/manifests/config.go, and manifests.go for the errors that show only when the operator builds a workload.
+type validator func(c *checker, at location, value any)
 
 // CollectionProfilesGate is the feature gate that collectionProfile needs until it is on by default.
 const CollectionProfilesGate = "MetricsCollectionProfiles"
 
 // invalid reports a value that the operator refuses.
-func (c *checker) invalid(at place, fault, fix string) {
-	c.report(at, WrongValue, Refused, fault, "", fix)
+func (c *checker) invalid(at location, problem, fix string) {
+	c.report(at, WrongValue, Refused, problem, "", fix)
 }
 
-// unusable reports a value that older releases parse, and fail on when they build its component.
-func (c *checker) unusable(at place, refuses release, fault, fix string) {
+// failsAtRollout reports a value that degrades one component before the release refuses, and is refused from then on.
+func (c *checker) failsAtRollout(at location, refuses release, problem, fix string) {
 	effect := Degrades
 	if c.release >= refuses {
 		effect = Refused
 	}
-	c.report(at, WrongValue, effect, fault, "", fix)
+	c.report(at, WrongValue, effect, problem, "", fix)
 }
 
 // lookup returns the value at a path, whose keys may be in any case, or nil.
@@ -47,38 +47,38 @@ func lookup(value any, keys ...string) any {
 }
 
 func oneOf(refuses release, allowed ...string) validator {
-	return func(c *checker, at place, value any) {
+	return func(c *checker, at location, value any) {
 		if value != "" && !slices.Contains(allowed, value.(string)) {
-			c.unusable(at, refuses, "has a value that is not supported", "Set it to one of "+strings.Join(allowed, ", ")+".")
+			c.failsAtRollout(at, refuses, "has a value that is not supported", "Set it to one of "+strings.Join(allowed, ", ")+".")
 		}
 	}
 }
 
 func between(low, high int64) validator {
-	return func(c *checker, at place, value any) {
+	return func(c *checker, at location, value any) {
 		if n, fits := value.(int64); !fits || n < low || n > high {
 			c.invalid(at, "is out of range", "Set it to a number from "+strconv.FormatInt(low, 10)+" to "+strconv.FormatInt(high, 10)+".")
 		}
 	}
 }
 
-func validInterval(c *checker, at place, value any) {
+func validInterval(c *checker, at location, value any) {
 	d, err := model.ParseDuration(value.(string))
 	if value != "" && (err != nil || time.Duration(d) < 5*time.Second || time.Duration(d) > 5*time.Minute) {
 		c.invalid(at, "is not a duration from 5s to 5m", "Set it to a duration in that range, such as 30s.")
 	}
 }
 
-func validCollectionProfile(c *checker, at place, value any) {
-	if value != "minimal" || c.release >= takesProfiles {
+func validCollectionProfile(c *checker, at location, value any) {
+	if value != "minimal" || c.release >= acceptsProfiles {
 		oneOf(0, "full", "minimal")(c, at, value)
 		return
 	}
-	c.invalid(at, "needs the Technology Preview feature "+CollectionProfilesGate, "Remove it until the cluster runs "+takesProfiles.String()+".")
+	c.invalid(at, "needs the Technology Preview feature "+CollectionProfilesGate, "Remove it until the cluster runs "+acceptsProfiles.String()+".")
 	c.problems[len(c.problems)-1].UnlessGate = CollectionProfilesGate
 }
 
-func validQueryLogFile(c *checker, at place, value any) {
+func validQueryLogFile(c *checker, at location, value any) {
 	file := value.(string)
 	dir := path.Dir(file)
 	isStream := slices.Contains([]string{"/dev/stdout", "/dev/stderr", "/dev/null"}, file)
@@ -86,32 +86,32 @@ func validQueryLogFile(c *checker, at place, value any) {
 		isStream = slices.Contains([]string{"stdout", "stderr", "null"}, path.Base(file))
 	}
 	if c.release >= checksQueryLog && (!path.IsAbs(file) && dir != "." || dir == "/" || dir == "/dev" && !isStream) {
-		c.unusable(at, validatesEarly, "is not a path that Prometheus can log to",
+		c.failsAtRollout(at, validatesEarly, "is not a path that Prometheus can log to",
 			"Give a file name, /dev/stdout, or an absolute path in a directory other than / and /dev.")
 	}
 }
 
-// validAlertmanagerAPI covers the two releases around the change to Prometheus 3, which dropped v1. Later ones do not check.
-func validAlertmanagerAPI(c *checker, at place, value any) {
-	if effect := c.release.stricter(warnsOfV1, refusesV1); value == "v1" && effect != Ignored && c.release <= refusesV1 {
+// validAlertmanagerAPI rejects v1, which Prometheus 3 dropped. Only 4.18 and 4.19 check for it.
+func validAlertmanagerAPI(c *checker, at location, value any) {
+	if effect := c.release.effectOf(blocksUpgradeOnV1, refusesV1); value == "v1" && effect != Ignored && c.release <= refusesV1 {
 		c.report(at, WrongValue, effect, "names an Alertmanager API that Prometheus 3 does not have", "accepts it", "Set it to v2.")
 	}
 }
 
-func validSecretKey(c *checker, at place, value any) {
+func validSecretKey(c *checker, at location, value any) {
 	for _, key := range []string{"name", "key"} {
 		if part := lookup(value, key); part == nil || part == "" {
-			c.unusable(at, never, "has no "+key, "Give both the Secret's name and its key.")
+			c.failsAtRollout(at, never, "has no "+key, "Give both the Secret's name and its key.")
 			return
 		}
 	}
 }
 
-// pattern checks a regular expression of node-exporter, if the config makes use of it.
+// pattern checks a regular expression in the nodeExporter block, if an enabled collector uses it.
 func pattern(refuses release, used func(collectors any) bool) validator {
-	return func(c *checker, at place, value any) {
+	return func(c *checker, at location, value any) {
 		if _, err := regexp.Compile(value.(string)); err != nil && used(lookup(c.root, "nodeExporter", "collectors")) {
-			c.unusable(at, refuses, "is not a regular expression", `Correct it. To match any text, write ".*" and not "*".`)
+			c.failsAtRollout(at, refuses, "is not a regular expression", `Correct it. To match any text, write ".*" and not "*".`)
 		}
 	}
 }
@@ -124,7 +124,7 @@ var (
 	})
 )
 
-func validResourceLabels(c *checker, at place, value any) {
+func validResourceLabels(c *checker, at location, value any) {
 	var resources []any
 	for i, item := range value.([]any) {
 		here := at.child("["+strconv.Itoa(i)+"]", at.line)
