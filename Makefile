@@ -62,9 +62,12 @@ lint: ## Run golangci-lint on the product, the lab and its Argo CD
 	cd lab && golangci-lint run ./...
 	cd lab/argocd && golangci-lint run ./...
 
-generate: ## Write the generated code, the CRD and the sample cluster
+generate: ## Write the generated code, the CRD, the sample cluster, the roles and the docs
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	go run ./hack/samplecluster examples/cluster
+	go test ./internal/component -run TestCatalog -update
+	go test ./config -update
+	go test ./internal/fleet -run Auditor -update
 
 verify: ## Check that generated files and go.mod are current
 	@before=$$(git status --porcelain; git diff) && $(MAKE) --no-print-directory generate && \

@@ -14,7 +14,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 // Options are the settings of an audit.
@@ -117,6 +116,6 @@ func NeedsTargetVersion(name string) bool {
 
 // Kinds returns every kind that a source must read for an audit, a subscription count or a plan.
 func Kinds(spec v1alpha1.InfraLayoutSpec) []cluster.Kind {
-	return slices.Concat(cluster.CoreKinds(), component.Kinds(spec.Components), subscription.Kinds(),
+	return slices.Concat(cluster.CoreKinds(), component.Kinds(spec.Components),
 		[]cluster.Kind{component.GatewayKind, component.FeatureGates})
 }

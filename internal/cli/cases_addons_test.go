@@ -12,7 +12,7 @@ import (
 
 const handBuiltBase = casesDir + "/field/base/hand-built.yaml"
 
-// addonArgs returns the arguments of a case's plan, with pairs of old and new text replaced in its file.
+// addonArgs returns the arguments that plan a case file. replacements are pairs of old and new text to replace in the file.
 func addonArgs(t *testing.T, name string, replacements ...string) []string {
 	t.Helper()
 	args, path := caseArgs(t, "addons/"+name+".yaml")[1:], filepath.Join(casesDir, "addons", name+".yaml")
@@ -56,7 +56,7 @@ func TestAddonDataNeedsAnAcceptedRisk(t *testing.T) {
 		statefulSet("alertmanager-logs", "{name: alertmanager-logs-db, emptyDir: {}}"))...)
 	wantFindingOn(t, p, "pod-data-loss", "prometheus-logs", "prometheus-logs-db")
 	wantFindingOn(t, p, "monitoring-history-lost", "alertmanager-logs", "silences")
-	// Where no workload was seen, the object itself says so.
+	// If the input has no workloads, the risk is reported from the MonitoringStack itself.
 	const node = "---\n{apiVersion: v1, kind: Node, metadata: {name: infra-0, labels: {node-role.kubernetes.io/infra: ''}}}\n"
 	wantFindingOn(t, planOf(t, blocked, addonPlanArgs(t, "observability", stack+node)[2:]...), "pod-data-loss", "logs", "no persistentVolumeClaim")
 
@@ -64,7 +64,7 @@ func TestAddonDataNeedsAnAcceptedRisk(t *testing.T) {
 	wantFindingOn(t, planOf(t, blocked, addonPlanArgs(t, "tempo", tempo+statefulSet("tempo-a", "{name: tempo-storage, emptyDir: {medium: Memory}}"))...), "pod-data-loss", "tempo-a")
 }
 
-func TestWritesThatCannotWorkAreNotMade(t *testing.T) {
+func TestPlacementIsSkippedIfTheOperatorWouldNotApplyIt(t *testing.T) {
 	t.Parallel()
 	p := planOf(t, succeeds, addonArgs(t, "acs-config-as-code")...)
 	wantAll(t, stepBodies(t, stepsOn(p, "Central")), `"central"`)
@@ -105,7 +105,7 @@ func TestMeshWithAffinityIsInPlace(t *testing.T) {
 	}
 }
 
-func TestSearchIsForecast(t *testing.T) {
+func TestACMSearchIsForecast(t *testing.T) {
 	t.Parallel()
 	p := planOf(t, blocked, addonArgs(t, "acm-search-not-forecast")...)
 	wantFindingOn(t, p, "placement-unschedulable", "search-postgres")

@@ -67,7 +67,7 @@ func TestHandBuiltClustersGetTheseFindingsAndNoOthers(t *testing.T) {
 
 		"safety/app-by-digest-in-product-namespace":   {[]string{"warning app-on-infra payments"}, []string{"Argo CD deploys it"}},
 		"safety/foreign-operand-in-product-namespace": {[]string{"warning app-on-infra orders-db"}, []string{"PostgresCluster"}},
-		"safety/one-label-exempts-an-app":             {[]string{"warning app-on-infra payments"}, []string{"nothing but a label"}},
+		"safety/one-label-exempts-an-app":             {[]string{"warning app-on-infra payments"}, []string{"only a label"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

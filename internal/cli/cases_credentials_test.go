@@ -92,7 +92,7 @@ func TestSnapshotWithNothingToHideRendersAsItsSource(t *testing.T) {
 // every case, which takes minutes.
 func TestSnapshotAnswersAsItsSource(t *testing.T) {
 	t.Parallel()
-	inputs := map[string][]string{"every product": {"--from", sample, "--from", "../component/testdata/products.yaml"}}
+	inputs := map[string][]string{"every product": {"--from", sample, "--from", "../component/testdata"}}
 	if os.Getenv("OC_INFRA_ALL_CASES") != "" {
 		paths, _ := filepath.Glob(casesDir + "/*/*.yaml")
 		for _, path := range paths {

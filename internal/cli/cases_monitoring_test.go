@@ -51,7 +51,7 @@ func writtenTo(t *testing.T, p report.PlanDocument, kind, name string) (bodies s
 	return bodies
 }
 
-func TestPlacementGoesInTheStanzas(t *testing.T) {
+func TestPlacementGoesInTheClusterMonitoring(t *testing.T) {
 	t.Parallel()
 	input := sampleWithMonitoring(t, "5.1.0", "", clusterMonitoring)
 	saved := write(t, run(t, succeeds, "snapshot", "--from", input))

@@ -20,14 +20,14 @@ func statusOfNode(r subscription.Report, name string) string {
 	return r.Nodes[slices.IndexFunc(r.Nodes, func(n subscription.Node) bool { return n.Name == name })].Status()
 }
 
-func TestCommunityRookIsNoProduct(t *testing.T) {
+func TestCommunityRookIsNotExempt(t *testing.T) {
 	t.Parallel()
 	if got := statusOfNode(countOf(t, caseArgs(t, "addons/community-rook-exempt.yaml")...), "infra-2"); got != "unknown" {
 		t.Errorf("infra-2 is %s, want unknown", got)
 	}
 }
 
-func TestWhereAWorkloadComesFrom(t *testing.T) {
+func TestImageOriginDecidesTheExemption(t *testing.T) {
 	t.Parallel()
 	const argo = "ownerReferences: [{apiVersion: argoproj.io/v1beta1, kind: ArgoCD, name: a, controller: true}]"
 	for _, c := range []struct{ name, namespace, metadata, image, want string }{
@@ -63,7 +63,7 @@ func TestTelemetryCountsSchedulableMastersWhateverTheirTaints(t *testing.T) {
 	}
 }
 
-func TestWindowsNodesAreCountedApart(t *testing.T) {
+func TestWindowsNodesAreCountedSeparately(t *testing.T) {
 	t.Parallel()
 	args := caseArgs(t, "addons/windows-worker-counted.yaml")
 	r := countOf(t, args...)
@@ -74,7 +74,7 @@ func TestWindowsNodesAreCountedApart(t *testing.T) {
 	wantAll(t, unwrapped(run(t, succeeds, args...)), "2 billable nodes, 4 core-pairs; also 1 Windows node, 4 Windows core-pairs")
 }
 
-func TestGatewaysAreNamedAsStaying(t *testing.T) {
+func TestGatewaysAreReportedAsNotMoving(t *testing.T) {
 	t.Parallel()
 	deployment := func(placement string) string {
 		return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: edge-openshift-default, namespace: openshift-ingress},

@@ -30,6 +30,8 @@ type Kind struct {
 	Namespace string
 	// Only, if set, limits reading to these objects.
 	Only []types.NamespacedName
+	// SavedFields are the dotted paths of values that a snapshot file must keep in a custom resource of this kind.
+	SavedFields []string
 
 	typed func() Object
 }

@@ -26,7 +26,7 @@ func TestMonitoringInstancesFollowTheClusterMonitoring(t *testing.T) {
 		userPods    = "apps/v1 StatefulSet openshift-user-workload-monitoring/prometheus-user-workload"
 	)
 	var everyBlock string
-	for _, key := range platformStack.keys {
+	for _, key := range platformStack.blocks {
 		everyBlock += key.name + ": {}\n"
 	}
 	resource := []cluster.Kind{ClusterMonitorings}
@@ -59,19 +59,19 @@ func TestMonitoringInstancesFollowTheClusterMonitoring(t *testing.T) {
 		"unseen, upgradeable":          {"5.1.0", "", []string{upgradeable}, resourceAndPods, "platform"},
 		"unseen, unknown defaults":     {"5.2.0", "", []string{upgradeable}, resource, "platform?"},
 	} {
-		coverage := seen(t, c.release).Origin().Coverage
+		coverage := completeSnapshot(t, c.release).Origin().Coverage
 		for _, kind := range c.unseen {
 			delete(coverage, kind.GroupKind())
 		}
 		s := cluster.New(cluster.Origin{Coverage: coverage}, release(c.release), configMap(platformStack, c.config)).With(objects(t, c.manifests...)...)
-		if got := strings.ReplaceAll(names(monitoring.Find(s)), "monitoring/", ""); got != c.want {
+		if got := strings.ReplaceAll(names(findMonitoring(s)), "monitoring/", ""); got != c.want {
 			t.Errorf("%s: instances = %s, want %s", name, got, c.want)
 		}
 	}
 }
 
 func TestStanzasAreRestored(t *testing.T) {
-	s := seen(t, "5.1.0", stanzas)
+	s := completeSnapshot(t, "5.1.0", stanzas)
 	in := instance(t, s, stanzasInstance)
 	m := move(t, s, in, infra)
 	if again := move(t, m.s, instance(t, m.s, stanzasInstance), infra); len(again.Changed) > 0 {
@@ -89,16 +89,16 @@ func TestStanzasAreRestored(t *testing.T) {
 }
 
 func TestDisabledAlertmanagerStaysOff(t *testing.T) {
-	s := seen(t, "5.1.0", strings.Replace(stanzas, "DefaultConfig", "Disabled", 1))
+	s := completeSnapshot(t, "5.1.0", strings.Replace(stanzas, "DefaultConfig", "Disabled", 1))
 	for _, name := range []string{platformStack.Instance, stanzasInstance} {
-		if written := brief(t, move(t, s, instance(t, s, name), infra).patch(t)); strings.Contains(written, "alertmanager") {
+		if written := compactJSON(t, move(t, s, instance(t, s, name), infra).patch(t)); strings.Contains(written, "alertmanager") {
 			t.Errorf("%s writes %s", name, written)
 		}
 	}
 }
 
 func TestHiddenStanzas(t *testing.T) {
-	s := seen(t, "5.1.0").With(configMap(platformStack, "alertmanagerMain: {logLevel: info}"))
+	s := completeSnapshot(t, "5.1.0").With(configMap(platformStack, "alertmanagerMain: {logLevel: info}"))
 	s = move(t, s, instance(t, s, platformStack.Instance), infra).s.With(objects(t, stanzas)...)
 	got, _ := HiddenStanzas(s)
 	want := []HiddenStanza{{"prometheusConfig", "prometheusK8s", true}, {"alertmanagerConfig", "alertmanagerMain", false}}

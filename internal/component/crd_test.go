@@ -76,16 +76,16 @@ func forbidUnknown(s *spec.Schema) {
 	}
 }
 
-// added returns the faults that an edit adds: hand-written objects often have some of their own.
-func added(s *spec.Schema, before, after map[string]any) []string {
-	faults := func(object map[string]any) sets.Set[string] {
+// newErrors returns the problems that an edit adds: hand-written objects often have some of their own.
+func newErrors(s *spec.Schema, before, after map[string]any) []string {
+	problems := func(object map[string]any) sets.Set[string] {
 		found := sets.New[string]()
 		for _, err := range validate.NewSchemaValidator(s, nil, "", strfmt.Default).Validate(object).Errors {
 			found.Insert(err.Error())
 		}
 		return found
 	}
-	return sets.List(faults(after).Difference(faults(before)))
+	return sets.List(problems(after).Difference(problems(before)))
 }
 
 // check moves every instance whose CRD is known, and returns their kinds.
@@ -98,8 +98,8 @@ func (all crds) check(t *testing.T, s *cluster.Snapshot) sets.Set[string] {
 		}
 		checked.Insert(in.Kind.Kind)
 		m := move(t, s, in, infra)
-		if faults := added(all[in.Object.GetObjectKind().GroupVersionKind()], m.Before, m.After); len(faults) > 0 {
-			t.Errorf("%s: %q", in.Name, faults)
+		if problems := newErrors(all[in.Object.GetObjectKind().GroupVersionKind()], m.Before, m.After); len(problems) > 0 {
+			t.Errorf("%s: %q", in.Name, problems)
 		}
 		for _, change := range m.Changed {
 			unstructured.RemoveNestedField(m.Before, change.Field.Path...)
@@ -141,7 +141,7 @@ func TestPlatformCRDs(t *testing.T) {
 		t.Errorf("checked only %v", got)
 	}
 	misspelled := map[string]any{"spec": map[string]any{"nodePlacement": map[string]any{"toleration": []any{}}}}
-	if len(added(all[dnses.GroupVersionKind], map[string]any{}, misspelled)) == 0 {
+	if len(newErrors(all[dnses.GroupVersionKind], map[string]any{}, misspelled)) == 0 {
 		t.Error("an unknown field passes")
 	}
 }
@@ -150,9 +150,9 @@ func TestCorpusCRDs(t *testing.T) {
 	all := readCRDs(t, slices.DeleteFunc(corpus(t, "crds/*"), func(path string) bool {
 		return strings.HasPrefix(filepath.Base(path), "policy.") || strings.HasPrefix(filepath.Base(path), "cluster.")
 	})...)
-	checked := all.check(t, products(t))
+	checked := all.check(t, addOns(t))
 	for _, visualization := range []string{"{type: ocp-console}", "{type: kibana}"} {
-		all.check(t, seen(t, "4.14", aLogging+"spec: {visualization: "+visualization+"}"))
+		all.check(t, completeSnapshot(t, "4.14", aLogging+"spec: {visualization: "+visualization+"}"))
 	}
 	for _, path := range corpus(t, "objects/*") {
 		if strings.HasPrefix(filepath.Base(path), "clusterlogforwarder") && !strings.Contains(path, "telco") {

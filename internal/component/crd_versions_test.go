@@ -16,7 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// otherForms are objects and workloads that bring out the blocks which testdata/products.yaml does not use.
+// otherForms are objects and workloads that exercise the fields which the fixtures do not use.
 var otherForms = []struct {
 	manifests []string
 	workloads string
@@ -46,17 +46,19 @@ Deployment tracing/tempo-main-metrics-generator`,
 
 const aPod = "{pod: {tolerations: [{key: a}]}}"
 
-// atVersion returns the products as they would be if every one of them had the given version.
+// atVersion returns the add-ons as they would be if every one of them had the given version.
 func atVersion(t *testing.T, s *cluster.Snapshot, v string) *cluster.Snapshot {
 	t.Helper()
-	s = s.With(release(v)).Without(cluster.Deployments.Ref("operators", "cert-manager-operator"),
-		cluster.Deployments.Ref("operators", "netobserv-controller-manager"), cluster.Deployments.Ref("operators", "observability-operator"),
-		cluster.Deployments.Ref("openshift-gitops-operator", "manager"), subscriptions.Ref("openshift-gitops-operator", "gitops"),
-		hubs.Ref("open-cluster-management", "multiclusterhub"))
+	s = s.With(release(v)).Without(hubs.Ref("open-cluster-management", "multiclusterhub"))
+	for _, o := range slices.Concat(s.Objects(cluster.Deployments), s.Objects(Subscriptions)) {
+		if o.GetLabels()[olmOwnerLabel] != "" || cluster.RefOf(o).Kind == Subscriptions.Kind {
+			s = s.Without(cluster.RefOf(o))
+		}
+	}
 	for _, c := range Catalog() {
-		for _, set := range c.settings {
-			if len(set.version.operators) > 0 {
-				name := set.version.operators[0]
+		for _, r := range c.resources {
+			if len(r.version.operators) > 0 {
+				name := r.version.operators[0]
 				s = s.With(objects(t, "operators.coreos.com/v1alpha1 Subscription operators/"+name+" spec: {name: "+name+"}, status: {installedCSV: "+name+".v"+v+"}")...)
 			}
 		}
@@ -79,7 +81,8 @@ func (all crds) schemaOf(kind schema.GroupVersionKind) *spec.Schema {
 }
 
 // TestUpstreamCRDs checks every patch against the CRDs in $OC_INFRA_CRDS/PRODUCT/VERSION/*.yaml. It logs the oldest and
-// the newest version in which each field was written, and fails for a block that was written in none.
+// the newest version in which each field was written, and fails for a field that was written in none, unless
+// no CRD was given for its kind.
 func TestUpstreamCRDs(t *testing.T) {
 	root := os.Getenv("OC_INFRA_CRDS")
 	if root == "" {
@@ -88,7 +91,8 @@ func TestUpstreamCRDs(t *testing.T) {
 	dirs, err := filepath.Glob(filepath.Join(root, "*", "[0-9]*"))
 	must(t, err)
 	written := map[string][]*version.Version{}
-	base := products(t)
+	given := map[schema.GroupKind]bool{}
+	base := addOns(t)
 	hub := base.Get(hubs.Ref("open-cluster-management", "multiclusterhub"))
 	for _, dir := range dirs {
 		v, err := version.ParseGeneric(filepath.Base(dir))
@@ -96,6 +100,9 @@ func TestUpstreamCRDs(t *testing.T) {
 		paths, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
 		must(t, err)
 		all := readCRDs(t, paths...)
+		for kind := range all {
+			given[kind.GroupKind()] = true
+		}
 		for i, form := range otherForms {
 			s := atVersion(t, base, v.String()).With(objects(t, form.manifests...)...).With(workloads(form.workloads)...)
 			// An engine is edited only where there is no hub, and a StorageCluster only where there is no Driver.
@@ -110,16 +117,16 @@ func TestUpstreamCRDs(t *testing.T) {
 					continue
 				}
 				m := move(t, s, in, infra)
-				// A patch inside a block that the fixture has and this version lacks would add no fault, and prove nothing.
+				// If this version lacks a map that the fixture has, a patch inside that map adds no error and proves nothing.
 				if slices.ContainsFunc(in.PlacementFields, func(p PlacementField) bool { return hasUnknownParent(crd, m.Before, p.Tolerations.Path) }) {
 					continue
 				}
-				if faults := added(crd, m.Before, m.After); len(faults) > 0 {
-					t.Errorf("%s %s: %q", in.Name, v, faults)
+				if problems := newErrors(crd, m.Before, m.After); len(problems) > 0 {
+					t.Errorf("%s %s: %q", in.Name, v, problems)
 				}
-				for _, part := range in.PlacementFields {
-					if value, _, _ := unstructured.NestedFieldNoCopy(m.After, part.Tolerations.Path...); value != nil {
-						key := in.Kind.Kind + " " + part.Tolerations.String()
+				for _, field := range in.PlacementFields {
+					if value, _, _ := unstructured.NestedFieldNoCopy(m.After, field.Tolerations.Path...); value != nil {
+						key := in.Kind.Kind + " " + field.Tolerations.String()
 						written[key] = append(written[key], v)
 					}
 				}
@@ -131,9 +138,13 @@ func TestUpstreamCRDs(t *testing.T) {
 		t.Logf("%s: %s to %s", key, written[key][0], written[key][len(written[key])-1])
 	}
 	for _, c := range Catalog() {
-		for _, set := range filter.Where(c.settings, func(set setting) bool { return set.find == nil }) {
-			for _, b := range set.blocks {
-				if key := set.kind.Kind + " " + b.tolerations().String(); written[key] == nil {
+		for _, r := range filter.Where(c.resources, func(r configResource) bool { return r.find == nil }) {
+			if !given[r.kind.GroupKind()] {
+				t.Logf("%s: no CRD was given for %s", c.Name, r.kind.Kind)
+				continue
+			}
+			for _, b := range r.fields {
+				if key := r.kind.Kind + " " + b.tolerations().String(); written[key] == nil {
 					t.Errorf("%s was checked in no version", key)
 				}
 			}

@@ -13,62 +13,97 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
+// row is a line of a component's table in docs/components.md.
 type row struct {
 	instance, kind, versions string
-	agent                    bool
+	agent, keepIfPinned      bool
 	paths                    []string
 }
 
+// TestCatalogTable checks that the generated part of docs/components.md is current.
 func TestCatalogTable(t *testing.T) {
 	const page = "../../docs/components.md"
-	table := "| Instance | Moves | Object | Paths | Versions |\n|---|---|---|---|---|\n"
 	s := sample(t).With(configMap(platformStack, "enableUserWorkload: true"), configMap(userStack, ""))
-	for _, c := range Catalog() {
-		rows := declaredRows(c)
-		if c.settings == nil {
+	summary, sections := "| Component | Product | Moves | Subscription class |\n|---|---|---|---|\n", ""
+	for _, c := range catalog {
+		moves, class, rows := "When named", "Not exempt", declaredRows(c)
+		if c.Default {
+			moves = "By default"
+		}
+		if c.Exemption.Class != "" {
+			class = "`" + string(c.Exemption.Class) + "`"
+		}
+		if c.Operator != "" {
+			class = "`platform`"
+		}
+		if c.find != nil {
 			rows = probedRows(c, s)
 		}
+		summary += fmt.Sprintf("| [`%[1]s`](#%[1]s) | %s | %s | %s |\n", c.Name, c.Title, moves, class)
+		sections += "\n### " + c.Name + "\n\n" + entryComment(t, c) + "| Instance | Object | Paths | Versions |\n|---|---|---|---|\n"
 		for _, r := range rows {
-			moves := map[bool]string{true: "By default", false: "When named"}[c.Default]
+			instance := "`" + r.instance + "`"
 			if r.agent {
-				moves += ", agent"
+				instance += " (agent)"
 			}
-			table += fmt.Sprintf("| `%s` | %s | %s | `%s` | %s |\n", r.instance, moves, r.kind, strings.Join(r.paths, "`, `"), cmp.Or(r.versions, "All"))
+			if r.keepIfPinned {
+				instance += " (stays if pinned)"
+			}
+			sections += fmt.Sprintf("| %s | %s | `%s` | %s |\n", instance, r.kind, strings.Join(r.paths, "`, `"), cmp.Or(r.versions, "All"))
 		}
 	}
 	text, err := os.ReadFile(page)
 	must(t, err)
-	parts := regexp.MustCompile(`(?s)^(.*-update -->\n).*(<!-- End of the table.*)$`).FindStringSubmatch(string(text))
+	parts := regexp.MustCompile(`(?s)^(.*<!-- Generated [^\n]*\n).*(<!-- End of the generated.*)$`).FindStringSubmatch(string(text))
 	if parts == nil {
-		t.Fatal(page + " has lost the comments around its table")
+		t.Fatal(page + " has lost the comments around its generated part")
 	}
-	golden(t, page, parts[1]+"\n"+table+"\n"+parts[2])
+	golden(t, page, parts[1]+"\n"+summary+sections+"\n"+parts[2])
+}
+
+// entryComment returns the comment above a component's call to register as a Markdown paragraph, or "".
+func entryComment(t *testing.T, c Component) string {
+	t.Helper()
+	file := "catalog_" + strings.ReplaceAll(c.Name, "-", "_") + ".go"
+	source, err := os.ReadFile(file)
+	match := regexp.MustCompile(`(?m)((?:^//.*\n)*)^var _ = register\(`).FindSubmatch(source)
+	if err != nil || match == nil {
+		t.Fatalf("%s must be declared in %s, as `var _ = register(...)`", c.Name, file)
+	}
+	if len(match[1]) == 0 {
+		return ""
+	}
+	return regexp.MustCompile(`(?m)^// ?`).ReplaceAllString(string(match[1]), "") + "\n"
 }
 
 func declaredRows(c Component) []row {
 	var rows []row
-	for _, set := range c.settings {
-		r := row{instance: path.Join(c.Name, set.qualifier), kind: set.kind.Kind, versions: set.versions, agent: set.agent}
-		var floors []string
-		for _, b := range set.blocks {
-			at := b.at
-			if b.selectorKey != "" || b.tolerationsKey != "" {
-				at += "." + cmp.Or(b.selectorKey, b.tolerationsKey)
+	for _, resource := range c.resources {
+		r := row{
+			instance: path.Join(c.Name, resource.name), kind: resource.kind.Kind, versions: resource.releases,
+			agent: resource.agent, keepIfPinned: resource.keepIfPinned,
+		}
+		var minimums []string
+		for _, spec := range resource.fields {
+			at := spec.path
+			if key := cmp.Or(spec.selectorKey, spec.tolerationsKey); key != "" {
+				at += "." + key
 			}
 			r.paths = append(r.paths, at)
-			if b.needs.version != "" {
-				floors = append(floors, fmt.Sprintf("`%s` from %s", strings.TrimPrefix(b.at, "spec."), b.needs.version))
+			if v := spec.minVersion.version; v != "" {
+				minimums = append(minimums, fmt.Sprintf("`%s` from %s", strings.TrimPrefix(spec.path, "spec."), v))
 			}
 		}
-		if first := set.blocks; len(first) > 0 && first[0].needs.version != "" && !slices.ContainsFunc(set.blocks, func(b block) bool { return b.needs != first[0].needs }) {
-			r.versions = fmt.Sprintf("From %s of %s", first[0].needs.version, set.version.product)
-		} else if len(floors) > 0 {
-			r.versions = cmp.Or(r.versions, "All") + "; " + strings.Join(floors, ", ")
+		differs := func(spec fieldSpec) bool { return spec.minVersion != resource.fields[0].minVersion }
+		if len(minimums) > 0 && !slices.ContainsFunc(resource.fields, differs) {
+			r.versions = fmt.Sprintf("From %s of %s", resource.fields[0].minVersion.version, resource.version.product)
+		} else if len(minimums) > 0 {
+			r.versions = cmp.Or(r.versions, "All") + "; " + strings.Join(minimums, ", ")
 		}
-		if len(set.kind.Only) > 0 {
-			r.kind += " `" + set.kind.Only[0].Name + "`"
+		if len(resource.kind.Only) > 0 {
+			r.kind += " `" + resource.kind.Only[0].Name + "`"
 		}
-		if set.kind.Kind == quayRegistries.Kind {
+		if r.kind == "QuayRegistry" {
 			r.kind, r.paths = "Namespace of a "+r.kind, []string{cluster.ProjectSelectorAnnotation, cluster.DefaultTolerationsAnnotation}
 		}
 		rows = append(rows, r)
@@ -76,20 +111,23 @@ func declaredRows(c Component) []row {
 	return rows
 }
 
-// probedRows asks a component what it writes in each release.
+// probedRows finds out what a component without declared resources writes, by running it on each OpenShift release.
 func probedRows(c Component, s *cluster.Snapshot) []row {
 	const first, last = 6, 22
+	// A workload that exists one release early would be taken for the effect of a feature gate.
+	s = s.Without(
+		cluster.Deployments.Ref(platformStack.ConfigMap.Namespace, "metrics-server"),
+		cluster.Deployments.Ref(platformStack.ConfigMap.Namespace, "monitoring-plugin"),
+		cluster.StatefulSets.Ref(userStack.ConfigMap.Namespace, "alertmanager-user-workload"))
 	var fields []row
 	minors := map[string][]int{}
 	for minor := first; minor <= last; minor++ {
-		// Without the workloads, by which a feature gate would show.
-		for _, in := range c.Find(s.With(release(fmt.Sprintf("4.%d.0", minor))).Without(deployments(platformNamespace, "metrics-server", "monitoring-plugin")...).
-			Without(statefulSets(userNamespace, "alertmanager-user-workload")...)) {
-			for _, part := range in.PlacementFields {
+		for _, in := range c.Find(s.With(release(fmt.Sprintf("4.%d.0", minor)))) {
+			for _, field := range in.PlacementFields {
 				r := row{instance: strings.Replace(in.Name, "/default", "/NAME", 1), kind: in.Kind.Kind, agent: in.Agent}
-				keys := part.Tolerations.Path
-				if part.Tolerations.Inner != nil {
-					keys, r.kind = part.Tolerations.Inner, r.kind+" `"+in.Object.GetName()+"`"
+				keys := field.Tolerations.Path
+				if field.Tolerations.Inner != nil {
+					keys, r.kind = field.Tolerations.Inner, r.kind+" `"+in.Object.GetName()+"`"
 				}
 				r.paths = []string{strings.Join(keys[:len(keys)-1], ".")}
 				id := r.instance + r.paths[0]
@@ -101,11 +139,10 @@ func probedRows(c Component, s *cluster.Snapshot) []row {
 	}
 	var rows []row
 	for _, r := range fields {
-		seen := minors[r.instance+r.paths[0]]
-		if seen[0] > first {
-			r.versions = fmt.Sprintf("From 4.%d", seen[0])
-		} else if end := slices.Max(seen); end < last {
-			r.versions = fmt.Sprintf("To 4.%d", end)
+		if found := minors[r.instance+r.paths[0]]; found[0] > first {
+			r.versions = fmt.Sprintf("From OpenShift 4.%d", found[0])
+		} else if end := slices.Max(found); end < last {
+			r.versions = fmt.Sprintf("To OpenShift 4.%d", end)
 		}
 		if i := slices.IndexFunc(rows, func(other row) bool { return other.instance == r.instance && other.versions == r.versions }); i >= 0 {
 			rows[i].paths = append(rows[i].paths, r.paths...)

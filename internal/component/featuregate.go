@@ -9,10 +9,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 )
 
-// FeatureGates is only ever read. It is not among a component's Kinds, which the operator is allowed to patch.
-var FeatureGates = cluster.Custom(configv1.GroupName, "v1", "FeatureGate", "featuregates")
+// FeatureGates is not part of any catalog entry, because the generated RBAC role may patch every kind in the catalog.
+var FeatureGates = clusterScoped("config.openshift.io/v1", "FeatureGate", "featuregates")
 
-// PreviewEnabled reports whether a feature gate that this release has as Technology Preview is on, and whether that is known.
+// PreviewEnabled reports whether a Technology Preview feature gate is on, and whether that is known.
 func PreviewEnabled(s *cluster.Snapshot, name string) (enabled, known bool) {
 	if enabled, listed := listedGate(s, name); listed {
 		return enabled, true
@@ -31,7 +31,7 @@ func featureGate(s *cluster.Snapshot) *configv1.FeatureGate {
 	return &gate
 }
 
-// listedGate returns what FeatureGate/cluster says of a gate for the cluster's release.
+// listedGate looks a gate up in the status of FeatureGate/cluster, under the cluster's current version.
 func listedGate(s *cluster.Snapshot, name string) (enabled, listed bool) {
 	gate, cv := featureGate(s), s.ClusterVersion()
 	if gate == nil || cv == nil {
@@ -47,8 +47,8 @@ func listedGate(s *cluster.Snapshot, name string) (enabled, listed bool) {
 	return false, false
 }
 
-// hasDefaultFeatures reports whether the cluster is known to run the default feature set. An input without the
-// FeatureGate can show that too: from 4.13, config-operator is not Upgradeable with any other set.
+// hasDefaultFeatures reports whether the cluster is known to run the default feature set. If the input has no
+// FeatureGate, it asks config-operator, which from 4.13 is Upgradeable only with the default feature set.
 func hasDefaultFeatures(s *cluster.Snapshot) bool {
 	if gate := featureGate(s); gate != nil {
 		return gate.Spec.FeatureSet == configv1.Default

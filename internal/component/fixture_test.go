@@ -23,7 +23,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files and the table in docs/components.md")
+var update = flag.Bool("update", false, "rewrite testdata/catalog.golden and the catalog in docs/components.md")
 
 var (
 	noSchedule   = corev1.Taint{Key: cluster.InfraRole, Value: "reserved", Effect: corev1.TaintEffectNoSchedule}
@@ -35,66 +35,6 @@ var (
 
 	infra = Target{Selector: labels.Set{cluster.InfraRole: ""}, Taints: infraNode.Spec.Taints, Nodes: []*corev1.Node{infraNode}}
 )
-
-// productWorkloads go with testdata/products.yaml: KIND NAMESPACE/NAME, and perhaps labels or an owner.
-const productWorkloads = `
-DaemonSet openshift-logging/collector
-DaemonSet openshift-logging/audit
-DaemonSet openshift-logging/logfilesmetricexporter
-Deployment openshift-logging/elasticsearch-cdm-1 component=elasticsearch
-Deployment openshift-logging/kibana
-StatefulSet openshift-logging/logging-loki-ingester
-Deployment openshift-logging/logging-loki-query-frontend
-Deployment observability/logging observability.openshift.io/v1alpha1:UIPlugin:logging
-Deployment shop/logging
-DaemonSet openshift-storage/openshift-storage.rbd.csi.ceph.com-nodeplugin
-DaemonSet openshift-local-storage/diskmaker-manager
-DaemonSet openshift-local-storage/diskmaker-discovery
-Deployment openshift-gitops/cluster
-StatefulSet openshift-gitops/openshift-gitops-application-controller
-Deployment team/argocd-server
-Deployment team/argo-rollouts
-Deployment openshift-gitops-operator/manager olm.owner=openshift-gitops-operator.v1.18.0
-Deployment openshift-pipelines/tekton-pipelines-controller
-Deployment open-cluster-management/console installer.name=multiclusterhub
-Deployment multicluster-engine/ocm-controller backplaneconfig.name=multiclusterengine
-Deployment stackrox/central
-Deployment stackrox/central-db
-Deployment stackrox/scanner platform.stackrox.io/v1alpha1:Central:stackrox-central-services
-Deployment stackrox/sensor
-Deployment quay/main-quay-app quay-operator/quayregistry=main
-Deployment istio-system/istiod-basic
-Deployment istio-system/istio-ingressgateway
-Deployment mesh/istiod
-Deployment netobserv/netobserv-plugin
-DaemonSet netobserv/flowlogs-pipeline
-StatefulSet team/prometheus-metrics
-DaemonSet openshift-adp/node-agent
-Deployment openshift-adp/velero
-Deployment cert-manager/cert-manager
-Deployment openshift-keda/keda-operator
-Deployment openshift-vertical-pod-autoscaler/vpa-updater-default
-Deployment clusterresourceoverride-operator/clusterresourceoverride
-Deployment operators/cert-manager-operator olm.owner=cert-manager-operator.v1.17.0
-Deployment operators/netobserv-controller-manager olm.owner=network-observability-operator.v1.9.0
-Deployment operators/observability-operator olm.owner=cluster-observability-operator.v1.2.0
-Deployment open-cluster-management-observability/observability-grafana
-StatefulSet open-cluster-management-observability/observability-thanos-store-shard-0
-Deployment open-cluster-management-observability/metrics-collector-deployment
-Deployment open-cluster-management-observability/minio
-StatefulSet tracing/tempo-main-ingester
-Deployment tracing/tempo-main-gateway
-StatefulSet tracing/tempo-small
-StatefulSet tracing/gateway-collector
-Deployment tracing/gateway-targetallocator
-DaemonSet tracing/node-collector
-Deployment console/mesh-console
-Deployment clusters-tenant/kube-apiserver
-StatefulSet clusters-tenant/etcd
-DaemonSet openshift-lvm-storage/vg-manager
-DaemonSet metallb-system/speaker
-Deployment metallb-system/controller
-DaemonSet openshift-file-integrity/aide-all`
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -120,8 +60,16 @@ func read(t testing.TB, paths ...string) *cluster.Snapshot {
 
 func sample(t testing.TB) *cluster.Snapshot { return read(t, "../../examples/cluster") }
 
-func products(t testing.TB) *cluster.Snapshot {
-	return read(t, "testdata/products.yaml").With(release("4.20.0")).With(workloads(productWorkloads)...)
+// addOns returns a cluster with the fixtures of the named components or, if none is named, of all components.
+func addOns(t testing.TB, names ...string) *cluster.Snapshot {
+	var paths []string
+	for _, name := range names {
+		paths = append(paths, "testdata/"+name+".yaml")
+	}
+	if len(paths) == 0 {
+		paths, _ = filepath.Glob("testdata/*.yaml")
+	}
+	return read(t, paths...).With(release("4.20.0"))
 }
 
 func corpus(t testing.TB, pattern string) []string {
@@ -143,8 +91,8 @@ func release(v string) cluster.Object {
 	return cv
 }
 
-// seen returns a cluster of which everything was read.
-func seen(t testing.TB, version string, manifests ...string) *cluster.Snapshot {
+// completeSnapshot returns a cluster in which every kind is known to have been read in full.
+func completeSnapshot(t testing.TB, version string, manifests ...string) *cluster.Snapshot {
 	coverage := cluster.Coverage{}
 	for _, kind := range allKinds() {
 		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: true}
@@ -165,19 +113,20 @@ func objects(t testing.TB, manifests ...string) []cluster.Object {
 		u.SetKind(words[1])
 		u.SetNamespace(namespace)
 		u.SetName(name)
-		o, err := ownKind(v1alpha1.ObjectReference(cluster.RefOf(u))).FromMap(u.Object)
+		o, err := customKind(v1alpha1.ObjectReference(cluster.RefOf(u))).FromMap(u.Object)
 		must(t, err)
 		list = append(list, o)
 	}
 	return list
 }
 
+// workloads parses lines of the form "KIND NAMESPACE/NAME", followed by an optional KEY=VALUE label or APIVERSION:KIND:NAME owner.
 func workloads(lines string) []cluster.Object {
 	var list []cluster.Object
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
 		words := append(strings.Fields(line), "")
 		namespace, name, _ := strings.Cut(words[1], "/")
-		o := blank(workloadKinds[slices.IndexFunc(workloadKinds, func(k cluster.Kind) bool { return k.Kind == words[0] })], namespace, name)
+		o := emptyObject(workloadKinds[slices.IndexFunc(workloadKinds, func(k cluster.Kind) bool { return k.Kind == words[0] })], namespace, name)
 		if key, value, ok := strings.Cut(words[2], "="); ok {
 			o.SetLabels(map[string]string{key: value})
 		} else if owner := strings.Split(words[2], ":"); len(owner) == 3 {
@@ -257,8 +206,8 @@ func (m moved) patch(t testing.TB) map[string]any {
 	return patch
 }
 
-// brief is JSON without the quotes and prefixes that make it hard to read.
-func brief(t testing.TB, value any) string {
+// compactJSON returns JSON without the quotes and prefixes that make it hard to read.
+func compactJSON(t testing.TB, value any) string {
 	t.Helper()
 	text, err := json.Marshal(value)
 	must(t, err)
@@ -273,6 +222,6 @@ func golden(t *testing.T, path, got string) {
 	want, err := os.ReadFile(path)
 	must(t, err)
 	if diff := cmp.Diff(string(want), got); diff != "" {
-		t.Errorf("%s is out of date; run the tests with -update (-want +got):\n%s", path, diff)
+		t.Errorf("%s is out of date; run make generate (-want +got):\n%s", path, diff)
 	}
 }

@@ -7,9 +7,9 @@ import (
 )
 
 // GatewayKind is the Gateway of the Gateway API. It is not in the catalog, because it has no placement fields.
-var GatewayKind = cluster.Custom("gateway.networking.k8s.io", "v1", "Gateway", "gateways").In("")
+var GatewayKind = namespaced("gateway.networking.k8s.io/v1", "Gateway", "gateways")
 
-// gatewayNameLabel is on the pods that serve a Gateway, in its namespace.
+// gatewayNameLabel is on the pods that serve a Gateway. They run in the Gateway's namespace.
 const gatewayNameLabel = "gateway.networking.k8s.io/gateway-name"
 
 // Gateway is a Gateway and the Deployments that serve it.
@@ -18,7 +18,7 @@ type Gateway struct {
 	Workloads []cluster.Workload
 }
 
-// Gateways returns the gateways that were seen, and those of which only a Deployment was.
+// Gateways returns the Gateways in the input, and those that are known only from a label on their Deployment.
 func Gateways(s *cluster.Snapshot) []Gateway {
 	var gateways []Gateway
 	for _, o := range s.Objects(GatewayKind) {

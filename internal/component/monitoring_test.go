@@ -16,7 +16,7 @@ import (
 )
 
 func configMap(stack MonitoringStack, text string) cluster.Object {
-	config := blank(cluster.ConfigMaps, stack.ConfigMap.Namespace, stack.ConfigMap.Name).(*corev1.ConfigMap)
+	config := emptyObject(cluster.ConfigMaps, stack.ConfigMap.Namespace, stack.ConfigMap.Name).(*corev1.ConfigMap)
 	config.Data = map[string]string{MonitoringDataKey: text}
 	return config
 }
@@ -39,7 +39,7 @@ func TestMonitoringKeysFollowTheVersion(t *testing.T) {
 		{"4.16.0", "", "monitoringPlugin metricsServer"},
 		{"5.0.0", "", "monitoringPlugin metricsServer"},
 	} {
-		s := seen(t, c.version).With(workloads(c.workloads)...)
+		s := completeSnapshot(t, c.version).With(workloads(c.workloads)...)
 		in := instance(t, s, platformStack.Instance)
 		if got := strings.Join(keysOf(t, textOf(move(t, s, in, infra).object)), " "); got != common+c.want || !in.Absent {
 			t.Errorf("%s: keys = %s, Absent = %t", c.version, got, in.Absent)
@@ -47,7 +47,7 @@ func TestMonitoringKeysFollowTheVersion(t *testing.T) {
 	}
 }
 
-func TestMonitoringKeepsTheRest(t *testing.T) {
+func TestMonitoringKeepsOtherSettings(t *testing.T) {
 	const config = `# Owned by the platform team.
 enableUserWorkload: true
 grafana: {nodeSelector: {a: b}}
@@ -57,23 +57,23 @@ prometheusk8s: # In the wrong case, which 4.18 still takes.
     node-role.kubernetes.io/worker: ""
   externalLabels: *workers
 `
-	s := seen(t, "4.18.0").With(configMap(platformStack, config))
-	if got := names(monitoring.Find(s)); got != "monitoring/platform monitoring/user-workload" {
+	s := completeSnapshot(t, "4.18.0").With(configMap(platformStack, config))
+	if got := names(findMonitoring(s)); got != "monitoring/platform monitoring/user-workload" {
 		t.Errorf("instances = %s", got)
 	}
 	text := textOf(move(t, s, instance(t, s, platformStack.Instance), infra).object)
-	checkSurvives(t, platformStack, s, config, text)
+	checkOtherSettingsKept(t, platformStack, s, config, text)
 	if strings.Contains(text, "grafana") || strings.Contains(text, "prometheusK8s") {
 		t.Errorf("an obsolete or second block:\n%s", text)
 	}
 }
 
-func TestMonitoringIsNotGuessedAt(t *testing.T) {
+func TestUnreadableMonitoringConfigIsNotEdited(t *testing.T) {
 	misnamed := objects(t, "v1 ConfigMap openshift-monitoring/cluster-monitoring-config data: {config.yml: ''}")
 	for name, s := range map[string]*cluster.Snapshot{
-		"unparsable": seen(t, "4.20.0").With(configMap(platformStack, "a: [")),
-		"misnamed":   seen(t, "4.20.0").With(misnamed...),
-		"no version": seen(t, ""),
+		"unparsable": completeSnapshot(t, "4.20.0").With(configMap(platformStack, "a: [")),
+		"misnamed":   completeSnapshot(t, "4.20.0").With(misnamed...),
+		"no version": completeSnapshot(t, ""),
 		"not read":   cluster.New(cluster.Origin{}, release("4.20.0")),
 	} {
 		if in := instance(t, s, platformStack.Instance); in.ConfigError+in.Unseen == "" || len(in.PlacementFields) > 0 {
@@ -85,30 +85,30 @@ func TestMonitoringIsNotGuessedAt(t *testing.T) {
 func TestCorpusMonitoring(t *testing.T) {
 	for _, path := range corpus(t, "monitoring/*") {
 		config, stack := read(t, path).Objects(cluster.ConfigMaps)[0], platformStack
-		if config.GetNamespace() == userNamespace {
+		if config.GetNamespace() == userStack.ConfigMap.Namespace {
 			stack = userStack
 		}
 		for _, version := range []string{"4.8.0", "4.15.0", "4.18.0", "4.22.0"} {
 			t.Run(filepath.Base(path)+"/"+version, func(t *testing.T) {
-				s := seen(t, version).With(configMap(platformStack, "enableUserWorkload: true"), config)
+				s := completeSnapshot(t, version).With(configMap(platformStack, "enableUserWorkload: true"), config)
 				in := instance(t, s, stack.Instance)
 				if filepath.Base(path) == "telco-core.yaml" { // An unrendered template.
 					if in.ConfigError == "" {
-						t.Error("not ConfigError")
+						t.Error("no ConfigError")
 					}
 					return
 				}
 				m := move(t, s, in, infra)
-				checkSurvives(t, stack, s, textOf(config), textOf(m.object))
-				there := instance(t, m.s, stack.Instance)
-				if again := move(t, m.s, there, infra); len(again.Changed) > 0 {
+				checkOtherSettingsKept(t, stack, s, textOf(config), textOf(m.object))
+				afterMove := instance(t, m.s, stack.Instance)
+				if again := move(t, m.s, afterMove, infra); len(again.Changed) > 0 {
 					t.Errorf("a second move changes %v", again.Changed)
 				}
-				placements, err := there.Placements()
+				placements, err := afterMove.Placements()
 				must(t, err)
 				for i, p := range placements {
 					if !p.PinnedToInfra() || len(cluster.Untolerated(infra.Taints, p.Tolerations)) > 0 {
-						t.Errorf("%s: %+v", there.PlacementFields[i].Selector, p)
+						t.Errorf("%s: %+v", afterMove.PlacementFields[i].Selector, p)
 					}
 				}
 			})
@@ -116,8 +116,8 @@ func TestCorpusMonitoring(t *testing.T) {
 	}
 }
 
-// checkSurvives compares two configs but for placement and obsolete blocks: values, the order of keys, and comments.
-func checkSurvives(t *testing.T, stack MonitoringStack, s *cluster.Snapshot, before, after string) {
+// checkOtherSettingsKept compares two configs but for placement and obsolete blocks: values, the order of keys, and comments.
+func checkOtherSettingsKept(t *testing.T, stack MonitoringStack, s *cluster.Snapshot, before, after string) {
 	t.Helper()
 	obsolete := monitoringconfig.Obsolete(stack.Scope, s.Version())
 	settings := func(text string, drop []string) map[string]any {

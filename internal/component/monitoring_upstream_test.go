@@ -30,12 +30,12 @@ func readMonitoringRecord[T any](t *testing.T, name string) (record T) {
 }
 
 func (c monitoringCase) cluster(t *testing.T, release string) *cluster.Snapshot {
-	s := seen(t, release+".0").With(configMap(platformStack, c.Platform), configMap(userStack, c.UserWorkload))
+	s := completeSnapshot(t, release+".0").With(configMap(platformStack, c.Platform), configMap(userStack, c.UserWorkload))
 	if c.Hosted {
 		s = s.With(objects(t, "config.openshift.io/v1 Infrastructure /cluster status: {controlPlaneTopology: External}")...)
 	}
 	if c.ClusterMonitoring != nil {
-		resource := blank(ClusterMonitorings, "", "cluster").(*unstructured.Unstructured)
+		resource := emptyObject(ClusterMonitorings, "", "cluster").(*unstructured.Unstructured)
 		resource.Object["spec"] = c.ClusterMonitoring
 		s = s.With(resource)
 	}
@@ -62,13 +62,13 @@ func TestMonitoringIsReadAsTheOperatorReadsIt(t *testing.T) {
 		for _, want := range record.Placements[name] {
 			for _, release := range want.Releases {
 				got := map[string]pods{}
-				for _, in := range monitoring.Find(c.cluster(t, release)) {
+				for _, in := range findMonitoring(c.cluster(t, release)) {
 					placements, err := in.Placements()
 					must(t, err)
-					for i, part := range in.PlacementFields {
-						for _, ref := range part.Workloads {
-							p := part.unset(cluster.Workload{Object: blank(cluster.Deployments, ref.Namespace, ref.Name)}, placements[i])
-							if !part.off {
+					for i, field := range in.PlacementFields {
+						for _, ref := range field.Workloads {
+							p := field.withDefaults(cluster.Workload{Object: emptyObject(cluster.Deployments, ref.Namespace, ref.Name)}, placements[i])
+							if !field.disabled {
 								got[ref.Namespace+"/"+ref.Name] = pods{maps.Collect(maps.All(p.Selector)), p.Tolerations}
 							}
 						}
@@ -78,7 +78,7 @@ func TestMonitoringIsReadAsTheOperatorReadsIt(t *testing.T) {
 					want.Workloads[key] = pods{maps.Collect(maps.All(p.NodeSelector)), p.Tolerations}
 				}
 				if diff := cmp.Diff(want.Workloads, got, anyOS); diff != "" {
-					t.Errorf("%s on %s (-real +ours):\n%s", name, release, diff)
+					t.Errorf("%s on %s (-real +infraToleration):\n%s", name, release, diff)
 				}
 			}
 		}
@@ -102,7 +102,7 @@ func TestMonitoringWritesWhatTheOperatorWasGiven(t *testing.T) {
 	}
 	for before, after := range map[string]string{"none": "ours", "stanzas": "stanzas-ours"} {
 		s := cases[before].cluster(t, "5.1")
-		for _, in := range monitoring.Find(s) {
+		for _, in := range findMonitoring(s) {
 			s = move(t, s, in, infra).s
 		}
 		if diff := cmp.Diff(settings(cases[after].cluster(t, "5.1")), settings(s)); diff != "" {

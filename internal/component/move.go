@@ -7,88 +7,171 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// Move is the difference between where an instance is placed and where it should be. From and To go with PlacementFields.
+// Target is the pool to which an instance moves.
+type Target struct {
+	Selector labels.Set
+	// Taints are the taints to tolerate.
+	Taints []corev1.Taint
+	// Nodes are the pool's nodes, with the labels and taints that they will have. Others are the cluster's other nodes.
+	Nodes, Others []*corev1.Node
+	// Cluster, if set, lets a field keep a placement that already confines its pods to Nodes.
+	Cluster *cluster.Snapshot
+	// DiscoveredPool says that the layout lists no nodes for the pool, so the pool is the infra nodes that already exist.
+	DiscoveredPool bool
+	// Named says that the layout has an entry for the instance.
+	Named bool
+}
+
+// Move holds an instance's current and desired placements. From[i] and To[i] are the values of PlacementFields[i].
 type Move struct {
 	Instance
 	Target   Target
 	From, To []Placement
 
-	// taints holds, for each part, those of the target's taints that its own list of tolerations must cover.
+	// taints[i] holds those of the target's taints that the tolerations of PlacementFields[i] must cover.
 	taints [][]corev1.Taint
-	// undone is set for a move back, and holds what we had written.
-	undone []Placement
+	// applied is set only by MoveBack. It holds the placements that oc-infra had written.
+	applied []Placement
 }
 
-// MoveTo works out the placement that puts the instance on the target or, for an agent, lets it run there.
+// MoveTo works out the placements that put the instance on the target or, for an agent, allow it to run there.
 func (in Instance) MoveTo(t Target) (Move, error) {
 	from, err := in.Placements()
 	if err != nil {
 		return Move{}, err
 	}
-	if in.reach != nil {
-		t.Taints = in.reach(t)
+	if in.relevantTaints != nil {
+		t.Taints = in.relevantTaints(t)
 	}
 	m := Move{Instance: in, Target: t, From: from, To: make([]Placement, len(from)), taints: make([][]corev1.Taint, len(from))}
-	idle, needed := in.idleParts(t), false
-	for i, part := range in.PlacementFields {
+	idle, mustWrite := in.idleFields(t), false
+	for i, field := range in.PlacementFields {
 		var kept bool
-		if m.To[i], m.taints[i], kept = in.keep(part, from[i], t); !kept {
-			m.To[i], m.taints[i] = Placement{Tolerations: tolerationsFor(from[i].Tolerations, part.DefaultTolerations, t.Taints)}, t.Taints
-			if !part.Selector.IsZero() {
-				m.To[i].Selector = selectorFor(from[i].Selector, t)
+		if m.To[i], m.taints[i], kept = in.keepSelector(field, from[i], t); !kept {
+			m.To[i] = Placement{Tolerations: desiredTolerations(from[i].Tolerations, field.DefaultTolerations, t.Taints)}
+			m.taints[i] = t.Taints
+			if !field.Selector.IsZero() {
+				m.To[i].Selector = desiredSelector(from[i].Selector, t)
 			}
 		}
-		needed = needed || m.changes(i) && (!idle[i] || from[i].UnsupportedSelector)
+		mustWrite = mustWrite || m.fieldChanges(i) && (!idle[i] || from[i].UnsupportedSelector)
 	}
-	// An idle part is placed along with the others, so that it starts in the right place. Alone, it is not worth a write.
+	// A field without pods is written only along with other fields, so that its pods start on the pool if they are enabled.
 	for i := range in.PlacementFields {
-		if idle[i] && !needed && m.changes(i) {
+		if idle[i] && !mustWrite && m.fieldChanges(i) {
 			m.To[i], m.taints[i] = Placement{Selector: from[i].Selector, Tolerations: from[i].Tolerations}, nil
 		}
 	}
 	return m, nil
 }
 
-// Changes returns the edits that make the move. There are none if the instance is in place.
-func (m Move) Changes() []edit.Change {
-	var changes []edit.Change
-	for i, part := range m.PlacementFields {
-		selector, tolerations := part.values(m.To[i])
-		if m.repins(i) {
-			changes = append(changes, edit.Change{Field: part.Selector, Value: selector})
+// desiredSelector returns the target's selector, plus the terms of the current selector that still make sense there.
+func desiredSelector(current labels.Set, t Target) labels.Set {
+	if containsLabels(current, t.Selector) && (len(t.Nodes) == 0 || slices.ContainsFunc(t.Nodes, matchesSelector(current))) {
+		return current
+	}
+	desired := maps.Clone(t.Selector)
+	for key, value := range current {
+		if desired.Has(key) || strings.HasPrefix(key, cluster.RolePrefix) || key == v1alpha1.PoolLabel {
+			continue
 		}
-		if m.retolerates(i) {
-			changes = append(changes, edit.Change{Field: part.Tolerations, Value: tolerations})
+		matches := len(filter.Where(t.Nodes, matchesSelector(labels.Set{key: value})))
+		isNodeFeature := key == "node.openshift.io/os_id" || strings.HasPrefix(key, "feature.node.kubernetes.io/")
+		// The images may not run on another architecture or OS. That term is always kept, so that the forecast blocks the move.
+		if matches == len(t.Nodes) || matches > 0 && isNodeFeature || isArchOrOSLabel(key) {
+			desired[key] = value
 		}
 	}
-	if m.Extra != nil {
-		changes = append(changes, m.Extra(m)...)
+	return desired
+}
+
+// desiredTolerations adds {key: KEY, operator: Exists} for each taint that the current list does not tolerate.
+func desiredTolerations(current, defaults []corev1.Toleration, taints []corev1.Taint) []corev1.Toleration {
+	desired := slices.Clone(current)
+	if len(desired) == 0 {
+		if toleratesForever(defaults, taints...) {
+			return nil
+		}
+		desired = slices.Clone(defaults)
+	}
+	for _, taint := range taints {
+		// Old OpenShift documentation showed the operator Exists with a value. The API server rejects pods that have that.
+		desired = slices.DeleteFunc(desired, func(t corev1.Toleration) bool {
+			return t.Key == taint.Key && t.Operator == corev1.TolerationOpExists && t.Value != ""
+		})
+		if !toleratesForever(desired, taint) {
+			desired = append(desired, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists})
+		}
+	}
+	return desired
+}
+
+// Changes returns the edits that make the move. There are none if the instance is already in place.
+func (m Move) Changes() []edit.Change {
+	var changes []edit.Change
+	for i, field := range m.PlacementFields {
+		selector, tolerations := field.encode(m.To[i])
+		if m.selectorChanges(i) {
+			changes = append(changes, edit.Change{Field: field.Selector, Value: selector})
+		}
+		if m.tolerationsChange(i) {
+			changes = append(changes, edit.Change{Field: field.Tolerations, Value: tolerations})
+		}
+	}
+	if m.extraChanges != nil {
+		changes = append(changes, m.extraChanges(m)...)
 	}
 	return changes
 }
 
-func (m Move) changes(part int) bool { return m.repins(part) || m.retolerates(part) }
-
-// ChangedFields returns the parts whose placement changes.
+// ChangedFields returns the fields whose placement changes.
 func (m Move) ChangedFields() []PlacementField {
-	var parts []PlacementField
-	for i, part := range m.PlacementFields {
-		if m.changes(i) {
-			parts = append(parts, part)
+	var fields []PlacementField
+	for i, field := range m.PlacementFields {
+		if m.fieldChanges(i) {
+			fields = append(fields, field)
 		}
 	}
-	return parts
+	return fields
 }
 
-// Terms returns the selector terms that the move keeps beside the target's, and those that it drops.
+// ChangesSelector reports whether the selector of any field changes.
+func (m Move) ChangesSelector() bool {
+	for i := range m.PlacementFields {
+		if m.selectorChanges(i) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m Move) fieldChanges(i int) bool { return m.selectorChanges(i) || m.tolerationsChange(i) }
+
+func (m Move) selectorChanges(i int) bool {
+	return m.From[i].UnsupportedSelector || !maps.Equal(m.From[i].Selector, m.To[i].Selector)
+}
+
+func (m Move) tolerationsChange(i int) bool {
+	return !equality.Semantic.DeepEqual(m.From[i].Tolerations, m.To[i].Tolerations)
+}
+
+// Term is one entry of a node selector.
+type Term struct{ Key, Value string }
+
+func (t Term) String() string { return strings.TrimSuffix(t.Key+"="+t.Value, "=") }
+
+// Terms returns the selector terms that the move keeps in addition to the target's, and those that it drops.
 func (m Move) Terms() (kept, dropped []Term) {
 	for i := range m.PlacementFields {
-		if !m.repins(i) {
+		if !m.selectorChanges(i) {
 			continue
 		}
 		for _, key := range slices.Sorted(maps.Keys(m.From[i].Selector)) {
@@ -103,25 +186,43 @@ func (m Move) Terms() (kept, dropped []Term) {
 	return kept, dropped
 }
 
-// Term is one entry of a node selector.
-type Term struct{ Key, Value string }
-
-func (t Term) String() string { return strings.TrimSuffix(t.Key+"="+t.Value, "=") }
-
-func (m Move) repins(part int) bool {
-	return m.From[part].UnsupportedSelector || !maps.Equal(m.From[part].Selector, m.To[part].Selector)
-}
-
-func (m Move) retolerates(part int) bool {
-	return !equality.Semantic.DeepEqual(m.From[part].Tolerations, m.To[part].Tolerations)
-}
-
-// ChangesSelector reports whether any selector changes.
-func (m Move) ChangesSelector() bool {
-	for i := range m.PlacementFields {
-		if m.repins(i) {
-			return true
+// MoveBack returns the move of a revert. restored is the instance's object with oc-infra's edits undone, or nil if the
+// revert deletes the object. Use the result only for its Rollouts: the undo record says what to write.
+func (in Instance) MoveBack(restored cluster.Object) (Move, error) {
+	from, err := in.Placements()
+	if err != nil {
+		return Move{}, err
+	}
+	to := make([]Placement, len(from))
+	if restored != nil {
+		if to, err = (Instance{Object: restored, PlacementFields: in.PlacementFields}).Placements(); err != nil {
+			return Move{}, err
 		}
 	}
-	return false
+	in.extraChanges = nil
+	applied, err := in.lastApplied()
+	return Move{Instance: in, From: from, To: to, applied: applied}, err
+}
+
+// lastApplied returns the placements with the tolerations that oc-infra last wrote. It takes them from the undo record,
+// because a revert that is resumed finds the object already restored.
+func (in Instance) lastApplied() ([]Placement, error) {
+	record, err := edit.RecordOf(in.Object)
+	if err != nil {
+		return nil, err
+	}
+	var changes []edit.Change
+	for _, entry := range record.Fields {
+		if slices.ContainsFunc(in.PlacementFields, func(f PlacementField) bool { return entry.Equal(f.Tolerations) }) {
+			changes = append(changes, edit.Change{Field: entry.Field, Value: entry.Applied})
+		}
+	}
+	result, err := edit.Apply(in.Object, in.Name, changes)
+	if err != nil {
+		return nil, err
+	}
+	if in.Object, err = in.Kind.FromMap(result.After); err != nil {
+		return nil, err
+	}
+	return in.Placements()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// The manifests' first words.
+	// These are the beginnings of manifests, in the form that objects parses.
 	aRouter   = "operator.openshift.io/v1 IngressController openshift-ingress-operator/default "
 	aRegistry = "imageregistry.operator.openshift.io/v1 Config /cluster "
 	aDNS      = "operator.openshift.io/v1 DNS /default "
@@ -21,11 +21,11 @@ const (
 	aRookMap  = "v1 ConfigMap openshift-storage/rook-ceph-operator-config "
 	aVolume   = "local.storage.openshift.io/v1 LocalVolume openshift-local-storage/disks "
 
-	// Pieces of a brief patch.
-	ours        = "{key:infra,operator:Exists}"
-	placed      = "{nodeSelector:{infra:},tolerations:[" + ours + "]}"
-	oursAsText  = `- key: infra\n  operator: Exists\n`
-	storageText = `- effect: NoSchedule\n  key: storage\n  operator: Equal\n  value: 'true'\n`
+	// These are pieces of a patch, as compactJSON prints it.
+	infraToleration       = "{key:infra,operator:Exists}"
+	placed                = "{nodeSelector:{infra:},tolerations:[" + infraToleration + "]}"
+	infraTolerationYAML   = `- key: infra\n  operator: Exists\n`
+	storageTolerationYAML = `- effect: NoSchedule\n  key: storage\n  operator: Equal\n  value: 'true'\n`
 )
 
 func TestPatches(t *testing.T) {
@@ -42,27 +42,27 @@ func TestPatches(t *testing.T) {
 		{
 			"a role is replaced, and a term that the pool meets is kept", "4.20", "router/default",
 			[]string{aRouter + "spec: {nodePlacement: {nodeSelector: {matchLabels: {node-role.kubernetes.io/worker: '', kubernetes.io/os: linux, rack: a}}}}"},
-			"{spec:{nodePlacement:{nodeSelector:{matchLabels:{infra:,worker:null,rack:null}},tolerations:[" + ours + "]}}}",
+			"{spec:{nodePlacement:{nodeSelector:{matchLabels:{infra:,worker:null,rack:null}},tolerations:[" + infraToleration + "]}}}",
 		},
 		{
 			"an expression that the operator refuses goes", "4.20", "router/default",
 			[]string{aRouter + "spec: {nodePlacement: {nodeSelector: {matchExpressions: [{" + key + ", operator: Exists}]}}}"},
-			"{spec:{nodePlacement:{nodeSelector:{matchExpressions:null,matchLabels:{infra:}},tolerations:[" + ours + "]}}}",
+			"{spec:{nodePlacement:{nodeSelector:{matchExpressions:null,matchLabels:{infra:}},tolerations:[" + infraToleration + "]}}}",
 		},
 		{
 			"tolerations without the taint's value are repaired", "4.20", "registry",
 			[]string{aRegistry + "spec: {" + pinned + ", tolerations: [{" + key + ", effect: NoSchedule}]}"},
-			"{spec:{tolerations:[{effect:NoSchedule,key:infra}," + ours + "]}}",
+			"{spec:{tolerations:[{effect:NoSchedule,key:infra}," + infraToleration + "]}}",
 		},
 		{
 			"Exists with a value is replaced", "4.20", "registry",
 			[]string{aRegistry + "spec: {" + pinned + ", tolerations: [{" + key + ", operator: Exists, value: reserved}]}"},
-			"{spec:{tolerations:[" + ours + "]}}",
+			"{spec:{tolerations:[" + infraToleration + "]}}",
 		},
 		{
 			"a toleration that runs out does not count", "4.20", "registry",
 			[]string{aRegistry + "spec: {" + pinned + ", tolerations: [{operator: Exists, tolerationSeconds: 60}]}"},
-			"{spec:{tolerations:[{operator:Exists,tolerationSeconds:60}," + ours + "]}}",
+			"{spec:{tolerations:[{operator:Exists,tolerationSeconds:60}," + infraToleration + "]}}",
 		},
 		{
 			"what the manual prints is left as it is", "4.20", "registry",
@@ -71,48 +71,48 @@ func TestPatches(t *testing.T) {
 		},
 		{
 			"the registry keeps its spread", "4.11", "registry", []string{aRegistry + "spec: {}"},
-			"{spec:{nodeSelector:{infra:},tolerations:[" + ours + "],topologySpreadConstraints:[{" + spread +
+			"{spec:{nodeSelector:{infra:},tolerations:[" + infraToleration + "],topologySpreadConstraints:[{" + spread +
 				"kubernetes.io/hostname,whenUnsatisfiable:DoNotSchedule},{" + spread + "topology.kubernetes.io/zone,whenUnsatisfiable:DoNotSchedule}]}}",
 		},
 		{"an old registry has no spread", "4.10", "registry", []string{aRegistry + "spec: {}"}, "{spec:" + placed + "}"},
 		{"the owner's spread stands", "4.20", "registry", []string{aRegistry + "spec: {topologySpreadConstraints: []}"}, "{spec:" + placed + "}"},
-		{"DNS keeps the masters", "4.20", "dns", []string{aDNS}, "{spec:{nodePlacement:{tolerations:[{key:master,operator:Exists}," + ours + "]}}}"},
+		{"DNS keeps the masters", "4.20", "dns", []string{aDNS}, "{spec:{nodePlacement:{tolerations:[{key:master,operator:Exists}," + infraToleration + "]}}}"},
 		{
 			"DNS keeps the owner's list", "4.20", "dns", []string{aDNS + "spec: {nodePlacement: {tolerations: [{key: a}]}}"},
-			"{spec:{nodePlacement:{tolerations:[{key:a}," + ours + "]}}}",
+			"{spec:{nodePlacement:{tolerations:[{key:a}," + infraToleration + "]}}}",
 		},
 
 		{
 			"the legacy collector block", "4.12", "logging/collector", []string{aLogging + "spec: {collection: {logs: {type: vector}}}"},
-			"{spec:{collection:{logs:{fluentd:{tolerations:[" + ours + "]}}}}}",
+			"{spec:{collection:{logs:{fluentd:{tolerations:[" + infraToleration + "]}}}}}",
 		},
 		{
 			"the new collector list is not hidden", "4.12", "logging/collector",
 			[]string{aLogging + "spec: {collection: {logs: {type: vector}, tolerations: [{key: a}]}}"},
-			"{spec:{collection:{tolerations:[{key:a}," + ours + "]}}}",
+			"{spec:{collection:{tolerations:[{key:a}," + infraToleration + "]}}}",
 		},
 		{
 			"Kibana's outer list is not hidden", "4.14", "logging/store",
 			[]string{aLogging + "spec: {visualization: {type: kibana, tolerations: [{key: a}]}}"},
-			"{spec:{visualization:{kibana:{nodeSelector:{infra:}},tolerations:[{key:a}," + ours + "]}}}",
+			"{spec:{visualization:{kibana:{nodeSelector:{infra:}},tolerations:[{key:a}," + infraToleration + "]}}}",
 		},
 
 		{
 			"ODF 4.15", "4.16", "odf/csi", []string{aStorage + "status: {version: 4.15.3}"},
-			"{data:{CSI_PLUGIN_TOLERATIONS:" + storageText + oursAsText + "}}",
+			"{data:{CSI_PLUGIN_TOLERATIONS:" + storageTolerationYAML + infraTolerationYAML + "}}",
 		},
 		{
 			"ODF with a list for one driver", "4.14", "odf/csi", []string{aStorage, aRookMap + "data: {CSI_RBD_PLUGIN_TOLERATIONS: '- key: a'}"},
-			"{data:{CSI_PLUGIN_TOLERATIONS:" + storageText + oursAsText + `,CSI_RBD_PLUGIN_TOLERATIONS:- key: a\n` + oursAsText + "}}",
+			"{data:{CSI_PLUGIN_TOLERATIONS:" + storageTolerationYAML + infraTolerationYAML + `,CSI_RBD_PLUGIN_TOLERATIONS:- key: a\n` + infraTolerationYAML + "}}",
 		},
 		{
 			"ODF 4.16 by its Subscription", "4.20", "odf/csi",
 			[]string{aStorage + "spec: {version: 4.11.0}", "operators.coreos.com/v1alpha1 Subscription a/b spec: {name: ocs-operator}, status: {installedCSV: ocs-operator.v4.16.2-rhodf}"},
-			"{spec:{placement:{csi-plugin:{tolerations:[" + ours + "]}}}}",
+			"{spec:{placement:{csi-plugin:{tolerations:[" + infraToleration + "]}}}}",
 		},
 		{
 			"ODF 4.17 with a ConfigMap edited by hand", "4.17", "odf/csi", []string{aStorage, aRookMap + "data: {CSI_PLUGIN_TOLERATIONS: '- key: a'}"},
-			`{data:{CSI_PLUGIN_TOLERATIONS:- key: a\n` + oursAsText + "}}",
+			`{data:{CSI_PLUGIN_TOLERATIONS:- key: a\n` + infraTolerationYAML + "}}",
 		},
 		{
 			"ODF 4.17 once the operator has filled the ConfigMap", "4.17", "odf/csi",
@@ -121,7 +121,7 @@ func TestPatches(t *testing.T) {
 		},
 		{
 			"ODF 4.18 in provider mode", "4.18", "odf/csi/rbd", []string{aStorage, aDriver},
-			"{spec:{nodePlugin:{tolerations:[{effect:NoSchedule,key:storage,operator:Equal,value:true}," + ours + "]}}}",
+			"{spec:{nodePlugin:{tolerations:[{effect:NoSchedule,key:storage,operator:Equal,value:true}," + infraToleration + "]}}}",
 		},
 		{
 			"local disks on other nodes", "4.20", "local-storage/volume/disks",
@@ -134,10 +134,10 @@ func TestPatches(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s := seen(t, c.version, c.manifests...)
+			s := completeSnapshot(t, c.version, c.manifests...)
 			in := instance(t, s, c.instance)
 			m := move(t, s, in, infra)
-			if got := brief(t, m.patch(t)); got != c.want {
+			if got := compactJSON(t, m.patch(t)); got != c.want {
 				t.Errorf("patch =\n%s, want\n%s", got, c.want)
 			}
 			if again := move(t, m.s, instance(t, m.s, c.instance), infra); len(again.Changed) > 0 {
@@ -150,22 +150,22 @@ func TestPatches(t *testing.T) {
 	}
 }
 
-func TestBroken(t *testing.T) {
+func TestMalformedFieldsAreConfigErrors(t *testing.T) {
 	quayIn := []string{"quay.redhat.com/v1 QuayRegistry q/a", "v1 Namespace /q"}
 	for name, s := range map[string]*cluster.Snapshot{
-		"router/default":             seen(t, "4.20", aRouter+"spec: {nodePlacement: []}"),
-		"odf/csi":                    seen(t, "4.14", aStorage, aRookMap+"data: {CSI_PLUGIN_TOLERATIONS: 'key: a'}"),
-		"logging/collector":          seen(t, "4.14", aLogging+"spec: {collection: {tolerations: all}}"),
-		"local-storage/volume/disks": seen(t, "4.20", aVolume+"spec: {nodeSelector: [a]}"),
-		"quay/registry/q":            seen(t, "4.20", quayIn...).With(workloads("Deployment q/shop")...),
+		"router/default":             completeSnapshot(t, "4.20", aRouter+"spec: {nodePlacement: []}"),
+		"odf/csi":                    completeSnapshot(t, "4.14", aStorage, aRookMap+"data: {CSI_PLUGIN_TOLERATIONS: 'key: a'}"),
+		"logging/collector":          completeSnapshot(t, "4.14", aLogging+"spec: {collection: {tolerations: all}}"),
+		"local-storage/volume/disks": completeSnapshot(t, "4.20", aVolume+"spec: {nodeSelector: [a]}"),
+		"quay/registry/q":            completeSnapshot(t, "4.20", quayIn...).With(workloads("Deployment q/shop")...),
 	} {
 		if instance(t, s, name).ConfigError == "" {
-			t.Errorf("%s is not ConfigError", name)
+			t.Errorf("%s has no ConfigError", name)
 		}
 	}
 }
 
-func TestShards(t *testing.T) {
+func TestRouterShardsPinnedElsewhere(t *testing.T) {
 	for selector, want := range map[string]bool{
 		"{}": false,
 		"{matchLabels: {node-role.kubernetes.io/worker: '', kubernetes.io/os: linux}}":         false,
@@ -174,8 +174,8 @@ func TestShards(t *testing.T) {
 		"{matchLabels: {network: dmz}}":                      true,
 		"{matchExpressions: [{key: dmz, operator: Exists}]}": true,
 	} {
-		s := seen(t, "4.20", aRouter, "operator.openshift.io/v1 IngressController openshift-ingress-operator/edge spec: {nodePlacement: {nodeSelector: "+selector+"}}")
-		found := router.Find(s)
+		s := completeSnapshot(t, "4.20", aRouter, "operator.openshift.io/v1 IngressController openshift-ingress-operator/edge spec: {nodePlacement: {nodeSelector: "+selector+"}}")
+		found := findRouters(s)
 		if names(found) != "router/edge router/default" || !found[0].KeepIfPinned || found[1].KeepIfPinned {
 			t.Fatalf("instances = %s; want the shard first, and only it to respect a pin", names(found))
 		}
@@ -187,7 +187,7 @@ func TestShards(t *testing.T) {
 	}
 }
 
-// Routers keep apart only within one revision, so the new ones can start on the nodes where the old ones run.
+// The routers' anti-affinity applies only within one revision, so the new ones can start on the nodes where the old ones run.
 func TestRouterRevisionsShareNodes(t *testing.T) {
 	s := sample(t)
 	in, target := instance(t, s, "router/default"), Target{Selector: infra.Selector}
@@ -206,15 +206,15 @@ func TestAppendedTolerationsStayInTheTemplate(t *testing.T) {
 	ds := workloads("DaemonSet openshift-logging/collector")[0]
 	w, _ := cluster.AsWorkload(ds)
 	w.Template.Spec = corev1.PodSpec{NodeSelector: labels.Set{corev1.LabelOSStable: "linux"}, Tolerations: []corev1.Toleration{exists(cluster.MasterRole)}}
-	s := seen(t, "4.14", aLogging+"spec: {collection: {type: vector}}").With(ds)
+	s := completeSnapshot(t, "4.14", aLogging+"spec: {collection: {type: vector}}").With(ds)
 	got := move(t, s, instance(t, s, "logging/collector"), infra).rollouts[0].Wanted
-	if got, want := brief(t, placementOf(got)), "[{os:linux},[{key:master,operator:Exists},"+ours+"],null]"; got != want {
+	if got, want := compactJSON(t, placementOf(got)), "[{os:linux},[{key:master,operator:Exists},"+infraToleration+"],null]"; got != want {
 		t.Errorf("template = %s, want %s", got, want)
 	}
 }
 
 func TestSharedDiskmakerKeepsWhatOthersNeed(t *testing.T) {
-	s := products(t)
+	s := addOns(t)
 	for _, name := range []string{"local-storage/volume/disks", "local-storage/set/fast"} {
 		s = move(t, s, instance(t, s, name), infra).s
 	}
@@ -223,14 +223,14 @@ func TestSharedDiskmakerKeepsWhatOthersNeed(t *testing.T) {
 	back, err := in.MoveBack(restored)
 	must(t, err)
 	r := back.Rollouts(s, restored)[0]
-	if got := brief(t, r.Wanted.Template.Spec.Tolerations); got != "[{key:storage,operator:Exists}]" || !r.TemplateUpdated(&r.Wanted.Template.Spec) {
+	if got := compactJSON(t, r.Wanted.Template.Spec.Tolerations); got != "[{key:storage,operator:Exists}]" || !r.TemplateUpdated(&r.Wanted.Template.Spec) {
 		t.Errorf("tolerations = %s, TemplateUpdated = %t", got, r.TemplateUpdated(&r.Wanted.Template.Spec))
 	}
 }
 
 func TestQuayRestartsUntilItsPodsAreNew(t *testing.T) {
 	const name, pod = "quay/registry/quay", "v1 Pod quay/app metadata: {labels: {pod-template-hash: x}, ownerReferences: [{kind: ReplicaSet, name: main-quay-app-x, controller: true}]}"
-	s := products(t)
+	s := addOns(t)
 	s = move(t, s, instance(t, s, name), infra).s
 	for spec, want := range map[string]bool{"{}": true, "{nodeSelector: {node-role.kubernetes.io/infra: ''}, tolerations: [{operator: Exists}]}": false} {
 		s := s.With(objects(t, pod+", spec: "+spec)...)
@@ -241,21 +241,21 @@ func TestQuayRestartsUntilItsPodsAreNew(t *testing.T) {
 }
 
 func TestRunOnInfraCountsAsPinned(t *testing.T) {
-	placements, err := instance(t, seen(t, "4.20", "pipelines.openshift.io/v1alpha1 GitopsService /cluster spec: {runOnInfra: true}"), "gitops/service").Placements()
+	placements, err := instance(t, completeSnapshot(t, "4.20", "pipelines.openshift.io/v1alpha1 GitopsService /cluster spec: {runOnInfra: true}"), "gitops/service").Placements()
 	if err != nil || !placements[0].PinnedToInfra() {
 		t.Errorf("placements = %+v, %v", placements, err)
 	}
 }
 
 func TestDevicePaths(t *testing.T) {
-	s := seen(t, "4.20", aVolume+`spec: {storageClassDevices: [
+	s := completeSnapshot(t, "4.20", aVolume+`spec: {storageClassDevices: [
 		{devicePaths: [/dev/sdb, /dev/disk/by-id/scsi-1, /dev/nvme1n1, /dev/disk/by-path/pci-1]},
 		{devicePaths: [/dev/sdb, /dev/mapper/data, /dev/vg/lv, /dev/dm-3]}]}`)
 	var got []string
 	for _, p := range UnstableDevicePaths(s) {
 		got = append(got, p.Object.Name+" "+p.Path)
 	}
-	if got, want := brief(t, got), "[disks /dev/sdb,disks /dev/nvme1n1,disks /dev/dm-3]"; got != want || DevicePathsUnseen(s) != "" {
+	if got, want := compactJSON(t, got), "[disks /dev/sdb,disks /dev/nvme1n1,disks /dev/dm-3]"; got != want || DevicePathsUnseen(s) != "" {
 		t.Errorf("paths = %s, want %s", got, want)
 	}
 	if DevicePathsUnseen(cluster.New(cluster.Origin{}, objects(t, "v1 Namespace /openshift-local-storage")...)) == "" {

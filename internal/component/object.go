@@ -1,72 +1,123 @@
 package component
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 )
 
-// object is another operator's resource, in its cluster.
-type object struct {
+// configObject is an object of another operator's kind, with the cluster that it is in. Paths in it are keys joined by dots.
+type configObject struct {
 	*unstructured.Unstructured
-	s *cluster.Snapshot
-	// home is the namespace of its workloads.
-	home string
+	snapshot *cluster.Snapshot
+	// workloadNamespace is where a workloadFinder searches. If it is empty, every namespace is searched.
+	workloadNamespace string
 }
 
-// objectsOf leaves out those that are being deleted.
-func objectsOf(s *cluster.Snapshot, kind cluster.Kind) []object {
-	var objects []object
+// namespaced and clusterScoped declare a kind. The arguments are those that `oc api-resources` prints.
+func namespaced(apiVersion, kind, plural string) cluster.Kind {
+	return clusterScoped(apiVersion, kind, plural).In("")
+}
+
+func clusterScoped(apiVersion, kind, plural string) cluster.Kind {
+	group, version, _ := strings.Cut(apiVersion, "/")
+	return cluster.Custom(group, version, kind, plural)
+}
+
+// objectsOf returns the objects of a kind, except those that are being deleted.
+func objectsOf(s *cluster.Snapshot, kind cluster.Kind) []configObject {
+	var objects []configObject
 	for _, u := range cluster.List[*unstructured.Unstructured](s, kind) {
 		if u.GetDeletionTimestamp() == nil {
-			objects = append(objects, object{u, s, u.GetNamespace()})
+			objects = append(objects, configObject{u, s, u.GetNamespace()})
 		}
 	}
 	return objects
 }
 
-func fieldAt(dotted string) edit.Field { return edit.At(strings.Split(dotted, ".")...) }
+func fieldAt(path string) edit.Field { return edit.At(strings.Split(path, ".")...) }
 
-// get returns the value at a dotted path, or nil.
-func (o object) get(dotted string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, fieldAt(dotted).Path...)
+// get returns the value at a path, or nil.
+func (o configObject) get(path string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, fieldAt(path).Path...)
 	return value
 }
 
-func (o object) has(dotted string) bool { return o.get(dotted) != nil }
+func (o configObject) has(path string) bool { return o.get(path) != nil }
 
-func (o object) text(dotted string) string {
-	text, _ := o.get(dotted).(string)
+func (o configObject) stringAt(path string) string {
+	text, _ := o.get(path).(string)
 	return text
 }
 
-// is returns a test of the text at a dotted path.
-func is(dotted string, values ...string) func(object) bool {
-	return func(o object) bool { return slices.Contains(values, o.text(dotted)) }
+// decode converts the value at a path to a Go type. If that fails, it sets the instance's ConfigError and returns false.
+func (o configObject) decode(path string, into any, in *Instance) bool {
+	err := edit.Convert(o.get(path), into)
+	if err != nil {
+		in.ConfigError = path + ": " + err.Error()
+	}
+	return err == nil
 }
 
-// isTrue returns a test of the boolean at a dotted path.
-func isTrue(dotted string) func(object) bool {
-	return func(o object) bool { return o.get(dotted) == true }
+func (o configObject) owns(other metav1.Object) bool {
+	return slices.ContainsFunc(other.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return owner.Kind == o.GetKind() && owner.Name == o.GetName()
+	})
 }
 
-// describeIf returns a function that gives the text for an object that passes the test, and "" for any other.
-func describeIf(test func(object) bool, text string) func(object) string {
-	return func(o object) string {
-		if test(o) {
-			return text
+// valueIs returns a condition that holds if the string at path is one of values. An unset field counts as "".
+func valueIs(path string, values ...string) func(configObject) bool {
+	return func(o configObject) bool { return slices.Contains(values, o.stringAt(path)) }
+}
+
+func isTrue(path string) func(configObject) bool {
+	return func(o configObject) bool { return o.get(path) == true }
+}
+
+func isSet(path string) func(configObject) bool {
+	return func(o configObject) bool { return o.has(path) }
+}
+
+func not(condition func(configObject) bool) func(configObject) bool {
+	return func(o configObject) bool { return !condition(o) }
+}
+
+// hasNoOwner is the condition that leaves out an object which another operator created, and would overwrite.
+func hasNoOwner(o configObject) bool { return len(o.GetOwnerReferences()) == 0 }
+
+// skipIfOwned leaves out the same objects as hasNoOwner, but tells the user why.
+func skipIfOwned(o configObject) *Skip {
+	if hasNoOwner(o) {
+		return nil
+	}
+	owner := o.GetOwnerReferences()[0]
+	return &Skip{
+		Reason: fmt.Sprintf("%s %s owns the %s and sets its placement", owner.Kind, owner.Name, o.GetKind()),
+		Fix:    fmt.Sprintf("Set the placement through %s %s.", owner.Kind, owner.Name),
+	}
+}
+
+// messageIf returns a function that gives the message for an object that meets the condition, and otherwise "".
+func messageIf(condition func(configObject) bool, message string) func(configObject) string {
+	return func(o configObject) string {
+		if condition(o) {
+			return message
 		}
 		return ""
 	}
 }
 
-// always returns a home that does not vary.
-func always(namespace string) func(object) string { return func(object) string { return namespace } }
+// fixed returns a function that gives the same string for every object.
+func fixed(value string) func(configObject) string { return func(configObject) string { return value } }
 
-// hasNoOwner leaves out an object that another operator made and would put back, as the ingress operator does with the
-// mesh for the Gateway API.
-func hasNoOwner(o object) bool { return len(o.GetOwnerReferences()) == 0 }
+// valueOr returns a function that gives the string at path, or fallback if that is unset.
+func valueOr(path, fallback string) func(configObject) string {
+	return func(o configObject) string { return cmp.Or(o.stringAt(path), fallback) }
+}

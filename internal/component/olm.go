@@ -1,50 +1,80 @@
 package component
 
 import (
+	"regexp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// olmOwnerLabel names the ClusterServiceVersion that a Deployment comes from.
+// olmOwnerLabel on a Deployment names the ClusterServiceVersion that created it.
 const olmOwnerLabel = "olm.owner"
 
-var subscriptions = cluster.Custom("operators.coreos.com", "v1alpha1", "Subscription", "subscriptions").In("")
+// Subscriptions is the kind through which Operator Lifecycle Manager (OLM) installs and places an operator.
+var Subscriptions = namespaced("operators.coreos.com/v1alpha1", "Subscription", "subscriptions")
 
-// operators places the operators that OLM installs from these packages.
-func operators(packages []string) setting {
-	return setting{
-		qualifier: "operator", kind: subscriptions, refuse: refuseIfIngressOwned,
-		when: func(o object) bool {
-			// A hub keeps its engine's Subscription in line with its own.
-			return slices.Contains(packages, o.text("spec.name")) && (o.text("spec.name") != enginePackage || hasNoHub(o))
+// operatorSubscriptions returns the resource that places the operators which OLM installs from the given packages.
+func operatorSubscriptions(packages []string) configResource {
+	isOperator := func(o configObject, w cluster.Workload) bool {
+		csv := o.stringAt("status.installedCSV")
+		return csv != "" && w.Object.GetLabels()[olmOwnerLabel] == csv
+	}
+	return configResource{
+		name: "operator", kind: Subscriptions, skip: skipIfIngressOwned,
+		fields: []fieldSpec{{path: "spec.config", workloads: matching(isOperator), appendsTolerations: true}},
+		when: func(o configObject) bool {
+			// An ACM hub overwrites the Subscription of the multicluster engine with its own settings.
+			name := o.stringAt("spec.name")
+			return slices.Contains(packages, name) && (name != enginePackage || hasNoHub(o))
 		},
-		blocks: []block{{at: "spec.config", appends: true, workloads: where(func(o object, w cluster.Workload) bool {
-			csv := o.text("status.installedCSV")
-			return csv != "" && w.Object.GetLabels()[olmOwnerLabel] == csv
-		})}},
-		name: func(o object) (name string) {
+		suffix: func(o configObject) (suffix string) {
+			name := o.stringAt("spec.name")
 			if len(packages) > 1 {
-				name = o.text("spec.name")
+				suffix = name
 			}
-			// An operator that watches one namespace may be installed in several.
-			if slices.ContainsFunc(objectsOf(o.s, subscriptions), func(other object) bool {
-				return other.Unstructured != o.Unstructured && other.text("spec.name") == o.text("spec.name")
-			}) {
-				name += "/" + o.GetNamespace()
+			// An operator that watches a single namespace may be installed in several namespaces.
+			if len(filter.Where(objectsOf(o.snapshot, Subscriptions), valueIs("spec.name", name))) > 1 {
+				suffix += "/" + o.GetNamespace()
 			}
-			return name
+			return suffix
 		},
 	}
 }
 
-// refuseIfIngressOwned leaves alone the Subscription that the ingress operator makes for the Gateway API.
-func refuseIfIngressOwned(o object) *Skip {
+func skipIfIngressOwned(o configObject) *Skip {
 	if _, owned := o.GetAnnotations()["ingress.operator.openshift.io/owned"]; !owned {
 		return nil
 	}
 	return &Skip{
 		Reason: "the ingress operator owns this Subscription for the Gateway API, and would reset its spec",
-		Fix:    "The ingress operator has no setting for it. To have it left out of this report, give its instance `manage: false` in the layout.",
+		Fix:    "The ingress operator has no setting for this placement. To hide this warning, set `manage: false` in the layout.",
 	}
+}
+
+// csvName splits the name of a ClusterServiceVersion into operator and version. Older names have no "v" before the version.
+var csvName = regexp.MustCompile(`^([^.]+)\.v?(\d+\.\d+.*)$`)
+
+// operatorVersion returns the version of the named operator, or nil. Its Subscription and its Deployment disagree during
+// an upgrade, and then the older version is returned.
+func operatorVersion(s *cluster.Snapshot, names []string) *version.Version {
+	var oldest *version.Version
+	consider := func(packageName, csv string) {
+		match := csvName.FindStringSubmatch(csv)
+		if match == nil || !slices.Contains(names, packageName) && !slices.Contains(names, match[1]) {
+			return
+		}
+		if v := parseVersion(match[2]); v != nil && (oldest == nil || v.LessThan(oldest)) {
+			oldest = v
+		}
+	}
+	for _, sub := range objectsOf(s, Subscriptions) {
+		consider(sub.stringAt("spec.name"), sub.stringAt("status.installedCSV"))
+	}
+	for _, d := range s.Objects(cluster.Deployments) {
+		consider("", d.GetLabels()[olmOwnerLabel])
+	}
+	return oldest
 }

@@ -10,44 +10,40 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// Rollout is one workload's share of a Move.
+// Rollout is the effect of a Move on one workload.
 type Rollout struct {
-	// Current is the workload as it is, and Wanted as its operator will make it. For an instance that NeedsEviction,
-	// Wanted shows what admission will add to the pods.
+	// Current is the workload as it is now, and Wanted is what its operator will make of it. For an instance that
+	// NeedsEviction, the template of Wanted shows what admission will add to the pods.
 	Current, Wanted cluster.Workload
 	// Restarts says that the pods will be replaced.
 	Restarts bool
 
-	part               PlacementField
-	from, to           Placement
-	taints             []corev1.Taint
-	needsRestart, back bool
-	// undone are the tolerations that we had written, on the way back.
-	undone []corev1.Toleration
-	// admitted is what the workload's namespace adds to the selectors of its pods.
-	admitted labels.Set
+	field                   PlacementField
+	from, to                Placement
+	taints                  []corev1.Taint
+	needsEviction, isRevert bool
+	// appliedTolerations are those that oc-infra had written. They are set only for a revert.
+	appliedTolerations []corev1.Toleration
+	// namespaceSelector is what admission adds to the node selectors of the pods in the workload's namespace.
+	namespaceSelector labels.Set
 }
 
-// Rollouts predicts what the operator will do to each workload once it sees config, the edited object.
+// Rollouts predicts what the operator will do to each workload once it reads config, which is the edited object.
 func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 	var rollouts []Rollout
-	for i, part := range m.PlacementFields {
-		for _, w := range part.ExistingWorkloads(s) {
-			r := Rollout{
-				Current: w, Wanted: w, part: part, from: m.From[i], to: m.To[i],
-				taints: m.Target.Taints, needsRestart: m.NeedsEviction, back: m.undone != nil,
-			}
-			if m.taints != nil {
+	for i, field := range m.PlacementFields {
+		for _, w := range field.ExistingWorkloads(s) {
+			r := Rollout{Current: w, Wanted: w, field: field, from: m.From[i], to: m.To[i], needsEviction: m.NeedsEviction}
+			if m.applied != nil {
+				r.isRevert, r.appliedTolerations = true, m.applied[i].Tolerations
+			} else if m.taints != nil {
 				r.taints = m.taints[i]
 			}
-			if r.back {
-				r.undone = m.undone[i].Tolerations
-			}
 			if !m.NeedsEviction {
-				r.admitted, _, _ = s.DefaultSelector(w.Object.GetNamespace()) // The forecast reports a malformed one.
+				r.namespaceSelector, _, _ = s.DefaultSelector(w.Object.GetNamespace()) // The forecast reports a malformed one.
 			}
-			if r.Restarts = m.repins(i) || m.retolerates(i) || r.lags(s); r.Restarts {
-				r.Wanted = r.render(config)
+			if r.Restarts = m.fieldChanges(i) || r.outOfDate(s); r.Restarts {
+				r.Wanted = r.predictWorkload(config)
 			}
 			rollouts = append(rollouts, r)
 		}
@@ -55,92 +51,118 @@ func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 	return rollouts
 }
 
-// lags reports whether the workload has yet to take up a placement that its object already has.
-func (r Rollout) lags(s *cluster.Snapshot) bool {
-	if !r.needsRestart {
+// outOfDate reports whether the workload still lacks a placement that the instance's object already has.
+func (r Rollout) outOfDate(s *cluster.Snapshot) bool {
+	if !r.needsEviction {
 		return !r.TemplateUpdated(&r.Current.Template.Spec)
 	}
 	return slices.ContainsFunc(s.PodsOf(r.Current.Ref()), func(p *corev1.Pod) bool { return !cluster.Terminating(p) && !r.PodUpdated(p) })
 }
 
-func (r Rollout) render(config cluster.Object) cluster.Workload {
-	w, p, to := r.Current.Copy(), r.part, r.part.unset(r.Current, r.to)
+func (r Rollout) predictWorkload(config cluster.Object) cluster.Workload {
+	w, field, to := r.Current.Copy(), r.field, r.field.withDefaults(r.Current, r.to)
 	spec := &w.Template.Spec
-	*spec = *p.withSelector(spec)
+	*spec = *field.affinityToSelector(spec)
 	switch {
-	case p.Selector.IsZero():
-	case !r.back && p.merges && len(r.to.Selector) == 0: // The template's selector comes from elsewhere.
-	case r.needsRestart:
+	case field.Selector.IsZero():
+	case !r.isRevert && field.operatorMayAdd && len(r.to.Selector) == 0: // The template's selector does not come from the field.
+	case r.needsEviction:
 		spec.NodeSelector = labels.Merge(spec.NodeSelector, to.Selector)
 	default:
-		os, keep := spec.NodeSelector[corev1.LabelOSStable]
+		os, hasOS := spec.NodeSelector[corev1.LabelOSStable]
 		spec.NodeSelector = labels.Merge(to.Selector, nil)
-		if keep && p.merges {
+		if hasOS && field.operatorMayAdd {
 			spec.NodeSelector[corev1.LabelOSStable] = os
 		}
 	}
-	gone := func(t corev1.Toleration) bool {
-		return has(r.from.Tolerations, t) && !has(p.shared, t)
-	}
-	switch {
-	case p.AppendsTolerations:
-		spec.Tolerations = union(slices.DeleteFunc(spec.Tolerations, gone), to.Tolerations)
-	case len(to.Tolerations) > 0:
+	spec.Tolerations = slices.DeleteFunc(spec.Tolerations, func(t corev1.Toleration) bool {
+		return hasToleration(r.from.Tolerations, t) && !hasToleration(field.sharedTolerations, t)
+	})
+	if field.AppendsTolerations {
+		spec.Tolerations = mergeTolerations(spec.Tolerations, to.Tolerations)
+	} else if len(to.Tolerations) > 0 {
 		spec.Tolerations = slices.Clone(to.Tolerations)
-	default:
-		spec.Tolerations = slices.DeleteFunc(spec.Tolerations, gone)
 	}
-	if r.back {
-		spec.Tolerations = slices.DeleteFunc(spec.Tolerations, r.added)
+	if r.isRevert {
+		spec.Tolerations = slices.DeleteFunc(spec.Tolerations, r.removedByRevert)
 	}
-	if p.Render != nil {
-		p.Render(w.Template, config)
+	if field.Render != nil {
+		field.Render(w.Template, config)
 	}
 	return w
 }
 
-// TemplateUpdated reports whether a pod template has the wanted placement. Some operators add the operating system to the
-// selector, or tolerations of their own. The templates of an instance that NeedsEviction have nothing to follow.
+// TemplateUpdated reports whether a pod template has the wanted placement. It allows for operators that add an OS term or
+// tolerations of their own. It is always true for an instance that NeedsEviction, whose templates never change.
 func (r Rollout) TemplateUpdated(spec *corev1.PodSpec) bool {
-	if r.needsRestart {
+	if r.needsEviction {
 		return true
 	}
-	if spec = r.part.withSelector(spec); r.back {
-		return r.returned(spec, nil)
+	if spec = r.field.affinityToSelector(spec); r.isRevert {
+		return r.reverted(spec, nil)
 	}
-	if r.to.Selector != nil {
-		have, want := maps.Clone(spec.NodeSelector), maps.Clone(r.to.Selector)
-		delete(want, corev1.LabelOSStable)
-		maps.DeleteFunc(have, func(key, _ string) bool {
-			return key == corev1.LabelOSStable || r.part.merges && !want.Has(key) && !r.from.Selector.Has(key)
+	have, want := withoutOS(spec.NodeSelector), withoutOS(r.to.Selector)
+	maps.DeleteFunc(have, func(key, _ string) bool { return r.field.operatorMayAdd && !want.Has(key) && !r.from.Selector.Has(key) })
+	return (r.to.Selector == nil || labels.Equals(have, want)) && toleratesForever(spec.Tolerations, r.taints...)
+}
+
+// PodUpdated reports whether a pod has the wanted placement. It allows for selector terms that admission has added.
+func (r Rollout) PodUpdated(pod *corev1.Pod) bool {
+	spec := r.field.affinityToSelector(&pod.Spec)
+	if r.isRevert {
+		return r.reverted(spec, r.namespaceSelector)
+	}
+	return containsLabels(spec.NodeSelector, r.to.Selector) && len(cluster.Untolerated(r.taints, spec.Tolerations)) == 0
+}
+
+// reverted reports whether a pod spec has the restored selector and nothing that the move added. It does not require the
+// operator's default placement, which varies too much between releases.
+func (r Rollout) reverted(spec *corev1.PodSpec, namespaceSelector labels.Set) bool {
+	if !r.field.Selector.IsZero() {
+		leftOver := maps.Clone(spec.NodeSelector)
+		maps.DeleteFunc(leftOver, func(key, _ string) bool {
+			return r.to.Selector.Has(key) || namespaceSelector.Has(key) || key == cluster.InfraRole && r.to.pinnedByOtherField
 		})
-		if !labels.Equals(have, want) {
+		if !containsLabels(spec.NodeSelector, withoutOS(r.to.Selector)) || selectsInfra(leftOver) {
 			return false
 		}
-	}
-	return !slices.ContainsFunc(r.taints, func(t corev1.Taint) bool { return !covers(spec.Tolerations, t) })
-}
-
-// PodUpdated is TemplateUpdated for a pod, to whose selector admission may have added.
-func (r Rollout) PodUpdated(pod *corev1.Pod) bool {
-	spec := r.part.withSelector(&pod.Spec)
-	if r.back {
-		return r.returned(spec, r.admitted)
-	}
-	return r.to.Selector.AsSelectorPreValidated().Matches(labels.Set(spec.NodeSelector)) &&
-		len(cluster.Untolerated(r.taints, spec.Tolerations)) == 0
-}
-
-func has(list []corev1.Toleration, t corev1.Toleration) bool {
-	return slices.ContainsFunc(list, func(other corev1.Toleration) bool { return t.MatchToleration(&other) })
-}
-
-func union(list, more []corev1.Toleration) []corev1.Toleration {
-	list = slices.Clone(list)
-	for _, t := range more {
-		if !has(list, t) {
-			list = append(list, t)
+		if r.field.AppendsTolerations && !r.needsEviction {
+			return true // The operator's own tolerations may include the same one that the move added.
 		}
 	}
-	return list
+	return !slices.ContainsFunc(spec.Tolerations, r.removedByRevert)
+}
+
+// removedByRevert reports whether the move added a toleration that nothing needs after the revert.
+func (r Rollout) removedByRevert(t corev1.Toleration) bool {
+	hasOurForm := t == corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
+	// The infra key always counts, because deleting an object that oc-infra created also deletes its undo record.
+	added := t.Key == cluster.InfraRole || hasToleration(r.appliedTolerations, t) && !hasToleration(r.field.DefaultTolerations, t)
+	return hasOurForm && added && !hasToleration(r.to.Tolerations, t) && !hasToleration(r.field.sharedTolerations, t)
+}
+
+// IgnoredReason says why the operator will not apply the new placement, as a clause about the instance's object, or
+// returns "". The API server accepts such a placement, so a dry run does not reveal the problem.
+func (r Rollout) IgnoredReason(s *cluster.Snapshot) string {
+	switch {
+	case r.to.UnsupportedSelector:
+		return "the node selector that it had before oc-infra has an expression other than In with one value"
+	case r.Current.Ref() == dnsDaemonSet:
+		return dnsIgnoredReason(s, dnsSelector(s.Get(dnses.Ref("", "default"))), r.field.effectiveTolerations(r.to))
+	}
+	return ""
+}
+
+// keepCurrentPlacement resets a predicted pod spec to the selector and tolerations that the workload has now.
+func keepCurrentPlacement(s *cluster.Snapshot, workload cluster.Ref, spec *corev1.PodSpec) {
+	if w, ok := s.Workload(workload); ok {
+		current := w.Copy().Template.Spec
+		spec.NodeSelector, spec.Tolerations = current.NodeSelector, current.Tolerations
+	}
+}
+
+func withoutOS(selector labels.Set) labels.Set {
+	selector = maps.Clone(selector)
+	delete(selector, corev1.LabelOSStable)
+	return selector
 }

@@ -1,104 +1,73 @@
 package component
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
-
-	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// versionSource says where a cluster shows which version of a product it runs.
+// versionSource says where to find the installed version of a product. Its fields are tried in this order.
 type versionSource struct {
-	// product is its name in prose.
-	product string
-	// field, if set, is where the operator writes the version in the object.
+	// field, if set, is the path at which the operator writes the version in the object.
 	field string
-	// operators are the names of its OLM packages and, where those differ, of its ClusterServiceVersions.
+	// operators are names of OLM packages or ClusterServiceVersions. The default is the component's packages.
 	operators []string
-	// fallback, if set, is asked when neither gives a version.
-	fallback func(object) *version.Version
+	// fallback, if set, returns the version or nil.
+	fallback func(configObject) *version.Version
+
+	// product names the versioned software in messages. The default is the component's Title.
+	product string
 }
 
 // of returns the version, or nil if it is not known.
-func (src versionSource) of(o object) *version.Version {
-	if v := parseVersion(o.text(src.field)); v != nil {
-		return v
+func (src versionSource) of(o configObject) *version.Version {
+	v := cmp.Or(parseVersion(o.stringAt(src.field)), operatorVersion(o.snapshot, src.operators))
+	if v == nil && src.fallback != nil {
+		return src.fallback(o)
 	}
-	if v := operatorVersion(o.s, src.operators); v != nil || src.fallback == nil {
-		return v
-	}
-	return src.fallback(o)
+	return v
 }
 
-// parseVersion returns nil for a text that is no version.
+// parseVersion returns nil if text is not a version.
 func parseVersion(text string) *version.Version {
 	v, _ := version.ParseGeneric(text)
 	return v
 }
 
-// openShiftVersion is the fallback for an operator that is released with OpenShift, under the same numbers.
-func openShiftVersion(o object) *version.Version { return o.s.Version() }
+// openShiftVersion is the fallback for an operator that is released with OpenShift and has the same version numbers.
+func openShiftVersion(o configObject) *version.Version { return o.snapshot.Version() }
 
-// csvName splits the name of a ClusterServiceVersion. Older ones have no v before the version.
-var csvName = regexp.MustCompile(`^([^.]+)\.v?(\d+\.\d+.*)$`)
-
-// operatorVersion returns the oldest version of an operator that a Subscription or an operator's Deployment shows. They
-// differ during an upgrade.
-func operatorVersion(s *cluster.Snapshot, names []string) *version.Version {
-	var oldest *version.Version
-	consider := func(packageName, csv string) {
-		match := csvName.FindStringSubmatch(csv)
-		if match == nil || !slices.Contains(names, packageName) && !slices.Contains(names, match[1]) {
-			return
-		}
-		if v := parseVersion(match[2]); v != nil && (oldest == nil || v.LessThan(oldest)) {
-			oldest = v
-		}
-	}
-	for _, sub := range objectsOf(s, subscriptions) {
-		consider(sub.text("spec.name"), sub.text("status.installedCSV"))
-	}
-	for _, d := range s.Objects(cluster.Deployments) {
-		consider("", d.GetLabels()[olmOwnerLabel])
-	}
-	return oldest
-}
-
-// minVersion is the first version of a product that reads a block.
+// minVersion is the first version of a product that reads a field.
 type minVersion struct {
-	version string
-	// assumed lets the block be written when the version is not known.
-	assumed bool
+	version        string
+	writeIfUnknown bool
 }
 
-// since keeps a block from any version that is older, or is not known.
+// since writes a field only if the installed version is known to be v or later.
 func since(v string) minVersion { return minVersion{version: v} }
 
-// unlessBefore keeps a block only from a version that is known to be older. It is for a block whose workload or whose
-// neighboring fields came with it, and for one that only the product's earliest releases lack.
-func unlessBefore(v string) minVersion { return minVersion{version: v, assumed: true} }
+// sinceOrUnknown also writes the field if the version is unknown. Use it if only the product's earliest releases lack the
+// field, or if the field's workload was introduced in the same release.
+func sinceOrUnknown(v string) minVersion { return minVersion{version: v, writeIfUnknown: true} }
 
-// checkVersion returns why the installed version must not be given a part, or nil.
-func (src versionSource) checkVersion(o object, needs minVersion, part PlacementField) *Skip {
-	if needs.version == "" {
+// skipIfTooOld returns why the field must not be written for the installed version, or nil.
+func (src versionSource) skipIfTooOld(o configObject, spec fieldSpec) *Skip {
+	first, tolerations := spec.minVersion.version, spec.tolerations().String()
+	if first == "" {
 		return nil
 	}
+	reason := fmt.Sprintf("the placement setting needs %s %s or later, and the installed version is ", src.product, first)
 	switch v := src.of(o); {
-	case v != nil && v.LessThan(version.MustParseGeneric(needs.version)):
-		return &Skip{
-			Reason: fmt.Sprintf("the setting came in %s %s, and the version here is %s", src.product, needs.version, v),
-			Fix:    fmt.Sprintf("Upgrade %s to %s or later.", src.product, needs.version),
-		}
-	// The API server drops a field that the CRD lacks, so an object that has this one shows that it is read.
-	case v != nil, needs.assumed, o.has(part.Tolerations.String()):
+	case v != nil && v.LessThan(version.MustParseGeneric(first)):
+		return &Skip{Reason: reason + v.String(), Fix: fmt.Sprintf("Upgrade %s to %s or later.", src.product, first)}
+	// The API server prunes a field that the CRD lacks, so tolerations in the object prove that this version has the field.
+	case v != nil, spec.minVersion.writeIfUnknown, o.has(tolerations):
 		return nil
 	}
 	return &Skip{
-		Reason: fmt.Sprintf("the setting came in %s %s, and the version here is not known", src.product, needs.version),
-		Fix: "Give oc-infra the object with its status, and the operator's Subscription. " +
-			"If you know that the version has the setting, add one toleration to " + part.Tolerations.String() + " by hand.",
+		Reason: reason + "not known",
+		Fix: "Include the object's status and the operator's Subscription in the input. " +
+			"If you know that the installed version has the setting, add one toleration to " + tolerations + " by hand.",
 	}
 }

@@ -145,25 +145,6 @@ func (c *collector) managesPlacement(in component.Instance) bool {
 	return slices.ContainsFunc(c.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.Components, in.Name) })
 }
 
-// releasedOrder gives components their waves, which are in users' repositories and file names. Only append to it.
-var releasedOrder = []string{
-	"dns", "odf", "local-storage", "registry", "monitoring", "logging", "gitops", "pipelines", "acm", "acs", "quay", "service-mesh",
-	"network-observability", "observability", "oadp", "cert-manager", "keda", "vpa", "resource-override",
-	"acm-observability", "tempo", "opentelemetry", "kiali", "hosted-control-planes", "lvm-storage", "metallb", "file-integrity",
-}
-
-// catalogPosition returns a component's offset from waveCatalog. Those that releasedOrder lacks follow it, wherever
-// they are in the catalog.
-func catalogPosition(name string) int {
-	order := slices.Clone(releasedOrder)
-	for _, c := range component.Catalog() {
-		if !slices.Contains(order, c.Name) {
-			order = append(order, c.Name)
-		}
-	}
-	return slices.Index(order, name)
-}
-
 func waveOf(in component.Instance, custom bool) int {
 	switch {
 	case in.Agent:
@@ -175,7 +156,8 @@ func waveOf(in component.Instance, custom bool) int {
 	case custom:
 		return waveCustom
 	}
-	return waveCatalog + catalogPosition(in.Component())
+	c, _ := component.Lookup(in.Component())
+	return waveCatalog + c.Order
 }
 
 // addIsolation adds the objects, other than Nodes, that `isolation: NodeSelector` changes.

@@ -33,6 +33,7 @@ func mergeKind(a, b cluster.Kind) cluster.Kind {
 	if a.Resource == "" {
 		a, b = b, a
 	}
+	a.SavedFields = slices.Concat(a.SavedFields, b.SavedFields)
 	if a.Namespace != b.Namespace {
 		a.Namespace = ""
 	}

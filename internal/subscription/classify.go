@@ -3,6 +3,7 @@
 package subscription
 
 import (
+	"cmp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,12 +11,13 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
 )
 
 // RulesDate is the edition of Red Hat's "Self-managed Red Hat OpenShift subscription guide" that the rules follow.
 const RulesDate = "2026-01"
 
-// Class is what a workload is, as far as the subscription terms go.
+// Class is the category of a workload under the subscription terms.
 type Class string
 
 // The classes of workload. Only an Application makes a node billable for certain.
@@ -26,9 +28,9 @@ const (
 	Product Class = "product"
 	// Agent is a known agent, a driver or an operator's controller.
 	Agent Class = "agent"
-	// Exempt is what the layout's exemptWorkloads vouches for.
+	// Exempt is a workload that the layout lists in exemptWorkloads.
 	Exempt Class = "exempt"
-	// Unknown is for a person to judge.
+	// Unknown is a workload that an administrator must review.
 	Unknown Class = "unknown"
 	// Application is everything else.
 	Application Class = "application"
@@ -41,128 +43,111 @@ type Classification struct {
 	Reason string
 }
 
-var subscriptions = cluster.Custom("operators.coreos.com", "v1alpha1", "Subscription", "subscriptions").In("")
-
-// Kinds returns what a Classifier reads besides cluster.CoreKinds.
-func Kinds() []cluster.Kind { return []cluster.Kind{subscriptions} }
-
-// Classifier classes the pods and workloads of one Snapshot. It is safe for concurrent use.
+// Classifier classifies the pods and workloads of one Snapshot. It is safe for concurrent use.
 type Classifier struct {
 	snapshot *cluster.Snapshot
 	exempt   []v1alpha1.ExemptWorkload
-	// marked holds the namespaces whose own metadata says what they are for.
-	marked map[string]Classification
-	// withOperators holds the namespaces into which OLM installs operators.
-	withOperators sets.Set[string]
+	// reservedByMetadata holds the results of classifyNamespace.
+	reservedByMetadata map[string]reservedNamespace
+	// operatorNamespaces holds the namespaces into which OLM installs operators.
+	operatorNamespaces sets.Set[string]
 }
 
-// NewClassifier returns a Classifier that honours the given exemptions.
+// NewClassifier returns a Classifier that applies the given exemptions.
 func NewClassifier(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *Classifier {
-	c := &Classifier{snapshot: s, exempt: exempt, marked: map[string]Classification{}, withOperators: sets.New(globalOperators)}
+	c := &Classifier{s, exempt, map[string]reservedNamespace{}, sets.New(globalOperators)}
 	for _, ns := range s.Objects(cluster.Namespaces) {
-		if v, ok := byNamespaceMarks(ns); ok {
-			c.marked[ns.GetName()] = v
+		if result, ok := classifyNamespace(ns); ok {
+			c.reservedByMetadata[ns.GetName()] = reservedNamespace{Classification: result}
 		}
 	}
-	for _, sub := range s.Objects(subscriptions) {
-		c.withOperators.Insert(sub.GetNamespace())
+	for _, sub := range s.Objects(component.Subscriptions) {
+		c.operatorNamespaces.Insert(sub.GetNamespace())
 	}
 	return c
 }
 
-// Pod classes a pod, whatever its phase.
+// Pod classifies a pod in any phase.
 func (c *Classifier) Pod(pod *corev1.Pod) Classification {
-	ref := c.snapshot.Owner(pod)
-	s := subject{ref: ref, labels: pod.Labels, annotations: pod.Annotations, owners: pod.OwnerReferences, spec: &pod.Spec, static: cluster.IsStatic(pod)}
-	if !s.bare() {
-		s.workload = c.snapshot.Get(ref)
+	p := &podInfo{
+		ref: c.snapshot.Owner(pod), labels: pod.Labels, spec: &pod.Spec,
+		annotations: pod.Annotations, podOwners: pod.OwnerReferences, static: cluster.IsStatic(pod),
 	}
-	return c.classify(&s)
+	if !p.isBarePod() {
+		p.workload = c.snapshot.Get(p.ref)
+	}
+	return c.classify(p)
 }
 
-// Workload classes the pods that a workload would create.
+// Workload classifies the pods that a workload would create.
 func (c *Classifier) Workload(w cluster.Workload) Classification {
-	return c.classify(&subject{ref: w.Ref(), labels: w.Template.Labels, spec: &w.Template.Spec, workload: w.Object})
+	return c.classify(&podInfo{ref: w.Ref(), labels: w.Template.Labels, spec: &w.Template.Spec, workload: w.Object})
 }
 
-func (c *Classifier) classify(s *subject) Classification {
-	v := c.byEvidence(s)
-	// Community Argo CD, Istio and Rook share the API groups and labels of the products that are built from them.
-	if v.Class == Product && s.runsCommunityImage() {
-		v = Classification{Unknown, v.Reason + ", but " + repository(s.image()) + " is a community build, which the terms do not cover"}
-		if agent, ok := c.byAgentRole(s); ok {
-			v = agent
+func (c *Classifier) classify(p *podInfo) Classification {
+	result := c.classifyByEvidence(p)
+	// Community Argo CD, Istio and Rook have the same API groups and labels as the products that are built from them.
+	if result.Class == Product && p.runsCommunityImage() {
+		result.Class = Unknown
+		result.Reason += ", but " + repository(p.image()) + " is a community build, which the terms do not cover"
+		if agent, ok := c.asAgent(p); ok {
+			result = agent
 		}
 	}
-	if v.Class != Application && v.Class != Unknown {
-		return v
+	if result.Class != Application && result.Class != Unknown {
+		return result
 	}
 	for _, e := range c.exempt {
-		if e.Namespace == s.ref.Namespace && (e.Name == "" || s.named(e.Name)) {
+		if e.Namespace == p.ref.Namespace && (e.Name == "" || p.hasName(e.Name)) {
 			return Classification{Exempt, strings.TrimSuffix("the layout exempts it: "+e.Reason, ": ")}
 		}
 	}
-	return v
+	return result
 }
 
-// byEvidence goes from the most telling evidence to the least: what the pod does, who owns it, and where it runs.
-func (c *Classifier) byEvidence(s *subject) Classification {
-	if v, ok := byUserWork(s); ok {
-		return v
+// classifyByEvidence goes from the strongest evidence to the weakest: what the pod does, who owns it, and where it runs.
+func (c *Classifier) classifyByEvidence(p *podInfo) Classification {
+	for _, recognize := range []func(*podInfo) (Classification, bool){asUserJob, asPlatform, asKnownSoftware} {
+		if result, ok := recognize(p); ok {
+			return result
+		}
 	}
-	if v, ok := byPlatformRole(s); ok {
-		return v
+	namespace := cmp.Or(reservedNamespaces[p.ref.Namespace], c.reservedByMetadata[p.ref.Namespace])
+	addedByUser, belongsThere := Classification{}, false
+	if namespace.Class != "" {
+		result, added := asAddedByUser(p, namespace.thirdParty)
+		addedByUser, belongsThere = result, !added
 	}
-	if v, ok := byCatalog(s); ok {
-		return v
+	// The drivers and OLM operators in OpenShift's own namespaces count as Platform, not as Agent.
+	if agent, ok := c.asAgent(p); ok && (!belongsThere || namespace.Class != Platform) {
+		return agent
 	}
-	home, atHome := c.home(s.ref.Namespace)
-	var trace Classification
-	traced := false
-	if atHome {
-		trace, traced = userTrace(s, home.vendor)
+	if belongsThere {
+		return namespace.Classification
 	}
-	belongs := atHome && !traced
-	// The platform has its own drivers and OLM operators, which are not agents.
-	if belongs && home.Class == Platform {
-		return home.Classification
-	}
-	if v, ok := c.byAgentRole(s); ok {
-		return v
-	}
-	if belongs {
-		return home.Classification
-	}
-	return c.byShape(s, trace)
+	return c.classifyUnrecognized(p, addedByUser)
 }
 
-func (c *Classifier) home(namespace string) (home, bool) {
-	if h, ok := homes[namespace]; ok {
-		return h, true
-	}
-	v, ok := c.marked[namespace]
-	return home{Classification: v}, ok
-}
-
-// byShape classes what nothing vouches for. It says Unknown where an eviction would be futile or a guess.
-func (c *Classifier) byShape(s *subject, trace Classification) Classification {
-	switch product := labelledAs(s); {
-	case s.static:
+// classifyUnrecognized returns Unknown instead of Application if evicting the pod would be useless or could be a mistake.
+// addedByUser is the result of asAddedByUser, or zero.
+func (c *Classifier) classifyUnrecognized(p *podInfo, addedByUser Classification) Classification {
+	switch sw := softwareByLabel(p); {
+	case p.static:
 		return Classification{Unknown, "it is a static pod that is not part of OpenShift"}
-	case s.daemon():
+	case p.isDaemonSet():
 		return Classification{Unknown, "its DaemonSet is not a known agent or driver"}
-	case product != nil:
-		return Classification{Unknown, "nothing but a label says that it is part of " + product.name}
-	case trace != Classification{}:
-		return trace
-	case labelledByOLM(s):
-		return Classification{Unknown, "nothing but a label says that OLM installed it"}
-	case looksLikeAController(s):
+	case sw != nil:
+		return Classification{Unknown, "only a label says that it is part of " + sw.name}
+	case addedByUser.Class != "":
+		return addedByUser
+	case labelledByOLM(p):
+		return Classification{Unknown, "only a label says that OLM installed it"}
+	case looksLikeAController(p):
 		return Classification{Unknown, "it looks like an operator's controller, which the terms allow however it was installed"}
-	case s.ref.Namespace == kubeSystem && strings.HasPrefix(s.spec.PriorityClassName, "system-"):
+	case p.ref.Namespace == kubeSystem && strings.HasPrefix(p.spec.PriorityClassName, "system-"):
 		return Classification{Unknown, "it has a system priority in kube-system, but is not a known part of the cluster"}
-	case s.workload == nil && s.ref.Kind == cluster.Deployments.Kind &&
-		(c.withOperators.Has(s.ref.Namespace) || s.annotations[operatorNamespaceAnnotation] == s.ref.Namespace):
+	case p.workload == nil && p.ref.Kind == cluster.Deployments.Kind &&
+		(c.operatorNamespaces.Has(p.ref.Namespace) || p.annotations[operatorNamespaceAnnotation] == p.ref.Namespace):
 		return Classification{Unknown, "it may be an operator's controller, but its Deployment was not seen"}
 	}
 	return Classification{Application, "it is not part of OpenShift, an exempt product or a known agent"}

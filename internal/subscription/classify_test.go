@@ -1,12 +1,15 @@
 package subscription
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
 )
 
 var cases = []struct {
@@ -16,7 +19,7 @@ var cases = []struct {
 }{
 	// The platform.
 	{"router", Platform, fixture{at: "openshift-ingress/router-default"}},
-	{"router adjusted with oc apply", Platform, fixture{at: "openshift-ingress/router-default", image: pinned, manager: "kubectl-client-side-apply"}},
+	{"router adjusted with oc apply", Platform, fixture{at: "openshift-ingress/router-default", image: releaseImage, manager: "kubectl-client-side-apply"}},
 	{"OLM's own operator", Platform, fixture{at: "openshift-operator-lifecycle-manager/packageserver", owner: "operators.coreos.com/ClusterServiceVersion"}},
 	{"on-premises static pod", Platform, fixture{at: "openshift-vsphere-infra/keepalived", kind: "static"}},
 	{"ROSA's tooling", Platform, fixture{at: "openshift-osd-metrics/exporter"}},
@@ -31,7 +34,7 @@ var cases = []struct {
 	{"project's image in a platform namespace", Application, fixture{at: "openshift-ingress/web", image: internalRegistry + "shop/web@sha256:01"}},
 	{"shared image in a platform namespace", Platform, fixture{at: "openshift-sre-pruning/prune", kind: "Job", image: internalRegistry + "openshift/cli"}},
 	{"user's DaemonSet in a platform namespace", Unknown, fixture{at: "openshift-monitoring/probe", kind: "DaemonSet", manager: "argocd-controller"}},
-	{"build in a platform namespace", Application, fixture{at: "openshift-config/web-1-build", kind: "Pod", image: pinned, labels: "openshift.io/build.name=web-1"}},
+	{"build in a platform namespace", Application, fixture{at: "openshift-config/web-1-build", kind: "Pod", image: releaseImage, labels: "openshift.io/build.name=web-1"}},
 
 	// Namespaces that users share with the platform.
 	{"openshift-operators", Application, fixture{at: "openshift-operators/web", namespaceOwner: "config.openshift.io/ClusterVersion"}},
@@ -78,7 +81,7 @@ var cases = []struct {
 	{"hosted cluster's virtual worker", Application, fixture{at: "clusters-a/virt-launcher-x", kind: "Pod", labels: "kubevirt.io=virt-launcher", namespaceLabels: "hypershift.openshift.io/hosted-control-plane=true"}},
 	{"Ansible", Unknown, fixture{at: "aap/web", owner: "automationcontroller.ansible.com/AutomationController"}},
 
-	// What anyone can write: a label, a digest, a namespace.
+	// Evidence that anyone can fake: a label, a digest, a namespace.
 	{"a product's label", Unknown, fixture{at: "shop/web", labels: "app.kubernetes.io/part-of=argocd", image: "example.com/shop/web:1"}},
 	{"a product's label, workload unseen", Unknown, fixture{at: "shop/web", unseen: true, labels: "app=noobaa"}},
 	{"a product's label on a runtime of Red Hat's", Unknown, fixture{at: "shop/db", labels: "rook_cluster=a", image: "registry.redhat.io/rhel8/postgresql-13@sha256:01"}},
@@ -119,7 +122,7 @@ var cases = []struct {
 	{"unknown static pod", Unknown, fixture{at: "default/probe", kind: "static"}},
 }
 
-func TestClasses(t *testing.T) {
+func TestClassifyPod(t *testing.T) {
 	for _, tt := range cases {
 		t.Run(tt.name, func(t *testing.T) {
 			s, pod := tt.build()
@@ -135,7 +138,36 @@ func TestClasses(t *testing.T) {
 	}
 }
 
-func TestExemptions(t *testing.T) {
+// Every owner, namespace and label in the component catalog must give the class that its entry declares. This fails if two
+// entries claim the same one.
+func TestCatalogExemptions(t *testing.T) {
+	for _, c := range component.Catalog() {
+		var fixtures []fixture
+		for _, owner := range c.Exemption.Owners {
+			if !strings.Contains(owner, "/") {
+				owner += "/AnyKind"
+			}
+			fixtures = append(fixtures, fixture{at: "team/a", owner: owner})
+		}
+		for _, namespace := range slices.Concat(c.Exemption.Namespaces, c.Exemption.ThirdPartyNamespaces) {
+			fixtures = append(fixtures, fixture{at: namespace + "/a"})
+		}
+		for _, label := range c.Exemption.Labels {
+			fixtures = append(fixtures, fixture{at: "team/a", labels: label, image: releaseImage})
+		}
+		if (c.Exemption.Class == "") != (len(fixtures) == 0) {
+			t.Errorf("%s: an Exemption needs both a Class and some Owners, Namespaces or Labels", c.Name)
+		}
+		for _, f := range fixtures {
+			s, pod := f.build()
+			if got := NewClassifier(s, nil).Pod(pod); got.Class != Class(c.Exemption.Class) || !strings.HasSuffix(got.Reason, c.Title) {
+				t.Errorf("%s: got %+v for a pod at %s with owner %q and labels %q", c.Name, got, f.at, f.owner, f.labels)
+			}
+		}
+	}
+}
+
+func TestLayoutExemptions(t *testing.T) {
 	type exemption = v1alpha1.ExemptWorkload
 	web := fixture{at: "shop/web"}
 	for _, tt := range []struct {
@@ -198,7 +230,7 @@ func TestPodWithoutContainers(t *testing.T) {
 	}
 }
 
-// An application is the slowest case, because it fails every test.
+// An application is the slowest case, because every check must run.
 func BenchmarkPod(b *testing.B) {
 	s, pod := fixture{at: "shop/web", image: "example.com/shop/web:1", labels: "app=web tier=front", workloadLabels: "app=web"}.build()
 	c := NewClassifier(s, nil)

@@ -8,19 +8,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
 func read(t testing.TB, path string) *cluster.Snapshot {
 	t.Helper()
-	s, err := dump.Read(t.Context(), []string{path}, append(cluster.CoreKinds(), Kinds()...))
+	s, err := dump.Read(t.Context(), []string{path}, append(cluster.CoreKinds(), component.Subscriptions))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
 
-// These clusters are fresh installations, so all that they run is the platform.
+// These clusters are fresh installations, so they run only OpenShift itself.
 func TestCorpusIsPlatform(t *testing.T) {
 	root := os.Getenv("OC_INFRA_CORPUS")
 	if root == "" {
@@ -35,11 +36,11 @@ func TestCorpusIsPlatform(t *testing.T) {
 			}
 			full, podsOnly := NewClassifier(s, nil), NewClassifier(cluster.New(cluster.Origin{}), nil)
 			for _, pod := range pods {
-				verdicts := map[string]Classification{"pod": full.Pod(pod), "pod alone": podsOnly.Pod(pod)}
+				results := map[string]Classification{"pod": full.Pod(pod), "pod alone": podsOnly.Pod(pod)}
 				if w, ok := s.Workload(s.Owner(pod)); ok {
-					verdicts["workload"] = full.Workload(w)
+					results["workload"] = full.Workload(w)
 				}
-				for from, v := range verdicts {
+				for from, v := range results {
 					if v.Class != Platform {
 						t.Errorf("%s, from the %s: %v", cluster.RefOf(pod), from, v)
 					}

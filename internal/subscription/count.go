@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"cmp"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -13,21 +14,21 @@ import (
 
 // Count says which nodes are billable, and how many subscriptions they need.
 func Count(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) Report {
-	nodes := judgeAll(s, exempt)
-	strict := nodes
+	nodes := classifyNodes(s, exempt)
+	withoutExemptions := nodes
 	if len(exempt) > 0 {
-		strict = judgeAll(s, nil)
+		withoutExemptions = classifyNodes(s, nil)
 	}
 	r := Report{
-		Nodes: nodes, Totals: total(s, nodes), WithoutExemptions: total(s, strict), Telemetry: telemetry(s, nodes),
+		Nodes: nodes, Totals: total(s, nodes), WithoutExemptions: total(s, withoutExemptions), Telemetry: telemetry(s, nodes),
 		ODFNodes: []string{}, SchedulableControlPlane: []string{}, RulesDate: RulesDate, Notice: Notice,
 	}
 	for i, n := range s.Nodes() {
-		r.Nodes[i].BillableWithoutExemptions = strict[i].Billable
+		r.Nodes[i].BillableWithoutExemptions = withoutExemptions[i].Billable
 		if cluster.IsStorage(n) {
 			r.ODFNodes = append(r.ODFNodes, n.Name)
 		}
-		if schedulable(s, n) {
+		if isSchedulableControlPlane(s, n) {
 			r.SchedulableControlPlane = append(r.SchedulableControlPlane, n.Name)
 		}
 	}
@@ -35,24 +36,24 @@ func Count(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) Report {
 	return r
 }
 
-func judgeAll(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) []Node {
+func classifyNodes(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) []Node {
 	c := NewClassifier(s, exempt)
 	nodes := []Node{}
 	for _, n := range s.Nodes() {
-		nodes = append(nodes, c.judge(n))
+		nodes = append(nodes, c.classifyNode(n))
 	}
 	if isARO(s) {
-		limitToARO(s, nodes)
+		applyAROLimits(s, nodes)
 	}
 	return nodes
 }
 
-// billable leaves out Windows nodes, which are counted apart.
+// billable is false for Windows nodes, which are counted separately.
 func (n Node) billable() bool { return ptr.Deref(n.Billable, false) && !n.Windows }
 func (n Node) unknown() bool  { return n.Billable == nil }
 
-// named returns the names of the nodes that pass a test.
-func named(nodes []Node, test func(Node) bool) []string {
+// namesOf returns the names of the nodes that meet a condition.
+func namesOf(nodes []Node, test func(Node) bool) []string {
 	names := []string{}
 	for _, n := range nodes {
 		if test(n) {
@@ -66,23 +67,24 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 	if s.Unseen(cluster.Nodes, "") != "" {
 		return Totals{}
 	}
-	billable, unknown := named(nodes, Node.billable), named(nodes, Node.unknown)
-	windows := named(nodes, func(n Node) bool { return n.Windows })
+	billable, unknown := namesOf(nodes, Node.billable), namesOf(nodes, Node.unknown)
+	windows := namesOf(nodes, func(n Node) bool { return n.Windows })
 	t := Totals{
-		BillableNodes: ptr.To(len(billable)), UnknownNodes: ptr.To(len(unknown)), ExemptNodes: ptr.To(len(nodes) - len(billable) - len(unknown) - len(windows)),
-		CorePairs: corePairs(s, billable, cpusPerPair), CorePairsAtMost: corePairs(s, slices.Concat(billable, unknown), cpusPerPair),
+		BillableNodes: ptr.To(len(billable)), UnknownNodes: ptr.To(len(unknown)),
+		ExemptNodes: ptr.To(len(nodes) - len(billable) - len(unknown) - len(windows)),
+		CorePairs:   corePairs(s, billable, cpusPerPair), CorePairsAtMost: corePairs(s, slices.Concat(billable, unknown), cpusPerPair),
 	}
 	if t.WindowsNodes = len(windows); len(windows) > 0 {
 		t.WindowsCorePairs = corePairs(s, windows, cpusPerPair)
 	}
-	// Subscriptions by the server are for x86 and Arm only.
-	if mayBePhysical(s) && !slices.ContainsFunc(s.Nodes(), isIBM) {
+	// Bare-metal subscriptions are sold only for x86 and Arm.
+	if mayBeBareMetal(s) && !slices.ContainsFunc(s.Nodes(), isIBM) {
 		t.BareMetalNodes = ptr.To(len(billable))
 	}
 	return t
 }
 
-// corePairs rounds up once, for all the nodes together. It returns nil if any node's share is not known.
+// corePairs adds up the nodes in quarters of a core-pair, and rounds up once. It returns nil if a node's cores are unknown.
 func corePairs(s *cluster.Snapshot, names []string, perPair func(*cluster.Snapshot, *corev1.Node) int) *int {
 	quarters := 0
 	for _, name := range names {
@@ -96,34 +98,28 @@ func corePairs(s *cluster.Snapshot, names []string, perPair func(*cluster.Snapsh
 	return ptr.To((quarters + 3) / 4)
 }
 
-// threadingLabel is set by Node Feature Discovery. A Node itself does not say how many cores are behind its CPUs.
+// threadingLabel is set by Node Feature Discovery. A Node reports only logical CPUs, not cores.
 const threadingLabel = "feature.node.kubernetes.io/cpu-hardware_multithreading"
 
-// cpusPerPair returns how many of a node's logical CPUs make a core-pair, or 0 if they say nothing of its cores.
+// cpusPerPair returns how many of a node's logical CPUs make a core-pair, or 0 if that cannot be known.
 func cpusPerPair(s *cluster.Snapshot, n *corev1.Node) int {
 	switch {
 	case isIBM(n):
 		return 0
-	case mayBePhysical(s) && (arch(n) == "arm64" || n.Labels[threadingLabel] == "false"):
+	case mayBeBareMetal(s) && (arch(n) == "arm64" || n.Labels[threadingLabel] == "false"):
 		return 2
 	}
 	return 4
 }
 
-// mayBePhysical reports whether the platform leaves open that nodes are servers and not virtual machines.
-func mayBePhysical(s *cluster.Snapshot) bool {
-	switch s.Platform() {
-	case configv1.BareMetalPlatformType, configv1.NonePlatformType, configv1.ExternalPlatformType:
-		return true
-	}
-	return false
+// mayBeBareMetal reports whether the platform's nodes can be physical servers.
+func mayBeBareMetal(s *cluster.Snapshot) bool {
+	p := s.Platform()
+	return p == configv1.BareMetalPlatformType || p == configv1.NonePlatformType || p == configv1.ExternalPlatformType
 }
 
 func isIBM(n *corev1.Node) bool { return arch(n) == "s390x" || arch(n) == "ppc64le" }
 
 func arch(n *corev1.Node) string {
-	if label := n.Labels[corev1.LabelArchStable]; label != "" {
-		return label
-	}
-	return n.Status.NodeInfo.Architecture
+	return cmp.Or(n.Labels[corev1.LabelArchStable], n.Status.NodeInfo.Architecture)
 }

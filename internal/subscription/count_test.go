@@ -62,11 +62,11 @@ func release(version string) cluster.Object {
 	return cv
 }
 
-// seeing returns a Snapshot in which every kind was seen but the given one.
-func seeing(but string, objects ...cluster.Object) *cluster.Snapshot {
+// snapshotWithout returns a Snapshot that has all objects of every kind except the given resource.
+func snapshotWithout(resource string, objects ...cluster.Object) *cluster.Snapshot {
 	coverage := cluster.Coverage{}
 	for _, kind := range cluster.CoreKinds() {
-		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: kind.Resource != but}
+		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: kind.Resource != resource}
 	}
 	return cluster.New(cluster.Origin{Coverage: coverage}, objects...)
 }
@@ -76,7 +76,7 @@ func text(values ...*int) string {
 	return string(data)
 }
 
-func TestNodeVerdicts(t *testing.T) {
+func TestNodeIsBillable(t *testing.T) {
 	finished, stopping := running("shop/done", "", "n"), running("shop/old", "", "n")
 	finished.Status.Phase, stopping.DeletionTimestamp = corev1.PodSucceeded, &metav1.Time{}
 	app, sensor := running("shop/web", "StatefulSet", "n"), running("falcon/sensor", "DaemonSet", "n")
@@ -101,7 +101,7 @@ func TestNodeVerdicts(t *testing.T) {
 		{"a dedicated storage node", asInfra + cluster.StorageLabel, "", nil, "exempt", "no application", false},
 		{"a storage node without the infra label", asWorker + cluster.StorageLabel, "", nil, "billable", "counts as a worker", true},
 	} {
-		r := Count(seeing(c.unseen, append(c.pods, node("n", c.labels, 4))...), nil)
+		r := Count(snapshotWithout(c.unseen, append(c.pods, node("n", c.labels, 4))...), nil)
 		if n := r.Nodes[0]; n.Status() != c.want || !strings.Contains(n.Reason, c.reason) || n.Telemetry != c.telemetry {
 			t.Errorf("%s: got %s (%s), telemetry %v", c.name, n.Status(), n.Reason, n.Telemetry)
 		}
@@ -132,7 +132,7 @@ func TestTotals(t *testing.T) {
 		{"a RHEL worker on 4.18", []cluster.Object{aws, release("4.18.1"), node("a", asWorker+"node.openshift.io/os_id=rhel", 4)}, "[1,1,null,0]"},
 		{"RHCOS on 4.19", []cluster.Object{aws, release("4.19.1"), node("a", asWorker+"node.openshift.io/os_id=rhel", 4)}, "[1,1,null,1]"},
 	} {
-		r := Count(seeing("", c.objects...), nil)
+		r := Count(snapshotWithout("", c.objects...), nil)
 		if got := text(r.CorePairs, r.CorePairsAtMost, r.BareMetalNodes, r.Telemetry.CorePairs); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
@@ -140,7 +140,7 @@ func TestTotals(t *testing.T) {
 }
 
 func TestExemptionsAreCountedBothWays(t *testing.T) {
-	r := Count(seeing("", node("n", asInfra, 8), running("vault/server", "StatefulSet", "n")), []v1alpha1.ExemptWorkload{{Namespace: "vault"}})
+	r := Count(snapshotWithout("", node("n", asInfra, 8), running("vault/server", "StatefulSet", "n")), []v1alpha1.ExemptWorkload{{Namespace: "vault"}})
 	if got := text(r.BillableNodes, r.CorePairs, r.WithoutExemptions.BillableNodes, r.WithoutExemptions.CorePairs); got != "[0,0,1,2]" {
 		t.Errorf("got %s", got)
 	}
@@ -150,7 +150,7 @@ func TestExemptionsAreCountedBothWays(t *testing.T) {
 }
 
 func TestUnseenNodesAreNull(t *testing.T) {
-	data, err := json.Marshal(Count(seeing("nodes"), nil))
+	data, err := json.Marshal(Count(snapshotWithout("nodes"), nil))
 	for _, want := range []string{`{"billableNodes":null,"unknownNodes":null,`, `"corePairs":null`, `"nodes":[]`, "Red Hat has the last word"} {
 		if err != nil || !strings.Contains(string(data), want) {
 			t.Errorf("%s lacks %s (%v)", data, want, err)
@@ -179,7 +179,7 @@ func TestARO(t *testing.T) {
 			objects = append(objects, m)
 		}
 	}
-	r := Count(seeing("", objects...), nil)
+	r := Count(snapshotWithout("", objects...), nil)
 	for i, c := range nodes {
 		if got := r.Nodes[i]; got.Status() != c.want {
 			t.Errorf("%s: got %s (%s), want %s", c.name, got.Status(), got.Reason, c.want)
@@ -204,13 +204,13 @@ func moved(unseen string, change func(*corev1.Pod)) (before, after *cluster.Snap
 			objects = append(objects, app)
 		}
 	}
-	before = seeing(unseen, objects...)
+	before = snapshotWithout(unseen, objects...)
 	return before, before.With(arrivals...)
 }
 
 func TestCompare(t *testing.T) {
 	const saveNothing, frees = "New infra nodes save nothing until workers are removed. ", "The move frees 5.0 CPUs and 0.0 GiB of requests on the workers. "
-	const none = "No worker could be removed afterwards and leave room to drain another."
+	const none = "No worker could be removed afterwards while leaving enough capacity to drain another worker."
 	for _, c := range []struct {
 		name, unseen string
 		change       func(*corev1.Pod)
@@ -218,12 +218,12 @@ func TestCompare(t *testing.T) {
 		want, note string
 	}{
 		{"pods that can go anywhere but the untainted infra node", "", func(*corev1.Pod) {}, "[0,1,4]",
-			"Going by requests, 1 worker could then be removed, which would leave 4 core-pairs."},
+			"Based on resource requests, 1 worker could then be removed, which would leave 4 core-pairs."},
 		{"pods that request nothing", "", func(p *corev1.Pod) { p.Spec.Containers = nil }, "[2,3,2]",
-			"Going by requests, 3 workers could then be removed, which would leave 2 core-pairs. Today, 2 could."},
+			"Based on resource requests, 3 workers could then be removed, which would leave 2 core-pairs. Without this plan, 2 could be removed."},
 		{"pods that nothing would replace", "", func(p *corev1.Pod) { p.OwnerReferences = nil }, "[0,0,5]", none},
 		{"pods that select no other node", "", func(p *corev1.Pod) { p.Spec.NodeSelector = pairs("disk=fast") }, "[0,0,5]", none},
-		{"unseen pods", "pods", func(*corev1.Pod) {}, "[null,null,null]", "How many workers could go cannot be told: the input does not list all pods."},
+		{"unseen pods", "pods", func(*corev1.Pod) {}, "[null,null,null]", "The number of removable workers is not known: the input does not list all pods."},
 	} {
 		before, after := moved(c.unseen, c.change)
 		got := Compare(before, after, nil)

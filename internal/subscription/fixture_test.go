@@ -11,11 +11,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
 )
 
-const pinned = "quay.io/openshift-release-dev/ocp-v4.0-art-dev@sha256:0123"
+const releaseImage = "quay.io/openshift-release-dev/ocp-v4.0-art-dev@sha256:0123"
 
-// fixture describes a pod and what is around it.
+// fixture describes a pod, its workload and its namespace.
 type fixture struct {
 	// at is namespace/name.
 	at string
@@ -99,7 +100,7 @@ func (f fixture) build() (*cluster.Snapshot, *corev1.Pod) {
 		objects = append(objects, workload)
 	}
 	if f.subscribed {
-		objects = append(objects, object(subscriptions, namespace, "operator", "", ""))
+		objects = append(objects, object(component.Subscriptions, namespace, "operator", "", ""))
 	}
 	return cluster.New(cluster.Origin{}, objects...), pod
 }

@@ -25,9 +25,9 @@ func roleOf(n *corev1.Node) Role {
 	return Worker
 }
 
-// schedulable reports whether a control-plane node is open to applications. The machine config operator keeps its
-// worker role and its taint in step with the Scheduler, so the node speaks for a Scheduler that was not seen.
-func schedulable(s *cluster.Snapshot, n *corev1.Node) bool {
+// isSchedulableControlPlane reports whether a node is a control-plane node that accepts applications. The machine config
+// operator sets its worker role and taint from the Scheduler, so the node is enough if the input lacks the Scheduler.
+func isSchedulableControlPlane(s *cluster.Snapshot, n *corev1.Node) bool {
 	if !cluster.IsControlPlane(n) || slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint) {
 		return false
 	}
@@ -35,17 +35,17 @@ func schedulable(s *cluster.Snapshot, n *corev1.Node) bool {
 	return cluster.HasLabel(n, cluster.WorkerRole) || scheduler != nil && scheduler.Spec.MastersSchedulable
 }
 
-// On returns what is running or starting on a node, with what bears most on its subscription first.
+// On returns the workloads that have running or starting pods on a node. Those that can make it billable come first.
 func (c *Classifier) On(node string) []Workload {
 	var workloads []Workload
 	for _, pod := range c.snapshot.PodsOn(node) {
 		if cluster.Terminating(pod) {
 			continue
 		}
-		owner, v := c.snapshot.Owner(pod), c.Pod(pod)
-		i := slices.IndexFunc(workloads, func(w Workload) bool { return w.Object == owner && w.Class == v.Class })
+		owner, result := c.snapshot.Owner(pod), c.Pod(pod)
+		i := slices.IndexFunc(workloads, func(w Workload) bool { return w.Object == owner && w.Class == result.Class })
 		if i < 0 {
-			i, workloads = len(workloads), append(workloads, Workload{Object: owner, Class: v.Class, Reason: v.Reason})
+			i, workloads = len(workloads), append(workloads, Workload{Object: owner, Class: result.Class, Reason: result.Reason})
 		}
 		workloads[i].Pods++
 	}
@@ -56,55 +56,54 @@ func (c *Classifier) On(node string) []Workload {
 	return workloads
 }
 
-// judge gives the verdict on a node by the terms for a self-managed cluster.
-func (c *Classifier) judge(n *corev1.Node) Node {
+// classifyNode decides whether a node is billable under the terms for a self-managed cluster.
+func (c *Classifier) classifyNode(n *corev1.Node) Node {
 	s := c.snapshot
-	v := Node{Name: n.Name, Role: roleOf(n), Zone: cluster.Zone(n), Telemetry: reported(s, n), Billable: ptr.To(true)}
+	node := Node{Name: n.Name, Role: roleOf(n), Zone: cluster.Zone(n), Telemetry: countedByTelemetry(s, n), Billable: ptr.To(true)}
 	if cpus := int(n.Status.Capacity.Cpu().Value()); cpus > 0 {
-		v.CPUs = &cpus
+		node.CPUs = &cpus
 	}
-	if v.Role != Worker {
-		v.Workloads = c.On(n.Name)
+	if node.Role != Worker {
+		node.Workloads = c.On(n.Name)
 	}
-	if v.Role == ControlPlane {
-		v.Workloads = slices.DeleteFunc(v.Workloads, func(w Workload) bool { return w.Class == Platform })
+	if node.Role == ControlPlane {
+		node.Workloads = slices.DeleteFunc(node.Workloads, func(w Workload) bool { return w.Class == Platform })
 	}
 	switch {
 	case cluster.IsWindows(n):
-		v.Windows, v.Reason = true, "it runs Windows, which takes a subscription of its own"
-	case v.Role == Worker:
-		v.Reason = "it is a worker"
-	case v.Role == Storage && !cluster.HasInfraLabel(n):
-		v.Reason = "it is a storage node without the infra label, so it counts as a worker"
-	case schedulable(s, n):
-		v.Reason = "it is a control-plane node that is open to applications"
+		node.Windows, node.Reason = true, "it runs Windows, which needs a separate subscription"
+	case node.Role == Worker:
+		node.Reason = "it is a worker"
+	case node.Role == Storage && !cluster.HasInfraLabel(n):
+		node.Reason = "it is a storage node without the infra label, so it counts as a worker"
+	case isSchedulableControlPlane(s, n):
+		node.Reason = "it is a control-plane node that is open to applications"
 	default:
-		v.Billable, v.Reason = byWorkloads(v, s.Unseen(cluster.Pods, ""))
+		node.Billable, node.Reason = billableByWorkloads(node, s.Unseen(cluster.Pods, ""))
 	}
-	return v
+	return node
 }
 
-// byWorkloads judges a node that its role makes exempt, unless what runs there says otherwise.
-func byWorkloads(v Node, unseen string) (billable *bool, reason string) {
-	if apps := v.running(Application); len(apps) > 0 {
+// billableByWorkloads decides for a node whose role makes it exempt unless it runs an application. A nil result means unknown.
+func billableByWorkloads(node Node, unseen string) (billable *bool, reason string) {
+	if apps := node.workloadNames(Application); len(apps) > 0 {
 		return ptr.To(true), fmt.Sprintf("it runs %s: %s", phrase.Count(len(apps), "application"), phrase.Some(apps))
 	}
-	if unknown := v.running(Unknown); len(unknown) > 0 {
-		return nil, fmt.Sprintf("it runs %s, which you must judge", phrase.Some(unknown))
+	if unknown := node.workloadNames(Unknown); len(unknown) > 0 {
+		return nil, fmt.Sprintf("it runs %s, which you must review", phrase.Some(unknown))
 	}
-	switch exempt := v.running(Exempt); {
-	case unseen != "" && v.Role != ControlPlane:
+	switch exempt := node.workloadNames(Exempt); {
+	case unseen != "" && node.Role != ControlPlane:
 		return nil, "it has the infra label, but not every pod was seen: " + unseen
 	case len(exempt) > 0:
 		return ptr.To(false), fmt.Sprintf("it runs no application, given that the layout exempts %s", phrase.Some(exempt))
-	case v.Role == ControlPlane:
+	case node.Role == ControlPlane:
 		return ptr.To(false), "it is a control-plane node that is closed to applications"
 	}
 	return ptr.To(false), "it has the infra label and runs no application"
 }
 
-// running names the node's workloads of one class.
-func (n Node) running(class Class) []string {
+func (n Node) workloadNames(class Class) []string {
 	var names []string
 	for _, w := range n.Workloads {
 		if w.Class == class {

@@ -14,15 +14,15 @@ const (
 	kubeSystem      = "kube-system"
 	globalOperators = "openshift-operators"
 	marketplace     = "openshift-marketplace"
+
+	openShiftRelease = "the OpenShift release"
 )
 
-// sharedNamespaces come with the cluster, but users install into them, so they vouch for nothing.
-var sharedNamespaces = []string{
-	"default", "kube-public", "kube-node-lease", "openshift", kubeSystem, globalOperators, marketplace,
-}
+// sharedNamespaces come with the cluster, but users also install into them, so they say nothing about a workload.
+var sharedNamespaces = []string{"default", "kube-public", "kube-node-lease", "openshift", kubeSystem, globalOperators, marketplace}
 
-// payloadNamespaces are those of the release payload, from 4.4 on.
-var payloadNamespaces = strings.Fields(`
+// releaseNamespaces are the namespaces of the OpenShift release payload, from 4.4 on.
+var releaseNamespaces = strings.Fields(`
 	openshift-apiserver openshift-apiserver-operator openshift-authentication openshift-authentication-operator
 	openshift-catalogd openshift-cloud-controller-manager openshift-cloud-controller-manager-operator
 	openshift-cloud-credential-operator openshift-cloud-network-config-controller openshift-cluster-api
@@ -50,9 +50,9 @@ var payloadNamespaces = strings.Fields(`
 	openshift-openstack-infra openshift-ovirt-infra openshift-vsphere-infra
 `)
 
-// managedNamespaces are where the operators of ROSA, OpenShift Dedicated, ARO and IBM Cloud run their own tools. The
-// ones that they only create for customers, such as openshift-customer-monitoring, are left out.
-var managedNamespaces = strings.Fields(`
+// managedServiceNamespaces are where the providers of ROSA, OpenShift Dedicated, ARO and IBM Cloud run their own tools.
+// The namespaces that they create for customers to use, such as openshift-customer-monitoring, are left out.
+var managedServiceNamespaces = strings.Fields(`
 	openshift-addon-operator openshift-aws-vpce-operator openshift-backplane openshift-backplane-cee
 	openshift-backplane-csa openshift-backplane-cse openshift-backplane-csm openshift-backplane-managed-scripts
 	openshift-backplane-mobb openshift-backplane-srep openshift-backplane-tam openshift-build-test
@@ -69,66 +69,63 @@ var managedNamespaces = strings.Fields(`
 	ibm-system openshift-roks-metrics
 `)
 
-// hostedWorkloads are what a hosted control plane runs in its cluster's kube-system.
+// hostedWorkloads are the workloads that a hosted control plane runs in kube-system of the hosted cluster.
 var hostedWorkloads = []string{"konnectivity-agent", "kube-apiserver-proxy", "global-pull-secret-syncer"}
 
-// byPlatformRole finds the platform's pods outside its own namespaces.
-func byPlatformRole(s *subject) (Classification, bool) {
+// asPlatform recognizes OpenShift's own pods by what they do, in whatever namespace they run.
+func asPlatform(p *podInfo) (Classification, bool) {
 	reason := ""
-	switch ns := s.ref.Namespace; {
-	case s.ownedBy(configv1.GroupName, "ClusterVersion"):
+	switch ns := p.ref.Namespace; {
+	case p.ownedBy(configv1.GroupName, "ClusterVersion"):
 		reason = "it is part of the OpenShift release"
-	case s.ownedBy("operators.coreos.com", "CatalogSource"), s.bare() && s.has(mark{key: "olm.catalogSource"}) && s.hasContainer("registry-server"):
+	case p.ownedBy("operators.coreos.com", "CatalogSource"),
+		p.isBarePod() && p.hasLabel("olm.catalogSource") && p.hasContainer("registry-server"):
 		reason = "it serves an operator catalog"
-	case s.ref.Kind == cluster.Jobs.Kind && s.hasContainer("extract") && (ns == marketplace || s.has(mark{key: "olm.managed"})):
+	case p.ref.Kind == cluster.Jobs.Kind && p.hasContainer("extract") && (ns == marketplace || p.hasLabel("olm.managed")):
 		reason = "it unpacks an operator for OLM"
-	case ns == marketplace && (s.named("marketplace-operator") || s.has(mark{key: "marketplace.operatorSource"})):
+	case ns == marketplace && (p.hasName("marketplace-operator") || p.hasLabel("marketplace.operatorSource")):
 		reason = "it is part of OperatorHub"
-	case ns == kubeSystem && slices.ContainsFunc(hostedWorkloads, s.named):
+	case ns == kubeSystem && slices.ContainsFunc(hostedWorkloads, p.hasName):
 		reason = "it connects the node to its hosted control plane"
-	case ns == kubeSystem && strings.Contains(s.image(), "/armada-master/"):
+	case ns == kubeSystem && strings.Contains(p.image(), "/armada-master/"):
 		reason = "it is part of Red Hat OpenShift on IBM Cloud"
-	case s.bare() && s.has(mark{"app", "must-gather"}) && (s.hasContainer("gather") || strings.HasPrefix(ns, "openshift-must-gather-")):
+	case p.isBarePod() && p.hasLabel("app=must-gather") && (p.hasContainer("gather") || strings.HasPrefix(ns, "openshift-must-gather-")):
 		reason = "it is a must-gather"
-	case s.bare() && s.mounts("/") && debugs(s):
+	case p.isBarePod() && p.mountsHostPath("/") && isDebugPod(p):
 		reason = "it is a debug session on the node"
 	}
 	return Classification{Platform, reason}, reason != ""
 }
 
-// debugs reports whether oc debug or kubectl debug made the pod. Older clients set no label.
-func debugs(s *subject) bool {
-	return s.has(mark{"debug.openshift.io/managed-by", "oc-debug"}) || s.has(mark{managedBy, "kubectl-debug"}) ||
-		s.hasContainer("container-00") && strings.Contains(s.ref.Name, "-debug")
+// isDebugPod reports whether oc debug or kubectl debug created the pod. Older clients set no label.
+func isDebugPod(p *podInfo) bool {
+	return p.hasLabel("debug.openshift.io/managed-by=oc-debug", "app.kubernetes.io/managed-by=kubectl-debug") ||
+		p.hasContainer("container-00") && strings.Contains(p.ref.Name, "-debug")
 }
 
-// byNamespaceMarks recognises a namespace whose name is not known beforehand. Labels that the documentation tells
-// users to set, such as openshift.io/cluster-monitoring, prove nothing.
-func byNamespaceMarks(ns cluster.Object) (Classification, bool) {
+// classifyNamespace recognizes a reserved namespace by its metadata, for those that have no fixed name. It ignores labels
+// that the documentation tells users to set, such as openshift.io/cluster-monitoring.
+func classifyNamespace(ns cluster.Object) (Classification, bool) {
 	if slices.Contains(sharedNamespaces, ns.GetName()) {
 		return Classification{}, false
 	}
-	if (mark{key: hostedControlPlane}).on(ns.GetLabels()) {
+	if containsLabel(ns.GetLabels(), "hypershift.openshift.io/hosted-control-plane") {
 		return Classification{Product, "it is part of a hosted control plane"}, true
 	}
 	for _, key := range []string{"operator.open-cluster-management.io/klusterlet", "hive.openshift.io/target-namespace"} {
-		if (mark{key: key}).on(ns.GetLabels()) {
-			return inNamespace(Product, ns.GetName(), acm), true
+		if containsLabel(ns.GetLabels(), key) {
+			return inNamespace(Product, ns.GetName(), "Advanced Cluster Management"), true
 		}
 	}
 	if _, ok := ns.GetAnnotations()["oc.openshift.io/command"]; ok {
-		return Classification{Platform, "it runs in a temporary namespace that oc made for a must-gather or the like"}, true
+		return Classification{Platform, "it runs in a temporary namespace that oc created for a must-gather or a debug session"}, true
 	}
-	// Annotations such as include.release.openshift.io travel with a copied manifest; an owner's UID does not.
+	// Use the owner reference, because annotations such as include.release.openshift.io survive when a user copies a manifest.
 	for _, owner := range ns.GetOwnerReferences() {
 		if group := groupOf(owner); group == configv1.GroupName && owner.Kind == "ClusterVersion" ||
 			group == operatorv1.GroupName && owner.Kind == "Network" {
-			return inPayload(ns.GetName()), true
+			return inNamespace(Platform, ns.GetName(), openShiftRelease), true
 		}
 	}
 	return Classification{}, false
-}
-
-func inPayload(namespace string) Classification {
-	return inNamespace(Platform, namespace, "the OpenShift release")
 }

@@ -2,10 +2,10 @@ package subscription
 
 import "github.com/infranodes/oc-infra/internal/cluster"
 
-// Notice goes with every count.
-const Notice = "This is an estimate by the subscription guide of " + RulesDate + ". Red Hat has the last word."
+// Notice is shown with every count.
+const Notice = "This is an estimate based on the subscription guide of " + RulesDate + ". Red Hat has the last word."
 
-// Report says which nodes need an OpenShift subscription. A nil number is one that cannot be known.
+// Report says which nodes need an OpenShift subscription. A nil number means unknown.
 type Report struct {
 	Totals
 	// WithoutExemptions is the count if the layout's exemptWorkloads are not accepted.
@@ -16,39 +16,39 @@ type Report struct {
 	// SchedulableControlPlane names the control-plane nodes that are open to applications.
 	SchedulableControlPlane []string `json:"schedulableControlPlane"`
 	Nodes                   []Node   `json:"nodes"`
-	// Notes are sentences on what was assumed, and on what the numbers alone do not show.
+	// Notes are sentences that explain assumptions and special cases.
 	Notes     []string `json:"notes"`
 	RulesDate string   `json:"rulesDate"`
 	Notice    string   `json:"notice"`
 }
 
-// Totals sums up a cluster. All are nil if its nodes were not seen.
+// Totals sums up a cluster. The pointers are nil if the input lacks the Nodes.
 type Totals struct {
 	BillableNodes *int `json:"billableNodes"`
 	UnknownNodes  *int `json:"unknownNodes"`
 	ExemptNodes   *int `json:"exemptNodes"`
-	// CorePairs covers the billable nodes, and CorePairsAtMost the unknown ones too.
+	// CorePairs covers the billable nodes, and CorePairsAtMost also covers the unknown nodes.
 	CorePairs       *int `json:"corePairs"`
 	CorePairsAtMost *int `json:"corePairsAtMost"`
-	// BareMetalNodes is the number of per-server subscriptions that could stand in for CorePairs. It is nil on a
+	// BareMetalNodes is the number of per-server subscriptions that could replace CorePairs. It is nil on a
 	// platform of virtual machines.
 	BareMetalNodes *int `json:"bareMetalNodes"`
-	// WindowsNodes take a subscription of their own, and are in none of the figures above.
+	// WindowsNodes need a separate subscription, and are in none of the figures above.
 	WindowsNodes     int  `json:"windowsNodes,omitempty"`
 	WindowsCorePairs *int `json:"windowsCorePairs,omitempty"`
 }
 
-// Telemetry is what the cluster reports to Red Hat, which goes by labels alone.
+// Telemetry is what the cluster reports to Red Hat, based only on node labels.
 type Telemetry struct {
 	Nodes     *int `json:"nodes"`
 	CorePairs *int `json:"corePairs"`
 	// Unreported names the billable nodes that telemetry leaves out.
 	Unreported []string `json:"unreported"`
-	// StillMetered names the nodes that it leaves out but on-demand metering does not.
+	// StillMetered names the nodes that telemetry leaves out but on-demand metering counts.
 	StillMetered []string `json:"stillMetered"`
 }
 
-// Node is the verdict on one node.
+// Node says whether one node is billable, and why.
 type Node struct {
 	Name     string `json:"name"`
 	Billable *bool  `json:"billable"`
@@ -61,9 +61,9 @@ type Node struct {
 	// Windows says that the node needs a subscription for Windows containers in place of an ordinary one.
 	Windows bool   `json:"windows,omitempty"`
 	Zone    string `json:"zone"`
-	// CPUs are logical ones.
+	// CPUs is the number of logical CPUs.
 	CPUs *int `json:"cpus"`
-	// Workloads lists what runs on an infra or storage node, and what is not the platform's on a control-plane node.
+	// Workloads lists what runs on an infra or storage node, or what runs on a control-plane node besides OpenShift.
 	Workloads []Workload `json:"workloads,omitempty"`
 }
 
@@ -97,12 +97,12 @@ type Workload struct {
 	Pods   int         `json:"pods"`
 }
 
-// Change is what a plan does to the count.
+// Change compares the counts before and after a plan.
 type Change struct {
 	Before Report `json:"before"`
 	After  Report `json:"after"`
-	// Freed is what the pods that leave the remaining workers had requested there, less what arrives.
-	Freed Room `json:"freed"`
+	// Freed is the net drop in resource requests on the nodes that are workers both before and after the plan.
+	Freed Requests `json:"freed"`
 	// RemovableWorkers could be removed afterwards, and RemovableBefore could have been without the plan. They are nil
 	// if not every pod was seen.
 	RemovableWorkers *int `json:"removableWorkers"`
@@ -110,12 +110,12 @@ type Change struct {
 	// Removable names the RemovableWorkers, and CorePairsIfRemoved is the count without them.
 	Removable          []string `json:"removable"`
 	CorePairsIfRemoved *int     `json:"corePairsIfRemoved"`
-	// Notes are sentences that say all this to a person.
+	// Notes are sentences that explain these figures.
 	Notes []string `json:"notes"`
 }
 
-// Room is an amount of requests.
-type Room struct {
+// Requests is a sum of resource requests.
+type Requests struct {
 	MilliCPU    int64 `json:"milliCPU"`
 	MemoryBytes int64 `json:"memoryBytes"`
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// reported follows cluster:capacity_effective_cpu_cores in openshift/telemeter, which looks at no taint and no pod.
-func reported(s *cluster.Snapshot, n *corev1.Node) bool {
+// countedByTelemetry follows the rule cluster:capacity_effective_cpu_cores in openshift/telemeter, which ignores taints and pods.
+func countedByTelemetry(s *cluster.Snapshot, n *corev1.Node) bool {
 	switch {
 	case !isCoreOS(s, n):
 		return false
 	case cluster.HasLabel(n, cluster.MasterRole):
-		// The machine config operator keeps the worker role in step with a Scheduler that was not seen.
+		// If the input lacks the Scheduler, use the worker role, which the machine config operator sets from it.
 		if scheduler := cluster.Get[*configv1.Scheduler](s, cluster.Schedulers, "", "cluster"); scheduler != nil {
 			return scheduler.Spec.MastersSchedulable
 		}
@@ -25,14 +25,14 @@ func reported(s *cluster.Snapshot, n *corev1.Node) bool {
 	return !cluster.HasInfraLabel(n)
 }
 
-// isCoreOS allows for RHCOS calling itself rhel from 4.19, the release that dropped RHEL workers.
+// isCoreOS counts "rhel" from 4.19, which dropped RHEL workers and in which RHCOS reports that ID.
 func isCoreOS(s *cluster.Snapshot, n *corev1.Node) bool {
 	os := n.Labels["node.openshift.io/os_id"]
 	return !cluster.IsWindows(n) && (os == "" || os == "rhcos" || os == "rhel" && s.AtLeast(4, 19))
 }
 
-// reportedPerPair halves the CPUs of amd64 nodes, with or without hyperthreading, and takes any others for cores.
-func reportedPerPair(_ *cluster.Snapshot, n *corev1.Node) int {
+// telemetryCPUsPerPair assumes two threads per core on amd64 and one elsewhere, as telemetry does.
+func telemetryCPUsPerPair(_ *cluster.Snapshot, n *corev1.Node) int {
 	if a := arch(n); a == "amd64" || a == "" {
 		return 4
 	}
@@ -41,16 +41,16 @@ func reportedPerPair(_ *cluster.Snapshot, n *corev1.Node) int {
 
 func telemetry(s *cluster.Snapshot, nodes []Node) Telemetry {
 	t := Telemetry{
-		Unreported: named(nodes, func(n Node) bool { return n.billable() && !n.Telemetry }),
-		// On-demand subscriptions are metered by another rule, which knows only the role label.
-		StillMetered: named(nodes, func(v Node) bool {
+		Unreported: namesOf(nodes, func(n Node) bool { return n.billable() && !n.Telemetry }),
+		// On-demand subscriptions are metered by another rule, which does not recognize the legacy infra label.
+		StillMetered: namesOf(nodes, func(v Node) bool {
 			n := s.Node(v.Name)
 			return v.Role != ControlPlane && cluster.HasInfraLabel(n) && !cluster.HasLabel(n, cluster.InfraRole)
 		}),
 	}
 	if s.Unseen(cluster.Nodes, "") == "" {
-		counted := named(nodes, func(n Node) bool { return n.Telemetry })
-		t.Nodes, t.CorePairs = ptr.To(len(counted)), corePairs(s, counted, reportedPerPair)
+		counted := namesOf(nodes, func(n Node) bool { return n.Telemetry })
+		t.Nodes, t.CorePairs = ptr.To(len(counted)), corePairs(s, counted, telemetryCPUsPerPair)
 	}
 	return t
 }

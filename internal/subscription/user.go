@@ -2,34 +2,26 @@ package subscription
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
-const (
-	managedBy = "app.kubernetes.io/managed-by"
-	partOf    = "app.kubernetes.io/part-of"
-	appName   = "app.kubernetes.io/name"
-)
-
-// userWork is what the platform and its products run on a user's behalf. Such pods inherit labels from what started
-// them and may run in any namespace, so nothing else about them counts.
-var userWork = []struct {
-	mark
-	reason string
-}{
-	{mark{key: "openshift.io/build.name"}, "it is a build"},
-	{mark{key: "tekton.dev/taskRun"}, "it is a pipeline run"},
-	{mark{key: "tekton.dev/pipelineRun"}, "it is a pipeline run"},
-	{mark{key: "workflows.argoproj.io/workflow"}, "it is a workflow run"},
-	{mark{"kubevirt.io", "virt-launcher"}, "it is a virtual machine"},
-	{mark{key: "controller.devfile.io/devworkspace_id"}, "it is a developer's workspace"},
-	{mark{key: "serving.knative.dev/revision"}, "it is a serverless application"},
+// userJobs are the pods that OpenShift and its products run on behalf of a user. They inherit labels from whatever started
+// them and can run in any namespace, so one of these labels outweighs all other evidence.
+var userJobs = []struct{ label, reason string }{
+	{"openshift.io/build.name", "it is a build"},
+	{"tekton.dev/taskRun", "it is a pipeline run"},
+	{"tekton.dev/pipelineRun", "it is a pipeline run"},
+	{"workflows.argoproj.io/workflow", "it is a workflow run"},
+	{"kubevirt.io=virt-launcher", "it is a virtual machine"},
+	{"controller.devfile.io/devworkspace_id", "it is a developer's workspace"},
+	{"serving.knative.dev/revision", "it is a serverless application"},
 }
 
-func byUserWork(s *subject) (Classification, bool) {
-	for _, work := range userWork {
-		if work.on(s.labels) {
-			return Classification{Application, work.reason}, true
+func asUserJob(p *podInfo) (Classification, bool) {
+	for _, job := range userJobs {
+		if containsLabel(p.labels, job.label) {
+			return Classification{Application, job.reason}, true
 		}
 	}
 	return Classification{}, false
@@ -37,55 +29,59 @@ func byUserWork(s *subject) (Classification, bool) {
 
 const internalRegistry = "image-registry.openshift-image-registry.svc:5000/"
 
-// userTrace judges a subject that shows signs of having been added to a namespace that is set aside for something else.
-func userTrace(s *subject, vendor bool) (Classification, bool) {
-	added := func(class Class, sign string) (Classification, bool) {
-		return Classification{class, "it was added to " + s.ref.Namespace + ": " + sign}, true
+// productDomains are the suffixes of the API groups through which OpenShift and its products create their own workloads.
+var productDomains = []string{
+	"openshift.io", "coreos.com", "k8s.io", "x-k8s.io", "operatorframework.io", "open-cluster-management.io", "metal3.io",
+	"noobaa.io", "kubevirt.io", "velero.io", "package-operator.run",
+}
+
+// asAddedByUser classifies a pod in a reserved namespace if there is evidence that a user put it there.
+func asAddedByUser(p *podInfo, thirdPartyNamespace bool) (Classification, bool) {
+	added := func(evidence string) (Classification, bool) {
+		return Classification{Application, "it was added to " + p.ref.Namespace + ": " + evidence}, true
 	}
-	if stream, ok := strings.CutPrefix(s.image(), internalRegistry); ok && !strings.HasPrefix(stream, "openshift/") {
-		return added(Application, "its image comes from a project's image stream")
+	if stream, ok := strings.CutPrefix(p.image(), internalRegistry); ok && !strings.HasPrefix(stream, "openshift/") {
+		return added("its image comes from a project's image stream")
 	}
-	if s.has(mark{key: "app.openshift.io/runtime"}) {
-		return added(Application, "it has the developer console's runtime label")
+	if p.hasLabel("app.openshift.io/runtime") {
+		return added("it has the developer console's runtime label")
 	}
-	// The signs below are weak: administrators also use their tools to install add-ons and adjust the platform.
-	if vendor || s.static || s.runsProductImage() {
+	// The remaining evidence is weak, because administrators use the same tools to install add-ons and adjust OpenShift.
+	if thirdPartyNamespace || p.static || p.runsProductImage() {
 		return Classification{}, false
 	}
-	sign, owner := weakSign(s), s.foreignOwner()
-	switch {
-	case sign != "" && strings.Contains(s.image(), "@sha256:"):
-		// Releases and operator bundles name their images by digest, but so may anyone.
-		return Classification{Unknown, "it may have been added to " + s.ref.Namespace + ": " + sign}, true
-	case sign != "":
-		return added(Application, sign)
-	case owner != nil:
-		return Classification{Unknown, fmt.Sprintf("its owner, %s %s of %s, is not part of what %s is for", owner.Kind, owner.Name, groupOf(*owner), s.ref.Namespace)}, true
+	if evidence := weakEvidenceOfUser(p); evidence != "" && strings.Contains(p.image(), "@sha256:") {
+		// OpenShift and operator bundles refer to images by digest, but a user can do that too.
+		return Classification{Unknown, "it may have been added to " + p.ref.Namespace + ": " + evidence}, true
+	} else if evidence != "" {
+		return added(evidence)
+	}
+	for _, owner := range p.owners() {
+		group := groupOf(owner)
+		known := slices.ContainsFunc(productDomains, func(domain string) bool { return strings.HasSuffix("."+group, "."+domain) })
+		if strings.Contains(group, ".") && !known {
+			const format = "its owner, %s %s of %s, is not part of the software that belongs in %s"
+			return Classification{Unknown, fmt.Sprintf(format, owner.Kind, owner.Name, group, p.ref.Namespace)}, true
+		}
 	}
 	return Classification{}, false
 }
 
-func weakSign(s *subject) string {
+func weakEvidenceOfUser(p *podInfo) string {
 	switch {
-	case s.bare() && s.labels["run"] == s.ref.Name:
+	case p.isBarePod() && p.labels["run"] == p.ref.Name:
 		return "it was started with oc run"
-	case strings.HasPrefix(s.image(), "docker.io/"), strings.HasPrefix(s.image(), "ghcr.io/"):
+	case strings.HasPrefix(p.image(), "docker.io/"), strings.HasPrefix(p.image(), "ghcr.io/"):
 		return "its image comes from a public registry that Red Hat does not ship from"
-	case s.workload == nil || len(s.creators()) > 0:
+	case p.workload == nil || len(p.owners()) > 0:
 		return ""
-	}
-	return installer(s)
-}
-
-// installer names the user's tool that created the workload, or returns "".
-func installer(s *subject) string {
-	if s.has(mark{managedBy, "Helm"}) {
+	case p.hasLabel("app.kubernetes.io/managed-by=Helm"):
 		return "Helm installed it"
 	}
-	if _, ok := s.workload.GetAnnotations()["argocd.argoproj.io/tracking-id"]; ok {
+	if _, ok := p.workload.GetAnnotations()["argocd.argoproj.io/tracking-id"]; ok {
 		return "Argo CD deploys it"
 	}
-	for _, entry := range s.workload.GetManagedFields() {
+	for _, entry := range p.workload.GetManagedFields() {
 		switch entry.Manager {
 		case "argocd-controller":
 			return "Argo CD deploys it"

@@ -31,7 +31,7 @@ func ForSnapshotFile(kind cluster.Kind, o cluster.Object, paths ...[]string) (ma
 		shape.prune(reflect.ValueOf(content))
 		return redact.Object(content), nil
 	}
-	for _, dotted := range slices.Concat(commonSettings, settings[kind.GroupKind().String()]) {
+	for _, dotted := range slices.Concat(commonSettings, settings[kind.GroupKind().String()], kind.SavedFields) {
 		paths = append(slices.Clip(paths), strings.Split(dotted, "."))
 	}
 	_, hasUndoRecord := o.GetAnnotations()[v1alpha1.UndoAnnotation]
@@ -109,28 +109,6 @@ var settings = map[string][]string{
 	"Config.imageregistry.operator.openshift.io":      {"spec.rolloutStrategy", "spec.storage.pvc", "spec.storage.emptyDir", "status.storage.pvc"},
 	"ImagePruner.imageregistry.operator.openshift.io": {"spec.suspend"},
 	"Subscription.operators.coreos.com":               {"spec.name", "status.installedCSV"},
-	"ClusterLogging.logging.openshift.io":             {"spec.logStore.type", "spec.logStore.elasticsearch.storage.size", "spec.curation.type", "spec.visualization.type", "spec.collection.type"},
-	"StorageCluster.ocs.openshift.io":                 {"spec.version", "status.version"},
-	"LocalVolume.local.storage.openshift.io":          {"spec.storageClassDevices"},
-	"GitopsService.pipelines.openshift.io":            {"spec.runOnInfra"},
-	"TektonConfig.operator.tekton.dev":                {"spec.targetNamespace", "status.version"},
-	"MultiClusterEngine.multicluster.openshift.io":    {"spec.targetNamespace"},
-	"Central.platform.stackrox.io":                    {"spec.customize.deploymentDefaults.pinToNodes", "status.productVersion"},
-	"SecuredCluster.platform.stackrox.io":             {"spec.customize.deploymentDefaults.pinToNodes", "status.productVersion"},
-	"FlowCollector.flows.netobserv.io":                {"spec.namespace", "spec.deploymentModel"},
-	"Istio.sailoperator.io":                           {"spec.namespace", "status.activeRevisionName"},
-
-	"MultiClusterHub.operator.open-cluster-management.io": {"status.currentVersion"},
-	"DataProtectionApplication.oadp.openshift.io":         {"spec.configuration.nodeAgent.loadAffinity"},
-	"KedaController.keda.sh":                              {"status.version"},
-	"TempoStack.tempo.grafana.com":                        {"spec.template.gateway.enabled", "status.operatorVersion"},
-	"TempoMonolithic.tempo.grafana.com":                   {"spec.management", "spec.storage.traces.backend", "status.operatorVersion"},
-	"OpenTelemetryCollector.opentelemetry.io":             {"spec.mode", "spec.targetAllocator.enabled"},
-	"HostedCluster.hypershift.openshift.io":               {"spec.pausedUntil", "spec.release.image", "status.version.desired.version"},
-	"LVMCluster.lvm.topolvm.io":                           {"spec.storage.deviceClasses"},
-	"Kiali.kiali.io": {
-		"spec.deployment.node_selector", "spec.deployment.namespace", "spec.deployment.instance_name", "spec.deployment.remote_cluster_resources_only",
-	},
 }
 
 // dropOtherValues removes every scalar and list except the placement fields and the fields at the paths. It keeps all maps,

@@ -1,0 +1,174 @@
+// Package component is the catalog of what oc-infra moves to infra nodes, and works out the edits that move it.
+//
+// Each file catalog_NAME.go registers one Component, such as the router. On a cluster, a component has an Instance for
+// each object that configures it, such as an IngressController. An instance has one or more PlacementFields, each with a
+// node selector, tolerations and the workloads to which the operator copies them. A Move holds the old and new values of
+// these fields, and a Rollout predicts the effect on one workload. See docs/adding-a-component.md.
+package component
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+)
+
+// Component is an entry of the catalog.
+type Component struct {
+	// Name is the component's key in a layout, and Title is the product's name in messages.
+	Name, Title string
+	// Order is the position in which the component moves. It also sets the Argo CD sync wave of rendered files, which
+	// users commit to Git, so it must never change. A new component takes the next unused number.
+	Order int
+	// Default components move unless the layout says otherwise. The others move only when the layout names them.
+	Default bool
+	// Operator is the ClusterOperator that reports the component's health, if there is one.
+	Operator string
+	// Exemption is set if Red Hat's subscription terms allow the component on an infra node.
+	Exemption Exemption
+	// Kinds lists what the entry reads besides cluster.CoreKinds. register adds the kinds of its resources.
+	Kinds []cluster.Kind
+
+	// namespaces are where the product is normally installed. If one exists but none of the product's resources could be
+	// read, the component is reported as not checked.
+	namespaces []string
+	// packages are the OLM packages of the product's operators. Their Subscriptions become the instance NAME/operator.
+	packages []string
+	// resources are the kinds of object that hold the placement.
+	resources []configResource
+	// find, if set, is used in place of resources. instanceNames then lists what may follow "NAME/" in a layout; a
+	// name that ends in a slash may be followed by an object's name.
+	find          func(*cluster.Snapshot) []Instance
+	instanceNames []string
+}
+
+// Exemption says how to recognize the workloads of software that may run on an infra node without a subscription.
+type Exemption struct {
+	Class ExemptionClass
+	// Owners are the resources that own the workloads, as "GROUP" or "GROUP/KIND". Give the kind if other resources of the
+	// group deploy users' applications, as those of Argo and ACM do.
+	Owners []string
+	// Labels are on the pods or workloads, as "KEY" or "KEY=VALUE". Anyone can copy a label, so a label counts only on a
+	// workload that runs an image of Red Hat's.
+	Labels []string
+	// Repositories are the prefixes of Red Hat's image names for the software.
+	Repositories []string
+	// Namespaces are reserved for the software. Every workload in them counts, unless it shows that a user added it.
+	Namespaces []string
+	// ThirdPartyNamespaces are Namespaces in which Helm or a public registry is normal, and so is no sign of a user.
+	ThirdPartyNamespaces []string
+}
+
+// ExemptionClass is the clause of the subscription terms that exempts a workload.
+type ExemptionClass string
+
+const (
+	// ExemptProduct is a product that the terms list by name.
+	ExemptProduct ExemptionClass = "product"
+	// ExemptAgent is a driver, a node agent or an operator's controller.
+	ExemptAgent ExemptionClass = "agent"
+)
+
+// catalog is sorted by Order, and does not change after the package is initialized.
+var catalog []Component
+
+// register adds an entry to the catalog, and fills in what follows from its packages and resources.
+func register(c Component) Component {
+	if len(c.packages) > 0 {
+		c.resources = append(c.resources, operatorSubscriptions(c.packages))
+	}
+	for i := range c.resources {
+		r := &c.resources[i]
+		r.version.product = cmp.Or(r.version.product, c.Title)
+		if r.version.operators == nil {
+			r.version.operators = c.packages
+		}
+		r.kind.SavedFields = r.savedFields()
+		c.Kinds = append(c.Kinds, r.kind)
+		c.instanceNames = append(c.instanceNames, r.name+"/")
+	}
+	catalog = append(catalog, c)
+	slices.SortFunc(catalog, func(a, b Component) int { return cmp.Compare(a.Order, b.Order) })
+	return c
+}
+
+// Catalog returns every component, in the order in which they move.
+func Catalog() []Component { return slices.Clone(catalog) }
+
+// Lookup returns the named component.
+func Lookup(name string) (Component, bool) {
+	if i := slices.IndexFunc(catalog, func(c Component) bool { return c.Name == name }); i >= 0 {
+		return catalog[i], true
+	}
+	return Component{}, false
+}
+
+// Kinds returns the kinds to read for the catalog and for the custom components among a layout's entries.
+func Kinds(entries map[string]v1alpha1.Component) []cluster.Kind {
+	var kinds []cluster.Kind
+	for _, c := range catalog {
+		kinds = append(kinds, c.Kinds...)
+	}
+	for _, name := range customNames(entries) {
+		kinds = append(kinds, customKind(*entries[name].Object))
+	}
+	return kinds
+}
+
+// Instances returns every installed instance in the order in which they move. The custom components among a layout's
+// entries come just before the router.
+func Instances(s *cluster.Snapshot, entries map[string]v1alpha1.Component) []Instance {
+	var all []Instance
+	for _, c := range catalog {
+		if c.Order == routerOrder {
+			for _, name := range customNames(entries) {
+				all = append(all, findCustom(s, name, entries[name]))
+			}
+		}
+		all = append(all, c.Find(s)...)
+	}
+	return all
+}
+
+// Find returns the component's instances. If the product seems to be installed but its resources could not be read, the
+// result starts with an Unseen instance.
+func (c Component) Find(s *cluster.Snapshot) []Instance {
+	if c.find != nil {
+		return c.find(s)
+	}
+	var found []Instance
+	configured := false
+	for _, r := range c.resources {
+		for _, in := range r.instances(s) {
+			in.Name = path.Join(c.Name, r.name, in.Name)
+			found = append(found, in)
+		}
+		configured = configured || r.isProductKind() && (len(found) > 0 || len(s.Objects(r.kind)) > 0)
+	}
+	if configured {
+		return found
+	}
+	namespaces := slices.DeleteFunc(slices.Clone(c.namespaces), func(name string) bool { return !namespaceExists(s, name) })
+	if len(namespaces) == 0 && len(found) > 0 {
+		namespaces = []string{""} // The operator is installed, and its resources may be in any namespace.
+	}
+	onlyAgents := !slices.ContainsFunc(c.resources, func(r configResource) bool { return !r.agent })
+	for _, namespace := range namespaces {
+		for _, r := range c.resources {
+			if reason := r.unseen(s, namespace); reason != "" && r.isProductKind() {
+				return append([]Instance{{Name: c.Name, Agent: onlyAgents, Unseen: reason}}, found...)
+			}
+		}
+	}
+	return found
+}
+
+// namespaceExists also accepts a workload in the namespace as proof, because an input may have no Namespace objects.
+func namespaceExists(s *cluster.Snapshot, name string) bool {
+	for range workloadsIn(s, name) {
+		return true
+	}
+	return s.Namespace(name) != nil
+}

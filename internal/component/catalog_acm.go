@@ -1,0 +1,73 @@
+package component
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+)
+
+const hubPackage, enginePackage = "advanced-cluster-management", "multicluster-engine"
+
+var (
+	hubs    = namespaced("operator.open-cluster-management.io/v1", "MultiClusterHub", "multiclusterhubs")
+	engines = clusterScoped("multicluster.openshift.io/v1", "MultiClusterEngine", "multiclusterengines")
+)
+
+// A hub copies its placement to the MultiClusterEngine and to Search. The engine and its Subscription are therefore edited
+// only if there is no hub.
+var _ = register(Component{
+	Name: "acm", Title: "Advanced Cluster Management", Order: 8,
+	Exemption: Exemption{
+		Class: ExemptProduct,
+		Owners: []string{
+			"operator.open-cluster-management.io", "multicluster.openshift.io/MultiClusterEngine", "search.open-cluster-management.io",
+			"agent-install.openshift.io/AgentServiceConfig", "hive.openshift.io/HiveConfig",
+			"hive.openshift.io/ClusterProvision", "hive.openshift.io/ClusterDeprovision",
+		},
+		Labels:       []string{"ocm-antiaffinity-selector", "backplaneconfig.name", "installer.namespace"},
+		Repositories: []string{"registry.redhat.io/rhacm2/", "registry.redhat.io/multicluster-engine/"},
+		Namespaces: []string{
+			"open-cluster-management", "open-cluster-management-hub", "open-cluster-management-agent", "open-cluster-management-agent-addon",
+			"open-cluster-management-backup", "multicluster-engine", "multicluster-global-hub", "multicluster-global-hub-agent",
+		},
+	},
+	namespaces: []string{"open-cluster-management", "multicluster-engine"},
+	packages:   []string{hubPackage, enginePackage},
+	resources: []configResource{
+		{
+			name: "hub", kind: hubs, defaultObject: "open-cluster-management/multiclusterhub",
+			version: versionSource{field: "status.currentVersion", operators: []string{hubPackage}},
+			fields: []fieldSpec{{
+				path: "spec", workloads: labelled("installer.name", "NAME").and(matching(isACMSearch)).and(allEngineWorkloads),
+				defaultTolerations: []corev1.Toleration{tolerateNoSchedule(cluster.InfraRole)}, minVersion: sinceOrUnknown("2.5"),
+			}},
+		},
+		{
+			name: "engine", kind: engines, defaultObject: "multiclusterengine", when: hasNoHub, alsoReads: []string{"spec.targetNamespace"},
+			fields: []fieldSpec{{
+				path: "spec", workloads: engineWorkloads,
+				defaultTolerations: []corev1.Toleration{tolerateNoSchedule(cluster.InfraRole), tolerateNoSchedule("dedicated")},
+			}},
+		},
+	},
+})
+
+func hasNoHub(o configObject) bool { return len(o.snapshot.Objects(hubs)) == 0 }
+
+func isACMSearch(_ configObject, w cluster.Workload) bool {
+	return label(w, "app") == "search" && label(w, "component") == "search-v2-operator"
+}
+
+func engineWorkloads(engine configObject) []cluster.Ref {
+	engine.workloadNamespace = cmp.Or(engine.stringAt("spec.targetNamespace"), "multicluster-engine")
+	return labelled("backplaneconfig.name", "NAME")(engine)
+}
+
+func allEngineWorkloads(hub configObject) (refs []cluster.Ref) {
+	for _, engine := range objectsOf(hub.snapshot, engines) {
+		refs = append(refs, engineWorkloads(engine)...)
+	}
+	return refs
+}

@@ -1,0 +1,58 @@
+package component
+
+const acsPinField = "spec.customize.deploymentDefaults.pinToNodes"
+
+// The collector already tolerates every taint. Moving a database that is on a hostPath or in an emptyDir is the risk
+// `pod-data-loss`.
+var _ = register(Component{
+	Name: "acs", Title: "Advanced Cluster Security", Order: 9,
+	Exemption: Exemption{
+		Class: ExemptProduct, Owners: []string{"platform.stackrox.io"}, Labels: []string{"app.kubernetes.io/name=stackrox"},
+		Repositories: []string{"registry.redhat.io/advanced-cluster-security/"}, Namespaces: []string{"stackrox", "rhacs-operator"},
+	},
+	namespaces: []string{"stackrox"},
+	packages:   []string{"rhacs-operator"},
+	resources: []configResource{
+		{
+			name: "central", kind: namespaced("platform.stackrox.io/v1alpha1", "Central", "centrals"),
+			defaultObject: "stackrox/stackrox-central-services", version: versionSource{field: "status.productVersion"},
+			customize: customizeACS, alsoReads: []string{acsPinField},
+			fields: []fieldSpec{
+				{
+					path: "spec.central", workloads: named("central"),
+					localData: messageIf(isSet("spec.central.persistence.hostPath"), "Central keeps its data in a directory on its node"),
+				},
+				{path: "spec.central.db", workloads: named("central-db"), onlyWithWorkload: true},
+				{path: "spec.scanner.analyzer", workloads: named("scanner")},
+				{path: "spec.scanner.db", workloads: named("scanner-db")},
+				{path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
+				{path: "spec.scannerV4.matcher", workloads: named("scanner-v4-matcher"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
+				{path: "spec.scannerV4.db", workloads: named("scanner-v4-db"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
+				{path: "spec.configAsCode", workloads: named("config-controller"), onlyWithWorkload: true, minVersion: since("4.10")},
+				{path: "spec.centralWorker", workloads: named("central-worker"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.12")},
+			},
+		},
+		{
+			name: "secured-cluster", kind: namespaced("platform.stackrox.io/v1alpha1", "SecuredCluster", "securedclusters"),
+			defaultObject: "stackrox/stackrox-secured-cluster-services", version: versionSource{field: "status.productVersion"},
+			customize: customizeACS, alsoReads: []string{acsPinField},
+			fields: []fieldSpec{
+				{path: "spec.sensor", workloads: named("sensor")},
+				{path: "spec.admissionControl", workloads: named("admission-control")},
+				// The scanners of a Central have the same names, so only the owner reference tells them apart.
+				{path: "spec.scanner.analyzer", workloads: named("scanner").owned(), onlyWithWorkload: true},
+				{path: "spec.scanner.db", workloads: named("scanner-db").owned(), onlyWithWorkload: true},
+				{path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer").owned(), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
+				{path: "spec.scannerV4.db", workloads: named("scanner-v4-db").owned(), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
+			},
+		},
+	},
+})
+
+func customizeACS(o configObject, in *Instance) {
+	// Scanner V4's "disk" is an emptyDir on a cluster without a default StorageClass. The older scanner's volume always is.
+	in.Disruption = DisruptionRisk{DataVolumes: []string{"disk"}, ScratchVolumes: []string{"scanner-db-data"}}
+	for i, field := range in.PlacementFields {
+		in.PlacementFields[i].pinnedByOtherField = o.stringAt(acsPinField) == "InfraRole" && !o.has(field.Selector.String())
+	}
+}

@@ -1,0 +1,35 @@
+package component
+
+import (
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+)
+
+var _ = register(Component{
+	Name: "cert-manager", Title: "cert-manager", Order: 15,
+	Exemption:  Exemption{Class: ExemptAgent, Namespaces: []string{"cert-manager-operator"}, ThirdPartyNamespaces: []string{"cert-manager"}},
+	namespaces: []string{"cert-manager-operator"},
+	packages:   []string{"openshift-cert-manager-operator"},
+	resources: []configResource{{
+		name: "controllers", kind: clusterScoped("operator.openshift.io/v1alpha1", "CertManager", "certmanagers"),
+		defaultObject: "cluster", workloadNamespace: fixed("cert-manager"),
+		version: versionSource{operators: []string{"openshift-cert-manager-operator", "cert-manager-operator"}, fallback: certManagerVersion},
+		fields: []fieldSpec{
+			{path: "spec.controllerConfig.overrideScheduling", workloads: named("cert-manager"), appendsTolerations: true, minVersion: since("1.15")},
+			{path: "spec.webhookConfig.overrideScheduling", workloads: named("cert-manager-webhook"), appendsTolerations: true, minVersion: since("1.15")},
+			{
+				path: "spec.cainjectorConfig.overrideScheduling", workloads: named("cert-manager-cainjector"),
+				appendsTolerations: true, minVersion: since("1.15"),
+			},
+		},
+	}},
+})
+
+// certManagerVersion reads the controller's version, whose major and minor numbers are the same as the operator's.
+func certManagerVersion(o configObject) *version.Version {
+	if w, ok := o.snapshot.Workload(cluster.Deployments.Ref(o.workloadNamespace, "cert-manager")); ok {
+		return parseVersion(label(w, "app.kubernetes.io/version"))
+	}
+	return nil
+}

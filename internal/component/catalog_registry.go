@@ -1,0 +1,95 @@
+package component
+
+import (
+	"slices"
+
+	registryv1 "github.com/openshift/api/imageregistry/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
+)
+
+const registryNamespace = "openshift-image-registry"
+
+var (
+	registryConfigs = clusterScoped("imageregistry.operator.openshift.io/v1", "Config", "configs")
+	imagePruners    = clusterScoped("imageregistry.operator.openshift.io/v1", "ImagePruner", "imagepruners")
+
+	registrySpreadField = fieldAt("spec.topologySpreadConstraints")
+)
+
+// From OpenShift 4.11, the operator drops its default topology spread constraints as soon as there is a node selector.
+// oc-infra therefore writes constraints for hosts and zones, unless the Config already has its own.
+var _ = register(Component{
+	Name: "registry", Title: "Image registry", Order: 3, Default: true, Operator: "image-registry",
+	Kinds: []cluster.Kind{registryConfigs, imagePruners}, find: findRegistry, instanceNames: []string{"pruner"},
+})
+
+func findRegistry(s *cluster.Snapshot) []Instance {
+	describeRegistry := func(config *registryv1.Config, in *Instance) {
+		// A removed registry has the field too, so that it starts on the pool if it is enabled later.
+		field := newPlacementField(edit.At("spec"))
+		if config.Spec.ManagementState != operatorv1.Removed {
+			field.Workloads = []cluster.Ref{cluster.Deployments.Ref(registryNamespace, "image-registry")}
+			in.Disruption = DisruptionRisk{ServesTraffic: true, ImagesInEmptyDir: config.Spec.Storage.EmptyDir != nil}
+		}
+		field.Render = func(template *corev1.PodTemplateSpec, edited cluster.Object) {
+			renderRegistry(s, &template.Spec, edited)
+		}
+		in.PlacementFields, in.ExtraFields = []PlacementField{field}, []edit.Field{registrySpreadField}
+		in.Unmanaged = config.Spec.ManagementState == operatorv1.Unmanaged
+		if s.AtLeast(4, 11) && config.Spec.TopologySpreadConstraints == nil {
+			in.extraChanges = keepRegistrySpread
+		}
+	}
+	describePruner := func(_ *registryv1.ImagePruner, in *Instance) {
+		in.PlacementFields = []PlacementField{newPlacementField(edit.At("spec"), cluster.CronJobs.Ref(registryNamespace, "image-pruner"))}
+	}
+	return slices.Concat(
+		findSingleton(s, Instance{Name: "registry", Kind: registryConfigs}, "cluster", describeRegistry),
+		findSingleton(s, Instance{Name: "registry/pruner", Kind: imagePruners}, "cluster", describePruner))
+}
+
+func keepRegistrySpread(m Move) []edit.Change {
+	if !m.ChangesSelector() {
+		return nil
+	}
+	// A constraint excludes every node that lacks its label, so spread by zone only if all the nodes have a zone.
+	byZone := len(filter.Where(m.Target.Nodes, hasZoneLabel)) == len(m.Target.Nodes)
+	return []edit.Change{{Field: registrySpreadField, Value: registrySpread(byZone, corev1.LabelHostname)}}
+}
+
+func hasZoneLabel(n *corev1.Node) bool { return cluster.HasLabel(n, corev1.LabelTopologyZone) }
+
+func registrySpread(byZone bool, keys ...string) []corev1.TopologySpreadConstraint {
+	if byZone {
+		keys = append(keys, corev1.LabelTopologyZone)
+	}
+	var spread []corev1.TopologySpreadConstraint
+	for _, key := range keys {
+		spread = append(spread, corev1.TopologySpreadConstraint{
+			MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: corev1.DoNotSchedule,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"docker-registry": "default"}},
+		})
+	}
+	return spread
+}
+
+func renderRegistry(s *cluster.Snapshot, spec *corev1.PodSpec, edited cluster.Object) {
+	var config registryv1.Config
+	switch {
+	case edit.Convert(edited, &config) != nil || !s.AtLeast(4, 11):
+	case config.Spec.NodeSelector != nil || config.Spec.TopologySpreadConstraints != nil:
+		spec.TopologySpreadConstraints = config.Spec.TopologySpreadConstraints
+	default:
+		// The operator's default spreads by zone as soon as any node has a zone.
+		byZone := slices.ContainsFunc(s.Nodes(), hasZoneLabel)
+		spec.TopologySpreadConstraints = registrySpread(byZone, corev1.LabelHostname, cluster.WorkerRole)
+	}
+	spec.NodeSelector = labels.Merge(labels.Set{corev1.LabelOSStable: "linux"}, spec.NodeSelector)
+}
