@@ -29,27 +29,27 @@ const (
 	FieldManager = "oc-infra"
 )
 
-// Marks left on cluster objects. They are the only state that oc-infra keeps.
+// Labels and annotations that oc-infra writes on cluster objects. They are the only state that it keeps.
 const (
-	// PoolLabel names a node's pool, where the role label alone would match several.
+	// PoolLabel names a node's pool. It is used where the role label alone would match several pools.
 	PoolLabel = "infranodes.dev/pool"
 	// CreatedLabel is "true" on every object that oc-infra created.
 	CreatedLabel = "infranodes.dev/created"
-	// BindingAnnotation identifies the object on which the other labels and annotations were written, so that a copy of
-	// that object is not taken for it.
+	// BindingAnnotation identifies the object that oc-infra wrote its labels and annotations on, so that a copy of the
+	// object is not mistaken for the original.
 	BindingAnnotation = "infranodes.dev/written-on"
 	// PoolAnnotation holds the resolved spec of the pool that a MachineSet or an adopted node belongs to.
 	PoolAnnotation = "infranodes.dev/pool-spec"
-	// ReplacingAnnotation names the Machine for whose replacement a MachineSet has one replica extra.
+	// ReplacingAnnotation is on a MachineSet that has one extra replica. It names the Machine that is being replaced.
 	ReplacingAnnotation = "infranodes.dev/replacing"
-	// UndoAnnotation holds what oc-infra replaced in an object.
+	// UndoAnnotation holds the original values of the fields that oc-infra changed in an object.
 	UndoAnnotation = "infranodes.dev/undo"
 )
 
-// Marks on the InfraLayout itself.
+// The annotation and the finalizer of the InfraLayout.
 const (
-	// RetryAnnotation makes an operator that has stopped try again, whenever its value changes.
+	// RetryAnnotation makes the operator try again after a failure, each time its value changes.
 	RetryAnnotation = "infranodes.dev/retry"
-	// RevertFinalizer holds up the deletion of an InfraLayout until its changes are undone.
+	// RevertFinalizer delays the deletion of an InfraLayout until its changes have been reverted.
 	RevertFinalizer = "infranodes.dev/revert"
 )

@@ -42,15 +42,15 @@ type InfraLayoutList struct {
 	Items []InfraLayout `json:"items"`
 }
 
-// InfraLayoutSpec is the wanted state. Every field is optional.
+// InfraLayoutSpec is the desired state. Every field is optional.
 //
 // +kubebuilder:validation:XValidation:rule="self.isolation == 'Taint' || !has(self.pools) || self.pools.all(p, !has(p.taints) || size(p.taints) == 0)",message="pools may have taints only if isolation is Taint"
 // +kubebuilder:validation:XValidation:rule="!has(self.components) || self.components.all(c, !has(self.components[c].pool) || (has(self.pools) && size(self.pools) > 0 ? self.pools.exists(p, p.name == self.components[c].pool && p.purpose == 'Infra') : self.components[c].pool == 'infra'))",message="a component's pool must name one of the layout's Infra pools"
 type InfraLayoutSpec struct {
 	Operation `json:",inline"`
 
-	// Pools are the groups of infrastructure nodes. With none, the infra nodes that exist are taken as they are, or
-	// three machines are created.
+	// Pools are the groups of infrastructure nodes. If there are no pools, oc-infra uses the existing infra nodes, or
+	// creates three machines if the cluster has no infra nodes.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each pool needs a name of its own"
@@ -61,27 +61,27 @@ type InfraLayoutSpec struct {
 	// +kubebuilder:default=Taint
 	Isolation Isolation `json:"isolation,omitempty"`
 
-	// Components overrides, by component name, whether and where each one moves.
+	// Components sets, by component name, whether a component is moved and to which pool.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
 	Components map[string]Component `json:"components,omitempty"`
 
-	// ExemptWorkloads are workloads that you have judged not to be applications. They may stay on infra nodes.
+	// ExemptWorkloads are workloads that you have decided are not applications. They may stay on infra nodes.
 	// +optional
 	ExemptWorkloads []ExemptWorkload `json:"exemptWorkloads,omitempty"`
 
-	// MachineRemoval says whether a plan may take machines away. With RequireAcceptance, each machine that would go is
-	// the risk machines-removed. The default is Allow.
+	// MachineRemoval says whether a plan may delete Machines. With RequireAcceptance, each deletion needs the risk
+	// machines-removed in acceptedRisks. The default is Allow.
 	// +optional
 	MachineRemoval MachineRemoval `json:"machineRemoval,omitempty"`
 
-	// AcceptedRisks lets a plan go ahead despite a risk: RULE, or RULE:NAME for one object.
+	// AcceptedRisks lists the risks that do not block a plan. Each entry is RULE, or RULE:NAME to accept it for one object.
 	// +optional
 	// +kubebuilder:validation:items:Pattern=`^[^:]+(:.+)?$`
 	AcceptedRisks []string `json:"acceptedRisks,omitempty"`
 }
 
-// Pool is a group of like nodes. At most one of Machines, MachineSets and Nodes may be set.
+// Pool is a group of nodes with the same purpose, labels and taints. Set at most one of machines, machineSets and nodes.
 //
 // +kubebuilder:validation:XValidation:rule="[has(self.machines), has(self.machineSets), has(self.nodes)].filter(given, given).size() <= 1",message="give at most one of machines, machineSets and nodes"
 // +kubebuilder:validation:XValidation:rule="self.purpose != 'Storage' || self.workerRole == 'Keep'",message="storage nodes keep the worker role"
@@ -104,7 +104,7 @@ type Pool struct {
 	// +optional
 	Machines *Machines `json:"machines,omitempty"`
 
-	// MachineSets adopts these sets and their nodes.
+	// MachineSets adopts these existing MachineSets and their nodes.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
@@ -114,7 +114,7 @@ type Pool struct {
 	// +optional
 	Nodes *Nodes `json:"nodes,omitempty"`
 
-	// Labels are given to the nodes, besides those of their role.
+	// Labels are added to the nodes, in addition to the role labels.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -133,16 +133,17 @@ type Pool struct {
 	// +kubebuilder:default=Keep
 	WorkerRole WorkerRole `json:"workerRole,omitempty"`
 
-	// MachineConfigPool puts the nodes in the MachineConfigPool "infra", unless they have a custom pool already.
+	// MachineConfigPool puts the nodes in the MachineConfigPool "infra", unless they are in a custom MachineConfigPool
+	// already.
 	// +optional
 	MachineConfigPool bool `json:"machineConfigPool,omitempty"`
 }
 
-// Machines describes nodes to create. Whatever is unset is inherited from the cloned set.
+// Machines describes the Machines to create. Unset fields are inherited from the cloned MachineSet.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.instanceType) || !has(self.cpus) && !has(self.memory)",message="a platform takes either instanceType, or cpus and memory"
 type Machines struct {
-	// Replicas is the number of machines over all zones. The default is 3.
+	// Replicas is the total number of Machines in all zones. The default is 3.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
@@ -153,7 +154,7 @@ type Machines struct {
 	// +listType=set
 	Zones []string `json:"zones,omitempty"`
 
-	// From names the MachineSets to clone. The default is one worker set with running machines from each zone.
+	// From names the MachineSets to clone. The default is one worker MachineSet with running Machines from each zone.
 	// +optional
 	// +listType=set
 	From []string `json:"from,omitempty"`
@@ -194,7 +195,7 @@ type Size struct {
 	Disk *resource.Quantity `json:"disk,omitempty"`
 }
 
-// Nodes picks existing nodes. Exactly one field must be set.
+// Nodes selects existing nodes. Exactly one field must be set.
 //
 // +kubebuilder:validation:XValidation:rule="(has(self.names) && size(self.names) > 0) != has(self.selector)",message="give either names or a selector"
 type Nodes struct {
@@ -203,7 +204,8 @@ type Nodes struct {
 	// +listType=set
 	Names []string `json:"names,omitempty"`
 
-	// Selector matches the nodes by label. Control-plane nodes never match, nor do storage nodes in an Infra pool.
+	// Selector matches the nodes by label. It never selects control-plane nodes, and in an Infra pool it never selects
+	// storage nodes.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="an empty selector would take every worker"
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
@@ -218,31 +220,31 @@ type Component struct {
 	// +kubebuilder:validation:MaxLength=63
 	Pool string `json:"pool,omitempty"`
 
-	// Manage set to false leaves the component alone.
+	// Manage, if false, stops oc-infra from changing the component.
 	// +optional
 	Manage *bool `json:"manage,omitempty"`
 
-	// Object makes this a component of your own: any resource that has a node selector and tolerations.
+	// Object defines a custom component. It can be any object that has fields for a node selector and tolerations.
 	// +optional
 	Object *ObjectReference `json:"object,omitempty"`
 
-	// SelectorPath is the field of Object that holds a node selector as a map, such as spec.nodeSelector. Leave it out
-	// for an agent that runs on every node.
+	// SelectorPath is the field of the object that holds a node selector as a map, such as spec.nodeSelector. Omit it for
+	// an agent that runs on every node.
 	// +optional
 	SelectorPath string `json:"selectorPath,omitempty"`
 
-	// TolerationsPath is the field of Object that holds a list of tolerations, such as spec.tolerations. Object
-	// requires it.
+	// TolerationsPath is the field of the object that holds a list of tolerations, such as spec.tolerations. It is required
+	// if object is set.
 	// +optional
 	TolerationsPath string `json:"tolerationsPath,omitempty"`
 
-	// Workloads are those that follow Object's placement. They are forecast and waited for. The default is Object
-	// itself if it is a workload, and otherwise none.
+	// Workloads are the workloads whose pods get the object's node selector and tolerations. oc-infra checks that they can
+	// be scheduled and waits for their rollout. The default is the object if it is a workload, and otherwise none.
 	// +optional
 	Workloads []WorkloadReference `json:"workloads,omitempty"`
 }
 
-// ObjectReference names an object of any kind but Secret.
+// ObjectReference names an object of any kind except Secret, Node and Pod.
 //
 // +kubebuilder:validation:XValidation:rule="self.apiVersion != 'v1' || self.kind != 'Secret' && self.kind != 'Node' && self.kind != 'Pod'",message="a Secret, Node or Pod cannot be a component"
 type ObjectReference struct {
@@ -260,13 +262,13 @@ type ObjectReference struct {
 	Name string `json:"name"`
 }
 
-// WorkloadReference names a source of pods.
+// WorkloadReference names a Deployment, StatefulSet, DaemonSet or CronJob.
 type WorkloadReference struct {
 	// Kind is the workload's kind.
 	// +kubebuilder:validation:Enum=Deployment;StatefulSet;DaemonSet;CronJob
 	Kind string `json:"kind"`
 
-	// Namespace defaults to that of the component's object.
+	// Namespace is the workload's namespace. The default is the namespace of the component's object.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
 
@@ -274,7 +276,7 @@ type WorkloadReference struct {
 	Name string `json:"name"`
 }
 
-// ExemptWorkload records your judgement that a workload supports the cluster and is not an application.
+// ExemptWorkload declares that a workload supports the cluster and is not an application.
 type ExemptWorkload struct {
 	// Namespace is the workload's namespace.
 	// +kubebuilder:validation:MaxLength=63
@@ -285,7 +287,7 @@ type ExemptWorkload struct {
 	// +optional
 	Name string `json:"name,omitempty"`
 
-	// Reason is shown wherever the exemption counts.
+	// Reason explains the exemption. It is shown in the reports that the exemption affects.
 	// +optional
 	Reason string `json:"reason,omitempty"`
 }
@@ -304,18 +306,18 @@ const (
 // +kubebuilder:validation:Enum=Taint;NodeSelector;None
 type Isolation string
 
-// The ways to isolate.
+// The values of Isolation.
 const (
 	IsolationTaint        Isolation = "Taint"
 	IsolationNodeSelector Isolation = "NodeSelector"
 	IsolationNone         Isolation = "None"
 )
 
-// MachineRemoval says whether taking a machine away needs an accepted risk.
+// MachineRemoval says whether deleting a Machine needs an accepted risk.
 // +kubebuilder:validation:Enum=Allow;RequireAcceptance
 type MachineRemoval string
 
-// The policies for taking a machine away.
+// The values of MachineRemoval.
 const (
 	MachineRemovalAllow             MachineRemoval = "Allow"
 	MachineRemovalRequireAcceptance MachineRemoval = "RequireAcceptance"
@@ -325,7 +327,7 @@ const (
 // +kubebuilder:validation:Enum=Keep;Remove
 type WorkerRole string
 
-// What may happen to the worker role. Remove implies MachineConfigPool.
+// The values of WorkerRole. Remove implies machineConfigPool: true.
 const (
 	WorkerRoleKeep   WorkerRole = "Keep"
 	WorkerRoleRemove WorkerRole = "Remove"

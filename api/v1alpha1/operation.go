@@ -1,8 +1,8 @@
 package v1alpha1
 
-// Operation says what the operator does about a layout. It has no bearing on a plan.
+// Operation has the settings of the operator. They do not affect a plan.
 type Operation struct {
-	// Mode is Observe, to change nothing but the status, or Enforce, to keep the cluster to the layout.
+	// Mode is Observe, to update only the status, or Enforce, to change the cluster until it matches the layout.
 	// +optional
 	// +kubebuilder:default=Observe
 	Mode Mode `json:"mode,omitempty"`
@@ -13,8 +13,9 @@ type Operation struct {
 	// +kubebuilder:default=Retain
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// Guard is what the API server does about an application that tolerates a pool's taints or names one of its nodes.
-	// It needs OpenShift 4.17, and is installed, changed or removed only if the mode is Enforce.
+	// Guard says whether an admission policy warns about or denies applications that tolerate a pool's taints or name one
+	// of its nodes. It needs OpenShift 4.17 or later. The policy is installed, changed or removed only if the mode is
+	// Enforce.
 	// +optional
 	// +kubebuilder:default=None
 	Guard Guard `json:"guard,omitempty"`
@@ -40,11 +41,11 @@ const (
 	DeletionRevert DeletionPolicy = "Revert"
 )
 
-// Guard is the answer to an application that tries to get onto a pool's nodes.
+// Guard says how admission treats an application that could run on a pool's nodes.
 // +kubebuilder:validation:Enum=None;Warn;Deny
 type Guard string
 
-// The answers.
+// The values of Guard.
 const (
 	GuardNone Guard = "None"
 	GuardWarn Guard = "Warn"

@@ -4,17 +4,18 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // The types of condition.
 const (
-	// ConditionReady is True when the cluster matches the layout and every component has arrived.
+	// ConditionReady is True when the cluster matches the layout and every component runs on its pool.
 	ConditionReady = "Ready"
-	// ConditionProgressing is True while the operator is writing, or waiting for something that should come by itself.
+	// ConditionProgressing is True while the operator is changing the cluster, or waiting for a change to take effect.
 	ConditionProgressing = "Progressing"
-	// ConditionBlocked is True when the layout cannot be reached until a person acts.
+	// ConditionBlocked is True when the layout cannot be applied until an administrator acts.
 	ConditionBlocked = "Blocked"
-	// ConditionGuarded is True when the guard is installed as the layout asks. It is absent if none is asked for or found.
+	// ConditionGuarded is True when the admission policy that spec.guard requests is installed. The condition is absent if
+	// no policy is requested and none is installed.
 	ConditionGuarded = "Guarded"
 )
 
-// InfraLayoutStatus is what the operator last saw.
+// InfraLayoutStatus is the state that the operator last observed.
 type InfraLayoutStatus struct {
 	// ObservedGeneration is the generation of the spec that this status is about.
 	// +optional
@@ -34,7 +35,7 @@ type InfraLayoutStatus struct {
 	// +optional
 	Nodes *int32 `json:"nodes,omitempty"`
 
-	// Pools are the layout's pools, as they are now.
+	// Pools has the current state of each pool in the layout.
 	// +optional
 	Pools []PoolStatus `json:"pools,omitempty"`
 
@@ -42,15 +43,16 @@ type InfraLayoutStatus struct {
 	// +optional
 	Components []ComponentStatus `json:"components,omitempty"`
 
-	// PendingSteps counts the writes that it would take to reach the layout.
+	// PendingSteps is the number of writes that are needed to make the cluster match the layout.
 	// +optional
 	PendingSteps *int32 `json:"pendingSteps,omitempty"`
 
-	// Steps are the first 50 of those writes.
+	// Steps are the first 50 pending writes.
 	// +optional
 	Steps []Step `json:"steps,omitempty"`
 
-	// Findings are the first 50 of those that block the plan, followed by those of an audit, gravest first.
+	// Findings lists the findings that block the plan, followed by the audit findings, most severe first. It has at most
+	// 50.
 	// +optional
 	Findings []Finding `json:"findings,omitempty"`
 
@@ -68,19 +70,19 @@ type PoolStatus struct {
 	// Name is the pool's name.
 	Name string `json:"name"`
 
-	// Purpose is what its nodes are for.
+	// Purpose is what the pool's nodes are for.
 	Purpose Purpose `json:"purpose"`
 
-	// WantedNodes counts its nodes and those that are still to come.
+	// WantedNodes is the number of nodes in the pool, including those that have not been created yet.
 	WantedNodes int32 `json:"wantedNodes"`
 
-	// Nodes counts those that exist.
+	// Nodes is the number of nodes in the pool that exist.
 	Nodes int32 `json:"nodes"`
 
-	// ReadyNodes counts those that are Ready.
+	// ReadyNodes is the number of nodes in the pool that are Ready.
 	ReadyNodes int32 `json:"readyNodes"`
 
-	// Zones are those that the pool spans.
+	// Zones are the zones that the pool spans.
 	// +optional
 	Zones []string `json:"zones,omitempty"`
 }
@@ -90,82 +92,83 @@ type ComponentStatus struct {
 	// Name is the instance's name.
 	Name string `json:"name"`
 
-	// Pool is where the layout puts it. It is empty for an agent, and for a component that is left alone.
+	// Pool is the pool that the layout assigns the component to. It is empty for an agent, which runs on every node, and
+	// for a component that oc-infra does not manage.
 	// +optional
 	Pool string `json:"pool,omitempty"`
 
-	// Pinned is where its configuration sends it: infra, partly, elsewhere, none, every-node or unknown.
+	// Pinned says which nodes the component's configuration selects: infra, partly, elsewhere, none, every-node or unknown.
 	Pinned string `json:"pinned"`
 
-	// Pods counts those that are neither finished nor terminating.
+	// Pods is the number of the component's pods that are neither finished nor terminating.
 	Pods int32 `json:"pods"`
 
-	// OnInfra counts those of them that are on infra nodes.
+	// OnInfra is the number of those pods that run on infra nodes.
 	OnInfra int32 `json:"onInfra"`
 
-	// Unknown says why the above cannot be trusted.
+	// Unknown, if set, says why the other fields may be wrong or incomplete.
 	// +optional
 	Unknown string `json:"unknown,omitempty"`
 }
 
-// Step is one write.
+// Step is one write to the cluster.
 type Step struct {
-	// Stage is the part of the run that it belongs to.
+	// Stage is the stage of the plan that the step belongs to.
 	Stage string `json:"stage"`
 
 	// Action is create, patch, evict or delete.
 	Action string `json:"action"`
 
-	// Object is what is written to, as "Kind namespace/name".
+	// Object is the object that is written, as "Kind namespace/name".
 	Object string `json:"object"`
 
 	// Summary says what the write does.
 	Summary string `json:"summary"`
 }
 
-// Finding is a fault in the cluster, or a risk of reaching the layout.
+// Finding is a problem in the cluster, or a risk of applying the layout.
 type Finding struct {
-	// Rule is the name that "oc infra explain" takes.
+	// Rule is the name of the rule. Run "oc infra explain RULE" for a description.
 	Rule string `json:"rule"`
 
 	// Severity is error, warning or info.
 	Severity string `json:"severity"`
 
-	// Object is what is at fault, as "Kind namespace/name".
+	// Object is the object that has the problem, as "Kind namespace/name".
 	Object string `json:"object"`
 
 	// Message says what is wrong.
 	Message string `json:"message"`
 
-	// Fix says what to do.
+	// Fix says how to fix the problem.
 	// +optional
 	Fix string `json:"fix,omitempty"`
 
-	// Blocks says that the layout is not enforced because of it.
+	// Blocks is true if this finding stops the operator from enforcing the layout.
 	// +optional
 	Blocks bool `json:"blocks,omitempty"`
 }
 
-// Unchecked is a rule that needs something that the operator cannot see.
+// Unchecked is a rule that needs objects which the operator could not read.
 type Unchecked struct {
 	// Rule is the rule's name.
 	Rule string `json:"rule"`
 
-	// Reason says what was not seen.
+	// Reason says what could not be read.
 	Reason string `json:"reason"`
 }
 
-// Subscription is an estimate. A number that cannot be known is absent.
+// Subscription estimates the OpenShift subscriptions that the cluster needs. A number that cannot be determined is absent.
 type Subscription struct {
-	// BillableNodes need a subscription.
+	// BillableNodes is the number of nodes that need a subscription.
 	// +optional
 	BillableNodes *int32 `json:"billableNodes,omitempty"`
 
-	// UnknownNodes run something that a person has to judge.
+	// UnknownNodes is the number of nodes with a workload that an administrator must classify as exempt or not.
 	// +optional
 	UnknownNodes *int32 `json:"unknownNodes,omitempty"`
 
-	// CorePairs covers the billable nodes.
+	// CorePairs is the number of core-pair subscriptions that the billable nodes need.
 	// +optional
 	CorePairs *int32 `json:"corePairs,omitempty"`
 }

@@ -65,11 +65,11 @@ spec:
             type: object
           spec:
             default: {}
-            description: InfraLayoutSpec is the wanted state. Every field is optional.
+            description: InfraLayoutSpec is the desired state. Every field is optional.
             properties:
               acceptedRisks:
-                description: 'AcceptedRisks lets a plan go ahead despite a risk: RULE,
-                  or RULE:NAME for one object.'
+                description: AcceptedRisks lists the risks that do not block a plan.
+                  Each entry is RULE, or RULE:NAME to accept it for one object.
                 items:
                   pattern: ^[^:]+(:.+)?$
                   type: string
@@ -79,11 +79,12 @@ spec:
                   description: Component says whether and where one component moves.
                   properties:
                     manage:
-                      description: Manage set to false leaves the component alone.
+                      description: Manage, if false, stops oc-infra from changing
+                        the component.
                       type: boolean
                     object:
-                      description: 'Object makes this a component of your own: any
-                        resource that has a node selector and tolerations.'
+                      description: Object defines a custom component. It can be any
+                        object that has fields for a node selector and tolerations.
                       properties:
                         apiVersion:
                           description: APIVersion is the group and version, such as
@@ -114,20 +115,21 @@ spec:
                       type: string
                     selectorPath:
                       description: |-
-                        SelectorPath is the field of Object that holds a node selector as a map, such as spec.nodeSelector. Leave it out
-                        for an agent that runs on every node.
+                        SelectorPath is the field of the object that holds a node selector as a map, such as spec.nodeSelector. Omit it for
+                        an agent that runs on every node.
                       type: string
                     tolerationsPath:
                       description: |-
-                        TolerationsPath is the field of Object that holds a list of tolerations, such as spec.tolerations. Object
-                        requires it.
+                        TolerationsPath is the field of the object that holds a list of tolerations, such as spec.tolerations. It is required
+                        if object is set.
                       type: string
                     workloads:
                       description: |-
-                        Workloads are those that follow Object's placement. They are forecast and waited for. The default is Object
-                        itself if it is a workload, and otherwise none.
+                        Workloads are the workloads whose pods get the object's node selector and tolerations. oc-infra checks that they can
+                        be scheduled and waits for their rollout. The default is the object if it is a workload, and otherwise none.
                       items:
-                        description: WorkloadReference names a source of pods.
+                        description: WorkloadReference names a Deployment, StatefulSet,
+                          DaemonSet or CronJob.
                         properties:
                           kind:
                             description: Kind is the workload's kind.
@@ -141,8 +143,8 @@ spec:
                             description: Name is the workload's name.
                             type: string
                           namespace:
-                            description: Namespace defaults to that of the component's
-                              object.
+                            description: Namespace is the workload's namespace. The
+                              default is the namespace of the component's object.
                             type: string
                         required:
                         - kind
@@ -154,8 +156,8 @@ spec:
                   - message: a component of your own needs both object and tolerationsPath
                     rule: 'has(self.object) ? has(self.tolerationsPath) : !has(self.selectorPath)
                       && !has(self.tolerationsPath) && !has(self.workloads)'
-                description: Components overrides, by component name, whether and
-                  where each one moves.
+                description: Components sets, by component name, whether a component
+                  is moved and to which pool.
                 maxProperties: 256
                 type: object
               deletionPolicy:
@@ -168,11 +170,11 @@ spec:
                 - Revert
                 type: string
               exemptWorkloads:
-                description: ExemptWorkloads are workloads that you have judged not
-                  to be applications. They may stay on infra nodes.
+                description: ExemptWorkloads are workloads that you have decided are
+                  not applications. They may stay on infra nodes.
                 items:
-                  description: ExemptWorkload records your judgement that a workload
-                    supports the cluster and is not an application.
+                  description: ExemptWorkload declares that a workload supports the
+                    cluster and is not an application.
                   properties:
                     name:
                       description: Name is the name of a Deployment, DaemonSet or
@@ -184,7 +186,8 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
                     reason:
-                      description: Reason is shown wherever the exemption counts.
+                      description: Reason explains the exemption. It is shown in the
+                        reports that the exemption affects.
                       type: string
                   required:
                   - namespace
@@ -193,8 +196,9 @@ spec:
               guard:
                 default: None
                 description: |-
-                  Guard is what the API server does about an application that tolerates a pool's taints or names one of its nodes.
-                  It needs OpenShift 4.17, and is installed, changed or removed only if the mode is Enforce.
+                  Guard says whether an admission policy warns about or denies applications that tolerate a pool's taints or name one
+                  of its nodes. It needs OpenShift 4.17 or later. The policy is installed, changed or removed only if the mode is
+                  Enforce.
                 enum:
                 - None
                 - Warn
@@ -211,40 +215,42 @@ spec:
                 type: string
               machineRemoval:
                 description: |-
-                  MachineRemoval says whether a plan may take machines away. With RequireAcceptance, each machine that would go is
-                  the risk machines-removed. The default is Allow.
+                  MachineRemoval says whether a plan may delete Machines. With RequireAcceptance, each deletion needs the risk
+                  machines-removed in acceptedRisks. The default is Allow.
                 enum:
                 - Allow
                 - RequireAcceptance
                 type: string
               mode:
                 default: Observe
-                description: Mode is Observe, to change nothing but the status, or
-                  Enforce, to keep the cluster to the layout.
+                description: Mode is Observe, to update only the status, or Enforce,
+                  to change the cluster until it matches the layout.
                 enum:
                 - Observe
                 - Enforce
                 type: string
               pools:
                 description: |-
-                  Pools are the groups of infrastructure nodes. With none, the infra nodes that exist are taken as they are, or
-                  three machines are created.
+                  Pools are the groups of infrastructure nodes. If there are no pools, oc-infra uses the existing infra nodes, or
+                  creates three machines if the cluster has no infra nodes.
                 items:
-                  description: Pool is a group of like nodes. At most one of Machines,
-                    MachineSets and Nodes may be set.
+                  description: Pool is a group of nodes with the same purpose, labels
+                    and taints. Set at most one of machines, machineSets and nodes.
                   properties:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels are given to the nodes, besides those of
-                        their role.
+                      description: Labels are added to the nodes, in addition to the
+                        role labels.
                       type: object
                     machineConfigPool:
-                      description: MachineConfigPool puts the nodes in the MachineConfigPool
-                        "infra", unless they have a custom pool already.
+                      description: |-
+                        MachineConfigPool puts the nodes in the MachineConfigPool "infra", unless they are in a custom MachineConfigPool
+                        already.
                       type: boolean
                     machineSets:
-                      description: MachineSets adopts these sets and their nodes.
+                      description: MachineSets adopts these existing MachineSets and
+                        their nodes.
                       items:
                         type: string
                       minItems: 1
@@ -277,7 +283,8 @@ spec:
                             rule: type(self) == string || self >= 1073741824
                         from:
                           description: From names the MachineSets to clone. The default
-                            is one worker set with running machines from each zone.
+                            is one worker MachineSet with running Machines from each
+                            zone.
                           items:
                             type: string
                           type: array
@@ -307,8 +314,8 @@ spec:
                               such as 32Gi
                             rule: type(self) == string || self >= 1073741824
                         replicas:
-                          description: Replicas is the number of machines over all
-                            zones. The default is 3.
+                          description: Replicas is the total number of Machines in
+                            all zones. The default is 3.
                           format: int32
                           maximum: 1000
                           minimum: 1
@@ -341,8 +348,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: set
                         selector:
-                          description: Selector matches the nodes by label. Control-plane
-                            nodes never match, nor do storage nodes in an Infra pool.
+                          description: |-
+                            Selector matches the nodes by label. It never selects control-plane nodes, and in an Infra pool it never selects
+                            storage nodes.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -487,7 +495,7 @@ spec:
                 p.name == self.components[c].pool && p.purpose == ''Infra'') : self.components[c].pool
                 == ''infra''))'
           status:
-            description: InfraLayoutStatus is what the operator last saw.
+            description: InfraLayoutStatus is the state that the operator last observed.
             properties:
               components:
                 description: Components are the installed components, whether or not
@@ -500,25 +508,27 @@ spec:
                       description: Name is the instance's name.
                       type: string
                     onInfra:
-                      description: OnInfra counts those of them that are on infra
-                        nodes.
+                      description: OnInfra is the number of those pods that run on
+                        infra nodes.
                       format: int32
                       type: integer
                     pinned:
-                      description: 'Pinned is where its configuration sends it: infra,
-                        partly, elsewhere, none, every-node or unknown.'
+                      description: 'Pinned says which nodes the component''s configuration
+                        selects: infra, partly, elsewhere, none, every-node or unknown.'
                       type: string
                     pods:
-                      description: Pods counts those that are neither finished nor
-                        terminating.
+                      description: Pods is the number of the component's pods that
+                        are neither finished nor terminating.
                       format: int32
                       type: integer
                     pool:
-                      description: Pool is where the layout puts it. It is empty for
-                        an agent, and for a component that is left alone.
+                      description: |-
+                        Pool is the pool that the layout assigns the component to. It is empty for an agent, which runs on every node, and
+                        for a component that oc-infra does not manage.
                       type: string
                     unknown:
-                      description: Unknown says why the above cannot be trusted.
+                      description: Unknown, if set, says why the other fields may
+                        be wrong or incomplete.
                       type: string
                   required:
                   - name
@@ -589,27 +599,30 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               findings:
-                description: Findings are the first 50 of those that block the plan,
-                  followed by those of an audit, gravest first.
+                description: |-
+                  Findings lists the findings that block the plan, followed by the audit findings, most severe first. It has at most
+                  50.
                 items:
-                  description: Finding is a fault in the cluster, or a risk of reaching
+                  description: Finding is a problem in the cluster, or a risk of applying
                     the layout.
                   properties:
                     blocks:
-                      description: Blocks says that the layout is not enforced because
-                        of it.
+                      description: Blocks is true if this finding stops the operator
+                        from enforcing the layout.
                       type: boolean
                     fix:
-                      description: Fix says what to do.
+                      description: Fix says how to fix the problem.
                       type: string
                     message:
                       description: Message says what is wrong.
                       type: string
                     object:
-                      description: Object is what is at fault, as "Kind namespace/name".
+                      description: Object is the object that has the problem, as "Kind
+                        namespace/name".
                       type: string
                     rule:
-                      description: Rule is the name that "oc infra explain" takes.
+                      description: Rule is the name of the rule. Run "oc infra explain
+                        RULE" for a description.
                       type: string
                     severity:
                       description: Severity is error, warning or info.
@@ -635,12 +648,12 @@ spec:
                   that the operator acted on.
                 type: string
               pendingSteps:
-                description: PendingSteps counts the writes that it would take to
-                  reach the layout.
+                description: PendingSteps is the number of writes that are needed
+                  to make the cluster match the layout.
                 format: int32
                 type: integer
               pools:
-                description: Pools are the layout's pools, as they are now.
+                description: Pools has the current state of each pool in the layout.
                 items:
                   description: PoolStatus describes a pool.
                   properties:
@@ -648,26 +661,27 @@ spec:
                       description: Name is the pool's name.
                       type: string
                     nodes:
-                      description: Nodes counts those that exist.
+                      description: Nodes is the number of nodes in the pool that exist.
                       format: int32
                       type: integer
                     purpose:
-                      description: Purpose is what its nodes are for.
+                      description: Purpose is what the pool's nodes are for.
                       enum:
                       - Infra
                       - Storage
                       type: string
                     readyNodes:
-                      description: ReadyNodes counts those that are Ready.
+                      description: ReadyNodes is the number of nodes in the pool that
+                        are Ready.
                       format: int32
                       type: integer
                     wantedNodes:
-                      description: WantedNodes counts its nodes and those that are
-                        still to come.
+                      description: WantedNodes is the number of nodes in the pool,
+                        including those that have not been created yet.
                       format: int32
                       type: integer
                     zones:
-                      description: Zones are those that the pool spans.
+                      description: Zones are the zones that the pool spans.
                       items:
                         type: string
                       type: array
@@ -680,18 +694,20 @@ spec:
                   type: object
                 type: array
               steps:
-                description: Steps are the first 50 of those writes.
+                description: Steps are the first 50 pending writes.
                 items:
-                  description: Step is one write.
+                  description: Step is one write to the cluster.
                   properties:
                     action:
                       description: Action is create, patch, evict or delete.
                       type: string
                     object:
-                      description: Object is what is written to, as "Kind namespace/name".
+                      description: Object is the object that is written, as "Kind
+                        namespace/name".
                       type: string
                     stage:
-                      description: Stage is the part of the run that it belongs to.
+                      description: Stage is the stage of the plan that the step belongs
+                        to.
                       type: string
                     summary:
                       description: Summary says what the write does.
@@ -708,15 +724,18 @@ spec:
                   needs.
                 properties:
                   billableNodes:
-                    description: BillableNodes need a subscription.
+                    description: BillableNodes is the number of nodes that need a
+                      subscription.
                     format: int32
                     type: integer
                   corePairs:
-                    description: CorePairs covers the billable nodes.
+                    description: CorePairs is the number of core-pair subscriptions
+                      that the billable nodes need.
                     format: int32
                     type: integer
                   unknownNodes:
-                    description: UnknownNodes run something that a person has to judge.
+                    description: UnknownNodes is the number of nodes with a workload
+                      that an administrator must classify as exempt or not.
                     format: int32
                     type: integer
                 type: object
@@ -724,11 +743,11 @@ spec:
                 description: Unchecked lists the rules that could not be checked in
                   full.
                 items:
-                  description: Unchecked is a rule that needs something that the operator
-                    cannot see.
+                  description: Unchecked is a rule that needs objects which the operator
+                    could not read.
                   properties:
                     reason:
-                      description: Reason says what was not seen.
+                      description: Reason says what could not be read.
                       type: string
                     rule:
                       description: Rule is the rule's name.
