@@ -93,10 +93,8 @@ func (r Record) toJSON() string {
 
 // findOrAdd returns the entry for a field. If there is none, it adds one with the field's state in the original object.
 func (r *Record) findOrAdd(f Field, original *Document) (*Entry, error) {
-	for i := range r.Fields {
-		if r.Fields[i].Equal(f) {
-			return &r.Fields[i], nil
-		}
+	if i := slices.IndexFunc(r.Fields, func(e Entry) bool { return e.Equal(f) }); i >= 0 {
+		return &r.Fields[i], nil
 	}
 	value, err := original.Get(f)
 	if err != nil {

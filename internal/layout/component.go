@@ -50,8 +50,7 @@ func (v *validator) customComponent(name string, c v1alpha1.Component) {
 	v.required(path.Child("tolerationsPath"), c.TolerationsPath, isFieldPath)
 	if c.SelectorPath != "" {
 		v.required(path.Child("selectorPath"), c.SelectorPath, isFieldPath)
-		selector, tolerations := strings.TrimPrefix(c.SelectorPath, "."), strings.TrimPrefix(c.TolerationsPath, ".")
-		if isWithin(selector, tolerations) || isWithin(tolerations, selector) {
+		if overlap(strings.TrimPrefix(c.SelectorPath, "."), strings.TrimPrefix(c.TolerationsPath, ".")) {
 			v.invalid(path.Child("selectorPath"), c.SelectorPath, "it overlaps tolerationsPath; give the full path of each field")
 		}
 	}

@@ -133,9 +133,9 @@ func validateHeader(layout *v1alpha1.InfraLayout) field.ErrorList {
 // addValidationErrors adds each error with the line of its field, or of the nearest parent that is in the file. It skips
 // errors about fields that could not be decoded, because those have been reported already.
 func (d *decoder) addValidationErrors(errs field.ErrorList) {
-	decodeProblems := slices.Clone(d.problems)
+	undecoded := slices.Clone(d.problems)
 	for _, err := range errs {
-		if slices.ContainsFunc(decodeProblems, func(p problem) bool { return isWithin(err.Field, p.path) || isWithin(p.path, err.Field) }) {
+		if slices.ContainsFunc(undecoded, func(p problem) bool { return overlap(err.Field, p.path) }) {
 			continue
 		}
 		path := err.Field
@@ -146,8 +146,12 @@ func (d *decoder) addValidationErrors(errs field.ErrorList) {
 	}
 }
 
-func isWithin(path, parent string) bool {
-	return path == parent || strings.HasPrefix(path, parent+".") || strings.HasPrefix(path, parent+"[")
+// overlap reports whether two field paths are equal, or one is inside the other.
+func overlap(a, b string) bool {
+	inside := func(path, parent string) bool {
+		return strings.HasPrefix(path, parent+".") || strings.HasPrefix(path, parent+"[")
+	}
+	return a == b || inside(a, b) || inside(b, a)
 }
 
 func (d *decoder) joinProblems(name string) error {

@@ -106,7 +106,7 @@ func (v *validator) pool(path *field.Path, pool *v1alpha1.Pool, isolation v1alph
 		v.add(field.Forbidden(path.Child("workerRole"), "storage nodes keep the worker role"))
 	}
 	if pool.Purpose == v1alpha1.PurposeStorage && pool.Machines != nil && pool.Machines.HealthCheck {
-		v.add(field.Forbidden(path.Child("machines", "healthCheck"), "a health check would delete machines that hold storage; leave it out"))
+		v.add(field.Forbidden(path.Child("machines", "healthCheck"), "it could delete Machines that hold storage; leave it out"))
 	}
 	v.labels(path.Child("labels"), pool.Labels)
 

@@ -30,7 +30,7 @@ func TestValidate(t *testing.T) {
 		{"pools: [{labels: {node-role.kubernetes.io/master: ''}}]", "oc-infra sets this label"},
 		{"pools: [{labels: {infranodes.dev/pool: a}}]", "oc-infra sets this label"},
 		{"pools: [{labels: {kubernetes.io/hostname: a}}]", "the kubelet sets"},
-		{"pools: [{purpose: Storage, machines: {healthCheck: true}}]", "machines that hold storage"},
+		{"pools: [{purpose: Storage, machines: {healthCheck: true}}]", "Machines that hold storage"},
 		{"pools: [{purpose: Storage, workerRole: Remove}]", "keep the worker role"},
 		{"pools: [{purpose: Storage, taints: [{key: node-role.kubernetes.io/infra, effect: NoSchedule}]}]", "do not tolerate this taint"},
 		{"{pools: [{name: odf, purpose: Storage}], components: {router: {pool: odf}}}", "is a Storage pool"},

@@ -26,44 +26,44 @@ func copyExpanded(n *yaml.Node) *yaml.Node {
 
 // repairAliases keeps the values of aliases whose anchor an edit has changed or removed. The first such alias is replaced
 // by the old value with the anchor, and later aliases refer to that. defined has the node of each anchor so far.
-func (t *editor) repairAliases(n *yaml.Node, defined map[string]*yaml.Node) *yaml.Node {
+func (ed *editor) repairAliases(n *yaml.Node, defined map[string]*yaml.Node) *yaml.Node {
 	switch {
 	case n.Kind == yaml.AliasNode && defined[n.Value] != n.Alias:
 		defined[n.Value] = n.Alias
-		replacement := t.replaceNode(n, copyExpanded(n.Alias))
+		replacement := ed.replaceNode(n, copyExpanded(n.Alias))
 		replacement.Anchor = n.Value
 		n = replacement
 	case n.Anchor != "":
 		defined[n.Anchor] = n
 	}
-	return t.mapChildren(n, func(child *yaml.Node) *yaml.Node { return t.repairAliases(child, defined) })
+	return ed.mapChildren(n, func(child *yaml.Node) *yaml.Node { return ed.repairAliases(child, defined) })
 }
 
 // selfContained returns n without anchors, aliases or merge keys.
-func (t *editor) selfContained(n *yaml.Node) *yaml.Node {
+func (ed *editor) selfContained(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
-		n = t.replaceNode(n, copyExpanded(n.Alias))
+		n = ed.replaceNode(n, copyExpanded(n.Alias))
 	}
 	if n.Anchor != "" {
-		n = t.replaceNode(n, shallowCopy(n))
+		n = ed.replaceNode(n, shallowCopy(n))
 		n.Anchor = ""
 	}
 	for i := len(n.Content) - 2; n.Kind == yaml.MappingNode && i >= 0; i -= 2 {
 		if isMerge(n.Content[i]) {
-			n = t.replaceNode(n, shallowCopy(n))
-			t.inlineMerge(n, i)
+			n = ed.replaceNode(n, shallowCopy(n))
+			ed.inlineMerge(n, i)
 		}
 	}
-	return t.mapChildren(n, t.selfContained)
+	return ed.mapChildren(n, ed.selfContained)
 }
 
 // mapChildren returns n, or a copy of it if f changes a child.
-func (t *editor) mapChildren(n *yaml.Node, f func(*yaml.Node) *yaml.Node) *yaml.Node {
+func (ed *editor) mapChildren(n *yaml.Node, f func(*yaml.Node) *yaml.Node) *yaml.Node {
 	result := n
 	for i, child := range n.Content {
 		if next := f(child); next != child {
 			if result == n {
-				result = t.replaceNode(n, shallowCopy(n))
+				result = ed.replaceNode(n, shallowCopy(n))
 			}
 			result.Content[i] = next
 		}

@@ -63,8 +63,8 @@ func (d *Doc) Set(path []string, value any) error {
 	if found && reflect.DeepEqual(current, value) {
 		return nil
 	}
-	return pathError("set", path, d.replace(path, value, func(t *editor, old *yaml.Node) *yaml.Node {
-		return t.update(old, current, value)
+	return pathError("set", path, d.replace(path, value, func(ed *editor, old *yaml.Node) *yaml.Node {
+		return ed.update(old, current, value)
 	}))
 }
 
@@ -80,9 +80,9 @@ func (d *Doc) Delete(path ...string) error {
 	parent, name := path[:len(path)-1], path[len(path)-1]
 	rest, _ := d.Get(parent...)
 	delete(rest.(map[string]any), name)
-	return pathError("delete", path, d.replace(parent, rest, func(t *editor, old *yaml.Node) *yaml.Node {
-		mapping := t.writable(old)
-		t.remove(mapping, name)
+	return pathError("delete", path, d.replace(parent, rest, func(ed *editor, old *yaml.Node) *yaml.Node {
+		mapping := ed.writable(old)
+		ed.remove(mapping, name)
 		return mapping
 	}))
 }
@@ -94,10 +94,10 @@ func (d *Doc) replace(path []string, value any, change func(*editor, *yaml.Node)
 	if err != nil {
 		return err
 	}
-	t := newEditor(d)
-	root := t.repairAliases(t.edit(t.root, path, change), map[string]*yaml.Node{})
+	ed := newEditor(d)
+	root := ed.repairAliases(ed.edit(ed.root, path, change), map[string]*yaml.Node{})
 	for _, mode := range reuseModes {
-		next, err := Parse(t.text(root, mode))
+		next, err := Parse(ed.text(root, mode))
 		if err == nil && reflect.DeepEqual(any(next.value), want) {
 			*d = *next
 			return nil

@@ -24,15 +24,15 @@ var reuseModes = []reuseMode{reuseAll, reuseAllButBlockStrings, reuseNone}
 
 // text renders the document with a new root. It keeps the original's format (YAML or JSON), line endings and byte order
 // mark.
-func (t *editor) text(root *yaml.Node, mode reuseMode) string {
-	source, hasBOM := strings.CutPrefix(t.source, bom)
+func (ed *editor) text(root *yaml.Node, mode reuseMode) string {
+	source, hasBOM := strings.CutPrefix(ed.source, bom)
 	var text string
-	if mode == reuseAll && len(t.root.Content) > 0 && json.Valid([]byte(source)) {
+	if mode == reuseAll && len(ed.root.Content) > 0 && json.Valid([]byte(source)) {
 		text = jsonText(root, source)
 	} else {
-		text = strings.Join(slices.Concat(t.head, t.rootLines(root, mode), t.tail), "\n")
+		text = strings.Join(slices.Concat(ed.head, ed.rootLines(root, mode), ed.tail), "\n")
 	}
-	if source == "" || strings.HasSuffix(source, "\n") || len(t.root.Content) == 0 {
+	if source == "" || strings.HasSuffix(source, "\n") || len(ed.root.Content) == 0 {
 		text += "\n"
 	}
 	if strings.Contains(source, "\r\n") {
@@ -44,32 +44,32 @@ func (t *editor) text(root *yaml.Node, mode reuseMode) string {
 	return text
 }
 
-func (t *editor) rootLines(root *yaml.Node, mode reuseMode) []string {
-	s := t.span(root)
+func (ed *editor) rootLines(root *yaml.Node, mode reuseMode) []string {
+	s := ed.span(root)
 	if len(root.Content) == 0 {
 		return append([]string{"{}"}, s.below...)
 	}
 	// The root is always in block style, because some parsers treat any text that starts with "{" as JSON.
-	return append(t.block(root, s.inner, mode), s.below...)
+	return append(ed.block(root, s.inner, mode), s.below...)
 }
 
 // block renders the children of a mapping or a list.
-func (t *editor) block(n *yaml.Node, indent int, mode reuseMode) (lines []string) {
+func (ed *editor) block(n *yaml.Node, indent int, mode reuseMode) (lines []string) {
 	if n.Kind == yaml.SequenceNode {
 		for _, item := range n.Content {
-			lines = append(lines, t.entry(nil, item, indent, mode)...)
+			lines = append(lines, ed.entry(nil, item, indent, mode)...)
 		}
 		return lines
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
-		lines = append(lines, t.entry(pair[0], pair[1], indent, mode)...)
+		lines = append(lines, ed.entry(pair[0], pair[1], indent, mode)...)
 	}
 	return lines
 }
 
 // entry renders a key and its value, or a list item if key is nil.
-func (t *editor) entry(key, n *yaml.Node, indent int, mode reuseMode) []string {
-	s := t.span(n)
+func (ed *editor) entry(key, n *yaml.Node, indent int, mode reuseMode) []string {
+	s := ed.span(n)
 	above, below := addIndent(s.above, indent-s.indent), addIndent(s.below, indent-s.indent)
 	if s.node == n && s.key == key && mode.allows(n) {
 		return append(above, addIndent(s.body, indent-s.indent)...)
@@ -81,9 +81,9 @@ func (t *editor) entry(key, n *yaml.Node, indent int, mode reuseMode) []string {
 	if !isBlock(n) {
 		return slices.Concat(above, []string{pad(indent) + joinWithSpace(label, inline(n)) + s.lineComment}, below)
 	}
-	inner := indent + t.innerIndent(key, n)
+	inner := indent + ed.innerIndent(key, n)
 	first := pad(indent) + joinWithSpace(label, anchorAndTagOf(n)) + s.lineComment
-	children := t.block(n, inner, mode)
+	children := ed.block(n, inner, mode)
 	if first == pad(indent)+"-" && !isCommentOrBlank(children[0]) && inner >= indent+2 {
 		first, children = first+children[0][len(first):], children[1:]
 	}
@@ -95,12 +95,12 @@ func (t *editor) entry(key, n *yaml.Node, indent int, mode reuseMode) []string {
 
 // innerIndent returns the indentation of a block's children relative to its key or dash. It prefers their original
 // indentation, then the indentation elsewhere in the document, then that of kubectl.
-func (t *editor) innerIndent(key, n *yaml.Node) int {
-	s := t.span(n)
-	if s.node != nil && s.node.Kind == n.Kind && isBlock(s.node) && t.spans[s.node.Content[len(s.node.Content)-1]] != nil {
+func (ed *editor) innerIndent(key, n *yaml.Node) int {
+	s := ed.span(n)
+	if s.node != nil && s.node.Kind == n.Kind && isBlock(s.node) && ed.spans[s.node.Content[len(s.node.Content)-1]] != nil {
 		return s.inner
 	}
-	if inner, known := t.inner[n.Kind]; known && key != nil {
+	if inner, known := ed.inner[n.Kind]; known && key != nil {
 		return inner
 	}
 	if n.Kind == yaml.SequenceNode && key != nil {
@@ -115,13 +115,6 @@ func (mode reuseMode) allows(n *yaml.Node) bool {
 		walk(n, func(n *yaml.Node) { allowed = allowed && n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 })
 	}
 	return allowed
-}
-
-func joinWithSpace(a, b string) string {
-	if b == "" {
-		return a
-	}
-	return a + " " + b
 }
 
 // jsonText renders root as JSON in its key order, indented like the source.
@@ -169,3 +162,6 @@ func appendScalar(out []byte, n *yaml.Node) []byte {
 	_ = encoder.Encode(n.Value) // a string always encodes
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
+
+// joinWithSpace returns "a b", or only a if b is empty.
+func joinWithSpace(a, b string) string { return strings.TrimSuffix(a+" "+b, " ") }

@@ -25,13 +25,13 @@ func (d *Doc) Source(path ...string) (string, bool) {
 	if !found || n == nil {
 		return "", false
 	}
-	t := newEditor(d)
+	ed := newEditor(d)
 	if shared {
 		n = copyOrAlias(n)
 	}
-	n = t.selfContained(n)
+	n = ed.selfContained(n)
 	for _, mode := range reuseModes {
-		source := strings.Join(t.sourceLines(n, mode), "\n") + "\n"
+		source := strings.Join(ed.sourceLines(n, mode), "\n") + "\n"
 		if read, err := parseSource(source); err == nil && reflect.DeepEqual(read.value[sourceKey], want) {
 			return source, true
 		}
@@ -39,8 +39,8 @@ func (d *Doc) Source(path ...string) (string, bool) {
 	return inline(newNode(want)) + "\n", true
 }
 
-func (t *editor) sourceLines(n *yaml.Node, mode reuseMode) []string {
-	s := t.span(n)
+func (ed *editor) sourceLines(n *yaml.Node, mode reuseMode) []string {
+	s := ed.span(n)
 	if !isBlock(n) {
 		return append([]string{cmp.Or(inline(n), "null") + s.lineComment}, limitIndent(s.below, 0)...)
 	}
@@ -48,7 +48,7 @@ func (t *editor) sourceLines(n *yaml.Node, mode reuseMode) []string {
 	if s.lineComment != "" {
 		lines = []string{"---" + s.lineComment}
 	}
-	return slices.Concat(lines, t.block(n, 0, mode), limitIndent(s.below, 0))
+	return slices.Concat(lines, ed.block(n, 0, mode), limitIndent(s.below, 0))
 }
 
 func parseSource(source string) (*Doc, error) {
@@ -72,19 +72,19 @@ func (d *Doc) Restore(path []string, source string) error {
 	if err != nil {
 		return pathError("restore", path, err)
 	}
-	return pathError("restore", path, d.replace(path, saved.value[sourceKey], func(t *editor, old *yaml.Node) *yaml.Node {
-		return t.insertSource(old, newEditor(saved))
+	return pathError("restore", path, d.replace(path, saved.value[sourceKey], func(ed *editor, old *yaml.Node) *yaml.Node {
+		return ed.insertSource(old, newEditor(saved))
 	}))
 }
 
 // insertSource returns the value of a parsed Source text, with its comments indented to replace old.
-func (t *editor) insertSource(old *yaml.Node, saved *editor) *yaml.Node {
+func (ed *editor) insertSource(old *yaml.Node, saved *editor) *yaml.Node {
 	n, _ := find(saved.root, []string{sourceKey})
 	n = saved.selfContained(n)
-	maps.Copy(t.spans, saved.spans)
-	from, place := saved.span(n), t.span(old)
-	n = t.replaceNode(old, shallowCopy(n))
+	maps.Copy(ed.spans, saved.spans)
+	from, place := saved.span(n), ed.span(old)
+	n = ed.replaceNode(old, shallowCopy(n))
 	place.lineComment = from.lineComment
-	place.below = addIndent(from.below, place.indent+cmp.Or(t.innerIndent(old, n), sourceIndent)-sourceIndent)
+	place.below = addIndent(from.below, place.indent+cmp.Or(ed.innerIndent(old, n), sourceIndent)-sourceIndent)
 	return n
 }

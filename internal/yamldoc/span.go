@@ -44,21 +44,21 @@ var (
 )
 
 func newEditor(d *Doc) *editor {
-	t := &editor{
+	ed := &editor{
 		source: d.text, root: d.root,
 		spans: map[*yaml.Node]*span{}, aliased: map[*yaml.Node]bool{}, inner: map[yaml.Kind]int{},
 	}
-	walk(d.root, func(n *yaml.Node) { t.aliased[n.Alias] = true })
+	walk(d.root, func(n *yaml.Node) { ed.aliased[n.Alias] = true })
 
 	lines := splitLines(strings.TrimPrefix(d.text, bom))
 	from, to := rootLineRange(lines)
-	t.head, t.tail = slices.Clone(lines[:from]), lines[to:]
+	ed.head, ed.tail = slices.Clone(lines[:from]), lines[to:]
 	root := &span{node: d.root}
-	t.spans[d.root] = root
-	if strings.ContainsAny(d.text, unicodeBreaks) || !t.scanChildren(root, lines, from, to) {
-		t.head = append(t.head, limitIndent(commentsIn(lines[from:to], d.root), 0)...)
+	ed.spans[d.root] = root
+	if strings.ContainsAny(d.text, unicodeBreaks) || !ed.scanChildren(root, lines, from, to) {
+		ed.head = append(ed.head, limitIndent(commentsIn(lines[from:to], d.root), 0)...)
 	}
-	return t
+	return ed
 }
 
 func splitLines(text string) []string {
@@ -88,14 +88,14 @@ func rootLineRange(lines []string) (from, to int) {
 
 // scanChildren divides lines[from:to] among the children of parent. It returns false if the children do not each start a
 // line, as in flow style or after "? ".
-func (t *editor) scanChildren(parent *span, lines []string, from, to int) bool {
+func (ed *editor) scanChildren(parent *span, lines []string, from, to int) bool {
 	children, starts := childLines(parent.node, lines, from, to)
 	if len(children) == 0 {
 		return false
 	}
 	parent.inner = children[0].indent - parent.indent
-	if _, known := t.inner[parent.node.Kind]; !known && parent.key != nil {
-		t.inner[parent.node.Kind] = parent.inner
+	if _, known := ed.inner[parent.node.Kind]; !known && parent.key != nil {
+		ed.inner[parent.node.Kind] = parent.inner
 	}
 	starts = append(starts, to)
 	for i, s := range children {
@@ -104,7 +104,7 @@ func (t *editor) scanChildren(parent *span, lines []string, from, to int) bool {
 			end--
 		}
 		s.above = commentAndBlankLines(lines[from:start])
-		t.scan(s, lines, start, end)
+		ed.scan(s, lines, start, end)
 		from = end
 	}
 	parent.below = slices.Clone(lines[from:to])
@@ -142,15 +142,15 @@ func childLines(n *yaml.Node, lines []string, from, to int) (children []*span, s
 }
 
 // scan fills in a span from lines[start:end].
-func (t *editor) scan(s *span, lines []string, start, end int) {
-	t.spans[s.node] = s
+func (ed *editor) scan(s *span, lines []string, start, end int) {
+	ed.spans[s.node] = s
 	s.body = slices.Clone(lines[start:end])
 	from := start + 1
 	if s.key == nil && isBlock(s.node) && s.node.Content[0].Line-1 == start {
 		// The item's first child starts on the line of the dash. Blank out the dash, so that it counts as indentation.
 		lines[start], from = strings.Replace(lines[start], "-", " ", 1), start
 	}
-	if t.scanChildren(s, lines, from, end) {
+	if ed.scanChildren(s, lines, from, end) {
 		if from > start {
 			s.lineComment = commentOn(lines[start], s.key)
 		}

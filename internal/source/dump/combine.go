@@ -19,15 +19,15 @@ import (
 func combine(inputs []input, kinds []cluster.Kind) (cluster.Origin, []cluster.Object) {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}}
 	var objects []cluster.Object
-	for _, c := range slices.Concat(inputs...) {
-		for _, f := range c.files() {
+	for _, set := range slices.Concat(inputs...) {
+		for _, f := range set.files() {
 			objects = append(objects, f.objects...)
 			origin.Warnings = append(origin.Warnings, f.warnings()...)
 		}
 		for _, kind := range kinds {
-			origin.Coverage[kind.GroupKind()] = union(origin.Coverage[kind.GroupKind()], c.coverage(kind))
+			origin.Coverage[kind.GroupKind()] = union(origin.Coverage[kind.GroupKind()], set.coverage(kind))
 		}
-		origin.CapturedAt = earliest(origin.CapturedAt, c.capturedAt())
+		origin.CapturedAt = earliest(origin.CapturedAt, set.capturedAt())
 	}
 	for _, kind := range kinds {
 		// The default reason of Snapshot.Unseen names the resource, which is unknown for this kind.

@@ -83,8 +83,8 @@ type input []fileSet
 
 func (in input) files() []*file {
 	var files []*file
-	for _, c := range in {
-		files = append(files, c.files()...)
+	for _, set := range in {
+		files = append(files, set.files()...)
 	}
 	return files
 }

@@ -79,9 +79,9 @@ func newGather(t tree, root string, kinds []cluster.Kind) *gather {
 	g.startedAt = parseTimestamp(g.firstLine("timestamp"))
 	g.namespaces = t.subdirs(path.Join(root, namespacesDir))
 	for _, kind := range kinds {
-		for _, s := range g.findResourceDirs(kind) {
-			g.resourceDirs[kind.GroupKind()] = append(g.resourceDirs[kind.GroupKind()], s)
-			g.all = append(g.all, s.files...)
+		for _, rd := range g.findResourceDirs(kind) {
+			g.resourceDirs[kind.GroupKind()] = append(g.resourceDirs[kind.GroupKind()], rd)
+			g.all = append(g.all, rd.files...)
 		}
 	}
 	return g
@@ -97,8 +97,8 @@ func (g *gather) findResourceDirs(kind cluster.Kind) []resourceDir {
 		if kind.Namespaced && source.WantsFrom(kind, namespace) {
 			resourceDirs = append(resourceDirs, g.findResourceDir(kind, namespace, dir))
 		}
-		if own := path.Join(dir, namespace+".yaml"); isNamespaces(kind) && g.exists(own) {
-			resourceDirs = append(resourceDirs, resourceDir{namespace, []*file{g.gatheredFile(own)}, true})
+		if namespaceFile := path.Join(dir, namespace+".yaml"); isNamespaces(kind) && g.exists(namespaceFile) {
+			resourceDirs = append(resourceDirs, resourceDir{namespace, []*file{g.gatheredFile(namespaceFile)}, true})
 		}
 	}
 	return resourceDirs
@@ -115,26 +115,26 @@ func (g *gather) findResourceDir(kind cluster.Kind, namespace, dir string) resou
 			break
 		}
 	}
-	s := resourceDir{namespace: namespace}
+	rd := resourceDir{namespace: namespace}
 	entries, err := fs.ReadDir(g.fsys, base)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return resourceDir{namespace: namespace, files: []*file{g.failedFile(base, err)}}
 	}
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok && !isHidden(name) && source.Wants(kind, namespace, name) {
-			s.files = append(s.files, g.gatheredFile(path.Join(base, entry.Name())))
+			rd.files = append(rd.files, g.gatheredFile(path.Join(base, entry.Name())))
 		}
 	}
 	if kind.GroupKind() == cluster.Pods.GroupKind() {
 		for _, pod := range g.subdirs(path.Join(dir, "pods")) {
 			if name := path.Join(dir, "pods", pod, pod+".yaml"); g.exists(name) {
-				s.files = append(s.files, g.gatheredFile(name))
+				rd.files = append(rd.files, g.gatheredFile(name))
 			}
 		}
 	}
 	relatedOnly := isNamespaces(kind) || kind.Namespaced && listedGroups.Has(kind.Group)
-	s.complete = len(entries) > 0 && !relatedOnly
-	return s
+	rd.complete = len(entries) > 0 && !relatedOnly
+	return rd
 }
 
 func (g *gather) gatheredFile(name string) *file {
@@ -150,14 +150,14 @@ func (g *gather) coverage(kind cluster.Kind) cluster.KindCoverage {
 	isGathered = isGathered && g.defaultImage
 	complete := isGathered && gatheredIn == ""
 	seen, broken := sets.New[string](), ""
-	for _, s := range g.resourceDirs[kind.GroupKind()] {
-		switch i := slices.IndexFunc(s.files, func(f *file) bool { return f.err != nil }); {
+	for _, rd := range g.resourceDirs[kind.GroupKind()] {
+		switch i := slices.IndexFunc(rd.files, func(f *file) bool { return f.err != nil }); {
 		case i >= 0:
-			broken = cmp.Or(broken, s.files[i].unreadable())
-		case s.complete, isGathered && (gatheredIn == "" || gatheredIn == s.namespace):
-			seen.Insert(s.namespace)
+			broken = cmp.Or(broken, rd.files[i].unreadable())
+		case rd.complete, isGathered && (gatheredIn == "" || gatheredIn == rd.namespace):
+			seen.Insert(rd.namespace)
 		case len(kind.Only) > 0:
-			seen = seen.Union(namespacesWithAllNames(kind, s.files))
+			seen = seen.Union(namespacesWithAllNames(kind, rd.files))
 		}
 	}
 	if broken == "" && (complete || seen.Has("")) {
@@ -181,13 +181,10 @@ func (g *gather) reason(kind cluster.Kind) string {
 
 func (g *gather) capturedAt() time.Time { return g.startedAt }
 
-// parseTimestamp parses the format of time.Time.String, which a gather's "timestamp" file uses.
+// parseTimestamp parses the format of time.Time.String, as in a gather's "timestamp" file. Other text gives the zero time.
 func parseTimestamp(line string) time.Time {
 	words := strings.Fields(line)
-	at, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[:min(3, len(words))], " "))
-	if err != nil {
-		return time.Time{}
-	}
+	at, _ := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[:min(3, len(words))], " "))
 	return at.UTC()
 }
 

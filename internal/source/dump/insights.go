@@ -91,7 +91,7 @@ func newInsights(t tree, root string, kinds []cluster.Kind) *insights {
 	var gathers struct {
 		Reports []gathererReport `json:"status_reports"`
 	}
-	// Without the reports, only the files that are present say what was gathered.
+	// The error is ignored. Without reports, coverage is inferred from the files that are present.
 	_ = json.Unmarshal(t.readSmallFile(path.Join(root, "insights-operator/gathers.json")), &gathers)
 	in := &insights{byKind: map[schema.GroupKind][]*file{}, reports: gathers.Reports}
 	below, err := fs.Sub(t.fsys, root)

@@ -84,11 +84,11 @@ func (s *jsonStream) finishValue(n, list *yaml.Node, depth int) error {
 		if err != nil {
 			return err
 		}
-		var owner *yaml.Node
+		var parentList *yaml.Node
 		if i := len(n.Content); depth == 0 && i%2 == 1 && n.Content[i-1].Value == "items" && child.Kind == yaml.SequenceNode {
-			owner = n
+			parentList = n
 		}
-		if err := s.finishValue(child, owner, depth+1); err != nil {
+		if err := s.finishValue(child, parentList, depth+1); err != nil {
 			return err
 		}
 		switch item := []*yaml.Node{child}; {

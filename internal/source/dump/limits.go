@@ -59,13 +59,13 @@ type limitedReader struct {
 	err   error
 }
 
-func (g *limitedReader) Read(p []byte) (n int, err error) {
-	if g.err == nil {
-		n, g.err = g.in.Read(p)
-		g.n += int64(n)
-		g.err = cmp.Or(g.check(g.n), g.err)
+func (r *limitedReader) Read(p []byte) (n int, err error) {
+	if r.err == nil {
+		n, r.err = r.in.Read(p)
+		r.n += int64(n)
+		r.err = cmp.Or(r.check(r.n), r.err)
 	}
-	return n, g.err
+	return n, r.err
 }
 
 func atMost(limit int64, err error) func(int64) error {

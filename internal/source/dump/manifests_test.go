@@ -37,6 +37,7 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF":            crlf,
 		"BOM":             "\ufeff" + nodeA,
+		"Latin-1 comment": "# \xe9t\xe9\n" + nodeA,
 		"UTF-16":          utf16,
 		"empty documents": "# nodes\n---\n---\n" + nodeA + "---\n# end\n",
 		"JSON with tabs":  "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\":\"Node\",\n\t" + metadata + "\n}",

@@ -122,8 +122,9 @@ func (v fieldValidator) checkFields(n *yaml.Node, known map[string]reflect.Struc
 		key := n.Content[i]
 		var err error
 		if f, ok := known[key.Value]; !ok {
-			if suggestion := likelyTypo(key.Value, slices.Sorted(maps.Keys(known))); suggestion != "" && (!v.fromServer || yamldoc.Field(n, suggestion) == nil) {
-				err = v.reportTypo(key, "field", suggestion)
+			correct := likelyTypo(key.Value, slices.Sorted(maps.Keys(known)))
+			if correct != "" && (!v.fromServer || yamldoc.Field(n, correct) == nil) {
+				err = v.reportTypo(key, "field", correct)
 			} else if place, ok := placementFields[key.Value]; ok && !v.fromServer {
 				err = v.errorAt(key, "the field %q does not exist here, so the API would drop it; it belongs %s", key.Value, place)
 			}
@@ -137,12 +138,12 @@ func (v fieldValidator) checkFields(n *yaml.Node, known map[string]reflect.Struc
 	return nil
 }
 
-func (v fieldValidator) reportTypo(n *yaml.Node, what, suggestion string) error {
-	if suggestion == "" {
+func (v fieldValidator) reportTypo(n *yaml.Node, what, correct string) error {
+	if correct == "" {
 		return nil
 	}
-	err := v.errorAt(n, "unknown %s %q; did you mean %q?", what, n.Value, suggestion)
-	if !v.fromServer || strings.EqualFold(n.Value, suggestion) {
+	err := v.errorAt(n, "unknown %s %q; did you mean %q?", what, n.Value, correct)
+	if !v.fromServer || strings.EqualFold(n.Value, correct) {
 		return err
 	}
 	if len(v.typoWarnings) < maxTypoWarnings {
@@ -157,14 +158,14 @@ func likelyTypo(word string, known []string) string {
 	if len(known) == 0 || slices.Contains(known, word) {
 		return ""
 	}
-	suggestion := phrase.Suggest(word, known)
+	correct := phrase.Suggest(word, known)
 	// Ignore a common prefix. Otherwise MachineConfigNode would count as a misspelling of MachineConfigPool.
 	same := 0
-	for same+1 < min(len(word), len(suggestion)) && word[:same+2] == suggestion[:same+2] {
+	for same+1 < min(len(word), len(correct)) && word[:same+2] == correct[:same+2] {
 		same++
 	}
-	if max(len(suggestion)-len(word), len(word)-len(suggestion)) > 1 || phrase.Suggest(word[same:], []string{suggestion[same:]}) == "" {
+	if max(len(correct)-len(word), len(word)-len(correct)) > 1 || phrase.Suggest(word[same:], []string{correct[same:]}) == "" {
 		return ""
 	}
-	return suggestion
+	return correct
 }

@@ -40,9 +40,7 @@ func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1
 			}
 		}
 	}
-	if _, err := out.WriteString("\n]}\n"); err != nil {
-		return err
-	}
+	_, _ = out.WriteString("\n]}\n") // Flush returns any error.
 	return out.Flush()
 }
 

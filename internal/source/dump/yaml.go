@@ -74,6 +74,7 @@ func (s *yamlStream) startLine(line []byte) error {
 		if len(s.text)-s.itemsAt >= chunkSize && !s.parseAtOnce {
 			return s.decodeChunk()
 		}
+	// Most lines are indented inside an item, and change nothing.
 	case line[0] == ' ' && (s.itemsAt == 0 || s.itemPrefix != nil):
 	case startsWithToken(line, []byte("---")):
 		if !preamble.Match(s.text[:min(len(s.text), 4096)]) || bytes.Contains(s.text, []byte("\n---")) {
@@ -81,6 +82,7 @@ func (s *yamlStream) startLine(line []byte) error {
 		}
 	case s.linesDecoded == 0 && line[0] == 'i' && itemsKey.Match(line):
 		s.itemsAt, s.headLines, s.itemPrefix = len(s.text)+len(line), countLines(s.text)+1, nil
+	// The line is the first item, a comment, or the key that follows the list.
 	case s.itemsAt > 0:
 		switch content := bytes.TrimLeft(line, " \r\n"); {
 		case len(content) == 0 || content[0] == '#':

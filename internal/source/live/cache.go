@@ -113,12 +113,12 @@ func (c *Cache) build() *cluster.Snapshot {
 	origin := cluster.Origin{Live: true, Coverage: cluster.Coverage{}}
 	var objects []cluster.Object
 	for i, k := range c.cached {
-		var results []queryResult
+		var statuses []queryStatus
 		for _, w := range k.watches {
 			objects = slices.AppendSeq(objects, maps.Values(w.store.objects))
-			results = append(results, queryResult{w.namespace, w.unseen})
+			statuses = append(statuses, queryStatus{w.namespace, w.unseen})
 		}
-		origin.Coverage[c.kinds[i].GroupKind()] = coverage(k.endpoint, results)
+		origin.Coverage[c.kinds[i].GroupKind()] = coverage(k.endpoint, statuses)
 	}
 	return cluster.New(origin, objects...)
 }

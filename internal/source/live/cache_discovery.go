@@ -3,7 +3,8 @@ package live
 import (
 	"context"
 	"slices"
-	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
@@ -52,16 +53,10 @@ func (c *Cache) kindsToDiscover() (indexes []int, kinds []cluster.Kind) {
 	return indexes, kinds
 }
 
+// rediscover runs discover periodically until ctx ends.
 func (c *Cache) rediscover(ctx context.Context) {
-	ticker := time.NewTicker(rediscoverEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			// The error is ignored, because the watches notice a lost connection sooner.
-			_ = c.discover(ctx)
-		case <-ctx.Done():
-			return
-		}
-	}
+	_ = wait.PollUntilContextCancel(ctx, rediscoverEvery, false, func(ctx context.Context) (bool, error) {
+		_ = c.discover(ctx) // The watches notice a lost connection sooner, and report it.
+		return false, nil
+	})
 }

@@ -183,21 +183,21 @@ func (q query) description() string {
 	}
 }
 
-// queryResult says whether one query succeeded.
-type queryResult struct {
+// queryStatus says whether one query succeeded.
+type queryStatus struct {
 	namespace string
 	// unseen says why the query failed, and is "" if it succeeded.
 	unseen string
 }
 
 // coverage combines the results of the queries for one kind.
-func coverage(endpoint apiEndpoint, results []queryResult) cluster.KindCoverage {
+func coverage(endpoint apiEndpoint, statuses []queryStatus) cluster.KindCoverage {
 	reason, seen, missed := endpoint.failure, sets.New[string](), sets.New("")
-	for _, o := range results {
-		seen.Insert(o.namespace)
-		if o.unseen != "" {
-			reason = o.unseen
-			missed.Insert(o.namespace)
+	for _, status := range statuses {
+		seen.Insert(status.namespace)
+		if status.unseen != "" {
+			reason = status.unseen
+			missed.Insert(status.namespace)
 		}
 	}
 	if reason == "" {

@@ -12,19 +12,19 @@ import (
 func TestCoverage(t *testing.T) {
 	for name, tt := range map[string]struct {
 		endpoint apiEndpoint
-		results  []queryResult
+		statuses []queryStatus
 		want     cluster.KindCoverage
 	}{
 		"not served":       {want: cluster.KindCoverage{Complete: true}},
-		"listed":           {results: []queryResult{{}}, want: cluster.KindCoverage{Complete: true}},
+		"listed":           {statuses: []queryStatus{{}}, want: cluster.KindCoverage{Complete: true}},
 		"discovery failed": {endpoint: apiEndpoint{failure: "down"}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "down"}},
-		"forbidden":        {results: []queryResult{{"", "no"}}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "no"}},
+		"forbidden":        {statuses: []queryStatus{{"", "no"}}, want: cluster.KindCoverage{Namespaces: sets.New[string](), Reason: "no"}},
 		"one name of three is forbidden": {
-			results: []queryResult{{"a", ""}, {"b", "no"}, {"b", ""}},
-			want:    cluster.KindCoverage{Namespaces: sets.New("a"), Reason: "no"},
+			statuses: []queryStatus{{"a", ""}, {"b", "no"}, {"b", ""}},
+			want:     cluster.KindCoverage{Namespaces: sets.New("a"), Reason: "no"},
 		},
 	} {
-		if diff := cmp.Diff(tt.want, coverage(tt.endpoint, tt.results)); diff != "" {
+		if diff := cmp.Diff(tt.want, coverage(tt.endpoint, tt.statuses)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

@@ -30,7 +30,7 @@ func Read(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options .
 	if err != nil {
 		return nil, err
 	}
-	endpoint, err := c.discover(ctx, kinds)
+	endpoints, err := c.discover(ctx, kinds)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func Read(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options .
 	group, ctx := errgroup.WithContext(ctx)
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
-			objects[i], coverages[i], err = c.readKind(ctx, kind, endpoint[i])
+			objects[i], coverages[i], err = c.readKind(ctx, kind, endpoints[i])
 			return err
 		})
 	}
@@ -54,14 +54,14 @@ func Read(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options .
 
 func (c *client) readKind(ctx context.Context, kind cluster.Kind, endpoint apiEndpoint) ([]cluster.Object, cluster.KindCoverage, error) {
 	var objects []cluster.Object
-	var results []queryResult
+	var statuses []queryStatus
 	for _, q := range c.queries(kind, endpoint) {
 		result, err := q.list(ctx)
 		unseen := q.skipReason(err)
 		if err != nil && unseen == "" {
 			return nil, cluster.KindCoverage{}, q.describeError(err)
 		}
-		objects, results = append(objects, result.objects...), append(results, queryResult{q.namespace, unseen})
+		objects, statuses = append(objects, result.objects...), append(statuses, queryStatus{q.namespace, unseen})
 	}
-	return objects, coverage(endpoint, results), nil
+	return objects, coverage(endpoint, statuses), nil
 }
