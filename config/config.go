@@ -16,8 +16,8 @@ import (
 //go:embed crd default manager prometheus rbac
 var files embed.FS
 
-// Install returns what `oc apply -k config/default` applies, in the same order. Unless image is "", the operator runs
-// from that reference.
+// Install returns the objects that `oc apply -k config/default` applies, in the same order. If image is not "", it replaces the
+// operator's container image.
 func Install(image string) ([]*unstructured.Unstructured, error) {
 	disk, err := inMemory()
 	if err != nil {
@@ -32,17 +32,16 @@ func Install(image string) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for _, resource := range built.Resources() {
 		if image != "" && resource.GetKind() == "Deployment" {
-			err := resource.PipeE(yaml.Lookup("spec", "template", "spec", "containers", "[name=operator]"), yaml.SetField("image", yaml.NewStringRNode(image)))
-			if err != nil {
+			container := yaml.Lookup("spec", "template", "spec", "containers", "[name=operator]")
+			if err := resource.PipeE(container, yaml.SetField("image", yaml.NewStringRNode(image))); err != nil {
 				return nil, err
 			}
 		}
-		data, err := resource.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
+		// The round trip through JSON gives numbers the types that Unstructured expects.
 		object := &unstructured.Unstructured{}
-		if err := json.Unmarshal(data, object); err != nil {
+		if data, err := resource.MarshalJSON(); err != nil {
+			return nil, err
+		} else if err := json.Unmarshal(data, object); err != nil {
 			return nil, err
 		}
 		objects = append(objects, object)
@@ -50,6 +49,7 @@ func Install(image string) ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
+// inMemory copies the embedded files to a file system that kustomize can read.
 func inMemory() (filesys.FileSystem, error) {
 	disk := filesys.MakeFsInMemory()
 	return disk, fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {

@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite rbac/role.yaml")
 
 const (
 	rolePath = "rbac/role.yaml"
-	roleHead = `# Enough for the operator, and for a person to run every command of oc infra. It cannot read Secrets.
+	roleHead = `# This role is enough for the operator, and for a person to run every oc infra command. It cannot read Secrets.
 #
 #   oc adm policy add-cluster-role-to-user oc-infra USER
 #
@@ -36,7 +36,7 @@ rules:
 `
 )
 
-// A grant is a rule without its resources. Its lists are already joined.
+// A grant is an RBAC rule without its resources. verbs and names are comma-separated lists.
 type grant struct{ group, verbs, names string }
 
 type role map[grant]sets.Set[string]
@@ -66,7 +66,7 @@ func (r role) String() string {
 }
 
 func wantedRole() role {
-	const read, edit, own = "get, list, watch", "get, list, watch, patch", "get, list, watch, patch, create, delete"
+	const read, edit, manage = "get, list, watch", "get, list, watch, patch", "get, list, watch, patch, create, delete"
 	verbs := map[string]string{}
 	set := func(to string, kinds ...cluster.Kind) {
 		for _, kind := range kinds {
@@ -74,10 +74,10 @@ func wantedRole() role {
 		}
 	}
 	set(edit, component.Kinds(nil)...)
-	verbs["ingresses.config.openshift.io"] = read // The router's entry only looks up a default there.
+	verbs["ingresses.config.openshift.io"] = read // The router component only reads its default placement there.
 	set(edit, cluster.Nodes, cluster.Namespaces, cluster.Schedulers, cluster.InfraLayouts)
 	set(edit+", delete", cluster.Machines)
-	set(own, cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools)
+	set(manage, cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools)
 
 	r := role{}
 	for _, kind := range source.Merge(audit.Kinds(v1alpha1.InfraLayoutSpec{})) {
@@ -87,7 +87,7 @@ func wantedRole() role {
 			r.allow(read, kind)
 		}
 	}
-	// RBAC cannot hold a POST to a name.
+	// resourceNames cannot restrict a POST.
 	r.allow("create", cluster.ConfigMaps, cluster.Custom("", "v1", "Eviction", "pods/eviction"), cluster.Custom("coordination.k8s.io", "v1", "Lease", "leases"))
 	r[grant{"coordination.k8s.io", "get, update, delete", apply.LeaseName}] = sets.New("leases")
 	return r

@@ -24,7 +24,7 @@ spec:
         openshift.io/required-scc: restricted-v2
     spec:
       serviceAccountName: oc-infra
-      # Any worker will do: the operator has to run before there is an infra node, and to mend one.
+      # The operator runs on any worker, because it must run before an infra node exists and while one is broken.
       nodeSelector:
         kubernetes.io/os: linux
       securityContext:
@@ -57,7 +57,7 @@ spec:
             path: /readyz
             port: probes
           timeoutSeconds: 5
-        # No limit: memory grows with the number of pods in the cluster.
+        # There is no limit, because memory use grows with the number of pods in the cluster.
         resources:
           requests:
             cpu: 10m
@@ -72,7 +72,7 @@ spec:
         - name: metrics-tls
           mountPath: /etc/metrics-tls
           readOnly: true
-      # No emptyDir: it would make evicting this pod from an adopted node a risk to accept.
+      # There is no emptyDir volume. With one, a plan that evicts this pod would be blocked by the risk of data loss.
       volumes:
       - name: metrics-tls
         secret:

@@ -40,8 +40,8 @@ spec:
       labels:
         severity: warning
       annotations:
-        summary: A component has fewer Ready pods than it wants.
-        description: '{{ $labels.object }} is short of Ready pods. "oc infra status" says why.'
+        summary: A component has fewer Ready pods than desired.
+        description: '{{ $labels.object }} has too few Ready pods. "oc infra status" says why.'
         runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infracomponentunavailable
     - alert: InfraReplicasShareNode
       expr: max by (namespace, object) (oc_infra_health_finding{rule="replicas-share-node", severity="warning"}) > 0
@@ -59,7 +59,7 @@ spec:
         severity: warning
       annotations:
         summary: A MachineConfigPool of infra nodes is degraded or paused.
-        description: 'The nodes of {{ $labels.object }} take no new configuration or upgrade. "oc infra status" says why.'
+        description: 'The nodes of {{ $labels.object }} do not receive configuration changes or upgrades. "oc infra status" says why.'
         runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#inframachineconfigpoolunhealthy
     - alert: InfraLoadBalancerNoBackend
       expr: max by (namespace, object) (oc_infra_health_finding{rule="load-balancer-no-backend", severity="error"}) > 0
@@ -68,7 +68,7 @@ spec:
         severity: critical
       annotations:
         summary: A router's load balancer has no backend.
-        description: 'The nodes of {{ $labels.object }} are excluded from load balancers, so its routes do not answer.'
+        description: 'The nodes of {{ $labels.object }} are excluded from load balancers, so its routes are unreachable.'
         runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infraloadbalancernobackend
     - alert: InfraLayoutBlocked
       expr: max by (namespace) (oc_infra_condition{type="Blocked"}) == 1
@@ -76,7 +76,7 @@ spec:
       labels:
         severity: warning
       annotations:
-        summary: The InfraLayout cannot be reached until someone acts.
+        summary: The operator cannot apply the InfraLayout until an administrator acts.
         description: 'Drift is not being repaired. "oc get infralayout -o wide" says why.'
         runbook_url: https://github.com/infranodes/oc-infra/blob/main/docs/runbooks.md#infralayoutblocked
     - alert: InfraOperatorDown

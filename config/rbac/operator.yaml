@@ -1,4 +1,4 @@
-# What the operator needs besides the ClusterRole oc-infra.
+# The permissions that the operator needs in addition to the ClusterRole oc-infra.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -7,7 +7,7 @@ rules:
 - apiGroups: [infranodes.dev]
   resources: [infralayouts/status]
   verbs: [update]
-# The guard is created by server-side apply, which unlike a POST can be held to one name.
+# The guard is created by server-side apply, because resourceNames cannot restrict a POST.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
   resourceNames: [oc-infra-guard, oc-infra-guard-workloads]
@@ -16,7 +16,7 @@ rules:
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
-# To check who asks for metrics.
+# These authenticate and authorize the clients of the metrics endpoint.
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]
   verbs: [create]

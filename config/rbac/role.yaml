@@ -1,4 +1,4 @@
-# Enough for the operator, and for a person to run every command of oc infra. It cannot read Secrets.
+# This role is enough for the operator, and for a person to run every oc infra command. It cannot read Secrets.
 #
 #   oc adm policy add-cluster-role-to-user oc-infra USER
 #

@@ -43,7 +43,7 @@ func sample(t *testing.T) *cluster.Snapshot {
 	return s
 }
 
-// save returns a plan, and its file as it is read back.
+// save makes a plan, and returns it with its File after a round trip through JSON.
 func save(t *testing.T, s *cluster.Snapshot, opts planner.Options) (*plan.Plan, *File) {
 	t.Helper()
 	p, err := planner.Make(s, opts)
@@ -104,15 +104,15 @@ func TestWhatMayChangeAfterApproval(t *testing.T) {
 		{"another workload on a node", adopting, changed(s, podOf(s, "shop", "storefront"), func(p *corev1.Pod) { p.Spec.NodeName = spare[0] }),
 			"evicting Deployment shop/storefront was not approved"},
 		{"a new boot image", planner.Options{}, editProvider(s, func(p map[string]any) { p["ami"] = map[string]any{"id": "ami-new"} }), `ami.id to "ami-new"`},
-		{"a provider field less", planner.Options{}, editProvider(s, func(p map[string]any) { delete(p, "iamInstanceProfile") }), "would no longer set"},
+		{"a field removed from the providerSpec", planner.Options{}, editProvider(s, func(p map[string]any) { delete(p, "iamInstanceProfile") }), "would no longer set"},
 		{"the cluster", adopting, s.Without(cluster.ClusterVersions.Ref("", "version"), cluster.Nodes.Ref("", spare[0])), "it is for another cluster"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			_, f := save(t, s, tc.options)
-			_, err := f.Planner()(tc.now)
+			_, err := f.Plan(tc.now)
 			if tc.refusal == "" {
 				check(t, err)
-			} else if refusal, ok := errors.AsType[*Refusal](err); !ok || !strings.Contains(refusal.Error(), tc.refusal) {
+			} else if refusal, ok := errors.AsType[*NotCoveredError](err); !ok || !strings.Contains(refusal.Error(), tc.refusal) {
 				t.Errorf("got %v, want a refusal with %q", err, tc.refusal)
 			}
 		})
@@ -133,7 +133,7 @@ func TestResumesAfterEveryWrite(t *testing.T) {
 					check(t, err)
 					s = s.With(o)
 				}
-				if _, err := f.Planner()(s); err != nil {
+				if _, err := f.Plan(s); err != nil {
 					t.Fatalf("after %s %s: %v", step.Action, step.Object, err)
 				}
 			}
@@ -141,7 +141,7 @@ func TestResumesAfterEveryWrite(t *testing.T) {
 	}
 }
 
-func TestOnlyTheApprovedSetsNewInfraMachinesAreItsOwn(t *testing.T) {
+func TestOnlyNewInfraMachinesOfApprovedMachineSetsAreApproved(t *testing.T) {
 	s := sample(t)
 	machine := s.MachineOf(s.Node(spare[0]))
 	set := cluster.MachineSetName(machine)
@@ -154,7 +154,7 @@ func TestOnlyTheApprovedSetsNewInfraMachinesAreItsOwn(t *testing.T) {
 	}{
 		{"made since", infra, map[string][]string{set: {}}, true},
 		{"there before", infra, map[string][]string{set: {machine.Name}}, false},
-		{"of another set", infra, map[string][]string{"other": {}}, false},
+		{"of another MachineSet", infra, map[string][]string{"other": {}}, false},
 		{"made since, as a worker", s, map[string][]string{set: {}}, false},
 	} {
 		for _, o := range []cluster.Object{machine, s.Node(spare[0]), s.PodsOn(spare[0])[0]} {
@@ -189,7 +189,7 @@ func TestBlockedPlanIsNotSaved(t *testing.T) {
 	}
 }
 
-// testdata/v1.json stands for the files that users keep. It is never to be regenerated.
+// testdata/v1.json represents the files that users keep, so it must never be regenerated.
 func TestVersion1StillOpens(t *testing.T) {
 	data, err := os.ReadFile("testdata/v1.json")
 	check(t, err)
@@ -219,11 +219,11 @@ func TestVersion1StillOpens(t *testing.T) {
 			if diff := cmp.Diff(wantOptions, f.Options()); diff != "" {
 				t.Errorf("the options differ (-want +got):\n%s", diff)
 			}
-			if diff := cmp.Diff(sets.List(f.Writes[0].clauses()), sets.List(changesOf(step).clauses())); diff != "" {
+			if diff := cmp.Diff(sets.List(f.Writes[0].descriptions()), sets.List(changesOf(step).descriptions())); diff != "" {
 				t.Errorf("the write no longer means what it did (-stored +now):\n%s", diff)
 			}
-			if objection := f.objection(plan.Step{Action: plan.Evict, Workload: cluster.Deployments.Ref("shop", "web")}); objection != "" {
-				t.Error(objection)
+			if violation := f.violation(plan.Step{Action: plan.Evict, Workload: cluster.Deployments.Ref("shop", "web")}); violation != "" {
+				t.Error(violation)
 			}
 		})
 	}

@@ -16,43 +16,43 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// Changes is what a write does, by field. A patch says more than that: it repeats whole lists and whole configuration
-// files, whose other entries are free to change between approval and run.
+// Changes lists what a write changes, field by field. Patches cannot be compared directly, because they repeat whole lists and
+// whole configuration files, whose other entries may change between the approval and the run.
 type Changes struct {
 	Set   map[string]any `json:"set,omitempty"`
 	Unset []string       `json:"unset,omitempty"`
-	// Add and Remove have the entries that a list gains and loses.
+	// Add and Remove have the items that are added to and removed from each list.
 	Add    map[string][]any `json:"add,omitempty"`
 	Remove map[string][]any `json:"remove,omitempty"`
 }
 
-// bookkeeping has the fields that only describe the other changes, and so differ when a run is resumed.
-var bookkeeping = sets.New(
-	child("metadata.annotations", v1alpha1.UndoAnnotation),
-	child("metadata.annotations", v1alpha1.PoolAnnotation),
-	child("metadata.annotations", v1alpha1.BindingAnnotation),
+// recordAnnotations are the annotations in which oc-infra records its changes. They differ when a run is resumed.
+var recordAnnotations = sets.New(
+	childPath("metadata.annotations", v1alpha1.UndoAnnotation),
+	childPath("metadata.annotations", v1alpha1.PoolAnnotation),
+	childPath("metadata.annotations", v1alpha1.BindingAnnotation),
 )
 
 func changesOf(step plan.Step) Changes {
 	c := Changes{Set: map[string]any{}, Add: map[string][]any{}, Remove: map[string][]any{}}
-	holdsFiles := step.Object.GroupKind() == cluster.ConfigMaps.GroupKind()
+	isConfigMap := step.Object.GroupKind() == cluster.ConfigMaps.GroupKind()
 	for key, value := range step.Body {
-		if files, ok := value.(map[string]any); ok && holdsFiles && key == "data" {
+		if data, ok := value.(map[string]any); ok && isConfigMap && key == "data" {
 			before, _ := step.Before[key].(map[string]any)
-			for name, text := range files {
-				c.file(child(key, name), before[name], text)
+			for name, text := range data {
+				c.addYAMLField(childPath(key, name), before[name], text)
 			}
 		} else {
-			c.field(key, step.Before[key], value)
+			c.addField(key, step.Before[key], value)
 		}
 	}
 	slices.Sort(c.Unset)
 	return c
 }
 
-// field notes what a merge patch does to a value.
-func (c *Changes) field(path string, before, patch any) {
-	if bookkeeping.Has(path) {
+// addField adds the changes that a merge patch makes to the value at a path.
+func (c *Changes) addField(path string, before, patch any) {
+	if recordAnnotations.Has(path) {
 		return
 	}
 	oldMap, _ := before.(map[string]any)
@@ -62,17 +62,17 @@ func (c *Changes) field(path string, before, patch any) {
 	switch {
 	case len(newMap) > 0:
 		for key, value := range newMap {
-			c.field(child(path, key), oldMap[key], value)
+			c.addField(childPath(path, key), oldMap[key], value)
 		}
 	case patch == nil && len(oldMap) > 0:
 		for key, value := range oldMap {
-			c.field(child(path, key), value, nil)
+			c.addField(childPath(path, key), value, nil)
 		}
 	case isList || patch == nil && len(oldList) > 0:
-		if added := lacking(newList, oldList); len(added) > 0 {
+		if added := difference(newList, oldList); len(added) > 0 {
 			c.Add[path] = added
 		}
-		if removed := lacking(oldList, newList); len(removed) > 0 {
+		if removed := difference(oldList, newList); len(removed) > 0 {
 			c.Remove[path] = removed
 		}
 	case patch != nil:
@@ -82,23 +82,23 @@ func (c *Changes) field(path string, before, patch any) {
 	}
 }
 
-// file is field for a text that may hold YAML.
-func (c *Changes) file(path string, before, after any) {
+// addYAMLField is addField for a ConfigMap value. If the value is YAML, it adds the changes inside it.
+func (c *Changes) addYAMLField(path string, before, after any) {
 	oldText, _ := before.(string)
 	newText, isText := after.(string)
 	var oldDoc, newDoc map[string]any
 	if isText && yaml.Unmarshal([]byte(oldText), &oldDoc) == nil && yaml.Unmarshal([]byte(newText), &newDoc) == nil {
 		if patch, err := (edit.Result{Before: orEmpty(oldDoc), After: orEmpty(newDoc)}).Patch(); err == nil {
 			for key, value := range patch {
-				c.field(child(path, key), oldDoc[key], value)
+				c.addField(childPath(path, key), oldDoc[key], value)
 			}
 			return
 		}
 	}
-	c.field(path, before, after)
+	c.addField(path, before, after)
 }
 
-// orEmpty stands in for a file that is blank, or all comments.
+// orEmpty returns an empty map in place of nil, which is how a YAML text with no content is parsed.
 func orEmpty(doc map[string]any) map[string]any {
 	if doc == nil {
 		return map[string]any{}
@@ -106,17 +106,17 @@ func orEmpty(doc map[string]any) map[string]any {
 	return doc
 }
 
-func child(path, key string) string {
+func childPath(path, key string) string {
 	if strings.ContainsAny(key, "./[]") {
 		return path + "[" + key + "]"
 	}
 	return path + "." + key
 }
 
-// lacking returns the items of list that other does not have.
-func lacking(list, other []any) []any {
+// difference returns the items of list that are not in other.
+func difference(list, other []any) []any {
 	return slices.DeleteFunc(slices.Clone(list), func(item any) bool {
-		return slices.ContainsFunc(other, func(o any) bool { return text(o) == text(item) })
+		return slices.ContainsFunc(other, func(o any) bool { return toJSON(o) == toJSON(item) })
 	})
 }
 
@@ -129,29 +129,29 @@ func (c Changes) withoutOurAnnotations() Changes {
 	return c
 }
 
-// clauses returns each change in words. Equal changes have equal words.
-func (c Changes) clauses() sets.Set[string] {
-	clauses := sets.New[string]()
+// descriptions returns a phrase for each change. Equal changes have equal phrases, so the sets can be compared.
+func (c Changes) descriptions() sets.Set[string] {
+	all := sets.New[string]()
 	for path, value := range c.Set {
-		clauses.Insert(fmt.Sprintf("set %s to %s", path, text(value)))
+		all.Insert(fmt.Sprintf("set %s to %s", path, toJSON(value)))
 	}
 	for _, path := range c.Unset {
-		clauses.Insert("unset " + path)
+		all.Insert("unset " + path)
 	}
 	for path, items := range c.Add {
 		for _, item := range items {
-			clauses.Insert(fmt.Sprintf("add %s to %s", text(item), path))
+			all.Insert(fmt.Sprintf("add %s to %s", toJSON(item), path))
 		}
 	}
 	for path, items := range c.Remove {
 		for _, item := range items {
-			clauses.Insert(fmt.Sprintf("remove %s from %s", text(item), path))
+			all.Insert(fmt.Sprintf("remove %s from %s", toJSON(item), path))
 		}
 	}
-	return clauses
+	return all
 }
 
-func text(value any) string {
-	data, _ := json.Marshal(value) // It came from JSON.
+func toJSON(value any) string {
+	data, _ := json.Marshal(value) // A value decoded from JSON always encodes.
 	return string(data)
 }

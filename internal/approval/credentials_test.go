@@ -23,11 +23,11 @@ func TestCredentialsAreApprovedWithoutTheirValues(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 	for name, scope := range map[string]Scope{"hiding": hiding, "released": released} {
-		if reasons := scope.Exceeded(planOf(step)); len(reasons) > 0 {
-			t.Errorf("%s refuses its own plan: %q", name, reasons)
+		if violations := scope.Violations(planOf(step)); len(violations) > 0 {
+			t.Errorf("%s refuses its own plan: %q", name, violations)
 		}
-		if reasons := fmt.Sprint(scope.Exceeded(planOf(create("large")))); !strings.Contains(reasons, "large") || strings.Contains(reasons, "CANARY") {
-			t.Errorf("%s gives the reasons %s", name, reasons)
+		if violations := fmt.Sprint(scope.Violations(planOf(create("large")))); !strings.Contains(violations, "large") || strings.Contains(violations, "CANARY") {
+			t.Errorf("%s gives the violations %s", name, violations)
 		}
 	}
 }

@@ -1,8 +1,8 @@
-// Package approval holds a plan for change control: the file that is reviewed, and the check that a later run stays
-// within it. It does no I/O.
+// Package approval checks that a run does only what was approved: in a saved plan (`plan --out`), or at the confirmation
+// prompt. It does no I/O.
 //
-// A saved plan is not replayed. The run plans afresh with the saved options, and may make only the changes that the
-// file lists. So a partly applied plan resumes, and a change elsewhere in the cluster does not spoil it.
+// A saved plan is not replayed. The run makes a new plan with the saved options, and may make only the changes that the file
+// lists. So a partly applied plan can be resumed, and an unrelated change to the cluster does not invalidate it.
 package approval
 
 import (
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -26,24 +27,24 @@ const (
 	fileVersion = 1
 )
 
-// File is a saved plan. People keep these: every later release must read it.
+// File is a saved plan. Users keep these files, so every later release must be able to read them.
 type File struct {
 	Header
 	ClusterID string `json:"clusterID"`
-	// ClusterName is for the reader.
-	ClusterName string  `json:"clusterName,omitempty"`
-	Request     Request `json:"options"`
+	// ClusterName is only for people who read the file.
+	ClusterName  string       `json:"clusterName,omitempty"`
+	SavedOptions SavedOptions `json:"options"`
 	Scope
 }
 
-// Header is the part of a File that every version has.
+// Header is the part of a File that all versions of the format have.
 type Header struct {
 	Kind    string `json:"kind"`
 	Version int    `json:"version"`
 }
 
-// Request is planner.Options as it is stored.
-type Request struct {
+// SavedOptions is the stored form of planner.Options.
+type SavedOptions struct {
 	Layout       *v1alpha1.InfraLayoutSpec `json:"layout,omitempty"`
 	Replicas     *int32                    `json:"replicas,omitempty"`
 	InstanceType string                    `json:"instanceType,omitempty"`
@@ -62,7 +63,7 @@ type Write struct {
 	Changes
 }
 
-// New describes a plan, which was made with these options.
+// New returns the File for a plan that was made with opts.
 func New(p *plan.Plan, opts planner.Options) (*File, error) {
 	if p.Blocked() {
 		return nil, errors.New("a blocked plan cannot be saved")
@@ -70,11 +71,11 @@ func New(p *plan.Plan, opts planner.Options) (*File, error) {
 	f := &File{
 		Header:    Header{fileKind, fileVersion},
 		ClusterID: clusterID(p.Before), ClusterName: p.Before.Infrastructure().InfrastructureName,
-		Request: Request{opts.Layout, opts.Replicas, opts.InstanceType, opts.Nodes, opts.Accept, opts.Until, opts.Only},
-		Scope:   scopeOf(p),
+		SavedOptions: SavedOptions{opts.Layout, opts.Replicas, opts.InstanceType, opts.Nodes, opts.Accept, opts.Until, opts.Only},
+		Scope:        scopeOf(p),
 	}
 	if f.ClusterID == "" {
-		return nil, errors.New("the plan cannot be saved: it is tied to a cluster's ID, and the input has no ClusterVersion that gives one")
+		return nil, errors.New("the plan cannot be saved: it must name the cluster's ID, and the input has no ClusterVersion with an ID")
 	}
 	return f, nil
 }
@@ -85,7 +86,7 @@ func (f *File) Marshal() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// Parse reads what Marshal wrote, or the same as YAML.
+// Parse reads a File in JSON, as Marshal writes it, or in YAML.
 func Parse(data []byte) (*File, error) {
 	if err := yamldoc.CheckAliasesInText(data); err != nil {
 		return nil, fmt.Errorf("not a plan saved by plan --out: %w", err)
@@ -107,10 +108,10 @@ func Parse(data []byte) (*File, error) {
 	case err != nil:
 	case f.ClusterID == "":
 		err = errors.New("it has no clusterID")
-	case f.Request.Until != "" && !slices.Contains(plan.Stages(), f.Request.Until):
-		err = fmt.Errorf("there is no stage %q", f.Request.Until)
-	case f.Request.Layout != nil:
-		err = layout.Validate(f.Request.Layout)
+	case f.SavedOptions.Until != "" && !slices.Contains(plan.Stages(), f.SavedOptions.Until):
+		err = fmt.Errorf("there is no stage %q", f.SavedOptions.Until)
+	case f.SavedOptions.Layout != nil:
+		err = layout.Validate(f.SavedOptions.Layout)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
@@ -118,10 +119,37 @@ func Parse(data []byte) (*File, error) {
 	return &f, nil
 }
 
-// Options returns those that the plan was made with.
+// Options returns the options that the plan was made with.
 func (f *File) Options() planner.Options {
-	r := f.Request
-	return planner.Options{Layout: r.Layout, Replicas: r.Replicas, InstanceType: r.InstanceType, Nodes: r.Nodes, Accept: r.Accept, Until: r.Until, Only: r.Only}
+	o := f.SavedOptions
+	return planner.Options{
+		Layout: o.Layout, Replicas: o.Replicas, InstanceType: o.InstanceType, Nodes: o.Nodes,
+		Accept: o.Accept, Until: o.Until, Only: o.Only,
+	}
+}
+
+// Plan makes a plan with the saved options. It returns a *NotCoveredError if that plan does more than the file approves.
+func (f *File) Plan(s *cluster.Snapshot) (*plan.Plan, error) {
+	// Check the cluster first. On another cluster the options may be invalid, and that error would be misleading.
+	if id := clusterID(s); id != f.ClusterID {
+		return nil, &NotCoveredError{[]string{fmt.Sprintf("it is for another cluster, with the ID %q, not %q", f.ClusterID, id)}}
+	}
+	p, err := planner.Make(s, f.Options())
+	if err != nil {
+		return nil, err
+	}
+	if violations := f.Violations(p); len(violations) > 0 {
+		return nil, &NotCoveredError{violations}
+	}
+	return p, nil
+}
+
+// NotCoveredError means that a run would do more than the saved plan approves.
+type NotCoveredError struct{ violations []string }
+
+func (e *NotCoveredError) Error() string {
+	return "the saved plan does not cover this run: " + strings.Join(e.violations, "; ") +
+		". Save a new plan with `oc infra plan --out`, and have it approved"
 }
 
 func clusterID(s *cluster.Snapshot) string {

@@ -11,34 +11,35 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// UnlistedRemovals has a clause for each Machine that a plan removes and the Scope does not list.
+// UnlistedRemovals returns the violations that consist of removing a Machine that the Scope does not list.
 func (sc *Scope) UnlistedRemovals(p *plan.Plan) []string {
-	var reasons []string
+	var violations []string
 	for _, removal := range p.Removes {
 		if !sc.listsRemoval(removal.Object) && !sc.addedMachine(p.Before, removal.Object) {
-			reasons = append(reasons, fmt.Sprintf("it does not remove %s", removal.Object))
+			violations = append(violations, fmt.Sprintf("it does not remove %s", removal.Object))
 		}
 	}
-	return reasons
+	return violations
 }
 
 func (sc *Scope) listsRemoval(machine cluster.Ref) bool {
 	if len(sc.Removes) > 0 {
-		return slices.ContainsFunc(sc.Removes, func(r plan.Removal) bool { return same(r.Object, machine) })
+		return slices.ContainsFunc(sc.Removes, func(r plan.Removal) bool { return sameObject(r.Object, machine) })
 	}
-	// In a file that was saved without the key "removes", this summary is all that names the Machine.
+	// Plans that the first release saved have no key "removes". They name the Machine only in this summary, which is therefore
+	// part of the stored format.
 	return slices.ContainsFunc(sc.Writes, func(w Write) bool { return w.Summary == "remove machine "+machine.Name })
 }
 
-// addedMachine reports whether a Machine is new in a MachineSet that the Scope creates or scales up.
+// addedMachine reports whether a Machine is new in a MachineSet that the approved plan creates or scales up.
 func (sc *Scope) addedMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	machine, ok := s.Get(ref).(*machinev1.Machine)
 	if !ok || !sc.createdByPlan(machine) {
 		return false
 	}
-	set := cluster.MachineSetName(machine)
+	machineSet := cluster.MachineSetName(machine)
 	return slices.ContainsFunc(sc.Writes, func(w Write) bool {
-		replicas, err := strconv.Atoi(text(w.Set["spec.replicas"]))
-		return same(w.Object, cluster.MachineSets.Ref(machine.Namespace, set)) && err == nil && replicas > len(sc.Machines[set])
+		replicas, err := strconv.Atoi(toJSON(w.Set["spec.replicas"]))
+		return sameObject(w.Object, cluster.MachineSets.Ref(machine.Namespace, machineSet)) && err == nil && replicas > len(sc.Machines[machineSet])
 	})
 }

@@ -29,12 +29,12 @@ func TestWhichMachinesMayBeRemoved(t *testing.T) {
 		{"none listed", Scope{}, false},
 		{"another listed", Scope{Removes: []plan.Removal{{Object: cluster.Machines.Ref(ref.Namespace, "other")}}, Writes: scale(1, ""), Machines: had("other", ref.Name)}, false},
 		{"made by the plan's scale-up", Scope{Writes: scale(2, ""), Machines: had("other")}, true},
-		{"added by someone to a set that the plan shrinks", Scope{Writes: scale(0, ""), Machines: had("other")}, false},
+		{"added by someone to a MachineSet that the plan shrinks", Scope{Writes: scale(0, ""), Machines: had("other")}, false},
 		{"named by a file without removes", Scope{Writes: scale(0, "remove machine "+ref.Name), Machines: had(ref.Name)}, true},
 		{"not named by a file without removes", Scope{Writes: scale(1, "remove machine other"), Machines: had("other", ref.Name)}, false},
 	} {
-		if reasons := tc.scope.Exceeded(&plan.Plan{Before: s, Removes: []plan.Removal{{Object: ref}}}); (len(reasons) == 0) != tc.allowed {
-			t.Errorf("%s: got %q, want it allowed: %t", tc.name, reasons, tc.allowed)
+		if violations := tc.scope.Violations(&plan.Plan{Before: s, Removes: []plan.Removal{{Object: ref}}}); (len(violations) == 0) != tc.allowed {
+			t.Errorf("%s: got %q, want it allowed: %t", tc.name, violations, tc.allowed)
 		}
 	}
 }
@@ -45,7 +45,7 @@ func TestOurAnnotationsAreApprovedWithTheObjectThatThePlanCreates(t *testing.T) 
 	}
 	manifest := map[string]any{"spec": map[string]any{"replicas": 1}}
 	created, other := cluster.MachineSets.Ref("ns", "new"), cluster.MachineSets.Ref("ns", "old")
-	scope := Shown(&plan.Plan{Before: sample(t), Phases: []plan.Phase{{Steps: []plan.Step{{Action: plan.Create, Object: created, Body: manifest}}}}})
+	scope := ScopeOfShown(&plan.Plan{Before: sample(t), Phases: []plan.Phase{{Steps: []plan.Step{{Action: plan.Create, Object: created, Body: manifest}}}}})
 	marked := annotated("infranodes.dev/any")
 	maps.Copy(marked, manifest)
 	for _, tc := range []struct {
@@ -57,7 +57,7 @@ func TestOurAnnotationsAreApprovedWithTheObjectThatThePlanCreates(t *testing.T) 
 		{plan.Step{Action: plan.Patch, Object: created, Body: annotated("example.com/any")}, "example.com/any"},
 		{plan.Step{Action: plan.Patch, Object: other, Body: annotated("infranodes.dev/any")}, "infranodes.dev/any"},
 	} {
-		if got := scope.objection(tc.step); (got == "") != (tc.refusal == "") || !strings.Contains(got, tc.refusal) {
+		if got := scope.violation(tc.step); (got == "") != (tc.refusal == "") || !strings.Contains(got, tc.refusal) {
 			t.Errorf("%s %s: got %q, want %q", tc.step.Action, tc.step.Object, got, tc.refusal)
 		}
 	}

@@ -9,22 +9,31 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/redact"
 )
 
-// Scope is what an approved plan lets a run do.
+// Scope is what an approved plan allows a run to do.
 type Scope struct {
 	// Removes has the Machines that may be removed.
 	Removes []plan.Removal `json:"removes,omitempty"`
 	Writes  []Write        `json:"writes"`
-	// Evictions has the workloads whose pods may be evicted, whatever those are called by then.
+	// Evictions has the workloads whose pods may be evicted. Pods are not listed, because their names change.
 	Evictions []cluster.Ref `json:"evictions"`
-	// Machines has, for each MachineSet that is written, the Machines that it had already.
+	// Machines maps each MachineSet that the plan writes to the Machines that it existing when the plan was made.
 	Machines map[string][]string `json:"machines,omitempty"`
 
-	// joining has the infra Machines whose Nodes the plan could not name yet.
+	// joining has the infra Machines that existing no Ready Node yet, so that the plan could not list the steps for their Nodes.
 	joining sets.Set[string]
+}
+
+// masked returns a step with its credentials hidden. A saved plan is passed around for review and quoted in errors, so it
+// approves that a credential is written, but does not hold its value.
+func masked(step plan.Step) plan.Step {
+	step.Body, step.Before = redact.Object(step.Body), redact.Object(step.Before)
+	return step
 }
 
 func scopeOf(p *plan.Plan) Scope {
@@ -42,7 +51,7 @@ func scopeOf(p *plan.Plan) Scope {
 			sc.Machines[step.Object.Name] = phrase.Names(p.Before.MachinesOf(step.Object.Name))
 		}
 	}
-	// Which of the components' pods are on a node when its turn comes to be drained is up to the scheduler.
+	// The scheduler decides which component pods are on a node by the time it is drained, so all of them may be evicted.
 	if drains {
 		for _, result := range p.Forecast {
 			sc.Evictions = append(sc.Evictions, result.Workload)
@@ -53,9 +62,9 @@ func scopeOf(p *plan.Plan) Scope {
 	return sc
 }
 
-// Shown returns the Scope of a plan that was shown on a terminal. It may be blocked, and may resume an earlier run whose
-// machines are still to join.
-func Shown(p *plan.Plan) *Scope {
+// ScopeOfShown returns the Scope of a plan that was shown on a terminal. Unlike a saved plan, it may be blocked, and it may
+// resume an earlier run whose Machines have not joined the cluster yet.
+func ScopeOfShown(p *plan.Plan) *Scope {
 	sc := scopeOf(p)
 	sc.joining = sets.New[string]()
 	for _, set := range p.Before.MachineSets() {
@@ -69,63 +78,68 @@ func Shown(p *plan.Plan) *Scope {
 	return &sc
 }
 
-// Exceeded returns the ways in which a plan goes beyond the Scope.
-func (sc *Scope) Exceeded(p *plan.Plan) []string {
-	reasons := sc.UnlistedRemovals(p)
+// Violations returns a clause for each thing that a plan does and the Scope does not allow. In a clause, "it" is the approved
+// plan.
+func (sc *Scope) Violations(p *plan.Plan) []string {
+	violations := sc.UnlistedRemovals(p)
 	for _, step := range p.Steps() {
-		if reason := sc.maskedObjection(step); reason != "" && !sc.onNewMachine(p.Before, step.Object) && !slices.Contains(reasons, reason) {
-			reasons = append(reasons, reason)
+		// The first release saved credentials in full, so a step may also match without being masked.
+		if v := sc.violation(masked(step)); v != "" && sc.violation(step) != "" && !sc.onNewMachine(p.Before, step.Object) {
+			violations = filter.AppendNew(violations, v)
 		}
 	}
-	return reasons
+	return violations
 }
 
-// objection says why the Scope does not list the step, or returns "".
-func (sc *Scope) objection(step plan.Step) string {
+// violation says why the Scope does not allow a step, or returns "" if it does.
+func (sc *Scope) violation(step plan.Step) string {
 	if step.Action == plan.Evict {
-		if slices.ContainsFunc(sc.Evictions, func(w cluster.Ref) bool { return same(w, step.Workload) }) {
+		if slices.ContainsFunc(sc.Evictions, func(w cluster.Ref) bool { return sameObject(w, step.Workload) }) {
 			return ""
 		}
 		return fmt.Sprintf("evicting %s was not approved", step.Workload)
 	}
-	// A MachineConfigPool is emptied before it is deleted if it still has a node, as while a Machine is being deleted.
+	// Approval to delete a MachineConfigPool includes the patch that empties it first, which is needed if it still has a node.
 	if step.Object.GroupKind() == cluster.MachineConfigPools.GroupKind() && step.Action == plan.Patch && sc.lists(plan.Delete, step.Object) {
 		return ""
 	}
-	// Our annotations on an object that the plan creates only say whose it is, and releases differ in them.
-	clausesOf := Changes.clauses
+	// On an object that the plan creates, oc-infra's annotations only record ownership, and they differ between releases.
+	describe := Changes.descriptions
 	if sc.lists(plan.Create, step.Object) {
-		clausesOf = func(c Changes) sets.Set[string] { return c.withoutOurAnnotations().clauses() }
+		describe = func(c Changes) sets.Set[string] { return c.withoutOurAnnotations().descriptions() }
 	}
 	var first *Write
 	approved := sets.New[string]()
 	for i, w := range sc.Writes {
-		if same(w.Object, step.Object) {
-			approved = approved.Union(clausesOf(w.Changes))
+		if sameObject(w.Object, step.Object) {
+			approved = approved.Union(describe(w.Changes))
 			if first == nil && w.Action == step.Action {
 				first = &sc.Writes[i]
 			}
 		}
 	}
-	clauses := clausesOf(changesOf(step))
-	switch extra := clauses.Difference(approved); {
+	planned := describe(changesOf(step))
+	switch extra := planned.Difference(approved); {
 	case step.Action != plan.Patch && first == nil:
 		return fmt.Sprintf("it does not %s %s", step.Action, step.Object)
 	case len(extra) > 0:
 		return fmt.Sprintf("%s: it does not %s", step.Object, phrase.Some(sets.List(extra)))
-	case step.Action == plan.Create && !clauses.IsSuperset(clausesOf(first.Changes)):
-		// A patch that does less has been partly made. A manifest that has less is another manifest.
-		return fmt.Sprintf("%s: the run would no longer %s", step.Object, phrase.Some(sets.List(clausesOf(first.Changes).Difference(clauses))))
+	case step.Action == plan.Create:
+		// A patch may do less than was approved, because it was partly applied. A manifest with fewer fields is a different
+		// object.
+		if missing := describe(first.Changes).Difference(planned); len(missing) > 0 {
+			return fmt.Sprintf("%s: the run would no longer %s", step.Object, phrase.Some(sets.List(missing)))
+		}
 	}
 	return ""
 }
 
 func (sc *Scope) lists(action plan.Action, object cluster.Ref) bool {
-	return slices.ContainsFunc(sc.Writes, func(w Write) bool { return w.Action == action && same(w.Object, object) })
+	return slices.ContainsFunc(sc.Writes, func(w Write) bool { return w.Action == action && sameObject(w.Object, object) })
 }
 
-// onNewMachine reports whether an object is a Machine that an approved MachineSet has since made for a pool, its Node, or
-// a pod on that. No plan can name these beforehand, so they are approved with the set.
+// onNewMachine reports whether an object is a new infra Machine of an approved MachineSet, that Machine's Node, or a pod on
+// that Node. A plan cannot know their names in advance, so they are approved together with the MachineSet.
 func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	o := s.Get(ref)
 	if pod, ok := o.(*corev1.Pod); ok {
@@ -138,11 +152,12 @@ func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	return machine != nil && (sc.createdByPlan(machine) || sc.joining.Has(machine.Name))
 }
 
+// createdByPlan reports whether an approved MachineSet has created an infra Machine since the plan was made.
 func (sc *Scope) createdByPlan(machine *machinev1.Machine) bool {
-	had, approved := sc.Machines[cluster.MachineSetName(machine)]
+	existing, approved := sc.Machines[cluster.MachineSetName(machine)]
 	_, infra := machine.Spec.Labels[cluster.InfraRole]
-	return approved && infra && !slices.Contains(had, machine.Name)
+	return approved && infra && !slices.Contains(existing, machine.Name)
 }
 
-// same leaves the API version out, which an upgrade may change.
-func same(a, b cluster.Ref) bool { return a.GroupKind() == b.GroupKind() && a.Path() == b.Path() }
+// sameObject ignores the API version, which a cluster upgrade may change.
+func sameObject(a, b cluster.Ref) bool { return a.GroupKind() == b.GroupKind() && a.Path() == b.Path() }

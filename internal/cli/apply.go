@@ -86,7 +86,7 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd, state: st}
 	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Make(s, options) }
 	if saved != nil {
-		r.planner = saved.Planner()
+		r.planner = saved.Plan
 	}
 	p, err := r.propose()
 	if err != nil {

@@ -12,32 +12,33 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// heldTo returns the run's planner, held to the plan that was shown however long the user takes over it.
-func (r *run) heldTo(shown *plan.Plan) apply.Planner {
-	scope := approval.Shown(shown)
-	exceeded := scope.Exceeded
+// plannerLimitedTo returns a planner that fails if a new plan does more than the plan that was shown. The cluster may change
+// while the user reads that plan, and during the run.
+func (r *run) plannerLimitedTo(shown *plan.Plan) apply.Planner {
+	scope := approval.ScopeOfShown(shown)
+	violationsOf := scope.Violations
 	if r.yes && !r.revert {
-		// An unattended apply follows the cluster, but takes no machine that it did not announce.
-		exceeded = scope.UnlistedRemovals
+		// An unattended apply adapts to changes in the cluster, but never removes a Machine that it did not list.
+		violationsOf = scope.UnlistedRemovals
 	}
 	return func(s *cluster.Snapshot) (*plan.Plan, error) {
 		p, err := r.planner(s)
 		if err != nil {
 			return nil, err
 		}
-		if reasons := exceeded(p); len(reasons) > 0 {
-			return nil, fmt.Errorf("the cluster has changed, and the plan that you were shown no longer covers the run (%s); run the command again to see the new one",
-				strings.Join(reasons, "; "))
+		if violations := violationsOf(p); len(violations) > 0 {
+			return nil, fmt.Errorf("the cluster has changed, and the plan that you were shown no longer covers the run (%s); "+
+				"run the command again to see the new plan", strings.Join(violations, "; "))
 		}
 		return p, nil
 	}
 }
 
-// question puts the machines that go before all else.
-func question(p *plan.Plan, server string) string {
+// confirmationPrompt names the Machines to be removed first, because that is the part that cannot be undone.
+func confirmationPrompt(p *plan.Plan, server string) string {
 	text := fmt.Sprintf("Carry out %s on %s?", phrase.Count(len(p.Steps()), "step"), server)
 	if len(p.Steps()) == 0 || p.Blocked() {
-		text = fmt.Sprintf("Go on with the unfinished run on %s?", server)
+		text = fmt.Sprintf("Continue the unfinished run on %s?", server)
 	}
 	if len(p.Removes) == 0 {
 		return text
@@ -50,12 +51,12 @@ func question(p *plan.Plan, server string) string {
 }
 
 func (r *run) confirm(p *plan.Plan) error {
-	if err := r.stderr.Question(question(p, r.state.config.Host)); err != nil {
+	if err := r.stderr.Question(confirmationPrompt(p, r.state.config.Host)); err != nil {
 		return err
 	}
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(r.In).ReadString('\n') // The end of the input is a no.
+		line, _ := bufio.NewReader(r.In).ReadString('\n') // End of input counts as "no".
 		answer <- line
 	}()
 	line := ""

@@ -27,7 +27,7 @@ func ask(ctx context.Context, answer io.Reader) error {
 	return r.confirm(&plan.Plan{})
 }
 
-func TestOnlyYesIsConsent(t *testing.T) {
+func TestOnlyYesConfirms(t *testing.T) {
 	for answer, want := range map[string]error{"y\n": nil, "YES\r\n": nil, "\n": errNo, "n\n": errNo, "yesterday\n": errNo, "y": errNo, "": errNo} {
 		if err := ask(t.Context(), strings.NewReader(answer)); !errors.Is(err, want) {
 			t.Errorf("%q gives %v, want %v", answer, err, want)
@@ -35,31 +35,31 @@ func TestOnlyYesIsConsent(t *testing.T) {
 	}
 }
 
-func TestInterruptAtTheQuestion(t *testing.T) {
-	silence, keyboard := io.Pipe()
+func TestInterruptAtThePrompt(t *testing.T) {
+	stdin, keyboard := io.Pipe()
 	defer keyboard.Close()
 	ctx, interrupt := context.WithCancel(t.Context())
 	interrupt()
-	if err := ask(ctx, silence); !errors.Is(err, errNo) {
+	if err := ask(ctx, stdin); !errors.Is(err, errNo) {
 		t.Errorf("got %v, want %v", err, errNo)
 	}
 }
 
-func TestConsentCoversOnlyWhatWasShown(t *testing.T) {
+func TestConfirmationCoversOnlyWhatWasShown(t *testing.T) {
 	s, err := dump.Read(t.Context(), []string{"../../examples/cluster"}, audit.Kinds(state{}.layout))
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The user is shown a plan that leaves DNS alone, and its object turns up while they read it.
+	// The user is shown a plan without the DNS object, which appears while they read the plan.
 	dns := cluster.Ref{APIVersion: "operator.openshift.io/v1", Kind: "DNS", Name: "default"}
 	shown, err := planner.Make(s.Without(dns), planner.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The plan of a run that resumes a stalled router is blocked, and binds no less.
+	// A blocked plan, such as that of a run that resumes a stuck router, limits the run too.
 	shown.Findings = append(shown.Findings, plan.Finding{Blocks: true})
 	r := run{planner: func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Make(s, planner.Options{}) }}
-	planner := r.heldTo(shown)
+	planner := r.plannerLimitedTo(shown)
 	if _, err := planner(shown.Before); err != nil {
 		t.Errorf("the same cluster is refused: %v", err)
 	}
@@ -73,10 +73,10 @@ func TestNoRunRemovesAMachineThatWasNotShown(t *testing.T) {
 	more := &plan.Plan{Before: s, Removes: []plan.Removal{{Object: cluster.Machines.Ref(cluster.MachineNamespace, "a")}}}
 	for _, r := range []run{{}, {revert: true}, {runFlags: runFlags{yes: true}}, {runFlags: runFlags{yes: true}, revert: true}} {
 		r.planner = func(*cluster.Snapshot) (*plan.Plan, error) { return more, nil }
-		if _, err := r.heldTo(&plan.Plan{Before: s})(s); err == nil || !strings.Contains(err.Error(), "does not remove Machine") {
+		if _, err := r.plannerLimitedTo(&plan.Plan{Before: s})(s); err == nil || !strings.Contains(err.Error(), "does not remove Machine") {
 			t.Errorf("yes: %t, revert: %t: got %v, want a refusal", r.yes, r.revert, err)
 		}
-		if _, err := r.heldTo(more)(s); err != nil {
+		if _, err := r.plannerLimitedTo(more)(s); err != nil {
 			t.Errorf("yes: %t, revert: %t: %v", r.yes, r.revert, err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/report"
 )
 
-// runFlags are those of the commands that change a cluster.
+// runFlags are the flags of the commands that change a cluster.
 type runFlags struct {
 	yes, diff      bool
 	timeout, grace time.Duration
@@ -25,14 +25,14 @@ type runFlags struct {
 
 func (f *runFlags) addRunFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask; required when there is no terminal")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask for confirmation; required when there is no terminal")
 	flags.BoolVar(&f.diff, "diff", false, diffUsage)
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "stop a run that takes longer than `DURATION`; 0 means never")
-	flags.DurationVar(&f.grace, "grace", apply.DefaultGrace, "stop when a rollout stays stuck, or a new blocker lasts, for `DURATION`")
+	flags.DurationVar(&f.grace, "grace", apply.DefaultGrace, "stop if a rollout is stuck, or a new finding blocks, for `DURATION`")
 	f.output.addFlag(cmd)
 }
 
-// check takes the paths that the command reads, any of which may use up standard input.
+// check validates the flags. paths are the command's input files. If one is standard input, no confirmation can be read.
 func (f *runFlags) check(a *app, paths ...string) error {
 	_, tty := terminalFD(a.In)
 	switch {
@@ -41,12 +41,12 @@ func (f *runFlags) check(a *app, paths ...string) error {
 	case f.grace <= 0:
 		return usagef("--grace must be more than 0")
 	case !f.yes && (!tty || slices.Contains(paths, stdio)):
-		return usagef("there is no terminal on standard input to ask on; add --yes to go ahead without being asked")
+		return usagef("there is no terminal on standard input to ask for confirmation; add --yes to continue without it")
 	}
 	return nil
 }
 
-// run is an apply or a revert.
+// run is one invocation of apply or revert. It shows the plan, asks for confirmation, runs the plan and reports.
 type run struct {
 	*app
 	runFlags
@@ -56,35 +56,37 @@ type run struct {
 	revert  bool
 }
 
-// human is where text goes: standard output, unless that is kept for the record of the run.
-func (r *run) human() report.Terminal {
+// textOutput returns standard output, or standard error if -o reserves standard output for the run record.
+func (r *run) textOutput() report.Terminal {
 	if r.output == formatText {
 		return r.stdout
 	}
 	return r.stderr
 }
 
-// propose makes the first plan and shows it. It returns one that may be carried out.
+// propose makes the first plan and prints it. It returns an error if the plan must not be carried out.
 func (r *run) propose() (*plan.Plan, error) {
 	p, err := r.planner(r.state.snapshot)
-	if _, refused := errors.AsType[*approval.Refusal](err); refused {
+	if _, refused := errors.AsType[*approval.NotCoveredError](err); refused {
 		r.stderr.Error(err)
 		return nil, r.refuse(nil, err)
 	} else if err != nil {
 		return nil, err
 	}
 	view := report.PlanOptions{Revert: r.revert, Diff: r.diff}
-	// A killed run may have left the router stalled. That blocks the plan, and must still be put right.
-	blocked := p.Blocked() && !stalled(p)
+	// A killed run may have left the router stuck. That blocks the plan, but the run must start in order to roll the router
+	// back.
+	blocked := p.Blocked() && !mayNeedRollback(p)
 	switch {
 	case blocked && r.cmd.Flags().Changed("plan"):
-		view.Hints = []report.Hint{{Text: "Nothing was changed. Mend the findings above, or save a new plan that accepts them."}}
+		view.Hints = []report.Hint{{Text: "Nothing was changed. Fix the findings above, or save a new plan that accepts them."}}
 	case blocked:
 		view.Hints = unblock(p, r.again(r.cmd, r.cmd.Name()))
 	case p.Blocked():
-		view.Hints = []report.Hint{{Text: "An earlier run left " + p.Next().Title() + " half moved. Unless it recovers, this run puts it back."}}
+		text := "An earlier run left " + p.Next().Title() + " half moved. Unless it recovers, this run rolls it back."
+		view.Hints = []report.Hint{{Text: text}}
 	}
-	if err := r.human().Plan(p, view); err != nil || !blocked {
+	if err := r.textOutput().Plan(p, view); err != nil || !blocked {
 		return p, err
 	}
 	pending := *p
@@ -92,18 +94,20 @@ func (r *run) propose() (*plan.Plan, error) {
 	return nil, r.refuse(&pending, nil)
 }
 
-func stalled(p *plan.Plan) bool {
+// mayNeedRollback reports whether the plan's next phase waits for a rollout that is rolled back if it is stuck.
+func mayNeedRollback(p *plan.Plan) bool {
 	next := p.Next()
 	return next != nil && next.RollBackIfStuck && len(next.Steps) == 0
 }
 
-// refuse ends a run that must not begin. If its record is wanted, the runner is given the same answer, and stops at it.
+// refuse ends a run that must not start. If -o asks for a run record, the record comes from a Runner whose planner returns the
+// fixedPlanner blocked plan or error, so that it stops before any write.
 func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	if r.output == formatText {
 		return errNo
 	}
-	same := func(*cluster.Snapshot) (*plan.Plan, error) { return blocked, cause }
-	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, same, apply.Options{Timeout: r.timeout, Grace: r.grace})
+	fixedPlanner := func(*cluster.Snapshot) (*plan.Plan, error) { return blocked, cause }
+	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, fixedPlanner, apply.Options{Timeout: r.timeout, Grace: r.grace})
 	if err != nil {
 		return err
 	}
@@ -113,6 +117,7 @@ func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	return errNo
 }
 
+// carryOut asks for confirmation, runs the plan that propose returned, and prints the outcome.
 func (r *run) carryOut(p *plan.Plan) error {
 	if !r.yes && p.Next() != nil {
 		if err := r.confirm(p); err != nil {
@@ -121,7 +126,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 	}
 	progress := r.stderr.Progress(time.Now)
 	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show}
-	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, r.heldTo(p), options)
+	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, r.plannerLimitedTo(p), options)
 	progress.Stop()
 	if err != nil {
 		return err
@@ -129,7 +134,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 	if record.Failure != nil {
 		err = r.stderr.Failure(record, r.again(r.cmd, r.cmd.Name()))
 	} else {
-		err = r.human().Outcome(record, fleet.AuditOf(r.state.mirror.Snapshot(), fleet.Options{Layout: r.state.given}), r.hints(p))
+		err = r.textOutput().Outcome(record, fleet.AuditOf(r.state.mirror.Snapshot(), fleet.Options{Layout: r.state.given}), r.deferredHints(p))
 	}
 	if r.output != formatText {
 		err = errors.Join(err, r.encode(r.output, record))
@@ -140,7 +145,8 @@ func (r *run) carryOut(p *plan.Plan) error {
 	return err
 }
 
-func (r *run) hints(p *plan.Plan) []report.Hint {
+// deferredHints returns the command that shows the steps that --until or --only left out.
+func (r *run) deferredHints(p *plan.Plan) []report.Hint {
 	if r.revert || len(p.Deferred) == 0 {
 		return nil
 	}

@@ -1,7 +1,8 @@
-// Package guard builds the admission policy that keeps applications from tolerating their way onto a pool's nodes.
-// It does no I/O.
+// Package guard builds the "guard": a ValidatingAdmissionPolicy that rejects, or warns about, application pods that tolerate
+// the taints of infra nodes. The package does no I/O.
 //
-// The guard prevents accidents. It is no security boundary, and where it cannot tell it admits: the audit has the last word.
+// The guard prevents accidents and is not a security boundary. When in doubt it admits the pod, and the audit reports any
+// application that reaches an infra node.
 package guard
 
 import (
@@ -16,70 +17,71 @@ import (
 )
 
 const (
-	// Name is that of the policy, and of its binding to pods.
+	// Name is the name of the policy, and of the binding that applies it to pods.
 	Name = "oc-infra-guard"
-	// workloadsName is that of its binding to workloads.
-	workloadsName = Name + "-workloads"
+	// workloadsBindingName is the name of the binding that applies the policy to Deployments and other workloads.
+	workloadsBindingName = Name + "-workloads"
 )
 
 var (
 	policies = cluster.Custom(admissionv1.GroupName, "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies").
 			Named(types.NamespacedName{Name: Name})
 	bindings = cluster.Custom(admissionv1.GroupName, "v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings").
-			Named(types.NamespacedName{Name: Name}, types.NamespacedName{Name: workloadsName})
+			Named(types.NamespacedName{Name: Name}, types.NamespacedName{Name: workloadsBindingName})
 )
 
-// Kinds returns the kinds of the guard's objects, narrowed to their names.
+// Kinds returns the kinds of the guard's objects, each restricted to the guard's object names.
 func Kinds() []cluster.Kind { return []cluster.Kind{policies, bindings} }
 
 // Supported reports whether the cluster serves ValidatingAdmissionPolicies as v1.
 func Supported(s *cluster.Snapshot) bool { return s.AtLeast(4, 17) }
 
-// Build returns the policy and its bindings, for a layout whose guard is Warn or Deny. They spell out every default, so
-// that they equal what the API server stores.
+// Build returns the policy and its bindings, for a layout whose guard is Warn or Deny. Every default is set explicitly, so that
+// the objects can be compared with what the API server stores.
 func Build(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, pools []plan.Pool) []cluster.Object {
-	f := fenceOf(pools)
-	admitted := admittedIn(s, spec.ExemptWorkloads, f)
-	pods := []admissionv1.NamedRuleWithOperations{writesOf("", cluster.Pods.Resource)}
+	protected := protectedPoolsOf(pools)
+	allowed := buildAllowList(s, spec.ExemptWorkloads, protected)
+	pods := []admissionv1.NamedRuleWithOperations{createAndUpdate("", cluster.Pods.Resource)}
 	workloads := []admissionv1.NamedRuleWithOperations{
-		writesOf("apps", cluster.Deployments.Resource, cluster.StatefulSets.Resource),
-		writesOf("batch", cluster.CronJobs.Resource, cluster.Jobs.Resource),
+		createAndUpdate("apps", cluster.Deployments.Resource, cluster.StatefulSets.Resource),
+		createAndUpdate("batch", cluster.CronJobs.Resource, cluster.Jobs.Resource),
 	}
 
 	policy := &admissionv1.ValidatingAdmissionPolicy{Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		FailurePolicy:    new(admissionv1.Ignore),
-		MatchConstraints: matching(append(pods, workloads...)),
-		Variables:        variables(admitted.workloads),
-		Validations:      validations(f),
+		MatchConstraints: matchResources(append(pods, workloads...)),
+		Variables:        variables(allowed.workloads),
+		Validations:      validations(protected),
 	}}
 	policy.Spec.MatchConstraints.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
-		{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: admitted.namespaces},
+		{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: allowed.namespaces},
 	}
 	action := admissionv1.Warn
 	if spec.Guard == v1alpha1.GuardDeny {
 		action = admissionv1.Deny
 	}
-	// As with pod security, a workload is only warned about. It has to exist before anyone can tell that it belongs to
-	// an exempt product.
-	return []cluster.Object{named(policy, policies, Name), binding(Name, action, pods), binding(workloadsName, admissionv1.Warn, workloads)}
+	// As in pod security admission, workloads only get a warning. A workload has to exist before oc-infra can tell that it
+	// belongs to an exempt product.
+	warnOnWorkloads := binding(workloadsBindingName, admissionv1.Warn, workloads)
+	return []cluster.Object{withMetadata(policy, policies, Name), binding(Name, action, pods), warnOnWorkloads}
 }
 
 func binding(name string, action admissionv1.ValidationAction, rules []admissionv1.NamedRuleWithOperations) cluster.Object {
-	return named(&admissionv1.ValidatingAdmissionPolicyBinding{Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+	return withMetadata(&admissionv1.ValidatingAdmissionPolicyBinding{Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
 		PolicyName:        Name,
-		MatchResources:    matching(rules),
+		MatchResources:    matchResources(rules),
 		ValidationActions: []admissionv1.ValidationAction{action},
 	}}, bindings, name)
 }
 
-func named(o cluster.Object, kind cluster.Kind, name string) cluster.Object {
+func withMetadata(o cluster.Object, kind cluster.Kind, name string) cluster.Object {
 	o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	o.SetName(name)
 	o.SetLabels(map[string]string{v1alpha1.CreatedLabel: "true"})
 	return o
 }
 
-func matching(rules []admissionv1.NamedRuleWithOperations) *admissionv1.MatchResources {
+func matchResources(rules []admissionv1.NamedRuleWithOperations) *admissionv1.MatchResources {
 	return &admissionv1.MatchResources{
 		ResourceRules:     rules,
 		MatchPolicy:       new(admissionv1.Equivalent),
@@ -88,10 +90,12 @@ func matching(rules []admissionv1.NamedRuleWithOperations) *admissionv1.MatchRes
 	}
 }
 
-// writesOf includes updates, because a toleration can be added to a pod that is waiting for a node.
-func writesOf(group string, resources ...string) admissionv1.NamedRuleWithOperations {
+// createAndUpdate matches updates too, because a toleration can be added to a pod that is not scheduled yet.
+func createAndUpdate(group string, resources ...string) admissionv1.NamedRuleWithOperations {
 	return admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
 		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-		Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: resources, Scope: new(admissionv1.NamespacedScope)},
+		Rule: admissionv1.Rule{
+			APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: resources, Scope: new(admissionv1.NamespacedScope),
+		},
 	}}
 }

@@ -12,51 +12,53 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// hiddenNumber stands in for a number, which has to stay one for the configuration to have the same problems.
+// hiddenNumber replaces a number. The placeholder must be a number too, so that validation gives the same result.
 const (
 	hiddenNumber  = "999999999"
 	hiddenInteger = int64(999999999)
 )
 
-// The keys of the monitoring configurations that hold no credential, in lower case because older operators take any case.
+// These keys of the monitoring configurations hold no credential. They are in lower case because older versions of the
+// monitoring operator ignore case.
 var (
-	// publicBlocks are kept with all that is in them.
+	// The values of publicBlocks are kept, with everything nested in them.
 	publicBlocks = strings.Fields(`nodeselector tolerations topologyspreadconstraints resources volumeclaimtemplate
 		externallabels writerelabelconfigs queueconfig metadataconfig collectors additionalresourcelabels`)
-	// publicValues are kept unless they look like a credential. A Secret is referred to by its name and key.
+	// The values of publicValues are kept unless they look like a credential. "name" and "key" refer to a Secret.
 	publicValues = strings.Fields(`retention retentionsize loglevel profile collectionprofile enforcedbodysizelimit
 		querylogfile evaluationinterval scrapeinterval remotetimeout timeout messageversion apiversion pathprefix scheme
 		staticconfigs servername bearertokenfile secrets name key type region scopes noproxy hostport clusterid
 		ignorednetworkdevices namespaceswithoutlabelenforcement`)
-	// publicURLs are kept if they are an address and a path of plain words.
+	// The values of publicURLs are kept if they consist of a host and a path of plain words.
 	publicURLs = strings.Fields(`url proxyurl tokenurl httpproxy httpsproxy telemeterserverurl`)
-	// freeForm maps have keys of their owner's choice, which say nothing about the values.
-	freeForm = strings.Fields(`headers endpointparams proxyconnectheader`)
+	// The keys inside freeFormMaps are chosen by the user, so they do not show whether a value is a credential.
+	freeFormMaps = strings.Fields(`headers endpointparams proxyconnectheader`)
 
 	plainURL = regexp.MustCompile(`^(?:https?://)?[\w.:\[\]-]*((?:/[\w-]*)*)$`)
-	// boolean has the words that YAML 1.1, and so Kubernetes, reads as one.
+	// boolean matches the words that YAML 1.1, and therefore Kubernetes, reads as true or false.
 	boolean = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false)$`)
 )
 
-// Config hides what may be a credential in a monitoring configuration: every text that is not under a key known to hold
-// none, and every comment that is more than plain words. Keys, types and line numbers stay, so the result has the same
-// placement and the same problems.
-func Config(text string) string { return new(finder).config("", text) }
+// Config hides possible credentials in a monitoring configuration: every string that is not under a key known to be safe, and
+// every comment that is more than plain words. Keys, types and line numbers are kept, so the result has the same node placement
+// and the same validation errors.
+func Config(text string) string { return new(masker).config("", text) }
 
-func (f *finder) config(at, text string) string {
+func (m *masker) config(location, text string) string {
 	_, err := yamldoc.Parse(text)
 	if err != nil {
-		masked := unparsed(text, err)
+		masked := maskInvalidYAML(text, err)
 		if masked != text {
-			f.found = append(f.found, Credential{Key: at, value: text})
+			m.found = append(m.found, Credential{Key: location, value: text})
 		}
 		return masked
 	}
-	return f.yaml(at, nil, text)
+	return m.yaml(location, nil, text)
 }
 
-// yaml masks the part of a configuration that is at a path within it.
-func (f *finder) yaml(at string, path []string, text string) string {
+// yaml masks a fragment of a configuration. location is the field that holds the text, and path is the position of the fragment
+// within the configuration.
+func (m *masker) yaml(location string, path []string, text string) string {
 	tokens, err := yamldoc.Tokenize(text)
 	if err != nil {
 		return Hidden
@@ -64,13 +66,13 @@ func (f *finder) yaml(at string, path []string, text string) string {
 	w := configWalker{public: map[*yaml.Node]bool{}, replaced: map[*yaml.Node]string{}}
 	w.markPublic(tokens.Root, path, false)
 	w.visit(tokens.Root, path, func(path []string, value string) {
-		f.found = append(f.found, Credential{Key: at + "[" + join(path) + "]", value: value})
+		m.found = append(m.found, Credential{Key: location + "[" + join(path) + "]", value: value})
 	})
 	return tokens.Replace(w.replaced, func(comment string, line int) string {
 		if isProse(comment) {
 			return comment
 		}
-		f.found = append(f.found, Credential{Key: fmt.Sprintf("%s[the comment on line %d]", at, line), Comment: true, value: comment})
+		m.found = append(m.found, Credential{Key: fmt.Sprintf("%s[the comment on line %d]", location, line), Comment: true, value: comment})
 		return hiddenComment
 	})
 }
@@ -78,7 +80,7 @@ func (f *finder) yaml(at string, path []string, text string) string {
 const hiddenComment = "# " + Hidden
 
 type configWalker struct {
-	// public has the nodes that are in a public block, be it through an alias.
+	// public has the YAML nodes that are inside one of publicBlocks, directly or through an alias.
 	public   map[*yaml.Node]bool
 	replaced map[*yaml.Node]string
 }
@@ -146,7 +148,7 @@ func isPublic(n *yaml.Node, path []string) bool {
 		return false
 	case tag == "!!null", n.Value == "", isHidden(n.Value), n.Style == 0 && boolean.MatchString(n.Value):
 		return true
-	case anyIn(path, freeForm):
+	case anyIn(path, freeFormMaps):
 		return false
 	case isNumber(n):
 		return !isCredentialName(key)
@@ -164,31 +166,31 @@ func anyIn(path, keys []string) bool {
 }
 
 var (
-	word         = regexp.MustCompile(`[\pL\pN]+`)
-	commentAlarm = regexp.MustCompile(`(?i)` + credentialWords + `|\b(?:keys?|headers?|pass|login)\b|[=@]|(?:\w+[-_+]){3}`)
+	word              = regexp.MustCompile(`[\pL\pN]+`)
+	suspiciousComment = regexp.MustCompile(`(?i)` + credentialWords + `|\b(?:keys?|headers?|pass|login)\b|[=@]|(?:\w+[-_+]){3}`)
 )
 
-// isProse reports whether a comment is plain words, none of which speaks of a credential.
+// isProse reports whether a comment consists of plain words, none of which suggests a credential.
 func isProse(comment string) bool {
-	return !commentAlarm.MatchString(comment) && arePlainWords(comment)
+	return !suspiciousComment.MatchString(comment) && arePlainWords(comment)
 }
 
 func arePlainWords(text string) bool {
 	return !slices.ContainsFunc(word.FindAllString(text, -1), func(w string) bool { return !plainWord.MatchString(w) })
 }
 
-// content is a run of text that is neither white space nor YAML's punctuation. A simple escape and a standard
-// tag count as punctuation.
-var content = regexp.MustCompile(`\\[^xuU]|!!(?:int|float|bool|null|timestamp)\b|[^\s\x60:,'"#&*!|>%@{}\[\]\\?<.-]+`)
+// yamlWord matches a run of text that is neither white space nor YAML punctuation. It also matches simple escapes and standard
+// tags, which maskInvalidYAML keeps.
+var yamlWord = regexp.MustCompile(`\\[^xuU]|!!(?:int|float|bool|null|timestamp)\b|[^\s\x60:,'"#&*!|>%@{}\[\]\\?<.-]+`)
 
-// hiddenWord, with a number, stands in for a word of a text that cannot be parsed. Unlike Hidden, it can name an anchor.
+// hiddenWord, followed by a number, replaces a word in invalid YAML. Unlike Hidden, it is valid as the name of an anchor.
 const hiddenWord = "hidden"
 
-// unparsed hides a text that cannot be parsed, in which nothing tells a key from a credential. It replaces every word and
-// keeps the punctuation, so that the parser stops at the same line for the same reason.
-func unparsed(text string, cause error) string {
+// maskInvalidYAML masks a text that cannot be parsed, where keys cannot be told from credentials. It replaces every word and
+// keeps the punctuation, so that the parser fails at the same line for the same reason.
+func maskInvalidYAML(text string, cause error) string {
 	names := map[string]string{}
-	masked := content.ReplaceAllStringFunc(text, func(w string) string {
+	masked := yamlWord.ReplaceAllStringFunc(text, func(w string) string {
 		if w[0] == '\\' || w[0] == '!' {
 			return w
 		}

@@ -8,14 +8,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// Masked returns the places in a manifest or a merge patch at which a value has been hidden. Writing it to a cluster
-// would put the stand-in in place of that value.
+// Masked returns the locations in a manifest or a merge patch where a value has been hidden. Writing such an object to a
+// cluster would replace the real value with the placeholder.
 func Masked(object map[string]any) []Credential {
 	var found []Credential
 	eachValue(nil, object, func(path []string, value any) {
 		text, _ := value.(string)
 		if len(path) == 2 && path[0] == "data" {
-			found = append(found, maskedIn(join(path), text)...)
+			found = append(found, maskedInYAML(join(path), text)...)
 		} else if strings.Contains(text, Hidden) {
 			found = append(found, Credential{Key: join(path)})
 		}
@@ -23,23 +23,23 @@ func Masked(object map[string]any) []Credential {
 	return found
 }
 
-func maskedIn(at, text string) []Credential {
+func maskedInYAML(location, text string) []Credential {
 	var found []Credential
 	doc, err := yamldoc.Parse(text)
 	if err != nil {
 		if strings.Contains(text, Hidden) || strings.Contains(text, hiddenWord+"0") {
-			found = append(found, Credential{Key: at})
+			found = append(found, Credential{Key: location})
 		}
 		return found
 	}
 	settings, _ := doc.Get()
 	eachValue(nil, settings, func(path []string, value any) {
 		if value == Hidden || value == hiddenInteger || strings.Contains(join(path), Hidden) {
-			found = append(found, Credential{Key: at + "[" + join(path) + "]"})
+			found = append(found, Credential{Key: location + "[" + join(path) + "]"})
 		}
 	})
 	if strings.Contains(text, hiddenComment) {
-		found = append(found, Credential{Key: "a comment in " + at, Comment: true})
+		found = append(found, Credential{Key: "a comment in " + location, Comment: true})
 	}
 	return found
 }
@@ -60,11 +60,11 @@ func eachValue(path []string, value any, visit func(path []string, value any)) {
 	}
 }
 
-// Keys returns the keys of the places, each once.
-func Keys(places []Credential) []string {
-	keys := make([]string, len(places))
-	for i, place := range places {
-		keys[i] = place.Key
+// Keys returns the Key of each Credential, without consecutive duplicates.
+func Keys(credentials []Credential) []string {
+	keys := make([]string, len(credentials))
+	for i, credential := range credentials {
+		keys[i] = credential.Key
 	}
 	return slices.Compact(keys)
 }

@@ -11,109 +11,109 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 )
 
-// Credential is a place that may hold one.
+// Credential is the location of a value that may be a credential.
 type Credential struct {
 	// Key is a path such as data.config.yaml[prometheusK8s.remoteWrite[0].url].
 	Key string
-	// Comment says that it is a comment, and so has no effect on a cluster.
+	// Comment is true if the value is a YAML comment, which has no effect on a cluster.
 	Comment bool
 
 	value string
 }
 
-// Object returns a copy of a manifest or a merge patch in which what may be a credential is hidden: the values of fields
-// with names such as token, env and args, other tools' annotations, what Text hides in any other string, and what Config
-// hides in a ConfigMap's data and in the undo record.
+// Object returns a copy of a manifest or a merge patch with possible credentials hidden. It hides the values of fields with
+// names such as token, env and args, and other tools' annotations. It applies Config to a ConfigMap's data and to the undo
+// record, and Text to every other string.
 func Object(object map[string]any) map[string]any {
 	if object == nil {
 		return nil
 	}
-	masked, _ := new(finder).value(nil, object, false).(map[string]any)
+	masked, _ := new(masker).value(nil, object, false).(map[string]any)
 	return masked
 }
 
-// Find returns the places that Object would change.
+// Find returns the locations of the values that Object would hide.
 func Find(object map[string]any) []Credential {
-	var f finder
-	f.value(nil, object, false)
-	return f.found
+	var m masker
+	m.value(nil, object, false)
+	return m.found
 }
 
-// finder masks values, and notes where.
-type finder struct{ found []Credential }
+// masker hides values and collects their locations.
+type masker struct{ found []Credential }
 
-// publicFields hold labels and amounts, whose names may have any word in them and whose values are never credentials.
+// publicFields hold labels and resource quantities. Their keys may contain any word, and their values are never credentials.
 var publicFields = strings.Fields(`labels matchLabels selector nodeSelector tolerations taints affinity topologySpreadConstraints
 	requests limits overhead capacity allocatable`)
 
-// value masks a JSON value. private says that it is inside a field that holds credentials.
-func (f *finder) value(path []string, value any, private bool) any {
+// value masks a JSON value. sensitive is true inside a field that holds credentials.
+func (m *masker) value(path []string, value any, sensitive bool) any {
 	switch v := value.(type) {
 	case string:
 		masked := Text(v)
-		if private && v != "" {
+		if sensitive && v != "" {
 			masked = Hidden
 		}
 		if masked != v {
-			f.found = append(f.found, Credential{Key: join(path), value: v})
+			m.found = append(m.found, Credential{Key: join(path), value: v})
 		}
 		return masked
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
-			items[i] = f.value(append(slices.Clip(path), index(i)), item, private)
+			items[i] = m.value(append(slices.Clip(path), index(i)), item, sensitive)
 		}
 		return items
 	case map[string]any:
 		fields := make(map[string]any, len(v))
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			fields[key] = f.field(append(slices.Clip(path), key), v, private)
+			fields[key] = m.field(append(slices.Clip(path), key), v, sensitive)
 		}
 		return fields
 	}
 	return value
 }
 
-// field masks the field of parent that the path ends in.
-func (f *finder) field(path []string, parent map[string]any, private bool) any {
-	key, above := path[len(path)-1], ""
+// field masks one field of parent. The last element of path is the field's name.
+func (m *masker) field(path []string, parent map[string]any, sensitive bool) any {
+	key, parentKey := path[len(path)-1], ""
 	if len(path) > 1 {
-		above = path[len(path)-2]
+		parentKey = path[len(path)-2]
 	}
 	value := parent[key]
 	text, isText := value.(string)
 	switch {
-	case slices.Contains(publicFields, key) && !anyIn(path, freeForm):
+	case slices.Contains(publicFields, key) && !anyIn(path, freeFormMaps):
 		return value
-	case isText && len(path) == 2 && above == "data":
-		if strings.HasSuffix(key, "_TOLERATIONS") { // Rook's
-			return f.yaml(join(path), []string{"tolerations"}, text)
+	case isText && len(path) == 2 && parentKey == "data":
+		if strings.HasSuffix(key, "_TOLERATIONS") { // Rook's ConfigMap holds tolerations as YAML under such keys.
+			return m.yaml(join(path), []string{"tolerations"}, text)
 		}
-		return f.config(join(path), text)
-	case isText && above == "annotations" && key == v1alpha1.UndoAnnotation:
-		return f.undoRecord(join(path), text)
-	case isText && above == "annotations" && strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/"):
+		return m.config(join(path), text)
+	case isText && parentKey == "annotations" && key == v1alpha1.UndoAnnotation:
+		return m.undoRecord(join(path), text)
+	case isText && parentKey == "annotations" && strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/"):
 		return value
-	case above == "annotations":
-		private = !IsKnownAnnotation(key)
-	case private:
+	case parentKey == "annotations":
+		sensitive = !IsKnownAnnotation(key)
+	case sensitive:
 		// A reference to a Secret, or the name of a variable, is no credential.
-		private = anyIn(path, freeForm) || !slices.Contains([]string{"name", "namespace", "key"}, key)
+		sensitive = anyIn(path, freeFormMaps) || !slices.Contains([]string{"name", "namespace", "key"}, key)
 	case key == "value":
 		name, _ := parent["name"].(string)
 		label, _ := parent["key"].(string)
-		private = isCredentialName(name) || isCredentialName(label)
+		sensitive = isCredentialName(name) || isCredentialName(label)
 	default:
-		// A block such as tokenService is named after a program, and one such as credentials after its content.
-		_, isBlock := value.(map[string]any)
-		private = isProgramInput(key) || isCredentialName(key) && (!isBlock || credentialBlock.MatchString(key))
+		// A map named tokenService configures a program, whereas a map whose name ends in "credentials" holds them.
+		_, isMap := value.(map[string]any)
+		sensitive = isProgramInput(key) || isCredentialName(key) && (!isMap || credentialMapName.MatchString(key))
 	}
-	return f.value(path, value, private)
+	return m.value(path, value, sensitive)
 }
 
-var credentialBlock = regexp.MustCompile(`(?i)(?:headers|` + credentialWords + `)s?$`)
+var credentialMapName = regexp.MustCompile(`(?i)(?:headers|` + credentialWords + `)s?$`)
 
-// isProgramInput reports whether a field is handed to a program, which may take a credential under any name.
+// isProgramInput reports whether a field is passed to a program, which may accept a credential under any name.
 func isProgramInput(name string) bool {
 	switch name {
 	case "env", "args", "command", "userData", "customData", "gcpMetadata", "serverMetadata":
@@ -122,10 +122,10 @@ func isProgramInput(name string) bool {
 	return strings.HasSuffix(name, "Env") || strings.HasSuffix(name, "Args")
 }
 
-// knownAnnotations are the prefixes of the annotations that decisions read.
+// knownAnnotations are the prefixes of the annotations that oc-infra reads.
 var knownAnnotations = []string{
 	v1alpha1.GroupVersion.Group + "/",
-	// Who manages an object.
+	// Tools that manage an object.
 	"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "argocd.argoproj.io/sync-",
 	"apps.open-cluster-management.io/hosting-subscription", "hive.openshift.io/managed", "ingress.operator.openshift.io/owned",
 	// Machines and nodes.
@@ -140,27 +140,27 @@ var knownAnnotations = []string{
 	"volume.beta.kubernetes.io/storage-", "storage.alpha.kubernetes.io/",
 }
 
-// IsKnownAnnotation reports whether decisions read an annotation. Any other may hold anything, as the one in which
-// "oc apply" keeps a copy of the object does.
+// IsKnownAnnotation reports whether oc-infra reads an annotation. Any other annotation may hold a credential: "oc apply", for
+// example, keeps a copy of the whole object in one.
 func IsKnownAnnotation(key string) bool {
 	return slices.ContainsFunc(knownAnnotations, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
 var jsonString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*("|\\?$)`)
 
-// undoRecord masks what an undo record has kept of a configuration. It reads the record as plain JSON, so that it also
-// passes on those of other versions.
-func (f *finder) undoRecord(at, text string) string {
+// undoRecord masks the parts of a configuration that an undo record has saved. It reads the record as plain JSON, so that it
+// also works on records of other versions.
+func (m *masker) undoRecord(location, text string) string {
 	var record map[string]any
 	if json.Unmarshal([]byte(text), &record) != nil {
-		// It stays damaged in the same way.
-		masked := replace(jsonString, text, func(m []string) string { return `"` + Hidden + m[1] })
+		// Replace only the strings, so that the masked record fails to parse for the same reason.
+		masked := replace(jsonString, text, func(match []string) string { return `"` + Hidden + match[1] })
 		if masked != text {
-			f.found = append(f.found, Credential{Key: at, value: text})
+			m.found = append(m.found, Credential{Key: location, value: text})
 		}
 		return masked
 	}
-	before := len(f.found)
+	before := len(m.found)
 	entries, _ := record["fields"].([]any)
 	for _, item := range entries {
 		entry, _ := item.(map[string]any)
@@ -173,17 +173,17 @@ func (f *finder) undoRecord(at, text string) string {
 			path[i], _ = name.(string)
 		}
 		if source, ok := entry["source"].(string); ok {
-			entry["source"] = f.yaml(at, path, source)
+			entry["source"] = m.yaml(location, path, source)
 		}
 		if original, ok := entry["original"]; ok {
-			data, _ := json.Marshal(original) // It came from JSON.
-			if json.Unmarshal([]byte(f.yaml(at, path, string(data))), &original) != nil {
+			data, _ := json.Marshal(original) // A value decoded from JSON always encodes.
+			if json.Unmarshal([]byte(m.yaml(location, path, string(data))), &original) != nil {
 				original = Hidden
 			}
 			entry["original"] = original
 		}
 	}
-	if len(f.found) == before {
+	if len(m.found) == before {
 		return text
 	}
 	masked, _ := json.Marshal(record)

@@ -73,7 +73,7 @@ func TestConfig(t *testing.T) {
 	})
 }
 
-func TestConfigKeepsItsProblems(t *testing.T) {
+func TestMaskedConfigHasTheSameValidationErrors(t *testing.T) {
 	for _, text := range []string{
 		"telemeterClient:\n  token: |\n    CANARY\n    CANARY\n  token: \"CANARY\n    x\"\n  tokn: CANARY\n",
 		"telemeterClient: {token: 1234, token:CANARY, enabled: CANARY}\nhttp: CANARY\n",
@@ -148,7 +148,7 @@ spec:
 	}
 }
 
-func TestEcho(t *testing.T) {
+func TestResponse(t *testing.T) {
 	body := object(t, `data: {config.yaml: "a: {url: 'https://example.com/T0a1b2c3', headers: {X: Scheme a1-b2, Y: '1'}}"}`)
 	check(t, func(text string) string { return redact.Response(text, body, nil) }, map[string]string{
 		`line 1: "a1-b2" is refused by https://example.com/T0a1b2c3`: `line 1: "(hidden)" is refused by (hidden)`,

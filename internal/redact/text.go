@@ -1,7 +1,7 @@
 // Package redact hides credentials in what oc-infra prints or saves: messages, monitoring configurations and objects.
 //
 // Every function returns its input unchanged if there is nothing to hide, and changes nothing on a second pass.
-// docs/credentials.md says where each is applied.
+// docs/credentials.md says where each function is used.
 package redact
 
 import (
@@ -12,32 +12,33 @@ import (
 	"strings"
 )
 
-// Hidden stands in for a value.
+// Hidden is the placeholder that replaces a hidden value.
 const Hidden = "(hidden)"
 
 const credentialWords = `passw(?:or)?d|passphrase|pwd|token|secret|credential|authorization|bearer|cookie|signature|(?:api|access|account|private|licen[sc]e)[_ -]?key`
 
 var (
 	credentialWord = regexp.MustCompile(`(?i)` + credentialWords)
-	// wordStems has a part of each of those words. Looking for them first keeps a snapshot of many pods quick.
+	// wordStems has a substring of each of credentialWords. A substring search is much faster than the regular expression,
+	// which matters in a snapshot of many pods.
 	wordStems = strings.Fields("pass pwd token secret credential authorization bearer cookie signature key")
-	// referenceName is that of a field which only says where a credential is kept.
+	// referenceName matches the name of a field that only says where a credential is stored, such as secretName.
 	referenceName = regexp.MustCompile(`(?:Name|Namespace|File|Path|U[Rr][Ll])$`)
 
-	// userinfo allows for a password with an unescaped "/" or "@", and for a proxy address with no scheme.
+	// userinfo matches the "user:password@" of a URL, even with an unescaped "/" or "@", or with no scheme (a proxy address).
 	userinfo  = regexp.MustCompile(`(://)(?:[^\s/:"]*:[^\s"]*|[^\s/"]+)@(sha256:)?|()[\w.%-]+:[^\s/"]+@(sha256:)?`)
 	urlQuery  = regexp.MustCompile(`://[^\s"'?]*\?[^\s"'\\]+`)
 	parameter = regexp.MustCompile(`([?&][^=&]*=)([^&]+)`)
-	// bareToken is an OpenShift OAuth token, or a JSON Web Token such as a service account's.
+	// bareToken matches an OpenShift OAuth token, or a JSON Web Token such as a service account's.
 	bareToken = regexp.MustCompile(`sha256~[\w-]+|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
-	// manifest is an object that a message quotes, as JSON or as Go prints a map, up to the last bracket.
-	manifest   = regexp.MustCompile(`(?s)\{\s*\\*"(?:apiVersion|kind|metadata|spec|data)\\*"\s*:(?:.*\}|.*)|map\[(?:apiVersion|kind|metadata|spec|data|config\.yaml):(?:.*\]|.*)`)
-	authScheme = regexp.MustCompile(`\b((?:Bearer|Basic) )([^\s"',}\\]+)`)
-	assignment = regexp.MustCompile(`(?i)(--[\w-]*(?:` + credentialWords + `) |(?:` + credentialWords + `)s?(?:\\*["'])?(?:\s*=|:)\s*)` +
+	// quotedObject matches an object that a message quotes, as JSON or as Go prints a map, up to the last bracket.
+	quotedObject = regexp.MustCompile(`(?s)\{\s*\\*"(?:apiVersion|kind|metadata|spec|data)\\*"\s*:(?:.*\}|.*)|map\[(?:apiVersion|kind|metadata|spec|data|config\.yaml):(?:.*\]|.*)`)
+	authScheme   = regexp.MustCompile(`\b((?:Bearer|Basic) )([^\s"',}\\]+)`)
+	assignment   = regexp.MustCompile(`(?i)(--[\w-]*(?:` + credentialWords + `) |(?:` + credentialWords + `)s?(?:\\*["'])?(?:\s*=|:)\s*)` +
 		`(\\*"[^"]*"|'[^']*'|[^\s"',;&{}\[\]\\]+)`)
 
-	// plainWord is a word of prose, an identifier in camel case, an abbreviation or a small quantity.
+	// plainWord matches a word that is unlikely to be a credential: prose, camel case, an abbreviation or a small quantity.
 	plainWord = regexp.MustCompile(`^(?:\p{Lu}?\p{Ll}{1,19}(?:\p{Lu}\p{Ll}{2,15}|K8s){0,5}|\p{Lu}{1,4}s?|k8s|v?\d{1,4}[A-Za-z]{0,3})$`)
 )
 
@@ -51,14 +52,14 @@ func isCredentialName(name string) bool {
 	return strings.EqualFold(name, "headers") || hasCredentialWord(name) && !referenceName.MatchString(name)
 }
 
-// URLs hides the user, password and query values of the URLs in a text, and tokens of well-known forms. It leaves all
-// other words alone, so it suits oc-infra's own messages.
+// URLs hides the user, password and query values of the URLs in a text, and tokens of well-known forms. It changes no other
+// word, so it is safe to use on oc-infra's own messages.
 func URLs(text string) string {
 	if !strings.ContainsAny(text, "@?~J") {
 		return text
 	}
 	text = replace(userinfo, text, func(m []string) string {
-		if m[2]+m[4] != "" { // an image with a digest
+		if m[2]+m[4] != "" { // This is an image reference with a digest.
 			return m[0]
 		}
 		return m[1] + Hidden + "@"
@@ -75,11 +76,11 @@ func URLs(text string) string {
 	return bareToken.ReplaceAllString(text, Hidden)
 }
 
-// Text hides what looks like a credential in text that someone else wrote, such as the message of a condition: what URLs
-// hides, a quoted object, and the value after a word such as "password:".
+// Text hides possible credentials in text that another program wrote, such as the message of a condition. It hides everything
+// that URLs hides, quoted objects, and the value after a word such as "password:".
 func Text(text string) string {
 	if strings.ContainsAny(text, "{[") {
-		text = manifest.ReplaceAllString(text, Hidden)
+		text = quotedObject.ReplaceAllString(text, Hidden)
 	}
 	if text = URLs(text); !hasCredentialWord(text) && !strings.Contains(text, "Basic ") {
 		return text
@@ -100,11 +101,11 @@ func Text(text string) string {
 	})
 }
 
-// minEchoed keeps a short value, such as a header's "1", from being replaced all over a message.
-const minEchoed = 4
+// minQuotedLength keeps a short value, such as a header's "1", from being replaced all over a message.
+const minQuotedLength = 4
 
-// Echo is Text for an API server's answer to a write. Admission may quote any part of the object, so it also hides each
-// value that Object would hide in the given ones, wherever that appears.
+// Response is like Text, for the API server's response to a write. An admission webhook may quote any part of the written
+// objects, so Response also hides every value that Object would hide in them, wherever it appears in the text.
 func Response(text string, objects ...map[string]any) string {
 	var values []string
 	for _, object := range objects {
@@ -117,7 +118,7 @@ func Response(text string, objects ...map[string]any) string {
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	text = Text(text)
 	for _, value := range values {
-		if len(value) >= minEchoed && !plainWord.MatchString(value) {
+		if len(value) >= minQuotedLength && !plainWord.MatchString(value) {
 			text = strings.ReplaceAll(text, value, Hidden)
 		}
 	}
@@ -126,10 +127,10 @@ func Response(text string, objects ...map[string]any) string {
 
 func isSeparator(r rune) bool { return strings.ContainsRune(" \t\r\n\"',{}", r) }
 
-// keyAndValue is a key such as "token:abc", which YAML reads as one word for lack of a space.
+// keyAndValue matches a key such as "token:abc", which YAML reads as one word because the space is missing.
 var keyAndValue = regexp.MustCompile(`(?s)^([^:= ]*[:= ]).+`)
 
-// Key hides the value that a mistyped YAML key has run into.
+// Key hides the value in a mistyped YAML key: "token:abc" becomes "token:(hidden)".
 func Key(name string) string { return keyAndValue.ReplaceAllString(name, "${1}"+Hidden) }
 
 func replace(pattern *regexp.Regexp, text string, with func(submatches []string) string) string {

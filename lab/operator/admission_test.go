@@ -27,18 +27,18 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-const blanket = "tolerations: [{operator: Exists}]"
+const tolerateAll = "tolerations: [{operator: Exists}]"
 
-// TestAdmission has the API server judge layouts by the CRD, and pods by the guard.
+// TestAdmission has a real API server validate layouts against the CRD, and pods against the guard.
 func TestAdmission(t *testing.T) {
 	t.Parallel()
 	s := start(t, lab.Options{Bare: true})
 	t.Run("the CRD agrees with the CLI", func(t *testing.T) { crdAgrees(t, s) })
-	t.Run("the guard", func(t *testing.T) { guardJudges(t, s) })
+	t.Run("the guard", func(t *testing.T) { guardAdmitsAndRejects(t, s) })
 	t.Run("the guard admits the corpus", func(t *testing.T) { guardAdmitsTheCorpus(t, s) })
 }
 
-func crdAgrees(t *testing.T, s *site) {
+func crdAgrees(t *testing.T, s *testCluster) {
 	const own = "object: {apiVersion: example.com/v1, kind: Widget, name: w}"
 	for valid, specs := range map[bool][]string{
 		true: {
@@ -63,7 +63,7 @@ func crdAgrees(t *testing.T, s *site) {
 			o := layoutOf(t, spec)
 			byServer := s.Client.Create(t.Context(), o, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
 			text := []byte("spec: " + spec)
-			if byServer == nil { // What the server would store, defaults and all, must do as a file too.
+			if byServer == nil { // The object that the server would store, with its defaults, must be a valid layout file too.
 				text, _ = yaml.Marshal(o)
 			}
 			read, byCLI := layout.Read(strings.NewReader(string(text)), "layout")
@@ -85,13 +85,13 @@ func crdAgrees(t *testing.T, s *site) {
 	}
 }
 
-// podOf takes further entries of the metadata and of the spec, in YAML's flow style.
+// podOf returns a pod with additional metadata and spec fields, which are given in YAML's flow style.
 func podOf(t *testing.T, namespace, metadata, spec string) *unstructured.Unstructured {
 	return parse(t, "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: "+namespace+", "+metadata+"}, spec: {containers: [{name: c, image: c}], "+spec+"}}")
 }
 
-// admit returns the guard's refusal. Any other fails the test.
-func (s *site) admit(t *testing.T, o client.Object) error {
+// admit creates an object in a dry run, and returns the guard's denial or nil. Any other error fails the test.
+func (s *testCluster) admit(t *testing.T, o client.Object) error {
 	t.Helper()
 	err := s.Client.Create(t.Context(), o, client.DryRunAll)
 	if err != nil && !strings.Contains(err.Error(), guard.Name) {
@@ -100,12 +100,12 @@ func (s *site) admit(t *testing.T, o client.Object) error {
 	return err
 }
 
-func (s *site) namespace(t *testing.T, o metav1.ObjectMeta) {
+func (s *testCluster) namespace(t *testing.T, o metav1.ObjectMeta) {
 	must(t, client.IgnoreAlreadyExists(s.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: o})))
 }
 
-// guardWith installs a guard for one pool, and returns when it is in force.
-func (s *site) guardWith(t *testing.T, seen *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, nodes ...string) {
+// installGuard installs a guard for one pool, and returns when it is in force.
+func (s *testCluster) installGuard(t *testing.T, seen *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, nodes ...string) {
 	marker := strings.ToLower(filepath.Base(t.Name()))
 	marker = strings.NewReplacer("_", "-", ".", "-").Replace(marker)
 	pool := plan.Pool{Nodes: append(nodes, marker), Taints: []corev1.Taint{
@@ -132,25 +132,25 @@ func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, t
 	*w = append(*w, text)
 }
 
-func guardJudges(t *testing.T, s *site) {
+func guardAdmitsAndRejects(t *testing.T, s *testCluster) {
 	for _, name := range []string{"shop", "openshift-shop", "openshift-ingress", "openshift-logging", "falcon", "team"} {
 		s.namespace(t, named("", name))
 	}
 	s.namespace(t, metav1.ObjectMeta{Name: "openshift-debug-x", Annotations: map[string]string{"oc.openshift.io/command": "oc debug"}})
 	s.namespace(t, metav1.ObjectMeta{Name: "openshift-next", Annotations: map[string]string{"include.release.openshift.io/self-managed-high-availability": "true"}})
-	early, waiting := podOf(t, "shop", "", blanket), podOf(t, "team", "", "")
+	early, waiting := podOf(t, "shop", "", tolerateAll), podOf(t, "team", "", "")
 	must(t, s.Client.Create(t.Context(), early))
 	must(t, s.Client.Create(t.Context(), waiting))
 
 	workload := func(metadata string) *unstructured.Unstructured {
 		return parse(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {`+metadata+`}, spec: {selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: c}], `+blanket+`}}}}`)
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: c}], `+tolerateAll+`}}}}`)
 	}
 	argo, err := cluster.Deployments.FromMap(workload("namespace: team, name: argo-server, labels: {app.kubernetes.io/part-of: argocd}").Object)
 	must(t, err)
-	handMade := cluster.Namespaces.New()
-	handMade.SetName("openshift-shop")
-	s.guardWith(t, read(t, sample, root+"/examples/addons").With(argo, handMade),
+	userNamespace := cluster.Namespaces.New()
+	userNamespace.SetName("openshift-shop")
+	s.installGuard(t, read(t, sample, root+"/examples/addons").With(argo, userNamespace),
 		[]v1alpha1.ExemptWorkload{{Namespace: "falcon"}, {Namespace: "shop", Name: "scanner"}}, "infra-0")
 
 	owned := func(kind, name string) string {
@@ -162,7 +162,7 @@ func guardJudges(t *testing.T, s *site) {
 		admitted                        bool
 	}{
 		{"no toleration", "shop", "", "", true},
-		{"blanket", "shop", "", blanket, false},
+		{"tolerates everything", "shop", "", tolerateAll, false},
 		{"no key", "shop", "", "tolerations: [{operator: Exists, effect: NoSchedule}]", false},
 		{"no effect", "shop", "", "tolerations: [{" + key + ", operator: Exists}]", false},
 		{"the value", "shop", "", "tolerations: [{" + key + ", value: reserved}]", false},
@@ -171,20 +171,20 @@ func guardJudges(t *testing.T, s *site) {
 		{"another key", "shop", "", "tolerations: [{key: gpu, operator: Exists}]", true},
 		{"an infra node's name", "shop", "", "nodeName: infra-0", false},
 		{"a worker's name", "shop", "", "nodeName: worker-0", true},
-		{"a platform namespace", "openshift-ingress", "", blanket, true},
-		{"a product's namespace", "openshift-logging", "", blanket, true},
-		{"a namespace that only sounds like one", "openshift-shop", "", blanket, false},
+		{"a platform namespace", "openshift-ingress", "", tolerateAll, true},
+		{"a product's namespace", "openshift-logging", "", tolerateAll, true},
+		{"a namespace that only has a platform prefix", "openshift-shop", "", tolerateAll, false},
 		{"a namespace from oc debug", "openshift-debug-x", "", "nodeName: infra-0", true},
-		{"a namespace from an upgrade", "openshift-next", "", blanket, true},
+		{"a namespace from an upgrade", "openshift-next", "", tolerateAll, true},
 		{"a debug pod", "shop", "", "nodeName: infra-0, volumes: [{name: host, hostPath: {path: /}}]", true},
-		{"a DaemonSet's", "shop", owned("DaemonSet", "agent"), blanket, true},
+		{"a DaemonSet's", "shop", owned("DaemonSet", "agent"), tolerateAll, true},
 		{"a mirror pod", "shop", "annotations: {kubernetes.io/config.mirror: x}", "nodeName: infra-0", true},
-		{"an exempt namespace", "falcon", "", blanket, true},
-		{"an exempt Deployment", "shop", owned("ReplicaSet", "scanner-5d4f"), blanket, true},
-		{"an exempt StatefulSet", "shop", owned("StatefulSet", "scanner"), blanket, true},
-		{"a Deployment with a longer name", "shop", owned("ReplicaSet", "scanner-ui-5d4f"), blanket, false},
-		{"the same name elsewhere", "team", owned("ReplicaSet", "scanner-5d4f"), blanket, false},
-		{"a product away from home", "team", owned("ReplicaSet", "argo-server-5d4f"), blanket, true},
+		{"an exempt namespace", "falcon", "", tolerateAll, true},
+		{"an exempt Deployment", "shop", owned("ReplicaSet", "scanner-5d4f"), tolerateAll, true},
+		{"an exempt StatefulSet", "shop", owned("StatefulSet", "scanner"), tolerateAll, true},
+		{"a Deployment with a longer name", "shop", owned("ReplicaSet", "scanner-ui-5d4f"), tolerateAll, false},
+		{"the same name elsewhere", "team", owned("ReplicaSet", "scanner-5d4f"), tolerateAll, false},
+		{"a product outside its usual namespace", "team", owned("ReplicaSet", "argo-server-5d4f"), tolerateAll, true},
 	} {
 		pod := podOf(t, c.namespace, c.metadata, c.spec)
 		pod.SetName("new")
@@ -200,23 +200,23 @@ func guardJudges(t *testing.T, s *site) {
 		t.Errorf("got %v for a toleration added later", err)
 	}
 
-	var heard warnings
+	var received warnings
 	cfg := rest.CopyConfig(s.Config)
-	cfg.WarningHandlerWithContext = &heard
-	listener, err := client.New(cfg, client.Options{})
+	cfg.WarningHandlerWithContext = &received
+	warningClient, err := client.New(cfg, client.Options{})
 	must(t, err)
 	for _, o := range []client.Object{workload("namespace: shop, name: web"), parse(t, `{apiVersion: batch/v1, kind: CronJob, metadata: {namespace: shop, name: report},
-  spec: {schedule: '@daily', jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c}], `+blanket+`}}}}}}`)} {
+  spec: {schedule: '@daily', jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c}], `+tolerateAll+`}}}}}}`)} {
 		eventually(t, "a workload is warned about", func() bool {
-			heard = nil
-			must(t, listener.Create(t.Context(), o.DeepCopyObject().(client.Object), client.DryRunAll))
-			return slices.ContainsFunc(heard, func(text string) bool { return strings.Contains(text, "could run on an infra node") })
+			received = nil
+			must(t, warningClient.Create(t.Context(), o.DeepCopyObject().(client.Object), client.DryRunAll))
+			return slices.ContainsFunc(received, func(text string) bool { return strings.Contains(text, "could run on an infra node") })
 		})
 	}
 }
 
-// guardAdmitsTheCorpus takes every node for an infra node, so that each pod needs the guard's leave.
-func guardAdmitsTheCorpus(t *testing.T, s *site) {
+// guardAdmitsTheCorpus treats every node as an infra node, so that the guard has to admit every pod.
+func guardAdmitsTheCorpus(t *testing.T, s *testCluster) {
 	corpus := os.Getenv("OC_INFRA_CORPUS")
 	if corpus == "" {
 		t.Skip("OC_INFRA_CORPUS is not set")
@@ -224,7 +224,7 @@ func guardAdmitsTheCorpus(t *testing.T, s *site) {
 	for _, name := range []string{"must-gather-4.8-aws", "must-gather-4.9-metal", "must-gather-4.18-gcp", "resourcewatch-okd-4.12-gcp"} {
 		t.Run(name, func(t *testing.T) {
 			seen := read(t, filepath.Join(corpus, "dumps", name))
-			s.guardWith(t, seen, nil, phrase.Names(seen.Nodes())...)
+			s.installGuard(t, seen, nil, phrase.Names(seen.Nodes())...)
 			pods, last := cluster.List[*corev1.Pod](seen, cluster.Pods), ""
 			for _, pod := range pods {
 				if pod.Namespace != last {

@@ -35,7 +35,7 @@ func BenchmarkMemory(b *testing.B) {
 	for b.Loop() {
 		s.launch(b)
 		for i := range plans {
-			s.amend(b, fmt.Sprintf("{pools: [{machines: {replicas: %d}}]}", 3+i%2))
+			s.patchSpec(b, fmt.Sprintf("{pools: [{machines: {replicas: %d}}]}", 3+i%2))
 			s.await(b, v1alpha1.ConditionReady, "Drifted")
 		}
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.operator.Process.Pid))

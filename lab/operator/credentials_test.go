@@ -31,7 +31,7 @@ telemeterClient:
   token: |
     Cnry9d4
 `
-	// echoPolicy stands for any webhook that quotes what it is sent.
+	// echoPolicy simulates a webhook that quotes the object that it receives.
 	echoPolicy = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: echo}, spec: {
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], resourceNames: [cluster-monitoring-config], operations: [UPDATE]}]},
   validations: [{expression: "false", messageExpression: "'it was sent ' + object.data['config.yaml'].replace('\\n', ' ')"}]}}`
@@ -40,7 +40,7 @@ telemeterClient:
 	echoed = "it was sent"
 )
 
-// TestCredentialsStayInTheCluster runs what needs a cluster. The other commands are tested offline, in internal/cli.
+// TestCredentialsStayInTheCluster tests the commands that need a cluster. internal/cli tests the others offline.
 func TestCredentialsStayInTheCluster(t *testing.T) {
 	t.Parallel()
 	s := start(t, lab.Options{From: []string{sample}, Edit: func(o *unstructured.Unstructured) bool {
@@ -76,7 +76,7 @@ func TestCredentialsStayInTheCluster(t *testing.T) {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), binary, append(strings.Fields(line), "--yes", "--diff", "--grace=3s", "--timeout=4m", "--kubeconfig", s.Kubeconfig)...)
 		cmd.Env = []string{}
-		output, _ := cmd.CombinedOutput() // The code says it all.
+		output, _ := cmd.CombinedOutput() // The exit code is checked below.
 		if code := cmd.ProcessState.ExitCode(); code != want {
 			t.Fatalf("%s: got exit code %d, want %d:\n%s", line, code, want, output)
 		}

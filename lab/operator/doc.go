@@ -1,2 +1,2 @@
-// Package operator tests the built operator in the lab, under the ServiceAccount and the RBAC that it ships with.
+// Package operator tests the operator's binary in the lab, with the ServiceAccount and the RBAC that config/ installs.
 package operator

@@ -31,42 +31,42 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-var elect = []string{"--leader-elect", "--leader-election-namespace=oc-infra"}
+var leaderElectionFlags = []string{"--leader-elect", "--leader-election-namespace=oc-infra"}
 
-// TestOperator follows one cluster from the install to the revert. Each chapter builds on those before it.
+// TestOperator follows one cluster from the install to the revert. Each subtest builds on those before it.
 func TestOperator(t *testing.T) {
 	t.Parallel()
 	from := sample
 	if corpus := os.Getenv("OC_INFRA_CORPUS"); corpus != "" {
 		from = filepath.Join(corpus, "dumps", "must-gather-4.18-gcp")
 	} else {
-		t.Log("OC_INFRA_CORPUS is not set, so the sample cluster stands in for the 4.18 dump")
+		t.Log("OC_INFRA_CORPUS is not set, so the sample cluster is used in place of the 4.18 dump")
 	}
 	s := start(t, lab.Options{From: []string{from}})
-	for _, chapter := range []struct {
+	for _, subtest := range []struct {
 		name string
-		run  func(*testing.T, *site)
+		run  func(*testing.T, *testCluster)
 	}{
-		{"observes by default", observes},
-		{"finishes after being killed", survivesAKill},
-		{"serves probes, and metrics to those allowed", serves},
-		{"repairs drift", repairs},
-		{"rests while applications come and go", rests},
+		{"observes by default", observesByDefault},
+		{"finishes after being killed", resumesAfterKill},
+		{"serves probes, and metrics to those allowed", servesProbesAndMetrics},
+		{"repairs drift", repairsDrift},
+		{"does not plan when applications start and stop", ignoresApplications},
 		{"keeps the guard", keepsTheGuard},
-		{"names a fault in the layout", refusesABadLayout},
+		{"reports a problem in the layout", reportsInvalidLayout},
 		{"waits for another run's Lease", sharesTheLease},
-		{"stops and names a rival", namesARival},
-		{"puts a stalled router back, and waits to be told", putsTheRouterBack},
-		{"puts back a router that a rival keeps breaking", putsBackAContestedRouter},
-		{"names a failed machine, and goes on without being told", outlastsAFailedMachine},
-		{"names the machines that go before it removes them", announcesRemovals},
-		{"moves a LokiStack created later", takesInLoki},
+		{"stops and names a writer that undoes its changes", namesConflictingWriter},
+		{"rolls back a stuck router, and stays suspended", rollsBackStuckRouter},
+		{"rolls back a router whose tolerations keep being removed", rollsBackUndoneRouter},
+		{"reports a failed Machine, and continues once it is replaced", recoversFromFailedMachine},
+		{"names the Machines before it removes them", announcesRemovals},
+		{"moves a LokiStack created later", movesNewLokiStack},
 		{"removes the worker role from new nodes", removesTheWorkerRole},
-		{"yields to a person who has its role", yields},
-		{"leaves the cluster alone when deleted", retains},
-		{"reverts when told to", reverts},
+		{"yields to a person who runs oc infra with its role", yieldsToTheCLI},
+		{"leaves the cluster alone when deleted", retainsOnDeletion},
+		{"reverts on deletion with deletionPolicy Revert", revertsOnDeletion},
 	} {
-		if !t.Run(chapter.name, func(t *testing.T) { chapter.run(t, s) }) {
+		if !t.Run(subtest.name, func(t *testing.T) { subtest.run(t, s) }) {
 			t.Fatalf("the layout's status is %+v", s.layout(t).Status)
 		}
 	}
@@ -79,14 +79,14 @@ func TestOperator(t *testing.T) {
 	}
 }
 
-func (s *site) infraNodes(t *testing.T) []corev1.Node {
+func (s *testCluster) infraNodes(t *testing.T) []corev1.Node {
 	var nodes corev1.NodeList
 	must(t, s.Client.List(t.Context(), &nodes, client.HasLabels{cluster.InfraRole}))
 	return nodes.Items
 }
 
 // onInfra reports whether there are pods with this prefix, and all are Ready on infra nodes.
-func (s *site) onInfra(t *testing.T, namespace, prefix string) bool {
+func (s *testCluster) onInfra(t *testing.T, namespace, prefix string) bool {
 	var pods corev1.PodList
 	must(t, s.Client.List(t.Context(), &pods, client.InNamespace(namespace)))
 	infra := s.infraNodes(t)
@@ -96,7 +96,7 @@ func (s *site) onInfra(t *testing.T, namespace, prefix string) bool {
 	})
 }
 
-func (s *site) wantMoved(t *testing.T, moved bool) {
+func (s *testCluster) wantMoved(t *testing.T, moved bool) {
 	t.Helper()
 	for namespace, prefix := range map[string]string{"openshift-ingress": "router-", "openshift-image-registry": "image-registry-", "openshift-monitoring": "prometheus-k8s-"} {
 		if s.onInfra(t, namespace, prefix) != moved {
@@ -109,20 +109,20 @@ func router() *operatorv1.IngressController {
 	return &operatorv1.IngressController{ObjectMeta: named("openshift-ingress-operator", "default")}
 }
 
-func (s *site) routerIsPinned(t *testing.T) bool {
+func (s *testCluster) routerIsPinned(t *testing.T) bool {
 	p := get(t, s, router()).Spec.NodePlacement
 	return p != nil && p.NodeSelector != nil && metav1.HasLabel(metav1.ObjectMeta{Labels: p.NodeSelector.MatchLabels}, cluster.InfraRole)
 }
 
-func (s *site) leaseIsFree(t *testing.T) bool {
+func (s *testCluster) leaseIsFree(t *testing.T) bool {
 	return apierrors.IsNotFound(s.Client.Get(t.Context(), client.ObjectKey{Namespace: apply.LeaseNamespace, Name: apply.LeaseName}, &coordinationv1.Lease{}))
 }
 
-func observes(t *testing.T, s *site) {
+func observesByDefault(t *testing.T, s *testCluster) {
 	eventually(t, "its pod runs with no infra node", func() bool {
 		return get(t, s, &appsv1.Deployment{ObjectMeta: named("oc-infra", "oc-infra")}).Status.ReadyReplicas == 1
 	})
-	s.launchBinary(t, defaultBinary, elect...)
+	s.launchBinary(t, defaultBinary, leaderElectionFlags...)
 	must(t, s.Client.Create(t.Context(), layoutOf(t, "{}")))
 	s.await(t, v1alpha1.ConditionReady, "Drifted")
 	if status := s.layout(t).Status; *status.PendingSteps == 0 || len(status.Steps) == 0 || len(status.Findings) == 0 || *status.Subscription.BillableNodes == 0 {
@@ -144,9 +144,9 @@ func observes(t *testing.T, s *site) {
 	}
 }
 
-func survivesAKill(t *testing.T, s *site) {
+func resumesAfterKill(t *testing.T, s *testCluster) {
 	must(t, s.Pause(lab.Monitoring))
-	s.amend(t, "{mode: Enforce}")
+	s.patchSpec(t, "{mode: Enforce}")
 	eventually(t, "it waits for monitoring", func() bool {
 		c := s.await(t, v1alpha1.ConditionProgressing, "Waiting")
 		return c.Status == metav1.ConditionTrue && strings.HasPrefix(c.Message, "components monitoring")
@@ -155,7 +155,7 @@ func survivesAKill(t *testing.T, s *site) {
 	if s.leaseIsFree(t) || s.routerIsPinned(t) {
 		t.Fatal("it was not killed midway")
 	}
-	// That was the default build, with half the default --grace.
+	// The killed process was the release build with a shorter --grace, which must not have shortened either Lease.
 	election := &coordinationv1.Lease{ObjectMeta: named("oc-infra", "oc-infra-operator")}
 	run := &coordinationv1.Lease{ObjectMeta: named(apply.LeaseNamespace, apply.LeaseName)}
 	for lease, want := range map[*coordinationv1.Lease]int32{election: 137, run: 15} {
@@ -166,7 +166,7 @@ func survivesAKill(t *testing.T, s *site) {
 	must(t, s.Client.Delete(t.Context(), election))
 	s.patch(t, run, "spec: {leaseDurationSeconds: 1}")
 	must(t, s.Resume(lab.Monitoring))
-	s.launch(t, elect...)
+	s.launch(t, leaderElectionFlags...)
 	s.awaitReady(t)
 	s.wantMoved(t, true)
 	layout := s.layout(t)
@@ -182,7 +182,7 @@ func survivesAKill(t *testing.T, s *site) {
 	})
 }
 
-func serves(t *testing.T, s *site) {
+func servesProbesAndMetrics(t *testing.T, s *testCluster) {
 	metrics := "https://" + s.metrics + "/metrics"
 	for _, c := range []struct {
 		url, token string
@@ -208,9 +208,9 @@ func serves(t *testing.T, s *site) {
 	}
 }
 
-func repairs(t *testing.T, s *site) {
+func repairsDrift(t *testing.T, s *testCluster) {
 	node := &s.infraNodes(t)[0]
-	// Its Machine loses the taint too, or the Machine API would put it back.
+	// Its Machine loses the taint too, or the Machine API would restore it.
 	_, name, _ := strings.Cut(node.Annotations["machine.openshift.io/machine"], "/")
 	machine := &machinev1.Machine{ObjectMeta: named(cluster.MachineNamespace, name)}
 	monitoring := &corev1.ConfigMap{ObjectMeta: named("openshift-monitoring", "cluster-monitoring-config")}
@@ -240,20 +240,20 @@ func repairs(t *testing.T, s *site) {
 }
 
 // settle waits until the lab and the operator both have nothing left to do.
-func (s *site) settle(t *testing.T) {
+func (s *testCluster) settle(t *testing.T) {
 	t.Helper()
 	eventually(t, "the run has ended", func() bool { return s.leaseIsFree(t) })
 	must(t, s.Settle(t.Context()))
 	s.awaitReady(t)
 }
 
-func rests(t *testing.T, s *site) {
+func ignoresApplications(t *testing.T, s *testCluster) {
 	const plans = "oc_infra_plans_total"
 	must(t, s.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: named("", "openshift-shop")}))
 	var before float64
 	eventually(t, "planning has stopped", func() bool {
 		before = s.scrape(t)[plans]
-		time.Sleep(3 * time.Second) // More than the operator leaves between two looks at the cluster.
+		time.Sleep(3 * time.Second) // This is longer than the operator's longest pause between two checks for changes.
 		return s.scrape(t)[plans] == before
 	})
 	writes, status := len(s.writes(t)), s.layout(t).Status
@@ -270,7 +270,7 @@ func rests(t *testing.T, s *site) {
 	if after := s.scrape(t)[plans]; after != before || before == 0 {
 		t.Errorf("the count of plans went from %v to %v", before, after)
 	}
-	// Nor does it write when it does plan.
+	// A new plan with no steps causes no write either.
 	s.patch(t, &corev1.Namespace{ObjectMeta: named("", "openshift-shop")}, "metadata: {labels: {team: shop}}")
 	eventually(t, "it has planned", func() bool { return s.scrape(t)[plans] > before })
 	must(t, s.Settle(t.Context()))
@@ -279,24 +279,24 @@ func rests(t *testing.T, s *site) {
 	}
 }
 
-func keepsTheGuard(t *testing.T, s *site) {
-	refused := func() bool { return s.admit(t, podOf(t, "openshift-shop", "", blanket)) != nil }
+func keepsTheGuard(t *testing.T, s *testCluster) {
+	refused := func() bool { return s.admit(t, podOf(t, "openshift-shop", "", tolerateAll)) != nil }
 	before := len(s.changes(t))
-	s.amend(t, "{guard: Deny}")
+	s.patchSpec(t, "{guard: Deny}")
 	s.await(t, v1alpha1.ConditionGuarded, "Deny")
 	eventually(t, "the guard refuses", refused)
 	must(t, s.Client.Delete(t.Context(), parse(t, "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: "+guard.Name+"}}")))
 	eventually(t, "the binding is back", func() bool { return len(s.changes(t)) >= before+4 })
-	s.amend(t, "{guard: Warn}")
+	s.patchSpec(t, "{guard: Warn}")
 	eventually(t, "the guard admits", func() bool { return s.await(t, v1alpha1.ConditionGuarded, "Warn") != nil && !refused() })
-	s.amend(t, "{guard: None}")
+	s.patchSpec(t, "{guard: None}")
 	s.awaitReady(t)
 	if got := s.changes(t)[before:]; len(got) != 3+1+1+3 || len(s.layout(t).Status.Conditions) != 3 {
 		t.Errorf("got the writes %v; want the guard's three objects created, one restored, one changed and all deleted", got)
 	}
 }
 
-func takesInLoki(t *testing.T, s *site) {
+func movesNewLokiStack(t *testing.T, s *testCluster) {
 	var classes storagev1.StorageClassList
 	must(t, s.Client.List(t.Context(), &classes))
 	path := filepath.Join(t.TempDir(), "loki.yaml")
@@ -307,20 +307,20 @@ func takesInLoki(t *testing.T, s *site) {
 	s.settle(t)
 }
 
-func removesTheWorkerRole(t *testing.T, s *site) {
-	s.amend(t, "{pools: [{name: infar, workerRole: Remove, machines: {replicas: 5}}], acceptedRisks: [node-reboot]}")
+func removesTheWorkerRole(t *testing.T, s *testCluster) {
+	s.patchSpec(t, "{pools: [{name: infar, workerRole: Remove, machines: {replicas: 5}}], acceptedRisks: [node-reboot]}")
 	s.awaitReady(t)
 	nodes := s.infraNodes(t)
 	if len(nodes) != 5 || slices.ContainsFunc(nodes, func(n corev1.Node) bool { return cluster.HasLabel(&n, cluster.WorkerRole) }) {
 		t.Fatalf("got %d nodes, want 5 and none a worker", len(nodes))
 	}
-	// As the kubelet of a replacement does when it registers.
+	// The kubelet of a replacement node adds this label when it registers.
 	s.patch(t, &nodes[0], "metadata: {labels: {"+cluster.WorkerRole+`: ""}}`)
 	eventually(t, "the role is gone again", func() bool { return !cluster.HasLabel(get(t, s, &nodes[0]), cluster.WorkerRole) })
 	s.settle(t)
 }
 
-func yields(t *testing.T, s *site) {
+func yieldsToTheCLI(t *testing.T, s *testCluster) {
 	s.bind(t, "oc-infra", "person")
 	kubeconfig, err := s.KubeconfigFor("person")
 	must(t, err)
@@ -341,20 +341,20 @@ func yields(t *testing.T, s *site) {
 	}
 }
 
-func (s *site) deleteLayout(t *testing.T) {
+func (s *testCluster) deleteLayout(t *testing.T) {
 	must(t, s.Client.Delete(t.Context(), layoutOf(t, "{}")))
 	s.awaitNoLayout(t)
 }
 
-func (s *site) awaitNoLayout(t *testing.T) {
+func (s *testCluster) awaitNoLayout(t *testing.T) {
 	eventually(t, "the layout is gone", func() bool {
 		return apierrors.IsNotFound(s.Client.Get(t.Context(), client.ObjectKey{Name: v1alpha1.Name}, layoutOf(t, "{}")))
 	})
 }
 
-func retains(t *testing.T, s *site) {
+func retainsOnDeletion(t *testing.T, s *testCluster) {
 	before := len(s.changes(t))
-	s.amend(t, "{mode: Enforce}")
+	s.patchSpec(t, "{mode: Enforce}")
 	s.awaitReady(t)
 	s.deleteLayout(t)
 	eventually(t, "the operator has noticed", func() bool { return s.scrape(t)[`oc_infra_condition{type="Ready"}`] == 0 })
@@ -364,7 +364,7 @@ func retains(t *testing.T, s *site) {
 	s.wantMoved(t, true)
 }
 
-func reverts(t *testing.T, s *site) {
+func revertsOnDeletion(t *testing.T, s *testCluster) {
 	must(t, s.Client.Create(t.Context(), layoutOf(t, `{mode: Enforce, deletionPolicy: Revert, guard: Deny, pools: [{name: infar, workerRole: Remove}],
   machineRemoval: RequireAcceptance, acceptedRisks: [node-reboot]}`)))
 	s.awaitReady(t)
@@ -373,11 +373,11 @@ func reverts(t *testing.T, s *site) {
 		t.Errorf("got %+v", c)
 	}
 	s.wantAnnounced(t, func() {
-		s.amend(t, "{acceptedRisks: [node-reboot, machines-removed]}")
+		s.patchSpec(t, "{acceptedRisks: [node-reboot, machines-removed]}")
 		s.awaitNoLayout(t)
 	})
 	s.wantMoved(t, false)
-	if len(s.infraNodes(t)) > 0 || s.routerIsPinned(t) || !s.leaseIsFree(t) || s.admit(t, podOf(t, "openshift-shop", "", blanket)) != nil {
+	if len(s.infraNodes(t)) > 0 || s.routerIsPinned(t) || !s.leaseIsFree(t) || s.admit(t, podOf(t, "openshift-shop", "", tolerateAll)) != nil {
 		t.Error("nodes, the router's placement, the Lease or the guard are left")
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-func (s *site) infraMachines(t *testing.T) []string {
+func (s *testCluster) infraMachines(t *testing.T) []string {
 	t.Helper()
 	var machines machinev1.MachineList
 	must(t, s.Client.List(t.Context(), &machines))
@@ -28,7 +28,7 @@ func (s *site) infraMachines(t *testing.T) []string {
 	return names
 }
 
-func (s *site) removalEvents(t *testing.T) []corev1.Event {
+func (s *testCluster) removalEvents(t *testing.T) []corev1.Event {
 	t.Helper()
 	var events corev1.EventList
 	must(t, s.Client.List(t.Context(), &events, client.MatchingFields{"involvedObject.kind": v1alpha1.Kind, "reason": "RemovingMachines", "type": corev1.EventTypeWarning}))
@@ -36,7 +36,7 @@ func (s *site) removalEvents(t *testing.T) []corev1.Event {
 }
 
 // wantAnnounced runs a change that removes every infra machine. One Warning event must name them before any is touched.
-func (s *site) wantAnnounced(t *testing.T, change func()) {
+func (s *testCluster) wantAnnounced(t *testing.T, change func()) {
 	t.Helper()
 	machines, earlier, before := s.infraMachines(t), s.removalEvents(t), len(s.writes(t))
 	change()
@@ -65,10 +65,10 @@ func (s *site) wantAnnounced(t *testing.T, change func()) {
 	}
 }
 
-// announcesRemovals has a slip in a pool's name replace all its machines. The later chapters keep that name.
-func announcesRemovals(t *testing.T, s *site) {
+// announcesRemovals misspells the pool's name, which replaces all its Machines. The later subtests keep that name.
+func announcesRemovals(t *testing.T, s *testCluster) {
 	before := len(s.changes(t))
-	s.amend(t, "{machineRemoval: RequireAcceptance, pools: [{name: infar, machines: {replicas: 3}}]}")
+	s.patchSpec(t, "{machineRemoval: RequireAcceptance, pools: [{name: infar, machines: {replicas: 3}}]}")
 	if c := s.await(t, v1alpha1.ConditionBlocked, "Blocked"); !strings.Contains(c.Message, "machines-removed") {
 		t.Errorf("got %+v", c)
 	}
@@ -76,9 +76,9 @@ func announcesRemovals(t *testing.T, s *site) {
 		t.Errorf("got the writes %v and the events %v, want none", writes, events)
 	}
 	s.wantAnnounced(t, func() {
-		s.amend(t, "{acceptedRisks: [machines-removed]}")
+		s.patchSpec(t, "{acceptedRisks: [machines-removed]}")
 		s.awaitReady(t)
 	})
-	s.amend(t, "{machineRemoval: null, acceptedRisks: null}")
+	s.patchSpec(t, "{machineRemoval: null, acceptedRisks: null}")
 	s.settle(t)
 }

@@ -44,7 +44,7 @@ const (
 	account = "system:serviceaccount:oc-infra:oc-infra"
 )
 
-// binary has the lab's short waits, and defaultBinary those of a release.
+// binary is built with the lab's short waits, and defaultBinary with the waits of a release.
 var binary, defaultBinary string
 
 func TestMain(m *testing.M) {
@@ -71,8 +71,8 @@ func build(path, ldflags string) error {
 	return cmd.Run()
 }
 
-// A site is a lab in which config/default has been applied.
-type site struct {
+// testCluster is a lab cluster in which config/default has been applied.
+type testCluster struct {
 	*lab.Cluster
 	// operator is nil unless it is running.
 	operator       *exec.Cmd
@@ -80,7 +80,7 @@ type site struct {
 	metrics, probe string
 }
 
-func start(t testing.TB, opts lab.Options) *site {
+func start(t testing.TB, opts lab.Options) *testCluster {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("starts a control plane")
@@ -89,7 +89,7 @@ func start(t testing.TB, opts lab.Options) *site {
 	c, err := lab.Start(t.Context(), opts)
 	must(t, err)
 	t.Cleanup(c.Stop)
-	s := &site{Cluster: c}
+	s := &testCluster{Cluster: c}
 	s.log, err = os.Create(filepath.Join(t.TempDir(), "operator.log"))
 	must(t, err)
 	t.Cleanup(func() {
@@ -112,13 +112,13 @@ func start(t testing.TB, opts lab.Options) *site {
 	return s
 }
 
-// launch starts the operator as its ServiceAccount. The lab's kubelets run no containers.
-func (s *site) launch(t testing.TB, args ...string) {
+// launch starts the operator as a local process with its ServiceAccount, because the lab's kubelets run no containers.
+func (s *testCluster) launch(t testing.TB, args ...string) {
 	t.Helper()
 	s.launchBinary(t, binary, args...)
 }
 
-func (s *site) launchBinary(t testing.TB, path string, args ...string) {
+func (s *testCluster) launchBinary(t testing.TB, path string, args ...string) {
 	t.Helper()
 	kubeconfig, err := s.KubeconfigForServiceAccount(t.Context(), "oc-infra", "oc-infra")
 	must(t, err)
@@ -131,7 +131,7 @@ func (s *site) launchBinary(t testing.TB, path string, args ...string) {
 }
 
 // stop returns the operator's exit code.
-func (s *site) stop(signal syscall.Signal) int {
+func (s *testCluster) stop(signal syscall.Signal) int {
 	if s.operator == nil {
 		return 0
 	}
@@ -159,7 +159,7 @@ func layoutOf(t testing.TB, spec string) *unstructured.Unstructured {
 	return parse(t, "{apiVersion: infranodes.dev/v1alpha1, kind: InfraLayout, metadata: {name: cluster}, spec: "+spec+"}")
 }
 
-func (s *site) layout(t testing.TB) *v1alpha1.InfraLayout {
+func (s *testCluster) layout(t testing.TB) *v1alpha1.InfraLayout {
 	t.Helper()
 	var layout v1alpha1.InfraLayout
 	must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(get(t, s, layoutOf(t, "{}")).Object, &layout))
@@ -167,20 +167,20 @@ func (s *site) layout(t testing.TB) *v1alpha1.InfraLayout {
 }
 
 // patch takes a merge patch in YAML.
-func (s *site) patch(t testing.TB, o client.Object, text string, opts ...client.PatchOption) {
+func (s *testCluster) patch(t testing.TB, o client.Object, text string, opts ...client.PatchOption) {
 	t.Helper()
 	body, err := yaml.YAMLToJSON([]byte(text))
 	must(t, err)
 	must(t, s.Client.Patch(t.Context(), o, client.RawPatch(types.MergePatchType, body), opts...))
 }
 
-func (s *site) amend(t testing.TB, spec string) {
+func (s *testCluster) patchSpec(t testing.TB, spec string) {
 	t.Helper()
 	s.patch(t, layoutOf(t, "{}"), "spec: "+spec)
 }
 
-// await returns a condition once it has this reason, for the layout as it now is.
-func (s *site) await(t testing.TB, kind, reason string) *metav1.Condition {
+// await waits until a condition has this reason for the InfraLayout's current generation, and returns it.
+func (s *testCluster) await(t testing.TB, kind, reason string) *metav1.Condition {
 	t.Helper()
 	var c *metav1.Condition
 	eventually(t, kind+" has the reason "+reason, func() bool {
@@ -191,29 +191,29 @@ func (s *site) await(t testing.TB, kind, reason string) *metav1.Condition {
 	return c
 }
 
-func (s *site) awaitReady(t testing.TB) {
+func (s *testCluster) awaitReady(t testing.TB) {
 	t.Helper()
 	if c := s.await(t, v1alpha1.ConditionReady, "InPlace"); c.Status != metav1.ConditionTrue {
 		t.Fatalf("got %+v", c)
 	}
 }
 
-// writes returns the operator's, apart from those of its election.
-func (s *site) writes(t testing.TB) []lab.Request {
+// writes returns the operator's write requests, except those of leader election.
+func (s *testCluster) writes(t testing.TB) []lab.Request {
 	t.Helper()
 	writes, err := s.Writes(t.Context(), account)
 	must(t, err)
 	return slices.DeleteFunc(writes, func(r lab.Request) bool { return r.Namespace == "oc-infra" })
 }
 
-// changes returns those of the writes that are not reports.
-func (s *site) changes(t testing.TB) []lab.Request {
+// changes returns the operator's write requests, except status updates and Events.
+func (s *testCluster) changes(t testing.TB) []lab.Request {
 	t.Helper()
 	return slices.DeleteFunc(s.writes(t), func(r lab.Request) bool { return r.Resource == "infralayouts/status" || r.Resource == "events" })
 }
 
-// token returns that of a ServiceAccount in the namespace default.
-func (s *site) token(t testing.TB, name string) string {
+// token returns a token of a ServiceAccount in the namespace default.
+func (s *testCluster) token(t testing.TB, name string) string {
 	t.Helper()
 	path, err := s.KubeconfigForServiceAccount(t.Context(), "default", name)
 	must(t, err)
@@ -222,7 +222,7 @@ func (s *site) token(t testing.TB, name string) string {
 	return cfg.BearerToken
 }
 
-func (s *site) bind(t testing.TB, role, user string) {
+func (s *testCluster) bind(t testing.TB, role, user string) {
 	t.Helper()
 	must(t, client.IgnoreAlreadyExists(s.Client.Create(t.Context(), &rbacv1.ClusterRoleBinding{
 		ObjectMeta: named("", "test-"+role),
@@ -232,7 +232,7 @@ func (s *site) bind(t testing.TB, role, user string) {
 }
 
 // scrape returns the metrics by name and labels, as they are written.
-func (s *site) scrape(t testing.TB) map[string]float64 {
+func (s *testCluster) scrape(t testing.TB) map[string]float64 {
 	t.Helper()
 	must(t, client.IgnoreAlreadyExists(s.Client.Create(t.Context(), &rbacv1.ClusterRole{
 		ObjectMeta: named("", "metrics"), Rules: []rbacv1.PolicyRule{{NonResourceURLs: []string{"/metrics"}, Verbs: []string{"get"}}},
@@ -261,7 +261,7 @@ func fetch(t testing.TB, url, token string) (code int, body string) {
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	// With no service CA, the operator makes its certificate up.
+	// The lab has no service CA, so the operator uses a self-signed certificate.
 	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
@@ -274,7 +274,7 @@ func fetch(t testing.TB, url, token string) (code int, body string) {
 }
 
 // get fills in o, of which only the name need be set.
-func get[T client.Object](t testing.TB, s *site, o T) T {
+func get[T client.Object](t testing.TB, s *testCluster, o T) T {
 	t.Helper()
 	must(t, s.Client.Get(t.Context(), client.ObjectKeyFromObject(o), o))
 	return o
@@ -295,6 +295,6 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) { return holds(), nil })
 	if err != nil {
-		t.Fatalf("never came true: %s", what)
+		t.Fatalf("timed out waiting until %s", what)
 	}
 }

@@ -20,18 +20,18 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-// These are the chapters of TestOperator in which something stands in the operator's way.
+// These are the subtests of TestOperator in which something prevents the operator from applying the layout.
 
-func refusesABadLayout(t *testing.T, s *site) {
-	s.amend(t, "{components: {ruoter: {}}}")
+func reportsInvalidLayout(t *testing.T, s *testCluster) {
+	s.patchSpec(t, "{components: {ruoter: {}}}")
 	if c := s.await(t, v1alpha1.ConditionBlocked, "InvalidLayout"); c.Status != metav1.ConditionTrue || !strings.Contains(c.Message, "router") {
 		t.Errorf("got %+v", c)
 	}
-	s.amend(t, "{components: null}")
+	s.patchSpec(t, "{components: null}")
 	s.awaitReady(t)
 }
 
-func sharesTheLease(t *testing.T, s *site) {
+func sharesTheLease(t *testing.T, s *testCluster) {
 	api, err := apply.NewClient(s.Config)
 	must(t, err)
 	lease := apply.NewLease(api, clock.RealClock{})
@@ -45,8 +45,8 @@ func sharesTheLease(t *testing.T, s *site) {
 	s.awaitReady(t)
 }
 
-// namesARival has one that is too slow for a single run to notice.
-func namesARival(t *testing.T, s *site) {
+// namesConflictingWriter undoes a write after each run, which is too slow for a single run to notice.
+func namesConflictingWriter(t *testing.T, s *testCluster) {
 	pruner := &imageregistryv1.ImagePruner{ObjectMeta: named("", "cluster")}
 	undo := func() {
 		s.patch(t, pruner, "spec: {tolerations: [{key: other, operator: Exists}]}", client.FieldOwner("rival"))
@@ -65,8 +65,8 @@ func namesARival(t *testing.T, s *site) {
 		t.Errorf("got exit code %d", code)
 	}
 	before := len(s.changes(t))
-	s.launch(t, elect...)
-	eventually(t, "its successor has stopped too", func() bool { return s.scrape(t)[`oc_infra_condition{type="Blocked"}`] == 1 })
+	s.launch(t, leaderElectionFlags...)
+	eventually(t, "the new process is suspended too", func() bool { return s.scrape(t)[`oc_infra_condition{type="Blocked"}`] == 1 })
 	if got := s.changes(t)[before:]; len(got) > 0 {
 		t.Errorf("got the writes %v", got)
 	}
@@ -75,15 +75,15 @@ func namesARival(t *testing.T, s *site) {
 	s.awaitReady(t)
 }
 
-func putsTheRouterBack(t *testing.T, s *site) {
-	s.amend(t, "{mode: Observe}")
+func rollsBackStuckRouter(t *testing.T, s *testCluster) {
+	s.patchSpec(t, "{mode: Observe}")
 	s.awaitReady(t)
 	s.patch(t, router(), "spec: {nodePlacement: null}")
 	must(t, s.Settle(t.Context()))
 
-	// The nodes close after the forecast and the write, and before the rollout.
+	// Taint the infra nodes after the IngressController is patched, but before the router rolls out.
 	must(t, s.Pause(lab.Ingress))
-	s.amend(t, "{mode: Enforce}")
+	s.patchSpec(t, "{mode: Enforce}")
 	eventually(t, "the router is pinned", func() bool { return s.routerIsPinned(t) })
 	maintenance := corev1.Taint{Key: "maintenance", Effect: corev1.TaintEffectNoSchedule}
 	s.editInfraTaints(t, func(taints []corev1.Taint) []corev1.Taint { return append(taints, maintenance) })
@@ -100,15 +100,15 @@ func putsTheRouterBack(t *testing.T, s *site) {
 	})
 	must(t, s.Settle(t.Context()))
 	if s.await(t, v1alpha1.ConditionBlocked, "PutBack"); s.routerIsPinned(t) {
-		t.Fatal("it tried again unasked")
+		t.Fatal("the operator tried again without the retry annotation")
 	}
 	s.patch(t, layoutOf(t, "{}"), "metadata: {annotations: {"+v1alpha1.RetryAnnotation+": reopened}}")
 	s.awaitReady(t)
 	s.wantMoved(t, true)
 }
 
-// putsBackAContestedRouter has a rival that leaves the selector and removes the tolerations, once after each run.
-func putsBackAContestedRouter(t *testing.T, s *site) {
+// rollsBackUndoneRouter removes the router's tolerations after each run, and leaves its node selector.
+func rollsBackUndoneRouter(t *testing.T, s *testCluster) {
 	undo := func() { s.patch(t, router(), "spec: {nodePlacement: {tolerations: null}}", client.FieldOwner("rival")) }
 	for range 3 {
 		undo()
@@ -124,7 +124,7 @@ func putsBackAContestedRouter(t *testing.T, s *site) {
 	s.awaitReady(t)
 }
 
-func (s *site) editInfraTaints(t *testing.T, change func([]corev1.Taint) []corev1.Taint) {
+func (s *testCluster) editInfraTaints(t *testing.T, change func([]corev1.Taint) []corev1.Taint) {
 	t.Helper()
 	for _, node := range s.infraNodes(t) {
 		must(t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -134,14 +134,14 @@ func (s *site) editInfraTaints(t *testing.T, change func([]corev1.Taint) []corev
 	}
 }
 
-func outlastsAFailedMachine(t *testing.T, s *site) {
+func recoversFromFailedMachine(t *testing.T, s *testCluster) {
 	const cause = "the quota of CPUs is used up"
 	must(t, s.FailMachines(cause))
-	s.amend(t, "{pools: [{machines: {replicas: 4}}]}")
+	s.patchSpec(t, "{pools: [{machines: {replicas: 4}}]}")
 	if c := s.await(t, v1alpha1.ConditionBlocked, "Stalled"); c.Status != metav1.ConditionTrue || !strings.Contains(c.Message, cause) {
 		t.Errorf("got %+v", c)
 	}
-	eventually(t, "it leaves the Lease to whoever comes to mend it", func() bool { return s.leaseIsFree(t) })
+	eventually(t, "the Lease is free for whoever fixes the problem", func() bool { return s.leaseIsFree(t) })
 
 	must(t, s.FailMachines(""))
 	var machines machinev1.MachineList

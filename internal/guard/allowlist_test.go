@@ -22,8 +22,8 @@ func object[T cluster.Object](kind cluster.Kind, namespace, name string, edit fu
 	return o
 }
 
-// What the policy makes of these lists is tested against a real API server, in lab/operator.
-func TestWhoIsAdmitted(t *testing.T) {
+// lab/operator tests the resulting policy against a real API server.
+func TestAllowList(t *testing.T) {
 	argo := map[string]string{"app.kubernetes.io/part-of": "argocd"}
 	tolerant := corev1.PodSpec{Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}}
 	deployment := func(namespace, name string, labels map[string]string, spec corev1.PodSpec) cluster.Object {
@@ -44,19 +44,19 @@ func TestWhoIsAdmitted(t *testing.T) {
 		object(cluster.Jobs, "team", "hook", func(j *batchv1.Job) { j.Labels, j.Spec.Template.Spec = argo, tolerant }),
 	)
 	pool := plan.Pool{Nodes: []string{"infra-0"}, Taints: []corev1.Taint{{Key: cluster.InfraRole, Effect: corev1.TaintEffectNoSchedule}}}
-	got := admittedIn(s, []v1alpha1.ExemptWorkload{{Namespace: "falcon"}, {Namespace: "shop", Name: "scanner"}}, fenceOf([]plan.Pool{pool}))
-	want := admitted{
+	got := buildAllowList(s, []v1alpha1.ExemptWorkload{{Namespace: "falcon"}, {Namespace: "shop", Name: "scanner"}}, protectedPoolsOf([]plan.Pool{pool}))
+	want := allowList{
 		namespaces: slices.Sorted(slices.Values(append([]string{"falcon", "openshift-etcd", "openshift-ingress"}, systemNamespaces...))),
 		workloads:  []string{"lenient/by-default", "shop/scanner", "team/hook", "team/pinned", "team/tolerant"},
 	}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(admitted{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(allowList{})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
-func TestAPoolWithNoHardTaintRefusesNoToleration(t *testing.T) {
+func TestPreferNoScheduleTaintsAreNotGuarded(t *testing.T) {
 	soft := plan.Pool{Taints: []corev1.Taint{{Key: "a", Effect: corev1.TaintEffectPreferNoSchedule}}}
-	if got := validations(fenceOf([]plan.Pool{soft, {}})); len(got) != 1 {
+	if got := validations(protectedPoolsOf([]plan.Pool{soft, {}})); len(got) != 1 {
 		t.Errorf("got %v, want only the rule on nodeName", got)
 	}
 }

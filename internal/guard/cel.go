@@ -12,16 +12,18 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-const remedy = " An application there makes the node need a subscription. If the workload supports the cluster, have it added to" +
-	" exemptWorkloads in the InfraLayout."
+// exemptionAdvice ends each message of the policy.
+const exemptionAdvice = " An infra node that runs an application needs a subscription. If the workload supports the" +
+	" cluster itself, have it added to exemptWorkloads in the InfraLayout."
 
-// podSpecOf finds the pod spec in any of the matched kinds. dyn keeps the server's type check from warning about the
-// fields that a kind lacks.
+// podSpecOf returns a CEL expression for the pod spec of any matched kind. dyn() keeps the API server's type check from warning
+// about the fields that some of the kinds lack.
 func podSpecOf(object string) string {
 	return fmt.Sprintf("request.kind.kind == 'Pod' ? dyn(%[1]s).spec : "+
 		"request.kind.kind == 'CronJob' ? dyn(%[1]s).spec.jobTemplate.spec.template.spec : dyn(%[1]s).spec.template.spec", object)
 }
 
+// variables returns the policy's CEL variables. "admitted" is true for a pod that may run on an infra node.
 func variables(workloads []string) []admissionv1.Variable {
 	return []admissionv1.Variable{
 		{Name: "spec", Expression: podSpecOf("object")},
@@ -32,53 +34,55 @@ func variables(workloads []string) []admissionv1.Variable {
 		{Name: "controllers", Expression: "dyn(object).metadata.?ownerReferences.orValue([]).filter(o, o.?controller.orValue(false))"},
 		{Name: "agent", Expression: "variables.controllers.exists(o, o.kind == 'DaemonSet') || " +
 			strconv.Quote(corev1.MirrorPodAnnotationKey) + " in dyn(object).metadata.?annotations.orValue({})"},
-		// No list can hold these in time: catalogs, must-gathers and debug sessions on a node.
+		// Catalog, must-gather and node debug pods start too soon after their creation to be added to the allow list first.
 		{Name: "tool", Expression: "'olm.catalogSource' in variables.labels || size(variables.controllers) == 0 && (" +
 			"variables.labels.?app.orValue('') == 'must-gather' || " +
 			"variables.spec.?volumes.orValue([]).exists(v, has(v.hostPath) && v.hostPath.path == '/'))"},
-		// Nor the namespaces that oc makes for those, or that an upgrade adds while the operator is away.
+		// So do the pods in namespaces that oc creates for such tools, or that an upgrade adds while the operator is down.
 		{Name: "newPlatformNamespace", Expression: "dyn(namespaceObject).metadata.?annotations.orValue({}).exists(key, " +
 			"key == 'oc.openshift.io/command' || key.startsWith('include.release.openshift.io/'))"},
-		// What stands between a workload and its pods is named after the workload, with one more word.
+		// A ReplicaSet, ReplicationController or Job is named after its workload plus a suffix, so try the name without it too.
 		{Name: "names", Expression: "[dyn(object).metadata.name] + variables.controllers.map(o, o.name) + variables.controllers" +
 			".filter(o, o.kind in ['ReplicaSet', 'ReplicationController', 'Job'] && o.name.contains('-'))" +
 			".map(o, o.name.substring(0, o.name.lastIndexOf('-')))"},
-		{Name: "exempt", Expression: "variables.names.exists(name, request.namespace + '/' + string(name) in " + list(workloads) + ")"},
+		{Name: "exempt", Expression: "variables.names.exists(name, request.namespace + '/' + string(name) in " + celList(workloads) + ")"},
 		{Name: "admitted", Expression: "variables.agent || variables.tool || variables.newPlatformNamespace || variables.exempt"},
 	}
 }
 
-// validations let through an update that leaves the field alone, so that a pod which got in earlier can still be
-// labelled and deleted.
-func validations(f fence) []admissionv1.Validation {
+// validations returns the policy's rules. They allow an update that does not change the checked field, so that a pod that was
+// admitted earlier can still be labeled and deleted.
+func validations(protected protectedPools) []admissionv1.Validation {
 	var rules []admissionv1.Validation
-	for _, taints := range f.taints {
-		var each []string
+	for _, taints := range protected.taints {
+		var conditions []string
 		for _, taint := range taints {
-			each = append(each, tolerates(taint))
+			conditions = append(conditions, tolerates(taint))
 		}
 		rules = append(rules, admissionv1.Validation{
-			Expression: "!(" + strings.Join(each, " && ") + ") || variables.tolerations == variables.before.?tolerations.orValue([]) || variables.admitted",
-			Message: "The pod tolerates " + phrase.Taints(taints) + ", so it could run on an infra node. Remove that toleration, or give " +
-				"one that has no key the key that it is meant for." + remedy,
+			Expression: "!(" + strings.Join(conditions, " && ") + ") || " +
+				"variables.tolerations == variables.before.?tolerations.orValue([]) || variables.admitted",
+			Message: "The pod tolerates " + phrase.Taints(taints) + ", so it could run on an infra node. Remove that " +
+				"toleration or, if it has no key, add the key of the taint that it is meant for." + exemptionAdvice,
 			Reason: new(metav1.StatusReasonForbidden),
 		})
 	}
 	return append(rules, admissionv1.Validation{
-		Expression: "!(variables.nodeName in " + list(f.nodes) + ") || variables.nodeName == variables.before.?nodeName.orValue('') || variables.admitted",
-		Message:    "The pod's nodeName is that of an infra node. Leave it to the scheduler." + remedy,
-		Reason:     new(metav1.StatusReasonForbidden),
+		Expression: "!(variables.nodeName in " + celList(protected.nodes) + ") || " +
+			"variables.nodeName == variables.before.?nodeName.orValue('') || variables.admitted",
+		Message: "The pod's nodeName names an infra node. Remove nodeName and let the scheduler choose." + exemptionAdvice,
+		Reason:  new(metav1.StatusReasonForbidden),
 	})
 }
 
-// tolerates is the scheduler's test, in which an empty key or effect matches any.
+// tolerates returns the scheduler's toleration check as a CEL expression. An empty key or effect matches every taint.
 func tolerates(taint corev1.Taint) string {
 	return fmt.Sprintf("variables.tolerations.exists(t, t.?key.orValue('') in ['', %q] && t.?effect.orValue('') in ['', %q] && "+
 		"(t.?operator.orValue('') == 'Exists' || t.?value.orValue('') == %q))", taint.Key, taint.Effect, taint.Value)
 }
 
-// list writes a CEL list. Go's escapes are CEL's too.
-func list(items []string) string {
+// celList returns a CEL list of strings. CEL accepts Go's string escapes.
+func celList(items []string) string {
 	quoted := make([]string, len(items))
 	for i, item := range items {
 		quoted[i] = strconv.Quote(item)
