@@ -51,7 +51,8 @@ func admitNodeSelector(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	case err != nil:
 		return rejected("write the selector as key=value,key=value", "%v", err)
 	case labels.Conflicts(defaults, selector):
-		return rejected(exemptNamespaceFix(s, obj.Namespace), "their node selector %s conflicts with %s, from %s", selector, defaults, source)
+		return rejected(exemptNamespaceFix(s, obj.Namespace),
+			"their node selector %s conflicts with %s, from %s", selector, defaults, source)
 	case len(defaults) > 0:
 		obj.Spec.NodeSelector = labels.Merge(defaults, selector)
 	}

@@ -168,7 +168,8 @@ var kubeletLabels = append([]string{
 func (d *diagnosis) excludedLabelReasons() []Reason {
 	p := d.pod
 	var keys []string
-	for _, t := range ptr.Deref(nodeAffinity(p.Pod).RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{}).NodeSelectorTerms {
+	required := ptr.Deref(nodeAffinity(p.Pod).RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{})
+	for _, t := range required.NodeSelectorTerms {
 		for _, e := range t.MatchExpressions {
 			excludes := e.Operator == corev1.NodeSelectorOpNotIn || e.Operator == corev1.NodeSelectorOpDoesNotExist
 			if excludes && !slices.Contains(kubeletLabels, e.Key) {

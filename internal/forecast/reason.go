@@ -26,7 +26,7 @@ var tooManyReplicas = newReason(TooManyReplicas, "lower the number of replicas",
 func (d *diagnosis) selectorReason() Reason {
 	p, selector := d.pod, labels.Set(d.pod.Spec.NodeSelector)
 	anyNodeMatches := func(set labels.Set) bool {
-		return slices.ContainsFunc(d.state.nodes, func(n *node) bool { return set.AsSelectorPreValidated().Matches(labels.Set(n.Labels)) })
+		return slices.ContainsFunc(d.state.nodes, func(n *node) bool { return selects(&corev1.PodSpec{NodeSelector: set}, n.Node) })
 	}
 	// If the default selector is malformed, admission has already refused the pod.
 	defaults, source, _ := d.state.objects.DefaultSelector(p.Namespace)
@@ -98,7 +98,8 @@ func (d *diagnosis) unavailableReason(nodes []*node) Reason {
 			states, fixes = filter.AppendNew(states, state), filter.AppendNew(fixes, fix)
 		}
 	}
-	return newReason(Unavailable, strings.Join(fixes, ", or "), "%s %s", nodesWithVerb(nodes, "is", "are"), strings.Join(states, " or "))
+	return newReason(Unavailable, strings.Join(fixes, ", or "),
+		"%s %s", nodesWithVerb(nodes, "is", "are"), strings.Join(states, " or "))
 }
 
 func (d *diagnosis) affinityReason(nodes []*node) Reason {
@@ -107,7 +108,8 @@ func (d *diagnosis) affinityReason(nodes []*node) Reason {
 		nouns = append(nouns, domainNoun(key))
 	}
 	return newReason(Affinity, "move those pods first, or change the affinity",
-		"the workload must share a %s with the pods that its pod affinity selects, which rules out %s", phrase.Some(nouns), nodeNames(nodes))
+		"the workload must share a %s with the pods that its pod affinity selects, which rules out %s",
+		phrase.Some(nouns), nodeNames(nodes))
 }
 
 // conflictReason explains an anti-affinity or host port conflict. allNodes says that it rules out every intended node.

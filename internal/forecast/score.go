@@ -19,7 +19,7 @@ const (
 // depends on them, because the scheduler also scores the images that a node has pulled, which a Snapshot lacks.
 type preferences struct {
 	podAffinity, spread []weightedAffinityTerm
-	// nodeAffinity is nil if the pod's terms are malformed.
+	// nodeAffinity is nil if the pod has no such terms, or if they are malformed.
 	nodeAffinity *nodeaffinity.PreferredSchedulingTerms
 }
 
@@ -51,8 +51,9 @@ func newPreferences(s *clusterState, r *rollout) preferences {
 		replicas := slices.Concat(r.keptPods, r.newPods)
 		prefs.spread = []weightedAffinityTerm{{perNodeKey, replicas, -1}, {corev1.LabelTopologyZone, replicas, -1}}
 	}
-	preferred := nodeAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution
-	prefs.nodeAffinity, _ = nodeaffinity.NewPreferredSchedulingTerms(preferred)
+	if preferred := nodeAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution; len(preferred) > 0 {
+		prefs.nodeAffinity, _ = nodeaffinity.NewPreferredSchedulingTerms(preferred)
+	}
 	return prefs
 }
 
@@ -75,9 +76,8 @@ func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
 	}
 	addScore(preferenceWeight, affinityScore(prefs.podAffinity))
 	addScore(preferenceWeight, affinityScore(prefs.spread))
-	addScore(taintWeight, func(n *node) int {
-		return -count(n.Spec.Taints, func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) })
-	})
+	untolerated := func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) }
+	addScore(taintWeight, func(n *node) int { return -count(n.Spec.Taints, untolerated) })
 	if prefs.nodeAffinity != nil {
 		addScore(preferenceWeight, func(n *node) int { return int(prefs.nodeAffinity.Score(n.Node)) })
 	}

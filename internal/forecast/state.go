@@ -106,7 +106,8 @@ func (s *clusterState) addPod(obj *corev1.Pod) *pod {
 	s.podsByNamespace[p.Namespace] = append(s.podsByNamespace[p.Namespace], p)
 	if terms := podAntiAffinity(obj).RequiredDuringSchedulingIgnoredDuringExecution; len(terms) > 0 {
 		scope := p.Namespace
-		if slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }) {
+		namesNamespaces := func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }
+		if slices.ContainsFunc(terms, namesNamespaces) {
 			scope = metav1.NamespaceAll
 		}
 		s.podsWithAntiAffinity[scope] = append(s.podsWithAntiAffinity[scope], p)

@@ -131,7 +131,7 @@ func (b volumeBinder) forUnboundClaim(claim *corev1.PersistentVolumeClaim) []vol
 	}
 	topology := volumeConstraint{
 		allows:  func(n *node) bool { return allowsTopology(class, volumeLabels(n)) },
-		problem: fmt.Sprintf("needs a new volume, and the allowedTopologies of StorageClass %s match none of the selected nodes", className),
+		problem: "needs a new volume, and the allowedTopologies of StorageClass " + className + " match none of the selected nodes",
 		fix:     "add a node within the allowedTopologies, or use another StorageClass",
 	}
 	if ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate {
@@ -185,7 +185,8 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 			(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
 	})
 	// Replicas cannot compete for a volume if each volume is on one node and each replica is on a different node.
-	shared := slices.ContainsFunc(available, func(pv *corev1.PersistentVolume) bool { return len(requiredDomains(pv, "hostname")) != 1 })
+	isShared := func(pv *corev1.PersistentVolume) bool { return len(requiredDomains(pv, "hostname")) != 1 }
+	shared := slices.ContainsFunc(available, isShared)
 	if r := b.pod.rollout; len(available) > 0 && len(r.newPods) > 1 && (shared || len(r.constraints.exclusiveKeys) == 0) {
 		r.markUncertain("the pods compete for the same unclaimed PersistentVolumes, and their nodes may have too few")
 	}
@@ -193,8 +194,9 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 		allows: func(n *node) bool {
 			return slices.ContainsFunc(available, func(pv *corev1.PersistentVolume) bool { return canAttach(pv, n) })
 		},
-		problem: fmt.Sprintf("needs a volume of StorageClass %q, but nothing provisions one and the selected nodes have none free", className),
-		fix:     "create such a PersistentVolume for one of those nodes, or use a StorageClass with a provisioner",
+		problem: fmt.Sprintf("needs a volume of StorageClass %q, but nothing provisions one and the selected nodes have none free",
+			className),
+		fix: "create such a PersistentVolume for one of those nodes, or use a StorageClass with a provisioner",
 	}}
 }
 

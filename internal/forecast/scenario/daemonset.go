@@ -59,7 +59,8 @@ func (g *generator) addNewNodes() {
 }
 
 func (g *generator) staticPod(node string) *corev1.Pod {
-	c := corev1.Container{Name: "main", Image: "example.com/proxy", Resources: corev1.ResourceRequirements{Requests: resourceList(200, 256)}}
+	c := corev1.Container{Name: "main", Image: "example.com/proxy"}
+	c.Resources.Requests = resourceList(200, 256)
 	meta := metav1.ObjectMeta{Namespace: g.Name, Name: "proxy-" + node}
 	metav1.SetMetaDataAnnotation(&meta, corev1.MirrorPodAnnotationKey, "hash")
 	return &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{c}}}
@@ -100,7 +101,8 @@ func (s Scenario) DaemonPod(ds *appsv1.DaemonSet, n *corev1.Node) *corev1.Pod {
 	t := ds.Spec.Template.DeepCopy()
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
-			t.Spec.Tolerations = append(t.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+			toleration := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
+			t.Spec.Tolerations = append(t.Spec.Tolerations, toleration)
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)

@@ -186,8 +186,8 @@ func (g *generator) addNode(i int, infra bool) {
 	}
 	if infra {
 		n.Labels[poolLabel] = "infra"
-		taint(poolTaint, "infra",
-			oneOf(g, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule))
+		taint(poolTaint, "infra", oneOf(g, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule,
+			corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule))
 	}
 	if g.percent(4) {
 		taint("example.com/other", "", corev1.TaintEffectNoSchedule)

@@ -95,7 +95,8 @@ func (g *generator) statefulSet(app string, replicas, running int) *appsv1.State
 // StorageClass returns a class whose volumes are provisioned once the scheduler has picked a node.
 func StorageClass(name string) *storagev1.StorageClass {
 	return &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: driver,
+		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}
 }
 
@@ -165,7 +166,8 @@ func defaultRequests(p *corev1.Pod) {
 func Pod(w cluster.Workload, revision string, i int) *corev1.Pod {
 	t, name := w.Template.DeepCopy(), w.Object.GetName()
 	p := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.Object.GetNamespace(), Labels: t.Labels}, Spec: t.Spec}
-	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: cluster.StatefulSets.Kind, Name: name, UID: "none", Controller: new(true)}
+	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: cluster.StatefulSets.Kind, Name: name, UID: "none",
+		Controller: new(true)}
 	set, stateful := w.Object.(*appsv1.StatefulSet)
 	if !stateful {
 		owner.Kind, owner.Name = "ReplicaSet", name+"-"+revision

@@ -34,7 +34,8 @@ func WhyNotCloneable(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	if err != nil {
 		return err.Error()
 	}
-	return cmp.Or(checkPlaceholders(set, p), checkMetadata(set), checkMaskedFields(p), checkAuthoritativeAPI(set), checkSpecialPurpose(s, set, p))
+	return cmp.Or(checkPlaceholders(set, p), checkMetadata(set), checkMaskedFields(p),
+		checkAuthoritativeAPI(set), checkSpecialPurpose(s, set, p))
 }
 
 // IsSpot reports whether the MachineSet requests spot instances, which the cloud provider may reclaim.

@@ -102,7 +102,8 @@ func parseAzureVMSize(name string) instanceTypeInfo {
 	default:
 		perCPU = 4
 	}
-	i := instanceTypeInfo{arch: archFor(strings.Contains(features, "p")), accelerated: strings.HasPrefix(family, "n")}.withSize(cpus, perCPU)
+	i := instanceTypeInfo{arch: archFor(strings.Contains(features, "p")), accelerated: strings.HasPrefix(family, "n")}
+	i = i.withSize(cpus, perCPU)
 	if usable > 0 {
 		i.cpus = min(i.cpus, usable)
 	}

@@ -25,7 +25,8 @@ func (p providerSpec) minimumSizeWarnings() []string {
 	var clauses []string
 	add := func(field string, have, least any) {
 		clauses = append(clauses, fmt.Sprintf(
-			"the Machine API warns that a node may not start with %s: %v, which is below its minimum of %v on %s", field, have, least, p.name))
+			"the Machine API warns that a node may not start with %s: %v, which is below its minimum of %v on %s",
+			field, have, least, p.name))
 	}
 	check := func(field string, have *resource.Quantity, leastGiB int64) {
 		if least := resource.NewQuantity(leastGiB*gibibyte, resource.BinarySI); have != nil && have.Cmp(*least) < 0 {
@@ -84,7 +85,8 @@ func validatePowerVSSize(spec fields, size v1alpha1.Size) (warning string, err e
 	switch most, known := powerVSSystems[system]; {
 	case !known:
 	case size.CPUs > most.processors:
-		return "", fmt.Errorf("cpus cannot be %d on PowerVS: the system type %s has at most %d processors", size.CPUs, system, most.processors)
+		return "", fmt.Errorf("cpus cannot be %d on PowerVS: the system type %s has at most %d processors",
+			size.CPUs, system, most.processors)
 	case size.Memory != nil && size.Memory.CmpInt64(most.memoryGiB*gibibyte) > 0:
 		return "", fmt.Errorf("memory cannot be %s on PowerVS: the system type %s has at most %dGi", size.Memory, system, most.memoryGiB)
 	}

@@ -55,7 +55,8 @@ func ModelNode(s *cluster.Snapshot, set *machinev1.MachineSet, name string) Mode
 
 	maps.Copy(n.Labels, automaticLabels(s, templateNode, name))
 	// If the MachineSet's zone is unknown, the template node's zone is kept only for the same location or a one-zone cluster.
-	if cluster.Zone(templateNode) != zone && (zone != "" || !slices.Contains(sameLocation, templateNode) && len(zonesOf(s.Nodes())) > 1) {
+	keepZone := zone == "" && (slices.Contains(sameLocation, templateNode) || len(zonesOf(s.Nodes())) <= 1)
+	if cluster.Zone(templateNode) != zone && !keepZone {
 		setZoneLabels(s, n, zone)
 	}
 	setLabels(n, arch, corev1.LabelArchStable, betaArch)
@@ -63,7 +64,8 @@ func ModelNode(s *cluster.Snapshot, set *machinev1.MachineSet, name string) Mode
 	n.Labels[corev1.LabelHostname], n.Labels[cluster.WorkerRole] = name, ""
 	maps.Copy(n.Labels, set.Spec.Template.Spec.Labels)
 
-	n.Status.NodeInfo.OperatingSystem, n.Status.NodeInfo.Architecture = n.Labels[corev1.LabelOSStable], n.Labels[corev1.LabelArchStable]
+	n.Status.NodeInfo.OperatingSystem = n.Labels[corev1.LabelOSStable]
+	n.Status.NodeInfo.Architecture = n.Labels[corev1.LabelArchStable]
 	m.SizeUnknown = !modelResources(s, set, p, templateNode, &n.Status)
 	return m
 }
@@ -74,7 +76,9 @@ func findTemplateNode(s *cluster.Snapshot, ownNodes, sameLocation []*corev1.Node
 		return slices.Contains(ownNodes, n) || !cluster.IsControlPlane(n) && !cluster.IsWindows(n) && !isEdge(n)
 	})
 	if len(candidates) == 0 {
-		candidates = s.NodesWhere(func(n *corev1.Node) bool { return cluster.IsControlPlane(n) && cluster.HasLabel(n, cluster.WorkerRole) })
+		candidates = s.NodesWhere(func(n *corev1.Node) bool {
+			return cluster.IsControlPlane(n) && cluster.HasLabel(n, cluster.WorkerRole)
+		})
 	}
 	if len(candidates) == 0 {
 		return &corev1.Node{}
@@ -192,14 +196,16 @@ const usableMemoryPercent = 95
 
 // modelResources fills in capacity and allocatable. It returns false if it could not find out the CPU and memory of
 // the MachineSet's nodes, and used those of the template node.
-func modelResources(s *cluster.Snapshot, set *machinev1.MachineSet, p providerSpec, templateNode *corev1.Node, status *corev1.NodeStatus) bool {
+func modelResources(s *cluster.Snapshot, set *machinev1.MachineSet, p providerSpec, templateNode *corev1.Node,
+	status *corev1.NodeStatus) bool {
 	sameSizeNodes := s.NodesWhere(func(n *corev1.Node) bool { return !n.Status.Allocatable.Cpu().IsZero() && sameSize(s, p, n) })
 	if len(sameSizeNodes) > 0 {
 		templateNode = preferredNode(sameSizeNodes,
 			func(n *corev1.Node) bool { return n == templateNode },
 			func(n *corev1.Node) bool { return !cluster.IsControlPlane(n) })
 	}
-	status.Capacity, status.Allocatable = standardResources(templateNode.Status.Capacity), standardResources(templateNode.Status.Allocatable)
+	status.Capacity = standardResources(templateNode.Status.Capacity)
+	status.Allocatable = standardResources(templateNode.Status.Allocatable)
 	scaleDisk(status, p, providerSpecOfNode(s, templateNode))
 	if len(sameSizeNodes) > 0 {
 		return true

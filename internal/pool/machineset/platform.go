@@ -17,6 +17,7 @@ type platform struct {
 	locationFields []string
 	zone           func(*cluster.Snapshot, fields) string
 
+	// instanceType is the field that names the instance type.
 	instanceType string
 	// parseInstanceType derives what it can from the name of an instance type.
 	parseInstanceType func(name string) instanceTypeInfo

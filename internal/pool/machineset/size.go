@@ -93,21 +93,21 @@ type bytesField struct {
 	min, max int64
 }
 
-func (a bytesField) parent(spec fields) (fields, error) {
-	if a.findParent == nil {
+func (f bytesField) parent(spec fields) (fields, error) {
+	if f.findParent == nil {
 		return spec, nil
 	}
-	return a.findParent(spec)
+	return f.findParent(spec)
 }
 
-func (a bytesField) read(spec fields) *resource.Quantity {
-	parent, err := a.parent(spec)
+func (f bytesField) read(spec fields) *resource.Quantity {
+	parent, err := f.parent(spec)
 	if err != nil {
 		return nil
 	}
-	bytes := parent.number(a.path) * a.unit
-	if a.isQuantity {
-		q, _ := resource.ParseQuantity(fmt.Sprint(parent.get(a.path))) // An absent or malformed value gives zero.
+	bytes := parent.number(f.path) * f.unit
+	if f.isQuantity {
+		q, _ := resource.ParseQuantity(fmt.Sprint(parent.get(f.path))) // An absent or malformed value gives zero.
 		bytes = q.Value()
 	}
 	if bytes <= 0 {
@@ -116,28 +116,29 @@ func (a bytesField) read(spec fields) *resource.Quantity {
 	return resource.NewQuantity(bytes, resource.BinarySI)
 }
 
-func (a bytesField) write(spec fields, q resource.Quantity) error {
-	parent, err := a.parent(spec)
+func (f bytesField) write(spec fields, q resource.Quantity) error {
+	parent, err := f.parent(spec)
 	if err != nil {
 		return err
 	}
-	units, suffix := q.Value()/a.unit, map[int64]string{mebibyte: "Mi", gibibyte: "Gi"}[a.unit]
+	units, suffix := q.Value()/f.unit, map[int64]string{mebibyte: "Mi", gibibyte: "Gi"}[f.unit]
 	switch {
-	case units < 1 || q.Value()%a.unit != 0:
+	case units < 1 || q.Value()%f.unit != 0:
 		return fmt.Errorf("the size must be a whole number of %s", suffix)
-	case a.max > 0 && (units < a.min || units > a.max):
-		return fmt.Errorf("the size must be between %d%s and %d%s", a.min, suffix, a.max, suffix)
-	case a.isQuantity:
-		parent.set(a.path, resource.NewQuantity(q.Value(), resource.BinarySI).String())
+	case f.max > 0 && (units < f.min || units > f.max):
+		return fmt.Errorf("the size must be between %d%s and %d%s", f.min, suffix, f.max, suffix)
+	case f.isQuantity:
+		parent.set(f.path, resource.NewQuantity(q.Value(), resource.BinarySI).String())
 	default:
-		parent.set(a.path, units)
+		parent.set(f.path, units)
 	}
 	return nil
 }
 
 // sizeFields lists the fields that decide CPUs and memory.
 func (p platform) sizeFields() []string {
-	return slices.DeleteFunc(append([]string{p.instanceType, p.memory.path}, p.cpuFields...), func(path string) bool { return path == "" })
+	paths := append([]string{p.instanceType, p.memory.path}, p.cpuFields...)
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 func (p providerSpec) cpuCount() int64 {

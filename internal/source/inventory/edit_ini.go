@@ -39,7 +39,8 @@ type iniHost struct {
 var (
 	// nonSecretVars matches the variables of a host's line that are safe to print.
 	nonSecretVars = regexp.MustCompile(`^(?:openshift_(?:node_group_name|node_labels|schedulable|(?:public_)?(?:hostname|ip)|` +
-		`kubelet_name_override)|ansible_(?:ssh_)?(?:host|port|user)|ansible_(?:connection|become)|containerized|glusterfs_(?:ip|zone|devices))=`)
+		`kubelet_name_override)|ansible_(?:ssh_)?(?:host|port|user)|` +
+		`ansible_(?:connection|become)|containerized|glusterfs_(?:ip|zone|devices))=`)
 	bareWord = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
 )
 

@@ -214,7 +214,8 @@ func (f yamlParser) parseSection(g *group, section entry, shared bool) error {
 	value := yamldoc.Resolve(section.value)
 	switch {
 	case !slices.Contains([]string{"hosts", "children", "vars"}, section.name):
-		f.inv.Warnings = append(f.inv.Warnings, f.at(section.key).String()+": skipped, because a group holds only hosts, children and vars")
+		f.inv.Warnings = append(f.inv.Warnings,
+			f.at(section.key).String()+": skipped, because a group holds only hosts, children and vars")
 		return nil
 	case isNull(value):
 		return nil

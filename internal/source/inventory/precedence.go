@@ -1,0 +1,108 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// priority orders groups of the same depth. Ansible reads it from the inventory files, but not from group_vars.
+func (g *group) priority() int {
+	for _, b := range slices.Backward(g.blocks) {
+		if v, ok := b.vars["ansible_group_priority"]; ok {
+			if n, err := strconv.Atoi(fmt.Sprint(v.Value)); err == nil {
+				return n
+			}
+		}
+	}
+	return 1
+}
+
+// resolve completes the group hierarchy, and orders each host's variables by Ansible's precedence, from lowest to
+// highest: group variables in the inventory, group_vars, host variables in the inventory, host_vars.
+func (inv *Inventory) resolve(dirs []varsDir) error {
+	if err := inv.computeDepths(); err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		for name, blocks := range dir.groups {
+			inv.groups[name].fileBlocks = append(inv.groups[name].fileBlocks, blocks...)
+		}
+	}
+	ungroupedGroup := inv.groups[ungrouped]
+	inherited := map[string][]*varBlock{} // This is a cache, because many hosts are in the same groups.
+	for _, name := range inv.hostNames {
+		h := inv.hosts[name]
+		if len(h.groups) == 0 {
+			h.groups, ungroupedGroup.hosts = []*group{ungroupedGroup}, append(ungroupedGroup.hosts, h)
+		}
+		var key strings.Builder
+		for _, g := range h.groups {
+			key.WriteString(g.name + "\x00")
+		}
+		if _, ok := inherited[key.String()]; !ok {
+			inherited[key.String()] = inheritedBlocks(h.groups, dirs)
+		}
+		h.inherited = inherited[key.String()]
+		for _, dir := range dirs {
+			h.blocks = append(h.blocks, dir.hosts[h.name]...)
+		}
+	}
+	return nil
+}
+
+func inheritedBlocks(direct []*group, dirs []varsDir) (blocks []*varBlock) {
+	groups := walkGroups(parentsOf, direct...)
+	slices.SortFunc(groups, func(a, b *group) int {
+		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority(), b.priority()), cmp.Compare(a.name, b.name))
+	})
+	for _, g := range groups {
+		blocks = append(blocks, g.blocks...)
+	}
+	// The first group is "all". Its group_vars have lower precedence than those of any other group in any directory.
+	for _, tier := range [][]*group{groups[:1], groups[1:]} {
+		for _, dir := range dirs {
+			for _, g := range tier {
+				blocks = append(blocks, dir.groups[g.name]...)
+			}
+		}
+	}
+	return blocks
+}
+
+// computeDepths gives each group the length of its longest path from "all", and reports cycles.
+func (inv *Inventory) computeDepths() error {
+	root, names := inv.groups[all], inv.Groups()
+	unvisitedParents := map[*group]int{}
+	for _, name := range names {
+		g := inv.groups[name]
+		if g != root && len(g.parents) == 0 {
+			root.addChild(g, Position{})
+		}
+		unvisitedParents[g] = len(g.parents)
+	}
+	if len(root.parents) > 0 {
+		return root.parents[0].position.errorf("the group all cannot be a child of %s", root.parents[0].name)
+	}
+	for queue := []*group{root}; len(queue) > 0; queue = queue[1:] {
+		for _, child := range queue[0].children {
+			child.depth = max(child.depth, queue[0].depth+1)
+			if unvisitedParents[child]--; unvisitedParents[child] == 0 {
+				queue = append(queue, child)
+			}
+		}
+	}
+	unreached := func(g *group) bool { return unvisitedParents[g] > 0 }
+	for _, name := range names {
+		if g := inv.groups[name]; unreached(g) {
+			// The group may only be a descendant of a cycle. Following its parents leads to a group in the cycle.
+			for seen := map[*group]bool{}; !seen[g]; g = g.parents[slices.IndexFunc(g.parents, unreached)] {
+				seen[g] = true
+			}
+			return g.position.errorf("the group %s is its own descendant", g.name)
+		}
+	}
+	return nil
+}
