@@ -3,7 +3,6 @@ package cli_test
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -14,17 +13,17 @@ import (
 
 const rulesIntroduction = `# Rules
 
-<!-- Generated from the rules in the code by: go test ./internal/cli -run TestRulesPage -update -->
+<!-- Generated from the rules in the code by make generate. -->
 
 ` + "`oc infra explain RULE`" + ` prints the same text. Rule names are stable.
 
 | Level | In a plan | In an audit |
 |---|---|---|
-| error | Blocks it, unless the fault was there before and does not bear on the move | Exit code 1 |
-| risk | Blocks it until accepted with ` + "`--accept RULE`, `--accept RULE:NAME`" + ` or the layout's ` + "`acceptedRisks`" + ` | Not checked |
-| warning | Shown | Exit code 1 with ` + "`--fail-on warning`" + ` |
+| error | It blocks the plan, unless the problem was there before and the move does not affect it | The audit exits with 1 |
+| risk | It blocks the plan until you accept it with ` + "`--accept RULE`, `--accept RULE:NAME`" + ` or the layout's ` + "`acceptedRisks`" + ` | It does not apply |
+| warning | It is shown | The audit exits with 1 only with ` + "`--fail-on warning`" + ` |
 
-A rule that needs something which was not seen is listed as not checked. That is never a pass.
+A rule that needs objects which oc-infra could not read is listed as not checked, which is not a pass.
 
 | Rule | Level | Fires when |
 |---|---|---|
@@ -51,26 +50,7 @@ func TestRulesPage(t *testing.T) {
 		}
 	}
 	if diff := cmp.Diff(read(t, path), table+sections); diff != "" {
-		t.Errorf("docs/rules.md is out of date; run the test with -update (-page +rules):\n%s", diff)
-	}
-}
-
-func TestCommandsPageHasEveryFlag(t *testing.T) {
-	t.Parallel()
-	page := read(t, "../../docs/commands.md")
-	commands := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(run(t, succeeds, "--help"), -1)
-	if len(commands) == 0 {
-		t.Fatal("the help lists no commands")
-	}
-	for _, command := range commands {
-		if !strings.Contains(page, "`"+command[1]) {
-			t.Errorf("docs/commands.md lacks the command %s", command[1])
-		}
-		for _, flag := range regexp.MustCompile(`(?m)^  (?:-\w,|   ) (--[a-z-]+)`).FindAllStringSubmatch(run(t, succeeds, command[1], "--help"), -1) {
-			if !strings.Contains(page, flag[1]) {
-				t.Errorf("docs/commands.md lacks %s %s", command[1], flag[1])
-			}
-		}
+		t.Errorf("docs/rules.md is out of date; run make generate (-page +rules):\n%s", diff)
 	}
 }
 

@@ -1,0 +1,102 @@
+package manual
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// CannotRun lists the commands that no test runs, each with the reason.
+var CannotRun = map[string]string{
+	"make test":  "it runs these tests",
+	"make demo":  "it starts a lab of its own, to run the plan and apply that lab/manual runs",
+	"make image": "it compiles every dependency again; the tests of hack/image build an image and run its binary",
+	"oc label managedcluster prod-1 infranodes.dev/layout=oc-infra":                                   "it needs an ACM hub with a managed cluster",
+	"skopeo copy oci-archive:dist/oc-infra-image.tar docker://registry.example.com/tools/oc-infra:v1": "it needs a registry",
+}
+
+// Command is a line of a console block that starts with "$ ", and the output that the page shows under it.
+type Command struct {
+	// Text is the command without its prompt and its comment.
+	Text string
+
+	line     string
+	exitCode int
+	output   []string
+}
+
+var (
+	trailingComment = regexp.MustCompile(` +# .*$`)
+	exitComment     = regexp.MustCompile(` # .*exits with (\d)`)
+	// offlineCommand matches the oc commands that read files, or that read nothing.
+	offlineCommand = regexp.MustCompile(`oc infra (.* --(from|fleet) |version|explain( [a-z-]+)?$)`)
+	ocCommand      = regexp.MustCompile(`(^|[|&(] *)oc `)
+)
+
+// Commands returns the commands of a console block.
+func (b *Block) Commands() []*Command {
+	var commands []*Command
+	for _, line := range b.Body {
+		if text, ok := strings.CutPrefix(line, "$ "); ok && b.Language == "console" {
+			c := &Command{Text: trailingComment.ReplaceAllString(text, ""), line: line}
+			if match := exitComment.FindStringSubmatch(text); match != nil {
+				c.exitCode, _ = strconv.Atoi(match[1])
+			}
+			commands = append(commands, c)
+		} else if len(commands) > 0 {
+			last := commands[len(commands)-1]
+			last.output = append(last.output, line)
+		}
+	}
+	return commands
+}
+
+// NeedsCluster reports whether any command of the block talks to a cluster.
+func (b *Block) NeedsCluster() bool {
+	return slices.ContainsFunc(b.Commands(), func(c *Command) bool {
+		calls := len(ocCommand.FindAllString(c.Text, -1))
+		return calls > 1 || calls == 1 && !offlineCommand.MatchString(c.Text)
+	})
+}
+
+// excerpt returns the lines of a command's output that a page shows, with "..." for those that it leaves out.
+//
+// The selection is a list of paragraphs, separated by "; ". Each is a regular expression for the start of a line, and
+// runs from that line to the next empty one. With ":N" at its end, it is cut to N lines. An empty selection is everything.
+func excerpt(output, selection string) ([]string, error) {
+	lines := strings.Split(strings.Trim(output, "\n"), "\n")
+	if selection == "" {
+		return lines, nil
+	}
+	var shown []string
+	next := 0
+	for paragraph := range strings.SplitSeq(selection, "; ") {
+		expression, limit := paragraph, len(lines)
+		if match := regexp.MustCompile(`^(.*):(\d+)$`).FindStringSubmatch(paragraph); match != nil {
+			expression = match[1]
+			limit, _ = strconv.Atoi(match[2])
+		}
+		pattern, err := regexp.Compile("^(?:" + expression + ")")
+		if err != nil {
+			return nil, err
+		}
+		skipped := slices.IndexFunc(lines[next:], pattern.MatchString)
+		switch {
+		case skipped < 0:
+			return nil, fmt.Errorf("no line of the output starts with %q", expression)
+		case skipped == 1 && lines[next] == "":
+			shown = append(shown, "")
+		case skipped > 0:
+			shown = append(shown, "...")
+		}
+		for next += skipped; next < len(lines) && lines[next] != "" && limit > 0; next, limit = next+1, limit-1 {
+			shown = append(shown, lines[next])
+		}
+	}
+	if next < len(lines) {
+		shown = append(shown, "...")
+	}
+	return shown, nil
+}
