@@ -68,6 +68,8 @@ generate: ## Write the generated code, the CRD, the sample cluster, the roles an
 	go test ./internal/component -run TestCatalog -update
 	go test ./config -update
 	go test ./internal/fleet -run Auditor -update
+	go test ./internal/cli -run TestRulesPage -update
+	go test ./hack/manual -run 'Page|TestOfflineCommands' -update
 
 verify: ## Check that generated files and go.mod are current
 	@before=$$(git status --porcelain; git diff) && $(MAKE) --no-print-directory generate && \

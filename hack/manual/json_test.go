@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/infranodes/oc-infra/hack/manual"
-	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
 	"github.com/infranodes/oc-infra/internal/finding"
@@ -21,6 +20,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/report"
+	"github.com/infranodes/oc-infra/internal/runrecord"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -44,7 +44,7 @@ func TestJSONPage(t *testing.T) {
 		{"Status", overview.Overview{}},
 		{"Audit", fleet.Audit{}},
 		{"Fleet audit", fleet.Report{}},
-		{"Run record", apply.Record{}},
+		{"Run record", runrecord.Record{}},
 		{"Render result", decodedOutput(t, "render", "--from", root+"/examples/cluster", "--out", t.TempDir())},
 		{"Explanation", explain.Explanation{}},
 		{"Rule", finding.Rule{}},
@@ -61,7 +61,7 @@ func TestJSONPage(t *testing.T) {
 		{"Pool", report.PoolDocument{}},
 		{"Removal", plan.Removal{}},
 		{"Step", plan.Step{}},
-		{"Step result", apply.StepResult{}},
+		{"Step result", runrecord.StepResult{}},
 		{"Subscription count", subscription.Report{}},
 		{"Subscription totals", subscription.Totals{}},
 		{"Unchecked rule", finding.Unchecked{}},
