@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/infranodes/oc-infra/hack/manual"
-	"github.com/infranodes/oc-infra/internal/timing"
 	"github.com/infranodes/oc-infra/lab"
 )
 
@@ -69,6 +68,7 @@ func TestClusterCommands(t *testing.T) {
 
 			shell := manual.NewShell(t, root, bin, cluster.Kubeconfig)
 			shell.Cluster, shell.Update, shell.Varying = true, *update, varying
+			shell.Env = lab.OCInfraEnv(shell.Env...)
 			shell.Prepare = func(t *testing.T, cmd *exec.Cmd) {
 				operator.followDeployment(t)
 				cmd.Stdin = terminalThatSaysYes(t)
@@ -81,12 +81,12 @@ func TestClusterCommands(t *testing.T) {
 	}
 }
 
-// installPrograms returns a directory with the lab's oc and with the plugin, built with the lab's shorter waits.
+// installPrograms returns a directory with the lab's oc and with the plugin.
 func installPrograms(t *testing.T) string {
 	bin := t.TempDir()
-	build := exec.Command("go", "build", "-ldflags=-s "+timing.LabFlag, "-o", filepath.Join(bin, "oc-infra"), "./cmd/oc-infra")
-	build.Dir, build.Stderr = root, t.Output()
-	must(t, build.Run())
+	binary, err := lab.OCInfra(t.Context())
+	must(t, err)
+	must(t, os.Symlink(binary, filepath.Join(bin, "oc-infra")))
 	programs, err := lab.Programs(t.Context())
 	must(t, err)
 	must(t, os.Symlink(programs.OC, filepath.Join(bin, "oc")))
@@ -132,7 +132,7 @@ func (o *operatorProcess) followDeployment(t *testing.T) {
 		kubeconfig, err := o.cluster.KubeconfigForServiceAccount(t.Context(), "oc-infra", "oc-infra")
 		must(t, err)
 		cmd := exec.Command(o.binary, "operator", "--kubeconfig", kubeconfig, "--health-probe-bind-address", "0")
-		cmd.Env, cmd.Stderr = []string{}, t.Output()
+		cmd.Env, cmd.Stderr = lab.OCInfraEnv(), t.Output()
 		must(t, cmd.Start())
 		o.cmd = cmd
 	}
