@@ -29,7 +29,8 @@ var _ = register(Component{
 		Labels:       []string{"ocm-antiaffinity-selector", "backplaneconfig.name", "installer.namespace"},
 		Repositories: []string{"registry.redhat.io/rhacm2/", "registry.redhat.io/multicluster-engine/"},
 		Namespaces: []string{
-			"open-cluster-management", "open-cluster-management-hub", "open-cluster-management-agent", "open-cluster-management-agent-addon",
+			"open-cluster-management", "open-cluster-management-hub",
+			"open-cluster-management-agent", "open-cluster-management-agent-addon",
 			"open-cluster-management-backup", "multicluster-engine", "multicluster-global-hub", "multicluster-global-hub-agent",
 		},
 	},
@@ -45,7 +46,8 @@ var _ = register(Component{
 			}},
 		},
 		{
-			name: "engine", kind: engines, defaultObject: "multiclusterengine", when: hasNoHub, alsoReads: []string{"spec.targetNamespace"},
+			name: "engine", kind: engines, defaultObject: "multiclusterengine",
+			when: hasNoHub, alsoReads: []string{"spec.targetNamespace"},
 			fields: []fieldSpec{{
 				path: "spec", workloads: engineWorkloads,
 				defaultTolerations: []corev1.Toleration{tolerateNoSchedule(cluster.InfraRole), tolerateNoSchedule("dedicated")},

@@ -20,7 +20,8 @@ var _ = register(Component{
 	namespaces: []string{acmObservabilityNamespace},
 	resources: []configResource{{
 		name: "hub", defaultObject: "observability", workloadNamespace: fixed(acmObservabilityNamespace),
-		kind:   clusterScoped("observability.open-cluster-management.io/v1beta2", "MultiClusterObservability", "multiclusterobservabilities"),
+		kind: clusterScoped("observability.open-cluster-management.io/v1beta2",
+			"MultiClusterObservability", "multiclusterobservabilities"),
 		fields: []fieldSpec{{path: "spec", workloads: matching(isACMObservability)}},
 	}},
 })

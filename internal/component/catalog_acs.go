@@ -20,16 +20,29 @@ var _ = register(Component{
 			fields: []fieldSpec{
 				{
 					path: "spec.central", workloads: named("central"),
-					localData: messageIf(isSet("spec.central.persistence.hostPath"), "Central keeps its data in a directory on its node"),
+					localData: messageIf(isSet("spec.central.persistence.hostPath"),
+						"Central keeps its data in a directory on its node"),
 				},
 				{path: "spec.central.db", workloads: named("central-db"), onlyWithWorkload: true},
 				{path: "spec.scanner.analyzer", workloads: named("scanner")},
 				{path: "spec.scanner.db", workloads: named("scanner-db")},
-				{path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
-				{path: "spec.scannerV4.matcher", workloads: named("scanner-v4-matcher"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
-				{path: "spec.scannerV4.db", workloads: named("scanner-v4-db"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
+				{
+					path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer"),
+					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
+				},
+				{
+					path: "spec.scannerV4.matcher", workloads: named("scanner-v4-matcher"),
+					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
+				},
+				{
+					path: "spec.scannerV4.db", workloads: named("scanner-v4-db"),
+					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
+				},
 				{path: "spec.configAsCode", workloads: named("config-controller"), onlyWithWorkload: true, minVersion: since("4.10")},
-				{path: "spec.centralWorker", workloads: named("central-worker"), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.12")},
+				{
+					path: "spec.centralWorker", workloads: named("central-worker"),
+					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.12"),
+				},
 			},
 		},
 		{
@@ -42,8 +55,14 @@ var _ = register(Component{
 				// The scanners of a Central have the same names, so only the owner reference tells them apart.
 				{path: "spec.scanner.analyzer", workloads: named("scanner").owned(), onlyWithWorkload: true},
 				{path: "spec.scanner.db", workloads: named("scanner-db").owned(), onlyWithWorkload: true},
-				{path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer").owned(), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
-				{path: "spec.scannerV4.db", workloads: named("scanner-v4-db").owned(), onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")},
+				{
+					path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer").owned(),
+					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
+				},
+				{
+					path: "spec.scannerV4.db", workloads: named("scanner-v4-db").owned(),
+					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
+				},
 			},
 		},
 	},

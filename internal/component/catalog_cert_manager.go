@@ -8,16 +8,26 @@ import (
 
 var _ = register(Component{
 	Name: "cert-manager", Title: "cert-manager", Order: 15,
-	Exemption:  Exemption{Class: ExemptAgent, Namespaces: []string{"cert-manager-operator"}, ThirdPartyNamespaces: []string{"cert-manager"}},
+	Exemption: Exemption{
+		Class: ExemptAgent, Namespaces: []string{"cert-manager-operator"}, ThirdPartyNamespaces: []string{"cert-manager"},
+	},
 	namespaces: []string{"cert-manager-operator"},
 	packages:   []string{"openshift-cert-manager-operator"},
 	resources: []configResource{{
 		name: "controllers", kind: clusterScoped("operator.openshift.io/v1alpha1", "CertManager", "certmanagers"),
 		defaultObject: "cluster", workloadNamespace: fixed("cert-manager"),
-		version: versionSource{operators: []string{"openshift-cert-manager-operator", "cert-manager-operator"}, fallback: certManagerVersion},
+		version: versionSource{
+			operators: []string{"openshift-cert-manager-operator", "cert-manager-operator"}, fallback: certManagerVersion,
+		},
 		fields: []fieldSpec{
-			{path: "spec.controllerConfig.overrideScheduling", workloads: named("cert-manager"), appendsTolerations: true, minVersion: since("1.15")},
-			{path: "spec.webhookConfig.overrideScheduling", workloads: named("cert-manager-webhook"), appendsTolerations: true, minVersion: since("1.15")},
+			{
+				path: "spec.controllerConfig.overrideScheduling", workloads: named("cert-manager"),
+				appendsTolerations: true, minVersion: since("1.15"),
+			},
+			{
+				path: "spec.webhookConfig.overrideScheduling", workloads: named("cert-manager-webhook"),
+				appendsTolerations: true, minVersion: since("1.15"),
+			},
 			{
 				path: "spec.cainjectorConfig.overrideScheduling", workloads: named("cert-manager-cainjector"),
 				appendsTolerations: true, minVersion: since("1.15"),

@@ -75,7 +75,8 @@ func dnsIgnoredReason(s *cluster.Snapshot, selector labels.Set, tolerations []co
 	case len(selected) == 0:
 		return fmt.Sprintf("its node selector %s matches no node", selector)
 	case !slices.ContainsFunc(selected, fits):
-		return fmt.Sprintf("every node that matches its node selector %s is cordoned or has a taint that it does not tolerate", selector)
+		return fmt.Sprintf("every node that matches its node selector %s is cordoned or has a taint that it does not tolerate",
+			selector)
 	}
 	return ""
 }

@@ -10,7 +10,9 @@ import (
 // nodes that it selects.
 var _ = register(Component{
 	Name: "file-integrity", Title: "File Integrity", Order: 26,
-	Exemption:  Exemption{Class: ExemptAgent, Owners: []string{"fileintegrity.openshift.io"}, Namespaces: []string{"openshift-file-integrity"}},
+	Exemption: Exemption{
+		Class: ExemptAgent, Owners: []string{"fileintegrity.openshift.io"}, Namespaces: []string{"openshift-file-integrity"},
+	},
 	namespaces: []string{"openshift-file-integrity"},
 	packages:   []string{"file-integrity-operator"},
 	resources: []configResource{{

@@ -18,7 +18,8 @@ var _ = register(Component{
 			name: "service", kind: clusterScoped("pipelines.openshift.io/v1alpha1", "GitopsService", "gitopsservices"),
 			defaultObject: "cluster", workloadNamespace: fixed(gitopsNamespace), alsoReads: []string{"spec.runOnInfra"},
 			fields: []fieldSpec{{
-				path: "spec", workloads: named("cluster", "kam", "gitops-plugin").and(argoCD(gitopsNamespace)), minVersion: sinceOrUnknown("1.7"),
+				path: "spec", workloads: named("cluster", "kam", "gitops-plugin").and(argoCD(gitopsNamespace)),
+				minVersion: sinceOrUnknown("1.7"),
 			}},
 			customize: func(o configObject, in *Instance) {
 				in.PlacementFields[0].pinnedByOtherField = o.get("spec.runOnInfra") == true

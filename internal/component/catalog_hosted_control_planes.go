@@ -21,9 +21,12 @@ var _ = register(Component{
 		Labels: []string{"hypershift.openshift.io/hosted-control-plane"}, Namespaces: []string{"hypershift"},
 	},
 	resources: []configResource{{
-		name: "cluster", kind: namespaced("hypershift.openshift.io/v1beta1", "HostedCluster", "hostedclusters"), defaultObject: "clusters/",
-		skip: skipHostedCluster, keepIfPinned: true, alsoReads: []string{"spec.pausedUntil", "spec.release.image"},
-		version:           versionSource{product: "hosted OpenShift", field: "status.version.desired.version", fallback: releaseImageVersion},
+		name: "cluster", kind: namespaced("hypershift.openshift.io/v1beta1", "HostedCluster", "hostedclusters"),
+		defaultObject: "clusters/",
+		skip:          skipHostedCluster, keepIfPinned: true, alsoReads: []string{"spec.pausedUntil", "spec.release.image"},
+		version: versionSource{
+			product: "hosted OpenShift", field: "status.version.desired.version", fallback: releaseImageVersion,
+		},
 		workloadNamespace: func(o configObject) string { return o.GetNamespace() + "-" + strings.ReplaceAll(o.GetName(), ".", "-") },
 		// All the state is in etcd's PersistentVolumes, so no emptyDir matters.
 		disruption: DisruptionRisk{HostedControlPlane: true, ScratchVolumes: []string{"*"}},
@@ -49,8 +52,11 @@ func skipHostedCluster(o configObject) *Skip {
 	// pausedUntil may also be a timestamp. The condition says whether that time has passed.
 	var conditions []metav1.Condition
 	if strings.EqualFold(o.stringAt("spec.pausedUntil"), "true") ||
-		edit.Convert(o.get("status.conditions"), &conditions) == nil && meta.IsStatusConditionFalse(conditions, "ReconciliationActive") {
-		return &Skip{Reason: "the HostedCluster's reconciliation is paused", Fix: "Remove spec.pausedUntil, or wait for the pause to end."}
+		edit.Convert(o.get("status.conditions"), &conditions) == nil &&
+			meta.IsStatusConditionFalse(conditions, "ReconciliationActive") {
+		return &Skip{
+			Reason: "the HostedCluster's reconciliation is paused", Fix: "Remove spec.pausedUntil, or wait for the pause to end.",
+		}
 	}
 	return skipIfOwned(o)
 }

@@ -11,7 +11,10 @@ var _ = register(Component{
 		fields: []fieldSpec{
 			{path: "spec.operator", workloads: named("keda-operator"), minVersion: sinceOrUnknown("2.7")},
 			{path: "spec.metricsServer", workloads: named("keda-metrics-apiserver"), minVersion: sinceOrUnknown("2.7")},
-			{path: "spec.admissionWebhooks", workloads: named("keda-admission"), onlyWithWorkload: true, minVersion: sinceOrUnknown("2.10")},
+			{
+				path: "spec.admissionWebhooks", workloads: named("keda-admission"),
+				onlyWithWorkload: true, minVersion: sinceOrUnknown("2.10"),
+			},
 		},
 	}},
 })

@@ -14,9 +14,11 @@ var _ = register(Component{
 	packages:  []string{"kiali-ossm"},
 	resources: []configResource{{
 		name: "server", kind: kialis, defaultObject: "istio-system/kiali", skip: skipIfOwned,
-		when:      not(isTrue("spec.deployment.remote_cluster_resources_only")),
-		alsoReads: []string{"spec.deployment.namespace", "spec.deployment.instance_name", "spec.deployment.remote_cluster_resources_only"},
-		fields:    []fieldSpec{{path: "spec.deployment", selectorKey: "node_selector", workloads: kialiServer}},
+		when: not(isTrue("spec.deployment.remote_cluster_resources_only")),
+		alsoReads: []string{
+			"spec.deployment.namespace", "spec.deployment.instance_name", "spec.deployment.remote_cluster_resources_only",
+		},
+		fields: []fieldSpec{{path: "spec.deployment", selectorKey: "node_selector", workloads: kialiServer}},
 	}},
 })
 

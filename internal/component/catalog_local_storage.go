@@ -32,7 +32,8 @@ var _ = register(Component{
 			name: "volume", kind: localVolumes, defaultObject: localNamespace + "/", agent: true, customize: customizeDiskmaker,
 			alsoReads: []string{"spec.storageClassDevices"},
 			fields: []fieldSpec{{
-				path: "spec", workloads: named("diskmaker-manager", "NAME-local-diskmaker", "NAME-local-provisioner"), appendsTolerations: true,
+				path: "spec", workloads: named("diskmaker-manager", "NAME-local-diskmaker", "NAME-local-provisioner"),
+				appendsTolerations: true,
 			}},
 		},
 		{

@@ -34,7 +34,10 @@ var _ = register(Component{
 			name: "collector", kind: clusterLoggings, defaultObject: loggingInstance, agent: true,
 			releases: "Logging 5", version: loggingVersion, alsoReads: []string{"spec.collection.type"},
 			fields: []fieldSpec{
-				{path: "spec.collection", workloads: collectors, appendsTolerations: true, when: readsCollection, minVersion: sinceOrUnknown("5.5")},
+				{
+					path: "spec.collection", workloads: collectors, appendsTolerations: true,
+					when: readsCollection, minVersion: sinceOrUnknown("5.5"),
+				},
 				{path: "spec.collection.logs.fluentd", workloads: collectors, appendsTolerations: true, when: readsLegacyCollection},
 			},
 		},
@@ -51,15 +54,21 @@ var _ = register(Component{
 		{
 			name: "store", kind: clusterLoggings, defaultObject: loggingInstance, releases: "Logging 5", version: loggingVersion,
 			disruption: DisruptionRisk{DataVolumes: []string{"elasticsearch-storage"}}, customize: useOuterKibanaFields,
-			alsoReads: []string{"spec.logStore.type", "spec.logStore.elasticsearch.storage.size", "spec.curation.type", "spec.visualization.type"},
+			alsoReads: []string{
+				"spec.logStore.type", "spec.logStore.elasticsearch.storage.size", "spec.curation.type", "spec.visualization.type",
+			},
 			fields: []fieldSpec{
 				{
-					path: "spec.logStore.elasticsearch", when: valueIs("spec.logStore.type", "elasticsearch"), appendsTolerations: true,
-					workloads: labelled("component", "elasticsearch").and(labelled("component", "indexManagement")),
+					path: "spec.logStore.elasticsearch", when: valueIs("spec.logStore.type", "elasticsearch"),
+					appendsTolerations: true,
+					workloads:          labelled("component", "elasticsearch").and(labelled("component", "indexManagement")),
 					localData: messageIf(not(isSet("spec.logStore.elasticsearch.storage.size")),
 						"Elasticsearch has no storage size, and keeps its logs in an emptyDir"),
 				},
-				{path: "spec.curation.curator", workloads: named("curator"), onlyWithWorkload: true, when: valueIs("spec.curation.type", "curator")},
+				{
+					path: "spec.curation.curator", workloads: named("curator"), onlyWithWorkload: true,
+					when: valueIs("spec.curation.type", "curator"),
+				},
 				{path: "spec.visualization.kibana", workloads: named("kibana"), when: valueIs("spec.visualization.type", "kibana")},
 				{
 					path: "spec.visualization", workloads: named("logging-view-plugin"),
@@ -68,7 +77,8 @@ var _ = register(Component{
 			},
 		},
 		{
-			name: "loki", kind: namespaced("loki.grafana.com/v1", "LokiStack", "lokistacks"), defaultObject: loggingNamespace + "/logging-loki",
+			name: "loki", kind: namespaced("loki.grafana.com/v1", "LokiStack", "lokistacks"),
+			defaultObject: loggingNamespace + "/logging-loki",
 			fields: []fieldSpec{
 				{path: "spec.template.compactor", workloads: named("NAME-compactor")},
 				{path: "spec.template.distributor", workloads: named("NAME-distributor")},

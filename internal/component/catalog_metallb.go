@@ -21,7 +21,9 @@ var _ = register(Component{
 	resources: []configResource{
 		{
 			name: "speaker", kind: metalLBs, defaultObject: "metallb-system/metallb", agent: true,
-			fields: []fieldSpec{{path: "spec", tolerationsKey: "speakerTolerations", workloads: named("speaker", "frr-k8s"), appendsTolerations: true}},
+			fields: []fieldSpec{{
+				path: "spec", tolerationsKey: "speakerTolerations", workloads: named("speaker", "frr-k8s"), appendsTolerations: true,
+			}},
 			customize: func(o configObject, in *Instance) {
 				tolerateSelectedNodesOnly(o, in)
 				// Before 4.12, the list replaces the speaker's default toleration.

@@ -66,11 +66,17 @@ var (
 				deployments: []string{"prometheus-operator", "prometheus-operator-admission-webhook"},
 			},
 			{name: "prometheusK8s", stanza: "prometheusConfig", statefulSet: "prometheus-k8s", storesData: true},
-			{name: "alertmanagerMain", stanza: alertmanagerStanza, statefulSet: "alertmanager-main", storesData: true, canDisable: true},
+			{
+				name: "alertmanagerMain", stanza: alertmanagerStanza,
+				statefulSet: "alertmanager-main", storesData: true, canDisable: true,
+			},
 			{name: "thanosQuerier", stanza: "thanosQuerierConfig", since: 5, deployments: []string{"thanos-querier"}},
 			{name: "kubeStateMetrics", stanza: "kubeStateMetricsConfig", deployments: []string{"kube-state-metrics"}},
 			{name: "openshiftStateMetrics", stanza: "openShiftStateMetricsConfig", deployments: []string{"openshift-state-metrics"}},
-			{name: "telemeterClient", stanza: "telemeterClientConfig", deployments: []string{"telemeter-client"}, canDisable: true, optional: true},
+			{
+				name: "telemeterClient", stanza: "telemeterClientConfig",
+				deployments: []string{"telemeter-client"}, canDisable: true, optional: true,
+			},
 			{name: "monitoringPlugin", stanza: "monitoringPluginConfig", since: 14, deployments: []string{"monitoring-plugin"}},
 			{name: "metricsServer", stanza: "metricsServerConfig", since: 16, deployments: []string{"metrics-server"}},
 			{name: "k8sPrometheusAdapter", until: 15, deployments: []string{"prometheus-adapter"}},
@@ -84,7 +90,10 @@ var (
 			{name: "prometheusOperator", deployments: []string{"prometheus-operator"}},
 			{name: "prometheus", statefulSet: "prometheus-user-workload", storesData: true},
 			{name: "thanosRuler", statefulSet: "thanos-ruler-user-workload"},
-			{name: "alertmanager", since: 11, statefulSet: "alertmanager-user-workload", storesData: true, canDisable: true, offByDefault: true},
+			{
+				name: "alertmanager", since: 11, statefulSet: "alertmanager-user-workload",
+				storesData: true, canDisable: true, offByDefault: true,
+			},
 		},
 	}
 )
@@ -253,7 +262,8 @@ func defaultMonitoringPlacement(s *cluster.Snapshot, w cluster.Workload) Placeme
 func asSpelledIn(doc *yamldoc.Doc, path ...string) []string {
 	for i, want := range path {
 		keys := doc.Keys(path[:i]...)
-		if at := slices.IndexFunc(keys, func(k string) bool { return strings.EqualFold(k, want) }); at >= 0 && !slices.Contains(keys, want) {
+		at := slices.IndexFunc(keys, func(k string) bool { return strings.EqualFold(k, want) })
+		if at >= 0 && !slices.Contains(keys, want) {
 			path[i] = keys[at]
 		}
 	}
@@ -335,7 +345,8 @@ func (c clusterMonitoring) instance(s *cluster.Snapshot, blocks []monitoringBloc
 
 // setAlertmanagerMode sets the only mode in which the API accepts a placement. The mode has no other effect.
 func setAlertmanagerMode(m Move) []edit.Change {
-	if !slices.ContainsFunc(m.ChangedFields(), func(f PlacementField) bool { return slices.Contains(f.Selector.Path, alertmanagerStanza) }) {
+	isAlertmanager := func(f PlacementField) bool { return slices.Contains(f.Selector.Path, alertmanagerStanza) }
+	if !slices.ContainsFunc(m.ChangedFields(), isAlertmanager) {
 		return nil
 	}
 	return []edit.Change{{Field: fieldAt(alertmanagerMode), Value: "CustomConfig"}}

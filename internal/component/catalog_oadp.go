@@ -22,8 +22,14 @@ var _ = register(Component{
 			name: "node-agent", kind: dataProtectionApplications, defaultObject: "openshift-adp/", agent: true,
 			skip: skipComplexLoadAffinity, alsoReads: []string{oadpLoadAffinity},
 			fields: []fieldSpec{
-				{path: "spec.configuration.nodeAgent.podConfig", workloads: named("node-agent"), when: isSet("spec.configuration.nodeAgent")},
-				{path: "spec.configuration.restic.podConfig", workloads: named("node-agent", "restic"), when: isSet("spec.configuration.restic")},
+				{
+					path: "spec.configuration.nodeAgent.podConfig", workloads: named("node-agent"),
+					when: isSet("spec.configuration.nodeAgent"),
+				},
+				{
+					path: "spec.configuration.restic.podConfig", workloads: named("node-agent", "restic"),
+					when: isSet("spec.configuration.restic"),
+				},
 			},
 		},
 		{

@@ -154,12 +154,16 @@ func findRookConfig(s *cluster.Snapshot, r configResource) []Instance {
 		in.Object, in.Absent, config = emptyObject(cluster.ConfigMaps, odfNamespace, rookConfigName), true, &corev1.ConfigMap{}
 	}
 	storageCluster.workloadNamespace = odfNamespace
-	fields := []PlacementField{{Tolerations: fieldAt(r.fields[0].path), DefaultTolerations: odfTolerations, marshalAsString: yaml.Marshal}}
+	fields := []PlacementField{
+		{Tolerations: fieldAt(r.fields[0].path), DefaultTolerations: odfTolerations, marshalAsString: yaml.Marshal},
+	}
 	for _, plugin := range rookPlugins {
 		// A key for one driver, such as CSI_RBD_PLUGIN_TOLERATIONS, overrides the common key.
 		key := "CSI_" + strings.ToUpper(strings.TrimSuffix(strings.TrimPrefix(plugin, "csi-"), "plugin")) + "_PLUGIN_TOLERATIONS"
 		if workloads := named(plugin)(storageCluster); config.Data[key] != "" {
-			fields = append(fields, PlacementField{Tolerations: edit.At("data", key), Workloads: workloads, marshalAsString: yaml.Marshal})
+			fields = append(fields, PlacementField{
+				Tolerations: edit.At("data", key), Workloads: workloads, marshalAsString: yaml.Marshal,
+			})
 		} else {
 			fields[0].Workloads = append(fields[0].Workloads, workloads...)
 		}

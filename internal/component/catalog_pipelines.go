@@ -17,7 +17,8 @@ var _ = register(Component{
 	Exemption: Exemption{
 		Class: ExemptProduct, Owners: []string{"operator.tekton.dev"}, Namespaces: []string{"openshift-pipelines"},
 		Labels: []string{
-			"app.kubernetes.io/part-of=tekton-pipelines", "app.kubernetes.io/part-of=tekton-triggers", "app.kubernetes.io/part-of=tekton-chains",
+			"app.kubernetes.io/part-of=tekton-pipelines", "app.kubernetes.io/part-of=tekton-triggers",
+			"app.kubernetes.io/part-of=tekton-chains",
 		},
 	},
 	namespaces: []string{"openshift-pipelines"},
@@ -63,7 +64,7 @@ func addVersionedTektonWorkloads(o configObject, in *Instance) {
 			}
 		case v != nil && v.LessThan(version.MustParseGeneric(first)):
 			in.skip(Skip{
-				Reason: fmt.Sprintf("the operator applies spec.config to it only from version %s, and the installed version is %s", first, v),
+				Reason: fmt.Sprintf("the operator applies spec.config to it only from %s, and the installed version is %s", first, v),
 				Fix:    fmt.Sprintf("Upgrade OpenShift Pipelines to %s or later.", group.pipelinesVersion),
 			}, refs)
 		default:
@@ -71,6 +72,7 @@ func addVersionedTektonWorkloads(o configObject, in *Instance) {
 		}
 	}
 	if len(unknown) > 0 {
-		in.NotForecast = "whether " + phrase.List(unknown) + " will move depends on the version of OpenShift Pipelines, which is not known"
+		in.NotForecast = "whether " + phrase.List(unknown) +
+			" will move depends on the version of OpenShift Pipelines, which is not known"
 	}
 }

@@ -21,8 +21,10 @@ var _ = register(Component{
 		Class: ExemptProduct, Owners: []string{"quay.redhat.com"},
 		Labels: []string{quayLabel}, Repositories: []string{"registry.redhat.io/quay/"},
 	},
-	packages:  []string{"quay-operator"},
-	resources: []configResource{{name: "registry", kind: namespaced("quay.redhat.com/v1", "QuayRegistry", "quayregistries"), find: findQuay}},
+	packages: []string{"quay-operator"},
+	resources: []configResource{{
+		name: "registry", kind: namespaced("quay.redhat.com/v1", "QuayRegistry", "quayregistries"), find: findQuay,
+	}},
 })
 
 // findQuay returns one instance for each namespace that has a QuayRegistry.
@@ -58,7 +60,9 @@ func quayInstance(s *cluster.Snapshot, namespace string) Instance {
 			unrelated = append(unrelated, w.Ref().String())
 		}
 	}
-	in := Instance{Name: namespace, Kind: cluster.Namespaces, Object: ns, NeedsEviction: true, PlacementFields: []PlacementField{field}}
+	in := Instance{
+		Name: namespace, Kind: cluster.Namespaces, Object: ns, NeedsEviction: true, PlacementFields: []PlacementField{field},
+	}
 	if len(unrelated) > 0 {
 		in.ConfigError = "Quay is placed by annotating its namespace, which would also move " + phrase.Some(unrelated)
 	}

@@ -48,7 +48,9 @@ func findRegistry(s *cluster.Snapshot) []Instance {
 		}
 	}
 	describePruner := func(_ *registryv1.ImagePruner, in *Instance) {
-		in.PlacementFields = []PlacementField{newPlacementField(edit.At("spec"), cluster.CronJobs.Ref(registryNamespace, "image-pruner"))}
+		in.PlacementFields = []PlacementField{
+			newPlacementField(edit.At("spec"), cluster.CronJobs.Ref(registryNamespace, "image-pruner")),
+		}
 	}
 	return slices.Concat(
 		findSingleton(s, Instance{Name: "registry", Kind: registryConfigs}, "cluster", describeRegistry),

@@ -20,8 +20,9 @@ import (
 const routerOrder = 100
 
 var (
-	ingressControllers = namespaced("operator.openshift.io/v1", "IngressController", "ingresscontrollers").In("openshift-ingress-operator")
-	ingressConfigs     = clusterScoped("config.openshift.io/v1", "Ingress", "ingresses")
+	ingressControllers = namespaced("operator.openshift.io/v1", "IngressController", "ingresscontrollers").
+				In("openshift-ingress-operator")
+	ingressConfigs = clusterScoped("config.openshift.io/v1", "Ingress", "ingresses")
 )
 
 // The routers move last, so that a component without user traffic is the first to meet any problem with the nodes. The
@@ -58,7 +59,8 @@ func findRouters(s *cluster.Snapshot) []Instance {
 
 func defaultRouterPlacement(s *cluster.Snapshot) Placement {
 	role := cluster.WorkerRole
-	if slices.ContainsFunc(objectsOf(s, ingressConfigs), valueIs("status.defaultPlacement", string(configv1.DefaultPlacementControlPlane))) {
+	onControlPlane := valueIs("status.defaultPlacement", string(configv1.DefaultPlacementControlPlane))
+	if slices.ContainsFunc(objectsOf(s, ingressConfigs), onControlPlane) {
 		role = cluster.MasterRole
 	}
 	placement := Placement{Selector: labels.Set{corev1.LabelOSStable: "linux", role: ""}}
@@ -105,7 +107,8 @@ func loadBalancerPorts(s *cluster.Snapshot, ic *operatorv1.IngressController) st
 
 // managesIngressVIP reports whether the cluster runs keepalived for its ingress address.
 func managesIngressVIP(status configv1.PlatformStatus) bool {
-	return slices.ContainsFunc([]any{status.BareMetal, status.VSphere, status.OpenStack, status.Ovirt, status.Nutanix}, func(platform any) bool {
+	onPremises := []any{status.BareMetal, status.VSphere, status.OpenStack, status.Ovirt, status.Nutanix}
+	return slices.ContainsFunc(onPremises, func(platform any) bool {
 		// The on-premises platforms have different Go types with the same JSON fields, so one type can read them all.
 		var p configv1.BareMetalPlatformStatus
 		return edit.Convert(platform, &p) == nil && (p.IngressIP != "" || len(p.IngressIPs) > 0) &&

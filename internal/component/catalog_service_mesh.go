@@ -40,8 +40,9 @@ var _ = register(Component{
 		{
 			name: "istio", kind: clusterScoped("sailoperator.io/v1", "Istio", "istios"),
 			defaultObject: "default", releases: "Service Mesh 3", when: hasNoOwner,
-			workloadNamespace: valueOr("spec.namespace", "istio-system"), alsoReads: []string{"spec.namespace", "status.activeRevisionName"},
-			fields: []fieldSpec{{path: "spec.values.pilot", workloads: istiod, appendsTolerations: true}},
+			workloadNamespace: valueOr("spec.namespace", "istio-system"),
+			alsoReads:         []string{"spec.namespace", "status.activeRevisionName"},
+			fields:            []fieldSpec{{path: "spec.values.pilot", workloads: istiod, appendsTolerations: true}},
 		},
 	},
 })
@@ -94,7 +95,8 @@ func meshGateway(name string) workloadFinder {
 // meshKiali finds the server of a Kiali that the control plane created, and to which it copies its placement.
 func meshKiali(mesh configObject) (refs []cluster.Ref) {
 	for _, kiali := range objectsOf(mesh.snapshot, kialis) {
-		if kiali.GetNamespace() == mesh.GetNamespace() && mesh.owns(kiali) && !hasPlacementAt(mesh, "spec.addons.kiali.install.deployment") {
+		if kiali.GetNamespace() == mesh.GetNamespace() && mesh.owns(kiali) &&
+			!hasPlacementAt(mesh, "spec.addons.kiali.install.deployment") {
 			refs = append(refs, kialiServer(kiali)...)
 		}
 	}

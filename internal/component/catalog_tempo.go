@@ -23,8 +23,14 @@ var _ = register(Component{
 			version: tempoVersion, skip: skipIfOwned, keepIfPinned: true, alsoReads: []string{"spec.template.gateway.enabled"},
 			fields: []fieldSpec{
 				{path: "spec.template.compactor", workloads: tempoWorkload("-compactor")},
-				{path: "spec.template.distributor.component", workloads: tempoWorkload("-distributor"), minVersion: sinceOrUnknown("0.6")},
-				{path: "spec.template.gateway.component", workloads: tempoWorkload("-gateway"), when: isTrue("spec.template.gateway.enabled")},
+				{
+					path: "spec.template.distributor.component", workloads: tempoWorkload("-distributor"),
+					minVersion: sinceOrUnknown("0.6"),
+				},
+				{
+					path: "spec.template.gateway.component", workloads: tempoWorkload("-gateway"),
+					when: isTrue("spec.template.gateway.enabled"),
+				},
 				{path: "spec.template.ingester", workloads: tempoWorkload("-ingester")},
 				{
 					path: "spec.template.metricsGenerator.component", workloads: tempoWorkload("-metrics-generator"),
@@ -36,8 +42,9 @@ var _ = register(Component{
 		},
 		{
 			name: "monolithic", kind: namespaced("tempo.grafana.com/v1alpha1", "TempoMonolithic", "tempomonolithics"),
-			version: tempoVersion, skip: skipIfOwned, keepIfPinned: true, disruption: DisruptionRisk{DataVolumes: []string{"tempo-storage"}},
-			alsoReads: []string{"spec.management", "spec.storage.traces.backend"},
+			version: tempoVersion, skip: skipIfOwned, keepIfPinned: true,
+			disruption: DisruptionRisk{DataVolumes: []string{"tempo-storage"}},
+			alsoReads:  []string{"spec.management", "spec.storage.traces.backend"},
 			fields: []fieldSpec{{
 				path: "spec", workloads: tempoWorkload(""), minVersion: sinceOrUnknown("0.9"),
 				localData: messageIf(valueIs("spec.storage.traces.backend", "memory", ""), "Tempo keeps its traces in memory"),

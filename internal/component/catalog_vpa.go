@@ -1,6 +1,6 @@
 package component
 
-// By default it runs on the control plane, so moving it frees no capacity on the workers.
+// By default the controllers run on the control plane, so moving them frees no capacity on the workers.
 var _ = register(Component{
 	Name: "vpa", Title: "Vertical Pod Autoscaler", Order: 17,
 	Exemption: Exemption{Class: ExemptAgent, Namespaces: []string{"openshift-vertical-pod-autoscaler"}},

@@ -37,14 +37,17 @@ func (in Instance) keepSelector(field PlacementField, from Placement, t Target) 
 		enough = enough && pod.toleratesEnough(t, agent)
 	}
 	if enough {
-		taints = filter.Where(taints, func(taint corev1.Taint) bool { return toleratesForever(field.effectiveTolerations(from), taint) })
+		taints = filter.Where(taints, func(taint corev1.Taint) bool {
+			return toleratesForever(field.effectiveTolerations(from), taint)
+		})
 	}
 	to.Tolerations = desiredTolerations(from.Tolerations, field.DefaultTolerations, taints)
 	to.pinnedByOtherField = from.pinnedByOtherField
 	if len(from.Selector) > 0 {
 		to.Selector = from.Selector
 	}
-	return to, taints, agent || !slices.ContainsFunc(in.nextPods(t.Cluster, field, to), func(p nextPod) bool { return !p.confinedTo(t) })
+	canRunElsewhere := func(p nextPod) bool { return !p.confinedTo(t) }
+	return to, taints, agent || !slices.ContainsFunc(in.nextPods(t.Cluster, field, to), canRunElsewhere)
 }
 
 // nextPod is the pod that a workload would create under some placement, with what its operator and namespace add.
@@ -79,7 +82,8 @@ func (in Instance) nextPods(s *cluster.Snapshot, field PlacementField, p Placeme
 			spec.Tolerations = mergeTolerations(spec.Tolerations, filter.Where(template.Tolerations, notShared))
 		}
 		selector, tolerations := namespacePlacement(s, w.Object.GetNamespace())
-		spec.NodeSelector, spec.Tolerations = labels.Merge(selector, spec.NodeSelector), mergeTolerations(spec.Tolerations, tolerations)
+		spec.NodeSelector = labels.Merge(selector, spec.NodeSelector)
+		spec.Tolerations = mergeTolerations(spec.Tolerations, tolerations)
 		pods = append(pods, nextPod{spec, w})
 	}
 	if len(pods) == 0 {

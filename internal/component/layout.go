@@ -36,7 +36,8 @@ func LayoutSettingsFor(in Instance, entries map[string]v1alpha1.Component) Layou
 	// Sorting puts "router" before the more specific "router/default".
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if entry := entries[name]; in.Is(name) {
-			settings = LayoutSettings{ptr.Deref(entry.Manage, true), cmp.Or(entry.Pool, settings.Pool), name == in.Name && name != c.Name}
+			settings.Manage, settings.Pool = ptr.Deref(entry.Manage, true), cmp.Or(entry.Pool, settings.Pool)
+			settings.Named = name == in.Name && name != c.Name
 		}
 	}
 	return settings
@@ -135,7 +136,9 @@ func findCustom(s *cluster.Snapshot, name string, entry v1alpha1.Component) Inst
 		return in
 	}
 	// The operator is unknown, so assume that it may add selector terms and tolerations of its own.
-	f := PlacementField{Tolerations: edit.At(layout.FieldKeys(entry.TolerationsPath)...), AppendsTolerations: true, operatorMayAdd: true}
+	f := PlacementField{
+		Tolerations: edit.At(layout.FieldKeys(entry.TolerationsPath)...), AppendsTolerations: true, operatorMayAdd: true,
+	}
 	if !in.Agent {
 		f.Selector = edit.At(layout.FieldKeys(entry.SelectorPath)...)
 	}

@@ -56,7 +56,9 @@ func (r Rollout) outOfDate(s *cluster.Snapshot) bool {
 	if !r.needsEviction {
 		return !r.TemplateUpdated(&r.Current.Template.Spec)
 	}
-	return slices.ContainsFunc(s.PodsOf(r.Current.Ref()), func(p *corev1.Pod) bool { return !cluster.Terminating(p) && !r.PodUpdated(p) })
+	return slices.ContainsFunc(s.PodsOf(r.Current.Ref()), func(p *corev1.Pod) bool {
+		return !cluster.Terminating(p) && !r.PodUpdated(p)
+	})
 }
 
 func (r Rollout) predictWorkload(config cluster.Object) cluster.Workload {

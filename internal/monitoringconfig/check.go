@@ -30,7 +30,8 @@ func Check(scope Scope, text string, v *version.Version) []Problem {
 		// The operator decodes null into its config pointer, and then dereferences the nil pointer.
 		return []Problem{{
 			Line: 1, Cause: WrongType, Effect: Refused, Fix: `Remove its comments. If it has no settings, make it "{}".`,
-			Message: "the config has comments or other text but no setting; the monitoring operator of " + c.product + " crashes on it",
+			Message: "the config has comments or other text but no setting; " +
+				"the monitoring operator of " + c.product + " crashes on it",
 		}}
 	}
 	c.value(location{}, configs[scope], doc.Root(), c.root)
@@ -128,7 +129,8 @@ func (c *checker) wrongType(at location, s schema, value any) {
 	switch value.(type) {
 	case bool, int64, float64:
 		if s.kind == stringKind && !s.embedded {
-			c.report(at, WrongType, c.release.effectOf(refusesKeys, refusesCaseAndQuotes), problem, "converts it", "Put the value in quotes.")
+			c.report(at, WrongType, c.release.effectOf(refusesKeys, refusesCaseAndQuotes), problem,
+				"converts it", "Put the value in quotes.")
 			if s.validate != nil && c.release < refusesCaseAndQuotes {
 				s.validate(c, at, fmt.Sprint(value))
 			}

@@ -74,14 +74,16 @@ var configs = map[Scope]schema{
 			"enableUserAlertmanagerConfig": boolean.from(10), "secrets": stringList.from(13),
 		}),
 		"prometheusK8s": component(0, 12, prometheus, fields{
-			"hostport": text.until(5), "enforcedBodySizeLimit": text.from(11), "collectionProfile": text.where(validCollectionProfile).from(13),
+			"hostport": text.until(5), "enforcedBodySizeLimit": text.from(11),
+			"collectionProfile": text.where(validCollectionProfile).from(13),
 		}),
 		"prometheusOperator": prometheusOperator,
 		"prometheusOperatorAdmissionWebhook": object(fields{
 			"resources": resources, "topologySpreadConstraints": spread,
 		}).from(14),
 		"kubeStateMetrics": component(14, 14, fields{
-			"additionalResourceLabels": listOf(object(fields{"resource": text, "labels": stringList})).where(validResourceLabels).from(23),
+			"additionalResourceLabels": listOf(object(fields{"resource": text, "labels": stringList})).
+				where(validResourceLabels).from(23),
 		}),
 		"openshiftStateMetrics": component(14, 14),
 		"telemeterClient": component(14, 14, fields{
@@ -93,7 +95,9 @@ var configs = map[Scope]schema{
 		"k8sPrometheusAdapter": component(14, 14, fields{
 			"audit": object(fields{"profile": text}).from(10), "dedicatedServiceMonitors": enabledOnly.from(10),
 		}),
-		"metricsServer":    component(0, 0, fields{"audit": audit.from(16), "verbosity": count.where(between(0, math.MaxUint8)).from(20)}).from(15),
+		"metricsServer": component(0, 0, fields{
+			"audit": audit.from(16), "verbosity": count.where(between(0, math.MaxUint8)).from(20),
+		}).from(15),
 		"monitoringPlugin": component(0, 0).from(14),
 		"nodeExporter": object(fields{
 			"collectors": collectors, "ignoredNetworkDevices": listOf(text.where(validDevice)).from(14),

@@ -1,10 +1,10 @@
 package monitoringconfig
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -57,7 +57,7 @@ func oneOf(refuses release, allowed ...string) validator {
 func between(low, high int64) validator {
 	return func(c *checker, at location, value any) {
 		if n, fits := value.(int64); !fits || n < low || n > high {
-			c.invalid(at, "is out of range", "Set it to a number from "+strconv.FormatInt(low, 10)+" to "+strconv.FormatInt(high, 10)+".")
+			c.invalid(at, "is out of range", fmt.Sprintf("Set it to a number from %d to %d.", low, high))
 		}
 	}
 }
@@ -74,7 +74,8 @@ func validCollectionProfile(c *checker, at location, value any) {
 		oneOf(0, "full", "minimal")(c, at, value)
 		return
 	}
-	c.invalid(at, "needs the Technology Preview feature "+CollectionProfilesGate, "Remove it until the cluster runs "+acceptsProfiles.String()+".")
+	c.invalid(at, "needs the Technology Preview feature "+CollectionProfilesGate,
+		"Remove it until the cluster runs "+acceptsProfiles.String()+".")
 	c.problems[len(c.problems)-1].UnlessGate = CollectionProfilesGate
 }
 
@@ -127,7 +128,7 @@ var (
 func validResourceLabels(c *checker, at location, value any) {
 	var resources []any
 	for i, item := range value.([]any) {
-		here := at.child("["+strconv.Itoa(i)+"]", at.line)
+		here := at.child(fmt.Sprintf("[%d]", i), at.line)
 		switch resource := lookup(item, "resource"); {
 		case resource != "jobs" && resource != "cronjobs":
 			c.invalid(here, "is not for a resource that is supported", "Set its resource to jobs or cronjobs.")

@@ -49,7 +49,8 @@ func (c *Classifier) asAgent(p *podInfo) (Classification, bool) {
 	switch {
 	case c.installedByOLM(p):
 		reason = "it is the controller of an operator that OLM installed"
-	case slices.ContainsFunc(p.spec.Containers, isCSISidecar), p.isDaemonSet() && p.mountsHostPath("/var/lib/kubelet/plugins_registry"):
+	case slices.ContainsFunc(p.spec.Containers, isCSISidecar),
+		p.isDaemonSet() && p.mountsHostPath("/var/lib/kubelet/plugins_registry"):
 		reason = "it is a CSI driver"
 	case p.isDaemonSet() && p.mountsHostPath(cniDirectories...):
 		reason = "it is a CNI plugin"
@@ -81,7 +82,8 @@ func (c *Classifier) installedByOLM(p *podInfo) bool {
 func looksLikeAController(p *podInfo) bool {
 	image := path.Base(repository(p.image()))
 	return p.ref.Kind == cluster.Deployments.Kind && p.workload != nil && len(p.owners()) == 0 &&
-		(p.hasLabel("control-plane=controller-manager", "app.kubernetes.io/component=controller", "app.kubernetes.io/component=operator") ||
+		(p.hasLabel("control-plane=controller-manager", "app.kubernetes.io/component=controller",
+			"app.kubernetes.io/component=operator") ||
 			strings.HasSuffix(image, "-operator") || strings.HasSuffix(image, "-controller"))
 }
 

@@ -15,7 +15,8 @@ import (
 const (
 	aroMaxNodes = 3
 	aroLimits   = "Azure Red Hat OpenShift waives its fee for at most three infra nodes, of the sizes Standard_E4s_v5 to " +
-		"E16s_v5 or E4as_v5 to E16as_v5, with the Azure tag node_role=infra, that run only the router, registry, monitoring and logging."
+		"E16s_v5 or E4as_v5 to E16as_v5, with the Azure tag node_role=infra, " +
+		"that run only the router, registry, monitoring and logging."
 )
 
 var aroSizes = regexp.MustCompile(`(?i)^Standard_E(4|8|16)a?s_v5$`)
@@ -33,18 +34,20 @@ func applyAROLimits(s *cluster.Snapshot, nodes []Node) {
 		n := s.Node(node.Name)
 		size, tagged := n.Labels[corev1.LabelInstanceTypeStable], hasAROTag(s, n)
 		other := slices.IndexFunc(node.Workloads, isChargedByARO)
+		charge := func(reason string) { node.Billable, node.Reason = ptr.To(true), reason }
 		switch {
 		case size != "" && !aroSizes.MatchString(size):
-			node.Billable, node.Reason = ptr.To(true), "ARO does not waive its fee for the size "+size
+			charge("ARO does not waive its fee for the size " + size)
 		case !ptr.Deref(tagged, true):
-			node.Billable, node.Reason = ptr.To(true), "ARO waives its fee only if the node's Machine has the Azure tag node_role=infra"
+			charge("ARO waives its fee only if the node's Machine has the Azure tag node_role=infra")
 		case other >= 0:
-			node.Billable, node.Reason = ptr.To(true), "ARO does not waive its fee for a node that runs "+node.Workloads[other].Object.String()
+			charge("ARO does not waive its fee for a node that runs " + node.Workloads[other].Object.String())
 		case waived == aroMaxNodes:
-			node.Billable, node.Reason = ptr.To(true), "ARO waives its fee for only three infra nodes"
+			charge("ARO waives its fee for only three infra nodes")
 		default:
 			if waived++; !node.unknown() && (size == "" || tagged == nil) {
-				node.Billable, node.Reason = nil, "ARO's waiver depends on the node's size and its Machine's tags, and the input lacks one of them"
+				node.Billable = nil
+				node.Reason = "ARO's waiver depends on the node's size and its Machine's tags, and the input lacks one of them"
 			}
 		}
 	}

@@ -47,7 +47,8 @@ func (r Report) platformNotes(s *cluster.Snapshot) []string {
 	var notes []string
 	if r.BareMetalNodes != nil {
 		note := "On physical servers, " + phrase.Count(*r.BareMetalNodes, "bare-metal subscription") + " can replace the core-pairs."
-		if slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return arch(n) != "arm64" && !cluster.HasLabel(n, threadingLabel) }) {
+		threadsUnknown := func(n *corev1.Node) bool { return arch(n) != "arm64" && !cluster.HasLabel(n, threadingLabel) }
+		if slices.ContainsFunc(s.Nodes(), threadsUnknown) {
 			note += " The core-pairs assume two threads per core; without hyperthreading they double."
 		}
 		notes = append(notes, note)
@@ -57,7 +58,8 @@ func (r Report) platformNotes(s *cluster.Snapshot) []string {
 	case cluster.ARO:
 		notes = append(notes, aroLimits)
 	case cluster.ROSA, cluster.OSD:
-		notes = append(notes, string(topology.Service)+" is billed under its own terms. This count uses the terms for a self-managed cluster.")
+		notes = append(notes,
+			string(topology.Service)+" is billed under its own terms. This count uses the terms for a self-managed cluster.")
 	}
 	if topology.Shape == cluster.Hosted {
 		notes = append(notes, "The control plane is hosted elsewhere, and is counted with the cluster that hosts it.")

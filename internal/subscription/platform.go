@@ -89,7 +89,8 @@ func asPlatform(p *podInfo) (Classification, bool) {
 		reason = "it connects the node to its hosted control plane"
 	case ns == kubeSystem && strings.Contains(p.image(), "/armada-master/"):
 		reason = "it is part of Red Hat OpenShift on IBM Cloud"
-	case p.isBarePod() && p.hasLabel("app=must-gather") && (p.hasContainer("gather") || strings.HasPrefix(ns, "openshift-must-gather-")):
+	case p.isBarePod() && p.hasLabel("app=must-gather") &&
+		(p.hasContainer("gather") || strings.HasPrefix(ns, "openshift-must-gather-")):
 		reason = "it is a must-gather"
 	case p.isBarePod() && p.mountsHostPath("/") && isDebugPod(p):
 		reason = "it is a debug session on the node"

@@ -24,16 +24,20 @@ var otherSoftware = []software{
 		Owners: []string{"aap.ansible.com", "automationcontroller.ansible.com", "automationhub.ansible.com", "eda.ansible.com"},
 	}},
 	{name: "a network plugin", imageWord: "cilium", Exemption: component.Exemption{
-		Class:                component.ExemptAgent,
-		Owners:               []string{"operator.tigera.io/Installation", "sriovnetwork.openshift.io", "nmstate.io"},
-		Labels:               []string{"app.kubernetes.io/part-of=cilium"},
-		Namespaces:           []string{"openshift-sriov-network-operator", "openshift-nmstate"},
-		ThirdPartyNamespaces: strings.Fields("calico-system calico-apiserver tigera-operator cilium aci-containers-system nsx-system"),
+		Class:      component.ExemptAgent,
+		Owners:     []string{"operator.tigera.io/Installation", "sriovnetwork.openshift.io", "nmstate.io"},
+		Labels:     []string{"app.kubernetes.io/part-of=cilium"},
+		Namespaces: []string{"openshift-sriov-network-operator", "openshift-nmstate"},
+		ThirdPartyNamespaces: []string{
+			"calico-system", "calico-apiserver", "tigera-operator", "cilium", "aci-containers-system", "nsx-system",
+		},
 	}},
 	{name: "a storage driver", Exemption: component.Exemption{Class: component.ExemptAgent, Owners: []string{"trident.netapp.io"}}},
 	{name: "a hardware driver", Exemption: component.Exemption{
-		Class:                component.ExemptAgent,
-		Owners:               strings.Fields("nvidia.com/ClusterPolicy nvidia.com/NVIDIADriver nfd.openshift.io ptp.openshift.io kmm.sigs.x-k8s.io"),
+		Class: component.ExemptAgent,
+		Owners: []string{
+			"nvidia.com/ClusterPolicy", "nvidia.com/NVIDIADriver", "nfd.openshift.io", "ptp.openshift.io", "kmm.sigs.x-k8s.io",
+		},
 		Namespaces:           []string{"openshift-nfd", "openshift-ptp", "openshift-kmm"},
 		ThirdPartyNamespaces: []string{"nvidia-gpu-operator", "nvidia-network-operator"},
 	}},
