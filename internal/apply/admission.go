@@ -88,7 +88,8 @@ func (c *admissionDiff) compare(path []string, before, want, got any) {
 // mustSurvive reports whether a field is checked even if the write does not change it: placement and oc-infra's metadata.
 func mustSurvive(path []string) bool {
 	return slices.ContainsFunc(path, func(key string) bool {
-		return key == "nodeSelector" || key == "tolerations" || key == "taints" || strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/")
+		return key == "nodeSelector" || key == "tolerations" || key == "taints" ||
+			strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/")
 	})
 }
 

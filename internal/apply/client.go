@@ -51,10 +51,7 @@ func NewClient(cfg *rest.Config) (*Client, error) {
 }
 
 func groupPath(gv schema.GroupVersion) string {
-	if gv.Group == "" {
-		return path.Join("/api", gv.Version)
-	}
-	return path.Join("/apis", gv.Group, gv.Version)
+	return rest.DefaultVersionedAPIPath(dynamic.LegacyAPIPathResolverFunc(gv.WithKind("")), gv)
 }
 
 func (c *Client) request(method string, resource schema.GroupVersionResource, namespace string) *rest.Request {

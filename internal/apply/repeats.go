@@ -71,7 +71,8 @@ func (h *WriteHistory) KeepsBeingUndone(phase plan.PhaseID, step plan.Step) bool
 }
 
 func (h *WriteHistory) timesOf(phase plan.PhaseID, step plan.Step) []time.Time {
-	if last := h.last[writeTarget{phase, step.Object}]; last.action == step.Action && reflect.DeepEqual(last.body, comparableBody(step)) {
+	last := h.last[writeTarget{phase, step.Object}]
+	if last.action == step.Action && reflect.DeepEqual(last.body, comparableBody(step)) {
 		return last.times
 	}
 	return nil
@@ -173,7 +174,8 @@ func (c *Client) UndoneFailure(ctx context.Context, step plan.Step) *runrecord.F
 		_, _ = send(ctx, c.request(http.MethodGet, resource, step.Object.Namespace).Name(step.Object.Name), nil, &object)
 	}
 	return &runrecord.Failure{Reason: runrecord.Undone,
-		Cause: fmt.Sprintf("%s was undone %d times%s", describe(step), maxRepeats, conflictingManagers(object.ManagedFields, step.Body)),
+		Cause: fmt.Sprintf("%s was undone %d times", describe(step), maxRepeats) +
+			conflictingManagers(object.ManagedFields, step.Body),
 		Next: finding.Advice("Make the change in that writer's source, such as its Git repository (`oc infra render` writes " +
 			"the files), or stop the writer. Then run the command again.")}
 }

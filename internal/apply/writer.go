@@ -3,12 +3,12 @@ package apply
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -105,17 +105,11 @@ func strictPatch(request *rest.Request, name string, patchType types.PatchType) 
 	return strict(request).Name(name).SetHeader("Content-Type", string(patchType))
 }
 
-// withResourceVersion returns a merge patch that conflicts unless the object has this resource version.
+// withResourceVersion returns a merge patch that conflicts unless the object has this resource version. "" sets no condition.
 func withResourceVersion(patch map[string]any, resourceVersion string) map[string]any {
-	if resourceVersion == "" {
-		return patch
-	}
-	metadata := map[string]any{"resourceVersion": resourceVersion}
-	patched, _ := patch["metadata"].(map[string]any)
-	maps.Copy(metadata, patched)
-	patch = maps.Clone(patch)
-	patch["metadata"] = metadata
-	return patch
+	versioned := unstructured.Unstructured{Object: asJSON(patch)}
+	versioned.SetResourceVersion(resourceVersion)
+	return versioned.Object
 }
 
 func newEviction(s *cluster.Snapshot, pod cluster.Ref, options *metav1.DeleteOptions) *policyv1.Eviction {

@@ -88,7 +88,9 @@ func (c *Changes) addYAMLField(path string, before, after any) {
 	newText, isText := after.(string)
 	var oldDoc, newDoc map[string]any
 	if isText && yaml.Unmarshal([]byte(oldText), &oldDoc) == nil && yaml.Unmarshal([]byte(newText), &newDoc) == nil {
-		if patch, err := (edit.Result{Before: orEmpty(oldDoc), After: orEmpty(newDoc)}).Patch(); err == nil {
+		// A YAML text with no content is parsed as nil, which cannot be diffed. Collect returns an empty map instead.
+		change := edit.Result{Before: maps.Collect(maps.All(oldDoc)), After: maps.Collect(maps.All(newDoc))}
+		if patch, err := change.Patch(); err == nil {
 			for key, value := range patch {
 				c.addField(childPath(path, key), oldDoc[key], value)
 			}
@@ -96,14 +98,6 @@ func (c *Changes) addYAMLField(path string, before, after any) {
 		}
 	}
 	c.addField(path, before, after)
-}
-
-// orEmpty returns an empty map in place of nil, which is how a YAML text with no content is parsed.
-func orEmpty(doc map[string]any) map[string]any {
-	if doc == nil {
-		return map[string]any{}
-	}
-	return doc
 }
 
 func childPath(path, key string) string {

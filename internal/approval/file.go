@@ -71,11 +71,11 @@ func New(p *plan.Plan, opts planner.Options) (*File, error) {
 	f := &File{
 		Header:    Header{fileKind, fileVersion},
 		ClusterID: clusterID(p.Before), ClusterName: p.Before.Infrastructure().InfrastructureName,
-		SavedOptions: SavedOptions{opts.Layout, opts.Replicas, opts.InstanceType, opts.Nodes, opts.Accept, opts.Until, opts.Only},
+		SavedOptions: SavedOptions(opts),
 		Scope:        scopeOf(p),
 	}
 	if f.ClusterID == "" {
-		return nil, errors.New("the plan cannot be saved: it must name the cluster's ID, and the input has no ClusterVersion with an ID")
+		return nil, errors.New("the plan cannot be saved without the cluster's ID, and the input has no ClusterVersion with an ID")
 	}
 	return f, nil
 }
@@ -120,13 +120,7 @@ func Parse(data []byte) (*File, error) {
 }
 
 // Options returns the options that the plan was made with.
-func (f *File) Options() planner.Options {
-	o := f.SavedOptions
-	return planner.Options{
-		Layout: o.Layout, Replicas: o.Replicas, InstanceType: o.InstanceType, Nodes: o.Nodes,
-		Accept: o.Accept, Until: o.Until, Only: o.Only,
-	}
-}
+func (f *File) Options() planner.Options { return planner.Options(f.SavedOptions) }
 
 // Plan makes a plan with the saved options. It returns a *NotCoveredError if that plan does more than the file approves.
 func (f *File) Plan(s *cluster.Snapshot) (*plan.Plan, error) {

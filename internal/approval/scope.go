@@ -3,6 +3,7 @@ package approval
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -100,7 +101,8 @@ func (sc *Scope) violation(step plan.Step) string {
 		return fmt.Sprintf("evicting %s was not approved", step.Workload)
 	}
 	// Approval to delete a MachineConfigPool includes the patch that empties it first, which is needed if it still has a node.
-	if step.Object.GroupKind() == cluster.MachineConfigPools.GroupKind() && step.Action == plan.Patch && sc.lists(plan.Delete, step.Object) {
+	isConfigPool := step.Object.GroupKind() == cluster.MachineConfigPools.GroupKind()
+	if isConfigPool && step.Action == plan.Patch && sc.lists(plan.Delete, step.Object) {
 		return ""
 	}
 	// On an object that the plan creates, oc-infra's annotations only record ownership, and they differ between releases.
@@ -161,3 +163,36 @@ func (sc *Scope) createdByPlan(machine *machinev1.Machine) bool {
 
 // sameObject ignores the API version, which a cluster upgrade may change.
 func sameObject(a, b cluster.Ref) bool { return a.GroupKind() == b.GroupKind() && a.Path() == b.Path() }
+
+// UnlistedRemovals returns the violations that consist of removing a Machine that the Scope does not list.
+func (sc *Scope) UnlistedRemovals(p *plan.Plan) []string {
+	var violations []string
+	for _, removal := range p.Removes {
+		if !sc.listsRemoval(removal.Object) && !sc.addedMachine(p.Before, removal.Object) {
+			violations = append(violations, fmt.Sprintf("it does not remove %s", removal.Object))
+		}
+	}
+	return violations
+}
+
+func (sc *Scope) listsRemoval(machine cluster.Ref) bool {
+	if len(sc.Removes) > 0 {
+		return slices.ContainsFunc(sc.Removes, func(r plan.Removal) bool { return sameObject(r.Object, machine) })
+	}
+	// Plans that the first release saved have no key "removes". They name the Machine only in this summary, which is therefore
+	// part of the stored format.
+	return slices.ContainsFunc(sc.Writes, func(w Write) bool { return w.Summary == "remove machine "+machine.Name })
+}
+
+// addedMachine reports whether a Machine is new in a MachineSet that the approved plan creates or scales up.
+func (sc *Scope) addedMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
+	machine, ok := s.Get(ref).(*machinev1.Machine)
+	if !ok || !sc.createdByPlan(machine) {
+		return false
+	}
+	machineSet := cluster.MachineSets.Ref(machine.Namespace, cluster.MachineSetName(machine))
+	return slices.ContainsFunc(sc.Writes, func(w Write) bool {
+		replicas, err := strconv.Atoi(toJSON(w.Set["spec.replicas"]))
+		return sameObject(w.Object, machineSet) && err == nil && replicas > len(sc.Machines[machineSet.Name])
+	})
+}

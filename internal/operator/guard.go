@@ -94,8 +94,8 @@ func guardSteps(s *cluster.Snapshot, desired []cluster.Object) ([]plan.Step, err
 				continue
 			default: // Unlike server-side apply, this patch also removes what others have added to the spec.
 				step.Action, step.ResourceVersion = plan.Patch, current.GetResourceVersion()
-				change := edit.Result{Before: map[string]any{"spec": current.Object["spec"]}, After: map[string]any{"spec": body["spec"]}}
-				step.Body, err = change.Patch()
+				before, after := map[string]any{"spec": current.Object["spec"]}, map[string]any{"spec": body["spec"]}
+				step.Body, err = edit.Result{Before: before, After: after}.Patch()
 			}
 			if err != nil {
 				return nil, err

@@ -27,7 +27,7 @@ var (
 	podsGauge      = gauge("component_pods", "Pods of a component.", "component")
 	onInfraGauge   = gauge("component_pods_on_infra", "Pods of a component that are on infra nodes.", "component")
 	billableGauge  = gauge("billable_nodes", "Nodes that need a subscription.")
-	unknownGauge   = gauge("unknown_nodes", "Nodes that run a workload that an administrator has to classify as billable or exempt.")
+	unknownGauge   = gauge("unknown_nodes", "Nodes that run a workload that an administrator has to classify.")
 	corePairsGauge = gauge("billable_core_pairs", "Core-pairs of the billable nodes.")
 )
 

@@ -53,8 +53,8 @@ func newLastFailure(f *runrecord.Failure, now time.Time, timings timing.Timings)
 // suspensionFromStatus returns the suspension that an earlier process recorded in the status, if the spec is unchanged.
 func suspensionFromStatus(l *v1alpha1.InfraLayout) lastFailure {
 	c := meta.FindStatusCondition(l.Status.Conditions, v1alpha1.ConditionBlocked)
-	isSuspension := c != nil && c.Status == metav1.ConditionTrue && (c.Reason == string(runrecord.Undone) || c.Reason == reasonRolledBack)
-	if !isSuspension || observedSpecOf(l) != (observedSpec{l.UID, c.ObservedGeneration, l.Status.ObservedRetry}) {
+	if c == nil || c.Status != metav1.ConditionTrue || c.Reason != string(runrecord.Undone) && c.Reason != reasonRolledBack ||
+		observedSpecOf(l) != (observedSpec{l.UID, c.ObservedGeneration, l.Status.ObservedRetry}) {
 		return lastFailure{}
 	}
 	return lastFailure{status: syncStatus{blocked, c.Reason, c.Message, resyncPeriod}, policy: suspended}

@@ -45,8 +45,7 @@ var (
 func Config(text string) string { return new(masker).config("", text) }
 
 func (m *masker) config(location, text string) string {
-	_, err := yamldoc.Parse(text)
-	if err != nil {
+	if _, err := yamldoc.Parse(text); err != nil {
 		masked := maskInvalidYAML(text, err)
 		if masked != text {
 			m.found = append(m.found, Credential{Key: location, value: text})
@@ -72,7 +71,8 @@ func (m *masker) yaml(location string, path []string, text string) string {
 		if isProse(comment) {
 			return comment
 		}
-		m.found = append(m.found, Credential{Key: fmt.Sprintf("%s[the comment on line %d]", location, line), Comment: true, value: comment})
+		key := fmt.Sprintf("%s[the comment on line %d]", location, line)
+		m.found = append(m.found, Credential{Key: key, Comment: true, value: comment})
 		return hiddenComment
 	})
 }

@@ -15,7 +15,8 @@ import (
 // Hidden is the placeholder that replaces a hidden value.
 const Hidden = "(hidden)"
 
-const credentialWords = `passw(?:or)?d|passphrase|pwd|token|secret|credential|authorization|bearer|cookie|signature|(?:api|access|account|private|licen[sc]e)[_ -]?key`
+const credentialWords = `passw(?:or)?d|passphrase|pwd|token|secret|credential|authorization|bearer|cookie|signature|` +
+	`(?:api|access|account|private|licen[sc]e)[_ -]?key`
 
 var (
 	credentialWord = regexp.MustCompile(`(?i)` + credentialWords)
@@ -33,9 +34,10 @@ var (
 	bareToken = regexp.MustCompile(`sha256~[\w-]+|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
 	// quotedObject matches an object that a message quotes, as JSON or as Go prints a map, up to the last bracket.
-	quotedObject = regexp.MustCompile(`(?s)\{\s*\\*"(?:apiVersion|kind|metadata|spec|data)\\*"\s*:(?:.*\}|.*)|map\[(?:apiVersion|kind|metadata|spec|data|config\.yaml):(?:.*\]|.*)`)
-	authScheme   = regexp.MustCompile(`\b((?:Bearer|Basic) )([^\s"',}\\]+)`)
-	assignment   = regexp.MustCompile(`(?i)(--[\w-]*(?:` + credentialWords + `) |(?:` + credentialWords + `)s?(?:\\*["'])?(?:\s*=|:)\s*)` +
+	quotedObject = regexp.MustCompile(`(?s)\{\s*\\*"(?:apiVersion|kind|metadata|spec|data)\\*"\s*:(?:.*\}|.*)|` +
+		`map\[(?:apiVersion|kind|metadata|spec|data|config\.yaml):(?:.*\]|.*)`)
+	authScheme = regexp.MustCompile(`\b((?:Bearer|Basic) )([^\s"',}\\]+)`)
+	assignment = regexp.MustCompile(`(?i)(--[\w-]*(?:` + credentialWords + `) |(?:` + credentialWords + `)s?(?:\\*["'])?(?:\s*=|:)\s*)` +
 		`(\\*"[^"]*"|'[^']*'|[^\s"',;&{}\[\]\\]+)`)
 
 	// plainWord matches a word that is unlikely to be a credential: prose, camel case, an abbreviation or a small quantity.

@@ -3,9 +3,6 @@ package operator
 import (
 	"context"
 	"crypto/tls"
-	"errors"
-	"flag"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -34,7 +31,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/config"
-	"github.com/infranodes/oc-infra/internal/timing"
 	"github.com/infranodes/oc-infra/lab"
 )
 
@@ -44,31 +40,17 @@ const (
 	account = "system:serviceaccount:oc-infra:oc-infra"
 )
 
-// binary is built with the lab's short waits, and defaultBinary with the waits of a release.
-var binary, defaultBinary string
-
 func TestMain(m *testing.M) {
-	flag.Parse()
 	log.SetLogger(logr.Discard())
-	dir, err := os.MkdirTemp("", "oc-infra-operator-")
-	binary, defaultBinary = filepath.Join(dir, "oc-infra"), filepath.Join(dir, "oc-infra-default")
-	if err == nil && !testing.Short() {
-		err = errors.Join(build(binary, timing.LabFlag), build(defaultBinary, ""))
-	}
-	code := 1
-	if err == nil {
-		code = m.Run()
-	} else {
-		fmt.Fprintln(os.Stderr, "building oc-infra:", err)
-	}
-	_ = os.RemoveAll(dir)
-	os.Exit(code)
+	os.Exit(m.Run())
 }
 
-func build(path, ldflags string) error {
-	cmd := exec.Command("go", "build", "-ldflags=-s "+ldflags, "-o", path, "./cmd/oc-infra")
-	cmd.Dir, cmd.Stderr = root, os.Stderr
-	return cmd.Run()
+// ocInfra returns the path of the binary that build provides.
+func ocInfra(t testing.TB, build func(context.Context) (string, error)) string {
+	t.Helper()
+	path, err := build(t.Context())
+	must(t, err)
+	return path
 }
 
 // testCluster is a lab cluster in which config/default has been applied.
@@ -115,7 +97,7 @@ func start(t testing.TB, opts lab.Options) *testCluster {
 // launch starts the operator as a local process with its ServiceAccount, because the lab's kubelets run no containers.
 func (s *testCluster) launch(t testing.TB, args ...string) {
 	t.Helper()
-	s.launchBinary(t, binary, args...)
+	s.launchBinary(t, ocInfra(t, lab.OCInfra), args...)
 }
 
 func (s *testCluster) launchBinary(t testing.TB, path string, args ...string) {
@@ -126,7 +108,10 @@ func (s *testCluster) launchBinary(t testing.TB, path string, args ...string) {
 	s.operator = exec.Command(path, append([]string{
 		"operator", "--kubeconfig", kubeconfig, "--grace=10s", "--metrics-bind-address", s.metrics, "--health-probe-bind-address", s.probe,
 	}, args...)...)
-	s.operator.Env, s.operator.Stderr = []string{}, s.log
+	s.operator.Env, s.operator.Stderr = lab.OCInfraEnv(), s.log
+	if _, isBenchmark := t.(*testing.B); isBenchmark {
+		s.operator.Env = []string{} // The lab's GOGC would distort the measurement of memory.
+	}
 	must(t, s.operator.Start())
 }
 

@@ -74,8 +74,8 @@ func TestCredentialsStayInTheCluster(t *testing.T) {
 	}
 	cli := func(want int, line string, parts ...string) {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), binary, append(strings.Fields(line), "--yes", "--diff", "--grace=3s", "--timeout=4m", "--kubeconfig", s.Kubeconfig)...)
-		cmd.Env = []string{}
+		cmd := exec.CommandContext(t.Context(), ocInfra(t, lab.OCInfra), append(strings.Fields(line), "--yes", "--diff", "--grace=3s", "--timeout=4m", "--kubeconfig", s.Kubeconfig)...)
+		cmd.Env = lab.OCInfraEnv()
 		output, _ := cmd.CombinedOutput() // The exit code is checked below.
 		if code := cmd.ProcessState.ExitCode(); code != want {
 			t.Fatalf("%s: got exit code %d, want %d:\n%s", line, code, want, output)

@@ -122,7 +122,7 @@ func observesByDefault(t *testing.T, s *testCluster) {
 	eventually(t, "its pod runs with no infra node", func() bool {
 		return get(t, s, &appsv1.Deployment{ObjectMeta: named("oc-infra", "oc-infra")}).Status.ReadyReplicas == 1
 	})
-	s.launchBinary(t, defaultBinary, leaderElectionFlags...)
+	s.launchBinary(t, ocInfra(t, lab.OCInfraWithDefaultWaits), leaderElectionFlags...)
 	must(t, s.Client.Create(t.Context(), layoutOf(t, "{}")))
 	s.await(t, v1alpha1.ConditionReady, "Drifted")
 	if status := s.layout(t).Status; *status.PendingSteps == 0 || len(status.Steps) == 0 || len(status.Findings) == 0 || *status.Subscription.BillableNodes == 0 {
@@ -325,8 +325,8 @@ func yieldsToTheCLI(t *testing.T, s *testCluster) {
 	kubeconfig, err := s.KubeconfigFor("person")
 	must(t, err)
 	run := func(args ...string) {
-		cmd := exec.CommandContext(t.Context(), binary, append(args, "--kubeconfig", kubeconfig, "--yes", "--grace=10s", "--timeout=4m")...)
-		cmd.Env = []string{}
+		cmd := exec.CommandContext(t.Context(), ocInfra(t, lab.OCInfra), append(args, "--kubeconfig", kubeconfig, "--yes", "--grace=10s", "--timeout=4m")...)
+		cmd.Env = lab.OCInfraEnv()
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v\n%s", args, err, out)
 		}
