@@ -23,10 +23,11 @@ const (
 func TestAddOnsByHand(t *testing.T) {
 	t.Parallel()
 	c := startUndisturbed(t, lab.Options{From: []string{sample, addOns}, NoMachineAPI: true})
+	worker := get(t, c, &corev1.Node{ObjectMeta: named("", "ip-10-0-21-31.ec2.internal")})
 	node := &corev1.Node{
 		ObjectMeta: named("", infraNode),
 		Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: infraRole, Effect: corev1.TaintEffectNoSchedule}}},
-		Status:     corev1.NodeStatus{Allocatable: get(t, c, &corev1.Node{ObjectMeta: named("", "ip-10-0-21-31.ec2.internal")}).Status.Allocatable},
+		Status:     corev1.NodeStatus{Allocatable: worker.Status.Allocatable},
 	}
 	node.Labels = map[string]string{infraRole: "", corev1.LabelOSStable: "linux"}
 	must(t, c.Client.Create(t.Context(), node))
@@ -60,26 +61,31 @@ func wantDaemons(t *testing.T, c *lab.Cluster, namespace, name string, n int32) 
 
 func testCollectors(t *testing.T, c *lab.Cluster) {
 	const namespace = "openshift-logging"
-	patch(t, c, custom("observability.openshift.io/v1", "ClusterLogForwarder", namespace, "collector"), `{"spec": {"collector": {"tolerations": `+tolerations+`}}}`)
-	patch(t, c, custom("logging.openshift.io/v1alpha1", "LogFileMetricExporter", namespace, "instance"), `{"spec": {"tolerations": `+tolerations+`}}`)
+	patch(t, c, custom("observability.openshift.io/v1", "ClusterLogForwarder", namespace, "collector"),
+		`{"spec": {"collector": {"tolerations": `+tolerations+`}}}`)
+	patch(t, c, custom("logging.openshift.io/v1alpha1", "LogFileMetricExporter", namespace, "instance"),
+		`{"spec": {"tolerations": `+tolerations+`}}`)
 	wantDaemons(t, c, namespace, "collector", 13)
 	wantDaemons(t, c, namespace, "logfilesmetricexporter", 13)
 }
 
 func testCephVolume(t *testing.T, c *lab.Cluster) {
 	const namespace = "openshift-logging"
-	patch(t, c, custom("loki.grafana.com/v1", "LokiStack", namespace, "logging-loki"), `{"spec": {"template": {"ingester": `+onInfra+`, "queryFrontend": `+onInfra+`}}}`)
+	patch(t, c, custom("loki.grafana.com/v1", "LokiStack", namespace, "logging-loki"),
+		`{"spec": {"template": {"ingester": `+onInfra+`, "queryFrontend": `+onInfra+`}}}`)
 	wantOnInfra(t, c, namespace, "logging-loki-query-frontend-", 1)
 	eventually(t, "the ingester is stuck on the infra node", func() bool {
 		return slices.ContainsFunc(pods(t, c, client.MatchingFields{"spec.nodeName": infraNode}), func(p corev1.Pod) bool {
-			return p.Name == "logging-loki-ingester-0" && len(p.Status.ContainerStatuses) == 1 && p.Status.ContainerStatuses[0].State.Waiting != nil
+			return p.Name == "logging-loki-ingester-0" && len(p.Status.ContainerStatuses) == 1 &&
+				p.Status.ContainerStatuses[0].State.Waiting != nil
 		})
 	})
 	if got := get(t, c, &appsv1.Deployment{ObjectMeta: named(namespace, "logging-loki-querier")}).Generation; got != 1 {
 		t.Errorf("a part that was not named is at generation %d", got)
 	}
 
-	patch(t, c, custom("csi.ceph.io/v1", "Driver", "openshift-storage", rbdDriver), `{"spec": {"nodePlugin": {"tolerations": `+tolerations+`}}}`)
+	patch(t, c, custom("csi.ceph.io/v1", "Driver", "openshift-storage", rbdDriver),
+		`{"spec": {"nodePlugin": {"tolerations": `+tolerations+`}}}`)
 	wantOnInfra(t, c, namespace, "logging-loki-ingester-", 1)
 	if got := wantDaemons(t, c, "openshift-storage", rbdDriver+"-nodeplugin", 10).Spec.Template.Spec.Tolerations; len(got) != 1 {
 		t.Errorf("the plugin tolerates %v", got)
@@ -90,7 +96,8 @@ func testCephVolume(t *testing.T, c *lab.Cluster) {
 }
 
 func testCephDaemons(t *testing.T, c *lab.Cluster) {
-	patch(t, c, custom("ocs.openshift.io/v1", "StorageCluster", "openshift-storage", "ocs-storagecluster"), `{"spec": {"placement": {"all": {"tolerations": `+tolerations+`}}}}`)
+	patch(t, c, custom("ocs.openshift.io/v1", "StorageCluster", "openshift-storage", "ocs-storagecluster"),
+		`{"spec": {"placement": {"all": {"tolerations": `+tolerations+`}}}}`)
 	tolerated := func(name string) int {
 		return len(get(t, c, &appsv1.Deployment{ObjectMeta: named("openshift-storage", name)}).Spec.Template.Spec.Tolerations)
 	}
@@ -136,7 +143,8 @@ func testSubscription(t *testing.T, c *lab.Cluster) {
 	if got := get(t, c, operator).Spec.Template.Spec.Tolerations; len(got) != 2 {
 		t.Errorf("the operator tolerates %v", got)
 	}
-	if got := get(t, c, &appsv1.Deployment{ObjectMeta: named(namespace, "rook-ceph-mgr-a")}).Spec.Template.Spec.NodeSelector; got != nil {
+	operand := get(t, c, &appsv1.Deployment{ObjectMeta: named(namespace, "rook-ceph-mgr-a")})
+	if got := operand.Spec.Template.Spec.NodeSelector; got != nil {
 		t.Errorf("an operand selects %v", got)
 	}
 }

@@ -27,7 +27,8 @@ func TestBareLab(t *testing.T) {
 	must(t, err)
 	cache := t.TempDir()
 	oc := func(kubeconfig, args string) (string, error) {
-		cmd := exec.CommandContext(t.Context(), programs.OC, append(strings.Fields(args), "--kubeconfig", kubeconfig, "--cache-dir", cache)...)
+		cmd := exec.CommandContext(t.Context(),
+			programs.OC, append(strings.Fields(args), "--kubeconfig", kubeconfig, "--cache-dir", cache)...)
 		out, err := cmd.CombinedOutput()
 		return string(out), err
 	}
@@ -56,7 +57,8 @@ func TestBareLab(t *testing.T) {
 
 	t.Run("only accepted changes count as writes", func(t *testing.T) {
 		for _, args := range []string{
-			"auth can-i patch nodes", "label node kept a=b --dry-run=server", "delete pod -n web site-5d8f-a --dry-run=server --wait=false", "label node kept a=b",
+			"auth can-i patch nodes", "label node kept a=b --dry-run=server",
+			"delete pod -n web site-5d8f-a --dry-run=server --wait=false", "label node kept a=b",
 		} {
 			if out, err := oc(c.Kubeconfig, args); err != nil {
 				t.Fatalf("oc %s: %v\n%s", args, err, out)

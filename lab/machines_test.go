@@ -29,7 +29,8 @@ func addMachineSet(t *testing.T, c *lab.Cluster, name, zone, instanceType string
 	machine := &set.Spec.Template.Spec
 	machine.Labels = map[string]string{infraRole: ""}
 	machine.Taints = []corev1.Taint{{Key: infraRole, Value: "reserved", Effect: corev1.TaintEffectNoSchedule}}
-	machine.ProviderSpec.Value.Raw = fmt.Appendf(nil, `{"ami": {"id": "ami-1"}, "instanceType": %q, "placement": {"availabilityZone": %q}}`, instanceType, zone)
+	machine.ProviderSpec.Value.Raw = fmt.Appendf(nil,
+		`{"ami": {"id": "ami-1"}, "instanceType": %q, "placement": {"availabilityZone": %q}}`, instanceType, zone)
 	must(t, c.Client.Create(t.Context(), set))
 }
 
@@ -62,7 +63,8 @@ func testMachines(t *testing.T, c *lab.Cluster) {
 		eventually(t, set.Name+" counts its node", func() bool { return get(t, c, set).Status.ReadyReplicas == 1 })
 		driver := get(t, c, &storagev1.CSINode{ObjectMeta: named("", node.Name)}).Spec.Drivers[0]
 		machine := get(t, c, &machinev1.Machine{ObjectMeta: named("openshift-machine-api", node.Name)})
-		got := fmt.Sprintln(node.Status.Capacity.Cpu(), node.Status.Capacity.Memory(), len(node.Spec.Taints), node.Labels[driver.TopologyKeys[1]], *machine.Status.Phase)
+		got := fmt.Sprintln(node.Status.Capacity.Cpu(),
+			node.Status.Capacity.Memory(), len(node.Spec.Taints), node.Labels[driver.TopologyKeys[1]], *machine.Status.Phase)
 		if want := fmt.Sprintln("16 128Gi 1", zone, "Running"); got != want || !strings.HasPrefix(node.Name, "infra-"+zone+"-") {
 			t.Errorf("%s: got %q, want %q", node.Name, got, want)
 		}
@@ -101,23 +103,26 @@ func testConfigPool(t *testing.T, c *lab.Cluster) {
 	eventually(t, "the pool has three ready nodes", func() bool { return get(t, c, pool).Status.ReadyMachineCount == 3 })
 	worker := get(t, c, &mcfgv1.MachineConfigPool{ObjectMeta: named("", "worker")})
 	want := strings.Replace(worker.Spec.Configuration.Name, "worker", "infra", 1)
-	if got := infraNodes(t, c)[0].Annotations["machineconfiguration.openshift.io/currentConfig"]; got != want || worker.Status.MachineCount != 6 {
+	if got := infraNodes(t, c)[0].Annotations["machineconfiguration.openshift.io/currentConfig"]; got != want ||
+		worker.Status.MachineCount != 6 {
 		t.Errorf("got config %s and %d workers, want %s and 6", got, worker.Status.MachineCount, want)
 	}
 }
 
 func testReplacement(t *testing.T, c *lab.Cluster) {
 	const namespace = "openshift-machine-api"
-	must(t, c.Client.Create(t.Context(), &machinev1.MachineHealthCheck{ObjectMeta: named(namespace, "infra"), Spec: machinev1.MachineHealthCheckSpec{
-		UnhealthyConditions: []machinev1.UnhealthyCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}},
-	}}))
+	must(t, c.Client.Create(t.Context(),
+		&machinev1.MachineHealthCheck{ObjectMeta: named(namespace, "infra"), Spec: machinev1.MachineHealthCheckSpec{
+			UnhealthyConditions: []machinev1.UnhealthyCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}},
+		}}))
 	prometheus := get(t, c, &corev1.Pod{ObjectMeta: named("openshift-monitoring", "prometheus-k8s-0")})
 	old := get(t, c, &corev1.Node{ObjectMeta: named("", prometheus.Spec.NodeName)})
 	set := &machinev1.MachineSet{ObjectMeta: named(namespace, "infra-"+old.Labels[corev1.LabelTopologyZone])}
 	patch(t, c, set, `{"spec": {"replicas": 2, "deletePolicy": "Newest", "template": {"spec": {"providerSpec": {"value": {"instanceType": "m6i.2xlarge"}}}}}}`)
 	eventually(t, "both Machines are ready", func() bool { return get(t, c, set).Status.ReadyReplicas == 2 })
 
-	patch(t, c, &machinev1.Machine{ObjectMeta: named(namespace, old.Name)}, `{"metadata": {"annotations": {"machine.openshift.io/delete-machine": "true"}}}`)
+	patch(t, c, &machinev1.Machine{ObjectMeta: named(namespace, old.Name)},
+		`{"metadata": {"annotations": {"machine.openshift.io/delete-machine": "true"}}}`)
 	must(t, c.Settle(t.Context()))
 	patch(t, c, set, `{"spec": {"replicas": 1}}`)
 	eventually(t, "the old node is gone", func() bool { return len(infraNodes(t, c)) == 3 })
@@ -135,7 +140,8 @@ func testReplacement(t *testing.T, c *lab.Cluster) {
 
 func testWorkerRole(t *testing.T, c *lab.Cluster) {
 	const state = "machineconfiguration.openshift.io/state"
-	pool, worker := &mcfgv1.MachineConfigPool{ObjectMeta: named("", "infra")}, &mcfgv1.MachineConfigPool{ObjectMeta: named("", "worker")}
+	pool, worker := &mcfgv1.MachineConfigPool{ObjectMeta: named("", "infra")},
+		&mcfgv1.MachineConfigPool{ObjectMeta: named("", "worker")}
 	node := &infraNodes(t, c)[0]
 	patch(t, c, node, `{"metadata": {"labels": {"node-role.kubernetes.io/worker": null}}}`)
 	must(t, c.Settle(t.Context()))
@@ -154,9 +160,12 @@ func testWorkerRole(t *testing.T, c *lab.Cluster) {
 func testDeletion(t *testing.T, c *lab.Cluster) {
 	// The zone that holds no Prometheus volume can be drained without breaking a PodDisruptionBudget.
 	nodes := slices.DeleteFunc(infraNodes(t, c), func(node corev1.Node) bool {
-		return slices.ContainsFunc(pods(t, c, client.MatchingFields{"spec.nodeName": node.Name}), func(p corev1.Pod) bool { return strings.HasPrefix(p.Name, "prometheus-k8s") })
+		return slices.ContainsFunc(pods(t, c, client.MatchingFields{"spec.nodeName": node.Name}), func(p corev1.Pod) bool {
+			return strings.HasPrefix(p.Name, "prometheus-k8s")
+		})
 	})
-	must(t, c.Client.Delete(t.Context(), &machinev1.MachineSet{ObjectMeta: named("openshift-machine-api", "infra-"+nodes[0].Labels[corev1.LabelTopologyZone])}))
+	must(t, c.Client.Delete(t.Context(),
+		&machinev1.MachineSet{ObjectMeta: named("openshift-machine-api", "infra-"+nodes[0].Labels[corev1.LabelTopologyZone])}))
 	eventually(t, "the node and its pods are gone", func() bool {
 		return len(infraNodes(t, c)) == 2 && len(pods(t, c, client.MatchingFields{"spec.nodeName": nodes[0].Name})) == 0
 	})

@@ -18,7 +18,8 @@ func startUndisturbed(t *testing.T, opts lab.Options) *lab.Cluster {
 	t.Helper()
 	nodes := map[client.ObjectKey]string{}
 	opts.Edit = func(o *unstructured.Unstructured) bool {
-		if phase, _, _ := unstructured.NestedString(o.Object, "status", "phase"); o.GetKind() == "Pod" && phase == "Running" && o.GetDeletionTimestamp() == nil {
+		if phase, _, _ := unstructured.NestedString(o.Object, "status", "phase"); o.GetKind() == "Pod" && phase == "Running" &&
+			o.GetDeletionTimestamp() == nil {
 			nodes[client.ObjectKeyFromObject(o)], _, _ = unstructured.NestedString(o.Object, "spec", "nodeName")
 		}
 		return true

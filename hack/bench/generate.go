@@ -57,10 +57,12 @@ func generate(dir string, s size) dataset {
 		if i < infraNodes {
 			text = infra
 		}
-		write(fill(text, "NODE", nodeName(i), "ZONE", "us-east-1"+string("abc"[i%3])), "cluster-scoped-resources/core/nodes", nodeName(i)+".yaml")
+		write(fill(text, "NODE", nodeName(i), "ZONE", "us-east-1"+string("abc"[i%3])),
+			"cluster-scoped-resources/core/nodes", nodeName(i)+".yaml")
 	}
 
-	namespaceText, deploymentText, podText := toYAML(namespace()), toYAML([]cluster.Object{deployment()}), toYAML([]cluster.Object{pod()})
+	namespaceText, deploymentText, podText := toYAML(namespace()), toYAML([]cluster.Object{deployment()}),
+		toYAML([]cluster.Object{pod()})
 	for placed := 0; placed < s.pods; {
 		ns := fmt.Sprintf("team-%03d", placed/(replicas*appsPerNamespace))
 		var deployments, pods strings.Builder

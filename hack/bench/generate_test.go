@@ -18,7 +18,8 @@ func TestGeneratedClusterIsWhatItClaims(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(s.Nodes()) != 10 || len(s.Pods()) != 100 || len(s.NodesWhere(cluster.IsInfra)) != infraNodes || len(s.Origin().Warnings) > 0 {
+	if len(s.Nodes()) != 10 || len(s.Pods()) != 100 || len(s.NodesWhere(cluster.IsInfra)) != infraNodes ||
+		len(s.Origin().Warnings) > 0 {
 		t.Errorf("%d nodes, %d pods, warnings %q", len(s.Nodes()), len(s.Pods()), s.Origin().Warnings)
 	}
 	if size := len(toYAML([]cluster.Object{pod()})); size < 14000 || size > 16000 {

@@ -84,7 +84,8 @@ type bench struct {
 
 func (b *bench) measure(ctx context.Context, parts []string) {
 	b.binary = b.build(ctx, ".", "./cmd/oc-infra")
-	fmt.Printf("%s/%s, %d cores, %s, fastest of %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), phrase.Count(b.rounds, "round"))
+	fmt.Printf("%s/%s, %d cores, %s, fastest of %s\n\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), phrase.Count(b.rounds, "round"))
 	b.start()
 	few := generate(filepath.Join(b.dir, "small"), small)
 	var fewCosts []cost
@@ -102,7 +103,8 @@ func (b *bench) measure(ctx context.Context, parts []string) {
 		b.row(fmt.Sprintf("Peak memory of `%s`, %s", verbs[i], large), "%.0f MiB", float64(c.peakMiB), 600, "")
 		if fewCosts != nil {
 			before, after := few.perMiB(fewCosts[i]), many.perMiB(c)
-			b.row(fmt.Sprintf("Time per byte of `%s`, large / small", verbs[i]), "%.2f", after/before, 4.0/3, fmt.Sprintf("%.0f ms / %.0f ms a MiB", after, before))
+			b.row(fmt.Sprintf("Time per byte of `%s`, large / small", verbs[i]),
+				"%.2f", after/before, 4.0/3, fmt.Sprintf("%.0f ms / %.0f ms a MiB", after, before))
 		}
 	}
 	// This comes last because it loads the cluster into this process, and on Linux a child's peak memory starts from its
@@ -158,7 +160,8 @@ func (b *bench) live(ctx context.Context, d dataset) {
 		[]string{b.binary, "audit", "--kubeconfig", lab.Kubeconfig},
 		[]string{lab.OC, "get", "pods", "-A", "-o", "wide", "--kubeconfig", lab.Kubeconfig, "--cache-dir", filepath.Join(b.dir, "cache")})
 	b.ratio(fmt.Sprintf("Live `audit` / `oc get pods -A -o wide`, %s", d.size), costs[0], costs[1], 0.75)
-	b.row("Peak memory of a live `audit`", "%.0f MiB", float64(costs[0].peakMiB), 150, fmt.Sprintf("oc takes %d MiB", costs[1].peakMiB))
+	b.row("Peak memory of a live `audit`",
+		"%.0f MiB", float64(costs[0].peakMiB), 150, fmt.Sprintf("oc takes %d MiB", costs[1].peakMiB))
 }
 
 func (b *bench) planning(ctx context.Context, d dataset) {
@@ -171,5 +174,6 @@ func (b *bench) planning(ctx context.Context, d dataset) {
 	p, err := planner.Make(s, planner.Options{})
 	must(err)
 	planning := time.Since(began).Seconds()
-	b.row(fmt.Sprintf("Planning and forecasting / loading, %s", d.size), "%.3f", planning/loading, 0.1, fmt.Sprintf("%.2f s / %.2f s, for %d steps", planning, loading, len(p.Steps())))
+	b.row(fmt.Sprintf("Planning and forecasting / loading, %s", d.size),
+		"%.3f", planning/loading, 0.1, fmt.Sprintf("%.2f s / %.2f s, for %d steps", planning, loading, len(p.Steps())))
 }

@@ -24,7 +24,9 @@ var created = metav1.NewTime(time.Date(2026, 11, 17, 21, 40, 0, 0, time.UTC))
 const digest = "@sha256:5f1c2e0b7a9d4c3e8b6a1f0d2c4e6a8b0d1f3e5c7a9b2d4f6e8c0a1b3d5f7e9c"
 
 func metadata(namespace, name string, labels map[string]string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels, UID: "UID", ResourceVersion: "4711", CreationTimestamp: created}
+	return metav1.ObjectMeta{
+		Namespace: namespace, Name: name, Labels: labels, UID: "UID", ResourceVersion: "4711", CreationTimestamp: created,
+	}
 }
 
 func resources(cpu, memory string) corev1.ResourceList {
@@ -52,7 +54,8 @@ func node(roles ...string) *corev1.Node {
 	n.Status.Allocatable = n.Status.Capacity
 	n.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: created}}
 	for i := range 50 {
-		n.Status.Images = append(n.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprint("registry.example.com/image-", i, digest)}, SizeBytes: 5e8})
+		n.Status.Images = append(n.Status.Images,
+			corev1.ContainerImage{Names: []string{fmt.Sprint("registry.example.com/image-", i, digest)}, SizeBytes: 5e8})
 	}
 	addManagedFields(n, "kubelet")
 	return n
@@ -96,10 +99,14 @@ func container(name string, port int32, mounts []corev1.VolumeMount) corev1.Cont
 		Ports:        []corev1.ContainerPort{{Name: name, ContainerPort: port, Protocol: corev1.ProtocolTCP}},
 		Resources:    corev1.ResourceRequirements{Requests: resources("100m", "256Mi"), Limits: resources("1", "1Gi")},
 		VolumeMounts: mounts, ReadinessProbe: probe,
-		SecurityContext: &corev1.SecurityContext{RunAsNonRoot: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}},
+		SecurityContext: &corev1.SecurityContext{
+			RunAsNonRoot: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		},
 	}
 	for i := range 9 {
-		c.Env = append(c.Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: fmt.Sprintf("https://service-%d.NAMESPACE.svc.cluster.local:8443", i)})
+		c.Env = append(c.Env, corev1.EnvVar{
+			Name: fmt.Sprint("SETTING_", i), Value: fmt.Sprintf("https://service-%d.NAMESPACE.svc.cluster.local:8443", i),
+		})
 	}
 	return c
 }
@@ -109,7 +116,9 @@ func deployment() *appsv1.Deployment {
 	d.Spec = appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Template: podTemplate()}
 	d.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "APP"}}
 	d.ObjectMeta = metadata("NAMESPACE", "APP", d.Spec.Template.Labels)
-	d.Status = appsv1.DeploymentStatus{Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas}
+	d.Status = appsv1.DeploymentStatus{
+		Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
+	}
 	addManagedFields(d, "kubectl")
 	return d
 }
@@ -118,13 +127,22 @@ func pod() *corev1.Pod {
 	p, template := cluster.Pods.New().(*corev1.Pod), podTemplate()
 	p.ObjectMeta, p.Spec = metadata("NAMESPACE", "APP-7f5cdf4948-SERIAL", template.Labels), template.Spec
 	p.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = "7f5cdf4948"
-	p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "APP-7f5cdf4948", UID: "OWNER", Controller: new(true)}}
+	p.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "APP-7f5cdf4948", UID: "OWNER", Controller: new(true),
+	}}
 	network := `{"ip_addresses":["10.131.0.17/23"],"mac_address":"0a:58:0a:83:00:11","gateway_ips":["10.131.0.1"],"role":"primary"}`
-	p.Annotations = map[string]string{"openshift.io/scc": "restricted-v2", "k8s.ovn.org/pod-networks": network, "k8s.v1.cni.cncf.io/network-status": network}
+	p.Annotations = map[string]string{
+		"openshift.io/scc": "restricted-v2", "k8s.ovn.org/pod-networks": network, "k8s.v1.cni.cncf.io/network-status": network,
+	}
 	p.Spec.NodeName = "NODE"
-	p.Status = corev1.PodStatus{Phase: corev1.PodRunning, HostIP: "10.0.11.21", PodIP: "10.131.0.17", QOSClass: corev1.PodQOSBurstable, StartTime: &created}
-	for _, condition := range []corev1.PodConditionType{corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled} {
-		p.Status.Conditions = append(p.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: created})
+	p.Status = corev1.PodStatus{
+		Phase: corev1.PodRunning, HostIP: "10.0.11.21", PodIP: "10.131.0.17", QOSClass: corev1.PodQOSBurstable, StartTime: &created,
+	}
+	for _, condition := range []corev1.PodConditionType{
+		corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled,
+	} {
+		p.Status.Conditions = append(p.Status.Conditions,
+			corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: created})
 	}
 	for _, c := range p.Spec.Containers {
 		p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, corev1.ContainerStatus{

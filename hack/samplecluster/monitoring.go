@@ -57,13 +57,15 @@ func platformMonitoring() []object {
 		objects = append(append(objects, w.deployment()...), w.disruptionBudget(w.name, "1", ""))
 	}
 
-	querier := monitoringWorkload(ns, "thanos-query", "query-layer", "15m", "87Mi", b2, c1).instance("thanos-querier", "thanos-querier")
+	querier := monitoringWorkload(ns, "thanos-query", "query-layer", "15m", "87Mi", b2, c1).
+		instance("thanos-querier", "thanos-querier")
 	prometheus := monitoringWorkload(ns, "prometheus", "prometheus", "75m", "1099Mi", a1, b1).operated("k8s")
 	alertmanager := monitoringWorkload(ns, "alertmanager", "alert-router", "9m", "120Mi", a2, b2).operated("main")
 	return slices.Concat(objects,
 		querier.deployment(),
 		prometheus.statefulSet("prometheus-operated", appsv1.ParallelPodManagement, claimTemplate("prometheus-k8s-db", volumeSize)),
-		alertmanager.statefulSet("alertmanager-operated", appsv1.ParallelPodManagement, claimTemplate("alertmanager-main-db", volumeSize)),
+		alertmanager.statefulSet("alertmanager-operated",
+			appsv1.ParallelPodManagement, claimTemplate("alertmanager-main-db", volumeSize)),
 		[]object{
 			querier.disruptionBudget("thanos-querier-pdb", "1", ""),
 			prometheus.disruptionBudget(prometheus.name, "1", ""),

@@ -15,7 +15,9 @@ const registryNamespace = "openshift-image-registry"
 func registry() []object {
 	storage := registryv1.ImageRegistryConfigStorage{
 		ManagementState: registryv1.StorageManagementStateManaged,
-		S3:              &registryv1.ImageRegistryConfigStorageS3{Bucket: infraID + "-image-registry-" + region, Region: region, Encrypt: true},
+		S3: &registryv1.ImageRegistryConfigStorageS3{
+			Bucket: infraID + "-image-registry-" + region, Region: region, Encrypt: true,
+		},
 	}
 	config := named("", "cluster", &registryv1.Config{
 		ObjectMeta: metav1.ObjectMeta{Generation: 1},
@@ -53,7 +55,9 @@ func pruner() []object {
 		named("", "cluster", &registryv1.ImagePruner{
 			ObjectMeta: metav1.ObjectMeta{Generation: 1},
 			Spec:       registryv1.ImagePrunerSpec{Suspend: new(false), KeepTagRevisions: new(3), IgnoreInvalidImageReferences: true},
-			Status:     registryv1.ImagePrunerStatus{ObservedGeneration: 1, Conditions: conditions("Available Scheduled", "Degraded Failed")},
+			Status: registryv1.ImagePrunerStatus{
+				ObservedGeneration: 1, Conditions: conditions("Available Scheduled", "Degraded Failed"),
+			},
 		}),
 		named(registryNamespace, "image-pruner", &batchv1.CronJob{Spec: batchv1.CronJobSpec{
 			Schedule:                "0 0 * * *",

@@ -25,7 +25,9 @@ func (a *application) GetResourceHealth(o *unstructured.Unstructured) (*health.H
 	if !ok {
 		return nil, fmt.Errorf("the health check for %s returned no table", o.GetKind())
 	}
-	return &health.HealthStatus{Status: health.HealthStatusCode(result.RawGetString("status").String()), Message: result.RawGetString("message").String()}, nil
+	return &health.HealthStatus{
+		Status: health.HealthStatusCode(result.RawGetString("status").String()), Message: result.RawGetString("message").String(),
+	}, nil
 }
 
 func toLua(state *lua.LState, value any) lua.LValue {

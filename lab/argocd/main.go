@@ -54,8 +54,11 @@ func run(ctx context.Context, kubeconfig, dir string) error {
 	if err != nil {
 		return err
 	}
-	c := &controller{app: app, config: config, kubectl: &kube.KubectlCmd{Log: logr.Discard(), Tracer: tracing.NopTracer{}}, started: metav1.Now()}
-	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true, c.step); err != nil || !c.phase.Successful() {
+	c := &controller{
+		app: app, config: config, kubectl: &kube.KubectlCmd{Log: logr.Discard(), Tracer: tracing.NopTracer{}}, started: metav1.Now(),
+	}
+	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true, c.step); err != nil ||
+		!c.phase.Successful() {
 		return errors.Join(err, c.failure())
 	}
 	_, diffs, err := c.compare(ctx)
@@ -93,7 +96,8 @@ func (c *controller) compare(ctx context.Context) (sync.ReconciliationResult, *d
 			return objects, nil, err
 		}
 	}
-	diffs, err := diff.DiffArray(objects.Target, objects.Live, diff.WithNormalizer(c.app), diff.WithManager(fieldManager), diff.WithLogr(logr.Discard()))
+	diffs, err := diff.DiffArray(objects.Target,
+		objects.Live, diff.WithNormalizer(c.app), diff.WithManager(fieldManager), diff.WithLogr(logr.Discard()))
 	return objects, diffs, err
 }
 

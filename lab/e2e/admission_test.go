@@ -21,7 +21,7 @@ const revertRouter = "oc infra revert --only router"
 func (s *testCluster) mutateRouters(t *testing.T, mutate func(object map[string]any, dryRun bool)) {
 	t.Helper()
 	var calls atomic.Int32
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
+	handler := admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
 		calls.Add(1)
 		var object map[string]any
 		if err := json.Unmarshal(r.Object.Raw, &object); err != nil {
@@ -30,19 +30,25 @@ func (s *testCluster) mutateRouters(t *testing.T, mutate func(object map[string]
 		mutate(object, *r.DryRun)
 		mutated, _ := json.Marshal(object) // It came from JSON.
 		return admission.PatchResponseFromRaw(r.Object.Raw, mutated)
-	})})
+	})
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: handler})
 	t.Cleanup(server.Close)
 	config := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: named("", "policy"), Webhooks: []admissionv1.MutatingWebhook{{
 		Name: "policy.example.com", SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		ClientConfig: admissionv1.WebhookClientConfig{URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})},
+		ClientConfig: admissionv1.WebhookClientConfig{
+			URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		},
 		Rules: []admissionv1.RuleWithOperations{{
 			Operations: []admissionv1.OperationType{admissionv1.Update},
-			Rule:       admissionv1.Rule{APIGroups: []string{"operator.openshift.io"}, APIVersions: []string{"*"}, Resources: []string{"ingresscontrollers"}},
+			Rule: admissionv1.Rule{
+				APIGroups: []string{"operator.openshift.io"}, APIVersions: []string{"*"}, Resources: []string{"ingresscontrollers"},
+			},
 		}},
 	}}}
 	called := func() bool {
 		before := calls.Load()
-		must(t, s.Client.Patch(afterTest(t), defaultRouter(), client.RawPatch("application/merge-patch+json", []byte("{}")), client.DryRunAll))
+		must(t, s.Client.Patch(afterTest(t),
+			defaultRouter(), client.RawPatch("application/merge-patch+json", []byte("{}")), client.DryRunAll))
 		return calls.Load() > before
 	}
 	must(t, s.Client.Create(t.Context(), config))
@@ -67,7 +73,8 @@ func admissionRemoves(path ...string) func(*testing.T, *testCluster) {
 		})
 		field := path[len(path)-1]
 		s.wantNoWrite(t, func() {
-			if f := wantFailure(t, s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "admission", field), "Altered").Failure; f.Stage != "check" {
+			run := s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "admission", field)
+			if f := wantFailure(t, run, "Altered").Failure; f.Stage != "check" {
 				t.Errorf("got %+v, want it to stop at the check", f)
 			}
 		})
@@ -96,6 +103,7 @@ func addHarmlessFields(object map[string]any, _ bool) {
 	_ = unstructured.SetNestedField(object, "yes", "metadata", "labels", "example.com/reviewed")
 	path := []string{"spec", "nodePlacement", "tolerations"}
 	if tolerations, _, _ := unstructured.NestedSlice(object, path...); len(tolerations) == 1 {
-		_ = unstructured.SetNestedSlice(object, append(tolerations, map[string]any{"key": "example.com/spot", "operator": "Exists"}), path...)
+		_ = unstructured.SetNestedSlice(object,
+			append(tolerations, map[string]any{"key": "example.com/spot", "operator": "Exists"}), path...)
 	}
 }

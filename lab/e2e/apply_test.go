@@ -66,7 +66,8 @@ func refusesWithoutPermission(t *testing.T, s *testCluster) {
 		role.Rules[i].Verbs = append(role.Rules[i].Verbs, "watch")
 	}
 	launch(t, s.grant(t, viewer, role), withLongGrace("apply")...).exits(t, 1,
-		viewer+" may not", "create machinesets.machine.openshift.io in "+machineNamespace, "patch ingresscontrollers.operator.openshift.io")
+		viewer+" may not", "create machinesets.machine.openshift.io in "+machineNamespace,
+		"patch ingresscontrollers.operator.openshift.io")
 	requests, err := s.Requests(t.Context(), viewer)
 	must(t, err)
 	for _, r := range requests {

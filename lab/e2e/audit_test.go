@@ -145,7 +145,9 @@ func auditFindsApplicationOnInfra(t *testing.T, s *testCluster) {
 	if billable := s.audit(t, 0).billable(t, node); billable == nil || *billable {
 		t.Fatalf("%s is not exempt to begin with", node)
 	}
-	s.deploy(t, "tolerates-all", corev1.PodSpec{NodeSelector: onNode(node), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}})
+	s.deploy(t, "tolerates-all", corev1.PodSpec{
+		NodeSelector: onNode(node), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+	})
 	s.run(t, "audit").exits(t, 1, "app-on-infra", "shop/tolerates-all")
 	if billable := s.audit(t, 1).billable(t, node); billable == nil || !*billable {
 		t.Errorf("%s has not turned billable", node)
@@ -154,7 +156,8 @@ func auditFindsApplicationOnInfra(t *testing.T, s *testCluster) {
 
 func snapshotGivesSameAudit(t *testing.T, s *testCluster) {
 	const secret = "canary-that-must-not-leak"
-	must(t, s.Client.Create(t.Context(), &corev1.Secret{ObjectMeta: named("shop", "login"), StringData: map[string]string{"password": secret}}))
+	must(t, s.Client.Create(t.Context(),
+		&corev1.Secret{ObjectMeta: named("shop", "login"), StringData: map[string]string{"password": secret}}))
 	s.deploy(t, "tolerates-all", corev1.PodSpec{
 		NodeSelector: onNode(s.infraNodes(t)[0].Name), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 		Containers: []corev1.Container{{Name: "app", Image: "shop/app", Env: []corev1.EnvVar{{Name: "PASSWORD", Value: secret}}}},

@@ -45,10 +45,13 @@ func fewerWorkloads(o *unstructured.Unstructured) bool {
 	case kind == "ConfigMap" && name == "cluster-monitoring-config":
 		data, _ := o.Object["data"].(map[string]any)
 		data["config.yaml"] = strings.Replace(fmt.Sprint(data["config.yaml"]), "enableUserWorkload: true", "enableUserWorkload: false", 1)
-	case o.GetNamespace() == monitoringNamespace && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "PodDisruptionBudget"}, kind):
+	case o.GetNamespace() == monitoringNamespace &&
+		slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "PodDisruptionBudget"}, kind):
 		return name == "prometheus-k8s"
 	case kind == "Namespace":
-		return !slices.Contains([]string{"openshift-user-workload-monitoring", "openshift-ingress-canary", "openshift-ovn-kubernetes"}, name)
+		return !slices.Contains([]string{
+			"openshift-user-workload-monitoring", "openshift-ingress-canary", "openshift-ovn-kubernetes",
+		}, name)
 	}
 	return true
 }
@@ -79,7 +82,8 @@ func start(t *testing.T, opts lab.Options) *testCluster {
 		requests, err := c.Requests(afterTest(t), lab.Admin)
 		must(t, err)
 		for _, r := range requests {
-			touches := r.IsWrite() && (r.Resource == "pods" || strings.HasPrefix(r.Resource, "persistentvolume") || slices.Contains(controlPlane, r.Name))
+			touches := r.IsWrite() && (r.Resource == "pods" || strings.HasPrefix(r.Resource, "persistentvolume") ||
+				slices.Contains(controlPlane, r.Name))
 			if touches || r.Resource == "secrets" {
 				t.Errorf("the product made the request %s", r)
 			}
@@ -170,7 +174,8 @@ func (s *testCluster) watchRouter(t *testing.T) {
 	initial := changes.Load()
 	t.Cleanup(func() {
 		if outages.Load() > 0 || changes.Load() == initial && !t.Failed() {
-			t.Errorf("the router had no Ready pod after %d of %d changes; want some changes, and a Ready pod throughout", outages.Load(), changes.Load()-initial)
+			t.Errorf("the router had no Ready pod after %d of %d changes; want some changes, and a Ready pod throughout",
+				outages.Load(), changes.Load()-initial)
 		}
 	})
 }
@@ -193,7 +198,8 @@ func (s *testCluster) pods(t *testing.T, namespace, prefix string) []corev1.Pod 
 	var list corev1.PodList
 	must(t, s.Client.List(t.Context(), &list, client.InNamespace(namespace)))
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		return !strings.HasPrefix(pod.Name, prefix) || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		return !strings.HasPrefix(pod.Name, prefix) || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded ||
+			pod.Status.Phase == corev1.PodFailed
 	})
 }
 
@@ -275,7 +281,8 @@ func must(t *testing.T, err error) {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) { return holds(), nil })
+	err := wait.PollUntilContextTimeout(t.Context(),
+		100*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) { return holds(), nil })
 	if err != nil {
 		t.Fatalf("waiting until %s: %v", what, err)
 	}

@@ -54,7 +54,8 @@ func scales(t *testing.T, s *testCluster) {
 		s.wantMoved(t, replicas)
 		after := names(s.infraNodes(t))
 		gone := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) })
-		if got := record.Removes; got == nil || len(got) != len(gone) || len(got) > 0 && (got[0].Object.Name != gone[0] || got[0].Reason == "") {
+		if got := record.Removes; got == nil || len(got) != len(gone) ||
+			len(got) > 0 && (got[0].Object.Name != gone[0] || got[0].Reason == "") {
 			t.Errorf("the record removes %+v, want %v with a reason", got, gone)
 		}
 	}
@@ -86,7 +87,8 @@ func resizes(t *testing.T, s *testCluster) {
 			}
 			open := slices.DeleteFunc(slices.Clone(nodes.Items), func(n corev1.Node) bool { return n.Spec.Unschedulable })
 			if len(open) < 3 || len(nodes.Items) > 4 {
-				t.Errorf("after %s %s, %d of %d infra nodes take pods; want at least 3, of at most 4", r.Method, r.URL.Path, len(open), len(nodes.Items))
+				t.Errorf("after %s %s, %d of %d infra nodes take pods; want at least 3, of at most 4",
+					r.Method, r.URL.Path, len(open), len(nodes.Items))
 			}
 		}))
 	}).exits(t, 0)

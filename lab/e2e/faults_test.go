@@ -27,7 +27,9 @@ import (
 // TestFaults carries out one move and injects a failure at each stage of it. TestNewMachines covers a failed Machine,
 // TestExistingNodes a blocking PodDisruptionBudget, and TestKill SIGKILL.
 func TestFaults(t *testing.T) {
-	s := start(t, lab.Options{Edit: fewerWorkloads, From: []string{sample}, CRDs: []string{root + "/config/crd/infranodes.dev_infralayouts.yaml"}})
+	s := start(t, lab.Options{
+		Edit: fewerWorkloads, From: []string{sample}, CRDs: []string{root + "/config/crd/infranodes.dev_infralayouts.yaml"},
+	})
 	s.watchRouter(t)
 	s.runSteps(t,
 		testStep{"admission refuses the dry run of a late step", refusedInDryRun},
@@ -69,9 +71,10 @@ func refusedInDryRun(t *testing.T, s *testCluster) {
 		}}}},
 		Validations: []admissionv1.Validation{{Expression: "false", Message: message}},
 	}}
-	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: named("", "freeze"), Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-		PolicyName: policy.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
-	}}
+	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: named("", "freeze"),
+		Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+			PolicyName: policy.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+		}}
 	frozen := func() bool { return s.Client.Update(t.Context(), get(t, s, defaultRouter()), client.DryRunAll) != nil }
 	must(t, s.Client.Create(t.Context(), policy))
 	must(t, s.Client.Create(t.Context(), binding))
@@ -91,7 +94,8 @@ func interrupted(t *testing.T, s *testCluster) {
 			<-r.Context().Done()
 		})
 	}).exits(t, 1, "interrupted", "resumes")
-	if steps := wantFailure(t, run, "Interrupted").Steps; len(steps) < 2 || steps[0].Result != "unconfirmed" || steps[1].Result != "not-run" {
+	if steps := wantFailure(t, run, "Interrupted").Steps; len(steps) < 2 || steps[0].Result != "unconfirmed" ||
+		steps[1].Result != "not-run" {
 		t.Errorf("got the steps %+v, want the first unconfirmed and the rest not run", steps)
 	}
 	s.wantNoLease(t)
@@ -101,7 +105,8 @@ func respondWithStatus(w http.ResponseWriter, code int) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
 	text := http.StatusText(code)
-	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`, code, strings.ReplaceAll(text, " ", ""), text)
+	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`,
+		code, strings.ReplaceAll(text, " ", ""), text)
 }
 
 func tokenExpires(t *testing.T, s *testCluster) {
@@ -161,7 +166,8 @@ const registryPath = "imageregistry.operator.openshift.io/v1/configs/"
 func keepsBeingUndone(t *testing.T, s *testCluster) {
 	run := s.runThroughProxy(t, withLongGrace("apply", "--only=registry", "-o=json"), func(*process) interceptor {
 		return onStep(registryPath, afterWrite(func(*http.Request) {
-			s.patch(t, registryConfig(), `{"spec": {"nodeSelector": null, "tolerations": [{"key": "from-git", "operator": "Exists"}]}}`, client.FieldOwner("config-sync"))
+			s.patch(t, registryConfig(), `{"spec": {"nodeSelector": null, "tolerations": [{"key": "from-git", "operator": "Exists"}]}}`,
+				client.FieldOwner("config-sync"))
 		}))
 	}).exits(t, 1, "field manager config-sync")
 	wantFailure(t, run, "Undone")
@@ -195,7 +201,8 @@ func secondRun(t *testing.T, s *testCluster) {
 	eventually(t, "the first run has the lease", func() bool {
 		return s.Client.Get(t.Context(), client.ObjectKeyFromObject(lease()), lease()) == nil
 	})
-	second := s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "another run", lab.Admin, fmt.Sprintf("pid %d", first.cmd.Process.Pid))
+	second := s.run(t, withLongGrace("apply", "-o=json")...).exits(t,
+		1, "another run", lab.Admin, fmt.Sprintf("pid %d", first.cmd.Process.Pid))
 	for _, step := range wantFailure(t, second, "Busy").Steps {
 		if step.Result != "not-run" {
 			t.Errorf("the second run got to %+v", step)
@@ -211,7 +218,9 @@ func secondRun(t *testing.T, s *testCluster) {
 
 func deadHolderAndRestart(t *testing.T, s *testCluster) {
 	run := s.run(t, withLongGrace("apply", "--only=registry,monitoring")...)
-	eventually(t, "monitoring is moving", func() bool { return strings.Contains(get(t, s, monitoringConfig()).Data["config.yaml"], infraRole) })
+	eventually(t, "monitoring is moving", func() bool {
+		return strings.Contains(get(t, s, monitoringConfig()).Data["config.yaml"], infraRole)
+	})
 	must(t, s.RestartAPIServer(t.Context(), time.Second))
 	run.exits(t, 0, "a run that then died")
 	s.wantOn(t, true, names(s.infraNodes(t)), monitoringNamespace, "")
@@ -221,7 +230,8 @@ func deadHolderAndRestart(t *testing.T, s *testCluster) {
 // revertStopsBusyOperator simulates an operator that holds the Lease for as long as its layout says Enforce.
 func revertStopsBusyOperator(t *testing.T, s *testCluster) {
 	layout := &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "infranodes.dev/v1alpha1", "kind": "InfraLayout", "metadata": map[string]any{"name": "cluster"}, "spec": map[string]any{"mode": "Enforce"},
+		"apiVersion": "infranodes.dev/v1alpha1", "kind": "InfraLayout", "metadata": map[string]any{"name": "cluster"},
+		"spec": map[string]any{"mode": "Enforce"},
 	}}
 	must(t, s.Client.Create(t.Context(), layout))
 	held := lease()
@@ -281,7 +291,8 @@ func forward(w http.ResponseWriter, r *http.Request, upstream http.Handler) { up
 
 func (s *testCluster) wantRouterRolledBack(t *testing.T, record runRecord) {
 	t.Helper()
-	if last := record.Steps[len(record.Steps)-1]; !last.PutBack || last.Result != "done" || !strings.Contains(record.Failure.PutBack, "Ready") {
+	if last := record.Steps[len(record.Steps)-1]; !last.PutBack || last.Result != "done" ||
+		!strings.Contains(record.Failure.PutBack, "Ready") {
 		t.Errorf("got the last step %+v and the failure %+v, want a rollback that succeeded", last, record.Failure)
 	}
 	if placement := get(t, s, defaultRouter()).Spec.NodePlacement; placement != nil {
@@ -291,7 +302,9 @@ func (s *testCluster) wantRouterRolledBack(t *testing.T, record runRecord) {
 }
 
 func routerStuck(t *testing.T, s *testCluster) {
-	run := s.runThroughProxy(t, applyWithShortGrace("-o=json"), func(*process) interceptor { return s.taintInfraNodesBefore(t, routerPath, forward) }).exits(t, 1, "taint")
+	run := s.runThroughProxy(t, applyWithShortGrace("-o=json"), func(*process) interceptor {
+		return s.taintInfraNodesBefore(t, routerPath, forward)
+	}).exits(t, 1, "taint")
 	s.wantRouterRolledBack(t, wantFailure(t, run, "Stalled"))
 	if annotations := get(t, s, defaultRouter()).Annotations; len(annotations) > 0 {
 		t.Errorf("the router is left with the annotations %v", annotations)

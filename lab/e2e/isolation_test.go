@@ -89,7 +89,8 @@ func (s *testCluster) wantIsolated(t *testing.T) {
 		if !slices.ContainsFunc(pools.Items, func(pool mcfgv1.MachineConfigPool) bool {
 			selector, err := metav1.LabelSelectorAsSelector(pool.Spec.NodeSelector)
 			must(t, err)
-			return selector.Matches(labels.Set(node.Labels)) && node.Annotations["machineconfiguration.openshift.io/currentConfig"] == pool.Spec.Configuration.Name
+			return selector.Matches(labels.Set(node.Labels)) &&
+				node.Annotations["machineconfiguration.openshift.io/currentConfig"] == pool.Spec.Configuration.Name
 		}) {
 			t.Errorf("%s does not run the config of any MachineConfigPool that selects it", node.Name)
 		}

@@ -15,7 +15,8 @@ import (
 	"github.com/infranodes/oc-infra/lab"
 )
 
-var killEach = flag.Bool("kill-each", false, "in TestKill, repeat the move once for each write: kill it there, then resume it to the end")
+var killEach = flag.Bool("kill-each",
+	false, "in TestKill, repeat the move once for each write: kill it there, then resume it to the end")
 
 // TestKill sends SIGKILL after the API server has accepted a write and before oc-infra gets the response.
 //

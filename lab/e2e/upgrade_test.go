@@ -91,7 +91,9 @@ func leavesACopy(t *testing.T, s *testCluster) {
 	// The name ends in the zone, like that of a MachineSet that oc-infra created.
 	const name = "shop-7kq2m-infra-1a"
 	copied := s.machineSet(t, infraSetA)
-	copied.ObjectMeta = metav1.ObjectMeta{Namespace: machineNamespace, Name: name, Labels: copied.Labels, Annotations: copied.Annotations}
+	copied.ObjectMeta = metav1.ObjectMeta{
+		Namespace: machineNamespace, Name: name, Labels: copied.Labels, Annotations: copied.Annotations,
+	}
 	copied.Spec.Replicas = new(int32(0))
 	for _, labels := range []map[string]string{copied.Spec.Selector.MatchLabels, copied.Spec.Template.Labels} {
 		labels["machine.openshift.io/cluster-api-machineset"] = name
@@ -126,7 +128,8 @@ func namesTheRecordedReplicas(t *testing.T, s *testCluster) {
 	s.patch(t, s.machineSet(t, infraSetB), `{"spec":{"replicas":2}}`)
 	eventually(t, "the pool has four nodes", func() bool { return len(s.infraNodes(t)) == 4 })
 	must(t, s.Settle(t.Context()))
-	s.run(t, "plan").exits(t, 0, "It removes 1 machine: "+infraSetB, "the layout that an earlier run recorded gives pool infra 3 machines")
+	s.run(t, "plan").exits(t, 0, "It removes 1 machine: "+infraSetB,
+		"the layout that an earlier run recorded gives pool infra 3 machines")
 }
 
 func revertNeedsMachines(t *testing.T, s *testCluster) {
@@ -137,7 +140,9 @@ func revertNeedsMachines(t *testing.T, s *testCluster) {
 		ClaimRef:               &corev1.ObjectReference{Namespace: "default", Name: "data"},
 		PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/mnt/disk0"}},
 		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node.Labels[corev1.LabelHostname]}}},
+			MatchExpressions: []corev1.NodeSelectorRequirement{{
+				Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node.Labels[corev1.LabelHostname]},
+			}},
 		}}}},
 	}}
 	must(t, s.Client.Create(t.Context(), volume))
@@ -157,5 +162,7 @@ func revertNeedsMachines(t *testing.T, s *testCluster) {
 		t.Errorf("got the writes %v, want none", writes)
 	}
 	must(t, s.Client.Delete(t.Context(), volume))
-	eventually(t, "the volume is gone", func() bool { return s.Client.Get(t.Context(), client.ObjectKeyFromObject(volume), volume) != nil })
+	eventually(t, "the volume is gone", func() bool {
+		return s.Client.Get(t.Context(), client.ObjectKeyFromObject(volume), volume) != nil
+	})
 }

@@ -43,8 +43,10 @@ func invalidCloneIsRefused(t *testing.T, s *testCluster) {
 	defer setImage(providerSpec(t, worker)["ami"])
 	setImage(nil)
 	s.wantNoWrite(t, func() {
-		run := s.run(t, withLongGrace("apply", "-o=json")...).exits(t, 1, "validation.machineset.machine.openshift.io", "providerSpec.ami")
-		if f := wantFailure(t, run, "Forbidden").Failure; f.Stage != "check" || !strings.Contains(f.Next, "webhook") || run.printed("administrator") {
+		run := s.run(t, withLongGrace("apply", "-o=json")...).exits(t,
+			1, "validation.machineset.machine.openshift.io", "providerSpec.ami")
+		if f := wantFailure(t, run, "Forbidden").Failure; f.Stage != "check" || !strings.Contains(f.Next, "webhook") ||
+			run.printed("administrator") {
 			t.Errorf("got %+v, want it to stop at the check, and to point to the webhook and not to the user's role", f)
 		}
 	})

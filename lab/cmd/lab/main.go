@@ -71,7 +71,8 @@ func up(ctx context.Context, args []string) error {
 	flags.Func("crds", "`path` of further CRDs (repeatable)", appendTo(&opts.CRDs))
 	flags.BoolVar(&opts.NoMachineAPI, "no-machine-api", false, "do not serve the Machine API")
 	flags.StringVar(&opts.Dir, "dir", "", "keep state and logs under this `directory`")
-	kubeconfig := flags.String("kubeconfig", "", "`file` to write once the cluster has settled; it must not exist, and is removed at the end")
+	kubeconfig := flags.String("kubeconfig",
+		"", "`file` to write once the cluster has settled; it must not exist, and is removed at the end")
 	_ = flags.Parse(args) // Exits on error.
 	if *kubeconfig == "" || flags.NArg() > 0 {
 		return errors.New(usage)

@@ -33,7 +33,8 @@ func missingReplicaSets(objects []*Object) (sets []*Object) {
 		spec := mapField(deployment.DeepCopy().Object, "spec")
 		set.Object["spec"] = map[string]any{"replicas": spec["replicas"], "selector": spec["selector"], "template": spec["template"]}
 		_ = unstructured.SetNestedField(set.Object, hash, "spec", "selector", "matchLabels", appsv1.DefaultDeploymentUniqueLabelKey)
-		_ = unstructured.SetNestedField(set.Object, hash, "spec", "template", "metadata", "labels", appsv1.DefaultDeploymentUniqueLabelKey)
+		_ = unstructured.SetNestedField(set.Object,
+			hash, "spec", "template", "metadata", "labels", appsv1.DefaultDeploymentUniqueLabelKey)
 		all[keyOf(set)] = set
 		sets = append(sets, set)
 	}
@@ -62,7 +63,8 @@ func currentRevisions(objects []*Object) map[*Object]string {
 				newest = pod
 			}
 		}
-		revisions[set] = cmp.Or(stringField(set, "status", "updateRevision"), newest.GetLabels()[appsv1.ControllerRevisionHashLabelKey], set.GetName()+"-0")
+		revisions[set] = cmp.Or(stringField(set, "status", "updateRevision"),
+			newest.GetLabels()[appsv1.ControllerRevisionHashLabelKey], set.GetName()+"-0")
 		for _, pod := range members {
 			if pod.GetLabels()[appsv1.ControllerRevisionHashLabelKey] == "" {
 				setLabel(pod, appsv1.ControllerRevisionHashLabelKey, revisions[set])

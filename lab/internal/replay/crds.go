@@ -19,7 +19,9 @@ import (
 // openShiftCRDs lists, by directory of the openshift/api module, the resources that affect placement.
 // Serving the others would only slow the start.
 var openShiftCRDs = map[string][]string{
-	"config/v1":               {"clusteroperators", "clusterversions", "dnses", "infrastructures", "ingresses", "networks", "schedulers"},
+	"config/v1": {
+		"clusteroperators", "clusterversions", "dnses", "infrastructures", "ingresses", "networks", "schedulers",
+	},
 	"operator/v1":             {"dnses", "ingresscontrollers"},
 	"imageregistry/v1":        {"configs", "imagepruners"},
 	"machineconfiguration/v1": {"containerruntimeconfigs", "kubeletconfigs", "machineconfigpools", "machineconfigs"},
@@ -108,7 +110,9 @@ func schemalessCRD(o *Object) *Object {
 		"versions": []any{map[string]any{
 			"name": kind.Version, "served": true, "storage": true,
 			"subresources": map[string]any{"status": map[string]any{}},
-			"schema":       map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+			"schema": map[string]any{"openAPIV3Schema": map[string]any{
+				"type": "object", "x-kubernetes-preserve-unknown-fields": true,
+			}},
 		}},
 	}
 	return crd

@@ -48,7 +48,9 @@ func Load(ctx context.Context, config *rest.Config, crds, objects []*Object) (in
 	if err := l.install(ctx, config, definitions(crds, objects)); err != nil {
 		return 0, err
 	}
-	objects = slices.DeleteFunc(objects, func(o *Object) bool { return keyOf(o).GroupKind == crdKind || !l.serves(keyOf(o).GroupKind) })
+	objects = slices.DeleteFunc(objects, func(o *Object) bool {
+		return keyOf(o).GroupKind == crdKind || !l.serves(keyOf(o).GroupKind)
+	})
 	l.all, l.revisions = indexOf(objects), currentRevisions(objects)
 	for _, batch := range l.batches(objects) {
 		uids := make([]types.UID, len(batch))
@@ -83,7 +85,9 @@ func forEach(objects []*Object, do func(int, *Object) error) error {
 }
 
 func (l *loader) install(ctx context.Context, config *rest.Config, crds []*Object) error {
-	resource := l.client.Resource(schema.GroupVersionResource{Group: crdKind.Group, Version: "v1", Resource: "customresourcedefinitions"})
+	resource := l.client.Resource(schema.GroupVersionResource{
+		Group: crdKind.Group, Version: "v1", Resource: "customresourcedefinitions",
+	})
 	err := forEach(crds, func(_ int, crd *Object) error {
 		_, err := resource.Create(ctx, withoutServerFields(crd), metav1.CreateOptions{})
 		if apierrors.IsAlreadyExists(err) {
@@ -157,7 +161,8 @@ func (l *loader) batches(objects []*Object) (batches [][]*Object) {
 
 // claim returns the claim that a volume is bound to, or nil.
 func (l *loader) claim(volume *Object) *Object {
-	return l.all[coreKey("PersistentVolumeClaim", stringField(volume, "spec", "claimRef", "namespace"), stringField(volume, "spec", "claimRef", "name"))]
+	return l.all[coreKey("PersistentVolumeClaim",
+		stringField(volume, "spec", "claimRef", "namespace"), stringField(volume, "spec", "claimRef", "name"))]
 }
 
 func (l *loader) restore(ctx context.Context, original *Object) (types.UID, error) {
@@ -247,7 +252,9 @@ func patchMetadata(ctx context.Context, resource dynamic.ResourceInterface, o *O
 
 func withoutServerFields(o *Object) *Object {
 	o = o.DeepCopy()
-	for _, field := range []string{"uid", "resourceVersion", "generation", "selfLink", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+	for _, field := range []string{
+		"uid", "resourceVersion", "generation", "selfLink", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	} {
 		delete(mapField(o.Object, "metadata"), field)
 	}
 	return o

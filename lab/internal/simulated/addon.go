@@ -38,7 +38,9 @@ func newAddOn(e *env, name Name, sync func(*addOn, context.Context) error, workl
 }
 
 func crdMetadata() *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{
+		APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition",
+	}}
 }
 
 // A customResource is an add-on's object, with the part of its spec that the simulated operator reads.
@@ -77,7 +79,9 @@ func listCustom[Spec any](ctx context.Context, a *addOn, kind schema.GroupKind) 
 }
 
 // eachCustom calls sync for every object that listCustom returns.
-func eachCustom[Spec any](ctx context.Context, a *addOn, kind schema.GroupKind, sync func(context.Context, customResource[Spec]) error) error {
+func eachCustom[Spec any](
+	ctx context.Context, a *addOn, kind schema.GroupKind, sync func(context.Context, customResource[Spec]) error,
+) error {
 	found, err := listCustom[Spec](ctx, a, kind)
 	for _, r := range found {
 		err = errors.Join(err, sync(ctx, r))
@@ -157,5 +161,7 @@ func (e *env) editWorkloads(ctx context.Context, namespace string, change func(c
 }
 
 func ownedBy(o client.Object, kind, name string) bool {
-	return slices.ContainsFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Kind == kind && ref.Name == name })
+	return slices.ContainsFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return ref.Kind == kind && ref.Name == name
+	})
 }

@@ -130,7 +130,9 @@ func (c *cloud) Update(ctx context.Context, m *machinev1.Machine) error {
 		return err
 	}
 	before = m.DeepCopy()
-	m.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: i.address}, {Type: corev1.NodeHostName, Address: m.Name}}
+	m.Status.Addresses = []corev1.NodeAddress{
+		{Type: corev1.NodeInternalIP, Address: i.address}, {Type: corev1.NodeHostName, Address: m.Name},
+	}
 	return c.Status().Patch(ctx, m, client.MergeFrom(before))
 }
 

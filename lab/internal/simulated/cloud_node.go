@@ -50,14 +50,18 @@ func (c *cloud) findTemplateNode(ctx context.Context, want providerSpec) (templa
 	var csi storagev1.CSINode
 	err := c.Get(ctx, client.ObjectKey{Name: best.node.Name}, &csi)
 	// A Ceph driver is on a node only once its plugin runs there.
-	best.drivers = slices.DeleteFunc(csi.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return strings.HasSuffix(d.Name, cephDriverSuffix) })
+	best.drivers = slices.DeleteFunc(csi.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {
+		return strings.HasSuffix(d.Name, cephDriverSuffix)
+	})
 	return best, client.IgnoreNotFound(err)
 }
 
 // defaultTemplateNode is used in a cluster that has no worker to copy.
 func defaultTemplateNode() templateNode {
 	resources := func(cpu, memory string) corev1.ResourceList {
-		return corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory), "pods": resource.MustParse("250")}
+		return corev1.ResourceList{
+			"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory), "pods": resource.MustParse("250"),
+		}
 	}
 	return templateNode{node: corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelArchStable: "amd64", "node.openshift.io/os_id": "rhcos"}},
@@ -125,7 +129,9 @@ func (m templateNode) labelsFor(spec providerSpec, name string) map[string]strin
 		}
 		labels[key] = value
 	}
-	own := map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: spec.zone(), corev1.LabelInstanceTypeStable: spec.instanceType()}
+	own := map[string]string{
+		corev1.LabelHostname: name, corev1.LabelTopologyZone: spec.zone(), corev1.LabelInstanceTypeStable: spec.instanceType(),
+	}
 	maps.DeleteFunc(own, func(_, value string) bool { return value == "" })
 	maps.Copy(labels, own)
 	return labels

@@ -52,7 +52,8 @@ func upsert[T any](list []T, value T, matches func(T) bool, differs func(T) bool
 func setConditions(list *[]operatorv1.OperatorCondition, conditions ...condition) {
 	for _, c := range conditions {
 		*list = upsert(*list, operatorv1.OperatorCondition{
-			Type: c.kind, Status: operatorv1.ConditionStatus(c.status()), Reason: c.reason, Message: c.message, LastTransitionTime: metav1.Now(),
+			Type: c.kind, Status: operatorv1.ConditionStatus(c.status()), Reason: c.reason, Message: c.message,
+			LastTransitionTime: metav1.Now(),
 		},
 			func(old operatorv1.OperatorCondition) bool { return old.Type == c.kind },
 			func(old operatorv1.OperatorCondition) bool { return c.differsFrom(string(old.Status), old.Message) })

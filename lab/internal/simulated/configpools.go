@@ -39,7 +39,8 @@ func newPoolController(e *env) *operator {
 		&mcfgv1.MachineConfigPool{}, &mcfgv1.MachineConfig{}, &mcfgv1.KubeletConfig{}, &corev1.Node{},
 	}}
 	if e.atLeast(18) {
-		s.webhooks = []webhook{validating("custom-machine-config-pool-selector.openshift.io", mcfgv1.GroupVersion.WithResource("machineconfigpools"),
+		s.webhooks = []webhook{validating("custom-machine-config-pool-selector.openshift.io",
+			mcfgv1.GroupVersion.WithResource("machineconfigpools"),
 			func(pool *mcfgv1.MachineConfigPool) error {
 				if custom(pool) && pool.Name != "arbiter" && !selectsRole(pool, "worker") {
 					return errors.New("a custom MachineConfigPool must select the worker pool's MachineConfigs")
@@ -82,7 +83,8 @@ func (c *poolController) sync(ctx context.Context, delay *delays) error {
 	var errs []error
 	for _, pool := range pools.Items {
 		if pool.Spec.Configuration.Name != "" {
-			errs = append(errs, c.updateNodes(ctx, &pool, members[pool.Name], pools.Items, delay), c.reportPool(ctx, &pool, members[pool.Name]))
+			errs = append(errs, c.updateNodes(ctx, &pool, members[pool.Name], pools.Items, delay),
+				c.reportPool(ctx, &pool, members[pool.Name]))
 		}
 	}
 	return errors.Join(errs...)
@@ -103,7 +105,8 @@ func (c *poolController) poolOf(node *corev1.Node, pools []mcfgv1.MachineConfigP
 		}
 	}
 	switch {
-	case node.Labels[corev1.LabelOSStable] == "windows", len(customs) > 1, len(customs) == 1 && builtIn["master"] != "" && !c.atLeast(14):
+	case node.Labels[corev1.LabelOSStable] == "windows", len(customs) > 1,
+		len(customs) == 1 && builtIn["master"] != "" && !c.atLeast(14):
 		return ""
 	case len(customs) == 1:
 		return cmp.Or(builtIn["master"], customs[0])
@@ -131,7 +134,8 @@ func (c *poolController) render(ctx context.Context, pools []mcfgv1.MachineConfi
 	for i := range pools {
 		pool := &pools[i]
 		content := c.content(pool, pools, configs.Items, kubelets.Items)
-		name := "rendered-" + pool.Name + "-" + cmp.Or(c.hashes[pool.Name+content], c.hashes[content], fmt.Sprintf("%.16x", sha256.Sum256([]byte(content))))
+		name := "rendered-" + pool.Name + "-" + cmp.Or(c.hashes[pool.Name+content],
+			c.hashes[content], fmt.Sprintf("%.16x", sha256.Sum256([]byte(content))))
 		if pool.Spec.Configuration.Name != name && delay.passed("rendering "+name, renderTime) {
 			if err := c.edit(ctx, pool, func() { pool.Spec.Configuration.Name = name }); err != nil {
 				return err

@@ -85,7 +85,9 @@ func bootConfig(pool *mcfgv1.MachineConfigPool, pools []mcfgv1.MachineConfigPool
 
 // orphaned reports whether the pool of a rendered configuration has been deleted, which deletes the configuration too.
 func (c *poolController) orphaned(rendered string, pools []mcfgv1.MachineConfigPool) bool {
-	return !slices.ContainsFunc(pools, func(p mcfgv1.MachineConfigPool) bool { return rendered == "rendered-"+p.Name+"-"+hashOf(rendered) })
+	return !slices.ContainsFunc(pools, func(p mcfgv1.MachineConfigPool) bool {
+		return rendered == "rendered-"+p.Name+"-"+hashOf(rendered)
+	})
 }
 
 func (c *poolController) finishUpdate(node *corev1.Node, delay *delays) {
@@ -131,7 +133,8 @@ func (c *poolController) reportPool(ctx context.Context, pool *mcfgv1.MachineCon
 			{kind: "Degraded", isTrue: status.DegradedMachineCount > 0},
 		} {
 			status.Conditions = upsert(status.Conditions, mcfgv1.MachineConfigPoolCondition{
-				Type: mcfgv1.MachineConfigPoolConditionType(c.kind), Status: corev1.ConditionStatus(c.status()), LastTransitionTime: metav1.Now(),
+				Type: mcfgv1.MachineConfigPoolConditionType(c.kind), Status: corev1.ConditionStatus(c.status()),
+				LastTransitionTime: metav1.Now(),
 			},
 				func(old mcfgv1.MachineConfigPoolCondition) bool { return string(old.Type) == c.kind },
 				func(old mcfgv1.MachineConfigPoolCondition) bool {

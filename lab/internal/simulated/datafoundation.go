@@ -82,11 +82,15 @@ func (a *addOn) syncCephDaemons(ctx context.Context, r customResource[storageClu
 // storageNodes returns the node affinity of the Ceph daemons: the StorageCluster's selector, or else the storage label.
 func storageNodes(selector *metav1.LabelSelector) *corev1.NodeAffinity {
 	if selector == nil {
-		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: storageLabel, Operator: metav1.LabelSelectorOpExists}}}
+		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
+			Key: storageLabel, Operator: metav1.LabelSelectorOpExists,
+		}}}
 	}
 	var all []corev1.NodeSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-		all = append(all, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selector.MatchLabels[key]}})
+		all = append(all, corev1.NodeSelectorRequirement{
+			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selector.MatchLabels[key]},
+		})
 	}
 	for _, e := range selector.MatchExpressions {
 		all = append(all, corev1.NodeSelectorRequirement{Key: e.Key, Operator: corev1.NodeSelectorOperator(e.Operator), Values: e.Values})

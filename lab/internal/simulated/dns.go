@@ -31,7 +31,8 @@ func newDNSOperator(e *env) *operator {
 
 func (op dnsOperator) syncDNS(ctx context.Context, _ *delays) error {
 	var config operatorv1.DNS
-	if err := op.Get(ctx, client.ObjectKey{Name: "default"}, &config); err != nil || config.Spec.ManagementState == operatorv1.Unmanaged {
+	if err := op.Get(ctx, client.ObjectKey{Name: "default"}, &config); err != nil ||
+		config.Spec.ManagementState == operatorv1.Unmanaged {
 		return client.IgnoreNotFound(err)
 	}
 	set := newDNSDaemonSet()
@@ -43,7 +44,9 @@ func (op dnsOperator) syncDNS(ctx context.Context, _ *delays) error {
 		return err
 	}
 	var ignored bool
-	if err := op.ensure(ctx, set, func() { ignored = op.configureDNS(set, config.Spec.NodePlacement, nodes.Items, len(pods.Items) > 0) }); err != nil {
+	if err := op.ensure(ctx, set, func() {
+		ignored = op.configureDNS(set, config.Spec.NodePlacement, nodes.Items, len(pods.Items) > 0)
+	}); err != nil {
 		return err
 	}
 	status := set.Status
@@ -72,7 +75,9 @@ func newDNSDaemonSet() *appsv1.DaemonSet {
 
 // configureDNS sets the DaemonSet's placement. Like the real operator, it ignores a placement that fits no node if the
 // DaemonSet already has pods.
-func (op dnsOperator) configureDNS(set *appsv1.DaemonSet, config operatorv1.DNSNodePlacement, nodes []corev1.Node, hasPods bool) (ignored bool) {
+func (op dnsOperator) configureDNS(
+	set *appsv1.DaemonSet, config operatorv1.DNSNodePlacement, nodes []corev1.Node, hasPods bool,
+) (ignored bool) {
 	var user placement
 	if len(config.NodeSelector) > 0 {
 		user.selector = config.NodeSelector

@@ -51,7 +51,8 @@ func (a *addOn) syncGitOps(ctx context.Context) error {
 		if shared == nil || argo.GetNamespace() != defaultArgoCD || argo.GetName() != defaultArgoCD {
 			return a.placeOwned(ctx, argo.GetNamespace(), argo.Unstructured, argo.spec.NodePlacement)
 		}
-		return errors.Join(a.overwritePlacement(ctx, argo.Unstructured, shared), a.placeOwned(ctx, defaultArgoCD, argo.Unstructured, *shared))
+		return errors.Join(a.overwritePlacement(ctx, argo.Unstructured, shared),
+			a.placeOwned(ctx, defaultArgoCD, argo.Unstructured, *shared))
 	}))
 }
 

@@ -80,7 +80,8 @@ func pending(o client.Object) bool {
 		refused := slices.ContainsFunc(o.Status.Conditions, func(c machinev1.Condition) bool {
 			return c.Type == machinev1.MachineDrained && c.Status == corev1.ConditionFalse
 		})
-		return !refused && slices.Contains([]string{"", machinev1.PhaseProvisioning, machinev1.PhaseDeleting}, ptr.Deref(o.Status.Phase, ""))
+		return !refused && slices.Contains([]string{"", machinev1.PhaseProvisioning, machinev1.PhaseDeleting},
+			ptr.Deref(o.Status.Phase, ""))
 	default:
 		return false
 	}

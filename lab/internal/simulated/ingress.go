@@ -51,11 +51,14 @@ func (op ingressOperator) routerDefaults(ctx context.Context) (routerDefaults, e
 }
 
 func routerDefaultsFor(infra configv1.InfrastructureStatus, placement configv1.DefaultPlacement) routerDefaults {
-	defaults := routerDefaults{workerRole, infra.InfrastructureTopology == configv1.SingleReplicaTopologyMode, operatorv1.HostNetworkStrategyType}
+	defaults := routerDefaults{
+		workerRole, infra.InfrastructureTopology == configv1.SingleReplicaTopologyMode, operatorv1.HostNetworkStrategyType,
+	}
 	if placement == configv1.DefaultPlacementControlPlane {
 		defaults.role, defaults.singleReplica = masterRole, infra.ControlPlaneTopology == configv1.SingleReplicaTopologyMode
 	}
-	if slices.Contains([]configv1.PlatformType{"AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud"}, infra.PlatformStatus.Type) {
+	if slices.Contains([]configv1.PlatformType{"AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud"},
+		infra.PlatformStatus.Type) {
 		defaults.strategy = operatorv1.LoadBalancerServiceStrategyType
 	}
 	return defaults
@@ -112,7 +115,9 @@ func (op ingressOperator) removeRouterDisruptionBudget(ctx context.Context, rout
 	return op.remove(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: named(routerNamespace, router.Name)})
 }
 
-func (op ingressOperator) syncRouterDisruptionBudget(ctx context.Context, ic *operatorv1.IngressController, router *appsv1.Deployment) error {
+func (op ingressOperator) syncRouterDisruptionBudget(
+	ctx context.Context, ic *operatorv1.IngressController, router *appsv1.Deployment,
+) error {
 	unavailable := "50%"
 	switch replicas := ptr.Deref(ic.Spec.Replicas, 2); {
 	case replicas < 2:
@@ -120,7 +125,8 @@ func (op ingressOperator) syncRouterDisruptionBudget(ctx context.Context, ic *op
 	case replicas > 2:
 		unavailable = "25%"
 	}
-	return op.ensureDisruptionBudget(ctx, router, policyv1.PodDisruptionBudgetSpec{Selector: router.Spec.Selector, MaxUnavailable: new(intstr.Parse(unavailable))})
+	return op.ensureDisruptionBudget(ctx, router,
+		policyv1.PodDisruptionBudgetSpec{Selector: router.Spec.Selector, MaxUnavailable: new(intstr.Parse(unavailable))})
 }
 
 func (op ingressOperator) reportRouter(

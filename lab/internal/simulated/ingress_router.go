@@ -34,7 +34,9 @@ func newRouter(name string, defaults routerDefaults) *appsv1.Deployment {
 	if defaults.role == workerRole {
 		template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "node.openshift.io/remote-worker", Operator: corev1.NodeSelectorOpNotIn, Values: []string{""}}},
+				MatchExpressions: []corev1.NodeSelectorRequirement{{
+					Key: "node.openshift.io/remote-worker", Operator: corev1.NodeSelectorOpNotIn, Values: []string{""},
+				}},
 			}}},
 		}}
 	}
@@ -47,7 +49,8 @@ func newRouter(name string, defaults routerDefaults) *appsv1.Deployment {
 }
 
 func (op ingressOperator) configureRouter(
-	router *appsv1.Deployment, replicas *int32, user placement, strategy *operatorv1.EndpointPublishingStrategy, defaults routerDefaults,
+	router *appsv1.Deployment, replicas *int32, user placement, strategy *operatorv1.EndpointPublishingStrategy,
+	defaults routerDefaults,
 ) {
 	before := router.Spec.Template.DeepCopy()
 	router.Spec.Replicas = cmp.Or(replicas, new(int32(2)))
@@ -56,7 +59,9 @@ func (op ingressOperator) configureRouter(
 	}
 	builtIn := placement{selector: linuxWithRole(defaults.role)}
 	if op.atLeast(18) {
-		builtIn.tolerations = []corev1.Toleration{{Key: testTaint, Operator: corev1.TolerationOpEqual, Value: "evictTaintVal", Effect: corev1.TaintEffectNoExecute}}
+		builtIn.tolerations = []corev1.Toleration{{
+			Key: testTaint, Operator: corev1.TolerationOpEqual, Value: "evictTaintVal", Effect: corev1.TaintEffectNoExecute,
+		}}
 	}
 	op.place(router, &router.Spec.Template.Spec, user, builtIn)
 	applyPublishingStrategy(router, strategy, defaults.singleReplica)
@@ -97,7 +102,9 @@ func applyPublishingStrategy(router *appsv1.Deployment, strategy *operatorv1.End
 			affinity.PodAntiAffinity = onePerNode(routerPods(template, metav1.LabelSelectorOpIn))
 			// A new pod prefers the node of an old one, which keeps that node in the load balancer.
 			affinity.PodAffinity = &corev1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
-				Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: routerPods(template, metav1.LabelSelectorOpNotIn)},
+				Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
+					TopologyKey: corev1.LabelHostname, LabelSelector: routerPods(template, metav1.LabelSelectorOpNotIn),
+				},
 			}}}
 		}
 	}
@@ -112,7 +119,8 @@ func useHostPorts(spec *corev1.PodSpec, ports operatorv1.HostNetworkStrategy) {
 	}
 	spec.HostNetwork = true
 	spec.Containers[0].Ports = []corev1.ContainerPort{
-		port("http", cmp.Or(ports.HTTPPort, 80)), port("https", cmp.Or(ports.HTTPSPort, 443)), port("metrics", cmp.Or(ports.StatsPort, 1936)),
+		port("http", cmp.Or(ports.HTTPPort, 80)), port("https", cmp.Or(ports.HTTPSPort, 443)),
+		port("metrics", cmp.Or(ports.StatsPort, 1936)),
 	}
 }
 

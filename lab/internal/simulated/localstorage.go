@@ -43,19 +43,20 @@ func (a *addOn) syncDiskmaker(ctx context.Context, name string, kinds ...string)
 	}
 	labels := map[string]string{"app": name}
 	for _, owners := range byNamespace {
-		err = errors.Join(err, a.ensureDaemonSet(ctx, owners[0].childMeta(name, labels), podTemplate(name, labels, "10m", "50Mi"), func(pod *corev1.PodSpec) {
-			pod.Tolerations, pod.Affinity = nil, nil
-			var union corev1.NodeSelector
-			for _, r := range owners {
-				pod.Tolerations = append(pod.Tolerations, r.spec.Tolerations...)
-				if r.spec.NodeSelector != nil {
-					union.NodeSelectorTerms = append(union.NodeSelectorTerms, r.spec.NodeSelector.NodeSelectorTerms...)
+		err = errors.Join(err, a.ensureDaemonSet(ctx,
+			owners[0].childMeta(name, labels), podTemplate(name, labels, "10m", "50Mi"), func(pod *corev1.PodSpec) {
+				pod.Tolerations, pod.Affinity = nil, nil
+				var union corev1.NodeSelector
+				for _, r := range owners {
+					pod.Tolerations = append(pod.Tolerations, r.spec.Tolerations...)
+					if r.spec.NodeSelector != nil {
+						union.NodeSelectorTerms = append(union.NodeSelectorTerms, r.spec.NodeSelector.NodeSelectorTerms...)
+					}
 				}
-			}
-			if !slices.ContainsFunc(owners, func(r customResource[localSpec]) bool { return r.spec.NodeSelector == nil }) {
-				pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &union}}
-			}
-		}))
+				if !slices.ContainsFunc(owners, func(r customResource[localSpec]) bool { return r.spec.NodeSelector == nil }) {
+					pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &union}}
+				}
+			}))
 	}
 	return err
 }

@@ -35,15 +35,17 @@ func (a *addOn) syncLogging(ctx context.Context) error {
 
 func loggingLabels(component, instance string) map[string]string {
 	return map[string]string{
-		"app.kubernetes.io/component": component, "app.kubernetes.io/instance": instance, "app.kubernetes.io/managed-by": "cluster-logging-operator",
+		"app.kubernetes.io/component": component, "app.kubernetes.io/instance": instance,
+		"app.kubernetes.io/managed-by": "cluster-logging-operator",
 	}
 }
 
 func (a *addOn) syncCollector(ctx context.Context, r customResource[forwarderSpec]) error {
 	set, user := loggingLabels("collector", r.GetName()), r.spec.Collector
-	return a.ensureDaemonSet(ctx, r.childMeta(r.GetName(), set), podTemplate("collector", set, "500m", "64Mi"), func(pod *corev1.PodSpec) {
-		pod.NodeSelector, pod.Tolerations = labels.Merge(user.NodeSelector, linux), slices.Concat(collectorTolerations, user.Tolerations)
-	})
+	return a.ensureDaemonSet(ctx, r.childMeta(r.GetName(), set),
+		podTemplate("collector", set, "500m", "64Mi"), func(pod *corev1.PodSpec) {
+			pod.NodeSelector, pod.Tolerations = labels.Merge(user.NodeSelector, linux), slices.Concat(collectorTolerations, user.Tolerations)
+		})
 }
 
 func (a *addOn) syncExporter(ctx context.Context, r customResource[placementSpec]) error {

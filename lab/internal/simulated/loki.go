@@ -111,7 +111,8 @@ func (p lokiPart) workload(stack customResource[lokiSpec]) (client.Object, **int
 		Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("10Gi")}},
 	}}
 	set := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-		Replicas: &size.replicas, Selector: selectorFor(labels), Template: template, VolumeClaimTemplates: []corev1.PersistentVolumeClaim{claim},
+		Replicas: &size.replicas, Selector: selectorFor(labels), Template: template,
+		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{claim},
 	}}
 	return set, &set.Spec.Replicas, &set.Spec.Template.Spec
 }

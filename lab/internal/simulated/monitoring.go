@@ -52,7 +52,9 @@ type operand struct {
 }
 
 // operands returns the workloads of both stacks, by namespace.
-func (op monitoringOperator) operands(platform platformConfig, removed removedConfig, user userWorkloadConfig) map[string][]operand {
+func (op monitoringOperator) operands(
+	platform platformConfig, removed removedConfig, user userWorkloadConfig,
+) map[string][]operand {
 	return map[string][]operand{
 		platformMap.Namespace:     op.platformOperands(platform, removed),
 		userWorkloadMap.Namespace: op.userWorkloadOperands(user, platform.EnableUserWorkload),
@@ -67,7 +69,10 @@ func (op monitoringOperator) platformOperands(c platformConfig, removed removedC
 	}
 	return []operand{
 		{name: "prometheus-k8s", stateful: true, config: c.PrometheusK8s.placementConfig, spreadSince: 12},
-		{name: "alertmanager-main", stateful: true, config: c.AlertmanagerMain.placementConfig, spreadSince: 12, disabled: off(c.AlertmanagerMain.Enabled)},
+		{
+			name: "alertmanager-main", stateful: true, config: c.AlertmanagerMain.placementConfig, spreadSince: 12,
+			disabled: off(c.AlertmanagerMain.Enabled),
+		},
 		{name: "prometheus-operator", config: c.PrometheusOperator.placementConfig},
 		{name: "prometheus-operator-admission-webhook", config: webhook, disabled: !op.atLeast(11)},
 		{name: "kube-state-metrics", config: c.KubeStateMetrics.placementConfig},
@@ -131,7 +136,8 @@ func (op monitoringOperator) syncMonitoring(ctx context.Context, _ *delays) erro
 }
 
 func (op monitoringOperator) reportInvalid(ctx context.Context, reason string, err error) error {
-	return op.report(ctx, "monitoring", conditionFromError("Degraded", reason, err), condition{"Available", false, reason, err.Error()})
+	return op.report(ctx, "monitoring",
+		conditionFromError("Degraded", reason, err), condition{"Available", false, reason, err.Error()})
 }
 
 func (op monitoringOperator) syncStacks(ctx context.Context, v verdict, stacks map[string][]operand) error {
@@ -159,7 +165,9 @@ func (op monitoringOperator) syncStacks(ctx context.Context, v verdict, stacks m
 }
 
 // syncOperand reports whether the workload has finished rolling out.
-func (op monitoringOperator) syncOperand(ctx context.Context, namespace string, o operand, infra configv1.InfrastructureStatus) (bool, error) {
+func (op monitoringOperator) syncOperand(
+	ctx context.Context, namespace string, o operand, infra configv1.InfrastructureStatus,
+) (bool, error) {
 	workload, template := o.workload(namespace, infra.InfrastructureTopology == configv1.SingleReplicaTopologyMode)
 	if o.disabled {
 		return true, op.remove(ctx, workload)
@@ -175,18 +183,24 @@ func (op monitoringOperator) syncOperand(ctx context.Context, namespace string, 
 		return rolledOut(workload.(*appsv1.Deployment)), err
 	}
 	if err == nil && missing && *set.Spec.Replicas > 1 {
-		err = op.ensureDisruptionBudget(ctx, set, policyv1.PodDisruptionBudgetSpec{Selector: set.Spec.Selector, MinAvailable: new(intstr.FromInt32(1))})
+		err = op.ensureDisruptionBudget(ctx,
+			set, policyv1.PodDisruptionBudgetSpec{Selector: set.Spec.Selector, MinAvailable: new(intstr.FromInt32(1))})
 	}
 	want := *set.Spec.Replicas
-	return set.Status.ObservedGeneration >= set.Generation && set.Status.UpdatedReplicas == want && set.Status.ReadyReplicas == want, err
+	return set.Status.ObservedGeneration >= set.Generation && set.Status.UpdatedReplicas == want &&
+		set.Status.ReadyReplicas == want, err
 }
 
 // ignoresEmptySelector lists the workloads that keep their default node selector when the config gives an empty one. The
 // other workloads then have no selector.
-var ignoresEmptySelector = []string{"prometheus-operator", "prometheus-operator-admission-webhook", "telemeter-client", "metrics-server"}
+var ignoresEmptySelector = []string{
+	"prometheus-operator", "prometheus-operator-admission-webhook", "telemeter-client", "metrics-server",
+}
 
 // placeOperand gives a pod spec the configured placement, or the default. An empty toleration list counts as unset.
-func (op monitoringOperator) placeOperand(o operand, workload client.Object, spec *corev1.PodSpec, infra configv1.InfrastructureStatus) {
+func (op monitoringOperator) placeOperand(
+	o operand, workload client.Object, spec *corev1.PodSpec, infra configv1.InfrastructureStatus,
+) {
 	defaults := placement{selector: linux}
 	switch {
 	case o.name == "prometheus-operator-admission-webhook", o.name == "thanos-ruler-user-workload":

@@ -112,14 +112,16 @@ func (c platformConfig) check(e *env, v *verdict) {
 		addIf(&v.unsupported, profile != "full" && (profile != "minimal" || !e.atLeast(19)), "the collection profile is not available")
 	}
 	addIf(&v.blocksUpgrade, e.atLeast(22) && c.K8sPrometheusAdapter != nil, "k8sPrometheusAdapter is deprecated")
-	addIf(v.invalidOrFailing(e), !slices.Contains([]string{"", "None", "Metadata", "Request", "RequestResponse"}, c.MetricsServer.Audit.Profile), "unknown audit profile")
+	addIf(v.invalidOrFailing(e), !slices.Contains([]string{"", "None", "Metadata", "Request", "RequestResponse"},
+		c.MetricsServer.Audit.Profile), "unknown audit profile")
 	v.requireRelease(e, 20, c.MetricsServer.Verbosity != nil, "verbosity")
 
 	v.requireRelease(e, 23, c.KubeStateMetrics.AdditionalResourceLabels != nil, "additionalResourceLabels")
 	resources := sets.New("jobs", "cronjobs")
 	for _, entry := range c.KubeStateMetrics.AdditionalResourceLabels {
 		distinct := sets.New(entry.Labels...).Delete("").Len()
-		addIf(&v.invalid, !resources.Has(entry.Resource) || distinct == 0 || distinct < len(entry.Labels), "invalid additionalResourceLabels")
+		addIf(&v.invalid, !resources.Has(entry.Resource) || distinct == 0 ||
+			distinct < len(entry.Labels), "invalid additionalResourceLabels")
 		resources.Delete(entry.Resource)
 	}
 	c.NodeExporter.check(e, v)
@@ -131,10 +133,13 @@ func (c nodeExporterConfig) check(e *env, v *verdict) {
 	}
 	all := c.Collectors
 	v.requireRelease(e, 22, all.Ethtool != nil, "ethtool")
-	v.requireRelease(e, 23, cmp.Or(all.DmMultipath, all.NvmeSubsystem, all.Softirqs, all.Zoneinfo) != nil || all.Interrupts != nil, "in collectors")
+	v.requireRelease(e, 23, cmp.Or(all.DmMultipath, all.NvmeSubsystem, all.Softirqs, all.Zoneinfo) != nil ||
+		all.Interrupts != nil, "in collectors")
 	addIf(&v.invalid, all.Interrupts != nil && broken(all.Interrupts.Include), "invalid pattern of interrupts")
-	addIf(v.invalidOrFailing(e), all.Systemd.Enabled != nil && *all.Systemd.Enabled && broken(all.Systemd.Units), "invalid pattern of systemd units")
-	addIf(&v.failing, (!all.Netdev.off() || !all.Netclass.off()) && broken(c.IgnoredNetworkDevices), "invalid pattern of network devices")
+	addIf(v.invalidOrFailing(e), all.Systemd.Enabled != nil && *all.Systemd.Enabled &&
+		broken(all.Systemd.Units), "invalid pattern of systemd units")
+	addIf(&v.failing, (!all.Netdev.off() || !all.Netclass.off()) &&
+		broken(c.IgnoredNetworkDevices), "invalid pattern of network devices")
 }
 
 func (c userWorkloadConfig) check(e *env, v *verdict) {
@@ -142,7 +147,8 @@ func (c userWorkloadConfig) check(e *env, v *verdict) {
 	checkAlertmanagers(e, v, c.ThanosRuler.AdditionalAlertmanagerConfigs)
 	for _, interval := range []string{c.Prometheus.ScrapeInterval, c.Prometheus.EvaluationInterval, c.ThanosRuler.EvaluationInterval} {
 		d, err := prommodel.ParseDuration(cmp.Or(interval, "30s"))
-		addIf(&v.invalid, e.atLeast(18) && (err != nil || time.Duration(d) < 5*time.Second || time.Duration(d) > 5*time.Minute), "an interval is not from 5s to 5m")
+		addIf(&v.invalid, e.atLeast(18) &&
+			(err != nil || time.Duration(d) < 5*time.Second || time.Duration(d) > 5*time.Minute), "an interval is not from 5s to 5m")
 	}
 }
 
@@ -165,7 +171,8 @@ func (c prometheusConfig) check(e *env, v *verdict) {
 		v.requireRelease(e, 21, target.Sigv4.UseFIPSSTSEndpoint != nil, "useFIPSSTSEndpoint")
 		v.requireRelease(e, 23, target.Sigv4.ExternalID != nil, "externalId")
 		v.requireRelease(e, 23, target.MessageVersion != nil, "messageVersion")
-		addIf(&v.invalid, e.atLeast(23) && target.MessageVersion != nil && !slices.Contains([]string{"", "V1.0", "V2.0"}, *target.MessageVersion), "unknown messageVersion")
+		addIf(&v.invalid, e.atLeast(23) && target.MessageVersion != nil &&
+			!slices.Contains([]string{"", "V1.0", "V2.0"}, *target.MessageVersion), "unknown messageVersion")
 		for _, relabel := range target.WriteRelabelConfigs {
 			addIf(&v.invalid, relabel.Modulus < 0 && !e.atLeast(23), "negative modulus")
 		}

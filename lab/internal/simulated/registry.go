@@ -61,7 +61,8 @@ func (op registryOperator) syncRegistry(ctx context.Context) error {
 	}
 	minAvailable := intstr.FromInt32(min(1, max(0, config.Spec.Replicas-1)))
 	return errors.Join(
-		op.ensureDisruptionBudget(ctx, deployment, policyv1.PodDisruptionBudgetSpec{Selector: deployment.Spec.Selector, MinAvailable: &minAvailable}),
+		op.ensureDisruptionBudget(ctx, deployment,
+			policyv1.PodDisruptionBudgetSpec{Selector: deployment.Spec.Selector, MinAvailable: &minAvailable}),
 		op.reportRegistry(ctx, &config,
 			condition{kind: "Available", isTrue: deployment.Status.AvailableReplicas > 0},
 			condition{kind: "Progressing", isTrue: !rolledOut(deployment)},
@@ -72,7 +73,9 @@ func (op registryOperator) syncRegistry(ctx context.Context) error {
 func newRegistry() *appsv1.Deployment {
 	return &appsv1.Deployment{
 		ObjectMeta: named(registryNamespace, "image-registry"),
-		Spec:       appsv1.DeploymentSpec{Selector: selectorFor(registryLabels), Template: podTemplate("registry", registryLabels, "100m", "256Mi")},
+		Spec: appsv1.DeploymentSpec{
+			Selector: selectorFor(registryLabels), Template: podTemplate("registry", registryLabels, "100m", "256Mi"),
+		},
 	}
 }
 
@@ -82,7 +85,9 @@ func (op registryOperator) checkRegistryClaim(ctx context.Context, spec imagereg
 		return nil
 	}
 	var claim corev1.PersistentVolumeClaim
-	if err := op.Get(ctx, client.ObjectKey{Namespace: registryNamespace, Name: cmp.Or(spec.Storage.PVC.Claim, "image-registry-storage")}, &claim); err != nil {
+	if err := op.Get(ctx, client.ObjectKey{
+		Namespace: registryNamespace, Name: cmp.Or(spec.Storage.PVC.Claim, "image-registry-storage"),
+	}, &claim); err != nil {
 		return err
 	}
 	if !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && (spec.Replicas > 1 || spec.RolloutStrategy != "Recreate") {
@@ -117,7 +122,8 @@ func (op registryOperator) configureRegistry(deployment *appsv1.Deployment, conf
 
 func (op registryOperator) registryAffinity(replicas int32, current *corev1.Affinity) *corev1.Affinity {
 	switch {
-	case replicas == 2 && equality.Semantic.DeepEqual(current, &corev1.Affinity{PodAntiAffinity: onePerNode(selectorFor(registryLabels))}):
+	case replicas == 2 && equality.Semantic.DeepEqual(current,
+		&corev1.Affinity{PodAntiAffinity: onePerNode(selectorFor(registryLabels))}):
 		return current // It equals the next case, but does not name the namespace.
 	case replicas == 2:
 		return &corev1.Affinity{PodAntiAffinity: onePerNode(selectorFor(registryLabels), registryNamespace)}
@@ -171,5 +177,6 @@ func newPruner() *batchv1.CronJob {
 
 func configurePruner(job *batchv1.CronJob, config imageregistryv1.ImagePrunerSpec) {
 	pod := &job.Spec.JobTemplate.Spec.Template.Spec
-	pod.NodeSelector, pod.Tolerations, pod.Affinity = config.NodeSelector, config.Tolerations, cmp.Or(config.Affinity, &corev1.Affinity{})
+	pod.NodeSelector, pod.Tolerations, pod.Affinity = config.NodeSelector, config.Tolerations,
+		cmp.Or(config.Affinity, &corev1.Affinity{})
 }

@@ -31,7 +31,9 @@ func TestSimulatedOperatorsMatchTheRecordings(t *testing.T) {
 				name string
 				spec []byte
 				want upstream.Scheduling
-			}{{"found", recording.Found, recording.Results.Found}, {"moved", recording.Moved, recording.Results.Moved}, {"reverted", recording.Found, recording.Results.Reverted}} {
+			}{
+				{"found", recording.Found, recording.Results.Found}, {"moved", recording.Moved, recording.Results.Moved}, {"reverted", recording.Found, recording.Results.Reverted},
+			} {
 				sync(step.spec)
 				got, err := upstream.SchedulingOf(workload)
 				if err != nil {
@@ -63,7 +65,8 @@ func operatorFor(t *testing.T, e *env, recording upstream.Recording) (client.Obj
 		return router, func(text []byte) {
 			spec := decodeSpec[operatorv1.IngressControllerSpec](t, text)
 			if user, ok := routerPlacement(spec.NodePlacement); ok {
-				ingressOperator{e}.configureRouter(router, spec.Replicas, user, &operatorv1.EndpointPublishingStrategy{Type: recording.Publishing}, defaults)
+				ingressOperator{e}.configureRouter(router,
+					spec.Replicas, user, &operatorv1.EndpointPublishingStrategy{Type: recording.Publishing}, defaults)
 			}
 		}
 	case "DNS":

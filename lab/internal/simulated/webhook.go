@@ -42,14 +42,16 @@ func serveWebhooks(ctx context.Context, e *env, operators map[Name]*operator, op
 	if err != nil {
 		return nil, err
 	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13})
+	listener, err := tls.Listen("tcp", "127.0.0.1:0",
+		&tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13})
 	if err != nil {
 		return nil, err
 	}
 	mux := http.NewServeMux()
 	for _, s := range operators {
 		for _, hook := range s.webhooks {
-			mux.Handle("/"+hook.name, &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, r admission.Request) admission.Response {
+			mux.Handle("/"+hook.name, &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context,
+				r admission.Request) admission.Response {
 				if s.paused.Load() {
 					return admission.Allowed("")
 				}
@@ -71,16 +73,20 @@ func serveWebhooks(ctx context.Context, e *env, operators map[Name]*operator, op
 func (e *env) registerWebhook(ctx context.Context, hook webhook, address admissionv1.WebhookClientConfig) error {
 	rules := []admissionv1.RuleWithOperations{{
 		Operations: []admissionv1.OperationType{admissionv1.Create},
-		Rule:       admissionv1.Rule{APIGroups: []string{hook.resource.Group}, APIVersions: []string{"*"}, Resources: []string{hook.resource.Resource}},
+		Rule: admissionv1.Rule{
+			APIGroups: []string{hook.resource.Group}, APIVersions: []string{"*"}, Resources: []string{hook.resource.Resource},
+		},
 	}}
 	meta, none, versions, timeout := named("", "lab."+hook.name), new(admissionv1.SideEffectClassNone), []string{"v1"}, new(int32(30))
 	if hook.mutating {
 		return e.live.Create(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.MutatingWebhook{{
-			Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: none, AdmissionReviewVersions: versions, TimeoutSeconds: timeout,
+			Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: none, AdmissionReviewVersions: versions,
+			TimeoutSeconds: timeout,
 		}}})
 	}
 	rules[0].Operations = append(rules[0].Operations, admissionv1.Update)
 	return e.live.Create(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.ValidatingWebhook{{
-		Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: none, AdmissionReviewVersions: versions, TimeoutSeconds: timeout,
+		Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: none, AdmissionReviewVersions: versions,
+		TimeoutSeconds: timeout,
 	}}})
 }

@@ -25,10 +25,17 @@ var subjects = map[string]struct {
 	apiVersion, namespace, name string
 	workload                    cluster.Ref
 }{
-	"IngressController": {"operator.openshift.io/v1", "openshift-ingress-operator", "default", cluster.Deployments.Ref("openshift-ingress", "router-default")},
-	"DNS":               {"operator.openshift.io/v1", "", "default", cluster.DaemonSets.Ref("openshift-dns", "dns-default")},
-	"Config":            {"imageregistry.operator.openshift.io/v1", "", "cluster", cluster.Deployments.Ref("openshift-image-registry", "image-registry")},
-	"ImagePruner":       {"imageregistry.operator.openshift.io/v1", "", "cluster", cluster.CronJobs.Ref("openshift-image-registry", "image-pruner")},
+	"IngressController": {
+		"operator.openshift.io/v1", "openshift-ingress-operator", "default",
+		cluster.Deployments.Ref("openshift-ingress", "router-default"),
+	},
+	"DNS": {"operator.openshift.io/v1", "", "default", cluster.DaemonSets.Ref("openshift-dns", "dns-default")},
+	"Config": {
+		"imageregistry.operator.openshift.io/v1", "", "cluster", cluster.Deployments.Ref("openshift-image-registry", "image-registry"),
+	},
+	"ImagePruner": {
+		"imageregistry.operator.openshift.io/v1", "", "cluster", cluster.CronJobs.Ref("openshift-image-registry", "image-pruner"),
+	},
 }
 
 func TestPredictionsMatchTheRecordings(t *testing.T) {
@@ -132,7 +139,9 @@ func object(apiVersion, kind, namespace, name string) *unstructured.Unstructured
 }
 
 func podSpec(s upstream.Scheduling) corev1.PodSpec {
-	return corev1.PodSpec{NodeSelector: s.NodeSelector, Tolerations: s.Tolerations, Affinity: &s.Affinity, TopologySpreadConstraints: s.Spread}
+	return corev1.PodSpec{
+		NodeSelector: s.NodeSelector, Tolerations: s.Tolerations, Affinity: &s.Affinity, TopologySpreadConstraints: s.Spread,
+	}
 }
 
 func workload(ref cluster.Ref, s upstream.Scheduling) cluster.Object {
@@ -140,11 +149,14 @@ func workload(ref cluster.Ref, s upstream.Scheduling) cluster.Object {
 	var o cluster.Object
 	switch ref.Kind {
 	case cluster.Deployments.Kind:
-		o = &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: template, Replicas: s.Replicas, Strategy: s.Strategy, MinReadySeconds: s.MinReadySeconds}}
+		o = &appsv1.Deployment{Spec: appsv1.DeploymentSpec{
+			Template: template, Replicas: s.Replicas, Strategy: s.Strategy, MinReadySeconds: s.MinReadySeconds,
+		}}
 		o.GetObjectKind().SetGroupVersionKind(cluster.Deployments.GroupVersionKind)
 	case cluster.DaemonSets.Kind:
 		strategy := appsv1.DaemonSetUpdateStrategy{
-			Type: appsv1.DaemonSetUpdateStrategyType(s.Strategy.Type), RollingUpdate: (*appsv1.RollingUpdateDaemonSet)(s.Strategy.RollingUpdate),
+			Type:          appsv1.DaemonSetUpdateStrategyType(s.Strategy.Type),
+			RollingUpdate: (*appsv1.RollingUpdateDaemonSet)(s.Strategy.RollingUpdate),
 		}
 		o = &appsv1.DaemonSet{
 			Spec:   appsv1.DaemonSetSpec{Template: template, UpdateStrategy: strategy, MinReadySeconds: s.MinReadySeconds},

@@ -84,7 +84,9 @@ func Read(dir string) ([]Recording, error) {
 				return nil, fmt.Errorf("%s has no results for %q", path, c.Name)
 			}
 			c.Publishing = cmp.Or(c.Publishing, operatorv1.LoadBalancerServiceStrategyType)
-			recordings = append(recordings, Recording{c, filepath.Base(filepath.Dir(path)), inputs.Nodes[cmp.Or(c.NodeSet, "zoned")], results})
+			recordings = append(recordings, Recording{
+				c, filepath.Base(filepath.Dir(path)), inputs.Nodes[cmp.Or(c.NodeSet, "zoned")], results,
+			})
 		}
 	}
 	for _, c := range inputs.Cases {
