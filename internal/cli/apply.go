@@ -22,47 +22,45 @@ func (a *app) applyCommand() *cobra.Command {
 	var o applyOptions
 	cmd := &cobra.Command{
 		Use:   "apply",
-		Short: "Plan, ask, carry the plan out and verify it",
-		Long: `Show the plan, ask, and carry it out stage by stage, waiting for each to settle. The router moves
-last. Every write records what it replaced, for "oc infra revert".
+		Short: "Show the plan, ask for confirmation, and apply it",
+		Long: `Show the plan, ask for confirmation, and apply it one stage at a time. Each stage waits until its
+nodes and pods are ready. The router moves last. Every change records the values that it replaced,
+so that "oc infra revert" can restore them.
 
-It is safe to stop at any moment: run it again, and it goes on from where the cluster is. It
-exits with 1 if the plan is blocked or the run fails.`,
-		Example: `  # Three new infra machines, with the router, registry and monitoring on them
+You can interrupt the command at any time. Run it again to continue. It exits with 1 if the plan
+is blocked or the run fails.`,
+		Example: `  # Create three infra machines, and move the router, registry and monitoring to them
   oc infra apply
 
-  # A layout, from a pipeline, with a record of the run
+  # Apply a layout in a pipeline, and keep a record of the run
   oc infra apply -f layout.yaml --yes -o json > run.json
 
-  # Spread a move over change windows
+  # Spread the move over three change windows
   oc infra apply --until nodes
   oc infra apply --only monitoring,registry
   oc infra apply
 
-  # Do what was approved, and no more
+  # Make only the changes in an approved plan
   oc infra apply --plan change.json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
 	o.addPlanFlags(cmd)
-	cmd.Flags().StringVar(&o.savedPlan, "plan", "", "stay within the plan that plan --out saved in `FILE`")
+	cmd.Flags().StringVar(&o.savedPlan, "plan", "", "make only the changes in `FILE`, which plan --out saved")
 	o.addRunFlags(cmd)
-	// It is declared only to be refused with a reason.
+	// --from is declared so that its error can say what to use instead.
 	o.addFromFlag(cmd)
 	_ = cmd.Flags().MarkHidden("from")
 	return cmd
 }
 
 func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
-	if hasInventory(o.from) {
-		return refuseOpenShift3(cmd)
-	}
 	if len(o.from) > 0 {
 		return usagef("apply changes a live cluster, and cannot work on files; to see what it would do, use plan --from")
 	}
-	if err := exclude(cmd, "plan", "the saved plan says what to do", planFlagNames...); err != nil {
+	if err := forbidTogether(cmd, "plan", "the saved plan already decides that", planFlagNames...); err != nil {
 		return err
 	}
-	options, err := o.options(cmd)
+	err := o.validate(cmd)
 	if err != nil {
 		return err
 	}
@@ -82,7 +80,8 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 	}
 	defer stop()
 
-	options.Layout = st.given
+	options := o.options()
+	options.Layout = st.givenLayout
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd, state: st}
 	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Make(s, options) }
 	if saved != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -8,14 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/fleet"
+	"github.com/infranodes/oc-infra/internal/inspect"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/report/htmlpage"
 	"github.com/infranodes/oc-infra/internal/report/junit"
 	"github.com/infranodes/oc-infra/internal/report/nodecsv"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
-// never is the value of --fail-on that no finding reaches.
-const never finding.Severity = "never"
+// failNever is the value of --fail-on with which no finding fails the audit.
+const failNever finding.Severity = "never"
 
 type auditOptions struct {
 	input
@@ -29,28 +32,30 @@ func (a *app) auditCommand() *cobra.Command {
 	o := auditOptions{failOn: finding.Error}
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "Check that the infra nodes are sound and exempt, and count subscriptions",
-		Long: `Run every rule, and say for each node whether it needs a subscription and why. The audit only
-reads, and works on clusters that were set up by hand or by any other tool. What it could not
-see is listed as not checked, and never taken for a pass.
+		Short: "Check the infra nodes for problems, and count subscriptions",
+		Long: `Check every rule, and show for each node whether it needs a subscription and why. The audit
+changes nothing, and also works on clusters that were set up by hand or with another tool. If a
+rule needs objects that cannot be read, the rule is listed as not checked and does not pass.
 
-It exits with 1 if a finding reaches --fail-on, and with 2 if a cluster could not be read.`,
-		Example: `  # The cluster that you are logged in to
+The command exits with 1 if a finding is at least as severe as --fail-on, and with 2 if a cluster
+could not be read.`,
+		Example: `  # Audit the cluster that you are logged in to
   oc infra audit
 
-  # A must-gather, as a page for an auditor
+  # Audit a must-gather, and write an HTML page
   oc infra audit --from must-gather.tar.gz -o html > audit.html
 
-  # Before an upgrade, in a pipeline
+  # Check an upgrade in a pipeline
   oc infra audit --target-version 4.21 --fail-on warning -o junit > audit.xml
 
-  # Every cluster in the kubeconfig, with a row for each node
+  # Audit every cluster in the kubeconfig, with a row for each node
   oc infra audit --all-contexts -o csv > nodes.csv`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
-	choice[finding.Severity]{&o.failOn, append(finding.Severities(), never)}.add(cmd, "fail-on", "", "exit with 1 if a finding reaches `SEVERITY`")
-	cmd.Flags().StringVar(&o.targetVersion, "target-version", "", "also check what an upgrade to `VERSION`, such as 4.21, would run into")
-	complete(cmd, "target-version", nil)
+	failOn := enumFlag[finding.Severity]{&o.failOn, append(finding.Severities(), failNever)}
+	failOn.add(cmd, "fail-on", "", "exit with 1 if a finding has at least this `SEVERITY`")
+	cmd.Flags().StringVar(&o.targetVersion, "target-version", "", "also check for problems with an upgrade to `VERSION`, such as 4.21")
+	completeWith(cmd, "target-version", nil)
 	o.addLayoutFlag(cmd, exemptionsUsage)
 	o.addFromFlag(cmd)
 	o.addFleetFlags(a, cmd)
@@ -59,73 +64,70 @@ It exits with 1 if a finding reaches --fail-on, and with 2 if a cluster could no
 }
 
 func (o *auditOptions) run(a *app, cmd *cobra.Command) (err error) {
-	var options fleet.Options
+	var target *version.Version
 	if o.targetVersion != "" {
-		if options.TargetVersion, err = version.ParseGeneric(o.targetVersion); err != nil || options.TargetVersion.Major() < 4 {
+		if target, err = version.ParseGeneric(o.targetVersion); err != nil || target.Major() < 4 {
 			return usagef("--target-version must be an OpenShift release such as 4.21, not %q", o.targetVersion)
 		}
 	}
-	if o.failOn == never {
+	if o.failOn == failNever {
 		o.failOn = ""
 	}
-	if o.chosen() {
-		return o.runFleet(a, cmd, options)
+	if o.isFleet() {
+		return o.runFleet(a, cmd, target)
 	}
-	st, err := a.read(cmd, o.input)
+	c, err := a.read(cmd, o.input)
 	if err != nil {
 		return err
 	}
-	if current, target := st.snapshot.Version(), options.TargetVersion; current != nil && target != nil &&
-		!target.AtLeast(version.MajorMinor(current.Major(), current.Minor())) {
+	r := c.audit(target)
+	current, err := version.ParseGeneric(r.Cluster.Version)
+	if err == nil && target != nil && target.LessThan(version.MajorMinor(current.Major(), current.Minor())) {
 		return fmt.Errorf("--target-version %s is older than the cluster, which runs %s", target, current)
 	}
-	options.Layout = st.given
-	result := fleet.AuditOf(st.snapshot, options)
-	switch o.output {
-	case formatText:
-		err = a.stdout.Audit(result, st.snapshot.Origin().Live)
-	case formatHTML:
-		err = a.stdout.Document(func(w io.Writer) error { return htmlpage.Audit(w, result) })
-	case formatJUnit:
-		err = a.stdout.Document(func(w io.Writer) error { return junit.Audit(w, result, o.failOn) })
-	case formatCSV:
-		err = a.stdout.Document(func(w io.Writer) error { return nodecsv.Audit(w, result) })
-	default:
-		err = a.encode(o.output, result)
-	}
-	if err == nil && result.Fails(o.failOn) {
-		return errNo
-	}
-	return err
+	return cmp.Or(printAudit(a, o, r, []result.Member{{Audit: r}}, a.stdout.Audit, htmlpage.Audit), failIf(r.Fails(o.failOn)))
 }
 
-func (o *auditOptions) runFleet(a *app, cmd *cobra.Command, options fleet.Options) (err error) {
-	if options.Layout, err = a.readLayout(o.layoutFile); err != nil {
-		return err
-	}
-	result, err := o.audit(a, cmd, options)
+func (st *clusterState) audit(target *version.Version) *result.Audit {
+	return inspect.Audit(st.snapshot, inspect.Options{Layout: st.givenLayout, TargetVersion: target})
+}
+
+func (o *auditOptions) runFleet(a *app, cmd *cobra.Command, target *version.Version) error {
+	layout, err := o.readLayout(a.In)
 	if err != nil {
 		return err
 	}
-	switch o.output {
-	case formatText:
-		err = a.stdout.Fleet(result)
-	case formatHTML:
-		err = a.stdout.Document(func(w io.Writer) error { return htmlpage.Fleet(w, result) })
-	case formatJUnit:
-		err = a.stdout.Document(func(w io.Writer) error { return junit.Fleet(w, result, o.failOn) })
-	case formatCSV:
-		err = a.stdout.Document(func(w io.Writer) error { return nodecsv.Fleet(w, result) })
-	default:
-		err = a.encode(o.output, result)
-	}
-	switch {
-	case err != nil:
+	f, err := o.auditFleet(a, cmd, layout, target)
+	if err != nil {
 		return err
-	case result.Totals.Unreachable > 0:
-		return unread(result)
-	case result.Fails(o.failOn):
-		return errNo
 	}
-	return nil
+	if err := printAudit(a, o, f, f.Clusters, a.stdout.Fleet, htmlpage.Fleet); err != nil {
+		return err
+	}
+	// The report may have gone to a file, so the clusters that are missing from it are also named on standard error.
+	var unreadable []string
+	failed := false
+	for _, m := range f.Clusters {
+		if m.Error != "" {
+			unreadable = append(unreadable, m.Source)
+		}
+		failed = failed || m.Audit != nil && m.Fails(o.failOn)
+	}
+	if len(unreadable) > 0 {
+		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.Some(unreadable))
+	}
+	return failIf(failed)
+}
+
+// printAudit prints the audit of one cluster or of a fleet. JUnit and CSV treat both as a list of clusters.
+func printAudit[T any](a *app, o *auditOptions, r T, clusters []result.Member, text func(T) error, html func(io.Writer, T) error) error {
+	switch o.output {
+	case formatHTML:
+		return a.stdout.Document(func(w io.Writer) error { return html(w, r) })
+	case formatJUnit:
+		return a.stdout.Document(func(w io.Writer) error { return junit.Write(w, clusters, o.failOn) })
+	case formatCSV:
+		return a.stdout.Document(func(w io.Writer) error { return nodecsv.Write(w, clusters) })
+	}
+	return printAs(a, o.output, r, text)
 }

@@ -93,7 +93,7 @@ func TestAuditOfMonitoring(t *testing.T) {
 		"prometheusK8s hides spec.prometheusConfig":      sampleWithMonitoring(t, "5.1.0", "prometheusK8s: {}", clusterMonitoring),
 		"scrapeInterval is not a duration from 5s to 5m": sampleWithMonitoring(t, "4.22.0", "", clusterMonitoring, userConfig),
 		"collectionProfile needs the Technology Preview": sampleWithMonitoring(t, "4.18.0", minimal, upgradeable),
-		"it is not known whether that is enabled":             sampleWithMonitoring(t, "4.18.0", minimal),
+		"it is not known whether that is enabled":        sampleWithMonitoring(t, "4.18.0", minimal),
 		"OpenShift 4.20 cannot update that component":    sampleWithMonitoring(t, "4.20.0", "prometheusK8s: {queryLogFile: /query.log}"),
 	} {
 		wantAll(t, run(t, answers, "audit", "--from", input, "-o", "json"), want)

@@ -45,7 +45,7 @@ func wantNone(t *testing.T, text string, parts ...string) {
 func TestHandBuiltClusterNeedsNothing(t *testing.T) {
 	t.Parallel()
 	const base = casesDir + "/field/base/hand-built.yaml"
-	wantAll(t, run(t, succeeds, "audit", "--from", base, "--fail-on", "warning"), "No faults found")
+	wantAll(t, run(t, succeeds, "audit", "--from", base, "--fail-on", "warning"), "No problems found")
 	if p := planOf(t, succeeds, "--from", base); len(p.Steps) > 0 {
 		t.Errorf("the plan has steps: %v", p.Steps)
 	}

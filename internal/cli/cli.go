@@ -1,9 +1,11 @@
-// Package cli is the command line: flags in, a report out, and an exit code. Each command has a file with its options,
-// a constructor that only parses, and a run method.
+// Package cli implements the commands. Each command has a file with its options, a constructor that declares its help
+// and flags, and a run method.
 package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -11,17 +13,40 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/report"
 )
 
+const (
+	exitOK = 0
+	// exitFailed means that the command worked and its result is negative: a blocked plan, a failed run or a failed audit.
+	exitFailed = 1
+	// exitError means that there is no result, because of bad usage, unreadable input or no connection.
+	exitError = 2
+)
+
+// errFailed ends a command with exitFailed. The command has already printed the reason.
+var errFailed = errors.New("the result is negative")
+
+func failIf(failed bool) error {
+	if failed {
+		return errFailed
+	}
+	return nil
+}
+
+// usageError is a mistake on the command line. Its message is followed by a pointer to the help.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
 // Main runs the process's command line, and returns its exit code.
 func Main() int {
-	// The libraries log what they also return as errors, and in words meant for their own developers.
+	// The Kubernetes libraries log the errors that they also return, so their logs would only repeat our messages.
 	klog.SetLogger(klog.Logger{})
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
 
@@ -45,23 +70,40 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	return a.exit(cmd, err)
 }
 
-// app is what all commands share.
+// app holds the streams and the connection flags, which all commands share.
 type app struct {
 	genericiooptions.IOStreams
-	// host is "oc" or "kubectl".
-	host           string
+	// cli is the program that runs this plugin: "oc" or "kubectl".
+	cli            string
 	stdout, stderr report.Terminal
-	connection     *genericclioptions.ConfigFlags
+	kubeconfig     kubeconfig
 }
 
 func newApp(binary string, streams genericiooptions.IOStreams) *app {
-	a := &app{IOStreams: streams, host: "oc", connection: connectionFlags()}
+	a := &app{IOStreams: streams, cli: "oc", kubeconfig: newKubeconfig()}
 	if strings.HasPrefix(binary, "kubectl") {
-		a.host = "kubectl"
+		a.cli = "kubectl"
 	}
-	a.stdout, a.stderr = terminal(streams.Out, a.name()), terminal(streams.ErrOut, a.name())
+	a.stdout, a.stderr = newTerminal(streams.Out, a.name()), newTerminal(streams.ErrOut, a.name())
 	return a
 }
 
 // name is what the user types to run this program.
-func (a *app) name() string { return a.host + " infra" }
+func (a *app) name() string { return a.cli + " infra" }
+
+// exit prints a command's error, if it has not been printed yet, and returns the exit code.
+func (a *app) exit(cmd *cobra.Command, err error) int {
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFailed):
+		return exitFailed
+	case errors.Is(err, context.Canceled):
+		err = errors.New("interrupted; nothing was changed")
+	}
+	a.stderr.Error(errors.New(redact.URLs(err.Error())))
+	if _, ok := errors.AsType[usageError](err); ok {
+		_ = a.stderr.Hints(report.Hint{Text: fmt.Sprintf("See %q.", cmd.CommandPath()+" --help")})
+	}
+	return exitError
+}

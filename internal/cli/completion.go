@@ -8,17 +8,22 @@ func (a *app) completionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion bash|zsh|fish|powershell",
 		Short: "Print a shell completion script",
-		Long: `Print a script that completes the program when it is run by its own name, with a hyphen.
+		Long: `Print a script that sets up shell completion for the command ` + a.cli + `-infra.
 
-To complete "oc infra" too, put a link to the program on the PATH under the name
-` + a.host + `_complete-infra. ` + a.host + ` looks for it, once its own completion is set up.`,
-		Example: `  # Complete the program by its own name, in this bash
+To complete "oc infra" too, set up completion for ` + a.cli + ` itself, and put a link to this program on the
+PATH under the name ` + a.cli + `_complete-infra.`,
+		Example: `  # Set up completion in the current bash session
   source <(oc infra completion bash)
 
-  # Complete the plugin
-  ln -s "$(command -v ` + a.host + `-infra)" ~/.local/bin/` + a.host + `_complete-infra`,
+  # Set up completion for the plugin
+  ln -s "$(command -v ` + a.cli + `-infra)" ~/.local/bin/` + a.cli + `_complete-infra`,
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
-		Args:      oneArgument("a shell: bash, zsh, fish or powershell"),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usagef("completion takes one argument, a shell: bash, zsh, fish or powershell")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch root := cmd.Root(); args[0] {
 			case "bash":
@@ -32,14 +37,5 @@ To complete "oc infra" too, put a link to the program on the PATH under the name
 			}
 			return usagef("there is no completion for %q, only for bash, zsh, fish and powershell", args[0])
 		},
-	}
-}
-
-func oneArgument(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return usagef("%s takes one argument, %s", cmd.Name(), what)
-		}
-		return nil
 	}
 }

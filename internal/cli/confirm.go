@@ -70,5 +70,5 @@ func (r *run) confirm(p *plan.Plan) error {
 		return nil
 	}
 	fmt.Fprintln(r.ErrOut, "Nothing was changed.")
-	return errNo
+	return errFailed
 }

@@ -21,14 +21,14 @@ import (
 func ask(ctx context.Context, answer io.Reader) error {
 	r := run{
 		app: newApp("oc-infra", genericiooptions.IOStreams{In: answer, Out: io.Discard, ErrOut: io.Discard}),
-		cmd: &cobra.Command{}, state: &state{config: &rest.Config{}},
+		cmd: &cobra.Command{}, state: &clusterState{config: &rest.Config{}},
 	}
 	r.cmd.SetContext(ctx)
 	return r.confirm(&plan.Plan{})
 }
 
 func TestOnlyYesConfirms(t *testing.T) {
-	for answer, want := range map[string]error{"y\n": nil, "YES\r\n": nil, "\n": errNo, "n\n": errNo, "yesterday\n": errNo, "y": errNo, "": errNo} {
+	for answer, want := range map[string]error{"y\n": nil, "YES\r\n": nil, "\n": errFailed, "n\n": errFailed, "yesterday\n": errFailed, "y": errFailed, "": errFailed} {
 		if err := ask(t.Context(), strings.NewReader(answer)); !errors.Is(err, want) {
 			t.Errorf("%q gives %v, want %v", answer, err, want)
 		}
@@ -40,13 +40,13 @@ func TestInterruptAtThePrompt(t *testing.T) {
 	defer keyboard.Close()
 	ctx, interrupt := context.WithCancel(t.Context())
 	interrupt()
-	if err := ask(ctx, stdin); !errors.Is(err, errNo) {
-		t.Errorf("got %v, want %v", err, errNo)
+	if err := ask(ctx, stdin); !errors.Is(err, errFailed) {
+		t.Errorf("got %v, want %v", err, errFailed)
 	}
 }
 
 func TestConfirmationCoversOnlyWhatWasShown(t *testing.T) {
-	s, err := dump.Read(t.Context(), []string{"../../examples/cluster"}, audit.Kinds(state{}.layout))
+	s, err := dump.Read(t.Context(), []string{"../../examples/cluster"}, audit.Kinds(clusterState{}.layout))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,11 +25,11 @@ func (a *app) explainCommand() *cobra.Command {
 	var o explainOptions
 	cmd := &cobra.Command{
 		Use:   "explain [RULE | pod/NAME | node/NAME]",
-		Short: "Explain a rule, or why a pod or a node is where or what it is",
-		Long: `Explain a rule; or why a pod is, is not or could be on an infra node; or why a node is billable
-or exempt. With no argument, list the rules. Rules need no cluster.
+		Short: "Explain a rule, a pod's placement or a node's subscription",
+		Long: `For a rule, explain what it checks and why. For a pod, explain why it does or does not run on an
+infra node. For a node, explain why it is billable or exempt. Without an argument, list the rules.
 
-A pod is looked for in every namespace, unless you name one with -n.`,
+Explaining a rule needs no cluster. A pod is searched for in every namespace, unless you give -n.`,
 		Example: `  # What does this finding mean?
   oc infra explain app-on-infra
 
@@ -44,7 +44,7 @@ A pod is looked for in every namespace, unless you name one with -n.`,
 			}
 			return nil
 		},
-		ValidArgsFunction: completeSubjects,
+		ValidArgsFunction: completeRules,
 		// As with kubectl, "pod NAME" is "pod/NAME".
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(a, cmd, strings.Join(args, "/")) },
 	}
@@ -54,51 +54,58 @@ A pod is looked for in every namespace, unless you name one with -n.`,
 	return cmd
 }
 
-func rules() []finding.Rule { return slices.Concat(audit.Rules(), planner.Rules(), openshift3.Rules()) }
+func allRules() []finding.Rule {
+	return slices.Concat(audit.Rules(), planner.Rules(), openshift3.Rules())
+}
 
-func completeSubjects(_ *cobra.Command, args []string, _ string) (subjects []string, _ cobra.ShellCompDirective) {
+func completeRules(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		for _, rule := range rules() {
-			subjects = append(subjects, cobra.CompletionWithDesc(rule.Name, rule.Summary))
+		for _, rule := range allRules() {
+			names = append(names, cobra.CompletionWithDesc(rule.Name, rule.Summary))
 		}
 	}
-	return subjects, cobra.ShellCompDirectiveNoFileComp
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func (o *explainOptions) run(a *app, cmd *cobra.Command, subject string) error {
 	kind, name, isObject := strings.Cut(subject, "/")
 	if !isObject {
-		return o.rule(a, subject)
+		return o.explainRule(a, subject)
 	}
 	kind = strings.ToLower(kind)
 	isPod := slices.Contains([]string{"pod", "pods", "po"}, kind)
 	if name == "" || !isPod && !slices.Contains([]string{"node", "nodes", "no"}, kind) {
 		return usagef("cannot explain %q: name a rule, pod/NAME or node/NAME", subject)
 	}
-	st, err := a.read(cmd, o.input)
+	c, err := a.read(cmd, o.input)
 	if err != nil {
 		return err
 	}
 	var e explain.Explanation
-	if !isPod && st.openshift3 != nil {
-		e, err = st.openshift3.Explain(name)
-	} else if !isPod {
-		e, err = explain.Node(st.snapshot, st.layout, name)
-	} else if pod, findErr := findPod(st.snapshot, *a.connection.Namespace, name); findErr != nil {
-		return findErr
+	if isPod {
+		e, err = c.explainPod(*a.kubeconfig.Namespace, name)
 	} else {
-		e, err = explain.Pod(st.snapshot, st.layout, pod.Namespace, pod.Name)
+		e, err = c.explainNode(name)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case o.output != formatText:
-		return a.encode(o.output, e)
 	}
-	return a.stdout.Explanation(e)
+	return printAs(a, o.output, e, a.stdout.Explanation)
 }
 
-// findPod takes NAME or, as findings print it, NAMESPACE/NAME.
+func (st *clusterState) explainNode(name string) (explain.Explanation, error) {
+	return explain.Node(st.snapshot, st.layout, name)
+}
+
+func (st *clusterState) explainPod(namespace, name string) (explain.Explanation, error) {
+	pod, err := findPod(st.snapshot, namespace, name)
+	if err != nil {
+		return explain.Explanation{}, err
+	}
+	return explain.Pod(st.snapshot, st.layout, pod.Namespace, pod.Name)
+}
+
+// findPod accepts NAME, or NAMESPACE/NAME as findings print it.
 func findPod(s *cluster.Snapshot, namespace, name string) (cluster.Ref, error) {
 	if before, after, ok := strings.Cut(name, "/"); ok {
 		namespace, name = before, after
@@ -120,30 +127,26 @@ func findPod(s *cluster.Snapshot, namespace, name string) (cluster.Ref, error) {
 	case unseen != "":
 		return cluster.Ref{}, fmt.Errorf("cannot find pod %q: %s", name, unseen)
 	}
-	return cluster.Ref{}, fmt.Errorf("there is no pod %q in any namespace%s", name, suggestion(name, phrase.Names(s.Objects(cluster.Pods))))
+	known := phrase.Names(s.Objects(cluster.Pods))
+	return cluster.Ref{}, fmt.Errorf("there is no pod %q in any namespace%s", name, didYouMean(name, known))
 }
 
-// rule explains the named rule or, given "", lists them all.
-func (o *explainOptions) rule(a *app, name string) error {
-	all := rules()
-	if name == "" {
-		if o.output != formatText {
-			return a.encode(o.output, map[string]any{"rules": all})
-		}
-		return a.stdout.Rules(all)
+// explainRule explains the named rule. If the name is empty, it lists all rules.
+func (o *explainOptions) explainRule(a *app, name string) error {
+	rules := allRules()
+	if name == "" && o.output == formatText {
+		return a.stdout.Rules(rules)
+	} else if name == "" {
+		return a.encode(o.output, map[string]any{"rules": rules})
 	}
 	var known []string
-	for _, rule := range all {
-		switch {
-		case rule.Name != name:
-			known = append(known, rule.Name)
-		case o.output != formatText:
-			return a.encode(o.output, rule)
-		default:
-			return a.stdout.Rule(rule)
+	for _, rule := range rules {
+		if rule.Name == name {
+			return printAs(a, o.output, rule, a.stdout.Rule)
 		}
+		known = append(known, rule.Name)
 	}
-	if near := suggestion(name, known); near != "" {
+	if near := didYouMean(name, known); near != "" {
 		return usagef("there is no rule %q%s", name, near)
 	}
 	return usagef("there is no rule %q; for an object, write pod/NAME or node/NAME", name)

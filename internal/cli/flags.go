@@ -9,19 +9,21 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// choice is a flag that takes one of a few words.
-type choice[T ~string] struct {
+// enumFlag is a flag that accepts one of a fixed set of words.
+type enumFlag[T ~string] struct {
 	value   *T
 	allowed []T
 }
 
-func (c choice[T]) String() string { return string(*c.value) }
+func (c enumFlag[T]) String() string { return string(*c.value) }
 
-func (c choice[T]) Type() string { return "string" }
+func (c enumFlag[T]) Type() string { return "string" }
 
-func (c choice[T]) Set(word string) error {
+func (c enumFlag[T]) Set(word string) error {
 	i := slices.IndexFunc(c.allowed, func(allowed T) bool { return strings.EqualFold(string(allowed), word) })
 	if i < 0 {
 		return errors.New("must be one of " + strings.Join(c.words(), ", "))
@@ -30,7 +32,7 @@ func (c choice[T]) Set(word string) error {
 	return nil
 }
 
-func (c choice[T]) words() []string {
+func (c enumFlag[T]) words() []string {
 	words := make([]string, len(c.allowed))
 	for i, word := range c.allowed {
 		words[i] = string(word)
@@ -38,14 +40,14 @@ func (c choice[T]) words() []string {
 	return words
 }
 
-// add declares the flag, with its words in the help and in completions.
-func (c choice[T]) add(cmd *cobra.Command, name, shorthand, usage string) {
+// add declares the flag, and lists its words in the help and in shell completion.
+func (c enumFlag[T]) add(cmd *cobra.Command, name, shorthand, usage string) {
 	cmd.Flags().VarP(c, name, shorthand, usage+": "+strings.Join(c.words(), ", "))
-	complete(cmd, name, c.words())
+	completeWith(cmd, name, c.words())
 }
 
-func complete(cmd *cobra.Command, flag string, words []string) {
-	// This fails only for a flag that was not declared.
+// completeWith makes the shell offer these words for a flag, instead of file names.
+func completeWith(cmd *cobra.Command, flag string, words []string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -53,61 +55,57 @@ func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		// The error for "-token=abc" quotes the whole word.
+		// The error for "-token=abc" would show the token.
 		message, _, _ := strings.Cut(err.Error(), "=")
-		err = fmt.Errorf("%s%s", message, suggestion("--"+unknown.GetSpecifiedName(), names))
+		err = fmt.Errorf("%s%s", message, didYouMean("--"+unknown.GetSpecifiedName(), names))
 	}
 	return usageError{err}
 }
 
-// checkFlags refuses empty values. One mostly comes from an unset shell variable, and to take --nodes "" or --context ""
-// for the default would change something that was not meant.
-func checkFlags(cmd *cobra.Command) (err error) {
+// refuseEmptyFlags fails on an empty value, which usually comes from an unset shell variable. Using the default for
+// --nodes "" or --context "" would change nodes or a cluster that the user did not mean.
+func refuseEmptyFlags(cmd *cobra.Command) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if v := values(f); len(v) == 0 || slices.ContainsFunc(v, func(s string) bool { return strings.TrimSpace(s) == "" }) {
+		if v := flagValues(f); len(v) == 0 || slices.ContainsFunc(v, func(s string) bool { return strings.TrimSpace(s) == "" }) {
 			err = usagef("--%s has an empty value", f.Name)
 		}
 	})
 	return err
 }
 
-func values(f *pflag.Flag) []string {
+func flagValues(f *pflag.Flag) []string {
 	if list, ok := f.Value.(pflag.SliceValue); ok {
 		return list.GetSlice()
 	}
 	return []string{f.Value.String()}
 }
 
-// names tidies a list as people type it, or as `oc get -o name` prints it.
-func names(items []string, prefix string) []string {
-	var tidy []string
-	for _, item := range items {
-		for _, name := range strings.Fields(item) {
-			if name = strings.TrimPrefix(name, prefix); !slices.Contains(tidy, name) {
-				tidy = append(tidy, name)
-			}
-		}
+// splitNames splits a list flag's items at spaces, and drops duplicates and a prefix such as "node/", so that the flag
+// accepts the output of `oc get -o name`.
+func splitNames(items []string, prefix string) (names []string) {
+	for name := range strings.FieldsSeq(strings.Join(items, " ")) {
+		names = filter.AppendNew(names, strings.TrimPrefix(name, prefix))
 	}
-	return tidy
+	return names
 }
 
-// exclude refuses any of the other flags next to the first, for a reason.
-func exclude(cmd *cobra.Command, flag, reason string, others ...string) error {
+// forbidTogether returns an error that gives the reason if a flag is used together with one of the others.
+func forbidTogether(cmd *cobra.Command, flag, reason string, others ...string) error {
 	for _, other := range others {
 		if cmd.Flags().Changed(flag) && cmd.Flags().Changed(other) {
-			return usagef("--%s cannot go with --%s: %s", other, flag, reason)
+			return usagef("--%s cannot be used with --%s: %s", other, flag, reason)
 		}
 	}
 	return nil
 }
 
-// urlPassword is the password in a URL or, where there is none, the user, which is then a token.
+// urlPassword matches a URL up to the end of its password. A user name without a password is treated as a token.
 var urlPassword = regexp.MustCompile(`^((?:\w+://)?(?:[^:/@]*:)?).*@`)
 
-// again returns the command line that runs a command with the flags that the user gave to this one, less those to drop.
-// It never repeats a credential.
-func (a *app) again(cmd *cobra.Command, command string, drop ...string) []string {
-	words := []string{a.host, "infra", command}
+// commandLine returns the argv of another command, with the flags that the user gave to cmd except those in drop. It
+// never includes a credential.
+func (a *app) commandLine(cmd *cobra.Command, command string, drop ...string) []string {
+	words := []string{a.cli, "infra", command}
 	drop = append(drop, "token", "password", "output")
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		name := "--" + f.Name
@@ -121,13 +119,13 @@ func (a *app) again(cmd *cobra.Command, command string, drop ...string) []string
 		case kind == "bool":
 			words = append(words, name+"=false")
 		case f.Name == "server" || f.Name == "proxy-url":
-			// No request uses the query.
+			// The query is dropped, because it may hold a token and no request uses it.
 			address, _, _ := strings.Cut(urlPassword.ReplaceAllString(f.Value.String(), "${1}PASSWORD@"), "?")
 			words = append(words, name, address)
 		case kind == "stringSlice":
-			words = append(words, name, strings.Join(names(values(f), ""), ","))
+			words = append(words, name, strings.Join(splitNames(flagValues(f), ""), ","))
 		default:
-			for _, value := range values(f) {
+			for _, value := range flagValues(f) {
 				words = append(words, name, value)
 			}
 		}

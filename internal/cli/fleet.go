@@ -1,27 +1,30 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
-	"github.com/infranodes/oc-infra/internal/audit"
-	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/source/live"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
-// clusterTimeout keeps one cluster that stops answering from holding up the report on a fleet.
+// clusterTimeout keeps a cluster that stops answering from delaying the report on the others.
 const clusterTimeout = 5 * time.Minute
 
-// fleetFlags choose the clusters of a fleet.
+// fleetFlags select several clusters to audit.
 type fleetFlags struct {
 	allContexts bool
 	contexts    []string
@@ -33,79 +36,96 @@ func (f *fleetFlags) addFleetFlags(a *app, cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "audit the clusters of these `CONTEXTS`")
 	cmd.Flags().StringVar(&f.folder, "fleet", "", "audit each snapshot, archive and subdirectory of `DIR` as a cluster")
 	_ = cmd.MarkFlagDirname("fleet")
-	_ = cmd.RegisterFlagCompletionFunc("contexts", a.completeContexts)
+	_ = cmd.RegisterFlagCompletionFunc("contexts", a.kubeconfig.completeContexts)
 }
 
-func (f *fleetFlags) chosen() bool { return f.allContexts || len(f.contexts) > 0 || f.folder != "" }
+func (f *fleetFlags) isFleet() bool { return f.allContexts || len(f.contexts) > 0 || f.folder != "" }
 
-func (f *fleetFlags) audit(a *app, cmd *cobra.Command, options fleet.Options) (*fleet.Report, error) {
+// fleetMember is a kubeconfig context or a file.
+type fleetMember struct {
+	name string
+	read func(context.Context, clusterReader) (anyCluster, error)
+}
+
+func (f *fleetFlags) auditFleet(a *app, cmd *cobra.Command, layout *v1alpha1.InfraLayoutSpec, target *version.Version) (*result.Fleet, error) {
 	flags := []string{"all-contexts", "contexts", "fleet", "from", "context", "cluster", "server"}
 	for i, flag := range flags[:3] {
-		if err := exclude(cmd, flag, "both say which clusters to audit", flags[i+1:]...); err != nil {
-			return nil, err
-		}
-		if err := exclude(cmd, flag, "one cluster's credentials would be sent to all the others", "token", "user"); err != nil {
+		if err := cmp.Or(forbidTogether(cmd, flag, "both select the clusters to audit", flags[i+1:]...),
+			forbidTogether(cmd, flag, "one cluster's credentials would be sent to all the others", "token", "user")); err != nil {
 			return nil, err
 		}
 	}
-	sources, err := f.sources(a, options.Layout)
+	members, err := f.members(a.kubeconfig)
 	if err != nil {
 		return nil, err
 	}
-	activity := a.stderr.Activity("Reading " + phrase.Count(len(sources), "cluster"))
-	defer activity.Stop()
+	spinner := a.stderr.Spinner("Reading " + phrase.Count(len(members), "cluster"))
+	defer spinner.Stop()
 	var done atomic.Int32
-	for i, source := range sources {
-		sources[i].Load = func(ctx context.Context) (*cluster.Snapshot, error) {
-			defer func() { activity.Update(fmt.Sprintf("%d done", done.Add(1))) }()
-			return source.Load(ctx)
-		}
+	var sources []fleet.Source
+	for _, m := range members {
+		sources = append(sources, fleet.Source{Name: m.name, Audit: func(ctx context.Context) (*result.Audit, error) {
+			defer func() { spinner.SetStatus(fmt.Sprintf("%d done", done.Add(1))) }()
+			c, err := m.read(ctx, clusterReader{givenLayout: layout, stdin: strings.NewReader(""), progress: func(string) {}})
+			if err != nil {
+				return nil, err
+			}
+			return c.audit(target), nil
+		}})
 	}
-	return fleet.Run(cmd.Context(), sources, options), cmd.Context().Err()
+	return fleet.Run(cmd.Context(), sources), cmd.Context().Err()
 }
 
-func (f *fleetFlags) sources(a *app, layout *v1alpha1.InfraLayoutSpec) ([]fleet.Source, error) {
+func (f *fleetFlags) members(k kubeconfig) (members []fleetMember, _ error) {
 	if f.folder != "" {
-		sources, err := fleet.Folder(f.folder, audit.Kinds(ptr.Deref(layout, v1alpha1.InfraLayoutSpec{})))
-		return sources, fileError(err)
+		return folderMembers(f.folder)
 	}
-	raw, err := a.connection.ToRawKubeConfigLoader().RawConfig()
+	raw, err := k.load()
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
+		return nil, err
 	}
-	contexts := names(f.contexts, "")
+	contexts := splitNames(f.contexts, "")
 	if f.allContexts {
 		contexts = contextNames(raw)
 	}
 	if len(contexts) == 0 {
-		return nil, errors.New("the kubeconfig has no contexts: log in with oc login, or name another with --kubeconfig")
+		return nil, errors.New("the kubeconfig has no contexts: log in with oc login, or name another file with --kubeconfig")
 	}
-	var sources []fleet.Source
 	for _, name := range contexts {
-		*a.connection.Context = name
-		cfg, err := a.connect()
-		sources = append(sources, fleet.Source{Name: name, Load: func(ctx context.Context) (*cluster.Snapshot, error) {
+		*k.Context = name
+		config, err := k.restConfig()
+		members = append(members, fleetMember{name, func(ctx context.Context, r clusterReader) (anyCluster, error) {
 			if err != nil {
 				return nil, err
 			}
 			ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 			defer cancel()
-			st := state{given: layout}
-			// The audit itself reports the warnings.
-			_, err := st.load(func(kinds []cluster.Kind) (*cluster.Snapshot, error) { return live.Read(ctx, cfg, kinds) })
-			return st.snapshot, err
+			return r.readLive(ctx, config)
 		}})
 	}
-	return sources, nil
+	return members, nil
 }
 
-// unread names the clusters that are missing from a report, which may well have gone to a file.
-func unread(r *fleet.Report) error {
-	var sources []string
-	for _, m := range r.Clusters {
-		if m.Error != "" {
-			sources = append(sources, m.Source)
-		}
+// documentExtensions mark the files that people keep beside snapshots, such as reports. Every other entry of a folder is
+// treated as a cluster, so that one in an unknown format is reported instead of being silently left out of the totals.
+var documentExtensions = []string{".md", ".txt", ".log", ".html", ".csv", ".xml", ".pdf", ".sha256"}
+
+func folderMembers(dir string) (members []fleetMember, _ error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fileError(err)
 	}
-	return fmt.Errorf("the report leaves out %s, which could not be read", phrase.Some(sources))
+	for _, entry := range entries {
+		name := entry.Name()
+		if strings.HasPrefix(name, ".") || !entry.IsDir() && slices.Contains(documentExtensions, strings.ToLower(filepath.Ext(name))) {
+			continue
+		}
+		members = append(members, fleetMember{name, func(ctx context.Context, r clusterReader) (anyCluster, error) {
+			return r.readFiles(ctx, []string{filepath.Join(dir, name)})
+		}})
+	}
+	if len(members) == 0 {
+		return nil, fmt.Errorf("%s: holds no snapshots; save one for each cluster with `oc infra snapshot`", dir)
+	}
+	return members, nil
 }

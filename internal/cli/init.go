@@ -1,28 +1,37 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/infranodes/oc-infra/internal/starter"
+)
 
 func (a *app) initCommand() *cobra.Command {
 	var in input
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Print a commented layout that fits this cluster",
-		Long: `Print a layout to start from. As it stands it plans to the same steps as no layout at all. The
-other choices are in it as comments, with this cluster's zones, sizes, nodes and products.`,
+		Short: "Print a commented layout for this cluster",
+		Long: `Print a layout to start from. Unchanged, it leads to the same plan as having no layout. The other
+settings are included as comments, with this cluster's zones, sizes, nodes and products.`,
 		Example: `  # Write a layout, edit it, and see what it would do
   oc infra init > layout.yaml
   oc infra plan -f layout.yaml`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			st, err := a.read(cmd, in)
+			c, err := a.read(cmd, in)
 			if err != nil {
 				return err
 			}
-			if st.openshift3 != nil {
-				return a.stdout.Successor(st.openshift3.Successor())
-			}
-			return a.stdout.Starter(st.snapshot, st.layout)
+			return c.printLayout(a)
 		},
 	}
 	in.addFromFlag(cmd)
 	return cmd
+}
+
+func (st *clusterState) printLayout(a *app) error {
+	layout, err := starter.Propose(st.snapshot, st.layout)
+	if err != nil {
+		return err
+	}
+	return a.stdout.StarterLayout(layout)
 }

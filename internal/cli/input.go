@@ -3,32 +3,33 @@ package cli
 import (
 	"context"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
-	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/layout"
-	"github.com/infranodes/oc-infra/internal/openshift3"
-	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/source/live"
 )
 
-// input holds the flags that say what to read. Every command reads through it.
+// input holds the flags that say which cluster and which layout a command reads.
 type input struct {
 	from       []string
 	layoutFile string
-	// layout stands in for layoutFile when a saved plan brings its own.
+	// layout replaces layoutFile when a saved plan supplies the layout.
 	layout *v1alpha1.InfraLayoutSpec
 }
 
+// exemptionsUsage describes -f for the commands that do not plan.
+const exemptionsUsage = "take exemptions and custom components from the layout in `FILE`, instead of the layout last applied"
+
 func (in *input) addFromFlag(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&in.from, "from", nil,
-		"read the cluster from `PATH`, not from its API: a must-gather, an archive, a snapshot, manifests, an OpenShift 3 inventory, or - for standard input; repeat to add or replace objects")
+	cmd.Flags().StringArrayVar(&in.from, "from", nil, "read the cluster from `PATH` instead of its API server: a must-gather, an "+
+		"archive, a snapshot, manifests, an OpenShift 3 inventory, or - for standard input; repeat to add or replace objects")
 }
 
 func (in *input) addLayoutFlag(cmd *cobra.Command, usage string) {
@@ -36,134 +37,105 @@ func (in *input) addLayoutFlag(cmd *cobra.Command, usage string) {
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 }
 
-// state is what was read.
-type state struct {
-	snapshot *cluster.Snapshot
-	kinds    []cluster.Kind
-	// given is the layout of -f, or nil.
-	given *v1alpha1.InfraLayoutSpec
-	// layout is the given one, or else the one that the cluster's objects record, or else empty.
-	layout v1alpha1.InfraLayoutSpec
-	// config is nil if the cluster was read from files.
-	config *rest.Config
-	mirror *live.Cache
-	// openshift3 is set if the snapshot shows such a cluster.
-	openshift3 *openshift3.Cluster
-}
-
-// reader reads some kinds from a cluster or from files, and says how far it has come.
-type reader func(kinds []cluster.Kind, progress func(status string)) (*cluster.Snapshot, error)
-
-// read reads the layout, and then the cluster, once.
-func (a *app) read(cmd *cobra.Command, in input) (*state, error) {
-	if err := exclude(cmd, "from", "one names a live cluster, the other reads files", "context", "cluster", "server"); err != nil {
-		return nil, err
+// readLayout returns nil if the user gave no layout.
+func (in *input) readLayout(stdin io.Reader) (*v1alpha1.InfraLayoutSpec, error) {
+	if in.layout != nil || in.layoutFile == "" {
+		return in.layout, nil
 	}
-	piped := slices.Contains(in.from, stdio)
-	if piped && in.layoutFile == stdio {
-		return nil, usagef("--from and -f cannot both read standard input")
-	}
-	st, err := a.prepare(in)
-	if err != nil {
-		return nil, err
-	}
-	err = a.load(st, func(kinds []cluster.Kind, progress func(string)) (*cluster.Snapshot, error) {
-		switch {
-		case st.config != nil:
-			return live.Read(cmd.Context(), st.config, kinds, live.WithProgress(progress))
-		case st.snapshot != nil && slices.ContainsFunc(in.from, isStream):
-			return st.snapshot, nil // A pipe can be read only once. The kinds that it was not asked for count as unseen.
-		}
-		return a.readFiles(cmd, in.from, kinds, progress)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if st.openshift3 = openshift3.Of(st.snapshot); st.openshift3 != nil {
-		return st, refuseOpenShift3(cmd)
-	}
-	return st, nil
-}
-
-// watch is read for a run: it fills in the state's Mirror, which follows the cluster until stop is called.
-func (a *app) watch(ctx context.Context, in input) (st *state, stop func(), err error) {
-	if st, err = a.prepare(in); err != nil {
-		return nil, nil, err
-	}
-	stop = func() {}
-	err = a.load(st, func(kinds []cluster.Kind, progress func(string)) (*cluster.Snapshot, error) {
-		stop()
-		// An interrupt ends the first read. After that the Mirror outlives it, to say how the cluster was left.
-		watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		defer context.AfterFunc(ctx, cancel)()
-		stop = cancel
-		if st.mirror, err = live.Watch(watching, st.config, kinds, live.WithProgress(progress)); err != nil {
-			cancel()
-			return nil, err
-		}
-		return st.mirror.Snapshot(), nil
-	})
-	return st, stop, err
-}
-
-// prepare finds what is wrong with the layout or the kubeconfig before anything slow begins.
-func (a *app) prepare(in input) (st *state, err error) {
-	if _, tty := terminalFD(a.In); tty && (in.layoutFile == stdio || slices.Contains(in.from, stdio)) {
-		return nil, usagef("- stands for standard input, but nothing is piped into it")
-	}
-	st = &state{given: in.layout}
-	if st.given == nil {
-		st.given, err = a.readLayout(in.layoutFile)
-	}
-	if err == nil && len(in.from) == 0 {
-		st.config, err = a.connect()
-	}
-	return st, err
-}
-
-func (a *app) load(st *state, read reader) error {
-	activity := a.stderr.Activity("Reading the cluster")
-	warnings, err := st.load(func(kinds []cluster.Kind) (*cluster.Snapshot, error) { return read(kinds, activity.Update) })
-	activity.Stop()
-	for _, warning := range warnings {
-		a.stderr.Warning(warning)
-	}
-	return err
-}
-
-// load reads a second time if the cluster records a layout that names kinds of its own.
-func (st *state) load(read func([]cluster.Kind) (*cluster.Snapshot, error)) (warnings []string, err error) {
-	if st.given != nil {
-		st.layout = *st.given
-	}
-	st.kinds = audit.Kinds(st.layout)
-	if st.snapshot, err = read(st.kinds); err != nil {
-		return nil, err
-	}
-	if record, err := pool.Recorded(st.snapshot); st.given == nil && err != nil {
-		warnings = append(warnings, "the recorded layout was not used: "+err.Error())
-	} else if st.given == nil && record != nil {
-		st.layout = record.Layout
-	}
-	if kinds := audit.Kinds(st.layout); len(kinds) > len(st.kinds) {
-		st.kinds = kinds
-		if st.snapshot, err = read(kinds); err != nil {
-			return nil, err
-		}
-	}
-	return append(warnings, st.snapshot.Origin().Warnings...), nil
-}
-
-// readLayout returns nil if there is no path.
-func (a *app) readLayout(path string) (*v1alpha1.InfraLayoutSpec, error) {
-	if path == "" {
-		return nil, nil
-	}
-	l, err := readFile(a.In, path, func(r io.Reader, name string) (*v1alpha1.InfraLayout, error) {
+	l, err := readFile(stdin, in.layoutFile, func(r io.Reader, name string) (*v1alpha1.InfraLayout, error) {
 		return layout.Read(r, name, component.KnownNames, layout.KnownRisks(riskNames()...))
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &l.Spec, nil
+}
+
+// checkOutput refuses an output file that is also one of the inputs.
+func (in *input) checkOutput(out string) error {
+	target, _ := os.Stat(out)
+	for _, path := range append([]string{in.layoutFile}, in.from...) {
+		if source, err := os.Stat(path); err == nil && os.SameFile(source, target) {
+			return usagef("--out would overwrite the input %s", path)
+		}
+	}
+	return nil
+}
+
+// read reads the layout and the cluster. It fails if the command does not apply to the cluster's version of OpenShift.
+func (a *app) read(cmd *cobra.Command, in input) (anyCluster, error) {
+	if err := forbidTogether(cmd, "from", "--from reads files instead of a live cluster", "context", "cluster", "server"); err != nil {
+		return nil, err
+	}
+	if slices.Contains(in.from, stdio) && in.layoutFile == stdio {
+		return nil, usagef("--from and -f cannot both read standard input")
+	}
+	c, err := a.readWith(in, func(r clusterReader, config *rest.Config) (anyCluster, error) {
+		if config != nil {
+			return r.readLive(cmd.Context(), config)
+		}
+		return r.readFiles(cmd.Context(), in.from)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c, c.checkCommand(cmd)
+}
+
+// readOpenShift4 is read for the commands that openShift3Cluster.checkCommand refuses.
+func (a *app) readOpenShift4(cmd *cobra.Command, in input) (*clusterState, error) {
+	c, err := a.read(cmd, in)
+	st, _ := c.(*clusterState)
+	return st, err
+}
+
+// watch reads a live cluster, and keeps the state's cache up to date until stop is called.
+func (a *app) watch(ctx context.Context, in input) (st *clusterState, stop func(), err error) {
+	stop = func() {}
+	_, err = a.readWith(in, func(r clusterReader, config *rest.Config) (anyCluster, error) {
+		var cache *live.Cache
+		st, err = r.readState(func(kinds []cluster.Kind) (_ *cluster.Snapshot, err error) {
+			stop()
+			// An interrupt cancels the first read. Later the watch must outlive an interrupt, to report how the run ended.
+			watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
+			defer context.AfterFunc(ctx, cancel)()
+			stop = cancel
+			if cache, err = live.Watch(watching, config, kinds, live.WithProgress(r.progress)); err != nil {
+				cancel()
+				return nil, err
+			}
+			return cache.Snapshot(), nil
+		})
+		if err == nil {
+			st.config, st.cache = config, cache
+		}
+		return st, err
+	})
+	return st, stop, err
+}
+
+// readWith calls read behind a spinner, and prints the input's warnings. It first reads the layout and the kubeconfig, so
+// that a mistake in them is reported at once. The config is nil if the cluster is read from files.
+func (a *app) readWith(in input, read func(clusterReader, *rest.Config) (anyCluster, error)) (anyCluster, error) {
+	if _, tty := terminalFD(a.In); tty && (in.layoutFile == stdio || slices.Contains(in.from, stdio)) {
+		return nil, usagef("- stands for standard input, but nothing is piped into it")
+	}
+	var config *rest.Config
+	given, err := in.readLayout(a.In)
+	if err == nil && len(in.from) == 0 {
+		config, err = a.kubeconfig.restConfig()
+	}
+	if err != nil {
+		return nil, err
+	}
+	spinner := a.stderr.Spinner("Reading the cluster")
+	c, err := read(clusterReader{givenLayout: given, stdin: a.In, progress: spinner.SetStatus}, config)
+	spinner.Stop()
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range c.warnings() {
+		a.stderr.Warning(warning)
+	}
+	return c, nil
 }

@@ -1,103 +1,78 @@
 package cli
 
 import (
-	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/explain"
 	"github.com/infranodes/oc-infra/internal/openshift3"
-	"github.com/infranodes/oc-infra/internal/planner"
-	"github.com/infranodes/oc-infra/internal/source/dump"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
 
-var (
-	// openshift3Commands serve OpenShift 3 too. Any other command refuses it.
-	openshift3Commands = []string{"status", "audit", "plan", "init", "explain"}
-	// openshift4Flags mean nothing for OpenShift 3.
-	openshift4Flags = []string{"filename", "target-version", "replicas", "instance-type", "until", "only", "accept", "out"}
-)
-
-// readFiles reads the paths of --from, which are either all inventories or none.
-func (a *app) readFiles(cmd *cobra.Command, paths []string, kinds []cluster.Kind, progress func(string)) (*cluster.Snapshot, error) {
-	if len(paths) == 1 && isStream(paths[0]) {
-		// A pipe cannot be opened twice, so what was read to recognise it is passed on.
-		return readFile(a.In, paths[0], func(r io.Reader, name string) (*cluster.Snapshot, error) {
-			buffered := bufio.NewReaderSize(r, inventory.HeadSize)
-			if head, _ := buffered.Peek(inventory.HeadSize); inventory.Recognize(head) {
-				return snapshotOf(inventory.Parse(buffered, name))
-			}
-			return dump.Read(cmd.Context(), []string{stdio}, kinds, dump.WithStdin(buffered), dump.WithProgress(progress))
-		})
-	}
-	first := slices.IndexFunc(paths, inventory.IsInventory)
-	if first < 0 {
-		return dump.Read(cmd.Context(), paths, kinds, dump.WithStdin(a.In), dump.WithProgress(progress))
-	}
-	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil && path != stdio {
-			return nil, fileError(err)
-		} else if !inventory.IsInventory(path) {
-			return nil, usagef("--from cannot join the inventory %s with %s, which is not an inventory file", paths[first], path)
-		}
-	}
-	return snapshotOf(inventory.Read(paths...))
+// openShift3Cluster implements the commands for OpenShift 3.
+type openShift3Cluster struct {
+	cluster *openshift3.Cluster
+	// objects holds the dump in which the nodes were found, which may have pods too. It is nil for an inventory.
+	objects *clusterState
 }
 
-func hasInventory(paths []string) bool { return slices.ContainsFunc(paths, inventory.IsInventory) }
-
-func isStream(path string) bool {
-	info, err := os.Stat(path)
-	return path == stdio || err == nil && info.Mode()&os.ModeNamedPipe != 0
-}
-
-func snapshotOf(inv *inventory.Inventory, err error) (*cluster.Snapshot, error) {
+func fromInventory(inv *inventory.Inventory, err error) (anyCluster, error) {
 	if err != nil {
 		return nil, fileError(err)
 	}
-	return openshift3.Snapshot(inv)
+	c, err := openshift3.FromInventory(inv)
+	return openShift3Cluster{cluster: c}, err
 }
 
-// refuseOpenShift3 says why a command line cannot serve an OpenShift 3 cluster, if it cannot.
-func refuseOpenShift3(cmd *cobra.Command) error {
-	if !slices.Contains(openshift3Commands, cmd.Name()) {
-		return fmt.Errorf("%s is for OpenShift 4, and the input describes OpenShift 3; plan prints the changes to make there, and init a layout for its replacement", cmd.Name())
+func (c openShift3Cluster) warnings() []string { return c.cluster.Warnings() }
+
+func (openShift3Cluster) checkCommand(cmd *cobra.Command) error {
+	if !slices.Contains([]string{"status", "audit", "plan", "init", "explain"}, cmd.Name()) {
+		return fmt.Errorf("%s is for OpenShift 4, but the input describes OpenShift 3; use plan to print the changes for this "+
+			"cluster, or init to print a layout for its replacement", cmd.Name())
 	}
-	for _, flag := range openshift4Flags {
+	for _, flag := range []string{"filename", "target-version", "replicas", "instance-type", "until", "only", "accept", "out"} {
 		if cmd.Flags().Changed(flag) {
-			return usagef("--%s is for OpenShift 4, and the input describes OpenShift 3", flag)
+			return usagef("--%s is for OpenShift 4, but the input describes OpenShift 3", flag)
 		}
 	}
 	return nil
 }
 
-func (a *app) planOpenShift3(c *openshift3.Cluster, options planner.Options, output format) error {
-	if output == formatHTML {
-		return usagef("a plan for OpenShift 3 has no HTML page: use -o text, json or yaml")
-	}
-	p, err := c.Plan(options.Nodes)
-	switch {
-	case err != nil:
-		return err
-	case output == formatText:
-		err = a.stdout.OpenShift3Plan(p)
-	default:
-		err = a.encode(output, p)
-	}
-	if err == nil && p.Blocked {
-		return errNo
-	}
-	return err
+func (c openShift3Cluster) audit(*version.Version) *result.Audit { return c.cluster.Audit() }
+
+func (c openShift3Cluster) explainNode(name string) (explain.Explanation, error) {
+	return c.cluster.ExplainNode(name)
 }
 
-func (a *app) statusOpenShift3(c *openshift3.Cluster, output format) error {
-	if output == formatText {
-		return a.stdout.OpenShift3Status(c.Overview())
+func (c openShift3Cluster) explainPod(namespace, name string) (explain.Explanation, error) {
+	if c.objects == nil {
+		return explain.Explanation{}, errors.New("cannot explain a pod, because an inventory shows no pods")
 	}
-	return a.encode(output, c.Overview())
+	return c.objects.explainPod(namespace, name)
+}
+
+func (c openShift3Cluster) printStatus(a *app, output format) error {
+	return printAs(a, output, c.cluster.Overview(), a.stdout.OpenShift3Status)
+}
+
+func (c openShift3Cluster) printLayout(a *app) error {
+	return a.stdout.ReplacementLayout(c.cluster.ReplacementLayout())
+}
+
+func (c openShift3Cluster) runPlan(a *app, _ *cobra.Command, o *planOptions) error {
+	if o.output == formatHTML {
+		return usagef("a plan for OpenShift 3 has no HTML page: use -o text, json or yaml")
+	}
+	p, err := c.cluster.Plan(o.options().Nodes)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(printAs(a, o.output, p, a.stdout.OpenShift3Plan), failIf(p.Blocked))
 }

@@ -50,7 +50,7 @@ func (o *operatorOptions) run(a *app, cmd *cobra.Command) error {
 	if o.Grace < time.Second || o.Timeout < 0 {
 		return usagef("--grace must be at least 1s, and --timeout cannot be negative")
 	}
-	cfg, err := a.connect()
+	cfg, err := a.kubeconfig.restConfig()
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"fmt"
-	"slices"
+	"io"
+	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
-	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/report"
 )
 
@@ -24,35 +22,45 @@ const (
 	formatCSV   format = "csv"
 )
 
-// addFlag declares --output, with the formats that every command has and any more.
+// addFlag declares --output, with text, JSON, YAML and any further formats.
 func (f *format) addFlag(cmd *cobra.Command, more ...format) {
 	*f = formatText
-	choice[format]{f, append([]format{formatText, formatJSON, formatYAML}, more...)}.add(cmd, "output", "o", "print as `FORMAT`")
+	enumFlag[format]{f, append([]format{formatText, formatJSON, formatYAML}, more...)}.add(cmd, "output", "o", "print as `FORMAT`")
 }
 
 // encode prints a document as JSON or YAML.
 func (a *app) encode(f format, document any) error {
-	if doc, ok := document.(report.PlanDocument); ok {
-		for _, warning := range hiddenValues(slices.Concat(doc.Steps, doc.Deferred)) {
-			a.stderr.Warning(warning)
-			doc.Warnings = append(slices.Clip(doc.Warnings), warning)
-		}
-		document = doc
-	}
 	if f == formatYAML {
 		return report.YAML(a.Out, document)
 	}
 	return report.JSON(a.Out, document)
 }
 
-// hiddenValues returns a warning for each step whose body is not the exact write, as when it was planned from a snapshot.
-func hiddenValues(steps []plan.Step) []string {
-	var warnings []string
-	for _, step := range steps {
-		if masked := redact.Masked(step.Body); len(masked) > 0 {
-			warnings = append(warnings, fmt.Sprintf("the body for %s must not be sent to a cluster, because it hides the real values of %s",
-				step.Object, phrase.Some(redact.Keys(masked))))
-		}
+// printAs prints a value with printText, or as JSON or YAML.
+func printAs[T any](a *app, f format, value T, printText func(T) error) error {
+	if f == formatText {
+		return printText(value)
 	}
-	return warnings
+	return a.encode(f, value)
+}
+
+// newTerminal detects whether a stream is a terminal, and what the terminal supports.
+func newTerminal(out io.Writer, program string) report.Terminal {
+	t := report.Terminal{Out: out, Program: program}
+	if fd, ok := terminalFD(out); ok {
+		t.Width, _, _ = term.GetSize(fd)
+		t.Interactive = os.Getenv("TERM") != "dumb"
+		t.Color = t.Interactive && os.Getenv("NO_COLOR") == ""
+	}
+	return t
+}
+
+// terminalFD returns a stream's file descriptor, and whether the stream is a terminal.
+func terminalFD(stream any) (int, bool) {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	fd := int(file.Fd())
+	return fd, term.IsTerminal(fd)
 }

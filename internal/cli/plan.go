@@ -1,19 +1,25 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/infranodes/oc-infra/internal/approval"
+	"github.com/infranodes/oc-infra/internal/inspect"
+	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
+	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/report"
 	"github.com/infranodes/oc-infra/internal/report/htmlpage"
 )
 
-const diffUsage = "show each change as a diff, and name all that is otherwise only counted"
+const diffUsage = "show each change as a diff, and show long lists in full"
 
 type planOptions struct {
 	planFlags
@@ -28,23 +34,24 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan",
 		Short: "Show what would change, and whether every pod would schedule",
 		Long: `Show the steps that lead to a layout, whether every pod would schedule, what could go wrong, and
-the subscriptions before and after. It changes nothing, and exits with 1 if the plan is blocked.
+the subscriptions needed before and after. The command changes nothing. It exits with 1 if the
+plan is blocked.
 
-With no layout and no flags, it takes the layout that was last applied; or else the infra nodes
-that exist; or else three new machines, spread over the workers' zones.`,
-		Example: `  # Three new infra machines, like the workers
+Without a layout or flags, it uses the layout that was last applied. If there is none, it uses the
+existing infra nodes. If there are none, it plans three new machines in the workers' zones.`,
+		Example: `  # Plan three new infra machines of the workers' size
   oc infra plan
 
-  # Larger ones, with every change as a diff
+  # Use larger machines, and show every change as a diff
   oc infra plan --instance-type m6i.2xlarge --diff
 
   # Turn three workers into infra nodes
   oc infra plan --nodes worker-3,worker-4,worker-5
 
-  # Try a layout on a must-gather, with no cluster at hand
+  # Try a layout on a must-gather, without connecting to a cluster
   oc infra plan -f layout.yaml --from must-gather.tar.gz
 
-  # Save the plan for approval, and later do that and no more
+  # Save the plan for approval, and later make only those changes
   oc infra plan -f layout.yaml --out change.json
   oc infra apply --plan change.json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
@@ -58,43 +65,39 @@ that exist; or else three new machines, spread over the workers' zones.`,
 }
 
 func (o *planOptions) run(a *app, cmd *cobra.Command) error {
-	options, err := o.options(cmd)
-	if err != nil {
-		return err
-	}
 	if o.out == stdio {
-		return usagef("--out needs a file, because the plan itself goes to standard output")
+		return usagef("--out needs a file, because the plan is printed on standard output")
 	}
-	if err := o.protect(o.out); err != nil {
+	if err := cmp.Or(o.validate(cmd), o.checkOutput(o.out)); err != nil {
 		return err
 	}
-	st, err := a.read(cmd, o.input)
+	c, err := a.read(cmd, o.input)
 	if err != nil {
 		return err
 	}
-	if st.openshift3 != nil {
-		return a.planOpenShift3(st.openshift3, options, o.output)
-	}
-	options.Layout = st.given
+	return c.runPlan(a, cmd, o)
+}
+
+func (st *clusterState) runPlan(a *app, cmd *cobra.Command, o *planOptions) error {
+	options := o.options()
+	options.Layout = st.givenLayout
 	p, err := planner.Make(st.snapshot, options)
 	if err != nil {
 		return err
 	}
 	if o.out != "" && !p.Blocked() {
-		if err := save(o.out, p, options); err != nil {
+		if err := savePlan(o.out, p, options); err != nil {
 			return err
 		}
 	}
-	if err := a.printPlan(p, o.output, report.PlanOptions{Diff: o.diff, Hints: o.hints(a, cmd, p)}); err != nil || !p.Blocked() {
-		return err
-	}
-	if o.out != "" {
+	err = a.printPlan(p, o.output, report.PlanOptions{Diff: o.diff, Hints: o.hints(a, cmd, p)})
+	if o.out != "" && p.Blocked() {
 		a.stderr.Warning(o.out + " was not written, because the plan is blocked")
 	}
-	return errNo
+	return cmp.Or(err, failIf(p.Blocked()))
 }
 
-func save(path string, p *plan.Plan, options planner.Options) error {
+func savePlan(path string, p *plan.Plan, options planner.Options) error {
 	file, err := approval.New(p, options)
 	if err != nil {
 		return err
@@ -110,36 +113,48 @@ func save(path string, p *plan.Plan, options planner.Options) error {
 }
 
 func (a *app) printPlan(p *plan.Plan, output format, options report.PlanOptions) error {
+	shown := inspect.Plan(p)
 	switch output {
 	case formatText:
-		return a.stdout.Plan(p, options)
+		return a.stdout.Plan(shown, options)
 	case formatHTML:
-		return a.stdout.Document(func(w io.Writer) error { return htmlpage.Plan(w, p) })
+		return a.stdout.Document(func(w io.Writer) error { return htmlpage.Plan(w, shown, overview.Of(p.After, &p.Layout)) })
 	}
-	return a.encode(output, report.NewPlanDocument(p))
+	// JSON and YAML contain the body of each write. If the plan was made from a snapshot file, a body may have placeholders.
+	doc := report.NewPlanDocument(shown)
+	for _, step := range slices.Concat(doc.Steps, doc.Deferred) {
+		if masked := redact.Masked(step.Body); len(masked) > 0 {
+			warning := fmt.Sprintf("the body for %s must not be sent to a cluster, because it hides the real values of %s",
+				step.Object, phrase.Some(redact.Keys(masked)))
+			a.stderr.Warning(warning)
+			doc.Warnings = append(doc.Warnings, warning)
+		}
+	}
+	return a.encode(output, doc)
 }
 
 func (o *planOptions) hints(a *app, cmd *cobra.Command, p *plan.Plan) []report.Hint {
 	if p.Blocked() {
-		return unblock(p, a.again(cmd, "plan"))
+		return blockedHints(p, a.commandLine(cmd, "plan"))
 	}
 	if p.Next() == nil {
 		return nil
 	}
-	hint := report.Hint{Text: "To carry it out:", Command: a.again(cmd, "apply", "from", "diff")}
+	hint := report.Hint{Text: "To apply this plan:", Command: a.commandLine(cmd, "apply", "from", "diff")}
 	if len(o.from) > 0 {
-		hint.Text = "To carry it out, log in to the cluster and run:"
+		hint.Text = "To apply this plan, log in to the cluster and run:"
 	}
 	if o.out != "" {
-		hint.Command = append(a.again(cmd, "apply", slices.Concat(planFlagNames, []string{"from", "diff", "out"})...), "--plan", o.out)
+		hint.Command = append(a.commandLine(cmd, "apply", slices.Concat(planFlagNames, []string{"from", "diff", "out"})...), "--plan", o.out)
 	}
 	return []report.Hint{hint}
 }
 
-// unblock gives the command that goes ahead with a blocked plan, if only risks block it.
-func unblock(p *plan.Plan, command []string) []report.Hint {
+// blockedHints says how to continue. If only risks block the plan, it adds the flags that accept them to the command.
+func blockedHints(p *plan.Plan, command []string) []report.Hint {
 	if slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return !f.Risk }) {
 		return []report.Hint{{Text: "Nothing was changed. Each finding above comes with its fix."}}
 	}
-	return []report.Hint{{Text: "Nothing was changed. Remove these risks or, having read them, accept them:", Command: append(command, report.AcceptFlags(p.Findings)...)}}
+	command = append(command, report.AcceptFlags(p.Findings)...)
+	return []report.Hint{{Text: "Nothing was changed. Fix the causes of these risks, or accept the risks with:", Command: command}}
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/infranodes/oc-infra/internal/component"
@@ -8,7 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/planner"
 )
 
-// planFlags say what to plan. Whatever plans a layout shares them.
+// planFlags say what to plan. The commands plan, apply and render share them.
 type planFlags struct {
 	input
 	replicas     int32
@@ -18,10 +20,10 @@ type planFlags struct {
 	scope
 }
 
-// planFlagNames are the flags that decide what a plan holds.
+// planFlagNames are the flags that decide what a plan contains.
 var planFlagNames = []string{"filename", "replicas", "instance-type", "nodes", "until", "only", "accept"}
 
-// scope holds the flags that a revert has too.
+// scope holds the flags that the revert command also has.
 type scope struct {
 	only, accept []string
 }
@@ -29,29 +31,28 @@ type scope struct {
 func (f *planFlags) addPlanFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.addLayoutFlag(cmd, "read the layout from `FILE`, or - for standard input")
-	flags.Int32Var(&f.replicas, "replicas", 0, "have `N` infra machines, spread over the zones; a new pool gets 3")
-	flags.StringVar(&f.instanceType, "instance-type", "", "give the infra machines this `TYPE`, and not the workers'")
+	flags.Int32Var(&f.replicas, "replicas", 0, "run `N` infra machines, spread over the zones; the default for a new pool is 3")
+	flags.StringVar(&f.instanceType, "instance-type", "", "use this instance `TYPE` for the infra machines, instead of the workers' type")
 	flags.StringSliceVar(&f.nodes, "nodes", nil, "turn these existing `NODES` into infra nodes, and create no machines")
-	choice[plan.Stage]{&f.until, plan.Stages()}.add(cmd, "until", "", "stop after `STAGE`")
+	enumFlag[plan.Stage]{&f.until, plan.Stages()}.add(cmd, "until", "", "stop after `STAGE`")
 	f.addScopeFlags(cmd)
 	for _, name := range []string{"replicas", "instance-type", "nodes"} {
-		complete(cmd, name, nil)
+		completeWith(cmd, name, nil)
 	}
 }
 
 func (s *scope) addScopeFlags(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&s.only, "only", nil, "move only these `COMPONENTS`, such as registry or router/default")
-	cmd.Flags().StringSliceVar(&s.accept, "accept", nil, "go ahead despite a `RISK`: RULE, or RULE:NAME for one object; repeatable")
+	cmd.Flags().StringSliceVar(&s.accept, "accept", nil, "accept a `RISK` that blocks the plan: RULE, or RULE:NAME for one object; can be repeated")
 	var components []string
 	for _, c := range component.Catalog() {
 		components = append(components, c.Name)
 	}
-	complete(cmd, "only", components)
-	complete(cmd, "accept", riskNames())
+	completeWith(cmd, "only", components)
+	completeWith(cmd, "accept", riskNames())
 }
 
-func riskNames() []string {
-	var risks []string
+func riskNames() (risks []string) {
 	for _, rule := range planner.Rules() {
 		if rule.Risk {
 			risks = append(risks, rule.Name)
@@ -60,18 +61,23 @@ func riskNames() []string {
 	return risks
 }
 
-// options checks the flags. The Layout is left for the caller to read.
-func (f *planFlags) options(cmd *cobra.Command) (planner.Options, error) {
-	options := planner.Options{
-		InstanceType: f.instanceType, Nodes: names(f.nodes, "node/"), Until: f.until, Only: names(f.only, ""), Accept: names(f.accept, ""),
+func (f *planFlags) validate(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("replicas") && f.replicas < 1 {
+		return usagef("--replicas must be at least 1")
 	}
-	if cmd.Flags().Changed("replicas") {
-		if options.Replicas = &f.replicas; f.replicas < 1 {
-			return options, usagef("--replicas must be at least 1")
-		}
+	return cmp.Or(
+		forbidTogether(cmd, "filename", "set it in the layout, under spec.pools", "replicas", "instance-type", "nodes"),
+		forbidTogether(cmd, "nodes", "existing nodes keep their number and size", "replicas", "instance-type"))
+}
+
+// options converts the flags. The caller sets the Layout, once it has been read.
+func (f *planFlags) options() planner.Options {
+	o := planner.Options{
+		InstanceType: f.instanceType, Nodes: splitNames(f.nodes, "node/"),
+		Until: f.until, Only: splitNames(f.only, ""), Accept: splitNames(f.accept, ""),
 	}
-	if err := exclude(cmd, "filename", "say it in the layout, under spec.pools", "replicas", "instance-type", "nodes"); err != nil {
-		return options, err
+	if f.replicas > 0 {
+		o.Replicas = &f.replicas
 	}
-	return options, exclude(cmd, "nodes", "existing nodes are taken as they are", "replicas", "instance-type")
+	return o
 }

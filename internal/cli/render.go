@@ -38,33 +38,34 @@ func (a *app) renderCommand() *cobra.Command {
 	o := renderOptions{format: renderKustomize}
 	cmd := &cobra.Command{
 		Use:   "render",
-		Short: "Write the plan as files for Git, for Argo CD or for a fleet",
-		Long: `Write the state that a plan leads to as files for Git. It changes no cluster, and exits with 1 if
-the plan is blocked. It replaces and removes only the files that it wrote itself.
+		Short: "Write the plan as manifests for Argo CD or Advanced Cluster Management",
+		Long: `Write the state that a plan leads to as manifests that you can commit to Git. The command changes
+no cluster, and replaces or removes only files that it wrote itself. It exits with 1 if the plan
+is blocked.
 
-The format kustomize is one cluster's directory for Argo CD. Existing nodes and evictions cannot
-go through Git, so the apply for them is printed. The monitoring configuration is written whole,
-and a warning names each key in it that may hold a credential. An object that a sync could harm
-is left out, with a warning that says what to do.
+The format kustomize writes a directory for one cluster, to be synced by Argo CD. A sync cannot
+change existing nodes or evict pods, so the apply command for those steps is printed. The whole
+monitoring configuration is written, with a warning for each key that may hold a credential. An
+object that a sync could damage is left out, with a warning that says what to do.
 
-The format acm is a policy with which Advanced Cluster Management gives a fleet the operator and
-one layout. With -f it needs no cluster.`,
-		Example: `  # Three new infra machines and the components' placement, for Argo CD
+The format acm writes a policy for Advanced Cluster Management. The policy installs the operator
+and one layout on many clusters. With -f, this format needs no cluster.`,
+		Example: `  # Write three new infra machines and the components' placement for Argo CD
   oc infra render --out clusters/prod/infra
 
-  # One layout for every cluster that has the label infranodes.dev/layout=oc-infra
+  # Write a policy for every cluster that has the label infranodes.dev/layout=oc-infra
   oc infra render --format acm -f layout.yaml --image registry.example.com/oc-infra:v1 --out fleet`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.out, "out", "", "write the files in `DIR`; required")
 	_ = cmd.MarkFlagDirname("out")
-	choice[renderFormat]{&o.format, []renderFormat{renderKustomize, renderACM}}.add(cmd, "format", "", "write them as `FORMAT`")
+	enumFlag[renderFormat]{&o.format, []renderFormat{renderKustomize, renderACM}}.add(cmd, "format", "", "write the files as `FORMAT`")
 	o.addPlanFlags(cmd)
-	_, _ = flags.MarkHidden("until"), flags.MarkHidden("only") // They are declared, to be refused with a reason.
+	_, _ = flags.MarkHidden("until"), flags.MarkHidden("only") // They stay declared so that their error can give a reason.
 	o.addFromFlag(cmd)
 	flags.StringVar(&o.policy.Image, "image", "", "for acm, run the operator from this `IMAGE`")
-	flags.StringVar(&o.policy.Name, "name", gitops.DefaultPolicyName, "for acm, give the policy this `NAME`; -n gives its namespace on the hub")
+	flags.StringVar(&o.policy.Name, "name", gitops.DefaultPolicyName, "for acm, give the policy this `NAME`; -n sets its namespace on the hub cluster")
 	o.output.addFlag(cmd)
 	return cmd
 }
@@ -81,7 +82,7 @@ func (o *renderOptions) check(cmd *cobra.Command) error {
 	case o.format != renderACM:
 		return nil
 	case given("accept"):
-		return usagef("--accept does not reach a fleet: say it in the layout, under spec.acceptedRisks")
+		return usagef("--accept has no effect on the managed clusters: list the risk in the layout, under spec.acceptedRisks")
 	}
 	if err := o.policy.Validate(); err != nil {
 		return usageError{err}
@@ -90,32 +91,32 @@ func (o *renderOptions) check(cmd *cobra.Command) error {
 }
 
 func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
-	o.policy.Namespace = cmp.Or(*a.connection.Namespace, gitops.DefaultPolicyNamespace)
-	options, err := o.options(cmd)
-	if err = cmp.Or(o.check(cmd), err); err != nil {
+	o.policy.Namespace = cmp.Or(*a.kubeconfig.Namespace, gitops.DefaultPolicyNamespace)
+	if err := cmp.Or(o.check(cmd), o.validate(cmd)); err != nil {
 		return err
 	}
 	if o.format == renderACM && o.layoutFile != "" && len(o.from) == 0 {
-		layout, err := a.readLayout(o.layoutFile)
+		layout, err := o.readLayout(a.In)
 		if err != nil {
 			return err
 		}
 		return o.writePolicy(a, cmd, *layout)
 	}
 
-	st, err := a.read(cmd, o.input)
+	st, err := a.readOpenShift4(cmd, o.input)
 	if err != nil {
 		return err
 	}
-	options.Layout, options.Accept = st.given, append(options.Accept, gitops.OwnedRisk)
+	options := o.options()
+	options.Layout, options.Accept = st.givenLayout, append(options.Accept, gitops.OwnedRisk)
 	p, err := planner.Make(st.snapshot, options)
 	switch {
 	case err != nil:
 		return err
 	case p.Blocked():
-		return o.refuse(a, cmd, p)
+		return o.printBlocked(a, cmd, p)
 	case o.format == renderACM:
-		return o.writePolicy(a, cmd, *cmp.Or(st.given, &p.Layout))
+		return o.writePolicy(a, cmd, *cmp.Or(st.givenLayout, &p.Layout))
 	}
 	out, err := gitops.Kustomize(p)
 	if err != nil {
@@ -130,27 +131,28 @@ func (o *renderOptions) argoHints(a *app, out *gitops.Output) []report.Hint {
 	if slices.ContainsFunc(out.Files, func(f gitops.File) bool { return f.Path == gitops.RBACFile }) {
 		hints = append(hints, report.Hint{
 			Text:    "As a cluster administrator, give the default Argo CD instance the permissions that it lacks:",
-			Command: []string{a.host, "apply", "-f", filepath.Join(o.out, gitops.RBACFile)},
+			Command: []string{a.cli, "apply", "-f", filepath.Join(o.out, gitops.RBACFile)},
 		})
 	}
 	return append(hints, report.Hint{Text: fmt.Sprintf(
-		"Merge %s into the ArgoCD object and %s into the Application. Only then sync %s: without those settings, Argo CD removes the fields that oc apply wrote.",
+		"Merge %s into the ArgoCD object and %s into the Application. Only then sync %s: without those settings, "+
+			"Argo CD removes the fields that oc apply wrote.",
 		filepath.Join(o.out, gitops.InstanceFile), filepath.Join(o.out, gitops.ApplicationFile), o.out)})
 }
 
-func (o *renderOptions) refuse(a *app, cmd *cobra.Command, p *plan.Plan) error {
-	hints := unblock(p, a.again(cmd, "render"))
+func (o *renderOptions) printBlocked(a *app, cmd *cobra.Command, p *plan.Plan) error {
+	hints := blockedHints(p, a.commandLine(cmd, "render"))
 	if o.format == renderACM {
-		hints = []report.Hint{{Text: "Each finding above comes with its fix. A risk can be accepted in the layout, under spec.acceptedRisks."}}
+		hints = []report.Hint{{Text: "Each finding above comes with its fix. To accept a risk, list it under spec.acceptedRisks."}}
 	}
 	if err := a.printPlan(withoutCredentials(p), o.output, report.PlanOptions{Hints: hints}); err != nil {
 		return err
 	}
 	a.stderr.Warning(o.out + " was not written, because the plan is blocked")
-	return errNo
+	return errFailed
 }
 
-// withoutCredentials returns a plan to show. Only plan and revert --dry-run print a step's exact body.
+// withoutCredentials returns a copy with masked step bodies. Only plan and revert --dry-run print the exact bodies.
 func withoutCredentials(p *plan.Plan) *plan.Plan {
 	shown := *p
 	shown.Phases, shown.Deferred = slices.Clone(p.Phases), maskedSteps(p.Deferred)
@@ -179,7 +181,7 @@ func (o *renderOptions) writePolicy(a *app, cmd *cobra.Command, layout v1alpha1.
 	}
 	return o.write(a, cmd, out, report.Hint{
 		Text:    fmt.Sprintf("Apply %s to the hub, and label each cluster there. %s", o.out, effect),
-		Command: []string{a.host, "label", "managedcluster", "CLUSTER", gitops.LayoutLabel + "=" + o.policy.Name},
+		Command: []string{a.cli, "label", "managedcluster", "CLUSTER", gitops.LayoutLabel + "=" + o.policy.Name},
 	})
 }
 
@@ -190,17 +192,18 @@ type renderDocument struct {
 	Written    []string         `json:"written"`
 	Removed    []string         `json:"removed"`
 	Refused    []gitops.Refusal `json:"refused"`
-	First      *runDocument     `json:"first"`
-	Afterwards *runDocument     `json:"afterwards"`
+	First      *applyDocument   `json:"first"`
+	Afterwards *applyDocument   `json:"afterwards"`
 	Warnings   []string         `json:"warnings"`
 }
 
-type runDocument struct {
+// applyDocument is an apply command that must be run before or after the sync, and the steps that it takes.
+type applyDocument struct {
 	Command []string    `json:"command"`
 	Steps   []plan.Step `json:"steps"`
 }
 
-// write saves the files and reports on them. deliver says how they get to a cluster.
+// write saves the files and prints what changed. The hints in deliver say how to get the files onto a cluster.
 func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, deliver ...report.Hint) error {
 	changes, err := gitops.Write(o.out, out.Files)
 	if err != nil {
@@ -210,8 +213,9 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 		a.stderr.Warning(warning)
 	}
 	doc := renderDocument{
-		Written: append([]string{}, changes.Written...), Removed: append([]string{}, changes.Removed...), Warnings: append([]string{}, out.Warnings...),
-		Refused: append([]gitops.Refusal{}, out.Refused...), First: a.applyFor(cmd, out.First), Afterwards: a.applyFor(cmd, out.Afterwards),
+		Written: append([]string{}, changes.Written...), Removed: append([]string{}, changes.Removed...),
+		Warnings: append([]string{}, out.Warnings...), Refused: append([]gitops.Refusal{}, out.Refused...),
+		First: a.describeApply(cmd, out.First), Afterwards: a.describeApply(cmd, out.Afterwards),
 	}
 	for _, f := range out.Files {
 		doc.Files = append(doc.Files, f.Path)
@@ -221,19 +225,14 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 	}
 
 	var hints []report.Hint
-	for _, name := range slices.Concat(doc.Written, doc.Removed) {
-		verb := "wrote "
-		if slices.Contains(doc.Removed, name) {
-			verb = "removed "
-		}
-		hints = append(hints, report.Hint{Text: verb + name})
+	for _, name := range doc.Written {
+		hints = append(hints, report.Hint{Text: "wrote " + name})
 	}
-	hints = append(hints, report.Hint{Text: fmt.Sprintf("%s has %s, of which %d changed.", o.out, phrase.Count(len(doc.Files), "file"), len(doc.Written))})
-	if err := a.stdout.Hints(hints...); err != nil {
-		return err
+	for _, name := range doc.Removed {
+		hints = append(hints, report.Hint{Text: "removed " + name})
 	}
-	fmt.Fprintln(a.Out)
-	hints = nil
+	summary := fmt.Sprintf("%s has %s, of which %d changed.", o.out, phrase.Count(len(doc.Files), "file"), len(doc.Written))
+	hints = append(hints, report.Hint{Text: summary}, report.Hint{}) // The empty hint prints a blank line.
 	if run := out.First; run != nil {
 		text := fmt.Sprintf("A sync cannot safely %s. Run this against the cluster first", run.Summary())
 		if run.NeedsOwnedRisk {
@@ -243,16 +242,17 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 	}
 	hints = append(hints, deliver...)
 	if run := out.Afterwards; run != nil {
-		hints = append(hints, report.Hint{Text: fmt.Sprintf("When the sync has finished, run this to %s:", run.Summary()), Command: doc.Afterwards.Command})
+		text := fmt.Sprintf("When the sync has finished, run this to %s:", run.Summary())
+		hints = append(hints, report.Hint{Text: text, Command: doc.Afterwards.Command})
 	}
 	return a.stdout.Hints(hints...)
 }
 
-func (a *app) applyFor(cmd *cobra.Command, run *gitops.ApplyRun) *runDocument {
+func (a *app) describeApply(cmd *cobra.Command, run *gitops.ApplyRun) *applyDocument {
 	if run == nil {
 		return nil
 	}
-	command := a.again(cmd, "apply", "from", "out", "format")
+	command := a.commandLine(cmd, "apply", "from", "out", "format")
 	if run.Until != "" {
 		command = append(command, "--until", string(run.Until))
 	}
@@ -262,5 +262,5 @@ func (a *app) applyFor(cmd *cobra.Command, run *gitops.ApplyRun) *runDocument {
 	if run.NeedsOwnedRisk {
 		command = append(command, "--accept", gitops.OwnedRisk)
 	}
-	return &runDocument{Command: command, Steps: maskedSteps(run.Steps)}
+	return &applyDocument{Command: command, Steps: maskedSteps(run.Steps)}
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -20,26 +22,26 @@ func (a *app) revertCommand() *cobra.Command {
 	var o revertOptions
 	cmd := &cobra.Command{
 		Use:   "revert",
-		Short: "Put components, or everything, back as it was",
-		Long: `Put components back as they were before "oc infra apply", from what each object records. With
---all, also undo labels, taints, MachineSets, the MachineConfigPool and agents' tolerations. An
-edit that someone has made since is kept.
+		Short: "Restore the components' earlier placement, or undo everything",
+		Long: `Restore the placement that the components had before "oc infra apply", from the values recorded on
+each object. With --all, also undo the labels, taints, MachineSets, MachineConfigPool and DaemonSet
+tolerations. A field that someone has changed since then is left as it is.
 
-Like apply, it shows its plan and asks first, is blocked if the pods would not schedule, and is
-safe to stop and run again.`,
+Like apply, the command shows its plan and asks for confirmation. It is blocked if the pods would
+not schedule. You can interrupt it and run it again.`,
 		Example: `  # See what undoing everything would do
   oc infra revert --all --dry-run
 
   # Move the components back, and keep the infra nodes
   oc infra revert
 
-  # In an emergency, put the router back even if not all its pods will fit
+  # In an emergency, restore the router even if not all its pods will fit
   oc infra revert --only router --force`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
-	cmd.Flags().BoolVar(&o.all, "all", false, "undo the nodes and everything else too")
+	cmd.Flags().BoolVar(&o.all, "all", false, "also undo the changes to nodes, MachineSets and everything else")
 	o.addScopeFlags(cmd)
-	cmd.Flags().BoolVar(&o.force, "force", false, "put the one component of --only back even if its pods will not all schedule")
+	cmd.Flags().BoolVar(&o.force, "force", false, "restore the one component in --only even if some of its pods will not schedule")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "only show the plan")
 	o.addFromFlag(cmd)
 	o.addRunFlags(cmd)
@@ -47,16 +49,14 @@ safe to stop and run again.`,
 }
 
 func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
-	options := planner.RevertOptions{All: o.all, Only: names(o.only, ""), Force: o.force, Accept: names(o.accept, "")}
+	options := planner.RevertOptions{All: o.all, Only: splitNames(o.only, ""), Force: o.force, Accept: splitNames(o.accept, "")}
 	switch {
 	case o.all && len(options.Only) > 0:
-		return usagef("--only cannot go with --all: the nodes cannot go while components stay on them")
+		return usagef("--only cannot be used with --all: the infra nodes cannot be removed while components stay on them")
 	case o.force && len(options.Only) != 1:
 		return usagef("--force is for one component at a time: name it with --only")
 	case o.dryRun:
-		return o.show(a, cmd, options)
-	case hasInventory(o.from):
-		return refuseOpenShift3(cmd)
+		return o.printPlan(a, cmd, options)
 	case len(o.from) > 0:
 		return usagef("revert changes a live cluster, and cannot work on files; to see what it would do, add --dry-run")
 	}
@@ -78,8 +78,8 @@ func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
 	return r.carryOut(p)
 }
 
-func (o *revertOptions) show(a *app, cmd *cobra.Command, options planner.RevertOptions) error {
-	st, err := a.read(cmd, o.input)
+func (o *revertOptions) printPlan(a *app, cmd *cobra.Command, options planner.RevertOptions) error {
+	st, err := a.readOpenShift4(cmd, o.input)
 	if err != nil {
 		return err
 	}
@@ -89,12 +89,9 @@ func (o *revertOptions) show(a *app, cmd *cobra.Command, options planner.RevertO
 	}
 	view := report.PlanOptions{Revert: true, Diff: o.diff}
 	if p.Blocked() {
-		view.Hints = unblock(p, a.again(cmd, "revert"))
+		view.Hints = blockedHints(p, a.commandLine(cmd, "revert"))
 	} else if p.Next() != nil {
-		view.Hints = []report.Hint{{Text: "To carry it out:", Command: a.again(cmd, "revert", "dry-run", "from", "diff")}}
+		view.Hints = []report.Hint{{Text: "To apply this plan:", Command: a.commandLine(cmd, "revert", "dry-run", "from", "diff")}}
 	}
-	if err := a.printPlan(p, o.output, view); err != nil || !p.Blocked() {
-		return err
-	}
-	return errNo
+	return cmp.Or(a.printPlan(p, o.output, view), failIf(p.Blocked()))
 }

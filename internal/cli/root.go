@@ -11,36 +11,38 @@ import (
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:         a.host + "-infra",
+		Use:         a.cli + "-infra",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: a.name()},
-		Long: `Give an OpenShift cluster infrastructure nodes, move the router, registry, monitoring and
-other components on to them, keep applications off them, and prove that it stays so.
+		Long: `Add infrastructure nodes to an OpenShift cluster, move the router, registry, monitoring and other
+components to them, keep applications off them, and audit the result.
 
 Exit codes: 0 for success; 1 for a blocked plan, a failed run or a failed audit; 2 for bad
 usage, unreadable input or no connection.`,
 		Example: `  # See what would change, and whether every pod would schedule
   oc infra plan
 
-  # Do it
+  # Make those changes
   oc infra apply
 
-  # Check that the infra nodes are sound, and still free of subscriptions
+  # Check that the infra nodes have no problems, and are still exempt from subscriptions
   oc infra audit`,
 		Args:              unknownCommand,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return checkFlags(cmd) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return refuseEmptyFlags(cmd) },
 		RunE:              func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		Version:           buildVersion().Version,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}
-	root.Flags().Bool("version", false, "print the version") // Cobra's own takes -v, which kubectl users know as verbosity.
+	// Cobra's default --version flag has the shorthand -v, which means verbosity to kubectl users.
+	root.Flags().Bool("version", false, "print the version")
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.ErrOut)
 	root.SetUsageTemplate(usageTemplate)
 	root.SetVersionTemplate("oc-infra {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
-	a.addConnectionFlags(root)
+	a.kubeconfig.AddFlags(root.PersistentFlags())
+	_ = root.RegisterFlagCompletionFunc("context", a.kubeconfig.completeContexts)
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -49,7 +51,8 @@ usage, unreadable input or no connection.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Change a cluster:", a.initCommand(), a.planCommand(), a.applyCommand(), a.revertCommand(), a.renderCommand(), a.operatorCommand())
+	group("Change a cluster:", a.initCommand(), a.planCommand(), a.applyCommand(), a.revertCommand(),
+		a.renderCommand(), a.operatorCommand())
 	group("Inspect a cluster:", a.auditCommand(), a.statusCommand(), a.explainCommand(), a.snapshotCommand())
 	group("Other commands:", a.versionCommand(), a.completionCommand())
 	root.SetHelpCommandGroupID("Other commands:")
@@ -73,7 +76,7 @@ func unknownCommand(root *cobra.Command, args []string) error {
 	for _, cmd := range root.Commands() {
 		names = append(names, cmd.Name())
 	}
-	return usagef("unknown command %q%s", args[0], suggestion(args[0], names))
+	return usagef("unknown command %q%s", args[0], didYouMean(args[0], names))
 }
 
 func noArguments(cmd *cobra.Command, args []string) error {
@@ -83,8 +86,8 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// suggestion ends a message about a mistyped word, if one of the known words is close to it.
-func suggestion(word string, known []string) string {
+// didYouMean returns the end of a message about a mistyped word, or "" if no known word is close to it.
+func didYouMean(word string, known []string) string {
 	if near := phrase.Suggest(word, known); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
@@ -110,5 +113,5 @@ Examples:
 {{.LocalFlags.FlagUsagesWrapped 100 | trimTrailingWhitespaces}}
 
 {{if .HasParent}}Connection flags such as --kubeconfig and --context are listed by "{{.Root.CommandPath}} --help".
-{{- else}}"{{.CommandPath}} COMMAND --help" says more about a command.{{end}}
+{{- else}}"{{.CommandPath}} COMMAND --help" shows the help for a command.{{end}}
 `

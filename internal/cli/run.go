@@ -10,7 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/approval"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/fleet"
+	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/report"
@@ -51,7 +51,7 @@ type run struct {
 	*app
 	runFlags
 	cmd     *cobra.Command
-	state   *state
+	state   *clusterState
 	planner apply.Planner
 	revert  bool
 }
@@ -81,12 +81,12 @@ func (r *run) propose() (*plan.Plan, error) {
 	case blocked && r.cmd.Flags().Changed("plan"):
 		view.Hints = []report.Hint{{Text: "Nothing was changed. Fix the findings above, or save a new plan that accepts them."}}
 	case blocked:
-		view.Hints = unblock(p, r.again(r.cmd, r.cmd.Name()))
+		view.Hints = blockedHints(p, r.commandLine(r.cmd, r.cmd.Name()))
 	case p.Blocked():
 		text := "An earlier run left " + p.Next().Title() + " half moved. Unless it recovers, this run rolls it back."
 		view.Hints = []report.Hint{{Text: text}}
 	}
-	if err := r.textOutput().Plan(p, view); err != nil || !blocked {
+	if err := r.textOutput().Plan(inspect.Plan(p), view); err != nil || !blocked {
 		return p, err
 	}
 	pending := *p
@@ -104,17 +104,17 @@ func mayNeedRollback(p *plan.Plan) bool {
 // fixedPlanner blocked plan or error, so that it stops before any write.
 func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	if r.output == formatText {
-		return errNo
+		return errFailed
 	}
 	fixedPlanner := func(*cluster.Snapshot) (*plan.Plan, error) { return blocked, cause }
-	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, fixedPlanner, apply.Options{Timeout: r.timeout, Grace: r.grace})
+	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.cache, fixedPlanner, apply.Options{Timeout: r.timeout, Grace: r.grace})
 	if err != nil {
 		return err
 	}
 	if err := r.encode(r.output, record); err != nil {
 		return err
 	}
-	return errNo
+	return errFailed
 }
 
 // carryOut asks for confirmation, runs the plan that propose returned, and prints the outcome.
@@ -126,21 +126,21 @@ func (r *run) carryOut(p *plan.Plan) error {
 	}
 	progress := r.stderr.Progress(time.Now)
 	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show}
-	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.mirror, r.plannerLimitedTo(p), options)
+	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.cache, r.plannerLimitedTo(p), options)
 	progress.Stop()
 	if err != nil {
 		return err
 	}
 	if record.Failure != nil {
-		err = r.stderr.Failure(record, r.again(r.cmd, r.cmd.Name()))
+		err = r.stderr.Failure(record, r.commandLine(r.cmd, r.cmd.Name()))
 	} else {
-		err = r.textOutput().Outcome(record, fleet.AuditOf(r.state.mirror.Snapshot(), fleet.Options{Layout: r.state.given}), r.deferredHints(p))
+		err = r.textOutput().Outcome(record, inspect.Audit(r.state.cache.Snapshot(), inspect.Options{Layout: r.state.givenLayout}), r.deferredHints(p))
 	}
 	if r.output != formatText {
 		err = errors.Join(err, r.encode(r.output, record))
 	}
 	if err == nil && record.Failure != nil {
-		return errNo
+		return errFailed
 	}
 	return err
 }
@@ -152,6 +152,6 @@ func (r *run) deferredHints(p *plan.Plan) []report.Hint {
 	}
 	return []report.Hint{{
 		Text:    phrase.Count(len(p.Deferred), "step") + " left for later. To see what remains:",
-		Command: r.again(r.cmd, "plan", "until", "only", "plan", "yes", "timeout", "grace"),
+		Command: r.commandLine(r.cmd, "plan", "until", "only", "plan", "yes", "timeout", "grace"),
 	}}
 }

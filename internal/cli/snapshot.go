@@ -26,15 +26,15 @@ func (a *app) snapshotCommand() *cobra.Command {
 	var o snapshotOptions
 	cmd := &cobra.Command{
 		Use:   "snapshot",
-		Short: "Save what the other commands need, as one file for --from",
-		Long: `Save what the other commands read, application pods included, as one JSON file. It holds only
-the fields that a decision reads, such as names, labels, images and placement. Credentials in the
-monitoring configuration and in MachineSets are replaced with "(hidden)".`,
+		Short: "Save the cluster's state in one file, for use with --from",
+		Long: `Save the objects that the other commands read, including application pods, in one JSON file. The
+file has only the fields that oc-infra uses, such as names, labels, images and placement.
+Credentials in the monitoring configuration and in MachineSets are replaced with "(hidden)".`,
 		Example: `  # Save the cluster, and audit it somewhere else
   oc infra snapshot --out cluster.json.gz
   oc infra audit --from cluster.json.gz
 
-  # Boil a must-gather down to what matters here
+  # Reduce a must-gather to the objects that oc-infra uses
   oc infra snapshot --from must-gather.tar.gz > cluster.json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
@@ -46,33 +46,34 @@ monitoring configuration and in MachineSets are replaced with "(hidden)".`,
 
 func (o *snapshotOptions) run(a *app, cmd *cobra.Command) error {
 	if _, tty := terminalFD(a.Out); tty && o.out == stdio {
-		return usagef("a snapshot is not for reading on a terminal: add --out cluster.json, or redirect the output")
+		return usagef("a snapshot is too large to print on a terminal: add --out cluster.json, or redirect the output")
 	}
-	if err := o.protect(o.out); err != nil {
+	if err := o.checkOutput(o.out); err != nil {
 		return err
 	}
-	st, err := a.read(cmd, o.input)
+	st, err := a.readOpenShift4(cmd, o.input)
 	if err != nil {
 		return err
 	}
 	layouts := []v1alpha1.InfraLayoutSpec{st.layout}
-	// A damaged record is saved as it is, and reported by whatever reads the snapshot.
+	// A damaged layout record is saved unchanged. The command that reads the snapshot reports it.
 	if record, _ := pool.Recorded(st.snapshot); record != nil {
 		layouts = append(layouts, record.Layout)
 	}
+	write := func(w io.Writer) error { return dump.Write(w, st.snapshot, st.kinds, layouts...) }
 	if o.out == stdio {
-		return dump.Write(a.Out, st.snapshot, st.kinds, layouts...)
+		return write(a.Out)
 	}
 	err = writeFile(o.out, func(w io.Writer) error {
 		if !strings.HasSuffix(o.out, ".gz") {
-			return dump.Write(w, st.snapshot, st.kinds, layouts...)
+			return write(w)
 		}
 		compressed := gzip.NewWriter(w)
-		return errors.Join(dump.Write(compressed, st.snapshot, st.kinds, layouts...), compressed.Close())
+		return errors.Join(write(compressed), compressed.Close())
 	})
 	if err != nil {
 		return err
 	}
-	return a.stderr.Hints(report.Hint{Text: fmt.Sprintf("Saved %s and %s in %s.",
-		phrase.Count(len(st.snapshot.Objects(cluster.Nodes)), "node"), phrase.Count(len(st.snapshot.Objects(cluster.Pods)), "pod"), o.out)})
+	nodes, pods := phrase.Count(len(st.snapshot.Nodes()), "node"), phrase.Count(len(st.snapshot.Objects(cluster.Pods)), "pod")
+	return a.stderr.Hints(report.Hint{Text: fmt.Sprintf("Saved %s and %s in %s.", nodes, pods, o.out)})
 }

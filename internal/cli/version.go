@@ -11,14 +11,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// release is set by the linker in release builds. Others go by what the Go toolchain stamps into the binary.
+// release is set by the linker in release builds. Other builds use the version that the Go toolchain records.
 var release string
 
 type versionInfo struct {
 	Version   string `json:"version"`
 	GoVersion string `json:"goVersion"`
 	Platform  string `json:"platform"`
-	// RulesDate is that of the subscription guide that audits go by.
+	// RulesDate is the date of the subscription guide that the audit follows.
 	RulesDate string `json:"rulesDate"`
 }
 
@@ -27,7 +27,8 @@ func buildVersion() versionInfo {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		stamped = info.Main.Version
 	}
-	return versionInfo{cmp.Or(release, stamped, "devel"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, subscription.RulesDate}
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	return versionInfo{cmp.Or(release, stamped, "devel"), runtime.Version(), platform, subscription.RulesDate}
 }
 
 func (a *app) versionCommand() *cobra.Command {
@@ -36,12 +37,10 @@ func (a *app) versionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print the version",
 		RunE: func(*cobra.Command, []string) error {
-			v := buildVersion()
-			if output != formatText {
-				return a.encode(output, v)
-			}
-			_, err := fmt.Fprintf(a.Out, "oc-infra %s (%s, %s; subscription rules of %s)\n", v.Version, v.GoVersion, v.Platform, v.RulesDate)
-			return err
+			return printAs(a, output, buildVersion(), func(v versionInfo) error {
+				_, err := fmt.Fprintf(a.Out, "oc-infra %s (%s, %s; subscription rules of %s)\n", v.Version, v.GoVersion, v.Platform, v.RulesDate)
+				return err
+			})
 		},
 	}
 	output.addFlag(cmd)

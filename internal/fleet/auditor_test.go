@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/fleet/fleettest"
+	"github.com/infranodes/oc-infra/internal/sampletest"
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
@@ -67,7 +67,7 @@ func auditorRole(kinds []cluster.Kind) string {
 }
 
 func TestAuditorRole(t *testing.T) {
-	want := auditorRole(fleettest.Kinds())
+	want := auditorRole(sampletest.Kinds())
 	if *update {
 		must(t, os.WriteFile(auditorPath, []byte(want), 0o644))
 	}

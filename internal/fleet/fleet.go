@@ -1,82 +1,117 @@
+// Package fleet runs the audits of many clusters concurrently, and sums them up with each cluster counted once.
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
-	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
-// concurrency bounds the Snapshots that are in memory at once.
+// concurrency limits the number of Snapshots in memory at once.
 const concurrency = 8
 
-// Source is one way to a cluster.
+// Source is a kubeconfig context or a file from which a cluster can be read.
 type Source struct {
-	// Name is the context's or the file's.
 	Name string
-	Load func(context.Context) (*cluster.Snapshot, error)
+	// Audit reads the cluster and audits it.
+	Audit func(context.Context) (*result.Audit, error)
 }
 
-// Report is the audit of a fleet.
-type Report struct {
-	// Clusters has an entry for each Source, in the order given.
-	Clusters []Member `json:"clusters"`
-	Totals   Totals   `json:"totals"`
-}
-
-// Member is what came of one Source. Exactly one of Error, SameAs and Audit is set.
-type Member struct {
-	Source string `json:"source"`
-	// Error says why the cluster could not be read.
-	Error string `json:"error,omitempty"`
-	// SameAs names the source under which this cluster is counted.
-	SameAs string `json:"sameAs,omitempty"`
-	*Audit
-}
-
-// Run audits every source. One that cannot be read is reported as such, and does not stop the rest.
-func Run(ctx context.Context, sources []Source, options Options) *Report {
-	r := &Report{Clusters: make([]Member, len(sources))}
-	sightings := make([]*sighting, len(sources))
+// Run audits every source. A source that cannot be read is reported with its error, and does not stop the others.
+func Run(ctx context.Context, sources []Source) *result.Fleet {
+	members := make([]result.Member, len(sources))
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for i, source := range sources {
-		member := &r.Clusters[i]
-		member.Source = source.Name
 		group.Go(func() error {
-			if s, err := source.load(ctx); err != nil {
-				member.Error = err.Error()
-			} else {
-				member.Audit = AuditOf(s, options)
-				sightings[i] = newSighting(member, s)
+			members[i].Source = source.Name
+			err := ctx.Err()
+			if err == nil {
+				members[i].Audit, err = source.Audit(ctx)
+			}
+			if err != nil {
+				members[i].Error = err.Error()
 			}
 			return nil
 		})
 	}
-	_ = group.Wait() // Failures are in the members.
-	markRepeats(slices.DeleteFunc(sightings, func(s *sighting) bool { return s == nil }))
-	r.Totals = total(r.Clusters)
-	return r
+	_ = group.Wait() // The goroutines record their errors in members.
+	markDuplicates(members)
+	return &result.Fleet{Clusters: members, Totals: sum(members)}
 }
 
-func (s Source) load(ctx context.Context) (*cluster.Snapshot, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+// markDuplicates keeps the best audit of each cluster, and makes the cluster's other sources refer to it. Duplicates are
+// common in a kubeconfig, where "oc login" and "oc project" add a context for each user and project.
+func markDuplicates(members []result.Member) {
+	var audited, kept []*result.Member
+	for i := range members {
+		if members[i].Audit != nil {
+			audited = append(audited, &members[i])
+		}
 	}
-	return s.Load(ctx)
+	slices.SortStableFunc(audited, bestFirst)
+	for _, m := range audited {
+		if i := slices.IndexFunc(kept, func(other *result.Member) bool { return sameCluster(m.Audit, other.Audit) }); i >= 0 {
+			m.SameAs, m.Audit = kept[i].Source, nil
+		} else {
+			kept = append(kept, m)
+		}
+	}
 }
 
-// Fails reports whether a finding in any cluster reaches the threshold.
-func (r *Report) Fails(threshold finding.Severity) bool {
-	return slices.ContainsFunc(r.Clusters, func(m Member) bool { return m.Audit != nil && m.Fails(threshold) })
+// bestFirst prefers the newer audit, and then the one with fewer unchecked rules. Live clusters count as equally new.
+func bestFirst(a, b *result.Member) int {
+	age := 0
+	if !a.Live || !b.Live {
+		age = b.Cluster.CapturedAt.Compare(a.Cluster.CapturedAt)
+	}
+	return cmp.Or(age, cmp.Compare(a.Counts().Unchecked, b.Counts().Unchecked))
 }
 
-// Verdict sums up the fleet. A cluster that could not be read or counted was not checked.
-func (r *Report) Verdict() Verdict {
-	tally := r.Totals.Tally
-	tally.Unchecked += r.Totals.Unreachable + r.Totals.Uncounted
-	return tally.verdict()
+func sameCluster(a, b *result.Audit) bool {
+	if a.Cluster.ID == "" || b.Cluster.ID == "" {
+		return sets.New(a.NodeUIDs...).Delete("").HasAny(b.NodeUIDs...)
+	}
+	// A cloned cluster may keep the ID of the original, but needs its own subscriptions. The infrastructure name tells
+	// the two apart. The domain would not do, because anonymized dumps mask it.
+	nameA, nameB := a.InfrastructureName, b.InfrastructureName
+	return a.Cluster.ID == b.Cluster.ID && (nameA == nameB || nameA == "" || nameB == "")
+}
+
+func sum(members []result.Member) (t result.Totals) {
+	atMost, bounded := 0, true
+	for _, m := range members {
+		switch {
+		case m.SameAs != "":
+			t.Repeats++
+		case m.Audit == nil:
+			t.Unreachable++
+		default:
+			counts, nodes := m.Counts(), m.Subscription
+			t.Clusters++
+			t.Errors += counts.Errors
+			t.Warnings += counts.Warnings
+			t.Unchecked += counts.Unchecked
+			t.BillableNodes += ptr.Deref(nodes.BillableNodes, 0)
+			t.ExemptNodes += ptr.Deref(nodes.ExemptNodes, 0)
+			t.UnknownNodes += ptr.Deref(nodes.UnknownNodes, 0)
+			t.WindowsNodes += nodes.WindowsNodes
+			t.CorePairs += ptr.Deref(nodes.CorePairs, 0)
+			if nodes.CorePairs == nil {
+				t.Uncounted++
+			}
+			atMost, bounded = atMost+ptr.Deref(nodes.CorePairsAtMost, 0), bounded && nodes.CorePairsAtMost != nil
+		}
+	}
+	if bounded && t.Unreachable == 0 {
+		t.CorePairsAtMost = &atMost
+	}
+	t.Complete = t.Unreachable+t.Uncounted+t.UnknownNodes == 0
+	return t
 }

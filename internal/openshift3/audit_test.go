@@ -16,10 +16,11 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/openshift3"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
 
-// The hosts of a sound cluster, in each scheme.
+// The hosts of a cluster without problems, with node labels and with node groups.
 const (
 	labelled = "m\ni[1:3] openshift_node_labels=\"{'region': 'infra'}\"\nn[1:4] openshift_node_labels=\"{'region': 'primary'}\"\n"
 	grouped  = "m openshift_node_group_name=node-config-master\ni[1:3] openshift_node_group_name=node-config-infra\nn[1:4] openshift_node_group_name=node-config-compute\n"
@@ -43,15 +44,15 @@ func read(t *testing.T, text string) *openshift3.Cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := openshift3.Snapshot(inv)
+	c, err := openshift3.FromInventory(inv)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return openshift3.Of(s)
+	return c
 }
 
-// brief gives each rule as "rule object object", with a ! after an error.
-func brief(findings []finding.Finding) string {
+// summarize lists each rule as "rule object object", with a ! after an error.
+func summarize(findings []finding.Finding) string {
 	var text strings.Builder
 	for i, f := range findings {
 		if i == 0 || f.Rule != findings[i-1].Rule {
@@ -64,14 +65,14 @@ func brief(findings []finding.Finding) string {
 	return strings.TrimPrefix(text.String(), "; ")
 }
 
-func unchecked(r audit.Report) (rules []string) {
+func unchecked(r *result.Audit) (rules []string) {
 	for _, u := range r.Unchecked {
 		rules = append(rules, u.Rule)
 	}
 	return rules
 }
 
-func noSecret(t *testing.T, documents ...any) {
+func wantNoSecret(t *testing.T, documents ...any) {
 	t.Helper()
 	if text, err := json.Marshal(documents); err != nil || strings.Contains(string(text), "hunter2") {
 		t.Errorf("%v: %s", err, text)
@@ -81,8 +82,8 @@ func noSecret(t *testing.T, documents ...any) {
 func TestAudit(t *testing.T) {
 	always := unchecked(read(t, hosts("3.11", grouped)).Audit())
 	for name, c := range map[string]struct{ inventory, findings, unchecked string }{
-		"sound labels":  {inventory: hosts("3.9", labelled)},
-		"sound groups":  {inventory: hosts("v3.11.88", grouped, customGroups)},
+		"valid labels":  {inventory: hosts("3.9", labelled)},
+		"valid groups":  {inventory: hosts("v3.11.88", grouped, customGroups)},
 		"3.10 unquoted": {inventory: hosts("3.10", grouped)},
 		"no infra host": {
 			inventory: hosts("3.11", strings.Replace(grouped, "-infra", "-compute", 1)),
@@ -107,13 +108,13 @@ func TestAudit(t *testing.T) {
 			inventory: hosts("3.9", labelled, "openshift_logging_install_logging=True", "openshift_metrics_install_metrics=yes", "openshift_logging_es_nodeselector={'region': 'infra'}"),
 			findings:  "component-off-infra logging metrics",
 		},
-		"pinned to workers":           {inventory: hosts("3.9", labelled, "openshift_hosted_registry_selector=region=primary"), findings: "component-off-infra registry"},
-		"no default selector in 3.7":  {inventory: hosts("3.7", labelled), findings: "infra-not-isolated i1 i2 i3"},
-		"an empty default selector":   {inventory: hosts("3.11", grouped, "osm_default_node_selector=''"), findings: "infra-not-isolated i1 i2 i3"},
-		"all roles on one host":       {inventory: hosts("3.11", grouped+"m openshift_node_group_name=node-config-all-in-one\n"), findings: "infra-not-isolated m"},
-		"nowhere for applications":    {inventory: hosts("3.9", labelled, "osm_default_node_selector=region=apps"), findings: "no-workers-left!"},
-		"an infra selector of theirs": {inventory: hosts("3.9", strings.ReplaceAll(labelled, "region", "env"), "openshift_hosted_infra_selector=env=infra")},
-		"one named only by components": {
+		"pinned to workers":          {inventory: hosts("3.9", labelled, "openshift_hosted_registry_selector=region=primary"), findings: "component-off-infra registry"},
+		"no default selector in 3.7": {inventory: hosts("3.7", labelled), findings: "infra-not-isolated i1 i2 i3"},
+		"an empty default selector":  {inventory: hosts("3.11", grouped, "osm_default_node_selector=''"), findings: "infra-not-isolated i1 i2 i3"},
+		"all roles on one host":      {inventory: hosts("3.11", grouped+"m openshift_node_group_name=node-config-all-in-one\n"), findings: "infra-not-isolated m"},
+		"nowhere for applications":   {inventory: hosts("3.9", labelled, "osm_default_node_selector=region=apps"), findings: "no-workers-left!"},
+		"a custom infra selector":    {inventory: hosts("3.9", strings.ReplaceAll(labelled, "region", "env"), "openshift_hosted_infra_selector=env=infra")},
+		"a custom infra label in the components' selectors": {
 			inventory: hosts("3.9", strings.ReplaceAll(labelled, "region", "env"), "openshift_hosted_router_selector=env=infra", "openshift_hosted_registry_selector=env=infra"),
 			findings:  "infra-not-isolated i1 i2 i3",
 		},
@@ -141,19 +142,19 @@ func TestAudit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cl := read(t, c.inventory)
 			report := cl.Audit()
-			if got := brief(report.Findings); got != c.findings {
+			if got := summarize(report.Findings); got != c.findings {
 				t.Errorf("findings: %s\nwant: %s\n%+v", got, c.findings, report.Findings)
 			}
 			more := slices.DeleteFunc(unchecked(report), func(rule string) bool { return slices.Contains(always, rule) })
 			if got := strings.Join(more, " "); got != c.unchecked {
 				t.Errorf("unchecked: %s\nwant: %s", got, c.unchecked)
 			}
-			noSecret(t, report, cl.Overview(), cl.Successor())
+			wantNoSecret(t, report, cl.Overview(), cl.ReplacementLayout())
 		})
 	}
 }
 
-func TestNoRulePassesUnseen(t *testing.T) {
+func TestEveryRuleIsCheckedOrListedAsUnchecked(t *testing.T) {
 	checked := []string{
 		"placement-unschedulable", "no-workers-left", "infra-not-isolated", "component-off-infra", "too-few-infra-nodes",
 		"drain-blocked", "upgrade-blocked", // only for an upgrade
@@ -203,7 +204,7 @@ func TestNodeLists(t *testing.T) {
 			nodes = append(nodes, n)
 		}
 		var got []string
-		if cl := openshift3.Of(cluster.New(cluster.Origin{}, nodes...)); cl != nil {
+		if cl := openshift3.FromNodes(cluster.New(cluster.Origin{}, nodes...)); cl != nil {
 			got = roles(cl)
 		}
 		if diff := cmp.Diff(c.roles, got); diff != "" {

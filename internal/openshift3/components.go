@@ -3,164 +3,182 @@ package openshift3
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
 
-const (
-	routerName = "router"
-	routersVar = "openshift_hosted_routers"
-)
+const routerName = "router"
 
-// component is something that the inventory installs.
+// component is something that the inventory installs, such as the registry or logging.
 type component struct {
-	name  string
-	parts []part
-	// unknown says why it may not be installed at all.
+	name       string
+	placements []placement
+	// unknown says why it cannot be told whether the component is installed.
 	unknown string
-	// shard marks an entry of openshift_hosted_routers, which its owner may pin wherever they like.
+	// shard marks an entry of openshift_hosted_routers. A router shard may be meant to run outside the infra nodes.
 	shard bool
-	// replicas is set for a router, whose pods take host ports and so need a host each.
+	// replicas is set only for a router, whose pods use host ports and so need one host each.
 	replicas variable
 }
 
-// part is pods that share a selector.
-type part struct {
+// placement is the node selector of some of a component's pods.
+type placement struct {
 	selector
-	// variable sets the selector. It is "" for a shard.
+	// variable is the name under which a plan sets the selector, in the given syntax. It is empty for a router shard.
 	variable string
-	syntax   syntax
+	syntax   selectorSyntax
 }
 
 func (comp component) ref() cluster.Ref { return cluster.Ref{Kind: "Component", Name: comp.name} }
 
-func (c *Cluster) readComponents() {
-	var standard selector
-	if c.release >= roleRelease {
-		standard.Set = computeOnly
-	}
-	c.applications = c.setting(applicationsVar).selector(pairs, standard)
-
-	c.readRouters()
-	c.install("registry", c.setting("openshift_hosted_manage_registry"), true,
-		part{c.setting(registryVar, "openshift_registry_selector").selector(pairs, c.installerInfra), registryVar, pairs})
-
-	metrics := c.setting("openshift_metrics_install_metrics", c.before(infraSelectorRelease, "openshift_hosted_metrics_deploy"))
-	c.install("metrics", metrics, false,
-		c.free("openshift_metrics_hawkular_nodeselector", ""), c.free("openshift_metrics_cassandra_nodeselector", ""), c.free("openshift_metrics_heapster_nodeselector", ""))
-	if c.release >= lastRelease {
-		c.install("metrics-server", c.setting("openshift_metrics_server_install", metrics.name), false, c.onInfra("openshift_metrics_server_node_selector"))
-	}
-
-	logging := c.setting("openshift_logging_install_logging", c.before(infraSelectorRelease, "openshift_hosted_logging_deploy"))
-	if c.install("logging", logging, false, c.loggingParts("")...) {
-		c.install("logging/ops", c.setting("openshift_logging_use_ops"), false, c.loggingParts("_ops")...)
-		c.install("logging/eventrouter", c.setting("openshift_logging_install_eventrouter"), false, c.free("openshift_logging_eventrouter_nodeselector", ""))
-	}
-
-	monitoring := c.onInfra("openshift_cluster_monitoring_operator_node_selector")
-	if c.release >= lastRelease {
-		c.install("monitoring", c.setting("openshift_cluster_monitoring_operator_install"), true, monitoring)
-	} else if c.release == groupRelease {
-		c.install("monitoring", c.setting("openshift_monitoring_deploy"), false, monitoring)
-	}
-	if c.release >= infraSelectorRelease && c.release < lastRelease {
-		c.install("monitoring/prometheus", c.setting("openshift_hosted_prometheus_deploy"), false, c.onInfra("openshift_prometheus_node_selector"))
-	}
+func (comp component) hostsNeeded() int {
+	replicas, _ := strconv.Atoi(comp.replicas.text())
+	return max(replicas, 1)
 }
 
-// before returns the name of a variable that the installer stopped reading in a release, or else "".
-func (c *Cluster) before(release int, name string) string {
-	if c.release < release {
+// componentReader collects the components that an inventory installs.
+type componentReader struct {
+	vars    *variables
+	release release
+	// infra is the installer's default selector for the components that it places on infra nodes.
+	infra      selector
+	components []component
+}
+
+func readComponents(vars *variables, rel release, infra selector) []component {
+	r := componentReader{vars: vars, release: rel, infra: infra}
+	r.addRouters()
+	r.add("registry", vars.global("openshift_hosted_manage_registry"), true, r.hosted(registryVar, "openshift_registry_selector"))
+
+	metrics := vars.global("openshift_metrics_install_metrics", r.legacyName("openshift_hosted_metrics_deploy"))
+	r.add("metrics", metrics, false, r.anywhere("openshift_metrics_hawkular_nodeselector", ""),
+		r.anywhere("openshift_metrics_cassandra_nodeselector", ""), r.anywhere("openshift_metrics_heapster_nodeselector", ""))
+	if rel.minor >= lastRelease {
+		r.add("metrics-server", vars.global("openshift_metrics_server_install", metrics.name), false,
+			r.onInfra("openshift_metrics_server_node_selector"))
+	}
+
+	logging := vars.global("openshift_logging_install_logging", r.legacyName("openshift_hosted_logging_deploy"))
+	if r.add("logging", logging, false, r.logging("")...) {
+		r.add("logging/ops", vars.global("openshift_logging_use_ops"), false, r.logging("_ops")...)
+		r.add("logging/eventrouter", vars.global("openshift_logging_install_eventrouter"), false,
+			r.anywhere("openshift_logging_eventrouter_nodeselector", ""))
+	}
+
+	monitoring := r.onInfra("openshift_cluster_monitoring_operator_node_selector")
+	if rel.minor >= lastRelease {
+		r.add("monitoring", vars.global("openshift_cluster_monitoring_operator_install"), true, monitoring)
+	} else if rel.minor == nodeGroupRelease {
+		r.add("monitoring", vars.global("openshift_monitoring_deploy"), false, monitoring)
+	}
+	if rel.minor >= infraSelectorRelease && rel.minor < lastRelease {
+		r.add("monitoring/prometheus", vars.global("openshift_hosted_prometheus_deploy"), false,
+			r.onInfra("openshift_prometheus_node_selector"))
+	}
+	return r.components
+}
+
+// legacyName returns the name of a variable that the installer reads only before 3.7. For later releases it returns "".
+func (r *componentReader) legacyName(name string) string {
+	if r.release.minor < infraSelectorRelease {
 		return name
 	}
 	return ""
 }
 
-// install adds a component unless its switch is off, and reports whether it did.
-func (c *Cluster) install(name string, on variable, byDefault bool, parts ...part) bool {
-	comp := component{name: name, parts: parts}
-	switch on.truth(byDefault) {
+// add records a component unless its variable disables it, and reports whether it did.
+func (r *componentReader) add(name string, enabled variable, byDefault bool, placements ...placement) bool {
+	comp := component{name: name, placements: placements}
+	switch enabled.boolean(byDefault) {
 	case no:
 		return false
 	case maybe:
-		comp.unknown = on.hidden()
+		comp.unknown = enabled.whyUnknown()
 	}
-	c.components = append(c.components, comp)
+	r.components = append(r.components, comp)
 	return true
 }
 
-// onInfra is a part that goes to infra nodes by default.
-func (c *Cluster) onInfra(name string) part {
-	return part{c.setting(name).selector(dictionary, c.installerInfra), name, dictionary}
+// hosted reads the selector of the router or the registry, which is a string and has two possible variables.
+func (r *componentReader) hosted(name, olderName string) placement {
+	return placement{r.vars.global(name, olderName).selector(stringSyntax, r.infra), name, stringSyntax}
 }
 
-// free is a part that has no selector by default. It may have had another variable in early releases.
-func (c *Cluster) free(name, former string) part {
-	byDefault := c.setting(c.before(infraSelectorRelease, former)).selector(pairs, selector{})
-	return part{c.setting(name).selector(dictionary, byDefault), name, dictionary}
+// onInfra reads a selector that defaults to the infra nodes.
+func (r *componentReader) onInfra(name string) placement {
+	return placement{r.vars.global(name).selector(dictionarySyntax, r.infra), name, dictionarySyntax}
 }
 
-func (c *Cluster) loggingParts(ops string) (parts []part) {
+// anywhere reads a selector that is empty by default. Before 3.7 it can also be set by an older variable.
+func (r *componentReader) anywhere(name, olderName string) placement {
+	byDefault := r.vars.global(r.legacyName(olderName)).selector(stringSyntax, selector{})
+	return placement{r.vars.global(name).selector(dictionarySyntax, byDefault), name, dictionarySyntax}
+}
+
+// logging reads the selectors of a logging stack. The infix is "_ops" for the stack that holds the operations logs.
+func (r *componentReader) logging(infix string) (placements []placement) {
 	for _, names := range [][2]string{{"es", "elasticsearch"}, {"kibana", "kibana"}, {"curator", "curator"}} {
-		parts = append(parts, c.free("openshift_logging_"+names[0]+ops+"_nodeselector", "openshift_hosted_logging_"+names[1]+ops+"_nodeselector"))
+		suffix := infix + "_nodeselector"
+		placements = append(placements, r.anywhere("openshift_logging_"+names[0]+suffix, "openshift_hosted_logging_"+names[1]+suffix))
 	}
-	return parts
+	return placements
 }
 
-func (c *Cluster) readRouters() {
-	on, routers := c.setting("openshift_hosted_manage_router"), c.setting(routersVar)
-	entries, isList := routers.Value.([]any)
-	add := func(name string, p part, replicas variable) {
-		if c.install(name, on, true, p) {
-			comp := &c.components[len(c.components)-1]
+func (r *componentReader) addRouters() {
+	enabled, routers := r.vars.global("openshift_hosted_manage_router"), r.vars.global(routersVar)
+	addRouter := func(name string, p placement, replicas variable) {
+		if r.add(name, enabled, true, p) {
+			comp := &r.components[len(r.components)-1]
 			comp.shard, comp.replicas = routers.defined, replicas
 		}
 	}
-	switch {
-	case !routers.defined:
-		add(routerName, part{c.setting(routerVar, "openshift_router_selector").selector(pairs, c.installerInfra), routerVar, pairs},
-			c.setting("openshift_hosted_router_replicas"))
-	case !isList:
+	if !routers.defined {
+		addRouter(routerName, r.hosted(routerVar, "openshift_router_selector"), r.vars.global("openshift_hosted_router_replicas"))
+		return
+	}
+	entries, isList := routers.Value.([]any)
+	if !isList {
 		entries = []any{routers.Value}
 	}
 	for _, entry := range entries {
 		fields, ok := entry.(map[string]any)
 		if !ok {
-			unread := selector{from: routers, unknown: routers.String() + " is not a list of dictionaries", malformed: true}
+			unreadable := selector{from: routers, unknown: routers.String() + " is not a list of dictionaries", malformed: true}
 			if inventory.IsUnresolved(entry) {
-				unread.unknown, unread.malformed = routers.hidden(), false
+				unreadable.unknown, unreadable.malformed = routers.whyUnknown(), false
 			}
-			add(routerName, part{selector: unread}, variable{})
+			addRouter(routerName, placement{selector: unreadable}, variable{})
 			return
 		}
 		field := func(key string) variable {
 			value, defined := fields[key]
 			return variable{inventory.Var{Value: value, Position: routers.Position}, "the " + key + " in " + routersVar, defined}
 		}
-		add(routerName+"/"+cmp.Or(field("name").text(), "unnamed"), part{selector: field("selector").selector(pairs, selector{})}, field("replicas"))
+		name := routerName + "/" + cmp.Or(field("name").text(), "unnamed")
+		addRouter(name, placement{selector: field("selector").selector(stringSyntax, selector{})}, field("replicas"))
 	}
 }
 
-// landing is where a part's pods can go.
-type landing struct {
-	hosts []*host
-	// outside are those of them that are not infra hosts.
-	outside []*host
-	// unknown says why there may be more of either.
+// eligibility says on which hosts the pods of a placement can run.
+type eligibility struct {
+	hosts hostList
+	// nonInfra are the eligible hosts that are not infra nodes.
+	nonInfra hostList
+	// unknown says why either list may be incomplete.
 	unknown string
 }
 
-func (c *Cluster) land(p part) landing {
-	hosts, possible := c.where(func(h *host) answer { return h.takes(p.selector) })
-	l := landing{hosts: hosts, unknown: p.unknown}
+func (c *Cluster) eligibleHosts(p placement) eligibility {
+	hosts, possible := c.hosts.where(func(h *host) tristate { return h.canRun(p.selector) })
+	e := eligibility{hosts: hosts, unknown: p.unknown}
 	for _, h := range slices.Concat(hosts, possible) {
-		if infra := c.isInfra(h); h.takes(p.selector) == maybe || infra == maybe && !p.open() {
-			l.unknown = cmp.Or(l.unknown, c.doubt(h, p.selector))
+		if infra := c.isInfra(h); h.canRun(p.selector) == maybe || infra == maybe && !p.isEmpty() {
+			e.unknown = cmp.Or(e.unknown, c.whyUnknown(h, p.selector))
 		} else if infra == no {
-			l.outside = append(l.outside, h)
+			e.nonInfra = append(e.nonInfra, h)
 		}
 	}
-	return l
+	return e
 }

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -16,136 +15,137 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
 
-const schedulableVar = "openshift_schedulable"
-
-// host is a node, under the name that the inventory gives it.
+// host is a node. Its Name is the one in the inventory, and nodeName the one in the running cluster.
 type host struct {
 	*corev1.Node
-	// nodeName is its name in the running cluster.
 	nodeName    string
 	master      bool
-	schedulable answer
-	// member says that it is in the group nodes, which a master need not be.
-	member bool
-	// vague are the labels whose values a template hides, unless it hides them all. unknown names that template.
-	vague    sets.Set[string]
-	allVague bool
-	unknown  string
+	schedulable tristate
+	// inNodesGroup can be false for a master, which then runs no pods.
+	inNodesGroup bool
+	// unknownLabels are the label keys whose values cannot be read. With allLabelsUnknown, the keys cannot be read either.
+	unknownLabels    sets.Set[string]
+	allLabelsUnknown bool
+	// unknown says why a label or schedulable cannot be read.
+	unknown string
 }
 
 func newHost(name string) *host {
-	return &host{vague: sets.New[string](), Node: &corev1.Node{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: cluster.Nodes.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{}},
-	}}
+	meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{}}
+	return &host{Node: &corev1.Node{ObjectMeta: meta}, unknownLabels: sets.New[string]()}
 }
 
-func (c *Cluster) readHosts(masters, nodes []string) {
-	isMaster, isNode := sets.New(masters...), sets.New(nodes...)
-	for _, name := range sets.List(isMaster.Union(isNode)) {
+func (c *Cluster) readHosts(masterNames, nodeNames []string) {
+	masters, nodes := sets.New(masterNames...), sets.New(nodeNames...)
+	all := sets.List(masters.Union(nodes))
+	for _, name := range all {
 		h := newHost(name)
-		h.master, h.member = isMaster.Has(name), isNode.Has(name)
-		h.nodeName = strings.ToLower(cmp.Or(c.variableOf(name, "openshift_kubelet_name_override").text(), c.variableOf(name, "openshift_hostname").text(), name))
-		if c.usesGroups() {
-			c.groups.label(h, c.variableOf(name, groupNameVar))
+		h.master, h.inNodesGroup = masters.Has(name), nodes.Has(name)
+		override, hostname := c.vars.ofHost(name, "openshift_kubelet_name_override"), c.vars.ofHost(name, "openshift_hostname")
+		h.nodeName = strings.ToLower(cmp.Or(override.text(), hostname.text(), name))
+		if c.release.hasNodeGroups() {
+			c.groups.labelHost(h, c.vars.ofHost(name, groupNameVar))
 		} else {
-			c.label(h, len(isMaster) == 1 && len(isNode) == 1 && h.member)
+			h.setLabelsFrom(c.vars.ofHost(name, labelsVar))
 		}
-		schedulable := c.variableOf(name, schedulableVar)
-		if h.schedulable = min(sure(h.member), schedulable.truth(!h.master || c.release >= roleRelease)); h.schedulable == maybe {
-			h.unknown = cmp.Or(h.unknown, schedulable.hidden())
+		if c.release.minor == roleLabelRelease {
+			h.setRoleLabels(c.installerInfraSelector, len(all) == 1)
+		}
+		schedulable := c.vars.ofHost(name, schedulableVar)
+		h.schedulable = min(known(h.inNodesGroup), schedulable.boolean(!h.master || c.release.hasRoleLabels()))
+		if h.schedulable == maybe {
+			h.unknown = cmp.Or(h.unknown, schedulable.whyUnknown())
 		}
 		h.Spec.Unschedulable = h.schedulable == no
 		c.hosts = append(c.hosts, h)
 	}
-	var strays []string
-	for _, name := range c.inv.Hosts("all") {
-		if !isNode.Has(name) && (isMaster.Has(name) || c.variableOf(name, groupNameVar).defined) {
-			strays = append(strays, name)
-		}
-	}
-	if len(strays) > 0 {
-		c.warnings = append(c.warnings, "not in the group nodes, and so taken to run no pods: "+phrase.Some(strays))
+	notNodes := slices.DeleteFunc(slices.Clone(c.vars.inventory.Hosts("all")), func(name string) bool {
+		return nodes.Has(name) || !masters.Has(name) && !c.vars.ofHost(name, groupNameVar).defined
+	})
+	if len(notNodes) > 0 {
+		c.warnings = append(c.warnings, "these hosts are not in the group nodes, so they are assumed to run no pods: "+phrase.Some(notNodes))
 	}
 }
 
-// label gives a host the labels of a release that has no node groups (roles/openshift_manage_node).
-func (c *Cluster) label(h *host, alone bool) {
-	v := c.variableOf(h.Name, labelsVar)
-	switch entries, ok := v.Value.(map[string]any); {
-	case ok:
-		for key, value := range entries {
-			text, _ := inventory.FormatScalar(value)
-			h.setLabel(key, text, inventory.IsUnresolved(value), v)
-		}
-	case inventory.IsUnresolved(v.Value):
-		h.allVague, h.unknown = true, v.hidden()
+// setLabelsFrom applies openshift_node_labels, as the installer's roles/openshift_manage_node does up to 3.9.
+func (h *host) setLabelsFrom(v variable) {
+	entries, isDictionary := v.Value.(map[string]any)
+	if !isDictionary && inventory.IsUnresolved(v.Value) {
+		h.setAllLabelsUnknown(v)
 	}
-	if c.release < roleRelease {
-		return
+	for key, value := range entries {
+		h.setLabel(key, value, v)
+	}
+}
+
+// setRoleLabels adds the role labels of 3.9. The installer gives the compute role to a master that is the only host, and
+// to every host that is no master and has none of the labels of the infra selector.
+func (h *host) setRoleLabels(infra selector, onlyHost bool) {
+	compute := known(!h.master)
+	if infra.unknown != "" {
+		compute = min(compute, maybe)
+	}
+	for key, value := range infra.Set {
+		compute = min(compute, h.hasLabel(key, value).not())
 	}
 	if h.master {
-		h.Labels[cluster.MasterRole] = "true"
+		h.Labels[cluster.MasterRole], compute = "true", known(onlyHost)
 	}
-	switch compute := max(sure(alone && h.master), min(sure(!h.master), h.differs(c.installerInfra))); compute {
+	switch compute {
 	case yes:
 		h.Labels[computeRole] = "true"
 	case maybe:
-		h.vague.Insert(computeRole)
-		h.unknown = cmp.Or(h.unknown, c.installerInfra.unknown)
+		h.unknownLabels.Insert(computeRole)
+		h.unknown = cmp.Or(h.unknown, infra.unknown)
 	}
 }
 
-func (h *host) setLabel(key, value string, hidden bool, from variable) {
+func (h *host) setLabel(key string, value any, from variable) {
 	switch {
 	case inventory.IsUnresolved(key):
-		h.allVague, h.unknown = true, from.hidden()
-	case hidden:
-		h.vague.Insert(key)
-		h.unknown = from.hidden()
+		h.setAllLabelsUnknown(from)
+	case inventory.IsUnresolved(value):
+		h.unknownLabels.Insert(key)
+		h.unknown = from.whyUnknown()
 	default:
-		h.Labels[key] = value
+		h.Labels[key], _ = inventory.FormatScalar(value)
 	}
 }
 
-func (h *host) has(key, value string) answer {
-	if own, ok := h.Labels[key]; ok {
-		return sure(own == value)
-	} else if h.allVague || h.vague.Has(key) {
+func (h *host) setAllLabelsUnknown(from variable) {
+	h.allLabelsUnknown, h.unknown = true, from.whyUnknown()
+}
+
+func (h *host) hasLabel(key, value string) tristate {
+	if actual, ok := h.Labels[key]; ok {
+		return known(actual == value)
+	} else if h.allLabelsUnknown || h.unknownLabels.Has(key) {
 		return maybe
 	}
 	return no
 }
 
-func (h *host) matches(s selector) answer {
+// hasRole tests a role label, whose value in OpenShift 3 is "true".
+func (h *host) hasRole(label string) tristate { return h.hasLabel(label, "true") }
+
+func (h *host) matches(s selector) tristate {
 	if s.unknown != "" {
 		return maybe
 	}
 	all := yes
 	for key, value := range s.Set {
-		all = min(all, h.has(key, value))
+		all = min(all, h.hasLabel(key, value))
 	}
 	return all
 }
 
-// differs reports whether the host has none of a selector's labels, which is how the installer negates one.
-func (h *host) differs(s selector) answer {
-	if s.unknown != "" {
-		return maybe
-	}
-	all := yes
-	for key, value := range s.Set {
-		all = min(all, h.has(key, value).not())
-	}
-	return all
-}
-
-// takes reports whether a pod with this selector can land on the host.
-func (h *host) takes(s selector) answer { return min(h.schedulable, h.matches(s)) }
+// canRun reports whether a pod with this node selector can be scheduled on the host.
+func (h *host) canRun(s selector) tristate { return min(h.schedulable, h.matches(s)) }
 
 func (h *host) ref() cluster.Ref { return cluster.Nodes.Ref("", h.Name) }
 
-// zone prefers the cloud's label to the one that OpenShift 3's scheduler spreads by, whose value "default" says nothing.
+// zone returns the cloud provider's zone, or else the label "zone", by which OpenShift 3's scheduler spreads pods. The
+// value "default" in that label names no real zone.
 func (h *host) zone() string {
 	if zone := cluster.Zone(h.Node); zone != "" || h.Labels["zone"] == "default" {
 		return zone
@@ -153,32 +153,11 @@ func (h *host) zone() string {
 	return h.Labels["zone"]
 }
 
-func (c *Cluster) isInfra(h *host) answer {
-	return max(h.has(cluster.InfraRole, "true"), h.matches(c.infra))
-}
+type hostList []*host
 
-// roles returns the host's roles, also where its release has no labels for them.
-func (c *Cluster) roles(h *host) []string {
-	roles := sets.New(cluster.Roles(h.Node)...)
-	if h.master {
-		roles.Insert("master")
-	}
-	if infra := c.isInfra(h); infra == yes {
-		roles.Insert("infra")
-	} else if infra == no && !h.master && c.release < roleRelease && h.schedulable != no {
-		roles.Insert("compute")
-	}
-	return sets.List(roles)
-}
-
-// doubt says why something about a host is only a maybe.
-func (c *Cluster) doubt(h *host, s selector) string {
-	return cmp.Or(s.unknown, h.unknown, c.infra.unknown)
-}
-
-// where returns the hosts of which something is sure, and those of which it may be so.
-func (c *Cluster) where(test func(*host) answer) (certain, possible []*host) {
-	for _, h := range c.hosts {
+// where returns the hosts for which a test says yes, and those for which it says maybe.
+func (l hostList) where(test func(*host) tristate) (certain, possible hostList) {
+	for _, h := range l {
 		switch test(h) {
 		case yes:
 			certain = append(certain, h)
@@ -189,27 +168,27 @@ func (c *Cluster) where(test func(*host) answer) (certain, possible []*host) {
 	return certain, possible
 }
 
-// find returns the host that has a name in the inventory or in the running cluster.
-func (c *Cluster) find(name string) (*host, error) {
-	for _, is := range []func(*host) bool{
-		func(h *host) bool { return h.Name == name },
-		func(h *host) bool { return h.nodeName == strings.ToLower(name) },
-	} {
-		if i := slices.IndexFunc(c.hosts, is); i >= 0 {
-			return c.hosts[i], nil
-		}
+// find looks a host up by its name in the inventory, or else by its name in the running cluster.
+func (l hostList) find(name string) (*host, error) {
+	if i := slices.IndexFunc(l, func(h *host) bool { return h.Name == name }); i >= 0 {
+		return l[i], nil
 	}
-	if near := phrase.Suggest(name, phrase.Names(c.hosts)); near != "" {
+	if i := slices.IndexFunc(l, func(h *host) bool { return h.nodeName == strings.ToLower(name) }); i >= 0 {
+		return l[i], nil
+	}
+	if near := phrase.Suggest(name, phrase.Names(l)); near != "" {
 		return nil, fmt.Errorf("there is no node %q; did you mean %q?", name, near)
 	}
-	return nil, fmt.Errorf("there is no node %q; there are %s", name, phrase.Some(phrase.Names(c.hosts)))
+	return nil, fmt.Errorf("there is no node %q; the nodes are %s", name, l)
 }
 
-// relabelled returns a copy of the host that has some labels, and not the compute role.
-func (h *host) relabelled(set labels.Set) *host {
-	next := *h
-	next.Node = h.DeepCopy()
-	next.Labels = labels.Merge(h.Labels, set)
-	delete(next.Labels, computeRole)
-	return &next
+func (l hostList) zones(zoneOf func(*host) string) sets.Set[string] {
+	zones := sets.New[string]()
+	for _, h := range l {
+		zones.Insert(zoneOf(h))
+	}
+	return zones
 }
+
+// String names the first few hosts and counts the rest.
+func (l hostList) String() string { return phrase.Some(phrase.Names(l)) }

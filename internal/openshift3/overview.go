@@ -20,92 +20,93 @@ import (
 
 const notCounted = "subscriptions are counted only for OpenShift 4"
 
-// platforms maps openshift_cloudprovider_kind to the names that OpenShift 4 uses.
+// platforms maps openshift_cloudprovider_kind to the platform names of OpenShift 4.
 var platforms = map[string]string{"aws": "AWS", "azure": "Azure", "gce": "GCP", "openstack": "OpenStack", "vsphere": "VSphere"}
 
-// Identity says which cluster this is. Its version is "3" if the release is not known.
-func (c *Cluster) Identity() overview.Identity {
-	id := overview.Identity{Version: c.version()}
-	if c.releaseUnknown != "" {
+func (c *Cluster) identity() overview.Identity {
+	id := overview.Identity{Version: c.release.String()}
+	if c.release.unknown != "" {
 		id.Version = "3"
 	}
-	if c.Declared() {
-		id.Name = cmp.Or(c.setting("openshift_master_cluster_public_hostname").text(), c.setting("openshift_master_cluster_hostname").text(), c.lead)
-		id.Platform = platforms[c.setting("openshift_cloudprovider_kind").text()]
+	if c.hasInventory() {
+		id.Name = cmp.Or(c.vars.global("openshift_master_cluster_public_hostname").text(),
+			c.vars.global("openshift_master_cluster_hostname").text(), c.vars.firstHost)
+		id.Platform = platforms[c.vars.global("openshift_cloudprovider_kind").text()]
 	}
 	return id
 }
 
-// unseen says why nothing is known of pods.
-func (c *Cluster) unseen() string {
-	if c.Declared() {
-		return "an inventory shows neither pods nor sizes"
-	}
-	return "of a running OpenShift 3 cluster only the nodes are read"
-}
-
-// Overview describes the cluster. A component's Nodes are those on which its pods can land.
+// Overview describes the cluster. No pods are known, so a component's Nodes are the hosts on which it can run.
 func (c *Cluster) Overview() overview.Overview {
 	o := overview.Overview{
-		Cluster: c.Identity(), PodsUnseen: c.unseen(), Components: []overview.Component{},
+		Cluster: c.identity(), PodsUnseen: "only the nodes of a running OpenShift 3 cluster are read", Components: []overview.Component{},
 		Subscription: subscription.Report{
 			Telemetry: subscription.Telemetry{Unreported: []string{}, StillMetered: []string{}},
 			ODFNodes:  []string{}, SchedulableControlPlane: []string{}, Notes: []string{},
 			RulesDate: subscription.RulesDate, Notice: subscription.Notice,
 		},
 	}
-	hosted := map[string][]string{}
+	if c.hasInventory() {
+		o.PodsUnseen = "an inventory shows neither pods nor node sizes"
+	}
+	componentsOn := map[string][]string{}
 	for _, comp := range c.components {
-		described := c.describe(comp)
+		described := c.describeComponent(comp)
 		described.Unknown = cmp.Or(described.Unknown, o.PodsUnseen)
 		o.Components = append(o.Components, described)
 		if described.Pinned != overview.NotPinned {
 			for _, name := range described.Nodes {
-				hosted[name] = append(hosted[name], comp.name)
+				componentsOn[name] = append(componentsOn[name], comp.name)
 			}
 		}
 	}
 	slices.SortStableFunc(o.Components, func(a, b overview.Component) int { return cmp.Compare(a.Name, b.Name) })
 	for _, h := range c.hosts {
-		n := overview.Node{
-			Name: h.Name, Roles: c.roles(h), Zone: h.zone(), Purpose: c.purpose(h), FromInventory: c.Declared(),
-			InstanceType: h.Labels[corev1.LabelInstanceType], Ready: cluster.NodeReady(h.Node), Cordoned: h.Spec.Unschedulable,
-			CPU:    overview.Usage{Allocatable: h.Status.Allocatable.Cpu().MilliValue()},
-			Memory: overview.Usage{Allocatable: h.Status.Allocatable.Memory().Value()},
-			Taints: []string{}, Components: append([]string{}, hosted[h.Name]...),
-		}
-		for _, taint := range h.Spec.Taints {
-			n.Taints = append(n.Taints, taint.ToString())
-		}
-		n.Count = subscription.Node{Name: n.Name, Role: n.Purpose, Zone: n.Zone, Reason: notCounted}
+		n := c.describeHost(h)
+		n.Components = append([]string{}, componentsOn[h.Name]...)
 		o.Nodes, o.Subscription.Nodes = append(o.Nodes, n), append(o.Subscription.Nodes, n.Count)
 	}
-	if _, unsure := c.where(c.isInfra); len(unsure) > 0 {
-		o.NodesUnseen = fmt.Sprintf("%s may be infra too, but %s", phrase.Some(phrase.Names(unsure)), c.doubt(unsure[0], c.infra))
+	if _, possible := c.hosts.where(c.isInfra); len(possible) > 0 {
+		o.NodesUnseen = fmt.Sprintf("%s may also have the infra role, but %s", possible, c.whyUnknown(possible[0], c.infraSelector))
 	}
 	return o
 }
 
-// purpose puts infra first: unlike in OpenShift 4, a master is often meant to be an infra node too.
-func (c *Cluster) purpose(h *host) subscription.Role {
-	switch {
-	case c.isInfra(h) == yes:
-		return subscription.Infra
-	case h.master:
-		return subscription.ControlPlane
+func (c *Cluster) describeHost(h *host) overview.Node {
+	n := overview.Node{
+		Name: h.Name, Zone: h.zone(), Purpose: subscription.Worker, FromInventory: c.hasInventory(), Taints: []string{},
+		InstanceType: h.Labels[corev1.LabelInstanceType], Ready: cluster.NodeReady(h.Node), Cordoned: h.Spec.Unschedulable,
+		CPU:    overview.Usage{Allocatable: h.Status.Allocatable.Cpu().MilliValue()},
+		Memory: overview.Usage{Allocatable: h.Status.Allocatable.Memory().Value()},
 	}
-	return subscription.Worker
+	for _, taint := range h.Spec.Taints {
+		n.Taints = append(n.Taints, taint.ToString())
+	}
+	// Releases before 3.9 have no role labels, so the roles are also derived from the inventory and the infra selector.
+	roles := sets.New(cluster.Roles(h.Node)...)
+	if h.master {
+		roles.Insert("master")
+		n.Purpose = subscription.ControlPlane
+	}
+	if infra := c.isInfra(h); infra == yes {
+		roles.Insert("infra")
+		n.Purpose = subscription.Infra // Unlike in OpenShift 4, a master is often meant to be an infra node too.
+	} else if infra == no && !h.master && !c.release.hasRoleLabels() && h.schedulable != no {
+		roles.Insert("compute")
+	}
+	n.Roles, n.Count = sets.List(roles), subscription.Node{Name: n.Name, Role: n.Purpose, Zone: n.Zone, Reason: notCounted}
+	return n
 }
 
-func (c *Cluster) describe(comp component) overview.Component {
+func (c *Cluster) describeComponent(comp component) overview.Component {
 	d := overview.Component{Name: comp.name, Object: comp.ref(), Unknown: comp.unknown}
 	pins, selectors, nodes := sets.New[overview.Pin](), sets.New[string](), sets.New[string]()
-	for _, p := range comp.parts {
-		l := c.land(p)
-		d.Unknown = cmp.Or(d.Unknown, l.unknown)
-		pins.Insert(c.pin(p, l))
+	for _, p := range comp.placements {
+		eligible := c.eligibleHosts(p)
+		d.Unknown = cmp.Or(d.Unknown, eligible.unknown)
+		pins.Insert(c.pinOf(p))
 		selectors.Insert(p.String())
-		nodes.Insert(phrase.Names(l.hosts)...)
+		nodes.Insert(phrase.Names(eligible.hosts)...)
 	}
 	d.Selectors, d.Nodes = sets.List(selectors.Delete("")), sets.List(nodes)
 	switch {
@@ -121,52 +122,46 @@ func (c *Cluster) describe(comp component) overview.Component {
 	return d
 }
 
-func (c *Cluster) pin(p part, l landing) overview.Pin {
-	switch {
-	case p.open():
+func (c *Cluster) pinOf(p placement) overview.Pin {
+	switch eligible := c.eligibleHosts(p); {
+	case p.isEmpty():
 		return overview.NotPinned
-	case len(l.outside) > 0:
+	case len(eligible.nonInfra) > 0:
 		return overview.PinnedElsewhere
-	case p.unknown == "" && labels.Equals(p.Set, c.infra.Set):
+	case p.unknown == "" && labels.Equals(p.Set, c.infraSelector.Set):
 		return overview.PinnedToInfra
-	case l.unknown != "":
+	case eligible.unknown != "":
 		return overview.PinUnknown
-	case len(l.hosts) == 0:
+	case len(eligible.hosts) == 0:
 		return overview.PinnedElsewhere
 	}
 	return overview.PinnedToInfra
 }
 
-// Explain says why a host has its roles.
-func (c *Cluster) Explain(name string) (explain.Explanation, error) {
-	h, err := c.find(name)
+// ExplainNode says why a host has its roles.
+func (c *Cluster) ExplainNode(name string) (explain.Explanation, error) {
+	h, err := c.hosts.find(name)
 	if err != nil {
 		return explain.Explanation{}, err
 	}
 	e := explain.Explanation{
 		Object: h.ref(), Verdict: explain.Unknown,
-		Summary:  "Its roles: " + cmp.Or(phrase.List(c.roles(h)), "none that are known") + ".",
+		Summary:  "Its roles: " + cmp.Or(phrase.List(c.describeHost(h).Roles), "none that are known") + ".",
 		Findings: slices.DeleteFunc(c.Audit().Findings, func(f finding.Finding) bool { return f.Object != h.ref() }),
 	}
-	if c.Declared() {
-		if v := c.variableOf(h.Name, c.roleVariable()); v.defined {
-			e.Reasons = append(e.Reasons, fmt.Sprintf("It gets its labels through %s.", v))
-		}
+	roleVar := labelsVar
+	if c.release.hasNodeGroups() {
+		roleVar = groupNameVar
+	}
+	if c.hasInventory() && c.vars.ofHost(h.Name, roleVar).defined {
+		e.Reasons = append(e.Reasons, fmt.Sprintf("It gets its labels through %s.", c.vars.ofHost(h.Name, roleVar)))
 	}
 	e.Reasons = append(e.Reasons, "Its labels: "+cmp.Or(strings.ReplaceAll(labels.Set(h.Labels).String(), ",", ", "), "none")+".")
 	if c.isInfra(h) == maybe {
-		e.Reasons = append(e.Reasons, "It may be an infra node, but "+c.doubt(h, c.infra)+".")
-	} else if c.infra.unknown == "" {
-		e.Reasons = append(e.Reasons, "Infra nodes are those with "+c.infra.String()+".")
+		e.Reasons = append(e.Reasons, "It may be an infra node, but "+c.whyUnknown(h, c.infraSelector)+".")
+	} else if c.infraSelector.unknown == "" {
+		e.Reasons = append(e.Reasons, "Infra nodes are those with "+c.infraSelector.String()+".")
 	}
-	e.Reasons = append(e.Reasons, "Whether it is billable is not known: "+notCounted+".")
+	e.Reasons = append(e.Reasons, "It is not known whether the node is billable, because "+notCounted+".")
 	return e, nil
-}
-
-// roleVariable names the host variable that decides a role in this release.
-func (c *Cluster) roleVariable() string {
-	if c.usesGroups() {
-		return groupNameVar
-	}
-	return labelsVar
 }

@@ -2,80 +2,82 @@ package openshift3
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
 
-// Plan is what its owner must change for a cluster to have sound infra nodes. Scripts depend on its keys.
-type Plan struct {
-	Cluster overview.Identity `json:"cluster"`
-	Blocked bool              `json:"blocked"`
-	// Edits change the inventory.
-	Edits []inventory.Edit `json:"edits"`
-	// Steps relabel the nodes of a running cluster, and Commands are the same for a shell.
-	Steps    []plan.Step `json:"steps"`
-	Commands []string    `json:"commands"`
-	// Findings are those of the cluster as it would be.
-	Findings  []plan.Finding      `json:"findings"`
-	Unchecked []finding.Unchecked `json:"unchecked"`
-	Notes     []string            `json:"notes"`
-	Warnings  []string            `json:"warnings"`
-}
-
-// Plan makes the named hosts infra nodes, pins the components to the infra nodes, and keeps applications off them.
-func (c *Cluster) Plan(names []string) (*Plan, error) {
-	if c.infra.unknown != "" {
-		return nil, fmt.Errorf("cannot tell what makes an infra node: %s", c.infra.unknown)
+// Plan returns the changes that make the named hosts infra nodes, pin the components to the infra nodes, and keep
+// applications off them. Without an inventory, it can only change the labels of the nodes.
+func (c *Cluster) Plan(names []string) (*result.OpenShift3Plan, error) {
+	if c.infraSelector.unknown != "" {
+		return nil, fmt.Errorf("cannot tell what makes an infra node: %s", c.infraSelector.unknown)
 	}
-	var chosen []*host
+	var chosen hostList
 	for _, name := range names {
-		h, err := c.find(name)
-		switch {
-		case err != nil:
+		h, err := c.hosts.find(name)
+		if err != nil {
 			return nil, err
-		case c.Declared() && !h.member:
+		} else if c.hasInventory() && !h.inNodesGroup {
 			return nil, fmt.Errorf("%s is not in the group nodes: add it there first", name)
-		case !slices.Contains(chosen, h):
-			chosen = append(chosen, h)
 		}
+		chosen = filter.AppendNew(chosen, h)
 	}
-	d := &draft{before: c, Cluster: c}
-	if err := d.work(chosen); err != nil {
-		return nil, err
+	p := &result.OpenShift3Plan{
+		Cluster: c.identity(), Edits: []result.InventoryEdit{}, Steps: []plan.Step{}, Commands: []string{},
+		Findings: []plan.Finding{}, Warnings: append([]string{}, c.warnings...),
 	}
-	p := &Plan{
-		Cluster: c.Identity(), Edits: []inventory.Edit{}, Steps: []plan.Step{}, Commands: []string{},
-		Notes: []string{}, Warnings: append([]string{}, c.warnings...),
-	}
-	if c.Declared() {
-		p.Edits = c.inv.Edits(d.assignments...)
+	e := editor{original: c, current: c}
+	if c.hasInventory() {
+		if err := e.edit(chosen); err != nil {
+			return nil, err
+		}
+		for _, edit := range c.vars.inventory.Edits(e.assignments...) {
+			p.Edits = append(p.Edits, result.InventoryEdit(edit))
+		}
+	} else {
+		e.current = c.withInfraLabels(chosen)
 	}
 	for i, h := range c.hosts {
-		p.relabel(h, d.hosts[i])
+		addLabelStep(p, h, e.current.hosts[i])
 	}
-	p.judge(c, d.Cluster)
-	p.note(d)
+	addFindings(p, c, e.current)
+	p.Notes = c.planNotes(len(p.Steps) > 0, e.assignments)
 	return p, nil
 }
 
-// relabel adds the step that takes a node from one set of labels to another.
-func (p *Plan) relabel(from, to *host) {
+// withInfraLabels returns a copy of the cluster in which the chosen hosts have the infra labels and no compute role.
+func (c *Cluster) withInfraLabels(chosen hostList) *Cluster {
+	after := *c
+	after.hosts = slices.Clone(c.hosts)
+	for _, h := range chosen {
+		changed := *h
+		changed.Node = h.DeepCopy()
+		changed.Labels = labels.Merge(h.Labels, c.infraSelector.Set)
+		delete(changed.Labels, computeRole)
+		after.hosts[slices.Index(c.hosts, h)] = &changed
+	}
+	return &after
+}
+
+// addLabelStep adds the step and the command that change a running node's labels, if they differ.
+func addLabelStep(p *result.OpenShift3Plan, before, after *host) {
 	patch, changes := map[string]any{}, []string{}
-	for _, key := range sets.List(sets.KeySet(from.Labels).Union(sets.KeySet(to.Labels))) {
-		if value, kept := to.Labels[key]; !kept {
+	for _, key := range sets.List(sets.KeySet(before.Labels).Union(sets.KeySet(after.Labels))) {
+		if value, kept := after.Labels[key]; !kept {
 			patch[key], changes = nil, append(changes, key+"-")
-		} else if from.has(key, value) != yes {
+		} else if before.hasLabel(key, value) != yes {
 			patch[key], changes = value, append(changes, key+"="+value)
 		}
 	}
@@ -83,60 +85,53 @@ func (p *Plan) relabel(from, to *host) {
 		return
 	}
 	p.Steps = append(p.Steps, plan.Step{
-		Stage: plan.StageNodes, Action: plan.Patch, Object: cluster.Nodes.Ref("", from.nodeName),
+		Stage: plan.StageNodes, Action: plan.Patch, Object: cluster.Nodes.Ref("", before.nodeName),
 		Body: map[string]any{"metadata": map[string]any{"labels": patch}}, Summary: "label " + strings.Join(changes, " "),
 	})
-	operands := append([]string{from.nodeName}, changes...)
-	words := slices.Concat([]string{"oc", "label", "node"}, operands, []string{"--overwrite"})
+	operands := append([]string{before.nodeName}, changes...)
+	argv := slices.Concat([]string{"oc", "label", "node"}, operands, []string{"--overwrite"})
+	// An operand that starts with a hyphen must not be read as a flag.
 	if slices.ContainsFunc(operands, func(word string) bool { return strings.HasPrefix(word, "-") }) {
-		words = slices.Concat([]string{"oc", "label", "--overwrite", "node", "--"}, operands)
+		argv = slices.Concat([]string{"oc", "label", "--overwrite", "node", "--"}, operands)
 	}
-	p.Commands = append(p.Commands, phrase.Command(words...))
+	p.Commands = append(p.Commands, finding.Command(argv...).String())
 }
 
-// judge audits the cluster as it would be. An error blocks the plan if it is new, or is one that the plan is there to mend.
-func (p *Plan) judge(before, after *Cluster) {
-	type fault struct {
-		rule   string
-		object cluster.Ref
-	}
-	existing, ours := sets.New[fault](), sets.New[fault]()
-	for _, f := range before.Audit().Findings {
-		existing.Insert(fault{f.Rule, f.Object})
-	}
-	for _, comp := range after.components {
-		if !comp.shard {
-			ours.Insert(fault{audit.PlacementUnschedulable.Name, comp.ref()})
-		}
-	}
-	infra, unsure := after.where(after.isInfra)
-	report := after.Audit()
-	p.Findings, p.Unchecked = []plan.Finding{}, report.Unchecked
+// addFindings audits the cluster as the plan would leave it. The plan is blocked by a new error, by a component that it
+// places and that still cannot be scheduled, and by having no infra node at all.
+func addFindings(p *result.OpenShift3Plan, before, after *Cluster) {
+	existing, report := before.Audit().Findings, after.Audit()
+	infra, possible := after.hosts.where(after.isInfra)
 	for _, f := range report.Findings {
-		key := fault{f.Rule, f.Object}
-		blocks := f.Severity == finding.Error && (!existing.Has(key) || ours.Has(key)) ||
-			f.Rule == audit.TooFewInfraNodes.Name && len(infra)+len(unsure) == 0
-		p.Findings, p.Blocked = append(p.Findings, plan.Finding{Finding: f, Blocks: blocks, Existing: existing.Has(key)}), p.Blocked || blocks
+		existed := slices.ContainsFunc(existing, func(old finding.Finding) bool { return old.Rule == f.Rule && old.Object == f.Object })
+		placedByPlan := f.Rule == audit.PlacementUnschedulable.Name &&
+			slices.ContainsFunc(after.components, func(comp component) bool { return !comp.shard && comp.ref() == f.Object })
+		noInfra := f.Rule == audit.TooFewInfraNodes.Name && len(infra)+len(possible) == 0
+		blocks := f.Severity == finding.Error && (!existed || placedByPlan) || noInfra
+		p.Findings, p.Blocked = append(p.Findings, plan.Finding{Finding: f, Blocks: blocks, Existing: existed}), p.Blocked || blocks
 	}
+	p.Unchecked = report.Unchecked
 }
 
-func (p *Plan) note(d *draft) {
+func (c *Cluster) planNotes(labelsNodes bool, assignments []inventory.Assignment) []string {
+	notes := []string{}
 	add := func(when bool, text string) {
 		if when {
-			p.Notes = append(p.Notes, text)
+			notes = append(notes, text)
 		}
 	}
-	add(len(p.Steps) > 0, "A label moves no pod: applications stay on these nodes until they are deleted or drained.")
-	add(len(p.Steps) > 0 && d.Declared(), "The nodes' names come from the inventory. Compare them with `oc get nodes`.")
-	add(len(p.Steps) > 0 && d.usesGroups(), "A running node goes on following its old node group, and can get that group's labels back, "+
-		"until BOOTSTRAP_CONFIG_NAME names the new one in /etc/sysconfig/atomic-openshift-node (origin-node on OKD).")
-	add(len(p.Steps) > 0 && !d.Declared(), "Change the cluster's inventory too: run the same command with that as --from.")
-	shared := map[string]bool{}
-	for _, a := range d.assignments {
+	add(labelsNodes, "Changing a label moves no pod. Applications stay on these nodes until you delete their pods or drain the nodes.")
+	add(labelsNodes && c.hasInventory(), "The node names come from the inventory. Compare them with `oc get nodes`.")
+	add(labelsNodes && c.release.hasNodeGroups(), "A running node stays in its old node group, and can get that group's labels back, "+
+		"until BOOTSTRAP_CONFIG_NAME in /etc/sysconfig/atomic-openshift-node (origin-node on OKD) names the new group.")
+	add(labelsNodes && !c.hasInventory(), "Change the cluster's inventory too: run this command again with the inventory as --from.")
+	global := sets.New[string]()
+	for _, a := range assignments {
 		if a.Shared {
-			shared[a.Name] = true
+			global.Insert(a.Name)
 		}
 	}
-	add(len(shared) > 0, "A running cluster takes up "+phrase.Some(slices.Sorted(maps.Keys(shared)))+
-		" only when the playbook concerned runs again, or the same is changed by hand.")
+	add(len(global) > 0, "A running cluster is not affected by "+phrase.Some(sets.List(global))+
+		" until you run the playbook again or make the same change by hand.")
+	return notes
 }

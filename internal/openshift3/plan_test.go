@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/openshift3"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/source/inventory/inventorytest"
 )
 
@@ -34,10 +34,10 @@ const yamlHosts = `OSEv3:
             zone: default
 `
 
-// mends are inventories that a plan leaves without a finding.
-var mends = map[string]struct {
+// fixable are inventories that have no finding once a plan's edits are made.
+var fixable = map[string]struct {
 	inventory, nodes, command string
-	// ansible has the real program read the result too, which takes it a second.
+	// ansible also has ansible-inventory read the result, which takes about a second.
 	ansible bool
 }{
 	"labels": {
@@ -67,7 +67,7 @@ var mends = map[string]struct {
 	},
 }
 
-func plan(t *testing.T, text, nodes string) *openshift3.Plan {
+func plan(t *testing.T, text, nodes string) *result.OpenShift3Plan {
 	t.Helper()
 	p, err := read(t, text).Plan(strings.FieldsFunc(nodes, func(r rune) bool { return r == ',' }))
 	if err != nil {
@@ -76,8 +76,8 @@ func plan(t *testing.T, text, nodes string) *openshift3.Plan {
 	return p
 }
 
-// edited puts a plan's lines in, from the bottom up.
-func edited(text string, p *openshift3.Plan) string {
+// edited makes a plan's edits, starting with the last so that the line numbers stay correct.
+func edited(text string, p *result.OpenShift3Plan) string {
 	lines := strings.Split(text, "\n")
 	for _, e := range slices.Backward(p.Edits) {
 		lines = slices.Replace(lines, e.Line-1, e.Line-1+e.Remove, e.Text...)
@@ -85,20 +85,20 @@ func edited(text string, p *openshift3.Plan) string {
 	return strings.Join(lines, "\n")
 }
 
-func TestThePrintedLinesMendTheInventory(t *testing.T) {
-	for name, c := range mends {
+func TestThePrintedLinesFixTheInventory(t *testing.T) {
+	for name, c := range fixable {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if len(read(t, c.inventory).Audit().Findings) == 0 {
-				t.Fatal("there is nothing to mend")
+				t.Fatal("there is nothing to fix")
 			}
 			p := plan(t, c.inventory, c.nodes)
-			noSecret(t, p)
+			wantNoSecret(t, p)
 			if first := append(p.Commands, "")[0]; first != c.command || p.Blocked || len(p.Findings) > 0 {
 				t.Errorf("the plan has the commands %q, and the findings %+v", p.Commands, p.Findings)
 			}
 			text := edited(c.inventory, p)
-			if got := brief(read(t, text).Audit().Findings); got != "" {
+			if got := summarize(read(t, text).Audit().Findings); got != "" {
 				t.Errorf("%s remains in:\n%s", got, text)
 			}
 			if again := plan(t, text, c.nodes); len(again.Edits)+len(again.Commands) > 0 {
@@ -122,7 +122,7 @@ func ansibleAgrees(t *testing.T, text string) {
 	}
 	c := read(t, string(listing))
 	if diff := cmp.Diff(read(t, text).Overview(), c.Overview()); diff != "" || len(c.Audit().Findings) > 0 {
-		t.Errorf("%s remains, or the cluster differs:\n%s", brief(c.Audit().Findings), diff)
+		t.Errorf("%s remains, or the cluster differs:\n%s", summarize(c.Audit().Findings), diff)
 	}
 }
 
@@ -141,7 +141,7 @@ func TestBlockedPlans(t *testing.T) {
 				blockers = append(blockers, f.Finding)
 			}
 		}
-		if got := brief(blockers); got != c.blockers || p.Blocked != (got != "") {
+		if got := summarize(blockers); got != c.blockers || p.Blocked != (got != "") {
 			t.Errorf("--nodes %s is blocked by %q, want %q", c.nodes, got, c.blockers)
 		}
 	}

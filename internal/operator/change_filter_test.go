@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/fleet/fleettest"
+	"github.com/infranodes/oc-infra/internal/sampletest"
 )
 
 // changed returns the Snapshot with an edited copy of an object.
@@ -20,14 +20,14 @@ func changed[T cluster.Object](s *cluster.Snapshot, o T, edit func(T)) *cluster.
 }
 
 func TestChangeFilter(t *testing.T) {
-	s := fleettest.Sample(t)
+	s := sampletest.Cluster(t)
 	app := cluster.Get[*appsv1.Deployment](s, cluster.Deployments, "shop", "catalog")
 	router := cluster.Get[*appsv1.Deployment](s, cluster.Deployments, "openshift-ingress", "router-default")
 	appPod, routerPod := s.PodsOf(cluster.RefOf(app))[0], s.PodsOf(cluster.RefOf(router))[0]
 	nodes := s.NodesWhere(func(n *corev1.Node) bool {
 		return !cluster.IsControlPlane(n) && !slices.Contains([]string{appPod.Spec.NodeName, routerPod.Spec.NodeName}, n.Name)
 	})
-	s = fleettest.Labelled(s, nodes[0].Name)
+	s = sampletest.WithInfraLabel(s, nodes[0].Name)
 	infra := s.Node(nodes[0].Name)
 
 	for _, c := range []struct {
@@ -51,7 +51,7 @@ func TestChangeFilter(t *testing.T) {
 		{"a node stops being Ready", changed(s, infra, func(n *corev1.Node) { n.Status.Conditions = nil }), true},
 		{"a taint", changed(s, infra, func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{{Key: "a"}} }), true},
 		{"a MachineSet is deleted", s.Without(cluster.RefOf(s.Objects(cluster.MachineSets)[0])), true},
-		{"a list is forbidden", fleettest.Forbidden(s, cluster.Jobs), true},
+		{"a list is forbidden", sampletest.WithForbidden(s, cluster.Jobs), true},
 	} {
 		v := newChangeFilter(nil)
 		v.needsPlan(s)

@@ -16,8 +16,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/fleet/fleettest"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/sampletest"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -32,7 +32,7 @@ func componentOf(s *cluster.Snapshot, name string) overview.Component {
 }
 
 func TestIdentity(t *testing.T) {
-	sample := fleettest.WithOrigin(fleettest.Sample(t), func(o *cluster.Origin) {
+	sample := sampletest.WithOrigin(sampletest.Cluster(t), func(o *cluster.Origin) {
 		o.CapturedAt = time.Date(2026, 3, 1, 10, 0, 0, 999, time.FixedZone("CET", 3600))
 	})
 	for url, name := range map[string]string{"https://api.prod.example.com:6443": "prod.example.com", "https://192.0.2.1:31000": "prod-x1", "::": "prod-x1"} {
@@ -41,7 +41,7 @@ func TestIdentity(t *testing.T) {
 		want := overview.Identity{
 			ID: "id", Name: name, Version: sample.Version().String(), Platform: "AWS", CapturedAt: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC),
 		}
-		if diff := cmp.Diff(want, overview.Identify(fleettest.WithID(sample, "id").With(infra))); diff != "" {
+		if diff := cmp.Diff(want, overview.Identify(sampletest.WithID(sample, "id").With(infra))); diff != "" {
 			t.Errorf("%s:\n%s", url, diff)
 		}
 	}
@@ -53,13 +53,13 @@ func TestRequestsAreCountedAsTheSchedulerDoes(t *testing.T) {
 			corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse("1Gi"),
 		}}}}
 	}
-	s := fleettest.Sample(t)
-	running := s.PodsOn(fleettest.WorkerA)[0].DeepCopy()
+	s := sampletest.Cluster(t)
+	running := s.PodsOn(sampletest.WorkerA)[0].DeepCopy()
 	running.Name, running.Spec.InitContainers, running.Spec.Containers = "running", requesting("700m"), requesting("100m")
 	finished := running.DeepCopy()
 	finished.Name, finished.Status.Phase = "finished", corev1.PodSucceeded
 
-	before, after := nodeOf(s, fleettest.WorkerA), nodeOf(s.With(running, finished), fleettest.WorkerA)
+	before, after := nodeOf(s, sampletest.WorkerA), nodeOf(s.With(running, finished), sampletest.WorkerA)
 	got := []int64{int64(*after.Pods - *before.Pods), *after.CPU.Requested - *before.CPU.Requested, *after.Memory.Requested - *before.Memory.Requested}
 	if want := []int64{1, 700, 1 << 30}; !slices.Equal(got, want) {
 		t.Errorf("pods, CPU and memory rose by %v, want %v", got, want)
@@ -78,8 +78,8 @@ func TestPercent(t *testing.T) {
 }
 
 func TestUnreadPodsAreNotCountedAsZero(t *testing.T) {
-	s := fleettest.Forbidden(fleettest.Sample(t), cluster.Pods)
-	n := nodeOf(s, fleettest.WorkerA)
+	s := sampletest.WithForbidden(sampletest.Cluster(t), cluster.Pods)
+	n := nodeOf(s, sampletest.WorkerA)
 	if _, known := n.CPU.Percent(); known || n.Pods != nil || n.Memory.Requested != nil {
 		t.Errorf("the node claims to know its pods: %+v", n)
 	}
@@ -89,7 +89,7 @@ func TestUnreadPodsAreNotCountedAsZero(t *testing.T) {
 }
 
 func TestInfraNodeShowsItsApplications(t *testing.T) {
-	n := nodeOf(fleettest.Labelled(fleettest.Sample(t), fleettest.WorkerA), fleettest.WorkerA)
+	n := nodeOf(sampletest.WithInfraLabel(sampletest.Cluster(t), sampletest.WorkerA), sampletest.WorkerA)
 	got := fmt.Sprintln(n.Purpose, n.Roles, n.Zone, n.Ready, n.Count.Status(), n.PodsIn(subscription.Application))
 	if want := "infra [infra worker] us-east-1a true billable 1\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -97,7 +97,7 @@ func TestInfraNodeShowsItsApplications(t *testing.T) {
 }
 
 func TestPins(t *testing.T) {
-	s := fleettest.Labelled(fleettest.Sample(t), fleettest.WorkerA)
+	s := sampletest.WithInfraLabel(sampletest.Cluster(t), sampletest.WorkerA)
 	stack := component.MonitoringStacks(s)[0]
 	blocks := func(selector string, keys ...string) (text string) {
 		for _, key := range keys {
@@ -134,12 +134,12 @@ func TestPins(t *testing.T) {
 }
 
 func TestWhereAComponentRuns(t *testing.T) {
-	s := fleettest.Sample(t)
+	s := sampletest.Cluster(t)
 	pods := s.PodsOf(cluster.Deployments.Ref("openshift-ingress", "router-default"))
 	pending, terminating := pods[0].DeepCopy(), pods[0].DeepCopy()
 	pending.Name, pending.Spec.NodeName = "pending", ""
 	terminating.Name, terminating.DeletionTimestamp = "terminating", new(metav1.Now())
-	s = fleettest.Labelled(s, pods[0].Spec.NodeName).With(pending, terminating)
+	s = sampletest.WithInfraLabel(s, pods[0].Spec.NodeName).With(pending, terminating)
 
 	if got, want := componentOf(s, "router/default").PodLocations(), "1 of 3 on infra, 1 pending"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -9,59 +9,54 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/redact"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
-// contextLines is small because what surrounds our fields is someone else's, and may be confidential.
+// contextLines is small because the fields around a change may be confidential.
 const contextLines = 2
 
-// diff adds what a step changes, as unified diffs: one of the object, and one of each text in a ConfigMap.
-func (p *page) diff(step plan.Step) error {
-	step.Before, step.After = redact.Object(step.Before), redact.Object(step.After)
-	if step.Before != nil && step.After != nil && isOperators(step.Object) {
-		dropUnchanged(step.Before, step.After)
+var diffStyles = map[byte]style{'+': good, '-': bad, '@': accent}
+
+// addDiff shows a step as a unified diff of the object. Each key of a ConfigMap gets a diff of its own.
+func addDiff(p *page, step plan.Step) error {
+	from, to := redact.Object(step.Before), redact.Object(step.After)
+	// Any field of another operator's custom resource may hold a credential, so only its changed fields are shown.
+	if !slices.ContainsFunc(cluster.CoreKinds(), func(k cluster.Kind) bool { return k.GroupKind() == step.Object.GroupKind() }) {
+		dropUnchanged(from, to)
 	}
-	before, err := texts(step.Object, step.Before, step.After)
+	before, err := diffTexts(step.Object, from, to)
 	if err != nil {
 		return err
 	}
-	after, err := texts(step.Object, step.After, step.Before)
+	after, err := diffTexts(step.Object, to, from)
 	if err != nil {
 		return err
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		from, to := before[name], after[name]
-		unified, err := udiff.ToUnified(label(name, from), label(name, to), from, udiff.Lines(from, to), contextLines)
+	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
+		old, changed := before[name], after[name]
+		unified, err := udiff.ToUnified(diffLabel(name, old), diffLabel(name, changed), old, udiff.Lines(old, changed), contextLines)
 		if err != nil {
 			return err
-		}
-		if unified == "" {
+		} else if unified == "" {
 			continue
 		}
-		p.gap()
-		for i, line := range strings.Split(strings.TrimSuffix(unified, "\n"), "\n") {
-			shade := map[byte]tone{'+': good, '-': bad, '@': accent}[line[0]]
-			if i < 2 {
-				shade = strong
-			}
-			p.line(shade.of(line))
+		lines := strings.Split(strings.TrimSuffix(unified, "\n"), "\n")
+		p.heading(lines[0])
+		p.line(bold.of(lines[1]))
+		for _, line := range lines[2:] {
+			p.line(diffStyles[line[0]].of(line))
 		}
 	}
 	return nil
 }
 
-// isOperators reports whether an object is of another operator's kind, in which any field may hold a credential.
-func isOperators(ref cluster.Ref) bool {
-	return !slices.ContainsFunc(cluster.CoreKinds(), func(k cluster.Kind) bool { return k.GroupKind() == ref.GroupKind() })
-}
-
-// dropUnchanged removes the fields that are the same on both sides. A selector stays whole, as a list does.
+// dropUnchanged removes the fields that are equal on both sides. A changed list or nodeSelector is kept whole.
 func dropUnchanged(before, after any) {
 	from, _ := before.(map[string]any)
 	to, _ := after.(map[string]any)
@@ -78,27 +73,27 @@ func dropUnchanged(before, after any) {
 	}
 }
 
-func label(name, text string) string {
+func diffLabel(name, text string) string {
 	if text == "" {
 		return "/dev/null"
 	}
-	return clean(name)
+	return escapeControls(name)
 }
 
-// texts returns one side of a diff, by name.
-func texts(ref cluster.Ref, object, other map[string]any) (map[string]string, error) {
+// diffTexts returns one side of a step's diffs, by their labels. The argument other is the object on the other side.
+func diffTexts(ref cluster.Ref, object, other map[string]any) (map[string]string, error) {
 	if object == nil {
 		return nil, nil
 	}
-	all, name := map[string]string{}, ref.KindName()+" "+ref.Path()
-	object = maps.Clone(object)
-	delete(object, "status")
-	object["metadata"] = metadata(object, other)
+	texts, name := map[string]string{}, ref.KindName()+" "+ref.Path()
+	shown, _ := withoutAnnotations(object).(map[string]any)
+	delete(shown, "status")
+	shown["metadata"] = shownMetadata(object, other)
 	if data, _, _ := unstructured.NestedStringMap(object, "data"); ref.Kind == cluster.ConfigMaps.Kind {
-		delete(object, "data")
+		delete(shown, "data")
 		for key, text := range data {
 			if text != "" {
-				all[name+" "+key] = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
+				texts[name+" "+key] = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
 			}
 		}
 	}
@@ -106,51 +101,43 @@ func texts(ref cluster.Ref, object, other map[string]any) (map[string]string, er
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	if err := encoder.Encode(withoutAnnotations(object)); err != nil {
-		return nil, err
-	}
-	all[name] = text.String()
-	return all, nil
+	err := encoder.Encode(shown)
+	texts[name] = text.String()
+	return texts, err
 }
 
-// metadata keeps what identifies an object, its labels, and the annotations that a patch changes, our records aside.
-func metadata(object, other map[string]any) map[string]any {
-	u := unstructured.Unstructured{Object: object}
-	kept := unstructured.Unstructured{Object: map[string]any{}}
-	kept.SetName(u.GetName())
-	kept.SetNamespace(u.GetNamespace())
-	kept.SetLabels(u.GetLabels())
-	annotations, others := u.GetAnnotations(), (&unstructured.Unstructured{Object: other}).GetAnnotations()
+// shownMetadata keeps an object's name, namespace and labels, and the annotations that a patch changes. It leaves out
+// the annotations in which oc-infra keeps its own records.
+func shownMetadata(object, other map[string]any) any {
+	full, shown := unstructured.Unstructured{Object: object}, unstructured.Unstructured{}
+	shown.SetName(full.GetName())
+	shown.SetNamespace(full.GetNamespace())
+	shown.SetLabels(full.GetLabels())
+	annotations, others := full.GetAnnotations(), (&unstructured.Unstructured{Object: other}).GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, value string) bool {
-		counterpart, shared := others[key]
-		return other == nil || shared && counterpart == value || key == v1alpha1.UndoAnnotation || key == v1alpha1.PoolAnnotation
+		otherValue, shared := others[key]
+		return other == nil || shared && otherValue == value || key == v1alpha1.UndoAnnotation || key == v1alpha1.PoolAnnotation
 	})
-	meta, _ := kept.Object["metadata"].(map[string]any)
 	if len(annotations) > 0 {
-		meta["annotations"] = annotations
+		shown.SetAnnotations(annotations)
 	}
-	return meta
+	metadata, _ := shown.Object["metadata"].(map[string]any)
+	return metadata
 }
 
-// withoutAnnotations drops those of templates, below the object's own metadata.
-func withoutAnnotations(object map[string]any) map[string]any {
-	var strip func(any) any
-	strip = func(value any) any {
-		switch v := value.(type) {
-		case []any:
-			return each(v, strip)
-		case map[string]any:
-			stripped := map[string]any{}
-			for key, item := range v {
-				if key != "annotations" && item != nil {
-					stripped[key] = strip(item)
-				}
+// withoutAnnotations returns a copy without nulls and without annotations at any depth, such as those of a template.
+func withoutAnnotations(value any) any {
+	switch v := value.(type) {
+	case []any:
+		return lists.Map(v, withoutAnnotations)
+	case map[string]any:
+		stripped := map[string]any{}
+		for key, item := range v {
+			if key != "annotations" && item != nil {
+				stripped[key] = withoutAnnotations(item)
 			}
-			return stripped
 		}
-		return value
+		return stripped
 	}
-	stripped, _ := strip(object).(map[string]any)
-	stripped["metadata"] = object["metadata"]
-	return stripped
+	return value
 }

@@ -32,16 +32,16 @@ func TestDiff(t *testing.T) {
   spec: {userDataSecret: {name: worker-user-data}, template: {metadata: {annotations: {example.com/owner: SECRET}}}}}`),
 	}}
 	text := printed(t, Terminal{}, func(terminal Terminal) error {
-		p := terminal.page()
+		p := terminal.newPage()
 		for _, step := range steps {
-			if err := p.diff(step); err != nil {
+			if err := addDiff(p, step); err != nil {
 				return err
 			}
 		}
 		return p.flush()
 	})
 	if strings.Contains(text, "SECRET") {
-		t.Errorf("the diff gives something away:\n%s", text)
+		t.Errorf("the diff shows a secret:\n%s", text)
 	}
 	golden(t, "diff", text)
 }

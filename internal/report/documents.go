@@ -8,10 +8,12 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// PlanDocument is a plan as JSON or YAML. Scripts depend on its keys: they can be added to, but never taken back.
+// PlanDocument is a plan as JSON or YAML. Scripts depend on its keys, so a key may be added but never removed.
 type PlanDocument struct {
 	Cluster      overview.Identity   `json:"cluster"`
 	Blocked      bool                `json:"blocked"`
@@ -28,7 +30,7 @@ type PlanDocument struct {
 	Warnings     []string            `json:"warnings"`
 }
 
-// PoolDocument is a pool as it will be.
+// PoolDocument is a pool as it will be after the plan.
 type PoolDocument struct {
 	Name       string            `json:"name"`
 	Purpose    v1alpha1.Purpose  `json:"purpose"`
@@ -40,7 +42,7 @@ type PoolDocument struct {
 	Components []string          `json:"components"`
 }
 
-// ForecastDocument is what becomes of one workload's pods.
+// ForecastDocument says whether one workload's pods will be scheduled.
 type ForecastDocument struct {
 	Namespace string   `json:"namespace"`
 	Workload  string   `json:"workload"`
@@ -52,31 +54,34 @@ type ForecastDocument struct {
 	Notes     []string `json:"notes"`
 }
 
-// NewPlanDocument describes a plan.
-func NewPlanDocument(p *plan.Plan) PlanDocument {
+// NewPlanDocument converts a plan to its JSON form.
+func NewPlanDocument(p *result.Plan) PlanDocument {
 	return PlanDocument{
-		Cluster: overview.Identify(p.Before),
+		Cluster: p.Cluster,
 		Blocked: p.Blocked(),
-		Removes: list(p.Removes),
-		Pools: each(p.Pools, func(pool plan.Pool) PoolDocument {
+		Removes: nonNil(p.Removes),
+		Pools: lists.Map(p.Pools, func(pool plan.Pool) PoolDocument {
 			return PoolDocument{
-				Name: pool.Name, Purpose: pool.Purpose, Selector: pool.Selector, Taints: list(pool.Taints), Zones: list(pool.Zones),
-				Nodes: list(pool.Nodes), NewNodes: len(pool.NewNodes), Components: list(pool.Components),
+				Name: pool.Name, Purpose: pool.Purpose, Selector: pool.Selector, Taints: nonNil(pool.Taints), Zones: nonNil(pool.Zones),
+				Nodes: nonNil(pool.Nodes), NewNodes: len(pool.NewNodes), Components: nonNil(pool.Components),
 			}
 		}),
-		Steps:    list(p.Steps()),
-		Deferred: list(p.Deferred),
-		Forecast: each(p.Forecast, func(r forecast.Result) ForecastDocument {
+		Steps:    nonNil(p.Steps()),
+		Deferred: nonNil(p.Deferred),
+		Forecast: lists.Map(p.Forecast, func(r forecast.Result) ForecastDocument {
 			return ForecastDocument{
 				Namespace: r.Workload.Namespace, Workload: r.Workload.Name, Kind: r.Workload.Kind, Pods: r.Pods, Placed: r.Placed,
-				Reasons: each(r.Reasons, func(reason forecast.Reason) string { return reason.Message }), Uncertain: r.Uncertain, Notes: list(r.Notes),
+				Reasons: reasonMessages(r), Uncertain: r.Uncertain, Notes: nonNil(r.Notes),
 			}
 		}),
-		Findings:     list(p.Findings),
-		Unchecked:    list(p.Unchecked),
-		Subscription: compare(p),
-		Notes:        list(p.Notes),
-		Suggested:    list(p.Suggested),
-		Warnings:     list(p.Before.Origin().Warnings),
+		Findings:     nonNil(p.Findings),
+		Unchecked:    nonNil(p.Unchecked),
+		Subscription: p.Subscription,
+		Notes:        nonNil(p.Notes),
+		Suggested:    nonNil(p.Suggested),
+		Warnings:     nonNil(p.Before.Origin().Warnings),
 	}
 }
+
+// nonNil keeps an empty list from being encoded as null.
+func nonNil[T any](items []T) []T { return append([]T{}, items...) }

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// JSON writes a document, indented.
+// JSON writes a document as indented JSON.
 func JSON(w io.Writer, document any) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -19,10 +19,10 @@ func JSON(w io.Writer, document any) error {
 	if err := encoder.Encode(document); err != nil {
 		return err
 	}
-	// The encoder escapes only some of the characters that a terminal obeys.
+	// The encoder escapes only some of the control characters that a terminal would act on.
 	var escaped strings.Builder
 	for _, r := range text.String() {
-		if r != '\n' && unsafe(r) {
+		if r != '\n' && isControl(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)
@@ -32,7 +32,7 @@ func JSON(w io.Writer, document any) error {
 	return err
 }
 
-// YAML writes a document with the keys of its JSON.
+// YAML writes a document as YAML, with the same keys as its JSON.
 func YAML(w io.Writer, document any) error {
 	var source bytes.Buffer
 	if err := JSON(&source, document); err != nil {
@@ -44,12 +44,4 @@ func YAML(w io.Writer, document any) error {
 	}
 	_, err = w.Write(text)
 	return err
-}
-
-// list keeps an empty list from being encoded as null.
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/explain"
@@ -8,70 +9,61 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-var classTones = map[subscription.Class]tone{subscription.Application: bad, subscription.Unknown: caution}
+var classStyles = map[subscription.Class]style{subscription.Application: bad, subscription.Unknown: caution}
 
-// Explanation prints why a pod or a node is where or what it is.
+// Explanation prints why a pod runs where it does, or why a node is billable or exempt.
 func (t Terminal) Explanation(e explain.Explanation) error {
-	p := t.page()
-	p.line(strong.of(e.Object.String()))
-	p.prose(0, plain.of(sentence(e.Summary)))
-	if len(e.Reasons) > 0 {
-		p.heading("Why")
-		p.sentences(e.Reasons)
-	}
+	const column = len(subscription.Application) + 2
+	p := t.newPage()
+	p.heading(e.Object.String())
+	p.paragraph(0, plain.of(sentence(e.Summary)))
+	p.listSection("Why", e.Reasons)
 	if len(e.Workloads) > 0 {
 		p.heading("What runs on it")
 	}
 	for _, class := range overview.Classes() {
 		workloads := filter.Where(e.Workloads, func(w subscription.Workload) bool { return w.Class == class })
-		label := append([]span{pad(2)}, padded(classTones[class].of(string(class)), len(subscription.Application)+2)...)
+		label := classStyles[class].of(string(class))
 		if class == subscription.Platform && len(workloads) > 0 {
-			// Nobody doubts these, and their reasons would bury the rest.
-			p.flow(label, plain.of(phrase.List(each(workloads, func(w subscription.Workload) string { return w.Object.Name }))))
+			// Platform workloads are many and always exempt, so their reasons would only hide the others.
+			names := lists.Map(workloads, func(w subscription.Workload) string { return w.Object.Name })
+			p.labeled(label, column, plain.of(phrase.List(names)))
 			continue
 		}
-		for _, same := range groupBy(workloads, func(w subscription.Workload) string { return w.Reason }) {
-			names := each(same, func(w subscription.Workload) string { return w.Object.Path() })
-			p.flow(label, plain.of(phrase.List(names)+":"), faint.of(same[0].Reason))
+		for _, same := range lists.GroupBy(workloads, func(w subscription.Workload) string { return w.Reason }) {
+			names := lists.Map(same, func(w subscription.Workload) string { return w.Object.Path() })
+			p.labeled(label, column, plain.of(phrase.List(names)+":"), faint.of(same[0].Reason))
 		}
 	}
-	p.auditFindings(e.Findings)
+	addAuditFindings(p, e.Findings)
 	return p.flush()
 }
 
-// level is a rule's severity, or "risk".
-func level(r finding.Rule) span {
-	if r.Risk {
-		return caution.of("risk")
-	}
-	return severityTones[r.Severity].of(string(r.Severity))
-}
-
-// Rules prints a line for each rule.
+// Rules prints a table of rules.
 func (t Terminal) Rules(rules []finding.Rule) error {
-	p := t.page()
-	p.table(0, append([][]span{header("RULE", "LEVEL", "FIRES WHEN")}, each(rules, func(r finding.Rule) []span {
-		return []span{plain.of(r.Name), level(r), plain.of(sentence(r.Summary))}
-	})...))
+	p := t.newPage()
+	p.table(0, tableRows(rules, func(r finding.Rule) []span {
+		return []span{plain.of(r.Name), levelLabel(r.Severity, r.Risk), plain.of(sentence(r.Summary))}
+	}, "RULE", "LEVEL", "REPORTED WHEN"))
 	return p.flush()
 }
 
-// Rule prints all that there is to say about a rule.
+// Rule prints the full explanation of a rule.
 func (t Terminal) Rule(r finding.Rule) error {
-	p := t.page()
-	p.line(strong.of(r.Name), plain.of(" ("), level(r), plain.of(")"))
-	p.prose(0, plain.of(sentence(r.Summary)))
-	for paragraph := range strings.SplitSeq(strings.TrimSpace(r.Explanation), "\n\n") {
-		p.gap()
-		p.prose(0, plain.of(paragraph))
-	}
+	p, text := t.newPage(), strings.TrimSpace(r.Explanation)
 	if r.Risk {
-		p.gap()
-		p.prose(0, plain.of("A risk blocks a plan until you accept it, with `--accept "+r.Name+"` or, for one object, `--accept "+
-			r.Name+":NAME`. A layout takes the same under acceptedRisks."))
+		text += fmt.Sprintf("\n\nA risk blocks a plan until you accept it with `--accept %s`, or for one object with "+
+			"`--accept %[1]s:NAME`. You can also list it in the layout, under acceptedRisks.", r.Name)
+	}
+	p.line(bold.of(r.Name), plain.of(" ("), levelLabel(r.Severity, r.Risk), plain.of(")"))
+	p.paragraph(0, plain.of(sentence(r.Summary)))
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		p.blankLine()
+		p.paragraph(0, plain.of(paragraph))
 	}
 	return p.flush()
 }

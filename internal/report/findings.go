@@ -2,161 +2,165 @@ package report
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
-// shownFindings is how many findings of one rule a short plan spells out, unless they block it.
+// shownFindings is how many findings of one rule a plan shows without --diff. Findings that block are always shown.
 const shownFindings = 3
 
-var severityTones = map[finding.Severity]tone{finding.Error: bad, finding.Warning: caution, finding.Info: faint}
+var severityStyles = map[finding.Severity]style{finding.Error: bad, finding.Warning: caution, finding.Info: faint}
 
-// findings lists findings under their rules, blockers first.
-func (p *page) findings(all []plan.Finding, full bool) {
-	if len(all) == 0 {
-		return
+// levelLabel returns the severity of a rule, or "risk" for an error that can be accepted.
+func levelLabel(severity finding.Severity, risk bool) span {
+	if risk {
+		return caution.of("risk")
 	}
-	p.heading("Findings")
-	all = slices.Concat(filter.Where(all, func(f plan.Finding) bool { return f.Blocks }), filter.Where(all, func(f plan.Finding) bool { return !f.Blocks }))
-	bearing := func(f plan.Finding) [6]any {
-		return [6]any{f.Rule, f.Severity, f.Blocks, f.Risk, f.Accepted, f.Existing}
+	return severityStyles[severity].of(string(severity))
+}
+
+// addFindings lists findings under their rules, starting with those that block the plan.
+func addFindings(p *page, findings []plan.Finding, showAll bool) {
+	if len(findings) > 0 {
+		p.heading("Findings")
 	}
-	for _, group := range groupBy(all, bearing) {
-		p.rule(group, full || group[0].Blocks)
+	type heading struct {
+		rule                             string
+		severity                         finding.Severity
+		risk, blocks, accepted, existing bool
+	}
+	groups := lists.GroupBy(findings, func(f plan.Finding) heading {
+		return heading{f.Rule, f.Severity, f.Risk, f.Blocks, f.Accepted, f.Existing}
+	})
+	for _, blocks := range []bool{true, false} {
+		for _, group := range filter.Where(groups, func(g []plan.Finding) bool { return g[0].Blocks == blocks }) {
+			addRuleFindings(p, group, showAll || blocks)
+		}
 	}
 }
 
-// rule prints findings that share a rule and a bearing on the plan.
-func (p *page) rule(group []plan.Finding, full bool) {
-	const indent = 4
-	first := group[0]
-	level := severityTones[first.Severity].of(string(first.Severity))
-	if first.Risk {
-		level = caution.of("risk")
-	}
-	if first.Blocks {
-		level.tone = bad
-	}
-	p.prose(2, level, strong.of(first.Rule), faint.of(standing(first)))
+func addAuditFindings(p *page, findings []finding.Finding) {
+	addFindings(p, lists.Map(findings, func(f finding.Finding) plan.Finding { return plan.Finding{Finding: f} }), true)
+}
 
-	alike := groupBy(group, func(f plan.Finding) [2]string { return [2]string{f.Object.Kind, f.Message} })
-	var rest []plan.Finding
-	if !full && len(alike) > shownFindings+1 {
-		alike, rest = alike[:shownFindings], slices.Concat(alike[shownFindings:]...)
+// addRuleFindings lists findings that have the same rule and the same effect on the plan.
+func addRuleFindings(p *page, findings []plan.Finding, showAll bool) {
+	const indent = 4
+	first := findings[0]
+	level, effect := levelLabel(first.Severity, first.Risk), ""
+	switch {
+	case first.Blocks:
+		level.style, effect = bad, "(blocks the plan)"
+	case first.Accepted:
+		effect = "(accepted)"
+	case first.Existing:
+		effect = "(not caused by this plan)"
+	case first.Risk:
+		effect = "(in a later run)"
 	}
-	for i, same := range alike {
-		if entry := []span{accent.of(subject(same, full)), plain.of(sentence(same[0].Message))}; len(alike) > 1 {
-			p.bullet(indent, faint.of("-"), entry...)
+	p.paragraph(2, level, bold.of(first.Rule), faint.of(effect))
+
+	entries := lists.GroupBy(findings, func(f plan.Finding) [2]string { return [2]string{f.Object.Kind, f.Message} })
+	var hidden [][]plan.Finding
+	if !showAll {
+		entries, hidden = lists.Shorten(entries, shownFindings)
+	}
+	for i, entry := range entries {
+		if len(entries) > 1 {
+			p.bullet(indent, symbolItem, describeFindings(entry, showAll)...)
 		} else {
-			p.prose(indent, entry...)
+			p.paragraph(indent, describeFindings(entry, showAll)...)
 		}
-		// A fix that the next entry shares is printed after that one.
-		if fix := fixes(same, full); !first.Accepted && (i == len(alike)-1 || fix != fixes(alike[i+1], full)) {
-			p.advice(indent, "Fix: ", fix)
+		// Consecutive entries with the same fix show it once, after the last of them.
+		fix := mergeFixes(entry, showAll)
+		if !first.Accepted && (i == len(entries)-1 || fix.String() != mergeFixes(entries[i+1], showAll).String()) {
+			p.fix(indent, "Fix: ", fix)
 		}
 	}
-	if len(rest) > 0 {
-		p.prose(indent, faint.of("And "+phrase.Count(len(rest), "more finding")+"; --diff shows all."))
+	if len(hidden) > 0 {
+		p.paragraph(indent, faint.of("Add --diff to see "+phrase.Count(len(slices.Concat(hidden...)), "more finding")+"."))
 	}
 	if first.Risk && first.Blocks {
-		p.line(pad(indent), faint.of("To go ahead anyway: "), accent.of(phrase.Command(AcceptFlags(group)...)))
+		p.line(spaces(indent), faint.of("To go ahead anyway: "), accent.of(phrase.Command(AcceptFlags(findings)...)))
 	}
 }
 
-func standing(f plan.Finding) string {
-	switch {
-	case f.Blocks:
-		return "(blocks the plan)"
-	case f.Accepted:
-		return "(accepted)"
-	case f.Existing:
-		return "(there already)"
-	case f.Risk:
-		return "(in a later run)"
+// describeFindings words findings that have the same message. A message is written about a single object, so it follows
+// the first object, and the other objects are named in a sentence of their own.
+func describeFindings(same []plan.Finding, showAll bool) []span {
+	refs := slices.Compact(lists.Map(same, func(f plan.Finding) cluster.Ref { return f.Object }))
+	spans := describeFinding(same[0].Finding)
+	if len(refs) > 1 {
+		spans = append(spans, plain.of("The same applies to"), accent.of(objectNames(refs[1:], showAll)+"."))
 	}
-	return ""
+	return spans
 }
 
-// subject names the objects of findings that say the same.
-func subject(same []plan.Finding, full bool) string {
-	refs := slices.Compact(each(same, func(f plan.Finding) cluster.Ref { return f.Object }))
-	switch {
-	case refs[0].Name == "":
-		return ""
-	case len(refs) == 1:
-		return capital(object(refs[0])) + ":"
+func describeFinding(f finding.Finding) []span {
+	if f.Object.Name == "" || isWholeCluster(f.Object) {
+		return []span{plain.of(sentence(f.Message))}
 	}
-	return "Each of the " + objects(refs, full) + ":"
+	return []span{accent.of(objectName(f.Object) + ":"), plain.of(sentence(f.Message))}
 }
 
-// fixes joins the fixes of findings that say the same, giving each line once.
-func fixes(same []plan.Finding, full bool) string {
-	if !full && len(same) > shownFindings+1 {
-		same = same[:shownFindings]
+// mergeFixes joins the fixes of several findings, and leaves out the lines that an earlier fix already has.
+func mergeFixes(findings []plan.Finding, showAll bool) (merged finding.Fix) {
+	if !showAll {
+		findings, _ = lists.Shorten(findings, shownFindings)
 	}
-	var lines []string
-	for _, f := range same {
-		earlier := lines
-		for line := range strings.SplitSeq(f.Fix.String(), "\n") {
-			if !slices.Contains(earlier, line) {
-				lines = append(lines, line)
-			}
+	seen := map[string]bool{}
+	for _, f := range findings {
+		merged = append(merged, filter.Where(f.Fix, func(line finding.FixLine) bool { return !seen[line.String()] })...)
+		for _, line := range f.Fix {
+			seen[line.String()] = true
 		}
 	}
-	return strings.TrimSpace(strings.Join(lines, "\n"))
+	return merged
 }
 
-// AcceptFlags returns the flags that accept the blocking risks among findings: by object where a rule has one, so that
-// the flag covers no more than was read, and otherwise by rule.
-func AcceptFlags(findings []plan.Finding) []string {
-	var words []string
+// AcceptFlags returns the --accept flags for the risks that block a plan. Where a rule has only one finding, the flag
+// names its object, so that it accepts no more than the user has seen.
+func AcceptFlags(findings []plan.Finding) (flags []string) {
 	risks := filter.Where(findings, func(f plan.Finding) bool { return f.Risk && f.Blocks })
-	for _, group := range groupBy(risks, func(f plan.Finding) string { return f.Rule }) {
+	for _, group := range lists.GroupBy(risks, func(f plan.Finding) string { return f.Rule }) {
 		accept := group[0].Rule
 		if len(group) == 1 && group[0].Object.Name != "" {
 			accept += ":" + group[0].Object.Name
 		}
-		words = append(words, "--accept", accept)
+		flags = append(flags, "--accept", accept)
 	}
-	return words
+	return flags
 }
 
-// auditFindings lists findings that have no plan to bear on.
-func (p *page) auditFindings(all []finding.Finding) {
-	p.findings(each(all, func(f finding.Finding) plan.Finding { return plan.Finding{Finding: f} }), true)
+// countPhrases returns phrases such as "1 error" and "2 rules not checked". It leaves out the counts that are zero.
+func countPhrases(c result.Counts, more ...string) []string {
+	phrases := slices.Concat([]string{countIfAny(c.Errors, "error", ""), countIfAny(c.Warnings, "warning", ""),
+		countIfAny(c.Infos, "remark", ""), countIfAny(c.Unchecked, "rule", " not checked")}, more)
+	return slices.DeleteFunc(phrases, func(text string) bool { return text == "" })
 }
 
-// tally counts findings by severity, down to the mildest one that is wanted: "1 error", "2 warnings".
-func tally(findings []finding.Finding, mildest finding.Severity) []string {
-	var parts []string
-	for _, severity := range finding.Severities() {
-		noun := string(severity)
-		if severity == finding.Info {
-			noun = "remark"
-		}
-		if n := len(filter.Where(findings, func(f finding.Finding) bool { return f.Severity == severity })); n > 0 && severity.AtLeast(mildest) {
-			parts = append(parts, phrase.Count(n, noun))
-		}
+func countIfAny(n int, noun, suffix string) string {
+	if n == 0 {
+		return ""
 	}
-	return parts
+	return phrase.Count(n, noun) + suffix
 }
 
-func uncheckedRules(all []finding.Unchecked) int {
-	return len(groupBy(all, func(u finding.Unchecked) string { return u.Rule }))
+func addUnchecked(p *page, unchecked []finding.Unchecked) {
+	if len(unchecked) > 0 {
+		p.heading("Not checked")
+	}
+	for _, same := range lists.GroupBy(unchecked, func(u finding.Unchecked) string { return u.Reason }) {
+		p.bullet(2, symbolUnknown, plain.of(phrase.List(uncheckedRules(same))+":"), faint.of(sentence(same[0].Reason)))
+	}
 }
 
-func (p *page) unchecked(all []finding.Unchecked) {
-	if len(all) == 0 {
-		return
-	}
-	p.heading("Not checked")
-	for _, same := range groupBy(all, func(u finding.Unchecked) string { return u.Reason }) {
-		rules := slices.Compact(each(same, func(u finding.Unchecked) string { return u.Rule }))
-		p.bullet(2, markUnknown, plain.of(phrase.List(rules)+":"), faint.of(sentence(same[0].Reason)))
-	}
+func uncheckedRules(unchecked []finding.Unchecked) []string {
+	return slices.Compact(lists.Map(unchecked, func(u finding.Unchecked) string { return u.Rule }))
 }

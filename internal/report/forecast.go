@@ -10,82 +10,98 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
-// shownNamespaces is how many namespaces, whose pods all fit, a short plan names.
+// shownNamespaces is how many namespaces a plan lists without --diff, among those whose pods all fit.
 const shownNamespaces = 8
 
-// forecast gives one entry to each namespace whose pods fit, and one to each workload in doubt.
-func (p *page) forecast(pl *plan.Plan, full bool) {
+// addForecast has one entry for each namespace whose pods fit, and one for each workload whose pods may not.
+func addForecast(p *page, pl *plan.Plan, showAll bool) {
 	results := filter.Where(pl.Forecast, func(r forecast.Result) bool { return r.Pods > 0 })
-	if len(results) == 0 {
-		return
+	if len(results) > 0 {
+		p.heading("Forecast")
 	}
-	p.heading("Forecast")
-	namespaces := groupBy(filter.Where(results, forecast.Result.Fits), func(r forecast.Result) string { return r.Workload.Namespace })
-	var rest []forecast.Result
-	if !full && len(namespaces) > shownNamespaces+1 {
-		namespaces, rest = namespaces[:shownNamespaces], slices.Concat(namespaces[shownNamespaces:]...)
+	namespaces := lists.GroupBy(filter.Where(results, forecast.Result.Fits), func(r forecast.Result) string { return r.Workload.Namespace })
+	var hidden [][]forecast.Result
+	if !showAll {
+		namespaces, hidden = lists.Shorten(namespaces, shownNamespaces)
 	}
 	for _, group := range namespaces {
-		names := each(group, func(r forecast.Result) string { return r.Workload.Name })
-		listed := phrase.Some(names)
-		if full {
-			listed = phrase.List(names)
-		}
-		p.bullet(2, markGood, plain.of(group[0].Workload.Namespace+": "+podsFit(group)), faint.of("("+listed+")"))
+		names := lists.Map(group, func(r forecast.Result) string { return r.Workload.Name })
+		p.bullet(2, symbolGood, plain.of(group[0].Workload.Namespace+": "+podsFit(group)), faint.of("("+listNames(names, showAll)+")"))
 	}
-	if len(rest) > 0 {
-		p.bullet(2, markGood, plain.of("other namespaces: "+podsFit(rest)), faint.of("(--diff names them)"))
+	if len(hidden) > 0 {
+		p.bullet(2, symbolGood, plain.of("other namespaces: "+podsFit(slices.Concat(hidden...))), faint.of("(--diff names them)"))
 	}
+	var notes []string
+	workloadsWithNote := map[string][]string{}
 	for _, r := range results {
-		switch {
-		case r.Placed < r.Pods:
-			p.bullet(2, markBad, plain.of(r.Workload.Path()+":"), bad.of(pending(r)), faint.of(reasons(r, pl.Findings)))
-		case r.Uncertain:
-			p.bullet(2, markUnknown, plain.of(r.Workload.Path()+":"), caution.of(phrase.Count(r.Pods, "pod")+" may fit:"), faint.of(strings.Join(r.Notes, "; ")))
+		if name := plain.of(r.Workload.Path() + ":"); r.Placed < r.Pods {
+			p.bullet(2, symbolBad, name, bad.of(podsPending(r)), faint.of(whyPending(r, pl.Findings)))
+		} else if r.Uncertain {
+			p.bullet(2, symbolUnknown, name, caution.of(phrase.Count(r.Pods, "pod")+" may fit:"), faint.of(strings.Join(r.Notes, "; ")))
+			continue
+		}
+		for _, note := range r.Notes {
+			notes, workloadsWithNote[note] = filter.AppendNew(notes, note), append(workloadsWithNote[note], r.Workload.Name)
 		}
 	}
-	p.forecastNotes(results)
+	for _, note := range notes {
+		p.bullet(2, symbolUnknown, plain.of(phrase.Some(workloadsWithNote[note])+":"), faint.of(note))
+	}
 }
 
-func pending(r forecast.Result) string {
+func podsPending(r forecast.Result) string {
 	if r.Pods == 1 {
 		return "its pod would stay Pending"
 	}
 	return fmt.Sprintf("%d of %d pods would stay Pending", r.Pods-r.Placed, r.Pods)
 }
 
-// reasons says why pods do not fit, unless a finding does.
-func reasons(r forecast.Result, findings []plan.Finding) string {
-	told := func(f plan.Finding) bool {
+// whyPending returns the reasons why a workload's pods do not fit, unless a finding already gives them.
+func whyPending(r forecast.Result, findings []plan.Finding) string {
+	explains := func(f plan.Finding) bool {
 		return f.Object == r.Workload && f.Rule == audit.PlacementUnschedulable.Name
 	}
-	if len(r.Reasons) == 0 || slices.ContainsFunc(findings, told) {
+	if len(r.Reasons) == 0 || slices.ContainsFunc(findings, explains) {
 		return ""
 	}
-	return "(" + strings.Join(each(r.Reasons, func(reason forecast.Reason) string { return reason.Message }), "; ") + ")"
+	return "(" + strings.Join(reasonMessages(r), "; ") + ")"
+}
+
+func reasonMessages(r forecast.Result) []string {
+	return lists.Map(r.Reasons, func(reason forecast.Reason) string { return reason.Message })
 }
 
 func podsFit(results []forecast.Result) string {
-	pods := 0
-	for _, r := range results {
-		pods += r.Pods
+	if pods, _ := countPods(results); pods != 1 {
+		return fmt.Sprintf("%d pods fit", pods)
 	}
-	if pods == 1 {
-		return "1 pod fits"
-	}
-	return fmt.Sprintf("%d pods fit", pods)
+	return "1 pod fits"
 }
 
-// forecastNotes says each thing once, however many workloads it holds for.
-func (p *page) forecastNotes(results []forecast.Result) {
-	type note struct{ text, workload string }
-	var notes []note
-	for _, r := range filter.Where(results, func(r forecast.Result) bool { return !r.Uncertain || r.Placed < r.Pods }) {
-		notes = append(notes, each(r.Notes, func(text string) note { return note{text, r.Workload.Name} })...)
+func countPods(results []forecast.Result) (pods, placed int) {
+	for _, r := range results {
+		pods, placed = pods+r.Pods, placed+r.Placed
 	}
-	for _, same := range groupBy(notes, func(n note) string { return n.text }) {
-		p.bullet(2, markUnknown, plain.of(phrase.Some(each(same, func(n note) string { return n.workload }))+":"), faint.of(same[0].text))
+	return pods, placed
+}
+
+// forecastClause sums up the forecast as the last clause of the verdict.
+func forecastClause(results []forecast.Result) string {
+	switch pods, placed := countPods(results); {
+	case pods == 0:
+		return ""
+	case placed < pods:
+		return fmt.Sprintf(", but only %d of %s will schedule", placed, phrase.Count(pods, "pod"))
+	case slices.ContainsFunc(results, func(r forecast.Result) bool { return r.SizeUnknown }):
+		return ", but the size of the new machines is not known, so the pods may not fit"
+	case slices.ContainsFunc(results, func(r forecast.Result) bool { return r.Uncertain }):
+		return ", but a pod may stay Pending, depending on the scheduler's choices"
+	case pods == 1:
+		return ", and the one pod fits"
+	default:
+		return fmt.Sprintf(", and all %d pods fit", pods)
 	}
 }

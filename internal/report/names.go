@@ -1,30 +1,70 @@
 package report
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
-// objects names objects of one kind: all of them, or the first few.
-func objects(refs []cluster.Ref, all bool) string {
-	switch {
-	case len(refs) == 1:
-		return object(refs[0])
-	case all:
-		return refs[0].KindName() + "s " + phrase.List(each(refs, shortName))
+// addTitle names the cluster. It also gives the time of capture, unless the cluster was read live.
+func addTitle(p *page, prefix string, id overview.Identity, live bool) {
+	var details []string
+	if id.Version != "" {
+		details = append(details, "OpenShift "+id.Version)
+		if id.Platform != "" && id.Platform != "None" {
+			details[0] += " on " + id.Platform
+		}
 	}
-	return refs[0].KindName() + "s " + phrase.Some(each(refs, shortName))
+	if !live && !id.CapturedAt.IsZero() {
+		details = append(details, "as of "+id.CapturedAt.Format("2006-01-02 15:04 MST"))
+	}
+	title, more := bold.of(prefix+" "+cmp.Or(id.Name, "an unnamed cluster")), faint.of(inParentheses(details))
+	if len(details) == 0 || width(title, more) < p.width {
+		p.line(title, spaces(1), more)
+	} else {
+		p.line(title)
+		p.paragraph(0, more)
+	}
 }
 
-func object(ref cluster.Ref) string {
-	// Findings on the cluster as a whole have this object.
-	if ref.Kind == cluster.Infrastructures.Kind {
+func inParentheses(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return "(" + strings.Join(items, ", ") + ")"
+}
+
+// listNames names every item if all is true. Otherwise it names the first few and counts the rest.
+func listNames(names []string, all bool) string {
+	if all {
+		return phrase.List(names)
+	}
+	return phrase.Some(names)
+}
+
+// objectNames names objects of one kind, such as "Nodes a and b".
+func objectNames(refs []cluster.Ref, all bool) string {
+	if len(refs) == 1 {
+		return objectName(refs[0])
+	}
+	return refs[0].KindName() + "s " + listNames(lists.Map(refs, shortName), all)
+}
+
+func objectName(ref cluster.Ref) string {
+	if isWholeCluster(ref) {
 		return "the cluster"
 	}
 	return ref.KindName() + " " + shortName(ref)
 }
 
-// shortName leaves out a namespace in which all objects of the kind live.
+// isWholeCluster reports whether a finding's object stands for the cluster as a whole.
+func isWholeCluster(ref cluster.Ref) bool { return ref.Kind == cluster.Infrastructures.Kind }
+
+// shortName leaves out the namespace for the kinds whose objects are all in one namespace.
 func shortName(ref cluster.Ref) string {
 	switch ref.Kind {
 	case cluster.MachineSets.Kind, cluster.Machines.Kind, "MachineHealthCheck", "IngressController":

@@ -4,190 +4,181 @@ import (
 	"cmp"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
-// page lays out text, to be written in one piece.
+// page is a buffer that indents, wraps and aligns text for a terminal. It knows nothing about the text's subject.
 type page struct {
-	Terminal
-	text strings.Builder
+	terminal Terminal
+	width    int
+	text     strings.Builder
 }
 
-func (t Terminal) page() *page {
-	t.Width = min(cmp.Or(t.Width, MaxWidth), MaxWidth)
-	return &page{Terminal: t}
+func (t Terminal) newPage() *page {
+	return &page{terminal: t, width: min(cmp.Or(t.Width, MaxWidth), MaxWidth)}
 }
 
 func (p *page) flush() error {
-	_, err := io.WriteString(p.Out, p.text.String())
+	_, err := io.WriteString(p.terminal.Out, p.text.String())
 	return err
 }
 
-func pad(n int) span { return plain.of(strings.Repeat(" ", max(n, 0))) }
-
-// padded widens a span to a column.
-func padded(s span, n int) []span { return []span{s, pad(n - width(s))} }
-
-func width(spans ...span) int {
-	n := 0
-	for _, s := range spans {
-		n += utf8.RuneCountInString(s.text)
-	}
-	return n
-}
-
-// line adds one line, however long.
+// line adds one line without wrapping it. Neighbouring spans of one style share their colour codes.
 func (p *page) line(spans ...span) {
 	var b strings.Builder
-	for i := 0; i < len(spans); i++ {
-		s := spans[i]
-		for ; i+1 < len(spans) && spans[i+1].tone == s.tone; i++ {
-			s.text += spans[i+1].text
-		}
-		b.WriteString(p.paint(s))
+	for _, same := range lists.GroupAdjacent(spans, func(s span) style { return s.style }) {
+		text := strings.Join(lists.Map(same, func(s span) string { return s.text }), "")
+		b.WriteString(p.terminal.colorize(span{text, same[0].style}))
 	}
 	p.text.WriteString(strings.TrimRight(b.String(), " ") + "\n")
 }
 
-// gap separates what follows from what came before.
-func (p *page) gap() {
+// blankLine adds an empty line, unless the page is empty or already ends with one.
+func (p *page) blankLine() {
 	if text := p.text.String(); strings.TrimSpace(text) != "" && !strings.HasSuffix(text, "\n\n") {
 		p.line()
 	}
 }
 
 func (p *page) heading(title string) {
-	p.gap()
-	p.line(strong.of(title))
+	p.blankLine()
+	p.line(bold.of(title))
 }
 
-// A word runs to the next space, unless that is between backticks: a command is never broken.
-var word = regexp.MustCompile("(?:`[^`]*`|[^ ])+")
+// wordPattern treats text between backticks as one word, so that a command is never split over two lines.
+var wordPattern = regexp.MustCompile("(?:`[^`]*`|[^ ])+")
 
-// flow wraps the spans of body, with a space between each two, to hang from the end of prefix.
-func (p *page) flow(prefix []span, body ...span) {
+// wrap adds the prefix and then the words of the body. Further lines are indented by the width of the prefix.
+func (p *page) wrap(prefix []span, body ...span) {
 	indent := width(prefix...)
-	line, used := append([]span{}, prefix...), indent
+	line, used := slices.Clone(prefix), indent
 	for _, s := range body {
-		for _, text := range word.FindAllString(s.text, -1) {
-			w := span{text, s.tone}
+		for _, text := range wordPattern.FindAllString(s.text, -1) {
+			word := span{text, s.style}
 			switch {
 			case used == indent:
-			case used+1+width(w) > p.Width:
+			case used+1+width(word) > p.width:
 				p.line(line...)
-				line, used = []span{pad(indent)}, indent
+				line, used = []span{spaces(indent)}, indent
 			default:
-				line, used = append(line, span{" ", line[len(line)-1].tone}), used+1
+				line, used = append(line, span{" ", line[len(line)-1].style}), used+1
 			}
-			line, used = append(line, w), used+width(w)
+			line, used = append(line, word), used+width(word)
 		}
 	}
 	p.line(line...)
 }
 
-// prose wraps a paragraph.
-func (p *page) prose(indent int, body ...span) { p.flow([]span{pad(indent)}, body...) }
+func (p *page) paragraph(indent int, body ...span) { p.wrap([]span{spaces(indent)}, body...) }
 
-// bullet wraps a paragraph that follows a mark.
-func (p *page) bullet(indent int, mark span, body ...span) {
-	p.flow([]span{pad(indent), mark, pad(1)}, body...)
+func (p *page) bullet(indent int, symbol span, body ...span) {
+	p.wrap([]span{spaces(indent), symbol, spaces(1)}, body...)
 }
 
-// command adds a line to be pasted.
-func (p *page) command(indent int, text string) { p.line(pad(indent), accent.of(text)) }
+// labeled adds a paragraph beside a label, which is padded to the width of its column.
+func (p *page) labeled(label span, column int, body ...span) {
+	p.wrap(append([]span{spaces(2)}, padded(label, column)...), body...)
+}
 
-// advice adds lines of prose and of commands, such as a Fix, after a label.
-func (p *page) advice(indent int, label, text string) {
-	if text == "" {
-		return
+// list adds a bulleted list of sentences.
+func (p *page) list(texts []string) {
+	for _, text := range texts {
+		p.bullet(2, symbolItem, plain.of(sentence(text)))
 	}
-	prefix := []span{pad(indent), faint.of(label)}
-	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
-		if trimmed := strings.TrimSpace(line); isCommand(trimmed) {
-			p.line(append(prefix, accent.of(trimmed))...)
-		} else {
-			p.flow(prefix, plain.of(line))
+}
+
+// listSection adds a list under a heading, unless the list is empty.
+func (p *page) listSection(title string, texts []string) {
+	if len(texts) > 0 {
+		p.heading(title)
+		p.list(texts)
+	}
+}
+
+// fix adds a Fix beside a label. Commands are not wrapped, so that they can be pasted.
+func (p *page) fix(indent int, label string, fix finding.Fix) {
+	prefix, continued := []span{spaces(indent), faint.of(label)}, []span{spaces(indent + len(label))}
+	for _, part := range fix {
+		if part.Command != nil {
+			p.line(append(prefix, accent.of(part.String()))...)
+			prefix = continued
 		}
-		prefix = []span{pad(width(prefix...))}
+		for line := range strings.Lines(part.Text) {
+			p.wrap(prefix, plain.of(strings.TrimSpace(line)))
+			prefix = continued
+		}
 	}
 }
 
-func isCommand(line string) bool {
-	return strings.HasPrefix(line, "oc ") || strings.HasPrefix(line, "kubectl ")
+func (p *page) hints(hints ...Hint) {
+	for _, hint := range hints {
+		p.paragraph(2, plain.of(hint.Text))
+		if len(hint.Command) > 0 {
+			p.line(spaces(4), accent.of(phrase.Command(hint.Command...)))
+		}
+	}
 }
 
-// table aligns rows of equal length. The last column wraps, unless the others leave it too little room for that to help.
+// table aligns rows that all have the same number of cells. The last column wraps, unless too little width is left for it.
 func (p *page) table(indent int, rows [][]span) {
-	const gutter, narrowest = 2, 28
-	if len(rows) == 0 {
-		return
-	}
-	last := len(rows[0]) - 1
-	widths := make([]int, last)
+	const gutter, minWrapWidth = 2, 28
+	widths := map[int]int{}
 	for _, row := range rows {
-		for i, cell := range row[:last] {
+		for i, cell := range row {
 			widths[i] = max(widths[i], width(cell)+gutter)
 		}
 	}
 	for _, row := range rows {
-		prefix := []span{pad(indent)}
+		prefix, last := []span{spaces(indent)}, len(row)-1
 		for i, cell := range row[:last] {
 			prefix = append(prefix, padded(cell, widths[i])...)
 		}
-		if p.Width-width(prefix...) < narrowest {
+		if p.width-width(prefix...) < minWrapWidth {
 			p.line(append(prefix, row[last])...)
 		} else {
-			p.flow(prefix, row[last])
+			p.wrap(prefix, row[last])
 		}
 	}
 }
 
-func header(titles ...string) []span {
-	row := make([]span, len(titles))
-	for i, title := range titles {
-		row[i] = faint.of(title)
-	}
-	return row
+// tableRows returns a row of column titles followed by a row for each item.
+func tableRows[T any](items []T, row func(T) []span, titles ...string) [][]span {
+	return append([][]span{lists.Map(titles, faint.of)}, lists.Map(items, row)...)
 }
 
-// sentence closes a clause with a full stop. It leaves the first letter alone, which may begin a name.
+// withoutEmptyColumns drops the columns that have only dashes under their title.
+func withoutEmptyColumns(rows [][]span) [][]span {
+	for column := range slices.Backward(rows[0]) {
+		if !slices.ContainsFunc(rows[1:], func(row []span) bool { return row[column].text != orDash("") }) {
+			rows = lists.Map(rows, func(row []span) []span { return slices.Delete(row, column, column+1) })
+		}
+	}
+	return rows
+}
+
+func orDash(text string) string { return cmp.Or(text, "-") }
+
+func spaces(n int) span { return plain.of(strings.Repeat(" ", max(n, 0))) }
+
+func padded(s span, column int) []span { return []span{s, spaces(column - width(s))} }
+
+func width(spans ...span) (n int) {
+	for _, s := range spans {
+		n += utf8.RuneCountInString(s.text)
+	}
+	return n
+}
+
+// sentence ends a clause with a full stop. It does not capitalize the clause, whose first word may be a name.
 func sentence(clause string) string {
 	if last, _ := utf8.DecodeLastRuneInString(clause); clause == "" || strings.ContainsRune(".?!:", last) {
 		return clause
 	}
 	return clause + "."
-}
-
-// capital raises the first letter of our own words.
-func capital(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
-}
-
-// groupBy gathers the items that have the same key, in order of first appearance.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, seen := index[k]; !seen {
-			index[k], groups = len(groups), append(groups, nil)
-		}
-		groups[index[k]] = append(groups[index[k]], item)
-	}
-	return groups
-}
-
-// each maps a list. Its result is never nil, and so never null in JSON.
-func each[T, U any](items []T, f func(T) U) []U {
-	mapped := make([]U, len(items))
-	for i, item := range items {
-		mapped[i] = f(item)
-	}
-	return mapped
 }

@@ -7,22 +7,23 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
 func planText(t *testing.T, terminal Terminal, p *plan.Plan, o PlanOptions) string {
 	t.Helper()
-	return printed(t, terminal, func(t Terminal) error { return t.Plan(p, o) })
+	return printed(t, terminal, func(t Terminal) error { return t.Plan(inspect.Plan(p), o) })
 }
 
 func TestPlan(t *testing.T) {
-	p := busyPlan("")
+	p := largePlan("")
 	hints := []Hint{{Text: "Accept them:", Command: append([]string{"oc", "infra", "plan", "-f", "my layout.yaml"}, AcceptFlags(p.Findings)...)}}
 	golden(t, "plan", planText(t, Terminal{}, p, PlanOptions{Hints: hints}))
 }
 
-func TestFullPlanNamesEverything(t *testing.T) {
-	text := planText(t, Terminal{}, busyPlan(""), PlanOptions{Diff: true})
+func TestDiffShowsLongListsInFull(t *testing.T) {
+	text := planText(t, Terminal{}, largePlan(""), PlanOptions{Diff: true})
 	for _, want := range []string{"node-4 and node-5", "Deployment team-14/web (web-0 and web-1)", "team-14: 2 pods fit", "team-14/agent"} {
 		if !strings.Contains(strings.Join(strings.Fields(text), " "), want) {
 			t.Errorf("%q is missing from\n%s", want, text)
@@ -57,9 +58,9 @@ func TestVerdict(t *testing.T) {
 	}
 }
 
-func TestOnlyCommandsOutgrowTheTerminal(t *testing.T) {
+func TestOnlyCommandsAreWiderThanTheTerminal(t *testing.T) {
 	const narrow = 60
-	text := planText(t, Terminal{Width: narrow}, busyPlan(""), PlanOptions{})
+	text := planText(t, Terminal{Width: narrow}, largePlan(""), PlanOptions{})
 	for line := range strings.SplitSeq(text, "\n") {
 		if len([]rune(line)) > narrow && !strings.Contains(line, "oc adm drain") && !strings.Contains(line, "--accept") {
 			t.Errorf("this line is too long: %s", line)
@@ -74,7 +75,7 @@ var colour = regexp.MustCompile("\x1b\\[[0-9;]+m")
 
 func TestColourChangesNothingElse(t *testing.T) {
 	o := PlanOptions{Diff: true}
-	plain, coloured := planText(t, Terminal{}, busyPlan(""), o), planText(t, Terminal{Color: true}, busyPlan(""), o)
+	plain, coloured := planText(t, Terminal{}, largePlan(""), o), planText(t, Terminal{Color: true}, largePlan(""), o)
 	if coloured == plain || colour.ReplaceAllString(coloured, "") != plain {
 		t.Errorf("with colour:\n%q\nwithout:\n%q", coloured, plain)
 	}

@@ -1,116 +1,113 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// Progress shows a run as it goes. On a terminal, what it waits for is one line that is redrawn; in a log, each change
-// is a line with its time.
+// Progress shows the events of a run. On a terminal, the current wait is one line that is redrawn. In a log, every event
+// is a line with a timestamp.
 type Progress struct {
-	terminal Terminal
-	activity *Activity
-	now      func() time.Time
+	spinner *Spinner
+	now     func() time.Time
 }
 
 // Progress starts to show a run. The caller must Stop it.
 func (t Terminal) Progress(now func() time.Time) *Progress {
-	return &Progress{terminal: t, activity: t.Activity(string(plan.StageCheck)), now: now}
+	return &Progress{t.Spinner(string(plan.StageCheck)), now}
 }
 
 // Stop ends the display.
-func (pr *Progress) Stop() { pr.activity.Stop() }
+func (pr *Progress) Stop() { pr.spinner.Stop() }
 
-// Show shows an event.
+var pastTense = map[plan.Action]string{plan.Create: "created", plan.Patch: "patched", plan.Evict: "evicted", plan.Delete: "deleted"}
+
+// Show prints an event.
 func (pr *Progress) Show(e runrecord.Event) {
-	phase := phaseName(e.Phase.Stage, e.Phase.Title())
-	mark, message := markCaution, plain.of(e.Message)
+	t, phase := pr.spinner.terminal, phaseName(e.Phase.Stage, e.Phase.Title())
+	symbol, message := symbolCaution, plain.of(e.Message)
 	switch e.Kind {
 	case runrecord.Waiting:
-		if pr.activity.Relabel(phase, e.Message); pr.terminal.Interactive {
+		if pr.spinner.setLabel(phase, e.Message); t.Interactive {
 			return
 		}
-		mark, message = faint.of("…"), faint.of("waiting: "+e.Message)
+		message = faint.of("waiting: " + e.Message)
 	case runrecord.Wrote:
-		pr.activity.Relabel(phase, "")
-		mark, message = faint.of("·"), plain.of(pastTense[e.Step.Action]+" "+object(e.Step.Object))
+		pr.spinner.setLabel(phase, "")
+		symbol, message = faint.of("·"), plain.of(pastTense[e.Step.Action]+" "+objectName(e.Step.Object))
 	case runrecord.Passed:
-		if mark = markGood; e.Message == "" {
-			message = plain.of("done")
-		}
+		symbol, message = symbolGood, plain.of(cmp.Or(e.Message, "done"))
 	case runrecord.RollingBack:
-		mark, message = markBad, plain.of("putting it back: "+e.Message)
+		symbol, message = symbolBad, plain.of("rolling back: "+e.Message)
 	case runrecord.Warning:
 		message = caution.of("warning: " + e.Message)
 	}
 	if phase != "" {
 		phase += ": "
 	}
-	p := pr.terminal.page()
-	if p.Interactive {
-		p.bullet(0, mark, accent.of(phase), message)
+	p := t.newPage()
+	if t.Interactive {
+		p.bullet(0, symbol, accent.of(phase), message)
 	} else {
 		p.line(plain.of(pr.now().UTC().Format(time.RFC3339)+" "+phase), message)
 	}
-	pr.activity.above(func() { _ = p.flush() }) // A broken log must not stop a move half-way.
+	pr.spinner.printAbove(p.text.String())
 }
 
-var pastTense = map[plan.Action]string{plan.Create: "created", plan.Patch: "patched", plan.Evict: "evicted", plan.Delete: "deleted"}
-
-// Question asks whether to go ahead, and leaves the cursor on its line.
+// Question asks for confirmation, and leaves the cursor on the same line.
 func (t Terminal) Question(text string) error {
-	_, err := fmt.Fprint(t.Out, "\n", t.paint(strong.of(text)), " [y/N] ")
+	_, err := fmt.Fprint(t.Out, "\n", t.colorize(bold.of(text)), " [y/N] ")
 	return err
 }
 
-// Outcome prints how a run left the cluster: where the components are, and what an audit makes of it.
-func (t Terminal) Outcome(record *runrecord.Record, a *fleet.Audit, hints []Hint) error {
-	p := t.page()
+// Outcome prints the result of a successful run: where the components run now, and a summary of the cluster's audit.
+func (t Terminal) Outcome(record *runrecord.Record, a *result.Audit, hints []Hint) error {
+	p, summary := t.newPage(), "nothing needed to change."
+	if writes := countWrites(record); writes > 0 {
+		summary = fmt.Sprintf("%s in %s.", phrase.Count(writes, "write"), record.FinishedAt.Sub(record.StartedAt).Round(time.Second))
+	}
 	p.line()
-	p.components(a.Overview)
+	addComponents(p, a.Overview)
 	p.heading("Audit")
-	p.briefFindings(filter.Where(a.Findings, func(f finding.Finding) bool { return f.Severity.AtLeast(finding.Warning) }))
-	p.briefUnchecked(a.Unchecked)
-	p.prose(2, plain.of(a.Verdict().Phrase()+". Subscriptions: "+totals(a.Subscription.Totals)+"."))
-	p.gap()
-	if writes := written(record); writes > 0 {
-		took := record.FinishedAt.Sub(record.StartedAt).Round(time.Second)
-		p.bullet(0, markGood, good.of("Done:"), plain.of(fmt.Sprintf("%s in %s.", phrase.Count(writes, "write"), took)))
-	} else {
-		p.bullet(0, markGood, good.of("Done:"), plain.of("nothing needed to change."))
-	}
-	p.hints(hints)
+	addAuditSummary(p, a)
+	p.paragraph(2, plain.of(fmt.Sprintf("%s. Subscriptions: %s.", a.Verdict(), describeTotals(a.Subscription.Totals))))
+	p.blankLine()
+	p.bullet(0, symbolGood, good.of("Done:"), plain.of(summary))
+	p.hints(hints...)
 	return p.flush()
 }
 
-// Failure prints where and why a run stopped, what is still serving, and how to go on.
+// Failure prints where and why a run stopped, which components are still serving, and the command that resumes the run.
 func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
-	p, f := t.page(), record.Failure
+	p, f := t.newPage(), record.Failure
 	p.line()
-	p.findings(f.Blockers, true)
-	p.gap()
-	p.bullet(0, markBad, bad.of("Stopped at "+phaseName(f.Stage, f.Name)+":"), plain.of(sentence(f.Cause)))
+	addFindings(p, f.Blockers, true)
+	p.blankLine()
+	p.bullet(0, symbolBad, bad.of("Stopped at "+phaseName(f.Stage, f.Name)+":"), plain.of(sentence(f.Cause)))
 	left := len(filter.Where(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback }))
-	p.advice(2, "So far:        ", fmt.Sprintf("%s made, %d to go", phrase.Count(written(record), "write"), left))
-	p.advice(2, "Put back:      ", f.Rollback)
-	serving := func(up bool) string {
-		return phrase.List(each(filter.Where(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == up }), runrecord.Workload.String))
+	services := func(serving bool) finding.Fix {
+		matching := filter.Where(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == serving })
+		return finding.Advice(phrase.List(lists.Map(matching, runrecord.Workload.String)))
 	}
-	p.advice(2, "Still serving: ", serving(true))
-	p.advice(2, "Not serving:   ", serving(false))
+	p.fix(2, "So far:        ", finding.Advicef("%s made, %d to go", phrase.Count(countWrites(record), "write"), left))
+	p.fix(2, "Rollback:      ", finding.Advice(f.Rollback))
+	p.fix(2, "Still serving: ", services(true))
+	p.fix(2, "Not serving:   ", services(false))
 	if len(f.Next) > 0 {
-		p.advice(2, "Next:          ", f.Next.String()+"\n"+phrase.Command(resume...))
+		p.fix(2, "Next:          ", f.Next.Run(resume...))
 	}
 	return p.flush()
 }
 
-func written(record *runrecord.Record) int {
+func countWrites(record *runrecord.Record) int {
 	return len(filter.Where(record.Steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Done }))
 }

@@ -40,27 +40,27 @@ func TestRunInALog(t *testing.T) {
 	}))
 }
 
-func TestActivity(t *testing.T) {
+func TestSpinner(t *testing.T) {
 	const narrow = 30
 	show := func(terminal Terminal, lasts time.Duration) (text string) {
 		synctest.Test(t, func(t *testing.T) {
 			text = printed(t, terminal, func(terminal Terminal) error {
-				activity := terminal.Activity("Reading")
-				activity.Update(hostile + strings.Repeat(" and more", narrow))
+				spinner := terminal.Spinner("Reading")
+				spinner.SetStatus(controlCodes + strings.Repeat(" and more", narrow))
 				time.Sleep(lasts)
-				activity.Stop()
+				spinner.Stop()
 				return nil
 			})
 		})
 		return text
 	}
-	if text := show(Terminal{Interactive: true}, patience-frame); text != "" {
+	if text := show(Terminal{Interactive: true}, spinnerDelay-spinnerInterval); text != "" {
 		t.Errorf("quick work shows %q", text)
 	}
 	if text := show(Terminal{}, time.Minute); text != "" {
 		t.Errorf("a log gets %q", text)
 	}
-	frames := strings.Split(show(Terminal{Interactive: true, Width: narrow}, patience+frame/2), eraseLine)
+	frames := strings.Split(show(Terminal{Interactive: true, Width: narrow}, spinnerDelay+spinnerInterval/2), eraseLine)
 	if len(frames) != 3 || frames[2] != "" || !strings.Contains(frames[1], `Reading: \x1b]0`) || len([]rune(frames[1])) >= narrow {
 		t.Errorf("slow work shows %q, want one short line that is then erased", frames)
 	}

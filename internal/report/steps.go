@@ -5,112 +5,88 @@ import (
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
-// shownEvictions is how many evicted workloads a short plan names.
+// shownEvictions is how many evicted workloads a plan lists without --diff.
 const shownEvictions = 12
 
-var actionTones = map[plan.Action]tone{plan.Create: good, plan.Patch: caution, plan.Evict: bad, plan.Delete: bad}
+var actionStyles = map[plan.Action]style{plan.Create: good, plan.Patch: caution, plan.Evict: bad, plan.Delete: bad}
 
-func action(a plan.Action) []span { return padded(actionTones[a].of(string(a)), len(plan.Create)+1) }
-
-// stepList lists steps by stage, with like ones on one line.
+// stepList lists steps by stage. Steps that make the same change share a line.
 type stepList struct {
-	*page
-	// full names every object.
-	full bool
-	// components names the component that an object configures.
-	components map[cluster.Ref]string
+	page           *page
+	componentNames map[cluster.Ref]string
+	showAll        bool
 }
 
-func (p *page) stepList(pl *plan.Plan, full bool) stepList {
-	l := stepList{p, full, map[cluster.Ref]string{}}
-	for _, in := range component.Instances(pl.Before, pl.Layout.Components) {
-		if in.Object != nil {
-			l.components[in.Ref()] = in.Name
-		}
+func (l stepList) add(title string, steps []plan.Step) {
+	if len(steps) > 0 {
+		l.page.heading(title)
 	}
-	return l
-}
-
-func (l stepList) print(title string, steps []plan.Step) {
-	if len(steps) == 0 {
-		return
-	}
-	l.heading(title)
 	column := 0
 	for _, step := range steps {
 		column = max(column, len(step.Stage)+2)
 	}
-	for _, stage := range runs(steps) {
-		label, previous, evictions := string(stage[0].Stage), "", 0
-		var unnamed [][]plan.Step
-		for _, like := range groupBy(stage, l.likeness) {
-			if like[0].Action == plan.Evict {
-				if evictions++; evictions > shownEvictions && !l.full {
-					unnamed = append(unnamed, like)
-					continue
-				}
+	// A revert returns to a stage that it has left, so only adjacent steps of a stage are grouped.
+	for _, stage := range lists.GroupAdjacent(steps, func(s plan.Step) plan.Stage { return s.Stage }) {
+		label, previousSummary, evictions := string(stage[0].Stage), "", 0
+		addLine := func(action plan.Action, body ...span) {
+			actionCell := padded(actionStyles[action].of(string(action)), len(plan.Create)+1)
+			l.page.wrap(slices.Concat([]span{spaces(2)}, padded(accent.of(label), column), actionCell), body...)
+			label = ""
+		}
+		var hidden []plan.Step
+		for _, same := range lists.GroupBy(stage, l.groupKey) {
+			if same[0].Action != plan.Evict {
+				addLine(same[0].Action, l.describeChange(same, previousSummary)...)
+			} else if evictions++; evictions <= shownEvictions || l.showAll {
+				addLine(plan.Evict, l.describeEvictions(same)...)
+			} else {
+				hidden = append(hidden, same...)
+				continue
 			}
-			l.flow(slices.Concat([]span{pad(2)}, padded(accent.of(label), column), action(like[0].Action)), l.describe(like, previous)...)
-			label, previous = "", like[0].Summary
+			previousSummary = same[0].Summary
 		}
-		if len(unnamed) > 0 {
-			l.flow(append([]span{pad(2 + column)}, action(plan.Evict)...),
-				plain.of(phrase.Count(len(slices.Concat(unnamed...)), "more pod")+" of "+phrase.Count(len(unnamed), "workload")), faint.of("(--diff names them)"))
+		if len(hidden) > 0 {
+			pods, workloads := phrase.Count(len(hidden), "more pod"), phrase.Count(evictions-shownEvictions, "workload")
+			addLine(plan.Evict, plain.of(pods+" of "+workloads), faint.of("(--diff names them)"))
 		}
 	}
 }
 
-// runs splits steps where the stage changes. A revert comes back to a stage, so its steps cannot be grouped by name.
-func runs(steps []plan.Step) [][]plan.Step {
-	var all [][]plan.Step
-	for i, step := range steps {
-		if i == 0 || step.Stage != steps[i-1].Stage {
-			all = append(all, nil)
-		}
-		all[len(all)-1] = append(all[len(all)-1], step)
-	}
-	return all
-}
-
-func (l stepList) likeness(step plan.Step) [4]string {
+func (l stepList) groupKey(step plan.Step) [4]string {
 	if step.Action == plan.Evict {
 		return [4]string{string(step.Action), step.Workload.String()}
 	}
-	return [4]string{string(step.Action), step.Object.Kind, step.Summary, l.components[step.Object]}
+	return [4]string{string(step.Action), step.Object.Kind, step.Summary, l.componentNames[step.Object]}
 }
 
-// describe words steps that are alike, and that follow one with the previous summary.
-func (l stepList) describe(like []plan.Step, previous string) []span {
-	first := like[0]
-	if first.Action == plan.Evict {
-		return l.evictions(like)
-	}
-	subject := objects(each(like, func(s plan.Step) cluster.Ref { return s.Object }), l.full)
-	if name := l.components[first.Object]; name != "" {
+func (l stepList) describeChange(same []plan.Step, previousSummary string) []span {
+	first := same[0]
+	subject := objectNames(lists.Map(same, func(s plan.Step) cluster.Ref { return s.Object }), l.showAll)
+	if name := l.componentNames[first.Object]; name != "" {
 		subject = fmt.Sprintf("%s (%s %s)", name, first.Object.KindName(), first.Object.Name)
 	}
 	switch first.Summary {
 	case "":
 		return []span{plain.of(subject)}
-	case previous:
-		return []span{plain.of(subject + ":"), faint.of("likewise")}
+	case previousSummary:
+		return []span{plain.of(subject + ":"), faint.of("same as above")}
 	}
 	return []span{plain.of(subject + ":"), faint.of(first.Summary)}
 }
 
-func (l stepList) evictions(like []plan.Step) []span {
-	first := like[0]
+func (l stepList) describeEvictions(same []plan.Step) []span {
+	first := same[0]
 	if first.Workload == first.Object {
 		return []span{plain.of(first.Object.String())}
 	}
-	spans := []span{plain.of(fmt.Sprintf("%s of %s", phrase.Count(len(like), "pod"), first.Workload))}
-	if l.full {
-		spans = append(spans, faint.of("("+phrase.List(each(like, func(s plan.Step) string { return s.Object.Name }))+")"))
+	spans := []span{plain.of(fmt.Sprintf("%s of %s", phrase.Count(len(same), "pod"), first.Workload))}
+	if l.showAll {
+		spans = append(spans, faint.of("("+phrase.List(lists.Map(same, func(s plan.Step) string { return s.Object.Name }))+")"))
 	}
 	return spans
 }

@@ -1,82 +1,72 @@
 package report
 
 import (
-	"fmt"
-	"strconv"
-
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-var statusTones = map[string]tone{"billable": plain, "exempt": good, "unknown": caution}
-
-// totals words a count: "6 billable nodes, 12 core-pairs".
-func totals(t subscription.Totals) string {
+// describeTotals returns text such as "6 billable nodes, 12 core-pairs".
+func describeTotals(t subscription.Totals) string {
 	if t.BillableNodes == nil {
 		return "not known"
 	}
-	text := phrase.Count(*t.BillableNodes, "billable node")
-	if t.CorePairs != nil {
-		text += ", " + phrase.Count(*t.CorePairs, "core-pair")
-	}
-	if t.BareMetalNodes != nil {
-		text += " or " + phrase.Count(*t.BareMetalNodes, "bare-metal subscription")
-	}
-	if t.UnknownNodes != nil && *t.UnknownNodes > 0 {
-		text += "; " + phrase.Count(*t.UnknownNodes, "node") + " unknown"
-		if t.CorePairsAtMost != nil {
-			text += ", so up to " + phrase.Count(*t.CorePairsAtMost, "core-pair")
+	count := func(prefix string, n *int, noun string) string {
+		if n == nil {
+			return ""
 		}
+		return prefix + phrase.Count(*n, noun)
+	}
+	text := count("", t.BillableNodes, "billable node") + count(", ", t.CorePairs, "core-pair") +
+		count(" or ", t.BareMetalNodes, "bare-metal subscription")
+	if t.UnknownNodes != nil && *t.UnknownNodes > 0 {
+		text += count("; ", t.UnknownNodes, "node") + " unknown" + count(", so up to ", t.CorePairsAtMost, "core-pair")
 	}
 	if t.WindowsNodes > 0 {
-		text += "; also " + phrase.Count(t.WindowsNodes, "Windows node")
+		text += count("; also ", &t.WindowsNodes, "Windows node")
 	}
-	if t.WindowsCorePairs != nil {
-		text += ", " + phrase.Count(*t.WindowsCorePairs, "Windows core-pair")
-	}
-	return text
+	return text + count(", ", t.WindowsCorePairs, "Windows core-pair")
 }
 
-func number(n *int) string {
-	if n == nil {
-		return "?"
-	}
-	return strconv.Itoa(*n)
-}
-
-func (p *page) subscriptionChange(c subscription.Change) {
+func addSubscriptionChange(p *page, c subscription.Change) {
 	p.heading("Subscriptions")
-	if before, after := totals(c.Before.Totals), totals(c.After.Totals); before == after {
-		p.prose(2, faint.of("before and after:"), plain.of(before))
+	if before, after := describeTotals(c.Before.Totals), describeTotals(c.After.Totals); before == after {
+		p.paragraph(2, faint.of("before and after:"), plain.of(before))
 	} else {
 		p.table(2, [][]span{{faint.of("before"), plain.of(before)}, {faint.of("after"), plain.of(after)}})
 	}
-	p.sentences(c.Notes)
-	p.prose(2, faint.of(subscription.Notice))
+	p.list(c.Notes)
+	p.paragraph(2, faint.of(subscription.Notice))
 }
 
-// subscription gives the count, then the nodes, with those that are counted for the same reason together.
-func (p *page) subscription(r subscription.Report) {
+// addSubscriptions shows the totals, and then why the nodes are billable or exempt. Nodes with one reason share an entry.
+func addSubscriptions(p *page, r subscription.Report) {
 	p.heading("Subscriptions")
-	rows := [][]span{{faint.of("by workload"), strong.of(totals(r.Totals))}}
-	if strict := totals(r.WithoutExemptions); strict != totals(r.Totals) {
+	rows := [][]span{{faint.of("by workload"), bold.of(describeTotals(r.Totals))}}
+	if strict := describeTotals(r.WithoutExemptions); strict != describeTotals(r.Totals) {
 		rows = append(rows, []span{faint.of("without your exemptions"), plain.of(strict)})
 	}
 	if r.Telemetry.Nodes != nil {
-		rows = append(rows, []span{faint.of("by telemetry"), plain.of(totals(subscription.Totals{BillableNodes: r.Telemetry.Nodes, CorePairs: r.Telemetry.CorePairs}))})
+		telemetry := subscription.Totals{BillableNodes: r.Telemetry.Nodes, CorePairs: r.Telemetry.CorePairs}
+		rows = append(rows, []span{faint.of("by telemetry"), plain.of(describeTotals(telemetry))})
 	}
 	p.table(2, rows)
-	for _, same := range groupBy(r.Nodes, func(n subscription.Node) [2]string { return [2]string{n.Status(), n.Reason} }) {
-		status := statusTones[same[0].Status()].of(same[0].Status())
-		if same[0].Status() == "billable" && same[0].Role != subscription.Worker {
-			status.tone = bad
+	for _, same := range lists.GroupBy(r.Nodes, func(n subscription.Node) [2]string { return [2]string{n.Status(), n.Reason} }) {
+		n, status := same[0], plain.of(same[0].Status())
+		switch {
+		case n.Billable == nil:
+			status.style = caution
+		case !*n.Billable:
+			status.style = good
+		case n.Role != subscription.Worker:
+			status.style = bad
 		}
-		subject := same[0].Name + ":"
+		reason := sentence(n.Reason)
 		if len(same) > 1 {
-			subject = fmt.Sprintf("%s and %d more like it:", same[0].Name, len(same)-1)
+			reason += " The same applies to " + phrase.Count(len(same)-1, "other node") + "."
 		}
-		p.flow(append([]span{pad(2)}, padded(status, len("billable")+2)...), plain.of(subject), faint.of(same[0].Reason))
+		p.labeled(status, len("billable")+2, plain.of(n.Name+":"), faint.of(reason))
 	}
-	p.sentences(r.Notes)
-	p.prose(2, faint.of(subscription.Notice))
+	p.list(r.Notes)
+	p.paragraph(2, faint.of(subscription.Notice))
 }

@@ -1,4 +1,4 @@
-// Package report turns plans, audits and runs into text for a terminal, JSON and YAML.
+// Package report renders results as text for a terminal, as JSON and as YAML. It decides only how they are shown.
 package report
 
 import (
@@ -11,66 +11,67 @@ import (
 	"github.com/fatih/color"
 )
 
-// MaxWidth is the column at which prose wraps, however wide the terminal.
+// MaxWidth is the column at which text wraps, however wide the terminal is.
 const MaxWidth = 100
 
-// Terminal is where text goes: a real terminal, or a pipe or a log, which take no colour.
+// Terminal is an output stream and its abilities. It also stands for a pipe or a log file, which have none.
 type Terminal struct {
 	Out   io.Writer
 	Width int
 	Color bool
-	// Interactive says that lines may be redrawn.
+	// Interactive is true if a line can be erased and drawn again.
 	Interactive bool
-	// Program is how the user invokes this tool, such as "oc infra".
+	// Program is what the user types to run this tool, such as "oc infra".
 	Program string
 }
 
-// tone is what a colour means.
-type tone color.Attribute
+// style is a colour or a font weight.
+type style color.Attribute
 
 const (
-	plain   = tone(color.Reset)
-	strong  = tone(color.Bold)
-	faint   = tone(color.Faint)
-	good    = tone(color.FgGreen)
-	caution = tone(color.FgYellow)
-	bad     = tone(color.FgRed)
-	accent  = tone(color.FgCyan)
+	plain   = style(color.Reset)
+	bold    = style(color.Bold)
+	faint   = style(color.Faint)
+	good    = style(color.FgGreen)
+	caution = style(color.FgYellow)
+	bad     = style(color.FgRed)
+	accent  = style(color.FgCyan)
 )
 
-// span is text in one tone. Making one is the only way on to a page, so nothing gets there uncleaned.
+// span is text in one style. A page accepts only spans, so all text from a cluster passes through escapeControls.
 type span struct {
-	text string
-	tone tone
+	text  string
+	style style
 }
 
-func (t tone) of(text string) span { return span{clean(text), t} }
+func (s style) of(text string) span { return span{escapeControls(text), s} }
 
-// The marks that open a verdict or a line of progress.
+// The symbols that start a verdict or a list item.
 var (
-	markGood    = good.of("✓")
-	markCaution = caution.of("!")
-	markBad     = bad.of("✗")
-	markUnknown = caution.of("?")
+	symbolGood    = good.of("✓")
+	symbolCaution = caution.of("!")
+	symbolBad     = bad.of("✗")
+	symbolUnknown = caution.of("?")
+	symbolItem    = faint.of("-")
 )
 
-func (t Terminal) paint(s span) string {
-	if !t.Color || s.tone == plain || strings.TrimSpace(s.text) == "" {
+func (t Terminal) colorize(s span) string {
+	if !t.Color || s.style == plain || strings.TrimSpace(s.text) == "" {
 		return s.text
 	}
-	c := color.New(color.Attribute(s.tone))
+	c := color.New(color.Attribute(s.style))
 	c.EnableColor()
 	return c.Sprint(s.text)
 }
 
-// clean makes text one line, and spells out whatever a terminal would obey or hide.
-func clean(text string) string {
+// escapeControls puts text on one line and escapes its control characters, so that a name cannot command the terminal.
+func escapeControls(text string) string {
 	var b strings.Builder
 	for _, r := range text {
 		switch {
 		case r == '\n' || r == '\t':
 			b.WriteByte(' ')
-		case unsafe(r):
+		case isControl(r):
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			b.WriteRune(r)
@@ -79,38 +80,53 @@ func clean(text string) string {
 	return b.String()
 }
 
-func unsafe(r rune) bool {
+func isControl(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-var controls = regexp.MustCompile(`\r\n|[^\P{Cc}\n\t]`)
+// documentControls matches a Windows line ending, or else a control character other than a newline or a tab.
+var documentControls = regexp.MustCompile(`\r\n|[^\P{Cc}\n\t]`)
 
-// Document prints HTML, XML or CSV. Those formats let some control characters through, which it spells out.
+// Document prints HTML, XML or CSV, and escapes the control characters that those formats let through.
 func (t Terminal) Document(write func(io.Writer) error) error {
 	var document strings.Builder
 	if err := write(&document); err != nil {
 		return err
 	}
-	_, err := io.WriteString(t.Out, controls.ReplaceAllStringFunc(document.String(), func(control string) string {
+	_, err := io.WriteString(t.Out, documentControls.ReplaceAllStringFunc(document.String(), func(control string) string {
 		if control == "\r\n" {
 			return control
 		}
-		return clean(control)
+		return escapeControls(control)
 	}))
 	return err
 }
 
-// Error prints an error, keeping its lines whole so that they can be searched for.
-func (t Terminal) Error(err error) { t.notice(bad.of("error: "), err.Error()) }
+// Error prints an error. Its lines are not wrapped, so that they can be searched for.
+func (t Terminal) Error(err error) { t.message(bad.of("error: "), err.Error()) }
 
-// Warning prints something that the user should know, and that stops nothing.
-func (t Terminal) Warning(text string) { t.notice(caution.of("warning: "), text) }
+// Warning prints a problem that does not stop the command.
+func (t Terminal) Warning(text string) { t.message(caution.of("warning: "), text) }
 
-func (t Terminal) notice(label span, text string) {
-	p := t.page()
+func (t Terminal) message(label span, text string) {
+	p := t.newPage()
 	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
 		p.line(label, plain.of(line))
-		label = pad(width(label))
+		label = spaces(width(label))
 	}
-	_ = p.flush() // There is nowhere left to report a failure.
+	_ = p.flush() // If standard error cannot be written, there is nowhere to report that.
+}
+
+// Hint tells the user what to do next.
+type Hint struct {
+	Text string
+	// Command is an optional argv that is shown below the text.
+	Command []string
+}
+
+// Hints prints hints.
+func (t Terminal) Hints(hints ...Hint) error {
+	p := t.newPage()
+	p.hints(hints...)
+	return p.flush()
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/fleet"
+	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 	"github.com/infranodes/oc-infra/lab"
 )
@@ -45,7 +45,7 @@ func snapshotGivesSameAudit(t *testing.T, c *lab.Cluster) {
 
 func auditJSON(t *testing.T, s *cluster.Snapshot) string {
 	t.Helper()
-	data, err := json.MarshalIndent(fleet.AuditOf(s, fleet.Options{}), "", " ")
+	data, err := json.MarshalIndent(inspect.Audit(s, inspect.Options{}), "", " ")
 	must(t, err)
 	return string(data)
 }

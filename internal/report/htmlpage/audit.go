@@ -8,14 +8,15 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// banner is the top of a page: all that a reader in a hurry needs.
+// banner is the summary at the top of a page.
 type banner struct {
 	Verdict   tag
 	Sentences []string
@@ -23,42 +24,43 @@ type banner struct {
 }
 
 type figure struct {
-	Tone                 tone
+	Style                style
 	Label, Value, Remark string
 }
 
-var verdictTones = map[fleet.Verdict]tone{fleet.Faulty: bad, fleet.Incomplete: warn, fleet.Doubtful: warn, fleet.Sound: good}
-
-func verdictTag(v fleet.Verdict) tag { return tag{verdictTones[v], v.Phrase()} }
-
-type auditView struct {
-	*fleet.Audit
-	Banner  banner
-	Picture picture
-	Groups  []findingGroup
-	Gaps    [][]finding.Unchecked
+var verdictStyles = map[result.Verdict]style{
+	result.ActionNeeded: bad, result.NotFullyChecked: warn, result.ReviewAdvised: warn, result.NoProblems: good,
 }
 
-func newAuditView(a *fleet.Audit) *auditView {
-	findings := make([]plan.Finding, len(a.Findings))
-	for i, f := range a.Findings {
-		findings[i].Finding = f
+func verdictTag(v result.Verdict) tag { return tag{verdictStyles[v], string(v)} }
+
+type auditView struct {
+	*result.Audit
+	Banner       banner
+	NodeMap      nodeMap
+	FindingsView findingsView
+}
+
+func newAuditView(a *result.Audit) *auditView {
+	findings := lists.Map(a.Findings, func(f finding.Finding) plan.Finding { return plan.Finding{Finding: f} })
+	count, ofAll := a.Subscription, ""
+	if a.NodesUnseen == "" {
+		ofAll = fmt.Sprintf("of %d", len(a.Nodes))
 	}
-	count := a.Subscription
 	top := banner{
 		Verdict:   verdictTag(a.Verdict()),
 		Sentences: []string{infraSentence(a.Overview), componentSentence(a.Components), healthSentence(a.Findings)},
-		Figures: append(tallyFigures(a.Tally()),
-			figure{plain, "Billable nodes", billable(count.Totals), outOf(a.Overview)},
-			figure{plain, "Core-pairs", between(count.CorePairs, count.CorePairsAtMost), ""}),
+		Figures: append(countFigures(a.Counts()),
+			figure{plain, "Billable nodes", billable(count.Totals), ofAll},
+			figure{plain, "Core-pairs", numberRange(count.CorePairs, count.CorePairsAtMost), ""}),
 	}
 	if a.TargetVersion != "" {
 		top.Sentences = append(top.Sentences, "The checks include an upgrade to "+a.TargetVersion+".")
 	}
-	return &auditView{a, top, newPicture(a.Overview, nil), groupFindings(findings), byReason(a.Unchecked)}
+	return &auditView{a, top, newNodeMap(a.Overview, nil), newFindingsView(findings, a.Unchecked, a.Rules)}
 }
 
-func tallyFigures(t fleet.Tally) []figure {
+func countFigures(t result.Counts) []figure {
 	return []figure{
 		{bad.when(t.Errors > 0), "Errors", strconv.Itoa(t.Errors), ""},
 		{warn.when(t.Warnings > 0), "Warnings", strconv.Itoa(t.Warnings), ""},
@@ -68,44 +70,37 @@ func tallyFigures(t fleet.Tally) []figure {
 
 func billable(t subscription.Totals) string {
 	if t.BillableNodes == nil || t.UnknownNodes == nil {
-		return between(t.BillableNodes, nil)
+		return numberRange(t.BillableNodes, nil)
 	}
-	return between(t.BillableNodes, new(*t.BillableNodes+*t.UnknownNodes))
+	return numberRange(t.BillableNodes, new(*t.BillableNodes+*t.UnknownNodes))
 }
 
-func outOf(o overview.Overview) string {
-	if o.NodesUnseen != "" {
-		return ""
-	}
-	return fmt.Sprintf("of %d", len(o.Nodes))
-}
-
-// infraSentence answers the question that the page is opened for: are the infra nodes still exempt?
+// infraSentence says whether the infra nodes are exempt from subscriptions.
 func infraSentence(o overview.Overview) string {
-	var infra, lost, unsure int
+	var infra, billed, uncertain int
 	for _, n := range o.Nodes {
 		if n.Purpose != subscription.Infra {
 			continue
 		}
 		infra++
 		if n.Count.Billable == nil {
-			unsure++
+			uncertain++
 		} else if *n.Count.Billable {
-			lost++
+			billed++
 		}
 	}
 	nodes := phrase.Count(infra, "infra node")
 	switch {
 	case infra == 0 && o.NodesUnseen != "":
-		return "The cluster's nodes were not all seen."
+		return "Some of the cluster's nodes could not be read."
 	case infra == 0:
 		return "The cluster has no infra nodes."
-	case lost > 0:
-		return fmt.Sprintf("%d of %s %s billable.", lost, nodes, be(lost))
-	case unsure > 0:
-		return fmt.Sprintf("%d of %s could not be shown to be exempt.", unsure, nodes)
+	case billed > 0:
+		return fmt.Sprintf("%d of %s %s billable.", billed, nodes, isOrAre(billed))
+	case uncertain > 0:
+		return fmt.Sprintf("%d of %s could not be shown to be exempt.", uncertain, nodes)
 	default:
-		return fmt.Sprintf("The %s %s exempt from subscriptions.", nodes, be(infra))
+		return fmt.Sprintf("The %s %s exempt from subscriptions.", nodes, isOrAre(infra))
 	}
 }
 
@@ -122,7 +117,7 @@ func componentSentence(components []overview.Component) string {
 	if known == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %s %s pinned to infra nodes.", pinned, phrase.Count(known, "component"), be(pinned))
+	return fmt.Sprintf("%d of %s %s pinned to infra nodes.", pinned, phrase.Count(known, "component"), isOrAre(pinned))
 }
 
 func healthSentence(findings []finding.Finding) string {
@@ -130,8 +125,9 @@ func healthSentence(findings []finding.Finding) string {
 	for _, kind := range []struct{ rule, noun, state string }{
 		{audit.InfraNodeUnhealthy.Name, "node", "unhealthy"}, {audit.ComponentUnavailable.Name, "workload", "short of Ready pods"},
 	} {
-		if n := len(filter.Where(findings, func(f finding.Finding) bool { return f.Rule == kind.rule && f.Severity.AtLeast(finding.Warning) })); n > 0 {
-			clauses = append(clauses, fmt.Sprintf("%s %s %s", phrase.Count(n, kind.noun), be(n), kind.state))
+		matches := func(f finding.Finding) bool { return f.Rule == kind.rule && f.Severity.AtLeast(finding.Warning) }
+		if n := len(filter.Where(findings, matches)); n > 0 {
+			clauses = append(clauses, fmt.Sprintf("%s %s %s", phrase.Count(n, kind.noun), isOrAre(n), kind.state))
 		}
 	}
 	if len(clauses) == 0 {
@@ -140,14 +136,14 @@ func healthSentence(findings []finding.Finding) string {
 	return phrase.List(clauses) + "."
 }
 
-func be(n int) string {
+func isOrAre(n int) string {
 	if n == 1 {
 		return "is"
 	}
 	return "are"
 }
 
-// Text is the banner's sentences as a paragraph.
+// Text joins the banner's sentences, some of which may be empty.
 func (b banner) Text() string {
 	return strings.Join(strings.Fields(strings.Join(b.Sentences, " ")), " ")
 }

@@ -17,12 +17,12 @@ func TestInChromium(t *testing.T) {
 	defer server.Close()
 	image := `<img src="` + server.URL + `/image">`
 	markup := `"'></title></style></svg>` + image + `<script>document.title='ran'</script>`
-	pages := pagesNaming(t, markup)
+	pages := pagesWithText(t, markup)
 	bypassPolicy := func(t *testing.T, bypass bool) { b.call(t, "Page.setBypassCSP", params{"enabled": bypass}) }
 	b.call(t, "Emulation.setDeviceMetricsOverride", params{"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": false})
 
 	for name, page := range pages {
-		t.Run(name+" asks for nothing, shows markup as text and fits a phone", func(t *testing.T) {
+		t.Run(name+" requests nothing, shows markup as text and fits a phone", func(t *testing.T) {
 			bypassPolicy(t, true) // The page must be safe without it.
 			b.open(t, page)
 			b.eval(t, `document.querySelectorAll("details").forEach(d => d.open = true)`)
@@ -55,7 +55,7 @@ func TestInChromium(t *testing.T) {
 
 	bypassPolicy(t, false)
 
-	t.Run("a dark screen is dark, and paper is white with nothing folded", func(t *testing.T) {
+	t.Run("dark mode is dark, and a printout is white with every section open", func(t *testing.T) {
 		b.open(t, pages["fleet"])
 		for _, c := range []struct{ media, scheme, want string }{
 			{"screen", "light", "rgb(245, 246, 248) false"},

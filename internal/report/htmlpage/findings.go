@@ -1,57 +1,50 @@
 package htmlpage
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/openshift3"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/planner"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
-// shownFindings is how many findings of one rule are open at first.
+// shownFindings is how many findings of one rule are visible before the reader opens the rest.
 const shownFindings = 4
 
-var severityTones = map[finding.Severity]tone{finding.Error: bad, finding.Warning: warn, finding.Info: note}
+var severityStyles = map[finding.Severity]style{finding.Error: bad, finding.Warning: warn, finding.Info: note}
 
-// findingGroup is the findings of one rule and severity.
+// findingsView is what the template "findings" shows.
+type findingsView struct {
+	Groups []findingGroup
+	// Unchecked are grouped by reason, because one resource that cannot be read often affects many rules.
+	Unchecked [][]finding.Unchecked
+}
+
+// findingGroup holds the findings of one rule and severity.
 type findingGroup struct {
 	Rule, Summary string
 	Severity      tag
-	folded[plan.Finding]
+	collapsible[plan.Finding]
 }
 
-// groupFindings takes an audit's findings too, as those of a plan on which they have no bearing.
-func groupFindings(findings []plan.Finding) []findingGroup {
-	summaries := map[string]string{}
-	for _, rule := range slices.Concat(audit.Rules(), planner.Rules(), openshift3.Rules()) {
+// newFindingsView puts the findings that block a plan first.
+func newFindingsView(findings []plan.Finding, unchecked []finding.Unchecked, rules []finding.Rule) findingsView {
+	v := findingsView{Unchecked: lists.GroupBy(unchecked, func(u finding.Unchecked) string { return u.Reason })}
+	summaries, rank := map[string]string{}, map[bool]int{true: 0, false: 1}
+	for _, rule := range rules {
 		summaries[rule.Name] = rule.Summary
 	}
-	findings = slices.Clone(findings)
-	slices.SortStableFunc(findings, func(a, b plan.Finding) int {
-		switch {
-		case a.Blocks == b.Blocks:
-			return finding.Compare(a.Finding, b.Finding)
-		case a.Blocks:
-			return -1
-		default:
-			return 1
-		}
+	findings = slices.SortedStableFunc(slices.Values(findings), func(a, b plan.Finding) int {
+		return cmp.Or(rank[a.Blocks]-rank[b.Blocks], finding.Compare(a.Finding, b.Finding))
 	})
-	var groups []findingGroup
-	for _, list := range groupBy(findings, func(f plan.Finding) string { return f.Rule + " " + string(f.Severity) }) {
+	for _, list := range lists.GroupBy(findings, func(f plan.Finding) string { return f.Rule + " " + string(f.Severity) }) {
 		first := list[0]
-		severity := tag{severityTones[first.Severity], string(first.Severity)}
+		severity := tag{severityStyles[first.Severity], string(first.Severity)}
 		if first.Risk {
 			severity.Text = "risk"
 		}
-		groups = append(groups, findingGroup{first.Rule, summaries[first.Rule], severity, fold(list, shownFindings)})
+		v.Groups = append(v.Groups, findingGroup{first.Rule, summaries[first.Rule], severity, collapse(list, shownFindings)})
 	}
-	return groups
-}
-
-// byReason groups unchecked rules, since one missing list often accounts for many.
-func byReason(unchecked []finding.Unchecked) [][]finding.Unchecked {
-	return groupBy(unchecked, func(u finding.Unchecked) string { return u.Reason })
+	return v
 }

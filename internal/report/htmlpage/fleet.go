@@ -4,48 +4,35 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/infranodes/oc-infra/internal/fleet"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
 type fleetView struct {
-	Banner  banner
-	Members []memberView
-	Totals  fleet.Totals
-	// Size counts the clusters, read or not.
+	*result.Fleet
+	Banner banner
+	// Size counts the clusters, including those that could not be read.
 	Size int
-	// Billable and CorePairs are the totals, as ranges where they are not certain.
+	// Billable and CorePairs are the totals, as ranges if they are not certain.
 	Billable, CorePairs string
 }
 
-type memberView struct {
-	Source, Error, SameAs string
-	// View is nil unless the cluster is counted under this source.
-	View *auditView
-}
-
-func newFleetView(r *fleet.Report) fleetView {
-	t := r.Totals
-	v := fleetView{Totals: t, Size: t.Clusters + t.Unreachable, CorePairs: between(&t.CorePairs, t.CorePairsAtMost), Billable: between(&t.BillableNodes, nil)}
+func newFleetView(f *result.Fleet) fleetView {
+	t := f.Totals
+	v := fleetView{
+		Fleet: f, Size: t.Clusters + t.Unreachable,
+		Billable: numberRange(&t.BillableNodes, nil), CorePairs: numberRange(&t.CorePairs, t.CorePairsAtMost),
+	}
 	if t.Unreachable+t.Uncounted == 0 {
-		v.Billable = between(&t.BillableNodes, new(t.BillableNodes+t.UnknownNodes))
+		v.Billable = numberRange(&t.BillableNodes, new(t.BillableNodes+t.UnknownNodes))
 	}
-	faulty := 0
-	for _, m := range r.Clusters {
-		member := memberView{Source: m.Source, Error: m.Error, SameAs: m.SameAs}
-		if m.Audit != nil {
-			member.View = newAuditView(m.Audit)
-			if m.Verdict() == fleet.Faulty {
-				faulty++
-			}
-		}
-		v.Members = append(v.Members, member)
-	}
+	failed := filter.Where(f.Clusters, func(m result.Member) bool { return m.Audit != nil && m.Verdict() == result.ActionNeeded })
 	audited := figure{plain, "Clusters audited", strconv.Itoa(t.Clusters), fmt.Sprintf("of %d", v.Size)}
 	v.Banner = banner{
-		Verdict:   verdictTag(r.Verdict()),
-		Sentences: []string{fmt.Sprintf("Errors were found in %d of %s.", faulty, phrase.Count(t.Clusters, "audited cluster")), t.Caveat()},
-		Figures: append(append([]figure{audited}, tallyFigures(t.Tally)...),
+		Verdict:   verdictTag(f.Verdict()),
+		Sentences: []string{fmt.Sprintf("Errors were found in %d of %s.", len(failed), phrase.Count(t.Clusters, "audited cluster")), t.Caveat()},
+		Figures: append(append([]figure{audited}, countFigures(t.Counts)...),
 			figure{plain, "Billable nodes", v.Billable, ""}, figure{plain, "Core-pairs", v.CorePairs, ""}),
 	}
 	return v

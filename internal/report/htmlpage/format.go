@@ -10,55 +10,61 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// tone is a class of the stylesheet that gives an element its colour.
-type tone string
+// style is a class in page.css that gives an element its colour.
+type style string
 
 const (
-	good  tone = "good"
-	warn  tone = "warn"
-	bad   tone = "bad"
-	note  tone = "note"
-	plain tone = "plain"
+	good  style = "good"
+	warn  style = "warn"
+	bad   style = "bad"
+	note  style = "note"
+	plain style = "plain"
 )
 
-// when returns the tone if the condition holds.
-func (t tone) when(condition bool) tone {
+// when returns the style if the condition holds, and otherwise plain.
+func (t style) when(condition bool) style {
 	if condition {
 		return t
 	}
 	return plain
 }
 
-// tag is a word or two on a coloured ground.
+// tag is a short text on a coloured background.
 type tag struct {
-	Tone tone
-	Text string
+	Style style
+	Text  string
 }
+
+var (
+	pinStyles   = map[overview.Pin]style{overview.PinnedToInfra: good, overview.PinnedPartly: warn}
+	classStyles = map[subscription.Class]style{subscription.Application: bad, subscription.Unknown: warn}
+)
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"policy":     policy,
-		"stylesheet": func() template.CSS { return template.CSS(stylesheet) },
-		"count":      phrase.Count,
-		"join":       strings.Join,
-		"lines":      func(text string) []string { return strings.Split(text, "\n") },
-		"spans":      spans,
-		"isCommand":  func(line string) bool { return strings.HasPrefix(line, "oc ") },
-		"moment":     func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 MST") },
-		"number":     number,
-		"between":    between,
-		"billable":   billable,
-		"notice":     func() string { return subscription.Notice },
-		"counts":     func(reports ...subscription.Report) []subscription.Report { return reports },
-		"gauge":      newGauge,
-		"title":      title,
-		"classTag":   classTag,
-		"some":       phrase.Some,
-		"pinTag":     pinTag,
-		"verdictTag": verdictTag,
+		"policy":      contentSecurityPolicy,
+		"stylesheet":  func() template.CSS { return template.CSS(stylesheet) },
+		"count":       phrase.Count,
+		"join":        strings.Join,
+		"lines":       func(text string) []string { return strings.Split(text, "\n") },
+		"spans":       spans,
+		"dateTime":    func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 MST") },
+		"number":      number,
+		"numberRange": numberRange,
+		"billable":    billable,
+		"notice":      func() string { return subscription.Notice },
+		"counts":      func(reports ...subscription.Report) []subscription.Report { return reports },
+		"gauge":       newGauge,
+		"title":       func(id overview.Identity) string { return cmp.Or(id.Name, id.ID, "Unnamed cluster") },
+		"classTag":    func(c subscription.Class) tag { return tag{cmp.Or(classStyles[c], plain), string(c)} },
+		"some":        phrase.Some,
+		"pinTag":      func(p overview.Pin) tag { return tag{cmp.Or(pinStyles[p], plain), p.Phrase()} },
+		"verdictTag":  verdictTag,
+		"auditView":   newAuditView,
 	}
 }
 
@@ -71,8 +77,8 @@ func number(n *int) string {
 	return strconv.Itoa(*n)
 }
 
-// between shows a count that is certain up to least, and may be as high as most.
-func between(least, most *int) string {
+// numberRange formats a count that has a lower bound and perhaps an upper bound: "4", "4–6" or "4+".
+func numberRange(least, most *int) string {
 	switch {
 	case least == nil:
 		return unknown
@@ -85,37 +91,13 @@ func between(least, most *int) string {
 	}
 }
 
-func title(id overview.Identity) string { return cmp.Or(id.Name, id.ID, "Unnamed cluster") }
-
-func pinTag(pin overview.Pin) tag {
-	switch pin {
-	case overview.PinnedToInfra:
-		return tag{good, pin.Phrase()}
-	case overview.PinnedPartly:
-		return tag{warn, pin.Phrase()}
-	default:
-		return tag{plain, pin.Phrase()}
-	}
-}
-
-func classTag(class subscription.Class) tag {
-	switch class {
-	case subscription.Application:
-		return tag{bad, string(class)}
-	case subscription.Unknown:
-		return tag{warn, string(class)}
-	default:
-		return tag{plain, string(class)}
-	}
-}
-
-// textSpan is a stretch of a sentence.
+// textSpan is a part of a sentence that is either code or ordinary text.
 type textSpan struct {
 	Text string
 	Code bool
 }
 
-// spans splits a sentence at its `backticks`, if they pair up.
+// spans splits a sentence at its backticks, unless one of them is unmatched.
 func spans(sentence string) []textSpan {
 	if strings.Count(sentence, "`")%2 == 1 {
 		return []textSpan{{Text: sentence}}
@@ -127,7 +109,7 @@ func spans(sentence string) []textSpan {
 	return list
 }
 
-// gauge is how full a node is.
+// gauge is the share of a node's CPU or memory that pods request.
 type gauge struct {
 	Known   bool
 	Percent int
@@ -138,10 +120,10 @@ func newGauge(u overview.Usage) gauge {
 	return gauge{known, percent}
 }
 
-// Full marks a node with little room to take over from another.
+// Full reports whether the node has little capacity left for the pods of a node that fails.
 func (g gauge) Full() bool { return g.Percent >= 85 }
 
-// Length is that of the bar, out of 100.
+// Length is the length of the bar, in percent.
 func (g gauge) Length() int { return min(g.Percent, 100) }
 
 func (g gauge) String() string {
@@ -151,30 +133,13 @@ func (g gauge) String() string {
 	return fmt.Sprintf("%d%%", g.Percent)
 }
 
-// folded is a list of which only the start is shown at first.
-type folded[T any] struct{ Shown, Rest []T }
+// collapsible is a list whose Rest is hidden until the reader opens it.
+type collapsible[T any] struct{ Shown, Rest []T }
 
-func fold[T any](list []T, shown int) folded[T] {
-	if len(list) <= shown+1 {
-		return folded[T]{Shown: list}
-	}
-	return folded[T]{list[:shown], list[shown:]}
+func collapse[T any](list []T, shown int) collapsible[T] {
+	first, rest := lists.Shorten(list, shown)
+	return collapsible[T]{first, rest}
 }
 
 // Len counts the whole list.
-func (f folded[T]) Len() int { return len(f.Shown) + len(f.Rest) }
-
-// groupBy splits a list by a key, keeping the order in which keys first appear.
-func groupBy[T any, K comparable](list []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range list {
-		i, ok := index[key(item)]
-		if !ok {
-			i, groups = len(groups), append(groups, nil)
-			index[key(item)] = i
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
-}
+func (f collapsible[T]) Len() int { return len(f.Shown) + len(f.Rest) }

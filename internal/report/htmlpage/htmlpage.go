@@ -1,4 +1,4 @@
-// Package htmlpage writes an audit, a fleet or a plan as one self-contained page, which has no script and loads nothing.
+// Package htmlpage writes an audit, a fleet or a plan as one self-contained HTML page that has no script and loads nothing.
 package htmlpage
 
 import (
@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/infranodes/oc-infra/internal/fleet"
-	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
 var (
@@ -23,7 +23,7 @@ var (
 	css string
 )
 
-// A browser drops carriage returns before it checks the hash in the policy, and Git may add them on Windows.
+// stylesheet has no carriage returns. Git may add them on Windows, and a browser drops them before it checks the hash.
 var stylesheet = strings.ReplaceAll(css, "\r", "")
 
 var templates = sync.OnceValue(func() *template.Template {
@@ -31,15 +31,17 @@ var templates = sync.OnceValue(func() *template.Template {
 })
 
 // Audit writes the page for one cluster.
-func Audit(w io.Writer, a *fleet.Audit) error { return write(w, "audit", newAuditView(a)) }
+func Audit(w io.Writer, a *result.Audit) error { return write(w, "audit", newAuditView(a)) }
 
 // Fleet writes the page for many clusters.
-func Fleet(w io.Writer, r *fleet.Report) error { return write(w, "fleet", newFleetView(r)) }
+func Fleet(w io.Writer, r *result.Fleet) error { return write(w, "fleet", newFleetView(r)) }
 
-// Plan writes the page for a plan.
-func Plan(w io.Writer, p *plan.Plan) error { return write(w, "plan", newPlanView(p)) }
+// Plan writes the page for a plan. The overview describes the cluster as it will be after the plan.
+func Plan(w io.Writer, p *result.Plan, after overview.Overview) error {
+	return write(w, "plan", newPlanView(p, after))
+}
 
-// write sends the whole page or none of it: half a report would look like a clean one.
+// write outputs the whole page or nothing, because a page that ends before its findings would look like a passed audit.
 func write(w io.Writer, name string, view any) error {
 	var page bytes.Buffer
 	if err := templates().ExecuteTemplate(&page, name, view); err != nil {
@@ -49,9 +51,9 @@ func write(w io.Writer, name string, view any) error {
 	return err
 }
 
-// policy lets the browser apply our stylesheet and nothing else. It rules out style attributes too, which is why bars
-// are drawn in SVG.
-func policy() string {
+// contentSecurityPolicy allows the embedded stylesheet and nothing else. It also forbids style attributes, which is why
+// the bars are drawn in SVG.
+func contentSecurityPolicy() string {
 	sum := sha256.Sum256([]byte(stylesheet))
 	return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }

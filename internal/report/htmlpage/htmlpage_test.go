@@ -15,10 +15,13 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/fleet"
-	"github.com/infranodes/oc-infra/internal/fleet/fleettest"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/inspect"
+	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
+	"github.com/infranodes/oc-infra/internal/result"
+	"github.com/infranodes/oc-infra/internal/sampletest"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -37,45 +40,51 @@ func render[T any](t testing.TB, write func(io.Writer, T) error, value T) string
 }
 
 func auditPage(t testing.TB, s *cluster.Snapshot) string {
-	return render(t, Audit, fleet.AuditOf(s, fleet.Options{}))
+	return render(t, Audit, inspect.Audit(s, inspect.Options{}))
 }
 
-// fleetPage has the cluster twice, and one that cannot be read, under sources with the given prefix.
+func planPage(t testing.TB, p *plan.Plan) string {
+	var page strings.Builder
+	must(t, Plan(&page, inspect.Plan(p), overview.Of(p.After, &p.Layout)))
+	return page.String()
+}
+
+// fleetPage has two sources for the cluster and one that cannot be read. The names of the sources start with the prefix.
 func fleetPage(t testing.TB, s *cluster.Snapshot, prefix string) string {
-	load := func(context.Context) (*cluster.Snapshot, error) { return s, nil }
-	fail := func(context.Context) (*cluster.Snapshot, error) {
+	load := func(context.Context) (*result.Audit, error) { return inspect.Audit(s, inspect.Options{}), nil }
+	fail := func(context.Context) (*result.Audit, error) {
 		return nil, errors.New(prefix + "connection refused")
 	}
-	sources := []fleet.Source{{Name: prefix + "east", Load: load}, {Name: prefix + "again", Load: load}, {Name: prefix + "down", Load: fail}}
-	return render(t, Fleet, fleet.Run(t.Context(), sources, fleet.Options{}))
+	sources := []fleet.Source{{Name: prefix + "east", Audit: load}, {Name: prefix + "again", Audit: load}, {Name: prefix + "down", Audit: fail}}
+	return render(t, Fleet, fleet.Run(t.Context(), sources))
 }
 
-// pagesNaming returns a page of each kind, in which a text stands wherever a cluster or a user could put it.
-func pagesNaming(t testing.TB, text string) map[string]string {
-	s := fleettest.Grown(fleettest.Labelled(fleettest.Sample(t), fleettest.WorkerA), 2*maxCards)
-	infra, worker := s.Node(fleettest.WorkerA).DeepCopy(), s.Node(fleettest.WorkerB).DeepCopy()
+// pagesWithText returns a page of each kind, with the text in every place that a cluster or a user can influence.
+func pagesWithText(t testing.TB, text string) map[string]string {
+	s := sampletest.WithMoreWorkers(sampletest.WithInfraLabel(sampletest.Cluster(t), sampletest.WorkerA), 2*maxCards)
+	infra, worker := s.Node(sampletest.WorkerA).DeepCopy(), s.Node(sampletest.WorkerB).DeepCopy()
 	infra.Labels[corev1.LabelTopologyZone], infra.Labels[corev1.LabelInstanceTypeStable] = text, text
 	infra.Spec.Taints, worker.Name = []corev1.Taint{{Key: text}}, text
 	pod := s.PodsOn(infra.Name)[0].DeepCopy()
 	pod.Namespace, pod.Name, pod.OwnerReferences = "shop", text, nil
-	s = fleettest.WithID(s, text).With(infra, worker, pod)
-	s = fleettest.WithOrigin(s.Without(cluster.Infrastructures.Ref("", "cluster")), func(o *cluster.Origin) { o.Warnings = []string{text} })
+	s = sampletest.WithID(s, text).With(infra, worker, pod)
+	s = sampletest.WithOrigin(s.Without(cluster.Infrastructures.Ref("", "cluster")), func(o *cluster.Origin) { o.Warnings = []string{text} })
 
 	ref := cluster.RefOf(pod)
 	p := &plan.Plan{
 		Before: s, After: s, Notes: []string{text},
 		Phases:    []plan.Phase{{Steps: []plan.Step{{Stage: plan.StageClear, Action: plan.Evict, Object: ref, Summary: text}}}},
 		Forecast:  []forecast.Result{{Workload: ref, Pods: 1, Reasons: []forecast.Reason{{Message: text}}}},
-		Findings:  []plan.Finding{{Finding: audit.AppOnInfra.On(ref, text, finding.Advice(text+"\noc "+text)), Blocks: true}},
+		Findings:  []plan.Finding{{Finding: audit.AppOnInfra.On(ref, text, finding.Advice(text).Run("oc", text)), Blocks: true}},
 		Unchecked: []finding.Unchecked{{Rule: audit.Undersized.Name, Reason: text}},
 	}
-	return map[string]string{"audit": auditPage(t, s), "fleet": fleetPage(t, s, text), "plan": render(t, Plan, p)}
+	return map[string]string{"audit": auditPage(t, s), "fleet": fleetPage(t, s, text), "plan": planPage(t, p)}
 }
 
 var tags = regexp.MustCompile(`(?s)<head>.*</head>|<[^>]*>`)
 
-// says checks that the page's text has these phrases, in this order.
-func says(t *testing.T, page string, phrases ...string) {
+// wantPhrases checks that the page's text has these phrases, in this order.
+func wantPhrases(t *testing.T, page string, phrases ...string) {
 	t.Helper()
 	text := html.UnescapeString(strings.Join(strings.Fields(tags.ReplaceAllString(page, " ")), " "))
 	for _, phrase := range phrases {
@@ -88,27 +97,27 @@ func says(t *testing.T, page string, phrases ...string) {
 }
 
 func TestAuditPage(t *testing.T) {
-	sample := fleettest.Sample(t)
-	labelled := fleettest.Labelled(sample, fleettest.WorkerA, fleettest.WorkerB)
+	sample := sampletest.Cluster(t)
+	labelled := sampletest.WithInfraLabel(sample, sampletest.WorkerA, sampletest.WorkerB)
 	t.Run("applications on infra nodes", func(t *testing.T) {
-		says(t, auditPage(t, labelled), "1 Dec 2026, 09:00 UTC", "Action needed", "2 of 2 infra nodes are billable.", "Billable nodes 6 of 9",
+		wantPhrases(t, auditPage(t, labelled), "1 Dec 2026, 09:00 UTC", "Action needed", "2 of 2 infra nodes are billable.", "Billable nodes 6 of 9",
 			"Infra 2 nodes", "us-east-1a", "shop/storefront", "us-east-1c None", "Workers 4 nodes", "Control plane",
 			"Findings error app-on-infra", "Components", "Subscriptions", "Core-pairs needed 6", subscription.Notice)
 	})
 	t.Run("no infra nodes", func(t *testing.T) {
-		says(t, auditPage(t, sample), "The cluster has no infra nodes.")
+		wantPhrases(t, auditPage(t, sample), "The cluster has no infra nodes.")
 	})
-	t.Run("unseen pods are not a pass", func(t *testing.T) {
-		says(t, auditPage(t, fleettest.Forbidden(labelled, cluster.Pods)), "Not fully checked", "could not be shown to be exempt", "Core-pairs 4–6",
-			"How full the nodes are is unknown", "Not checked", "listing pods is forbidden", "app-on-infra")
+	t.Run("unreadable pods do not pass", func(t *testing.T) {
+		wantPhrases(t, auditPage(t, sampletest.WithForbidden(labelled, cluster.Pods)), "Not fully checked", "could not be shown to be exempt", "Core-pairs 4–6",
+			"CPU and memory requests are not known", "Not checked", "listing pods is forbidden", "app-on-infra")
 	})
-	t.Run("nothing seen is not zero", func(t *testing.T) {
-		says(t, auditPage(t, cluster.New(cluster.Origin{})), "Unnamed cluster", "Not fully checked", "Core-pairs unknown", "Nodes may be missing")
+	t.Run("an empty snapshot has no count", func(t *testing.T) {
+		wantPhrases(t, auditPage(t, cluster.New(cluster.Origin{})), "Unnamed cluster", "Not fully checked", "Core-pairs unknown", "Nodes may be missing")
 	})
 }
 
-func TestLargeClusterShowsEveryNodeAndItsTroubleInFull(t *testing.T) {
-	s := fleettest.Grown(fleettest.Sample(t), 491)
+func TestLargeClusterShowsEveryNodeAndDetailsOfUnhealthyOnes(t *testing.T) {
+	s := sampletest.WithMoreWorkers(sampletest.Cluster(t), 491)
 	down := s.Node("ip-10-1-2-90.ec2.internal").DeepCopy()
 	down.Status.Conditions = nil
 	page := auditPage(t, s.With(down))
@@ -116,39 +125,39 @@ func TestLargeClusterShowsEveryNodeAndItsTroubleInFull(t *testing.T) {
 	if cards+tiles != 500 || cards > 2*maxCards {
 		t.Errorf("%d cards and %d tiles", cards, tiles)
 	}
-	says(t, page, "ip-10-1-2-90 .ec2.internal not Ready")
+	wantPhrases(t, page, "ip-10-1-2-90 .ec2.internal not Ready")
 }
 
 func TestFleetPage(t *testing.T) {
-	says(t, fleetPage(t, fleettest.Sample(t), ""), "A fleet of 2 clusters", "Not fully checked", "lower bound", "Core-pairs 6+",
-		"again Repeat The same cluster as east", "down Not read connection refused", "Cluster by cluster east", "Subscriptions")
+	wantPhrases(t, fleetPage(t, sampletest.Cluster(t), ""), "A fleet of 2 clusters", "Not fully checked", "lower bound", "Core-pairs 6+",
+		"again Duplicate The same cluster as east", "down Not read connection refused", "Details for each cluster east", "Subscriptions")
 }
 
 func TestPlanPage(t *testing.T) {
-	s := fleettest.Sample(t)
+	s := sampletest.Cluster(t)
 	p, err := planner.Make(s, planner.Options{})
 	must(t, err)
-	page := render(t, Plan, p)
-	says(t, page, "Ready to apply", "New nodes 3", "Nodes afterwards", "Infra 3 nodes", "new exempt",
+	page := planPage(t, p)
+	wantPhrases(t, page, "Ready to apply", "New nodes 3", "Nodes after the plan", "Infra 3 nodes", "new exempt",
 		"Steps", "create MachineSet", "Config.imageregistry cluster for registry", "Forecast", "openshift-ingress/router-default 2 of 2", "Before After", "Exempt nodes 3 6", subscription.Notice)
 	if n := strings.Count(page, `class="node new"`); n != 3 {
 		t.Errorf("%d nodes are marked new", n)
 	}
 
 	p.Forecast = []forecast.Result{{Pods: 2, Placed: 2}, {Pods: 3, Placed: 3, Uncertain: true}}
-	says(t, render(t, Plan, p), "A pod may stay Pending", "Pods that will schedule 2–5 of 5", "3 of 3, uncertain")
+	wantPhrases(t, planPage(t, p), "A pod may stay Pending", "Pods that will schedule 2–5 of 5", "3 of 3, uncertain")
 	p.Unchecked = nil
-	if got := newPlanView(p).Banner.Verdict; got.Tone != warn {
+	if got := newPlanView(inspect.Plan(p), overview.Overview{}).Banner.Verdict; got.Style != warn {
 		t.Errorf("the verdict on an uncertain forecast is %v", got)
 	}
 
 	p.Findings = append(p.Findings, plan.Finding{Finding: finding.Finding{Rule: "node-reboot", Severity: finding.Error}, Risk: true, Blocks: true})
-	says(t, render(t, Plan, p), "Blocked 1 finding must be dealt with", "Findings risk node-reboot", "blocks the plan")
-	says(t, render(t, Plan, &plan.Plan{Before: s}), "Nothing to change")
+	wantPhrases(t, planPage(t, p), "Blocked 1 finding must be resolved", "Findings risk node-reboot", "blocks the plan")
+	wantPhrases(t, planPage(t, &plan.Plan{Before: s, After: s}), "Nothing to change")
 }
 
 func TestNamesAreEscaped(t *testing.T) {
-	for name, page := range pagesNaming(t, "<marquee>") {
+	for name, page := range pagesWithText(t, "<marquee>") {
 		if strings.Contains(page, "<marquee") || !strings.Contains(page, "&lt;marquee&gt;") {
 			t.Errorf("the %s page does not escape a name", name)
 		}
@@ -156,7 +165,7 @@ func TestNamesAreEscaped(t *testing.T) {
 }
 
 func BenchmarkAuditPageOf500Nodes(b *testing.B) {
-	a := fleet.AuditOf(fleettest.Grown(fleettest.Sample(b), 491), fleet.Options{})
+	a := inspect.Audit(sampletest.WithMoreWorkers(sampletest.Cluster(b), 491), inspect.Options{})
 	for b.Loop() {
 		b.ReportMetric(float64(len(render(b, Audit, a))), "bytes/page")
 	}

@@ -2,30 +2,29 @@ package htmlpage
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// node is a node as a card or a tile shows it.
+// node is a node as the page draws it: as a card with its details, or as a small tile.
 type node struct {
 	overview.Node
 	// New marks a node that a plan will create.
 	New bool
 }
 
-// reserved reports whether the node is exempt for as long as applications stay off it.
-func (n node) reserved() bool {
+func (n node) isInfraOrStorage() bool {
 	return n.Purpose == subscription.Infra || n.Purpose == subscription.Storage
 }
 
-// interest ranks the nodes that deserve a card where not all can have one.
-func (n node) interest() int {
+// priority decides which nodes get a card when there are too many for all to have one.
+func (n node) priority() int {
 	switch {
-	case n.Troubled():
+	case n.HasProblem():
 		return 2
 	case n.New || len(n.Components) > 0:
 		return 1
@@ -34,39 +33,42 @@ func (n node) interest() int {
 	}
 }
 
-// Troubled marks a node that is down or unhealthy, or that costs what it was set up to save.
-func (n node) Troubled() bool { return n.down() || len(n.OtherProblems()) > 0 || n.lostExemption() }
-
-func (n node) down() bool { return !n.Ready && !n.New && !n.FromInventory }
-
-func (n node) lostExemption() bool {
-	return n.reserved() && n.Count.Billable != nil && *n.Count.Billable
+// HasProblem reports whether the node is unhealthy, or is an infra or storage node that is billable.
+func (n node) HasProblem() bool {
+	return n.notReady() || len(n.OtherProblems()) > 0 || n.lostExemption()
 }
 
-// Host and Domain split the name, so that a card can stress the part that differs.
+func (n node) notReady() bool { return !n.Ready && !n.New && !n.FromInventory }
+
+func (n node) lostExemption() bool {
+	return n.isInfraOrStorage() && n.Count.Billable != nil && *n.Count.Billable
+}
+
+// Host returns the node's name without its domain, so that a card can emphasize the part that differs between nodes.
 func (n node) Host() string {
 	host, rest, _ := strings.Cut(n.Name, ".")
 	if strings.Trim(rest, ".0123456789") == "" {
-		return n.Name // An address is not split.
+		return n.Name // An IP address is not split.
 	}
 	return host
 }
 
 func (n node) Domain() string { return strings.TrimPrefix(n.Name, n.Host()) }
 
-// Size is the instance type, and what the node offers to pods.
+// Size gives the instance type and the allocatable CPU and memory.
 func (n node) Size() string {
 	var parts []string
 	if n.InstanceType != "" {
 		parts = append(parts, n.InstanceType)
 	}
 	if n.CPU.Allocatable > 0 {
-		parts = append(parts, fmt.Sprintf("%.1f CPUs and %.0f GiB for pods", float64(n.CPU.Allocatable)/1000, float64(n.Memory.Allocatable)/(1<<30)))
+		cpus, gibibytes := float64(n.CPU.Allocatable)/1000, float64(n.Memory.Allocatable)/(1<<30)
+		parts = append(parts, fmt.Sprintf("%.1f CPUs and %.0f GiB for pods", cpus, gibibytes))
 	}
 	return strings.Join(parts, " · ")
 }
 
-// Status is the node's place in the count.
+// Status says whether the node is billable.
 func (n node) Status() tag {
 	switch {
 	case n.Count.Billable == nil:
@@ -78,13 +80,13 @@ func (n node) Status() tag {
 	}
 }
 
-// States are what is unusual about the node.
+// States lists the node's unusual conditions.
 func (n node) States() []tag {
 	var tags []tag
 	if n.New {
 		tags = append(tags, tag{note, "new"})
 	}
-	if n.down() {
+	if n.notReady() {
 		tags = append(tags, tag{bad, "not Ready"})
 	}
 	for _, reason := range n.OtherProblems() {
@@ -96,21 +98,21 @@ func (n node) States() []tag {
 	return tags
 }
 
-// Tenants are the workloads that put the node's exemption in question, and then its components.
-func (n node) Tenants() []tag {
+// WorkloadTags names the workloads that make or may make the node billable, and then the node's components.
+func (n node) WorkloadTags() []tag {
 	const shown = 4
 	var tags []tag
 	for _, class := range []struct {
 		subscription.Class
-		tone
+		style
 	}{{subscription.Application, bad.when(n.lostExemption())}, {subscription.Unknown, warn}} {
-		workloads := slices.DeleteFunc(slices.Clone(n.Count.Workloads), func(w subscription.Workload) bool { return w.Class != class.Class })
-		list := fold(workloads, shown)
+		workloads := filter.Where(n.Count.Workloads, func(w subscription.Workload) bool { return w.Class == class.Class })
+		list := collapse(workloads, shown)
 		for _, w := range list.Shown {
-			tags = append(tags, tag{class.tone, w.Object.Path()})
+			tags = append(tags, tag{class.style, w.Object.Path()})
 		}
 		if len(list.Rest) > 0 {
-			tags = append(tags, tag{class.tone, fmt.Sprintf("and %d more", len(list.Rest))})
+			tags = append(tags, tag{class.style, fmt.Sprintf("and %d more", len(list.Rest))})
 		}
 	}
 	for _, name := range n.Components {
@@ -119,10 +121,10 @@ func (n node) Tenants() []tag {
 	return tags
 }
 
-// Census counts the node's pods, by class where that decides the bill.
-func (n node) Census() string {
+// PodSummary counts the node's pods, and does so by class on infra and storage nodes, where the class decides the cost.
+func (n node) PodSummary() string {
 	var parts []string
-	if n.reserved() {
+	if n.isInfraOrStorage() {
 		for _, class := range overview.Classes() {
 			if pods := n.PodsIn(class); pods > 0 {
 				parts = append(parts, fmt.Sprintf("%d %s", pods, class))
@@ -131,7 +133,7 @@ func (n node) Census() string {
 	}
 	switch {
 	case len(parts) > 0 && n.Pods == nil:
-		return "Pods seen: " + strings.Join(parts, ", ")
+		return "Pods that could be read: " + strings.Join(parts, ", ")
 	case len(parts) > 0:
 		return "Pods: " + strings.Join(parts, ", ")
 	case n.Pods != nil:

@@ -1,7 +1,6 @@
 package htmlpage
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,158 +11,122 @@ import (
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/subscription"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
-// shownSteps is how many steps of one stage are open at first.
+// shownSteps is how many steps of one stage are visible before the reader opens the rest.
 const shownSteps = 8
 
 type planView struct {
-	*plan.Plan
-	Cluster overview.Identity
-	Banner  banner
-	Picture picture
-	Stages  []stageView
-	Groups  []findingGroup
-	Gaps    [][]finding.Unchecked
-	Change  subscription.Change
+	*result.Plan
+	Banner       banner
+	NodeMap      nodeMap
+	Stages       []stageView
+	FindingsView findingsView
 }
 
 type stageView struct {
 	Stage plan.Stage
-	// Later marks steps that this run leaves for another.
+	// Later is true for steps that are left for a later run.
 	Later bool
-	folded[stepView]
+	collapsible[stepView]
 }
 
 type stepView struct {
 	plan.Step
-	// For names the component, which an object such as "Config.imageregistry cluster" does not.
+	// For names the step's component, which is not obvious from an object such as "Config.imageregistry cluster".
 	For string
 }
 
-func newPlanView(p *plan.Plan) planView {
-	after := cmp.Or(p.After, p.Before)
+func newPlanView(p *result.Plan, after overview.Overview) planView {
 	var newNodes []string
 	for _, pool := range p.Pools {
 		newNodes = append(newNodes, pool.NewNodes...)
 	}
-	v := planView{
-		Plan:    p,
-		Cluster: overview.Identify(p.Before),
-		Picture: newPicture(overview.Of(after, &p.Layout), newNodes),
-		Stages:  append(stages(p.Phases, false), stages([]plan.Phase{{Steps: p.Deferred}}, true)...),
-		Groups:  groupFindings(p.Findings),
-		Gaps:    byReason(p.Unchecked),
-		Change:  subscription.Compare(p.Before, after, p.Layout.ExemptWorkloads),
-	}
+	v := planView{Plan: p, NodeMap: newNodeMap(after, newNodes), FindingsView: newFindingsView(p.Findings, p.Unchecked, p.Rules)}
+	v.Stages = append(stageViews(p.Phases, false), stageViews([]plan.Phase{{Steps: p.Deferred}}, true)...)
 	v.Banner = v.verdict()
 	v.Banner.Figures = v.figures(len(newNodes))
 	return v
 }
 
-// stages keeps the steps in order: a revert comes back to a stage that it has left.
-func stages(phases []plan.Phase, later bool) []stageView {
+// stageViews groups only adjacent steps, because a revert returns to a stage that it has left.
+func stageViews(phases []plan.Phase, later bool) []stageView {
 	var steps []stepView
 	for _, phase := range phases {
 		component := ""
 		if phase.Stage == plan.StageAgents || phase.Stage == plan.StageComponents {
 			component = phase.Title()
 		}
-		for _, step := range phase.Steps {
-			steps = append(steps, stepView{step, component})
-		}
+		steps = append(steps, lists.Map(phase.Steps, func(s plan.Step) stepView { return stepView{s, component} })...)
 	}
-	var list []stageView
-	for len(steps) > 0 {
-		end := 1
-		for end < len(steps) && steps[end].Stage == steps[0].Stage {
-			end++
-		}
-		list, steps = append(list, stageView{steps[0].Stage, later, fold(steps[:end], shownSteps)}), steps[end:]
-	}
-	return list
+	return lists.Map(lists.GroupAdjacent(steps, func(s stepView) plan.Stage { return s.Stage }), func(stage []stepView) stageView {
+		return stageView{stage[0].Stage, later, collapse(stage, shownSteps)}
+	})
 }
 
-func (v planView) verdict() banner {
-	var b banner
+func (v planView) verdict() (b banner) {
+	say := func(when bool, format string, args ...any) {
+		if when {
+			b.Sentences = append(b.Sentences, fmt.Sprintf(format, args...))
+		}
+	}
+	say(len(v.Removes) > 0, "This plan removes %s: %s.", phrase.Count(len(v.Removes), "machine"), phrase.List(v.RemovedMachines()))
 	switch next := v.Next(); {
 	case v.Blocked():
 		b.Verdict = tag{bad, "Blocked"}
-		b.Sentences = []string{phrase.Count(len(v.Blockers()), "finding") + " must be dealt with before this plan can be applied."}
+		say(true, "%s must be resolved before this plan can be applied.", phrase.Count(len(v.Blockers()), "finding"))
 	case len(v.Steps()) > 0:
 		b.Verdict = tag{good, "Ready to apply"}
-		b.Sentences = []string{"Nothing has been changed yet: this page shows the cluster as it will be."}
+		say(true, "Nothing has been changed yet. This page shows the cluster as it will be.")
 	case next != nil:
-		b.Verdict = tag{warn, "Nothing to change, but not settled"}
-		b.Sentences = []string{fmt.Sprintf("At the %s stage, %s.", next.Stage, next.Gate.Message)}
+		b.Verdict = tag{warn, "Nothing to change, but not finished"}
+		say(true, "At the %s stage, %s.", next.Stage, next.Gate.Message)
 	default:
 		b.Verdict = tag{good, "Nothing to change"}
 	}
-	if len(v.Removes) > 0 {
-		names := make([]string, len(v.Removes))
-		for i, r := range v.Removes {
-			names[i] = r.Object.Name
-		}
-		b.Sentences = slices.Insert(b.Sentences, 0, fmt.Sprintf("This plan removes %s: %s.", phrase.Count(len(names), "machine"), phrase.List(names)))
-	}
-	doubtful := filter.Where(v.Forecast, func(r forecast.Result) bool { return !r.Fits() })
-	switch {
-	case slices.ContainsFunc(doubtful, func(r forecast.Result) bool { return r.SizeUnknown }):
-		b.Sentences = append(b.Sentences, "The size of the new machines is not known, so the pods may not fit.")
-	case slices.ContainsFunc(doubtful, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }):
-		b.Sentences = append(b.Sentences, "A pod may stay Pending: that depends on the scheduler's choices.")
-	}
-	if n := v.cautions(); n > 0 {
-		b.Sentences = append(b.Sentences, fmt.Sprintf("There %s %s to read.", be(n), phrase.Count(n, "warning")))
-	}
-	if len(v.Deferred) > 0 {
-		b.Sentences = append(b.Sentences, fmt.Sprintf("The figures include %s left for a later run.", phrase.Count(len(v.Deferred), "step")))
-	}
-	if len(v.Unchecked) > 0 {
-		b.Sentences = append(b.Sentences, "Some rules could not be checked.")
-	}
-	if b.Verdict.Tone == good && len(doubtful)+len(v.Unchecked)+len(v.Removes) > 0 {
-		b.Verdict.Tone = warn
+	mayNotFit := filter.Where(v.Forecast, func(r forecast.Result) bool { return !r.Fits() })
+	sizeUnknown := slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.SizeUnknown })
+	say(sizeUnknown, "The size of the new machines is not known, so the pods may not fit.")
+	say(!sizeUnknown && slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }),
+		"A pod may stay Pending, depending on the scheduler's choices.")
+	// Accepted risks and errors that the plan did not cause are counted as warnings.
+	warnings := len(filter.Where(v.Findings, func(f plan.Finding) bool { return !f.Blocks && f.Severity.AtLeast(finding.Warning) }))
+	say(warnings > 0, "There %s %s to read.", isOrAre(warnings), phrase.Count(warnings, "warning"))
+	say(len(v.Deferred) > 0, "The figures include %s left for a later run.", phrase.Count(len(v.Deferred), "step"))
+	say(len(v.Unchecked) > 0, "Some rules could not be checked.")
+	if b.Verdict.Style == good && len(mayNotFit)+len(v.Unchecked)+len(v.Removes) > 0 {
+		b.Verdict.Style = warn
 	}
 	return b
 }
 
-// cautions counts the findings that matter but do not block: warnings, accepted risks and faults that were there before.
-func (v planView) cautions() int {
-	n := 0
-	for _, f := range v.Findings {
-		if !f.Blocks && f.Severity.AtLeast(finding.Warning) {
-			n++
-		}
-	}
-	return n
-}
-
 func (v planView) figures(newNodes int) []figure {
 	var pods, placed, certain int
-	for _, result := range v.Forecast {
-		pods, placed = pods+result.Pods, placed+result.Placed
-		if !result.Uncertain {
-			certain += result.Placed
+	for _, r := range v.Forecast {
+		pods, placed = pods+r.Pods, placed+r.Placed
+		if !r.Uncertain {
+			certain += r.Placed
 		}
 	}
 	scheduling := warn.when(certain < placed)
 	if placed < pods {
 		scheduling = bad
 	}
-	before, after := v.Change.Before, v.Change.After
+	before, after := v.Subscription.Before, v.Subscription.After
 	return []figure{
 		{plain, "Steps", strconv.Itoa(len(v.Steps())), ""},
 		{plain, "New nodes", strconv.Itoa(newNodes), ""},
-		{scheduling, "Pods that will schedule", between(&certain, &placed), fmt.Sprintf("of %d", pods)},
-		{plain, "Core-pairs after", between(after.CorePairs, after.CorePairsAtMost), now(between(before.CorePairs, before.CorePairsAtMost))},
-		{plain, "Workers that could go", number(v.Change.RemovableWorkers), now(number(v.Change.RemovableBefore))},
+		{scheduling, "Pods that will schedule", numberRange(&certain, &placed), fmt.Sprintf("of %d", pods)},
+		{plain, "Core-pairs after", numberRange(after.CorePairs, after.CorePairsAtMost),
+			today(numberRange(before.CorePairs, before.CorePairsAtMost))},
+		{plain, "Removable workers", number(v.Subscription.RemovableWorkers), today(number(v.Subscription.RemovableBefore))},
 	}
 }
 
-// now is the remark that sets a predicted figure beside today's.
-func now(value string) string {
+// today returns the remark that shows a figure's current value beside the predicted one.
+func today(value string) string {
 	if value == unknown {
 		return ""
 	}

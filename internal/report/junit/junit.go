@@ -8,10 +8,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
 type counts struct {
@@ -60,39 +59,40 @@ type outcome struct {
 	Text    string `xml:",chardata"`
 }
 
-// Audit writes one cluster. A rule fails if one of its findings reaches the threshold, and is otherwise skipped if it
-// could not be checked in full.
-func Audit(w io.Writer, a *fleet.Audit, threshold finding.Severity) error {
-	return write(w, auditSuite(cmp.Or(a.Cluster.Name, a.Cluster.ID, "cluster"), a, threshold))
-}
-
-// Fleet writes every cluster, once each. One that could not be read is an error.
-func Fleet(w io.Writer, r *fleet.Report, threshold finding.Severity) error {
-	var suites []suite
-	for _, m := range r.Clusters {
+// Write writes a suite for each cluster. A rule fails if one of its findings is at least as severe as the threshold.
+// Otherwise the rule is skipped if it could not be checked in full. A cluster that could not be read is an error.
+func Write(w io.Writer, clusters []result.Member, threshold finding.Severity) error {
+	doc := document{Name: "oc-infra audit"}
+	for _, m := range clusters {
+		s := suite{Name: m.Source, Cases: []testCase{{Class: m.Source, Name: "read-cluster", Error: &outcome{Message: m.Error}}}}
 		if m.Audit != nil {
-			suites = append(suites, auditSuite(m.Source, m.Audit, threshold))
-		} else if m.Error != "" {
-			unread := testCase{Class: m.Source, Name: "read-cluster", Error: &outcome{Message: m.Error}}
-			suites = append(suites, suite{Name: m.Source, Cases: []testCase{unread}})
+			s = auditSuite(cmp.Or(m.Source, m.Cluster.Name, m.Cluster.ID, "cluster"), m.Audit, threshold)
+		} else if m.SameAs != "" {
+			continue
 		}
+		for _, test := range s.Cases {
+			s.add(test)
+			doc.add(test)
+		}
+		doc.Suites = append(doc.Suites, s)
 	}
-	return write(w, suites...)
+	text, err := xml.MarshalIndent(doc, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	return err
 }
 
-func auditSuite(name string, a *fleet.Audit, threshold finding.Severity) suite {
+func auditSuite(name string, a *result.Audit, threshold finding.Severity) suite {
 	s := suite{Name: name, Properties: &properties{[]property{
 		{"cluster.id", a.Cluster.ID}, {"cluster.version", a.Cluster.Version}, {"cluster.platform", a.Cluster.Platform},
 	}}}
 	if !a.Cluster.CapturedAt.IsZero() {
-		// The schema has no time zone. This is UTC.
+		// The JUnit schema allows no time zone. CapturedAt is in UTC.
 		s.Timestamp = a.Cluster.CapturedAt.Format("2006-01-02T15:04:05")
 	}
-	for _, rule := range append(audit.Rules(), a.MoreRules...) {
-		// A rule must not pass without having run.
-		if audit.NeedsTargetVersion(rule.Name) && a.TargetVersion == "" {
-			continue
-		}
+	for _, rule := range a.Rules {
 		c := ruleCase(rule.Name, a, threshold)
 		c.Class = name
 		s.Cases = append(s.Cases, c)
@@ -100,15 +100,15 @@ func auditSuite(name string, a *fleet.Audit, threshold finding.Severity) suite {
 	return s
 }
 
-func ruleCase(rule string, a *fleet.Audit, threshold finding.Severity) testCase {
+func ruleCase(rule string, a *result.Audit, threshold finding.Severity) testCase {
 	c := testCase{Name: rule}
 	var objects, failures, remarks, reasons []string
-	var gravest finding.Severity
+	var severest finding.Severity
 	for _, f := range a.Findings {
 		switch {
 		case f.Rule != rule:
 		case f.Severity.AtLeast(threshold):
-			gravest = cmp.Or(gravest, f.Severity) // Findings are sorted.
+			severest = cmp.Or(severest, f.Severity) // The findings are sorted by severity.
 			objects, failures = append(objects, f.Object.String()), append(failures, describe(f))
 		default:
 			remarks = append(remarks, describe(f))
@@ -120,7 +120,7 @@ func ruleCase(rule string, a *fleet.Audit, threshold finding.Severity) testCase 
 		}
 	}
 	if len(failures) > 0 {
-		c.Failure = &outcome{Message: phrase.Some(objects), Type: string(gravest), Text: strings.Join(failures, "\n\n")}
+		c.Failure = &outcome{Message: phrase.Some(objects), Type: string(severest), Text: strings.Join(failures, "\n\n")}
 		remarks = append(remarks, reasons...)
 	} else if len(reasons) > 0 {
 		c.Skipped = &outcome{Message: strings.Join(reasons, "; ")}
@@ -143,20 +143,4 @@ func (c *counts) add(test testCase) {
 	case test.Skipped != nil:
 		c.Skipped++
 	}
-}
-
-func write(w io.Writer, suites ...suite) error {
-	doc := document{Name: "oc-infra audit", Suites: suites}
-	for i, s := range suites {
-		for _, test := range s.Cases {
-			suites[i].add(test)
-			doc.add(test)
-		}
-	}
-	text, err := xml.MarshalIndent(doc, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
-	return err
 }

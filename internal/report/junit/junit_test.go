@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/fleet"
+	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -28,8 +30,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func example() *fleet.Audit {
-	a := &fleet.Audit{}
+func example() *result.Audit {
+	a := &result.Audit{Rules: slices.DeleteFunc(audit.Rules(), func(r finding.Rule) bool { return audit.NeedsTargetVersion(r.Name) })}
 	a.Cluster = overview.Identity{ID: "id-1", Name: "east", Version: "4.20.1", Platform: "AWS", CapturedAt: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
 	a.Findings = []finding.Finding{
 		audit.AppOnInfra.On(cluster.Deployments.Ref("shop", "cart"), "It runs on an infra node.", finding.Advice("oc delete pod -n shop cart-1")),
@@ -39,10 +41,10 @@ func example() *fleet.Audit {
 	return a
 }
 
-func parsed(t *testing.T, a *fleet.Audit, threshold finding.Severity) document {
+func parsed(t *testing.T, a *result.Audit, threshold finding.Severity) document {
 	t.Helper()
 	var out bytes.Buffer
-	must(t, Audit(&out, a, threshold))
+	must(t, Write(&out, []result.Member{{Audit: a}}, threshold))
 	var doc document
 	must(t, xml.Unmarshal(out.Bytes(), &doc))
 	return doc
@@ -50,9 +52,9 @@ func parsed(t *testing.T, a *fleet.Audit, threshold finding.Severity) document {
 
 func TestFleet(t *testing.T) {
 	var out bytes.Buffer
-	must(t, Fleet(&out, &fleet.Report{Clusters: []fleet.Member{
+	must(t, Write(&out, []result.Member{
 		{Source: "east", Audit: example()}, {Source: "again", SameAs: "east"}, {Source: "down", Error: "connection refused"},
-	}}, finding.Error))
+	}, finding.Error))
 	const golden = "testdata/fleet.xml"
 	if *update {
 		must(t, os.WriteFile(golden, out.Bytes(), 0o644))
@@ -74,8 +76,8 @@ func TestFailuresFollowTheThreshold(t *testing.T) {
 
 func TestUpgradeRuleAppearsOnlyWhenItRan(t *testing.T) {
 	for target, want := range map[string]bool{"": false, "4.21": true} {
-		a := example()
-		a.TargetVersion = target
+		parsedTarget, _ := version.ParseGeneric(target)
+		a := inspect.Audit(cluster.New(cluster.Origin{}), inspect.Options{TargetVersion: parsedTarget})
 		cases := parsed(t, a, finding.Error).Suites[0].Cases
 		if got := slices.ContainsFunc(cases, func(c testCase) bool { return c.Name == audit.DrainBlocked.Name }); got != want {
 			t.Errorf("with the target %q, its presence is %t", target, got)

@@ -9,19 +9,19 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// row is one line of the sheet. One without a node stands for nodes that could not be counted.
+// row is one line of the CSV. A row whose node has no name stands for nodes that could not be counted.
 type row struct {
 	source  string
 	cluster overview.Identity
 	node    overview.Node
 }
 
-// columns are an interface: add new ones at the end.
+// Users' spreadsheets depend on the order of the columns, so add new ones at the end.
 var columns = []struct {
 	name string
 	cell func(row) string
@@ -51,51 +51,37 @@ var columns = []struct {
 	{"source", func(r row) string { return r.source }},
 }
 
-// Audit writes the nodes of one cluster.
-func Audit(w io.Writer, a *fleet.Audit) error { return write(w, rows("", a)) }
-
-// Fleet writes the nodes of every cluster, once each. A cluster that could not be read gets a row that says so.
-func Fleet(w io.Writer, r *fleet.Report) error {
-	var all []row
-	for _, m := range r.Clusters {
-		if m.Audit != nil {
-			all = append(all, rows(m.Source, m.Audit)...)
-		} else if m.Error != "" {
-			all = append(all, gap(m.Source, overview.Identity{}, "the cluster could not be read: "+m.Error))
+// Write writes the nodes of every cluster. If a cluster or some of its nodes could not be read, a row says so.
+func Write(w io.Writer, clusters []result.Member) error {
+	var rows []row
+	missing := func(reason string) overview.Node { return overview.Node{Count: subscription.Node{Reason: reason}} }
+	for _, m := range clusters {
+		if m.Error != "" {
+			rows = append(rows, row{source: m.Source, node: missing("the cluster could not be read: " + m.Error)})
+		}
+		if m.Audit == nil {
+			continue
+		}
+		for _, n := range m.Nodes {
+			rows = append(rows, row{m.Source, m.Cluster, n})
+		}
+		if m.NodesUnseen != "" {
+			rows = append(rows, row{m.Source, m.Cluster, missing("nodes may be missing: " + m.NodesUnseen)})
 		}
 	}
-	return write(w, all)
-}
-
-func rows(source string, a *fleet.Audit) []row {
-	var list []row
-	for _, n := range a.Nodes {
-		list = append(list, row{source, a.Cluster, n})
-	}
-	if a.NodesUnseen != "" {
-		list = append(list, gap(source, a.Cluster, "nodes may be missing: "+a.NodesUnseen))
-	}
-	return list
-}
-
-func gap(source string, id overview.Identity, reason string) row {
-	return row{source, id, overview.Node{Count: subscription.Node{Reason: reason}}}
-}
-
-func write(w io.Writer, rows []row) error {
 	records := make([][]string, 1+len(rows))
 	for _, column := range columns {
 		records[0] = append(records[0], column.name)
 		for i, r := range rows {
-			records[i+1] = append(records[i+1], inert(column.cell(r)))
+			records[i+1] = append(records[i+1], escapeFormulas(column.cell(r)))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-// inert keeps a spreadsheet from running a cell as a formula, by the apostrophe that marks it as text. Where the list
-// separator is a semicolon, a spreadsheet starts a new cell after one, so what follows is treated alike.
-func inert(cell string) string {
+// escapeFormulas adds the apostrophe that keeps a spreadsheet from evaluating a cell as a formula. In some locales a
+// semicolon starts a new cell, so the text after each semicolon is escaped too.
+func escapeFormulas(cell string) string {
 	cell = strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

@@ -9,13 +9,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 func TestFleet(t *testing.T) {
-	east := &fleet.Audit{Overview: overview.Overview{
+	east := &result.Audit{Overview: overview.Overview{
 		Cluster: overview.Identity{ID: "id-1", Name: "east", Version: "4.20.1", Platform: "AWS", CapturedAt: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)},
 		Nodes: []overview.Node{
 			{Name: "a", Purpose: subscription.Infra, Zone: "z1", InstanceType: "m6i.xlarge", Count: subscription.Node{
@@ -24,11 +24,11 @@ func TestFleet(t *testing.T) {
 			{Name: "b", Purpose: subscription.Worker, Count: subscription.Node{Billable: new(true), BillableWithoutExemptions: new(true), Telemetry: true}},
 		},
 	}}
-	blind := &fleet.Audit{Overview: overview.Overview{Cluster: overview.Identity{ID: "id-2"}, NodesUnseen: "listing nodes is forbidden"}}
+	blind := &result.Audit{Overview: overview.Overview{Cluster: overview.Identity{ID: "id-2"}, NodesUnseen: "listing nodes is forbidden"}}
 	var out strings.Builder
-	err := Fleet(&out, &fleet.Report{Clusters: []fleet.Member{
+	err := Write(&out, []result.Member{
 		{Source: "east", Audit: east}, {Source: "again", SameAs: "east"}, {Source: "blind", Audit: blind}, {Source: "down", Error: "refused"},
-	}})
+	})
 	want := strings.ReplaceAll(`cluster_id,cluster_name,version,platform,captured_at,node,role,zone,instance_type,cpus,status,reason,status_without_exemptions,counted_by_telemetry,rules_date,source
 id-1,east,4.20.1,AWS,2026-03-01T09:00:00Z,a,infra,z1,m6i.xlarge,4,exempt,"it runs ""x"", which is exempt",billable,false,DATE,east
 id-1,east,4.20.1,AWS,2026-03-01T09:00:00Z,b,worker,,,,billable,,billable,true,DATE,east
@@ -48,8 +48,8 @@ func TestCellsAreNeverFormulas(t *testing.T) {
 		"us-east-1a": "us-east-1a", "a; b=c": "a; b=c", "": "",
 	} {
 		var out bytes.Buffer
-		a := &fleet.Audit{Overview: overview.Overview{Cluster: overview.Identity{ID: text}, Nodes: []overview.Node{{Name: "n"}}}}
-		if err := Audit(&out, a); err != nil {
+		a := &result.Audit{Overview: overview.Overview{Cluster: overview.Identity{ID: text}, Nodes: []overview.Node{{Name: "n"}}}}
+		if err := Write(&out, []result.Member{{Audit: a}}); err != nil {
 			t.Fatal(err)
 		}
 		if records, err := csv.NewReader(&out).ReadAll(); err != nil || records[1][0] != want {

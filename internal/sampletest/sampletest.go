@@ -1,5 +1,5 @@
-// Package fleettest varies the sample cluster, for the tests of reports.
-package fleettest
+// Package sampletest gives tests the sample cluster in examples/cluster, and variations of it.
+package sampletest
 
 import (
 	"fmt"
@@ -18,29 +18,29 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
-// Workers of the sample cluster, one in each zone. Each runs an application.
+// These workers of the sample cluster are each in a different zone, and each runs an application.
 const (
 	WorkerA = "ip-10-0-11-21.ec2.internal"
 	WorkerB = "ip-10-0-41-21.ec2.internal"
 	WorkerC = "ip-10-0-71-21.ec2.internal"
 )
 
-// Kinds are those that an audit with no layout reads.
+// Kinds returns the kinds that an audit without a layout reads.
 func Kinds() []cluster.Kind { return audit.Kinds(v1alpha1.InfraLayoutSpec{}) }
 
-// Sample reads examples/cluster: three masters and six workers in three zones.
-func Sample(t testing.TB) *cluster.Snapshot {
+// Cluster reads the sample cluster, which has three control-plane nodes and six workers in three zones.
+func Cluster(t testing.TB) *cluster.Snapshot {
 	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
-	s, err := dump.Read(t.Context(), []string{filepath.Join(filepath.Dir(here), "../../../examples/cluster")}, Kinds())
+	s, err := dump.Read(t.Context(), []string{filepath.Join(filepath.Dir(here), "../../examples/cluster")}, Kinds())
 	if err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
 
-// Labelled gives nodes the infra label and does nothing else, so their applications stay.
-func Labelled(s *cluster.Snapshot, names ...string) *cluster.Snapshot {
+// WithInfraLabel adds the infra label to nodes, and leaves their applications on them.
+func WithInfraLabel(s *cluster.Snapshot, names ...string) *cluster.Snapshot {
 	for _, name := range names {
 		n := s.Node(name).DeepCopy()
 		n.Labels[cluster.InfraRole] = ""
@@ -49,8 +49,8 @@ func Labelled(s *cluster.Snapshot, names ...string) *cluster.Snapshot {
 	return s
 }
 
-// Grown adds workers, each with a copy of one of the pods of the worker that it is modelled on.
-func Grown(s *cluster.Snapshot, workers int) *cluster.Snapshot {
+// WithMoreWorkers adds workers, each of which is a copy of an existing worker with one of its pods.
+func WithMoreWorkers(s *cluster.Snapshot, workers int) *cluster.Snapshot {
 	var added []cluster.Object
 	for i := range workers {
 		model := []string{WorkerA, WorkerB, WorkerC}[i%3]
@@ -72,7 +72,7 @@ func WithID(s *cluster.Snapshot, id string) *cluster.Snapshot {
 	return s.With(cv)
 }
 
-// WithOrigin returns the same objects, read in another way.
+// WithOrigin returns the same objects with a changed Origin.
 func WithOrigin(s *cluster.Snapshot, change func(*cluster.Origin)) *cluster.Snapshot {
 	origin := s.Origin()
 	origin.Coverage = maps.Clone(origin.Coverage)
@@ -84,8 +84,8 @@ func WithOrigin(s *cluster.Snapshot, change func(*cluster.Origin)) *cluster.Snap
 	return cluster.New(origin, objects...)
 }
 
-// Forbidden returns the cluster as someone sees it who may not list a kind.
-func Forbidden(s *cluster.Snapshot, kind cluster.Kind) *cluster.Snapshot {
+// WithForbidden returns the cluster as it is read by a user who may not list a kind.
+func WithForbidden(s *cluster.Snapshot, kind cluster.Kind) *cluster.Snapshot {
 	var refs []cluster.Ref
 	for _, o := range s.Objects(kind) {
 		refs = append(refs, cluster.RefOf(o))

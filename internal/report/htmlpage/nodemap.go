@@ -9,28 +9,29 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// maxCards is how many nodes of one role are drawn in full. Beyond it, unremarkable ones shrink to tiles.
+// maxCards is how many nodes of one role are drawn as cards. With more, the ordinary nodes are drawn as tiles.
 const maxCards = 12
 
 var roleTitles = map[subscription.Role]string{
 	subscription.Infra: "Infra", subscription.Storage: "Storage", subscription.Worker: "Workers", subscription.ControlPlane: "Control plane",
 }
 
-// picture lays the nodes out by role and zone.
-type picture struct {
+// nodeMap lays the nodes out by role and zone.
+type nodeMap struct {
 	overview.Overview
-	Bands []band
-	// All has every node, in the order of Bands.
+	Rows []roleRow
+	// All has every node, in the order of Rows.
 	All []node
-	// Zoned says that some node has a zone, and Tiled that some are drawn small.
-	Zoned, Tiled bool
+	// HasZones is true if any node has a zone, and HasTiles if any is drawn as a tile.
+	HasZones, HasTiles bool
 }
 
-// band is the nodes of one role. It has every zone of the cluster, so that a gap shows.
-type band struct {
+// roleRow holds the nodes of one role. It has every zone of the cluster, so that a zone without such nodes is visible.
+type roleRow struct {
 	Title, Summary string
 	Zones          []zone
 }
@@ -40,35 +41,35 @@ type zone struct {
 	Cards, Tiles []node
 }
 
-func newPicture(o overview.Overview, newNodes []string) picture {
-	p := picture{Overview: o}
+func newNodeMap(o overview.Overview, newNodes []string) nodeMap {
+	p := nodeMap{Overview: o}
 	zones := map[string]bool{}
 	byRole := map[subscription.Role][]node{}
 	for _, n := range o.Nodes {
-		zones[n.Zone], p.Zoned = true, p.Zoned || n.Zone != ""
+		zones[n.Zone], p.HasZones = true, p.HasZones || n.Zone != ""
 		byRole[n.Purpose] = append(byRole[n.Purpose], node{n, slices.Contains(newNodes, n.Name)})
 	}
 	for _, role := range overview.Purposes() {
 		if nodes := byRole[role]; len(nodes) > 0 {
-			b := newBand(roleTitles[role], nodes, slices.Sorted(maps.Keys(zones)))
-			p.Bands, p.All = append(p.Bands, b), append(p.All, nodes...)
-			p.Tiled = p.Tiled || slices.ContainsFunc(b.Zones, func(z zone) bool { return len(z.Tiles) > 0 })
+			b := newRoleRow(roleTitles[role], nodes, slices.Sorted(maps.Keys(zones)))
+			p.Rows, p.All = append(p.Rows, b), append(p.All, nodes...)
+			p.HasTiles = p.HasTiles || slices.ContainsFunc(b.Zones, func(z zone) bool { return len(z.Tiles) > 0 })
 		}
 	}
 	return p
 }
 
-func newBand(title string, nodes []node, zones []string) band {
-	b := band{Title: title, Summary: summarize(nodes), Zones: make([]zone, len(zones))}
+func newRoleRow(title string, nodes []node, zones []string) roleRow {
+	b := roleRow{Title: title, Summary: summarize(nodes), Zones: make([]zone, len(zones))}
 	for i, name := range zones {
 		b.Zones[i].Name = name
 	}
 	if len(nodes) > maxCards {
-		nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b node) int { return cmp.Compare(b.interest(), a.interest()) })
+		nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b node) int { return cmp.Compare(b.priority(), a.priority()) })
 	}
 	for i, n := range nodes {
 		z := &b.Zones[slices.Index(zones, n.Zone)]
-		if len(nodes) <= maxCards || i < maxCards && n.interest() > 0 {
+		if len(nodes) <= maxCards || i < maxCards && n.priority() > 0 {
 			z.Cards = append(z.Cards, n)
 		} else {
 			z.Tiles = append(z.Tiles, n)
@@ -89,20 +90,19 @@ func summarize(nodes []node) string {
 	return strings.Join(parts, " · ")
 }
 
-// Residents sums up the workloads of all infra and storage nodes, those that call for attention first.
-func (p picture) Residents() []subscription.Workload {
+// InfraWorkloads sums up the workloads of all infra and storage nodes, with applications first.
+func (p nodeMap) InfraWorkloads() []subscription.Workload {
 	var all, sums []subscription.Workload
 	for _, n := range p.All {
-		if n.reserved() {
+		if n.isInfraOrStorage() {
 			all = append(all, n.Count.Workloads...)
 		}
 	}
-	for _, same := range groupBy(all, func(w subscription.Workload) subscription.Workload { w.Pods = 0; return w }) {
-		sum := same[0]
+	for _, same := range lists.GroupBy(all, func(w subscription.Workload) subscription.Workload { w.Pods = 0; return w }) {
 		for _, w := range same[1:] {
-			sum.Pods += w.Pods
+			same[0].Pods += w.Pods
 		}
-		sums = append(sums, sum)
+		sums = append(sums, same[0])
 	}
 	classes := overview.Classes()
 	slices.SortStableFunc(sums, func(a, b subscription.Workload) int {

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/explain"
+	"github.com/infranodes/oc-infra/internal/inspect"
+	"github.com/infranodes/oc-infra/internal/openshift3"
+	"github.com/infranodes/oc-infra/internal/result"
+	"github.com/infranodes/oc-infra/internal/source/dump"
+	"github.com/infranodes/oc-infra/internal/source/inventory"
+	"github.com/infranodes/oc-infra/internal/source/live"
+)
+
+// anyCluster is a cluster that has been read. The reader chooses the implementation: clusterState for OpenShift 4, or
+// openShift3Cluster. The commands do not test for the version.
+type anyCluster interface {
+	// warnings name the parts of the input that could not be used.
+	warnings() []string
+	// checkCommand returns an error if the command or one of its flags does not apply to the cluster.
+	checkCommand(cmd *cobra.Command) error
+
+	audit(target *version.Version) *result.Audit
+	explainNode(name string) (explain.Explanation, error)
+	explainPod(namespace, name string) (explain.Explanation, error)
+	printStatus(a *app, output format) error
+	printLayout(a *app) error
+	runPlan(a *app, cmd *cobra.Command, o *planOptions) error
+}
+
+// clusterState is an OpenShift 4 cluster that has been read.
+type clusterState struct {
+	snapshot *cluster.Snapshot
+	kinds    []cluster.Kind
+	// givenLayout is the layout from -f or from a saved plan, or nil.
+	givenLayout *v1alpha1.InfraLayoutSpec
+	// layout is givenLayout, or else the layout that was last applied, or else empty.
+	layout       v1alpha1.InfraLayoutSpec
+	readWarnings []string
+	// config and cache are set only for the commands that change the cluster.
+	config *rest.Config
+	cache  *live.Cache
+}
+
+func (st *clusterState) warnings() []string { return st.readWarnings }
+
+func (*clusterState) checkCommand(*cobra.Command) error { return nil }
+
+// clusterReader reads one cluster from its API server or from files.
+type clusterReader struct {
+	givenLayout *v1alpha1.InfraLayoutSpec
+	stdin       io.Reader
+	progress    func(status string)
+}
+
+type readKinds func([]cluster.Kind) (*cluster.Snapshot, error)
+
+// readState reads the kinds that the given layout needs. It reads a second time if the cluster records a layout that
+// defines components of further kinds.
+func (r clusterReader) readState(read readKinds) (st *clusterState, err error) {
+	st = &clusterState{givenLayout: r.givenLayout, kinds: audit.Kinds(ptr.Deref(r.givenLayout, v1alpha1.InfraLayoutSpec{}))}
+	if st.snapshot, err = read(st.kinds); err != nil {
+		return nil, err
+	}
+	st.layout, st.readWarnings = inspect.EffectiveLayout(st.snapshot, r.givenLayout)
+	if kinds := audit.Kinds(st.layout); len(kinds) > len(st.kinds) {
+		if st.snapshot, err = read(kinds); err != nil {
+			return nil, err
+		}
+		st.kinds = kinds
+		_, st.readWarnings = inspect.EffectiveLayout(st.snapshot, r.givenLayout)
+	}
+	return st, nil
+}
+
+// readObjects reads Kubernetes objects, which may turn out to be the nodes of an OpenShift 3 cluster.
+func (r clusterReader) readObjects(read readKinds) (anyCluster, error) {
+	st, err := r.readState(read)
+	if err != nil {
+		return nil, err
+	}
+	if c := openshift3.FromNodes(st.snapshot); c != nil {
+		return openShift3Cluster{c, st}, nil
+	}
+	return st, nil
+}
+
+func (r clusterReader) readLive(ctx context.Context, config *rest.Config) (anyCluster, error) {
+	return r.readObjects(func(kinds []cluster.Kind) (*cluster.Snapshot, error) {
+		return live.Read(ctx, config, kinds, live.WithProgress(r.progress))
+	})
+}
+
+// readFiles reads the paths of --from. Either all of them are Ansible inventories, or none is.
+func (r clusterReader) readFiles(ctx context.Context, paths []string) (anyCluster, error) {
+	if len(paths) == 1 && isPipe(paths[0]) {
+		// A pipe cannot be opened twice, so the bytes that are read to recognize its format are buffered.
+		return readFile(r.stdin, paths[0], func(pipe io.Reader, name string) (anyCluster, error) {
+			buffered := bufio.NewReaderSize(pipe, inventory.HeadSize)
+			if head, _ := buffered.Peek(inventory.HeadSize); inventory.Recognize(head) {
+				return fromInventory(inventory.Parse(buffered, name))
+			}
+			r.stdin = buffered
+			return r.readDump(ctx, []string{stdio})
+		})
+	}
+	first := slices.IndexFunc(paths, inventory.IsInventory)
+	if first < 0 {
+		return r.readDump(ctx, paths)
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil && path != stdio {
+			return nil, fileError(err)
+		} else if !inventory.IsInventory(path) {
+			return nil, usagef("--from cannot combine the inventory %s with %s, which is not an inventory file", paths[first], path)
+		}
+	}
+	return fromInventory(inventory.Read(paths...))
+}
+
+func (r clusterReader) readDump(ctx context.Context, paths []string) (anyCluster, error) {
+	var s *cluster.Snapshot
+	return r.readObjects(func(kinds []cluster.Kind) (_ *cluster.Snapshot, err error) {
+		// A pipe can be read only once. Rules that need a kind from the second read are then reported as not checked.
+		if s == nil || !slices.ContainsFunc(paths, isPipe) {
+			s, err = dump.Read(ctx, paths, kinds, dump.WithStdin(r.stdin), dump.WithProgress(r.progress))
+		}
+		return s, err
+	})
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == stdio || err == nil && info.Mode()&os.ModeNamedPipe != 0
+}

@@ -1,0 +1,78 @@
+// Package inspect builds the results that are shown for one OpenShift 4 cluster: its audit, and the summary of a plan.
+// It does no I/O.
+package inspect
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
+	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/result"
+	"github.com/infranodes/oc-infra/internal/subscription"
+)
+
+// Options say what a cluster is audited against.
+type Options struct {
+	// Layout is the layout that the user gave. If it is nil, the layout that was last applied is used.
+	Layout *v1alpha1.InfraLayoutSpec
+	// TargetVersion, if set, adds the checks for an upgrade to that version.
+	TargetVersion *version.Version
+}
+
+// EffectiveLayout returns the given layout, or else the layout recorded on the cluster's objects, or else an empty one.
+// The warnings name every part of the Snapshot that could not be used, including a damaged record.
+func EffectiveLayout(s *cluster.Snapshot, given *v1alpha1.InfraLayoutSpec) (layout v1alpha1.InfraLayoutSpec, warnings []string) {
+	warnings = slices.Clone(s.Origin().Warnings)
+	if given != nil {
+		layout = *given
+	} else if record, err := pool.Recorded(s); err != nil {
+		warnings = append(warnings, "the recorded layout was not used: "+err.Error())
+	} else if record != nil {
+		layout = record.Layout
+	}
+	return layout, warnings
+}
+
+// Audit audits one cluster.
+func Audit(s *cluster.Snapshot, o Options) *result.Audit {
+	layout, warnings := EffectiveLayout(s, o.Layout)
+	a := &result.Audit{
+		Overview: overview.Of(s, &layout),
+		Report:   audit.Run(s, audit.Options{Layout: layout, TargetVersion: o.TargetVersion}),
+		Warnings: warnings, Rules: audit.Rules(),
+		Live: s.Origin().Live, InfrastructureName: s.Infrastructure().InfrastructureName,
+	}
+	if o.TargetVersion != nil {
+		a.TargetVersion = o.TargetVersion.String()
+	} else {
+		a.Rules = slices.DeleteFunc(a.Rules, func(r finding.Rule) bool { return audit.NeedsTargetVersion(r.Name) })
+	}
+	for _, n := range s.Nodes() {
+		a.NodeUIDs = append(a.NodeUIDs, n.UID)
+	}
+	return a
+}
+
+// Plan adds to a plan the facts that a report shows beside it.
+func Plan(p *plan.Plan) *result.Plan {
+	r := &result.Plan{
+		Plan: p, Cluster: overview.Identify(p.Before), Rules: slices.Concat(audit.Rules(), planner.Rules()),
+		Subscription:   subscription.Compare(p.Before, p.After, p.Layout.ExemptWorkloads),
+		ComponentNames: map[cluster.Ref]string{},
+	}
+	for _, in := range component.Instances(p.Before, p.Layout.Components) {
+		if in.Object != nil {
+			r.ComponentNames[in.Ref()] = in.Name
+		}
+	}
+	return r
+}

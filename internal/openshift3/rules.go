@@ -1,0 +1,132 @@
+package openshift3
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/source/inventory"
+)
+
+// nodeGroupInvalidRule follows the installer's roles/lib_utils/action_plugins/node_group_checks.py.
+var nodeGroupInvalidRule = finding.Rule{
+	Name: "node-group-invalid", Severity: finding.Error,
+	Summary: "In an inventory for OpenShift 3.10 or 3.11, a node group is missing, undefined or malformed.",
+	Explanation: "From 3.10, every host in `[nodes]` needs an `openshift_node_group_name` that names an entry of " +
+		"`openshift_node_groups`, and gets its labels from that entry. Setting `openshift_node_groups` replaces all the " +
+		"default groups, so a host that still names a default group has no group.\n\n" +
+		"The installer also refuses a list that has a name twice, labels that are not a list, or no group with the master " +
+		"or the infra role. The installer does not check that any host is in the infra group. The rule too-few-infra-nodes does.",
+}
+
+// wrongNodeSchemeRule follows the installer's roles/lib_utils/action_plugins/sanity_checks.py.
+var wrongNodeSchemeRule = finding.Rule{
+	Name: "wrong-node-scheme", Severity: finding.Error,
+	Summary: "An OpenShift 3 inventory sets a host's role with a variable that its release does not read.",
+	Explanation: "Up to 3.9, a host gets its labels from the dictionary `openshift_node_labels`, and " +
+		"`openshift_node_group_name` is ignored. From 3.10 it gets them from its node group, and 3.11 refuses an inventory " +
+		"that still has `openshift_node_labels`. With the wrong variable, a host does not become the infra node it was meant to be.\n\n" +
+		"The finding is only a warning if the host has both variables and the installer may ignore the wrong one. The release " +
+		"is read from `openshift_release`, `openshift_image_tag`, `openshift_pkg_version` or `openshift_version`.",
+}
+
+// Rules returns the rules that apply only to OpenShift 3.
+func Rules() []finding.Rule { return []finding.Rule{nodeGroupInvalidRule, wrongNodeSchemeRule} }
+
+func nodeGroupInvalid(k *check) {
+	c, gs := k.cluster, k.cluster.groups
+	if !c.release.hasNodeGroups() {
+		k.unchecked(c.release.unknown)
+		return
+	}
+	if gs.incomplete {
+		k.unchecked(gs.from.whyUnknown())
+	}
+	for _, h := range c.hosts {
+		fix := gs.fixFor(h, c.hosts)
+		switch v := c.vars.ofHost(h.Name, groupNameVar); {
+		case !h.inNodesGroup:
+		case inventory.IsUnresolved(v.Value):
+			k.unchecked(v.whyUnknown())
+		case v.text() == "":
+			k.report(h.ref(), "The host has no "+groupNameVar+", so the installer stops.", fix)
+		case gs.named(v.text()) != nil, gs.incomplete:
+		case gs.from.defined:
+			k.report(h.ref(), fmt.Sprintf("Its node group %s is not in %s, which replaces the default groups.", v.text(), gs.from), fix)
+		default:
+			k.report(h.ref(), fmt.Sprintf("Its node group %s is not a default group, and %s is not set.", v.text(), groupsVar), fix)
+		}
+	}
+	problems := slices.Clone(gs.problems)
+	for _, role := range []string{cluster.MasterRole, cluster.InfraRole} {
+		found := no
+		for _, g := range gs.list {
+			found = max(found, gs.sampleHost(g).hasRole(role))
+		}
+		if found == maybe {
+			k.unchecked(gs.from.whyUnknown())
+		} else if found == no && !gs.incomplete && len(gs.problems) == 0 {
+			problems = append(problems, "no group has "+role+"=true")
+		}
+	}
+	if len(problems) > 0 {
+		k.report(wholeCluster, fmt.Sprintf("The installer refuses %s: %s.", gs.from, phrase.List(problems)),
+			"Write it on one line, as [{'name': 'NAME', 'labels': ['KEY=VALUE']}, ...], with a group for masters and one for infra nodes.")
+	}
+}
+
+// fixFor says how to give a host a valid node group, and suggests groups that have the roles the host needs.
+func (gs nodeGroups) fixFor(h *host, all hostList) string {
+	if len(gs.list) == 0 {
+		return "Define node groups in " + groupsVar + ", or remove that variable to get the default groups."
+	}
+	needs, roles := map[string]tristate{cluster.MasterRole: known(h.master)}, "the roles of this host"
+	if h.master && !slices.ContainsFunc(all, func(other *host) bool { return other.inNodesGroup && !other.master }) {
+		// The cluster has only masters, so they must run the router and the applications too.
+		needs[cluster.InfraRole], needs[computeRole], roles = yes, yes, "the master, infra and compute roles"
+	}
+	var names []string
+	for _, g := range gs.list {
+		fits := !strings.HasSuffix(g.name, crioSuffix) || len(names) == 0
+		for role, wanted := range needs {
+			fits = fits && gs.sampleHost(g).hasRole(role) != wanted.not()
+		}
+		if fits {
+			names = append(names, g.name)
+		}
+	}
+	if len(names) == 0 {
+		return fmt.Sprintf("Add a group with %s to %s, and name it in %s.", roles, groupsVar, groupNameVar)
+	}
+	return fmt.Sprintf("Set %s to a group that is defined, such as %s.", groupNameVar, strings.Join(names[:min(len(names), 3)], ", "))
+}
+
+func wrongNodeScheme(k *check) {
+	c := k.cluster
+	k.unchecked(c.release.unknown)
+	for _, h := range c.hosts {
+		labels, group := c.vars.ofHost(h.Name, labelsVar), c.vars.ofHost(h.Name, groupNameVar)
+		_, isDictionary := labels.Value.(map[string]any)
+		harmless := false
+		switch {
+		case c.release.hasNodeGroups() && labels.defined:
+			k.report(h.ref(), "The host has "+labelsVar+", which 3.10 ignores and 3.11 refuses.",
+				"Move the labels to the host's entry in "+groupsVar+", and remove the variable.")
+			harmless = group.defined && (c.release.minor == nodeGroupRelease || c.release.unknown != "")
+		case c.release.hasNodeGroups():
+		case labels.Value != nil && !isDictionary && labels.Value != "" && !inventory.IsUnresolved(labels.Value):
+			k.report(h.ref(), labels.String()+" is not a dictionary, so the host gets no labels from it.",
+				`Write it as `+labelsVar+`="{'region': 'infra'}".`)
+		case group.defined:
+			k.report(h.ref(), fmt.Sprintf("The host has %s, which %s does not read.", groupNameVar, c.release),
+				"Give the host "+labelsVar+" instead, or correct the release.")
+			harmless = labels.defined
+		}
+		if harmless {
+			k.findings[len(k.findings)-1].Severity = finding.Warning
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"embed"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/template"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/result"
+)
+
+//go:embed *.yaml.tmpl
+var layoutTemplates embed.FS
+
+// StarterLayout prints a layout in which each optional setting is commented out, with this cluster's values.
+func (t Terminal) StarterLayout(l *result.StarterLayout) error {
+	return t.printLayout("starter.yaml.tmpl", l)
+}
+
+// ReplacementLayout prints a commented layout for the OpenShift 4 cluster that replaces an OpenShift 3 cluster.
+func (t Terminal) ReplacementLayout(l result.ReplacementLayout) error {
+	return t.printLayout("replacement.yaml.tmpl", l)
+}
+
+func (t Terminal) printLayout(name string, data any) error {
+	tmpl, err := template.New(name).Funcs(template.FuncMap{
+		"comment": yamlComment, "scalar": yamlScalar, "nested": yamlBlock, "describeNode": describeNode,
+		"some": phrase.Some, "count": phrase.Count, "program": func() string { return t.Program },
+	}).ParseFS(layoutTemplates, name)
+	if err != nil {
+		return err
+	}
+	return tmpl.Execute(t.Out, data)
+}
+
+// yamlComment wraps text as a comment. It starts with "##", to differ from a setting that is commented out with "#".
+func yamlComment(indent int, text string) string {
+	prefix := strings.Repeat(" ", indent) + "## "
+	p := Terminal{Width: MaxWidth - len(prefix)}.newPage()
+	p.paragraph(0, plain.of(text))
+	return prefixLines(prefix, p.text.String())
+}
+
+func yamlBlock(indent int, value any) (string, error) {
+	var text strings.Builder
+	err := YAML(&text, value)
+	return prefixLines(strings.Repeat(" ", indent), text.String()), err
+}
+
+func prefixLines(prefix, text string) string {
+	return prefix + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+prefix)
+}
+
+var (
+	plainScalar = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
+	yamlKeyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
+)
+
+// yamlScalar quotes a string unless YAML is sure to read it back as the same string.
+func yamlScalar(text string) string {
+	if plainScalar.MatchString(text) && !yamlKeyword.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func describeNode(n *corev1.Node) string {
+	cpus, gibibytes := int(n.Status.Capacity.Cpu().Value()), n.Status.Capacity.Memory().AsApproximateFloat64()/(1<<30)
+	text := fmt.Sprintf("%s, %.0f GiB", phrase.Count(cpus, "CPU"), gibibytes)
+	if zone := cluster.Zone(n); zone != "" {
+		text += ", " + zone
+	}
+	if !cluster.NodeReady(n) {
+		text += ", not Ready"
+	}
+	return escapeControls(text)
+}
