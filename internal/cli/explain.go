@@ -55,7 +55,7 @@ Explaining a rule needs no cluster. A pod is searched for in every namespace, un
 }
 
 func allRules() []finding.Rule {
-	return slices.Concat(audit.Rules(), planner.Rules(), openshift3.Rules())
+	return slices.Concat(audit.Rules(), planrule.All(), openshift3.Rules())
 }
 
 func completeRules(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

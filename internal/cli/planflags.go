@@ -53,7 +53,7 @@ func (s *scope) addScopeFlags(cmd *cobra.Command) {
 }
 
 func riskNames() (risks []string) {
-	for _, rule := range planner.Rules() {
+	for _, rule := range planrule.All() {
 		if rule.Risk {
 			risks = append(risks, rule.Name)
 		}

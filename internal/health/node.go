@@ -63,7 +63,7 @@ func isDown(n *corev1.Node) bool {
 // NodeProblems returns what is wrong with a node, the most severe problem first.
 func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 	var problems []NodeProblem
-	if m := s.MachineOf(n); m != nil && hasFailed(m) {
+	if m := s.MachineOf(n); m != nil && HasFailed(m) {
 		problems = append(problems, NodeProblem{MachineFailed, "the node's Machine " + m.Name + " has failed" + FailureDetail(m), ""})
 	}
 	if ready := cluster.NodeCondition(n, corev1.NodeReady); isDown(n) {
@@ -127,7 +127,8 @@ func cordonActivity(s *cluster.Snapshot, n *corev1.Node) Activity {
 	return ""
 }
 
-func hasFailed(m *machinev1.Machine) bool {
+// HasFailed reports whether a Machine is in the Failed phase, which it never leaves.
+func HasFailed(m *machinev1.Machine) bool {
 	return ptr.Deref(m.Status.Phase, "") == machinev1.PhaseFailed
 }
 
@@ -138,7 +139,7 @@ func FailureDetail(m *machinev1.Machine) string { return Detail(ptr.Deref(m.Stat
 func FailedMachinesWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {
 	return filter.Where(cluster.List[*machinev1.Machine](s, cluster.Machines), func(m *machinev1.Machine) bool {
 		set := s.MachineSet(cluster.MachineSetName(m))
-		return hasFailed(m) && m.DeletionTimestamp == nil &&
+		return HasFailed(m) && m.DeletionTimestamp == nil &&
 			(IsInfraOrStorage(NodeFromSpec(m.Spec)) || set != nil && IsInfraOrStorage(NodeFromSpec(set.Spec.Template.Spec))) &&
 			!slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return s.MachineOf(n) == m })
 	})

@@ -65,7 +65,7 @@ func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 // Plan adds to a plan the facts that a report shows beside it.
 func Plan(p *plan.Plan) *result.Plan {
 	r := &result.Plan{
-		Plan: p, Cluster: overview.Identify(p.Before), Rules: slices.Concat(audit.Rules(), planner.Rules()),
+		Plan: p, Cluster: overview.Identify(p.Before), Rules: slices.Concat(audit.Rules(), planrule.All()),
 		Subscription:   subscription.Compare(p.Before, p.After, p.Layout.ExemptWorkloads),
 		ComponentNames: map[cluster.Ref]string{},
 	}

@@ -66,3 +66,6 @@ func Command(words ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// EndSentence ends text from another source, such as an error, with exactly one full stop.
+func EndSentence(text string) string { return strings.TrimRight(text, ". \n") + "." }

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/infranodes/oc-infra/internal/finding"
+import (
+	"fmt"
+
+	"github.com/infranodes/oc-infra/internal/finding"
+)
 
 // Gate says how far the cluster has come after a phase's steps. The zero value has passed.
 type Gate struct {
@@ -25,11 +29,50 @@ const (
 	Failed
 )
 
-// Reason says what a Gate that has not passed is waiting for.
+// Reason says why a Gate has not passed.
 type Reason string
 
-// WithFix returns the gate with a Fix.
-func (g Gate) WithFix(fix string) Gate {
-	g.Fix = finding.Advice(fix)
-	return g
+// The reasons of a gate that is Waiting.
+const (
+	OperatorPending     Reason = "OperatorPending"
+	RolloutInProgress   Reason = "RolloutInProgress"
+	PodsTerminating     Reason = "PodsTerminating"
+	MachineProvisioning Reason = "MachineProvisioning"
+	MachineDeleting     Reason = "MachineDeleting"
+	NodeStarting        Reason = "NodeStarting"
+	NodeMetadataPending Reason = "NodeMetadataPending"
+	ConfigPending       Reason = "ConfigPending"
+	APIServersUpdating  Reason = "APIServersUpdating"
+)
+
+// The reasons of a gate that is Stuck.
+const (
+	PlacementIgnored   Reason = "PlacementIgnored"
+	PodCreationRefused Reason = "PodCreationRefused"
+	PodUnschedulable   Reason = "PodUnschedulable"
+	NodeNotReady       Reason = "NodeNotReady"
+	ConfigDegraded     Reason = "ConfigDegraded"
+)
+
+// MachineFailed is the reason of a gate that has Failed.
+const MachineFailed Reason = "MachineFailed"
+
+// Gate returns a gate that has not passed for this reason. The reason decides the state.
+func (r Reason) Gate(fix finding.Fix, format string, args ...any) Gate {
+	gate := Gate{State: Waiting, Reason: r, Message: fmt.Sprintf(format, args...), Fix: fix}
+	switch r {
+	case PlacementIgnored, PodCreationRefused, PodUnschedulable, NodeNotReady, ConfigDegraded:
+		gate.State = Stuck
+	case MachineFailed:
+		gate.State = Failed
+	}
+	return gate
+}
+
+// Worse returns the gate with the worse state. Of two in the same state, it returns the first that has a message.
+func Worse(a, b Gate) Gate {
+	if b.State > a.State || b.State == a.State && a.Message == "" {
+		return b
+	}
+	return a
 }

@@ -35,13 +35,55 @@ func (id PhaseID) Title() string {
 	return strings.TrimSpace(string(id.Task) + " " + id.Target)
 }
 
-// Task is what a phase does.
+// Task is what a phase does. Its value is a phrase that a PhaseID's Target completes.
 type Task string
 
-// The tasks.
+// The tasks whose target is a component instance.
+const (
+	PlaceComponent        Task = "place" // A revert restores the placement in this task too.
+	RemoveComponentRecord Task = "remove the undo record of"
+)
+
+// The tasks whose target is a pool.
+const (
+	EvictForNoExecute Task = "evict pods from pool"
+	AddNoExecute      Task = "add NoExecute taints to pool"
+	RemoveObsolete    Task = "remove old labels and taints from pool"
+)
+
+// The tasks whose target is an object.
+const (
+	RenderConfigPool  Task = "render MachineConfigPool"
+	UseConfigPool     Task = "use MachineConfigPool"
+	EmptyConfigPool   Task = "empty MachineConfigPool"
+	DeleteConfigPool  Task = "delete MachineConfigPool"
+	AddReplacement    Task = "add a replacement for"
+	DrainMachine      Task = "drain"
+	RemoveMachine     Task = "remove"
+	WaitForScaleDown  Task = "wait for MachineSet"
+	SetReplicas       Task = "set the replicas of"
+	DeleteMachineSet  Task = "delete MachineSet"
+	DeleteHealthCheck Task = "delete MachineHealthCheck"
+)
+
+// The tasks that have no target.
 const (
 	// MainTask is the work that a stage is named for.
 	MainTask Task = ""
-	// PlaceComponent writes or restores the placement of the component instance that Target names.
-	PlaceComponent Task = "place"
+
+	CancelDrains           Task = "cancel drains"
+	CordonNodes            Task = "cordon nodes"
+	WriteHealthChecks      Task = "write MachineHealthChecks"
+	ExemptNamespaces       Task = "exempt namespaces"
+	LabelApplicationNodes  Task = "label application nodes"
+	SetDefaultSelector     Task = "set the default node selector"
+	EvictApplications      Task = "evict applications"
+	RestoreWorkerRole      Task = "restore the worker role"
+	RestoreLabels          Task = "restore labels"
+	RestoreTaints          Task = "restore taints"
+	RestoreIsolation       Task = "restore application nodes and namespaces"
+	RemoveIsolationRecords Task = "remove the undo records of isolation"
+	RemoveCustomRecords    Task = "remove the undo records of custom components"
+	RemoveComponentRecords Task = "remove the undo records of components"
+	RemovePoolRecords      Task = "remove the records of pools"
 )

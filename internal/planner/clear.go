@@ -8,59 +8,51 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
-	"github.com/infranodes/oc-infra/internal/pool"
-	"github.com/infranodes/oc-infra/internal/subscription"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
 )
 
-// planClear evicts the applications that the taints keep from coming back. One that tolerates them would only return,
-// so it is left for the audit to report.
-func (m *maker) planClear() {
-	m.begin(StageClear, "")
+// planClear evicts the applications that do not tolerate the taints of their node. An application that tolerates them
+// would only return, so it is left for the audit to report.
+func planClear(d *draft.Draft, in *inputs) {
+	ph := d.Begin(plan.StageClear, plan.MainTask, "")
 	var pods []*corev1.Pod
-	for _, p := range m.layout.Pools {
+	for _, p := range in.layout.Pools {
 		for _, n := range p.Members {
-			taints := slices.DeleteFunc(slices.Clone(latest(m.builder, n).Spec.Taints), isSealing)
-			pods = append(pods, filter.Where(m.s.PodsOn(n.Name), func(pod *corev1.Pod) bool {
-				return m.isApplication(pod) && len(cluster.Untolerated(taints, pod.Spec.Tolerations)) > 0
+			taints := slices.DeleteFunc(slices.Clone(draft.Latest(d, n).Spec.Taints), isSealingTaint)
+			pods = append(pods, filter.Where(d.Cluster.PodsOn(n.Name), func(pod *corev1.Pod) bool {
+				return in.evictor.IsApplication(pod) && !toleratesAll(pod, taints)
 			})...)
 		}
-		if reason := m.s.Unseen(cluster.Pods, ""); reason != "" && m.newlyTainted(p) {
-			m.unchecked(podDataLoss, reason)
-			m.unchecked(audit.NoWorkersLeft, reason)
-			m.note("The input lacks the pods of some namespaces, so there may be more to evict than is shown.")
+		if reason := d.Unseen("", cluster.Pods); reason != "" && in.layout.addsTaints(p) {
+			d.Unchecked(reason, rule.PodDataLoss, audit.NoWorkersLeft)
+			d.Note("The input lacks the pods of some namespaces, so there may be more to evict than is shown.")
 		}
 	}
-	m.evictBeforeNoExecute(pods)
-	m.waitUntilGone(pods)
+	evictWithFinalTaints(ph, in, pods)
+	ph.Wait(disruption.GoneGate(pods))
 }
 
-func (b *builder) isApplication(pod *corev1.Pod) bool {
-	return !cluster.IsStatic(pod) && b.classes.Pod(pod).Class == subscription.Application
-}
-
-func (m *maker) newlyTainted(p *pool.Pool) bool {
-	return !m.frozen && len(filter.Where(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 })) > 0
-}
-
-// checkLeftovers forecasts the pods that may stay on newly tainted nodes, but must find a worker when they next restart.
-// It comes after the last step, because it spends the simulation.
-func (m *maker) checkLeftovers(after *cluster.Snapshot) {
-	m.begin(StageCheck, "leftovers")
+// checkRemainingPods forecasts the pods that keep running on newly tainted nodes, but need a worker when they next restart.
+// It evicts them in the simulation, so it must come after the last step.
+func checkRemainingPods(d *draft.Draft, in *inputs, after *cluster.Snapshot) {
+	ph := d.Begin(plan.StageCheck, plan.MainTask, "")
 	var pods []*corev1.Pod
-	for _, p := range filter.Where(m.layout.Pools, m.newlyTainted) {
+	for _, p := range filter.Where(in.layout.Pools, in.layout.addsTaints) {
 		for _, member := range p.Members {
 			if n := after.Node(member.Name); n != nil {
 				pods = append(pods, filter.Where(after.PodsOn(n.Name), func(pod *corev1.Pod) bool {
-					_, lasts := after.Workload(after.Owner(pod))
-					return lasts && !cluster.IsDaemon(pod) && len(cluster.Untolerated(n.Spec.Taints, pod.Spec.Tolerations)) > 0
+					_, hasWorkload := after.Workload(after.Owner(pod))
+					return hasWorkload && !cluster.IsDaemon(pod) && !toleratesAll(pod, n.Spec.Taints)
 				})...)
 			}
 		}
 	}
-	for _, r := range m.sim.Evict(pods...) {
-		if r.Placed < r.Pods && !m.restarted[r.Workload] {
-			m.foresee(r)
-			m.raiseUnplaced(r)
+	for _, r := range d.Sim.Evict(pods...) {
+		if r.Placed < r.Pods && !in.evictor.Restarted.Has(r.Workload) {
+			in.evictor.ReportForecast(ph, r)
 		}
 	}
 }

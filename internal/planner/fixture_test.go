@@ -20,6 +20,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/plan"
+	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
@@ -40,7 +41,7 @@ var (
 		return dump.Read(context.Background(), []string{"../../examples/cluster"}, kinds)
 	})
 	allRisks = func() (names []string) {
-		for _, rule := range planner.Rules() {
+		for _, rule := range planrule.All() {
 			if rule.Risk {
 				names = append(names, rule.Name)
 			}

@@ -1,3 +1,7 @@
+// Package planner makes the Plan that takes a cluster to a layout, or that reverts it. It does no I/O.
+//
+// Make resolves the layout against the cluster, and then calls one function for each stage. The stage functions add
+// phases to a draft.Draft, which simulates each step. Last, the predicted cluster is audited, to find what blocks the plan.
 package planner
 
 import (
@@ -5,36 +9,37 @@ import (
 	"fmt"
 	"slices"
 
-	machinev1 "github.com/openshift/api/machine/v1beta1"
-
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
 	"github.com/infranodes/oc-infra/internal/pool"
-	"github.com/infranodes/oc-infra/internal/pool/machineset"
+	"github.com/infranodes/oc-infra/internal/provider"
+	"github.com/infranodes/oc-infra/internal/provider/machineapi"
 )
 
-// maker builds the plan for a layout.
-type maker struct {
-	*builder
+// inputs is what the stages of an apply read. It does not change once the first stage has begun.
+type inputs struct {
 	options Options
-	layout  pool.Layout
-	// frozen says that the nodes are set from outside the cluster, and must be taken as they are.
-	frozen bool
-	// recording says that the layout is written onto the pools' objects.
-	recording bool
-
-	// sets holds each MachineSet of the pools as it will be, and coming the nodes that each pool is still to get.
-	sets   map[string]*machinev1.MachineSet
-	coming map[*pool.Pool][]machineset.Model
-	// cloneWarnings holds, for each warning, the source sets that it is about.
-	cloneWarnings map[string][]string
-	// leaving is what an earlier layout had, and this one does not.
-	leaving departure
-	movers  []mover
+	layout  *resolvedLayout
+	// instances are all the component instances of the cluster, and components those that the layout places.
+	instances  []component.Instance
+	components []managedComponent
+	// released is what an earlier layout had in its pools, and this layout does not.
+	released provider.Released
+	provider provider.Provider
+	evictor  *disruption.Evictor
 }
 
-// Make plans a layout. An error means bad input; a layout that is sound but cannot be carried out gives a blocked Plan.
-func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
-	if err := checkSight(s); err != nil {
+// stages has a function for each stage after the checks, in order.
+var stages = []func(*draft.Draft, *inputs){planAgents, planConfigPool, planNodes, planClear, planComponents, planSeal}
+
+// Make plans a layout. An error means bad input. A valid layout that cannot be carried out gives a blocked Plan.
+func Make(s *cluster.Snapshot, o Options) (*plan.Plan, error) {
+	if err := checkReadAccess(s); err != nil {
 		return nil, err
 	}
 	recorded, err := pool.Recorded(s)
@@ -50,91 +55,72 @@ func Make(s *cluster.Snapshot, o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &maker{builder: newBuilder(s, spec), options: o}
-	s, m.layoutIsRecorded = m.s, o.Layout == nil && o.Replicas == nil
-	m.warnOfUnreadableLayouts()
-	m.begin(StageCheck, "layout") // Any finding of this phase ends the planning, which a warning must not.
-	if err := checkOnly(o.Only, m.instances); err != nil {
+	d, instances := newDraft(s, spec)
+	if err := checkOnly(o.Only, instances); err != nil {
 		return nil, err
 	}
+	warnOfUnreadableLayouts(d)
+	in := &inputs{options: o, instances: instances, evictor: disruption.NewEvictor(d, instances)}
+	in.provider = newProvider(d, in.evictor)
 	accepted := slices.Concat(spec.AcceptedRisks, o.Accept)
-	if m.refuseManaged() {
-		return m.finish(s, accepted)
+	if in.layout, err = resolveLayout(d, in, recorded != nil); err != nil {
+		return nil, err
+	} else if in.layout == nil {
+		return finish(d, in.provider, d.Cluster, accepted)
 	}
 
-	m.layout, err = pool.Resolve(s, spec, m.volumeZones())
-	if none := new(pool.NoMachinesError); errors.As(err, &none) {
-		m.refuseWithoutMachines(none.Reason)
-		return m.finish(s, accepted)
-	} else if err != nil {
+	d.DeferredStages = o.deferredStages()
+	if err := in.provider.Prepare(in.layout.Layout); err != nil {
 		return nil, err
 	}
-	m.plan.Layout = m.layout.Record.Layout
-	m.plan.Layout.AcceptedRisks = spec.AcceptedRisks
-	if m.refuseLayout() {
-		return m.finish(s, accepted)
+	checkStoragePools(d, in.layout)
+	if !in.layout.externallyManaged {
+		in.released = findReleased(d, in.provider, &in.layout.Layout)
 	}
-	m.recording = !m.frozen && (recorded != nil || !m.isDiscoverable())
-	m.defers = func(stage Stage) bool {
-		return o.Until != "" && slices.Index(Stages(), stage) > slices.Index(Stages(), o.Until) || stage == StageSeal && len(o.Only) > 0
+	in.components = assignComponents(d, in)
+	for _, planStage := range stages {
+		planStage(d, in)
 	}
 
-	m.modelSets()
-	if m.err != nil {
-		return nil, m.err
-	}
-	m.checkMachinesSeen()
-	m.checkStorage()
-	m.findLeaving()
-	m.assign()
-	m.planAgents()
-	m.planConfigPool()
-	m.planNodes()
-	m.planClear()
-	m.planComponents()
-	m.planSeal()
-
-	after := m.snapshot()
-	m.checkStranded(after)
-	m.listRemovals()
-	m.listUnchecked(m.managed())
-	m.checkLeftovers(after)
-	m.summarize(after)
-	return m.finish(after, accepted)
+	after := d.Predicted()
+	in.evictor.CheckSelectors(d, after)
+	listUnchecked(d, in.evictor, instancesToCheck(d, instances))
+	checkRemainingPods(d, in, after)
+	d.Plan.Pools = summarizePools(in, after)
+	return finish(d, in.provider, after, accepted)
 }
 
-// checkSight refuses a live cluster whose nodes or pods are hidden, because no gate could be judged.
-func checkSight(s *cluster.Snapshot) error {
-	if !s.Origin().Live {
-		return nil
+// newProvider returns the Provider for whatever makes the cluster's nodes.
+func newProvider(d *draft.Draft, drainer provider.Drainer) provider.Provider {
+	if machineapi.IsInUse(d.Cluster) {
+		return machineapi.New(d, drainer)
 	}
+	return provider.Existing{Draft: d}
+}
+
+// checkReadAccess refuses a live cluster whose nodes or workloads the user may not list, because every gate needs them.
+func checkReadAccess(s *cluster.Snapshot) error {
 	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Pods, cluster.Deployments, cluster.StatefulSets} {
-		if reason := s.Unseen(kind, ""); reason != "" {
+		if reason := s.Unseen(kind, ""); reason != "" && s.Origin().Live {
 			return fmt.Errorf("a plan needs to see all %s: %s", kind.Resource, reason)
 		}
 	}
 	return nil
 }
 
-func (m *maker) summarize(after *cluster.Snapshot) {
-	for _, p := range m.layout.Pools {
-		summary := Pool{Name: p.Name, Purpose: p.Purpose, Selector: p.Selector, Taints: p.Taints, Zones: p.Zones(), NodeLabels: p.NodeLabels}
-		for _, set := range p.Sets {
-			summary.MachineSets = append(summary.MachineSets, set.Name)
+func summarizePools(in *inputs, after *cluster.Snapshot) []plan.Pool {
+	var pools []plan.Pool
+	for _, p := range in.layout.Pools {
+		summary := plan.Pool{
+			Name: p.Name, Purpose: p.Purpose, Selector: p.Selector, Taints: p.Taints, Zones: p.Zones(),
+			NodeLabels: p.NodeLabels, MachineSets: p.SetNames(),
+			Nodes:    filter.Where(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
+			NewNodes: append([]string(nil), phrase.Names(in.provider.PlannedNodes(p))...),
 		}
-		for _, n := range p.Members {
-			if after.Node(n.Name) != nil {
-				summary.Nodes = append(summary.Nodes, n.Name)
-			}
+		for _, c := range in.componentsOn(p) {
+			summary.Components = append(summary.Components, c.Name)
 		}
-		for _, model := range m.coming[p] {
-			summary.NewNodes = append(summary.NewNodes, model.Node.Name)
-		}
-		for _, mover := range m.movers {
-			if mover.pool == p {
-				summary.Components = append(summary.Components, mover.Name)
-			}
-		}
-		m.plan.Pools = append(m.plan.Pools, summary)
+		pools = append(pools, summary)
 	}
+	return pools
 }

@@ -2,160 +2,154 @@ package planner
 
 import (
 	"slices"
-	"strings"
 
-	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/planner/placement"
 	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/provider"
 )
 
-// poolOwner starts the owner's name in the undo record of what was changed for a pool.
-const poolOwner = "pool/"
-
-// planNodes brings up all pools at once, since machines take minutes.
-func (m *maker) planNodes() {
-	m.planReprieves()
-	m.begin(StageNodes, "")
-	for _, p := range m.layout.Pools {
-		if !m.frozen {
-			m.markPool(p)
+// planNodes labels, taints and creates the nodes of all pools in one phase, because machines take minutes to start.
+func planNodes(d *draft.Draft, in *inputs) {
+	l := in.layout
+	// Cancelled drains come first, because the components may need those nodes.
+	in.provider.CancelDrains(d.Begin(plan.StageNodes, plan.CancelDrains, ""), l.Pools, in.released)
+	ph := d.Begin(plan.StageNodes, plan.MainTask, "")
+	for _, p := range l.Pools {
+		if !l.externallyManaged {
+			labelAndTaint(ph, l, p)
 		}
-		m.noteRoleValues(p)
-		for _, set := range p.Sets {
-			if set.Existing == nil {
-				m.createSet(set)
-			} else {
-				m.retryFailed(p, set)
-			}
+		unselected := filter.Where(l.finalNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
+		if len(unselected) > 0 && !p.IsStorage() {
+			d.Note("The infra label has another value on %s, which is kept. Components that move select %s, and so do not run there. "+
+				"To use every node, name them all with --nodes or in the layout.", phrase.Some(phrase.Names(unselected)), p.Selector)
 		}
-		for _, n := range filter.Where(p.Members, m.joining) {
-			m.sim.RemoveNode(n.Name)
-		}
-		for _, model := range m.coming[p] {
-			m.addNode(model)
-		}
-		m.wait(m.poolGate(p))
+		in.provider.Provision(ph, p)
+		ph.Wait(l.gate(p))
 	}
-	m.planRelease()
-	for _, p := range m.layout.Pools {
-		if !m.movesFirst(p) {
-			m.planReplacements(StageNodes, p)
+	// Released nodes lose their labels now, so that the components leave them. They keep their taints until the seal stage.
+	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreWorkerRole, ""), in.provider, in.released, isWorkerRoleEntry)
+	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreLabels, ""), in.provider, in.released, isLabelEntry)
+	for _, p := range l.Pools {
+		if !mustMoveBeforeReplacing(d.Cluster, in, p) {
+			replaceNodes(plan.StageNodes, in, p)
 		}
 	}
 }
 
-// markPool gives what exists of a pool its labels, and the taints that throw nothing out.
-func (m *maker) markPool(p *pool.Pool) {
-	due := earlyTaints(p)
-	for _, h := range m.holders(p, m.recording) {
-		changes := slices.Concat(h.lacks(p, due), m.leftByOthers(p, h), m.stamp(p, h))
-		switch o := h.object.(type) {
-		case *corev1.Node:
-			changes = append(changes, m.nodeOnly(p, h)...)
-		case *machinev1.MachineSet:
-			changes = append(changes, m.growing(p, o.Name)...)
+// labelAndTaint gives a pool's existing nodes and node groups its labels, and those of its taints that evict nothing.
+func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
+	due := slices.DeleteFunc(slices.Clone(p.Taints), isNoExecute)
+	for _, t := range l.targets(p) {
+		changes := slices.Concat(t.Missing(p, due), undoOtherPools(ph.Draft, p, t), l.annotate(p, t))
+		switch t.Level {
+		case provider.NodeLevel:
+			changes = append(changes, nodeOnlyChanges(ph.Draft, p, t)...)
+		case provider.GroupLevel:
+			changes = append(changes, l.provider.GroupChanges(p, t.Object)...)
 		}
-		m.patch(h.kind, h.object, poolOwner+p.Name, "", changes...)
-		if n, ok := h.object.(*corev1.Node); ok {
-			m.predictMarks(p, n, due)
-			m.forecastUnsealed(n)
+		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", changes...)
+		if n, ok := t.Object.(*corev1.Node); ok {
+			predictInherited(ph.Draft, p, n, due)
+			simulateWithoutSealingTaint(ph.Draft, n)
 		}
 	}
 }
 
-// noteRoleValues names the nodes that a component which moves will not use, because their infra label has another value.
-func (m *maker) noteRoleValues(p *pool.Pool) {
-	unselected := filter.Where(m.nodesOf(p), func(n *corev1.Node) bool { return !matches(p.Selector, n) })
-	if len(unselected) > 0 && !p.IsStorage() {
-		m.note("The infra label has another value on %s, which is kept. Components that move select %s, and so do not run there. "+
-			"To use every node, name them all with --nodes or in the layout.", phrase.Some(phrase.Names(unselected)), p.Selector)
-	}
-}
-
-// predictMarks accounts for the labels and taints that a Node gets from its Machine, without a step of ours.
-func (m *maker) predictMarks(p *pool.Pool, n *corev1.Node, due []corev1.Taint) {
-	n = latest(m.builder, n)
+// predictInherited predicts the labels and taints that a Node gets from its machine, without a step of the plan.
+func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, due []corev1.Taint) {
+	n = draft.Latest(d, n)
 	missing := filter.Where(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(due, t) })
-	if len(missing) > 0 || !matches(p.LabelsFor(n.Labels), n) {
+	if len(missing) > 0 || !pool.HasLabels(n, p.LabelsFor(n.Labels)) {
 		n = n.DeepCopy()
 		n.Labels, n.Spec.Taints = labels.Merge(n.Labels, p.LabelsFor(n.Labels)), pool.WithTaints(n.Spec.Taints, missing)
-		m.predict(n)
+		d.Predict(n)
 	}
 }
 
-// earlyTaints returns the pool's taints apart from NoExecute ones, which wait until the components tolerate them.
-func earlyTaints(p *pool.Pool) []corev1.Taint {
-	return filter.Where(p.Taints, func(t corev1.Taint) bool { return !isNoExecute(t) })
-}
-
-func isNoExecute(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
-
-// standIns returns NoSchedule twins for a pool that has only NoExecute taints. They keep evicted pods from coming back
-// until the real ones are added.
-func standIns(p *pool.Pool) []corev1.Taint {
-	if slices.ContainsFunc(earlyTaints(p), cluster.IsBlockingTaint) {
-		return nil
-	}
-	twins := filter.Where(p.Taints, isNoExecute)
-	for i := range twins {
-		twins[i].Effect = corev1.TaintEffectNoSchedule
-	}
-	return twins
-}
-
-// nodeOnly returns the changes that a Node gets and its Machine does not.
-func (m *maker) nodeOnly(p *pool.Pool, h holder) []edit.Change {
+// nodeOnlyChanges returns the changes that a Node gets and its machine does not: temporary taints and the worker role.
+func nodeOnlyChanges(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Change {
 	var changes []edit.Change
-	if slices.ContainsFunc(p.Missing(h.taints), func(t corev1.Taint) bool { return isNoExecute(t) && !h.inheritsTaint(t) }) {
-		for _, twin := range standIns(p) {
-			if !hasTaint(h.taints, twin) {
-				changes = append(changes, h.taint(twin))
+	if slices.ContainsFunc(p.Missing(t.Taints), func(taint corev1.Taint) bool { return isNoExecute(taint) && !t.WillInherit(taint) }) {
+		for _, taint := range temporaryTaints(p) {
+			if !pool.HasTaint(t.Taints, taint) {
+				changes = append(changes, t.SetTaint(taint))
 			}
 		}
 	}
 	if !slices.ContainsFunc(p.Taints, isNoExecute) {
-		// An interrupted run of another layout may have left it.
-		changes = append(changes, h.without(nil, isSealing)...)
+		// An interrupted run of another layout may have left the sealing taint.
+		changes = append(changes, t.RemoveTaints(isSealingTaint)...)
 	}
-	_, isWorker := h.labels[cluster.WorkerRole]
-	_, weRemovedIt := m.recordOf(h.object).Find(h.labelsAt.Child(cluster.WorkerRole))
-	if !isWorker && p.WorkerRole == v1alpha1.WorkerRoleKeep && (p.IsStorage() || weRemovedIt) {
-		changes = append(changes, h.label(cluster.WorkerRole, ""))
+	_, removedByUs := d.UndoRecord(t.Object).Find(t.LabelsField.Child(cluster.WorkerRole))
+	if !t.Labels.Has(cluster.WorkerRole) && p.WorkerRole == v1alpha1.WorkerRoleKeep && (p.IsStorage() || removedByUs) {
+		changes = append(changes, t.SetLabel(cluster.WorkerRole, ""))
 	}
 	return changes
 }
 
-// leftByOthers takes back what a node got as a member of another pool.
-func (m *maker) leftByOthers(p *pool.Pool, h holder) []edit.Change {
+// undoOtherPools returns the changes that undo the labels and taints which a target got while it was in another pool.
+func undoOtherPools(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Change {
 	var changes []edit.Change
-	for _, e := range m.recordOf(h.object).Fields {
-		key, isLabel := labelKey(e.Field)
+	for _, e := range d.UndoRecord(t.Object).Of(isPoolEntry) {
+		key, isLabel := draft.LabelKey(e.Field)
 		wanted := p.NodeLabels.Has(key) || key == cluster.WorkerRole || key == cluster.LegacyRole ||
-			slices.ContainsFunc(p.Taints, func(t corev1.Taint) bool { return h.taintsAt.Entry(t).Equal(e.Field) })
-		if strings.HasPrefix(e.Owner, poolOwner) && e.Owner != poolOwner+p.Name && (isLabel || e.Taint != "") && !wanted {
+			slices.ContainsFunc(p.Taints, func(taint corev1.Taint) bool { return t.TaintsField.Entry(taint).Equal(e.Field) })
+		if e.Owner != draft.PoolOwnerPrefix+p.Name && (isLabel || e.Taint != "") && !wanted {
 			changes = append(changes, edit.Change{Field: e.Field, Value: e.Original})
 		}
 	}
 	return changes
 }
 
-// stamp records the layout on a set, or on a node that was there when we came. A node that its set brought later has
-// no record, which is how a revert knows that all its marks came from the set.
-func (m *maker) stamp(p *pool.Pool, h holder) []edit.Change {
-	if _, isMachine := h.object.(*machinev1.Machine); isMachine || !m.recording {
+// annotate returns the change that records the layout on a node group, or on a node that existed before its pool did. A
+// node that the pool's group makes later gets no annotation, which tells a revert that it inherited all its labels and taints.
+func (l *resolvedLayout) annotate(p *pool.Pool, t provider.Target) []edit.Change {
+	madeByPool := t.Group != nil && pool.NameOn(t.Object) == "" && pool.NameOn(t.Group) != "" && l.HasSet(t.Group.GetName())
+	if !l.record || t.Level == provider.MachineLevel || madeByPool {
 		return nil
 	}
-	if h.machine != nil && pool.NameOn(h.object) == "" {
-		if set := m.s.MachineSet(cluster.MachineSetName(h.machine)); set != nil && pool.NameOn(set) != "" && m.layout.HasSet(set.Name) {
-			return nil
+	return []edit.Change{{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: l.Record.For(p.Name), Unrecorded: true}}
+}
+
+// replaceNodes replaces the nodes of a pool that have the wrong size.
+func replaceNodes(stage plan.Stage, in *inputs, p *pool.Pool) {
+	in.provider.Replace(stage, p, func(ph *draft.Phase, addsNode bool) {
+		ph.Wait(in.layout.gate(p))
+		for _, c := range in.componentsOn(p) {
+			placement.MarkAffected(ph.Draft, c.Instance)
+			if ports := c.Disruption.LoadBalancerPorts; addsNode && ports != "" {
+				ph.Report(rule.RouterBackendsChange.On(c.Ref(), "Its nodes are replaced, and the cluster does not manage what sends traffic to them.",
+					finding.Advicef("Have the load balancer follow the nodes of pool %s on %s. Or raise the replicas first, add the new nodes "+
+						"to the load balancer, and lower the replicas again, which removes the machines of the old size.", p.Name, ports)))
+			}
 		}
-	}
-	return []edit.Change{{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: m.layout.Record.For(p.Name), Unrecorded: true}}
+	})
+}
+
+// mustMoveBeforeReplacing reports whether a component has pods with an outdated placement that are on the pool's nodes or
+// Pending. Replacing nodes must then wait, because those pods might not be able to run on the new nodes, and a drain would
+// wait for the Pending ones.
+func mustMoveBeforeReplacing(s *cluster.Snapshot, in *inputs, p *pool.Pool) bool {
+	return slices.ContainsFunc(in.components, func(c managedComponent) bool {
+		move, err := c.MoveTo(c.target)
+		return err == nil && !c.Agent && slices.ContainsFunc(move.Rollouts(s, c.Object), func(r component.Rollout) bool {
+			return slices.ContainsFunc(s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool {
+				outdated := r.Restarts || !r.PodUpdated(pod) && !cluster.Terminating(pod)
+				return outdated && (pod.Spec.NodeName == "" || p.Has(pod.Spec.NodeName))
+			})
+		})
+	})
 }

@@ -1,31 +1,36 @@
 package planner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
 // Options are what Make plans for.
 type Options struct {
-	// Layout is nil for the layout that the cluster's objects record, or else the default one.
+	// Layout is nil for the layout that is recorded in the cluster or, if there is none, the default layout.
 	Layout *v1alpha1.InfraLayoutSpec
-	// Replicas, InstanceType and Nodes change the first Infra pool.
+	// Replicas, InstanceType and Nodes override the first Infra pool.
 	Replicas     *int32
 	InstanceType string
 	Nodes        []string
 	// Accept adds to the layout's accepted risks.
 	Accept []string
 	// Until is the last stage to carry out, or "".
-	Until Stage
+	Until plan.Stage
 	// Only, if set, names the components or instances to move.
 	Only []string
 }
@@ -38,24 +43,43 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 		spec = *o.Layout.DeepCopy()
 	case recorded != nil:
 		spec = *recorded.Layout.DeepCopy()
-		dropVanished(s, &spec)
+		dropDeletedNames(s, &spec)
 	}
-	if err := o.applyShorthands(&spec); err != nil {
+	if err := o.overridePool(&spec); err != nil {
 		return spec, err
 	}
-	if o.Until != "" && !slices.Contains(Stages(), o.Until) {
-		return spec, unknown("stage", string(o.Until), asStrings(Stages()))
+	if o.Until != "" && !slices.Contains(plan.Stages(), o.Until) {
+		var names []string
+		for _, stage := range plan.Stages() {
+			names = append(names, string(stage))
+		}
+		return spec, unknownName("stage", string(o.Until), names)
 	}
-	return spec, errors.Join(layout.Validate(&spec), component.ValidateNames(spec.Components), checkAccepted(slices.Concat(spec.AcceptedRisks, o.Accept)))
+	return spec, errors.Join(layout.Validate(&spec), component.ValidateNames(spec.Components),
+		checkAccepted(slices.Concat(spec.AcceptedRisks, o.Accept)))
 }
 
-// dropVanished forgets recorded nodes and sets that are gone. Only a name that someone has just typed is worth an error.
-func dropVanished(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {
+// deferredStages returns the stages that this run leaves for a later one. The seal stage needs every component moved.
+func (o Options) deferredStages() []plan.Stage {
+	var deferred []plan.Stage
+	if o.Until != "" {
+		deferred = plan.Stages()[slices.Index(plan.Stages(), o.Until)+1:]
+	}
+	if len(o.Only) > 0 {
+		deferred = append(deferred, plan.StageSeal)
+	}
+	return deferred
+}
+
+// dropDeletedNames removes from a recorded layout the nodes and MachineSets that no longer exist. An unknown name is an
+// error only in a layout that the user passes.
+func dropDeletedNames(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {
+	isDeletedSet := func(name string) bool { return s.MachineSet(name) == nil }
 	for i := range spec.Pools {
 		p := &spec.Pools[i]
-		p.MachineSets = slices.DeleteFunc(p.MachineSets, func(name string) bool { return s.MachineSet(name) == nil })
+		p.MachineSets = slices.DeleteFunc(p.MachineSets, isDeletedSet)
 		if p.Machines != nil {
-			p.Machines.From = slices.DeleteFunc(p.Machines.From, func(name string) bool { return s.MachineSet(name) == nil })
+			p.Machines.From = slices.DeleteFunc(p.Machines.From, isDeletedSet)
 		}
 		if p.Nodes != nil && p.Nodes.Selector == nil {
 			if p.Nodes.Names = slices.DeleteFunc(p.Nodes.Names, func(name string) bool { return s.Node(name) == nil }); len(p.Nodes.Names) == 0 {
@@ -65,7 +89,8 @@ func dropVanished(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {
 	}
 }
 
-func (o Options) applyShorthands(spec *v1alpha1.InfraLayoutSpec) error {
+// overridePool applies --replicas, --instance-type and --nodes to the first Infra pool.
+func (o Options) overridePool(spec *v1alpha1.InfraLayoutSpec) error {
 	creates := o.Replicas != nil || o.InstanceType != ""
 	if !creates && len(o.Nodes) == 0 {
 		return nil
@@ -83,12 +108,8 @@ func (o Options) applyShorthands(spec *v1alpha1.InfraLayoutSpec) error {
 		p.Machines, p.Nodes = nil, &v1alpha1.Nodes{Names: o.Nodes}
 		return nil
 	}
-	if p.Machines == nil {
-		p.Machines = &v1alpha1.Machines{}
-	}
-	if o.Replicas != nil {
-		p.Machines.Replicas = o.Replicas
-	}
+	p.Machines = cmp.Or(p.Machines, &v1alpha1.Machines{})
+	p.Machines.Replicas = cmp.Or(o.Replicas, p.Machines.Replicas)
 	if o.InstanceType != "" {
 		p.Machines.Size = v1alpha1.Size{InstanceType: o.InstanceType, Disk: p.Machines.Disk}
 	}
@@ -96,50 +117,36 @@ func (o Options) applyShorthands(spec *v1alpha1.InfraLayoutSpec) error {
 }
 
 func checkAccepted(accepted []string) error {
-	var risks []string
-	for _, rule := range Rules() {
-		if rule.Risk {
-			risks = append(risks, rule.Name)
-		}
-	}
 	for _, entry := range accepted {
-		if name, _, _ := strings.Cut(entry, ":"); !slices.Contains(risks, name) {
-			return unknown("risk", name, risks)
+		if name, _, _ := strings.Cut(entry, ":"); !slices.Contains(rule.Risks(), name) {
+			return unknownName("risk", name, rule.Risks())
 		}
 	}
 	return nil
 }
 
-// checkOnly refuses a name that picks no instance: the run would succeed and move nothing.
+// checkOnly refuses a name in --only that matches no instance, because the run would succeed and move nothing.
 func checkOnly(only []string, instances []component.Instance) error {
-	var known []string
+	known := sets.New[string]()
 	for _, in := range instances {
-		known = append(known, in.Component(), in.Name)
+		known.Insert(in.Component(), in.Name)
 	}
-	slices.Sort(known)
 	for _, name := range only {
-		if !slices.Contains(known, name) {
-			return unknown("installed component", name, slices.Compact(known))
+		if !known.Has(name) {
+			return unknownName("installed component", name, sets.List(known))
 		}
 	}
 	return nil
 }
 
-func picks(only []string, in component.Instance) bool {
+// isSelected reports whether --only includes an instance.
+func isSelected(only []string, in component.Instance) bool {
 	return len(only) == 0 || slices.ContainsFunc(only, in.Is)
 }
 
-func unknown(what, name string, known []string) error {
+func unknownName(what, name string, known []string) error {
 	if near := phrase.Suggest(name, known); near != "" {
 		return fmt.Errorf("there is no %s %q; did you mean %q?", what, name, near)
 	}
 	return fmt.Errorf("there is no %s %q; there are %s", what, name, phrase.List(known))
-}
-
-func asStrings[T ~string](values []T) []string {
-	list := make([]string, len(values))
-	for i, value := range values {
-		list[i] = string(value)
-	}
-	return list
 }

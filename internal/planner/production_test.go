@@ -80,7 +80,7 @@ func TestMachinesAddedByHandStay(t *testing.T) {
 func TestAReplacedNodeStaysUntilItsPodsRunElsewhere(t *testing.T) {
 	t.Parallel()
 	w, resize := applied(t, sample(t), ""), making(planner.Options{InstanceType: "m6i.4xlarge"})
-	w.runUntil(resize, func() bool { return strings.HasPrefix(mustPlan(t, w.s, resize).Next().Title(), "remove ") })
+	w.runUntil(resize, func() bool { return mustPlan(t, w.s, resize).Next().Task == plan.RemoveMachine })
 	s := change(w.s, cluster.RefOf(w.s.PodsOf(routerDeployment)[0]), func(pod *corev1.Pod) { pod.Status.Conditions = nil })
 	if next := mustPlan(t, s, resize).Next(); len(next.Steps) > 0 || !strings.Contains(next.Gate.Message, "router-default") {
 		t.Errorf("the gate is %+v, after\n%s", next.Gate, outline(next.Steps))
@@ -107,8 +107,8 @@ func TestRevertCallsOffAnAbandonedDrain(t *testing.T) {
 func TestADrainDoesNotWaitForADeadNode(t *testing.T) {
 	t.Parallel()
 	w := applied(t, sample(t), "")
-	w.runUntil(revertAll, func() bool { return strings.HasPrefix(mustPlan(t, w.s, revertAll).Next().Title(), "remove ") })
-	node := strings.TrimPrefix(mustPlan(t, w.s, revertAll).Next().Title(), "remove ")
+	w.runUntil(revertAll, func() bool { return mustPlan(t, w.s, revertAll).Next().Task == plan.RemoveMachine })
+	node := mustPlan(t, w.s, revertAll).Next().Target
 	s := change(barePod(node)(w.s), cluster.Pods.Ref("shop", "debug"), func(pod *corev1.Pod) { pod.DeletionTimestamp = ptr.To(metav1.Now()) })
 	for status, waits := range map[corev1.ConditionStatus]bool{corev1.ConditionTrue: true, corev1.ConditionUnknown: false} {
 		s := changeNodes(s, func(n *corev1.Node) {
@@ -187,8 +187,8 @@ func TestAStatefulSetKeepsItsMajority(t *testing.T) {
 func TestRevertGivesTheMachineAPITimeToPutAMarkBack(t *testing.T) {
 	t.Parallel()
 	for _, phase := range mustPlan(t, applied(t, sample(t), "pools: [{"+threeNodes+"}]").s, revertAll).Phases {
-		if (phase.Title() == "taints" || phase.Title() == "labels") && phase.SettleDelay == 0 {
-			t.Errorf("phase %s has no lag", phase.Title())
+		if (phase.Task == plan.RestoreTaints || phase.Task == plan.RestoreLabels) && phase.SettleDelay == 0 {
+			t.Errorf("phase %s has no settle delay", phase.Title())
 		}
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
@@ -13,17 +13,21 @@ import (
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
-	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
+	"github.com/infranodes/oc-infra/internal/planner/placement"
 	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/provider"
 )
 
 // RevertOptions are what Revert plans for.
 type RevertOptions struct {
-	// All undoes nodes, pools and agents too.
+	// All also undoes the nodes, the pools and the agents.
 	All bool
-	// Only, if set, names the components or instances to put back.
+	// Only, if set, names the components or instances to restore.
 	Only []string
-	// Force goes ahead with one component even if its pods will not all schedule.
+	// Force restores one component even if some of its pods cannot be scheduled.
 	Force  bool
 	Accept []string
 }
@@ -38,127 +42,119 @@ func (o RevertOptions) check() error {
 	return checkAccepted(o.Accept)
 }
 
-// Revert plans to put back what the cluster's undo records hold.
-//
-// Fields are restored first, and the records go last. So a run that is killed still knows what it was waiting for.
-func Revert(s *cluster.Snapshot, o RevertOptions) (*Plan, error) {
-	if err := errors.Join(o.check(), checkSight(s)); err != nil {
+// Revert plans to restore the values in the cluster's undo records. The records are removed last, so that a run which is
+// interrupted can still tell what it was waiting for.
+func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
+	if err := errors.Join(o.check(), checkReadAccess(s)); err != nil {
 		return nil, err
 	}
-	var spec v1alpha1.InfraLayoutSpec
 	recorded, layoutErr := pool.Recorded(s)
-	if recorded != nil {
-		spec = recorded.Layout
-	}
-	b := newBuilder(s, spec)
-	if err := checkOnly(o.Only, b.instances); err != nil {
+	d, instances := newDraft(s, ptr.Deref(recorded, pool.Record{}).Layout)
+	if err := checkOnly(o.Only, instances); err != nil {
 		return nil, errors.Join(err, layoutErr)
 	}
-	// Agents need their tolerations for as long as there are taints.
-	picked := filter.Where(b.instances, func(in component.Instance) bool {
-		return picks(o.Only, in) && (!in.Agent || o.All || len(o.Only) > 0)
+	evictor := disruption.NewEvictor(d, instances)
+	nodes := newProvider(d, evictor)
+	// Agents are restored only on request, because they need their tolerations for as long as there are taints.
+	selected := filter.Where(instances, func(in component.Instance) bool {
+		return isSelected(o.Only, in) && (!in.Agent || o.All || len(o.Only) > 0)
 	})
-	if !b.checkRecords(picked, o.All, layoutErr) {
-		return b.finish(b.s, o.Accept)
+	if !checkRecords(d, instances, selected, o.All, layoutErr) {
+		return finish(d, nodes, d.Cluster, o.Accept)
 	}
-	changed := filter.Where(picked, func(in component.Instance) bool {
-		return in.Unseen == "" && len(b.recordOf(in.Object).Of(ownedBy(in.Name))) > 0
-	})
-	movers := filter.Where(changed, func(in component.Instance) bool { return !in.Agent })
-	agents := filter.Where(changed, func(in component.Instance) bool { return in.Agent })
-	b.findPinnedWithoutRecord(picked)
-
-	var leaving departure
-	if o.All {
-		leaving = b.departing(nil)
-		b.checkSightOfNodes(leaving)
-		b.restoreDefaultSelector(StageSeal)
-		b.restoreMarks(StageSeal, "worker role", leaving, isWorkerRole)
-		b.restoreMarks(StageNodes, "taints", leaving, isTaint)
-		b.begin(StageNodes, "reprieves")
-		b.reprieveAdopted(leaving)
-	}
-	b.checkUnreadComponents(picked, o, leaving)
-	movers = b.putBackEach(StageComponents, movers)
-	if o.All {
-		// Only the recorded layout knows of its own components, and that may go with the last MachineSet.
-		isOwn := func(in component.Instance) bool { return spec.Components[in.Name].Object != nil }
-		own := slices.Concat(filter.Where(movers, isOwn), b.putBackEach(StageAgents, filter.Where(agents, isOwn)))
-		b.forgetInstances("records of the layout's own components", own)
-		movers, agents = slices.DeleteFunc(movers, isOwn), slices.DeleteFunc(agents, isOwn)
-
-		b.restoreMarks(StageNodes, "labels", leaving, isOtherMark)
-		b.begin(StageNodes, "application labels")
-		b.restoreIsolationMarks()
-		b.removeHealthChecks(StageNodes, func(*machinev1.MachineHealthCheck) bool { return true })
-		b.removeMachines(StageNodes, leaving)
-		b.begin(StageConfigPool, "config pool")
-		b.removeConfigPool()
-	}
-	agents = b.putBackEach(StageAgents, agents)
-	b.forgetInstances("component records", slices.Concat(movers, agents))
-	if o.All {
-		b.begin(StageSeal, "isolation records")
-		for _, h := range b.isolationHolders() {
-			b.forget(h.kind, h.object, ownedBy(isolationOwner))
+	var components, agents []component.Instance
+	for _, in := range selected {
+		switch placement.CheckPinnedWithoutRecord(d, evictor, in); {
+		case in.Unseen != "" || !d.HasEntries(in.Object, in.Name):
+		case in.Agent:
+			agents = append(agents, in)
+		default:
+			components = append(components, in)
 		}
-		b.forgetMarks(StageSeal, leaving)
 	}
-	b.pauseOperator()
 
-	after := b.snapshot()
-	b.checkStranded(after)
-	b.listRemovals()
-	b.listUnchecked(movers)
-	p, err := b.finish(after, o.Accept)
-	if err == nil && o.Force {
-		for i, f := range p.Findings {
-			p.Findings[i].Blocks = f.Blocks && !isAboutScheduling(f.Finding)
-		}
+	var released provider.Released
+	if o.All {
+		released = findReleased(d, nodes, nil)
+		checkNodesReadable(d.Checks(), released)
+		revertIsolation(d, nodes, released)
+	}
+	checkComponentsReadable(d.Checks(), selected, o, released)
+	components = restoreEach(d, plan.StageComponents, evictor, components)
+	if o.All {
+		// Only the recorded layout defines the custom components, and it may be deleted with the last MachineSet.
+		isCustom := func(in component.Instance) bool { return d.Plan.Layout.Components[in.Name].Object != nil }
+		customAgents := restoreEach(d, plan.StageAgents, evictor, filter.Where(agents, isCustom))
+		removeComponentRecords(d, plan.RemoveCustomRecords, append(filter.Where(components, isCustom), customAgents...))
+		components, agents = slices.DeleteFunc(components, isCustom), slices.DeleteFunc(agents, isCustom)
+		revertNodes(d, nodes, released)
+	}
+	agents = restoreEach(d, plan.StageAgents, evictor, agents)
+	removeComponentRecords(d, plan.RemoveComponentRecords, slices.Concat(components, agents))
+	if o.All {
+		removeIsolationRecords(d, nodes)
+		removePoolRecords(d, nodes, released)
+	}
+	// An operator in Enforce mode would redo what the revert undoes, so the first phase switches it to Observe.
+	if layout := enforcedLayout(d.Cluster); layout != nil && slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
+		d.Checks().Patch(cluster.InfraLayouts, layout, "", "", edit.Change{Field: edit.At("spec", "mode"), Value: "Observe", Unrecorded: true})
+	}
+
+	after := d.Predicted()
+	evictor.CheckSelectors(d, after)
+	listUnchecked(d, evictor, components)
+	p, err := finish(d, nodes, after, o.Accept)
+	for i := 0; err == nil && o.Force && i < len(p.Findings); i++ {
+		f := &p.Findings[i]
+		f.Blocks = f.Blocks && f.Rule != audit.PlacementUnschedulable.Name && f.Rule != audit.NoWorkersLeft.Name
 	}
 	return p, err
 }
 
-func isAboutScheduling(f finding.Finding) bool {
-	return f.Rule == audit.PlacementUnschedulable.Name || f.Rule == audit.NoWorkersLeft.Name
+// revertIsolation opens the pools' nodes to all pods again. It precedes the components, which may need those nodes.
+func revertIsolation(d *draft.Draft, nodes provider.Provider, released provider.Released) {
+	restoreDefaultSelector(d)
+	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreWorkerRole, ""), nodes, released, isWorkerRoleEntry)
+	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreTaints, ""), nodes, released, isTaintEntry)
+	nodes.CancelDrains(d.Begin(plan.StageNodes, plan.CancelDrains, ""), nil, released)
 }
 
-// putBackEach returns the instances that it could restore. Only their records may be removed.
-func (b *builder) putBackEach(stage Stage, instances []component.Instance) []component.Instance {
+// revertNodes restores the nodes' labels, and removes what oc-infra created. It follows the components, which select the labels.
+func revertNodes(d *draft.Draft, nodes provider.Provider, released provider.Released) {
+	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreLabels, ""), nodes, released, isLabelEntry)
+	restoreIsolation(d.Begin(plan.StageNodes, plan.RestoreIsolation, ""), nodes)
+	nodes.SyncHealthChecks(plan.StageNodes, nil)
+	nodes.Release(plan.StageNodes, released)
+	removeConfigPool(d, plan.StageConfigPool)
+}
+
+// restoreEach restores the placement of instances, and returns those that it could restore. The others keep their records.
+func restoreEach(d *draft.Draft, stage plan.Stage, evictor *disruption.Evictor, instances []component.Instance) []component.Instance {
 	return filter.Where(instances, func(in component.Instance) bool {
-		b.begin(stage, in.Name)
-		return b.putBack(in)
+		return placement.Restore(d.Begin(stage, plan.PlaceComponent, in.Name), evictor, in)
 	})
 }
 
-func (b *builder) forgetInstances(phase string, instances []component.Instance) {
-	b.begin(StageSeal, phase)
-	var done []cluster.Ref
-	for _, in := range instances {
-		if !slices.Contains(done, in.Ref()) {
-			done = append(done, in.Ref())
-			b.forget(in.Kind, in.Object, func(e edit.Entry) bool {
+// removeComponentRecords removes the instances' entries with one write to each object, which several instances may share.
+func removeComponentRecords(d *draft.Draft, task plan.Task, instances []component.Instance) {
+	ph := d.Begin(plan.StageSeal, task, "")
+	for i, in := range instances {
+		if !slices.ContainsFunc(instances[:i], func(earlier component.Instance) bool { return earlier.Ref() == in.Ref() }) {
+			ph.RemoveEntries(in.Kind, in.Object, d.UndoRecord(in.Object).Of(func(e edit.Entry) bool {
 				return slices.ContainsFunc(instances, func(other component.Instance) bool { return other.Name == e.Owner })
-			})
+			}))
 		}
 	}
 }
 
-// pauseOperator has the first phase stop an operator that would redo whatever the others undo.
-func (b *builder) pauseOperator() {
-	o := b.s.Get(cluster.InfraLayouts.Ref("", v1alpha1.Name))
-	if o != nil && isEnforced(o) && slices.ContainsFunc(b.drafts, func(d *draft) bool { return len(d.Steps) > 0 }) {
-		b.phase = b.drafts[0]
-		b.patch(cluster.InfraLayouts, o, "", "", edit.Change{Field: edit.At("spec", "mode"), Value: "Observe", Unrecorded: true})
+// enforcedLayout returns the InfraLayout if the operator enforces it, or nil.
+func enforcedLayout(s *cluster.Snapshot) cluster.Object {
+	layout, ok := s.Get(cluster.InfraLayouts.Ref("", v1alpha1.Name)).(*unstructured.Unstructured)
+	if !ok || layout.GetDeletionTimestamp() != nil {
+		return nil
 	}
-}
-
-// isEnforced reports whether the operator keeps the cluster to this InfraLayout. One that is being deleted is not.
-func isEnforced(o cluster.Object) bool {
-	u, ok := o.(*unstructured.Unstructured)
-	if !ok || o.GetDeletionTimestamp() != nil {
-		return false
+	if mode, _, _ := unstructured.NestedString(layout.Object, "spec", "mode"); mode != "Enforce" {
+		return nil
 	}
-	mode, _, _ := unstructured.NestedString(u.Object, "spec", "mode")
-	return mode == "Enforce"
+	return layout
 }

@@ -8,150 +8,105 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// sealing keeps a pod that tolerates a pool's NoSchedule taint, but not its NoExecute one, from coming back between its
-// eviction and the NoExecute taint.
-var sealing = corev1.Taint{Key: "infranodes.dev/sealing", Effect: corev1.TaintEffectNoSchedule}
-
-func isSealing(t corev1.Taint) bool { return t.MatchTaint(&sealing) }
-
-// forecastUnsealed hides from the forecast the sealing taint that an interrupted run has left on a node. This run removes it.
-func (m *maker) forecastUnsealed(n *corev1.Node) {
-	if n = latest(m.builder, n); slices.ContainsFunc(n.Spec.Taints, isSealing) {
-		n = n.DeepCopy()
-		n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, isSealing)
-		m.sim.Update(n)
-	}
-}
-
-// isSealed reports whether a node of the pool has the sealing taint now.
-func isSealed(p *pool.Pool) bool {
-	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return slices.ContainsFunc(n.Spec.Taints, isSealing) })
-}
-
-// isTemporary returns a test for the taints that a holder has only until it gets the pool's NoExecute ones.
-func (m *maker) isTemporary(p *pool.Pool, h holder) func(corev1.Taint) bool {
-	record := m.recordOf(h.object)
-	return func(t corev1.Taint) bool {
-		e, ours := record.Find(h.taintsAt.Entry(t))
-		return isSealing(t) || hasTaint(standIns(p), t) && ours && e.Original == nil
-	}
-}
-
-// evictBeforeNoExecute is evict for pods that leave while nodes have temporary taints. It forecasts them against the
-// taints that last, so that a pod with nowhere to go is told which toleration it really lacks.
-func (m *maker) evictBeforeNoExecute(pods []*corev1.Pod) {
-	var nodes []*corev1.Node
-	for _, p := range m.layout.Pools {
-		for _, h := range m.holders(p, false) {
-			n, isNode := h.object.(*corev1.Node)
-			if !isNode || len(pods) == 0 || !slices.ContainsFunc(h.taints, m.isTemporary(p, h)) {
-				continue
-			}
-			final := n.DeepCopy()
-			final.Spec.Taints = pool.WithTaints(slices.DeleteFunc(final.Spec.Taints, m.isTemporary(p, h)), p.Missing(n.Spec.Taints))
-			m.sim.Update(final)
-			nodes = append(nodes, n)
-		}
-	}
-	m.evict(pods)
-	for _, n := range nodes {
-		m.sim.Update(n)
-		m.forecastUnsealed(n)
-	}
-}
-
-// planSeal does what is safe only once the components have moved.
-func (m *maker) planSeal() {
-	if m.frozen {
+// planSeal makes the changes that are safe only after the components have moved: it adds NoExecute taints and the default
+// node selector, and removes labels, taints and machines.
+func planSeal(d *draft.Draft, in *inputs) {
+	l := in.layout
+	if l.externallyManaged {
 		return
 	}
-	for _, p := range m.layout.Pools {
-		m.planNoExecute(p)
-		m.planRemovals(p)
-		if m.movesFirst(p) {
-			m.planReplacements(StageSeal, p)
-		}
-		for _, set := range p.Sets {
-			if set.Existing != nil && set.Replicas < pool.Replicas(set.Existing) {
-				m.shrink(StageSeal, set.Existing, set.Replicas, p)
-			}
-		}
+	replicasSource := "the layout"
+	if in.options.Layout == nil && in.options.Replicas == nil {
+		replicasSource = "the layout that an earlier run recorded"
 	}
-	m.planSelector()
-	m.planDeparture()
-	m.planHealthChecks()
-	if m.layout.ConfigPool() == nil {
-		m.begin(StageSeal, "config pool")
-		m.removeConfigPool()
+	for _, p := range l.Pools {
+		evictForNoExecute(d.Begin(plan.StageSeal, plan.EvictForNoExecute, p.Name), in, p)
+		addNoExecute(d.Begin(plan.StageSeal, plan.AddNoExecute, p.Name), l, p)
+		removeObsolete(d.Begin(plan.StageSeal, plan.RemoveObsolete, p.Name), l, p)
+		if mustMoveBeforeReplacing(d.Cluster, in, p) {
+			replaceNodes(plan.StageSeal, in, p)
+		}
+		in.provider.ScaleDown(plan.StageSeal, p, replicasSource)
+	}
+	if d.Plan.Layout.Isolation == v1alpha1.IsolationNodeSelector {
+		isolateBySelector(d, in)
+	} else {
+		restoreDefaultSelector(d)
+		restoreIsolation(d.Begin(plan.StageSeal, plan.RestoreIsolation, ""), in.provider)
+		removeIsolationRecords(d, in.provider)
+	}
+	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreTaints, ""), in.provider, in.released, isTaintEntry)
+	in.provider.Release(plan.StageSeal, in.released)
+	removePoolRecords(d, in.provider, in.released)
+	// Health checks come after the machines have joined. One would delete a machine that is slow to join, and hide the cause.
+	in.provider.SyncHealthChecks(plan.StageSeal, l.Pools)
+	if l.ConfigPool() == nil {
+		removeConfigPool(d, plan.StageSeal)
 	}
 }
 
-// planNoExecute evicts what the NoExecute taints would throw out, within its disruption budgets, and then adds them.
-func (m *maker) planNoExecute(p *pool.Pool) {
-	due := filter.Where(p.Taints, isNoExecute)
-	m.begin(StageSeal, p.Name+" evictions")
-	var pods, stopping []*corev1.Pod
-	for _, h := range m.holders(p, false) {
-		n, isNode := h.object.(*corev1.Node)
-		missing := filter.Where(p.Missing(h.taints), isNoExecute)
-		if !isNode || len(missing) == 0 {
+// evictForNoExecute evicts the pods that a pool's NoExecute taints would delete, so that their PodDisruptionBudgets apply.
+func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
+	s := ph.Cluster
+	var toEvict, stillThere []*corev1.Pod
+	for _, t := range in.layout.nodeTargets(p) {
+		node, missing := t.Object.GetName(), filter.Where(p.Missing(t.Taints), isNoExecute)
+		if len(missing) == 0 {
 			continue
 		}
-		thrownOut := func(pod *corev1.Pod) bool {
-			return !cluster.IsStatic(pod) && len(cluster.Untolerated(missing, pod.Spec.Tolerations)) > 0
-		}
-		// A DaemonSet's pod is left to the taint: either it is about to be replaced by one that tolerates it, or it
-		// has no other node to go to. So is a pod that no NoSchedule taint could keep from returning.
+		deletedByTaint := func(pod *corev1.Pod) bool { return !cluster.IsStatic(pod) && !toleratesAll(pod, missing) }
+		// A DaemonSet's pod is left for the taint to delete, because it cannot move to another node. So is a pod that tolerates
+		// every NoSchedule taint, because it could return to the node after an eviction.
 		evictable := func(pod *corev1.Pod) bool {
-			return thrownOut(pod) && !cluster.IsDaemon(pod) && !cluster.Tolerates(pod.Spec.Tolerations, sealing)
+			return deletedByTaint(pod) && !cluster.IsDaemon(pod) && !cluster.Tolerates(pod.Spec.Tolerations, sealingTaint)
 		}
-		leaving := filter.Where(m.snapshot().PodsOn(n.Name), evictable)
-		if slices.ContainsFunc(leaving, func(pod *corev1.Pod) bool { return len(cluster.Untolerated(h.taints, pod.Spec.Tolerations)) == 0 }) {
-			for _, member := range filter.Where(m.holders(p, false), func(h holder) bool { return h.kind.Kind == cluster.Nodes.Kind }) {
-				m.patch(member.kind, member.object, poolOwner+p.Name, "", member.taint(sealing))
+		pods := filter.Where(ph.Predicted().PodsOn(node), evictable)
+		if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return toleratesAll(pod, t.Taints) }) {
+			for _, member := range in.layout.nodeTargets(p) {
+				ph.Patch(member.Kind, member.Object, draft.PoolOwnerPrefix+p.Name, "", member.SetTaint(sealingTaint))
 			}
 		}
-		pods, stopping = append(pods, leaving...), append(stopping, filter.Where(m.s.PodsOn(n.Name), evictable)...)
-		for _, pod := range filter.Where(m.s.PodsOn(n.Name), thrownOut) {
-			if in, w, ok := m.componentOf(m.s.Owner(pod)); ok && in.Agent && len(cluster.Untolerated(missing, w.Template.Spec.Tolerations)) == 0 {
-				m.wait(waiting("%s has yet to replace its pod on node %s", w.Ref(), n.Name))
-			} else if !evictable(pod) && !m.restarted[m.s.Owner(pod)] {
-				m.checkEviction(pod, m.s.Owner(pod)) // The taint deletes it, which loses as much as an eviction.
+		toEvict, stillThere = append(toEvict, pods...), append(stillThere, filter.Where(s.PodsOn(node), evictable)...)
+		for _, pod := range filter.Where(s.PodsOn(node), deletedByTaint) {
+			owner, w, isComponent := in.evictor.ComponentOf(s.Owner(pod))
+			if isComponent && owner.Agent && len(cluster.Untolerated(missing, w.Template.Spec.Tolerations)) == 0 {
+				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s has not replaced its pod on node %s yet", w.Ref(), node))
+			} else if !evictable(pod) && !in.evictor.Restarted.Has(s.Owner(pod)) {
+				in.evictor.CheckEviction(ph, pod) // The taint deletes the pod, which loses the same data as an eviction.
 			}
 		}
 	}
-	m.evictBeforeNoExecute(pods)
-	m.waitUntilGone(filter.Where(stopping, func(pod *corev1.Pod) bool { return !m.lingers(pod) }))
+	evictWithFinalTaints(ph, in, toEvict)
+	ph.Wait(disruption.GoneGate(slices.DeleteFunc(stillThere, in.evictor.IsTerminatingRouter)))
+}
 
-	m.begin(StageSeal, p.Name+" taints")
-	for _, h := range m.holders(p, m.recording) {
-		m.patch(h.kind, h.object, poolOwner+p.Name, "", append(h.lacks(p, due), h.without(nil, m.isTemporary(p, h))...)...)
-		if n, ok := h.object.(*corev1.Node); ok {
-			m.predictMarks(p, n, due)
+// addNoExecute replaces the temporary taints with the pool's NoExecute taints.
+func addNoExecute(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
+	due := filter.Where(p.Taints, isNoExecute)
+	for _, t := range l.targets(p) {
+		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", append(t.Missing(p, due), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t))...)...)
+		if n, ok := t.Object.(*corev1.Node); ok {
+			predictInherited(ph.Draft, p, n, due)
 		}
 	}
 }
 
-// lingers reports whether a pod is a stopping router, which may serve its last connections for an hour.
-func (b *builder) lingers(pod *corev1.Pod) bool {
-	in, _, ok := b.componentOf(b.s.Owner(pod))
-	return ok && in.Component() == "router" && cluster.Terminating(pod)
-}
-
-// planRemovals takes away the labels and taints that the layout no longer has, and the worker role. The gate of the
-// nodes stage has seen the nodes settle in their own MachineConfigPool by now.
-func (m *maker) planRemovals(p *pool.Pool) {
-	m.begin(StageSeal, p.Name+" removals")
+// removeObsolete removes the labels and taints that the layout no longer has, and the worker role if the pool asks for that.
+// Removing the role is safe here, because the gate of the nodes stage has waited for the nodes' own MachineConfigPool.
+func removeObsolete(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 	keys := slices.Clone(p.Retired.Labels)
 	if p.WorkerRole == v1alpha1.WorkerRoleRemove {
 		keys = append(keys, cluster.WorkerRole)
-		m.note("Pool %s loses the worker role. The kubelet gives it to every new node, so it returns with each replacement until "+
+		ph.Note("Pool %s loses the worker role. The kubelet gives it to every new node, so it returns with each replacement until "+
 			"you apply again, unless the operator enforces the layout.", p.Name)
 	}
-	for _, h := range slices.Backward(m.holders(p, m.recording)) {
-		m.patch(h.kind, h.object, poolOwner+p.Name, "", h.without(keys, p.Unwanted)...)
+	for _, t := range slices.Backward(l.targets(p)) {
+		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", append(t.RemoveLabels(keys...), t.RemoveTaints(p.Unwanted)...)...)
 	}
 }

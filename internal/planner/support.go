@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -16,111 +16,115 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-func (b *builder) refuse(message, fix string) {
-	b.raise(unsupportedCluster.On(cluster.Infrastructures.Ref("", "cluster"), message, finding.Advice(fix)))
-}
-
-func (m *maker) refuseManaged() bool {
-	service := m.s.Topology().Service
-	if service != cluster.ROSA && service != cluster.OSD {
-		return false
-	}
-	m.refuse(fmt.Sprintf("On %s, Red Hat manages the infra nodes and what runs on them, and its webhooks deny these changes.", service),
-		"Ask Red Hat support for a change. The audit works here as anywhere:\noc infra audit")
-	return true
-}
-
-func (m *maker) refuseWithoutMachines(reason string) {
-	candidates := m.s.NodesWhere(func(n *corev1.Node) bool {
+// refuseWithoutMachines blocks a plan that needs new machines on a cluster that cannot create them.
+func refuseWithoutMachines(ph *draft.Phase, reason string) {
+	workers := ph.Cluster.NodesWhere(func(n *corev1.Node) bool {
 		return !cluster.IsControlPlane(n) && !cluster.IsStorage(n) && !cluster.IsWindows(n)
 	})
-	switch shape := m.s.Topology().Shape; {
+	switch shape := ph.Cluster.Topology().Shape; {
 	case shape == cluster.Hosted:
-		m.refuse("The control plane is hosted, so nodes come from NodePools on the management cluster.",
-			nodePoolFix(labels.Set{cluster.InfraRole: ""}, []corev1.Taint{pool.DefaultTaint}))
-	case shape != cluster.Standard && len(candidates) == 0:
-		m.refuse(fmt.Sprintf("This is a %s cluster: every node belongs to the control plane, which is never made infra.", shape),
-			"Infra nodes save nothing here, since nodes that run applications stay billable. If you add workers, name them with --nodes.")
+		ph.Refuse(draft.WholeCluster, nodePoolFix(labels.Set{cluster.InfraRole: ""}, []corev1.Taint{pool.DefaultTaint}),
+			"The control plane is hosted, so nodes come from NodePools on the management cluster.")
+	case shape != cluster.Standard && len(workers) == 0:
+		ph.Refuse(draft.WholeCluster,
+			finding.Advice("Infra nodes save nothing here, since nodes that run applications stay billable. If you add workers, name them with --nodes."),
+			"This is a %s cluster: every node belongs to the control plane, which is never made infra.", shape)
 	default:
-		fix := "Name the nodes to use with --nodes, and leave at least one worker for applications."
-		if len(candidates) > 0 {
-			fix += " The workers are " + phrase.Some(phrase.Names(candidates)) + "."
+		state, fix := "There are no infra nodes", "Name the nodes to use with --nodes, and leave at least one worker for applications."
+		if len(workers) > 0 {
+			fix += " The workers are " + phrase.Some(phrase.Names(workers)) + "."
 		}
-		state := "There are no infra nodes"
-		if shared := m.s.NodesWhere(cluster.HasInfraLabel); len(shared) > 0 {
-			state = fmt.Sprintf("oc-infra moves no component to control-plane or storage nodes such as %s. There are no other infra nodes", phrase.Some(phrase.Names(shared)))
+		if shared := phrase.Names(ph.Cluster.NodesWhere(cluster.HasInfraLabel)); len(shared) > 0 {
+			state = "oc-infra moves no component to control-plane or storage nodes such as " + phrase.Some(shared) + ". There are no other infra nodes"
 			fix = "Nothing is needed if the components are to stay where they are: `oc infra audit` checks them there. Otherwise: " + fix
 		}
-		m.refuse(fmt.Sprintf("%s, and no machines can be planned: %s.", state, reason), fix)
+		ph.Refuse(draft.WholeCluster, finding.Advice(fix), "%s, and no machines can be planned: %s", state, reason)
 	}
 }
 
-func nodePoolFix(nodeLabels labels.Set, taints []corev1.Taint) string {
-	labelsText, _ := json.Marshal(nodeLabels) // Neither can fail.
+func nodePoolFix(nodeLabels labels.Set, taints []corev1.Taint) finding.Fix {
+	labelsText, _ := json.Marshal(nodeLabels) // Labels and taints always marshal.
 	taintsText, _ := json.Marshal(append([]corev1.Taint{}, taints...))
-	return fmt.Sprintf("On the management cluster, create a NodePool with spec.nodeLabels `%s` and spec.taints `%s`. "+
+	return finding.Advicef("On the management cluster, create a NodePool with spec.nodeLabels `%s` and spec.taints `%s`. "+
 		"Once its nodes have joined, plan again: the components can be moved from here.", labelsText, taintsText)
 }
 
-// refuseLayout reports whether the cluster rules out the resolved layout.
-func (m *maker) refuseLayout() bool {
-	if m.frozen = m.s.Topology().Shape == cluster.Hosted; m.frozen {
-		m.checkHosted()
+// supportsHosted reports whether the layout can be carried out on a hosted cluster, whose nodes are not changed from inside it.
+func supportsHosted(ph *draft.Phase, pools []*pool.Pool) bool {
+	before := len(ph.Findings)
+	if ph.Plan.Layout.Isolation == v1alpha1.IsolationNodeSelector {
+		ph.Refuse(draft.WholeCluster, finding.Advice("Use isolation: Taint."),
+			"The default node selector of a hosted cluster is set in its HostedCluster, not here.")
 	}
-	if len(m.phase.findings) > 0 {
-		return true
-	}
-	if o := m.s.Get(cluster.InfraLayouts.Ref("", v1alpha1.Name)); o != nil && m.options.Layout == nil && isEnforced(o) {
-		m.note("The operator enforces InfraLayout %s, and undoes whatever differs from it.", v1alpha1.Name)
-	}
-	return false
-}
-
-func (m *maker) checkHosted() {
-	if m.plan.Layout.Isolation == v1alpha1.IsolationNodeSelector {
-		m.refuse("The default node selector of a hosted cluster is set in its HostedCluster, not here.", "Use isolation: Taint.")
-	}
-	for _, p := range m.layout.Pools {
-		lacks := func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) }
+	for _, p := range pools {
 		switch {
 		case p.MachineConfigPool:
-			m.refuse("A hosted cluster has no MachineConfigPools: each NodePool has its own configuration.",
-				"Leave machineConfigPool and workerRole out of pool "+p.Name+".")
-		case len(p.Members) == 0 || slices.ContainsFunc(p.Members, lacks):
-			m.refuse("The control plane is hosted, so a label set on a node is lost when its NodePool replaces it.", nodePoolFix(p.Selector, p.Taints))
+			ph.Refuse(draft.WholeCluster, finding.Advicef("Leave machineConfigPool and workerRole out of pool %s.", p.Name),
+				"A hosted cluster has no MachineConfigPools: each NodePool has its own configuration.")
+		case len(p.Members) == 0 || slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) }):
+			ph.Refuse(draft.WholeCluster, nodePoolFix(p.Selector, p.Taints),
+				"The control plane is hosted, so a label set on a node is lost when its NodePool replaces it.")
 		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 }):
-			m.note("The nodes of pool %s come from a NodePool and are left as they are. To keep applications off them, add %s to its "+
+			ph.Note("The nodes of pool %s come from a NodePool and are left as they are. To keep applications off them, add %s to its "+
 				"spec.taints; the components will tolerate it.", p.Name, phrase.Taints(p.Taints))
 		}
 	}
+	return len(ph.Findings) == before
 }
 
-// checkStorage blocks a Storage pool that Data Foundation could not run on. Where it runs already, the audit warns.
-func (m *maker) checkStorage() {
-	var nodes []*corev1.Node
-	pools := filter.Where(m.layout.Pools, (*pool.Pool).IsStorage)
-	for _, p := range pools {
-		nodes = append(nodes, m.nodesOf(p)...)
-	}
-	nodes = append(nodes, m.s.NodesWhere(func(n *corev1.Node) bool { return cluster.IsStorage(n) && m.layout.Of(n.Name) == nil })...)
-	running := slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return m.s.Node(n.Name) != nil && m.osdOn(n) != "" })
+// checkStoragePools blocks Storage pools that are too small for OpenShift Data Foundation. If it already runs on their
+// nodes, the audit's warning is enough.
+func checkStoragePools(d *draft.Draft, l *resolvedLayout) {
+	pools := filter.Where(l.Pools, (*pool.Pool).IsStorage)
+	nodes := append(l.finalNodes(pools...), d.Cluster.NodesWhere(func(n *corev1.Node) bool { return cluster.IsStorage(n) && l.Of(n.Name) == nil })...)
 	shortfall := audit.StorageShortfall(nodes)
-	if reason := m.s.Unseen(cluster.Pods, nodedata.StorageNamespace); len(pools) > 0 && shortfall != "" && reason != "" {
-		m.unchecked(audit.StorageNodeMisconfigured, reason)
+	if len(pools) == 0 || shortfall == "" {
+		return
 	}
-	if len(pools) > 0 && shortfall != "" && !running {
-		f := audit.StorageNodeMisconfigured.On(cluster.Infrastructures.Ref("", "cluster"), shortfall, finding.Advice("Give pool "+pools[0].Name+" more nodes, or larger ones."))
+	d.Unchecked(d.Unseen(nodedata.StorageNamespace, cluster.Pods), audit.StorageNodeMisconfigured)
+	if !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return d.Cluster.Node(n.Name) != nil && describeOSD(d.Cluster, n) != "" }) {
+		f := audit.StorageNodeMisconfigured.On(draft.WholeCluster, shortfall, finding.Advicef("Give pool %s more nodes, or larger ones.", pools[0].Name))
 		f.Severity = finding.Error
-		m.raise(f)
+		d.Checks().Report(f)
 	}
 }
 
-func matches(selector labels.Set, n *corev1.Node) bool {
-	return selector.AsSelectorPreValidated().Matches(labels.Set(n.Labels))
+// describeOSD names a Ceph OSD that a node has or may have, or returns "".
+func describeOSD(s *cluster.Snapshot, n *corev1.Node) string {
+	switch data := nodedata.OSDs(s, n); {
+	case len(data.Items) > 0:
+		return "the " + data.Items[0].String()
+	case data.Unseen != "":
+		return "storage that cannot be checked, since " + data.Unseen
+	}
+	return ""
 }
 
-// sentence ends a clause from elsewhere with one full stop.
-func sentence(text string) string { return strings.TrimRight(text, ". \n") + "." }
+// checkSettled reports the risk of changing a cluster that is upgrading, or that has a degraded or paused MachineConfigPool.
+func checkSettled(d *draft.Draft) {
+	writing := filter.Where(d.Phases, (*draft.Phase).HasSteps)
+	if len(writing) == 0 {
+		return
+	}
+	// The finding goes to the first phase that this run writes. If there is none, it goes to a deferred one and blocks nothing.
+	ph := writing[max(0, slices.IndexFunc(writing, func(ph *draft.Phase) bool { return !ph.Deferred }))]
+	// A cluster with one entry in its history is being installed, not upgraded.
+	if cv := d.Cluster.ClusterVersion(); cv != nil && len(cv.Status.History) > 1 && cv.Status.History[0].State == configv1.PartialUpdate {
+		ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(cv), fmt.Sprintf("The upgrade to %s has not finished.", cv.Status.History[0].Version),
+			finding.Advice("Wait for the upgrade to finish:").Run("oc", "adm", "upgrade")))
+	}
+	for _, mcp := range pool.ConfigPools(d.Cluster) {
+		if reason := pool.Degraded(mcp); reason != "" {
+			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "It is degraded: "+phrase.EndSentence(reason),
+				finding.Advice("Repair it first:").Then(describeConfigPool(mcp.Name))))
+		} else if mcp.Spec.Paused {
+			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "It is paused, so its nodes may have an older configuration than new nodes get.",
+				finding.Advice("Unpause it and let it update first:").Run("oc", "patch", "machineconfigpool", mcp.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`)))
+		}
+	}
+}

@@ -15,28 +15,28 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// maxReplicas is the layout's limit too. A plan models each node that is to come.
+// maxReplicas is the same limit as in a layout. It bounds the work of a plan, which models each node that is yet to be created.
 const maxReplicas = 1000
 
-// unfit says why a node can never join the pool, or returns "".
-func (p *Pool) unfit(n *corev1.Node) string {
+// whyIneligible says why a node can never join the pool, or returns "".
+func (p *Pool) whyIneligible(n *corev1.Node) string {
 	switch {
 	case cluster.IsControlPlane(n):
 		return "belongs to the control plane, which is never changed"
 	case cluster.IsWindows(n):
 		return "runs Windows, and the components need Linux"
 	case cluster.IsStorage(n) && !p.IsStorage():
-		return "is for ODF storage, whose daemons the infra taint would shut out"
+		return "is for ODF storage, whose daemons do not tolerate the infra taint"
 	}
 	return ""
 }
 
-// isOfKind reports whether the node is already marked for the pool's purpose.
-func (p *Pool) isOfKind(n *corev1.Node) bool {
+// hasRoleOf reports whether an eligible node already has the infra or storage label that the pool's purpose calls for.
+func (p *Pool) hasRoleOf(n *corev1.Node) bool {
 	if p.IsStorage() {
-		return cluster.IsStorage(n) && p.unfit(n) == ""
+		return cluster.IsStorage(n) && p.whyIneligible(n) == ""
 	}
-	return cluster.HasInfraLabel(n) && p.unfit(n) == ""
+	return cluster.HasInfraLabel(n) && p.whyIneligible(n) == ""
 }
 
 func (r *resolver) adoptNodes(p *Pool) error {
@@ -60,9 +60,9 @@ func (r *resolver) adoptSelected(p *Pool) error {
 		return err
 	}
 	for _, n := range r.s.Nodes() {
-		// A member that has lost the worker role to us is still the node that the selector meant.
+		// A member whose worker role oc-infra has removed is still a node that the selector was meant to match.
 		wasWorker := NameOn(n) == p.Name && selector.Matches(labels.Merge(n.Labels, labels.Set{cluster.WorkerRole: ""}))
-		if p.unfit(n) == "" && (wasWorker || selector.Matches(labels.Set(n.Labels))) {
+		if p.whyIneligible(n) == "" && (wasWorker || selector.Matches(labels.Set(n.Labels))) {
 			if err := r.takeNode(p, n); err != nil {
 				return err
 			}
@@ -80,7 +80,7 @@ func (r *resolver) adoptSets(p *Pool) error {
 		if set == nil {
 			return r.notFound(cluster.MachineSets, name)
 		}
-		if reason := p.unfit(templateNode(set)); reason != "" {
+		if reason := p.whyIneligible(templateNode(set)); reason != "" {
 			return fmt.Errorf("MachineSet %s %s", name, reason)
 		}
 		if err := r.takeSet(p, set); err != nil {
@@ -90,9 +90,9 @@ func (r *resolver) adoptSets(p *Pool) error {
 	return nil
 }
 
-// discover takes the infra nodes and sets that no other pool has. It reports false if there are no nodes, nor any to come.
+// discover gives a pool the infra nodes and MachineSets that no other pool has. It returns false if there are none.
 func (r *resolver) discover(p *Pool) (bool, error) {
-	free := func(n *corev1.Node) bool { return p.isOfKind(n) && r.nodes[n.Name] == "" }
+	free := func(n *corev1.Node) bool { return p.hasRoleOf(n) && r.nodes[n.Name] == "" }
 	sets := r.freeSets(p)
 	if !slices.ContainsFunc(r.s.Nodes(), free) && !slices.ContainsFunc(sets, func(set *machinev1.MachineSet) bool { return Replicas(set) > 0 }) {
 		return false, nil
@@ -100,7 +100,7 @@ func (r *resolver) discover(p *Pool) (bool, error) {
 	if takes, err := r.mayDiscover(p); !takes {
 		return false, err
 	}
-	p.Found = true
+	p.Discovered = true
 	for _, set := range sets {
 		if err := r.takeSet(p, set); err != nil {
 			return true, err
@@ -131,7 +131,7 @@ func (r *resolver) takeSet(p *Pool, set *machinev1.MachineSet) error {
 }
 
 func (r *resolver) takeNode(p *Pool, n *corev1.Node) error {
-	if reason := p.unfit(n); reason != "" {
+	if reason := p.whyIneligible(n); reason != "" {
 		return fmt.Errorf("node %s %s", n.Name, reason)
 	}
 	switch other := r.nodes[n.Name]; other {

@@ -14,14 +14,15 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// ConfigPoolName is the MachineConfigPool that serves every pool that asks for one, unless its owner has made another.
+// ConfigPoolName names the one MachineConfigPool that oc-infra creates, for all the pools that ask for one.
 const ConfigPoolName = "infra"
 
+// maxReason is the number of characters of a MachineConfigPool's error that a message quotes.
 const maxReason = 200
 
 const configPrefix = "machineconfiguration.openshift.io/"
 
-// ConfigPool returns the MachineConfigPool that the layout needs beside the owner's, or nil.
+// ConfigPool returns the MachineConfigPool that the layout needs in addition to the administrator's, or nil.
 func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	var asking []string
 	selector := &metav1.LabelSelector{}
@@ -46,14 +47,14 @@ func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	}}
 	mcp.SetGroupVersionKind(cluster.MachineConfigPools.GroupVersionKind)
 	mcp.Name = ConfigPoolName
-	// KubeletConfigs find a pool by this label.
+	// KubeletConfigs select a MachineConfigPool by this label.
 	mcp.Labels = map[string]string{"pools.operator." + configPrefix + ConfigPoolName: ""}
 	return mcp
 }
 
-// nodeSelector matches all of the pool's nodes, which Selector does not if their infra labels differ in value.
+// nodeSelector returns a selector for all of the pool's nodes. Selector misses some if their infra labels differ in value.
 func (p *Pool) nodeSelector() *metav1.LabelSelector {
-	if values := p.RoleValues(); len(values) > 1 && p.Selector.Has(cluster.InfraRole) {
+	if values := p.roleValues(); len(values) > 1 && p.Selector.Has(cluster.InfraRole) {
 		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: cluster.InfraRole, Operator: metav1.LabelSelectorOpIn, Values: values},
 		}}
@@ -61,9 +62,10 @@ func (p *Pool) nodeSelector() *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: p.Selector}
 }
 
-// ownersConfigPools returns the names of the custom MachineConfigPools that select any of the pool's nodes, present or
-// to come. A second one would leave those nodes in none. It returns nil if ours, or only its namesake, selects them.
-func (r *resolver) ownersConfigPools(p *Pool) []string {
+// existingConfigPools names the administrator's MachineConfigPools that select any existing or planned node of a pool. The
+// pool must use them, because a node that two custom MachineConfigPools select is managed by neither. It returns nil if
+// oc-infra's own MachineConfigPool selects a node, or if the only one that does is named ConfigPoolName.
+func (r *resolver) existingConfigPools(p *Pool) []string {
 	if !p.MachineConfigPool {
 		return nil
 	}
@@ -82,23 +84,28 @@ func (r *resolver) ownersConfigPools(p *Pool) []string {
 	return sets.List(names)
 }
 
+// ConfigPool returns the named MachineConfigPool, or nil.
+func ConfigPool(s *cluster.Snapshot, name string) *mcfgv1.MachineConfigPool {
+	return cluster.Get[*mcfgv1.MachineConfigPool](s, cluster.MachineConfigPools, "", name)
+}
+
 // ConfigPools returns every MachineConfigPool.
 func ConfigPools(s *cluster.Snapshot) []*mcfgv1.MachineConfigPool {
 	return cluster.List[*mcfgv1.MachineConfigPool](s, cluster.MachineConfigPools)
 }
 
-// CustomConfigPools returns the pools, other than master and worker, that select a node with these labels.
+// CustomConfigPools returns the MachineConfigPools, other than master and worker, that select a node with these labels.
 func CustomConfigPools(s *cluster.Snapshot, nodeLabels labels.Set) []*mcfgv1.MachineConfigPool {
 	return slices.DeleteFunc(ConfigPools(s), func(mcp *mcfgv1.MachineConfigPool) bool {
 		return mcp.Name == "master" || mcp.Name == "worker" || !Matches(mcp.Spec.NodeSelector, nodeLabels)
 	})
 }
 
-// ConfigPoolOf returns the pool that manages a node, or nil if it is in none or in two custom ones. It follows
-// GetPoolsForNode in openshift/machine-config-operator.
+// ConfigPoolOf returns the MachineConfigPool that manages a node, or nil if none or two custom ones select it. It
+// follows GetPoolsForNode in openshift/machine-config-operator.
 func ConfigPoolOf(s *cluster.Snapshot, n *corev1.Node) *mcfgv1.MachineConfigPool {
 	builtIn := func(name string) *mcfgv1.MachineConfigPool {
-		mcp := cluster.Get[*mcfgv1.MachineConfigPool](s, cluster.MachineConfigPools, "", name)
+		mcp := ConfigPool(s, name)
 		if mcp == nil || !Matches(mcp.Spec.NodeSelector, n.Labels) {
 			return nil
 		}
@@ -116,13 +123,13 @@ func ConfigPoolOf(s *cluster.Snapshot, n *corev1.Node) *mcfgv1.MachineConfigPool
 	return builtIn("worker")
 }
 
-// Matches is label selection as the machine config operator does it: an empty selector matches nothing.
+// Matches evaluates a label selector as the Machine Config Operator does, for which an empty selector matches nothing.
 func Matches(selector *metav1.LabelSelector, set labels.Set) bool {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && !parsed.Empty() && parsed.Matches(set)
 }
 
-// ConfigState is what the machine config daemon says of its node.
+// ConfigState is the state that the machine config daemon reports in the annotations of its node.
 type ConfigState struct{ Current, Desired, State, Reason string }
 
 // ConfigStateOf reads a node's annotations.
@@ -131,18 +138,18 @@ func ConfigStateOf(n *corev1.Node) ConfigState {
 	return ConfigState{Current: get("currentConfig"), Desired: get("desiredConfig"), State: get("state"), Reason: get("reason")}
 }
 
-// SettledIn reports whether the node runs the pool's configuration.
+// SettledIn reports whether the node runs the MachineConfigPool's current configuration.
 func (c ConfigState) SettledIn(mcp *mcfgv1.MachineConfigPool) bool {
 	return c.State == "Done" && c.Current == c.Desired && c.Current == mcp.Spec.Configuration.Name
 }
 
-// Failed reports whether the daemon has given up.
+// Failed reports whether the daemon could not apply the desired configuration.
 func (c ConfigState) Failed() bool { return c.State == "Degraded" || c.State == "Unreconcilable" }
 
 // ConfigHash returns the hash of the content in the name rendered-POOL-HASH.
 func ConfigHash(rendered string) string { return rendered[strings.LastIndex(rendered, "-")+1:] }
 
-// Degraded returns why a pool is degraded, or "".
+// Degraded returns why a MachineConfigPool is degraded, or "".
 func Degraded(mcp *mcfgv1.MachineConfigPool) string {
 	reason := ""
 	for _, c := range mcp.Status.Conditions {
@@ -157,7 +164,7 @@ func Degraded(mcp *mcfgv1.MachineConfigPool) string {
 	return reason
 }
 
-// RenderedFor reports whether a rendered configuration is one of the pool's.
+// RenderedFor reports whether a rendered configuration belongs to the MachineConfigPool.
 func RenderedFor(rendered string, mcp *mcfgv1.MachineConfigPool) bool {
 	return rendered == "rendered-"+mcp.Name+"-"+ConfigHash(rendered)
 }

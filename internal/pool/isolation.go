@@ -11,21 +11,26 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
+// Scheduler returns the cluster's Scheduler, which holds the default node selector, or nil.
+func Scheduler(s *cluster.Snapshot) *configv1.Scheduler {
+	return cluster.Get[*configv1.Scheduler](s, cluster.Schedulers, "", "cluster")
+}
+
 func isTainted(n *corev1.Node) bool {
 	return slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
 }
 
-// isTaintedByOwner reports whether every node of the pool, present or to come, is a tainted infra node already.
-func (p *Pool) isTaintedByOwner() bool {
+// isAlreadyTainted reports whether every node and template of the pool already has the infra label and some taint.
+func (p *Pool) isAlreadyTainted() bool {
 	nodes := p.membersAndTemplates()
 	return len(nodes) > 0 && !slices.ContainsFunc(p.Sets, func(set Set) bool { return set.Existing == nil }) &&
 		!slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return !cluster.HasInfraLabel(n) || !isTainted(n) })
 }
 
-// isolatingSelector returns the cluster's default node selector if the owner isolates the infra nodes with it: some have
-// no taint, and it matches none of those, nor any that the layout adds. Otherwise it returns nil.
+// isolatingSelector returns the cluster's default node selector if the administrator isolates the infra nodes with it,
+// and otherwise nil. That is so if some infra nodes have no taint, and the selector matches no untainted node of the pools.
 func (r *resolver) isolatingSelector(pools []*Pool) labels.Set {
-	scheduler := cluster.Get[*configv1.Scheduler](r.s, cluster.Schedulers, "", "cluster")
+	scheduler := Scheduler(r.s)
 	if scheduler == nil || r.previous != nil && r.previous.Layout.Isolation != "" {
 		return nil
 	}
@@ -38,11 +43,11 @@ func (r *resolver) isolatingSelector(pools []*Pool) labels.Set {
 		if p.IsStorage() {
 			continue
 		}
-		isOpen := func(n *corev1.Node) bool {
+		admitsApplications := func(n *corev1.Node) bool {
 			final := labels.Merge(labels.Merge(labels.Set{cluster.InfraRole: ""}, n.Labels), p.Labels)
 			return !isTainted(n) && selector.AsSelectorPreValidated().Matches(final)
 		}
-		if p.ownTaints || slices.ContainsFunc(slices.Concat(p.Members, p.nextNodes()), isOpen) {
+		if p.exactTaints || slices.ContainsFunc(slices.Concat(p.Members, p.nextNodes()), admitsApplications) {
 			return nil
 		}
 		inUse = inUse || slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return cluster.HasInfraLabel(n) && !isTainted(n) })
@@ -53,8 +58,8 @@ func (r *resolver) isolatingSelector(pools []*Pool) labels.Set {
 	return selector
 }
 
-// nextNodes returns what the templates of the pool's sets make. The kubelet gives the worker role to every new node,
-// which counts where the layout is what asks for machines.
+// nextNodes returns a model of the next node of each of the pool's MachineSets. If the layout asks for machines, the
+// models have the worker role, which the kubelet gives to every new node.
 func (p *Pool) nextNodes() []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, set := range p.Sets {

@@ -15,10 +15,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// createMachines spreads the pool's machines over one set in each zone. Infra sets that exist are used first, so that
-// work begun by hand, or by a run that was killed, is finished and not duplicated.
+// createMachines spreads the pool's machines over one MachineSet in each zone. It uses existing infra MachineSets first,
+// so that work begun by hand or by an interrupted run is finished and not duplicated.
 func (r *resolver) createMachines(p *Pool) error {
-	if reason := r.machineAPIOff(); reason != "" {
+	if reason := r.whyNoMachineAPI(); reason != "" {
 		return &NoMachinesError{reason}
 	}
 	for _, set := range r.ownSets(p) {
@@ -42,12 +42,12 @@ func (r *resolver) createMachines(p *Pool) error {
 		if slices.ContainsFunc(p.Sets, func(other Set) bool { return other.Name == set.Name }) {
 			return fmt.Errorf("the clone of %s would share the name %s with another; leave one of them out of from", source.Name, set.Name)
 		}
-		// A set of that name with no infra label in its template is a clone that someone left half done.
-		if namesake := r.s.MachineSet(set.Name); namesake == nil {
+		// An existing MachineSet of that name without the infra label is a clone that someone left unfinished, so it is adopted.
+		if sameName := r.s.MachineSet(set.Name); sameName == nil {
 			p.Sets = append(p.Sets, set)
-		} else if r.sets[set.Name] != "" || !slices.Contains([]string{"", p.Name}, NameOn(namesake)) || p.unfit(templateNode(namesake)) != "" {
+		} else if r.sets[set.Name] != "" || !slices.Contains([]string{"", p.Name}, NameOn(sameName)) || p.whyIneligible(templateNode(sameName)) != "" {
 			return fmt.Errorf("the name %s is taken by a MachineSet of another kind; give the pool another name", set.Name)
-		} else if err := r.takeSet(p, namesake); err != nil {
+		} else if err := r.takeSet(p, sameName); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (p *Pool) wantsZone(zone string) bool {
 	return len(p.Machines.Zones) == 0 || slices.Contains(p.Machines.Zones, zone)
 }
 
-// spread moves the sets' replicas to the wanted total, one machine at a time, keeping the zones level.
+// spread adjusts the MachineSets' replicas to the wanted total, one machine at a time, and keeps the zones balanced.
 func (r *resolver) spread(p *Pool) {
 	holdsVolume := func(set Set) bool { return slices.Contains(r.volumeZones, set.Zone) }
 	slices.SortFunc(p.Sets, func(a, b Set) int {
@@ -99,7 +99,7 @@ func (r *resolver) spread(p *Pool) {
 		slices.MinFunc(adjustable, fewest).Replicas++
 	}
 	slices.Reverse(adjustable)
-	// Only a number that someone wrote down may take machines away, and an autoscaler's extra ones are no reason to.
+	// Machines are removed only if the layout gives a number of replicas, and never to make up for an autoscaler's machines.
 	for ; missing < 0 && p.Machines.Replicas != nil && !autoscaled; missing++ {
 		slices.MaxFunc(adjustable, fewest).Replicas--
 	}
@@ -107,13 +107,13 @@ func (r *resolver) spread(p *Pool) {
 	slices.SortFunc(p.Sets, func(a, b Set) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-// IsAutoscaled reports whether a MachineAutoscaler decides the set's replicas.
+// IsAutoscaled reports whether a MachineAutoscaler decides a MachineSet's replicas.
 func IsAutoscaled(set *machinev1.MachineSet) bool {
 	_, ok := set.Annotations["machine.openshift.io/cluster-api-autoscaler-node-group-max-size"]
 	return ok
 }
 
-// sources returns the sets that the layout names, or else the plainest worker set of each zone.
+// sources returns the MachineSets to clone: those that the layout names, or else the best worker MachineSet of each zone.
 func (r *resolver) sources(p *Pool) ([]*machinev1.MachineSet, error) {
 	var sources []*machinev1.MachineSet
 	for _, name := range p.Machines.From {
@@ -132,10 +132,10 @@ func (r *resolver) sources(p *Pool) ([]*machinev1.MachineSet, error) {
 		return sources, nil
 	}
 	covered := map[string]bool{}
-	for _, set := range slices.SortedStableFunc(slices.Values(r.s.MachineSets()), r.plainerFirst) {
+	for _, set := range slices.SortedStableFunc(slices.Values(r.s.MachineSets()), r.compareSources) {
 		zone := machineset.Zone(r.s, set)
-		// An empty set may name resources that were never created, so its zone is used only on request.
-		if !covered[zone] && p.wantsZone(zone) && r.unusable(set) == "" && (r.runs(set) || len(p.Machines.Zones) > 0) {
+		// A MachineSet with no machine may name cloud resources that do not exist, so it is used only if the layout names zones.
+		if !covered[zone] && p.wantsZone(zone) && r.whyNotSource(set) == "" && (r.hasWorkingMachine(set) || len(p.Machines.Zones) > 0) {
 			covered[zone] = true
 			sources = append(sources, set)
 		}
@@ -143,30 +143,31 @@ func (r *resolver) sources(p *Pool) ([]*machinev1.MachineSet, error) {
 	return sources, nil
 }
 
-func (r *resolver) unusable(set *machinev1.MachineSet) string {
+func (r *resolver) whyNotSource(set *machinev1.MachineSet) string {
 	if reason := machineset.WhyNotCloneable(r.s, set); reason != "" {
 		return reason
 	}
 	if n := templateNode(set); cluster.HasInfraLabel(n) || cluster.IsStorage(n) || cluster.IsControlPlane(n) {
-		return "it is not a set of plain workers"
+		return "it is not a MachineSet of plain workers"
 	}
 	return ""
 }
 
-func (r *resolver) plainerFirst(a, b *machinev1.MachineSet) int {
+// compareSources prefers MachineSets that work, that use no spot instances, and that have the fewest labels and taints.
+func (r *resolver) compareSources(a, b *machinev1.MachineSet) int {
 	extras := func(set *machinev1.MachineSet) int {
 		return len(set.Spec.Template.Spec.Labels) + len(set.Spec.Template.Spec.Taints)
 	}
 	return cmp.Or(
-		trueFirst(r.runs(a), r.runs(b)),
+		trueFirst(r.hasWorkingMachine(a), r.hasWorkingMachine(b)),
 		trueFirst(!machineset.IsSpot(a), !machineset.IsSpot(b)),
 		cmp.Compare(extras(a), extras(b)),
-		a.CreationTimestamp.Compare(b.CreationTimestamp.Time), // The installer's come first.
+		a.CreationTimestamp.Compare(b.CreationTimestamp.Time), // The installer's MachineSets are the oldest.
 	)
 }
 
-// runs reports whether the set has brought up a machine, which shows that its provider settings work.
-func (r *resolver) runs(set *machinev1.MachineSet) bool {
+// hasWorkingMachine reports whether a MachineSet has brought up a node, which shows that its provider settings work.
+func (r *resolver) hasWorkingMachine(set *machinev1.MachineSet) bool {
 	if set.Status.ReadyReplicas > 0 {
 		return true
 	}
@@ -176,7 +177,8 @@ func (r *resolver) runs(set *machinev1.MachineSet) bool {
 	return slices.ContainsFunc(r.s.MachinesOf(set.Name), func(m *machinev1.Machine) bool { return m.Status.NodeRef != nil })
 }
 
-func (r *resolver) machineAPIOff() string {
+// whyNoMachineAPI says why the Machine API cannot create machines on this cluster, or returns "".
+func (r *resolver) whyNoMachineAPI() string {
 	platform := r.s.Platform()
 	switch {
 	case platform == configv1.NonePlatformType || platform == configv1.ExternalPlatformType:
@@ -190,7 +192,7 @@ func (r *resolver) machineAPIOff() string {
 func (r *resolver) whyNoSource() string {
 	var reasons []string
 	for _, set := range r.s.MachineSets() {
-		reasons = append(reasons, fmt.Sprintf("%s (%s)", set.Name, cmp.Or(r.unusable(set), "it has no running machine")))
+		reasons = append(reasons, fmt.Sprintf("%s (%s)", set.Name, cmp.Or(r.whyNotSource(set), "it has no running machine")))
 	}
 	if len(reasons) == 0 {
 		return "the cluster has no MachineSet to clone"
@@ -201,7 +203,7 @@ func (r *resolver) whyNoSource() string {
 func (r *resolver) knownZones() string {
 	var zones []string
 	for _, set := range r.s.MachineSets() {
-		if zone := machineset.Zone(r.s, set); zone != "" && r.unusable(set) == "" {
+		if zone := machineset.Zone(r.s, set); zone != "" && r.whyNotSource(set) == "" {
 			zones = append(zones, zone)
 		}
 	}
@@ -209,7 +211,7 @@ func (r *resolver) knownZones() string {
 		return ""
 	}
 	slices.Sort(zones)
-	return "; there are sets in " + phrase.List(slices.Compact(zones))
+	return "; there are MachineSets in " + phrase.List(slices.Compact(zones))
 }
 
 func trueFirst(a, b bool) int {

@@ -17,47 +17,48 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// HealthCheckPrefix and the pool's name make the name of a pool's MachineHealthCheck.
+// HealthCheckPrefix, followed by a pool's name, is the name of the pool's MachineHealthCheck.
 const HealthCheckPrefix = "oc-infra-"
 
 var bindingFormat = regexp.MustCompile(`^\d+:[0-9a-f]{16}$`)
 
-// Binding returns the value of the annotation that ties our labels and annotations to one object. It is a hash because
-// people copy a MachineSet by replacing its name everywhere in its YAML.
+// Binding returns the value of the written-on annotation, which identifies the object that oc-infra wrote its metadata
+// on. It is a hash, because people copy a MachineSet by replacing its name everywhere in its YAML.
 func Binding(o cluster.Object) string {
 	ref := cluster.RefOf(o)
 	sum := sha256.Sum256([]byte(ref.GroupKind().String() + "/" + ref.Path()))
 	return fmt.Sprintf("1:%x", sum[:8])
 }
 
-// IsCreated reports whether an object has the label of what oc-infra created. A copy has that label too, so ask this only
-// of objects from which Disown has removed the copied ones.
+// IsCreated reports whether an object has the label that says that oc-infra created it. A copy has the label too, so
+// the answer is reliable only for an object from the Snapshot that Disown returns.
 func IsCreated(o metav1.Object) bool { return o.GetLabels()[v1alpha1.CreatedLabel] == "true" }
 
-var markAnnotations = []string{v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation}
+// OwnAnnotations are the annotations that oc-infra writes. All but the first hold state.
+var OwnAnnotations = []string{v1alpha1.BindingAnnotation, v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation}
 
-// IsMarked reports whether an object has the created label or one of our records.
-func IsMarked(o metav1.Object) bool {
-	return IsCreated(o) || slices.ContainsFunc(markAnnotations, func(key string) bool { return o.GetAnnotations()[key] != "" })
+// HasOwnMetadata reports whether an object has oc-infra's created label, or an annotation with its state.
+func HasOwnMetadata(o metav1.Object) bool {
+	return IsCreated(o) || slices.ContainsFunc(OwnAnnotations[1:], func(key string) bool { return o.GetAnnotations()[key] != "" })
 }
 
-// Unproven is an object that has our labels or annotations, but cannot be shown to be the one that they were written on.
+// Unproven is an object that has oc-infra's labels or annotations, but may be a copy of the object that they were written on.
 type Unproven struct {
 	Object cluster.Object
 	// Reason is a clause.
 	Reason string
 }
 
-// Disown returns the cluster without our labels and annotations on objects whose ownership cannot be shown. Whatever
-// plans from the result treats those objects as the administrator's own.
+// Disown returns the cluster without oc-infra's labels and annotations on the objects that may be copies. A plan that is
+// made from the result treats those objects as the administrator's own.
 func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
 	var unproven []Unproven
-	// MachineSets are first, because they are the evidence for a MachineHealthCheck.
+	// MachineSets are first, because a MachineHealthCheck is recognised by the MachineSets that it selects.
 	for _, kind := range []cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools} {
 		var stripped []cluster.Object
 		for _, o := range s.Objects(kind) {
 			if reason := whyUnproven(s, o); reason != "" {
-				unproven, stripped = append(unproven, Unproven{o, reason}), append(stripped, WithoutMarks(o))
+				unproven, stripped = append(unproven, Unproven{o, reason}), append(stripped, WithoutOwnMetadata(o))
 			}
 		}
 		if len(stripped) > 0 {
@@ -67,13 +68,12 @@ func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
 	return s, unproven
 }
 
-// WithoutMarks returns a copy of an object without the created label and our records.
-func WithoutMarks(o cluster.Object) cluster.Object {
+// WithoutOwnMetadata returns a copy of an object without oc-infra's created label and annotations.
+func WithoutOwnMetadata(o cluster.Object) cluster.Object {
 	stripped, _ := o.DeepCopyObject().(cluster.Object)
 	labels, annotations := stripped.GetLabels(), stripped.GetAnnotations()
 	delete(labels, v1alpha1.CreatedLabel)
-	delete(annotations, v1alpha1.BindingAnnotation)
-	for _, key := range markAnnotations {
+	for _, key := range OwnAnnotations {
 		delete(annotations, key)
 	}
 	stripped.SetLabels(labels)
@@ -83,14 +83,14 @@ func WithoutMarks(o cluster.Object) cluster.Object {
 
 func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 	switch binding := o.GetAnnotations()[v1alpha1.BindingAnnotation]; {
-	case !IsMarked(o), binding == Binding(o):
+	case !HasOwnMetadata(o), binding == Binding(o):
 		return ""
 	case bindingFormat.MatchString(binding) && !strings.HasPrefix(binding, "1:"):
 		return "a newer oc-infra wrote them"
 	case bindingFormat.MatchString(binding):
 		return "they were written on an object of another name, and copied from there"
 	}
-	// The first release wrote no binding, so its objects are known by the names that it gave them.
+	// The first release wrote no written-on annotation, so its objects are recognised by the names that it gave them.
 	switch o := o.(type) {
 	case *machinev1.MachineSet:
 		return whyUnprovenSet(s, o)
@@ -108,7 +108,7 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 
 func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	siblings := filter.Where(s.MachineSets(), func(other *machinev1.MachineSet) bool {
-		return other != set && IsMarked(other) && IsCreated(other) == IsCreated(set) && NameOn(other) == NameOn(set)
+		return other != set && HasOwnMetadata(other) && IsCreated(other) == IsCreated(set) && NameOn(other) == NameOn(set)
 	})
 	if slices.ContainsFunc(siblings, func(sibling *machinev1.MachineSet) bool { return madeDifferently(set, sibling) }) {
 		return "its field managers show that it was not made in the way that the pool's other MachineSets were"
@@ -121,8 +121,8 @@ func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	}
 	for _, name := range possiblePools(s, set) {
 		hasSource := func(set *machinev1.MachineSet) bool { return isCloneFor(s, set, name) }
-		// A worker MachineSet may have been deleted since it was cloned. But while the others still have theirs, a name
-		// that only fits the zone is more likely a copy for a further zone.
+		// The worker MachineSet that was cloned may have been deleted since, so a name that fits the zone can be enough. But if
+		// the pool's other MachineSets still have their sources, this one is more likely a copy that was made for another zone.
 		if hasSource(set) || machineset.IsNamedForZone(set, name, machineset.Zone(s, set)) &&
 			(hasManager(set, v1alpha1.FieldManager) || !slices.ContainsFunc(siblings, hasSource)) {
 			return ""
@@ -154,8 +154,8 @@ func isCloneFor(s *cluster.Snapshot, set *machinev1.MachineSet, pool string) boo
 	})
 }
 
-// madeDifferently reports whether the field managers show that a MachineSet came to be in another way than its sibling.
-// An object that is created from the output of `oc get -o yaml` starts with new field managers.
+// madeDifferently reports whether the field managers show that a MachineSet was created by another tool than a
+// MachineSet of the same pool. An object that is created from the output of `oc get -o yaml` starts with new field managers.
 func madeDifferently(set, sibling *machinev1.MachineSet) bool {
 	if len(set.ManagedFields) == 0 || len(sibling.ManagedFields) == 0 || hasManager(set, v1alpha1.FieldManager) {
 		return false
@@ -165,8 +165,8 @@ func madeDifferently(set, sibling *machinev1.MachineSet) bool {
 		IsCreated(set) && hasManager(set, "kubectl-create") && !hasManager(sibling, "kubectl-create")
 }
 
-// madeLater reports whether a MachineSet is much younger than its sibling although one run would have created both. It is
-// the only evidence where the input has no field managers.
+// madeLater reports whether a MachineSet is much younger than another of its pool, although one run would have created
+// both. That is the only sign of a copy in an input that has no field managers.
 func madeLater(set, sibling *machinev1.MachineSet) bool {
 	record, _ := recordOf(set)
 	return len(set.ManagedFields) == 0 && record != nil && record.Revision == 1 &&

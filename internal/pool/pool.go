@@ -17,56 +17,55 @@ import (
 const (
 	// DefaultName is the name of a pool that is given none.
 	DefaultName = "infra"
-	// DefaultReplicas lets every two-replica component survive the loss of a node, and then an upgrade.
+	// DefaultReplicas keeps a node for each replica of a two-replica component while one node is lost or being upgraded.
 	DefaultReplicas = 3
 )
 
-// DefaultTaint is the taint of Red Hat's current documentation.
+// DefaultTaint is the taint that Red Hat's documentation gives infra nodes.
 var DefaultTaint = corev1.Taint{Key: cluster.InfraRole, Value: "reserved", Effect: corev1.TaintEffectNoSchedule}
 
-// StorageTaint is the only taint that ODF's daemons tolerate.
+// StorageTaint is the only taint that the daemons of OpenShift Data Foundation (ODF) tolerate.
 var StorageTaint = corev1.Taint{Key: cluster.StorageTaint, Value: "true", Effect: corev1.TaintEffectNoSchedule}
 
 // Pool is a pool of the layout, resolved against a cluster.
 type Pool struct {
 	// Pool is the layout's entry with its defaults filled in.
 	v1alpha1.Pool
-	// Found says that the layout names no nodes, and the infra nodes that exist are taken as they are.
-	Found bool
-	// Selector is what components use, and NodeLabels what the nodes get.
+	// Discovered is true if the layout names no nodes, so that the pool consists of the infra nodes that exist.
+	Discovered bool
+	// Selector is the node selector that components get. NodeLabels are the labels that the nodes get.
 	Selector, NodeLabels labels.Set
 	Sets                 []Set
-	// Members are the nodes that exist, those of Sets included.
+	// Members are the pool's existing nodes, including those of its MachineSets.
 	Members []*corev1.Node
 
-	// ConfigPools names the owner's MachineConfigPools that serve a pool which asks for one, in place of ConfigPoolName.
+	// ConfigPools names the administrator's MachineConfigPools that the pool uses in place of the one named ConfigPoolName.
 	ConfigPools []string
 
 	// Retired is what an earlier layout put on the nodes, and this one no longer has.
 	Retired Retired
 
-	// ownTaints says that the layout spells the taints out, so that their values matter too.
-	ownTaints bool
-	// keepsTaints says that the members share no taint, but each is isolated in a way of its owner's choosing.
+	// exactTaints is true if the layout lists the taints, so that a node must have them with the same values.
+	exactTaints bool
+	// keepsTaints is true if the members have no taint in common, and each keeps the isolation that the administrator gave it.
 	keepsTaints bool
 }
 
 // Set is a MachineSet of a pool.
 type Set struct {
 	Name, Zone string
-	// Replicas is the wanted number, without the extra one of a replacement.
+	// Replicas is the wanted number of machines, without the extra one that exists during a replacement.
 	Replicas int32
-	// Existing is nil for a set that is to be cloned from Source.
+	// Existing is nil for a MachineSet that is yet to be cloned from Source.
 	Existing, Source *machinev1.MachineSet
 }
 
 // IsStorage reports whether the pool is for ODF.
 func (p *Pool) IsStorage() bool { return p.Purpose == v1alpha1.PurposeStorage }
 
-// Unwanted reports whether a taint on one of the pool's nodes is to go.
+// Unwanted reports whether a taint on one of the pool's nodes is to be removed.
 func (p *Pool) Unwanted(t corev1.Taint) bool {
-	return p.IsStorage() && t.Key == cluster.InfraRole ||
-		slices.ContainsFunc(p.Retired.Taints, func(retired corev1.Taint) bool { return retired.MatchTaint(&t) })
+	return p.IsStorage() && t.Key == cluster.InfraRole || HasTaint(p.Retired.Taints, t)
 }
 
 // Has reports whether the named node is a member.
@@ -74,31 +73,31 @@ func (p *Pool) Has(node string) bool {
 	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return n.Name == node })
 }
 
-// Missing returns the pool's taints that a node, Machine or template with the given ones still needs.
+// Missing returns those of the pool's taints that the given taints of a node, Machine or template lack.
 func (p *Pool) Missing(taints []corev1.Taint) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(p.Taints), func(want corev1.Taint) bool {
 		return slices.ContainsFunc(taints, func(have corev1.Taint) bool {
-			return have.MatchTaint(&want) && (have.Value == want.Value || !p.ownTaints)
+			return have.MatchTaint(&want) && (have.Value == want.Value || !p.exactTaints)
 		})
 	})
 }
 
-// ToTolerate returns the taints that a pod must tolerate to run in the pool: its own, and the variants of them, with
-// another value or effect, that its members carry. If the members are isolated one by one, it returns what isolates them.
+// ToTolerate returns the taints that a pod must tolerate to run in the pool: the pool's own, and any on its members
+// that have the same key with another value or effect. If the members keep their own taints, it returns those too.
 func (p *Pool) ToTolerate() []corev1.Taint {
 	taints := slices.Clone(p.Taints)
 	for _, n := range p.Members {
 		for _, t := range n.Spec.Taints {
 			ours := slices.ContainsFunc(p.Taints, func(own corev1.Taint) bool { return own.Key == t.Key })
-			if (ours || p.keepsTaints && cluster.IsBlockingTaint(t) || t.Key == cluster.InfraRole && !p.IsStorage()) && !hasTaint(taints, t) {
-				taints = append(taints, bare(t))
+			if (ours || p.keepsTaints && cluster.IsBlockingTaint(t) || t.Key == cluster.InfraRole && !p.IsStorage()) && !slices.Contains(taints, withoutTime(t)) {
+				taints = append(taints, withoutTime(t))
 			}
 		}
 	}
 	return taints
 }
 
-// roleLabels mean the same with any value, so the layout has no value for them, and their owner may select by it.
+// roleLabels mean the same whatever their value. An existing value is kept, because the administrator may select by it.
 var roleLabels = []string{cluster.InfraRole, cluster.LegacyRole, cluster.StorageLabel}
 
 // LabelsFor returns NodeLabels for a node, Machine or template that has the given labels. Its role labels keep their values.
@@ -112,7 +111,7 @@ func (p *Pool) LabelsFor(have labels.Set) labels.Set {
 	return wanted
 }
 
-// HasSelectorLabels reports whether a node has the labels that components select the pool by, whatever its role's value.
+// HasSelectorLabels reports whether a node has the labels that components select the pool by, whatever the infra label's value.
 func (p *Pool) HasSelectorLabels(n *corev1.Node) bool {
 	return cluster.HasLabel(n, cluster.InfraRole) && (!p.Selector.Has(v1alpha1.PoolLabel) || n.Labels[v1alpha1.PoolLabel] == p.Name)
 }
@@ -133,10 +132,7 @@ func (p *Pool) Final(n *corev1.Node) *corev1.Node {
 
 // WithTaints returns the taints with others added, each in place of one that has its key and effect.
 func WithTaints(taints, added []corev1.Taint) []corev1.Taint {
-	replaced := func(t corev1.Taint) bool {
-		return slices.ContainsFunc(added, func(a corev1.Taint) bool { return a.MatchTaint(&t) })
-	}
-	return append(slices.DeleteFunc(slices.Clone(taints), replaced), added...)
+	return append(slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return HasTaint(added, t) }), added...)
 }
 
 // Zones returns the zones in which the pool has, or will have, nodes.
@@ -154,15 +150,41 @@ func (p *Pool) Zones() []string {
 	return slices.Sorted(maps.Keys(zones))
 }
 
-func hasTaint(taints []corev1.Taint, t corev1.Taint) bool {
-	return slices.ContainsFunc(taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) && have.Value == t.Value })
+// SetNames returns the names of the pool's MachineSets.
+func (p *Pool) SetNames() []string {
+	var names []string
+	for _, set := range p.Sets {
+		names = append(names, set.Name)
+	}
+	return names
 }
 
-func bare(t corev1.Taint) corev1.Taint {
+// ExistingSets returns those of the pool's MachineSets that exist.
+func (p *Pool) ExistingSets() []cluster.Object {
+	var sets []cluster.Object
+	for _, set := range p.Sets {
+		if set.Existing != nil {
+			sets = append(sets, set.Existing)
+		}
+	}
+	return sets
+}
+
+// HasTaint reports whether one of the taints has the key and effect of t.
+func HasTaint(taints []corev1.Taint, t corev1.Taint) bool {
+	return slices.ContainsFunc(taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
+}
+
+// HasLabels reports whether a node has all of the labels.
+func HasLabels(n *corev1.Node, set labels.Set) bool {
+	return set.AsSelectorPreValidated().Matches(labels.Set(n.Labels))
+}
+
+func withoutTime(t corev1.Taint) corev1.Taint {
 	return corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
 }
 
-// Replicas returns the number of machines that a set has when none is being replaced.
+// Replicas returns the number of machines that a MachineSet has when none is being replaced.
 func Replicas(set *machinev1.MachineSet) int32 {
 	n := ptr.Deref(set.Spec.Replicas, 1)
 	if set.Annotations[v1alpha1.ReplacingAnnotation] != "" && n > 0 {
@@ -171,7 +193,7 @@ func Replicas(set *machinev1.MachineSet) int32 {
 	return n
 }
 
-// templateNode returns the part of a set's future nodes that its template decides.
+// templateNode returns a node that has only the labels and taints of a MachineSet's template.
 func templateNode(set *machinev1.MachineSet) *corev1.Node {
 	n := &corev1.Node{}
 	n.Labels, n.Spec.Taints = set.Spec.Template.Spec.Labels, set.Spec.Template.Spec.Taints

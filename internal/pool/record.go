@@ -17,25 +17,25 @@ import (
 
 const recordVersion = 1
 
-// Record is the content of the pool annotation, on each MachineSet and adopted node. It is stored in clusters: every
-// later release must read it.
+// Record is the content of the pool annotation, on each MachineSet and adopted node. Clusters store it, so every
+// later release must be able to read it.
 //
-// It holds the whole resolved layout, so that a run killed after its first write knows what the rest was to be.
+// It holds the whole resolved layout, so that a run which is interrupted after its first write can be resumed.
 type Record struct {
 	Version int `json:"version"`
-	// Revision rises when the layout changes. Should a run die while rewriting the records, the highest wins.
+	// Revision rises when the layout changes. If an interrupted run leaves records that differ, the highest revision counts.
 	Revision int `json:"revision"`
 	// Pool names the pool of the object that carries the record.
 	Pool   string                   `json:"pool"`
 	Layout v1alpha1.InfraLayoutSpec `json:"layout"`
-	// InheritedTaints names the pools whose taints were found on their nodes, and not given or defaulted.
+	// InheritedTaints names the pools whose taints were found on their nodes, and did not come from the layout or a default.
 	InheritedTaints []string `json:"inheritedTaints,omitempty"`
-	// Retired holds, by pool, what earlier layouts had. It is kept for good: taking a taint off a set, its Machines and
-	// their Nodes is many writes, and the first of them replaces the old layout.
+	// Retired holds, by pool, the labels and taints of earlier layouts. It is kept permanently, because removing a taint
+	// from a MachineSet, its Machines and their Nodes takes many writes, and the first of them replaces the old layout.
 	Retired map[string]Retired `json:"retired,omitempty"`
 }
 
-// Retired is what a pool's nodes are to lose.
+// Retired is the labels and taints that are to be removed from a pool's nodes.
 type Retired struct {
 	Labels []string       `json:"labels,omitempty"`
 	Taints []corev1.Taint `json:"taints,omitempty"`
@@ -53,7 +53,7 @@ func (r *Record) entry(pool string) v1alpha1.Pool {
 	return v1alpha1.Pool{}
 }
 
-// retiredBy returns what is retired once the pool replaces its namesake in this record.
+// retiredBy returns the labels and taints that this record has for a pool, and that the pool no longer has.
 func (r *Record) retiredBy(p *Pool) Retired {
 	if r == nil {
 		return Retired{}
@@ -61,7 +61,7 @@ func (r *Record) retiredBy(p *Pool) Retired {
 	before := r.entry(p.Name)
 	keys := sets.KeySet(before.Labels).Insert(r.Retired[p.Name].Labels...).Difference(sets.KeySet(p.NodeLabels))
 	taints := r.Retired[p.Name].Taints
-	// Taints that the nodes had before we came are their owner's to remove.
+	// oc-infra never removes taints that the nodes had before it.
 	if !slices.Contains(r.InheritedTaints, p.Name) {
 		taints = WithTaints(taints, before.Taints)
 	}
@@ -136,12 +136,12 @@ func NameOn(o metav1.Object) string {
 // For returns the annotation's value for an object of the named pool.
 func (r Record) For(pool string) string {
 	r.Pool = pool
-	text, _ := json.Marshal(r) // It holds nothing that can fail to marshal.
+	text, _ := json.Marshal(r) // A Record always marshals.
 	return string(text)
 }
 
-// follow gives a record its revision.
-func (r Record) follow(previous *Record) Record {
+// withRevision returns the record with the previous record's revision, or with the next one if the layout has changed.
+func (r Record) withRevision(previous *Record) Record {
 	r.Version, r.Revision = recordVersion, 1
 	if previous != nil {
 		if r.Revision = previous.Revision; r.For("") != previous.For("") {

@@ -19,8 +19,8 @@ type Layout struct {
 	Pools []*Pool
 	// Record holds the layout with its defaults filled in.
 	Record Record
-	// KeptSelector is the owner's default node selector, if the layout leaves isolation open and that selector is what
-	// isolates the pools. The record's isolation then stays empty, because NodeSelector would have the workers labelled.
+	// KeptSelector is the administrator's default node selector, if it isolates the pools and the layout sets no isolation.
+	// The record's isolation then stays empty, because NodeSelector would make oc-infra label the workers.
 	KeptSelector labels.Set
 
 	byNode map[string]*Pool
@@ -41,23 +41,22 @@ func (l Layout) Of(node string) *Pool { return l.byNode[node] }
 
 // HasSet reports whether the named MachineSet belongs to a pool.
 func (l Layout) HasSet(name string) bool {
-	return slices.ContainsFunc(l.Pools, func(p *Pool) bool {
-		return slices.ContainsFunc(p.Sets, func(set Set) bool { return set.Name == name })
-	})
+	return slices.ContainsFunc(l.Pools, func(p *Pool) bool { return slices.Contains(p.SetNames(), name) })
 }
 
-// NoMachinesError means that the layout is sound, but this cluster cannot create machines for it.
+// NoMachinesError means that the layout is valid, but this cluster cannot create machines for it.
 type NoMachinesError struct{ Reason string }
 
 func (e *NoMachinesError) Error() string { return e.Reason }
 
+// resolver assigns nodes and MachineSets to the pools of one layout.
 type resolver struct {
 	s        *cluster.Snapshot
 	previous *Record
 	pools    []*Pool
-	// volumeZones are filled first, because a component's volume cannot follow it elsewhere.
+	// volumeZones get machines first, because a component's volume cannot move to another zone.
 	volumeZones []string
-	// nodes and sets map what is already taken to the name of its pool.
+	// nodes and sets map the name of each assigned node and MachineSet to the name of its pool.
 	nodes, sets map[string]string
 }
 
@@ -72,19 +71,19 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 
 	layout := Layout{byNode: map[string]*Pool{}}
 	for _, entry := range spec.Pools {
-		// Discovery would take the first sets of an interrupted run for the whole pool.
+		// A pool keeps its recorded machines. Discovery would mistake the MachineSets of an interrupted run for the whole pool.
 		if entry.Machines == nil && entry.Nodes == nil && len(entry.MachineSets) == 0 {
 			if entry.Machines = previous.entry(entry.Name).Machines.DeepCopy(); entry.Machines != nil {
 				entry.Machines.From = slices.DeleteFunc(entry.Machines.From, func(name string) bool { return s.MachineSet(name) == nil })
 			}
 		}
-		layout.Pools = append(layout.Pools, &Pool{Pool: entry, ownTaints: len(entry.Taints) > 0})
+		layout.Pools = append(layout.Pools, &Pool{Pool: entry, exactTaints: len(entry.Taints) > 0})
 	}
 	r.pools = layout.Pools
-	// Pools that name their nodes choose first, and those that take what they find come last.
-	for _, p := range slices.SortedStableFunc(slices.Values(layout.Pools), func(a, b *Pool) int { return vagueness(a) - vagueness(b) }) {
+	// Pools that name their nodes choose first, and those that discover their nodes come last.
+	for _, p := range slices.SortedStableFunc(slices.Values(layout.Pools), func(a, b *Pool) int { return matchPriority(a) - matchPriority(b) }) {
 		if err := r.fill(p); err != nil {
-			if none := new(NoMachinesError); errors.As(err, &none) {
+			if _, ok := errors.AsType[*NoMachinesError](err); ok {
 				return Layout{}, err
 			}
 			return Layout{}, fmt.Errorf("pool %s: %w", p.Name, err)
@@ -98,8 +97,8 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 	}
 
 	record := Record{Layout: spec, Retired: map[string]Retired{}}
-	record.Layout.AcceptedRisks = nil              // A risk is accepted for one run, or by a file that someone keeps.
-	record.Layout.Operation = v1alpha1.Operation{} // It says what the operator does, not what the cluster is to be.
+	record.Layout.AcceptedRisks = nil              // A risk is accepted for one run, or in a layout file.
+	record.Layout.Operation = v1alpha1.Operation{} // These fields configure the operator, not the cluster.
 	for i, p := range layout.Pools {
 		if r.chooseTaints(p, spec.Isolation) {
 			record.InheritedTaints = append(record.InheritedTaints, p.Name)
@@ -111,10 +110,10 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 		if p.Retired = previous.retiredBy(p); len(p.Retired.Labels)+len(p.Retired.Taints) > 0 {
 			record.Retired[p.Name] = p.Retired
 		}
-		p.ConfigPools = r.ownersConfigPools(p)
+		p.ConfigPools = r.existingConfigPools(p)
 		record.Layout.Pools[i] = p.Pool
 	}
-	layout.Record = record.follow(previous)
+	layout.Record = record.withRevision(previous)
 	return layout, nil
 }
 
@@ -133,7 +132,7 @@ func withDefaults(spec v1alpha1.InfraLayoutSpec) v1alpha1.InfraLayoutSpec {
 	return spec
 }
 
-func vagueness(p *Pool) int {
+func matchPriority(p *Pool) int {
 	return slices.Index([]bool{p.Nodes != nil || len(p.MachineSets) > 0, p.Machines != nil, p.IsStorage(), true}, true)
 }
 
@@ -152,32 +151,32 @@ func (r *resolver) fill(p *Pool) error {
 	return r.createMachines(p)
 }
 
-// chooseTaints fills in taints that the layout leaves open, and reports whether they came from the pool's nodes.
+// chooseTaints fills in a pool's taints if the layout gives none, and reports whether they came from the pool's nodes.
 func (r *resolver) chooseTaints(p *Pool, isolation v1alpha1.Isolation) (inherited bool) {
 	before := r.previous.entry(p.Name).Taints
 	inherited = r.previous != nil && slices.Contains(r.previous.InheritedTaints, p.Name)
 	switch {
 	case p.IsStorage():
-		p.Taints, p.ownTaints = WithTaints(p.Taints, []corev1.Taint{StorageTaint}), true
+		p.Taints, p.exactTaints = WithTaints(p.Taints, []corev1.Taint{StorageTaint}), true
 		return false
 	case isolation == "":
 		p.keepsTaints = true
 		return false
 	case isolation != v1alpha1.IsolationTaint:
 		return false
-	case p.ownTaints:
+	case p.exactTaints:
 		inherited = inherited && slices.Equal(before, p.Taints)
-		p.ownTaints = !inherited && !slices.Equal(p.Taints, []corev1.Taint{DefaultTaint})
+		p.exactTaints = !inherited && !slices.Equal(p.Taints, []corev1.Taint{DefaultTaint})
 		return inherited
 	case inherited && len(before) > 0:
 		p.Taints = before
 		return true
 	case before == nil:
-		// Only taints from before our first write count: afterwards we could not tell ours from the owner's.
-		if p.Taints = sharedTaints(p.samples()); len(p.Taints) > 0 {
+		// Taints are inherited only before the first write. Afterwards oc-infra's could not be told from the administrator's.
+		if p.Taints = sharedTaints(p.representativeNodes()); len(p.Taints) > 0 {
 			return true
 		}
-		if p.keepsTaints = p.isTaintedByOwner(); p.keepsTaints {
+		if p.keepsTaints = p.isAlreadyTainted(); p.keepsTaints {
 			return true
 		}
 	}
@@ -185,54 +184,52 @@ func (r *resolver) chooseTaints(p *Pool, isolation v1alpha1.Isolation) (inherite
 	return false
 }
 
-// samples returns the members, and what the templates of the existing sets make.
-func (p *Pool) samples() []*corev1.Node {
-	samples := slices.Clone(p.Members)
+// representativeNodes returns the members or, if there are none, the template of the first existing MachineSet.
+func (p *Pool) representativeNodes() []*corev1.Node {
+	nodes := slices.Clone(p.Members)
 	for _, set := range p.Sets {
-		if set.Existing != nil && len(samples) == 0 {
-			samples = append(samples, templateNode(set.Existing))
+		if set.Existing != nil && len(nodes) == 0 {
+			nodes = append(nodes, templateNode(set.Existing))
 		}
 	}
-	return samples
+	return nodes
 }
 
-// sharedTaints returns what isolates all of the nodes, provided that they are infra nodes already.
+// sharedTaints returns the isolating taints that all of the nodes have, provided that they are infra nodes already.
 func sharedTaints(nodes []*corev1.Node) []corev1.Taint {
 	if len(nodes) == 0 {
 		return nil
 	}
 	var shared []corev1.Taint
 	for _, t := range nodes[0].Spec.Taints {
-		lacks := func(n *corev1.Node) bool {
-			return !cluster.HasInfraLabel(n) || !slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
-		}
+		lacks := func(n *corev1.Node) bool { return !cluster.HasInfraLabel(n) || !HasTaint(n.Spec.Taints, t) }
 		if cluster.IsBlockingTaint(t) && !slices.ContainsFunc(nodes, lacks) {
-			shared = append(shared, bare(t))
+			shared = append(shared, withoutTime(t))
 		}
 	}
 	return shared
 }
 
 func (r *resolver) chooseLabels(p *Pool, severalPools bool) {
-	p.Selector = labels.Set{cluster.InfraRole: Commonest(p.samples(), cluster.InfraRole)}
+	p.Selector = labels.Set{cluster.InfraRole: Commonest(p.representativeNodes(), cluster.InfraRole)}
 	if severalPools || r.needsPoolLabel(p) {
 		p.Selector[v1alpha1.PoolLabel] = p.Name
 	}
 	p.NodeLabels = labels.Merge(p.Labels, p.Selector)
-	if p.Selector.Has(v1alpha1.PoolLabel) && len(p.RoleValues()) > 1 {
-		delete(p.Selector, cluster.InfraRole) // No one value matches all of the pool.
+	if p.Selector.Has(v1alpha1.PoolLabel) && len(p.roleValues()) > 1 {
+		delete(p.Selector, cluster.InfraRole) // No single value of the infra label matches every node of the pool.
 	}
-	if !p.Found {
+	if !p.Discovered {
 		p.NodeLabels[cluster.LegacyRole] = "infra"
 	}
 	if p.IsStorage() {
 		// ODF selects on the key alone, so a value that its nodes have stays.
-		p.NodeLabels[cluster.StorageLabel] = Commonest(p.samples(), cluster.StorageLabel)
+		p.NodeLabels[cluster.StorageLabel] = Commonest(p.representativeNodes(), cluster.StorageLabel)
 	}
 }
 
-// RoleValues returns, sorted, the values that the infra label has on the pool's nodes and templates.
-func (p *Pool) RoleValues() []string {
+// roleValues returns, sorted, the values that the infra label has on the pool's nodes and templates.
+func (p *Pool) roleValues() []string {
 	values := sets.New[string]()
 	for _, n := range p.membersAndTemplates() {
 		if value, ok := n.Labels[cluster.InfraRole]; ok {
@@ -252,7 +249,7 @@ func (p *Pool) membersAndTemplates() []*corev1.Node {
 	return nodes
 }
 
-// Commonest returns the commonest value of a label, or "". Selectors and MachineConfigPools may depend on it.
+// Commonest returns the most common value of a label, or "". New nodes get that value, because selectors may depend on it.
 func Commonest(nodes []*corev1.Node, key string) string {
 	counts, best := map[string]int{}, ""
 	for _, n := range nodes {
@@ -267,13 +264,13 @@ func Commonest(nodes []*corev1.Node, key string) string {
 }
 
 // needsPoolLabel reports whether the role label alone would let components onto nodes outside the pool, or keep them off
-// nodes that the layout names. Once the pool is set up the answer stands, or labelling some other node would restart
-// every component.
+// nodes that the layout names. The answer does not change once the pool is recorded. Otherwise labelling some other node
+// would change the selector of every component, and restart it.
 func (r *resolver) needsPoolLabel(p *Pool) bool {
 	setUp := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" }) ||
 		slices.ContainsFunc(p.Sets, func(set Set) bool { return set.Existing != nil && NameOn(set.Existing) != "" })
 	if slices.ContainsFunc(p.membersAndTemplates(), func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == p.Name }) ||
-		!setUp && !p.Found && len(p.RoleValues()) > 1 {
+		!setUp && !p.Discovered && len(p.roleValues()) > 1 {
 		return true
 	}
 	var tolerations []corev1.Toleration
@@ -281,7 +278,6 @@ func (r *resolver) needsPoolLabel(p *Pool) bool {
 		tolerations = append(tolerations, corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists})
 	}
 	return !setUp && slices.ContainsFunc(r.s.Nodes(), func(n *corev1.Node) bool {
-		return !p.Has(n.Name) && p.Selector.AsSelectorPreValidated().Matches(labels.Set(n.Labels)) &&
-			len(cluster.Untolerated(n.Spec.Taints, tolerations)) == 0
+		return !p.Has(n.Name) && HasLabels(n, p.Selector) && len(cluster.Untolerated(n.Spec.Taints, tolerations)) == 0
 	})
 }

@@ -73,7 +73,7 @@ func TestExistingNodes(t *testing.T) {
 		"a storage node cannot be named": {
 			nodes:  []cluster.Object{node("s", cluster.StorageLabel+"=")},
 			layout: "pools: [{nodes: {names: [s]}}]",
-			want:   "pool infra: node s is for ODF storage, whose daemons the infra taint would shut out",
+			want:   "pool infra: node s is for ODF storage, whose daemons do not tolerate the infra taint",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -11,19 +11,19 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// This file decides which pool gets the infra MachineSets and nodes that the layout does not name. A pool of machines
-// resizes and scales what it takes, so it takes them only if no other pool could be meant.
+// This file decides which pool gets the infra MachineSets and nodes that the layout does not name. A pool with
+// `machines` resizes and scales its MachineSets, so it takes one only if it could not be meant for another pool.
 
-// freeSets returns the infra MachineSets that are recorded as this pool's, or as nobody's.
+// freeSets returns the infra MachineSets that are recorded for this pool or for no pool.
 func (r *resolver) freeSets(p *Pool) []*machinev1.MachineSet {
 	return filter.Where(r.s.MachineSets(), func(set *machinev1.MachineSet) bool {
-		nobodys := NameOn(set) == "" && !IsCreated(set)
-		return p.isOfKind(templateNode(set)) && r.sets[set.Name] == "" && set.DeletionTimestamp == nil && (nobodys || r.isRecordedFor(p, set))
+		unrecorded := NameOn(set) == "" && !IsCreated(set)
+		return p.hasRoleOf(templateNode(set)) && r.sets[set.Name] == "" && set.DeletionTimestamp == nil && (unrecorded || r.isRecordedFor(p, set))
 	})
 }
 
-// isRecordedFor reports whether a MachineSet is the pool's already. One that we created has the pool in its name too,
-// which serves if its record is damaged.
+// isRecordedFor reports whether a MachineSet belongs to the pool already. If the record of a MachineSet that oc-infra
+// created is damaged, the pool's name in the MachineSet's name decides.
 func (r *resolver) isRecordedFor(p *Pool, set *machinev1.MachineSet) bool {
 	if name := NameOn(set); name != "" || !IsCreated(set) {
 		return name == p.Name
@@ -31,8 +31,8 @@ func (r *resolver) isRecordedFor(p *Pool, set *machinev1.MachineSet) bool {
 	return isCloneFor(r.s, set, p.Name) || machineset.IsNamedForZone(set, p.Name, machineset.Zone(r.s, set))
 }
 
-// ownSets returns the MachineSets that exist and belong to a pool of machines. One that turns up after the pool was set
-// up was made for some other purpose, unless it serves a zone that the layout names and the pool lacks.
+// ownSets returns the existing MachineSets that belong to a pool with `machines`. One that appears after the pool was
+// recorded is assumed to have another purpose, unless it is in a zone that the layout names and the pool lacks.
 func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
 	free := r.freeSets(p)
 	recorded := filter.Where(free, func(set *machinev1.MachineSet) bool { return r.isRecordedFor(p, set) })
@@ -50,13 +50,14 @@ func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
 		case slices.Contains(p.Machines.Zones, zone) && !slices.Contains(served, zone):
 			return true
 		}
-		// A run adopts MachineSets before it creates any. An empty one has no node to show that its adoption had begun.
+		// Adoption may be unfinished until the pool has a created MachineSet, because a run adopts before it creates. That
+		// matters for an empty MachineSet, which has no node to show that its adoption had begun.
 		adopting := len(recorded) == 0 || Replicas(set) == 0 && !slices.ContainsFunc(recorded, func(set *machinev1.MachineSet) bool { return IsCreated(set) })
 		return adopting && p.wantsZone(zone)
 	})
 }
 
-// isBeingAdopted reports whether an interrupted run had recorded the pool on a MachineSet's nodes, which come first.
+// isBeingAdopted reports whether an interrupted run has recorded the pool on a MachineSet's nodes, which are written first.
 func (r *resolver) isBeingAdopted(p *Pool, set *machinev1.MachineSet) bool {
 	return slices.ContainsFunc(r.s.MachinesOf(set.Name), func(m *machinev1.Machine) bool {
 		n := r.s.NodeOf(m)
@@ -64,8 +65,8 @@ func (r *resolver) isBeingAdopted(p *Pool, set *machinev1.MachineSet) bool {
 	})
 }
 
-// couldMeanAnother reports whether a MachineSet that the layout does not name might belong to another pool than p. Beside
-// pools that name their own nodes, only the first pool, or the one with the default name, is taken to mean the rest.
+// couldMeanAnother reports whether a MachineSet that the layout does not name might belong to another pool than p. If all
+// the other pools name their nodes, it belongs to p only if p is not new, and is the first pool or has the default name.
 func (r *resolver) couldMeanAnother(p *Pool) bool {
 	alike := filter.Where(r.pools, func(other *Pool) bool { return other.Purpose == p.Purpose })
 	if slices.ContainsFunc(alike, func(other *Pool) bool { return other != p && other.Nodes == nil && len(other.MachineSets) == 0 }) {

@@ -1,0 +1,119 @@
+package disruption
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/nodedata"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+)
+
+// temporaryName matches the names that operators give to an emptyDir whose files a pod recreates when it starts.
+var temporaryName = regexp.MustCompile(`(?i)te?mp|cache|scratch|conf|cert|tls|ssl|pki|trust|key|token|log|sock|run|plugin|home|files|shared|bin`)
+
+// OrLeaveAlone returns a Fix that offers an action or, instead, leaving a component instance where it is.
+func OrLeaveAlone(action string, in component.Instance) finding.Fix {
+	return finding.Advicef("%s, or leave it alone with `components: {%s: {manage: false}}`.", action, in.Name)
+}
+
+// checkPodData reports what is lost when a pod that belongs to no component leaves its node.
+func checkPodData(ph *draft.Phase, pod *corev1.Pod, isPlatform bool) {
+	owner, items := ph.Cluster.Owner(pod), localData(ph, pod.Namespace, &pod.Spec)
+	if isPlatform {
+		// OpenShift's own pods are designed to be drained, so only a PersistentVolume of theirs holds data.
+		items = filter.Where(items, func(item nodedata.Item) bool { return item.Kind == nodedata.HostPathVolume })
+	} else if owner == cluster.RefOf(pod) {
+		ph.Report(rule.PodDataLoss.On(owner, fmt.Sprintf("It must leave node %s, and has no controller to recreate it.", pod.Spec.NodeName),
+			finding.Advice("Save the pod's manifest first, or let the pod finish:").Then(finding.OC("get", owner, "-o", "yaml"))))
+		return
+	}
+	if len(items) > 0 {
+		ph.Report(rule.PodDataLoss.On(owner,
+			fmt.Sprintf("Its pod must leave node %s, and the data in %s does not follow it.", pod.Spec.NodeName, describe(items)),
+			finding.Advice("Check that the data can be lost, or copy it out first.")))
+	}
+}
+
+// checkComponentData reports what is lost when the pods of a component's workload are replaced.
+func checkComponentData(ph *draft.Phase, in component.Instance, w cluster.Workload) {
+	if !mayBeRunning(ph.Cluster, w) || w.Ref().Kind == cluster.DaemonSets.Kind {
+		return
+	}
+	if slices.Contains(in.Disruption.MonitoringData, w.Ref()) && len(Claims(w)) == 0 {
+		fix := "To keep its data from now on, add a volumeClaimTemplate to the monitoring config after the move."
+		if !in.Is("monitoring") {
+			fix = "Its operator has no setting for a volume. Save what you need first, such as Alertmanager's silences."
+		}
+		ph.Report(rule.MonitoringHistoryLost.On(w.Ref(), "It has no volume, so each replica starts empty when it moves.", finding.Advice(fix)))
+	}
+	entry, inCatalog := component.Lookup(in.Component())
+	var lost, unknown []nodedata.Item
+	for _, item := range workloadData(ph, w) {
+		switch {
+		case item.Kind == nodedata.HostPath, item.Kind == nodedata.HostPathVolume, slices.Contains(in.Disruption.DataVolumes, item.Name):
+			lost = append(lost, item)
+		case item.InMemory, w.Ref().Kind == cluster.CronJobs.Kind, isScratch(in, item):
+		case !inCatalog:
+			lost = append(lost, item)
+		case entry.Operator == "" && !temporaryName.MatchString(item.Name):
+			// Only an add-on's volumes can be unknown. The catalog lists all the data that OpenShift's own components keep.
+			unknown = append(unknown, item)
+		}
+	}
+	switch {
+	case in.Disruption.ImagesInEmptyDir:
+		ph.Report(rule.RegistryDataLoss.On(in.Ref(), "The registry keeps its images in an emptyDir, so replacing its pod destroys them all.",
+			OrLeaveAlone("Give it persistent storage first", in)))
+	case len(lost) > 0 && in.Name == "registry":
+		ph.Report(rule.RegistryDataLoss.On(in.Ref(),
+			fmt.Sprintf("The registry keeps its images in the %s. On another node, that directory is empty.", describe(lost)),
+			OrLeaveAlone("Give it persistent storage first", in)))
+	case len(lost) > 0:
+		ph.Report(rule.PodDataLoss.On(w.Ref(), fmt.Sprintf("Its pods are replaced, and the data in %s does not follow them.", describe(lost)),
+			OrLeaveAlone("Copy the data out or give it network storage first", in)))
+	case len(unknown) > 0:
+		ph.Report(rule.EmptyDirDiscarded.On(w.Ref(), fmt.Sprintf("Its pods are replaced, so the new ones start with nothing in %s.", describe(unknown)),
+			OrLeaveAlone("Check that it holds no data that you need", in)))
+	}
+}
+
+func describe(items []nodedata.Item) string { return phrase.Some(nodedata.Names(items)) }
+
+func isScratch(in component.Instance, item nodedata.Item) bool {
+	return slices.ContainsFunc(in.Disruption.ScratchVolumes, func(pattern string) bool {
+		matched, _ := path.Match(pattern, item.Name) // The catalog's patterns are well formed.
+		return matched
+	})
+}
+
+// localData returns the data that a pod would leave on its node. If there may be more, it lists the rule as unchecked.
+func localData(ph *draft.Phase, namespace string, spec *corev1.PodSpec) []nodedata.Item {
+	data := nodedata.OfPod(ph.Cluster, namespace, spec)
+	ph.Unchecked(data.Unseen, rule.PodDataLoss)
+	return data.Items
+}
+
+// workloadData is localData for all the pods of a workload, including the claims that a StatefulSet adds to its template.
+func workloadData(ph *draft.Phase, w cluster.Workload) []nodedata.Item {
+	spec := corev1.PodSpec{Volumes: slices.Clone(w.Template.Spec.Volumes)}
+	for _, claim := range Claims(w) {
+		spec.Volumes = append(spec.Volumes, corev1.Volume{VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim},
+		}})
+	}
+	items := filter.AppendNew(nil, localData(ph, w.Object.GetNamespace(), &spec)...)
+	for _, pod := range ph.Cluster.PodsOf(w.Ref()) {
+		items = filter.AppendNew(items, localData(ph, pod.Namespace, &pod.Spec)...)
+	}
+	return items
+}

@@ -1,0 +1,110 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/provider"
+)
+
+type findingKey struct {
+	rule     string
+	severity finding.Severity
+	object   cluster.Ref
+}
+
+func keyOf(f finding.Finding) findingKey { return findingKey{f.Rule, f.Severity, f.Object} }
+
+// finish turns a draft into a Plan. The Plan's findings are those of the phases, and those of an audit of the predicted cluster.
+func finish(d *draft.Draft, nodes provider.Provider, after *cluster.Snapshot, accepted []string) (*plan.Plan, error) {
+	checkGitOpsOwners(d)
+	checkConfigPoolChanges(d, after)
+	nodes.Validate()
+	checkSettled(d)
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+
+	p, options := d.Plan, audit.Options{Layout: d.Plan.Layout}
+	p.After = after
+	before := map[findingKey]finding.Finding{}
+	for _, f := range audit.Run(d.Cluster, options).Findings {
+		before[keyOf(f)] = f
+	}
+	// An error on the same object is the same problem. A warning may be on the whole cluster, so its details must match too.
+	isExisting := func(f finding.Finding) bool {
+		earlier, ok := before[keyOf(f)]
+		return ok && (f.Severity == finding.Error || earlier.Message == f.Message)
+	}
+	reported := sets.New[findingKey]()
+	for _, ph := range d.Phases {
+		if ph.Deferred {
+			p.Deferred = append(p.Deferred, ph.Steps...)
+		} else if ph.HasSteps() || ph.Gate.Message != "" {
+			p.Phases, p.Removes = append(p.Phases, ph.Phase), append(p.Removes, ph.Removes...)
+		}
+		for _, f := range ph.Findings {
+			if !reported.Has(keyOf(f)) {
+				reported.Insert(keyOf(f))
+				p.Findings = append(p.Findings, phaseFinding(ph, f, isExisting(f), accepted))
+			}
+		}
+	}
+
+	report := audit.Run(after, options)
+	for _, f := range report.Findings {
+		// A plan without pools need not say that components are not on infra nodes.
+		obvious := len(p.Pools) == 0 && (f.Rule == audit.ComponentOffInfra.Name || f.Rule == audit.TooFewInfraNodes.Name)
+		if !reported.Has(keyOf(f)) && !obvious {
+			p.Findings = append(p.Findings, auditFinding(d, f, isExisting(f)))
+		}
+	}
+	// If no application has a node left, a finding for each workload would only repeat that.
+	isForWorkload := func(f plan.Finding) bool { return f.Rule == audit.NoWorkersLeft.Name && f.Object.Namespace != "" }
+	if slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return f.Rule == audit.NoWorkersLeft.Name && !isForWorkload(f) }) {
+		p.Findings = slices.DeleteFunc(p.Findings, isForWorkload)
+	}
+	slices.SortStableFunc(p.Findings, func(a, b plan.Finding) int { return finding.Compare(a.Finding, b.Finding) })
+	p.Unchecked = filter.AppendNew(p.Unchecked, report.Unchecked...)
+	slices.SortStableFunc(p.Unchecked, func(a, b finding.Unchecked) int { return cmp.Compare(a.Rule, b.Rule) })
+	return p, nil
+}
+
+// phaseFinding decides whether a phase's finding blocks the plan. A risk blocks only if this run reaches the phase. Any other
+// error blocks even if the phase is deferred, because there is no point in creating machines that the components do not fit on.
+func phaseFinding(ph *draft.Phase, f finding.Finding, existing bool, accepted []string) plan.Finding {
+	if !slices.Contains(rule.Risks(), f.Rule) {
+		return plan.Finding{Finding: f, Existing: existing, Blocks: f.Severity == finding.Error && !ph.Optional}
+	}
+	isAccepted := slices.ContainsFunc(accepted, func(entry string) bool {
+		name, object, hasObject := strings.Cut(entry, ":")
+		return name == f.Rule && (!hasObject || object == f.Object.Name || object == f.Object.Path())
+	})
+	return plan.Finding{Finding: f, Existing: existing, Risk: true, Accepted: isAccepted, Blocks: !isAccepted && !ph.Deferred}
+}
+
+// auditFinding decides whether a finding in the predicted cluster blocks the plan. An error blocks if the plan causes it,
+// makes it worse, or depends on its object.
+func auditFinding(d *draft.Draft, f finding.Finding, existing bool) plan.Finding {
+	if f.Severity != finding.Error {
+		return plan.Finding{Finding: f, Existing: existing}
+	}
+	if existing {
+		if how := describeWorsening(d.Cluster, d.Plan.After, f); how != "" {
+			f.Message, existing = f.Message+" The plan makes this worse: "+how+".", false
+		}
+	}
+	intended := f.Rule == audit.AppOnInfra.Name && d.Plan.Layout.Isolation == v1alpha1.IsolationNone
+	return plan.Finding{Finding: f, Existing: existing, Blocks: (!existing || d.Affected.Has(f.Object)) && !intended}
+}

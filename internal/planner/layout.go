@@ -1,0 +1,155 @@
+package planner
+
+import (
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
+	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/provider"
+)
+
+// resolvedLayout is a layout whose pools have been matched with the cluster's nodes and node groups.
+type resolvedLayout struct {
+	pool.Layout
+	// externallyManaged is true if the nodes are configured outside the cluster, as in a NodePool, and must not be changed.
+	externallyManaged bool
+	// record is true if the plan writes the layout into an annotation on the pools' nodes and node groups.
+	record bool
+
+	d        *draft.Draft
+	provider provider.Provider
+}
+
+// resolveLayout returns nil, after adding a finding that blocks the plan, if the cluster does not support the layout.
+func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout, error) {
+	if service := d.Cluster.Topology().Service; service == cluster.ROSA || service == cluster.OSD {
+		d.Checks().Refuse(draft.WholeCluster,
+			finding.Advice("Ask Red Hat support for a change. You can still audit the cluster:").Run("oc", "infra", "audit"),
+			"On %s, Red Hat manages the infra nodes and what runs on them, and its webhooks deny these changes.", service)
+		return nil, nil
+	}
+	var volumeZones []string
+	for _, instance := range filter.Where(in.instances, isManagedBy(d.Plan.Layout)) {
+		for _, w := range instance.Workloads(d.Cluster) {
+			volumeZones = append(volumeZones, disruption.VolumeZones(d.Cluster, w)...)
+		}
+	}
+	resolved, err := pool.Resolve(d.Cluster, d.Plan.Layout, volumeZones)
+	if none, ok := errors.AsType[*pool.NoMachinesError](err); ok {
+		refuseWithoutMachines(d.Checks(), none.Reason)
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	risks := d.Plan.Layout.AcceptedRisks
+	d.Plan.Layout = resolved.Record.Layout
+	d.Plan.Layout.AcceptedRisks = risks
+
+	l := &resolvedLayout{Layout: resolved, externallyManaged: d.Cluster.Topology().Shape == cluster.Hosted, d: d, provider: in.provider}
+	if l.externallyManaged && !supportsHosted(d.Checks(), l.Pools) {
+		return nil, nil
+	}
+	if in.options.Layout == nil && enforcedLayout(d.Cluster) != nil {
+		d.Note("The operator enforces InfraLayout %s, and undoes whatever differs from it.", v1alpha1.Name)
+	}
+	l.record = !l.externallyManaged && (isRecorded || !l.isDiscoverable())
+	return l, nil
+}
+
+// isDiscoverable reports whether the layout changes no node, and a run without a layout would arrive at the same one. Such
+// a layout is not recorded, so that a cluster which was set up well by hand has an empty plan.
+func (l *resolvedLayout) isDiscoverable() bool {
+	spec, p := l.d.Plan.Layout, l.Pools[0]
+	if len(spec.Pools) > 1 || len(spec.Components)+len(spec.ExemptWorkloads) > 0 || !p.Discovered || p.IsStorage() ||
+		p.Name != pool.DefaultName || len(p.Labels) > 0 || p.WorkerRole == v1alpha1.WorkerRoleRemove {
+		return false
+	}
+	if spec.Isolation != v1alpha1.IsolationTaint && l.KeptSelector == nil {
+		return false
+	}
+	if mcp := pool.ConfigPool(l.d.Cluster, pool.ConfigPoolName); l.ConfigPool() != nil && (mcp == nil || pool.IsCreated(mcp)) {
+		return false
+	}
+	return !slices.ContainsFunc(l.targets(p), func(t provider.Target) bool { return len(t.Missing(p, p.Taints)) > 0 })
+}
+
+// allTargets returns the objects that hold a pool's labels and taints. It leaves out a node that is still joining, which
+// gets them from its machine, and whatever the steps so far remove.
+func (l *resolvedLayout) allTargets(p *pool.Pool) []provider.Target {
+	return liveTargets(l.d, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingSets())
+}
+
+// targets is allTargets, without the machines unless the layout is recorded. A cluster that was set up by hand works
+// without labels on its Machines, so they alone are no reason to change it.
+func (l *resolvedLayout) targets(p *pool.Pool) []provider.Target {
+	return filter.Where(l.allTargets(p), func(t provider.Target) bool { return l.record || t.Level != provider.MachineLevel })
+}
+
+// nodeTargets returns the Nodes among allTargets.
+func (l *resolvedLayout) nodeTargets(p *pool.Pool) []provider.Target {
+	return filter.Where(l.allTargets(p), func(t provider.Target) bool { return t.Level == provider.NodeLevel })
+}
+
+// liveTargets returns the targets of nodes and node groups, without those that the steps so far remove.
+func liveTargets(d *draft.Draft, from provider.Provider, nodes []*corev1.Node, groups []cluster.Object) []provider.Target {
+	return slices.DeleteFunc(from.Targets(nodes, groups), func(t provider.Target) bool { return d.IsDeleted(t.Object) })
+}
+
+// finalNodes returns the nodes of pools with the labels and taints that they will have, including the planned nodes.
+func (l *resolvedLayout) finalNodes(pools ...*pool.Pool) []*corev1.Node {
+	var nodes []*corev1.Node
+	for _, p := range pools {
+		for _, n := range p.Members {
+			if l.externallyManaged {
+				nodes = append(nodes, n)
+			} else if !l.provider.IsJoining(n) {
+				nodes = append(nodes, p.Final(n))
+			}
+		}
+		nodes = append(nodes, l.provider.PlannedNodes(p)...)
+	}
+	return nodes
+}
+
+// addsTaints reports whether the plan taints a node of the pool that exists already.
+func (l *resolvedLayout) addsTaints(p *pool.Pool) bool {
+	return !l.externallyManaged && slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 })
+}
+
+// taintsToTolerate adds the temporary NoSchedule taints to those of a pool, for as long as a node lacks a NoExecute taint.
+func (l *resolvedLayout) taintsToTolerate(p *pool.Pool) []corev1.Taint {
+	lacksNoExecute := func(n *corev1.Node) bool { return slices.ContainsFunc(p.Missing(n.Spec.Taints), isNoExecute) }
+	if !l.externallyManaged && slices.ContainsFunc(p.Members, lacksNoExecute) {
+		return filter.AppendNew(p.ToTolerate(), temporaryTaints(p)...)
+	}
+	return p.ToTolerate()
+}
+
+// nodesOutside returns the nodes that are not in a pool. Infra nodes among them are returned without their taints, because
+// components often tolerate those and the plan may remove them. Only a selector reliably keeps a component off such nodes.
+func (l *resolvedLayout) nodesOutside(p *pool.Pool) []*corev1.Node {
+	var nodes []*corev1.Node
+	add := func(n *corev1.Node, isInfra bool) {
+		if isInfra {
+			n = &corev1.Node{ObjectMeta: n.ObjectMeta}
+		}
+		nodes = append(nodes, n)
+	}
+	for _, n := range l.d.Cluster.NodesWhere(func(n *corev1.Node) bool { return l.Of(n.Name) == nil }) {
+		add(n, cluster.IsInfra(n))
+	}
+	for _, other := range filter.Where(l.Pools, func(other *pool.Pool) bool { return other != p }) {
+		for _, n := range l.finalNodes(other) {
+			add(n, !other.IsStorage())
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,102 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
+)
+
+// TemplateGate passes once an instance's operator has copied the placement to a workload's pod template. If the operator
+// is known to ignore the placement, it also blocks the plan, because a run would wait until it timed out.
+func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) plan.Gate {
+	if r.TemplateUpdated(&r.Current.Template.Spec) {
+		return plan.Gate{}
+	}
+	workload := r.Current.Ref()
+	if reason := r.IgnoredReason(ph.Cluster); reason != "" {
+		fix := finding.Advice("Remove its node selector, or set one of plain labels that matches a schedulable node:").Then(editCommand(in))
+		ph.Report(rule.PlacementIgnored.On(in.Ref(), fmt.Sprintf("Its operator would not update %s, because %s.", workload, reason), fix))
+		return plan.PlacementIgnored.Gate(fix, "the operator of %s does not update %s, because %s", in.Ref(), workload, reason)
+	}
+	gate := plan.OperatorPending.Gate(finding.Advicef("Check that the operator of %s is running, and read its log.", in.Name),
+		"its operator has not updated %s yet", workload)
+	if c, _ := component.Lookup(in.Component()); c.Operator != "" {
+		gate.Fix = gate.Fix.Run("oc", "describe", "clusteroperator", c.Operator)
+		if degraded := ph.Cluster.OperatorCondition(c.Operator, configv1.OperatorDegraded); degraded.Status == configv1.ConditionTrue {
+			gate.Message += ", and is degraded: " + degraded.Message
+		}
+	}
+	return gate
+}
+
+// podsGate passes once all of a workload's pods are updated, available and on allowed nodes. It does not wait for
+// terminating pods, because a router may take an hour to stop.
+func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string) bool) plan.Gate {
+	ref, replicas := r.Current.Ref(), r.Current.Replicas
+	pods := disruption.ActivePods(s, ref)
+	done := len(filter.Where(pods, func(pod *corev1.Pod) bool {
+		return r.PodUpdated(pod) && cluster.PodReady(pod) && allowed(pod.Spec.NodeName)
+	}))
+	if done >= replicas && done == len(pods) && r.Current.RolledOut() {
+		return plan.Gate{}
+	}
+
+	describe := finding.OC("describe", ref)
+	if refusal := creationRefusal(r.Current); refusal != "" {
+		return plan.PodCreationRefused.Gate(describe, "%s cannot create its pods: %s", ref, refusal)
+	}
+	gate := plan.RolloutInProgress.Gate(describe, "%s is finishing its rollout", ref)
+	if available, minReady := r.Current.AvailableReplicas(); done < replicas {
+		gate.Message = fmt.Sprintf("%s has %d of %s updated and Ready", ref, done, phrase.Count(replicas, "pod"))
+	} else if minReady > 0 && available < replicas {
+		gate.Message = fmt.Sprintf("%s has %d of %s available; a pod must be Ready for %ds to count", ref, available, phrase.Count(replicas, "pod"), minReady)
+	}
+	// A terminating pod may be about to free the host port or the resources that an unschedulable pod needs.
+	mayClearUp := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool { return cluster.Terminating(pod) && allowed(pod.Spec.NodeName) })
+	for _, pod := range filter.Where(pods, r.PodUpdated) {
+		describe := finding.OC("describe", cluster.RefOf(pod))
+		switch unschedulable, failure := cluster.Unschedulable(pod), startFailure(pod); {
+		case unschedulable != "" && !mayClearUp:
+			return plan.PodUnschedulable.Gate(describe, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), unschedulable)
+		case unschedulable == "" && failure != "":
+			gate = plan.RolloutInProgress.Gate(describe, "%s; %s is in %s", gate.Message, pod.Name, failure)
+		}
+	}
+	return gate
+}
+
+// creationRefusal returns why the API server refuses a Deployment's pods, or "".
+func creationRefusal(w cluster.Workload) string {
+	if d, ok := w.Object.(*appsv1.Deployment); ok && d.Status.ObservedGeneration >= d.Generation {
+		for _, c := range d.Status.Conditions {
+			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+				return c.Message
+			}
+		}
+	}
+	return ""
+}
+
+// startFailure returns why the kubelet fails to start a container, or "". The kubelet retries, so the gate keeps waiting.
+func startFailure(pod *corev1.Pod) string {
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if w := c.State.Waiting; w != nil && (strings.HasSuffix(w.Reason, "BackOff") || strings.Contains(w.Reason, "Err")) {
+			return w.Reason
+		}
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/pool"
+)
+
+// checkConfigPoolChanges reports the reboots and the lost kubelet settings of nodes that change MachineConfigPool.
+func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
+	s, withoutReboot := d.Cluster, 0
+	for _, n := range after.Nodes() {
+		from, to := pool.ConfigPool(s, "worker"), pool.ConfigPoolOf(after, n) // Every new machine boots as a worker.
+		before := s.Node(n.Name)
+		if before != nil {
+			from = pool.ConfigPoolOf(s, before)
+		}
+		if from == nil || to == nil || from.Name == to.Name {
+			continue
+		}
+		// The findings go to the phase that causes the change. That is the nodes stage, which labels the node, unless the node
+		// has the labels already and moves as soon as the MachineConfigPool exists.
+		labelled := before != nil && to.Name != "worker" && pool.Matches(to.Spec.NodeSelector, before.Labels)
+		ph := d.Phases[max(0, slices.IndexFunc(d.Phases, func(ph *draft.Phase) bool {
+			return ph.Stage == plan.StageNodes || ph.Stage == plan.StageConfigPool && labelled
+		}))]
+		if from.Name == "worker" && s.AtLeast(4, 15) {
+			for _, config := range lostKubeletConfigs(s, from, to) {
+				ph.Report(rule.KubeletConfigLost.On(cluster.RefOf(config),
+					fmt.Sprintf("It selects MachineConfigPool worker but not %s, so its settings will not apply to the nodes that move there.", to.Name),
+					finding.Advicef("Create a KubeletConfig with the same settings whose machineConfigPoolSelector matches "+
+						"pools.operator.machineconfiguration.openshift.io/%s.", to.Name)))
+			}
+		}
+		if before == nil {
+			continue
+		}
+		if reason := rebootReason(s, from, to); reason != "" {
+			ph.Report(rule.NodeReboot.On(cluster.RefOf(n), fmt.Sprintf("It moves from MachineConfigPool %s to %s, and %s.", from.Name, to.Name, reason),
+				finding.Advice("Make the change in a maintenance window.")))
+		} else {
+			withoutReboot++
+		}
+	}
+	if withoutReboot > 0 {
+		d.Note("%s will change MachineConfigPool without a reboot, provided that both pools render the same configuration. "+
+			"That is checked again once they are rendered.", phrase.Count(withoutReboot, "node"))
+	}
+}
+
+// rebootReason says why a node is drained or rebooted when it changes MachineConfigPool, or returns "".
+func rebootReason(s *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) string {
+	switch {
+	case s.Version() != nil && !s.AtLeast(4, 7):
+		return "before 4.7 that always drains and reboots it"
+	case s.Version() != nil && !s.AtLeast(4, 8):
+		return "4.7 always drains it for that"
+	case to.Spec.Configuration.Name != "":
+		if pool.ConfigHash(to.Spec.Configuration.Name) != pool.ConfigHash(from.Spec.Configuration.Name) {
+			return "their configurations differ, so it will be drained and rebooted"
+		}
+	case len(lostKubeletConfigs(s, from, to)) > 0 && s.AtLeast(4, 15), len(lostKubeletConfigs(s, to, from)) > 0, from.Name != "worker":
+		return "their settings differ, so it will be drained and rebooted"
+	}
+	return ""
+}
+
+// lostKubeletConfigs returns the KubeletConfigs of the MachineConfigPool that a node leaves. It returns none if the new
+// MachineConfigPool has a KubeletConfig, because that one is then meant to replace them.
+func lostKubeletConfigs(s *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) []*mcfgv1.KubeletConfig {
+	of := func(mcp *mcfgv1.MachineConfigPool) []*mcfgv1.KubeletConfig {
+		return filter.Where(cluster.List[*mcfgv1.KubeletConfig](s, cluster.KubeletConfigs), func(config *mcfgv1.KubeletConfig) bool {
+			return pool.Matches(config.Spec.MachineConfigPoolSelector, mcp.Labels)
+		})
+	}
+	if len(of(to)) > 0 {
+		return nil
+	}
+	return of(from)
+}

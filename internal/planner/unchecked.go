@@ -1,0 +1,102 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
+	"github.com/infranodes/oc-infra/internal/planner/placement"
+)
+
+// listUnchecked lists the rules that may have found nothing only because the input lacks some objects. The audit does the
+// same for its own rules.
+func listUnchecked(d *draft.Draft, evictor *disruption.Evictor, instances []component.Instance) {
+	written := sets.New[schema.GroupKind]()
+	for _, ph := range d.Phases {
+		for _, step := range ph.Steps {
+			written.Insert(step.Object.GroupKind())
+		}
+	}
+	writes := func(kinds ...cluster.Kind) bool {
+		return slices.ContainsFunc(kinds, func(kind cluster.Kind) bool { return written.Has(kind.GroupKind()) })
+	}
+	d.Unchecked(d.Unseen("", cluster.MachineSets, cluster.MachineHealthChecks), rule.OwnershipUnproven)
+	d.Unchecked(d.Unseen("", cluster.MachineSets, cluster.Nodes), rule.RecordDamaged)
+	if written.Len() > 0 {
+		d.Unchecked(d.Unseen("", cluster.Infrastructures, cluster.Nodes, cluster.Namespaces), rule.UnsupportedCluster)
+		d.Unchecked(d.Unseen("", cluster.ClusterVersions, cluster.MachineConfigPools), rule.ClusterNotSettled)
+	}
+	if writes(cluster.Nodes, cluster.Schedulers) {
+		d.Unchecked(d.Unseen("", cluster.Pods), rule.PodDataLoss)
+	}
+	if writes(cluster.Nodes, cluster.MachineSets, cluster.MachineConfigPools, cluster.Schedulers) {
+		d.Unchecked(d.Unseen("", cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs), rule.NodeReboot, rule.KubeletConfigLost)
+	}
+	if evictor.EvictsPodWithClaim() {
+		d.Unchecked(d.Unseen("", cluster.PersistentVolumes, cluster.PersistentVolumeClaims), audit.NoWorkersLeft)
+	}
+	if writes(cluster.MachineHealthChecks) {
+		d.Unchecked(d.Unseen("", cluster.Nodes, cluster.Machines), rule.HealthCheckDataLoss)
+	}
+	d.Unchecked(component.NamedUnseen(d.Cluster, d.Plan.Layout.Components), audit.PlacementUnschedulable, rule.PodDataLoss, rule.SelectorTermDropped)
+	for _, in := range instances {
+		d.Unchecked(unseenOf(d, in), rulesAbout(in)...)
+		for _, w := range filter.Where(in.Workloads(d.Cluster), func(w cluster.Workload) bool { return len(disruption.Claims(w)) > 0 }) {
+			reason := cmp.Or(d.Unseen("", cluster.PersistentVolumes), d.Unseen(w.Object.GetNamespace(), cluster.PersistentVolumeClaims))
+			if d.Unchecked(reason, audit.PlacementUnschedulable, rule.PodDataLoss); in.Is("registry") {
+				d.Unchecked(reason, rule.RegistryDataLoss)
+			}
+		}
+	}
+}
+
+// instancesToCheck returns the instances that the layout asks to move, and the agents whose settings could not be read.
+func instancesToCheck(d *draft.Draft, instances []component.Instance) []component.Instance {
+	return filter.Where(instances, func(in component.Instance) bool {
+		return isManagedBy(d.Plan.Layout)(in) && (!in.Agent || in.Unseen != "")
+	})
+}
+
+// unseenOf says why the input may lack some of an instance's settings or workloads, or returns "".
+func unseenOf(d *draft.Draft, in component.Instance) string {
+	if in.Unseen != "" {
+		return in.Unseen
+	}
+	namespace := cmp.Or(placement.Namespace(in), in.Object.GetNamespace())
+	reason := d.Unseen(namespace, cluster.Deployments, cluster.StatefulSets)
+	// Another part of the same product may be configured by a kind that was not seen.
+	entry, _ := component.Lookup(in.Component())
+	for _, kind := range filter.Where(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.Only) == 0 }) {
+		reason = cmp.Or(reason, d.Unseen(cmp.Or(kind.Namespace, namespace), kind))
+	}
+	return reason
+}
+
+// rulesAbout returns the rules that need an instance's settings and workloads.
+func rulesAbout(in component.Instance) []finding.Rule {
+	var rules []finding.Rule
+	if in.Unseen != "" {
+		rules = []finding.Rule{rule.GitOpsOwned, rule.SelectorTermDropped}
+	}
+	switch {
+	case in.Agent:
+		return filter.Where(rules, func(r finding.Rule) bool { return r == rule.GitOpsOwned })
+	case in.Is("registry"):
+		return append(rules, rule.RegistryDataLoss, rule.ComponentDowntime)
+	case in.Is("router"):
+		return append(rules, rule.ComponentDowntime, rule.RouterBackendsChange)
+	case in.Is("monitoring"):
+		return append(rules, rule.MonitoringHistoryLost, rule.PodDataLoss)
+	}
+	return append(rules, rule.PodDataLoss, rule.EmptyDirDiscarded, rule.SelectorTermDropped)
+}

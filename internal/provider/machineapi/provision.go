@@ -1,0 +1,229 @@
+package machineapi
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
+)
+
+var (
+	providerSpecField = edit.At("spec", "template", "spec", "providerSpec", "value")
+	replicasField     = edit.At("spec", "replicas")
+)
+
+// Prepare works out the final template of each MachineSet of the pools, and models the nodes that it is yet to create.
+func (m *Provider) Prepare(layout pool.Layout) error {
+	cloneWarnings := map[string][]string{}
+	for _, p := range layout.Pools {
+		for _, set := range p.Sets {
+			final, warnings, err := m.finalSet(p, set, layout.Record)
+			if err != nil {
+				return fmt.Errorf("pool %s: MachineSet %s: %w", p.Name, cmp.Or(set.Existing, set.Source).Name, err)
+			}
+			for _, warning := range warnings {
+				cloneWarnings[warning] = filter.AppendNew(cloneWarnings[warning], set.Source.Name)
+			}
+			m.finalSets[set.Name] = final
+			// Replace models the extra node that a MachineSet has during a replacement.
+			for range int(set.Replicas) - m.joinedNodes(set.Name) {
+				m.planNode(m.d.Checks(), p, set.Name)
+			}
+		}
+	}
+	noteUnusedSets(m.d, layout)
+	for _, warning := range slices.Sorted(maps.Keys(cloneWarnings)) {
+		if sets := cloneWarnings[warning]; len(sets) == 1 {
+			m.d.Note("MachineSet %s is cloned, but %s.", sets[0], warning)
+		} else {
+			m.d.Note("Each of the MachineSets %s is cloned, but %s.", phrase.List(sets), warning)
+		}
+	}
+	checkMachinesSeen(m.d, layout)
+	return nil
+}
+
+// noteUnusedSets names the administrator's infra MachineSets that stay beside those that the plan creates.
+func noteUnusedSets(d *draft.Draft, layout pool.Layout) {
+	creates := slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool { return len(p.ExistingSets()) < len(p.Sets) })
+	unused := filter.Where(d.Cluster.MachineSets(), func(set *machinev1.MachineSet) bool {
+		_, infra := set.Spec.Template.Spec.Labels[cluster.InfraRole]
+		return infra && !pool.HasOwnMetadata(set) && !layout.HasSet(set.Name)
+	})
+	if creates && len(unused) > 0 {
+		d.Note("These infra MachineSets belong to no pool of the layout, and are left as they are: %s. "+
+			"To use them, name them under a pool's machineSets.", phrase.List(phrase.Names(unused)))
+	}
+}
+
+// checkMachinesSeen blocks a run that changes MachineSets and could not wait for their Machines.
+func checkMachinesSeen(d *draft.Draft, layout pool.Layout) {
+	reason := d.Unseen("", cluster.Machines)
+	for _, p := range layout.Pools {
+		switch {
+		case reason == "" || len(p.Sets) == 0:
+		case d.Cluster.Origin().Live:
+			d.Checks().Refuse(draft.WholeCluster, d.AccessFix("machines"), "Pool %s has MachineSets, and their Machines cannot be read: %s", p.Name, reason)
+		case p.Machines != nil && len(p.ExistingSets()) > 0:
+			d.Unchecked(fmt.Sprintf("machines of pool %s that have another size would be replaced, and %s", p.Name, reason), rule.MachinesRemoved)
+		}
+	}
+}
+
+// finalSet returns a MachineSet with the template that it will have, and the warnings about cloning it.
+func (m *Provider) finalSet(p *pool.Pool, set pool.Set, record pool.Record) (*machinev1.MachineSet, []string, error) {
+	if set.Existing != nil {
+		changes, err := m.resize(p, set.Existing)
+		if err != nil {
+			return nil, nil, err
+		}
+		resized, err := withChanges(set.Existing, changes...)
+		return resized, nil, err
+	}
+	clone, warnings, err := machineset.Clone(set.Source, machineset.Options{
+		Name: set.Name, Replicas: set.Replicas, NodeLabels: p.NodeLabels, Taints: p.Taints, Size: p.Machines.Size,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	clone.Annotations = labels.Merge(clone.Annotations, labels.Set{v1alpha1.PoolAnnotation: record.For(p.Name)})
+	if m.s.Topology().Service == cluster.ARO && !p.IsStorage() {
+		// Azure Red Hat OpenShift waives the subscription fee for VMs with this tag, and ignores the node's label.
+		clone, err = withChanges(clone, edit.Change{Field: providerSpecField.Child("tags", "node_role"), Value: "infra", Unrecorded: true})
+	}
+	return clone, warnings, err
+}
+
+// withChanges returns a changed copy of a MachineSet.
+func withChanges(set *machinev1.MachineSet, changes ...edit.Change) (*machinev1.MachineSet, error) {
+	result, err := edit.Apply(set, "", changes)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := cluster.MachineSets.FromMap(result.After)
+	set, _ = changed.(*machinev1.MachineSet)
+	return set, err
+}
+
+// resize returns the changes that give a MachineSet's template the pool's size. It compares only the fields of the size,
+// so it leaves a boot image alone that the platform has updated.
+func (m *Provider) resize(p *pool.Pool, set *machinev1.MachineSet) ([]edit.Change, error) {
+	if hasPoolSize(p, set.Spec.Template.Spec) {
+		return nil, nil
+	}
+	fields, warnings, err := machineset.Resize(set, p.Machines.Size)
+	for _, warning := range warnings {
+		m.d.Note("The MachineSets of pool %s are resized, but %s.", p.Name, warning)
+	}
+	var changes []edit.Change
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		changes = append(changes, edit.Change{Field: providerSpecField.Child(key), Value: fields[key]})
+	}
+	return changes, err
+}
+
+// hasPoolSize reports whether a Machine or a template has the size that a pool asks for. The pool may be nil.
+func hasPoolSize(p *pool.Pool, spec machinev1.MachineSpec) bool {
+	return p == nil || p.Machines == nil || machineset.HasSize(spec.ProviderSpec, p.Machines.Size)
+}
+
+// joinedNodes counts the nodes of a MachineSet that have finished joining the cluster.
+func (m *Provider) joinedNodes(set string) int {
+	if existing := m.s.MachineSet(set); existing != nil && m.s.Unseen(cluster.Machines, "") != "" {
+		return int(pool.Replicas(existing))
+	}
+	return len(slices.DeleteFunc(nodesOf(m.s, m.s.MachinesOf(set)...), m.IsJoining))
+}
+
+// planNode models one more node of a MachineSet, and adds it to the pool's planned nodes.
+func (m *Provider) planNode(ph *draft.Phase, p *pool.Pool, set string) forecast.NewNode {
+	earlier := filter.Where(m.planned[p], func(n forecast.NewNode) bool { return n.Node.Annotations[cluster.MachineSetLabel] == set })
+	model := machineset.ModelNode(m.s, m.finalSets[set], fmt.Sprintf("%s-new-%d", set, len(earlier)+1))
+	model.Node = p.Final(model.Node)
+	model.Node.Annotations = map[string]string{cluster.MachineSetLabel: set}
+	if model.SizeUnknown {
+		model.Node.Status.Capacity = nil // The capacity was copied from a node of another size, so the audit must not use it.
+		size := cmp.Or(machineset.DescribeSize(machineset.SizeOf(m.finalSets[set])), "its machines")
+		ph.Report(rule.MachineSizeUnknown.On(cluster.Ref{Kind: "Pool", Name: p.Name},
+			fmt.Sprintf("The CPUs and memory of %s are not known, so the forecast could not check that the pods fit on the new machines.", size),
+			finding.Advice("Check the size against your provider's list. `oc infra apply --until nodes` creates the machines and "+
+				"moves nothing, and the next plan uses their real size.")))
+	}
+	n := forecast.NewNode{Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode, SizeUnknown: model.SizeUnknown}
+	m.planned[p] = append(m.planned[p], n)
+	return n
+}
+
+// PlannedNodes implements provider.Provider.
+func (m *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
+	var nodes []*corev1.Node
+	for _, n := range m.planned[p] {
+		nodes = append(nodes, n.Node)
+	}
+	return nodes
+}
+
+// GroupChanges returns the changes that give a MachineSet the pool's size, and raise its replicas.
+func (m *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
+	set := p.Sets[slices.IndexFunc(p.Sets, func(set pool.Set) bool { return set.Name == group.GetName() })]
+	changes, err := m.resize(p, set.Existing)
+	m.d.Failed(err)
+	if more := set.Replicas - pool.Replicas(set.Existing); more > 0 {
+		changes = append(changes, edit.Change{Field: replicasField, Value: specReplicas(set.Existing) + more})
+	}
+	return changes
+}
+
+// Provision creates the MachineSets that a pool lacks. It also deletes the Machines that failed at a size which the layout
+// no longer has, so that their MachineSet tries again.
+func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
+	for _, set := range p.Sets {
+		if set.Existing == nil {
+			createSet(ph, set, m.finalSets[set.Name])
+			continue
+		}
+		for _, machine := range m.s.MachinesOf(set.Name) {
+			if health.HasFailed(machine) && machine.Status.NodeRef == nil && !hasPoolSize(p, machine.Spec) {
+				ph.Delete(cluster.Machines, machine, "failed at the old size, and never had a node")
+				addRemoval(ph, machine, "it failed at the old size, and never had a node")
+			}
+		}
+	}
+	// A node that is still joining is one of the planned nodes. Forecasting it as it is would block a resumed run.
+	for _, n := range filter.Where(p.Members, m.IsJoining) {
+		ph.Sim.RemoveNode(n.Name)
+	}
+	for _, n := range m.planned[p] {
+		ph.Sim.AddNode(n)
+	}
+}
+
+func createSet(ph *draft.Phase, set pool.Set, final *machinev1.MachineSet) {
+	summary := phrase.Count(int(set.Replicas), "machine")
+	if size := machineset.DescribeSize(machineset.SizeOf(final)); size != "" {
+		summary += " of " + size
+	}
+	if set.Zone != "" {
+		summary += " in " + set.Zone
+	}
+	if manifest, err := machineset.Manifest(final); !ph.Failed(err) {
+		ph.Create(cluster.MachineSets, manifest, summary)
+	}
+}

@@ -1,0 +1,213 @@
+package machineapi
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/provider"
+)
+
+const (
+	// deleteAnnotation makes a Machine the first that its MachineSet deletes when it is scaled down.
+	deleteAnnotation = "machine.openshift.io/delete-machine"
+	// deleteAnnotationValue tells oc-infra's annotation from one that an administrator or the autoscaler set.
+	deleteAnnotationValue = "oc-infra"
+)
+
+// deleteAnnotationOf returns the key of a Machine's delete-machine annotation, or "". The Machine API honours two keys.
+func deleteAnnotationOf(machine *machinev1.Machine) string {
+	for _, key := range []string{deleteAnnotation, "machine.openshift.io/cluster-api-delete-machine"} {
+		if machine.Annotations[key] != "" {
+			return key
+		}
+	}
+	return ""
+}
+
+// ScaleDown implements provider.Provider.
+func (m *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
+	for _, set := range p.Sets {
+		if set.Existing == nil || set.Replicas >= pool.Replicas(set.Existing) {
+			continue
+		}
+		wanted := "machines"
+		if p.Machines.Replicas != nil {
+			wanted = phrase.Count(int(*p.Machines.Replicas), "machine")
+		}
+		if len(p.Machines.Zones) > 0 {
+			wanted += " in " + phrase.List(p.Machines.Zones) + " only"
+		}
+		m.scaleTo(stage, set.Existing, set.Replicas, p, fmt.Sprintf("%s gives pool %s %s", source, p.Name, wanted))
+	}
+}
+
+// Release implements provider.Provider.
+func (m *Provider) Release(stage plan.Stage, released provider.Released) {
+	for _, set := range asSets(released.Adopted) {
+		if replicas := originalReplicas(m.d, set); replicas != specReplicas(set) {
+			m.scaleTo(stage, set, replicas, nil,
+				fmt.Sprintf("MachineSet %s goes back to the %s that it had before oc-infra", set.Name, phrase.Count(int(replicas), "replica")))
+		} else {
+			m.d.Begin(stage, plan.WaitForScaleDown, set.Name).Wait(scaledDownGate(m.s, set))
+		}
+	}
+	if len(released.Created) == 0 {
+		return
+	}
+	// All the nodes are cordoned first, so that no pod is evicted from one of them onto the next.
+	ph := m.d.Begin(stage, plan.CordonNodes, "")
+	for _, n := range m.NodesOf(released.Created...) {
+		m.drainer.Cordon(ph, n)
+	}
+	var stillNeeded []string
+	for _, set := range filter.Where(m.Groups(), func(set cluster.Object) bool { return !slices.Contains(released.Created, set) }) {
+		stillNeeded = append(stillNeeded, pool.HealthCheckPrefix+pool.NameOn(set))
+	}
+	deleteHealthChecks(m.d, stage, stillNeeded)
+	for _, set := range asSets(released.Created) {
+		name := pool.NameOn(set)
+		reason := "the layout no longer has pool " + name
+		if released.ByRevert {
+			reason = fmt.Sprintf("the revert deletes MachineSet %s, which oc-infra created", set.Name)
+		} else if slices.ContainsFunc(m.d.Plan.Layout.Pools, func(p v1alpha1.Pool) bool { return p.Name == name }) {
+			reason = fmt.Sprintf("pool %s of the layout no longer has MachineSet %s", name, set.Name)
+		}
+		m.scaleTo(stage, set, 0, nil, reason)
+		m.d.Begin(stage, plan.DeleteMachineSet, set.Name).Delete(cluster.MachineSets, set, "once it has no machine")
+	}
+}
+
+// originalReplicas returns the replicas that an adopted MachineSet is restored to. If someone has changed them since
+// oc-infra did, they stay as they are.
+func originalReplicas(d *draft.Draft, set *machinev1.MachineSet) int32 {
+	replicas := pool.Replicas(set)
+	if e, ok := d.UndoRecord(set).Find(replicasField); ok && reflect.DeepEqual(e.Applied, int64(replicas)) {
+		d.Failed(edit.Convert(e.Original, &replicas))
+	}
+	return replicas
+}
+
+// scaleTo sets a MachineSet's replicas, and drains each Machine that this removes. The pool may be nil.
+func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas int32, p *pool.Pool, reason string) {
+	ph := m.d.Begin(stage, plan.WaitForScaleDown, set.Name)
+	for _, kind := range []cluster.Kind{cluster.Machines, cluster.Nodes} {
+		if unseen := m.s.Unseen(kind, ""); unseen != "" {
+			ph.Refuse(cluster.RefOf(set), ph.AccessFix(kind.Resource),
+				"It is not scaled down, because it is not known which nodes would be removed or what they hold: %s", unseen)
+			break
+		}
+	}
+	ph.Wait(scaledDownGate(m.s, set))
+	machines := deletionOrder(m.s, set, p)
+	// Planned replacements do not count, because they are the machines that are to stay.
+	left := min(specReplicas(draft.Latest(m.d, set)), int32(len(machines)))
+	// The MachineSet is already removing the machines that exceed its replicas.
+	for _, machine := range machines[max(0, len(machines)-int(specReplicas(set))):] {
+		if left > replicas && !m.d.IsDeleted(machine) {
+			left--
+			m.remove(stage, machine, reason, edit.Change{Field: replicasField, Value: left})
+		}
+	}
+	m.d.Begin(stage, plan.SetReplicas, set.Name).
+		Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.NameOn(set), "", edit.Change{Field: replicasField, Value: replicas})
+}
+
+// deletionOrder returns a MachineSet's Machines in the order in which to remove them. An annotated Machine comes first, so
+// a resumed run removes the Machine that it began with. The pool may be nil.
+func deletionOrder(s *cluster.Snapshot, set *machinev1.MachineSet, p *pool.Pool) []*machinev1.Machine {
+	rank := func(machine *machinev1.Machine) int {
+		switch n := s.NodeOf(machine); {
+		case deleteAnnotationOf(machine) != "":
+			return 0
+		case n == nil:
+			return 1
+		case mayHoldData(s, n):
+			return 4
+		case !hasPoolSize(p, machine.Spec):
+			return 2
+		}
+		return 3
+	}
+	machines := s.MachinesOf(set.Name)
+	slices.SortStableFunc(machines, func(x, y *machinev1.Machine) int {
+		return cmp.Or(cmp.Compare(rank(x), rank(y)), y.CreationTimestamp.Compare(x.CreationTimestamp.Time))
+	})
+	return machines
+}
+
+// remove drains a Machine's node, and then lowers the replicas of its MachineSet. The Machine API would drain the node
+// too, but only after the deletion can no longer be cancelled.
+func (m *Provider) remove(stage plan.Stage, machine *machinev1.Machine, reason string, lowerReplicas edit.Change) {
+	ph := m.d.Begin(stage, plan.DrainMachine, machine.Name)
+	if deleteAnnotationOf(machine) == "" {
+		ph.Patch(cluster.Machines, machine, "", "annotate for deletion",
+			edit.Change{Field: edit.Annotation(deleteAnnotation), Value: deleteAnnotationValue, Unrecorded: true})
+	}
+	checkMachineData(ph, machine)
+	if n := m.s.NodeOf(machine); n != nil {
+		m.drainer.Drain(ph, n)
+	}
+
+	ph = m.d.Begin(stage, plan.RemoveMachine, machine.Name)
+	addRemoval(ph, machine, reason)
+	set := m.setOf(machine)
+	ph.Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.NameOn(set), "remove machine "+machine.Name,
+		lowerReplicas, edit.Change{Field: replacingField, Unrecorded: true})
+	ph.Deleted.Insert(cluster.RefOf(machine))
+}
+
+// addRemoval records that a phase removes a Machine.
+func addRemoval(ph *draft.Phase, machine *machinev1.Machine, reason string) {
+	node := ptr.Deref(machine.Status.NodeRef, corev1.ObjectReference{}).Name
+	ph.Removes = append(ph.Removes, plan.Removal{Object: cluster.RefOf(machine), Reason: reason, Node: node})
+	if ph.Plan.Layout.MachineRemoval == v1alpha1.MachineRemovalRequireAcceptance {
+		ph.Report(rule.MachinesRemoved.On(cluster.RefOf(machine), "It would be deleted, because "+reason+".",
+			finding.Advice("Check that you intend to delete it.")))
+	}
+}
+
+// CancelDrains implements provider.Provider.
+func (m *Provider) CancelDrains(ph *draft.Phase, pools []*pool.Pool, released provider.Released) {
+	var keepAllMachines []*machinev1.MachineSet
+	for _, p := range pools {
+		for _, set := range p.Sets {
+			if set.Existing != nil && set.Replicas >= pool.Replicas(set.Existing) && len(machinesToReplace(m.d, p, set)) == 0 {
+				keepAllMachines = append(keepAllMachines, set.Existing)
+			}
+		}
+	}
+	for _, set := range asSets(released.Adopted) {
+		if originalReplicas(m.d, set) >= specReplicas(set) {
+			keepAllMachines = append(keepAllMachines, set)
+		}
+	}
+	for _, set := range keepAllMachines {
+		if scaledDownGate(m.s, set).State != plan.Passed {
+			continue
+		}
+		for _, machine := range m.s.MachinesOf(set.Name) {
+			if n := m.s.NodeOf(machine); n != nil {
+				m.drainer.Uncordon(ph, n)
+			}
+			if machine.Annotations[deleteAnnotation] == deleteAnnotationValue {
+				ph.Patch(cluster.Machines, machine, "", "cancel its deletion", edit.Change{Field: edit.Annotation(deleteAnnotation), Unrecorded: true})
+			}
+		}
+	}
+}

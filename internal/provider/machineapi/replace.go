@@ -1,0 +1,73 @@
+package machineapi
+
+import (
+	"fmt"
+	"slices"
+
+	machinev1 "github.com/openshift/api/machine/v1beta1"
+	"k8s.io/utils/ptr"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
+)
+
+// replacingField names the Machine that a MachineSet's extra replica is to replace.
+var replacingField = edit.Annotation(v1alpha1.ReplacingAnnotation)
+
+// Replace scales a MachineSet up by one, waits for the new node, drains the old one, and scales the MachineSet down again.
+func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, await func(ph *draft.Phase, addsNode bool)) {
+	for _, set := range p.Sets {
+		for _, machine := range machinesToReplace(m.d, p, set) {
+			replicas := pool.Replicas(draft.Latest(m.d, set.Existing))
+			ph := m.d.Begin(stage, plan.AddReplacement, machine.Name)
+			ph.Patch(cluster.MachineSets, set.Existing, "", "add a machine, to replace "+machine.Name,
+				edit.Change{Field: replicasField, Value: replicas + 1, Unrecorded: true},
+				edit.Change{Field: replacingField, Value: machine.Name, Unrecorded: true})
+			addsNode := ph.HasSteps() || m.joinedNodes(set.Name) <= int(replicas)
+			if addsNode {
+				ph.Sim.AddNode(m.planNode(ph, p, set.Name))
+			}
+			await(ph, addsNode)
+			reason := "a new machine replaces it in pool " + p.Name
+			if size := machineset.DescribeSize(ptr.Deref(p.Machines, v1alpha1.Machines{}).Size); size != "" {
+				reason = fmt.Sprintf("a new machine of %s replaces it in pool %s", size, p.Name)
+			}
+			m.remove(stage, machine, reason, edit.Change{Field: replicasField, Value: replicas, Unrecorded: true})
+		}
+	}
+}
+
+// machinesToReplace returns a MachineSet's Machines that have the wrong size. One whose replacement has begun comes first.
+func machinesToReplace(d *draft.Draft, p *pool.Pool, set pool.Set) []*machinev1.Machine {
+	if set.Existing == nil {
+		return nil
+	}
+	machines := deletionOrder(d.Cluster, set.Existing, p)
+	outdated := filter.Where(machines, func(machine *machinev1.Machine) bool {
+		return !hasPoolSize(p, machine.Spec) && d.Cluster.NodeOf(machine) != nil
+	})
+	switch {
+	case len(outdated) > 0 && p.IsStorage():
+		d.Note("Storage nodes are never replaced, so only new machines of pool %s get the new size.", p.Name)
+		return nil
+	case len(outdated) > 0 && pool.IsAutoscaled(set.Existing):
+		d.Note("An autoscaler decides the replicas of MachineSet %s, so only its new machines get the new size.", set.Name)
+		return nil
+	}
+	var begun []*machinev1.Machine
+	if name := set.Existing.Annotations[v1alpha1.ReplacingAnnotation]; name != "" && len(machines) > 0 {
+		// If someone has deleted the named Machine meanwhile, the MachineSet still has one too many, so another is removed.
+		begun = []*machinev1.Machine{machines[max(0, slices.Index(phrase.Names(machines), name))]}
+		outdated = filter.Where(outdated, func(machine *machinev1.Machine) bool { return machine != begun[0] })
+	}
+	// Machines that a scale-down removes, whether it has begun or is only planned, need no replacement.
+	surplus := max(0, len(machines)-int(specReplicas(set.Existing))) + max(0, int(pool.Replicas(set.Existing)-set.Replicas))
+	return append(begun, outdated[min(surplus, len(outdated)):]...)
+}

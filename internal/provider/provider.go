@@ -1,0 +1,72 @@
+// Package provider is the interface between the planner and whatever makes a cluster's nodes. The planner labels, taints
+// and drains nodes. A Provider plans the steps that create, replace and remove them. It never writes to the cluster.
+//
+// A node group is the object from which a provider makes identical nodes, such as a MachineSet.
+package provider
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/pool"
+)
+
+// Provider plans the changes to a cluster's node groups and machines.
+type Provider interface {
+	// Groups returns every node group of the cluster.
+	Groups() []cluster.Object
+	// NodesOf returns the nodes that node groups have made.
+	NodesOf(groups ...cluster.Object) []*corev1.Node
+	// Targets returns the objects that hold the labels and taints of the nodes and groups, ordered by Level.
+	Targets(nodes []*corev1.Node, groups []cluster.Object) []Target
+	// IsJoining reports whether a new node has registered but cannot run pods yet.
+	IsJoining(*corev1.Node) bool
+	// IsBeingRemoved reports whether the provider has begun to remove a node.
+	IsBeingRemoved(*corev1.Node) bool
+
+	// Prepare works out the node groups that a layout needs. It adds no step, and must precede the methods that take a pool.
+	Prepare(pool.Layout) error
+	// PlannedNodes returns models of the nodes that a pool is yet to get.
+	PlannedNodes(*pool.Pool) []*corev1.Node
+	// GroupChanges returns the changes that resize or scale up an existing node group of a pool.
+	GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change
+	// Provision creates the node groups that a pool lacks, and adds its planned nodes to the simulation.
+	Provision(*draft.Phase, *pool.Pool)
+	// Gate passes once a pool has all its nodes. missing counts the nodes that have not registered yet.
+	Gate(*pool.Pool) (gate plan.Gate, missing int)
+	// Replace replaces a pool's nodes that have the wrong size, one at a time. Before it drains a node, it passes the phase
+	// that adds the replacement to await, which sets the gate. addsNode is false if the replacement has joined already.
+	Replace(stage plan.Stage, p *pool.Pool, await func(ph *draft.Phase, addsNode bool))
+	// ScaleDown removes the nodes that a pool has too many of. source names where the number comes from, for messages.
+	ScaleDown(stage plan.Stage, p *pool.Pool, source string)
+	// CancelDrains uncordons the nodes that an interrupted run was about to remove, and that are now to stay.
+	CancelDrains(ph *draft.Phase, pools []*pool.Pool, released Released)
+	// SyncHealthChecks creates the health checks that the pools ask for, and deletes the others that oc-infra created.
+	SyncHealthChecks(stage plan.Stage, pools []*pool.Pool)
+	// Release deletes the node groups that oc-infra created, and scales adopted ones back to their original size.
+	Release(plan.Stage, Released)
+	// Validate reports the planned steps that the provider would not carry out as intended.
+	Validate()
+}
+
+// Drainer adds the steps that empty a node, which a Provider must do before it removes the node.
+type Drainer interface {
+	Cordon(*draft.Phase, *corev1.Node)
+	Uncordon(*draft.Phase, *corev1.Node)
+	Drain(*draft.Phase, *corev1.Node)
+}
+
+// Released is what belonged to a pool and no longer does.
+type Released struct {
+	// Nodes and Adopted existed before oc-infra, and are restored. Created were made by oc-infra, and are deleted.
+	Nodes            []*corev1.Node
+	Adopted, Created []cluster.Object
+	// ByRevert is true if the cause is a revert, and false if it is a change to the layout.
+	ByRevert bool
+}
+
+// IsEmpty reports whether nothing is released.
+func (r Released) IsEmpty() bool { return len(r.Nodes)+len(r.Adopted)+len(r.Created) == 0 }
