@@ -15,11 +15,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/fleet"
-	"github.com/infranodes/oc-infra/internal/openshift3"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/report"
+	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/runrecord"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -42,18 +41,18 @@ func TestJSONPage(t *testing.T) {
 	sections := jsonSections{
 		{"Plan", report.PlanDocument{}},
 		{"Status", overview.Overview{}},
-		{"Audit", fleet.Audit{}},
-		{"Fleet audit", fleet.Report{}},
+		{"Audit", result.Audit{}},
+		{"Fleet audit", result.Fleet{}},
 		{"Run record", runrecord.Record{}},
 		{"Render result", decodedOutput(t, "render", "--from", root+"/examples/cluster", "--out", t.TempDir())},
 		{"Explanation", explain.Explanation{}},
 		{"Rule", finding.Rule{}},
-		{"OpenShift 3 plan", openshift3.Plan{}},
+		{"OpenShift 3 plan", result.OpenShift3Plan{}},
 		{"Version", decodedOutput(t, "version")},
 		{"Cluster", overview.Identity{}},
 		{"Component", overview.Component{}},
 		{"Finding", finding.Finding{}},
-		{"Fleet member", fleet.Member{}},
+		{"Fleet member", result.Member{}},
 		{"Forecast", report.ForecastDocument{}},
 		{"Node", overview.Node{}},
 		{"Object", cluster.Ref{}},

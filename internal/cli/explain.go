@@ -13,7 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/openshift3"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/planner"
+	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
 )
 
 type explainOptions struct {

@@ -86,7 +86,7 @@ func handMadeSet(s *cluster.Snapshot, name string) *machinev1.MachineSet {
 func marked(s *cluster.Snapshot) []cluster.Object {
 	var all []cluster.Object
 	for _, kind := range kinds {
-		all = filter.AppendNew(all, filter.Where(s.Objects(kind), func(o cluster.Object) bool { return pool.IsMarked(o) })...)
+		all = filter.AppendNew(all, filter.Where(s.Objects(kind), func(o cluster.Object) bool { return pool.HasOwnMetadata(o) })...)
 	}
 	return all
 }
@@ -300,7 +300,7 @@ func TestAnAdoptedCopyLosesTheCopiedMarks(t *testing.T) {
 		t.Fatalf("got the labels %v and the annotations %v, want an adopted set of pool edge after\n%s", set.Labels, set.Annotations, outline(w.done))
 	}
 	w.run(revertAll)
-	if set := w.s.MachineSet("shop-7kq2m-edge"); set == nil || len(w.s.MachinesOf(set.Name)) != 1 || pool.IsMarked(set) {
+	if set := w.s.MachineSet("shop-7kq2m-edge"); set == nil || len(w.s.MachinesOf(set.Name)) != 1 || pool.HasOwnMetadata(set) {
 		t.Errorf("got %+v, want the copy with its machine and none of our marks", set)
 	}
 }

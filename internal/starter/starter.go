@@ -49,7 +49,7 @@ func proposePool(l *result.StarterLayout, s *cluster.Snapshot) error {
 		return err
 	}
 	p := resolved.Pools[0]
-	l.UseExisting, l.ExistingNodes, l.Zones, l.KeepsSelector = p.Found, phrase.Names(p.Members), p.Zones(), len(resolved.KeptSelector) > 0
+	l.UseExisting, l.ExistingNodes, l.Zones, l.KeepsSelector = p.Discovered, phrase.Names(p.Members), p.Zones(), len(resolved.KeptSelector) > 0
 	if len(p.Taints) > 0 {
 		l.Taints = p.Taints
 	}
