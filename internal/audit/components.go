@@ -42,6 +42,9 @@ func checkComponentsOnInfra(c *check) {
 			}
 		}
 		if len(unpinned) == 0 {
+			if len(in.Skipped) > 0 {
+				c.require(cluster.Deployments) // The catalog finds the skipped workloads among the Deployments that were read.
+			}
 			// Workloads that apply cannot pin are reported too, so that they do not pass as pinned.
 			if skipped, ok := in.SummarizeSkipped(func(ref cluster.Ref) bool {
 				w, _ := c.Workload(ref)
