@@ -118,7 +118,7 @@ func TestBlockedSafetyCases(t *testing.T) {
 		"health-check-over-local-volume.yaml":  {"health-check-data-loss", "infra-2", "local volume prometheus-0", false},
 		"hostpath-volume-machine-removed.yaml": {"unsupported-cluster", "infra-2", "hostPath PersistentVolume vault-data", false},
 		"released-volume-machine-removed.yaml": {"unsupported-cluster", "infra-2", "retained volume metrics-archive", false},
-		"machines-unseen-skips-guards.yaml":    {"unsupported-cluster", "shop-7kq2m-infra-us-east-1c", "which nodes would go", false},
+		"machines-unseen-skips-guards.yaml":    {"unsupported-cluster", "shop-7kq2m-infra-us-east-1c", "which nodes would be removed", false},
 		"revert-under-unread-router.yaml":      {"unsupported-cluster", "router", "listing ingresscontrollers is forbidden", false},
 		"revert-without-record.yaml":           {"placement-unschedulable", "router-default", "has no undo record", false},
 		"force-revert-loses-record.yaml":       {"monitoring-config-invalid", "cluster-monitoring-config", "cannot be edited safely", false},

@@ -131,7 +131,7 @@ func TestComponentsWaitForNodesToJoinAHandMadeConfigPool(t *testing.T) {
 			n.Annotations["machineconfiguration.openshift.io/"+key] = "rendered-worker-1"
 		}
 	}, w.nodesOf(infraSetA)[0].Name)
-	if next := mustPlan(t, s, making(planner.Options{})).Next(); !strings.Contains(next.Gate.Message, "settle in MachineConfigPool infra") {
+	if next := mustPlan(t, s, making(planner.Options{})).Next(); next.Gate.Reason != plan.ConfigPending {
 		t.Errorf("the next phase is %s: %+v", next.Title(), next.Gate)
 	}
 }
