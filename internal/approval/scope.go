@@ -23,10 +23,10 @@ type Scope struct {
 	Writes  []Write        `json:"writes"`
 	// Evictions has the workloads whose pods may be evicted. Pods are not listed, because their names change.
 	Evictions []cluster.Ref `json:"evictions"`
-	// Machines maps each MachineSet that the plan writes to the Machines that it existing when the plan was made.
+	// Machines maps each MachineSet that the plan writes to the Machines that it had when the plan was made.
 	Machines map[string][]string `json:"machines,omitempty"`
 
-	// joining has the infra Machines that existing no Ready Node yet, so that the plan could not list the steps for their Nodes.
+	// joining has the infra Machines that had no Ready Node yet, so that the plan could not list the steps for their Nodes.
 	joining sets.Set[string]
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/layout"
+	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/source/live"
 )
 
@@ -43,7 +44,7 @@ func (in *input) readLayout(stdin io.Reader) (*v1alpha1.InfraLayoutSpec, error) 
 		return in.layout, nil
 	}
 	l, err := readFile(stdin, in.layoutFile, func(r io.Reader, name string) (*v1alpha1.InfraLayout, error) {
-		return layout.Read(r, name, component.KnownNames, layout.KnownRisks(riskNames()...))
+		return layout.Read(r, name, component.KnownNames, layout.KnownRisks(planrule.Risks()...))
 	})
 	if err != nil {
 		return nil, err

@@ -50,16 +50,7 @@ func (s *scope) addScopeFlags(cmd *cobra.Command) {
 		components = append(components, c.Name)
 	}
 	completeWith(cmd, "only", components)
-	completeWith(cmd, "accept", riskNames())
-}
-
-func riskNames() (risks []string) {
-	for _, rule := range planrule.All() {
-		if rule.Risk {
-			risks = append(risks, rule.Name)
-		}
-	}
-	return risks
+	completeWith(cmd, "accept", planrule.Risks())
 }
 
 func (f *planFlags) validate(cmd *cobra.Command) error {

@@ -101,7 +101,7 @@ func mayNeedRollback(p *plan.Plan) bool {
 }
 
 // refuse ends a run that must not start. If -o asks for a run record, the record comes from a Runner whose planner returns the
-// fixedPlanner blocked plan or error, so that it stops before any write.
+// same blocked plan or error, so that it stops before any write.
 func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	if r.output == formatText {
 		return errFailed

@@ -73,7 +73,7 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 			if d.Cluster.Origin().Live && isSelected(in.options.Only, instance) {
 				d.Checks().Refuse(componentRef(instance),
 					finding.Advicef("Get permission to read it, or leave it alone with `components: {%s: {manage: false}}`.", instance.Component()),
-					"It cannot be read: %s", instance.Unseen)
+					"The component's settings cannot be read: %s", instance.Unseen)
 			}
 		case instance.Unmanaged:
 			d.Note("%s is left as it is: its managementState is Unmanaged, so its operator would ignore a change.", instance.Name)
@@ -134,7 +134,7 @@ func reportSkippedWorkloads(ph *draft.Phase, in component.Instance, p *pool.Pool
 		ph.Report(audit.AgentShutOut.On(in.Ref(), skipped.Message, finding.Advice(skipped.Fix)))
 	default:
 		for _, ref := range skipped.Workloads {
-			ph.Report(audit.AgentShutOut.On(ref, "It cannot start on tainted nodes. "+skipped.Message,
+			ph.Report(audit.AgentShutOut.On(ref, "The DaemonSet cannot start on tainted nodes. "+skipped.Message,
 				finding.Advice(skipped.Fix).Then(finding.OC("edit", in.Ref()))))
 		}
 	}

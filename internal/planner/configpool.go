@@ -46,7 +46,7 @@ func planConfigPool(d *draft.Draft, in *inputs) {
 		for _, n := range in.layout.finalNodes(p) {
 			d.Affected.Insert(cluster.RefOf(n))
 			if !pool.Matches(draft.Latest(d, existing).Spec.NodeSelector, n.Labels) {
-				ph.Refuse(cluster.RefOf(wanted), selectPoolFix(p), "It exists already, and would not select node %s.", n.Name)
+				ph.Refuse(cluster.RefOf(wanted), selectPoolFix(p), "The MachineConfigPool exists already, and would not select node %s.", n.Name)
 			}
 		}
 	}
@@ -74,14 +74,15 @@ func useExistingConfigPools(d *draft.Draft, p *pool.Pool, nodes []*corev1.Node) 
 	}
 	if len(unselected) > 0 {
 		ph.Refuse(cluster.MachineConfigPools.Ref("", p.ConfigPools[0]), selectPoolFix(p),
-			"It selects some nodes of pool %s, but would not select %s. A second MachineConfigPool for the pool would overlap with it.",
+			"The MachineConfigPool selects some nodes of pool %s, but would not select %s. A second one would overlap with it.",
 			p.Name, phrase.Some(unselected))
 	}
 }
 
 func createConfigPool(ph *draft.Phase, mcp *mcfgv1.MachineConfigPool) {
 	if reason := ph.Unseen("", cluster.MachineConfigPools); reason != "" {
-		ph.Refuse(cluster.RefOf(mcp), finding.Advice("Plan against the cluster itself, or a full must-gather."), "It may exist already: %s", reason)
+		ph.Refuse(cluster.RefOf(mcp), finding.Advice("Plan against the cluster itself, or a full must-gather."),
+			"The MachineConfigPool may exist already: %s", reason)
 		return
 	}
 	// Converting the whole Go type would add a status and empty fields that the CRD refuses.

@@ -77,7 +77,7 @@ func unprovenFinding(u pool.Unproven, otherFix finding.Fix) finding.Finding {
 	if len(removals) > 0 {
 		fix = fix.Then(finding.OC("annotate", ref, removals...))
 	}
-	return rule.OwnershipUnproven.On(ref, fmt.Sprintf("It has oc-infra's labels or annotations, but %s. "+
+	return rule.OwnershipUnproven.On(ref, fmt.Sprintf("The object has oc-infra's labels or annotations, but %s. "+
 		"They are ignored, so oc-infra neither deletes it nor restores anything in it.", u.Reason), fix.Then(otherFix))
 }
 
@@ -86,7 +86,7 @@ func checkGitOpsOwners(d *draft.Draft) {
 	for _, ph := range d.Phases {
 		for _, o := range ph.Modified {
 			if owner := cluster.GitOpsOwner(o); owner != "" {
-				ph.Report(rule.GitOpsOwned.On(cluster.RefOf(o), owner+" manages it, and would undo the change.",
+				ph.Report(rule.GitOpsOwned.On(cluster.RefOf(o), owner+" manages this object, and would undo the change.",
 					finding.Advice("Make the change at its source. This writes it as files for Git:").Run("oc", "infra", "render", "--out", "infra")))
 			}
 		}

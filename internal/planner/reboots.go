@@ -37,7 +37,7 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 		if from.Name == "worker" && s.AtLeast(4, 15) {
 			for _, config := range lostKubeletConfigs(s, from, to) {
 				ph.Report(rule.KubeletConfigLost.On(cluster.RefOf(config),
-					fmt.Sprintf("It selects MachineConfigPool worker but not %s, so its settings will not apply to the nodes that move there.", to.Name),
+					fmt.Sprintf("The KubeletConfig selects MachineConfigPool worker but not %s, so its settings will not apply to the nodes that move there.", to.Name),
 					finding.Advicef("Create a KubeletConfig with the same settings whose machineConfigPoolSelector matches "+
 						"pools.operator.machineconfiguration.openshift.io/%s.", to.Name)))
 			}
@@ -46,7 +46,7 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 			continue
 		}
 		if reason := rebootReason(s, from, to); reason != "" {
-			ph.Report(rule.NodeReboot.On(cluster.RefOf(n), fmt.Sprintf("It moves from MachineConfigPool %s to %s, and %s.", from.Name, to.Name, reason),
+			ph.Report(rule.NodeReboot.On(cluster.RefOf(n), fmt.Sprintf("The node moves from MachineConfigPool %s to %s, and %s.", from.Name, to.Name, reason),
 				finding.Advice("Make the change in a maintenance window.")))
 		} else {
 			withoutReboot++

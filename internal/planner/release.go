@@ -81,7 +81,7 @@ func restoreReleased(ph *draft.Phase, from provider.Provider, released provider.
 		}
 		if osd := describeOSD(ph.Cluster, n); osd != "" {
 			ph.Refuse(cluster.RefOf(n), finding.Advice("Keep the node in a Storage pool, or remove its OSDs first with ODF's procedure."),
-				"It holds %s, which could not restart without the storage label.", osd)
+				"The node holds %s, which could not restart without the storage label.", osd)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func checkRecords(d *draft.Draft, instances, selected []component.Instance, all 
 	check := func(o cluster.Object, needed bool, alternative string) {
 		if _, err := edit.RecordOf(o); err != nil {
 			fix := finding.Advicef("Restore the annotation from a backup of the object.%s Removing it gives up the original values:", alternative)
-			f := rule.RecordDamaged.On(cluster.RefOf(o), "Its undo record cannot be read: "+phrase.EndSentence(err.Error()),
+			f := rule.RecordDamaged.On(cluster.RefOf(o), "The object's undo record cannot be read: "+phrase.EndSentence(err.Error()),
 				fix.Then(finding.OC("annotate", cluster.RefOf(o), v1alpha1.UndoAnnotation+"-")))
 			if readable = readable && !needed; !needed {
 				f.Severity = finding.Warning
@@ -59,7 +59,7 @@ func checkRecords(d *draft.Draft, instances, selected []component.Instance, all 
 
 func warnOfUnreadableLayouts(d *draft.Draft) {
 	for _, o := range pool.Unreadable(d.Cluster) {
-		f := rule.RecordDamaged.On(cluster.RefOf(o), fmt.Sprintf("Its annotation %s cannot be read. This run does not need it.", v1alpha1.PoolAnnotation),
+		f := rule.RecordDamaged.On(cluster.RefOf(o), fmt.Sprintf("The annotation %s cannot be read, but this run does not need it.", v1alpha1.PoolAnnotation),
 			finding.Advice("Apply the layout again with -f, which rewrites the annotation."))
 		f.Severity = finding.Warning
 		d.Checks().Report(f)
@@ -84,10 +84,10 @@ func checkComponentsReadable(ph *draft.Phase, selected []component.Instance, o R
 		switch fix, managed := ph.AccessFix("its settings"), isManagedBy(ph.Plan.Layout)(in); {
 		case managed && !in.Agent && !released.IsEmpty():
 			ph.Refuse(componentRef(in), fix,
-				"It may still be pinned to the infra nodes, so they keep their labels and machines. It cannot be read: %s", in.Unseen)
+				"The infra nodes keep their labels and Machines, because this component may still select them and cannot be read: %s", in.Unseen)
 		case len(o.Only) > 0, managed && ph.Cluster.Origin().Live:
 			ph.Refuse(componentRef(in), fix.Then(finding.Advice("Other components can be reverted with --only.")),
-				"It cannot be restored, because it cannot be read: %s", in.Unseen)
+				"The component cannot be restored, because it cannot be read: %s", in.Unseen)
 		}
 	}
 }

@@ -89,7 +89,7 @@ func setDefaultSelector(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) bo
 	text := config.Spec.DefaultNodeSelector
 	selector, err := labels.ConvertSelectorToLabelsMap(text)
 	if err != nil {
-		ph.Refuse(cluster.RefOf(config), finding.Command("oc", "edit", "scheduler", "cluster"), "Its defaultNodeSelector is malformed: %s", err)
+		ph.Refuse(cluster.RefOf(config), finding.Command("oc", "edit", "scheduler", "cluster"), "The defaultNodeSelector is malformed: %s", err)
 		return false
 	}
 	// An existing selector that already excludes the pools is used as it is.

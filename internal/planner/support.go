@@ -120,10 +120,10 @@ func checkSettled(d *draft.Draft) {
 	}
 	for _, mcp := range pool.ConfigPools(d.Cluster) {
 		if reason := pool.Degraded(mcp); reason != "" {
-			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "It is degraded: "+phrase.EndSentence(reason),
+			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "The MachineConfigPool is degraded: "+phrase.EndSentence(reason),
 				finding.Advice("Repair it first:").Then(describeConfigPool(mcp.Name))))
 		} else if mcp.Spec.Paused {
-			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "It is paused, so its nodes may have an older configuration than new nodes get.",
+			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "The MachineConfigPool is paused, so its nodes may have an older configuration than new nodes get.",
 				finding.Advice("Unpause it and let it update first:").Run("oc", "patch", "machineconfigpool", mcp.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`)))
 		}
 	}

@@ -33,13 +33,13 @@ func checkPodData(ph *draft.Phase, pod *corev1.Pod, isPlatform bool) {
 		// OpenShift's own pods are designed to be drained, so only a PersistentVolume of theirs holds data.
 		items = filter.Where(items, func(item nodedata.Item) bool { return item.Kind == nodedata.HostPathVolume })
 	} else if owner == cluster.RefOf(pod) {
-		ph.Report(rule.PodDataLoss.On(owner, fmt.Sprintf("It must leave node %s, and has no controller to recreate it.", pod.Spec.NodeName),
+		ph.Report(rule.PodDataLoss.On(owner, fmt.Sprintf("The pod must leave node %s, and has no controller to recreate it.", pod.Spec.NodeName),
 			finding.Advice("Save the pod's manifest first, or let the pod finish:").Then(finding.OC("get", owner, "-o", "yaml"))))
 		return
 	}
 	if len(items) > 0 {
 		ph.Report(rule.PodDataLoss.On(owner,
-			fmt.Sprintf("Its pod must leave node %s, and the data in %s does not follow it.", pod.Spec.NodeName, describe(items)),
+			fmt.Sprintf("A pod must leave node %s, and the data in %s does not follow it.", pod.Spec.NodeName, describe(items)),
 			finding.Advice("Check that the data can be lost, or copy it out first.")))
 	}
 }
@@ -52,9 +52,9 @@ func checkComponentData(ph *draft.Phase, in component.Instance, w cluster.Worklo
 	if slices.Contains(in.Disruption.MonitoringData, w.Ref()) && len(Claims(w)) == 0 {
 		fix := "To keep its data from now on, add a volumeClaimTemplate to the monitoring config after the move."
 		if !in.Is("monitoring") {
-			fix = "Its operator has no setting for a volume. Save what you need first, such as Alertmanager's silences."
+			fix = "The component's operator has no setting for a volume. Save what you need first, such as Alertmanager's silences."
 		}
-		ph.Report(rule.MonitoringHistoryLost.On(w.Ref(), "It has no volume, so each replica starts empty when it moves.", finding.Advice(fix)))
+		ph.Report(rule.MonitoringHistoryLost.On(w.Ref(), "The StatefulSet has no PersistentVolume, so each replica starts empty when it moves.", finding.Advice(fix)))
 	}
 	entry, inCatalog := component.Lookup(in.Component())
 	var lost, unknown []nodedata.Item
@@ -79,10 +79,10 @@ func checkComponentData(ph *draft.Phase, in component.Instance, w cluster.Worklo
 			fmt.Sprintf("The registry keeps its images in the %s. On another node, that directory is empty.", describe(lost)),
 			OrLeaveAlone("Give it persistent storage first", in)))
 	case len(lost) > 0:
-		ph.Report(rule.PodDataLoss.On(w.Ref(), fmt.Sprintf("Its pods are replaced, and the data in %s does not follow them.", describe(lost)),
+		ph.Report(rule.PodDataLoss.On(w.Ref(), fmt.Sprintf("The pods are replaced, and the data in %s does not follow them.", describe(lost)),
 			OrLeaveAlone("Copy the data out or give it network storage first", in)))
 	case len(unknown) > 0:
-		ph.Report(rule.EmptyDirDiscarded.On(w.Ref(), fmt.Sprintf("Its pods are replaced, so the new ones start with nothing in %s.", describe(unknown)),
+		ph.Report(rule.EmptyDirDiscarded.On(w.Ref(), fmt.Sprintf("The pods are replaced, so the new ones start with nothing in %s.", describe(unknown)),
 			OrLeaveAlone("Check that it holds no data that you need", in)))
 	}
 }

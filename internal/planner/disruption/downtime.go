@@ -21,9 +21,9 @@ import (
 func CheckRestart(ph *draft.Phase, in component.Instance, w cluster.Workload) {
 	checkComponentData(ph, in, w)
 	if d, ok := w.Object.(*appsv1.Deployment); ok && mayStopAllPods(d, w.Replicas) {
-		cause := "Its only pod must stop before a replacement starts."
+		cause := "The only pod must stop before a replacement starts."
 		if w.Replicas != 1 {
-			cause = fmt.Sprintf("Its %d pods must stop before a replacement starts.", w.Replicas)
+			cause = fmt.Sprintf("All %d pods must stop before a replacement starts.", w.Replicas)
 		}
 		checkDowntime(ph, in, w, cause)
 	}
@@ -59,7 +59,7 @@ func checkDowntime(ph *draft.Phase, in component.Instance, w cluster.Workload, c
 		pvc := cluster.Get[*corev1.PersistentVolumeClaim](ph.Cluster, cluster.PersistentVolumeClaims, w.Object.GetNamespace(), claim)
 		return pvc != nil && !slices.Contains(pvc.Spec.AccessModes, corev1.ReadWriteMany)
 	}) {
-		fix = "Its claim is not ReadWriteMany, so it can have only one replica. Make the change in a maintenance window."
+		fix = "The claim is not ReadWriteMany, so the workload can have only one replica. Make the change in a maintenance window."
 	}
 	ph.Report(rule.ComponentDowntime.On(w.Ref(), cause+" The service is down in between.", finding.Advice(fix)))
 }

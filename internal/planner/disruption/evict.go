@@ -103,7 +103,7 @@ func (e *Evictor) CheckEviction(ph *draft.Phase, pod *corev1.Pod) {
 	if in, w, ok := e.ComponentOf(e.s.Owner(pod)); ok {
 		checkComponentData(ph, in, w)
 		if w.Replicas == 1 {
-			checkDowntime(ph, in, w, "Its only pod is evicted before a replacement starts.")
+			checkDowntime(ph, in, w, "The only pod is evicted before a replacement starts.")
 		}
 		return
 	}

@@ -52,7 +52,7 @@ func (e *Evictor) reportIfNoNodeLeft(ph *draft.Phase, w cluster.Workload, remain
 	if len(selected) == 0 {
 		return false
 	}
-	message := fmt.Sprintf("It selects only %s. This plan removes those nodes or their labels, so its pods would have no node.", phrase.Some(selected))
+	message := fmt.Sprintf("The workload selects only %s. This plan removes those nodes or their labels, so its pods would have no node.", phrase.Some(selected))
 	fix := finding.Advice("Change its node selector or affinity first, or keep those nodes in the layout.")
 	if pinned, ok := e.StillPinned[w.Ref()]; ok {
 		message += fmt.Sprintf(" It belongs to %s, which is still pinned to the infra nodes and has no undo record.", pinned.Name)

@@ -29,7 +29,7 @@ func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) p
 	workload := r.Current.Ref()
 	if reason := r.IgnoredReason(ph.Cluster); reason != "" {
 		fix := finding.Advice("Remove its node selector, or set one of plain labels that matches a schedulable node:").Then(editCommand(in))
-		ph.Report(rule.PlacementIgnored.On(in.Ref(), fmt.Sprintf("Its operator would not update %s, because %s.", workload, reason), fix))
+		ph.Report(rule.PlacementIgnored.On(in.Ref(), fmt.Sprintf("The component's operator would not update %s, because %s.", workload, reason), fix))
 		return plan.PlacementIgnored.Gate(fix, "the operator of %s does not update %s, because %s", in.Ref(), workload, reason)
 	}
 	gate := plan.OperatorPending.Gate(finding.Advicef("Check that the operator of %s is running, and read its log.", in.Name),

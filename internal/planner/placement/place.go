@@ -71,7 +71,7 @@ func reportUneditable(ph *draft.Phase, in component.Instance, err error) bool {
 	if in.Component() == "monitoring" {
 		broken = audit.MonitoringConfigInvalid
 	}
-	ph.Report(broken.On(in.Ref(), "It is left unchanged, because it cannot be edited safely: "+phrase.EndSentence(err.Error()),
+	ph.Report(broken.On(in.Ref(), "The object is left unchanged, because it cannot be edited safely: "+phrase.EndSentence(err.Error()),
 		finding.Advice("Correct it first:").Then(editCommand(in))))
 	return true
 }

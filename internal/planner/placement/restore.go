@@ -162,7 +162,7 @@ func CheckPinnedWithoutRecord(d *draft.Draft, evictor *disruption.Evictor, in co
 		evictor.StillPinned[ref] = disruption.PinnedComponent{Name: in.Name, Fix: fix}
 	}
 	d.Checks().Report(rule.PinnedWithoutRecord.On(in.Ref(),
-		fmt.Sprintf("It still pins %s to the infra nodes, and has no undo record of where it ran before, so the revert leaves it there.", in.Name), fix))
+		fmt.Sprintf("The revert leaves %s pinned to the infra nodes, because no undo record says where it ran before.", in.Name), fix))
 }
 
 // unpinFix returns the edit that removes the infra labels from an instance's node selectors.

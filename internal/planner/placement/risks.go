@@ -27,7 +27,7 @@ func checkDroppedTerms(ph *draft.Phase, move component.Move) {
 	}
 	if len(lost) > 0 {
 		ph.Report(rule.SelectorTermDropped.On(move.Ref(),
-			fmt.Sprintf("Its node selector loses %s, so its pods may run on any node that matches %s.", phrase.List(lost), selectorText(move.Target.Selector)),
+			fmt.Sprintf("The node selector loses %s, so the pods may run on any node that matches %s.", phrase.List(lost), selectorText(move.Target.Selector)),
 			disruption.OrLeaveAlone("If it depends on that, add the term to its selector after the move", move.Instance)))
 	}
 }
@@ -51,7 +51,7 @@ func checkDisksTaken(ph *draft.Phase, move component.Move) {
 	ph.Unchecked(ph.Unseen("", cluster.Nodes), rule.DisksTaken)
 	if nodes := phrase.Names(move.Disruption.TakesDisksOn(move)); len(nodes) > 0 {
 		ph.Report(rule.DisksTaken.On(move.Ref(),
-			fmt.Sprintf("A taint has kept it off %s. With the toleration, it takes the disks there that its device classes match.", phrase.Some(nodes)),
+			fmt.Sprintf("A taint has kept LVM Storage off %s. With the toleration, it takes the disks there that its device classes match.", phrase.Some(nodes)),
 			disruption.OrLeaveAlone("Check that those disks are meant for it, or give each device class a nodeSelector", move.Instance)))
 	}
 }
@@ -94,6 +94,6 @@ func reportBackends(ph *draft.Phase, in component.Instance, nodes []*corev1.Node
 		addresses = append(addresses, phrase.Count(planned, "new machine"))
 		hint = " `oc infra apply --until nodes` creates the machines, and the next plan lists their addresses."
 	}
-	ph.Report(rule.RouterBackendsChange.On(in.Ref(), "Its pods change nodes, and the cluster does not manage what sends traffic to them.",
+	ph.Report(rule.RouterBackendsChange.On(in.Ref(), "The router's pods move to other nodes, and the cluster does not manage their load balancer.",
 		finding.Advicef("Before the move, have the load balancer or DNS record reach %s on %s.%s", phrase.List(addresses), in.Disruption.LoadBalancerPorts, hint)))
 }

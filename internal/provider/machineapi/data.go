@@ -40,14 +40,14 @@ func checkMachineData(ph *draft.Phase, machine *machinev1.Machine) {
 	if held := data.Of(persistentData...); len(held) > 0 {
 		ph.Refuse(cluster.RefOf(n),
 			finding.Advice("Move the data first, with the procedure of the product that owns it, and then delete the PersistentVolume."),
-			"It holds the %s, so its machine is never removed.", phrase.Some(nodedata.Names(held)))
+			"The node holds the %s, so oc-infra does not remove its Machine.", phrase.Some(nodedata.Names(held)))
 	} else if data.Unseen != "" {
 		ph.Refuse(cluster.RefOf(n), ph.AccessFix("pods and persistentvolumes"),
-			"Its machine is not removed, because it is not known what data it holds: %s", data.Unseen)
+			"The node's Machine is not removed, because the data on the node is not known: %s", data.Unseen)
 	}
 	for _, item := range data.Of(nodedata.UnlocatedVolume) {
 		ph.Report(rule.PodDataLoss.On(cluster.PersistentVolumes.Ref("", item.Name),
-			fmt.Sprintf("It is a hostPath volume that no pod uses at present, so its data may be on node %s, whose machine is removed.", n.Name),
+			fmt.Sprintf("No pod uses this hostPath volume at present, so its data may be on node %s, whose Machine is removed.", n.Name),
 			finding.Advice("Find out which node has its directory. If it is the node that is removed, copy the data out.")))
 	}
 	for _, item := range data.Of(nodedata.UnclaimedVolume) {
@@ -63,7 +63,7 @@ func checkHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, writ
 		switch held := data.Of(persistentData...); {
 		case len(held) > 0:
 			f := rule.HealthCheckDataLoss.On(cluster.RefOf(n),
-				fmt.Sprintf("It holds the %s, and %s would delete its machine once it has not been Ready for %.0f minutes.",
+				fmt.Sprintf("The node holds the %s, and %s would delete its Machine once the node has not been Ready for %.0f minutes.",
 					phrase.Some(nodedata.Names(held)), check, unhealthyAfter.Minutes()),
 				finding.Advicef("Set healthCheck to false for pool %s, or move the data to network storage.", p.Name))
 			if !writes {
@@ -71,7 +71,7 @@ func checkHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, writ
 			}
 			ph.Report(f)
 		case data.Unseen != "" && writes && ph.Cluster.Origin().Live:
-			ph.Report(rule.HealthCheckDataLoss.On(check, "It is not known what data the pool's nodes hold: "+phrase.EndSentence(data.Unseen),
+			ph.Report(rule.HealthCheckDataLoss.On(check, "The data on the pool's nodes is not known: "+phrase.EndSentence(data.Unseen),
 				ph.AccessFix("persistentvolumes")))
 		default:
 			ph.Unchecked(data.Unseen, rule.HealthCheckDataLoss)

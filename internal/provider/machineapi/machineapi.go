@@ -127,7 +127,7 @@ func (m *Provider) Validate() {
 		for _, o := range ph.Modified {
 			if authority := authorityOf(o); authority != "" && authority != machinev1.MachineAuthorityMachineAPI {
 				ph.Refuse(cluster.RefOf(o), finding.Advice("Set its spec.authoritativeAPI back to MachineAPI, or use other machines."),
-					"It has been handed over to the Cluster API, so this copy is read-only.")
+					"The Cluster API has taken this object over, so its Machine API copy is read-only.")
 			}
 		}
 		for _, step := range filter.Where(ph.Steps, func(step plan.Step) bool { return step.Object.Kind == cluster.MachineSets.Kind }) {
@@ -136,7 +136,7 @@ func (m *Provider) Validate() {
 			for _, machine := range staying {
 				if key, ref := deleteAnnotationOf(machine), cluster.RefOf(machine); key != "" && len(staying) < len(machines) {
 					ph.Refuse(ref, finding.Advice("Delete the Machine, or remove the annotation:").Then(finding.OC("annotate", ref, key+"-")),
-						"It is annotated for deletion, so scaling down MachineSet %s could delete it instead of the drained Machine.", step.Object.Name)
+						"The Machine is annotated for deletion, so scaling down MachineSet %s could delete it instead of the drained one.", step.Object.Name)
 				}
 			}
 		}

@@ -50,11 +50,7 @@ func (m *Provider) Prepare(layout pool.Layout) error {
 	}
 	noteUnusedSets(m.d, layout)
 	for _, warning := range slices.Sorted(maps.Keys(cloneWarnings)) {
-		if sets := cloneWarnings[warning]; len(sets) == 1 {
-			m.d.Note("MachineSet %s is cloned, but %s.", sets[0], warning)
-		} else {
-			m.d.Note("Each of the MachineSets %s is cloned, but %s.", phrase.List(sets), warning)
-		}
+		m.d.Note("The plan clones %s, and %s.", phrase.List(cloneWarnings[warning]), warning)
 	}
 	checkMachinesSeen(m.d, layout)
 	return nil

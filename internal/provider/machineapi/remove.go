@@ -109,7 +109,7 @@ func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas
 	for _, kind := range []cluster.Kind{cluster.Machines, cluster.Nodes} {
 		if unseen := m.s.Unseen(kind, ""); unseen != "" {
 			ph.Refuse(cluster.RefOf(set), ph.AccessFix(kind.Resource),
-				"It is not scaled down, because it is not known which nodes would be removed or what they hold: %s", unseen)
+				"The MachineSet is not scaled down, because it is not known which nodes would be removed or what they hold: %s", unseen)
 			break
 		}
 	}
@@ -177,7 +177,7 @@ func addRemoval(ph *draft.Phase, machine *machinev1.Machine, reason string) {
 	node := ptr.Deref(machine.Status.NodeRef, corev1.ObjectReference{}).Name
 	ph.Removes = append(ph.Removes, plan.Removal{Object: cluster.RefOf(machine), Reason: reason, Node: node})
 	if ph.Plan.Layout.MachineRemoval == v1alpha1.MachineRemovalRequireAcceptance {
-		ph.Report(rule.MachinesRemoved.On(cluster.RefOf(machine), "It would be deleted, because "+reason+".",
+		ph.Report(rule.MachinesRemoved.On(cluster.RefOf(machine), "The Machine would be deleted, because "+reason+".",
 			finding.Advice("Check that you intend to delete it.")))
 	}
 }
