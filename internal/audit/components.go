@@ -42,8 +42,9 @@ func checkComponentsOnInfra(c *check) {
 			}
 		}
 		if len(unpinned) == 0 {
-			if len(in.Skipped) > 0 {
-				c.require(cluster.Deployments) // The catalog finds the skipped workloads among the Deployments that were read.
+			// The catalog leaves out an add-on's optional workloads if they are not among the Deployments that were read.
+			if entry, inCatalog := component.Lookup(in.Component()); inCatalog && entry.Operator == "" {
+				c.requireIn(in.Ref().Namespace, cluster.Deployments)
 			}
 			// Workloads that apply cannot pin are reported too, so that they do not pass as pinned.
 			if skipped, ok := in.SummarizeSkipped(func(ref cluster.Ref) bool {
