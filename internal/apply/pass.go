@@ -32,8 +32,8 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 	}
 	p, next := r.plan, r.plan.Next()
 	if r.state == stateNew {
-		// A blocked plan may still wait for a gate. An earlier run may have left the router stuck, which blocks the plan
-		// and has to be rolled back.
+		// A blocked plan ends the run at once, unless its next phase only waits for a gate. An earlier run may have left the
+		// router stuck at that gate, which blocks the plan, and this run must go on in order to roll the router back.
 		if p.Blocked() && (next == nil || len(next.Steps) > 0) {
 			return Status{}, blockedFailure(p)
 		}

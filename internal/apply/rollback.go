@@ -98,7 +98,7 @@ func (r *Runner) needsRollback(phase *plan.Phase, cause *runrecord.Failure) bool
 	case movedByThisRun && !r.progress.passed.Has(id):
 		return awaitingRollout || len(phase.Steps) > 0 && r.unfinishedRollout(id) != nil
 	}
-	// An earlier run may have moved the component.
+	// An earlier run may have moved the component. Roll it back if the run ends on its rollout, stuck or timed out.
 	stalled := phase.Gate.State >= plan.Stuck || cause.Reason == runrecord.TimedOut
 	return awaitingRollout && stalled && canRestore && phase == r.plan.Next()
 }

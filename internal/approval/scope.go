@@ -52,7 +52,8 @@ func scopeOf(p *plan.Plan) Scope {
 			sc.Machines[step.Object.Name] = phrase.Names(p.Before.MachinesOf(step.Object.Name))
 		}
 	}
-	// The scheduler decides which component pods are on a node by the time it is drained, so all of them may be evicted.
+	// The scheduler decides which component pods are on a node by the time it is drained, so a plan with a drain approves
+	// evictions for every workload in its forecast.
 	if drains {
 		for _, result := range p.Forecast {
 			sc.Evictions = append(sc.Evictions, result.Workload)

@@ -67,7 +67,7 @@ func checkDriver(c *check, drivers csiDrivers, workload cluster.Ref, driver stri
 	if len(lacking) == 0 {
 		return
 	}
-	// Only the first report on the workload is kept, so the last one applies if no DaemonSet selects the node.
+	// Only the first finding on a workload is kept, so the last report below counts only if no DaemonSet selects the node.
 	report := func(ds *appsv1.DaemonSet, cause string, fix finding.Fix) {
 		c.report(workload, fix, format+"runs as %s, which %s.", nodeNames(lacking), driver, cluster.RefOf(ds), cause)
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// MaxReplicas is the largest number of replicas that Roll simulates for one workload. The API accepts two billion.
+// MaxReplicas is the largest number of replicas that Roll simulates for one workload. Without a limit, spec.replicas could ask
+// for two billion.
 const MaxReplicas = 1000
 
 // Simulation is a simulated cluster. It never changes the objects that it is given, and is not safe for concurrent use.

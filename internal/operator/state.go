@@ -95,7 +95,7 @@ func (s *reconcileState) makePlan(snapshot *cluster.Snapshot) (*plan.Plan, error
 	return s.plan, s.planErr
 }
 
-// advance makes one pass of the current run. If there is none, it starts one if one is needed and allowed.
+// advance makes one pass of the current run. Without a current run, it first starts one, if that is needed and allowed.
 func (s *reconcileState) advance(ctx context.Context, cache apply.Cache) syncStatus {
 	if s.run == nil {
 		if status := s.startRun(ctx, cache); s.run == nil {
@@ -105,7 +105,7 @@ func (s *reconcileState) advance(ctx context.Context, cache apply.Cache) syncSta
 	pass, failure := s.run.Advance(ctx)
 	if pass.Done || failure != nil {
 		s.endRun(ctx)
-		// A failure that every new plan shows by itself need not be remembered.
+		// Blocked and Unplanned are not remembered unless there was a rollback, because each new plan shows them again.
 		if pass.Done || (failure.Reason == runrecord.Blocked || failure.Reason == runrecord.Unplanned) && failure.Rollback == "" {
 			s.lastFailure = lastFailure{}
 			return s.currentStatus()

@@ -6,7 +6,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 )
 
-// Gate says how far the cluster has come after a phase's steps. The zero value has passed.
+// Gate is the condition to wait for after a phase's steps, as evaluated on one Snapshot. The zero value has passed.
 type Gate struct {
 	State  State
 	Reason Reason

@@ -13,7 +13,7 @@ type Phase struct {
 	Gate Gate
 	// SettleDelay is how long after the steps the gate may still pass wrongly, because no controller has reacted yet.
 	SettleDelay time.Duration
-	// RollBackIfStuck is true if users lose service while the gate is stuck, so that the phase must then be undone.
+	// RollBackIfStuck is true if the phase must be undone when its gate stays stuck, because users lose service meanwhile.
 	RollBackIfStuck bool
 	// RollbackSteps undo what an earlier run wrote in this phase. They are made from the object's undo record.
 	RollbackSteps []Step

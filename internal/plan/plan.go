@@ -1,8 +1,9 @@
 // Package plan defines a Plan: the writes that take a cluster to a layout, the conditions to wait for between them, and
 // the risks of the change. It holds data only. Package planner makes a Plan, and package apply carries it out.
 //
-// A Plan describes only what is left to do, and its gates describe the Snapshot that it was made from. So carrying out a
-// Plan is a loop: make the Plan, act on its Next phase, read the cluster, and make the Plan again.
+// A Plan describes only what is left to do, and each gate is evaluated once, on the Snapshot that the Plan was made from. A gate
+// never updates itself, so carrying out a Plan is a loop: make the Plan, act on its Next phase, read the cluster, and make the
+// Plan again.
 package plan
 
 import (
@@ -35,7 +36,7 @@ type Plan struct {
 	Unchecked []finding.Unchecked
 	// Notes are sentences about the change that no rule covers.
 	Notes []string
-	// Suggested names the installed components that would move if the layout named them.
+	// Suggested lists the installed components that stay where they are, because they move only if the layout lists them.
 	Suggested []string
 
 	// Before is the Snapshot that the Plan was made from. After is the predicted cluster, deferred steps included.
@@ -73,7 +74,8 @@ type Finding struct {
 	finding.Finding
 	// Blocks is true if the plan must not be carried out.
 	Blocks bool `json:"blocks"`
-	// Risk is true if the user can accept the finding by name, and Accepted if the user has.
+	// Risk is true if the user can keep the finding from blocking, by naming its rule in --accept or in the layout's
+	// acceptedRisks. Accepted is true if the user has done so.
 	Risk     bool `json:"risk"`
 	Accepted bool `json:"accepted"`
 	// Existing is true if the cluster has the problem even without the plan.

@@ -14,7 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
 )
 
-// planClear evicts the applications that do not tolerate the taints of their node. An application that tolerates them
+// planClear plans to evict the applications that do not tolerate the taints of their node. An application that tolerates them
 // would only return, so it is left for the audit to report.
 func planClear(d *draft.Draft, in *inputs) {
 	ph := d.Begin(plan.StageClear, plan.MainTask, "")

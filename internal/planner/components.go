@@ -25,7 +25,8 @@ func planAgents(d *draft.Draft, in *inputs) {
 			}
 		}
 	}
-	// The plan shows the administrator's default node selector as its isolation, although the recorded layout does not.
+	// If the administrator's own default node selector isolates the pools, the Plan's layout gets the isolation NodeSelector.
+	// The recorded layout keeps an empty isolation: see pool.Layout.KeptSelector.
 	if kept := in.layout.KeptSelector; kept != nil {
 		d.Plan.Layout.Isolation = v1alpha1.IsolationNodeSelector
 		d.Note("The default node selector %s already keeps applications off the infra nodes, so they get no taint. "+
@@ -36,7 +37,7 @@ func planAgents(d *draft.Draft, in *inputs) {
 	}
 }
 
-// planComponents restores the components that the layout no longer names, and then moves the others one at a time.
+// planComponents plans to restore the components that the layout no longer names, and then to move the others one at a time.
 func planComponents(d *draft.Draft, in *inputs) {
 	begin := func(task plan.Task, instance component.Instance) *draft.Phase {
 		ph := d.Begin(plan.StageComponents, task, instance.Name)
@@ -46,9 +47,9 @@ func planComponents(d *draft.Draft, in *inputs) {
 		return ph
 	}
 	for _, instance := range in.instances {
-		dropped := instance.Object != nil && !instance.Agent && !isManagedBy(d.Plan.Layout)(instance) &&
+		leftLayout := instance.Object != nil && !instance.Agent && !isManagedBy(d.Plan.Layout)(instance) &&
 			!isOptedOut(d.Plan.Layout, instance) && d.HasEntries(instance.Object, instance.Name)
-		if dropped && placement.Restore(begin(plan.PlaceComponent, instance), in.evictor, instance) {
+		if leftLayout && placement.Restore(begin(plan.PlaceComponent, instance), in.evictor, instance) {
 			begin(plan.RemoveComponentRecord, instance).RemoveEntries(instance.Kind, instance.Object, placement.Entries(d, instance))
 		}
 	}
@@ -69,7 +70,8 @@ func moveComponent(ph *draft.Phase, in *inputs, c managedComponent) {
 	if ph.HasSteps() {
 		placement.CheckLoadBalancer(ph, c.Instance, rollouts, c.target.Nodes)
 	} else if ph.Gate.State != plan.Passed && slices.ContainsFunc(c.pool.Members, hasSealingTaint) {
-		// No pod can start in the pool until the seal stage removes that taint. The plans made after it evaluate this gate.
+		// An interrupted run has left sealingTaint on the pool, so waiting here would never end: no pod can start there until
+		// the seal stage removes that taint. Pass the gate for now. The plans made after the removal evaluate it again.
 		ph.Gate = plan.Gate{}
 		return
 	}

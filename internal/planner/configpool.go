@@ -23,7 +23,7 @@ func describeConfigPool(name string) finding.Fix {
 	return finding.Command("oc", "describe", "machineconfigpool", name)
 }
 
-// planConfigPool creates the MachineConfigPool that the pools ask for, and waits until it is rendered, before any node joins it.
+// planConfigPool plans the MachineConfigPool that the pools ask for. Its gate holds back the nodes stage until it is rendered.
 func planConfigPool(d *draft.Draft, in *inputs) {
 	for _, p := range filter.Where(in.layout.Pools, func(p *pool.Pool) bool { return len(p.ConfigPools) > 0 }) {
 		useExistingConfigPools(d, p, in.layout.finalNodes(p))
@@ -57,7 +57,8 @@ func selectPoolFix(p *pool.Pool) finding.Fix {
 	return finding.Advicef("Have its nodeSelector match %s, or give pool %s the labels that it selects.", p.Selector, p.Name)
 }
 
-// useExistingConfigPools waits for the administrator's MachineConfigPools of a pool, and checks that they select all its nodes.
+// useExistingConfigPools adds a gate for each of the administrator's MachineConfigPools of a pool, and checks that they select
+// all its nodes.
 func useExistingConfigPools(d *draft.Draft, p *pool.Pool, nodes []*corev1.Node) {
 	var ph *draft.Phase
 	for _, name := range p.ConfigPools {
@@ -116,7 +117,7 @@ func nodeConfigGate(s *cluster.Snapshot, n *corev1.Node, name string) plan.Gate 
 	return plan.Gate{}
 }
 
-// removeConfigPool deletes the MachineConfigPool that oc-infra created, once no node runs its configuration. Deleting it
+// removeConfigPool plans to delete the MachineConfigPool that oc-infra created, once no node runs its configuration. Deleting it
 // sooner would leave those nodes with a rendered configuration that has been garbage-collected.
 func removeConfigPool(d *draft.Draft, stage plan.Stage) {
 	mcp := pool.ConfigPool(d.Cluster, pool.ConfigPoolName)

@@ -27,27 +27,28 @@ type findingKey struct {
 func keyOf(f finding.Finding) findingKey { return findingKey{f.Rule, f.Severity, f.Object} }
 
 // finish turns a draft into a Plan. The Plan's findings are those of the phases, and those of an audit of the predicted cluster.
-func finish(d *draft.Draft, nodes provider.Provider, after *cluster.Snapshot, accepted []string) (*plan.Plan, error) {
+func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snapshot, accepted []string) (*plan.Plan, error) {
 	checkGitOpsOwners(d)
 	checkConfigPoolChanges(d, after)
-	nodes.Validate()
-	checkSettled(d)
+	nodeProvider.Validate()
+	checkUpgradeAndConfigPools(d)
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
 
 	p, options := d.Plan, audit.Options{Layout: d.Plan.Layout}
 	p.After = after
-	before := map[findingKey]finding.Finding{}
+	findingsBefore := map[findingKey]finding.Finding{}
 	for _, f := range audit.Run(d.Cluster, options).Findings {
-		before[keyOf(f)] = f
+		findingsBefore[keyOf(f)] = f
 	}
-	// An error on the same object is the same problem. A warning may be on the whole cluster, so its details must match too.
+	// A finding is an existing one if the cluster has one with the same rule, severity and object before the plan. Below the
+	// severity Error the message must match too, because different problems may all have the whole cluster as their object.
 	isExisting := func(f finding.Finding) bool {
-		earlier, ok := before[keyOf(f)]
+		earlier, ok := findingsBefore[keyOf(f)]
 		return ok && (f.Severity == finding.Error || earlier.Message == f.Message)
 	}
-	reported := sets.New[findingKey]()
+	reportedKeys := sets.New[findingKey]()
 	for _, ph := range d.Phases {
 		if ph.Deferred {
 			p.Deferred = append(p.Deferred, ph.Steps...)
@@ -55,8 +56,8 @@ func finish(d *draft.Draft, nodes provider.Provider, after *cluster.Snapshot, ac
 			p.Phases, p.Removes = append(p.Phases, ph.Phase), append(p.Removes, ph.Removes...)
 		}
 		for _, f := range ph.Findings {
-			if !reported.Has(keyOf(f)) {
-				reported.Insert(keyOf(f))
+			if !reportedKeys.Has(keyOf(f)) {
+				reportedKeys.Insert(keyOf(f))
 				p.Findings = append(p.Findings, phaseFinding(ph, f, isExisting(f), accepted))
 			}
 		}
@@ -65,12 +66,13 @@ func finish(d *draft.Draft, nodes provider.Provider, after *cluster.Snapshot, ac
 	report := audit.Run(after, options)
 	for _, f := range report.Findings {
 		// A plan without pools need not say that components are not on infra nodes.
-		obvious := len(p.Pools) == 0 && (f.Rule == audit.ComponentOffInfra.Name || f.Rule == audit.TooFewInfraNodes.Name)
-		if !reported.Has(keyOf(f)) && !obvious {
+		expectedWithoutPools := len(p.Pools) == 0 &&
+			(f.Rule == audit.ComponentOffInfra.Name || f.Rule == audit.TooFewInfraNodes.Name)
+		if !reportedKeys.Has(keyOf(f)) && !expectedWithoutPools {
 			p.Findings = append(p.Findings, auditFinding(d, f, isExisting(f)))
 		}
 	}
-	// If no application has a node left, a finding for each workload would only repeat that.
+	// If no-workers-left blocks the plan for the cluster as a whole, drop its findings on single workloads, which repeat it.
 	isForWorkload := func(f plan.Finding) bool { return f.Rule == audit.NoWorkersLeft.Name && f.Object.Namespace != "" }
 	if slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return f.Rule == audit.NoWorkersLeft.Name && !isForWorkload(f) }) {
 		p.Findings = slices.DeleteFunc(p.Findings, isForWorkload)
@@ -81,8 +83,9 @@ func finish(d *draft.Draft, nodes provider.Provider, after *cluster.Snapshot, ac
 	return p, nil
 }
 
-// phaseFinding decides whether a phase's finding blocks the plan. A risk blocks only if this run reaches the phase. Any other
-// error blocks even if the phase is deferred, because there is no point in creating machines that the components do not fit on.
+// phaseFinding decides whether a phase's finding blocks the plan. A risk blocks unless it is accepted or its phase is deferred.
+// Any other error blocks unless its phase is Optional (a component that --only leaves out). It blocks even in a deferred phase,
+// so that a run does not create machines that the components would not fit on.
 func phaseFinding(ph *draft.Phase, f finding.Finding, existing bool, accepted []string) plan.Finding {
 	if !slices.Contains(rule.Risks(), f.Rule) {
 		return plan.Finding{Finding: f, Existing: existing, Blocks: f.Severity == finding.Error && !ph.Optional}
@@ -94,8 +97,8 @@ func phaseFinding(ph *draft.Phase, f finding.Finding, existing bool, accepted []
 	return plan.Finding{Finding: f, Existing: existing, Risk: true, Accepted: isAccepted, Blocks: !isAccepted && !ph.Deferred}
 }
 
-// auditFinding decides whether a finding in the predicted cluster blocks the plan. An error blocks if the plan causes it,
-// makes it worse, or depends on its object.
+// auditFinding decides whether a finding in the predicted cluster blocks the plan. An error blocks if the plan causes it, makes
+// it worse, or depends on its object. The exception is app-on-infra, if the layout asks for no isolation.
 func auditFinding(d *draft.Draft, f finding.Finding, existing bool) plan.Finding {
 	if f.Severity != finding.Error {
 		return plan.Finding{Finding: f, Existing: existing}
@@ -105,6 +108,6 @@ func auditFinding(d *draft.Draft, f finding.Finding, existing bool) plan.Finding
 			f.Message, existing = f.Message+" The plan makes this worse: "+how+".", false
 		}
 	}
-	intended := f.Rule == audit.AppOnInfra.Name && d.Plan.Layout.Isolation == v1alpha1.IsolationNone
-	return plan.Finding{Finding: f, Existing: existing, Blocks: (!existing || d.Affected.Has(f.Object)) && !intended}
+	allowedByLayout := f.Rule == audit.AppOnInfra.Name && d.Plan.Layout.Isolation == v1alpha1.IsolationNone
+	return plan.Finding{Finding: f, Existing: existing, Blocks: (!existing || d.Affected.Has(f.Object)) && !allowedByLayout}
 }

@@ -87,8 +87,8 @@ func (l *resolvedLayout) allTargets(p *pool.Pool) []provider.Target {
 	return liveTargets(l.d, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingSets())
 }
 
-// targets is allTargets, without the machines unless the layout is recorded. A cluster that was set up by hand works
-// without labels on its Machines, so they alone are no reason to change it.
+// targets is allTargets, without the machines unless the layout is recorded. A cluster that was set up by hand works without
+// labels on its Machines, so missing Machine labels alone are no reason to change it.
 func (l *resolvedLayout) targets(p *pool.Pool) []provider.Target {
 	return filter.Where(l.allTargets(p), func(t provider.Target) bool { return l.record || t.Level != provider.MachineLevel })
 }
@@ -99,8 +99,8 @@ func (l *resolvedLayout) nodeTargets(p *pool.Pool) []provider.Target {
 }
 
 // liveTargets returns the targets of nodes and node groups, without those that the steps so far remove.
-func liveTargets(d *draft.Draft, from provider.Provider, nodes []*corev1.Node, groups []cluster.Object) []provider.Target {
-	return slices.DeleteFunc(from.Targets(nodes, groups), func(t provider.Target) bool { return d.IsDeleted(t.Object) })
+func liveTargets(d *draft.Draft, nodeProvider provider.Provider, nodes []*corev1.Node, groups []cluster.Object) []provider.Target {
+	return slices.DeleteFunc(nodeProvider.Targets(nodes, groups), func(t provider.Target) bool { return d.IsDeleted(t.Object) })
 }
 
 // finalNodes returns the nodes of pools with the labels and taints that they will have, including the planned nodes.

@@ -21,7 +21,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/provider"
 )
 
-// planNodes labels, taints and creates the nodes of all pools in one phase, because machines take minutes to start.
+// planNodes plans to label, taint and create the nodes. All pools share one phase, because machines take minutes to start.
 func planNodes(d *draft.Draft, in *inputs) {
 	l := in.layout
 	// Cancelled drains come first, because the components may need those nodes.
@@ -31,10 +31,11 @@ func planNodes(d *draft.Draft, in *inputs) {
 		if !l.externallyManaged {
 			labelAndTaint(ph, l, p)
 		}
-		unselected := filter.Where(l.finalNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
-		if len(unselected) > 0 && !p.IsStorage() {
+		unselectedNodes := filter.Where(l.finalNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
+		if len(unselectedNodes) > 0 && !p.IsStorage() {
 			d.Note("The infra label has another value on %s, which is kept. Components that move select %s, and so do not run there. "+
-				"To use every node, name them all with --nodes or in the layout.", phrase.Some(phrase.Names(unselected)), p.Selector)
+				"To use every node, name them all with --nodes or in the layout.",
+				phrase.Some(phrase.Names(unselectedNodes)), p.Selector)
 		}
 		in.provider.Provision(ph, p)
 		ph.Wait(l.gate(p))
@@ -49,11 +50,11 @@ func planNodes(d *draft.Draft, in *inputs) {
 	}
 }
 
-// labelAndTaint gives a pool's existing nodes and node groups its labels, and those of its taints that evict nothing.
+// labelAndTaint plans to give a pool's existing nodes and node groups its labels, and those of its taints that evict nothing.
 func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
-	due := slices.DeleteFunc(slices.Clone(p.Taints), isNoExecute)
+	taintsToAdd := slices.DeleteFunc(slices.Clone(p.Taints), isNoExecute)
 	for _, t := range l.targets(p) {
-		changes := slices.Concat(t.Missing(p, due), undoOtherPools(ph.Draft, p, t), l.annotate(p, t))
+		changes := slices.Concat(t.Missing(p, taintsToAdd), undoOtherPools(ph.Draft, p, t), l.annotate(p, t))
 		switch t.Level {
 		case provider.NodeLevel:
 			changes = append(changes, nodeOnlyChanges(ph.Draft, p, t)...)
@@ -62,16 +63,16 @@ func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 		}
 		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", changes...)
 		if n, ok := t.Object.(*corev1.Node); ok {
-			predictInherited(ph.Draft, p, n, due)
+			predictInherited(ph.Draft, p, n, taintsToAdd)
 			simulateWithoutSealingTaint(ph.Draft, n)
 		}
 	}
 }
 
 // predictInherited predicts the labels and taints that a Node gets from its machine, without a step of the plan.
-func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, due []corev1.Taint) {
+func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, taintsToAdd []corev1.Taint) {
 	n = draft.Latest(d, n)
-	missing := filter.Where(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(due, t) })
+	missing := filter.Where(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(taintsToAdd, t) })
 	if len(missing) > 0 || !pool.HasLabels(n, p.LabelsFor(n.Labels)) {
 		n = n.DeepCopy()
 		n.Labels, n.Spec.Taints = labels.Merge(n.Labels, p.LabelsFor(n.Labels)), pool.WithTaints(n.Spec.Taints, missing)
@@ -124,7 +125,7 @@ func (l *resolvedLayout) annotate(p *pool.Pool, t provider.Target) []edit.Change
 	return []edit.Change{{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: l.Record.For(p.Name), Unrecorded: true}}
 }
 
-// replaceNodes replaces the nodes of a pool that have the wrong size.
+// replaceNodes plans to replace the nodes of a pool that have the wrong size.
 func replaceNodes(stage plan.Stage, in *inputs, p *pool.Pool) {
 	in.provider.Replace(stage, p, func(ph *draft.Phase, addsNode bool) {
 		ph.Wait(in.layout.gate(p))

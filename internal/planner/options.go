@@ -59,7 +59,8 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 		checkAccepted(slices.Concat(spec.AcceptedRisks, o.Accept)))
 }
 
-// deferredStages returns the stages that this run leaves for a later one. The seal stage needs every component moved.
+// deferredStages returns the stages that this run leaves for a later one. --only defers the seal stage, which is safe only once
+// every component has moved.
 func (o Options) deferredStages() []plan.Stage {
 	var deferred []plan.Stage
 	if o.Until != "" {

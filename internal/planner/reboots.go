@@ -30,9 +30,9 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 		}
 		// The findings go to the phase that causes the change. That is the nodes stage, which labels the node, unless the node
 		// has the labels already and moves as soon as the MachineConfigPool exists.
-		labelled := before != nil && to.Name != "worker" && pool.Matches(to.Spec.NodeSelector, before.Labels)
+		hasLabelsAlready := before != nil && to.Name != "worker" && pool.Matches(to.Spec.NodeSelector, before.Labels)
 		ph := d.Phases[max(0, slices.IndexFunc(d.Phases, func(ph *draft.Phase) bool {
-			return ph.Stage == plan.StageNodes || ph.Stage == plan.StageConfigPool && labelled
+			return ph.Stage == plan.StageNodes || ph.Stage == plan.StageConfigPool && hasLabelsAlready
 		}))]
 		if from.Name == "worker" && s.AtLeast(4, 15) {
 			for _, config := range lostKubeletConfigs(s, from, to) {

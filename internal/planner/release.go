@@ -22,27 +22,27 @@ import (
 // undo records must be kept for that long, or such a label or taint would never be removed.
 const nodeLinkDelay = 5 * time.Second
 
-// findReleased returns the nodes and node groups that oc-infra has put in a pool, and that the layout does not have. A
-// revert passes no layout. It releases everything, and so also takes the objects whose recorded layout cannot be read.
-func findReleased(d *draft.Draft, from provider.Provider, layout *pool.Layout) provider.Released {
+// findReleased returns the nodes and node groups that oc-infra has put in a pool, and that the layout does not have. For a
+// revert, layout is nil and everything is released, including the objects whose recorded layout cannot be read.
+func findReleased(d *draft.Draft, nodeProvider provider.Provider, layout *pool.Layout) provider.Released {
 	released := provider.Released{ByRevert: layout == nil}
 	wasInPool := func(o cluster.Object) bool {
 		return pool.NameOn(o) != "" || layout == nil && (pool.IsCreated(o) || hasLayoutAnnotation(o)) || len(d.UndoRecord(o).Of(isPoolEntry)) > 0
 	}
 	stays := func(n *corev1.Node) bool { return layout != nil && layout.Of(n.Name) != nil }
-	for _, group := range filter.Where(from.Groups(), wasInPool) {
+	for _, group := range filter.Where(nodeProvider.Groups(), wasInPool) {
 		switch {
-		case layout != nil && layout.HasSet(group.GetName()), slices.ContainsFunc(from.NodesOf(group), stays):
+		case layout != nil && layout.HasSet(group.GetName()), slices.ContainsFunc(nodeProvider.NodesOf(group), stays):
 		case pool.IsCreated(group):
 			released.Created = append(released.Created, group)
 		default:
 			released.Adopted = append(released.Adopted, group)
 		}
 	}
-	deleted := from.NodesOf(released.Created...)
+	deletedNodes := nodeProvider.NodesOf(released.Created...)
 	released.Nodes = filter.AppendNew(d.Cluster.NodesWhere(func(n *corev1.Node) bool {
-		return wasInPool(n) && !stays(n) && !slices.Contains(deleted, n) && !from.IsBeingRemoved(n)
-	}), from.NodesOf(released.Adopted...)...)
+		return wasInPool(n) && !stays(n) && !slices.Contains(deletedNodes, n) && !nodeProvider.IsBeingRemoved(n)
+	}), nodeProvider.NodesOf(released.Adopted...)...)
 	return released
 }
 
@@ -67,12 +67,12 @@ func isLabelEntry(e edit.Entry) bool {
 	return isPoolEntry(e) && !isTaintEntry(e) && !isWorkerRoleEntry(e) && !e.Equal(edit.At("spec", "replicas"))
 }
 
-// restoreReleased restores the matching entries of the released nodes, their machines and the adopted node groups.
-func restoreReleased(ph *draft.Phase, from provider.Provider, released provider.Released, matches func(edit.Entry) bool) {
-	for _, t := range slices.Backward(liveTargets(ph.Draft, from, released.Nodes, released.Adopted)) {
-		steps := len(ph.Steps)
+// restoreReleased plans to restore the matching undo entries of the released nodes, their machines and the adopted node groups.
+func restoreReleased(ph *draft.Phase, nodeProvider provider.Provider, released provider.Released, matches func(edit.Entry) bool) {
+	for _, t := range slices.Backward(liveTargets(ph.Draft, nodeProvider, released.Nodes, released.Adopted)) {
+		stepsBefore := len(ph.Steps)
 		restoreTarget(ph, t, matches)
-		if t.Level == provider.MachineLevel && len(ph.Steps) > steps {
+		if t.Level == provider.MachineLevel && len(ph.Steps) > stepsBefore {
 			ph.SettleDelay = nodeLinkDelay
 		}
 		n, isNode := t.Object.(*corev1.Node)
@@ -140,11 +140,11 @@ func removeEntries(ph *draft.Phase, t provider.Target, matches func(edit.Entry) 
 	}), extra...)
 }
 
-// removePoolRecords removes the undo records and the recorded layout from what was released. The Nodes are last, because a
-// resumed revert needs their annotations to tell adopted nodes from nodes that their group made later.
-func removePoolRecords(d *draft.Draft, from provider.Provider, released provider.Released) {
+// removePoolRecords plans to remove the undo records and the recorded layout from what was released. The Nodes are last, because
+// a resumed revert needs their annotations to tell adopted nodes from nodes that their group made later.
+func removePoolRecords(d *draft.Draft, nodeProvider provider.Provider, released provider.Released) {
 	ph := d.Begin(plan.StageSeal, plan.RemovePoolRecords, "")
-	targets := liveTargets(d, from, released.Nodes, released.Adopted)
+	targets := liveTargets(d, nodeProvider, released.Nodes, released.Adopted)
 	for _, level := range []provider.Level{provider.MachineLevel, provider.GroupLevel, provider.NodeLevel} {
 		for _, t := range filter.Where(targets, func(t provider.Target) bool { return t.Level == level }) {
 			removeEntries(ph, t, isPoolEntry, edit.Change{Field: edit.Annotation(v1alpha1.PoolAnnotation), Unrecorded: true})

@@ -54,13 +54,13 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 		return nil, errors.Join(err, layoutErr)
 	}
 	evictor := disruption.NewEvictor(d, instances)
-	nodes := newProvider(d, evictor)
+	nodeProvider := newProvider(d, evictor)
 	// Agents are restored only on request, because they need their tolerations for as long as there are taints.
 	selected := filter.Where(instances, func(in component.Instance) bool {
 		return isSelected(o.Only, in) && (!in.Agent || o.All || len(o.Only) > 0)
 	})
 	if !checkRecords(d, instances, selected, o.All, layoutErr) {
-		return finish(d, nodes, d.Cluster, o.Accept)
+		return finish(d, nodeProvider, d.Cluster, o.Accept)
 	}
 	var components, agents []component.Instance
 	for _, in := range selected {
@@ -75,25 +75,26 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 
 	var released provider.Released
 	if o.All {
-		released = findReleased(d, nodes, nil)
+		released = findReleased(d, nodeProvider, nil)
 		checkNodesReadable(d.Checks(), released)
-		revertIsolation(d, nodes, released)
+		revertIsolation(d, nodeProvider, released)
 	}
 	checkComponentsReadable(d.Checks(), selected, o, released)
 	components = restoreEach(d, plan.StageComponents, evictor, components)
 	if o.All {
-		// Only the recorded layout defines the custom components, and it may be deleted with the last MachineSet.
+		// Custom components are finished before the nodes. Only the recorded layout defines them, and that annotation may be
+		// deleted with the last MachineSet.
 		isCustom := func(in component.Instance) bool { return d.Plan.Layout.Components[in.Name].Object != nil }
 		customAgents := restoreEach(d, plan.StageAgents, evictor, filter.Where(agents, isCustom))
 		removeComponentRecords(d, plan.RemoveCustomRecords, append(filter.Where(components, isCustom), customAgents...))
 		components, agents = slices.DeleteFunc(components, isCustom), slices.DeleteFunc(agents, isCustom)
-		revertNodes(d, nodes, released)
+		revertNodes(d, nodeProvider, released)
 	}
 	agents = restoreEach(d, plan.StageAgents, evictor, agents)
 	removeComponentRecords(d, plan.RemoveComponentRecords, slices.Concat(components, agents))
 	if o.All {
-		removeIsolationRecords(d, nodes)
-		removePoolRecords(d, nodes, released)
+		removeIsolationRecords(d, nodeProvider)
+		removePoolRecords(d, nodeProvider, released)
 	}
 	// An operator in Enforce mode would redo what the revert undoes, so the first phase switches it to Observe.
 	if layout := enforcedLayout(d.Cluster); layout != nil && slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
@@ -103,7 +104,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	after := d.Predicted()
 	evictor.CheckSelectors(d, after)
 	listUnchecked(d, evictor, components)
-	p, err := finish(d, nodes, after, o.Accept)
+	p, err := finish(d, nodeProvider, after, o.Accept)
 	for i := 0; err == nil && o.Force && i < len(p.Findings); i++ {
 		f := &p.Findings[i]
 		f.Blocks = f.Blocks && f.Rule != audit.PlacementUnschedulable.Name && f.Rule != audit.NoWorkersLeft.Name
@@ -111,24 +112,27 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	return p, err
 }
 
-// revertIsolation opens the pools' nodes to all pods again. It precedes the components, which may need those nodes.
-func revertIsolation(d *draft.Draft, nodes provider.Provider, released provider.Released) {
+// revertIsolation plans to open the pools' nodes to all pods again. This comes before the components are restored, because they
+// may need those nodes.
+func revertIsolation(d *draft.Draft, nodeProvider provider.Provider, released provider.Released) {
 	restoreDefaultSelector(d)
-	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreWorkerRole, ""), nodes, released, isWorkerRoleEntry)
-	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreTaints, ""), nodes, released, isTaintEntry)
-	nodes.CancelDrains(d.Begin(plan.StageNodes, plan.CancelDrains, ""), nil, released)
+	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreWorkerRole, ""), nodeProvider, released, isWorkerRoleEntry)
+	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreTaints, ""), nodeProvider, released, isTaintEntry)
+	nodeProvider.CancelDrains(d.Begin(plan.StageNodes, plan.CancelDrains, ""), nil, released)
 }
 
-// revertNodes restores the nodes' labels, and removes what oc-infra created. It follows the components, which select the labels.
-func revertNodes(d *draft.Draft, nodes provider.Provider, released provider.Released) {
-	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreLabels, ""), nodes, released, isLabelEntry)
-	restoreIsolation(d.Begin(plan.StageNodes, plan.RestoreIsolation, ""), nodes)
-	nodes.SyncHealthChecks(plan.StageNodes, nil)
-	nodes.Release(plan.StageNodes, released)
+// revertNodes plans to restore the nodes' labels and to remove what oc-infra created. This comes after the components are
+// restored, because until then they select those labels.
+func revertNodes(d *draft.Draft, nodeProvider provider.Provider, released provider.Released) {
+	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreLabels, ""), nodeProvider, released, isLabelEntry)
+	restoreIsolation(d.Begin(plan.StageNodes, plan.RestoreIsolation, ""), nodeProvider)
+	nodeProvider.SyncHealthChecks(plan.StageNodes, nil)
+	nodeProvider.Release(plan.StageNodes, released)
 	removeConfigPool(d, plan.StageConfigPool)
 }
 
-// restoreEach restores the placement of instances, and returns those that it could restore. The others keep their records.
+// restoreEach plans to restore the placement of instances, and returns those that it could restore. The others keep their
+// records.
 func restoreEach(d *draft.Draft, stage plan.Stage, evictor *disruption.Evictor, instances []component.Instance) []component.Instance {
 	return filter.Where(instances, func(in component.Instance) bool {
 		return placement.Restore(d.Begin(stage, plan.PlaceComponent, in.Name), evictor, in)

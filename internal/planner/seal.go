@@ -14,8 +14,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// planSeal makes the changes that are safe only after the components have moved: it adds NoExecute taints and the default
-// node selector, and removes labels, taints and machines.
+// planSeal plans the changes that are safe only after the components have moved: adding NoExecute taints and the default node
+// selector, and removing labels, taints and machines.
 func planSeal(d *draft.Draft, in *inputs) {
 	l := in.layout
 	if l.externallyManaged {
@@ -44,23 +44,25 @@ func planSeal(d *draft.Draft, in *inputs) {
 	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreTaints, ""), in.provider, in.released, isTaintEntry)
 	in.provider.Release(plan.StageSeal, in.released)
 	removePoolRecords(d, in.provider, in.released)
-	// Health checks come after the machines have joined. One would delete a machine that is slow to join, and hide the cause.
+	// Health checks are written only after the machines have joined. An earlier health check would delete a machine that is slow
+	// to join, and so hide the cause.
 	in.provider.SyncHealthChecks(plan.StageSeal, l.Pools)
 	if l.ConfigPool() == nil {
 		removeConfigPool(d, plan.StageSeal)
 	}
 }
 
-// evictForNoExecute evicts the pods that a pool's NoExecute taints would delete, so that their PodDisruptionBudgets apply.
+// evictForNoExecute plans to evict the pods that a pool's NoExecute taints would delete. Unlike the taint, an eviction respects
+// PodDisruptionBudgets.
 func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 	s := ph.Cluster
 	var toEvict, stillThere []*corev1.Pod
 	for _, t := range in.layout.nodeTargets(p) {
-		node, missing := t.Object.GetName(), filter.Where(p.Missing(t.Taints), isNoExecute)
-		if len(missing) == 0 {
+		node, missingTaints := t.Object.GetName(), filter.Where(p.Missing(t.Taints), isNoExecute)
+		if len(missingTaints) == 0 {
 			continue
 		}
-		deletedByTaint := func(pod *corev1.Pod) bool { return !cluster.IsStatic(pod) && !toleratesAll(pod, missing) }
+		deletedByTaint := func(pod *corev1.Pod) bool { return !cluster.IsStatic(pod) && !toleratesAll(pod, missingTaints) }
 		// A DaemonSet's pod is left for the taint to delete, because it cannot move to another node. So is a pod that tolerates
 		// every NoSchedule taint, because it could return to the node after an eviction.
 		evictable := func(pod *corev1.Pod) bool {
@@ -75,7 +77,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 		toEvict, stillThere = append(toEvict, pods...), append(stillThere, filter.Where(s.PodsOn(node), evictable)...)
 		for _, pod := range filter.Where(s.PodsOn(node), deletedByTaint) {
 			owner, w, isComponent := in.evictor.ComponentOf(s.Owner(pod))
-			if isComponent && owner.Agent && len(cluster.Untolerated(missing, w.Template.Spec.Tolerations)) == 0 {
+			if isComponent && owner.Agent && len(cluster.Untolerated(missingTaints, w.Template.Spec.Tolerations)) == 0 {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s has not replaced its pod on node %s yet", w.Ref(), node))
 			} else if !evictable(pod) && !in.evictor.Restarted.Has(s.Owner(pod)) {
 				in.evictor.CheckEviction(ph, pod) // The taint deletes the pod, which loses the same data as an eviction.
@@ -86,19 +88,20 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 	ph.Wait(disruption.GoneGate(slices.DeleteFunc(stillThere, in.evictor.IsTerminatingRouter)))
 }
 
-// addNoExecute replaces the temporary taints with the pool's NoExecute taints.
+// addNoExecute plans to replace the temporary taints (see taints.go) with the pool's NoExecute taints.
 func addNoExecute(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
-	due := filter.Where(p.Taints, isNoExecute)
+	noExecuteTaints := filter.Where(p.Taints, isNoExecute)
 	for _, t := range l.targets(p) {
-		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", append(t.Missing(p, due), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t))...)...)
+		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "",
+			append(t.Missing(p, noExecuteTaints), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t))...)...)
 		if n, ok := t.Object.(*corev1.Node); ok {
-			predictInherited(ph.Draft, p, n, due)
+			predictInherited(ph.Draft, p, n, noExecuteTaints)
 		}
 	}
 }
 
-// removeObsolete removes the labels and taints that the layout no longer has, and the worker role if the pool asks for that.
-// Removing the role is safe here, because the gate of the nodes stage has waited for the nodes' own MachineConfigPool.
+// removeObsolete plans to remove the labels and taints that the layout no longer has, and the worker role if the pool asks for
+// that. Removing the role is safe here, because the gate of the nodes stage has waited for the nodes' own MachineConfigPool.
 func removeObsolete(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 	keys := slices.Clone(p.Retired.Labels)
 	if p.WorkerRole == v1alpha1.WorkerRoleRemove {

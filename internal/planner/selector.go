@@ -29,7 +29,7 @@ const (
 	apiServerDelay = 45 * time.Second
 )
 
-// exemptNamespaces exempts the namespaces of components and agents from the default node selector. Otherwise their pods
+// exemptNamespaces plans to exempt the namespaces of components and agents from the default node selector. Otherwise their pods
 // would need a node that has both the infra and the app label.
 func exemptNamespaces(d *draft.Draft, in *inputs) {
 	ph := d.Begin(plan.StageAgents, plan.ExemptNamespaces, "")
@@ -58,8 +58,8 @@ func usesDefaultSelector(d *draft.Draft, namespace string) bool {
 	return !annotations.Has(cluster.ProjectSelectorAnnotation) && !annotations.Has(cluster.UpstreamSelectorAnnotation)
 }
 
-// isolateBySelector labels the other workers for applications, makes that label the default node selector, and then evicts
-// the applications from the pools.
+// isolateBySelector plans three phases: give the workers outside the pools the app label, make that label the default node
+// selector, and evict the applications from the pools.
 func isolateBySelector(d *draft.Draft, in *inputs) {
 	poolNodes := in.layout.finalNodes(in.layout.Pools...)
 	if in.layout.KeptSelector == nil && !setDefaultSelector(d, in, poolNodes) {
@@ -77,7 +77,8 @@ func isolateBySelector(d *draft.Draft, in *inputs) {
 	ph.Wait(disruption.GoneGate(pods))
 }
 
-// setDefaultSelector returns false, after blocking the plan, if the cluster's Scheduler cannot be edited.
+// setDefaultSelector plans the app labels and the default node selector. It returns false, after blocking the plan, if the
+// cluster's Scheduler cannot be edited.
 func setDefaultSelector(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) bool {
 	ph := d.Begin(plan.StageSeal, plan.LabelApplicationNodes, "")
 	config := pool.Scheduler(d.Cluster)
@@ -97,8 +98,8 @@ func setDefaultSelector(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) bo
 		workers := d.Cluster.NodesWhere(func(n *corev1.Node) bool {
 			return in.layout.Of(n.Name) == nil && !cluster.IsControlPlane(n) && !cluster.HasInfraLabel(draft.Latest(d, n))
 		})
-		value, given := selector[appRole]
-		if !given {
+		value, hasAppRole := selector[appRole]
+		if !hasAppRole {
 			value = pool.Commonest(workers, appRole)
 			text = strings.TrimPrefix(text+","+appRole+"="+value, ",")
 		}
@@ -108,20 +109,20 @@ func setDefaultSelector(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) bo
 	ph = d.Begin(plan.StageSeal, plan.SetDefaultSelector, "")
 	ph.Patch(cluster.Schedulers, config, draft.IsolationOwner, "", edit.Change{Field: edit.At("spec", "defaultNodeSelector"), Value: text})
 	waitForAPIServers(ph)
-	var confined []string
+	var confinedDaemonSets []string
 	for _, ds := range d.Cluster.Objects(cluster.DaemonSets) {
 		if usesDefaultSelector(d, ds.GetNamespace()) {
-			confined = append(confined, cluster.RefOf(ds).Path())
+			confinedDaemonSets = append(confinedDaemonSets, cluster.RefOf(ds).Path())
 		}
 	}
-	if ph.HasSteps() && len(confined) > 0 {
+	if ph.HasSteps() && len(confinedDaemonSets) > 0 {
 		d.Note("The default node selector confines these DaemonSets to application nodes: %s. To keep one on every node, give its "+
-			"namespace the annotation %s=\"\".", phrase.List(confined), cluster.ProjectSelectorAnnotation)
+			"namespace the annotation %s=\"\".", phrase.List(confinedDaemonSets), cluster.ProjectSelectorAnnotation)
 	}
 	return true
 }
 
-// labelApplicationNodes removes the app label from the pools, and adds it to the workers and their node groups.
+// labelApplicationNodes plans to remove the app label from the pools, and to add it to the workers and their node groups.
 func labelApplicationNodes(ph *draft.Phase, in *inputs, workers []*corev1.Node, value string) {
 	for _, p := range in.layout.Pools {
 		for _, t := range slices.Backward(in.layout.allTargets(p)) {
@@ -164,22 +165,22 @@ func restoreDefaultSelector(d *draft.Draft) {
 	}
 }
 
-// restoreIsolation restores the app labels and the namespace annotations that isolation by selector changed.
-func restoreIsolation(ph *draft.Phase, from provider.Provider) {
-	for _, t := range slices.Backward(isolationTargets(ph.Draft, from)) {
+// restoreIsolation plans to restore the app labels and the namespace annotations that isolation by selector changed.
+func restoreIsolation(ph *draft.Phase, nodeProvider provider.Provider) {
+	for _, t := range slices.Backward(isolationTargets(ph.Draft, nodeProvider)) {
 		restoreTarget(ph, t, draft.OwnedBy(draft.IsolationOwner))
 	}
 }
 
-func removeIsolationRecords(d *draft.Draft, from provider.Provider) {
+func removeIsolationRecords(d *draft.Draft, nodeProvider provider.Provider) {
 	ph := d.Begin(plan.StageSeal, plan.RemoveIsolationRecords, "")
-	for _, t := range isolationTargets(d, from) {
+	for _, t := range isolationTargets(d, nodeProvider) {
 		removeEntries(ph, t, draft.OwnedBy(draft.IsolationOwner))
 	}
 }
 
 // isolationTargets returns the objects that isolation by selector may have changed.
-func isolationTargets(d *draft.Draft, from provider.Provider) []provider.Target {
+func isolationTargets(d *draft.Draft, nodeProvider provider.Provider) []provider.Target {
 	changed := func(o cluster.Object) bool { return d.HasEntries(o, draft.IsolationOwner) }
 	var targets []provider.Target
 	for _, kind := range []cluster.Kind{cluster.Schedulers, cluster.Namespaces} {
@@ -187,7 +188,8 @@ func isolationTargets(d *draft.Draft, from provider.Provider) []provider.Target 
 			targets = append(targets, provider.Target{Kind: kind, Object: o})
 		}
 	}
-	groups := filter.Where(from.Groups(), changed)
-	nodes := filter.AppendNew(d.Cluster.NodesWhere(func(n *corev1.Node) bool { return changed(n) }), from.NodesOf(groups...)...)
-	return append(targets, liveTargets(d, from, nodes, groups)...)
+	groups := filter.Where(nodeProvider.Groups(), changed)
+	nodes := filter.AppendNew(d.Cluster.NodesWhere(func(n *corev1.Node) bool { return changed(n) }),
+		nodeProvider.NodesOf(groups...)...)
+	return append(targets, liveTargets(d, nodeProvider, nodes, groups)...)
 }

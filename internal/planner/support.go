@@ -77,8 +77,8 @@ func supportsHosted(ph *draft.Phase, pools []*pool.Pool) bool {
 	return len(ph.Findings) == before
 }
 
-// checkStoragePools blocks Storage pools that are too small for OpenShift Data Foundation. If it already runs on their
-// nodes, the audit's warning is enough.
+// checkStoragePools blocks Storage pools that are too small for OpenShift Data Foundation. If one of their nodes may hold an OSD
+// already, the audit's warning is enough.
 func checkStoragePools(d *draft.Draft, l *resolvedLayout) {
 	pools := filter.Where(l.Pools, (*pool.Pool).IsStorage)
 	nodes := append(l.finalNodes(pools...), d.Cluster.NodesWhere(func(n *corev1.Node) bool { return cluster.IsStorage(n) && l.Of(n.Name) == nil })...)
@@ -105,14 +105,15 @@ func describeOSD(s *cluster.Snapshot, n *corev1.Node) string {
 	return ""
 }
 
-// checkSettled reports the risk of changing a cluster that is upgrading, or that has a degraded or paused MachineConfigPool.
-func checkSettled(d *draft.Draft) {
-	writing := filter.Where(d.Phases, (*draft.Phase).HasSteps)
-	if len(writing) == 0 {
+// checkUpgradeAndConfigPools reports the risk of changing a cluster during an upgrade, or with a degraded or paused
+// MachineConfigPool.
+func checkUpgradeAndConfigPools(d *draft.Draft) {
+	phasesWithSteps := filter.Where(d.Phases, (*draft.Phase).HasSteps)
+	if len(phasesWithSteps) == 0 {
 		return
 	}
 	// The finding goes to the first phase that this run writes. If there is none, it goes to a deferred one and blocks nothing.
-	ph := writing[max(0, slices.IndexFunc(writing, func(ph *draft.Phase) bool { return !ph.Deferred }))]
+	ph := phasesWithSteps[max(0, slices.IndexFunc(phasesWithSteps, func(ph *draft.Phase) bool { return !ph.Deferred }))]
 	// A cluster with one entry in its history is being installed, not upgraded.
 	if cv := d.Cluster.ClusterVersion(); cv != nil && len(cv.Status.History) > 1 && cv.Status.History[0].State == configv1.PartialUpdate {
 		ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(cv), fmt.Sprintf("The upgrade to %s has not finished.", cv.Status.History[0].Version),

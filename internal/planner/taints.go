@@ -58,7 +58,7 @@ func simulateWithoutSealingTaint(d *draft.Draft, n *corev1.Node) {
 	}
 }
 
-// evictWithFinalTaints evicts pods, and forecasts them against the pools' final taints in place of the temporary ones. The
+// evictWithFinalTaints plans evictions, and forecasts them against the pools' final taints in place of the temporary ones. The
 // finding for a pod with nowhere to run then names the toleration that it really lacks.
 func evictWithFinalTaints(ph *draft.Phase, in *inputs, pods []*corev1.Pod) {
 	if len(pods) == 0 {

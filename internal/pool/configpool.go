@@ -24,19 +24,19 @@ const configPrefix = "machineconfiguration.openshift.io/"
 
 // ConfigPool returns the MachineConfigPool that the layout needs in addition to the administrator's, or nil.
 func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
-	var asking []string
+	var poolNames []string
 	selector := &metav1.LabelSelector{}
 	for _, p := range l.Pools {
 		if p.MachineConfigPool && len(p.ConfigPools) == 0 {
-			asking, selector = append(asking, p.Name), p.nodeSelector()
+			poolNames, selector = append(poolNames, p.Name), p.nodeSelector()
 		}
 	}
-	if len(asking) == 0 {
+	if len(poolNames) == 0 {
 		return nil
 	}
-	if len(asking) > 1 {
+	if len(poolNames) > 1 {
 		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: v1alpha1.PoolLabel, Operator: metav1.LabelSelectorOpIn, Values: asking},
+			{Key: v1alpha1.PoolLabel, Operator: metav1.LabelSelectorOpIn, Values: poolNames},
 		}}
 	}
 	mcp := &mcfgv1.MachineConfigPool{Spec: mcfgv1.MachineConfigPoolSpec{

@@ -15,7 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// createMachines spreads the pool's machines over one MachineSet in each zone. It uses existing infra MachineSets first,
+// createMachines chooses the pool's MachineSets, one in each zone, and their replicas. It uses existing infra MachineSets first,
 // so that work begun by hand or by an interrupted run is finished and not duplicated.
 func (r *resolver) createMachines(p *Pool) error {
 	if reason := r.whyNoMachineAPI(); reason != "" {
@@ -89,8 +89,8 @@ func (r *resolver) spread(p *Pool) {
 		missing -= set.Replicas
 	}
 	for _, set := range adjustable {
-		served := slices.ContainsFunc(p.Sets, func(other Set) bool { return other.Zone == set.Zone && other.Replicas > 0 })
-		if named := len(p.Machines.Zones); !served && named > 0 && named <= int(wanted) {
+		zoneHasMachine := slices.ContainsFunc(p.Sets, func(other Set) bool { return other.Zone == set.Zone && other.Replicas > 0 })
+		if namedZones := len(p.Machines.Zones); !zoneHasMachine && namedZones > 0 && namedZones <= int(wanted) {
 			set.Replicas, missing = 1, missing-1
 		}
 	}
@@ -131,12 +131,13 @@ func (r *resolver) sources(p *Pool) ([]*machinev1.MachineSet, error) {
 	if len(p.Machines.From) > 0 {
 		return sources, nil
 	}
-	covered := map[string]bool{}
+	zoneHasSource := map[string]bool{}
 	for _, set := range slices.SortedStableFunc(slices.Values(r.s.MachineSets()), r.compareSources) {
 		zone := machineset.Zone(r.s, set)
 		// A MachineSet with no machine may name cloud resources that do not exist, so it is used only if the layout names zones.
-		if !covered[zone] && p.wantsZone(zone) && r.whyNotSource(set) == "" && (r.hasWorkingMachine(set) || len(p.Machines.Zones) > 0) {
-			covered[zone] = true
+		if !zoneHasSource[zone] && p.wantsZone(zone) && r.whyNotSource(set) == "" &&
+			(r.hasWorkingMachine(set) || len(p.Machines.Zones) > 0) {
+			zoneHasSource[zone] = true
 			sources = append(sources, set)
 		}
 	}

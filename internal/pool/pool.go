@@ -54,7 +54,8 @@ type Pool struct {
 // Set is a MachineSet of a pool.
 type Set struct {
 	Name, Zone string
-	// Replicas is the wanted number of machines, without the extra one that exists during a replacement.
+	// Replicas is the number of machines that the layout wants. The function Replicas gives the current number. Neither counts
+	// the extra machine that exists during a replacement.
 	Replicas int32
 	// Existing is nil for a MachineSet that is yet to be cloned from Source.
 	Existing, Source *machinev1.MachineSet
@@ -184,7 +185,7 @@ func withoutTime(t corev1.Taint) corev1.Taint {
 	return corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
 }
 
-// Replicas returns the number of machines that a MachineSet has when none is being replaced.
+// Replicas returns a MachineSet's current spec.replicas, less the extra replica that it has during a replacement.
 func Replicas(set *machinev1.MachineSet) int32 {
 	n := ptr.Deref(set.Spec.Replicas, 1)
 	if set.Annotations[v1alpha1.ReplacingAnnotation] != "" && n > 0 {

@@ -61,7 +61,7 @@ func (r *Record) retiredBy(p *Pool) Retired {
 	before := r.entry(p.Name)
 	keys := sets.KeySet(before.Labels).Insert(r.Retired[p.Name].Labels...).Difference(sets.KeySet(p.NodeLabels))
 	taints := r.Retired[p.Name].Taints
-	// oc-infra never removes taints that the nodes had before it.
+	// Inherited taints are never retired, because the nodes had them before oc-infra first ran.
 	if !slices.Contains(r.InheritedTaints, p.Name) {
 		taints = WithTaints(taints, before.Taints)
 	}

@@ -267,17 +267,17 @@ func Commonest(nodes []*corev1.Node, key string) string {
 // nodes that the layout names. The answer does not change once the pool is recorded. Otherwise labelling some other node
 // would change the selector of every component, and restart it.
 func (r *resolver) needsPoolLabel(p *Pool) bool {
-	setUp := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" }) ||
+	poolIsRecorded := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" }) ||
 		slices.ContainsFunc(p.Sets, func(set Set) bool { return set.Existing != nil && NameOn(set.Existing) != "" })
 	if slices.ContainsFunc(p.membersAndTemplates(), func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == p.Name }) ||
-		!setUp && !p.Discovered && len(p.roleValues()) > 1 {
+		!poolIsRecorded && !p.Discovered && len(p.roleValues()) > 1 {
 		return true
 	}
 	var tolerations []corev1.Toleration
 	for _, t := range p.ToTolerate() {
 		tolerations = append(tolerations, corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists})
 	}
-	return !setUp && slices.ContainsFunc(r.s.Nodes(), func(n *corev1.Node) bool {
+	return !poolIsRecorded && slices.ContainsFunc(r.s.Nodes(), func(n *corev1.Node) bool {
 		return !p.Has(n.Name) && HasLabels(n, p.Selector) && len(cluster.Untolerated(n.Spec.Taints, tolerations)) == 0
 	})
 }

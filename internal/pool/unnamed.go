@@ -36,9 +36,9 @@ func (r *resolver) isRecordedFor(p *Pool, set *machinev1.MachineSet) bool {
 func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
 	free := r.freeSets(p)
 	recorded := filter.Where(free, func(set *machinev1.MachineSet) bool { return r.isRecordedFor(p, set) })
-	var served []string
+	var recordedZones []string
 	for _, set := range recorded {
-		served = append(served, machineset.Zone(r.s, set))
+		recordedZones = append(recordedZones, machineset.Zone(r.s, set))
 	}
 	return filter.Where(free, func(set *machinev1.MachineSet) bool {
 		zone := machineset.Zone(r.s, set)
@@ -47,11 +47,12 @@ func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
 			return true
 		case label != "" && label != p.Name, label == "" && r.couldMeanAnother(p):
 			return false
-		case slices.Contains(p.Machines.Zones, zone) && !slices.Contains(served, zone):
+		case slices.Contains(p.Machines.Zones, zone) && !slices.Contains(recordedZones, zone):
 			return true
 		}
-		// Adoption may be unfinished until the pool has a created MachineSet, because a run adopts before it creates. That
-		// matters for an empty MachineSet, which has no node to show that its adoption had begun.
+		// A pool with no recorded MachineSet adopts any in its zones. An empty MachineSet has no node to show that an
+		// interrupted run was adopting it, so it is adopted until the pool has one that oc-infra created: a run adopts before it
+		// creates.
 		adopting := len(recorded) == 0 || Replicas(set) == 0 && !slices.ContainsFunc(recorded, func(set *machinev1.MachineSet) bool { return IsCreated(set) })
 		return adopting && p.wantsZone(zone)
 	})
@@ -68,13 +69,15 @@ func (r *resolver) isBeingAdopted(p *Pool, set *machinev1.MachineSet) bool {
 // couldMeanAnother reports whether a MachineSet that the layout does not name might belong to another pool than p. If all
 // the other pools name their nodes, it belongs to p only if p is not new, and is the first pool or has the default name.
 func (r *resolver) couldMeanAnother(p *Pool) bool {
-	alike := filter.Where(r.pools, func(other *Pool) bool { return other.Purpose == p.Purpose })
-	if slices.ContainsFunc(alike, func(other *Pool) bool { return other != p && other.Nodes == nil && len(other.MachineSets) == 0 }) {
+	samePurposePools := filter.Where(r.pools, func(other *Pool) bool { return other.Purpose == p.Purpose })
+	if slices.ContainsFunc(samePurposePools, func(other *Pool) bool {
+		return other != p && other.Nodes == nil && len(other.MachineSets) == 0
+	}) {
 		return true
 	}
 	isNew := r.previous != nil && r.previous.entry(p.Name).Name == "" &&
 		slices.ContainsFunc(r.previous.Layout.Pools, func(earlier v1alpha1.Pool) bool { return earlier.Purpose == p.Purpose })
-	return isNew || alike[0] != p && p.Name != DefaultName
+	return isNew || samePurposePools[0] != p && p.Name != DefaultName
 }
 
 // mayDiscover reports whether p is the pool that takes the infra nodes that exist. Of several pools that name no nodes,

@@ -33,20 +33,21 @@ type Provider interface {
 	PlannedNodes(*pool.Pool) []*corev1.Node
 	// GroupChanges returns the changes that resize or scale up an existing node group of a pool.
 	GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change
-	// Provision creates the node groups that a pool lacks, and adds its planned nodes to the simulation.
+	// Provision plans to create the node groups that a pool lacks, and adds its planned nodes to the simulation.
 	Provision(*draft.Phase, *pool.Pool)
 	// Gate passes once a pool has all its nodes. missing counts the nodes that have not registered yet.
 	Gate(*pool.Pool) (gate plan.Gate, missing int)
-	// Replace replaces a pool's nodes that have the wrong size, one at a time. Before it drains a node, it passes the phase
-	// that adds the replacement to await, which sets the gate. addsNode is false if the replacement has joined already.
-	Replace(stage plan.Stage, p *pool.Pool, await func(ph *draft.Phase, addsNode bool))
-	// ScaleDown removes the nodes that a pool has too many of. source names where the number comes from, for messages.
+	// Replace plans to replace a pool's nodes that have the wrong size, one at a time. It calls setPhaseGate on each phase that
+	// adds a replacement, so that the old node is drained only after that gate. addsNode is false if the replacement has joined
+	// already.
+	Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph *draft.Phase, addsNode bool))
+	// ScaleDown plans to remove a pool's surplus nodes. source names where the number comes from, for messages.
 	ScaleDown(stage plan.Stage, p *pool.Pool, source string)
-	// CancelDrains uncordons the nodes that an interrupted run was about to remove, and that are now to stay.
+	// CancelDrains plans to uncordon the nodes that an interrupted run was about to remove, and that are now to stay.
 	CancelDrains(ph *draft.Phase, pools []*pool.Pool, released Released)
-	// SyncHealthChecks creates the health checks that the pools ask for, and deletes the others that oc-infra created.
+	// SyncHealthChecks plans to create the health checks that the pools ask for, and to delete the others that oc-infra created.
 	SyncHealthChecks(stage plan.Stage, pools []*pool.Pool)
-	// Release deletes the node groups that oc-infra created, and scales adopted ones back to their original size.
+	// Release plans to delete the released node groups that oc-infra created, and to restore the replicas of the adopted ones.
 	Release(plan.Stage, Released)
 	// Validate reports the planned steps that the provider would not carry out as intended.
 	Validate()
@@ -61,7 +62,7 @@ type Drainer interface {
 
 // Released is what belonged to a pool and no longer does.
 type Released struct {
-	// Nodes and Adopted existed before oc-infra, and are restored. Created were made by oc-infra, and are deleted.
+	// Nodes and the Adopted node groups are restored. The Created node groups were made by oc-infra, and are deleted.
 	Nodes            []*corev1.Node
 	Adopted, Created []cluster.Object
 	// ByRevert is true if the cause is a revert, and false if it is a change to the layout.

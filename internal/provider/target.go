@@ -55,8 +55,8 @@ func NodeTarget(n *corev1.Node) Target {
 	}
 }
 
-// Missing returns the changes that give the target a pool's labels, and those of the pool's taints that are in due.
-func (t Target) Missing(p *pool.Pool, due []corev1.Taint) []edit.Change {
+// Missing returns the changes that give the target a pool's labels, and those of its taints that are in taintsToAdd.
+func (t Target) Missing(p *pool.Pool, taintsToAdd []corev1.Taint) []edit.Change {
 	// A machine keeps the value that a role label has on its Node, because the provider would overwrite the Node's.
 	current := t.Labels
 	for _, n := range t.Nodes {
@@ -70,7 +70,7 @@ func (t Target) Missing(p *pool.Pool, due []corev1.Taint) []edit.Change {
 		}
 	}
 	for _, taint := range p.Missing(t.Taints) {
-		if slices.Contains(due, taint) && !t.WillInherit(taint) {
+		if slices.Contains(taintsToAdd, taint) && !t.WillInherit(taint) {
 			changes = append(changes, t.SetTaint(taint))
 		}
 	}

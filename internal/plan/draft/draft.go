@@ -26,7 +26,8 @@ type Draft struct {
 	// Plan collects the parts of the result that belong to no phase, such as the notes and the forecast.
 	Plan   *plan.Plan
 	Phases []*Phase
-	// Affected holds the objects that the change depends on. An error that one of them has already blocks the plan.
+	// Affected holds the objects that the change depends on. An error on one of them blocks the plan, even if the cluster had
+	// that error before.
 	Affected sets.Set[cluster.Ref]
 	// Deleted holds the objects that the steps so far delete, or cause a controller to delete.
 	Deleted sets.Set[cluster.Ref]
@@ -38,8 +39,9 @@ type Draft struct {
 	err       error
 }
 
-// New returns a Draft with one phase, which Checks returns. copies holds the objects that have oc-infra's labels or
-// annotations only because someone copied them, as they really are. s must have those objects without that metadata.
+// New returns a Draft with one phase, which Checks returns. Some objects have oc-infra's labels or annotations only because
+// someone copied them from another object. copies holds those objects as they were read, and s must hold them without that
+// metadata.
 func New(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec, copies map[cluster.Ref]cluster.Object) *Draft {
 	d := &Draft{
 		Cluster: s, Sim: forecast.New(s), Plan: &plan.Plan{Layout: layout, Before: s},

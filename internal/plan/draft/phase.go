@@ -118,8 +118,9 @@ func (ph *Phase) addWrite(kind cluster.Kind, step plan.Step) {
 	}
 }
 
-// updateOwnership extends an edit, so that afterwards the object has only oc-infra metadata that was written for it.
-// The first patch of a copy removes the copied metadata. A MachineSet has the written-on annotation while it has any other.
+// updateOwnership extends an edit, so that afterwards the object has only oc-infra metadata that was written for it. If that
+// metadata was copied from another object, the first patch removes it. A MachineSet has the written-on annotation for as long as
+// it has any other oc-infra metadata.
 func (ph *Phase) updateOwnership(o cluster.Object, result *edit.Result) {
 	ref := cluster.RefOf(o)
 	if actual := ph.copies[ref]; actual != nil && ph.predicted[ref] == nil {

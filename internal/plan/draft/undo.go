@@ -18,7 +18,7 @@ import (
 const (
 	// PoolOwnerPrefix, followed by a pool's name, owns what was changed to make a node part of that pool.
 	PoolOwnerPrefix = "pool/"
-	// DrainOwner owns a cordon, which tells it from a cordon that an administrator set.
+	// DrainOwner owns the cordons that oc-infra sets. An administrator's cordon has no entry in the undo record.
 	DrainOwner = "drain"
 	// IsolationOwner owns what was changed to isolate the pools with the default node selector.
 	IsolationOwner = "isolation"

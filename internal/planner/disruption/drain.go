@@ -30,7 +30,7 @@ func (*Evictor) Uncordon(ph *draft.Phase, n *corev1.Node) {
 	}
 }
 
-// Drain cordons a node that is about to be removed, and evicts its pods.
+// Drain adds the steps that cordon a node which is about to be removed, and that evict its pods.
 func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
 	e.Cordon(ph, n)
 	for _, pod := range filter.Where(e.s.PodsOn(n.Name), func(pod *corev1.Pod) bool { return drain.Evicts(pod) && drain.ToleratesCordon(pod) }) {

@@ -54,7 +54,7 @@ func place(ph *draft.Phase, in component.Instance, target component.Target) ([]c
 	return move.Rollouts(ph.Cluster, draft.Latest(ph.Draft, in.Object)), nil
 }
 
-// MarkAffected makes the errors that an instance and its workloads have already block the plan.
+// MarkAffected adds an instance and its workloads to d.Affected, so that even their existing errors block the plan.
 func MarkAffected(d *draft.Draft, in component.Instance) {
 	d.Affected.Insert(in.Ref())
 	for _, w := range in.Workloads(d.Cluster) {
@@ -67,11 +67,12 @@ func reportUneditable(ph *draft.Phase, in component.Instance, err error) bool {
 	if err == nil {
 		return false
 	}
-	broken := rule.UnsupportedCluster
+	violatedRule := rule.UnsupportedCluster
 	if in.Component() == "monitoring" {
-		broken = audit.MonitoringConfigInvalid
+		violatedRule = audit.MonitoringConfigInvalid
 	}
-	ph.Report(broken.On(in.Ref(), "The object is left unchanged, because it cannot be edited safely: "+phrase.EndSentence(err.Error()),
+	ph.Report(violatedRule.On(in.Ref(),
+		"The object is left unchanged, because it cannot be edited safely: "+phrase.EndSentence(err.Error()),
 		finding.Advice("Correct it first:").Then(editCommand(in))))
 	return true
 }

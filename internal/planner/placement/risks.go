@@ -59,13 +59,13 @@ func checkDisksTaken(ph *draft.Phase, move component.Move) {
 // CheckLoadBalancer reports the risk that routers move to nodes which an external load balancer does not send traffic to.
 func CheckLoadBalancer(ph *draft.Phase, in component.Instance, rollouts []component.Rollout, nodes []*corev1.Node) {
 	mayMissNodes := func(r component.Rollout) bool {
-		// The load balancer is assumed to know every node that a router which is pinned to infra nodes selects.
+		// If the router is pinned to infra nodes already, the load balancer is assumed to know every node that it selects.
 		spec := &r.Current.Template.Spec
 		isNew := func(n *corev1.Node) bool {
 			before := ph.Cluster.Node(n.Name)
 			return before == nil || !(component.Placement{Selector: spec.NodeSelector}).PinnedToInfra() || !cluster.Selects(spec, before)
 		}
-		// Nodes that an earlier run has labelled look as if the router had always selected them, so pods that move count too.
+		// isNew misses the nodes that an earlier run has labelled. So the risk also applies if a pod has to leave its node.
 		moves := func(pod *corev1.Pod) bool {
 			return pod.Spec.NodeName != "" && !slices.Contains(phrase.Names(nodes), pod.Spec.NodeName)
 		}
@@ -78,20 +78,20 @@ func CheckLoadBalancer(ph *draft.Phase, in component.Instance, rollouts []compon
 
 func reportBackends(ph *draft.Phase, in component.Instance, nodes []*corev1.Node) {
 	var addresses []string
-	planned, hint := 0, ""
+	newMachines, hint := 0, ""
 	for _, n := range nodes {
 		i := slices.IndexFunc(n.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeInternalIP })
 		switch {
 		case ph.Cluster.Node(n.Name) == nil:
-			planned++
+			newMachines++
 		case i >= 0:
 			addresses = append(addresses, fmt.Sprintf("%s (%s)", n.Status.Addresses[i].Address, n.Name))
 		default:
 			addresses = append(addresses, n.Name)
 		}
 	}
-	if planned > 0 {
-		addresses = append(addresses, phrase.Count(planned, "new machine"))
+	if newMachines > 0 {
+		addresses = append(addresses, phrase.Count(newMachines, "new machine"))
 		hint = " `oc infra apply --until nodes` creates the machines, and the next plan lists their addresses."
 	}
 	ph.Report(rule.RouterBackendsChange.On(in.Ref(), "The router's pods move to other nodes, and the cluster does not manage their load balancer.",

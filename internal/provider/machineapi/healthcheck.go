@@ -69,7 +69,7 @@ func healthCheck(p *pool.Pool) *machinev1.MachineHealthCheck {
 	return check
 }
 
-// deleteHealthChecks deletes the MachineHealthChecks that oc-infra created, apart from those with the names to keep.
+// deleteHealthChecks plans to delete the MachineHealthChecks that oc-infra created, apart from those with the names to keep.
 func deleteHealthChecks(d *draft.Draft, stage plan.Stage, keep []string) {
 	for _, check := range d.Cluster.Objects(cluster.MachineHealthChecks) {
 		if pool.IsCreated(check) && !slices.Contains(keep, check.GetName()) && !d.IsDeleted(check) {

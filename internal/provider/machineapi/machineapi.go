@@ -24,15 +24,15 @@ type Provider struct {
 	drainer provider.Drainer
 	// finalSets holds each MachineSet of the pools with the template that it will have.
 	finalSets map[string]*machinev1.MachineSet
-	// planned holds the nodes that each pool is yet to get.
-	planned map[*pool.Pool][]forecast.NewNode
+	// plannedNodes holds the nodes that each pool is yet to get.
+	plannedNodes map[*pool.Pool][]forecast.NewNode
 }
 
 // New returns a Provider that adds its steps to a draft.
 func New(d *draft.Draft, drainer provider.Drainer) *Provider {
 	return &Provider{
 		d: d, s: d.Cluster, drainer: drainer,
-		finalSets: map[string]*machinev1.MachineSet{}, planned: map[*pool.Pool][]forecast.NewNode{},
+		finalSets: map[string]*machinev1.MachineSet{}, plannedNodes: map[*pool.Pool][]forecast.NewNode{},
 	}
 }
 
@@ -153,5 +153,6 @@ func authorityOf(o cluster.Object) machinev1.MachineAuthority {
 	return ""
 }
 
-// specReplicas returns a MachineSet's replicas, including the extra one that it has during a replacement.
+// specReplicas returns a MachineSet's current spec.replicas, including the extra replica that it has during a replacement.
+// pool.Replicas is the current number without that extra replica, and pool.Set.Replicas is the number that the layout wants.
 func specReplicas(set *machinev1.MachineSet) int32 { return ptr.Deref(set.Spec.Replicas, 1) }

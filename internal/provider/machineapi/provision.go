@@ -42,9 +42,9 @@ func (m *Provider) Prepare(layout pool.Layout) error {
 				cloneWarnings[warning] = filter.AppendNew(cloneWarnings[warning], set.Source.Name)
 			}
 			m.finalSets[set.Name] = final
-			// Replace models the extra node that a MachineSet has during a replacement.
+			// The extra node that a MachineSet has during a replacement is not counted here: Replace models it.
 			for range int(set.Replicas) - m.joinedNodes(set.Name) {
-				m.planNode(m.d.Checks(), p, set.Name)
+				m.addPlannedNode(m.d.Checks(), p, set.Name)
 			}
 		}
 	}
@@ -148,9 +148,11 @@ func (m *Provider) joinedNodes(set string) int {
 	return len(slices.DeleteFunc(nodesOf(m.s, m.s.MachinesOf(set)...), m.IsJoining))
 }
 
-// planNode models one more node of a MachineSet, and adds it to the pool's planned nodes.
-func (m *Provider) planNode(ph *draft.Phase, p *pool.Pool, set string) forecast.NewNode {
-	earlier := filter.Where(m.planned[p], func(n forecast.NewNode) bool { return n.Node.Annotations[cluster.MachineSetLabel] == set })
+// addPlannedNode models one more node of a MachineSet, and adds it to the pool's planned nodes.
+func (m *Provider) addPlannedNode(ph *draft.Phase, p *pool.Pool, set string) forecast.NewNode {
+	earlier := filter.Where(m.plannedNodes[p], func(n forecast.NewNode) bool {
+		return n.Node.Annotations[cluster.MachineSetLabel] == set
+	})
 	model := machineset.ModelNode(m.s, m.finalSets[set], fmt.Sprintf("%s-new-%d", set, len(earlier)+1))
 	model.Node = p.Final(model.Node)
 	model.Node.Annotations = map[string]string{cluster.MachineSetLabel: set}
@@ -163,14 +165,14 @@ func (m *Provider) planNode(ph *draft.Phase, p *pool.Pool, set string) forecast.
 				"moves nothing, and the next plan uses their real size.")))
 	}
 	n := forecast.NewNode{Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode, SizeUnknown: model.SizeUnknown}
-	m.planned[p] = append(m.planned[p], n)
+	m.plannedNodes[p] = append(m.plannedNodes[p], n)
 	return n
 }
 
 // PlannedNodes implements provider.Provider.
 func (m *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 	var nodes []*corev1.Node
-	for _, n := range m.planned[p] {
+	for _, n := range m.plannedNodes[p] {
 		nodes = append(nodes, n.Node)
 	}
 	return nodes
@@ -187,8 +189,8 @@ func (m *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Chang
 	return changes
 }
 
-// Provision creates the MachineSets that a pool lacks. It also deletes the Machines that failed at a size which the layout
-// no longer has, so that their MachineSet tries again.
+// Provision plans to create the MachineSets that a pool lacks. It also plans to delete the Machines that failed at a size which
+// the layout no longer has, so that their MachineSet tries again.
 func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	for _, set := range p.Sets {
 		if set.Existing == nil {
@@ -206,7 +208,7 @@ func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	for _, n := range filter.Where(p.Members, m.IsJoining) {
 		ph.Sim.RemoveNode(n.Name)
 	}
-	for _, n := range m.planned[p] {
+	for _, n := range m.plannedNodes[p] {
 		ph.Sim.AddNode(n)
 	}
 }

@@ -75,11 +75,11 @@ func (m *Provider) Release(stage plan.Stage, released provider.Released) {
 	for _, n := range m.NodesOf(released.Created...) {
 		m.drainer.Cordon(ph, n)
 	}
-	var stillNeeded []string
+	var healthChecksToKeep []string
 	for _, set := range filter.Where(m.Groups(), func(set cluster.Object) bool { return !slices.Contains(released.Created, set) }) {
-		stillNeeded = append(stillNeeded, pool.HealthCheckPrefix+pool.NameOn(set))
+		healthChecksToKeep = append(healthChecksToKeep, pool.HealthCheckPrefix+pool.NameOn(set))
 	}
-	deleteHealthChecks(m.d, stage, stillNeeded)
+	deleteHealthChecks(m.d, stage, healthChecksToKeep)
 	for _, set := range asSets(released.Created) {
 		name := pool.NameOn(set)
 		reason := "the layout no longer has pool " + name
@@ -103,7 +103,7 @@ func originalReplicas(d *draft.Draft, set *machinev1.MachineSet) int32 {
 	return replicas
 }
 
-// scaleTo sets a MachineSet's replicas, and drains each Machine that this removes. The pool may be nil.
+// scaleTo plans to set a MachineSet's replicas, and to drain each Machine that this removes. The pool may be nil.
 func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas int32, p *pool.Pool, reason string) {
 	ph := m.d.Begin(stage, plan.WaitForScaleDown, set.Name)
 	for _, kind := range []cluster.Kind{cluster.Machines, cluster.Nodes} {
@@ -115,13 +115,13 @@ func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas
 	}
 	ph.Wait(scaledDownGate(m.s, set))
 	machines := deletionOrder(m.s, set, p)
-	// Planned replacements do not count, because they are the machines that are to stay.
-	left := min(specReplicas(draft.Latest(m.d, set)), int32(len(machines)))
+	// Count only the Machines that exist. A replacement that is only planned is never removed.
+	remainingReplicas := min(specReplicas(draft.Latest(m.d, set)), int32(len(machines)))
 	// The MachineSet is already removing the machines that exceed its replicas.
 	for _, machine := range machines[max(0, len(machines)-int(specReplicas(set))):] {
-		if left > replicas && !m.d.IsDeleted(machine) {
-			left--
-			m.remove(stage, machine, reason, edit.Change{Field: replicasField, Value: left})
+		if remainingReplicas > replicas && !m.d.IsDeleted(machine) {
+			remainingReplicas--
+			m.remove(stage, machine, reason, edit.Change{Field: replicasField, Value: remainingReplicas})
 		}
 	}
 	m.d.Begin(stage, plan.SetReplicas, set.Name).
@@ -151,7 +151,7 @@ func deletionOrder(s *cluster.Snapshot, set *machinev1.MachineSet, p *pool.Pool)
 	return machines
 }
 
-// remove drains a Machine's node, and then lowers the replicas of its MachineSet. The Machine API would drain the node
+// remove plans to drain a Machine's node, and then to lower the replicas of its MachineSet. The Machine API would drain the node
 // too, but only after the deletion can no longer be cancelled.
 func (m *Provider) remove(stage plan.Stage, machine *machinev1.Machine, reason string, lowerReplicas edit.Change) {
 	ph := m.d.Begin(stage, plan.DrainMachine, machine.Name)
@@ -184,20 +184,20 @@ func addRemoval(ph *draft.Phase, machine *machinev1.Machine, reason string) {
 
 // CancelDrains implements provider.Provider.
 func (m *Provider) CancelDrains(ph *draft.Phase, pools []*pool.Pool, released provider.Released) {
-	var keepAllMachines []*machinev1.MachineSet
+	var setsKeepingMachines []*machinev1.MachineSet
 	for _, p := range pools {
 		for _, set := range p.Sets {
 			if set.Existing != nil && set.Replicas >= pool.Replicas(set.Existing) && len(machinesToReplace(m.d, p, set)) == 0 {
-				keepAllMachines = append(keepAllMachines, set.Existing)
+				setsKeepingMachines = append(setsKeepingMachines, set.Existing)
 			}
 		}
 	}
 	for _, set := range asSets(released.Adopted) {
 		if originalReplicas(m.d, set) >= specReplicas(set) {
-			keepAllMachines = append(keepAllMachines, set)
+			setsKeepingMachines = append(setsKeepingMachines, set)
 		}
 	}
-	for _, set := range keepAllMachines {
+	for _, set := range setsKeepingMachines {
 		if scaledDownGate(m.s, set).State != plan.Passed {
 			continue
 		}

@@ -21,8 +21,9 @@ import (
 // replacingField names the Machine that a MachineSet's extra replica is to replace.
 var replacingField = edit.Annotation(v1alpha1.ReplacingAnnotation)
 
-// Replace scales a MachineSet up by one, waits for the new node, drains the old one, and scales the MachineSet down again.
-func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, await func(ph *draft.Phase, addsNode bool)) {
+// Replace adds three phases for each Machine of the wrong size: scale its MachineSet up by one and wait for the new node, drain
+// the old node, and scale the MachineSet down again.
+func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph *draft.Phase, addsNode bool)) {
 	for _, set := range p.Sets {
 		for _, machine := range machinesToReplace(m.d, p, set) {
 			replicas := pool.Replicas(draft.Latest(m.d, set.Existing))
@@ -32,9 +33,9 @@ func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, await func(ph *draft.
 				edit.Change{Field: replacingField, Value: machine.Name, Unrecorded: true})
 			addsNode := ph.HasSteps() || m.joinedNodes(set.Name) <= int(replicas)
 			if addsNode {
-				ph.Sim.AddNode(m.planNode(ph, p, set.Name))
+				ph.Sim.AddNode(m.addPlannedNode(ph, p, set.Name))
 			}
-			await(ph, addsNode)
+			setPhaseGate(ph, addsNode)
 			reason := "a new machine replaces it in pool " + p.Name
 			if size := machineset.DescribeSize(ptr.Deref(p.Machines, v1alpha1.Machines{}).Size); size != "" {
 				reason = fmt.Sprintf("a new machine of %s replaces it in pool %s", size, p.Name)
@@ -61,13 +62,14 @@ func machinesToReplace(d *draft.Draft, p *pool.Pool, set pool.Set) []*machinev1.
 		d.Note("An autoscaler decides the replicas of MachineSet %s, so only its new machines get the new size.", set.Name)
 		return nil
 	}
-	var begun []*machinev1.Machine
+	var beingReplaced []*machinev1.Machine
 	if name := set.Existing.Annotations[v1alpha1.ReplacingAnnotation]; name != "" && len(machines) > 0 {
-		// If someone has deleted the named Machine meanwhile, the MachineSet still has one too many, so another is removed.
-		begun = []*machinev1.Machine{machines[max(0, slices.Index(phrase.Names(machines), name))]}
-		outdated = filter.Where(outdated, func(machine *machinev1.Machine) bool { return machine != begun[0] })
+		// The annotation means that an earlier run raised the replicas by one, to replace the Machine that it names. If someone
+		// has deleted that Machine since, the replicas must still come down, so the first Machine in deletion order is taken.
+		beingReplaced = []*machinev1.Machine{machines[max(0, slices.Index(phrase.Names(machines), name))]}
+		outdated = filter.Where(outdated, func(machine *machinev1.Machine) bool { return machine != beingReplaced[0] })
 	}
 	// Machines that a scale-down removes, whether it has begun or is only planned, need no replacement.
 	surplus := max(0, len(machines)-int(specReplicas(set.Existing))) + max(0, int(pool.Replicas(set.Existing)-set.Replicas))
-	return append(begun, outdated[min(surplus, len(outdated)):]...)
+	return append(beingReplaced, outdated[min(surplus, len(outdated)):]...)
 }
