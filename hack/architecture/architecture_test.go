@@ -20,18 +20,17 @@ const (
 )
 
 // basic are the packages that any package may import.
-const basic = "cluster finding filter phrase"
+const basic = "cluster finding filter lists phrase"
 
 // allowed says what else each package under internal/ may import. An entry such as "source/..." includes subpackages.
 var allowed = map[string]string{
 	"cli":      "...",
 	"operator": "apply audit component edit guard layout overview plan planner pool runrecord source source/live timing",
 
-	"report":                "report/... audit explain forecast overview plan redact result runrecord subscription",
-	"report/htmlpage":       "report/internal/... audit forecast overview plan result subscription",
-	"report/junit":          "result",
-	"report/nodecsv":        "overview result subscription",
-	"report/internal/lists": "",
+	"report":          "report/... audit explain forecast overview plan redact result runrecord subscription",
+	"report/htmlpage": "audit forecast overview plan result subscription",
+	"report/junit":    "result",
+	"report/nodecsv":  "overview result subscription",
 
 	"apply":     "component edit plan redact runrecord timing",
 	"approval":  "edit layout plan planner redact yamldoc",
@@ -73,7 +72,7 @@ var allowed = map[string]string{
 	"monitoringconfig": "redact yamldoc",
 	"redact":           "yamldoc",
 
-	"cluster": "", "drain": "", "filter": "", "finding": "", "nodedata": "", "phrase": "", "pool/machineset": "",
+	"cluster": "", "drain": "", "filter": "", "finding": "", "lists": "", "nodedata": "", "phrase": "", "pool/machineset": "",
 	"source": "", "timing": "", "yamldoc": "",
 
 	// These packages are only for tests.

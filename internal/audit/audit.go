@@ -14,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Options are the settings of an audit.
@@ -102,7 +103,7 @@ func (r Report) Health() Report {
 }
 
 // Rules returns the rules that Run checks.
-func Rules() []finding.Rule { return mapSlice(rules, func(r rule) finding.Rule { return r.Rule }) }
+func Rules() []finding.Rule { return lists.Map(rules, func(r rule) finding.Rule { return r.Rule }) }
 
 // IsHealthRule reports whether the named rule checks that the nodes and components work, and not how they are configured.
 func IsHealthRule(name string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -37,7 +38,7 @@ func checkAvailability(c *check) {
 		} else if a.Ready == 0 {
 			state = "is down, with 0 of " + phrase.Count(a.Desired, "pod") + " Ready"
 		}
-		causes := mapSlice(a.Causes, func(cause health.Cause) string { return cause.Message })
+		causes := lists.Map(a.Causes, func(cause health.Cause) string { return cause.Message })
 		c.report(w.Ref(), advise("Look for details in the status and the events:", finding.OC("describe", a.Causes[0].Object)),
 			"The %s %s: %s.", w.Ref().Kind, state, strings.Join(firstFew(causes), "; "))
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
@@ -51,7 +52,7 @@ func checkInfraNodeCount(c *check) {
 
 func addNodesFix(s *cluster.Snapshot, nodes nodeGroups) finding.Fix {
 	missing := pool.DefaultReplicas - len(nodes.infraOrShared)
-	switch empty := emptyInfraMachineSets(s, zonesOf(nodes.infraOrShared)); {
+	switch empty := emptyInfraMachineSets(s, cluster.Zones(nodes.infraOrShared)); {
 	case len(empty) > 0:
 		return scaleUpFix(empty[:min(len(empty), missing)], missing)
 	case len(nodes.infraOrShared) == 0:
@@ -107,7 +108,7 @@ var SingleZone = finding.Rule{
 }
 
 func checkZones(c *check) {
-	clusterZones := zonesOf(c.nodes.all)
+	clusterZones := cluster.Zones(c.nodes.all)
 	if !c.require(cluster.Nodes) || len(clusterZones) < 2 {
 		return
 	}
@@ -117,7 +118,7 @@ func checkZones(c *check) {
 	}
 	var problems []string
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
-		switch zones := sets.New(mapSlice(pools[name], cluster.Zone)...); {
+		switch zones := sets.New(lists.Map(pools[name], cluster.Zone)...); {
 		case len(zones) > 1 || zones.Has(""):
 		case len(pools) == 1:
 			problems = append(problems, "Every infra node is in "+cluster.Zone(pools[name][0]))
@@ -130,7 +131,7 @@ func checkZones(c *check) {
 	}
 	fix := finding.Advicef("Spread the infra nodes over %s: set `machines.zones` in the layout, or adopt nodes in those zones.",
 		phrase.List(clusterZones))
-	infraZones := zonesOf(c.nodes.infraOrShared)
+	infraZones := cluster.Zones(c.nodes.infraOrShared)
 	inNewZone := func(set *machinev1.MachineSet) bool {
 		return !slices.Contains(infraZones, machineset.Zone(c.Snapshot, set))
 	}
@@ -139,10 +140,6 @@ func checkZones(c *check) {
 	}
 	c.report(wholeCluster, c.offering.unlessManaged(fix),
 		"%s, so losing that zone stops the components that run there for the whole cluster.", strings.Join(problems, ". "))
-}
-
-func zonesOf(nodes []*corev1.Node) []string {
-	return sets.List(sets.New(mapSlice(nodes, cluster.Zone)...).Delete(""))
 }
 
 // Undersized compares the infra nodes with Red Hat's guideline, and with the pods that run on them.

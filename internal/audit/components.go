@@ -9,6 +9,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -103,7 +104,7 @@ func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []
 	if len(misplaced) == 0 || c.isUnschedulable(ref) {
 		return
 	}
-	elsewhere := filter.AppendNew(nil, mapSlice(misplaced, func(pod *corev1.Pod) string { return pod.Spec.NodeName })...)
+	elsewhere := filter.AppendNew(nil, lists.Map(misplaced, func(pod *corev1.Pod) string { return pod.Spec.NodeName })...)
 	cause, fix := "Its rollout is in progress or stuck.", finding.OC("rollout status", ref)
 	if in.Unmanaged {
 		cause, fix = "Its operator is set to ignore the configuration.", editFix(in.Ref(), "Set managementState to Managed:")

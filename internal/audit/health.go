@@ -10,6 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
@@ -72,7 +73,7 @@ func requireReadyCondition(c *check, n *corev1.Node) {
 }
 
 func describeProblems(problems []health.NodeProblem) string {
-	return capitalize(strings.Join(firstFew(mapSlice(problems, func(p health.NodeProblem) string { return p.Message })), "; "))
+	return capitalize(strings.Join(firstFew(lists.Map(problems, func(p health.NodeProblem) string { return p.Message })), "; "))
 }
 
 // nodeFix never suggests a command that deletes the node's Machine, because the node may hold data.

@@ -9,6 +9,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // instance is one instance of a component, with its current placement and the layout's settings for it.
@@ -22,7 +23,7 @@ type instance struct {
 type instances []instance
 
 func findInstances(s *cluster.Snapshot, entries map[string]v1alpha1.Component) instances {
-	return mapSlice(component.Instances(s, entries), func(found component.Instance) instance {
+	return lists.Map(component.Instances(s, entries), func(found component.Instance) instance {
 		in := instance{Instance: found, layout: component.LayoutSettingsFor(found, entries)}
 		if in.Unseen == "" && in.ConfigError == "" {
 			var err error

@@ -89,7 +89,7 @@ func checkNodesOfInfraMachineSet(c *check, set *machinev1.MachineSet) {
 }
 
 func nodesOf(s *cluster.Snapshot, set *machinev1.MachineSet) []*corev1.Node {
-	return filter.Where(mapSlice(s.MachinesOf(set.Name), s.NodeOf), func(n *corev1.Node) bool { return n != nil })
+	return s.NodesOf(s.MachinesOf(set.Name)...)
 }
 
 // machineSetOf returns the MachineSet that would replace the node, or nil.

@@ -15,14 +15,6 @@ func every[T any](items []T, test func(T) bool) bool { return !slices.ContainsFu
 
 func not[T any](test func(T) bool) func(T) bool { return func(item T) bool { return !test(item) } }
 
-func mapSlice[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 func nodeNames(nodes []*corev1.Node) string { return phrase.Some(phrase.Names(nodes)) }
 
 // firstFew shortens a long list of clauses to its first items and a count of the rest.

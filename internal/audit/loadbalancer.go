@@ -14,6 +14,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const excludeLabel = corev1.LabelNodeExcludeBalancers
@@ -76,7 +77,7 @@ func routerNodes(c *check, router instance) (eligible, current []*corev1.Node) {
 	if !c.requireIn(w.Ref().Namespace, cluster.Pods) || len(pods) < len(scheduledPods(c.Snapshot, w.Ref())) {
 		return eligible, nil
 	}
-	return eligible, filter.AppendNew(nil, mapSlice(pods, func(pod *corev1.Pod) *corev1.Node { return c.Node(pod.Spec.NodeName) })...)
+	return eligible, filter.AppendNew(nil, lists.Map(pods, func(pod *corev1.Pod) *corev1.Node { return c.Node(pod.Spec.NodeName) })...)
 }
 
 func usesLoadBalancer(c *check, router instance) bool {

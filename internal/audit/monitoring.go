@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/monitoringconfig"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -64,7 +65,7 @@ func checkOverriddenSettings(c *check) {
 	}
 	c.reportAs(finding.Warning, component.ClusterMonitorings.Ref("", "cluster"), fix,
 		"Some ClusterMonitoring settings have no effect, because ConfigMap %s configures the same components: %s.",
-		config.Name, phrase.List(mapSlice(hidden, component.HiddenStanza.String)))
+		config.Name, phrase.List(lists.Map(hidden, component.HiddenStanza.String)))
 }
 
 // versionCheck is an OpenShift version that will read the configuration. It gives the severity of a problem that blocks
@@ -149,10 +150,10 @@ func reportConfigProblems(c *check, config cluster.Ref, problems []configProblem
 		return
 	}
 	slices.SortStableFunc(problems, func(a, b configProblem) int { return a.severity.Compare(b.severity) })
-	messages := mapSlice(problems, func(p configProblem) string { return capitalize(p.Message) })
+	messages := lists.Map(problems, func(p configProblem) string { return capitalize(p.Message) })
 	fixes := []string{problems[0].Fix}
 	if len(problems) > 1 {
-		fixes = mapSlice(problems, func(p configProblem) string { return fmt.Sprintf("Line %d: %s", p.Line, p.Fix) })
+		fixes = lists.Map(problems, func(p configProblem) string { return fmt.Sprintf("Line %d: %s", p.Line, p.Fix) })
 	}
 	fix := advise(strings.Join(firstFew(fixes), "\n"), finding.OC("edit", config))
 	c.reportAs(problems[0].severity, config, fix, "%s.", strings.Join(firstFew(messages), ". "))

@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -118,7 +119,7 @@ func checkPlacement(c *check) {
 		return
 	}
 	sim := forecast.New(c.Snapshot)
-	for i, r := range sim.Roll(mapSlice(changing, func(w desiredWorkload) cluster.Workload { return w.Workload })...) {
+	for i, r := range sim.Roll(lists.Map(changing, func(w desiredWorkload) cluster.Workload { return w.Workload })...) {
 		for _, f := range Unschedulable(r) {
 			c.report(f.Object, placementFix(c.auditContext, changing[i].instance, r), "%s", f.Message)
 		}
@@ -186,7 +187,7 @@ func checkConfiguredPlacement(c *check, in instance, field component.PlacementFi
 // checkManuallyPinned finds the add-ons that an administrator pinned to infra nodes, and that cannot be scheduled there.
 func checkManuallyPinned(c *check, components []desiredWorkload) {
 	c.require(cluster.Pods, cluster.Deployments, cluster.StatefulSets)
-	checked := sets.New(mapSlice(components, desiredWorkload.Ref)...)
+	checked := sets.New(lists.Map(components, desiredWorkload.Ref)...)
 	for _, o := range slices.Concat(c.Objects(cluster.Deployments), c.Objects(cluster.StatefulSets)) {
 		w, _ := cluster.AsWorkload(o)
 		if nc := workloadConstraints(c.Snapshot, w); !checked.Has(w.Ref()) && w.Replicas > 0 && w.Template.Spec.NodeName == "" &&

@@ -7,6 +7,9 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // The label that names a Machine's MachineSet, and the annotation that names a Node's Machine.
@@ -46,6 +49,11 @@ func (s *Snapshot) NodeOf(m *machinev1.Machine) *corev1.Node {
 		return nil
 	}
 	return s.Node(m.Status.NodeRef.Name)
+}
+
+// NodesOf returns the nodes of those Machines that have one.
+func (s *Snapshot) NodesOf(machines ...*machinev1.Machine) []*corev1.Node {
+	return filter.Where(lists.Map(machines, s.NodeOf), func(n *corev1.Node) bool { return n != nil })
 }
 
 // MachineOf returns a node's Machine, or nil.

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Node labels and taint keys.
@@ -82,6 +85,11 @@ func Roles(n *corev1.Node) []string {
 // Zone returns the node's zone, or "".
 func Zone(n *corev1.Node) string {
 	return cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone])
+}
+
+// Zones returns the sorted zones of the nodes that have one.
+func Zones(nodes []*corev1.Node) []string {
+	return sets.List(sets.New(lists.Map(nodes, Zone)...).Delete(""))
 }
 
 // NodeCondition returns a condition of the node, or nil.

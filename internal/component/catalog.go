@@ -13,6 +13,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Component is an entry of the catalog.
@@ -99,18 +101,12 @@ func Catalog() []Component { return slices.Clone(catalog) }
 
 // Lookup returns the named component.
 func Lookup(name string) (Component, bool) {
-	if i := slices.IndexFunc(catalog, func(c Component) bool { return c.Name == name }); i >= 0 {
-		return catalog[i], true
-	}
-	return Component{}, false
+	return filter.First(catalog, func(c Component) bool { return c.Name == name })
 }
 
 // Kinds returns the kinds to read for the catalog and for the custom components among a layout's entries.
 func Kinds(entries map[string]v1alpha1.Component) []cluster.Kind {
-	var kinds []cluster.Kind
-	for _, c := range catalog {
-		kinds = append(kinds, c.Kinds...)
-	}
+	kinds := lists.FlatMap(catalog, func(c Component) []cluster.Kind { return c.Kinds })
 	for _, name := range customNames(entries) {
 		kinds = append(kinds, customKind(*entries[name].Object))
 	}

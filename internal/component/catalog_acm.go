@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const hubPackage, enginePackage = "advanced-cluster-management", "multicluster-engine"
@@ -67,9 +68,6 @@ func engineWorkloads(engine configObject) []cluster.Ref {
 	return labelled("backplaneconfig.name", "NAME")(engine)
 }
 
-func allEngineWorkloads(hub configObject) (refs []cluster.Ref) {
-	for _, engine := range objectsOf(hub.snapshot, engines) {
-		refs = append(refs, engineWorkloads(engine)...)
-	}
-	return refs
+func allEngineWorkloads(hub configObject) []cluster.Ref {
+	return lists.FlatMap(objectsOf(hub.snapshot, engines), engineWorkloads)
 }

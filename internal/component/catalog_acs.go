@@ -26,18 +26,9 @@ var _ = register(Component{
 				{path: "spec.central.db", workloads: named("central-db"), onlyWithWorkload: true},
 				{path: "spec.scanner.analyzer", workloads: named("scanner")},
 				{path: "spec.scanner.db", workloads: named("scanner-db")},
-				{
-					path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer"),
-					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
-				},
-				{
-					path: "spec.scannerV4.matcher", workloads: named("scanner-v4-matcher"),
-					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
-				},
-				{
-					path: "spec.scannerV4.db", workloads: named("scanner-v4-db"),
-					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
-				},
+				scannerV4("indexer", named("scanner-v4-indexer")),
+				scannerV4("matcher", named("scanner-v4-matcher")),
+				scannerV4("db", named("scanner-v4-db")),
 				{path: "spec.configAsCode", workloads: named("config-controller"), onlyWithWorkload: true, minVersion: since("4.10")},
 				{
 					path: "spec.centralWorker", workloads: named("central-worker"),
@@ -55,18 +46,16 @@ var _ = register(Component{
 				// The scanners of a Central have the same names, so only the owner reference tells them apart.
 				{path: "spec.scanner.analyzer", workloads: named("scanner").owned(), onlyWithWorkload: true},
 				{path: "spec.scanner.db", workloads: named("scanner-db").owned(), onlyWithWorkload: true},
-				{
-					path: "spec.scannerV4.indexer", workloads: named("scanner-v4-indexer").owned(),
-					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
-				},
-				{
-					path: "spec.scannerV4.db", workloads: named("scanner-v4-db").owned(),
-					onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4"),
-				},
+				scannerV4("indexer", named("scanner-v4-indexer").owned()),
+				scannerV4("db", named("scanner-v4-db").owned()),
 			},
 		},
 	},
 })
+
+func scannerV4(part string, workloads workloadFinder) fieldSpec {
+	return fieldSpec{path: "spec.scannerV4." + part, workloads: workloads, onlyWithWorkload: true, minVersion: sinceOrUnknown("4.4")}
+}
 
 func customizeACS(o configObject, in *Instance) {
 	// Scanner V4's "disk" is an emptyDir on a cluster without a default StorageClass. The older scanner's volume always is.

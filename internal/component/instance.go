@@ -10,6 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -89,11 +90,7 @@ func (in Instance) Ref() cluster.Ref { return cluster.RefOf(in.Object) }
 
 // Workloads returns those of the instance's workloads that exist.
 func (in Instance) Workloads(s *cluster.Snapshot) []cluster.Workload {
-	var all []cluster.Workload
-	for _, field := range in.PlacementFields {
-		all = append(all, field.ExistingWorkloads(s)...)
-	}
-	return all
+	return lists.FlatMap(in.PlacementFields, func(f PlacementField) []cluster.Workload { return f.ExistingWorkloads(s) })
 }
 
 // Placements reads the current value of each of the instance's PlacementFields.

@@ -17,6 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/layout"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -43,11 +44,6 @@ func LayoutSettingsFor(in Instance, entries map[string]v1alpha1.Component) Layou
 	return settings
 }
 
-// ValidateNames returns the errors of KnownNames as one error.
-func ValidateNames(entries map[string]v1alpha1.Component) error {
-	return KnownNames(&v1alpha1.InfraLayoutSpec{Components: entries}).ToAggregate()
-}
-
 // KnownNames is a layout.Check that rejects the entries of spec.components which could not match on any cluster.
 func KnownNames(spec *v1alpha1.InfraLayoutSpec) field.ErrorList {
 	var errs field.ErrorList
@@ -68,10 +64,7 @@ func nameProblem(name string, entry v1alpha1.Component) string {
 	case entry.Object != nil, name == c.Name && known:
 		return ""
 	case !known:
-		var names []string
-		for _, c := range catalog {
-			names = append(names, c.Name)
-		}
+		names := lists.Map(catalog, func(c Component) string { return c.Name })
 		return "unknown component; " + suggestName(componentName, names)
 	}
 	names := []string{c.Name}

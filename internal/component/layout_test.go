@@ -62,7 +62,7 @@ func TestUnknownNames(t *testing.T) {
 		}
 	}
 	for _, in := range slices.Concat(Instances(addOns(t), nil), Instances(sample(t), nil)) {
-		must(t, ValidateNames(map[string]v1alpha1.Component{in.Name: {}}))
+		must(t, KnownNames(&v1alpha1.InfraLayoutSpec{Components: map[string]v1alpha1.Component{in.Name: {}}}).ToAggregate())
 	}
 }
 

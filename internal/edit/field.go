@@ -64,17 +64,13 @@ func (f Field) String() string {
 
 // Document gives access to an object by Field. It parses each embedded YAML string only once.
 type Document struct {
-	object     map[string]any
-	parsedYAML []embeddedYAML
-}
-
-type embeddedYAML struct {
-	path []string
-	doc  *yamldoc.Doc
+	object map[string]any
+	// parsedYAML is keyed by the quoted path of each string.
+	parsedYAML map[string]*yamldoc.Doc
 }
 
 // Open returns a Document that uses object without copying it.
-func Open(object map[string]any) *Document { return &Document{object: object} }
+func Open(object map[string]any) *Document { return &Document{object, map[string]*yamldoc.Doc{}} }
 
 // Get returns a field's value, or nil if it is absent or null.
 func (d *Document) Get(f Field) (any, error) {
@@ -154,10 +150,9 @@ func (f Field) matchesTaint(item any) bool {
 }
 
 func (d *Document) yamlAt(path []string) (*yamldoc.Doc, error) {
-	for _, t := range d.parsedYAML {
-		if slices.Equal(t.path, path) {
-			return t.doc, nil
-		}
+	key := fmt.Sprintf("%q", path)
+	if doc, ok := d.parsedYAML[key]; ok {
+		return doc, nil
 	}
 	text, _, err := unstructured.NestedString(d.object, path...)
 	if err != nil {
@@ -167,7 +162,7 @@ func (d *Document) yamlAt(path []string) (*yamldoc.Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.parsedYAML = append(d.parsedYAML, embeddedYAML{path, doc})
+	d.parsedYAML[key] = doc
 	return doc, nil
 }
 

@@ -1,4 +1,4 @@
-// Package filter has two operations that package slices lacks.
+// Package filter selects items of slices, in ways that package slices lacks.
 package filter
 
 import "slices"
@@ -12,6 +12,24 @@ func Where[T any](items []T, test func(T) bool) []T {
 		}
 	}
 	return kept
+}
+
+// First returns the first item that passes a test, and whether there is one.
+func First[T any](items []T, test func(T) bool) (item T, found bool) {
+	if i := slices.IndexFunc(items, test); i >= 0 {
+		return items[i], true
+	}
+	return item, false
+}
+
+// Count returns the number of items that pass a test.
+func Count[T any](items []T, test func(T) bool) (n int) {
+	for _, item := range items {
+		if test(item) {
+			n++
+		}
+	}
+	return n
 }
 
 // AppendNew appends each item that the slice does not already contain.

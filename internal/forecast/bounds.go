@@ -82,7 +82,7 @@ func findDomainBlockers(r *rollout, f *filterState) []domainBlockers {
 	var all []domainBlockers
 	add := func(key string, pods []*pod, spread int) {
 		movable := filter.Where(pods, (*pod).isMovable)
-		own := count(movable, func(p *pod) bool { return p.rollout == r || slices.Contains(r.oldPods, p) })
+		own := filter.Count(movable, func(p *pod) bool { return p.rollout == r || slices.Contains(r.oldPods, p) })
 		maxBound := len(movable) - own + min(own, r.strategy.maxBoundWhenStalled(r))
 		domains := candidateDomains(key, movable)
 		for _, n := range f.toleratedNodes {

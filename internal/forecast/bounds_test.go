@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast/scenario"
 )
 
@@ -48,8 +49,8 @@ func TestBoundsAgreeWithSearch(t *testing.T) {
 						r.workload, r.alwaysFits, r.neverFits, all.canComplete[r], all.canStall[r])
 				}
 			}
-			alwaysFits += count(rollouts, func(r *rollout) bool { return r.alwaysFits })
-			neverFits += count(rollouts, func(r *rollout) bool { return r.neverFits })
+			alwaysFits += filter.Count(rollouts, func(r *rollout) bool { return r.alwaysFits })
+			neverFits += filter.Count(rollouts, func(r *rollout) bool { return r.neverFits })
 			b.commit()
 			if !allComplete(rollouts) {
 				break

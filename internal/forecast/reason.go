@@ -60,7 +60,7 @@ func (d *diagnosis) taintReason(nodes []*node) Reason {
 		}
 	}
 	return newReason(Taint, "add a toleration, or add a node without the taint", "the workload does not tolerate the %s %s on %s%s",
-		plural(len(names), "taint", "taints"), phrase.Some(names), nodeNames(nodes), TolerationMismatch(d.pod.Spec.Tolerations, taints))
+		phrase.Plural(len(names), "taint", "taints"), phrase.Some(names), nodeNames(nodes), TolerationMismatch(d.pod.Spec.Tolerations, taints))
 }
 
 // TolerationMismatch says how a toleration differs from an untolerated taint with the same key. The result is a remark
@@ -85,7 +85,7 @@ func TolerationMismatch(tolerations []corev1.Toleration, untolerated []corev1.Ta
 
 func (d *diagnosis) unavailableReason(nodes []*node) Reason {
 	var states, fixes []string
-	theNodes := plural(len(nodes), "the node", "the nodes")
+	theNodes := phrase.Plural(len(nodes), "the node", "the nodes")
 	for _, n := range nodes {
 		for _, t := range n.untolerated(d.pod) {
 			state, fix := "tainted "+t.Key, "wait for the taint to clear"
@@ -140,7 +140,7 @@ func (d *diagnosis) conflictReason(c conflict, nodes []*node, allNodes bool) Rea
 			noun, d.state.objects.Owner(ofOtherWorkloads[0].Pod), nodeNames(nodes))
 	case tooFewDomains && noun == "node":
 		return newReason(cause, fmt.Sprintf("add %s, or run fewer replicas", phrase.Count(replicas-len(domains), noun)),
-			"%s, and only %s %s", rule, phrase.Count(len(domains), noun), plural(len(domains), "matches", "match"))
+			"%s, and only %s %s", rule, phrase.Count(len(domains), noun), phrase.Plural(len(domains), "matches", "match"))
 	case tooFewDomains:
 		return newReason(cause, fix, "%s, and the selected nodes are in only %s", rule, phrase.Count(len(domains), noun))
 	case replicas == 1:
@@ -173,7 +173,7 @@ func (d *diagnosis) resourcesReason(nodes []*node) Reason {
 		emptiest := slices.MaxFunc(full, func(a, b *node) int { return cmp.Compare(a.free(resource), b.free(resource)) })
 		shortages = append(shortages, fmt.Sprintf("a pod needs %s of %s, and %s %s %s free",
 			formatQuantity(resource, request), d.state.resources[resource], nodesHave,
-			plural(len(full), "only", "at most"), formatQuantity(resource, max(0, emptiest.free(resource)))))
+			phrase.Plural(len(full), "only", "at most"), formatQuantity(resource, max(0, emptiest.free(resource)))))
 	}
 	return newReason(Resources, "add a node, use larger nodes, or lower the requests", "%s", strings.Join(shortages, "; "))
 }
@@ -192,7 +192,7 @@ func spreadReason(f *filterState, i int, nodes []*node) Reason {
 	emptiest := filter.Where(sets.List(spread.domains), func(d string) bool { return f.spreadCounts[i][d] == f.globalMinimums[i] })
 	return newReason(Spread, "add capacity there, or relax that topology spread constraint",
 		"the pods must spread evenly by %s, and %s %s the fewest pods but cannot take another",
-		noun, phrase.Some(emptiest), plural(len(emptiest), "has", "have"))
+		noun, phrase.Some(emptiest), phrase.Plural(len(emptiest), "has", "have"))
 }
 
 // domainNoun returns what messages call a domain of a topology key.
@@ -208,12 +208,5 @@ func nodeNames(nodes []*node) string { return phrase.Some(phrase.Names(nodes)) }
 
 // nodesWithVerb returns text such as "a1 has" or "a1 and a2 have".
 func nodesWithVerb(nodes []*node, singularVerb, pluralVerb string) string {
-	return nodeNames(nodes) + " " + plural(len(nodes), singularVerb, pluralVerb)
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
+	return nodeNames(nodes) + " " + phrase.Plural(len(nodes), singularVerb, pluralVerb)
 }

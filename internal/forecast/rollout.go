@@ -36,7 +36,7 @@ func (r *rollout) complete() bool  { return !slices.ContainsFunc(r.newPods, (*po
 func (r *rollout) undecided() bool { return !r.alwaysFits && !r.neverFits }
 
 func allComplete(rollouts []*rollout) bool {
-	return count(rollouts, (*rollout).complete) == len(rollouts)
+	return filter.Count(rollouts, (*rollout).complete) == len(rollouts)
 }
 
 func (r *rollout) addNote(format string, args ...any) {
@@ -108,7 +108,7 @@ func newRollingUpdate(update *appsv1.RollingUpdateDeployment, replicas, kept int
 
 func (u rollingUpdate) next(r *rollout) (deletable, schedulable []*pod) {
 	old := filter.Where(r.oldPods, (*pod).bound)
-	running := len(old) + count(r.newPods, (*pod).bound)
+	running := len(old) + filter.Count(r.newPods, (*pod).bound)
 	if running > u.minAvailable {
 		deletable = old
 	}
@@ -143,12 +143,3 @@ func (u statefulSetUpdate) next(r *rollout) (deletable, schedulable []*pod) {
 }
 
 func (statefulSetUpdate) maxBoundWhenStalled(r *rollout) int { return len(r.newPods) - 1 }
-
-func count[T any](items []T, test func(T) bool) (n int) {
-	for _, item := range items {
-		if test(item) {
-			n++
-		}
-	}
-	return n
-}

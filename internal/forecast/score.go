@@ -7,6 +7,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 // These are the default weights of the scheduler's Score plugins, relative to the score for free resources.
@@ -77,7 +78,7 @@ func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
 	addScore(preferenceWeight, affinityScore(prefs.podAffinity))
 	addScore(preferenceWeight, affinityScore(prefs.spread))
 	untolerated := func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) }
-	addScore(taintWeight, func(n *node) int { return -count(n.Spec.Taints, untolerated) })
+	addScore(taintWeight, func(n *node) int { return -filter.Count(n.Spec.Taints, untolerated) })
 	if prefs.nodeAffinity != nil {
 		addScore(preferenceWeight, func(n *node) int { return int(prefs.nodeAffinity.Score(n.Node)) })
 	}

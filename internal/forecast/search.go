@@ -257,7 +257,7 @@ func (s *search) recordOutcome() {
 			s.canStall[r] = true
 			optimal = optimal && r.neverFits
 		}
-		bound += count(r.newPods, (*pod).bound)
+		bound += filter.Count(r.newPods, (*pod).bound)
 	}
 	if score := []int{complete, bound}; slices.Compare(score, s.bestScore) > 0 {
 		s.best, s.bestScore, s.optimal = bindingsOf(s.movablePods), score, optimal

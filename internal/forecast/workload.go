@@ -160,7 +160,7 @@ func (c workloadController) replace(owner cluster.Ref, evicted []*pod) []*rollou
 		likeFirst := func(p *pod) bool { return p == first || sameSchedulingFields(inferTemplate(first), inferTemplate(p)) }
 		r, prototype := c.newRollout(owner, inferTemplate(first))
 		prototype.OwnerReferences = first.OwnerReferences
-		c.addReplicas(r, prototype, count(evicted, likeFirst))
+		c.addReplicas(r, prototype, filter.Count(evicted, likeFirst))
 		if owner.Kind == cluster.StatefulSets.Kind && len(r.newPods) == 1 {
 			r.newPods[0].Name = first.Name
 		}

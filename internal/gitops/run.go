@@ -7,12 +7,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -128,23 +130,14 @@ func containsPatch(manifest, patch any) bool {
 
 // Summary says what the run does, such as "patch 3 Nodes and evict 7 Pods".
 func (r *ApplyRun) Summary() string {
-	type group struct {
-		action plan.Action
-		kind   string
-	}
-	var order []group
-	objects := map[group][]cluster.Ref{}
-	for _, step := range r.Steps {
-		g := group{step.Action, step.Object.Kind}
-		order, objects[g] = filter.AppendNew(order, g), filter.AppendNew(objects[g], step.Object)
-	}
 	var clauses []string
-	for _, g := range order {
-		what := phrase.Count(len(objects[g]), g.kind)
-		if len(objects[g]) == 1 {
-			what = objects[g][0].String()
+	for _, steps := range lists.GroupBy(r.Steps, func(s plan.Step) [2]string { return [2]string{string(s.Action), s.Object.Kind} }) {
+		objects := sets.New(lists.Map(steps, func(s plan.Step) cluster.Ref { return s.Object })...)
+		what := phrase.Count(len(objects), steps[0].Object.Kind)
+		if len(objects) == 1 {
+			what = steps[0].Object.String()
 		}
-		clauses = append(clauses, fmt.Sprintf("%s %s", g.action, what))
+		clauses = append(clauses, fmt.Sprintf("%s %s", steps[0].Action, what))
 	}
 	if r.removesWorkerRole {
 		clauses = append(clauses, "remove the worker role from the new nodes")

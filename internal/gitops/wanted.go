@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
@@ -69,10 +70,8 @@ func collectManifests(p *plan.Plan, out *Output) (*collector, error) {
 }
 
 func (c *collector) find(ref cluster.Ref) *manifest {
-	if i := slices.IndexFunc(c.manifests, func(m *manifest) bool { return m.ref() == ref }); i >= 0 {
-		return c.manifests[i]
-	}
-	return nil
+	m, _ := filter.First(c.manifests, func(m *manifest) bool { return m.ref() == ref })
+	return m
 }
 
 // copyFields copies the given fields, if they are set, from the object into its manifest. An object that is added in two

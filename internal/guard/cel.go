@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -55,12 +56,8 @@ func variables(workloads []string) []admissionv1.Variable {
 func validations(protected protectedPools) []admissionv1.Validation {
 	var rules []admissionv1.Validation
 	for _, taints := range protected.taints {
-		var conditions []string
-		for _, taint := range taints {
-			conditions = append(conditions, tolerates(taint))
-		}
 		rules = append(rules, admissionv1.Validation{
-			Expression: "!(" + strings.Join(conditions, " && ") + ") || " +
+			Expression: "!(" + strings.Join(lists.Map(taints, tolerates), " && ") + ") || " +
 				"variables.tolerations == variables.before.?tolerations.orValue([]) || variables.admitted",
 			Message: "The pod tolerates " + phrase.Taints(taints) + ", so it could run on an infra node. Remove that " +
 				"toleration or, if it has no key, add the key of the taint that it is meant for." + exemptionAdvice,
@@ -83,9 +80,5 @@ func tolerates(taint corev1.Taint) string {
 
 // celList returns a CEL list of strings. CEL accepts Go's string escapes.
 func celList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = strconv.Quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return "[" + strings.Join(lists.Map(items, strconv.Quote), ", ") + "]"
 }

@@ -75,9 +75,7 @@ func (v *validator) object(path *field.Path, o v1alpha1.ObjectReference) {
 	case core && (o.Kind == cluster.Nodes.Kind || o.Kind == cluster.Pods.Kind):
 		v.add(field.Forbidden(path.Child("kind"), "a "+o.Kind+" cannot be moved; name a workload, or the resource that configures one"))
 	}
-	if o.Namespace != "" {
-		v.required(path.Child("namespace"), o.Namespace, content.IsDNS1123Label)
-	}
+	v.optional(path.Child("namespace"), o.Namespace, content.IsDNS1123Label)
 	v.required(path.Child("name"), o.Name, content.IsDNS1123Subdomain)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -81,9 +82,7 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 	for i, exempt := range spec.ExemptWorkloads {
 		at := path.Child("exemptWorkloads").Index(i)
 		v.required(at.Child("namespace"), exempt.Namespace, content.IsDNS1123Label)
-		if exempt.Name != "" {
-			v.required(at.Child("name"), exempt.Name, content.IsDNS1123Subdomain)
-		}
+		v.optional(at.Child("name"), exempt.Name, content.IsDNS1123Subdomain)
 	}
 	for i, risk := range spec.AcceptedRisks {
 		if rule, object, named := strings.Cut(risk, ":"); rule == "" || named && object == "" {
@@ -145,9 +144,7 @@ func (v *validator) labels(path *field.Path, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		at := path.Key(printable(key))
 		v.required(at, key, content.IsLabelKey)
-		if labels[key] != "" {
-			v.required(at, labels[key], content.IsLabelValue)
-		}
+		v.optional(at, labels[key], content.IsLabelValue)
 		switch {
 		case slices.Contains(reservedLabels, key), strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/"):
 			v.add(field.Forbidden(at, "oc-infra sets this label from the pool's name, purpose and workerRole; leave it out"))
@@ -225,9 +222,7 @@ func (v *validator) existingNodes(path *field.Path, nodes *v1alpha1.Nodes) {
 
 func (v *validator) taint(path *field.Path, taint corev1.Taint, purpose v1alpha1.Purpose) {
 	v.required(path.Child("key"), taint.Key, content.IsLabelKey)
-	if taint.Value != "" {
-		v.required(path.Child("value"), taint.Value, content.IsLabelValue)
-	}
+	v.optional(path.Child("value"), taint.Value, content.IsLabelValue)
 	if cluster.IsTransientTaint(taint) {
 		v.invalid(path.Child("key"), taint.Key,
 			"the cluster's controllers add and remove this taint; use a key such as %s", cluster.InfraRole)
@@ -253,10 +248,7 @@ func oneOf[T ~string](v *validator, path *field.Path, value T, allowed ...T) {
 	if value == "" || slices.Contains(allowed, value) {
 		return
 	}
-	known := make([]string, len(allowed))
-	for i, a := range allowed {
-		known[i] = string(a)
-	}
+	known := lists.Map(allowed, func(a T) string { return string(a) })
 	err := field.NotSupported(path, string(value), known)
 	if suggestion := phrase.Suggest(string(value), known); suggestion != "" {
 		err.Detail = fmt.Sprintf("did you mean %q?", suggestion)
@@ -285,7 +277,15 @@ func (v *validator) unique(seen firstUses, path *field.Path, name string) {
 func (v *validator) required(path *field.Path, value string, check func(string) []string) {
 	if value == "" {
 		v.add(field.Required(path, ""))
-	} else if problems := check(value); len(problems) > 0 {
+	}
+	v.optional(path, value, check)
+}
+
+func (v *validator) optional(path *field.Path, value string, check func(string) []string) {
+	if value == "" {
+		return
+	}
+	if problems := check(value); len(problems) > 0 {
 		rule, _, _ := strings.Cut(problems[0], " (e.g.") // The rest of the message is a regular expression.
 		v.invalid(path, value, "%s", rule)
 	}

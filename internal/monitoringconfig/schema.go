@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // valueType is the type of a YAML value, in the words that messages use.
@@ -97,15 +99,10 @@ func schemaOf(t reflect.Type) schema {
 		return integer
 	case reflect.Struct:
 		all := fields{}
-		for field := range t.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-				all[name] = schemaOf(field.Type)
-			} else if field.Anonymous {
-				for name, s := range schemaOf(field.Type).fields {
-					s.embedded = true
-					all[name] = s
-				}
-			}
+		for name, field := range yamldoc.StructFields(t) {
+			s := schemaOf(field.Type)
+			s.embedded = len(field.Index) > 1
+			all[name] = s
 		}
 		return object(all)
 	default:

@@ -107,10 +107,7 @@ func (k *check) unchecked(reason string) {
 // reportTooFewHosts reports a finding, and names any hosts that would help if they were schedulable.
 func (k *check) reportTooFewHosts(object cluster.Ref, message, fix string, unschedulable hostList) {
 	if len(unschedulable) > 0 {
-		verb := "matches, but is"
-		if len(unschedulable) > 1 {
-			verb = "match, but are"
-		}
+		verb := phrase.Plural(len(unschedulable), "matches, but is", "match, but are")
 		message += fmt.Sprintf(" %s %s unschedulable", unschedulable, verb)
 		if !k.cluster.release.hasRoleLabels() && slices.ContainsFunc(unschedulable, func(h *host) bool { return h.master }) {
 			message += ", as a master is by default before 3.9"

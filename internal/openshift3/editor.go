@@ -94,23 +94,7 @@ func (v variable) printableLabels() (map[string]any, bool) {
 var secretPattern = regexp.MustCompile(`(?i)passw|secret|token|credential|://[^/\s]*@`)
 
 // printable reports whether a plan may print a value: nothing in it is encrypted or looks like a password.
-func printable(value any) bool {
-	switch v := value.(type) {
-	case inventory.Vault:
-		return false
-	case string:
-		return !secretPattern.MatchString(v)
-	case []any:
-		return !slices.ContainsFunc(v, func(item any) bool { return !printable(item) })
-	case map[string]any:
-		for key, item := range v {
-			if !printable(key) || !printable(item) {
-				return false
-			}
-		}
-	}
-	return true
-}
+func printable(value any) bool { return !inventory.HasVaultOrMatch(value, secretPattern) }
 
 // setNodeGroups makes hosts infra nodes through openshift_node_group_name. It defines a new group if none is suitable.
 func (e *editor) setNodeGroups(chosen hostList) error {

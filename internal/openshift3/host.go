@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
@@ -183,11 +184,7 @@ func (l hostList) find(name string) (*host, error) {
 }
 
 func (l hostList) zones(zoneOf func(*host) string) sets.Set[string] {
-	zones := sets.New[string]()
-	for _, h := range l {
-		zones.Insert(zoneOf(h))
-	}
-	return zones
+	return sets.New(lists.Map(l, zoneOf)...)
 }
 
 // String names the first few hosts and counts the rest.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
 
@@ -40,11 +41,7 @@ func newNodeGroup(name string, set labels.Set) nodeGroup {
 		entry["edits"] = "{{ openshift_node_group_edits_crio }}"
 	}
 	g := nodeGroup{name: name, labels: strings.Split(set.String(), ","), entry: entry}
-	var list []any
-	for _, label := range g.labels {
-		list = append(list, label)
-	}
-	entry["labels"] = list
+	entry["labels"] = lists.Map(g.labels, func(label string) any { return label })
 	return g
 }
 

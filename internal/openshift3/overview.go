@@ -13,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -74,13 +75,11 @@ func (c *Cluster) Overview() overview.Overview {
 
 func (c *Cluster) describeHost(h *host) overview.Node {
 	n := overview.Node{
-		Name: h.Name, Zone: h.zone(), Purpose: subscription.Worker, FromInventory: c.hasInventory(), Taints: []string{},
+		Name: h.Name, Zone: h.zone(), Purpose: subscription.Worker, FromInventory: c.hasInventory(),
+		Taints:       lists.Map(h.Spec.Taints, func(t corev1.Taint) string { return t.ToString() }),
 		InstanceType: h.Labels[corev1.LabelInstanceType], Ready: cluster.NodeReady(h.Node), Cordoned: h.Spec.Unschedulable,
 		CPU:    overview.Usage{Allocatable: h.Status.Allocatable.Cpu().MilliValue()},
 		Memory: overview.Usage{Allocatable: h.Status.Allocatable.Memory().Value()},
-	}
-	for _, taint := range h.Spec.Taints {
-		n.Taints = append(n.Taints, taint.ToString())
 	}
 	// Releases before 3.9 have no role labels, so the roles are also derived from the inventory and the infra selector.
 	roles := sets.New(cluster.Roles(h.Node)...)

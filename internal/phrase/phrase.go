@@ -4,17 +4,31 @@ package phrase
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Count returns "1 pod" or "2 pods".
-func Count(n int, noun string) string {
+func Count(n int, noun string) string { return fmt.Sprintf("%d %s", n, Plural(n, noun, noun+"s")) }
+
+// Plural returns the form of a word that agrees with a count, such as "is" or "are".
+func Plural(n int, one, many string) string {
 	if n == 1 {
-		return "1 " + noun
+		return one
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return many
+}
+
+// Number formats a number that may not be known.
+func Number(n *int, ifUnknown string) string {
+	if n == nil {
+		return ifUnknown
+	}
+	return strconv.Itoa(*n)
 }
 
 // List returns "a", "a and b" or "a, b and c".
@@ -37,20 +51,12 @@ func Some(items []string) string {
 
 // Names returns the names of objects.
 func Names[T interface{ GetName() string }](objects []T) []string {
-	names := make([]string, len(objects))
-	for i, o := range objects {
-		names[i] = o.GetName()
-	}
-	return names
+	return lists.Map(objects, T.GetName)
 }
 
 // Taints lists taints as `oc adm taint` spells them.
 func Taints(taints []corev1.Taint) string {
-	items := make([]string, len(taints))
-	for i, t := range taints {
-		items[i] = t.ToString()
-	}
-	return List(items)
+	return List(lists.Map(taints, func(t corev1.Taint) string { return t.ToString() }))
 }
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -55,7 +55,7 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 		}
 		return spec, unknownName("stage", string(o.Until), names)
 	}
-	return spec, errors.Join(layout.Validate(&spec), component.ValidateNames(spec.Components),
+	return spec, errors.Join(layout.Validate(&spec), component.KnownNames(&spec).ToAggregate(),
 		checkAccepted(slices.Concat(spec.AcceptedRisks, o.Accept)))
 }
 

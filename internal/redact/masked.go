@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -62,9 +63,5 @@ func eachValue(path []string, value any, visit func(path []string, value any)) {
 
 // Keys returns the Key of each Credential, without consecutive duplicates.
 func Keys(credentials []Credential) []string {
-	keys := make([]string, len(credentials))
-	for i, credential := range credentials {
-		keys[i] = credential.Key
-	}
-	return slices.Compact(keys)
+	return slices.Compact(lists.Map(credentials, func(c Credential) string { return c.Key }))
 }

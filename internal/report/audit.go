@@ -3,14 +3,13 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -92,12 +91,7 @@ func (t Terminal) Fleet(f *result.Fleet) error {
 }
 
 func fleetRow(m result.Member) []span {
-	number := func(n *int) string {
-		if n == nil {
-			return "?"
-		}
-		return strconv.Itoa(*n)
-	}
+	number := func(n *int) string { return phrase.Number(n, "?") }
 	release, _, _ := strings.Cut(m.Cluster.Version, "-")
 	var infra *int
 	if m.NodesUnseen == "" {

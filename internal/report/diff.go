@@ -13,9 +13,9 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/redact"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
 // contextLines is small because the fields around a change may be confidential.

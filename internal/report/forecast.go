@@ -8,9 +8,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
 // shownNamespaces is how many namespaces a plan lists without --diff, among those whose pods all fit.
@@ -75,10 +75,8 @@ func reasonMessages(r forecast.Result) []string {
 }
 
 func podsFit(results []forecast.Result) string {
-	if pods, _ := countPods(results); pods != 1 {
-		return fmt.Sprintf("%d pods fit", pods)
-	}
-	return "1 pod fits"
+	pods, _ := countPods(results)
+	return phrase.Count(pods, "pod") + " " + phrase.Plural(pods, "fits", "fit")
 }
 
 func countPods(results []forecast.Result) (pods, placed int) {

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
 // addTitle names the cluster. It also gives the time of capture, unless the cluster was read live.

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
 // page is a buffer that indents, wraps and aligns text for a terminal. It knows nothing about the text's subject.

@@ -34,7 +34,7 @@ func applyAROLimits(s *cluster.Snapshot, nodes []Node) {
 		n := s.Node(node.Name)
 		size, tagged := n.Labels[corev1.LabelInstanceTypeStable], hasAROTag(s, n)
 		other := slices.IndexFunc(node.Workloads, isChargedByARO)
-		charge := func(reason string) { node.Billable, node.Reason = ptr.To(true), reason }
+		charge := func(reason string) { node.Billable, node.Reason = new(true), reason }
 		switch {
 		case size != "" && !aroSizes.MatchString(size):
 			charge("ARO does not waive its fee for the size " + size)
@@ -68,5 +68,5 @@ func hasAROTag(s *cluster.Snapshot, n *corev1.Node) *bool {
 	var spec struct {
 		Tags map[string]string `json:"tags"`
 	}
-	return ptr.To(json.Unmarshal(m.Spec.ProviderSpec.Value.Raw, &spec) == nil && spec.Tags["node_role"] == "infra")
+	return new(json.Unmarshal(m.Spec.ProviderSpec.Value.Raw, &spec) == nil && spec.Tags["node_role"] == "infra")
 }

@@ -7,12 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcehelpers "k8s.io/component-helpers/resource"
-	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -52,7 +52,7 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) 
 	if before != after {
 		removableBefore = len(removableWorkers(before))
 	}
-	c.RemovableWorkers, c.RemovableBefore = ptr.To(len(c.Removable)), &removableBefore
+	c.RemovableWorkers, c.RemovableBefore = new(len(c.Removable)), &removableBefore
 	c.CorePairsIfRemoved = corePairs(after, namesOf(c.After.Nodes, func(n Node) bool {
 		return n.billable() && !slices.Contains(c.Removable, n.Name)
 	}), cpusPerPair)
@@ -62,13 +62,9 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) 
 
 // noteBillableInfra says why infra nodes would be billable after the plan, once for each reason.
 func (c *Change) noteBillableInfra(nodes []Node) {
-	var reasons []string
-	for _, n := range nodes {
-		reasons = filter.AppendNew(reasons, n.Reason)
-	}
-	for _, reason := range reasons {
-		names := namesOf(nodes, func(n Node) bool { return n.Reason == reason })
-		c.note("%s would be billable (%s): %s.", phrase.Count(len(names), "infra node"), phrase.Some(names), reason)
+	for _, same := range lists.GroupBy(nodes, func(n Node) string { return n.Reason }) {
+		names := lists.Map(same, func(n Node) string { return n.Name })
+		c.note("%s would be billable (%s): %s.", phrase.Count(len(names), "infra node"), phrase.Some(names), same[0].Reason)
 	}
 }
 

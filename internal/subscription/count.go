@@ -10,6 +10,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Count says which nodes are billable, and how many subscriptions they need.
@@ -37,11 +39,7 @@ func Count(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) Report {
 }
 
 func classifyNodes(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) []Node {
-	c := NewClassifier(s, exempt)
-	nodes := []Node{}
-	for _, n := range s.Nodes() {
-		nodes = append(nodes, c.classifyNode(n))
-	}
+	nodes := lists.Map(s.Nodes(), NewClassifier(s, exempt).classifyNode)
 	if isARO(s) {
 		applyAROLimits(s, nodes)
 	}
@@ -54,13 +52,7 @@ func (n Node) unknown() bool  { return n.Billable == nil }
 
 // namesOf returns the names of the nodes that meet a condition.
 func namesOf(nodes []Node, test func(Node) bool) []string {
-	names := []string{}
-	for _, n := range nodes {
-		if test(n) {
-			names = append(names, n.Name)
-		}
-	}
-	return names
+	return lists.Map(filter.Where(nodes, test), func(n Node) string { return n.Name })
 }
 
 func total(s *cluster.Snapshot, nodes []Node) Totals {
@@ -70,8 +62,8 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 	billable, unknown := namesOf(nodes, Node.billable), namesOf(nodes, Node.unknown)
 	windows := namesOf(nodes, func(n Node) bool { return n.Windows })
 	t := Totals{
-		BillableNodes: ptr.To(len(billable)), UnknownNodes: ptr.To(len(unknown)),
-		ExemptNodes: ptr.To(len(nodes) - len(billable) - len(unknown) - len(windows)),
+		BillableNodes: new(len(billable)), UnknownNodes: new(len(unknown)),
+		ExemptNodes: new(len(nodes) - len(billable) - len(unknown) - len(windows)),
 		CorePairs:   corePairs(s, billable, cpusPerPair), CorePairsAtMost: corePairs(s, slices.Concat(billable, unknown), cpusPerPair),
 	}
 	if t.WindowsNodes = len(windows); len(windows) > 0 {
@@ -79,7 +71,7 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 	}
 	// Bare-metal subscriptions are sold only for x86 and Arm.
 	if mayBeBareMetal(s) && !slices.ContainsFunc(s.Nodes(), isIBM) {
-		t.BareMetalNodes = ptr.To(len(billable))
+		t.BareMetalNodes = new(len(billable))
 	}
 	return t
 }
@@ -95,7 +87,7 @@ func corePairs(s *cluster.Snapshot, names []string, perPair func(*cluster.Snapsh
 		}
 		quarters += cpus * 4 / each
 	}
-	return ptr.To((quarters + 3) / 4)
+	return new((quarters + 3) / 4)
 }
 
 // threadingLabel is set by Node Feature Discovery. A Node reports only logical CPUs, not cores.

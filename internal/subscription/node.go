@@ -7,9 +7,10 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -59,7 +60,7 @@ func (c *Classifier) On(node string) []Workload {
 // classifyNode decides whether a node is billable under the terms for a self-managed cluster.
 func (c *Classifier) classifyNode(n *corev1.Node) Node {
 	s := c.snapshot
-	node := Node{Name: n.Name, Role: roleOf(n), Zone: cluster.Zone(n), Telemetry: countedByTelemetry(s, n), Billable: ptr.To(true)}
+	node := Node{Name: n.Name, Role: roleOf(n), Zone: cluster.Zone(n), Telemetry: countedByTelemetry(s, n), Billable: new(true)}
 	if cpus := int(n.Status.Capacity.Cpu().Value()); cpus > 0 {
 		node.CPUs = &cpus
 	}
@@ -87,7 +88,7 @@ func (c *Classifier) classifyNode(n *corev1.Node) Node {
 // billableByWorkloads decides for a node whose role makes it exempt unless it runs an application. A nil result means unknown.
 func billableByWorkloads(node Node, unseen string) (billable *bool, reason string) {
 	if apps := node.workloadNames(Application); len(apps) > 0 {
-		return ptr.To(true), fmt.Sprintf("it runs %s: %s", phrase.Count(len(apps), "application"), phrase.Some(apps))
+		return new(true), fmt.Sprintf("it runs %s: %s", phrase.Count(len(apps), "application"), phrase.Some(apps))
 	}
 	if unknown := node.workloadNames(Unknown); len(unknown) > 0 {
 		return nil, fmt.Sprintf("it runs %s, which you must review", phrase.Some(unknown))
@@ -96,19 +97,14 @@ func billableByWorkloads(node Node, unseen string) (billable *bool, reason strin
 	case unseen != "" && node.Role != ControlPlane:
 		return nil, "it has the infra label, but not every pod was seen: " + unseen
 	case len(exempt) > 0:
-		return ptr.To(false), fmt.Sprintf("it runs no application, given that the layout exempts %s", phrase.Some(exempt))
+		return new(false), fmt.Sprintf("it runs no application, given that the layout exempts %s", phrase.Some(exempt))
 	case node.Role == ControlPlane:
-		return ptr.To(false), "it is a control-plane node that is closed to applications"
+		return new(false), "it is a control-plane node that is closed to applications"
 	}
-	return ptr.To(false), "it has the infra label and runs no application"
+	return new(false), "it has the infra label and runs no application"
 }
 
 func (n Node) workloadNames(class Class) []string {
-	var names []string
-	for _, w := range n.Workloads {
-		if w.Class == class {
-			names = append(names, w.Object.String())
-		}
-	}
-	return names
+	workloads := filter.Where(n.Workloads, func(w Workload) bool { return w.Class == class })
+	return lists.Map(workloads, func(w Workload) string { return w.Object.String() })
 }

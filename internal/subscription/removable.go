@@ -8,6 +8,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -65,10 +66,7 @@ func removableWorkers(s *cluster.Snapshot) []string {
 
 // canDrain reports whether the nodes' pods would all be replaced on other nodes.
 func canDrain(s *cluster.Snapshot, nodes []string) bool {
-	var pods []*corev1.Pod
-	for _, name := range nodes {
-		pods = append(pods, drain.Pods(s, name)...)
-	}
+	pods := lists.FlatMap(nodes, func(name string) []*corev1.Pod { return drain.Pods(s, name) })
 	// Nothing replaces a pod that has no controller.
 	if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return len(pod.OwnerReferences) == 0 }) {
 		return false

@@ -3,7 +3,6 @@ package subscription
 import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
@@ -50,7 +49,7 @@ func telemetry(s *cluster.Snapshot, nodes []Node) Telemetry {
 	}
 	if s.Unseen(cluster.Nodes, "") == "" {
 		counted := namesOf(nodes, func(n Node) bool { return n.Telemetry })
-		t.Nodes, t.CorePairs = ptr.To(len(counted)), corePairs(s, counted, telemetryCPUsPerPair)
+		t.Nodes, t.CorePairs = new(len(counted)), corePairs(s, counted, telemetryCPUsPerPair)
 	}
 	return t
 }

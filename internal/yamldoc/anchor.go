@@ -1,6 +1,10 @@
 package yamldoc
 
-import "go.yaml.in/yaml/v3"
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/infranodes/oc-infra/internal/lists"
+)
 
 // copyOrAlias returns a node with the same value as n and no comments, for use elsewhere in the document. It is an alias if
 // n is a mapping or list with an anchor.
@@ -17,10 +21,7 @@ func copyOrAlias(n *yaml.Node) *yaml.Node {
 // copyExpanded returns a copy of n without its anchor. Unlike copyOrAlias, it never returns an alias in place of n.
 func copyExpanded(n *yaml.Node) *yaml.Node {
 	c := shallowCopy(n)
-	c.Anchor = ""
-	for i, child := range c.Content {
-		c.Content[i] = copyOrAlias(child)
-	}
+	c.Anchor, c.Content = "", lists.Map(n.Content, copyOrAlias)
 	return c
 }
 

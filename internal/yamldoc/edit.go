@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // span returns a node's span, which is empty if the node is new.
@@ -113,10 +115,7 @@ func (ed *editor) comments(n *yaml.Node) []string {
 	if s.lineComment != "" {
 		lines = append(lines, pad(s.indent)+strings.TrimSpace(s.lineComment))
 	}
-	for _, child := range n.Content {
-		lines = append(lines, ed.comments(child)...)
-	}
-	return append(lines, s.below...)
+	return slices.Concat(lines, lists.FlatMap(n.Content, ed.comments), s.below)
 }
 
 // keepComments moves the comments of a removed entry above the entry at index, or to the end of the mapping. indent is the

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -71,6 +72,9 @@ func Resolve(n *yaml.Node) *yaml.Node {
 
 // IsNull reports whether a parsed node is null, or was left empty.
 func IsNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
+
+// HasAnchor reports whether a node, or one inside it, has an anchor.
+func HasAnchor(n *yaml.Node) bool { return n.Anchor != "" || slices.ContainsFunc(n.Content, HasAnchor) }
 
 // Field returns the value of a key in a mapping, or nil. Keys that are merged in with "<<" count, but the mapping's own
 // keys take precedence. n may be nil.

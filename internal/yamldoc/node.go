@@ -10,6 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	k8syaml "sigs.k8s.io/yaml"
+
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Entry is one definition of a key in a mapping.
@@ -67,12 +70,7 @@ func markOverridden(order iter.Seq2[int, Entry], all []Entry) {
 }
 
 func lookup(mapping *yaml.Node, name string) (Entry, bool) {
-	for _, e := range Entries(mapping) {
-		if e.Name == name && !e.Overridden {
-			return e, true
-		}
-	}
-	return Entry{}, false
+	return filter.First(Entries(mapping), func(e Entry) bool { return e.Name == name && !e.Overridden })
 }
 
 // find returns the node at path, or nil. shared is true if the path goes through an alias or a merge key.
@@ -136,10 +134,7 @@ func newNode(value any) *yaml.Node {
 			n.Content = append(n.Content, newNode(name), newNode(value[name]))
 		}
 	case []any:
-		n.Kind = yaml.SequenceNode
-		for _, item := range value {
-			n.Content = append(n.Content, newNode(item))
-		}
+		n.Kind, n.Content = yaml.SequenceNode, lists.Map(value, newNode)
 	case string:
 		n.Value = value
 		if !isWord(value) {
@@ -166,7 +161,7 @@ func inline(n *yaml.Node) string {
 
 // flow returns a copy of n in flow style, without comments.
 func flow(n *yaml.Node) *yaml.Node {
-	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Value: n.Value, Anchor: n.Anchor}
+	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Value: n.Value, Anchor: n.Anchor, Content: lists.Map(n.Content, flow)}
 	if n.Style&yaml.TaggedStyle != 0 {
 		c.Tag = n.Tag
 	}
@@ -177,9 +172,6 @@ func flow(n *yaml.Node) *yaml.Node {
 		c.Style = n.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
 	case n.Value == "" && n.Style == 0:
 		c.Value = "null"
-	}
-	for _, child := range n.Content {
-		c.Content = append(c.Content, flow(child))
 	}
 	return c
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // reuseMode says which unchanged entries are rendered from their original lines.
@@ -56,10 +58,7 @@ func (ed *editor) rootLines(root *yaml.Node, mode reuseMode) []string {
 // block renders the children of a mapping or a list.
 func (ed *editor) block(n *yaml.Node, indent int, mode reuseMode) (lines []string) {
 	if n.Kind == yaml.SequenceNode {
-		for _, item := range n.Content {
-			lines = append(lines, ed.entry(nil, item, indent, mode)...)
-		}
-		return lines
+		return lists.FlatMap(n.Content, func(item *yaml.Node) []string { return ed.entry(nil, item, indent, mode) })
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
 		lines = append(lines, ed.entry(pair[0], pair[1], indent, mode)...)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const (
@@ -48,9 +50,14 @@ func IsSpot(set *machinev1.MachineSet) bool {
 // plan does not depend on, such as the GCP project, but a manifest with any masked value cannot create a Machine.
 func MaskedFields(set *machinev1.MachineSet) []string {
 	p, _ := providerSpecOf(set)
+	return p.maskedFields(func(string) bool { return true })
+}
+
+// maskedFields returns the fields that Insights has masked, and those that a person has masked if they matter.
+func (p providerSpec) maskedFields(matters func(path string) bool) []string {
 	var paths []string
 	for _, f := range p.spec.strings() {
-		if insightsMask.MatchString(f.value) || dumpMask.MatchString(f.value) {
+		if insightsMask.MatchString(f.value) || dumpMask.MatchString(f.value) && matters(f.path) {
 			paths = append(paths, f.path)
 		}
 	}
@@ -101,12 +108,7 @@ func checkMetadata(set *machinev1.MachineSet) string {
 
 func checkMaskedFields(p providerSpec) string {
 	needed := slices.Concat(p.locationFields, p.sizeFields())
-	var paths []string
-	for _, f := range p.spec.strings() {
-		if insightsMask.MatchString(f.value) || dumpMask.MatchString(f.value) && slices.Contains(needed, f.path) {
-			paths = append(paths, f.path)
-		}
-	}
+	paths := p.maskedFields(func(path string) bool { return slices.Contains(needed, path) })
 	if len(paths) == 0 {
 		return ""
 	}
@@ -128,7 +130,7 @@ func checkSpecialPurpose(s *cluster.Snapshot, set *machinev1.MachineSet, p provi
 	template := set.Spec.Template
 	fromTemplate := &corev1.Node{Spec: corev1.NodeSpec{Taints: template.Spec.Taints}}
 	fromTemplate.Labels = template.Spec.Labels
-	nodes := append(nodesOf(s, set.Name), fromTemplate)
+	nodes := append(s.NodesOf(s.MachinesOf(set.Name)...), fromTemplate)
 	switch {
 	case slices.ContainsFunc(nodes, isEdge):
 		return "its Machines are in an edge zone"
@@ -158,9 +160,5 @@ func hasTaint(n *corev1.Node, key string) bool {
 
 // quoteAll lists text from the cluster, quoted because it may contain control characters.
 func quoteAll(texts []string) string {
-	list := make([]string, len(texts))
-	for i, text := range texts {
-		list[i] = fmt.Sprintf("%q", text)
-	}
-	return strings.Join(list, ", ")
+	return strings.Join(lists.Map(texts, strconv.Quote), ", ")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Model is a prediction of a node that does not exist yet.
@@ -43,7 +44,7 @@ func ModelNode(s *cluster.Snapshot, set *machinev1.MachineSet, name string) Mode
 	p, _ := providerSpecOf(set)
 	zone, arch := Zone(s, set), archOf(set, p)
 	sameLocation := nodesInSameLocation(s, p)
-	templateNode := findTemplateNode(s, nodesOf(s, set.Name), sameLocation, zone, arch)
+	templateNode := findTemplateNode(s, s.NodesOf(s.MachinesOf(set.Name)...), sameLocation, zone, arch)
 
 	n := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelOSStable: "linux"}},
@@ -55,7 +56,7 @@ func ModelNode(s *cluster.Snapshot, set *machinev1.MachineSet, name string) Mode
 
 	maps.Copy(n.Labels, automaticLabels(s, templateNode, name))
 	// If the MachineSet's zone is unknown, the template node's zone is kept only for the same location or a one-zone cluster.
-	keepZone := zone == "" && (slices.Contains(sameLocation, templateNode) || len(zonesOf(s.Nodes())) <= 1)
+	keepZone := zone == "" && (slices.Contains(sameLocation, templateNode) || len(cluster.Zones(s.Nodes())) <= 1)
 	if cluster.Zone(templateNode) != zone && !keepZone {
 		setZoneLabels(s, n, zone)
 	}
@@ -123,14 +124,11 @@ func automaticLabels(s *cluster.Snapshot, templateNode *corev1.Node, name string
 }
 
 func csiTopologyKeys(s *cluster.Snapshot, n *corev1.Node) []string {
-	var keys []string
 	if csi := cluster.Get[*storagev1.CSINode](s, cluster.CSINodes, "", n.Name); csi != nil {
-		for _, driver := range csi.Spec.Drivers {
-			keys = append(keys, driver.TopologyKeys...)
-		}
-		return keys
+		return lists.FlatMap(csi.Spec.Drivers, func(d storagev1.CSINodeDriver) []string { return d.TopologyKeys })
 	}
 	// Without the CSINode, recognize the keys by the naming convention of CSI drivers.
+	var keys []string
 	for key := range n.Labels {
 		domain, _, _ := strings.Cut(key, "/")
 		if strings.HasPrefix(domain, "topology.") && (strings.Contains(domain, "csi") || domain == "topology.gke.io") {

@@ -7,7 +7,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
@@ -16,11 +15,11 @@ import (
 // MachineSets in the same location, so that a clone gets the zone of its source, and last at the providerSpec.
 func Zone(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	p, _ := providerSpecOf(set)
-	nodes := nodesOf(s, set.Name)
+	nodes := s.NodesOf(s.MachinesOf(set.Name)...)
 	if len(nodes) == 0 {
 		nodes = nodesInSameLocation(s, p)
 	}
-	if zones := zonesOf(nodes); len(zones) == 1 {
+	if zones := cluster.Zones(nodes); len(zones) == 1 {
 		return zones[0]
 	}
 	if p.zone == nil {
@@ -29,33 +28,15 @@ func Zone(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	return p.zone(s, p.spec)
 }
 
-func nodesOf(s *cluster.Snapshot, set string) []*corev1.Node {
-	var nodes []*corev1.Node
-	for _, m := range s.MachinesOf(set) {
-		if n := s.NodeOf(m); n != nil {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
-}
-
 // nodesInSameLocation returns the nodes of the MachineSets that have the same locationFields as p.
 func nodesInSameLocation(s *cluster.Snapshot, p providerSpec) []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, set := range s.MachineSets() {
 		if other, _ := providerSpecOf(set); p.sameValues(other, p.locationFields) {
-			nodes = append(nodes, nodesOf(s, set.Name)...)
+			nodes = append(nodes, s.NodesOf(s.MachinesOf(set.Name)...)...)
 		}
 	}
 	return nodes
-}
-
-func zonesOf(nodes []*corev1.Node) []string {
-	zones := sets.New[string]()
-	for _, n := range nodes {
-		zones.Insert(cluster.Zone(n))
-	}
-	return sets.List(zones.Delete(""))
 }
 
 func zoneField(path string) func(*cluster.Snapshot, fields) string {

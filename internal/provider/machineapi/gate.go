@@ -20,7 +20,7 @@ import (
 func (m *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
 	for _, set := range asSets(p.ExistingSets()) {
 		machines := m.s.MachinesOf(set.Name)
-		missing += max(int(specReplicas(set)), len(machines)) - len(nodesOf(m.s, machines...))
+		missing += max(int(specReplicas(set)), len(machines)) - len(m.s.NodesOf(machines...))
 		gate = plan.Worse(gate, setGate(m.s, set))
 	}
 	return gate, missing

@@ -48,17 +48,7 @@ func (m *Provider) Groups() []cluster.Object { return m.s.Objects(cluster.Machin
 func (m *Provider) NodesOf(sets ...cluster.Object) []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, set := range sets {
-		nodes = append(nodes, nodesOf(m.s, m.s.MachinesOf(set.GetName())...)...)
-	}
-	return nodes
-}
-
-func nodesOf(s *cluster.Snapshot, machines ...*machinev1.Machine) []*corev1.Node {
-	var nodes []*corev1.Node
-	for _, machine := range machines {
-		if n := s.NodeOf(machine); n != nil {
-			nodes = append(nodes, n)
-		}
+		nodes = append(nodes, m.s.NodesOf(m.s.MachinesOf(set.GetName())...)...)
 	}
 	return nodes
 }
@@ -83,7 +73,7 @@ func (m *Provider) Targets(nodes []*corev1.Node, sets []cluster.Object) []provid
 	for _, machine := range machines {
 		machine = draft.Latest(m.d, machine)
 		t := specTarget(provider.MachineLevel, cluster.Machines, machine, &machine.Spec, edit.At("spec"))
-		t.Nodes, t.Group = nodesOf(m.s, machine), m.setOf(machine)
+		t.Nodes, t.Group = m.s.NodesOf(machine), m.setOf(machine)
 		targets = append(targets, t)
 	}
 	for _, set := range asSets(sets) {

@@ -145,7 +145,7 @@ func (m *Provider) joinedNodes(set string) int {
 	if existing := m.s.MachineSet(set); existing != nil && m.s.Unseen(cluster.Machines, "") != "" {
 		return int(pool.Replicas(existing))
 	}
-	return len(slices.DeleteFunc(nodesOf(m.s, m.s.MachinesOf(set)...), m.IsJoining))
+	return len(slices.DeleteFunc(m.s.NodesOf(m.s.MachinesOf(set)...), m.IsJoining))
 }
 
 // addPlannedNode models one more node of a MachineSet, and adds it to the pool's planned nodes.

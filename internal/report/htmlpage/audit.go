@@ -8,10 +8,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -77,18 +77,10 @@ func billable(t subscription.Totals) string {
 
 // infraSentence says whether the infra nodes are exempt from subscriptions.
 func infraSentence(o overview.Overview) string {
-	var infra, billed, uncertain int
-	for _, n := range o.Nodes {
-		if n.Purpose != subscription.Infra {
-			continue
-		}
-		infra++
-		if n.Count.Billable == nil {
-			uncertain++
-		} else if *n.Count.Billable {
-			billed++
-		}
-	}
+	infraNodes := filter.Where(o.Nodes, func(n overview.Node) bool { return n.Purpose == subscription.Infra })
+	infra := len(infraNodes)
+	billed := filter.Count(infraNodes, func(n overview.Node) bool { return n.Count.Billable != nil && *n.Count.Billable })
+	uncertain := filter.Count(infraNodes, func(n overview.Node) bool { return n.Count.Billable == nil })
 	nodes := phrase.Count(infra, "infra node")
 	switch {
 	case infra == 0 && o.NodesUnseen != "":
@@ -105,15 +97,10 @@ func infraSentence(o overview.Overview) string {
 }
 
 func componentSentence(components []overview.Component) string {
-	var known, pinned int
-	for _, c := range components {
-		if c.Pinned != overview.EveryNode && c.Pinned != overview.PinUnknown {
-			known++
-		}
-		if c.Pinned == overview.PinnedToInfra {
-			pinned++
-		}
-	}
+	known := filter.Count(components, func(c overview.Component) bool {
+		return c.Pinned != overview.EveryNode && c.Pinned != overview.PinUnknown
+	})
+	pinned := filter.Count(components, func(c overview.Component) bool { return c.Pinned == overview.PinnedToInfra })
 	if known == 0 {
 		return ""
 	}
@@ -136,12 +123,7 @@ func healthSentence(findings []finding.Finding) string {
 	return phrase.List(clauses) + "."
 }
 
-func isOrAre(n int) string {
-	if n == 1 {
-		return "is"
-	}
-	return "are"
-}
+func isOrAre(n int) string { return phrase.Plural(n, "is", "are") }
 
 // Text joins the banner's sentences, some of which may be empty.
 func (b banner) Text() string {

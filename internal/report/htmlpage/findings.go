@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 )
 
 // shownFindings is how many findings of one rule are visible before the reader opens the rest.

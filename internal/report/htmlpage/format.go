@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"html/template"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -70,12 +69,7 @@ func functions() template.FuncMap {
 
 const unknown = "unknown"
 
-func number(n *int) string {
-	if n == nil {
-		return unknown
-	}
-	return strconv.Itoa(*n)
-}
+func number(n *int) string { return phrase.Number(n, unknown) }
 
 // numberRange formats a count that has a lower bound and perhaps an upper bound: "4", "4–6" or "4+".
 func numberRange(least, most *int) string {

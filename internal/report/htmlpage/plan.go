@@ -8,10 +8,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/report/internal/lists"
 	"github.com/infranodes/oc-infra/internal/result"
 )
 
@@ -40,10 +40,7 @@ type stepView struct {
 }
 
 func newPlanView(p *result.Plan, after overview.Overview) planView {
-	var newNodes []string
-	for _, pool := range p.Pools {
-		newNodes = append(newNodes, pool.NewNodes...)
-	}
+	newNodes := lists.FlatMap(p.Pools, func(pool plan.Pool) []string { return pool.NewNodes })
 	v := planView{Plan: p, NodeMap: newNodeMap(after, newNodes), FindingsView: newFindingsView(p.Findings, p.Unchecked, p.Rules)}
 	v.Stages = append(stageViews(p.Phases, false), stageViews([]plan.Phase{{Steps: p.Deferred}}, true)...)
 	v.Banner = v.verdict()

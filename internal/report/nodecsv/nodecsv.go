@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -35,7 +36,7 @@ var columns = []struct {
 	{"role", func(r row) string { return string(r.node.Purpose) }},
 	{"zone", func(r row) string { return r.node.Zone }},
 	{"instance_type", func(r row) string { return r.node.InstanceType }},
-	{"cpus", func(r row) string { return number(r.node.Count.CPUs) }},
+	{"cpus", func(r row) string { return phrase.Number(r.node.Count.CPUs, "") }},
 	{"status", func(r row) string { return r.node.Count.Status() }},
 	{"reason", func(r row) string { return r.node.Count.Reason }},
 	{"status_without_exemptions", func(r row) string {
@@ -103,11 +104,4 @@ func timestamp(t time.Time) string {
 		return ""
 	}
 	return t.Format(time.RFC3339)
-}
-
-func number(n *int) string {
-	if n == nil {
-		return ""
-	}
-	return strconv.Itoa(*n)
 }

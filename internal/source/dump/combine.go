@@ -12,6 +12,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
@@ -43,10 +44,7 @@ func (f *file) warnings() []string {
 	if f.err != nil {
 		return []string{f.failure().Error()}
 	}
-	var warnings []string
-	for _, typo := range f.typoWarnings {
-		warnings = append(warnings, fmt.Sprintf("%s: %v", f.label, typo))
-	}
+	warnings := lists.Map(f.typoWarnings, func(typo error) string { return fmt.Sprintf("%s: %v", f.label, typo) })
 	for _, h := range f.headers {
 		warnings = append(warnings, h.Warnings...)
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
@@ -81,13 +83,7 @@ type reader struct {
 // input is the files under one of the paths given to Read.
 type input []fileSet
 
-func (in input) files() []*file {
-	var files []*file
-	for _, set := range in {
-		files = append(files, set.files()...)
-	}
-	return files
-}
+func (in input) files() []*file { return lists.FlatMap(in, fileSet.files) }
 
 func (r *reader) readPath(path string) (input, error) {
 	if path == "-" && r.stdin != nil {
@@ -153,16 +149,10 @@ func (r *reader) count() error {
 
 // checkHasObjects returns an error if no file in a directory holds a Kubernetes object.
 func checkHasObjects(t tree, files []*file) error {
-	var broken *file
-	for _, f := range files {
-		if f.recognized {
-			return nil
-		}
-		if f.err != nil && broken == nil {
-			broken = f
-		}
+	if slices.ContainsFunc(files, func(f *file) bool { return f.recognized }) {
+		return nil
 	}
-	if broken != nil {
+	if broken, ok := firstBroken(files); ok {
 		return broken.failure()
 	}
 	return fmt.Errorf("%s: %w; expected a must-gather, an inspect tree, an Insights archive, or YAML or JSON manifests "+

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -101,6 +102,11 @@ func (f *file) scanForKinds() {
 			f.kindsInText.Insert(string(match[1]))
 		}
 	}
+}
+
+// firstBroken returns the first file that is unusable.
+func firstBroken(files []*file) (*file, bool) {
+	return filter.First(files, func(f *file) bool { return f.err != nil })
 }
 
 func (f *file) failure() error { return fmt.Errorf("%s: %w", f.label, f.err) }

@@ -151,9 +151,9 @@ func (g *gather) coverage(kind cluster.Kind) cluster.KindCoverage {
 	complete := isGathered && gatheredIn == ""
 	seen, broken := sets.New[string](), ""
 	for _, rd := range g.resourceDirs[kind.GroupKind()] {
-		switch i := slices.IndexFunc(rd.files, func(f *file) bool { return f.err != nil }); {
-		case i >= 0:
-			broken = cmp.Or(broken, rd.files[i].unreadable())
+		switch f, isBroken := firstBroken(rd.files); {
+		case isBroken:
+			broken = cmp.Or(broken, f.unreadable())
 		case rd.complete, isGathered && (gatheredIn == "" || gatheredIn == rd.namespace):
 			seen.Insert(rd.namespace)
 		case len(kind.Only) > 0:

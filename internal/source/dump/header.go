@@ -10,9 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
@@ -65,9 +67,7 @@ func newHeader(origin cluster.Origin, kinds []cluster.Kind) header {
 		case kind.Namespace != "":
 			entry.Namespaces = []string{kind.Namespace}
 		}
-		for _, name := range kind.Only {
-			entry.Names = append(entry.Names, name.String())
-		}
+		entry.Names = lists.Map(kind.Only, types.NamespacedName.String)
 		h.Seen = append(h.Seen, entry)
 	}
 	return h

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
@@ -162,14 +164,11 @@ func (in *insights) capturedAt() time.Time { return time.Time{} }
 func (in *insights) coverage(kind cluster.Kind) cluster.KindCoverage {
 	r, supported := insightsResources[source.Name(kind)]
 	files := in.byKind[kind.GroupKind()]
-	if i := slices.IndexFunc(files, func(f *file) bool { return f.err != nil }); i >= 0 {
-		return cluster.KindCoverage{Reason: files[i].unreadable()}
+	if f, ok := firstBroken(files); ok {
+		return cluster.KindCoverage{Reason: f.unreadable()}
 	}
 	report, reported := in.report(r.gatherer)
-	present := sets.New[cluster.Ref]()
-	for _, o := range objectsOf(kind, files) {
-		present.Insert(cluster.RefOf(o))
-	}
+	present := sets.New(lists.Map(objectsOf(kind, files), cluster.RefOf)...)
 	switch {
 	case !supported || r.partial != "":
 		return cluster.KindCoverage{Reason: "an Insights archive " + cmp.Or(r.partial, "has no "+source.Name(kind))}
@@ -204,11 +203,7 @@ func (in *insights) configMapCoverage(kind cluster.Kind, present bool) cluster.K
 }
 
 func (in *insights) report(gatherer string) (gathererReport, bool) {
-	i := slices.IndexFunc(in.reports, func(r gathererReport) bool { return gatherer != "" && r.Name == "clusterconfig/"+gatherer })
-	if i < 0 {
-		return gathererReport{}, false
-	}
-	return in.reports[i], true
+	return filter.First(in.reports, func(r gathererReport) bool { return gatherer != "" && r.Name == "clusterconfig/"+gatherer })
 }
 
 // isMasked reports whether Insights or a support tool has replaced all or part of a value with x's.

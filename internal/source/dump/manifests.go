@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // manifests are the files of one path that are not part of a gather or an Insights archive. Their coverage comes from a
@@ -16,11 +17,7 @@ type manifests []*file
 func (m manifests) files() []*file { return m }
 
 func (m manifests) headers() []header {
-	var headers []header
-	for _, f := range m {
-		headers = append(headers, f.headers...)
-	}
-	return headers
+	return lists.FlatMap(m, func(f *file) []header { return f.headers })
 }
 
 func (m manifests) capturedAt() time.Time {
@@ -55,10 +52,7 @@ func (m manifests) inferCoverage(kind cluster.Kind) cluster.KindCoverage {
 	if len(kind.Only) > 0 {
 		return cluster.KindCoverage{Namespaces: namespacesWithAllNames(kind, m)}
 	}
-	namespaces := sets.New[string]()
-	for _, o := range objectsOf(kind, m) {
-		namespaces.Insert(o.GetNamespace())
-	}
+	namespaces := sets.New(lists.Map(objectsOf(kind, m), cluster.Object.GetNamespace)...)
 	if kind.Namespaced && kind.Namespace == "" {
 		return cluster.KindCoverage{Namespaces: namespaces}
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -100,13 +102,7 @@ func (t tree) exists(name string) bool {
 // read.
 func (t tree) subdirs(dir string) []string {
 	entries, _ := fs.ReadDir(t.fsys, dir)
-	var names []string
-	for _, entry := range entries {
-		if entry.IsDir() {
-			names = append(names, entry.Name())
-		}
-	}
-	return names
+	return lists.Map(filter.Where(entries, fs.DirEntry.IsDir), fs.DirEntry.Name)
 }
 
 // readSmallFile returns at most maxDocumentSize bytes of a file's text, or nil if it cannot be read.

@@ -105,10 +105,10 @@ func (s *yamlStream) decodeChunk() error {
 	}
 	implied := itemType(typeOf(listHead[0]))
 	chunk, err := s.parse(items, func(line int) int { return s.linesBefore + s.headLines + s.linesDecoded + line })
-	if err != nil && !hasAnchor(listHead[0]) {
+	if err != nil && !yamldoc.HasAnchor(listHead[0]) {
 		return err
 	}
-	if s.parseAtOnce = err != nil || hasAnchor(chunk[0]) || !kindsKnown(chunk[0].Content, implied); s.parseAtOnce {
+	if s.parseAtOnce = err != nil || yamldoc.HasAnchor(chunk[0]) || !kindsKnown(chunk[0].Content, implied); s.parseAtOnce {
 		return nil
 	}
 	err = s.items(chunk[0].Content, implied)
@@ -150,8 +150,6 @@ func (s *yamlStream) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, e
 	}
 	return nil, errorOnLine(s.fileLine(parseErr.Line), parseErr.Err)
 }
-
-func hasAnchor(n *yaml.Node) bool { return n.Anchor != "" || slices.ContainsFunc(n.Content, hasAnchor) }
 
 func startsWithToken(line, token []byte) bool {
 	rest, ok := bytes.CutPrefix(line, token)

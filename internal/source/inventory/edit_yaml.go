@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
 // yamlBlock edits a block-style mapping, which may be empty. The mapping is under key, or at the top of a file.
@@ -24,7 +26,7 @@ func (y yamlBlock) set(_ *varBlock, a Assignment) Edit {
 	e := Edit{Line: first.Line, Text: []string{indent(first) + text}}
 	for pair := range slices.Chunk(y.value.Content, 2) {
 		if key := pair[0]; key.Value == a.Name {
-			if hasAnchor(pair[1]) {
+			if yamldoc.HasAnchor(pair[1]) {
 				return Edit{}
 			}
 			e.Line, e.Remove = key.Line, y.lineAfter(key)-key.Line
@@ -63,5 +65,3 @@ func (y yamlBlock) lineAfter(key *yaml.Node) int {
 func yamlEntry(a Assignment) string { return a.Name + ": " + formatValue(a.Value) }
 
 func indent(key *yaml.Node) string { return strings.Repeat(" ", key.Column-1) }
-
-func hasAnchor(n *yaml.Node) bool { return n.Anchor != "" || slices.ContainsFunc(n.Content, hasAnchor) }

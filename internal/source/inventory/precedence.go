@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // priority orders groups of the same depth. Ansible reads it from the inventory files, but not from group_vars.
@@ -38,14 +40,11 @@ func (inv *Inventory) resolve(dirs []varsDir) error {
 		if len(h.groups) == 0 {
 			h.groups, ungroupedGroup.hosts = []*group{ungroupedGroup}, append(ungroupedGroup.hosts, h)
 		}
-		var key strings.Builder
-		for _, g := range h.groups {
-			key.WriteString(g.name + "\x00")
+		key := strings.Join(lists.Map(h.groups, func(g *group) string { return g.name }), "\x00")
+		if _, ok := inherited[key]; !ok {
+			inherited[key] = inheritedBlocks(h.groups, dirs)
 		}
-		if _, ok := inherited[key.String()]; !ok {
-			inherited[key.String()] = inheritedBlocks(h.groups, dirs)
-		}
-		h.inherited = inherited[key.String()]
+		h.inherited = inherited[key]
 		for _, dir := range dirs {
 			h.blocks = append(h.blocks, dir.hosts[h.name]...)
 		}

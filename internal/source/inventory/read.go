@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 const maxFileSize = 64 << 20
@@ -88,9 +90,7 @@ func Read(paths ...string) (*Inventory, error) {
 		if isDir(path) {
 			files, base = inv.filesIn(path), filepath.Clean(path)
 		}
-		if !slices.Contains(bases, base) {
-			bases = append(bases, base)
-		}
+		bases = filter.AppendNew(bases, base)
 		for _, file := range files {
 			data, err := readFile(file, maxFileSize+1)
 			if err == nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // maxNesting is also the limit of Python's parser.
@@ -211,16 +213,23 @@ func FormatScalar(value any) (string, bool) {
 
 // IsUnresolved reports whether a value contains a Jinja template or a Vault, which only a playbook run can resolve.
 func IsUnresolved(value any) bool {
+	return HasVaultOrMatch(value, templateStart)
+}
+
+var templateStart = regexp.MustCompile(`\{[{%#]`)
+
+// HasVaultOrMatch reports whether a value contains, at any depth, a Vault or a string or key that matches the pattern.
+func HasVaultOrMatch(value any, pattern *regexp.Regexp) bool {
 	switch v := value.(type) {
 	case Vault:
 		return true
 	case string:
-		return strings.Contains(v, "{{") || strings.Contains(v, "{%") || strings.Contains(v, "{#")
+		return pattern.MatchString(v)
 	case []any:
-		return slices.ContainsFunc(v, IsUnresolved)
+		return slices.ContainsFunc(v, func(item any) bool { return HasVaultOrMatch(item, pattern) })
 	case map[string]any:
 		for key, item := range v {
-			if IsUnresolved(key) || IsUnresolved(item) {
+			if pattern.MatchString(key) || HasVaultOrMatch(item, pattern) {
 				return true
 			}
 		}
@@ -230,7 +239,6 @@ func IsUnresolved(value any) bool {
 
 // formatValue formats a value so that it means the same as a Python literal and as YAML.
 func formatValue(value any) string {
-	var items []string
 	switch v := value.(type) {
 	case string:
 		quoted := strconv.Quote(v)
@@ -239,14 +247,9 @@ func formatValue(value any) string {
 		}
 		return "'" + v + "'"
 	case []any:
-		for _, item := range v {
-			items = append(items, formatValue(item))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
+		return "[" + strings.Join(lists.Map(v, formatValue), ", ") + "]"
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			items = append(items, formatValue(key)+": "+formatValue(v[key]))
-		}
+		items := lists.Map(slices.Sorted(maps.Keys(v)), func(key string) string { return formatValue(key) + ": " + formatValue(v[key]) })
 		return "{" + strings.Join(items, ", ") + "}"
 	}
 	text, _ := FormatScalar(value)

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -134,11 +135,7 @@ func yamlValue(n *yaml.Node) any {
 		}
 		return values
 	case n.Kind == yaml.SequenceNode:
-		values := make([]any, len(n.Content))
-		for i, item := range n.Content {
-			values[i] = yamlValue(item)
-		}
-		return values
+		return lists.Map(n.Content, yamlValue)
 	case isNull(n):
 		return nil
 	case n.Style != 0:

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
@@ -155,11 +156,7 @@ func (c *Cache) Err() error {
 func (c *Cache) watches() []*resourceWatch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var watches []*resourceWatch
-	for _, k := range c.cached {
-		watches = append(watches, k.watches...)
-	}
-	return watches
+	return lists.FlatMap(c.cached, func(k cachedKind) []*resourceWatch { return k.watches })
 }
 
 func (c *Cache) notify() {

@@ -3,25 +3,25 @@ package trim
 import (
 	"maps"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 // trimPodByValue drops the parts of a pod that are unneeded because of their values, which a Shape cannot express. Pods
 // take nearly all of a large Snapshot's memory.
 func trimPodByValue(p *corev1.Pod) {
 	ready := cluster.PodReady(p)
-	p.Status.Conditions = keep(p.Status.Conditions, func(c corev1.PodCondition) bool {
+	p.Status.Conditions = filter.Where(p.Status.Conditions, func(c corev1.PodCondition) bool {
 		// For an unready pod, the time of Initialized shows whether it is starting or was Ready before.
 		return c.Type == corev1.PodReady || c.Status != corev1.ConditionTrue || c.Type == corev1.PodInitialized && !ready
 	})
 	unhealthy := func(c corev1.ContainerStatus) bool { return !c.Ready || c.State.Waiting != nil }
-	p.Status.ContainerStatuses = keep(p.Status.ContainerStatuses, unhealthy)
-	p.Status.InitContainerStatuses = keep(p.Status.InitContainerStatuses, unhealthy)
+	p.Status.ContainerStatuses = filter.Where(p.Status.ContainerStatuses, unhealthy)
+	p.Status.InitContainerStatuses = filter.Where(p.Status.InitContainerStatuses, unhealthy)
 	for _, containers := range [][]corev1.Container{p.Spec.Containers, p.Spec.InitContainers} {
 		for i := range containers {
 			// A limit affects scheduling only if the request is missing.
@@ -35,14 +35,6 @@ func trimPodByValue(p *corev1.Pod) {
 			}
 		}
 	}
-}
-
-// keep returns the wanted items in a new slice, so that the memory of the old slice can be freed.
-func keep[T any](items []T, wanted func(T) bool) []T {
-	if items = slices.DeleteFunc(items, func(item T) bool { return !wanted(item) }); len(items) == 0 {
-		return nil
-	}
-	return slices.Clone(items)
 }
 
 // Append adds a trimmed object to a list. To save memory, a pod shares the fields that are equal with the previous pod.

@@ -1,5 +1,7 @@
-// Package lists has the operations on slices that the reports share.
+// Package lists transforms and groups slices.
 package lists
+
+import "slices"
 
 // Map applies a function to each item. The result is never nil, so it is never null in JSON.
 func Map[T, U any](items []T, f func(T) U) []U {
@@ -9,6 +11,9 @@ func Map[T, U any](items []T, f func(T) U) []U {
 	}
 	return mapped
 }
+
+// FlatMap concatenates the results of a function for each item. It returns nil if they are all empty.
+func FlatMap[T, U any](items []T, f func(T) []U) []U { return slices.Concat(Map(items, f)...) }
 
 // GroupBy gathers the items that have the same key. The groups are in the order of their first items.
 func GroupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
