@@ -20,21 +20,18 @@ var _ = register(Component{
 			operators: []string{"openshift-cert-manager-operator", "cert-manager-operator"}, fallback: certManagerVersion,
 		},
 		fields: []fieldSpec{
-			{
-				path: "spec.controllerConfig.overrideScheduling", workloads: named("cert-manager"),
-				appendsTolerations: true, minVersion: since("1.15"),
-			},
-			{
-				path: "spec.webhookConfig.overrideScheduling", workloads: named("cert-manager-webhook"),
-				appendsTolerations: true, minVersion: since("1.15"),
-			},
-			{
-				path: "spec.cainjectorConfig.overrideScheduling", workloads: named("cert-manager-cainjector"),
-				appendsTolerations: true, minVersion: since("1.15"),
-			},
+			certManagerField("controllerConfig", "cert-manager"),
+			certManagerField("webhookConfig", "cert-manager-webhook"),
+			certManagerField("cainjectorConfig", "cert-manager-cainjector"),
 		},
 	}},
 })
+
+func certManagerField(config, deployment string) fieldSpec {
+	return fieldSpec{
+		path: "spec." + config + ".overrideScheduling", workloads: named(deployment), appendsTolerations: true, minVersion: since("1.15"),
+	}
+}
 
 // certManagerVersion reads the controller's version, whose major and minor numbers are the same as the operator's.
 func certManagerVersion(o configObject) *version.Version {

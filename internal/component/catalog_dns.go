@@ -68,7 +68,7 @@ func dnsIgnoredReason(s *cluster.Snapshot, selector labels.Set, tolerations []co
 	selected := s.NodesWhere(selects)
 	fits := func(n *corev1.Node) bool {
 		// The operator counts taints of every effect. Before 4.23, one tolerated taint is enough for it to accept the node.
-		tolerated := len(filter.Where(n.Spec.Taints, func(t corev1.Taint) bool { return cluster.Tolerates(tolerations, t) }))
+		tolerated := filter.Count(n.Spec.Taints, func(t corev1.Taint) bool { return cluster.Tolerates(tolerations, t) })
 		return !n.Spec.Unschedulable && (tolerated == len(n.Spec.Taints) || tolerated > 0 && !s.AtLeast(4, 23))
 	}
 	switch {

@@ -62,7 +62,7 @@ func keepRegistrySpread(m Move) []edit.Change {
 		return nil
 	}
 	// A constraint excludes every node that lacks its label, so spread by zone only if all the nodes have a zone.
-	byZone := len(filter.Where(m.Target.Nodes, hasZoneLabel)) == len(m.Target.Nodes)
+	byZone := filter.Count(m.Target.Nodes, hasZoneLabel) == len(m.Target.Nodes)
 	return []edit.Change{{Field: registrySpreadField, Value: registrySpread(byZone, corev1.LabelHostname)}}
 }
 

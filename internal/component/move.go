@@ -83,7 +83,7 @@ func desiredSelector(current labels.Set, t Target) labels.Set {
 		if desired.Has(key) || strings.HasPrefix(key, cluster.RolePrefix) || key == v1alpha1.PoolLabel {
 			continue
 		}
-		matches := len(filter.Where(t.Nodes, matchesSelector(labels.Set{key: value})))
+		matches := filter.Count(t.Nodes, matchesSelector(labels.Set{key: value}))
 		isNodeFeature := key == "node.openshift.io/os_id" || strings.HasPrefix(key, "feature.node.kubernetes.io/")
 		// The images may not run on another architecture or OS. That term is always kept, so that the forecast blocks the move.
 		if matches == len(t.Nodes) || matches > 0 && isNodeFeature || isArchOrOSLabel(key) {

@@ -36,7 +36,7 @@ func operatorSubscriptions(packages []string) configResource {
 				suffix = name
 			}
 			// An operator that watches a single namespace may be installed in several namespaces.
-			if len(filter.Where(objectsOf(o.snapshot, Subscriptions), valueIs("spec.name", name))) > 1 {
+			if filter.Count(objectsOf(o.snapshot, Subscriptions), valueIs("spec.name", name)) > 1 {
 				suffix += "/" + o.GetNamespace()
 			}
 			return suffix

@@ -26,7 +26,8 @@ var fileComments = map[form]string{
 // Kustomize renders a plan's end state as a directory for Argo CD.
 func Kustomize(p *plan.Plan) (*Output, error) {
 	out := &Output{}
-	c, err := collectManifests(p, out)
+	c := &collector{plan: p, out: out}
+	err := cmp.Or(c.addComponents(), c.addConfigPool(), c.addMachineSets(), c.addHealthChecks(), c.addIsolation(), c.keepReplicas())
 	if err != nil {
 		return nil, err
 	}

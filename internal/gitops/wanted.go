@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -62,11 +61,6 @@ type collector struct {
 	plan      *plan.Plan
 	out       *Output
 	manifests []*manifest
-}
-
-func collectManifests(p *plan.Plan, out *Output) (*collector, error) {
-	c := &collector{plan: p, out: out}
-	return c, cmp.Or(c.addComponents(), c.addConfigPool(), c.addMachineSets(), c.addHealthChecks(), c.addIsolation(), c.keepReplicas())
 }
 
 func (c *collector) find(ref cluster.Ref) *manifest {

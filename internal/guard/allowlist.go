@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -66,9 +67,7 @@ func buildAllowList(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, prote
 	}
 	// If Namespaces could not be listed, the pods still show which namespaces are in use.
 	known := sets.New(phrase.Names(s.Objects(cluster.Namespaces))...)
-	for _, pod := range s.Objects(cluster.Pods) {
-		known.Insert(pod.GetNamespace())
-	}
+	known.Insert(lists.Map(s.Objects(cluster.Pods), cluster.Object.GetNamespace)...)
 	for name := range known {
 		// A pod with no labels and no owner is classified by its namespace alone.
 		if classifier.Pod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "?"}}).Class != subscription.Application {

@@ -10,6 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
@@ -48,9 +49,7 @@ var (
 func (c *Cluster) Audit() *result.Audit {
 	a := &result.Audit{Overview: c.Overview(), Warnings: c.Warnings()}
 	a.Findings, a.Unchecked = []finding.Finding{}, []finding.Unchecked{}
-	for _, h := range c.hosts {
-		a.NodeUIDs = append(a.NodeUIDs, h.UID)
-	}
+	a.NodeUIDs = lists.Map(c.hosts, (*host).GetUID)
 	for _, rule := range slices.Concat(audit.Rules(), Rules()) {
 		k := &check{cluster: c, rule: rule}
 		switch name := rule.Name; {

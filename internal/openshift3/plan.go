@@ -12,6 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/result"
@@ -43,9 +44,8 @@ func (c *Cluster) Plan(names []string) (*result.OpenShift3Plan, error) {
 		if err := e.edit(chosen); err != nil {
 			return nil, err
 		}
-		for _, edit := range c.vars.inventory.Edits(e.assignments...) {
-			p.Edits = append(p.Edits, result.InventoryEdit(edit))
-		}
+		edits := c.vars.inventory.Edits(e.assignments...)
+		p.Edits = lists.Map(edits, func(e inventory.Edit) result.InventoryEdit { return result.InventoryEdit(e) })
 	} else {
 		e.current = c.withInfraLabels(chosen)
 	}

@@ -95,7 +95,7 @@ func fleetRow(m result.Member) []span {
 	release, _, _ := strings.Cut(m.Cluster.Version, "-")
 	var infra *int
 	if m.NodesUnseen == "" {
-		infra = new(len(filter.Where(m.Nodes, func(n overview.Node) bool { return n.Purpose == subscription.Infra })))
+		infra = new(filter.Count(m.Nodes, func(n overview.Node) bool { return n.Purpose == subscription.Infra }))
 	}
 	cells := []string{m.Source, orDash(release), number(infra), number(m.Subscription.BillableNodes), number(m.Subscription.CorePairs)}
 	return append(lists.Map(cells, plain.of), verdictSymbols[m.Verdict()].style.of(string(m.Verdict())))

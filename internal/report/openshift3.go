@@ -80,7 +80,7 @@ func (t Terminal) OpenShift3Plan(pl *result.OpenShift3Plan) error {
 	addTitle(p, "Plan for", pl.Cluster, false)
 	for _, edits := range lists.GroupBy(pl.Edits, func(e result.InventoryEdit) string { return e.File }) {
 		p.heading("In " + edits[0].File)
-		if len(filter.Where(edits, func(e result.InventoryEdit) bool { return e.Line > 0 })) > 1 {
+		if filter.Count(edits, func(e result.InventoryEdit) bool { return e.Line > 0 }) > 1 {
 			p.paragraph(2, faint.of("Make the edits in this order, so that the line numbers stay correct."))
 		}
 		for _, e := range slices.Backward(edits) {

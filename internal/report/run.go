@@ -93,7 +93,7 @@ func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
 	addFindings(p, f.Blockers, true)
 	p.blankLine()
 	p.bullet(0, symbolBad, bad.of("Stopped at "+phaseName(f.Stage, f.Name)+":"), plain.of(sentence(f.Cause)))
-	left := len(filter.Where(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback }))
+	left := filter.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback })
 	services := func(serving bool) finding.Fix {
 		matching := filter.Where(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == serving })
 		return finding.Advice(phrase.List(lists.Map(matching, runrecord.Workload.String)))
@@ -109,5 +109,5 @@ func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
 }
 
 func countWrites(record *runrecord.Record) int {
-	return len(filter.Where(record.Steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Done }))
+	return filter.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Done })
 }

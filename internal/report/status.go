@@ -99,7 +99,7 @@ func nodeRow(n overview.Node) []span {
 }
 
 func zoneRow(nodes []overview.Node) []span {
-	count := func(test func(overview.Node) bool) span { return plain.of(fmt.Sprint(len(filter.Where(nodes, test)))) }
+	count := func(test func(overview.Node) bool) span { return plain.of(fmt.Sprint(filter.Count(nodes, test))) }
 	return []span{
 		plain.of(orDash(nodes[0].Zone)), plain.of(orDash(nodes[0].InstanceType)), plain.of(fmt.Sprint(len(nodes))),
 		count(func(n overview.Node) bool { return !n.Ready }), count(func(n overview.Node) bool { return n.Cordoned }),
@@ -152,7 +152,7 @@ func countNodesByRole(c overview.Component, nodes []overview.Node) string {
 	var parts []string
 	nodes = filter.Where(nodes, func(n overview.Node) bool { return slices.Contains(c.Nodes, n.Name) })
 	for _, purpose := range overview.Purposes() {
-		if n := len(filter.Where(nodes, func(n overview.Node) bool { return n.Purpose == purpose })); n > 0 {
+		if n := filter.Count(nodes, func(n overview.Node) bool { return n.Purpose == purpose }); n > 0 {
 			parts = append(parts, phrase.Count(n, string(purpose)+" node"))
 		}
 	}

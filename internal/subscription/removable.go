@@ -39,12 +39,9 @@ func removableWorkers(s *cluster.Snapshot) []string {
 	}
 	slices.SortStableFunc(candidates, func(a, b *corev1.Node) int { return load[a].compare(load[b]) })
 
-	var exempt []cluster.Ref
-	for _, n := range s.NodesWhere(func(n *corev1.Node) bool { return !isWorker(n) && !isSchedulableControlPlane(s, n) }) {
-		exempt = append(exempt, cluster.RefOf(n))
-	}
+	exempt := s.NodesWhere(func(n *corev1.Node) bool { return !isWorker(n) && !isSchedulableControlPlane(s, n) })
 	// Remove the exempt nodes from the simulation, because moving an application there would make them billable.
-	s = s.Without(exempt...)
+	s = s.Without(lists.Map(exempt, func(n *corev1.Node) cluster.Ref { return cluster.RefOf(n) })...)
 
 	// A large cluster can usually spare the maximum, and one simulation is then enough.
 	if all := phrase.Names(candidates[:limit+1]); canDrain(s, all) {

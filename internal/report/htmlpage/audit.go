@@ -113,7 +113,7 @@ func healthSentence(findings []finding.Finding) string {
 		{audit.InfraNodeUnhealthy.Name, "node", "unhealthy"}, {audit.ComponentUnavailable.Name, "workload", "short of Ready pods"},
 	} {
 		matches := func(f finding.Finding) bool { return f.Rule == kind.rule && f.Severity.AtLeast(finding.Warning) }
-		if n := len(filter.Where(findings, matches)); n > 0 {
+		if n := filter.Count(findings, matches); n > 0 {
 			clauses = append(clauses, fmt.Sprintf("%s %s %s", phrase.Count(n, kind.noun), isOrAre(n), kind.state))
 		}
 	}

@@ -89,7 +89,7 @@ func (v planView) verdict() (b banner) {
 	say(!sizeUnknown && slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }),
 		"A pod may stay Pending, depending on the scheduler's choices.")
 	// Accepted risks and errors that the plan did not cause are counted as warnings.
-	warnings := len(filter.Where(v.Findings, func(f plan.Finding) bool { return !f.Blocks && f.Severity.AtLeast(finding.Warning) }))
+	warnings := filter.Count(v.Findings, func(f plan.Finding) bool { return !f.Blocks && f.Severity.AtLeast(finding.Warning) })
 	say(warnings > 0, "There %s %s to read.", isOrAre(warnings), phrase.Count(warnings, "warning"))
 	say(len(v.Deferred) > 0, "The figures include %s left for a later run.", phrase.Count(len(v.Deferred), "step"))
 	say(len(v.Unchecked) > 0, "Some rules could not be checked.")

@@ -52,14 +52,12 @@ func (inv *Inventory) resolve(dirs []varsDir) error {
 	return nil
 }
 
-func inheritedBlocks(direct []*group, dirs []varsDir) (blocks []*varBlock) {
+func inheritedBlocks(direct []*group, dirs []varsDir) []*varBlock {
 	groups := walkGroups(parentsOf, direct...)
 	slices.SortFunc(groups, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority(), b.priority()), cmp.Compare(a.name, b.name))
 	})
-	for _, g := range groups {
-		blocks = append(blocks, g.blocks...)
-	}
+	blocks := lists.FlatMap(groups, func(g *group) []*varBlock { return g.blocks })
 	// The first group is "all". Its group_vars have lower precedence than those of any other group in any directory.
 	for _, tier := range [][]*group{groups[:1], groups[1:]} {
 		for _, dir := range dirs {

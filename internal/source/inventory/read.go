@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const maxFileSize = 64 << 20
@@ -167,13 +170,10 @@ func (inv *Inventory) readVars(dir string, names []string, hostCount int) (map[s
 	if err != nil {
 		return nil, err
 	}
-	present := map[string]bool{}
-	for _, entry := range entries {
-		present[entry.Name()] = true
-	}
+	present := sets.New(lists.Map(entries, fs.DirEntry.Name)...)
 	blocks := map[string][]*varBlock{}
 	for _, name := range names {
-		i := slices.IndexFunc(varsExtensions, func(extension string) bool { return present[name+extension] })
+		i := slices.IndexFunc(varsExtensions, func(extension string) bool { return present.Has(name + extension) })
 		if i < 0 {
 			continue
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // trimPodByValue drops the parts of a pod that are unneeded because of their values, which a Shape cannot express. Pods
-// take nearly all of a large Snapshot's memory.
+// take nearly all of a large Snapshot's memory, so lists are copied, which lets the old ones be freed.
 func trimPodByValue(p *corev1.Pod) {
 	ready := cluster.PodReady(p)
 	p.Status.Conditions = filter.Where(p.Status.Conditions, func(c corev1.PodCondition) bool {
