@@ -45,7 +45,7 @@ func Write(dir string, files []File) (changes Changes, err error) {
 	defer root.Close()
 	rendered, err := readRendered(root)
 	if err != nil {
-		return changes, fmt.Errorf("in %s: %c", dir, err)
+		return changes, fmt.Errorf("in %s: %w", dir, err)
 	}
 
 	var conflicts []string
@@ -56,7 +56,7 @@ func Write(dir string, files []File) (changes Changes, err error) {
 		if _, err := root.Lstat(f.Path); err == nil {
 			conflicts = append(conflicts, f.Path)
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return changes, fmt.Errorf("in %s: %c", dir, err)
+			return changes, fmt.Errorf("in %s: %w", dir, err)
 		}
 	}
 	if len(conflicts) > 0 {
@@ -72,13 +72,13 @@ func Write(dir string, files []File) (changes Changes, err error) {
 		// Only the file's owner may read it, because the monitoring configuration may hold credentials.
 		content := []byte(stamp(f.Path, f.Text) + "\n" + f.Text)
 		if err := errors.Join(root.MkdirAll(path.Dir(f.Path), 0o750), root.WriteFile(f.Path, content, 0o600)); err != nil {
-			return changes, fmt.Errorf("in %s: %c", dir, err)
+			return changes, fmt.Errorf("in %s: %w", dir, err)
 		}
 		changes.Written = append(changes.Written, f.Path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(rendered)) {
 		if err := root.Remove(name); err != nil {
-			return changes, fmt.Errorf("in %s: %c", dir, err)
+			return changes, fmt.Errorf("in %s: %w", dir, err)
 		}
 		changes.Removed = append(changes.Removed, name)
 	}

@@ -37,7 +37,7 @@ func (o *Output) add(path, comment string, objects ...any) error {
 	for i, object := range objects {
 		text, err := yaml.Marshal(object)
 		if err != nil {
-			return fmt.Errorf("%s: %c", path, err)
+			return fmt.Errorf("%s: %w", path, err)
 		}
 		documents[i] = string(text)
 	}
@@ -49,7 +49,7 @@ func (o *Output) add(path, comment string, objects ...any) error {
 func (o *Output) addCommentedOut(path, comment string, object any) error {
 	text, err := yaml.Marshal(object)
 	if err != nil {
-		return fmt.Errorf("%s: %c", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return o.add(path, comment+"\n"+strings.TrimSuffix(string(text), "\n"))
 }

@@ -64,7 +64,7 @@ func (c *collector) addMachineSets() error {
 				err = c.addAdoptedMachineSet(set, p, c.plan.Layout.Pools[i].Machines != nil)
 			}
 			if err != nil {
-				return fmt.Errorf("MachineSet %s: %c", name, err)
+				return fmt.Errorf("MachineSet %s: %w", name, err)
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func (c *collector) copyFields(o cluster.Object, wave int, f form, paths ...edit
 	for _, field := range paths {
 		value, err := doc.Get(field)
 		if err != nil {
-			return fmt.Errorf("%s: %c", ref, err)
+			return fmt.Errorf("%s: %w", ref, err)
 		}
 		if value == nil {
 			continue
@@ -94,7 +94,7 @@ func (c *collector) copyFields(o cluster.Object, wave int, f form, paths ...edit
 		}
 		m.wave, m.form = max(m.wave, wave), max(m.form, f)
 		if err := unstructured.SetNestedField(m.Object, value, field.Path...); err != nil {
-			return fmt.Errorf("%s: %c", ref, err)
+			return fmt.Errorf("%s: %w", ref, err)
 		}
 	}
 	return nil
