@@ -45,7 +45,7 @@ var allowed = map[string]string{
 	"result":     "audit overview plan subscription",
 
 	"planner":             "planner/... plan/... provider/... audit component edit layout nodedata pool",
-	"planner/placement":   "planner/disruption plan/... audit component edit monitoringconfig",
+	"planner/placement":   "planner/disruption plan/... audit component edit health monitoringconfig",
 	"planner/disruption":  "plan/... audit component drain edit forecast nodedata pool subscription",
 	"provider/machineapi": "provider plan/... edit forecast health nodedata pool/...",
 	"provider":            "plan/... edit pool",
@@ -55,7 +55,7 @@ var allowed = map[string]string{
 
 	"explain":      "audit component drain forecast subscription",
 	"overview":     "audit component health subscription",
-	"audit":        "component drain edit forecast health monitoringconfig pool/... subscription",
+	"audit":        "component drain edit forecast health monitoringconfig nodedata pool/... subscription",
 	"subscription": "component drain forecast",
 	"health":       "edit pool",
 	"forecast":     "pool/...",

@@ -123,9 +123,7 @@ func changeTaintFix(ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.
 
 // hasTaint returns a test for a node that has a taint with the same key and effect.
 func hasTaint(t corev1.Taint) func(*corev1.Node) bool {
-	return func(n *corev1.Node) bool {
-		return slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.MatchTaint(&t) })
-	}
+	return func(n *corev1.Node) bool { return pool.HasTaint(n.Spec.Taints, t) }
 }
 
 // addTolerationFix says how to make a DaemonSet tolerate taints, in a way that the DaemonSet's operator will not undo.

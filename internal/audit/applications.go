@@ -10,6 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -115,7 +116,7 @@ func checkWorkersLeft(c *check) {
 	}
 	c.require(cluster.Schedulers)
 	workers, selector := c.NodesWhere(acceptsApplications), c.isolation.defaultSelector
-	selected := filter.Where(workers, func(n *corev1.Node) bool { return matches(selector, n) })
+	selected := filter.Where(workers, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) })
 	const effect = " Applications, and the OpenShift Deployments that tolerate no taints, have no worker to run on."
 	switch {
 	case len(workers) == 0:

@@ -62,7 +62,7 @@ func addNodesFix(s *cluster.Snapshot, nodes nodeGroups) finding.Fix {
 	case s.Topology().Shape == cluster.Hosted:
 		return advise("Increase the replicas of the nodes' NodePool, on the cluster that hosts the control plane.")
 	}
-	if set := machineSetOf(s, nodes.infra[0]); set != nil && set.Spec.Replicas != nil && cluster.HasInfraLabel(templateNode(set)) {
+	if set := machineSetOf(s, nodes.infra[0]); set != nil && set.Spec.Replicas != nil && cluster.HasInfraLabel(cluster.TemplateNode(set)) {
 		return advise("Add machines, preferably in other zones. Otherwise, scale up this MachineSet:",
 			ocScale(set, int(*set.Spec.Replicas)+missing))
 	}
@@ -73,7 +73,7 @@ func addNodesFix(s *cluster.Snapshot, nodes nodeGroups) finding.Fix {
 func emptyInfraMachineSets(s *cluster.Snapshot, zones []string) []*machinev1.MachineSet {
 	var first, rest []*machinev1.MachineSet
 	for _, set := range s.MachineSets() {
-		if pool.Replicas(set) > 0 || !cluster.IsInfra(templateNode(set)) {
+		if pool.Replicas(set) > 0 || !cluster.IsInfra(cluster.TemplateNode(set)) {
 			continue
 		}
 		if zone := machineset.Zone(s, set); slices.Contains(zones, zone) {

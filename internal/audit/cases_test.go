@@ -377,15 +377,15 @@ var scenarios = map[string][]scenario{
 		}},
 		{"shared with components, and a daemon that does not tolerate their taint", wantWarning, func(w *testCluster) {
 			w.shareWithStorage()
-			w.pod(storageNamespace, "rook-ceph-osd-0", "Deployment", "infra-a")
-			w.pod(storageNamespace, "rook-ceph-osd-1", "Deployment", "infra-b").Spec.Tolerations = tolerateAll
+			w.pod("openshift-storage", "rook-ceph-osd-0", "Deployment", "infra-a")
+			w.pod("openshift-storage", "rook-ceph-osd-1", "Deployment", "infra-b").Spec.Tolerations = tolerateAll
 		}},
 		{"shared with components, and no taint", wantWarning, func(w *testCluster) {
 			w.each(cluster.IsInfra, func(n *corev1.Node) { n.Labels[cluster.StorageLabel], n.Spec.Taints = "", nil })
 		}},
 		{"shared with components, and daemons that tolerate their taint", wantNothing, func(w *testCluster) {
 			w.shareWithStorage()
-			w.pod(storageNamespace, "rook-ceph-osd-0", "Deployment", "infra-a").Spec.Tolerations = tolerateAll
+			w.pod("openshift-storage", "rook-ceph-osd-0", "Deployment", "infra-a").Spec.Tolerations = tolerateAll
 		}},
 		{"a dedicated node", wantNothing, func(w *testCluster) { w.storageNode(worker) }},
 		{"a control-plane node", wantNothing, func(w *testCluster) { w.node(master, func(n *corev1.Node) { n.Labels[cluster.StorageLabel] = "" }) }},

@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 )
 
 // ComponentOffInfra finds the components that use billable nodes although they could run on infra nodes.
@@ -74,7 +75,7 @@ func checkComponentsOnInfra(c *check) {
 func checkPlacementField(c *check, in instance, field component.PlacementField, placement component.Placement) (unpinned []string) {
 	poolNodes := c.nodes.ofPool(in.layout.Pool)
 	otherPools := filter.Where(c.nodes.infraOrShared, func(n *corev1.Node) bool { return !slices.Contains(poolNodes, n) })
-	pinned := placement.PinnedToInfra() && every(otherPools, func(n *corev1.Node) bool { return !matches(placement.Selector, n) })
+	pinned := placement.PinnedToInfra() && every(otherPools, func(n *corev1.Node) bool { return !pool.HasLabels(n, placement.Selector) })
 	if len(field.Workloads) == 0 && !pinned {
 		c.require(cluster.Deployments) // The catalog finds an add-on's workloads among the Deployments that were read.
 	}

@@ -63,10 +63,6 @@ func (nc NodeConstraints) Allows(n *corev1.Node) bool {
 	return len(nc.Untolerated(n)) == 0 && nc.Selects(n)
 }
 
-func matches(selector labels.Set, n *corev1.Node) bool {
-	return selector.AsSelectorPreValidated().Matches(labels.Set(n.Labels))
-}
-
 // isTainted reports whether the node has one of the permanentTaints.
 func isTainted(n *corev1.Node) bool {
 	return slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)

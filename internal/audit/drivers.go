@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	volumehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -158,15 +157,11 @@ func (d csiDrivers) allTolerate(nodes []*corev1.Node) bool {
 // provisionerOf returns the CSI driver that will provision an unbound claim. It returns "" if the provisioner is unknown,
 // or is not a CSI driver and so needs nothing on the node, as with NFS.
 func (d csiDrivers) provisionerOf(claim *corev1.PersistentVolumeClaim) string {
-	for _, class := range cluster.List[*storagev1.StorageClass](d.s, cluster.StorageClasses) {
-		isDefault := class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true"
-		used := class.Name == volumehelpers.GetPersistentVolumeClaimClass(claim) ||
-			isDefault && !volumehelpers.PersistentVolumeClaimHasClass(claim)
-		registered := func(n *storagev1.CSINode) bool { return hasDriver(n, class.Provisioner) }
-		if used && (len(d.nodePlugins(class.Provisioner)) > 0 ||
-			slices.ContainsFunc(cluster.List[*storagev1.CSINode](d.s, cluster.CSINodes), registered)) {
-			return class.Provisioner
-		}
+	_, class := forecast.StorageClassOf(d.s, claim)
+	registered := func(n *storagev1.CSINode) bool { return hasDriver(n, class.Provisioner) }
+	if class != nil && (len(d.nodePlugins(class.Provisioner)) > 0 ||
+		slices.ContainsFunc(cluster.List[*storagev1.CSINode](d.s, cluster.CSINodes), registered)) {
+		return class.Provisioner
 	}
 	return ""
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -39,7 +40,7 @@ func isolationOf(s *cluster.Snapshot) isolation {
 
 // protects reports whether a pod with no node selector and no tolerations is kept off the node.
 func (i isolation) protects(n *corev1.Node) bool {
-	return isTainted(n) || !matches(i.defaultSelector, n)
+	return isTainted(n) || !pool.HasLabels(n, i.defaultSelector)
 }
 
 // namespaceSelector returns the annotation that decides a namespace's node selector, and whether the namespace has it.
@@ -133,8 +134,8 @@ func checkMachineSetTaints(c *check) {
 	}
 	for _, n := range tainted {
 		set := requireMachineSetOf(c, n)
-		if set != nil && cluster.HasInfraLabel(templateNode(set)) && !isTainted(templateNode(set)) &&
-			matches(c.isolation.defaultSelector, n) {
+		if set != nil && cluster.HasInfraLabel(cluster.TemplateNode(set)) && !isTainted(cluster.TemplateNode(set)) &&
+			pool.HasLabels(n, c.isolation.defaultSelector) {
 			c.report(cluster.RefOf(set), copyTaints(n, set), "The MachineSet's template lacks the taint %s that node %s has, "+
 				"so applications will be able to run on its next node.", phrase.Taints(permanentTaints(n.Spec.Taints)), n.Name)
 		}
@@ -144,7 +145,7 @@ func checkMachineSetTaints(c *check) {
 	}
 	// For a MachineSet that has no nodes yet, check the node that it would create.
 	for _, set := range c.MachineSets() {
-		if !cluster.IsInfra(templateNode(set)) || len(nodesOf(c.Snapshot, set)) > 0 ||
+		if !cluster.IsInfra(cluster.TemplateNode(set)) || len(nodesOf(c.Snapshot, set)) > 0 ||
 			c.isolation.protects(machineset.ModelNode(c.Snapshot, set, set.Name).Node) ||
 			!c.require(cluster.Nodes, cluster.Machines, cluster.Schedulers) {
 			continue
@@ -218,7 +219,7 @@ func checkDefaultSelectors(c *check) {
 			c.report(schedulerRef, editFix(schedulerRef, syntax), "The default node selector %s is malformed, "+effect, text)
 		case len(selector) == 0 || !c.require(cluster.Nodes) || slices.ContainsFunc(c.nodes.all, isReserved):
 			// If there are infra nodes, no-workers-left makes a stricter check of the selector.
-		case !slices.ContainsFunc(c.nodes.all, func(n *corev1.Node) bool { return matches(selector, n) }):
+		case !slices.ContainsFunc(c.nodes.all, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) }):
 			c.report(schedulerRef, unmatchedSelectorFix, "The default node selector %s matches no node, "+effect, selector)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
@@ -31,7 +30,7 @@ var LabelNotInMachineSet = finding.Rule{
 func checkMachineSetLabels(c *check) {
 	c.require(cluster.Nodes)
 	for _, n := range c.nodes.infraLabelled {
-		if set := requireMachineSetOf(c, n); set != nil && !cluster.HasInfraLabel(templateNode(set)) {
+		if set := requireMachineSetOf(c, n); set != nil && !cluster.HasInfraLabel(cluster.TemplateNode(set)) {
 			c.report(cluster.RefOf(n), copyToTemplateFix(c.Snapshot, n, set),
 				"The node's MachineSet %s does not set the infra label, so the node's replacement will be a billable worker.", set.Name)
 		}
@@ -59,7 +58,7 @@ const machineRoleLabel = "machine.openshift.io/cluster-api-machine-role"
 
 // checkNodesOfInfraMachineSet reports a MachineSet that is meant to create infra nodes, if its nodes lack the infra label.
 func checkNodesOfInfraMachineSet(c *check, set *machinev1.MachineSet) {
-	machineLabels, labelsNodes := set.Spec.Template.Labels, cluster.HasInfraLabel(templateNode(set))
+	machineLabels, labelsNodes := set.Spec.Template.Labels, cluster.HasInfraLabel(cluster.TemplateNode(set))
 	labelsMachines := machineLabels[machineRoleLabel] == "infra" ||
 		cluster.HasInfraLabel(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: machineLabels}})
 	if !labelsNodes && !labelsMachines || !c.require(cluster.Nodes, cluster.Machines) {
@@ -69,7 +68,7 @@ func checkNodesOfInfraMachineSet(c *check, set *machinev1.MachineSet) {
 	unlabelled := filter.Where(nodes, not(cluster.HasInfraLabel))
 	if labelsNodes {
 		for _, n := range unlabelled {
-			fix := finding.OC("label", cluster.RefOf(n), cluster.InfraRole+"="+templateNode(set).Labels[cluster.InfraRole])
+			fix := finding.OC("label", cluster.RefOf(n), cluster.InfraRole+"="+cluster.TemplateNode(set).Labels[cluster.InfraRole])
 			c.report(cluster.RefOf(n), c.offering.unlessManaged(fix),
 				"The node lacks the infra label that its MachineSet %s sets on new nodes, so it is a billable worker.", set.Name)
 		}
@@ -107,11 +106,6 @@ func requireMachineSetOf(c *check, n *corev1.Node) *machinev1.MachineSet {
 		c.require(cluster.Machines, cluster.MachineSets)
 	}
 	return set
-}
-
-// templateNode returns a Node that has only the labels and taints of the MachineSet's template.
-func templateNode(set *machinev1.MachineSet) *corev1.Node {
-	return health.NodeFromSpec(set.Spec.Template.Spec)
 }
 
 // LegacyLabelOnly finds the nodes that were labelled by following an old guide.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -19,11 +20,10 @@ func nodeNames(nodes []*corev1.Node) string { return phrase.Some(phrase.Names(no
 
 // firstFew shortens a long list of clauses to its first items and a count of the rest.
 func firstFew(items []string) []string {
-	const shown = 4
-	if len(items) <= shown+1 {
-		return items
+	if shown, rest := lists.Shorten(items, 4); rest != nil {
+		return append(slices.Clip(shown), fmt.Sprintf("and %d more", len(rest)))
 	}
-	return append(items[:shown:shown], fmt.Sprintf("and %d more", len(items)-shown))
+	return items
 }
 
 // capitalize turns a clause that starts with an ASCII letter into the start of a sentence.

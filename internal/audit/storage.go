@@ -13,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -30,18 +31,13 @@ var StorageNodeMisconfigured = finding.Rule{
 		"control-plane nodes that also run storage, because they are shared by design.",
 }
 
-// storageNamespace is where Data Foundation runs its daemons.
-const storageNamespace = "openshift-storage"
-
-var storageTaint = corev1.Taint{Key: cluster.StorageTaint, Value: "true", Effect: corev1.TaintEffectNoSchedule}
-
 func checkStorageNodes(c *check) {
 	c.require(cluster.Nodes)
 	for _, n := range filter.Where(c.NodesWhere(cluster.IsStorage), not(cluster.IsControlPlane)) {
 		var messages []string
 		var fix finding.Fix
 		add := func(message string, f finding.Fix) { messages, fix = append(messages, message), fix.Then(f) }
-		addTaint := oc("adm", "taint", "node", n.Name, storageTaint.ToString())
+		addTaint := oc("adm", "taint", "node", n.Name, pool.StorageTaint.ToString())
 
 		shared := slices.Contains(c.nodes.shared, n)
 		if !shared && !hasTaintKey(n, cluster.StorageTaint) {
@@ -58,7 +54,7 @@ func checkStorageNodes(c *check) {
 		}
 		// A shared node may have any taint that the storage daemons tolerate. Replacing it would exclude the components.
 		otherTaints := filter.Where(permanentTaints(n.Spec.Taints), func(t corev1.Taint) bool { return t.Key != cluster.StorageTaint })
-		if shared && len(otherTaints) > 0 && c.requireIn(storageNamespace, cluster.Pods) {
+		if shared && len(otherTaints) > 0 && c.requireIn(nodedata.StorageNamespace, cluster.Pods) {
 			if excluded := excludedStorageDaemons(c.Snapshot, n, otherTaints); len(excluded) > 0 {
 				add(fmt.Sprintf("The taint %s prevents %s from starting on the node.", phrase.Taints(otherTaints), phrase.Some(excluded)),
 					advise("Add a toleration for the taint under spec.placement of the StorageCluster. Do not replace it with the storage "+
@@ -91,7 +87,7 @@ func storageTaintAdvice(ctx *auditContext, n *corev1.Node) string {
 	}
 	advice += " a layout that has a pool with `purpose: Storage`. That first makes DNS and the other node agents tolerate the taint."
 	excluded := filter.Where(drain.Pods(ctx.Snapshot, n.Name), func(p *corev1.Pod) bool {
-		return !cluster.Tolerates(p.Spec.Tolerations, storageTaint)
+		return !cluster.Tolerates(p.Spec.Tolerations, pool.StorageTaint)
 	})
 	if components := ctx.instances.namesOf(ctx.Snapshot, excluded); len(components) > 0 {
 		advice += fmt.Sprintf(" Before you do, %s must move or tolerate the taint too.", phrase.Some(components))
@@ -102,10 +98,10 @@ func storageTaintAdvice(ctx *auditContext, n *corev1.Node) string {
 // excludedStorageDaemons names the storage daemons that the taints would prevent from restarting on the node.
 func excludedStorageDaemons(s *cluster.Snapshot, n *corev1.Node, taints []corev1.Taint) []string {
 	tolerates := func(spec *corev1.PodSpec) bool { return len(cluster.Untolerated(taints, spec.Tolerations)) == 0 }
-	daemons := filter.Where(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool { return pod.Namespace == storageNamespace })
+	daemons := filter.Where(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool { return pod.Namespace == nodedata.StorageNamespace })
 	// If this node has no storage daemon, the daemons on other nodes show whether the toleration was added.
 	if len(daemons) == 0 && !slices.ContainsFunc(s.Pods(), func(pod *corev1.Pod) bool {
-		return pod.Namespace == storageNamespace && !cluster.IsDaemon(pod) && tolerates(&pod.Spec)
+		return pod.Namespace == nodedata.StorageNamespace && !cluster.IsDaemon(pod) && tolerates(&pod.Spec)
 	}) {
 		return []string{"the storage daemons"}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/approval"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -43,10 +44,7 @@ func confirmationPrompt(p *plan.Plan, server string) string {
 	if len(p.Removes) == 0 {
 		return text
 	}
-	var machines []string
-	for _, removal := range p.Removes {
-		machines = append(machines, removal.Object.Name)
-	}
+	machines := lists.Map(p.Removes, func(removal plan.Removal) string { return removal.Object.Name })
 	return fmt.Sprintf("This removes %s: %s. %s", phrase.Count(len(machines), "machine"), phrase.List(machines), text)
 }
 

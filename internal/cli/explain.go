@@ -128,7 +128,7 @@ func findPod(s *cluster.Snapshot, namespace, name string) (cluster.Ref, error) {
 		return cluster.Ref{}, fmt.Errorf("cannot find pod %q: %s", name, unseen)
 	}
 	known := phrase.Names(s.Objects(cluster.Pods))
-	return cluster.Ref{}, fmt.Errorf("there is no pod %q in any namespace%s", name, didYouMean(name, known))
+	return cluster.Ref{}, fmt.Errorf("there is no pod %q in any namespace%s", name, phrase.DidYouMean(name, known))
 }
 
 // explainRule explains the named rule. If the name is empty, it lists all rules.
@@ -146,7 +146,7 @@ func (o *explainOptions) explainRule(a *app, name string) error {
 		}
 		known = append(known, rule.Name)
 	}
-	if near := didYouMean(name, known); near != "" {
+	if near := phrase.DidYouMean(name, known); near != "" {
 		return usagef("there is no rule %q%s", name, near)
 	}
 	return usagef("there is no rule %q; for an object, write pod/NAME or node/NAME", name)

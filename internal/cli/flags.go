@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 // enumFlag is a flag that accepts one of a fixed set of words.
@@ -33,11 +35,7 @@ func (c enumFlag[T]) Set(word string) error {
 }
 
 func (c enumFlag[T]) words() []string {
-	words := make([]string, len(c.allowed))
-	for i, word := range c.allowed {
-		words[i] = string(word)
-	}
-	return words
+	return lists.Map(c.allowed, func(word T) string { return string(word) })
 }
 
 // add declares the flag, and lists its words in the help and in shell completion.
@@ -57,7 +55,7 @@ func flagError(cmd *cobra.Command, err error) error {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		// The error for "-token=abc" would show the token.
 		message, _, _ := strings.Cut(err.Error(), "=")
-		err = fmt.Errorf("%s%s", message, didYouMean("--"+unknown.GetSpecifiedName(), names))
+		err = fmt.Errorf("%s%s", message, phrase.DidYouMean("--"+unknown.GetSpecifiedName(), names))
 	}
 	return usageError{err}
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
@@ -45,7 +46,7 @@ func (k kubeconfig) restConfig() (*rest.Config, error) {
 		return nil, err
 	}
 	if _, ok := raw.Contexts[*k.Context]; *k.Context != "" && !ok {
-		return nil, fmt.Errorf("the kubeconfig has no context %q%s", *k.Context, didYouMean(*k.Context, contextNames(raw)))
+		return nil, fmt.Errorf("the kubeconfig has no context %q%s", *k.Context, phrase.DidYouMean(*k.Context, contextNames(raw)))
 	}
 	cfg, err := k.ToRESTConfig()
 	switch {

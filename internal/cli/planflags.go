@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/planner"
@@ -45,10 +46,7 @@ func (f *planFlags) addPlanFlags(cmd *cobra.Command) {
 func (s *scope) addScopeFlags(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&s.only, "only", nil, "move only these `COMPONENTS`, such as registry or router/default")
 	cmd.Flags().StringSliceVar(&s.accept, "accept", nil, "accept a `RISK` that blocks the plan: RULE, or RULE:NAME for one object; can be repeated")
-	var components []string
-	for _, c := range component.Catalog() {
-		components = append(components, c.Name)
-	}
+	components := lists.Map(component.Catalog(), func(c component.Component) string { return c.Name })
 	completeWith(cmd, "only", components)
 	completeWith(cmd, "accept", planrule.Risks())
 }

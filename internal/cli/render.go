@@ -11,6 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/gitops"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
@@ -224,10 +225,7 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 		return a.encode(o.output, doc)
 	}
 
-	var hints []report.Hint
-	for _, name := range doc.Written {
-		hints = append(hints, report.Hint{Text: "wrote " + name})
-	}
+	hints := lists.Map(doc.Written, func(name string) report.Hint { return report.Hint{Text: "wrote " + name} })
 	for _, name := range doc.Removed {
 		hints = append(hints, report.Hint{Text: "removed " + name})
 	}

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -72,11 +72,8 @@ func unknownCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	var names []string
-	for _, cmd := range root.Commands() {
-		names = append(names, cmd.Name())
-	}
-	return usagef("unknown command %q%s", args[0], didYouMean(args[0], names))
+	names := lists.Map(root.Commands(), (*cobra.Command).Name)
+	return usagef("unknown command %q%s", args[0], phrase.DidYouMean(args[0], names))
 }
 
 func noArguments(cmd *cobra.Command, args []string) error {
@@ -84,14 +81,6 @@ func noArguments(cmd *cobra.Command, args []string) error {
 		return usagef("%s takes only flags, and %q is not one", cmd.Name(), args[0])
 	}
 	return nil
-}
-
-// didYouMean returns the end of a message about a mistyped word, or "" if no known word is close to it.
-func didYouMean(word string, known []string) string {
-	if near := phrase.Suggest(word, known); near != "" {
-		return fmt.Sprintf("; did you mean %q?", near)
-	}
-	return ""
 }
 
 // usageTemplate keeps kubectl's many connection flags out of each command's help, as kubectl does.

@@ -61,3 +61,13 @@ func (s *Snapshot) MachineOf(n *corev1.Node) *machinev1.Machine {
 	namespace, name, _ := strings.Cut(n.Annotations[MachineAnnotation], "/")
 	return Get[*machinev1.Machine](s, Machines, namespace, name)
 }
+
+// NodeFromSpec returns a Node that has only the labels and taints that a Machine with this spec gives to its node.
+func NodeFromSpec(spec machinev1.MachineSpec) *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: spec.Labels}, Spec: corev1.NodeSpec{Taints: spec.Taints}}
+}
+
+// TemplateNode returns a Node that has only the labels and taints of a MachineSet's template.
+func TemplateNode(set *machinev1.MachineSet) *corev1.Node {
+	return NodeFromSpec(set.Spec.Template.Spec)
+}

@@ -121,6 +121,9 @@ func IsBlockingTaint(t corev1.Taint) bool {
 	return t.Effect != corev1.TaintEffectPreferNoSchedule && !IsTransientTaint(t)
 }
 
+// IsNoExecute reports whether a taint evicts the running pods that do not tolerate it.
+func IsNoExecute(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
+
 // Untolerated returns the blocking taints that the tolerations do not match.
 func Untolerated(taints []corev1.Taint, tolerations []corev1.Toleration) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return !IsBlockingTaint(t) || Tolerates(tolerations, t) })

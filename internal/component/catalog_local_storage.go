@@ -61,7 +61,6 @@ func customizeDiskmaker(o configObject, in *Instance) {
 }
 
 func tolerateDiskNodesOnly(o configObject, in *Instance) {
-	in.OnStorage = true
 	var selector corev1.NodeSelector
 	if o.decode("spec.nodeSelector", &selector, in) {
 		in.relevantTaints = taintsOnSelectedNodes(o.snapshot, specWithAffinity(selector.NodeSelectorTerms))

@@ -176,7 +176,7 @@ func move(t testing.TB, s *cluster.Snapshot, in Instance, target Target) moved {
 	if in.ConfigError+in.Unseen != "" {
 		t.Fatalf("%s: %s", in.Name, in.ConfigError+in.Unseen)
 	}
-	if in.OnStorage {
+	if in.Component() == "local-storage" && in.Agent {
 		target = Target{Taints: append(slices.Clone(target.Taints), storageTaint), Nodes: append(slices.Clone(target.Nodes), storageNode)}
 	}
 	m, err := in.MoveTo(target)

@@ -24,8 +24,6 @@ type Instance struct {
 	Absent bool
 	// Agent instances run on every node, so they get tolerations but never a node selector.
 	Agent bool
-	// OnStorage agents must also run on storage nodes, so their Target includes the Storage pools.
-	OnStorage bool
 	// NeedsEviction says that the placement is added to pods at admission. No pod template changes, so the existing pods
 	// move only when they are evicted.
 	NeedsEviction   bool

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -62,10 +63,7 @@ func (l FixLine) String() string {
 
 // String returns the lines of the Fix, separated by newlines.
 func (f Fix) String() string {
-	lines := make([]string, len(f))
-	for i, line := range f {
-		lines[i] = line.String()
-	}
+	lines := lists.Map(f, FixLine.String)
 	return strings.Join(lines, "\n")
 }
 

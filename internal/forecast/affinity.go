@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // affinityTerm is a parsed PodAffinityTerm. Topology spread constraints select their pods with one too.
@@ -79,11 +80,7 @@ func (t affinityTerm) matchingPods(s *clusterState) []*pod {
 		namespaces = filter.Where(all, func(name string) bool { return t.matchesNamespace(s, name) })
 	}
 	selected := func(p *pod) bool { return !p.deleted && t.selector.Matches(labels.Set(p.Labels)) }
-	var pods []*pod
-	for _, name := range namespaces {
-		pods = append(pods, filter.Where(s.podsByNamespace[name], selected)...)
-	}
-	return pods
+	return lists.FlatMap(namespaces, func(name string) []*pod { return filter.Where(s.podsByNamespace[name], selected) })
 }
 
 func (p *pod) requiredAntiAffinity() []affinityTerm {

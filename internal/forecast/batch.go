@@ -6,6 +6,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // batch is the rollouts of one call to Roll or Evict, which run at the same time.
@@ -36,10 +37,7 @@ func runBatch(s *clusterState, rollouts ...*rollout) []Result {
 		b.decideBySearch()
 		b.decideByHistory()
 	}
-	results := make([]Result, len(rollouts))
-	for i, r := range rollouts {
-		results[i] = b.result(r)
-	}
+	results := lists.Map(rollouts, b.result)
 	b.commit()
 	return results
 }

@@ -70,7 +70,7 @@ func (c daemonSetController) sync(ds *appsv1.DaemonSet, nodes []*node) Result {
 		selected, untolerated := MatchDaemonSet(c.state.objects, ds, n.Node)
 		running := daemonPodsOn(n, ds)
 		switch {
-		case !selected || slices.ContainsFunc(untolerated, isNoExecute):
+		case !selected || slices.ContainsFunc(untolerated, cluster.IsNoExecute):
 			deleteAll(running)
 			continue
 		case len(untolerated) > 0:

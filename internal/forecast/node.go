@@ -58,10 +58,8 @@ func (n *node) taintedAgainst(p *pod) bool {
 
 // evicts reports whether a NoExecute taint would evict a running pod that has these tolerations.
 func (n *node) evicts(tolerations []corev1.Toleration) bool {
-	return slices.ContainsFunc(cluster.Untolerated(n.Spec.Taints, tolerations), isNoExecute)
+	return slices.ContainsFunc(cluster.Untolerated(n.Spec.Taints, tolerations), cluster.IsNoExecute)
 }
-
-func isNoExecute(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
 
 // selects reports whether a pod's nodeName, node selector and required node affinity all match a node.
 func selects(spec *corev1.PodSpec, n *corev1.Node) bool {

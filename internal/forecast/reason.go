@@ -13,6 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -103,10 +104,7 @@ func (d *diagnosis) unavailableReason(nodes []*node) Reason {
 }
 
 func (d *diagnosis) affinityReason(nodes []*node) Reason {
-	var nouns []string
-	for _, key := range d.pod.rollout.constraints.affinity.topologyKeys {
-		nouns = append(nouns, domainNoun(key))
-	}
+	nouns := lists.Map(d.pod.rollout.constraints.affinity.topologyKeys, domainNoun)
 	return newReason(Affinity, "move those pods first, or change the affinity",
 		"the workload must share a %s with the pods that its pod affinity selects, which rules out %s",
 		phrase.Some(nouns), nodeNames(nodes))

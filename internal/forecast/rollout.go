@@ -106,6 +106,12 @@ func newRollingUpdate(update *appsv1.RollingUpdateDeployment, replicas, kept int
 	return rollingUpdate{minAvailable: replicas - unavailable - kept, maxTotal: replicas + surge - kept}
 }
 
+// MayStopAllPods reports whether a Deployment's strategy allows a moment with no pod.
+func MayStopAllPods(d *appsv1.Deployment, replicas int) bool {
+	return d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType ||
+		newRollingUpdate(d.Spec.Strategy.RollingUpdate, replicas, 0).minAvailable <= 0
+}
+
 func (u rollingUpdate) next(r *rollout) (deletable, schedulable []*pod) {
 	old := filter.Where(r.oldPods, (*pod).bound)
 	running := len(old) + filter.Count(r.newPods, (*pod).bound)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // These are the default weights of the scheduler's Score plugins, relative to the score for free resources.
@@ -60,16 +61,10 @@ func newPreferences(s *clusterState, r *rollout) preferences {
 
 // selectNode returns the node that the scheduler would probably choose.
 func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
-	totals := make([]float64, len(nodes))
-	for i, n := range nodes {
-		totals[i] = leastAllocatedScore(p, n)
-	}
+	totals := lists.Map(nodes, func(n *node) float64 { return leastAllocatedScore(p, n) })
 	// addScore normalizes a score, so that the worst node gets nothing and the best node gets the weight.
 	addScore := func(weight float64, score func(*node) int) {
-		raw := make([]int, len(nodes))
-		for i, n := range nodes {
-			raw[i] = score(n)
-		}
+		raw := lists.Map(nodes, score)
 		low, high := slices.Min(raw), slices.Max(raw)
 		for i := range raw {
 			totals[i] += weight * float64(raw[i]-low) / float64(max(1, high-low))

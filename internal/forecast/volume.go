@@ -110,11 +110,11 @@ func boundVolumeConstraint(pv *corev1.PersistentVolume) volumeConstraint {
 		problem: fmt.Sprintf("uses PersistentVolume %s, which none of the selected nodes can attach", pv.Name),
 		fix:     "add a node that matches the volume's node affinity",
 	}
-	if hosts := phrase.Some(requiredDomains(pv, "hostname")); hosts != "" {
+	if hosts := phrase.Some(RequiredDomains(pv, "hostname")); hosts != "" {
 		v.location = "node " + hosts
 		v.problem = fmt.Sprintf("has its volume on %s, which is not among the selected nodes", v.location)
 		v.fix = fmt.Sprintf("let the workload run on %s, or delete the claim and lose its data", hosts)
-	} else if zones := strings.Join(requiredDomains(pv, "zone"), " or "); zones != "" {
+	} else if zones := strings.Join(RequiredDomains(pv, "zone"), " or "); zones != "" {
 		v.location = "zone " + zones
 		v.problem, v.fix = fmt.Sprintf("has its volume in %s, which has none of the selected nodes", v.location), "add a node in "+zones
 	}
@@ -122,7 +122,7 @@ func boundVolumeConstraint(pv *corev1.PersistentVolume) volumeConstraint {
 }
 
 func (b volumeBinder) forUnboundClaim(claim *corev1.PersistentVolumeClaim) []volumeConstraint {
-	className, class := storageClassOf(b.state.objects, claim)
+	className, class := StorageClassOf(b.state.objects, claim)
 	if class == nil && b.noteIfUnseen(cluster.StorageClasses, "", "the StorageClass for the new volumes") {
 		return nil
 	}
@@ -158,8 +158,8 @@ func (b volumeBinder) forUnboundClaim(claim *corev1.PersistentVolumeClaim) []vol
 	}}
 }
 
-// storageClassOf returns the name of a claim's StorageClass, and the object if it exists. The newest default class wins.
-func storageClassOf(s *cluster.Snapshot, claim *corev1.PersistentVolumeClaim) (name string, class *storagev1.StorageClass) {
+// StorageClassOf returns the name of a claim's StorageClass, and the object if it exists. The newest default class wins.
+func StorageClassOf(s *cluster.Snapshot, claim *corev1.PersistentVolumeClaim) (name string, class *storagev1.StorageClass) {
 	if volumehelpers.PersistentVolumeClaimHasClass(claim) {
 		name = volumehelpers.GetPersistentVolumeClaimClass(claim)
 		return name, cluster.Get[*storagev1.StorageClass](s, cluster.StorageClasses, "", name)
@@ -185,7 +185,7 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 			(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
 	})
 	// Replicas cannot compete for a volume if each volume is on one node and each replica is on a different node.
-	isShared := func(pv *corev1.PersistentVolume) bool { return len(requiredDomains(pv, "hostname")) != 1 }
+	isShared := func(pv *corev1.PersistentVolume) bool { return len(RequiredDomains(pv, "hostname")) != 1 }
 	shared := slices.ContainsFunc(available, isShared)
 	if r := b.pod.rollout; len(available) > 0 && len(r.newPods) > 1 && (shared || len(r.constraints.exclusiveKeys) == 0) {
 		r.markUncertain("the pods compete for the same unclaimed PersistentVolumes, and their nodes may have too few")
@@ -244,8 +244,8 @@ func canAttach(pv *corev1.PersistentVolume, n *node) bool {
 	})
 }
 
-// requiredDomains returns the values that a volume requires for topology keys with this suffix, of any CSI driver.
-func requiredDomains(pv *corev1.PersistentVolume, keySuffix string) []string {
+// RequiredDomains returns the values that a volume requires for topology keys with this suffix, of any CSI driver.
+func RequiredDomains(pv *corev1.PersistentVolume, keySuffix string) []string {
 	var values []string
 	if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil {
 		for _, t := range a.Required.NodeSelectorTerms {

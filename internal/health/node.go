@@ -6,7 +6,6 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -140,12 +139,7 @@ func FailedMachinesWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {
 	return filter.Where(cluster.List[*machinev1.Machine](s, cluster.Machines), func(m *machinev1.Machine) bool {
 		set := s.MachineSet(cluster.MachineSetName(m))
 		return HasFailed(m) && m.DeletionTimestamp == nil &&
-			(IsInfraOrStorage(NodeFromSpec(m.Spec)) || set != nil && IsInfraOrStorage(NodeFromSpec(set.Spec.Template.Spec))) &&
+			(IsInfraOrStorage(cluster.NodeFromSpec(m.Spec)) || set != nil && IsInfraOrStorage(cluster.TemplateNode(set))) &&
 			!slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return s.MachineOf(n) == m })
 	})
-}
-
-// NodeFromSpec returns a Node that has only the labels and taints that a Machine with this spec gives to its node.
-func NodeFromSpec(spec machinev1.MachineSpec) *corev1.Node {
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: spec.Labels}, Spec: corev1.NodeSpec{Taints: spec.Taints}}
 }

@@ -64,7 +64,7 @@ func AvailabilityOf(s *cluster.Snapshot, w cluster.Workload) Availability {
 		return Availability{Desired: a.Desired, Ready: a.Ready}
 	}
 	if missing := a.Desired - a.Ready - starting - len(a.Causes); missing > 0 && readyInStatus < a.Desired && !isDaemonSet {
-		if failure := creationFailure(w); failure != "" {
+		if failure := CreationFailure(w); failure != "" {
 			a.Causes = append(a.Causes, Cause{ref, "it cannot create pods" + Detail(failure)})
 		} else if starting == 0 { // An ordered StatefulSet creates its next pod only when the previous pod is Ready.
 			a.Causes = append(a.Causes, Cause{ref, "its controller has not created " + phrase.Count(missing, "pod") + " yet"})
@@ -118,9 +118,9 @@ func podProblem(pod *corev1.Pod) string {
 	return "runs on node " + pod.Spec.NodeName + " but is not Ready"
 }
 
-// creationFailure returns the message of a Deployment's ReplicaFailure condition, or "".
-func creationFailure(w cluster.Workload) string {
-	if d, ok := w.Object.(*appsv1.Deployment); ok {
+// CreationFailure returns the message of a Deployment's ReplicaFailure condition, or "".
+func CreationFailure(w cluster.Workload) string {
+	if d, ok := w.Object.(*appsv1.Deployment); ok && d.Status.ObservedGeneration >= d.Generation {
 		for _, c := range d.Status.Conditions {
 			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
 				return cmp.Or(c.Message, c.Reason)

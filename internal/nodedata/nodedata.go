@@ -11,6 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // StorageNamespace is the namespace of OpenShift Data Foundation.
@@ -66,11 +67,7 @@ func (d Data) Of(kinds ...Kind) []Item {
 
 // Names returns the items as messages name them.
 func Names(items []Item) []string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = item.String()
-	}
-	return names
+	return lists.Map(items, Item.String)
 }
 
 // OfPod returns the data that a pod would lose by moving. Local volumes are left out, because the scheduler keeps the

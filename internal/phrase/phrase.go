@@ -75,3 +75,11 @@ func Command(words ...string) string {
 
 // EndSentence ends text from another source, such as an error, with exactly one full stop.
 func EndSentence(text string) string { return strings.TrimRight(text, ". \n") + "." }
+
+// DidYouMean returns the end of a message about a mistyped word, or "" if no known word is close to it.
+func DidYouMean(word string, known []string) string {
+	if near := Suggest(word, known); near != "" {
+		return fmt.Sprintf("; did you mean %q?", near)
+	}
+	return ""
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Plan is an ordered list of changes to a cluster, with their predicted result.
@@ -84,11 +85,7 @@ type Finding struct {
 
 // Steps returns the steps of all phases.
 func (p *Plan) Steps() []Step {
-	var steps []Step
-	for _, phase := range p.Phases {
-		steps = append(steps, phase.Steps...)
-	}
-	return steps
+	return lists.FlatMap(p.Phases, func(phase Phase) []Step { return phase.Steps })
 }
 
 // Blockers returns the findings that block the plan.

@@ -126,7 +126,7 @@ func (l *resolvedLayout) addsTaints(p *pool.Pool) bool {
 
 // taintsToTolerate adds the temporary NoSchedule taints to those of a pool, for as long as a node lacks a NoExecute taint.
 func (l *resolvedLayout) taintsToTolerate(p *pool.Pool) []corev1.Taint {
-	lacksNoExecute := func(n *corev1.Node) bool { return slices.ContainsFunc(p.Missing(n.Spec.Taints), isNoExecute) }
+	lacksNoExecute := func(n *corev1.Node) bool { return slices.ContainsFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute) }
 	if !l.externallyManaged && slices.ContainsFunc(p.Members, lacksNoExecute) {
 		return filter.AppendNew(p.ToTolerate(), temporaryTaints(p)...)
 	}

@@ -52,7 +52,7 @@ func planNodes(d *draft.Draft, in *inputs) {
 
 // labelAndTaint plans to give a pool's existing nodes and node groups its labels, and those of its taints that evict nothing.
 func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
-	taintsToAdd := slices.DeleteFunc(slices.Clone(p.Taints), isNoExecute)
+	taintsToAdd := slices.DeleteFunc(slices.Clone(p.Taints), cluster.IsNoExecute)
 	for _, t := range l.targets(p) {
 		changes := slices.Concat(t.Missing(p, taintsToAdd), undoOtherPools(ph.Draft, p, t), l.annotate(p, t))
 		switch t.Level {
@@ -83,14 +83,14 @@ func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, taintsToAdd 
 // nodeOnlyChanges returns the changes that a Node gets and its machine does not: temporary taints and the worker role.
 func nodeOnlyChanges(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Change {
 	var changes []edit.Change
-	if slices.ContainsFunc(p.Missing(t.Taints), func(taint corev1.Taint) bool { return isNoExecute(taint) && !t.WillInherit(taint) }) {
+	if slices.ContainsFunc(p.Missing(t.Taints), func(taint corev1.Taint) bool { return cluster.IsNoExecute(taint) && !t.WillInherit(taint) }) {
 		for _, taint := range temporaryTaints(p) {
 			if !pool.HasTaint(t.Taints, taint) {
 				changes = append(changes, t.SetTaint(taint))
 			}
 		}
 	}
-	if !slices.ContainsFunc(p.Taints, isNoExecute) {
+	if !slices.ContainsFunc(p.Taints, cluster.IsNoExecute) {
 		// An interrupted run of another layout may have left the sealing taint.
 		changes = append(changes, t.RemoveTaints(isSealingTaint)...)
 	}

@@ -35,7 +35,7 @@ func (l *resolvedLayout) gate(p *pool.Pool) plan.Gate {
 func (l *resolvedLayout) nodeGate(p *pool.Pool, n *corev1.Node) plan.Gate {
 	s, config := l.d.Cluster, pool.ConfigStateOf(n)
 	describe := finding.OC("describe", cluster.RefOf(n))
-	lacksMetadata := !pool.HasLabels(n, p.LabelsFor(n.Labels)) || len(slices.DeleteFunc(p.Missing(n.Spec.Taints), isNoExecute)) > 0
+	lacksMetadata := !pool.HasLabels(n, p.LabelsFor(n.Labels)) || len(slices.DeleteFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute)) > 0
 	switch {
 	case l.provider.IsJoining(n):
 		return plan.NodeStarting.Gate(describe, "node %s is starting", n.Name)

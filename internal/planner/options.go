@@ -13,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/layout"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -49,10 +50,7 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 		return spec, err
 	}
 	if o.Until != "" && !slices.Contains(plan.Stages(), o.Until) {
-		var names []string
-		for _, stage := range plan.Stages() {
-			names = append(names, string(stage))
-		}
+		names := lists.Map(plan.Stages(), func(stage plan.Stage) string { return string(stage) })
 		return spec, unknownName("stage", string(o.Until), names)
 	}
 	return spec, errors.Join(layout.Validate(&spec), component.KnownNames(&spec).ToAggregate(),
@@ -146,8 +144,5 @@ func isSelected(only []string, in component.Instance) bool {
 }
 
 func unknownName(what, name string, known []string) error {
-	if near := phrase.Suggest(name, known); near != "" {
-		return fmt.Errorf("there is no %s %q; did you mean %q?", what, name, near)
-	}
-	return fmt.Errorf("there is no %s %q; there are %s", what, name, phrase.List(known))
+	return fmt.Errorf("there is no %s %q%s", what, name, cmp.Or(phrase.DidYouMean(name, known), "; there are "+phrase.List(known)))
 }

@@ -58,7 +58,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 	s := ph.Cluster
 	var toEvict, stillThere []*corev1.Pod
 	for _, t := range in.layout.nodeTargets(p) {
-		node, missingTaints := t.Object.GetName(), filter.Where(p.Missing(t.Taints), isNoExecute)
+		node, missingTaints := t.Object.GetName(), filter.Where(p.Missing(t.Taints), cluster.IsNoExecute)
 		if len(missingTaints) == 0 {
 			continue
 		}
@@ -90,7 +90,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 
 // addNoExecute plans to replace the temporary taints (see taints.go) with the pool's NoExecute taints.
 func addNoExecute(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
-	noExecuteTaints := filter.Where(p.Taints, isNoExecute)
+	noExecuteTaints := filter.Where(p.Taints, cluster.IsNoExecute)
 	for _, t := range l.targets(p) {
 		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "",
 			append(t.Missing(p, noExecuteTaints), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t))...)...)

@@ -22,18 +22,16 @@ func isSealingTaint(t corev1.Taint) bool { return t.MatchTaint(&sealingTaint) }
 
 func hasSealingTaint(n *corev1.Node) bool { return slices.ContainsFunc(n.Spec.Taints, isSealingTaint) }
 
-func isNoExecute(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
-
 func toleratesAll(pod *corev1.Pod, taints []corev1.Taint) bool {
 	return len(cluster.Untolerated(taints, pod.Spec.Tolerations)) == 0
 }
 
 // temporaryTaints returns a NoSchedule copy of each NoExecute taint, if the pool has no NoSchedule taint of its own.
 func temporaryTaints(p *pool.Pool) []corev1.Taint {
-	if slices.ContainsFunc(p.Taints, func(t corev1.Taint) bool { return !isNoExecute(t) && cluster.IsBlockingTaint(t) }) {
+	if slices.ContainsFunc(p.Taints, func(t corev1.Taint) bool { return !cluster.IsNoExecute(t) && cluster.IsBlockingTaint(t) }) {
 		return nil
 	}
-	taints := filter.Where(p.Taints, isNoExecute)
+	taints := filter.Where(p.Taints, cluster.IsNoExecute)
 	for i := range taints {
 		taints[i].Effect = corev1.TaintEffectNoSchedule
 	}

@@ -80,7 +80,7 @@ func (r *resolver) adoptSets(p *Pool) error {
 		if set == nil {
 			return r.notFound(cluster.MachineSets, name)
 		}
-		if reason := p.whyIneligible(templateNode(set)); reason != "" {
+		if reason := p.whyIneligible(cluster.TemplateNode(set)); reason != "" {
 			return fmt.Errorf("MachineSet %s %s", name, reason)
 		}
 		if err := r.takeSet(p, set); err != nil {
@@ -149,8 +149,5 @@ func (r *resolver) notFound(kind cluster.Kind, name string) error {
 	if reason := r.s.Unseen(kind, ""); reason != "" {
 		return fmt.Errorf("cannot find %s %q: %s", kind.Kind, name, reason)
 	}
-	if near := phrase.Suggest(name, phrase.Names(r.s.Objects(kind))); near != "" {
-		return fmt.Errorf("there is no %s %q; did you mean %q?", kind.Kind, name, near)
-	}
-	return fmt.Errorf("there is no %s %q", kind.Kind, name)
+	return fmt.Errorf("there is no %s %q%s", kind.Kind, name, phrase.DidYouMean(name, phrase.Names(r.s.Objects(kind))))
 }

@@ -63,7 +63,7 @@ func (r *resolver) isolatingSelector(pools []*Pool) labels.Set {
 func (p *Pool) nextNodes() []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, set := range p.Sets {
-		n := templateNode(cmp.Or(set.Existing, set.Source))
+		n := cluster.TemplateNode(cmp.Or(set.Existing, set.Source))
 		if p.Machines != nil {
 			n.Labels = labels.Merge(n.Labels, labels.Set{cluster.WorkerRole: ""})
 		}

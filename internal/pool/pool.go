@@ -12,6 +12,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const (
@@ -153,11 +154,7 @@ func (p *Pool) Zones() []string {
 
 // SetNames returns the names of the pool's MachineSets.
 func (p *Pool) SetNames() []string {
-	var names []string
-	for _, set := range p.Sets {
-		names = append(names, set.Name)
-	}
-	return names
+	return lists.Map(p.Sets, func(set Set) string { return set.Name })
 }
 
 // ExistingSets returns those of the pool's MachineSets that exist.
@@ -191,12 +188,5 @@ func Replicas(set *machinev1.MachineSet) int32 {
 	if set.Annotations[v1alpha1.ReplacingAnnotation] != "" && n > 0 {
 		n--
 	}
-	return n
-}
-
-// templateNode returns a node that has only the labels and taints of a MachineSet's template.
-func templateNode(set *machinev1.MachineSet) *corev1.Node {
-	n := &corev1.Node{}
-	n.Labels, n.Spec.Taints = set.Spec.Template.Spec.Labels, set.Spec.Template.Spec.Taints
 	return n
 }

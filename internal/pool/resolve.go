@@ -189,7 +189,7 @@ func (p *Pool) representativeNodes() []*corev1.Node {
 	nodes := slices.Clone(p.Members)
 	for _, set := range p.Sets {
 		if set.Existing != nil && len(nodes) == 0 {
-			nodes = append(nodes, templateNode(set.Existing))
+			nodes = append(nodes, cluster.TemplateNode(set.Existing))
 		}
 	}
 	return nodes
@@ -243,7 +243,7 @@ func (p *Pool) membersAndTemplates() []*corev1.Node {
 	nodes := slices.Clone(p.Members)
 	for _, set := range p.Sets {
 		if set.Existing != nil {
-			nodes = append(nodes, templateNode(set.Existing))
+			nodes = append(nodes, cluster.TemplateNode(set.Existing))
 		}
 	}
 	return nodes

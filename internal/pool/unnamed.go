@@ -7,7 +7,9 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
@@ -18,7 +20,7 @@ import (
 func (r *resolver) freeSets(p *Pool) []*machinev1.MachineSet {
 	return filter.Where(r.s.MachineSets(), func(set *machinev1.MachineSet) bool {
 		unrecorded := NameOn(set) == "" && !IsCreated(set)
-		return p.hasRoleOf(templateNode(set)) && r.sets[set.Name] == "" && set.DeletionTimestamp == nil && (unrecorded || r.isRecordedFor(p, set))
+		return p.hasRoleOf(cluster.TemplateNode(set)) && r.sets[set.Name] == "" && set.DeletionTimestamp == nil && (unrecorded || r.isRecordedFor(p, set))
 	})
 }
 
@@ -36,10 +38,7 @@ func (r *resolver) isRecordedFor(p *Pool, set *machinev1.MachineSet) bool {
 func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
 	free := r.freeSets(p)
 	recorded := filter.Where(free, func(set *machinev1.MachineSet) bool { return r.isRecordedFor(p, set) })
-	var recordedZones []string
-	for _, set := range recorded {
-		recordedZones = append(recordedZones, machineset.Zone(r.s, set))
-	}
+	recordedZones := lists.Map(recorded, func(set *machinev1.MachineSet) string { return machineset.Zone(r.s, set) })
 	return filter.Where(free, func(set *machinev1.MachineSet) bool {
 		zone := machineset.Zone(r.s, set)
 		switch label := set.Spec.Template.Spec.Labels[v1alpha1.PoolLabel]; {

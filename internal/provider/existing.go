@@ -5,6 +5,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -16,11 +17,7 @@ type Existing struct{ Draft *draft.Draft }
 
 // Targets returns only the Nodes, because no other object holds their labels and taints.
 func (e Existing) Targets(nodes []*corev1.Node, _ []cluster.Object) []Target {
-	var targets []Target
-	for _, n := range nodes {
-		targets = append(targets, NodeTarget(draft.Latest(e.Draft, n)))
-	}
-	return targets
+	return lists.Map(nodes, func(n *corev1.Node) Target { return NodeTarget(draft.Latest(e.Draft, n)) })
 }
 
 func (Existing) Groups() []cluster.Object                                 { return nil }

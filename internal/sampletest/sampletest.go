@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
@@ -77,19 +78,13 @@ func WithOrigin(s *cluster.Snapshot, change func(*cluster.Origin)) *cluster.Snap
 	origin := s.Origin()
 	origin.Coverage = maps.Clone(origin.Coverage)
 	change(&origin)
-	var objects []cluster.Object
-	for _, kind := range Kinds() {
-		objects = append(objects, s.Objects(kind)...)
-	}
+	objects := lists.FlatMap(Kinds(), s.Objects)
 	return cluster.New(origin, objects...)
 }
 
 // WithForbidden returns the cluster as it is read by a user who may not list a kind.
 func WithForbidden(s *cluster.Snapshot, kind cluster.Kind) *cluster.Snapshot {
-	var refs []cluster.Ref
-	for _, o := range s.Objects(kind) {
-		refs = append(refs, cluster.RefOf(o))
-	}
+	refs := lists.Map(s.Objects(kind), func(o cluster.Object) cluster.Ref { return cluster.RefOf(o) })
 	return WithOrigin(s.Without(refs...), func(origin *cluster.Origin) {
 		origin.Coverage[kind.GroupKind()] = cluster.KindCoverage{Reason: "listing " + kind.Resource + " is forbidden"}
 	})

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Label marks a scenario's nodes. Its namespace selects only those nodes, so that scenarios can share a real cluster.
@@ -75,20 +76,12 @@ func (s Scenario) Nodes() []*corev1.Node {
 
 // Workloads returns the workload of each change.
 func (s Step) Workloads() []cluster.Workload {
-	var workloads []cluster.Workload
-	for _, c := range s.Changes {
-		workloads = append(workloads, c.Workload)
-	}
-	return workloads
+	return lists.Map(s.Changes, func(c Change) cluster.Workload { return c.Workload })
 }
 
 // Running returns the pods that the step replaces.
 func (s Step) Running() []*corev1.Pod {
-	var pods []*corev1.Pod
-	for _, c := range s.Changes {
-		pods = append(pods, c.Running...)
-	}
-	return pods
+	return lists.FlatMap(s.Changes, func(c Change) []*corev1.Pod { return c.Running })
 }
 
 type generator struct {

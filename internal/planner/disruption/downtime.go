@@ -1,18 +1,16 @@
 package disruption
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 )
@@ -20,28 +18,13 @@ import (
 // CheckRestart reports the data and the service that are lost when a workload's controller replaces its pods.
 func CheckRestart(ph *draft.Phase, in component.Instance, w cluster.Workload) {
 	checkComponentData(ph, in, w)
-	if d, ok := w.Object.(*appsv1.Deployment); ok && mayStopAllPods(d, w.Replicas) {
+	if d, ok := w.Object.(*appsv1.Deployment); ok && forecast.MayStopAllPods(d, w.Replicas) {
 		cause := "The only pod must stop before a replacement starts."
 		if w.Replicas != 1 {
 			cause = fmt.Sprintf("All %d pods must stop before a replacement starts.", w.Replicas)
 		}
 		checkDowntime(ph, in, w, cause)
 	}
-}
-
-// mayStopAllPods reports whether a Deployment's strategy allows a moment with no pod.
-func mayStopAllPods(d *appsv1.Deployment, replicas int) bool {
-	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
-		return true
-	}
-	update := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-	byDefault := ptr.To(intstr.FromString("25%"))
-	surge, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxSurge, byDefault), replicas, true)
-	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(update.MaxUnavailable, byDefault), replicas, false)
-	if surge == 0 {
-		unavailable = max(unavailable, 1)
-	}
-	return unavailable >= replicas
 }
 
 // mayBeRunning reports whether a workload may have a pod on a node. If all its pods are Pending, it has nothing to lose.

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -56,7 +56,7 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 	}
 
 	describe := finding.OC("describe", ref)
-	if refusal := creationRefusal(r.Current); refusal != "" {
+	if refusal := health.CreationFailure(r.Current); refusal != "" {
 		return plan.PodCreationRefused.Gate(describe, "%s cannot create its pods: %s", ref, refusal)
 	}
 	gate := plan.RolloutInProgress.Gate(describe, "%s is finishing its rollout", ref)
@@ -77,18 +77,6 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 		}
 	}
 	return gate
-}
-
-// creationRefusal returns why the API server refuses a Deployment's pods, or "".
-func creationRefusal(w cluster.Workload) string {
-	if d, ok := w.Object.(*appsv1.Deployment); ok && d.Status.ObservedGeneration >= d.Generation {
-		for _, c := range d.Status.Conditions {
-			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
-				return c.Message
-			}
-		}
-	}
-	return ""
 }
 
 // startFailure returns why the kubelet fails to start a container, or "". The kubelet retries, so the gate keeps waiting.

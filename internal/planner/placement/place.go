@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -86,10 +87,10 @@ func summarize(move component.Move, changed []edit.Change) string {
 		kept, dropped := move.Terms()
 		clause := "select " + selectorText(move.Target.Selector)
 		if len(dropped) > 0 {
-			clause += " in place of " + phrase.List(termTexts(dropped))
+			clause += " in place of " + phrase.List(lists.Map(dropped, component.Term.String))
 		}
 		if clauses = append(clauses, clause); len(kept) > 0 {
-			clauses = append(clauses, "keep "+phrase.List(termTexts(kept)))
+			clauses = append(clauses, "keep "+phrase.List(lists.Map(kept, component.Term.String)))
 		}
 	}
 	sameTolerations := func(a, b component.Placement) bool { return equality.Semantic.DeepEqual(a.Tolerations, b.Tolerations) }
@@ -126,12 +127,4 @@ func selectorText(selector labels.Set) string {
 		terms[i] = strings.TrimSuffix(term, "=")
 	}
 	return phrase.List(terms)
-}
-
-func termTexts(terms []component.Term) []string {
-	texts := make([]string, len(terms))
-	for i, t := range terms {
-		texts[i] = t.String()
-	}
-	return texts
 }

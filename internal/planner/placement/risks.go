@@ -10,6 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -19,9 +20,9 @@ import (
 // checkDroppedTerms warns of the selector terms that a move removes, apart from the node roles that every move replaces.
 func checkDroppedTerms(ph *draft.Phase, move component.Move) {
 	_, dropped := move.Terms()
-	lost := termTexts(slices.DeleteFunc(dropped, func(t component.Term) bool {
+	lost := lists.Map(slices.DeleteFunc(dropped, func(t component.Term) bool {
 		return slices.Contains([]string{cluster.WorkerRole, cluster.MasterRole, cluster.ControlPlaneRole, v1alpha1.PoolLabel}, t.Key)
-	}))
+	}), component.Term.String)
 	if slices.ContainsFunc(move.From, func(p component.Placement) bool { return p.UnsupportedSelector }) {
 		lost = append(lost, "the matchExpressions that its operator refuses")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -171,11 +172,7 @@ func (m *Provider) addPlannedNode(ph *draft.Phase, p *pool.Pool, set string) for
 
 // PlannedNodes implements provider.Provider.
 func (m *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
-	var nodes []*corev1.Node
-	for _, n := range m.plannedNodes[p] {
-		nodes = append(nodes, n.Node)
-	}
-	return nodes
+	return lists.Map(m.plannedNodes[p], func(n forecast.NewNode) *corev1.Node { return n.Node })
 }
 
 // GroupChanges returns the changes that give a MachineSet the pool's size, and raise its replicas.
