@@ -13,6 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -71,13 +72,7 @@ func (r *Runner) completeFailure(failure *runrecord.Failure) *runrecord.Failure 
 }
 
 func readinessOf(s *cluster.Snapshot, w cluster.Workload) runrecord.Workload {
-	readiness := runrecord.Workload{Ref: w.Ref(), Wanted: w.Replicas}
-	for _, pod := range s.PodsOf(w.Ref()) {
-		if cluster.PodReady(pod) && !cluster.Terminating(pod) {
-			readiness.Ready++
-		}
-	}
-	return readiness
+	return runrecord.Workload{Ref: w.Ref(), Wanted: w.Replicas, Ready: filter.Count(cluster.ActivePods(s, w.Ref()), cluster.PodReady)}
 }
 
 // retryTransient turns the error of a pass into a Status that asks for another pass, or into a Failure if that cannot help.

@@ -74,24 +74,16 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 	if err := o.check(a, o.layoutFile, o.savedPlan); err != nil {
 		return err
 	}
-	st, stop, err := a.watch(cmd.Context(), o.input)
-	if err != nil {
-		return err
-	}
-	defer stop()
-
 	options := o.options()
-	options.Layout = st.givenLayout
-	r := run{app: a, runFlags: o.runFlags, cmd: cmd, state: st}
-	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Make(s, options) }
-	if saved != nil {
-		r.planner = saved.Plan
+	r := run{app: a, runFlags: o.runFlags, cmd: cmd}
+	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) {
+		if saved != nil {
+			return saved.Plan(s)
+		}
+		options.Layout = r.state.givenLayout
+		return planner.Make(s, options)
 	}
-	p, err := r.propose()
-	if err != nil {
-		return err
-	}
-	return r.carryOut(p)
+	return r.execute(o.input)
 }
 
 func parsePlan(r io.Reader, name string) (*approval.File, error) {

@@ -63,19 +63,9 @@ func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
 	if err := o.check(a); err != nil {
 		return err
 	}
-	st, stop, err := a.watch(cmd.Context(), o.input)
-	if err != nil {
-		return err
-	}
-	defer stop()
-
-	r := run{app: a, runFlags: o.runFlags, cmd: cmd, state: st, revert: true}
+	r := run{app: a, runFlags: o.runFlags, cmd: cmd, revert: true}
 	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Revert(s, options) }
-	p, err := r.propose()
-	if err != nil {
-		return err
-	}
-	return r.carryOut(p)
+	return r.execute(o.input)
 }
 
 func (o *revertOptions) printPlan(a *app, cmd *cobra.Command, options planner.RevertOptions) error {

@@ -56,6 +56,21 @@ type run struct {
 	revert  bool
 }
 
+// execute reads the live cluster, and carries out the planner's plan unless it is blocked.
+func (r *run) execute(in input) error {
+	state, stop, err := r.watch(r.cmd.Context(), in)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	r.state = state
+	p, err := r.propose()
+	if err != nil {
+		return err
+	}
+	return r.carryOut(p)
+}
+
 // textOutput returns standard output, or standard error if -o reserves standard output for the run record.
 func (r *run) textOutput() report.Terminal {
 	if r.output == formatText {

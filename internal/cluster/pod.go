@@ -81,6 +81,11 @@ func Finished(pod *corev1.Pod) bool {
 // Terminating reports whether the pod is being deleted. A router pod may stay in this state for an hour.
 func Terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
+// ActivePods returns the pods of a workload that are not terminating.
+func ActivePods(s *Snapshot, owner Ref) []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(s.PodsOf(owner)), Terminating)
+}
+
 // IsStatic reports whether the pod is the mirror pod of a static pod.
 func IsStatic(pod *corev1.Pod) bool {
 	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]

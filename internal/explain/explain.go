@@ -64,8 +64,5 @@ func notFound(s *cluster.Snapshot, kind cluster.Kind, namespace, name string) er
 	if reason := s.Unseen(kind, namespace); reason != "" {
 		return fmt.Errorf("cannot find %s: %s", ref, reason)
 	}
-	if similar := phrase.Suggest(name, namesInNamespace); similar != "" {
-		return fmt.Errorf("there is no %s; did you mean %q?", ref, similar)
-	}
-	return fmt.Errorf("there is no %s", ref)
+	return fmt.Errorf("there is no %s%s", ref, phrase.DidYouMean(name, namesInNamespace))
 }

@@ -79,7 +79,7 @@ func isStarting(s *cluster.Snapshot, pod *corev1.Pod) bool {
 		return isRecent(s, *pod.DeletionTimestamp, startupTimeout)
 	}
 	return isRecent(s, pod.CreationTimestamp, startupTimeout) &&
-		cluster.Unschedulable(pod) == "" && failingContainer(pod) == nil && !wasReady(pod)
+		cluster.Unschedulable(pod) == "" && FailingContainer(pod) == nil && !wasReady(pod)
 }
 
 // wasReady reports whether the pod has been Ready before. If it never was, its Ready condition is no newer than its
@@ -90,8 +90,8 @@ func wasReady(pod *corev1.Pod) bool {
 		ready.LastTransitionTime.After(initialized.LastTransitionTime.Time)
 }
 
-// failingContainer returns a container that is waiting for a reason other than a normal start, or nil.
-func failingContainer(pod *corev1.Pod) *corev1.ContainerStatus {
+// FailingContainer returns a container that is waiting for a reason other than a normal start, or nil.
+func FailingContainer(pod *corev1.Pod) *corev1.ContainerStatus {
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if w := c.State.Waiting; w != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, w.Reason) {
 			return &c
@@ -103,7 +103,7 @@ func failingContainer(pod *corev1.Pod) *corev1.ContainerStatus {
 // podProblem returns the rest of a clause that starts with the pod's name. It leaves out a container's message, because
 // that may quote the container's settings.
 func podProblem(pod *corev1.Pod) string {
-	switch scheduled, failing := cluster.PodCondition(pod, corev1.PodScheduled), failingContainer(pod); {
+	switch scheduled, failing := cluster.PodCondition(pod, corev1.PodScheduled), FailingContainer(pod); {
 	case cluster.Terminating(pod):
 		return "is still terminating"
 	case pod.Spec.NodeName == "" && scheduled != nil:

@@ -177,10 +177,7 @@ func (l hostList) find(name string) (*host, error) {
 	if i := slices.IndexFunc(l, func(h *host) bool { return h.nodeName == strings.ToLower(name) }); i >= 0 {
 		return l[i], nil
 	}
-	if near := phrase.Suggest(name, phrase.Names(l)); near != "" {
-		return nil, fmt.Errorf("there is no node %q; did you mean %q?", name, near)
-	}
-	return nil, fmt.Errorf("there is no node %q; the nodes are %s", name, l)
+	return nil, fmt.Errorf("there is no node %q%s", name, cmp.Or(phrase.DidYouMean(name, phrase.Names(l)), "; the nodes are "+l.String()))
 }
 
 func (l hostList) zones(zoneOf func(*host) string) sets.Set[string] {

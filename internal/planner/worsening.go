@@ -9,7 +9,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/planner/disruption"
 )
 
 // describeWorsening says, as a clause, how a plan adds to an error that the cluster has already. It returns "" if it does not.
@@ -65,7 +64,7 @@ func eligibleNodes(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) 
 
 // infraNodesRunning names the nodes with the infra label on which a workload has pods.
 func infraNodesRunning(s *cluster.Snapshot, workload cluster.Ref) []string {
-	pods := disruption.ActivePods(s, workload)
+	pods := cluster.ActivePods(s, workload)
 	return phrase.Names(s.NodesWhere(func(n *corev1.Node) bool {
 		return cluster.HasInfraLabel(n) && slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == n.Name })
 	}))

@@ -44,16 +44,14 @@ func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
 
 	// On an unreachable node no kubelet confirms that the pods have stopped, and a StatefulSet replaces them only once the
 	// Node is deleted. So there is nothing to wait for.
-	if slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
-	}) {
+	if ready := cluster.NodeCondition(n, corev1.NodeReady); ready != nil && ready.Status == corev1.ConditionUnknown {
 		return
 	}
 	ph.Wait(GoneGate(slices.DeleteFunc(filter.Where(e.s.PodsOn(n.Name), evictable), e.IsTerminatingRouter)))
 	// The node is kept until the components run elsewhere, because until then their pods may have to return to it.
 	for _, in := range filter.Where(e.instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil && ph.Affected.Has(in.Ref()) }) {
 		for _, w := range in.Workloads(e.s) {
-			pods := ActivePods(e.s, w.Ref())
+			pods := cluster.ActivePods(e.s, w.Ref())
 			if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return cluster.Unschedulable(pod) != "" }); i >= 0 {
 				fix := finding.Advice("To let the pod return to the node that was being drained:").Run("oc", "adm", "uncordon", n.Name)
 				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pods[i]).Path(), cluster.Unschedulable(pods[i])))

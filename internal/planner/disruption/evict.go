@@ -78,7 +78,7 @@ func waitReason(s *cluster.Snapshot, pod *corev1.Pod, readyEvicted int) string {
 		return "the pod does not exist yet"
 	}
 	owner := s.Owner(pod)
-	pods := ActivePods(s, owner)
+	pods := cluster.ActivePods(s, owner)
 	replicas := len(pods)
 	if w, ok := s.Workload(owner); ok {
 		replicas = w.Replicas
@@ -91,11 +91,6 @@ func waitReason(s *cluster.Snapshot, pod *corev1.Pod, readyEvicted int) string {
 		return fmt.Sprintf("without it, no majority of the pods of %s would be Ready", owner)
 	}
 	return ""
-}
-
-// ActivePods returns the pods of a workload that are not terminating.
-func ActivePods(s *cluster.Snapshot, workload cluster.Ref) []*corev1.Pod {
-	return filter.Where(s.PodsOf(workload), func(pod *corev1.Pod) bool { return !cluster.Terminating(pod) })
 }
 
 // CheckEviction reports the data and the service that are lost when a pod leaves its node.

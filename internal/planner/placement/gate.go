@@ -3,7 +3,6 @@ package placement
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,7 +16,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
-	"github.com/infranodes/oc-infra/internal/planner/disruption"
 )
 
 // TemplateGate passes once an instance's operator has copied the placement to a workload's pod template. If the operator
@@ -47,7 +45,7 @@ func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) p
 // terminating pods, because a router may take an hour to stop.
 func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string) bool) plan.Gate {
 	ref, replicas := r.Current.Ref(), r.Current.Replicas
-	pods := disruption.ActivePods(s, ref)
+	pods := cluster.ActivePods(s, ref)
 	done := len(filter.Where(pods, func(pod *corev1.Pod) bool {
 		return r.PodUpdated(pod) && cluster.PodReady(pod) && allowed(pod.Spec.NodeName)
 	}))
@@ -69,22 +67,12 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 	mayClearUp := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool { return cluster.Terminating(pod) && allowed(pod.Spec.NodeName) })
 	for _, pod := range filter.Where(pods, r.PodUpdated) {
 		describe := finding.OC("describe", cluster.RefOf(pod))
-		switch unschedulable, failure := cluster.Unschedulable(pod), startFailure(pod); {
+		switch unschedulable, failure := cluster.Unschedulable(pod), health.FailingContainer(pod); {
 		case unschedulable != "" && !mayClearUp:
 			return plan.PodUnschedulable.Gate(describe, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), unschedulable)
-		case unschedulable == "" && failure != "":
-			gate = plan.RolloutInProgress.Gate(describe, "%s; %s is in %s", gate.Message, pod.Name, failure)
+		case unschedulable == "" && failure != nil: // The kubelet retries, so the gate keeps waiting.
+			gate = plan.RolloutInProgress.Gate(describe, "%s; %s is in %s", gate.Message, pod.Name, failure.State.Waiting.Reason)
 		}
 	}
 	return gate
-}
-
-// startFailure returns why the kubelet fails to start a container, or "". The kubelet retries, so the gate keeps waiting.
-func startFailure(pod *corev1.Pod) string {
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if w := c.State.Waiting; w != nil && (strings.HasSuffix(w.Reason, "BackOff") || strings.Contains(w.Reason, "Err")) {
-			return w.Reason
-		}
-	}
-	return ""
 }

@@ -70,7 +70,7 @@ func CheckLoadBalancer(ph *draft.Phase, in component.Instance, rollouts []compon
 		moves := func(pod *corev1.Pod) bool {
 			return pod.Spec.NodeName != "" && !slices.Contains(phrase.Names(nodes), pod.Spec.NodeName)
 		}
-		return slices.ContainsFunc(nodes, isNew) || slices.ContainsFunc(disruption.ActivePods(ph.Cluster, r.Current.Ref()), moves)
+		return slices.ContainsFunc(nodes, isNew) || slices.ContainsFunc(cluster.ActivePods(ph.Cluster, r.Current.Ref()), moves)
 	}
 	if in.Disruption.LoadBalancerPorts != "" && (len(rollouts) == 0 && len(nodes) > 0 || slices.ContainsFunc(rollouts, mayMissNodes)) {
 		reportBackends(ph, in, nodes)

@@ -92,7 +92,7 @@ func podsToEvict(s *cluster.Snapshot, in component.Instance, r component.Rollout
 // is not caused by the move, and so must not roll it back.
 func InProgress(s *cluster.Snapshot, rollouts []component.Rollout) bool {
 	return slices.ContainsFunc(rollouts, func(r component.Rollout) bool {
-		pods := disruption.ActivePods(s, r.Current.Ref())
+		pods := cluster.ActivePods(s, r.Current.Ref())
 		return r.Restarts || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !r.PodUpdated(pod) }) ||
 			r.Current.Replicas > 0 && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
 	})

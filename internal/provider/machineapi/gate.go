@@ -78,11 +78,10 @@ func (m *Provider) IsJoining(n *corev1.Node) bool {
 			return ok && m.s.NodeOf(machine) == n
 		})
 	}
-	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
-	if i < 0 {
+	ready := cluster.NodeCondition(n, corev1.NodeReady)
+	if ready == nil {
 		return true
 	}
-	ready := n.Status.Conditions[i]
 	if ready.Status == corev1.ConditionUnknown || ready.LastTransitionTime.Sub(n.CreationTimestamp.Time) > maxJoiningTime {
 		return false
 	}
