@@ -114,7 +114,7 @@ func reportsALostRecord(t *testing.T, s *testCluster) {
 	annotations := config.Annotations
 	config.Annotations = nil
 	must(t, s.Client.Update(t.Context(), config))
-	says := []string{"still pins monitoring/platform", "no undo record", "oc edit configmap cluster-monitoring-config"}
+	says := []string{"leaves monitoring/platform pinned", "no undo record", "edit configmap/cluster-monitoring-config"}
 	s.run(t, "revert", "--dry-run", "--only=monitoring/platform").exits(t, 0, says...)
 	s.run(t, "revert", "--dry-run").exits(t, 0, says...)
 	if s.run(t, "revert", "--dry-run", "--all").exits(t, 1, says...).printed("Uncordon") {
@@ -146,7 +146,7 @@ func revertNeedsMachines(t *testing.T, s *testCluster) {
 		}}}},
 	}}
 	must(t, s.Client.Create(t.Context(), volume))
-	s.run(t, "revert", "--all", "--dry-run").exits(t, 1, "volume disk0, so its machine is never removed")
+	s.run(t, "revert", "--all", "--dry-run").exits(t, 1, "volume disk0, so oc-infra does not remove its Machine")
 
 	const user = "no-machines"
 	role := shippedRole(t)
@@ -155,7 +155,7 @@ func revertNeedsMachines(t *testing.T, s *testCluster) {
 		role.Rules[i].Resources = slices.DeleteFunc(role.Rules[i].Resources, func(resource string) bool { return resource == "machines" })
 	}
 	kubeconfig := s.grant(t, user, role)
-	launch(t, kubeconfig, withLongGrace("revert", "--all")...).exits(t, 1, "it is not known which nodes would go")
+	launch(t, kubeconfig, withLongGrace("revert", "--all")...).exits(t, 1, "it is not known which nodes would be removed")
 	launch(t, kubeconfig, withLongGrace("apply", "--replicas=5")...).exits(t, 1, "their Machines cannot be read")
 	writes, err := s.Writes(t.Context(), user)
 	if must(t, err); len(writes) > 0 {
