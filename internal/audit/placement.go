@@ -237,7 +237,7 @@ const pendingGracePeriod = 10 * time.Minute
 func reportLongPending(c *check, workload cluster.Ref) {
 	for _, pod := range c.PodsOf(workload) {
 		overdue := !pod.CreationTimestamp.IsZero() && c.Origin().CapturedAt.After(pod.CreationTimestamp.Add(pendingGracePeriod))
-		if reason := cluster.Unschedulable(pod); reason != "" && overdue && !cluster.Terminating(pod) {
+		if reason := cluster.UnschedulableMessage(pod); reason != "" && overdue && !cluster.Terminating(pod) {
 			c.report(workload, finding.OC("describe", cluster.RefOf(pod)), "Pod %s is Pending, and the scheduler says: %s", pod.Name, reason)
 		}
 	}

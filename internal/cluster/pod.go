@@ -112,8 +112,8 @@ func PodReady(pod *corev1.Pod) bool {
 	return c != nil && c.Status == corev1.ConditionTrue
 }
 
-// Unschedulable returns the scheduler's message about why it cannot schedule the pod, or "".
-func Unschedulable(pod *corev1.Pod) string {
+// UnschedulableMessage returns the scheduler's message about why it cannot schedule the pod, or "".
+func UnschedulableMessage(pod *corev1.Pod) string {
 	c := PodCondition(pod, corev1.PodScheduled)
 	if c != nil && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable {
 		return c.Message

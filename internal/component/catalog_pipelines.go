@@ -10,8 +10,8 @@ import (
 
 var pipelinesVersion = versionSource{field: "status.version", operators: []string{"openshift-pipelines-operator-rh"}}
 
-// The pods of TaskRuns are applications, and do not move. The console plugin moves from Pipelines 1.15, Tekton Results
-// from 1.22, and the database of Tekton Results from 1.24.
+// The pods of TaskRuns are applications, and do not move. The console plugin can be moved in Pipelines 1.15 and later,
+// Tekton Results in 1.22 and later, and the database of Tekton Results in 1.24 and later.
 var _ = register(Component{
 	Name: "pipelines", Title: "OpenShift Pipelines", Order: 7,
 	Exemption: Exemption{
@@ -36,29 +36,29 @@ var _ = register(Component{
 	}},
 })
 
-// versionedTektonWorkloads existed for some releases before the operator began to apply spec.config to them. A
+// tektonMinVersions gives the first version in which the operator applies spec.config to each group of workloads. A
 // TektonConfig may report the version of the Tekton operator, which starts with 0, or that of OpenShift Pipelines.
-var versionedTektonWorkloads = []struct {
+var tektonMinVersions = []struct {
 	tektonVersion, pipelinesVersion string
-	placedIfUnknown                 bool
+	movesIfVersionUnknown           bool
 	names                           []string
 }{
 	{"0.71", "1.15", true, []string{"pipelines-console-plugin"}},
 	{"0.79", "1.22", false, []string{"tekton-results-api", "tekton-results-watcher", "tekton-results-retention-policy-agent"}},
-	{"0.81", "1.24", false, []string{"tekton-results-postgres"}}, // Earlier operators place only Deployments.
+	{"0.81", "1.24", false, []string{"tekton-results-postgres"}}, // Earlier versions skip StatefulSets like this one.
 }
 
 func addVersionedTektonWorkloads(o configObject, in *Instance) {
 	v := pipelinesVersion.of(o)
 	var unknown []string
-	for _, group := range versionedTektonWorkloads {
+	for _, group := range tektonMinVersions {
 		first := group.pipelinesVersion
 		if v != nil && v.Major() == 0 {
 			first = group.tektonVersion
 		}
 		switch refs := named(group.names...)(o); {
 		case len(refs) == 0:
-		case v == nil && !group.placedIfUnknown:
+		case v == nil && !group.movesIfVersionUnknown:
 			for _, ref := range refs {
 				unknown = append(unknown, ref.Name)
 			}
@@ -72,7 +72,7 @@ func addVersionedTektonWorkloads(o configObject, in *Instance) {
 		}
 	}
 	if len(unknown) > 0 {
-		in.NotForecast = "whether " + phrase.List(unknown) +
+		in.NoForecastReason = "whether " + phrase.List(unknown) +
 			" will move depends on the version of OpenShift Pipelines, which is not known"
 	}
 }

@@ -158,7 +158,7 @@ func (p nextPod) toleratesEnough(t Target, agent bool) bool {
 		onUsable := slices.ContainsFunc(usable, func(n *corev1.Node) bool { return n.Name == pod.Spec.NodeName })
 		switch {
 		case cluster.Terminating(pod):
-		case cluster.Unschedulable(pod) != "", pod.Spec.NodeName != "" && !onUsable:
+		case cluster.UnschedulableMessage(pod) != "", pod.Spec.NodeName != "" && !onUsable:
 			return false
 		case onUsable:
 			running++

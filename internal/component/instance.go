@@ -30,8 +30,8 @@ type Instance struct {
 	PlacementFields []PlacementField
 	// Skipped lists the workloads for which no placement is written.
 	Skipped []Skip
-	// NotForecast, if set, names further workloads that may move, and says why that is not known.
-	NotForecast string
+	// NoForecastReason, if set, names further workloads that may move, and says why that is not known.
+	NoForecastReason string
 
 	// Unseen says why the object could not be read. If it is set, only Name and Agent are set too.
 	Unseen string

@@ -91,7 +91,7 @@ func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, next
 	if pod.Spec.NodeName == "" {
 		place = "The pod is not scheduled yet"
 	}
-	if reason := cluster.Unschedulable(pod); reason != "" {
+	if reason := cluster.UnschedulableMessage(pod); reason != "" {
 		e.addReason("The scheduler says: %s", reason)
 	}
 	nc, infra := audit.NodeConstraintsOf(s, pod.Namespace, next), s.NodesWhere(audit.ClaimsInfraExemption)

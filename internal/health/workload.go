@@ -79,7 +79,7 @@ func isStarting(s *cluster.Snapshot, pod *corev1.Pod) bool {
 		return isRecent(s, *pod.DeletionTimestamp, startupTimeout)
 	}
 	return isRecent(s, pod.CreationTimestamp, startupTimeout) &&
-		cluster.Unschedulable(pod) == "" && FailingContainer(pod) == nil && !wasReady(pod)
+		cluster.UnschedulableMessage(pod) == "" && FailingContainer(pod) == nil && !wasReady(pod)
 }
 
 // wasReady reports whether the pod has been Ready before. If it never was, its Ready condition is no newer than its

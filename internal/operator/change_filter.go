@@ -66,32 +66,32 @@ func (f *changeFilter) isRelevant(kind cluster.Kind, before, after cluster.Objec
 	case cluster.Pods.GroupKind():
 		pod, _ := o.(*corev1.Pod)
 		n := f.last.Node(pod.Spec.NodeName)
-		workloads, _ := f.components()
+		workloads, _ := f.componentWorkloads()
 		return n != nil && (cluster.HasInfraLabel(n) || cluster.IsStorage(n)) || workloads.Has(f.last.Owner(pod))
 	case cluster.Deployments.GroupKind(), cluster.StatefulSets.GroupKind(), cluster.DaemonSets.GroupKind(), cluster.CronJobs.GroupKind():
 		if before == nil {
 			f.workloads = nil // The new workload may belong to a component.
 		}
-		workloads, _ := f.components()
+		workloads, _ := f.componentWorkloads()
 		return workloads.Has(cluster.RefOf(o)) || !same(workloadSchedulingFields)
 	case cluster.Jobs.GroupKind():
 		return !same(workloadSchedulingFields)
 	case cluster.PersistentVolumeClaims.GroupKind(), cluster.PodDisruptionBudgets.GroupKind():
-		_, namespaces := f.components()
+		_, namespaces := f.componentWorkloads()
 		return namespaces.Has(o.GetNamespace())
 	}
 	return true
 }
 
-func (f *changeFilter) components() (workloads sets.Set[cluster.Ref], namespaces sets.Set[string]) {
+func (f *changeFilter) componentWorkloads() (workloads sets.Set[cluster.Ref], namespaces sets.Set[string]) {
 	if f.workloads == nil {
 		f.workloads, f.namespaces = sets.New[cluster.Ref](), sets.New[string]()
 		for _, in := range component.Instances(f.last, f.custom) {
 			if in.Object != nil {
 				f.workloads.Insert(in.Ref()) // The configuration object of a custom component may be a workload.
 			}
-			for _, part := range in.PlacementFields {
-				for _, ref := range part.Workloads {
+			for _, field := range in.PlacementFields {
+				for _, ref := range field.Workloads {
 					f.workloads.Insert(ref)
 					f.namespaces.Insert(ref.Namespace)
 				}
@@ -130,7 +130,8 @@ func workloadSchedulingFields(o cluster.Object) []any {
 func anyChange(old, current []cluster.Object, test func(before, after cluster.Object) bool) bool {
 	for len(old) > 0 || len(current) > 0 {
 		var before, after cluster.Object
-		order := len(current) - len(old) // This is the order if one of the lists is empty.
+		// A negative order takes the next object from old, a positive one from current, and zero from both.
+		order := len(current) - len(old)
 		if len(old) > 0 && len(current) > 0 {
 			if order = 0; old[0] != current[0] {
 				order = cluster.RefOf(old[0]).Compare(cluster.RefOf(current[0]))

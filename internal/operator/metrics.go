@@ -19,15 +19,15 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 var (
 	conditionGauge = gauge("condition", "Whether a condition of the InfraLayout is True.", "type")
 	findingsGauge  = gauge("findings", "Number of audit findings. A rule without findings has no series.", "rule", "severity")
-	healthGauge    = gauge("health_finding", "An object that has a finding of one of the audit's health rules.", "rule", "severity", "object")
-	uncheckedGauge = gauge("unchecked", "A rule that the audit could not check in full.", "rule")
+	healthGauge    = gauge("health_finding", "1 for each object with a finding of a rule that checks health.", "rule", "severity", "object")
+	uncheckedGauge = gauge("unchecked", "1 for each rule that the audit could not check in full.", "rule")
 	stepsGauge     = gauge("pending_steps", "Number of writes needed to make the cluster match the layout.")
 	wantedGauge    = gauge("pool_wanted_nodes", "Desired number of nodes in a pool.", "pool")
 	readyGauge     = gauge("pool_ready_nodes", "Nodes of a pool that are Ready.", "pool")
 	podsGauge      = gauge("component_pods", "Pods of a component.", "component")
 	onInfraGauge   = gauge("component_pods_on_infra", "Pods of a component that are on infra nodes.", "component")
 	billableGauge  = gauge("billable_nodes", "Nodes that need a subscription.")
-	unknownGauge   = gauge("unknown_nodes", "Nodes that run a workload that an administrator has to classify.")
+	unknownGauge   = gauge("unknown_nodes", "Nodes that may need a subscription, because a workload on them is not known to be exempt.")
 	corePairsGauge = gauge("billable_core_pairs", "Core-pairs of the billable nodes.")
 )
 

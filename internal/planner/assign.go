@@ -118,7 +118,7 @@ func reportSkippedWorkloads(ph *draft.Phase, in component.Instance, p *pool.Pool
 	if in.Agent && len(taints) == 0 || !in.Agent && p == nil {
 		return
 	}
-	ph.Unchecked(in.NotForecast, audit.PlacementUnschedulable)
+	ph.Unchecked(in.NoForecastReason, audit.PlacementUnschedulable)
 	needsPlacement := func(ref cluster.Ref) bool {
 		w, _ := ph.Cluster.Workload(ref)
 		if in.Agent {

@@ -31,7 +31,7 @@ func repository(image string) string {
 	return image[:len(dir)+len(name)]
 }
 
-// runsProductImage reports whether the image is Red Hat's build of OpenShift or of known software.
+// runsProductImage reports whether the image is Red Hat's build of OpenShift, or of a product in knownSoftware.
 func (p *podInfo) runsProductImage() bool {
 	isPrefix := func(prefix string) bool { return strings.HasPrefix(p.image(), prefix) }
 	return slices.ContainsFunc(openShiftRepositories, isPrefix) ||

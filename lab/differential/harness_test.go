@@ -194,11 +194,11 @@ func (h *harness) schedule(ctx context.Context, pod *corev1.Pod) (bound *corev1.
 	} else if err != nil {
 		return nil, "", err
 	}
-	pod, err = h.await(ctx, pod, func(p *corev1.Pod) bool { return cluster.Unschedulable(p) != "" })
+	pod, err = h.await(ctx, pod, func(p *corev1.Pod) bool { return cluster.UnschedulableMessage(p) != "" })
 	if err != nil || pod.Spec.NodeName != "" {
 		return pod, "", err
 	}
-	return nil, pod.Name + ": " + cluster.Unschedulable(pod), h.remove(ctx, pod)
+	return nil, pod.Name + ": " + cluster.UnschedulableMessage(pod), h.remove(ctx, pod)
 }
 
 func (h *harness) remove(ctx context.Context, pod *corev1.Pod) error {

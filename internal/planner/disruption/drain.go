@@ -52,9 +52,9 @@ func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
 	for _, in := range filter.Where(e.instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil && ph.Affected.Has(in.Ref()) }) {
 		for _, w := range in.Workloads(e.s) {
 			pods := cluster.ActivePods(e.s, w.Ref())
-			if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return cluster.Unschedulable(pod) != "" }); i >= 0 {
+			if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return cluster.UnschedulableMessage(pod) != "" }); i >= 0 {
 				fix := finding.Advice("To let the pod return to the node that was being drained:").Run("oc", "adm", "uncordon", n.Name)
-				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pods[i]).Path(), cluster.Unschedulable(pods[i])))
+				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pods[i]).Path(), cluster.UnschedulableMessage(pods[i])))
 			} else if w.Ref().Kind != cluster.CronJobs.Kind && len(filter.Where(pods, cluster.PodReady)) < w.Replicas {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s is not Ready yet", w.Ref()))
 			}

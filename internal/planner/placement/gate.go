@@ -67,7 +67,7 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 	mayClearUp := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool { return cluster.Terminating(pod) && allowed(pod.Spec.NodeName) })
 	for _, pod := range filter.Where(pods, r.PodUpdated) {
 		describe := finding.OC("describe", cluster.RefOf(pod))
-		switch unschedulable, failure := cluster.Unschedulable(pod), health.FailingContainer(pod); {
+		switch unschedulable, failure := cluster.UnschedulableMessage(pod), health.FailingContainer(pod); {
 		case unschedulable != "" && !mayClearUp:
 			return plan.PodUnschedulable.Gate(describe, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), unschedulable)
 		case unschedulable == "" && failure != nil: // The kubelet retries, so the gate keeps waiting.

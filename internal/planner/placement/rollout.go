@@ -84,7 +84,7 @@ func podsToEvict(s *cluster.Snapshot, in component.Instance, r component.Rollout
 			return pod.Spec.NodeName != "" && !allowed(pod.Spec.NodeName)
 		}
 		// An OrderedReady StatefulSet waits for a Pending pod for ever, even after its template has been corrected.
-		return in.NeedsEviction || ordered && cluster.Unschedulable(pod) != ""
+		return in.NeedsEviction || ordered && cluster.UnschedulableMessage(pod) != ""
 	})
 }
 
