@@ -219,7 +219,7 @@ func (w *testCluster) configPool(name, role string) {
 
 func (w *testCluster) storageNode(name string) {
 	w.node(name, func(n *corev1.Node) {
-		n.Labels[cluster.InfraRole], n.Labels[cluster.StorageLabel], n.Spec.Taints = "", "", []corev1.Taint{storageTaint}
+		n.Labels[cluster.InfraRole], n.Labels[cluster.StorageLabel], n.Spec.Taints = "", "", []corev1.Taint{pool.StorageTaint}
 	})
 }
 
