@@ -99,7 +99,6 @@ func register(c Component) Component {
 // Catalog returns every component, in the order in which they move.
 func Catalog() []Component { return slices.Clone(catalog) }
 
-// Lookup returns the named component.
 func Lookup(name string) (Component, bool) {
 	return filter.First(catalog, func(c Component) bool { return c.Name == name })
 }

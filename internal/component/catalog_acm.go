@@ -48,7 +48,7 @@ var _ = register(Component{
 		},
 		{
 			name: "engine", kind: engines, defaultObject: "multiclusterengine",
-			when: hasNoHub, alsoReads: []string{"spec.targetNamespace"},
+			when: hasNoHub, extraSnapshotPaths: []string{"spec.targetNamespace"},
 			fields: []fieldSpec{{
 				path: "spec", workloads: engineWorkloads,
 				defaultTolerations: []corev1.Toleration{tolerateNoSchedule(cluster.InfraRole), tolerateNoSchedule("dedicated")},

@@ -29,7 +29,8 @@ var _ = register(Component{
 
 func certManagerField(config, deployment string) fieldSpec {
 	return fieldSpec{
-		path: "spec." + config + ".overrideScheduling", workloads: named(deployment), appendsTolerations: true, minVersion: since("1.15"),
+		path: "spec." + config + ".overrideScheduling", workloads: named(deployment),
+		operatorAppendsTolerations: true, minVersion: since("1.15"),
 	}
 }
 

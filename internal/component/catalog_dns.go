@@ -38,7 +38,7 @@ func findDNS(s *cluster.Snapshot) []Instance {
 	})
 }
 
-// renderDNS also applies the DNS object's selector, which the operator may have ignored until a toleration made it fit a node.
+// renderDNS also applies the DNS object's selector, which the operator may have ignored until a toleration let it match a node.
 func renderDNS(s *cluster.Snapshot, spec *corev1.PodSpec, config cluster.Object) {
 	selector := dnsSelector(config)
 	if dnsIgnoredReason(s, selector, spec.Tolerations) != "" {

@@ -2,8 +2,8 @@ package component
 
 const gitopsNamespace = "openshift-gitops"
 
-// The default Argo CD instance takes its placement from the GitopsService. `runOnInfra` counts as pinned to infra nodes.
-// oc-infra does not change that field, because it adds no toleration and cannot select a pool.
+// The default Argo CD instance takes its placement from the GitopsService. If `runOnInfra` is true, the instance counts as
+// pinned to infra nodes. oc-infra does not change that field, because the field adds no toleration and cannot select a pool.
 var _ = register(Component{
 	Name: "gitops", Title: "OpenShift GitOps", Order: 6,
 	Exemption: Exemption{
@@ -16,7 +16,7 @@ var _ = register(Component{
 	resources: []configResource{
 		{
 			name: "service", kind: clusterScoped("pipelines.openshift.io/v1alpha1", "GitopsService", "gitopsservices"),
-			defaultObject: "cluster", workloadNamespace: fixed(gitopsNamespace), alsoReads: []string{"spec.runOnInfra"},
+			defaultObject: "cluster", workloadNamespace: fixed(gitopsNamespace), extraSnapshotPaths: []string{"spec.runOnInfra"},
 			fields: []fieldSpec{{
 				path: "spec", workloads: named("cluster", "kam", "gitops-plugin").and(argoCD(gitopsNamespace)),
 				minVersion: sinceOrUnknown("1.7"),
@@ -39,7 +39,6 @@ var _ = register(Component{
 	},
 })
 
-// argoCD finds the workloads of the Argo CD instance with the given name.
 func argoCD(name string) workloadFinder {
 	return named(name+"-application-controller", name+"-applicationset-controller", name+"-dex-server",
 		name+"-notifications-controller", name+"-redis", name+"-redis-ha-haproxy", name+"-redis-ha-server",

@@ -12,8 +12,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 )
 
-// Every pod of the control plane is replaced, so each move and each revert is the risk `hosted-control-plane-restart`. The
-// version that counts is the hosted cluster's own. Releases before 4.17 accept a node selector but no tolerations.
+// A move or a revert replaces every pod of the control plane, so the plan reports the risk `hosted-control-plane-restart`.
+// The hosted cluster itself must run 4.17 or later, because earlier releases accept a node selector but no tolerations.
 var _ = register(Component{
 	Name: "hosted-control-planes", Title: "Hosted control planes", Order: 23,
 	Exemption: Exemption{
@@ -23,7 +23,8 @@ var _ = register(Component{
 	resources: []configResource{{
 		name: "cluster", kind: namespaced("hypershift.openshift.io/v1beta1", "HostedCluster", "hostedclusters"),
 		defaultObject: "clusters/",
-		skip:          skipHostedCluster, keepIfPinned: true, alsoReads: []string{"spec.pausedUntil", "spec.release.image"},
+		skip:          skipHostedCluster, keepIfPinned: true,
+		extraSnapshotPaths: []string{"spec.pausedUntil", "spec.release.image"},
 		version: versionSource{
 			product: "hosted OpenShift", field: "status.version.desired.version", fallback: releaseImageVersion,
 		},
@@ -31,7 +32,7 @@ var _ = register(Component{
 		// All the state is in etcd's PersistentVolumes, so no emptyDir matters.
 		disruption: DisruptionRisk{HostedControlPlane: true, ScratchVolumes: []string{"*"}},
 		fields: []fieldSpec{{
-			path: "spec", appendsTolerations: true, minVersion: since("4.17"),
+			path: "spec", operatorAppendsTolerations: true, minVersion: since("4.17"),
 			workloads: matching(func(_ configObject, w cluster.Workload) bool {
 				return w.Ref().Kind == cluster.Deployments.Kind || w.Ref().Kind == cluster.StatefulSets.Kind
 			}),

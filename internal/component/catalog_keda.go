@@ -13,7 +13,7 @@ var _ = register(Component{
 			{path: "spec.metricsServer", workloads: named("keda-metrics-apiserver"), minVersion: sinceOrUnknown("2.7")},
 			{
 				path: "spec.admissionWebhooks", workloads: named("keda-admission"),
-				onlyWithWorkload: true, minVersion: sinceOrUnknown("2.10"),
+				onlyIfWorkloadExists: true, minVersion: sinceOrUnknown("2.10"),
 			},
 		},
 	}},

@@ -15,7 +15,7 @@ var _ = register(Component{
 	resources: []configResource{{
 		name: "server", kind: kialis, defaultObject: "istio-system/kiali", skip: skipIfOwned,
 		when: not(isTrue("spec.deployment.remote_cluster_resources_only")),
-		alsoReads: []string{
+		extraSnapshotPaths: []string{
 			"spec.deployment.namespace", "spec.deployment.instance_name", "spec.deployment.remote_cluster_resources_only",
 		},
 		fields: []fieldSpec{{path: "spec.deployment", selectorKey: "node_selector", workloads: kialiServer}},

@@ -30,15 +30,15 @@ var _ = register(Component{
 	resources: []configResource{
 		{
 			name: "volume", kind: localVolumes, defaultObject: localNamespace + "/", agent: true, customize: customizeDiskmaker,
-			alsoReads: []string{"spec.storageClassDevices"},
+			extraSnapshotPaths: []string{"spec.storageClassDevices"},
 			fields: []fieldSpec{{
 				path: "spec", workloads: named("diskmaker-manager", "NAME-local-diskmaker", "NAME-local-provisioner"),
-				appendsTolerations: true,
+				operatorAppendsTolerations: true,
 			}},
 		},
 		{
 			name: "set", kind: localVolumeSets, defaultObject: localNamespace + "/", agent: true, customize: customizeDiskmaker,
-			fields: []fieldSpec{{path: "spec", workloads: named("diskmaker-manager"), appendsTolerations: true}},
+			fields: []fieldSpec{{path: "spec", workloads: named("diskmaker-manager"), operatorAppendsTolerations: true}},
 		},
 		{
 			name: "discovery", defaultObject: localNamespace + "/auto-discover-devices", agent: true, customize: tolerateDiskNodesOnly,

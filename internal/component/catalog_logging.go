@@ -17,8 +17,9 @@ var (
 )
 
 // If a ClusterLogging has both `spec.collection` and the older `spec.collection.logs`, oc-infra edits the one that the
-// installed version reads, or both if the version is unknown. Moving an Elasticsearch without a storage size is the risk
-// `pod-data-loss`. A LokiStack outside `openshift-logging` may belong to another team, and stays where it is pinned.
+// installed version reads, or both if the version is unknown. An Elasticsearch without a storage size loses its logs when
+// it moves, so the plan reports the risk `pod-data-loss`. A LokiStack outside `openshift-logging` may belong to another
+// team. If its node selector already asks for other nodes, it moves only when the layout names that instance.
 var _ = register(Component{
 	Name: "logging", Title: "OpenShift Logging", Order: 5, Default: true,
 	Exemption: Exemption{
@@ -32,41 +33,45 @@ var _ = register(Component{
 	resources: []configResource{
 		{
 			name: "collector", kind: clusterLoggings, defaultObject: loggingInstance, agent: true,
-			releases: "Logging 5", version: loggingVersion, alsoReads: []string{"spec.collection.type"},
+			releases: "Logging 5", version: loggingVersion, extraSnapshotPaths: []string{"spec.collection.type"},
 			fields: []fieldSpec{
 				{
-					path: "spec.collection", workloads: collectors, appendsTolerations: true,
+					path: "spec.collection", workloads: collectors, operatorAppendsTolerations: true,
 					when: readsCollection, minVersion: sinceOrUnknown("5.5"),
 				},
-				{path: "spec.collection.logs.fluentd", workloads: collectors, appendsTolerations: true, when: readsLegacyCollection},
+				{
+					path: "spec.collection.logs.fluentd", workloads: collectors, operatorAppendsTolerations: true,
+					when: readsLegacyCollection,
+				},
 			},
 		},
 		{
+			// Here and below, named replaces the word NAME with the name of the object that is edited.
 			name: "forwarder", defaultObject: loggingInstance, releases: "Logging 6", agent: true,
 			kind:   namespaced("observability.openshift.io/v1", "ClusterLogForwarder", "clusterlogforwarders"),
-			fields: []fieldSpec{{path: "spec.collector", workloads: named("NAME"), appendsTolerations: true}},
+			fields: []fieldSpec{{path: "spec.collector", workloads: named("NAME"), operatorAppendsTolerations: true}},
 		},
 		{
 			name: "exporter", defaultObject: loggingInstance, releases: "Logging 5 and 6", agent: true,
 			kind:   namespaced("logging.openshift.io/v1alpha1", "LogFileMetricExporter", "logfilemetricexporters"),
-			fields: []fieldSpec{{path: "spec", workloads: named("logfilesmetricexporter"), appendsTolerations: true}},
+			fields: []fieldSpec{{path: "spec", workloads: named("logfilesmetricexporter"), operatorAppendsTolerations: true}},
 		},
 		{
 			name: "store", kind: clusterLoggings, defaultObject: loggingInstance, releases: "Logging 5", version: loggingVersion,
 			disruption: DisruptionRisk{DataVolumes: []string{"elasticsearch-storage"}}, customize: useOuterKibanaFields,
-			alsoReads: []string{
+			extraSnapshotPaths: []string{
 				"spec.logStore.type", "spec.logStore.elasticsearch.storage.size", "spec.curation.type", "spec.visualization.type",
 			},
 			fields: []fieldSpec{
 				{
-					path: "spec.logStore.elasticsearch", when: valueIs("spec.logStore.type", "elasticsearch"),
-					appendsTolerations: true,
-					workloads:          labelled("component", "elasticsearch").and(labelled("component", "indexManagement")),
+					path: "spec.logStore.elasticsearch", operatorAppendsTolerations: true,
+					when:      valueIs("spec.logStore.type", "elasticsearch"),
+					workloads: labelled("component", "elasticsearch").and(labelled("component", "indexManagement")),
 					localData: messageIf(not(isSet("spec.logStore.elasticsearch.storage.size")),
 						"Elasticsearch has no storage size, and keeps its logs in an emptyDir"),
 				},
 				{
-					path: "spec.curation.curator", workloads: named("curator"), onlyWithWorkload: true,
+					path: "spec.curation.curator", workloads: named("curator"), onlyIfWorkloadExists: true,
 					when: valueIs("spec.curation.type", "curator"),
 				},
 				{path: "spec.visualization.kibana", workloads: named("kibana"), when: valueIs("spec.visualization.type", "kibana")},
@@ -94,7 +99,7 @@ var _ = register(Component{
 		{
 			name: "ui", kind: clusterScoped("observability.openshift.io/v1alpha1", "UIPlugin", "uiplugins"),
 			defaultObject: "logging", version: observabilityVersion,
-			fields: []fieldSpec{{path: "spec.deployment", workloads: named("NAME").owned(), minVersion: since("0.3.0")}},
+			fields: []fieldSpec{{path: "spec.deployment", workloads: named("NAME").ownedByObject(), minVersion: since("0.3.0")}},
 		},
 	},
 })
@@ -107,8 +112,9 @@ func collectors(o configObject) []cluster.Ref {
 	return named("NAME")(o)
 }
 
-// readsLegacyCollection reports whether the operator may take tolerations from spec.collection.logs.fluentd. Up to 5.4
-// there is no other field. 5.5 and 5.6 ignore it once spec.collection.type is set. From 5.7 its list wins, even for Vector.
+// readsLegacyCollection reports whether the operator may take tolerations from spec.collection.logs.fluentd. Logging 5.4
+// and earlier read only that field. Logging 5.5 and 5.6 ignore the field if spec.collection.type is set. In 5.7 and later,
+// tolerations in that field override those in spec.collection, even if the collector is Vector.
 func readsLegacyCollection(o configObject) bool {
 	hasList := o.has("spec.collection.logs.fluentd.tolerations")
 	if !hasCollectorType(o) {

@@ -10,7 +10,7 @@ import (
 
 // The selectors of the device classes decide whose disks are claimed, so they are never changed. LVM Storage tolerates only
 // the taints on the nodes that they select, and the storage taint only if every class has a selector. It claims unused
-// disks wherever it runs, so allowing it onto an existing node is the risk `disks-taken`.
+// disks wherever it runs, so a plan that allows it onto an existing node reports the risk `disks-taken`.
 var _ = register(Component{
 	Name: "lvm-storage", Title: "LVM Storage", Order: 24,
 	Exemption:  Exemption{Class: ExemptAgent, Owners: []string{"lvm.topolvm.io"}, Namespaces: []string{"openshift-lvm-storage"}},
@@ -18,7 +18,7 @@ var _ = register(Component{
 	packages:   []string{"lvms-operator"},
 	resources: []configResource{{
 		name: "nodes", kind: namespaced("lvm.topolvm.io/v1alpha1", "LVMCluster", "lvmclusters"), agent: true,
-		customize: tolerateDeviceClassNodesOnly, alsoReads: []string{"spec.storage.deviceClasses"},
+		customize: tolerateDeviceClassNodesOnly, extraSnapshotPaths: []string{"spec.storage.deviceClasses"},
 		fields: []fieldSpec{{path: "spec", workloads: named("vg-manager", "topolvm-node")}},
 	}},
 })

@@ -22,11 +22,12 @@ var _ = register(Component{
 		{
 			name: "speaker", kind: metalLBs, defaultObject: "metallb-system/metallb", agent: true,
 			fields: []fieldSpec{{
-				path: "spec", tolerationsKey: "speakerTolerations", workloads: named("speaker", "frr-k8s"), appendsTolerations: true,
+				path: "spec", tolerationsKey: "speakerTolerations", workloads: named("speaker", "frr-k8s"),
+				operatorAppendsTolerations: true,
 			}},
 			customize: func(o configObject, in *Instance) {
 				tolerateSelectedNodesOnly(o, in)
-				// Before 4.12, the list replaces the speaker's default toleration.
+				// Before 4.12, speakerTolerations replaces the speaker's default toleration.
 				if v := metalLBVersion.of(o); v == nil || v.LessThan(version.MajorMinor(4, 12)) {
 					in.PlacementFields[0].DefaultTolerations = []corev1.Toleration{tolerateNoSchedule(cluster.MasterRole)}
 				}

@@ -147,7 +147,6 @@ func userWorkloadEnabled(s *cluster.Snapshot) (enabled bool, unseen string) {
 	}
 }
 
-// Get returns the stack's ConfigMap, or nil.
 func (m MonitoringStack) Get(s *cluster.Snapshot) *corev1.ConfigMap {
 	return cluster.Get[*corev1.ConfigMap](s, cluster.ConfigMaps, m.ConfigMap.Namespace, m.ConfigMap.Name)
 }
@@ -168,7 +167,7 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 	in = Instance{Name: m.Instance, Kind: cluster.ConfigMaps, Object: config, Absent: absent}
 	text, ok := config.Data[MonitoringDataKey]
 	if !ok && len(config.Data) > 0 {
-		// The key is probably misspelled. Adding it would make the operator run without the intended settings, such as storage.
+		// The user probably misspelled config.yaml. If oc-infra added that key, settings such as storage would stay unread.
 		in.ConfigError = "it has " + phrase.List(slices.Sorted(maps.Keys(config.Data))) + " but no " + MonitoringDataKey
 		return in, nil
 	}
@@ -239,7 +238,7 @@ func (m MonitoringStack) usesBlock(s *cluster.Snapshot, block monitoringBlock) b
 	if block.until != 0 && s.AtLeast(4, block.until+1) {
 		return false
 	}
-	// A feature gate can enable a workload one release early.
+	// A feature gate can enable a workload one release before the block's since.
 	return s.AtLeast(4, block.since) || s.AtLeast(4, block.since-1) && s.Get(m.workloads(block)[0]) != nil
 }
 

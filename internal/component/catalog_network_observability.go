@@ -13,8 +13,9 @@ var _ = register(Component{
 	packages:   []string{"netobserv-operator"},
 	resources: []configResource{{
 		name: "flows", kind: clusterScoped("flows.netobserv.io/v1beta2", "FlowCollector", "flowcollectors"), defaultObject: "cluster",
-		version:           versionSource{operators: []string{"netobserv-operator", "network-observability-operator"}},
-		workloadNamespace: valueOr("spec.namespace", "netobserv"), alsoReads: []string{"spec.namespace", "spec.deploymentModel"},
+		version:            versionSource{operators: []string{"netobserv-operator", "network-observability-operator"}},
+		workloadNamespace:  valueOr("spec.namespace", "netobserv"),
+		extraSnapshotPaths: []string{"spec.namespace", "spec.deploymentModel"},
 		fields: []fieldSpec{
 			{path: "spec.consolePlugin.advanced.scheduling", workloads: named("netobserv-plugin"), minVersion: since("1.6")},
 			{

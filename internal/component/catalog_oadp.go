@@ -20,7 +20,7 @@ var _ = register(Component{
 	resources: []configResource{
 		{
 			name: "node-agent", kind: dataProtectionApplications, defaultObject: "openshift-adp/", agent: true,
-			skip: skipComplexLoadAffinity, alsoReads: []string{oadpLoadAffinity},
+			skip: skipComplexLoadAffinity, extraSnapshotPaths: []string{oadpLoadAffinity},
 			fields: []fieldSpec{
 				{
 					path: "spec.configuration.nodeAgent.podConfig", workloads: named("node-agent"),

@@ -6,8 +6,8 @@ var observabilityVersion = versionSource{
 	product: "the Cluster Observability Operator", operators: []string{observabilityPackage, "observability-operator"},
 }
 
-// Moving a Prometheus without a PersistentVolumeClaim is the risk `pod-data-loss`. Alertmanager cannot have a claim, so the
-// plan warns that its silences are lost.
+// A Prometheus without a PersistentVolumeClaim loses its metrics when it moves, so the plan reports the risk `pod-data-loss`.
+// Alertmanager cannot have a claim, so the plan warns that Alertmanager's silences are lost.
 var _ = register(Component{
 	Name: "observability", Title: "Cluster Observability Operator", Order: 13,
 	Exemption: Exemption{

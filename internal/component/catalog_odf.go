@@ -51,8 +51,9 @@ var _ = register(Component{
 		},
 		{
 			name: "csi", kind: storageClusters, releases: "ODF 4.16 to 4.18", agent: true,
-			suffix: fixed(""), workloadNamespace: fixed(odfNamespace), alsoReads: []string{"spec.version", "status.version"},
-			fields: []fieldSpec{{path: "spec.placement.csi-plugin", workloads: named(rookPlugins...), appendsTolerations: true}},
+			suffix: fixed(""), workloadNamespace: fixed(odfNamespace),
+			extraSnapshotPaths: []string{"spec.version", "status.version"},
+			fields:             []fieldSpec{{path: "spec.placement.csi-plugin", workloads: named(rookPlugins...), operatorAppendsTolerations: true}},
 			// The operator merges the tolerations of all StorageClusters, so it is enough to edit the first.
 			when: func(o configObject) bool {
 				first, source := csiTolerationSource(o.snapshot)
@@ -64,7 +65,7 @@ var _ = register(Component{
 			fields: []fieldSpec{{path: "spec.nodePlugin", workloads: named("NAME-nodeplugin"), defaultTolerations: odfTolerations}},
 			customize: func(o configObject, in *Instance) {
 				in.Name = strings.TrimPrefix(strings.TrimSuffix(o.GetName(), ".csi.ceph.com"), odfNamespace+".")
-				// More defaults may come from an OperatorConfig. They show in the DaemonSet while the Driver has no list.
+				// More defaults may come from an OperatorConfig. They show in the DaemonSet while the Driver has no tolerations.
 				for _, w := range in.Workloads(o.snapshot) {
 					if field := &in.PlacementFields[0]; !o.has("spec.nodePlugin.tolerations") {
 						field.DefaultTolerations = mergeTolerations(field.DefaultTolerations, w.Template.Spec.Tolerations)
@@ -104,7 +105,7 @@ func csiTolerationSource(s *cluster.Snapshot) (configObject, csiSource) {
 }
 
 // rookConfigEditedByHand reports whether an administrator has added tolerations to the ConfigMap. The operator would
-// overwrite them as soon as a StorageCluster had tolerations.
+// overwrite those as soon as a StorageCluster had tolerations.
 func rookConfigEditedByHand(s *cluster.Snapshot, clusters []configObject) bool {
 	config := rookConfig(s)
 	if config == nil || slices.ContainsFunc(clusters, isSet("spec.placement.csi-plugin.tolerations")) {

@@ -20,7 +20,7 @@ var _ = register(Component{
 	resources: []configResource{
 		{
 			name: "agent", kind: openTelemetryCollectors, agent: true, skip: skipIfOwned,
-			when: valueIs("spec.mode", "daemonset"), alsoReads: []string{"spec.mode"},
+			when: valueIs("spec.mode", "daemonset"), extraSnapshotPaths: []string{"spec.mode"},
 			fields: []fieldSpec{{path: "spec", workloads: openTelemetryWorkload("collector")}},
 		},
 		{
@@ -30,7 +30,7 @@ var _ = register(Component{
 		},
 		{
 			name: "target-allocator", kind: openTelemetryCollectors, keepIfPinned: true, skip: skipIfOwned,
-			when: isTrue("spec.targetAllocator.enabled"), alsoReads: []string{"spec.targetAllocator.enabled"},
+			when: isTrue("spec.targetAllocator.enabled"), extraSnapshotPaths: []string{"spec.targetAllocator.enabled"},
 			fields: []fieldSpec{{path: "spec.targetAllocator", workloads: openTelemetryWorkload("targetallocator")}},
 		},
 	},

@@ -26,7 +26,8 @@ var _ = register(Component{
 	resources: []configResource{{
 		name: "config", kind: clusterScoped("operator.tekton.dev/v1alpha1", "TektonConfig", "tektonconfigs"),
 		defaultObject: "config", version: pipelinesVersion, customize: addVersionedTektonWorkloads,
-		workloadNamespace: valueOr("spec.targetNamespace", "openshift-pipelines"), alsoReads: []string{"spec.targetNamespace"},
+		workloadNamespace:  valueOr("spec.targetNamespace", "openshift-pipelines"),
+		extraSnapshotPaths: []string{"spec.targetNamespace"},
 		fields: []fieldSpec{{path: "spec.config", workloads: named(
 			"tekton-pipelines-controller", "tekton-pipelines-webhook", "tekton-pipelines-remote-resolvers",
 			"tekton-events-controller", "tekton-operator-proxy-webhook", "tekton-chains-controller",

@@ -32,7 +32,7 @@ var _ = register(Component{
 
 func findRegistry(s *cluster.Snapshot) []Instance {
 	describeRegistry := func(config *registryv1.Config, in *Instance) {
-		// A removed registry has the field too, so that it starts on the pool if it is enabled later.
+		// A Removed registry gets a placement too, so that its pods start on the pool if it is enabled later.
 		field := newPlacementField(edit.At("spec"))
 		if config.Spec.ManagementState != operatorv1.Removed {
 			field.Workloads = []cluster.Ref{cluster.Deployments.Ref(registryNamespace, "image-registry")}
@@ -61,7 +61,7 @@ func keepRegistrySpread(m Move) []edit.Change {
 	if !m.ChangesSelector() {
 		return nil
 	}
-	// A constraint excludes every node that lacks its label, so spread by zone only if all the nodes have a zone.
+	// A spread constraint excludes every node that lacks its topology key, so spread by zone only if all the nodes have a zone.
 	byZone := filter.Count(m.Target.Nodes, hasZoneLabel) == len(m.Target.Nodes)
 	return []edit.Change{{Field: registrySpreadField, Value: registrySpread(byZone, corev1.LabelHostname)}}
 }

@@ -26,7 +26,8 @@ var (
 )
 
 // The routers move last, so that a component without user traffic is the first to meet any problem with the nodes. The
-// default router serves the console and OAuth, so it moves after the shards. A shard stays where it is pinned.
+// default router serves the console and OAuth, so it moves after the shards. If a shard's node selector already asks for
+// other nodes, the shard moves only when the layout names that instance.
 var _ = register(Component{
 	Name: "router", Title: "Ingress", Order: routerOrder, Default: true, Operator: "ingress",
 	Kinds: []cluster.Kind{ingressControllers, ingressConfigs}, find: findRouters, instanceNames: []string{"/"},

@@ -34,15 +34,15 @@ var _ = register(Component{
 				for i := range in.PlacementFields {
 					in.PlacementFields[i].selectorAsAffinity = true
 				}
-				in.Disruption.MonitoringData = named("prometheus").owned()(o)
+				in.Disruption.MonitoringData = named("prometheus").ownedByObject()(o)
 			},
 		},
 		{
 			name: "istio", kind: clusterScoped("sailoperator.io/v1", "Istio", "istios"),
 			defaultObject: "default", releases: "Service Mesh 3", when: hasNoOwner,
-			workloadNamespace: valueOr("spec.namespace", "istio-system"),
-			alsoReads:         []string{"spec.namespace", "status.activeRevisionName"},
-			fields:            []fieldSpec{{path: "spec.values.pilot", workloads: istiod, appendsTolerations: true}},
+			workloadNamespace:  valueOr("spec.namespace", "istio-system"),
+			extraSnapshotPaths: []string{"spec.namespace", "status.activeRevisionName"},
+			fields:             []fieldSpec{{path: "spec.values.pilot", workloads: istiod, operatorAppendsTolerations: true}},
 		},
 	},
 })
@@ -53,8 +53,8 @@ func meshOverrides(o configObject) []fieldSpec {
 		{path: "spec.runtime.components.pilot.pod", workloads: named("istiod-NAME")},
 		{path: "spec.gateways.ingress.runtime.pod", workloads: meshGateway("istio-ingressgateway")},
 		{path: "spec.gateways.egress.runtime.pod", workloads: meshGateway("istio-egressgateway")},
-		{path: "spec.runtime.components.prometheus.pod", workloads: named("prometheus").owned()},
-		{path: "spec.runtime.components.grafana.pod", workloads: named("grafana").owned()},
+		{path: "spec.runtime.components.prometheus.pod", workloads: named("prometheus").ownedByObject()},
+		{path: "spec.runtime.components.grafana.pod", workloads: named("grafana").ownedByObject()},
 		{path: "spec.runtime.components.kiali.pod", workloads: meshKiali},
 	}
 	for _, path := range []string{"spec.gateways.additionalIngress", "spec.gateways.additionalEgress"} {

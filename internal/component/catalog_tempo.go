@@ -10,7 +10,7 @@ var tempoVersion = versionSource{
 	product: "the Tempo operator", field: "status.operatorVersion", operators: []string{"tempo-product", "tempo-operator"},
 }
 
-// Moving a TempoMonolithic that keeps its traces in memory is the risk `pod-data-loss`.
+// A TempoMonolithic that keeps its traces in memory loses them when it moves, so the plan reports the risk `pod-data-loss`.
 var _ = register(Component{
 	Name: "tempo", Title: "Tempo", Order: 20,
 	Exemption: Exemption{
@@ -20,7 +20,8 @@ var _ = register(Component{
 	resources: []configResource{
 		{
 			name: "stack", kind: namespaced("tempo.grafana.com/v1alpha1", "TempoStack", "tempostacks"),
-			version: tempoVersion, skip: skipIfOwned, keepIfPinned: true, alsoReads: []string{"spec.template.gateway.enabled"},
+			version: tempoVersion, skip: skipIfOwned, keepIfPinned: true,
+			extraSnapshotPaths: []string{"spec.template.gateway.enabled"},
 			fields: []fieldSpec{
 				{path: "spec.template.compactor", workloads: tempoWorkload("-compactor")},
 				{
@@ -34,7 +35,7 @@ var _ = register(Component{
 				{path: "spec.template.ingester", workloads: tempoWorkload("-ingester")},
 				{
 					path: "spec.template.metricsGenerator.component", workloads: tempoWorkload("-metrics-generator"),
-					onlyWithWorkload: true, minVersion: sinceOrUnknown("0.22"),
+					onlyIfWorkloadExists: true, minVersion: sinceOrUnknown("0.22"),
 				},
 				{path: "spec.template.querier", workloads: tempoWorkload("-querier")},
 				{path: "spec.template.queryFrontend.component", workloads: tempoWorkload("-query-frontend")},
@@ -43,8 +44,8 @@ var _ = register(Component{
 		{
 			name: "monolithic", kind: namespaced("tempo.grafana.com/v1alpha1", "TempoMonolithic", "tempomonolithics"),
 			version: tempoVersion, skip: skipIfOwned, keepIfPinned: true,
-			disruption: DisruptionRisk{DataVolumes: []string{"tempo-storage"}},
-			alsoReads:  []string{"spec.management", "spec.storage.traces.backend"},
+			disruption:         DisruptionRisk{DataVolumes: []string{"tempo-storage"}},
+			extraSnapshotPaths: []string{"spec.management", "spec.storage.traces.backend"},
 			fields: []fieldSpec{{
 				path: "spec", workloads: tempoWorkload(""), minVersion: sinceOrUnknown("0.9"),
 				localData: messageIf(valueIs("spec.storage.traces.backend", "memory", ""), "Tempo keeps its traces in memory"),

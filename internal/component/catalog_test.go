@@ -59,7 +59,7 @@ func TestCatalog(t *testing.T) {
 		saved := filepath.Join(t.TempDir(), "snapshot.json")
 		must(t, os.WriteFile(saved, file.Bytes(), 0o600))
 		if diff := cmp.Diff(moves, describeMoves(t, c, read(t, saved))); diff != "" {
-			t.Errorf("%s reads a value that a snapshot file drops; add its path to alsoReads (-fixture +snapshot):\n%s", c.Name, diff)
+			t.Errorf("%s reads a value that a snapshot file drops; add its path to extraSnapshotPaths (-fixture +snapshot):\n%s", c.Name, diff)
 		}
 	}
 	golden(t, "testdata/catalog.golden", out.String())

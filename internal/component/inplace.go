@@ -92,7 +92,7 @@ func (in Instance) nextPods(s *cluster.Snapshot, field PlacementField, p Placeme
 	return pods
 }
 
-// inUndoRecord reports whether oc-infra has written the field. A record that cannot be read counts as a yes.
+// inUndoRecord reports whether oc-infra has written the field. It also returns true if the undo record cannot be read.
 func (in Instance) inUndoRecord(field edit.Field) bool {
 	record, err := edit.RecordOf(in.Object)
 	_, found := record.Find(field)

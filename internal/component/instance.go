@@ -83,7 +83,6 @@ func (in Instance) Is(name string) bool {
 	return in.Name == name || strings.HasPrefix(in.Name, name+"/")
 }
 
-// Ref identifies the instance's object.
 func (in Instance) Ref() cluster.Ref { return cluster.RefOf(in.Object) }
 
 // Workloads returns those of the instance's workloads that exist.
@@ -186,7 +185,6 @@ func describeAs[T any](in Instance, describe func(*T, *Instance)) Instance {
 	return in
 }
 
-// emptyObject returns an object that has only its kind and name.
 func emptyObject(kind cluster.Kind, namespace, name string) cluster.Object {
 	o := kind.New()
 	o.SetNamespace(namespace)

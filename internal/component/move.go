@@ -18,8 +18,7 @@ import (
 // Target is the pool to which an instance moves.
 type Target struct {
 	Selector labels.Set
-	// Taints are the taints to tolerate.
-	Taints []corev1.Taint
+	Taints   []corev1.Taint
 	// Nodes are the pool's nodes, with the labels and taints that they will have. Others are the cluster's other nodes.
 	Nodes, Others []*corev1.Node
 	// Cluster, if set, lets a field keep a placement that already confines its pods to Nodes.
@@ -132,7 +131,6 @@ func (m Move) Changes() []edit.Change {
 	return changes
 }
 
-// ChangedFields returns the fields whose placement changes.
 func (m Move) ChangedFields() []PlacementField {
 	var fields []PlacementField
 	for i, field := range m.PlacementFields {
@@ -143,7 +141,6 @@ func (m Move) ChangedFields() []PlacementField {
 	return fields
 }
 
-// ChangesSelector reports whether the selector of any field changes.
 func (m Move) ChangesSelector() bool {
 	for i := range m.PlacementFields {
 		if m.selectorChanges(i) {

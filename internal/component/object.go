@@ -44,7 +44,6 @@ func objectsOf(s *cluster.Snapshot, kind cluster.Kind) []configObject {
 
 func fieldAt(path string) edit.Field { return edit.At(strings.Split(path, ".")...) }
 
-// get returns the value at a path, or nil.
 func (o configObject) get(path string) any {
 	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, fieldAt(path).Path...)
 	return value
@@ -114,7 +113,6 @@ func messageIf(condition func(configObject) bool, message string) func(configObj
 	}
 }
 
-// fixed returns a function that gives the same string for every object.
 func fixed(value string) func(configObject) string { return func(configObject) string { return value } }
 
 // valueOr returns a function that gives the string at path, or fallback if that is unset.

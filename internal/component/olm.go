@@ -24,7 +24,7 @@ func operatorSubscriptions(packages []string) configResource {
 	}
 	return configResource{
 		name: "operator", kind: Subscriptions, skip: skipIfIngressOwned,
-		fields: []fieldSpec{{path: "spec.config", workloads: matching(isOperator), appendsTolerations: true}},
+		fields: []fieldSpec{{path: "spec.config", workloads: matching(isOperator), operatorAppendsTolerations: true}},
 		when: func(o configObject) bool {
 			// An ACM hub overwrites the Subscription of the multicluster engine with its own settings.
 			name := o.stringAt("spec.name")

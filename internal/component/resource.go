@@ -21,8 +21,8 @@ type configResource struct {
 	// names of instances: see instanceSuffix.
 	defaultObject string
 	fields        []fieldSpec
-	// alsoReads lists the paths of the other values that the entry reads in the object, so that snapshot files keep them.
-	alsoReads []string
+	// extraSnapshotPaths lists the other values that the entry reads in the object. A snapshot file drops unlisted values.
+	extraSnapshotPaths []string
 	// version says where to find the installed version, for the fields that have a minVersion.
 	version versionSource
 	// releases tells readers of docs/components.md which releases of the product use the kind, if not all do.
@@ -56,13 +56,13 @@ type fieldSpec struct {
 	workloads workloadFinder
 	// selectorKey and tolerationsKey are set if the keys are not "nodeSelector" and "tolerations".
 	selectorKey, tolerationsKey string
-	// defaultTolerations and appendsTolerations are copied to the PlacementField.
-	defaultTolerations []corev1.Toleration
-	appendsTolerations bool
+	// defaultTolerations and operatorAppendsTolerations are copied to the PlacementField.
+	defaultTolerations         []corev1.Toleration
+	operatorAppendsTolerations bool
 	// minVersion is set if older releases lack the field or ignore it.
 	minVersion minVersion
-	// onlyWithWorkload writes the field only if one of its workloads exists. Releases without the workload reject the field.
-	onlyWithWorkload bool
+	// onlyIfWorkloadExists is set if releases that lack the field's workloads also reject the field.
+	onlyIfWorkloadExists bool
 	// when, if set, reports whether the object uses the field.
 	when func(configObject) bool
 	// localData, if set, returns the PlacementField's LocalData.
@@ -76,7 +76,7 @@ func (r configResource) isProductKind() bool {
 
 // savedFields returns the paths that a snapshot file must keep, besides nodeSelector and tolerations, which it always keeps.
 func (r configResource) savedFields() []string {
-	paths := append([]string{r.version.field}, r.alsoReads...)
+	paths := append([]string{r.version.field}, r.extraSnapshotPaths...)
 	for _, spec := range r.fields {
 		if spec.selectorKey+spec.tolerationsKey != "" {
 			paths = append(paths, spec.selector().String(), spec.tolerations().String())
@@ -130,7 +130,7 @@ func (r configResource) instance(o configObject) Instance {
 	}
 	for _, spec := range specs {
 		field := spec.resolve(o, r.agent)
-		if spec.when != nil && !spec.when(o) || spec.onlyWithWorkload && len(field.Workloads) == 0 {
+		if spec.when != nil && !spec.when(o) || spec.onlyIfWorkloadExists && len(field.Workloads) == 0 {
 			continue
 		}
 		if skip := cmp.Or(skipAll, r.version.skipIfTooOld(o, spec)); skip != nil {
@@ -196,7 +196,7 @@ func (spec fieldSpec) tolerations() edit.Field {
 func (spec fieldSpec) resolve(o configObject, agent bool) PlacementField {
 	field := PlacementField{
 		Tolerations: spec.tolerations(), Workloads: spec.workloads(o), operatorMayAdd: true,
-		DefaultTolerations: spec.defaultTolerations, AppendsTolerations: spec.appendsTolerations,
+		DefaultTolerations: spec.defaultTolerations, AppendsTolerations: spec.operatorAppendsTolerations,
 	}
 	if !agent {
 		field.Selector = spec.selector()

@@ -138,7 +138,7 @@ func (r Rollout) reverted(spec *corev1.PodSpec, namespaceSelector labels.Set) bo
 // removedByRevert reports whether the move added a toleration that nothing needs after the revert.
 func (r Rollout) removedByRevert(t corev1.Toleration) bool {
 	hasOurForm := t == corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
-	// The infra key always counts, because deleting an object that oc-infra created also deletes its undo record.
+	// The infra toleration always counts as added, because deleting an object that oc-infra created deletes its undo record.
 	added := t.Key == cluster.InfraRole || hasToleration(r.appliedTolerations, t) && !hasToleration(r.field.DefaultTolerations, t)
 	return hasOurForm && added && !hasToleration(r.to.Tolerations, t) && !hasToleration(r.field.sharedTolerations, t)
 }

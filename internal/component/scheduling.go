@@ -12,7 +12,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 )
 
-// containsLabels reports whether have has every key and value of want.
 func containsLabels(have, want labels.Set) bool { return want.AsSelectorPreValidated().Matches(have) }
 
 func matchesSelector(selector labels.Set) func(*corev1.Node) bool {

@@ -44,10 +44,10 @@ type minVersion struct {
 	writeIfUnknown bool
 }
 
-// since writes a field only if the installed version is known to be v or later.
+// since allows a field to be written only if the installed version is known to be v or later.
 func since(v string) minVersion { return minVersion{version: v} }
 
-// sinceOrUnknown also writes the field if the version is unknown. Use it if only the product's earliest releases lack the
+// sinceOrUnknown also allows the write if the version is unknown. Use it if only the product's earliest releases lack the
 // field, or if the field's workload was introduced in the same release.
 func sinceOrUnknown(v string) minVersion { return minVersion{version: v, writeIfUnknown: true} }
 

@@ -46,14 +46,13 @@ func matching(condition func(configObject, cluster.Workload) bool) workloadFinde
 	}
 }
 
-// owned keeps only the workloads that have an owner reference to the object.
-func (f workloadFinder) owned() workloadFinder {
+// ownedByObject keeps only the workloads that have an owner reference to the object.
+func (f workloadFinder) ownedByObject() workloadFinder {
 	return func(o configObject) []cluster.Ref {
 		return slices.DeleteFunc(f(o), func(ref cluster.Ref) bool { return !o.owns(o.snapshot.Get(ref)) })
 	}
 }
 
-// and finds the workloads of both finders.
 func (f workloadFinder) and(other workloadFinder) workloadFinder {
 	return func(o configObject) []cluster.Ref { return filter.AppendNew(f(o), other(o)...) }
 }

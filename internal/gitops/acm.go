@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// DefaultPolicyName is enough for a fleet in which every cluster has the same layout.
+	// DefaultPolicyName suits a fleet that needs only one policy, because every cluster has the same layout.
 	DefaultPolicyName = "oc-infra"
 	// DefaultPolicyNamespace exists on every hub, and is already bound to the ManagedClusterSet of all its clusters.
 	DefaultPolicyNamespace = "open-cluster-management-global-set"
@@ -64,7 +64,7 @@ func ACM(layout v1alpha1.InfraLayoutSpec, p Policy) (*Output, error) {
 	policy.SetAnnotations(noTemplates)
 	placement := p.object(placementGroup+"/v1beta1", "Placement", fields{"spec": fields{
 		"predicates": []fields{{"requiredClusterSelector": fields{"labelSelector": fields{"matchLabels": fields{LayoutLabel: p.Name}}}}},
-		// Without these, a cluster that the hub cannot reach would disappear from the policy's compliance report.
+		// Without these tolerations, a cluster that the hub cannot reach would disappear from the policy's compliance report.
 		"tolerations": []fields{
 			{"key": placementGroup + "/unavailable", "operator": "Exists"},
 			{"key": placementGroup + "/unreachable", "operator": "Exists"},

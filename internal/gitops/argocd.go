@@ -16,9 +16,10 @@ const (
 	waveAnnotation    = "argocd.argoproj.io/sync-wave"
 	optionsAnnotation = "argocd.argoproj.io/sync-options"
 	// syncOptions keep an object when its file or its Application is deleted, because the object may be the default router
-	// or a MachineSet in use. Client-side validation is off because a fragment lacks required fields.
+	// or a MachineSet in use. Client-side validation is off because of fragments. A fragment is a manifest with only some
+	// of the fields of an existing object, so it may lack required ones.
 	syncOptions = "Prune=false,Delete=false,ServerSideApply=true,Validate=false"
-	// noMigration stops Argo CD from taking over the fields that "oc apply" wrote, which a fragment would then remove.
+	// noMigration stops Argo CD from taking over fields that "oc apply" wrote. Syncing a fragment would then remove them.
 	noMigration = "ClientSideApplyMigration=false"
 
 	// settingsDir holds the files that configure Argo CD itself. They are not resources of the kustomization.
@@ -50,7 +51,7 @@ var bootImageFields = map[string]string{
 
 // addArgoSettings adds merge patches for the Application and the ArgoCD object, which the user creates and owns.
 func (o *Output) addArgoSettings(p *plan.Plan, manifests []*manifest) error {
-	ignored, preserveIgnored := []fields{}, "RespectIgnoreDifferences=true"
+	ignored, ignoreSyncOption := []fields{}, "RespectIgnoreDifferences=true"
 	for _, m := range manifests {
 		if m.ref().GroupKind() != cluster.MachineSets.GroupKind() {
 			continue
@@ -64,7 +65,7 @@ func (o *Output) addArgoSettings(p *plan.Plan, manifests []*manifest) error {
 		if kind == gcpProvider {
 			// RespectIgnoreDifferences would overwrite the file's list of disks with the live list, including the old size.
 			// Instead, apply a MachineSet only when it differs, and ignore the nulls that the Machine API adds to its lists.
-			preserveIgnored = "ApplyOutOfSyncOnly=true"
+			ignoreSyncOption = "ApplyOutOfSyncOnly=true"
 			paths = append(paths, provider+" | .. | select(. == null)")
 		}
 		if m.scaledManually || pool.IsAutoscaled(p.After.MachineSet(m.GetName())) {
@@ -77,7 +78,7 @@ func (o *Output) addArgoSettings(p *plan.Plan, manifests []*manifest) error {
 			})
 		}
 	}
-	options := []string{"ServerSideApply=true", noMigration, "FailOnSharedResource=true", preserveIgnored}
+	options := []string{"ServerSideApply=true", noMigration, "FailOnSharedResource=true", ignoreSyncOption}
 	err := o.add(ApplicationFile,
 		"Merge this into the Application that syncs the parent directory, before its first sync. Otherwise Argo CD undoes\n"+
 			"boot image updates and autoscaling, and removes the fields that \"oc apply\" or another Application wrote.",

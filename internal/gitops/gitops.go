@@ -24,7 +24,6 @@ type Output struct {
 	Warnings []string
 }
 
-// File is a YAML file.
 type File struct {
 	// Path is relative, with forward slashes.
 	Path string

@@ -50,7 +50,7 @@ func Kustomize(p *plan.Plan) (*Output, error) {
 		if err != nil {
 			return nil, err
 		}
-		// oc infra apply must make a refused change instead, unless the object's existing manifest would undo the change.
+		// Leave a refused object to oc infra apply, unless another tool manages the object and would undo the change.
 		if reason != "" && reason != ManagedElsewhere {
 			c.manifests = slices.DeleteFunc(c.manifests, func(other *manifest) bool { return other == m })
 		}

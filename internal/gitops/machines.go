@@ -109,7 +109,7 @@ func (c *collector) addAdoptedMachineSet(set *machinev1.MachineSet, p plan.Pool,
 	return c.copyFields(set, waveMachines, fragment, paths...)
 }
 
-// replicasAnnotation paths a MachineSet whose fragment has, or once had, spec.replicas.
+// replicasAnnotation marks a MachineSet whose fragment has, or once had, spec.replicas.
 const replicasAnnotation = "infranodes.dev/synced-replicas"
 
 // keepReplicas keeps spec.replicas in a fragment after the layout has stopped setting it. Otherwise server-side apply would

@@ -19,7 +19,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// OwnedRisk is the risk of changing an object that is synced from Git. A plan that is only rendered can accept it.
+// OwnedRisk is the risk of changing an object that is synced from Git. A plan that is only rendered can accept this risk.
 const OwnedRisk = "gitops-owned"
 
 // ApplyRun is a run of oc infra apply that makes the changes that the rendered files cannot.

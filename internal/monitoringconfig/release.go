@@ -64,12 +64,12 @@ func Next(v *version.Version) *version.Version {
 	return version.MajorMinor(v.Major(), v.Minor()+1)
 }
 
-// effectOf returns the effect of a problem that blocks upgrades from the release blocks, and is refused from refuses.
-func (r release) effectOf(blocks, refuses release) Effect {
+// effectOf returns the effect of a problem in release r, given the first releases in which it blocks upgrades and is refused.
+func (r release) effectOf(blocksUpgradeFrom, refusedFrom release) Effect {
 	switch {
-	case r >= refuses:
+	case r >= refusedFrom:
 		return Refused
-	case r >= blocks:
+	case r >= blocksUpgradeFrom:
 		return BlocksUpgrade
 	}
 	return Ignored

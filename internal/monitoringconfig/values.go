@@ -23,10 +23,10 @@ func (c *checker) invalid(at location, problem, fix string) {
 	c.report(at, WrongValue, Refused, problem, "", fix)
 }
 
-// failsAtRollout reports a value that degrades one component before the release refuses, and is refused from then on.
-func (c *checker) failsAtRollout(at location, refuses release, problem, fix string) {
+// failsAtRollout reports a value that degrades one component in releases before refusedFrom, and is refused from then on.
+func (c *checker) failsAtRollout(at location, refusedFrom release, problem, fix string) {
 	effect := Degrades
-	if c.release >= refuses {
+	if c.release >= refusedFrom {
 		effect = Refused
 	}
 	c.report(at, WrongValue, effect, problem, "", fix)

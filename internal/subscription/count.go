@@ -50,7 +50,6 @@ func classifyNodes(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) []Node
 func (n Node) billable() bool { return ptr.Deref(n.Billable, false) && !n.Windows }
 func (n Node) unknown() bool  { return n.Billable == nil }
 
-// namesOf returns the names of the nodes that meet a condition.
 func namesOf(nodes []Node, test func(Node) bool) []string {
 	return lists.Map(filter.Where(nodes, test), func(n Node) string { return n.Name })
 }

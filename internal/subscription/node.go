@@ -27,7 +27,8 @@ func roleOf(n *corev1.Node) Role {
 }
 
 // isSchedulableControlPlane reports whether a node is a control-plane node that accepts applications. The machine config
-// operator sets its worker role and taint from the Scheduler, so the node is enough if the input lacks the Scheduler.
+// operator sets such a node's worker role and taint according to mastersSchedulable in the Scheduler object. The node's own
+// labels and taints therefore give the answer even if the input lacks that object.
 func isSchedulableControlPlane(s *cluster.Snapshot, n *corev1.Node) bool {
 	if !cluster.IsControlPlane(n) || slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint) {
 		return false

@@ -12,7 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// These limits keep the search short on a large cluster.
+// These limits keep the search for removable workers short on a large cluster.
 const (
 	maxRemovable      = 10
 	maxFailedAttempts = 3
@@ -43,7 +43,7 @@ func removableWorkers(s *cluster.Snapshot) []string {
 	// Remove the exempt nodes from the simulation, because moving an application there would make them billable.
 	s = s.Without(lists.Map(exempt, func(n *corev1.Node) cluster.Ref { return cluster.RefOf(n) })...)
 
-	// A large cluster can usually spare the maximum, and one simulation is then enough.
+	// A large cluster can usually spare the largest number of workers that is tried, and one simulation is then enough.
 	if all := phrase.Names(candidates[:limit+1]); canDrain(s, all) {
 		return all[:limit]
 	}

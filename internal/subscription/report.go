@@ -81,7 +81,6 @@ func (n Node) Status() string {
 // Role is the one role of a node that decides how it is counted.
 type Role string
 
-// The roles.
 const (
 	ControlPlane Role = "control-plane"
 	Infra        Role = "infra"
@@ -103,8 +102,8 @@ type Change struct {
 	After  Report `json:"after"`
 	// Freed is the net drop in resource requests on the nodes that are workers both before and after the plan.
 	Freed Requests `json:"freed"`
-	// RemovableWorkers could be removed afterwards, and RemovableBefore could have been without the plan. They are nil
-	// if not every pod was seen.
+	// RemovableWorkers is how many workers could be removed after the plan, and RemovableBefore is how many could be
+	// removed without it. Both are nil if not every pod was seen.
 	RemovableWorkers *int `json:"removableWorkers"`
 	RemovableBefore  *int `json:"removableBefore"`
 	// Removable names the RemovableWorkers, and CorePairsIfRemoved is the count without them.

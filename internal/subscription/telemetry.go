@@ -13,7 +13,7 @@ func countedByTelemetry(s *cluster.Snapshot, n *corev1.Node) bool {
 	case !isCoreOS(s, n):
 		return false
 	case cluster.HasLabel(n, cluster.MasterRole):
-		// If the input lacks the Scheduler, use the worker role, which the machine config operator sets from it.
+		// If the input lacks the Scheduler, use the worker role. The machine config operator sets it from mastersSchedulable.
 		if scheduler := cluster.Get[*configv1.Scheduler](s, cluster.Schedulers, "", "cluster"); scheduler != nil {
 			return scheduler.Spec.MastersSchedulable
 		}
@@ -24,7 +24,7 @@ func countedByTelemetry(s *cluster.Snapshot, n *corev1.Node) bool {
 	return !cluster.HasInfraLabel(n)
 }
 
-// isCoreOS counts "rhel" from 4.19, which dropped RHEL workers and in which RHCOS reports that ID.
+// isCoreOS also accepts the OS ID "rhel" in 4.19 and later, where RHCOS reports that ID and RHEL workers no longer exist.
 func isCoreOS(s *cluster.Snapshot, n *corev1.Node) bool {
 	os := n.Labels["node.openshift.io/os_id"]
 	return !cluster.IsWindows(n) && (os == "" || os == "rhcos" || os == "rhel" && s.AtLeast(4, 19))

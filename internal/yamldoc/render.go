@@ -55,7 +55,6 @@ func (ed *editor) rootLines(root *yaml.Node, mode reuseMode) []string {
 	return append(ed.block(root, s.inner, mode), s.below...)
 }
 
-// block renders the children of a mapping or a list.
 func (ed *editor) block(n *yaml.Node, indent int, mode reuseMode) (lines []string) {
 	if n.Kind == yaml.SequenceNode {
 		return lists.FlatMap(n.Content, func(item *yaml.Node) []string { return ed.entry(nil, item, indent, mode) })

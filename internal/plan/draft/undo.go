@@ -14,7 +14,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// The owners that the entries of undo records name, apart from component instances. Clusters store these values.
+// Each entry of an undo record has an owner, which says what the field was changed for. The owner is the name of a component
+// instance or one of these values. They are stored in annotations on clusters, so they must never change.
 const (
 	// PoolOwnerPrefix, followed by a pool's name, owns what was changed to make a node part of that pool.
 	PoolOwnerPrefix = "pool/"
@@ -24,7 +25,6 @@ const (
 	IsolationOwner = "isolation"
 )
 
-// OwnedBy returns a filter for the entries of an undo record that have the owner.
 func OwnedBy(owner string) func(edit.Entry) bool {
 	return func(e edit.Entry) bool { return e.Owner == owner }
 }
@@ -52,7 +52,7 @@ func (ph *Phase) RemoveEntries(kind cluster.Kind, o cluster.Object, entries []ed
 		return
 	}
 	record := ph.UndoRecord(o)
-	// A value that an earlier revert kept is dropped once its field has that value again.
+	// The record keeps the original values that this or an earlier revert could not restore, until their fields hold them again.
 	unrestored, err := edit.Unrestored(o, slices.Concat(record.Unrestored, entries))
 	if ph.Failed(err) {
 		return

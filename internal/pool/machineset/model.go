@@ -127,7 +127,7 @@ func csiTopologyKeys(s *cluster.Snapshot, n *corev1.Node) []string {
 	if csi := cluster.Get[*storagev1.CSINode](s, cluster.CSINodes, "", n.Name); csi != nil {
 		return lists.FlatMap(csi.Spec.Drivers, func(d storagev1.CSINodeDriver) []string { return d.TopologyKeys })
 	}
-	// Without the CSINode, recognize the keys by the naming convention of CSI drivers.
+	// Without the CSINode, recognize the topology keys by the naming convention of CSI drivers.
 	var keys []string
 	for key := range n.Labels {
 		domain, _, _ := strings.Cut(key, "/")
@@ -160,7 +160,6 @@ func setZoneLabels(s *cluster.Snapshot, n *corev1.Node, zone string) {
 	setLabels(n, zone, corev1.LabelTopologyZone)
 }
 
-// setLabels sets each key to the value, unless the value is empty.
 func setLabels(n *corev1.Node, value string, keys ...string) {
 	for _, key := range keys {
 		if value != "" {

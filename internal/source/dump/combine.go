@@ -16,7 +16,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
-// combine returns the joint coverage of the inputs and all their objects. Later objects take precedence over earlier ones.
+// combine returns all objects of the inputs, and their joint coverage: which kinds and namespaces they hold in full. Later
+// objects take precedence over earlier ones.
 func combine(inputs []input, kinds []cluster.Kind) (cluster.Origin, []cluster.Object) {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}}
 	var objects []cluster.Object
@@ -63,8 +64,8 @@ func coversAnything(all cluster.Coverage) bool {
 // identity is a cluster's ID or infrastructure name, and the file that gave it.
 type identity struct{ value, label string }
 
-// checkOneCluster refuses dumps of different clusters. A path without Nodes is not a dump but a set of overrides, so it may
-// replace the ClusterVersion of another path.
+// checkOneCluster refuses dumps of different clusters. An input without Nodes is not a dump but a set of overrides, so it
+// may replace the ClusterVersion of another input.
 func checkOneCluster(inputs []input) error {
 	dumps := map[string]identity{}
 	for _, in := range inputs {

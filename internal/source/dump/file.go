@@ -104,7 +104,6 @@ func (f *file) scanForKinds() {
 	}
 }
 
-// firstBroken returns the first file that is unusable.
 func firstBroken(files []*file) (*file, bool) {
 	return filter.First(files, func(f *file) bool { return f.err != nil })
 }

@@ -156,7 +156,7 @@ func (w *resourceWatch) Resync() error               { return nil }
 func (w *resourceWatch) handleEvent(item any, deleted bool) error {
 	o, err := w.trim(item)
 	if err != nil {
-		// List again. The list fails on the same invalid object, so Cache.Err reports it for as long as it exists.
+		// List again. The list fails on the same invalid object, so Cache.Err reports that object for as long as it exists.
 		w.relist()
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// annotations keeps the annotations of oc-infra, those that show which tool manages an object, and those that contain a
-// part.
+// annotations keeps the annotations of oc-infra, those that show which tool manages an object, and those whose key contains
+// one of parts.
 func annotations(parts ...string) *Shape {
 	return containing(append(parts, "infranodes.dev/", "argocd.argoproj.io/", "open-cluster-management", "hypershift")...)
 }

@@ -131,7 +131,7 @@ func dropOtherValues(object map[string]any, paths [][]string, markDropped bool) 
 		case isMap:
 			dropOtherValues(nested, below, markDropped)
 		case len(below) > 0:
-			object[key] = redact.Hidden // A path expects a map here, and must fail on the saved object too.
+			object[key] = redact.Hidden // One of the paths needs a map here. Keep a non-map, so that reading it still fails.
 		default:
 			delete(object, key)
 			dropped = true
