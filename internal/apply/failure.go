@@ -56,7 +56,7 @@ func (r *Runner) completeFailure(failure *runrecord.Failure) *runrecord.Failure 
 		failure = r.rollback.finalFailure(r.state, failure)
 	}
 	if failure.Stage == "" {
-		failure.SetPhase(r.progress.phase)
+		failure = failure.SetPhase(r.progress.phase)
 	}
 	s := r.cache.Snapshot()
 	failure.Serving = []runrecord.Workload{}

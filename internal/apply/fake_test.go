@@ -115,12 +115,12 @@ func (c *fakeCluster) wantRunning(after time.Duration) {
 }
 
 // wantFailure moves the clock and makes a pass, which must fail the run.
-func (c *fakeCluster) wantFailure(after time.Duration, reason runrecord.Reason) *runrecord.Failure {
+func (c *fakeCluster) wantFailure(after time.Duration, reason runrecord.Reason) runrecord.Failure {
 	c.Helper()
 	c.clock.Step(after)
 	status, failure := c.runner.Advance(c.Context())
 	if failure == nil || failure.Reason != reason {
 		c.Fatalf("after %s: got %+v and the failure %v, want %s", c.clock.Since(start), status, failure, reason)
 	}
-	return failure
+	return *failure
 }

@@ -77,7 +77,7 @@ const (
 var catalog []Component
 
 // register adds an entry to the catalog, and fills in what follows from its packages and resources.
-func register(c Component) Component {
+func register(c Component) Component { //nolint:unparam // The result lets a file call register in a variable declaration.
 	if len(c.packages) > 0 {
 		c.resources = append(c.resources, operatorSubscriptions(c.packages))
 	}

@@ -112,6 +112,7 @@ func managesIngressVIP(status configv1.PlatformStatus) bool {
 	return slices.ContainsFunc(onPremises, func(platform any) bool {
 		// The on-premises platforms have different Go types with the same JSON fields, so one type can read them all.
 		var p configv1.BareMetalPlatformStatus
+		//nolint:staticcheck // Older clusters set only the deprecated IngressIP.
 		return edit.Convert(platform, &p) == nil && (p.IngressIP != "" || len(p.IngressIPs) > 0) &&
 			(p.LoadBalancer == nil || p.LoadBalancer.Type != configv1.LoadBalancerTypeUserManaged)
 	})

@@ -95,7 +95,7 @@ func newProvider(d *draft.Draft, drainer provider.Drainer) provider.Provider {
 	if machineapi.IsInUse(d.Cluster) {
 		return machineapi.New(d, drainer)
 	}
-	return provider.Existing{Draft: d}
+	return provider.ExistingNodes(d)
 }
 
 // checkReadAccess refuses a live cluster whose nodes or workloads the user may not list, because every gate needs them.

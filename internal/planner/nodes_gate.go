@@ -24,9 +24,10 @@ func (l *resolvedLayout) gate(p *pool.Pool) plan.Gate {
 			ready++
 		}
 	}
-	if gate.State == plan.Passed {
+	switch gate.State {
+	case plan.Passed:
 		gate.Message = phrase.Count(ready, "node") + " Ready"
-	} else if gate.State == plan.Waiting {
+	case plan.Waiting:
 		gate.Message = fmt.Sprintf("%d of %s of pool %s Ready: %s", ready, phrase.Count(len(p.Members)+missing, "node"), p.Name, gate.Message)
 	}
 	return gate

@@ -17,7 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// HealthCheckPrefix, followed by a pool's name, is the name of the pool's MachineHealthCheck.
+// HealthCheckPrefix precedes a pool's name in the name of the pool's MachineHealthCheck.
 const HealthCheckPrefix = "oc-infra-"
 
 var bindingFormat = regexp.MustCompile(`^\d+:[0-9a-f]{16}$`)

@@ -84,7 +84,7 @@ func WithOrigin(s *cluster.Snapshot, change func(*cluster.Origin)) *cluster.Snap
 
 // WithForbidden returns the cluster as it is read by a user who may not list a kind.
 func WithForbidden(s *cluster.Snapshot, kind cluster.Kind) *cluster.Snapshot {
-	refs := lists.Map(s.Objects(kind), func(o cluster.Object) cluster.Ref { return cluster.RefOf(o) })
+	refs := lists.Map(s.Objects(kind), cluster.RefOf)
 	return WithOrigin(s.Without(refs...), func(origin *cluster.Origin) {
 		origin.Coverage[kind.GroupKind()] = cluster.KindCoverage{Reason: "listing " + kind.Resource + " is forbidden"}
 	})

@@ -60,7 +60,7 @@ func (ph *Phase) RemoveEntries(kind cluster.Kind, o cluster.Object, entries []ed
 	if record.Unrestored = unrestored; len(unrestored) > 0 {
 		summary += ", apart from the original values that were not restored"
 	}
-	changes := append(extra, edit.DropEntries(record, func(e edit.Entry) bool {
+	changes := append(slices.Clone(extra), edit.DropEntries(record, func(e edit.Entry) bool {
 		return slices.ContainsFunc(entries, func(removed edit.Entry) bool { return removed.Equal(e.Field) })
 	}))
 	if config, ok := o.(*corev1.ConfigMap); ok && pool.IsCreated(o) && len(entries) == len(record.Fields) {
