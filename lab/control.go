@@ -17,7 +17,7 @@ type SimulatedOperator = simulated.Name
 
 // These are the simulated operators. Each comment says what happens while that operator is paused.
 const (
-	Kubelet      = simulated.Kubelet      // Pods neither start nor finish, and new nodes stay NotReady.
+	Kubelet      = simulated.Kubelet      // Pods neither start nor finish, and new nodes stay NotReady. Heartbeats go on.
 	Cloud        = simulated.Cloud        // Machines stay Provisioned, and no node joins.
 	Ingress      = simulated.Ingress      // IngressControllers are ignored.
 	Registry     = simulated.Registry     // The registry's Config and ImagePruner are ignored.

@@ -35,6 +35,9 @@ type Options struct {
 	CRDs []string
 	// NoMachineAPI leaves the machine.openshift.io group unserved.
 	NoMachineAPI bool
+	// NodeLifecycle runs the node lifecycle controller and, with the Machine API, the MachineHealthCheck controller.
+	// FailNode, RecoverNode and SetPressure need it. A bare lab cannot have it.
+	NodeLifecycle bool
 	// Paused lists the simulated operators that start paused.
 	Paused []SimulatedOperator
 	// Bare runs only etcd and the API server, with the CRDs and whatever From holds.
@@ -59,10 +62,11 @@ type Cluster struct {
 	// Dir holds the log of each program.
 	Dir string
 
-	controlPlane *controlplane.ControlPlane
-	operators    *simulated.Operators
-	cleanups     []func()
-	stop         sync.Once
+	controlPlane  *controlplane.ControlPlane
+	operators     *simulated.Operators
+	nodeLifecycle bool
+	cleanups      []func()
+	stop          sync.Once
 }
 
 // Paths says where the lab's programs are.
@@ -77,7 +81,10 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	if opts.Log == nil {
 		opts.Log = io.Discard
 	}
-	c := &Cluster{}
+	if opts.Bare && opts.NodeLifecycle {
+		return nil, errors.New("a bare lab has no kubelet, so it cannot have Options.NodeLifecycle")
+	}
+	c := &Cluster{nodeLifecycle: opts.NodeLifecycle}
 	if err := c.start(ctx, opts); err != nil {
 		// A failed request is often only the symptom of a program that has stopped.
 		if c.controlPlane != nil && !errors.Is(err, controlplane.ErrStopped) {
@@ -112,6 +119,9 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	}
 	progress("API server is ready at %s", c.Config.Host)
 
+	if opts.NodeLifecycle {
+		replay.SetDefaultTolerationSeconds(objects, controlplane.TolerationSeconds)
+	}
 	if opts.Edit != nil {
 		objects = replay.Filter(objects, opts.Edit)
 	}
@@ -160,7 +170,11 @@ func (c *Cluster) startAPI(ctx context.Context, opts Options) error {
 	if err := c.makeDir(opts.Dir); err != nil {
 		return err
 	}
-	if c.controlPlane, err = controlplane.Start(ctx, paths, c.Dir); err != nil {
+	var options []controlplane.Option
+	if opts.NodeLifecycle {
+		options = append(options, controlplane.WithNodeLifecycle)
+	}
+	if c.controlPlane, err = controlplane.Start(ctx, paths, c.Dir, options...); err != nil {
 		return err
 	}
 	c.cleanups = append(c.cleanups, func() {
@@ -215,7 +229,7 @@ func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
 	// The simulated operators start first, so that their webhooks see every pod that the controller manager creates.
 	c.operators, err = simulated.Start(ctx, simulated.Options{
 		Config: config, Kubeconfig: kubeconfig, Cert: c.controlPlane.Serving.Cert, Key: c.controlPlane.Serving.Key, CA: c.controlPlane.CA,
-		MachineAPI: !opts.NoMachineAPI, Paused: opts.Paused, Log: log,
+		MachineAPI: !opts.NoMachineAPI, NodeLifecycle: opts.NodeLifecycle, Paused: opts.Paused, Log: log,
 	})
 	if err != nil {
 		return err

@@ -70,6 +70,7 @@ func up(ctx context.Context, args []string) error {
 	flags.Func("from", "`path` of a must-gather or of manifests to replay (repeatable)", appendTo(&opts.From))
 	flags.Func("crds", "`path` of further CRDs (repeatable)", appendTo(&opts.CRDs))
 	flags.BoolVar(&opts.NoMachineAPI, "no-machine-api", false, "do not serve the Machine API")
+	flags.BoolVar(&opts.NodeLifecycle, "node-lifecycle", false, "run the node lifecycle and MachineHealthCheck controllers")
 	flags.StringVar(&opts.Dir, "dir", "", "keep state and logs under this `directory`")
 	kubeconfig := flags.String("kubeconfig",
 		"", "`file` to write once the cluster has settled; it must not exist, and is removed at the end")

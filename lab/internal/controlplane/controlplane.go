@@ -28,8 +28,8 @@ var auditPolicy []byte
 
 const startAttempts = 3
 
-// controllers lists the controllers that kube-controller-manager runs. The node lifecycle controller is left out,
-// because it would need heartbeats from every node.
+// controllers lists the controllers that kube-controller-manager runs. The node lifecycle controller is optional,
+// because it needs heartbeats from every node.
 var controllers = []string{
 	"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller",
 	"disruption-controller", "taint-eviction-controller", "garbage-collector-controller", "namespace-controller",
@@ -56,6 +56,9 @@ type ControlPlane struct {
 	authority         *authority
 	etcdPort, apiPort int
 
+	// Options set these.
+	apiServerFlags, controllerManagerFlags, extraControllers []string
+
 	mu        sync.Mutex
 	processes []*process
 	apiServer *process
@@ -63,10 +66,10 @@ type ControlPlane struct {
 }
 
 // Start runs etcd and the API server with their files in dir, and returns when the server is ready.
-func Start(ctx context.Context, paths programs.Paths, dir string) (c *ControlPlane, err error) {
+func Start(ctx context.Context, paths programs.Paths, dir string, options ...Option) (c *ControlPlane, err error) {
 	// On a busy machine another process can take a port first, or the API server can miss a deadline of its own and exit.
 	for range startAttempts {
-		if c, err = start(ctx, paths, dir); !errors.Is(err, ErrStopped) {
+		if c, err = start(ctx, paths, dir, options); !errors.Is(err, ErrStopped) {
 			break
 		}
 		if err := os.RemoveAll(filepath.Join(dir, "etcd")); err != nil {
@@ -76,12 +79,15 @@ func Start(ctx context.Context, paths programs.Paths, dir string) (c *ControlPla
 	return c, err
 }
 
-func start(ctx context.Context, paths programs.Paths, dir string) (*ControlPlane, error) {
+func start(ctx context.Context, paths programs.Paths, dir string, options []Option) (*ControlPlane, error) {
 	ports, err := freePorts(3)
 	if err != nil {
 		return nil, err
 	}
 	c := &ControlPlane{dir: dir, paths: paths, etcdPort: ports[0], apiPort: ports[1]}
+	for _, option := range options {
+		option(c)
+	}
 	if err := c.writeFiles(); err != nil {
 		return nil, err
 	}
@@ -124,13 +130,13 @@ func (c *ControlPlane) writeFiles() (err error) {
 }
 
 func (c *ControlPlane) startAPIServer(ctx context.Context) (err error) {
-	c.apiServer, err = c.run(c.paths.APIServer,
+	flags := []string{
 		fmt.Sprintf("--etcd-servers=http://127.0.0.1:%d", c.etcdPort), fmt.Sprintf("--secure-port=%d", c.apiPort),
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
-		"--cert-dir="+c.dir, "--client-ca-file="+c.path("ca.crt"),
-		"--tls-cert-file="+c.path("serving.crt"), "--tls-private-key-file="+c.path("serving.key"),
-		"--service-account-issuer=oc-infra-lab", "--service-account-key-file="+c.path("tokens.key"),
-		"--service-account-signing-key-file="+c.path("tokens.key"),
+		"--cert-dir=" + c.dir, "--client-ca-file=" + c.path("ca.crt"),
+		"--tls-cert-file=" + c.path("serving.crt"), "--tls-private-key-file=" + c.path("serving.key"),
+		"--service-account-issuer=oc-infra-lab", "--service-account-key-file=" + c.path("tokens.key"),
+		"--service-account-signing-key-file=" + c.path("tokens.key"),
 		"--service-cluster-ip-range=172.30.0.0/16", "--authorization-mode=RBAC", "--allow-privileged",
 		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0", "--profiling=false",
 		"--etcd-healthcheck-timeout=1m", "--etcd-readycheck-timeout=1m", "--etcd-count-metric-poll-period=0",
@@ -140,7 +146,9 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) (err error) {
 		"--disable-admission-plugins=ServiceAccount,PodSecurity,TaintNodesByCondition",
 		// No node has an address of this type, so "oc logs" never dials a replayed node's address.
 		"--kubelet-preferred-address-types=None",
-		"--audit-policy-file="+c.path("audit-policy.yaml"), "--audit-log-path="+c.AuditLog(), "--audit-log-maxsize=10000")
+		"--audit-policy-file=" + c.path("audit-policy.yaml"), "--audit-log-path=" + c.AuditLog(), "--audit-log-maxsize=10000",
+	}
+	c.apiServer, err = c.run(c.paths.APIServer, append(flags, c.apiServerFlags...)...)
 	if err != nil {
 		return err
 	}
@@ -194,9 +202,12 @@ func (c *ControlPlane) StartControllerManager() error {
 	if err != nil {
 		return err
 	}
-	_, err = c.run(c.paths.ControllerManager, "--kubeconfig="+kubeconfig, "--secure-port=0", "--leader-elect=false",
-		"--kube-api-qps=1000", "--kube-api-burst=2000", "--flex-volume-plugin-dir="+c.path("flexvolume"),
-		"--controllers="+strings.Join(controllers, ","))
+	flags := []string{
+		"--kubeconfig=" + kubeconfig, "--secure-port=0", "--leader-elect=false",
+		"--kube-api-qps=1000", "--kube-api-burst=2000", "--flex-volume-plugin-dir=" + c.path("flexvolume"),
+		"--controllers=" + strings.Join(slices.Concat(controllers, c.extraControllers), ","),
+	}
+	_, err = c.run(c.paths.ControllerManager, append(flags, c.controllerManagerFlags...)...)
 	return err
 }
 

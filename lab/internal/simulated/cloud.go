@@ -52,15 +52,19 @@ func (e *env) runsMachineAPI(infra configv1.InfrastructureStatus) bool {
 	return e.machineAPI && platform != configv1.NonePlatformType && platform != configv1.ExternalPlatformType
 }
 
-// addMachineControllers adds OpenShift's real MachineSet, Machine and nodelink controllers to the manager.
+// addMachineControllers adds OpenShift's real MachineSet, Machine and nodelink controllers to the manager. If nodes can
+// fail, it adds the MachineHealthCheck controller too.
 func addMachineControllers(ctx context.Context, mgr manager.Manager, e *env) error {
 	infra, err := infrastructure(ctx, e.live)
 	if err != nil || !e.runsMachineAPI(infra) {
 		return err
 	}
 	e.cloud.active = true
+	if e.nodeLifecycle {
+		err = addHealthCheckController(mgr)
+	}
 	gates := featuregate.NewFeatureGate()
-	return errors.Join(
+	return errors.Join(err,
 		gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{featuregate.Feature(features.FeatureGateMachineAPIMigration): {}}),
 		machineset.Add(mgr, manager.Options{}, gates),
 		machine.AddWithActuator(mgr, e.cloud, gates),

@@ -42,7 +42,7 @@ func (s *Operators) CheckIdle(ctx context.Context) (fingerprint uint64, err erro
 		}
 		err := meta.EachListItem(list, func(item runtime.Object) error {
 			o := item.(client.Object)
-			if pending(o) {
+			if pending(o) || s.env.nodeLifecycle && awaitsUntainting(o) {
 				return fmt.Errorf("%T %s is still changing", o, client.ObjectKeyFromObject(o))
 			}
 			version, err := strconv.ParseUint(o.GetResourceVersion(), 10, 64)
@@ -54,6 +54,16 @@ func (s *Operators) CheckIdle(ctx context.Context) (fingerprint uint64, err erro
 		}
 	}
 	return fingerprint, nil
+}
+
+// awaitsUntainting reports whether o is a Ready node that still has a taint from before it was Ready. The node lifecycle
+// controller removes a NoExecute taint only on its next round, which can come after the lab has gone quiet.
+func awaitsUntainting(o client.Object) bool {
+	node, ok := o.(*corev1.Node)
+	return ok && nodeReady(node) && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+		return (t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable) &&
+			t.Effect != corev1.TaintEffectPreferNoSchedule
+	})
 }
 
 // pending reports whether one of the real controllers has yet to act on o.

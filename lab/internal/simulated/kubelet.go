@@ -3,6 +3,7 @@ package simulated
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -48,6 +49,10 @@ func (k kubelet) syncKubelets(ctx context.Context, delay *delays) error {
 	var errs []error
 	ready := map[string]bool{}
 	for _, node := range nodes.Items {
+		if k.kubeletStopped(&node) {
+			ready[node.Name] = false
+			continue
+		}
 		errs = append(errs, k.startNode(ctx, &node, delay), k.registerPlugins(ctx, &node, plugins))
 		ready[node.Name] = nodeReady(&node)
 	}
@@ -76,7 +81,10 @@ func readyCondition(node *corev1.Node) corev1.NodeCondition {
 func nodeReady(node *corev1.Node) bool { return readyCondition(node).Status == corev1.ConditionTrue }
 
 func (k kubelet) startNode(ctx context.Context, node *corev1.Node, delay *delays) error {
-	if readyCondition(node).Reason != startingReason || !delay.passed("node "+node.Name, nodeStartTime) {
+	ready := readyCondition(node)
+	// Only the node lifecycle controller reports Unknown, and a running kubelet corrects it.
+	restarted := k.nodeLifecycle && ready.Status == corev1.ConditionUnknown
+	if ready.Reason != startingReason && !restarted || !delay.passed("node "+node.Name, nodeStartTime) {
 		return nil
 	}
 	return k.editStatus(ctx, node, func() {
@@ -84,6 +92,11 @@ func (k kubelet) startNode(ctx context.Context, node *corev1.Node, delay *delays
 			Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
 			LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
 		}}
+		if k.nodeLifecycle {
+			for _, kind := range slices.Sorted(maps.Keys(pressureReasons)) {
+				setPressure(node, kind, false)
+			}
+		}
 	})
 }
 

@@ -113,9 +113,14 @@ func (s *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 
 // setPaused waits for a sync in progress, so that nothing is written after a pause returns.
 func (s *operator) setPaused(paused bool) {
+	s.betweenSyncs(func() { s.paused.Store(paused) })
+}
+
+// betweenSyncs calls change while no sync runs, and then asks for a sync.
+func (s *operator) betweenSyncs(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.paused.Store(paused)
+	change()
 	s.busy = errNotSynced
 	s.requestSync()
 }

@@ -37,6 +37,8 @@ type Options struct {
 	// Cert and Key are the webhooks' serving certificate and key, and CA is the issuer. All are PEM.
 	Cert, Key, CA []byte
 	MachineAPI    bool
+	// NodeLifecycle adds the kubelets' heartbeats and the MachineHealthCheck controller.
+	NodeLifecycle bool
 	Paused        []Name
 	Log           io.Writer
 }
@@ -64,6 +66,10 @@ type env struct {
 	// machineAPI is true if Machines are served.
 	machineAPI bool
 	cloud      *cloud
+	// nodeLifecycle is true if the node lifecycle controller runs.
+	nodeLifecycle bool
+	// stoppedKubelets has the UID of each failed node as a key.
+	stoppedKubelets sync.Map
 	// defaultPlacements remembers each workload's default placement, by namespace and name.
 	defaultPlacements sync.Map
 }
@@ -89,7 +95,7 @@ func Start(ctx context.Context, opts Options) (*Operators, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &env{Client: mgr.GetClient(), cache: mgr.GetCache(), machineAPI: opts.MachineAPI}
+	e := &env{Client: mgr.GetClient(), cache: mgr.GetCache(), machineAPI: opts.MachineAPI, nodeLifecycle: opts.NodeLifecycle}
 	e.cloud = &cloud{env: e}
 	if e.live, err = client.New(opts.Config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()}); err != nil {
 		return nil, err
@@ -108,6 +114,9 @@ func Start(ctx context.Context, opts Options) (*Operators, error) {
 	}
 	for _, name := range opts.Paused {
 		err = errors.Join(err, s.SetPaused(name, true))
+	}
+	if opts.NodeLifecycle {
+		err = errors.Join(err, addHeartbeats(ctx, mgr, e))
 	}
 	if err := errors.Join(err, addMachineControllers(ctx, mgr, e)); err != nil {
 		return nil, err
