@@ -39,7 +39,7 @@ var allowed = map[string]string{
 	"runrecord": "plan",
 
 	"fleet":      "result",
-	"inspect":    "audit component overview plan plan/rule pool result subscription",
+	"inspect":    "audit component overview plan plan/rule planner pool result subscription",
 	"openshift3": "audit explain overview plan result source/inventory subscription",
 	"starter":    "component overview pool/... result",
 	"result":     "audit overview plan subscription",

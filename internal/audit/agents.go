@@ -2,13 +2,13 @@ package audit
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -21,7 +21,7 @@ import (
 
 // AgentShutOut finds the DaemonSets that the isolation of infra nodes excludes by mistake.
 var AgentShutOut = finding.Rule{
-	Name: "agent-shut-out", Severity: finding.Warning,
+	Name: "agent-shut-out", Severity: finding.Warning, OffersCommands: true,
 	Summary: "A taint or the default node selector keeps a DaemonSet off infra nodes.",
 	Explanation: "Log collectors, storage drivers, DNS and security agents should run on every node, but many tolerate no taints. " +
 		"Their absence raises no error: for example, the routers' logs simply stop arriving. A pod that started before a NoSchedule " +
@@ -72,7 +72,7 @@ func checkAgents(c *check) {
 		case len(tainted) > 0:
 			reportUntolerated(c, ds, tainted, taints)
 		default:
-			c.report(cluster.RefOf(ds), c.isolation.overrideSelectorFix(ds.Namespace, ""),
+			c.report(cluster.RefOf(ds), liftSelectorFix(c.auditContext, ds.Namespace),
 				"The default node selector %s keeps the DaemonSet off %s.", c.isolation.defaultSelector, nodeNames(unselected))
 		}
 	}
@@ -100,7 +100,7 @@ func reportUntolerated(c *check, ds *appsv1.DaemonSet, nodes []*corev1.Node, tai
 // changeTaintFix is the fix for a DaemonSet whose tolerations cannot be changed.
 func changeTaintFix(ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.Taint) finding.Fix {
 	alternative := "the effect NoSchedule, which it tolerates"
-	var commands finding.Fix
+	var commands []finding.Fix
 	for _, t := range taints {
 		// oc adm taint fails on a node that already has the taint to add, or lacks the taint to remove.
 		affected := filter.Where(nodes, hasTaint(t))
@@ -108,17 +108,17 @@ func changeTaintFix(ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.
 		if !cluster.Tolerates(ds.Spec.Template.Spec.Tolerations, noSchedule) {
 			alternative = "another taint that it tolerates, or a default node selector"
 		} else if lacking := filter.Where(affected, not(hasTaint(noSchedule))); len(lacking) > 0 {
-			commands = commands.Then(ocOnNodes("adm taint nodes", lacking, noSchedule.ToString()))
+			commands = append(commands, ocOnNodes("adm taint nodes", lacking, noSchedule.ToString()))
 		}
 		// Taints that differ only in their value are removed by the same command.
 		remove := ocOnNodes("adm taint nodes", affected, t.Key+":"+string(t.Effect)+"-")
-		repeated := slices.ContainsFunc(commands, func(l finding.FixLine) bool { return slices.Equal(l.Command, remove[0].Command) })
+		repeated := slices.ContainsFunc(commands, func(earlier finding.Fix) bool { return reflect.DeepEqual(earlier, remove) })
 		if len(affected) > 0 && !repeated {
-			commands = commands.Then(remove)
+			commands = append(commands, remove)
 		}
 	}
 	return advise("The DaemonSet has no setting for tolerations, so use "+alternative+". "+
-		"First change any layout, MachineSet or Machine that sets the taint. Then run:", commands)
+		"First change any layout, MachineSet or Machine that sets the taint. Then run:", commands...)
 }
 
 // hasTaint returns a test for a node that has a taint with the same key and effect.
@@ -144,8 +144,8 @@ func addTolerationFix(ctx *auditContext, ds *appsv1.DaemonSet, taints []corev1.T
 	switch in, class := ctx.instances.controllerOf(ref), classOf(ctx.classifier, ds); {
 	case in != nil && in.Unmanaged:
 		return editFix(in.Ref(), "%s and set managementState to Managed:", add)
-	case in != nil && in.layout.Manage && arePoolTaints(ctx.Snapshot, ctx.Layout, taints):
-		return ctx.offering.ocInfra("", "apply", "--until", "agents")
+	case in != nil && in.layout.Manage && arePoolTaints(ctx, taints):
+		return applyFix(ctx, "Make the node agents tolerate the taints of the infra nodes.", "--until", "agents")
 	case in != nil:
 		if patches := tolerationPatches(*in, component.Target{Taints: taints, Nodes: ctx.nodes.infra}); patches != nil {
 			return patches
@@ -158,12 +158,19 @@ func addTolerationFix(ctx *auditContext, ds *appsv1.DaemonSet, taints []corev1.T
 	case class == subscription.Platform || class == subscription.Product:
 		return advise(add + " to the settings of the DaemonSet's operator.")
 	}
-	return ocPatch(ref, tolerations, "spec", "template", "spec", "tolerations")
+	return resolveUnless(gitOpsObstacle(ds), "Make the DaemonSet tolerate "+phrase.List(keys)+".",
+		ocPatch(ref, tolerations, "spec", "template", "spec", "tolerations"))
+}
+
+// liftSelectorFix lets the pods of a DaemonSet's namespace run on any node.
+func liftSelectorFix(ctx *auditContext, namespace string) finding.Fix {
+	return resolveUnless(selectorOverrideObstacle(ctx, namespace), "Give namespace "+namespace+" an empty node selector.",
+		ctx.isolation.overrideSelectorFix(namespace, ""))
 }
 
 // arePoolTaints reports whether every taint belongs to a pool of the layout. Apply adds tolerations for no other taints.
-func arePoolTaints(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, taints []corev1.Taint) bool {
-	layout, err := pool.Resolve(s, spec, nil)
+func arePoolTaints(ctx *auditContext, taints []corev1.Taint) bool {
+	layout, err := ctx.resolvedLayout()
 	return err == nil && every(taints, func(t corev1.Taint) bool {
 		return slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool {
 			return slices.ContainsFunc(p.ToTolerate(), func(own corev1.Taint) bool { return own.Key == t.Key })
@@ -179,9 +186,6 @@ func tolerationPatches(in instance, target component.Target) finding.Fix {
 		return nil
 	}
 	var fix finding.Fix
-	if in.Disruption.TakesDisksOn != nil && len(move.Changes()) > 0 {
-		fix = advise("The DaemonSet will then also take the disks on those nodes that match its device classes. To allow that, run:")
-	}
 	for _, change := range move.Changes() {
 		// A merge patch cannot address a list item, and NestedFieldNoCopy fails for a path that goes through a list.
 		if _, _, err := unstructured.NestedFieldNoCopy(object.Object, change.Field.Path...); err != nil || len(change.Field.Inner) > 0 {
@@ -189,7 +193,13 @@ func tolerationPatches(in instance, target component.Target) finding.Fix {
 		}
 		fix = fix.Then(ocPatch(in.Ref(), change.Value, change.Field.Path...))
 	}
-	return fix
+	switch {
+	case fix == nil:
+		return nil
+	case in.Disruption.TakesDisksOn != nil:
+		return advise("The DaemonSet will then also take the disks on those nodes that match its device classes. To allow that, run:", fix)
+	}
+	return resolveUnless(gitOpsObstacle(in.Object), "Add the toleration to the object that controls the DaemonSet.", fix)
 }
 
 func classOf(classifier *subscription.Classifier, ds *appsv1.DaemonSet) subscription.Class {

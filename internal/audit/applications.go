@@ -16,7 +16,7 @@ import (
 
 // AppOnInfra checks the condition under which infra nodes need no subscription.
 var AppOnInfra = finding.Rule{
-	Name: "app-on-infra", Severity: finding.Error,
+	Name: "app-on-infra", Severity: finding.Error, OffersCommands: true,
 	Summary: "An application pod is running or starting on an infra node.",
 	Explanation: "An infra node is exempt from subscriptions only while everything on it supports the cluster. One application pod " +
 		"makes the whole node billable, although telemetry looks only at the label and does not notice. Builds, pipeline runs and " +
@@ -82,7 +82,8 @@ func evictionFix(ctx *auditContext, app cluster.Ref, nodes []*corev1.Node) findi
 		return advise("The pod has no controller, so nothing will replace it. Delete it, then create it again on another node:", restart)
 	}
 	spec := &pods[0].Spec
-	if w, ok := ctx.Workload(app); ok {
+	w, hasTemplate := ctx.Workload(app)
+	if hasTemplate {
 		if spec = &w.Template.Spec; spec.NodeName != "" {
 			return editFix(app, "Remove nodeName from the pod template:")
 		}
@@ -95,14 +96,17 @@ func evictionFix(ctx *auditContext, app cluster.Ref, nodes []*corev1.Node) findi
 		return ctx.isolation.keepOffFix(app, eligible[i])
 	}
 	if len(eligible) > 0 {
-		return ctx.offering.ocInfra("Isolate the infra nodes and evict the application:", "apply")
+		return isolateFix(ctx, "Isolate the infra nodes and evict the application.")
+	}
+	if hasTemplate && (app.Kind == cluster.Deployments.Kind || app.Kind == cluster.StatefulSets.Kind) {
+		return resolveUnless(restartObstacle(ctx, w), "Restart the application, whose new pods cannot be scheduled on these nodes.", restart)
 	}
 	return advise("Restart the application. Its new pods cannot be scheduled on these nodes:", restart)
 }
 
 // NoWorkersLeft checks that applications still have a node to run on.
 var NoWorkersLeft = finding.Rule{
-	Name: "no-workers-left", Severity: finding.Error,
+	Name: "no-workers-left", Severity: finding.Error, OffersCommands: true,
 	Summary: "The pods that stay off the infra nodes have no untainted worker, or no worker with enough free resources.",
 	Explanation: "Applications need a node that is not an infra node. So do the parts of OpenShift that tolerate no taints, such as " +
 		"network-check-source and the networking console plugin. At least one Linux node must have no infra label, no taint and no " +
@@ -125,8 +129,17 @@ func checkWorkersLeft(c *check) {
 	case len(selected) == 0:
 		c.report(wholeCluster, unmatchedSelectorFix, "The default node selector %s matches no untainted worker."+effect, selector)
 	case every(selected, func(n *corev1.Node) bool { return n.Spec.Unschedulable }):
-		c.report(wholeCluster, ocOnNodes("adm uncordon", selected), "Every untainted worker is cordoned: %s."+effect, nodeNames(selected))
+		c.report(wholeCluster, uncordonWorkersFix(c.auditContext, selected), "Every untainted worker is cordoned: %s."+effect, nodeNames(selected))
 	}
+}
+
+// uncordonWorkersFix uncordons those of the workers that are fit to run pods.
+func uncordonWorkersFix(ctx *auditContext, workers []*corev1.Node) finding.Fix {
+	if healthy := filter.Where(workers, func(n *corev1.Node) bool { return uncordonObstacle(ctx, n) == "" }); len(healthy) > 0 {
+		workers = healthy
+	}
+	return resolveUnless(uncordonObstacle(ctx, workers[0]), "Uncordon the workers, unless someone is working on them.",
+		ocOnNodes("adm uncordon", workers))
 }
 
 // addWorkersFirst adds a first step to a fix that keeps applications off infra nodes, if they have no other node.

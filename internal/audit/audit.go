@@ -22,6 +22,9 @@ type Options struct {
 	Layout v1alpha1.InfraLayoutSpec
 	// TargetVersion, if set, adds the problems that would stop an upgrade to that version.
 	TargetVersion *version.Version
+	// Predicted is set for the audits of a plan. They skip single-point-of-failure, because a plan only predicts where the
+	// pods will run, and do not offer oc infra apply as a command, because the plan is what that command does.
+	Predicted bool
 }
 
 // Report is the result of an audit. Its lists are sorted, and never nil.
@@ -63,6 +66,7 @@ var layoutRules = []rule{
 	{WorkerRoleMissing, checkWorkerRole},
 	{InfraRoleShared, checkSharedNodes},
 	{GatewayOffInfra, checkGateways},
+	{SinglePointOfFailure, checkSurvival},
 }
 
 // healthRules check whether the nodes and components work. An error blocks a plan, so a state that a plan may pass
@@ -79,9 +83,16 @@ var healthRules = []rule{
 }
 
 // Run checks every rule.
-func Run(s *cluster.Snapshot, o Options) Report {
-	report := Report{Findings: []finding.Finding{}, Unchecked: []finding.Unchecked{}}
+func Run(s *cluster.Snapshot, o Options) Report { return runRules(newAuditContext(s, o)) }
+
+// RunWithSurvival is like Run, and also says how each component that is not an agent survives the loss of a node or a zone.
+func RunWithSurvival(s *cluster.Snapshot, o Options) (Report, []Survival) {
 	ctx := newAuditContext(s, o)
+	return runRules(ctx), ctx.survival()
+}
+
+func runRules(ctx *auditContext) Report {
+	report := Report{Findings: []finding.Finding{}, Unchecked: []finding.Unchecked{}}
 	for _, rule := range rules {
 		c := rule.run(ctx)
 		report.Findings = append(report.Findings, c.findings...)

@@ -81,6 +81,9 @@ func TestRules(t *testing.T) {
 			}
 			for _, f := range findings {
 				fmt.Fprintf(&text, "%s %s\n  %s\n  > %s\n", f.Severity, f.Object, f.Message, strings.ReplaceAll(f.Fix.String(), "\n", "\n  > "))
+				if f.Fixes[0].Command != nil {
+					text.WriteString("  (resolves)\n")
+				}
 			}
 		}
 	}

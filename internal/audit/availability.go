@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,8 +38,11 @@ func checkAvailability(c *check) {
 			state = "is down, with 0 of " + phrase.Count(a.Desired, "pod") + " Ready"
 		}
 		causes := lists.Map(a.Causes, func(cause health.Cause) string { return cause.Message })
-		c.report(w.Ref(), advise("Look for details in the status and the events:", finding.OC("describe", a.Causes[0].Object)),
-			"The %s %s: %s.", w.Ref().Kind, state, strings.Join(firstFew(causes), "; "))
+		fix := stuckPodFix(c.Snapshot, w.Ref())
+		if fix == nil {
+			fix = advise("Look for details in the status and the events:", finding.OC("describe", a.Causes[0].Object))
+		}
+		c.report(w.Ref(), fix, "The %s %s: %s.", w.Ref().Kind, state, strings.Join(firstFew(causes), "; "))
 	}
 }
 
@@ -119,6 +121,6 @@ func spreadFix(s *cluster.Snapshot, pod *corev1.Pod, free []*corev1.Node) findin
 
 // reschedule returns the commands that replace the pod on another node. beforeDelete runs once the pod's node is cordoned.
 func reschedule(pod *corev1.Pod, beforeDelete finding.Fix) finding.Fix {
-	return slices.Concat(oc("adm", "cordon", pod.Spec.NodeName), beforeDelete, finding.OC("delete", cluster.RefOf(pod)),
+	return advise("", oc("adm", "cordon", pod.Spec.NodeName), beforeDelete, finding.OC("delete", cluster.RefOf(pod)),
 		advise("When the new pod is on another node, run:", oc("adm", "uncordon", pod.Spec.NodeName)))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -25,7 +24,7 @@ import (
 
 // TooFewInfraNodes counts the nodes that components can use.
 var TooFewInfraNodes = finding.Rule{
-	Name: "too-few-infra-nodes", Severity: finding.Warning,
+	Name: "too-few-infra-nodes", Severity: finding.Warning, OffersCommands: true,
 	Summary: "There are fewer than three infra nodes.",
 	Explanation: "The router, the registry and most of monitoring run two replicas that must be on different nodes. With two infra " +
 		"nodes, losing or upgrading one node leaves each component with a single replica. With one infra node, the second replicas " +
@@ -42,7 +41,7 @@ func checkInfraNodeCount(c *check) {
 		c.offering.isManaged() && (len(nodes) >= managedInfraNodes || c.offering.Shape == cluster.Hosted) {
 		return
 	}
-	if fix := c.offering.unlessManaged(addNodesFix(c.Snapshot, c.nodes)); len(nodes) == 0 {
+	if fix := c.offering.unlessManaged(addNodesFix(c.auditContext)); len(nodes) == 0 {
 		c.report(wholeCluster, fix, "There are no infra nodes, so the platform's components use the resources of billable nodes.")
 	} else {
 		c.report(wholeCluster, fix, "The cluster has only %s (%s), so components have no spare node while one is down or being upgraded.",
@@ -50,57 +49,9 @@ func checkInfraNodeCount(c *check) {
 	}
 }
 
-func addNodesFix(s *cluster.Snapshot, nodes nodeGroups) finding.Fix {
-	missing := pool.DefaultReplicas - len(nodes.infraOrShared)
-	switch empty := emptyInfraMachineSets(s, cluster.Zones(nodes.infraOrShared)); {
-	case len(empty) > 0:
-		return scaleUpFix(empty[:min(len(empty), missing)], missing)
-	case len(nodes.infraOrShared) == 0:
-		return oc("infra", "plan")
-	case len(nodes.infra) == 0:
-		return advise("Give more nodes the same labels and taints as these nodes.")
-	case s.Topology().Shape == cluster.Hosted:
-		return advise("Increase the replicas of the nodes' NodePool, on the cluster that hosts the control plane.")
-	}
-	if set := machineSetOf(s, nodes.infra[0]); set != nil && set.Spec.Replicas != nil && cluster.HasInfraLabel(cluster.TemplateNode(set)) {
-		return advise("Add machines, preferably in other zones. Otherwise, scale up this MachineSet:",
-			ocScale(set, int(*set.Spec.Replicas)+missing))
-	}
-	return advise("Plan for three infra nodes: `--replicas 3` creates machines, and `--nodes` adopts existing nodes.")
-}
-
-// emptyInfraMachineSets returns the infra MachineSets that have no replicas. Those that add a new zone come first.
-func emptyInfraMachineSets(s *cluster.Snapshot, zones []string) []*machinev1.MachineSet {
-	var first, rest []*machinev1.MachineSet
-	for _, set := range s.MachineSets() {
-		if pool.Replicas(set) > 0 || !cluster.IsInfra(cluster.TemplateNode(set)) {
-			continue
-		}
-		if zone := machineset.Zone(s, set); slices.Contains(zones, zone) {
-			rest = append(rest, set)
-		} else {
-			first, zones = append(first, set), append(zones, zone)
-		}
-	}
-	return append(first, rest...)
-}
-
-// scaleUpFix divides a number of machines evenly among MachineSets that have none.
-func scaleUpFix(sets []*machinev1.MachineSet, machines int) finding.Fix {
-	fix := finding.Advicef("Scale up %s from 0 replicas:", phrase.List(phrase.Names(sets)))
-	for i, set := range sets {
-		fix = fix.Then(ocScale(set, (machines+len(sets)-1-i)/len(sets)))
-	}
-	return fix
-}
-
-func ocScale(set *machinev1.MachineSet, replicas int) finding.Fix {
-	return finding.OC("scale", cluster.RefOf(set), "--replicas="+strconv.Itoa(replicas))
-}
-
 // SingleZone finds infra nodes that are spread over fewer zones than the cluster can offer.
 var SingleZone = finding.Rule{
-	Name: "single-zone", Severity: finding.Warning,
+	Name: "single-zone", Severity: finding.Warning, OffersCommands: true,
 	Summary: "All infra nodes are in one zone, although the cluster spans several.",
 	Explanation: "Applications that are spread over zones survive the loss of a zone only if the routers do too. If every infra node " +
 		"is in one zone, losing that zone stops ingress, the registry and monitoring for the whole cluster. If there are several " +
@@ -136,7 +87,10 @@ func checkZones(c *check) {
 		return !slices.Contains(infraZones, machineset.Zone(c.Snapshot, set))
 	}
 	if empty := filter.Where(emptyInfraMachineSets(c.Snapshot, infraZones), inNewZone); len(empty) > 0 {
-		fix = scaleUpFix(empty, len(empty))
+		// With several pools, the MachineSets may not belong to the pool that lacks a zone.
+		if fix = scaleFix(c.auditContext, empty, 1); len(pools) > 1 {
+			fix = fix.Manual()
+		}
 	}
 	c.report(wholeCluster, c.offering.unlessManaged(fix),
 		"%s, so losing that zone stops the components that run there for the whole cluster.", strings.Join(problems, ". "))

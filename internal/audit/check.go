@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -27,14 +29,20 @@ type auditContext struct {
 	instances  instances
 	// placementCheck caches the result of placement-unschedulable for isUnschedulable.
 	placementCheck *check
+	// resolvedLayout and survival are computed on first use.
+	resolvedLayout func() (pool.Layout, error)
+	survival       func() []Survival
 }
 
 func newAuditContext(s *cluster.Snapshot, o Options) *auditContext {
 	instances := findInstances(s, o.Layout.Components)
-	return &auditContext{
+	ctx := &auditContext{
 		Snapshot: s, Options: o, classifier: subscription.NewClassifier(s, o.Layout.ExemptWorkloads),
 		nodes: groupNodes(s, instances), isolation: isolationOf(s), offering: offering(s.Topology()), instances: instances,
+		resolvedLayout: sync.OnceValues(func() (pool.Layout, error) { return pool.Resolve(s, o.Layout, nil) }),
 	}
+	ctx.survival = sync.OnceValue(func() []Survival { return forecastSurvival(ctx) })
+	return ctx
 }
 
 // isUnschedulable reports whether the rule placement-unschedulable has a finding on the workload.

@@ -16,7 +16,7 @@ import (
 
 // ComponentOffInfra finds the components that use billable nodes although they could run on infra nodes.
 var ComponentOffInfra = finding.Rule{
-	Name: "component-off-infra", Severity: finding.Warning,
+	Name: "component-off-infra", Severity: finding.Warning, OffersCommands: true,
 	Summary: "A component is not pinned to infra nodes, or is pinned but still runs elsewhere.",
 	Explanation: "A component that is not pinned uses the resources of workers, which need subscriptions. A toleration for the infra " +
 		"taint is not enough: the component also needs a node selector. If a pinned component runs elsewhere, its rollout is in " +
@@ -57,13 +57,15 @@ func checkComponentsOnInfra(c *check) {
 			}
 			continue
 		}
-		target, fix := "infra nodes, so the pods can use billable workers", c.offering.ocInfra("", "apply", "--only", in.Name)
+		target, summary := "infra nodes, so the pods can use billable workers", "Move "+in.Name+" to the infra nodes."
 		if len(c.nodes.ofPool(in.layout.Pool)) < len(c.nodes.infraOrShared) {
 			target = "pool " + in.layout.Pool + ", which the layout assigns"
 		}
 		if len(c.nodes.infraOrShared) == 0 {
-			fix = c.offering.ocInfra("", "plan")
-		} else if len(c.nodes.infra) == 0 {
+			summary = "Add infra nodes, and move " + in.Name + " to them."
+		}
+		fix := applyFix(c.auditContext, summary, "--only", in.Name)
+		if len(c.nodes.infra) == 0 && len(c.nodes.shared) > 0 {
 			fix = pinToSharedNodesFix(in, c.nodes.shared)
 		}
 		c.report(in.Ref(), fix, "The %s does not pin %s to %s.", in.Ref().Kind, phrase.Some(unpinned), target)
@@ -106,12 +108,12 @@ func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []
 		return
 	}
 	elsewhere := filter.AppendNew(nil, lists.Map(misplaced, func(pod *corev1.Pod) string { return pod.Spec.NodeName })...)
-	cause, fix := "Its rollout is in progress or stuck.", finding.OC("rollout status", ref)
+	cause, fix := "Its rollout is in progress or stuck.", advise("Wait for the rollout, or find out what holds it up:", finding.OC("rollout status", ref))
 	if in.Unmanaged {
 		cause, fix = "Its operator is set to ignore the configuration.", editFix(in.Ref(), "Set managementState to Managed:")
 	} else if n := c.Node(elsewhere[0]); n != nil && cluster.HasInfraLabel(n) && workloadConstraints(c.Snapshot, w).Selects(n) {
 		cause = "Its node selector also matches nodes that have the infra label but serve another purpose."
-		fix = c.offering.ocInfra("", "apply", "--only", in.Name)
+		fix = applyFix(c.auditContext, "Pin "+in.Name+" to the nodes of its pool.", "--only", in.Name)
 	}
 	c.report(ref, fix, "The %s is pinned to infra nodes, but has %s on %s. %s",
 		ref.Kind, phrase.Count(len(misplaced), "pod"), phrase.Some(elsewhere), cause)

@@ -16,7 +16,7 @@ import (
 
 // NoMachineConfigPool finds the nodes that upgrades skip.
 var NoMachineConfigPool = finding.Rule{
-	Name: "no-machine-config-pool", Severity: finding.Error,
+	Name: "no-machine-config-pool", Severity: finding.Error, OffersCommands: true,
 	Summary: "A node is in no MachineConfigPool.",
 	Explanation: "If a node loses the worker role before an infra MachineConfigPool selects it, the node gets no more configuration, " +
 		"certificates or operating system updates, and OpenShift does not report this. The same happens if the MachineConfigPool " +
@@ -29,7 +29,7 @@ func checkNoConfigPool(c *check) {
 		if len(pool.CustomConfigPools(c.Snapshot, n.Labels)) > 0 {
 			continue
 		}
-		fix := finding.OC("label", cluster.RefOf(n), cluster.WorkerRole+"=")
+		fix := labelFix(c.auditContext, n, cluster.WorkerRole, "")
 		if cluster.HasLabel(n, cluster.WorkerRole) || cluster.IsControlPlane(n) {
 			fix = advise("Make the nodeSelector of one MachineConfigPool match the node:", oc("get", "machineconfigpools", "-o", "yaml"))
 		}
@@ -62,7 +62,7 @@ func checkConfigPoolOverlap(c *check) {
 
 // MachineConfigPoolUnhealthy finds the MachineConfigPools that have stopped updating infra nodes.
 var MachineConfigPoolUnhealthy = finding.Rule{
-	Name: "machine-config-pool-unhealthy", Severity: finding.Warning,
+	Name: "machine-config-pool-unhealthy", Severity: finding.Warning, OffersCommands: true,
 	Summary: "A MachineConfigPool of infra nodes is degraded or paused.",
 	Explanation: "The nodes of a degraded or paused MachineConfigPool keep running, but get no more configuration or operating " +
 		"system updates, and the next upgrade does not finish on them. The rule covers each MachineConfigPool that manages an " +
@@ -87,10 +87,19 @@ func configPoolProblem(mcp *mcfgv1.MachineConfigPool) (state string, fix finding
 	}
 	if mcp.Spec.Paused {
 		states = append(states, "paused")
-		fix = fix.Then(advise("Unpause the pool at a time when its nodes may reboot for the pending changes:",
-			ocPatch(cluster.RefOf(mcp), false, "spec", "paused")))
+		if fix == nil {
+			fix = UnpauseFix(mcp)
+		} else {
+			fix = fix.Then(UnpauseFix(mcp))
+		}
 	}
 	return strings.Join(states, " and "), fix
+}
+
+// UnpauseFix unpauses a MachineConfigPool.
+func UnpauseFix(mcp *mcfgv1.MachineConfigPool) finding.Fix {
+	return resolveUnless(gitOpsObstacle(mcp), "Unpause the MachineConfigPool, at a time when its nodes may reboot for the pending changes.",
+		ocPatch(cluster.RefOf(mcp), false, "spec", "paused"))
 }
 
 // MachineConfigPoolIncomplete finds the custom MachineConfigPools that lack the base configuration of a node.

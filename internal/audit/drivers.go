@@ -19,7 +19,7 @@ import (
 
 // StorageDriverMissing finds the pods that the scheduler places although they cannot mount their volumes.
 var StorageDriverMissing = finding.Rule{
-	Name: "storage-driver-missing", Severity: finding.Error,
+	Name: "storage-driver-missing", Severity: finding.Error, OffersCommands: true,
 	Summary: "A component's volume needs a CSI driver that will not run on the component's nodes.",
 	Explanation: "A CSI driver mounts volumes through a DaemonSet, which must run on every node that uses the volumes. The scheduler " +
 		"does not check this for an existing volume, so the pod is scheduled and then stays in ContainerCreating. The usual cause is " +
@@ -74,7 +74,7 @@ func checkDriver(c *check, drivers csiDrivers, workload cluster.Ref, driver stri
 		if selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, lacking[0]); selected {
 			report(ds, "does not tolerate "+phrase.Taints(untolerated), addTolerationFix(c.auditContext, ds, untolerated))
 		} else if cluster.Selects(&ds.Spec.Template.Spec, lacking[0]) {
-			report(ds, "a default node selector keeps off those nodes", c.isolation.overrideSelectorFix(ds.Namespace, ""))
+			report(ds, "a default node selector keeps off those nodes", liftSelectorFix(c.auditContext, ds.Namespace))
 		}
 	}
 	report(plugins[0], "selects other nodes", advise("Widen the driver's node selector, or label the infra nodes to match it."))

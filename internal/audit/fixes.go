@@ -2,6 +2,7 @@ package audit
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,11 +12,16 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// advise returns a fix that consists of an instruction followed by commands.
+// advise returns a manual fix that consists of an instruction followed by commands.
 func advise(instruction string, commands ...finding.Fix) finding.Fix {
-	return finding.Advice(instruction).Then(slices.Concat(commands...))
+	fix := finding.Advice(instruction)
+	for _, command := range commands {
+		fix = fix.Then(command)
+	}
+	return fix
 }
 
 func oc(args ...string) finding.Fix { return finding.Command(append([]string{"oc"}, args...)...) }
@@ -39,6 +45,21 @@ func editFix(object cluster.Ref, format string, args ...any) finding.Fix {
 	return advise(fmt.Sprintf(format, args...), finding.OC("edit", object))
 }
 
+// applyFix offers oc infra apply, if the layout can be resolved against the cluster. Package inspect checks the plan itself.
+func applyFix(ctx *auditContext, summary string, args ...string) finding.Fix {
+	command := oc(append([]string{"infra", "apply"}, args...)...)
+	if ctx.Predicted || ctx.offering.isManaged() {
+		return ctx.offering.unlessManaged(finding.Resolve(summary, command).Manual())
+	}
+	_, err := ctx.resolvedLayout()
+	if _, noMachines := errors.AsType[*pool.NoMachinesError](err); noMachines && len(ctx.nodes.infra) == 0 {
+		return chooseNodesFix
+	} else if err != nil {
+		return resolveUnless("First correct the layout: "+phrase.EndSentence(err.Error()), summary, command)
+	}
+	return finding.Resolve(summary, command)
+}
+
 // offering says whether the cluster is a managed service, which limits what its administrator may change.
 type offering cluster.Topology
 
@@ -53,7 +74,7 @@ func (o offering) unlessManaged(fix finding.Fix) finding.Fix {
 	return fix
 }
 
-// ocInfra returns a fix that runs oc infra, which works only on a cluster that is not managed. The instruction may be "".
+// ocInfra returns a manual fix that runs oc infra, which works only on a cluster that is not managed. The instruction may be "".
 func (o offering) ocInfra(instruction string, args ...string) finding.Fix {
 	return o.unlessManaged(advise(instruction, oc(append([]string{"infra"}, args...)...)))
 }

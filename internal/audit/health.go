@@ -17,7 +17,7 @@ import (
 
 // InfraNodeUnhealthy finds the infra and storage nodes that cannot run pods.
 var InfraNodeUnhealthy = finding.Rule{
-	Name: "infra-node-unhealthy", Severity: finding.Warning,
+	Name: "infra-node-unhealthy", Severity: finding.Warning, OffersCommands: true,
 	Summary: "An infra node is not Ready, is under resource pressure or is cordoned outside an update, or its Machine has failed.",
 	Explanation: "With three infra nodes, the loss of one is easy to miss. The components keep running, but have no spare node when " +
 		"a second node fails or is upgraded. The rule covers every node that has the infra label or runs storage, and every failed " +
@@ -45,7 +45,7 @@ func checkNodeHealth(c *check) {
 			if allNodesRead && cluster.IsInfra(n) {
 				remaining = fmt.Sprintf(" That leaves %d of %s in service.", len(inService), phrase.Count(len(c.nodes.infra), "infra node"))
 			}
-			c.report(cluster.RefOf(n), nodeFix(c.Snapshot, n, unexpected[0]), "%s.%s", describeProblems(unexpected), remaining)
+			c.report(cluster.RefOf(n), nodeFix(c.auditContext, n, unexpected[0]), "%s.%s", describeProblems(unexpected), remaining)
 		} else if len(problems) > 0 && (problems[0].Reason != health.Cordoned || problems[0].During != health.Updating) {
 			fix := advise("Wait for that to finish.")
 			if problems[0].During == health.Draining {
@@ -76,19 +76,27 @@ func describeProblems(problems []health.NodeProblem) string {
 	return capitalize(strings.Join(firstFew(lists.Map(problems, func(p health.NodeProblem) string { return p.Message })), "; "))
 }
 
-// nodeFix never suggests a command that deletes the node's Machine, because the node may hold data.
-func nodeFix(s *cluster.Snapshot, n *corev1.Node, p health.NodeProblem) finding.Fix {
+// nodeFix says what to do about a node's most severe problem.
+func nodeFix(ctx *auditContext, n *corev1.Node, p health.NodeProblem) finding.Fix {
 	describe := finding.OC("describe", cluster.RefOf(n))
+	replaceOr := func(repair finding.Fix) finding.Fix {
+		if replace := deadNodeFix(ctx, n); replace != nil {
+			return ctx.offering.unlessManaged(replace.Or(repair))
+		}
+		return repair
+	}
 	switch p.Reason {
 	case health.MachineFailed:
-		return failedMachineFix(s.MachineOf(n))
-	case health.NotReady, health.NetworkUnavailable:
+		return replaceOr(failedMachineFix(ctx.MachineOf(n)))
+	case health.NotReady:
+		return replaceOr(advise("Find out why the node is not Ready, and repair it:", describe))
+	case health.NetworkUnavailable:
 		return advise("Repair or replace the node:", describe)
 	case health.Cordoned:
 		if pool.ConfigStateOf(n).Failed() {
 			return advise("Fix what the node's machineconfiguration annotations report. The update then uncordons the node:", describe)
 		}
-		return advise("If nobody is working on the node, uncordon it:", oc("adm", "uncordon", n.Name))
+		return resolveUnless(uncordonObstacle(ctx, n), "Uncordon the node, unless someone is working on it.", oc("adm", "uncordon", n.Name))
 	}
 	return advise("Find out what is exhausting the node's resources, then free them or use larger nodes:", describe)
 }

@@ -55,6 +55,10 @@ var healthScenarios = map[string][]scenario{
 		{"a dead worker", wantNothing, func(w *testCluster) { w.takeDown(worker, time.Hour) }},
 	},
 	ComponentUnavailable.Name: {
+		{"a StatefulSet's pod that is Terminating on a dead node", wantWarning, func(w *testCluster) {
+			w.takeDown(w.PodsOf(prometheus)[0].Spec.NodeName, time.Hour)
+			w.firstPod(prometheus, func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} })
+		}},
 		{"a pod on a dead node", wantWarning, func(w *testCluster) { w.takeDown(w.PodsOf(router)[0].Spec.NodeName, time.Hour) }},
 		{"new pods that crash", wantWarning, func(w *testCluster) {
 			w.pods(router, func(p *corev1.Pod) { w.start(p, time.Minute, "CrashLoopBackOff") })

@@ -79,7 +79,7 @@ func (i isolation) keepOffFix(workload cluster.Ref, n *corev1.Node) finding.Fix 
 
 // InfraNotIsolated finds the ways in which an application could be scheduled on an infra node.
 var InfraNotIsolated = finding.Rule{
-	Name: "infra-not-isolated", Severity: finding.Warning,
+	Name: "infra-not-isolated", Severity: finding.Warning, OffersCommands: true,
 	Summary: "Nothing keeps applications off an infra node, or an application can bypass what does.",
 	Explanation: "The infra label alone keeps no pod away. A node is isolated by a NoSchedule or NoExecute taint, or by a default " +
 		"node selector that does not match it. A PreferNoSchedule taint does not isolate a node. Neither does a default node selector " +
@@ -89,7 +89,21 @@ var InfraNotIsolated = finding.Rule{
 		"current nodes by hand, and an infra MachineSet that has no nodes yet and no taint.",
 }
 
-const applyIsolation = "Add a taint with oc infra, which first makes the components and node agents tolerate it:"
+const applyIsolation = "Add a taint with oc infra, which first makes the components and node agents tolerate it."
+
+// isolateFix offers oc infra apply to isolate the infra nodes, if apply does that on this cluster.
+func isolateFix(ctx *auditContext, summary string) finding.Fix {
+	switch {
+	case ctx.offering.isManaged():
+	case ctx.Layout.Isolation == v1alpha1.IsolationNone:
+		return advise("The layout has `isolation: None`. To keep applications off the infra nodes, remove that setting and run:",
+			oc("infra", "apply"))
+	case ctx.offering.Shape == cluster.Hosted:
+		return advise("Add a taint to spec.taints of the nodes' NodePool, on the cluster that hosts the control plane. "+
+			"Then make the components tolerate it:", oc("infra", "apply"))
+	}
+	return applyFix(ctx, summary)
+}
 
 func checkIsolation(c *check) {
 	c.require(cluster.Nodes)
@@ -121,7 +135,7 @@ func reportUnprotectedNode(c *check, n *corev1.Node) {
 		severity = finding.Info
 	}
 	// The fix is not oc adm taint, which would exclude the components and agents that do not tolerate the taint yet.
-	c.reportAs(severity, cluster.RefOf(n), addWorkersFirst(c.Snapshot, c.offering.ocInfra(applyIsolation, "apply")),
+	c.reportAs(severity, cluster.RefOf(n), addWorkersFirst(c.Snapshot, isolateFix(c.auditContext, applyIsolation)),
 		"%s any application can be scheduled on it and make it billable.", cause)
 }
 
@@ -130,7 +144,9 @@ func checkMachineSetTaints(c *check) {
 	tainted := filter.Where(c.nodes.infra, isTainted)
 	copyTaints := func(from *corev1.Node, to *machinev1.MachineSet) finding.Fix {
 		taints := append(permanentTaints(from.Spec.Taints), to.Spec.Template.Spec.Taints...)
-		return ocPatch(cluster.RefOf(to), taints, "spec", "template", "spec", "taints")
+		return c.offering.unlessManaged(resolveUnless(templateTaintObstacle(c.Snapshot, to, permanentTaints(from.Spec.Taints)),
+			"Give the MachineSet's template the taints of node "+from.Name+".",
+			ocPatch(cluster.RefOf(to), taints, "spec", "template", "spec", "taints")))
 	}
 	for _, n := range tainted {
 		set := requireMachineSetOf(c, n)
@@ -150,9 +166,9 @@ func checkMachineSetTaints(c *check) {
 			!c.require(cluster.Nodes, cluster.Machines, cluster.Schedulers) {
 			continue
 		}
-		fix := c.offering.ocInfra(applyIsolation, "apply")
+		fix := isolateFix(c.auditContext, applyIsolation)
 		if len(tainted) > 0 {
-			fix = advise("Give the MachineSet the taint of the other infra nodes:", copyTaints(tainted[0], set))
+			fix = copyTaints(tainted[0], set)
 		}
 		c.report(cluster.RefOf(set), fix, "The MachineSet gives its nodes the infra label, but has no taint in "+
 			"spec.template.spec.taints, so applications will be able to run on them.")

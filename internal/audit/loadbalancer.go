@@ -21,7 +21,7 @@ const excludeLabel = corev1.LabelNodeExcludeBalancers
 
 // LoadBalancerNoBackend finds the routers that are Ready but receive no traffic.
 var LoadBalancerNoBackend = finding.Rule{
-	Name: "load-balancer-no-backend", Severity: finding.Error,
+	Name: "load-balancer-no-backend", Severity: finding.Error, OffersCommands: true,
 	Summary: "A router's nodes are excluded from its load balancer.",
 	Explanation: "A router's LoadBalancer Service sends traffic only to nodes that run a router pod, and never to a node with the " +
 		"label `" + excludeLabel + "`. If all the router's nodes have that label, the router's pods are Ready but no route " +
@@ -42,7 +42,7 @@ func checkLoadBalancers(c *check) {
 		if len(labelled) == 0 || !usesLoadBalancer(c, in) || anyNodeForwards && !allExcluded(c.nodes.all) {
 			continue
 		}
-		fix := advise("Remove the label from any layout, MachineSet or Machine that sets it, and then from the nodes:",
+		fix := resolveUnless(labelRemovalObstacle(c.auditContext, labelled, excludeLabel), "Remove the label from the nodes.",
 			ocOnNodes("label nodes", labelled, excludeLabel+"-"))
 		const noBackend = "The router's load balancer has no backend: every node that %s (%s) has the label %s."
 		switch {

@@ -18,7 +18,7 @@ import (
 
 // MonitoringConfigInvalid validates the two monitoring ConfigMaps in the same way as the monitoring operator.
 var MonitoringConfigInvalid = finding.Rule{
-	Name: "monitoring-config-invalid", Severity: finding.Error,
+	Name: "monitoring-config-invalid", Severity: finding.Error, OffersCommands: true,
 	Summary: "The monitoring configuration cannot be parsed, or has a key or value that this OpenShift version rejects.",
 	Explanation: "Up to OpenShift 4.16, the monitoring operator ignores unknown and duplicate keys. In 4.17 they block upgrades. From " +
 		"4.18 the operator rejects the whole configuration and stops reconciling. Old guides to infra nodes leave such keys behind, " +
@@ -45,7 +45,8 @@ func checkMonitoringConfig(c *check) {
 			c.report(ref, editFix(ref, "Put the settings under the key %s:", key), "The ConfigMap has %s but no %s, "+
 				"so none of its settings take effect.", phrase.Some(slices.Sorted(maps.Keys(config.Data))), key)
 		case stack.Scope == monitoringconfig.Platform:
-			c.report(ref, ocPatch(ref, "", "data", key), "The ConfigMap has no %s, which the monitoring operator treats as an error.", key)
+			fix := resolveUnless(gitOpsObstacle(config), "Add an empty "+key+" to the ConfigMap.", ocPatch(ref, "", "data", key))
+			c.report(ref, fix, "The ConfigMap has no %s, which the monitoring operator treats as an error.", key)
 		}
 	}
 	checkOverriddenSettings(c)

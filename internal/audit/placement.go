@@ -22,7 +22,7 @@ import (
 
 // PlacementUnschedulable reports the result of the scheduling forecast for a component.
 var PlacementUnschedulable = finding.Rule{
-	Name: "placement-unschedulable", Severity: finding.Error,
+	Name: "placement-unschedulable", Severity: finding.Error, OffersCommands: true,
 	Summary: "A component's pods cannot all be scheduled, because of a taint, selector, volume zone, anti-affinity, port or resources.",
 	Explanation: "Operators accept any node selector and tolerations. A mistake shows only as Pending pods, or as a rollout that " +
 		"never finishes while the old pods keep serving. The rule simulates the scheduling of each component's replicas. It also " +
@@ -50,7 +50,7 @@ func Unschedulable(r forecast.Result) []finding.Finding {
 // explainForecast joins the reasons of a forecast into one clause, and their fixes into one sentence.
 func explainForecast(r forecast.Result) (cause string, fix finding.Fix) {
 	if len(r.Reasons) == 0 {
-		return "the rollout cannot finish", finding.OC("describe", r.Workload)
+		return "the rollout cannot finish", advise("Find out what holds up the rollout:", finding.OC("describe", r.Workload))
 	}
 	var causes, fixes []string
 	for _, reason := range r.Reasons {
@@ -152,7 +152,7 @@ func placementFix(ctx *auditContext, in instance, r forecast.Result) finding.Fix
 	})
 	if misconfigured && len(ctx.nodes.infra) > 0 && in.layout.Manage &&
 		!in.keepsOwnPlacement(ctx.nodes.infraOrShared) && !ctx.offering.isCustomerWorkload(in) {
-		return ctx.offering.ocInfra("Give the component the node selector and tolerations for the infra nodes:", "apply", "--only", in.Name)
+		return applyFix(ctx, "Give the component the node selector and tolerations for the infra nodes.", "--only", in.Name)
 	}
 	_, fix := explainForecast(r)
 	return fix
@@ -169,7 +169,7 @@ func checkConfiguredPlacement(c *check, in instance, field component.PlacementFi
 			"The node selector has an expression that the component's operator rejects, so no change to the selector takes effect.")
 	case p.Selector == nil || in.Unmanaged || len(field.Workloads) == 0 || len(field.ExistingWorkloads(c.Snapshot)) > 0:
 	case p.PinnedToInfra() && !c.requireWorkloads(field):
-		name, fix := field.Workloads[0].Name, c.offering.ocInfra("", "plan")
+		name, fix := field.Workloads[0].Name, c.offering.ocInfra("Correct the node selector and the tolerations. To see what oc infra would change, run:", "plan")
 		if selected := c.NodesWhere(nc.Selects); len(selected) == 0 {
 			c.report(ref, fix, matchesNoNode, name, p.Selector)
 		} else if !field.AppendsTolerations && !slices.ContainsFunc(selected, nc.Allows) {
@@ -238,7 +238,8 @@ func reportLongPending(c *check, workload cluster.Ref) {
 	for _, pod := range c.PodsOf(workload) {
 		overdue := !pod.CreationTimestamp.IsZero() && c.Origin().CapturedAt.After(pod.CreationTimestamp.Add(pendingGracePeriod))
 		if reason := cluster.UnschedulableMessage(pod); reason != "" && overdue && !cluster.Terminating(pod) {
-			c.report(workload, finding.OC("describe", cluster.RefOf(pod)), "Pod %s is Pending, and the scheduler says: %s", pod.Name, reason)
+			fix := advise("Remove the cause that the scheduler gives. The pod's events have the details:", finding.OC("describe", cluster.RefOf(pod)))
+			c.report(workload, fix, "Pod %s is Pending, and the scheduler says: %s", pod.Name, reason)
 		}
 	}
 }

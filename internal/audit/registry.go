@@ -15,7 +15,7 @@ import (
 
 // RegistryStorageRefused follows checkPVC, in pkg/storage/pvc of openshift/cluster-image-registry-operator.
 var RegistryStorageRefused = finding.Rule{
-	Name: "registry-storage-refused", Severity: finding.Error,
+	Name: "registry-storage-refused", Severity: finding.Error, OffersCommands: true,
 	Summary: "The access mode of the registry's PersistentVolumeClaim does not allow the registry's replicas or rollout strategy.",
 	Explanation: "The registry operator accepts a ReadWriteMany claim, or a ReadWriteOnce claim with one replica and the Recreate " +
 		"strategy. Otherwise it reports an error and leaves the Deployment unchanged, so the registry keeps running and a new node " +
@@ -62,8 +62,14 @@ func checkRegistryClaim(c *check, ref cluster.Ref, config *registryv1.Config, na
 				severity, effect = finding.Warning, "This works on NFS, but the registry operator will reject it when the storage next changes."
 			}
 		}
-		fix := advise("First move the images to ReadWriteMany or object storage. Otherwise, run one replica:",
-			ocPatch(ref, map[string]any{"replicas": min(spec.Replicas, 1), "rolloutStrategy": recreate}, "spec"))
+		fix := advise("Move the images to ReadWriteMany or object storage.")
+		if spec.Replicas > 1 {
+			fix = fix.Or(advise("Run one replica, which makes every restart of the registry an outage:",
+				ocPatch(ref, map[string]any{"replicas": 1, "rolloutStrategy": recreate}, "spec")))
+		} else {
+			fix = resolveUnless(gitOpsObstacle(config), "Give the registry the Recreate strategy.",
+				ocPatch(ref, recreate, "spec", "rolloutStrategy")).Or(fix)
+		}
 		c.reportAs(severity, ref, fix, "PersistentVolumeClaim %s is ReadWriteOnce, which allows only one replica and the Recreate "+
 			"strategy, but the registry has replicas: %d and rolloutStrategy: %s. %s",
 			name, spec.Replicas, cmp.Or(spec.RolloutStrategy, string(appsv1.RollingUpdateDeploymentStrategyType)), effect)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
@@ -16,12 +15,11 @@ import (
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
-	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 // StorageNodeMisconfigured checks the labels and taints of the nodes that run OpenShift Data Foundation.
 var StorageNodeMisconfigured = finding.Rule{
-	Name: "storage-node-misconfigured", Severity: finding.Warning,
+	Name: "storage-node-misconfigured", Severity: finding.Warning, OffersCommands: true,
 	Summary: "A storage node lacks the storage taint, the infra label or the worker role, or it has the infra taint.",
 	Explanation: "A node dedicated to OpenShift Data Foundation should have the infra, worker and storage labels, and the taint " +
 		"node.ocs.openshift.io/storage=true:NoSchedule. Without that taint, applications and routers can be scheduled on the node. " +
@@ -36,7 +34,13 @@ func checkStorageNodes(c *check) {
 	for _, n := range filter.Where(c.NodesWhere(cluster.IsStorage), not(cluster.IsControlPlane)) {
 		var messages []string
 		var fix finding.Fix
-		add := func(message string, f finding.Fix) { messages, fix = append(messages, message), fix.Then(f) }
+		// A command resolves the finding only if the node has one problem.
+		add := func(message string, f finding.Fix) {
+			if messages = append(messages, message); len(messages) > 1 {
+				f = fix.Then(f)
+			}
+			fix = f
+		}
 		addTaint := oc("adm", "taint", "node", n.Name, pool.StorageTaint.ToString())
 
 		shared := slices.Contains(c.nodes.shared, n)
@@ -64,11 +68,11 @@ func checkStorageNodes(c *check) {
 		// On a managed service, a label does not exempt a node from subscriptions.
 		if hasTaintKey(n, cluster.StorageTaint) && !cluster.HasInfraLabel(n) && c.offering.Service == "" {
 			add("The node is reserved for storage but lacks the infra label, so it needs an OpenShift subscription.",
-				labelStorageNodeFix(c.auditContext, n))
+				labelFix(c.auditContext, n, cluster.InfraRole, ""))
 		}
 		if !cluster.HasLabel(n, cluster.WorkerRole) {
 			add("The node lacks the worker role, which a storage node must keep.",
-				finding.OC("label", cluster.RefOf(n), cluster.WorkerRole+"="))
+				labelFix(c.auditContext, n, cluster.WorkerRole, ""))
 		}
 		if len(messages) > 0 {
 			c.report(cluster.RefOf(n), fix, "%s", strings.Join(messages, " "))
@@ -114,18 +118,6 @@ func excludedStorageDaemons(s *cluster.Snapshot, n *corev1.Node, taints []corev1
 	return excluded
 }
 
-// labelStorageNodeFix adds the infra label to a storage node, and describes the side effects of the label.
-func labelStorageNodeFix(ctx *auditContext, n *corev1.Node) (fix finding.Fix) {
-	if len(workloadsOn([]*corev1.Node{n}, ctx.classifier, subscription.Application)) > 0 {
-		fix = advise("Also move the applications off the node, or it stays billable.")
-	}
-	if pools := pool.CustomConfigPools(ctx.Snapshot, labels.Set{cluster.InfraRole: ""}); len(pools) > 0 {
-		fix = fix.Then(finding.Advicef("The label moves the node to MachineConfigPool %s, which may drain and reboot it, "+
-			"so label one node at a time.", pools[0].Name))
-	}
-	return fix.Then(finding.OC("label", cluster.RefOf(n), cluster.InfraRole+"="))
-}
-
 // removeInfraTaintFix removes the taint from the node's Machine first, because the Machine API would copy it back to the node.
 func removeInfraTaintFix(s *cluster.Snapshot, n *corev1.Node) (fix finding.Fix) {
 	if m := s.MachineOf(n); m != nil {
@@ -134,7 +126,11 @@ func removeInfraTaintFix(s *cluster.Snapshot, n *corev1.Node) (fix finding.Fix) 
 			fix = ocPatch(cluster.RefOf(m), kept, "spec", "taints")
 		}
 	}
-	return fix.Run("oc", "adm", "taint", "node", n.Name, cluster.InfraRole+"-")
+	obstacle := ""
+	if n.Annotations[cluster.MachineAnnotation] != "" && s.MachineOf(n) == nil && s.Unseen(cluster.Machines, "") != "" {
+		obstacle = "First check that the node's Machine does not set the taint, because the Machines were not read."
+	}
+	return resolveUnless(obstacle, "Remove the infra taint.", fix.Run("oc", "adm", "taint", "node", n.Name, cluster.InfraRole+"-"))
 }
 
 // Data Foundation needs a node for each of Ceph's three copies. The CPUs and memory cover the requests of its balanced

@@ -19,7 +19,7 @@ import (
 
 // UpgradeBlocked finds what prevents an upgrade from starting, or from reaching every node.
 var UpgradeBlocked = finding.Rule{
-	Name: "upgrade-blocked", Severity: finding.Error,
+	Name: "upgrade-blocked", Severity: finding.Error, OffersCommands: true,
 	Summary: "The upgrade to --target-version cannot start or cannot finish.",
 	Explanation: "An upgrade to another minor version does not start while the ClusterVersion has an unmanaged override, or while the " +
 		"ClusterVersion or a ClusterOperator reports Upgradeable=False. No upgrade finishes on a MachineConfigPool that is degraded " +
@@ -103,7 +103,7 @@ func checkUnavailableNodes(c *check, mcp *mcfgv1.MachineConfigPool, members []*c
 	limit, _ := intstr.GetScaledValueFromIntOrPercent(mcp.Spec.MaxUnavailable, len(members), false)
 	limit = max(limit, 1)
 	for n, problems := range unavailable {
-		ref, state, fix := cluster.RefOf(n), describeProblems(problems), nodeFix(c.Snapshot, n, problems[0])
+		ref, state, fix := cluster.RefOf(n), describeProblems(problems), nodeFix(c.auditContext, n, problems[0])
 		switch {
 		case len(unavailable) >= limit:
 			c.report(ref, fix, "%s. MachineConfigPool %s may have only %s unavailable, so the upgrade will not start on any of its nodes.",

@@ -81,6 +81,7 @@ func (o *auditOptions) run(a *app, cmd *cobra.Command) (err error) {
 		return err
 	}
 	r := c.audit(target)
+	r.Findings = a.suggest.findings(r.Findings)
 	current, err := version.ParseGeneric(r.Cluster.Version)
 	if err == nil && target != nil && target.LessThan(version.MajorMinor(current.Major(), current.Minor())) {
 		return fmt.Errorf("--target-version %s is older than the cluster, which runs %s", target, current)
@@ -89,7 +90,9 @@ func (o *auditOptions) run(a *app, cmd *cobra.Command) (err error) {
 }
 
 func (st *clusterState) audit(target *version.Version) *result.Audit {
-	return inspect.Audit(st.snapshot, inspect.Options{Layout: st.givenLayout, TargetVersion: target})
+	r := inspect.Audit(st.snapshot, inspect.Options{Layout: st.givenLayout, TargetVersion: target})
+	r.Findings = inspect.CheckApplyCommands(st.snapshot, st.givenLayout, r.Findings)
+	return r
 }
 
 func (o *auditOptions) runFleet(a *app, cmd *cobra.Command, target *version.Version) error {

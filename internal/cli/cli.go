@@ -70,13 +70,15 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	return a.exit(cmd, err)
 }
 
-// app holds the streams and the connection flags, which all commands share.
+// app holds the streams and the flags, which all commands share.
 type app struct {
 	genericiooptions.IOStreams
 	// cli is the program that runs this plugin: "oc" or "kubectl".
 	cli            string
 	stdout, stderr report.Terminal
 	kubeconfig     kubeconfig
+	// suggest is set once the flags are parsed.
+	suggest suggester
 }
 
 func newApp(binary string, streams genericiooptions.IOStreams) *app {
@@ -86,6 +88,13 @@ func newApp(binary string, streams genericiooptions.IOStreams) *app {
 	}
 	a.stdout, a.stderr = newTerminal(streams.Out, a.name()), newTerminal(streams.ErrOut, a.name())
 	return a
+}
+
+// useFlags checks the parsed flags of a command, and makes them part of the commands that it suggests.
+func (a *app) useFlags(cmd *cobra.Command, _ []string) error {
+	a.suggest = newSuggester(cmd)
+	a.stdout.AddFlags, a.stderr.AddFlags = a.suggest.command, a.suggest.command
+	return refuseEmptyFlags(cmd)
 }
 
 // name is what the user types to run this program.

@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/openshift3"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
@@ -90,11 +91,12 @@ func (o *explainOptions) run(a *app, cmd *cobra.Command, subject string) error {
 	if err != nil {
 		return err
 	}
+	e.Findings = a.suggest.findings(e.Findings)
 	return printAs(a, o.output, e, a.stdout.Explanation)
 }
 
 func (st *clusterState) explainNode(name string) (explain.Explanation, error) {
-	return explain.Node(st.snapshot, st.layout, name)
+	return st.withCheckedCommands(explain.Node(st.snapshot, st.layout, name))
 }
 
 func (st *clusterState) explainPod(namespace, name string) (explain.Explanation, error) {
@@ -102,7 +104,12 @@ func (st *clusterState) explainPod(namespace, name string) (explain.Explanation,
 	if err != nil {
 		return explain.Explanation{}, err
 	}
-	return explain.Pod(st.snapshot, st.layout, pod.Namespace, pod.Name)
+	return st.withCheckedCommands(explain.Pod(st.snapshot, st.layout, pod.Namespace, pod.Name))
+}
+
+func (st *clusterState) withCheckedCommands(e explain.Explanation, err error) (explain.Explanation, error) {
+	e.Findings = inspect.CheckApplyCommands(st.snapshot, st.givenLayout, e.Findings)
+	return e, err
 }
 
 // findPod accepts NAME, or NAMESPACE/NAME as findings print it.

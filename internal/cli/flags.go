@@ -103,15 +103,18 @@ var urlPassword = regexp.MustCompile(`^((?:\w+://)?(?:[^:/@]*:)?).*@`)
 // commandLine returns the argv of another command, with the flags that the user gave to cmd except those in drop. It
 // never includes a credential.
 func (a *app) commandLine(cmd *cobra.Command, command string, drop ...string) []string {
-	words := []string{a.cli, "infra", command}
-	drop = append(drop, "token", "password", "output")
+	return append([]string{a.cli, "infra", command}, flagWords(cmd, func(name string) bool { return !slices.Contains(drop, name) })...)
+}
+
+// flagWords returns the arguments that repeat those of the user's flags which pass the test. It never includes a credential.
+func flagWords(cmd *cobra.Command, keep func(name string) bool) (words []string) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		name := "--" + f.Name
 		if f.Name == "filename" {
 			name = "-f"
 		}
 		switch kind := f.Value.Type(); {
-		case slices.Contains(drop, f.Name):
+		case !keep(f.Name) || slices.Contains([]string{"token", "password", "output"}, f.Name):
 		case kind == "bool" && f.Value.String() == "true":
 			words = append(words, name)
 		case kind == "bool":

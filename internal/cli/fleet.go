@@ -70,7 +70,12 @@ func (f *fleetFlags) auditFleet(a *app, cmd *cobra.Command, layout *v1alpha1.Inf
 			if err != nil {
 				return nil, err
 			}
-			return c.audit(target), nil
+			r, suggest := c.audit(target), a.suggest
+			if f.folder == "" {
+				suggest = suggest.inContext(m.name)
+			}
+			r.Findings = suggest.findings(r.Findings)
+			return r, nil
 		}})
 	}
 	return fleet.Run(cmd.Context(), sources), cmd.Context().Err()

@@ -74,5 +74,6 @@ func (c openShift3Cluster) runPlan(a *app, _ *cobra.Command, o *planOptions) err
 	if err != nil {
 		return err
 	}
+	p.Findings = a.suggest.planFindings(p.Findings)
 	return cmp.Or(printAs(a, o.output, p, a.stdout.OpenShift3Plan), failIf(p.Blocked))
 }

@@ -113,7 +113,7 @@ func savePlan(path string, p *plan.Plan, options planner.Options) error {
 }
 
 func (a *app) printPlan(p *plan.Plan, output format, options report.PlanOptions) error {
-	shown := inspect.Plan(p)
+	shown := inspect.Plan(a.suggest.plan(p))
 	switch output {
 	case formatText:
 		return a.stdout.Plan(shown, options)

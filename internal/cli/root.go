@@ -27,7 +27,7 @@ usage, unreadable input or no connection.`,
   # Check that the infra nodes have no problems, and are still exempt from subscriptions
   oc infra audit`,
 		Args:              unknownCommand,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return refuseEmptyFlags(cmd) },
+		PersistentPreRunE: a.useFlags,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		Version:           buildVersion().Version,
 		SilenceErrors:     true,

@@ -101,7 +101,7 @@ func (r *run) propose() (*plan.Plan, error) {
 		text := "An earlier run left " + p.Next().Title() + " half moved. Unless it recovers, this run rolls it back."
 		view.Hints = []report.Hint{{Text: text}}
 	}
-	if err := r.textOutput().Plan(inspect.Plan(p), view); err != nil || !blocked {
+	if err := r.textOutput().Plan(inspect.Plan(r.suggest.plan(p)), view); err != nil || !blocked {
 		return p, err
 	}
 	pending := *p
@@ -126,7 +126,7 @@ func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	if err != nil {
 		return err
 	}
-	if err := r.encode(r.output, record); err != nil {
+	if err := r.encode(r.output, r.suggest.record(record)); err != nil {
 		return err
 	}
 	return errFailed
@@ -146,7 +146,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	if record.Failure != nil {
+	if record = r.suggest.record(record); record.Failure != nil {
 		err = r.stderr.Failure(record, r.commandLine(r.cmd, r.cmd.Name()))
 	} else {
 		err = r.textOutput().Outcome(record, inspect.Audit(r.state.cache.Snapshot(), inspect.Options{Layout: r.state.givenLayout}), r.deferredHints(p))

@@ -34,7 +34,9 @@ component runs, what is unhealthy, and how many subscriptions the cluster needs.
 }
 
 func (st *clusterState) printStatus(a *app, output format) error {
-	return printAs(a, output, overview.Status(st.snapshot, st.layout), func(o overview.Overview) error {
+	status := overview.Status(st.snapshot, st.layout)
+	status.Health.Findings = a.suggest.findings(status.Health.Findings)
+	return printAs(a, output, status, func(o overview.Overview) error {
 		return a.stdout.Status(o, st.snapshot.Origin().Live)
 	})
 }

@@ -36,8 +36,24 @@ type Finding struct {
 	Object   cluster.Ref `json:"object"`
 	// Message says what is wrong and what follows from it.
 	Message string `json:"message"`
-	// Fix says what to do, with a command where there is one.
-	Fix Fix `json:"fix"`
+	// Fix and Fixes are the same alternatives, which JSON has both as one string and as a list. WithFix sets both.
+	Fix   Fix           `json:"fix"`
+	Fixes []Alternative `json:"fixes"`
+
+	// OffersCommands is copied from the rule.
+	OffersCommands bool `json:"-"`
+}
+
+// WithFix returns the finding with another Fix. The Fix keeps its commands only if the rule declares that it offers them.
+func (f Finding) WithFix(fix Fix) Finding {
+	if len(fix) == 0 {
+		fix = Advice("Read what the rule checks and why:").Run("oc", "infra", "explain", f.Rule)
+	}
+	if !f.OffersCommands {
+		fix = fix.Manual()
+	}
+	f.Fix, f.Fixes = fix, fix
+	return f
 }
 
 // Compare orders findings by severity, rule and object.
@@ -57,6 +73,8 @@ type Rule struct {
 	Severity Severity `json:"severity"`
 	// Risk is true for an error that only plan and revert report, and that the user can accept with --accept.
 	Risk bool `json:"risk"`
+	// OffersCommands is true if a finding of the rule may have a command that resolves it. Such a rule needs a lab test.
+	OffersCommands bool `json:"offersCommands"`
 	// Summary says in one line what the rule reports.
 	Summary string `json:"summary"`
 	// Explanation says why that matters and what to do.
@@ -65,5 +83,11 @@ type Rule struct {
 
 // On returns a finding of this rule on an object.
 func (r Rule) On(object cluster.Ref, message string, fix Fix) Finding {
-	return Finding{Rule: r.Name, Severity: r.Severity, Object: object, Message: message, Fix: fix}
+	return Finding{Rule: r.Name, Severity: r.Severity, Object: object, Message: message, OffersCommands: r.OffersCommands}.WithFix(fix)
+}
+
+// WithCommands returns the rule with OffersCommands set.
+func (r Rule) WithCommands() Rule {
+	r.OffersCommands = true
+	return r
 }

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,8 +11,18 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// Fix says what to do about a finding, in sentences and commands that are shown in order. In JSON it is one string.
-type Fix []FixLine
+// Fix lists the alternative ways of dealing with a problem, the best first. In JSON it is one string.
+type Fix []Alternative
+
+// Alternative is one way of dealing with a problem. It is manual if it has no Command.
+type Alternative struct {
+	// Summary is Lines as one text.
+	Summary string `json:"summary"`
+	// Command is an argv for oc or oc infra that resolves the finding by itself.
+	Command []string `json:"command,omitempty"`
+	// Lines keep the commands within a manual alternative as argvs, so that they can get flags and are never wrapped.
+	Lines []FixLine `json:"-"`
+}
 
 // FixLine holds either text or a command.
 type FixLine struct {
@@ -20,38 +31,118 @@ type FixLine struct {
 	Command []string
 }
 
-// Advice returns a Fix that consists of text. It is empty if the text is.
+func manual(lines ...FixLine) Fix {
+	if len(lines) == 0 {
+		return nil
+	}
+	return Fix{{Summary: joinLines(lines), Lines: lines}}
+}
+
+func joinLines(lines []FixLine) string { return strings.Join(lists.Map(lines, FixLine.String), "\n") }
+
+// Advice returns a manual alternative that consists of text. It is empty if the text is.
 func Advice(text string) Fix {
 	if text == "" {
 		return nil
 	}
-	return Fix{{Text: text}}
+	return manual(FixLine{Text: text})
 }
 
 // Advicef is Advice with a format.
 func Advicef(format string, args ...any) Fix { return Advice(fmt.Sprintf(format, args...)) }
 
-// Command returns a Fix that consists of one command.
-func Command(argv ...string) Fix { return Fix{{Command: argv}} }
+// Command returns a manual alternative that consists of one command.
+func Command(argv ...string) Fix { return manual(FixLine{Command: argv}) }
 
 // OC returns an oc command on one object, such as "oc -n shop rollout restart deployment/web". It includes the API group
 // unless the group is one of the short built-in ones, because other projects may define the same kind.
 func OC(verb string, object cluster.Ref, args ...string) Fix {
-	command, kind := []string{"oc"}, strings.ToLower(object.Kind)
+	command := []string{"oc"}
 	if object.Namespace != "" {
 		command = append(command, "-n", object.Namespace)
 	}
+	return Command(slices.Concat(command, strings.Fields(verb), []string{Argument(object)}, args)...)
+}
+
+// Argument returns an object in the form TYPE/NAME that oc takes.
+func Argument(object cluster.Ref) string {
+	kind := strings.ToLower(object.Kind)
 	if group := object.GroupKind().Group; strings.Contains(group, ".") {
 		kind += "." + group
 	}
-	return Command(slices.Concat(command, strings.Fields(verb), []string{kind + "/" + object.Name}, args)...)
+	return kind + "/" + object.Name
 }
 
-// Run returns f followed by a command.
+// Resolve returns an alternative whose command resolves the finding by itself, needs no decision and loses no data. The
+// summary is a sentence, and the command comes from Command or OC. Anything but one command gives a manual alternative.
+func Resolve(summary string, command Fix) Fix {
+	lines := command.lines()
+	if len(lines) != 1 || lines[0].Command == nil {
+		return Advice(summary).Then(command)
+	}
+	return Fix{{Summary: summary, Command: lines[0].Command, Lines: []FixLine{{Text: summary}}}}
+}
+
+// Or returns f with further alternatives, which are not as good.
+func (f Fix) Or(other Fix) Fix { return slices.Concat(f, other) }
+
+// Run returns one manual alternative: f followed by a command.
 func (f Fix) Run(argv ...string) Fix { return f.Then(Command(argv...)) }
 
-// Then returns f followed by another Fix.
-func (f Fix) Then(next Fix) Fix { return slices.Concat(f, next) }
+// Then returns one manual alternative: f followed by another Fix.
+func (f Fix) Then(next Fix) Fix { return manual(slices.Concat(f.lines(), next.lines())...) }
+
+// Manual returns the same alternatives, each with its command as a part of its summary.
+func (f Fix) Manual() Fix {
+	return lists.FlatMap(f, func(a Alternative) []Alternative { return manual(Fix{a}.lines()...) })
+}
+
+// Steps returns the Lines of the summary. An Alternative that was read from JSON has only the Summary.
+func (a Alternative) Steps() []FixLine {
+	if a.Lines == nil {
+		return []FixLine{{Text: a.Summary}}
+	}
+	return a.Lines
+}
+
+// lines returns every alternative with its command, as one sequence.
+func (f Fix) lines() (lines []FixLine) {
+	for i, a := range f {
+		steps := slices.Clone(a.Steps())
+		if i > 0 {
+			if steps[0].Command != nil {
+				steps = slices.Insert(steps, 0, FixLine{})
+			}
+			steps[0].Text = strings.TrimSpace("Or: " + steps[0].Text)
+		}
+		if lines = append(lines, steps...); a.Command != nil {
+			lines = append(lines, FixLine{Command: a.Command})
+		}
+	}
+	return lines
+}
+
+// inlineCommand matches a command within a sentence. Such a command has no argument that needs quotes.
+var inlineCommand = regexp.MustCompile("`oc [^`]+`")
+
+// MapCommands returns a copy in which change has replaced every command, including those between backticks in a sentence.
+func (f Fix) MapCommands(change func(argv []string) []string) Fix {
+	changeLine := func(l FixLine) FixLine {
+		if l.Command != nil {
+			return FixLine{Command: change(l.Command)}
+		}
+		return FixLine{Text: inlineCommand.ReplaceAllStringFunc(l.Text, func(quoted string) string {
+			return "`" + phrase.Command(change(strings.Fields(strings.Trim(quoted, "`")))...) + "`"
+		})}
+	}
+	return lists.Map(f, func(a Alternative) Alternative {
+		changed := manual(lists.Map(a.Steps(), changeLine)...)[0]
+		if a.Command != nil {
+			changed.Command = change(a.Command)
+		}
+		return changed
+	})
+}
 
 // String returns the text, or the command as it is typed into a POSIX shell.
 func (l FixLine) String() string {
@@ -61,16 +152,13 @@ func (l FixLine) String() string {
 	return l.Text
 }
 
-// String returns the lines of the Fix, separated by newlines.
-func (f Fix) String() string {
-	lines := lists.Map(f, FixLine.String)
-	return strings.Join(lines, "\n")
-}
+// String returns every alternative, with each command on a line of its own.
+func (f Fix) String() string { return joinLines(f.lines()) }
 
 // MarshalText implements encoding.TextMarshaler.
 func (f Fix) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
 
-// UnmarshalText implements encoding.TextUnmarshaler. Commands are read back as text.
+// UnmarshalText implements encoding.TextUnmarshaler. The text is read back as one manual alternative.
 func (f *Fix) UnmarshalText(text []byte) error {
 	*f = Advice(string(text))
 	return nil

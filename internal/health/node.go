@@ -54,8 +54,8 @@ func IsInfraOrStorage(n *corev1.Node) bool { return cluster.HasInfraLabel(n) || 
 // InService reports whether the node has no NodeProblems.
 func InService(s *cluster.Snapshot, n *corev1.Node) bool { return len(NodeProblems(s, n)) == 0 }
 
-// isDown reports whether the node is known not to be Ready. It is false for nil, and for a manifest that has no status.
-func isDown(n *corev1.Node) bool {
+// IsDown reports whether the node is known not to be Ready. It is false for nil, and for a manifest that has no status.
+func IsDown(n *corev1.Node) bool {
 	return n != nil && cluster.NodeCondition(n, corev1.NodeReady) != nil && !cluster.NodeReady(n)
 }
 
@@ -65,7 +65,7 @@ func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 	if m := s.MachineOf(n); m != nil && HasFailed(m) {
 		problems = append(problems, NodeProblem{MachineFailed, "the node's Machine " + m.Name + " has failed" + FailureDetail(m), ""})
 	}
-	if ready := cluster.NodeCondition(n, corev1.NodeReady); isDown(n) {
+	if ready := cluster.NodeCondition(n, corev1.NodeReady); IsDown(n) {
 		message := "the node is not Ready" + Detail(cmp.Or(ready.Message, ready.Reason))
 		if !ready.LastTransitionTime.IsZero() {
 			message += " and has not been since " + ready.LastTransitionTime.UTC().Format("2006-01-02 15:04 MST")

@@ -49,10 +49,10 @@ func AvailabilityOf(s *cluster.Snapshot, w cluster.Workload) Availability {
 		// Neither the scheduler nor the workload's status has caught up with such a pod yet.
 		justCreated := readyInStatus >= a.Desired && pod.Spec.NodeName == "" && len(pod.Status.Conditions) == 0
 		switch n := s.Node(pod.Spec.NodeName); {
-		case cluster.PodReady(pod) && !cluster.Terminating(pod) && !isDown(n):
+		case cluster.PodReady(pod) && !cluster.Terminating(pod) && !IsDown(n):
 			a.Ready++
-		case isDaemonSet && (n == nil || isDown(n) || !IsInfraOrStorage(n)):
-		case isDown(n):
+		case isDaemonSet && (n == nil || IsDown(n) || !IsInfraOrStorage(n)):
+		case IsDown(n):
 			a.Causes = append(a.Causes, Cause{cluster.RefOf(n), fmt.Sprintf("pod %s is on node %s, which is not Ready", pod.Name, n.Name)})
 		case justCreated || isStarting(s, pod):
 			starting++

@@ -47,10 +47,10 @@ func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 	layout, warnings := EffectiveLayout(s, o.Layout)
 	a := &result.Audit{
 		Overview: overview.Of(s, &layout),
-		Report:   audit.Run(s, audit.Options{Layout: layout, TargetVersion: o.TargetVersion}),
 		Warnings: warnings, Rules: audit.Rules(),
 		Live: s.Origin().Live, InfrastructureName: s.Infrastructure().InfrastructureName,
 	}
+	a.Report, a.Survival = audit.RunWithSurvival(s, audit.Options{Layout: layout, TargetVersion: o.TargetVersion})
 	if o.TargetVersion != nil {
 		a.TargetVersion = o.TargetVersion.String()
 	} else {

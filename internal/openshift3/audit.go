@@ -47,7 +47,7 @@ var (
 
 // Audit checks the rules that can be checked. It lists every other rule as unchecked, so that none seems to have passed.
 func (c *Cluster) Audit() *result.Audit {
-	a := &result.Audit{Overview: c.Overview(), Warnings: c.Warnings()}
+	a := &result.Audit{Overview: c.Overview(), Warnings: c.Warnings(), Survival: []audit.Survival{}}
 	a.Findings, a.Unchecked = []finding.Finding{}, []finding.Unchecked{}
 	a.NodeUIDs = lists.Map(c.hosts, (*host).GetUID)
 	for _, rule := range slices.Concat(audit.Rules(), Rules()) {

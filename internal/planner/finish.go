@@ -36,7 +36,7 @@ func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snaps
 		return nil, err
 	}
 
-	p, options := d.Plan, audit.Options{Layout: d.Plan.Layout}
+	p, options := d.Plan, audit.Options{Layout: d.Plan.Layout, Predicted: true}
 	p.After = after
 	findingsBefore := map[findingKey]finding.Finding{}
 	for _, f := range audit.Run(d.Cluster, options).Findings {
@@ -100,6 +100,9 @@ func phaseFinding(ph *draft.Phase, f finding.Finding, existing bool, accepted []
 // auditFinding decides whether a finding in the predicted cluster blocks the plan. An error blocks if the plan causes it, makes
 // it worse, or depends on its object. The exception is app-on-infra, if the layout asks for no isolation.
 func auditFinding(d *draft.Draft, f finding.Finding, existing bool) plan.Finding {
+	if !existing {
+		f = f.WithFix(f.Fix.Manual()) // A command for the predicted cluster may not be safe on the present one.
+	}
 	if f.Severity != finding.Error {
 		return plan.Finding{Finding: f, Existing: existing}
 	}

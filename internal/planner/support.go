@@ -125,7 +125,7 @@ func checkUpgradeAndConfigPools(d *draft.Draft) {
 				finding.Advice("Repair it first:").Then(describeConfigPool(mcp.Name))))
 		} else if mcp.Spec.Paused {
 			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "The MachineConfigPool is paused, so its nodes may have an older configuration than new nodes get.",
-				finding.Advice("Unpause it and let it update first:").Run("oc", "patch", "machineconfigpool", mcp.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`)))
+				audit.UnpauseFix(mcp)))
 		}
 	}
 }

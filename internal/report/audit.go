@@ -28,6 +28,7 @@ func (t Terminal) Audit(a *result.Audit) error {
 	addVerdict(p, a.Verdict(), countPhrases(a.Counts()), upgrade)
 	addAuditFindings(p, a.Findings)
 	addUnchecked(p, a.Unchecked)
+	addSurvival(p, a.Survival)
 	addSubscriptions(p, a.Subscription)
 	p.blankLine()
 	addVerdict(p, a.Verdict(), countPhrases(a.Counts()), upgrade)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -79,8 +80,8 @@ func addRuleFindings(p *page, findings []plan.Finding, showAll bool) {
 		}
 		// Consecutive entries with the same fix show it once, after the last of them.
 		fix := mergeFixes(entry, showAll)
-		if !first.Accepted && (i == len(entries)-1 || fix.String() != mergeFixes(entries[i+1], showAll).String()) {
-			p.fix(indent, "Fix: ", fix)
+		if !first.Accepted && (i == len(entries)-1 || !reflect.DeepEqual(fix, mergeFixes(entries[i+1], showAll))) {
+			addFixes(p, indent, fix)
 		}
 	}
 	if len(hidden) > 0 {
@@ -107,21 +108,6 @@ func describeFinding(f finding.Finding) []span {
 		return []span{plain.of(sentence(f.Message))}
 	}
 	return []span{accent.of(objectName(f.Object) + ":"), plain.of(sentence(f.Message))}
-}
-
-// mergeFixes joins the fixes of several findings, and leaves out the lines that an earlier fix already has.
-func mergeFixes(findings []plan.Finding, showAll bool) (merged finding.Fix) {
-	if !showAll {
-		findings, _ = lists.Shorten(findings, shownFindings)
-	}
-	seen := map[string]bool{}
-	for _, f := range findings {
-		merged = append(merged, filter.Where(f.Fix, func(line finding.FixLine) bool { return !seen[line.String()] })...)
-		for _, line := range f.Fix {
-			seen[line.String()] = true
-		}
-	}
-	return merged
 }
 
 // AcceptFlags returns the --accept flags for the risks that block a plan. Where a rule has only one finding, the flag

@@ -101,10 +101,17 @@ func (p *page) listSection(title string, texts []string) {
 	}
 }
 
-// fix adds a Fix beside a label. Commands are not wrapped, so that they can be pasted.
+// fix adds a Fix beside a label, as one sequence of steps.
 func (p *page) fix(indent int, label string, fix finding.Fix) {
+	for _, steps := range fix.Then(nil) {
+		p.fixLines(indent, label, steps.Lines)
+	}
+}
+
+// fixLines adds text and commands beside a label. Commands are not wrapped, so that they can be pasted.
+func (p *page) fixLines(indent int, label string, lines []finding.FixLine) {
 	prefix, continued := []span{spaces(indent), faint.of(label)}, []span{spaces(indent + len(label))}
-	for _, part := range fix {
+	for _, part := range lines {
 		if part.Command != nil {
 			p.line(append(prefix, accent.of(part.String()))...)
 			prefix = continued

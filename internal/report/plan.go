@@ -57,8 +57,8 @@ func (t Terminal) Plan(pl *result.Plan, o PlanOptions) error {
 	}
 	notes := slices.Clone(pl.Notes)
 	if len(pl.Suggested) > 0 {
-		notes = append(notes, fmt.Sprintf("You can also move %s. To do so, list them under components in a layout. `%s init` prints one.",
-			phrase.List(pl.Suggested), t.Program))
+		notes = append(notes, fmt.Sprintf("You can also move %s. To do so, list them under components in a layout. `%s` prints one.",
+			phrase.List(pl.Suggested), t.command("init")))
 	}
 	p.listSection("Notes", notes)
 

@@ -72,7 +72,7 @@ func addNodes(p *page, purpose subscription.Role, o overview.Overview) {
 		p.bullet(2, symbolUnknown, plain.of(sentence("Not known: "+o.NodesUnseen)))
 	default:
 		p.heading(nodeHeadings[purpose])
-		p.paragraph(2, plain.of(fmt.Sprintf("None. `%s plan` shows how to add them.", p.terminal.Program)))
+		p.paragraph(2, plain.of(fmt.Sprintf("None. `%s` shows how to add them.", p.terminal.command("plan"))))
 	}
 }
 
@@ -176,6 +176,6 @@ func addHealth(p *page, r audit.Report) {
 	if len(r.Findings)+len(r.Unchecked) == 0 {
 		p.bullet(2, symbolGood, plain.of("No problems found."))
 	} else {
-		p.paragraph(2, faint.of(fmt.Sprintf("For details, run `%s audit`.", p.terminal.Program)))
+		p.paragraph(2, faint.of(fmt.Sprintf("For details, run `%s`.", p.terminal.command("audit"))))
 	}
 }

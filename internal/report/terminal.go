@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/fatih/color"
+
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 // MaxWidth is the column at which text wraps, however wide the terminal is.
@@ -23,6 +25,8 @@ type Terminal struct {
 	Interactive bool
 	// Program is what the user types to run this tool, such as "oc infra".
 	Program string
+	// AddFlags, if set, adds the flags of this run to a suggested command.
+	AddFlags func(argv []string) []string
 }
 
 // style is a colour or a font weight.
@@ -115,6 +119,15 @@ func (t Terminal) message(label span, text string) {
 		label = spaces(width(label))
 	}
 	_ = p.flush() // If standard error cannot be written, there is nowhere to report that.
+}
+
+// command returns one of this tool's commands, with the flags of this run.
+func (t Terminal) command(name string) string {
+	argv := append(strings.Fields(t.Program), name)
+	if t.AddFlags != nil {
+		argv = t.AddFlags(argv)
+	}
+	return phrase.Command(argv...)
 }
 
 // Hint tells the user what to do next.

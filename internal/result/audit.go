@@ -17,6 +17,8 @@ import (
 type Audit struct {
 	overview.Overview
 	audit.Report
+	// Survival has an entry for each component instance that is not an agent. It is never nil.
+	Survival []audit.Survival `json:"survival"`
 	// TargetVersion is the release for which an upgrade was checked, if any.
 	TargetVersion string `json:"targetVersion,omitempty"`
 	// Warnings name the parts of the input that could not be used.

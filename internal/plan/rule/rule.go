@@ -94,7 +94,7 @@ var (
 			"MachineConfigPool a KubeletConfig with the same settings first, or accept the defaults.")
 	ClusterNotSettled = risk("cluster-not-settled", "An upgrade is running, or a MachineConfigPool is degraded or paused.",
 		"An upgrade drains nodes and replaces the same pods as the plan, so the forecast may be wrong. A node that leaves a paused "+
-			"MachineConfigPool gets every pending change at once. Wait for the upgrade, or repair the MachineConfigPool first.")
+			"MachineConfigPool gets every pending change at once. Wait for the upgrade, or repair the MachineConfigPool first.").WithCommands()
 	HostedControlPlaneRestart = risk("hosted-control-plane-restart", "The plan replaces every pod of a hosted cluster's control plane.",
 		"A change to a HostedCluster's placement restarts its API servers, etcd and controllers. A control plane with single "+
 			"replicas is down meanwhile, and a highly available one needs nodes in different zones. Agree on a time with the users "+
@@ -141,5 +141,5 @@ var (
 		"A revert leaves a component on the infra nodes, because no undo record says where it was before.",
 		"Either the component was placed by hand or through Git, or its annotation infranodes.dev/undo was dropped, as "+
 			"`oc replace` does. The finding gives the edit that removes its node selector. Until you make that edit, "+
-			"placement-unschedulable blocks a revert that would leave the component with no node.")
+			"placement-unschedulable blocks a revert that would leave the component with no node.").WithCommands()
 )

@@ -176,7 +176,7 @@ func unpinFix(in component.Instance, selectors []edit.Field, canPatch bool) find
 	if result, err := edit.Apply(in.Object, "", changes); err == nil && canPatch {
 		if body, err := result.Patch(); err == nil {
 			text, _ := json.Marshal(body) // The body was made from JSON.
-			return finding.Advice("To unpin it, remove its node selector:").Then(finding.OC("patch", in.Ref(), "--type=merge", "-p", string(text)))
+			return finding.Resolve("Unpin the component by removing its node selector.", finding.OC("patch", in.Ref(), "--type=merge", "-p", string(text)))
 		}
 	}
 	return finding.Advicef("To unpin it, take the infra labels out of %s:", phrase.List(names)).Then(editCommand(in))

@@ -34,6 +34,12 @@ var verdictStyles = map[result.Verdict]style{
 
 func verdictTag(v result.Verdict) tag { return tag{verdictStyles[v], string(v)} }
 
+var outcomeStyles = map[audit.Outcome]style{
+	audit.StaysUp: good, audit.Recovers: note, audit.StaysDown: bad, audit.OutcomeUnknown: warn, audit.NotApplicable: plain,
+}
+
+func outcomeTag(o audit.Outcome) tag { return tag{outcomeStyles[o], o.Phrase()} }
+
 type auditView struct {
 	*result.Audit
 	Banner       banner

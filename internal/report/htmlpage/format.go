@@ -45,6 +45,8 @@ var (
 
 func functions() template.FuncMap {
 	return template.FuncMap{
+		"command":     func(argv []string) string { return phrase.Command(argv...) },
+		"outcomeTag":  outcomeTag,
 		"policy":      contentSecurityPolicy,
 		"stylesheet":  func() template.CSS { return template.CSS(stylesheet) },
 		"count":       phrase.Count,

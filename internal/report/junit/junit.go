@@ -130,7 +130,14 @@ func ruleCase(rule string, a *result.Audit, threshold finding.Severity) testCase
 }
 
 func describe(f finding.Finding) string {
-	return strings.TrimSpace(fmt.Sprintf("%s: %s: %s\n%s", f.Severity, f.Object, f.Message, f.Fix))
+	text, label := fmt.Sprintf("%s: %s: %s", f.Severity, f.Object, f.Message), "\nFix: "
+	for _, a := range f.Fix {
+		if text += label + a.Summary; a.Command != nil {
+			text += "\nRun: " + phrase.Command(a.Command...)
+		}
+		label = "\nOr: "
+	}
+	return strings.TrimSpace(text)
 }
 
 func (c *counts) add(test testCase) {

@@ -1,0 +1,71 @@
+package audit
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/nodedata"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/pool"
+)
+
+// deadNodeFix says how to replace a node that is not Ready or whose Machine has failed. It returns nil for a node that
+// oc infra replace does not handle.
+func deadNodeFix(ctx *auditContext, n *corev1.Node) finding.Fix {
+	if !cluster.IsInfra(n) || cluster.IsStorage(n) || ctx.offering.Shape == cluster.Hosted {
+		return nil
+	}
+	set := machineSetOf(ctx.Snapshot, n)
+	if set == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) || pool.IsAutoscaled(set) {
+		return advise("Choose a worker to take the node's place. "+describeSpareWorkers(ctx, n)+" Then run this with its name:",
+			oc("infra", "replace", "node/"+n.Name, "--with", "WORKER"))
+	}
+	command := []string{"infra", "replace", "node/" + n.Name}
+	if ctx.Layout.MachineRemoval == v1alpha1.MachineRemovalRequireAcceptance {
+		command = append(command, "--accept", "machines-removed:"+ctx.MachineOf(n).Name)
+	}
+	obstacle := ""
+	if items := nodedata.OnNode(ctx.Snapshot, n).Items; len(items) > 0 {
+		obstacle = "First save the data in " + phrase.Some(nodedata.Names(items)) + ", which is lost with the node's Machine."
+	}
+	return resolveUnless(obstacle, "Replace the node with a new machine in the same zone.", oc(command...))
+}
+
+// describeSpareWorkers names the Ready workers in a node's zone, which can reach the same zonal volumes.
+func describeSpareWorkers(ctx *auditContext, n *corev1.Node) string {
+	workers := ctx.NodesWhere(func(other *corev1.Node) bool {
+		return acceptsApplications(other) && !cluster.IsControlPlane(other) && !cluster.IsStorage(other) &&
+			cluster.Zone(other) == cluster.Zone(n) && cluster.NodeReady(other) && health.InService(ctx.Snapshot, other)
+	})
+	where := ""
+	if zone := cluster.Zone(n); zone != "" {
+		where = " in " + zone
+	}
+	if len(workers) == 0 {
+		return "There is no Ready worker" + where + ", so add one first."
+	}
+	return fmt.Sprintf("The Ready %s%s %s %s.", phrase.Plural(len(workers), "worker", "workers"), where,
+		phrase.Plural(len(workers), "is", "are"), nodeNames(workers))
+}
+
+// stuckPodFix says how to release a StatefulSet's pod that is Terminating on a node that is not Ready. It returns nil if
+// the workload has no such pod.
+func stuckPodFix(s *cluster.Snapshot, workload cluster.Ref) finding.Fix {
+	pod, found := filter.First(s.PodsOf(workload), func(pod *corev1.Pod) bool {
+		return cluster.Terminating(pod) && health.IsDown(s.Node(pod.Spec.NodeName))
+	})
+	if !found || workload.Kind != cluster.StatefulSets.Kind {
+		return nil
+	}
+	node := pod.Spec.NodeName
+	return advise(fmt.Sprintf("Replace node %s. The StatefulSet cannot replace pod %s until the node confirms that the pod has stopped. "+
+		"Only if the machine is certainly powered off, either of these commands releases the pod:", node, pod.Name),
+		oc("adm", "taint", "node", node, corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute"), oc("delete", "node", node),
+		advise("If the machine is still running, that leaves two writers on one volume, which can corrupt its data."))
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/runrecord"
+)
+
+// suggester adds the flags of this run to the commands that it suggests, so that they reach the same cluster as the same
+// user, and plan the same layout.
+type suggester struct {
+	connection []string
+	// layoutFile is -f with its value, and poolFlags are the flags that take the place of a layout file.
+	layoutFile, poolFlags []string
+	// layoutIsLost is true if the layout came from a pipe or a saved plan, so that no flag can name it again.
+	layoutIsLost bool
+	yes          bool
+}
+
+func newSuggester(cmd *cobra.Command) suggester {
+	named := func(names ...string) []string {
+		return flagWords(cmd, func(name string) bool { return slices.Contains(names, name) })
+	}
+	s := suggester{
+		connection: flagWords(cmd, func(name string) bool { return name != "namespace" && cmd.Root().PersistentFlags().Lookup(name) != nil }),
+		layoutFile: named("filename"), poolFlags: named("replicas", "instance-type", "nodes"),
+		layoutIsLost: cmd.Flags().Changed("plan"), yes: slices.Contains(named("yes"), "--yes"),
+	}
+	if len(s.layoutFile) > 0 && isPipe(s.layoutFile[1]) {
+		s.layoutFile, s.layoutIsLost = nil, true
+	}
+	return s
+}
+
+// inContext returns the suggester for a member of a fleet.
+func (s suggester) inContext(name string) suggester {
+	s.connection = slices.Concat(s.connection, []string{"--context", name})
+	return s
+}
+
+// subcommandOf returns the word after "oc infra", or "" for another command.
+func subcommandOf(argv []string) string {
+	if len(argv) > 2 && argv[1] == "infra" {
+		return argv[2]
+	}
+	return ""
+}
+
+// command returns an oc or oc infra command with the flags of this run.
+func (s suggester) command(argv []string) []string {
+	var flags []string
+	subcommand := subcommandOf(argv)
+	switch subcommand {
+	case "apply", "plan", "render":
+		flags = slices.Concat(s.layoutFile, s.poolFlags)
+	case "audit", "status":
+		flags = s.layoutFile
+	}
+	if s.yes && slices.Contains([]string{"apply", "revert", "replace"}, subcommand) {
+		flags = slices.Concat(flags, []string{"--yes"})
+	}
+	// A sentence may end a command with a flag whose value the reader supplies.
+	end := len(argv)
+	if last := argv[end-1]; strings.HasPrefix(last, "--") && !strings.Contains(last, "=") {
+		end--
+	}
+	return slices.Concat(argv[:end], flags, s.connection, argv[end:])
+}
+
+func (s suggester) fix(fix finding.Fix) finding.Fix {
+	return finding.Fix(lists.FlatMap(fix, func(a finding.Alternative) []finding.Alternative {
+		// Without this run's layout, the command would apply another one.
+		if s.layoutIsLost && subcommandOf(a.Command) == "apply" {
+			return finding.Advice(a.Summary + " Save the layout in a file, and add it to this command with -f:").Run(a.Command...)
+		}
+		return finding.Fix{a}
+	})).MapCommands(s.command)
+}
+
+func (s suggester) findings(findings []finding.Finding) []finding.Finding {
+	return lists.Map(findings, func(f finding.Finding) finding.Finding { return f.WithFix(s.fix(f.Fix)) })
+}
+
+func (s suggester) planFindings(findings []plan.Finding) []plan.Finding {
+	return lists.Map(findings, func(f plan.Finding) plan.Finding {
+		f.Finding = f.WithFix(s.fix(f.Fix))
+		return f
+	})
+}
+
+// plan returns a copy of a plan for display, with complete commands in its findings and gates.
+func (s suggester) plan(p *plan.Plan) *plan.Plan {
+	shown := *p
+	shown.Findings, shown.Phases = s.planFindings(p.Findings), slices.Clone(p.Phases)
+	for i := range shown.Phases {
+		shown.Phases[i].Gate.Fix = s.fix(shown.Phases[i].Gate.Fix)
+	}
+	return &shown
+}
+
+// record returns a copy of a run's record, with complete commands in its failure.
+func (s suggester) record(r *runrecord.Record) *runrecord.Record {
+	if r.Failure == nil {
+		return r
+	}
+	shown, failure := *r, *r.Failure
+	failure.Next, failure.Blockers, shown.Failure = s.fix(failure.Next), s.planFindings(failure.Blockers), &failure
+	return &shown
+}

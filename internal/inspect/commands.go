@@ -1,0 +1,93 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/planner"
+)
+
+// CheckApplyCommands plans each oc infra apply command that the findings of an audit offer. If the plan would not resolve
+// the finding by itself, the fix becomes a manual one that says why. The layout is the one that the user gave, or nil.
+func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, findings []finding.Finding) []finding.Finding {
+	type outcome struct {
+		plan     *plan.Plan
+		obstacle string
+	}
+	outcomes := map[string]outcome{}
+	try := func(args []string) outcome {
+		key := strings.Join(args, " ")
+		if _, done := outcomes[key]; !done {
+			p, err := planner.Make(s, applyOptions(layout, args))
+			outcomes[key] = outcome{p, planObstacle(p, err)}
+		}
+		return outcomes[key]
+	}
+	return lists.Map(findings, func(f finding.Finding) finding.Finding {
+		return f.WithFix(lists.FlatMap(f.Fix, func(a finding.Alternative) []finding.Alternative {
+			if len(a.Command) < 3 || !slices.Equal(a.Command[:3], []string{"oc", "infra", "apply"}) {
+				return finding.Fix{a}
+			}
+			// Planning is slow on a large cluster, and a part of the plan has no obstacle if the whole plan has none.
+			args, o := a.Command[3:], try(nil)
+			if o.obstacle != "" {
+				o = try(args)
+			}
+			if o.obstacle == "" && slices.ContainsFunc(o.plan.Findings, func(left plan.Finding) bool {
+				return left.Rule == f.Rule && left.Object == f.Object
+			}) {
+				o.obstacle = "Applying the layout as it is would not resolve this finding."
+			}
+			if o.obstacle == "" {
+				return finding.Fix{a}
+			}
+			return finding.Advice(a.Summary + " " + o.obstacle + " Read the plan first:").Run(append([]string{"oc", "infra", "plan"}, args...)...)
+		}))
+	})
+}
+
+// applyOptions converts the flags that the audit's rules pass to oc infra apply.
+func applyOptions(layout *v1alpha1.InfraLayoutSpec, args []string) planner.Options {
+	o := planner.Options{Layout: layout}
+	for flag := range slices.Chunk(args, 2) {
+		switch flag[0] {
+		case "--only":
+			o.Only = flag[1:]
+		case "--until":
+			o.Until = plan.Stage(flag[1])
+		}
+	}
+	return o
+}
+
+// planObstacle says why a person must look at a plan before it is applied, or returns "".
+func planObstacle(p *plan.Plan, err error) string {
+	if err != nil {
+		return "No plan can be made: " + phrase.EndSentence(err.Error())
+	}
+	if p.Blocked() {
+		rules := filter.AppendNew(nil, lists.Map(p.Blockers(), func(f plan.Finding) string { return f.Rule })...)
+		return "The plan is blocked by " + phrase.List(rules) + "."
+	}
+	if len(p.Removes) > 0 {
+		return "The plan also removes " + phrase.Count(len(p.Removes), "machine") + "."
+	}
+	steps := p.Steps()
+	for _, f := range p.Findings {
+		losesData := f.Rule == planrule.MonitoringHistoryLost.Name || f.Rule == planrule.EmptyDirDiscarded.Name ||
+			f.Rule == planrule.PodDataLoss.Name || f.Rule == planrule.RegistryDataLoss.Name
+		// A plan also has the findings of the steps that --only and --until defer.
+		if losesData && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.Namespace == f.Object.Namespace }) {
+			return "The plan loses data, as its finding " + f.Rule + " explains."
+		}
+	}
+	return ""
+}
