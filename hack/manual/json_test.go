@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/infranodes/oc-infra/hack/manual"
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
 	"github.com/infranodes/oc-infra/internal/finding"
@@ -52,8 +53,10 @@ func TestJSONPage(t *testing.T) {
 		{"Cluster", overview.Identity{}},
 		{"Component", overview.Component{}},
 		{"Finding", finding.Finding{}},
+		{"Fix", finding.Alternative{}},
 		{"Fleet member", result.Member{}},
 		{"Forecast", report.ForecastDocument{}},
+		{"Loss", audit.Loss{}},
 		{"Node", overview.Node{}},
 		{"Object", cluster.Ref{}},
 		{"Plan finding", plan.Finding{}},

@@ -31,7 +31,7 @@ import (
 // resolveUnless offers the command if there is no obstacle. Otherwise it returns a manual fix that starts with the obstacle.
 func resolveUnless(obstacle, summary string, command finding.Fix) finding.Fix {
 	if obstacle != "" {
-		return advise(obstacle+" "+strings.TrimSuffix(summary, ".")+":", command)
+		return advise(obstacle+" Then "+strings.ToLower(summary[:1])+strings.TrimSuffix(summary[1:], ".")+":", command)
 	}
 	return finding.Resolve(summary, command)
 }
@@ -41,7 +41,7 @@ func gitOpsObstacle(o cluster.Object) string {
 	if o == nil || cluster.GitOpsOwner(o) == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s manages %s and would undo the change, so first make the change at its source.",
+	return fmt.Sprintf("First make the change at its source, because %s manages %s and would undo it.",
 		cluster.GitOpsOwner(o), cluster.RefOf(o))
 }
 
@@ -93,7 +93,7 @@ func configPoolObstacle(ctx *auditContext, n, labelled *corev1.Node) string {
 		return fmt.Sprintf("First narrow the nodeSelector of MachineConfigPool %s, because with the label two pools would select the node.",
 			strings.Join(phrase.Names(custom), " or "))
 	case from != nil && to != from:
-		return fmt.Sprintf("The label moves the node to MachineConfigPool %s, which may drain and reboot it, so label one node at a time.",
+		return fmt.Sprintf("First plan for a drain and a reboot, one node at a time, because the label moves the node to MachineConfigPool %s.",
 			to.Name)
 	}
 	return ""
@@ -184,7 +184,7 @@ func restartObstacle(ctx *auditContext, w cluster.Workload) string {
 		strategy := o.Spec.UpdateStrategy
 		if stopsFirst = w.Replicas < 2; strategy.Type == appsv1.OnDeleteStatefulSetStrategyType ||
 			strategy.RollingUpdate != nil && ptr.Deref(strategy.RollingUpdate.Partition, 0) > 0 {
-			return "The StatefulSet's update strategy does not replace every pod, so delete the remaining pods afterwards."
+			return "First change the StatefulSet's update strategy, which does not replace every pod."
 		}
 	}
 	if stopsFirst {

@@ -86,7 +86,7 @@ var healthScenarios = map[string][]scenario{
 		}},
 		{"pods that admission refuses", wantWarning, func(w *testCluster) {
 			w.removePods(router)
-			w.set(router, "status", "{conditions: [{type: ReplicaFailure, status: 'True', message: exceeded quota}]}")
+			w.set(router, "status", "{observedGeneration: 99, conditions: [{type: ReplicaFailure, status: 'True', message: exceeded quota}]}")
 		}},
 		{"pods that were not read, and too few Ready in the status", wantWarning, func(w *testCluster) { w.set(router, "status.readyReplicas", "1"); w.hide(cluster.Pods) }},
 		{"an agent that crashes on an infra node", wantWarning, func(w *testCluster) { w.crashOn(dnsPods, "infra-a") }},

@@ -44,7 +44,7 @@ func TestHealthCases(t *testing.T) {
 		message, fix string
 	}{
 		{"dead-infra-node", nil, "infra-node-unhealthy", "infra-2", finding.Warning, "not Ready (NodeStatusUnknown) and has not been since 2026-11-28 02:00 UTC. That leaves 2 of 3 infra nodes", "oc describe node/infra-2"},
-		{"dead-infra-node", upgrade, "upgrade-blocked", "infra-2", finding.Error, "MachineConfigPool worker", "Repair or replace"},
+		{"dead-infra-node", upgrade, "upgrade-blocked", "infra-2", finding.Error, "MachineConfigPool worker", "oc infra replace node/infra-2"},
 		{"degraded-infra-pool", nil, "machine-config-pool-unhealthy", "infra", finding.Warning, "Node infra-1 has a file that differs", "oc describe"},
 		{"degraded-infra-pool", upgrade, "upgrade-blocked", "infra", finding.Error, "degraded", "oc describe"},
 		{"cordoned-node-stalls-upgrade", nil, "upgrade-blocked", "infra-2", finding.Error, "cordoned. MachineConfigPool infra may have only 1 node", "oc adm uncordon infra-2"},
@@ -88,12 +88,12 @@ func TestPlanIsBlockedByAMoveThatCannotWork(t *testing.T) {
 func TestFixForAnExtraTaintWorks(t *testing.T) {
 	t.Parallel()
 	from := overHandBuilt("extra-taint-fix-does-nothing")
-	fix := auditFindingOn(t, "agent-shut-out", "dns-default", append([]string{"audit"}, from...)...).Fix.String()
-	patch, ok := strings.CutPrefix(fix, "oc patch dns.operator.openshift.io/default --type merge -p ")
+	fix := auditFindingOn(t, "agent-shut-out", "dns-default", append([]string{"audit"}, from...)...).Fixes[0]
+	patch, ok := strings.CutPrefix(strings.Join(fix.Command, " "), "oc patch dns.operator.openshift.io/default --type merge -p ")
 	if !ok {
 		t.Fatalf("got the fix %q", fix)
 	}
-	spec := decode[map[string]map[string]map[string]json.RawMessage](t, strings.Trim(patch, "'"))["spec"]
+	spec := decode[map[string]map[string]map[string]json.RawMessage](t, patch)["spec"]
 	tolerations := string(spec["nodePlacement"]["tolerations"])
 	wantAll(t, tolerations, "node-role.kubernetes.io/master", "node-role.kubernetes.io/infra", "dedicated")
 	from = append(from, "--from", write(t, `

@@ -56,7 +56,9 @@ func TestFleetFolder(t *testing.T) {
 		t.Fatalf("the sources that were audited (-want +got):\n%s", diff)
 	}
 	var direct strings.Builder
-	if err := report.JSON(&direct, inspect.Audit(s, inspect.Options{})); err != nil {
+	want := inspect.Audit(s, inspect.Options{})
+	want.Findings = inspect.CheckApplyCommands(s, nil, want.Findings)
+	if err := report.JSON(&direct, want); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(decode[*result.Audit](t, direct.String()), members[1].Audit); diff != "" {

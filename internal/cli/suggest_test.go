@@ -21,7 +21,7 @@ func TestSuggestedCommandsHaveTheFlagsOfTheRun(t *testing.T) {
 		fix  finding.Fix
 		want string
 	}{
-		{"audit --kubeconfig k --as bob --token secret -n shop -f l.yaml -o json", uncordon, "oc adm uncordon a --as bob --kubeconfig k"},
+		{"audit --kubeconfig k --as bob --token secret -n shop -f l.yaml -o json", uncordon, "oc adm uncordon a --kubeconfig k --as bob"},
 		{"audit --server https://bob:secret@example.com", uncordon, "oc adm uncordon a --server https://bob:PASSWORD@example.com"},
 		{"audit --from dump -f l.yaml --fail-on warning", apply, "oc infra apply --only registry -f l.yaml"},
 		{"apply --nodes a,b --only router --yes --context c", apply, "oc infra apply --only registry --nodes a,b --yes --context c"},

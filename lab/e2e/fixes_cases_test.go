@@ -46,6 +46,8 @@ var fixCases = []fixCase{
 		tidy: deleteObject(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {namespace: shop, name: scanner}}`)},
 
 	{rule: "infra-node-unhealthy", command: "uncordon", cause: patchInfraNode(`{"spec": {"unschedulable": true}}`)},
+	{rule: "infra-node-unhealthy", command: "--context", report: []string{"audit", "--all-contexts"},
+		cause: patchInfraNode(`{"spec": {"unschedulable": true}}`)},
 	{rule: "upgrade-blocked", object: "Node", command: "uncordon", report: auditForUpgrade,
 		cause: patchInfraNode(`{"spec": {"unschedulable": true}}`)},
 	{rule: "upgrade-blocked", object: "MachineConfigPool", command: "patch", report: auditForUpgrade, cause: pauseWorkerPool},
@@ -72,8 +74,7 @@ var fixCases = []fixCase{
 	{rule: "app-on-infra", object: "catalog", command: "rollout restart", cause: patchNode(adoptedNodes[0],
 		`{"metadata": {"labels": {"`+infraRole+`": ""}}, "spec": {"taints": [`+infraTaintJSON+`]}}`)},
 	{rule: "infra-not-isolated", object: "Node", command: "infra apply", cause: patchNode(adoptedNodes[0], `{"spec": {"taints": null}}`)},
-	{rule: "storage-driver-missing", command: "annotate",
-		cause: patchObject(csiNamespaceYAML, `{"metadata": {"annotations": {"openshift.io/node-selector": "disk=fast"}}}`)},
+	{rule: "storage-driver-missing", command: "annotate", cause: keepDriverOffNodes},
 	{rule: "registry-storage-refused", command: "patch", cause: giveRegistryAClaim},
 	{rule: "monitoring-config-invalid", command: "patch", cause: patchObject(monitoringYAML, `{"data": null}`)},
 }
@@ -144,6 +145,15 @@ func addScanner(t *testing.T, s *testCluster) {
 func addLegacyNode(t *testing.T, s *testCluster) {
 	must(t, s.Client.Create(t.Context(), parseObject(t, `{apiVersion: v1, kind: Node, spec: {taints: [`+infraTaintJSON+`]},
 		metadata: {name: `+spareNode+`, labels: {`+workerRole+`: "", node-role.kubernetes.io: infra}}}`)))
+}
+
+// keepDriverOffNodes gives the CSI driver's DaemonSet the socket directory by which the audit recognizes it, and gives its
+// namespace a node selector that matches no node.
+func keepDriverOffNodes(t *testing.T, s *testCluster) {
+	s.patch(t, &appsv1.DaemonSet{ObjectMeta: named("openshift-cluster-csi-drivers", "aws-ebs-csi-driver-node")},
+		`{"spec": {"template": {"spec": {"volumes": [{"name": "plugin", "hostPath": {"path": "/var/lib/kubelet/plugins/ebs.csi.aws.com/"}}]}}}}`)
+	must(t, s.Settle(t.Context()))
+	s.patch(t, parseObject(t, csiNamespaceYAML), `{"metadata": {"annotations": {"openshift.io/node-selector": "disk=fast"}}}`)
 }
 
 func giveRegistryAClaim(t *testing.T, s *testCluster) {

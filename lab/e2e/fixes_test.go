@@ -27,6 +27,12 @@ type fixCase struct {
 	cause, tidy func(*testing.T, *testCluster)
 }
 
+// findingsDocument is the part of a plan, an audit or a fleet audit that has the findings.
+type findingsDocument struct {
+	Findings []finding.Finding
+	Clusters []findingsDocument
+}
+
 func TestEveryRuleThatOffersCommandsHasAFixCase(t *testing.T) {
 	for _, rule := range slices.Concat(audit.Rules(), planrule.All(), openshift3.Rules()) {
 		if hasCase := slices.ContainsFunc(fixCases, func(c fixCase) bool { return c.rule == rule.Name }); hasCase != rule.OffersCommands {
@@ -104,5 +110,9 @@ func (c fixCase) findings(t *testing.T, s *testCluster) []finding.Finding {
 	if code := p.wait(t); code > 1 {
 		t.Fatalf("got exit code %d", code)
 	}
-	return decode[struct{ Findings []finding.Finding }](t, p).Findings
+	document := decode[findingsDocument](t, p)
+	if len(document.Clusters) > 0 {
+		return document.Clusters[0].Findings
+	}
+	return document.Findings
 }

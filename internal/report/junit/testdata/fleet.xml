@@ -1,13 +1,13 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="oc-infra audit" tests="29" failures="1" errors="1" skipped="1">
-  <testsuite name="east" tests="28" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
+<testsuites name="oc-infra audit" tests="30" failures="1" errors="1" skipped="1">
+  <testsuite name="east" tests="29" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
     <properties>
       <property name="cluster.id" value="id-1"></property>
       <property name="cluster.version" value="4.20.1"></property>
       <property name="cluster.platform" value="AWS"></property>
     </properties>
     <testcase classname="east" name="app-on-infra">
-      <failure message="Deployment shop/cart" type="error">error: Deployment shop/cart: It runs on an infra node.&#xA;oc delete pod -n shop cart-1</failure>
+      <failure message="Deployment shop/cart" type="error">error: Deployment shop/cart: It runs on an infra node.&#xA;Fix: oc delete pod -n shop cart-1</failure>
       <system-out>not checked: pods are unseen</system-out>
     </testcase>
     <testcase classname="east" name="placement-unschedulable"></testcase>
@@ -22,7 +22,7 @@
     <testcase classname="east" name="agent-shut-out"></testcase>
     <testcase classname="east" name="too-few-infra-nodes"></testcase>
     <testcase classname="east" name="single-zone">
-      <system-out>warning: Node a: All are in one zone.</system-out>
+      <system-out>warning: Node a: All are in one zone.&#xA;Fix: Read what the rule checks and why:&#xA;oc infra explain single-zone</system-out>
     </testcase>
     <testcase classname="east" name="undersized">
       <skipped message="not checked: pods are unseen"></skipped>
@@ -34,6 +34,7 @@
     <testcase classname="east" name="worker-role-missing"></testcase>
     <testcase classname="east" name="infra-role-shared"></testcase>
     <testcase classname="east" name="gateway-off-infra"></testcase>
+    <testcase classname="east" name="single-point-of-failure"></testcase>
     <testcase classname="east" name="infra-node-unhealthy"></testcase>
     <testcase classname="east" name="component-unavailable"></testcase>
     <testcase classname="east" name="replicas-share-node"></testcase>
