@@ -76,7 +76,9 @@ var fixCases = []fixCase{
 	{rule: "infra-not-isolated", object: "Node", command: "infra apply", cause: patchNode(adoptedNodes[0], `{"spec": {"taints": null}}`)},
 	{rule: "storage-driver-missing", command: "annotate", cause: keepDriverOffNodes},
 	{rule: "registry-storage-refused", command: "patch", cause: giveRegistryAClaim},
-	{rule: "monitoring-config-invalid", command: "patch", cause: patchObject(monitoringYAML, `{"data": null}`)},
+	// The label exempts the ConfigMap from the operator's webhook, which older releases do not have.
+	{rule: "monitoring-config-invalid", command: "patch", cause: patchObject(monitoringYAML,
+		`{"metadata": {"labels": {"monitoringconfigmaps.openshift.io/skip-validate-webhook": "true"}}, "data": null}`)},
 }
 
 var pauseWorkerPool = patchObject(workerPoolYAML, `{"spec": {"paused": true}}`)
