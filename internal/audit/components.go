@@ -108,7 +108,8 @@ func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []
 		return
 	}
 	elsewhere := filter.AppendNew(nil, lists.Map(misplaced, func(pod *corev1.Pod) string { return pod.Spec.NodeName })...)
-	cause, fix := "Its rollout is in progress or stuck.", advise("Wait for the rollout, or find out what holds it up:", finding.OC("rollout status", ref))
+	cause := "Its rollout is in progress or stuck."
+	fix := advise("Wait for the rollout, or find out what holds it up:", finding.OC("rollout status", ref))
 	if in.Unmanaged {
 		cause, fix = "Its operator is set to ignore the configuration.", editFix(in.Ref(), "Set managementState to Managed:")
 	} else if n := c.Node(elsewhere[0]); n != nil && cluster.HasInfraLabel(n) && workloadConstraints(c.Snapshot, w).Selects(n) {

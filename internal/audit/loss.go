@@ -98,7 +98,7 @@ func (f lossForecast) of(w cluster.Workload) Loss {
 		return Loss{OutcomeUnknown, "", ref, describeWorkload(ref) + " runs on a node that has no zone label"}
 	case len(known) == 1:
 		outcome, reason := f.afterLoss(w, known[0])
-		return Loss{outcome, known[0], ref, describeWorkload(ref) + " has no Ready pod left, and " + reason}
+		return Loss{outcome, known[0], ref, describeWorkload(ref) + " would lose all its Ready pods, and " + reason}
 	}
 	// The workload is down already, so only the nodes that are down now count as lost.
 	if outcome, reason := f.afterLoss(w, ""); outcome == StaysDown {

@@ -169,7 +169,8 @@ func checkConfiguredPlacement(c *check, in instance, field component.PlacementFi
 			"The node selector has an expression that the component's operator rejects, so no change to the selector takes effect.")
 	case p.Selector == nil || in.Unmanaged || len(field.Workloads) == 0 || len(field.ExistingWorkloads(c.Snapshot)) > 0:
 	case p.PinnedToInfra() && !c.requireWorkloads(field):
-		name, fix := field.Workloads[0].Name, c.offering.ocInfra("Correct the node selector and the tolerations. To see what oc infra would change, run:", "plan")
+		name := field.Workloads[0].Name
+		fix := c.offering.ocInfra("Correct the node selector and the tolerations. To see what oc infra would change, run:", "plan")
 		if selected := c.NodesWhere(nc.Selects); len(selected) == 0 {
 			c.report(ref, fix, matchesNoNode, name, p.Selector)
 		} else if !field.AppendsTolerations && !slices.ContainsFunc(selected, nc.Allows) {

@@ -92,10 +92,11 @@ func checkSurvival(c *check) {
 	}
 	c.skip(component.NamedUnseen(c.Snapshot, c.Layout.Components))
 	for _, s := range c.survival() {
-		for _, loss := range []Loss{s.NodeLoss, s.ZoneLoss} {
-			if loss.Outcome == OutcomeUnknown {
-				c.skip(loss.Reason)
-			}
+		unknown, found := filter.First([]Loss{s.NodeLoss, s.ZoneLoss}, func(l Loss) bool { return l.Outcome == OutcomeUnknown })
+		if found && unknown.Worst != "" {
+			c.skip("without " + unknown.Worst + ", " + unknown.Reason)
+		} else if found {
+			c.skip(unknown.Reason)
 		}
 		if loss := worse(s.NodeLoss, s.ZoneLoss); loss.Outcome == StaysDown {
 			c.report(loss.Workload, survivalFix(s, loss), "The component %s would stay down. %s",
