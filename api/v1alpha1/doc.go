@@ -42,6 +42,9 @@ const (
 	PoolAnnotation = "infranodes.dev/pool-spec"
 	// ReplacingAnnotation is on a MachineSet that has one extra replica. It names the Machine that is being replaced.
 	ReplacingAnnotation = "infranodes.dev/replacing"
+	// ReplacedNodeAnnotation is on a MachineSet. It names the last node that `oc infra replace` replaced there, so that the
+	// command can resume after that node is gone.
+	ReplacedNodeAnnotation = "infranodes.dev/replaced-node"
 	// UndoAnnotation holds the original values of the fields that oc-infra changed in an object.
 	UndoAnnotation = "infranodes.dev/undo"
 )

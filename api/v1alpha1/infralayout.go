@@ -64,6 +64,7 @@ type InfraLayoutSpec struct {
 	// Components sets, by component name, whether a component is moved and to which pool.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
+	// +kubebuilder:validation:XValidation:rule="self.all(c, !has(self[c].volumes) || c == 'monitoring' || c.startsWith('monitoring/'))",message="volumes applies only to monitoring"
 	Components map[string]Component `json:"components,omitempty"`
 
 	// ExemptWorkloads are workloads that you have decided are not applications. They may stay on infra nodes.
@@ -224,6 +225,13 @@ type Component struct {
 	// +optional
 	Manage *bool `json:"manage,omitempty"`
 
+	// Volumes applies only to monitoring. It says what to do with a Prometheus, Alertmanager or Thanos Ruler whose volumes
+	// cannot be used on the pool, because they are local to other nodes or in another zone. Block, the default, blocks the
+	// plan. Stay moves the rest of monitoring and leaves that workload where it is. Recreate deletes one replica's claim at a
+	// time, so that the replica gets a new volume on the pool and loses its history.
+	// +optional
+	Volumes VolumePolicy `json:"volumes,omitempty"`
+
 	// Object defines a custom component. It can be any object that has fields for a node selector and tolerations.
 	// +optional
 	Object *ObjectReference `json:"object,omitempty"`
@@ -321,6 +329,17 @@ type MachineRemoval string
 const (
 	MachineRemovalAllow             MachineRemoval = "Allow"
 	MachineRemovalRequireAcceptance MachineRemoval = "RequireAcceptance"
+)
+
+// VolumePolicy says what to do with monitoring volumes that cannot be used on the pool.
+// +kubebuilder:validation:Enum=Block;Stay;Recreate
+type VolumePolicy string
+
+// The values of VolumePolicy.
+const (
+	VolumesBlock    VolumePolicy = "Block"
+	VolumesStay     VolumePolicy = "Stay"
+	VolumesRecreate VolumePolicy = "Recreate"
 )
 
 // WorkerRole says whether a pool's nodes keep the label node-role.kubernetes.io/worker.

@@ -123,6 +123,17 @@ spec:
                         TolerationsPath is the field of the object that holds a list of tolerations, such as spec.tolerations. It is required
                         if object is set.
                       type: string
+                    volumes:
+                      description: |-
+                        Volumes applies only to monitoring. It says what to do with a Prometheus, Alertmanager or Thanos Ruler whose volumes
+                        cannot be used on the pool, because they are local to other nodes or in another zone. Block, the default, blocks the
+                        plan. Stay moves the rest of monitoring and leaves that workload where it is. Recreate deletes one replica's claim at a
+                        time, so that the replica gets a new volume on the pool and loses its history.
+                      enum:
+                      - Block
+                      - Stay
+                      - Recreate
+                      type: string
                     workloads:
                       description: |-
                         Workloads are the workloads whose pods get the object's node selector and tolerations. oc-infra checks that they can
@@ -160,6 +171,10 @@ spec:
                   is moved and to which pool.
                 maxProperties: 256
                 type: object
+                x-kubernetes-validations:
+                - message: volumes applies only to monitoring
+                  rule: self.all(c, !has(self[c].volumes) || c == 'monitoring' ||
+                    c.startsWith('monitoring/'))
               deletionPolicy:
                 default: Retain
                 description: |-

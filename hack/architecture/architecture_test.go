@@ -25,7 +25,7 @@ const basic = "cluster finding filter lists phrase"
 // allowed says what else each package under internal/ may import. An entry such as "source/..." includes subpackages.
 var allowed = map[string]string{
 	"cli":      "...",
-	"operator": "apply audit component edit guard layout overview plan planner pool runrecord source source/live timing",
+	"operator": "apply audit component edit forecast guard health layout overview plan plan/rule planner pool runrecord source source/live timing",
 
 	"report":          "report/... audit explain forecast overview plan redact result runrecord subscription",
 	"report/htmlpage": "audit forecast overview plan result subscription",
@@ -44,9 +44,9 @@ var allowed = map[string]string{
 	"starter":    "component overview pool/... result",
 	"result":     "audit overview plan subscription",
 
-	"planner":             "planner/... plan/... provider/... audit component edit layout nodedata pool",
-	"planner/placement":   "planner/disruption plan/... audit component edit health monitoringconfig",
-	"planner/disruption":  "plan/... audit component drain edit forecast nodedata pool subscription",
+	"planner":             "planner/... plan/... provider/... audit component edit health layout nodedata pool",
+	"planner/placement":   "planner/disruption plan/... audit component edit forecast health monitoringconfig",
+	"planner/disruption":  "plan/... audit component drain edit forecast health nodedata pool subscription",
 	"provider/machineapi": "provider plan/... edit forecast health nodedata pool/...",
 	"provider":            "plan/... edit pool",
 	"plan/draft":          "plan/... audit edit forecast pool yamldoc",

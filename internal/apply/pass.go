@@ -32,9 +32,7 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 	}
 	p, next := r.plan, r.plan.Next()
 	if r.state == stateNew {
-		// A blocked plan ends the run at once, unless its next phase only waits for a gate. An earlier run may have left the
-		// router stuck at that gate, which blocks the plan, and this run must go on in order to roll the router back.
-		if p.Blocked() && (next == nil || len(next.Steps) > 0) {
+		if p.IsBlockedAtStart() {
 			return Status{}, blockedFailure(p)
 		}
 		r.state = stateChecking

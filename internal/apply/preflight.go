@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -72,6 +73,11 @@ func (p *preflight) checkPermissions(ctx context.Context, user string, steps []p
 		return err
 	}
 	cause := fmt.Sprintf("%s may not %s", user, phrase.List(sets.List(denied)))
+	if slices.ContainsFunc(needed.UnsortedList(), func(need permission) bool {
+		return need.Resource == cluster.PersistentVolumeClaims.Resource && denied.Has(describePermission(need))
+	}) {
+		cause += "; the permission to delete claims is in the Role oc-infra-recreate-volumes, which config/recreate-volumes installs"
+	}
 	return &runrecord.Failure{Reason: runrecord.Forbidden, Cause: cause, Next: getPermission}
 }
 

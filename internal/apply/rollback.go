@@ -88,7 +88,7 @@ func (r *Runner) StartRollback(p *plan.Plan, cause *runrecord.Failure) bool {
 func (r *Runner) needsRollback(phase *plan.Phase, cause *runrecord.Failure) bool {
 	id := phase.PhaseID
 	movedByThisRun, canRestore := r.patches.moved(id), len(phase.RollbackSteps) > 0
-	awaitingRollout := phase.RollBackIfStuck && len(phase.Steps) == 0 && phase.Gate.State != plan.Passed
+	awaitingRollout := phase.MayNeedRollback() && phase.Gate.State != plan.Passed
 	switch {
 	case wasAlteredOrUndone(id, cause):
 		return movedByThisRun || cause.Reason == runrecord.Undone && canRestore

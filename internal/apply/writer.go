@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,6 +78,10 @@ func (c *Client) write(ctx context.Context, s *cluster.Snapshot, step plan.Step,
 	case step.Action == plan.Patch:
 		req, body = strictPatch(request(http.MethodPatch), name, types.MergePatchType), withResourceVersion(step.Body, version)
 	case step.Action == plan.Evict:
+		// A pod that is evicted because it has no node must be left alone if it has got one since.
+		if pod, ok := s.Get(step.Object).(*corev1.Pod); ok && pod.Spec.NodeName == "" && version != "" {
+			deletion.Preconditions.ResourceVersion = &version
+		}
 		req, body = request(http.MethodPost).Name(name).SubResource("eviction"), newEviction(s, step.Object, deletion)
 	case step.Action == plan.Delete:
 		if version != "" {

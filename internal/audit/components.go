@@ -5,10 +5,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -23,8 +25,9 @@ var ComponentOffInfra = finding.Rule{
 		"progress or stuck, or its operator is not applying the setting. oc-infra does not place a workload if the installed version " +
 		"is unknown or lacks the setting, or if another operator owns the object and would reset it. The finding says which applies.\n\n" +
 		"The rule covers the router, the registry, monitoring and logging, and any other product that the layout names. It skips a " +
-		"component with `manage: false`, a router shard that you pinned to other nodes, and a cluster that has only control-plane " +
-		"nodes. On ROSA and OpenShift Dedicated, it covers only the components that Red Hat places.",
+		"component with `manage: false`, a workload that `volumes: Stay` leaves in place, a router shard that you pinned to other " +
+		"nodes, and a cluster that has only control-plane nodes. On ROSA and OpenShift Dedicated, it covers only the " +
+		"components that Red Hat places.",
 }
 
 func checkComponentsOnInfra(c *check) {
@@ -88,7 +91,7 @@ func checkPlacementField(c *check, in instance, field component.PlacementField, 
 		// Node affinity, a namespace's node selector or a custom node label can also pin the workload.
 		nc := workloadConstraints(c.Snapshot, w)
 		if !pinned && (!c.nodes.isPinnedTo(c.nodes.infraOrShared, nc) || slices.ContainsFunc(otherPools, nc.Selects)) {
-			if w.Replicas > 0 {
+			if w.Replicas > 0 && (in.layout.Volumes != v1alpha1.VolumesStay || !forecast.IsTiedOff(c.Snapshot, w, poolNodes)) {
 				unpinned = append(unpinned, w.Ref().Name)
 			}
 		} else if !isCronJob(w) && c.require(cluster.Nodes) && c.requireIn(w.Ref().Namespace, cluster.Pods) {

@@ -63,9 +63,13 @@ func stuckPodFix(s *cluster.Snapshot, workload cluster.Ref) finding.Fix {
 	if !found || workload.Kind != cluster.StatefulSets.Kind {
 		return nil
 	}
-	node := pod.Spec.NodeName
-	return advise(fmt.Sprintf("Replace node %s. The StatefulSet cannot replace pod %s until the node confirms that the pod has stopped. "+
-		"Only if the machine is certainly powered off, either of these commands releases the pod:", node, pod.Name),
+	return finding.Advicef("Replace node %s. The StatefulSet cannot replace pod %s until the node confirms that the pod has stopped.",
+		pod.Spec.NodeName, pod.Name).Then(ReleasePodsFix(pod.Spec.NodeName))
+}
+
+// ReleasePodsFix says how to force the pods off a node that is down, and what the danger is.
+func ReleasePodsFix(node string) finding.Fix {
+	return advise("Only if the machine is certainly powered off, either of these commands releases its pods:",
 		oc("adm", "taint", "node", node, corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute"), oc("delete", "node", node),
 		advise("If the machine is still running, that leaves two writers on one volume, which can corrupt its data."))
 }

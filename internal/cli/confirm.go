@@ -18,7 +18,7 @@ import (
 func (r *run) plannerLimitedTo(shown *plan.Plan) apply.Planner {
 	scope := approval.ScopeOfShown(shown)
 	violationsOf := scope.Violations
-	if r.yes && !r.revert {
+	if r.yes && !r.view.Revert {
 		// An unattended apply adapts to changes in the cluster, but never removes a Machine that it did not list.
 		violationsOf = scope.UnlistedRemovals
 	}

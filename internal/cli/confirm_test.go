@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
+	"github.com/infranodes/oc-infra/internal/report"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
@@ -71,13 +72,13 @@ func TestConfirmationCoversOnlyWhatWasShown(t *testing.T) {
 func TestNoRunRemovesAMachineThatWasNotShown(t *testing.T) {
 	s := cluster.New(cluster.Origin{})
 	more := &plan.Plan{Before: s, Removes: []plan.Removal{{Object: cluster.Machines.Ref(cluster.MachineNamespace, "a")}}}
-	for _, r := range []run{{}, {revert: true}, {runFlags: runFlags{yes: true}}, {runFlags: runFlags{yes: true}, revert: true}} {
+	for _, r := range []run{{}, {view: report.PlanOptions{Revert: true}}, {runFlags: runFlags{yes: true}}, {runFlags: runFlags{yes: true}, view: report.PlanOptions{Revert: true}}} {
 		r.planner = func(*cluster.Snapshot) (*plan.Plan, error) { return more, nil }
 		if _, err := r.plannerLimitedTo(&plan.Plan{Before: s})(s); err == nil || !strings.Contains(err.Error(), "does not remove Machine") {
-			t.Errorf("yes: %t, revert: %t: got %v, want a refusal", r.yes, r.revert, err)
+			t.Errorf("yes: %t, revert: %t: got %v, want a refusal", r.yes, r.view.Revert, err)
 		}
 		if _, err := r.plannerLimitedTo(more)(s); err != nil {
-			t.Errorf("yes: %t, revert: %t: %v", r.yes, r.revert, err)
+			t.Errorf("yes: %t, revert: %t: %v", r.yes, r.view.Revert, err)
 		}
 	}
 }

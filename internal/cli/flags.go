@@ -103,7 +103,11 @@ var urlPassword = regexp.MustCompile(`^((?:\w+://)?(?:[^:/@]*:)?).*@`)
 // commandLine returns the argv of another command, with the flags that the user gave to cmd except those in drop. It
 // never includes a credential.
 func (a *app) commandLine(cmd *cobra.Command, command string, drop ...string) []string {
-	return append([]string{a.cli, "infra", command}, flagWords(cmd, func(name string) bool { return !slices.Contains(drop, name) })...)
+	words := []string{a.cli, "infra", command}
+	if command == cmd.Name() {
+		words = append(words, cmd.Flags().Args()...)
+	}
+	return append(words, flagWords(cmd, func(name string) bool { return !slices.Contains(drop, name) })...)
 }
 
 // flagWords returns the arguments that repeat those of the user's flags which pass the test. It never includes a credential.

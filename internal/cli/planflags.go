@@ -45,9 +45,13 @@ func (f *planFlags) addPlanFlags(cmd *cobra.Command) {
 
 func (s *scope) addScopeFlags(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&s.only, "only", nil, "move only these `COMPONENTS`, such as registry or router/default")
-	cmd.Flags().StringSliceVar(&s.accept, "accept", nil, "accept a `RISK` that blocks the plan: RULE, or RULE:NAME for one object; can be repeated")
 	components := lists.Map(component.Catalog(), func(c component.Component) string { return c.Name })
 	completeWith(cmd, "only", components)
+	addAcceptFlag(cmd, &s.accept)
+}
+
+func addAcceptFlag(cmd *cobra.Command, accept *[]string) {
+	cmd.Flags().StringSliceVar(accept, "accept", nil, "accept a `RISK` that blocks the plan: RULE, or RULE:NAME for one object; can be repeated")
 	completeWith(cmd, "accept", planrule.Risks())
 }
 

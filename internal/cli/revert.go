@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -55,33 +53,8 @@ func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
 		return usagef("--only cannot be used with --all: the infra nodes cannot be removed while components stay on them")
 	case o.force && len(options.Only) != 1:
 		return usagef("--force is for one component at a time: name it with --only")
-	case o.dryRun:
-		return o.printPlan(a, cmd, options)
-	case len(o.from) > 0:
-		return usagef("revert changes a live cluster, and cannot work on files; to see what it would do, add --dry-run")
 	}
-	if err := o.check(a); err != nil {
-		return err
-	}
-	r := run{app: a, runFlags: o.runFlags, cmd: cmd, revert: true}
+	r := run{app: a, runFlags: o.runFlags, cmd: cmd, view: report.PlanOptions{Revert: true}}
 	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Revert(s, options) }
-	return r.execute(o.input)
-}
-
-func (o *revertOptions) printPlan(a *app, cmd *cobra.Command, options planner.RevertOptions) error {
-	st, err := a.readOpenShift4(cmd, o.input)
-	if err != nil {
-		return err
-	}
-	p, err := planner.Revert(st.snapshot, options)
-	if err != nil {
-		return err
-	}
-	view := report.PlanOptions{Revert: true, Diff: o.diff}
-	if p.Blocked() {
-		view.Hints = blockedHints(p, a.commandLine(cmd, "revert"))
-	} else if p.Next() != nil {
-		view.Hints = []report.Hint{{Text: "To apply this plan:", Command: a.commandLine(cmd, "revert", "dry-run", "from", "diff")}}
-	}
-	return cmp.Or(a.printPlan(p, o.output, view), failIf(p.Blocked()))
+	return r.executeOrShow(o.input, o.dryRun)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -46,14 +47,44 @@ func (f *runFlags) check(a *app, paths ...string) error {
 	return nil
 }
 
-// run is one invocation of apply or revert. It shows the plan, asks for confirmation, runs the plan and reports.
+// run is one invocation of apply, revert or replace. It shows the plan, asks for confirmation, runs the plan and reports.
 type run struct {
 	*app
 	runFlags
 	cmd     *cobra.Command
 	state   *clusterState
 	planner apply.Planner
-	revert  bool
+	// view says which command the plan is shown for.
+	view report.PlanOptions
+}
+
+// executeOrShow is execute for the commands that take --dry-run, with which they only print the plan.
+func (r *run) executeOrShow(in input, dryRun bool) error {
+	name := r.cmd.Name()
+	if !dryRun {
+		if len(in.from) > 0 {
+			return usagef("%s changes a live cluster, and cannot work on files; to see what it would do, add --dry-run", name)
+		}
+		if err := r.check(r.app); err != nil {
+			return err
+		}
+		return r.execute(in)
+	}
+	st, err := r.readOpenShift4(r.cmd, in)
+	if err != nil {
+		return err
+	}
+	p, err := r.planner(st.snapshot)
+	if err != nil {
+		return err
+	}
+	view := r.view
+	if view.Diff = r.diff; p.Blocked() {
+		view.Hints = blockedHints(p, r.commandLine(r.cmd, name))
+	} else if p.Next() != nil {
+		view.Hints = []report.Hint{{Text: "To apply this plan:", Command: r.commandLine(r.cmd, name, "dry-run", "from", "diff")}}
+	}
+	return cmp.Or(r.printPlan(p, r.output, view), failIf(p.Blocked()))
 }
 
 // execute reads the live cluster, and carries out the planner's plan unless it is blocked.
@@ -88,10 +119,11 @@ func (r *run) propose() (*plan.Plan, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	view := report.PlanOptions{Revert: r.revert, Diff: r.diff}
+	view := r.view
+	view.Diff = r.diff
 	// A killed run may have left the router stuck. That blocks the plan, but the run must start in order to roll the router
 	// back.
-	blocked := p.Blocked() && !mayNeedRollback(p)
+	blocked := p.Blocked() && !p.Next().MayNeedRollback()
 	switch {
 	case blocked && r.cmd.Flags().Changed("plan"):
 		view.Hints = []report.Hint{{Text: "Nothing was changed. Fix the findings above, or save a new plan that accepts them."}}
@@ -107,12 +139,6 @@ func (r *run) propose() (*plan.Plan, error) {
 	pending := *p
 	pending.Phases = slices.DeleteFunc(slices.Clone(p.Phases), func(phase plan.Phase) bool { return len(phase.Steps) == 0 })
 	return nil, r.refuse(&pending, nil)
-}
-
-// mayNeedRollback reports whether the plan's next phase waits for a rollout that is rolled back if it is stuck.
-func mayNeedRollback(p *plan.Plan) bool {
-	next := p.Next()
-	return next != nil && next.RollBackIfStuck && len(next.Steps) == 0
 }
 
 // refuse ends a run that must not start. If -o asks for a run record, the record comes from a Runner whose planner returns the
@@ -162,7 +188,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 
 // deferredHints returns the command that shows the steps that --until or --only left out.
 func (r *run) deferredHints(p *plan.Plan) []report.Hint {
-	if r.revert || len(p.Deferred) == 0 {
+	if r.view.Revert || len(p.Deferred) == 0 {
 		return nil
 	}
 	return []report.Hint{{

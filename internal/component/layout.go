@@ -28,6 +28,8 @@ type LayoutSettings struct {
 	Pool string
 	// Named says that the layout has an entry for this exact instance, and not only for its component.
 	Named bool
+	// Volumes is "" for the default policy.
+	Volumes v1alpha1.VolumePolicy
 }
 
 // LayoutSettingsFor combines the entries that cover an instance. The most specific entry wins.
@@ -38,6 +40,7 @@ func LayoutSettingsFor(in Instance, entries map[string]v1alpha1.Component) Layou
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if entry := entries[name]; in.Is(name) {
 			settings.Manage, settings.Pool = ptr.Deref(entry.Manage, true), cmp.Or(entry.Pool, settings.Pool)
+			settings.Volumes = cmp.Or(entry.Volumes, settings.Volumes)
 			settings.Named = name == in.Name && name != c.Name
 		}
 	}

@@ -84,6 +84,7 @@ func (b *batch) decideByBounds() {
 	}
 	b.demand = newWorstCaseDemand(b)
 	for _, r := range b.rollouts {
+		b.state.checkVolumeSupply(r)
 		r.alwaysFits = b.demand.alwaysFits(r)
 		r.neverFits = !r.alwaysFits && neverFits(r)
 	}

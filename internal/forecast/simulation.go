@@ -103,6 +103,12 @@ func (sim *Simulation) Update(objects ...cluster.Object) {
 	sim.daemonSets.syncAll(affected, state.nodes)
 }
 
+// DeleteClaim deletes a PersistentVolumeClaim. A StatefulSet creates it again for the next pod that needs it.
+func (sim *Simulation) DeleteClaim(claim cluster.Ref) {
+	sim.state.objects = sim.state.objects.Without(claim)
+	sim.state.history.reset()
+}
+
 // RemoveNode removes a node and its pods. Pass those pods to Evict afterwards to schedule their replacements.
 func (sim *Simulation) RemoveNode(name string) {
 	if n := sim.state.nodeByName[name]; n != nil {

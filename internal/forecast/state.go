@@ -28,8 +28,9 @@ type clusterState struct {
 	// podsWithAntiAffinity is keyed by namespace, or by metav1.NamespaceAll if a required term names other namespaces.
 	podsWithAntiAffinity map[string][]*pod
 	// assumedPods were placed by earlier batches, oldest first. The real scheduler may choose other nodes for them.
-	assumedPods []*pod
-	history     history
+	assumedPods   []*pod
+	history       history
+	volumeDemands []*volumeDemand
 }
 
 func newClusterState(snapshot *cluster.Snapshot) *clusterState {

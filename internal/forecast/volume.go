@@ -179,14 +179,20 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 		return nil
 	}
 	all := cluster.List[*corev1.PersistentVolume](b.state.objects, cluster.PersistentVolumes)
+	// The scheduler binds a volume to its claim first, and the claim is updated afterwards.
+	if i := slices.IndexFunc(all, func(pv *corev1.PersistentVolume) bool {
+		return claim.UID != "" && volumehelpers.IsVolumeBoundToClaim(pv, claim)
+	}); i >= 0 {
+		return []volumeConstraint{boundVolumeConstraint(all[i])}
+	}
 	available := filter.Where(all, func(pv *corev1.PersistentVolume) bool {
 		return pv.Spec.ClaimRef == nil && volumehelpers.GetPersistentVolumeClass(pv) == className &&
 			pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 && volumehelpers.CheckAccessModes(claim, pv) &&
 			(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
 	})
+	b.state.addVolumeDemand(b.pod, claim.Name, available)
 	// Replicas cannot compete for a volume if each volume is on one node and each replica is on a different node.
-	isShared := func(pv *corev1.PersistentVolume) bool { return len(RequiredDomains(pv, "hostname")) != 1 }
-	shared := slices.ContainsFunc(available, isShared)
+	shared := slices.ContainsFunc(available, isSharedVolume)
 	if r := b.pod.rollout; len(available) > 0 && len(r.newPods) > 1 && (shared || len(r.constraints.exclusiveKeys) == 0) {
 		r.markUncertain("the pods compete for the same unclaimed PersistentVolumes, and their nodes may have too few")
 	}

@@ -78,6 +78,7 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 	for _, name := range slices.Sorted(maps.Keys(spec.Components)) {
 		v.componentPool(ComponentPath(name).Child("pool"), spec.Components[name].Pool, spec.Pools)
 		v.customComponent(name, spec.Components[name])
+		v.volumes(name, spec.Components[name].Volumes)
 	}
 	for i, exempt := range spec.ExemptWorkloads {
 		at := path.Child("exemptWorkloads").Index(i)
@@ -93,6 +94,15 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 		v.add(check(spec)...)
 	}
 	return v.errs
+}
+
+func (v *validator) volumes(name string, policy v1alpha1.VolumePolicy) {
+	path := ComponentPath(name).Child("volumes")
+	if component, _, _ := strings.Cut(name, "/"); policy != "" && component != "monitoring" {
+		v.invalid(path, policy, "applies only to monitoring")
+		return
+	}
+	oneOf(v, path, policy, v1alpha1.VolumesBlock, v1alpha1.VolumesStay, v1alpha1.VolumesRecreate)
 }
 
 func (v *validator) pool(path *field.Path, pool *v1alpha1.Pool, isolation v1alpha1.Isolation) {

@@ -55,7 +55,7 @@ type syncStatus struct {
 // statusOfPlan returns the status that a plan shows while no run is in progress. retry applies if it is blocked or waits.
 func statusOfPlan(p *plan.Plan, retry time.Duration) syncStatus {
 	switch next, steps := p.Next(), p.Steps(); {
-	case p.Blocked() && (next == nil || len(next.Steps) > 0):
+	case p.IsBlockedAtStart():
 		var messages []string
 		for _, f := range p.Blockers() {
 			messages = append(messages, fmt.Sprintf("%s on %s: %s", f.Rule, f.Object, f.Message))

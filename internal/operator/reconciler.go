@@ -119,7 +119,7 @@ func (r *reconciler) sync(ctx context.Context, status *v1alpha1.InfraLayoutStatu
 	if s.mode == modeRevert {
 		return result
 	}
-	return qualifyReady(result, s.snapshot, s.validSpec, findings)
+	return qualifyByNodes(qualifyReady(result, s.snapshot, s.validSpec, findings), s.plan)
 }
 
 func (r *reconciler) setFinalizer(ctx context.Context, layout *v1alpha1.InfraLayout, wanted bool) error {

@@ -30,6 +30,8 @@ type lastFailure struct {
 	phase   plan.PhaseID
 	policy  retryPolicy
 	retryAt time.Time
+	// isRepair is true if the run left out the components that are blocked or stalled.
+	isRepair bool
 }
 
 func newLastFailure(f *runrecord.Failure, now time.Time, timings timing.Timings) lastFailure {
@@ -47,7 +49,7 @@ func newLastFailure(f *runrecord.Failure, now time.Time, timings timing.Timings)
 	if policy == suspended {
 		status.message += ". " + howToResume
 	}
-	return lastFailure{status, f.Phase, policy, now.Add(status.retry)}
+	return lastFailure{status: status, phase: f.Phase, policy: policy, retryAt: now.Add(status.retry)}
 }
 
 // suspensionFromStatus returns the suspension that an earlier process recorded in the status, if the spec is unchanged.

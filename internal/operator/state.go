@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -56,6 +57,8 @@ type reconcileState struct {
 	plan     *plan.Plan
 	planErr  error
 
+	// repairs plans around the components that are blocked or stalled.
+	repairs repairs
 	// run is the run in progress, or nil.
 	run         *apply.Runner
 	lastFailure lastFailure
@@ -80,7 +83,7 @@ func newReconcileState(deps *dependencies, l *v1alpha1.InfraLayout) reconcileSta
 	return s
 }
 
-// makePlan is the operator's apply.Planner. It plans only once for each Snapshot.
+// makePlan plans the whole layout. It plans only once for each Snapshot.
 func (s *reconcileState) makePlan(snapshot *cluster.Snapshot) (*plan.Plan, error) {
 	if snapshot == s.snapshot {
 		return s.plan, s.planErr
@@ -103,18 +106,23 @@ func (s *reconcileState) advance(ctx context.Context, cache apply.Cache) syncSta
 		}
 	}
 	pass, failure := s.run.Advance(ctx)
+	isRepair := s.repairs.running
 	if pass.Done || failure != nil {
 		s.endRun(ctx)
+		s.repairs.noteFailure(failure)
 		// Blocked and Unplanned are not remembered unless there was a rollback, because each new plan shows them again.
 		if pass.Done || (failure.Reason == runrecord.Blocked || failure.Reason == runrecord.Unplanned) && failure.Rollback == "" {
 			s.lastFailure = lastFailure{}
 			return s.currentStatus()
 		}
 		s.lastFailure = newLastFailure(failure, s.clock.Now(), s.timings)
+		s.lastFailure.isRepair = isRepair
 		return s.lastFailure.status
 	}
 	status := syncStatus{progressing, reasonApplying, inPhase(pass.Phase, pass.Message), pass.Retry}
-	switch {
+	switch current := s.currentStatus(); {
+	case isRepair && current.state == blocked:
+		status.state, status.reason, status.message = blocked, current.reason, current.message
 	case s.lastFailure.status.state == blocked:
 		// Stay Blocked until the new run has written something. Otherwise each retry would restart the alert's timer.
 		status = s.lastFailure.status
@@ -145,16 +153,21 @@ func (s *reconcileState) startRun(ctx context.Context, cache apply.Cache) syncSt
 	if err != nil || s.mode == modeObserve {
 		return s.unlessSuspended(status)
 	}
-	if s.lastFailure.isResolvedIn(p) {
+	repair := s.repairPlan()
+	if s.lastFailure.isResolvedIn(p) && !s.lastFailure.isRepair || s.lastFailure.isRepair && s.lastFailure.isResolvedIn(cmp.Or(repair, p)) {
 		s.lastFailure = lastFailure{}
 	}
+	// The failure of one component does not hold back the repair of the others.
+	hasRepairs := repair != nil && len(repair.Steps()) > 0
 	switch {
-	case s.lastFailure.preventsRun(s.clock.Now()):
+	case s.lastFailure.preventsRun(s.clock.Now()) && (!hasRepairs || s.lastFailure.isRepair || s.lastFailure.policy == suspended):
 		return s.lastFailure.status
-	case status.state == ready, status.reason == string(runrecord.Blocked):
+	case hasRepairs:
+		p = repair
+	case status.state == ready, p.IsBlockedAtStart():
 		return status
 	}
-	run := apply.New(s.applyClient, cache, s.makePlan, apply.Options{
+	run := apply.New(s.applyClient, cache, s.planForRun, apply.Options{
 		Timeout: s.options.Timeout, Grace: s.options.Grace, Clock: s.clock, Progress: s.onRunEvent, BeforeWrites: s.announceRemovals,
 	})
 	if failure := s.findUndoneWrite(ctx, p); failure != nil && !run.StartRollback(p, failure) {
@@ -190,6 +203,6 @@ func (s *reconcileState) unlessSuspended(status syncStatus) syncStatus {
 func (s *reconcileState) endRun(ctx context.Context) {
 	if s.run != nil {
 		s.run.Close(ctx)
-		s.run = nil
+		s.run, s.repairs.running = nil, false
 	}
 }

@@ -19,6 +19,9 @@ type Phase struct {
 	RollbackSteps []Step
 }
 
+// MayNeedRollback reports whether the phase waits for a rollout that is rolled back if it is stuck. The phase may be nil.
+func (p *Phase) MayNeedRollback() bool { return p != nil && p.RollBackIfStuck && len(p.Steps) == 0 }
+
 // PhaseID identifies a phase from one Plan to the next.
 type PhaseID struct {
 	Stage Stage
@@ -46,6 +49,7 @@ const (
 
 // The tasks whose target is a pool.
 const (
+	WaitForMachines   Task = "wait for the machines of pool"
 	EvictForNoExecute Task = "evict pods from pool"
 	AddNoExecute      Task = "add NoExecute taints to pool"
 	RemoveObsolete    Task = "remove old labels and taints from pool"
@@ -59,6 +63,8 @@ const (
 	DeleteConfigPool  Task = "delete MachineConfigPool"
 	AddReplacement    Task = "add a replacement for"
 	DrainMachine      Task = "drain"
+	DrainNode         Task = "drain node"
+	ReleaseNode       Task = "release node"
 	RemoveMachine     Task = "remove"
 	WaitForScaleDown  Task = "wait for MachineSet"
 	SetReplicas       Task = "set the replicas of"
@@ -71,6 +77,11 @@ const (
 	// MainTask is the work that a stage is named for.
 	MainTask Task = ""
 
+	RecordLayout           Task = "record the layout"
+	UncordonNodes          Task = "uncordon nodes"
+	RestoreReplacedNodes   Task = "restore replaced nodes"
+	RemoveReplaceRecords   Task = "remove the records of replacements"
+	WaitForComponents      Task = "wait for the components"
 	CancelDrains           Task = "cancel drains"
 	CordonNodes            Task = "cordon nodes"
 	WriteHealthChecks      Task = "write MachineHealthChecks"

@@ -81,6 +81,8 @@ type Finding struct {
 	Accepted bool `json:"accepted"`
 	// Existing is true if the cluster has the problem even without the plan.
 	Existing bool `json:"existing"`
+	// Component names the component instance whose move has this finding, or is "".
+	Component string `json:"-"`
 }
 
 // Steps returns the steps of all phases.
@@ -95,6 +97,13 @@ func (p *Plan) Blockers() []Finding {
 
 // Blocked reports whether any finding blocks the plan.
 func (p *Plan) Blocked() bool { return len(p.Blockers()) > 0 }
+
+// IsBlockedAtStart reports whether a run of the plan would end at once. A blocked plan whose next phase only waits for a gate
+// may still be run: an earlier run may have left the router stuck at that gate, and this run has to roll it back.
+func (p *Plan) IsBlockedAtStart() bool {
+	next := p.Next()
+	return p.Blocked() && (next == nil || len(next.Steps) > 0)
+}
 
 // Next returns the first phase that has steps or has not passed its gate, or nil when all is done.
 func (p *Plan) Next() *Phase {

@@ -58,7 +58,7 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 		settings := component.LayoutSettingsFor(instance, spec.Components)
 		p := l.Named(settings.Pool)
 		checkSkipped := func() {
-			if isSelected(in.options.Only, instance) {
+			if in.moves(instance) {
 				reportSkippedWorkloads(d.Checks(), instance, p, allPools.Taints)
 			}
 		}
@@ -70,7 +70,7 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 		case instance.Unseen != "":
 			d.Unchecked(fmt.Sprintf("%s is not planned: %s", instance.Name, instance.Unseen), audit.PlacementUnschedulable)
 			// A run on a live cluster must not succeed without a component that it was meant to move.
-			if d.Cluster.Origin().Live && isSelected(in.options.Only, instance) {
+			if d.Cluster.Origin().Live && in.moves(instance) {
 				d.Checks().Refuse(componentRef(instance),
 					finding.Advicef("Get permission to read it, or leave it alone with `components: {%s: {manage: false}}`.", instance.Component()),
 					"The component's settings cannot be read: %s", instance.Unseen)

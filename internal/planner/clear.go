@@ -32,7 +32,7 @@ func planClear(d *draft.Draft, in *inputs) {
 		}
 	}
 	evictWithFinalTaints(ph, in, pods)
-	ph.Wait(disruption.GoneGate(pods))
+	ph.Wait(disruption.GoneGate(ph.Cluster, pods))
 }
 
 // checkRemainingPods forecasts the pods that keep running on newly tainted nodes, but need a worker when they next restart.

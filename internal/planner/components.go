@@ -3,9 +3,13 @@ package planner
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/planner/placement"
@@ -41,7 +45,7 @@ func planAgents(d *draft.Draft, in *inputs) {
 func planComponents(d *draft.Draft, in *inputs) {
 	begin := func(task plan.Task, instance component.Instance) *draft.Phase {
 		ph := d.Begin(plan.StageComponents, task, instance.Name)
-		if !isSelected(in.options.Only, instance) {
+		if !in.moves(instance) {
 			ph.Deferred, ph.Optional = true, true
 		}
 		return ph
@@ -59,13 +63,46 @@ func planComponents(d *draft.Draft, in *inputs) {
 }
 
 func moveComponent(ph *draft.Phase, in *inputs, c managedComponent) {
+	if c.Component() == "monitoring" {
+		moveMonitoring(ph, in, c)
+	} else if rollouts, ok := placement.Place(ph, c.Instance, c.target); ok {
+		rollOut(ph, in, c, rollouts, nil)
+	}
+}
+
+// moveMonitoring is moveComponent with the layout's policy for volumes that cannot be used on the pool.
+func moveMonitoring(ph *draft.Phase, in *inputs, c managedComponent) {
+	// The simulation's nodes are used, because only there does a planned node have the topology labels of its CSI drivers.
+	names := phrase.Names(c.target.Nodes)
+	poolNodes := ph.Predicted().NodesWhere(func(n *corev1.Node) bool { return slices.Contains(names, n.Name) })
+	policy := component.LayoutSettingsFor(c.Instance, ph.Plan.Layout.Components).Volumes
+	var staying []cluster.Ref
+	if policy == v1alpha1.VolumesStay {
+		c.Instance, staying = placement.LeaveTied(ph, c.Instance, c.target, poolNodes)
+	}
 	rollouts, ok := placement.Place(ph, c.Instance, c.target)
 	if !ok {
 		return
 	}
-	placement.Roll(ph, in.evictor, c.Instance, rollouts, func(node string) bool {
+	var recreations []placement.VolumeRecreation
+	if policy == v1alpha1.VolumesRecreate {
+		recreations = placement.ForecastRecreation(ph, rollouts, poolNodes)
+	}
+	rollOut(ph, in, c, rollouts, staying)
+	for _, recreation := range recreations {
+		recreation.AddSteps(ph)
+	}
+	if policy == "" || policy == v1alpha1.VolumesBlock {
+		placement.ExplainTied(ph, poolNodes)
+	}
+}
+
+// rollOut plans the rollouts of a component to its pool. The staying workloads may run on any node.
+func rollOut(ph *draft.Phase, in *inputs, c managedComponent, rollouts []component.Rollout, staying []cluster.Ref) {
+	placement.Roll(ph, in.evictor, c.Instance, rollouts, func(workload cluster.Ref, node string) bool {
 		n := ph.Cluster.Node(node)
-		return in.layout.Of(node) == c.pool || n != nil && pool.HasLabels(draft.Latest(ph.Draft, n), c.pool.Selector)
+		return slices.Contains(staying, workload) || in.layout.Of(node) == c.pool ||
+			n != nil && pool.HasLabels(draft.Latest(ph.Draft, n), c.pool.Selector)
 	})
 	if ph.HasSteps() {
 		placement.CheckLoadBalancer(ph, c.Instance, rollouts, c.target.Nodes)

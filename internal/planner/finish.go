@@ -31,7 +31,6 @@ func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snaps
 	checkGitOpsOwners(d)
 	checkConfigPoolChanges(d, after)
 	nodeProvider.Validate()
-	checkUpgradeAndConfigPools(d)
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
@@ -87,14 +86,25 @@ func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snaps
 // Any other error blocks unless its phase is Optional (a component that --only leaves out). It blocks even in a deferred phase,
 // so that a run does not create machines that the components would not fit on.
 func phaseFinding(ph *draft.Phase, f finding.Finding, existing bool, accepted []string) plan.Finding {
-	if !slices.Contains(rule.Risks(), f.Rule) {
-		return plan.Finding{Finding: f, Existing: existing, Blocks: f.Severity == finding.Error && !ph.Optional}
+	result := plan.Finding{Finding: f, Existing: existing, Risk: slices.Contains(rule.Risks(), f.Rule)}
+	if ph.Stage == plan.StageComponents && ph.Task == plan.PlaceComponent {
+		result.Component = ph.Target
 	}
-	isAccepted := slices.ContainsFunc(accepted, func(entry string) bool {
+	if !result.Risk {
+		result.Blocks = f.Severity == finding.Error && !ph.Optional && !waitsForNode(ph.Draft, f)
+		return result
+	}
+	result.Accepted = slices.ContainsFunc(accepted, func(entry string) bool {
 		name, object, hasObject := strings.Cut(entry, ":")
 		return name == f.Rule && (!hasObject || object == f.Object.Name || object == f.Object.Path())
 	})
-	return plan.Finding{Finding: f, Existing: existing, Risk: true, Accepted: isAccepted, Blocks: !isAccepted && !ph.Deferred}
+	result.Blocks = !result.Accepted && !ph.Deferred
+	return result
+}
+
+// waitsForNode reports whether a finding only says that a workload's pods have no node while another is out of service.
+func waitsForNode(d *draft.Draft, f finding.Finding) bool {
+	return d.WaitingForNode.Has(f.Object) && (f.Rule == audit.PlacementUnschedulable.Name || f.Rule == audit.NoWorkersLeft.Name)
 }
 
 // auditFinding decides whether a finding in the predicted cluster blocks the plan. An error blocks if the plan causes it, makes
@@ -103,7 +113,7 @@ func auditFinding(d *draft.Draft, f finding.Finding, existing bool) plan.Finding
 	if !existing {
 		f = f.WithFix(f.Fix.Manual()) // A command for the predicted cluster may not be safe on the present one.
 	}
-	if f.Severity != finding.Error {
+	if f.Severity != finding.Error || waitsForNode(d, f) {
 		return plan.Finding{Finding: f, Existing: existing}
 	}
 	if existing {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 )
@@ -44,7 +46,11 @@ func TestGates(t *testing.T) {
 	}
 	withoutNode := func(phase, message string) variant {
 		return func(s *cluster.Snapshot) *cluster.Snapshot {
-			return change(s.Without(node), cluster.RefOf(machine), func(m *machinev1.Machine) {
+			sim := forecast.New(s)
+			sim.RemoveNode(node.Name)
+			w := world{t: t, s: sim.Snapshot(), shipped: sample(t)}
+			w.operate()
+			return change(w.s, cluster.RefOf(machine), func(m *machinev1.Machine) {
 				m.Status = machinev1.MachineStatus{Phase: &phase, ErrorMessage: &message}
 			})
 		}
@@ -58,7 +64,12 @@ func TestGates(t *testing.T) {
 		"a machine is provisioning": {withoutNode("Provisioning", ""), plan.Waiting, "2 of 3 nodes", false},
 		"a machine has failed":      {withoutNode("Failed", "quota exceeded"), plan.Failed, "quota exceeded", false},
 		"a node is starting":        {ready(corev1.ConditionFalse), plan.Waiting, "is starting", false},
-		"a node has gone silent":    {ready(corev1.ConditionUnknown), plan.Stuck, "is not Ready", false},
+		"every node has gone silent": {
+			func(s *cluster.Snapshot) *cluster.Snapshot {
+				return withDeadNodes(s, phrase.Names(s.NodesWhere(cluster.IsInfra))...)
+			},
+			plan.Stuck, "no node of pool infra is Ready", false,
+		},
 		"a node is linked, but not marked yet": {
 			func(s *cluster.Snapshot) *cluster.Snapshot {
 				return asLive(change(s, node, func(n *corev1.Node) {

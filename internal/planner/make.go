@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -24,6 +26,8 @@ import (
 // inputs is what the stages of an apply read. It does not change once the first stage has begun.
 type inputs struct {
 	options Options
+	// skipped names the component instances that this run leaves out, in addition to those that --only does.
+	skipped sets.Set[string]
 	layout  *resolvedLayout
 	// instances are all the component instances of the cluster, and components those that the layout places.
 	instances  []component.Instance
@@ -34,11 +38,32 @@ type inputs struct {
 	evictor  *disruption.Evictor
 }
 
+// moves reports whether this run moves a component instance.
+func (in *inputs) moves(instance component.Instance) bool {
+	return isSelected(in.options.Only, instance) && !in.skipped.Has(instance.Name)
+}
+
+// deferredStages returns the stages that this run leaves for a later one. The seal stage is safe only once every component has
+// moved, so it is deferred if one is left out.
+func (in *inputs) deferredStages() []plan.Stage {
+	var deferred []plan.Stage
+	if until := in.options.Until; until != "" {
+		deferred = plan.Stages()[slices.Index(plan.Stages(), until)+1:]
+	}
+	if len(in.options.Only)+len(in.skipped) > 0 {
+		deferred = append(deferred, plan.StageSeal)
+	}
+	return deferred
+}
+
 // stages has a function for each stage after the checks, in order.
 var stages = []func(*draft.Draft, *inputs){planAgents, planConfigPool, planNodes, planClear, planComponents, planSeal}
 
 // Make plans a layout. An error means bad input. A valid layout that cannot be carried out gives a blocked Plan.
-func Make(s *cluster.Snapshot, o Options) (*plan.Plan, error) {
+func Make(s *cluster.Snapshot, o Options) (*plan.Plan, error) { return makeWithout(s, o, nil) }
+
+// makeWithout plans a layout, and leaves the skipped component instances for a later run.
+func makeWithout(s *cluster.Snapshot, o Options, skipped sets.Set[string]) (*plan.Plan, error) {
 	if err := checkReadAccess(s); err != nil {
 		return nil, err
 	}
@@ -60,7 +85,7 @@ func Make(s *cluster.Snapshot, o Options) (*plan.Plan, error) {
 		return nil, err
 	}
 	warnOfUnreadableLayouts(d)
-	in := &inputs{options: o, instances: instances, evictor: disruption.NewEvictor(d, instances)}
+	in := &inputs{options: o, skipped: skipped, instances: instances, evictor: disruption.NewEvictor(d, instances)}
 	in.provider = newProvider(d, in.evictor)
 	accepted := slices.Concat(spec.AcceptedRisks, o.Accept)
 	if in.layout, err = resolveLayout(d, in, recorded != nil); err != nil {
@@ -69,7 +94,7 @@ func Make(s *cluster.Snapshot, o Options) (*plan.Plan, error) {
 		return finish(d, in.provider, d.Cluster, accepted)
 	}
 
-	d.DeferredStages = o.deferredStages()
+	d.DeferredStages = in.deferredStages()
 	if err := in.provider.Prepare(in.layout.Layout); err != nil {
 		return nil, err
 	}
@@ -86,6 +111,7 @@ func Make(s *cluster.Snapshot, o Options) (*plan.Plan, error) {
 	in.evictor.CheckSelectors(d, after)
 	listUnchecked(d, in.evictor, instancesToCheck(d, instances))
 	checkRemainingPods(d, in, after)
+	checkUpgradeAndConfigPools(d)
 	d.Plan.Pools = summarizePools(in, after)
 	return finish(d, in.provider, after, accepted)
 }

@@ -9,54 +9,85 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// gate passes once all of a pool's nodes are Ready, have its labels and taints, and run their MachineConfigPool's configuration.
+// gate passes once the nodes that the forecast counts on are Ready, have the pool's labels and taints, and have joined their
+// MachineConfigPool. The forecast does not count on a node that is down, so the gate does not wait for one.
 func (l *resolvedLayout) gate(p *pool.Pool) plan.Gate {
 	gate, missing := l.provider.Gate(p)
-	ready := 0
+	ready, total := 0, len(p.Members)+missing
+	var down []string
 	for _, n := range p.Members {
-		nodeGate := l.nodeGate(p, n)
-		if gate = plan.Worse(gate, nodeGate); nodeGate.State == plan.Passed {
+		switch nodeGate := l.nodeGate(p, n); {
+		case nodeGate.State != plan.Passed:
+			gate = plan.Worse(gate, nodeGate)
+		case health.IsDown(n):
+			down = append(down, n.Name)
+		default:
 			ready++
 		}
 	}
-	switch gate.State {
-	case plan.Passed:
+	switch {
+	case gate.State == plan.Waiting:
+		gate.Message = fmt.Sprintf("%d of %s of pool %s Ready: %s", ready, phrase.Count(total, "node"), p.Name, gate.Message)
+	case gate.State != plan.Passed:
+	case len(down) == 0:
 		gate.Message = phrase.Count(ready, "node") + " Ready"
-	case plan.Waiting:
-		gate.Message = fmt.Sprintf("%d of %s of pool %s Ready: %s", ready, phrase.Count(len(p.Members)+missing, "node"), p.Name, gate.Message)
+	case ready == 0:
+		fix := finding.Advice("Repair a node, or replace it:").Run("oc", "infra", "replace", "node/"+down[0])
+		return plan.NodeNotReady.Gate(fix, "no node of pool %s is Ready", p.Name)
+	default:
+		gate.Message = fmt.Sprintf("%d of %s Ready; not waiting for %s", ready, phrase.Count(total, "node"), phrase.Some(down))
 	}
 	return gate
 }
 
+// nodeGate passes once a node is ready for the pool's pods, or if it is down for a reason other than joining the pool.
 func (l *resolvedLayout) nodeGate(p *pool.Pool, n *corev1.Node) plan.Gate {
 	s, config := l.d.Cluster, pool.ConfigStateOf(n)
 	describe := finding.OC("describe", cluster.RefOf(n))
 	lacksMetadata := !pool.HasLabels(n, p.LabelsFor(n.Labels)) || len(slices.DeleteFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute)) > 0
+	// A node that only updates within its MachineConfigPool, as in an upgrade, has joined that pool already.
+	name := configPoolToJoin(s, p, n)
+	mcp := pool.ConfigPool(s, name)
+	joinsConfigPool := name != "" && (mcp == nil || !pool.RenderedFor(config.Current, mcp))
+	isUpdating := func(problem health.NodeProblem) bool {
+		return problem.Reason == health.NotReady && problem.During == health.Updating
+	}
 	switch {
 	case l.provider.IsJoining(n):
 		return plan.NodeStarting.Gate(describe, "node %s is starting", n.Name)
-	case !cluster.NodeReady(n) && config.Current != config.Desired:
+	case joinsConfigPool && slices.ContainsFunc(health.NodeProblems(s, n), isUpdating):
 		return plan.ConfigPending.Gate(describe, "node %s is restarting with a new configuration", n.Name)
+	case health.IsDown(n):
 	case !cluster.NodeReady(n):
-		return plan.NodeNotReady.Gate(finding.Advice("Repair the node, or leave it out of the pool.").Then(describe), "node %s is not Ready", n.Name)
+		return plan.NodeStarting.Gate(describe, "node %s has not reported its status yet", n.Name)
 	case lacksMetadata && !l.externallyManaged:
 		return plan.NodeMetadataPending.Gate(describe, "node %s does not have the labels and taints of its Machine yet", n.Name)
-	case p.MachineConfigPool && len(p.ConfigPools) == 0:
-		return nodeConfigGate(s, n, pool.ConfigPoolName)
-	case p.WorkerRole == v1alpha1.WorkerRoleRemove:
-		if selecting := pool.CustomConfigPools(s, p.Final(n).Labels); len(selecting) > 0 {
-			return nodeConfigGate(s, n, selecting[0].Name)
-		}
-		return nodeConfigGate(s, n, p.ConfigPools[0])
-	}
-	// An administrator's MachineConfigPool may select the node although the layout asks for none, and may then reboot it.
-	if mcp := pool.ConfigPoolOf(s, n); mcp != nil && !mcp.Spec.Paused && config.Current != "" && !pool.RenderedFor(config.Current, mcp) {
-		return nodeConfigGate(s, n, mcp.Name)
+	case joinsConfigPool:
+		return nodeConfigGate(s, n, name)
 	}
 	return plan.Gate{}
+}
+
+// configPoolToJoin names the MachineConfigPool whose configuration a node of the pool must get, or returns "".
+func configPoolToJoin(s *cluster.Snapshot, p *pool.Pool, n *corev1.Node) string {
+	switch {
+	case p.MachineConfigPool && len(p.ConfigPools) == 0:
+		return pool.ConfigPoolName
+	case p.WorkerRole == v1alpha1.WorkerRoleRemove:
+		if selecting := pool.CustomConfigPools(s, p.Final(n).Labels); len(selecting) > 0 {
+			return selecting[0].Name
+		}
+		return p.ConfigPools[0]
+	}
+	// An administrator's MachineConfigPool may select the node although the layout asks for none, and may then reboot it.
+	if mcp := pool.ConfigPoolOf(s, n); mcp != nil && !mcp.Spec.Paused && pool.ConfigStateOf(n).Current != "" {
+		return mcp.Name
+	}
+	return ""
 }

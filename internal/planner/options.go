@@ -57,19 +57,6 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 		checkAccepted(slices.Concat(spec.AcceptedRisks, o.Accept)))
 }
 
-// deferredStages returns the stages that this run leaves for a later one. --only defers the seal stage, which is safe only once
-// every component has moved.
-func (o Options) deferredStages() []plan.Stage {
-	var deferred []plan.Stage
-	if o.Until != "" {
-		deferred = plan.Stages()[slices.Index(plan.Stages(), o.Until)+1:]
-	}
-	if len(o.Only) > 0 {
-		deferred = append(deferred, plan.StageSeal)
-	}
-	return deferred
-}
-
 // dropDeletedNames removes from a recorded layout the nodes and MachineSets that no longer exist. An unknown name is an
 // error only in a layout that the user passes.
 func dropDeletedNames(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {

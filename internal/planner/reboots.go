@@ -9,6 +9,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -42,7 +43,7 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 						"pools.operator.machineconfiguration.openshift.io/%s.", to.Name)))
 			}
 		}
-		if before == nil {
+		if before == nil || health.IsDown(before) {
 			continue
 		}
 		if reason := rebootReason(s, from, to); reason != "" {

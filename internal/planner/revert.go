@@ -77,6 +77,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	if o.All {
 		released = findReleased(d, nodeProvider, nil)
 		checkNodesReadable(d.Checks(), released)
+		restoreReplacedNodes(d, nodeProvider)
 		revertIsolation(d, nodeProvider, released)
 	}
 	checkComponentsReadable(d.Checks(), selected, o, released)
@@ -94,6 +95,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	removeComponentRecords(d, plan.RemoveComponentRecords, slices.Concat(components, agents))
 	if o.All {
 		removeIsolationRecords(d, nodeProvider)
+		removeReplaceRecords(d, nodeProvider, evictor)
 		removePoolRecords(d, nodeProvider, released)
 	}
 	// An operator in Enforce mode would redo what the revert undoes, so the first phase switches it to Observe.
@@ -104,6 +106,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	after := d.Predicted()
 	evictor.CheckSelectors(d, after)
 	listUnchecked(d, evictor, components)
+	checkUpgradeAndConfigPools(d)
 	p, err := finish(d, nodeProvider, after, o.Accept)
 	for i := 0; err == nil && o.Force && i < len(p.Findings); i++ {
 		f := &p.Findings[i]

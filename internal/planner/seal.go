@@ -8,6 +8,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
@@ -24,6 +25,10 @@ func planSeal(d *draft.Draft, in *inputs) {
 	replicasSource := "the layout"
 	if in.options.Layout == nil && in.options.Replicas == nil {
 		replicasSource = "the layout that an earlier run recorded"
+	}
+	// Nothing is removed while a pool lacks a machine that the components could move without.
+	for _, p := range l.Pools {
+		d.Begin(plan.StageSeal, plan.WaitForMachines, p.Name).Wait(in.provider.FinalGate(p))
 	}
 	for _, p := range l.Pools {
 		evictForNoExecute(d.Begin(plan.StageSeal, plan.EvictForNoExecute, p.Name), in, p)
@@ -43,6 +48,7 @@ func planSeal(d *draft.Draft, in *inputs) {
 	}
 	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreTaints, ""), in.provider, in.released, isTaintEntry)
 	in.provider.Release(plan.StageSeal, in.released)
+	uncordon(d.Begin(plan.StageSeal, plan.UncordonNodes, ""), in.evictor, in.released.Nodes)
 	removePoolRecords(d, in.provider, in.released)
 	// Health checks are written only after the machines have joined. An earlier health check would delete a machine that is slow
 	// to join, and so hide the cause.
@@ -77,7 +83,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 		toEvict, stillThere = append(toEvict, pods...), append(stillThere, filter.Where(s.PodsOn(node), evictable)...)
 		for _, pod := range filter.Where(s.PodsOn(node), deletedByTaint) {
 			owner, w, isComponent := in.evictor.ComponentOf(s.Owner(pod))
-			if isComponent && owner.Agent && len(cluster.Untolerated(missingTaints, w.Template.Spec.Tolerations)) == 0 {
+			if isComponent && owner.Agent && !health.IsOnDownNode(s, pod) && len(cluster.Untolerated(missingTaints, w.Template.Spec.Tolerations)) == 0 {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s has not replaced its pod on node %s yet", w.Ref(), node))
 			} else if !evictable(pod) && !in.evictor.Restarted.Has(s.Owner(pod)) {
 				in.evictor.CheckEviction(ph, pod) // The taint deletes the pod, which loses the same data as an eviction.
@@ -85,7 +91,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 		}
 	}
 	evictWithFinalTaints(ph, in, toEvict)
-	ph.Wait(disruption.GoneGate(slices.DeleteFunc(stillThere, in.evictor.IsTerminatingRouter)))
+	ph.Wait(disruption.GoneGate(ph.Cluster, slices.DeleteFunc(stillThere, in.evictor.IsTerminatingRouter)))
 }
 
 // addNoExecute plans to replace the temporary taints (see taints.go) with the pool's NoExecute taints.

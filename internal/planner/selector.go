@@ -65,6 +65,11 @@ func isolateBySelector(d *draft.Draft, in *inputs) {
 	if in.layout.KeptSelector == nil && !setDefaultSelector(d, in, poolNodes) {
 		return
 	}
+	evictApplications(d, in, poolNodes)
+}
+
+// evictApplications plans to evict the applications that the default node selector will keep off the nodes.
+func evictApplications(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) {
 	ph := d.Begin(plan.StageSeal, plan.EvictApplications, "")
 	var pods []*corev1.Pod
 	for _, n := range poolNodes {
@@ -74,7 +79,7 @@ func isolateBySelector(d *draft.Draft, in *inputs) {
 		})...)
 	}
 	in.evictor.Evict(ph, pods)
-	ph.Wait(disruption.GoneGate(pods))
+	ph.Wait(disruption.GoneGate(ph.Cluster, pods))
 }
 
 // setDefaultSelector plans the app labels and the default node selector. It returns false, after blocking the plan, if the

@@ -20,6 +20,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -104,7 +105,15 @@ func (w *world) write(step plan.Step) {
 		must(w.t, err)
 		sim.Update(w.patched(step, content))
 	case plan.Evict:
-		sim.Evict(as[*corev1.Pod](current))
+		pod := as[*corev1.Pod](current)
+		if !health.IsOnDownNode(w.s, pod) {
+			sim.Evict(pod)
+			break
+		}
+		// No kubelet confirms that the pod has stopped.
+		pod = pod.DeepCopy()
+		pod.DeletionTimestamp = ptr.To(metav1.Now())
+		sim = forecast.New(w.s.With(pod))
 	case plan.Delete:
 		sim = forecast.New(w.s.Without(step.Object))
 	}
@@ -173,7 +182,7 @@ func (w *world) scale(set *machinev1.MachineSet) {
 		}
 		n := w.s.NodeOf(machines[i])
 		for _, pod := range w.s.PodsOn(n.Name) {
-			if !cluster.IsDaemon(pod) && !cluster.IsStatic(pod) {
+			if !cluster.IsDaemon(pod) && !cluster.IsStatic(pod) && !health.IsStuckTerminating(w.s, pod) {
 				w.t.Fatalf("node %s was removed with pod %s on it", n.Name, pod.Name)
 			}
 		}

@@ -18,8 +18,8 @@ import (
 // maxReplicas is the same limit as in a layout. It bounds the work of a plan, which models each node that is yet to be created.
 const maxReplicas = 1000
 
-// whyIneligible says why a node can never join the pool, or returns "".
-func (p *Pool) whyIneligible(n *corev1.Node) string {
+// WhyIneligible says why a node can never join the pool, or returns "".
+func (p *Pool) WhyIneligible(n *corev1.Node) string {
 	switch {
 	case cluster.IsControlPlane(n):
 		return "belongs to the control plane, which is never changed"
@@ -34,9 +34,9 @@ func (p *Pool) whyIneligible(n *corev1.Node) string {
 // hasRoleOf reports whether an eligible node already has the infra or storage label that the pool's purpose calls for.
 func (p *Pool) hasRoleOf(n *corev1.Node) bool {
 	if p.IsStorage() {
-		return cluster.IsStorage(n) && p.whyIneligible(n) == ""
+		return cluster.IsStorage(n) && p.WhyIneligible(n) == ""
 	}
-	return cluster.HasInfraLabel(n) && p.whyIneligible(n) == ""
+	return cluster.HasInfraLabel(n) && p.WhyIneligible(n) == ""
 }
 
 func (r *resolver) adoptNodes(p *Pool) error {
@@ -62,7 +62,7 @@ func (r *resolver) adoptSelected(p *Pool) error {
 	for _, n := range r.s.Nodes() {
 		// A member whose worker role oc-infra has removed is still a node that the selector was meant to match.
 		wasWorker := NameOn(n) == p.Name && selector.Matches(labels.Merge(n.Labels, labels.Set{cluster.WorkerRole: ""}))
-		if p.whyIneligible(n) == "" && (wasWorker || selector.Matches(labels.Set(n.Labels))) {
+		if p.WhyIneligible(n) == "" && (wasWorker || selector.Matches(labels.Set(n.Labels))) {
 			if err := r.takeNode(p, n); err != nil {
 				return err
 			}
@@ -80,7 +80,7 @@ func (r *resolver) adoptSets(p *Pool) error {
 		if set == nil {
 			return r.notFound(cluster.MachineSets, name)
 		}
-		if reason := p.whyIneligible(cluster.TemplateNode(set)); reason != "" {
+		if reason := p.WhyIneligible(cluster.TemplateNode(set)); reason != "" {
 			return fmt.Errorf("MachineSet %s %s", name, reason)
 		}
 		if err := r.takeSet(p, set); err != nil {
@@ -131,7 +131,7 @@ func (r *resolver) takeSet(p *Pool, set *machinev1.MachineSet) error {
 }
 
 func (r *resolver) takeNode(p *Pool, n *corev1.Node) error {
-	if reason := p.whyIneligible(n); reason != "" {
+	if reason := p.WhyIneligible(n); reason != "" {
 		return fmt.Errorf("node %s %s", n.Name, reason)
 	}
 	switch other := r.nodes[n.Name]; other {

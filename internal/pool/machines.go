@@ -45,7 +45,7 @@ func (r *resolver) createMachines(p *Pool) error {
 		// An existing MachineSet of that name without the infra label is a clone that someone left unfinished, so it is adopted.
 		if sameName := r.s.MachineSet(set.Name); sameName == nil {
 			p.Sets = append(p.Sets, set)
-		} else if r.sets[set.Name] != "" || !slices.Contains([]string{"", p.Name}, NameOn(sameName)) || p.whyIneligible(cluster.TemplateNode(sameName)) != "" {
+		} else if r.sets[set.Name] != "" || !slices.Contains([]string{"", p.Name}, NameOn(sameName)) || p.WhyIneligible(cluster.TemplateNode(sameName)) != "" {
 			return fmt.Errorf("the name %s is taken by a MachineSet of another kind; give the pool another name", set.Name)
 		} else if err := r.takeSet(p, sameName); err != nil {
 			return err

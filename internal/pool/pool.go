@@ -75,6 +75,14 @@ func (p *Pool) Has(node string) bool {
 	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return n.Name == node })
 }
 
+// RunsPinnedPods reports whether a node runs a pod that selects infra nodes, as it does once a component has moved there.
+func RunsPinnedPods(s *cluster.Snapshot, n *corev1.Node) bool {
+	return slices.ContainsFunc(s.PodsOn(n.Name), func(pod *corev1.Pod) bool {
+		selector := labels.Set(pod.Spec.NodeSelector)
+		return !cluster.IsDaemon(pod) && (selector.Has(cluster.InfraRole) || selector.Has(v1alpha1.PoolLabel))
+	})
+}
+
 // Missing returns those of the pool's taints that the given taints of a node, Machine or template lack.
 func (p *Pool) Missing(taints []corev1.Taint) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(p.Taints), func(want corev1.Taint) bool {

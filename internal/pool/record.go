@@ -13,6 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 const recordVersion = 1
@@ -149,4 +150,25 @@ func (r Record) withRevision(previous *Record) Record {
 		}
 	}
 	return r
+}
+
+// WithNodeReplaced returns the record with one node in the place of another. A pool that selected its nodes by label then
+// lists them. A pool that discovers its nodes needs no change.
+func (r *Record) WithNodeReplaced(p *Pool, old, replacement string) Record {
+	changed := *r
+	changed.Layout = *r.Layout.DeepCopy()
+	for i, entry := range changed.Layout.Pools {
+		if entry.Name != p.Name || entry.Nodes == nil {
+			continue
+		}
+		names := slices.Clone(entry.Nodes.Names)
+		if entry.Nodes.Selector != nil {
+			names = phrase.Names(p.Members)
+		}
+		if at := slices.Index(names, old); at >= 0 {
+			names[at] = replacement
+		}
+		changed.Layout.Pools[i].Nodes = &v1alpha1.Nodes{Names: names}
+	}
+	return changed.withRevision(r)
 }

@@ -30,6 +30,8 @@ func (existing) Prepare(pool.Layout) error                                { retu
 func (existing) PlannedNodes(*pool.Pool) []*corev1.Node                   { return nil }
 func (existing) GroupChanges(*pool.Pool, cluster.Object) []edit.Change    { return nil }
 func (existing) Gate(*pool.Pool) (plan.Gate, int)                         { return plan.Gate{}, 0 }
+func (existing) FinalGate(*pool.Pool) plan.Gate                           { return plan.Gate{} }
+func (existing) ReplaceNode(string, func(*corev1.Node) plan.Gate) bool    { return false }
 func (existing) Provision(*draft.Phase, *pool.Pool)                       {}
 func (existing) Replace(plan.Stage, *pool.Pool, func(*draft.Phase, bool)) {}
 func (existing) ScaleDown(plan.Stage, *pool.Pool, string)                 {}

@@ -35,8 +35,13 @@ type Provider interface {
 	GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change
 	// Provision plans to create the node groups that a pool lacks, and adds its planned nodes to the simulation.
 	Provision(*draft.Phase, *pool.Pool)
-	// Gate passes once a pool has all its nodes. missing counts the nodes that have not registered yet.
+	// Gate passes once a pool's planned nodes have registered. missing counts the nodes that have not registered yet.
 	Gate(*pool.Pool) (gate plan.Gate, missing int)
+	// FinalGate also covers the machines that the components did not have to wait for, such as one that failed to start.
+	FinalGate(*pool.Pool) plan.Gate
+	// ReplaceNode plans a new node in place of the named one, which may have been deleted already. The old node is drained once
+	// nodeGate passes for the other nodes of its group. ReplaceNode returns false if no node group makes or made the node.
+	ReplaceNode(name string, nodeGate func(*corev1.Node) plan.Gate) bool
 	// Replace plans to replace a pool's nodes that have the wrong size, one at a time. It calls setPhaseGate on each phase that
 	// adds a replacement, so that the old node is drained only after that gate. addsNode is false if the replacement has joined
 	// already.

@@ -18,6 +18,8 @@ import (
 type PlanOptions struct {
 	// Revert is true for the plan of the revert command.
 	Revert bool
+	// Replaces names the node, for the plan of the replace command.
+	Replaces string
 	// Diff adds a diff for each step, and shows long lists in full.
 	Diff bool
 	// Hints are printed last.
@@ -30,9 +32,11 @@ func (t Terminal) Plan(pl *result.Plan, o PlanOptions) error {
 	if o.Revert {
 		// The pools and the notes on savings describe a move to infra nodes, which a revert undoes.
 		title, pools, change.Notes = "Revert for", nil, nil
+	} else if o.Replaces != "" {
+		title, change.Notes = "Replacement of node "+o.Replaces+" in", nil
 	}
 	addTitle(p, title, pl.Cluster, pl.Before.Origin().Live)
-	addPlanVerdict(p, pl, o.Revert)
+	addPlanVerdict(p, pl, o)
 	headerLength := p.text.Len()
 
 	addRemovals(p, pl.Removes)
@@ -64,13 +68,13 @@ func (t Terminal) Plan(pl *result.Plan, o PlanOptions) error {
 
 	if p.text.Len() > headerLength {
 		p.blankLine()
-		addPlanVerdict(p, pl, o.Revert)
+		addPlanVerdict(p, pl, o)
 	}
 	p.hints(o.Hints...)
 	return p.flush()
 }
 
-func addPlanVerdict(p *page, pl *result.Plan, revert bool) {
+func addPlanVerdict(p *page, pl *result.Plan, o PlanOptions) {
 	symbol, headline, uncertainty := symbolGood, good, ""
 	if slices.ContainsFunc(pl.Forecast, func(r forecast.Result) bool { return !r.Fits() }) {
 		symbol, headline, uncertainty = symbolCaution, caution, forecastClause(pl.Forecast)
@@ -99,7 +103,9 @@ func addPlanVerdict(p *page, pl *result.Plan, revert bool) {
 	case len(pl.Deferred) > 0:
 		p.bullet(0, symbol, headline.of("Nothing to do in this run:"),
 			plain.of(phrase.Count(len(pl.Deferred), "step")+" left for later"+uncertainty+"."))
-	case revert:
+	case o.Replaces != "":
+		p.bullet(0, symbol, headline.of("Nothing to do:"), plain.of("the node has been replaced"+uncertainty+"."), caveats(pl))
+	case o.Revert:
 		p.bullet(0, symbol, headline.of("Nothing to restore"+uncertainty+"."), caveats(pl))
 	default:
 		p.bullet(0, symbol, headline.of("Nothing to do:"), plain.of("the cluster matches the layout"+uncertainty+"."), caveats(pl))

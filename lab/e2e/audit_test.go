@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -35,16 +35,21 @@ func auditIsClean(t *testing.T, s *testCluster) {
 }
 
 func shippedRole(t *testing.T) *rbacv1.ClusterRole {
+	return shipped[rbacv1.ClusterRole](t, "rbac/auditor.yaml", "ClusterRole")
+}
+
+// shipped returns the first object of a kind in a file under config/.
+func shipped[T any](t *testing.T, path, kind string) *T {
 	t.Helper()
-	file, err := os.Open(root + "/config/rbac/auditor.yaml")
+	file, err := os.Open(root + "/config/" + path)
 	must(t, err)
 	defer file.Close()
 	for decoder := yaml.NewYAMLToJSONDecoder(file); ; {
-		var role rbacv1.ClusterRole
-		if err := decoder.Decode(&role); errors.Is(err, io.EOF) {
-			t.Fatal("auditor.yaml has no ClusterRole")
-		} else if must(t, err); role.Kind == "ClusterRole" {
-			return &role
+		var o unstructured.Unstructured
+		if must(t, decoder.Decode(&o)); o.GetKind() == kind {
+			typed := new(T)
+			must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed))
+			return typed
 		}
 	}
 }

@@ -61,6 +61,8 @@ type testCluster struct {
 	*lab.Cluster
 	// original is the state before any run.
 	original state
+	// mayDeleteClaims is set by the one test whose layout has "volumes: Recreate".
+	mayDeleteClaims bool
 }
 
 // start runs a lab until the test ends. It then checks that oc-infra never read a Secret, and never wrote to a pod, a
@@ -84,7 +86,8 @@ func start(t *testing.T, opts lab.Options) *testCluster {
 		for _, r := range requests {
 			touches := r.IsWrite() && (r.Resource == "pods" || strings.HasPrefix(r.Resource, "persistentvolume") ||
 				slices.Contains(controlPlane, r.Name))
-			if touches || r.Resource == "secrets" {
+			isAllowed := s.mayDeleteClaims && r.Verb == "delete" && r.Resource == "persistentvolumeclaims" && r.Namespace == monitoringNamespace
+			if touches && !isAllowed || r.Resource == "secrets" {
 				t.Errorf("the product made the request %s", r)
 			}
 		}
@@ -144,13 +147,19 @@ func (s *testCluster) wantNoWrite(t *testing.T, run func()) {
 // watchRouter fails the test if the default router is ever without a Ready pod that has not been told to stop.
 func (s *testCluster) watchRouter(t *testing.T) {
 	t.Helper()
+	s.watchReady(t, routerNamespace, "router-default-")
+}
+
+// watchReady fails the test if no pod with this prefix is Ready at some moment, or if none of them ever changes.
+func (s *testCluster) watchReady(t *testing.T, namespace, prefix string) {
+	t.Helper()
 	core, err := corev1client.NewForConfig(s.Config)
 	must(t, err)
 	ready := sets.New[string]()
 	var changes, outages atomic.Int32
 	see := func(item any, exists bool) {
 		pod, ok := item.(*corev1.Pod)
-		if !ok || !strings.HasPrefix(pod.Name, "router-default-") {
+		if !ok || !strings.HasPrefix(pod.Name, prefix) {
 			return
 		}
 		if ready.Delete(pod.Name); exists && isReady(*pod) {
@@ -161,7 +170,7 @@ func (s *testCluster) watchRouter(t *testing.T) {
 		}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(core.RESTClient(), "pods", routerNamespace, fields.Everything()),
+		ListerWatcher: cache.NewListWatchFromClient(core.RESTClient(), "pods", namespace, fields.Everything()),
 		ObjectType:    &corev1.Pod{},
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(o any) { see(o, true) },
@@ -170,12 +179,12 @@ func (s *testCluster) watchRouter(t *testing.T) {
 		},
 	})
 	go informer.RunWithContext(t.Context())
-	eventually(t, "the router is watched", informer.HasSynced)
+	eventually(t, "the pods are watched", informer.HasSynced)
 	initial := changes.Load()
 	t.Cleanup(func() {
 		if outages.Load() > 0 || changes.Load() == initial && !t.Failed() {
-			t.Errorf("the router had no Ready pod after %d of %d changes; want some changes, and a Ready pod throughout",
-				outages.Load(), changes.Load()-initial)
+			t.Errorf("no pod %s* was Ready after %d of %d changes; want some changes, and a Ready pod throughout",
+				prefix, outages.Load(), changes.Load()-initial)
 		}
 	})
 }

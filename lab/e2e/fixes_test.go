@@ -43,19 +43,19 @@ func TestEveryRuleThatOffersCommandsHasAFixCase(t *testing.T) {
 
 func TestFixesResolveTheirFindings(t *testing.T) {
 	s := start(t, lab.Options{From: []string{sample}, Edit: fewerWorkloads})
+	var steps []testStep
+	for _, c := range fixCases {
+		steps = append(steps, testStep{c.rule + " " + c.command, c.run})
+	}
+	s.runSteps(t, steps...)
+}
+
+func (c fixCase) run(t *testing.T, s *testCluster) {
 	programs, err := lab.Programs(t.Context())
 	must(t, err)
 	bin := t.TempDir()
 	must(t, os.Symlink(programs.OC, filepath.Join(bin, "oc")))
 
-	var steps []testStep
-	for _, c := range fixCases {
-		steps = append(steps, testStep{c.rule + " " + c.command, func(t *testing.T, s *testCluster) { c.run(t, s, bin) }})
-	}
-	s.runSteps(t, steps...)
-}
-
-func (c fixCase) run(t *testing.T, s *testCluster, bin string) {
 	if c.cause != nil {
 		c.cause(t, s)
 	}

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,7 +21,7 @@ var killEach = flag.Bool("kill-each",
 
 // TestKill sends SIGKILL after the API server has accepted a write and before oc-infra gets the response.
 //
-// By default one apply and one revert are killed after every write that they make, and so take as many runs as writes.
+// By default one apply, one replace and one revert are killed after every write that they make, and so take as many runs as writes.
 func TestKill(t *testing.T) {
 	t.Parallel()
 	for name, spec := range map[string]string{
@@ -41,6 +42,8 @@ func TestKill(t *testing.T) {
 				s.killRepeatedly(t, apply)
 				s.wantMoved(t, 3)
 				s.wantState(t, applied)
+				s.killRepeatedly(t, s.replaceArgs(t))
+				s.wantMoved(t, 3)
 				s.killRepeatedly(t, revert)
 				s.wantState(t, s.original)
 				return
@@ -51,6 +54,11 @@ func TestKill(t *testing.T) {
 					s.run(t, apply...).exits(t, 0)
 					s.wantMoved(t, 3)
 					s.wantState(t, applied)
+					replace := s.replaceArgs(t)
+					if s.killAfter(t, n, replace) {
+						s.run(t, replace...).exits(t, 0)
+					}
+					s.wantMoved(t, 3)
 					s.killAfter(t, n, revert)
 					s.run(t, revert...).exits(t, 0)
 					s.wantState(t, s.original)
@@ -58,6 +66,15 @@ func TestKill(t *testing.T) {
 			}
 		})
 	}
+}
+
+// replaceArgs returns the arguments that replace the infra node in zone a: with a worker if it is one of adoptedNodes.
+func (s *testCluster) replaceArgs(t *testing.T) []string {
+	node := s.infraNodeIn(t, "us-east-1a")
+	if slices.Contains(adoptedNodes, node) {
+		return withLongGrace("replace", "node/"+node, "-o=json", "--with", spareWorker)
+	}
+	return withLongGrace("replace", "node/"+node, "-o=json")
 }
 
 // killRepeatedly kills each run after its first write, until one has none left to make.
@@ -69,8 +86,8 @@ func (s *testCluster) killRepeatedly(t *testing.T, args []string) {
 			t.Fatal("the runs never come to an end")
 		}
 	}
-	if t.Logf("%s was killed %d times", args[0], kills); kills < 5 {
-		t.Error("that is too few for a whole move")
+	if t.Logf("%s was killed %d times", args[0], kills); kills < 4 {
+		t.Error("that is too few for a whole run")
 	}
 }
 

@@ -51,6 +51,8 @@ func TestOperator(t *testing.T) {
 		{"finishes after being killed", resumesAfterKill},
 		{"serves probes, and metrics to those allowed", servesProbesAndMetrics},
 		{"repairs drift", repairsDrift},
+		{"waits through a rolling drain of the infra nodes", waitsThroughDrains},
+		{"repairs the router while monitoring is blocked", repairsAroundBlockedMonitoring},
 		{"does not plan when applications start and stop", ignoresApplications},
 		{"keeps the guard", keepsTheGuard},
 		{"reports a problem in the layout", reportsInvalidLayout},

@@ -31,6 +31,9 @@ type Draft struct {
 	Affected sets.Set[cluster.Ref]
 	// Deleted holds the objects that the steps so far delete, or cause a controller to delete.
 	Deleted sets.Set[cluster.Ref]
+	// WaitingForNode holds the workloads that have pods without a node only because a node is out of service. The plan does not
+	// cause that, so it is reported and does not block.
+	WaitingForNode sets.Set[cluster.Ref]
 	// DeferredStages holds the stages that are forecast, but left for a later run.
 	DeferredStages []plan.Stage
 
@@ -45,7 +48,7 @@ type Draft struct {
 func New(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec, copies map[cluster.Ref]cluster.Object) *Draft {
 	d := &Draft{
 		Cluster: s, Sim: forecast.New(s), Plan: &plan.Plan{Layout: layout, Before: s},
-		Affected: sets.New[cluster.Ref](), Deleted: sets.New[cluster.Ref](),
+		Affected: sets.New[cluster.Ref](), Deleted: sets.New[cluster.Ref](), WaitingForNode: sets.New[cluster.Ref](),
 		predicted: map[cluster.Ref]cluster.Object{}, copies: copies,
 	}
 	d.Begin(plan.StageCheck, plan.MainTask, "")

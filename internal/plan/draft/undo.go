@@ -23,6 +23,8 @@ const (
 	DrainOwner = "drain"
 	// IsolationOwner owns what was changed to isolate the pools with the default node selector.
 	IsolationOwner = "isolation"
+	// ReplaceOwner owns the labels and taints that `replace --with` removed from a node although oc-infra had not added them.
+	ReplaceOwner = "replace"
 )
 
 func OwnedBy(owner string) func(edit.Entry) bool {

@@ -12,7 +12,7 @@ func All() []finding.Rule {
 		UnsupportedCluster, MonitoringHistoryLost, RegistryDataLoss, PodDataLoss, ComponentDowntime, RouterBackendsChange,
 		GitOpsOwned, NodeReboot, KubeletConfigLost, ClusterNotSettled, SelectorTermDropped, HostedControlPlaneRestart,
 		DisksTaken, PlacementIgnored, MachinesRemoved, HealthCheckDataLoss, EmptyDirDiscarded, MachineSizeUnknown,
-		OwnershipUnproven, RecordDamaged, PinnedWithoutRecord,
+		OwnershipUnproven, RecordDamaged, PinnedWithoutRecord, MonitoringVolumeRecreated, OnlyReplicaEvicted, PodStuckTerminating,
 	}
 }
 
@@ -103,6 +103,12 @@ var (
 		"LVM Storage makes a volume group on every node that it can run on. Without a deviceSelector it takes all unused disks, "+
 			"and with forceWipeDevicesAndDestroyAllData it wipes those that are listed. A revert does not release them. Check "+
 			"the nodes' disks, or keep the device classes off those nodes with a nodeSelector.")
+	MonitoringVolumeRecreated = risk("monitoring-volume-recreated",
+		"The plan deletes a monitoring replica's PersistentVolumeClaim, and the replica loses its history.",
+		"With `volumes: Recreate`, a Prometheus or Alertmanager replica whose volume cannot be used on the infra nodes gets a new, "+
+			"empty volume there. oc-infra deletes one claim at a time, and only while another replica is Ready, if there is one. Once "+
+			"every replica has a new volume, the earlier metrics and silences are lost. A revert does not bring them back. Accept "+
+			"`monitoring-volume-recreated:CLAIM` for one claim, or set `volumes: Stay` to leave those replicas where they are.")
 	MachinesRemoved = risk("machines-removed", "The plan removes a machine, and the layout requires you to accept that.",
 		"Lowering replicas, changing a size, removing or renaming a pool and `revert --all` all delete machines. With "+
 			"`machineRemoval: RequireAcceptance` in the layout, such a plan is blocked until you accept it, so that a typing "+
@@ -116,6 +122,15 @@ var (
 		"Without a volumeClaimTemplate, metrics and silences are stored in the pod and are lost whenever it is replaced, as in an "+
 			"upgrade. Adding a volumeClaimTemplate replaces the pods too, so it cannot save the present data. Add it after the move, "+
 			"so that the volumes are created in the zones of the infra nodes.")
+	OnlyReplicaEvicted = define("only-replica-evicted", finding.Warning,
+		"The plan evicts the only pod of an application, which is an outage.",
+		"An eviction stops the pod before its replacement starts, so an application with one replica is down until the new pod is "+
+			"Ready. Give the application a second replica first, or make the change in a maintenance window.")
+	PodStuckTerminating = define("pod-stuck-terminating", finding.Warning,
+		"A StatefulSet's pod is on a node that is down, and is not replaced while that Node object exists.",
+		"Only the kubelet can confirm that a pod has stopped, and a StatefulSet never runs two pods of one name. oc-infra does not "+
+			"wait for such a pod, and never forces it out. If the machine is in fact still running, a forced pod keeps writing to "+
+			"its volume while the replacement does too, which can corrupt the data. Power the machine off first.")
 	SelectorTermDropped = define("selector-term-dropped", finding.Warning,
 		"A move removes a term that an administrator put in a component's node selector.",
 		"A term that chose the component's old nodes, such as a zone, a rack or a label of your own, would keep it off some or "+

@@ -7,10 +7,12 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 )
@@ -45,4 +47,33 @@ func checkDowntime(ph *draft.Phase, in component.Instance, w cluster.Workload, c
 		fix = "The claim is not ReadWriteMany, so the workload can have only one replica. Make the change in a maintenance window."
 	}
 	ph.Report(rule.ComponentDowntime.On(w.Ref(), cause+" The service is down in between.", finding.Advice(fix)))
+}
+
+// checkOnlyReplica warns if an eviction stops the only serving pod of a workload that is meant to keep running.
+func checkOnlyReplica(ph *draft.Phase, pod *corev1.Pod) {
+	s := ph.Cluster
+	owner := s.Owner(pod)
+	replicas := len(cluster.ActivePods(s, owner))
+	if w, ok := s.Workload(owner); ok {
+		replicas = w.Replicas
+	}
+	if replicas != 1 || !health.IsServing(s, pod) ||
+		slices.Contains([]string{cluster.Pods.Kind, cluster.Jobs.Kind, cluster.CronJobs.Kind}, owner.Kind) {
+		return
+	}
+	ph.Report(rule.OnlyReplicaEvicted.On(owner,
+		fmt.Sprintf("The only pod of %s is evicted from node %s, so the application is down until a new pod is Ready.", owner.Name, pod.Spec.NodeName),
+		finding.Advice("Give the application a second replica first, or make the change in a maintenance window.")))
+}
+
+// ReportStuckPods warns of each StatefulSet whose pod, among those given, is not replaced because its node is down and stays.
+func ReportStuckPods(ph *draft.Phase, pods []*corev1.Pod) {
+	for _, pod := range pods {
+		owner, node := ph.Cluster.Owner(pod), pod.Spec.NodeName
+		if owner.Kind != cluster.StatefulSets.Kind || !health.IsOnDownNode(ph.Cluster, pod) || ph.Deleted.Has(cluster.Nodes.Ref("", node)) {
+			continue
+		}
+		ph.Report(rule.PodStuckTerminating.On(owner, fmt.Sprintf("Pod %s is on node %s, which is not Ready, so the StatefulSet "+
+			"cannot replace it. oc-infra does not wait for the pod, and does not force it out.", pod.Name, node), audit.ReleasePodsFix(node)))
+	}
 }

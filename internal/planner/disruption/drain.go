@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 )
@@ -30,36 +31,42 @@ func (*Evictor) Uncordon(ph *draft.Phase, n *corev1.Node) {
 	}
 }
 
-// Drain adds the steps that cordon a node which is about to be removed, and that evict its pods.
+// Drain adds the steps that empty a node which is about to be removed.
 func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
-	e.Cordon(ph, n)
-	for _, pod := range filter.Where(e.s.PodsOn(n.Name), func(pod *corev1.Pod) bool { return drain.Evicts(pod) && drain.ToleratesCordon(pod) }) {
+	e.DrainAndKeep(ph, n)
+	for _, pod := range filter.Where(drain.Pods(e.s, n.Name), drain.ToleratesCordon) {
 		e.CheckEviction(ph, pod)
 		ph.Note("%s tolerates a cordon, so an evicted pod could return to its node. The Machine API evicts it when it deletes the machine.", e.s.Owner(pod))
 	}
-	evictable := func(pod *corev1.Pod) bool { return drain.Evicts(pod) && !drain.ToleratesCordon(pod) }
-	e.Evict(ph, filter.Where(ph.Predicted().PodsOn(n.Name), evictable))
 	ph.Sim.RemoveNode(n.Name)
 	ph.Deleted.Insert(cluster.RefOf(n))
+}
 
-	// On an unreachable node no kubelet confirms that the pods have stopped, and a StatefulSet replaces them only once the
-	// Node is deleted. So there is nothing to wait for.
-	if ready := cluster.NodeCondition(n, corev1.NodeReady); ready != nil && ready.Status == corev1.ConditionUnknown {
+// DrainAndKeep adds the steps that cordon a node and evict its pods, apart from those that tolerate the cordon.
+func (e *Evictor) DrainAndKeep(ph *draft.Phase, n *corev1.Node) {
+	e.Cordon(ph, n)
+	evictable := func(pod *corev1.Pod) bool { return drain.Evicts(pod) && !drain.ToleratesCordon(pod) }
+	e.Evict(ph, filter.Where(ph.Predicted().PodsOn(n.Name), evictable))
+	ph.Wait(GoneGate(e.s, slices.DeleteFunc(filter.Where(e.s.PodsOn(n.Name), evictable), e.IsTerminatingRouter)))
+	if health.IsDown(n) {
 		return
 	}
-	ph.Wait(GoneGate(slices.DeleteFunc(filter.Where(e.s.PodsOn(n.Name), evictable), e.IsTerminatingRouter)))
-	// The node is kept until the components run elsewhere, because until then their pods may have to return to it.
+	// A working node is kept until the components run elsewhere, because until then their pods may have to return to it.
 	for _, in := range filter.Where(e.instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil && ph.Affected.Has(in.Ref()) }) {
 		for _, w := range in.Workloads(e.s) {
-			pods := cluster.ActivePods(e.s, w.Ref())
-			if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return cluster.UnschedulableMessage(pod) != "" }); i >= 0 {
+			isUnschedulable := func(pod *corev1.Pod) bool { return cluster.UnschedulableMessage(pod) != "" }
+			if pod, found := filter.First(cluster.ActivePods(e.s, w.Ref()), isUnschedulable); found {
 				fix := finding.Advice("To let the pod return to the node that was being drained:").Run("oc", "adm", "uncordon", n.Name)
-				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pods[i]).Path(), cluster.UnschedulableMessage(pods[i])))
-			} else if w.Ref().Kind != cluster.CronJobs.Kind && len(filter.Where(pods, cluster.PodReady)) < w.Replicas {
+				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), cluster.UnschedulableMessage(pod)))
+			} else if w.Ref().Kind != cluster.CronJobs.Kind && e.servingPods(w)+len(health.UnreplacedPods(e.s, w.Ref())) < w.Replicas {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s is not Ready yet", w.Ref()))
 			}
 		}
 	}
+}
+
+func (e *Evictor) servingPods(w cluster.Workload) int {
+	return filter.Count(e.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool { return health.IsServing(e.s, pod) })
 }
 
 // nodesNotDrained returns the nodes that the steps so far neither remove nor cordon for removal.

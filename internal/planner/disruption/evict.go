@@ -16,6 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -62,7 +63,7 @@ func (e *Evictor) AddSteps(ph *draft.Phase, pods []*corev1.Pod) []*corev1.Pod {
 			step.Summary = "Pending, and blocking the rollout of its StatefulSet"
 		}
 		step.Workload = e.s.Owner(pod)
-		if step.WaitReason = waitReason(e.s, pod, readyEvicted[step.Workload]); step.WaitReason == "" && cluster.PodReady(pod) {
+		if step.WaitReason = waitReason(e.s, pod, readyEvicted[step.Workload]); step.WaitReason == "" && health.IsServing(e.s, pod) {
 			readyEvicted[step.Workload]++
 		}
 		ph.Steps, e.evicted[step.Object] = append(ph.Steps, step), pod
@@ -83,8 +84,9 @@ func waitReason(s *cluster.Snapshot, pod *corev1.Pod, readyEvicted int) string {
 	if w, ok := s.Workload(owner); ok {
 		replicas = w.Replicas
 	}
-	switch left := len(filter.Where(pods, cluster.PodReady)) - readyEvicted - 1; {
-	case replicas < 2 || cluster.IsDaemon(pod) || !cluster.PodReady(pod):
+	isServing := func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }
+	switch left := filter.Count(pods, isServing) - readyEvicted - 1; {
+	case replicas < 2 || cluster.IsDaemon(pod) || !isServing(pod):
 	case left < 1:
 		return fmt.Sprintf("it is the last Ready pod of %s", owner)
 	case owner.Kind == cluster.StatefulSets.Kind && replicas > 2 && left <= replicas/2:
@@ -97,7 +99,7 @@ func waitReason(s *cluster.Snapshot, pod *corev1.Pod, readyEvicted int) string {
 func (e *Evictor) CheckEviction(ph *draft.Phase, pod *corev1.Pod) {
 	if in, w, ok := e.ComponentOf(e.s.Owner(pod)); ok {
 		checkComponentData(ph, in, w)
-		if w.Replicas == 1 {
+		if w.Replicas == 1 && !health.IsOnDownNode(e.s, pod) {
 			checkDowntime(ph, in, w, "The only pod is evicted before a replacement starts.")
 		}
 		return
@@ -106,7 +108,10 @@ func (e *Evictor) CheckEviction(ph *draft.Phase, pod *corev1.Pod) {
 		ph.Note("%s allows no eviction at present. The run will wait for it, and never forces a pod out.", cluster.RefOf(pdb))
 	}
 	if !cluster.IsDaemon(pod) {
-		checkPodData(ph, pod, e.classifier.Pod(pod).Class == subscription.Platform)
+		isPlatform := e.classifier.Pod(pod).Class == subscription.Platform
+		if checkPodData(ph, pod, isPlatform); !isPlatform {
+			checkOnlyReplica(ph, pod)
+		}
 	}
 }
 
@@ -159,8 +164,9 @@ func (e *Evictor) ReportForecast(ph *draft.Phase, r forecast.Result) {
 	}
 }
 
-// GoneGate passes once none of the pods exists.
-func GoneGate(pods []*corev1.Pod) plan.Gate {
+// GoneGate passes once none of the pods exists, apart from those that are stuck on a node that is down.
+func GoneGate(s *cluster.Snapshot, pods []*corev1.Pod) plan.Gate {
+	pods = filter.Where(pods, func(pod *corev1.Pod) bool { return !health.IsStuckTerminating(s, pod) })
 	if len(pods) == 0 {
 		return plan.Gate{}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -47,7 +48,7 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 	ref, replicas := r.Current.Ref(), r.Current.Replicas
 	pods := cluster.ActivePods(s, ref)
 	done := len(filter.Where(pods, func(pod *corev1.Pod) bool {
-		return r.PodUpdated(pod) && cluster.PodReady(pod) && allowed(pod.Spec.NodeName)
+		return r.PodUpdated(pod) && health.IsServing(s, pod) && allowed(pod.Spec.NodeName)
 	}))
 	if done >= replicas && done == len(pods) && r.Current.RolledOut() {
 		return plan.Gate{}
@@ -64,7 +65,9 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 		gate.Message = fmt.Sprintf("%s has %d of %s available; a pod must be Ready for %ds to count", ref, available, phrase.Count(replicas, "pod"), minReady)
 	}
 	// A terminating pod may be about to free the host port or the resources that an unschedulable pod needs.
-	mayClearUp := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool { return cluster.Terminating(pod) && allowed(pod.Spec.NodeName) })
+	mayClearUp := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool {
+		return cluster.Terminating(pod) && allowed(pod.Spec.NodeName) && !health.IsStuckTerminating(s, pod)
+	})
 	for _, pod := range filter.Where(pods, r.PodUpdated) {
 		describe := finding.OC("describe", cluster.RefOf(pod))
 		switch unschedulable, failure := cluster.UnschedulableMessage(pod), health.FailingContainer(pod); {
@@ -75,4 +78,39 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 		}
 	}
 	return gate
+}
+
+// waitsForNode reports whether a workload that has its placement already lacks pods only because a node is cordoned, down,
+// under pressure or lost. The plan neither causes that nor can repair it.
+func waitsForNode(s *cluster.Snapshot, r component.Rollout, result forecast.Result, allowed func(node string) bool) bool {
+	mustMove := func(pod *corev1.Pod) bool {
+		return !health.IsOnDownNode(s, pod) && (!r.PodUpdated(pod) || pod.Spec.NodeName != "" && !allowed(pod.Spec.NodeName))
+	}
+	return !r.Restarts && !slices.ContainsFunc(cluster.ActivePods(s, r.Current.Ref()), mustMove) &&
+		slices.ContainsFunc(result.Reasons, func(reason forecast.Reason) bool {
+			return reason.Cause == forecast.Unavailable || reason.Cause == forecast.Volume && len(health.FailedMachinesWithoutNode(s)) > 0
+		})
+}
+
+// onlyNodesAreMissing reports whether a workload has come as far as it can while nodes are out of service, so that the next
+// step need not wait for it. That is never true of a router or registry that has no serving pod.
+func onlyNodesAreMissing(ph *draft.Phase, in component.Instance, r component.Rollout, allowed func(node string) bool) bool {
+	s, ref := ph.Cluster, r.Current.Ref()
+	waiting, unreplaced := ph.WaitingForNode.Has(ref), health.UnreplacedPods(s, ref)
+	// A StatefulSet stops its rollout at a pod on a down node. A Deployment deletes an outdated pod there, and goes on.
+	rolloutStopped := ref.Kind == cluster.StatefulSets.Kind && len(unreplaced) > 0
+	if !rolloutStopped {
+		unreplaced = filter.Where(unreplaced, r.PodUpdated)
+	}
+	serving := 0
+	for _, pod := range cluster.ActivePods(s, ref) {
+		switch {
+		case health.IsServing(s, pod) && (rolloutStopped || r.PodUpdated(pod) && allowed(pod.Spec.NodeName)):
+			serving++
+		case slices.Contains(unreplaced, pod), waiting && pod.Spec.NodeName == "":
+		default:
+			return false
+		}
+	}
+	return (waiting || len(unreplaced) > 0 && serving+len(unreplaced) >= r.Current.Replicas) && (serving > 0 || !in.Disruption.ServesTraffic)
 }

@@ -48,7 +48,7 @@ func Restore(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance
 		return true
 	}
 	MarkAffected(ph.Draft, in)
-	Roll(ph, evictor, in, rollouts, func(string) bool { return true })
+	Roll(ph, evictor, in, rollouts, func(cluster.Ref, string) bool { return true })
 	if ph.HasSteps() && in.Disruption.LoadBalancerPorts != "" && len(rollouts) > 0 && move.ChangesSelector() {
 		spec := &rollouts[0].Wanted.Template.Spec
 		reportBackends(ph, in, ph.Predicted().NodesWhere(func(n *corev1.Node) bool {

@@ -11,6 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -18,44 +20,52 @@ import (
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
 )
 
-// Roll forecasts an instance's rollouts, reports their risks and sets the phase's gate. allowed reports whether the
-// instance's pods may run on a node.
-func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, rollouts []component.Rollout, allowed func(node string) bool) {
-	writes := ph.HasSteps()
+// Roll forecasts an instance's rollouts, reports their risks and sets the phase's gate. allowed reports whether a workload's
+// pods may run on a node.
+func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, rollouts []component.Rollout,
+	allowed func(workload cluster.Ref, node string) bool,
+) {
+	s, writes := ph.Cluster, ph.HasSteps()
 	if writes && in.Disruption.HostedControlPlane {
 		ph.Report(rule.HostedControlPlaneRestart.On(in.Ref(), "Every pod of its control plane is replaced, including its API servers and etcd.",
 			disruption.OrLeaveAlone("Agree on a time with the users of that cluster", in)))
 	}
-	var wanted []cluster.Workload
-	pods := 0
-	for _, r := range rollouts {
-		wanted = append(wanted, r.Wanted)
+	results := ph.Sim.Roll(lists.Map(rollouts, func(r component.Rollout) cluster.Workload { return r.Wanted })...)
+	desired, serving := 0, 0
+	for i, r := range rollouts {
+		ref := r.Current.Ref()
+		allowedNode := func(node string) bool { return allowed(ref, node) }
 		if r.Restarts {
-			evictor.Restarted.Insert(r.Current.Ref())
+			evictor.Restarted.Insert(ref)
 		}
 		if r.Restarts && writes {
 			disruption.CheckRestart(ph, in, r.Current)
 		}
 		first := len(ph.Steps)
-		evictor.AddSteps(ph, podsToEvict(ph.Cluster, in, r, allowed))
-		for i := first; writes && i < len(ph.Steps); i++ {
-			ph.Steps[i].WaitReason = "its placement is not written yet"
+		evictor.AddSteps(ph, podsToEvict(s, in, r, allowedNode))
+		for j := first; writes && j < len(ph.Steps); j++ {
+			ph.Steps[j].WaitReason = "its placement is not written yet"
 		}
+		if waitsForNode(s, r, results[i], allowedNode) {
+			ph.WaitingForNode.Insert(ref)
+		}
+		ph.AddForecast(results[i])
+		ph.Report(audit.Unschedulable(results[i])...)
+		disruption.ReportStuckPods(ph, s.PodsOf(ref))
 		gate := TemplateGate(ph, in, r)
-		if r.Current.Ref().Kind != cluster.CronJobs.Kind {
-			pods += r.Current.Replicas
-			if gate.State == plan.Passed {
-				gate = podsGate(ph.Cluster, r, allowed)
+		if ref.Kind != cluster.CronJobs.Kind {
+			desired += r.Current.Replicas
+			serving += min(r.Current.Replicas, filter.Count(s.PodsOf(ref), func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }))
+			if gate.State == plan.Passed && !onlyNodesAreMissing(ph, in, r, allowedNode) {
+				gate = podsGate(s, r, allowedNode)
 			}
 		}
 		ph.Wait(gate)
 	}
-	if ph.Gate.State == plan.Passed && pods > 0 {
-		ph.Gate.Message = phrase.Count(pods, "pod") + " Ready"
-	}
-	for _, result := range ph.Sim.Roll(wanted...) {
-		ph.AddForecast(result)
-		ph.Report(audit.Unschedulable(result)...)
+	if ph.Gate.State == plan.Passed && serving < desired {
+		ph.Gate.Message = fmt.Sprintf("%d of %s Ready; the others need a node that is out of service", serving, phrase.Count(desired, "pod"))
+	} else if ph.Gate.State == plan.Passed && desired > 0 {
+		ph.Gate.Message = phrase.Count(desired, "pod") + " Ready"
 	}
 	if reason := ph.Unseen(Namespace(in), cluster.Deployments); reason != "" && len(rollouts) == 0 && Namespace(in) != "" {
 		ph.Unchecked(fmt.Sprintf("the pods of %s are not forecast: %s", in.Name, reason), audit.PlacementUnschedulable)

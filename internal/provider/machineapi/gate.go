@@ -7,6 +7,7 @@ import (
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -16,25 +17,63 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// Gate passes once each MachineSet of a pool has as many Machines as it asks for, each with a node.
+// Gate implements provider.Provider.
 func (m *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
 	for _, set := range asSets(p.ExistingSets()) {
 		machines := m.s.MachinesOf(set.Name)
 		missing += max(int(specReplicas(set)), len(machines)) - len(m.s.NodesOf(machines...))
-		gate = plan.Worse(gate, setGate(m.s, set))
+		gate = plan.Worse(gate, setGate(m.s, set, func(machine *machinev1.Machine) bool { return m.isNotAwaited(p, set, machine) }))
 	}
 	return gate, missing
 }
 
-func setGate(s *cluster.Snapshot, set *machinev1.MachineSet) plan.Gate {
+// FinalGate implements provider.Provider.
+func (m *Provider) FinalGate(p *pool.Pool) (gate plan.Gate) {
+	for _, set := range asSets(p.ExistingSets()) {
+		gate = plan.Worse(gate, setGate(m.s, set, m.hasLostNode))
+	}
+	return gate
+}
+
+// hasLostNode reports whether a Machine had a node, and has since failed or lost it. That is a dead node, which the audit
+// reports and `oc infra replace` repairs. A young Machine does not count, because its Node may not have been read yet.
+func (m *Provider) hasLostNode(machine *machinev1.Machine) bool {
+	return machine.Status.NodeRef != nil && machine.DeletionTimestamp == nil && (health.HasFailed(machine) ||
+		m.s.NodeOf(machine) == nil && m.s.Unseen(cluster.Nodes, "") == "" && m.isOlderThan(machine.CreationTimestamp, maxJoiningTime))
+}
+
+// isNotAwaited reports whether the components are to move without waiting for a Machine. A pool that already runs components
+// does without a Machine that failed to start, never joined or is stuck in its deletion, unless a replacement depends on it.
+func (m *Provider) isNotAwaited(p *pool.Pool, set *machinev1.MachineSet, machine *machinev1.Machine) bool {
+	isServing := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return pool.RunsPinnedPods(m.s, n) })
+	switch {
+	case m.hasLostNode(machine):
+		return true
+	case !isServing || pool.Replicas(set) < specReplicas(set):
+		return false
+	case machine.DeletionTimestamp != nil:
+		return m.isOlderThan(*machine.DeletionTimestamp, maxJoiningTime)
+	case health.HasFailed(machine):
+		return hasPoolSize(p, machine.Spec) // Provision deletes a Machine that failed at another size.
+	}
+	return machine.Status.NodeRef == nil && m.isOlderThan(machine.CreationTimestamp, maxProvisioningTime)
+}
+
+func (m *Provider) isOlderThan(t metav1.Time, age time.Duration) bool {
+	return !t.IsZero() && m.s.Origin().CapturedAt.After(t.Add(age))
+}
+
+// setGate passes once a MachineSet has as many Machines as it asks for, and each that is not ignored has a node.
+func setGate(s *cluster.Snapshot, set *machinev1.MachineSet, ignore func(*machinev1.Machine) bool) plan.Gate {
 	list := finding.Command("oc", "-n", cluster.MachineNamespace, "get", "machines.machine.openshift.io", "-l", cluster.MachineSetLabel+"="+set.Name)
 	if set.Status.ErrorMessage != nil {
 		return plan.MachineFailed.Gate(list, "MachineSet %s has failed: %s", set.Name, *set.Status.ErrorMessage)
 	}
-	gate := scaledDownGate(s, set)
+	gate := deletionGate(s, set, ignore)
 	machines := s.MachinesOf(set.Name)
 	for _, machine := range machines {
 		switch {
+		case ignore(machine):
 		case health.HasFailed(machine):
 			fix := finding.Advice("If the size is the cause, correct the layout and apply again. Otherwise remove the cause, " +
 				"and then delete the Machine, so that its MachineSet tries again:").Then(finding.OC("delete", cluster.RefOf(machine)))
@@ -54,11 +93,15 @@ func setGate(s *cluster.Snapshot, set *machinev1.MachineSet) plan.Gate {
 
 // scaledDownGate passes once the Machines that a MachineSet no longer asks for are gone.
 func scaledDownGate(s *cluster.Snapshot, set *machinev1.MachineSet) plan.Gate {
+	return deletionGate(s, set, func(*machinev1.Machine) bool { return false })
+}
+
+func deletionGate(s *cluster.Snapshot, set *machinev1.MachineSet, ignore func(*machinev1.Machine) bool) plan.Gate {
 	if len(s.MachinesOf(set.Name)) > int(specReplicas(set)) {
 		return plan.MachineDeleting.Gate(nil, "MachineSet %s has not removed its extra machine yet", set.Name)
 	}
 	for _, machine := range cluster.List[*machinev1.Machine](s, cluster.Machines) {
-		if cluster.MachineSetName(machine) == set.Name && machine.DeletionTimestamp != nil {
+		if cluster.MachineSetName(machine) == set.Name && machine.DeletionTimestamp != nil && !ignore(machine) {
 			fix := finding.Advice("The Machine's conditions say what delays the deletion:").Then(finding.OC("describe", cluster.RefOf(machine)))
 			return plan.MachineDeleting.Gate(fix, "Machine %s is being deleted", machine.Name)
 		}
@@ -68,6 +111,9 @@ func scaledDownGate(s *cluster.Snapshot, set *machinev1.MachineSet) plan.Gate {
 
 // maxJoiningTime is how long after its creation a node that is not Ready counts as starting, and not as broken.
 const maxJoiningTime = 10 * time.Minute
+
+// maxProvisioningTime is how long a Machine may take to get a node. Bare metal is the slowest.
+const maxProvisioningTime = 2 * time.Hour
 
 // IsJoining implements provider.Provider.
 func (m *Provider) IsJoining(n *corev1.Node) bool {

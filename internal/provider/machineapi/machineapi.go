@@ -104,10 +104,16 @@ func asSets(groups []cluster.Object) []*machinev1.MachineSet {
 	return sets
 }
 
-// IsBeingRemoved reports whether a node's Machine is being deleted.
+// IsBeingRemoved reports whether a node's Machine is being deleted, or is the one that its MachineSet is about to delete.
 func (m *Provider) IsBeingRemoved(n *corev1.Node) bool {
 	machine := m.s.MachineOf(n)
-	return machine != nil && machine.DeletionTimestamp != nil
+	return machine != nil && (machine.DeletionTimestamp != nil || isSurplus(m.s, machine))
+}
+
+// isSurplus reports whether a Machine is marked for deletion, and its MachineSet has been scaled down.
+func isSurplus(s *cluster.Snapshot, machine *machinev1.Machine) bool {
+	set := s.MachineSet(cluster.MachineSetName(machine))
+	return set != nil && deleteAnnotationOf(machine) != "" && len(s.MachinesOf(set.Name)) > int(specReplicas(set))
 }
 
 // Validate blocks a write to an object that the Cluster API has taken over. It also blocks scaling a MachineSet down while

@@ -44,7 +44,10 @@ func (m *Provider) Prepare(layout pool.Layout) error {
 			}
 			m.finalSets[set.Name] = final
 			// The extra node that a MachineSet has during a replacement is not counted here: Replace models it.
-			for range int(set.Replicas) - m.joinedNodes(set.Name) {
+			notAwaited := filter.Count(m.s.MachinesOf(set.Name), func(machine *machinev1.Machine) bool {
+				return set.Existing != nil && m.s.NodeOf(machine) == nil && m.isNotAwaited(p, set.Existing, machine)
+			})
+			for range int(set.Replicas) - m.joinedNodes(set.Name) - notAwaited {
 				m.addPlannedNode(m.d.Checks(), p, set.Name)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -139,6 +140,8 @@ func deletionOrder(s *cluster.Snapshot, set *machinev1.MachineSet, p *pool.Pool)
 			return 1
 		case mayHoldData(s, n):
 			return 4
+		case health.IsDown(n):
+			return 1
 		case !hasPoolSize(p, machine.Spec):
 			return 2
 		}

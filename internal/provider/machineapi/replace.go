@@ -24,25 +24,31 @@ var replacingField = edit.Annotation(v1alpha1.ReplacingAnnotation)
 // Replace adds three phases for each Machine of the wrong size: scale its MachineSet up by one and wait for the new node, drain
 // the old node, and scale the MachineSet down again.
 func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph *draft.Phase, addsNode bool)) {
+	reason := "a new machine replaces it in pool " + p.Name
+	if size := machineset.DescribeSize(ptr.Deref(p.Machines, v1alpha1.Machines{}).Size); size != "" {
+		reason = fmt.Sprintf("a new machine of %s replaces it in pool %s", size, p.Name)
+	}
 	for _, set := range p.Sets {
 		for _, machine := range machinesToReplace(m.d, p, set) {
 			replicas := pool.Replicas(draft.Latest(m.d, set.Existing))
-			ph := m.d.Begin(stage, plan.AddReplacement, machine.Name)
-			ph.Patch(cluster.MachineSets, set.Existing, "", "add a machine, to replace "+machine.Name,
-				edit.Change{Field: replicasField, Value: replicas + 1, Unrecorded: true},
-				edit.Change{Field: replacingField, Value: machine.Name, Unrecorded: true})
+			ph := m.addReplacement(stage, set.Existing, machine)
 			addsNode := ph.HasSteps() || m.joinedNodes(set.Name) <= int(replicas)
 			if addsNode {
 				ph.Sim.AddNode(m.addPlannedNode(ph, p, set.Name))
 			}
 			setPhaseGate(ph, addsNode)
-			reason := "a new machine replaces it in pool " + p.Name
-			if size := machineset.DescribeSize(ptr.Deref(p.Machines, v1alpha1.Machines{}).Size); size != "" {
-				reason = fmt.Sprintf("a new machine of %s replaces it in pool %s", size, p.Name)
-			}
 			m.remove(stage, machine, reason, edit.Change{Field: replicasField, Value: replicas, Unrecorded: true})
 		}
 	}
+}
+
+// addReplacement begins the phase that gives a MachineSet one extra replica, to take the place of a Machine.
+func (m *Provider) addReplacement(stage plan.Stage, set *machinev1.MachineSet, old *machinev1.Machine, more ...edit.Change) *draft.Phase {
+	ph := m.d.Begin(stage, plan.AddReplacement, old.Name)
+	ph.Patch(cluster.MachineSets, set, "", "add a machine, to replace "+old.Name, append(more,
+		edit.Change{Field: replicasField, Value: pool.Replicas(draft.Latest(m.d, set)) + 1, Unrecorded: true},
+		edit.Change{Field: replacingField, Value: old.Name, Unrecorded: true})...)
+	return ph
 }
 
 // machinesToReplace returns a MachineSet's Machines that have the wrong size. One whose replacement has begun comes first.
