@@ -11,8 +11,8 @@ import (
 
 	"github.com/creack/pty"
 	"github.com/go-logr/logr"
-	machinev1 "github.com/openshift/api/machine/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -27,7 +27,7 @@ var update = flag.Bool("update", false, "rewrite the output that the manual show
 // readingOrders lists the pages for each lab. A page finds the cluster as the page before it left it.
 var readingOrders = map[string][]string{
 	"new machines": {
-		"docs/first-move.md", "README.md", "docs/change-control.md", "docs/day-two.md",
+		"docs/first-move.md", "README.md", "docs/change-control.md", "docs/day-two.md", "docs/on-call.md",
 	},
 	"existing nodes": {
 		"docs/existing-nodes.md", "docs/audit.md", "docs/input.md", "docs/troubleshooting.md", "docs/gitops.md",
@@ -107,10 +107,10 @@ func terminalThatSaysYes(t *testing.T) *os.File {
 // exampleNames returns the variables that the pages ask the reader to set.
 func exampleNames(t *testing.T, cluster *lab.Cluster) []string {
 	names := []string{"NAMESPACE=openshift-monitoring", "POD=prometheus-k8s-0", "NODE=ip-10-0-12-22.ec2.internal"}
-	var machines machinev1.MachineList
-	must(t, cluster.Client.List(t.Context(), &machines, client.MatchingLabels{"machine.openshift.io/cluster-api-machine-role": "infra"}))
-	if len(machines.Items) > 0 {
-		names = append(names, "MACHINE="+machines.Items[0].Name)
+	var nodes corev1.NodeList
+	must(t, cluster.Client.List(t.Context(), &nodes, client.HasLabels{"node-role.kubernetes.io/infra"}))
+	if len(nodes.Items) > 0 {
+		names = append(names, "INFRA_NODE="+nodes.Items[0].Name)
 	}
 	return names
 }
