@@ -99,6 +99,7 @@ func register(c Component) Component { //nolint:unparam // The result lets a fil
 // Catalog returns every component, in the order in which they move.
 func Catalog() []Component { return slices.Clone(catalog) }
 
+// Lookup returns the catalog entry that has a name.
 func Lookup(name string) (Component, bool) {
 	return filter.First(catalog, func(c Component) bool { return c.Name == name })
 }

@@ -147,6 +147,7 @@ func userWorkloadEnabled(s *cluster.Snapshot) (enabled bool, unseen string) {
 	}
 }
 
+// Get returns the stack's ConfigMap, or nil.
 func (m MonitoringStack) Get(s *cluster.Snapshot) *corev1.ConfigMap {
 	return cluster.Get[*corev1.ConfigMap](s, cluster.ConfigMaps, m.ConfigMap.Namespace, m.ConfigMap.Name)
 }

@@ -66,6 +66,7 @@ func newPlacementField(parent edit.Field, workloads ...cluster.Ref) PlacementFie
 	return PlacementField{Selector: parent.Child("nodeSelector"), Tolerations: parent.Child("tolerations"), Workloads: workloads}
 }
 
+// ExistingWorkloads returns those of the field's workloads that the cluster has.
 func (f PlacementField) ExistingWorkloads(s *cluster.Snapshot) []cluster.Workload {
 	var found []cluster.Workload
 	for _, ref := range f.Workloads {

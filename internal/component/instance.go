@@ -83,6 +83,7 @@ func (in Instance) Is(name string) bool {
 	return in.Name == name || strings.HasPrefix(in.Name, name+"/")
 }
 
+// Ref identifies the object that holds the instance's placement.
 func (in Instance) Ref() cluster.Ref { return cluster.RefOf(in.Object) }
 
 // Workloads returns those of the instance's workloads that exist.

@@ -131,6 +131,7 @@ func (m Move) Changes() []edit.Change {
 	return changes
 }
 
+// ChangedFields returns the placement fields that the move changes.
 func (m Move) ChangedFields() []PlacementField {
 	var fields []PlacementField
 	for i, field := range m.PlacementFields {
@@ -141,6 +142,7 @@ func (m Move) ChangedFields() []PlacementField {
 	return fields
 }
 
+// ChangesSelector reports whether the move changes a node selector.
 func (m Move) ChangesSelector() bool {
 	for i := range m.PlacementFields {
 		if m.selectorChanges(i) {

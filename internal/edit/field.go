@@ -46,8 +46,10 @@ func (f Field) Entry(t corev1.Taint) Field {
 	return Field{Path: f.Path, Taint: t.Key + ":" + string(t.Effect)}
 }
 
+// IsZero reports whether the field has no path.
 func (f Field) IsZero() bool { return len(f.Path) == 0 }
 
+// Equal reports whether both address the same value.
 func (f Field) Equal(other Field) bool {
 	return slices.Equal(f.Path, other.Path) && slices.Equal(f.Inner, other.Inner) && f.Taint == other.Taint
 }

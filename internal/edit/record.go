@@ -61,6 +61,7 @@ func RecordOf(o metav1.Object) (Record, error) {
 	return record, nil
 }
 
+// Of returns the entries that pass a test.
 func (r Record) Of(test func(Entry) bool) []Entry {
 	return slices.DeleteFunc(slices.Clone(r.Fields), func(e Entry) bool { return !test(e) })
 }

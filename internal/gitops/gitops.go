@@ -24,6 +24,7 @@ type Output struct {
 	Warnings []string
 }
 
+// File is one rendered file.
 type File struct {
 	// Path is relative, with forward slashes.
 	Path string

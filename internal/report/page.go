@@ -102,9 +102,9 @@ func (p *page) listSection(title string, texts []string) {
 }
 
 // fix adds a Fix beside a label, as one sequence of steps.
-func (p *page) fix(indent int, label string, fix finding.Fix) {
+func (p *page) fix(label string, fix finding.Fix) {
 	for _, steps := range fix.Then(nil) {
-		p.fixLines(indent, label, steps.Lines)
+		p.fixLines(2, label, steps.Lines)
 	}
 }
 

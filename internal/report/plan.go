@@ -99,7 +99,7 @@ func addPlanVerdict(p *page, pl *result.Plan, o PlanOptions) {
 	case next != nil:
 		p.bullet(0, symbolCaution, caution.of("Not finished:"),
 			plain.of(sentence(fmt.Sprintf("no step is left, but at %s, %s", phaseName(next.Stage, next.Title()), next.Gate.Message))))
-		p.fix(2, "", next.Gate.Fix)
+		p.fix("", next.Gate.Fix)
 	case len(pl.Deferred) > 0:
 		p.bullet(0, symbol, headline.of("Nothing to do in this run:"),
 			plain.of(phrase.Count(len(pl.Deferred), "step")+" left for later"+uncertainty+"."))

@@ -98,12 +98,12 @@ func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
 		matching := filter.Where(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == serving })
 		return finding.Advice(phrase.List(lists.Map(matching, runrecord.Workload.String)))
 	}
-	p.fix(2, "So far:        ", finding.Advicef("%s made, %d to go", phrase.Count(countWrites(record), "write"), left))
-	p.fix(2, "Rollback:      ", finding.Advice(f.Rollback))
-	p.fix(2, "Still serving: ", services(true))
-	p.fix(2, "Not serving:   ", services(false))
+	p.fix("So far:        ", finding.Advicef("%s made, %d to go", phrase.Count(countWrites(record), "write"), left))
+	p.fix("Rollback:      ", finding.Advice(f.Rollback))
+	p.fix("Still serving: ", services(true))
+	p.fix("Not serving:   ", services(false))
 	if len(f.Next) > 0 {
-		p.fix(2, "Next:          ", f.Next.Run(resume...))
+		p.fix("Next:          ", f.Next.Run(resume...))
 	}
 	return p.flush()
 }

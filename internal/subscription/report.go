@@ -81,6 +81,7 @@ func (n Node) Status() string {
 // Role is the one role of a node that decides how it is counted.
 type Role string
 
+// The roles.
 const (
 	ControlPlane Role = "control-plane"
 	Infra        Role = "infra"

@@ -27,6 +27,7 @@ const (
 	ReplaceOwner = "replace"
 )
 
+// OwnedBy returns a test for the undo entries of one owner.
 func OwnedBy(owner string) func(edit.Entry) bool {
 	return func(e edit.Entry) bool { return e.Owner == owner }
 }
