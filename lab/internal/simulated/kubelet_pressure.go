@@ -46,7 +46,7 @@ func setPressure(node *corev1.Node, kind corev1.NodeConditionType, on bool) {
 	}
 	conditions := node.Status.Conditions
 	if i := slices.IndexFunc(conditions, func(c corev1.NodeCondition) bool { return c.Type == kind }); i < 0 {
-		node.Status.Conditions = append(conditions, want)
+		node.Status.Conditions = slices.Concat(conditions, []corev1.NodeCondition{want})
 	} else if conditions[i].Status != want.Status {
 		conditions[i] = want
 	}
