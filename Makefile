@@ -64,7 +64,7 @@ lint: ## Run golangci-lint on the product, the lab and its Argo CD
 
 generate: ## Write the generated code, the CRD, the sample cluster, the roles and the docs
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
-	go run ./hack/samplecluster examples/cluster
+	go run ./hack/samplecluster examples/cluster examples/hosted
 	go test ./internal/component -run TestCatalog -update
 	go test ./config -update
 	go test ./internal/fleet -run Auditor -update

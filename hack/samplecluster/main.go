@@ -1,12 +1,15 @@
 // Command samplecluster writes the sample cluster: OpenShift 4.20 on AWS, with no infra nodes yet.
 //
-//	go run ./hack/samplecluster examples/cluster
+//	go run ./hack/samplecluster examples/cluster examples/hosted
+//
+// The second directory gets the same cluster with a hosted control plane.
 //
 // The output is deterministic. It keeps what affects scheduling and leaves out probes, arguments and mounts.
 package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,10 +23,12 @@ seen:
 - resource: "*"
 `
 
-var files = []struct {
+type file struct {
 	name, about string
 	objects     func() []object
-}{
+}
+
+var files = []file{
 	{"01-cluster.yaml", "Version, platform, operators and namespaces", cluster},
 	{"02-nodes.yaml", "Nodes and their MachineConfigPools", nodes},
 	{"03-machines.yaml", "MachineSets and Machines", machines},
@@ -34,17 +39,17 @@ var files = []struct {
 }
 
 func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: samplecluster DIR")
+	if len(os.Args) != 3 {
+		fmt.Fprintln(os.Stderr, "usage: samplecluster DIR HOSTED_DIR")
 		os.Exit(2)
 	}
-	if err := write(os.Args[1]); err != nil {
+	if err := errors.Join(write(os.Args[1], files), write(os.Args[2], hostedFiles())); err != nil {
 		fmt.Fprintln(os.Stderr, "samplecluster:", err)
 		os.Exit(1)
 	}
 }
 
-func write(dir string) error {
+func write(dir string, files []file) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 func TestExampleIsCurrent(t *testing.T) {
 	dir := t.TempDir()
-	if err := write(dir); err != nil {
+	if err := write(dir, files); err != nil {
 		t.Fatal(err)
 	}
 	read := func(dir, name string) string {

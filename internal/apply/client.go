@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
@@ -35,6 +36,16 @@ type Client struct {
 	host string
 	// resources caches the GroupVersionResource of each GroupVersionKind that had to be looked up.
 	resources sync.Map
+	// management is the Client for the management cluster of a hosted cluster, or nil.
+	management *Client
+}
+
+// forResource returns the Client of the cluster on which oc-infra writes the objects of a resource.
+func (c *Client) forResource(group, resource string) *Client {
+	if c.management != nil && group == cluster.NodePools.Group && resource == cluster.NodePools.Resource {
+		return c.management
+	}
+	return c
 }
 
 // NewClient returns a Client. It sends no request.
@@ -55,7 +66,7 @@ func groupPath(gv schema.GroupVersion) string {
 }
 
 func (c *Client) request(method string, resource schema.GroupVersionResource, namespace string) *rest.Request {
-	return c.rest.Verb(method).AbsPath(groupPath(resource.GroupVersion())).
+	return c.forResource(resource.Group, resource.Resource).rest.Verb(method).AbsPath(groupPath(resource.GroupVersion())).
 		NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource).
 		SetHeader("Content-Type", runtime.ContentTypeJSON)
 }

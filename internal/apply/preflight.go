@@ -55,7 +55,8 @@ func (p *preflight) checkPermissions(ctx context.Context, user string, steps []p
 		var review authorizationv1.SelfSubjectAccessReview
 		review.Spec.ResourceAttributes = &need
 		reviews := authorizationv1.SchemeGroupVersion.WithResource("selfsubjectaccessreviews")
-		if _, err := send(ctx, p.client.request(http.MethodPost, reviews, ""), review, &review); err != nil {
+		client := p.client.forResource(need.Group, need.Resource)
+		if _, err := send(ctx, client.request(http.MethodPost, reviews, ""), review, &review); err != nil {
 			return fmt.Errorf("checking permissions: %w", err)
 		}
 		if review.Status.Allowed {
@@ -97,6 +98,9 @@ func describePermission(need permission) string {
 	text := need.Verb + " " + path.Join(schema.GroupResource{Group: need.Group, Resource: need.Resource}.String(), need.Subresource)
 	if need.Namespace != "" {
 		text += " in " + need.Namespace
+	}
+	if need.Resource == cluster.NodePools.Resource {
+		text += " on the management cluster"
 	}
 	return text
 }

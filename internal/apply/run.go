@@ -40,6 +40,8 @@ type Options struct {
 	Timeout time.Duration
 	// Grace is how long a gate may stay stuck, or a new finding may block the plan, before the run fails.
 	Grace time.Duration
+	// Management is the connection that Run uses for the NodePools of a hosted cluster. It may be nil.
+	Management *rest.Config
 	// Clock is the real clock by default.
 	Clock clock.Clock
 	// Progress, if set, receives each Event, on the goroutine that called Run or Advance.
@@ -126,6 +128,9 @@ func New(client *Client, cache Cache, planner Planner, opts Options) *Runner {
 // Run makes passes until the run succeeds or fails; the Record says which. It returns an error only if cfg is unusable.
 func Run(ctx context.Context, cfg *rest.Config, cache Cache, planner Planner, opts Options) (*runrecord.Record, error) {
 	client, err := NewClient(cfg)
+	if err == nil && opts.Management != nil {
+		client.management, err = NewClient(opts.Management)
+	}
 	if err != nil {
 		return nil, err
 	}

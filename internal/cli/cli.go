@@ -77,6 +77,7 @@ type app struct {
 	cli            string
 	stdout, stderr report.Terminal
 	kubeconfig     kubeconfig
+	management     managementFlags
 	// suggest is set once the flags are parsed.
 	suggest suggester
 }

@@ -51,7 +51,8 @@ func (f *fleetFlags) auditFleet(a *app, cmd *cobra.Command, layout *v1alpha1.Inf
 	flags := []string{"all-contexts", "contexts", "fleet", "from", "context", "cluster", "server"}
 	for i, flag := range flags[:3] {
 		if err := cmp.Or(forbidTogether(cmd, flag, "both select the clusters to audit", flags[i+1:]...),
-			forbidTogether(cmd, flag, "one cluster's credentials would be sent to all the others", "token", "user")); err != nil {
+			forbidTogether(cmd, flag, "one cluster's credentials would be sent to all the others", "token", "user"),
+			forbidTogether(cmd, flag, "a management cluster goes with one hosted cluster", managementFlagNames...)); err != nil {
 			return nil, err
 		}
 	}

@@ -65,13 +65,14 @@ func (in *input) checkOutput(out string) error {
 
 // read reads the layout and the cluster. It fails if the command does not apply to the cluster's version of OpenShift.
 func (a *app) read(cmd *cobra.Command, in input) (anyCluster, error) {
-	if err := forbidTogether(cmd, "from", "--from reads files instead of a live cluster", "context", "cluster", "server"); err != nil {
+	if err := forbidTogether(cmd, "from", "--from reads files instead of a live cluster",
+		append([]string{"context", "cluster", "server"}, managementFlagNames...)...); err != nil {
 		return nil, err
 	}
 	if slices.Contains(in.from, stdio) && in.layoutFile == stdio {
 		return nil, usagef("--from and -f cannot both read standard input")
 	}
-	c, err := a.readWith(in, func(r clusterReader, config *rest.Config) (anyCluster, error) {
+	c, err := a.readWith(cmd.Context(), in, func(r clusterReader, config *rest.Config) (anyCluster, error) {
 		if config != nil {
 			return r.readLive(cmd.Context(), config)
 		}
@@ -93,7 +94,7 @@ func (a *app) readOpenShift4(cmd *cobra.Command, in input) (*clusterState, error
 // watch reads a live cluster, and keeps the state's cache up to date until stop is called.
 func (a *app) watch(ctx context.Context, in input) (st *clusterState, stop func(), err error) {
 	stop = func() {}
-	_, err = a.readWith(in, func(r clusterReader, config *rest.Config) (anyCluster, error) {
+	_, err = a.readWith(ctx, in, func(r clusterReader, config *rest.Config) (anyCluster, error) {
 		var cache *live.Cache
 		st, err = r.readState(func(kinds []cluster.Kind) (_ *cluster.Snapshot, err error) {
 			stop()
@@ -101,7 +102,7 @@ func (a *app) watch(ctx context.Context, in input) (st *clusterState, stop func(
 			watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
 			defer context.AfterFunc(ctx, cancel)()
 			stop = cancel
-			if cache, err = live.Watch(watching, config, kinds, live.WithProgress(r.progress)); err != nil {
+			if cache, err = live.Watch(watching, config, kinds, r.liveOptions()...); err != nil {
 				cancel()
 				return nil, err
 			}
@@ -117,7 +118,7 @@ func (a *app) watch(ctx context.Context, in input) (st *clusterState, stop func(
 
 // readWith calls read behind a spinner, and prints the input's warnings. It first reads the layout and the kubeconfig, so
 // that a mistake in them is reported at once. The config is nil if the cluster is read from files.
-func (a *app) readWith(in input, read func(clusterReader, *rest.Config) (anyCluster, error)) (anyCluster, error) {
+func (a *app) readWith(ctx context.Context, in input, read func(clusterReader, *rest.Config) (anyCluster, error)) (anyCluster, error) {
 	if _, tty := terminalFD(a.In); tty && (in.layoutFile == stdio || slices.Contains(in.from, stdio)) {
 		return nil, usagef("- stands for standard input, but nothing is piped into it")
 	}
@@ -129,8 +130,17 @@ func (a *app) readWith(in input, read func(clusterReader, *rest.Config) (anyClus
 	if err != nil {
 		return nil, err
 	}
+	reader := clusterReader{givenLayout: given, stdin: a.In}
+	if config == nil {
+		reader.nodePools = []cluster.Kind{cluster.NodePools}
+	} else if reader.management, err = a.connectManagement(ctx, config); err != nil {
+		return nil, err
+	} else if reader.management != nil {
+		reader.nodePools = []cluster.Kind{cluster.NodePools.In(reader.management.namespace)}
+	}
 	spinner := a.stderr.Spinner("Reading the cluster")
-	c, err := read(clusterReader{givenLayout: given, stdin: a.In, progress: spinner.SetStatus}, config)
+	reader.progress = spinner.SetStatus
+	c, err := read(reader, config)
 	spinner.Stop()
 	if err != nil {
 		return nil, err

@@ -50,6 +50,9 @@ func (o *operatorOptions) run(a *app, cmd *cobra.Command) error {
 	if o.Grace < time.Second || o.Timeout < 0 {
 		return usagef("--grace must be at least 1s, and --timeout cannot be negative")
 	}
+	if err := forbidManagement(cmd, "the operator moves components, but does not change NodePools"); err != nil {
+		return err
+	}
 	cfg, err := a.kubeconfig.restConfig()
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -52,6 +53,8 @@ type clusterState struct {
 	// config and cache are set only for the commands that change the cluster.
 	config *rest.Config
 	cache  *live.Cache
+	// management is nil unless the NodePools were read from a management cluster.
+	management *managementCluster
 }
 
 func (st *clusterState) warnings() []string { return st.readWarnings }
@@ -63,6 +66,13 @@ type clusterReader struct {
 	givenLayout *v1alpha1.InfraLayoutSpec
 	stdin       io.Reader
 	progress    func(status string)
+	// management may be nil. nodePools has the NodePool kind if those can be read, from there or from files.
+	management *managementCluster
+	nodePools  []cluster.Kind
+}
+
+func (r clusterReader) liveOptions() []live.Option {
+	return []live.Option{live.WithProgress(r.progress), live.WithManagement(r.management.restConfig())}
 }
 
 type readKinds func([]cluster.Kind) (*cluster.Snapshot, error)
@@ -70,17 +80,25 @@ type readKinds func([]cluster.Kind) (*cluster.Snapshot, error)
 // readState reads the kinds that the given layout needs. It reads a second time if the cluster records a layout that
 // defines components of further kinds.
 func (r clusterReader) readState(read readKinds) (st *clusterState, err error) {
-	st = &clusterState{givenLayout: r.givenLayout, kinds: audit.Kinds(ptr.Deref(r.givenLayout, v1alpha1.InfraLayoutSpec{}))}
-	if st.snapshot, err = read(st.kinds); err != nil {
+	st = &clusterState{givenLayout: r.givenLayout, management: r.management, kinds: audit.Kinds(ptr.Deref(r.givenLayout, v1alpha1.InfraLayoutSpec{}))}
+	if st.snapshot, err = read(slices.Concat(st.kinds, r.nodePools)); err != nil {
 		return nil, err
 	}
 	st.layout, st.readWarnings = inspect.EffectiveLayout(st.snapshot, r.givenLayout)
 	if kinds := audit.Kinds(st.layout); len(kinds) > len(st.kinds) {
-		if st.snapshot, err = read(kinds); err != nil {
+		if st.snapshot, err = read(slices.Concat(kinds, r.nodePools)); err != nil {
 			return nil, err
 		}
 		st.kinds = kinds
 		_, st.readWarnings = inspect.EffectiveLayout(st.snapshot, r.givenLayout)
+	}
+	if st.snapshot.Topology().Shape == cluster.Hosted {
+		st.kinds = slices.Concat(st.kinds, r.nodePools)
+	}
+	if r.management != nil {
+		if reason := st.snapshot.Unseen(cluster.NodePools, r.management.namespace); reason != "" {
+			return nil, fmt.Errorf("the management cluster: %s", reason)
+		}
 	}
 	return st, nil
 }
@@ -99,7 +117,7 @@ func (r clusterReader) readObjects(read readKinds) (anyCluster, error) {
 
 func (r clusterReader) readLive(ctx context.Context, config *rest.Config) (anyCluster, error) {
 	return r.readObjects(func(kinds []cluster.Kind) (*cluster.Snapshot, error) {
-		return live.Read(ctx, config, kinds, live.WithProgress(r.progress))
+		return live.Read(ctx, config, kinds, r.liveOptions()...)
 	})
 }
 

@@ -129,6 +129,10 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 // argoHints say how to prepare Argo CD for the files.
 func (o *renderOptions) argoHints(a *app, out *gitops.Output) []report.Hint {
 	var hints []report.Hint
+	if slices.ContainsFunc(out.Files, func(f gitops.File) bool { return f.Path == gitops.NodePoolsFile }) {
+		hints = append(hints, report.Hint{Text: fmt.Sprintf("Apply or sync %s to the management cluster, and wait until the new nodes are Ready.",
+			filepath.Join(o.out, gitops.NodePoolsFile))})
+	}
 	if slices.ContainsFunc(out.Files, func(f gitops.File) bool { return f.Path == gitops.RBACFile }) {
 		hints = append(hints, report.Hint{
 			Text:    "As a cluster administrator, give the default Argo CD instance the permissions that it lacks:",

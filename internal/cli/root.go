@@ -42,6 +42,7 @@ usage, unreadable input or no connection.`,
 	root.SetVersionTemplate("oc-infra {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
 	a.kubeconfig.AddFlags(root.PersistentFlags())
+	a.management.add(root.PersistentFlags())
 	_ = root.RegisterFlagCompletionFunc("context", a.kubeconfig.completeContexts)
 
 	group := func(title string, commands ...*cobra.Command) {

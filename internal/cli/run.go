@@ -166,7 +166,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 		}
 	}
 	progress := r.stderr.Progress(time.Now)
-	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show}
+	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show, Management: r.state.management.restConfig()}
 	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.cache, r.plannerLimitedTo(p), options)
 	progress.Stop()
 	if err != nil {

@@ -15,7 +15,8 @@ import (
 // suggester adds the flags of this run to the commands that it suggests, so that they reach the same cluster as the same
 // user, and plan the same layout.
 type suggester struct {
-	connection []string
+	// management names the management cluster, which only oc infra knows of.
+	connection, management []string
 	// layoutFile is -f with its value, and poolFlags are the flags that take the place of a layout file.
 	layoutFile, poolFlags []string
 	// layoutIsLost is true if the layout came from a pipe or a saved plan, so that no flag can name it again.
@@ -28,7 +29,10 @@ func newSuggester(cmd *cobra.Command) suggester {
 		return flagWords(cmd, func(name string) bool { return slices.Contains(names, name) })
 	}
 	s := suggester{
-		connection: flagWords(cmd, func(name string) bool { return name != "namespace" && cmd.Root().PersistentFlags().Lookup(name) != nil }),
+		connection: flagWords(cmd, func(name string) bool {
+			return name != "namespace" && !slices.Contains(managementFlagNames, name) && cmd.Root().PersistentFlags().Lookup(name) != nil
+		}),
+		management: named(managementFlagNames...),
 		layoutFile: named("filename"), poolFlags: named("replicas", "instance-type", "nodes"),
 		layoutIsLost: cmd.Flags().Changed("plan"), yes: slices.Contains(named("yes"), "--yes"),
 	}
@@ -54,6 +58,9 @@ func subcommandOf(argv []string) string {
 
 // command returns an oc or oc infra command with the flags of this run.
 func (s suggester) command(argv []string) []string {
+	if argv[0] != "oc" && argv[0] != "kubectl" {
+		return argv
+	}
 	var flags []string
 	subcommand := subcommandOf(argv)
 	switch subcommand {
@@ -64,6 +71,9 @@ func (s suggester) command(argv []string) []string {
 	}
 	if s.yes && slices.Contains([]string{"apply", "revert", "replace"}, subcommand) {
 		flags = slices.Concat(flags, []string{"--yes"})
+	}
+	if subcommand != "" {
+		flags = slices.Concat(flags, s.management)
 	}
 	// A sentence may end a command with a flag whose value the reader supplies.
 	end := len(argv)

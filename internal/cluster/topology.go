@@ -68,9 +68,6 @@ func detectShape(s *Snapshot) Shape {
 	return Compact
 }
 
-// NodePoolLabel names the NodePool of a hosted cluster's node.
-const NodePoolLabel = "hypershift.openshift.io/nodePool"
-
 func detectService(s *Snapshot) Service {
 	var tags []configv1.AWSResourceTag
 	if status := s.Infrastructure().PlatformStatus; status != nil && status.AWS != nil {
@@ -86,4 +83,9 @@ func detectService(s *Snapshot) Service {
 		return ARO
 	}
 	return ""
+}
+
+// HasManagedInfraNodes reports whether Red Hat runs the cluster's infra nodes. With a hosted control plane there are none.
+func (t Topology) HasManagedInfraNodes() bool {
+	return (t.Service == ROSA || t.Service == OSD) && t.Shape != Hosted
 }

@@ -60,6 +60,9 @@ func Kustomize(p *plan.Plan) (*Output, error) {
 		"Git cannot change Nodes or evict pods. \"oc infra render\" prints the commands that do."); err != nil {
 		return nil, err
 	}
+	if err := c.addNodePools(); err != nil {
+		return nil, err
+	}
 	out.First, out.Afterwards = runsFor(p, c)
 	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
 }

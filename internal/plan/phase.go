@@ -67,6 +67,7 @@ const (
 	ReleaseNode       Task = "release node"
 	RemoveMachine     Task = "remove"
 	WaitForScaleDown  Task = "wait for MachineSet"
+	WaitForNodePools  Task = "wait for deleted NodePools"
 	SetReplicas       Task = "set the replicas of"
 	DeleteMachineSet  Task = "delete MachineSet"
 	DeleteHealthCheck Task = "delete MachineHealthCheck"

@@ -62,8 +62,8 @@ type Pool struct {
 	Zones    []string
 	// NodeLabels are the labels that the pool's nodes get.
 	NodeLabels labels.Set
-	// MachineSets names the pool's MachineSets in Plan.After.
-	MachineSets []string
+	// MachineSets names the pool's MachineSets in Plan.After, and NodePools its NodePools.
+	MachineSets, NodePools []string
 	// Nodes exist already. NewNodes exist only in Plan.After, where they stand for machines that are yet to be created.
 	Nodes, NewNodes []string
 	// Components names the component instances that run on the pool.

@@ -19,7 +19,7 @@ import (
 // resolvedLayout is a layout whose pools have been matched with the cluster's nodes and node groups.
 type resolvedLayout struct {
 	pool.Layout
-	// externallyManaged is true if the nodes are configured outside the cluster, as in a NodePool, and must not be changed.
+	// externallyManaged is true if the nodes come from the administrator's own NodePools, and the layout does not ask to change them.
 	externallyManaged bool
 	// record is true if the plan writes the layout into an annotation on the pools' nodes and node groups.
 	record bool
@@ -30,10 +30,11 @@ type resolvedLayout struct {
 
 // resolveLayout returns nil, after adding a finding that blocks the plan, if the cluster does not support the layout.
 func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout, error) {
-	if service := d.Cluster.Topology().Service; service == cluster.ROSA || service == cluster.OSD {
+	topology := d.Cluster.Topology()
+	if topology.HasManagedInfraNodes() {
 		d.Checks().Refuse(draft.WholeCluster,
 			finding.Advice("Ask Red Hat support for a change. You can still audit the cluster:").Run("oc", "infra", "audit"),
-			"On %s, Red Hat manages the infra nodes and what runs on them, and its webhooks deny these changes.", service)
+			"On %s, Red Hat manages the infra nodes and what runs on them, and its webhooks deny these changes.", topology.Service)
 		return nil, nil
 	}
 	var volumeZones []string
@@ -53,9 +54,12 @@ func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout
 	d.Plan.Layout = resolved.Record.Layout
 	d.Plan.Layout.AcceptedRisks = risks
 
-	l := &resolvedLayout{Layout: resolved, externallyManaged: d.Cluster.Topology().Shape == cluster.Hosted, d: d, provider: in.provider}
-	if l.externallyManaged && !supportsHosted(d.Checks(), l.Pools) {
-		return nil, nil
+	l := &resolvedLayout{Layout: resolved, d: d, provider: in.provider}
+	if topology.Shape == cluster.Hosted {
+		l.externallyManaged = !slices.ContainsFunc(l.Pools, func(p *pool.Pool) bool { return !p.Discovered })
+		if !supportsHosted(d.Checks(), l) {
+			return nil, nil
+		}
 	}
 	if in.options.Layout == nil && enforcedLayout(d.Cluster) != nil {
 		d.Note("The operator enforces InfraLayout %s, and undoes whatever differs from it.", v1alpha1.Name)

@@ -20,6 +20,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/provider"
+	"github.com/infranodes/oc-infra/internal/provider/hypershift"
 	"github.com/infranodes/oc-infra/internal/provider/machineapi"
 )
 
@@ -118,7 +119,10 @@ func makeWithout(s *cluster.Snapshot, o Options, skipped sets.Set[string]) (*pla
 
 // newProvider returns the Provider for whatever makes the cluster's nodes.
 func newProvider(d *draft.Draft, drainer provider.Drainer) provider.Provider {
-	if machineapi.IsInUse(d.Cluster) {
+	switch {
+	case hypershift.IsInUse(d.Cluster):
+		return hypershift.New(d, drainer)
+	case machineapi.IsInUse(d.Cluster):
 		return machineapi.New(d, drainer)
 	}
 	return provider.ExistingNodes(d)
@@ -142,6 +146,11 @@ func summarizePools(in *inputs, after *cluster.Snapshot) []plan.Pool {
 			NodeLabels: p.NodeLabels, MachineSets: p.SetNames(),
 			Nodes:    filter.Where(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
 			NewNodes: append([]string(nil), phrase.Names(in.provider.PlannedNodes(p))...),
+		}
+		for _, o := range after.OwnNodePools() {
+			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil {
+				summary.NodePools = append(summary.NodePools, o.GetName())
+			}
 		}
 		for _, c := range in.componentsOn(p) {
 			summary.Components = append(summary.Components, c.Name)

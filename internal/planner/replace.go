@@ -86,11 +86,8 @@ func Replace(s *cluster.Snapshot, o ReplaceOptions) (*plan.Plan, error) {
 // supportsReplace blocks the plan, and returns false, if oc-infra does not replace such a node. The node may be nil.
 func supportsReplace(ph *draft.Phase, n *corev1.Node) bool {
 	switch topology := ph.Cluster.Topology(); {
-	case topology.Service == cluster.ROSA || topology.Service == cluster.OSD:
+	case topology.HasManagedInfraNodes():
 		ph.Refuse(draft.WholeCluster, finding.Advice("Open a support case."), "On %s, Red Hat manages the infra nodes.", topology.Service)
-	case topology.Shape == cluster.Hosted:
-		ph.Refuse(draft.WholeCluster, finding.Advice("Replace the node through its NodePool, on the management cluster."),
-			"The control plane is hosted, so nodes come from NodePools.")
 	case n != nil && cluster.IsControlPlane(n):
 		ph.Refuse(cluster.RefOf(n), finding.Advice("Follow OpenShift's procedure for replacing an etcd member."),
 			"The node belongs to the control plane, which oc-infra never changes.")
@@ -140,7 +137,11 @@ func replaceWithMachine(d *draft.Draft, in *inputs, name string) error {
 	}); len(workers) > 0 {
 		fix += " You could use " + phrase.Some(phrase.Names(workers)) + "."
 	}
-	d.Checks().Refuse(cluster.RefOf(n), finding.Advice(fix), "The node belongs to no MachineSet, so oc-infra cannot create a machine like it.")
+	cause := "The node belongs to no MachineSet"
+	if cluster.HasLabel(n, cluster.NodePoolLabel) {
+		cause, fix = "The node's NodePool was not read", managementAdvice+" Otherwise: "+fix
+	}
+	d.Checks().Refuse(cluster.RefOf(n), finding.Advice(fix), "%s, so oc-infra cannot create a machine like it.", cause)
 	return nil
 }
 

@@ -99,6 +99,9 @@ func supportsWorker(ph *draft.Phase, p *pool.Pool, old, replacement *corev1.Node
 	case inPoolSet:
 		ph.Refuse(cluster.RefOf(old), finding.Advice("Leave out --with, to replace the node with a new machine of its MachineSet."),
 			"The node belongs to an infra MachineSet, which would keep it an infra node.")
+	case len(p.NodePools) > 0:
+		ph.Refuse(cluster.RefOf(replacement), finding.Advice("Leave out --with, to replace the node with a new NodePool."),
+			"The pool consists of NodePools, so it cannot take a worker.")
 	case p.Nodes != nil && enforcedLayout(s) != nil:
 		ph.Refuse(cluster.RefOf(enforcedLayout(s)),
 			finding.Advice("Put the worker in the node's place in the InfraLayout. The operator then replaces the node:").

@@ -1,15 +1,12 @@
 package planner
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -28,7 +25,7 @@ func refuseWithoutMachines(ph *draft.Phase, reason string) {
 	})
 	switch shape := ph.Cluster.Topology().Shape; {
 	case shape == cluster.Hosted:
-		ph.Refuse(draft.WholeCluster, nodePoolFix(labels.Set{cluster.InfraRole: ""}, []corev1.Taint{pool.DefaultTaint}),
+		ph.Refuse(draft.WholeCluster, hostedPoolFix(ph.Cluster),
 			"The control plane is hosted, so nodes come from NodePools on the management cluster.")
 	case shape != cluster.Standard && len(workers) == 0:
 		ph.Refuse(draft.WholeCluster,
@@ -45,36 +42,6 @@ func refuseWithoutMachines(ph *draft.Phase, reason string) {
 		}
 		ph.Refuse(draft.WholeCluster, finding.Advice(fix), "%s, and no machines can be planned: %s", state, reason)
 	}
-}
-
-func nodePoolFix(nodeLabels labels.Set, taints []corev1.Taint) finding.Fix {
-	labelsText, _ := json.Marshal(nodeLabels) // Labels and taints always marshal.
-	taintsText, _ := json.Marshal(append([]corev1.Taint{}, taints...))
-	return finding.Advicef("On the management cluster, create a NodePool with spec.nodeLabels `%s` and spec.taints `%s`. "+
-		"Once its nodes have joined, plan again: the components can be moved from here.", labelsText, taintsText)
-}
-
-// supportsHosted reports whether the layout can be carried out on a hosted cluster, whose nodes are not changed from inside it.
-func supportsHosted(ph *draft.Phase, pools []*pool.Pool) bool {
-	before := len(ph.Findings)
-	if ph.Plan.Layout.Isolation == v1alpha1.IsolationNodeSelector {
-		ph.Refuse(draft.WholeCluster, finding.Advice("Use isolation: Taint."),
-			"The default node selector of a hosted cluster is set in its HostedCluster, not here.")
-	}
-	for _, p := range pools {
-		switch {
-		case p.MachineConfigPool:
-			ph.Refuse(draft.WholeCluster, finding.Advicef("Leave machineConfigPool and workerRole out of pool %s.", p.Name),
-				"A hosted cluster has no MachineConfigPools: each NodePool has its own configuration.")
-		case len(p.Members) == 0 || slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) }):
-			ph.Refuse(draft.WholeCluster, nodePoolFix(p.Selector, p.Taints),
-				"The control plane is hosted, so a label set on a node is lost when its NodePool replaces it.")
-		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 }):
-			ph.Note("The nodes of pool %s come from a NodePool and are left as they are. To keep applications off them, add %s to its "+
-				"spec.taints; the components will tolerate it.", p.Name, phrase.Taints(p.Taints))
-		}
-	}
-	return len(ph.Findings) == before
 }
 
 // checkStoragePools blocks Storage pools that are too small for OpenShift Data Foundation. If one of their nodes may hold an OSD

@@ -54,7 +54,7 @@ type Unproven struct {
 func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
 	var unproven []Unproven
 	// MachineSets are first, because a MachineHealthCheck is recognised by the MachineSets that it selects.
-	for _, kind := range []cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools} {
+	for _, kind := range []cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools, cluster.NodePools} {
 		var stripped []cluster.Object
 		for _, o := range s.Objects(kind) {
 			if reason := whyUnproven(s, o); reason != "" {
@@ -89,6 +89,8 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 		return "a newer oc-infra wrote them"
 	case bindingFormat.MatchString(binding):
 		return "they were written on an object of another name, and copied from there"
+	case cluster.RefOf(o).GroupKind() == cluster.NodePools.GroupKind():
+		return "the annotation " + v1alpha1.BindingAnnotation + " is missing or damaged"
 	}
 	// The first release wrote no written-on annotation, so its objects are recognised by the names that it gave them.
 	switch o := o.(type) {

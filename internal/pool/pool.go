@@ -36,7 +36,9 @@ type Pool struct {
 	Discovered bool
 	// Selector is the node selector that components get. NodeLabels are the labels that the nodes get.
 	Selector, NodeLabels labels.Set
-	Sets                 []Set
+	// A pool has MachineSets or, on a hosted cluster, NodePools.
+	Sets      []Set
+	NodePools []NodePool
 	// Members are the pool's existing nodes, including those of its MachineSets.
 	Members []*corev1.Node
 
@@ -156,7 +158,10 @@ func (p *Pool) Zones() []string {
 			zones[set.Zone] = true
 		}
 	}
-	delete(zones, "")
+	for _, np := range p.NodePools {
+		zones[np.Zone] = zones[np.Zone] || np.Stays()
+	}
+	maps.DeleteFunc(zones, func(zone string, has bool) bool { return zone == "" || !has })
 	return slices.Sorted(maps.Keys(zones))
 }
 
@@ -165,12 +170,17 @@ func (p *Pool) SetNames() []string {
 	return lists.Map(p.Sets, func(set Set) string { return set.Name })
 }
 
-// ExistingSets returns those of the pool's MachineSets that exist.
+// ExistingSets returns those of the pool's MachineSets and NodePools that exist.
 func (p *Pool) ExistingSets() []cluster.Object {
 	var sets []cluster.Object
 	for _, set := range p.Sets {
 		if set.Existing != nil {
 			sets = append(sets, set.Existing)
+		}
+	}
+	for _, np := range p.NodePools {
+		if np.Existing != nil {
+			sets = append(sets, np.Existing.Object)
 		}
 	}
 	return sets

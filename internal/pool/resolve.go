@@ -12,6 +12,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 // Layout is a layout resolved against a cluster.
@@ -39,9 +40,9 @@ func (l Layout) Named(name string) *Pool {
 // Of returns the pool of which the named node is a member, or nil.
 func (l Layout) Of(node string) *Pool { return l.byNode[node] }
 
-// HasSet reports whether the named MachineSet belongs to a pool.
+// HasSet reports whether the named MachineSet or NodePool belongs to a pool.
 func (l Layout) HasSet(name string) bool {
-	return slices.ContainsFunc(l.Pools, func(p *Pool) bool { return slices.Contains(p.SetNames(), name) })
+	return slices.ContainsFunc(l.Pools, func(p *Pool) bool { return slices.Contains(append(p.SetNames(), p.NodePoolNames()...), name) })
 }
 
 // NoMachinesError means that the layout is valid, but this cluster cannot create machines for it.
@@ -74,7 +75,9 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 		// A pool keeps its recorded machines. Discovery would mistake the MachineSets of an interrupted run for the whole pool.
 		if entry.Machines == nil && entry.Nodes == nil && len(entry.MachineSets) == 0 {
 			if entry.Machines = previous.entry(entry.Name).Machines.DeepCopy(); entry.Machines != nil {
-				entry.Machines.From = slices.DeleteFunc(entry.Machines.From, func(name string) bool { return s.MachineSet(name) == nil })
+				entry.Machines.From = slices.DeleteFunc(entry.Machines.From, func(name string) bool {
+					return s.MachineSet(name) == nil && !slices.Contains(phrase.Names(s.OwnNodePools()), name)
+				})
 			}
 		}
 		layout.Pools = append(layout.Pools, &Pool{Pool: entry, exactTaints: len(entry.Taints) > 0})
@@ -147,6 +150,9 @@ func (r *resolver) fill(p *Pool) error {
 			return err
 		}
 		p.Machines = &v1alpha1.Machines{}
+	}
+	if r.s.Topology().Shape == cluster.Hosted {
+		return r.createNodePools(p)
 	}
 	return r.createMachines(p)
 }
@@ -246,6 +252,11 @@ func (p *Pool) membersAndTemplates() []*corev1.Node {
 			nodes = append(nodes, cluster.TemplateNode(set.Existing))
 		}
 	}
+	for _, np := range p.NodePools {
+		if np.Existing != nil {
+			nodes = append(nodes, np.Existing.TemplateNode())
+		}
+	}
 	return nodes
 }
 
@@ -268,7 +279,7 @@ func Commonest(nodes []*corev1.Node, key string) string {
 // would change the selector of every component, and restart it.
 func (r *resolver) needsPoolLabel(p *Pool) bool {
 	poolIsRecorded := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" }) ||
-		slices.ContainsFunc(p.Sets, func(set Set) bool { return set.Existing != nil && NameOn(set.Existing) != "" })
+		slices.ContainsFunc(p.ExistingSets(), func(set cluster.Object) bool { return NameOn(set) != "" })
 	if slices.ContainsFunc(p.membersAndTemplates(), func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == p.Name }) ||
 		!poolIsRecorded && !p.Discovered && len(p.roleValues()) > 1 {
 		return true

@@ -13,6 +13,7 @@ func All() []finding.Rule {
 		GitOpsOwned, NodeReboot, KubeletConfigLost, ClusterNotSettled, SelectorTermDropped, HostedControlPlaneRestart,
 		DisksTaken, PlacementIgnored, MachinesRemoved, HealthCheckDataLoss, EmptyDirDiscarded, MachineSizeUnknown,
 		OwnershipUnproven, RecordDamaged, PinnedWithoutRecord, MonitoringVolumeRecreated, OnlyReplicaEvicted, PodStuckTerminating,
+		LabelNotInNodePool,
 	}
 }
 
@@ -126,6 +127,11 @@ var (
 		"The plan evicts the only pod of an application, which is an outage.",
 		"An eviction stops the pod before its replacement starts, so an application with one replica is down until the new pod is "+
 			"Ready. Give the application a second replica first, or make the change in a maintenance window.")
+	LabelNotInNodePool = define("label-not-in-nodepool", finding.Warning,
+		"The infra nodes of a hosted cluster are adopted workers, whose NodePool does not give new nodes the infra label.",
+		"HyperShift replaces nodes in most upgrades. The new nodes are plain workers, so the components have nowhere to run until "+
+			"you adopt other nodes. A NodePool that has the labels and taints avoids that. With access to the management cluster, "+
+			"oc-infra creates such NodePools.")
 	PodStuckTerminating = define("pod-stuck-terminating", finding.Warning,
 		"A StatefulSet's pod is on a node that is down, and is not replaced while that Node object exists.",
 		"Only the kubelet can confirm that a pod has stopped, and a StatefulSet never runs two pods of one name. oc-infra does not "+

@@ -208,6 +208,11 @@ func modelResources(s *cluster.Snapshot, set *machinev1.MachineSet, p providerSp
 		return true
 	}
 	cpus, memory := requestedSize(set, p)
+	return setResources(status, cpus, memory)
+}
+
+// setResources gives a node another size, and keeps what the system reserves. It returns false if the size is not known.
+func setResources(status *corev1.NodeStatus, cpus, memory int64) bool {
 	if cpus <= 0 || memory <= 0 {
 		return false
 	}

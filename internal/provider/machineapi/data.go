@@ -1,28 +1,13 @@
 package machineapi
 
 import (
-	"fmt"
-
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/nodedata"
-	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
-	"github.com/infranodes/oc-infra/internal/plan/rule"
-	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/provider"
 )
-
-// persistentData are the kinds of data whose Machine is never deleted.
-var persistentData = []nodedata.Kind{nodedata.OSD, nodedata.LocalVolume, nodedata.HostPathVolume, nodedata.RetainedVolume}
-
-// mayHoldData reports whether removing the node's Machine could destroy data.
-func mayHoldData(s *cluster.Snapshot, n *corev1.Node) bool {
-	data := nodedata.OnNode(s, n)
-	return len(data.Of(persistentData...))+len(data.Of(nodedata.UnclaimedVolume)) > 0
-}
 
 // checkMachineData blocks the removal of a Machine whose disks hold data, or whose data could not be checked.
 func checkMachineData(ph *draft.Phase, machine *machinev1.Machine) {
@@ -36,45 +21,5 @@ func checkMachineData(ph *draft.Phase, machine *machinev1.Machine) {
 		n.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
 		n.Name, n.Labels = machine.Status.NodeRef.Name, map[string]string{corev1.LabelHostname: machine.Status.NodeRef.Name}
 	}
-	data := nodedata.OnNode(ph.Cluster, n)
-	if held := data.Of(persistentData...); len(held) > 0 {
-		ph.Refuse(cluster.RefOf(n),
-			finding.Advice("Move the data first, with the procedure of the product that owns it, and then delete the PersistentVolume."),
-			"The node holds the %s, so oc-infra does not remove its Machine.", phrase.Some(nodedata.Names(held)))
-	} else if data.Unseen != "" {
-		ph.Refuse(cluster.RefOf(n), ph.AccessFix("pods and persistentvolumes"),
-			"The node's Machine is not removed, because the data on the node is not known: %s", data.Unseen)
-	}
-	for _, item := range data.Of(nodedata.UnlocatedVolume) {
-		ph.Report(rule.PodDataLoss.On(cluster.PersistentVolumes.Ref("", item.Name),
-			fmt.Sprintf("No pod uses this hostPath volume at present, so its data may be on node %s, whose Machine is removed.", n.Name),
-			finding.Advice("Find out which node has its directory. If it is the node that is removed, copy the data out.")))
-	}
-	for _, item := range data.Of(nodedata.UnclaimedVolume) {
-		ph.Note("The local volume %s is lost with node %s. It has no claim, so it is assumed to be empty.", item.Name, n.Name)
-	}
-}
-
-// checkHealthCheckData reports data on the machines that a pool's MachineHealthCheck may delete. That is an error if the
-// plan writes the MachineHealthCheck, and otherwise a warning.
-func checkHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, writes bool) {
-	for _, n := range p.Members {
-		data := nodedata.OnNode(ph.Cluster, n)
-		switch held := data.Of(persistentData...); {
-		case len(held) > 0:
-			f := rule.HealthCheckDataLoss.On(cluster.RefOf(n),
-				fmt.Sprintf("The node holds the %s, and %s would delete its Machine once the node has not been Ready for %.0f minutes.",
-					phrase.Some(nodedata.Names(held)), check, unhealthyAfter.Minutes()),
-				finding.Advicef("Set healthCheck to false for pool %s, or move the data to network storage.", p.Name))
-			if !writes {
-				f.Severity = finding.Warning
-			}
-			ph.Report(f)
-		case data.Unseen != "" && writes && ph.Cluster.Origin().Live:
-			ph.Report(rule.HealthCheckDataLoss.On(check, "The data on the pool's nodes is not known: "+phrase.EndSentence(data.Unseen),
-				ph.AccessFix("persistentvolumes")))
-		default:
-			ph.Unchecked(data.Unseen, rule.HealthCheckDataLoss)
-		}
-	}
+	provider.CheckNodeData(ph, n)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/provider"
 )
 
 // Gate implements provider.Provider.
@@ -39,7 +40,7 @@ func (m *Provider) FinalGate(p *pool.Pool) (gate plan.Gate) {
 // reports and `oc infra replace` repairs. A young Machine does not count, because its Node may not have been read yet.
 func (m *Provider) hasLostNode(machine *machinev1.Machine) bool {
 	return machine.Status.NodeRef != nil && machine.DeletionTimestamp == nil && (health.HasFailed(machine) ||
-		m.s.NodeOf(machine) == nil && m.s.Unseen(cluster.Nodes, "") == "" && m.isOlderThan(machine.CreationTimestamp, maxJoiningTime))
+		m.s.NodeOf(machine) == nil && m.s.Unseen(cluster.Nodes, "") == "" && m.isOlderThan(machine.CreationTimestamp, health.MaxJoiningTime))
 }
 
 // isNotAwaited reports whether the components are to move without waiting for a Machine. A pool that already runs components
@@ -52,11 +53,11 @@ func (m *Provider) isNotAwaited(p *pool.Pool, set *machinev1.MachineSet, machine
 	case !isServing || pool.Replicas(set) < specReplicas(set):
 		return false
 	case machine.DeletionTimestamp != nil:
-		return m.isOlderThan(*machine.DeletionTimestamp, maxJoiningTime)
+		return m.isOlderThan(*machine.DeletionTimestamp, health.MaxJoiningTime)
 	case health.HasFailed(machine):
 		return hasPoolSize(p, machine.Spec) // Provision deletes a Machine that failed at another size.
 	}
-	return machine.Status.NodeRef == nil && m.isOlderThan(machine.CreationTimestamp, maxProvisioningTime)
+	return machine.Status.NodeRef == nil && m.isOlderThan(machine.CreationTimestamp, provider.MaxProvisioningTime)
 }
 
 func (m *Provider) isOlderThan(t metav1.Time, age time.Duration) bool {
@@ -109,12 +110,6 @@ func deletionGate(s *cluster.Snapshot, set *machinev1.MachineSet, ignore func(*m
 	return plan.Gate{}
 }
 
-// maxJoiningTime is how long after its creation a node that is not Ready counts as starting, and not as broken.
-const maxJoiningTime = 10 * time.Minute
-
-// maxProvisioningTime is how long a Machine may take to get a node. Bare metal is the slowest.
-const maxProvisioningTime = 2 * time.Hour
-
 // IsJoining implements provider.Provider.
 func (m *Provider) IsJoining(n *corev1.Node) bool {
 	if m.s.MachineOf(n) == nil {
@@ -124,21 +119,5 @@ func (m *Provider) IsJoining(n *corev1.Node) bool {
 			return ok && m.s.NodeOf(machine) == n
 		})
 	}
-	ready := cluster.NodeCondition(n, corev1.NodeReady)
-	if ready == nil {
-		return true
-	}
-	if ready.Status == corev1.ConditionUnknown || ready.LastTransitionTime.Sub(n.CreationTimestamp.Time) > maxJoiningTime {
-		return false
-	}
-	isStartupTaint := func(t corev1.Taint) bool {
-		return t.Key == corev1.TaintNodeNotReady || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/")
-	}
-	// Until its CSI driver has started, a node lacks the topology labels that volumes select it by.
-	isStartingDriver := func(pod *corev1.Pod) bool {
-		return pod.Namespace == "openshift-cluster-csi-drivers" && cluster.IsDaemon(pod) && pod.Status.Phase == corev1.PodPending &&
-			pod.CreationTimestamp.Sub(n.CreationTimestamp.Time) < maxJoiningTime
-	}
-	return ready.Status == corev1.ConditionFalse || slices.ContainsFunc(n.Spec.Taints, isStartupTaint) ||
-		slices.ContainsFunc(m.s.PodsOn(n.Name), isStartingDriver)
+	return health.IsStarting(m.s, n)
 }

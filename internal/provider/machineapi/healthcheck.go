@@ -18,6 +18,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/provider"
 )
 
 // unhealthyAfter is longer than the reboot of a node during an upgrade.
@@ -45,7 +46,7 @@ func (m *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 				ph.Create(cluster.MachineHealthChecks, manifest, "replace a machine whose node fails, unless several fail at once")
 			}
 		}
-		checkHealthCheckData(ph, p, cluster.RefOf(check), len(ph.Steps) > steps)
+		provider.CheckHealthCheckData(ph, p, cluster.RefOf(check), cluster.RefOf(check).String(), len(ph.Steps) > steps)
 	}
 	deleteHealthChecks(m.d, stage, wanted)
 }

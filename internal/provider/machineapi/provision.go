@@ -14,7 +14,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
-	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -23,6 +22,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
+	"github.com/infranodes/oc-infra/internal/provider"
 )
 
 var (
@@ -161,12 +161,7 @@ func (m *Provider) addPlannedNode(ph *draft.Phase, p *pool.Pool, set string) for
 	model.Node = p.Final(model.Node)
 	model.Node.Annotations = map[string]string{cluster.MachineSetLabel: set}
 	if model.SizeUnknown {
-		model.Node.Status.Capacity = nil // The capacity was copied from a node of another size, so the audit must not use it.
-		size := cmp.Or(machineset.DescribeSize(machineset.SizeOf(m.finalSets[set])), "its machines")
-		ph.Report(rule.MachineSizeUnknown.On(cluster.Ref{Kind: "Pool", Name: p.Name},
-			fmt.Sprintf("The CPUs and memory of %s are not known, so the forecast could not check that the pods fit on the new machines.", size),
-			finding.Advice("Check the size against your provider's list. `oc infra apply --until nodes` creates the machines and "+
-				"moves nothing, and the next plan uses their real size.")))
+		provider.ReportSizeUnknown(ph, p, model.Node, machineset.DescribeSize(machineset.SizeOf(m.finalSets[set])))
 	}
 	n := forecast.NewNode{Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode, SizeUnknown: model.SizeUnknown}
 	m.plannedNodes[p] = append(m.plannedNodes[p], n)

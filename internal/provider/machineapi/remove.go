@@ -14,12 +14,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
-	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
-	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/provider"
 )
@@ -47,14 +45,7 @@ func (m *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
 		if set.Existing == nil || set.Replicas >= pool.Replicas(set.Existing) {
 			continue
 		}
-		wanted := "machines"
-		if p.Machines.Replicas != nil {
-			wanted = phrase.Count(int(*p.Machines.Replicas), "machine")
-		}
-		if len(p.Machines.Zones) > 0 {
-			wanted += " in " + phrase.List(p.Machines.Zones) + " only"
-		}
-		m.scaleTo(stage, set.Existing, set.Replicas, p, fmt.Sprintf("%s gives pool %s %s", source, p.Name, wanted))
+		m.scaleTo(stage, set.Existing, set.Replicas, p, provider.ScaleDownReason(p, source))
 	}
 }
 
@@ -138,7 +129,7 @@ func deletionOrder(s *cluster.Snapshot, set *machinev1.MachineSet, p *pool.Pool)
 			return 0
 		case n == nil:
 			return 1
-		case mayHoldData(s, n):
+		case provider.MayHoldData(s, n):
 			return 4
 		case health.IsDown(n):
 			return 1
@@ -178,11 +169,7 @@ func (m *Provider) remove(stage plan.Stage, machine *machinev1.Machine, reason s
 // addRemoval records that a phase removes a Machine.
 func addRemoval(ph *draft.Phase, machine *machinev1.Machine, reason string) {
 	node := ptr.Deref(machine.Status.NodeRef, corev1.ObjectReference{}).Name
-	ph.Removes = append(ph.Removes, plan.Removal{Object: cluster.RefOf(machine), Reason: reason, Node: node})
-	if ph.Plan.Layout.MachineRemoval == v1alpha1.MachineRemovalRequireAcceptance {
-		ph.Report(rule.MachinesRemoved.On(cluster.RefOf(machine), "The Machine would be deleted, because "+reason+".",
-			finding.Advice("Check that you intend to delete it.")))
-	}
+	provider.AddRemoval(ph, plan.Removal{Object: cluster.RefOf(machine), Reason: reason, Node: node})
 }
 
 // CancelDrains implements provider.Provider.

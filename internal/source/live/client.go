@@ -40,6 +40,9 @@ type client struct {
 	json     *rest.RESTClient
 	protobuf *rest.RESTClient
 	meter    atomic.Pointer[source.Meter]
+	// management is the client for managementConfig. Both are nil unless the cluster is hosted.
+	management       *client
+	managementConfig *rest.Config
 }
 
 func newClient(cfg *rest.Config, options []Option) (*client, error) {
@@ -64,6 +67,11 @@ func newClient(cfg *rest.Config, options []Option) (*client, error) {
 	c := &client{host: cfg.Host}
 	for _, option := range options {
 		option(c)
+	}
+	if c.managementConfig != nil {
+		if c.management, err = newClient(c.managementConfig, nil); err != nil {
+			return nil, err
+		}
 	}
 	if c.json, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(cfg), httpClient); err == nil {
 		c.protobuf, err = rest.UnversionedRESTClientForConfigAndClient(protobufConfig, httpClient)
@@ -99,6 +107,11 @@ func (c *client) discover(ctx context.Context, kinds []cluster.Kind) ([]apiEndpo
 	var group errgroup.Group
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
+			if c.clientFor(kind) != c {
+				// A management cluster need not be OpenShift, and FindHostedCluster has seen that it serves this version.
+				result[i] = apiEndpoint{version: kind.Version, resource: kind.Resource}
+				return nil
+			}
 			result[i], err = c.find(kind, versions[kind.Group])
 			return err
 		})

@@ -45,7 +45,7 @@ func (c *client) queries(kind cluster.Kind, endpoint apiEndpoint) []query {
 	if endpoint.version == "" {
 		return nil
 	}
-	kind.Resource = endpoint.resource
+	c, kind.Resource = c.clientFor(kind), endpoint.resource
 	if len(kind.Only) == 0 {
 		return []query{{c, kind, endpoint.version, kind.Namespace, ""}}
 	}

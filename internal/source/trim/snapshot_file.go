@@ -74,6 +74,7 @@ var savedShapes = map[schema.GroupKind]*Shape{
 	// A providerSpec is kept whole, because a new MachineSet is a copy of it.
 	cluster.MachineSets.GroupKind(): specAndStatus,
 	cluster.Machines.GroupKind():    specAndStatus,
+	cluster.NodePools.GroupKind():   specAndStatus,
 
 	cluster.ConfigMaps.GroupKind():       savedShape(nil, "data", "immutable"),
 	cluster.Infrastructures.GroupKind():  savedShape(fields{"spec": only(fields{"platformSpec": only(nil, "type")})}, "status"),

@@ -1,0 +1,32 @@
+package gitops
+
+import (
+	"slices"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/plan"
+)
+
+// NodePoolsFile has the NodePools of a hosted cluster. It is not in the kustomization, which is for the hosted cluster itself.
+const NodePoolsFile = "management/nodepools.yaml"
+
+// addNodePools renders the NodePools that oc-infra creates. It must follow addKustomization.
+func (c *collector) addNodePools() error {
+	var objects []any
+	for _, o := range c.plan.After.OwnNodePools() {
+		if !slices.ContainsFunc(c.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.NodePools, o.GetName()) }) {
+			continue
+		}
+		err := c.copyFields(o, waveMachines, created, createdLabelPath, writtenOnPath, poolSpecPath, edit.At("spec"))
+		if err != nil {
+			return err
+		}
+		objects = append(objects, c.find(cluster.RefOf(o)).Object)
+	}
+	if len(objects) == 0 {
+		return nil
+	}
+	return c.out.add(NodePoolsFile, "These NodePools are for the management cluster. Create them there, and wait for their nodes, before\n"+
+		"you sync the other files to the hosted cluster. To resize or remove one, run oc infra apply, and then render again.", objects...)
+}

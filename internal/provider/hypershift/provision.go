@@ -1,0 +1,148 @@
+package hypershift
+
+import (
+	"cmp"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
+	"github.com/infranodes/oc-infra/internal/pool/nodepool"
+	"github.com/infranodes/oc-infra/internal/provider"
+)
+
+// Prepare clones the NodePools that the pools lack, and models the nodes that are yet to join.
+func (h *Provider) Prepare(layout pool.Layout) error {
+	h.record = layout.Record
+	for _, p := range layout.Pools {
+		h.names = append(h.names, p.NodePoolNames()...)
+		for _, entry := range filter.Where(p.NodePools, pool.NodePool.Stays) {
+			np := cmp.Or(entry.Existing, entry.Source)
+			resize, err := np.Resize(p.Machines.Size)
+			if err == nil && entry.Existing == nil {
+				np, err = h.clone(p, np, entry.Name, &corev1.Node{}, nil)
+			} else if err == nil && len(np.Nodes) == 0 {
+				np, err = np.Clone(h.s, np.Name, nil, resize...) // GroupChanges resizes this NodePool.
+			}
+			if err != nil {
+				return fmt.Errorf("pool %s: %w", p.Name, err)
+			}
+			if entry.Existing == nil || h.isAwaited(p, entry.Existing) {
+				h.addPlannedNodes(h.d.Checks(), p, np)
+			}
+		}
+	}
+	return nil
+}
+
+// clone returns a new NodePool of a pool. Its nodes get the pool's labels and taints, in addition to those of template.
+func (h *Provider) clone(p *pool.Pool, source *nodepool.NodePool, name string, template *corev1.Node, annotations labels.Set) (*nodepool.NodePool, error) {
+	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+		return nil, fmt.Errorf("%s cannot be the name of a NodePool: %s; give the pool a shorter name", name, problems[0])
+	}
+	changes, err := source.Resize(p.Machines.Size)
+	if err != nil {
+		return nil, err
+	}
+	final := p.Final(template)
+	taints := edit.Change{Field: nodepool.TaintsField}
+	if len(final.Spec.Taints) > 0 {
+		taints.Value = final.Spec.Taints
+	}
+	// autoRepair is switched on only after the nodes have joined, because it would delete a machine that is slow to join.
+	changes = append(changes, taints, edit.Change{Field: nodepool.LabelsField, Value: final.Labels},
+		edit.Change{Field: nodepool.AutoRepairField, Value: false},
+		edit.Change{Field: nodepool.AutoScalingField}, edit.Change{Field: nodepool.ReplicasField, Value: 1})
+	if pool.IsCreated(source) && annotations != nil {
+		changes = append(changes, keepScale(source)...)
+	}
+	np, err := source.Clone(h.s, name, labels.Merge(annotations, labels.Set{v1alpha1.PoolAnnotation: h.record.For(p.Name)}), changes...)
+	h.clones[name] = np
+	return np, err
+}
+
+// keepScale returns the changes that give a successor the replicas or the bounds of the NodePool that it replaces.
+func keepScale(old *nodepool.NodePool) []edit.Change {
+	if bounds := old.Spec.AutoScaling; bounds != nil {
+		return []edit.Change{{Field: nodepool.ReplicasField}, {Field: nodepool.AutoScalingField, Value: bounds}}
+	}
+	return []edit.Change{{Field: nodepool.ReplicasField, Value: old.Spec.Replicas}}
+}
+
+// addPlannedNodes models the nodes that a NodePool is yet to get, and adds them to the pool's planned nodes.
+func (h *Provider) addPlannedNodes(ph *draft.Phase, p *pool.Pool, np *nodepool.NodePool) (nodes []forecast.NewNode) {
+	for i := filter.Count(np.Nodes, func(n *corev1.Node) bool { return !h.IsJoining(n) }); i < min(int(np.Replicas()), forecast.MaxReplicas); i++ {
+		neighbors := np.Neighbors(h.all)
+		sameSize := filter.Where(neighbors, func(n *corev1.Node) bool {
+			changes, _ := h.named(n.Labels[cluster.NodePoolLabel]).Resize(np.Size())
+			return len(changes) == 0
+		})
+		model := machineset.ModelLike(h.s, fmt.Sprintf("%s-new-%d", np.Name, i+1), neighbors, sameSize, np.Size())
+		model.Node.Labels = labels.Merge(labels.Merge(model.Node.Labels, np.Spec.NodeLabels), labels.Set{cluster.NodePoolLabel: np.Name})
+		model.Node.Spec.Taints = np.Spec.Taints
+		model.Node = p.Final(model.Node)
+		if model.SizeUnknown {
+			provider.ReportSizeUnknown(ph, p, model.Node, machineset.DescribeSize(np.Size()))
+		}
+		nodes = append(nodes, forecast.NewNode{
+			Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode, SizeUnknown: model.SizeUnknown,
+		})
+	}
+	h.plannedNodes[p] = append(h.plannedNodes[p], nodes...)
+	return nodes
+}
+
+// PlannedNodes implements provider.Provider.
+func (h *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
+	return lists.Map(h.plannedNodes[p], func(n forecast.NewNode) *corev1.Node { return n.Node })
+}
+
+// GroupChanges resizes a NodePool that has no node to lose, such as one whose instance type does not exist.
+func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
+	np := h.named(group.GetName())
+	if len(np.Nodes) > 0 {
+		return nil
+	}
+	changes, err := np.Resize(p.Machines.Size)
+	h.d.Failed(err)
+	return changes
+}
+
+// Provision plans to create the NodePools that a pool lacks.
+func (h *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
+	for _, entry := range p.NodePools {
+		if entry.Existing == nil {
+			create(ph, h.clones[entry.Name], entry.Zone, "")
+		}
+	}
+	h.removeDeletedNodes(ph)
+	// A node that is still joining is one of the planned nodes. Forecasting it as it is would block a resumed run.
+	for _, n := range filter.Where(p.Members, h.IsJoining) {
+		ph.Sim.RemoveNode(n.Name)
+	}
+	for _, n := range h.plannedNodes[p] {
+		ph.Sim.AddNode(n)
+	}
+}
+
+func create(ph *draft.Phase, np *nodepool.NodePool, zone, purpose string) {
+	summary := phrase.Count(int(np.Replicas()), "machine")
+	if size := machineset.DescribeSize(np.Size()); size != "" {
+		summary += " of " + size
+	}
+	if zone != "" {
+		summary += " in " + zone
+	}
+	ph.Create(cluster.NodePools, np.Object.Object, summary+purpose)
+}

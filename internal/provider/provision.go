@@ -1,0 +1,28 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
+	"github.com/infranodes/oc-infra/internal/pool"
+)
+
+// MaxProvisioningTime is how long a Machine may take to get a node. Bare metal is the slowest.
+const MaxProvisioningTime = 2 * time.Hour
+
+// ReportSizeUnknown reports that the resources of a planned node could not be predicted. size may be "".
+func ReportSizeUnknown(ph *draft.Phase, p *pool.Pool, n *corev1.Node, size string) {
+	n.Status.Capacity = nil // The capacity was copied from a node of another size, so the audit must not use it.
+	size = cmp.Or(size, "its machines")
+	ph.Report(rule.MachineSizeUnknown.On(cluster.Ref{Kind: "Pool", Name: p.Name},
+		fmt.Sprintf("The CPUs and memory of %s are not known, so the forecast could not check that the pods fit on the new machines.", size),
+		finding.Advice("Check the size against your provider's list. `oc infra apply --until nodes` creates the machines and "+
+			"moves nothing, and the next plan uses their real size.")))
+}
