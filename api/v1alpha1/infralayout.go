@@ -87,6 +87,7 @@ type InfraLayoutSpec struct {
 // +kubebuilder:validation:XValidation:rule="[has(self.machines), has(self.machineSets), has(self.nodes)].filter(given, given).size() <= 1",message="give at most one of machines, machineSets and nodes"
 // +kubebuilder:validation:XValidation:rule="self.purpose != 'Storage' || self.workerRole == 'Keep'",message="storage nodes keep the worker role"
 // +kubebuilder:validation:XValidation:rule="self.purpose != 'Storage' || !has(self.machines) || !has(self.machines.healthCheck) || !self.machines.healthCheck",message="a health check would delete machines that hold storage"
+// +kubebuilder:validation:XValidation:rule="self.purpose != 'Storage' || !has(self.machines) || !has(self.machines.autoscale)",message="an autoscaler would delete machines that hold storage",fieldPath=".machines.autoscale"
 // +kubebuilder:validation:XValidation:rule="!has(self.taints) || self.taints.all(t, self.purpose == 'Storage' ? t.key != 'node-role.kubernetes.io/infra' : t.key != 'node.ocs.openshift.io/storage')",message="a Storage pool may not have the infra taint, nor an Infra pool the storage taint"
 type Pool struct {
 	// Name is a DNS label. It is part of the names of the pool's MachineSets. The default is "infra".
@@ -143,12 +144,17 @@ type Pool struct {
 // Machines describes the Machines to create. Unset fields are inherited from the cloned MachineSet.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.instanceType) || !has(self.cpus) && !has(self.memory)",message="a platform takes either instanceType, or cpus and memory"
+// +kubebuilder:validation:XValidation:rule="!has(self.autoscale) || !has(self.replicas)",message="give either replicas or autoscale",fieldPath=".autoscale"
 type Machines struct {
 	// Replicas is the total number of Machines in all zones. The default is 3.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
 	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Autoscale lets the cluster autoscaler choose the number of Machines. It cannot be used with replicas, or in a Storage pool.
+	// +optional
+	Autoscale *Autoscale `json:"autoscale,omitempty"`
 
 	// Zones limits the machines to these zones.
 	// +optional
@@ -165,6 +171,21 @@ type Machines struct {
 	// HealthCheck adds a MachineHealthCheck that replaces the pool's failed machines, one at a time.
 	// +optional
 	HealthCheck bool `json:"healthCheck,omitempty"`
+}
+
+// Autoscale bounds the total number of Machines in all zones.
+//
+// +kubebuilder:validation:XValidation:rule="self.min <= self.max",message="must not be above max",fieldPath=".min"
+type Autoscale struct {
+	// Min is the number of Machines that the pool starts with and always has. The components must fit on them.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	Min int32 `json:"min"`
+
+	// Max is the largest number of Machines.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	Max int32 `json:"max"`
 }
 
 // Size is the size of a machine. A platform takes either InstanceType, or CPUs and Memory.

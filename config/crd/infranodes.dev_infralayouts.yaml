@@ -274,6 +274,33 @@ spec:
                     machines:
                       description: Machines creates the nodes, by cloning worker MachineSets.
                       properties:
+                        autoscale:
+                          description: Autoscale lets the cluster autoscaler choose
+                            the number of Machines. It cannot be used with replicas,
+                            or in a Storage pool.
+                          properties:
+                            max:
+                              description: Max is the largest number of Machines.
+                              format: int32
+                              maximum: 1000
+                              minimum: 1
+                              type: integer
+                            min:
+                              description: Min is the number of Machines that the
+                                pool starts with and always has. The components must
+                                fit on them.
+                              format: int32
+                              maximum: 1000
+                              minimum: 1
+                              type: integer
+                          required:
+                          - max
+                          - min
+                          type: object
+                          x-kubernetes-validations:
+                          - fieldPath: .min
+                            message: must not be above max
+                            rule: self.min <= self.max
                         cpus:
                           description: CPUs is the number of virtual CPUs, on vSphere,
                             Nutanix and oVirt, or of processors on PowerVS.
@@ -346,6 +373,9 @@ spec:
                       - message: a platform takes either instanceType, or cpus and
                           memory
                         rule: '!has(self.instanceType) || !has(self.cpus) && !has(self.memory)'
+                      - fieldPath: .autoscale
+                        message: give either replicas or autoscale
+                        rule: '!has(self.autoscale) || !has(self.replicas)'
                     name:
                       default: infra
                       description: Name is a DNS label. It is part of the names of
@@ -489,6 +519,9 @@ spec:
                   - message: a health check would delete machines that hold storage
                     rule: self.purpose != 'Storage' || !has(self.machines) || !has(self.machines.healthCheck)
                       || !self.machines.healthCheck
+                  - fieldPath: .machines.autoscale
+                    message: an autoscaler would delete machines that hold storage
+                    rule: self.purpose != 'Storage' || !has(self.machines) || !has(self.machines.autoscale)
                   - message: a Storage pool may not have the infra taint, nor an Infra
                       pool the storage taint
                     rule: '!has(self.taints) || self.taints.all(t, self.purpose ==

@@ -19,7 +19,7 @@ rules:
   resources: [argocds, rolloutmanagers]
   verbs: [get, list]
 - apiGroups: ["autoscaling.openshift.io"]
-  resources: [verticalpodautoscalercontrollers]
+  resources: [clusterautoscalers, machineautoscalers, verticalpodautoscalercontrollers]
   verbs: [get, list]
 - apiGroups: ["batch"]
   resources: [cronjobs, jobs]

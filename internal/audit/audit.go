@@ -59,6 +59,8 @@ var layoutRules = []rule{
 	{TooFewInfraNodes, checkInfraNodeCount},
 	{SingleZone, checkZones},
 	{Undersized, checkSize},
+	{AutoscaleMinTooLow, checkAutoscaleMin},
+	{ClusterAutoscalerMissing, checkClusterAutoscaler},
 	{LabelNotInMachineSet, checkMachineSetLabels},
 	{LegacyLabelOnly, checkLegacyLabel},
 	{StorageNodeMisconfigured, checkStorageNodes},

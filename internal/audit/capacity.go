@@ -36,12 +36,15 @@ var TooFewInfraNodes = finding.Rule{
 const managedInfraNodes = 2
 
 func checkInfraNodeCount(c *check) {
-	nodes := c.nodes.infraOrShared
+	nodes := c.minimum().nodes.infraOrShared
 	if !c.require(cluster.Nodes) || c.nodes.controlPlaneOnly || len(nodes) >= pool.DefaultReplicas ||
 		c.offering.isManaged() && (len(nodes) >= managedInfraNodes || c.offering.Shape == cluster.Hosted) {
 		return
 	}
-	if fix := c.offering.unlessManaged(addNodesFix(c.auditContext)); len(nodes) == 0 {
+	if len(c.minimum().surplus) > 0 {
+		c.report(wholeCluster, raiseMinFix, "The autoscaler may leave the cluster with only %s, so components have no spare node while "+
+			"one is down or being upgraded.", phrase.Count(len(nodes), "infra node"))
+	} else if fix := c.offering.unlessManaged(addNodesFix(c.auditContext)); len(nodes) == 0 {
 		c.report(wholeCluster, fix, "There are no infra nodes, so the platform's components use the resources of billable nodes.")
 	} else {
 		c.report(wholeCluster, fix, "The cluster has only %s (%s), so components have no spare node while one is down or being upgraded.",
@@ -64,7 +67,7 @@ func checkZones(c *check) {
 		return
 	}
 	pools := map[string][]*corev1.Node{}
-	for _, n := range c.nodes.infraOrShared {
+	for _, n := range c.minimum().nodes.infraOrShared {
 		pools[n.Labels[v1alpha1.PoolLabel]] = append(pools[n.Labels[v1alpha1.PoolLabel]], n)
 	}
 	var problems []string
@@ -91,6 +94,9 @@ func checkZones(c *check) {
 		if fix = scaleFix(c.auditContext, empty, 1); len(pools) > 1 {
 			fix = fix.Manual()
 		}
+	}
+	if len(c.minimum().surplus) > 0 {
+		fix, problems[0] = raiseMinFix, "The nodes above the autoscaling minimum are not counted. "+problems[0]
 	}
 	c.report(wholeCluster, c.offering.unlessManaged(fix),
 		"%s, so losing that zone stops the components that run there for the whole cluster.", strings.Join(problems, ". "))
@@ -121,9 +127,9 @@ func checkSize(c *check) {
 	if len(c.nodes.infraOrShared) > 0 {
 		problems = append(problems, guidelineShortfall(c))
 	}
-	if len(c.nodes.infra) > 1 {
+	if m := c.minimum(); len(m.nodes.infra) > 1 {
 		c.require(cluster.Pods)
-		problems = append(problems, failoverShortfall(c.Snapshot, c.nodes))
+		problems = append(problems, failoverShortfall(m.Snapshot, m.nodes))
 	}
 	if storage := c.NodesWhere(cluster.IsStorage); slices.ContainsFunc(storage, cluster.HasInfraLabel) {
 		problems = append(problems, StorageShortfall(storage))

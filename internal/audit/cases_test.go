@@ -323,6 +323,19 @@ var scenarios = map[string][]scenario{
 			w.node("infra-b", func(n *corev1.Node) { n.Labels[cluster.InfraRole] = "true" })
 		}},
 	},
+	ClusterAutoscalerMissing.Name: {
+		{"an autoscaled pool", wantWarning, autoscaleInLayout},
+		{"an autoscaled pool and the ClusterAutoscaler", wantNothing, func(w *testCluster) {
+			autoscaleInLayout(w)
+			autoscaler := cluster.ClusterAutoscalers.New()
+			autoscaler.SetName("default")
+			w.Snapshot = w.With(autoscaler)
+		}},
+	},
+	AutoscaleMinTooLow.Name: {
+		{"a minimum of one node", wantError, func(w *testCluster) { recordBounds(w, "1-2", "0-2", "0-2") }},
+		{"a minimum of three nodes", wantNothing, func(w *testCluster) { recordBounds(w, "1-2", "1-2", "1-2") }},
+	},
 	SingleZone.Name: {
 		{"one zone of three", wantWarning, func(w *testCluster) { w.each(cluster.IsInfra, inZoneA) }},
 		{"one pool of two", wantWarning, func(w *testCluster) {

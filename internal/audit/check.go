@@ -29,9 +29,10 @@ type auditContext struct {
 	instances  instances
 	// placementCheck caches the result of placement-unschedulable for isUnschedulable.
 	placementCheck *check
-	// resolvedLayout and survival are computed on first use.
+	// resolvedLayout, survival and minimum are computed on first use.
 	resolvedLayout func() (pool.Layout, error)
 	survival       func() []Survival
+	minimum        func() minimum
 }
 
 func newAuditContext(s *cluster.Snapshot, o Options) *auditContext {
@@ -42,6 +43,7 @@ func newAuditContext(s *cluster.Snapshot, o Options) *auditContext {
 		resolvedLayout: sync.OnceValues(func() (pool.Layout, error) { return pool.Resolve(s, o.Layout, nil) }),
 	}
 	ctx.survival = sync.OnceValue(func() []Survival { return forecastSurvival(ctx) })
+	ctx.minimum = sync.OnceValue(func() minimum { return simulateMinimum(ctx) })
 	return ctx
 }
 

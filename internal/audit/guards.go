@@ -126,7 +126,8 @@ func scaleObstacle(ctx *auditContext, sets ...*machinev1.MachineSet) string {
 	for _, set := range sets {
 		switch {
 		case slices.ContainsFunc(ctx.Layout.Pools, func(p v1alpha1.Pool) bool {
-			return p.Purpose != v1alpha1.PurposeStorage && p.Machines != nil && (p.Machines.Replicas != nil || len(p.Machines.Zones) > 0)
+			return p.Purpose != v1alpha1.PurposeStorage && p.Machines != nil &&
+				(p.Machines.Replicas != nil || p.Machines.Autoscale != nil || len(p.Machines.Zones) > 0)
 		}):
 			return "First change `machines` in the layout, or apply will undo the change."
 		case pool.IsAutoscaled(set):

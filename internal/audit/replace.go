@@ -22,7 +22,7 @@ func deadNodeFix(ctx *auditContext, n *corev1.Node) finding.Fix {
 		return nil
 	}
 	set := machineSetOf(ctx.Snapshot, n)
-	if set == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) || pool.IsAutoscaled(set) {
+	if set == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) || pool.OtherAutoscaler(ctx.Snapshot, set) != "" {
 		return advise("Choose a worker to take the node's place. "+describeSpareWorkers(ctx, n)+" Then run this with its name:",
 			oc("infra", "replace", "node/"+n.Name, "--with", "WORKER"))
 	}

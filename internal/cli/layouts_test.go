@@ -21,6 +21,7 @@ func TestExampleLayouts(t *testing.T) {
 		kind  string
 		steps int
 	}{
+		"autoscaled.yaml":     {"MachineAutoscaler", 3},
 		"existing-nodes.yaml": {"Node", 3},
 		"new-machines.yaml":   {"MachineHealthCheck", 1},
 		"node-selector.yaml":  {"Scheduler", 1},

@@ -73,6 +73,7 @@ func CoreKinds() []Kind {
 		Deployments, StatefulSets, DaemonSets, Jobs, CronJobs, PodDisruptionBudgets, StorageClasses, CSINodes,
 		ClusterVersions, ClusterOperators, Infrastructures, Schedulers,
 		MachineSets, Machines, MachineHealthChecks, MachineConfigPools, KubeletConfigs, InfraLayouts,
+		MachineAutoscalers, ClusterAutoscalers,
 	}
 }
 

@@ -62,6 +62,12 @@ func (s *Snapshot) MachineOf(n *corev1.Node) *machinev1.Machine {
 	return Get[*machinev1.Machine](s, Machines, namespace, name)
 }
 
+// IsClusterAPIOnly reports whether a node comes from a Machine of the cluster's own Cluster API, of which the Machine API has
+// no copy.
+func IsClusterAPIOnly(s *Snapshot, n *corev1.Node) bool {
+	return n.Annotations["cluster.x-k8s.io/machine"] != "" && s.MachineOf(n) == nil && s.Topology().Shape != Hosted
+}
+
 // NodeFromSpec returns a Node that has only the labels and taints that a Machine with this spec gives to its node.
 func NodeFromSpec(spec machinev1.MachineSpec) *corev1.Node {
 	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: spec.Labels}, Spec: corev1.NodeSpec{Taints: spec.Taints}}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
-	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
 const (
@@ -68,8 +68,12 @@ func (o *Output) addArgoSettings(p *plan.Plan, manifests []*manifest) error {
 			ignoreSyncOption = "ApplyOutOfSyncOnly=true"
 			paths = append(paths, provider+" | .. | select(. == null)")
 		}
-		if m.scaledManually || pool.IsAutoscaled(p.After.MachineSet(m.GetName())) {
+		if m.scaledManually || isAutoscaled(p.After.MachineSet(m.GetName())) {
 			paths = append(paths, ".spec.replicas")
+		}
+		if m.GetAnnotations()[machineset.LabelsAnnotation] != "" {
+			// The platform's controller adds the CPU architecture to this annotation.
+			paths = append(paths, `.metadata.annotations["`+machineset.LabelsAnnotation+`"]`)
 		}
 		if len(paths) > 0 {
 			ignored = append(ignored, fields{

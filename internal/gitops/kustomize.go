@@ -27,7 +27,8 @@ var fileComments = map[form]string{
 func Kustomize(p *plan.Plan) (*Output, error) {
 	out := &Output{}
 	c := &collector{plan: p, out: out}
-	err := cmp.Or(c.addComponents(), c.addConfigPool(), c.addMachineSets(), c.addHealthChecks(), c.addIsolation(), c.keepReplicas())
+	err := cmp.Or(c.addComponents(), c.addConfigPool(), c.addMachineSets(), c.addHealthChecks(), c.addIsolation(), c.keepReplicas(),
+		c.addAutoscalers())
 	if err != nil {
 		return nil, err
 	}

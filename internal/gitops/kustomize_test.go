@@ -32,6 +32,7 @@ func TestGolden(t *testing.T) {
 var layouts = map[string]string{
 	"default":       "",
 	"sized":         "pools: [{machines: {replicas: 4, instanceType: r6i.xlarge, disk: 200Gi, healthCheck: true}}], components: {gitops: {}}",
+	"autoscaled":    "pools: [{machines: {autoscale: {min: 2, max: 6}}}]",
 	"two pools":     "pools: [{name: infra, machines: {}}, {name: edge, machines: {replicas: 2}}], components: {router: {pool: edge}}",
 	"strict":        "pools: [{machines: {}, workerRole: Remove, labels: {team: ops}, taints: [{key: ops, effect: NoExecute}]}]",
 	"adopted nodes": "pools: [{" + threeNodes + "}]",

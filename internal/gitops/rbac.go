@@ -30,16 +30,20 @@ func writableByDefault(kind schema.GroupKind) bool {
 	return kind == cluster.Namespaces.GroupKind() || kind == cluster.ConfigMaps.GroupKind()
 }
 
-// addRBAC lets the default Argo CD instance patch, by name, each object that it otherwise could not. Every object that the
-// files create is writable by default, so no rule grants create.
+// addRBAC lets the default Argo CD instance patch, by name, each object that it otherwise could not. A server-side apply that
+// creates an object needs the verb create too.
 func (o *Output) addRBAC(manifests []*manifest) error {
 	rules := map[string][]rbacv1.PolicyRule{}
 	for _, m := range manifests {
 		if ref := m.ref(); !writableByDefault(ref.GroupKind()) {
+			verbs := []string{"patch"}
+			if m.form == created {
+				verbs = append(verbs, "create")
+			}
 			// The resource name is not known for the kind of a custom component, so the rule covers all resources of the group.
 			rules[ref.Namespace] = append(rules[ref.Namespace], rbacv1.PolicyRule{
 				APIGroups: []string{ref.GroupKind().Group}, Resources: []string{cmp.Or(m.resource, rbacv1.ResourceAll)},
-				ResourceNames: []string{ref.Name}, Verbs: []string{"patch"},
+				ResourceNames: []string{ref.Name}, Verbs: verbs,
 			})
 		}
 	}

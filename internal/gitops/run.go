@@ -106,6 +106,9 @@ func (c *collector) covers(step plan.Step) bool {
 	}
 	before, _, _ := unstructured.NestedInt64(step.Before, replicasPath.Path...)
 	after, _, _ := unstructured.NestedInt64(step.After, replicasPath.Path...)
+	if after != before && step.Object.Kind == cluster.MachineSets.Kind && isAutoscaled(c.plan.After.MachineSet(step.Object.Name)) {
+		return false // Argo CD is told to ignore these replicas.
+	}
 	patch := runtime.DeepCopyJSON(step.Body)
 	unstructured.RemoveNestedField(patch, edit.Annotation(v1alpha1.UndoAnnotation).Path...)
 	unstructured.RemoveNestedField(patch, writtenOnPath.Path...)

@@ -27,6 +27,7 @@ const (
 	waveAppLabels    = 400
 	waveScheduler    = 410
 	waveHealthChecks = 420
+	waveAutoscalers  = 430
 )
 
 // form says how much of an object a manifest holds.
@@ -46,7 +47,7 @@ type manifest struct {
 	unstructured.Unstructured
 	wave int
 	form form
-	// resource is the plural name of the kind. It is set only for the components of the catalog.
+	// resource is the plural name of the kind. It is set only for the components of the catalog and for MachineAutoscalers.
 	resource string
 	// creatable is true if these fields make a complete object, which a plan also creates if it is missing.
 	creatable bool

@@ -117,6 +117,9 @@ func (v *validator) pool(path *field.Path, pool *v1alpha1.Pool, isolation v1alph
 	if pool.Purpose == v1alpha1.PurposeStorage && pool.Machines != nil && pool.Machines.HealthCheck {
 		v.add(field.Forbidden(path.Child("machines", "healthCheck"), "it could delete Machines that hold storage; leave it out"))
 	}
+	if pool.Purpose == v1alpha1.PurposeStorage && pool.Machines != nil && pool.Machines.Autoscale != nil {
+		v.add(field.Forbidden(path.Child("machines", "autoscale"), "the autoscaler could delete Machines that hold storage; use replicas"))
+	}
 	v.labels(path.Child("labels"), pool.Labels)
 
 	var sources []string
@@ -175,6 +178,18 @@ var (
 func (v *validator) machines(path *field.Path, m *v1alpha1.Machines) {
 	if m.Replicas != nil && (*m.Replicas < 1 || *m.Replicas > maxReplicas) {
 		v.invalid(path.Child("replicas"), *m.Replicas, "must be between 1 and %d", maxReplicas)
+	}
+	if a, at := m.Autoscale, path.Child("autoscale"); a != nil {
+		switch {
+		case m.Replicas != nil:
+			v.add(field.Forbidden(at, "give either replicas or autoscale"))
+		case a.Min < 1 || a.Min > maxReplicas:
+			v.invalid(at.Child("min"), a.Min, "must be between 1 and %d", maxReplicas)
+		case a.Max < 1 || a.Max > maxReplicas:
+			v.invalid(at.Child("max"), a.Max, "must be between 1 and %d", maxReplicas)
+		case a.Min > a.Max:
+			v.invalid(at.Child("min"), a.Min, "must not be above max, which is %d", a.Max)
+		}
 	}
 	v.names(firstUses{}, path.Child("zones"), m.Zones, content.IsLabelValue)
 	v.names(firstUses{}, path.Child("from"), m.From, content.IsDNS1123Subdomain)

@@ -71,6 +71,9 @@ const (
 	SetReplicas       Task = "set the replicas of"
 	DeleteMachineSet  Task = "delete MachineSet"
 	DeleteHealthCheck Task = "delete MachineHealthCheck"
+	StopAutoscaler    Task = "stop autoscaling"
+	StartAutoscaler   Task = "autoscale"
+	RemoveBounds      Task = "remove the recorded bounds of"
 )
 
 // The tasks that have no target.

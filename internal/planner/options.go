@@ -95,6 +95,9 @@ func (o Options) overridePool(spec *v1alpha1.InfraLayoutSpec) error {
 		return nil
 	}
 	p.Machines = cmp.Or(p.Machines, &v1alpha1.Machines{})
+	if o.Replicas != nil && p.Machines.Autoscale != nil {
+		return errors.New("--replicas cannot go with machines.autoscale, which the layout sets; change the layout, and pass it with -f")
+	}
 	p.Machines.Replicas = cmp.Or(o.Replicas, p.Machines.Replicas)
 	if o.InstanceType != "" {
 		p.Machines.Size = v1alpha1.Size{InstanceType: o.InstanceType, Disk: p.Machines.Disk}

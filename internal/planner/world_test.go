@@ -140,6 +140,7 @@ func (w *world) settle() {
 	for _, set := range w.s.MachineSets() {
 		w.scale(set)
 	}
+	w.annotateTargets()
 	w.linkNodes()
 	w.configureNodes()
 	w.operate()

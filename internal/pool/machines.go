@@ -8,6 +8,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1 "github.com/openshift/api/machine/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -73,13 +74,17 @@ func (r *resolver) spread(p *Pool) {
 	slices.SortFunc(p.Sets, func(a, b Set) int {
 		return cmp.Or(trueFirst(holdsVolume(a), holdsVolume(b)), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
 	})
+	if p.Machines.Autoscale != nil {
+		r.spreadBounds(p)
+		return
+	}
 	var adjustable []*Set
 	wanted := ptr.Deref(p.Machines.Replicas, DefaultReplicas)
 	missing, autoscaled := wanted, false
 	for i := range p.Sets {
 		set := &p.Sets[i]
 		switch {
-		case set.Existing != nil && IsAutoscaled(set.Existing):
+		case set.Existing != nil && OtherAutoscaler(r.s, set.Existing) != "":
 			autoscaled = true
 		case !p.wantsZone(set.Zone):
 			set.Replicas = 0
@@ -109,7 +114,7 @@ func (r *resolver) spread(p *Pool) {
 
 // IsAutoscaled reports whether a MachineAutoscaler decides a MachineSet's replicas.
 func IsAutoscaled(set *machinev1.MachineSet) bool {
-	_, ok := set.Annotations["machine.openshift.io/cluster-api-autoscaler-node-group-max-size"]
+	_, ok := set.Annotations[cluster.AutoscalerMaxAnnotation]
 	return ok
 }
 
@@ -194,6 +199,9 @@ func (r *resolver) whyNoSource() string {
 	var reasons []string
 	for _, set := range r.s.MachineSets() {
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", set.Name, cmp.Or(r.whyNotSource(set), "it has no running machine")))
+	}
+	if len(reasons) == 0 && slices.ContainsFunc(r.s.Nodes(), func(n *corev1.Node) bool { return cluster.IsClusterAPIOnly(r.s, n) }) {
+		return "the cluster's nodes come from the Cluster API, and the Machine API has no copy of their MachineSets to clone"
 	}
 	if len(reasons) == 0 {
 		return "the cluster has no MachineSet to clone"

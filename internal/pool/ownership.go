@@ -35,7 +35,9 @@ func Binding(o cluster.Object) string {
 func IsCreated(o metav1.Object) bool { return o.GetLabels()[v1alpha1.CreatedLabel] == "true" }
 
 // OwnAnnotations are the annotations that oc-infra writes. All but the first hold state.
-var OwnAnnotations = []string{v1alpha1.BindingAnnotation, v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation}
+var OwnAnnotations = []string{
+	v1alpha1.BindingAnnotation, v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation, v1alpha1.AutoscaleAnnotation,
+}
 
 // HasOwnMetadata reports whether an object has oc-infra's created label, or an annotation with its state.
 func HasOwnMetadata(o metav1.Object) bool {
@@ -54,7 +56,9 @@ type Unproven struct {
 func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
 	var unproven []Unproven
 	// MachineSets are first, because a MachineHealthCheck is recognised by the MachineSets that it selects.
-	for _, kind := range []cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools, cluster.NodePools} {
+	for _, kind := range []cluster.Kind{
+		cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools, cluster.MachineAutoscalers, cluster.NodePools,
+	} {
 		var stripped []cluster.Object
 		for _, o := range s.Objects(kind) {
 			if reason := whyUnproven(s, o); reason != "" {
@@ -89,7 +93,7 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 		return "a newer oc-infra wrote them"
 	case bindingFormat.MatchString(binding):
 		return "they were written on an object of another name, and copied from there"
-	case cluster.RefOf(o).GroupKind() == cluster.NodePools.GroupKind():
+	case slices.Contains(alwaysBound, cluster.RefOf(o).GroupKind()):
 		return "the annotation " + v1alpha1.BindingAnnotation + " is missing or damaged"
 	}
 	// The first release wrote no written-on annotation, so its objects are recognised by the names that it gave them.

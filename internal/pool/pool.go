@@ -60,6 +60,8 @@ type Set struct {
 	// Replicas is the number of machines that the layout wants. The function Replicas gives the current number. Neither counts
 	// the extra machine that exists during a replacement.
 	Replicas int32
+	// Bounds is nil unless oc-infra autoscales the MachineSet. Replicas is then the current number, brought within the bounds.
+	Bounds *Bounds
 	// Existing is nil for a MachineSet that is yet to be cloned from Source.
 	Existing, Source *machinev1.MachineSet
 }

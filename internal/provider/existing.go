@@ -22,11 +22,16 @@ func (e existing) Targets(nodes []*corev1.Node, _ []cluster.Object) []Target {
 	return lists.Map(nodes, func(n *corev1.Node) Target { return NodeTarget(draft.Latest(e.draft, n)) })
 }
 
+// Prepare has no node group to work out.
+func (e existing) Prepare(layout pool.Layout) error {
+	NoteClusterAPINodes(e.draft, layout)
+	return nil
+}
+
 func (existing) Groups() []cluster.Object                                 { return nil }
 func (existing) NodesOf(...cluster.Object) []*corev1.Node                 { return nil }
 func (existing) IsJoining(*corev1.Node) bool                              { return false }
 func (existing) IsBeingRemoved(*corev1.Node) bool                         { return false }
-func (existing) Prepare(pool.Layout) error                                { return nil }
 func (existing) PlannedNodes(*pool.Pool) []*corev1.Node                   { return nil }
 func (existing) GroupChanges(*pool.Pool, cluster.Object) []edit.Change    { return nil }
 func (existing) Gate(*pool.Pool) (plan.Gate, int)                         { return plan.Gate{}, 0 }

@@ -46,7 +46,8 @@ type Provider interface {
 	// adds a replacement, so that the old node is drained only after that gate. addsNode is false if the replacement has joined
 	// already.
 	Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph *draft.Phase, addsNode bool))
-	// ScaleDown plans to remove a pool's surplus nodes. source names where the number comes from, for messages.
+	// ScaleDown plans to remove a pool's surplus nodes, and then to hand an autoscaled pool to its autoscaler.
+	// source names where the number comes from, for messages.
 	ScaleDown(stage plan.Stage, p *pool.Pool, source string)
 	// CancelDrains plans to uncordon the nodes that an interrupted run was about to remove, and that are now to stay.
 	CancelDrains(ph *draft.Phase, pools []*pool.Pool, released Released)

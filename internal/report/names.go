@@ -67,7 +67,7 @@ func isWholeCluster(ref cluster.Ref) bool { return ref.Kind == cluster.Infrastru
 // shortName leaves out the namespace for the kinds whose objects are all in one namespace.
 func shortName(ref cluster.Ref) string {
 	switch ref.Kind {
-	case cluster.MachineSets.Kind, cluster.Machines.Kind, cluster.NodePools.Kind, "MachineHealthCheck", "IngressController":
+	case cluster.MachineSets.Kind, cluster.Machines.Kind, cluster.MachineAutoscalers.Kind, cluster.NodePools.Kind, "MachineHealthCheck", "IngressController":
 		return ref.Name
 	}
 	return ref.Path()

@@ -25,7 +25,8 @@ var killEach = flag.Bool("kill-each",
 func TestKill(t *testing.T) {
 	t.Parallel()
 	for name, spec := range map[string]string{
-		"machines": `{pools: [{machineConfigPool: true}]}`,
+		"machines":   `{pools: [{machineConfigPool: true}]}`,
+		"autoscaled": `{pools: [{machines: {autoscale: {min: 3, max: 6}}}]}`,
 		"nodes": `{pools: [{nodes: {names: [` + strings.Join(adoptedNodes, ", ") + `]}, taints: [` +
 			`{key: ` + infraRole + `, value: reserved, effect: NoSchedule}, {key: ` + infraRole + `, value: reserved, effect: NoExecute}]}]}`,
 	} {
@@ -44,6 +45,9 @@ func TestKill(t *testing.T) {
 				s.wantState(t, applied)
 				s.killRepeatedly(t, s.replaceArgs(t))
 				s.wantMoved(t, 3)
+				if name == "autoscaled" {
+					s.wantScaling(t, "1 in 1-2, 1 in 1-2, 1 in 1-2")
+				}
 				s.killRepeatedly(t, revert)
 				s.wantState(t, s.original)
 				return

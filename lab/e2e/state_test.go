@@ -21,6 +21,7 @@ type state map[string]string
 var changeableKinds = map[string][]string{
 	"v1":                                     {"Node", "Namespace", "ConfigMap"},
 	"machine.openshift.io/v1beta1":           {"MachineSet", "Machine", "MachineHealthCheck"},
+	"autoscaling.openshift.io/v1beta1":       {"MachineAutoscaler"},
 	"machineconfiguration.openshift.io/v1":   {"MachineConfigPool"},
 	"operator.openshift.io/v1":               {"IngressController", "DNS"},
 	"imageregistry.operator.openshift.io/v1": {"Config", "ImagePruner"},

@@ -45,6 +45,7 @@ func crdAgrees(t *testing.T, s *testCluster) {
 			"null", "{}", "{mode: Enforce, guard: Warn, deletionPolicy: Revert}", "{isolation: None, pools: [{}]}", "{pools: [], components: {router: {pool: infra}}}",
 			"{pools: [{machines: {cpus: 8, memory: 32Gi, disk: 214748364800}}, {name: b, purpose: Storage, machineSets: [a]}]}",
 			"{pools: [{name: edge, nodes: {selector: {matchLabels: {a: b}}}, taints: [{key: a, effect: NoSchedule}, {key: a, effect: NoExecute}]}], components: {router: {pool: edge}}}",
+			"{pools: [{machines: {autoscale: {min: 3, max: 3}}}]}",
 			"{components: {w: {" + own + ", tolerationsPath: spec.tolerations}}, exemptWorkloads: [{namespace: a}], acceptedRisks: [node-reboot, 'pod-data-loss:a/b']}",
 		},
 		false: {
@@ -52,6 +53,8 @@ func crdAgrees(t *testing.T, s *testCluster) {
 			"{pools: [{machines: {}, nodes: {names: [a]}}]}", "{pools: [{machineSets: []}]}", "{pools: [{nodes: {}}]}", "{pools: [{nodes: {selector: {}}}]}",
 			"{pools: [{nodes: {names: [a, a]}}]}", "{pools: [{machines: {replicas: 0}}]}", "{pools: [{machines: {instanceType: a, cpus: 2}}]}",
 			"{pools: [{machines: {memory: 32}}]}", "{pools: [{machines: {disk: '1e999999'}}]}", "{pools: [{purpose: Storage, workerRole: Remove}]}",
+			"{pools: [{machines: {autoscale: {min: 4, max: 3}}}]}", "{pools: [{machines: {autoscale: {max: 3}}}]}",
+			"{pools: [{machines: {replicas: 3, autoscale: {min: 3, max: 6}}}]}", "{pools: [{purpose: Storage, machines: {autoscale: {min: 3, max: 6}}}]}",
 			"{pools: [{purpose: Storage, machines: {healthCheck: true}}]}", "{pools: [{taints: [{key: a, effect: Never}]}]}",
 			"{pools: [{taints: [{key: node.ocs.openshift.io/storage, effect: NoSchedule}]}]}", "{pools: [{taints: [{key: node.kubernetes.io/x, effect: NoSchedule}]}]}",
 			"{isolation: None, pools: [{taints: [{key: a, effect: NoSchedule}]}]}", "{components: {router: {pool: edge}}}",

@@ -52,6 +52,7 @@ func TestOperator(t *testing.T) {
 		{"serves probes, and metrics to those allowed", servesProbesAndMetrics},
 		{"repairs drift", repairsDrift},
 		{"waits through a rolling drain of the infra nodes", waitsThroughDrains},
+		{"leaves scaling to the autoscaler", leavesScalingToTheAutoscaler},
 		{"repairs the router while monitoring is blocked", repairsAroundBlockedMonitoring},
 		{"does not plan when applications start and stop", ignoresApplications},
 		{"keeps the guard", keepsTheGuard},

@@ -97,6 +97,11 @@ func Clone(source *machinev1.MachineSet, o Options) (set *machinev1.MachineSet, 
 		},
 	}
 	set.SetGroupVersionKind(cluster.MachineSets.GroupVersionKind)
+	// Other clones leave the field out, because a cluster without the Cluster API does not have it.
+	if usesClusterAPI(source) {
+		set.Spec.AuthoritativeAPI, set.Spec.Template.Spec.AuthoritativeAPI = machinev1.MachineAuthorityMachineAPI, machinev1.MachineAuthorityMachineAPI
+		providerWarnings = append(providerWarnings, "the source has moved to the Cluster API, but the clone stays with the Machine API")
+	}
 	// The Machine Config Operator reads this annotation to choose a boot image. The source's other annotations describe
 	// its size, autoscaler and owners, so they are not copied.
 	if arch := annotatedArch(source); arch != "" {

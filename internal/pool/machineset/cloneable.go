@@ -116,13 +116,22 @@ func checkMaskedFields(p providerSpec) string {
 }
 
 func checkAuthoritativeAPI(set *machinev1.MachineSet) string {
-	switch status := set.Status.AuthoritativeAPI; {
-	case status == machinev1.MachineAuthorityMigrating:
+	if set.Status.AuthoritativeAPI == machinev1.MachineAuthorityMigrating {
 		return "it is migrating between the Machine API and Cluster API"
-	case status == machinev1.MachineAuthorityClusterAPI, set.Spec.AuthoritativeAPI == machinev1.MachineAuthorityClusterAPI:
-		return "it is managed by Cluster API"
+	}
+	if usesClusterAPI(set) && slices.ContainsFunc(set.Status.Conditions, func(c machinev1.Condition) bool {
+		return c.Type == "Synchronized" && c.Status == corev1.ConditionFalse
+	}) {
+		return "it is not synchronized with its Cluster API MachineSet, so its template may be out of date"
 	}
 	return ""
+}
+
+// usesClusterAPI reports whether the authority over a MachineSet, or over its new Machines, has moved to the Cluster API.
+func usesClusterAPI(set *machinev1.MachineSet) bool {
+	return slices.Contains([]machinev1.MachineAuthority{
+		set.Status.AuthoritativeAPI, set.Spec.AuthoritativeAPI, set.Spec.Template.Spec.AuthoritativeAPI,
+	}, machinev1.MachineAuthorityClusterAPI)
 }
 
 // checkSpecialPurpose looks for edge, Windows and GPU Machines, in the template and among the MachineSet's nodes.

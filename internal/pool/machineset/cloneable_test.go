@@ -25,7 +25,9 @@ func TestWhyNotCloneable(t *testing.T) {
 		{"GPU annotation", "openstack", "", func(s *set) { s.Annotations = map[string]string{machinePrefix + "GPU": "1"} }, "GPUs"},
 		{"GPU family", "aws", "instanceType: g4dn.xlarge", nil, "GPUs"},
 		{"attached GPU", "gcp", "gpus: [{count: 1}]", nil, "GPUs"},
-		{"Cluster API", "aws", "", func(s *set) { s.Status.AuthoritativeAPI = "ClusterAPI" }, "managed by Cluster API"},
+		{"an outdated copy of a Cluster API MachineSet", "aws", "", func(s *set) {
+			s.Status.AuthoritativeAPI, s.Status.Conditions = "ClusterAPI", []machinev1.Condition{{Type: "Synchronized", Status: "False"}}
+		}, "not synchronized"},
 		{"migrating", "aws", "", func(s *set) { s.Status.AuthoritativeAPI = "Migrating" }, "migrating"},
 		{"placeholder name", "aws", "", func(s *set) { s.Name = "<infrastructure_id>-worker" }, `placeholder "<infrastructure_id>"`},
 		{"placeholder field", "aws", "subnet: {id: '${SUBNET}'}", nil, `"${SUBNET}" in "subnet.id"`},

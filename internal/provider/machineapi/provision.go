@@ -53,6 +53,7 @@ func (m *Provider) Prepare(layout pool.Layout) error {
 		}
 	}
 	noteUnusedSets(m.d, layout)
+	provider.NoteClusterAPINodes(m.d, layout)
 	for _, warning := range slices.Sorted(maps.Keys(cloneWarnings)) {
 		m.d.Note("The plan clones %s, and %s.", phrase.List(cloneWarnings[warning]), warning)
 	}
@@ -104,6 +105,11 @@ func (m *Provider) finalSet(p *pool.Pool, set pool.Set, record pool.Record) (*ma
 		return nil, nil, err
 	}
 	clone.Annotations = labels.Merge(clone.Annotations, labels.Set{v1alpha1.PoolAnnotation: record.For(p.Name)})
+	if set.Bounds != nil {
+		if clone, err = withChanges(clone, autoscaleChanges(m.d, clone, set.Bounds, false)...); err != nil {
+			return nil, nil, err
+		}
+	}
 	if m.s.Topology().Service == cluster.ARO && !p.IsStorage() {
 		// Azure Red Hat OpenShift waives the subscription fee for VMs with this tag, and ignores the node's label.
 		clone, err = withChanges(clone, edit.Change{Field: providerSpecField.Child("tags", "node_role"), Value: "infra", Unrecorded: true})
@@ -173,11 +179,12 @@ func (m *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 	return lists.Map(m.plannedNodes[p], func(n forecast.NewNode) *corev1.Node { return n.Node })
 }
 
-// GroupChanges returns the changes that give a MachineSet the pool's size, and raise its replicas.
+// GroupChanges returns the changes that give a MachineSet the pool's size and its bounds, and raise its replicas.
 func (m *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
 	set := p.Sets[slices.IndexFunc(p.Sets, func(set pool.Set) bool { return set.Name == group.GetName() })]
 	changes, err := m.resize(p, set.Existing)
 	m.d.Failed(err)
+	changes = append(changes, autoscaleChanges(m.d, m.finalSets[set.Name], set.Bounds, len(changes) > 0)...)
 	if more := set.Replicas - pool.Replicas(set.Existing); more > 0 {
 		changes = append(changes, edit.Change{Field: replicasField, Value: specReplicas(set.Existing) + more})
 	}
@@ -199,6 +206,7 @@ func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 			}
 		}
 	}
+	updateAutoscalers(ph, p)
 	// A node that is still joining is one of the planned nodes. Forecasting it as it is would block a resumed run.
 	for _, n := range filter.Where(p.Members, m.IsJoining) {
 		ph.Sim.RemoveNode(n.Name)

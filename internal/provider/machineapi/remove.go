@@ -47,10 +47,17 @@ func (m *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
 		}
 		m.scaleTo(stage, set.Existing, set.Replicas, p, provider.ScaleDownReason(p, source))
 	}
+	for _, set := range p.Sets {
+		startAutoscaler(m.d, stage, set.Name, ptr.Deref(set.Bounds, pool.Bounds{}))
+	}
+	for _, set := range p.Sets {
+		startAutoscaler(m.d, stage, set.Name, ptr.Deref(set.Bounds, pool.Bounds{}))
+	}
 }
 
 // Release implements provider.Provider.
 func (m *Provider) Release(stage plan.Stage, released provider.Released) {
+	releaseAutoscalers(m.d, stage, m.finalSets, released.Created)
 	for _, set := range asSets(released.Adopted) {
 		if replicas := originalReplicas(m.d, set); replicas != specReplicas(set) {
 			m.scaleTo(stage, set, replicas, nil,
@@ -97,6 +104,7 @@ func originalReplicas(d *draft.Draft, set *machinev1.MachineSet) int32 {
 
 // scaleTo plans to set a MachineSet's replicas, and to drain each Machine that this removes. The pool may be nil.
 func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas int32, p *pool.Pool, reason string) {
+	stopAutoscaler(m.d, stage, set.Name, "until the MachineSet is scaled down")
 	ph := m.d.Begin(stage, plan.WaitForScaleDown, set.Name)
 	for _, kind := range []cluster.Kind{cluster.Machines, cluster.Nodes} {
 		if unseen := m.s.Unseen(kind, ""); unseen != "" {

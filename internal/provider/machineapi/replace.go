@@ -44,6 +44,7 @@ func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph 
 
 // addReplacement begins the phase that gives a MachineSet one extra replica, to take the place of a Machine.
 func (m *Provider) addReplacement(stage plan.Stage, set *machinev1.MachineSet, old *machinev1.Machine, more ...edit.Change) *draft.Phase {
+	stopAutoscaler(m.d, stage, set.Name, "until the machines are replaced")
 	ph := m.d.Begin(stage, plan.AddReplacement, old.Name)
 	ph.Patch(cluster.MachineSets, set, "", "add a machine, to replace "+old.Name, append(more,
 		edit.Change{Field: replicasField, Value: pool.Replicas(draft.Latest(m.d, set)) + 1, Unrecorded: true},
@@ -64,7 +65,7 @@ func machinesToReplace(d *draft.Draft, p *pool.Pool, set pool.Set) []*machinev1.
 	case len(outdated) > 0 && p.IsStorage():
 		d.Note("Storage nodes are never replaced, so only new machines of pool %s get the new size.", p.Name)
 		return nil
-	case len(outdated) > 0 && pool.IsAutoscaled(set.Existing):
+	case len(outdated) > 0 && pool.OtherAutoscaler(d.Cluster, set.Existing) != "":
 		d.Note("An autoscaler decides the replicas of MachineSet %s, so only its new machines get the new size.", set.Name)
 		return nil
 	}

@@ -58,6 +58,9 @@ func (m *Provider) ReplaceNode(name string, nodeGate func(*corev1.Node) plan.Gat
 		m.remove(plan.StageNodes, old, "a new machine of MachineSet "+set.Name+" replaces node "+name,
 			edit.Change{Field: replicasField, Value: pool.Replicas(set), Unrecorded: true})
 	}
+	if bounds, recorded := pool.RecordedBounds(set); recorded && pool.OtherAutoscaler(m.s, set) == "" {
+		startAutoscaler(m.d, plan.StageNodes, set.Name, bounds)
+	}
 	return true
 }
 
@@ -88,10 +91,11 @@ func (r nodeReplacement) check(old *machinev1.Machine) bool {
 	case !cluster.IsInfra(cluster.TemplateNode(r.set)):
 		ph.Refuse(ref, finding.Advice("Name a worker that is to take the node's place, with --with. Scale up a MachineSet first if you need one."),
 			"The MachineSet does not make infra nodes, so its new Machine could not take the place of node %s.", r.node)
-	case pool.IsAutoscaled(r.set):
+	case pool.OtherAutoscaler(r.s, r.set) != "":
 		ph.Refuse(ref, finding.Advice("Check that the node holds no data, and delete its Machine. The MachineSet then creates another:").
 			Then(finding.OC("delete", cluster.RefOf(old))),
-			"An autoscaler decides the MachineSet's replicas, so it could remove the extra Machine or another one.")
+			"The MachineSet is scaled by %s, which oc-infra did not create, so the autoscaler could remove the extra Machine or another one.",
+			pool.OtherAutoscaler(r.s, r.set))
 	case n != nil && zone != "" && cluster.Zone(n) != "" && cluster.Zone(n) != zone:
 		ph.Refuse(ref, finding.Advice("Correct the zone in the MachineSet's template."),
 			"The MachineSet now creates Machines in %s, but node %s is in %s.", zone, r.node, cluster.Zone(n))

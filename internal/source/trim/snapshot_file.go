@@ -70,6 +70,7 @@ var savedShapes = map[schema.GroupKind]*Shape{
 	cluster.CSINodes.GroupKind():               specAndStatus,
 	cluster.Schedulers.GroupKind():             specAndStatus,
 	cluster.MachineHealthChecks.GroupKind():    specAndStatus,
+	cluster.MachineAutoscalers.GroupKind():     specAndStatus,
 	cluster.MachineConfigPools.GroupKind():     specAndStatus,
 	// A providerSpec is kept whole, because a new MachineSet is a copy of it.
 	cluster.MachineSets.GroupKind(): specAndStatus,

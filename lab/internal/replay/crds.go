@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -30,9 +31,10 @@ var openShiftCRDs = map[string][]string{
 
 var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
-// OpenShiftCRDs reads the default feature set's CRDs from the openshift/api module.
+// OpenShiftCRDs reads the default feature set's CRDs from the openshift/api module. With the Machine API, it adds those of
+// the cluster autoscaler operator.
 func OpenShiftCRDs(ctx context.Context, machineAPI bool) ([]*Object, error) {
-	root, err := apiModuleDir(ctx)
+	root, err := moduleDir(ctx, configv1.Resource, "config/v1")
 	if err != nil {
 		return nil, fmt.Errorf("locating the openshift/api module: %w", err)
 	}
@@ -49,6 +51,14 @@ func OpenShiftCRDs(ctx context.Context, machineAPI bool) ([]*Object, error) {
 			files = append(files, file)
 		}
 	}
+	if machineAPI {
+		operator, err := moduleDir(ctx, (*autoscalingv1beta1.MachineAutoscaler).DeepCopy, "pkg/apis/autoscaling/v1beta1")
+		if err != nil {
+			return nil, fmt.Errorf("locating the cluster-autoscaler-operator module: %w", err)
+		}
+		files = append(files,
+			filepath.Join(operator, "install", "01_clusterautoscaler.crd.yaml"), filepath.Join(operator, "install", "02_machineautoscaler.crd.yaml"))
+	}
 	return Read(files...)
 }
 
@@ -61,12 +71,12 @@ func defaultVariant(dir, resource string) (string, error) {
 	return "", fmt.Errorf("%s has no CRD for %s", dir, resource)
 }
 
-// apiModuleDir returns the directory of the openshift/api version that was compiled in. It derives it from the source
-// file name that the binary records for one of the module's functions.
-func apiModuleDir(ctx context.Context) (string, error) {
-	pc := reflect.ValueOf(configv1.Resource).Pointer()
+// moduleDir returns the directory of the version of a module that was compiled in. It derives it from the source file name
+// that the binary records for one of the module's functions, whose package is in the module's directory pkg.
+func moduleDir(ctx context.Context, function any, pkg string) (string, error) {
+	pc := reflect.ValueOf(function).Pointer()
 	file, _ := runtime.FuncForPC(pc).FileLine(pc)
-	dir := filepath.Join(filepath.Dir(file), "..", "..")
+	dir := strings.TrimSuffix(filepath.Dir(file), filepath.FromSlash("/"+pkg))
 	if filepath.IsAbs(dir) {
 		return dir, nil
 	}

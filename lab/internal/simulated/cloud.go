@@ -52,8 +52,8 @@ func (e *env) runsMachineAPI(infra configv1.InfrastructureStatus) bool {
 	return e.machineAPI && platform != configv1.NonePlatformType && platform != configv1.ExternalPlatformType
 }
 
-// addMachineControllers adds OpenShift's real MachineSet, Machine and nodelink controllers to the manager. If nodes can
-// fail, it adds the MachineHealthCheck controller too.
+// addMachineControllers adds OpenShift's real MachineSet, Machine, nodelink and MachineAutoscaler controllers to the manager.
+// If nodes can fail, it adds the MachineHealthCheck controller too.
 func addMachineControllers(ctx context.Context, mgr manager.Manager, e *env) error {
 	infra, err := infrastructure(ctx, e.live)
 	if err != nil || !e.runsMachineAPI(infra) {
@@ -68,7 +68,8 @@ func addMachineControllers(ctx context.Context, mgr manager.Manager, e *env) err
 		gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{featuregate.Feature(features.FeatureGateMachineAPIMigration): {}}),
 		machineset.Add(mgr, manager.Options{}, gates),
 		machine.AddWithActuator(mgr, e.cloud, gates),
-		nodelink.Add(mgr, manager.Options{}))
+		nodelink.Add(mgr, manager.Options{}),
+		addMachineAutoscalerController(mgr))
 }
 
 func (c *cloud) operator() *operator {

@@ -15,6 +15,7 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
+	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -78,7 +79,8 @@ type env struct {
 var Scheme = sync.OnceValues(func() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	types := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme,
-		configv1.Install, operatorv1.Install, imageregistryv1.Install, machinev1.Install, mcfgv1.Install)
+		configv1.Install, operatorv1.Install, imageregistryv1.Install, machinev1.Install, mcfgv1.Install,
+		autoscalingv1beta1.SchemeBuilder.AddToScheme)
 	return scheme, types.AddToScheme(scheme)
 })
 
