@@ -77,7 +77,7 @@ func wantedRole() role {
 	verbs["ingresses.config.openshift.io"] = read // The router component only reads its default placement there.
 	set(edit, cluster.Nodes, cluster.Namespaces, cluster.Schedulers, cluster.InfraLayouts)
 	set(edit+", delete", cluster.Machines)
-	set(manage, cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineAutoscalers, cluster.MachineConfigPools)
+	set(manage, cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineAutoscalers, cluster.MachineConfigPools, cluster.KubeletConfigs)
 
 	r := role{}
 	for _, kind := range source.Merge(audit.Kinds(v1alpha1.InfraLayoutSpec{})) {

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // InfraLayout says which nodes are infrastructure nodes and which components run on them.
@@ -65,6 +66,7 @@ type InfraLayoutSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
 	// +kubebuilder:validation:XValidation:rule="self.all(c, !has(self[c].volumes) || c == 'monitoring' || c.startsWith('monitoring/'))",message="volumes applies only to monitoring"
+	// +kubebuilder:validation:XValidation:rule="self.all(c, !has(self[c].replicas) || c == 'router' || c.startsWith('router/'))",message="replicas applies only to routers"
 	Components map[string]Component `json:"components,omitempty"`
 
 	// ExemptWorkloads are workloads that you have decided are not applications. They may stay on infra nodes.
@@ -253,6 +255,14 @@ type Component struct {
 	// +optional
 	Volumes VolumePolicy `json:"volumes,omitempty"`
 
+	// Replicas applies only to routers. It is a number from 1 to 1000, or PerNode for one router on each node of the pool.
+	// If it is not set, the IngressController keeps its own replicas.
+	// +optional
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="type(self) == string ? self == 'PerNode' : self >= 1 && self <= 1000",message="must be a number from 1 to 1000 without quotes, or PerNode"
+	Replicas *intstr.IntOrString `json:"replicas,omitempty"`
+
 	// Object defines a custom component. It can be any object that has fields for a node selector and tolerations.
 	// +optional
 	Object *ObjectReference `json:"object,omitempty"`
@@ -272,6 +282,9 @@ type Component struct {
 	// +optional
 	Workloads []WorkloadReference `json:"workloads,omitempty"`
 }
+
+// PerNode is the value of a router's replicas that asks for one router on each node of its pool.
+const PerNode = "PerNode"
 
 // ObjectReference names an object of any kind except Secret, Node and Pod.
 //

@@ -113,6 +113,20 @@ spec:
                         first Infra pool.
                       maxLength: 63
                       type: string
+                    replicas:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: |-
+                        Replicas applies only to routers. It is a number from 1 to 1000, or PerNode for one router on each node of the pool.
+                        If it is not set, the IngressController keeps its own replicas.
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: must be a number from 1 to 1000 without quotes, or
+                          PerNode
+                        rule: 'type(self) == string ? self == ''PerNode'' : self >=
+                          1 && self <= 1000'
                     selectorPath:
                       description: |-
                         SelectorPath is the field of the object that holds a node selector as a map, such as spec.nodeSelector. Omit it for
@@ -175,6 +189,8 @@ spec:
                 - message: volumes applies only to monitoring
                   rule: self.all(c, !has(self[c].volumes) || c == 'monitoring' ||
                     c.startsWith('monitoring/'))
+                - message: replicas applies only to routers
+                  rule: self.all(c, !has(self[c].replicas) || c == 'router' || c.startsWith('router/'))
               deletionPolicy:
                 default: Retain
                 description: |-

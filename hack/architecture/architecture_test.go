@@ -41,10 +41,10 @@ var allowed = map[string]string{
 	"fleet":      "result",
 	"inspect":    "audit component overview plan plan/rule planner pool result subscription",
 	"openshift3": "audit explain overview plan result source/inventory subscription",
-	"starter":    "component overview pool/... result",
-	"result":     "audit overview plan subscription",
+	"starter":    "component overview planner pool/... result",
+	"result":     "adoption audit overview plan subscription",
 
-	"planner":             "planner/... plan/... provider/... audit component edit health layout nodedata pool",
+	"planner":             "planner/... plan/... provider/... adoption audit component edit health layout nodedata pool",
 	"planner/placement":   "planner/disruption plan/... audit component edit forecast health monitoringconfig",
 	"planner/disruption":  "plan/... audit component drain edit forecast health nodedata pool subscription",
 	"provider/machineapi": "provider plan/... edit forecast health nodedata pool/...",
@@ -54,6 +54,7 @@ var allowed = map[string]string{
 	"plan/rule":           "",
 	"plan":                "forecast",
 
+	"adoption":      "forecast health nodedata pool/...",
 	"explain":       "audit component drain forecast subscription",
 	"overview":      "audit component health subscription",
 	"audit":         "component drain edit forecast health monitoringconfig nodedata pool/... subscription",

@@ -65,7 +65,10 @@ func (s suggester) command(argv []string) []string {
 	subcommand := subcommandOf(argv)
 	switch subcommand {
 	case "apply", "plan", "render":
-		flags = slices.Concat(s.layoutFile, s.poolFlags)
+		// A command that names nodes replaces the pool that this run's flags describe.
+		if flags = s.layoutFile; !slices.Contains(argv[:len(argv)-1], "--nodes") {
+			flags = slices.Concat(flags, s.poolFlags)
+		}
 	case "audit", "status":
 		flags = s.layoutFile
 	}

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -30,6 +31,8 @@ type LayoutSettings struct {
 	Named bool
 	// Volumes is "" for the default policy.
 	Volumes v1alpha1.VolumePolicy
+	// Replicas is nil if the layout leaves a router's replicas alone.
+	Replicas *intstr.IntOrString
 }
 
 // LayoutSettingsFor combines the entries that cover an instance. The most specific entry wins.
@@ -41,6 +44,7 @@ func LayoutSettingsFor(in Instance, entries map[string]v1alpha1.Component) Layou
 		if entry := entries[name]; in.Is(name) {
 			settings.Manage, settings.Pool = ptr.Deref(entry.Manage, true), cmp.Or(entry.Pool, settings.Pool)
 			settings.Volumes = cmp.Or(entry.Volumes, settings.Volumes)
+			settings.Replicas = cmp.Or(entry.Replicas, settings.Replicas)
 			settings.Named = name == in.Name && name != c.Name
 		}
 	}

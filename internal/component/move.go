@@ -27,6 +27,8 @@ type Target struct {
 	DiscoveredPool bool
 	// Named says that the layout has an entry for the instance.
 	Named bool
+	// Replicas, if set, is the number of routers to run there.
+	Replicas *int32
 }
 
 // Move holds an instance's current and desired placements. From[i] and To[i] are the values of PlacementFields[i].
@@ -128,7 +130,7 @@ func (m Move) Changes() []edit.Change {
 	if m.extraChanges != nil {
 		changes = append(changes, m.extraChanges(m)...)
 	}
-	return changes
+	return append(changes, m.replicaChanges()...)
 }
 
 // ChangedFields returns the placement fields that the move changes.

@@ -45,6 +45,7 @@ func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 			if r.Restarts = m.fieldChanges(i) || r.outOfDate(s); r.Restarts {
 				r.Wanted = r.predictWorkload(config)
 			}
+			r.Wanted = m.scaled(s, r.Wanted, config)
 			rollouts = append(rollouts, r)
 		}
 	}

@@ -28,12 +28,17 @@ var (
 	providerSpecPath = templatePath.Child("providerSpec", "value")
 )
 
-// addConfigPool adds the MachineConfigPool that oc-infra creates. Like every object that oc-infra creates, it is rendered
+// addConfigPool adds the MachineConfigPool and the KubeletConfig that oc-infra creates. Like every such object, each is rendered
 // with only the fields that oc-infra sets, because the API server and the controllers own the rest.
 func (c *collector) addConfigPool() error {
 	mcp := c.plan.After.Get(cluster.MachineConfigPools.Ref("", pool.ConfigPoolName))
 	if mcp == nil || !pool.IsCreated(mcp) {
 		return nil
+	}
+	if config := pool.KubeletCopy(c.plan.After); config != nil {
+		if err := c.copyFields(config, waveConfigPool, created, createdLabelPath, writtenOnPath, edit.At("spec")); err != nil {
+			return err
+		}
 	}
 	return c.copyFields(mcp, waveConfigPool, created, createdLabelPath, writtenOnPath,
 		edit.Label("pools.operator.machineconfiguration.openshift.io/"+pool.ConfigPoolName),

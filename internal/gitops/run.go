@@ -98,7 +98,7 @@ func isSyncedFromGit(p *plan.Plan, step plan.Step) bool {
 	return slices.ContainsFunc(p.Findings, func(f plan.Finding) bool { return f.Rule == OwnedRisk && f.Object == step.Object })
 }
 
-// covers reports whether syncing the manifests makes the step, and does so safely. A sync cannot safely reduce replicas.
+// covers reports whether syncing the manifests makes the step, and does so safely. A sync cannot safely remove machines.
 func (c *collector) covers(step plan.Step) bool {
 	m := c.find(step.Object)
 	if m == nil || step.Action != plan.Patch {
@@ -112,7 +112,7 @@ func (c *collector) covers(step plan.Step) bool {
 	patch := runtime.DeepCopyJSON(step.Body)
 	unstructured.RemoveNestedField(patch, edit.Annotation(v1alpha1.UndoAnnotation).Path...)
 	unstructured.RemoveNestedField(patch, writtenOnPath.Path...)
-	return after >= before && containsPatch(m.Object, patch)
+	return (after >= before || step.Object.Kind != cluster.MachineSets.Kind) && containsPatch(m.Object, patch)
 }
 
 // containsPatch reports whether a manifest has every value that a merge patch sets. It is false if the patch removes a

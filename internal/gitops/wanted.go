@@ -114,6 +114,9 @@ func (c *collector) addComponents() error {
 		for _, field := range in.PlacementFields {
 			placement = append(placement, field.Selector, field.Tolerations)
 		}
+		if component.LayoutSettingsFor(in, entries).Replicas != nil {
+			placement = append(placement, component.ReplicasField)
+		}
 		placement = slices.DeleteFunc(placement, edit.Field.IsZero)
 		if slices.ContainsFunc(placement, func(field edit.Field) bool { return len(field.Inner) > 0 }) {
 			f, placement = wholeConfigMap, []edit.Field{edit.At("data")}

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -58,6 +59,14 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 	switch target := v.Addr().Interface().(type) {
 	case *resource.Quantity:
 		d.quantity(n, target, path)
+	case *intstr.IntOrString:
+		if n.ShortTag() == "!!int" {
+			d.byKind(n, reflect.ValueOf(&target.IntVal).Elem(), path)
+		} else if n.Kind == yaml.ScalarNode {
+			*target = intstr.FromString(n.Value)
+		} else {
+			d.fail(n, path, "must be a number or a word, not %s", describe(n))
+		}
 	case *metav1.Time:
 		if target.UnmarshalQueryParameter(n.Value) != nil || n.Kind != yaml.ScalarNode {
 			d.fail(n, path, "must be a time such as 2026-01-31T12:00:00Z, not %s", describe(n))

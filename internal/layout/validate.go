@@ -79,6 +79,7 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 		v.componentPool(ComponentPath(name).Child("pool"), spec.Components[name].Pool, spec.Pools)
 		v.customComponent(name, spec.Components[name])
 		v.volumes(name, spec.Components[name].Volumes)
+		v.routerReplicas(name, spec.Components[name].Replicas)
 	}
 	for i, exempt := range spec.ExemptWorkloads {
 		at := path.Child("exemptWorkloads").Index(i)

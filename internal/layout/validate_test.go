@@ -53,6 +53,13 @@ func TestValidate(t *testing.T) {
 		{custom + "workloads: [{kind: deployment, name: a}]}}", `did you mean "Deployment"?`},
 		{custom + "workloads: [{name: a}]}}", "workloads[0].kind: Required"},
 
+		{"components: {router: {replicas: PerNode}, router/shard: {replicas: 1000}}", ""},
+		{"components: {router: {replicas: 0}}", "components[router].replicas: Invalid value: 0: must be a number from 1"},
+		{"components: {router: {replicas: 1001}}", "components[router].replicas: Invalid value: 1001"},
+		{"components: {router: {replicas: pernode}}", "or PerNode"},
+		{"components: {router: {replicas: '3'}}", "without quotes"},
+		{"components: {registry: {replicas: 3}}", "applies only to routers"},
+
 		{"pools: [{}, {name: infra}]", `spec.pools[1].name: Duplicate value: "infra"`},
 		{"pools: [{name: a.b}]", "spec.pools[0].name: Invalid"},
 		{"pools: [{machines: {}, machineSets: [a]}]", "has machines and machineSets"},

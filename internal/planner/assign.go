@@ -88,7 +88,9 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 			d.Note("%s stays where its owner has pinned it. To move it, name %[1]s under the layout's components.", instance.Name)
 		default:
 			checkSkipped()
-			components = append(components, managedComponent{instance, p, l.target(instance, p)})
+			target := l.target(instance, p)
+			target.Replicas = replicasOn(l, instance, p)
+			components = append(components, managedComponent{instance, p, target})
 		}
 	}
 	return components

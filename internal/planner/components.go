@@ -59,6 +59,9 @@ func planComponents(d *draft.Draft, in *inputs) {
 	}
 	for _, c := range filter.Where(in.components, func(c managedComponent) bool { return !c.Agent }) {
 		moveComponent(begin(plan.PlaceComponent, c.Instance), in, c)
+		if entry, recorded := c.RecordedReplicas(); recorded && c.target.Replicas == nil {
+			forgetReplicas(begin(plan.RemoveComponentRecord, c.Instance), c, entry)
+		}
 	}
 }
 

@@ -35,12 +35,15 @@ func planConfigPool(d *draft.Draft, in *inputs) {
 	ph := d.Begin(plan.StageConfigPool, plan.RenderConfigPool, wanted.Name)
 	existing := pool.ConfigPool(d.Cluster, wanted.Name)
 	if existing == nil {
-		createConfigPool(ph, wanted)
+		if createConfigPool(ph, wanted); ph.HasSteps() {
+			keepKubeletConfig(ph, in, wanted)
+		}
 		return
 	}
 	if pool.IsCreated(existing) {
 		ph.Patch(cluster.MachineConfigPools, existing, "", "select the pools' nodes",
 			edit.Change{Field: configPoolSelectorField, Value: wanted.Spec.NodeSelector, Unrecorded: true})
+		keepKubeletConfig(ph, in, existing)
 	}
 	for _, p := range filter.Where(in.layout.Pools, func(p *pool.Pool) bool { return p.MachineConfigPool && len(p.ConfigPools) == 0 }) {
 		for _, n := range in.layout.finalNodes(p) {
@@ -121,6 +124,9 @@ func nodeConfigGate(s *cluster.Snapshot, n *corev1.Node, name string) plan.Gate 
 // sooner would leave those nodes with a rendered configuration that has been garbage-collected.
 func removeConfigPool(d *draft.Draft, stage plan.Stage) {
 	mcp := pool.ConfigPool(d.Cluster, pool.ConfigPoolName)
+	if mcp == nil {
+		removeKubeletCopy(d, stage)
+	}
 	if mcp == nil || !pool.IsCreated(mcp) {
 		return
 	}
@@ -141,5 +147,6 @@ func removeConfigPool(d *draft.Draft, stage plan.Stage) {
 			ph.Wait(nodeConfigGate(d.Cluster, n, next))
 		}
 	}
+	removeKubeletCopy(d, stage)
 	d.Begin(stage, plan.DeleteConfigPool, mcp.Name).Delete(cluster.MachineConfigPools, mcp, "once it has no node")
 }

@@ -7,7 +7,6 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -36,17 +35,12 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 			return ph.Stage == plan.StageNodes || ph.Stage == plan.StageConfigPool && hasLabelsAlready
 		}))]
 		if from.Name == "worker" && s.AtLeast(4, 15) {
-			for _, config := range lostKubeletConfigs(s, from, to) {
-				ph.Report(rule.KubeletConfigLost.On(cluster.RefOf(config),
-					fmt.Sprintf("The KubeletConfig selects MachineConfigPool worker but not %s, so its settings will not apply to the nodes that move there.", to.Name),
-					finding.Advicef("Create a KubeletConfig with the same settings whose machineConfigPoolSelector matches "+
-						"pools.operator.machineconfiguration.openshift.io/%s.", to.Name)))
-			}
+			checkKubeletConfigKept(ph, after, from, to)
 		}
 		if before == nil || health.IsDown(before) {
 			continue
 		}
-		if reason := rebootReason(s, from, to); reason != "" {
+		if reason := rebootReason(s, after, from, to); reason != "" {
 			ph.Report(rule.NodeReboot.On(cluster.RefOf(n), fmt.Sprintf("The node moves from MachineConfigPool %s to %s, and %s.", from.Name, to.Name, reason),
 				finding.Advice("Make the change in a maintenance window.")))
 		} else {
@@ -60,32 +54,18 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 }
 
 // rebootReason says why a node is drained or rebooted when it changes MachineConfigPool, or returns "".
-func rebootReason(s *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) string {
+func rebootReason(s, after *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) string {
 	switch {
 	case s.Version() != nil && !s.AtLeast(4, 7):
 		return "before 4.7 that always drains and reboots it"
 	case s.Version() != nil && !s.AtLeast(4, 8):
 		return "4.7 always drains it for that"
-	case to.Spec.Configuration.Name != "":
+	case to.Spec.Configuration.Name != "" && !awaitsKubeletCopy(s, after, to):
 		if pool.ConfigHash(to.Spec.Configuration.Name) != pool.ConfigHash(from.Spec.Configuration.Name) {
 			return "their configurations differ, so it will be drained and rebooted"
 		}
-	case len(lostKubeletConfigs(s, from, to)) > 0 && s.AtLeast(4, 15), len(lostKubeletConfigs(s, to, from)) > 0, from.Name != "worker":
+	case from.Name != "worker", kubeletSettingsDiffer(after, from, to):
 		return "their settings differ, so it will be drained and rebooted"
 	}
 	return ""
-}
-
-// lostKubeletConfigs returns the KubeletConfigs of the MachineConfigPool that a node leaves. It returns none if the new
-// MachineConfigPool has a KubeletConfig, because that one is then meant to replace them.
-func lostKubeletConfigs(s *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) []*mcfgv1.KubeletConfig {
-	of := func(mcp *mcfgv1.MachineConfigPool) []*mcfgv1.KubeletConfig {
-		return filter.Where(cluster.List[*mcfgv1.KubeletConfig](s, cluster.KubeletConfigs), func(config *mcfgv1.KubeletConfig) bool {
-			return pool.Matches(config.Spec.MachineConfigPoolSelector, mcp.Labels)
-		})
-	}
-	if len(of(to)) > 0 {
-		return nil
-	}
-	return of(from)
 }

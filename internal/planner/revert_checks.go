@@ -109,6 +109,7 @@ func checkNodesReadable(ph *draft.Phase, released provider.Released) {
 		{cluster.Namespaces, usesSelector},
 		{cluster.MachineHealthChecks, false},
 		{cluster.MachineConfigPools, false},
+		{cluster.KubeletConfigs, false},
 	} {
 		if resource, reason := need.kind.Resource, ph.Unseen("", need.kind); reason != "" && need.blocks {
 			ph.Refuse(cluster.Ref{Kind: "Resource", Name: resource}, ph.AccessFix(resource),

@@ -32,15 +32,12 @@ func refuseWithoutMachines(ph *draft.Phase, reason string) {
 			finding.Advice("Infra nodes save nothing here, since nodes that run applications stay billable. If you add workers, name them with --nodes."),
 			"This is a %s cluster: every node belongs to the control plane, which is never made infra.", shape)
 	default:
-		state, fix := "There are no infra nodes", "Name the nodes to use with --nodes, and leave at least one worker for applications."
-		if len(workers) > 0 {
-			fix += " The workers are " + phrase.Some(phrase.Names(workers)) + "."
-		}
+		state, fix := "There are no infra nodes", adoptionFix(ph.Draft)
 		if shared := phrase.Names(ph.Cluster.NodesWhere(cluster.HasInfraLabel)); len(shared) > 0 {
 			state = "oc-infra moves no component to control-plane or storage nodes such as " + phrase.Some(shared) + ". There are no other infra nodes"
-			fix = "Nothing is needed if the components are to stay where they are: `oc infra audit` checks them there. Otherwise: " + fix
+			fix = finding.Advice("Nothing is needed if the components are to stay where they are: `oc infra audit` checks them there. Otherwise:").Then(fix)
 		}
-		ph.Refuse(draft.WholeCluster, finding.Advice(fix), "%s, and no machines can be planned: %s", state, reason)
+		ph.Refuse(draft.WholeCluster, fix, "%s, and no machines can be planned: %s", state, reason)
 	}
 }
 

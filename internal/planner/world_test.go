@@ -221,6 +221,12 @@ func (w *world) configureNodes() {
 			w.s = w.s.With(rendered)
 		}
 	}
+	if config, mcp := pool.KubeletCopy(w.s), pool.ConfigPool(w.s, pool.ConfigPoolName); config != nil && mcp != nil {
+		const generated = "99-infra-generated-kubelet"
+		config, mcp = config.DeepCopy(), mcp.DeepCopy()
+		config.Finalizers, mcp.Spec.Configuration.Source = []string{generated}, []corev1.ObjectReference{{Name: generated}}
+		w.s = w.s.With(config, mcp)
+	}
 	for _, n := range w.s.Nodes() {
 		mcp := pool.ConfigPoolOf(w.s, n)
 		if mcp == nil {
@@ -255,6 +261,12 @@ func (w *world) operate() {
 				spec.Tolerations = slices.Concat(spec.Tolerations, placements[i].Tolerations)
 				if part.Render != nil {
 					part.Render(wanted.Template, in.Object)
+				}
+				if d, ok := wanted.Object.(*appsv1.Deployment); ok && in.Is("router") {
+					d.Spec.Replicas = new(component.RouterReplicas(w.s, in.Object))
+					d.Status.Replicas, d.Status.UpdatedReplicas = *d.Spec.Replicas, *d.Spec.Replicas
+					d.Status.ReadyReplicas, d.Status.AvailableReplicas = *d.Spec.Replicas, *d.Spec.Replicas
+					wanted, _ = cluster.AsWorkload(d)
 				}
 				if ds, ok := wanted.Object.(*appsv1.DaemonSet); ok && equality.Semantic.DeepEqual(ds, current.Object) {
 					continue

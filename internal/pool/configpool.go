@@ -48,7 +48,7 @@ func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	mcp.SetGroupVersionKind(cluster.MachineConfigPools.GroupVersionKind)
 	mcp.Name = ConfigPoolName
 	// KubeletConfigs select a MachineConfigPool by this label.
-	mcp.Labels = map[string]string{"pools.operator." + configPrefix + ConfigPoolName: ""}
+	mcp.Labels = map[string]string{ConfigPoolLabel(ConfigPoolName): ""}
 	return mcp
 }
 

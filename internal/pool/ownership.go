@@ -22,6 +22,9 @@ const HealthCheckPrefix = "oc-infra-"
 
 var bindingFormat = regexp.MustCompile(`^\d+:[0-9a-f]{16}$`)
 
+// alwaysBound are the kinds that no release has created without the written-on annotation.
+var alwaysBound = []cluster.Kind{cluster.MachineAutoscalers, cluster.KubeletConfigs, cluster.NodePools}
+
 // Binding returns the value of the written-on annotation, which identifies the object that oc-infra wrote its metadata
 // on. It is a hash, because people copy a MachineSet by replacing its name everywhere in its YAML.
 func Binding(o cluster.Object) string {
@@ -56,9 +59,7 @@ type Unproven struct {
 func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
 	var unproven []Unproven
 	// MachineSets are first, because a MachineHealthCheck is recognised by the MachineSets that it selects.
-	for _, kind := range []cluster.Kind{
-		cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools, cluster.MachineAutoscalers, cluster.NodePools,
-	} {
+	for _, kind := range slices.Concat([]cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools}, alwaysBound) {
 		var stripped []cluster.Object
 		for _, o := range s.Objects(kind) {
 			if reason := whyUnproven(s, o); reason != "" {
@@ -93,7 +94,7 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 		return "a newer oc-infra wrote them"
 	case bindingFormat.MatchString(binding):
 		return "they were written on an object of another name, and copied from there"
-	case slices.Contains(alwaysBound, cluster.RefOf(o).GroupKind()):
+	case slices.ContainsFunc(alwaysBound, func(kind cluster.Kind) bool { return kind.GroupKind() == cluster.RefOf(o).GroupKind() }):
 		return "the annotation " + v1alpha1.BindingAnnotation + " is missing or damaged"
 	}
 	// The first release wrote no written-on annotation, so its objects are recognised by the names that it gave them.

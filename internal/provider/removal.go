@@ -85,6 +85,9 @@ func ScaleDownReason(p *pool.Pool, source string) string {
 	if p.Machines.Replicas != nil {
 		wanted = phrase.Count(int(*p.Machines.Replicas), "machine")
 	}
+	if p.Machines.Autoscale != nil {
+		wanted = "at most " + phrase.Count(int(p.Machines.Autoscale.Max), "machine")
+	}
 	if len(p.Machines.Zones) > 0 {
 		wanted += " in " + phrase.List(p.Machines.Zones) + " only"
 	}

@@ -2,15 +2,11 @@ package report
 
 import (
 	"embed"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"text/template"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/result"
 )
@@ -30,8 +26,9 @@ func (t Terminal) ReplacementLayout(l result.ReplacementLayout) error {
 
 func (t Terminal) printLayout(name string, data any) error {
 	tmpl, err := template.New(name).Funcs(template.FuncMap{
-		"comment": yamlComment, "scalar": yamlScalar, "nested": yamlBlock, "describeNode": describeNode,
+		"comment": yamlComment, "scalar": yamlScalar, "nested": yamlBlock,
 		"some": phrase.Some, "count": phrase.Count, "program": func() string { return t.Program },
+		"command": func(argv []string) string { return escapeControls(t.Program + " " + phrase.Command(argv[2:]...)) },
 	}).ParseFS(layoutTemplates, name)
 	if err != nil {
 		return err
@@ -68,16 +65,4 @@ func yamlScalar(text string) string {
 		return text
 	}
 	return strconv.Quote(text)
-}
-
-func describeNode(n *corev1.Node) string {
-	cpus, gibibytes := int(n.Status.Capacity.Cpu().Value()), n.Status.Capacity.Memory().AsApproximateFloat64()/(1<<30)
-	text := fmt.Sprintf("%s, %.0f GiB", phrase.Count(cpus, "CPU"), gibibytes)
-	if zone := cluster.Zone(n); zone != "" {
-		text += ", " + zone
-	}
-	if !cluster.NodeReady(n) {
-		text += ", not Ready"
-	}
-	return escapeControls(text)
 }

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/adoption"
 	"github.com/infranodes/oc-infra/internal/overview"
 )
 
@@ -12,9 +13,9 @@ type StarterLayout struct {
 	Cluster overview.Identity
 	// Recorded is the layout that was last applied. If it has pools, they are printed and no pool is proposed.
 	Recorded v1alpha1.InfraLayoutSpec
-	// NoMachines says why Machines cannot be created. The user must then choose among the Candidates.
+	// NoMachines says why Machines cannot be created. Adoption then proposes the workers to use.
 	NoMachines string
-	Candidates []*corev1.Node
+	Adoption   adoption.Proposal
 	// UseExisting is true if the pool consists of the infra nodes that the cluster already has.
 	UseExisting   bool
 	ExistingNodes []string

@@ -13,6 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 	"github.com/infranodes/oc-infra/internal/result"
@@ -43,7 +44,7 @@ func proposePool(l *result.StarterLayout, s *cluster.Snapshot) error {
 	resolved, err := pool.Resolve(s, v1alpha1.InfraLayoutSpec{}, nil)
 	if noMachines, ok := errors.AsType[*pool.NoMachinesError](err); ok {
 		l.NoMachines = noMachines.Reason
-		l.Candidates = filter.Where(nodes, func(n *corev1.Node) bool { return !cluster.IsStorage(n) && !cluster.IsWindows(n) })
+		l.Adoption = planner.ProposeNodes(s, l.Recorded)
 		return nil
 	} else if err != nil {
 		return err

@@ -88,11 +88,14 @@ var (
 	NodeReboot = risk("node-reboot", "Moving to another MachineConfigPool reboots the node.",
 		"A node that changes MachineConfigPool is drained and rebooted if the two MachineConfigPools render different "+
 			"configurations. Before 4.7 it is always rebooted, and 4.7 always drains it. The Machine Config Operator updates one node "+
-			"of each MachineConfigPool at a time.")
+			"of each MachineConfigPool at a time. The nodes of the MachineConfigPool infra also reboot when oc-infra updates its copy of the "+
+			"workers' KubeletConfig, which it does only if this risk is accepted.")
 	KubeletConfigLost = risk("kubelet-config-lost", "Moving to another MachineConfigPool drops a worker KubeletConfig.",
 		"From 4.15 each MachineConfigPool has a kubelet configuration of its own, which overrides that of the worker "+
-			"MachineConfigPool. A KubeletConfig that selects only the workers stops applying to nodes that move. Give the infra "+
-			"MachineConfigPool a KubeletConfig with the same settings first, or accept the defaults.")
+			"MachineConfigPool. Nodes that move lose the workers' KubeletConfig, at the latest when the machine config controller next "+
+			"restarts, and reboot for that. oc-infra copies the KubeletConfig for the MachineConfigPool that it creates, and reports this "+
+			"risk where it cannot. Give the MachineConfigPool a KubeletConfig with the same settings first, or accept the defaults. "+
+			"A ContainerRuntimeConfig of the workers keeps applying.")
 	ClusterNotSettled = risk("cluster-not-settled", "An upgrade is running, or a MachineConfigPool is degraded or paused.",
 		"An upgrade drains nodes and replaces the same pods as the plan, so the forecast may be wrong. A node that leaves a paused "+
 			"MachineConfigPool gets every pending change at once. Wait for the upgrade, or repair the MachineConfigPool first.").WithCommands()

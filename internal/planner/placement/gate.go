@@ -22,7 +22,7 @@ import (
 // TemplateGate passes once an instance's operator has copied the placement to a workload's pod template. If the operator
 // is known to ignore the placement, it also blocks the plan, because a run would wait until it timed out.
 func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) plan.Gate {
-	if r.TemplateUpdated(&r.Current.Template.Spec) {
+	if r.TemplateUpdated(&r.Current.Template.Spec) && !r.Scales() {
 		return plan.Gate{}
 	}
 	workload := r.Current.Ref()

@@ -109,6 +109,10 @@ func summarize(move component.Move, changed []edit.Change) string {
 	}
 	for _, c := range changed {
 		switch path := slices.Concat(c.Field.Path, c.Field.Inner); {
+		case c.Field.Equal(component.ReplicasField) && move.Target.Replicas != nil:
+			clauses = append(clauses, "run "+phrase.Count(int(*move.Target.Replicas), "replica"))
+		case c.Field.Equal(component.ReplicasField):
+			clauses = append(clauses, "restore its replicas")
 		case c.Value == nil:
 			removed = append(removed, path[len(path)-1])
 		case path[len(path)-1] == "topologySpreadConstraints":

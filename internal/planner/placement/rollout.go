@@ -38,7 +38,9 @@ func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, r
 		if r.Restarts {
 			evictor.Restarted.Insert(ref)
 		}
-		if r.Restarts && writes {
+		if r.Restarts && writes && r.Scales() {
+			disruption.CheckRestart(ph, in, r.Wanted) // A Deployment is scaled before its pods are replaced.
+		} else if r.Restarts && writes {
 			disruption.CheckRestart(ph, in, r.Current)
 		}
 		first := len(ph.Steps)

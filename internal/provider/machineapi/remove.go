@@ -50,9 +50,6 @@ func (m *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
 	for _, set := range p.Sets {
 		startAutoscaler(m.d, stage, set.Name, ptr.Deref(set.Bounds, pool.Bounds{}))
 	}
-	for _, set := range p.Sets {
-		startAutoscaler(m.d, stage, set.Name, ptr.Deref(set.Bounds, pool.Bounds{}))
-	}
 }
 
 // Release implements provider.Provider.

@@ -84,7 +84,8 @@ var savedShapes = map[schema.GroupKind]*Shape{
 		"spec":   only(nil, "clusterID", "channel", "desiredUpdate", "overrides", "capabilities"),
 		"status": only(nil, "desired", "history", "conditions", "capabilities", "observedGeneration", "versionHash", "availableUpdates"),
 	}),
-	cluster.KubeletConfigs.GroupKind(): savedShape(fields{"spec": only(nil, "machineConfigPoolSelector")}),
+	// The settings of a KubeletConfig are kept, because a plan may copy them. The headers may hold a token.
+	cluster.KubeletConfigs.GroupKind(): savedShape(fields{"spec": except(fields{"kubeletConfig": except(nil, "staticPodURLHeader")})}, "status"),
 	// The parameters of a StorageClass (Gluster) and the mountOptions of a PersistentVolume (CIFS) may hold a password.
 	cluster.StorageClasses.GroupKind():    savedShape(nil, "provisioner", "reclaimPolicy", "volumeBindingMode", "allowedTopologies", "allowVolumeExpansion"),
 	cluster.PersistentVolumes.GroupKind(): savedShape(fields{"spec": except(nil, "mountOptions")}, "status"),

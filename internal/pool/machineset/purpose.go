@@ -1,0 +1,20 @@
+package machineset
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+)
+
+// SpecialPurpose says, as a clause, why a node's machine is a poor one for the components, or returns "".
+func SpecialPurpose(n *corev1.Node) string {
+	switch {
+	case isEdge(n):
+		return "it is in an edge zone"
+	case hasGPU(n):
+		return "it has GPUs"
+	case cluster.HasLabel(n, machinePrefix+"interruptible-instance"):
+		return "it is a spot instance, which the cloud may take back"
+	}
+	return ""
+}
