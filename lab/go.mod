@@ -9,6 +9,7 @@ require (
 	github.com/infranodes/oc-infra v0.0.0
 	github.com/openshift/api v0.0.0-20260318185450-1f2fa3f09f4e
 	github.com/openshift/cluster-autoscaler-operator v0.0.1-0.20260608074635-5c8643284941
+	github.com/openshift/hypershift/api v0.0.0-20251113182218-95835694eb99
 	github.com/openshift/machine-api-operator v0.2.1-0.20260226113419-88465550a74b
 	github.com/prometheus/common v0.70.0
 	golang.org/x/sync v0.22.0

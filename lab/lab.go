@@ -35,6 +35,8 @@ type Options struct {
 	CRDs []string
 	// NoMachineAPI leaves the machine.openshift.io group unserved.
 	NoMachineAPI bool
+	// NodePools lists files of NodePools. The lab is then a hosted cluster, and a second API server is its management cluster.
+	NodePools []string
 	// NodeLifecycle runs the node lifecycle controller and, with the Machine API, the MachineHealthCheck controller.
 	// FailNode, RecoverNode and SetPressure need it. A bare lab cannot have it.
 	NodeLifecycle bool
@@ -61,6 +63,8 @@ type Cluster struct {
 	Client client.Client
 	// Dir holds the log of each program.
 	Dir string
+	// Management is nil without Options.NodePools. It is a bare lab.
+	Management *Cluster
 
 	controlPlane  *controlplane.ControlPlane
 	operators     *simulated.Operators
@@ -221,6 +225,10 @@ func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
+	management, err := c.startManagement(ctx, opts)
+	if err != nil {
+		return err
+	}
 	log, err := os.Create(filepath.Join(c.Dir, "simulated-operators.log"))
 	if err != nil {
 		return err
@@ -229,7 +237,7 @@ func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
 	// The simulated operators start first, so that their webhooks see every pod that the controller manager creates.
 	c.operators, err = simulated.Start(ctx, simulated.Options{
 		Config: config, Kubeconfig: kubeconfig, Cert: c.controlPlane.Serving.Cert, Key: c.controlPlane.Serving.Key, CA: c.controlPlane.CA,
-		MachineAPI: !opts.NoMachineAPI, NodeLifecycle: opts.NodeLifecycle, Paused: opts.Paused, Log: log,
+		Management: management, MachineAPI: !opts.NoMachineAPI, NodeLifecycle: opts.NodeLifecycle, Paused: opts.Paused, Log: log,
 	})
 	if err != nil {
 		return err

@@ -27,7 +27,7 @@ func TestExampleIsCurrent(t *testing.T) {
 	}
 	for _, file := range files {
 		if diff := cmp.Diff(read("../../examples/cluster", file.name), read(dir, file.name)); diff != "" {
-			t.Errorf("%s is stale; run go run ./hack/samplecluster examples/cluster:\n%s", file.name, diff)
+			t.Errorf("%s is stale; run make generate:\n%s", file.name, diff)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -23,10 +24,11 @@ type Scope struct {
 	Writes  []Write        `json:"writes"`
 	// Evictions has the workloads whose pods may be evicted. Pods are not listed, because their names change.
 	Evictions []cluster.Ref `json:"evictions"`
-	// Machines maps each MachineSet that the plan writes to the Machines that it had when the plan was made.
+	// Machines maps each MachineSet that the plan writes to the Machines that it had when the plan was made. A NodePool that the
+	// plan creates is in Writes alone.
 	Machines map[string][]string `json:"machines,omitempty"`
 
-	// joining has the infra Machines that had no Ready Node yet, so that the plan could not list the steps for their Nodes.
+	// joining has the infra Machines and NodePools that had no Ready Node yet, so that the plan could not list the steps for their Nodes.
 	joining sets.Set[string]
 }
 
@@ -75,6 +77,14 @@ func ScopeOfShown(p *plan.Plan) *Scope {
 			if n := p.Before.NodeOf(machine); infra && (n == nil || !cluster.NodeReady(n)) {
 				sc.joining.Insert(machine.Name)
 			}
+		}
+	}
+	for _, nodePool := range p.Before.OwnNodePools() {
+		hasReadyNode := slices.ContainsFunc(p.Before.Nodes(), func(n *corev1.Node) bool {
+			return n.Labels[cluster.NodePoolLabel] == nodePool.GetName() && cluster.NodeReady(n)
+		})
+		if nodePool.GetLabels()[v1alpha1.CreatedLabel] == "true" && !hasReadyNode {
+			sc.joining.Insert(nodePool.GetName())
 		}
 	}
 	return &sc
@@ -141,8 +151,8 @@ func (sc *Scope) lists(action plan.Action, object cluster.Ref) bool {
 	return slices.ContainsFunc(sc.Writes, func(w Write) bool { return w.Action == action && sameObject(w.Object, object) })
 }
 
-// onNewMachine reports whether an object is a new infra Machine of an approved MachineSet, that Machine's Node, or a pod on
-// that Node. A plan cannot know their names in advance, so they are approved together with the MachineSet.
+// onNewMachine reports whether an object is a new infra Machine of an approved MachineSet, that Machine's Node, the Node of an
+// approved NodePool, or a pod on such a Node. A plan cannot know their names in advance, so they are approved with their group.
 func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	o := s.Get(ref)
 	if pod, ok := o.(*corev1.Pod); ok {
@@ -150,6 +160,12 @@ func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	}
 	machine, _ := o.(*machinev1.Machine)
 	if node, ok := o.(*corev1.Node); ok {
+		if slices.ContainsFunc(s.OwnNodePools(), func(nodePool cluster.Object) bool {
+			name := nodePool.GetName()
+			return name == node.Labels[cluster.NodePoolLabel] && (sc.lists(plan.Create, cluster.RefOf(nodePool)) || sc.joining.Has(name))
+		}) {
+			return true
+		}
 		machine = s.MachineOf(node)
 	}
 	return machine != nil && (sc.createdByPlan(machine) || sc.joining.Has(machine.Name))

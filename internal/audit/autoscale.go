@@ -16,6 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/pool/nodepool"
 )
 
 // ClusterAutoscalerMissing finds autoscaled infra MachineSets that nothing scales.
@@ -56,7 +57,7 @@ var AutoscaleMinTooLow = finding.Rule{
 	Name: "autoscale-min-too-low", Severity: finding.Error,
 	Summary: "Pods that are pinned to infra nodes fit only while an autoscaled pool has more nodes than its minimum.",
 	Explanation: "Only `machines.autoscale.min` nodes are certain: the cloud may refuse to add another when it is needed. The rule " +
-		"simulates the removal of the nodes that each MachineSet has above its share of the minimum, newest first, and reports the " +
+		"simulates the removal of the nodes that each MachineSet or NodePool has above its share of the minimum, newest first, and reports the " +
 		"pinned pods that would not fit on the rest. It blocks a plan that would cause this, by moving a component or by lowering " +
 		"the minimum.",
 }
@@ -65,7 +66,7 @@ var raiseMinFix = advise("Raise `machines.autoscale.min` in the layout.")
 
 func checkAutoscaleMin(c *check) {
 	c.require(cluster.MachineSets)
-	if !slices.ContainsFunc(c.MachineSets(), func(set *machinev1.MachineSet) bool {
+	if len(c.minimum().surplus) == 0 && !slices.ContainsFunc(c.MachineSets(), func(set *machinev1.MachineSet) bool {
 		bounds, recorded := pool.RecordedBounds(set)
 		return recorded && pool.Replicas(set) > bounds.Min
 	}) {
@@ -90,19 +91,26 @@ type minimum struct {
 func simulateMinimum(ctx *auditContext) minimum {
 	m := minimum{Snapshot: ctx.Snapshot, nodes: ctx.nodes}
 	var kept []*corev1.Node
-	for _, set := range ctx.MachineSets() {
-		bounds, recorded := pool.RecordedBounds(set)
-		if !recorded {
-			continue
-		}
-		// A node that a plan predicts has no Machine, and names its MachineSet in an annotation.
-		nodes := append(nodesOf(ctx.Snapshot, set), ctx.NodesWhere(func(n *corev1.Node) bool { return n.Annotations[cluster.MachineSetLabel] == set.Name })...)
+	split := func(nodes []*corev1.Node, least int32) {
 		rank := func(n *corev1.Node) int { return slices.Index([]bool{true, false}, health.InService(ctx.Snapshot, n)) }
 		slices.SortStableFunc(nodes, func(a, b *corev1.Node) int {
 			return cmp.Or(cmp.Compare(rank(a), rank(b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 		})
-		count := min(len(nodes), int(bounds.Min))
+		count := min(len(nodes), max(0, int(least)))
 		kept, m.surplus = append(kept, nodes[:count]...), append(m.surplus, nodes[count:]...)
+	}
+	for _, set := range ctx.MachineSets() {
+		if bounds, recorded := pool.RecordedBounds(set); recorded {
+			// A node that a plan predicts has no Machine, and names its MachineSet in an annotation.
+			predicted := ctx.NodesWhere(func(n *corev1.Node) bool { return n.Annotations[cluster.MachineSetLabel] == set.Name })
+			split(append(nodesOf(ctx.Snapshot, set), predicted...), bounds.Min)
+		}
+	}
+	nodePools, _ := nodepool.List(ctx.Snapshot) // A plan reports a NodePool that cannot be read.
+	for _, np := range nodePools {
+		if pool.IsCreated(np) && np.Spec.AutoScaling != nil {
+			split(np.Nodes, np.Replicas())
+		}
 	}
 	if len(m.surplus) == 0 {
 		return m

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,17 +19,25 @@ import (
 // deadNodeFix says how to replace a node that is not Ready or whose Machine has failed. It returns nil for a node that
 // oc infra replace does not handle.
 func deadNodeFix(ctx *auditContext, n *corev1.Node) finding.Fix {
-	if !cluster.IsInfra(n) || cluster.IsStorage(n) || ctx.offering.Shape == cluster.Hosted {
+	if !cluster.IsInfra(n) || cluster.IsStorage(n) {
 		return nil
 	}
-	set := machineSetOf(ctx.Snapshot, n)
-	if set == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) || pool.OtherAutoscaler(ctx.Snapshot, set) != "" {
+	removed := n.Name
+	if ctx.offering.Shape == cluster.Hosted {
+		if !slices.ContainsFunc(ctx.OwnNodePools(), func(o cluster.Object) bool {
+			return o.GetName() == n.Labels[cluster.NodePoolLabel] && pool.IsCreated(o)
+		}) {
+			return nil
+		}
+	} else if set := machineSetOf(ctx.Snapshot, n); set == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) || pool.OtherAutoscaler(ctx.Snapshot, set) != "" {
 		return advise("Choose a worker to take the node's place. "+describeSpareWorkers(ctx, n)+" Then run this with its name:",
 			oc("infra", "replace", "node/"+n.Name, "--with", "WORKER"))
+	} else {
+		removed = ctx.MachineOf(n).Name
 	}
 	command := []string{"infra", "replace", "node/" + n.Name}
 	if ctx.Layout.MachineRemoval == v1alpha1.MachineRemovalRequireAcceptance {
-		command = append(command, "--accept", "machines-removed:"+ctx.MachineOf(n).Name)
+		command = append(command, "--accept", "machines-removed:"+removed)
 	}
 	obstacle := ""
 	if items := nodedata.OnNode(ctx.Snapshot, n).Items; len(items) > 0 {

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,10 +44,13 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 // replicas and not with its nodes, of which it has one more or one fewer while a machine is replaced.
 func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	selected := func(n *corev1.Node) bool { return pool.HasLabels(n, p.Selector) }
-	if len(p.Sets) == 0 {
-		return filter.Count(l.finalNodes(p), selected)
-	}
 	size := 0
+	for _, np := range filter.Where(p.NodePools, pool.NodePool.Stays) {
+		size += int(np.Nodes)
+	}
+	if len(p.Sets) == 0 {
+		return cmp.Or(size, filter.Count(l.finalNodes(p), selected))
+	}
 	for _, set := range p.Sets {
 		size += int(set.Replicas)
 	}

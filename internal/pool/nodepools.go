@@ -32,17 +32,12 @@ type NodePool struct {
 	Successor *nodepool.NodePool
 	// Surplus is true if the layout does not need this NodePool.
 	Surplus bool
+	// Nodes is the number of nodes that the NodePool is to have at least. Max is 0 unless it is to be autoscaled.
+	Nodes, Max int32
 }
 
 // Stays reports whether the NodePool is neither surplus nor being replaced.
 func (np NodePool) Stays() bool { return !np.Surplus && np.Successor == nil }
-
-func (np NodePool) replicas() int32 {
-	if np.Existing == nil {
-		return 1
-	}
-	return np.Existing.Replicas()
-}
 
 // SuccessorOf returns the NodePool that was created to take the place of another, or nil.
 func SuccessorOf(old *nodepool.NodePool, all []*nodepool.NodePool) *nodepool.NodePool {
@@ -85,7 +80,11 @@ func (r *resolver) createNodePools(p *Pool) error {
 		if !IsCreated(np) || !isOwn || np.DeletionTimestamp != nil {
 			continue
 		}
-		p.NodePools = append(p.NodePools, NodePool{Name: np.Name, Zone: np.Zone(all), Existing: np, Successor: SuccessorOf(np, all)})
+		entry := NodePool{Name: np.Name, Zone: np.Zone(all), Existing: np, Successor: SuccessorOf(np, all), Nodes: np.Replicas()}
+		if np.Spec.AutoScaling != nil && p.Machines.Autoscale == nil {
+			entry.Nodes = max(entry.Nodes, np.NodeCount()) // With fewer replicas, HyperShift would choose a node to remove.
+		}
+		p.NodePools = append(p.NodePools, entry)
 		for _, n := range np.Nodes {
 			if err := r.takeNode(p, n); err != nil {
 				return err
@@ -95,6 +94,7 @@ func (r *resolver) createNodePools(p *Pool) error {
 	sources, err := r.nodePoolSources(p, all)
 	if err == nil {
 		r.spreadNodePools(p, sources)
+		spreadMax(p)
 	}
 	return err
 }
@@ -153,11 +153,14 @@ func (r *resolver) spreadNodePools(p *Pool, sources map[string]*nodepool.NodePoo
 	for i := range p.NodePools {
 		if np := &p.NodePools[i]; np.Successor == nil {
 			if np.Surplus = !p.wantsZone(np.Zone); !np.Surplus {
-				nodesIn[np.Zone], total = nodesIn[np.Zone]+np.replicas(), total+np.replicas()
+				nodesIn[np.Zone], total = nodesIn[np.Zone]+np.Nodes, total+np.Nodes
 			}
 		}
 	}
 	wanted := ptr.Deref(p.Machines.Replicas, DefaultReplicas)
+	if p.Machines.Autoscale != nil {
+		wanted = p.Machines.Autoscale.Min
+	}
 	byNodes := func(a, b string) int { return cmp.Compare(nodesIn[a], nodesIn[b]) }
 	lacksNamedZone := func() bool {
 		return len(p.Machines.Zones) > 0 && len(zones) <= int(wanted) && nodesIn[slices.MinFunc(zones, byNodes)] == 0
@@ -166,14 +169,14 @@ func (r *resolver) spreadNodePools(p *Pool, sources map[string]*nodepool.NodePoo
 		zone := slices.MinFunc(zones, byNodes)
 		taken := append(phrase.Names(r.s.Objects(cluster.NodePools)), p.NodePoolNames()...)
 		name := NextNodePoolName(sources[zone].Spec.ClusterName, p.Name, zone, taken)
-		p.NodePools = append(p.NodePools, NodePool{Name: name, Zone: zone, Source: sources[zone]})
+		p.NodePools = append(p.NodePools, NodePool{Name: name, Zone: zone, Source: sources[zone], Nodes: 1})
 		nodesIn[zone]++
 	}
 	// Nodes are removed only if the layout gives their number.
-	for p.Machines.Replicas != nil {
+	for p.Machines.Replicas != nil || p.Machines.Autoscale != nil {
 		var removable []*NodePool
 		for i := range p.NodePools {
-			if np := &p.NodePools[i]; np.Stays() && np.Existing != nil && total-np.replicas() >= wanted && total > wanted {
+			if np := &p.NodePools[i]; np.Stays() && np.Existing != nil && total-np.Nodes >= wanted && total > wanted {
 				removable = append(removable, np)
 			}
 		}
@@ -184,7 +187,30 @@ func (r *resolver) spreadNodePools(p *Pool, sources map[string]*nodepool.NodePoo
 			return cmp.Or(byNodes(b.Zone, a.Zone), cmp.Compare(slices.Index(zones, b.Zone), slices.Index(zones, a.Zone)),
 				trueFirst(isOutOfService(a.Existing), isOutOfService(b.Existing)), cmp.Compare(b.Name, a.Name))
 		})
-		np.Surplus, nodesIn[np.Zone], total = true, nodesIn[np.Zone]-np.replicas(), total-np.replicas()
+		np.Surplus, nodesIn[np.Zone], total = true, nodesIn[np.Zone]-np.Nodes, total-np.Nodes
+	}
+}
+
+// spreadMax divides an autoscaled pool's max among its NodePools. None gets less than the nodes that it has, because HyperShift
+// would then choose a node to remove. A later run lowers the bound, once the autoscaler has removed that node.
+func spreadMax(p *Pool) {
+	if p.Machines.Autoscale == nil {
+		return
+	}
+	var shares []*Bounds
+	var floor int32
+	for _, np := range filter.Where(p.NodePools, NodePool.Stays) {
+		share := &Bounds{Min: np.Nodes}
+		if np.Existing != nil && np.Existing.Spec.AutoScaling != nil {
+			share.Min, share.Max = max(np.Nodes, np.Existing.NodeCount()), np.Existing.Spec.AutoScaling.Max
+		}
+		shares, floor = append(shares, share), floor+share.Min
+	}
+	balance(shares, max(p.Machines.Autoscale.Max, floor), func(b *Bounds) *int32 { return &b.Max }, func(b *Bounds) int32 { return b.Min })
+	for i := range p.NodePools {
+		if np := &p.NodePools[i]; np.Stays() {
+			np.Max, shares = shares[0].Max, shares[1:]
+		}
 	}
 }
 

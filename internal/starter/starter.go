@@ -59,6 +59,8 @@ func proposePool(l *result.StarterLayout, s *cluster.Snapshot) error {
 	}
 	if len(p.Sets) > 0 {
 		l.Size = machineset.SizeOf(cmp.Or(p.Sets[0].Existing, p.Sets[0].Source))
+	} else if len(p.NodePools) > 0 {
+		l.Size = cmp.Or(p.NodePools[0].Existing, p.NodePools[0].Source).Size()
 	}
 	return nil
 }

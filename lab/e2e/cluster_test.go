@@ -119,7 +119,7 @@ func (s *testCluster) runSteps(t *testing.T, steps ...testStep) {
 
 func (s *testCluster) run(t *testing.T, args ...string) *process {
 	t.Helper()
-	return launch(t, s.Kubeconfig, args...)
+	return launch(t, s.Kubeconfig, s.withManagement(args)...)
 }
 
 func (s *testCluster) apply(t *testing.T, args ...string) *process {
@@ -131,6 +131,11 @@ func (s *testCluster) writes(t *testing.T) []lab.Request {
 	t.Helper()
 	writes, err := s.Writes(t.Context(), lab.Admin)
 	must(t, err)
+	if s.Management != nil {
+		more, err := s.Management.Writes(t.Context(), lab.Admin)
+		must(t, err)
+		writes = append(writes, more...)
+	}
 	return writes
 }
 
@@ -250,7 +255,9 @@ func (s *testCluster) wantMoved(t *testing.T, nodes int) {
 		t.Fatalf("got the infra nodes %v, want %d", infra, nodes)
 	}
 	for _, namespace := range []string{routerNamespace, registryNamespace, monitoringNamespace} {
-		s.wantOn(t, true, infra, namespace, "")
+		if namespace != monitoringNamespace || s.Management == nil { // The hosted sample has no monitoring.
+			s.wantOn(t, true, infra, namespace, "")
+		}
 	}
 }
 

@@ -9,8 +9,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/infranodes/oc-infra/lab"
@@ -25,17 +28,29 @@ var killEach = flag.Bool("kill-each",
 func TestKill(t *testing.T) {
 	t.Parallel()
 	for name, spec := range map[string]string{
-		"machines":   `{pools: [{machineConfigPool: true}]}`,
+		"machines":   `{pools: [{machineConfigPool: true}], components: {router: {replicas: PerNode}}}`,
 		"autoscaled": `{pools: [{machines: {autoscale: {min: 3, max: 6}}}]}`,
+		"nodepools":  `{pools: [{machines: {replicas: 3}}]}`,
 		"nodes": `{pools: [{nodes: {names: [` + strings.Join(adoptedNodes, ", ") + `]}, taints: [` +
 			`{key: ` + infraRole + `, value: reserved, effect: NoSchedule}, {key: ` + infraRole + `, value: reserved, effect: NoExecute}]}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t, lab.Options{Edit: fewerWorkloads, From: []string{sample}})
+			opts := lab.Options{Edit: fewerWorkloads, From: []string{sample}}
+			if name == "nodepools" {
+				opts = hostedLab
+			}
+			s := start(t, opts)
+			if name == "machines" {
+				must(t, s.Client.Create(t.Context(), workersKubeletConfig()))
+				s.original = s.state(t)
+			}
 			s.watchRouter(t)
 			apply, revert := withLongGrace("apply", "-o=json", "-f", layoutFile(t, spec)), withLongGrace("revert", "-o=json", "--all")
 			writes := len(decode[runRecord](t, s.run(t, apply...).exits(t, 0)).Steps)
 			applied := s.state(t)
+			if name == "machines" && !strings.Contains(applied["KubeletConfig /oc-infra-infra"], "maxPods: 500") {
+				t.Error("the infra MachineConfigPool has no copy of the workers' KubeletConfig")
+			}
 			writes = max(writes, len(decode[runRecord](t, s.run(t, revert...).exits(t, 0)).Steps))
 			s.wantState(t, s.original)
 
@@ -70,6 +85,14 @@ func TestKill(t *testing.T) {
 			}
 		})
 	}
+}
+
+// workersKubeletConfig returns a KubeletConfig that a pool with its own MachineConfigPool needs a copy of.
+func workersKubeletConfig() *mcfgv1.KubeletConfig {
+	return &mcfgv1.KubeletConfig{ObjectMeta: named("", "max-pods"), Spec: mcfgv1.KubeletConfigSpec{
+		MachineConfigPoolSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"pools.operator.machineconfiguration.openshift.io/worker": ""}},
+		KubeletConfig:             &runtime.RawExtension{Raw: []byte(`{"maxPods":500}`)},
+	}}
 }
 
 // replaceArgs returns the arguments that replace the infra node in zone a: with a worker if it is one of adoptedNodes.

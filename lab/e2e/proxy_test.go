@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,11 +21,29 @@ import (
 // An interceptor handles one request from oc-infra. upstream forwards a request to the lab's API server.
 type interceptor func(w http.ResponseWriter, r *http.Request, upstream http.Handler)
 
-// runThroughProxy starts oc-infra with a proxy on loopback between it and the lab. newInterceptor gets the process,
-// which has started by the time the first request arrives.
+// runThroughProxy starts oc-infra with a proxy on loopback between it and the lab, and another for the management cluster.
+// newInterceptor gets the process, which has started by the time the first request arrives.
 func (s *testCluster) runThroughProxy(t *testing.T, args []string, newInterceptor func(*process) interceptor) *process {
 	t.Helper()
-	config, err := clientcmd.BuildConfigFromFlags("", s.Kubeconfig)
+	var handle interceptor
+	started := make(chan struct{})
+	defer close(started)
+	whenStarted := func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		<-started
+		handle(w, r, upstream)
+	}
+	if s.Management != nil {
+		args = append(slices.Clone(args), "--management-kubeconfig", startProxy(t, s.Management.Kubeconfig, whenStarted))
+	}
+	p := prepare(t, startProxy(t, s.Kubeconfig, whenStarted), filepath.Join(pluginDir, "oc-infra"), args...)
+	handle = newInterceptor(p)
+	return p.start(t)
+}
+
+// startProxy serves a proxy for the API server of a kubeconfig, and returns the path of a kubeconfig for the proxy.
+func startProxy(t *testing.T, upstreamKubeconfig string, handle interceptor) string {
+	t.Helper()
+	config, err := clientcmd.BuildConfigFromFlags("", upstreamKubeconfig)
 	must(t, err)
 	target, err := url.Parse(config.Host)
 	must(t, err)
@@ -33,18 +52,12 @@ func (s *testCluster) runThroughProxy(t *testing.T, args []string, newIntercepto
 	upstream.Transport, err = rest.TransportFor(config)
 	must(t, err)
 
-	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	p := prepare(t, kubeconfig, filepath.Join(pluginDir, "oc-infra"), args...)
-	handle, started := newInterceptor(p), make(chan struct{})
-	defer close(started)
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		<-started
-		handle(w, r, upstream)
-	}))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, upstream) }))
 	server.EnableHTTP2, server.Config.ErrorLog = true, upstream.ErrorLog
 	server.StartTLS()
 	t.Cleanup(server.Close)
 
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	must(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"proxy": {Server: server.URL, CertificateAuthorityData: ca}},
@@ -52,7 +65,7 @@ func (s *testCluster) runThroughProxy(t *testing.T, args []string, newIntercepto
 		Contexts:       map[string]*clientcmdapi.Context{"proxy": {Cluster: "proxy", AuthInfo: "proxy"}},
 		CurrentContext: "proxy",
 	}, kubeconfig))
-	return p.start(t)
+	return kubeconfig
 }
 
 // isStep reports whether a request is the write of one of a plan's steps.

@@ -22,7 +22,8 @@ var changeableKinds = map[string][]string{
 	"v1":                                     {"Node", "Namespace", "ConfigMap"},
 	"machine.openshift.io/v1beta1":           {"MachineSet", "Machine", "MachineHealthCheck"},
 	"autoscaling.openshift.io/v1beta1":       {"MachineAutoscaler"},
-	"machineconfiguration.openshift.io/v1":   {"MachineConfigPool"},
+	"machineconfiguration.openshift.io/v1":   {"MachineConfigPool", "KubeletConfig"},
+	"hypershift.openshift.io/v1beta1":        {"NodePool"},
 	"operator.openshift.io/v1":               {"IngressController", "DNS"},
 	"imageregistry.operator.openshift.io/v1": {"Config", "ImagePruner"},
 	"config.openshift.io/v1":                 {"Scheduler"},
@@ -47,7 +48,11 @@ func (s *testCluster) state(t *testing.T) state {
 		for _, kind := range kinds {
 			var list unstructured.UnstructuredList
 			list.SetGroupVersionKind(schema.FromAPIVersionAndKind(apiVersion, kind+"List"))
-			if err := s.Client.List(t.Context(), &list); !meta.IsNoMatchError(err) {
+			reader := s.Client
+			if kind == "NodePool" && s.Management != nil {
+				reader = s.Management.Client
+			}
+			if err := reader.List(t.Context(), &list); !meta.IsNoMatchError(err) {
 				must(t, err)
 			}
 			for _, o := range list.Items {

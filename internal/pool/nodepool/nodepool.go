@@ -4,6 +4,7 @@ package nodepool
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -89,6 +90,9 @@ func (np *NodePool) Replicas() int32 {
 	}
 	return np.Spec.Replicas
 }
+
+// NodeCount returns the number of nodes that have joined.
+func (np *NodePool) NodeCount() int32 { return int32(min(len(np.Nodes), math.MaxInt32)) }
 
 // TemplateNode returns a node with only the labels and taints that the NodePool gives its nodes.
 func (np *NodePool) TemplateNode() *corev1.Node {

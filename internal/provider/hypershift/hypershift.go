@@ -176,7 +176,8 @@ func (h *Provider) Validate() {
 	if slices.ContainsFunc(h.d.Phases, func(ph *draft.Phase) bool {
 		return slices.ContainsFunc(ph.Steps, func(step plan.Step) bool { return cluster.OnManagementCluster(step.Object.GroupKind()) })
 	}) {
-		h.d.Note("The NodePools are on the management cluster. Each infra node has its own, so that oc-infra can choose which node " +
+		h.d.Note("The NodePools are on the management cluster, which apply reaches with --management-kubeconfig or --management-context. " +
+			"Each infra node has its own, so that oc-infra can choose which node " +
 			"is removed. A new size replaces the nodes one at a time. Other labels and taints replace none. Upgrade these NodePools " +
 			"together with the cluster's others.")
 	}

@@ -31,7 +31,7 @@ func (h *Provider) Prepare(layout pool.Layout) error {
 			np := cmp.Or(entry.Existing, entry.Source)
 			resize, err := np.Resize(p.Machines.Size)
 			if err == nil && entry.Existing == nil {
-				np, err = h.clone(p, np, entry.Name, &corev1.Node{}, nil)
+				np, err = h.clone(p, np, entry.Name, &corev1.Node{}, nil, scaleChanges(entry))
 			} else if err == nil && len(np.Nodes) == 0 {
 				np, err = np.Clone(h.s, np.Name, nil, resize...) // GroupChanges resizes this NodePool.
 			}
@@ -47,7 +47,9 @@ func (h *Provider) Prepare(layout pool.Layout) error {
 }
 
 // clone returns a new NodePool of a pool. Its nodes get the pool's labels and taints, in addition to those of template.
-func (h *Provider) clone(p *pool.Pool, source *nodepool.NodePool, name string, template *corev1.Node, annotations labels.Set) (*nodepool.NodePool, error) {
+func (h *Provider) clone(
+	p *pool.Pool, source *nodepool.NodePool, name string, template *corev1.Node, annotations labels.Set, scale []edit.Change,
+) (*nodepool.NodePool, error) {
 	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
 		return nil, fmt.Errorf("%s cannot be the name of a NodePool: %s; give the pool a shorter name", name, problems[0])
 	}
@@ -62,22 +64,23 @@ func (h *Provider) clone(p *pool.Pool, source *nodepool.NodePool, name string, t
 	}
 	// autoRepair is switched on only after the nodes have joined, because it would delete a machine that is slow to join.
 	changes = append(changes, taints, edit.Change{Field: nodepool.LabelsField, Value: final.Labels},
-		edit.Change{Field: nodepool.AutoRepairField, Value: false},
-		edit.Change{Field: nodepool.AutoScalingField}, edit.Change{Field: nodepool.ReplicasField, Value: 1})
-	if pool.IsCreated(source) && annotations != nil {
-		changes = append(changes, keepScale(source)...)
-	}
+		edit.Change{Field: nodepool.AutoRepairField, Value: false})
+	changes = append(changes, scale...)
 	np, err := source.Clone(h.s, name, labels.Merge(annotations, labels.Set{v1alpha1.PoolAnnotation: h.record.For(p.Name)}), changes...)
 	h.clones[name] = np
 	return np, err
 }
 
-// keepScale returns the changes that give a successor the replicas or the bounds of the NodePool that it replaces.
-func keepScale(old *nodepool.NodePool) []edit.Change {
-	if bounds := old.Spec.AutoScaling; bounds != nil {
-		return []edit.Change{{Field: nodepool.ReplicasField}, {Field: nodepool.AutoScalingField, Value: bounds}}
+// scaleChanges returns the changes that give a NodePool its replicas or its bounds. It may have only one of the two.
+func scaleChanges(entry pool.NodePool) []edit.Change {
+	replicas := edit.Change{Field: nodepool.ReplicasField, Unrecorded: true}
+	bounds := edit.Change{Field: nodepool.AutoScalingField, Unrecorded: true}
+	if entry.Max > 0 {
+		bounds.Value = nodepool.AutoScaling{Min: entry.Nodes, Max: entry.Max}
+	} else {
+		replicas.Value = entry.Nodes
 	}
-	return []edit.Change{{Field: nodepool.ReplicasField, Value: old.Spec.Replicas}}
+	return []edit.Change{replicas, bounds}
 }
 
 // addPlannedNodes models the nodes that a NodePool is yet to get, and adds them to the pool's planned nodes.
@@ -108,15 +111,18 @@ func (h *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 	return lists.Map(h.plannedNodes[p], func(n forecast.NewNode) *corev1.Node { return n.Node })
 }
 
-// GroupChanges resizes a NodePool that has no node to lose, such as one whose instance type does not exist.
+// GroupChanges scales a NodePool. It resizes only one that has no node to lose, such as one whose instance type does not exist.
 func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
-	np := h.named(group.GetName())
-	if len(np.Nodes) > 0 {
+	entry, found := filter.First(p.NodePools, func(entry pool.NodePool) bool { return entry.Name == group.GetName() })
+	if !found || !entry.Stays() {
 		return nil
 	}
-	changes, err := np.Resize(p.Machines.Size)
+	if len(entry.Existing.Nodes) > 0 {
+		return scaleChanges(entry)
+	}
+	changes, err := entry.Existing.Resize(p.Machines.Size)
 	h.d.Failed(err)
-	return changes
+	return append(changes, scaleChanges(entry)...)
 }
 
 // Provision plans to create the NodePools that a pool lacks.
@@ -138,6 +144,9 @@ func (h *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 
 func create(ph *draft.Phase, np *nodepool.NodePool, zone, purpose string) {
 	summary := phrase.Count(int(np.Replicas()), "machine")
+	if bounds := np.Spec.AutoScaling; bounds != nil && bounds.Max > bounds.Min {
+		summary = fmt.Sprintf("%d to %d machines", bounds.Min, bounds.Max)
+	}
 	if size := machineset.DescribeSize(np.Size()); size != "" {
 		summary += " of " + size
 	}

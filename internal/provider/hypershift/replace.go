@@ -28,7 +28,7 @@ func (h *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph 
 		ph := h.d.Begin(stage, plan.AddReplacement, old.Name)
 		if successor == nil {
 			latest := h.latest(old)
-			clone, err := h.clone(p, latest, h.nextName(old), latest.TemplateNode(), labels.Set{v1alpha1.ReplacingAnnotation: old.Name})
+			clone, err := h.clone(p, latest, h.nextName(old), latest.TemplateNode(), labels.Set{v1alpha1.ReplacingAnnotation: old.Name}, scaleChanges(entry))
 			if ph.Failed(err) {
 				return
 			}

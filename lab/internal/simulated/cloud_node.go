@@ -47,13 +47,18 @@ func (c *cloud) findTemplateNode(ctx context.Context, want providerSpec) (templa
 			best, bestScore = templateNode{spec: spec, node: node}, score
 		}
 	}
+	return c.withDrivers(ctx, best)
+}
+
+// withDrivers adds the CSI drivers of the template's node.
+func (e *env) withDrivers(ctx context.Context, template templateNode) (templateNode, error) {
 	var csi storagev1.CSINode
-	err := c.Get(ctx, client.ObjectKey{Name: best.node.Name}, &csi)
+	err := e.Get(ctx, client.ObjectKey{Name: template.node.Name}, &csi)
 	// A Ceph driver is on a node only once its plugin runs there.
-	best.drivers = slices.DeleteFunc(csi.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {
+	template.drivers = slices.DeleteFunc(csi.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {
 		return strings.HasSuffix(d.Name, cephDriverSuffix)
 	})
-	return best, client.IgnoreNotFound(err)
+	return template, client.IgnoreNotFound(err)
 }
 
 // defaultTemplateNode is used in a cluster that has no worker to copy.
@@ -80,16 +85,18 @@ func (c *cloud) registerNode(ctx context.Context, m *machinev1.Machine) error {
 	if err != nil {
 		return err
 	}
+	return c.registerLike(ctx, template, spec, &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: m.Name}, Spec: corev1.NodeSpec{ProviderID: *m.Spec.ProviderID},
+		Status: corev1.NodeStatus{Addresses: m.Status.Addresses},
+	})
+}
+
+// registerLike creates a Node, which is not Ready yet, with the labels and size that follow from a template and a spec.
+func (e *env) registerLike(ctx context.Context, template templateNode, spec providerSpec, node *corev1.Node) error {
 	size, err := template.sizeFor(spec)
-	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: m.Name, Labels: template.labelsFor(spec, m.Name)},
-		Spec:       corev1.NodeSpec{ProviderID: *m.Spec.ProviderID},
-		Status: corev1.NodeStatus{
-			Addresses: m.Status.Addresses, NodeInfo: template.node.Status.NodeInfo,
-			Capacity: template.node.Status.Capacity.DeepCopy(), Allocatable: template.node.Status.Allocatable.DeepCopy(),
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: startingReason}},
-		},
-	}
+	node.Labels, node.Status.NodeInfo = template.labelsFor(spec, node.Name), template.node.Status.NodeInfo
+	node.Status.Capacity, node.Status.Allocatable = template.node.Status.Capacity.DeepCopy(), template.node.Status.Allocatable.DeepCopy()
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: startingReason}}
 	for name, capacity := range size {
 		// The system reserves the same amount whatever the size.
 		allocatable := capacity.DeepCopy()
@@ -97,7 +104,7 @@ func (c *cloud) registerNode(ctx context.Context, m *machinev1.Machine) error {
 		allocatable.Add(node.Status.Allocatable[name])
 		node.Status.Capacity[name], node.Status.Allocatable[name] = capacity, allocatable
 	}
-	if err := errors.Join(err, c.ensure(ctx, node, func() {})); err != nil {
+	if err := errors.Join(err, e.ensure(ctx, node, func() {})); err != nil {
 		return err
 	}
 	csi := &storagev1.CSINode{ObjectMeta: named("", node.Name), Spec: storagev1.CSINodeSpec{Drivers: template.drivers}}
@@ -105,7 +112,7 @@ func (c *cloud) registerNode(ctx context.Context, m *machinev1.Machine) error {
 	for i := range csi.Spec.Drivers {
 		csi.Spec.Drivers[i].NodeID = node.Name
 	}
-	return c.ensure(ctx, csi, func() {})
+	return e.ensure(ctx, csi, func() {})
 }
 
 // labelsFor returns the labels of a new Node. It copies the template's labels that the kubelet, the cloud and CSI

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // ConfigPools renders each MachineConfigPool and moves its nodes to the rendered configuration.
@@ -142,7 +144,35 @@ func (c *poolController) render(ctx context.Context, pools []mcfgv1.MachineConfi
 			}
 		}
 	}
-	return nil
+	return c.recordKubeletConfigs(ctx, pools, kubelets.Items)
+}
+
+// recordKubeletConfigs names the MachineConfig that is generated from each KubeletConfig: in the KubeletConfig's finalizers, and
+// among the sources of the pools that it selects. The MachineConfig itself is not created.
+func (c *poolController) recordKubeletConfigs(ctx context.Context, pools []mcfgv1.MachineConfigPool, kubelets []mcfgv1.KubeletConfig) error {
+	var errs []error
+	for _, config := range kubelets {
+		if config.DeletionTimestamp != nil {
+			errs = append(errs, c.edit(ctx, &config, func() { config.Finalizers = nil }))
+			continue
+		}
+		for i := range pools {
+			pool := &pools[i]
+			generated := corev1.ObjectReference{Name: "99-" + pool.Name + "-generated-kubelet"}
+			if pool.Spec.Configuration.Name == "" || !matches(config.Spec.MachineConfigPoolSelector, pool.Labels) {
+				continue
+			}
+			errs = append(errs,
+				c.edit(ctx, &config, func() { controllerutil.AddFinalizer(&config, generated.Name) }),
+				c.editStatus(ctx, &config, func() { config.Status.ObservedGeneration = config.Generation }),
+				c.edit(ctx, pool, func() {
+					if !slices.ContainsFunc(pool.Spec.Configuration.Source, func(o corev1.ObjectReference) bool { return o.Name == generated.Name }) {
+						pool.Spec.Configuration.Source = append(pool.Spec.Configuration.Source, generated)
+					}
+				}))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // content returns a string that identifies the MachineConfigs and KubeletConfigs that a pool's configuration is rendered
@@ -166,11 +196,13 @@ func (c *poolController) content(
 	}
 	for _, config := range kubelets {
 		if slices.ContainsFunc(sources, func(set labels.Set) bool { return matches(config.Spec.MachineConfigPoolSelector, set) }) {
-			parts = append(parts, fmt.Sprint("kubelet/", config.Name, config.Generation))
+			config.Spec.MachineConfigPoolSelector = nil
+			settings, _ := json.Marshal(config.Spec) // It was decoded from JSON.
+			parts = append(parts, "kubelet/"+string(settings))
 		}
 	}
 	slices.Sort(parts)
-	return strings.Join(parts, ",")
+	return strings.Join(slices.Compact(parts), ",")
 }
 
 func hashOf(rendered string) string { return rendered[strings.LastIndex(rendered, "-")+1:] }

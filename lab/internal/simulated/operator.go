@@ -15,6 +15,7 @@ import (
 
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -40,7 +41,10 @@ func newOperators(e *env) []*operator {
 type operator struct {
 	name    Name
 	watches []client.Object
-	sync    func(context.Context, *delays) error
+	// management is the cache of the management cluster, if the operator watches the kind of managementWatch there.
+	management      cache.Cache
+	managementWatch client.Object
+	sync            func(context.Context, *delays) error
 	// webhooks admit everything while the operator is paused.
 	webhooks []webhook
 
@@ -81,6 +85,9 @@ func (s *operator) register(mgr manager.Manager) error {
 		WatchesRawSource(source.Channel(s.wake, everything))
 	for _, kind := range s.watches {
 		b = b.Watches(kind, everything)
+	}
+	if s.management != nil {
+		b = b.WatchesRawSource(source.Kind(s.management, s.managementWatch, handler.EventHandler(everything)))
 	}
 	s.requestSync()
 	return b.Complete(s)

@@ -16,6 +16,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	autoscalingv1beta1 "github.com/openshift/cluster-autoscaler-operator/pkg/apis/autoscaling/v1beta1"
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -37,7 +38,9 @@ type Options struct {
 	Kubeconfig string
 	// Cert and Key are the webhooks' serving certificate and key, and CA is the issuer. All are PEM.
 	Cert, Key, CA []byte
-	MachineAPI    bool
+	// Management is nil unless the lab is a hosted cluster.
+	Management *rest.Config
+	MachineAPI bool
 	// NodeLifecycle adds the kubelets' heartbeats and the MachineHealthCheck controller.
 	NodeLifecycle bool
 	Paused        []Name
@@ -80,7 +83,7 @@ var Scheme = sync.OnceValues(func() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	types := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme,
 		configv1.Install, operatorv1.Install, imageregistryv1.Install, machinev1.Install, mcfgv1.Install,
-		autoscalingv1beta1.SchemeBuilder.AddToScheme)
+		autoscalingv1beta1.SchemeBuilder.AddToScheme, hyperv1.AddToScheme)
 	return scheme, types.AddToScheme(scheme)
 })
 
@@ -110,7 +113,15 @@ func Start(ctx context.Context, opts Options) (*Operators, error) {
 		return nil, fmt.Errorf("building the Machine API's webhooks: %w", err)
 	}
 	s := &Operators{env: e, operators: map[Name]*operator{}, done: make(chan struct{})}
-	for _, operator := range append(newOperators(e), admission) {
+	operators := append(newOperators(e), admission)
+	if opts.Management != nil {
+		nodePools, err := newNodePoolController(mgr, e, opts.Management)
+		if err != nil {
+			return nil, err
+		}
+		operators = append(operators, nodePools)
+	}
+	for _, operator := range operators {
 		s.operators[operator.name] = operator
 		err = errors.Join(err, operator.register(mgr))
 	}
