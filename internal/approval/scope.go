@@ -79,7 +79,7 @@ func ScopeOfShown(p *plan.Plan) *Scope {
 			}
 		}
 	}
-	for _, nodePool := range p.Before.OwnNodePools() {
+	for _, nodePool := range cluster.OwnNodePools(p.Before) {
 		hasReadyNode := slices.ContainsFunc(p.Before.Nodes(), func(n *corev1.Node) bool {
 			return n.Labels[cluster.NodePoolLabel] == nodePool.GetName() && cluster.NodeReady(n)
 		})
@@ -160,7 +160,7 @@ func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	}
 	machine, _ := o.(*machinev1.Machine)
 	if node, ok := o.(*corev1.Node); ok {
-		if slices.ContainsFunc(s.OwnNodePools(), func(nodePool cluster.Object) bool {
+		if slices.ContainsFunc(cluster.OwnNodePools(s), func(nodePool cluster.Object) bool {
 			name := nodePool.GetName()
 			return name == node.Labels[cluster.NodePoolLabel] && (sc.lists(plan.Create, cluster.RefOf(nodePool)) || sc.joining.Has(name))
 		}) {

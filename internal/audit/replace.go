@@ -24,7 +24,7 @@ func deadNodeFix(ctx *auditContext, n *corev1.Node) finding.Fix {
 	}
 	removed := n.Name
 	if ctx.offering.Shape == cluster.Hosted {
-		if !slices.ContainsFunc(ctx.OwnNodePools(), func(o cluster.Object) bool {
+		if !slices.ContainsFunc(cluster.OwnNodePools(ctx.Snapshot), func(o cluster.Object) bool {
 			return o.GetName() == n.Labels[cluster.NodePoolLabel] && pool.IsCreated(o)
 		}) {
 			return nil

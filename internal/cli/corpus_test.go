@@ -74,13 +74,14 @@ func TestPlanOnMetal(t *testing.T) {
 		t.Errorf("the plan does not ask for --nodes:\n%s", text)
 	}
 
-	// init lists the three workers as candidates.
+	// init proposes two of the three workers, because one has to stay for the applications.
 	layout := write(t, strings.NewReplacer("# nodes:", "nodes:", "#   ", "  ").Replace(run(t, succeeds, "init", "--from", dump)))
 	workers := planOf(t, blocked, "--from", dump, "-f", layout).Pools[0].Nodes
-	if len(workers) != 3 {
-		t.Fatalf("init offers %v, want three workers", workers)
+	if len(workers) != 2 {
+		t.Fatalf("init offers %v, want two workers", workers)
 	}
-	p := planOf(t, blocked, "--from", dump, "--nodes", strings.Join(workers, ","))
+	third := strings.Replace(workers[0], "worker-0", "worker-2", 1)
+	p := planOf(t, blocked, "--from", dump, "--nodes", strings.Join(append(workers, third), ","))
 	for _, rule := range []string{"no-workers-left", "registry-data-loss", "router-backends-change"} {
 		if !slices.ContainsFunc(p.Findings, func(f plan.Finding) bool { return f.Rule == rule && f.Blocks }) {
 			t.Errorf("%s does not block the plan", rule)

@@ -27,7 +27,7 @@ func OnManagementCluster(kind schema.GroupKind) bool { return kind == NodePools.
 
 // OwnNodePools returns the NodePools of this hosted cluster. A management cluster also has those of other clusters, so they
 // are recognised by the nodes that they have made. It returns none if the nodes fit the NodePools of several clusters.
-func (s *Snapshot) OwnNodePools() []Object {
+func OwnNodePools(s *Snapshot) []Object {
 	all := s.Objects(NodePools)
 	controlPlanes := sets.New[string]()
 	for _, pool := range all {

@@ -14,7 +14,7 @@ const NodePoolsFile = "management/nodepools.yaml"
 // addNodePools renders the NodePools that oc-infra creates. It must follow addKustomization.
 func (c *collector) addNodePools() error {
 	var objects []any
-	for _, o := range c.plan.After.OwnNodePools() {
+	for _, o := range cluster.OwnNodePools(c.plan.After) {
 		if !slices.ContainsFunc(c.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.NodePools, o.GetName()) }) {
 			continue
 		}

@@ -125,7 +125,8 @@ func TestWhatBlocks(t *testing.T) {
 		"small storage machines":   {layout: "pools: [{machines: {}}, {name: s, purpose: Storage, machines: {}}]", want: "storage-node-misconfigured"},
 		"large storage machines":   {layout: "pools: [{machines: {}}, {name: s, purpose: Storage, machines: {instanceType: m6i.4xlarge}}]"},
 		"OpenShift Dedicated":      {variant: adding(cluster.Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "openshift-backplane"}}), want: "unsupported-cluster"},
-		"hosted, with plain nodes": {variant: hosted, layout: adopt, want: "unsupported-cluster"},
+		"hosted, with plain nodes": {variant: hosted, layout: adopt},
+		"hosted, with no nodes":    {variant: hosted, want: "unsupported-cluster"},
 		"platform None":            {variant: changing(infrastructure, func(i *configv1.Infrastructure) { i.Status.PlatformStatus.Type = configv1.NonePlatformType }), want: "unsupported-cluster"},
 		"a set of the Cluster API's": {
 			layout: "pools: [{machineSets: [shop-7kq2m-worker-us-east-1a, shop-7kq2m-worker-us-east-1b]}]", want: "unsupported-cluster",

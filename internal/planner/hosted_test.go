@@ -13,9 +13,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/nodepool"
+	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
-func hostedSample(t *testing.T) *cluster.Snapshot { return read(t, "../../examples/hosted") }
+func hostedSample(t *testing.T) *cluster.Snapshot {
+	s, err := dump.Read(t.Context(), []string{"../../examples/hosted"}, append(slices.Clone(kinds), cluster.NodePools))
+	must(t, err)
+	return s
+}
 
 // scales describes each NodePool that oc-infra has created.
 func scales(t *testing.T, s *cluster.Snapshot) string {
@@ -83,7 +88,7 @@ func TestBadInputForNodePools(t *testing.T) {
 	s := hostedSample(t)
 	onAll := func(value string, path ...string) *cluster.Snapshot {
 		changed := s
-		for _, o := range s.OwnNodePools() {
+		for _, o := range cluster.OwnNodePools(s) {
 			changed = change(changed, cluster.RefOf(o), func(u *unstructured.Unstructured) { must(t, unstructured.SetNestedField(u.Object, value, path...)) })
 		}
 		return changed
@@ -111,7 +116,7 @@ func TestACopyOfOurNodePoolIsNotDeleted(t *testing.T) {
 	copied.SetName("shop-infra-us-east-1a-7")
 	var deleted []string
 	for _, step := range mustPlan(t, s.With(copied), revertAll).Steps() {
-		if step.Action == plan.Delete {
+		if step.Action == plan.Delete && step.Object.Kind == cluster.NodePools.Kind {
 			deleted = append(deleted, step.Object.Name)
 		}
 	}

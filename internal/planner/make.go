@@ -147,7 +147,7 @@ func summarizePools(in *inputs, after *cluster.Snapshot) []plan.Pool {
 			Nodes:    filter.Where(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
 			NewNodes: append([]string(nil), phrase.Names(in.provider.PlannedNodes(p))...),
 		}
-		for _, o := range after.OwnNodePools() {
+		for _, o := range cluster.OwnNodePools(after) {
 			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil {
 				summary.NodePools = append(summary.NodePools, o.GetName())
 			}

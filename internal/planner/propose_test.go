@@ -36,7 +36,7 @@ func TestProposedWorkers(t *testing.T) {
 	for reason, s := range map[string]*cluster.Snapshot{
 		"":               s,
 		"local volume":   adding(cluster.PersistentVolumes, volume)(s),
-		"out of service": changeNodes(s, func(n *corev1.Node) { n.Status.Conditions = nil }, first),
+		"out of service": changeNodes(s, func(n *corev1.Node) { n.Spec.Unschedulable = true }, first),
 		"too little memory": changeNodes(s, func(n *corev1.Node) {
 			n.Status.Allocatable[corev1.ResourceMemory] = resource.MustParse("300Mi")
 		}, first),

@@ -37,7 +37,7 @@ func listUnchecked(d *draft.Draft, evictor *disruption.Evictor, instances []comp
 		d.Unchecked(d.Unseen("", cluster.ClusterVersions, cluster.MachineConfigPools), rule.ClusterNotSettled)
 	}
 	if writes(cluster.Nodes, cluster.Schedulers) {
-		d.Unchecked(d.Unseen("", cluster.Pods), rule.PodDataLoss)
+		d.Unchecked(d.Unseen("", cluster.Pods), rule.PodDataLoss, rule.OnlyReplicaEvicted)
 	}
 	if writes(cluster.Nodes, cluster.MachineSets, cluster.MachineConfigPools, cluster.Schedulers) {
 		d.Unchecked(d.Unseen("", cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs), rule.NodeReboot, rule.KubeletConfigLost)

@@ -96,13 +96,13 @@ func otherBounds(s *cluster.Snapshot, set *machinev1.MachineSet) Bounds {
 
 // spreadBounds divides a pool's min and max among its MachineSets, which are in the order in which they get machines. It starts
 // from the recorded bounds, so that the shares stay as they are while the autoscaler adds and removes machines.
-func (r *resolver) spreadBounds(p *Pool) {
+func spreadBounds(s *cluster.Snapshot, p *Pool) {
 	total := Bounds(*p.Machines.Autoscale)
 	var shares []*Bounds
 	for i := range p.Sets {
 		set := &p.Sets[i]
-		if set.Existing != nil && OtherAutoscaler(r.s, set.Existing) != "" {
-			other := otherBounds(r.s, set.Existing)
+		if set.Existing != nil && OtherAutoscaler(s, set.Existing) != "" {
+			other := otherBounds(s, set.Existing)
 			total = Bounds{total.Min - other.Min, total.Max - other.Max}
 			continue
 		}

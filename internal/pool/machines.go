@@ -75,7 +75,7 @@ func (r *resolver) spread(p *Pool) {
 		return cmp.Or(trueFirst(holdsVolume(a), holdsVolume(b)), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
 	})
 	if p.Machines.Autoscale != nil {
-		r.spreadBounds(p)
+		spreadBounds(r.s, p)
 		return
 	}
 	var adjustable []*Set

@@ -91,7 +91,7 @@ func (r *resolver) createNodePools(p *Pool) error {
 			}
 		}
 	}
-	sources, err := r.nodePoolSources(p, all)
+	sources, err := nodePoolSources(p, all)
 	if err == nil {
 		r.spreadNodePools(p, sources)
 		spreadMax(p)
@@ -100,7 +100,7 @@ func (r *resolver) createNodePools(p *Pool) error {
 }
 
 // nodePoolSources returns the NodePool to clone for each zone: one that the layout names, or else the best one of plain workers.
-func (r *resolver) nodePoolSources(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.NodePool, error) {
+func nodePoolSources(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.NodePool, error) {
 	candidates := filter.Where(all, func(np *nodepool.NodePool) bool {
 		return np.DeletionTimestamp == nil && len(np.Nodes) > 0 && !slices.ContainsFunc(np.Nodes, func(n *corev1.Node) bool {
 			return cluster.HasInfraLabel(n) || cluster.IsStorage(n) || cluster.IsWindows(n)

@@ -105,7 +105,7 @@ func Unreadable(s *cluster.Snapshot) []cluster.Object {
 }
 
 func recordHolders(s *cluster.Snapshot) []cluster.Object {
-	return slices.Concat(s.Objects(cluster.MachineSets), s.OwnNodePools(), s.Objects(cluster.Nodes))
+	return slices.Concat(s.Objects(cluster.MachineSets), cluster.OwnNodePools(s), s.Objects(cluster.Nodes))
 }
 
 func recordOf(o metav1.Object) (*Record, error) {

@@ -76,7 +76,7 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 		if entry.Machines == nil && entry.Nodes == nil && len(entry.MachineSets) == 0 {
 			if entry.Machines = previous.entry(entry.Name).Machines.DeepCopy(); entry.Machines != nil {
 				entry.Machines.From = slices.DeleteFunc(entry.Machines.From, func(name string) bool {
-					return s.MachineSet(name) == nil && !slices.Contains(phrase.Names(s.OwnNodePools()), name)
+					return s.MachineSet(name) == nil && !slices.Contains(phrase.Names(cluster.OwnNodePools(s)), name)
 				})
 			}
 		}

@@ -70,7 +70,7 @@ func Read(s *cluster.Snapshot, o cluster.Object) (*NodePool, error) {
 
 // List returns the NodePools of a hosted cluster.
 func List(s *cluster.Snapshot) (all []*NodePool, err error) {
-	for _, o := range s.OwnNodePools() {
+	for _, o := range cluster.OwnNodePools(s) {
 		np, err := Read(s, o)
 		if err != nil {
 			return nil, err

@@ -51,11 +51,11 @@ func New(d *draft.Draft, drainer provider.Drainer) *Provider {
 }
 
 // IsInUse reports whether the cluster's NodePools were read.
-func IsInUse(s *cluster.Snapshot) bool { return len(s.OwnNodePools()) > 0 }
+func IsInUse(s *cluster.Snapshot) bool { return len(cluster.OwnNodePools(s)) > 0 }
 
 // Groups returns the NodePools that oc-infra created.
 func (h *Provider) Groups() []cluster.Object {
-	return filter.Where(h.s.OwnNodePools(), func(o cluster.Object) bool { return pool.IsCreated(o) })
+	return filter.Where(cluster.OwnNodePools(h.s), func(o cluster.Object) bool { return pool.IsCreated(o) })
 }
 
 // NodesOf returns the nodes of NodePools.

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="oc-infra audit" tests="30" failures="1" errors="1" skipped="1">
-  <testsuite name="east" tests="29" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
+<testsuites name="oc-infra audit" tests="32" failures="1" errors="1" skipped="1">
+  <testsuite name="east" tests="31" failures="1" errors="0" skipped="1" timestamp="2026-03-01T09:00:00">
     <properties>
       <property name="cluster.id" value="id-1"></property>
       <property name="cluster.version" value="4.20.1"></property>
@@ -27,6 +27,8 @@
     <testcase classname="east" name="undersized">
       <skipped message="not checked: pods are unseen"></skipped>
     </testcase>
+    <testcase classname="east" name="autoscale-min-too-low"></testcase>
+    <testcase classname="east" name="cluster-autoscaler-missing"></testcase>
     <testcase classname="east" name="label-not-in-machineset"></testcase>
     <testcase classname="east" name="legacy-label-only"></testcase>
     <testcase classname="east" name="storage-node-misconfigured"></testcase>
