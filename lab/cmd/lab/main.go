@@ -69,6 +69,7 @@ func up(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("lab up", flag.ExitOnError)
 	flags.Func("from", "`path` of a must-gather or of manifests to replay (repeatable)", appendTo(&opts.From))
 	flags.Func("crds", "`path` of further CRDs (repeatable)", appendTo(&opts.CRDs))
+	flags.Func("node-pools", "`path` of NodePools, for a second API server as the management cluster", appendTo(&opts.NodePools))
 	flags.BoolVar(&opts.NoMachineAPI, "no-machine-api", false, "do not serve the Machine API")
 	flags.BoolVar(&opts.NodeLifecycle, "node-lifecycle", false, "run the node lifecycle and MachineHealthCheck controllers")
 	flags.StringVar(&opts.Dir, "dir", "", "keep state and logs under this `directory`")
@@ -87,6 +88,9 @@ func up(ctx context.Context, args []string) error {
 		return err
 	}
 	defer cluster.Stop()
+	if cluster.Management != nil {
+		fmt.Fprintln(os.Stderr, "lab: the kubeconfig of the management cluster is", cluster.Management.Kubeconfig)
+	}
 	if err := copyAtomically(cluster.Kubeconfig, *kubeconfig); err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ func ReadManagementCluster(ctx context.Context, clusterID string, paths ...strin
 	} else if len(objects) == 0 {
 		return nil, nil, fmt.Errorf("%v has no NodePool", paths)
 	}
+	crds[0].SetAnnotations(nil) // It names the feature gate of this variant, in a key that is not valid.
 	hosted := newObject(hyperv1.GroupVersion.String(), "HostedCluster", objects[0].GetNamespace(), stringField(objects[0], "spec", "clusterName"))
 	hosted.Object["spec"] = map[string]any{"clusterID": clusterID}
 	return crds, append(objects, hosted), nil
