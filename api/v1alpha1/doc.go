@@ -40,6 +40,8 @@ const (
 	BindingAnnotation = "infranodes.dev/written-on"
 	// PoolAnnotation holds the resolved spec of the pool that a MachineSet or an adopted node belongs to.
 	PoolAnnotation = "infranodes.dev/pool-spec"
+	// ApprovedPlanAnnotation is on the InfraLayout. It approves the plan with this digest, and the operator then removes it.
+	ApprovedPlanAnnotation = "infranodes.dev/approved-plan"
 	// AutoscaleAnnotation is on a MachineSet of an autoscaled pool. It holds the MachineSet's share of the bounds, as MIN-MAX.
 	AutoscaleAnnotation = "infranodes.dev/autoscale"
 	// ReplacingAnnotation is on a MachineSet that has one extra replica. It names the Machine that is being replaced.

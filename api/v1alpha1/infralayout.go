@@ -48,7 +48,8 @@ type InfraLayoutList struct {
 // +kubebuilder:validation:XValidation:rule="self.isolation == 'Taint' || !has(self.pools) || self.pools.all(p, !has(p.taints) || size(p.taints) == 0)",message="pools may have taints only if isolation is Taint"
 // +kubebuilder:validation:XValidation:rule="!has(self.components) || self.components.all(c, !has(self.components[c].pool) || (has(self.pools) && size(self.pools) > 0 ? self.pools.exists(p, p.name == self.components[c].pool && p.purpose == 'Infra') : self.components[c].pool == 'infra'))",message="a component's pool must name one of the layout's Infra pools"
 type InfraLayoutSpec struct {
-	Operation `json:",inline"`
+	Operation     `json:",inline"`
+	ChangeControl `json:",inline"`
 
 	// Pools are the groups of infrastructure nodes. If there are no pools, oc-infra uses the existing infra nodes, or
 	// creates three machines if the cluster has no infra nodes.

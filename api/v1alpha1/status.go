@@ -51,6 +51,15 @@ type InfraLayoutStatus struct {
 	// +optional
 	Steps []Step `json:"steps,omitempty"`
 
+	// Plan is the plan that waits for approval, or that has been approved and is not finished. It is set only if
+	// spec.approval is Manual.
+	// +optional
+	Plan *PlanStatus `json:"plan,omitempty"`
+
+	// NextWindow is when the next of spec.windows opens. It is absent while one is open.
+	// +optional
+	NextWindow *metav1.Time `json:"nextWindow,omitempty"`
+
 	// Findings lists the findings that block the plan, followed by the audit findings, most severe first. It has at most
 	// 50.
 	// +optional

@@ -74,6 +74,14 @@ spec:
                   pattern: ^[^:]+(:.+)?$
                   type: string
                 type: array
+              approval:
+                description: |-
+                  Approval is Automatic, or Manual to run a plan only after "oc infra approve" has named its digest. The default is
+                  Automatic.
+                enum:
+                - Automatic
+                - Manual
+                type: string
               components:
                 additionalProperties:
                   description: Component says whether and where one component moves.
@@ -260,6 +268,10 @@ spec:
                 - Observe
                 - Enforce
                 type: string
+              paused:
+                description: Paused stops the operator from writing anything but this
+                  resource's status.
+                type: boolean
               pools:
                 description: |-
                   Pools are the groups of infrastructure nodes. If there are no pools, oc-infra uses the existing infra nodes, or
@@ -548,6 +560,36 @@ spec:
                 x-kubernetes-validations:
                 - message: each pool needs a name of its own
                   rule: self.all(a, self.exists_one(b, a.name == b.name))
+              windows:
+                description: Windows are the times at which the operator may start
+                  to move a pod or remove a machine. Without any, it always may.
+                items:
+                  description: Window is a recurring maintenance window.
+                  properties:
+                    duration:
+                      description: Duration is how long the window stays open, such
+                        as 4h or 90m.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be at least 1m
+                        rule: duration(self) >= duration('1m')
+                    schedule:
+                      description: 'Schedule says when the window opens, in cron syntax:
+                        "0 22 * * 6" is every Saturday at 22:00.'
+                      maxLength: 256
+                      type: string
+                    timeZone:
+                      description: TimeZone is the name of the schedule's time zone,
+                        such as Europe/Berlin. The default is UTC.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - duration
+                  - schedule
+                  type: object
+                maxItems: 32
+                type: array
             type: object
             x-kubernetes-validations:
             - message: pools may have taints only if isolation is Taint
@@ -698,6 +740,11 @@ spec:
                   - severity
                   type: object
                 type: array
+              nextWindow:
+                description: NextWindow is when the next of spec.windows opens. It
+                  is absent while one is open.
+                format: date-time
+                type: string
               nodes:
                 description: Nodes counts the nodes of all pools.
                 format: int32
@@ -716,6 +763,27 @@ spec:
                   to make the cluster match the layout.
                 format: int32
                 type: integer
+              plan:
+                description: |-
+                  Plan is the plan that waits for approval, or that has been approved and is not finished. It is set only if
+                  spec.approval is Manual.
+                properties:
+                  approved:
+                    description: Approved is true once the operator has accepted the
+                      approval of this plan.
+                    type: boolean
+                  content:
+                    description: Content is the plan in the format of "oc infra plan
+                      --out". It has every write, field by field.
+                    type: string
+                  digest:
+                    description: Digest identifies the plan. Pass it to "oc infra
+                      approve".
+                    type: string
+                required:
+                - content
+                - digest
+                type: object
               pools:
                 description: Pools has the current state of each pool in the layout.
                 items:

@@ -25,24 +25,26 @@ const basic = "cluster finding filter lists phrase"
 // allowed says what else each package under internal/ may import. An entry such as "source/..." includes subpackages.
 var allowed = map[string]string{
 	"cli":      "...",
-	"operator": "apply audit component edit forecast guard health layout overview plan plan/rule planner pool runrecord source source/live timing",
+	"operator": "apply approval window audit component edit forecast guard health layout overview plan plan/rule planner pool runrecord source source/live timing",
 
-	"report":          "report/... audit explain forecast overview plan redact result runrecord subscription",
+	"report":          "report/... audit diff guard explain forecast overview plan redact result runrecord subscription",
+	"report/markdown": "plan result",
 	"report/htmlpage": "audit forecast overview plan result subscription",
 	"report/junit":    "result",
 	"report/nodecsv":  "overview result subscription",
 
 	"apply":     "component edit plan redact runrecord timing",
-	"approval":  "edit layout plan planner redact yamldoc",
+	"approval":  "edit layout plan plan/rule planner redact yamldoc",
 	"gitops":    "component edit plan pool/... redact",
 	"guard":     "audit plan subscription",
 	"runrecord": "plan",
+	"diff":      "plan redact",
 
-	"fleet":      "result",
-	"inspect":    "audit component overview plan plan/rule planner pool result subscription",
+	"fleet":      "overview result",
+	"inspect":    "audit component forecast guard overview plan plan/rule planner pool result subscription",
 	"openshift3": "audit explain overview plan result source/inventory subscription",
 	"starter":    "component overview planner pool/... result",
-	"result":     "adoption audit overview plan subscription",
+	"result":     "adoption audit diff forecast guard overview plan subscription",
 
 	"planner":             "planner/... plan/... provider/... adoption audit component edit health layout nodedata pool",
 	"planner/placement":   "planner/disruption plan/... audit component edit forecast health monitoringconfig",
@@ -71,12 +73,12 @@ var allowed = map[string]string{
 	"source/trim":      "redact",
 
 	"edit":             "yamldoc",
-	"layout":           "redact yamldoc",
+	"layout":           "redact window yamldoc",
 	"monitoringconfig": "redact yamldoc",
 	"redact":           "yamldoc",
 
 	"cluster": "", "drain": "", "filter": "", "finding": "", "lists": "", "nodedata": "", "phrase": "", "pool/machineset": "",
-	"source": "", "timing": "", "yamldoc": "",
+	"source": "", "timing": "", "window": "", "yamldoc": "",
 
 	// These packages are only for tests.
 	"cluster/clustertest": "", "forecast/scenario": "", "sampletest": "audit source/dump", "source/inventory/inventorytest": "",

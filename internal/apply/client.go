@@ -61,6 +61,15 @@ func NewClient(cfg *rest.Config) (*Client, error) {
 	return &Client{rest: c, host: cfg.Host}, nil
 }
 
+// newClients returns a Client that sends the requests for NodePools to a management cluster, unless that is nil.
+func newClients(cfg, management *rest.Config) (*Client, error) {
+	client, err := NewClient(cfg)
+	if err == nil && management != nil {
+		client.management, err = NewClient(management)
+	}
+	return client, err
+}
+
 func groupPath(gv schema.GroupVersion) string {
 	return rest.DefaultVersionedAPIPath(dynamic.LegacyAPIPathResolverFunc(gv.WithKind("")), gv)
 }

@@ -37,6 +37,22 @@ type permission = authorizationv1.ResourceAttributes
 
 // checkPermissions returns a Failure unless RBAC allows the user to write the steps and to use the Lease.
 func (p *preflight) checkPermissions(ctx context.Context, user string, steps []plan.Step) error {
+	denied, err := p.deniedPermissions(ctx, user, steps)
+	if denied != nil {
+		return denied
+	}
+	return err
+}
+
+// isPermitted reports whether deniedPermissions has found that the user may write a step.
+func (p *preflight) isPermitted(ctx context.Context, step plan.Step) bool {
+	resource, _ := p.client.resourceOf(ctx, step) // deniedPermissions has looked it up.
+	_, ok := p.passed.Load(permissionFor(string(step.Action), resource, step.Object.Namespace, step.Object.Name))
+	return ok
+}
+
+// deniedPermissions returns a Failure that names every permission that the user lacks, or nil.
+func (p *preflight) deniedPermissions(ctx context.Context, user string, steps []plan.Step) (*runrecord.Failure, error) {
 	needed := sets.New[permission]()
 	for _, verb := range []string{"get", "create", "update", "delete"} {
 		needed.Insert(permissionFor(verb, leases, LeaseNamespace, LeaseName))
@@ -44,7 +60,7 @@ func (p *preflight) checkPermissions(ctx context.Context, user string, steps []p
 	for _, step := range steps {
 		resource, err := p.client.resourceOf(ctx, step)
 		if err != nil {
-			return fmt.Errorf("%s: %w", describe(step), err)
+			return nil, fmt.Errorf("%s: %w", describe(step), err)
 		}
 		needed.Insert(permissionFor(string(step.Action), resource, step.Object.Namespace, step.Object.Name))
 	}
@@ -71,7 +87,7 @@ func (p *preflight) checkPermissions(ctx context.Context, user string, steps []p
 		}
 	}
 	if err != nil || len(denied) == 0 {
-		return err
+		return nil, err
 	}
 	cause := fmt.Sprintf("%s may not %s", user, phrase.List(sets.List(denied)))
 	if slices.ContainsFunc(needed.UnsortedList(), func(need permission) bool {
@@ -79,7 +95,7 @@ func (p *preflight) checkPermissions(ctx context.Context, user string, steps []p
 	}) {
 		cause += "; the permission to delete claims is in the Role oc-infra-recreate-volumes, which config/recreate-volumes installs"
 	}
-	return &runrecord.Failure{Reason: runrecord.Forbidden, Cause: cause, Next: getPermission}
+	return &runrecord.Failure{Reason: runrecord.Forbidden, Cause: cause, Next: getPermission}, nil
 }
 
 // permissionFor returns the permission that is needed to apply a verb, or "evict", to an object.

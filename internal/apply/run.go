@@ -127,10 +127,7 @@ func New(client *Client, cache Cache, planner Planner, opts Options) *Runner {
 
 // Run makes passes until the run succeeds or fails; the Record says which. It returns an error only if cfg is unusable.
 func Run(ctx context.Context, cfg *rest.Config, cache Cache, planner Planner, opts Options) (*runrecord.Record, error) {
-	client, err := NewClient(cfg)
-	if err == nil && opts.Management != nil {
-		client.management, err = NewClient(opts.Management)
-	}
+	client, err := newClients(cfg, opts.Management)
 	if err != nil {
 		return nil, err
 	}

@@ -109,7 +109,7 @@ func TestWhatMayChangeAfterApproval(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			_, f := save(t, s, tc.options)
-			_, err := f.Plan(tc.now)
+			_, err := f.Plan(tc.now, "", nil)
 			if tc.refusal == "" {
 				check(t, err)
 			} else if refusal, ok := errors.AsType[*NotCoveredError](err); !ok || !strings.Contains(refusal.Error(), tc.refusal) {
@@ -133,7 +133,7 @@ func TestResumesAfterEveryWrite(t *testing.T) {
 					check(t, err)
 					s = s.With(o)
 				}
-				if _, err := f.Plan(s); err != nil {
+				if _, err := f.Plan(s, "", nil); err != nil {
 					t.Fatalf("after %s %s: %v", step.Action, step.Object, err)
 				}
 			}

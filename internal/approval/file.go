@@ -6,6 +6,8 @@
 package approval
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +18,9 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/layout"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
@@ -30,6 +34,8 @@ const (
 // File is a saved plan. Users keep these files, so every later release must be able to read them.
 type File struct {
 	Header
+	// Digest is the ContentDigest at the time of saving. A file from the first release has none.
+	Digest    string `json:"digest,omitempty"`
 	ClusterID string `json:"clusterID"`
 	// ClusterName is only for people who read the file.
 	ClusterName  string       `json:"clusterName,omitempty"`
@@ -77,7 +83,28 @@ func New(p *plan.Plan, opts planner.Options) (*File, error) {
 	if f.ClusterID == "" {
 		return nil, errors.New("the plan cannot be saved without the cluster's ID, and the input has no ClusterVersion with an ID")
 	}
+	f.Digest = f.ContentDigest()
 	return f, nil
+}
+
+// DigestPrefix starts every digest.
+const DigestPrefix = "sha256:"
+
+// ContentDigest identifies what the file approves. It is computed from the parsed content, so that it stays the same if the file
+// is saved again with other line endings or as YAML.
+func (f *File) ContentDigest() string {
+	content := *f
+	content.Digest = ""
+	var plain any
+	_ = edit.Convert(content, &plain) // A File always marshals. As maps, its keys are sorted whatever the order of the Go fields.
+	return fmt.Sprintf("%s%x", DigestPrefix, sha256.Sum256([]byte(toJSON(plain))))
+}
+
+// Steps returns the approved writes as steps without bodies, for display.
+func (f *File) Steps() []plan.Step {
+	return lists.Map(f.Writes, func(w Write) plan.Step {
+		return plan.Step{Stage: w.Stage, Action: w.Action, Object: w.Object, Summary: w.Summary}
+	})
 }
 
 // Marshal returns the file's content.
@@ -123,12 +150,20 @@ func Parse(data []byte) (*File, error) {
 func (f *File) Options() planner.Options { return planner.Options(f.SavedOptions) }
 
 // Plan makes a plan with the saved options. It returns a *NotCoveredError if that plan does more than the file approves.
-func (f *File) Plan(s *cluster.Snapshot) (*plan.Plan, error) {
+// until and only, if set, take the place of the saved ones, to carry out a part of the plan.
+func (f *File) Plan(s *cluster.Snapshot, until plan.Stage, only []string) (*plan.Plan, error) {
 	// Check the cluster first. On another cluster the options may be invalid, and that error would be misleading.
 	if id := clusterID(s); id != f.ClusterID {
 		return nil, &NotCoveredError{[]string{fmt.Sprintf("it is for another cluster, with the ID %q, not %q", f.ClusterID, id)}}
 	}
-	p, err := planner.Make(s, f.Options())
+	if f.Digest != "" && f.Digest != f.ContentDigest() {
+		return nil, &NotCoveredError{[]string{"it has been edited, and no longer has the digest " + f.Digest}}
+	}
+	options := f.Options()
+	if options.Until = cmp.Or(until, options.Until); len(only) > 0 {
+		options.Only = only
+	}
+	p, err := planner.Make(s, options)
 	if err != nil {
 		return nil, err
 	}

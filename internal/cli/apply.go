@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -40,7 +41,11 @@ is blocked or the run fails.`,
   oc infra apply --only monitoring,registry
   oc infra apply
 
-  # Make only the changes in an approved plan
+  # Check the permissions, and have the API server validate each write, without changing anything
+  oc infra apply --dry-run=server
+
+  # Make only the changes in an approved plan, in two windows
+  oc infra apply --plan change.json --until nodes
   oc infra apply --plan change.json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
@@ -54,10 +59,10 @@ is blocked or the run fails.`,
 }
 
 func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
-	if len(o.from) > 0 {
+	if len(o.from) > 0 && o.dryRun != dryRunClient {
 		return usagef("apply changes a live cluster, and cannot work on files; to see what it would do, use plan --from")
 	}
-	if err := forbidTogether(cmd, "plan", "the saved plan already decides that", planFlagNames...); err != nil {
+	if err := forbidTogether(cmd, "plan", "the saved plan already decides that", layoutFlagNames...); err != nil {
 		return err
 	}
 	err := o.validate(cmd)
@@ -71,19 +76,23 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 		}
 		o.layout = saved.Options().Layout
 	}
-	if err := o.check(a, o.layoutFile, o.savedPlan); err != nil {
-		return err
-	}
 	options := o.options()
+	// A run that stops after the checks is a rehearsal of the whole plan.
+	if options.Until == plan.StageCheck {
+		o.dryRun, options.Until = cmp.Or(o.dryRun, dryRunServer), ""
+	}
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd}
+	if saved != nil {
+		r.planDigest = saved.ContentDigest()
+	}
 	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) {
 		if saved != nil {
-			return saved.Plan(s)
+			return saved.Plan(s, options.Until, options.Only)
 		}
 		options.Layout = r.state.givenLayout
 		return planner.Make(s, options)
 	}
-	return r.execute(o.input)
+	return r.execute(o.input, o.layoutFile, o.savedPlan)
 }
 
 func parsePlan(r io.Reader, name string) (*approval.File, error) {

@@ -67,8 +67,8 @@ func (c openShift3Cluster) printLayout(a *app) error {
 }
 
 func (c openShift3Cluster) runPlan(a *app, _ *cobra.Command, o *planOptions) error {
-	if o.output == formatHTML {
-		return usagef("a plan for OpenShift 3 has no HTML page: use -o text, json or yaml")
+	if o.output == formatHTML || o.output == formatMarkdown {
+		return usagef("a plan for OpenShift 3 has no HTML or Markdown page: use -o text, json or yaml")
 	}
 	p, err := c.cluster.Plan(o.options().Nodes)
 	if err != nil {

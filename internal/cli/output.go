@@ -14,12 +14,13 @@ import (
 type format string
 
 const (
-	formatText  format = "text"
-	formatJSON  format = "json"
-	formatYAML  format = "yaml"
-	formatHTML  format = "html"
-	formatJUnit format = "junit"
-	formatCSV   format = "csv"
+	formatText     format = "text"
+	formatJSON     format = "json"
+	formatYAML     format = "yaml"
+	formatHTML     format = "html"
+	formatJUnit    format = "junit"
+	formatCSV      format = "csv"
+	formatMarkdown format = "markdown"
 )
 
 // addFlag declares --output, with text, JSON, YAML and any further formats.

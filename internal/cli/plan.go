@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/infranodes/oc-infra/internal/approval"
+	"github.com/infranodes/oc-infra/internal/diff"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -17,6 +19,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/report"
 	"github.com/infranodes/oc-infra/internal/report/htmlpage"
+	"github.com/infranodes/oc-infra/internal/report/markdown"
+	"github.com/infranodes/oc-infra/internal/result"
 )
 
 const diffUsage = "show each change as a diff, and show long lists in full"
@@ -51,8 +55,8 @@ existing infra nodes. If there are none, it plans three new machines in the work
   # Try a layout on a must-gather, without connecting to a cluster
   oc infra plan -f layout.yaml --from must-gather.tar.gz
 
-  # Save the plan for approval, and later make only those changes
-  oc infra plan -f layout.yaml --out change.json
+  # Save the plan with a page for its approvers, and later make only those changes
+  oc infra plan -f layout.yaml --out change.json -o markdown > change.md
   oc infra apply --plan change.json`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
@@ -60,7 +64,7 @@ existing infra nodes. If there are none, it plans three new machines in the work
 	o.addFromFlag(cmd)
 	cmd.Flags().BoolVar(&o.diff, "diff", false, diffUsage)
 	cmd.Flags().StringVar(&o.out, "out", "", "save the plan in `FILE`, for apply --plan")
-	o.output.addFlag(cmd, formatHTML)
+	o.output.addFlag(cmd, formatHTML, formatMarkdown)
 	return cmd
 }
 
@@ -85,40 +89,56 @@ func (st *clusterState) runPlan(a *app, cmd *cobra.Command, o *planOptions) erro
 	if err != nil {
 		return err
 	}
+	if f, undoes := approval.CheckOperator(p); undoes {
+		f.Severity = finding.Warning
+		p.Findings = append(p.Findings, plan.Finding{Finding: f})
+	}
+	shown := a.inspectPlan(p)
 	if o.out != "" && !p.Blocked() {
-		if err := savePlan(o.out, p, options); err != nil {
+		if shown.Digest, err = savePlan(o.out, p, options); err != nil {
 			return err
 		}
 	}
-	err = a.printPlan(p, o.output, report.PlanOptions{Diff: o.diff, Hints: o.hints(a, cmd, p)})
+	shown.Procedure = o.procedure(a, cmd, shown)
+	err = a.printPlan(shown, o.output, report.PlanOptions{Diff: o.diff, Hints: o.hints(a, cmd, p)})
 	if o.out != "" && p.Blocked() {
 		a.stderr.Warning(o.out + " was not written, because the plan is blocked")
 	}
 	return cmp.Or(err, failIf(p.Blocked()))
 }
 
-func savePlan(path string, p *plan.Plan, options planner.Options) error {
+// savePlan writes a plan to a file, and returns its digest.
+func savePlan(path string, p *plan.Plan, options planner.Options) (string, error) {
 	file, err := approval.New(p, options)
 	if err != nil {
-		return err
+		return "", err
 	}
 	data, err := file.Marshal()
 	if err != nil {
-		return err
+		return "", err
 	}
-	return writeFile(path, func(w io.Writer) error {
+	return file.Digest, writeFile(path, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})
 }
 
-func (a *app) printPlan(p *plan.Plan, output format, options report.PlanOptions) error {
-	shown := inspect.Plan(a.suggest.plan(p))
+// inspectPlan returns a plan for display, with the flags of this run in its commands.
+func (a *app) inspectPlan(p *plan.Plan) *result.Plan { return inspect.Plan(a.suggest.plan(p)) }
+
+func (a *app) printPlan(shown *result.Plan, output format, options report.PlanOptions) (err error) {
+	if options.Diff && (output == formatHTML || output == formatMarkdown) {
+		if shown.Diffs, err = diff.OfSteps(shown.Steps()); err != nil {
+			return err
+		}
+	}
 	switch output {
 	case formatText:
 		return a.stdout.Plan(shown, options)
 	case formatHTML:
-		return a.stdout.Document(func(w io.Writer) error { return htmlpage.Plan(w, shown, overview.Of(p.After, &p.Layout)) })
+		return a.stdout.Document(func(w io.Writer) error { return htmlpage.Plan(w, shown, overview.Of(shown.After, &shown.Layout)) })
+	case formatMarkdown:
+		return a.stdout.Document(func(w io.Writer) error { return markdown.Plan(w, shown) })
 	}
 	// JSON and YAML contain the body of each write. If the plan was made from a snapshot file, a body may have placeholders.
 	doc := report.NewPlanDocument(shown)
@@ -140,14 +160,19 @@ func (o *planOptions) hints(a *app, cmd *cobra.Command, p *plan.Plan) []report.H
 	if p.Next() == nil {
 		return nil
 	}
-	hint := report.Hint{Text: "To apply this plan:", Command: a.commandLine(cmd, "apply", "from", "diff")}
+	hint := report.Hint{Text: "To apply this plan:", Command: o.applyCommand(a, cmd, p)}
 	if len(o.from) > 0 {
 		hint.Text = "To apply this plan, log in to the cluster and run:"
 	}
-	if o.out != "" {
-		hint.Command = append(a.commandLine(cmd, "apply", slices.Concat(planFlagNames, []string{"from", "diff", "out"})...), "--plan", o.out)
-	}
 	return []report.Hint{hint}
+}
+
+// applyCommand returns the command that carries out a plan. It accepts the risks that block the plan.
+func (o *planOptions) applyCommand(a *app, cmd *cobra.Command, p *plan.Plan) []string {
+	if o.out != "" && !p.Blocked() {
+		return append(a.commandLine(cmd, "apply", slices.Concat(layoutFlagNames, []string{"until", "only", "from", "diff", "out"})...), "--plan", o.out)
+	}
+	return append(a.commandLine(cmd, "apply", "from", "diff", "out"), report.AcceptFlags(p.Findings)...)
 }
 
 // blockedHints says how to continue. If only risks block the plan, it adds the flags that accept them to the command.

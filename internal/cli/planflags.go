@@ -22,8 +22,8 @@ type planFlags struct {
 	scope
 }
 
-// planFlagNames are the flags that decide what a plan contains.
-var planFlagNames = []string{"filename", "replicas", "instance-type", "nodes", "until", "only", "accept"}
+// layoutFlagNames are the flags that decide where a plan leads, which a saved plan fixes.
+var layoutFlagNames = []string{"filename", "replicas", "instance-type", "nodes", "accept"}
 
 // scope holds the flags that the revert command also has.
 type scope struct {

@@ -33,6 +33,7 @@ type renderOptions struct {
 	format renderFormat
 	policy gitops.Policy
 	output format
+	revert bool
 }
 
 func (a *app) renderCommand() *cobra.Command {
@@ -54,6 +55,9 @@ and one layout on many clusters. With -f, this format needs no cluster.`,
 		Example: `  # Write three new infra machines and the components' placement for Argo CD
   oc infra render --out clusters/prod/infra
 
+  # Replace those files with the ones that give the components their earlier placement
+  oc infra render --revert --out clusters/prod/infra
+
   # Write a policy for every cluster that has the label infranodes.dev/layout=oc-infra
   oc infra render --format acm -f layout.yaml --image registry.example.com/oc-infra:v1 --out fleet`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
@@ -62,6 +66,7 @@ and one layout on many clusters. With -f, this format needs no cluster.`,
 	flags.StringVar(&o.out, "out", "", "write the files in `DIR`; required")
 	_ = cmd.MarkFlagDirname("out")
 	enumFlag[renderFormat]{&o.format, []renderFormat{renderKustomize, renderACM}}.add(cmd, "format", "", "write the files as `FORMAT`")
+	flags.BoolVar(&o.revert, "revert", false, "write the files that undo a move that was synced from Git")
 	o.addPlanFlags(cmd)
 	_, _ = flags.MarkHidden("until"), flags.MarkHidden("only") // They stay declared so that their error can give a reason.
 	o.addFromFlag(cmd)
@@ -81,7 +86,9 @@ func (o *renderOptions) check(cmd *cobra.Command) error {
 	case o.format != renderACM && (given("image") || given("name")):
 		return usagef("--image and --name are for --format acm")
 	case o.format != renderACM:
-		return nil
+		return forbidTogether(cmd, "revert", "the earlier placement comes from the cluster", "filename", "replicas", "instance-type", "nodes")
+	case o.revert:
+		return usagef("--revert is for --format kustomize; for a fleet, set deletionPolicy: Revert in the layout, and delete the InfraLayout")
 	case given("accept"):
 		return usagef("--accept has no effect on the managed clusters: list the risk in the layout, under spec.acceptedRisks")
 	}
@@ -108,6 +115,9 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if o.revert {
+		return o.writeRevert(a, cmd, st)
+	}
 	options := o.options()
 	options.Layout, options.Accept = st.givenLayout, append(options.Accept, gitops.OwnedRisk)
 	p, err := planner.Make(st.snapshot, options)
@@ -124,6 +134,21 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 		return err
 	}
 	return o.write(a, cmd, out, o.argoHints(a, out)...)
+}
+
+func (o *renderOptions) writeRevert(a *app, cmd *cobra.Command, st *clusterState) error {
+	p, err := planner.Revert(st.snapshot, planner.RevertOptions{ForGit: true, Accept: o.options().Accept})
+	if err != nil {
+		return err
+	} else if p.Blocked() {
+		return o.printBlocked(a, cmd, p)
+	}
+	out, err := gitops.Revert(p)
+	if err != nil {
+		return err
+	}
+	out.Warnings = slices.Concat(p.Notes, out.Warnings)
+	return o.write(a, cmd, out, report.Hint{Text: "Commit " + o.out + " and sync it."})
 }
 
 // argoHints say how to prepare Argo CD for the files.
@@ -150,7 +175,7 @@ func (o *renderOptions) printBlocked(a *app, cmd *cobra.Command, p *plan.Plan) e
 	if o.format == renderACM {
 		hints = []report.Hint{{Text: "Each finding above comes with its fix. To accept a risk, list it under spec.acceptedRisks."}}
 	}
-	if err := a.printPlan(withoutCredentials(p), o.output, report.PlanOptions{Hints: hints}); err != nil {
+	if err := a.printPlan(a.inspectPlan(withoutCredentials(p)), o.output, report.PlanOptions{Revert: o.revert, Hints: hints}); err != nil {
 		return err
 	}
 	a.stderr.Warning(o.out + " was not written, because the plan is blocked")
@@ -255,6 +280,11 @@ func (a *app) describeApply(cmd *cobra.Command, run *gitops.ApplyRun) *applyDocu
 		return nil
 	}
 	command := a.commandLine(cmd, "apply", "from", "out", "format")
+	if run.Revert {
+		if command = a.commandLine(cmd, "revert", "from", "out", "format", "revert"); len(run.Only) == 0 {
+			command = append(command, "--all")
+		}
+	}
 	if run.Until != "" {
 		command = append(command, "--until", string(run.Until))
 	}

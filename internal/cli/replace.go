@@ -17,7 +17,6 @@ type replaceOptions struct {
 	runFlags
 	with   string
 	accept []string
-	dryRun bool
 }
 
 func (a *app) replaceCommand() *cobra.Command {
@@ -49,7 +48,6 @@ danger is.`,
 	cmd.Flags().StringVar(&o.with, "with", "", "use this existing worker `NODE`, instead of a new machine")
 	completeWith(cmd, "with", nil)
 	addAcceptFlag(cmd, &o.accept)
-	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "only show the plan")
 	o.addFromFlag(cmd)
 	o.addRunFlags(cmd)
 	return cmd
@@ -80,5 +78,5 @@ func (o *replaceOptions) run(a *app, cmd *cobra.Command, args []string) (err err
 	case options.With == options.Node:
 		return usagef("--with names the node that is to be replaced")
 	}
-	return r.executeOrShow(o.input, o.dryRun)
+	return r.execute(o.input)
 }

@@ -13,7 +13,7 @@ type revertOptions struct {
 	input
 	scope
 	runFlags
-	all, force, dryRun bool
+	all, force bool
 }
 
 func (a *app) revertCommand() *cobra.Command {
@@ -40,7 +40,6 @@ not schedule. You can interrupt it and run it again.`,
 	cmd.Flags().BoolVar(&o.all, "all", false, "also undo the changes to nodes, MachineSets and everything else")
 	o.addScopeFlags(cmd)
 	cmd.Flags().BoolVar(&o.force, "force", false, "restore the one component in --only even if some of its pods will not schedule")
-	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "only show the plan")
 	o.addFromFlag(cmd)
 	o.addRunFlags(cmd)
 	return cmd
@@ -56,5 +55,5 @@ func (o *revertOptions) run(a *app, cmd *cobra.Command) error {
 	}
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd, view: report.PlanOptions{Revert: true}}
 	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Revert(s, options) }
-	return r.executeOrShow(o.input, o.dryRun)
+	return r.execute(o.input)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -22,11 +21,13 @@ type runFlags struct {
 	yes, diff      bool
 	timeout, grace time.Duration
 	output         format
+	dryRun         dryRun
 }
 
 func (f *runFlags) addRunFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask for confirmation; required when there is no terminal")
+	f.dryRun.addFlag(cmd)
 	flags.BoolVar(&f.diff, "diff", false, diffUsage)
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "stop a run that takes longer than `DURATION`; 0 means never")
 	flags.DurationVar(&f.grace, "grace", apply.DefaultGrace, "stop if a rollout is stuck, or a new finding blocks, for `DURATION`")
@@ -41,7 +42,7 @@ func (f *runFlags) check(a *app, paths ...string) error {
 		return usagef("--timeout cannot be negative")
 	case f.grace <= 0:
 		return usagef("--grace must be more than 0")
-	case !f.yes && (!tty || slices.Contains(paths, stdio)):
+	case !f.yes && f.dryRun == "" && (!tty || slices.Contains(paths, stdio)):
 		return usagef("there is no terminal on standard input to ask for confirmation; add --yes to continue without it")
 	}
 	return nil
@@ -56,39 +57,19 @@ type run struct {
 	planner apply.Planner
 	// view says which command the plan is shown for.
 	view report.PlanOptions
+	// planDigest is the digest of the saved plan that the run is held to, or "".
+	planDigest string
 }
 
-// executeOrShow is execute for the commands that take --dry-run, with which they only print the plan.
-func (r *run) executeOrShow(in input, dryRun bool) error {
-	name := r.cmd.Name()
-	if !dryRun {
-		if len(in.from) > 0 {
-			return usagef("%s changes a live cluster, and cannot work on files; to see what it would do, add --dry-run", name)
-		}
-		if err := r.check(r.app); err != nil {
-			return err
-		}
-		return r.execute(in)
-	}
-	st, err := r.readOpenShift4(r.cmd, in)
-	if err != nil {
+// execute reads the cluster, and carries out, rehearses or shows the planner's plan. paths are the command's input files.
+func (r *run) execute(in input, paths ...string) error {
+	if err := r.check(r.app, paths...); err != nil {
 		return err
+	} else if r.dryRun == dryRunClient {
+		return r.show(in)
+	} else if len(in.from) > 0 {
+		return usagef("%s needs a live cluster, and cannot work on files; to see what it would do, add --dry-run=client", r.cmd.Name())
 	}
-	p, err := r.planner(st.snapshot)
-	if err != nil {
-		return err
-	}
-	view := r.view
-	if view.Diff = r.diff; p.Blocked() {
-		view.Hints = blockedHints(p, r.commandLine(r.cmd, name))
-	} else if p.Next() != nil {
-		view.Hints = []report.Hint{{Text: "To apply this plan:", Command: r.commandLine(r.cmd, name, "dry-run", "from", "diff")}}
-	}
-	return cmp.Or(r.printPlan(p, r.output, view), failIf(p.Blocked()))
-}
-
-// execute reads the live cluster, and carries out the planner's plan unless it is blocked.
-func (r *run) execute(in input) error {
 	state, stop, err := r.watch(r.cmd.Context(), in)
 	if err != nil {
 		return err
@@ -98,8 +79,30 @@ func (r *run) execute(in input) error {
 	p, err := r.propose()
 	if err != nil {
 		return err
+	} else if r.dryRun == dryRunServer {
+		return r.rehearse(p)
 	}
 	return r.carryOut(p)
+}
+
+// firstPlan plans from the cluster as it was read. It blocks an apply that the operator would undo.
+func (r *run) firstPlan() (*plan.Plan, error) {
+	p, err := r.planner(r.state.snapshot)
+	if err == nil && !r.view.Revert && r.view.Replaces == "" {
+		if f, undoes := approval.CheckOperator(p); undoes {
+			p.Findings = slices.Insert(p.Findings, 0, plan.Finding{Finding: f, Blocks: true})
+		}
+	}
+	return p, err
+}
+
+// unlessNotCovered returns err, unless it says that a saved plan does not cover the run. It then prints err and calls fail.
+func (r *run) unlessNotCovered(err error, fail func() error) error {
+	if _, refused := errors.AsType[*approval.NotCoveredError](err); !refused {
+		return err
+	}
+	r.stderr.Error(err)
+	return fail()
 }
 
 // textOutput returns standard output, or standard error if -o reserves standard output for the run record.
@@ -112,18 +115,15 @@ func (r *run) textOutput() report.Terminal {
 
 // propose makes the first plan and prints it. It returns an error if the plan must not be carried out.
 func (r *run) propose() (*plan.Plan, error) {
-	p, err := r.planner(r.state.snapshot)
-	if _, refused := errors.AsType[*approval.NotCoveredError](err); refused {
-		r.stderr.Error(err)
-		return nil, r.refuse(nil, err)
-	} else if err != nil {
-		return nil, err
+	p, err := r.firstPlan()
+	if err != nil {
+		return nil, r.unlessNotCovered(err, func() error { return r.refuse(nil, err) })
 	}
 	view := r.view
 	view.Diff = r.diff
 	// A killed run may have left the router stuck. That blocks the plan, but the run must start in order to roll the router
 	// back.
-	blocked := p.Blocked() && !p.Next().MayNeedRollback()
+	blocked := p.Blocked() && (!p.Next().MayNeedRollback() || r.dryRun != "")
 	switch {
 	case blocked && r.cmd.Flags().Changed("plan"):
 		view.Hints = []report.Hint{{Text: "Nothing was changed. Fix the findings above, or save a new plan that accepts them."}}
@@ -133,7 +133,9 @@ func (r *run) propose() (*plan.Plan, error) {
 		text := "An earlier run left " + p.Next().Title() + " half moved. Unless it recovers, this run rolls it back."
 		view.Hints = []report.Hint{{Text: text}}
 	}
-	if err := r.textOutput().Plan(inspect.Plan(r.suggest.plan(p)), view); err != nil || !blocked {
+	shown := r.inspectPlan(p)
+	shown.Digest = r.planDigest
+	if err := r.textOutput().Plan(shown, view); err != nil || !blocked {
 		return p, err
 	}
 	pending := *p
@@ -152,6 +154,7 @@ func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	if err != nil {
 		return err
 	}
+	record.PlanDigest, record.DryRun = r.planDigest, r.dryRun != ""
 	if err := r.encode(r.output, r.suggest.record(record)); err != nil {
 		return err
 	}
@@ -172,6 +175,7 @@ func (r *run) carryOut(p *plan.Plan) error {
 	if err != nil {
 		return err
 	}
+	record.PlanDigest = r.planDigest
 	if record = r.suggest.record(record); record.Failure != nil {
 		err = r.stderr.Failure(record, r.commandLine(r.cmd, r.cmd.Name()))
 	} else {
@@ -190,6 +194,9 @@ func (r *run) carryOut(p *plan.Plan) error {
 func (r *run) deferredHints(p *plan.Plan) []report.Hint {
 	if r.view.Revert || len(p.Deferred) == 0 {
 		return nil
+	}
+	if r.planDigest != "" && (r.cmd.Flags().Changed("until") || r.cmd.Flags().Changed("only")) {
+		return []report.Hint{{Text: "To apply the rest of the saved plan:", Command: r.commandLine(r.cmd, "apply", "until", "only")}}
 	}
 	return []report.Hint{{
 		Text:    phrase.Count(len(p.Deferred), "step") + " left for later. To see what remains:",

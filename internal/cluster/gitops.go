@@ -26,3 +26,16 @@ func GitOpsOwner(o metav1.Object) string {
 	}
 	return ""
 }
+
+// Every file of `oc infra render` gives its object this annotation. The options keep the object when its file or its Application
+// is deleted, because the object may be the default router or a MachineSet in use. Client-side validation is off, because a
+// file may have only some of the fields of an existing object, and so lack required ones.
+const (
+	SyncOptionsAnnotation = "argocd.argoproj.io/sync-options"
+	SyncOptions           = "Prune=false,Delete=false,ServerSideApply=true,Validate=false"
+)
+
+// WasRendered reports whether a file of `oc infra render` has been applied to the object.
+func WasRendered(o metav1.Object) bool {
+	return o.GetAnnotations()[SyncOptionsAnnotation] == SyncOptions
+}

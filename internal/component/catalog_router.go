@@ -2,7 +2,6 @@ package component
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -41,7 +40,7 @@ func findRouters(s *cluster.Snapshot) []Instance {
 		field.operatorDefault = func(cluster.Workload) Placement { return defaultRouterPlacement(s) }
 		field.Render = func(t *corev1.PodTemplateSpec, config cluster.Object) { renderRouter(s, deployment, &t.Spec, config) }
 		in.PlacementFields, in.KeepIfPinned = []PlacementField{field}, ic.Name != "default"
-		in.Disruption = DisruptionRisk{ServesTraffic: true, LoadBalancerPorts: loadBalancerPorts(s, ic)}
+		in.Disruption = DisruptionRisk{ServesTraffic: true, LoadBalancer: loadBalancerPorts(s, ic)}
 	}
 	var found, last []Instance
 	if reason := s.Unseen(ingressControllers, ""); reason != "" {
@@ -88,22 +87,23 @@ func renderRouter(s *cluster.Snapshot, deployment cluster.Ref, spec *corev1.PodS
 	}
 }
 
-// loadBalancerPorts describes the ports at which an external load balancer reaches the router, or returns "".
-func loadBalancerPorts(s *cluster.Snapshot, ic *operatorv1.IngressController) string {
+// loadBalancerPorts returns the ports at which an external load balancer reaches the router, or nil.
+func loadBalancerPorts(s *cluster.Snapshot, ic *operatorv1.IngressController) *LoadBalancerPorts {
 	strategy := cmp.Or(ic.Status.EndpointPublishingStrategy, ic.Spec.EndpointPublishingStrategy)
 	switch {
 	case strategy == nil:
-		return ""
+		return nil
 	case strategy.Type == operatorv1.NodePortServiceStrategyType:
-		return "the node ports of Service openshift-ingress/router-nodeport-" + ic.Name
+		return &LoadBalancerPorts{Service: "openshift-ingress/router-nodeport-" + ic.Name}
 	case strategy.Type != operatorv1.HostNetworkStrategyType:
-		return ""
+		return nil
 	case ic.Name == "default" && managesIngressVIP(ptr.Deref(s.Infrastructure().PlatformStatus, configv1.PlatformStatus{})):
-		return "" // keepalived moves the virtual IP with the default router, but not with a shard.
+		return nil // keepalived moves the virtual IP with the default router, but not with a shard.
 	}
 	ports := ptr.Deref(strategy.HostNetwork, operatorv1.HostNetworkStrategy{})
-	return fmt.Sprintf("ports %d and %d (health check on %d)",
-		cmp.Or(ports.HTTPPort, 80), cmp.Or(ports.HTTPSPort, 443), cmp.Or(ports.StatsPort, 1936))
+	return &LoadBalancerPorts{
+		Ports: []int32{cmp.Or(ports.HTTPPort, 80), cmp.Or(ports.HTTPSPort, 443)}, HealthCheckPort: cmp.Or(ports.StatsPort, 1936),
+	}
 }
 
 // managesIngressVIP reports whether the cluster runs keepalived for its ingress address.

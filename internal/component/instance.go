@@ -68,8 +68,23 @@ type DisruptionRisk struct {
 	HostedControlPlane bool
 	// TakesDisksOn, if set, returns the existing nodes whose unused disks the instance will claim after the move.
 	TakesDisksOn func(Move) []*corev1.Node
-	// LoadBalancerPorts, if set, describes the ports on the nodes to which an external load balancer sends traffic.
-	LoadBalancerPorts string
+	// LoadBalancer is nil unless a load balancer that the cluster does not manage sends traffic to the instance's nodes.
+	LoadBalancer *LoadBalancerPorts
+}
+
+// LoadBalancerPorts says where a load balancer reaches a router: at Ports, or at the node ports of Service.
+type LoadBalancerPorts struct {
+	Ports           []int32
+	HealthCheckPort int32
+	// Service is NAMESPACE/NAME.
+	Service string
+}
+
+func (p *LoadBalancerPorts) String() string {
+	if p.Service != "" {
+		return "the node ports of Service " + p.Service
+	}
+	return fmt.Sprintf("ports %d and %d (health check on %d)", p.Ports[0], p.Ports[1], p.HealthCheckPort)
 }
 
 // Component returns the name of the instance's component.

@@ -14,6 +14,9 @@ import (
 
 const recordVersion = 1
 
+// EmptyRecord is the annotation for an object in which oc-infra has changed nothing.
+const EmptyRecord = `{"version":1,"fields":[]}`
+
 // Record is the content of the undo annotation. It is stored in clusters, so every later release must be able to read it.
 type Record struct {
 	Version int     `json:"version"`

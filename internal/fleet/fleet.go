@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/result"
 )
 
@@ -101,6 +103,8 @@ func sum(members []result.Member) (t result.Totals) {
 			t.BillableNodes += ptr.Deref(nodes.BillableNodes, 0)
 			t.ExemptNodes += ptr.Deref(nodes.ExemptNodes, 0)
 			t.UnknownNodes += ptr.Deref(nodes.UnknownNodes, 0)
+			t.LostExemptions += filter.Count(m.Nodes, overview.Node.LostExemption)
+			t.BareMetalNodes += ptr.Deref(nodes.BareMetalNodes, 0)
 			t.WindowsNodes += nodes.WindowsNodes
 			t.CorePairs += ptr.Deref(nodes.CorePairs, 0)
 			if nodes.CorePairs == nil {

@@ -13,12 +13,7 @@ import (
 )
 
 const (
-	waveAnnotation    = "argocd.argoproj.io/sync-wave"
-	optionsAnnotation = "argocd.argoproj.io/sync-options"
-	// syncOptions keep an object when its file or its Application is deleted, because the object may be the default router
-	// or a MachineSet in use. Client-side validation is off because of fragments. A fragment is a manifest with only some
-	// of the fields of an existing object, so it may lack required ones.
-	syncOptions = "Prune=false,Delete=false,ServerSideApply=true,Validate=false"
+	waveAnnotation = "argocd.argoproj.io/sync-wave"
 	// noMigration stops Argo CD from taking over fields that "oc apply" wrote. Syncing a fragment would then remove them.
 	noMigration = "ClientSideApplyMigration=false"
 
@@ -31,9 +26,6 @@ const (
 	// RBACFile holds roles and their bindings. It is written only if Argo CD needs any.
 	RBACFile = settingsDir + "/rbac.yaml"
 )
-
-// wasSynced reports whether a rendered file has been applied to the object.
-func wasSynced(o cluster.Object) bool { return o.GetAnnotations()[optionsAnnotation] == syncOptions }
 
 //go:embed health.lua
 var machineSetHealth string

@@ -48,9 +48,9 @@ func refusalOf(m *manifest, live cluster.Object) RefusalReason {
 	}
 	kind := m.ref().GroupKind()
 	switch {
-	case !wasSynced(live) && cluster.GitOpsOwner(live) != "":
+	case !cluster.WasRendered(live) && cluster.GitOpsOwner(live) != "":
 		return ManagedElsewhere
-	case !wasSynced(live) && live.GetLabels()[trackingLabel] != "" && len(live.GetManagedFields()) == 0:
+	case !cluster.WasRendered(live) && live.GetLabels()[trackingLabel] != "" && len(live.GetManagedFields()) == 0:
 		return ManagerUnknown
 	case live.GetUID() == "" && !m.creatable && writableByDefault(kind) && kind != olmSubscription:
 		return UIDUnknown
@@ -99,7 +99,7 @@ func (o *Output) checkClientSideApply(before *cluster.Snapshot, manifests []*man
 	var names []string
 	for _, m := range manifests {
 		live := before.Get(m.ref())
-		if m.form != created && live != nil && !wasSynced(live) && slices.ContainsFunc(live.GetManagedFields(), isClientSideApply) {
+		if m.form != created && live != nil && !cluster.WasRendered(live) && slices.ContainsFunc(live.GetManagedFields(), isClientSideApply) {
 			names = append(names, m.ref().String())
 		}
 	}

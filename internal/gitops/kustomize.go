@@ -32,10 +32,22 @@ func Kustomize(p *plan.Plan) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.addRecords()
+	synced, err := c.addFiles("Infra nodes, and the placement of components on them. Apply the settings in argocd/ first.\n" +
+		"Git cannot change Nodes or evict pods. \"oc infra render\" prints the commands that do.")
+	if err := cmp.Or(err, c.addNodePools()); err != nil {
+		return nil, err
+	}
+	out.First, out.Afterwards = runsFor(p, c)
+	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
+}
+
+// addFiles adds a file for each manifest, and then the kustomization with its comment. It returns the manifests that are synced.
+func (c *collector) addFiles(comment string) (synced []*manifest, err error) {
+	p, out := c.plan, c.out
 	manifests := slices.SortedFunc(slices.Values(c.manifests), func(a, b *manifest) int {
 		return cmp.Or(cmp.Compare(a.wave, b.wave), a.ref().Compare(b.ref()), cmp.Compare(a.GetAPIVersion(), b.GetAPIVersion()))
 	})
-	var synced []*manifest
 	for _, m := range manifests {
 		file, live := out.fileName(m), p.Before.Get(m.ref())
 		if err := out.checkCredentials(file, m, p.Before.Origin().Live); err != nil {
@@ -57,23 +69,15 @@ func Kustomize(p *plan.Plan) (*Output, error) {
 		}
 	}
 	out.checkClientSideApply(p.Before, synced)
-	if err := out.addKustomization("Infra nodes, and the placement of components on them. Apply the settings in argocd/ first.\n" +
-		"Git cannot change Nodes or evict pods. \"oc infra render\" prints the commands that do."); err != nil {
-		return nil, err
-	}
-	if err := c.addNodePools(); err != nil {
-		return nil, err
-	}
-	out.First, out.Afterwards = runsFor(p, c)
-	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
+	return synced, out.addKustomization(comment)
 }
 
 func (o *Output) addManifest(file string, m *manifest, live cluster.Object) error {
-	if live != nil && !wasSynced(live) && cluster.GitOpsOwner(live) != "" {
+	if live != nil && !cluster.WasRendered(live) && cluster.GitOpsOwner(live) != "" {
 		o.warn("%s manages %s already. Replace the existing manifest with the rendered file.", cluster.GitOpsOwner(live), m.ref())
 	}
 	m.protect(live)
-	m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{waveAnnotation: strconv.Itoa(m.wave), optionsAnnotation: syncOptions}))
+	m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{waveAnnotation: strconv.Itoa(m.wave), cluster.SyncOptionsAnnotation: cluster.SyncOptions}))
 	return o.add(file, fileComments[m.form], m.Object)
 }
 

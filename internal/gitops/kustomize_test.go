@@ -51,7 +51,7 @@ func TestFilesAreTheSameBeforeAndAfterTheyAreApplied(t *testing.T) {
 
 func checkSameBytes(t *testing.T, s *cluster.Snapshot, l *v1alpha1.InfraLayoutSpec) {
 	p, out := render(t, s, l)
-	for _, foreign := range []string{v1alpha1.UndoAnnotation, "\nstatus:", "resourceVersion", "creationTimestamp", "machine.openshift.io/vCPU"} {
+	for _, foreign := range []string{"\nstatus:", "resourceVersion", "creationTimestamp", "machine.openshift.io/vCPU"} {
 		if strings.Contains(text(out), foreign) {
 			t.Errorf("the files have %s", foreign)
 		}

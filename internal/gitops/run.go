@@ -22,8 +22,10 @@ import (
 // OwnedRisk is the risk of changing an object that is synced from Git. A plan that is only rendered can accept this risk.
 const OwnedRisk = "gitops-owned"
 
-// ApplyRun is a run of oc infra apply that makes the changes that the rendered files cannot.
+// ApplyRun is a run of oc infra apply or revert that makes the changes that the rendered files cannot.
 type ApplyRun struct {
+	// Revert is true for a run of revert. It restores the components in Only or, without any, everything.
+	Revert bool
 	// Until and Only are the values of --until and --only. Until is "" to run every stage.
 	Until plan.Stage
 	Only  []string
@@ -133,6 +135,12 @@ func containsPatch(manifest, patch any) bool {
 
 // Summary says what the run does, such as "patch 3 Nodes and evict 7 Pods".
 func (r *ApplyRun) Summary() string {
+	switch {
+	case r.Revert && len(r.Only) > 0:
+		return "remove the fields that oc-infra itself wrote to " + phrase.List(r.Only)
+	case r.Revert:
+		return "restore the nodes, and remove the machines that oc-infra created"
+	}
 	var clauses []string
 	for _, steps := range lists.GroupBy(r.Steps, func(s plan.Step) [2]string { return [2]string{string(s.Action), s.Object.Kind} }) {
 		objects := sets.New(lists.Map(steps, func(s plan.Step) cluster.Ref { return s.Object })...)

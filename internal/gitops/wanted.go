@@ -28,6 +28,8 @@ const (
 	waveScheduler    = 410
 	waveHealthChecks = 420
 	waveAutoscalers  = 430
+	// waveRestoredAgents is the last of a revert, because the agents are needed while a component is on the infra nodes.
+	waveRestoredAgents = 500
 )
 
 // form says how much of an object a manifest holds.
@@ -69,6 +71,19 @@ func (c *collector) find(ref cluster.Ref) *manifest {
 	return m
 }
 
+// manifestOf returns an object's manifest, and first adds one with only its name if there is none.
+func (c *collector) manifestOf(o cluster.Object) *manifest {
+	m := c.find(cluster.RefOf(o))
+	if m == nil {
+		m = &manifest{}
+		m.SetGroupVersionKind(o.GetObjectKind().GroupVersionKind())
+		m.SetNamespace(o.GetNamespace())
+		m.SetName(o.GetName())
+		c.manifests = append(c.manifests, m)
+	}
+	return m
+}
+
 // copyFields copies the given fields, if they are set, from the object into its manifest. An object that is added in two
 // waves is synced in the later wave.
 func (c *collector) copyFields(o cluster.Object, wave int, f form, paths ...edit.Field) error {
@@ -85,14 +100,7 @@ func (c *collector) copyFields(o cluster.Object, wave int, f form, paths ...edit
 		if value == nil {
 			continue
 		}
-		m := c.find(ref)
-		if m == nil {
-			m = &manifest{}
-			m.SetGroupVersionKind(o.GetObjectKind().GroupVersionKind())
-			m.SetNamespace(ref.Namespace)
-			m.SetName(ref.Name)
-			c.manifests = append(c.manifests, m)
-		}
+		m := c.manifestOf(o)
 		m.wave, m.form = max(m.wave, wave), max(m.form, f)
 		if err := unstructured.SetNestedField(m.Object, value, field.Path...); err != nil {
 			return fmt.Errorf("%s: %w", ref, err)
@@ -110,17 +118,7 @@ func (c *collector) addComponents() error {
 		if !c.managesPlacement(in) {
 			continue
 		}
-		f, placement := fragment, slices.Clone(in.ExtraFields)
-		for _, field := range in.PlacementFields {
-			placement = append(placement, field.Selector, field.Tolerations)
-		}
-		if component.LayoutSettingsFor(in, entries).Replicas != nil {
-			placement = append(placement, component.ReplicasField)
-		}
-		placement = slices.DeleteFunc(placement, edit.Field.IsZero)
-		if slices.ContainsFunc(placement, func(field edit.Field) bool { return len(field.Inner) > 0 }) {
-			f, placement = wholeConfigMap, []edit.Field{edit.At("data")}
-		}
+		f, placement := placementFields(in, component.LayoutSettingsFor(in, entries).Replicas != nil)
 		// A custom component in the layout may have a name that a later release added to the catalog.
 		custom := entries[in.Name].Object != nil
 		if err := c.copyFields(in.Object, waveOf(in, custom), f, placement...); err != nil {
@@ -132,6 +130,22 @@ func (c *collector) addComponents() error {
 		}
 	}
 	return nil
+}
+
+// placementFields returns the fields that an instance's manifest holds, and the form that this gives the manifest.
+func placementFields(in component.Instance, withReplicas bool) (form, []edit.Field) {
+	fields := slices.Clone(in.ExtraFields)
+	for _, field := range in.PlacementFields {
+		fields = append(fields, field.Selector, field.Tolerations)
+	}
+	if withReplicas {
+		fields = append(fields, component.ReplicasField)
+	}
+	fields = slices.DeleteFunc(fields, edit.Field.IsZero)
+	if slices.ContainsFunc(fields, func(field edit.Field) bool { return len(field.Inner) > 0 }) {
+		return wholeConfigMap, []edit.Field{edit.At("data")}
+	}
+	return fragment, fields
 }
 
 // managesPlacement reports whether the plan sets the instance's placement.
@@ -167,7 +181,7 @@ func (c *collector) addIsolation() error {
 	for _, ns := range s.Objects(cluster.Namespaces) {
 		// Most OpenShift namespaces already override the default node selector. Render only those that oc-infra changed.
 		record, _ := edit.RecordOf(ns) // The plan has already reported a damaged undo record.
-		if _, changed := record.Find(optOut); changed || wasSynced(ns) {
+		if _, changed := record.Find(optOut); changed || cluster.WasRendered(ns) {
 			if err := c.copyFields(ns, waveAgents, fragment, optOut); err != nil {
 				return err
 			}

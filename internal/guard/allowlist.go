@@ -13,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -21,30 +20,13 @@ import (
 // OpenShift starts pods there that cannot be predicted and must not be rejected.
 var systemNamespaces = []string{metav1.NamespaceSystem, "openshift-marketplace", "openshift-operators"}
 
-// protectedPools has the taints and the node names of the pools that the guard protects.
-type protectedPools struct {
-	// taints has one entry for each tainted pool: the taints that a pod must all tolerate to be scheduled there.
-	taints [][]corev1.Taint
-	nodes  []string
-}
-
-func protectedPoolsOf(pools []plan.Pool) protectedPools {
-	var protected protectedPools
-	for _, p := range pools {
-		if taints := cluster.Untolerated(p.Taints, nil); len(taints) > 0 {
-			protected.taints = append(protected.taints, taints)
-		}
-		protected.nodes = append(protected.nodes, p.Nodes...)
-	}
-	slices.Sort(protected.nodes)
-	return protected
-}
-
 func (p protectedPools) isToleratedBy(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) bool {
 	constraints := audit.NodeConstraintsOf(s, namespace, spec)
-	return slices.ContainsFunc(p.taints, func(taints []corev1.Taint) bool {
-		return len(constraints.Untolerated(&corev1.Node{Spec: corev1.NodeSpec{Taints: taints}})) == 0
-	})
+	return slices.ContainsFunc(p.tainted, func(pool taintedPool) bool { return pool.isToleratedBy(constraints) })
+}
+
+func (p taintedPool) isToleratedBy(constraints audit.NodeConstraints) bool {
+	return len(constraints.Untolerated(&corev1.Node{Spec: corev1.NodeSpec{Taints: p.taints}})) == 0
 }
 
 // allowList has the sorted namespaces and workloads that the subscription classifier does not count as applications. A policy

@@ -44,7 +44,7 @@ func TestAllowList(t *testing.T) {
 		object(cluster.Jobs, "team", "hook", func(j *batchv1.Job) { j.Labels, j.Spec.Template.Spec = argo, tolerant }),
 	)
 	pool := plan.Pool{Nodes: []string{"infra-0"}, Taints: []corev1.Taint{{Key: cluster.InfraRole, Effect: corev1.TaintEffectNoSchedule}}}
-	got := buildAllowList(s, []v1alpha1.ExemptWorkload{{Namespace: "falcon"}, {Namespace: "shop", Name: "scanner"}}, protectedPoolsOf([]plan.Pool{pool}))
+	got := buildAllowList(s, []v1alpha1.ExemptWorkload{{Namespace: "falcon"}, {Namespace: "shop", Name: "scanner"}}, protectedPoolsOf(s, []plan.Pool{pool}))
 	want := allowList{
 		namespaces: slices.Sorted(slices.Values(append([]string{"falcon", "openshift-etcd", "openshift-ingress"}, systemNamespaces...))),
 		workloads:  []string{"lenient/by-default", "shop/scanner", "team/hook", "team/pinned", "team/tolerant"},
@@ -56,7 +56,7 @@ func TestAllowList(t *testing.T) {
 
 func TestPreferNoScheduleTaintsAreNotGuarded(t *testing.T) {
 	soft := plan.Pool{Taints: []corev1.Taint{{Key: "a", Effect: corev1.TaintEffectPreferNoSchedule}}}
-	if got := validations(protectedPoolsOf([]plan.Pool{soft, {}})); len(got) != 1 {
+	if got := validations(protectedPoolsOf(cluster.New(cluster.Origin{}), []plan.Pool{soft, {}})); len(got) != 1 {
 		t.Errorf("got %v, want only the rule on nodeName", got)
 	}
 }

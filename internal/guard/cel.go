@@ -2,6 +2,8 @@ package guard
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +32,8 @@ func variables(workloads []string) []admissionv1.Variable {
 		{Name: "spec", Expression: podSpecOf("object")},
 		{Name: "before", Expression: "oldObject == null ? dyn({}) : (" + podSpecOf("oldObject") + ")"},
 		{Name: "tolerations", Expression: "variables.spec.?tolerations.orValue([])"},
+		{Name: "selector", Expression: "variables.spec.?nodeSelector.orValue({})"},
+		{Name: "terms", Expression: "variables.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.orValue([])"},
 		{Name: "nodeName", Expression: "variables.spec.?nodeName.orValue('')"},
 		{Name: "labels", Expression: "dyn(object).metadata.?labels.orValue({})"},
 		{Name: "controllers", Expression: "dyn(object).metadata.?ownerReferences.orValue([]).filter(o, o.?controller.orValue(false))"},
@@ -55,12 +59,13 @@ func variables(workloads []string) []admissionv1.Variable {
 // admitted earlier can still be labeled and deleted.
 func validations(protected protectedPools) []admissionv1.Validation {
 	var rules []admissionv1.Validation
-	for _, taints := range protected.taints {
+	for i, pool := range protected.tainted {
+		taints := pool.taints
 		rules = append(rules, admissionv1.Validation{
-			Expression: "!(" + strings.Join(lists.Map(taints, tolerates), " && ") + ") || " +
+			Expression: "!(" + strings.Join(lists.Map(taints, tolerates), " && ") + " && " + selects(i) + ") || " +
 				"variables.tolerations == variables.before.?tolerations.orValue([]) || variables.admitted",
 			Message: "The pod tolerates " + phrase.Taints(taints) + ", so it could run on an infra node. Remove that " +
-				"toleration or, if it has no key, add the key of the taint that it is meant for." + exemptionAdvice,
+				"toleration, give it the key of the taint that it is meant for, or select other nodes." + exemptionAdvice,
 			Reason: new(metav1.StatusReasonForbidden),
 		})
 	}
@@ -70,6 +75,27 @@ func validations(protected protectedPools) []admissionv1.Validation {
 		Message: "The pod's nodeName names an infra node. Remove nodeName and let the scheduler choose." + exemptionAdvice,
 		Reason:  new(metav1.StatusReasonForbidden),
 	})
+}
+
+// poolVariables returns the fields values and onAll of each tainted pool, as CEL variables with the pool's index in their names.
+func poolVariables(protected protectedPools) (all []admissionv1.Variable) {
+	for i, pool := range protected.tainted {
+		entries := lists.Map(slices.Sorted(maps.Keys(pool.values)), func(key string) string { return strconv.Quote(key) + ": " + celList(pool.values[key]) })
+		all = append(all,
+			admissionv1.Variable{Name: fmt.Sprint("values", i), Expression: "dyn({" + strings.Join(entries, ", ") + "})"},
+			admissionv1.Variable{Name: fmt.Sprint("onAll", i), Expression: "dyn(" + celList(pool.onAll) + ")"})
+	}
+	return all
+}
+
+// selects returns taintedPool.isSelectedBy as a CEL expression, for the pool with this index.
+func selects(pool int) string {
+	return fmt.Sprintf("variables.selector.all(key, key in %[1]s && variables.selector[key] in %[1]s[key]) && "+
+		"(size(variables.terms) == 0 || variables.terms.exists(term, term.?matchExpressions.orValue([]).all(e, "+
+		"e.operator == 'In' ? e.key in %[1]s && %[1]s[e.key].exists(v, v in e.values) : "+
+		"e.operator == 'NotIn' ? !(e.key in %[2]s) || %[1]s[e.key].exists(v, !(v in e.values)) : "+
+		"e.operator == 'DoesNotExist' ? !(e.key in %[2]s) : e.key in %[1]s)))",
+		fmt.Sprint("variables.values", pool), fmt.Sprint("variables.onAll", pool))
 }
 
 // tolerates returns the scheduler's toleration check as a CEL expression. An empty key or effect matches every taint.

@@ -39,7 +39,7 @@ func Supported(s *cluster.Snapshot) bool { return s.AtLeast(4, 17) }
 // Build returns the policy and its bindings, for a layout whose guard is Warn or Deny. Every default is set explicitly, so that
 // the objects can be compared with what the API server stores.
 func Build(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, pools []plan.Pool) []cluster.Object {
-	protected := protectedPoolsOf(pools)
+	protected := protectedPoolsOf(s, pools)
 	allowed := buildAllowList(s, spec.ExemptWorkloads, protected)
 	pods := []admissionv1.NamedRuleWithOperations{createAndUpdate("", cluster.Pods.Resource)}
 	workloads := []admissionv1.NamedRuleWithOperations{
@@ -50,7 +50,7 @@ func Build(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, pools []plan.Pool
 	policy := &admissionv1.ValidatingAdmissionPolicy{Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		FailurePolicy:    new(admissionv1.Ignore),
 		MatchConstraints: matchResources(append(pods, workloads...)),
-		Variables:        variables(allowed.workloads),
+		Variables:        append(variables(allowed.workloads), poolVariables(protected)...),
 		Validations:      validations(protected),
 	}}
 	policy.Spec.MatchConstraints.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{

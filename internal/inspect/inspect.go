@@ -12,7 +12,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -51,6 +53,7 @@ func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 		Live: s.Origin().Live, InfrastructureName: s.Infrastructure().InfrastructureName,
 	}
 	a.Report, a.Survival = audit.RunWithSurvival(s, audit.Options{Layout: layout, TargetVersion: o.TargetVersion})
+	a.GuardRefusals = guard.Preview(s, layout.ExemptWorkloads, existingPools(s, layout))
 	if o.TargetVersion != nil {
 		a.TargetVersion = o.TargetVersion.String()
 	} else {
@@ -62,6 +65,17 @@ func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 	return a
 }
 
+// existingPools returns the pools of a layout that have nodes. A layout that does not fit the cluster has none.
+func existingPools(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (pools []plan.Pool) {
+	layout, _ := pool.Resolve(s, spec, nil)
+	for _, p := range layout.Pools {
+		if len(p.Members) > 0 {
+			pools = append(pools, plan.Pool{Name: p.Name, Taints: p.Taints, NodeLabels: p.NodeLabels, Nodes: phrase.Names(p.Members)})
+		}
+	}
+	return pools
+}
+
 // Plan adds to a plan the facts that a report shows beside it.
 func Plan(p *plan.Plan) *result.Plan {
 	r := &result.Plan{
@@ -69,7 +83,11 @@ func Plan(p *plan.Plan) *result.Plan {
 		Subscription:   subscription.Compare(p.Before, p.After, p.Layout.ExemptWorkloads),
 		ComponentNames: map[cluster.Ref]string{},
 	}
-	for _, in := range component.Instances(p.Before, p.Layout.Components) {
+	instances := component.Instances(p.Before, p.Layout.Components)
+	recorded, _ := pool.Recorded(p.Before) // The plan reports a damaged record.
+	r.Effects, r.ChangesLayout = effects(p, instances), recorded != nil
+	r.GuardRefusals = guard.Preview(p.After, p.Layout.ExemptWorkloads, p.Pools)
+	for _, in := range instances {
 		if in.Object != nil {
 			r.ComponentNames[in.Ref()] = in.Name
 		}

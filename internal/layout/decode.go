@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -66,6 +67,11 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 			*target = intstr.FromString(n.Value)
 		} else {
 			d.fail(n, path, "must be a number or a word, not %s", describe(n))
+		}
+	case *metav1.Duration:
+		var err error
+		if target.Duration, err = time.ParseDuration(n.Value); err != nil {
+			d.fail(n, path, "must be a duration in hours and minutes, such as 4h or 1h30m, not %s", describe(n))
 		}
 	case *metav1.Time:
 		if target.UnmarshalQueryParameter(n.Value) != nil || n.Kind != yaml.ScalarNode {

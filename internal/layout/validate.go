@@ -17,6 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/window"
 )
 
 const (
@@ -68,6 +69,9 @@ func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
 	oneOf(v, path.Child("mode"), spec.Mode, v1alpha1.ModeObserve, v1alpha1.ModeEnforce)
 	oneOf(v, path.Child("deletionPolicy"), spec.DeletionPolicy, v1alpha1.DeletionRetain, v1alpha1.DeletionRevert)
 	oneOf(v, path.Child("guard"), spec.Guard, v1alpha1.GuardNone, v1alpha1.GuardWarn, v1alpha1.GuardDeny)
+	oneOf(v, path.Child("approval"), spec.Approval, v1alpha1.ApprovalAutomatic, v1alpha1.ApprovalManual)
+	_, windowErrs := window.Parse(spec.Windows)
+	v.errs = append(v.errs, windowErrs...)
 	v.atMost(path.Child("pools"), len(spec.Pools), maxPools)
 	v.atMost(path.Child("components"), len(spec.Components), maxComponents)
 	oneOf(v, path.Child("isolation"), spec.Isolation, v1alpha1.IsolationTaint, v1alpha1.IsolationNodeSelector, v1alpha1.IsolationNone)

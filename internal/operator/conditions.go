@@ -28,6 +28,10 @@ const (
 	reasonInvalid    = "InvalidLayout"
 	reasonRolledBack = "PutBack"
 	reasonUnreadable = "Unreadable"
+
+	reasonPaused           = "Paused"
+	reasonOutsideWindow    = "OutsideWindow"
+	reasonAwaitingApproval = "AwaitingApproval"
 )
 
 // maxMessageBytes is well within the API server's limit on the message of a condition.
@@ -38,7 +42,7 @@ type syncState int
 
 const (
 	unknown syncState = iota // All three are Unknown.
-	drifted                  // All three are False: writes are needed, but the mode is Observe.
+	drifted                  // All three are False: writes are needed, but are not allowed now.
 	ready
 	progressing
 	blocked

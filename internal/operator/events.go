@@ -38,7 +38,7 @@ func (s *reconcileState) onRunEvent(e runrecord.Event) {
 	}
 	switch e.Kind {
 	case runrecord.Wrote:
-		s.lastFailure = lastFailure{}
+		s.lastFailure, s.underWay = lastFailure{}, e.Phase
 		s.recordWrite(e.Phase, *e.Step)
 	case runrecord.RollingBack:
 		warn("PuttingBack")

@@ -48,7 +48,7 @@ func (s *reconcileState) syncGuard(ctx context.Context, cache apply.Cache, statu
 	}
 
 	steps, err := guardSteps(snapshot, desired)
-	for i := 0; s.mode != modeObserve && err == nil && i < len(steps); i++ {
+	for i := 0; s.mayWrite() && err == nil && i < len(steps); i++ {
 		err = s.writeGuardStep(ctx, cache, steps[i])
 	}
 	switch failure, undone := errors.AsType[*runrecord.Failure](err); {
@@ -58,6 +58,8 @@ func (s *reconcileState) syncGuard(ctx context.Context, cache apply.Cache, statu
 		setCondition(metav1.ConditionFalse, "WriteFailed", err.Error())
 	case len(steps) > 0 && s.mode == modeObserve:
 		setCondition(metav1.ConditionFalse, reasonDrifted, "with mode Enforce, the operator would "+describeStep(steps[0]))
+	case len(steps) > 0 && !s.mayWrite():
+		setCondition(metav1.ConditionFalse, reasonPaused, "if it were not paused, the operator would "+describeStep(steps[0]))
 	case desired == nil:
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionGuarded)
 	default:

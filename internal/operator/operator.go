@@ -3,6 +3,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -51,6 +52,9 @@ type Options struct {
 	// Timeout and Grace apply to each run: see apply.Options.
 	Timeout, Grace time.Duration
 
+	// Calendar gives the time that is compared with the maintenance windows. It is the real clock by default.
+	Calendar clock.PassiveClock
+
 	Log logr.Logger
 }
 
@@ -61,6 +65,7 @@ var layoutRequest = reconcile.Request{NamespacedName: types.NamespacedName{Name:
 func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 	log.SetLogger(o.Log)
 	klog.SetLogger(o.Log)
+	o.Calendar = cmp.Or[clock.PassiveClock](o.Calendar, clock.RealClock{})
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS, cfg.Burst = 50, 100
 	timings := timing.Default()

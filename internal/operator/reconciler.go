@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -79,11 +80,14 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	switch {
 	case ctx.Err() != nil:
 		return reconcile.Result{}, nil // The operator is stopping. The next leader will update the status.
-	case r.state.mode == modeRevert && result.state == ready:
+	case r.state.mode == modeRevert && result.state == ready && r.state.mayWrite():
 		r.state.event(nil, corev1.EventTypeNormal, "Reverted", "Revert", "every recorded change has been reverted")
 		return requeueOnConflict(r.setFinalizer(ctx, layout, false))
 	}
 	if err := r.updateStatus(ctx, layout, status, result); err != nil {
+		return requeueOnConflict(err)
+	}
+	if err := r.consumeApproval(ctx, layout); err != nil {
 		return requeueOnConflict(err)
 	}
 	return reconcile.Result{RequeueAfter: max(result.retry, time.Millisecond)}, nil
@@ -110,16 +114,23 @@ func (r *reconciler) sync(ctx context.Context, status *v1alpha1.InfraLayoutStatu
 	result := s.advance(ctx, cache)
 	findings := fillStatus(status, s.snapshot, s.validSpec, s.plan)
 	r.metrics.setFindings(findings)
+	status.Plan, _ = s.planToApprove(s.planToRun()) // The result reports an error.
+	if now := r.options.Calendar.Now(); !s.windows.IsOpen(now) {
+		status.NextWindow = new(metav1.NewTime(s.windows.NextOpening(now)))
+	}
 	if err := s.syncGuard(ctx, cache, status); err != nil {
 		result.retry = min(result.retry, r.timings.ErrorRetry)
 		if s.mode == modeRevert && result.state == ready {
 			result = syncStatus{progressing, reasonWaiting, "the guard's admission policy has not been removed yet", result.retry}
 		}
 	}
-	if s.mode == modeRevert {
-		return result
+	if s.mode != modeRevert {
+		result = qualifyByNodes(qualifyReady(result, s.snapshot, s.validSpec, findings), s.plan)
 	}
-	return qualifyByNodes(qualifyReady(result, s.snapshot, s.validSpec, findings), s.plan)
+	if s.layout.Spec.Paused && s.plan != nil {
+		return whilePaused(result, s.plan)
+	}
+	return result
 }
 
 func (r *reconciler) setFinalizer(ctx context.Context, layout *v1alpha1.InfraLayout, wanted bool) error {

@@ -45,12 +45,18 @@ func (s *reconcileState) repairPlan() *plan.Plan {
 	return r.plan
 }
 
+// planToRun returns the plan that a run would carry out now, or nil if no plan could be made.
+func (s *reconcileState) planToRun() *plan.Plan {
+	if repair := s.repairPlan(); repair != nil && (s.repairs.running || len(repair.Steps()) > 0) {
+		return repair
+	}
+	return s.plan
+}
+
 // planForRun is the operator's apply.Planner.
 func (s *reconcileState) planForRun(snapshot *cluster.Snapshot) (*plan.Plan, error) {
-	p, err := s.makePlan(snapshot)
-	if repair := s.repairPlan(); repair != nil && (s.repairs.running || len(repair.Steps()) > 0) {
-		s.repairs.running = true
-		return repair, nil
-	}
+	whole, err := s.makePlan(snapshot)
+	p := s.planToRun()
+	s.repairs.running = s.repairs.running || p != whole
 	return p, err
 }

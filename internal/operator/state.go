@@ -16,6 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/runrecord"
+	"github.com/infranodes/oc-infra/internal/window"
 )
 
 // repeatWindow is how long the operator remembers its writes. A single run notices a writer that undoes a write at once.
@@ -65,6 +66,11 @@ type reconcileState struct {
 	writes      *apply.WriteHistory
 	// announced has the Machines whose removal has been announced in an Event.
 	announced sets.Set[cluster.Ref]
+
+	windows window.Windows
+	// underWay is the phase of the current run's last write, and heldStatus says why the last run was held.
+	underWay   plan.PhaseID
+	heldStatus syncStatus
 }
 
 func newReconcileState(deps *dependencies, l *v1alpha1.InfraLayout) reconcileState {
@@ -80,8 +86,14 @@ func newReconcileState(deps *dependencies, l *v1alpha1.InfraLayout) reconcileSta
 	if layout.Validate(&l.Spec, component.KnownNames) == nil {
 		s.validSpec = l.Spec
 	}
+	if windows, errs := window.Parse(l.Spec.Windows); len(errs) == 0 {
+		s.windows = windows
+	}
 	return s
 }
+
+// mayWrite reports whether the operator may change the cluster at all.
+func (s *reconcileState) mayWrite() bool { return s.mode != modeObserve && !s.layout.Spec.Paused }
 
 // makePlan plans the whole layout. It plans only once for each Snapshot.
 func (s *reconcileState) makePlan(snapshot *cluster.Snapshot) (*plan.Plan, error) {
@@ -89,8 +101,10 @@ func (s *reconcileState) makePlan(snapshot *cluster.Snapshot) (*plan.Plan, error
 		return s.plan, s.planErr
 	}
 	s.metrics.plans.Inc()
-	s.snapshot, s.plan = snapshot, nil // Let the old plan be garbage collected while the new plan is made.
-	if s.mode == modeRevert {
+	s.snapshot, s.plan = snapshot, nil                                 // Let the old plan be garbage collected while the new plan is made.
+	if _, errs := window.Parse(s.layout.Spec.Windows); len(errs) > 0 { // A revert does not check the rest of the layout.
+		s.planErr = errs.ToAggregate()
+	} else if s.mode == modeRevert {
 		s.plan, s.planErr = planner.Revert(snapshot, planner.RevertOptions{All: true, Accept: s.layout.Spec.AcceptedRisks})
 	} else {
 		s.plan, s.planErr = planner.Make(snapshot, planner.Options{Layout: &s.layout.Spec})
@@ -109,6 +123,9 @@ func (s *reconcileState) advance(ctx context.Context, cache apply.Cache) syncSta
 	isRepair := s.repairs.running
 	if pass.Done || failure != nil {
 		s.endRun(ctx)
+		if failure != nil && failure.Reason == held && failure.Rollback == "" {
+			return s.unlessBlocked(s.heldStatus)
+		}
 		s.repairs.noteFailure(failure)
 		// Blocked and Unplanned are not remembered unless there was a rollback, because each new plan shows them again.
 		if pass.Done || (failure.Reason == runrecord.Blocked || failure.Reason == runrecord.Unplanned) && failure.Rollback == "" {
@@ -135,6 +152,15 @@ func (s *reconcileState) advance(ctx context.Context, cache apply.Cache) syncSta
 	return status
 }
 
+// unlessBlocked returns the status of a plan that is held, unless the whole layout is blocked and only its repairs are held.
+func (s *reconcileState) unlessBlocked(held syncStatus) syncStatus {
+	if status := s.currentStatus(); status.state == blocked {
+		status.message, status.retry = status.message+" For the other components, "+held.message, min(status.retry, held.retry)
+		return status
+	}
+	return held
+}
+
 // currentStatus returns the status that the newest plan shows.
 func (s *reconcileState) currentStatus() syncStatus {
 	switch {
@@ -150,7 +176,7 @@ func (s *reconcileState) currentStatus() syncStatus {
 func (s *reconcileState) startRun(ctx context.Context, cache apply.Cache) syncStatus {
 	p, err := s.makePlan(cache.Snapshot())
 	status := s.currentStatus()
-	if err != nil || s.mode == modeObserve {
+	if err != nil || !s.mayWrite() {
 		return s.unlessSuspended(status)
 	}
 	repair := s.repairPlan()
@@ -167,8 +193,11 @@ func (s *reconcileState) startRun(ctx context.Context, cache apply.Cache) syncSt
 	case status.state == ready, p.IsBlockedAtStart():
 		return status
 	}
+	if heldStatus, isHeld := s.hold(p); isHeld {
+		return s.unlessBlocked(heldStatus)
+	}
 	run := apply.New(s.applyClient, cache, s.planForRun, apply.Options{
-		Timeout: s.options.Timeout, Grace: s.options.Grace, Clock: s.clock, Progress: s.onRunEvent, BeforeWrites: s.announceRemovals,
+		Timeout: s.options.Timeout, Grace: s.options.Grace, Clock: s.clock, Progress: s.onRunEvent, BeforeWrites: s.beforeWrites,
 	})
 	if failure := s.findUndoneWrite(ctx, p); failure != nil && !run.StartRollback(p, failure) {
 		s.lastFailure = newLastFailure(failure, s.clock.Now(), s.timings)
@@ -203,6 +232,6 @@ func (s *reconcileState) unlessSuspended(status syncStatus) syncStatus {
 func (s *reconcileState) endRun(ctx context.Context) {
 	if s.run != nil {
 		s.run.Close(ctx)
-		s.run, s.repairs.running = nil, false
+		s.run, s.repairs.running, s.underWay = nil, false, plan.PhaseID{}
 	}
 }

@@ -2,6 +2,7 @@ package overview
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcehelpers "k8s.io/component-helpers/resource"
@@ -41,6 +42,16 @@ type Node struct {
 	Components []string `json:"components"`
 	// Count is the node's entry in Overview.Subscription, which classifies the workloads on the node.
 	Count subscription.Node `json:"-"`
+}
+
+// IsMeantToBeExempt reports whether the node has the infra label or is a storage node.
+func (n Node) IsMeantToBeExempt() bool {
+	return n.Purpose == subscription.Infra || n.Purpose == subscription.Storage || slices.Contains(n.Roles, "infra")
+}
+
+// LostExemption reports whether a node that is meant to be exempt from subscriptions is billable.
+func (n Node) LostExemption() bool {
+	return n.IsMeantToBeExempt() && n.Count.Billable != nil && *n.Count.Billable
 }
 
 // OtherProblems returns the reasons of the node's problems, except those that the fields Ready and Cordoned show.

@@ -30,6 +30,8 @@ type Plan struct {
 	Deferred []Step
 	// Removes has an entry for each Machine that Phases remove.
 	Removes []Removal
+	// External is the work outside the cluster that the plan needs.
+	External []ExternalTask
 
 	// Forecast has a result for each workload that is moved or evicted, and for each that is on its pool already.
 	Forecast  []forecast.Result

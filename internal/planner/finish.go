@@ -62,6 +62,8 @@ func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snaps
 		}
 	}
 
+	p.External = externalTasks(p)
+
 	report := audit.Run(after, options)
 	for _, f := range report.Findings {
 		// A plan without pools need not say that components are not on infra nodes.

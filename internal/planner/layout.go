@@ -61,7 +61,7 @@ func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout
 			return nil, nil
 		}
 	}
-	if in.options.Layout == nil && enforcedLayout(d.Cluster) != nil {
+	if in.options.Layout == nil && EnforcedLayout(d.Cluster) != nil {
 		d.Note("The operator enforces InfraLayout %s, and undoes whatever differs from it.", v1alpha1.Name)
 	}
 	l.record = !l.externallyManaged && (isRecorded || !l.isDiscoverable())

@@ -131,7 +131,7 @@ func replaceNodes(stage plan.Stage, in *inputs, p *pool.Pool) {
 		ph.Wait(in.layout.gate(p))
 		for _, c := range in.componentsOn(p) {
 			placement.MarkAffected(ph.Draft, c.Instance)
-			if ports := c.Disruption.LoadBalancerPorts; addsNode && ports != "" {
+			if ports := c.Disruption.LoadBalancer; addsNode && ports != nil {
 				ph.Report(rule.RouterBackendsChange.On(c.Ref(), "The router's nodes are replaced, and the cluster does not manage their load balancer.",
 					finding.Advicef("Have the load balancer follow the nodes of pool %s on %s. Or raise the replicas first, add the new nodes "+
 						"to the load balancer, and lower the replicas again, which removes the machines of the old size.", p.Name, ports)))

@@ -155,7 +155,7 @@ func unknownNode(s *cluster.Snapshot, name string) error {
 // warnOfBackends reports the routers whose load balancer the cluster does not manage.
 func warnOfBackends(ph *draft.Phase, components []component.Instance, o ReplaceOptions) {
 	for _, in := range components {
-		if ports := in.Disruption.LoadBalancerPorts; ports != "" {
+		if ports := in.Disruption.LoadBalancer; ports != nil {
 			ph.Report(rule.RouterBackendsChange.On(in.Ref(), "One of the router's nodes is replaced, and the cluster does not manage their load balancer.",
 				finding.Advicef("Have the load balancer reach %s on %s, and remove node %s from it.", cmp.Or(o.With, "the new node"), ports, o.Node)))
 		}

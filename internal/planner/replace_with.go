@@ -102,10 +102,10 @@ func supportsWorker(ph *draft.Phase, p *pool.Pool, old, replacement *corev1.Node
 	case len(p.NodePools) > 0:
 		ph.Refuse(cluster.RefOf(replacement), finding.Advice("Leave out --with, to replace the node with a new NodePool."),
 			"The pool consists of NodePools, so it cannot take a worker.")
-	case p.Nodes != nil && enforcedLayout(s) != nil:
-		ph.Refuse(cluster.RefOf(enforcedLayout(s)),
+	case p.Nodes != nil && EnforcedLayout(s) != nil:
+		ph.Refuse(layoutRef,
 			finding.Advice("Put the worker in the node's place in the InfraLayout. The operator then replaces the node:").
-				Then(finding.OC("edit", cluster.RefOf(enforcedLayout(s)))),
+				Then(finding.OC("edit", layoutRef)),
 			"The operator enforces the nodes that this InfraLayout lists, and would undo the replacement.")
 	case len(problems) > 0 && !cluster.HasInfraLabel(replacement):
 		ph.Refuse(cluster.RefOf(replacement), finding.Advice("Name another worker with --with."),

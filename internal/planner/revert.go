@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -13,8 +12,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
 	"github.com/infranodes/oc-infra/internal/planner/placement"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -30,6 +31,8 @@ type RevertOptions struct {
 	// Force restores one component even if some of its pods cannot be scheduled.
 	Force  bool
 	Accept []string
+	// ForGit plans for the files of `render --revert`, so the instances that were synced from Git do not block the plan.
+	ForGit bool
 }
 
 func (o RevertOptions) check() error {
@@ -49,7 +52,20 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 		return nil, err
 	}
 	recorded, layoutErr := pool.Recorded(s)
-	d, instances := newDraft(s, ptr.Deref(recorded, pool.Record{}).Layout)
+	spec := ptr.Deref(recorded, pool.Record{}).Layout
+	var assumed []string
+	if o.ForGit {
+		var err error
+		if s, assumed, err = withAssumedRecords(s, spec); err != nil {
+			return nil, err
+		}
+		o.Accept = append(slices.Clone(o.Accept), rule.GitOpsOwned.Name)
+	}
+	d, instances := newDraft(s, spec)
+	if len(assumed) > 0 {
+		d.Note("The files that were synced have no undo record for %s. The infra labels and their tolerations are removed, but a "+
+			"node selector that the move replaced is not restored.", phrase.List(assumed))
+	}
 	if err := checkOnly(o.Only, instances); err != nil {
 		return nil, errors.Join(err, layoutErr)
 	}
@@ -62,6 +78,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	if !checkRecords(d, instances, selected, o.All, layoutErr) {
 		return finish(d, nodeProvider, d.Cluster, o.Accept)
 	}
+	reportRendered(d, selected)
 	var components, agents []component.Instance
 	for _, in := range selected {
 		switch placement.CheckPinnedWithoutRecord(d, evictor, in); {
@@ -99,8 +116,9 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 		removePoolRecords(d, nodeProvider, released)
 	}
 	// An operator in Enforce mode would redo what the revert undoes, so the first phase switches it to Observe.
-	if layout := enforcedLayout(d.Cluster); layout != nil && slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
-		d.Checks().Patch(cluster.InfraLayouts, layout, "", "", edit.Change{Field: edit.At("spec", "mode"), Value: "Observe", Unrecorded: true})
+	if EnforcedLayout(d.Cluster) != nil && slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
+		d.Checks().Patch(cluster.InfraLayouts, d.Cluster.Get(layoutRef), "", "",
+			edit.Change{Field: edit.At("spec", "mode"), Value: "Observe", Unrecorded: true})
 	}
 
 	after := d.Predicted()
@@ -154,14 +172,13 @@ func removeComponentRecords(d *draft.Draft, task plan.Task, instances []componen
 	}
 }
 
-// enforcedLayout returns the InfraLayout if the operator enforces it, or nil.
-func enforcedLayout(s *cluster.Snapshot) cluster.Object {
-	layout, ok := s.Get(cluster.InfraLayouts.Ref("", v1alpha1.Name)).(*unstructured.Unstructured)
-	if !ok || layout.GetDeletionTimestamp() != nil {
+// EnforcedLayout returns the InfraLayout if its mode is Enforce and it is not being deleted, or nil.
+func EnforcedLayout(s *cluster.Snapshot) *v1alpha1.InfraLayout {
+	var layout v1alpha1.InfraLayout
+	if edit.Convert(s.Get(layoutRef), &layout) != nil || layout.DeletionTimestamp != nil || layout.Spec.Mode != v1alpha1.ModeEnforce {
 		return nil
 	}
-	if mode, _, _ := unstructured.NestedString(layout.Object, "spec", "mode"); mode != "Enforce" {
-		return nil
-	}
-	return layout
+	return &layout
 }
+
+var layoutRef = cluster.InfraLayouts.Ref("", v1alpha1.Name)

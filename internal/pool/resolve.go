@@ -100,8 +100,9 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 	}
 
 	record := Record{Layout: spec, Retired: map[string]Retired{}}
-	record.Layout.AcceptedRisks = nil              // A risk is accepted for one run, or in a layout file.
-	record.Layout.Operation = v1alpha1.Operation{} // These fields configure the operator, not the cluster.
+	record.Layout.AcceptedRisks = nil // A risk is accepted for one run, or in a layout file.
+	// These fields configure the operator, not the cluster.
+	record.Layout.Operation, record.Layout.ChangeControl = v1alpha1.Operation{}, v1alpha1.ChangeControl{}
 	for i, p := range layout.Pools {
 		if r.chooseTaints(p, spec.Isolation) {
 			record.InheritedTaints = append(record.InheritedTaints, p.Name)

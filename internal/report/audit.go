@@ -28,6 +28,7 @@ func (t Terminal) Audit(a *result.Audit) error {
 	addVerdict(p, a.Verdict(), countPhrases(a.Counts()), upgrade)
 	addAuditFindings(p, a.Findings)
 	addUnchecked(p, a.Unchecked)
+	addGuardRefusals(p, a.GuardRefusals)
 	addSurvival(p, a.Survival)
 	addSubscriptions(p, a.Subscription)
 	p.blankLine()
@@ -81,6 +82,12 @@ func (t Terminal) Fleet(f *result.Fleet) error {
 		BillableNodes: &totals.BillableNodes, UnknownNodes: &totals.UnknownNodes,
 		CorePairs: &totals.CorePairs, CorePairsAtMost: totals.CorePairsAtMost, WindowsNodes: totals.WindowsNodes,
 	})))
+	if totals.LostExemptions > 0 {
+		p.paragraph(2, bad.of(phrase.Count(totals.LostExemptions, "exemption")+" lost:"), plain.of("that many infra or storage nodes are billable."))
+	}
+	if totals.BareMetalNodes > 0 {
+		p.paragraph(2, plain.of(phrase.Count(totals.BareMetalNodes, "billable node")+" may be on bare metal, and could be counted by the server."))
+	}
 	if caveat := totals.Caveat(); caveat != "" {
 		p.paragraph(2, plain.of(caveat))
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -33,12 +34,7 @@ func TestDiff(t *testing.T) {
 	}}
 	text := printed(t, Terminal{}, func(terminal Terminal) error {
 		p := terminal.newPage()
-		for _, step := range steps {
-			if err := addDiff(p, step); err != nil {
-				return err
-			}
-		}
-		return p.flush()
+		return errors.Join(addDiffs(p, steps), p.flush())
 	})
 	if strings.Contains(text, "SECRET") {
 		t.Errorf("the diff shows a secret:\n%s", text)

@@ -6,6 +6,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -15,19 +16,23 @@ import (
 
 // PlanDocument is a plan as JSON or YAML. Scripts depend on its keys, so a key may be added but never removed.
 type PlanDocument struct {
-	Cluster      overview.Identity   `json:"cluster"`
-	Blocked      bool                `json:"blocked"`
-	Removes      []plan.Removal      `json:"removes"`
-	Pools        []PoolDocument      `json:"pools"`
-	Steps        []plan.Step         `json:"steps"`
-	Deferred     []plan.Step         `json:"deferred"`
-	Forecast     []ForecastDocument  `json:"forecast"`
-	Findings     []plan.Finding      `json:"findings"`
-	Unchecked    []finding.Unchecked `json:"unchecked"`
-	Subscription subscription.Change `json:"subscription"`
-	Notes        []string            `json:"notes"`
-	Suggested    []string            `json:"suggested"`
-	Warnings     []string            `json:"warnings"`
+	Cluster       overview.Identity   `json:"cluster"`
+	Blocked       bool                `json:"blocked"`
+	Digest        string              `json:"digest,omitempty"`
+	Removes       []plan.Removal      `json:"removes"`
+	Effects       []result.Effect     `json:"effects"`
+	External      []plan.ExternalTask `json:"external"`
+	Pools         []PoolDocument      `json:"pools"`
+	Steps         []plan.Step         `json:"steps"`
+	Deferred      []plan.Step         `json:"deferred"`
+	Forecast      []ForecastDocument  `json:"forecast"`
+	Findings      []plan.Finding      `json:"findings"`
+	Unchecked     []finding.Unchecked `json:"unchecked"`
+	GuardRefusals []guard.Refusal     `json:"guardRefusals"`
+	Subscription  subscription.Change `json:"subscription"`
+	Notes         []string            `json:"notes"`
+	Suggested     []string            `json:"suggested"`
+	Warnings      []string            `json:"warnings"`
 }
 
 // PoolDocument is a pool as it will be after the plan.
@@ -57,9 +62,12 @@ type ForecastDocument struct {
 // NewPlanDocument converts a plan to its JSON form.
 func NewPlanDocument(p *result.Plan) PlanDocument {
 	return PlanDocument{
-		Cluster: p.Cluster,
-		Blocked: p.Blocked(),
-		Removes: nonNil(p.Removes),
+		Cluster:  p.Cluster,
+		Blocked:  p.Blocked(),
+		Digest:   p.Digest,
+		Removes:  nonNil(p.Removes),
+		Effects:  nonNil(p.Effects),
+		External: nonNil(p.External),
 		Pools: lists.Map(p.Pools, func(pool plan.Pool) PoolDocument {
 			return PoolDocument{
 				Name: pool.Name, Purpose: pool.Purpose, Selector: pool.Selector, Taints: nonNil(pool.Taints), Zones: nonNil(pool.Zones),
@@ -74,12 +82,13 @@ func NewPlanDocument(p *result.Plan) PlanDocument {
 				Reasons: reasonMessages(r), Uncertain: r.Uncertain, Notes: nonNil(r.Notes),
 			}
 		}),
-		Findings:     nonNil(p.Findings),
-		Unchecked:    nonNil(p.Unchecked),
-		Subscription: p.Subscription,
-		Notes:        nonNil(p.Notes),
-		Suggested:    nonNil(p.Suggested),
-		Warnings:     nonNil(p.Before.Origin().Warnings),
+		Findings:      nonNil(p.Findings),
+		Unchecked:     nonNil(p.Unchecked),
+		GuardRefusals: nonNil(p.GuardRefusals),
+		Subscription:  p.Subscription,
+		Notes:         nonNil(p.Notes),
+		Suggested:     nonNil(p.Suggested),
+		Warnings:      nonNil(p.Before.Origin().Warnings),
 	}
 }
 

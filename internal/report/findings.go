@@ -7,6 +7,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -149,4 +150,14 @@ func addUnchecked(p *page, unchecked []finding.Unchecked) {
 
 func uncheckedRules(unchecked []finding.Unchecked) []string {
 	return slices.Compact(lists.Map(unchecked, func(u finding.Unchecked) string { return u.Rule }))
+}
+
+func addGuardRefusals(p *page, refusals []guard.Refusal) {
+	if len(refusals) > 0 {
+		p.heading("What guard: Deny would refuse")
+	}
+	for _, same := range lists.GroupBy(refusals, func(r guard.Refusal) string { return r.Reason }) {
+		names := lists.Map(same, func(r guard.Refusal) string { return objectName(r.Object) })
+		p.bullet(2, symbolCaution, plain.of(phrase.List(names)+":"), faint.of(sentence(same[0].Reason)))
+	}
 }

@@ -46,16 +46,18 @@ func (t Terminal) Plan(pl *result.Plan, o PlanOptions) error {
 	steps := stepList{page: p, componentNames: pl.ComponentNames, showAll: o.Diff}
 	steps.add("Steps", pl.Steps())
 	steps.add("Left for a later run", pl.Deferred)
-	for _, step := range pl.Steps() {
-		if o.Diff && step.Action != plan.Evict {
-			if err := addDiff(p, step); err != nil {
-				return fmt.Errorf("%s: %w", step.Object, err)
-			}
+	if o.Diff {
+		if err := addDiffs(p, pl.Steps()); err != nil {
+			return err
 		}
 	}
+	p.listSection("Work outside the cluster", lists.Map(pl.External, func(task plan.ExternalTask) string {
+		return fmt.Sprintf("%s the move: %s", task.When, task.Summary)
+	}))
 	addForecast(p, pl.Plan, o.Diff)
 	addFindings(p, pl.Findings, o.Diff)
 	addUnchecked(p, pl.Unchecked)
+	addGuardRefusals(p, pl.GuardRefusals)
 	if len(pl.Steps())+len(pl.Deferred) > 0 {
 		addSubscriptionChange(p, change)
 	}
@@ -69,6 +71,9 @@ func (t Terminal) Plan(pl *result.Plan, o PlanOptions) error {
 	if p.text.Len() > headerLength {
 		p.blankLine()
 		addPlanVerdict(p, pl, o)
+	}
+	if pl.Digest != "" {
+		p.paragraph(2, faint.of("Digest:"), plain.of(pl.Digest))
 	}
 	p.hints(o.Hints...)
 	return p.flush()

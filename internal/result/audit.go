@@ -10,6 +10,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/overview"
 )
 
@@ -19,6 +20,8 @@ type Audit struct {
 	audit.Report
 	// Survival has an entry for each component instance that is not an agent. It is never nil.
 	Survival []audit.Survival `json:"survival"`
+	// GuardRefusals is what `guard: Deny` would refuse today.
+	GuardRefusals []guard.Refusal `json:"guardRefusals,omitempty"`
 	// TargetVersion is the release for which an upgrade was checked, if any.
 	TargetVersion string `json:"targetVersion,omitempty"`
 	// Warnings name the parts of the input that could not be used.

@@ -39,6 +39,10 @@ type Totals struct {
 	BillableNodes int `json:"billableNodes"`
 	ExemptNodes   int `json:"exemptNodes"`
 	UnknownNodes  int `json:"unknownNodes"`
+	// LostExemptions counts the billable nodes that have the infra label or are storage nodes.
+	LostExemptions int `json:"lostExemptions"`
+	// BareMetalNodes counts the billable nodes that may be physical servers, and so could be counted by the server.
+	BareMetalNodes int `json:"bareMetalNodes"`
 	// CorePairs adds up each cluster's count, which is rounded up.
 	CorePairs int `json:"corePairs"`
 	// CorePairsAtMost also includes the nodes that may be billable. It is nil if a cluster is missing from the sums.

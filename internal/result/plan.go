@@ -2,7 +2,9 @@ package result
 
 import (
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/diff"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -16,7 +18,17 @@ type Plan struct {
 	// ComponentNames maps each object that configures a component to the name of the component.
 	ComponentNames map[cluster.Ref]string
 	// Rules describe every rule that can have a finding in the plan.
-	Rules []finding.Rule
+	Rules   []finding.Rule
+	Effects []Effect
+	// GuardRefusals is what `guard: Deny` would refuse after the plan.
+	GuardRefusals []guard.Refusal
+	// ChangesLayout is true if the cluster records a layout already.
+	ChangesLayout bool
+
+	// The command line sets these. Digest is that of the saved plan, or "".
+	Digest    string
+	Procedure []Instruction
+	Diffs     []diff.Unified
 }
 
 // RemovedMachines names the Machines that the plan removes.

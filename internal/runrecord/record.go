@@ -24,6 +24,10 @@ type Record struct {
 	StartedAt  time.Time `json:"startedAt"`
 	FinishedAt time.Time `json:"finishedAt,omitzero"`
 	Succeeded  bool      `json:"succeeded"`
+	// DryRun is true if the API server only validated the writes.
+	DryRun bool `json:"dryRun,omitempty"`
+	// PlanDigest is the digest of the saved plan that the run was held to, if there was one.
+	PlanDigest string `json:"planDigest,omitempty"`
 	// Removes has the Machines that the run planned to remove. Steps shows which removals it carried out.
 	Removes []plan.Removal `json:"removes"`
 	// Steps has the writes in the order in which they were sent, and then those that the run did not reach.
@@ -36,8 +40,10 @@ type StepResult struct {
 	plan.Step
 	Result Result    `json:"result"`
 	At     time.Time `json:"at,omitzero"`
-	// Error is the error of the last attempt, if that failed.
+	// Error is the error of the last attempt, if that failed, or says why a dry run did not try the step.
 	Error string `json:"error,omitempty"`
+	// Reason is set only for a step that a dry run has refused.
+	Reason Reason `json:"-"`
 	// Rollback is true for a write that rolled back the move of a component.
 	Rollback bool `json:"putBack,omitempty"`
 }
@@ -51,6 +57,9 @@ const (
 	Refused     Result = "refused"
 	Unconfirmed Result = "unconfirmed" // No clear response came, so the write may or may not have been stored.
 	NotRun      Result = "not-run"
+	// Only a dry run has these outcomes.
+	Accepted Result = "accepted"
+	NotTried Result = "not-tried"
 )
 
 // Failure says why a run ended early, and in what state it left the cluster.

@@ -74,7 +74,7 @@ func (c *Change) noteRemovable(removableBefore int) {
 		return
 	}
 	workers, saving := phrase.Count(len(c.Removable), "worker"), ""
-	if len(c.Removable) == maxRemovable {
+	if len(c.Removable) == MaxRemovable {
 		workers = "at least " + workers
 	}
 	if c.CorePairsIfRemoved != nil {

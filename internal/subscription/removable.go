@@ -14,7 +14,7 @@ import (
 
 // These limits keep the search for removable workers short on a large cluster.
 const (
-	maxRemovable      = 10
+	MaxRemovable      = 10
 	maxFailedAttempts = 3
 )
 
@@ -29,7 +29,7 @@ func removableWorkers(s *cluster.Snapshot) []string {
 	if isARO(s) {
 		minWorkers = 3 // ARO's support policy requires three workers.
 	}
-	limit := min(maxRemovable, len(candidates)-minWorkers)
+	limit := min(MaxRemovable, len(candidates)-minWorkers)
 	if limit <= 0 {
 		return []string{}
 	}

@@ -13,7 +13,7 @@ func All() []finding.Rule {
 		GitOpsOwned, NodeReboot, KubeletConfigLost, ClusterNotSettled, SelectorTermDropped, HostedControlPlaneRestart,
 		DisksTaken, PlacementIgnored, MachinesRemoved, HealthCheckDataLoss, EmptyDirDiscarded, MachineSizeUnknown,
 		OwnershipUnproven, RecordDamaged, PinnedWithoutRecord, MonitoringVolumeRecreated, OnlyReplicaEvicted, PodStuckTerminating,
-		LabelNotInNodePool,
+		LabelNotInNodePool, OperatorWouldUndo,
 	}
 }
 
@@ -46,6 +46,11 @@ var (
 			"manages the infra nodes, and only the audit applies. The rule also reports a change that oc-infra never makes, such as "+
 			"removing a machine that holds an OSD or a local, hostPath or retained volume, and a change that depends on an object "+
 			"that cannot be read.")
+	OperatorWouldUndo = define("operator-would-undo", finding.Error,
+		"The operator would undo a change that is made from the command line.",
+		"An operator in Enforce mode makes the cluster match its InfraLayout. If apply made a change that differs from it, the "+
+			"operator would change it back, and pods would move or machines be replaced twice. Edit the InfraLayout instead, or pause "+
+			"the operator. The rule blocks apply. For plan it is only a warning, so that you can preview an edit of the InfraLayout.")
 	PlacementIgnored = define("placement-ignored", finding.Error,
 		"A component's operator would ignore the placement that the plan waits for.",
 		"The DNS operator does not update its DaemonSet while the node selector and tolerations of the DNS object fit no "+

@@ -49,7 +49,7 @@ func Restore(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance
 	}
 	MarkAffected(ph.Draft, in)
 	Roll(ph, evictor, in, rollouts, func(cluster.Ref, string) bool { return true })
-	if ph.HasSteps() && in.Disruption.LoadBalancerPorts != "" && len(rollouts) > 0 && move.ChangesSelector() {
+	if ph.HasSteps() && in.Disruption.LoadBalancer != nil && len(rollouts) > 0 && move.ChangesSelector() {
 		spec := &rollouts[0].Wanted.Template.Spec
 		reportBackends(ph, in, ph.Predicted().NodesWhere(func(n *corev1.Node) bool {
 			return cluster.Selects(spec, n) && len(cluster.Untolerated(n.Spec.Taints, spec.Tolerations)) == 0

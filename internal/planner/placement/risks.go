@@ -72,7 +72,7 @@ func CheckLoadBalancer(ph *draft.Phase, in component.Instance, rollouts []compon
 		}
 		return slices.ContainsFunc(nodes, isNew) || slices.ContainsFunc(cluster.ActivePods(ph.Cluster, r.Current.Ref()), moves)
 	}
-	if in.Disruption.LoadBalancerPorts != "" && (len(rollouts) == 0 && len(nodes) > 0 || slices.ContainsFunc(rollouts, mayMissNodes)) {
+	if in.Disruption.LoadBalancer != nil && (len(rollouts) == 0 && len(nodes) > 0 || slices.ContainsFunc(rollouts, mayMissNodes)) {
 		reportBackends(ph, in, nodes)
 	}
 }
@@ -96,5 +96,5 @@ func reportBackends(ph *draft.Phase, in component.Instance, nodes []*corev1.Node
 		hint = " `oc infra apply --until nodes` creates the machines, and the next plan lists their addresses."
 	}
 	ph.Report(rule.RouterBackendsChange.On(in.Ref(), "The router's pods move to other nodes, and the cluster does not manage their load balancer.",
-		finding.Advicef("Before the move, have the load balancer or DNS record reach %s on %s.%s", phrase.List(addresses), in.Disruption.LoadBalancerPorts, hint)))
+		finding.Advicef("Before the move, have the load balancer or DNS record reach %s on %s.%s", phrase.List(addresses), in.Disruption.LoadBalancer, hint)))
 }

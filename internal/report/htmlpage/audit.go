@@ -2,6 +2,7 @@ package htmlpage
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,7 +48,7 @@ type auditView struct {
 	FindingsView findingsView
 }
 
-func newAuditView(a *result.Audit) *auditView {
+func newAuditView(a *result.Audit, idPrefix string) *auditView {
 	findings := lists.Map(a.Findings, func(f finding.Finding) plan.Finding { return plan.Finding{Finding: f} })
 	count, ofAll := a.Subscription, ""
 	if a.NodesUnseen == "" {
@@ -63,7 +64,8 @@ func newAuditView(a *result.Audit) *auditView {
 	if a.TargetVersion != "" {
 		top.Sentences = append(top.Sentences, "The checks include an upgrade to "+a.TargetVersion+".")
 	}
-	return &auditView{a, top, newNodeMap(a.Overview, nil), newFindingsView(findings, a.Unchecked, a.Rules)}
+	nodes := newNodeMap(a.Overview, nil, idPrefix)
+	return &auditView{a, top, nodes, newFindingsView(findings, a.Unchecked, a.Rules, nodes)}
 }
 
 func countFigures(t result.Counts) []figure {
@@ -81,11 +83,13 @@ func billable(t subscription.Totals) string {
 	return numberRange(t.BillableNodes, new(*t.BillableNodes+*t.UnknownNodes))
 }
 
-// infraSentence says whether the infra nodes are exempt from subscriptions.
+// infraSentence says whether the nodes with the infra label are exempt from subscriptions, whatever other role they have.
 func infraSentence(o overview.Overview) string {
-	infraNodes := filter.Where(o.Nodes, func(n overview.Node) bool { return n.Purpose == subscription.Infra })
+	infraNodes := filter.Where(o.Nodes, func(n overview.Node) bool {
+		return n.Purpose == subscription.Infra || slices.Contains(n.Roles, "infra")
+	})
 	infra := len(infraNodes)
-	billed := filter.Count(infraNodes, func(n overview.Node) bool { return n.Count.Billable != nil && *n.Count.Billable })
+	billed := filter.Count(infraNodes, overview.Node.LostExemption)
 	uncertain := filter.Count(infraNodes, func(n overview.Node) bool { return n.Count.Billable == nil })
 	nodes := phrase.Count(infra, "infra node")
 	switch {

@@ -1,9 +1,10 @@
 package htmlpage
 
 import (
-	"cmp"
+	"regexp"
 	"slices"
 
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -19,32 +20,68 @@ type findingsView struct {
 	Groups []findingGroup
 	// Unchecked are grouped by reason, because one resource that cannot be read often affects many rules.
 	Unchecked [][]finding.Unchecked
+	// Rules are those that have a finding. The findings link to their explanations, whose IDs start with IDPrefix.
+	Rules    []finding.Rule
+	IDPrefix string
+}
+
+// findingView is a finding whose object and message link to the nodes that they name.
+type findingView struct {
+	plan.Finding
+	Title, Text []textSpan
 }
 
 // findingGroup holds the findings of one rule and severity.
 type findingGroup struct {
 	Rule, Summary string
 	Severity      tag
-	collapsible[plan.Finding]
+	RuleID        string
+	collapsible[findingView]
 }
 
-// newFindingsView puts the findings that block a plan first.
-func newFindingsView(findings []plan.Finding, unchecked []finding.Unchecked, rules []finding.Rule) findingsView {
+// newFindingsView hides none of the findings that block a plan.
+func newFindingsView(findings []plan.Finding, unchecked []finding.Unchecked, rules []finding.Rule, nodes nodeMap) findingsView {
 	v := findingsView{Unchecked: lists.GroupBy(unchecked, func(u finding.Unchecked) string { return u.Reason })}
-	summaries, rank := map[string]string{}, map[bool]int{true: 0, false: 1}
-	for _, rule := range rules {
-		summaries[rule.Name] = rule.Summary
+	v.IDPrefix = nodes.IDPrefix + "rule-"
+	nodeIDs := map[string]string{}
+	for _, n := range nodes.All {
+		nodeIDs[n.Name] = n.ID
 	}
-	findings = slices.SortedStableFunc(slices.Values(findings), func(a, b plan.Finding) int {
-		return cmp.Or(rank[a.Blocks]-rank[b.Blocks], finding.Compare(a.Finding, b.Finding))
-	})
+	findings = slices.SortedStableFunc(slices.Values(findings), func(a, b plan.Finding) int { return finding.Compare(a.Finding, b.Finding) })
 	for _, list := range lists.GroupBy(findings, func(f plan.Finding) string { return f.Rule + " " + string(f.Severity) }) {
 		first := list[0]
 		severity := tag{severityStyles[first.Severity], string(first.Severity)}
 		if first.Risk {
 			severity.Text = "risk"
 		}
-		v.Groups = append(v.Groups, findingGroup{first.Rule, summaries[first.Rule], severity, collapse(list, shownFindings)})
+		rule, _ := filter.First(rules, func(r finding.Rule) bool { return r.Name == first.Rule })
+		rule.Name = first.Rule
+		views := lists.Map(list, func(f plan.Finding) findingView {
+			return findingView{f, linkNodes([]textSpan{{Text: f.Object.String()}}, nodeIDs), linkNodes(spans(f.Message), nodeIDs)}
+		})
+		shown := shownFindings
+		if first.Blocks {
+			shown = len(views)
+		}
+		v.Rules = filter.AppendNew(v.Rules, rule)
+		v.Groups = append(v.Groups, findingGroup{rule.Name, rule.Summary, severity, v.IDPrefix + rule.Name, collapse(views, shown)})
 	}
 	return v
+}
+
+// hostName matches a word that may be the name of a node.
+var hostName = regexp.MustCompile(`[\w.-]*\w`)
+
+// linkNodes splits the spans so that each name of a node is a span with a link.
+func linkNodes(all []textSpan, nodeIDs map[string]string) (linked []textSpan) {
+	for _, span := range all {
+		start := 0
+		for _, at := range hostName.FindAllStringIndex(span.Text, -1) {
+			if name := span.Text[at[0]:at[1]]; nodeIDs[name] != "" && !span.Code {
+				linked, start = append(linked, textSpan{Text: span.Text[start:at[0]]}, textSpan{Text: name, Link: nodeIDs[name]}), at[1]
+			}
+		}
+		linked = append(linked, textSpan{Text: span.Text[start:], Code: span.Code})
+	}
+	return linked
 }

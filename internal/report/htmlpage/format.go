@@ -66,6 +66,9 @@ func functions() template.FuncMap {
 		"pinTag":      func(p overview.Pin) tag { return tag{cmp.Or(pinStyles[p], plain), p.Phrase()} },
 		"verdictTag":  verdictTag,
 		"auditView":   newAuditView,
+		"impactTag":   impactTag,
+		"diffLine":    diffLine,
+		"memberID":    memberID,
 	}
 }
 
@@ -73,13 +76,13 @@ const unknown = "unknown"
 
 func number(n *int) string { return phrase.Number(n, unknown) }
 
-// numberRange formats a count that has a lower bound and perhaps an upper bound: "4", "4–6" or "4+".
+// numberRange formats a count that has a lower bound and perhaps an upper bound: "4", "4–6" or "at least 4".
 func numberRange(least, most *int) string {
 	switch {
 	case least == nil:
 		return unknown
 	case most == nil:
-		return fmt.Sprintf("%d+", *least)
+		return fmt.Sprintf("at least %d", *least)
 	case *most > *least:
 		return fmt.Sprintf("%d–%d", *least, *most)
 	default:
@@ -91,6 +94,8 @@ func numberRange(least, most *int) string {
 type textSpan struct {
 	Text string
 	Code bool
+	// Link, if set, is the ID of the element that the text links to.
+	Link string
 }
 
 // spans splits a sentence at its backticks, unless one of them is unmatched.
@@ -100,7 +105,7 @@ func spans(sentence string) []textSpan {
 	}
 	var list []textSpan
 	for i, text := range strings.Split(sentence, "`") {
-		list = append(list, textSpan{text, i%2 == 1})
+		list = append(list, textSpan{Text: text, Code: i%2 == 1})
 	}
 	return list
 }

@@ -31,7 +31,7 @@ var templates = sync.OnceValue(func() *template.Template {
 })
 
 // Audit writes the page for one cluster.
-func Audit(w io.Writer, a *result.Audit) error { return write(w, "audit", newAuditView(a)) }
+func Audit(w io.Writer, a *result.Audit) error { return write(w, "audit", newAuditView(a, "")) }
 
 // Fleet writes the page for many clusters.
 func Fleet(w io.Writer, r *result.Fleet) error { return write(w, "fleet", newFleetView(r)) }

@@ -129,7 +129,7 @@ func TestLargeClusterShowsEveryNodeAndDetailsOfUnhealthyOnes(t *testing.T) {
 }
 
 func TestFleetPage(t *testing.T) {
-	wantPhrases(t, fleetPage(t, sampletest.Cluster(t), ""), "A fleet of 2 clusters", "Not fully checked", "lower bound", "Core-pairs 6+",
+	wantPhrases(t, fleetPage(t, sampletest.Cluster(t), ""), "A fleet of 2 clusters", "Not fully checked", "lower bound", "Core-pairs at least 6", "Clusters that most need attention down Not read",
 		"again Duplicate The same cluster as east", "down Not read connection refused", "Details for each cluster east", "Subscriptions")
 }
 
@@ -152,7 +152,7 @@ func TestPlanPage(t *testing.T) {
 	}
 
 	p.Findings = append(p.Findings, plan.Finding{Finding: finding.Finding{Rule: "node-reboot", Severity: finding.Error}, Risk: true, Blocks: true})
-	wantPhrases(t, planPage(t, p), "Blocked 1 finding must be resolved", "Findings risk node-reboot", "blocks the plan")
+	wantPhrases(t, planPage(t, p), "Blocked 1 finding must be resolved", "What blocks the plan risk node-reboot", "blocks the plan")
 	wantPhrases(t, planPage(t, &plan.Plan{Before: s, After: s}), "Nothing to change")
 }
 

@@ -15,6 +15,8 @@ type node struct {
 	overview.Node
 	// New marks a node that a plan will create.
 	New bool
+	// ID is that of the node's card or tile.
+	ID string
 }
 
 func (n node) isInfraOrStorage() bool {
@@ -35,14 +37,10 @@ func (n node) priority() int {
 
 // HasProblem reports whether the node is unhealthy, or is an infra or storage node that is billable.
 func (n node) HasProblem() bool {
-	return n.notReady() || len(n.OtherProblems()) > 0 || n.lostExemption()
+	return n.notReady() || len(n.OtherProblems()) > 0 || n.LostExemption()
 }
 
 func (n node) notReady() bool { return !n.Ready && !n.New && !n.FromInventory }
-
-func (n node) lostExemption() bool {
-	return n.isInfraOrStorage() && n.Count.Billable != nil && *n.Count.Billable
-}
 
 // Host returns the node's name without its domain, so that a card can emphasize the part that differs between nodes.
 func (n node) Host() string {
@@ -74,7 +72,7 @@ func (n node) Status() tag {
 	case n.Count.Billable == nil:
 		return tag{warn, n.Count.Status()}
 	case *n.Count.Billable:
-		return tag{bad.when(n.lostExemption()), n.Count.Status()}
+		return tag{bad.when(n.LostExemption()), n.Count.Status()}
 	default:
 		return tag{good, n.Count.Status()}
 	}
@@ -105,7 +103,7 @@ func (n node) WorkloadTags() []tag {
 	for _, class := range []struct {
 		subscription.Class
 		style
-	}{{subscription.Application, bad.when(n.lostExemption())}, {subscription.Unknown, warn}} {
+	}{{subscription.Application, bad.when(n.LostExemption())}, {subscription.Unknown, warn}} {
 		workloads := filter.Where(n.Count.Workloads, func(w subscription.Workload) bool { return w.Class == class.Class })
 		list := collapse(workloads, shown)
 		for _, w := range list.Shown {

@@ -24,7 +24,9 @@ var roleTitles = map[subscription.Role]string{
 // nodeMap lays the nodes out by role and zone.
 type nodeMap struct {
 	overview.Overview
-	Rows []roleRow
+	// IDPrefix keeps the IDs of this cluster's elements apart from those of other clusters on the page.
+	IDPrefix string
+	Rows     []roleRow
 	// All has every node, in the order of Rows.
 	All []node
 	// HasZones is true if any node has a zone, and HasTiles if any is drawn as a tile.
@@ -42,13 +44,13 @@ type zone struct {
 	Cards, Tiles []node
 }
 
-func newNodeMap(o overview.Overview, newNodes []string) nodeMap {
-	p := nodeMap{Overview: o}
+func newNodeMap(o overview.Overview, newNodes []string, idPrefix string) nodeMap {
+	p := nodeMap{Overview: o, IDPrefix: idPrefix}
 	zones := map[string]bool{}
 	byRole := map[subscription.Role][]node{}
-	for _, n := range o.Nodes {
+	for i, n := range o.Nodes {
 		zones[n.Zone], p.HasZones = true, p.HasZones || n.Zone != ""
-		byRole[n.Purpose] = append(byRole[n.Purpose], node{n, slices.Contains(newNodes, n.Name)})
+		byRole[n.Purpose] = append(byRole[n.Purpose], node{n, slices.Contains(newNodes, n.Name), fmt.Sprintf("%snode-%d", idPrefix, i)})
 	}
 	for _, role := range overview.Purposes() {
 		if nodes := byRole[role]; len(nodes) > 0 {

@@ -7,12 +7,11 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
-	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/result"
+	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 // shownSteps is how many steps of one stage are visible before the reader opens the rest.
@@ -20,10 +19,11 @@ const shownSteps = 8
 
 type planView struct {
 	*result.Plan
-	Banner       banner
-	NodeMap      nodeMap
-	Stages       []stageView
-	FindingsView findingsView
+	Banner  banner
+	NodeMap nodeMap
+	Stages  []stageView
+	// BlockersView has the findings that block the plan, and FindingsView the others.
+	BlockersView, FindingsView findingsView
 }
 
 type stageView struct {
@@ -41,7 +41,12 @@ type stepView struct {
 
 func newPlanView(p *result.Plan, after overview.Overview) planView {
 	newNodes := lists.FlatMap(p.Pools, func(pool plan.Pool) []string { return pool.NewNodes })
-	v := planView{Plan: p, NodeMap: newNodeMap(after, newNodes), FindingsView: newFindingsView(p.Findings, p.Unchecked, p.Rules)}
+	v := planView{Plan: p, NodeMap: newNodeMap(after, newNodes, "")}
+	others := filter.Where(p.Findings, func(f plan.Finding) bool { return !f.Blocks })
+	v.BlockersView, v.FindingsView = newFindingsView(p.Blockers(), nil, p.Rules, v.NodeMap), newFindingsView(others, p.Unchecked, p.Rules, v.NodeMap)
+	v.FindingsView.Rules = slices.Concat(v.BlockersView.Rules, filter.Where(v.FindingsView.Rules, func(r finding.Rule) bool {
+		return !slices.Contains(v.BlockersView.Rules, r)
+	}))
 	v.Stages = append(stageViews(p.Phases, false), stageViews([]plan.Phase{{Steps: p.Deferred}}, true)...)
 	v.Banner = v.verdict()
 	v.Banner.Figures = v.figures(len(newNodes))
@@ -63,41 +68,26 @@ func stageViews(phases []plan.Phase, later bool) []stageView {
 	})
 }
 
-func (v planView) verdict() (b banner) {
-	say := func(when bool, format string, args ...any) {
-		if when {
-			b.Sentences = append(b.Sentences, fmt.Sprintf(format, args...))
-		}
-	}
-	say(len(v.Removes) > 0, "This plan removes %s: %s.", phrase.Count(len(v.Removes), "machine"), phrase.List(v.RemovedMachines()))
-	switch next := v.Next(); {
-	case v.Blocked():
-		b.Verdict = tag{bad, "Blocked"}
-		say(true, "%s must be resolved before this plan can be applied.", phrase.Count(len(v.Blockers()), "finding"))
-	case len(v.Steps()) > 0:
-		b.Verdict = tag{good, "Ready to apply"}
-		say(true, "Nothing has been changed yet. This page shows the cluster as it will be.")
-	case next != nil:
-		b.Verdict = tag{warn, "Nothing to change, but not finished"}
-		say(true, "At the %s stage, %s.", next.Stage, next.Gate.Message)
-	default:
-		b.Verdict = tag{good, "Nothing to change"}
-	}
-	mayNotFit := filter.Where(v.Forecast, func(r forecast.Result) bool { return !r.Fits() })
-	sizeUnknown := slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.SizeUnknown })
-	say(sizeUnknown, "The size of the new machines is not known, so the pods may not fit.")
-	say(!sizeUnknown && slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }),
-		"A pod may stay Pending, depending on the scheduler's choices.")
-	// Accepted risks and errors that the plan did not cause are counted as warnings.
-	warnings := filter.Count(v.Findings, func(f plan.Finding) bool { return !f.Blocks && f.Severity.AtLeast(finding.Warning) })
-	say(warnings > 0, "There %s %s to read.", isOrAre(warnings), phrase.Count(warnings, "warning"))
-	say(len(v.Deferred) > 0, "The figures include %s left for a later run.", phrase.Count(len(v.Deferred), "step"))
-	say(len(v.Unchecked) > 0, "Some rules could not be checked.")
-	if b.Verdict.Style == good && len(mayNotFit)+len(v.Unchecked)+len(v.Removes) > 0 {
+func (v planView) verdict() banner {
+	verdict := v.Verdict()
+	b := banner{Verdict: tag{good, verdict.Headline}, Sentences: verdict.Sentences}
+	if v.Blocked() {
+		b.Verdict.Style = bad
+	} else if verdict.NeedsCare {
 		b.Verdict.Style = warn
 	}
 	return b
 }
+
+var impactStyles = map[result.Impact]style{
+	result.Restart: good, result.Interruption: note, result.Outage: bad, result.DataLoss: bad, result.ImpactUnknown: warn,
+}
+
+func impactTag(impact result.Impact) tag { return tag{impactStyles[impact], string(impact)} }
+
+var diffLineStyles = map[byte]style{'+': good, '-': bad, '@': note}
+
+func diffLine(line string) tag { return tag{diffLineStyles[line[0]], line} }
 
 func (v planView) figures(newNodes int) []figure {
 	var pods, placed, certain int
@@ -112,14 +102,25 @@ func (v planView) figures(newNodes int) []figure {
 		scheduling = bad
 	}
 	before, after := v.Subscription.Before, v.Subscription.After
+	counts := v.Counts()
 	return []figure{
+		{bad.when(counts.Errors > 0), "Errors", strconv.Itoa(counts.Errors), ""},
+		{warn.when(counts.AcceptedRisks > 0), "Accepted risks", strconv.Itoa(counts.AcceptedRisks), ""},
+		{warn.when(counts.Warnings > 0), "Warnings", strconv.Itoa(counts.Warnings), ""},
 		{plain, "Steps", strconv.Itoa(len(v.Steps())), ""},
 		{plain, "New nodes", strconv.Itoa(newNodes), ""},
 		{scheduling, "Pods that will schedule", numberRange(&certain, &placed), fmt.Sprintf("of %d", pods)},
 		{plain, "Core-pairs after", numberRange(after.CorePairs, after.CorePairsAtMost),
 			today(numberRange(before.CorePairs, before.CorePairsAtMost))},
-		{plain, "Removable workers", number(v.Subscription.RemovableWorkers), today(number(v.Subscription.RemovableBefore))},
+		{plain, "Removable workers", removable(v.Subscription.RemovableWorkers), today(removable(v.Subscription.RemovableBefore))},
 	}
+}
+
+func removable(workers *int) string {
+	if workers != nil && *workers >= subscription.MaxRemovable {
+		return numberRange(workers, nil)
+	}
+	return number(workers)
 }
 
 // today returns the remark that shows a figure's current value beside the predicted one.
