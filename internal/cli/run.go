@@ -63,12 +63,13 @@ type run struct {
 
 // execute reads the cluster, and carries out, rehearses or shows the planner's plan. paths are the command's input files.
 func (r *run) execute(in input, paths ...string) error {
+	if len(in.from) > 0 && r.dryRun != dryRunClient {
+		return usagef("%s needs a live cluster, and cannot work on files; to see what it would do, add --dry-run=client", r.cmd.Name())
+	}
 	if err := r.check(r.app, paths...); err != nil {
 		return err
 	} else if r.dryRun == dryRunClient {
 		return r.show(in)
-	} else if len(in.from) > 0 {
-		return usagef("%s needs a live cluster, and cannot work on files; to see what it would do, add --dry-run=client", r.cmd.Name())
 	}
 	state, stop, err := r.watch(r.cmd.Context(), in)
 	if err != nil {

@@ -175,7 +175,8 @@ type (
 	runRecord struct {
 		User, ClusterID       string
 		StartedAt, FinishedAt time.Time
-		Succeeded             bool
+		Succeeded, DryRun     bool
+		PlanDigest            string
 		Steps                 []struct {
 			Stage, Action, Result string
 			Object                object

@@ -1,10 +1,13 @@
 package gitops
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 const (
@@ -27,6 +30,7 @@ func TestSync(t *testing.T) {
 		{"oc apply after a sync", syncAfterApply},
 		{"each protection is needed", syncWithoutProtection},
 		{"adopted nodes need the run that render prints", syncAdoptedNodes},
+		{"the files of a revert restore every placement", syncRevert},
 		{"a policy upgrades the operator", upgradeByPolicy},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { s.t = t; step.run(s) }) {
@@ -60,6 +64,34 @@ func (s *site) wantShardKept(name string) {
 	}
 }
 
+// placements returns the spec of each object that configures a component, and the monitoring configuration.
+func (s *site) placements() string {
+	return string(s.oc("", "get", "ingresscontroller/default", "-n", shardNamespace, "-o", "jsonpath={.spec}")) +
+		string(s.oc("", "get", "configs.imageregistry.operator.openshift.io/cluster", "dnses.operator.openshift.io/default", "imagepruner/cluster", "-o", "jsonpath={.items[*].spec}")) +
+		string(s.oc("", "get", "deployment/proxy", "-n", "openshift-gitops", "-o", "jsonpath={.spec}")) +
+		string(s.oc("", "get", "configmap/cluster-monitoring-config", "-n", "openshift-monitoring", "-o", "jsonpath={.data}")) +
+		string(s.oc("", "get", "configmap/user-workload-monitoring-config", "-n", "openshift-user-workload-monitoring", "-o", "jsonpath={.data}"))
+}
+
+func syncRevert(s *site) {
+	if out, err := s.command(s.plugin, "revert", "--yes").CombinedOutput(); err == nil || !strings.Contains(string(out), "render --revert") {
+		s.t.Errorf("revert does not stop and point to render --revert: %v\n%s", err, out)
+	}
+	var r rendering
+	s.must(json.Unmarshal(s.infra("render", "--revert", "--out", "git", "-o", "json"), &r))
+	if r.First != nil {
+		s.infra(append(r.First.Command[2:], "--yes")...)
+	}
+	s.sync("git")
+	if diff := cmp.Diff(s.original, s.placements()); diff != "" {
+		s.t.Errorf("the placements differ (-before the move +now):\n%s", diff)
+	}
+	s.infra(append(r.Afterwards.Command[2:], "--yes")...)
+	if left := s.oc("", "get", "nodes", "-l", infraRole, "-o", "name"); len(left) > 0 {
+		s.t.Errorf("infra nodes are left:\n%s", left)
+	}
+}
+
 func syncNewMachines(s *site) {
 	s.setLayout("{pools: [" + infraPool + "], components: {" + proxy + "}}")
 	s.oc(strings.Join([]string{
@@ -69,7 +101,9 @@ func syncNewMachines(s *site) {
 	}, "\n---\n"), "apply")
 	s.oc(shard("saved"), "create", "--save-config")
 	s.oc(shard("late"), "create")
+	s.oc("", "patch", "configs.imageregistry.operator.openshift.io/cluster", "--type=merge", "-p", `{"spec": {"tolerations": [{"key": "mine", "operator": "Exists"}]}}`)
 	s.must(s.Settle(s.t.Context()))
+	s.original = s.placements()
 	r := s.render()
 	if r.First != nil || r.Afterwards != nil || len(r.Refused) > 0 || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], shardNamespace+"/applied") {
 		s.t.Fatalf("got %+v, want no run, and one warning about the objects that oc applied", r)

@@ -23,6 +23,8 @@ type site struct {
 	dir, plugin, client string
 	// engine is the program in lab/argocd, and account the kubeconfig with which it syncs.
 	engine, account string
+	// original is the result of placements before the first sync.
+	original string
 }
 
 func start(t *testing.T) *site {

@@ -23,6 +23,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/layout"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/sampletest"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 	"github.com/infranodes/oc-infra/lab"
 )
@@ -35,6 +36,7 @@ func TestAdmission(t *testing.T) {
 	s := start(t, lab.Options{Bare: true})
 	t.Run("the CRD agrees with the CLI", func(t *testing.T) { crdAgrees(t, s) })
 	t.Run("the guard", func(t *testing.T) { guardAdmitsAndRejects(t, s) })
+	t.Run("the guard admits a pod that selects other nodes", func(t *testing.T) { guardFollowsSelectors(t, s) })
 	t.Run("the guard admits the corpus", func(t *testing.T) { guardAdmitsTheCorpus(t, s) })
 }
 
@@ -49,7 +51,8 @@ func crdAgrees(t *testing.T, s *testCluster) {
 			"{components: {w: {" + own + ", tolerationsPath: spec.tolerations}}, exemptWorkloads: [{namespace: a}], acceptedRisks: [node-reboot, 'pod-data-loss:a/b']}",
 		},
 		false: {
-			"{mode: enforce}", "{guard: Audit}", "{deletionPolicy: Delete}", "{pool: []}", "{pools: [{}, {name: infra}]}", "{pools: [{name: A}]}",
+			"{mode: enforce}", "{approval: manual}", "{windows: [{schedule: '@daily', duration: 1d}]}", "{windows: [{schedule: '@daily', duration: 0s}]}",
+			"{guard: Audit}", "{deletionPolicy: Delete}", "{pool: []}", "{pools: [{}, {name: infra}]}", "{pools: [{name: A}]}",
 			"{pools: [{machines: {}, nodes: {names: [a]}}]}", "{pools: [{machineSets: []}]}", "{pools: [{nodes: {}}]}", "{pools: [{nodes: {selector: {}}}]}",
 			"{pools: [{nodes: {names: [a, a]}}]}", "{pools: [{machines: {replicas: 0}}]}", "{pools: [{machines: {instanceType: a, cpus: 2}}]}",
 			"{pools: [{machines: {memory: 32}}]}", "{pools: [{machines: {disk: '1e999999'}}]}", "{pools: [{purpose: Storage, workerRole: Remove}]}",
@@ -215,6 +218,42 @@ func guardAdmitsAndRejects(t *testing.T, s *testCluster) {
 			must(t, warningClient.Create(t.Context(), o.DeepCopyObject().(client.Object), client.DryRunAll))
 			return slices.ContainsFunc(received, func(text string) bool { return strings.Contains(text, "could run on an infra node") })
 		})
+	}
+}
+
+// guardFollowsSelectors also checks that guard.Preview decides as the API server does.
+func guardFollowsSelectors(t *testing.T, s *testCluster) {
+	nodes := []string{sampletest.WorkerA, sampletest.WorkerB}
+	seen := sampletest.WithInfraLabel(read(t, sample), nodes...)
+	s.installGuard(t, seen, nil, nodes...)
+	pools := []plan.Pool{{Nodes: nodes, Taints: []corev1.Taint{{Key: cluster.InfraRole, Value: "reserved", Effect: corev1.TaintEffectNoSchedule}}}}
+	affinity := func(terms ...string) string {
+		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{" +
+			strings.Join(terms, "}]}, {matchExpressions: [{") + "}]}]}}}"
+	}
+	const zone, notInfra = "key: topology.kubernetes.io/zone", "key: " + cluster.InfraRole + ", operator: DoesNotExist"
+	for spec, admitted := range map[string]bool{
+		"nodeSelector: {gpu: 'true'}":                             true,
+		"nodeSelector: {topology.kubernetes.io/zone: us-east-1c}": true,
+		"nodeSelector: {topology.kubernetes.io/zone: us-east-1b}": false,
+		"nodeSelector: {node-role.kubernetes.io/worker: ''}":      false,
+		affinity(notInfra): true,
+		affinity(notInfra, zone+", operator: Exists"):                          false,
+		affinity("key: gpu, operator: Exists"):                                 true,
+		affinity("key: gpu, operator: NotIn, values: [a]"):                     false,
+		affinity(zone + ", operator: In, values: [us-east-1c]"):                true,
+		affinity(zone + ", operator: In, values: [us-east-1a, other]"):         false,
+		affinity(zone + ", operator: NotIn, values: [us-east-1a]"):             false,
+		affinity(zone + ", operator: NotIn, values: [us-east-1a, us-east-1b]"): true,
+		"affinity: {podAntiAffinity: {}}":                                      false,
+	} {
+		pod := podOf(t, "shop", "", tolerateAll+", "+spec)
+		pod.SetName("new")
+		typed, err := cluster.Pods.FromMap(pod.DeepCopy().Object)
+		must(t, err)
+		if err, previewed := s.admit(t, pod), guard.Preview(seen.With(typed), nil, pools); (err == nil) != admitted || (len(previewed) == 0) != admitted {
+			t.Errorf("%s: got %v, and the preview %v", spec, err, previewed)
+		}
 	}
 }
 

@@ -129,7 +129,7 @@ func TestLargeClusterShowsEveryNodeAndDetailsOfUnhealthyOnes(t *testing.T) {
 }
 
 func TestFleetPage(t *testing.T) {
-	wantPhrases(t, fleetPage(t, sampletest.Cluster(t), ""), "A fleet of 2 clusters", "Not fully checked", "lower bound", "Core-pairs at least 6", "Clusters that most need attention down Not read",
+	wantPhrases(t, fleetPage(t, sampletest.Cluster(t), ""), "A fleet of 2 clusters", "Not fully checked", "lower bound", "Core-pairs at least 6", "Clusters that most need attention Cluster Verdict Why down Not read",
 		"again Duplicate The same cluster as east", "down Not read connection refused", "Details for each cluster east", "Subscriptions")
 }
 
@@ -169,4 +169,37 @@ func BenchmarkAuditPageOf500Nodes(b *testing.B) {
 	for b.Loop() {
 		b.ReportMetric(float64(len(render(b, Audit, a))), "bytes/page")
 	}
+}
+
+func TestTheBannerNeverSaysExemptWhileALabelledNodeIsBillable(t *testing.T) {
+	s := sampletest.Cluster(t)
+	p, err := planner.Make(s, planner.Options{})
+	must(t, err)
+	storage := s.Node(sampletest.WorkerA).DeepCopy()
+	storage.Labels[cluster.InfraRole], storage.Labels[cluster.StorageLabel] = "", ""
+	wantPhrases(t, auditPage(t, p.After), "The 3 infra nodes are exempt")
+	wantPhrases(t, auditPage(t, p.After.With(storage)), "1 of 4 infra nodes is billable")
+}
+
+func TestEveryLinkHasOneTarget(t *testing.T) {
+	for name, page := range pagesWithText(t, "name") {
+		links := regexp.MustCompile(`href="#([^"]+)"`).FindAllStringSubmatch(page, -1)
+		for _, link := range links {
+			if n := strings.Count(page, ` id="`+link[1]+`"`); n != 1 {
+				t.Errorf("on the %s page, %s has %d targets", name, link[1], n)
+			}
+		}
+		if !regexp.MustCompile(`href="#[^"]*node-\d`).MatchString(page) || !strings.Contains(page, `rule-app-on-infra"`) {
+			t.Errorf("no finding on the %s page links to a node and to its rule", name)
+		}
+	}
+}
+
+func TestAResizeIsNotAnOutage(t *testing.T) {
+	p, err := planner.Make(sampletest.Cluster(t), planner.Options{})
+	must(t, err)
+	router := cluster.Deployments.Ref("openshift-ingress", "router-default")
+	p.Phases = []plan.Phase{{PhaseID: plan.PhaseID{Task: plan.AddReplacement}}, {PhaseID: plan.PhaseID{Task: plan.AddReplacement}},
+		{Steps: []plan.Step{{Action: plan.Evict, Workload: router}, {Action: plan.Evict, Workload: router}}}}
+	wantPhrases(t, planPage(t, p), "What users will notice", "nodes restart 2 nodes are replaced, one at a time.", "router/default restart Its pods restart")
 }
