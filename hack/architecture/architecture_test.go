@@ -25,28 +25,30 @@ const basic = "cluster finding filter lists phrase"
 // allowed says what else each package under internal/ may import. An entry such as "source/..." includes subpackages.
 var allowed = map[string]string{
 	"cli":      "...",
-	"operator": "apply approval window audit component edit forecast guard health layout overview plan plan/rule planner pool runrecord source source/live timing",
+	"operator": "apply approval window audit component edit forecast guard health history layout overview plan plan/rule planner pool runrecord source source/live subscription timing",
 
-	"report":          "report/... audit diff guard explain forecast overview plan redact result runrecord subscription",
-	"report/markdown": "plan result",
-	"report/htmlpage": "audit forecast overview plan result subscription",
-	"report/junit":    "result",
-	"report/nodecsv":  "overview result subscription",
+	"report":             "report/... audit diff guard explain forecast history overview plan redact result runrecord savings subscription",
+	"report/markdown":    "plan result",
+	"report/htmlpage":    "audit forecast history overview plan result savings subscription",
+	"report/junit":       "result",
+	"report/spreadsheet": "overview result savings subscription",
 
 	"apply":     "component edit plan redact runrecord timing",
 	"approval":  "edit layout plan plan/rule planner redact yamldoc",
-	"gitops":    "component edit plan pool/... redact",
+	"gitops":    "component edit history plan pool/... redact",
 	"guard":     "audit plan subscription",
 	"runrecord": "plan",
 	"diff":      "plan redact",
 
-	"fleet":      "overview result",
-	"inspect":    "audit component forecast guard overview plan plan/rule planner pool result subscription",
+	"fleet":      "overview result savings",
+	"savings":    "audit drain forecast history nodedata overview plan planner pool removable subscription",
+	"removable":  "audit drain forecast nodedata sizing subscription",
+	"inspect":    "audit component forecast guard overview plan plan/rule planner pool removable result subscription",
 	"openshift3": "audit explain overview plan result source/inventory subscription",
 	"starter":    "component overview planner pool/... result",
 	"result":     "adoption audit diff forecast guard overview plan subscription",
 
-	"planner":             "planner/... plan/... provider/... adoption audit component edit health layout nodedata pool",
+	"planner":             "planner/... plan/... provider/... adoption audit component edit health layout nodedata pool/... sizing subscription",
 	"planner/placement":   "planner/disruption plan/... audit component edit forecast health monitoringconfig",
 	"planner/disruption":  "plan/... audit component drain edit forecast health nodedata pool subscription",
 	"provider/machineapi": "provider plan/... edit forecast health nodedata pool/...",
@@ -59,8 +61,9 @@ var allowed = map[string]string{
 	"adoption":      "forecast health nodedata pool/...",
 	"explain":       "audit component drain forecast subscription",
 	"overview":      "audit component health subscription",
-	"audit":         "component drain edit forecast health monitoringconfig nodedata pool/... subscription",
-	"subscription":  "component drain forecast",
+	"audit":         "component drain edit forecast health monitoringconfig nodedata pool/... sizing subscription",
+	"subscription":  "component drain",
+	"sizing":        "drain",
 	"health":        "edit pool",
 	"forecast":      "pool/...",
 	"component":     "edit layout monitoringconfig yamldoc",
@@ -69,6 +72,7 @@ var allowed = map[string]string{
 
 	"source/dump":      "source source/trim layout yamldoc",
 	"source/live":      "source source/trim",
+	"source/metrics":   "history",
 	"source/inventory": "yamldoc",
 	"source/trim":      "redact",
 
@@ -78,7 +82,7 @@ var allowed = map[string]string{
 	"redact":           "yamldoc",
 
 	"cluster": "", "drain": "", "filter": "", "finding": "", "lists": "", "nodedata": "", "phrase": "", "pool/machineset": "",
-	"source": "", "timing": "", "window": "", "yamldoc": "",
+	"history": "", "source": "", "timing": "", "window": "", "yamldoc": "",
 
 	// These packages are only for tests.
 	"cluster/clustertest": "", "forecast/scenario": "", "sampletest": "audit source/dump", "source/inventory/inventorytest": "",
@@ -86,8 +90,8 @@ var allowed = map[string]string{
 
 // restricted says which packages may import a package from outside the project.
 var restricted = map[string]string{
-	"k8s.io/client-go/...": "apply cli operator source/live",
-	"net/http":             "apply operator source/live",
+	"k8s.io/client-go/...": "apply cli operator source/live source/metrics",
+	"net/http":             "apply operator source/live source/metrics",
 	"os":                   "apply cli gitops operator source/dump source/inventory/...",
 	"github.com/openshift/api/machine/v1beta1": "approval audit cluster gitops health pool/... provider/machineapi",
 }

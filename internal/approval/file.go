@@ -58,6 +58,8 @@ type SavedOptions struct {
 	Accept       []string                  `json:"accept,omitempty"`
 	Until        plan.Stage                `json:"until,omitempty"`
 	Only         []string                  `json:"only,omitempty"`
+	// DefaultSizes is by pool and by source. A source that it lacks is cloned with its own size.
+	DefaultSizes map[string]map[string]v1alpha1.Size `json:"defaultSizes,omitempty"`
 }
 
 // Write is an approved create, patch or delete.
@@ -74,6 +76,7 @@ func New(p *plan.Plan, opts planner.Options) (*File, error) {
 	if p.Blocked() {
 		return nil, errors.New("a blocked plan cannot be saved")
 	}
+	opts.DefaultSizes = p.DefaultSizes()
 	f := &File{
 		Header:    Header{fileKind, fileVersion},
 		ClusterID: clusterID(p.Before), ClusterName: p.Before.Infrastructure().InfrastructureName,
@@ -147,7 +150,13 @@ func Parse(data []byte) (*File, error) {
 }
 
 // Options returns the options that the plan was made with.
-func (f *File) Options() planner.Options { return planner.Options(f.SavedOptions) }
+func (f *File) Options() planner.Options {
+	options := planner.Options(f.SavedOptions)
+	if options.DefaultSizes == nil {
+		options.DefaultSizes = map[string]map[string]v1alpha1.Size{} // The saved plan chose no size, so its run must choose none.
+	}
+	return options
+}
 
 // Plan makes a plan with the saved options. It returns a *NotCoveredError if that plan does more than the file approves.
 // until and only, if set, take the place of the saved ones, to carry out a part of the plan.

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
@@ -148,4 +149,13 @@ func addWorkersFirst(s *cluster.Snapshot, fix finding.Fix) finding.Fix {
 		return fix
 	}
 	return advise("First add workers, or remove the infra label from some nodes, because applications have nowhere else to run.", fix)
+}
+
+// EvictionFixes returns the fix for each application on an infra node.
+func EvictionFixes(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec) map[cluster.Ref]finding.Fix {
+	ctx, fixes := newAuditContext(s, Options{Layout: layout}), map[cluster.Ref]finding.Fix{}
+	for ref, w := range workloadsOn(ctx.nodes.infraLabelled, ctx.classifier, subscription.Application) {
+		fixes[ref] = addWorkersFirst(s, evictionFix(ctx, ref, w.nodes))
+	}
+	return fixes
 }

@@ -187,10 +187,3 @@ func BenchmarkRun(b *testing.B) {
 		})
 	}
 }
-
-func BenchmarkCompare(b *testing.B) {
-	s := large(b)
-	for b.Loop() {
-		subscription.Compare(s.With(), s.With(), nil)
-	}
-}

@@ -90,7 +90,11 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 			return saved.Plan(s, options.Until, options.Only)
 		}
 		options.Layout = r.state.givenLayout
-		return planner.Make(s, options)
+		p, err := planner.Make(s, options)
+		if err == nil && options.DefaultSizes == nil {
+			options.DefaultSizes = p.DefaultSizes() // Use is measured once, so only the first plan of a run can choose sizes.
+		}
+		return p, err
 	}
 	return r.execute(o.input, o.layoutFile, o.savedPlan)
 }

@@ -9,11 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/report/htmlpage"
 	"github.com/infranodes/oc-infra/internal/report/junit"
-	"github.com/infranodes/oc-infra/internal/report/nodecsv"
+	"github.com/infranodes/oc-infra/internal/report/spreadsheet"
 	"github.com/infranodes/oc-infra/internal/result"
 )
 
@@ -59,6 +60,7 @@ could not be read.`,
 	o.addLayoutFlag(cmd, exemptionsUsage)
 	o.addFromFlag(cmd)
 	o.addFleetFlags(a, cmd)
+	o.addUsageFlags(cmd, false)
 	o.output.addFlag(cmd, formatHTML, formatJUnit, formatCSV)
 	return cmd
 }
@@ -96,12 +98,20 @@ func (st *clusterState) audit(target *version.Version) *result.Audit {
 }
 
 func (o *auditOptions) runFleet(a *app, cmd *cobra.Command, target *version.Version) error {
-	layout, err := o.readLayout(a.In)
+	if o.usage.url != "" {
+		return usagef("--prometheus-url has the use of one cluster, so it cannot be used for a fleet")
+	}
+	sources, stop, err := fleetSources(a, cmd, &o.fleetFlags, o.input, func(c anyCluster, suggest suggester) (*result.Audit, error) {
+		r := c.audit(target)
+		r.Findings = suggest.findings(r.Findings)
+		return r, nil
+	})
 	if err != nil {
 		return err
 	}
-	f, err := o.auditFleet(a, cmd, layout, target)
-	if err != nil {
+	f := fleet.Run(cmd.Context(), sources)
+	stop()
+	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
 	if err := printAudit(a, o, f, f.Clusters, a.stdout.Fleet, htmlpage.Fleet); err != nil {
@@ -130,7 +140,7 @@ func printAudit[T any](a *app, o *auditOptions, r T, clusters []result.Member, t
 	case formatJUnit:
 		return a.stdout.Document(func(w io.Writer) error { return junit.Write(w, clusters, o.failOn) })
 	case formatCSV:
-		return a.stdout.Document(func(w io.Writer) error { return nodecsv.Write(w, clusters) })
+		return a.stdout.Document(func(w io.Writer) error { return spreadsheet.Nodes(w, clusters) })
 	}
 	return printAs(a, o.output, r, text)
 }

@@ -125,7 +125,7 @@ func flagWords(cmd *cobra.Command, keep func(name string) bool) (words []string)
 			words = append(words, name+"=false")
 		case f.NoOptDefVal != "":
 			words = append(words, name+"="+f.Value.String())
-		case f.Name == "server" || f.Name == "proxy-url":
+		case f.Name == "server" || f.Name == "proxy-url" || f.Name == "prometheus-url":
 			// The query is dropped, because it may hold a token and no request uses it.
 			address, _, _ := strings.Cut(urlPassword.ReplaceAllString(f.Value.String(), "${1}PASSWORD@"), "?")
 			words = append(words, name, address)

@@ -13,18 +13,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/result"
 )
 
 // clusterTimeout keeps a cluster that stops answering from delaying the report on the others.
 const clusterTimeout = 5 * time.Minute
 
-// fleetFlags select several clusters to audit.
+// fleetFlags select several clusters.
 type fleetFlags struct {
 	allContexts bool
 	contexts    []string
@@ -32,9 +29,9 @@ type fleetFlags struct {
 }
 
 func (f *fleetFlags) addFleetFlags(a *app, cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.allContexts, "all-contexts", false, "audit every cluster in the kubeconfig")
-	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "audit the clusters of these `CONTEXTS`")
-	cmd.Flags().StringVar(&f.folder, "fleet", "", "audit each snapshot, archive and subdirectory of `DIR` as a cluster")
+	cmd.Flags().BoolVar(&f.allContexts, "all-contexts", false, "read every cluster in the kubeconfig")
+	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "read the clusters of these `CONTEXTS`")
+	cmd.Flags().StringVar(&f.folder, "fleet", "", "read each snapshot, archive and subdirectory of `DIR` as a cluster")
 	_ = cmd.MarkFlagDirname("fleet")
 	_ = cmd.RegisterFlagCompletionFunc("contexts", a.kubeconfig.completeContexts)
 }
@@ -47,39 +44,44 @@ type fleetMember struct {
 	read func(context.Context, clusterReader) (anyCluster, error)
 }
 
-func (f *fleetFlags) auditFleet(a *app, cmd *cobra.Command, layout *v1alpha1.InfraLayoutSpec, target *version.Version) (*result.Fleet, error) {
+// fleetSources returns a source for each cluster, which reads it and calls examine. stop ends the display of their progress.
+func fleetSources[T any](
+	a *app, cmd *cobra.Command, f *fleetFlags, in input, examine func(anyCluster, suggester) (T, error),
+) (sources []fleet.Source[T], stop func(), _ error) {
 	flags := []string{"all-contexts", "contexts", "fleet", "from", "context", "cluster", "server"}
 	for i, flag := range flags[:3] {
-		if err := cmp.Or(forbidTogether(cmd, flag, "both select the clusters to audit", flags[i+1:]...),
+		if err := cmp.Or(forbidTogether(cmd, flag, "both select the clusters", flags[i+1:]...),
 			forbidTogether(cmd, flag, "one cluster's credentials would be sent to all the others", "token", "user"),
 			forbidTogether(cmd, flag, "a management cluster goes with one hosted cluster", managementFlagNames...)); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+	}
+	layout, err := in.readLayout(a.In)
+	if err = cmp.Or(err, in.usage.prepare()); err != nil {
+		return nil, nil, err
 	}
 	members, err := f.members(a.kubeconfig)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	// One Prometheus cannot stand in for each cluster's own.
+	usage := *in.usage
+	usage.server = nil
 	spinner := a.stderr.Spinner("Reading " + phrase.Count(len(members), "cluster"))
-	defer spinner.Stop()
 	var done atomic.Int32
-	var sources []fleet.Source
 	for _, m := range members {
-		sources = append(sources, fleet.Source{Name: m.name, Audit: func(ctx context.Context) (*result.Audit, error) {
+		sources = append(sources, fleet.Source[T]{Name: m.name, Read: func(ctx context.Context) (none T, _ error) {
 			defer func() { spinner.SetStatus(fmt.Sprintf("%d done", done.Add(1))) }()
-			c, err := m.read(ctx, clusterReader{givenLayout: layout, stdin: strings.NewReader(""), progress: func(string) {}})
+			c, err := m.read(ctx, clusterReader{givenLayout: layout, stdin: strings.NewReader(""), progress: func(string) {}, usage: &usage})
 			if err != nil {
-				return nil, err
+				return none, err
+			} else if f.folder == "" {
+				return examine(c, a.suggest.inContext(m.name))
 			}
-			r, suggest := c.audit(target), a.suggest
-			if f.folder == "" {
-				suggest = suggest.inContext(m.name)
-			}
-			r.Findings = suggest.findings(r.Findings)
-			return r, nil
+			return examine(c, a.suggest)
 		}})
 	}
-	return fleet.Run(cmd.Context(), sources), cmd.Context().Err()
+	return sources, spinner.Stop, nil
 }
 
 func (f *fleetFlags) members(k kubeconfig) (members []fleetMember, _ error) {

@@ -25,6 +25,7 @@ settings are included as comments, with this cluster's zones, sizes, nodes and p
 		},
 	}
 	in.addFromFlag(cmd)
+	in.addUsageFlags(cmd, false)
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -23,6 +24,8 @@ type input struct {
 	layoutFile string
 	// layout replaces layoutFile when a saved plan supplies the layout.
 	layout *v1alpha1.InfraLayoutSpec
+	// usage is nil for a command that does not go by measured use.
+	usage *usageFlags
 }
 
 // exemptionsUsage describes -f for the commands that do not plan.
@@ -110,6 +113,7 @@ func (a *app) watch(ctx context.Context, in input) (st *clusterState, stop func(
 		})
 		if err == nil {
 			st.config, st.cache = config, cache
+			r.usage.measure(ctx, st, config)
 		}
 		return st, err
 	})
@@ -124,13 +128,13 @@ func (a *app) readWith(ctx context.Context, in input, read func(clusterReader, *
 	}
 	var config *rest.Config
 	given, err := in.readLayout(a.In)
-	if err == nil && len(in.from) == 0 {
+	if err = cmp.Or(err, in.usage.prepare()); err == nil && len(in.from) == 0 {
 		config, err = a.kubeconfig.restConfig()
 	}
 	if err != nil {
 		return nil, err
 	}
-	reader := clusterReader{givenLayout: given, stdin: a.In}
+	reader := clusterReader{givenLayout: given, stdin: a.In, usage: in.usage}
 	if config == nil {
 		reader.nodePools = []cluster.Kind{cluster.NodePools}
 	} else if reader.management, err = a.connectManagement(ctx, config); err != nil {

@@ -43,7 +43,7 @@ plan is blocked.
 
 Without a layout or flags, it uses the layout that was last applied. If there is none, it uses the
 existing infra nodes. If there are none, it plans three new machines in the workers' zones.`,
-		Example: `  # Plan three new infra machines of the workers' size
+		Example: `  # Plan three new infra machines, of the smallest size that is large enough
   oc infra plan
 
   # Use larger machines, and show every change as a diff

@@ -34,10 +34,11 @@ func (f *planFlags) addPlanFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.addLayoutFlag(cmd, "read the layout from `FILE`, or - for standard input")
 	flags.Int32Var(&f.replicas, "replicas", 0, "run `N` infra machines, spread over the zones; the default for a new pool is 3")
-	flags.StringVar(&f.instanceType, "instance-type", "", "use this instance `TYPE` for the infra machines, instead of the workers' type")
+	flags.StringVar(&f.instanceType, "instance-type", "", "use this instance `TYPE` for the infra machines, instead of the smallest that is large enough")
 	flags.StringSliceVar(&f.nodes, "nodes", nil, "turn these existing `NODES` into infra nodes, and create no machines")
 	enumFlag[plan.Stage]{&f.until, plan.Stages()}.add(cmd, "until", "", "stop after `STAGE`")
 	f.addScopeFlags(cmd)
+	f.addUsageFlags(cmd, true)
 	for _, name := range []string{"replicas", "instance-type", "nodes"} {
 		completeWith(cmd, name, nil)
 	}

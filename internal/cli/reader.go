@@ -50,7 +50,7 @@ type clusterState struct {
 	// layout is givenLayout, or else the layout that was last applied, or else empty.
 	layout       v1alpha1.InfraLayoutSpec
 	readWarnings []string
-	// config and cache are set only for the commands that change the cluster.
+	// config is nil for files. cache is set only for the commands that change the cluster.
 	config *rest.Config
 	cache  *live.Cache
 	// management is nil unless the NodePools were read from a management cluster.
@@ -66,6 +66,8 @@ type clusterReader struct {
 	givenLayout *v1alpha1.InfraLayoutSpec
 	stdin       io.Reader
 	progress    func(status string)
+	// usage may be nil.
+	usage *usageFlags
 	// management may be nil. nodePools has the NodePool kind if those can be read, from there or from files.
 	management *managementCluster
 	nodePools  []cluster.Kind
@@ -104,7 +106,7 @@ func (r clusterReader) readState(read readKinds) (st *clusterState, err error) {
 }
 
 // readObjects reads Kubernetes objects, which may turn out to be the nodes of an OpenShift 3 cluster.
-func (r clusterReader) readObjects(read readKinds) (anyCluster, error) {
+func (r clusterReader) readObjects(ctx context.Context, config *rest.Config, read readKinds) (anyCluster, error) {
 	st, err := r.readState(read)
 	if err != nil {
 		return nil, err
@@ -112,11 +114,13 @@ func (r clusterReader) readObjects(read readKinds) (anyCluster, error) {
 	if c := openshift3.FromNodes(st.snapshot); c != nil {
 		return openShift3Cluster{c, st}, nil
 	}
+	st.config = config
+	r.usage.measure(ctx, st, config)
 	return st, nil
 }
 
 func (r clusterReader) readLive(ctx context.Context, config *rest.Config) (anyCluster, error) {
-	return r.readObjects(func(kinds []cluster.Kind) (*cluster.Snapshot, error) {
+	return r.readObjects(ctx, config, func(kinds []cluster.Kind) (*cluster.Snapshot, error) {
 		return live.Read(ctx, config, kinds, r.liveOptions()...)
 	})
 }
@@ -150,7 +154,7 @@ func (r clusterReader) readFiles(ctx context.Context, paths []string) (anyCluste
 
 func (r clusterReader) readDump(ctx context.Context, paths []string) (anyCluster, error) {
 	var s *cluster.Snapshot
-	return r.readObjects(func(kinds []cluster.Kind) (_ *cluster.Snapshot, err error) {
+	return r.readObjects(ctx, nil, func(kinds []cluster.Kind) (_ *cluster.Snapshot, err error) {
 		// A pipe can be read only once. Rules that need a kind from the second read are then reported as not checked.
 		if s == nil || !slices.ContainsFunc(paths, isPipe) {
 			s, err = dump.Read(ctx, paths, kinds, dump.WithStdin(r.stdin), dump.WithProgress(r.progress))

@@ -28,8 +28,9 @@ func (a *app) snapshotCommand() *cobra.Command {
 		Use:   "snapshot",
 		Short: "Save the cluster's state in one file, for use with --from",
 		Long: `Save the objects that the other commands read, including application pods, in one JSON file. The
-file has only the fields that oc-infra uses, such as names, labels, images and placement.
-Credentials in the monitoring configuration and in MachineSets are replaced with "(hidden)".`,
+file has only the fields that oc-infra uses, such as names, labels, images and placement, and the
+CPU and memory that workloads use. Credentials in the monitoring configuration and in MachineSets
+are replaced with "(hidden)".`,
 		Example: `  # Save the cluster, and audit it somewhere else
   oc infra snapshot --out cluster.json.gz
   oc infra audit --from cluster.json.gz
@@ -41,6 +42,7 @@ Credentials in the monitoring configuration and in MachineSets are replaced with
 	cmd.Flags().StringVar(&o.out, "out", stdio, "write to `FILE`, compressed if it ends in .gz")
 	o.addLayoutFlag(cmd, "also save the objects of the components that the layout in `FILE` defines")
 	o.addFromFlag(cmd)
+	o.addUsageFlags(cmd, true)
 	return cmd
 }
 

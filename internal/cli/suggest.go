@@ -19,6 +19,8 @@ type suggester struct {
 	connection, management []string
 	// layoutFile is -f with its value, and poolFlags are the flags that take the place of a layout file.
 	layoutFile, poolFlags []string
+	// usage says where use is measured, which decides the default size.
+	usage []string
 	// layoutIsLost is true if the layout came from a pipe or a saved plan, so that no flag can name it again.
 	layoutIsLost bool
 	yes          bool
@@ -34,6 +36,7 @@ func newSuggester(cmd *cobra.Command) suggester {
 		}),
 		management: named(managementFlagNames...),
 		layoutFile: named("filename"), poolFlags: named("replicas", "instance-type", "nodes"),
+		usage:        named("usage-window", "prometheus-url", "prometheus-token-file", "prometheus-ca-file"),
 		layoutIsLost: cmd.Flags().Changed("plan"), yes: slices.Contains(named("yes"), "--yes"),
 	}
 	if len(s.layoutFile) > 0 && isPipe(s.layoutFile[1]) {
@@ -44,7 +47,7 @@ func newSuggester(cmd *cobra.Command) suggester {
 
 // inContext returns the suggester for a member of a fleet.
 func (s suggester) inContext(name string) suggester {
-	s.connection = slices.Concat(s.connection, []string{"--context", name})
+	s.connection, s.usage = slices.Concat(s.connection, []string{"--context", name}), nil
 	return s
 }
 
@@ -69,6 +72,7 @@ func (s suggester) command(argv []string) []string {
 		if flags = s.layoutFile; !slices.Contains(argv[:len(argv)-1], "--nodes") {
 			flags = slices.Concat(flags, s.poolFlags)
 		}
+		flags = slices.Concat(flags, s.usage)
 	case "audit", "status":
 		flags = s.layoutFile
 	}

@@ -11,6 +11,8 @@ var (
 const (
 	AutoscalerMinAnnotation = "machine.openshift.io/cluster-api-autoscaler-node-group-min-size"
 	AutoscalerMaxAnnotation = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
+	// DeleteMachineAnnotation makes a MachineSet delete that Machine first when it is scaled down.
+	DeleteMachineAnnotation = "machine.openshift.io/delete-machine"
 	// AutoscalerOwnerAnnotation names the MachineAutoscaler, as NAMESPACE/NAME.
 	AutoscalerOwnerAnnotation = "autoscaling.openshift.io/machineautoscaler"
 )

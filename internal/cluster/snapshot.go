@@ -30,6 +30,7 @@ type Origin struct {
 	Coverage   Coverage
 	// Warnings describe problems in the input, such as files that could not be parsed.
 	Warnings []string
+	Usage    Usage
 }
 
 // New builds a Snapshot. Of two objects with the same kind, namespace and name, it keeps the later one.

@@ -30,9 +30,9 @@ func must(t *testing.T, err error) {
 
 // run audits the Snapshots as sources a, b, c and so on. A nil one cannot be reached.
 func run(t *testing.T, snapshots ...*cluster.Snapshot) *result.Fleet {
-	var sources []fleet.Source
+	var sources []fleet.Source[*result.Audit]
 	for i, s := range snapshots {
-		sources = append(sources, fleet.Source{Name: string(rune('a' + i)), Audit: func(context.Context) (*result.Audit, error) {
+		sources = append(sources, fleet.Source[*result.Audit]{Name: string(rune('a' + i)), Read: func(context.Context) (*result.Audit, error) {
 			if s == nil {
 				return nil, errors.New("connection refused")
 			}
@@ -135,9 +135,9 @@ func TestThresholds(t *testing.T) {
 func TestAtMostEightSourcesAreReadAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var started atomic.Int32
-		sources := make([]fleet.Source, 20)
+		sources := make([]fleet.Source[*result.Audit], 20)
 		for i := range sources {
-			sources[i].Audit = func(ctx context.Context) (*result.Audit, error) {
+			sources[i].Read = func(ctx context.Context) (*result.Audit, error) {
 				started.Add(1)
 				<-ctx.Done()
 				return nil, ctx.Err()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/config"
+	"github.com/infranodes/oc-infra/internal/history"
 )
 
 const (
@@ -88,7 +89,21 @@ func ACM(layout v1alpha1.InfraLayoutSpec, p Policy) (*Output, error) {
 		out.add("placement.yaml", "Selects the clusters that get the policy.", placement.Object),
 		out.add("placementbinding.yaml", "Binds the policy to the selected clusters.", binding.Object),
 		out.addKustomization("One layout for a fleet of clusters. Apply this directory to the Advanced Cluster Management hub."),
+		out.add(allowlistFile, "Makes the clusters send the metrics for \"oc infra savings --since\" to the hub. The kustomization leaves this file out,\n"+
+			"because a hub has only one such ConfigMap. If yours exists, add the names to it. Otherwise, apply this file.", metricsAllowlist()),
 	)
+}
+
+const allowlistFile = "observability/metrics-allowlist.yaml"
+
+// metricsAllowlist adds the operator's subscription metrics to those that ACM's observability collects from each cluster.
+func metricsAllowlist() fields {
+	names := []string{history.Metric, "oc_infra_billable_nodes", "oc_infra_billable_core_pairs", "oc_infra_unknown_nodes"}
+	return fields{
+		"apiVersion": "v1", "kind": "ConfigMap",
+		"metadata": fields{"namespace": "open-cluster-management-observability", "name": "observability-metrics-custom-allowlist"},
+		"data":     fields{"metrics_list.yaml": "names:\n- " + strings.Join(names, "\n- ") + "\n"},
+	}
 }
 
 // noTemplates stops ACM from evaluating the braces in the operator's alerts, or in the layout, as its own templates.

@@ -4,6 +4,7 @@ package inspect
 
 import (
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 	planrule "github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
+	"github.com/infranodes/oc-infra/internal/removable"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -48,7 +50,8 @@ func EffectiveLayout(s *cluster.Snapshot, given *v1alpha1.InfraLayoutSpec) (layo
 func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 	layout, warnings := EffectiveLayout(s, o.Layout)
 	a := &result.Audit{
-		Overview: overview.Of(s, &layout),
+		Overview:    overview.Of(s, &layout),
+		UsageSource: s.Origin().Usage.Source(), UsageNote: s.Origin().Usage.Describe(),
 		Warnings: warnings, Rules: audit.Rules(),
 		Live: s.Origin().Live, InfrastructureName: s.Infrastructure().InfrastructureName,
 	}
@@ -80,9 +83,10 @@ func existingPools(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (pools []
 func Plan(p *plan.Plan) *result.Plan {
 	r := &result.Plan{
 		Plan: p, Cluster: overview.Identify(p.Before), Rules: slices.Concat(audit.Rules(), planrule.All()),
-		Subscription:   subscription.Compare(p.Before, p.After, p.Layout.ExemptWorkloads),
+		Subscription:   subscription.Compare(p.Before, p.After, p.Layout.ExemptWorkloads, removableWorkers(p)),
 		ComponentNames: map[cluster.Ref]string{},
 	}
+	r.Subscription.Notes = append(r.Subscription.Notes, p.Before.Origin().Usage.Describe())
 	instances := component.Instances(p.Before, p.Layout.Components)
 	recorded, _ := pool.Recorded(p.Before) // The plan reports a damaged record.
 	r.Effects, r.ChangesLayout = effects(p, instances), recorded != nil
@@ -93,4 +97,18 @@ func Plan(p *plan.Plan) *result.Plan {
 		}
 	}
 	return r
+}
+
+// removableWorkers searches the cluster before and after a plan at the same time, because each search is slow on a large cluster.
+func removableWorkers(p *plan.Plan) subscription.Removable {
+	var before removable.Result
+	var searching sync.WaitGroup
+	if p.Before != p.After {
+		searching.Go(func() { before = removable.Find(p.Before, p.Layout.ExemptWorkloads) })
+	}
+	after := removable.Find(p.After, p.Layout.ExemptWorkloads)
+	if searching.Wait(); p.Before == p.After {
+		before = after
+	}
+	return subscription.Removable{Before: before.Workers, After: after.Workers, Unknown: after.Unknown}
 }

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,7 +10,10 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/history"
+	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {
@@ -28,6 +32,8 @@ var (
 	onInfraGauge   = gauge("component_pods_on_infra", "Pods of a component that are on infra nodes.", "component")
 	billableGauge  = gauge("billable_nodes", "Nodes that need a subscription.")
 	unknownGauge   = gauge("unknown_nodes", "Nodes that may need a subscription, because a workload on them is not known to be exempt.")
+	nodeGauge      = prometheus.NewDesc(history.Metric,
+		"1 for each node that is not a worker. The status is exempt, billable or unknown.", []string{"node", "status", "reason"}, nil)
 	corePairsGauge = gauge("billable_core_pairs", "Core-pairs of the billable nodes.")
 )
 
@@ -42,6 +48,8 @@ type metrics struct {
 	// findings counts by rule and severity. health has the rule, severity and object of each health finding.
 	findings map[[2]string]int32
 	health   sets.Set[[3]string]
+	// nodes leaves out the workers, which are always billable.
+	nodes []subscription.Node
 }
 
 func newMetrics() *metrics {
@@ -71,7 +79,14 @@ func (m *metrics) setFindings(findings []finding.Finding) {
 	}
 }
 
+func (m *metrics) setNodes(nodes []subscription.Node) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.nodes = filter.Where(nodes, func(n subscription.Node) bool { return n.Role != subscription.Worker })
+}
+
 func (m *metrics) clear() {
+	m.setNodes(nil)
 	m.setStatus(&v1alpha1.InfraLayoutStatus{})
 	m.setFindings(nil)
 }
@@ -102,6 +117,9 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	for labels := range m.health {
 		send(healthGauge, new(int32(1)), labels[:]...)
+	}
+	for _, n := range m.nodes {
+		send(nodeGauge, new(int32(1)), n.Name, n.Status(), strings.ToValidUTF8(n.Reason, ""))
 	}
 	for _, u := range m.status.Unchecked {
 		send(uncheckedGauge, new(int32(1)), u.Rule)

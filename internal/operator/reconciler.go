@@ -109,11 +109,13 @@ func (r *reconciler) sync(ctx context.Context, status *v1alpha1.InfraLayoutStatu
 		err = cache.Err()
 	}
 	if err != nil {
+		r.metrics.setNodes(nil) // The history must show a gap, not the last known state.
 		return s.unlessSuspended(syncStatus{unknown, reasonUnreadable, err.Error(), r.timings.ErrorRetry})
 	}
 	result := s.advance(ctx, cache)
-	findings := fillStatus(status, s.snapshot, s.validSpec, s.plan)
+	findings, nodes := fillStatus(status, s.snapshot, s.validSpec, s.plan)
 	r.metrics.setFindings(findings)
+	r.metrics.setNodes(nodes)
 	status.Plan, _ = s.planToApprove(s.planToRun()) // The result reports an error.
 	if now := r.options.Calendar.Now(); !s.windows.IsOpen(now) {
 		status.NextWindow = new(metav1.NewTime(s.windows.NextOpening(now)))

@@ -9,13 +9,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 // maxListed limits the steps and findings in the status, which must stay far below etcd's limit on the size of an object.
 const maxListed = 50
 
 // fillStatus sets everything in the status except its conditions, and returns all findings of the audit. p may be nil.
-func fillStatus(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, p *plan.Plan) []finding.Finding {
+func fillStatus(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, p *plan.Plan) ([]finding.Finding, []subscription.Node) {
 	*status = v1alpha1.InfraLayoutStatus{Conditions: status.Conditions}
 	poolOf := map[string]string{}
 	var blockers []plan.Finding
@@ -52,7 +53,7 @@ func fillStatus(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1
 	for _, u := range report.Unchecked {
 		status.Unchecked = append(status.Unchecked, v1alpha1.Unchecked(u))
 	}
-	return report.Findings
+	return report.Findings, view.Subscription.Nodes
 }
 
 func fillPoolsAndSteps(status *v1alpha1.InfraLayoutStatus, p *plan.Plan) {

@@ -83,3 +83,17 @@ func DidYouMean(word string, known []string) string {
 	}
 	return ""
 }
+
+// Range formats a count that has a lower bound and perhaps an upper bound: "4", "4–6" or "at least 4".
+func Range(least, most *int) string {
+	switch {
+	case least == nil:
+		return "unknown"
+	case most == nil:
+		return fmt.Sprintf("at least %d", *least)
+	case *most > *least:
+		return fmt.Sprintf("%d–%d", *least, *most)
+	default:
+		return strconv.Itoa(*least)
+	}
+}

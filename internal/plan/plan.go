@@ -70,6 +70,20 @@ type Pool struct {
 	Nodes, NewNodes []string
 	// Components names the component instances that run on the pool.
 	Components []string
+	// DefaultSizes has the size that was chosen for the clone of each source. SizeReason says why, if the pool is new.
+	DefaultSizes map[string]v1alpha1.Size
+	SizeReason   string
+}
+
+// DefaultSizes returns the DefaultSizes of each pool that has some. The result is never nil.
+func (p *Plan) DefaultSizes() map[string]map[string]v1alpha1.Size {
+	sizes := map[string]map[string]v1alpha1.Size{}
+	for _, pool := range p.Pools {
+		if len(pool.DefaultSizes) > 0 {
+			sizes[pool.Name] = pool.DefaultSizes
+		}
+	}
+	return sizes
 }
 
 // Finding is a finding together with its effect on the plan.

@@ -96,6 +96,7 @@ func makeWithout(s *cluster.Snapshot, o Options, skipped sets.Set[string]) (*pla
 	}
 
 	d.DeferredStages = in.deferredStages()
+	chooseSizes(d, in)
 	if err := in.provider.Prepare(in.layout.Layout); err != nil {
 		return nil, err
 	}
@@ -143,7 +144,7 @@ func summarizePools(in *inputs, after *cluster.Snapshot) []plan.Pool {
 	for _, p := range in.layout.Pools {
 		summary := plan.Pool{
 			Name: p.Name, Purpose: p.Purpose, Selector: p.Selector, Taints: p.Taints, Zones: p.Zones(),
-			NodeLabels: p.NodeLabels, MachineSets: p.SetNames(),
+			NodeLabels: p.NodeLabels, MachineSets: p.SetNames(), DefaultSizes: p.DefaultSizes, SizeReason: p.SizeReason,
 			Nodes:    filter.Where(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
 			NewNodes: append([]string(nil), phrase.Names(in.provider.PlannedNodes(p))...),
 		}

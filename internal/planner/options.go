@@ -34,6 +34,8 @@ type Options struct {
 	Until plan.Stage
 	// Only, if set, names the components or instances to move.
 	Only []string
+	// DefaultSizes, if not nil, holds a later plan to the sizes that Plan.DefaultSizes returned. No size is chosen then.
+	DefaultSizes map[string]map[string]v1alpha1.Size
 }
 
 // spec returns the layout to plan for.

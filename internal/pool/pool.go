@@ -45,6 +45,10 @@ type Pool struct {
 	// ConfigPools names the administrator's MachineConfigPools that the pool uses in place of the one named ConfigPoolName.
 	ConfigPools []string
 
+	// DefaultSizes has the size for the clone of each source, if the layout gives none. SizeReason says why it was chosen.
+	DefaultSizes map[string]v1alpha1.Size
+	SizeReason   string
+
 	// Retired is what an earlier layout put on the nodes, and this one no longer has.
 	Retired Retired
 

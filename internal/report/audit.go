@@ -31,6 +31,10 @@ func (t Terminal) Audit(a *result.Audit) error {
 	addGuardRefusals(p, a.GuardRefusals)
 	addSurvival(p, a.Survival)
 	addSubscriptions(p, a.Subscription)
+	if a.UsageNote != "" {
+		p.blankLine()
+		p.paragraph(0, faint.of(a.UsageNote))
+	}
 	p.blankLine()
 	addVerdict(p, a.Verdict(), countPhrases(a.Counts()), upgrade)
 	if len(a.Findings) > 0 {

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/guard"
@@ -30,6 +31,8 @@ type PlanDocument struct {
 	Unchecked     []finding.Unchecked `json:"unchecked"`
 	GuardRefusals []guard.Refusal     `json:"guardRefusals"`
 	Subscription  subscription.Change `json:"subscription"`
+	UsageSource   cluster.UsageSource `json:"usageSource"`
+	UsageNote     string              `json:"usageNote"`
 	Notes         []string            `json:"notes"`
 	Suggested     []string            `json:"suggested"`
 	Warnings      []string            `json:"warnings"`
@@ -86,6 +89,8 @@ func NewPlanDocument(p *result.Plan) PlanDocument {
 		Unchecked:     nonNil(p.Unchecked),
 		GuardRefusals: nonNil(p.GuardRefusals),
 		Subscription:  p.Subscription,
+		UsageSource:   p.Before.Origin().Usage.Source(),
+		UsageNote:     p.Before.Origin().Usage.Describe(),
 		Notes:         nonNil(p.Notes),
 		Suggested:     nonNil(p.Suggested),
 		Warnings:      nonNil(p.Before.Origin().Warnings),

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -20,6 +21,9 @@ type Audit struct {
 	audit.Report
 	// Survival has an entry for each component instance that is not an agent. It is never nil.
 	Survival []audit.Survival `json:"survival"`
+	// UsageSource says what the size of the infra nodes was checked against. UsageNote says it in a sentence, with the reason.
+	UsageSource cluster.UsageSource `json:"usageSource,omitempty"`
+	UsageNote   string              `json:"usageNote,omitempty"`
 	// GuardRefusals is what `guard: Deny` would refuse today.
 	GuardRefusals []guard.Refusal `json:"guardRefusals,omitempty"`
 	// TargetVersion is the release for which an upgrade was checked, if any.

@@ -23,7 +23,9 @@ type StarterLayout struct {
 	Replicas *int32
 	Zones    []string
 	Size     v1alpha1.Size
-	Taints   []corev1.Taint
+	// SizeReason says why Size is the default.
+	SizeReason string
+	Taints     []corev1.Taint
 	// KeepsSelector is true if the cluster's default node selector already isolates the infra nodes.
 	KeepsSelector bool
 	// StorageNodes would form a pool with the purpose Storage.

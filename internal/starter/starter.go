@@ -4,6 +4,8 @@ package starter
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -61,6 +63,15 @@ func proposePool(l *result.StarterLayout, s *cluster.Snapshot) error {
 		l.Size = machineset.SizeOf(cmp.Or(p.Sets[0].Existing, p.Sets[0].Source))
 	} else if len(p.NodePools) > 0 {
 		l.Size = cmp.Or(p.NodePools[0].Existing, p.NodePools[0].Source).Size()
+	}
+	// A cluster that cannot be planned still gets a layout, with the workers' size.
+	if planned, err := planner.Make(s, planner.Options{}); err == nil && len(planned.Pools) > 0 {
+		sizes := planned.Pools[0].DefaultSizes
+		if l.SizeReason = planned.Pools[0].SizeReason; len(sizes) > 0 {
+			chosen := sizes[slices.Min(slices.Collect(maps.Keys(sizes)))]
+			chosen.Disk, l.SizeReason = l.Size.Disk, l.SizeReason+" "+s.Origin().Usage.Describe()
+			l.Size = chosen
+		}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // The limits follow articles/openshift/howto-infrastructure-nodes.md in MicrosoftDocs/azure-docs, of November 2023.
@@ -19,7 +20,19 @@ const (
 		"that run only the router, registry, monitoring and logging."
 )
 
-var aroSizes = regexp.MustCompile(`(?i)^Standard_E(4|8|16)a?s_v5$`)
+var (
+	aroSizes     = regexp.MustCompile(`(?i)^Standard_E(4|8|16)a?s_v5$`)
+	azureAMDSize = regexp.MustCompile(`(?i)^Standard_[A-Z]+\d+a`)
+)
+
+// AROSizes returns the VM sizes for which ARO waives its fee, from the smallest. They have the same make of CPU as a worker's size.
+func AROSizes(worker string) []string {
+	series := "s"
+	if azureAMDSize.MatchString(worker) {
+		series = "as"
+	}
+	return lists.Map([]string{"4", "8", "16"}, func(cpus string) string { return "Standard_E" + cpus + series + "_v5" })
+}
 
 func isARO(s *cluster.Snapshot) bool { return s.Topology().Service == cluster.ARO }
 

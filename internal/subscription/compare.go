@@ -16,10 +16,17 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
+// Removable names the workers that could be removed before and after a plan.
+type Removable struct {
+	Before, After []string
+	// Unknown says why they are not known, or is "".
+	Unknown string
+}
+
 // Compare counts a cluster before and after a plan, and works out what removing workers would save.
-func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) Change {
+func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, removable Removable) Change {
 	c := Change{Before: Count(before, exempt), After: Count(after, exempt), Removable: []string{}, Notes: []string{}}
-	for _, n := range after.NodesWhere(isWorker) {
+	for _, n := range after.NodesWhere(IsWorker) {
 		was, is := evictableRequests(before, n.Name), evictableRequests(after, n.Name)
 		if before.Node(n.Name) != nil {
 			c.Freed.MilliCPU += was.MilliCPU - is.MilliCPU
@@ -42,21 +49,14 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) 
 	if min(c.Freed.MilliCPU, c.Freed.MemoryBytes) >= 0 && c.Freed != (Requests{}) {
 		c.note("The move frees %s of requests on the workers.", c.Freed)
 	}
-	if why := after.Unseen(cluster.Pods, ""); why != "" {
-		c.note("The number of removable workers is not known: %s.", why)
+	if removable.Unknown != "" {
+		c.note("The number of removable workers is not known: %s.", removable.Unknown)
 		return c
 	}
-
-	c.Removable = removableWorkers(after)
-	removableBefore := len(c.Removable)
-	if before != after {
-		removableBefore = len(removableWorkers(before))
-	}
-	c.RemovableWorkers, c.RemovableBefore = new(len(c.Removable)), &removableBefore
-	c.CorePairsIfRemoved = corePairs(after, namesOf(c.After.Nodes, func(n Node) bool {
-		return n.billable() && !slices.Contains(c.Removable, n.Name)
-	}), cpusPerPair)
-	c.noteRemovable(removableBefore)
+	c.Removable = append(c.Removable, removable.After...)
+	c.RemovableWorkers, c.RemovableBefore = new(len(removable.After)), new(len(removable.Before))
+	c.CorePairsIfRemoved = c.After.Without(c.Removable...).CorePairs
+	c.noteRemovable(len(removable.Before), after.Origin().Usage)
 	return c
 }
 
@@ -68,15 +68,12 @@ func (c *Change) noteBillableInfra(nodes []Node) {
 	}
 }
 
-func (c *Change) noteRemovable(removableBefore int) {
+func (c *Change) noteRemovable(removableBefore int, usage cluster.Usage) {
 	if len(c.Removable) == 0 {
 		c.note("No worker could be removed afterwards while leaving enough capacity to drain another worker.")
 		return
 	}
 	workers, saving := phrase.Count(len(c.Removable), "worker"), ""
-	if len(c.Removable) == MaxRemovable {
-		workers = "at least " + workers
-	}
 	if c.CorePairsIfRemoved != nil {
 		saving = ", which would leave " + phrase.Count(*c.CorePairsIfRemoved, "core-pair")
 	}
@@ -87,7 +84,11 @@ func (c *Change) noteRemovable(removableBefore int) {
 	case removableBefore > 0:
 		comparison = fmt.Sprintf(" Without this plan, %d could be removed.", removableBefore)
 	}
-	c.note("Based on resource requests, %s could then be removed%s.%s", workers, saving, comparison)
+	basis := "resource requests"
+	if usage.Source() != cluster.FromRequests {
+		basis += " and measured use"
+	}
+	c.note("Based on %s, %s could then be removed (%s)%s.%s", basis, workers, phrase.Some(c.Removable), saving, comparison)
 }
 
 func (c *Change) note(format string, args ...any) {
@@ -102,7 +103,8 @@ func (r Requests) compare(other Requests) int {
 	return cmp.Or(cmp.Compare(r.MemoryBytes, other.MemoryBytes), cmp.Compare(r.MilliCPU, other.MilliCPU))
 }
 
-func isWorker(n *corev1.Node) bool { return roleOf(n) == Worker }
+// IsWorker reports whether a node has no role that could make it exempt.
+func IsWorker(n *corev1.Node) bool { return roleOf(n) == Worker }
 
 // evictableRequests adds up the requests of the pods that would need another node if this node were removed.
 func evictableRequests(s *cluster.Snapshot, node string) Requests {

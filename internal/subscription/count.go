@@ -58,35 +58,45 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 	if s.Unseen(cluster.Nodes, "") != "" {
 		return Totals{}
 	}
-	billable, unknown := namesOf(nodes, Node.billable), namesOf(nodes, Node.unknown)
-	windows := namesOf(nodes, func(n Node) bool { return n.Windows })
+	// Bare-metal subscriptions are sold only for x86 and Arm.
+	return sum(nodes, mayBeBareMetal(s) && !slices.ContainsFunc(s.Nodes(), isIBM))
+}
+
+func sum(nodes []Node, byServer bool) Totals {
+	billable, unknown := filter.Where(nodes, Node.billable), filter.Where(nodes, Node.unknown)
+	windows := filter.Where(nodes, func(n Node) bool { return n.Windows })
+	pairs := func(nodes []Node) *int { return corePairs(lists.Map(nodes, func(n Node) int { return n.quarters })) }
 	t := Totals{
 		BillableNodes: new(len(billable)), UnknownNodes: new(len(unknown)),
 		ExemptNodes: new(len(nodes) - len(billable) - len(unknown) - len(windows)),
-		CorePairs:   corePairs(s, billable, cpusPerPair), CorePairsAtMost: corePairs(s, slices.Concat(billable, unknown), cpusPerPair),
+		CorePairs:   pairs(billable), CorePairsAtMost: pairs(slices.Concat(billable, unknown)),
 	}
 	if t.WindowsNodes = len(windows); len(windows) > 0 {
-		t.WindowsCorePairs = corePairs(s, windows, cpusPerPair)
+		t.WindowsCorePairs = pairs(windows)
 	}
-	// Bare-metal subscriptions are sold only for x86 and Arm.
-	if mayBeBareMetal(s) && !slices.ContainsFunc(s.Nodes(), isIBM) {
+	if byServer {
 		t.BareMetalNodes = new(len(billable))
 	}
 	return t
 }
 
-// corePairs adds up the nodes in quarters of a core-pair, and rounds up once. It returns nil if a node's cores are unknown.
-func corePairs(s *cluster.Snapshot, names []string, perPair func(*cluster.Snapshot, *corev1.Node) int) *int {
-	quarters := 0
-	for _, name := range names {
-		n := s.Node(name)
-		cpus, each := int(n.Status.Capacity.Cpu().Value()), perPair(s, n)
-		if cpus <= 0 || each == 0 {
+// quartersOf returns a node's size in quarters of a core-pair, or 0 if its cores are unknown.
+func quartersOf(n *corev1.Node, cpusPerPair int) int {
+	if cpusPerPair == 0 {
+		return 0
+	}
+	return max(0, int(n.Status.Capacity.Cpu().Value())) * 4 / cpusPerPair
+}
+
+// corePairs adds up the quarters of some nodes, and rounds up once. It returns nil if a node's cores are unknown.
+func corePairs(quarters []int) *int {
+	total := 0
+	for _, q := range quarters {
+		if total += q; q == 0 {
 			return nil
 		}
-		quarters += cpus * 4 / each
 	}
-	return new((quarters + 3) / 4)
+	return new((total + 3) / 4)
 }
 
 // threadingLabel is set by Node Feature Discovery. A Node reports only logical CPUs, not cores.

@@ -191,7 +191,7 @@ func TestARO(t *testing.T) {
 }
 
 // moved returns five workers of 4 CPUs with 10 application pods, before and after five router pods leave for an infra node.
-func moved(unseen string, change func(*corev1.Pod)) (before, after *cluster.Snapshot) {
+func moved() (before, after *cluster.Snapshot) {
 	var objects []cluster.Object
 	arrivals := []cluster.Object{node("infra", asInfra, 64)}
 	for i := range 5 {
@@ -199,39 +199,33 @@ func moved(unseen string, change func(*corev1.Pod)) (before, after *cluster.Snap
 		objects = append(objects, node(name, asWorker, 4), running(router, "StatefulSet", name))
 		arrivals = append(arrivals, running(router, "StatefulSet", "infra"))
 		for j := range 2 {
-			app := running(fmt.Sprint("shop/app", i, "-", j), "StatefulSet", name)
-			change(app)
-			objects = append(objects, app)
+			objects = append(objects, running(fmt.Sprint("shop/app", i, "-", j), "StatefulSet", name))
 		}
 	}
-	before = snapshotWithout(unseen, objects...)
+	before = snapshotWithout("", objects...)
 	return before, before.With(arrivals...)
 }
 
 func TestCompare(t *testing.T) {
 	const saveNothing, frees = "New infra nodes save nothing until workers are removed. ", "The move frees 5.0 CPUs and 0.0 GiB of requests on the workers. "
-	const none = "No worker could be removed afterwards while leaving enough capacity to drain another worker."
 	for _, c := range []struct {
-		name, unseen string
-		change       func(*corev1.Pod)
+		removable Removable
 		// want is the removable workers before and after, and the core-pairs without them.
 		want, note string
 	}{
-		{"pods that can go anywhere but the untainted infra node", "", func(*corev1.Pod) {}, "[0,1,4]",
-			"Based on resource requests, 1 worker could then be removed, which would leave 4 core-pairs."},
-		{"pods that request nothing", "", func(p *corev1.Pod) { p.Spec.Containers = nil }, "[2,3,2]",
-			"Based on resource requests, 3 workers could then be removed, which would leave 2 core-pairs. Without this plan, 2 could be removed."},
-		{"pods that nothing would replace", "", func(p *corev1.Pod) { p.OwnerReferences = nil }, "[0,0,5]", none},
-		{"pods that select no other node", "", func(p *corev1.Pod) { p.Spec.NodeSelector = pairs("disk=fast") }, "[0,0,5]", none},
-		{"unseen pods", "pods", func(*corev1.Pod) {}, "[null,null,null]", "The number of removable workers is not known: the input does not list all pods."},
+		{Removable{After: []string{"w1"}}, "[0,1,4]", "Based on resource requests, 1 worker could then be removed (w1), which would leave 4 core-pairs."},
+		{Removable{Before: []string{"w0"}, After: []string{"w0", "w1"}}, "[1,2,3]",
+			"Based on resource requests, 2 workers could then be removed (w0 and w1), which would leave 3 core-pairs. Without this plan, 1 could be removed."},
+		{Removable{}, "[0,0,5]", "No worker could be removed afterwards while leaving enough capacity to drain another worker."},
+		{Removable{Unknown: "pods were not seen"}, "[null,null,null]", "The number of removable workers is not known: pods were not seen."},
 	} {
-		before, after := moved(c.unseen, c.change)
-		got := Compare(before, after, nil)
+		before, after := moved()
+		got := Compare(before, after, nil, c.removable)
 		if numbers := text(got.RemovableBefore, got.RemovableWorkers, got.CorePairsIfRemoved); numbers != c.want {
-			t.Errorf("%s: got %s, want %s", c.name, numbers, c.want)
+			t.Errorf("%+v: got %s, want %s", c.removable, numbers, c.want)
 		}
 		if notes := strings.Join(got.Notes, " "); notes != saveNothing+frees+c.note || *got.Before.CorePairs != 5 || *got.After.CorePairs != 5 {
-			t.Errorf("%s: got %s", c.name, notes)
+			t.Errorf("%+v: got %s", c.removable, notes)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // countedByTelemetry follows the rule cluster:capacity_effective_cpu_cores in openshift/telemeter, which ignores taints and pods.
@@ -49,7 +50,9 @@ func telemetry(s *cluster.Snapshot, nodes []Node) Telemetry {
 	}
 	if s.Unseen(cluster.Nodes, "") == "" {
 		counted := namesOf(nodes, func(n Node) bool { return n.Telemetry })
-		t.Nodes, t.CorePairs = new(len(counted)), corePairs(s, counted, telemetryCPUsPerPair)
+		t.Nodes, t.CorePairs = new(len(counted)), corePairs(lists.Map(counted, func(name string) int {
+			return quartersOf(s.Node(name), telemetryCPUsPerPair(s, s.Node(name)))
+		}))
 	}
 	return t
 }

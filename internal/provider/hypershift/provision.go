@@ -53,7 +53,7 @@ func (h *Provider) clone(
 	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
 		return nil, fmt.Errorf("%s cannot be the name of a NodePool: %s; give the pool a shorter name", name, problems[0])
 	}
-	changes, err := source.Resize(p.Machines.Size)
+	changes, err := source.Resize(p.SizeOfClone(source.Name))
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (m *Provider) finalSet(p *pool.Pool, set pool.Set, record pool.Record) (*ma
 		return resized, nil, err
 	}
 	clone, warnings, err := machineset.Clone(set.Source, machineset.Options{
-		Name: set.Name, Replicas: set.Replicas, NodeLabels: p.NodeLabels, Taints: p.Taints, Size: p.Machines.Size,
+		Name: set.Name, Replicas: set.Replicas, NodeLabels: p.NodeLabels, Taints: p.Taints, Size: p.SizeOfClone(set.Source.Name),
 	})
 	if err != nil {
 		return nil, nil, err

@@ -24,7 +24,7 @@ import (
 
 const (
 	// deleteAnnotation makes a Machine the first that its MachineSet deletes when it is scaled down.
-	deleteAnnotation = "machine.openshift.io/delete-machine"
+	deleteAnnotation = cluster.DeleteMachineAnnotation
 	// deleteAnnotationValue tells oc-infra's annotation from one that an administrator or the autoscaler set.
 	deleteAnnotationValue = "oc-infra"
 )

@@ -59,7 +59,7 @@ func newAuditView(a *result.Audit, idPrefix string) *auditView {
 		Sentences: []string{infraSentence(a.Overview), componentSentence(a.Components), healthSentence(a.Findings)},
 		Figures: append(countFigures(a.Counts()),
 			figure{plain, "Billable nodes", billable(count.Totals), ofAll},
-			figure{plain, "Core-pairs", numberRange(count.CorePairs, count.CorePairsAtMost), ""}),
+			figure{plain, "Core-pairs", phrase.Range(count.CorePairs, count.CorePairsAtMost), ""}),
 	}
 	if a.TargetVersion != "" {
 		top.Sentences = append(top.Sentences, "The checks include an upgrade to "+a.TargetVersion+".")
@@ -78,9 +78,9 @@ func countFigures(t result.Counts) []figure {
 
 func billable(t subscription.Totals) string {
 	if t.BillableNodes == nil || t.UnknownNodes == nil {
-		return numberRange(t.BillableNodes, nil)
+		return phrase.Range(t.BillableNodes, nil)
 	}
-	return numberRange(t.BillableNodes, new(*t.BillableNodes+*t.UnknownNodes))
+	return phrase.Range(t.BillableNodes, new(*t.BillableNodes+*t.UnknownNodes))
 }
 
 // infraSentence says whether the nodes with the infra label are exempt from subscriptions, whatever other role they have.

@@ -71,10 +71,10 @@ func newFleetView(f *result.Fleet) fleetView {
 	t := f.Totals
 	v := fleetView{
 		Fleet: f, Worst: worstMembers(f), Size: t.Clusters + t.Unreachable,
-		Billable: numberRange(&t.BillableNodes, nil), CorePairs: numberRange(&t.CorePairs, t.CorePairsAtMost),
+		Billable: phrase.Range(&t.BillableNodes, nil), CorePairs: phrase.Range(&t.CorePairs, t.CorePairsAtMost),
 	}
 	if t.Unreachable+t.Uncounted == 0 {
-		v.Billable = numberRange(&t.BillableNodes, new(t.BillableNodes+t.UnknownNodes))
+		v.Billable = phrase.Range(&t.BillableNodes, new(t.BillableNodes+t.UnknownNodes))
 	}
 	failed := filter.Where(f.Clusters, func(m result.Member) bool { return m.Audit != nil && m.Verdict() == result.ActionNeeded })
 	audited := figure{plain, "Clusters audited", strconv.Itoa(t.Clusters), fmt.Sprintf("of %d", v.Size)}

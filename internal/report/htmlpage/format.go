@@ -55,7 +55,7 @@ func functions() template.FuncMap {
 		"spans":       spans,
 		"dateTime":    func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 MST") },
 		"number":      number,
-		"numberRange": numberRange,
+		"numberRange": phrase.Range,
 		"billable":    billable,
 		"notice":      func() string { return subscription.Notice },
 		"counts":      func(reports ...subscription.Report) []subscription.Report { return reports },
@@ -69,26 +69,16 @@ func functions() template.FuncMap {
 		"impactTag":   impactTag,
 		"diffLine":    diffLine,
 		"memberID":    memberID,
+		"savingsView": newSavingsView,
+		"timelines":   timelines,
+		"periodTag":   periodTag,
+		"plus":        func(a, b int) int { return a + b },
 	}
 }
 
 const unknown = "unknown"
 
 func number(n *int) string { return phrase.Number(n, unknown) }
-
-// numberRange formats a count that has a lower bound and perhaps an upper bound: "4", "4–6" or "at least 4".
-func numberRange(least, most *int) string {
-	switch {
-	case least == nil:
-		return unknown
-	case most == nil:
-		return fmt.Sprintf("at least %d", *least)
-	case *most > *least:
-		return fmt.Sprintf("%d–%d", *least, *most)
-	default:
-		return number(least)
-	}
-}
 
 // textSpan is a part of a sentence that is either code or ordinary text.
 type textSpan struct {

@@ -1,4 +1,4 @@
-// Package htmlpage writes an audit, a fleet or a plan as one self-contained HTML page that has no script and loads nothing.
+// Package htmlpage writes an audit, a plan or the savings as one self-contained HTML page that has no script and loads nothing.
 package htmlpage
 
 import (

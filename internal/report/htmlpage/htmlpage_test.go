@@ -55,7 +55,7 @@ func fleetPage(t testing.TB, s *cluster.Snapshot, prefix string) string {
 	fail := func(context.Context) (*result.Audit, error) {
 		return nil, errors.New(prefix + "connection refused")
 	}
-	sources := []fleet.Source{{Name: prefix + "east", Audit: load}, {Name: prefix + "again", Audit: load}, {Name: prefix + "down", Audit: fail}}
+	sources := []fleet.Source[*result.Audit]{{Name: prefix + "east", Read: load}, {Name: prefix + "again", Read: load}, {Name: prefix + "down", Read: fail}}
 	return render(t, Fleet, fleet.Run(t.Context(), sources))
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/result"
-	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 // shownSteps is how many steps of one stage are visible before the reader opens the rest.
@@ -109,18 +109,11 @@ func (v planView) figures(newNodes int) []figure {
 		{warn.when(counts.Warnings > 0), "Warnings", strconv.Itoa(counts.Warnings), ""},
 		{plain, "Steps", strconv.Itoa(len(v.Steps())), ""},
 		{plain, "New nodes", strconv.Itoa(newNodes), ""},
-		{scheduling, "Pods that will schedule", numberRange(&certain, &placed), fmt.Sprintf("of %d", pods)},
-		{plain, "Core-pairs after", numberRange(after.CorePairs, after.CorePairsAtMost),
-			today(numberRange(before.CorePairs, before.CorePairsAtMost))},
-		{plain, "Removable workers", removable(v.Subscription.RemovableWorkers), today(removable(v.Subscription.RemovableBefore))},
+		{scheduling, "Pods that will schedule", phrase.Range(&certain, &placed), fmt.Sprintf("of %d", pods)},
+		{plain, "Core-pairs after", phrase.Range(after.CorePairs, after.CorePairsAtMost),
+			today(phrase.Range(before.CorePairs, before.CorePairsAtMost))},
+		{plain, "Removable workers", number(v.Subscription.RemovableWorkers), today(number(v.Subscription.RemovableBefore))},
 	}
-}
-
-func removable(workers *int) string {
-	if workers != nil && *workers >= subscription.MaxRemovable {
-		return numberRange(workers, nil)
-	}
-	return number(workers)
 }
 
 // today returns the remark that shows a figure's current value beside the predicted one.

@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -25,6 +26,9 @@ func combine(inputs []input, kinds []cluster.Kind) (cluster.Origin, []cluster.Ob
 		for _, f := range set.files() {
 			objects = append(objects, f.objects...)
 			origin.Warnings = append(origin.Warnings, f.warnings()...)
+			for _, h := range f.headers {
+				origin.Usage = ptr.Deref(h.Usage, origin.Usage)
+			}
 		}
 		for _, kind := range kinds {
 			origin.Coverage[kind.GroupKind()] = union(origin.Coverage[kind.GroupKind()], set.coverage(kind))

@@ -18,8 +18,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
-// formatVersion is the newest header format that this package reads.
-const formatVersion = 1
+// formatVersion is the newest header format that this package reads. Version 2 added Usage, and is written only with it, so that
+// an older release can still read a snapshot that has none.
+const formatVersion = 2
 
 var headerKind = schema.GroupKind{Group: "infranodes.dev", Kind: "ClusterSnapshot"}
 
@@ -34,7 +35,8 @@ type header struct {
 	CapturedAt      time.Time      `json:"capturedAt,omitzero"`
 	Seen            []seenEntry    `json:"seen"`
 	// Warnings are the warnings from reading the cluster when the snapshot was saved.
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings []string       `json:"warnings,omitempty"`
+	Usage    *cluster.Usage `json:"usage,omitempty"`
 }
 
 // seenEntry describes the coverage of one resource. Without Namespaces, Names or Reason, all of its objects were read.
@@ -53,7 +55,10 @@ type seenEntry struct {
 func newHeader(origin cluster.Origin, kinds []cluster.Kind) header {
 	h := header{
 		TypeMeta:      metav1.TypeMeta{APIVersion: headerKind.Group + "/v1alpha1", Kind: headerKind.Kind},
-		FormatVersion: formatVersion, CapturedAt: origin.CapturedAt, Warnings: origin.Warnings,
+		FormatVersion: 1, CapturedAt: origin.CapturedAt, Warnings: origin.Warnings,
+	}
+	if origin.Usage.Source() != cluster.FromRequests {
+		h.FormatVersion, h.Usage = formatVersion, &origin.Usage
 	}
 	for _, kind := range kinds {
 		coverage := origin.Coverage[kind.GroupKind()]
@@ -84,12 +89,17 @@ func (d *decoder) header(n *yaml.Node) error {
 		return d.errorAt(n, "%w: its formatVersion is %d, and this oc-infra reads up to %d; use a newer oc-infra",
 			errHeader, version, formatVersion)
 	case version < 1:
-		return d.errorAt(n, "%w: it needs formatVersion: %d", errHeader, formatVersion)
+		return d.errorAt(n, "%w: it needs formatVersion: 1", errHeader)
 	}
 	var h header
 	// Unknown fields are errors, because an entry with a misspelled "namespaces" would cover all namespaces.
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(m, &h, true); err != nil {
 		return d.errorAt(n, "%w: %w", errHeader, err)
+	}
+	if h.Usage != nil {
+		if err := h.Usage.Validate(); err != nil {
+			return d.errorAt(n, "%w: %w", errHeader, err)
+		}
 	}
 	d.headers = append(d.headers, h)
 	return nil

@@ -1,4 +1,4 @@
-package nodecsv
+package spreadsheet
 
 import (
 	"bytes"
@@ -26,7 +26,7 @@ func TestFleet(t *testing.T) {
 	}}
 	blind := &result.Audit{Overview: overview.Overview{Cluster: overview.Identity{ID: "id-2"}, NodesUnseen: "listing nodes is forbidden"}}
 	var out strings.Builder
-	err := Write(&out, []result.Member{
+	err := Nodes(&out, []result.Member{
 		{Source: "east", Audit: east}, {Source: "again", SameAs: "east"}, {Source: "blind", Audit: blind}, {Source: "down", Error: "refused"},
 	})
 	want := strings.ReplaceAll(`cluster_id,cluster_name,version,platform,captured_at,node,role,zone,instance_type,cpus,status,reason,status_without_exemptions,counted_by_telemetry,rules_date,source
@@ -49,7 +49,7 @@ func TestCellsAreNeverFormulas(t *testing.T) {
 	} {
 		var out bytes.Buffer
 		a := &result.Audit{Overview: overview.Overview{Cluster: overview.Identity{ID: text}, Nodes: []overview.Node{{Name: "n"}}}}
-		if err := Write(&out, []result.Member{{Audit: a}}); err != nil {
+		if err := Nodes(&out, []result.Member{{Audit: a}}); err != nil {
 			t.Fatal(err)
 		}
 		if records, err := csv.NewReader(&out).ReadAll(); err != nil || records[1][0] != want {

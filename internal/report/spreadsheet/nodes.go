@@ -1,13 +1,8 @@
-// Package nodecsv writes the subscription count as a spreadsheet, with a row for each node.
-package nodecsv
+package spreadsheet
 
 import (
-	"encoding/csv"
 	"io"
 	"strconv"
-	"strings"
-	"time"
-	"unicode"
 
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -23,10 +18,7 @@ type row struct {
 }
 
 // Users' spreadsheets depend on the order of the columns, so add new ones at the end.
-var columns = []struct {
-	name string
-	cell func(row) string
-}{
+var nodeColumns = []column[row]{
 	{"cluster_id", func(r row) string { return r.cluster.ID }},
 	{"cluster_name", func(r row) string { return r.cluster.Name }},
 	{"version", func(r row) string { return r.cluster.Version }},
@@ -52,8 +44,8 @@ var columns = []struct {
 	{"source", func(r row) string { return r.source }},
 }
 
-// Write writes the nodes of every cluster. If a cluster or some of its nodes could not be read, a row says so.
-func Write(w io.Writer, clusters []result.Member) error {
+// Nodes writes the nodes of every cluster. If a cluster or some of its nodes could not be read, a row says so.
+func Nodes(w io.Writer, clusters []result.Member) error {
 	var rows []row
 	missing := func(reason string) overview.Node { return overview.Node{Count: subscription.Node{Reason: reason}} }
 	for _, m := range clusters {
@@ -70,38 +62,5 @@ func Write(w io.Writer, clusters []result.Member) error {
 			rows = append(rows, row{m.Source, m.Cluster, missing("nodes may be missing: " + m.NodesUnseen)})
 		}
 	}
-	records := make([][]string, 1+len(rows))
-	for _, column := range columns {
-		records[0] = append(records[0], column.name)
-		for i, r := range rows {
-			records[i+1] = append(records[i+1], escapeFormulas(column.cell(r)))
-		}
-	}
-	return csv.NewWriter(w).WriteAll(records)
-}
-
-// escapeFormulas adds the apostrophe that keeps a spreadsheet from evaluating a cell as a formula. In some locales a
-// semicolon starts a new cell, so the text after each semicolon is escaped too.
-func escapeFormulas(cell string) string {
-	cell = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, cell)
-	pieces := strings.Split(cell, ";")
-	for i, piece := range pieces {
-		// Full-width signs start a formula in East Asian locales.
-		if strings.IndexAny(strings.TrimLeft(piece, ` "`), "=+-@＝＋－＠") == 0 {
-			pieces[i] = "'" + piece
-		}
-	}
-	return strings.Join(pieces, ";")
-}
-
-func timestamp(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Format(time.RFC3339)
+	return write(w, nodeColumns, rows)
 }

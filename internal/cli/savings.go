@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/fleet"
+	"github.com/infranodes/oc-infra/internal/history"
+	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/report/htmlpage"
+	"github.com/infranodes/oc-infra/internal/report/spreadsheet"
+	"github.com/infranodes/oc-infra/internal/savings"
+	"github.com/infranodes/oc-infra/internal/source/metrics"
+)
+
+type savingsOptions struct {
+	input
+	fleetFlags
+	owned      int
+	price      float64
+	since      days
+	hubContext string
+	output     format
+}
+
+func (a *app) savingsCommand() *cobra.Command {
+	var o savingsOptions
+	cmd := &cobra.Command{
+		Use:   "savings",
+		Short: "Show how many subscriptions could be saved, and how",
+		Long: `Count the subscriptions that a cluster needs today and at best, and list the actions that get there,
+with the largest saving first. The command changes nothing, and works before and after a move to
+infra nodes.
+
+With --since, it also shows when each node was not exempt, from the metrics of the operator.`,
+		Example: `  # See what the cluster could save
+  oc infra savings
+
+  # Compare the need with 40 subscriptions at 2500 each, on an HTML page
+  oc infra savings --owned 40 --price 2500 -o html > savings.html
+
+  # Show an auditor the last 90 days of a fleet, from the metrics on its hub
+  oc infra savings --all-contexts --hub-context hub --since 90d`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
+	}
+	flags := cmd.Flags()
+	flags.IntVar(&o.owned, "owned", 0, "compare the need with the `N` subscriptions that you own")
+	flags.Float64Var(&o.price, "price", 0, "show money too, at this `AMOUNT` for one subscription")
+	flags.Var(&o.since, "since", "show when nodes were not exempt during the last `DURATION`, such as 90d")
+	flags.StringVar(&o.hubContext, "hub-context", "", "read the history from the Advanced Cluster Management hub of this `CONTEXT`")
+	for _, name := range []string{"owned", "price", "since"} {
+		completeWith(cmd, name, nil)
+	}
+	_ = cmd.RegisterFlagCompletionFunc("hub-context", a.kubeconfig.completeContexts)
+	o.addLayoutFlag(cmd, "count for the layout in `FILE`, instead of the layout last applied")
+	o.addFromFlag(cmd)
+	o.addFleetFlags(a, cmd)
+	o.addUsageFlags(cmd, true)
+	o.output.addFlag(cmd, formatHTML, formatCSV)
+	return cmd
+}
+
+func (o *savingsOptions) run(a *app, cmd *cobra.Command) error {
+	const maxSince = 10 * 365 * 24 * time.Hour
+	switch since := time.Duration(o.since.Duration); {
+	case o.owned < 0:
+		return usagef("--owned cannot be negative")
+	case o.price < 0 || math.IsNaN(o.price) || o.price > 1e12:
+		return usagef("--price must be an amount such as 2500 or 2499.99")
+	case cmd.Flags().Changed("since") && (since <= 0 || since > maxSince):
+		return usagef("--since must be more than 0, and at most 10y")
+	case o.hubContext != "" && since == 0:
+		return usagef("--hub-context is for the history, so it needs --since")
+	}
+	var contract savings.Contract
+	if cmd.Flags().Changed("owned") {
+		contract.Owned = &o.owned
+	}
+	if cmd.Flags().Changed("price") {
+		contract.Price = &o.price
+	}
+	hub, err := o.hub(a, cmd)
+	if err != nil {
+		return err
+	} else if o.isFleet() {
+		return o.runFleet(a, cmd, contract, hub)
+	}
+
+	st, err := a.readOpenShift4(cmd, o.input)
+	if err != nil {
+		return err
+	}
+	r := st.savings(a.suggest)
+	r.Balance = contract.Balance(r.Today, r.Best)
+	members, server := []savings.Member{{Report: r}}, o.usage.serverFor(st.config, metrics.ClusterQuerier)
+	if hub != nil {
+		server = o.usage.serverFor(hub, metrics.HubQuerier)
+	}
+	o.addHistory(cmd.Context(), server, members)
+	return cmp.Or(cmd.Context().Err(), printSavings(a, o.output, r, members, a.stdout.Savings, htmlpage.Savings))
+}
+
+// hub returns the connection to the hub, or nil. For the clusters of a kubeconfig, the hub is by default the current context.
+func (o *savingsOptions) hub(a *app, cmd *cobra.Command) (*rest.Config, error) {
+	if o.hubContext == "" {
+		if o.since.Duration == 0 || !o.isFleet() || o.folder != "" {
+			return nil, nil
+		}
+		config, _ := a.kubeconfig.restConfig() // Without a current context, the history says that it has no source.
+		return config, nil
+	}
+	if err := forbidTogether(cmd, "hub-context", "they would apply to the hub too", "token", "user", "server", "cluster", "prometheus-url"); err != nil {
+		return nil, err
+	}
+	defer func(context string) { *a.kubeconfig.Context = context }(*a.kubeconfig.Context)
+	*a.kubeconfig.Context = o.hubContext
+	return a.kubeconfig.restConfig()
+}
+
+func (st *clusterState) savings(suggest suggester) *savings.Report {
+	r := savings.Of(st.snapshot, savings.Options{Given: st.givenLayout, Effective: st.layout})
+	for i := range r.Actions {
+		action := &r.Actions[i]
+		if action.Then = lists.Map(action.Then, suggest.command); action.Command != nil {
+			action.Command = suggest.command(action.Command)
+		}
+	}
+	return r
+}
+
+func (o *savingsOptions) runFleet(a *app, cmd *cobra.Command, contract savings.Contract, hub *rest.Config) error {
+	sources, stop, err := fleetSources(a, cmd, &o.fleetFlags, o.input, func(c anyCluster, suggest suggester) (fleet.Estimate, error) {
+		st, ok := c.(*clusterState)
+		if !ok {
+			return fleet.Estimate{}, c.checkCommand(cmd)
+		}
+		return fleet.Estimate{Report: st.savings(suggest), Identity: fleet.IdentityOf(st.snapshot)}, nil
+	})
+	if err != nil {
+		return err
+	}
+	members := fleet.Savings(cmd.Context(), sources)
+	o.addHistory(cmd.Context(), o.usage.serverFor(hub, metrics.HubQuerier), members)
+	stop()
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	} else if err := printSavings(a, o.output, savings.NewFleet(members, contract), members, a.stdout.FleetSavings, htmlpage.FleetSavings); err != nil {
+		return err
+	}
+	if unreadable := filter.Where(members, func(m savings.Member) bool { return m.Error != "" }); len(unreadable) > 0 {
+		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.Some(lists.Map(unreadable, func(m savings.Member) string { return m.Source })))
+	}
+	return nil
+}
+
+// addHistory asks a server once, and gives each cluster its part of the answer. The server may be nil.
+func (o *savingsOptions) addHistory(ctx context.Context, server *metrics.Server, members []savings.Member) {
+	if o.since.Duration == 0 {
+		return
+	}
+	span, problem := history.Since(time.Now(), time.Duration(o.since.Duration)), "neither --hub-context nor --prometheus-url says where its metrics are"
+	var series []history.Series
+	if server != nil {
+		var err error
+		if series, err = metrics.ReadHistory(ctx, server, span); err != nil {
+			problem = err.Error()
+		} else {
+			problem = ""
+		}
+	}
+	// A cluster's own Prometheus does not label the series with the cluster. A hub does, with its ID and its name on the hub.
+	isOwn := !o.isFleet() && !slices.ContainsFunc(series, func(s history.Series) bool { return s.Cluster+s.ClusterID != "" })
+	for _, m := range filter.Where(members, func(m savings.Member) bool { return m.Report != nil }) {
+		name, _, _ := strings.Cut(m.Cluster.Name, ".")
+		m.History = history.Of(span, filter.Where(series, func(s history.Series) bool {
+			if s.ClusterID != "" && m.Cluster.ID != "" {
+				return s.ClusterID == m.Cluster.ID
+			}
+			return isOwn || s.Cluster != "" && (s.Cluster == m.Source || s.Cluster == name)
+		}))
+		m.History.Error = problem
+	}
+}
+
+// printSavings prints the savings of one cluster or of a fleet. CSV treats both as a list of clusters.
+func printSavings[T any](a *app, output format, r T, clusters []savings.Member, text func(T) error, html func(io.Writer, T) error) error {
+	switch output {
+	case formatHTML:
+		return a.stdout.Document(func(w io.Writer) error { return html(w, r) })
+	case formatCSV:
+		return a.stdout.Document(func(w io.Writer) error { return spreadsheet.Savings(w, clusters) })
+	}
+	return printAs(a, output, r, text)
+}

@@ -1,0 +1,75 @@
+package pool
+
+import (
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/pool/machineset"
+)
+
+// HasSize reports whether the layout says how many CPUs or how much memory the pool's machines have.
+func (p *Pool) HasSize() bool {
+	m := p.Machines
+	return m != nil && (m.InstanceType != "" || m.CPUs != 0 || m.Memory != nil)
+}
+
+// SizeOfClone returns the size for a new copy of a MachineSet or NodePool. An empty field keeps the value of the source.
+func (p *Pool) SizeOfClone(source string) v1alpha1.Size {
+	size, chosen := p.DefaultSizes[source]
+	if !chosen {
+		return p.Machines.Size
+	}
+	size.Disk = p.Machines.Disk
+	return size
+}
+
+// Groups describes the MachineSets or NodePools of a pool, for choosing a size.
+type Groups struct {
+	// Nodes is the number of nodes that the pool is to have at least.
+	Nodes int
+	// Existing has the size of each group that exists, without its disk.
+	Existing []v1alpha1.Size
+	// Sources are the groups that are yet to be cloned.
+	Sources []Source
+}
+
+// Source is a MachineSet or NodePool of workers that a pool clones.
+type Source struct {
+	Name string
+	Size v1alpha1.Size
+	// Model predicts a node of a clone with another size. It returns false if the size is refused, or its resources are unknown.
+	Model func(v1alpha1.Size) (machineset.Model, bool)
+}
+
+// Groups returns the pool's MachineSets or NodePools.
+func (p *Pool) Groups(s *cluster.Snapshot) (g Groups) {
+	for _, set := range p.Sets {
+		g.Nodes += int(set.Replicas)
+		if set.Existing != nil {
+			size := machineset.SizeOf(set.Existing)
+			size.Disk = nil
+			g.Existing = append(g.Existing, size)
+			continue
+		}
+		g.Sources = append(g.Sources, Source{set.Source.Name, machineset.SizeOf(set.Source), func(size v1alpha1.Size) (machineset.Model, bool) {
+			clone, _, err := machineset.Clone(set.Source, machineset.Options{Name: set.Name, Size: size})
+			if err != nil {
+				return machineset.Model{}, false
+			}
+			model := machineset.ModelNode(s, clone, set.Name)
+			return model, !model.SizeUnknown
+		}})
+	}
+	for _, np := range p.NodePools {
+		g.Nodes += int(np.Nodes)
+		if np.Existing != nil {
+			g.Existing = append(g.Existing, np.Existing.Size())
+			continue
+		}
+		g.Sources = append(g.Sources, Source{np.Source.Name, np.Source.Size(), func(size v1alpha1.Size) (machineset.Model, bool) {
+			_, err := np.Source.Resize(size)
+			model := machineset.ModelLike(s, np.Name, np.Source.Nodes, nil, size)
+			return model, err == nil && !model.SizeUnknown
+		}})
+	}
+	return g
+}

@@ -1,0 +1,121 @@
+package savings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/internal/audit"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/drain"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/removable"
+	"github.com/infranodes/oc-infra/internal/subscription"
+)
+
+// labelStorageNodes gives the infra label to the storage nodes that are reserved for storage and lack only that.
+func (e *estimate) labelStorageNodes() {
+	unlabelled := e.s.NodesWhere(func(n *corev1.Node) bool {
+		return cluster.IsStorage(n) && !cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n)
+	})
+	if len(unlabelled) == 0 || e.s.Topology().Service != "" { // On a managed service, a label exempts no node.
+		return
+	}
+	withLabel := func(nodes []*corev1.Node) *cluster.Snapshot {
+		return e.s.With(lists.Map(nodes, func(n *corev1.Node) cluster.Object {
+			n = n.DeepCopy()
+			n.Labels[cluster.InfraRole] = ""
+			return n
+		})...)
+	}
+	billable := e.count(withLabel(unlabelled)).Billable()
+	isReserved := func(n *corev1.Node) bool {
+		return !slices.Contains(billable, n.Name) && slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
+	}
+	reserved := filter.Where(unlabelled, isReserved)
+	if shared := slices.DeleteFunc(unlabelled, isReserved); len(shared) > 0 {
+		e.report.note("Applications may run on the storage nodes %s. A layout with a pool of `purpose: Storage` would make those nodes exempt.",
+			phrase.Some(phrase.Names(shared)))
+	}
+	names := phrase.Names(reserved)
+	e.add(Action{
+		Summary: fmt.Sprintf("Give the infra label to %s: %s.", phrase.Count(len(names), "storage node"), phrase.Some(names)),
+		Command: slices.Concat([]string{"oc", "label", "node"}, names, []string{cluster.InfraRole + "="}),
+	}, withLabel(reserved))
+}
+
+// evictApplications takes applications off infra nodes. A node is exempt only once all of them have left, so the applications
+// that share a node make one action.
+func (e *estimate) evictApplications() {
+	type group struct {
+		nodes []string
+		apps  []cluster.Ref
+	}
+	var groups []group
+	for _, n := range e.count(e.s).Nodes {
+		if !cluster.HasInfraLabel(e.s.Node(n.Name)) || n.Role == subscription.ControlPlane {
+			continue
+		}
+		apps := filter.Where(n.Workloads, func(w subscription.Workload) bool { return w.Class == subscription.Application })
+		merged := group{[]string{n.Name}, lists.Map(apps, func(w subscription.Workload) cluster.Ref { return w.Object })}
+		groups = slices.DeleteFunc(groups, func(g group) bool {
+			shares := slices.ContainsFunc(g.apps, func(app cluster.Ref) bool { return slices.Contains(merged.apps, app) })
+			if shares {
+				merged = group{append(g.nodes, merged.nodes...), filter.AppendNew(g.apps, merged.apps...)}
+			}
+			return shares
+		})
+		if len(merged.apps) > 0 {
+			groups = append(groups, merged)
+		}
+	}
+	if len(groups) == 0 {
+		return
+	}
+	fixes := audit.EvictionFixes(e.s, e.Effective)
+	for _, g := range groups {
+		a := Action{Summary: fmt.Sprintf("Take %s off %s.", phrase.Some(lists.Map(g.apps, cluster.Ref.String)), phrase.Some(g.nodes))}
+		var commands [][]string
+		needsIsolation := false
+		for _, app := range g.apps {
+			switch fix := fixes[app][0]; {
+			case slices.Equal(fix.Command, applyCommand):
+				needsIsolation = true
+			case fix.Command != nil:
+				commands = append(commands, fix.Command)
+			default:
+				a.Advice = strings.TrimSpace(fmt.Sprintf("%s\n%s: %s", a.Advice, app, fix.Summary))
+			}
+		}
+		if needsIsolation {
+			continue // The move isolates the nodes, and evicts the applications.
+		} else if a.Then = commands; a.Advice == "" {
+			a.Command, a.Then = commands[0], commands[1:]
+		}
+		if after, fits := evicted(e.s, g.nodes, g.apps); fits {
+			e.add(a, after)
+		} else {
+			e.report.note("The workers may have no room for the applications on %s.", phrase.Some(g.nodes))
+		}
+	}
+}
+
+// evicted returns the cluster after applications have left nodes for the workers, and whether the workers have the resources.
+// Another obstacle, such as a selector for infra nodes, is one that the action's advice removes.
+func evicted(s *cluster.Snapshot, nodes []string, apps []cluster.Ref) (after *cluster.Snapshot, fits bool) {
+	pods := filter.Where(lists.FlatMap(apps, s.PodsOf), func(pod *corev1.Pod) bool { return slices.Contains(nodes, pod.Spec.NodeName) })
+	infra := s.NodesWhere(cluster.HasInfraLabel)
+	sim := forecast.New(s)
+	sim.Update(lists.Map(infra, func(n *corev1.Node) cluster.Object { return removable.Cordoned(n) })...)
+	fits = !slices.ContainsFunc(sim.Evict(filter.Where(pods, drain.Evicts)...), func(r forecast.Result) bool {
+		return slices.ContainsFunc(r.Reasons, func(reason forecast.Reason) bool { return reason.Cause == forecast.Resources })
+	})
+	daemons := filter.Where(pods, cluster.IsDaemon)
+	return sim.Snapshot().With(lists.Map(infra, func(n *corev1.Node) cluster.Object { return n })...).
+		Without(lists.Map(daemons, func(pod *corev1.Pod) cluster.Ref { return cluster.RefOf(pod) })...), fits
+}

@@ -1,0 +1,139 @@
+package savings
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/plan"
+	"github.com/infranodes/oc-infra/internal/planner"
+	"github.com/infranodes/oc-infra/internal/removable"
+)
+
+var applyCommand = []string{"oc", "infra", "apply"}
+
+// removeWorkersAndMove adds the workers that can go as things are. It then adds the move, if that lets more of them go or
+// makes nodes exempt, and last the move of the products that the layout leaves out.
+func (e *estimate) removeWorkersAndMove() {
+	found := removable.Find(e.s, e.Effective.ExemptWorkloads)
+	defer func() { e.noteKeptWorkers(found) }()
+	if workers := found.Workers; len(workers) > 0 {
+		e.steps = append(e.steps, step{
+			Action: Action{Summary: "Remove " + nameWorkers(workers) + "."},
+			before: e.count(e.s), after: e.count(e.s, workers...), workers: workers, drainedFrom: e.s,
+		})
+	}
+
+	start, move := e.s, &e.report.Move
+	p, obstacle := makePlan(start, e.Given)
+	if obstacle != "" {
+		move.Summary = "The worth of a move to infra nodes is not known, because " + obstacle + "."
+		return
+	}
+	if len(p.Steps()) == 0 {
+		move.Summary = "The components are on infra nodes already."
+	} else {
+		added := addedNodes(p)
+		for _, n := range added {
+			move.MachinesAdded, move.CPUsAdded = move.MachinesAdded+1, move.CPUsAdded+int(n.Status.Capacity.Cpu().Value())
+		}
+		a := Action{Summary: "Move the components to infra nodes", Command: applyCommand}
+		if len(added) > 0 {
+			a.Summary = "Add " + phrase.Count(len(added), "infra machine") + " and move the components there"
+		}
+		if risks := blockers(p); len(risks) > 0 {
+			a.Command, a.Advice = nil, "First run `oc infra plan`, decide on the risks "+phrase.List(risks)+", and apply the plan."
+		}
+		move.Subscriptions = e.addMove(a, p, &found)
+		move.Summary = e.describeMove(added, p.After)
+	}
+
+	if len(p.Suggested) == 0 {
+		return
+	}
+	layout := p.Layout.DeepCopy()
+	layout.Components = map[string]v1alpha1.Component{}
+	maps.Copy(layout.Components, p.Layout.Components)
+	for _, name := range p.Suggested {
+		layout.Components[name] = v1alpha1.Component{}
+	}
+	if withProducts, obstacle := makePlan(start, layout); obstacle == "" {
+		e.addMove(Action{
+			Summary: "Move " + phrase.List(p.Suggested) + " to infra nodes too",
+			Advice: fmt.Sprintf("First name %s under components in the layout, and apply it. The infra nodes must be large enough, "+
+				"which `oc infra plan` checks.", phrase.List(p.Suggested)),
+		}, withProducts, &found)
+	}
+}
+
+// addMove adds a plan and the removal of the workers that it frees, if together they save something. It returns that saving.
+// found has the workers that earlier steps remove, and is brought up to date.
+func (e *estimate) addMove(a Action, p *plan.Plan, found *removable.Result) int {
+	afterMove := removable.Find(p.After, e.Effective.ExemptWorkloads, found.Workers...)
+	if len(afterMove.Workers) < len(found.Workers) {
+		return 0
+	}
+	st := step{
+		Action: a, before: e.count(e.s, found.Workers...), after: e.count(p.After, afterMove.Workers...), drainedFrom: p.After,
+		workers: filter.Where(afterMove.Workers, func(name string) bool { return !slices.Contains(found.Workers, name) }),
+	}
+	if len(st.workers) > 0 {
+		st.Summary += ", and then remove " + nameWorkers(st.workers)
+	}
+	st.Summary += "."
+	saving := e.report.saving(st.before, st.after)
+	if saving > 0 {
+		e.steps, e.s, *found = append(e.steps, st), p.After, afterMove
+	}
+	return saving
+}
+
+func (e *estimate) describeMove(added []*corev1.Node, after *cluster.Snapshot) string {
+	move, text := e.report.Move, "The move to infra nodes adds no machine"
+	if len(added) > 0 {
+		types := filter.AppendNew(nil, lists.Map(added, func(n *corev1.Node) string { return n.Labels[corev1.LabelInstanceTypeStable] })...)
+		size := strings.Join(filter.Where(append(types, phrase.Count(move.CPUsAdded, "CPU")+" in all"), func(s string) bool { return s != "" }), ", ")
+		text = fmt.Sprintf("The move to infra nodes adds %s (%s)", phrase.Count(len(added), "machine"), size)
+	}
+	switch {
+	case move.Subscriptions > 0:
+		return text + ", and saves " + e.report.Unit.Count(move.Subscriptions) + "."
+	case move.Subscriptions < 0:
+		return text + ", and needs " + e.report.Unit.Count(-move.Subscriptions) + " more. `oc infra plan` says why."
+	case after.Unseen(cluster.Pods, "") != "":
+		return text + ". Its saving is not known, because not every pod was seen."
+	}
+	return text + ", and saves no subscription, because it lets no further worker be removed."
+}
+
+// makePlan returns a plan that nothing but risks block, or else a clause that says why there is none.
+func makePlan(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) (p *plan.Plan, obstacle string) {
+	p, err := planner.Make(s, planner.Options{Layout: layout})
+	switch {
+	case err != nil:
+		return nil, "it cannot be planned: " + err.Error()
+	case slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return !f.Risk }):
+		return nil, "`oc infra plan` is blocked by " + phrase.List(blockers(p))
+	}
+	return p, ""
+}
+
+func blockers(p *plan.Plan) []string {
+	return filter.AppendNew(nil, lists.Map(p.Blockers(), func(f plan.Finding) string { return f.Rule })...)
+}
+
+func addedNodes(p *plan.Plan) []*corev1.Node {
+	return p.After.NodesWhere(func(n *corev1.Node) bool { return p.Before.Node(n.Name) == nil })
+}
+
+func nameWorkers(workers []string) string {
+	return phrase.Count(len(workers), "worker") + ": " + phrase.Some(workers)
+}
