@@ -25,7 +25,7 @@ const basic = "cluster finding filter lists phrase"
 // allowed says what else each package under internal/ may import. An entry such as "source/..." includes subpackages.
 var allowed = map[string]string{
 	"cli":      "...",
-	"operator": "apply approval window audit component edit forecast guard health history layout overview plan plan/rule planner pool runrecord source source/live subscription timing",
+	"operator": "apply approval window audit component edit forecast guard health layout overview plan plan/rule planner pool runrecord source source/live subscription timing",
 
 	"report":             "report/... audit diff guard explain forecast history overview plan redact result runrecord savings subscription",
 	"report/markdown":    "plan result",

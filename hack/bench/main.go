@@ -107,6 +107,8 @@ func (b *bench) measure(ctx context.Context, parts []string) {
 				"%.2f", after/before, 4.0/3, fmt.Sprintf("%.0f ms / %.0f ms a MiB", after, before))
 		}
 	}
+	b.savings(ctx, many)
+	b.fleet(ctx)
 	// This comes last because it loads the cluster into this process, and on Linux a child's peak memory starts from its
 	// parent's.
 	b.planning(ctx, many)

@@ -16,11 +16,13 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/history"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/report"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/runrecord"
+	"github.com/infranodes/oc-infra/internal/savings"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -44,19 +46,25 @@ func TestJSONPage(t *testing.T) {
 		{"Status", overview.Overview{}},
 		{"Audit", result.Audit{}},
 		{"Fleet audit", result.Fleet{}},
+		{"Savings", savings.Report{}},
+		{"Fleet savings", savings.Fleet{}},
 		{"Run record", runrecord.Record{}},
 		{"Render result", decodedOutput(t, "render", "--from", root+"/examples/cluster", "--out", t.TempDir())},
 		{"Explanation", explain.Explanation{}},
 		{"Rule", finding.Rule{}},
 		{"OpenShift 3 plan", result.OpenShift3Plan{}},
 		{"Version", decodedOutput(t, "version")},
+		{"Balance", savings.Balance{}},
 		{"Cluster", overview.Identity{}},
 		{"Component", overview.Component{}},
 		{"Finding", finding.Finding{}},
 		{"Fix", finding.Alternative{}},
 		{"Fleet member", result.Member{}},
+		{"Fleet savings member", savings.Member{}},
 		{"Forecast", report.ForecastDocument{}},
+		{"History", history.History{}},
 		{"Loss", audit.Loss{}},
+		{"Need", savings.Need{}},
 		{"Node", overview.Node{}},
 		{"Object", cluster.Ref{}},
 		{"Plan finding", plan.Finding{}},

@@ -196,8 +196,9 @@ func TestVersion1StillOpens(t *testing.T) {
 	asYAML, err := yaml.JSONToYAML(data)
 	check(t, err)
 	wantOptions := planner.Options{
-		Layout:   &v1alpha1.InfraLayoutSpec{Pools: []v1alpha1.Pool{{Name: "infra"}}},
-		Replicas: new(int32(3)), InstanceType: "m6i.2xlarge", Nodes: []string{"a"}, Accept: []string{"node-reboot"}, Until: plan.StageComponents, Only: []string{"router"},
+		DefaultSizes: map[string]map[string]v1alpha1.Size{},
+		Layout:       &v1alpha1.InfraLayoutSpec{Pools: []v1alpha1.Pool{{Name: "infra"}}},
+		Replicas:     new(int32(3)), InstanceType: "m6i.2xlarge", Nodes: []string{"a"}, Accept: []string{"node-reboot"}, Until: plan.StageComponents, Only: []string{"router"},
 	}
 	object := func(text string) (o map[string]any) {
 		check(t, json.Unmarshal([]byte(text), &o))

@@ -17,7 +17,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
-	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -54,7 +54,7 @@ usage, unreadable input or no connection.`,
 	}
 	group("Change a cluster:", a.initCommand(), a.planCommand(), a.applyCommand(), a.revertCommand(),
 		a.replaceCommand(), a.renderCommand(), a.operatorCommand(), a.approveCommand())
-	group("Inspect a cluster:", a.auditCommand(), a.savingsCommand(), a.statusCommand(), a.explainCommand(), a.snapshotCommand())
+	group("Inspect a cluster:", a.auditCommand(), newSavingsCommand(a), a.statusCommand(), a.explainCommand(), a.snapshotCommand())
 	group("Other commands:", a.versionCommand(), a.completionCommand())
 	root.SetHelpCommandGroupID("Other commands:")
 

@@ -34,7 +34,7 @@ type savingsOptions struct {
 	output     format
 }
 
-func (a *app) savingsCommand() *cobra.Command {
+func newSavingsCommand(a *app) *cobra.Command {
 	var o savingsOptions
 	cmd := &cobra.Command{
 		Use:   "savings",

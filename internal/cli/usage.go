@@ -21,6 +21,8 @@ import (
 // days is a flag for a duration that also takes d and w, as Prometheus does.
 type days struct{ model.Duration }
 
+func (d *days) String() string { return metrics.FormatDuration(time.Duration(d.Duration)) }
+
 func (d *days) Set(text string) error {
 	if d.Duration.Set(text) != nil {
 		return errors.New("use a duration such as 12h, 7d or 4w")

@@ -25,6 +25,12 @@ func (c *collector) addRecords() {
 	instances := component.Instances(c.plan.After, c.plan.Layout.Components)
 	for _, m := range filter.Where(c.manifests, func(m *manifest) bool { return m.form != created }) {
 		o := c.plan.After.Get(m.ref())
+		// A workload in the predicted cluster has its new pod template, but not the annotations that a step gives it.
+		for _, step := range c.plan.Steps() {
+			if step.Object == m.ref() && step.After != nil {
+				o = &unstructured.Unstructured{Object: step.After}
+			}
+		}
 		record, hasRecord := o.GetAnnotations()[v1alpha1.UndoAnnotation]
 		isComponent := slices.ContainsFunc(instances, func(in component.Instance) bool { return in.Object != nil && in.Ref() == m.ref() })
 		if hasRecord || isComponent && !cluster.WasRendered(o) {

@@ -12,7 +12,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/history"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -32,8 +31,7 @@ var (
 	onInfraGauge   = gauge("component_pods_on_infra", "Pods of a component that are on infra nodes.", "component")
 	billableGauge  = gauge("billable_nodes", "Nodes that need a subscription.")
 	unknownGauge   = gauge("unknown_nodes", "Nodes that may need a subscription, because a workload on them is not known to be exempt.")
-	nodeGauge      = prometheus.NewDesc(history.Metric,
-		"1 for each node that is not a worker. The status is exempt, billable or unknown.", []string{"node", "status", "reason"}, nil)
+	nodeGauge      = gauge("node_subscription", "1 for each node that is not a worker. The status is exempt, billable or unknown.", "node", "status", "reason")
 	corePairsGauge = gauge("billable_core_pairs", "Core-pairs of the billable nodes.")
 )
 

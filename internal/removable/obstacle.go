@@ -56,12 +56,13 @@ func (o *obstacles) of(n *corev1.Node) string {
 
 func (o *obstacles) ofWorkload(owner cluster.Ref, pod *corev1.Pod) string {
 	spec := audit.NextPodSpec(o.s, pod)
+	w, hasTemplate := o.s.Workload(owner)
 	switch data := nodedata.OfPod(o.s, pod.Namespace, &pod.Spec); {
 	case owner.Kind == cluster.Pods.Kind:
 		return fmt.Sprintf("nothing would replace %s, which has no controller", owner)
 	case data.Unseen != "":
 		return fmt.Sprintf("the volumes of %s are not known: %s", owner, data.Unseen)
-	case spec.NodeName != "" || drain.ToleratesCordon(pod):
+	case hasTemplate && w.Template.Spec.NodeName != "" || drain.ToleratesCordon(pod):
 		return fmt.Sprintf("the pods of %s could return to a cordoned node", owner)
 	case len(data.Of(nodedata.HostPath)) > 0 && o.classifier.Pod(pod).Class == subscription.Application:
 		return fmt.Sprintf("%s may keep data in a hostPath", owner)

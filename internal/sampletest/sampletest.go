@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -88,4 +89,16 @@ func WithForbidden(s *cluster.Snapshot, kind cluster.Kind) *cluster.Snapshot {
 	return WithOrigin(s.Without(refs...), func(origin *cluster.Origin) {
 		origin.Coverage[kind.GroupKind()] = cluster.KindCoverage{Reason: "listing " + kind.Resource + " is forbidden"}
 	})
+}
+
+// FromManifests returns a cluster that has these objects, and is known to have no others.
+func FromManifests(t testing.TB, manifests ...string) *cluster.Snapshot {
+	t.Helper()
+	const header = `{apiVersion: infranodes.dev/v1alpha1, kind: ClusterSnapshot, formatVersion: 1, seen: [{resource: "*"}]}`
+	text := "---\n" + strings.Join(append(manifests, header), "\n---\n")
+	s, err := dump.Read(t.Context(), []string{"-"}, Kinds(), dump.WithStdin(strings.NewReader(text)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
 }

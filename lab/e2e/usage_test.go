@@ -142,7 +142,7 @@ func TestUsage(t *testing.T) {
 			ObjectMeta: named("openshift-config-managed", "default-ingress-cert"), Data: map[string]string{"ca-bundle.crt": route.certificate()},
 		}))
 	}}, testStep{"use changes the size", func(t *testing.T, _ *testCluster) {
-		plan(t).want(t, "prometheus", "m6i.xlarge", "peak use over 1w")
+		plan(t).want(t, "prometheus", "m6i.xlarge", "peak use over 7d")
 		if got := slices.Compact(route.serve(tenTimes)); !slices.Equal(got, []string{"Bearer " + config.BearerToken}) {
 			t.Error("the Route did not get the cluster's token")
 		}
@@ -193,7 +193,7 @@ func TestUsage(t *testing.T) {
 		}
 	}}, testStep{"the audit says when growth reaches the limit", func(t *testing.T, _ *testCluster) {
 		// The nodes have 14 GiB for pods, and Prometheus has 5 GiB and gains half a GiB each day.
-		launch(t, kubeconfig, "audit").exits(t, 0, "undersized", "would run out of memory in about 1", "peak use over 1w")
+		launch(t, kubeconfig, "audit").exits(t, 0, "undersized", "would run out of memory in about 1", "peak use over 7d")
 		route.serve(modest)
 		if launch(t, kubeconfig, "audit").exits(t, 0).printed("undersized") {
 			t.Error("nodes that hold their measured use are held to the table")

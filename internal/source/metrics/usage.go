@@ -52,7 +52,7 @@ func ReadUsage(ctx context.Context, s *cluster.Snapshot, o UsageOptions) (u clus
 	if o.Prometheus != nil {
 		workloads, err := o.fromPrometheus(ctx, s)
 		if err == nil {
-			return cluster.Usage{MeasuredBy: cluster.FromPrometheus, Window: model.Duration(o.Window).String(), Workloads: workloads}
+			return cluster.Usage{MeasuredBy: cluster.FromPrometheus, Window: FormatDuration(o.Window), Workloads: workloads}
 		}
 		u.Fallbacks = append(u.Fallbacks, err.Error())
 	}
@@ -180,4 +180,12 @@ func ownerOf(s *cluster.Snapshot, namespace, name string) (cluster.Ref, bool) {
 		}
 	}
 	return cluster.Ref{}, false
+}
+
+// FormatDuration writes a duration as Prometheus does, but prefers days to weeks.
+func FormatDuration(d time.Duration) string {
+	if day := 24 * time.Hour; d > 0 && d%day == 0 {
+		return fmt.Sprintf("%dd", d/day)
+	}
+	return model.Duration(d).String()
 }
