@@ -15,7 +15,7 @@ func TestAutoscaledPool(t *testing.T) {
 	_, out := render(t, sample(t), spec(t, layouts["autoscaled"]))
 	for part, want := range map[string]int{
 		"\nkind: MachineAutoscaler\n": 3, "- .spec.replicas": 3, "- machineautoscalers": 3, "- create": 3,
-		"capacity.cluster-autoscaler.kubernetes.io/memory: 16Gi": 1,
+		"capacity.cluster-autoscaler.kubernetes.io/memory: 32Gi": 1,
 	} {
 		if got := strings.Count(text(out), part); got != want {
 			t.Errorf("the files have %q %d times, want %d", part, got, want)

@@ -92,7 +92,7 @@ func readRendered(root *os.Root) (map[string]string, error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && name != "." && name != settingsDir:
+		case entry.IsDir() && !slices.Contains([]string{".", settingsDir, path.Dir(allowlistFile)}, name):
 			return fs.SkipDir
 		case !entry.Type().IsRegular() || path.Ext(name) != ".yaml":
 			return nil

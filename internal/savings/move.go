@@ -85,6 +85,9 @@ func (e *estimate) addMove(a Action, p *plan.Plan, found *removable.Result) int 
 		Action: a, before: e.count(e.s, found.Workers...), after: e.count(p.After, afterMove.Workers...), drainedFrom: p.After,
 		workers: filter.Where(afterMove.Workers, func(name string) bool { return !slices.Contains(found.Workers, name) }),
 	}
+	if exempted := filter.Where(st.freed(), func(name string) bool { return p.After.Node(name) != nil && !slices.Contains(st.workers, name) }); len(exempted) > 0 {
+		st.Summary += ", which makes " + phrase.Some(exempted) + " exempt"
+	}
 	if len(st.workers) > 0 {
 		st.Summary += ", and then remove " + nameWorkers(st.workers)
 	}
