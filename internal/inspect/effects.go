@@ -105,6 +105,11 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 			effect.Impact = result.Outage
 		}
 	}
+	if slices.ContainsFunc(p.Forecast, func(r forecast.Result) bool {
+		return !r.Fits() && slices.ContainsFunc(workloads, func(w cluster.Workload) bool { return w.Ref() == r.Workload })
+	}) {
+		effect.Impact, sentences = result.ImpactUnknown, []string{"Not all of its pods are certain to be scheduled, so it may be degraded or down."}
+	}
 	for _, f := range p.Findings {
 		isOwn := f.Component == in.Name || slices.ContainsFunc(workloads, func(w cluster.Workload) bool { return w.Ref() == f.Object })
 		if isOwn && slices.ContainsFunc(lossRules, func(r finding.Rule) bool { return r.Name == f.Rule }) {

@@ -34,7 +34,7 @@ func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers 
 	advise := func(format string, args ...any) {
 		a.Advice = strings.TrimSpace(a.Advice + " " + fmt.Sprintf(format, args...))
 	}
-	drainCommand, startsWithCommand := slices.Concat([]string{"oc", "adm", "drain"}, workers, []string{"--ignore-daemonsets"}), a.Advice == ""
+	drainCommand, startsWithCommand := slices.Concat([]string{"oc", "adm", "drain"}, workers, []string{"--ignore-daemonsets"}), a.Command != nil || a.Advice == ""
 	if owners := sets.List(m.withEmptyDir.Insert(withEmptyDir(drainedFrom, workers)...)); len(owners) > 0 {
 		drainCommand = append(drainCommand, "--delete-emptydir-data")
 		advise("The drain deletes the emptyDir data of %s.", phrase.Some(owners))

@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -51,6 +52,8 @@ func (e *estimate) removeWorkersAndMove() {
 		}
 		if risks := blockers(p); len(risks) > 0 {
 			a.Command, a.Advice = nil, "First run `oc infra plan`, decide on the risks "+phrase.List(risks)+", and apply the plan."
+		} else if warnings := newWarnings(p); len(warnings) > 0 {
+			a.Advice = "The plan warns of " + phrase.List(warnings) + ", which `oc infra apply` explains before it asks."
 		}
 		move.Subscriptions = e.addMove(a, p, &found)
 		move.Summary = e.describeMove(added, p.After)
@@ -131,6 +134,15 @@ func makePlan(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) (p *plan.Pl
 
 func blockers(p *plan.Plan) []string {
 	return filter.AppendNew(nil, lists.Map(p.Blockers(), func(f plan.Finding) string { return f.Rule })...)
+}
+
+func newWarnings(p *plan.Plan) (rules []string) {
+	for _, f := range p.Findings {
+		if !f.Existing && f.Severity == finding.Warning {
+			rules = filter.AppendNew(rules, f.Rule)
+		}
+	}
+	return rules
 }
 
 func addedNodes(p *plan.Plan) []*corev1.Node {

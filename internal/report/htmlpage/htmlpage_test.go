@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,12 +17,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/history"
 	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/sampletest"
+	"github.com/infranodes/oc-infra/internal/savings"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -131,6 +134,21 @@ func TestLargeClusterShowsEveryNodeAndDetailsOfUnhealthyOnes(t *testing.T) {
 func TestFleetPage(t *testing.T) {
 	wantPhrases(t, fleetPage(t, sampletest.Cluster(t), ""), "A fleet of 2 clusters", "Not fully checked", "lower bound", "Core-pairs at least 6", "Clusters that most need attention Cluster Verdict Why down Not read",
 		"again Duplicate The same cluster as east", "down Not read connection refused", "Details for each cluster east", "Subscriptions")
+}
+
+func TestSavingsPage(t *testing.T) {
+	r := savings.Of(sampletest.Cluster(t), savings.Options{})
+	r.Balance = savings.Contract{Owned: new(5), Price: new(2500.0)}.Balance(r.Today, r.Best)
+	span := history.Since(r.Cluster.CapturedAt, 90*24*time.Hour)
+	r.History = history.Of(span, []history.Series{{Node: "<i>node", Status: "billable", Reason: "it runs <script>", Times: []time.Time{span.To}}})
+	var one, many strings.Builder
+	must(t, Savings(&one, r))
+	must(t, FleetSavings(&many, savings.NewFleet([]savings.Member{{Source: "east", Report: r}, {Source: "down", Error: "refused"}}, savings.Contract{})))
+	wantPhrases(t, one.String(), "You could save 2 of 6 core-pairs.", "Shortfall today 1", "oc adm drain", "There is no data for 90 days")
+	wantPhrases(t, many.String(), "A fleet of 2 clusters", "Needed today at least 6", "down Not read refused", "oc adm drain")
+	if page := one.String() + many.String(); strings.Contains(page, "<script") || strings.Contains(page, "<i>") {
+		t.Error("a label of a metric became markup")
+	}
 }
 
 func TestPlanPage(t *testing.T) {

@@ -65,8 +65,8 @@ func savingsBanner(unit savings.Unit, today, best savings.Need, balance *savings
 		Verdict: tag{note, savings.Headline(unit, today, best)}, Sentences: balance.Sentences(unit),
 		Figures: []figure{
 			{plain, "Needed today", today.String(), string(unit) + "s"}, {good.when(saves), "Needed at best", best.String(), string(unit) + "s"},
-			{plain, "Billable nodes at best", number(best.BillableNodes), "today " + number(today.BillableNodes)},
-			{plain, "Machines at best", strconv.Itoa(best.Machines), "today " + strconv.Itoa(today.Machines)},
+			{plain, "Billable nodes at best", number(best.BillableNodes), "(" + number(today.BillableNodes) + " now)"},
+			{plain, "Machines at best", strconv.Itoa(best.Machines), fmt.Sprintf("(%d now)", today.Machines)},
 		},
 	}
 	if saves {
@@ -81,7 +81,7 @@ func savingsBanner(unit savings.Unit, today, best savings.Need, balance *savings
 		b.Figures = append(b.Figures, figure{plain, "Surplus today", strconv.Itoa(*surplus), ""})
 	}
 	if value := balance.SavingValue; value != nil {
-		b.Figures = append(b.Figures, figure{good.when(saves), "Money saved", savings.Money(*value), ""})
+		b.Figures = append(b.Figures, figure{good.when(saves), "Value of the saving", savings.Money(*value), ""})
 	}
 	return b
 }
