@@ -186,18 +186,21 @@ func TestAHostedClusterMovesOnlyItsComponents(t *testing.T) {
 	}
 }
 
-func TestAROMachinesGetTheTagThatWaivesTheFee(t *testing.T) {
+func TestAROMachinesGetTheSizeAndTagThatWaiveTheFee(t *testing.T) {
 	t.Parallel()
 	s := adding(cluster.Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "openshift-azure-operator"}})(sample(t))
 	s = s.Without(cluster.MachineSets.Ref(cluster.MachineNamespace, "shop-7kq2m-spot-us-east-1a"))
 	for _, set := range s.MachineSets() {
 		s = change(s, cluster.RefOf(set), func(set *machinev1.MachineSet) {
-			set.Spec.Template.Spec.ProviderSpec.Value.Raw = []byte(`{"kind":"AzureMachineProviderSpec","vmSize":"Standard_E8s_v5","location":"eastus"}`)
+			set.Spec.Template.Spec.ProviderSpec.Value.Raw = []byte(`{"kind":"AzureMachineProviderSpec","vmSize":"Standard_D4s_v3","location":"eastus"}`)
 		})
 	}
 	steps := mustPlan(t, s, making(planner.Options{})).Steps()
 	i := slices.IndexFunc(steps, func(step plan.Step) bool { return step.Action == plan.Create })
 	if tag, _, _ := unstructured.NestedString(steps[i].Body, "spec", "template", "spec", "providerSpec", "value", "tags", "node_role"); tag != "infra" {
 		t.Errorf("the tag is %q", tag)
+	}
+	if size, _, _ := unstructured.NestedString(steps[i].Body, "spec", "template", "spec", "providerSpec", "value", "vmSize"); size != "Standard_E4s_v5" {
+		t.Errorf("the size is %q", size)
 	}
 }
