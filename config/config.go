@@ -13,19 +13,24 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-//go:embed crd default manager prometheus rbac
+//go:embed console crd default manager prometheus rbac
 var files embed.FS
 
 // Install returns the objects that `oc apply -k config/default` applies, in the same order. If image is not "", it replaces the
 // operator's container image.
-func Install(image string) ([]*unstructured.Unstructured, error) {
+func Install(image string) ([]*unstructured.Unstructured, error) { return build("default", image) }
+
+// Console returns the objects that `oc apply -k config/console` applies.
+func Console() ([]*unstructured.Unstructured, error) { return build("console", "") }
+
+func build(dir, image string) ([]*unstructured.Unstructured, error) {
 	disk, err := inMemory()
 	if err != nil {
 		return nil, err
 	}
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionLegacy
-	built, err := krusty.MakeKustomizer(options).Run(disk, "default")
+	built, err := krusty.MakeKustomizer(options).Run(disk, dir)
 	if err != nil {
 		return nil, fmt.Errorf("building the install manifests: %w", err)
 	}

@@ -5,7 +5,7 @@ resources:
 - ../manager
 - ../rbac
 - ../prometheus
-# Where the output of `make image` was copied to. This is the cluster's own registry.
+# The default is the cluster's own registry.
 images:
 - name: oc-infra
   newName: image-registry.openshift-image-registry.svc:5000/oc-infra/oc-infra

@@ -27,6 +27,8 @@ var allowed = map[string]string{
 	"cli":      "...",
 	"operator": "apply approval window audit component edit forecast guard health layout overview plan plan/rule planner pool runrecord source source/live timing",
 
+	"install": "apply guard pool timing",
+
 	"report":          "report/... audit diff guard explain forecast overview plan redact result runrecord subscription",
 	"report/markdown": "plan result",
 	"report/htmlpage": "audit forecast overview plan result subscription",
@@ -86,7 +88,7 @@ var allowed = map[string]string{
 
 // restricted says which packages may import a package from outside the project.
 var restricted = map[string]string{
-	"k8s.io/client-go/...": "apply cli operator source/live",
+	"k8s.io/client-go/...": "apply cli install operator source/live",
 	"net/http":             "apply operator source/live",
 	"os":                   "apply cli gitops operator source/dump source/inventory/...",
 	"github.com/openshift/api/machine/v1beta1": "approval audit cluster gitops health pool/... provider/machineapi",

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"strings"
 
@@ -49,24 +50,29 @@ func confirmationPrompt(p *plan.Plan, server string) string {
 }
 
 func (r *run) confirm(p *plan.Plan) error {
-	if err := r.stderr.Question(confirmationPrompt(p, r.state.config.Host)); err != nil {
+	return ask(r.cmd.Context(), r.app, confirmationPrompt(p, r.state.config.Host))
+}
+
+// ask returns errFailed unless the user answers yes.
+func ask(ctx context.Context, a *app, question string) error {
+	if err := a.stderr.Question(question); err != nil {
 		return err
 	}
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(r.In).ReadString('\n') // End of input counts as "no".
+		line, _ := bufio.NewReader(a.In).ReadString('\n') // End of input counts as "no".
 		answer <- line
 	}()
 	line := ""
 	select {
 	case line = <-answer:
-	case <-r.cmd.Context().Done():
+	case <-ctx.Done():
 	}
 	if !strings.HasSuffix(line, "\n") {
-		fmt.Fprintln(r.ErrOut)
+		fmt.Fprintln(a.ErrOut)
 	} else if word := strings.ToLower(strings.TrimSpace(line)); word == "y" || word == "yes" {
 		return nil
 	}
-	fmt.Fprintln(r.ErrOut, "Nothing was changed.")
+	fmt.Fprintln(a.ErrOut, "Nothing was changed.")
 	return errFailed
 }

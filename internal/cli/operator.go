@@ -27,7 +27,7 @@ func (a *app) operatorCommand() *cobra.Command {
 With spec.mode set to Enforce, also make the changes that "oc infra apply" would, whenever they
 are needed.
 
-"oc apply -k config/default" runs this command in the cluster. It also works from a terminal.`,
+"oc infra install" runs this command in the cluster. It also works from a terminal.`,
 		Example: `  # Try it from here, with your own credentials
   oc apply -k config/crd
   oc infra operator --health-probe-bind-address 0`,

@@ -55,6 +55,7 @@ usage, unreadable input or no connection.`,
 	group("Change a cluster:", a.initCommand(), a.planCommand(), a.applyCommand(), a.revertCommand(),
 		a.replaceCommand(), a.renderCommand(), a.operatorCommand(), a.approveCommand())
 	group("Inspect a cluster:", a.auditCommand(), a.statusCommand(), a.explainCommand(), a.snapshotCommand())
+	group("Install the operator:", installCommand(a), uninstallCommand(a))
 	group("Other commands:", a.versionCommand(), a.completionCommand())
 	root.SetHelpCommandGroupID("Other commands:")
 

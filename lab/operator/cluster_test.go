@@ -60,9 +60,12 @@ type testCluster struct {
 	operator       *exec.Cmd
 	log            *os.File
 	metrics, probe string
+	// pluginPath is the binary that the method plugin runs.
+	pluginPath string
 }
 
-func start(t testing.TB, opts lab.Options) *testCluster {
+// startEmpty starts a lab in which nothing has been installed yet.
+func startEmpty(t testing.TB, opts lab.Options) *testCluster {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("starts a control plane")
@@ -81,16 +84,21 @@ func start(t testing.TB, opts lab.Options) *testCluster {
 		}
 		_ = s.log.Close()
 	})
+	return s
+}
 
+func start(t testing.TB, opts lab.Options) *testCluster {
+	t.Helper()
+	s := startEmpty(t, opts)
 	objects, err := config.Install("")
 	must(t, err)
 	for _, o := range objects {
 		// The lab has no Prometheus operator, and so no CRD to check its objects against.
 		if o.GroupVersionKind().Group != "monitoring.coreos.com" {
-			must(t, c.Client.Create(t.Context(), o, client.FieldValidation(metav1.FieldValidationStrict)))
+			must(t, s.Client.Create(t.Context(), o, client.FieldValidation(metav1.FieldValidationStrict)))
 		}
 	}
-	eventually(t, "InfraLayouts are served", func() bool { return c.Client.Create(t.Context(), layoutOf(t, "{}"), client.DryRunAll) == nil })
+	eventually(t, "InfraLayouts are served", func() bool { return s.Client.Create(t.Context(), layoutOf(t, "{}"), client.DryRunAll) == nil })
 	return s
 }
 
