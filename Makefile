@@ -1,8 +1,9 @@
-VERSION ?= $(shell git describe --tags --dirty --match 'v*' 2>/dev/null || echo v0.0.0-$$(git rev-parse --short HEAD))
+VERSION ?= $(shell git describe --tags --dirty --match 'v*' 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD))
 PREFIX ?= $(HOME)/.local
-ARCH ?= $(shell go env GOARCH)
+ARCH ?= amd64 arm64 ppc64le s390x
 MODULE = github.com/infranodes/oc-infra
 CONTROLLER_GEN = go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
+GOVULNCHECK = go run golang.org/x/vuln/cmd/govulncheck@v1.11.0
 
 # Build and test a static binary, like the released one. It also links faster: with cgo, kustomize imports package
 # plugin, which keeps the linker from dropping unused methods.
@@ -16,7 +17,8 @@ RACE_PACKAGES = apply fleet operator report source/dump source/live
 RACE_CLI_TESTS = TestOnlyYes|TestInterrupt
 RACE_LAB_TESTS = TestHalfDoneByHand|TestCredentialsStayInTheCluster
 
-.PHONY: help build install demo test test-unit test-lab test-race test-kill test-differential lint generate verify bench dist image
+.PHONY: help build install demo test test-unit test-lab test-race test-kill test-differential lint generate verify bench
+.PHONY: dist release test-release image bundle push vulncheck
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 20
@@ -39,6 +41,7 @@ test: ## Run the test suite
 
 test-unit: ## Run the tests that need no API server
 	$(TEST_ENV) go test -timeout 30m ./...
+	$(TEST_ENV) go -C hack/release test -count=1 ./...
 
 # The two longest packages are named first, so that they start first.
 test-lab: ## Run the tests against the lab
@@ -57,10 +60,11 @@ test-kill: ## Kill apply and revert after each of their writes in turn
 test-differential: ## Compare the forecast with the real scheduler on 10,000 random cases
 	$(TEST_ENV) go -C lab test -count=1 -timeout 2h -v ./differential -cases 10000
 
-lint: ## Run golangci-lint on the product, the lab and its Argo CD
+lint: ## Run golangci-lint on each module
 	golangci-lint run ./...
 	cd lab && golangci-lint run ./...
 	cd lab/argocd && golangci-lint run ./...
+	cd hack/release && golangci-lint run ./...
 
 generate: ## Write the generated code, the CRD, the sample cluster, the roles and the docs
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
@@ -75,13 +79,46 @@ verify: ## Check that generated files and go.mod are current
 	@before=$$(git status --porcelain; git diff) && $(MAKE) --no-print-directory generate && \
 		{ [ "$$before" = "$$(git status --porcelain; git diff)" ] || { git status --short; echo "run make generate" >&2; exit 1; }; }
 	go mod tidy -diff
+	go -C hack/release mod tidy -diff
 
 bench: ## Measure speed and memory on generated clusters
 	go run ./hack/bench
 
-image: ## Build the operator's image as dist/oc-infra-image.tar
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags "-s -w -X $(MODULE)/internal/cli.release=$(VERSION)" -o bin/oc-infra-linux ./cmd/oc-infra
-	go run ./hack/image -binary bin/oc-infra-linux -out dist/oc-infra-image.tar
+vulncheck: ## Look for known vulnerabilities in the product's dependencies (needs the network)
+	$(GOVULNCHECK) ./cmd/oc-infra
 
-dist: ## Build the release archives into dist/
-	go run ./hack/dist -version "$(VERSION)" -out dist $(if $(PLATFORMS),-platforms "$(PLATFORMS)")
+# GoReleaser has no flag that limits a release to some platforms, so PLATFORMS replaces the list in its configuration.
+dist: ## Build the archives, packages, SBOMs and krew manifest into dist/ (needs goreleaser and syft)
+	sed '$(if $(PLATFORMS),s|targets: .*|targets: [$(subst /,_,$(PLATFORMS))]|)' .goreleaser.yaml | \
+		VERSION="$(VERSION)" goreleaser release --snapshot --clean --config -
+
+test-release: ## Check that the deb, an archive and go install give the same plan (needs goreleaser, syft and dpkg-deb)
+	go -C hack/release test -count=1 -timeout 30m -v -run TestDistribution -dist
+
+release: ## Publish the tag that is checked out: the images to IMAGE, and the rest to GitHub
+	git describe --tags --exact-match --match 'v*' && git diff --quiet HEAD
+	$(MAKE) --no-print-directory push
+	cp dist/olm/catalogsource.yaml bin/
+	goreleaser release --clean
+
+image: bin/release $(ARCH:%=bin/linux/%) ## Build the operator's image for each ARCH as dist/oc-infra-image.tar
+	$< -version "$(VERSION)" $(filter-out $<,$^)
+
+bundle push: bin/release $(ARCH:%=bin/linux/%)
+	$< -version "$(VERSION)" -image "$(IMAGE)" $(if $(filter push,$@),-push) \
+		-catalog-base "$(CATALOG_BASE)" -download-url "$(DOWNLOAD_URL)" $(filter-out $<,$^)
+bundle: ## Also write the OLM bundle and the catalog for IMAGE into dist/
+push: ## Push the image to IMAGE, with its OLM bundle and catalog
+
+# This is checked before the long builds.
+ifneq ($(filter bundle push release,$(MAKECMDGOALS)),)
+$(if $(IMAGE),,$(error set IMAGE, as in IMAGE=registry.example.com/tools/oc-infra:v1))
+endif
+
+# Go knows what is out of date, so these always run.
+.PHONY: FORCE
+bin/release: FORCE
+	go -C hack/release build -o ../../$@ .
+
+bin/linux/%: FORCE
+	CGO_ENABLED=0 GOOS=linux GOARCH=$* go build -trimpath -ldflags "-s -w -X $(MODULE)/internal/cli.release=$(VERSION)" -o $@ ./cmd/oc-infra

@@ -1,0 +1,217 @@
+package main
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+
+	"github.com/infranodes/oc-infra/config"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/install"
+)
+
+const (
+	channel = "stable"
+	// publicRole is also for people to bind, so it keeps its name in the bundle. OLM generates the names of the CSV's roles.
+	publicRole = "oc-infra"
+)
+
+// bundleLabels are both the labels of the bundle's image and the content of its annotations.yaml.
+var bundleLabels = map[string]string{
+	"operators.operatorframework.io.bundle.mediatype.v1":       "registry+v1",
+	"operators.operatorframework.io.bundle.manifests.v1":       "manifests/",
+	"operators.operatorframework.io.bundle.metadata.v1":        "metadata/",
+	"operators.operatorframework.io.bundle.package.v1":         packageName,
+	"operators.operatorframework.io.bundle.channels.v1":        channel,
+	"operators.operatorframework.io.bundle.channel.default.v1": channel,
+	"com.redhat.openshift.versions":                            "v4.12", // This means 4.12 and later, as minKubeVersion does.
+}
+
+type bundleInput struct {
+	version semver.Version
+	// image is the operator's, by digest.
+	image, downloadURL string
+	platforms          []v1.Platform
+}
+
+// bundle is an OLM bundle in the format registry+v1.
+type bundle struct {
+	csv   *olm.ClusterServiceVersion
+	icon  []byte
+	files files
+}
+
+// newBundle converts config/default. The namespace is left to OLM, and what the operator runs as and may do goes into the CSV.
+func newBundle(source fs.FS, in bundleInput) (*bundle, error) {
+	b := &bundle{files: files{}}
+	if err := b.startCSV(source, in); err != nil {
+		return nil, err
+	}
+	objects, err := config.Install(in.image)
+	if err != nil {
+		return nil, err
+	}
+	if in.downloadURL != "" {
+		link, err := install.DownloadLink(in.downloadURL)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, link)
+	}
+	if objects, err = b.takeInstallStrategy(objects); err != nil {
+		return nil, err
+	}
+	for _, o := range objects {
+		switch o.GetKind() {
+		case "Namespace":
+			continue
+		case "CustomResourceDefinition":
+			if err := b.describeCRD(o); err != nil {
+				return nil, err
+			}
+		case "ClusterRole", "Role", "RoleBinding", "Service", "ServiceMonitor", "PrometheusRule", "ConsoleCLIDownload":
+		default:
+			return nil, fmt.Errorf("%s: check that OLM installs this kind from a bundle, and add it to newBundle", install.Name(o))
+		}
+		o.SetNamespace("")
+		if err := b.files.addObject(manifestPath(o.GetName(), o.GetKind()), o); err != nil {
+			return nil, err
+		}
+	}
+	annotations, err := yaml.Marshal(map[string]any{"annotations": bundleLabels})
+	b.files.add("metadata/annotations.yaml", 0o644, annotations)
+	return b, errors.Join(err, b.files.addObject(manifestPath(packageName, b.csv.Kind), b.csv))
+}
+
+func manifestPath(name, kind string) string {
+	return "manifests/" + name + "." + strings.ToLower(kind) + ".yaml"
+}
+
+// startCSV reads config/olm, and adds what belongs to this release.
+func (b *bundle) startCSV(source fs.FS, in bundleInput) error {
+	base, baseErr := fs.ReadFile(source, "config/olm/clusterserviceversion.yaml")
+	icon, iconErr := fs.ReadFile(source, "config/olm/icon.svg")
+	examples, examplesErr := fs.ReadFile(source, "config/olm/examples.yaml")
+	if err := errors.Join(baseErr, iconErr, examplesErr); err != nil {
+		return err
+	}
+	examples, err := yaml.YAMLToJSON(examples)
+	if err := errors.Join(err, yaml.UnmarshalStrict(base, &b.csv)); err != nil {
+		return err
+	}
+	csv := b.csv
+	csv.Name, csv.Spec.Version.Version = packageName+".v"+in.version.String(), in.version
+	csv.Annotations["alm-examples"], csv.Annotations["containerImage"] = string(examples), in.image
+	// A release reads everything that earlier ones stored, so it upgrades from any of them.
+	csv.Annotations[olm.SkipRangeAnnotationKey] = "<" + in.version.String()
+	csv.Labels = map[string]string{}
+	for _, platform := range in.platforms {
+		csv.Labels["operatorframework.io/os."+platform.OS] = "supported"
+		csv.Labels["operatorframework.io/arch."+platform.Architecture] = "supported"
+	}
+	b.icon, csv.Spec.Icon = icon, []olm.Icon{{Data: base64.StdEncoding.EncodeToString(icon), MediaType: "image/svg+xml"}}
+	csv.Spec.RelatedImages = []olm.RelatedImage{{Name: "operator", Image: in.image}}
+	return nil
+}
+
+func convert[T any](o *install.Object) (typed T, err error) {
+	err = runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &typed)
+	return typed, err
+}
+
+// takeInstallStrategy moves the Deployment, its ServiceAccount and that account's roles into the CSV, and returns the rest.
+func (b *bundle) takeInstallStrategy(objects []*install.Object) ([]*install.Object, error) {
+	find := func(kind, name string) *install.Object {
+		o, _ := filter.First(objects, func(o *install.Object) bool { return o.GetKind() == kind && o.GetName() == name })
+		return o
+	}
+	operator := find("Deployment", packageName)
+	deployment, err := convert[appsv1.Deployment](operator)
+	if err != nil {
+		return nil, err
+	}
+	account := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: deployment.Namespace, Name: deployment.Spec.Template.Spec.ServiceAccountName}
+	taken := []*install.Object{operator, find(account.Kind, account.Name)}
+	strategy := olm.StrategyDetailsDeployment{
+		DeploymentSpecs: []olm.StrategyDeploymentSpec{{Name: deployment.Name, Label: deployment.Labels, Spec: deployment.Spec}},
+	}
+	for _, o := range objects {
+		permissions, isBinding := map[string]*[]olm.StrategyDeploymentPermissions{
+			"ClusterRoleBinding": &strategy.ClusterPermissions, "RoleBinding": &strategy.Permissions,
+		}[o.GetKind()]
+		if !isBinding {
+			continue
+		}
+		binding, err := convert[rbacv1.RoleBinding](o) // Both kinds of binding have the same fields, and so have both kinds of role.
+		if err != nil {
+			return nil, err
+		} else if !slices.Contains(binding.Subjects, account) {
+			continue
+		}
+		bound := find(binding.RoleRef.Kind, binding.RoleRef.Name)
+		if bound == nil || len(binding.Subjects) > 1 || binding.Namespace != "" && binding.Namespace != account.Namespace {
+			return nil, fmt.Errorf("%s: a CSV can grant only its own roles, to the operator alone, in its namespace or everywhere", install.Name(o))
+		}
+		role, err := convert[rbacv1.Role](bound)
+		if err != nil {
+			return nil, err
+		}
+		if len(*permissions) == 0 {
+			*permissions = []olm.StrategyDeploymentPermissions{{ServiceAccountName: account.Name}}
+		}
+		(*permissions)[0].Rules = append((*permissions)[0].Rules, role.Rules...)
+		if taken = append(taken, o); role.Name != publicRole {
+			taken = append(taken, bound)
+		}
+	}
+	b.csv.Spec.InstallStrategy = olm.NamedInstallStrategy{StrategyName: olm.InstallStrategyNameDeployment, StrategySpec: strategy}
+	return slices.DeleteFunc(objects, func(o *install.Object) bool { return slices.Contains(taken, o) }), nil
+}
+
+// describeCRD copies the descriptions of the CRD's fields to the descriptors. It fails on a descriptor that names no field.
+func (b *bundle) describeCRD(o *install.Object) error {
+	crd, err := convert[apiextensionsv1.CustomResourceDefinition](o)
+	if err != nil {
+		return err
+	}
+	schema, owned := crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &b.csv.Spec.CustomResourceDefinitions.Owned[0]
+	describe := func(path string) string {
+		field := *schema
+		for name := range strings.SplitSeq(path, ".") {
+			name, isItem := strings.CutSuffix(name, "[0]")
+			var found bool
+			if field, found = field.Properties[name]; !found || isItem && field.Items == nil {
+				err = errors.Join(err, fmt.Errorf("a descriptor names %s, which the CRD does not have", path))
+				return ""
+			} else if isItem {
+				field = *field.Items.Schema
+			}
+		}
+		return strings.Join(strings.Fields(field.Description), " ")
+	}
+	owned.Description = schema.Description
+	for i, descriptor := range owned.SpecDescriptors {
+		owned.SpecDescriptors[i].Description = describe("spec." + descriptor.Path)
+	}
+	for i, descriptor := range owned.StatusDescriptors {
+		owned.StatusDescriptors[i].Description = describe("status." + descriptor.Path)
+	}
+	return err
+}
+
+// image returns the bundle's image. It holds no program, so one architecture serves every cluster.
+func (b *bundle) image() (v1.Image, error) {
+	return scratchImage("amd64", b.files, "", v1.Config{Labels: bundleLabels})
+}

@@ -1,0 +1,165 @@
+// Command release builds the operator's image, its OLM bundle and a catalog with that bundle, and pushes them. It needs no
+// container daemon, and the same input always gives the same digests. Run it from the repository's root:
+//
+//	release -version v1.2.3 [-image REFERENCE [-push]] BINARY...
+//
+// Each BINARY is a static Linux build of oc-infra for one architecture. Without -image, only the operator's image is written.
+// The files go to dist/.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+)
+
+// packageName names the program, and the package in a catalog.
+const packageName = "oc-infra"
+
+type options struct {
+	version, image, catalogBase, downloadURL, out string
+	push                                          bool
+	binaries                                      []string
+	// source is the repository.
+	source   fs.FS
+	keychain authn.Keychain
+}
+
+func main() {
+	o := options{out: "dist", source: os.DirFS("."), keychain: authn.DefaultKeychain}
+	flag.StringVar(&o.version, "version", "", "the release, such as v1.2.3")
+	flag.StringVar(&o.image, "image", "", "the operator's image as `REGISTRY/REPOSITORY[:TAG]`; the tag is the version by default")
+	flag.BoolVar(&o.push, "push", false, "push the image, and the bundle and catalog as REPOSITORY-bundle and REPOSITORY-catalog")
+	flag.StringVar(&o.catalogBase, "catalog-base", "", "build the catalog on this `image` of opm, and not from nothing")
+	flag.StringVar(&o.downloadURL, "download-url", "", "add a link to the plugin at this `URL` to the bundle")
+	flag.Parse()
+	o.binaries = flag.Args()
+	if err := run(context.Background(), o, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "release:", err)
+		os.Exit(1)
+	}
+}
+
+// artifact is an image or an index, with the tag to push it to.
+type artifact struct {
+	tag     name.Tag
+	content interface {
+		remote.Taggable
+		Digest() (v1.Hash, error)
+	}
+}
+
+// pinned returns the reference by digest, which is the only kind that a disconnected cluster's mirror serves by default.
+func (a artifact) pinned() (string, error) {
+	digest, err := a.content.Digest()
+	return a.tag.Digest(digest.String()).String(), err
+}
+
+func run(ctx context.Context, o options, log io.Writer) error {
+	version, err := semver.Parse(strings.TrimPrefix(o.version, "v"))
+	switch {
+	case err != nil || !strings.HasPrefix(o.version, "v") || len(version.Build) > 0: // A tag cannot hold the + of build metadata.
+		return fmt.Errorf("the version must be such as v1.2.3 or v1.2.3-rc.1, not %q", o.version)
+	case o.push && o.image == "":
+		return errors.New("-push needs -image")
+	}
+	index, err := operatorImage(o.source, o.version, o.binaries)
+	if err != nil {
+		return err
+	}
+	archive := filepath.Join(o.out, packageName+"-image.tar")
+	if err := writeArchive(archive, index, o.version); err != nil {
+		return err
+	}
+	fmt.Fprintln(log, "wrote", archive)
+	if o.image == "" {
+		return nil
+	}
+
+	// Without a registry, the library would push to Docker Hub.
+	tag, err := name.NewTag(o.image, name.WithDefaultRegistry(""), name.WithDefaultTag(o.version))
+	if err != nil || tag.RegistryStr() == "" {
+		return fmt.Errorf("the image must be such as registry.example.com/tools/oc-infra:v1, not %q", o.image)
+	}
+	registry := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(o.keychain)}
+	artifacts, written, err := o.packageForOLM(artifact{tag, index}, version, registry)
+	if err != nil {
+		return err
+	}
+	for dir, content := range written {
+		if err := content.replace(filepath.Join(o.out, dir)); err != nil {
+			return err
+		}
+	}
+	// The order is such that nothing in the registry refers to an image that is not there yet.
+	for _, a := range artifacts {
+		verb := "built"
+		if o.push {
+			if err := remote.Push(a.tag, a.content, registry...); err != nil {
+				return fmt.Errorf("pushing %s: %w", a.tag.Name(), err)
+			}
+			verb = "pushed"
+		}
+		pinned, err := a.pinned()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(log, "%s %s as %s\n", verb, pinned, a.tag.TagStr())
+	}
+	return nil
+}
+
+// packageForOLM returns the operator's image, the bundle and the catalog, and the directories to write for people to read.
+func (o options) packageForOLM(operator artifact, version semver.Version, registry []remote.Option) ([]artifact, map[string]files, error) {
+	sibling := func(suffix string) name.Tag {
+		return operator.tag.Repo(operator.tag.RepositoryStr() + suffix).Tag(operator.tag.TagStr())
+	}
+	platforms, err := platformsOf(operator.content.(v1.ImageIndex))
+	if err != nil {
+		return nil, nil, err
+	}
+	operatorRef, err := operator.pinned()
+	if err != nil {
+		return nil, nil, err
+	}
+	b, err := newBundle(o.source, bundleInput{version, operatorRef, o.downloadURL, platforms})
+	if err != nil {
+		return nil, nil, err
+	}
+	bundleImage, err := b.image()
+	if err != nil {
+		return nil, nil, err
+	}
+	bundled := artifact{sibling("-bundle"), bundleImage}
+	bundleRef, err := bundled.pinned()
+	if err != nil {
+		return nil, nil, err
+	}
+	configs, err := catalogFiles(b, bundleRef)
+	if err != nil {
+		return nil, nil, err
+	}
+	catalogIndex, err := catalogImage(configs, platforms, o.catalogBase, registry)
+	if err != nil {
+		return nil, nil, err
+	}
+	catalog := artifact{sibling("-catalog"), catalogIndex}
+	catalogRef, err := catalog.pinned()
+	if err != nil {
+		return nil, nil, err
+	}
+	source, err := catalogSource(catalogRef, o.catalogBase != "")
+	return []artifact{operator, bundled, catalog}, map[string]files{"bundle": b.files, "catalog": configs, "olm": source}, err
+}
