@@ -10,11 +10,11 @@ import (
 
 // CannotRun lists the commands that no test runs, each with the reason.
 var CannotRun = map[string]string{
-	"make test":  "it runs these tests",
-	"make demo":  "it starts a lab of its own, to run the plan and apply that lab/manual runs",
-	"make image": "it compiles every dependency again; the tests of hack/image build an image and run its binary",
-	"oc label managedcluster prod-1 infranodes.dev/layout=oc-infra":                                   "it needs an ACM hub with a managed cluster",
-	"skopeo copy oci-archive:dist/oc-infra-image.tar docker://registry.example.com/tools/oc-infra:v1": "it needs a registry",
+	"make test": "it runs these tests",
+	"make demo": "it starts a lab of its own, to run the plan and apply that lab/manual runs",
+	"make push IMAGE=registry.example.com/tools/oc-infra:v1":        "it compiles every dependency again; the tests of hack/release push to a registry",
+	"oc apply -f dist/olm/catalogsource.yaml":                       "it needs OLM",
+	"oc label managedcluster prod-1 infranodes.dev/layout=oc-infra": "it needs an ACM hub with a managed cluster",
 }
 
 // Command is a line of a console block that starts with "$ ", and the output that the page shows under it.

@@ -95,6 +95,7 @@ func LoadAll(t testing.TB, root string) []*Page {
 func (p *Page) ForContributors() bool {
 	return slices.Contains([]string{
 		"CONTRIBUTING.md", "docs/adding-a-component.md", "docs/architecture.md", "docs/lab.md", "docs/performance.md", "docs/testing.md",
+		"docs/releasing.md",
 	}, p.Name)
 }
 

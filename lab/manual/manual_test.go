@@ -31,7 +31,7 @@ var readingOrders = map[string][]string{
 	},
 	"existing nodes": {
 		"docs/existing-nodes.md", "docs/audit.md", "docs/input.md", "docs/troubleshooting.md", "docs/gitops.md",
-		"docs/operator.md", "docs/runbooks.md", "docs/uninstall.md", "docs/revert.md",
+		"docs/install.md", "docs/operator.md", "docs/runbooks.md", "docs/uninstall.md", "docs/revert.md",
 	},
 }
 
