@@ -40,7 +40,8 @@ archives:
 
 nfpms:
 - formats: [deb, rpm]
-  file_name_template: "{{ .ConventionalFileName }}"
+  # GitHub would rename a file with the tilde of a prerelease, and checksums.txt would then not find it.
+  file_name_template: '{{ replace .ConventionalFileName "~" "-" }}'
   maintainer: The oc-infra project
   homepage: https://github.com/infranodes/oc-infra
   description: Set up and audit OpenShift infra nodes
@@ -48,9 +49,9 @@ nfpms:
   section: admin
   mtime: "{{ .CommitDate }}"
   contents:
-  - {src: oc-infra, dst: /usr/bin/kubectl-infra, type: symlink}
-  - {src: oc-infra, dst: /usr/bin/kubectl_complete-infra, type: symlink}
-  - {src: oc-infra, dst: /usr/bin/oc_complete-infra, type: symlink}
+  - {src: oc-infra, dst: /usr/bin/kubectl-infra, type: symlink, file_info: {mode: 0777}}
+  - {src: oc-infra, dst: /usr/bin/kubectl_complete-infra, type: symlink, file_info: {mode: 0777}}
+  - {src: oc-infra, dst: /usr/bin/oc_complete-infra, type: symlink, file_info: {mode: 0777}}
   - {src: LICENSE, dst: /usr/share/doc/oc-infra/copyright, packager: deb}
   - {src: LICENSE, dst: /usr/share/licenses/oc-infra/LICENSE, packager: rpm, type: license}
 
