@@ -50,11 +50,11 @@ func confirmationPrompt(p *plan.Plan, server string) string {
 }
 
 func (r *run) confirm(p *plan.Plan) error {
-	return ask(r.cmd.Context(), r.app, confirmationPrompt(p, r.state.config.Host))
+	return askToContinue(r.cmd.Context(), r.app, confirmationPrompt(p, r.state.config.Host))
 }
 
-// ask returns errFailed unless the user answers yes.
-func ask(ctx context.Context, a *app, question string) error {
+// askToContinue returns errFailed unless the user answers yes.
+func askToContinue(ctx context.Context, a *app, question string) error {
 	if err := a.stderr.Question(question); err != nil {
 		return err
 	}

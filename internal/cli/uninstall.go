@@ -68,7 +68,7 @@ func (o *uninstallOptions) run(a *app, cmd *cobra.Command) error {
 		for _, object := range deletions {
 			fmt.Fprintln(a.ErrOut, install.Name(object))
 		}
-		if err := ask(cmd.Context(), a, fmt.Sprintf("Delete %s from %s?", phrase.Count(len(deletions), "object"), server)); err != nil {
+		if err := askToContinue(cmd.Context(), a, fmt.Sprintf("Delete %s from %s?", phrase.Count(len(deletions), "object"), server)); err != nil {
 			return err
 		}
 	}
