@@ -27,6 +27,8 @@ var allowed = map[string]string{
 	"cli":      "...",
 	"operator": "apply approval window audit component edit forecast guard health layout overview plan plan/rule planner pool runrecord source source/live subscription timing",
 
+	"install": "apply guard pool timing",
+
 	"report":             "report/... audit diff guard explain forecast history overview plan redact result runrecord savings subscription",
 	"report/markdown":    "plan result",
 	"report/htmlpage":    "audit forecast history overview plan result savings subscription",
@@ -90,7 +92,7 @@ var allowed = map[string]string{
 
 // restricted says which packages may import a package from outside the project.
 var restricted = map[string]string{
-	"k8s.io/client-go/...": "apply cli operator source/live source/metrics",
+	"k8s.io/client-go/...": "apply cli install operator source/live source/metrics",
 	"net/http":             "apply operator source/live source/metrics",
 	"os":                   "apply cli gitops operator source/dump source/inventory/...",
 	"github.com/openshift/api/machine/v1beta1": "approval audit cluster gitops health pool/... provider/machineapi",

@@ -34,7 +34,7 @@ type savingsOptions struct {
 	output     format
 }
 
-func newSavingsCommand(a *app) *cobra.Command {
+func savingsCommand(a *app) *cobra.Command {
 	var o savingsOptions
 	cmd := &cobra.Command{
 		Use:   "savings",
