@@ -65,8 +65,8 @@ func fleetSources[T any](
 		return nil, nil, err
 	}
 	// One Prometheus cannot stand in for each cluster's own.
-	usage := *in.usage
-	usage.server = nil
+	usage, suggest := *in.usage, a.suggest
+	usage.server, suggest.usage = nil, nil
 	spinner := a.stderr.Spinner("Reading " + phrase.Count(len(members), "cluster"))
 	var done atomic.Int32
 	for _, m := range members {
@@ -76,9 +76,9 @@ func fleetSources[T any](
 			if err != nil {
 				return none, err
 			} else if f.folder == "" {
-				return examine(c, a.suggest.inContext(m.name))
+				return examine(c, suggest.inContext(m.name))
 			}
-			return examine(c, a.suggest)
+			return examine(c, suggest)
 		}})
 	}
 	return sources, spinner.Stop, nil

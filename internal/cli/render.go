@@ -133,7 +133,13 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return o.write(a, cmd, out, o.argoHints(a, out)...)
+	var hints []report.Hint
+	for _, pool := range p.Pools {
+		if pool.SizeReason != "" {
+			hints = append(hints, report.Hint{Text: pool.SizeReason + " " + st.snapshot.Origin().Usage.Describe()})
+		}
+	}
+	return o.write(a, cmd, out, append(hints, o.argoHints(a, out)...)...)
 }
 
 func (o *renderOptions) writeRevert(a *app, cmd *cobra.Command, st *clusterState) error {

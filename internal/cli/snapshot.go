@@ -77,5 +77,6 @@ func (o *snapshotOptions) run(a *app, cmd *cobra.Command) error {
 		return err
 	}
 	nodes, pods := phrase.Count(len(st.snapshot.Nodes()), "node"), phrase.Count(len(st.snapshot.Objects(cluster.Pods)), "pod")
-	return a.stderr.Hints(report.Hint{Text: fmt.Sprintf("Saved %s and %s in %s.", nodes, pods, o.out)})
+	return a.stderr.Hints(report.Hint{Text: fmt.Sprintf("Saved %s and %s in %s.", nodes, pods, o.out)},
+		report.Hint{Text: st.snapshot.Origin().Usage.Describe()})
 }

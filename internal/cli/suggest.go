@@ -47,7 +47,7 @@ func newSuggester(cmd *cobra.Command) suggester {
 
 // inContext returns the suggester for a member of a fleet.
 func (s suggester) inContext(name string) suggester {
-	s.connection, s.usage = slices.Concat(s.connection, []string{"--context", name}), nil
+	s.connection = slices.Concat(s.connection, []string{"--context", name})
 	return s
 }
 
