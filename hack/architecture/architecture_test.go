@@ -43,7 +43,7 @@ var allowed = map[string]string{
 	"diff":      "plan redact",
 
 	"fleet":      "overview result savings",
-	"savings":    "audit drain forecast history nodedata overview plan planner pool removable subscription",
+	"savings":    "adoption audit drain forecast history nodedata overview plan planner pool removable subscription",
 	"removable":  "audit drain forecast nodedata sizing subscription",
 	"inspect":    "audit component forecast guard overview plan plan/rule planner pool removable result subscription",
 	"openshift3": "audit explain overview plan result source/inventory subscription",

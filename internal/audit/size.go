@@ -25,7 +25,7 @@ var Undersized = finding.Rule{
 	Explanation: "Prometheus uses far more memory than it requests, and its use grows with each node and namespace. If use was " +
 		"measured, the rule checks that the remaining nodes of each pool could hold it after the loss of one node. It also says " +
 		"when growing memory use will reach that limit: as a warning within 30 days, and for information within 180 days.\n\n" +
-		"If the peak use of Prometheus is not known, the rule goes by Red Hat's guideline. For each node " +
+		"If Prometheus is not on the infra nodes, or its peak use is not known, the rule goes by Red Hat's guideline. For each node " +
 		"that may run Prometheus, Red Hat recommends 4 CPUs and 24 GB for up to 27 workers and 500 namespaces, 8 CPUs and 48 GB for " +
 		"up to 120 workers and 1,000 namespaces, 16 CPUs and 128 GB for up to 252 workers and 4,000 namespaces, and 32 CPUs and " +
 		"128 GB above that. These sizes cover only monitoring, ingress and the registry. Logging and other products need more.\n\n" +
@@ -42,7 +42,9 @@ func checkSize(c *check) {
 	}
 	var problems, later []string
 	usage, m := c.Origin().Usage, c.minimum()
-	if len(c.nodes.infraOrShared) > 0 && sizing.GuidelineApplies(usage) {
+	// Measured use replaces the guideline only where usageShortfall counts Prometheus.
+	countsPrometheus := slices.ContainsFunc(pinnedPods(c, m.nodes.infra), func(pod *corev1.Pod) bool { return c.Owner(pod) == sizing.Prometheus })
+	if len(c.nodes.infraOrShared) > 0 && (sizing.GuidelineApplies(usage) || !countsPrometheus) {
 		problems = append(problems, guidelineShortfall(c))
 	}
 	if len(m.nodes.infra) > 1 {
@@ -79,11 +81,7 @@ func usageShortfall(c *check, nodes []*corev1.Node) (text string, days int) {
 		c.skip("the size of some infra nodes is not known")
 		return "", 0
 	}
-	pinned := filter.Where(lists.FlatMap(nodes, func(n *corev1.Node) []*corev1.Pod { return drain.Pods(c.Snapshot, n.Name) }),
-		func(pod *corev1.Pod) bool {
-			return c.nodes.isPinnedTo(c.nodes.infra, NodeConstraintsOf(c.Snapshot, pod.Namespace, &pod.Spec))
-		})
-	loads := lists.Map(lists.GroupBy(pinned, c.Owner), func(pods []*corev1.Pod) sizing.Load {
+	loads := lists.Map(lists.GroupBy(pinnedPods(c, nodes), c.Owner), func(pods []*corev1.Pod) sizing.Load {
 		return sizing.LoadOf(c.Snapshot, c.Owner(pods[0]), &pods[0].Spec, len(pods))
 	})
 	agents := lists.Map(nodes, func(n *corev1.Node) sizing.Amount { return sizing.OfNodeAgents(c.Snapshot, n.Name) })
@@ -106,6 +104,13 @@ func usageShortfall(c *check, nodes []*corev1.Node) (text string, days int) {
 		}
 	}
 	return "", 0
+}
+
+// pinnedPods returns the pods on some infra nodes that can run only on infra nodes.
+func pinnedPods(c *check, nodes []*corev1.Node) []*corev1.Pod {
+	return filter.Where(lists.FlatMap(nodes, func(n *corev1.Node) []*corev1.Pod { return drain.Pods(c.Snapshot, n.Name) }), func(pod *corev1.Pod) bool {
+		return c.nodes.isPinnedTo(c.nodes.infra, NodeConstraintsOf(c.Snapshot, pod.Namespace, &pod.Spec))
+	})
 }
 
 // guidelineShortfall describes the nodes for Prometheus that are smaller than Red Hat recommends, or returns "".

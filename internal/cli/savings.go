@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -108,7 +107,7 @@ func (o *savingsOptions) run(a *app, cmd *cobra.Command) error {
 		server = o.usage.serverFor(hub, metrics.HubQuerier)
 	}
 	o.addHistory(cmd.Context(), server, members)
-	return cmp.Or(cmd.Context().Err(), printSavings(a, o.output, r, members, a.stdout.Savings, htmlpage.Savings))
+	return cmp.Or(cmd.Context().Err(), printSavings(a, o.output, r, savings.NewFleet(members, contract), a.stdout.Savings, htmlpage.Savings))
 }
 
 // hub returns the connection to the hub, or nil. For the clusters of a kubeconfig, the hub is by default the current context.
@@ -153,9 +152,10 @@ func (o *savingsOptions) runFleet(a *app, cmd *cobra.Command, contract savings.C
 	members := fleet.Savings(cmd.Context(), sources)
 	o.addHistory(cmd.Context(), o.usage.serverFor(hub, metrics.HubQuerier), members)
 	stop()
+	f := savings.NewFleet(members, contract)
 	if err := cmd.Context().Err(); err != nil {
 		return err
-	} else if err := printSavings(a, o.output, savings.NewFleet(members, contract), members, a.stdout.FleetSavings, htmlpage.FleetSavings); err != nil {
+	} else if err := printSavings(a, o.output, f, f, a.stdout.FleetSavings, htmlpage.FleetSavings); err != nil {
 		return err
 	}
 	if unreadable := filter.Where(members, func(m savings.Member) bool { return m.Error != "" }); len(unreadable) > 0 {
@@ -179,8 +179,8 @@ func (o *savingsOptions) addHistory(ctx context.Context, server *metrics.Server,
 			problem = ""
 		}
 	}
-	// A cluster's own Prometheus does not label the series with the cluster. A hub does, with its ID and its name on the hub.
-	isOwn := !o.isFleet() && !slices.ContainsFunc(series, func(s history.Series) bool { return s.Cluster+s.ClusterID != "" })
+	// A hub labels each series with the cluster's ID and its name on the hub. Another server may add a name of its own, or none.
+	isOwn := !o.isFleet() && o.hubContext == "" && len(lists.GroupBy(series, func(s history.Series) string { return s.Cluster })) == 1
 	for _, m := range filter.Where(members, func(m savings.Member) bool { return m.Report != nil }) {
 		name, _, _ := strings.Cut(m.Cluster.Name, ".")
 		m.History = history.Of(span, filter.Where(series, func(s history.Series) bool {
@@ -193,13 +193,13 @@ func (o *savingsOptions) addHistory(ctx context.Context, server *metrics.Server,
 	}
 }
 
-// printSavings prints the savings of one cluster or of a fleet. CSV treats both as a list of clusters.
-func printSavings[T any](a *app, output format, r T, clusters []savings.Member, text func(T) error, html func(io.Writer, T) error) error {
+// printSavings prints the savings of one cluster or of a fleet. CSV treats both as a fleet.
+func printSavings[T any](a *app, output format, r T, f *savings.Fleet, text func(T) error, html func(io.Writer, T) error) error {
 	switch output {
 	case formatHTML:
 		return a.stdout.Document(func(w io.Writer) error { return html(w, r) })
 	case formatCSV:
-		return a.stdout.Document(func(w io.Writer) error { return spreadsheet.Savings(w, clusters) })
+		return a.stdout.Document(func(w io.Writer) error { return spreadsheet.Savings(w, f) })
 	}
 	return printAs(a, output, r, text)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -28,6 +29,10 @@ type Usage struct {
 	MeasuredBy UsageSource `json:"source,omitempty"`
 	// Window is the period of the peaks, such as "7d". Only Prometheus has one.
 	Window string `json:"window,omitempty"`
+	// Brief is true if Prometheus had too little data for its peaks to be trusted.
+	Brief bool `json:"brief,omitempty"`
+	// Caveats are sentences about figures that are missing, or that cover another period.
+	Caveats []string `json:"caveats,omitempty"`
 	// Fallbacks are clauses that say why a better source was not used.
 	Fallbacks []string `json:"fallbacks,omitempty"`
 	// Workloads is sorted by Object.
@@ -93,7 +98,7 @@ func (u Usage) Describe() string {
 	} else if u.Source() == FromRequests {
 		text += ", because no use was measured"
 	}
-	return phrase.EndSentence(text)
+	return strings.Join(append([]string{phrase.EndSentence(text)}, u.Caveats...), " ")
 }
 
 // WithUsage returns a Snapshot of the same objects that has these measurements.

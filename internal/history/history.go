@@ -15,17 +15,19 @@ const Metric = "oc_infra_node_subscription"
 
 const day = 24 * time.Hour
 
+// MinStep is twice the interval at which a hub receives metrics, so that a step without a sample means that data is missing.
+const MinStep = 10 * time.Minute
+
 // Range is the time that a history covers. To is a whole number of steps after From.
 type Range struct {
 	From, To time.Time
 	Step     time.Duration
 }
 
-// Since returns the Range that ends now. The shortest step is twice the interval at which a hub receives metrics, so that a step
-// without a sample means that data is missing. Longer steps keep the answer for a fleet small.
+// Since returns the Range that ends now. Longer steps keep the answer for a fleet small.
 func Since(now time.Time, length time.Duration) Range {
 	const maxSteps = 2500
-	steps := []time.Duration{10 * time.Minute, time.Hour, 6 * time.Hour, day}
+	steps := []time.Duration{MinStep, time.Hour, 6 * time.Hour, day}
 	step, found := filter.First(steps, func(step time.Duration) bool { return length <= maxSteps*step })
 	if !found {
 		step = day
@@ -35,23 +37,23 @@ func Since(now time.Time, length time.Duration) Range {
 	return Range{to.Add(-(length + step - 1) / step * step), to, step}
 }
 
-// Series has the ends of the steps in which a node had a status. Without a Node, it has the steps in which there was any data.
+// Series has the ends of the steps in which a node had a status. Without a Node, it has the steps that had data throughout.
 type Series struct {
 	Cluster, ClusterID   string
 	Node, Status, Reason string
 	Times                []time.Time
 }
 
-// History is the record of one cluster. A period is rounded outwards to whole steps.
+// History is the record of one cluster. A period or a gap is rounded outwards to whole steps.
 type History struct {
 	Span
 	StepSeconds int `json:"stepSeconds"`
 	// NotExempt is sorted by node and time.
 	NotExempt []Period `json:"notExempt"`
-	// Gaps are the times without data, and DaysWithoutData the days in UTC that have no data at all.
+	// Gaps are the times without data, and DaysWithoutData the days in UTC that are within a gap.
 	Gaps            []Span   `json:"gaps"`
 	DaysWithoutData []string `json:"daysWithoutData"`
-	// Error says why the metrics could not be read. The whole time is then a gap.
+	// Error says why the metrics could not be read in full.
 	Error string `json:"error,omitempty"`
 }
 
@@ -78,8 +80,9 @@ func Of(r Range, series []Series) *History {
 	h := &History{Span: Span{r.From, r.To}, StepSeconds: int(r.Step.Seconds()), NotExempt: []Period{}, Gaps: []Span{}, DaysWithoutData: []string{}}
 	var covered []time.Time
 	for _, s := range series {
-		covered = append(covered, s.Times...)
-		if s.Node != "" {
+		if s.Node == "" {
+			covered = append(covered, s.Times...)
+		} else {
 			h.NotExempt = append(h.NotExempt, lists.Map(join(s.Times, r.Step), func(span Span) Period { return Period{s.Node, span, s.Status, s.Reason} })...)
 		}
 	}

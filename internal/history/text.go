@@ -17,7 +17,7 @@ func (h *History) Summary() string {
 	switch {
 	case h.Error != "":
 		return "The history is not known, because " + phrase.EndSentence(h.Error)
-	case missing >= h.Length():
+	case missing >= h.Length() && len(h.NotExempt) == 0:
 		return "There is no data for this time, so it is not known whether the nodes were exempt. The data comes from the operator's metrics."
 	}
 	text := "Every infra, storage and control-plane node was exempt whenever there was data."

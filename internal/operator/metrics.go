@@ -12,6 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -46,7 +47,8 @@ type metrics struct {
 	// findings counts by rule and severity. health has the rule, severity and object of each health finding.
 	findings map[[2]string]int32
 	health   sets.Set[[3]string]
-	// nodes leaves out the workers, which are always billable.
+	// nodes leaves out the workers, which are always billable. A node that has been seen with another role stays, so that the
+	// history shows when it lost its label.
 	nodes []subscription.Node
 }
 
@@ -80,7 +82,8 @@ func (m *metrics) setFindings(findings []finding.Finding) {
 func (m *metrics) setNodes(nodes []subscription.Node) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.nodes = filter.Where(nodes, func(n subscription.Node) bool { return n.Role != subscription.Worker })
+	earlier := sets.New(lists.Map(m.nodes, func(n subscription.Node) string { return n.Name })...)
+	m.nodes = filter.Where(nodes, func(n subscription.Node) bool { return n.Role != subscription.Worker || earlier.Has(n.Name) })
 }
 
 func (m *metrics) clear() {

@@ -72,6 +72,8 @@ type sizeNeed struct {
 	pool string
 	// components is the load of the fullest node with one node lost, without the node agents.
 	components sizing.Amount
+	// growth is the memory in it that the components are yet to grow by.
+	growth int64
 	// guideline is nil if the pool is not held to Red Hat's table.
 	guideline *sizing.Guideline
 }
@@ -93,6 +95,7 @@ func newSizeNeed(s *cluster.Snapshot, in *inputs, p *pool.Pool, nodes int) sizeN
 		}
 	}
 	need := sizeNeed{s: s, pool: p.Name, components: sizing.WithOneNodeLost(loads, nodes, sizing.GrowthDays)}
+	need.growth = need.components.Memory - sizing.WithOneNodeLost(loads, nodes, 0).Memory
 	if !prometheusIsElsewhere && sizing.GuidelineApplies(s.Origin().Usage) {
 		need.guideline = new(sizing.GuidelineFor(s))
 	}
@@ -144,7 +147,10 @@ func (need sizeNeed) explain(chosen []string, load sizing.Amount, enough bool) s
 		rank = "the largest size " + among + ", although it is too small"
 	}
 	text := fmt.Sprintf("The machines of pool %s get %s, %s. With one node lost, a node needs %s by %s.",
-		need.pool, phrase.List(chosen), rank, load, need.s.Origin().Usage.Basis())
+		need.pool, phrase.List(chosen), rank, load.Minus(sizing.Amount{Memory: need.growth}), need.s.Origin().Usage.Basis())
+	if gib := float64(need.growth) / (1 << 30); gib >= 0.1 {
+		text += fmt.Sprintf(" At the growth that was measured, it needs %.1f GiB more in %d days.", gib, sizing.GrowthDays)
+	}
 	if need.guideline != nil {
 		text += " " + need.guideline.String()
 	}

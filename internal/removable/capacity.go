@@ -2,10 +2,14 @@ package removable
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
@@ -42,6 +46,10 @@ func loadOf(s *cluster.Snapshot, n *corev1.Node) (sum load) {
 type capacity struct {
 	workers      []*corev1.Node
 	used, offers map[*corev1.Node]load
+	// largestPod has the most CPU and the most memory that any one pod of a worker needs.
+	largestPod map[*corev1.Node]sizing.Amount
+	// groups must each keep a worker.
+	groups [][]*corev1.Node
 	// demand also has the pods that wait for a node, and those of workers that are out of service.
 	demand     load
 	minWorkers int
@@ -52,8 +60,12 @@ func newCapacity(s *cluster.Snapshot) *capacity {
 	if s.Topology().Service == cluster.ARO {
 		c.minWorkers = 3 // ARO's support policy requires three workers.
 	}
+	c.largestPod, c.groups = map[*corev1.Node]sizing.Amount{}, neededGroups(s, c.workers)
 	for _, n := range c.workers {
-		c.used[n] = loadOf(s, n)
+		for _, pod := range drain.Pods(s, n.Name) {
+			needs := sizing.OfPod(s, pod)
+			c.used[n], c.largestPod[n] = c.used[n].plus(load{needs, 1}), c.largestPod[n].Max(needs)
+		}
 		agents := len(s.PodsOn(n.Name)) - c.used[n].pods
 		c.offers[n] = load{sizing.Allocatable(n).Minus(sizing.OfNodeAgents(s, n.Name)), int(n.Status.Allocatable.Pods().Value()) - agents}
 		c.demand = c.demand.plus(c.used[n])
@@ -95,12 +107,17 @@ func (c *capacity) choose(given, candidates []*corev1.Node) []*corev1.Node {
 	return chosen
 }
 
-// allows reports whether the other workers could hold all pods while the largest of them is drained. Each zone keeps a worker,
-// for the volumes of workloads that are scaled to zero.
+// allows reports whether the other workers could hold all pods while the largest of them is drained.
 func (c *capacity) allows(removed []*corev1.Node) bool {
 	isRemoved := sets.New(removed...)
 	remaining := filter.Where(c.workers, func(n *corev1.Node) bool { return !isRemoved.Has(n) })
-	if len(remaining) < c.minWorkers || len(cluster.Zones(remaining)) < len(cluster.Zones(c.workers)) {
+	var largestPod sizing.Amount
+	for _, n := range removed {
+		largestPod = largestPod.Max(c.largestPod[n])
+	}
+	hasRoom := func(n *corev1.Node) bool { return largestPod.FitsIn(c.offers[n].Minus(c.used[n].Amount)) }
+	isEmptied := func(group []*corev1.Node) bool { return isRemoved.HasAll(group...) }
+	if len(remaining) < c.minWorkers || !slices.ContainsFunc(remaining, hasRoom) || slices.ContainsFunc(c.groups, isEmptied) {
 		return false
 	}
 	var total, largest load
@@ -108,4 +125,34 @@ func (c *capacity) allows(removed []*corev1.Node) bool {
 		total, largest = total.plus(c.offers[n]), load{largest.Max(c.offers[n].Amount), max(largest.pods, c.offers[n].pods)}
 	}
 	return c.demand.FitsIn(total.Minus(largest.Amount).Times(maxFill)) && float64(c.demand.pods) <= float64(total.pods-largest.pods)*maxFill
+}
+
+// neededGroups returns the workers that pods may need although none runs there now: those of a zone, for its volumes; those with
+// an extended resource, such as a GPU; and those that a workload selects.
+func neededGroups(s *cluster.Snapshot, workers []*corev1.Node) [][]*corev1.Node {
+	groups := map[string][]*corev1.Node{}
+	for _, n := range workers {
+		groups["zone "+cluster.Zone(n)] = append(groups["zone "+cluster.Zone(n)], n)
+		for name, amount := range n.Status.Allocatable {
+			if key := "resource " + string(name); !amount.IsZero() {
+				groups[key] = append(groups[key], n)
+			}
+		}
+	}
+	for _, o := range lists.FlatMap([]cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.CronJobs}, s.Objects) {
+		w, ok := cluster.AsWorkload(o)
+		if !ok {
+			continue
+		}
+		spec := &w.Template.Spec
+		key := fmt.Sprint("selector ", spec.NodeSelector, ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity)
+		if _, known := groups[key]; !known {
+			required := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *spec})
+			groups[key] = filter.Where(workers, func(n *corev1.Node) bool {
+				matches, _ := required.Match(n) // An invalid term matches no node.
+				return matches
+			})
+		}
+	}
+	return filter.Where(slices.Collect(maps.Values(groups)), func(group []*corev1.Node) bool { return len(group) > 0 })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
@@ -22,30 +23,51 @@ type obstacles struct {
 	classifier *subscription.Classifier
 	// exemptNodes would become billable if an evicted application went there.
 	exemptNodes []*corev1.Node
-	byWorkload  map[cluster.Ref]string
+	// byReplica saves the checks of pods that are alike.
+	byReplica map[replica]string
 }
+
+// replica stands for the pods of one ReplicaSet that are all Ready, or all not. A PodDisruptionBudget treats the two differently.
+type replica struct {
+	namespace, replicaSet string
+	ready                 bool
+}
+
+// egressLabel marks the nodes to which OVN-Kubernetes may assign an egress IP.
+const egressLabel = "k8s.ovn.org/egress-assignable"
 
 func newObstacles(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *obstacles {
 	return &obstacles{
-		s: s, classifier: subscription.NewClassifier(s, exempt), byWorkload: map[cluster.Ref]string{},
+		s: s, classifier: subscription.NewClassifier(s, exempt), byReplica: map[replica]string{},
 		exemptNodes: s.NodesWhere(func(n *corev1.Node) bool { return cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n) }),
 	}
 }
 
 // of returns a clause, or "" if nothing keeps the worker.
 func (o *obstacles) of(n *corev1.Node) string {
-	data := nodedata.OnNode(o.s, n)
-	if items := data.Of(nodedata.LocalVolume, nodedata.RetainedVolume, nodedata.HostPathVolume, nodedata.OSD); len(items) > 0 {
+	switch {
+	case !cluster.NodeReady(n):
+		return "it is not Ready, so it cannot be drained; it is billable until you repair or remove it"
+	case n.Spec.Unschedulable:
+		return "it is cordoned, so someone may be working on it"
+	case !takesApplications(n):
+		return "it is tainted, so it is reserved for particular workloads"
+	case cluster.HasLabel(n, egressLabel):
+		return "it may hold an egress IP"
+	}
+	if items := nodedata.OnNode(o.s, n).Of(nodedata.LocalVolume, nodedata.RetainedVolume, nodedata.HostPathVolume, nodedata.OSD); len(items) > 0 {
 		return "it holds " + items[0].String()
-	} else if data.Unseen != "" {
-		return "it may hold a local volume: " + data.Unseen
 	}
 	for _, pod := range drain.Pods(o.s, n.Name) {
-		owner := o.s.Owner(pod)
-		reason, known := o.byWorkload[owner]
-		if !known || owner.Kind == cluster.StatefulSets.Kind { // Each pod of a StatefulSet has its own volumes.
-			reason = o.ofWorkload(owner, pod)
-			o.byWorkload[owner] = reason
+		owner, reason := o.s.Owner(pod), ""
+		if owner.Kind != cluster.Deployments.Kind {
+			reason = o.ofPod(owner, pod)
+		} else {
+			key, known := replica{pod.Namespace, metav1.GetControllerOfNoCopy(pod).Name, cluster.PodReady(pod)}, false
+			if reason, known = o.byReplica[key]; !known {
+				reason = o.ofPod(owner, pod)
+				o.byReplica[key] = reason
+			}
 		}
 		if reason != "" {
 			return reason
@@ -54,7 +76,7 @@ func (o *obstacles) of(n *corev1.Node) string {
 	return ""
 }
 
-func (o *obstacles) ofWorkload(owner cluster.Ref, pod *corev1.Pod) string {
+func (o *obstacles) ofPod(owner cluster.Ref, pod *corev1.Pod) string {
 	spec := audit.NextPodSpec(o.s, pod)
 	w, hasTemplate := o.s.Workload(owner)
 	switch data := nodedata.OfPod(o.s, pod.Namespace, &pod.Spec); {
@@ -64,6 +86,8 @@ func (o *obstacles) ofWorkload(owner cluster.Ref, pod *corev1.Pod) string {
 		return fmt.Sprintf("the volumes of %s are not known: %s", owner, data.Unseen)
 	case hasTemplate && w.Template.Spec.NodeName != "" || drain.ToleratesCordon(pod):
 		return fmt.Sprintf("the pods of %s could return to a cordoned node", owner)
+	case pod.Spec.HostNetwork && pod.Namespace == "openshift-ingress":
+		return "it runs a router on the host's network, and a load balancer may send traffic to it"
 	case len(data.Of(nodedata.HostPath)) > 0 && o.classifier.Pod(pod).Class == subscription.Application:
 		return fmt.Sprintf("%s may keep data in a hostPath", owner)
 	}

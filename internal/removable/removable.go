@@ -45,7 +45,7 @@ const retryBudget = 20_000
 // Find returns the workers that can be removed. If given names workers, the result is empty or includes them.
 func Find(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, given ...string) Result {
 	r := Result{Workers: []string{}}
-	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Pods, cluster.PodDisruptionBudgets} {
+	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Pods, cluster.PodDisruptionBudgets, cluster.PersistentVolumes} {
 		r.Unknown = cmp.Or(r.Unknown, s.Unseen(kind, ""))
 	}
 	if r.Unknown != "" {
@@ -53,7 +53,10 @@ func Find(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, given ...string
 	}
 	obstacles, space := newObstacles(s, exempt), newCapacity(s)
 	var candidates []*corev1.Node
-	for _, n := range space.leastLoadedFirst() {
+	outOfService := s.NodesWhere(func(n *corev1.Node) bool {
+		return subscription.IsWorker(n) && !cluster.IsWindows(n) && !takesApplications(n)
+	})
+	for _, n := range append(space.leastLoadedFirst(), outOfService...) {
 		if reason := obstacles.of(n); reason != "" {
 			r.Kept = append(r.Kept, Kept{n.Name, reason})
 		} else if !slices.Contains(given, n.Name) {

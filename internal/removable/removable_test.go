@@ -29,6 +29,11 @@ func node(name, labels, taints string) string {
   spec: {taints: [%[3]s]}, status: {conditions: [{type: Ready, status: "True"}], allocatable: {cpu: "4", memory: 16Gi, pods: "250"}}}`, name, labels, taints)
 }
 
+func cronJob(batch string) string {
+	return fmt.Sprintf(`{apiVersion: batch/v1, kind: CronJob, metadata: {namespace: shop, name: %s},
+  spec: {jobTemplate: {spec: {template: {spec: {nodeSelector: {batch: %[1]s}}}}}}}`, batch)
+}
+
 func volume(name, key, value string) []string {
 	return []string{
 		fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: shop, name: %[1]s}, spec: {volumeName: %[1]s}, status: {phase: Bound}}`, name),
@@ -64,6 +69,15 @@ func TestFind(t *testing.T) {
 		"a budget that allows nothing": {manifests: [][]string{workers(five, ""), {
 			`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: web}, spec: {maxUnavailable: 0, selector: {matchLabels: {app: web}}}}`,
 		}}, kept: "PodDisruptionBudget web does not allow"},
+		"a budget that one unready pod has used up": {manifests: [][]string{workers("a2 a3 a4", ""), {
+			strings.Replace(strings.Join(workers("a1", ""), "\n---\n"), `Running, conditions: [{type: Ready, status: "True"}]`, "Running", 1),
+			`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: web}, spec: {minAvailable: 3, selector: {matchLabels: {app: web}}}}`,
+		}}, want: 1, kept: "PodDisruptionBudget web does not allow"},
+		"a pod that uses more than another worker has free": {manifests: [][]string{workers("a1 a2", ""), {node("a3", "", "")}, {node("a4", "", "")}}, milliCPU: 4100},
+		"the workers that a CronJob selects": {manifests: [][]string{{
+			node("a1", "batch: a", ""), node("a2", "batch: b", ""), node("a3", "batch: c", ""), node("a4", "", ""), cronJob("a"), cronJob("b"), cronJob("c"),
+		}}, want: 1},
+		"a tainted worker": {manifests: [][]string{workers("a1 a2", ""), {node("a3", "", "{key: gpu, effect: NoSchedule}")}}, kept: "it is tainted"},
 		"a pod without a controller": {manifests: [][]string{workers("a1 a2", ""), {
 			node("a3", "", ""), `{apiVersion: v1, kind: Pod, metadata: {namespace: shop, name: debug}, spec: {nodeName: a3}}`,
 		}}, want: 1, kept: "nothing would replace"},

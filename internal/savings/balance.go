@@ -110,7 +110,7 @@ func NewFleet(members []Member, c Contract) *Fleet {
 	return &Fleet{Clusters: members, Totals: t, Notice: subscription.Notice}
 }
 
-func zeroNeed() Need { return Need{new(0), new(0), new(0), new(0), 0} }
+func zeroNeed() Need { return Need{new(0), new(0), new(0), new(0), 0, false} }
 
 func (n Need) plus(other Need) Need {
 	add := func(a, b *int) *int {
@@ -121,7 +121,7 @@ func (n Need) plus(other Need) Need {
 	}
 	return Need{
 		add(n.Subscriptions, other.Subscriptions), add(n.SubscriptionsAtMost, other.SubscriptionsAtMost),
-		add(n.CorePairs, other.CorePairs), add(n.BillableNodes, other.BillableNodes), n.Machines + other.Machines,
+		add(n.CorePairs, other.CorePairs), add(n.BillableNodes, other.BillableNodes), n.Machines + other.Machines, n.Incomplete || other.Incomplete,
 	}
 }
 

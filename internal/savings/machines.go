@@ -34,7 +34,12 @@ func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers 
 	advise := func(format string, args ...any) {
 		a.Advice = strings.TrimSpace(a.Advice + " " + fmt.Sprintf(format, args...))
 	}
-	drainCommand, startsWithCommand := slices.Concat([]string{"oc", "adm", "drain"}, workers, []string{"--ignore-daemonsets"}), a.Command != nil || a.Advice == ""
+	if a.Command == nil && a.Advice != "" {
+		// The drain is safe only after what the advice says, so it must not be there to paste.
+		advise("Then run `oc infra savings` again, for the commands that remove the workers.")
+		return
+	}
+	drainCommand := slices.Concat([]string{"oc", "adm", "drain"}, workers, []string{"--ignore-daemonsets"})
 	if owners := sets.List(m.withEmptyDir.Insert(withEmptyDir(drainedFrom, workers)...)); len(owners) > 0 {
 		drainCommand = append(drainCommand, "--delete-emptydir-data")
 		advise("The drain deletes the emptyDir data of %s.", phrase.Some(owners))
@@ -45,13 +50,16 @@ func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers 
 	for _, group := range lists.GroupBy(nodes, m.machineSetOf) {
 		name, names := m.machineSetOf(group[0]), phrase.Names(group)
 		if set := m.s.MachineSet(name); set != nil {
+			current := pool.Replicas(set) - m.removed[name]
 			m.removed[name] += int32(len(group))
 			annotate := []string{"oc", "-n", set.Namespace, "annotate", "--overwrite"}
 			for _, n := range group {
 				annotate = append(annotate, finding.Argument(cluster.RefOf(m.s.MachineOf(n))))
 			}
 			commands = append(commands, append(annotate, cluster.DeleteMachineAnnotation+"=true"), []string{
-				"oc", "-n", set.Namespace, "scale", finding.Argument(cluster.RefOf(set)), fmt.Sprint("--replicas=", max(0, pool.Replicas(set)-m.removed[name])),
+				"oc", "-n", set.Namespace, "scale", finding.Argument(cluster.RefOf(set)),
+				// If an earlier action was left out, or the MachineSet has changed, the command fails instead of deleting another Machine.
+				fmt.Sprint("--current-replicas=", current), fmt.Sprint("--replicas=", max(0, pool.Replicas(set)-m.removed[name])),
 			})
 			if pool.IsAutoscaled(set) {
 				advise("MachineSet %s is autoscaled, so lower the minimum of its MachineAutoscaler too.", name)
@@ -63,9 +71,7 @@ func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers 
 			advise("Shut down %s after the drain, because a running kubelet registers its node again.", phrase.Some(names))
 		}
 	}
-	if a.Then = commands; startsWithCommand {
-		a.Command, a.Then = commands[0], commands[1:]
-	}
+	a.Command, a.Then = commands[0], commands[1:]
 }
 
 // machineSetOf returns the name of a node's MachineSet, or "".

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/adoption"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
@@ -34,9 +36,18 @@ func (e *estimate) removeWorkersAndMove() {
 	}
 
 	start, move := e.s, &e.report.Move
-	p, obstacle := makePlan(start, e.Given)
+	command := applyCommand
+	p, obstacle := makePlan(start, planner.Options{Layout: e.Given})
+	if obstacle != "" && e.Given == nil && len(e.Effective.Pools) == 0 {
+		// A cluster that cannot create machines may still turn some of the remaining workers into infra nodes.
+		if nodes := proposeNodes(start, found.Workers); len(nodes) > 0 {
+			if adopting, why := makePlan(start, planner.Options{Nodes: nodes}); why == "" {
+				p, obstacle, command = adopting, "", slices.Concat(command, []string{"--nodes", strings.Join(nodes, ",")})
+			}
+		}
+	}
 	if obstacle != "" {
-		move.Summary = "The worth of a move to infra nodes is not known, because " + obstacle + "."
+		move.Summary = "The worth of a move to infra nodes is not known. " + obstacle
 		return
 	}
 	if len(p.Steps()) == 0 {
@@ -46,12 +57,12 @@ func (e *estimate) removeWorkersAndMove() {
 		for _, n := range added {
 			move.MachinesAdded, move.CPUsAdded = move.MachinesAdded+1, move.CPUsAdded+int(n.Status.Capacity.Cpu().Value())
 		}
-		a := Action{Summary: "Move the components to infra nodes", Command: applyCommand}
+		a := Action{Summary: "Move the components to infra nodes", Command: command}
 		if len(added) > 0 {
 			a.Summary = "Add " + phrase.Count(len(added), "infra machine") + " and move the components there"
 		}
 		if risks := blockers(p); len(risks) > 0 {
-			a.Command, a.Advice = nil, "First run `oc infra plan`, decide on the risks "+phrase.List(risks)+", and apply the plan."
+			a.Command, a.Advice = nil, "First run `"+phrase.Command(append([]string{"oc", "infra", "plan"}, command[3:]...)...)+"`, decide on the risks "+phrase.List(risks)+", and apply the plan."
 		} else if warnings := newWarnings(p); len(warnings) > 0 {
 			a.Advice = "The plan warns of " + phrase.List(warnings) + ", which `oc infra apply` explains before it asks."
 		}
@@ -68,7 +79,7 @@ func (e *estimate) removeWorkersAndMove() {
 	for _, name := range p.Suggested {
 		layout.Components[name] = v1alpha1.Component{}
 	}
-	if withProducts, obstacle := makePlan(start, layout); obstacle == "" {
+	if withProducts, obstacle := makePlan(start, planner.Options{Layout: layout}); obstacle == "" {
 		e.addMove(Action{
 			Summary: "Move " + phrase.List(p.Suggested) + " to infra nodes too",
 			Advice: fmt.Sprintf("First name %s under components in the layout, and apply it. The infra nodes must be large enough, "+
@@ -81,7 +92,7 @@ func (e *estimate) removeWorkersAndMove() {
 // found has the workers that earlier steps remove, and is brought up to date.
 func (e *estimate) addMove(a Action, p *plan.Plan, found *removable.Result) int {
 	afterMove := removable.Find(p.After, e.Effective.ExemptWorkloads, found.Workers...)
-	if len(afterMove.Workers) < len(found.Workers) {
+	if !sets.New(afterMove.Workers...).HasAll(found.Workers...) {
 		return 0
 	}
 	st := step{
@@ -120,16 +131,22 @@ func (e *estimate) describeMove(added []*corev1.Node, after *cluster.Snapshot) s
 	return text + ", and saves no subscription, because it lets no further worker be removed."
 }
 
-// makePlan returns a plan that nothing but risks block, or else a clause that says why there is none.
-func makePlan(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) (p *plan.Plan, obstacle string) {
-	p, err := planner.Make(s, planner.Options{Layout: layout})
-	switch {
-	case err != nil:
-		return nil, "it cannot be planned: " + err.Error()
-	case slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return !f.Risk }):
-		return nil, "`oc infra plan` is blocked by " + phrase.List(blockers(p))
+// makePlan returns a plan that nothing but risks block, or else sentences that say why there is none.
+func makePlan(s *cluster.Snapshot, o planner.Options) (p *plan.Plan, obstacle string) {
+	p, err := planner.Make(s, o)
+	if err != nil {
+		return nil, phrase.EndSentence("It cannot be planned: " + err.Error())
+	}
+	if f, blocked := filter.First(p.Blockers(), func(f plan.Finding) bool { return !f.Risk }); blocked {
+		return nil, fmt.Sprintf("Its plan is blocked by %s: %s `oc infra plan` says what to do.", f.Rule, f.Message)
 	}
 	return p, ""
+}
+
+// proposeNodes returns workers that could become infra nodes, other than those that are to be removed.
+func proposeNodes(s *cluster.Snapshot, removed []string) []string {
+	s = s.With(lists.Map(removed, func(name string) cluster.Object { return removable.Cordoned(s.Node(name)) })...)
+	return lists.Map(planner.ProposeNodes(s, v1alpha1.InfraLayoutSpec{}).Nodes, func(n adoption.Node) string { return n.Name })
 }
 
 func blockers(p *plan.Plan) []string {

@@ -49,6 +49,8 @@ type Need struct {
 	BillableNodes       *int `json:"billableNodes"`
 	// Machines counts all nodes, billable or not.
 	Machines int `json:"machines"`
+	// Incomplete marks a best case that may be lower still, because it is not known which workers could be removed.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Action is one thing that lowers the need.

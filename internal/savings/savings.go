@@ -1,7 +1,7 @@
 // Package savings works out how many subscriptions a cluster could save, and by which actions. It does no I/O.
 //
 // Each action is simulated on the cluster that the earlier ones leave: exempt nodes are won back, spare workers are removed, and
-// then the components move and more workers are removed. No action needs a later one, so they are safe in any order.
+// then the components move and more workers are removed. No action needs another, so they can be ranked by their saving.
 package savings
 
 import (
@@ -46,6 +46,8 @@ type estimate struct {
 	report *Report
 	s      *cluster.Snapshot
 	steps  []step
+	// incomplete is true if the search for removable workers lacked its input.
+	incomplete bool
 }
 
 // Of returns the savings of one cluster.
@@ -64,6 +66,7 @@ func Of(s *cluster.Snapshot, o Options) *Report {
 	r.Today = r.need(today)
 	r.Best = r.Today
 	if r.Today.Subscriptions == nil {
+		r.Best.Incomplete = true
 		r.Move.Summary = "The worth of infra nodes is not known, because the nodes could not be counted."
 		return r
 	}
@@ -82,7 +85,7 @@ func (r *Report) note(format string, args ...any) {
 }
 
 func (r *Report) need(count subscription.Report) Need {
-	n := Need{count.CorePairs, count.CorePairsAtMost, count.CorePairs, count.BillableNodes, len(count.Nodes)}
+	n := Need{count.CorePairs, count.CorePairsAtMost, count.CorePairs, count.BillableNodes, len(count.Nodes), false}
 	if r.Unit == BareMetalNode {
 		n.Subscriptions, n.SubscriptionsAtMost = count.BillableNodes, new(*count.BillableNodes+*count.UnknownNodes)
 	}
@@ -127,11 +130,12 @@ func (e *estimate) rank(count subscription.Report, s *cluster.Snapshot) {
 	}
 	slices.Sort(r.RemovableWorkers)
 	r.Best = r.need(count)
+	r.Best.Incomplete = e.incomplete
 }
 
 // noteKeptWorkers records why workers cannot be removed.
 func (e *estimate) noteKeptWorkers(found removable.Result) {
-	if found.Unknown != "" {
+	if e.incomplete = found.Unknown != ""; e.incomplete {
 		e.report.note("It is not known whether workers could be removed: %s.", found.Unknown)
 	}
 	e.report.KeptWorkers = append(e.report.KeptWorkers, found.Kept...)

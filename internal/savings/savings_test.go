@@ -96,6 +96,17 @@ func TestWhatWasNotSeenSavesNothing(t *testing.T) {
 	}
 }
 
+func TestWorkersAreAdoptedWithoutTheMachineAPI(t *testing.T) {
+	s := sampletest.Cluster(t)
+	for _, o := range slices.Concat(s.Objects(cluster.MachineSets), s.Objects(cluster.Machines)) {
+		s = s.Without(cluster.RefOf(o))
+	}
+	r := Of(s, Options{})
+	if r.Saved() != 3 || !strings.Contains(fmt.Sprint(r.Actions[0].Command, r.Actions[0].Advice), "--nodes") {
+		t.Errorf("got %q and %+v", r.Move.Summary, r.Actions)
+	}
+}
+
 func TestBalance(t *testing.T) {
 	need := func(least, most int) Need { return Need{Subscriptions: &least, SubscriptionsAtMost: &most} }
 	got := Contract{new(10), new(1250.5)}.Balance(need(11, 12), need(7, 8)).Sentences(CorePair)

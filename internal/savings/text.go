@@ -23,8 +23,12 @@ func Headline(unit Unit, today, best Need) string {
 	switch {
 	case today.Subscriptions == nil || best.Subscriptions == nil:
 		return "The subscriptions could not be counted."
+	case *today.Subscriptions <= *best.Subscriptions && best.Incomplete:
+		return "The saving is not known, because the input does not show which workers could be removed."
 	case *today.Subscriptions <= *best.Subscriptions:
 		return "No saving was found."
+	case best.Incomplete:
+		return fmt.Sprintf("You could save at least %d of %s.", *today.Subscriptions-*best.Subscriptions, unit.Count(*today.Subscriptions))
 	}
 	return fmt.Sprintf("You could save %d of %s.", *today.Subscriptions-*best.Subscriptions, unit.Count(*today.Subscriptions))
 }
@@ -33,6 +37,9 @@ func Headline(unit Unit, today, best Need) string {
 func (t Totals) Caveats() (sentences []string) {
 	if t.Missing > 0 {
 		sentences = append(sentences, fmt.Sprintf("The totals leave out %s that could not be read or counted.", phrase.Count(t.Missing, "cluster")))
+	}
+	if t.Best.Incomplete {
+		sentences = append(sentences, "For some clusters, the input does not show which workers could be removed.")
 	}
 	if t.Unit == Mixed {
 		sentences = append(sentences, "The totals add up core-pair and bare-metal subscriptions, which have different prices.")

@@ -27,7 +27,7 @@ type Guideline struct {
 // GuidelineApplies reports whether nodes for Prometheus are held to the Guideline. Only a measured peak is better evidence.
 func GuidelineApplies(u cluster.Usage) bool {
 	_, measured := u.Of(Prometheus)
-	return !measured || u.Source() != cluster.FromPrometheus
+	return !measured || u.Brief || u.Source() != cluster.FromPrometheus
 }
 
 // GuidelineFor returns the row of Red Hat's table that covers the cluster, or else the last row.

@@ -80,11 +80,11 @@ func (s *testCluster) create(t *testing.T, format string, args ...any) *unstruct
 	return o
 }
 
-// memoryOf returns three days of the memory of one pod.
+// memoryOf returns four days of the memory of one pod.
 func memoryOf(pod string, gib func(ago time.Duration) float64) lab.PastSeries {
 	return lab.PastSeries{
 		Series: fmt.Sprintf(`node_namespace_pod_container:container_memory_working_set_bytes{namespace=%q,pod=%q,container="prometheus"}`, monitoringNamespace, pod),
-		From:   3 * day, Value: func(ago time.Duration) float64 { return gib(ago) * gibibyte },
+		From:   4 * day, Value: func(ago time.Duration) float64 { return gib(ago) * gibibyte },
 	}
 }
 
@@ -142,12 +142,17 @@ func TestUsage(t *testing.T) {
 			ObjectMeta: named("openshift-config-managed", "default-ingress-cert"), Data: map[string]string{"ca-bundle.crt": route.certificate()},
 		}))
 	}}, testStep{"use changes the size", func(t *testing.T, _ *testCluster) {
-		plan(t).want(t, "prometheus", "m6i.xlarge", "peak use over 7d")
+		plan(t).want(t, "prometheus", "m6i.xlarge", "peak use over 4d")
 		if got := slices.Compact(route.serve(tenTimes)); !slices.Equal(got, []string{"Bearer " + config.BearerToken}) {
 			t.Error("the Route did not get the cluster's token")
 		}
 		plan(t).want(t, "prometheus", "m6i.2xlarge", "peak use")
 		plan(t, "--usage-window=1d").want(t, "prometheus", "m6i.xlarge", "peak use over 1d")
+	}}, testStep{"a few hours of data do not replace the table", func(t *testing.T, _ *testCluster) {
+		young := memoryOf("prometheus-k8s-0", always(1.1))
+		young.From = 5 * time.Hour
+		route.serve(proxyTo(t, lab.StartPrometheus(t, "", young)))
+		plan(t).want(t, "prometheus", "m6i.2xlarge", "Less than a day of data")
 	}}, testStep{"a snapshot has the figures", func(t *testing.T, _ *testCluster) {
 		route.serve(modest)
 		launch(t, kubeconfig, "snapshot", "--out", dir+"/cluster.json").exits(t, 0)
@@ -193,7 +198,7 @@ func TestUsage(t *testing.T) {
 		}
 	}}, testStep{"the audit says when growth reaches the limit", func(t *testing.T, _ *testCluster) {
 		// The nodes have 14 GiB for pods, and Prometheus has 5 GiB and gains half a GiB each day.
-		launch(t, kubeconfig, "audit").exits(t, 0, "undersized", "would run out of memory in about 1", "peak use over 7d")
+		launch(t, kubeconfig, "audit").exits(t, 0, "undersized", "would run out of memory in about 1", "peak use over 4d")
 		route.serve(modest)
 		if launch(t, kubeconfig, "audit").exits(t, 0).printed("undersized") {
 			t.Error("nodes that hold their measured use are held to the table")

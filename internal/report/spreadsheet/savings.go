@@ -2,20 +2,23 @@ package spreadsheet
 
 import (
 	"io"
+	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/savings"
 )
 
-// savingsRow is about a cluster, one of its actions, or a period of its history. Each number is in only one row, so that a
-// column can be summed.
+// savingsRow is about a cluster, one of its actions, a period of its history, or the total.
 type savingsRow struct {
 	source, clusterID, clusterName, kind, unit      string
 	today, todayAtMost, best, saved, corePairsSaved string
 	machinesAdded, summary, commands, nodes         string
+	balance                                         savings.Balance
 	from, to, usageSource                           string
 }
 
@@ -38,12 +41,19 @@ var savingsColumns = []column[savingsRow]{
 	{"from", func(r savingsRow) string { return r.from }},
 	{"to", func(r savingsRow) string { return r.to }},
 	{"usage_source", func(r savingsRow) string { return r.usageSource }},
+	{"owned", func(r savingsRow) string { return phrase.Number(r.balance.Owned, "") }},
+	{"surplus_today", func(r savingsRow) string { return part(r.balance.SurplusToday, 1) }},
+	{"shortfall_today", func(r savingsRow) string { return part(r.balance.SurplusToday, -1) }},
+	{"surplus_at_best", func(r savingsRow) string { return part(r.balance.SurplusAtBest, 1) }},
+	{"shortfall_at_best", func(r savingsRow) string { return part(r.balance.SurplusAtBest, -1) }},
+	{"price", func(r savingsRow) string { return amount(r.balance.Price) }},
+	{"saving_value", func(r savingsRow) string { return amount(r.balance.SavingValue) }},
 }
 
-// Savings writes a row for each cluster, followed by rows for its actions and its history.
-func Savings(w io.Writer, clusters []savings.Member) error {
+// Savings writes a row for each cluster, followed by rows for its actions and its history. The last row has the totals.
+func Savings(w io.Writer, f *savings.Fleet) error {
 	var rows []savingsRow
-	for _, m := range clusters {
+	for _, m := range f.Clusters {
 		if m.Error != "" {
 			rows = append(rows, savingsRow{source: m.Source, kind: "cluster", summary: "The cluster could not be read: " + m.Error})
 		}
@@ -57,7 +67,7 @@ func Savings(w io.Writer, clusters []savings.Member) error {
 		add(savingsRow{
 			kind: "cluster", today: phrase.Number(m.Today.Subscriptions, ""), todayAtMost: phrase.Number(m.Today.SubscriptionsAtMost, ""),
 			best: phrase.Number(m.Best.Subscriptions, ""), machinesAdded: strconv.Itoa(m.Move.MachinesAdded), usageSource: string(m.UsageSource),
-			summary: strings.Join(append([]string{savings.Headline(m.Unit, m.Today, m.Best), m.Move.Summary}, m.Balance.Sentences(m.Unit)...), " "),
+			summary: savings.Headline(m.Unit, m.Today, m.Best) + " " + m.Move.Summary,
 		})
 		for _, a := range m.Actions {
 			add(savingsRow{
@@ -75,5 +85,25 @@ func Savings(w io.Writer, clusters []savings.Member) error {
 			}
 		}
 	}
-	return write(w, savingsColumns, rows)
+	t := f.Totals
+	return write(w, savingsColumns, append(rows, savingsRow{
+		kind: "total", unit: string(t.Unit), today: phrase.Number(t.Today.Subscriptions, ""), todayAtMost: phrase.Number(t.Today.SubscriptionsAtMost, ""),
+		best: phrase.Number(t.Best.Subscriptions, ""), balance: ptr.Deref(t.Balance, savings.Balance{}),
+		summary: strings.Join(slices.Concat([]string{savings.Headline(t.Unit, t.Today, t.Best)}, t.Balance.Sentences(t.Unit), t.Caveats()), " "),
+	}))
+}
+
+// part returns the positive or the negative part of a number. A cell must not begin with a minus, which could start a formula.
+func part(n *int, sign int) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.Itoa(max(0, *n*sign))
+}
+
+func amount(value *float64) string {
+	if value == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*value, 'f', -1, 64)
 }

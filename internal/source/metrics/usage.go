@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
+	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
 // UsageOptions say what ReadUsage measures, and where.
@@ -34,25 +36,29 @@ type UsageOptions struct {
 	Applications bool
 }
 
+const day = 24 * time.Hour
+
 // applicationWindow is short, because a query over days for every container of a large cluster can exhaust the querier's memory.
 const applicationWindow = time.Hour
 
 // The recording rules are those in assets/ of openshift/cluster-monitoring-operator. A restarted container has a new series,
-// so each container's highest series counts. A trend needs a day of hourly points.
+// so each container's highest series counts. A trend needs three days of hourly points, because Prometheus
+// grows quickly after a start.
 const (
 	cpuQuery    = `max by (namespace, pod) (max_over_time(pod:container_cpu_usage:sum{%[1]s}[%[2]s]))`
 	memoryRule  = `node_namespace_pod_container:container_memory_working_set_bytes{container!="",container!="POD",%[1]s}`
 	memoryQuery = `sum by (namespace, pod) (max by (namespace, pod, container) (max_over_time(` + memoryRule + `[%[2]s])))`
 	hourly      = `(sum by (namespace, pod) (max by (namespace, pod, container) (` + memoryRule + `)))[%[2]s:1h]`
-	growthQuery = `deriv(` + hourly + `) * 86400 and count_over_time(` + hourly + `) >= 24`
+	growthQuery = `deriv(` + hourly + `) * 86400 and count_over_time(` + hourly + `) >= 72`
+	hoursQuery  = `max(count_over_time(` + hourly + `))`
 )
 
 // ReadUsage tries Prometheus and then the metrics API. It never fails: the result says why a source was not used.
 func ReadUsage(ctx context.Context, s *cluster.Snapshot, o UsageOptions) (u cluster.Usage) {
 	if o.Prometheus != nil {
-		workloads, err := o.fromPrometheus(ctx, s)
+		peaks, err := o.fromPrometheus(ctx, s)
 		if err == nil {
-			return cluster.Usage{MeasuredBy: cluster.FromPrometheus, Window: FormatDuration(o.Window), Workloads: workloads}
+			return peaks
 		}
 		u.Fallbacks = append(u.Fallbacks, err.Error())
 	}
@@ -69,11 +75,12 @@ func ReadUsage(ctx context.Context, s *cluster.Snapshot, o UsageOptions) (u clus
 
 var errNoFigures = errors.New("has no figures for the cluster's pods")
 
-func (o UsageOptions) fromPrometheus(ctx context.Context, s *cluster.Snapshot) ([]cluster.WorkloadUsage, error) {
+// fromPrometheus fails only without the components' peaks of memory. Each later query that fails adds a caveat.
+func (o UsageOptions) fromPrometheus(ctx context.Context, s *cluster.Snapshot) (cluster.Usage, error) {
 	type query struct {
-		format, matcher string
-		window          time.Duration
-		record          func(*cluster.WorkloadUsage, float64)
+		subject, format, matcher string
+		window                   time.Duration
+		record                   func(*cluster.WorkloadUsage, float64)
 	}
 	cpu := func(w *cluster.WorkloadUsage, cores float64) {
 		w.MilliCPU = max(w.MilliCPU, int64(math.Ceil(cores*1000)))
@@ -84,32 +91,56 @@ func (o UsageOptions) fromPrometheus(ctx context.Context, s *cluster.Snapshot) (
 	}
 	pattern := strings.Join(lists.Map(o.Namespaces, regexp.QuoteMeta), "|")
 	components, others := fmt.Sprintf("namespace=~%q", pattern), fmt.Sprintf("namespace!~%q", pattern)
-	queries := []query{{memoryQuery, components, o.Window, memory}, {cpuQuery, components, o.Window, cpu}, {growthQuery, components, o.Window, growth}}
+	queries := []query{
+		{"the components' memory", memoryQuery, components, o.Window, memory},
+		{"the components' CPU", cpuQuery, components, o.Window, cpu},
+		{"how much data it has", hoursQuery, components, o.Window, nil},
+		{"the growth of memory", growthQuery, components, o.Window, growth},
+	}
+	u := cluster.Usage{MeasuredBy: cluster.FromPrometheus}
 	if window := min(o.Window, applicationWindow); o.Applications {
-		queries = append(queries, query{memoryQuery, others, window, memory}, query{cpuQuery, others, window, cpu})
+		queries = append(queries, query{"the applications' memory", memoryQuery, others, window, memory}, query{"the applications' CPU", cpuQuery, others, window, cpu})
+		u.Caveats = append(u.Caveats, "Applications go by their peak over the last "+FormatDuration(window)+".")
 	}
 
-	found := byWorkload{}
+	found, covered := byWorkload{}, time.Duration(0)
+	var unanswered []string
 	err := o.Prometheus.query(ctx, func(ctx context.Context, api promv1.API) error {
 		for _, q := range queries {
-			answer, _, err := api.Query(ctx, fmt.Sprintf(q.format, q.matcher, model.Duration(q.window)), time.Time{})
-			if err != nil {
-				return err
-			}
+			answer, warnings, err := api.Query(ctx, fmt.Sprintf(q.format, q.matcher, model.Duration(q.window)), time.Time{})
 			samples, _ := answer.(model.Vector)
 			for _, sample := range samples {
-				w := found.of(s, string(sample.Metric["namespace"]), string(sample.Metric["pod"]))
-				if value := float64(sample.Value); w != nil && value < math.MaxInt32*(1<<10) { // This is false for NaN too.
-					q.record(w, value)
+				switch value := float64(sample.Value); {
+				case math.IsNaN(value) || math.Abs(value) > 1<<42: // No pod uses that much.
+				case q.record == nil:
+					covered = time.Duration(min(value, o.Window.Hours())) * time.Hour
+				default:
+					if w := found.of(s, string(sample.Metric["namespace"]), string(sample.Metric["pod"])); w != nil {
+						q.record(w, value)
+					}
 				}
 			}
 			if len(found) == 0 {
-				return errNoFigures
+				return cmp.Or(err, errNoFigures)
+			} else if err != nil || len(warnings) > 0 {
+				unanswered = append(unanswered, q.subject)
 			}
 		}
 		return nil
 	})
-	return found.list(), err
+	if len(unanswered) > 0 {
+		u.Caveats = append(u.Caveats, "Prometheus gave no complete answer about "+phrase.List(unanswered)+".")
+	}
+	if u.Brief = covered+time.Hour < min(o.Window, day); u.Brief {
+		u.Caveats = append(u.Caveats, "Less than a day of data was seen, so the real peak may be higher.")
+	}
+	if u.Window = FormatDuration(o.Window); covered+2*time.Hour < o.Window && covered >= 2*day {
+		u.Window = FormatDuration(covered.Round(day))
+	} else if covered+2*time.Hour < o.Window {
+		u.Window = FormatDuration(max(covered, time.Hour))
+	}
+	u.Workloads = found.list()
+	return u, err
 }
 
 func (o UsageOptions) fromMetricsAPI(ctx context.Context, s *cluster.Snapshot) ([]cluster.WorkloadUsage, error) {
@@ -184,7 +215,7 @@ func ownerOf(s *cluster.Snapshot, namespace, name string) (cluster.Ref, bool) {
 
 // FormatDuration writes a duration as Prometheus does, but prefers days to weeks.
 func FormatDuration(d time.Duration) string {
-	if day := 24 * time.Hour; d > 0 && d%day == 0 {
+	if d > 0 && d%day == 0 {
 		return fmt.Sprintf("%dd", d/day)
 	}
 	return model.Duration(d).String()
