@@ -67,10 +67,11 @@ var allowed = map[string]string{
 	"pool":          "pool/... edit",
 	"pool/nodepool": "edit",
 
-	"source/dump":      "source source/trim layout yamldoc",
-	"source/live":      "source source/trim",
-	"source/inventory": "yamldoc",
-	"source/trim":      "redact",
+	"source/dump":       "source source/trim source/yamlfilter layout yamldoc",
+	"source/live":       "source source/trim",
+	"source/inventory":  "yamldoc",
+	"source/trim":       "redact",
+	"source/yamlfilter": "source/trim",
 
 	"edit":             "yamldoc",
 	"layout":           "redact window yamldoc",

@@ -44,6 +44,9 @@ type decoder struct {
 	rewrite func(*yaml.Node) (*yaml.Node, error)
 	// mayHaveTypos is true for a file that a person may have written. Its field names and values are checked for spelling.
 	mayHaveTypos bool
+	// parts are being decoded on other cores. They must be joined before this decoder adds anything itself.
+	parts  []*part
+	isPart bool
 }
 
 // jsonStart tells JSON from YAML in flow style, whose keys are seldom quoted.
@@ -51,7 +54,7 @@ var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 // decodeFile turns the bytes of one file into trimmed objects. Every dump is read through it, whatever its format. The
 // JSON and YAML readers pass the syntax tree of one document or a few list items at a time to the decoder, so a large
-// file is never in memory as a whole.
+// file is never in memory as a whole, and is decoded on every core.
 func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 	d := &decoder{reader: r, rewrite: f.rewrite, mayHaveTypos: f.origin != writtenByTool}
 	text := bufio.NewReader(yamldoc.NewTextReader(data))
@@ -63,7 +66,7 @@ func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 	default:
 		err = d.readYAML(text, 0)
 	}
-	switch {
+	switch err = cmp.Or(d.joinParts(0), err); {
 	case err != nil:
 		return content{}, withoutPath(err)
 	case f.origin != foundInDirectory && !d.recognized:
@@ -110,7 +113,7 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	t := typeOf(n)
 	t.APIVersion, t.Kind = cmp.Or(t.APIVersion, implied.APIVersion), cmp.Or(t.Kind, implied.Kind)
 	gk, items := t.GroupVersionKind().GroupKind(), yamldoc.Field(n, "items")
-	wanted := slices.IndexFunc(d.kinds, func(k cluster.Kind) bool { return k.GroupKind() == gk })
+	wanted := d.indexOfKind(t)
 	if d.mayHaveTypos {
 		if err := d.checkSpelling(n, t, wanted); err != nil {
 			return err
@@ -191,7 +194,11 @@ func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) 
 	if err != nil {
 		return d.errorAt(n, "%w", err)
 	}
-	d.objects = trim.Append(d.objects, o)
+	if d.isPart {
+		d.objects = append(d.objects, o) // joinParts shares its fields with the object before it.
+	} else {
+		d.objects = trim.Append(d.objects, o)
+	}
 	d.meter.Objects(1)
 	return nil
 }

@@ -78,6 +78,10 @@ type reader struct {
 	meter     *source.Meter
 	canceled  func() error
 	documents atomic.Int64
+	// whole makes the libraries parse all of the text, in order. Tests compare the result with that of a normal read.
+	whole bool
+	// chunkSize, if set, replaces the constant, so that a test can split a short list.
+	chunkSize int
 }
 
 // input is the files under one of the paths given to Read.

@@ -68,7 +68,7 @@ func (d *decoder) checkSpelling(n *yaml.Node, t metav1.TypeMeta, wanted int) err
 	}
 	o := d.kinds[wanted].New()
 	if _, custom := o.(runtime.Unstructured); custom {
-		return v.checkValue(n, reflect.TypeFor[anyObject](), nil)
+		return v.checkValue(n, reflect.TypeFor[anyObject](), trim.For(d.kinds[wanted]))
 	}
 	return v.checkValue(n, reflect.TypeOf(o), trim.For(d.kinds[wanted]))
 }

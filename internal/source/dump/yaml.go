@@ -3,15 +3,19 @@ package dump
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/infranodes/oc-infra/internal/source/yamlfilter"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -36,11 +40,27 @@ type yamlStream struct {
 	itemPrefix []byte
 	// parseAtOnce is true for a list that cannot be split, because it uses anchors or its kind comes after its items.
 	parseAtOnce bool
+	// head is the syntax tree of the text before the items, once a chunk has needed it.
+	head *yaml.Node
+	*buffers
 }
+
+// buffers are reused, because a must-gather has thousands of files.
+type buffers struct {
+	spare  []byte
+	filter yamlfilter.Filter
+}
+
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
 // readYAML reads the rest of a file, of which linesBefore lines have been read already.
 func (d *decoder) readYAML(in *bufio.Reader, linesBefore int) error {
-	s := yamlStream{decoder: d, linesBefore: linesBefore}
+	b := bufferPool.Get().(*buffers)
+	s := yamlStream{decoder: d, linesBefore: linesBefore, text: b.spare[:0], buffers: b}
+	defer func() {
+		b.spare = s.text
+		bufferPool.Put(b)
+	}()
 	for lineStart := true; ; {
 		line, err := in.ReadSlice('\n')
 		if lineStart && len(line) > 0 {
@@ -71,7 +91,7 @@ var (
 func (s *yamlStream) startLine(line []byte) error {
 	switch {
 	case len(s.itemPrefix) > 0 && startsWithToken(line, s.itemPrefix):
-		if len(s.text)-s.itemsAt >= chunkSize && !s.parseAtOnce {
+		if len(s.text)-s.itemsAt >= cmp.Or(s.chunkSize, chunkSize) && !s.parseAtOnce {
 			return s.decodeChunk()
 		}
 	// Most lines are indented inside an item, and change nothing.
@@ -81,7 +101,7 @@ func (s *yamlStream) startLine(line []byte) error {
 			return s.endDocument()
 		}
 	case s.linesDecoded == 0 && line[0] == 'i' && itemsKey.Match(line):
-		s.itemsAt, s.headLines, s.itemPrefix = len(s.text)+len(line), countLines(s.text)+1, nil
+		s.itemsAt, s.headLines, s.itemPrefix, s.head = len(s.text)+len(line), countLines(s.text)+1, nil, nil
 	// The line is the first item, a comment, or the key that follows the list.
 	case s.itemsAt > 0:
 		switch content := bytes.TrimLeft(line, " \r\n"); {
@@ -98,48 +118,87 @@ func (s *yamlStream) startLine(line []byte) error {
 // decodeChunk decodes the items that are in text and removes them from it.
 func (s *yamlStream) decodeChunk() error {
 	head, items := s.text[:s.itemsAt], s.text[s.itemsAt:]
-	listHead, err := s.parse(head, func(line int) int { return s.linesBefore + line })
-	if err != nil || len(listHead) != 1 {
-		s.parseAtOnce = true
-		return err
+	if s.head == nil {
+		roots, err := s.parse(head, func(line int) int { return s.linesBefore + line })
+		if err != nil || len(roots) != 1 {
+			s.parseAtOnce = true
+			return err
+		}
+		s.head = roots[0]
 	}
-	implied := itemType(typeOf(listHead[0]))
-	chunk, err := s.parse(items, func(line int) int { return s.linesBefore + s.headLines + s.linesDecoded + line })
-	if err != nil && !yamldoc.HasAnchor(listHead[0]) {
-		return err
+	implied, linesAbove := itemType(typeOf(s.head)), s.linesBefore+s.headLines+s.linesDecoded
+	fileLine := func(line int) int { return linesAbove + line }
+	decode := func(d *decoder, root *yaml.Node) error { return d.items(root.Content, implied) }
+	var err error
+	if root, sure := s.scan(items); sure && s.filterItems(root, implied) {
+		err = s.startFiltered(fileLine, decode)
+	} else {
+		if err := s.joinParts(0); err != nil {
+			return err
+		}
+		chunk, parseErr := s.parse(items, fileLine)
+		if parseErr != nil && !yamldoc.HasAnchor(s.head) {
+			return parseErr
+		}
+		if s.parseAtOnce = parseErr != nil || yamldoc.HasAnchor(chunk[0]) || !kindsKnown(chunk[0].Content, implied); s.parseAtOnce {
+			return nil
+		}
+		err = decode(s.decoder, chunk[0])
 	}
-	if s.parseAtOnce = err != nil || yamldoc.HasAnchor(chunk[0]) || !kindsKnown(chunk[0].Content, implied); s.parseAtOnce {
-		return nil
-	}
-	err = s.items(chunk[0].Content, implied)
 	s.text, s.linesDecoded = head, s.linesDecoded+countLines(items)
 	return err
 }
 
 func (s *yamlStream) endDocument() error {
-	roots, err := s.parse(s.text, func(line int) int {
-		if line > s.headLines {
-			line += s.linesDecoded
+	linesBefore, headLines, linesDecoded := s.linesBefore, s.headLines, s.linesDecoded
+	fileLine := func(line int) int {
+		if line > headLines {
+			line += linesDecoded
 		}
-		return s.linesBefore + line
-	})
-	if err != nil {
+		return linesBefore + line
+	}
+	text := s.text
+	*s = yamlStream{decoder: s.decoder, buffers: s.buffers, text: text[:0], linesBefore: linesBefore + linesDecoded + countLines(text)}
+	if root, sure := s.scan(text); sure {
+		s.filterObject(root, metav1.TypeMeta{})
+		s.filterItems(root, metav1.TypeMeta{})
+		return s.startFiltered(fileLine, (*decoder).document)
+	}
+	if err := s.joinParts(0); err != nil {
 		return err
 	}
-	for _, root := range roots {
-		if err := s.document(root); err != nil {
-			return err
-		}
+	return s.decodeText(text, fileLine, (*decoder).document)
+}
+
+// scan gives a text to the filter. What the filter is not sure of is parsed whole, and after all that comes before it.
+func (s *yamlStream) scan(text []byte) (root yamlfilter.Value, sure bool) {
+	if s.whole || s.rewrite != nil {
+		return root, false
 	}
-	*s = yamlStream{decoder: s.decoder, text: s.text[:0], linesBefore: s.linesBefore + s.linesDecoded + countLines(s.text)}
-	return nil
+	return s.filter.Scan(text)
+}
+
+// startFiltered decodes what the filter has left on another core.
+func (s *yamlStream) startFiltered(fileLine func(int) int, decode func(*decoder, *yaml.Node) error) error {
+	text, wholeLine := s.filter.Result()
+	return s.startPart(func(d *decoder) error {
+		return d.decodeText(text, func(line int) int { return fileLine(wholeLine(line)) }, decode)
+	})
+}
+
+func (d *decoder) decodeText(text []byte, fileLine func(int) int, decode func(*decoder, *yaml.Node) error) error {
+	roots, err := d.parse(text, fileLine)
+	for i := 0; i < len(roots) && err == nil; i++ {
+		err = decode(d, roots[i])
+	}
+	return err
 }
 
 // parse returns the root of each document. fileLine converts a line number in text to one in the file.
-func (s *yamlStream) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, error) {
+func (d *decoder) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, error) {
 	// The library's errors omit the line number for the first line, so a blank line is added before the text.
 	in := io.MultiReader(strings.NewReader("\n"), bytes.NewReader(text))
-	s.fileLine = func(line int) int { return fileLine(max(line-1, 1)) }
+	d.fileLine = func(line int) int { return fileLine(max(line-1, 1)) }
 	roots, err := yamldoc.Documents(in)
 	parseErr, failed := errors.AsType[*yamldoc.ParseError](err)
 	switch {
@@ -148,7 +207,7 @@ func (s *yamlStream) parse(text []byte, fileLine func(int) int) ([]*yaml.Node, e
 	case parseErr.Line == 0:
 		return nil, fmt.Errorf("on or after line %d: %w", fileLine(1), parseErr.Err)
 	}
-	return nil, errorOnLine(s.fileLine(parseErr.Line), parseErr.Err)
+	return nil, errorOnLine(d.fileLine(parseErr.Line), parseErr.Err)
 }
 
 func startsWithToken(line, token []byte) bool {
