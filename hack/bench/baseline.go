@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // trimmed has the fields that affect placement. A pod, a node, a workload or a list can be decoded into it.
@@ -37,6 +42,20 @@ type trimmed struct {
 		Allocatable map[string]string
 	}
 	Items []trimmed
+}
+
+// listOnly lists all pods in one protobuf request with client-go, and does nothing else. It is the live baseline.
+func listOnly(kubeconfig string) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	must(err)
+	config.ContentType = runtime.ContentTypeProtobuf
+	client, err := corev1client.NewForConfig(config)
+	must(err)
+	pods, err := client.Pods(metav1.NamespaceAll).List(context.Background(), metav1.ListOptions{})
+	must(err)
+	if len(pods.Items) < small.pods {
+		must(fmt.Errorf("the lab has only %d pods", len(pods.Items)))
+	}
 }
 
 // decodeOnly parses the YAML files in dir and does nothing else. It is the baseline, since any reader must do this much.

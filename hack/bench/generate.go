@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -47,6 +48,7 @@ func generate(dir string, s size) dataset {
 	serial := 0
 	fill := func(template string, pairs ...string) string {
 		serial++
+		pairs = append(pairs, started.Format(time.RFC3339), started.Add(time.Duration(serial)*time.Second).Format(time.RFC3339))
 		return strings.NewReplacer(append(pairs, "UID", uid(serial), "SERIAL", fmt.Sprint(serial))...).Replace(template)
 	}
 	nodeName := func(i int) string { return fmt.Sprintf("node-%03d", i%s.nodes) }

@@ -47,6 +47,7 @@ func main() {
 	rounds := flag.Int("rounds", 3, "how often to run each command")
 	keep := flag.String("keep", "", "new `directory` in which to leave the binary and the clusters, for profiling")
 	decode := flag.String("decode", "", "only decode the YAML in this `directory`: the baseline")
+	list := flag.String("list", "", "only fetch the pods of the cluster in this `kubeconfig` as protobuf: the live baseline")
 	flag.Parse()
 	defer func() {
 		switch cause := recover().(type) {
@@ -60,6 +61,10 @@ func main() {
 	}()
 	if *decode != "" {
 		decodeOnly(*decode)
+		return
+	}
+	if *list != "" {
+		listOnly(*list)
 		return
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -100,7 +105,7 @@ func (b *bench) measure(ctx context.Context, parts []string) {
 	}
 	many := generate(filepath.Join(b.dir, "large"), large)
 	for i, c := range b.offline(ctx, many) {
-		b.row(fmt.Sprintf("Peak memory of `%s`, %s", verbs[i], large), "%.0f MiB", float64(c.peakMiB), 600, "")
+		b.row(fmt.Sprintf("Peak memory of `%s`, %s", verbs[i], large), "%.0f MiB", float64(c.peakMiB), targets[verbs[i]].peakMiB, "")
 		if fewCosts != nil {
 			before, after := few.perMiB(fewCosts[i]), many.perMiB(c)
 			b.row(fmt.Sprintf("Time per byte of `%s`, large / small", verbs[i]),
@@ -125,6 +130,9 @@ func (b *bench) build(ctx context.Context, module, pkg string) string {
 
 var verbs = []string{"audit", "plan"}
 
+// targets has each verb's limit on its time as a share of the baseline's, and on its memory on the large cluster.
+var targets = map[string]struct{ ofDecoding, peakMiB float64 }{"audit": {0.35, 300}, "plan": {0.5, 400}}
+
 // offline returns the cost of each of verbs.
 func (b *bench) offline(ctx context.Context, d dataset) []cost {
 	self, err := os.Executable()
@@ -135,7 +143,7 @@ func (b *bench) offline(ctx context.Context, d dataset) []cost {
 	}
 	costs := compare(ctx, b.rounds, commands...)
 	for i, verb := range verbs {
-		b.ratio(fmt.Sprintf("`%s` / decoding, %s (%d MiB)", verb, d.size, d.bytes>>20), costs[i+1], costs[0], 1.3)
+		b.ratio(fmt.Sprintf("`%s` / decoding, %s (%d MiB)", verb, d.size, d.bytes>>20), costs[i+1], costs[0], targets[verb].ofDecoding)
 	}
 	return costs[1:]
 }
@@ -156,9 +164,13 @@ func (b *bench) live(ctx context.Context, d dataset) {
 	if err := json.NewDecoder(stdout).Decode(&lab); err != nil {
 		must(fmt.Errorf("the lab did not start: %w", err))
 	}
+	self, err := os.Executable()
+	must(err)
 	costs := compare(ctx, b.rounds,
 		[]string{b.binary, "audit", "--kubeconfig", lab.Kubeconfig},
-		[]string{lab.OC, "get", "pods", "-A", "-o", "wide", "--kubeconfig", lab.Kubeconfig, "--cache-dir", filepath.Join(b.dir, "cache")})
+		[]string{lab.OC, "get", "pods", "-A", "-o", "wide", "--kubeconfig", lab.Kubeconfig, "--cache-dir", filepath.Join(b.dir, "cache")},
+		[]string{self, "-list", lab.Kubeconfig})
+	b.ratio(fmt.Sprintf("Live `audit` / a protobuf list of the pods, %s", d.size), costs[0], costs[2], 2)
 	b.ratio(fmt.Sprintf("Live `audit` / `oc get pods -A -o wide`, %s", d.size), costs[0], costs[1], 0.75)
 	b.row("Peak memory of a live `audit`",
 		"%.0f MiB", float64(costs[0].peakMiB), 150, fmt.Sprintf("oc takes %d MiB", costs[1].peakMiB))

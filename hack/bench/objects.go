@@ -21,6 +21,9 @@ import (
 
 var created = metav1.NewTime(time.Date(2026, 11, 17, 21, 40, 0, 0, time.UTC))
 
+// started stands for a time that differs in each pod. Otherwise the reader would find replicas more alike than real ones are.
+var started = metav1.NewTime(created.Add(time.Minute))
+
 const digest = "@sha256:5f1c2e0b7a9d4c3e8b6a1f0d2c4e6a8b0d1f3e5c7a9b2d4f6e8c0a1b3d5f7e9c"
 
 func metadata(namespace, name string, labels map[string]string) metav1.ObjectMeta {
@@ -142,7 +145,7 @@ func pod() *corev1.Pod {
 		corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled,
 	} {
 		p.Status.Conditions = append(p.Status.Conditions,
-			corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: created})
+			corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: started})
 	}
 	for _, c := range p.Spec.Containers {
 		p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, corev1.ContainerStatus{

@@ -90,6 +90,7 @@ func Run(s *cluster.Snapshot, o Options) Report { return runRules(newAuditContex
 // RunWithSurvival is like Run, and also says how each component that is not an agent survives the loss of a node or a zone.
 func RunWithSurvival(s *cluster.Snapshot, o Options) (Report, []Survival) {
 	ctx := newAuditContext(s, o)
+	go ctx.survival() // The forecasts take as long as all the rules, and only read the context.
 	return runRules(ctx), ctx.survival()
 }
 

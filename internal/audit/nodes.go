@@ -87,7 +87,7 @@ func (g nodeGroups) requestsInfra(nc NodeConstraints) bool {
 		return false
 	}
 	return component.Placement{Selector: nc.spec.NodeSelector}.PinnedToInfra() ||
-		slices.ContainsFunc(g.infra, nc.Selects) && every(filter.Where(g.all, nc.Selects), cluster.HasInfraLabel)
+		slices.ContainsFunc(g.infra, nc.Selects) && every(g.all, func(n *corev1.Node) bool { return cluster.HasInfraLabel(n) || !nc.Selects(n) })
 }
 
 // ofPool returns the nodes of the named pool. If there are none, it returns infraOrShared.

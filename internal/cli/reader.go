@@ -80,6 +80,7 @@ type readKinds func([]cluster.Kind) (*cluster.Snapshot, error)
 // readState reads the kinds that the given layout needs. It reads a second time if the cluster records a layout that
 // defines components of further kinds.
 func (r clusterReader) readState(read readKinds) (st *clusterState, err error) {
+	tuneMemory()
 	st = &clusterState{givenLayout: r.givenLayout, management: r.management, kinds: audit.Kinds(ptr.Deref(r.givenLayout, v1alpha1.InfraLayoutSpec{}))}
 	if st.snapshot, err = read(slices.Concat(st.kinds, r.nodePools)); err != nil {
 		return nil, err

@@ -26,9 +26,17 @@ func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 
 // Selects reports whether a pod's node selector and required node affinity match the node.
 func Selects(spec *corev1.PodSpec, n *corev1.Node) bool {
-	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity}}
+	// This runs for each pair of a workload and a node, and the library would build a selector every time.
+	for key, want := range spec.NodeSelector {
+		if value, ok := n.Labels[key]; !ok || value != want {
+			return false
+		}
+	}
+	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
+		return true
+	}
 	// The error is ignored, because the scheduler also treats a malformed term as matching nothing.
-	ok, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(n)
+	ok, _ := nodeaffinity.NewRequiredNodeAffinity(nil, spec.Affinity).Match(n)
 	return ok
 }
 

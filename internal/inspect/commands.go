@@ -1,8 +1,12 @@
 package inspect
 
 import (
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -18,30 +22,19 @@ import (
 // CheckApplyCommands plans each oc infra apply command that the findings of an audit offer. If the plan would not resolve
 // the finding by itself, the fix becomes a manual one that says why. The layout is the one that the user gave, or nil.
 func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, findings []finding.Finding) []finding.Finding {
-	type outcome struct {
-		plan     *plan.Plan
-		obstacle string
+	var commands [][]string
+	for _, f := range findings {
+		commands = append(commands, lists.Map(filter.Where(f.Fix, isApply), applyArgs)...)
 	}
-	outcomes := map[string]outcome{}
-	try := func(args []string) outcome {
-		key := strings.Join(args, " ")
-		if _, done := outcomes[key]; !done {
-			p, err := planner.Make(s, applyOptions(layout, args))
-			outcomes[key] = outcome{p, planObstacle(p, err)}
-		}
-		return outcomes[key]
-	}
+	outcomeOf := planAll(s, layout, commands)
 	return lists.Map(findings, func(f finding.Finding) finding.Finding {
 		return f.WithFix(lists.FlatMap(f.Fix, func(a finding.Alternative) []finding.Alternative {
-			if len(a.Command) < 3 || !slices.Equal(a.Command[:3], []string{"oc", "infra", "apply"}) {
+			if !isApply(a) {
 				return finding.Fix{a}
 			}
-			// Planning is slow on a large cluster, and a part of the plan has no obstacle if the whole plan has none.
-			args, o := a.Command[3:], try(nil)
-			if o.obstacle != "" {
-				o = try(args)
-			}
-			if o.obstacle == "" && slices.ContainsFunc(o.plan.Findings, func(left plan.Finding) bool {
+			args := applyArgs(a)
+			o := outcomeOf(args)
+			if o.obstacle == "" && slices.ContainsFunc(o.findings, func(left plan.Finding) bool {
 				return left.Rule == f.Rule && left.Object == f.Object
 			}) {
 				o.obstacle = "Applying the layout as it is would not resolve this finding."
@@ -52,6 +45,58 @@ func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, f
 			return finding.Advice(a.Summary + " " + o.obstacle + " Read the plan first:").Run(append([]string{"oc", "infra", "plan"}, args...)...)
 		}))
 	})
+}
+
+func isApply(a finding.Alternative) bool {
+	return len(a.Command) >= 3 && slices.Equal(a.Command[:3], []string{"oc", "infra", "apply"})
+}
+
+func applyArgs(a finding.Alternative) []string { return a.Command[3:] }
+
+// outcome is what is kept of a plan, whose predicted cluster is large.
+type outcome struct {
+	findings []plan.Finding
+	obstacle string
+}
+
+// maxPlansAtOnce bounds memory, because each plan simulates the whole cluster.
+const maxPlansAtOnce = 4
+
+// planAll plans apply with each list of arguments, side by side. It returns a function that gives the outcome of each.
+func planAll(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, commands [][]string) func(args []string) outcome {
+	outcomes := map[string]*outcome{}
+	// Planning is slow on a large cluster, and a part of the plan has no obstacle if the whole plan has none.
+	var wholeIsClear atomic.Bool
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxPlansAtOnce))
+	if len(commands) > 0 {
+		commands = slices.Insert(commands, 0, nil)
+	}
+	for _, args := range commands {
+		key, o := strings.Join(args, " "), &outcome{}
+		if outcomes[key] != nil {
+			continue
+		}
+		outcomes[key] = o
+		group.Go(func() error {
+			if wholeIsClear.Load() {
+				return nil
+			}
+			p, err := planner.Make(s, applyOptions(layout, args))
+			if o.obstacle = planObstacle(p, err); o.obstacle == "" {
+				o.findings = p.Findings
+				wholeIsClear.CompareAndSwap(false, key == "")
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // A plan's error is its obstacle.
+	return func(args []string) outcome {
+		if wholeIsClear.Load() {
+			args = nil
+		}
+		return *outcomes[strings.Join(args, " ")]
+	}
 }
 
 // applyOptions converts the flags that the audit's rules pass to oc infra apply.

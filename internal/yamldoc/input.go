@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -16,7 +17,17 @@ import (
 // NewTextReader returns the text of an input file as UTF-8. It follows and removes a UTF-8 or UTF-16 byte order mark, and
 // replaces invalid bytes with U+FFFD.
 func NewTextReader(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	return transform.NewReader(file, unicode.BOMOverride(validFirst{unicode.UTF8.NewDecoder()}))
+}
+
+// validFirst copies valid UTF-8 without calling the decoder, which goes byte by byte and is many times slower.
+type validFirst struct{ transform.Transformer }
+
+func (t validFirst) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	if len(src) <= len(dst) && utf8.Valid(src) {
+		return copy(dst, src), len(src), nil
+	}
+	return t.Transformer.Transform(dst, src, atEOF)
 }
 
 // ParseError says on which line a text cannot be read, and why. Line is 0 if the YAML library did not report one.

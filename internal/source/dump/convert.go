@@ -3,6 +3,7 @@ package dump
 import (
 	"fmt"
 	"math"
+	"reflect"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,6 +17,8 @@ type converter struct {
 	aliasDepth, aliased int
 	// fileLine converts a line number in the parsed chunk to the line number in the file.
 	fileLine func(int) int
+	// shared has what typedObject made of each node with an anchor.
+	shared map[*yaml.Node]reflect.Value
 }
 
 func (c *converter) value(n *yaml.Node, shape *trim.Shape) (any, error) {

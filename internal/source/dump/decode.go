@@ -180,19 +180,9 @@ func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) 
 	if name != "" && !source.Wants(kind, namespace, name) {
 		return nil
 	}
-	m, err := d.mapping(n, trim.For(kind))
+	o, err := d.convert(n, kind, t, namespace)
 	if err != nil {
 		return err
-	}
-	u := &unstructured.Unstructured{Object: m}
-	if u.GetName() == "" {
-		return d.errorAt(n, "the %s has no name", kind.Kind)
-	}
-	u.SetGroupVersionKind(t.GroupVersionKind())
-	u.SetNamespace(namespace)
-	o, err := trim.Convert(kind, u)
-	if err != nil {
-		return d.errorAt(n, "%w", err)
 	}
 	if d.isPart {
 		d.objects = append(d.objects, o) // joinParts shares its fields with the object before it.
@@ -201,6 +191,31 @@ func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) 
 	}
 	d.meter.Objects(1)
 	return nil
+}
+
+// convert returns a trimmed object as the Go type of its kind.
+func (d *decoder) convert(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta, namespace string) (cluster.Object, error) {
+	if d.isPart && t.GroupVersionKind() == kind.GroupVersionKind {
+		if o := d.typedObject(n, kind); o != nil {
+			o.SetNamespace(namespace)
+			return trim.Normalize(kind, o), nil
+		}
+	}
+	m, err := d.mapping(n, trim.For(kind))
+	if err != nil {
+		return nil, err
+	}
+	u := &unstructured.Unstructured{Object: m}
+	if u.GetName() == "" {
+		return nil, d.errorAt(n, "the %s has no name", kind.Kind)
+	}
+	u.SetGroupVersionKind(t.GroupVersionKind())
+	u.SetNamespace(namespace)
+	o, err := trim.Convert(kind, u)
+	if err != nil {
+		return nil, d.errorAt(n, "%w", err)
+	}
+	return o, nil
 }
 
 // checkRepeatedKeys detects documents that were concatenated without "---". Otherwise only one of them would be read.

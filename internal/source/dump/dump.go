@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -43,7 +42,6 @@ func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...
 	for _, option := range options {
 		option(r)
 	}
-	heapBallast()
 	var inputs []input
 	for _, path := range paths {
 		in, err := r.readPath(path)
@@ -65,11 +63,6 @@ func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...
 	return cluster.New(origin, objects...), nil
 }
 
-// heapBallast makes the garbage collector run less often, because parsing allocates about twenty bytes for each byte of
-// input. The slice is never written, so it uses no physical memory. Raising GOGC instead would cost the most memory on the
-// largest clusters.
-var heapBallast = sync.OnceValue(func() []byte { return make([]byte, 64<<20) })
-
 // reader is the state that all files of one Read share.
 type reader struct {
 	kinds     []cluster.Kind
@@ -78,7 +71,7 @@ type reader struct {
 	meter     *source.Meter
 	canceled  func() error
 	documents atomic.Int64
-	// whole makes the libraries parse all of the text, in order. Tests compare the result with that of a normal read.
+	// whole turns off the filter, the parts and their shortcut to Go types. Tests compare the result with that of a normal read.
 	whole bool
 	// chunkSize, if set, replaces the constant, so that a test can split a short list.
 	chunkSize int

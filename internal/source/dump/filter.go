@@ -24,13 +24,23 @@ func (d *decoder) filterObject(v yamlfilter.Value, implied metav1.TypeMeta) bool
 	if t.APIVersion == "" || t.Kind == "" {
 		return false
 	}
-	if shape := d.shapeOf(t); shape != nil {
-		// The spelling of a key is checked even if its value is dropped.
-		v.Trim(shape, d.mayHaveTypos)
+	if wanted := d.indexOfKind(t); wanted >= 0 {
+		v.Trim(trim.For(d.kinds[wanted]), d.filterOptions(d.kinds[wanted]))
 	} else if items, ok := v.Field("items"); ok && strings.HasSuffix(t.Kind, "List") {
 		d.filterItems(items, itemType(t))
 	}
 	return true
+}
+
+func (d *decoder) filterOptions(kind cluster.Kind) yamlfilter.Options {
+	switch {
+	case d.mayHaveTypos: // The spelling of every key is checked on its own line, even if its value is dropped.
+		return yamlfilter.Options{KeepKeys: true}
+	// Replicas repeat each other. No pod may be skipped, so that a mistake in a shared value is found where it first occurs.
+	case kind.GroupKind() == cluster.Pods.GroupKind() && kind.Namespace == "" && len(kind.Only) == 0:
+		return yamlfilter.Options{Share: []string{"metadata", "spec", "status"}}
+	}
+	return yamlfilter.Options{}
 }
 
 // filterItems reports whether it could tell the type of every item.

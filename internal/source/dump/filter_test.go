@@ -103,7 +103,7 @@ func asItem(text, indent string) string {
 
 func filterSeeds(t testing.TB) []string {
 	untyped := strings.TrimPrefix(filteredPod, "apiVersion: v1\nkind: Pod\n")
-	list := "apiVersion: v1\nitems:\n" + asItem(filteredPod, "") + asItem(nodeA+"status:\n  images:\n  - a\n", "") + "kind: List\n"
+	list := "apiVersion: v1\nitems:\n" + asItem(filteredPod, "") + asItem(filteredPod, "") + asItem(nodeA+"status:\n  images:\n  - a\n", "") + "kind: List\n"
 	json, err := yaml.YAMLToJSON([]byte(list))
 	if err != nil {
 		t.Fatal(err)
@@ -200,6 +200,17 @@ func TestDroppedFieldsAreNotParsed(t *testing.T) {
 		if filtered, whole := allocations(false), allocations(true); filtered > whole/5 {
 			t.Errorf("%s: %.0f allocations with the filter, and %.0f without it", name, filtered, whole)
 		}
+	}
+}
+
+func TestWhatReplicasRepeatIsParsedOnce(t *testing.T) {
+	pod := strings.Replace(filteredPod, "tolerations: []\n", "tolerations:\n"+strings.Repeat("  - key: a\n", 1000), 1)
+	allocations := func(replicas int) float64 {
+		text := "apiVersion: v1\nkind: List\nitems:\n" + strings.Repeat(asItem(pod, ""), replicas)
+		return testing.AllocsPerRun(1, func() { decodeWith(t, text, writtenByTool, chunkSize, false) })
+	}
+	if one, ten := allocations(1), allocations(10); ten > 3*one {
+		t.Errorf("%.0f allocations for one pod, and %.0f for ten", one, ten)
 	}
 }
 

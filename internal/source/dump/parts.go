@@ -12,8 +12,8 @@ import (
 // for a file to be split.
 var partSlots = make(chan struct{}, 4*runtime.GOMAXPROCS(0))
 
-// part is a document or a few list items that are decoded beside the rest of their file. It must have no anchors, because
-// aliases are counted for the whole file.
+// part is a document or a few list items that are decoded beside the rest of their file. It must have no anchors but the
+// filter's, because a file's own aliases are counted for the whole file.
 type part struct {
 	decoder
 	err  error
@@ -27,6 +27,7 @@ func (d *decoder) startPart(decode func(*decoder) error) error {
 	partSlots <- struct{}{}
 	go func() {
 		p.err = decode(&p.decoder)
+		p.converter = converter{} // This frees the text and its syntax tree.
 		<-partSlots
 		close(p.done)
 	}()

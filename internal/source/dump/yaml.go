@@ -21,7 +21,7 @@ import (
 
 // chunkSize is how much of a long list is parsed at once. A syntax tree is about fifteen times the size of its text, and
 // `oc get pods -A -o yaml` prints one document of hundreds of megabytes.
-const chunkSize = 64 << 10
+const chunkSize = 256 << 10
 
 // yamlStream splits YAML text so that the library parses one document, or one chunk of a long list's items, at a time. It
 // splits only before a line that starts a document or an item of the top-level "items". Such a line cannot be part of a

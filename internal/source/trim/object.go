@@ -21,7 +21,7 @@ func Object(kind cluster.Kind, o cluster.Object) (cluster.Object, error) {
 		return Convert(kind, u)
 	}
 	For(kind).prune(reflect.ValueOf(o))
-	return normalize(kind, o), nil
+	return Normalize(kind, o), nil
 }
 
 // Convert returns an object that is already trimmed as the Go type of its kind. A typed object gets the apiVersion of its
@@ -35,7 +35,7 @@ func Convert(kind cluster.Kind, u *unstructured.Unstructured) (cluster.Object, e
 	if pdb, ok := o.(*policyv1.PodDisruptionBudget); ok && pdb.APIVersion == "policy/v1beta1" && pdb.Spec.Selector.Size() == 0 {
 		pdb.Spec.Selector = nil
 	}
-	return normalize(kind, o), nil
+	return Normalize(kind, o), nil
 }
 
 // errorWithField repeats a failed conversion through JSON, because only the JSON error names the field with the wrong type.
@@ -48,8 +48,9 @@ func errorWithField(kind cluster.Kind, u *unstructured.Unstructured, err error) 
 	return err
 }
 
-// normalize sets the kind, which protobuf omits, hides credentials, and removes the values that trimming left empty.
-func normalize(kind cluster.Kind, o cluster.Object) cluster.Object {
+// Normalize completes an object that is trimmed and has its Go type. It sets the kind, which protobuf omits, hides
+// credentials, and removes the values that trimming left empty.
+func Normalize(kind cluster.Kind, o cluster.Object) cluster.Object {
 	if _, custom := o.(*unstructured.Unstructured); !custom {
 		o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	}

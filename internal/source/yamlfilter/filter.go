@@ -8,16 +8,22 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"sort"
+	"strconv"
 
 	"github.com/infranodes/oc-infra/internal/source/trim"
 )
 
-// Filter holds the outline of one text, and the cuts to make in it. Its zero value is ready, and it can be reused.
+// Filter holds the outline of one text, and what is left of it. Its zero value is ready, and it can be reused.
 type Filter struct {
 	text []byte
 	// entries are in the order of the text. The first one holds the whole document.
 	entries []entry
-	cuts    []span
+	// result is what is left of text[:done], and line is the number of the line at done.
+	result     []byte
+	done, line int
+	marks      []mark
+	anchors    map[[2]string]anchor
 }
 
 // entry is a key or a list item, with its value.
@@ -36,45 +42,46 @@ const (
 	list
 )
 
-type span struct{ from, to int }
+// mark says on which line of the text the result continues at an offset.
+type mark struct{ offset, line int }
+
+// anchor is a value in the result to which an alias can refer.
+type anchor struct{ name, from, to int }
 
 // Scan outlines a text, and returns its root. It reports whether it is sure that the text is one valid document without
 // anchors. The text must not change until Result has been called.
 func (f *Filter) Scan(text []byte) (root Value, sure bool) {
 	s := scanner{text: text, entries: f.entries[:0]}
 	sure = isPrintable(text) && s.document()
-	f.text, f.entries, f.cuts = text, s.entries, f.cuts[:0]
+	*f = Filter{text: text, entries: s.entries, result: f.result[:0], line: 1, marks: append(f.marks[:0], mark{0, 1})}
 	return Value{f, 0}, sure
 }
 
-// Result returns a copy of the text without what Trim has cut, and a function that gives the number that one of its lines
+// Result returns a copy of the text without what has been cut, and a function that gives the number that one of its lines
 // has in the whole text.
 func (f *Filter) Result() (text []byte, wholeLine func(int) int) {
-	size := len(f.text)
-	for _, cut := range f.cuts {
-		size -= cut.to - cut.from
-	}
-	// A gap says how many lines are missing before a line of the result.
-	type gap struct{ line, missing int }
-	text, gaps := make([]byte, 0, size), make([]gap, 0, len(f.cuts))
-	from, line := 0, 1
-	for _, cut := range f.cuts {
-		text, line = append(text, f.text[from:cut.from]...), line+countLines(f.text[from:cut.from])
-		g := gap{line, countLines(f.text[cut.from:cut.to])}
-		if f.text[cut.from-1] != '\n' {
-			g.line++ // The key of the value that is cut stays on its line.
+	f.keep(len(f.text))
+	text, marks := slices.Clone(f.result), slices.Clone(f.marks)
+	return text, func(line int) int {
+		start := 0
+		for range line - 1 {
+			start += bytes.IndexByte(text[start:], '\n') + 1
 		}
-		gaps, from = append(gaps, g), cut.to
+		m := marks[sort.Search(len(marks), func(i int) bool { return marks[i].offset > start })-1]
+		return m.line + countLines(text[m.offset:start])
 	}
-	return append(text, f.text[from:]...), func(line int) int {
-		whole := line
-		for _, g := range gaps {
-			if g.line <= line {
-				whole += g.missing
-			}
-		}
-		return whole
-	}
+}
+
+// keep copies the text up to an offset into the result.
+func (f *Filter) keep(to int) {
+	f.result = append(f.result, f.text[f.done:to]...)
+	f.line, f.done = f.line+countLines(f.text[f.done:to]), to
+}
+
+func (f *Filter) cut(from, to int) {
+	f.keep(from)
+	f.line, f.done = f.line+countLines(f.text[from:to]), to
+	f.marks = append(f.marks, mark{len(f.result), f.line})
 }
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
@@ -130,25 +137,68 @@ func (v Value) Word() string {
 	return string(word)
 }
 
-// Trim cuts the fields that a shape drops. With keepKeys, it cuts only their values, which become null. Values must be
-// trimmed in the order of the text.
-func (v Value) Trim(shape *trim.Shape, keepKeys bool) {
+// Options say how a value is trimmed.
+type Options struct {
+	// KeepKeys cuts only the values of the dropped fields, which become null.
+	KeepKeys bool
+	// Share names fields, such as a pod's spec, whose own fields are often the same in consecutive objects. A repeated one
+	// becomes an alias of the first. The objects must have the same shape.
+	Share []string
+}
+
+// maxSharedText bounds a text in which values are shared, and so the size to which its aliases expand.
+const maxSharedText = 512 << 10
+
+// Trim cuts the fields that a shape drops. Values must be trimmed in the order of the text.
+func (v Value) Trim(shape *trim.Shape, o Options) {
+	if len(v.filter.text) > maxSharedText {
+		o.Share = nil
+	}
+	v.trim(shape, o, "")
+}
+
+// trim shares the value's fields if section, which is the value's key, is set.
+func (v Value) trim(shape *trim.Shape, o Options, section string) {
 	if shape == nil {
 		return
 	}
+	f, below := v.filter, Options{KeepKeys: o.KeepKeys}
 	for item := range v.Items() {
-		item.Trim(shape, keepKeys)
+		item.trim(shape, below, "")
 	}
 	for field := range v.children(mapping) {
-		e, f := field.entry(), v.filter
-		switch nested, keep := shape.Field(string(field.key())); {
+		e, key := field.entry(), string(field.key())
+		switch nested, keep := shape.Field(key); {
+		case keep && section != "" && e.holds != 0:
+			f.share([2]string{section, key}, e, func() { field.trim(nested, below, "") })
+		case keep && slices.Contains(o.Share, key):
+			field.trim(nested, below, key)
 		case keep:
-			field.Trim(nested, keepKeys)
+			field.trim(nested, below, "")
 		// The first key always stays. It may share its line with a dash, and a mapping without keys would become null.
-		case keepKeys || field.index == v.index+1:
-			f.cuts = append(f.cuts, span{e.colon + 1, e.colon + 1 + len(bytes.TrimSuffix(f.text[e.colon+1:e.end], []byte("\n")))})
+		case o.KeepKeys || field.index == v.index+1:
+			f.cut(e.colon+1, len(bytes.TrimSuffix(f.text[:e.end], []byte("\n"))))
 		default:
-			f.cuts = append(f.cuts, span{e.line, e.end})
+			f.cut(e.line, e.end)
 		}
 	}
+}
+
+// share gives a field's value an anchor. If the trimmed text is that of the last value at this path, it writes an alias instead.
+func (f *Filter) share(path [2]string, e *entry, trimValue func()) {
+	f.keep(e.colon + 1)
+	start, marks := len(f.result), len(f.marks)
+	f.result = strconv.AppendInt(append(f.result, " &"...), int64(e.key), 36)
+	from := len(f.result)
+	trimValue()
+	f.keep(e.end)
+	if last, ok := f.anchors[path]; ok && bytes.Equal(f.result[last.from:last.to], f.result[from:]) {
+		f.result = append(strconv.AppendInt(append(f.result[:start], " *"...), int64(last.name), 36), '\n')
+		f.marks = append(f.marks[:marks], mark{len(f.result), f.line})
+		return
+	}
+	if f.anchors == nil {
+		f.anchors = map[[2]string]anchor{}
+	}
+	f.anchors[path] = anchor{e.key, from, len(f.result)}
 }

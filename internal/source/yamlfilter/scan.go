@@ -257,8 +257,11 @@ func (s *scanner) blockScalar(parent int) bool {
 // isPrintable reports whether YAML allows every character of a text, and its only line breaks are LF and CRLF.
 func isPrintable(text []byte) bool {
 	for i := 0; i < len(text); i++ {
+		for i+8 < len(text) && areOrdinary((*[8]byte)(text[i:])) {
+			i += 8
+		}
 		c := text[i]
-		if ordinary[c] || c == '\r' && i+1 < len(text) && text[i+1] == '\n' {
+		if ordinary[c] == 1 || c == '\r' && i+1 < len(text) && text[i+1] == '\n' {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
@@ -270,9 +273,16 @@ func isPrintable(text []byte) bool {
 	return true
 }
 
-var ordinary = func() (is [256]bool) {
+// areOrdinary has no branches, because every byte of the input goes through it.
+func areOrdinary(b *[8]byte) bool {
+	return ordinary[b[0]]&ordinary[b[1]]&ordinary[b[2]]&ordinary[b[3]]&ordinary[b[4]]&ordinary[b[5]]&ordinary[b[6]]&ordinary[b[7]] == 1
+}
+
+var ordinary = func() (is [256]uint8) {
 	for c := range is {
-		is[c] = ' ' <= c && c <= '~' || c == '\n' || c == '\t'
+		if ' ' <= c && c <= '~' || c == '\n' || c == '\t' {
+			is[c] = 1
+		}
 	}
 	return is
 }()
