@@ -47,6 +47,7 @@ func TestJSONPage(t *testing.T) {
 		{"Run record", runrecord.Record{}},
 		{"Render result", decodedOutput(t, "render", "--from", root+"/examples/cluster", "--out", t.TempDir())},
 		{"Explanation", explain.Explanation{}},
+		{"Layout field", explain.Field{}},
 		{"Rule", finding.Rule{}},
 		{"OpenShift 3 plan", result.OpenShift3Plan{}},
 		{"Version", decodedOutput(t, "version")},

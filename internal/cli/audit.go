@@ -59,7 +59,7 @@ could not be read.`,
 	o.addLayoutFlag(cmd, exemptionsUsage)
 	o.addFromFlag(cmd)
 	o.addFleetFlags(a, cmd)
-	o.output.addFlag(cmd, formatHTML, formatJUnit, formatCSV)
+	o.output.addFlag(cmd, formatHTML, formatJUnit, formatCSV, formatName)
 	return cmd
 }
 

@@ -95,7 +95,11 @@ func newApp(binary string, streams genericiooptions.IOStreams) *app {
 func (a *app) useFlags(cmd *cobra.Command, _ []string) error {
 	a.suggest = newSuggester(cmd)
 	a.stdout.AddFlags, a.stderr.AddFlags = a.suggest.command, a.suggest.command
-	return refuseEmptyFlags(cmd)
+	if err := refuseEmptyFlags(cmd); err != nil {
+		return err
+	}
+	warnOfInheritedFlags(a, cmd)
+	return nil
 }
 
 // name is what the user types to run this program.

@@ -17,7 +17,8 @@ PATH under the name ` + a.cli + `_complete-infra.`,
 
   # Set up completion for the plugin
   ln -s "$(command -v ` + a.cli + `-infra)" ~/.local/bin/` + a.cli + `_complete-infra`,
-		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
+		Annotations: declare(needsNoCluster),
+		ValidArgs:   []string{"bash", "zsh", "fish", "powershell"},
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return usagef("completion takes one argument, a shell: bash, zsh, fish or powershell")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/infranodes/oc-infra/config"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/explain"
@@ -19,18 +20,20 @@ import (
 
 type explainOptions struct {
 	input
-	output format
+	output    format
+	recursive bool
 }
 
 func (a *app) explainCommand() *cobra.Command {
 	var o explainOptions
 	cmd := &cobra.Command{
-		Use:   "explain [RULE | pod/NAME | node/NAME]",
-		Short: "Explain a rule, a pod's placement or a node's subscription",
+		Use:   "explain [RULE | pod/NAME | node/NAME | layout.FIELD]",
+		Short: "Explain a rule, a pod's placement, a node's subscription or a field of the layout",
 		Long: `For a rule, explain what it checks and why. For a pod, explain why it does or does not run on an
-infra node. For a node, explain why it is billable or exempt. Without an argument, list the rules.
+infra node. For a node, explain why it is billable or exempt. For a field of the layout, show its
+documentation as oc explain does. Without an argument, list the rules.
 
-Explaining a rule needs no cluster. A pod is searched for in every namespace, unless you give -n.`,
+Rules and fields need no cluster. A pod is searched for in every namespace, unless you give -n.`,
 		Example: `  # What does this finding mean?
   oc infra explain app-on-infra
 
@@ -38,17 +41,22 @@ Explaining a rule needs no cluster. A pod is searched for in every namespace, un
   oc infra explain pod/prometheus-k8s-0
 
   # Why does this node need a subscription?
-  oc infra explain node/infra-1.example.com`,
+  oc infra explain node/infra-1.example.com
+
+  # What can a pool have?
+  oc infra explain layout.spec.pools`,
+		Annotations: declare(readsNamespace),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 2 || len(args) == 2 && strings.Contains(args[0], "/") {
-				return usagef("explain takes one rule, pod or node at a time")
+				return usagef("explain takes one rule, pod, node or field at a time")
 			}
 			return nil
 		},
-		ValidArgsFunction: completeRules,
+		ValidArgsFunction: completeSubjects,
 		// As with kubectl, "pod NAME" is "pod/NAME".
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(a, cmd, strings.Join(args, "/")) },
 	}
+	cmd.Flags().BoolVar(&o.recursive, "recursive", false, "for a field of the layout, list the fields inside it at every depth")
 	o.addLayoutFlag(cmd, exemptionsUsage)
 	o.addFromFlag(cmd)
 	o.output.addFlag(cmd)
@@ -59,8 +67,17 @@ func allRules() []finding.Rule {
 	return slices.Concat(audit.Rules(), planrule.All(), openshift3.Rules())
 }
 
-func completeRules(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+func completeSubjects(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+	parent := typed[:strings.LastIndex(typed, ".")+1]
+	if path, isField := explain.LayoutPath(parent); isField && len(args) == 0 {
+		field, _ := explain.LayoutField(config.CRD, path) // A wrong path has nothing to offer.
+		for _, child := range field.Fields {
+			names = append(names, parent+child.Name)
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	}
 	if len(args) == 0 {
+		names = append(names, cobra.CompletionWithDesc("layout", "The fields of the InfraLayout."))
 		for _, rule := range allRules() {
 			names = append(names, cobra.CompletionWithDesc(rule.Name, rule.Summary))
 		}
@@ -70,13 +87,24 @@ func completeRules(_ *cobra.Command, args []string, _ string) (names []string, _
 
 func (o *explainOptions) run(a *app, cmd *cobra.Command, subject string) error {
 	kind, name, isObject := strings.Cut(subject, "/")
+	path, isField := explain.LayoutPath(subject)
+	if isObject || !isField {
+		warnUnused(a, cmd, "only the fields of the layout are nested", "recursive")
+	}
 	if !isObject {
+		warnUnused(a, cmd, "only a pod or a node is read from a cluster", append(connectionFlags(cmd), "namespace", "from", "filename")...)
+		if isField {
+			return o.explainField(a, path)
+		}
 		return o.explainRule(a, subject)
 	}
 	kind = strings.ToLower(kind)
 	isPod := slices.Contains([]string{"pod", "pods", "po"}, kind)
 	if name == "" || !isPod && !slices.Contains([]string{"node", "nodes", "no"}, kind) {
 		return usagef("cannot explain %q: name a rule, pod/NAME or node/NAME", subject)
+	}
+	if !isPod {
+		warnUnused(a, cmd, "a node has no namespace", "namespace")
 	}
 	c, err := a.read(cmd, o.input)
 	if err != nil {
@@ -138,6 +166,14 @@ func findPod(s *cluster.Snapshot, namespace, name string) (cluster.Ref, error) {
 	return cluster.Ref{}, fmt.Errorf("there is no pod %q in any namespace%s", name, phrase.DidYouMean(name, known))
 }
 
+func (o *explainOptions) explainField(a *app, path []string) error {
+	field, err := explain.LayoutField(config.CRD, path)
+	if err != nil {
+		return usageError{err}
+	}
+	return printAs(a, o.output, field, func(f explain.Field) error { return a.stdout.Field(f, o.recursive) })
+}
+
 // explainRule explains the named rule. If the name is empty, it lists all rules.
 func (o *explainOptions) explainRule(a *app, name string) error {
 	rules := allRules()
@@ -156,5 +192,5 @@ func (o *explainOptions) explainRule(a *app, name string) error {
 	if near := phrase.DidYouMean(name, known); near != "" {
 		return usagef("there is no rule %q%s", name, near)
 	}
-	return usagef("there is no rule %q; for an object, write pod/NAME or node/NAME", name)
+	return usagef("there is no rule %q; for an object, write pod/NAME or node/NAME, and for a field, layout.FIELD", name)
 }

@@ -37,7 +37,7 @@ func (openShift3Cluster) checkCommand(cmd *cobra.Command) error {
 		return fmt.Errorf("%s is for OpenShift 4, but the input describes OpenShift 3; use plan to print the changes for this "+
 			"cluster, or init to print a layout for its replacement", cmd.Name())
 	}
-	for _, flag := range []string{"filename", "target-version", "replicas", "instance-type", "until", "only", "accept", "out"} {
+	for _, flag := range []string{"filename", "target-version", "replicas", "instance-type", "until", "only", "accept", "out", "selector"} {
 		if cmd.Flags().Changed(flag) {
 			return usagef("--%s is for OpenShift 4, but the input describes OpenShift 3", flag)
 		}
@@ -58,8 +58,8 @@ func (c openShift3Cluster) explainPod(namespace, name string) (explain.Explanati
 	return c.objects.explainPod(namespace, name)
 }
 
-func (c openShift3Cluster) printStatus(a *app, output format) error {
-	return printAs(a, output, c.cluster.Overview(), a.stdout.OpenShift3Status)
+func (c openShift3Cluster) printStatus(a *app, o *statusOptions) error {
+	return printAs(a, o.output, c.cluster.Overview(), a.stdout.OpenShift3Status)
 }
 
 func (c openShift3Cluster) printLayout(a *app) error {

@@ -64,7 +64,7 @@ existing infra nodes. If there are none, it plans three new machines in the work
 	o.addFromFlag(cmd)
 	cmd.Flags().BoolVar(&o.diff, "diff", false, diffUsage)
 	cmd.Flags().StringVar(&o.out, "out", "", "save the plan in `FILE`, for apply --plan")
-	o.output.addFlag(cmd, formatHTML, formatMarkdown)
+	o.output.addFlag(cmd, formatHTML, formatMarkdown, formatName)
 	return cmd
 }
 
@@ -139,6 +139,9 @@ func (a *app) printPlan(shown *result.Plan, output format, options report.PlanOp
 		return a.stdout.Document(func(w io.Writer) error { return htmlpage.Plan(w, shown, overview.Of(shown.After, &shown.Layout)) })
 	case formatMarkdown:
 		return a.stdout.Document(func(w io.Writer) error { return markdown.Plan(w, shown) })
+	}
+	if options.Diff {
+		a.stderr.Warning("--diff has no effect, because only text, HTML and Markdown show diffs")
 	}
 	// JSON and YAML contain the body of each write. If the plan was made from a snapshot file, a body may have placeholders.
 	doc := report.NewPlanDocument(shown)

@@ -36,7 +36,7 @@ type anyCluster interface {
 	audit(target *version.Version) *result.Audit
 	explainNode(name string) (explain.Explanation, error)
 	explainPod(namespace, name string) (explain.Explanation, error)
-	printStatus(a *app, output format) error
+	printStatus(a *app, o *statusOptions) error
 	printLayout(a *app) error
 	runPlan(a *app, cmd *cobra.Command, o *planOptions) error
 }

@@ -60,7 +60,8 @@ and one layout on many clusters. With -f, this format needs no cluster.`,
 
   # Write a policy for every cluster that has the label infranodes.dev/layout=oc-infra
   oc infra render --format acm -f layout.yaml --image registry.example.com/oc-infra:v1 --out fleet`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
+		Annotations: declare(readsNamespace),
+		RunE:        func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.out, "out", "", "write the files in `DIR`; required")
@@ -102,6 +103,9 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 	o.policy.Namespace = cmp.Or(*a.kubeconfig.Namespace, gitops.DefaultPolicyNamespace)
 	if err := cmp.Or(o.check(cmd), o.validate(cmd)); err != nil {
 		return err
+	}
+	if o.format != renderACM {
+		warnUnused(a, cmd, "only the policy of --format acm has a namespace", "namespace")
 	}
 	if o.format == renderACM && o.layoutFile != "" && len(o.from) == 0 {
 		layout, err := o.readLayout(a.In)

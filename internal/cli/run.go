@@ -22,6 +22,8 @@ type runFlags struct {
 	timeout, grace time.Duration
 	output         format
 	dryRun         dryRun
+	// verbosity is a count, so that kubectl's -v=6 is accepted too.
+	verbosity int
 }
 
 func (f *runFlags) addRunFlags(cmd *cobra.Command) {
@@ -31,7 +33,8 @@ func (f *runFlags) addRunFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.diff, "diff", false, diffUsage)
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "stop a run that takes longer than `DURATION`; 0 means never")
 	flags.DurationVar(&f.grace, "grace", apply.DefaultGrace, "stop if a rollout is stuck, or a new finding blocks, for `DURATION`")
-	f.output.addFlag(cmd)
+	flags.CountVarP(&f.verbosity, "verbose", "v", "on a terminal, show each write and each wait that ends, not a line for each stage")
+	f.output.addFlag(cmd, formatName)
 }
 
 // check validates the flags. paths are the command's input files. If one is standard input, no confirmation can be read.
@@ -66,6 +69,7 @@ func (r *run) execute(in input, paths ...string) error {
 	if err := r.check(r.app, paths...); err != nil {
 		return err
 	} else if r.dryRun == dryRunClient {
+		warnUnused(r.app, r.cmd, "--dry-run=client only shows the plan", "timeout", "grace", "verbose")
 		return r.show(in)
 	} else if len(in.from) > 0 {
 		return usagef("%s needs a live cluster, and cannot work on files; to see what it would do, add --dry-run=client", r.cmd.Name())
@@ -169,9 +173,10 @@ func (r *run) carryOut(p *plan.Plan) error {
 		}
 	}
 	progress := r.stderr.Progress(time.Now)
+	progress.Verbose = r.verbosity > 0
 	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show, Management: r.state.management.restConfig()}
 	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.cache, r.plannerLimitedTo(p), options)
-	progress.Stop()
+	progress.Stop(err != nil || record.Failure != nil)
 	if err != nil {
 		return err
 	}
@@ -200,6 +205,6 @@ func (r *run) deferredHints(p *plan.Plan) []report.Hint {
 	}
 	return []report.Hint{{
 		Text:    phrase.Count(len(p.Deferred), "step") + " left for later. To see what remains:",
-		Command: r.commandLine(r.cmd, "plan", "until", "only", "plan", "yes", "timeout", "grace"),
+		Command: r.commandLine(r.cmd, "plan", "until", "only", "plan", "yes", "timeout", "grace", "verbose"),
 	}}
 }

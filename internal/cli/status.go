@@ -1,42 +1,158 @@
 package cli
 
 import (
-	"github.com/spf13/cobra"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"time"
 
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/inspect"
 	"github.com/infranodes/oc-infra/internal/overview"
+	"github.com/infranodes/oc-infra/internal/report"
+	"github.com/infranodes/oc-infra/internal/timing"
 )
 
+type statusOptions struct {
+	input
+	output       format
+	watch        bool
+	selectorText string
+	selector     labels.Selector
+}
+
 func (a *app) statusCommand() *cobra.Command {
-	var in input
-	var output format
+	var o statusOptions
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the nodes by role and zone, and where each component runs",
 		Long: `Show the nodes by role and zone, how much of their CPU and memory is requested, where each
-component runs, what is unhealthy, and how many subscriptions the cluster needs.`,
+component runs, what is unhealthy, and how many subscriptions the cluster needs.
+
+--selector limits the nodes that are listed. The rest is always about the whole cluster.`,
 		Example: `  # Show the cluster that you are logged in to
   oc infra status
 
-  # Print the names of its infra nodes
-  oc infra status -o json | jq -r '.nodes[] | select(.purpose == "infra") | .name'`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := a.read(cmd, in)
-			if err != nil {
-				return err
-			}
-			return c.printStatus(a, output)
-		},
+  # Follow a move, with the taints and the components of each node
+  oc infra status -w -o wide
+
+  # Print the names of the infra nodes
+  oc infra status -l node-role.kubernetes.io/infra -o name`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
-	in.addLayoutFlag(cmd, exemptionsUsage)
-	in.addFromFlag(cmd)
-	output.addFlag(cmd)
+	cmd.Flags().StringVarP(&o.selectorText, "selector", "l", "", "list only the nodes whose labels match `SELECTOR`")
+	completeWith(cmd, "selector", nil)
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "show the status again whenever it changes, until interrupted")
+	o.addLayoutFlag(cmd, exemptionsUsage)
+	o.addFromFlag(cmd)
+	o.output.addFlag(cmd, formatWide, formatName)
 	return cmd
 }
 
-func (st *clusterState) printStatus(a *app, output format) error {
-	status := overview.Status(st.snapshot, st.layout)
+func (o *statusOptions) run(a *app, cmd *cobra.Command) (err error) {
+	if o.selector, err = labels.Parse(o.selectorText); err != nil {
+		return usagef("--selector is not a label selector: %w", err)
+	}
+	if o.watch && len(o.from) > 0 {
+		return usagef("--watch needs a live cluster, and --from reads files")
+	} else if o.watch {
+		return o.follow(cmd.Context(), a)
+	}
+	c, err := a.read(cmd, o.input)
+	if err != nil {
+		return err
+	}
+	return c.printStatus(a, o)
+}
+
+func (st *clusterState) printStatus(a *app, o *statusOptions) error {
+	return o.print(a, st, overview.Status(st.snapshot, st.layout))
+}
+
+func (o *statusOptions) print(a *app, st *clusterState, status overview.Overview) error {
+	status.Health = new(*status.Health)
 	status.Health.Findings = a.suggest.findings(status.Health.Findings)
-	return printAs(a, output, status, func(o overview.Overview) error {
-		return a.stdout.Status(o, st.snapshot.Origin().Live)
+	selected := filter.Where(status.Nodes, func(n overview.Node) bool {
+		return o.selector.Matches(labels.Set(st.snapshot.Node(n.Name).Labels))
 	})
+	if o.output == formatText || o.output == formatWide {
+		return a.stdout.Status(status, report.StatusOptions{
+			Live: st.snapshot.Origin().Live, Wide: o.output == formatWide, Selector: o.selector.String(), Selected: selected,
+		})
+	}
+	status.Nodes = append([]overview.Node{}, selected...)
+	return a.encode(o.output, status)
+}
+
+// follow prints the status whenever what it shows has changed. An interrupt is its normal end.
+func (o *statusOptions) follow(ctx context.Context, a *app) error {
+	st, stop, err := a.watch(ctx, o.input)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	var shown []byte
+	for first, stale := true, false; ; first = false {
+		if err := st.cache.Err(); err != nil {
+			if !stale {
+				a.stderr.Warning("the status may be out of date until the connection is back: " + err.Error())
+			}
+			stale = true
+		} else {
+			st.snapshot = cluster.At(st.cache.Snapshot(), time.Now())
+			st.layout, _ = inspect.EffectiveLayout(st.snapshot, st.givenLayout)
+			status := overview.Status(st.snapshot, st.layout)
+			text, err := o.render(a, st, status)
+			if err == nil && (first || stale || !bytes.Equal(text, shown)) {
+				err = o.printAgain(a, st, status, first)
+			}
+			if shown, stale = text, false; err != nil {
+				return err
+			}
+		}
+		if !awaitChange(ctx, st.cache.Changed()) {
+			return nil
+		}
+	}
+}
+
+// awaitChange pauses first, because a large cluster changes all the time. It returns false if the context ends.
+func awaitChange(ctx context.Context, changed <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(timing.Default().Poll):
+	}
+	select {
+	case <-ctx.Done():
+	case <-changed:
+	case <-time.After(time.Minute): // A node that stays NotReady becomes a finding although nothing changes.
+	}
+	return ctx.Err() == nil
+}
+
+// render returns the output without its time, which always differs.
+func (o *statusOptions) render(a *app, st *clusterState, status overview.Overview) ([]byte, error) {
+	var text bytes.Buffer
+	status.Cluster.CapturedAt = time.Time{}
+	buffered := *a
+	buffered.Out, buffered.stdout.Out, buffered.stderr.Out = &text, &text, io.Discard
+	err := o.print(&buffered, st, status)
+	return text.Bytes(), err
+}
+
+// printAgain replaces the last status on a terminal's screen, and otherwise prints the new one after it.
+func (o *statusOptions) printAgain(a *app, st *clusterState, status overview.Overview, first bool) error {
+	switch isText := o.output == formatText || o.output == formatWide; {
+	case first:
+	case isText:
+		a.stdout.NewScreen()
+	case o.output == formatYAML:
+		fmt.Fprintln(a.Out, "---")
+	}
+	return o.print(a, st, status)
 }

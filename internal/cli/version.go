@@ -34,8 +34,9 @@ func buildVersion() versionInfo {
 func (a *app) versionCommand() *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
+		Use:         "version",
+		Short:       "Print the version",
+		Annotations: declare(needsNoCluster),
 		RunE: func(*cobra.Command, []string) error {
 			return printAs(a, output, buildVersion(), func(v versionInfo) error {
 				_, err := fmt.Fprintf(a.Out, "oc-infra %s (%s, %s; subscription rules of %s)\n", v.Version, v.GoVersion, v.Platform, v.RulesDate)

@@ -40,6 +40,13 @@ func New(origin Origin, objects ...Object) *Snapshot {
 // Origin says how the Snapshot was read.
 func (s *Snapshot) Origin() Origin { return s.origin }
 
+// At returns the Snapshot as of a time, for the rules that ask how long a state has lasted.
+func At(s *Snapshot, now time.Time) *Snapshot {
+	next := &Snapshot{origin: s.origin, objects: s.objects}
+	next.origin.CapturedAt = now
+	return next
+}
+
 // With returns a Snapshot in which these objects are added or replaced.
 func (s *Snapshot) With(objects ...Object) *Snapshot {
 	added := map[schema.GroupKind][]Object{}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -9,59 +8,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/result"
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
-
-// Progress shows the events of a run. On a terminal, the current wait is one line that is redrawn. In a log, every event
-// is a line with a timestamp.
-type Progress struct {
-	spinner *Spinner
-	now     func() time.Time
-}
-
-// Progress starts to show a run. The caller must Stop it.
-func (t Terminal) Progress(now func() time.Time) *Progress {
-	return &Progress{t.Spinner(string(plan.StageCheck)), now}
-}
-
-// Stop ends the display.
-func (pr *Progress) Stop() { pr.spinner.Stop() }
-
-var pastTense = map[plan.Action]string{plan.Create: "created", plan.Patch: "patched", plan.Evict: "evicted", plan.Delete: "deleted"}
-
-// Show prints an event.
-func (pr *Progress) Show(e runrecord.Event) {
-	t, phase := pr.spinner.terminal, phaseName(e.Phase.Stage, e.Phase.Title())
-	symbol, message := symbolCaution, plain.of(e.Message)
-	switch e.Kind {
-	case runrecord.Waiting:
-		if pr.spinner.setLabel(phase, e.Message); t.Interactive {
-			return
-		}
-		message = faint.of("waiting: " + e.Message)
-	case runrecord.Wrote:
-		pr.spinner.setLabel(phase, "")
-		symbol, message = faint.of("·"), plain.of(pastTense[e.Step.Action]+" "+objectName(e.Step.Object))
-	case runrecord.Passed:
-		symbol, message = symbolGood, plain.of(cmp.Or(e.Message, "done"))
-	case runrecord.RollingBack:
-		symbol, message = symbolBad, plain.of("rolling back: "+e.Message)
-	case runrecord.Warning:
-		message = caution.of("warning: " + e.Message)
-	}
-	if phase != "" {
-		phase += ": "
-	}
-	p := t.newPage()
-	if t.Interactive {
-		p.bullet(0, symbol, accent.of(phase), message)
-	} else {
-		p.line(plain.of(pr.now().UTC().Format(time.RFC3339)+" "+phase), message)
-	}
-	pr.spinner.printAbove(p.text.String())
-}
 
 // Question asks for confirmation, and leaves the cursor on the same line.
 func (t Terminal) Question(text string) error {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -35,7 +36,7 @@ func TestRunInALog(t *testing.T) {
 		} {
 			progress.Show(e)
 		}
-		progress.Stop()
+		progress.Stop(true)
 		return terminal.Failure(record, []string{"oc", "infra", "apply"})
 	}))
 }
@@ -63,5 +64,53 @@ func TestSpinner(t *testing.T) {
 	frames := strings.Split(show(Terminal{Interactive: true, Width: narrow}, spinnerDelay+spinnerInterval/2), eraseLine)
 	if len(frames) != 3 || frames[2] != "" || !strings.Contains(frames[1], `Reading: \x1b]0`) || len([]rune(frames[1])) >= narrow {
 		t.Errorf("slow work shows %q, want one short line that is then erased", frames)
+	}
+}
+
+func TestRunOnATerminal(t *testing.T) {
+	step := plan.Step{Action: plan.Create, Object: cluster.MachineSets.Ref(cluster.MachineNamespace, "infra-a")}
+	in := func(stage plan.Stage) plan.PhaseID { return plan.PhaseID{Stage: stage} }
+	show := func(verbose, failed bool) (text string) {
+		synctest.Test(t, func(t *testing.T) {
+			text = printed(t, Terminal{Interactive: true}, func(terminal Terminal) error {
+				progress := terminal.Progress(time.Now)
+				progress.Verbose = verbose
+				for _, e := range []runrecord.Event{
+					{Kind: runrecord.Passed, Phase: in(plan.StageCheck), Message: "3 writes permitted"},
+					{Kind: runrecord.Passed, Phase: in(plan.StageAgents)},
+					{Kind: runrecord.Wrote, Phase: in(plan.StageNodes), Step: &step},
+					{Kind: runrecord.Passed, Phase: in(plan.StageAgents)},
+					{Kind: runrecord.Wrote, Phase: in(plan.StageNodes), Step: &step},
+					{Kind: runrecord.Warning, Message: "a field is deprecated"},
+					{Kind: runrecord.Waiting, Phase: in(plan.StageNodes), Message: "0 of 1 nodes are Ready"},
+					{Kind: runrecord.Passed, Phase: in(plan.StageNodes)},
+					{Kind: runrecord.Wrote, Phase: in(plan.StageComponents), Step: &step},
+					{Kind: runrecord.Waiting, Phase: in(plan.StageNodes), Message: "a node is not Ready"},
+				} {
+					progress.Show(e)
+					time.Sleep(time.Second + time.Millisecond)
+				}
+				progress.Stop(failed)
+				return nil
+			})
+		})
+		return text
+	}
+	text := show(false, true)
+	if !strings.Contains(text, "nodes: 0 of 1 nodes are Ready") {
+		t.Errorf("the wait was never drawn in %q", text)
+	}
+	const want = `✓ check        3 writes permitted
+✓ agents       nothing to change
+! warning: a field is deprecated
+✓ nodes        2 writes in 6s
+- components   not finished after 1 write
+✗ nodes        stopped after 0 writes
+`
+	if left := regexp.MustCompile(`.*`+regexp.QuoteMeta(eraseLine)).ReplaceAllString(text, ""); left != want {
+		t.Errorf("the screen has\n%s\nwant\n%s", left, want)
+	}
+	if text := show(true, false); strings.Count(text, "· nodes: created") != 2 || strings.Contains(text, "2 writes") {
+		t.Errorf("-v shows %q", text)
 	}
 }

@@ -11,6 +11,7 @@ const (
 	spinnerDelay    = time.Second
 	spinnerInterval = 100 * time.Millisecond
 	eraseLine       = "\r\x1b[K"
+	eraseScreen     = "\x1b[H\x1b[2J"
 )
 
 var spinnerFrames = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")

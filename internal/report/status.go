@@ -28,18 +28,43 @@ var nodeHeadings = map[subscription.Role]string{
 	subscription.Worker: "Worker nodes", subscription.ControlPlane: "Control-plane nodes",
 }
 
+// StatusOptions say how a status is shown.
+type StatusOptions struct {
+	Live bool
+	// Wide adds columns, and lists every worker.
+	Wide bool
+	// Selector, if set, is the label selector that limits the nodes to those in Selected.
+	Selector string
+	Selected []overview.Node
+}
+
+// NewScreen makes way for a report that replaces the last one. In a log, it prints an empty line.
+func (t Terminal) NewScreen() {
+	if t.Interactive {
+		fmt.Fprint(t.Out, eraseScreen)
+	} else {
+		fmt.Fprintln(t.Out)
+	}
+}
+
 // Status prints a cluster's nodes by role and zone, where each component runs, their health, and the subscription count.
-func (t Terminal) Status(o overview.Overview, live bool) error {
+func (t Terminal) Status(o overview.Overview, options StatusOptions) error {
 	p := t.newPage()
-	addTitle(p, "Status of", o.Cluster, live)
+	addTitle(p, "Status of", o.Cluster, options.Live)
 	for _, purpose := range overview.Purposes() {
-		addNodes(p, purpose, o)
+		addNodes(p, purpose, o, options)
+	}
+	if options.Selector != "" && len(options.Selected) == 0 {
+		p.heading("Nodes")
+		p.paragraph(2, plain.of("None of the nodes that were read matches "+options.Selector+"."))
 	}
 	if o.PodsUnseen != "" && len(o.Nodes) > 0 {
 		p.blankLine()
 		p.bullet(2, symbolUnknown, faint.of(sentence("The nodes' CPU and memory requests are not known: "+o.PodsUnseen)))
 	}
-	addComponents(p, o)
+	if addComponents(p, o); options.Wide {
+		addSelectors(p, o)
+	}
 	if len(o.Gateways) > 0 {
 		p.heading("Gateways")
 		p.paragraph(2, plain.of(phrase.Some(lists.Map(o.Gateways, cluster.Ref.Path))+":"),
@@ -54,14 +79,20 @@ func (t Terminal) Status(o overview.Overview, live bool) error {
 	return p.flush()
 }
 
-func addNodes(p *page, purpose subscription.Role, o overview.Overview) {
+func addNodes(p *page, purpose subscription.Role, o overview.Overview, options StatusOptions) {
+	if options.Selector != "" {
+		o.Nodes = options.Selected
+	}
 	nodes := filter.Where(o.Nodes, func(n overview.Node) bool { return n.Purpose == purpose })
 	slices.SortStableFunc(nodes, func(a, b overview.Node) int { return cmp.Compare(a.Zone, b.Zone) })
 	switch {
 	case len(nodes) > 0:
 		p.heading(fmt.Sprintf("%s (%d)", nodeHeadings[purpose], len(nodes)))
-		rows := tableRows(nodes, nodeRow, "NAME", "ZONE", "TYPE", "CPU", "MEMORY", "STATE")
-		if purpose == subscription.Worker && len(nodes) > shownWorkers {
+		rows := tableRows(nodes, nodeRow, "NAME", "ZONE", "TYPE", "CPU REQUESTS", "MEMORY REQUESTS", "STATE")
+		if options.Wide {
+			rows = tableRows(nodes, wideNodeRow, "NAME", "ZONE", "TYPE", "CPU REQUESTS", "MEMORY REQUESTS", "STATE",
+				"PODS", "ROLES", "TAINTS", "COMPONENTS")
+		} else if purpose == subscription.Worker && len(nodes) > shownWorkers {
 			zones := lists.GroupBy(nodes, func(n overview.Node) [2]string { return [2]string{n.Zone, n.InstanceType} })
 			rows = tableRows(zones, zoneRow, "ZONE", "TYPE", "NODES", "NOT READY", "CORDONED")
 		}
@@ -70,7 +101,7 @@ func addNodes(p *page, purpose subscription.Role, o overview.Overview) {
 	case o.NodesUnseen != "":
 		p.heading(nodeHeadings[purpose])
 		p.bullet(2, symbolUnknown, plain.of(sentence("Not known: "+o.NodesUnseen)))
-	default:
+	case options.Selector == "":
 		p.heading(nodeHeadings[purpose])
 		p.paragraph(2, plain.of(fmt.Sprintf("None. `%s` shows how to add them.", p.terminal.command("plan"))))
 	}
@@ -96,6 +127,26 @@ func nodeRow(n overview.Node) []span {
 		warn("billable")
 	}
 	return []span{plain.of(n.Name), plain.of(orDash(n.Zone)), plain.of(orDash(n.InstanceType)), usageCell(n.CPU), usageCell(n.Memory), state}
+}
+
+func wideNodeRow(n overview.Node) []span {
+	pods := ""
+	if n.Pods != nil {
+		pods = fmt.Sprint(*n.Pods)
+	}
+	joined := func(words []string) span { return plain.of(orDash(strings.Join(words, ","))) }
+	return append(nodeRow(n), plain.of(orDash(pods)), joined(n.Roles), joined(n.Taints), joined(n.Components))
+}
+
+// addSelectors lists the node selectors of the components that have any.
+func addSelectors(p *page, o overview.Overview) {
+	components := filter.Where(o.Components, func(c overview.Component) bool { return len(c.Selectors) > 0 })
+	if len(components) > 0 {
+		p.heading("Node selectors")
+		p.table(2, tableRows(components, func(c overview.Component) []span {
+			return []span{plain.of(c.Name), plain.of(strings.Join(c.Selectors, "; "))}
+		}, "NAME", "SELECTORS"))
+	}
 }
 
 func zoneRow(nodes []overview.Node) []span {

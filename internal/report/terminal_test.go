@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -41,8 +42,13 @@ func TestControlCharactersAreEscaped(t *testing.T) {
 	for name, show := range map[string]func(Terminal) error{
 		"plan":   func(t Terminal) error { return t.Plan(inspect.Plan(largePlan(controlCodes)), PlanOptions{Diff: true}) },
 		"audit":  func(t Terminal) error { return t.Audit(audit) },
-		"status": func(t Terminal) error { return t.Status(overview.Of(s, nil), false) },
-		"init":   func(t Terminal) error { return t.StarterLayout(layout) },
+		"status": func(t Terminal) error { return t.Status(overview.Of(s, nil), StatusOptions{Wide: true}) },
+		"names":  func(t Terminal) error { return Names(t.Out, []cluster.Ref{cluster.RefOf(node)}) },
+		"template": func(t Terminal) error {
+			printer, err := printers.NewJSONPathPrinter("{.metadata.name}")
+			return errors.Join(err, Template(t.Out, printer, node))
+		},
+		"init": func(t Terminal) error { return t.StarterLayout(layout) },
 		"explain": func(t Terminal) error {
 			return t.Explanation(explain.Explanation{Summary: controlCodes, Reasons: []string{controlCodes}})
 		},
@@ -64,7 +70,7 @@ func TestControlCharactersAreEscaped(t *testing.T) {
 		},
 		"progress": func(t Terminal) error {
 			progress := t.Progress(time.Now)
-			defer progress.Stop()
+			defer progress.Stop(false)
 			progress.Show(runrecord.Event{Kind: runrecord.Waiting, Phase: plan.PhaseID{Target: controlCodes}, Message: controlCodes})
 			return nil
 		},

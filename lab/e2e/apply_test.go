@@ -46,6 +46,8 @@ func TestNewMachines(t *testing.T) {
 		testStep{"a failed Machine stops the run early", stopsOnFailedMachine},
 		testStep{"apply moves the components and records it", appliesAndRecords},
 		testStep{"the webhook's defaults leave nothing to do", defaultsLeaveNothingToDo},
+		testStep{"a terminal gets a line for each stage", terminalShowsStages},
+		testStep{"status -w follows changes", statusFollowsChanges},
 		testStep{"audit is clean", auditIsClean},
 		testStep{"the shipped role is enough to audit", auditorSeesAll},
 		testStep{"a forbidden list is never a pass", forbiddenIsUnchecked},

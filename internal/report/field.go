@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/explain"
+	"github.com/infranodes/oc-infra/internal/lists"
+)
+
+// Field prints a field of the layout in the form of oc explain. With recursive, it lists the fields at every depth, without
+// their descriptions.
+func (t Terminal) Field(f explain.Field, recursive bool) error {
+	p := t.newPage()
+	p.line(bold.of("GROUP:"), spaces(6), plain.of(v1alpha1.GroupVersion.Group))
+	p.line(bold.of("KIND:"), spaces(7), plain.of(v1alpha1.Kind))
+	p.line(bold.of("VERSION:"), spaces(4), plain.of(v1alpha1.GroupVersion.Version))
+	if f.Name != "" {
+		p.blankLine()
+		p.line(append([]span{bold.of("FIELD:"), spaces(1)}, fieldTitle(f)...)...)
+	}
+	p.heading("DESCRIPTION:")
+	addFieldText(p, f)
+	if len(f.Fields) > 0 {
+		p.heading("FIELDS:")
+	}
+	if recursive {
+		addFieldTree(p, f.Fields, 2)
+		return p.flush()
+	}
+	for i, child := range f.Fields {
+		if i > 0 {
+			p.blankLine()
+		}
+		p.line(append([]span{spaces(2)}, fieldTitle(child)...)...)
+		addFieldText(p, child)
+	}
+	return p.flush()
+}
+
+func fieldTitle(f explain.Field) []span {
+	title := []span{accent.of(f.Name), faint.of(" <" + f.Type + ">")}
+	if f.Required {
+		title = append(title, caution.of(" -required-"))
+	}
+	return title
+}
+
+func addFieldText(p *page, f explain.Field) {
+	const indent = 4
+	for paragraph := range strings.SplitSeq(f.Description, "\n\n") {
+		if paragraph != "" {
+			p.paragraph(indent, plain.of(paragraph))
+		}
+	}
+	if len(f.Enum) > 0 {
+		p.paragraph(indent, faint.of("Values:"), plain.of(strings.Join(lists.Map(f.Enum, func(v any) string { return fmt.Sprint(v) }), ", ")))
+	}
+	if f.Default != nil {
+		p.paragraph(indent, faint.of("Default:"), plain.of(fmt.Sprint(f.Default)))
+	}
+}
+
+func addFieldTree(p *page, fields []explain.Field, indent int) {
+	for _, f := range fields {
+		p.line(append([]span{spaces(indent)}, fieldTitle(f)...)...)
+		addFieldTree(p, f.Fields, indent+2)
+	}
+}
