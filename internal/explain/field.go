@@ -21,12 +21,12 @@ type Field struct {
 	// Name is "" for the InfraLayout itself.
 	Name string `json:"name"`
 	// Type is in the notation of oc explain, such as []Object or map[string]string.
-	Type        string  `json:"type"`
-	Required    bool    `json:"required"`
-	Description string  `json:"description"`
-	Enum        []any   `json:"enum,omitempty"`
-	Default     any     `json:"default,omitempty"`
-	Fields      []Field `json:"fields,omitempty"`
+	Type        string   `json:"type"`
+	Required    bool     `json:"required"`
+	Description string   `json:"description"`
+	Enum        []string `json:"enum,omitempty"`
+	Default     string   `json:"default,omitempty"`
+	Fields      []Field  `json:"fields,omitempty"`
 }
 
 // LayoutPath returns the field names in a subject such as layout.spec.pools, and whether the subject is of that form.
@@ -65,7 +65,10 @@ func LayoutField(crd string, path []string) (Field, error) {
 
 // describeField gives a list or a map the fields and the allowed values of its elements.
 func describeField(name string, s *spec.Schema) Field {
-	f := Field{Name: name, Description: s.Description, Default: s.Default}
+	f := Field{Name: name, Description: s.Description}
+	if s.Default != nil {
+		f.Default = fmt.Sprint(s.Default)
+	}
 	for {
 		if s.Items != nil && s.Items.Schema != nil {
 			f.Type, s = f.Type+"[]", s.Items.Schema
@@ -83,7 +86,7 @@ func describeField(name string, s *spec.Schema) Field {
 	default:
 		f.Type += s.Type[0]
 	}
-	f.Enum, f.Description = s.Enum, cmp.Or(f.Description, s.Description)
+	f.Enum, f.Description = lists.Map(s.Enum, func(v any) string { return fmt.Sprint(v) }), cmp.Or(f.Description, s.Description)
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		child := describeField(name, new(s.Properties[name]))
 		child.Required = slices.Contains(s.Required, name)

@@ -1,12 +1,10 @@
 package report
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/explain"
-	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Field prints a field of the layout in the form of oc explain. With recursive, it lists the fields at every depth, without
@@ -55,10 +53,10 @@ func addFieldText(p *page, f explain.Field) {
 		}
 	}
 	if len(f.Enum) > 0 {
-		p.paragraph(indent, faint.of("Values:"), plain.of(strings.Join(lists.Map(f.Enum, func(v any) string { return fmt.Sprint(v) }), ", ")))
+		p.paragraph(indent, faint.of("Values:"), plain.of(strings.Join(f.Enum, ", ")))
 	}
-	if f.Default != nil {
-		p.paragraph(indent, faint.of("Default:"), plain.of(fmt.Sprint(f.Default)))
+	if f.Default != "" {
+		p.paragraph(indent, faint.of("Default:"), plain.of(f.Default))
 	}
 }
 

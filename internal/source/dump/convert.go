@@ -17,6 +17,8 @@ type converter struct {
 	aliasDepth, aliased int
 	// fileLine converts a line number in the parsed chunk to the line number in the file.
 	fileLine func(int) int
+	// isPart is true for the text of a part, whose only anchors and aliases are the filter's.
+	isPart bool
 	// shared has what typedObject made of each node with an anchor.
 	shared map[*yaml.Node]reflect.Value
 }

@@ -45,8 +45,7 @@ type decoder struct {
 	// mayHaveTypos is true for a file that a person may have written. Its field names and values are checked for spelling.
 	mayHaveTypos bool
 	// parts are being decoded on other cores. They must be joined before this decoder adds anything itself.
-	parts  []*part
-	isPart bool
+	parts []*part
 }
 
 // jsonStart tells JSON from YAML in flow style, whose keys are seldom quoted.
@@ -195,7 +194,7 @@ func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) 
 
 // convert returns a trimmed object as the Go type of its kind.
 func (d *decoder) convert(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta, namespace string) (cluster.Object, error) {
-	if d.isPart && t.GroupVersionKind() == kind.GroupVersionKind {
+	if !d.whole && t.GroupVersionKind() == kind.GroupVersionKind {
 		if o := d.typedObject(n, kind); o != nil {
 			o.SetNamespace(namespace)
 			return trim.Normalize(kind, o), nil

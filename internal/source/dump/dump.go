@@ -71,7 +71,7 @@ type reader struct {
 	meter     *source.Meter
 	canceled  func() error
 	documents atomic.Int64
-	// whole turns off the filter, the parts and their shortcut to Go types. Tests compare the result with that of a normal read.
+	// whole turns off the filter, the parts and the shortcut to Go types. Tests compare the result with that of a normal read.
 	whole bool
 	// chunkSize, if set, replaces the constant, so that a test can split a short list.
 	chunkSize int

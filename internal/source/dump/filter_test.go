@@ -114,6 +114,9 @@ func filterSeeds(t testing.TB) []string {
 		strings.NewReplacer("  ", "    ", "- ", "-   ").Replace(filteredPod) + "---\n" + nodeA,
 		strings.NewReplacer("    env:", "    env: &e", "  tolerations: []", "  tolerations: *e").Replace(filteredPod),
 		strings.Replace(filteredPod, "dnsPolicy: Default", "dnsConfig: {a: [b,\n  nodeName: c]}", 1),
+		"apiVersion: v1\nkind: Node\nx: &a {day: a}\nmetadata: {name: a, labels: {b: !!str 1}, generation: 010}\nspec:\n  <<: {unschedulable: true}\n" +
+			"  taints: [{key: a, effect: NoSchedule}]\nstatus:\n  capacity: {cpu: 1.5, pods: 1e2}\n",
+		"apiVersion: v1\nkind: Node\nmetadata:\n  name: a\n  generation: 10\nspec: {unschedulable: true}\nstatus:\n  capacity:\n    cpu: 1.5\n",
 		"apiVersion: operator.openshift.io/v1\nkind: IngressController\nmetadata:\n  managedFields:\n  - fieldsV1:\n      taints: {}\n  name: a\n",
 	}
 }
@@ -122,7 +125,8 @@ func filterSeeds(t testing.TB) []string {
 var oddities = []string{
 	"", " ", "  ", "\t", "\r", "\n", "\n\n", "\n \n", "\n            \n", "\r\n", ":", ": ", " :", "- ", "-", "? ", "#", " # c", "'", "''", `"`, `\`,
 	`"\x4"`, `"\ud800"`, `"\/"`, `"\U0010FFFF"`, "|", "|+", "|-", ">", "|1", "|2-", "|-2", "|9", "|0", "{}", "[]", "{", "[", "]", "}", ",",
-	"{a: b}", "[a,", "&a ", "*a", "<<: ", "<<: *a", "!!int ", "!", "%", "@", "`", "---", "--- ", "...", "~", "null", "\x00", "\x7f", "\u0085",
+	"{a: b}", "[a,", "&a ", "*a", "<<: ", "<<: *a", "!!int ", "!!str ", "!!null ", "!", "! ", "010", "-1", "True", "1e3", "2024-01-02",
+	"%", "@", "`", "---", "--- ", "...", "~", "null", "\x00", "\x7f", "\u0085",
 	"\u2028", "\ufeff", "\uffff", "é", "a: b", "env:", "name: x", "nmae: x", "dnsPolicyy: x", "taints: []", "kind: Node", "kind: null", "items:", "'name': y",
 	strings.Repeat("k", 1030),
 }

@@ -22,7 +22,7 @@ type part struct {
 
 // startPart runs decode on another core, with a decoder of its own. Its error is that of an earlier part.
 func (d *decoder) startPart(decode func(*decoder) error) error {
-	p := &part{decoder: decoder{reader: d.reader, mayHaveTypos: d.mayHaveTypos, isPart: true}, done: make(chan struct{})}
+	p := &part{decoder: decoder{reader: d.reader, mayHaveTypos: d.mayHaveTypos, converter: converter{isPart: true}}, done: make(chan struct{})}
 	d.parts = append(d.parts, p)
 	partSlots <- struct{}{}
 	go func() {

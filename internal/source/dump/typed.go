@@ -13,7 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// typedObject is a shortcut from the syntax tree of a part to the Go type of a kind. The general way, through a map and
+// typedObject is a shortcut from a syntax tree to the Go type of a kind. The general way, through a map and
 // the unstructured converter, visits every field that the type declares, and costs half as much as parsing does.
 //
 // It returns nil for whatever is unusual or wrong. The general way then reads the object, or says what is wrong with it.
@@ -25,10 +25,13 @@ func (c *converter) typedObject(n *yaml.Node, kind cluster.Kind) cluster.Object 
 	return o
 }
 
-// fill sets v to the value of a node. The only aliases in a part are the filter's, which join fields of the same type.
+// fill sets v to the value of a node. It follows only the filter's aliases, which join fields of the same type.
 func (c *converter) fill(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool {
 	if n.Kind != yaml.AliasNode && n.Anchor == "" {
 		return c.fillNew(v, n, shape)
+	}
+	if !c.isPart {
+		return false
 	}
 	n = yamldoc.Resolve(n)
 	if first, ok := c.shared[n]; ok {
@@ -48,8 +51,8 @@ func (c *converter) fill(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool 
 
 func (c *converter) fillNew(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool {
 	tag := n.ShortTag()
-	if tag == "!!null" {
-		return true
+	if hasOwnTag := n.Style&yaml.TaggedStyle != 0; hasOwnTag || tag == "!!null" {
+		return !hasOwnTag
 	}
 	switch v.Kind() {
 	case reflect.String:
@@ -90,6 +93,9 @@ func (c *converter) fillNew(v reflect.Value, n *yaml.Node, shape *trim.Shape) bo
 
 func (c *converter) fillStruct(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool {
 	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok { // For example, a time or a quantity.
+		if !c.isPart && n.Kind != yaml.ScalarNode {
+			return false // It may have aliases, which must be counted only once.
+		}
 		value, err := c.value(n, shape)
 		text, marshalErr := json.Marshal(value)
 		return err == nil && marshalErr == nil && custom.UnmarshalJSON(text) == nil
@@ -104,14 +110,17 @@ func (c *converter) fillStruct(v reflect.Value, n *yaml.Node, shape *trim.Shape)
 // maxShortcutKeys bounds the search for repeated keys, which compares every pair.
 const maxShortcutKeys = 100
 
-// eachKept visits the fields that a shape keeps. It reports whether n is a mapping without repeated keys, and every visit
-// returned true.
+// eachKept visits the fields that a shape keeps. It reports whether n is a mapping without repeated, merged or
+// aliased keys, and every visit returned true.
 func eachKept(n *yaml.Node, shape *trim.Shape, visit func(name string, field *yaml.Node, nested *trim.Shape) bool) bool {
 	if n.Kind != yaml.MappingNode || len(n.Content) > 2*maxShortcutKeys {
 		return false
 	}
 	for i := 0; i < len(n.Content); i += 2 {
 		name := n.Content[i].Value
+		if key := n.Content[i]; key.Kind != yaml.ScalarNode || key.Tag == "!!merge" {
+			return false
+		}
 		for earlier := 0; earlier < i; earlier += 2 {
 			if n.Content[earlier].Value == name {
 				return false
