@@ -1,12 +1,8 @@
 package inspect
 
 import (
-	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -26,14 +22,14 @@ func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, f
 	for _, f := range findings {
 		commands = append(commands, lists.Map(filter.Where(f.Fix, isApply), applyArgs)...)
 	}
-	outcomeOf := planAll(s, layout, commands)
+	outcomes := planAll(commands, func(args []string) outcome { return outcomeOf(planner.Make(s, applyOptions(layout, args))) })
 	return lists.Map(findings, func(f finding.Finding) finding.Finding {
 		return f.WithFix(lists.FlatMap(f.Fix, func(a finding.Alternative) []finding.Alternative {
 			if !isApply(a) {
 				return finding.Fix{a}
 			}
 			args := applyArgs(a)
-			o := outcomeOf(args)
+			o := outcomes[strings.Join(args, " ")]
 			if o.obstacle == "" && slices.ContainsFunc(o.findings, func(left plan.Finding) bool {
 				return left.Rule == f.Rule && left.Object == f.Object
 			}) {
@@ -53,59 +49,13 @@ func isApply(a finding.Alternative) bool {
 
 func applyArgs(a finding.Alternative) []string { return a.Command[3:] }
 
-// outcome is what is kept of a plan, whose predicted cluster is large.
-type outcome struct {
-	findings []plan.Finding
-	obstacle string
-}
-
-// maxPlansAtOnce bounds memory, because each plan simulates the whole cluster.
-const maxPlansAtOnce = 4
-
-// planAll plans apply with each list of arguments, side by side. It returns a function that gives the outcome of each.
-func planAll(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, commands [][]string) func(args []string) outcome {
-	outcomes := map[string]*outcome{}
-	// Planning is slow on a large cluster, and a part of the plan has no obstacle if the whole plan has none.
-	var wholeIsClear atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(min(runtime.GOMAXPROCS(0), maxPlansAtOnce))
-	if len(commands) > 0 {
-		commands = slices.Insert(commands, 0, nil)
-	}
-	for _, args := range commands {
-		key, o := strings.Join(args, " "), &outcome{}
-		if outcomes[key] != nil {
-			continue
-		}
-		outcomes[key] = o
-		group.Go(func() error {
-			if wholeIsClear.Load() {
-				return nil
-			}
-			p, err := planner.Make(s, applyOptions(layout, args))
-			if o.obstacle = planObstacle(p, err); o.obstacle == "" {
-				o.findings = p.Findings
-				wholeIsClear.CompareAndSwap(false, key == "")
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // A plan's error is its obstacle.
-	return func(args []string) outcome {
-		if wholeIsClear.Load() {
-			args = nil
-		}
-		return *outcomes[strings.Join(args, " ")]
-	}
-}
-
 // applyOptions converts the flags that the audit's rules pass to oc infra apply.
 func applyOptions(layout *v1alpha1.InfraLayoutSpec, args []string) planner.Options {
 	o := planner.Options{Layout: layout}
 	for flag := range slices.Chunk(args, 2) {
 		switch flag[0] {
 		case "--only":
-			o.Only = flag[1:]
+			o.Only = append(o.Only, flag[1])
 		case "--until":
 			o.Until = plan.Stage(flag[1])
 		}
@@ -127,12 +77,17 @@ func planObstacle(p *plan.Plan, err error) string {
 	}
 	steps := p.Steps()
 	for _, f := range p.Findings {
-		losesData := f.Rule == planrule.MonitoringHistoryLost.Name || f.Rule == planrule.EmptyDirDiscarded.Name ||
-			f.Rule == planrule.PodDataLoss.Name || f.Rule == planrule.RegistryDataLoss.Name
-		// A plan also has the findings of the steps that --only and --until defer.
-		if losesData && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.Namespace == f.Object.Namespace }) {
+		if losesData(f, steps) {
 			return "The plan loses data, as its finding " + f.Rule + " explains."
 		}
 	}
 	return ""
+}
+
+// losesData reports whether a finding says that these steps lose data. A plan also has the findings of the steps that --only
+// and --until defer.
+func losesData(f plan.Finding, steps []plan.Step) bool {
+	isLoss := f.Rule == planrule.MonitoringHistoryLost.Name || f.Rule == planrule.EmptyDirDiscarded.Name ||
+		f.Rule == planrule.PodDataLoss.Name || f.Rule == planrule.RegistryDataLoss.Name
+	return isLoss && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.Namespace == f.Object.Namespace })
 }
