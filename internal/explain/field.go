@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/kube-openapi/pkg/validation/spec"
+	openapi "k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/yaml"
 
 	"github.com/infranodes/oc-infra/internal/filter"
@@ -43,7 +43,7 @@ func LayoutField(crd string, path []string) (Field, error) {
 	var definition struct {
 		Spec struct {
 			Versions []struct {
-				Schema struct{ OpenAPIV3Schema spec.Schema }
+				Schema struct{ OpenAPIV3Schema openapi.Schema }
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func LayoutField(crd string, path []string) (Field, error) {
 }
 
 // describeField gives a list or a map the fields and the allowed values of its elements.
-func describeField(name string, s *spec.Schema) Field {
+func describeField(name string, s *openapi.Schema) Field {
 	f := Field{Name: name, Description: s.Description}
 	if s.Default != nil {
 		f.Default = fmt.Sprint(s.Default)
