@@ -64,7 +64,7 @@ func (o outputFlag) Set(value string) error {
 		return nil
 	}
 	if template == "" {
-		return fmt.Errorf("must be followed by = and its value, as in %s=...", name)
+		return errors.New("must be followed by = and its value")
 	}
 	// A file is read only once, because it may be a pipe.
 	if inline, isFile := strings.CutSuffix(name, "file"); isFile {

@@ -69,15 +69,7 @@ func describeField(name string, s *openapi.Schema) Field {
 	if s.Default != nil {
 		f.Default = fmt.Sprint(s.Default)
 	}
-	for {
-		if s.Items != nil && s.Items.Schema != nil {
-			f.Type, s = f.Type+"[]", s.Items.Schema
-		} else if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
-			f.Type, s = f.Type+"map[string]", s.AdditionalProperties.Schema
-		} else {
-			break
-		}
-	}
+	f.Type, s = elementOf(s)
 	switch {
 	case len(s.Type) == 0: // A CRD leaves out the type only for a value such as a quantity.
 		f.Type += "IntOrString"
@@ -93,4 +85,17 @@ func describeField(name string, s *openapi.Schema) Field {
 		f.Fields = append(f.Fields, child)
 	}
 	return f
+}
+
+// elementOf returns the schema inside any lists and maps, and their notation.
+func elementOf(s *openapi.Schema) (containers string, element *openapi.Schema) {
+	switch {
+	case s.Items != nil && s.Items.Schema != nil:
+		containers, element = elementOf(s.Items.Schema)
+		return "[]" + containers, element
+	case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
+		containers, element = elementOf(s.AdditionalProperties.Schema)
+		return "map[string]" + containers, element
+	}
+	return "", s
 }

@@ -127,7 +127,7 @@ var oddities = []string{
 	`"\x4"`, `"\ud800"`, `"\/"`, `"\U0010FFFF"`, "|", "|+", "|-", ">", "|1", "|2-", "|-2", "|9", "|0", "{}", "[]", "{", "[", "]", "}", ",",
 	"{a: b}", "[a,", "&a ", "*a", "<<: ", "<<: *a", "!!int ", "!!str ", "!!null ", "!", "! ", "010", "-1", "True", "1e3", "2024-01-02",
 	"%", "@", "`", "---", "--- ", "...", "~", "null", "\x00", "\x7f", "\u0085",
-	"\u2028", "\ufeff", "\uffff", "é", "a: b", "env:", "name: x", "nmae: x", "dnsPolicyy: x", "taints: []", "kind: Node", "kind: null", "items:", "'name': y",
+	"\u2028", "\ufeff", "\uffff", "é", "a: b", "env:", "name: x", "naame: x", "dnsPolicyy: x", "taints: []", "kind: Node", "kind: null", "items:", "'name': y",
 	strings.Repeat("k", 1030),
 }
 
