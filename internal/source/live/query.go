@@ -106,17 +106,28 @@ func (q query) list(ctx context.Context) (listResult, error) {
 	return result, err
 }
 
-// listPages trims each page before it requests the next, to bound memory. The pager of client-go prefetches pages.
+// listPages trims a page while the server sends the next. To bound memory, only one page at a time is decoded, where the pager
+// of client-go would hold several.
 func (q query) listPages(ctx context.Context, limit int64) (listResult, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	responses := make(chan rest.Result, 1)
+	fetch := func(token string) {
+		responses <- q.collection(metav1.ListOptions{Limit: limit, Continue: token}).Do(ctx)
+	}
 	var result listResult
-	for options := (metav1.ListOptions{Limit: limit}); ; {
-		page, err := q.collection(options).Do(ctx).Get()
+	for fetch(""); ; {
+		page, err := (<-responses).Get()
 		if err != nil {
 			return listResult{}, err
 		}
 		listMeta, err := meta.ListAccessor(page)
 		if err != nil {
 			return listResult{}, err
+		}
+		token := listMeta.GetContinue()
+		if token != "" {
+			go fetch(token)
 		}
 		err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
 			o, err := q.trim(item)
@@ -128,7 +139,7 @@ func (q query) listPages(ctx context.Context, limit int64) (listResult, error) {
 		}
 		q.client.meter.Load().Objects(meta.LenList(page))
 		result.resourceVersion = listMeta.GetResourceVersion()
-		if options.Continue = listMeta.GetContinue(); options.Continue == "" {
+		if token == "" {
 			return result, nil
 		}
 	}
