@@ -72,11 +72,12 @@ var allowed = map[string]string{
 	"pool":          "pool/... edit",
 	"pool/nodepool": "edit",
 
-	"source/dump":      "source source/trim layout yamldoc",
-	"source/live":      "source source/trim",
-	"source/metrics":   "history",
-	"source/inventory": "yamldoc",
-	"source/trim":      "redact",
+	"source/dump":       "source source/trim source/yamlfilter layout yamldoc",
+	"source/live":       "source source/trim",
+	"source/inventory":  "yamldoc",
+	"source/trim":       "redact",
+	"source/yamlfilter": "source/trim",
+	"source/metrics":    "history",
 
 	"edit":             "yamldoc",
 	"layout":           "redact window yamldoc",

@@ -61,7 +61,7 @@ could not be read.`,
 	o.addFromFlag(cmd)
 	o.addFleetFlags(a, cmd)
 	o.addUsageFlags(cmd, false)
-	o.output.addFlag(cmd, formatHTML, formatJUnit, formatCSV)
+	o.output.addFlag(cmd, formatHTML, formatJUnit, formatCSV, formatName)
 	return cmd
 }
 

@@ -36,7 +36,7 @@ type anyCluster interface {
 	audit(target *version.Version) *result.Audit
 	explainNode(name string) (explain.Explanation, error)
 	explainPod(namespace, name string) (explain.Explanation, error)
-	printStatus(a *app, output format) error
+	printStatus(a *app, o *statusOptions) error
 	printLayout(a *app) error
 	runPlan(a *app, cmd *cobra.Command, o *planOptions) error
 }
@@ -82,6 +82,7 @@ type readKinds func([]cluster.Kind) (*cluster.Snapshot, error)
 // readState reads the kinds that the given layout needs. It reads a second time if the cluster records a layout that
 // defines components of further kinds.
 func (r clusterReader) readState(read readKinds) (st *clusterState, err error) {
+	tuneMemory()
 	st = &clusterState{givenLayout: r.givenLayout, management: r.management, kinds: audit.Kinds(ptr.Deref(r.givenLayout, v1alpha1.InfraLayoutSpec{}))}
 	if st.snapshot, err = read(slices.Concat(st.kinds, r.nodePools)); err != nil {
 		return nil, err

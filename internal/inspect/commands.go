@@ -18,30 +18,19 @@ import (
 // CheckApplyCommands plans each oc infra apply command that the findings of an audit offer. If the plan would not resolve
 // the finding by itself, the fix becomes a manual one that says why. The layout is the one that the user gave, or nil.
 func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, findings []finding.Finding) []finding.Finding {
-	type outcome struct {
-		plan     *plan.Plan
-		obstacle string
+	var commands [][]string
+	for _, f := range findings {
+		commands = append(commands, lists.Map(filter.Where(f.Fix, isApply), applyArgs)...)
 	}
-	outcomes := map[string]outcome{}
-	try := func(args []string) outcome {
-		key := strings.Join(args, " ")
-		if _, done := outcomes[key]; !done {
-			p, err := planner.Make(s, applyOptions(layout, args))
-			outcomes[key] = outcome{p, planObstacle(p, err)}
-		}
-		return outcomes[key]
-	}
+	outcomes := planAll(commands, func(args []string) outcome { return outcomeOf(planner.Make(s, applyOptions(layout, args))) })
 	return lists.Map(findings, func(f finding.Finding) finding.Finding {
 		return f.WithFix(lists.FlatMap(f.Fix, func(a finding.Alternative) []finding.Alternative {
-			if len(a.Command) < 3 || !slices.Equal(a.Command[:3], []string{"oc", "infra", "apply"}) {
+			if !isApply(a) {
 				return finding.Fix{a}
 			}
-			// Planning is slow on a large cluster, and a part of the plan has no obstacle if the whole plan has none.
-			args, o := a.Command[3:], try(nil)
-			if o.obstacle != "" {
-				o = try(args)
-			}
-			if o.obstacle == "" && slices.ContainsFunc(o.plan.Findings, func(left plan.Finding) bool {
+			args := applyArgs(a)
+			o := outcomes[strings.Join(args, " ")]
+			if o.obstacle == "" && slices.ContainsFunc(o.findings, func(left plan.Finding) bool {
 				return left.Rule == f.Rule && left.Object == f.Object
 			}) {
 				o.obstacle = "Applying the layout as it is would not resolve this finding."
@@ -54,13 +43,19 @@ func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, f
 	})
 }
 
+func isApply(a finding.Alternative) bool {
+	return len(a.Command) >= 3 && slices.Equal(a.Command[:3], []string{"oc", "infra", "apply"})
+}
+
+func applyArgs(a finding.Alternative) []string { return a.Command[3:] }
+
 // applyOptions converts the flags that the audit's rules pass to oc infra apply.
 func applyOptions(layout *v1alpha1.InfraLayoutSpec, args []string) planner.Options {
 	o := planner.Options{Layout: layout}
 	for flag := range slices.Chunk(args, 2) {
 		switch flag[0] {
 		case "--only":
-			o.Only = flag[1:]
+			o.Only = append(o.Only, flag[1])
 		case "--until":
 			o.Until = plan.Stage(flag[1])
 		}
@@ -82,12 +77,17 @@ func planObstacle(p *plan.Plan, err error) string {
 	}
 	steps := p.Steps()
 	for _, f := range p.Findings {
-		losesData := f.Rule == planrule.MonitoringHistoryLost.Name || f.Rule == planrule.EmptyDirDiscarded.Name ||
-			f.Rule == planrule.PodDataLoss.Name || f.Rule == planrule.RegistryDataLoss.Name
-		// A plan also has the findings of the steps that --only and --until defer.
-		if losesData && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.Namespace == f.Object.Namespace }) {
+		if losesData(f, steps) {
 			return "The plan loses data, as its finding " + f.Rule + " explains."
 		}
 	}
 	return ""
+}
+
+// losesData reports whether a finding says that these steps lose data. A plan also has the findings of the steps that --only
+// and --until defer.
+func losesData(f plan.Finding, steps []plan.Step) bool {
+	isLoss := f.Rule == planrule.MonitoringHistoryLost.Name || f.Rule == planrule.EmptyDirDiscarded.Name ||
+		f.Rule == planrule.PodDataLoss.Name || f.Rule == planrule.RegistryDataLoss.Name
+	return isLoss && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.Namespace == f.Object.Namespace })
 }

@@ -71,8 +71,15 @@ func (s *testCluster) doActions(t *testing.T, report func() savingsReport) savin
 
 func (s *testCluster) wantAllReady(t *testing.T, namespace string) {
 	t.Helper()
+	var waiting []corev1.Pod
+	defer func() {
+		for _, pod := range waiting {
+			t.Logf("pod %s is not Ready: %+v", pod.Name, pod.Status.Conditions)
+		}
+	}()
 	eventually(t, "every pod is Ready", func() bool {
-		return !slices.ContainsFunc(s.pods(t, namespace, ""), func(pod corev1.Pod) bool { return !isReady(pod) })
+		waiting = slices.DeleteFunc(s.pods(t, namespace, ""), isReady)
+		return len(waiting) == 0
 	})
 }
 

@@ -44,6 +44,8 @@ type decoder struct {
 	rewrite func(*yaml.Node) (*yaml.Node, error)
 	// mayHaveTypos is true for a file that a person may have written. Its field names and values are checked for spelling.
 	mayHaveTypos bool
+	// parts are being decoded on other cores. They must be joined before this decoder adds anything itself.
+	parts []*part
 }
 
 // jsonStart tells JSON from YAML in flow style, whose keys are seldom quoted.
@@ -51,7 +53,7 @@ var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 // decodeFile turns the bytes of one file into trimmed objects. Every dump is read through it, whatever its format. The
 // JSON and YAML readers pass the syntax tree of one document or a few list items at a time to the decoder, so a large
-// file is never in memory as a whole.
+// file is never in memory as a whole, and is decoded on every core.
 func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 	d := &decoder{reader: r, rewrite: f.rewrite, mayHaveTypos: f.origin != writtenByTool}
 	text := bufio.NewReader(yamldoc.NewTextReader(data))
@@ -63,7 +65,7 @@ func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 	default:
 		err = d.readYAML(text, 0)
 	}
-	switch {
+	switch err = cmp.Or(d.joinParts(0), err); {
 	case err != nil:
 		return content{}, withoutPath(err)
 	case f.origin != foundInDirectory && !d.recognized:
@@ -110,7 +112,7 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	t := typeOf(n)
 	t.APIVersion, t.Kind = cmp.Or(t.APIVersion, implied.APIVersion), cmp.Or(t.Kind, implied.Kind)
 	gk, items := t.GroupVersionKind().GroupKind(), yamldoc.Field(n, "items")
-	wanted := slices.IndexFunc(d.kinds, func(k cluster.Kind) bool { return k.GroupKind() == gk })
+	wanted := d.indexOfKind(t)
 	if d.mayHaveTypos {
 		if err := d.checkSpelling(n, t, wanted); err != nil {
 			return err
@@ -177,23 +179,42 @@ func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) 
 	if name != "" && !source.Wants(kind, namespace, name) {
 		return nil
 	}
-	m, err := d.mapping(n, trim.For(kind))
+	o, err := d.convert(n, kind, t, namespace)
 	if err != nil {
 		return err
 	}
+	if d.isPart {
+		d.objects = append(d.objects, o) // joinParts shares its fields with the object before it.
+	} else {
+		d.objects = trim.Append(d.objects, o)
+	}
+	d.meter.Objects(1)
+	return nil
+}
+
+// convert returns a trimmed object as the Go type of its kind.
+func (d *decoder) convert(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta, namespace string) (cluster.Object, error) {
+	if !d.whole && t.GroupVersionKind() == kind.GroupVersionKind {
+		if o := d.typedObject(n, kind); o != nil {
+			o.SetNamespace(namespace)
+			return trim.Normalize(kind, o), nil
+		}
+	}
+	m, err := d.mapping(n, trim.For(kind))
+	if err != nil {
+		return nil, err
+	}
 	u := &unstructured.Unstructured{Object: m}
 	if u.GetName() == "" {
-		return d.errorAt(n, "the %s has no name", kind.Kind)
+		return nil, d.errorAt(n, "the %s has no name", kind.Kind)
 	}
 	u.SetGroupVersionKind(t.GroupVersionKind())
 	u.SetNamespace(namespace)
 	o, err := trim.Convert(kind, u)
 	if err != nil {
-		return d.errorAt(n, "%w", err)
+		return nil, d.errorAt(n, "%w", err)
 	}
-	d.objects = trim.Append(d.objects, o)
-	d.meter.Objects(1)
-	return nil
+	return o, nil
 }
 
 // checkRepeatedKeys detects documents that were concatenated without "---". Otherwise only one of them would be read.
