@@ -7,6 +7,7 @@ package removable
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -127,16 +128,39 @@ func (x search) try(workers []*corev1.Node) (needed sets.Set[*corev1.Node], safe
 		return needed, false
 	}
 
-	// An upgrade drains each of the remaining workers. A workload that could not be moved before is no reason to keep a worker.
+	// An upgrade drains each of the remaining workers.
 	after := sim.Snapshot().Without(lists.Map(workers, func(n *corev1.Node) cluster.Ref { return cluster.RefOf(n) })...)
 	for _, next := range x.hardestToDrain(after) {
-		failed := drainAll(forecast.New(after), after, []*corev1.Node{next})
-		if len(failed) > 0 && !drainAll(forecast.New(x.s), x.s, []*corev1.Node{next}).IsSuperset(failed) {
+		if !x.canDrainNext(workers, after, next) {
 			lastWhere(func(n *corev1.Node) bool { return cluster.Zone(n) == cluster.Zone(next) })
 			return needed, false
 		}
 	}
 	return nil, true
+}
+
+// smallCluster is the number of pods up to which the removed workers are drained again with each next one.
+const smallCluster = 1000
+
+// canDrainNext reports whether one more worker can be drained as well as it can today. after is the predicted cluster.
+func (x search) canDrainNext(removed []*corev1.Node, after *cluster.Snapshot, next *corev1.Node) bool {
+	failed := drainAll(forecast.New(after), after, []*corev1.Node{next})
+	if len(x.s.Pods()) <= smallCluster {
+		// The scheduler may not place the first pods as predicted. Draining all at once covers each of its choices.
+		maps.Copy(failed, drainAll(forecast.New(x.s), x.s, append(slices.Clone(removed), next)))
+	}
+	if len(failed) == 0 {
+		return true
+	}
+	today := drainAll(forecast.New(x.s), x.s, []*corev1.Node{next})
+	zoneShrinks := slices.ContainsFunc(removed, func(n *corev1.Node) bool { return cluster.Zone(n) == cluster.Zone(next) })
+	for workload := range failed {
+		// A drain that is only uncertain today would be more likely to fail in a smaller zone.
+		if r, failsToday := today[workload]; !failsToday || r.Placed == r.Pods && zoneShrinks {
+			return false
+		}
+	}
+	return true
 }
 
 // smallGroup is the size up to which a group of like workers is drained one by one. In a larger group, anti-affinity leaves a pod
@@ -168,12 +192,12 @@ func sharedLabels(n *corev1.Node) string {
 
 // drainAll cordons and drains nodes, and returns the workloads whose pods are not certain to be scheduled. The nodes stay in the
 // simulation, because a cordoned node still counts in a topology spread constraint.
-func drainAll(sim *forecast.Simulation, s *cluster.Snapshot, nodes []*corev1.Node) sets.Set[cluster.Ref] {
+func drainAll(sim *forecast.Simulation, s *cluster.Snapshot, nodes []*corev1.Node) map[cluster.Ref]forecast.Result {
 	sim.Update(lists.Map(nodes, func(n *corev1.Node) cluster.Object { return Cordoned(n) })...)
-	failed := sets.New[cluster.Ref]()
+	failed := map[cluster.Ref]forecast.Result{}
 	for _, r := range sim.Evict(lists.FlatMap(nodes, func(n *corev1.Node) []*corev1.Pod { return drain.Pods(s, n.Name) })...) {
 		if !r.Fits() {
-			failed.Insert(r.Workload)
+			failed[r.Workload] = r
 		}
 	}
 	return failed
