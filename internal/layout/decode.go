@@ -61,11 +61,12 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 	case *resource.Quantity:
 		d.quantity(n, target, path)
 	case *intstr.IntOrString:
-		if n.ShortTag() == "!!int" {
+		switch {
+		case n.ShortTag() == "!!int":
 			d.byKind(n, reflect.ValueOf(&target.IntVal).Elem(), path)
-		} else if n.Kind == yaml.ScalarNode {
+		case n.Kind == yaml.ScalarNode:
 			*target = intstr.FromString(n.Value)
-		} else {
+		default:
 			d.fail(n, path, "must be a number or a word, not %s", describe(n))
 		}
 	case *metav1.Duration:

@@ -103,7 +103,8 @@ func TestWhichKubeletConfigIsCopied(t *testing.T) {
 func TestNodesWaitForTheKubeletCopy(t *testing.T) {
 	t.Parallel()
 	w, apply := newWorld(t, maxPods("large", "worker", "", 500)(sample(t))), making(planner.Options{Layout: spec(t, withOwnConfigPool)})
-	for w.s.Get(kubeletCopy) == nil && !w.runFor(1, apply) {
+	for done := false; !done && w.s.Get(kubeletCopy) == nil; {
+		done = w.runFor(1, apply)
 	}
 	early := change(w.s, infraConfigPool, func(mcp *mcfgv1.MachineConfigPool) {
 		mcp.Spec.Configuration.Name, mcp.Spec.Configuration.Source = "rendered-infra-defaults", nil

@@ -100,8 +100,8 @@ func (c *capacity) leastLoadedFirst() []*corev1.Node {
 func (c *capacity) choose(given, candidates []*corev1.Node) []*corev1.Node {
 	chosen := slices.Clone(given)
 	for _, n := range candidates {
-		if more := append(chosen, n); c.allows(more) {
-			chosen = more
+		if chosen = append(chosen, n); !c.allows(chosen) {
+			chosen = chosen[:len(chosen)-1]
 		}
 	}
 	return chosen

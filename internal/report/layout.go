@@ -16,15 +16,15 @@ var layoutTemplates embed.FS
 
 // StarterLayout prints a layout in which each optional setting is commented out, with this cluster's values.
 func (t Terminal) StarterLayout(l *result.StarterLayout) error {
-	return t.printLayout("starter.yaml.tmpl", l)
+	return printLayout(t, "starter.yaml.tmpl", l)
 }
 
 // ReplacementLayout prints a commented layout for the OpenShift 4 cluster that replaces an OpenShift 3 cluster.
 func (t Terminal) ReplacementLayout(l result.ReplacementLayout) error {
-	return t.printLayout("replacement.yaml.tmpl", l)
+	return printLayout(t, "replacement.yaml.tmpl", l)
 }
 
-func (t Terminal) printLayout(name string, data any) error {
+func printLayout(t Terminal, name string, data any) error {
 	tmpl, err := template.New(name).Funcs(template.FuncMap{
 		"comment": yamlComment, "scalar": yamlScalar, "nested": yamlBlock,
 		"some": phrase.Some, "count": phrase.Count, "program": func() string { return t.Program },

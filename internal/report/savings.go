@@ -26,8 +26,8 @@ func (t Terminal) Savings(r *savings.Report) error {
 		for line := range strings.Lines(a.Advice) {
 			p.paragraph(indent, faint.of(strings.TrimSpace(line)))
 		}
-		for _, command := range a.Commands() {
-			p.line(spaces(indent+2), accent.of(phrase.Command(command...)))
+		for _, line := range a.Script() {
+			p.line(spaces(indent+2), accent.of(line))
 		}
 	}
 	p.heading("Infra nodes")

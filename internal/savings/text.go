@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -49,3 +50,13 @@ func (t Totals) Caveats() (sentences []string) {
 
 // String returns the subscriptions as "4", "4–6", "at least 4" or "unknown".
 func (n Need) String() string { return phrase.Range(n.Subscriptions, n.SubscriptionsAtMost) }
+
+// Script returns the commands as lines for a shell. Each runs only if those before it succeeded, so that a machine is never
+// removed after a failed drain.
+func (a Action) Script() []string {
+	lines := lists.Map(a.Commands(), func(argv []string) string { return phrase.Command(argv...) })
+	for i := range len(lines) - 1 {
+		lines[i] += " &&"
+	}
+	return lines
+}

@@ -1,7 +1,6 @@
 package subscription
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -97,10 +96,6 @@ func (c *Change) note(format string, args ...any) {
 
 func (r Requests) String() string {
 	return fmt.Sprintf("%.1f CPUs and %.1f GiB", float64(r.MilliCPU)/1000, float64(r.MemoryBytes)/(1<<30))
-}
-
-func (r Requests) compare(other Requests) int {
-	return cmp.Or(cmp.Compare(r.MemoryBytes, other.MemoryBytes), cmp.Compare(r.MilliCPU, other.MilliCPU))
 }
 
 // IsWorker reports whether a node has no role that could make it exempt.

@@ -65,7 +65,7 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 func sum(nodes []Node, byServer bool) Totals {
 	billable, unknown := filter.Where(nodes, Node.billable), filter.Where(nodes, Node.unknown)
 	windows := filter.Where(nodes, func(n Node) bool { return n.Windows })
-	pairs := func(nodes []Node) *int { return corePairs(lists.Map(nodes, func(n Node) int { return n.quarters })) }
+	pairs := func(nodes []Node) *int { return corePairs(lists.Map(nodes, func(n Node) int { return n.Quarters })) }
 	t := Totals{
 		BillableNodes: new(len(billable)), UnknownNodes: new(len(unknown)),
 		ExemptNodes: new(len(nodes) - len(billable) - len(unknown) - len(windows)),

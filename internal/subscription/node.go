@@ -62,7 +62,7 @@ func (c *Classifier) On(node string) []Workload {
 func (c *Classifier) classifyNode(n *corev1.Node) Node {
 	s := c.snapshot
 	node := Node{Name: n.Name, Role: roleOf(n), Zone: cluster.Zone(n), Telemetry: countedByTelemetry(s, n), Billable: new(true)}
-	node.quarters = quartersOf(n, cpusPerPair(s, n))
+	node.Quarters = quartersOf(n, cpusPerPair(s, n))
 	if cpus := int(n.Status.Capacity.Cpu().Value()); cpus > 0 {
 		node.CPUs = &cpus
 	}

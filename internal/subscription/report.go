@@ -65,9 +65,8 @@ type Node struct {
 	CPUs *int `json:"cpus"`
 	// Workloads lists what runs on an infra or storage node, or what runs on a control-plane node besides OpenShift.
 	Workloads []Workload `json:"workloads,omitempty"`
-
-	// quarters is the size in quarters of a core-pair, or 0 if it is not known.
-	quarters int
+	// Quarters is the size in quarters of a core-pair, or 0 if it is not known.
+	Quarters int `json:"-"`
 }
 
 // Status returns "billable", "exempt" or "unknown".

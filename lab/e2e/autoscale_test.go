@@ -78,7 +78,7 @@ func TestAutoscaledPool(t *testing.T) {
 			}
 		}},
 		testStep{"replaces a node", func(t *testing.T, s *testCluster) {
-			old := s.infraNodeIn(t, "us-east-1a")
+			old := s.infraNodeInZoneA(t)
 			s.runUnscaled(t, s.replaceArgs(t))
 			s.wantMoved(t, 2)
 			if s.wantScaling(t, scaling); slices.Contains(names(s.infraNodes(t)), old) {

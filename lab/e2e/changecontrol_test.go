@@ -21,7 +21,7 @@ func TestChangeControl(t *testing.T) {
 		testStep{"a dry run names each write that admission refuses", rehearsesAgainstPolicy},
 		testStep{"a saved plan is applied in three runs", appliesInThreeRuns},
 		testStep{"revert and replace are rehearsed too", func(t *testing.T, s *testCluster) {
-			for _, args := range [][]string{{"revert", "--all"}, {"replace", "node/" + s.infraNodeIn(t, "us-east-1a")}} {
+			for _, args := range [][]string{{"revert", "--all"}, {"replace", "node/" + s.infraNodeInZoneA(t)}} {
 				s.wantNoWrite(t, func() {
 					s.run(t, append(args, "--dry-run=server")...).exits(t, 0, "The dry run passed.")
 					if s.run(t, append(args, "--dry-run=true")...).exits(t, 0, "Ready:").printed("dry run") {

@@ -26,7 +26,7 @@ func TestDeadNode(t *testing.T) {
 			s := start(t, lab.Options{Edit: fewerWorkloads, From: []string{sample}, NodeLifecycle: true, NoMachineAPI: tc.with != ""})
 			s.watchRouter(t)
 			s.apply(t, "-f", layoutFile(t, "{pools: ["+tc.pool+"], components: {registry: {manage: false}}}"))
-			dead := s.infraNodeIn(t, "us-east-1a")
+			dead := s.infraNodeInZoneA(t)
 			must(t, s.FailNode(t.Context(), dead))
 			must(t, s.Settle(t.Context()))
 			if !s.auditNames(t, "infra-node-unhealthy", dead) {
@@ -56,7 +56,7 @@ func TestDeadNode(t *testing.T) {
 func replacesTheMachine(t *testing.T, s *testCluster, dead string) {
 	s.wantNoWrite(t, func() { s.run(t, "replace", "node/"+dead, "--dry-run").exits(t, 0, "1 machine") })
 	fixCase{rule: "infra-node-unhealthy", object: dead, command: "oc infra replace node/" + dead}.run(t, s)
-	s.infraNodeIn(t, "us-east-1a")
+	s.infraNodeInZoneA(t)
 }
 
 func replacesWithAWorker(t *testing.T, s *testCluster, dead string) {
@@ -75,8 +75,9 @@ func replacesWithAWorker(t *testing.T, s *testCluster, dead string) {
 	})
 }
 
-func (s *testCluster) infraNodeIn(t *testing.T, zone string) string {
+func (s *testCluster) infraNodeInZoneA(t *testing.T) string {
 	t.Helper()
+	const zone = "us-east-1a"
 	nodes := names(s.nodes(t, client.HasLabels{infraRole}, client.MatchingLabels{corev1.LabelTopologyZone: zone}))
 	if len(nodes) != 1 {
 		t.Fatalf("got the infra nodes %v in %s, want one", nodes, zone)

@@ -76,7 +76,7 @@ func TestHostedCluster(t *testing.T) {
 			}
 		}},
 		testStep{"replaces a node", func(t *testing.T, s *testCluster) {
-			old := s.infraNodeIn(t, "us-east-1a")
+			old := s.infraNodeInZoneA(t)
 			s.run(t, s.replaceArgs(t)...).exits(t, 0)
 			if s.wantMoved(t, 3); slices.Contains(names(s.infraNodes(t)), old) || len(s.infraNodePools(t)) != 3 {
 				t.Errorf("%s or its NodePool is still there", old)

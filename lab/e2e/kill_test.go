@@ -97,7 +97,7 @@ func workersKubeletConfig() *mcfgv1.KubeletConfig {
 
 // replaceArgs returns the arguments that replace the infra node in zone a: with a worker if it is one of adoptedNodes.
 func (s *testCluster) replaceArgs(t *testing.T) []string {
-	node := s.infraNodeIn(t, "us-east-1a")
+	node := s.infraNodeInZoneA(t)
 	if slices.Contains(adoptedNodes, node) {
 		return withLongGrace("replace", "node/"+node, "-o=json", "--with", spareWorker)
 	}

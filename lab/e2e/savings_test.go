@@ -33,10 +33,11 @@ type savingsReport struct {
 }
 
 // oc runs a command that oc-infra has suggested.
-func (s *testCluster) oc(t *testing.T, argv ...string) *process {
+func (s *testCluster) oc(t *testing.T, argv ...string) {
 	t.Helper()
 	if argv[1] == "infra" {
-		return s.apply(t, argv[3:]...)
+		s.apply(t, argv[3:]...)
+		return
 	} else if slices.Contains(argv, "drain") {
 		argv = append(argv, "--timeout=2m")
 	}
@@ -45,7 +46,7 @@ func (s *testCluster) oc(t *testing.T, argv ...string) *process {
 	if filepath.Base(paths.OC) != "oc" && argv[1] == "adm" {
 		argv = argv[1:] // kubectl has drain at the top.
 	}
-	return prepare(t, s.Kubeconfig, paths.OC, argv[1:]...).start(t).exits(t, 0)
+	prepare(t, s.Kubeconfig, paths.OC, argv[1:]...).start(t).exits(t, 0)
 }
 
 // doActions runs each action's commands, and checks that it saves what it says. It returns the first report.

@@ -72,12 +72,11 @@ func proxyTo(t *testing.T, address string) http.Handler {
 	return httputil.NewSingleHostReverseProxy(target)
 }
 
-func (s *testCluster) create(t *testing.T, format string, args ...any) *unstructured.Unstructured {
+func (s *testCluster) create(t *testing.T, format string, args ...any) {
 	t.Helper()
 	o := &unstructured.Unstructured{}
 	must(t, yaml.Unmarshal(fmt.Appendf(nil, format, args...), &o.Object))
 	must(t, s.Client.Create(t.Context(), o))
-	return o
 }
 
 // memoryOf returns four days of the memory of one pod.

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/savings"
 )
@@ -73,7 +72,7 @@ func Savings(w io.Writer, f *savings.Fleet) error {
 			add(savingsRow{
 				kind: "action", saved: strconv.Itoa(a.Subscriptions), corePairsSaved: strconv.Itoa(a.CorePairs),
 				summary: strings.TrimSpace(a.Summary + " " + a.Advice), nodes: strings.Join(a.Nodes, " "),
-				commands: strings.Join(lists.Map(a.Commands(), func(argv []string) string { return phrase.Command(argv...) }), " && "),
+				commands: strings.Join(a.Script(), " "),
 			})
 		}
 		if h := m.History; h != nil {

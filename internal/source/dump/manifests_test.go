@@ -88,7 +88,7 @@ func TestBadFiles(t *testing.T) {
 		"kind case":      {"apiVersion: v1\nkind: node\n", `line 2: unknown kind "node"; did you mean "Node"?`},
 		"not a kind":     {"apiVersion: v1\nkind: Ｎｏｄｅ\n", "cannot be the name of a kind"},
 		"group typo":     {"apiVersion: app/v1\nkind: Deployment\n", `line 1: unknown apiVersion "app/v1"; did you mean "apps/v1"?`},
-		"newer header":   {headerText + "formatVersion: 2\nnovelty: 1", "formatVersion is 2, and this oc-infra reads up to 1"},
+		"newer header":   {headerText + "formatVersion: 3\nnovelty: 1", "formatVersion is 3, and this oc-infra reads up to 2"},
 		"misspelt field": {headerText + "formatVersion: 1\nseen: [{resource: pods, namespace: a}]", `unknown field "seen[0].namespace"`},
 	} {
 		t.Run(name, func(t *testing.T) {
