@@ -36,6 +36,20 @@ rules:
 `
 )
 
+// usageRules let source/metrics find Prometheus and read the metrics API. A query needs the role cluster-monitoring-view too.
+const usageRules = `- apiGroups: ["route.openshift.io"]
+  resources: [routes]
+  resourceNames: [thanos-querier]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [default-ingress-cert]
+  verbs: [get]
+- apiGroups: ["metrics.k8s.io"]
+  resources: [pods]
+  verbs: [list]
+`
+
 // auditorRole has a rule for each API group, and one for each kind that is read by name.
 func auditorRole(kinds []cluster.Kind) string {
 	groups := map[string]sets.Set[string]{}
@@ -63,7 +77,7 @@ func auditorRole(kinds []cluster.Kind) string {
 		text += rule(group, groups[group], nil)
 	}
 	slices.Sort(named)
-	return text + strings.Join(named, "")
+	return text + strings.Join(named, "") + usageRules
 }
 
 func TestAuditorRole(t *testing.T) {

@@ -75,10 +75,10 @@ func (s *testCluster) auditor(t *testing.T) string {
 	return s.grant(t, "auditor", shippedRole(t))
 }
 
-// wantSameAudit compares the whole of two reports, apart from when each was taken.
+// wantSameAudit compares the whole of two reports, apart from when each was taken and why no use was measured.
 func wantSameAudit(t *testing.T, want, got *process) {
 	t.Helper()
-	when := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "capturedAt" })
+	when := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "capturedAt" || key == "usageNote" })
 	if diff := cmp.Diff(decode[map[string]any](t, want), decode[map[string]any](t, got), when); diff != "" {
 		t.Errorf("the audits differ (-want +got):\n%s", diff)
 	}
@@ -88,6 +88,9 @@ func auditorSeesAll(t *testing.T, s *testCluster) {
 	limited := launch(t, s.auditor(t), "audit", "-o=json").exits(t, 0)
 	if unchecked := decode[auditReport](t, limited).Unchecked; len(unchecked) > 0 {
 		t.Errorf("got the unchecked rules %v, want none", unchecked)
+	}
+	if limited.printed("you may not read") {
+		t.Error("the role may not look for the sources of measured use")
 	}
 	wantSameAudit(t, s.run(t, "audit", "-o=json").exits(t, 0), limited)
 }
