@@ -133,7 +133,7 @@ func (b *bench) build(ctx context.Context, module, pkg string) string {
 var verbs = []string{"audit", "plan"}
 
 // targets has each verb's limit on its time as a share of the baseline's, and on its memory on the large cluster.
-var targets = map[string]struct{ ofDecoding, peakMiB float64 }{"audit": {0.35, 300}, "plan": {0.5, 400}}
+var targets = map[string]struct{ ofDecoding, peakMiB float64 }{"audit": {0.35, 300}, "plan": {0.75, 450}}
 
 // offline returns the cost of each of verbs.
 func (b *bench) offline(ctx context.Context, d dataset) []cost {

@@ -50,13 +50,16 @@ func EffectiveLayout(s *cluster.Snapshot, given *v1alpha1.InfraLayoutSpec) (layo
 func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 	layout, warnings := EffectiveLayout(s, o.Layout)
 	a := &result.Audit{
-		Overview:    overview.Of(s, &layout),
 		UsageSource: s.Origin().Usage.Source(), UsageNote: s.Origin().Usage.Describe(),
 		Warnings: warnings, Rules: audit.Rules(),
 		Live: s.Origin().Live, InfrastructureName: s.Infrastructure().InfrastructureName,
 	}
+	var describing sync.WaitGroup
+	describing.Go(func() {
+		a.Overview, a.GuardRefusals = overview.Of(s, &layout), guard.Preview(s, layout.ExemptWorkloads, existingPools(s, layout))
+	})
 	a.Report, a.Survival = audit.RunWithSurvival(s, audit.Options{Layout: layout, TargetVersion: o.TargetVersion})
-	a.GuardRefusals = guard.Preview(s, layout.ExemptWorkloads, existingPools(s, layout))
+	describing.Wait()
 	if o.TargetVersion != nil {
 		a.TargetVersion = o.TargetVersion.String()
 	} else {

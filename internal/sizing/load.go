@@ -59,12 +59,24 @@ type Load struct {
 // LoadOf returns the Load of a number of pods of a workload.
 func LoadOf(s *cluster.Snapshot, workload cluster.Ref, spec *corev1.PodSpec, replicas int) Load {
 	used, _ := s.Origin().Usage.Of(workload)
-	requests := amountOf(resourcehelpers.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelpers.PodResourcesOptions{}))
+	requests := requestsOf(spec)
 	l := Load{Replicas: replicas, Each: requests.Max(Amount{used.MilliCPU, used.MemoryBytes}), MemoryBytesPerDay: used.MemoryBytesPerDay}
 	if a := spec.Affinity; a != nil && a.PodAntiAffinity != nil {
 		l.excludesOwnReplica = len(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 	}
 	return l
+}
+
+func requestsOf(spec *corev1.PodSpec) Amount {
+	if len(spec.InitContainers) > 0 || spec.Resources != nil {
+		return amountOf(resourcehelpers.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelpers.PodResourcesOptions{}))
+	}
+	// A plain sum is several times faster, and the search for removable workers adds up every pod.
+	sum := amountOf(spec.Overhead)
+	for i := range spec.Containers {
+		sum = sum.Plus(amountOf(spec.Containers[i].Resources.Requests))
+	}
+	return sum
 }
 
 // OfPod returns the larger of a pod's requests and its workload's measured use.
