@@ -13,11 +13,11 @@ export CGO_ENABLED ?= 0
 TEST_ENV = GOGC=400
 
 # The packages that start goroutines, the tests of the confirmation prompt, and one lab test each for apply and the operator.
-RACE_PACKAGES = apply fleet operator report source/dump source/live
+RACE_PACKAGES = apply fleet inspect operator report source/dump source/live
 RACE_CLI_TESTS = TestOnlyYes|TestInterrupt
 RACE_LAB_TESTS = TestHalfDoneByHand|TestCredentialsStayInTheCluster
 
-.PHONY: help build install demo test test-unit test-lab test-race test-kill test-differential lint generate verify bench
+.PHONY: help build install demo test test-unit test-lab test-race test-kill test-savings test-differential lint generate verify bench
 .PHONY: dist release test-release image bundle push vulncheck
 
 help: ## List the targets
@@ -56,6 +56,9 @@ test-race: ## Run the code that starts goroutines under the race detector (needs
 
 test-kill: ## Kill apply and revert after each of their writes in turn
 	$(TEST_ENV) go -C lab test -count=1 -timeout 2h ./e2e -run TestKill -kill-each
+
+test-savings: ## Carry out the actions of savings on 200 seeded clusters
+	$(TEST_ENV) go -C lab test -count=1 -timeout 1h -parallel 3 -v ./e2e -run TestSavingsOfSeededClusters -savings-clusters 200
 
 test-differential: ## Compare the forecast with the real scheduler on 10,000 random cases
 	$(TEST_ENV) go -C lab test -count=1 -timeout 2h -v ./differential -cases 10000
