@@ -83,6 +83,12 @@ func newCapacity(s *cluster.Snapshot) *capacity {
 	return c
 }
 
+// HasRoom reports whether the workers, without the removed ones, have the CPU and memory for all their pods while one is drained.
+func HasRoom(s *cluster.Snapshot, removed []string) bool {
+	c := newCapacity(s)
+	return c.allows(filter.Where(c.workers, func(n *corev1.Node) bool { return slices.Contains(removed, n.Name) }))
+}
+
 // leastLoadedFirst orders the workers so that the zones end up even: the next worker is from the zone that has the most left.
 func (c *capacity) leastLoadedFirst() []*corev1.Node {
 	left := map[*corev1.Node]int{}

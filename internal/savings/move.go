@@ -41,7 +41,9 @@ func (e *estimate) removeWorkersAndMove() {
 	if obstacle != "" && e.Given == nil && len(e.Effective.Pools) == 0 {
 		// A cluster that cannot create machines may still turn some of the remaining workers into infra nodes.
 		if nodes := proposeNodes(start, found.Workers); len(nodes) > 0 {
-			if adopting, why := makePlan(start, planner.Options{Nodes: nodes}); why == "" {
+			// Adopting takes workers from the applications, so it is held to the same spare capacity as a removal.
+			adopting, why := makePlan(start, planner.Options{Nodes: nodes})
+			if why == "" && len(adopting.Pools[0].Components) > 0 && removable.HasRoom(adopting.After, found.Workers) {
 				p, obstacle, command = adopting, "", slices.Concat(command, []string{"--nodes", strings.Join(nodes, ",")})
 			}
 		}
