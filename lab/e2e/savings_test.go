@@ -24,10 +24,10 @@ var savingsClusters = flag.Int("savings-clusters", 6, "how many seeded clusters 
 type savingsReport struct {
 	Today, Best struct{ CorePairs, Machines int }
 	Actions     []struct {
-		Summary   string
-		CorePairs int
-		Command   []string
-		Then      [][]string
+		Summary, Advice string
+		CorePairs       int
+		Command         []string
+		Then            [][]string
 	}
 	RemovableWorkers []string
 }
@@ -55,10 +55,17 @@ func (s *testCluster) doActions(t *testing.T, report func() savingsReport) savin
 	promised := report()
 	want := promised.Today.CorePairs
 	for _, a := range promised.Actions {
+		commands := [][]string{a.Command}
 		if a.Command == nil {
-			t.Fatalf("the action %q has no command", a.Summary)
+			// The advice leaves a decision to the administrator, such as the outage of a single replica, and then gives the command.
+			commands = nil
+			for line := range strings.Lines(a.Advice) {
+				if strings.HasPrefix(line, "oc ") {
+					commands = append(commands, strings.Fields(line))
+				}
+			}
 		}
-		for _, argv := range append([][]string{a.Command}, a.Then...) {
+		for _, argv := range append(commands, a.Then...) {
 			s.oc(t, argv...)
 		}
 		want -= a.CorePairs
@@ -131,7 +138,11 @@ func TestSavingsOfSeededClusters(t *testing.T) {
 					s.wantAllReady(t, c.name)
 					actions.Add(int32(len(promised.Actions)))
 					if removed.Add(int32(len(promised.RemovableWorkers))); len(promised.RemovableWorkers) > 0 {
-						workers := slices.DeleteFunc(s.nodes(t, client.MatchingLabels{"seed": c.name}), func(n corev1.Node) bool { return len(n.Spec.Taints) > 0 })
+						workers := slices.DeleteFunc(s.nodes(t, client.MatchingLabels{"seed": c.name}), func(n corev1.Node) bool {
+							// Only a zone that lost a worker is drained again. Another may never have had room for that.
+							inZone := func(name string) bool { return strings.HasPrefix(name, c.name+"-"+n.Labels[corev1.LabelTopologyZone]) }
+							return len(n.Spec.Taints) > 0 || !slices.ContainsFunc(promised.RemovableWorkers, inZone)
+						})
 						s.oc(t, "oc", "adm", "drain", workers[c.random.IntN(len(workers))].Name, "--delete-emptydir-data")
 						s.wantAllReady(t, c.name)
 					}
