@@ -135,7 +135,8 @@ func TestPlanSaysThatAROBillsTheSize(t *testing.T) {
 	t.Parallel()
 	const name = "field/aro-size-not-waived.yaml"
 	unwrapped := func(args []string) string { return strings.Join(strings.Fields(run(t, answers, args...)), " ") }
-	wantAll(t, unwrapped(caseArgs(t, name)), "does not waive its fee for the size Standard_D8s_v3", "Standard_E4s_v5", "--instance-type")
+	wantNone(t, unwrapped(caseArgs(t, name)), "would be billable")
+	wantAll(t, unwrapped(caseArgs(t, name, "--instance-type", "Standard_D8s_v3")), "does not waive its fee for the size Standard_D8s_v3", "Standard_E4s_v5", "--instance-type")
 	wantNone(t, unwrapped(caseArgs(t, name, "--instance-type", "Standard_E8s_v5")), "would be billable")
 }
 

@@ -35,8 +35,9 @@ var readingOrders = map[string][]string{
 	},
 }
 
-// varying matches what differs between two runs: times, ages and the random ends of the names of Machines.
-var varying = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d|\b(\d+[ms])+\b|-us-east-1[a-c]-\w{5}\b`)
+// varying matches what differs between two runs: times, ages, the random ends of the names of Machines, and how many nodes
+// the scheduler spreads a component over.
+var varying = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d|\b(\d+[ms])+\b|-us-east-1[a-c]-\w{5}\b|\b[23] infra nodes`)
 
 func TestEveryPageIsRun(t *testing.T) {
 	var listed []string
