@@ -46,7 +46,7 @@ test-unit: ## Run the tests that need no API server
 # The two longest packages are named first, so that they start first.
 test-lab: ## Run the tests against the lab
 	go -C lab/argocd tool -n argocd >/dev/null
-	$(TEST_ENV) go -C lab test -count=1 -timeout 30m -parallel 3 ./e2e ./operator ./...
+	$(TEST_ENV) go -C lab test -count=1 -timeout 1h -parallel 3 ./e2e ./operator ./...
 
 # The lab's tests run oc-infra as a separate program, so there only that program is built with the race detector.
 test-race: ## Run the code that starts goroutines under the race detector (needs a C compiler)
