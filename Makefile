@@ -63,6 +63,8 @@ test-savings: ## Carry out the actions of savings on 200 seeded clusters
 test-differential: ## Compare the forecast with the real scheduler on 10,000 random cases
 	$(TEST_ENV) go -C lab test -count=1 -timeout 2h -v ./differential -cases 10000
 
+# The linter's cache holds absolute paths, so it reports false errors from another checkout of the same code.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/.lint-cache
 lint: ## Run golangci-lint on each module
 	golangci-lint run ./...
 	cd lab && golangci-lint run ./...
