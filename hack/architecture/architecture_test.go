@@ -20,7 +20,7 @@ const (
 )
 
 // basic are the packages that any package may import.
-const basic = "cluster finding filter lists phrase"
+const basic = "cluster finding lists phrase"
 
 // allowed says what else each package under internal/ may import. An entry such as "source/..." includes subpackages.
 var allowed = map[string]string{
@@ -84,7 +84,7 @@ var allowed = map[string]string{
 	"monitoringconfig": "redact yamldoc",
 	"redact":           "yamldoc",
 
-	"cluster": "", "drain": "", "filter": "", "finding": "", "lists": "", "nodedata": "", "phrase": "", "pool/machineset": "",
+	"cluster": "", "drain": "", "finding": "", "lists": "", "nodedata": "", "phrase": "", "pool/machineset": "",
 	"history": "", "source": "", "timing": "", "window": "", "yamldoc": "",
 
 	// These packages are only for tests.

@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/infranodes/oc-infra/config"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/install"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const (
@@ -134,7 +134,7 @@ func convert[T any](o *install.Object) (typed T, err error) {
 // takeInstallStrategy moves the Deployment, its ServiceAccount and that account's roles into the CSV, and returns the rest.
 func (b *bundle) takeInstallStrategy(objects []*install.Object) ([]*install.Object, error) {
 	find := func(kind, name string) *install.Object {
-		o, _ := filter.First(objects, func(o *install.Object) bool { return o.GetKind() == kind && o.GetName() == name })
+		o, _ := lists.Find(objects, func(o *install.Object) bool { return o.GetKind() == kind && o.GetName() == name })
 		return o
 	}
 	operator := find("Deployment", packageName)

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -55,8 +54,8 @@ type Proposal struct {
 	Risks []string
 	// Unsuitable are the workers that were ruled out, and Others are those that are suitable and were not chosen.
 	Unsuitable, Others []Node
-	// Unseen says why the input may lack pods or volumes of the workers, or is "".
-	Unseen string
+	// WhyIncomplete says why the input may lack pods or volumes of the workers, or is "".
+	WhyIncomplete string
 }
 
 // Names returns the names of the proposed nodes.
@@ -78,18 +77,18 @@ func (p Proposal) Caveats() []string {
 		sentences = append(sentences, fmt.Sprintf("The plan for these nodes is blocked until you accept %s. Read what it says about %s before you apply it.",
 			phrase.List(p.Risks), phrase.Plural(len(p.Risks), "that risk", "those risks")))
 	}
-	if p.Unseen != "" {
-		sentences = append(sentences, "The workers may have applications or local volumes that were not seen: "+phrase.EndSentence(p.Unseen))
+	if p.WhyIncomplete != "" {
+		sentences = append(sentences, "The workers may have applications or local volumes that were not seen: "+phrase.EndSentence(p.WhyIncomplete))
 	}
 	return sentences
 }
 
 // Propose returns the first choice of workers whose plan has no obstacle.
 func Propose(s *cluster.Snapshot, r Request) Proposal {
-	p := Proposal{Unseen: cmp.Or(s.Unseen(cluster.Nodes, ""), s.Unseen(cluster.Pods, ""),
-		s.Unseen(cluster.PersistentVolumes, ""), s.Unseen(cluster.PersistentVolumeClaims, ""))}
+	p := Proposal{WhyIncomplete: cmp.Or(s.WhyIncomplete(cluster.Nodes, ""), s.WhyIncomplete(cluster.Pods, ""),
+		s.WhyIncomplete(cluster.PersistentVolumes, ""), s.WhyIncomplete(cluster.PersistentVolumeClaims, ""))}
 	all := survey(s, r)
-	for _, w := range filter.Where(all, func(w *worker) bool { return w.unsuitable != "" }) {
+	for _, w := range lists.Filter(all, func(w *worker) bool { return w.unsuitable != "" }) {
 		p.Unsuitable = append(p.Unsuitable, Node{w.name, w.unsuitable})
 	}
 	chosen := p.search(all, r)
@@ -158,7 +157,7 @@ func bySize(a, b *worker) int {
 func pick(all []*worker, count int, volumeZones []string, order func(a, b *worker) int, without *worker) []*worker {
 	var chosen []*worker
 	taken, left, workersLeft := map[string]int{}, map[string]int{}, 0
-	for _, w := range filter.Where(all, func(w *worker) bool { return w.takesApplications }) {
+	for _, w := range lists.Filter(all, func(w *worker) bool { return w.takesApplications }) {
 		left[w.zone]++
 		workersLeft++
 	}
@@ -169,7 +168,7 @@ func pick(all []*worker, count int, volumeZones []string, order func(a, b *worke
 		return taken[w.zone]
 	}
 	for range count {
-		free := filter.Where(all, func(w *worker) bool {
+		free := lists.Filter(all, func(w *worker) bool {
 			isNeeded := workersLeft == 1 || w.zoneHasApplicationVolume && left[w.zone] == 1
 			return w.unsuitable == "" && w != without && !isNeeded && !slices.Contains(chosen, w)
 		})

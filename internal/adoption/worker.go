@@ -9,9 +9,9 @@ import (
 	resourcehelpers "k8s.io/component-helpers/resource"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -41,7 +41,7 @@ func survey(s *cluster.Snapshot, r Request) []*worker {
 	}) {
 		w := &worker{
 			name: n.Name, zone: cluster.Zone(n), cpus: n.Status.Capacity.Cpu().Value(), memory: n.Status.Capacity.Memory().Value(),
-			podsUnseen: s.Unseen(cluster.Pods, "") != "", unsuitable: whyUnsuitable(s, n, r.Components),
+			podsUnseen: s.WhyIncomplete(cluster.Pods, "") != "", unsuitable: whyUnsuitable(s, n, r.Components),
 			takesApplications: health.InService(s, n) && !slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint),
 		}
 		for _, pod := range s.PodsOn(n.Name) {
@@ -62,7 +62,7 @@ func survey(s *cluster.Snapshot, r Request) []*worker {
 }
 
 func volumeZonesOf(s *cluster.Snapshot, pod *corev1.Pod) (zones []string) {
-	for _, v := range filter.Where(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
+	for _, v := range lists.Filter(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
 		if pv, _ := nodedata.VolumeOfClaim(s, pod.Namespace, v.PersistentVolumeClaim.ClaimName); pv != nil {
 			zones = append(zones, forecast.RequiredDomains(pv, "zone")...)
 		}
@@ -75,12 +75,12 @@ func whyUnsuitable(s *cluster.Snapshot, n *corev1.Node, components []cluster.Wor
 		return "it is out of service"
 	}
 	if data := nodedata.OnNode(s, n).Of(nodedata.LocalVolume, nodedata.HostPathVolume, nodedata.RetainedVolume, nodedata.OSD); len(data) > 0 {
-		return "it holds the " + phrase.Some(nodedata.Names(data))
+		return "it holds the " + phrase.ShortList(nodedata.Names(data))
 	}
 	if purpose := machineset.SpecialPurpose(n); purpose != "" {
 		return purpose
 	}
-	if taints := filter.Where(n.Spec.Taints, cluster.IsBlockingTaint); len(taints) > 0 {
+	if taints := lists.Filter(n.Spec.Taints, cluster.IsBlockingTaint); len(taints) > 0 {
 		return "it is reserved by the taint " + phrase.Taints(taints)
 	}
 	for _, w := range components {

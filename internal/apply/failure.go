@@ -13,8 +13,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/runrecord"
@@ -72,7 +72,7 @@ func (r *Runner) completeFailure(failure *runrecord.Failure) *runrecord.Failure 
 }
 
 func readinessOf(s *cluster.Snapshot, w cluster.Workload) runrecord.Workload {
-	return runrecord.Workload{Ref: w.Ref(), Wanted: w.Replicas, Ready: filter.Count(cluster.ActivePods(s, w.Ref()), cluster.PodReady)}
+	return runrecord.Workload{Ref: w.Ref(), Wanted: w.Replicas, Ready: lists.Count(cluster.ActivePods(s, w.Ref()), cluster.PodReady)}
 }
 
 // retryTransient turns the error of a pass into a Status that asks for another pass, or into a Failure if that cannot help.

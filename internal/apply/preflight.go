@@ -151,7 +151,7 @@ func (p *preflight) dryRun(ctx context.Context, s *cluster.Snapshot, steps []pla
 		}
 		if len(response.AlteredFields) > 0 {
 			cause := fmt.Sprintf("the dry run shows that admission would alter the write (%s): it removes or changes %s",
-				describe(step), phrase.Some(response.AlteredFields))
+				describe(step), phrase.ShortList(response.AlteredFields))
 			return (&runrecord.Failure{Reason: runrecord.Altered, Cause: cause, Next: exemptFromAdmission}).SetPhase(checkPhase)
 		}
 		p.passed.Store(step.Object, true)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/runrecord"
@@ -94,7 +94,7 @@ func try(ctx context.Context, client *Client, s *cluster.Snapshot, step plan.Ste
 		result.Result, result.Error, result.Reason = runrecord.Refused, err.Error(), failureFor(authorizedError{err}).Reason
 	case len(response.AlteredFields) > 0:
 		result.Result, result.Reason = runrecord.Refused, runrecord.Altered
-		result.Error = "admission would remove or change " + phrase.Some(response.AlteredFields)
+		result.Error = "admission would remove or change " + phrase.ShortList(response.AlteredFields)
 	default:
 		result.Result = runrecord.Accepted
 	}
@@ -103,7 +103,7 @@ func try(ctx context.Context, client *Client, s *cluster.Snapshot, step plan.Ste
 
 // refusal returns the Failure for the refused steps, or nil if there are none.
 func refusal(steps []runrecord.StepResult) *runrecord.Failure {
-	refused := filter.Where(steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Refused })
+	refused := lists.Filter(steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Refused })
 	if len(refused) == 0 {
 		return nil
 	}

@@ -60,7 +60,7 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 		return Status{Phase: id}, nil
 	}
 	slices.Sort(waitReasons)
-	return Status{Phase: id, Message: phrase.Some(slices.Compact(waitReasons)), Fix: fix, Retry: r.timings.Poll}, nil
+	return Status{Phase: id, Message: phrase.ShortList(slices.Compact(waitReasons)), Fix: fix, Retry: r.timings.Poll}, nil
 }
 
 // writeStep sends one step, records the outcome and refreshes the object in the cache.
@@ -89,7 +89,7 @@ func (r *Runner) writeStep(ctx context.Context, phase plan.PhaseID, step plan.St
 	}
 	if len(response.AlteredFields) > 0 {
 		cause := fmt.Sprintf("admission altered the write (%s): it removed or changed %s",
-			describe(step), phrase.Some(response.AlteredFields))
+			describe(step), phrase.ShortList(response.AlteredFields))
 		if r.state != stateRollingBack {
 			return r.failAltered(phase, step, cause)
 		}

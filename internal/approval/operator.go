@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -23,7 +22,7 @@ func CheckOperator(p *plan.Plan) (f finding.Finding, undoes bool) {
 		return f, false
 	}
 	// The nodes that the plan predicts have no Machines, so the next plan would take them for adopted nodes.
-	predicted := filter.Where(p.After.Objects(cluster.Nodes), func(n cluster.Object) bool { return p.Before.Node(n.GetName()) == nil })
+	predicted := lists.Filter(p.After.Objects(cluster.Nodes), func(n cluster.Object) bool { return p.Before.Node(n.GetName()) == nil })
 	next, err := planner.Make(p.After.Without(lists.Map(predicted, cluster.RefOf)...), planner.Options{Layout: &layout.Spec})
 	if err != nil {
 		return f, false // The operator does nothing with a layout that it cannot plan.
@@ -31,12 +30,12 @@ func CheckOperator(p *plan.Plan) (f finding.Finding, undoes bool) {
 	var undone []string
 	for _, ours := range p.Steps() {
 		if slices.ContainsFunc(next.Steps(), func(theirs plan.Step) bool { return overwrites(theirs, ours) }) {
-			undone = filter.AppendNew(undone, ours.Object.String())
+			undone = lists.AppendUnique(undone, ours.Object.String())
 		}
 	}
 	ref := cluster.InfraLayouts.Ref("", layout.Name)
 	return rule.OperatorWouldUndo.On(ref,
-		fmt.Sprintf("The operator enforces this InfraLayout, and would undo the change to %s.", phrase.Some(undone)),
+		fmt.Sprintf("The operator enforces this InfraLayout, and would undo the change to %s.", phrase.ShortList(undone)),
 		finding.Advice("Make the change in the InfraLayout, and let the operator carry it out:").Then(finding.OC("edit", ref)).
 			Or(finding.Advice("Pause the operator, and update the InfraLayout before you resume it:").
 				Then(finding.OC("patch", ref, "--type=merge", "-p", `{"spec":{"paused":true}}`)))), len(undone) > 0

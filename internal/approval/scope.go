@@ -11,7 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/redact"
@@ -97,7 +97,7 @@ func (sc *Scope) Violations(p *plan.Plan) []string {
 	for _, step := range p.Steps() {
 		// The first release saved credentials in full, so a step may also match without being masked.
 		if v := sc.violation(masked(step)); v != "" && sc.violation(step) != "" && !sc.onNewMachine(p.Before, step.Object) {
-			violations = filter.AppendNew(violations, v)
+			violations = lists.AppendUnique(violations, v)
 		}
 	}
 	return violations
@@ -136,12 +136,12 @@ func (sc *Scope) violation(step plan.Step) string {
 	case step.Action != plan.Patch && first == nil:
 		return fmt.Sprintf("it does not %s %s", step.Action, step.Object)
 	case len(extra) > 0:
-		return fmt.Sprintf("%s: it does not %s", step.Object, phrase.Some(sets.List(extra)))
+		return fmt.Sprintf("%s: it does not %s", step.Object, phrase.ShortList(sets.List(extra)))
 	case step.Action == plan.Create:
 		// A patch may do less than was approved, because it was partly applied. A manifest with fewer fields is a different
 		// object.
 		if missing := describe(first.Changes).Difference(planned); len(missing) > 0 {
-			return fmt.Sprintf("%s: the run would no longer %s", step.Object, phrase.Some(sets.List(missing)))
+			return fmt.Sprintf("%s: the run would no longer %s", step.Object, phrase.ShortList(sets.List(missing)))
 		}
 	}
 	return ""

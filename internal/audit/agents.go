@@ -11,9 +11,9 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -62,7 +62,7 @@ func checkAgents(c *check) {
 		for _, n := range c.nodes.infra {
 			selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
 			if selected && len(untolerated) > 0 {
-				tainted, taints = append(tainted, n), filter.AppendNew(taints, permanentTaints(untolerated)...)
+				tainted, taints = append(tainted, n), lists.AppendUnique(taints, permanentTaints(untolerated)...)
 			} else if !selected && cluster.Selects(&ds.Spec.Template.Spec, n) && c.isolation.usesDefaultSelector(ds.Namespace) {
 				unselected = append(unselected, n)
 			}
@@ -103,11 +103,11 @@ func changeTaintFix(ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.
 	var commands []finding.Fix
 	for _, t := range taints {
 		// oc adm taint fails on a node that already has the taint to add, or lacks the taint to remove.
-		affected := filter.Where(nodes, hasTaint(t))
+		affected := lists.Filter(nodes, hasTaint(t))
 		noSchedule := corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffectNoSchedule}
 		if !cluster.Tolerates(ds.Spec.Template.Spec.Tolerations, noSchedule) {
 			alternative = "another taint that it tolerates, or a default node selector"
-		} else if lacking := filter.Where(affected, not(hasTaint(noSchedule))); len(lacking) > 0 {
+		} else if lacking := lists.Filter(affected, not(hasTaint(noSchedule))); len(lacking) > 0 {
 			commands = append(commands, ocOnNodes("adm taint nodes", lacking, noSchedule.ToString()))
 		}
 		// Taints that differ only in their value are removed by the same command.
@@ -137,8 +137,8 @@ func addTolerationFix(ctx *auditContext, ds *appsv1.DaemonSet, taints []corev1.T
 	var keys []string
 	tolerations := slices.Clone(ds.Spec.Template.Spec.Tolerations)
 	for _, t := range taints {
-		keys = filter.AppendNew(keys, t.Key)
-		tolerations = filter.AppendNew(tolerations, corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists})
+		keys = lists.AppendUnique(keys, t.Key)
+		tolerations = lists.AppendUnique(tolerations, corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists})
 	}
 	add := "Add a toleration for " + phrase.List(keys) + ", with operator Exists,"
 	switch in, class := ctx.instances.controllerOf(ref), classOf(ctx.classifier, ds); {

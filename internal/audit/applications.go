@@ -8,8 +8,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -50,7 +50,7 @@ func checkAppOnInfra(c *check) {
 
 // requireOwnersOnInfra needs the workloads of the pods on infra nodes, because a workload can show who deployed its pods.
 func requireOwnersOnInfra(c *check) bool {
-	return c.Unseen(cluster.Pods, "") == "" && every(c.nodes.infraLabelled, func(n *corev1.Node) bool {
+	return c.WhyIncomplete(cluster.Pods, "") == "" && every(c.nodes.infraLabelled, func(n *corev1.Node) bool {
 		return every(c.PodsOn(n.Name), func(pod *corev1.Pod) bool {
 			return c.requireObject(c.Owner(pod), cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.Jobs)
 		})
@@ -67,7 +67,7 @@ type workloadOnNodes struct {
 func workloadsOn(nodes []*corev1.Node, cl *subscription.Classifier, class subscription.Class) map[cluster.Ref]workloadOnNodes {
 	found := map[cluster.Ref]workloadOnNodes{}
 	for _, n := range nodes {
-		for _, w := range filter.Where(cl.On(n.Name), func(w subscription.Workload) bool { return w.Class == class }) {
+		for _, w := range lists.Filter(cl.On(n.Name), func(w subscription.Workload) bool { return w.Class == class }) {
 			w.Pods += found[w.Object].Pods
 			found[w.Object] = workloadOnNodes{w, append(found[w.Object].nodes, n)}
 		}
@@ -92,7 +92,7 @@ func evictionFix(ctx *auditContext, app cluster.Ref, nodes []*corev1.Node) findi
 			restart = finding.OC("rollout restart", app)
 		}
 	}
-	eligible := filter.Where(nodes, NodeConstraintsOf(ctx.Snapshot, app.Namespace, spec).Allows)
+	eligible := lists.Filter(nodes, NodeConstraintsOf(ctx.Snapshot, app.Namespace, spec).Allows)
 	if i := slices.IndexFunc(eligible, ctx.isolation.protects); i >= 0 {
 		return ctx.isolation.keepOffFix(app, eligible[i])
 	}
@@ -121,7 +121,7 @@ func checkWorkersLeft(c *check) {
 	}
 	c.require(cluster.Schedulers)
 	workers, selector := c.NodesWhere(acceptsApplications), c.isolation.defaultSelector
-	selected := filter.Where(workers, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) })
+	selected := lists.Filter(workers, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) })
 	const effect = " Applications, and the OpenShift Deployments that tolerate no taints, have no worker to run on."
 	switch {
 	case len(workers) == 0:
@@ -136,7 +136,7 @@ func checkWorkersLeft(c *check) {
 
 // uncordonWorkersFix uncordons those of the workers that are fit to run pods.
 func uncordonWorkersFix(ctx *auditContext, workers []*corev1.Node) finding.Fix {
-	if healthy := filter.Where(workers, func(n *corev1.Node) bool { return uncordonObstacle(ctx, n) == "" }); len(healthy) > 0 {
+	if healthy := lists.Filter(workers, func(n *corev1.Node) bool { return uncordonObstacle(ctx, n) == "" }); len(healthy) > 0 {
 		workers = healthy
 	}
 	return resolveUnless(uncordonObstacle(ctx, workers[0]), "Uncordon the workers, unless someone is working on them.",
@@ -145,7 +145,7 @@ func uncordonWorkersFix(ctx *auditContext, workers []*corev1.Node) finding.Fix {
 
 // addWorkersFirst adds a first step to a fix that keeps applications off infra nodes, if they have no other node.
 func addWorkersFirst(s *cluster.Snapshot, fix finding.Fix) finding.Fix {
-	if s.Unseen(cluster.Nodes, "") != "" || slices.ContainsFunc(s.Nodes(), acceptsApplications) {
+	if s.WhyIncomplete(cluster.Nodes, "") != "" || slices.ContainsFunc(s.Nodes(), acceptsApplications) {
 		return fix
 	}
 	return advise("First add workers, or remove the infra label from some nodes, because applications have nowhere else to run.", fix)

@@ -14,9 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -35,7 +35,7 @@ func golden(t *testing.T, name, got string) {
 }
 
 func findingsOf(r Report, rule string) []finding.Finding {
-	return filter.Where(r.Findings, func(f finding.Finding) bool { return f.Rule == rule })
+	return lists.Filter(r.Findings, func(f finding.Finding) bool { return f.Rule == rule })
 }
 
 func unchecked(r Report) []string {
@@ -100,7 +100,7 @@ func TestUnreadKindIsNeverAPass(t *testing.T) {
 		}
 	}
 	for _, rule := range rules {
-		for _, s := range filter.Where(scenarios[rule.Name], func(s scenario) bool { return s.want != wantNothing }) {
+		for _, s := range lists.Filter(scenarios[rule.Name], func(s scenario) bool { return s.want != wantNothing }) {
 			broken := testCluster{Snapshot: movedCluster()}
 			s.change(&broken)
 			for _, kind := range kinds {
@@ -160,7 +160,7 @@ func TestCorpus(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := Run(read(filepath.Join(root, "dumps", name)), Options{})
-			for _, f := range filter.Where(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error }) {
+			for _, f := range lists.Filter(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error }) {
 				t.Errorf("false error: %+v", f)
 			}
 			got := unchecked(r)

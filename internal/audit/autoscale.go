@@ -10,10 +10,10 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/nodepool"
@@ -75,7 +75,7 @@ func checkAutoscaleMin(c *check) {
 	c.require(cluster.Nodes, cluster.Machines, cluster.Pods, cluster.PersistentVolumes, cluster.PersistentVolumeClaims)
 	if m := c.minimum(); len(m.pending) > 0 {
 		c.report(wholeCluster, raiseMinFix.Or(advise("Use larger machines.")),
-			"Without the nodes above the autoscaling minimum (%s), there is no room for %s.", nodeNames(m.surplus), phrase.Some(m.pending))
+			"Without the nodes above the autoscaling minimum (%s), there is no room for %s.", nodeNames(m.surplus), phrase.ShortList(m.pending))
 	}
 }
 
@@ -122,7 +122,7 @@ func simulateMinimum(ctx *auditContext) minimum {
 	sim := forecast.New(s)
 	var pinned []*corev1.Pod
 	for _, n := range m.surplus {
-		pinned = append(pinned, filter.Where(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool {
+		pinned = append(pinned, lists.Filter(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool {
 			return ctx.nodes.isPinnedTo(ctx.nodes.infra, NodeConstraintsOf(s, pod.Namespace, &pod.Spec))
 		})...)
 		sim.RemoveNode(n.Name)

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -50,10 +49,10 @@ func checkAvailability(c *check) {
 func longRunningWorkloads(c *check) []cluster.Workload {
 	c.require(cluster.Nodes)
 	var workloads []cluster.Workload
-	for _, in := range filter.Where(c.instances, func(in instance) bool { return in.belongsOnInfra() && c.requirePlacement(in) }) {
+	for _, in := range lists.Filter(c.instances, func(in instance) bool { return in.belongsOnInfra() && c.requirePlacement(in) }) {
 		for _, field := range in.PlacementFields {
 			c.requireWorkloads(field)
-			for _, w := range filter.Where(field.ExistingWorkloads(c.Snapshot), not(isCronJob)) {
+			for _, w := range lists.Filter(field.ExistingWorkloads(c.Snapshot), not(isCronJob)) {
 				c.requireIn(w.Ref().Namespace, cluster.Pods)
 				workloads = append(workloads, w)
 			}
@@ -95,7 +94,7 @@ func checkReplicaSpread(c *check) {
 		if most < 2 {
 			continue
 		}
-		free := filter.Where(c.NodesWhere(workloadConstraints(c.Snapshot, w).Allows), func(n *corev1.Node) bool {
+		free := lists.Filter(c.NodesWhere(workloadConstraints(c.Snapshot, w).Allows), func(n *corev1.Node) bool {
 			return perNode[n.Name] == 0 && health.InService(c.Snapshot, n)
 		})
 		if fix := spreadFix(c.Snapshot, extra, free); most == len(pods) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -87,7 +86,7 @@ func checkZones(c *check) {
 	inNewZone := func(set *machinev1.MachineSet) bool {
 		return !slices.Contains(infraZones, machineset.Zone(c.Snapshot, set))
 	}
-	if empty := filter.Where(emptyInfraMachineSets(c.Snapshot, infraZones), inNewZone); len(empty) > 0 {
+	if empty := lists.Filter(emptyInfraMachineSets(c.Snapshot, infraZones), inNewZone); len(empty) > 0 {
 		// With several pools, the MachineSets may not belong to the pool that lacks a zone.
 		if fix = scaleFix(c.auditContext, empty, 1); len(pools) > 1 {
 			fix = fix.Manual()

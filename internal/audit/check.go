@@ -8,8 +8,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -95,14 +95,14 @@ func (c *check) reportAs(severity finding.Severity, object cluster.Ref, fix find
 // skip marks the rule as not fully checked. It does nothing if the reason is empty.
 func (c *check) skip(reason string) {
 	if reason != "" {
-		c.skipReasons = filter.AppendNew(c.skipReasons, reason)
+		c.skipReasons = lists.AppendUnique(c.skipReasons, reason)
 	}
 }
 
 // uncheckedReason returns "" if the rule was fully checked.
 func (c *check) uncheckedReason() string {
 	if len(c.unreadComponents) > 0 {
-		c.skip(fmt.Sprintf("the settings of %s were not read (%s)", phrase.Some(c.unreadComponents), c.firstUnreadReason))
+		c.skip(fmt.Sprintf("the settings of %s were not read (%s)", phrase.ShortList(c.unreadComponents), c.firstUnreadReason))
 	}
 	return strings.Join(firstFew(c.skipReasons), "; ")
 }
@@ -114,7 +114,7 @@ func (c *check) require(kinds ...cluster.Kind) bool {
 
 // requireIn needs every object of a kind in one namespace.
 func (c *check) requireIn(namespace string, kind cluster.Kind) bool {
-	reason := c.Unseen(kind, namespace)
+	reason := c.WhyIncomplete(kind, namespace)
 	c.skip(reason)
 	return reason == ""
 }
@@ -130,13 +130,13 @@ func (c *check) requireVersion() bool {
 // requirePlacement needs the node selectors and tolerations of a component instance.
 func (c *check) requirePlacement(in instance) bool {
 	switch {
-	case in.Unseen != "":
-		c.unreadComponents = filter.AppendNew(c.unreadComponents, in.Component())
-		c.firstUnreadReason = cmp.Or(c.firstUnreadReason, in.Unseen)
+	case in.WhyIncomplete != "":
+		c.unreadComponents = lists.AppendUnique(c.unreadComponents, in.Component())
+		c.firstUnreadReason = cmp.Or(c.firstUnreadReason, in.WhyIncomplete)
 	case in.ConfigError != "":
 		c.skip("the placement of " + in.Name + " cannot be read: " + in.ConfigError)
 	}
-	return in.Unseen == "" && in.ConfigError == ""
+	return in.WhyIncomplete == "" && in.ConfigError == ""
 }
 
 // requireObject needs an object of one of the given kinds, or the certainty that the object does not exist.

@@ -7,14 +7,14 @@ import (
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // claimsOf returns those of the pod's PersistentVolumeClaims that the Snapshot has.
 func claimsOf(s *cluster.Snapshot, pod *corev1.Pod) []*corev1.PersistentVolumeClaim {
 	var claims []*corev1.PersistentVolumeClaim
-	for _, v := range filter.Where(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
+	for _, v := range lists.Filter(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
 		if claim := getClaim(s, pod.Namespace, v.PersistentVolumeClaim.ClaimName); claim != nil {
 			claims = append(claims, claim)
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -34,7 +33,7 @@ func checkComponentsOnInfra(c *check) {
 	if c.nodes.controlPlaneOnly {
 		return
 	}
-	c.skip(component.NamedUnseen(c.Snapshot, c.Layout.Components))
+	c.skip(component.WhyNamedIncomplete(c.Snapshot, c.Layout.Components))
 	for _, in := range c.instances {
 		if in.Agent || !in.layout.Manage || !c.requirePlacement(in) ||
 			c.offering.isCustomerWorkload(in) || in.keepsOwnPlacement(c.nodes.infraOrShared) {
@@ -71,7 +70,7 @@ func checkComponentsOnInfra(c *check) {
 		if len(c.nodes.infra) == 0 && len(c.nodes.shared) > 0 {
 			fix = pinToSharedNodesFix(in, c.nodes.shared)
 		}
-		c.report(in.Ref(), fix, "The %s does not pin %s to %s.", in.Ref().Kind, phrase.Some(unpinned), target)
+		c.report(in.Ref(), fix, "The %s does not pin %s to %s.", in.Ref().Kind, phrase.ShortList(unpinned), target)
 	}
 }
 
@@ -79,7 +78,7 @@ func checkComponentsOnInfra(c *check) {
 // that are pinned but run elsewhere.
 func checkPlacementField(c *check, in instance, field component.PlacementField, placement component.Placement) (unpinned []string) {
 	poolNodes := c.nodes.ofPool(in.layout.Pool)
-	otherPools := filter.Where(c.nodes.infraOrShared, func(n *corev1.Node) bool { return !slices.Contains(poolNodes, n) })
+	otherPools := lists.Filter(c.nodes.infraOrShared, func(n *corev1.Node) bool { return !slices.Contains(poolNodes, n) })
 	pinned := placement.PinnedToInfra() && every(otherPools, func(n *corev1.Node) bool { return !pool.HasLabels(n, placement.Selector) })
 	if len(field.Workloads) == 0 && !pinned {
 		c.require(cluster.Deployments) // The catalog finds an add-on's workloads among the Deployments that were read.
@@ -103,14 +102,14 @@ func checkPlacementField(c *check, in instance, field component.PlacementField, 
 
 func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []*corev1.Node) {
 	ref := w.Ref()
-	misplaced := filter.Where(scheduledPods(c.Snapshot, ref), func(pod *corev1.Pod) bool {
+	misplaced := lists.Filter(scheduledPods(c.Snapshot, ref), func(pod *corev1.Pod) bool {
 		return !slices.Contains(poolNodes, c.Node(pod.Spec.NodeName))
 	})
 	// If the new pods cannot be scheduled, placement-unschedulable reports the real cause.
 	if len(misplaced) == 0 || c.isUnschedulable(ref) {
 		return
 	}
-	elsewhere := filter.AppendNew(nil, lists.Map(misplaced, func(pod *corev1.Pod) string { return pod.Spec.NodeName })...)
+	elsewhere := lists.AppendUnique(nil, lists.Map(misplaced, func(pod *corev1.Pod) string { return pod.Spec.NodeName })...)
 	cause := "Its rollout is in progress or stuck."
 	fix := advise("Wait for the rollout, or find out what holds it up:", finding.OC("rollout status", ref))
 	if in.Unmanaged {
@@ -120,7 +119,7 @@ func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []
 		fix = applyFix(c.auditContext, "Pin "+in.Name+" to the nodes of its pool.", "--only", in.Name)
 	}
 	c.report(ref, fix, "The %s is pinned to infra nodes, but has %s on %s. %s",
-		ref.Kind, phrase.Count(len(misplaced), "pod"), phrase.Some(elsewhere), cause)
+		ref.Kind, phrase.Count(len(misplaced), "pod"), phrase.ShortList(elsewhere), cause)
 }
 
 // pinToSharedNodesFix describes a manual change, because oc infra moves no component to shared nodes.
@@ -150,7 +149,7 @@ func checkGateways(c *check) {
 		return
 	}
 	// A gateway appears both as a Gateway and as a Deployment, so either list is enough.
-	if c.Unseen(component.GatewayKind, "") != "" {
+	if c.WhyIncomplete(component.GatewayKind, "") != "" {
 		c.require(cluster.Deployments)
 	}
 	pinned := func(w cluster.Workload) bool {

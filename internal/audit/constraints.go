@@ -9,7 +9,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // NodeConstraints are the node selector, node affinity and tolerations of a workload's next pod. They decide which nodes
@@ -71,7 +71,7 @@ func isTainted(n *corev1.Node) bool {
 // permanentTaints returns the NoSchedule and NoExecute taints that no controller will remove. It clears their timestamps,
 // so that they can be compared and copied into a MachineSet.
 func permanentTaints(taints []corev1.Taint) []corev1.Taint {
-	taints = filter.Where(taints, cluster.IsBlockingTaint)
+	taints = lists.Filter(taints, cluster.IsBlockingTaint)
 	for i := range taints {
 		taints[i].TimeAdded = nil
 	}

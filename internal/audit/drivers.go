@@ -11,9 +11,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -34,7 +34,7 @@ func checkStorageDrivers(c *check) {
 	}
 	drivers := csiDrivers{c.Snapshot, daemonSets(c.Snapshot)}
 	for _, w := range desiredWorkloads(c) {
-		nodes := filter.Where(c.nodes.infra, workloadConstraints(c.Snapshot, w.Workload).Allows)
+		nodes := lists.Filter(c.nodes.infra, workloadConstraints(c.Snapshot, w.Workload).Allows)
 		if len(nodes) == 0 {
 			continue
 		}
@@ -49,7 +49,7 @@ func checkDriver(c *check, drivers csiDrivers, workload cluster.Ref, driver stri
 	plugins := drivers.nodePlugins(driver)
 	if len(plugins) == 0 {
 		c.require(cluster.CSINodes)
-		if lacking := filter.Where(nodes, func(n *corev1.Node) bool { return drivers.isUnregistered(driver, n) }); len(lacking) > 0 {
+		if lacking := lists.Filter(nodes, func(n *corev1.Node) bool { return drivers.isUnregistered(driver, n) }); len(lacking) > 0 {
 			c.report(workload, advise("Give the driver's DaemonSet a toleration for the taints of the infra nodes."),
 				format+"is not registered there.", nodeNames(lacking), driver)
 		} else if !drivers.allTolerate(nodes) {
@@ -57,7 +57,7 @@ func checkDriver(c *check, drivers csiDrivers, workload cluster.Ref, driver stri
 		}
 		return
 	}
-	lacking := filter.Where(nodes, func(n *corev1.Node) bool {
+	lacking := lists.Filter(nodes, func(n *corev1.Node) bool {
 		return every(plugins, func(ds *appsv1.DaemonSet) bool {
 			selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
 			return !selected || len(untolerated) > 0
@@ -94,7 +94,7 @@ func driversNeededBy(c *check, drivers csiDrivers, w cluster.Workload) []string 
 	for _, v := range w.Template.Spec.Volumes {
 		switch {
 		case v.CSI != nil:
-			names = filter.AppendNew(names, v.CSI.Driver)
+			names = lists.AppendUnique(names, v.CSI.Driver)
 		case v.PersistentVolumeClaim != nil:
 			addClaim(v.PersistentVolumeClaim.ClaimName, nil)
 		case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
@@ -111,14 +111,14 @@ func driversNeededBy(c *check, drivers csiDrivers, w cluster.Workload) []string 
 	for _, claim := range claims {
 		if claim.Spec.VolumeName == "" {
 			c.require(cluster.StorageClasses)
-			names = filter.AppendNew(names, drivers.provisionerOf(claim))
+			names = lists.AppendUnique(names, drivers.provisionerOf(claim))
 		} else if pv := boundVolume(c.Snapshot, claim); pv == nil {
 			c.require(cluster.PersistentVolumes)
 		} else if pv.Spec.CSI != nil {
-			names = filter.AppendNew(names, pv.Spec.CSI.Driver)
+			names = lists.AppendUnique(names, pv.Spec.CSI.Driver)
 		}
 	}
-	return filter.Where(names, func(name string) bool { return name != "" })
+	return lists.Filter(names, func(name string) bool { return name != "" })
 }
 
 // csiDrivers finds out which CSI drivers the cluster has, and on which nodes they run.
@@ -130,7 +130,7 @@ type csiDrivers struct {
 // nodePlugins recognises a driver's DaemonSets by the host directory of the driver's socket, or by the names that Data
 // Foundation gives them.
 func (d csiDrivers) nodePlugins(driver string) []*appsv1.DaemonSet {
-	return filter.Where(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
+	return lists.Filter(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
 		kind, isCeph := strings.CutSuffix(strings.TrimPrefix(driver, ds.Namespace+"."), ".csi.ceph.com")
 		return isCeph && ds.Name == "csi-"+kind+"plugin" || ds.Name == driver+"-nodeplugin" || hasHostPath(ds, "/plugins/"+driver)
 	})
@@ -144,10 +144,10 @@ func (d csiDrivers) isUnregistered(driver string, n *corev1.Node) bool {
 
 // allTolerate reports whether every DaemonSet that might be a CSI driver tolerates the taints of the nodes.
 func (d csiDrivers) allTolerate(nodes []*corev1.Node) bool {
-	plugins := filter.Where(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
+	plugins := lists.Filter(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
 		return hasHostPath(ds, "/plugins_registry") || strings.Contains(ds.Name, "csi")
 	})
-	return d.s.Unseen(cluster.DaemonSets, "") == "" && len(plugins) > 0 && every(plugins, func(ds *appsv1.DaemonSet) bool {
+	return d.s.WhyIncomplete(cluster.DaemonSets, "") == "" && len(plugins) > 0 && every(plugins, func(ds *appsv1.DaemonSet) bool {
 		return every(nodes, func(n *corev1.Node) bool {
 			return len(cluster.Untolerated(n.Spec.Taints, ds.Spec.Template.Spec.Tolerations)) == 0
 		})

@@ -14,10 +14,10 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -63,7 +63,7 @@ func infraLabelObstacle(ctx *auditContext, labelled *corev1.Node) string {
 		return "First taint the node, because nothing keeps applications off it."
 	case len(workloadsOn([]*corev1.Node{labelled}, ctx.classifier, subscription.Application)) > 0:
 		return "First move the applications off the node, or it stays billable."
-	case ctx.Unseen(cluster.Pods, "") != "":
+	case ctx.WhyIncomplete(cluster.Pods, "") != "":
 		return "First check that no application runs on the node, because some pods were not read."
 	}
 	return ""
@@ -74,7 +74,7 @@ func workerRoleObstacle(ctx *auditContext, n, labelled *corev1.Node) string {
 	case removesWorkerRole(ctx.Layout, n):
 		return "First take `workerRole: Remove` out of the layout, or apply will remove the role again."
 	case !cluster.HasInfraLabel(n) || isTainted(n):
-	case ctx.Unseen(cluster.Schedulers, "") != "":
+	case ctx.WhyIncomplete(cluster.Schedulers, "") != "":
 		return "First taint the node, because the default node selector was not read and may let applications onto a worker."
 	case ctx.isolation.protects(n) && !ctx.isolation.protects(labelled):
 		return "First taint the node, because only its lack of the worker role keeps applications off it."
@@ -87,7 +87,7 @@ func workerRoleObstacle(ctx *auditContext, n, labelled *corev1.Node) string {
 func configPoolObstacle(ctx *auditContext, n, labelled *corev1.Node) string {
 	custom := pool.CustomConfigPools(ctx.Snapshot, labelled.Labels)
 	switch from, to := pool.ConfigPoolOf(ctx.Snapshot, n), pool.ConfigPoolOf(ctx.Snapshot, labelled); {
-	case ctx.Unseen(cluster.MachineConfigPools, "") != "":
+	case ctx.WhyIncomplete(cluster.MachineConfigPools, "") != "":
 		return "First check that the label does not move the node to another MachineConfigPool, because the pools were not read."
 	case len(custom) > 1 && len(custom) > len(pool.CustomConfigPools(ctx.Snapshot, n.Labels)) || from != nil && to == nil:
 		return fmt.Sprintf("First narrow the nodeSelector of MachineConfigPool %s, because with the label two pools would select the node.",
@@ -114,7 +114,7 @@ func labelRemovalObstacle(ctx *auditContext, nodes []*corev1.Node, key string) s
 			return "First remove the label from MachineSet " + set.Name + " and its Machines, which would copy it back to their nodes."
 		case m != nil && cluster.HasLabel(cluster.NodeFromSpec(m.Spec), key):
 			return "First remove the label from Machine " + m.Name + ", which would copy it back to its node."
-		case m == nil && n.Annotations[cluster.MachineAnnotation] != "" && ctx.Unseen(cluster.Machines, "") != "":
+		case m == nil && n.Annotations[cluster.MachineAnnotation] != "" && ctx.WhyIncomplete(cluster.Machines, "") != "":
 			return "First check that the Machine of node " + n.Name + " does not set the label, because the Machines were not read."
 		}
 	}
@@ -153,7 +153,7 @@ func templateTaintObstacle(s *cluster.Snapshot, set *machinev1.MachineSet, taint
 
 // selectorOverrideObstacle is for lifting a namespace's node selector, which frees every pod in the namespace.
 func selectorOverrideObstacle(ctx *auditContext, namespace string) string {
-	if ctx.Unseen(cluster.Pods, namespace) != "" {
+	if ctx.WhyIncomplete(cluster.Pods, namespace) != "" {
 		return "First check that namespace " + namespace + " has no applications, because they could then run on the infra nodes."
 	}
 	if slices.ContainsFunc(ctx.Pods(), func(pod *corev1.Pod) bool {
@@ -170,8 +170,8 @@ func restartObstacle(ctx *auditContext, w cluster.Workload) string {
 	for _, pod := range pods {
 		data := nodedata.OfPod(ctx.Snapshot, pod.Namespace, &pod.Spec)
 		if len(data.Items) > 0 {
-			return fmt.Sprintf("First save the data in %s of pod %s, which a restart loses.", phrase.Some(nodedata.Names(data.Items)), pod.Name)
-		} else if data.Unseen != "" {
+			return fmt.Sprintf("First save the data in %s of pod %s, which a restart loses.", phrase.ShortList(nodedata.Names(data.Items)), pod.Name)
+		} else if data.WhyIncomplete != "" {
 			return "First check that pod " + pod.Name + " has no data on its node, because its volumes were not read."
 		}
 	}
@@ -191,7 +191,7 @@ func restartObstacle(ctx *auditContext, w cluster.Workload) string {
 	if stopsFirst {
 		return "First plan for an outage, because the pods stop before their replacements start."
 	}
-	if eligible := filter.Where(ctx.nodes.infraLabelled, constraints.Allows); len(eligible) > 0 {
+	if eligible := lists.Filter(ctx.nodes.infraLabelled, constraints.Allows); len(eligible) > 0 {
 		return "First keep the application off " + nodeNames(eligible) + ", where its new pods could be scheduled."
 	}
 	if !every(forecast.New(ctx.Snapshot).Evict(pods...), forecast.Result.Fits) {

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -36,11 +35,11 @@ var activityClauses = map[health.Activity]string{
 func checkNodeHealth(c *check) {
 	allNodesRead := c.require(cluster.Nodes)
 	c.require(cluster.Machines)
-	inService := filter.Where(c.nodes.infra, func(n *corev1.Node) bool { return health.InService(c.Snapshot, n) })
+	inService := lists.Filter(c.nodes.infra, func(n *corev1.Node) bool { return health.InService(c.Snapshot, n) })
 	for _, n := range c.NodesWhere(health.IsInfraOrStorage) {
 		requireReadyCondition(c, n)
 		problems := health.NodeProblems(c.Snapshot, n)
-		if unexpected := filter.Where(problems, func(p health.NodeProblem) bool { return p.During == "" }); len(unexpected) > 0 {
+		if unexpected := lists.Filter(problems, func(p health.NodeProblem) bool { return p.During == "" }); len(unexpected) > 0 {
 			remaining := ""
 			if allNodesRead && cluster.IsInfra(n) {
 				remaining = fmt.Sprintf(" That leaves %d of %s in service.", len(inService), phrase.Count(len(c.nodes.infra), "infra node"))

@@ -8,7 +8,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -25,7 +24,7 @@ type instances []instance
 func findInstances(s *cluster.Snapshot, entries map[string]v1alpha1.Component) instances {
 	return lists.Map(component.Instances(s, entries), func(found component.Instance) instance {
 		in := instance{Instance: found, layout: component.LayoutSettingsFor(found, entries)}
-		if in.Unseen == "" && in.ConfigError == "" {
+		if in.WhyIncomplete == "" && in.ConfigError == "" {
 			var err error
 			if in.placements, err = in.Placements(); err != nil {
 				in.ConfigError = err.Error()
@@ -79,8 +78,8 @@ func (list instances) controllerOf(workload cluster.Ref) *instance {
 func (list instances) namesOf(s *cluster.Snapshot, pods []*corev1.Pod) []string {
 	var names []string
 	for _, pod := range pods {
-		for _, in := range filter.Where(list, func(in instance) bool { return !in.Agent && Controls(in.Instance, s.Owner(pod)) }) {
-			names = filter.AppendNew(names, in.Name)
+		for _, in := range lists.Filter(list, func(in instance) bool { return !in.Agent && Controls(in.Instance, s.Owner(pod)) }) {
+			names = lists.AppendUnique(names, in.Name)
 		}
 	}
 	return names
@@ -88,10 +87,10 @@ func (list instances) namesOf(s *cluster.Snapshot, pods []*corev1.Pod) []string 
 
 // scheduledPods returns the workload's pods that have a node and are not terminating.
 func scheduledPods(s *cluster.Snapshot, workload cluster.Ref) []*corev1.Pod {
-	return filter.Where(s.PodsOf(workload), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" && !cluster.Terminating(pod) })
+	return lists.Filter(s.PodsOf(workload), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" && !cluster.Terminating(pod) })
 }
 
 // scheduledPodsOn returns those scheduledPods that are on one of the nodes.
 func scheduledPodsOn(s *cluster.Snapshot, workload cluster.Ref, nodes []*corev1.Node) []*corev1.Pod {
-	return filter.Where(scheduledPods(s, workload), func(p *corev1.Pod) bool { return slices.Contains(nodes, s.Node(p.Spec.NodeName)) })
+	return lists.Filter(scheduledPods(s, workload), func(p *corev1.Pod) bool { return slices.Contains(nodes, s.Node(p.Spec.NodeName)) })
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
@@ -107,11 +107,11 @@ func isolateFix(ctx *auditContext, summary string) finding.Fix {
 
 func checkIsolation(c *check) {
 	c.require(cluster.Nodes)
-	for _, n := range filter.Where(c.nodes.infra, not(c.isolation.protects)) {
+	for _, n := range lists.Filter(c.nodes.infra, not(c.isolation.protects)) {
 		reportUnprotectedNode(c, n)
 	}
 	checkMachineSetTaints(c)
-	if protected := filter.Where(c.nodes.infraLabelled, c.isolation.protects); len(protected) > 0 {
+	if protected := lists.Filter(c.nodes.infraLabelled, c.isolation.protects); len(protected) > 0 {
 		c.require(cluster.Pods, cluster.Deployments, cluster.StatefulSets, cluster.CronJobs, cluster.Namespaces)
 		checkEligibleApplications(c, protected)
 	}
@@ -141,7 +141,7 @@ func reportUnprotectedNode(c *check, n *corev1.Node) {
 
 // checkMachineSetTaints finds the MachineSets that create infra nodes without a taint.
 func checkMachineSetTaints(c *check) {
-	tainted := filter.Where(c.nodes.infra, isTainted)
+	tainted := lists.Filter(c.nodes.infra, isTainted)
 	copyTaints := func(from *corev1.Node, to *machinev1.MachineSet) finding.Fix {
 		taints := append(permanentTaints(from.Spec.Taints), to.Spec.Template.Spec.Taints...)
 		return c.offering.unlessManaged(resolveUnless(templateTaintObstacle(c.Snapshot, to, permanentTaints(from.Spec.Taints)),
@@ -179,7 +179,7 @@ func checkMachineSetTaints(c *check) {
 func checkEligibleApplications(c *check, protected []*corev1.Node) {
 	// classify is a function because it is slow, and few workloads are eligible for these nodes.
 	checkWorkload := func(ref cluster.Ref, spec *corev1.PodSpec, classify func() subscription.Class) {
-		eligible := filter.Where(protected, NodeConstraintsOf(c.Snapshot, ref.Namespace, spec).Allows)
+		eligible := lists.Filter(protected, NodeConstraintsOf(c.Snapshot, ref.Namespace, spec).Allows)
 		if len(eligible) == 0 || classify() != subscription.Application {
 			return
 		}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
@@ -45,11 +45,11 @@ func checkMachineSetLabels(c *check) {
 // copyToTemplateFix copies a node's infra label and taints to its MachineSet, if the MachineSet has only infra nodes.
 func copyToTemplateFix(ctx *auditContext, n *corev1.Node, set *machinev1.MachineSet) finding.Fix {
 	s := ctx.Snapshot
-	if len(filter.Where(nodesOf(s, set), cluster.HasInfraLabel)) < len(s.MachinesOf(set.Name)) {
+	if len(lists.Filter(nodesOf(s, set), cluster.HasInfraLabel)) < len(s.MachinesOf(set.Name)) {
 		return advise("The MachineSet also has other nodes. Give the infra nodes their own MachineSets, with `machines` in the layout.")
 	}
 	spec := map[string]any{"metadata": map[string]any{"labels": labels.Set{cluster.InfraRole: n.Labels[cluster.InfraRole]}}}
-	if taints := filter.AppendNew(slices.Clone(set.Spec.Template.Spec.Taints), permanentTaints(n.Spec.Taints)...); len(taints) > 0 {
+	if taints := lists.AppendUnique(slices.Clone(set.Spec.Template.Spec.Taints), permanentTaints(n.Spec.Taints)...); len(taints) > 0 {
 		spec["taints"] = taints
 	}
 	obstacle := templateTaintObstacle(s, set, permanentTaints(n.Spec.Taints))
@@ -72,7 +72,7 @@ func checkNodesOfInfraMachineSet(c *check, set *machinev1.MachineSet) {
 		return
 	}
 	nodes := nodesOf(c.Snapshot, set)
-	unlabelled := filter.Where(nodes, not(cluster.HasInfraLabel))
+	unlabelled := lists.Filter(nodes, not(cluster.HasInfraLabel))
 	if labelsNodes {
 		for _, n := range unlabelled {
 			fix := labelFix(c.auditContext, n, cluster.InfraRole, cluster.TemplateNode(set).Labels[cluster.InfraRole])

@@ -16,7 +16,7 @@ func every[T any](items []T, test func(T) bool) bool { return !slices.ContainsFu
 
 func not[T any](test func(T) bool) func(T) bool { return func(item T) bool { return !test(item) } }
 
-func nodeNames(nodes []*corev1.Node) string { return phrase.Some(phrase.Names(nodes)) }
+func nodeNames(nodes []*corev1.Node) string { return phrase.ShortList(phrase.Names(nodes)) }
 
 // firstFew shortens a long list of clauses to its first items and a count of the rest.
 func firstFew(items []string) []string {

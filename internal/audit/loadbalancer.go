@@ -12,7 +12,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
@@ -34,11 +33,11 @@ func checkLoadBalancers(c *check) {
 	if c.require(cluster.Nodes); !slices.ContainsFunc(c.nodes.all, hasExcludeLabel) {
 		return
 	}
-	routers := filter.Where(c.instances, func(in instance) bool { return in.Component() == "router" })
+	routers := lists.Filter(c.instances, func(in instance) bool { return in.Component() == "router" })
 	anyNodeForwards := c.Platform() == configv1.IBMCloudPlatformType || c.Platform() == configv1.PowerVSPlatformType
-	for _, in := range filter.Where(routers, c.requirePlacement) {
+	for _, in := range lists.Filter(routers, c.requirePlacement) {
 		eligible, current := routerNodes(c, in)
-		labelled := filter.Where(eligible, hasExcludeLabel)
+		labelled := lists.Filter(eligible, hasExcludeLabel)
 		if len(labelled) == 0 || !usesLoadBalancer(c, in) || anyNodeForwards && !allExcluded(c.nodes.all) {
 			continue
 		}
@@ -77,7 +76,7 @@ func routerNodes(c *check, router instance) (eligible, current []*corev1.Node) {
 	if !c.requireIn(w.Ref().Namespace, cluster.Pods) || len(pods) < len(scheduledPods(c.Snapshot, w.Ref())) {
 		return eligible, nil
 	}
-	return eligible, filter.AppendNew(nil, lists.Map(pods, func(pod *corev1.Pod) *corev1.Node { return c.Node(pod.Spec.NodeName) })...)
+	return eligible, lists.AppendUnique(nil, lists.Map(pods, func(pod *corev1.Pod) *corev1.Node { return c.Node(pod.Spec.NodeName) })...)
 }
 
 func usesLoadBalancer(c *check, router instance) bool {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -31,11 +30,11 @@ type lossForecast struct {
 
 // forecastSurvival returns the Survival of each component instance that is not an agent, sorted by name.
 func forecastSurvival(ctx *auditContext) []Survival {
-	components := filter.Where(ctx.instances, func(in instance) bool { return !in.Agent })
+	components := lists.Filter(ctx.instances, func(in instance) bool { return !in.Agent })
 	workloads := lists.FlatMap(components, func(in instance) []cluster.Workload { return replicatedWorkloads(ctx.Snapshot, in) })
 	nodeLoss := lossForecast{ctx.Snapshot, (*corev1.Node).GetName, workloads, map[string][]forecast.Result{}}
 	zoneLoss := lossForecast{ctx.Snapshot, cluster.Zone, workloads, map[string][]forecast.Result{}}
-	hasZones := len(cluster.Zones(ctx.nodes.all)) > 1 || ctx.Unseen(cluster.Nodes, "") != ""
+	hasZones := len(cluster.Zones(ctx.nodes.all)) > 1 || ctx.WhyIncomplete(cluster.Nodes, "") != ""
 
 	all := []Survival{}
 	for _, in := range components {
@@ -60,7 +59,7 @@ func forecastSurvival(ctx *auditContext) []Survival {
 
 // replicatedWorkloads returns the instance's Deployments and StatefulSets that should have pods.
 func replicatedWorkloads(s *cluster.Snapshot, in instance) []cluster.Workload {
-	return filter.Where(in.Workloads(s), func(w cluster.Workload) bool {
+	return lists.Filter(in.Workloads(s), func(w cluster.Workload) bool {
 		return w.Replicas > 0 && !isCronJob(w) && w.Ref().Kind != cluster.DaemonSets.Kind
 	})
 }
@@ -82,7 +81,7 @@ func unreadPartOf(ctx *auditContext, in instance) string {
 // of returns the worst loss for one workload. Only the loss of a domain that has all the Ready pods can stop it.
 func (f lossForecast) of(w cluster.Workload) Loss {
 	ref := w.Ref()
-	if reason := cmp.Or(f.s.Unseen(cluster.Nodes, ""), f.s.Unseen(cluster.Pods, ref.Namespace)); reason != "" {
+	if reason := cmp.Or(f.s.WhyIncomplete(cluster.Nodes, ""), f.s.WhyIncomplete(cluster.Pods, ref.Namespace)); reason != "" {
 		return Loss{OutcomeUnknown, "", ref, reason}
 	}
 	domains := sets.New[string]()
@@ -112,7 +111,7 @@ func describeWorkload(ref cluster.Ref) string { return ref.Kind + " " + ref.Name
 // afterLoss decides whether a workload that has no Ready pod outside the lost domain gets a new pod.
 func (f lossForecast) afterLoss(w cluster.Workload, lost string) (Outcome, string) {
 	ref, pods := w.Ref(), f.s.PodsOf(w.Ref())
-	onLostNodes := filter.Where(pods, func(pod *corev1.Pod) bool { return f.isLost(f.s.Node(pod.Spec.NodeName), lost) })
+	onLostNodes := lists.Filter(pods, func(pod *corev1.Pod) bool { return f.isLost(f.s.Node(pod.Spec.NodeName), lost) })
 	outcome, reason := StaysDown, ""
 	switch {
 	case len(onLostNodes) > 0 && ref.Kind == cluster.StatefulSets.Kind:
@@ -122,15 +121,15 @@ func (f lossForecast) afterLoss(w cluster.Workload, lost string) (Outcome, strin
 	default:
 		outcome, reason = f.replacementOutcome(ref, lost)
 	}
-	if outcome == StaysDown && len(filter.Where(scheduledPods(f.s, ref), func(p *corev1.Pod) bool { return !slices.Contains(onLostNodes, p) })) > 0 {
+	if outcome == StaysDown && len(lists.Filter(scheduledPods(f.s, ref), func(p *corev1.Pod) bool { return !slices.Contains(onLostNodes, p) })) > 0 {
 		return OutcomeUnknown, "its pods on other nodes are not Ready yet"
 	}
 	return outcome, reason
 }
 
 func (f lossForecast) replacementOutcome(workload cluster.Ref, lost string) (Outcome, string) {
-	r, found := filter.First(f.simulate(lost), func(r forecast.Result) bool { return r.Workload == workload })
-	switch unseen := f.s.Unseen(cluster.Pods, ""); {
+	r, found := lists.Find(f.simulate(lost), func(r forecast.Result) bool { return r.Workload == workload })
+	switch unseen := f.s.WhyIncomplete(cluster.Pods, ""); {
 	case !found:
 		return OutcomeUnknown, "it has no pod to replace"
 	case r.Placed == 0 && !r.Uncertain:
@@ -162,7 +161,7 @@ func (f lossForecast) simulate(lost string) []forecast.Result {
 	}
 	var evicted []*corev1.Pod
 	for _, w := range f.workloads {
-		evicted = append(evicted, filter.Where(f.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool {
+		evicted = append(evicted, lists.Filter(f.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool {
 			replaced := w.Ref().Kind != cluster.StatefulSets.Kind && !staysOnDeadNode(pod) && f.isLost(f.s.Node(pod.Spec.NodeName), lost)
 			return !cluster.Terminating(pod) && (replaced || pod.Spec.NodeName == "")
 		})...)
@@ -174,6 +173,6 @@ func (f lossForecast) simulate(lost string) []forecast.Result {
 // staysOnDeadNode reports whether the taint of an unreachable node never evicts the pod. The first toleration that matches decides.
 func staysOnDeadNode(pod *corev1.Pod) bool {
 	taint := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
-	t, found := filter.First(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return cluster.Tolerates([]corev1.Toleration{t}, taint) })
+	t, found := lists.Find(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return cluster.Tolerates([]corev1.Toleration{t}, taint) })
 	return found && t.TolerationSeconds == nil
 }

@@ -43,7 +43,7 @@ func checkMonitoringConfig(c *check) {
 			reportConfigProblems(c, ref, configProblems(c, stack.Scope, text))
 		case len(config.Data) > 0:
 			c.report(ref, editFix(ref, "Put the settings under the key %s:", key), "The ConfigMap has %s but no %s, "+
-				"so none of its settings take effect.", phrase.Some(slices.Sorted(maps.Keys(config.Data))), key)
+				"so none of its settings take effect.", phrase.ShortList(slices.Sorted(maps.Keys(config.Data))), key)
 		case stack.Scope == monitoringconfig.Platform:
 			fix := resolveUnless(gitOpsObstacle(config), "Add an empty "+key+" to the ConfigMap.", ocPatch(ref, "", "data", key))
 			c.report(ref, fix, "The ConfigMap has no %s, which the monitoring operator treats as an error.", key)

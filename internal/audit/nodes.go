@@ -11,8 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
@@ -31,7 +31,7 @@ type nodeGroups struct {
 func groupNodes(s *cluster.Snapshot, components instances) nodeGroups {
 	g := nodeGroups{
 		all: s.Nodes(), infra: s.NodesWhere(cluster.IsInfra), infraLabelled: s.NodesWhere(ClaimsInfraExemption),
-		controlPlaneOnly: s.Unseen(cluster.Nodes, "") == "" && every(s.Nodes(), cluster.IsControlPlane),
+		controlPlaneOnly: s.WhyIncomplete(cluster.Nodes, "") == "" && every(s.Nodes(), cluster.IsControlPlane),
 	}
 	g.shared = g.findShared(s, components)
 	g.infraOrShared = slices.Concat(g.infra, g.shared)
@@ -47,7 +47,7 @@ func ClaimsInfraExemption(n *corev1.Node) bool {
 func (g nodeGroups) findShared(s *cluster.Snapshot, components instances) []*corev1.Node {
 	// The more dedicated infra nodes there are, the more evidence is needed. If there are any, a shared node must have a
 	// taint for components to tolerate. If there are enough, a component must also be running on the shared node.
-	candidates := filter.Where(g.all, func(n *corev1.Node) bool {
+	candidates := lists.Filter(g.all, func(n *corev1.Node) bool {
 		return cluster.HasInfraLabel(n) && !cluster.IsInfra(n) && (len(g.infra) == 0 ||
 			isTainted(n) && (len(g.infra) < pool.DefaultReplicas || len(components.namesOf(s, drain.Pods(s, n.Name))) > 0))
 	})
@@ -69,8 +69,8 @@ func (g nodeGroups) findShared(s *cluster.Snapshot, components instances) []*cor
 			}
 		}
 	}
-	pinned = filter.Where(pinned, func(nc NodeConstraints) bool { return every(filter.Where(g.all, nc.Allows), cluster.HasInfraLabel) })
-	return filter.Where(candidates, func(n *corev1.Node) bool {
+	pinned = lists.Filter(pinned, func(nc NodeConstraints) bool { return every(lists.Filter(g.all, nc.Allows), cluster.HasInfraLabel) })
+	return lists.Filter(candidates, func(n *corev1.Node) bool {
 		return slices.ContainsFunc(pinned, func(nc NodeConstraints) bool { return nc.Allows(n) })
 	})
 }
@@ -92,7 +92,7 @@ func (g nodeGroups) requestsInfra(nc NodeConstraints) bool {
 
 // ofPool returns the nodes of the named pool. If there are none, it returns infraOrShared.
 func (g nodeGroups) ofPool(name string) []*corev1.Node {
-	members := filter.Where(g.infraOrShared, func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == name })
+	members := lists.Filter(g.infraOrShared, func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == name })
 	if name == "" || len(members) == 0 {
 		return g.infraOrShared
 	}
@@ -124,7 +124,7 @@ func checkSharedNodes(c *check) {
 	}
 	if slices.ContainsFunc(c.nodes.infraLabelled, cluster.IsStorage) {
 		c.require(cluster.Pods)
-		for _, in := range filter.Where(c.instances, c.requirePlacement) {
+		for _, in := range lists.Filter(c.instances, c.requirePlacement) {
 			c.requireWorkloads(in.PlacementFields...)
 		}
 	}
@@ -134,10 +134,10 @@ func checkSharedNodes(c *check) {
 			messages = append(messages, fmt.Sprintf(format, nodeNames(nodes)))
 		}
 	}
-	masters := filter.Where(c.NodesWhere(cluster.IsControlPlane), cluster.HasInfraLabel)
+	masters := lists.Filter(c.NodesWhere(cluster.IsControlPlane), cluster.HasInfraLabel)
 	describe("The infra role is on control-plane nodes (%s), where components compete with etcd and the API server.", masters)
-	describe("No taint keeps applications off %s, so the infra label gives no exemption there.", filter.Where(masters, not(isTainted)))
-	describe("The platform's components share %s with Data Foundation.", filter.Where(c.nodes.shared, not(cluster.IsControlPlane)))
+	describe("No taint keeps applications off %s, so the infra label gives no exemption there.", lists.Filter(masters, not(isTainted)))
+	describe("The platform's components share %s with Data Foundation.", lists.Filter(c.nodes.shared, not(cluster.IsControlPlane)))
 	if len(messages) > 0 {
 		fix := advise("No action is needed while these nodes have enough resources. Otherwise, add dedicated infra nodes.")
 		c.report(wholeCluster, fix, "%s", strings.Join(messages, " "))

@@ -12,7 +12,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -54,7 +53,7 @@ func explainForecast(r forecast.Result) (cause string, fix finding.Fix) {
 	}
 	var causes, fixes []string
 	for _, reason := range r.Reasons {
-		causes, fixes = filter.AppendNew(causes, reason.Message), filter.AppendNew(fixes, reason.Fix)
+		causes, fixes = lists.AppendUnique(causes, reason.Message), lists.AppendUnique(fixes, reason.Fix)
 	}
 	return strings.Join(causes, "; "), advise(capitalize(strings.Join(fixes, "; ")) + ".")
 }
@@ -112,7 +111,7 @@ func checkPlacement(c *check) {
 	desired := desiredWorkloads(c)
 	checkManuallyPinned(c, desired)
 	// Most workloads are rolled out, and need no simulation.
-	changing := filter.Where(desired, func(w desiredWorkload) bool {
+	changing := lists.Filter(desired, func(w desiredWorkload) bool {
 		return (isCronJob(w.Workload) || c.requireIn(w.Ref().Namespace, cluster.Pods)) && !w.isRolledOut(c.Snapshot)
 	})
 	if len(changing) == 0 {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -41,7 +41,7 @@ func deadNodeFix(ctx *auditContext, n *corev1.Node) finding.Fix {
 	}
 	obstacle := ""
 	if items := nodedata.OnNode(ctx.Snapshot, n).Items; len(items) > 0 {
-		obstacle = "First save the data in " + phrase.Some(nodedata.Names(items)) + ", which is lost with the node's Machine."
+		obstacle = "First save the data in " + phrase.ShortList(nodedata.Names(items)) + ", which is lost with the node's Machine."
 	}
 	return resolveUnless(obstacle, "Replace the node with a new machine in the same zone.", oc(command...))
 }
@@ -66,7 +66,7 @@ func describeSpareWorkers(ctx *auditContext, n *corev1.Node) string {
 // stuckPodFix says how to release a StatefulSet's pod that is Terminating on a node that is not Ready. It returns nil if
 // the workload has no such pod.
 func stuckPodFix(s *cluster.Snapshot, workload cluster.Ref) finding.Fix {
-	pod, found := filter.First(s.PodsOf(workload), func(pod *corev1.Pod) bool {
+	pod, found := lists.Find(s.PodsOf(workload), func(pod *corev1.Pod) bool {
 		return cluster.Terminating(pod) && health.IsDown(s.Node(pod.Spec.NodeName))
 	})
 	if !found || workload.Kind != cluster.StatefulSets.Kind {

@@ -8,7 +8,6 @@ import (
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -67,7 +66,7 @@ func (ctx *auditContext) layoutMakesEnoughNodes() bool {
 		return false
 	}
 	total := 0
-	for _, p := range filter.Where(layout.Pools, not((*pool.Pool).IsStorage)) {
+	for _, p := range lists.Filter(layout.Pools, not((*pool.Pool).IsStorage)) {
 		total += len(p.Members)
 		for _, set := range p.Sets {
 			total += int(set.Replicas) - len(ctx.NodesOf(ctx.MachinesOf(set.Name)...))
@@ -79,7 +78,7 @@ func (ctx *auditContext) layoutMakesEnoughNodes() bool {
 // joiningInfraMachines counts the replicas of the infra MachineSets that have no node yet.
 func joiningInfraMachines(s *cluster.Snapshot) (count int) {
 	for _, set := range s.MachineSets() {
-		if cluster.IsInfra(cluster.TemplateNode(set)) && s.Unseen(cluster.Machines, "") == "" {
+		if cluster.IsInfra(cluster.TemplateNode(set)) && s.WhyIncomplete(cluster.Machines, "") == "" {
 			count += max(0, int(pool.Replicas(set))-len(nodesOf(s, set)))
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -65,7 +64,7 @@ func checkSize(c *check) {
 	}
 	fix := c.offering.unlessManaged(
 		advise("Use larger infra nodes. For new machines, pass `--instance-type`, or set the size under `machines` in the layout."))
-	if problems = filter.Where(problems, func(p string) bool { return p != "" }); len(problems) > 0 {
+	if problems = lists.Filter(problems, func(p string) bool { return p != "" }); len(problems) > 0 {
 		c.report(wholeCluster, fix, "%s", strings.Join(append(problems, later...), " "))
 	} else if len(later) > 0 {
 		c.reportAs(finding.Info, wholeCluster, fix, "%s", strings.Join(later, " "))
@@ -108,7 +107,7 @@ func usageShortfall(c *check, nodes []*corev1.Node) (text string, days int) {
 
 // pinnedPods returns the pods on some infra nodes that can run only on infra nodes.
 func pinnedPods(c *check, nodes []*corev1.Node) []*corev1.Pod {
-	return filter.Where(lists.FlatMap(nodes, func(n *corev1.Node) []*corev1.Pod { return drain.Pods(c.Snapshot, n.Name) }), func(pod *corev1.Pod) bool {
+	return lists.Filter(lists.FlatMap(nodes, func(n *corev1.Node) []*corev1.Pod { return drain.Pods(c.Snapshot, n.Name) }), func(pod *corev1.Pod) bool {
 		return c.nodes.isPinnedTo(c.nodes.infra, NodeConstraintsOf(c.Snapshot, pod.Namespace, &pod.Spec))
 	})
 }
@@ -119,10 +118,10 @@ func guidelineShortfall(c *check) string {
 	guideline, nodes := sizing.GuidelineFor(c.Snapshot), c.nodes.infraOrShared
 	if prometheus, ok := c.Workload(sizing.Prometheus); ok {
 		if nc := workloadConstraints(c.Snapshot, prometheus); c.nodes.isPinnedTo(nodes, nc) {
-			nodes = filter.Where(nodes, nc.Selects)
+			nodes = lists.Filter(nodes, nc.Selects)
 		}
 	}
-	small := filter.Where(nodes, func(n *corev1.Node) bool {
+	small := lists.Filter(nodes, func(n *corev1.Node) bool {
 		if n.Status.Capacity.Cpu().IsZero() || n.Status.Capacity.Memory().IsZero() {
 			c.skip("the size of some infra nodes is not known")
 			return false
@@ -141,7 +140,7 @@ func guidelineShortfall(c *check) string {
 func failoverShortfall(s *cluster.Snapshot, nodes nodeGroups) string {
 	infraOnly := subsetWithNodes(s, nodes.infra)
 	for _, n := range nodes.infra {
-		pinned := filter.Where(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool {
+		pinned := lists.Filter(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool {
 			return nodes.isPinnedTo(nodes.infra, NodeConstraintsOf(s, pod.Namespace, &pod.Spec))
 		})
 		sim := forecast.New(infraOnly)
@@ -153,7 +152,7 @@ func failoverShortfall(s *cluster.Snapshot, nodes nodeGroups) string {
 			}
 		}
 		if len(pending) > 0 {
-			return fmt.Sprintf("If %s is lost, the other infra nodes do not have enough free resources for %s.", n.Name, phrase.Some(pending))
+			return fmt.Sprintf("If %s is lost, the other infra nodes do not have enough free resources for %s.", n.Name, phrase.ShortList(pending))
 		}
 	}
 	return ""
@@ -171,5 +170,5 @@ func subsetWithNodes(s *cluster.Snapshot, nodes []*corev1.Node) *cluster.Snapsho
 			}
 		}
 	}
-	return cluster.New(s.Origin(), filter.Where(objects, func(o cluster.Object) bool { return o != nil })...)
+	return cluster.New(s.Origin(), lists.Filter(objects, func(o cluster.Object) bool { return o != nil })...)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -31,7 +31,7 @@ var StorageNodeMisconfigured = finding.Rule{
 
 func checkStorageNodes(c *check) {
 	c.require(cluster.Nodes)
-	for _, n := range filter.Where(c.NodesWhere(cluster.IsStorage), not(cluster.IsControlPlane)) {
+	for _, n := range lists.Filter(c.NodesWhere(cluster.IsStorage), not(cluster.IsControlPlane)) {
 		var messages []string
 		var fix finding.Fix
 		// A command resolves the finding only if the node has one problem.
@@ -57,10 +57,10 @@ func checkStorageNodes(c *check) {
 					"or move the components to other nodes. Then run:", addTaint))
 		}
 		// A shared node may have any taint that the storage daemons tolerate. Replacing it would exclude the components.
-		otherTaints := filter.Where(permanentTaints(n.Spec.Taints), func(t corev1.Taint) bool { return t.Key != cluster.StorageTaint })
+		otherTaints := lists.Filter(permanentTaints(n.Spec.Taints), func(t corev1.Taint) bool { return t.Key != cluster.StorageTaint })
 		if shared && len(otherTaints) > 0 && c.requireIn(nodedata.StorageNamespace, cluster.Pods) {
 			if excluded := excludedStorageDaemons(c.Snapshot, n, otherTaints); len(excluded) > 0 {
-				add(fmt.Sprintf("The taint %s prevents %s from starting on the node.", phrase.Taints(otherTaints), phrase.Some(excluded)),
+				add(fmt.Sprintf("The taint %s prevents %s from starting on the node.", phrase.Taints(otherTaints), phrase.ShortList(excluded)),
 					advise("Add a toleration for the taint under spec.placement of the StorageCluster. Do not replace it with the storage "+
 						"taint until the router and the other components tolerate the storage taint, or have moved."))
 			}
@@ -90,11 +90,11 @@ func storageTaintAdvice(ctx *auditContext, n *corev1.Node) string {
 		advice = "Unless you intend to share the node with applications, apply"
 	}
 	advice += " a layout that has a pool with `purpose: Storage`. That first makes DNS and the other node agents tolerate the taint."
-	excluded := filter.Where(drain.Pods(ctx.Snapshot, n.Name), func(p *corev1.Pod) bool {
+	excluded := lists.Filter(drain.Pods(ctx.Snapshot, n.Name), func(p *corev1.Pod) bool {
 		return !cluster.Tolerates(p.Spec.Tolerations, pool.StorageTaint)
 	})
 	if components := ctx.instances.namesOf(ctx.Snapshot, excluded); len(components) > 0 {
-		advice += fmt.Sprintf(" Before you do, %s must move or tolerate the taint too.", phrase.Some(components))
+		advice += fmt.Sprintf(" Before you do, %s must move or tolerate the taint too.", phrase.ShortList(components))
 	}
 	return advice + " If they already tolerate it, run:"
 }
@@ -102,7 +102,7 @@ func storageTaintAdvice(ctx *auditContext, n *corev1.Node) string {
 // excludedStorageDaemons names the storage daemons that the taints would prevent from restarting on the node.
 func excludedStorageDaemons(s *cluster.Snapshot, n *corev1.Node, taints []corev1.Taint) []string {
 	tolerates := func(spec *corev1.PodSpec) bool { return len(cluster.Untolerated(taints, spec.Tolerations)) == 0 }
-	daemons := filter.Where(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool { return pod.Namespace == nodedata.StorageNamespace })
+	daemons := lists.Filter(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool { return pod.Namespace == nodedata.StorageNamespace })
 	// If this node has no storage daemon, the daemons on other nodes show whether the toleration was added.
 	if len(daemons) == 0 && !slices.ContainsFunc(s.Pods(), func(pod *corev1.Pod) bool {
 		return pod.Namespace == nodedata.StorageNamespace && !cluster.IsDaemon(pod) && tolerates(&pod.Spec)
@@ -112,7 +112,7 @@ func excludedStorageDaemons(s *cluster.Snapshot, n *corev1.Node, taints []corev1
 	var excluded []string
 	for _, pod := range daemons {
 		if !tolerates(NextPodSpec(s, pod)) {
-			excluded = filter.AppendNew(excluded, s.Owner(pod).Name)
+			excluded = lists.AppendUnique(excluded, s.Owner(pod).Name)
 		}
 	}
 	return excluded
@@ -121,13 +121,13 @@ func excludedStorageDaemons(s *cluster.Snapshot, n *corev1.Node, taints []corev1
 // removeInfraTaintFix removes the taint from the node's Machine first, because the Machine API would copy it back to the node.
 func removeInfraTaintFix(s *cluster.Snapshot, n *corev1.Node) (fix finding.Fix) {
 	if m := s.MachineOf(n); m != nil {
-		kept := filter.Where(m.Spec.Taints, func(t corev1.Taint) bool { return t.Key != cluster.InfraRole })
+		kept := lists.Filter(m.Spec.Taints, func(t corev1.Taint) bool { return t.Key != cluster.InfraRole })
 		if len(kept) < len(m.Spec.Taints) {
 			fix = ocPatch(cluster.RefOf(m), kept, "spec", "taints")
 		}
 	}
 	obstacle := ""
-	if n.Annotations[cluster.MachineAnnotation] != "" && s.MachineOf(n) == nil && s.Unseen(cluster.Machines, "") != "" {
+	if n.Annotations[cluster.MachineAnnotation] != "" && s.MachineOf(n) == nil && s.WhyIncomplete(cluster.Machines, "") != "" {
 		obstacle = "First check that the node's Machine does not set the taint, because the Machines were not read."
 	}
 	return resolveUnless(obstacle, "Remove the infra taint.", fix.Run("oc", "adm", "taint", "node", n.Name, cluster.InfraRole+"-"))
@@ -167,13 +167,13 @@ var UnstableDevicePath = finding.Rule{
 }
 
 func checkDevicePaths(c *check) {
-	c.skip(component.DevicePathsUnseen(c.Snapshot))
+	c.skip(component.WhyDevicePathsIncomplete(c.Snapshot))
 	paths := map[cluster.Ref][]string{}
 	for _, found := range component.UnstableDevicePaths(c.Snapshot) {
 		paths[found.Object] = append(paths[found.Object], found.Path)
 	}
 	for ref, list := range paths {
 		c.report(ref, editFix(ref, "Find each disk's link on its node with `ls -l /dev/disk/by-id`, and use that link in devicePaths:"),
-			"The %s names %s, which may refer to a different disk after a reboot.", ref.Kind, phrase.Some(list))
+			"The %s names %s, which may refer to a different disk after a reboot.", ref.Kind, phrase.ShortList(list))
 	}
 }

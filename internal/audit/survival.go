@@ -7,8 +7,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Survival says what becomes of a component instance if any one node, or any one zone, is lost.
@@ -68,7 +68,7 @@ func (s Survival) describeOutages() (sentences []string) {
 		} else if loss.Worst != "" {
 			sentence = fmt.Sprintf("If %s %s is lost, %s.", []string{"node", "zone"}[i], loss.Worst, loss.Reason)
 		}
-		sentences = filter.AppendNew(sentences, sentence)
+		sentences = lists.AppendUnique(sentences, sentence)
 	}
 	return sentences
 }
@@ -90,9 +90,9 @@ func checkSurvival(c *check) {
 	if c.Predicted || c.require(cluster.Nodes) && len(c.nodes.all) < 2 {
 		return
 	}
-	c.skip(component.NamedUnseen(c.Snapshot, c.Layout.Components))
+	c.skip(component.WhyNamedIncomplete(c.Snapshot, c.Layout.Components))
 	for _, s := range c.survival() {
-		unknown, found := filter.First([]Loss{s.NodeLoss, s.ZoneLoss}, func(l Loss) bool { return l.Outcome == OutcomeUnknown })
+		unknown, found := lists.Find([]Loss{s.NodeLoss, s.ZoneLoss}, func(l Loss) bool { return l.Outcome == OutcomeUnknown })
 		if found && unknown.Worst != "" {
 			c.skip("without " + unknown.Worst + ", " + unknown.Reason)
 		} else if found {

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 func init() {
@@ -75,7 +75,7 @@ func TestSurvivalOfTheRouter(t *testing.T) {
 		w := testCluster{Snapshot: movedCluster()}
 		tc.change(&w)
 		report, all := RunWithSurvival(w.Snapshot, w.Options)
-		s, _ := filter.First(all, func(s Survival) bool { return s.Component == "router/default" })
+		s, _ := lists.Find(all, func(s Survival) bool { return s.Component == "router/default" })
 		describe := func(l Loss) string { return strings.TrimSpace(string(l.Outcome) + " " + l.Worst) }
 		if got := describe(s.NodeLoss) + ", " + describe(s.ZoneLoss); got != tc.want {
 			t.Errorf("%s: got %+v, want %s", tc.name, s, tc.want)

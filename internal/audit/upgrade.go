@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
@@ -51,7 +51,7 @@ func checkUpgradeable(c *check) {
 		return
 	}
 	var overrides []string
-	for _, o := range filter.Where(cv.Spec.Overrides, func(o configv1.ComponentOverride) bool { return o.Unmanaged }) {
+	for _, o := range lists.Filter(cv.Spec.Overrides, func(o configv1.ComponentOverride) bool { return o.Unmanaged }) {
 		overrides = append(overrides, cluster.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}.String())
 	}
 	if len(overrides) > 0 {
@@ -61,7 +61,7 @@ func checkUpgradeable(c *check) {
 		}
 		fix := editFix(cluster.RefOf(cv), "Remove those entries from spec.overrides. That reverts any manual changes to those objects:")
 		c.reportAs(severity, cluster.RefOf(cv), fix,
-			"The ClusterVersion's overrides leave %s unmanaged, so the upgrade will not %s.", phrase.Some(overrides), effect)
+			"The ClusterVersion's overrides leave %s unmanaged, so the upgrade will not %s.", phrase.ShortList(overrides), effect)
 	}
 	// The ClusterVersion repeats the conditions of the ClusterOperators after a delay, so report only one or the other.
 	if sameMinor || len(overrides) == 0 && reportNotUpgradeable(c, cluster.RefOf(cv), cv.Status.Conditions, oc("adm", "upgrade")) {

@@ -127,7 +127,7 @@ func (o *auditOptions) runFleet(a *app, cmd *cobra.Command, target *version.Vers
 		failed = failed || m.Audit != nil && m.Fails(o.failOn)
 	}
 	if len(unreadable) > 0 {
-		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.Some(unreadable))
+		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.ShortList(unreadable))
 	}
 	return failIf(failed)
 }

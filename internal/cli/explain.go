@@ -154,11 +154,11 @@ func findPod(s *cluster.Snapshot, namespace, name string) (cluster.Ref, error) {
 			namespaces = append(namespaces, pod.GetNamespace())
 		}
 	}
-	switch unseen := s.Unseen(cluster.Pods, ""); {
+	switch unseen := s.WhyIncomplete(cluster.Pods, ""); {
 	case len(namespaces) == 1:
 		return cluster.Pods.Ref(namespaces[0], name), nil
 	case len(namespaces) > 1:
-		return cluster.Ref{}, fmt.Errorf("there is a pod %q in %s: choose one with -n", name, phrase.Some(namespaces))
+		return cluster.Ref{}, fmt.Errorf("there is a pod %q in %s: choose one with -n", name, phrase.ShortList(namespaces))
 	case unseen != "":
 		return cluster.Ref{}, fmt.Errorf("cannot find pod %q: %s", name, unseen)
 	}

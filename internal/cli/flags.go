@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -82,7 +81,7 @@ func flagValues(f *pflag.Flag) []string {
 // accepts the output of `oc get -o name`.
 func splitNames(items []string, prefix string) (names []string) {
 	for name := range strings.FieldsSeq(strings.Join(items, " ")) {
-		names = filter.AppendNew(names, strings.TrimPrefix(name, prefix))
+		names = lists.AppendUnique(names, strings.TrimPrefix(name, prefix))
 	}
 	return names
 }

@@ -148,7 +148,7 @@ func (a *app) printPlan(shown *result.Plan, output format, options report.PlanOp
 	for _, step := range slices.Concat(doc.Steps, doc.Deferred) {
 		if masked := redact.Masked(step.Body); len(masked) > 0 {
 			warning := fmt.Sprintf("the body for %s must not be sent to a cluster, because it hides the real values of %s",
-				step.Object, phrase.Some(redact.Keys(masked)))
+				step.Object, phrase.ShortList(redact.Keys(masked)))
 			a.stderr.Warning(warning)
 			doc.Warnings = append(doc.Warnings, warning)
 		}

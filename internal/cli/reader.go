@@ -99,7 +99,7 @@ func (r clusterReader) readState(read readKinds) (st *clusterState, err error) {
 		st.kinds = slices.Concat(st.kinds, r.nodePools)
 	}
 	if r.management != nil {
-		if reason := st.snapshot.Unseen(cluster.NodePools, r.management.namespace); reason != "" {
+		if reason := st.snapshot.WhyIncomplete(cluster.NodePools, r.management.namespace); reason != "" {
 			return nil, fmt.Errorf("the management cluster: %s", reason)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/history"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -158,8 +157,8 @@ func (o *savingsOptions) runFleet(a *app, cmd *cobra.Command, contract savings.C
 	} else if err := printSavings(a, o.output, f, f, a.stdout.FleetSavings, htmlpage.FleetSavings); err != nil {
 		return err
 	}
-	if unreadable := filter.Where(members, func(m savings.Member) bool { return m.Error != "" }); len(unreadable) > 0 {
-		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.Some(lists.Map(unreadable, func(m savings.Member) string { return m.Source })))
+	if unreadable := lists.Filter(members, func(m savings.Member) bool { return m.Error != "" }); len(unreadable) > 0 {
+		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.ShortList(lists.Map(unreadable, func(m savings.Member) string { return m.Source })))
 	}
 	return nil
 }
@@ -181,9 +180,9 @@ func (o *savingsOptions) addHistory(ctx context.Context, server *metrics.Server,
 	}
 	// A hub labels each series with the cluster's ID and its name on the hub. Another server may add a name of its own, or none.
 	isOwn := !o.isFleet() && o.hubContext == "" && len(lists.GroupBy(series, func(s history.Series) string { return s.Cluster })) == 1
-	for _, m := range filter.Where(members, func(m savings.Member) bool { return m.Report != nil }) {
+	for _, m := range lists.Filter(members, func(m savings.Member) bool { return m.Report != nil }) {
 		name, _, _ := strings.Cut(m.Cluster.Name, ".")
-		m.History = history.Of(span, filter.Where(series, func(s history.Series) bool {
+		m.History = history.Of(span, lists.Filter(series, func(s history.Series) bool {
 			if s.ClusterID != "" && m.Cluster.ID != "" {
 				return s.ClusterID == m.Cluster.ID
 			}

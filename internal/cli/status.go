@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/inspect"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/report"
 	"github.com/infranodes/oc-infra/internal/timing"
@@ -77,7 +77,7 @@ func (st *clusterState) printStatus(a *app, o *statusOptions) error {
 func (o *statusOptions) print(a *app, st *clusterState, status overview.Overview) error {
 	status.Health = new(*status.Health)
 	status.Health.Findings = a.suggest.findings(status.Health.Findings)
-	selected := filter.Where(status.Nodes, func(n overview.Node) bool {
+	selected := lists.Filter(status.Nodes, func(n overview.Node) bool {
 		return o.selector.Matches(labels.Set(st.snapshot.Node(n.Name).Labels))
 	})
 	if o.output == formatText || o.output == formatWide {

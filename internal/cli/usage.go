@@ -98,7 +98,7 @@ func (u *usageFlags) measure(ctx context.Context, st *clusterState, config *rest
 	}
 	namespaces := sets.New[string]()
 	for _, instance := range component.Instances(st.snapshot, st.layout.Components) {
-		if instance.Unseen == "" {
+		if instance.WhyIncomplete == "" {
 			for _, w := range instance.Workloads(st.snapshot) {
 				namespaces.Insert(w.Ref().Namespace)
 			}

@@ -22,9 +22,9 @@ type KindCoverage struct {
 	Reason string
 }
 
-// Unseen returns the reason why the Snapshot may lack objects of a kind in a namespace, or "" if it has all of them. The
+// WhyIncomplete returns the reason why the Snapshot may lack objects of a kind in a namespace, or "" if it has all of them. The
 // namespace "" asks about the whole cluster.
-func (s *Snapshot) Unseen(kind Kind, namespace string) string {
+func (s *Snapshot) WhyIncomplete(kind Kind, namespace string) string {
 	if namespace == "" {
 		namespace = kind.Namespace
 	}

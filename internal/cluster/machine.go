@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -53,7 +52,7 @@ func (s *Snapshot) NodeOf(m *machinev1.Machine) *corev1.Node {
 
 // NodesOf returns the nodes of those Machines that have one.
 func (s *Snapshot) NodesOf(machines ...*machinev1.Machine) []*corev1.Node {
-	return filter.Where(lists.Map(machines, s.NodeOf), func(n *corev1.Node) bool { return n != nil })
+	return lists.Filter(lists.Map(machines, s.NodeOf), func(n *corev1.Node) bool { return n != nil })
 }
 
 // MachineOf returns a node's Machine, or nil.

@@ -96,7 +96,7 @@ func (s *Snapshot) Without(refs ...Ref) *Snapshot {
 	return next
 }
 
-// Get returns the object, or nil. Nil means that the object does not exist only if Unseen returns "".
+// Get returns the object, or nil. Nil means that the object does not exist only if WhyIncomplete returns "".
 func (s *Snapshot) Get(ref Ref) Object {
 	return find(s.objects[ref.GroupKind()], ref.Namespace, ref.Name)
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -101,7 +100,7 @@ func Catalog() []Component { return slices.Clone(catalog) }
 
 // Lookup returns the catalog entry that has a name.
 func Lookup(name string) (Component, bool) {
-	return filter.First(catalog, func(c Component) bool { return c.Name == name })
+	return lists.Find(catalog, func(c Component) bool { return c.Name == name })
 }
 
 // Kinds returns the kinds to read for the catalog and for the custom components among a layout's entries.
@@ -129,7 +128,7 @@ func Instances(s *cluster.Snapshot, entries map[string]v1alpha1.Component) []Ins
 }
 
 // Find returns the component's instances. If the product seems to be installed but its resources could not be read, the
-// result starts with an Unseen instance.
+// result starts with an WhyIncomplete instance.
 func (c Component) Find(s *cluster.Snapshot) []Instance {
 	if c.find != nil {
 		return c.find(s)
@@ -154,7 +153,7 @@ func (c Component) Find(s *cluster.Snapshot) []Instance {
 	for _, namespace := range namespaces {
 		for _, r := range c.resources {
 			if reason := r.unseen(s, namespace); reason != "" && r.isProductKind() {
-				return append([]Instance{{Name: c.Name, Agent: onlyAgents, Unseen: reason}}, found...)
+				return append([]Instance{{Name: c.Name, Agent: onlyAgents, WhyIncomplete: reason}}, found...)
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 var (
@@ -58,7 +58,7 @@ func dnsSelector(config cluster.Object) labels.Set {
 // the operator applies only a placement that it believes to fit some node, and otherwise stays Progressing.
 func dnsIgnoredReason(s *cluster.Snapshot, selector labels.Set, tolerations []corev1.Toleration) string {
 	w, _ := s.Workload(dnsDaemonSet)
-	if s.Unseen(cluster.Nodes, "") != "" || len(s.Nodes()) == 0 || w.Replicas == 0 && len(s.PodsOf(dnsDaemonSet)) == 0 {
+	if s.WhyIncomplete(cluster.Nodes, "") != "" || len(s.Nodes()) == 0 || w.Replicas == 0 && len(s.PodsOf(dnsDaemonSet)) == 0 {
 		return ""
 	}
 	selects := func(n *corev1.Node) bool { return cluster.Selects(&corev1.PodSpec{NodeSelector: selector}, n) }
@@ -68,7 +68,7 @@ func dnsIgnoredReason(s *cluster.Snapshot, selector labels.Set, tolerations []co
 	selected := s.NodesWhere(selects)
 	fits := func(n *corev1.Node) bool {
 		// The operator counts taints of every effect. Before 4.23, one tolerated taint is enough for it to accept the node.
-		tolerated := filter.Count(n.Spec.Taints, func(t corev1.Taint) bool { return cluster.Tolerates(tolerations, t) })
+		tolerated := lists.Count(n.Spec.Taints, func(t corev1.Taint) bool { return cluster.Tolerates(tolerations, t) })
 		return !n.Spec.Unschedulable && (tolerated == len(n.Spec.Taints) || tolerated > 0 && !s.AtLeast(4, 23))
 	}
 	switch {

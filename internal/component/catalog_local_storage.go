@@ -8,7 +8,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const localNamespace = "openshift-local-storage"
@@ -87,18 +87,18 @@ func UnstableDevicePaths(s *cluster.Snapshot) []DevicePath {
 			continue // The API server would have rejected this LocalVolume.
 		}
 		for _, class := range classes {
-			for _, path := range filter.Where(class.DevicePaths, kernelDeviceName.MatchString) {
-				unstable = filter.AppendNew(unstable, DevicePath{cluster.RefOf(o), path})
+			for _, path := range lists.Filter(class.DevicePaths, kernelDeviceName.MatchString) {
+				unstable = lists.AppendUnique(unstable, DevicePath{cluster.RefOf(o), path})
 			}
 		}
 	}
 	return unstable
 }
 
-// DevicePathsUnseen says why UnstableDevicePaths may have missed some paths, or returns "".
-func DevicePathsUnseen(s *cluster.Snapshot) string {
+// WhyDevicePathsIncomplete says why UnstableDevicePaths may have missed some paths, or returns "".
+func WhyDevicePathsIncomplete(s *cluster.Snapshot) string {
 	if s.Namespace(localNamespace) == nil || len(s.Objects(localVolumes)) > 0 {
 		return ""
 	}
-	return s.Unseen(localVolumes, localNamespace)
+	return s.WhyIncomplete(localVolumes, localNamespace)
 }

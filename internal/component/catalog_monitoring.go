@@ -109,8 +109,8 @@ func findMonitoring(s *cluster.Snapshot) []Instance {
 	case enabled:
 		user, _ := userStack.find(s, resource)
 		found = append(found, user)
-	case unseen != "" && platform.Unseen == "":
-		found = append(found, Instance{Name: userStack.Instance, Unseen: unseen})
+	case unseen != "" && platform.WhyIncomplete == "":
+		found = append(found, Instance{Name: userStack.Instance, WhyIncomplete: unseen})
 	}
 	return found
 }
@@ -140,7 +140,7 @@ func userWorkloadEnabled(s *cluster.Snapshot) (enabled bool, unseen string) {
 		return resource.stringAt("spec.userDefined.mode") == "NamespaceIsolated", ""
 	case s.Get(cluster.StatefulSets.Ref(namespace, "prometheus-user-workload")) != nil:
 		return true, ""
-	case s.Unseen(cluster.StatefulSets, namespace) == "":
+	case s.WhyIncomplete(cluster.StatefulSets, namespace) == "":
 		return false, ""
 	default:
 		return false, resource.unseen
@@ -157,13 +157,13 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 	config := m.Get(s)
 	absent := config == nil
 	if absent {
-		if reason := s.Unseen(cluster.ConfigMaps, m.ConfigMap.Namespace); reason != "" {
-			return Instance{Name: m.Instance, Unseen: reason}, nil
+		if reason := s.WhyIncomplete(cluster.ConfigMaps, m.ConfigMap.Namespace); reason != "" {
+			return Instance{Name: m.Instance, WhyIncomplete: reason}, nil
 		}
 		config = emptyObject(cluster.ConfigMaps, m.ConfigMap.Namespace, m.ConfigMap.Name).(*corev1.ConfigMap)
 	}
 	if s.Version() == nil {
-		return Instance{Name: m.Instance, Unseen: "its keys depend on the cluster's version, and the input has no ClusterVersion"}, nil
+		return Instance{Name: m.Instance, WhyIncomplete: "its keys depend on the cluster's version, and the input has no ClusterVersion"}, nil
 	}
 	in = Instance{Name: m.Instance, Kind: cluster.ConfigMaps, Object: config, Absent: absent}
 	text, ok := config.Data[MonitoringDataKey]
@@ -185,7 +185,7 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 		switch couldHideStanza := block.stanza != "" && getAnyCase(doc, block.name) == nil; {
 		case !m.usesBlock(s, block):
 		case couldHideStanza && resource.unseen != "":
-			return Instance{Name: m.Instance, Unseen: resource.unseen}, nil
+			return Instance{Name: m.Instance, WhyIncomplete: resource.unseen}, nil
 		case couldHideStanza && resource.hasStanza(block.stanza):
 			inStanzas = append(inStanzas, block)
 		default:
@@ -311,7 +311,7 @@ func readClusterMonitoring(s *cluster.Snapshot, since uint) clusterMonitoring {
 	offByDefault := !listed && !s.AtLeast(5, 2) && hasDefaultFeatures(s)
 	if u := cluster.Get[*unstructured.Unstructured](s, ClusterMonitorings, "", "cluster"); u != nil {
 		found.Unstructured = u
-	} else if reason := s.Unseen(ClusterMonitorings, ""); reason != "" && !offByDefault {
+	} else if reason := s.WhyIncomplete(ClusterMonitorings, ""); reason != "" && !offByDefault {
 		found.unseen = "ClusterMonitoring cluster may hold some of its settings, and " + reason
 	}
 	return found

@@ -132,7 +132,7 @@ func rookConfig(s *cluster.Snapshot) *corev1.ConfigMap {
 	return cluster.Get[*corev1.ConfigMap](s, cluster.ConfigMaps, odfNamespace, rookConfigName)
 }
 
-// findRookConfig returns the instance for the ConfigMap. It also returns the Unseen instance for any of the three sources.
+// findRookConfig returns the instance for the ConfigMap. It also returns the WhyIncomplete instance for any of the three sources.
 func findRookConfig(s *cluster.Snapshot, r configResource) []Instance {
 	storageCluster, source := csiTolerationSource(s)
 	config, unseen := rookConfig(s), ""
@@ -140,12 +140,12 @@ func findRookConfig(s *cluster.Snapshot, r configResource) []Instance {
 	case source == csiUnknown:
 		unseen = "its settings depend on ODF's version, which the input does not give"
 	case source == csiInDriver && len(s.Objects(cephDrivers)) == 0:
-		unseen = s.Unseen(cephDrivers, odfNamespace)
+		unseen = s.WhyIncomplete(cephDrivers, odfNamespace)
 	case source == csiInConfigMap && config == nil:
-		unseen = s.Unseen(cluster.ConfigMaps, odfNamespace)
+		unseen = s.WhyIncomplete(cluster.ConfigMaps, odfNamespace)
 	}
 	if unseen != "" {
-		return []Instance{{Agent: true, Unseen: unseen}}
+		return []Instance{{Agent: true, WhyIncomplete: unseen}}
 	}
 	if source != csiInConfigMap {
 		return nil

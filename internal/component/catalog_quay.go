@@ -41,7 +41,7 @@ func findQuay(s *cluster.Snapshot, r configResource) []Instance {
 func quayInstance(s *cluster.Snapshot, namespace string) Instance {
 	ns := s.Namespace(namespace)
 	if ns == nil {
-		return Instance{Name: namespace, Unseen: "the input does not have its namespace, " + namespace}
+		return Instance{Name: namespace, WhyIncomplete: "the input does not have its namespace, " + namespace}
 	}
 	selectorKey := cluster.ProjectSelectorAnnotation
 	if metav1.HasAnnotation(ns.ObjectMeta, cluster.UpstreamSelectorAnnotation) {
@@ -64,7 +64,7 @@ func quayInstance(s *cluster.Snapshot, namespace string) Instance {
 		Name: namespace, Kind: cluster.Namespaces, Object: ns, NeedsEviction: true, PlacementFields: []PlacementField{field},
 	}
 	if len(unrelated) > 0 {
-		in.ConfigError = "Quay is placed by annotating its namespace, which would also move " + phrase.Some(unrelated)
+		in.ConfigError = "Quay is placed by annotating its namespace, which would also move " + phrase.ShortList(unrelated)
 	}
 	return in.validated()
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const registryNamespace = "openshift-image-registry"
@@ -62,7 +62,7 @@ func keepRegistrySpread(m Move) []edit.Change {
 		return nil
 	}
 	// A spread constraint excludes every node that lacks its topology key, so spread by zone only if all the nodes have a zone.
-	byZone := filter.Count(m.Target.Nodes, hasZoneLabel) == len(m.Target.Nodes)
+	byZone := lists.Count(m.Target.Nodes, hasZoneLabel) == len(m.Target.Nodes)
 	return []edit.Change{{Field: registrySpreadField, Value: registrySpread(byZone, corev1.LabelHostname)}}
 }
 

@@ -43,8 +43,8 @@ func findRouters(s *cluster.Snapshot) []Instance {
 		in.Disruption = DisruptionRisk{ServesTraffic: true, LoadBalancer: loadBalancerPorts(s, ic)}
 	}
 	var found, last []Instance
-	if reason := s.Unseen(ingressControllers, ""); reason != "" {
-		found = append(found, Instance{Name: "router", Unseen: reason})
+	if reason := s.WhyIncomplete(ingressControllers, ""); reason != "" {
+		found = append(found, Instance{Name: "router", WhyIncomplete: reason})
 	}
 	for _, o := range objectsOf(s, ingressControllers) {
 		in := describeAs(Instance{Name: "router/" + o.GetName(), Kind: ingressControllers, Object: o.Unstructured}, describe)

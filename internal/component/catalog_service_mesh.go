@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Only the control plane moves; sidecars stay with their applications. A mesh that another operator owns is left alone.
@@ -27,7 +27,7 @@ var _ = register(Component{
 			defaultObject: "istio-system/basic", releases: "Service Mesh 2", when: hasNoOwner,
 			fields: []fieldSpec{{path: "spec.runtime.defaults.pod", workloads: workloadsWithMeshDefaults}},
 			moreFields: func(o configObject) []fieldSpec {
-				return filter.Where(meshOverrides(o), func(spec fieldSpec) bool { return hasPlacementAt(o, spec.path) })
+				return lists.Filter(meshOverrides(o), func(spec fieldSpec) bool { return hasPlacementAt(o, spec.path) })
 			},
 			disruption: DisruptionRisk{ScratchVolumes: []string{"istio-envoy", "istio-data", "prometheus-db-volume"}},
 			customize: func(o configObject, in *Instance) {

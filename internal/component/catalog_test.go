@@ -15,7 +15,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source/dump"
 )
 
@@ -43,7 +43,7 @@ func TestCatalogOrder(t *testing.T) {
 // TestCatalog moves each add-on in its own fixture, and compares the edits with testdata/catalog.golden.
 func TestCatalog(t *testing.T) {
 	var out strings.Builder
-	for _, c := range filter.Where(catalog, func(c Component) bool { return c.find == nil }) {
+	for _, c := range lists.Filter(catalog, func(c Component) bool { return c.find == nil }) {
 		if _, err := os.Stat("testdata/" + c.Name + ".yaml"); err != nil || c.Title == "" {
 			t.Fatalf("%[1]s needs a Title and the fixture testdata/%[1]s.yaml", c.Name)
 		}
@@ -104,7 +104,7 @@ func TestMoveAndRevert(t *testing.T) {
 // result of the revert must equal the original workloads.
 func moveAndRevert(t *testing.T, s *cluster.Snapshot, realWorkloads bool) {
 	for _, in := range Instances(s, nil) {
-		if in.Unseen != "" && !realWorkloads {
+		if in.WhyIncomplete != "" && !realWorkloads {
 			continue
 		}
 		t.Run(in.Name, func(t *testing.T) {
@@ -221,8 +221,8 @@ func TestFindReportsOnlyInstalledProducts(t *testing.T) {
 func TestUnseenAgentsAreStillAgents(t *testing.T) {
 	s := cluster.New(cluster.Origin{}, objects(t, "v1 Namespace /openshift-storage", "v1 Namespace /openshift-local-storage", "v1 Namespace /openshift-logging")...)
 	for name, want := range map[string]bool{"dns": true, "odf": true, "local-storage": true, "logging": false, "router": false} {
-		if in := instance(t, s, name); in.Unseen == "" || in.Agent != want {
-			t.Errorf("%s: Unseen = %q, Agent = %t", name, in.Unseen, in.Agent)
+		if in := instance(t, s, name); in.WhyIncomplete == "" || in.Agent != want {
+			t.Errorf("%s: WhyIncomplete = %q, Agent = %t", name, in.WhyIncomplete, in.Agent)
 		}
 	}
 }

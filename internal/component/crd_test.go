@@ -93,7 +93,7 @@ func (all crds) check(t *testing.T, s *cluster.Snapshot) sets.Set[string] {
 	t.Helper()
 	checked := sets.New[string]()
 	for _, in := range Instances(s, nil) {
-		if in.Unseen != "" || all[in.Object.GetObjectKind().GroupVersionKind()] == nil {
+		if in.WhyIncomplete != "" || all[in.Object.GetObjectKind().GroupVersionKind()] == nil {
 			continue
 		}
 		checked.Insert(in.Kind.Kind)

@@ -13,7 +13,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // otherForms are objects and workloads that exercise the fields which the fixtures do not use.
@@ -111,7 +111,7 @@ func TestUpstreamCRDs(t *testing.T) {
 			} else {
 				s = s.Without(cephDrivers.Ref(odfNamespace, "openshift-storage.rbd.csi.ceph.com"))
 			}
-			for _, in := range filter.Where(Instances(s, nil), func(in Instance) bool { return len(in.PlacementFields) > 0 }) {
+			for _, in := range lists.Filter(Instances(s, nil), func(in Instance) bool { return len(in.PlacementFields) > 0 }) {
 				crd := all.schemaOf(in.Kind.GroupVersionKind)
 				if crd == nil {
 					continue
@@ -138,7 +138,7 @@ func TestUpstreamCRDs(t *testing.T) {
 		t.Logf("%s: %s to %s", key, written[key][0], written[key][len(written[key])-1])
 	}
 	for _, c := range Catalog() {
-		for _, r := range filter.Where(c.resources, func(r configResource) bool { return r.find == nil }) {
+		for _, r := range lists.Filter(c.resources, func(r configResource) bool { return r.find == nil }) {
 			if !given[r.kind.GroupKind()] {
 				t.Logf("%s: no CRD was given for %s", c.Name, r.kind.Kind)
 				continue

@@ -140,7 +140,7 @@ func workloads(lines string) []cluster.Object {
 func names(instances []Instance) string {
 	var list []string
 	for _, in := range instances {
-		if in.Unseen != "" {
+		if in.WhyIncomplete != "" {
 			in.Name += "?"
 		}
 		list = append(list, in.Name)
@@ -173,8 +173,8 @@ type moved struct {
 
 func move(t testing.TB, s *cluster.Snapshot, in Instance, target Target) moved {
 	t.Helper()
-	if in.ConfigError+in.Unseen != "" {
-		t.Fatalf("%s: %s", in.Name, in.ConfigError+in.Unseen)
+	if in.ConfigError+in.WhyIncomplete != "" {
+		t.Fatalf("%s: %s", in.Name, in.ConfigError+in.WhyIncomplete)
 	}
 	if in.Component() == "local-storage" && in.Agent {
 		target = Target{Taints: append(slices.Clone(target.Taints), storageTaint), Nodes: append(slices.Clone(target.Nodes), storageNode)}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // ConfinedTo reports whether the instance's pods can already run only on the target, once they tolerate its taints.
@@ -28,16 +28,16 @@ func (in Instance) ConfinedTo(t Target) bool {
 func (in Instance) keepSelector(field PlacementField, from Placement, t Target) (to Placement, taints []corev1.Taint, ok bool) {
 	agent := field.Selector.IsZero()
 	if t.Cluster == nil || from.UnsupportedSelector || agent && !t.DiscoveredPool ||
-		!agent && t.Cluster.Unseen(cluster.Nodes, "") != "" {
+		!agent && t.Cluster.WhyIncomplete(cluster.Nodes, "") != "" {
 		return Placement{}, nil, false
 	}
 	enough := true
 	for _, pod := range in.nextPods(t.Cluster, field, from) {
-		taints = filter.AppendNew(taints, pod.taintsToTolerate(t)...)
+		taints = lists.AppendUnique(taints, pod.taintsToTolerate(t)...)
 		enough = enough && pod.toleratesEnough(t, agent)
 	}
 	if enough {
-		taints = filter.Where(taints, func(taint corev1.Taint) bool {
+		taints = lists.Filter(taints, func(taint corev1.Taint) bool {
 			return toleratesForever(field.effectiveTolerations(from), taint)
 		})
 	}
@@ -79,7 +79,7 @@ func (in Instance) nextPods(s *cluster.Snapshot, field PlacementField, p Placeme
 		}
 		if field.operatorMayAdd && !in.inUndoRecord(field.Tolerations) {
 			notShared := func(t corev1.Toleration) bool { return !hasToleration(field.sharedTolerations, t) }
-			spec.Tolerations = mergeTolerations(spec.Tolerations, filter.Where(template.Tolerations, notShared))
+			spec.Tolerations = mergeTolerations(spec.Tolerations, lists.Filter(template.Tolerations, notShared))
 		}
 		selector, tolerations := namespacePlacement(s, w.Object.GetNamespace())
 		spec.NodeSelector = labels.Merge(selector, spec.NodeSelector)
@@ -118,15 +118,15 @@ func (p nextPod) selects(n *corev1.Node) bool { return cluster.Selects(&p.spec, 
 
 // confinedTo reports whether the pod selects some of the target's nodes, and cannot be scheduled on any other node.
 func (p nextPod) confinedTo(t Target) bool {
-	others := filter.Where(t.Others, p.selects)
+	others := lists.Filter(t.Others, p.selects)
 	tolerated := func(n *corev1.Node) bool { return len(cluster.Untolerated(n.Spec.Taints, p.spec.Tolerations)) == 0 }
 	return slices.ContainsFunc(t.Nodes, p.selects) && len(others) < len(t.Others) && !slices.ContainsFunc(others, tolerated)
 }
 
 // taintsToTolerate returns the target's taints, except those that are only on nodes which the pod does not select.
 func (p nextPod) taintsToTolerate(t Target) []corev1.Taint {
-	return filter.Where(t.Taints, func(taint corev1.Taint) bool {
-		tainted := filter.Where(t.Nodes, hasTaint(taint))
+	return lists.Filter(t.Taints, func(taint corev1.Taint) bool {
+		tainted := lists.Filter(t.Nodes, hasTaint(taint))
 		return len(tainted) == 0 || slices.ContainsFunc(tainted, p.selects)
 	})
 }
@@ -139,13 +139,13 @@ func (p nextPod) toleratesEnough(t Target, agent bool) bool {
 		return true
 	}
 	// A taint that no node has yet must be tolerated. On a hosted cluster, the NodePool's owner adds it later.
-	future := filter.Where(taints, func(taint corev1.Taint) bool { return !slices.ContainsFunc(t.Nodes, hasTaint(taint)) })
+	future := lists.Filter(taints, func(taint corev1.Taint) bool { return !slices.ContainsFunc(t.Nodes, hasTaint(taint)) })
 	if !t.DiscoveredPool || !toleratesForever(p.spec.Tolerations, future...) {
 		return false
 	}
-	selected := filter.Where(t.Nodes, p.selects)
-	usable := filter.Where(selected, func(n *corev1.Node) bool {
-		return toleratesForever(p.spec.Tolerations, filter.Where(n.Spec.Taints, cluster.IsBlockingTaint)...)
+	selected := lists.Filter(t.Nodes, p.selects)
+	usable := lists.Filter(selected, func(n *corev1.Node) bool {
+		return toleratesForever(p.spec.Tolerations, lists.Filter(n.Spec.Taints, cluster.IsBlockingTaint)...)
 	})
 	if agent || len(usable) == len(selected) {
 		return len(usable) == len(selected)
@@ -181,10 +181,10 @@ func (in Instance) idleFields(t Target) []bool {
 		return idle
 	}
 	allSeen := func(namespace string) bool {
-		return s.Unseen(cluster.Deployments, namespace) == "" && s.Unseen(cluster.StatefulSets, namespace) == ""
+		return s.WhyIncomplete(cluster.Deployments, namespace) == "" && s.WhyIncomplete(cluster.StatefulSets, namespace) == ""
 	}
 	wantsPods := func(w cluster.Workload) bool { return w.Replicas > 0 || w.Ref().Kind == cluster.DaemonSets.Kind }
-	active := filter.Where(in.Workloads(s), wantsPods)
+	active := lists.Filter(in.Workloads(s), wantsPods)
 	for i, field := range in.PlacementFields {
 		existing := field.ExistingWorkloads(s)
 		switch {

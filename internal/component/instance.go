@@ -9,7 +9,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -33,8 +32,8 @@ type Instance struct {
 	// NoForecastReason, if set, names further workloads that may move, and says why that is not known.
 	NoForecastReason string
 
-	// Unseen says why the object could not be read. If it is set, only Name and Agent are set too.
-	Unseen string
+	// WhyIncomplete says why the object could not be read. If it is set, only Name and Agent are set too.
+	WhyIncomplete string
 	// ConfigError says why the object cannot be edited.
 	ConfigError string
 	// Unmanaged says that the operator has been told to ignore the object.
@@ -144,7 +143,7 @@ func (in *Instance) skip(why Skip, workloads []cluster.Ref) {
 	if i < 0 {
 		i, in.Skipped = len(in.Skipped), append(in.Skipped, why)
 	}
-	in.Skipped[i].Workloads = filter.AppendNew(in.Skipped[i].Workloads, workloads...)
+	in.Skipped[i].Workloads = lists.AppendUnique(in.Skipped[i].Workloads, workloads...)
 }
 
 // NothingToPlace reports whether all of the instance's fields were skipped.
@@ -163,18 +162,18 @@ func (in Instance) SummarizeSkipped(include func(cluster.Ref) bool) (SkipSummary
 	var messages, fixes []string
 	for _, skip := range in.Skipped {
 		var names []string
-		for _, ref := range filter.Where(skip.Workloads, include) {
+		for _, ref := range lists.Filter(skip.Workloads, include) {
 			all, names = append(all, ref), append(names, ref.Name)
 		}
 		switch {
 		case len(names) > 0:
-			messages = append(messages, fmt.Sprintf("oc-infra does not place %s, because %s.", phrase.Some(names), skip.Reason))
+			messages = append(messages, fmt.Sprintf("oc-infra does not place %s, because %s.", phrase.ShortList(names), skip.Reason))
 		case len(skip.Workloads) == 0 && in.NothingToPlace():
 			messages = append(messages, fmt.Sprintf("oc-infra does not edit this %s, because %s.", in.Kind.Kind, skip.Reason))
 		default:
 			continue
 		}
-		fixes = filter.AppendNew(fixes, skip.Fix)
+		fixes = lists.AppendUnique(fixes, skip.Fix)
 	}
 	return SkipSummary{all, strings.Join(messages, " "), strings.Join(fixes, " ")}, len(messages) > 0
 }
@@ -184,8 +183,8 @@ func findSingleton[T any](s *cluster.Snapshot, in Instance, objectName string, d
 	if in.Object = s.Get(in.Kind.Ref("", objectName)); in.Object != nil {
 		return []Instance{describeAs(in, describe)}
 	}
-	if reason := s.Unseen(in.Kind, ""); reason != "" {
-		return []Instance{{Name: in.Name, Agent: in.Agent, Unseen: reason}}
+	if reason := s.WhyIncomplete(in.Kind, ""); reason != "" {
+		return []Instance{{Name: in.Name, Agent: in.Agent, WhyIncomplete: reason}}
 	}
 	return nil
 }

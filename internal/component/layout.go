@@ -92,14 +92,14 @@ func suggestName(name string, known []string) string {
 	return "the names are " + strings.Join(known, ", ")
 }
 
-// NamedUnseen says why the objects of a component that the layout names could not all be read, or returns "". Such a
-// component has no Unseen instance if nothing else in the input shows that it is installed.
-func NamedUnseen(s *cluster.Snapshot, entries map[string]v1alpha1.Component) string {
+// WhyNamedIncomplete says why the objects of a component that the layout names could not all be read, or returns "". Such a
+// component has no WhyIncomplete instance if nothing else in the input shows that it is installed.
+func WhyNamedIncomplete(s *cluster.Snapshot, entries map[string]v1alpha1.Component) string {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		componentName, _, _ := strings.Cut(name, "/")
 		c, _ := Lookup(componentName)
 		for _, kind := range c.Kinds {
-			if reason := s.Unseen(kind, ""); reason != "" && len(kind.Only) == 0 && ptr.Deref(entries[name].Manage, true) {
+			if reason := s.WhyIncomplete(kind, ""); reason != "" && len(kind.Only) == 0 && ptr.Deref(entries[name].Manage, true) {
 				return fmt.Sprintf("%s may have settings that were not seen: %s", componentName, reason)
 			}
 		}
@@ -128,8 +128,8 @@ func findCustom(s *cluster.Snapshot, name string, entry v1alpha1.Component) Inst
 	ref, kind := cluster.Ref(*entry.Object), customKind(*entry.Object)
 	in := Instance{Name: name, Kind: kind, Object: s.Get(ref), Agent: entry.SelectorPath == ""}
 	if in.Object == nil {
-		if reason := s.Unseen(kind, ref.Namespace); reason != "" {
-			return Instance{Name: name, Agent: in.Agent, Unseen: reason}
+		if reason := s.WhyIncomplete(kind, ref.Namespace); reason != "" {
+			return Instance{Name: name, Agent: in.Agent, WhyIncomplete: reason}
 		}
 		in.Object, in.Absent = emptyObject(kind, ref.Namespace, ref.Name), true
 		in.ConfigError = "it does not exist; check the object's name and namespace in the layout"
@@ -149,7 +149,7 @@ func findCustom(s *cluster.Snapshot, name string, entry v1alpha1.Component) Inst
 		if i := slices.IndexFunc(workloadKinds, func(k cluster.Kind) bool { return k.Kind == w.Kind }); i >= 0 {
 			workload := workloadKinds[i].Ref(cmp.Or(w.Namespace, ref.Namespace), w.Name)
 			f.Workloads = append(f.Workloads, workload)
-			if s.Get(workload) == nil && s.Unseen(workloadKinds[i], workload.Namespace) == "" {
+			if s.Get(workload) == nil && s.WhyIncomplete(workloadKinds[i], workload.Namespace) == "" {
 				in.ConfigError = "the layout lists " + workload.String() + " as a workload, but that workload does not exist"
 			}
 		}

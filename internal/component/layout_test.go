@@ -96,7 +96,7 @@ func TestCustomComponent(t *testing.T) {
 			t.Errorf("ConfigError = %q, want %q", in.ConfigError, want)
 		}
 	}
-	if in := pick(t, Instances(s.Without(vault), entries), "vault"); in.Unseen == "" {
+	if in := pick(t, Instances(s.Without(vault), entries), "vault"); in.WhyIncomplete == "" {
 		t.Errorf("an object that was not read: %+v", in)
 	}
 }

@@ -76,7 +76,7 @@ func TestUnreadableMonitoringConfigIsNotEdited(t *testing.T) {
 		"no version": completeSnapshot(t, ""),
 		"not read":   cluster.New(cluster.Origin{}, release("4.20.0")),
 	} {
-		if in := instance(t, s, platformStack.Instance); in.ConfigError+in.Unseen == "" || len(in.PlacementFields) > 0 {
+		if in := instance(t, s, platformStack.Instance); in.ConfigError+in.WhyIncomplete == "" || len(in.PlacementFields) > 0 {
 			t.Errorf("%s: %+v", name, in)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Target is the pool to which an instance moves.
@@ -84,7 +84,7 @@ func desiredSelector(current labels.Set, t Target) labels.Set {
 		if desired.Has(key) || strings.HasPrefix(key, cluster.RolePrefix) || key == v1alpha1.PoolLabel {
 			continue
 		}
-		matches := filter.Count(t.Nodes, matchesSelector(labels.Set{key: value}))
+		matches := lists.Count(t.Nodes, matchesSelector(labels.Set{key: value}))
 		isNodeFeature := key == "node.openshift.io/os_id" || strings.HasPrefix(key, "feature.node.kubernetes.io/")
 		// The images may not run on another architecture or OS. That term is always kept, so that the forecast blocks the move.
 		if matches == len(t.Nodes) || matches > 0 && isNodeFeature || isArchOrOSLabel(key) {
@@ -178,9 +178,9 @@ func (m Move) Terms() (kept, dropped []Term) {
 		for _, key := range slices.Sorted(maps.Keys(m.From[i].Selector)) {
 			term := Term{key, m.From[i].Selector[key]}
 			if value, ok := m.To[i].Selector[key]; !ok || value != term.Value {
-				dropped = filter.AppendNew(dropped, term)
+				dropped = lists.AppendUnique(dropped, term)
 			} else if !m.Target.Selector.Has(key) {
-				kept = filter.AppendNew(kept, term)
+				kept = lists.AppendUnique(kept, term)
 			}
 		}
 	}

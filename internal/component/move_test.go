@@ -255,10 +255,10 @@ func TestDevicePaths(t *testing.T) {
 	for _, p := range UnstableDevicePaths(s) {
 		got = append(got, p.Object.Name+" "+p.Path)
 	}
-	if got, want := compactJSON(t, got), "[disks /dev/sdb,disks /dev/nvme1n1,disks /dev/dm-3]"; got != want || DevicePathsUnseen(s) != "" {
+	if got, want := compactJSON(t, got), "[disks /dev/sdb,disks /dev/nvme1n1,disks /dev/dm-3]"; got != want || WhyDevicePathsIncomplete(s) != "" {
 		t.Errorf("paths = %s, want %s", got, want)
 	}
-	if DevicePathsUnseen(cluster.New(cluster.Origin{}, objects(t, "v1 Namespace /openshift-local-storage")...)) == "" {
+	if WhyDevicePathsIncomplete(cluster.New(cluster.Origin{}, objects(t, "v1 Namespace /openshift-local-storage")...)) == "" {
 		t.Error("LocalVolumes that were not read pass for none")
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // olmOwnerLabel on a Deployment names the ClusterServiceVersion that created it.
@@ -36,7 +36,7 @@ func operatorSubscriptions(packages []string) configResource {
 				suffix = name
 			}
 			// An operator that watches a single namespace may be installed in several namespaces.
-			if filter.Count(objectsOf(o.snapshot, Subscriptions), valueIs("spec.name", name)) > 1 {
+			if lists.Count(objectsOf(o.snapshot, Subscriptions), valueIs("spec.name", name)) > 1 {
 				suffix += "/" + o.GetNamespace()
 			}
 			return suffix

@@ -89,7 +89,7 @@ func (r configResource) unseen(s *cluster.Snapshot, namespace string) string {
 	if !r.kind.Namespaced {
 		namespace = ""
 	}
-	return s.Unseen(r.kind, namespace)
+	return s.WhyIncomplete(r.kind, namespace)
 }
 
 // instances returns an instance for each object. Each Name holds only the suffix, which Component.Find completes.
@@ -160,9 +160,9 @@ func (r configResource) instanceSuffix(ref cluster.Ref) string {
 	return ""
 }
 
-// unseenOwners returns an Unseen instance for each object that is not in the input but is the owner of a workload that is.
+// unseenOwners returns an WhyIncomplete instance for each object that is not in the input but is the owner of a workload that is.
 func (r configResource) unseenOwners(s *cluster.Snapshot) []Instance {
-	if s.Unseen(r.kind, "") == "" {
+	if s.WhyIncomplete(r.kind, "") == "" {
 		return nil
 	}
 	var found []Instance
@@ -175,9 +175,9 @@ func (r configResource) unseenOwners(s *cluster.Snapshot) []Instance {
 			if r.kind.Namespaced {
 				ref.Namespace = w.Object.GetNamespace()
 			}
-			in := Instance{Name: r.instanceSuffix(ref), Agent: r.agent, Unseen: r.unseen(s, ref.Namespace)}
+			in := Instance{Name: r.instanceSuffix(ref), Agent: r.agent, WhyIncomplete: r.unseen(s, ref.Namespace)}
 			listed := slices.ContainsFunc(found, func(other Instance) bool { return other.Name == in.Name })
-			if s.Get(ref) == nil && in.Unseen != "" && !listed {
+			if s.Get(ref) == nil && in.WhyIncomplete != "" && !listed {
 				found = append(found, in)
 			}
 		}

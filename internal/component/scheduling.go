@@ -9,7 +9,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 func containsLabels(have, want labels.Set) bool { return want.AsSelectorPreValidated().Matches(have) }
@@ -49,15 +49,15 @@ func mergeTolerations(list, more []corev1.Toleration) []corev1.Toleration {
 
 // toleratesForever reports whether every taint is tolerated without tolerationSeconds, after which a pod would be evicted.
 func toleratesForever(tolerations []corev1.Toleration, taints ...corev1.Taint) bool {
-	permanent := filter.Where(tolerations, func(t corev1.Toleration) bool { return t.TolerationSeconds == nil })
+	permanent := lists.Filter(tolerations, func(t corev1.Toleration) bool { return t.TolerationSeconds == nil })
 	return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !cluster.Tolerates(permanent, taint) })
 }
 
 // taintsOnSelectedNodes returns a function for Instance.relevantTaints. It keeps the taints of the nodes that spec selects.
 func taintsOnSelectedNodes(s *cluster.Snapshot, spec *corev1.PodSpec) func(Target) []corev1.Taint {
 	return func(t Target) []corev1.Taint {
-		selected := filter.Where(slices.Concat(t.Nodes, s.Nodes()), func(n *corev1.Node) bool { return cluster.Selects(spec, n) })
-		return filter.Where(t.Taints, func(taint corev1.Taint) bool {
+		selected := lists.Filter(slices.Concat(t.Nodes, s.Nodes()), func(n *corev1.Node) bool { return cluster.Selects(spec, n) })
+		return lists.Filter(t.Taints, func(taint corev1.Taint) bool {
 			return slices.ContainsFunc(selected, func(n *corev1.Node) bool {
 				return slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.Key == taint.Key })
 			})

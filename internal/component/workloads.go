@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 var workloadKinds = []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.CronJobs}
@@ -54,7 +54,7 @@ func (f workloadFinder) ownedByObject() workloadFinder {
 }
 
 func (f workloadFinder) and(other workloadFinder) workloadFinder {
-	return func(o configObject) []cluster.Ref { return filter.AppendNew(f(o), other(o)...) }
+	return func(o configObject) []cluster.Ref { return lists.AppendUnique(f(o), other(o)...) }
 }
 
 func label(w cluster.Workload, key string) string {

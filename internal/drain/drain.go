@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Evicts reports whether the pod has to leave its node when the node is drained. DaemonSet pods and static pods belong
@@ -15,7 +15,7 @@ func Evicts(pod *corev1.Pod) bool { return !cluster.IsDaemon(pod) && !cluster.Is
 
 // Pods returns the pods that a drain of the node would evict now. It leaves out pods that are already terminating.
 func Pods(s *cluster.Snapshot, node string) []*corev1.Pod {
-	return filter.Where(s.PodsOn(node), func(pod *corev1.Pod) bool { return Evicts(pod) && !cluster.Terminating(pod) })
+	return lists.Filter(s.PodsOn(node), func(pod *corev1.Pod) bool { return Evicts(pod) && !cluster.Terminating(pod) })
 }
 
 // ToleratesCordon reports whether the pod's replacement could be scheduled back onto the cordoned node.

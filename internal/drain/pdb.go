@@ -10,12 +10,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // ExhaustedPDBs returns the pod's PodDisruptionBudgets whose status says that they allow no eviction at the moment.
 func ExhaustedPDBs(s *cluster.Snapshot, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
-	return filter.Where(pdbsOf(s, pod), func(pdb *policyv1.PodDisruptionBudget) bool {
+	return lists.Filter(pdbsOf(s, pod), func(pdb *policyv1.PodDisruptionBudget) bool {
 		return pdb.Status.DisruptionsAllowed <= 0 && pdb.Status.ExpectedPods != 0
 	})
 }
@@ -61,10 +61,10 @@ func Blocked(s *cluster.Snapshot, pod *corev1.Pod, replacements int) (Block, boo
 		return b, true
 	}
 	pdb := b.PDBs[0]
-	selected := filter.Where(s.Pods(), func(p *corev1.Pod) bool { return selects(pdb, p) && !cluster.Terminating(p) })
-	ready := filter.Where(selected, cluster.PodReady)
+	selected := lists.Filter(s.Pods(), func(p *corev1.Pod) bool { return selects(pdb, p) && !cluster.Terminating(p) })
+	ready := lists.Filter(selected, cluster.PodReady)
 	b.Replicas, b.Ready = desiredReplicas(s, selected), len(ready)
-	b.OnNode = filter.Where(ready, func(p *corev1.Pod) bool { return p.Spec.NodeName == pod.Spec.NodeName })
+	b.OnNode = lists.Filter(ready, func(p *corev1.Pod) bool { return p.Spec.NodeName == pod.Spec.NodeName })
 	required := minAvailable(pdb, b.Replicas)
 	b.Allowed = b.Ready - required
 
@@ -85,7 +85,7 @@ func Blocked(s *cluster.Snapshot, pod *corev1.Pod, replacements int) (Block, boo
 
 func pdbsOf(s *cluster.Snapshot, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
 	all := cluster.List[*policyv1.PodDisruptionBudget](s, cluster.PodDisruptionBudgets)
-	return filter.Where(all, func(pdb *policyv1.PodDisruptionBudget) bool { return selects(pdb, pod) })
+	return lists.Filter(all, func(pdb *policyv1.PodDisruptionBudget) bool { return selects(pdb, pod) })
 }
 
 func selects(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const recordVersion = 1
@@ -71,7 +71,7 @@ func (r Record) Of(test func(Entry) bool) []Entry {
 
 // Find returns the entry for a field.
 func (r Record) Find(f Field) (Entry, bool) {
-	return filter.First(r.Fields, func(e Entry) bool { return e.Equal(f) })
+	return lists.Find(r.Fields, func(e Entry) bool { return e.Equal(f) })
 }
 
 // keepsOthersItem reports whether the new value of a list keeps an item that someone else added after oc-infra's last

@@ -61,7 +61,7 @@ func notFound(s *cluster.Snapshot, kind cluster.Kind, namespace, name string) er
 			return fmt.Errorf("cannot find %s; there is one of that name in namespace %s", ref, o.GetNamespace())
 		}
 	}
-	if reason := s.Unseen(kind, namespace); reason != "" {
+	if reason := s.WhyIncomplete(kind, namespace); reason != "" {
 		return fmt.Errorf("cannot find %s: %s", ref, reason)
 	}
 	return fmt.Errorf("there is no %s%s", ref, phrase.DidYouMean(name, namesInNamespace))

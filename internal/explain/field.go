@@ -11,7 +11,6 @@ import (
 	openapi "k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/yaml"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -52,7 +51,7 @@ func LayoutField(crd string, path []string) (Field, error) {
 	}
 	field := describeField("", &definition.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	for i, name := range path {
-		next, found := filter.First(field.Fields, func(f Field) bool { return f.Name == name })
+		next, found := lists.Find(field.Fields, func(f Field) bool { return f.Name == name })
 		if !found {
 			known := lists.Map(field.Fields, func(f Field) string { return f.Name })
 			parent := strings.Join(append([]string{"layout"}, path[:i]...), ".")

@@ -13,8 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
@@ -25,7 +25,7 @@ func Pod(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, namespace, name str
 	if pod == nil {
 		return Explanation{}, notFound(s, cluster.Pods, namespace, name)
 	}
-	if reason := s.Unseen(cluster.Nodes, ""); reason != "" {
+	if reason := s.WhyIncomplete(cluster.Nodes, ""); reason != "" {
 		return Explanation{}, fmt.Errorf("cannot tell which nodes are infra nodes: %s", reason)
 	}
 	classification := subscription.NewClassifier(s, spec.ExemptWorkloads).Pod(pod)
@@ -73,7 +73,7 @@ func (e *Explanation) explainOnInfra(s *cluster.Snapshot, pod *corev1.Pod, next 
 	case len(elsewhere) == 0:
 		e.addReason("Only infra nodes match %s and have no taint that excludes the pod.", selectors)
 	default:
-		e.addReason("The pod is not pinned to infra nodes. It could also run on %s.", phrase.Some(phrase.Names(elsewhere)))
+		e.addReason("The pod is not pinned to infra nodes. It could also run on %s.", phrase.ShortList(phrase.Names(elsewhere)))
 	}
 	switch taints, untolerated := cluster.Untolerated(n.Spec.Taints, nil), nc.Untolerated(n); {
 	case len(untolerated) > 0:
@@ -96,7 +96,7 @@ func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, next
 	}
 	nc, infra := audit.NodeConstraintsOf(s, pod.Namespace, next), s.NodesWhere(audit.ClaimsInfraExemption)
 	e.Verdict, e.Summary = OffInfra, place+", and cannot currently be scheduled on an infra node."
-	switch selected, eligible := filter.Where(infra, nc.Selects), filter.Where(infra, nc.Allows); {
+	switch selected, eligible := lists.Filter(infra, nc.Selects), lists.Filter(infra, nc.Allows); {
 	case len(infra) == 0:
 		e.addReason("The cluster has no infra nodes.")
 	case !drain.Evicts(pod):
@@ -110,7 +110,7 @@ func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, next
 		e.addReason("The pod does not tolerate %s%s.", phrase.Taints(taints), forecast.TolerationMismatch(next.Tolerations, taints))
 	default:
 		e.Verdict, e.Summary = CouldBeOnInfra, place+", but could be scheduled on an infra node."
-		e.addReason("No node selector or taint keeps the pod off %s.", phrase.Some(phrase.Names(eligible)))
+		e.addReason("No node selector or taint keeps the pod off %s.", phrase.ShortList(phrase.Names(eligible)))
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/result"
@@ -40,7 +39,7 @@ func sum(members []result.Member) (t result.Totals) {
 			t.BillableNodes += ptr.Deref(nodes.BillableNodes, 0)
 			t.ExemptNodes += ptr.Deref(nodes.ExemptNodes, 0)
 			t.UnknownNodes += ptr.Deref(nodes.UnknownNodes, 0)
-			t.LostExemptions += filter.Count(m.Nodes, overview.Node.LostExemption)
+			t.LostExemptions += lists.Count(m.Nodes, overview.Node.LostExemption)
 			t.BareMetalNodes += ptr.Deref(nodes.BareMetalNodes, 0)
 			t.WindowsNodes += nodes.WindowsNodes
 			t.CorePairs += ptr.Deref(nodes.CorePairs, 0)

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -98,14 +98,14 @@ func admitTolerations(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	var forbiddenKeys []string
 	for _, t := range spec.Tolerations {
 		if !isCovered(t, allowed) {
-			forbiddenKeys = filter.AppendNew(forbiddenKeys, strconv.Quote(t.Key))
+			forbiddenKeys = lists.AppendUnique(forbiddenKeys, strconv.Quote(t.Key))
 		}
 	}
 	if len(forbiddenKeys) == 0 {
 		return nil
 	}
 	return rejected("add the tolerations to the namespace's annotation "+cluster.TolerationsAllowedAnnotation,
-		"namespace %s does not allow them to tolerate %s", obj.Namespace, phrase.Some(forbiddenKeys))
+		"namespace %s does not allow them to tolerate %s", obj.Namespace, phrase.ShortList(forbiddenKeys))
 }
 
 func namespaceTolerations(s *cluster.Snapshot, namespace, annotation string) ([]corev1.Toleration, *Reason) {

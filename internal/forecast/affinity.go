@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -74,13 +73,13 @@ func (t affinityTerm) matches(s *clusterState, p *pod) bool {
 
 // matchingPods returns the pods that the term selects, whether or not they are bound.
 func (t affinityTerm) matchingPods(s *clusterState) []*pod {
-	namespaces := filter.AppendNew(nil, t.namespaces...)
+	namespaces := lists.AppendUnique(nil, t.namespaces...)
 	if t.namespaceSelector != nil {
 		all := slices.Sorted(maps.Keys(s.podsByNamespace))
-		namespaces = filter.Where(all, func(name string) bool { return t.matchesNamespace(s, name) })
+		namespaces = lists.Filter(all, func(name string) bool { return t.matchesNamespace(s, name) })
 	}
 	selected := func(p *pod) bool { return !p.deleted && t.selector.Matches(labels.Set(p.Labels)) }
-	return lists.FlatMap(namespaces, func(name string) []*pod { return filter.Where(s.podsByNamespace[name], selected) })
+	return lists.FlatMap(namespaces, func(name string) []*pod { return lists.Filter(s.podsByNamespace[name], selected) })
 }
 
 func (p *pod) requiredAntiAffinity() []affinityTerm {

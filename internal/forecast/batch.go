@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -29,7 +28,7 @@ func runBatch(s *clusterState, rollouts ...*rollout) []Result {
 			s.history.deletePods(r.oldPods...)
 		}
 	}
-	b := newBatch(s, filter.Where(rollouts, func(r *rollout) bool { return len(r.newPods) > 0 }))
+	b := newBatch(s, lists.Filter(rollouts, func(r *rollout) bool { return len(r.newPods) > 0 }))
 	if len(b.rollouts) > 0 {
 		b.decideByBounds()
 		s.history.add(b)
@@ -44,9 +43,9 @@ func runBatch(s *clusterState, rollouts ...*rollout) []Result {
 
 func newBatch(s *clusterState, rollouts []*rollout) *batch {
 	b := &batch{state: s, rollouts: rollouts}
-	b.assumedPods = filter.Where(s.assumedPods, func(p *pod) bool { return p.bound() && len(p.candidates) > 1 })
+	b.assumedPods = lists.Filter(s.assumedPods, func(p *pod) bool { return p.bound() && len(p.candidates) > 1 })
 	markMovable := func(pods []*pod) {
-		for _, p := range filter.Where(pods, func(p *pod) bool { return !p.movable }) {
+		for _, p := range lists.Filter(pods, func(p *pod) bool { return !p.movable }) {
 			p.movable = true
 			b.movablePods = append(b.movablePods, p)
 		}
@@ -78,7 +77,7 @@ func (b *batch) decideByBounds() {
 				p.volumes, p.candidates = p.representative.volumes, p.representative.candidates
 			} else if r.rejection == nil {
 				p.volumes = volumeBinder{b.state, p}.constraints()
-				p.candidates = filter.Where(f.toleratedNodes, func(n *node) bool { return f.fitsWithoutConflict(p, n) && p.canMount(n) })
+				p.candidates = lists.Filter(f.toleratedNodes, func(n *node) bool { return f.fitsWithoutConflict(p, n) && p.canMount(n) })
 			}
 		}
 	}
@@ -118,9 +117,9 @@ func (b *batch) commit() {
 		b.state.history.reset()
 	}
 	for _, r := range b.rollouts {
-		deleteAll(filter.Where(r.oldPods, (*pod).unbound))
+		deleteAll(lists.Filter(r.oldPods, (*pod).unbound))
 		neverCreated := func(p *pod) bool { return r.rejection != nil || p.replaces != nil && p.replaces.bound() }
-		deleteAll(filter.Where(r.newPods, neverCreated))
+		deleteAll(lists.Filter(r.newPods, neverCreated))
 		b.state.assumedPods = append(b.state.assumedPods, r.newPods...)
 	}
 }
@@ -131,10 +130,10 @@ func (b *batch) result(r *rollout) Result {
 		r.addNote("%s", r.searchNote)
 	}
 	var capacityUnknown []*node
-	for _, p := range filter.Where(r.newPods, (*pod).bound) {
+	for _, p := range lists.Filter(r.newPods, (*pod).bound) {
 		if p.node.capacityUnknown() {
-			capacityUnknown = filter.AppendNew(capacityUnknown, p.node)
-		} else if why := objects.Unseen(cluster.Pods, ""); why != "" && !p.node.planned {
+			capacityUnknown = lists.AppendUnique(capacityUnknown, p.node)
+		} else if why := objects.WhyIncomplete(cluster.Pods, ""); why != "" && !p.node.planned {
 			r.addNote("pods that were not seen may already use the nodes' resources: %s", why)
 		}
 	}
@@ -142,12 +141,12 @@ func (b *batch) result(r *rollout) Result {
 		Workload: r.workload, Pods: len(r.keptPods) + len(r.newPods), Reasons: diagnose(b.state, r),
 		Uncertain: r.uncertain || r.searchUncertain, Notes: r.notes,
 	}
-	for _, p := range filter.Where(slices.Concat(r.keptPods, r.newPods), (*pod).bound) {
+	for _, p := range lists.Filter(slices.Concat(r.keptPods, r.newPods), (*pod).bound) {
 		result.Placed++
 		result.Nodes = append(result.Nodes, p.node.Name)
 	}
 	result.noteUnknownCapacity(capacityUnknown)
-	if len(r.newPods) > 0 && objects.Namespace(namespace) == nil && objects.Unseen(cluster.Namespaces, "") != "" {
+	if len(r.newPods) > 0 && objects.Namespace(namespace) == nil && objects.WhyIncomplete(cluster.Namespaces, "") != "" {
 		result.Notes = append(result.Notes,
 			"namespace "+namespace+" was not seen, so its default node selector and tolerations were not checked")
 	}

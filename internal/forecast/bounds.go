@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // This file decides rollouts by worst-case bounds, which hold whatever the scheduler chooses. The functions expect the
@@ -46,7 +46,7 @@ func newWorstCaseDemand(b *batch) *worstCaseDemand {
 	for _, r := range b.rollouts {
 		addReplicas(r.newPods)
 		// An old pod with more candidates is an assumed pod, and has been counted already.
-		for _, p := range filter.Where(r.oldPods, func(p *pod) bool { return len(p.candidates) == 1 }) {
+		for _, p := range lists.Filter(r.oldPods, func(p *pod) bool { return len(p.candidates) == 1 }) {
 			n, requests := p.candidates[0], p.requests()
 			excludesNewPods := func(c conflict) bool { return n.hasTopologyKey(c.topologyKey) && slices.Contains(c.pods, p) }
 			if lastCounted[n.id] == r && slices.ContainsFunc(r.constraints.conflicts, excludesNewPods) {
@@ -81,8 +81,8 @@ func (b domainBlockers) canBlock(n *node) bool {
 func findDomainBlockers(r *rollout, f *filterState) []domainBlockers {
 	var all []domainBlockers
 	add := func(key string, pods []*pod, spread int) {
-		movable := filter.Where(pods, (*pod).isMovable)
-		own := filter.Count(movable, func(p *pod) bool { return p.rollout == r || slices.Contains(r.oldPods, p) })
+		movable := lists.Filter(pods, (*pod).isMovable)
+		own := lists.Count(movable, func(p *pod) bool { return p.rollout == r || slices.Contains(r.oldPods, p) })
 		maxBound := len(movable) - own + min(own, r.strategy.maxBoundWhenStalled(r))
 		domains := candidateDomains(key, movable)
 		for _, n := range f.toleratedNodes {
@@ -120,7 +120,7 @@ func (d *worstCaseDemand) alwaysFits(r *rollout) bool {
 
 func (d *worstCaseDemand) podAlwaysFits(p *pod, f *filterState, blockers []domainBlockers) bool {
 	feasible := func(ignoredSpread int) []*node {
-		return filter.Where(p.candidates, func(n *node) bool { return f.satisfiesAffinity(n) && f.satisfiesSpreads(n, ignoredSpread) })
+		return lists.Filter(p.candidates, func(n *node) bool { return f.satisfiesAffinity(n) && f.satisfiesSpreads(n, ignoredSpread) })
 	}
 	if d.oneNodeRemains(p, feasible(noSpread), blockers) {
 		return true
@@ -128,7 +128,7 @@ func (d *worstCaseDemand) podAlwaysFits(p *pod, f *filterState, blockers []domai
 	// A spread constraint always allows its emptiest domain, so it can be ignored if a node remains in every domain.
 	for i, spread := range f.spreads {
 		byDomain := groupByDomain(feasible(i), spread.topologyKey)
-		others := filter.Where(blockers, func(b domainBlockers) bool { return b.spread != i })
+		others := lists.Filter(blockers, func(b domainBlockers) bool { return b.spread != i })
 		mayRunOut := func(domain string) bool { return !d.oneNodeRemains(p, byDomain[domain], others) }
 		if len(spread.domains) >= max(1, spread.minDomains) && !slices.ContainsFunc(spread.domains.UnsortedList(), mayRunOut) {
 			return true
@@ -154,7 +154,7 @@ func (d *worstCaseDemand) oneNodeRemains(p *pod, nodes []*node, blockers []domai
 	maxBlocked := 0
 	for _, b := range blockers {
 		nodesPerDomain := map[string]int{}
-		for _, n := range filter.Where(blockable, b.canBlock) {
+		for _, n := range lists.Filter(blockable, b.canBlock) {
 			domain, _ := n.domain(b.topologyKey)
 			nodesPerDomain[domain]++
 		}
@@ -195,7 +195,7 @@ func (d *worstCaseDemand) canFill(p *pod, unblockable, blockable []*node, maxBlo
 	// A share is a fraction of what the other pods request of one resource, so each scarce resource supplies at most 1.
 	var scarce []int
 	sharesNeeded := minCost(func(resource int, amount int64) float64 {
-		scarce = filter.AppendNew(scarce, resource)
+		scarce = lists.AppendUnique(scarce, resource)
 		return float64(amount) / float64(d.total[resource]-p.requests()[resource])
 	})
 	const roundingError = 1e-9
@@ -210,8 +210,8 @@ func neverFits(r *rollout) bool {
 	affinityMayWiden := len(f.affinity.topologyKeys) > 1 && f.affinity.matchesSelf ||
 		slices.ContainsFunc(f.affinity.pods, func(p *pod) bool { return p.movable && p.rollout != r })
 	var nodes []*node
-	for _, p := range filter.Where(r.newPods, (*pod).isRepresentative) {
-		usable := filter.Where(p.candidates, func(n *node) bool { return affinityMayWiden || f.satisfiesAffinity(n) })
+	for _, p := range lists.Filter(r.newPods, (*pod).isRepresentative) {
+		usable := lists.Filter(p.candidates, func(n *node) bool { return affinityMayWiden || f.satisfiesAffinity(n) })
 		if len(usable) == 0 {
 			return true
 		}
@@ -228,7 +228,7 @@ func neverFits(r *rollout) bool {
 	}
 	limit := capacity(nodes)
 	for _, key := range f.exclusiveKeys {
-		withoutKey := filter.Where(nodes, func(n *node) bool { return !n.hasTopologyKey(key) })
+		withoutKey := lists.Filter(nodes, func(n *node) bool { return !n.hasTopologyKey(key) })
 		limit = min(limit, len(groupByDomain(nodes, key))+capacity(withoutKey))
 	}
 	for i, spread := range f.spreads {
@@ -251,7 +251,7 @@ func maxGlobalMinimum(spread spreadConstraint, counts podsPerDomain) int {
 		return 0
 	}
 	minimum := len(spread.pods)
-	for domain := range spread.domains.Difference(candidateDomains(spread.topologyKey, filter.Where(spread.pods, (*pod).isMovable))) {
+	for domain := range spread.domains.Difference(candidateDomains(spread.topologyKey, lists.Filter(spread.pods, (*pod).isMovable))) {
 		minimum = min(minimum, counts[domain])
 	}
 	return minimum

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast/scenario"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 var scenarios = flag.Uint64("scenarios", 1000, "how many random scenarios to check the worst-case bounds on")
@@ -49,8 +49,8 @@ func TestBoundsAgreeWithSearch(t *testing.T) {
 						r.workload, r.alwaysFits, r.neverFits, all.canComplete[r], all.canStall[r])
 				}
 			}
-			alwaysFits += filter.Count(rollouts, func(r *rollout) bool { return r.alwaysFits })
-			neverFits += filter.Count(rollouts, func(r *rollout) bool { return r.neverFits })
+			alwaysFits += lists.Count(rollouts, func(r *rollout) bool { return r.alwaysFits })
+			neverFits += lists.Count(rollouts, func(r *rollout) bool { return r.neverFits })
 			b.commit()
 			if !allComplete(rollouts) {
 				break

@@ -8,7 +8,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // constraints are a pod's required scheduling constraints, resolved to the nodes and pods that they refer to. They stay
@@ -55,18 +55,18 @@ type spreadConstraint struct {
 func newConstraints(s *clusterState, p *pod) *constraints {
 	required := nodeaffinity.GetRequiredNodeAffinity(p.Pod)
 	c := &constraints{conflicts: findConflicts(s, p), affinity: resolveAffinity(s, p)}
-	c.selectedNodes = filter.Where(s.nodes, func(n *node) bool {
+	c.selectedNodes = lists.Filter(s.nodes, func(n *node) bool {
 		// Like the scheduler, treat a malformed term as one that matches nothing.
 		ok, _ := required.Match(n.Node)
 		return ok && (p.Spec.NodeName == "" || p.Spec.NodeName == n.Name)
 	})
-	c.toleratedNodes = filter.Where(c.selectedNodes, func(n *node) bool { return len(n.untolerated(p)) == 0 })
+	c.toleratedNodes = lists.Filter(c.selectedNodes, func(n *node) bool { return len(n.untolerated(p)) == 0 })
 	for _, conflict := range c.conflicts {
 		if slices.Contains(conflict.pods, p) {
 			c.exclusiveKeys = append(c.exclusiveKeys, conflict.topologyKey)
 		}
 	}
-	for _, spread := range filter.Where(p.Spec.TopologySpreadConstraints, isRequiredSpread) {
+	for _, spread := range lists.Filter(p.Spec.TopologySpreadConstraints, isRequiredSpread) {
 		c.spreads = append(c.spreads, resolveSpread(s, p, spread, c.selectedNodes))
 	}
 	c.cost = len(c.relatedPods())
@@ -89,7 +89,7 @@ func findConflicts(s *clusterState, p *pod) []conflict {
 		}
 	}
 	if len(p.hostPorts) > 0 {
-		add(perNodeKey, filter.Where(s.podsWithHostPorts, func(other *pod) bool { return p.conflictingPort(other) != 0 })...)
+		add(perNodeKey, lists.Filter(s.podsWithHostPorts, func(other *pod) bool { return p.conflictingPort(other) != 0 })...)
 	}
 	for _, t := range p.requiredAntiAffinity() {
 		add(t.topologyKey, t.matchingPods(s)...)
@@ -111,8 +111,8 @@ func resolveAffinity(s *clusterState, p *pod) requiredAffinity {
 		if i == 0 {
 			a.pods = t.matchingPods(s)
 		}
-		a.pods = filter.Where(a.pods, func(other *pod) bool { return t.matches(s, other) })
-		a.topologyKeys = filter.AppendNew(a.topologyKeys, t.topologyKey)
+		a.pods = lists.Filter(a.pods, func(other *pod) bool { return t.matches(s, other) })
+		a.topologyKeys = lists.AppendUnique(a.topologyKeys, t.topologyKey)
 	}
 	a.matchesSelf = slices.Contains(a.pods, p)
 	return a

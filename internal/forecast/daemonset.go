@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // MatchDaemonSet reports whether a DaemonSet selects a node, and which permanent taints of the node it does not tolerate.
@@ -46,7 +46,7 @@ func (c daemonSetController) prototype(ds *appsv1.DaemonSet) (*corev1.Pod, *Reas
 }
 
 func daemonPodsOn(n *node, ds *appsv1.DaemonSet) []*pod {
-	return filter.Where(n.pods, func(p *pod) bool {
+	return lists.Filter(n.pods, func(p *pod) bool {
 		return p.Namespace == ds.Namespace && cluster.IsDaemon(p.Pod) && metav1.GetControllerOfNoCopy(p).Name == ds.Name
 	})
 }
@@ -93,7 +93,7 @@ func (c daemonSetController) sync(ds *appsv1.DaemonSet, nodes []*node) Result {
 // addDaemonPod counts the DaemonSet pod of one node. The pod is placed unless there is a reason.
 func (r *Result) addDaemonPod(n *node, reason *Reason) {
 	if r.Pods++; reason != nil {
-		r.Reasons = filter.AppendNew(r.Reasons, *reason)
+		r.Reasons = lists.AppendUnique(r.Reasons, *reason)
 	} else {
 		r.Placed, r.Nodes = r.Placed+1, append(r.Nodes, n.Name)
 	}
@@ -103,7 +103,7 @@ func (r *Result) addDaemonPod(n *node, reason *Reason) {
 func (c daemonSetController) startPod(prototype *corev1.Pod, daemonSetName string, n *node) *Reason {
 	p := c.state.createPod(prototype, daemonSetName+"-"+n.Name)
 	d := diagnosis{state: c.state, pod: p}
-	if holders := filter.Where(n.pods, func(other *pod) bool { return p.conflictingPort(other) != 0 }); len(holders) > 0 {
+	if holders := lists.Filter(n.pods, func(other *pod) bool { return p.conflictingPort(other) != 0 }); len(holders) > 0 {
 		p.delete()
 		return new(d.hostPortReason(holders, []*node{n}))
 	}
@@ -149,7 +149,7 @@ func (c daemonSetController) hasUnseenDaemonSet(p *pod) bool {
 
 // deleteMisplacedPods deletes the pods of unseen DaemonSets that may no longer run on the node.
 func (c daemonSetController) deleteMisplacedPods(n *node) {
-	deleteAll(filter.Where(n.pods, func(p *pod) bool {
+	deleteAll(lists.Filter(n.pods, func(p *pod) bool {
 		return c.hasUnseenDaemonSet(p) && (n.evicts(p.Spec.Tolerations) || !cluster.Selects(&copyWithoutNode(p.Pod).Spec, n.Node))
 	}))
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
@@ -30,7 +30,7 @@ func diagnose(s *clusterState, r *rollout) []Reason {
 	}
 	var reasons []Reason
 	for _, p := range r.pendingPods() {
-		reasons = filter.AppendNew(reasons, diagnosePod(s, p)...)
+		reasons = lists.AppendUnique(reasons, diagnosePod(s, p)...)
 	}
 	return reasons
 }
@@ -64,10 +64,10 @@ func (d *diagnosis) reasons() []Reason {
 	intended := intendedNodes(p)
 	nodes := intended
 	for _, v := range p.volumes {
-		allowed := filter.Where(nodes, v.allows)
+		allowed := lists.Filter(nodes, v.allows)
 		if len(allowed) == 0 {
 			// The volume may be on a node that has since been tainted. Then the taint is the reason to report.
-			allowed = filter.Where(f.selectedNodes, func(n *node) bool { return p.canMount(n) && !cluster.IsControlPlane(n.Node) })
+			allowed = lists.Filter(f.selectedNodes, func(n *node) bool { return p.canMount(n) && !cluster.IsControlPlane(n.Node) })
 		}
 		if len(allowed) == 0 {
 			return []Reason{d.volumeReason(v)}
@@ -78,7 +78,7 @@ func (d *diagnosis) reasons() []Reason {
 	}
 	var reasons []Reason
 	check := func(rejects func(*node) bool, reason func([]*node) Reason) {
-		if rejected := filter.Where(nodes, rejects); len(rejected) > 0 {
+		if rejected := lists.Filter(nodes, rejects); len(rejected) > 0 {
 			reasons = append(reasons, d.withLimitingVolume(reason(rejected)))
 			nodes = slices.DeleteFunc(slices.Clone(nodes), rejects)
 		}
@@ -114,7 +114,7 @@ func intendedNodes(p *pod) []*node {
 			tolerated[rolesOf(n)] = true
 		}
 	}
-	nodes := filter.Where(selected, func(n *node) bool {
+	nodes := lists.Filter(selected, func(n *node) bool {
 		return tolerated[rolesOf(n)] || len(tolerated) == 0 && !cluster.IsControlPlane(n.Node)
 	})
 	if len(nodes) == 0 {
@@ -173,13 +173,13 @@ func (d *diagnosis) excludedLabelReasons() []Reason {
 		for _, e := range t.MatchExpressions {
 			excludes := e.Operator == corev1.NodeSelectorOpNotIn || e.Operator == corev1.NodeSelectorOpDoesNotExist
 			if excludes && !slices.Contains(kubeletLabels, e.Key) {
-				keys = filter.AppendNew(keys, e.Key)
+				keys = lists.AppendUnique(keys, e.Key)
 			}
 		}
 	}
 	var reasons []Reason
 	for _, key := range keys {
-		excluded := filter.Where(d.state.nodes, func(n *node) bool {
+		excluded := lists.Filter(d.state.nodes, func(n *node) bool {
 			if !n.hasTopologyKey(key) || n.taintedAgainst(p) || cluster.IsControlPlane(n.Node) || selects(&p.Spec, n.Node) {
 				return false
 			}

@@ -3,7 +3,7 @@ package forecast
 import (
 	"math"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // filterState evaluates a pod's constraints while every other pod stays on its current node. It corresponds to the
@@ -122,7 +122,7 @@ func (f *filterState) satisfiesSpreads(n *node, ignored int) bool {
 // feasibleNodes returns the nodes that would now pass the scheduler's filters for a new pod of a rollout.
 func feasibleNodes(p *pod) []*node {
 	f := p.rollout.constraints.preFilter()
-	return filter.Where(p.candidates, func(n *node) bool {
+	return lists.Filter(p.candidates, func(n *node) bool {
 		return f.fitsWithoutConflict(p, n) && f.satisfiesAffinity(n) && f.satisfiesSpreads(n, noSpread)
 	})
 }

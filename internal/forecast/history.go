@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // history holds the batches since the last other change to the nodes or their pods. A search that replays these batches
@@ -72,7 +72,7 @@ func (b *batch) decideByHistory() {
 			replayed = slices.Concat(replayed, r.oldPods, r.newPods)
 		}
 	}
-	s := newSearch(b.rollouts, filter.Where(b.assumedPods, func(p *pod) bool { return !slices.Contains(replayed, p) }))
+	s := newSearch(b.rollouts, lists.Filter(b.assumedPods, func(p *pod) bool { return !slices.Contains(replayed, p) }))
 	s.batches, s.movablePods = batches, slices.Concat(replayed, s.assumedPods)
 
 	previousBest := bindingsOf(s.movablePods)

@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // perNodeKey is an internal topology key under which every node is a domain of its own, whatever its labels.
@@ -29,9 +29,9 @@ type node struct {
 // effectiveTaints returns the taints that the scheduler enforces. It adds those that the node controller derives from a
 // cordon and from the Ready condition, because the input may lack them.
 func effectiveTaints(n *corev1.Node) []corev1.Taint {
-	taints := filter.Where(n.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule })
+	taints := lists.Filter(n.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule })
 	add := func(key string) {
-		taints = filter.AppendNew(taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
+		taints = lists.AppendUnique(taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
 	}
 	if n.Spec.Unschedulable {
 		add(corev1.TaintNodeUnschedulable)
@@ -48,7 +48,7 @@ func effectiveTaints(n *corev1.Node) []corev1.Taint {
 
 // untolerated returns the taints that keep a pod off the node, including transient ones such as a cordon.
 func (n *node) untolerated(p *pod) []corev1.Taint {
-	return filter.Where(n.taints, func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) })
+	return lists.Filter(n.taints, func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) })
 }
 
 // taintedAgainst reports whether a permanent taint keeps a pod off the node.

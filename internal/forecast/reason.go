@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -56,12 +55,12 @@ func (d *diagnosis) taintReason(nodes []*node) Reason {
 	var names []string
 	var taints []corev1.Taint
 	for _, n := range nodes {
-		for _, t := range filter.Where(n.untolerated(d.pod), cluster.IsBlockingTaint) {
-			names, taints = filter.AppendNew(names, t.ToString()), append(taints, t)
+		for _, t := range lists.Filter(n.untolerated(d.pod), cluster.IsBlockingTaint) {
+			names, taints = lists.AppendUnique(names, t.ToString()), append(taints, t)
 		}
 	}
 	return newReason(Taint, "add a toleration, or add a node without the taint", "the workload does not tolerate the %s %s on %s%s",
-		phrase.Plural(len(names), "taint", "taints"), phrase.Some(names), nodeNames(nodes), TolerationMismatch(d.pod.Spec.Tolerations, taints))
+		phrase.Plural(len(names), "taint", "taints"), phrase.ShortList(names), nodeNames(nodes), TolerationMismatch(d.pod.Spec.Tolerations, taints))
 }
 
 // TolerationMismatch says how a toleration differs from an untolerated taint with the same key. The result is a remark
@@ -96,7 +95,7 @@ func (d *diagnosis) unavailableReason(nodes []*node) Reason {
 			case corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable:
 				state, fix = "not Ready", "repair or replace "+theNodes
 			}
-			states, fixes = filter.AppendNew(states, state), filter.AppendNew(fixes, fix)
+			states, fixes = lists.AppendUnique(states, state), lists.AppendUnique(fixes, fix)
 		}
 	}
 	return newReason(Unavailable, strings.Join(fixes, ", or "),
@@ -107,17 +106,17 @@ func (d *diagnosis) affinityReason(nodes []*node) Reason {
 	nouns := lists.Map(d.pod.rollout.constraints.affinity.topologyKeys, domainNoun)
 	return newReason(Affinity, "move those pods first, or change the affinity",
 		"the workload must share a %s with the pods that its pod affinity selects, which rules out %s",
-		phrase.Some(nouns), nodeNames(nodes))
+		phrase.ShortList(nouns), nodeNames(nodes))
 }
 
 // conflictReason explains an anti-affinity or host port conflict. allNodes says that it rules out every intended node.
 func (d *diagnosis) conflictReason(c conflict, nodes []*node, allNodes bool) Reason {
 	r, domains := d.pod.rollout, groupByDomain(nodes, c.topologyKey)
-	conflicting := filter.Where(filter.Where(c.pods, (*pod).bound), func(other *pod) bool {
+	conflicting := lists.Filter(lists.Filter(c.pods, (*pod).bound), func(other *pod) bool {
 		domain, ok := other.node.domain(c.topologyKey)
 		return ok && len(domains[domain]) > 0
 	})
-	ofOtherWorkloads := filter.Where(conflicting, func(other *pod) bool { return d.state.objects.Owner(other.Pod) != r.workload })
+	ofOtherWorkloads := lists.Filter(conflicting, func(other *pod) bool { return d.state.objects.Owner(other.Pod) != r.workload })
 	noun, replicas := domainNoun(c.topologyKey), len(r.keptPods)+len(r.newPods)
 
 	fix := "add a node"
@@ -150,16 +149,16 @@ func (d *diagnosis) conflictReason(c conflict, nodes []*node, allNodes bool) Rea
 func (d *diagnosis) hostPortReason(holders []*pod, nodes []*node) Reason {
 	var owners []string
 	for _, holder := range holders {
-		owners = filter.AppendNew(owners, d.state.objects.Owner(holder.Pod).String())
+		owners = lists.AppendUnique(owners, d.state.objects.Owner(holder.Pod).String())
 	}
 	return newReason(HostPort, "add a node, or use other ports",
-		"host port %d is taken on %s, by %s", d.pod.conflictingPort(holders[0]), nodeNames(nodes), phrase.Some(owners))
+		"host port %d is taken on %s, by %s", d.pod.conflictingPort(holders[0]), nodeNames(nodes), phrase.ShortList(owners))
 }
 
 func (d *diagnosis) resourcesReason(nodes []*node) Reason {
 	var shortages []string
 	for resource, request := range d.pod.requests() {
-		full := filter.Where(nodes, func(n *node) bool { return n.insufficient(resource, request) })
+		full := lists.Filter(nodes, func(n *node) bool { return n.insufficient(resource, request) })
 		if len(full) == 0 {
 			continue
 		}
@@ -187,10 +186,10 @@ func spreadReason(f *filterState, i int, nodes []*node) Reason {
 		return newReason(Spread, fmt.Sprintf("add %s, or lower minDomains", phrase.Count(spread.minDomains-domains, noun)),
 			"the pods must spread over %s, and have only %d", phrase.Count(spread.minDomains, noun), domains)
 	}
-	emptiest := filter.Where(sets.List(spread.domains), func(d string) bool { return f.spreadCounts[i][d] == f.globalMinimums[i] })
+	emptiest := lists.Filter(sets.List(spread.domains), func(d string) bool { return f.spreadCounts[i][d] == f.globalMinimums[i] })
 	return newReason(Spread, "add capacity there, or relax that topology spread constraint",
 		"the pods must spread evenly by %s, and %s %s the fewest pods but cannot take another",
-		noun, phrase.Some(emptiest), phrase.Plural(len(emptiest), "has", "have"))
+		noun, phrase.ShortList(emptiest), phrase.Plural(len(emptiest), "has", "have"))
 }
 
 // domainNoun returns what messages call a domain of a topology key.
@@ -202,7 +201,7 @@ func domainNoun(key string) string {
 	}[key], key+" value")
 }
 
-func nodeNames(nodes []*node) string { return phrase.Some(phrase.Names(nodes)) }
+func nodeNames(nodes []*node) string { return phrase.ShortList(phrase.Names(nodes)) }
 
 // nodesWithVerb returns text such as "a1 has" or "a1 and a2 have".
 func nodesWithVerb(nodes []*node, singularVerb, pluralVerb string) string {

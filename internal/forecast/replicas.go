@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Replica is one ordinal of a StatefulSet, and says which of some nodes its volumes allow.
@@ -43,10 +43,10 @@ func ReplicasOn(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) [
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			claim := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, set.Namespace, template.Name+"-"+r.Name)
 			if claim == nil || claim.Spec.VolumeName == "" || claim.DeletionTimestamp != nil {
-				r.NeedsVolume = r.NeedsVolume || s.Unseen(cluster.PersistentVolumeClaims, set.Namespace) == ""
+				r.NeedsVolume = r.NeedsVolume || s.WhyIncomplete(cluster.PersistentVolumeClaims, set.Namespace) == ""
 			} else if pv := cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", claim.Spec.VolumeName); pv != nil {
-				if reaches := reachesVolume(pv); filter.Count(nodes, reaches) < len(nodes) {
-					r.Claims, r.Nodes = append(r.Claims, claim), filter.Where(r.Nodes, reaches)
+				if reaches := reachesVolume(pv); lists.Count(nodes, reaches) < len(nodes) {
+					r.Claims, r.Nodes = append(r.Claims, claim), lists.Filter(r.Nodes, reaches)
 				}
 			}
 		}
@@ -80,7 +80,7 @@ func markTied(replicas []Replica, exclusive bool) {
 	}
 	slices.SortStableFunc(others, func(a, b *Replica) int { return cmp.Compare(len(a.Nodes), len(b.Nodes)) })
 	for _, r := range others {
-		n, found := filter.First(r.Nodes, func(n *corev1.Node) bool { return !exclusive || !taken.Has(n.Name) })
+		n, found := lists.Find(r.Nodes, func(n *corev1.Node) bool { return !exclusive || !taken.Has(n.Name) })
 		if r.Tied = !found; found {
 			taken.Insert(n.Name)
 		}

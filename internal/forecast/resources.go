@@ -7,8 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelpers "k8s.io/component-helpers/resource"
-
-	"github.com/infranodes/oc-infra/internal/filter"
 )
 
 // resourceTable gives an index to each resource name that the simulation has seen.
@@ -50,13 +48,13 @@ func (q quantities) excessOver(other quantities) quantities {
 }
 
 // sum adds up resource lists, and adds the resource names that are new to the table.
-func (t *resourceTable) sum(lists ...corev1.ResourceList) quantities {
+func (t *resourceTable) sum(resourceLists ...corev1.ResourceList) quantities {
 	total := make(quantities, len(*t))
-	for _, list := range lists {
+	for _, list := range resourceLists {
 		for name, quantity := range list {
 			if !slices.Contains(*t, name) {
 				// The names are sorted so that messages list resources in the same order on every run.
-				*t = filter.AppendNew(*t, slices.Sorted(maps.Keys(list))...)
+				*t = lists.AppendUnique(*t, slices.Sorted(maps.Keys(list))...)
 				total = append(total, make(quantities, len(*t)-len(total))...)
 			}
 			if i := slices.Index(*t, name); i == cpu {

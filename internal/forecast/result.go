@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Result is the forecast for the pods of one workload.
@@ -69,10 +69,10 @@ func (r *Result) merge(other Result) {
 	r.Pods += other.Pods
 	r.Placed += other.Placed
 	r.Nodes = append(r.Nodes, other.Nodes...)
-	r.Reasons = filter.AppendNew(r.Reasons, other.Reasons...)
+	r.Reasons = lists.AppendUnique(r.Reasons, other.Reasons...)
 	r.Uncertain = r.Uncertain || other.Uncertain
 	r.SizeUnknown = r.SizeUnknown || other.SizeUnknown
-	r.Notes = filter.AppendNew(r.Notes, other.Notes...)
+	r.Notes = lists.AppendUnique(r.Notes, other.Notes...)
 }
 
 // noteUnknownCapacity records that pods were placed on these nodes without a check of their requests.

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // rollout schedules the new pods of one pod template, and deletes the old pods that they replace.
@@ -36,11 +36,11 @@ func (r *rollout) complete() bool  { return !slices.ContainsFunc(r.newPods, (*po
 func (r *rollout) undecided() bool { return !r.alwaysFits && !r.neverFits }
 
 func allComplete(rollouts []*rollout) bool {
-	return filter.Count(rollouts, (*rollout).complete) == len(rollouts)
+	return lists.Count(rollouts, (*rollout).complete) == len(rollouts)
 }
 
 func (r *rollout) addNote(format string, args ...any) {
-	r.notes = filter.AppendNew(r.notes, fmt.Sprintf(format, args...))
+	r.notes = lists.AppendUnique(r.notes, fmt.Sprintf(format, args...))
 }
 
 func (r *rollout) markUncertain(format string, args ...any) {
@@ -113,8 +113,8 @@ func MayStopAllPods(d *appsv1.Deployment, replicas int) bool {
 }
 
 func (u rollingUpdate) next(r *rollout) (deletable, schedulable []*pod) {
-	old := filter.Where(r.oldPods, (*pod).bound)
-	running := len(old) + filter.Count(r.newPods, (*pod).bound)
+	old := lists.Filter(r.oldPods, (*pod).bound)
+	running := len(old) + lists.Count(r.newPods, (*pod).bound)
 	if running > u.minAvailable {
 		deletable = old
 	}
@@ -132,7 +132,7 @@ func (u rollingUpdate) maxBoundWhenStalled(r *rollout) int {
 type statefulSetUpdate struct{ parallel bool }
 
 func (u statefulSetUpdate) next(r *rollout) (deletable, schedulable []*pod) {
-	missing := filter.Where(r.newPods, func(p *pod) bool { return p.unbound() && p.replaces == nil })
+	missing := lists.Filter(r.newPods, func(p *pod) bool { return p.unbound() && p.replaces == nil })
 	if len(missing) > 0 && !u.parallel {
 		return nil, missing[:1]
 	}
@@ -142,7 +142,7 @@ func (u statefulSetUpdate) next(r *rollout) (deletable, schedulable []*pod) {
 		case p.replaces != nil && p.replaces.bound():
 			return []*pod{p.replaces}, missing
 		default:
-			return nil, filter.AppendNew(missing, p)
+			return nil, lists.AppendUnique(missing, p)
 		}
 	}
 	return nil, nil

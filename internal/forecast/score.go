@@ -7,7 +7,6 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -73,7 +72,7 @@ func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
 	addScore(preferenceWeight, affinityScore(prefs.podAffinity))
 	addScore(preferenceWeight, affinityScore(prefs.spread))
 	untolerated := func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) }
-	addScore(taintWeight, func(n *node) int { return -filter.Count(n.Spec.Taints, untolerated) })
+	addScore(taintWeight, func(n *node) int { return -lists.Count(n.Spec.Taints, untolerated) })
 	if prefs.nodeAffinity != nil {
 		addScore(preferenceWeight, func(n *node) int { return int(prefs.nodeAffinity.Score(n.Node)) })
 	}

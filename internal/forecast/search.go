@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // searchBudget limits one search, in checks of a node or a pod. It amounts to some tens of milliseconds.
@@ -20,9 +20,9 @@ func (b *batch) decideBySearch() {
 	b.resolveAssumedConstraints()
 	groupOf := b.independentGroups()
 	for _, group := range slices.Compact(slices.Sorted(maps.Values(groupOf))) {
-		rollouts := filter.Where(b.rollouts, func(r *rollout) bool { return groupOf[r] == group })
+		rollouts := lists.Filter(b.rollouts, func(r *rollout) bool { return groupOf[r] == group })
 		if slices.ContainsFunc(rollouts, (*rollout).undecided) {
-			assumedPods := filter.Where(b.assumedPods, func(p *pod) bool { return groupOf[p.rollout] == group })
+			assumedPods := lists.Filter(b.assumedPods, func(p *pod) bool { return groupOf[p.rollout] == group })
 			newSearch(rollouts, assumedPods).run(b.initialBindings)
 		}
 	}
@@ -64,7 +64,7 @@ func (b *batch) independentGroups() map[*rollout]int {
 	}
 	// if the constraints of one refer to a pod of the other,
 	for r := range groupOf {
-		for _, p := range filter.Where(cmp.Or(r.assumedConstraints, r.constraints).relatedPods(), (*pod).isMovable) {
+		for _, p := range lists.Filter(cmp.Or(r.assumedConstraints, r.constraints).relatedPods(), (*pod).isMovable) {
 			merge(r, rolloutOf[p])
 		}
 	}
@@ -104,7 +104,7 @@ type search struct {
 
 func newSearch(rollouts []*rollout, assumedPods []*pod) *search {
 	return &search{
-		rollouts: rollouts, undecided: filter.Where(rollouts, (*rollout).undecided),
+		rollouts: rollouts, undecided: lists.Filter(rollouts, (*rollout).undecided),
 		batches: []recordedBatch{{rollouts: rollouts}}, assumedPods: assumedPods,
 		canComplete: map[*rollout]bool{}, canStall: map[*rollout]bool{},
 		seed: maphash.MakeSeed(), visited: map[uint64]bool{}, budget: searchBudget,
@@ -115,7 +115,7 @@ func newSearch(rollouts []*rollout, assumedPods []*pod) *search {
 func (s *search) run(initial bindings) {
 	s.movablePods = slices.Clone(s.assumedPods)
 	for _, r := range s.rollouts {
-		s.movablePods = append(filter.AppendNew(s.movablePods, r.oldPods...), r.newPods...)
+		s.movablePods = append(lists.AppendUnique(s.movablePods, r.oldPods...), r.newPods...)
 	}
 	s.recordOutcome()
 	s.exploreFrom(initial)
@@ -257,7 +257,7 @@ func (s *search) recordOutcome() {
 			s.canStall[r] = true
 			optimal = optimal && r.neverFits
 		}
-		bound += filter.Count(r.newPods, (*pod).bound)
+		bound += lists.Count(r.newPods, (*pod).bound)
 	}
 	if score := []int{complete, bound}; slices.Compare(score, s.bestScore) > 0 {
 		s.best, s.bestScore, s.optimal = bindingsOf(s.movablePods), score, optimal

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // MaxReplicas is the largest number of replicas that Roll simulates for one workload. Without a limit, spec.replicas could ask
@@ -88,12 +88,12 @@ func (sim *Simulation) Update(objects ...cluster.Object) {
 			state.addExistingPod(o)
 		case *appsv1.DaemonSet:
 			sim.daemonSets.deleteOutdatedPods(before, o)
-			affected = filter.AppendNew(affected, o)
+			affected = lists.AppendUnique(affected, o)
 		case *corev1.Namespace:
 			inNamespace := func(ds *appsv1.DaemonSet) bool { return ds.Namespace == o.Name }
-			affected = filter.AppendNew(affected, filter.Where(sim.daemonSets.list(), inNamespace)...)
+			affected = lists.AppendUnique(affected, lists.Filter(sim.daemonSets.list(), inNamespace)...)
 		case *configv1.Scheduler:
-			affected = filter.AppendNew(affected, sim.daemonSets.list()...)
+			affected = lists.AppendUnique(affected, sim.daemonSets.list()...)
 		}
 	}
 	for _, n := range changedNodes {

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // clusterState holds the nodes and pods of the simulated cluster, as kube-scheduler's cache does.
@@ -70,10 +70,10 @@ func (s *clusterState) removeNode(n *node) {
 	}
 	remains := func(other *node) bool { return other != n }
 	for _, p := range s.assumedPods {
-		p.candidates = filter.Where(p.candidates, remains)
+		p.candidates = lists.Filter(p.candidates, remains)
 	}
 	delete(s.nodeByName, n.Name)
-	s.nodes = filter.Where(s.nodes, remains)
+	s.nodes = lists.Filter(s.nodes, remains)
 	s.objects = s.objects.Without(cluster.Nodes.Ref("", n.Name), cluster.CSINodes.Ref("", n.Name))
 }
 
@@ -130,7 +130,7 @@ func (s *clusterState) findPod(obj *corev1.Pod) *pod {
 }
 
 func (s *clusterState) podsOf(owner cluster.Ref) []*pod {
-	return filter.Where(s.podsByNamespace[owner.Namespace], func(p *pod) bool {
+	return lists.Filter(s.podsByNamespace[owner.Namespace], func(p *pod) bool {
 		if p.deleted {
 			return false
 		}

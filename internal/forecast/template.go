@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // routerHashLabel identifies a router's revision. When the template changes, the ingress operator updates the label, the
@@ -30,7 +30,7 @@ func schedulingFields(t *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 		NodeName: s.NodeName, NodeSelector: s.NodeSelector, Affinity: s.Affinity, Tolerations: s.Tolerations,
 		TopologySpreadConstraints: s.TopologySpreadConstraints, HostNetwork: s.HostNetwork,
 		InitContainers: trim(s.InitContainers), Containers: trim(s.Containers), Overhead: s.Overhead, Resources: s.Resources,
-		Volumes: filter.Where(s.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }),
+		Volumes: lists.Filter(s.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }),
 	}}).DeepCopy()
 	setRouterHash(fields, "")
 	return fields
@@ -80,5 +80,5 @@ func podSelectors(p *corev1.Pod) []*metav1.LabelSelector {
 	for _, c := range p.Spec.TopologySpreadConstraints {
 		selectors = append(selectors, c.LabelSelector)
 	}
-	return filter.Where(selectors, func(s *metav1.LabelSelector) bool { return s != nil })
+	return lists.Filter(selectors, func(s *metav1.LabelSelector) bool { return s != nil })
 }

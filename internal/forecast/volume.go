@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -54,7 +54,7 @@ func (b volumeBinder) constraints() []volumeConstraint {
 
 // noteIfUnseen reports whether the Snapshot may lack objects of a kind. If so, it notes that the subject was not checked.
 func (b volumeBinder) noteIfUnseen(kind cluster.Kind, namespace, subject string) bool {
-	why := b.state.objects.Unseen(kind, namespace)
+	why := b.state.objects.WhyIncomplete(kind, namespace)
 	if why != "" {
 		b.pod.rollout.addNote("%s was not checked: %s", subject, why)
 	}
@@ -110,7 +110,7 @@ func boundVolumeConstraint(pv *corev1.PersistentVolume) volumeConstraint {
 		problem: fmt.Sprintf("uses PersistentVolume %s, which none of the selected nodes can attach", pv.Name),
 		fix:     "add a node that matches the volume's node affinity",
 	}
-	if hosts := phrase.Some(RequiredDomains(pv, "hostname")); hosts != "" {
+	if hosts := phrase.ShortList(RequiredDomains(pv, "hostname")); hosts != "" {
 		v.location = "node " + hosts
 		v.problem = fmt.Sprintf("has its volume on %s, which is not among the selected nodes", v.location)
 		v.fix = fmt.Sprintf("let the workload run on %s, or delete the claim and lose its data", hosts)
@@ -136,7 +136,7 @@ func (b volumeBinder) forUnboundClaim(claim *corev1.PersistentVolumeClaim) []vol
 	}
 	if ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate {
 		zones := func(nodes []*node) int {
-			return len(groupByDomain(filter.Where(nodes, topology.allows), corev1.LabelTopologyZone))
+			return len(groupByDomain(lists.Filter(nodes, topology.allows), corev1.LabelTopologyZone))
 		}
 		if r := b.pod.rollout; zones(r.constraints.toleratedNodes) > 0 && zones(r.constraints.toleratedNodes) < zones(b.state.nodes) {
 			r.markUncertain("StorageClass %s binds immediately, so a new volume may be in a zone without a selected node", className)
@@ -185,7 +185,7 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 	}); i >= 0 {
 		return []volumeConstraint{boundVolumeConstraint(all[i])}
 	}
-	available := filter.Where(all, func(pv *corev1.PersistentVolume) bool {
+	available := lists.Filter(all, func(pv *corev1.PersistentVolume) bool {
 		return pv.Spec.ClaimRef == nil && volumehelpers.GetPersistentVolumeClass(pv) == className &&
 			pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 && volumehelpers.CheckAccessModes(claim, pv) &&
 			(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
@@ -257,17 +257,17 @@ func RequiredDomains(pv *corev1.PersistentVolume, keySuffix string) []string {
 		for _, t := range a.Required.NodeSelectorTerms {
 			for _, e := range t.MatchExpressions {
 				if e.Operator == corev1.NodeSelectorOpIn && strings.HasSuffix(e.Key, keySuffix) {
-					values = filter.AppendNew(values, e.Values...)
+					values = lists.AppendUnique(values, e.Values...)
 				}
 			}
 		}
 	}
 	for _, key := range zoneLabels {
 		if strings.HasSuffix(key, keySuffix) {
-			values = filter.AppendNew(values, strings.Split(pv.Labels[key], zoneSeparator)...)
+			values = lists.AppendUnique(values, strings.Split(pv.Labels[key], zoneSeparator)...)
 		}
 	}
-	return filter.Where(values, func(value string) bool { return value != "" })
+	return lists.Filter(values, func(value string) bool { return value != "" })
 }
 
 // copyCSITopology gives a new node the topology labels that its CSI drivers will set, based on those of the template node.

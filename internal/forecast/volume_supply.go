@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -27,7 +26,7 @@ func (s *clusterState) addVolumeDemand(p *pod, claim string, volumes []*corev1.P
 		return d.rollout != p.rollout && d.rollout.workload == p.rollout.workload
 	})
 	claim = strings.TrimSuffix(claim, "-"+p.Name)
-	d, found := filter.First(s.volumeDemands, func(d *volumeDemand) bool { return d.rollout == p.rollout && d.claim == claim })
+	d, found := lists.Find(s.volumeDemands, func(d *volumeDemand) bool { return d.rollout == p.rollout && d.claim == claim })
 	if !found {
 		d = &volumeDemand{rollout: p.rollout, claim: claim, volumes: slices.SortedStableFunc(slices.Values(volumes),
 			func(a, b *corev1.PersistentVolume) int {
@@ -35,13 +34,13 @@ func (s *clusterState) addVolumeDemand(p *pod, claim string, volumes []*corev1.P
 			})}
 		s.volumeDemands = append(s.volumeDemands, d)
 	}
-	d.pods = filter.AppendNew(d.pods, p)
+	d.pods = lists.AppendUnique(d.pods, p)
 }
 
 // checkVolumeSupply makes a rollout uncertain if it competes for unclaimed volumes, and it or another could get too few.
 func (s *clusterState) checkVolumeSupply(r *rollout) {
-	for _, d := range filter.Where(s.volumeDemands, func(d *volumeDemand) bool { return d.rollout == r }) {
-		competing := filter.Where(s.volumeDemands, func(other *volumeDemand) bool {
+	for _, d := range lists.Filter(s.volumeDemands, func(d *volumeDemand) bool { return d.rollout == r }) {
+		competing := lists.Filter(s.volumeDemands, func(other *volumeDemand) bool {
 			return slices.ContainsFunc(other.volumes, func(pv *corev1.PersistentVolume) bool { return slices.Contains(d.volumes, pv) })
 		})
 		for i, one := range competing {
@@ -78,7 +77,7 @@ func (d *volumeDemand) isExclusive() bool { return len(d.rollout.constraints.exc
 
 // nodes returns the nodes that the pods can use. That leaves out the only node of a replica that already has its volume.
 func (d *volumeDemand) nodes() []*node {
-	return filter.Where(d.pods[0].candidates, func(n *node) bool {
+	return lists.Filter(d.pods[0].candidates, func(n *node) bool {
 		return !d.isExclusive() || !slices.ContainsFunc(d.rollout.newPods, func(p *pod) bool {
 			return !slices.Contains(d.pods, p) && slices.Equal(p.candidates, []*node{n})
 		})
@@ -101,7 +100,7 @@ func takenOn(n *node, demands []*volumeDemand) (taken []*corev1.PersistentVolume
 }
 
 func (d *volumeDemand) volumesOn(n *node, taken []*corev1.PersistentVolume) []*corev1.PersistentVolume {
-	return filter.Where(d.volumes, func(pv *corev1.PersistentVolume) bool { return canAttach(pv, n) && !slices.Contains(taken, pv) })
+	return lists.Filter(d.volumes, func(pv *corev1.PersistentVolume) bool { return canAttach(pv, n) && !slices.Contains(taken, pv) })
 }
 
 // isSharedVolume reports whether more than one node can use a volume.

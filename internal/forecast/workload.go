@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // workloadController decides which pods the Deployment, StatefulSet and Job controllers would create and delete.
@@ -49,7 +49,7 @@ func (c workloadController) addStatefulPod(r *rollout, prototype *corev1.Pod, se
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		volume := corev1.Volume{Name: claim.Name}
 		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + name}
-		p.Spec.Volumes = append(filter.Where(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name != claim.Name }), volume)
+		p.Spec.Volumes = append(lists.Filter(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name != claim.Name }), volume)
 	}
 	p.rollout, p.representative = r, p
 	r.newPods = append(r.newPods, p)
@@ -78,9 +78,9 @@ func (c workloadController) update(w cluster.Workload) *rollout {
 	replicas := max(0, w.Replicas)
 	w, unchanged := c.storeTemplate(w)
 	pods := c.state.podsOf(w.Ref())
-	deleteAll(filter.Where(pods, (*pod).unbound))
-	running := filter.Where(pods, (*pod).bound)
-	upToDate := filter.Where(running, func(p *pod) bool {
+	deleteAll(lists.Filter(pods, (*pod).unbound))
+	running := lists.Filter(pods, (*pod).bound)
+	upToDate := lists.Filter(running, func(p *pod) bool {
 		spec := &w.Template.Spec
 		return unchanged && selects(spec, p.node.Node) && !p.node.evicts(slices.Concat(spec.Tolerations, p.Spec.Tolerations))
 	})
@@ -100,7 +100,7 @@ func (c workloadController) update(w cluster.Workload) *rollout {
 		r.keptPods = upToDate[:min(len(upToDate), replicas)]
 		c.addReplicas(r, prototype, replicas-len(r.keptPods))
 		if o.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
-			r.oldPods = filter.Where(running, func(p *pod) bool { return !slices.Contains(upToDate, p) })
+			r.oldPods = lists.Filter(running, func(p *pod) bool { return !slices.Contains(upToDate, p) })
 			r.strategy = newRollingUpdate(o.Spec.Strategy.RollingUpdate, replicas, len(r.keptPods))
 		}
 	case *appsv1.StatefulSet:
@@ -109,7 +109,7 @@ func (c workloadController) update(w cluster.Workload) *rollout {
 		c.updateStatefulSet(r, prototype, o, replicas, running, upToDate)
 	}
 	remaining := slices.Concat(r.keptPods, r.oldPods)
-	c.state.history.deletePods(filter.Where(running, func(p *pod) bool { return !slices.Contains(remaining, p) })...)
+	c.state.history.deletePods(lists.Filter(running, func(p *pod) bool { return !slices.Contains(remaining, p) })...)
 	return r
 }
 
@@ -160,7 +160,7 @@ func (c workloadController) replace(owner cluster.Ref, evicted []*pod) []*rollou
 		likeFirst := func(p *pod) bool { return p == first || sameSchedulingFields(inferTemplate(first), inferTemplate(p)) }
 		r, prototype := c.newRollout(owner, inferTemplate(first))
 		prototype.OwnerReferences = first.OwnerReferences
-		c.addReplicas(r, prototype, filter.Count(evicted, likeFirst))
+		c.addReplicas(r, prototype, lists.Count(evicted, likeFirst))
 		if owner.Kind == cluster.StatefulSets.Kind && len(r.newPods) == 1 {
 			r.newPods[0].Name = first.Name
 		}

@@ -54,7 +54,7 @@ func (c *collector) addAutoscaler(set *machinev1.MachineSet, ofSet *manifest, bo
 	autoscaler := c.plan.After.Get(pool.AutoscalerRef(set.Name))
 	if autoscaler == nil || !pool.IsCreated(autoscaler) {
 		c.out.warn("The MachineAutoscaler of MachineSet %s is missing from the files: %s.", set.Name,
-			cmp.Or(c.plan.Before.Unseen(cluster.MachineAutoscalers, ""), "the plan does not create it"))
+			cmp.Or(c.plan.Before.WhyIncomplete(cluster.MachineAutoscalers, ""), "the plan does not create it"))
 		return nil
 	}
 	if err := c.copyFields(autoscaler, waveAutoscalers, created, createdLabelPath, writtenOnPath, edit.At("spec")); err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -23,7 +23,7 @@ import (
 // synced from files without records.
 func (c *collector) addRecords() {
 	instances := component.Instances(c.plan.After, c.plan.Layout.Components)
-	for _, m := range filter.Where(c.manifests, func(m *manifest) bool { return m.form != created }) {
+	for _, m := range lists.Filter(c.manifests, func(m *manifest) bool { return m.form != created }) {
 		o := c.plan.After.Get(m.ref())
 		// A workload in the predicted cluster has its new pod template, but not the annotations that a step gives it.
 		for _, step := range c.plan.Steps() {
@@ -46,13 +46,13 @@ func Revert(p *plan.Plan) (*Output, error) {
 	out := &Output{}
 	c := &collector{plan: p, out: out}
 	restored := map[cluster.Ref]map[string]any{}
-	for _, step := range filter.Where(p.Steps(), func(step plan.Step) bool { return step.Stage == plan.StageComponents && step.Action == plan.Patch }) {
+	for _, step := range lists.Filter(p.Steps(), func(step plan.Step) bool { return step.Stage == plan.StageComponents && step.Action == plan.Patch }) {
 		restored[step.Object] = step.After
 	}
 	stillPinned := pinnedInstances(p.After, p.Layout)
 	for _, in := range component.Instances(p.Before, p.Layout.Components) {
-		if in.Unseen != "" {
-			out.warn("%s is missing from the files: %s.", in.Name, in.Unseen)
+		if in.WhyIncomplete != "" {
+			out.warn("%s is missing from the files: %s.", in.Name, in.WhyIncomplete)
 		}
 		if in.Object == nil || !cluster.WasRendered(in.Object) {
 			continue
@@ -65,7 +65,7 @@ func Revert(p *plan.Plan) (*Output, error) {
 			err = c.addRestoredAgent(in)
 		default:
 			out.warn("%s keeps its tolerations, because %s still %s on the infra nodes.",
-				in.Name, phrase.Some(stillPinned), phrase.Plural(len(stillPinned), "runs", "run"))
+				in.Name, phrase.ShortList(stillPinned), phrase.Plural(len(stillPinned), "runs", "run"))
 		}
 		if err != nil {
 			return nil, err

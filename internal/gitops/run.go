@@ -13,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -52,11 +51,11 @@ func runsFor(p *plan.Plan, c *collector) (first, afterwards *ApplyRun) {
 	}
 
 	run, instances := &ApplyRun{}, component.Instances(p.Before, p.Layout.Components)
-	for _, step := range filter.Where(unsynced, neededBeforeSync) {
+	for _, step := range lists.Filter(unsynced, neededBeforeSync) {
 		first, run.Until = run, step.Stage
 		for _, in := range instances {
 			if step.Stage == plan.StageComponents && in.Object != nil && in.Ref() == step.Object {
-				run.Only = filter.AppendNew(run.Only, in.Name)
+				run.Only = lists.AppendUnique(run.Only, in.Name)
 			}
 		}
 	}

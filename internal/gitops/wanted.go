@@ -10,7 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
@@ -67,7 +67,7 @@ type collector struct {
 }
 
 func (c *collector) find(ref cluster.Ref) *manifest {
-	m, _ := filter.First(c.manifests, func(m *manifest) bool { return m.ref() == ref })
+	m, _ := lists.Find(c.manifests, func(m *manifest) bool { return m.ref() == ref })
 	return m
 }
 
@@ -112,8 +112,8 @@ func (c *collector) copyFields(o cluster.Object, wave int, f form, paths ...edit
 func (c *collector) addComponents() error {
 	entries := c.plan.Layout.Components
 	for _, in := range component.Instances(c.plan.After, entries) {
-		if in.Unseen != "" && component.LayoutSettingsFor(in, entries).Manage {
-			c.out.warn("%s is missing from the files: %s.", in.Name, in.Unseen)
+		if in.WhyIncomplete != "" && component.LayoutSettingsFor(in, entries).Manage {
+			c.out.warn("%s is missing from the files: %s.", in.Name, in.WhyIncomplete)
 		}
 		if !c.managesPlacement(in) {
 			continue
@@ -151,7 +151,7 @@ func placementFields(in component.Instance, withReplicas bool) (form, []edit.Fie
 // managesPlacement reports whether the plan sets the instance's placement.
 func (c *collector) managesPlacement(in component.Instance) bool {
 	if in.Agent {
-		return in.Unseen == "" && !in.Unmanaged && component.LayoutSettingsFor(in, c.plan.Layout.Components).Manage
+		return in.WhyIncomplete == "" && !in.Unmanaged && component.LayoutSettingsFor(in, c.plan.Layout.Components).Manage
 	}
 	return slices.ContainsFunc(c.plan.Pools, func(p plan.Pool) bool { return slices.Contains(p.Components, in.Name) })
 }

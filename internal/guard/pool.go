@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
@@ -53,7 +53,7 @@ func newTaintedPool(s *cluster.Snapshot, p plan.Pool, taints []corev1.Taint) tai
 	pool := taintedPool{taints: taints, values: map[string][]string{}}
 	for _, node := range nodes {
 		for key, value := range node {
-			pool.values[key] = filter.AppendNew(pool.values[key], value)
+			pool.values[key] = lists.AppendUnique(pool.values[key], value)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(pool.values)) {
@@ -82,7 +82,7 @@ func (p taintedPool) isSelectedBy(selector labels.Set, affinity *corev1.Affinity
 }
 
 func (p taintedPool) cannotMatch(e corev1.NodeSelectorRequirement) bool {
-	listed := filter.Count(p.values[e.Key], func(value string) bool { return slices.Contains(e.Values, value) })
+	listed := lists.Count(p.values[e.Key], func(value string) bool { return slices.Contains(e.Values, value) })
 	switch e.Operator {
 	case corev1.NodeSelectorOpIn:
 		return listed == 0

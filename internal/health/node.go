@@ -10,7 +10,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
@@ -136,7 +136,7 @@ func FailureDetail(m *machinev1.Machine) string { return Detail(ptr.Deref(m.Stat
 
 // FailedMachinesWithoutNode returns the failed Machines that should have an infra or storage node, but have no node.
 func FailedMachinesWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {
-	return filter.Where(cluster.List[*machinev1.Machine](s, cluster.Machines), func(m *machinev1.Machine) bool {
+	return lists.Filter(cluster.List[*machinev1.Machine](s, cluster.Machines), func(m *machinev1.Machine) bool {
 		set := s.MachineSet(cluster.MachineSetName(m))
 		return HasFailed(m) && m.DeletionTimestamp == nil &&
 			(IsInfraOrStorage(cluster.NodeFromSpec(m.Spec)) || set != nil && IsInfraOrStorage(cluster.TemplateNode(set))) &&

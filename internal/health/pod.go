@@ -4,7 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // IsOnDownNode reports whether a pod is on a node that is not Ready. Whatever its status says, such a pod does not serve, and
@@ -31,15 +31,15 @@ func IsStuckTerminating(s *cluster.Snapshot, pod *corev1.Pod) bool {
 // UnreplacedPods returns the pods of a workload that are on down nodes, and that its controller does not replace yet. A
 // Deployment replaces a pod once it is terminating, but a StatefulSet only once it is gone.
 func UnreplacedPods(s *cluster.Snapshot, workload cluster.Ref) []*corev1.Pod {
-	return filter.Where(s.PodsOf(workload), func(pod *corev1.Pod) bool {
+	return lists.Filter(s.PodsOf(workload), func(pod *corev1.Pod) bool {
 		return IsOnDownNode(s, pod) && (workload.Kind == cluster.StatefulSets.Kind || !cluster.Terminating(pod))
 	})
 }
 
 // IsRecovering reports whether a workload has too few serving pods, and the missing ones can be expected to start by themselves.
 func IsRecovering(s *cluster.Snapshot, w cluster.Workload) bool {
-	serving := filter.Count(s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool { return IsServing(s, pod) })
-	broken := filter.Count(cluster.ActivePods(s, w.Ref()), func(pod *corev1.Pod) bool {
+	serving := lists.Count(s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool { return IsServing(s, pod) })
+	broken := lists.Count(cluster.ActivePods(s, w.Ref()), func(pod *corev1.Pod) bool {
 		return s.Node(pod.Spec.NodeName) != nil && !IsOnDownNode(s, pod) && pod.Status.Phase == corev1.PodRunning &&
 			!cluster.PodReady(pod) && !isStarting(s, pod)
 	})

@@ -37,7 +37,7 @@ func AvailabilityOf(s *cluster.Snapshot, w cluster.Workload) Availability {
 	a := Availability{Desired: w.Replicas}
 	isDaemonSet := ref.Kind == cluster.DaemonSets.Kind
 	readyInStatus, hasStatus := w.ReadyReplicas()
-	if s.Unseen(cluster.Pods, ref.Namespace) != "" {
+	if s.WhyIncomplete(cluster.Pods, ref.Namespace) != "" {
 		if a.Ready = readyInStatus; hasStatus && a.Ready < a.Desired && !isDaemonSet {
 			a.Causes = []Cause{{ref, "this count comes from its status, because its pods were not read"}}
 		}

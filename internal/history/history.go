@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -28,7 +27,7 @@ type Range struct {
 func Since(now time.Time, length time.Duration) Range {
 	const maxSteps = 2500
 	steps := []time.Duration{MinStep, time.Hour, 6 * time.Hour, day}
-	step, found := filter.First(steps, func(step time.Duration) bool { return length <= maxSteps*step })
+	step, found := lists.Find(steps, func(step time.Duration) bool { return length <= maxSteps*step })
 	if !found {
 		step = day
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -20,7 +19,7 @@ import (
 func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, findings []finding.Finding) []finding.Finding {
 	var commands [][]string
 	for _, f := range findings {
-		commands = append(commands, lists.Map(filter.Where(f.Fix, isApply), applyArgs)...)
+		commands = append(commands, lists.Map(lists.Filter(f.Fix, isApply), applyArgs)...)
 	}
 	outcomes := planAll(commands, func(args []string) outcome { return outcomeOf(planner.Make(s, applyOptions(layout, args))) })
 	return lists.Map(findings, func(f finding.Finding) finding.Finding {
@@ -69,7 +68,7 @@ func planObstacle(p *plan.Plan, err error) string {
 		return "No plan can be made: " + phrase.EndSentence(err.Error())
 	}
 	if p.Blocked() {
-		rules := filter.AppendNew(nil, lists.Map(p.Blockers(), func(f plan.Finding) string { return f.Rule })...)
+		rules := lists.AppendUnique(nil, lists.Map(p.Blockers(), func(f plan.Finding) string { return f.Rule })...)
 		return "The plan is blocked by " + phrase.List(rules) + "."
 	}
 	if len(p.Removes) > 0 {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -32,12 +31,12 @@ var lossRules = []finding.Rule{rule.MonitoringHistoryLost, rule.MonitoringVolume
 // effects says what users will notice while a plan is carried out: for the nodes, for each component, and for the applications.
 func effects(p *plan.Plan, instances []component.Instance) []result.Effect {
 	all := nodeEffects(p)
-	evictions := filter.Where(p.Steps(), func(step plan.Step) bool { return step.Action == plan.Evict })
-	for _, in := range filter.Where(instances, func(in component.Instance) bool { return in.Object != nil }) {
+	evictions := lists.Filter(p.Steps(), func(step plan.Step) bool { return step.Action == plan.Evict })
+	for _, in := range lists.Filter(instances, func(in component.Instance) bool { return in.Object != nil }) {
 		isOwn := func(step plan.Step) bool {
 			return slices.ContainsFunc(in.Workloads(p.Before), func(w cluster.Workload) bool { return w.Ref() == step.Workload })
 		}
-		if effect, isNoticed := componentEffect(p, in, filter.Where(evictions, isOwn)); isNoticed {
+		if effect, isNoticed := componentEffect(p, in, lists.Filter(evictions, isOwn)); isNoticed {
 			all = append(all, effect)
 		}
 		evictions = slices.DeleteFunc(evictions, isOwn)
@@ -49,7 +48,7 @@ func effects(p *plan.Plan, instances []component.Instance) []result.Effect {
 }
 
 func nodeEffects(p *plan.Plan) (all []result.Effect) {
-	replaced := filter.Count(p.Phases, func(ph plan.Phase) bool { return ph.Task == plan.AddReplacement })
+	replaced := lists.Count(p.Phases, func(ph plan.Phase) bool { return ph.Task == plan.AddReplacement })
 	var sentences []string
 	if replaced > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s %s replaced, one at a time. Each is drained only after its replacement is Ready.",
@@ -59,7 +58,7 @@ func nodeEffects(p *plan.Plan) (all []result.Effect) {
 		sentences = append(sentences, fmt.Sprintf("%s %s drained and removed, one at a time.", phrase.Count(removed, "node"), phrase.Plural(removed, "is", "are")))
 	}
 	if rebooted := objectsOf(p, rule.NodeReboot); len(rebooted) > 0 {
-		sentences = append(sentences, fmt.Sprintf("The Machine Config Operator drains and reboots %s.", phrase.Some(rebooted)))
+		sentences = append(sentences, fmt.Sprintf("The Machine Config Operator drains and reboots %s.", phrase.ShortList(rebooted)))
 	}
 	if len(sentences) > 0 {
 		all = append(all, result.Effect{Subject: "nodes", Impact: result.Restart, Summary: strings.Join(sentences, " ")})
@@ -75,12 +74,12 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 		return ph.Task == plan.PlaceComponent && ph.Target == in.Name && len(ph.Steps) > 0
 	})
 	effect = result.Effect{Subject: in.Name, Impact: result.Restart}
-	workloads := filter.Where(in.Workloads(p.Before), func(w cluster.Workload) bool {
+	workloads := lists.Filter(in.Workloads(p.Before), func(w cluster.Workload) bool {
 		return w.Ref().Kind != cluster.CronJobs.Kind && (w.Replicas > 0 || in.Agent) &&
 			(isPlaced || slices.ContainsFunc(evictions, func(step plan.Step) bool { return step.Workload == w.Ref() }))
 	})
 	switch {
-	case len(workloads) == 0 && isPlaced && p.Before.Unseen(cluster.Deployments, "") != "":
+	case len(workloads) == 0 && isPlaced && p.Before.WhyIncomplete(cluster.Deployments, "") != "":
 		effect.Impact, effect.Summary = result.ImpactUnknown, "Its workloads were not seen, so the effect of its move is not known."
 		return effect, true
 	case len(workloads) == 0:
@@ -90,7 +89,7 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 		return effect, true
 	}
 	// A Deployment starts a new pod before it stops its only one, but an eviction or a StatefulSet does not.
-	down := filter.Where(workloads, func(w cluster.Workload) bool {
+	down := lists.Filter(workloads, func(w cluster.Workload) bool {
 		if d, ok := w.Object.(*appsv1.Deployment); ok && isPlaced {
 			return forecast.MayStopAllPods(d, w.Replicas)
 		}
@@ -100,7 +99,7 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 	if len(down) > 0 {
 		names := lists.Map(down, func(w cluster.Workload) string { return w.Ref().Name })
 		sentences = []string{fmt.Sprintf("Its pods restart on other nodes. %s %s unavailable until a new pod is Ready.",
-			phrase.Some(names), phrase.Plural(len(names), "is", "are"))}
+			phrase.ShortList(names), phrase.Plural(len(names), "is", "are"))}
 		if effect.Impact = result.Interruption; in.Disruption.ServesTraffic {
 			effect.Impact = result.Outage
 		}
@@ -113,7 +112,7 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 	for _, f := range p.Findings {
 		isOwn := f.Component == in.Name || slices.ContainsFunc(workloads, func(w cluster.Workload) bool { return w.Ref() == f.Object })
 		if isOwn && slices.ContainsFunc(lossRules, func(r finding.Rule) bool { return r.Name == f.Rule }) {
-			effect.Impact, sentences = result.DataLoss, filter.AppendNew(sentences, "It loses data: see "+f.Rule+".")
+			effect.Impact, sentences = result.DataLoss, lists.AppendUnique(sentences, "It loses data: see "+f.Rule+".")
 		}
 	}
 	effect.Summary = strings.TrimSpace(strings.Join(sentences, " "))
@@ -121,21 +120,21 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 }
 
 func applicationEffect(p *plan.Plan, evictions []plan.Step) result.Effect {
-	workloads := filter.AppendNew(nil, lists.Map(evictions, func(step plan.Step) string { return step.Workload.Path() })...)
+	workloads := lists.AppendUnique(nil, lists.Map(evictions, func(step plan.Step) string { return step.Workload.Path() })...)
 	effect := result.Effect{Subject: "other workloads", Impact: result.Restart, Summary: fmt.Sprintf("%s of %s %s evicted, within any PodDisruptionBudgets.",
-		phrase.Count(len(evictions), "pod"), phrase.Some(workloads), phrase.Plural(len(evictions), "is", "are"))}
+		phrase.Count(len(evictions), "pod"), phrase.ShortList(workloads), phrase.Plural(len(evictions), "is", "are"))}
 	if down := objectsOf(p, rule.OnlyReplicaEvicted); len(down) > 0 {
 		effect.Impact = result.Outage
-		effect.Summary += fmt.Sprintf(" %s %s down until a new pod is Ready.", phrase.Some(down), phrase.Plural(len(down), "is", "are"))
+		effect.Summary += fmt.Sprintf(" %s %s down until a new pod is Ready.", phrase.ShortList(down), phrase.Plural(len(down), "is", "are"))
 	}
-	if losing := filter.Where(objectsOf(p, rule.PodDataLoss), func(path string) bool { return slices.Contains(workloads, path) }); len(losing) > 0 {
+	if losing := lists.Filter(objectsOf(p, rule.PodDataLoss), func(path string) bool { return slices.Contains(workloads, path) }); len(losing) > 0 {
 		effect.Impact = result.DataLoss
-		effect.Summary += fmt.Sprintf(" Data in the pods of %s is lost.", phrase.Some(losing))
+		effect.Summary += fmt.Sprintf(" Data in the pods of %s is lost.", phrase.ShortList(losing))
 	}
 	return effect
 }
 
 // objectsOf names the objects on which a rule has a finding.
 func objectsOf(p *plan.Plan, r finding.Rule) []string {
-	return lists.Map(filter.Where(p.Findings, func(f plan.Finding) bool { return f.Rule == r.Name }), func(f plan.Finding) string { return f.Object.Path() })
+	return lists.Map(lists.Filter(p.Findings, func(f plan.Finding) bool { return f.Rule == r.Name }), func(f plan.Finding) string { return f.Object.Path() })
 }

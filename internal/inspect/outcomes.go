@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -51,7 +50,7 @@ func planAll(commands [][]string, try func(args []string) outcome) map[string]ou
 		}
 	}
 	tryEach := func(commands [][]string) {
-		commands = filter.Where(commands, func(args []string) bool {
+		commands = lists.Filter(commands, func(args []string) bool {
 			_, done := outcomes[key(args)]
 			return !done
 		})
@@ -68,7 +67,7 @@ func planAll(commands [][]string, try func(args []string) outcome) map[string]ou
 	isUnsuspected := func(args []string) bool {
 		return len(args) == 2 && args[0] == "--only" && !slices.Contains(whole.suspects, args[1])
 	}
-	unsuspected := filter.Where(commands, isUnsuspected)
+	unsuspected := lists.Filter(commands, isUnsuspected)
 	together := slices.Concat(unsuspected...)
 	tryEach(append(slices.DeleteFunc(slices.Clone(commands), isUnsuspected), together))
 	if o := outcomes[key(together)]; o.obstacle == "" {

@@ -17,8 +17,8 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/guard"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
@@ -90,7 +90,7 @@ func removalOrder() ([]*Object, error) {
 	objects = append(objects, emptyDownloadLink())
 	slices.Reverse(objects)
 	isDeployment := func(o *Object) bool { return o.GetKind() == kindDeployment }
-	first := append(filter.Where(objects, isDeployment), emptyObject(cluster.InfraLayouts, v1alpha1.Name))
+	first := append(lists.Filter(objects, isDeployment), emptyObject(cluster.InfraLayouts, v1alpha1.Name))
 	return append(first, slices.DeleteFunc(objects, isDeployment)...), nil
 }
 

@@ -1,4 +1,4 @@
-// Package lists transforms and groups slices.
+// Package lists has the functions on slices that package slices lacks: it maps, filters and groups them.
 package lists
 
 import "slices"
@@ -46,4 +46,43 @@ func Shorten[T any](items []T, n int) (shown, rest []T) {
 		return items, nil
 	}
 	return items[:n], items[n:]
+}
+
+// Filter returns the items that pass a test in a new slice, or nil if none does.
+func Filter[T any](items []T, test func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if test(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Find returns the first item that passes a test, and whether there is one.
+func Find[T any](items []T, test func(T) bool) (item T, found bool) {
+	if i := slices.IndexFunc(items, test); i >= 0 {
+		return items[i], true
+	}
+	return item, false
+}
+
+// Count returns the number of items that pass a test.
+func Count[T any](items []T, test func(T) bool) (n int) {
+	for _, item := range items {
+		if test(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// AppendUnique appends each item that the slice does not already contain.
+func AppendUnique[T comparable](to []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(to, item) {
+			to = append(to, item)
+		}
+	}
+	return to
 }

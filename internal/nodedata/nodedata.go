@@ -10,7 +10,6 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -56,13 +55,13 @@ func (i Item) String() string { return string(i.Kind) + " " + i.Name }
 // Data is the node-local data of a pod or a node.
 type Data struct {
 	Items []Item
-	// Unseen says why the list may be incomplete, or is "".
-	Unseen string
+	// WhyIncomplete says why the list may be incomplete, or is "".
+	WhyIncomplete string
 }
 
 // Of returns the items of these kinds.
 func (d Data) Of(kinds ...Kind) []Item {
-	return filter.Where(d.Items, func(i Item) bool { return slices.Contains(kinds, i.Kind) })
+	return lists.Filter(d.Items, func(i Item) bool { return slices.Contains(kinds, i.Kind) })
 }
 
 // Names returns the items as messages name them.
@@ -87,7 +86,7 @@ func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
 			if pv != nil && isHostPathWithoutAffinity(pv) {
 				d.Items = append(d.Items, Item{Kind: HostPathVolume, Name: pv.Name})
 			}
-			d.Unseen = cmp.Or(d.Unseen, unseen)
+			d.WhyIncomplete = cmp.Or(d.WhyIncomplete, unseen)
 		}
 	}
 	return d
@@ -95,7 +94,7 @@ func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
 
 // OnNode returns the data that outlives the node's pods, and that deleting its Machine would destroy.
 func OnNode(s *cluster.Snapshot, n *corev1.Node) Data {
-	d := Data{Items: OSDs(s, n).Items, Unseen: cmp.Or(s.Unseen(cluster.PersistentVolumes, ""), s.Unseen(cluster.Pods, ""))}
+	d := Data{Items: OSDs(s, n).Items, WhyIncomplete: cmp.Or(s.WhyIncomplete(cluster.PersistentVolumes, ""), s.WhyIncomplete(cluster.Pods, ""))}
 	for _, pv := range cluster.List[*corev1.PersistentVolume](s, cluster.PersistentVolumes) {
 		retained := pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete
 		bound := pv.Status.Phase == corev1.VolumeBound || pv.Status.Phase == "" && pv.Spec.ClaimRef != nil
@@ -128,7 +127,7 @@ func OSDs(s *cluster.Snapshot, n *corev1.Node) Data {
 		}
 	}
 	if cluster.IsStorage(n) {
-		d.Unseen = s.Unseen(cluster.Pods, StorageNamespace)
+		d.WhyIncomplete = s.WhyIncomplete(cluster.Pods, StorageNamespace)
 	}
 	return d
 }
@@ -140,9 +139,9 @@ func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.Per
 		if pv != nil || pvc.Spec.VolumeName == "" {
 			return pv, ""
 		}
-		return nil, s.Unseen(cluster.PersistentVolumes, "")
+		return nil, s.WhyIncomplete(cluster.PersistentVolumes, "")
 	}
-	if s.Unseen(cluster.PersistentVolumeClaims, namespace) == "" {
+	if s.WhyIncomplete(cluster.PersistentVolumeClaims, namespace) == "" {
 		return nil, ""
 	}
 	for _, pv := range cluster.List[*corev1.PersistentVolume](s, cluster.PersistentVolumes) {
@@ -150,7 +149,7 @@ func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.Per
 			return pv, ""
 		}
 	}
-	return nil, s.Unseen(cluster.PersistentVolumes, "")
+	return nil, s.WhyIncomplete(cluster.PersistentVolumes, "")
 }
 
 // hostPathVolumeKind infers from the pods that use a hostPath PersistentVolume whether its data is on a node.
@@ -163,7 +162,7 @@ func hostPathVolumeKind(s *cluster.Snapshot, pv *corev1.PersistentVolume, n *cor
 	usesClaim := func(v corev1.Volume) bool {
 		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
 	}
-	users := filter.Where(s.Pods(), func(pod *corev1.Pod) bool {
+	users := lists.Filter(s.Pods(), func(pod *corev1.Pod) bool {
 		return pod.Namespace == claim.Namespace && pod.Spec.NodeName != "" && slices.ContainsFunc(pod.Spec.Volumes, usesClaim)
 	})
 	switch {

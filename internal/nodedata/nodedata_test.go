@@ -94,7 +94,7 @@ func TestOfPod(t *testing.T) {
 	}{
 		"all seen":       {cluster.New(originWithComplete(cluster.PersistentVolumes, cluster.PersistentVolumeClaims), pv, pvc), all},
 		"claims unseen":  {cluster.New(originWithComplete(cluster.PersistentVolumes), pv), all},
-		"volumes unseen": {cluster.New(originWithComplete(cluster.PersistentVolumeClaims), pvc), nodedata.Data{Items: inPod, Unseen: "the input does not list all persistentvolumes"}},
+		"volumes unseen": {cluster.New(originWithComplete(cluster.PersistentVolumeClaims), pvc), nodedata.Data{Items: inPod, WhyIncomplete: "the input does not list all persistentvolumes"}},
 	} {
 		if diff := cmp.Diff(c.want, nodedata.OfPod(c.s, "shop", &pod.Spec)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -68,7 +67,7 @@ func (c *Cluster) Audit() *result.Audit {
 		}
 		a.Rules, a.Findings = append(a.Rules, rule), append(a.Findings, k.findings...)
 		if len(k.reasons) > 0 {
-			a.Unchecked = append(a.Unchecked, finding.Unchecked{Rule: rule.Name, Reason: phrase.Some(k.reasons)})
+			a.Unchecked = append(a.Unchecked, finding.Unchecked{Rule: rule.Name, Reason: phrase.ShortList(k.reasons)})
 		}
 	}
 	slices.SortStableFunc(a.Findings, finding.Compare)
@@ -88,7 +87,7 @@ type check struct {
 func (k *check) run(rule func(*check)) {
 	rule(k)
 	if vars := k.cluster.vars; vars != nil && len(vars.inventory.Encrypted) > 0 {
-		k.unchecked("the encrypted content of " + phrase.Some(vars.inventory.Encrypted) + " may override any variable")
+		k.unchecked("the encrypted content of " + phrase.ShortList(vars.inventory.Encrypted) + " may override any variable")
 	}
 }
 
@@ -99,7 +98,7 @@ func (k *check) report(object cluster.Ref, message, fix string) {
 // unchecked records why the rule could not be checked in full. It ignores an empty reason.
 func (k *check) unchecked(reason string) {
 	if reason != "" {
-		k.reasons = filter.AppendNew(k.reasons, reason)
+		k.reasons = lists.AppendUnique(k.reasons, reason)
 	}
 }
 
@@ -118,7 +117,7 @@ func (k *check) reportTooFewHosts(object cluster.Ref, message, fix string, unsch
 }
 
 func (k *check) unschedulableHosts(s selector) hostList {
-	return filter.Where(k.cluster.hosts, func(h *host) bool { return h.inNodesGroup && h.schedulable == no && h.matches(s) == yes })
+	return lists.Filter(k.cluster.hosts, func(h *host) bool { return h.inNodesGroup && h.schedulable == no && h.matches(s) == yes })
 }
 
 // missingHostsFix returns the given fix for too few hosts of a role, unless some hosts have no node group. Those hosts
@@ -204,7 +203,7 @@ func placementUnschedulable(k *check) {
 				problem = "No host is schedulable."
 			}
 			problems = append(problems, problem)
-			unschedulable = filter.AppendNew(unschedulable, k.unschedulableHosts(p.selector)...)
+			unschedulable = lists.AppendUnique(unschedulable, k.unschedulableHosts(p.selector)...)
 		}
 		if len(problems) > 0 {
 			k.reportTooFewHosts(comp.ref(), strings.Join(slices.Compact(problems), " "), k.componentFix(comp), unschedulable)

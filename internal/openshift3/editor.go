@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/source/inventory"
 )
@@ -129,7 +129,7 @@ func (e *editor) setNodeGroups(chosen hostList) error {
 // ensureInfraGroup returns the name of a group that makes a host an infra node without the compute role. It prefers the
 // group with the fewest labels, and adds a group if there is none.
 func (gs *nodeGroups) ensureInfraGroup(infra selector, master, crio bool) string {
-	suitable := filter.Where(gs.list, func(g nodeGroup) bool {
+	suitable := lists.Filter(gs.list, func(g nodeGroup) bool {
 		h := gs.sampleHost(g)
 		return h.matches(infra) == yes && h.hasRole(computeRole) == no && h.hasRole(cluster.MasterRole) == known(master) &&
 			strings.HasSuffix(g.name, crioSuffix) == crio

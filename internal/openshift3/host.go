@@ -64,7 +64,7 @@ func (c *Cluster) readHosts(masterNames, nodeNames []string) {
 		return nodes.Has(name) || !masters.Has(name) && !c.vars.ofHost(name, groupNameVar).defined
 	})
 	if len(notNodes) > 0 {
-		c.warnings = append(c.warnings, "these hosts are not in the group nodes, so they are assumed to run no pods: "+phrase.Some(notNodes))
+		c.warnings = append(c.warnings, "these hosts are not in the group nodes, so they are assumed to run no pods: "+phrase.ShortList(notNodes))
 	}
 }
 
@@ -185,4 +185,4 @@ func (l hostList) zones(zoneOf func(*host) string) sets.Set[string] {
 }
 
 // String names the first few hosts and counts the rest.
-func (l hostList) String() string { return phrase.Some(phrase.Names(l)) }
+func (l hostList) String() string { return phrase.ShortList(phrase.Names(l)) }

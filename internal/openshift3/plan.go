@@ -10,7 +10,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -33,7 +32,7 @@ func (c *Cluster) Plan(names []string) (*result.OpenShift3Plan, error) {
 		} else if c.hasInventory() && !h.inNodesGroup {
 			return nil, fmt.Errorf("%s is not in the group nodes: add it there first", name)
 		}
-		chosen = filter.AppendNew(chosen, h)
+		chosen = lists.AppendUnique(chosen, h)
 	}
 	p := &result.OpenShift3Plan{
 		Cluster: c.identity(), Edits: []result.InventoryEdit{}, Steps: []plan.Step{}, Commands: []string{},
@@ -131,7 +130,7 @@ func (c *Cluster) planNotes(labelsNodes bool, assignments []inventory.Assignment
 			global.Insert(a.Name)
 		}
 	}
-	add(len(global) > 0, "A running cluster is not affected by "+phrase.Some(sets.List(global))+
+	add(len(global) > 0, "A running cluster is not affected by "+phrase.ShortList(sets.List(global))+
 		" until you run the playbook again or make the same change by hand.")
 	return notes
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/runrecord"
@@ -83,11 +83,11 @@ func qualifyReady(status syncStatus, s *cluster.Snapshot, spec v1alpha1.InfraLay
 		return status
 	}
 	for _, in := range component.Instances(s, spec.Components) {
-		if in.Unseen != "" && component.LayoutSettingsFor(in, spec.Components).Manage {
-			return syncStatus{unknown, reasonUnreadable, in.Name + " cannot be checked: " + in.Unseen, status.retry}
+		if in.WhyIncomplete != "" && component.LayoutSettingsFor(in, spec.Components).Manage {
+			return syncStatus{unknown, reasonUnreadable, in.Name + " cannot be checked: " + in.WhyIncomplete, status.retry}
 		}
 	}
-	if errs := filter.Where(findings, func(f finding.Finding) bool { return f.Severity == finding.Error }); len(errs) > 0 {
+	if errs := lists.Filter(findings, func(f finding.Finding) bool { return f.Severity == finding.Error }); len(errs) > 0 {
 		status.message += ", but the audit finds " + phrase.Count(len(errs), "error")
 	}
 	return status

@@ -12,7 +12,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/apply"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/runrecord"
@@ -62,7 +62,7 @@ func (s *reconcileState) recordWrite(phase plan.PhaseID, step plan.Step) {
 //
 // It does not use the event recorder, which sends Events later, may drop them, and merges those that differ only in their note.
 func (s *reconcileState) announceRemovals(ctx context.Context, p *plan.Plan) error {
-	removals := filter.Where(p.Removes, func(r plan.Removal) bool { return !s.announced.Has(r.Object) })
+	removals := lists.Filter(p.Removes, func(r plan.Removal) bool { return !s.announced.Has(r.Object) })
 	for len(removals) > 0 {
 		note, named := removalNote(removals, len(p.Removes))
 		host, _ := os.Hostname() // Without a host name, the controller's name is enough.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -27,7 +26,7 @@ func qualifyByNodes(status syncStatus, p *plan.Plan) syncStatus {
 	var outOfService []string
 	inMaintenance := false
 	for _, pool := range p.Pools {
-		for _, n := range filter.Where(lists.Map(pool.Nodes, p.Before.Node), func(n *corev1.Node) bool { return n != nil }) {
+		for _, n := range lists.Filter(lists.Map(pool.Nodes, p.Before.Node), func(n *corev1.Node) bool { return n != nil }) {
 			if n.Spec.Unschedulable || health.IsDown(n) {
 				state := "not Ready"
 				if !health.IsDown(n) {
@@ -43,10 +42,10 @@ func qualifyByNodes(status syncStatus, p *plan.Plan) syncStatus {
 		return f.Rule == rule.ClusterNotSettled.Name && f.Object.Kind == cluster.ClusterVersions.Kind ||
 			inMaintenance && f.Rule == audit.PlacementUnschedulable.Name && needsUnavailableNode(p, f.Object)
 	}
-	next, onlyTemporary := p.Next(), filter.Count(p.Blockers(), isTemporary) == len(p.Blockers())
+	next, onlyTemporary := p.Next(), lists.Count(p.Blockers(), isTemporary) == len(p.Blockers())
 	switch {
 	case status.state == ready && len(outOfService) > 0:
-		status.message = "the cluster matches the layout, but " + phrase.Some(outOfService)
+		status.message = "the cluster matches the layout, but " + phrase.ShortList(outOfService)
 	case status.reason == string(runrecord.Blocked) && p.Blocked() && onlyTemporary:
 	case status.reason == string(runrecord.Stalled) && inMaintenance && onlyTemporary && next != nil &&
 		next.Gate.Reason == plan.PodUnschedulable && next.Task == plan.PlaceComponent &&

@@ -10,7 +10,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -83,7 +82,7 @@ func (m *metrics) setNodes(nodes []subscription.Node) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	earlier := sets.New(lists.Map(m.nodes, func(n subscription.Node) string { return n.Name })...)
-	m.nodes = filter.Where(nodes, func(n subscription.Node) bool { return n.Role != subscription.Worker || earlier.Has(n.Name) })
+	m.nodes = lists.Filter(nodes, func(n subscription.Node) bool { return n.Role != subscription.Worker || earlier.Has(n.Name) })
 }
 
 func (m *metrics) clear() {

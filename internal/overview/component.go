@@ -87,10 +87,10 @@ func describeComponents(s *cluster.Snapshot, instances []component.Instance) []C
 	list := make([]Component, len(instances))
 	for i, in := range instances {
 		c := Component{Name: in.Name, Pinned: PinUnknown, Selectors: []string{}, Nodes: []string{}}
-		if in.Unseen == "" {
+		if in.WhyIncomplete == "" {
 			c.Object = in.Ref()
 		}
-		if c.Unknown = cmp.Or(in.Unseen, in.ConfigError); c.Unknown == "" {
+		if c.Unknown = cmp.Or(in.WhyIncomplete, in.ConfigError); c.Unknown == "" {
 			c.readPin(s, in)
 			c.countPods(s, in)
 			c.countReady(s, in)
@@ -157,7 +157,7 @@ func workloadsOf(in component.Instance) sets.Set[cluster.Ref] {
 func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
 	owners, nodes := workloadsOf(in), sets.New[string]()
 	for _, owner := range slices.SortedFunc(maps.Keys(owners), cluster.Ref.Compare) {
-		c.Unknown = cmp.Or(c.Unknown, s.Unseen(cluster.Pods, owner.Namespace))
+		c.Unknown = cmp.Or(c.Unknown, s.WhyIncomplete(cluster.Pods, owner.Namespace))
 		for _, pod := range s.PodsOf(owner) {
 			if cluster.Terminating(pod) {
 				continue
@@ -169,7 +169,7 @@ func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
 			}
 			nodes.Insert(pod.Spec.NodeName)
 			if n := s.Node(pod.Spec.NodeName); n == nil {
-				c.Unknown = cmp.Or(c.Unknown, s.Unseen(cluster.Nodes, ""))
+				c.Unknown = cmp.Or(c.Unknown, s.WhyIncomplete(cluster.Nodes, ""))
 			} else if cluster.HasInfraLabel(n) {
 				c.OnInfra++
 			}
@@ -182,7 +182,7 @@ func (c *Component) countReady(s *cluster.Snapshot, in component.Instance) {
 	var wanted, ready int
 	for owner := range workloadsOf(in) {
 		w, found := s.Workload(owner)
-		if s.Unseen(cluster.Pods, owner.Namespace) != "" || !found && mayBeUnread(s, owner) {
+		if s.WhyIncomplete(cluster.Pods, owner.Namespace) != "" || !found && mayBeUnread(s, owner) {
 			return
 		}
 		if found {
@@ -197,6 +197,6 @@ func (c *Component) countReady(s *cluster.Snapshot, in component.Instance) {
 // mayBeUnread reports whether an object that the Snapshot lacks could still exist in the cluster.
 func mayBeUnread(s *cluster.Snapshot, ref cluster.Ref) bool {
 	return slices.ContainsFunc(cluster.CoreKinds(), func(kind cluster.Kind) bool {
-		return kind.GroupKind() == ref.GroupKind() && s.Unseen(kind, ref.Namespace) != ""
+		return kind.GroupKind() == ref.GroupKind() && s.WhyIncomplete(kind, ref.Namespace) != ""
 	})
 }

@@ -118,7 +118,7 @@ func describeNode(s *cluster.Snapshot, n *corev1.Node, count subscription.Node, 
 	for _, taint := range n.Spec.Taints {
 		node.Taints = append(node.Taints, taint.ToString())
 	}
-	if s.Unseen(cluster.Pods, "") == "" {
+	if s.WhyIncomplete(cluster.Pods, "") == "" {
 		var cpu, memory int64
 		for _, pod := range s.PodsOn(n.Name) {
 			// Like the scheduler, PodRequests includes init containers, sidecars and pod overhead.

@@ -11,7 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -47,8 +47,8 @@ func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 	o := Overview{
 		Cluster:      Identify(s),
 		Nodes:        []Node{},
-		NodesUnseen:  s.Unseen(cluster.Nodes, ""),
-		PodsUnseen:   s.Unseen(cluster.Pods, ""),
+		NodesUnseen:  s.WhyIncomplete(cluster.Nodes, ""),
+		PodsUnseen:   s.WhyIncomplete(cluster.Pods, ""),
 		Components:   describeComponents(s, component.Instances(s, layout.Components)),
 		Subscription: subscription.Count(s, layout.ExemptWorkloads),
 	}
@@ -56,7 +56,7 @@ func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 		o.Gateways = append(o.Gateways, g.Ref)
 	}
 	componentsOn := map[string][]string{}
-	for _, c := range filter.Where(o.Components, func(c Component) bool { return c.Pinned != EveryNode }) {
+	for _, c := range lists.Filter(o.Components, func(c Component) bool { return c.Pinned != EveryNode }) {
 		for _, node := range c.Nodes {
 			componentsOn[node] = append(componentsOn[node], c.Name)
 		}

@@ -40,8 +40,8 @@ func List(items []string) string {
 	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
 
-// Some formats a list that may be long, as "a, b, c and 2 more".
-func Some(items []string) string {
+// ShortList formats a list that may be long, as "a, b, c and 2 more".
+func ShortList(items []string) string {
 	const shown = 3
 	if len(items) <= shown+1 {
 		return List(items)

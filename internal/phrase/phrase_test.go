@@ -18,7 +18,7 @@ func TestCommandQuotesEveryArgument(t *testing.T) {
 
 func TestSome(t *testing.T) {
 	for items, want := range map[string]string{"": "", "a": "a", "a b": "a and b", "a b c d": "a, b, c and d", "a b c d e": "a, b, c and 2 more"} {
-		if got := phrase.Some(strings.Fields(items)); got != want {
+		if got := phrase.ShortList(strings.Fields(items)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
@@ -27,7 +27,7 @@ type managedComponent struct {
 }
 
 func (in *inputs) componentsOn(p *pool.Pool) []managedComponent {
-	return filter.Where(in.components, func(c managedComponent) bool { return c.pool == p })
+	return lists.Filter(in.components, func(c managedComponent) bool { return c.pool == p })
 }
 
 // isManagedBy returns a test for the instances that a layout asks to place.
@@ -50,7 +50,7 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 	l, spec := in.layout, d.Plan.Layout
 	allPools := component.Target{Cluster: d.Cluster, DiscoveredPool: true, Nodes: l.finalNodes(l.Pools...)}
 	for _, p := range l.Pools {
-		allPools.Taints = filter.AppendNew(allPools.Taints, l.taintsToTolerate(p)...)
+		allPools.Taints = lists.AppendUnique(allPools.Taints, l.taintsToTolerate(p)...)
 		allPools.DiscoveredPool = allPools.DiscoveredPool && p.Discovered
 	}
 	var components []managedComponent
@@ -64,16 +64,16 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 		}
 		switch {
 		case !settings.Manage:
-			if !instance.Agent && instance.Unseen == "" && !instance.NothingToPlace() && !isOptedOut(spec, instance) {
-				d.Plan.Suggested = filter.AppendNew(d.Plan.Suggested, instance.Component())
+			if !instance.Agent && instance.WhyIncomplete == "" && !instance.NothingToPlace() && !isOptedOut(spec, instance) {
+				d.Plan.Suggested = lists.AppendUnique(d.Plan.Suggested, instance.Component())
 			}
-		case instance.Unseen != "":
-			d.Unchecked(fmt.Sprintf("%s is not planned: %s", instance.Name, instance.Unseen), audit.PlacementUnschedulable)
+		case instance.WhyIncomplete != "":
+			d.Unchecked(fmt.Sprintf("%s is not planned: %s", instance.Name, instance.WhyIncomplete), audit.PlacementUnschedulable)
 			// A run on a live cluster must not succeed without a component that it was meant to move.
 			if d.Cluster.Origin().Live && in.moves(instance) {
 				d.Checks().Refuse(componentRef(instance),
 					finding.Advicef("Get permission to read it, or leave it alone with `components: {%s: {manage: false}}`.", instance.Component()),
-					"The component's settings cannot be read: %s", instance.Unseen)
+					"The component's settings cannot be read: %s", instance.WhyIncomplete)
 			}
 		case instance.Unmanaged:
 			d.Note("%s is left as it is: its managementState is Unmanaged, so its operator would ignore a change.", instance.Name)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -22,11 +22,11 @@ func planClear(d *draft.Draft, in *inputs) {
 	for _, p := range in.layout.Pools {
 		for _, n := range p.Members {
 			taints := slices.DeleteFunc(slices.Clone(draft.Latest(d, n).Spec.Taints), isSealingTaint)
-			pods = append(pods, filter.Where(d.Cluster.PodsOn(n.Name), func(pod *corev1.Pod) bool {
+			pods = append(pods, lists.Filter(d.Cluster.PodsOn(n.Name), func(pod *corev1.Pod) bool {
 				return in.evictor.IsApplication(pod) && !toleratesAll(pod, taints)
 			})...)
 		}
-		if reason := d.Unseen("", cluster.Pods); reason != "" && in.layout.addsTaints(p) {
+		if reason := d.WhyIncomplete("", cluster.Pods); reason != "" && in.layout.addsTaints(p) {
 			d.Unchecked(reason, rule.PodDataLoss, audit.NoWorkersLeft)
 			d.Note("The input lacks the pods of some namespaces, so there may be more to evict than is shown.")
 		}
@@ -40,10 +40,10 @@ func planClear(d *draft.Draft, in *inputs) {
 func checkRemainingPods(d *draft.Draft, in *inputs, after *cluster.Snapshot) {
 	ph := d.Begin(plan.StageCheck, plan.MainTask, "")
 	var pods []*corev1.Pod
-	for _, p := range filter.Where(in.layout.Pools, in.layout.addsTaints) {
+	for _, p := range lists.Filter(in.layout.Pools, in.layout.addsTaints) {
 		for _, member := range p.Members {
 			if n := after.Node(member.Name); n != nil {
-				pods = append(pods, filter.Where(after.PodsOn(n.Name), func(pod *corev1.Pod) bool {
+				pods = append(pods, lists.Filter(after.PodsOn(n.Name), func(pod *corev1.Pod) bool {
 					_, hasWorkload := after.Workload(after.Owner(pod))
 					return hasWorkload && !cluster.IsDaemon(pod) && !toleratesAll(pod, n.Spec.Taints)
 				})...)

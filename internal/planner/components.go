@@ -8,7 +8,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -18,7 +18,7 @@ import (
 
 // planAgents lets the DaemonSets that must run on every node tolerate the pools' taints, before any node is tainted.
 func planAgents(d *draft.Draft, in *inputs) {
-	for _, agent := range filter.Where(in.components, func(c managedComponent) bool { return c.Agent }) {
+	for _, agent := range lists.Filter(in.components, func(c managedComponent) bool { return c.Agent }) {
 		ph := d.Begin(plan.StageAgents, plan.PlaceComponent, agent.Name)
 		rollouts, _ := placement.Place(ph, agent.Instance, agent.target)
 		for _, r := range rollouts {
@@ -57,7 +57,7 @@ func planComponents(d *draft.Draft, in *inputs) {
 			begin(plan.RemoveComponentRecord, instance).RemoveEntries(instance.Kind, instance.Object, placement.Entries(d, instance))
 		}
 	}
-	for _, c := range filter.Where(in.components, func(c managedComponent) bool { return !c.Agent }) {
+	for _, c := range lists.Filter(in.components, func(c managedComponent) bool { return !c.Agent }) {
 		moveComponent(begin(plan.PlaceComponent, c.Instance), in, c)
 		if entry, recorded := c.RecordedReplicas(); recorded && c.target.Replicas == nil {
 			forgetReplicas(begin(plan.RemoveComponentRecord, c.Instance), c, entry)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -25,7 +25,7 @@ func describeConfigPool(name string) finding.Fix {
 
 // planConfigPool plans the MachineConfigPool that the pools ask for. Its gate holds back the nodes stage until it is rendered.
 func planConfigPool(d *draft.Draft, in *inputs) {
-	for _, p := range filter.Where(in.layout.Pools, func(p *pool.Pool) bool { return len(p.ConfigPools) > 0 }) {
+	for _, p := range lists.Filter(in.layout.Pools, func(p *pool.Pool) bool { return len(p.ConfigPools) > 0 }) {
 		useExistingConfigPools(d, p, in.layout.finalNodes(p))
 	}
 	wanted := in.layout.ConfigPool()
@@ -45,7 +45,7 @@ func planConfigPool(d *draft.Draft, in *inputs) {
 			edit.Change{Field: configPoolSelectorField, Value: wanted.Spec.NodeSelector, Unrecorded: true})
 		keepKubeletConfig(ph, in, existing)
 	}
-	for _, p := range filter.Where(in.layout.Pools, func(p *pool.Pool) bool { return p.MachineConfigPool && len(p.ConfigPools) == 0 }) {
+	for _, p := range lists.Filter(in.layout.Pools, func(p *pool.Pool) bool { return p.MachineConfigPool && len(p.ConfigPools) == 0 }) {
 		for _, n := range in.layout.finalNodes(p) {
 			d.Affected.Insert(cluster.RefOf(n))
 			if !pool.Matches(draft.Latest(d, existing).Spec.NodeSelector, n.Labels) {
@@ -79,12 +79,12 @@ func useExistingConfigPools(d *draft.Draft, p *pool.Pool, nodes []*corev1.Node) 
 	if len(unselected) > 0 {
 		ph.Refuse(cluster.MachineConfigPools.Ref("", p.ConfigPools[0]), selectPoolFix(p),
 			"The MachineConfigPool selects some nodes of pool %s, but would not select %s. A second one would overlap with it.",
-			p.Name, phrase.Some(unselected))
+			p.Name, phrase.ShortList(unselected))
 	}
 }
 
 func createConfigPool(ph *draft.Phase, mcp *mcfgv1.MachineConfigPool) {
-	if reason := ph.Unseen("", cluster.MachineConfigPools); reason != "" {
+	if reason := ph.WhyIncomplete("", cluster.MachineConfigPools); reason != "" {
 		ph.Refuse(cluster.RefOf(mcp), finding.Advice("Plan against the cluster itself, or a full must-gather."),
 			"The MachineConfigPool may exist already: %s", reason)
 		return

@@ -9,7 +9,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -22,7 +21,7 @@ func externalTasks(p *plan.Plan) (tasks []plan.ExternalTask) {
 	}
 	afterwards := component.Instances(p.After, p.Layout.Components)
 	for _, in := range component.Instances(p.Before, p.Layout.Components) {
-		moved, found := filter.First(afterwards, func(other component.Instance) bool { return other.Name == in.Name })
+		moved, found := lists.Find(afterwards, func(other component.Instance) bool { return other.Name == in.Name })
 		if in.Disruption.LoadBalancer == nil || !found {
 			continue
 		}
@@ -38,10 +37,10 @@ func externalTasks(p *plan.Plan) (tasks []plan.ExternalTask) {
 				return slices.ContainsFunc(cluster.ActivePods(p.Before, w.Ref()), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == n.Name })
 			}))
 		}
-		if added := filter.Where(next, func(n *corev1.Node) bool { return !isBackend(n) }); len(added) > 0 {
+		if added := lists.Filter(next, func(n *corev1.Node) bool { return !isBackend(n) }); len(added) > 0 {
 			tasks = append(tasks, loadBalancerTask(p.Before, in, plan.Before, added))
 		}
-		if removed := filter.Where(old, func(n *corev1.Node) bool { return !isIn(next, n) }); len(removed) > 0 {
+		if removed := lists.Filter(old, func(n *corev1.Node) bool { return !isIn(next, n) }); len(removed) > 0 {
 			tasks = append(tasks, loadBalancerTask(p.Before, in, plan.After, removed))
 		}
 	}
@@ -72,7 +71,7 @@ func loadBalancerTask(s *cluster.Snapshot, router component.Instance, when plan.
 			task.NewMachines++
 			continue
 		}
-		ip, _ := filter.First(n.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeInternalIP })
+		ip, _ := lists.Find(n.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeInternalIP })
 		task.Backends = append(task.Backends, plan.Backend{Node: n.Name, Address: ip.Address})
 	}
 	names := lists.Map(task.Backends, func(b plan.Backend) string {

@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -79,7 +79,7 @@ func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snaps
 		p.Findings = slices.DeleteFunc(p.Findings, isForWorkload)
 	}
 	slices.SortStableFunc(p.Findings, func(a, b plan.Finding) int { return finding.Compare(a.Finding, b.Finding) })
-	p.Unchecked = filter.AppendNew(p.Unchecked, report.Unchecked...)
+	p.Unchecked = lists.AppendUnique(p.Unchecked, report.Unchecked...)
 	slices.SortStableFunc(p.Unchecked, func(a, b finding.Unchecked) int { return cmp.Compare(a.Rule, b.Rule) })
 	return p, nil
 }

@@ -26,7 +26,7 @@ import (
 // the workers, and no default of the pool overrides that.
 func keepKubeletConfig(ph *draft.Phase, in *inputs, mcp *mcfgv1.MachineConfigPool) {
 	s, workers := ph.Cluster, pool.ConfigPool(ph.Cluster, "worker")
-	if workers == nil || ph.Unseen("", cluster.KubeletConfigs) != "" {
+	if workers == nil || ph.WhyIncomplete("", cluster.KubeletConfigs) != "" {
 		return
 	}
 	existing, source := pool.KubeletCopy(s), pool.KubeletConfigOf(s, workers)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -38,7 +38,7 @@ func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout
 		return nil, nil
 	}
 	var volumeZones []string
-	for _, instance := range filter.Where(in.instances, isManagedBy(d.Plan.Layout)) {
+	for _, instance := range lists.Filter(in.instances, isManagedBy(d.Plan.Layout)) {
 		for _, w := range instance.Workloads(d.Cluster) {
 			volumeZones = append(volumeZones, disruption.VolumeZones(d.Cluster, w)...)
 		}
@@ -94,12 +94,12 @@ func (l *resolvedLayout) allTargets(p *pool.Pool) []provider.Target {
 // targets is allTargets, without the machines unless the layout is recorded. A cluster that was set up by hand works without
 // labels on its Machines, so missing Machine labels alone are no reason to change it.
 func (l *resolvedLayout) targets(p *pool.Pool) []provider.Target {
-	return filter.Where(l.allTargets(p), func(t provider.Target) bool { return l.record || t.Level != provider.MachineLevel })
+	return lists.Filter(l.allTargets(p), func(t provider.Target) bool { return l.record || t.Level != provider.MachineLevel })
 }
 
 // nodeTargets returns the Nodes among allTargets.
 func (l *resolvedLayout) nodeTargets(p *pool.Pool) []provider.Target {
-	return filter.Where(l.allTargets(p), func(t provider.Target) bool { return t.Level == provider.NodeLevel })
+	return lists.Filter(l.allTargets(p), func(t provider.Target) bool { return t.Level == provider.NodeLevel })
 }
 
 // liveTargets returns the targets of nodes and node groups, without those that the steps so far remove.
@@ -132,7 +132,7 @@ func (l *resolvedLayout) addsTaints(p *pool.Pool) bool {
 func (l *resolvedLayout) taintsToTolerate(p *pool.Pool) []corev1.Taint {
 	lacksNoExecute := func(n *corev1.Node) bool { return slices.ContainsFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute) }
 	if !l.externallyManaged && slices.ContainsFunc(p.Members, lacksNoExecute) {
-		return filter.AppendNew(p.ToTolerate(), temporaryTaints(p)...)
+		return lists.AppendUnique(p.ToTolerate(), temporaryTaints(p)...)
 	}
 	return p.ToTolerate()
 }
@@ -150,7 +150,7 @@ func (l *resolvedLayout) nodesOutside(p *pool.Pool) []*corev1.Node {
 	for _, n := range l.d.Cluster.NodesWhere(func(n *corev1.Node) bool { return l.Of(n.Name) == nil }) {
 		add(n, cluster.IsInfra(n))
 	}
-	for _, other := range filter.Where(l.Pools, func(other *pool.Pool) bool { return other != p }) {
+	for _, other := range lists.Filter(l.Pools, func(other *pool.Pool) bool { return other != p }) {
 		for _, n := range l.finalNodes(other) {
 			add(n, !other.IsStorage())
 		}

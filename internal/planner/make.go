@@ -13,7 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -132,7 +132,7 @@ func newProvider(d *draft.Draft, drainer provider.Drainer) provider.Provider {
 // checkReadAccess refuses a live cluster whose nodes or workloads the user may not list, because every gate needs them.
 func checkReadAccess(s *cluster.Snapshot) error {
 	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Pods, cluster.Deployments, cluster.StatefulSets} {
-		if reason := s.Unseen(kind, ""); reason != "" && s.Origin().Live {
+		if reason := s.WhyIncomplete(kind, ""); reason != "" && s.Origin().Live {
 			return fmt.Errorf("a plan needs to see all %s: %s", kind.Resource, reason)
 		}
 	}
@@ -145,7 +145,7 @@ func summarizePools(in *inputs, after *cluster.Snapshot) []plan.Pool {
 		summary := plan.Pool{
 			Name: p.Name, Purpose: p.Purpose, Selector: p.Selector, Taints: p.Taints, Zones: p.Zones(),
 			NodeLabels: p.NodeLabels, MachineSets: p.SetNames(), DefaultSizes: p.DefaultSizes, SizeReason: p.SizeReason,
-			Nodes:    filter.Where(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
+			Nodes:    lists.Filter(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
 			NewNodes: append([]string(nil), phrase.Names(in.provider.PlannedNodes(p))...),
 		}
 		for _, o := range cluster.OwnNodePools(after) {

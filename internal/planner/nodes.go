@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -31,11 +31,11 @@ func planNodes(d *draft.Draft, in *inputs) {
 		if !l.externallyManaged {
 			labelAndTaint(ph, l, p)
 		}
-		unselectedNodes := filter.Where(l.finalNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
+		unselectedNodes := lists.Filter(l.finalNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
 		if len(unselectedNodes) > 0 && !p.IsStorage() {
 			d.Note("The infra label has another value on %s, which is kept. Components that move select %s, and so do not run there. "+
 				"To use every node, name them all with --nodes or in the layout.",
-				phrase.Some(phrase.Names(unselectedNodes)), p.Selector)
+				phrase.ShortList(phrase.Names(unselectedNodes)), p.Selector)
 		}
 		in.provider.Provision(ph, p)
 		ph.Wait(l.gate(p))
@@ -72,7 +72,7 @@ func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 // predictInherited predicts the labels and taints that a Node gets from its machine, without a step of the plan.
 func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, taintsToAdd []corev1.Taint) {
 	n = draft.Latest(d, n)
-	missing := filter.Where(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(taintsToAdd, t) })
+	missing := lists.Filter(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(taintsToAdd, t) })
 	if len(missing) > 0 || !pool.HasLabels(n, p.LabelsFor(n.Labels)) {
 		n = n.DeepCopy()
 		n.Labels, n.Spec.Taints = labels.Merge(n.Labels, p.LabelsFor(n.Labels)), pool.WithTaints(n.Spec.Taints, missing)

@@ -41,7 +41,7 @@ func (l *resolvedLayout) gate(p *pool.Pool) plan.Gate {
 		fix := finding.Advice("Repair a node, or replace it:").Run("oc", "infra", "replace", "node/"+down[0])
 		return plan.NodeNotReady.Gate(fix, "no node of pool %s is Ready", p.Name)
 	default:
-		gate.Message = fmt.Sprintf("%d of %s Ready; not waiting for %s", ready, phrase.Count(total, "node"), phrase.Some(down))
+		gate.Message = fmt.Sprintf("%d of %s Ready; not waiting for %s", ready, phrase.Count(total, "node"), phrase.ShortList(down))
 	}
 	return gate
 }

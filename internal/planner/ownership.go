@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -71,7 +71,7 @@ func unprovenFinding(u pool.Unproven, otherFix finding.Fix) finding.Finding {
 		fix = fix.Then(finding.OC("label", ref, v1alpha1.CreatedLabel+"-"))
 	}
 	var removals []string
-	for _, key := range filter.Where(pool.OwnAnnotations, labels.Set(u.Object.GetAnnotations()).Has) {
+	for _, key := range lists.Filter(pool.OwnAnnotations, labels.Set(u.Object.GetAnnotations()).Has) {
 		removals = append(removals, key+"-")
 	}
 	if len(removals) > 0 {

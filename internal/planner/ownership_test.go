@@ -19,7 +19,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -44,7 +44,7 @@ func TestTamperedMarks(t *testing.T) {
 		}
 		w.run(bold(t, layout))
 		var created []cluster.Ref
-		for _, step := range filter.Where(w.done, func(step plan.Step) bool { return step.Action == plan.Create }) {
+		for _, step := range lists.Filter(w.done, func(step plan.Step) bool { return step.Action == plan.Create }) {
 			created = append(created, step.Object)
 		}
 		if rapid.Bool().Draw(t, "written by the first release") {
@@ -86,7 +86,7 @@ func handMadeSet(s *cluster.Snapshot, name string) *machinev1.MachineSet {
 func marked(s *cluster.Snapshot) []cluster.Object {
 	var all []cluster.Object
 	for _, kind := range kinds {
-		all = filter.AppendNew(all, filter.Where(s.Objects(kind), func(o cluster.Object) bool { return pool.HasOwnMetadata(o) })...)
+		all = lists.AppendUnique(all, lists.Filter(s.Objects(kind), func(o cluster.Object) bool { return pool.HasOwnMetadata(o) })...)
 	}
 	return all
 }
@@ -116,7 +116,7 @@ func renamed(o cluster.Object, name string) cluster.Object {
 }
 
 func drawCopy(t *rapid.T, w *world) []cluster.Ref {
-	originals := filter.Where(marked(w.s), func(o cluster.Object) bool {
+	originals := lists.Filter(marked(w.s), func(o cluster.Object) bool {
 		return slices.Contains([]string{"MachineSet", "MachineHealthCheck", "MachineConfigPool", "IngressController"}, cluster.RefOf(o).Kind)
 	})
 	original := originals[rapid.IntRange(0, len(originals)-1).Draw(t, "original")]
@@ -145,7 +145,7 @@ func drawDamage(t *rapid.T, w *world) {
 	ref := cluster.RefOf(objects[rapid.IntRange(0, len(objects)-1).Draw(t, "object")])
 	w.s = change(w.s, ref, func(o cluster.Object) {
 		annotations := o.GetAnnotations()
-		keys := filter.Where(slices.Sorted(maps.Keys(annotations)), func(key string) bool { return strings.HasPrefix(key, "infranodes.dev/") })
+		keys := lists.Filter(slices.Sorted(maps.Keys(annotations)), func(key string) bool { return strings.HasPrefix(key, "infranodes.dev/") })
 		if len(keys) == 0 {
 			return
 		}
@@ -180,7 +180,7 @@ func wantOnlyOursDeleted(t fataler, s *cluster.Snapshot, p *plan.Plan, created, 
 	}
 	for _, set := range s.MachineSets() {
 		lost := len(s.MachinesOf(set.Name)) - len(p.After.MachinesOf(set.Name))
-		listed := filter.Where(p.Removes, func(r plan.Removal) bool {
+		listed := lists.Filter(p.Removes, func(r plan.Removal) bool {
 			return cluster.MachineSetName(as[*machinev1.Machine](s.Get(r.Object))) == set.Name
 		})
 		if lost != len(listed) {
@@ -198,7 +198,7 @@ func wantOnlyOursDeleted(t fataler, s *cluster.Snapshot, p *plan.Plan, created, 
 func wantRecordsKept(t fataler, w *world, p *plan.Plan) {
 	t.Helper()
 	run := newWorld(t, w.s)
-	for _, step := range filter.Where(p.Steps(), func(step plan.Step) bool { return step.Action == plan.Patch }) {
+	for _, step := range lists.Filter(p.Steps(), func(step plan.Step) bool { return step.Action == plan.Patch }) {
 		run.write(step)
 	}
 	for _, before := range marked(w.s) {
@@ -253,7 +253,7 @@ func TestObjectsOfTheFirstReleaseAreStillOurs(t *testing.T) {
 			if steps := mustPlan(t, s, making(planner.Options{})).Steps(); len(steps) > 0 {
 				t.Errorf("the plan has steps:\n%s", outline(steps))
 			}
-			deletes := filter.Where(mustPlan(t, s, revertAll).Steps(), func(step plan.Step) bool { return step.Action == plan.Delete })
+			deletes := lists.Filter(mustPlan(t, s, revertAll).Steps(), func(step plan.Step) bool { return step.Action == plan.Delete })
 			if len(deletes) != 5 {
 				t.Errorf("want three MachineSets, the MachineHealthCheck and the MachineConfigPool deleted, got:\n%s", outline(deletes))
 			}

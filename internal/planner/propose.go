@@ -10,7 +10,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/adoption"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -35,7 +34,7 @@ func ProposeNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) adoption.P
 	if target.Machines != nil && target.Machines.Replicas != nil {
 		request.Counts = []int{int(*target.Machines.Replicas)}
 	}
-	for _, p := range filter.Where(spec.Pools, func(p v1alpha1.Pool) bool { return p.Nodes != nil }) {
+	for _, p := range lists.Filter(spec.Pools, func(p v1alpha1.Pool) bool { return p.Nodes != nil }) {
 		request.Taken = append(request.Taken, p.Nodes.Names...)
 		request.Taken = append(request.Taken, phrase.Names(s.NodesWhere(func(n *corev1.Node) bool { return pool.Matches(p.Nodes.Selector, n.Labels) }))...)
 	}
@@ -51,7 +50,7 @@ func ProposeNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) adoption.P
 
 // firstInfraPool returns the pool that --nodes sets, and whether the layout leaves the choice of its nodes open.
 func firstInfraPool(spec v1alpha1.InfraLayoutSpec) (p v1alpha1.Pool, open bool) {
-	p, _ = filter.First(spec.Pools, func(p v1alpha1.Pool) bool { return p.Purpose != v1alpha1.PurposeStorage })
+	p, _ = lists.Find(spec.Pools, func(p v1alpha1.Pool) bool { return p.Purpose != v1alpha1.PurposeStorage })
 	if p.Name == "" {
 		p.Name = pool.DefaultName
 	}
@@ -67,7 +66,7 @@ func tryNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, names []string
 		if !f.Risk {
 			return adoption.Verdict{Obstacle: fmt.Sprintf("It reports %s for %s: %s", f.Rule, f.Object, f.Message)}
 		}
-		verdict.Risks = filter.AppendNew(verdict.Risks, f.Rule)
+		verdict.Risks = lists.AppendUnique(verdict.Risks, f.Rule)
 	}
 	return verdict
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -30,7 +30,7 @@ func findReleased(d *draft.Draft, nodeProvider provider.Provider, layout *pool.L
 		return pool.NameOn(o) != "" || layout == nil && (pool.IsCreated(o) || hasLayoutAnnotation(o)) || len(d.UndoRecord(o).Of(isPoolEntry)) > 0
 	}
 	stays := func(n *corev1.Node) bool { return layout != nil && layout.Of(n.Name) != nil }
-	for _, group := range filter.Where(nodeProvider.Groups(), wasInPool) {
+	for _, group := range lists.Filter(nodeProvider.Groups(), wasInPool) {
 		switch {
 		case layout != nil && layout.HasSet(group.GetName()), slices.ContainsFunc(nodeProvider.NodesOf(group), stays):
 		case pool.IsCreated(group):
@@ -40,7 +40,7 @@ func findReleased(d *draft.Draft, nodeProvider provider.Provider, layout *pool.L
 		}
 	}
 	deletedNodes := nodeProvider.NodesOf(released.Created...)
-	released.Nodes = filter.AppendNew(d.Cluster.NodesWhere(func(n *corev1.Node) bool {
+	released.Nodes = lists.AppendUnique(d.Cluster.NodesWhere(func(n *corev1.Node) bool {
 		return wasInPool(n) && !stays(n) && !slices.Contains(deletedNodes, n) && !nodeProvider.IsBeingRemoved(n)
 	}), nodeProvider.NodesOf(released.Adopted...)...)
 	return released
@@ -88,7 +88,7 @@ func restoreReleased(ph *draft.Phase, nodeProvider provider.Provider, released p
 
 // restoreTarget adds the step that restores the matching entries of one object.
 func restoreTarget(ph *draft.Phase, t provider.Target, matches func(edit.Entry) bool) {
-	o, entries := draft.Latest(ph.Draft, t.Object), filter.Where(undoEntries(ph.Draft, t), matches)
+	o, entries := draft.Latest(ph.Draft, t.Object), lists.Filter(undoEntries(ph.Draft, t), matches)
 	if len(entries) == 0 {
 		return
 	}
@@ -134,7 +134,7 @@ func undoEntries(d *draft.Draft, t provider.Target) []edit.Entry {
 // removeEntries removes the matching entries from a target's own undo record.
 func removeEntries(ph *draft.Phase, t provider.Target, matches func(edit.Entry) bool, extra ...edit.Change) {
 	record := ph.UndoRecord(t.Object)
-	ph.RemoveEntries(t.Kind, t.Object, filter.Where(undoEntries(ph.Draft, t), func(e edit.Entry) bool {
+	ph.RemoveEntries(t.Kind, t.Object, lists.Filter(undoEntries(ph.Draft, t), func(e edit.Entry) bool {
 		_, own := record.Find(e.Field)
 		return own && matches(e)
 	}), extra...)
@@ -146,7 +146,7 @@ func removePoolRecords(d *draft.Draft, nodeProvider provider.Provider, released 
 	ph := d.Begin(plan.StageSeal, plan.RemovePoolRecords, "")
 	targets := liveTargets(d, nodeProvider, released.Nodes, released.Adopted)
 	for _, level := range []provider.Level{provider.MachineLevel, provider.GroupLevel, provider.NodeLevel} {
-		for _, t := range filter.Where(targets, func(t provider.Target) bool { return t.Level == level }) {
+		for _, t := range lists.Filter(targets, func(t provider.Target) bool { return t.Level == level }) {
 			removeEntries(ph, t, isPoolEntry, edit.Change{Field: edit.Annotation(v1alpha1.PoolAnnotation), Unrecorded: true})
 		}
 	}

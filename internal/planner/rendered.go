@@ -11,8 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 )
@@ -75,7 +75,7 @@ func withAssumedRecords(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (_ *
 			if err != nil {
 				return nil, nil, err
 			} else if len(result.Changed) > 0 {
-				edited[in.Ref()], assumed = o, filter.AppendNew(assumed, in.Name)
+				edited[in.Ref()], assumed = o, lists.AppendUnique(assumed, in.Name)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
@@ -20,7 +20,7 @@ import (
 // take nodes away from a component that stays behind, or to build a pool that some components would not fit on.
 func Repair(full *plan.Plan, o Options, stalled sets.Set[string]) *plan.Plan {
 	s, skipped := full.Before, stalled.Clone()
-	instances := filter.Where(component.Instances(s, full.Layout.Components), func(in component.Instance) bool { return !in.Agent })
+	instances := lists.Filter(component.Instances(s, full.Layout.Components), func(in component.Instance) bool { return !in.Agent })
 	for _, f := range full.Blockers() {
 		for _, in := range instances {
 			if f.Component == in.Name || f.Object == componentRef(in) || in.Object != nil && f.Object == in.Ref() || audit.Controls(in, f.Object) {
@@ -29,7 +29,7 @@ func Repair(full *plan.Plan, o Options, stalled sets.Set[string]) *plan.Plan {
 		}
 	}
 	// A component that is stuck halfway must stay in the plan, so that the run rolls it back.
-	for _, phase := range filter.Where(full.Phases, func(phase plan.Phase) bool { return phase.MayNeedRollback() }) {
+	for _, phase := range lists.Filter(full.Phases, func(phase plan.Phase) bool { return phase.MayNeedRollback() }) {
 		skipped.Delete(phase.Target)
 	}
 	if len(skipped) == 0 {
@@ -40,7 +40,7 @@ func Repair(full *plan.Plan, o Options, stalled sets.Set[string]) *plan.Plan {
 		return nil
 	}
 	hasComponents := slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return pool.RunsPinnedPods(s, n) })
-	for _, phase := range filter.Where(p.Phases, func(phase plan.Phase) bool { return len(phase.Steps) > 0 }) {
+	for _, phase := range lists.Filter(p.Phases, func(phase plan.Phase) bool { return len(phase.Steps) > 0 }) {
 		if phase.Task == plan.RestoreLabels || !hasComponents && (phase.Stage == plan.StageNodes || phase.Stage == plan.StageConfigPool) {
 			return nil
 		}

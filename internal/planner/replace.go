@@ -13,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -102,7 +101,7 @@ func supportsReplace(ph *draft.Phase, n *corev1.Node) bool {
 
 // componentsThatSelect returns the instances that have a pod on a node, or that are pinned to infra nodes. The node may be nil.
 func componentsThatSelect(s *cluster.Snapshot, instances []component.Instance, n *corev1.Node) []component.Instance {
-	return filter.Where(instances, func(in component.Instance) bool {
+	return lists.Filter(instances, func(in component.Instance) bool {
 		if in.Agent || in.Object == nil {
 			return false
 		}
@@ -126,7 +125,7 @@ func replaceWithMachine(d *draft.Draft, in *inputs, name string) error {
 	if n == nil {
 		return unknownNode(d.Cluster, name)
 	}
-	if reason := d.Unseen("", cluster.Machines, cluster.MachineSets); reason != "" && n.Annotations[cluster.MachineAnnotation] != "" {
+	if reason := d.WhyIncomplete("", cluster.Machines, cluster.MachineSets); reason != "" && n.Annotations[cluster.MachineAnnotation] != "" {
 		d.Checks().Refuse(cluster.RefOf(n), d.AccessFix("machines and machinesets"), "The node's MachineSet cannot be read: %s", reason)
 		return nil
 	}
@@ -135,7 +134,7 @@ func replaceWithMachine(d *draft.Draft, in *inputs, name string) error {
 		return cluster.Zone(worker) == cluster.Zone(n) && !cluster.HasInfraLabel(worker) && health.InService(d.Cluster, worker) &&
 			(&pool.Pool{}).WhyIneligible(worker) == ""
 	}); len(workers) > 0 {
-		fix += " You could use " + phrase.Some(phrase.Names(workers)) + "."
+		fix += " You could use " + phrase.ShortList(phrase.Names(workers)) + "."
 	}
 	cause := "The node belongs to no MachineSet"
 	if cluster.HasLabel(n, cluster.NodePoolLabel) {
@@ -146,7 +145,7 @@ func replaceWithMachine(d *draft.Draft, in *inputs, name string) error {
 }
 
 func unknownNode(s *cluster.Snapshot, name string) error {
-	if reason := s.Unseen(cluster.Nodes, ""); reason != "" {
+	if reason := s.WhyIncomplete(cluster.Nodes, ""); reason != "" {
 		return fmt.Errorf("cannot find node %q: %s", name, reason)
 	}
 	return fmt.Errorf("there is no node %q%s", name, phrase.DidYouMean(name, phrase.Names(s.Nodes())))
@@ -166,7 +165,7 @@ func warnOfBackends(ph *draft.Phase, components []component.Instance, o ReplaceO
 func awaitComponents(d *draft.Draft, components []component.Instance) {
 	ph := d.Begin(plan.StageSeal, plan.WaitForComponents, "")
 	workloads := lists.FlatMap(components, func(in component.Instance) []cluster.Workload { return in.Workloads(d.Cluster) })
-	workloads = filter.Where(workloads, func(w cluster.Workload) bool {
+	workloads = lists.Filter(workloads, func(w cluster.Workload) bool {
 		return w.Ref().Kind == cluster.Deployments.Kind || w.Ref().Kind == cluster.StatefulSets.Kind
 	})
 	for i, result := range d.Sim.Roll(workloads...) {

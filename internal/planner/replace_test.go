@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
@@ -39,7 +39,7 @@ func withDeadNodes(s *cluster.Snapshot, names ...string) *cluster.Snapshot {
 
 // withPodsTerminating returns the cluster five minutes after a node has died, when Kubernetes has deleted its pods.
 func withPodsTerminating(s *cluster.Snapshot, name string) *cluster.Snapshot {
-	for _, pod := range filter.Where(s.PodsOn(name), func(pod *corev1.Pod) bool { return !cluster.IsDaemon(pod) }) {
+	for _, pod := range lists.Filter(s.PodsOn(name), func(pod *corev1.Pod) bool { return !cluster.IsDaemon(pod) }) {
 		pod = pod.DeepCopy()
 		pod.DeletionTimestamp = ptr.To(metav1.Now())
 		s = s.With(pod)
@@ -161,7 +161,7 @@ func TestAStatefulPodOnADeadNodeIsNamedAndNotForcedOut(t *testing.T) {
 	t.Parallel()
 	s := nodeStates["long dead"](applied(t, sample(t), "pools: [{"+threeNodes+"}]").s, a1)
 	p := mustPlan(t, s, replacing(a1, a2))
-	f, found := filter.First(p.Findings, func(f plan.Finding) bool { return f.Rule == "pod-stuck-terminating" })
+	f, found := lists.Find(p.Findings, func(f plan.Finding) bool { return f.Rule == "pod-stuck-terminating" })
 	if !found || !strings.Contains(f.Fix.String(), "oc ") || p.Blocked() {
 		t.Errorf("got the finding %+v, and the blockers %v", f, blockers(p))
 	}

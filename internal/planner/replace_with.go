@@ -15,7 +15,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -62,7 +61,7 @@ func replaceWithWorker(d *draft.Draft, in *inputs, o ReplaceOptions, recorded *p
 // poolOfReplacement returns the pool that the old node is in or, if an earlier run has begun, that the new node is in.
 func poolOfReplacement(d *draft.Draft, o ReplaceOptions) (*pool.Pool, error) {
 	s, spec := d.Cluster, *d.Plan.Layout.DeepCopy()
-	listing, isListed := filter.First(d.Plan.Layout.Pools, func(p v1alpha1.Pool) bool {
+	listing, isListed := lists.Find(d.Plan.Layout.Pools, func(p v1alpha1.Pool) bool {
 		return p.Nodes != nil && slices.Contains(p.Nodes.Names, o.Node)
 	})
 	dropDeletedNames(s, &spec)
@@ -121,7 +120,7 @@ func supportsWorker(ph *draft.Phase, p *pool.Pool, old, replacement *corev1.Node
 func likeOldNode(d *draft.Draft, in *inputs, p *pool.Pool, old, replacement *corev1.Node) *pool.Pool {
 	like := *p
 	like.Members, like.Sets, like.Retired, like.Taints = []*corev1.Node{replacement}, nil, pool.Retired{}, nil
-	if entry, found := filter.First(d.Plan.Layout.Pools, func(entry v1alpha1.Pool) bool { return entry.Name == p.Name }); found {
+	if entry, found := lists.Find(d.Plan.Layout.Pools, func(entry v1alpha1.Pool) bool { return entry.Name == p.Name }); found {
 		like.Taints = entry.Taints
 	}
 	if old == nil {
@@ -129,7 +128,7 @@ func likeOldNode(d *draft.Draft, in *inputs, p *pool.Pool, old, replacement *cor
 	}
 	like.NodeLabels = labels.Merge(p.NodeLabels, infraLabelsOf(d.Cluster, in.instances, old))
 	if len(like.Taints) == 0 {
-		like.Taints = lists.Map(filter.Where(old.Spec.Taints, cluster.IsBlockingTaint), func(t corev1.Taint) corev1.Taint {
+		like.Taints = lists.Map(lists.Filter(old.Spec.Taints, cluster.IsBlockingTaint), func(t corev1.Taint) corev1.Taint {
 			return corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}
 		})
 		like.Taints = slices.DeleteFunc(like.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
@@ -141,7 +140,7 @@ func likeOldNode(d *draft.Draft, in *inputs, p *pool.Pool, old, replacement *cor
 // components select it by.
 func infraLabelsOf(s *cluster.Snapshot, instances []component.Instance, n *corev1.Node) labels.Set {
 	keys := sets.New(cluster.InfraRole, cluster.LegacyRole, v1alpha1.PoolLabel)
-	for _, in := range filter.Where(instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil }) {
+	for _, in := range lists.Filter(instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil }) {
 		for _, w := range in.Workloads(s) {
 			for key := range w.Template.Spec.NodeSelector {
 				// The kubelet and the cloud set the labels under kubernetes.io, apart from the roles.
@@ -167,10 +166,10 @@ func adoptWorker(d *draft.Draft, in *inputs, p *pool.Pool, old *corev1.Node) {
 	owner := draft.PoolOwnerPrefix + p.Name
 	if config := pool.Scheduler(d.Cluster); config != nil && old != nil {
 		selector, _ := labels.ConvertSelectorToLabelsMap(config.Spec.DefaultNodeSelector) // The audit reports a malformed one.
-		selected = filter.Where(slices.Sorted(maps.Keys(selector)), func(key string) bool { return !cluster.HasLabel(old, key) })
+		selected = lists.Filter(slices.Sorted(maps.Keys(selector)), func(key string) bool { return !cluster.HasLabel(old, key) })
 	}
 	if d.Plan.Layout.Isolation == v1alpha1.IsolationNodeSelector {
-		selected, owner = filter.AppendNew(selected, appRole), draft.IsolationOwner
+		selected, owner = lists.AppendUnique(selected, appRole), draft.IsolationOwner
 	}
 	if !in.layout.record && len(p.Taints) == 0 && len(selected) == 0 {
 		// Nothing keeps applications off the old node, so those on the new one must not block the replacement.
@@ -237,7 +236,7 @@ func releaseNode(d *draft.Draft, in *inputs, n, replacement *corev1.Node) {
 
 // uncordon plans to uncordon those of the nodes that oc-infra has drained and that stay in the cluster.
 func uncordon(ph *draft.Phase, evictor *disruption.Evictor, nodes []*corev1.Node) {
-	for _, n := range filter.Where(nodes, func(n *corev1.Node) bool { return !ph.IsDeleted(n) }) {
+	for _, n := range lists.Filter(nodes, func(n *corev1.Node) bool { return !ph.IsDeleted(n) }) {
 		evictor.Uncordon(ph, n)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -26,7 +26,7 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 		return &setting.IntVal
 	}
 	s, size := l.d.Cluster, intendedSize(l, p)
-	usable := filter.Count(l.finalNodes(p), func(n *corev1.Node) bool {
+	usable := lists.Count(l.finalNodes(p), func(n *corev1.Node) bool {
 		existing := s.Node(n.Name)
 		return pool.HasLabels(n, p.Selector) && (existing == nil || health.InService(s, existing))
 	})
@@ -45,11 +45,11 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	selected := func(n *corev1.Node) bool { return pool.HasLabels(n, p.Selector) }
 	size := 0
-	for _, np := range filter.Where(p.NodePools, pool.NodePool.Stays) {
+	for _, np := range lists.Filter(p.NodePools, pool.NodePool.Stays) {
 		size += int(np.Nodes)
 	}
 	if len(p.Sets) == 0 {
-		return cmp.Or(size, filter.Count(l.finalNodes(p), selected))
+		return cmp.Or(size, lists.Count(l.finalNodes(p), selected))
 	}
 	for _, set := range p.Sets {
 		size += int(set.Replicas)

@@ -11,7 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -72,7 +72,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	evictor := disruption.NewEvictor(d, instances)
 	nodeProvider := newProvider(d, evictor)
 	// Agents are restored only on request, because they need their tolerations for as long as there are taints.
-	selected := filter.Where(instances, func(in component.Instance) bool {
+	selected := lists.Filter(instances, func(in component.Instance) bool {
 		return isSelected(o.Only, in) && (!in.Agent || o.All || len(o.Only) > 0)
 	})
 	if !checkRecords(d, instances, selected, o.All, layoutErr) {
@@ -82,7 +82,7 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	var components, agents []component.Instance
 	for _, in := range selected {
 		switch placement.CheckPinnedWithoutRecord(d, evictor, in); {
-		case in.Unseen != "" || !d.HasEntries(in.Object, in.Name):
+		case in.WhyIncomplete != "" || !d.HasEntries(in.Object, in.Name):
 		case in.Agent:
 			agents = append(agents, in)
 		default:
@@ -103,8 +103,8 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 		// Custom components are finished before the nodes. Only the recorded layout defines them, and that annotation may be
 		// deleted with the last MachineSet.
 		isCustom := func(in component.Instance) bool { return d.Plan.Layout.Components[in.Name].Object != nil }
-		customAgents := restoreEach(d, plan.StageAgents, evictor, filter.Where(agents, isCustom))
-		removeComponentRecords(d, plan.RemoveCustomRecords, append(filter.Where(components, isCustom), customAgents...))
+		customAgents := restoreEach(d, plan.StageAgents, evictor, lists.Filter(agents, isCustom))
+		removeComponentRecords(d, plan.RemoveCustomRecords, append(lists.Filter(components, isCustom), customAgents...))
 		components, agents = slices.DeleteFunc(components, isCustom), slices.DeleteFunc(agents, isCustom)
 		revertNodes(d, nodeProvider, released)
 	}
@@ -155,7 +155,7 @@ func revertNodes(d *draft.Draft, nodeProvider provider.Provider, released provid
 // restoreEach plans to restore the placement of instances, and returns those that it could restore. The others keep their
 // records.
 func restoreEach(d *draft.Draft, stage plan.Stage, evictor *disruption.Evictor, instances []component.Instance) []component.Instance {
-	return filter.Where(instances, func(in component.Instance) bool {
+	return lists.Filter(instances, func(in component.Instance) bool {
 		return placement.Restore(d.Begin(stage, plan.PlaceComponent, in.Name), evictor, in)
 	})
 }

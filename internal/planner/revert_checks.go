@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -79,15 +79,15 @@ func withoutDamagedLayouts(s *cluster.Snapshot) *cluster.Snapshot {
 // checkComponentsReadable blocks a revert that would succeed without restoring a component that it could not read, or that
 // would remove the nodes which such a component may still select.
 func checkComponentsReadable(ph *draft.Phase, selected []component.Instance, o RevertOptions, released provider.Released) {
-	for _, in := range filter.Where(selected, func(in component.Instance) bool { return in.Unseen != "" }) {
-		ph.Unchecked(fmt.Sprintf("%s is not restored: %s", in.Name, in.Unseen), rule.PinnedWithoutRecord)
+	for _, in := range lists.Filter(selected, func(in component.Instance) bool { return in.WhyIncomplete != "" }) {
+		ph.Unchecked(fmt.Sprintf("%s is not restored: %s", in.Name, in.WhyIncomplete), rule.PinnedWithoutRecord)
 		switch fix, managed := ph.AccessFix("its settings"), isManagedBy(ph.Plan.Layout)(in); {
 		case managed && !in.Agent && !released.IsEmpty():
 			ph.Refuse(componentRef(in), fix,
-				"The infra nodes keep their labels and Machines, because this component may still select them and cannot be read: %s", in.Unseen)
+				"The infra nodes keep their labels and Machines, because this component may still select them and cannot be read: %s", in.WhyIncomplete)
 		case len(o.Only) > 0, managed && ph.Cluster.Origin().Live:
 			ph.Refuse(componentRef(in), fix.Then(finding.Advice("Other components can be reverted with --only.")),
-				"The component cannot be restored, because it cannot be read: %s", in.Unseen)
+				"The component cannot be restored, because it cannot be read: %s", in.WhyIncomplete)
 		}
 	}
 }
@@ -111,7 +111,7 @@ func checkNodesReadable(ph *draft.Phase, released provider.Released) {
 		{cluster.MachineConfigPools, false},
 		{cluster.KubeletConfigs, false},
 	} {
-		if resource, reason := need.kind.Resource, ph.Unseen("", need.kind); reason != "" && need.blocks {
+		if resource, reason := need.kind.Resource, ph.WhyIncomplete("", need.kind); reason != "" && need.blocks {
 			ph.Refuse(cluster.Ref{Kind: "Resource", Name: resource}, ph.AccessFix(resource),
 				"The nodes are not reverted while the %s cannot be read: %s", resource, reason)
 		} else if reason != "" {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
@@ -64,7 +64,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 	s := ph.Cluster
 	var toEvict, stillThere []*corev1.Pod
 	for _, t := range in.layout.nodeTargets(p) {
-		node, missingTaints := t.Object.GetName(), filter.Where(p.Missing(t.Taints), cluster.IsNoExecute)
+		node, missingTaints := t.Object.GetName(), lists.Filter(p.Missing(t.Taints), cluster.IsNoExecute)
 		if len(missingTaints) == 0 {
 			continue
 		}
@@ -74,14 +74,14 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 		evictable := func(pod *corev1.Pod) bool {
 			return deletedByTaint(pod) && !cluster.IsDaemon(pod) && !cluster.Tolerates(pod.Spec.Tolerations, sealingTaint)
 		}
-		pods := filter.Where(ph.Predicted().PodsOn(node), evictable)
+		pods := lists.Filter(ph.Predicted().PodsOn(node), evictable)
 		if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return toleratesAll(pod, t.Taints) }) {
 			for _, member := range in.layout.nodeTargets(p) {
 				ph.Patch(member.Kind, member.Object, draft.PoolOwnerPrefix+p.Name, "", member.SetTaint(sealingTaint))
 			}
 		}
-		toEvict, stillThere = append(toEvict, pods...), append(stillThere, filter.Where(s.PodsOn(node), evictable)...)
-		for _, pod := range filter.Where(s.PodsOn(node), deletedByTaint) {
+		toEvict, stillThere = append(toEvict, pods...), append(stillThere, lists.Filter(s.PodsOn(node), evictable)...)
+		for _, pod := range lists.Filter(s.PodsOn(node), deletedByTaint) {
 			owner, w, isComponent := in.evictor.ComponentOf(s.Owner(pod))
 			if isComponent && owner.Agent && !health.IsOnDownNode(s, pod) && len(cluster.Untolerated(missingTaints, w.Template.Spec.Tolerations)) == 0 {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s has not replaced its pod on node %s yet", w.Ref(), node))
@@ -96,7 +96,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 
 // addNoExecute plans to replace the temporary taints (see taints.go) with the pool's NoExecute taints.
 func addNoExecute(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
-	noExecuteTaints := filter.Where(p.Taints, cluster.IsNoExecute)
+	noExecuteTaints := lists.Filter(p.Taints, cluster.IsNoExecute)
 	for _, t := range l.targets(p) {
 		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "",
 			append(t.Missing(p, noExecuteTaints), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t))...)...)

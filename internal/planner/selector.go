@@ -12,8 +12,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -74,7 +74,7 @@ func evictApplications(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) {
 	var pods []*corev1.Pod
 	for _, n := range poolNodes {
 		// An application in a namespace with its own node selector could return to the node, so it is not evicted.
-		pods = append(pods, filter.Where(d.Cluster.PodsOn(n.Name), func(pod *corev1.Pod) bool {
+		pods = append(pods, lists.Filter(d.Cluster.PodsOn(n.Name), func(pod *corev1.Pod) bool {
 			return in.evictor.IsApplication(pod) && usesDefaultSelector(d, pod.Namespace)
 		})...)
 	}
@@ -134,7 +134,7 @@ func labelApplicationNodes(ph *draft.Phase, in *inputs, workers []*corev1.Node, 
 			ph.Patch(t.Kind, t.Object, draft.IsolationOwner, "", t.RemoveLabels(appRole)...)
 		}
 	}
-	groups := filter.Where(in.provider.Groups(), func(group cluster.Object) bool { return !in.layout.HasSet(group.GetName()) })
+	groups := lists.Filter(in.provider.Groups(), func(group cluster.Object) bool { return !in.layout.HasSet(group.GetName()) })
 	for _, t := range in.provider.Targets(workers, groups) {
 		makesInfraNodes := t.Level == provider.GroupLevel && cluster.HasInfraLabel(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: t.Labels}})
 		switch have, ok := t.Labels[appRole]; {
@@ -189,12 +189,12 @@ func isolationTargets(d *draft.Draft, nodeProvider provider.Provider) []provider
 	changed := func(o cluster.Object) bool { return d.HasEntries(o, draft.IsolationOwner) }
 	var targets []provider.Target
 	for _, kind := range []cluster.Kind{cluster.Schedulers, cluster.Namespaces} {
-		for _, o := range filter.Where(d.Cluster.Objects(kind), changed) {
+		for _, o := range lists.Filter(d.Cluster.Objects(kind), changed) {
 			targets = append(targets, provider.Target{Kind: kind, Object: o})
 		}
 	}
-	groups := filter.Where(nodeProvider.Groups(), changed)
-	nodes := filter.AppendNew(d.Cluster.NodesWhere(func(n *corev1.Node) bool { return changed(n) }),
+	groups := lists.Filter(nodeProvider.Groups(), changed)
+	nodes := lists.AppendUnique(d.Cluster.NodesWhere(func(n *corev1.Node) bool { return changed(n) }),
 		nodeProvider.NodesOf(groups...)...)
 	return append(targets, liveTargets(d, nodeProvider, nodes, groups)...)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -46,7 +45,7 @@ func chooseSizes(d *draft.Draft, in *inputs) {
 func sizesOfExisting(s *cluster.Snapshot, groups pool.Groups) map[string]v1alpha1.Size {
 	sizes := map[string]v1alpha1.Size{}
 	for _, source := range groups.Sources {
-		if size, found := filter.First(candidateSizes(s, source.Size), func(size v1alpha1.Size) bool {
+		if size, found := lists.Find(candidateSizes(s, source.Size), func(size v1alpha1.Size) bool {
 			return slices.ContainsFunc(groups.Existing, func(existing v1alpha1.Size) bool { return equality.Semantic.DeepEqual(existing, size) })
 		}); found {
 			sizes[source.Name] = size
@@ -83,7 +82,7 @@ func newSizeNeed(s *cluster.Snapshot, in *inputs, p *pool.Pool, nodes int) sizeN
 	prometheusIsElsewhere := false
 	for _, instance := range in.instances {
 		settings := component.LayoutSettingsFor(instance, in.layout.Record.Layout.Components)
-		if !settings.Manage || instance.Agent || instance.Unseen != "" {
+		if !settings.Manage || instance.Agent || instance.WhyIncomplete != "" {
 			continue
 		}
 		for _, w := range instance.Workloads(s) {
@@ -119,9 +118,9 @@ func (need sizeNeed) choose(sources []pool.Source) (map[string]v1alpha1.Size, st
 			}
 		}
 		if size, ok := sizes[source.Name]; ok {
-			chosen, enough = filter.AppendNew(chosen, machineset.DescribeSize(size)), enough && fits
+			chosen, enough = lists.AppendUnique(chosen, machineset.DescribeSize(size)), enough && fits
 		} else if name := machineset.DescribeSize(source.Size); name != "" {
-			kept = filter.AppendNew(kept, name)
+			kept = lists.AppendUnique(kept, name)
 		}
 	}
 	if len(chosen) == 0 && len(kept) == 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -23,7 +23,7 @@ import (
 
 func sizesOfPool(p *plan.Plan) string {
 	sizes := map[string]bool{}
-	for _, set := range filter.Where(p.After.MachineSets(), func(set *machinev1.MachineSet) bool { return pool.NameOn(set) != "" }) {
+	for _, set := range lists.Filter(p.After.MachineSets(), func(set *machinev1.MachineSet) bool { return pool.NameOn(set) != "" }) {
 		sizes[machineset.DescribeSize(machineset.SizeOf(set))] = true
 	}
 	return strings.Join(slices.Sorted(maps.Keys(sizes)), " ")
@@ -65,7 +65,7 @@ func TestCorpusDefaultsAreNotUndersized(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, entry := range filter.Where(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), "must-gather") }) {
+	for _, entry := range lists.Filter(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), "must-gather") }) {
 		p, err := planner.Make(read(t, filepath.Join(root, entry.Name())), planner.Options{})
 		if err != nil || len(p.Pools) == 0 || p.Pools[0].SizeReason == "" {
 			continue

@@ -9,8 +9,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -34,7 +34,7 @@ func refuseWithoutMachines(ph *draft.Phase, reason string) {
 	default:
 		state, fix := "There are no infra nodes", adoptionFix(ph.Draft)
 		if shared := phrase.Names(ph.Cluster.NodesWhere(cluster.HasInfraLabel)); len(shared) > 0 {
-			state = "oc-infra moves no component to control-plane or storage nodes such as " + phrase.Some(shared) + ". There are no other infra nodes"
+			state = "oc-infra moves no component to control-plane or storage nodes such as " + phrase.ShortList(shared) + ". There are no other infra nodes"
 			fix = finding.Advice("Nothing is needed if the components are to stay where they are: `oc infra audit` checks them there. Otherwise:").Then(fix)
 		}
 		ph.Refuse(draft.WholeCluster, fix, "%s, and no machines can be planned: %s", state, reason)
@@ -44,13 +44,13 @@ func refuseWithoutMachines(ph *draft.Phase, reason string) {
 // checkStoragePools blocks Storage pools that are too small for OpenShift Data Foundation. If one of their nodes may hold an OSD
 // already, the audit's warning is enough.
 func checkStoragePools(d *draft.Draft, l *resolvedLayout) {
-	pools := filter.Where(l.Pools, (*pool.Pool).IsStorage)
+	pools := lists.Filter(l.Pools, (*pool.Pool).IsStorage)
 	nodes := append(l.finalNodes(pools...), d.Cluster.NodesWhere(func(n *corev1.Node) bool { return cluster.IsStorage(n) && l.Of(n.Name) == nil })...)
 	shortfall := audit.StorageShortfall(nodes)
 	if len(pools) == 0 || shortfall == "" {
 		return
 	}
-	d.Unchecked(d.Unseen(nodedata.StorageNamespace, cluster.Pods), audit.StorageNodeMisconfigured)
+	d.Unchecked(d.WhyIncomplete(nodedata.StorageNamespace, cluster.Pods), audit.StorageNodeMisconfigured)
 	if !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return d.Cluster.Node(n.Name) != nil && describeOSD(d.Cluster, n) != "" }) {
 		f := audit.StorageNodeMisconfigured.On(draft.WholeCluster, shortfall, finding.Advicef("Give pool %s more nodes, or larger ones.", pools[0].Name))
 		f.Severity = finding.Error
@@ -63,8 +63,8 @@ func describeOSD(s *cluster.Snapshot, n *corev1.Node) string {
 	switch data := nodedata.OSDs(s, n); {
 	case len(data.Items) > 0:
 		return "the " + data.Items[0].String()
-	case data.Unseen != "":
-		return "storage that cannot be checked, since " + data.Unseen
+	case data.WhyIncomplete != "":
+		return "storage that cannot be checked, since " + data.WhyIncomplete
 	}
 	return ""
 }
@@ -72,7 +72,7 @@ func describeOSD(s *cluster.Snapshot, n *corev1.Node) string {
 // checkUpgradeAndConfigPools reports the risk of changing a cluster during an upgrade, or with a degraded or paused
 // MachineConfigPool.
 func checkUpgradeAndConfigPools(d *draft.Draft) {
-	phasesWithSteps := filter.Where(d.Phases, (*draft.Phase).HasSteps)
+	phasesWithSteps := lists.Filter(d.Phases, (*draft.Phase).HasSteps)
 	if len(phasesWithSteps) == 0 {
 		return
 	}

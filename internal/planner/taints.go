@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/provider"
@@ -31,7 +31,7 @@ func temporaryTaints(p *pool.Pool) []corev1.Taint {
 	if slices.ContainsFunc(p.Taints, func(t corev1.Taint) bool { return !cluster.IsNoExecute(t) && cluster.IsBlockingTaint(t) }) {
 		return nil
 	}
-	taints := filter.Where(p.Taints, cluster.IsNoExecute)
+	taints := lists.Filter(p.Taints, cluster.IsNoExecute)
 	for i := range taints {
 		taints[i].Effect = corev1.TaintEffectNoSchedule
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
@@ -30,29 +30,29 @@ func listUnchecked(d *draft.Draft, evictor *disruption.Evictor, instances []comp
 	writes := func(kinds ...cluster.Kind) bool {
 		return slices.ContainsFunc(kinds, func(kind cluster.Kind) bool { return written.Has(kind.GroupKind()) })
 	}
-	d.Unchecked(d.Unseen("", cluster.MachineSets, cluster.MachineHealthChecks), rule.OwnershipUnproven)
-	d.Unchecked(d.Unseen("", cluster.MachineSets, cluster.Nodes), rule.RecordDamaged)
+	d.Unchecked(d.WhyIncomplete("", cluster.MachineSets, cluster.MachineHealthChecks), rule.OwnershipUnproven)
+	d.Unchecked(d.WhyIncomplete("", cluster.MachineSets, cluster.Nodes), rule.RecordDamaged)
 	if written.Len() > 0 {
-		d.Unchecked(d.Unseen("", cluster.Infrastructures, cluster.Nodes, cluster.Namespaces), rule.UnsupportedCluster)
-		d.Unchecked(d.Unseen("", cluster.ClusterVersions, cluster.MachineConfigPools), rule.ClusterNotSettled)
+		d.Unchecked(d.WhyIncomplete("", cluster.Infrastructures, cluster.Nodes, cluster.Namespaces), rule.UnsupportedCluster)
+		d.Unchecked(d.WhyIncomplete("", cluster.ClusterVersions, cluster.MachineConfigPools), rule.ClusterNotSettled)
 	}
 	if writes(cluster.Nodes, cluster.Schedulers) {
-		d.Unchecked(d.Unseen("", cluster.Pods), rule.PodDataLoss, rule.OnlyReplicaEvicted)
+		d.Unchecked(d.WhyIncomplete("", cluster.Pods), rule.PodDataLoss, rule.OnlyReplicaEvicted)
 	}
 	if writes(cluster.Nodes, cluster.MachineSets, cluster.MachineConfigPools, cluster.Schedulers) {
-		d.Unchecked(d.Unseen("", cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs), rule.NodeReboot, rule.KubeletConfigLost)
+		d.Unchecked(d.WhyIncomplete("", cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs), rule.NodeReboot, rule.KubeletConfigLost)
 	}
 	if evictor.EvictsPodWithClaim() {
-		d.Unchecked(d.Unseen("", cluster.PersistentVolumes, cluster.PersistentVolumeClaims), audit.NoWorkersLeft)
+		d.Unchecked(d.WhyIncomplete("", cluster.PersistentVolumes, cluster.PersistentVolumeClaims), audit.NoWorkersLeft)
 	}
 	if writes(cluster.MachineHealthChecks) {
-		d.Unchecked(d.Unseen("", cluster.Nodes, cluster.Machines), rule.HealthCheckDataLoss)
+		d.Unchecked(d.WhyIncomplete("", cluster.Nodes, cluster.Machines), rule.HealthCheckDataLoss)
 	}
-	d.Unchecked(component.NamedUnseen(d.Cluster, d.Plan.Layout.Components), audit.PlacementUnschedulable, rule.PodDataLoss, rule.SelectorTermDropped)
+	d.Unchecked(component.WhyNamedIncomplete(d.Cluster, d.Plan.Layout.Components), audit.PlacementUnschedulable, rule.PodDataLoss, rule.SelectorTermDropped)
 	for _, in := range instances {
 		d.Unchecked(unseenOf(d, in), rulesAbout(in)...)
-		for _, w := range filter.Where(in.Workloads(d.Cluster), func(w cluster.Workload) bool { return len(disruption.Claims(w)) > 0 }) {
-			reason := cmp.Or(d.Unseen("", cluster.PersistentVolumes), d.Unseen(w.Object.GetNamespace(), cluster.PersistentVolumeClaims))
+		for _, w := range lists.Filter(in.Workloads(d.Cluster), func(w cluster.Workload) bool { return len(disruption.Claims(w)) > 0 }) {
+			reason := cmp.Or(d.WhyIncomplete("", cluster.PersistentVolumes), d.WhyIncomplete(w.Object.GetNamespace(), cluster.PersistentVolumeClaims))
 			if d.Unchecked(reason, audit.PlacementUnschedulable, rule.PodDataLoss); in.Is("registry") {
 				d.Unchecked(reason, rule.RegistryDataLoss)
 			}
@@ -62,22 +62,22 @@ func listUnchecked(d *draft.Draft, evictor *disruption.Evictor, instances []comp
 
 // instancesToCheck returns the instances that the layout asks to move, and the agents whose settings could not be read.
 func instancesToCheck(d *draft.Draft, instances []component.Instance) []component.Instance {
-	return filter.Where(instances, func(in component.Instance) bool {
-		return isManagedBy(d.Plan.Layout)(in) && (!in.Agent || in.Unseen != "")
+	return lists.Filter(instances, func(in component.Instance) bool {
+		return isManagedBy(d.Plan.Layout)(in) && (!in.Agent || in.WhyIncomplete != "")
 	})
 }
 
 // unseenOf says why the input may lack some of an instance's settings or workloads, or returns "".
 func unseenOf(d *draft.Draft, in component.Instance) string {
-	if in.Unseen != "" {
-		return in.Unseen
+	if in.WhyIncomplete != "" {
+		return in.WhyIncomplete
 	}
 	namespace := cmp.Or(placement.Namespace(in), in.Object.GetNamespace())
-	reason := d.Unseen(namespace, cluster.Deployments, cluster.StatefulSets)
+	reason := d.WhyIncomplete(namespace, cluster.Deployments, cluster.StatefulSets)
 	// Another part of the same product may be configured by a kind that was not seen.
 	entry, _ := component.Lookup(in.Component())
-	for _, kind := range filter.Where(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.Only) == 0 }) {
-		reason = cmp.Or(reason, d.Unseen(cmp.Or(kind.Namespace, namespace), kind))
+	for _, kind := range lists.Filter(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.Only) == 0 }) {
+		reason = cmp.Or(reason, d.WhyIncomplete(cmp.Or(kind.Namespace, namespace), kind))
 	}
 	return reason
 }
@@ -85,12 +85,12 @@ func unseenOf(d *draft.Draft, in component.Instance) string {
 // rulesAbout returns the rules that need an instance's settings and workloads.
 func rulesAbout(in component.Instance) []finding.Rule {
 	var rules []finding.Rule
-	if in.Unseen != "" {
+	if in.WhyIncomplete != "" {
 		rules = []finding.Rule{rule.GitOpsOwned, rule.SelectorTermDropped}
 	}
 	switch {
 	case in.Agent:
-		return filter.Where(rules, func(r finding.Rule) bool { return r == rule.GitOpsOwned })
+		return lists.Filter(rules, func(r finding.Rule) bool { return r == rule.GitOpsOwned })
 	case in.Is("registry"):
 		return append(rules, rule.RegistryDataLoss, rule.ComponentDowntime)
 	case in.Is("router"):

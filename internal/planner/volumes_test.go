@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -23,7 +22,7 @@ func TestVolumesThatTieMonitoringToOtherZones(t *testing.T) {
 		return making(planner.Options{Layout: spec(t, "pools: [{machines: {zones: ["+zones+"]}}], components: {monitoring: {volumes: "+volumes+"}}")})
 	}
 	deleted := func(p *plan.Plan) (names []string) {
-		for _, step := range filter.Where(p.Steps(), func(step plan.Step) bool { return step.Action == plan.Delete }) {
+		for _, step := range lists.Filter(p.Steps(), func(step plan.Step) bool { return step.Action == plan.Delete }) {
 			if names = append(names, step.Object.Name); step.WaitReason == "" {
 				t.Errorf("%s can be deleted while its pod is running", step.Object)
 			}

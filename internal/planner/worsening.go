@@ -16,15 +16,15 @@ func describeWorsening(before, after *cluster.Snapshot, f finding.Finding) strin
 	switch f.Rule {
 	case audit.NoWorkersLeft.Name:
 		if lost := netLoss(nodesForApplications(before), nodesForApplications(after)); len(lost) > 0 {
-			return "new application pods can start on " + phrase.Some(lost) + " now, and could not afterwards"
+			return "new application pods can start on " + phrase.ShortList(lost) + " now, and could not afterwards"
 		}
 	case audit.AppOnInfra.Name:
 		if gained := netLoss(infraNodesRunning(after, f.Object), infraNodesRunning(before, f.Object)); len(gained) > 0 {
-			return "it would also make " + phrase.Some(gained) + " billable"
+			return "it would also make " + phrase.ShortList(gained) + " billable"
 		}
 	default:
 		if lost := netLoss(nodesForWorkload(before, f.Object), nodesForWorkload(after, f.Object)); len(lost) > 0 {
-			return "its pods can start on " + phrase.Some(lost) + " now, and could not afterwards"
+			return "its pods can start on " + phrase.ShortList(lost) + " now, and could not afterwards"
 		}
 	}
 	return ""

@@ -146,7 +146,7 @@ func (r *resolver) takeNode(p *Pool, n *corev1.Node) error {
 }
 
 func (r *resolver) notFound(kind cluster.Kind, name string) error {
-	if reason := r.s.Unseen(kind, ""); reason != "" {
+	if reason := r.s.WhyIncomplete(kind, ""); reason != "" {
 		return fmt.Errorf("cannot find %s %q: %s", kind.Kind, name, reason)
 	}
 	return fmt.Errorf("there is no %s %q%s", kind.Kind, name, phrase.DidYouMean(name, phrase.Names(r.s.Objects(kind))))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Bounds are one MachineSet's share of a pool's machines.autoscale. A MachineSet whose Max is 0 has no MachineAutoscaler.
@@ -77,7 +77,7 @@ func OtherAutoscaler(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 }
 
 func otherAutoscalerObject(s *cluster.Snapshot, set string) *unstructured.Unstructured {
-	autoscaler, _ := filter.First(cluster.List[*unstructured.Unstructured](s, cluster.MachineAutoscalers), func(o *unstructured.Unstructured) bool {
+	autoscaler, _ := lists.Find(cluster.List[*unstructured.Unstructured](s, cluster.MachineAutoscalers), func(o *unstructured.Unstructured) bool {
 		return AutoscalerTarget(o) == set && !IsCreated(o)
 	})
 	return autoscaler
@@ -127,7 +127,7 @@ func spreadBounds(s *cluster.Snapshot, p *Pool) {
 	balance(shares, total.Min, func(b *Bounds) *int32 { return &b.Min }, func(*Bounds) int32 { return leastMin })
 	// Every MachineSet may get a machine, if max is high enough for that.
 	var leastMax int32
-	if filter.Count(shares, func(b *Bounds) bool { return b.Min == 0 }) <= int(total.Max-total.Min) {
+	if lists.Count(shares, func(b *Bounds) bool { return b.Min == 0 }) <= int(total.Max-total.Min) {
 		leastMax = 1
 	}
 	balance(shares, total.Max, func(b *Bounds) *int32 { return &b.Max }, func(b *Bounds) int32 { return max(b.Min, leastMax) })
@@ -154,7 +154,7 @@ func balance(shares []*Bounds, total int32, value func(*Bounds) *int32, floor fu
 		*value(slices.MinFunc(shares, byValue))++
 	}
 	for ; missing < 0; missing++ {
-		aboveFloor := filter.Where(shares, func(b *Bounds) bool { return *value(b) > floor(b) })
+		aboveFloor := lists.Filter(shares, func(b *Bounds) bool { return *value(b) > floor(b) })
 		slices.Reverse(aboveFloor)
 		*value(slices.MaxFunc(aboveFloor, byValue))--
 	}

@@ -177,7 +177,7 @@ func (r *resolver) hasWorkingMachine(set *machinev1.MachineSet) bool {
 	if set.Status.ReadyReplicas > 0 {
 		return true
 	}
-	if r.s.Unseen(cluster.Machines, "") != "" {
+	if r.s.WhyIncomplete(cluster.Machines, "") != "" {
 		return Replicas(set) > 0
 	}
 	return slices.ContainsFunc(r.s.MachinesOf(set.Name), func(m *machinev1.Machine) bool { return m.Status.NodeRef != nil })
@@ -192,7 +192,7 @@ func (r *resolver) whyNoMachineAPI() string {
 	case strings.Contains(r.s.OperatorCondition("machine-api", configv1.OperatorAvailable).Message, "NoOp"):
 		return "the Machine API does nothing on this platform"
 	}
-	return r.s.Unseen(cluster.MachineSets, "")
+	return r.s.WhyIncomplete(cluster.MachineSets, "")
 }
 
 func (r *resolver) whyNoSource() string {
@@ -206,7 +206,7 @@ func (r *resolver) whyNoSource() string {
 	if len(reasons) == 0 {
 		return "the cluster has no MachineSet to clone"
 	}
-	return "no MachineSet can be cloned: " + phrase.Some(reasons)
+	return "no MachineSet can be cloned: " + phrase.ShortList(reasons)
 }
 
 func (r *resolver) knownZones() string {

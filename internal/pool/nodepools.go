@@ -14,7 +14,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool/nodepool"
@@ -41,7 +40,7 @@ func (np NodePool) Stays() bool { return !np.Surplus && np.Successor == nil }
 
 // SuccessorOf returns the NodePool that was created to take the place of another, or nil.
 func SuccessorOf(old *nodepool.NodePool, all []*nodepool.NodePool) *nodepool.NodePool {
-	successor, _ := filter.First(all, func(np *nodepool.NodePool) bool {
+	successor, _ := lists.Find(all, func(np *nodepool.NodePool) bool {
 		return IsCreated(np) && np.DeletionTimestamp == nil && np.Annotations[v1alpha1.ReplacingAnnotation] == old.Name
 	})
 	return successor
@@ -101,7 +100,7 @@ func (r *resolver) createNodePools(p *Pool) error {
 
 // nodePoolSources returns the NodePool to clone for each zone: one that the layout names, or else the best one of plain workers.
 func nodePoolSources(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.NodePool, error) {
-	candidates := filter.Where(all, func(np *nodepool.NodePool) bool {
+	candidates := lists.Filter(all, func(np *nodepool.NodePool) bool {
 		return np.DeletionTimestamp == nil && len(np.Nodes) > 0 && !slices.ContainsFunc(np.Nodes, func(n *corev1.Node) bool {
 			return cluster.HasInfraLabel(n) || cluster.IsStorage(n) || cluster.IsWindows(n)
 		})
@@ -115,7 +114,7 @@ func nodePoolSources(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.No
 		candidates = nil
 	}
 	for _, name := range p.Machines.From {
-		np, found := filter.First(all, func(np *nodepool.NodePool) bool { return np.Name == name })
+		np, found := lists.Find(all, func(np *nodepool.NodePool) bool { return np.Name == name })
 		if !found {
 			return nil, fmt.Errorf("machines.from: there is no NodePool %q%s", name, phrase.DidYouMean(name, phrase.Names(all)))
 		}
@@ -199,7 +198,7 @@ func spreadMax(p *Pool) {
 	}
 	var shares []*Bounds
 	var floor int32
-	for _, np := range filter.Where(p.NodePools, NodePool.Stays) {
+	for _, np := range lists.Filter(p.NodePools, NodePool.Stays) {
 		share := &Bounds{Min: np.Nodes}
 		if np.Existing != nil && np.Existing.Spec.AutoScaling != nil {
 			share.Min, share.Max = max(np.Nodes, np.Existing.NodeCount()), np.Existing.Spec.AutoScaling.Max

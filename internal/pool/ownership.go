@@ -13,7 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
@@ -114,7 +114,7 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 }
 
 func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
-	siblings := filter.Where(s.MachineSets(), func(other *machinev1.MachineSet) bool {
+	siblings := lists.Filter(s.MachineSets(), func(other *machinev1.MachineSet) bool {
 		return other != set && HasOwnMetadata(other) && IsCreated(other) == IsCreated(set) && NameOn(other) == NameOn(set)
 	})
 	if slices.ContainsFunc(siblings, func(sibling *machinev1.MachineSet) bool { return madeDifferently(set, sibling) }) {
@@ -147,7 +147,7 @@ func possiblePools(s *cluster.Snapshot, set *machinev1.MachineSet) []string {
 	for _, other := range s.MachineSets() {
 		if record, _ := recordOf(other); record != nil {
 			for _, entry := range record.Layout.Pools {
-				names = filter.AppendNew(names, entry.Name)
+				names = lists.AppendUnique(names, entry.Name)
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
@@ -18,7 +17,7 @@ import (
 
 // freeSets returns the infra MachineSets that are recorded for this pool or for no pool.
 func (r *resolver) freeSets(p *Pool) []*machinev1.MachineSet {
-	return filter.Where(r.s.MachineSets(), func(set *machinev1.MachineSet) bool {
+	return lists.Filter(r.s.MachineSets(), func(set *machinev1.MachineSet) bool {
 		unrecorded := NameOn(set) == "" && !IsCreated(set)
 		return p.hasRoleOf(cluster.TemplateNode(set)) && r.sets[set.Name] == "" && set.DeletionTimestamp == nil && (unrecorded || r.isRecordedFor(p, set))
 	})
@@ -37,9 +36,9 @@ func (r *resolver) isRecordedFor(p *Pool, set *machinev1.MachineSet) bool {
 // recorded is assumed to have another purpose, unless it is in a zone that the layout names and the pool lacks.
 func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
 	free := r.freeSets(p)
-	recorded := filter.Where(free, func(set *machinev1.MachineSet) bool { return r.isRecordedFor(p, set) })
+	recorded := lists.Filter(free, func(set *machinev1.MachineSet) bool { return r.isRecordedFor(p, set) })
 	recordedZones := lists.Map(recorded, func(set *machinev1.MachineSet) string { return machineset.Zone(r.s, set) })
-	return filter.Where(free, func(set *machinev1.MachineSet) bool {
+	return lists.Filter(free, func(set *machinev1.MachineSet) bool {
 		zone := machineset.Zone(r.s, set)
 		switch label := set.Spec.Template.Spec.Labels[v1alpha1.PoolLabel]; {
 		case slices.Contains(recorded, set), r.isBeingAdopted(p, set):
@@ -68,7 +67,7 @@ func (r *resolver) isBeingAdopted(p *Pool, set *machinev1.MachineSet) bool {
 // couldMeanAnother reports whether a MachineSet that the layout does not name might belong to another pool than p. If all
 // the other pools name their nodes, it belongs to p only if p is not new, and is the first pool or has the default name.
 func (r *resolver) couldMeanAnother(p *Pool) bool {
-	samePurposePools := filter.Where(r.pools, func(other *Pool) bool { return other.Purpose == p.Purpose })
+	samePurposePools := lists.Filter(r.pools, func(other *Pool) bool { return other.Purpose == p.Purpose })
 	if slices.ContainsFunc(samePurposePools, func(other *Pool) bool {
 		return other != p && other.Nodes == nil && len(other.MachineSets) == 0
 	}) {
@@ -82,7 +81,7 @@ func (r *resolver) couldMeanAnother(p *Pool) bool {
 // mayDiscover reports whether p is the pool that takes the infra nodes that exist. Of several pools that name no nodes,
 // that is the one that took them before, or else the one with the default name.
 func (r *resolver) mayDiscover(p *Pool) (bool, error) {
-	others := filter.Where(r.pools, func(other *Pool) bool {
+	others := lists.Filter(r.pools, func(other *Pool) bool {
 		return other != p && other.Purpose == p.Purpose && other.Machines == nil && other.Nodes == nil && len(other.MachineSets) == 0
 	})
 	for _, preferred := range []func(*Pool) bool{

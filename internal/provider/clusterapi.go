@@ -4,7 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -14,7 +14,7 @@ import (
 // changes only the Node, because it does not write to the Cluster API.
 func NoteClusterAPINodes(d *draft.Draft, layout pool.Layout) {
 	for _, p := range layout.Pools {
-		nodes := filter.Where(p.Members, func(n *corev1.Node) bool { return cluster.IsClusterAPIOnly(d.Cluster, n) })
+		nodes := lists.Filter(p.Members, func(n *corev1.Node) bool { return cluster.IsClusterAPIOnly(d.Cluster, n) })
 		if len(nodes) == 0 {
 			continue
 		}
@@ -24,6 +24,6 @@ func NoteClusterAPINodes(d *draft.Draft, layout pool.Layout) {
 		}
 		d.Note("The Cluster API made %s of pool %s, and oc-infra does not change its MachineSets. A node that replaces one of them will "+
 			"lack %s, unless its MachineSet sets them, and so joins as an ordinary worker. Name it in the layout, and apply again.",
-			phrase.Some(phrase.Names(nodes)), p.Name, lacks)
+			phrase.ShortList(phrase.Names(nodes)), p.Name, lacks)
 	}
 }

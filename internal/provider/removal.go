@@ -31,10 +31,10 @@ func CheckNodeData(ph *draft.Phase, n *corev1.Node) {
 	if held := data.Of(persistentData...); len(held) > 0 {
 		ph.Refuse(cluster.RefOf(n),
 			finding.Advice("Move the data first, with the procedure of the product that owns it, and then delete the PersistentVolume."),
-			"The node holds the %s, so oc-infra does not remove its Machine.", phrase.Some(nodedata.Names(held)))
-	} else if data.Unseen != "" {
+			"The node holds the %s, so oc-infra does not remove its Machine.", phrase.ShortList(nodedata.Names(held)))
+	} else if data.WhyIncomplete != "" {
 		ph.Refuse(cluster.RefOf(n), ph.AccessFix("pods and persistentvolumes"),
-			"The node's Machine is not removed, because the data on the node is not known: %s", data.Unseen)
+			"The node's Machine is not removed, because the data on the node is not known: %s", data.WhyIncomplete)
 	}
 	for _, item := range data.Of(nodedata.UnlocatedVolume) {
 		ph.Report(rule.PodDataLoss.On(cluster.PersistentVolumes.Ref("", item.Name),
@@ -55,17 +55,17 @@ func CheckHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, name
 		case len(held) > 0:
 			f := rule.HealthCheckDataLoss.On(cluster.RefOf(n),
 				fmt.Sprintf("The node holds the %s, and %s would delete its Machine if the node stays not Ready for some minutes.",
-					phrase.Some(nodedata.Names(held)), name),
+					phrase.ShortList(nodedata.Names(held)), name),
 				finding.Advicef("Set healthCheck to false for pool %s, or move the data to network storage.", p.Name))
 			if !writes {
 				f.Severity = finding.Warning
 			}
 			ph.Report(f)
-		case data.Unseen != "" && writes && ph.Cluster.Origin().Live:
-			ph.Report(rule.HealthCheckDataLoss.On(check, "The data on the pool's nodes is not known: "+phrase.EndSentence(data.Unseen),
+		case data.WhyIncomplete != "" && writes && ph.Cluster.Origin().Live:
+			ph.Report(rule.HealthCheckDataLoss.On(check, "The data on the pool's nodes is not known: "+phrase.EndSentence(data.WhyIncomplete),
 				ph.AccessFix("persistentvolumes")))
 		default:
-			ph.Unchecked(data.Unseen, rule.HealthCheckDataLoss)
+			ph.Unchecked(data.WhyIncomplete, rule.HealthCheckDataLoss)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
@@ -96,7 +96,7 @@ func (t Target) SetTaint(taint corev1.Taint) edit.Change {
 // RemoveLabels returns the changes that remove those of the labels that the target has.
 func (t Target) RemoveLabels(keys ...string) []edit.Change {
 	var changes []edit.Change
-	for _, key := range filter.Where(keys, t.Labels.Has) {
+	for _, key := range lists.Filter(keys, t.Labels.Has) {
 		changes = append(changes, edit.Change{Field: t.LabelsField.Child(key)})
 	}
 	return changes
@@ -105,7 +105,7 @@ func (t Target) RemoveLabels(keys ...string) []edit.Change {
 // RemoveTaints returns the changes that remove the unwanted taints.
 func (t Target) RemoveTaints(unwanted func(corev1.Taint) bool) []edit.Change {
 	var changes []edit.Change
-	for _, taint := range filter.Where(t.Taints, unwanted) {
+	for _, taint := range lists.Filter(t.Taints, unwanted) {
 		changes = append(changes, edit.Change{Field: t.TaintsField.Entry(taint)})
 	}
 	return changes

@@ -13,7 +13,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/sizing"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -86,7 +85,7 @@ func newCapacity(s *cluster.Snapshot) *capacity {
 // HasRoom reports whether the workers, without the removed ones, have the CPU and memory for all their pods while one is drained.
 func HasRoom(s *cluster.Snapshot, removed []string) bool {
 	c := newCapacity(s)
-	return c.allows(filter.Where(c.workers, func(n *corev1.Node) bool { return slices.Contains(removed, n.Name) }))
+	return c.allows(lists.Filter(c.workers, func(n *corev1.Node) bool { return slices.Contains(removed, n.Name) }))
 }
 
 // leastLoadedFirst orders the workers so that the zones end up even: the next worker is from the zone that has the most left.
@@ -116,7 +115,7 @@ func (c *capacity) choose(given, candidates []*corev1.Node) []*corev1.Node {
 // allows reports whether the other workers could hold all pods while the largest of them is drained.
 func (c *capacity) allows(removed []*corev1.Node) bool {
 	isRemoved := sets.New(removed...)
-	remaining := filter.Where(c.workers, func(n *corev1.Node) bool { return !isRemoved.Has(n) })
+	remaining := lists.Filter(c.workers, func(n *corev1.Node) bool { return !isRemoved.Has(n) })
 	var largestPod sizing.Amount
 	for _, n := range removed {
 		largestPod = largestPod.Max(c.largestPod[n])
@@ -154,11 +153,11 @@ func neededGroups(s *cluster.Snapshot, workers []*corev1.Node) [][]*corev1.Node 
 		key := fmt.Sprint("selector ", spec.NodeSelector, ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity)
 		if _, known := groups[key]; !known {
 			required := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *spec})
-			groups[key] = filter.Where(workers, func(n *corev1.Node) bool {
+			groups[key] = lists.Filter(workers, func(n *corev1.Node) bool {
 				matches, _ := required.Match(n) // An invalid term matches no node.
 				return matches
 			})
 		}
 	}
-	return filter.Where(slices.Collect(maps.Values(groups)), func(group []*corev1.Node) bool { return len(group) > 0 })
+	return lists.Filter(slices.Collect(maps.Values(groups)), func(group []*corev1.Node) bool { return len(group) > 0 })
 }

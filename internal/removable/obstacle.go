@@ -11,7 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -82,8 +82,8 @@ func (o *obstacles) ofPod(owner cluster.Ref, pod *corev1.Pod) string {
 	switch data := nodedata.OfPod(o.s, pod.Namespace, &pod.Spec); {
 	case owner.Kind == cluster.Pods.Kind:
 		return fmt.Sprintf("nothing would replace %s, which has no controller", owner)
-	case data.Unseen != "":
-		return fmt.Sprintf("the volumes of %s are not known: %s", owner, data.Unseen)
+	case data.WhyIncomplete != "":
+		return fmt.Sprintf("the volumes of %s are not known: %s", owner, data.WhyIncomplete)
 	case hasTemplate && w.Template.Spec.NodeName != "" || drain.ToleratesCordon(pod):
 		return fmt.Sprintf("the pods of %s could return to a cordoned node", owner)
 	case pod.Spec.HostNetwork && pod.Namespace == "openshift-ingress":
@@ -94,7 +94,7 @@ func (o *obstacles) ofPod(owner cluster.Ref, pod *corev1.Pod) string {
 	if block, blocked := drain.Blocked(o.s, pod, len(o.s.PodsOf(owner))); blocked {
 		return fmt.Sprintf("PodDisruptionBudget %s does not allow the eviction of %s", phrase.List(phrase.Names(block.PDBs)), owner)
 	}
-	allowed, found := filter.First(o.exemptNodes, audit.NodeConstraintsOf(o.s, pod.Namespace, spec).Allows)
+	allowed, found := lists.Find(o.exemptNodes, audit.NodeConstraintsOf(o.s, pod.Namespace, spec).Allows)
 	if found && slices.Contains([]subscription.Class{subscription.Application, subscription.Unknown}, o.classifier.Pod(pod).Class) {
 		return fmt.Sprintf("%s could move to infra node %s and make it billable", owner, allowed.Name)
 	}

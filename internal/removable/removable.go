@@ -17,7 +17,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -47,7 +46,7 @@ const retryBudget = 20_000
 func Find(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, given ...string) Result {
 	r := Result{Workers: []string{}}
 	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Pods, cluster.PodDisruptionBudgets, cluster.PersistentVolumes} {
-		r.Unknown = cmp.Or(r.Unknown, s.Unseen(kind, ""))
+		r.Unknown = cmp.Or(r.Unknown, s.WhyIncomplete(kind, ""))
 	}
 	if r.Unknown != "" {
 		return r
@@ -66,7 +65,7 @@ func Find(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, given ...string
 	}
 	slices.SortFunc(r.Kept, func(a, b Kept) int { return cmp.Compare(a.Node, b.Node) })
 
-	search := search{s: s, space: space, given: filter.Where(space.workers, func(n *corev1.Node) bool { return slices.Contains(given, n.Name) })}
+	search := search{s: s, space: space, given: lists.Filter(space.workers, func(n *corev1.Node) bool { return slices.Contains(given, n.Name) })}
 	chosen, ok := search.shrink(space.choose(search.given, candidates))
 	if !ok {
 		return r
@@ -169,7 +168,7 @@ const smallGroup = 6
 
 // hardestToDrain returns the workers that stand for all the remaining ones.
 func (x search) hardestToDrain(after *cluster.Snapshot) (nodes []*corev1.Node) {
-	remaining := filter.Where(x.space.workers, func(n *corev1.Node) bool { return after.Node(n.Name) != nil })
+	remaining := lists.Filter(x.space.workers, func(n *corev1.Node) bool { return after.Node(n.Name) != nil })
 	for _, group := range lists.GroupBy(remaining, sharedLabels) {
 		if len(group) > smallGroup {
 			group = []*corev1.Node{slices.MaxFunc(group, func(a, b *corev1.Node) int { return compareLoad(loadOf(after, a), loadOf(after, b)) })}

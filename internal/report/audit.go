@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -58,7 +57,7 @@ func (t Terminal) Fleet(f *result.Fleet) error {
 	p.heading("Audit of " + phrase.Count(totals.Clusters+totals.Unreachable, "cluster"))
 	addVerdict(p, f.Verdict(), counts, "")
 
-	audited := filter.Where(f.Clusters, func(m result.Member) bool { return m.Audit != nil })
+	audited := lists.Filter(f.Clusters, func(m result.Member) bool { return m.Audit != nil })
 	if len(audited) > 0 {
 		p.blankLine()
 		p.table(0, tableRows(audited, fleetRow, "CLUSTER", "VERSION", "INFRA", "BILLABLE", "CORE-PAIRS", "VERDICT"))
@@ -107,7 +106,7 @@ func fleetRow(m result.Member) []span {
 	release, _, _ := strings.Cut(m.Cluster.Version, "-")
 	var infra *int
 	if m.NodesUnseen == "" {
-		infra = new(filter.Count(m.Nodes, func(n overview.Node) bool { return n.Purpose == subscription.Infra }))
+		infra = new(lists.Count(m.Nodes, func(n overview.Node) bool { return n.Purpose == subscription.Infra }))
 	}
 	cells := []string{m.Source, orDash(release), number(infra), number(m.Subscription.BillableNodes), number(m.Subscription.CorePairs)}
 	return append(lists.Map(cells, plain.of), verdictSymbols[m.Verdict()].style.of(string(m.Verdict())))
@@ -116,12 +115,12 @@ func fleetRow(m result.Member) []span {
 // addAuditSummary names the objects that have errors or warnings, with one entry for each rule, and the unchecked rules.
 func addAuditSummary(p *page, a *result.Audit) {
 	const column = len(finding.Warning) + 2
-	problems := filter.Where(a.Findings, func(f finding.Finding) bool { return f.Severity.AtLeast(finding.Warning) })
+	problems := lists.Filter(a.Findings, func(f finding.Finding) bool { return f.Severity.AtLeast(finding.Warning) })
 	for _, group := range lists.GroupBy(problems, func(f finding.Finding) [2]string { return [2]string{f.Rule, string(f.Severity)} }) {
 		names := slices.Compact(lists.Map(group, func(f finding.Finding) string { return objectName(f.Object) }))
-		p.labeled(levelLabel(group[0].Severity, false), column, plain.of(group[0].Rule+":"), faint.of(phrase.Some(names)))
+		p.labeled(levelLabel(group[0].Severity, false), column, plain.of(group[0].Rule+":"), faint.of(phrase.ShortList(names)))
 	}
 	if len(a.Unchecked) > 0 {
-		p.labeled(symbolUnknown, column, plain.of("not checked:"), faint.of(phrase.Some(uncheckedRules(a.Unchecked))))
+		p.labeled(symbolUnknown, column, plain.of("not checked:"), faint.of(phrase.ShortList(uncheckedRules(a.Unchecked))))
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/explain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -26,7 +25,7 @@ func (t Terminal) Explanation(e explain.Explanation) error {
 		p.heading("What runs on it")
 	}
 	for _, class := range overview.Classes() {
-		workloads := filter.Where(e.Workloads, func(w subscription.Workload) bool { return w.Class == class })
+		workloads := lists.Filter(e.Workloads, func(w subscription.Workload) bool { return w.Class == class })
 		label := classStyles[class].of(string(class))
 		if class == subscription.Platform && len(workloads) > 0 {
 			// Platform workloads are many and always exempt, so their reasons would only hide the others.

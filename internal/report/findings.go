@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/guard"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -41,7 +40,7 @@ func addFindings(p *page, findings []plan.Finding, showAll bool) {
 		return heading{f.Rule, f.Severity, f.Risk, f.Blocks, f.Accepted, f.Existing}
 	})
 	for _, blocks := range []bool{true, false} {
-		for _, group := range filter.Where(groups, func(g []plan.Finding) bool { return g[0].Blocks == blocks }) {
+		for _, group := range lists.Filter(groups, func(g []plan.Finding) bool { return g[0].Blocks == blocks }) {
 			addRuleFindings(p, group, showAll || blocks)
 		}
 	}
@@ -114,7 +113,7 @@ func describeFinding(f finding.Finding) []span {
 // AcceptFlags returns the --accept flags for the risks that block a plan. Where a rule has only one finding, the flag
 // names its object, so that it accepts no more than the user has seen.
 func AcceptFlags(findings []plan.Finding) (flags []string) {
-	risks := filter.Where(findings, func(f plan.Finding) bool { return f.Risk && f.Blocks })
+	risks := lists.Filter(findings, func(f plan.Finding) bool { return f.Risk && f.Blocks })
 	for _, group := range lists.GroupBy(risks, func(f plan.Finding) string { return f.Rule }) {
 		accept := group[0].Rule
 		if len(group) == 1 && group[0].Object.Name != "" {

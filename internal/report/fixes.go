@@ -3,7 +3,6 @@ package report
 import (
 	"slices"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -32,9 +31,9 @@ func mergeFixes(findings []plan.Finding, showAll bool) (merged []shownFix) {
 			}
 			earlier := lists.Map(merged[i].lines, finding.FixLine.String)
 			merged[i].lines = append(merged[i].lines,
-				filter.Where(a.Steps(), func(line finding.FixLine) bool { return !slices.Contains(earlier, line.String()) })...)
+				lists.Filter(a.Steps(), func(line finding.FixLine) bool { return !slices.Contains(earlier, line.String()) })...)
 			if a.Command != nil {
-				merged[i].commands = filter.AppendNew(merged[i].commands, phrase.Command(a.Command...))
+				merged[i].commands = lists.AppendUnique(merged[i].commands, phrase.Command(a.Command...))
 			}
 		}
 	}

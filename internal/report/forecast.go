@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/audit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -18,11 +17,11 @@ const shownNamespaces = 8
 
 // addForecast has one entry for each namespace whose pods fit, and one for each workload whose pods may not.
 func addForecast(p *page, pl *plan.Plan, showAll bool) {
-	results := filter.Where(pl.Forecast, func(r forecast.Result) bool { return r.Pods > 0 })
+	results := lists.Filter(pl.Forecast, func(r forecast.Result) bool { return r.Pods > 0 })
 	if len(results) > 0 {
 		p.heading("Forecast")
 	}
-	namespaces := lists.GroupBy(filter.Where(results, forecast.Result.Fits), func(r forecast.Result) string { return r.Workload.Namespace })
+	namespaces := lists.GroupBy(lists.Filter(results, forecast.Result.Fits), func(r forecast.Result) string { return r.Workload.Namespace })
 	var hidden [][]forecast.Result
 	if !showAll {
 		namespaces, hidden = lists.Shorten(namespaces, shownNamespaces)
@@ -44,11 +43,11 @@ func addForecast(p *page, pl *plan.Plan, showAll bool) {
 			continue
 		}
 		for _, note := range r.Notes {
-			notes, workloadsWithNote[note] = filter.AppendNew(notes, note), append(workloadsWithNote[note], r.Workload.Name)
+			notes, workloadsWithNote[note] = lists.AppendUnique(notes, note), append(workloadsWithNote[note], r.Workload.Name)
 		}
 	}
 	for _, note := range notes {
-		p.bullet(2, symbolUnknown, plain.of(phrase.Some(workloadsWithNote[note])+":"), faint.of(note))
+		p.bullet(2, symbolUnknown, plain.of(phrase.ShortList(workloadsWithNote[note])+":"), faint.of(note))
 	}
 }
 

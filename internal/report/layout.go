@@ -27,7 +27,7 @@ func (t Terminal) ReplacementLayout(l result.ReplacementLayout) error {
 func printLayout(t Terminal, name string, data any) error {
 	tmpl, err := template.New(name).Funcs(template.FuncMap{
 		"comment": yamlComment, "scalar": yamlScalar, "nested": yamlBlock,
-		"some": phrase.Some, "count": phrase.Count, "program": func() string { return t.Program },
+		"some": phrase.ShortList, "count": phrase.Count, "program": func() string { return t.Program },
 		"command": func(argv []string) string { return escapeControls(t.Program + " " + phrase.Command(argv[2:]...)) },
 	}).ParseFS(layoutTemplates, name)
 	if err != nil {

@@ -43,7 +43,7 @@ func listNames(names []string, all bool) string {
 	if all {
 		return phrase.List(names)
 	}
-	return phrase.Some(names)
+	return phrase.ShortList(names)
 }
 
 // objectNames names objects of one kind, such as "Nodes a and b".

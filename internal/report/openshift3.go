@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -62,7 +61,7 @@ func hostRow(n overview.Node) []span {
 }
 
 func eligibleHostsRow(c overview.Component) []span {
-	hosts := plain.of(phrase.Some(c.Nodes))
+	hosts := plain.of(phrase.ShortList(c.Nodes))
 	switch {
 	case len(c.Nodes) == 0 && c.Unknown != "":
 		hosts = caution.of("not known")
@@ -80,7 +79,7 @@ func (t Terminal) OpenShift3Plan(pl *result.OpenShift3Plan) error {
 	addTitle(p, "Plan for", pl.Cluster, false)
 	for _, edits := range lists.GroupBy(pl.Edits, func(e result.InventoryEdit) string { return e.File }) {
 		p.heading("In " + edits[0].File)
-		if filter.Count(edits, func(e result.InventoryEdit) bool { return e.Line > 0 }) > 1 {
+		if lists.Count(edits, func(e result.InventoryEdit) bool { return e.Line > 0 }) > 1 {
 			p.paragraph(2, faint.of("Make the edits in this order, so that the line numbers stay correct."))
 		}
 		for _, e := range slices.Backward(edits) {
@@ -103,7 +102,7 @@ func (t Terminal) OpenShift3Plan(pl *result.OpenShift3Plan) error {
 	p.blankLine()
 	switch {
 	case pl.Blocked:
-		blockers := filter.Where(pl.Findings, func(f plan.Finding) bool { return f.Blocks })
+		blockers := lists.Filter(pl.Findings, func(f plan.Finding) bool { return f.Blocks })
 		p.bullet(0, symbolBad, bad.of("Blocked"), plain.of("by "+phrase.Count(len(blockers), "finding")+"."))
 	case len(pl.Edits)+len(pl.Commands) == 0:
 		p.bullet(0, symbolGood, good.of("Nothing to change."))

@@ -165,7 +165,7 @@ func addPool(p *page, pool plan.Pool) {
 func describePoolNodes(pool plan.Pool) string {
 	var parts []string
 	if len(pool.Nodes) > 0 {
-		parts = append(parts, fmt.Sprintf("%d existing (%s)", len(pool.Nodes), phrase.Some(pool.Nodes)))
+		parts = append(parts, fmt.Sprintf("%d existing (%s)", len(pool.Nodes), phrase.ShortList(pool.Nodes)))
 	}
 	if len(pool.NewNodes) > 0 {
 		parts = append(parts, fmt.Sprintf("%d new", len(pool.NewNodes)))

@@ -11,7 +11,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Template prints the JSON of a document through one of kubectl's template printers. It prints nothing if the template fails.
@@ -49,7 +49,7 @@ func Template(w io.Writer, printer printers.ResourcePrinter, document any) error
 func Names(w io.Writer, refs []cluster.Ref) error {
 	var lines strings.Builder
 	seen := map[cluster.Ref]bool{}
-	for _, ref := range filter.Where(refs, func(r cluster.Ref) bool { return r.Kind != "" && r.Name != "" }) {
+	for _, ref := range lists.Filter(refs, func(r cluster.Ref) bool { return r.Kind != "" && r.Name != "" }) {
 		if seen[ref] {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -16,12 +15,12 @@ func (t Terminal) Rehearsal(record *runrecord.Record, next Hint) error {
 	p := t.newPage()
 	p.line()
 	list := func(title string, symbol span, result runrecord.Result) int {
-		steps := filter.Where(record.Steps, func(s runrecord.StepResult) bool { return s.Result == result })
+		steps := lists.Filter(record.Steps, func(s runrecord.StepResult) bool { return s.Result == result })
 		if len(steps) > 0 && title != "" {
 			p.heading(title)
 			for _, same := range lists.GroupBy(steps, func(s runrecord.StepResult) string { return s.Error }) {
 				names := lists.Map(same, func(s runrecord.StepResult) string { return string(s.Action) + " " + objectName(s.Object) })
-				p.bullet(2, symbol, plain.of(phrase.List(filter.AppendNew(nil, names...))+":"), faint.of(sentence(same[0].Error)))
+				p.bullet(2, symbol, plain.of(phrase.List(lists.AppendUnique(nil, names...))+":"), faint.of(sentence(same[0].Error)))
 			}
 		}
 		return len(steps)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -42,9 +41,9 @@ func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
 	addFindings(p, f.Blockers, true)
 	p.blankLine()
 	p.bullet(0, symbolBad, bad.of("Stopped at "+phaseName(f.Stage, f.Name)+":"), plain.of(sentence(f.Cause)))
-	left := filter.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback })
+	left := lists.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback })
 	services := func(serving bool) finding.Fix {
-		matching := filter.Where(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == serving })
+		matching := lists.Filter(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == serving })
 		return finding.Advice(phrase.List(lists.Map(matching, runrecord.Workload.String)))
 	}
 	p.fix("So far:        ", finding.Advicef("%s made, %d to go", phrase.Count(countWrites(record), "write"), left))
@@ -58,5 +57,5 @@ func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
 }
 
 func countWrites(record *runrecord.Record) int {
-	return filter.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Done })
+	return lists.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result == runrecord.Done })
 }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/history"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/savings"
 )
@@ -86,7 +86,7 @@ func (t Terminal) FleetSavings(f *savings.Fleet) error {
 			}
 			return []span{plain.of(m.Source), plain.of(string(m.Unit)), plain.of(m.Today.String()), plain.of(m.Best.String()), plain.of(string(m.UsageSource)), first}
 		}, "CLUSTER", "UNIT", "TODAY", "AT BEST", "USAGE", "FIRST ACTION"))
-		for _, m := range filter.Where(read, func(m savings.Member) bool { return m.History != nil }) {
+		for _, m := range lists.Filter(read, func(m savings.Member) bool { return m.History != nil }) {
 			addHistory(p, "History of "+m.Source, m.History)
 		}
 	}

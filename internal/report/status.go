@@ -8,7 +8,6 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -67,7 +66,7 @@ func (t Terminal) Status(o overview.Overview, options StatusOptions) error {
 	}
 	if len(o.Gateways) > 0 {
 		p.heading("Gateways")
-		p.paragraph(2, plain.of(phrase.Some(lists.Map(o.Gateways, cluster.Ref.Path))+":"),
+		p.paragraph(2, plain.of(phrase.ShortList(lists.Map(o.Gateways, cluster.Ref.Path))+":"),
 			faint.of("oc-infra does not move Gateway API gateways, and they do not follow the router's placement."))
 	}
 	if o.Health != nil {
@@ -83,7 +82,7 @@ func addNodes(p *page, purpose subscription.Role, o overview.Overview, options S
 	if options.Selector != "" {
 		o.Nodes = options.Selected
 	}
-	nodes := filter.Where(o.Nodes, func(n overview.Node) bool { return n.Purpose == purpose })
+	nodes := lists.Filter(o.Nodes, func(n overview.Node) bool { return n.Purpose == purpose })
 	slices.SortStableFunc(nodes, func(a, b overview.Node) int { return cmp.Compare(a.Zone, b.Zone) })
 	switch {
 	case len(nodes) > 0:
@@ -140,7 +139,7 @@ func wideNodeRow(n overview.Node) []span {
 
 // addSelectors lists the node selectors of the components that have any.
 func addSelectors(p *page, o overview.Overview) {
-	components := filter.Where(o.Components, func(c overview.Component) bool { return len(c.Selectors) > 0 })
+	components := lists.Filter(o.Components, func(c overview.Component) bool { return len(c.Selectors) > 0 })
 	if len(components) > 0 {
 		p.heading("Node selectors")
 		p.table(2, tableRows(components, func(c overview.Component) []span {
@@ -150,7 +149,7 @@ func addSelectors(p *page, o overview.Overview) {
 }
 
 func zoneRow(nodes []overview.Node) []span {
-	count := func(test func(overview.Node) bool) span { return plain.of(fmt.Sprint(filter.Count(nodes, test))) }
+	count := func(test func(overview.Node) bool) span { return plain.of(fmt.Sprint(lists.Count(nodes, test))) }
 	return []span{
 		plain.of(orDash(nodes[0].Zone)), plain.of(orDash(nodes[0].InstanceType)), plain.of(fmt.Sprint(len(nodes))),
 		count(func(n overview.Node) bool { return !n.Ready }), count(func(n overview.Node) bool { return n.Cordoned }),
@@ -169,7 +168,7 @@ func usageCell(u overview.Usage) span {
 
 // addComponents lists where each component runs. It leaves out the agents, which run on every node.
 func addComponents(p *page, o overview.Overview) {
-	components := filter.Where(o.Components, func(c overview.Component) bool { return c.Pinned != overview.EveryNode })
+	components := lists.Filter(o.Components, func(c overview.Component) bool { return c.Pinned != overview.EveryNode })
 	if len(components) == 0 {
 		return
 	}
@@ -191,19 +190,19 @@ func addComponents(p *page, o overview.Overview) {
 
 // addUnknownComponents says why the rows of some components may be wrong.
 func addUnknownComponents(p *page, components []overview.Component) {
-	unknown := filter.Where(components, func(c overview.Component) bool { return c.Unknown != "" })
+	unknown := lists.Filter(components, func(c overview.Component) bool { return c.Unknown != "" })
 	for _, same := range lists.GroupBy(unknown, func(c overview.Component) string { return c.Unknown }) {
 		names := lists.Map(same, func(c overview.Component) string { return c.Name })
-		p.bullet(2, symbolUnknown, plain.of(phrase.Some(names)+":"), faint.of(sentence(same[0].Unknown)))
+		p.bullet(2, symbolUnknown, plain.of(phrase.ShortList(names)+":"), faint.of(sentence(same[0].Unknown)))
 	}
 }
 
 // countNodesByRole counts the nodes that a component runs on. Node names are too long for a table, but JSON has them.
 func countNodesByRole(c overview.Component, nodes []overview.Node) string {
 	var parts []string
-	nodes = filter.Where(nodes, func(n overview.Node) bool { return slices.Contains(c.Nodes, n.Name) })
+	nodes = lists.Filter(nodes, func(n overview.Node) bool { return slices.Contains(c.Nodes, n.Name) })
 	for _, purpose := range overview.Purposes() {
-		if n := filter.Count(nodes, func(n overview.Node) bool { return n.Purpose == purpose }); n > 0 {
+		if n := lists.Count(nodes, func(n overview.Node) bool { return n.Purpose == purpose }); n > 0 {
 			parts = append(parts, phrase.Count(n, string(purpose)+" node"))
 		}
 	}

@@ -2,7 +2,7 @@ package report
 
 import (
 	"github.com/infranodes/oc-infra/internal/audit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 var outcomeStyles = map[audit.Outcome]style{
@@ -12,7 +12,7 @@ var outcomeStyles = map[audit.Outcome]style{
 // addSurvival shows what the loss of a node or a zone does to each component that has pods. The findings and the rules that
 // were not checked give the reasons.
 func addSurvival(p *page, all []audit.Survival) {
-	all = filter.Where(all, func(s audit.Survival) bool { return s.NodeLoss.Outcome != audit.NotApplicable })
+	all = lists.Filter(all, func(s audit.Survival) bool { return s.NodeLoss.Outcome != audit.NotApplicable })
 	if len(all) == 0 {
 		return
 	}

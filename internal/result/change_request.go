@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -87,12 +87,12 @@ func (p *Plan) Verdict() (v PlanVerdict) {
 	default:
 		v.Headline = "Nothing to change"
 	}
-	mayNotFit := filter.Where(p.Forecast, func(r forecast.Result) bool { return !r.Fits() })
+	mayNotFit := lists.Filter(p.Forecast, func(r forecast.Result) bool { return !r.Fits() })
 	sizeUnknown := slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.SizeUnknown })
 	say(sizeUnknown, "The size of the new machines is not known, so the pods may not fit.")
 	say(!sizeUnknown && slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }),
 		"A pod may stay Pending, depending on the scheduler's choices.")
-	remaining := filter.Count(p.Findings, func(f plan.Finding) bool { return f.Severity == finding.Error && !f.Blocks && !f.Accepted })
+	remaining := lists.Count(p.Findings, func(f plan.Finding) bool { return f.Severity == finding.Error && !f.Blocks && !f.Accepted })
 	say(remaining > 0, "%s %s not block this run.", phrase.Count(remaining, "error"), phrase.Plural(remaining, "does", "do"))
 	say(len(p.External) > 0, "The plan needs work outside the cluster.")
 	say(len(p.Deferred) > 0, "The figures include %s left for a later run.", phrase.Count(len(p.Deferred), "step"))

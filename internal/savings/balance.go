@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
@@ -127,7 +127,7 @@ func (n Need) plus(other Need) Need {
 
 // Ranked returns the members that have a Report, with the largest saving first.
 func (f *Fleet) Ranked() []Member {
-	read := filter.Where(f.Clusters, func(m Member) bool { return m.Report != nil })
+	read := lists.Filter(f.Clusters, func(m Member) bool { return m.Report != nil })
 	slices.SortStableFunc(read, func(a, b Member) int { return cmp.Compare(b.Saved(), a.Saved()) })
 	return read
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -37,14 +36,14 @@ func (e *estimate) labelStorageNodes() {
 	isReserved := func(n *corev1.Node) bool {
 		return !slices.Contains(billable, n.Name) && slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
 	}
-	reserved := filter.Where(unlabelled, isReserved)
+	reserved := lists.Filter(unlabelled, isReserved)
 	if shared := slices.DeleteFunc(unlabelled, isReserved); len(shared) > 0 {
 		e.report.note("Applications may run on the storage nodes %s. A layout with a pool of `purpose: Storage` would make those nodes exempt.",
-			phrase.Some(phrase.Names(shared)))
+			phrase.ShortList(phrase.Names(shared)))
 	}
 	names := phrase.Names(reserved)
 	e.add(Action{
-		Summary: fmt.Sprintf("Give the infra label to %s: %s.", phrase.Count(len(names), "storage node"), phrase.Some(names)),
+		Summary: fmt.Sprintf("Give the infra label to %s: %s.", phrase.Count(len(names), "storage node"), phrase.ShortList(names)),
 		Command: slices.Concat([]string{"oc", "label", "node"}, names, []string{cluster.InfraRole + "="}),
 	}, withLabel(reserved))
 }
@@ -61,12 +60,12 @@ func (e *estimate) evictApplications() {
 		if !cluster.HasInfraLabel(e.s.Node(n.Name)) || n.Role == subscription.ControlPlane {
 			continue
 		}
-		apps := filter.Where(n.Workloads, func(w subscription.Workload) bool { return w.Class == subscription.Application })
+		apps := lists.Filter(n.Workloads, func(w subscription.Workload) bool { return w.Class == subscription.Application })
 		merged := group{[]string{n.Name}, lists.Map(apps, func(w subscription.Workload) cluster.Ref { return w.Object })}
 		groups = slices.DeleteFunc(groups, func(g group) bool {
 			shares := slices.ContainsFunc(g.apps, func(app cluster.Ref) bool { return slices.Contains(merged.apps, app) })
 			if shares {
-				merged = group{append(g.nodes, merged.nodes...), filter.AppendNew(g.apps, merged.apps...)}
+				merged = group{append(g.nodes, merged.nodes...), lists.AppendUnique(g.apps, merged.apps...)}
 			}
 			return shares
 		})
@@ -79,7 +78,7 @@ func (e *estimate) evictApplications() {
 	}
 	fixes := audit.EvictionFixes(e.s, e.Effective)
 	for _, g := range groups {
-		a := Action{Summary: fmt.Sprintf("Take %s off %s.", phrase.Some(lists.Map(g.apps, cluster.Ref.String)), phrase.Some(g.nodes))}
+		a := Action{Summary: fmt.Sprintf("Take %s off %s.", phrase.ShortList(lists.Map(g.apps, cluster.Ref.String)), phrase.ShortList(g.nodes))}
 		var commands [][]string
 		needsIsolation := false
 		for _, app := range g.apps {
@@ -100,7 +99,7 @@ func (e *estimate) evictApplications() {
 		if after, fits := evicted(e.s, g.nodes, g.apps); fits {
 			e.add(a, after)
 		} else {
-			e.report.note("The workers may have no room for the applications on %s.", phrase.Some(g.nodes))
+			e.report.note("The workers may have no room for the applications on %s.", phrase.ShortList(g.nodes))
 		}
 	}
 }
@@ -108,14 +107,14 @@ func (e *estimate) evictApplications() {
 // evicted returns the cluster after applications have left nodes for the workers, and whether the workers have the resources.
 // Another obstacle, such as a selector for infra nodes, is one that the action's advice removes.
 func evicted(s *cluster.Snapshot, nodes []string, apps []cluster.Ref) (after *cluster.Snapshot, fits bool) {
-	pods := filter.Where(lists.FlatMap(apps, s.PodsOf), func(pod *corev1.Pod) bool { return slices.Contains(nodes, pod.Spec.NodeName) })
+	pods := lists.Filter(lists.FlatMap(apps, s.PodsOf), func(pod *corev1.Pod) bool { return slices.Contains(nodes, pod.Spec.NodeName) })
 	infra := s.NodesWhere(cluster.HasInfraLabel)
 	sim := forecast.New(s)
 	sim.Update(lists.Map(infra, func(n *corev1.Node) cluster.Object { return removable.Cordoned(n) })...)
-	fits = !slices.ContainsFunc(sim.Evict(filter.Where(pods, drain.Evicts)...), func(r forecast.Result) bool {
+	fits = !slices.ContainsFunc(sim.Evict(lists.Filter(pods, drain.Evicts)...), func(r forecast.Result) bool {
 		return slices.ContainsFunc(r.Reasons, func(reason forecast.Reason) bool { return reason.Cause == forecast.Resources })
 	})
-	daemons := filter.Where(pods, cluster.IsDaemon)
+	daemons := lists.Filter(pods, cluster.IsDaemon)
 	return sim.Snapshot().With(lists.Map(infra, func(n *corev1.Node) cluster.Object { return n })...).
 		Without(lists.Map(daemons, func(pod *corev1.Pod) cluster.Ref { return cluster.RefOf(pod) })...), fits
 }

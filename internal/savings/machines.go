@@ -42,7 +42,7 @@ func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers 
 	drainCommand := slices.Concat([]string{"oc", "adm", "drain"}, workers, []string{"--ignore-daemonsets"})
 	if owners := sets.List(m.withEmptyDir.Insert(withEmptyDir(drainedFrom, workers)...)); len(owners) > 0 {
 		drainCommand = append(drainCommand, "--delete-emptydir-data")
-		advise("The drain deletes the emptyDir data of %s.", phrase.Some(owners))
+		advise("The drain deletes the emptyDir data of %s.", phrase.ShortList(owners))
 	}
 	commands := append(a.Commands(), drainCommand)
 
@@ -65,10 +65,10 @@ func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers 
 				advise("MachineSet %s is autoscaled, so lower the minimum of its MachineAutoscaler too.", name)
 			}
 		} else if slices.ContainsFunc(group, isManaged) {
-			advise("Then remove the machines of %s with the tool that manages them.", phrase.Some(names))
+			advise("Then remove the machines of %s with the tool that manages them.", phrase.ShortList(names))
 		} else {
 			commands = append(commands, append([]string{"oc", "delete", "node"}, names...))
-			advise("Shut down %s after the drain, because a running kubelet registers its node again.", phrase.Some(names))
+			advise("Shut down %s after the drain, because a running kubelet registers its node again.", phrase.ShortList(names))
 		}
 	}
 	a.Command, a.Then = commands[0], commands[1:]

@@ -12,7 +12,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/adoption"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -99,10 +98,10 @@ func (e *estimate) addMove(a Action, p *plan.Plan, found *removable.Result) int 
 	}
 	st := step{
 		Action: a, before: e.count(e.s, found.Workers...), after: e.count(p.After, afterMove.Workers...), drainedFrom: p.After,
-		workers: filter.Where(afterMove.Workers, func(name string) bool { return !slices.Contains(found.Workers, name) }),
+		workers: lists.Filter(afterMove.Workers, func(name string) bool { return !slices.Contains(found.Workers, name) }),
 	}
-	if exempted := filter.Where(st.freed(), func(name string) bool { return p.After.Node(name) != nil && !slices.Contains(st.workers, name) }); len(exempted) > 0 {
-		st.Summary += ", which makes " + phrase.Some(exempted) + " exempt"
+	if exempted := lists.Filter(st.freed(), func(name string) bool { return p.After.Node(name) != nil && !slices.Contains(st.workers, name) }); len(exempted) > 0 {
+		st.Summary += ", which makes " + phrase.ShortList(exempted) + " exempt"
 	}
 	if len(st.workers) > 0 {
 		st.Summary += ", and then remove " + nameWorkers(st.workers)
@@ -118,8 +117,8 @@ func (e *estimate) addMove(a Action, p *plan.Plan, found *removable.Result) int 
 func (e *estimate) describeMove(added []*corev1.Node, after *cluster.Snapshot) string {
 	move, text := e.report.Move, "The move to infra nodes adds no machine"
 	if len(added) > 0 {
-		types := filter.AppendNew(nil, lists.Map(added, func(n *corev1.Node) string { return n.Labels[corev1.LabelInstanceTypeStable] })...)
-		size := strings.Join(filter.Where(append(types, phrase.Count(move.CPUsAdded, "CPU")+" in all"), func(s string) bool { return s != "" }), ", ")
+		types := lists.AppendUnique(nil, lists.Map(added, func(n *corev1.Node) string { return n.Labels[corev1.LabelInstanceTypeStable] })...)
+		size := strings.Join(lists.Filter(append(types, phrase.Count(move.CPUsAdded, "CPU")+" in all"), func(s string) bool { return s != "" }), ", ")
 		text = fmt.Sprintf("The move to infra nodes adds %s (%s)", phrase.Count(len(added), "machine"), size)
 	}
 	switch {
@@ -127,7 +126,7 @@ func (e *estimate) describeMove(added []*corev1.Node, after *cluster.Snapshot) s
 		return text + ", and saves " + e.report.Unit.Count(move.Subscriptions) + "."
 	case move.Subscriptions < 0:
 		return text + ", and needs " + e.report.Unit.Count(-move.Subscriptions) + " more. `oc infra plan` says why."
-	case after.Unseen(cluster.Pods, "") != "":
+	case after.WhyIncomplete(cluster.Pods, "") != "":
 		return text + ". Its saving is not known, because not every pod was seen."
 	}
 	return text + ", and saves no subscription, because it lets no further worker be removed."
@@ -139,7 +138,7 @@ func makePlan(s *cluster.Snapshot, o planner.Options) (p *plan.Plan, obstacle st
 	if err != nil {
 		return nil, phrase.EndSentence("It cannot be planned: " + err.Error())
 	}
-	if f, blocked := filter.First(p.Blockers(), func(f plan.Finding) bool { return !f.Risk }); blocked {
+	if f, blocked := lists.Find(p.Blockers(), func(f plan.Finding) bool { return !f.Risk }); blocked {
 		return nil, fmt.Sprintf("Its plan is blocked by %s: %s `oc infra plan` says what to do.", f.Rule, f.Message)
 	}
 	return p, ""
@@ -152,13 +151,13 @@ func proposeNodes(s *cluster.Snapshot, removed []string) []string {
 }
 
 func blockers(p *plan.Plan) []string {
-	return filter.AppendNew(nil, lists.Map(p.Blockers(), func(f plan.Finding) string { return f.Rule })...)
+	return lists.AppendUnique(nil, lists.Map(p.Blockers(), func(f plan.Finding) string { return f.Rule })...)
 }
 
 func newWarnings(p *plan.Plan) (rules []string) {
 	for _, f := range p.Findings {
 		if !f.Existing && f.Severity == finding.Warning {
-			rules = filter.AppendNew(rules, f.Rule)
+			rules = lists.AppendUnique(rules, f.Rule)
 		}
 	}
 	return rules
@@ -169,5 +168,5 @@ func addedNodes(p *plan.Plan) []*corev1.Node {
 }
 
 func nameWorkers(workers []string) string {
-	return phrase.Count(len(workers), "worker") + ": " + phrase.Some(workers)
+	return phrase.Count(len(workers), "worker") + ": " + phrase.ShortList(workers)
 }

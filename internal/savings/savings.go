@@ -14,7 +14,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -112,7 +111,7 @@ func (e *estimate) add(a Action, after *cluster.Snapshot) {
 // freed names the nodes that the step makes exempt or removes.
 func (st step) freed() []string {
 	stillBillable := st.after.Billable()
-	return filter.Where(st.before.Billable(), func(name string) bool { return !slices.Contains(stillBillable, name) })
+	return lists.Filter(st.before.Billable(), func(name string) bool { return !slices.Contains(stillBillable, name) })
 }
 
 // rank orders the steps by their own saving. It then counts again after each, because core-pairs are rounded once for the cluster.
@@ -143,7 +142,7 @@ func (e *estimate) noteKeptWorkers(found removable.Result) {
 	shown, rest := lists.Shorten(same, 5)
 	for _, kept := range shown {
 		names := lists.Map(kept, func(k removable.Kept) string { return k.Node })
-		e.report.note("%s %s cannot be removed: %s.", phrase.Plural(len(names), "Worker", "Workers"), phrase.Some(names), kept[0].Reason)
+		e.report.note("%s %s cannot be removed: %s.", phrase.Plural(len(names), "Worker", "Workers"), phrase.ShortList(names), kept[0].Reason)
 	}
 	if len(rest) > 0 {
 		e.report.note("%s cannot be removed for other reasons, which -o json lists.", phrase.Count(len(slices.Concat(rest...)), "more worker"))

@@ -41,7 +41,7 @@ func GuidelineFor(s *cluster.Snapshot) Guideline {
 		}
 	}
 	g := Guideline{row.cpus, row.gigabytes, phrase.Count(workers, "worker")}
-	if s.Unseen(cluster.Namespaces, "") == "" {
+	if s.WhyIncomplete(cluster.Namespaces, "") == "" {
 		g.clusterSize += " and " + phrase.Count(namespaces, "namespace")
 	}
 	return g

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Merge combines entries of the same kind into one that includes all their namespaces and names, because several components
@@ -40,7 +40,7 @@ func mergeKind(a, b cluster.Kind) cluster.Kind {
 	if len(a.Only) == 0 || len(b.Only) == 0 {
 		return a.Named()
 	}
-	return a.Named(filter.AppendNew(slices.Clip(a.Only), b.Only...)...)
+	return a.Named(lists.AppendUnique(slices.Clip(a.Only), b.Only...)...)
 }
 
 // Name returns the name of a kind in messages and snapshot files: its resource if that is known, and otherwise its kind.

@@ -12,7 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/planner"
@@ -25,13 +25,13 @@ import (
 func Propose(s *cluster.Snapshot, recorded v1alpha1.InfraLayoutSpec) (*result.StarterLayout, error) {
 	l := &result.StarterLayout{Cluster: overview.Identify(s), Recorded: recorded, Taints: []corev1.Taint{pool.DefaultTaint}}
 	for _, in := range component.Instances(s, recorded.Components) {
-		if _, named := recorded.Components[in.Component()]; named || in.Agent || in.Unseen != "" || in.NothingToPlace() {
+		if _, named := recorded.Components[in.Component()]; named || in.Agent || in.WhyIncomplete != "" || in.NothingToPlace() {
 			continue
 		}
 		if c, _ := component.Lookup(in.Component()); c.Default {
-			l.DefaultComponents = filter.AppendNew(l.DefaultComponents, in.Component())
+			l.DefaultComponents = lists.AppendUnique(l.DefaultComponents, in.Component())
 		} else {
-			l.OptionalComponents = filter.AppendNew(l.OptionalComponents, in.Component())
+			l.OptionalComponents = lists.AppendUnique(l.OptionalComponents, in.Component())
 		}
 	}
 	if len(recorded.Pools) > 0 {
@@ -42,7 +42,7 @@ func Propose(s *cluster.Snapshot, recorded v1alpha1.InfraLayoutSpec) (*result.St
 
 func proposePool(l *result.StarterLayout, s *cluster.Snapshot) error {
 	nodes := s.NodesWhere(func(n *corev1.Node) bool { return !cluster.IsControlPlane(n) })
-	l.StorageNodes = phrase.Names(filter.Where(nodes, cluster.IsStorage))
+	l.StorageNodes = phrase.Names(lists.Filter(nodes, cluster.IsStorage))
 	resolved, err := pool.Resolve(s, v1alpha1.InfraLayoutSpec{}, nil)
 	if noMachines, ok := errors.AsType[*pool.NoMachinesError](err); ok {
 		l.NoMachines = noMachines.Reason

@@ -10,7 +10,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -35,7 +34,7 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, 
 	if c.After.BillableNodes == nil || c.Before.BillableNodes == nil {
 		return c
 	}
-	billableInfra := filter.Where(c.After.Nodes, func(n Node) bool { return n.billable() && n.Role == Infra })
+	billableInfra := lists.Filter(c.After.Nodes, func(n Node) bool { return n.billable() && n.Role == Infra })
 	addsExemptNode := slices.ContainsFunc(c.After.Nodes, func(n Node) bool { return before.Node(n.Name) == nil && !n.billable() })
 	if addsExemptNode && len(after.Nodes()) > len(before.Nodes()) && *c.After.BillableNodes >= *c.Before.BillableNodes {
 		c.note("New infra nodes save nothing until workers are removed.")
@@ -63,7 +62,7 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, 
 func (c *Change) noteBillableInfra(nodes []Node) {
 	for _, same := range lists.GroupBy(nodes, func(n Node) string { return n.Reason }) {
 		names := lists.Map(same, func(n Node) string { return n.Name })
-		c.note("%s would be billable (%s): %s.", phrase.Count(len(names), "infra node"), phrase.Some(names), same[0].Reason)
+		c.note("%s would be billable (%s): %s.", phrase.Count(len(names), "infra node"), phrase.ShortList(names), same[0].Reason)
 	}
 }
 
@@ -87,7 +86,7 @@ func (c *Change) noteRemovable(removableBefore int, usage cluster.Usage) {
 	if usage.Source() != cluster.FromRequests {
 		basis += " and measured use"
 	}
-	c.note("Based on %s, %s could then be removed (%s)%s.%s", basis, workers, phrase.Some(c.Removable), saving, comparison)
+	c.note("Based on %s, %s could then be removed (%s)%s.%s", basis, workers, phrase.ShortList(c.Removable), saving, comparison)
 }
 
 func (c *Change) note(format string, args ...any) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -51,11 +50,11 @@ func (n Node) billable() bool { return ptr.Deref(n.Billable, false) && !n.Window
 func (n Node) unknown() bool  { return n.Billable == nil }
 
 func namesOf(nodes []Node, test func(Node) bool) []string {
-	return lists.Map(filter.Where(nodes, test), func(n Node) string { return n.Name })
+	return lists.Map(lists.Filter(nodes, test), func(n Node) string { return n.Name })
 }
 
 func total(s *cluster.Snapshot, nodes []Node) Totals {
-	if s.Unseen(cluster.Nodes, "") != "" {
+	if s.WhyIncomplete(cluster.Nodes, "") != "" {
 		return Totals{}
 	}
 	// Bare-metal subscriptions are sold only for x86 and Arm.
@@ -63,8 +62,8 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 }
 
 func sum(nodes []Node, byServer bool) Totals {
-	billable, unknown := filter.Where(nodes, Node.billable), filter.Where(nodes, Node.unknown)
-	windows := filter.Where(nodes, func(n Node) bool { return n.Windows })
+	billable, unknown := lists.Filter(nodes, Node.billable), lists.Filter(nodes, Node.unknown)
+	windows := lists.Filter(nodes, func(n Node) bool { return n.Windows })
 	pairs := func(nodes []Node) *int { return corePairs(lists.Map(nodes, func(n Node) int { return n.Quarters })) }
 	t := Totals{
 		BillableNodes: new(len(billable)), UnknownNodes: new(len(unknown)),

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
@@ -82,7 +81,7 @@ func (c *Classifier) classifyNode(n *corev1.Node) Node {
 	case isSchedulableControlPlane(s, n):
 		node.Reason = "it is a control-plane node that is open to applications"
 	default:
-		node.Billable, node.Reason = billableByWorkloads(node, s.Unseen(cluster.Pods, ""))
+		node.Billable, node.Reason = billableByWorkloads(node, s.WhyIncomplete(cluster.Pods, ""))
 	}
 	return node
 }
@@ -90,16 +89,16 @@ func (c *Classifier) classifyNode(n *corev1.Node) Node {
 // billableByWorkloads decides for a node whose role makes it exempt unless it runs an application. A nil result means unknown.
 func billableByWorkloads(node Node, unseen string) (billable *bool, reason string) {
 	if apps := node.workloadNames(Application); len(apps) > 0 {
-		return new(true), fmt.Sprintf("it runs %s: %s", phrase.Count(len(apps), "application"), phrase.Some(apps))
+		return new(true), fmt.Sprintf("it runs %s: %s", phrase.Count(len(apps), "application"), phrase.ShortList(apps))
 	}
 	if unknown := node.workloadNames(Unknown); len(unknown) > 0 {
-		return nil, fmt.Sprintf("it runs %s, which you must review", phrase.Some(unknown))
+		return nil, fmt.Sprintf("it runs %s, which you must review", phrase.ShortList(unknown))
 	}
 	switch exempt := node.workloadNames(Exempt); {
 	case unseen != "" && node.Role != ControlPlane:
 		return nil, "it has the infra label, but not every pod was seen: " + unseen
 	case len(exempt) > 0:
-		return new(false), fmt.Sprintf("it runs no application, given that the layout exempts %s", phrase.Some(exempt))
+		return new(false), fmt.Sprintf("it runs no application, given that the layout exempts %s", phrase.ShortList(exempt))
 	case node.Role == ControlPlane:
 		return new(false), "it is a control-plane node that is closed to applications"
 	}
@@ -107,6 +106,6 @@ func billableByWorkloads(node Node, unseen string) (billable *bool, reason strin
 }
 
 func (n Node) workloadNames(class Class) []string {
-	workloads := filter.Where(n.Workloads, func(w Workload) bool { return w.Class == class })
+	workloads := lists.Filter(n.Workloads, func(w Workload) bool { return w.Class == class })
 	return lists.Map(workloads, func(w Workload) string { return w.Object.String() })
 }

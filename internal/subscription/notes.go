@@ -11,13 +11,13 @@ import (
 )
 
 func (r Report) notes(s *cluster.Snapshot) []string {
-	if why := s.Unseen(cluster.Nodes, ""); why != "" {
+	if why := s.WhyIncomplete(cluster.Nodes, ""); why != "" {
 		return []string{"Nothing can be counted: " + why + "."}
 	}
 	notes := []string{}
 	add := func(names []string, format string) {
 		if len(names) > 0 {
-			notes = append(notes, fmt.Sprintf(format, phrase.Some(names)))
+			notes = append(notes, fmt.Sprintf(format, phrase.ShortList(names)))
 		}
 	}
 	add(namesOf(r.Nodes, func(n Node) bool { return n.billable() && !n.Telemetry && isCoreOS(s, s.Node(n.Name)) }),

@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -26,8 +25,8 @@ func (r Report) WithChanges(before, after Report) Report {
 	}
 	was, is := states(before), states(after)
 	outdated := sets.New(lists.Map(was.SymmetricDifference(is).UnsortedList(), func(s state) string { return s.name })...)
-	return r.withNodes(append(filter.Where(r.Nodes, func(n Node) bool { return !outdated.Has(n.Name) }),
-		filter.Where(after.Nodes, func(n Node) bool { return outdated.Has(n.Name) })...))
+	return r.withNodes(append(lists.Filter(r.Nodes, func(n Node) bool { return !outdated.Has(n.Name) }),
+		lists.Filter(after.Nodes, func(n Node) bool { return outdated.Has(n.Name) })...))
 }
 
 func (r Report) withNodes(nodes []Node) Report {

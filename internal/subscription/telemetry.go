@@ -48,7 +48,7 @@ func telemetry(s *cluster.Snapshot, nodes []Node) Telemetry {
 			return v.Role != ControlPlane && cluster.HasInfraLabel(n) && !cluster.HasLabel(n, cluster.InfraRole)
 		}),
 	}
-	if s.Unseen(cluster.Nodes, "") == "" {
+	if s.WhyIncomplete(cluster.Nodes, "") == "" {
 		counted := namesOf(nodes, func(n Node) bool { return n.Telemetry })
 		t.Nodes, t.CorePairs = new(len(counted)), corePairs(lists.Map(counted, func(name string) int {
 			return quartersOf(s.Node(name), telemetryCPUsPerPair(s, s.Node(name)))

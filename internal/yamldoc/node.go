@@ -11,7 +11,6 @@ import (
 	"go.yaml.in/yaml/v3"
 	k8syaml "sigs.k8s.io/yaml"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -70,7 +69,7 @@ func markOverridden(order iter.Seq2[int, Entry], all []Entry) {
 }
 
 func lookup(mapping *yaml.Node, name string) (Entry, bool) {
-	return filter.First(Entries(mapping), func(e Entry) bool { return e.Name == name && !e.Overridden })
+	return lists.Find(Entries(mapping), func(e Entry) bool { return e.Name == name && !e.Overridden })
 }
 
 // find returns the node at path, or nil. shared is true if the path goes through an alias or a merge key.

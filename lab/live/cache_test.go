@@ -62,8 +62,8 @@ func cacheDiscoversNewCRD(t *testing.T, c *lab.Cluster) {
 		must(t, c.Client.Delete(t.Context(), definition))
 		await(t, m, "the LokiStack was deleted", func(s *cluster.Snapshot) bool { return len(s.Objects(stacks)) == 0 })
 	}
-	if err := m.Err(); err != nil || m.Snapshot().Unseen(stacks, "") != "" {
-		t.Errorf("without the CRD: error %v, unseen %q", err, m.Snapshot().Unseen(stacks, ""))
+	if err := m.Err(); err != nil || m.Snapshot().WhyIncomplete(stacks, "") != "" {
+		t.Errorf("without the CRD: error %v, unseen %q", err, m.Snapshot().WhyIncomplete(stacks, ""))
 	}
 }
 
@@ -94,6 +94,6 @@ func cacheSurvivesRestart(t *testing.T, c *lab.Cluster) {
 	must(t, <-restarted)
 	addNode(t, c, "after")
 	await(t, m, "it caught up", func(s *cluster.Snapshot) bool {
-		return intact(s) && s.Node("after") != nil && s.Unseen(cluster.MachineSets, "") == ""
+		return intact(s) && s.Node("after") != nil && s.WhyIncomplete(cluster.MachineSets, "") == ""
 	})
 }

@@ -91,8 +91,8 @@ func forbiddenIsUnseen(t *testing.T, c *lab.Cluster) {
 	eventually(t, "the role applies", func() bool { return len(read(t, config, cluster.Nodes).Nodes()) > 0 })
 	for _, s := range []*cluster.Snapshot{read(t, config, kinds...), watch(t, config, kinds...).Snapshot()} {
 		got := []string{
-			s.Unseen(cluster.Nodes, ""), s.Unseen(cluster.Pods, "default"),
-			s.Unseen(cluster.ConfigMaps, monitoring.Namespace), s.Unseen(cluster.ConfigMaps, "default"),
+			s.WhyIncomplete(cluster.Nodes, ""), s.WhyIncomplete(cluster.Pods, "default"),
+			s.WhyIncomplete(cluster.ConfigMaps, monitoring.Namespace), s.WhyIncomplete(cluster.ConfigMaps, "default"),
 		}
 		if diff := cmp.Diff([]string{"", "listing pods is forbidden", "", "reading ConfigMap default/other is forbidden"}, got); diff != "" {
 			t.Error(diff)
@@ -104,8 +104,8 @@ func unservedIsEmpty(t *testing.T, c *lab.Cluster) {
 	kinds := []cluster.Kind{cluster.Custom("nowhere.example.com", "v1", "A", "as"), cluster.Custom("apps", "v1", "B", "bs"), cluster.Custom("", "v1", "C", "")}
 	s := read(t, c.Config, kinds...)
 	for _, kind := range kinds {
-		if len(s.Objects(kind)) > 0 || s.Unseen(kind, "") != "" {
-			t.Errorf("%s: %d objects, unseen %q", kind.Kind, len(s.Objects(kind)), s.Unseen(kind, ""))
+		if len(s.Objects(kind)) > 0 || s.WhyIncomplete(kind, "") != "" {
+			t.Errorf("%s: %d objects, unseen %q", kind.Kind, len(s.Objects(kind)), s.WhyIncomplete(kind, ""))
 		}
 	}
 }
@@ -119,8 +119,8 @@ func failingAddOnIsUnseen(t *testing.T, c *lab.Cluster) {
 			}
 			return failure(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable)
 		}}
-		if s := read(t, w.wrap(c.Config), dnses, cluster.Nodes); s.Unseen(dnses, "") == "" || len(s.Nodes()) == 0 {
-			t.Errorf("with %s down: unseen %q, %d nodes", path, s.Unseen(dnses, ""), len(s.Nodes()))
+		if s := read(t, w.wrap(c.Config), dnses, cluster.Nodes); s.WhyIncomplete(dnses, "") == "" || len(s.Nodes()) == 0 {
+			t.Errorf("with %s down: unseen %q, %d nodes", path, s.WhyIncomplete(dnses, ""), len(s.Nodes()))
 		}
 	}
 }

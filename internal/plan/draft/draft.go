@@ -12,9 +12,9 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
@@ -78,22 +78,22 @@ func (d *Draft) Err() error { return d.err }
 
 // Note adds a sentence to the plan's notes, unless it is there already.
 func (d *Draft) Note(format string, args ...any) {
-	d.Plan.Notes = filter.AppendNew(d.Plan.Notes, fmt.Sprintf(format, args...))
+	d.Plan.Notes = lists.AppendUnique(d.Plan.Notes, fmt.Sprintf(format, args...))
 }
 
 // Unchecked lists rules as not checked in full. It does nothing if the reason is "".
 func (d *Draft) Unchecked(reason string, rules ...finding.Rule) {
 	for _, r := range rules {
 		if reason != "" {
-			d.Plan.Unchecked = filter.AppendNew(d.Plan.Unchecked, finding.Unchecked{Rule: r.Name, Reason: reason})
+			d.Plan.Unchecked = lists.AppendUnique(d.Plan.Unchecked, finding.Unchecked{Rule: r.Name, Reason: reason})
 		}
 	}
 }
 
-// Unseen says why the input may lack objects of one of the kinds in a namespace, or returns "". The namespace "" means all.
-func (d *Draft) Unseen(namespace string, kinds ...cluster.Kind) string {
+// WhyIncomplete says why the input may lack objects of one of the kinds in a namespace, or returns "". The namespace "" means all.
+func (d *Draft) WhyIncomplete(namespace string, kinds ...cluster.Kind) string {
 	for _, kind := range kinds {
-		if reason := d.Cluster.Unseen(kind, namespace); reason != "" {
+		if reason := d.Cluster.WhyIncomplete(kind, namespace); reason != "" {
 			return reason
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/pool"
 )
@@ -21,7 +21,7 @@ func summarize(changes []edit.Change) string {
 	for _, c := range changes {
 		if !isOwnAnnotation(c.Field) {
 			verb, object := describeChange(c)
-			verbs, objects[verb] = filter.AppendNew(verbs, verb), append(objects[verb], object)
+			verbs, objects[verb] = lists.AppendUnique(verbs, verb), append(objects[verb], object)
 		}
 	}
 	for i, verb := range verbs {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/nodedata"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -31,7 +31,7 @@ func checkPodData(ph *draft.Phase, pod *corev1.Pod, isPlatform bool) {
 	owner, items := ph.Cluster.Owner(pod), localData(ph, pod.Namespace, &pod.Spec)
 	if isPlatform {
 		// OpenShift's own pods are designed to be drained, so only a PersistentVolume of theirs holds data.
-		items = filter.Where(items, func(item nodedata.Item) bool { return item.Kind == nodedata.HostPathVolume })
+		items = lists.Filter(items, func(item nodedata.Item) bool { return item.Kind == nodedata.HostPathVolume })
 	} else if owner == cluster.RefOf(pod) {
 		ph.Report(rule.PodDataLoss.On(owner, fmt.Sprintf("The pod must leave node %s, and has no controller to recreate it.", pod.Spec.NodeName),
 			finding.Advice("Save the pod's manifest first, or let the pod finish:").Then(finding.OC("get", owner, "-o", "yaml"))))
@@ -87,7 +87,7 @@ func checkComponentData(ph *draft.Phase, in component.Instance, w cluster.Worklo
 	}
 }
 
-func describe(items []nodedata.Item) string { return phrase.Some(nodedata.Names(items)) }
+func describe(items []nodedata.Item) string { return phrase.ShortList(nodedata.Names(items)) }
 
 func isScratch(in component.Instance, item nodedata.Item) bool {
 	return slices.ContainsFunc(in.Disruption.ScratchVolumes, func(pattern string) bool {
@@ -99,7 +99,7 @@ func isScratch(in component.Instance, item nodedata.Item) bool {
 // localData returns the data that a pod would leave on its node. If there may be more, it lists the rule as unchecked.
 func localData(ph *draft.Phase, namespace string, spec *corev1.PodSpec) []nodedata.Item {
 	data := nodedata.OfPod(ph.Cluster, namespace, spec)
-	ph.Unchecked(data.Unseen, rule.PodDataLoss)
+	ph.Unchecked(data.WhyIncomplete, rule.PodDataLoss)
 	return data.Items
 }
 
@@ -111,9 +111,9 @@ func workloadData(ph *draft.Phase, w cluster.Workload) []nodedata.Item {
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim},
 		}})
 	}
-	items := filter.AppendNew(nil, localData(ph, w.Object.GetNamespace(), &spec)...)
+	items := lists.AppendUnique(nil, localData(ph, w.Object.GetNamespace(), &spec)...)
 	for _, pod := range ph.Cluster.PodsOf(w.Ref()) {
-		items = filter.AppendNew(items, localData(ph, pod.Namespace, &pod.Spec)...)
+		items = lists.AppendUnique(items, localData(ph, pod.Namespace, &pod.Spec)...)
 	}
 	return items
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 )
@@ -34,7 +34,7 @@ func (*Evictor) Uncordon(ph *draft.Phase, n *corev1.Node) {
 // Drain adds the steps that empty a node which is about to be removed.
 func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
 	e.DrainAndKeep(ph, n)
-	for _, pod := range filter.Where(drain.Pods(e.s, n.Name), drain.ToleratesCordon) {
+	for _, pod := range lists.Filter(drain.Pods(e.s, n.Name), drain.ToleratesCordon) {
 		e.CheckEviction(ph, pod)
 		ph.Note("%s tolerates a cordon, so an evicted pod could return to its node. The Machine API evicts it when it deletes the machine.", e.s.Owner(pod))
 	}
@@ -46,16 +46,16 @@ func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
 func (e *Evictor) DrainAndKeep(ph *draft.Phase, n *corev1.Node) {
 	e.Cordon(ph, n)
 	evictable := func(pod *corev1.Pod) bool { return drain.Evicts(pod) && !drain.ToleratesCordon(pod) }
-	e.Evict(ph, filter.Where(ph.Predicted().PodsOn(n.Name), evictable))
-	ph.Wait(GoneGate(e.s, slices.DeleteFunc(filter.Where(e.s.PodsOn(n.Name), evictable), e.IsTerminatingRouter)))
+	e.Evict(ph, lists.Filter(ph.Predicted().PodsOn(n.Name), evictable))
+	ph.Wait(GoneGate(e.s, slices.DeleteFunc(lists.Filter(e.s.PodsOn(n.Name), evictable), e.IsTerminatingRouter)))
 	if health.IsDown(n) {
 		return
 	}
 	// A working node is kept until the components run elsewhere, because until then their pods may have to return to it.
-	for _, in := range filter.Where(e.instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil && ph.Affected.Has(in.Ref()) }) {
+	for _, in := range lists.Filter(e.instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil && ph.Affected.Has(in.Ref()) }) {
 		for _, w := range in.Workloads(e.s) {
 			isUnschedulable := func(pod *corev1.Pod) bool { return cluster.UnschedulableMessage(pod) != "" }
-			if pod, found := filter.First(cluster.ActivePods(e.s, w.Ref()), isUnschedulable); found {
+			if pod, found := lists.Find(cluster.ActivePods(e.s, w.Ref()), isUnschedulable); found {
 				fix := finding.Advice("To let the pod return to the node that was being drained:").Run("oc", "adm", "uncordon", n.Name)
 				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), cluster.UnschedulableMessage(pod)))
 			} else if w.Ref().Kind != cluster.CronJobs.Kind && e.servingPods(w)+len(health.UnreplacedPods(e.s, w.Ref())) < w.Replicas {
@@ -66,7 +66,7 @@ func (e *Evictor) DrainAndKeep(ph *draft.Phase, n *corev1.Node) {
 }
 
 func (e *Evictor) servingPods(w cluster.Workload) int {
-	return filter.Count(e.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool { return health.IsServing(e.s, pod) })
+	return lists.Count(e.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool { return health.IsServing(e.s, pod) })
 }
 
 // nodesNotDrained returns the nodes that the steps so far neither remove nor cordon for removal.

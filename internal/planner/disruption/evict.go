@@ -13,10 +13,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/drain"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -55,7 +55,7 @@ func (e *Evictor) Evict(ph *draft.Phase, pods []*corev1.Pod) {
 
 // AddSteps adds an eviction for each pod that is not terminating or evicted already, and returns those pods.
 func (e *Evictor) AddSteps(ph *draft.Phase, pods []*corev1.Pod) []*corev1.Pod {
-	pods = filter.Where(pods, func(pod *corev1.Pod) bool { return !cluster.Terminating(pod) && e.evicted[cluster.RefOf(pod)] == nil })
+	pods = lists.Filter(pods, func(pod *corev1.Pod) bool { return !cluster.Terminating(pod) && e.evicted[cluster.RefOf(pod)] == nil })
 	readyEvicted := map[cluster.Ref]int{}
 	for _, pod := range pods {
 		step := ph.NewStep(plan.Evict, cluster.Pods, pod, "from node "+pod.Spec.NodeName)
@@ -85,7 +85,7 @@ func waitReason(s *cluster.Snapshot, pod *corev1.Pod, readyEvicted int) string {
 		replicas = w.Replicas
 	}
 	isServing := func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }
-	switch left := filter.Count(pods, isServing) - readyEvicted - 1; {
+	switch left := lists.Count(pods, isServing) - readyEvicted - 1; {
 	case replicas < 2 || cluster.IsDaemon(pod) || !isServing(pod):
 	case left < 1:
 		return fmt.Sprintf("it is the last Ready pod of %s", owner)
@@ -156,7 +156,7 @@ func (e *Evictor) ReportForecast(ph *draft.Phase, r forecast.Result) {
 	} else if r.Placed < r.Pods {
 		var reasons, fixes []string
 		for _, reason := range r.Reasons {
-			reasons, fixes = append(reasons, strings.TrimSuffix(reason.Message, ".")), filter.AppendNew(fixes, reason.Fix)
+			reasons, fixes = append(reasons, strings.TrimSuffix(reason.Message, ".")), lists.AppendUnique(fixes, reason.Fix)
 		}
 		ph.Report(audit.NoWorkersLeft.On(r.Workload,
 			fmt.Sprintf("%s would have nowhere to run: %s.", phrase.Count(r.Pods-r.Placed, "displaced pod"), strings.Join(reasons, "; ")),
@@ -166,7 +166,7 @@ func (e *Evictor) ReportForecast(ph *draft.Phase, r forecast.Result) {
 
 // GoneGate passes once none of the pods exists, apart from those that are stuck on a node that is down.
 func GoneGate(s *cluster.Snapshot, pods []*corev1.Pod) plan.Gate {
-	pods = filter.Where(pods, func(pod *corev1.Pod) bool { return !health.IsStuckTerminating(s, pod) })
+	pods = lists.Filter(pods, func(pod *corev1.Pod) bool { return !health.IsStuckTerminating(s, pod) })
 	if len(pods) == 0 {
 		return plan.Gate{}
 	}

@@ -33,7 +33,7 @@ func (e *Evictor) CheckSelectors(d *draft.Draft, after *cluster.Snapshot) {
 	}
 	ph, nodes := d.Begin(plan.StageCheck, plan.MainTask, ""), after.Nodes()
 	for _, kind := range []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.CronJobs} {
-		d.Unchecked(d.Unseen("", kind), audit.PlacementUnschedulable)
+		d.Unchecked(d.WhyIncomplete("", kind), audit.PlacementUnschedulable)
 		for _, o := range after.Objects(kind) {
 			if w, ok := cluster.AsWorkload(o); ok && w.Replicas > 0 {
 				e.reportIfNoNodeLeft(ph, w, nodes)
@@ -52,7 +52,7 @@ func (e *Evictor) reportIfNoNodeLeft(ph *draft.Phase, w cluster.Workload, remain
 	if len(selected) == 0 {
 		return false
 	}
-	message := fmt.Sprintf("The workload selects only %s. This plan removes those nodes or their labels, so its pods would have no node.", phrase.Some(selected))
+	message := fmt.Sprintf("The workload selects only %s. This plan removes those nodes or their labels, so its pods would have no node.", phrase.ShortList(selected))
 	fix := finding.Advice("Change its node selector or affinity first, or keep those nodes in the layout.")
 	if pinned, ok := e.StillPinned[w.Ref()]; ok {
 		message += fmt.Sprintf(" It belongs to %s, which is still pinned to the infra nodes and has no undo record.", pinned.Name)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -47,7 +47,7 @@ func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) p
 func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string) bool) plan.Gate {
 	ref, replicas := r.Current.Ref(), r.Current.Replicas
 	pods := cluster.ActivePods(s, ref)
-	done := len(filter.Where(pods, func(pod *corev1.Pod) bool {
+	done := len(lists.Filter(pods, func(pod *corev1.Pod) bool {
 		return r.PodUpdated(pod) && health.IsServing(s, pod) && allowed(pod.Spec.NodeName)
 	}))
 	if done >= replicas && done == len(pods) && r.Current.RolledOut() {
@@ -68,7 +68,7 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 	mayClearUp := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool {
 		return cluster.Terminating(pod) && allowed(pod.Spec.NodeName) && !health.IsStuckTerminating(s, pod)
 	})
-	for _, pod := range filter.Where(pods, r.PodUpdated) {
+	for _, pod := range lists.Filter(pods, r.PodUpdated) {
 		describe := finding.OC("describe", cluster.RefOf(pod))
 		switch unschedulable, failure := cluster.UnschedulableMessage(pod), health.FailingContainer(pod); {
 		case unschedulable != "" && !mayClearUp:
@@ -100,7 +100,7 @@ func onlyNodesAreMissing(ph *draft.Phase, in component.Instance, r component.Rol
 	// A StatefulSet stops its rollout at a pod on a down node. A Deployment deletes an outdated pod there, and goes on.
 	rolloutStopped := ref.Kind == cluster.StatefulSets.Kind && len(unreplaced) > 0
 	if !rolloutStopped {
-		unreplaced = filter.Where(unreplaced, r.PodUpdated)
+		unreplaced = lists.Filter(unreplaced, r.PodUpdated)
 	}
 	serving := 0
 	for _, pod := range cluster.ActivePods(s, ref) {

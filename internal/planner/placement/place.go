@@ -13,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -96,14 +95,14 @@ func summarize(move component.Move, changed []edit.Change) string {
 	sameTolerations := func(a, b component.Placement) bool { return equality.Semantic.DeepEqual(a.Tolerations, b.Tolerations) }
 	if !slices.EqualFunc(move.From, move.To, sameTolerations) {
 		for _, t := range move.Target.Taints {
-			tolerated = filter.AppendNew(tolerated, t.Key)
+			tolerated = lists.AppendUnique(tolerated, t.Key)
 		}
 		clauses = append(clauses, "tolerate "+phrase.List(tolerated))
 	}
 	if fields := move.ChangedFields(); len(fields) > 0 && len(fields) < len(move.PlacementFields) {
 		var names []string
 		for _, field := range fields {
-			names = filter.AppendNew(names, field.Name())
+			names = lists.AppendUnique(names, field.Name())
 		}
 		clauses[0] = "for " + phrase.List(names) + ", " + clauses[0]
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/monitoringconfig"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -89,7 +89,7 @@ func restorable(d *draft.Draft, in component.Instance) ([]edit.Entry, error) {
 	for i, field := range in.PlacementFields {
 		// A selector that someone has edited is not restored. If it still selects infra nodes, the pods need the toleration.
 		if placements[i].PinnedToInfra() && hasEntry(overwritten, field.Selector) {
-			entries = filter.Where(entries, func(e edit.Entry) bool { return !e.Equal(field.Tolerations) })
+			entries = lists.Filter(entries, func(e edit.Entry) bool { return !e.Equal(field.Tolerations) })
 			d.Note("%s: %s stays too, because the node selector still selects the infra nodes.", in.Ref(), field.Tolerations)
 		}
 	}
@@ -134,7 +134,7 @@ func RollbackSteps(ph *draft.Phase, in component.Instance) []plan.Step {
 // CheckPinnedWithoutRecord warns if a revert leaves an instance on the infra nodes, because its undo record has no entry
 // for a node selector that selects them.
 func CheckPinnedWithoutRecord(d *draft.Draft, evictor *disruption.Evictor, in component.Instance) {
-	if in.Unseen != "" || in.ConfigError != "" || in.Agent {
+	if in.WhyIncomplete != "" || in.ConfigError != "" || in.Agent {
 		return
 	}
 	placements, err := in.Placements()
@@ -171,7 +171,7 @@ func unpinFix(in component.Instance, selectors []edit.Field, canPatch bool) find
 	var names []string
 	for _, field := range selectors {
 		changes = append(changes, edit.Change{Field: field, Unrecorded: true})
-		names = filter.AppendNew(names, cmp.Or(strings.Join(field.Inner, "."), field.String()))
+		names = lists.AppendUnique(names, cmp.Or(strings.Join(field.Inner, "."), field.String()))
 	}
 	if result, err := edit.Apply(in.Object, "", changes); err == nil && canPatch {
 		if body, err := result.Patch(); err == nil {

@@ -38,7 +38,7 @@ func checkDroppedTerms(ph *draft.Phase, move component.Move) {
 func checkUnseenData(ph *draft.Phase, move component.Move) {
 	for _, field := range move.ChangedFields() {
 		if field.LocalData != "" && len(field.ExistingWorkloads(ph.Cluster)) == 0 &&
-			ph.Unseen(move.Ref().Namespace, cluster.Deployments, cluster.StatefulSets) != "" {
+			ph.WhyIncomplete(move.Ref().Namespace, cluster.Deployments, cluster.StatefulSets) != "" {
 			ph.Report(rule.PodDataLoss.On(move.Ref(), field.LocalData+". That data does not follow the pods when they are replaced.",
 				disruption.OrLeaveAlone("Copy the data out or give it network storage first", move.Instance)))
 		}
@@ -49,10 +49,10 @@ func checkDisksTaken(ph *draft.Phase, move component.Move) {
 	if move.Disruption.TakesDisksOn == nil || len(move.ChangedFields()) == 0 {
 		return
 	}
-	ph.Unchecked(ph.Unseen("", cluster.Nodes), rule.DisksTaken)
+	ph.Unchecked(ph.WhyIncomplete("", cluster.Nodes), rule.DisksTaken)
 	if nodes := phrase.Names(move.Disruption.TakesDisksOn(move)); len(nodes) > 0 {
 		ph.Report(rule.DisksTaken.On(move.Ref(),
-			fmt.Sprintf("A taint has kept LVM Storage off %s. With the toleration, it takes the disks there that its device classes match.", phrase.Some(nodes)),
+			fmt.Sprintf("A taint has kept LVM Storage off %s. With the toleration, it takes the disks there that its device classes match.", phrase.ShortList(nodes)),
 			disruption.OrLeaveAlone("Check that those disks are meant for it, or give each device class a nodeSelector", move.Instance)))
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -57,7 +56,7 @@ func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, r
 		gate := TemplateGate(ph, in, r)
 		if ref.Kind != cluster.CronJobs.Kind {
 			desired += r.Current.Replicas
-			serving += min(r.Current.Replicas, filter.Count(s.PodsOf(ref), func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }))
+			serving += min(r.Current.Replicas, lists.Count(s.PodsOf(ref), func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }))
 			if gate.State == plan.Passed && !onlyNodesAreMissing(ph, in, r, allowedNode) {
 				gate = podsGate(s, r, allowedNode)
 			}
@@ -69,7 +68,7 @@ func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, r
 	} else if ph.Gate.State == plan.Passed && desired > 0 {
 		ph.Gate.Message = phrase.Count(desired, "pod") + " Ready"
 	}
-	if reason := ph.Unseen(Namespace(in), cluster.Deployments); reason != "" && len(rollouts) == 0 && Namespace(in) != "" {
+	if reason := ph.WhyIncomplete(Namespace(in), cluster.Deployments); reason != "" && len(rollouts) == 0 && Namespace(in) != "" {
 		ph.Unchecked(fmt.Sprintf("the pods of %s are not forecast: %s", in.Name, reason), audit.PlacementUnschedulable)
 	}
 }
@@ -91,7 +90,7 @@ func podsToEvict(s *cluster.Snapshot, in component.Instance, r component.Rollout
 	}
 	set, _ := r.Current.Object.(*appsv1.StatefulSet)
 	ordered := set != nil && set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	return filter.Where(s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool {
+	return lists.Filter(s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool {
 		if r.PodUpdated(pod) {
 			return pod.Spec.NodeName != "" && !allowed(pod.Spec.NodeName)
 		}

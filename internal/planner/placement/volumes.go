@@ -12,7 +12,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
@@ -26,13 +25,13 @@ import (
 // LeaveTied returns an instance without the node selectors of the workloads whose volumes keep them off the pool, and those
 // workloads. One that has a replica which can run only in the pool still gets the tolerations.
 func LeaveTied(ph *draft.Phase, in component.Instance, target component.Target, poolNodes []*corev1.Node) (component.Instance, []cluster.Ref) {
-	workers := filter.Where(target.Others, func(n *corev1.Node) bool {
+	workers := lists.Filter(target.Others, func(n *corev1.Node) bool {
 		return !cluster.HasInfraLabel(n) && !slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
 	})
 	var fields []component.PlacementField
 	var staying []cluster.Ref
 	for _, field := range in.PlacementFields {
-		w, tied := filter.First(field.ExistingWorkloads(ph.Cluster), func(w cluster.Workload) bool {
+		w, tied := lists.Find(field.ExistingWorkloads(ph.Cluster), func(w cluster.Workload) bool {
 			return forecast.IsTiedOff(ph.Cluster, w, poolNodes)
 		})
 		if !tied {
@@ -92,7 +91,7 @@ func ForecastRecreation(ph *draft.Phase, rollouts []component.Rollout, poolNodes
 
 // mayLoseItsNode reports whether the replicas that move earlier, with new volumes, could take every node that replica i can use.
 func (v VolumeRecreation) mayLoseItsNode(i int) bool {
-	earlier := filter.Count(v.replicas[:i], func(r forecast.Replica) bool { return r.Tied || r.NeedsVolume && !r.RunsOnNodes() })
+	earlier := lists.Count(v.replicas[:i], func(r forecast.Replica) bool { return r.Tied || r.NeedsVolume && !r.RunsOnNodes() })
 	r := v.replicas[i]
 	return len(r.Claims) > 0 && !r.Tied && !r.RunsOnNodes() && len(r.Nodes) <= earlier
 }
@@ -171,8 +170,8 @@ func (v VolumeRecreation) waitReason(s *cluster.Snapshot, i int) string {
 // checkNewVolume blocks the plan unless the forecast is certain that the new volumes can be had on the pool.
 func (v VolumeRecreation) checkNewVolume(ph *draft.Phase) {
 	ref := v.rollout.Current.Ref()
-	result, _ := filter.First(ph.Plan.Forecast, func(r forecast.Result) bool { return r.Workload == ref })
-	reason := ph.Unseen("", cluster.StorageClasses, cluster.PersistentVolumes)
+	result, _ := lists.Find(ph.Plan.Forecast, func(r forecast.Result) bool { return r.Workload == ref })
+	reason := ph.WhyIncomplete("", cluster.StorageClasses, cluster.PersistentVolumes)
 	if result.Uncertain && !result.SizeUnknown {
 		reason = cmp.Or(reason, strings.Join(result.Notes, "; "), "that depends on which nodes the scheduler picks")
 	}

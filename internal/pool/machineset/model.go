@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -98,7 +97,7 @@ func findTemplateNode(s *cluster.Snapshot, ownNodes, sameLocation []*corev1.Node
 // preferredNode narrows a non-empty list by each preference in turn, and skips the preferences that no node meets.
 func preferredNode(nodes []*corev1.Node, preferences ...func(*corev1.Node) bool) *corev1.Node {
 	for _, preference := range preferences {
-		if matching := filter.Where(nodes, preference); len(matching) > 0 {
+		if matching := lists.Filter(nodes, preference); len(matching) > 0 {
 			nodes = matching
 		}
 	}

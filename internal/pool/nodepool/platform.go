@@ -16,7 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
@@ -69,7 +69,7 @@ func (np *NodePool) Neighbors(all []*NodePool) []*corev1.Node {
 		if !slices.ContainsFunc(platforms[np.Spec.Platform.Type].location, func(path string) bool {
 			return !reflect.DeepEqual(np.get(platformField(path)), other.get(platformField(path)))
 		}) {
-			nodes = filter.AppendNew(nodes, other.Nodes...)
+			nodes = lists.AppendUnique(nodes, other.Nodes...)
 		}
 	}
 	return nodes

@@ -13,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
@@ -55,7 +54,7 @@ func IsInUse(s *cluster.Snapshot) bool { return len(cluster.OwnNodePools(s)) > 0
 
 // Groups returns the NodePools that oc-infra created.
 func (h *Provider) Groups() []cluster.Object {
-	return filter.Where(cluster.OwnNodePools(h.s), func(o cluster.Object) bool { return pool.IsCreated(o) })
+	return lists.Filter(cluster.OwnNodePools(h.s), func(o cluster.Object) bool { return pool.IsCreated(o) })
 }
 
 // NodesOf returns the nodes of NodePools.
@@ -65,7 +64,7 @@ func (h *Provider) NodesOf(groups ...cluster.Object) []*corev1.Node {
 
 // named returns a NodePool that exists, or nil.
 func (h *Provider) named(name string) *nodepool.NodePool {
-	np, _ := filter.First(h.all, func(np *nodepool.NodePool) bool { return np.Name == name })
+	np, _ := lists.Find(h.all, func(np *nodepool.NodePool) bool { return np.Name == name })
 	return np
 }
 
@@ -104,7 +103,7 @@ func (h *Provider) IsJoining(n *corev1.Node) bool { return health.IsStarting(h.s
 func (h *Provider) IsBeingRemoved(n *corev1.Node) bool {
 	name := n.Labels[cluster.NodePoolLabel]
 	np := h.named(name)
-	return name != "" && (np == nil && h.s.Unseen(cluster.NodePools, h.all[0].Namespace) == "" || np != nil && np.DeletionTimestamp != nil)
+	return name != "" && (np == nil && h.s.WhyIncomplete(cluster.NodePools, h.all[0].Namespace) == "" || np != nil && np.DeletionTimestamp != nil)
 }
 
 // Gate implements provider.Provider.
@@ -153,7 +152,7 @@ func nodesGate(np *nodepool.NodePool) plan.Gate {
 // SyncHealthChecks implements provider.Provider with each NodePool's autoRepair, for which HyperShift keeps a MachineHealthCheck.
 func (h *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 	ph := h.d.Begin(stage, plan.WriteHealthChecks, "")
-	for _, p := range filter.Where(pools, func(p *pool.Pool) bool { return len(p.NodePools) > 0 }) {
+	for _, p := range lists.Filter(pools, func(p *pool.Pool) bool { return len(p.NodePools) > 0 }) {
 		steps := len(ph.Steps)
 		for _, o := range h.d.Predicted().Objects(cluster.NodePools) {
 			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil && h.isOwn(o) {

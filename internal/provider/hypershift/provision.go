@@ -11,7 +11,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -27,7 +26,7 @@ func (h *Provider) Prepare(layout pool.Layout) error {
 	h.record = layout.Record
 	for _, p := range layout.Pools {
 		h.names = append(h.names, p.NodePoolNames()...)
-		for _, entry := range filter.Where(p.NodePools, pool.NodePool.Stays) {
+		for _, entry := range lists.Filter(p.NodePools, pool.NodePool.Stays) {
 			np := cmp.Or(entry.Existing, entry.Source)
 			resize, err := np.Resize(p.Machines.Size)
 			if err == nil && entry.Existing == nil {
@@ -85,9 +84,9 @@ func scaleChanges(entry pool.NodePool) []edit.Change {
 
 // addPlannedNodes models the nodes that a NodePool is yet to get, and adds them to the pool's planned nodes.
 func (h *Provider) addPlannedNodes(ph *draft.Phase, p *pool.Pool, np *nodepool.NodePool) (nodes []forecast.NewNode) {
-	for i := filter.Count(np.Nodes, func(n *corev1.Node) bool { return !h.IsJoining(n) }); i < min(int(np.Replicas()), forecast.MaxReplicas); i++ {
+	for i := lists.Count(np.Nodes, func(n *corev1.Node) bool { return !h.IsJoining(n) }); i < min(int(np.Replicas()), forecast.MaxReplicas); i++ {
 		neighbors := np.Neighbors(h.all)
-		sameSize := filter.Where(neighbors, func(n *corev1.Node) bool {
+		sameSize := lists.Filter(neighbors, func(n *corev1.Node) bool {
 			changes, _ := h.named(n.Labels[cluster.NodePoolLabel]).Resize(np.Size())
 			return len(changes) == 0
 		})
@@ -113,7 +112,7 @@ func (h *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 
 // GroupChanges scales a NodePool. It resizes only one that has no node to lose, such as one whose instance type does not exist.
 func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
-	entry, found := filter.First(p.NodePools, func(entry pool.NodePool) bool { return entry.Name == group.GetName() })
+	entry, found := lists.Find(p.NodePools, func(entry pool.NodePool) bool { return entry.Name == group.GetName() })
 	if !found || !entry.Stays() {
 		return nil
 	}
@@ -134,7 +133,7 @@ func (h *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	}
 	h.removeDeletedNodes(ph)
 	// A node that is still joining is one of the planned nodes. Forecasting it as it is would block a resumed run.
-	for _, n := range filter.Where(p.Members, h.IsJoining) {
+	for _, n := range lists.Filter(p.Members, h.IsJoining) {
 		ph.Sim.RemoveNode(n.Name)
 	}
 	for _, n := range h.plannedNodes[p] {

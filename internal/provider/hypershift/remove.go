@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -24,7 +24,7 @@ func (h *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
 
 // Release plans to delete the released NodePools. oc-infra adopts none, so it has none to restore.
 func (h *Provider) Release(stage plan.Stage, released provider.Released) {
-	created := filter.Where(released.Created, func(o cluster.Object) bool { return o.GetDeletionTimestamp() == nil })
+	created := lists.Filter(released.Created, func(o cluster.Object) bool { return o.GetDeletionTimestamp() == nil })
 	// All the nodes are cordoned first, so that no pod is evicted from one of them onto the next.
 	ph := h.d.Begin(stage, plan.CordonNodes, "")
 	for _, n := range h.NodesOf(created...) {
@@ -44,7 +44,7 @@ func (h *Provider) Release(stage plan.Stage, released provider.Released) {
 // remove plans to drain a NodePool's nodes, and then to delete it.
 func (h *Provider) remove(stage plan.Stage, np *nodepool.NodePool, reason string) {
 	ph := h.d.Begin(stage, plan.DrainMachine, np.Name)
-	if unseen := h.s.Unseen(cluster.Nodes, ""); unseen != "" {
+	if unseen := h.s.WhyIncomplete(cluster.Nodes, ""); unseen != "" {
 		ph.Refuse(np.Ref(), ph.AccessFix("nodes"), "The NodePool is not deleted, because its nodes are not known: %s", unseen)
 	}
 	for _, n := range np.Nodes {

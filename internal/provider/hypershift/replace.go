@@ -9,8 +9,8 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -20,8 +20,8 @@ import (
 // Replace plans a successor for each NodePool of the wrong size, and finishes the replacements that an earlier run began.
 func (h *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph *draft.Phase, addsNode bool)) {
 	// A replacement that has begun comes first, so that there is never more than one extra machine.
-	entries := append(filter.Where(p.NodePools, func(entry pool.NodePool) bool { return entry.Successor != nil }),
-		filter.Where(p.NodePools, func(entry pool.NodePool) bool { return h.needsSuccessor(p, entry) })...)
+	entries := append(lists.Filter(p.NodePools, func(entry pool.NodePool) bool { return entry.Successor != nil }),
+		lists.Filter(p.NodePools, func(entry pool.NodePool) bool { return h.needsSuccessor(p, entry) })...)
 	for _, entry := range entries {
 		old, successor := entry.Existing, entry.Successor
 		h.awaitDeletions(h.d.Begin(stage, plan.WaitForNodePools, old.Name))
@@ -70,7 +70,7 @@ func (h *Provider) ReplaceNode(name string, nodeGate func(*corev1.Node) plan.Gat
 	}
 	if old != nil {
 		successor = pool.SuccessorOf(old, h.all)
-	} else if successor, _ = filter.First(h.all, func(np *nodepool.NodePool) bool {
+	} else if successor, _ = lists.Find(h.all, func(np *nodepool.NodePool) bool {
 		return pool.IsCreated(np) && np.Annotations[v1alpha1.ReplacedNodeAnnotation] == name
 	}); successor != nil {
 		old = h.named(successor.Annotations[v1alpha1.ReplacingAnnotation])

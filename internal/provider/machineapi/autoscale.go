@@ -108,7 +108,7 @@ func stopAutoscaler(d *draft.Draft, stage plan.Stage, name, summary string) {
 	}
 	isAnnotated := set != nil && set.Annotations[cluster.AutoscalerOwnerAnnotation] == ref.Path()
 	bounds, _ := pool.RecordedBounds(set)
-	unseen := d.Unseen("", cluster.MachineAutoscalers)
+	unseen := d.WhyIncomplete("", cluster.MachineAutoscalers)
 	if existing == nil && !isAnnotated && (unseen == "" || bounds.Max == 0) {
 		return
 	}
@@ -146,7 +146,7 @@ func startAutoscaler(d *draft.Draft, stage plan.Stage, name string, bounds pool.
 		stopAutoscaler(d, stage, name, "")
 	}
 	ph := d.Begin(stage, plan.StartAutoscaler, name)
-	switch existing, unseen := d.Cluster.Get(ref), d.Unseen("", cluster.MachineAutoscalers); {
+	switch existing, unseen := d.Cluster.Get(ref), d.WhyIncomplete("", cluster.MachineAutoscalers); {
 	case existing != nil && !pool.IsCreated(existing):
 		ph.Refuse(ref, finding.Advice("Create that MachineAutoscaler again under another name."),
 			"oc-infra did not create this MachineAutoscaler, and needs its name for that of MachineSet %s.", name)

@@ -40,7 +40,7 @@ func (m *Provider) FinalGate(p *pool.Pool) (gate plan.Gate) {
 // reports and `oc infra replace` repairs. A young Machine does not count, because its Node may not have been read yet.
 func (m *Provider) hasLostNode(machine *machinev1.Machine) bool {
 	return machine.Status.NodeRef != nil && machine.DeletionTimestamp == nil && (health.HasFailed(machine) ||
-		m.s.NodeOf(machine) == nil && m.s.Unseen(cluster.Nodes, "") == "" && m.isOlderThan(machine.CreationTimestamp, health.MaxJoiningTime))
+		m.s.NodeOf(machine) == nil && m.s.WhyIncomplete(cluster.Nodes, "") == "" && m.isOlderThan(machine.CreationTimestamp, health.MaxJoiningTime))
 }
 
 // isNotAwaited reports whether the components are to move without waiting for a Machine. A pool that already runs components

@@ -13,7 +13,7 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/plan/rule"
@@ -28,10 +28,10 @@ const unhealthyAfter = 8 * time.Minute
 func (m *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 	var wanted []string
 	ph := m.d.Begin(stage, plan.WriteHealthChecks, "")
-	for _, p := range filter.Where(pools, func(p *pool.Pool) bool { return p.Machines != nil && p.Machines.HealthCheck }) {
+	for _, p := range lists.Filter(pools, func(p *pool.Pool) bool { return p.Machines != nil && p.Machines.HealthCheck }) {
 		check, steps := healthCheck(p), len(ph.Steps)
 		wanted = append(wanted, check.Name)
-		switch existing, unseen := m.s.Get(cluster.RefOf(check)), m.s.Unseen(cluster.MachineHealthChecks, ""); {
+		switch existing, unseen := m.s.Get(cluster.RefOf(check)), m.s.WhyIncomplete(cluster.MachineHealthChecks, ""); {
 		case existing != nil && !pool.IsCreated(existing):
 			ph.Note("MachineHealthCheck %s is left as it is, because oc-infra did not create it.", check.Name)
 		case existing != nil:

@@ -8,9 +8,9 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -68,7 +68,7 @@ func (m *Provider) Targets(nodes []*corev1.Node, sets []cluster.Object) []provid
 		targets = append(targets, t)
 	}
 	for _, set := range sets {
-		machines = filter.AppendNew(machines, m.s.MachinesOf(set.GetName())...)
+		machines = lists.AppendUnique(machines, m.s.MachinesOf(set.GetName())...)
 	}
 	for _, machine := range machines {
 		machine = draft.Latest(m.d, machine)
@@ -126,9 +126,9 @@ func (m *Provider) Validate() {
 					"The Cluster API has taken this object over, so its Machine API copy is read-only.")
 			}
 		}
-		for _, step := range filter.Where(ph.Steps, func(step plan.Step) bool { return step.Object.Kind == cluster.MachineSets.Kind }) {
+		for _, step := range lists.Filter(ph.Steps, func(step plan.Step) bool { return step.Object.Kind == cluster.MachineSets.Kind }) {
 			machines := m.s.MachinesOf(step.Object.Name)
-			staying := filter.Where(machines, func(machine *machinev1.Machine) bool { return !m.d.IsDeleted(machine) })
+			staying := lists.Filter(machines, func(machine *machinev1.Machine) bool { return !m.d.IsDeleted(machine) })
 			for _, machine := range staying {
 				if key, ref := deleteAnnotationOf(machine), cluster.RefOf(machine); key != "" && len(staying) < len(machines) {
 					ph.Refuse(ref, finding.Advice("Delete the Machine, or remove the annotation:").Then(finding.OC("annotate", ref, key+"-")),

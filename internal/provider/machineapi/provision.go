@@ -13,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -40,11 +39,11 @@ func (m *Provider) Prepare(layout pool.Layout) error {
 				return fmt.Errorf("pool %s: MachineSet %s: %w", p.Name, cmp.Or(set.Existing, set.Source).Name, err)
 			}
 			for _, warning := range warnings {
-				cloneWarnings[warning] = filter.AppendNew(cloneWarnings[warning], set.Source.Name)
+				cloneWarnings[warning] = lists.AppendUnique(cloneWarnings[warning], set.Source.Name)
 			}
 			m.finalSets[set.Name] = final
 			// The extra node that a MachineSet has during a replacement is not counted here: Replace models it.
-			notAwaited := filter.Count(m.s.MachinesOf(set.Name), func(machine *machinev1.Machine) bool {
+			notAwaited := lists.Count(m.s.MachinesOf(set.Name), func(machine *machinev1.Machine) bool {
 				return set.Existing != nil && m.s.NodeOf(machine) == nil && m.isNotAwaited(p, set.Existing, machine)
 			})
 			for range int(set.Replicas) - m.joinedNodes(set.Name) - notAwaited {
@@ -64,7 +63,7 @@ func (m *Provider) Prepare(layout pool.Layout) error {
 // noteUnusedSets names the administrator's infra MachineSets that stay beside those that the plan creates.
 func noteUnusedSets(d *draft.Draft, layout pool.Layout) {
 	creates := slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool { return len(p.ExistingSets()) < len(p.Sets) })
-	unused := filter.Where(d.Cluster.MachineSets(), func(set *machinev1.MachineSet) bool {
+	unused := lists.Filter(d.Cluster.MachineSets(), func(set *machinev1.MachineSet) bool {
 		_, infra := set.Spec.Template.Spec.Labels[cluster.InfraRole]
 		return infra && !pool.HasOwnMetadata(set) && !layout.HasSet(set.Name)
 	})
@@ -76,7 +75,7 @@ func noteUnusedSets(d *draft.Draft, layout pool.Layout) {
 
 // checkMachinesSeen blocks a run that changes MachineSets and could not wait for their Machines.
 func checkMachinesSeen(d *draft.Draft, layout pool.Layout) {
-	reason := d.Unseen("", cluster.Machines)
+	reason := d.WhyIncomplete("", cluster.Machines)
 	for _, p := range layout.Pools {
 		switch {
 		case reason == "" || len(p.Sets) == 0:
@@ -152,7 +151,7 @@ func hasPoolSize(p *pool.Pool, spec machinev1.MachineSpec) bool {
 
 // joinedNodes counts the nodes of a MachineSet that have finished joining the cluster.
 func (m *Provider) joinedNodes(set string) int {
-	if existing := m.s.MachineSet(set); existing != nil && m.s.Unseen(cluster.Machines, "") != "" {
+	if existing := m.s.MachineSet(set); existing != nil && m.s.WhyIncomplete(cluster.Machines, "") != "" {
 		return int(pool.Replicas(existing))
 	}
 	return len(slices.DeleteFunc(m.s.NodesOf(m.s.MachinesOf(set)...), m.IsJoining))
@@ -160,7 +159,7 @@ func (m *Provider) joinedNodes(set string) int {
 
 // addPlannedNode models one more node of a MachineSet, and adds it to the pool's planned nodes.
 func (m *Provider) addPlannedNode(ph *draft.Phase, p *pool.Pool, set string) forecast.NewNode {
-	earlier := filter.Where(m.plannedNodes[p], func(n forecast.NewNode) bool {
+	earlier := lists.Filter(m.plannedNodes[p], func(n forecast.NewNode) bool {
 		return n.Node.Annotations[cluster.MachineSetLabel] == set
 	})
 	model := machineset.ModelNode(m.s, m.finalSets[set], fmt.Sprintf("%s-new-%d", set, len(earlier)+1))
@@ -208,7 +207,7 @@ func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	}
 	updateAutoscalers(ph, p)
 	// A node that is still joining is one of the planned nodes. Forecasting it as it is would block a resumed run.
-	for _, n := range filter.Where(p.Members, m.IsJoining) {
+	for _, n := range lists.Filter(p.Members, m.IsJoining) {
 		ph.Sim.RemoveNode(n.Name)
 	}
 	for _, n := range m.plannedNodes[p] {

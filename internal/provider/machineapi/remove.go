@@ -13,8 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/health"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -72,7 +72,7 @@ func (m *Provider) Release(stage plan.Stage, released provider.Released) {
 		m.drainer.Cordon(ph, n)
 	}
 	var healthChecksToKeep []string
-	for _, set := range filter.Where(m.Groups(), func(set cluster.Object) bool { return !slices.Contains(released.Created, set) }) {
+	for _, set := range lists.Filter(m.Groups(), func(set cluster.Object) bool { return !slices.Contains(released.Created, set) }) {
 		healthChecksToKeep = append(healthChecksToKeep, pool.HealthCheckPrefix+pool.NameOn(set))
 	}
 	deleteHealthChecks(m.d, stage, healthChecksToKeep)
@@ -104,7 +104,7 @@ func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas
 	stopAutoscaler(m.d, stage, set.Name, "until the MachineSet is scaled down")
 	ph := m.d.Begin(stage, plan.WaitForScaleDown, set.Name)
 	for _, kind := range []cluster.Kind{cluster.Machines, cluster.Nodes} {
-		if unseen := m.s.Unseen(kind, ""); unseen != "" {
+		if unseen := m.s.WhyIncomplete(kind, ""); unseen != "" {
 			ph.Refuse(cluster.RefOf(set), ph.AccessFix(kind.Resource),
 				"The MachineSet is not scaled down, because it is not known which nodes would be removed or what they hold: %s", unseen)
 			break

@@ -10,7 +10,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -58,7 +58,7 @@ func machinesToReplace(d *draft.Draft, p *pool.Pool, set pool.Set) []*machinev1.
 		return nil
 	}
 	machines := deletionOrder(d.Cluster, set.Existing, p)
-	outdated := filter.Where(machines, func(machine *machinev1.Machine) bool {
+	outdated := lists.Filter(machines, func(machine *machinev1.Machine) bool {
 		return !hasPoolSize(p, machine.Spec) && d.Cluster.NodeOf(machine) != nil
 	})
 	switch {
@@ -74,7 +74,7 @@ func machinesToReplace(d *draft.Draft, p *pool.Pool, set pool.Set) []*machinev1.
 		// The annotation means that an earlier run raised the replicas by one, to replace the Machine that it names. If someone
 		// has deleted that Machine since, the replicas must still come down, so the first Machine in deletion order is taken.
 		beingReplaced = []*machinev1.Machine{machines[max(0, slices.Index(phrase.Names(machines), name))]}
-		outdated = filter.Where(outdated, func(machine *machinev1.Machine) bool { return machine != beingReplaced[0] })
+		outdated = lists.Filter(outdated, func(machine *machinev1.Machine) bool { return machine != beingReplaced[0] })
 	}
 	// Machines that a scale-down removes, whether it has begun or is only planned, need no replacement.
 	surplus := max(0, len(machines)-int(specReplicas(set.Existing))) + max(0, int(pool.Replicas(set.Existing)-set.Replicas))

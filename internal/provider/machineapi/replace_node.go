@@ -10,8 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -66,12 +66,12 @@ func (m *Provider) ReplaceNode(name string, nodeGate func(*corev1.Node) plan.Gat
 
 // findMachine returns the Machine of a node and its MachineSet. Once the Machine is gone, only the MachineSet is returned.
 func findMachine(s *cluster.Snapshot, node string) (*machinev1.Machine, *machinev1.MachineSet) {
-	if machine, found := filter.First(cluster.List[*machinev1.Machine](s, cluster.Machines), func(machine *machinev1.Machine) bool {
+	if machine, found := lists.Find(cluster.List[*machinev1.Machine](s, cluster.Machines), func(machine *machinev1.Machine) bool {
 		return machine.Status.NodeRef != nil && machine.Status.NodeRef.Name == node
 	}); found {
 		return machine, s.MachineSet(cluster.MachineSetName(machine))
 	}
-	set, _ := filter.First(s.MachineSets(), func(set *machinev1.MachineSet) bool {
+	set, _ := lists.Find(s.MachineSets(), func(set *machinev1.MachineSet) bool {
 		return set.Annotations[v1alpha1.ReplacedNodeAnnotation] == node
 	})
 	return nil, set
@@ -121,7 +121,7 @@ func (r nodeReplacement) awaitNodes(ph *draft.Phase, old *machinev1.Machine, nod
 	isIgnored := func(machine *machinev1.Machine) bool { return machine == old || r.hasLostNode(machine) }
 	ph.Wait(setGate(r.s, r.set, isIgnored))
 	missing := int(specReplicas(draft.Latest(r.d, r.set)))
-	for _, machine := range filter.Where(r.s.MachinesOf(r.set.Name), func(machine *machinev1.Machine) bool { return !r.d.IsDeleted(machine) }) {
+	for _, machine := range lists.Filter(r.s.MachinesOf(r.set.Name), func(machine *machinev1.Machine) bool { return !r.d.IsDeleted(machine) }) {
 		switch n := r.s.NodeOf(machine); {
 		case isIgnored(machine):
 			missing--

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/internal/audit"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -85,12 +84,12 @@ func billable(t subscription.Totals) string {
 
 // infraSentence says whether the nodes with the infra label are exempt from subscriptions, whatever other role they have.
 func infraSentence(o overview.Overview) string {
-	infraNodes := filter.Where(o.Nodes, func(n overview.Node) bool {
+	infraNodes := lists.Filter(o.Nodes, func(n overview.Node) bool {
 		return n.Purpose == subscription.Infra || slices.Contains(n.Roles, "infra")
 	})
 	infra := len(infraNodes)
-	billed := filter.Count(infraNodes, overview.Node.LostExemption)
-	uncertain := filter.Count(infraNodes, func(n overview.Node) bool { return n.Count.Billable == nil })
+	billed := lists.Count(infraNodes, overview.Node.LostExemption)
+	uncertain := lists.Count(infraNodes, func(n overview.Node) bool { return n.Count.Billable == nil })
 	nodes := phrase.Count(infra, "infra node")
 	switch {
 	case infra == 0 && o.NodesUnseen != "":
@@ -107,10 +106,10 @@ func infraSentence(o overview.Overview) string {
 }
 
 func componentSentence(components []overview.Component) string {
-	known := filter.Count(components, func(c overview.Component) bool {
+	known := lists.Count(components, func(c overview.Component) bool {
 		return c.Pinned != overview.EveryNode && c.Pinned != overview.PinUnknown
 	})
-	pinned := filter.Count(components, func(c overview.Component) bool { return c.Pinned == overview.PinnedToInfra })
+	pinned := lists.Count(components, func(c overview.Component) bool { return c.Pinned == overview.PinnedToInfra })
 	if known == 0 {
 		return ""
 	}
@@ -123,7 +122,7 @@ func healthSentence(findings []finding.Finding) string {
 		{audit.InfraNodeUnhealthy.Name, "node", "unhealthy"}, {audit.ComponentUnavailable.Name, "workload", "short of Ready pods"},
 	} {
 		matches := func(f finding.Finding) bool { return f.Rule == kind.rule && f.Severity.AtLeast(finding.Warning) }
-		if n := filter.Count(findings, matches); n > 0 {
+		if n := lists.Count(findings, matches); n > 0 {
 			clauses = append(clauses, fmt.Sprintf("%s %s %s", phrase.Count(n, kind.noun), isOrAre(n), kind.state))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -54,7 +53,7 @@ func newFindingsView(findings []plan.Finding, unchecked []finding.Unchecked, rul
 		if first.Risk {
 			severity.Text = "risk"
 		}
-		rule, _ := filter.First(rules, func(r finding.Rule) bool { return r.Name == first.Rule })
+		rule, _ := lists.Find(rules, func(r finding.Rule) bool { return r.Name == first.Rule })
 		rule.Name = first.Rule
 		views := lists.Map(list, func(f plan.Finding) findingView {
 			return findingView{f, linkNodes([]textSpan{{Text: f.Object.String()}}, nodeIDs), linkNodes(spans(f.Message), nodeIDs)}
@@ -63,7 +62,7 @@ func newFindingsView(findings []plan.Finding, unchecked []finding.Unchecked, rul
 		if first.Blocks {
 			shown = len(views)
 		}
-		v.Rules = filter.AppendNew(v.Rules, rule)
+		v.Rules = lists.AppendUnique(v.Rules, rule)
 		v.Groups = append(v.Groups, findingGroup{rule.Name, rule.Summary, severity, v.IDPrefix + rule.Name, collapse(views, shown)})
 	}
 	return v

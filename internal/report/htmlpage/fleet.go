@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -49,17 +48,17 @@ func worstMembers(f *result.Fleet) []memberSummary {
 		case m.Error != "":
 			all = append(all, ranked{memberSummary{memberID(i), m.Source, tag{bad, "Not read"}, m.Error}, []int{0, 0, 1}})
 		case m.Audit != nil && m.Verdict() != result.NoProblems:
-			counts, lost := m.Counts(), filter.Count(m.Nodes, overview.Node.LostExemption)
+			counts, lost := m.Counts(), lists.Count(m.Nodes, overview.Node.LostExemption)
 			var problems []string
 			if lost > 0 {
 				problems = append(problems, phrase.Count(lost, "exemption")+" lost")
 			}
 			for _, f := range m.Findings {
 				if f.Severity == finding.Error || counts.Errors == 0 && f.Severity == finding.Warning {
-					problems = filter.AppendNew(problems, f.Rule)
+					problems = lists.AppendUnique(problems, f.Rule)
 				}
 			}
-			text := cmp.Or(phrase.Some(problems), phrase.Count(counts.Unchecked, "rule")+" not checked")
+			text := cmp.Or(phrase.ShortList(problems), phrase.Count(counts.Unchecked, "rule")+" not checked")
 			all = append(all, ranked{memberSummary{memberID(i), m.Source, verdictTag(m.Verdict()), text}, []int{counts.Errors, lost, 0, counts.Warnings}})
 		}
 	}
@@ -76,7 +75,7 @@ func newFleetView(f *result.Fleet) fleetView {
 	if t.Unreachable+t.Uncounted == 0 {
 		v.Billable = phrase.Range(&t.BillableNodes, new(t.BillableNodes+t.UnknownNodes))
 	}
-	failed := filter.Where(f.Clusters, func(m result.Member) bool { return m.Audit != nil && m.Verdict() == result.ActionNeeded })
+	failed := lists.Filter(f.Clusters, func(m result.Member) bool { return m.Audit != nil && m.Verdict() == result.ActionNeeded })
 	audited := figure{plain, "Clusters audited", strconv.Itoa(t.Clusters), fmt.Sprintf("of %d", v.Size)}
 	v.Banner = banner{
 		Verdict:   verdictTag(f.Verdict()),

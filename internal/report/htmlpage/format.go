@@ -62,7 +62,7 @@ func functions() template.FuncMap {
 		"gauge":       newGauge,
 		"title":       func(id overview.Identity) string { return cmp.Or(id.Name, id.ID, "Unnamed cluster") },
 		"classTag":    func(c subscription.Class) tag { return tag{cmp.Or(classStyles[c], plain), string(c)} },
-		"some":        phrase.Some,
+		"some":        phrase.ShortList,
 		"pinTag":      func(p overview.Pin) tag { return tag{cmp.Or(pinStyles[p], plain), p.Phrase()} },
 		"verdictTag":  verdictTag,
 		"auditView":   newAuditView,

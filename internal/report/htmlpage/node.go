@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
@@ -104,7 +104,7 @@ func (n node) WorkloadTags() []tag {
 		subscription.Class
 		style
 	}{{subscription.Application, bad.when(n.LostExemption())}, {subscription.Unknown, warn}} {
-		workloads := filter.Where(n.Count.Workloads, func(w subscription.Workload) bool { return w.Class == class.Class })
+		workloads := lists.Filter(n.Count.Workloads, func(w subscription.Workload) bool { return w.Class == class.Class })
 		list := collapse(workloads, shown)
 		for _, w := range list.Shown {
 			tags = append(tags, tag{class.style, w.Object.Path()})

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -96,7 +95,7 @@ func summarize(nodes []node) string {
 // InfraWorkloads sums up the workloads of all infra and storage nodes, with applications first.
 func (p nodeMap) InfraWorkloads() []subscription.Workload {
 	var sums []subscription.Workload
-	all := lists.FlatMap(filter.Where(p.All, node.isInfraOrStorage), func(n node) []subscription.Workload { return n.Count.Workloads })
+	all := lists.FlatMap(lists.Filter(p.All, node.isInfraOrStorage), func(n node) []subscription.Workload { return n.Count.Workloads })
 	for _, same := range lists.GroupBy(all, func(w subscription.Workload) subscription.Workload { w.Pods = 0; return w }) {
 		for _, w := range same[1:] {
 			same[0].Pods += w.Pods

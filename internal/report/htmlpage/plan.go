@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
@@ -42,9 +41,9 @@ type stepView struct {
 func newPlanView(p *result.Plan, after overview.Overview) planView {
 	newNodes := lists.FlatMap(p.Pools, func(pool plan.Pool) []string { return pool.NewNodes })
 	v := planView{Plan: p, NodeMap: newNodeMap(after, newNodes, "")}
-	others := filter.Where(p.Findings, func(f plan.Finding) bool { return !f.Blocks })
+	others := lists.Filter(p.Findings, func(f plan.Finding) bool { return !f.Blocks })
 	v.BlockersView, v.FindingsView = newFindingsView(p.Blockers(), nil, p.Rules, v.NodeMap), newFindingsView(others, p.Unchecked, p.Rules, v.NodeMap)
-	v.FindingsView.Rules = slices.Concat(v.BlockersView.Rules, filter.Where(v.FindingsView.Rules, func(r finding.Rule) bool {
+	v.FindingsView.Rules = slices.Concat(v.BlockersView.Rules, lists.Filter(v.FindingsView.Rules, func(r finding.Rule) bool {
 		return !slices.Contains(v.BlockersView.Rules, r)
 	}))
 	v.Stages = append(stageViews(p.Phases, false), stageViews([]plan.Phase{{Steps: p.Deferred}}, true)...)

@@ -120,7 +120,7 @@ func ruleCase(rule string, a *result.Audit, threshold finding.Severity) testCase
 		}
 	}
 	if len(failures) > 0 {
-		c.Failure = &outcome{Message: phrase.Some(objects), Type: string(severest), Text: strings.Join(failures, "\n\n")}
+		c.Failure = &outcome{Message: phrase.ShortList(objects), Type: string(severest), Text: strings.Join(failures, "\n\n")}
 		remarks = append(remarks, reasons...)
 	} else if len(reasons) > 0 {
 		c.Skipped = &outcome{Message: strings.Join(reasons, "; ")}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/result"
@@ -26,7 +26,7 @@ func Plan(w io.Writer, p *result.Plan) error {
 		"command": func(argv []string) string { return phrase.Command(argv...) },
 		"name":    func() string { return cmp.Or(p.Cluster.Name, p.Cluster.ID, "an unnamed cluster") },
 		"notBlocking": func() []plan.Finding {
-			return filter.Where(p.Findings, func(f plan.Finding) bool { return !f.Blocks })
+			return lists.Filter(p.Findings, func(f plan.Finding) bool { return !f.Blocks })
 		},
 	}).Parse(strings.ReplaceAll(planTemplate, "\r", ""))
 	if err != nil {

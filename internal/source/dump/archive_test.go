@@ -91,7 +91,7 @@ func TestArchivesReadAsTheirDirectory(t *testing.T) {
 }
 
 func TestTarXZ(t *testing.T) {
-	if s := mustRead(t, "testdata/gather.tar.xz"); s.Node("a") == nil || s.Unseen(cluster.Nodes, "") != "" {
+	if s := mustRead(t, "testdata/gather.tar.xz"); s.Node("a") == nil || s.WhyIncomplete(cluster.Nodes, "") != "" {
 		t.Errorf("nodes = %v", s.Nodes())
 	}
 }

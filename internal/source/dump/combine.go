@@ -12,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source"
 )
@@ -36,7 +35,7 @@ func combine(inputs []input, kinds []cluster.Kind) (cluster.Origin, []cluster.Ob
 		origin.CapturedAt = earliest(origin.CapturedAt, set.capturedAt())
 	}
 	for _, kind := range kinds {
-		// The default reason of Snapshot.Unseen names the resource, which is unknown for this kind.
+		// The default reason of Snapshot.WhyIncomplete names the resource, which is unknown for this kind.
 		if coverage := origin.Coverage[kind.GroupKind()]; kind.Resource == "" && !coverage.Complete && coverage.Reason == "" {
 			coverage.Reason = "the input does not list every " + source.Name(kind)
 			origin.Coverage[kind.GroupKind()] = coverage
@@ -128,7 +127,7 @@ func namespacesWithAllNames(kind cluster.Kind, files []*file) sets.Set[string] {
 func objectsOf(kind cluster.Kind, files []*file) []cluster.Object {
 	var objects []cluster.Object
 	for _, f := range files {
-		objects = append(objects, filter.Where(f.objects, func(o cluster.Object) bool {
+		objects = append(objects, lists.Filter(f.objects, func(o cluster.Object) bool {
 			return o.GetObjectKind().GroupVersionKind().GroupKind() == kind.GroupKind()
 		})...)
 	}

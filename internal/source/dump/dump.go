@@ -33,7 +33,7 @@ func WithProgress(report func(status string)) Option {
 
 // Read builds a Snapshot of the given kinds from files, archives and directories. Objects from later paths replace those
 // from earlier paths. An invalid file is an error if a path names it directly. In a directory or an archive it is a
-// warning, and Snapshot.Unseen reports the kinds that it may have held.
+// warning, and Snapshot.WhyIncomplete reports the kinds that it may have held.
 func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...Option) (*cluster.Snapshot, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file or directory to read")

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
@@ -105,7 +105,7 @@ func (f *file) scanForKinds() {
 }
 
 func firstBroken(files []*file) (*file, bool) {
-	return filter.First(files, func(f *file) bool { return f.err != nil })
+	return lists.Find(files, func(f *file) bool { return f.err != nil })
 }
 
 func (f *file) failure() error { return fmt.Errorf("%s: %w", f.label, f.err) }

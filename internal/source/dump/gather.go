@@ -166,7 +166,7 @@ func (g *gather) coverage(kind cluster.Kind) cluster.KindCoverage {
 	return cluster.KindCoverage{Namespaces: seen.Delete(""), Reason: cmp.Or(broken, g.reason(kind))}
 }
 
-// reason says why a gather lacks objects of a kind. It returns "" where the default reason of Snapshot.Unseen, which names
+// reason says why a gather lacks objects of a kind. It returns "" where the default reason of Snapshot.WhyIncomplete, which names
 // the namespace, is more useful.
 func (g *gather) reason(kind cluster.Kind) string {
 	switch {

@@ -80,7 +80,7 @@ func TestInvalidFileInGatherLimitsCoverage(t *testing.T) {
 		{cluster.Pods, "openshift-ingress", false},
 		{cluster.Pods, "openshift-machine-api", true},
 	})
-	if reason := s.Unseen(cluster.Pods, "openshift-ingress"); len(s.Origin().Warnings) != 2 || !strings.Contains(reason, "pods.yaml") {
+	if reason := s.WhyIncomplete(cluster.Pods, "openshift-ingress"); len(s.Origin().Warnings) != 2 || !strings.Contains(reason, "pods.yaml") {
 		t.Errorf("reason %q, warnings %q", reason, s.Origin().Warnings)
 	}
 }
@@ -116,8 +116,8 @@ func TestKindWithoutResource(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if len(s.Objects(gateways)) != 1 || s.Unseen(gateways, "") != "" || !strings.Contains(s.Unseen(proxies, ""), "Proxy.example.com") {
-			t.Errorf("%d Gateways, unseen %q and %q", len(s.Objects(gateways)), s.Unseen(gateways, ""), s.Unseen(proxies, ""))
+		if len(s.Objects(gateways)) != 1 || s.WhyIncomplete(gateways, "") != "" || !strings.Contains(s.WhyIncomplete(proxies, ""), "Proxy.example.com") {
+			t.Errorf("%d Gateways, unseen %q and %q", len(s.Objects(gateways)), s.WhyIncomplete(gateways, ""), s.WhyIncomplete(proxies, ""))
 		}
 	}
 }

@@ -55,7 +55,7 @@ type coverageCase struct {
 func checkCoverage(t *testing.T, s *cluster.Snapshot, cases []coverageCase) {
 	t.Helper()
 	for _, c := range cases {
-		if reason := s.Unseen(c.kind, c.namespace); (reason == "") != c.seen {
+		if reason := s.WhyIncomplete(c.kind, c.namespace); (reason == "") != c.seen {
 			t.Errorf("%s in %q: seen should be %t; reason %q", c.kind.Resource, c.namespace, c.seen, reason)
 		}
 	}

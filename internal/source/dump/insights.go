@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/source"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
@@ -203,7 +202,7 @@ func (in *insights) configMapCoverage(kind cluster.Kind, present bool) cluster.K
 }
 
 func (in *insights) report(gatherer string) (gathererReport, bool) {
-	return filter.First(in.reports, func(r gathererReport) bool { return gatherer != "" && r.Name == "clusterconfig/"+gatherer })
+	return lists.Find(in.reports, func(r gathererReport) bool { return gatherer != "" && r.Name == "clusterconfig/"+gatherer })
 }
 
 // isMasked reports whether Insights or a support tool has replaced all or part of a value with x's.

@@ -69,7 +69,7 @@ func TestInsightsReportLimitsCoverage(t *testing.T) {
 		`{"name": "clusterconfig/nodes", "records_count": 3}`:                        "1 of the 3 nodes",
 		`{"name": "clusterconfig/nodes", "records_count": 1, "errors": ["no room"]}`: "failed to gather all nodes",
 	} {
-		if got := mustRead(t, write(t, insightsFiles(report))).Unseen(cluster.Nodes, ""); !strings.Contains(got, want) {
+		if got := mustRead(t, write(t, insightsFiles(report))).WhyIncomplete(cluster.Nodes, ""); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

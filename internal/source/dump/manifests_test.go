@@ -160,7 +160,7 @@ func TestHeaderStatesCoverage(t *testing.T) {
 		{cluster.MachineSets, "", true},
 		{monitoringConfig, "openshift-monitoring", true},
 	})
-	if got := s.Unseen(cluster.Pods, ""); got != "forbidden" {
+	if got := s.WhyIncomplete(cluster.Pods, ""); got != "forbidden" {
 		t.Errorf("reason = %q", got)
 	}
 	if got := s.Origin().CapturedAt; !got.Equal(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)) {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
@@ -102,7 +101,7 @@ func (t tree) exists(name string) bool {
 // read.
 func (t tree) subdirs(dir string) []string {
 	entries, _ := fs.ReadDir(t.fsys, dir)
-	return lists.Map(filter.Where(entries, fs.DirEntry.IsDir), fs.DirEntry.Name)
+	return lists.Map(lists.Filter(entries, fs.DirEntry.IsDir), fs.DirEntry.Name)
 }
 
 // readSmallFile returns at most maxDocumentSize bytes of a file's text, or nil if it cannot be read.

@@ -54,11 +54,11 @@ func checkSame(t *testing.T, want, got *cluster.Snapshot) {
 			t.Errorf("%s differ: %d, want %d", kind.Resource, len(got.Objects(kind)), len(want.Objects(kind)))
 		}
 		for _, namespace := range []string{"", "openshift-ingress", "openshift-monitoring", "shop"} {
-			if a, b := want.Unseen(kind, namespace), got.Unseen(kind, namespace); a != b && kind.Namespace == "" {
+			if a, b := want.WhyIncomplete(kind, namespace), got.WhyIncomplete(kind, namespace); a != b && kind.Namespace == "" {
 				t.Errorf("%s in %q: unseen %q, want %q", kind.Resource, namespace, b, a)
 			}
 		}
-		if a, b := want.Unseen(kind, ""), got.Unseen(kind, ""); a != b {
+		if a, b := want.WhyIncomplete(kind, ""), got.WhyIncomplete(kind, ""); a != b {
 			t.Errorf("%s: unseen %q, want %q", kind.Resource, b, a)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/infranodes/oc-infra/internal/filter"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -93,7 +92,7 @@ func Read(paths ...string) (*Inventory, error) {
 		if isDir(path) {
 			files, base = inv.filesIn(path), filepath.Clean(path)
 		}
-		bases = filter.AppendNew(bases, base)
+		bases = lists.AppendUnique(bases, base)
 		for _, file := range files {
 			data, err := readFile(file, maxFileSize+1)
 			if err == nil {

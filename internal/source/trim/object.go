@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Object trims a typed or unstructured object and returns it as the Go type of its kind. It modifies its argument.
@@ -59,7 +59,7 @@ func Normalize(kind cluster.Kind, o cluster.Object) cluster.Object {
 	}
 	redactMessages(o)
 	if spec := podSpecOf(o); spec != nil {
-		spec.Volumes = filter.Where(spec.Volumes, func(v corev1.Volume) bool { return v.VolumeSource != corev1.VolumeSource{} })
+		spec.Volumes = lists.Filter(spec.Volumes, func(v corev1.Volume) bool { return v.VolumeSource != corev1.VolumeSource{} })
 	}
 	if p, ok := o.(*corev1.Pod); ok {
 		trimPodByValue(p)

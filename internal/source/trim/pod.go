@@ -8,20 +8,20 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/filter"
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // trimPodByValue drops the parts of a pod that are unneeded because of their values, which a Shape cannot express. Pods
 // take nearly all of a large Snapshot's memory, so lists are copied, which lets the old ones be freed.
 func trimPodByValue(p *corev1.Pod) {
 	ready := cluster.PodReady(p)
-	p.Status.Conditions = filter.Where(p.Status.Conditions, func(c corev1.PodCondition) bool {
+	p.Status.Conditions = lists.Filter(p.Status.Conditions, func(c corev1.PodCondition) bool {
 		// For an unready pod, the time of Initialized shows whether it is starting or was Ready before.
 		return c.Type == corev1.PodReady || c.Status != corev1.ConditionTrue || c.Type == corev1.PodInitialized && !ready
 	})
 	unhealthy := func(c corev1.ContainerStatus) bool { return !c.Ready || c.State.Waiting != nil }
-	p.Status.ContainerStatuses = filter.Where(p.Status.ContainerStatuses, unhealthy)
-	p.Status.InitContainerStatuses = filter.Where(p.Status.InitContainerStatuses, unhealthy)
+	p.Status.ContainerStatuses = lists.Filter(p.Status.ContainerStatuses, unhealthy)
+	p.Status.InitContainerStatuses = lists.Filter(p.Status.InitContainerStatuses, unhealthy)
 	for _, containers := range [][]corev1.Container{p.Spec.Containers, p.Spec.InitContainers} {
 		for i := range containers {
 			// A limit affects scheduling only if the request is missing.
