@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelpers "k8s.io/component-helpers/resource"
+
+	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // resourceTable gives an index to each resource name that the simulation has seen.
