@@ -64,7 +64,7 @@ var allowed = map[string]string{
 	"explain":       "audit component drain forecast subscription",
 	"overview":      "audit component health subscription",
 	"audit":         "component drain edit forecast health monitoringconfig nodedata pool/... sizing subscription",
-	"subscription":  "component drain",
+	"subscription":  "component drain sizing",
 	"sizing":        "drain",
 	"health":        "edit pool",
 	"forecast":      "pool/...",

@@ -14,7 +14,8 @@ const Metric = "oc_infra_node_subscription"
 
 const day = 24 * time.Hour
 
-// MinStep is twice the interval at which a hub receives metrics, so that a step without a sample means that data is missing.
+// MinStep is the shortest query step. It is twice the interval at which an ACM hub receives metrics, so a step without a sample
+// means that data is missing.
 const MinStep = 10 * time.Minute
 
 // Range is the time that a history covers. To is a whole number of steps after From.
@@ -33,10 +34,12 @@ func Since(now time.Time, length time.Duration) Range {
 	}
 	// The next whole second is used, so that the newest sample is included.
 	to := now.UTC().Add(time.Second).Truncate(time.Second)
-	return Range{to.Add(-(length + step - 1) / step * step), to, step}
+	wholeSteps := (length + step - 1) / step
+	return Range{From: to.Add(-wholeSteps * step), To: to, Step: step}
 }
 
-// Series has the ends of the steps in which a node had a status. Without a Node, it has the steps that had data throughout.
+// Series is one time series of a range query. Times holds the end of each step in which Node had the Status. If Node is "",
+// Times holds the end of each step for which the cluster has complete data.
 type Series struct {
 	Cluster, ClusterID   string
 	Node, Status, Reason string
@@ -76,39 +79,59 @@ type Period struct {
 
 // Of returns the History that the series of one cluster show.
 func Of(r Range, series []Series) *History {
-	h := &History{Span: Span{r.From, r.To}, StepSeconds: int(r.Step.Seconds()), NotExempt: []Period{}, Gaps: []Span{}, DaysWithoutData: []string{}}
-	var covered []time.Time
+	h := &History{Span: Span{r.From, r.To}, StepSeconds: int(r.Step.Seconds()), NotExempt: []Period{}, DaysWithoutData: []string{}}
+	var stepsWithData []time.Time
 	for _, s := range series {
 		if s.Node == "" {
-			covered = append(covered, s.Times...)
-		} else {
-			h.NotExempt = append(h.NotExempt, lists.Map(join(s.Times, r.Step), func(span Span) Period { return Period{s.Node, span, s.Status, s.Reason} })...)
+			stepsWithData = append(stepsWithData, s.Times...)
+			continue
+		}
+		for _, span := range spansOfSteps(s.Times, r.Step) {
+			h.NotExempt = append(h.NotExempt, Period{Node: s.Node, Span: span, Status: s.Status, Reason: s.Reason})
 		}
 	}
 	slices.SortFunc(h.NotExempt, func(a, b Period) int {
 		return cmp.Or(cmp.Compare(a.Node, b.Node), a.From.Compare(b.From), cmp.Compare(a.Reason, b.Reason))
 	})
-	slices.SortFunc(covered, time.Time.Compare)
-	start := r.From
-	for _, span := range append(join(covered, r.Step), Span{r.To, r.To}) {
-		if span.From.After(start) {
-			h.Gaps = append(h.Gaps, Span{start, span.From})
-		}
-		start = span.To
-	}
+	slices.SortFunc(stepsWithData, time.Time.Compare)
+	h.Gaps = h.gapsBetween(spansOfSteps(stepsWithData, r.Step))
 	for midnight := r.From.Truncate(day); midnight.Before(r.To); midnight = midnight.Add(day) {
-		if slices.ContainsFunc(h.Gaps, func(gap Span) bool {
-			return (gap.From.Equal(r.From) || !gap.From.After(midnight)) && midnight.Before(gap.To) &&
-				(gap.To.Equal(r.To) || !gap.To.Before(midnight.Add(day)))
-		}) {
+		// The range may cover only a part of its first and last day.
+		if slices.ContainsFunc(h.Gaps, h.clip(Span{midnight, midnight.Add(day)}).isWithin) {
 			h.DaysWithoutData = append(h.DaysWithoutData, midnight.Format(time.DateOnly))
 		}
 	}
 	return h
 }
 
-// join turns the sorted ends of steps into the spans that those steps cover.
-func join(ends []time.Time, step time.Duration) (spans []Span) {
+// gapsBetween returns the parts of s that none of the sorted spans covers. The result is never nil.
+func (s Span) gapsBetween(spans []Span) []Span {
+	gaps := []Span{}
+	start := s.From
+	for _, span := range append(spans, Span{s.To, s.To}) {
+		if span.From.After(start) {
+			gaps = append(gaps, Span{start, span.From})
+		}
+		start = span.To
+	}
+	return gaps
+}
+
+// clip returns the part of other that is within s.
+func (s Span) clip(other Span) Span {
+	if other.From.Before(s.From) {
+		other.From = s.From
+	}
+	if other.To.After(s.To) {
+		other.To = s.To
+	}
+	return other
+}
+
+func (s Span) isWithin(other Span) bool { return !s.From.Before(other.From) && !s.To.After(other.To) }
+
+// spansOfSteps merges consecutive steps into spans. The steps are given by their ends, in order.
+func spansOfSteps(ends []time.Time, step time.Duration) (spans []Span) {
 	for _, end := range ends {
 		if last := len(spans) - 1; last >= 0 && end.Sub(spans[last].To) <= step {
 			spans[last].To = end

@@ -24,7 +24,7 @@ func TestOf(t *testing.T) {
 		"always exempt": {[]Series{{Times: hours(1, 96)}}, 0, 0, "[]", "was exempt whenever there was data."},
 		"no data":       {nil, 0, 1, "[2026-11-01 2026-11-02 2026-11-03 2026-11-04 2026-11-05]", "it is not known whether"},
 		"billable twice": {[]Series{{Times: hours(1, 96)}, {Node: "a", Status: "billable", Times: append(hours(3, 5), hours(7, 7)...)}},
-			2, 0, "[]", "1 node was not exempt"},
+			2, 0, "[]", "1 node was billable"},
 		"a gap that covers one whole day": {[]Series{{Times: append(hours(1, 10), hours(50, 96)...)}}, 0, 1, "[2026-11-02]", "no data for 39 hours of the 4 days"},
 		"a gap at the end":                {[]Series{{Times: hours(1, 84)}}, 0, 1, "[2026-11-05]", "no data for 12 hours"},
 	} {

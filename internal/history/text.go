@@ -22,7 +22,7 @@ func (h *History) Summary() string {
 	}
 	text := "Every infra, storage and control-plane node was exempt whenever there was data."
 	if nodes := len(lists.GroupBy(h.NotExempt, func(p Period) string { return p.Node })); nodes > 0 {
-		text = fmt.Sprintf("%s %s not exempt, or not certainly, for some of the time.", phrase.Count(nodes, "node"), phrase.Plural(nodes, "was", "were"))
+		text = fmt.Sprintf("%s %s billable, or may have been, for some of the time.", phrase.Count(nodes, "node"), phrase.Plural(nodes, "was", "were"))
 	}
 	if missing > 0 {
 		text += fmt.Sprintf(" There is no data for %s of the %s.", duration(missing), duration(h.Length()))

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -28,16 +27,11 @@ func CheckApplyCommands(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec, f
 				return finding.Fix{a}
 			}
 			args := applyArgs(a)
-			o := outcomes[strings.Join(args, " ")]
-			if o.obstacle == "" && slices.ContainsFunc(o.findings, func(left plan.Finding) bool {
-				return left.Rule == f.Rule && left.Object == f.Object
-			}) {
-				o.obstacle = "Applying the layout as it is would not resolve this finding."
-			}
-			if o.obstacle == "" {
+			obstacle := outcomes[commandKey(args)].whyNotAFixFor(f)
+			if obstacle == "" {
 				return finding.Fix{a}
 			}
-			return finding.Advice(a.Summary + " " + o.obstacle + " Read the plan first:").Run(append([]string{"oc", "infra", "plan"}, args...)...)
+			return finding.Advice(a.Summary + " " + obstacle + " Read the plan first:").Run(append([]string{"oc", "infra", "plan"}, args...)...)
 		}))
 	})
 }
@@ -83,10 +77,18 @@ func planObstacle(p *plan.Plan, err error) string {
 	return ""
 }
 
-// losesData reports whether a finding says that these steps lose data. A plan also has the findings of the steps that --only
-// and --until defer.
+// dataLossRules report data that a component or an application loses, or may lose.
+var dataLossRules = []finding.Rule{
+	planrule.MonitoringHistoryLost, planrule.MonitoringVolumeRecreated, planrule.RegistryDataLoss, planrule.PodDataLoss,
+	planrule.EmptyDirDiscarded,
+}
+
+func isDataLoss(f plan.Finding) bool {
+	return slices.ContainsFunc(dataLossRules, func(r finding.Rule) bool { return r.Name == f.Rule })
+}
+
+// losesData reports whether a finding says that these steps lose data. The finding alone does not tell, because a plan also has
+// the findings of the steps that --only and --until defer.
 func losesData(f plan.Finding, steps []plan.Step) bool {
-	isLoss := f.Rule == planrule.MonitoringHistoryLost.Name || f.Rule == planrule.EmptyDirDiscarded.Name ||
-		f.Rule == planrule.PodDataLoss.Name || f.Rule == planrule.RegistryDataLoss.Name
-	return isLoss && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.Namespace == f.Object.Namespace })
+	return isDataLoss(f) && slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.Namespace == f.Object.Namespace })
 }

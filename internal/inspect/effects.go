@@ -25,9 +25,6 @@ var whileRestarting = map[string]string{
 	"monitoring": "A Prometheus replica collects no metrics while it restarts.",
 }
 
-// lossRules report data that a component or an application loses.
-var lossRules = []finding.Rule{rule.MonitoringHistoryLost, rule.MonitoringVolumeRecreated, rule.RegistryDataLoss, rule.PodDataLoss}
-
 // effects says what users will notice while a plan is carried out: for the nodes, for each component, and for the applications.
 func effects(p *plan.Plan, instances []component.Instance) []result.Effect {
 	all := nodeEffects(p)
@@ -69,18 +66,20 @@ func nodeEffects(p *plan.Plan) (all []result.Effect) {
 	return all
 }
 
+// componentEffect returns what users notice of one component. evictions are the plan's evictions of its pods.
 func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step) (effect result.Effect, isNoticed bool) {
-	isPlaced := slices.ContainsFunc(p.Phases, func(ph plan.Phase) bool {
+	isMoved := slices.ContainsFunc(p.Phases, func(ph plan.Phase) bool {
 		return ph.Task == plan.PlaceComponent && ph.Target == in.Name && len(ph.Steps) > 0
 	})
 	effect = result.Effect{Subject: in.Name, Impact: result.Restart}
 	workloads := lists.Filter(in.Workloads(p.Before), func(w cluster.Workload) bool {
 		return w.Ref().Kind != cluster.CronJobs.Kind && (w.Replicas > 0 || in.Agent) &&
-			(isPlaced || slices.ContainsFunc(evictions, func(step plan.Step) bool { return step.Workload == w.Ref() }))
+			(isMoved || slices.ContainsFunc(evictions, func(step plan.Step) bool { return step.Workload == w.Ref() }))
 	})
 	switch {
-	case len(workloads) == 0 && isPlaced && p.Before.WhyIncomplete(cluster.Deployments, "") != "":
-		effect.Impact, effect.Summary = result.ImpactUnknown, "Its workloads were not seen, so the effect of its move is not known."
+	case len(workloads) == 0 && isMoved && p.Before.WhyIncomplete(cluster.Deployments, "") != "":
+		effect.Impact = result.ImpactUnknown
+		effect.Summary = "Its workloads were not seen, so the effect of its move is not known."
 		return effect, true
 	case len(workloads) == 0:
 		return effect, false
@@ -88,9 +87,10 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 		effect.Summary = "Its pods restart node by node, and start on the infra nodes too."
 		return effect, true
 	}
-	// A Deployment starts a new pod before it stops its only one, but an eviction or a StatefulSet does not.
+	// A Deployment's rolling update may start a new pod before it stops the old one. An eviction and a StatefulSet's update always
+	// stop the old pod first.
 	down := lists.Filter(workloads, func(w cluster.Workload) bool {
-		if d, ok := w.Object.(*appsv1.Deployment); ok && isPlaced {
+		if d, ok := w.Object.(*appsv1.Deployment); ok && isMoved {
 			return forecast.MayStopAllPods(d, w.Replicas)
 		}
 		return w.Replicas == 1
@@ -100,19 +100,26 @@ func componentEffect(p *plan.Plan, in component.Instance, evictions []plan.Step)
 		names := lists.Map(down, func(w cluster.Workload) string { return w.Ref().Name })
 		sentences = []string{fmt.Sprintf("Its pods restart on other nodes. %s %s unavailable until a new pod is Ready.",
 			phrase.ShortList(names), phrase.Plural(len(names), "is", "are"))}
-		if effect.Impact = result.Interruption; in.Disruption.ServesTraffic {
+		effect.Impact = result.Interruption
+		if in.Disruption.ServesTraffic {
 			effect.Impact = result.Outage
 		}
 	}
 	if slices.ContainsFunc(p.Forecast, func(r forecast.Result) bool {
 		return !r.Fits() && slices.ContainsFunc(workloads, func(w cluster.Workload) bool { return w.Ref() == r.Workload })
 	}) {
-		effect.Impact, sentences = result.ImpactUnknown, []string{"Not all of its pods are certain to be scheduled, so it may be degraded or down."}
+		effect.Impact = result.ImpactUnknown
+		sentences = []string{"Not all of its pods are certain to be scheduled, so it may be degraded or down."}
 	}
 	for _, f := range p.Findings {
 		isOwn := f.Component == in.Name || slices.ContainsFunc(workloads, func(w cluster.Workload) bool { return w.Ref() == f.Object })
-		if isOwn && slices.ContainsFunc(lossRules, func(r finding.Rule) bool { return r.Name == f.Rule }) {
-			effect.Impact, sentences = result.DataLoss, lists.AppendUnique(sentences, "It loses data: see "+f.Rule+".")
+		if isOwn && isDataLoss(f) {
+			verb := "loses"
+			if f.Rule == rule.EmptyDirDiscarded.Name {
+				verb = "may lose"
+			}
+			effect.Impact = result.DataLoss
+			sentences = lists.AppendUnique(sentences, fmt.Sprintf("It %s data: see %s.", verb, f.Rule))
 		}
 	}
 	effect.Summary = strings.TrimSpace(strings.Join(sentences, " "))

@@ -54,12 +54,14 @@ func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 		Warnings: warnings, Rules: audit.Rules(),
 		Live: s.Origin().Live, InfrastructureName: s.Infrastructure().InfrastructureName,
 	}
-	var describing sync.WaitGroup
-	describing.Go(func() {
-		a.Overview, a.GuardRefusals = overview.Of(s, &layout), guard.Preview(s, layout.ExemptWorkloads, existingPools(s, layout))
+	// The overview and the rules are independent, and each is slow on a large cluster.
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		a.Overview = overview.Of(s, &layout)
+		a.GuardRefusals = guard.Preview(s, layout.ExemptWorkloads, existingPools(s, layout))
 	})
 	a.Report, a.Survival = audit.RunWithSurvival(s, audit.Options{Layout: layout, TargetVersion: o.TargetVersion})
-	describing.Wait()
+	wg.Wait()
 	if o.TargetVersion != nil {
 		a.TargetVersion = o.TargetVersion.String()
 	} else {
@@ -92,7 +94,8 @@ func Plan(p *plan.Plan) *result.Plan {
 	r.Subscription.Notes = append(r.Subscription.Notes, p.Before.Origin().Usage.Describe())
 	instances := component.Instances(p.Before, p.Layout.Components)
 	recorded, _ := pool.Recorded(p.Before) // The plan reports a damaged record.
-	r.Effects, r.ChangesLayout = effects(p, instances), recorded != nil
+	r.ChangesLayout = recorded != nil
+	r.Effects = effects(p, instances)
 	r.GuardRefusals = guard.Preview(p.After, p.Layout.ExemptWorkloads, p.Pools)
 	for _, in := range instances {
 		if in.Object != nil {
@@ -105,12 +108,13 @@ func Plan(p *plan.Plan) *result.Plan {
 // removableWorkers searches the cluster before and after a plan at the same time, because each search is slow on a large cluster.
 func removableWorkers(p *plan.Plan) subscription.Removable {
 	var before removable.Result
-	var searching sync.WaitGroup
+	var wg sync.WaitGroup
 	if p.Before != p.After {
-		searching.Go(func() { before = removable.Find(p.Before, p.Layout.ExemptWorkloads) })
+		wg.Go(func() { before = removable.Find(p.Before, p.Layout.ExemptWorkloads) })
 	}
 	after := removable.Find(p.After, p.Layout.ExemptWorkloads)
-	if searching.Wait(); p.Before == p.After {
+	wg.Wait()
+	if p.Before == p.After {
 		before = after
 	}
 	return subscription.Removable{Before: before.Workers, After: after.Workers, Unknown: after.Unknown}

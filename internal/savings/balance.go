@@ -31,7 +31,7 @@ type Balance struct {
 	SavingValue        *float64 `json:"savingValue,omitempty"`
 }
 
-// Balance returns nil if the user said nothing.
+// Balance compares what is needed today and at best with the Contract. It returns nil if the user gave neither number.
 func (c Contract) Balance(today, best Need) *Balance {
 	if c == (Contract{}) {
 		return nil
@@ -46,10 +46,12 @@ func (c Contract) Balance(today, best Need) *Balance {
 		if subscriptions == nil || c.Price == nil {
 			return nil
 		}
-		return new(math.Round(float64(*subscriptions)**c.Price*100) / 100)
+		amount := float64(*subscriptions) * *c.Price
+		return new(math.Round(amount*100) / 100)
 	}
 	b := &Balance{Contract: c, SurplusToday: minus(c.Owned, today.SubscriptionsAtMost), SurplusAtBest: minus(c.Owned, best.SubscriptionsAtMost)}
-	b.SurplusValueToday, b.SurplusValueAtBest = value(b.SurplusToday), value(b.SurplusAtBest)
+	b.SurplusValueToday = value(b.SurplusToday)
+	b.SurplusValueAtBest = value(b.SurplusAtBest)
 	b.SavingValue = value(minus(today.Subscriptions, best.Subscriptions))
 	return b
 }
@@ -95,22 +97,27 @@ func NewFleet(members []Member, c Contract) *Fleet {
 		case m.Report == nil || m.Today.Subscriptions == nil || m.Best.Subscriptions == nil:
 			t.Missing++
 		default:
-			if t.Clusters++; t.Unit == "" || t.Unit == m.Unit {
+			t.Clusters++
+			if t.Unit == "" || t.Unit == m.Unit {
 				t.Unit = m.Unit
 			} else {
 				t.Unit = Mixed
 			}
-			t.Today, t.Best = t.Today.plus(m.Today), t.Best.plus(m.Best)
+			t.Today = t.Today.plus(m.Today)
+			t.Best = t.Best.plus(m.Best)
 		}
 	}
-	if t.Unit = cmp.Or(t.Unit, CorePair); t.Missing > 0 {
+	t.Unit = cmp.Or(t.Unit, CorePair)
+	if t.Missing > 0 {
 		t.Today.SubscriptionsAtMost, t.Best.SubscriptionsAtMost = nil, nil
 	}
 	t.Balance = c.Balance(t.Today, t.Best)
 	return &Fleet{Clusters: members, Totals: t, Notice: subscription.Notice}
 }
 
-func zeroNeed() Need { return Need{new(0), new(0), new(0), new(0), 0, false} }
+func zeroNeed() Need {
+	return Need{Subscriptions: new(0), SubscriptionsAtMost: new(0), CorePairs: new(0), BillableNodes: new(0)}
+}
 
 func (n Need) plus(other Need) Need {
 	add := func(a, b *int) *int {
@@ -120,8 +127,12 @@ func (n Need) plus(other Need) Need {
 		return new(*a + *b)
 	}
 	return Need{
-		add(n.Subscriptions, other.Subscriptions), add(n.SubscriptionsAtMost, other.SubscriptionsAtMost),
-		add(n.CorePairs, other.CorePairs), add(n.BillableNodes, other.BillableNodes), n.Machines + other.Machines, n.Incomplete || other.Incomplete,
+		Subscriptions:       add(n.Subscriptions, other.Subscriptions),
+		SubscriptionsAtMost: add(n.SubscriptionsAtMost, other.SubscriptionsAtMost),
+		CorePairs:           add(n.CorePairs, other.CorePairs),
+		BillableNodes:       add(n.BillableNodes, other.BillableNodes),
+		Machines:            n.Machines + other.Machines,
+		Incomplete:          n.Incomplete || other.Incomplete,
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// labelStorageNodes gives the infra label to the storage nodes that are reserved for storage and lack only that.
+// labelStorageNodes gives the infra label to the storage nodes that are tainted and need only that label to be exempt.
 func (e *estimate) labelStorageNodes() {
 	unlabelled := e.s.NodesWhere(func(n *corev1.Node) bool {
 		return cluster.IsStorage(n) && !cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n)
@@ -48,31 +48,39 @@ func (e *estimate) labelStorageNodes() {
 	}, withLabel(reserved))
 }
 
-// evictApplications takes applications off infra nodes. A node is exempt only once all of them have left, so the applications
-// that share a node make one action.
-func (e *estimate) evictApplications() {
-	type group struct {
-		nodes []string
-		apps  []cluster.Ref
-	}
-	var groups []group
+// sharedNodes is a set of infra nodes and the applications on them. No application also runs on an infra node outside the set.
+type sharedNodes struct {
+	nodes []string
+	apps  []cluster.Ref
+}
+
+// groupByApplications groups the infra nodes that run applications, so that nodes which share an application are in one group.
+func (e *estimate) groupByApplications() (groups []sharedNodes) {
 	for _, n := range e.count(e.s).Nodes {
 		if !cluster.HasInfraLabel(e.s.Node(n.Name)) || n.Role == subscription.ControlPlane {
 			continue
 		}
 		apps := lists.Filter(n.Workloads, func(w subscription.Workload) bool { return w.Class == subscription.Application })
-		merged := group{[]string{n.Name}, lists.Map(apps, func(w subscription.Workload) cluster.Ref { return w.Object })}
-		groups = slices.DeleteFunc(groups, func(g group) bool {
-			shares := slices.ContainsFunc(g.apps, func(app cluster.Ref) bool { return slices.Contains(merged.apps, app) })
-			if shares {
-				merged = group{append(g.nodes, merged.nodes...), lists.AppendUnique(g.apps, merged.apps...)}
+		merged := sharedNodes{nodes: []string{n.Name}, apps: lists.Map(apps, func(w subscription.Workload) cluster.Ref { return w.Object })}
+		var unrelated []sharedNodes
+		for _, g := range groups {
+			if slices.ContainsFunc(g.apps, func(app cluster.Ref) bool { return slices.Contains(merged.apps, app) }) {
+				merged = sharedNodes{nodes: append(g.nodes, merged.nodes...), apps: lists.AppendUnique(g.apps, merged.apps...)}
+			} else {
+				unrelated = append(unrelated, g)
 			}
-			return shares
-		})
+		}
 		if len(merged.apps) > 0 {
-			groups = append(groups, merged)
+			groups = append(unrelated, merged)
 		}
 	}
+	return groups
+}
+
+// evictApplications takes applications off infra nodes. A node is exempt only once all of them have left, so the applications
+// that share a node make one action.
+func (e *estimate) evictApplications() {
+	groups := e.groupByApplications()
 	if len(groups) == 0 {
 		return
 	}
@@ -93,8 +101,11 @@ func (e *estimate) evictApplications() {
 		}
 		if needsIsolation {
 			continue // The move isolates the nodes, and evicts the applications.
-		} else if a.Then = commands; a.Advice == "" {
+		}
+		if a.Advice == "" {
 			a.Command, a.Then = commands[0], commands[1:]
+		} else {
+			a.Then = commands // The user must follow the advice first.
 		}
 		if after, fits := evicted(e.s, g.nodes, g.apps); fits {
 			e.add(a, after)
@@ -105,7 +116,7 @@ func (e *estimate) evictApplications() {
 }
 
 // evicted returns the cluster after applications have left nodes for the workers, and whether the workers have the resources.
-// Another obstacle, such as a selector for infra nodes, is one that the action's advice removes.
+// It ignores other reasons for a Pending pod, such as a selector for infra nodes, because the action's advice removes those.
 func evicted(s *cluster.Snapshot, nodes []string, apps []cluster.Ref) (after *cluster.Snapshot, fits bool) {
 	pods := lists.Filter(lists.FlatMap(apps, s.PodsOf), func(pod *corev1.Pod) bool { return slices.Contains(nodes, pod.Spec.NodeName) })
 	infra := s.NodesWhere(cluster.HasInfraLabel)

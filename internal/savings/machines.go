@@ -17,61 +17,72 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// machineRemoval writes the commands that remove workers. It remembers the earlier ones, because oc scale takes a total, and
-// because the pods of an earlier drain may have moved to the workers of a later one.
+// machineRemoval writes the commands that remove workers, for one action after another.
 type machineRemoval struct {
-	s            *cluster.Snapshot
-	removed      map[string]int32
+	s *cluster.Snapshot
+	// removed counts the Machines that earlier actions remove from each MachineSet, because oc scale takes the new total.
+	removed map[string]int32
+	// withEmptyDir names the drained workloads that have an emptyDir. It includes those of earlier actions, because their pods
+	// may have moved to the workers of a later action.
 	withEmptyDir sets.Set[string]
 }
 
 func newMachineRemoval(s *cluster.Snapshot) machineRemoval {
-	return machineRemoval{s, map[string]int32{}, sets.New[string]()}
+	return machineRemoval{s: s, removed: map[string]int32{}, withEmptyDir: sets.New[string]()}
 }
 
 // addTo adds the commands that drain and remove workers to an action. drainedFrom is the cluster at the time of the drain.
 func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers []string) {
-	advise := func(format string, args ...any) {
-		a.Advice = strings.TrimSpace(a.Advice + " " + fmt.Sprintf(format, args...))
-	}
 	if a.Command == nil && a.Advice != "" {
-		// The drain is safe only after what the advice says, so it must not be there to paste.
-		advise("Then run `oc infra savings` again, for the commands that remove the workers.")
+		// The drain is safe only after the user has followed the advice, so its command is not offered yet.
+		a.advise("Then run `oc infra savings` again, for the commands that remove the workers.")
 		return
 	}
 	drainCommand := slices.Concat([]string{"oc", "adm", "drain"}, workers, []string{"--ignore-daemonsets"})
-	if owners := sets.List(m.withEmptyDir.Insert(withEmptyDir(drainedFrom, workers)...)); len(owners) > 0 {
+	m.withEmptyDir.Insert(withEmptyDir(drainedFrom, workers)...)
+	if m.withEmptyDir.Len() > 0 {
 		drainCommand = append(drainCommand, "--delete-emptydir-data")
-		advise("The drain deletes the emptyDir data of %s.", phrase.ShortList(owners))
+		a.advise("The drain deletes the emptyDir data of %s.", phrase.ShortList(sets.List(m.withEmptyDir)))
 	}
 	commands := append(a.Commands(), drainCommand)
 
-	nodes := lists.Map(workers, m.s.Node)
-	for _, group := range lists.GroupBy(nodes, m.machineSetOf) {
-		name, names := m.machineSetOf(group[0]), phrase.Names(group)
-		if set := m.s.MachineSet(name); set != nil {
-			current := pool.Replicas(set) - m.removed[name]
-			m.removed[name] += int32(len(group))
-			annotate := []string{"oc", "-n", set.Namespace, "annotate", "--overwrite"}
-			for _, n := range group {
-				annotate = append(annotate, finding.Argument(cluster.RefOf(m.s.MachineOf(n))))
-			}
-			commands = append(commands, append(annotate, cluster.DeleteMachineAnnotation+"=true"), []string{
-				"oc", "-n", set.Namespace, "scale", finding.Argument(cluster.RefOf(set)),
-				// If an earlier action was left out, or the MachineSet has changed, the command fails instead of deleting another Machine.
-				fmt.Sprint("--current-replicas=", current), fmt.Sprint("--replicas=", max(0, pool.Replicas(set)-m.removed[name])),
-			})
+	for _, nodes := range lists.GroupBy(lists.Map(workers, m.s.Node), m.machineSetOf) {
+		names := phrase.Names(nodes)
+		switch set := m.s.MachineSet(m.machineSetOf(nodes[0])); {
+		case set != nil:
+			commands = append(commands, m.scaleDown(set.Name, nodes)...)
 			if pool.IsAutoscaled(set) {
-				advise("MachineSet %s is autoscaled, so lower the minimum of its MachineAutoscaler too.", name)
+				a.advise("MachineSet %s is autoscaled, so lower the minimum of its MachineAutoscaler too.", set.Name)
 			}
-		} else if slices.ContainsFunc(group, isManaged) {
-			advise("Then remove the machines of %s with the tool that manages them.", phrase.ShortList(names))
-		} else {
+		case slices.ContainsFunc(nodes, isManaged):
+			a.advise("Then remove the machines of %s with the tool that manages them.", phrase.ShortList(names))
+		default:
 			commands = append(commands, append([]string{"oc", "delete", "node"}, names...))
-			advise("Shut down %s after the drain, because a running kubelet registers its node again.", phrase.ShortList(names))
+			a.advise("Shut down %s after the drain, because a running kubelet registers its node again.", phrase.ShortList(names))
 		}
 	}
 	a.Command, a.Then = commands[0], commands[1:]
+}
+
+func (a *Action) advise(format string, args ...any) {
+	a.Advice = strings.TrimSpace(a.Advice + " " + fmt.Sprintf(format, args...))
+}
+
+// scaleDown returns the commands that make a MachineSet delete the Machines of the given nodes.
+func (m machineRemoval) scaleDown(machineSet string, nodes []*corev1.Node) [][]string {
+	set := m.s.MachineSet(machineSet)
+	machines := lists.Map(nodes, func(n *corev1.Node) string { return finding.Argument(cluster.RefOf(m.s.MachineOf(n))) })
+	current := pool.Replicas(set) - m.removed[set.Name]
+	m.removed[set.Name] += int32(len(nodes))
+	oc := []string{"oc", "-n", set.Namespace}
+	return [][]string{
+		slices.Concat(oc, []string{"annotate", "--overwrite"}, machines, []string{cluster.DeleteMachineAnnotation + "=true"}),
+		slices.Concat(oc, []string{
+			"scale", finding.Argument(cluster.RefOf(set)),
+			// If an earlier action was left out, or the MachineSet has changed, the command fails instead of deleting another Machine.
+			fmt.Sprint("--current-replicas=", current), fmt.Sprint("--replicas=", max(0, current-int32(len(nodes)))),
+		}),
+	}
 }
 
 // machineSetOf returns the name of a node's MachineSet, or "".

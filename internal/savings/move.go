@@ -22,85 +22,110 @@ import (
 
 var applyCommand = []string{"oc", "infra", "apply"}
 
-// removeWorkersAndMove adds the workers that can go as things are. It then adds the move, if that lets more of them go or
-// makes nodes exempt, and last the move of the products that the layout leaves out.
-func (e *estimate) removeWorkersAndMove() {
-	found := removable.Find(e.s, e.Effective.ExemptWorkloads)
-	defer func() { e.noteKeptWorkers(found) }()
-	if workers := found.Workers; len(workers) > 0 {
+// removeSpareWorkers adds the removal of the workers that the cluster does not need even without a move.
+func (e *estimate) removeSpareWorkers() {
+	e.removable = removable.Find(e.s, e.Effective.ExemptWorkloads)
+	if workers := e.removable.Workers; len(workers) > 0 {
 		e.steps = append(e.steps, step{
 			Action: Action{Summary: "Remove " + nameWorkers(workers) + "."},
 			before: e.count(e.s), after: e.count(e.s, workers...), workers: workers, drainedFrom: e.s,
 		})
 	}
+}
 
-	start, move := e.s, &e.report.Move
-	command := applyCommand
-	p, obstacle := makePlan(start, planner.Options{Layout: e.Given})
-	if obstacle != "" && e.Given == nil && len(e.Effective.Pools) == 0 {
-		// A cluster that cannot create machines may still turn some of the remaining workers into infra nodes.
-		if nodes := proposeNodes(start, found.Workers); len(nodes) > 0 {
-			// Adopting takes workers from the applications, so it is held to the same spare capacity as a removal.
-			adopting, why := makePlan(start, planner.Options{Nodes: nodes})
-			if why == "" && len(adopting.Pools[0].Components) > 0 && removable.HasRoom(adopting.After, found.Workers) {
-				p, obstacle, command = adopting, "", slices.Concat(command, []string{"--nodes", strings.Join(nodes, ",")})
-			}
-		}
-	}
+// moveComponents adds the move of the layout's components, and then that of the products that the layout leaves out. Each is
+// added only if it saves a subscription.
+func (e *estimate) moveComponents() {
+	beforeMove := e.s
+	p, flags, obstacle := e.planMove()
 	if obstacle != "" {
-		move.Summary = "The worth of a move to infra nodes is not known. " + obstacle
+		e.report.Move.Summary = "The worth of a move to infra nodes is not known. " + obstacle
 		return
 	}
 	if len(p.Steps()) == 0 {
-		move.Summary = "The components are on infra nodes already."
+		e.report.Move.Summary = "The components are on infra nodes already."
 	} else {
-		added := addedNodes(p)
-		for _, n := range added {
-			move.MachinesAdded, move.CPUsAdded = move.MachinesAdded+1, move.CPUsAdded+int(n.Status.Capacity.Cpu().Value())
-		}
-		a := Action{Summary: "Move the components to infra nodes", Command: command}
-		if len(added) > 0 {
-			a.Summary = "Add " + phrase.Count(len(added), "infra machine") + " and move the components there"
-		}
-		if risks := blockers(p); len(risks) > 0 {
-			a.Command, a.Advice = nil, "First run `"+phrase.Command(append([]string{"oc", "infra", "plan"}, command[3:]...)...)+"`, decide on the risks "+phrase.List(risks)+", and apply the plan."
-		} else if warnings := newWarnings(p); len(warnings) > 0 {
-			a.Advice = "The plan warns of " + phrase.List(warnings) + ", which `oc infra apply` explains before it asks."
-		}
-		move.Subscriptions = e.addMove(a, p, &found)
-		move.Summary = e.describeMove(added, p.After)
+		e.addLayoutMove(p, flags)
 	}
+	if len(p.Suggested) > 0 {
+		e.addProductsMove(beforeMove, p)
+	}
+}
 
-	if len(p.Suggested) == 0 {
-		return
+// planMove returns the plan of the move and the flags that make oc infra apply carry it out, or else why there is no plan.
+func (e *estimate) planMove() (p *plan.Plan, flags []string, obstacle string) {
+	p, obstacle = makePlan(e.s, planner.Options{Layout: e.Given})
+	if hasLayout := e.Given != nil || len(e.Effective.Pools) > 0; obstacle == "" || hasLayout {
+		return p, nil, obstacle
 	}
+	// A cluster that cannot create machines may still turn some of the remaining workers into infra nodes.
+	nodes := proposeNodes(e.s, e.removable.Workers)
+	if len(nodes) == 0 {
+		return nil, nil, obstacle
+	}
+	p, whyNotAdopted := makePlan(e.s, planner.Options{Nodes: nodes})
+	// Adopted nodes are lost to the applications, so the other workers must keep the same spare capacity as after a removal.
+	if whyNotAdopted != "" || len(p.Pools[0].Components) == 0 || !removable.HasRoom(p.After, e.removable.Workers) {
+		return nil, nil, obstacle
+	}
+	return p, []string{"--nodes", strings.Join(nodes, ",")}, ""
+}
+
+// addLayoutMove adds the action that applies a plan, and describes the move in the report.
+func (e *estimate) addLayoutMove(p *plan.Plan, flags []string) {
+	move := &e.report.Move
+	added := addedNodes(p)
+	move.MachinesAdded = len(added)
+	for _, n := range added {
+		move.CPUsAdded += int(n.Status.Capacity.Cpu().Value())
+	}
+	a := Action{Summary: "Move the components to infra nodes", Command: slices.Concat(applyCommand, flags)}
+	if len(added) > 0 {
+		a.Summary = "Add " + phrase.Count(len(added), "infra machine") + " and move the components there"
+	}
+	if risks := blockers(p); len(risks) > 0 {
+		a.Command = nil
+		a.Advice = fmt.Sprintf("First run `%s`, decide on the risks %s, and apply the plan.",
+			phrase.Command(append([]string{"oc", "infra", "plan"}, flags...)...), phrase.List(risks))
+	} else if warnings := newWarnings(p); len(warnings) > 0 {
+		a.Advice = "The plan warns of " + phrase.List(warnings) + ", which `oc infra apply` explains before it asks."
+	}
+	move.Subscriptions = e.addMove(a, p)
+	move.Summary = e.describeMove(added, p.After)
+}
+
+// addProductsMove adds the action that also moves the products which a plan suggests.
+func (e *estimate) addProductsMove(s *cluster.Snapshot, p *plan.Plan) {
 	layout := p.Layout.DeepCopy()
 	layout.Components = map[string]v1alpha1.Component{}
 	maps.Copy(layout.Components, p.Layout.Components)
 	for _, name := range p.Suggested {
 		layout.Components[name] = v1alpha1.Component{}
 	}
-	if withProducts, obstacle := makePlan(start, planner.Options{Layout: layout}); obstacle == "" {
-		e.addMove(Action{
-			Summary: "Move " + phrase.List(p.Suggested) + " to infra nodes too",
-			Advice: fmt.Sprintf("First name %s under components in the layout, and apply it. The infra nodes must be large enough, "+
-				"which `oc infra plan` checks.", phrase.List(p.Suggested)),
-		}, withProducts, &found)
+	withProducts, obstacle := makePlan(s, planner.Options{Layout: layout})
+	if obstacle != "" {
+		return
 	}
+	e.addMove(Action{
+		Summary: "Move " + phrase.List(p.Suggested) + " to infra nodes too",
+		Advice: fmt.Sprintf("First name %s under components in the layout, and apply it. The infra nodes must be large enough, "+
+			"which `oc infra plan` checks.", phrase.List(p.Suggested)),
+	}, withProducts)
 }
 
 // addMove adds a plan and the removal of the workers that it frees, if together they save something. It returns that saving.
-// found has the workers that earlier steps remove, and is brought up to date.
-func (e *estimate) addMove(a Action, p *plan.Plan, found *removable.Result) int {
-	afterMove := removable.Find(p.After, e.Effective.ExemptWorkloads, found.Workers...)
-	if !sets.New(afterMove.Workers...).HasAll(found.Workers...) {
+func (e *estimate) addMove(a Action, p *plan.Plan) int {
+	alreadyRemoved := e.removable.Workers
+	afterMove := removable.Find(p.After, e.Effective.ExemptWorkloads, alreadyRemoved...)
+	if !sets.New(afterMove.Workers...).HasAll(alreadyRemoved...) {
 		return 0
 	}
 	st := step{
-		Action: a, before: e.count(e.s, found.Workers...), after: e.count(p.After, afterMove.Workers...), drainedFrom: p.After,
-		workers: lists.Filter(afterMove.Workers, func(name string) bool { return !slices.Contains(found.Workers, name) }),
+		Action: a, before: e.count(e.s, alreadyRemoved...), after: e.count(p.After, afterMove.Workers...), drainedFrom: p.After,
+		workers: lists.Filter(afterMove.Workers, func(name string) bool { return !slices.Contains(alreadyRemoved, name) }),
 	}
-	if exempted := lists.Filter(st.freed(), func(name string) bool { return p.After.Node(name) != nil && !slices.Contains(st.workers, name) }); len(exempted) > 0 {
+	exempted := lists.Filter(st.freed(), func(name string) bool { return p.After.Node(name) != nil && !slices.Contains(st.workers, name) })
+	if len(exempted) > 0 {
 		st.Summary += ", which makes " + phrase.ShortList(exempted) + " exempt"
 	}
 	if len(st.workers) > 0 {
@@ -109,13 +134,16 @@ func (e *estimate) addMove(a Action, p *plan.Plan, found *removable.Result) int 
 	st.Summary += "."
 	saving := e.report.saving(st.before, st.after)
 	if saving > 0 {
-		e.steps, e.s, *found = append(e.steps, st), p.After, afterMove
+		e.steps = append(e.steps, st)
+		e.s = p.After
+		e.removable = afterMove
 	}
 	return saving
 }
 
 func (e *estimate) describeMove(added []*corev1.Node, after *cluster.Snapshot) string {
-	move, text := e.report.Move, "The move to infra nodes adds no machine"
+	move := e.report.Move
+	text := "The move to infra nodes adds no machine"
 	if len(added) > 0 {
 		types := lists.AppendUnique(nil, lists.Map(added, func(n *corev1.Node) string { return n.Labels[corev1.LabelInstanceTypeStable] })...)
 		size := strings.Join(lists.Filter(append(types, phrase.Count(move.CPUsAdded, "CPU")+" in all"), func(s string) bool { return s != "" }), ", ")
@@ -132,7 +160,7 @@ func (e *estimate) describeMove(added []*corev1.Node, after *cluster.Snapshot) s
 	return text + ", and saves no subscription, because it lets no further worker be removed."
 }
 
-// makePlan returns a plan that nothing but risks block, or else sentences that say why there is none.
+// makePlan returns a plan, unless something other than a risk blocks it. It then returns sentences that say why.
 func makePlan(s *cluster.Snapshot, o planner.Options) (p *plan.Plan, obstacle string) {
 	p, err := planner.Make(s, o)
 	if err != nil {

@@ -64,7 +64,7 @@ type Action struct {
 	Then    [][]string `json:"then,omitempty"`
 	// Nodes stop being billable.
 	Nodes []string `json:"nodes"`
-	// Advice says what no command does.
+	// Advice says what a person must do or know besides the commands.
 	Advice string `json:"advice,omitempty"`
 }
 
@@ -101,7 +101,8 @@ type Fleet struct {
 	Notice   string   `json:"notice"`
 }
 
-// Member is one source of a fleet. It has a Report, an Error, or the source of the same cluster that counts.
+// Member is one source of a fleet. It has a Report, an Error, or SameAs, which names another source of the same cluster that
+// is counted instead.
 type Member struct {
 	Source string `json:"source"`
 	*Report

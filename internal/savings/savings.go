@@ -1,7 +1,8 @@
 // Package savings works out how many subscriptions a cluster could save, and by which actions. It does no I/O.
 //
-// Each action is simulated on the cluster that the earlier ones leave: exempt nodes are won back, spare workers are removed, and
-// then the components move and more workers are removed. No action needs another, so they can be ranked by their saving.
+// The actions are simulated in a fixed order, each on the cluster that the earlier ones leave. First, infra and storage nodes that
+// are billable are made exempt. Then the workers that are not needed are removed. Last, the components move, and the workers that
+// the move frees are removed. No action depends on another, so the report can rank them by their saving.
 package savings
 
 import (
@@ -10,7 +11,6 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -28,7 +28,7 @@ type Options struct {
 	Effective v1alpha1.InfraLayoutSpec
 }
 
-// step is an Action before it is ranked.
+// step is a simulated Action whose saving and removal commands are not yet known, because they depend on its rank.
 type step struct {
 	Action
 	// before and after are the counts around the action, in the order of the simulation.
@@ -45,13 +45,16 @@ type estimate struct {
 	report *Report
 	s      *cluster.Snapshot
 	steps  []step
-	// incomplete is true if the search for removable workers lacked its input.
-	incomplete bool
+	// removable is the result of the latest search for removable workers. The steps so far remove all of its Workers.
+	removable removable.Result
+	// counts caches the count of each Snapshot, because counting classifies every pod of the infra nodes.
+	counts map[*cluster.Snapshot]subscription.Report
 }
 
 // Of returns the savings of one cluster.
 func Of(s *cluster.Snapshot, o Options) *Report {
-	today, usage := subscription.Count(s, o.Effective.ExemptWorkloads), s.Origin().Usage
+	today := subscription.Count(s, o.Effective.ExemptWorkloads)
+	usage := s.Origin().Usage
 	r := &Report{
 		Cluster: overview.Identify(s), Unit: CorePair, Actions: []Action{}, RemovableWorkers: []string{}, KeptWorkers: []removable.Kept{},
 		UsageSource: usage.Source(), Notes: slices.Clone(today.Notes), Notice: subscription.Notice, Live: s.Origin().Live,
@@ -70,10 +73,12 @@ func Of(s *cluster.Snapshot, o Options) *Report {
 		return r
 	}
 
-	e := &estimate{Options: o, report: r, s: s}
+	e := &estimate{Options: o, report: r, s: s, counts: map[*cluster.Snapshot]subscription.Report{s: today}}
 	e.labelStorageNodes()
 	e.evictApplications()
-	e.removeWorkersAndMove()
+	e.removeSpareWorkers()
+	e.moveComponents()
+	e.noteKeptWorkers()
 	e.rank(today, s)
 	r.note("%s", usage.Describe())
 	return r
@@ -84,27 +89,44 @@ func (r *Report) note(format string, args ...any) {
 }
 
 func (r *Report) need(count subscription.Report) Need {
-	n := Need{count.CorePairs, count.CorePairsAtMost, count.CorePairs, count.BillableNodes, len(count.Nodes), false}
+	n := Need{
+		Subscriptions: count.CorePairs, SubscriptionsAtMost: count.CorePairsAtMost,
+		CorePairs: count.CorePairs, BillableNodes: count.BillableNodes, Machines: len(count.Nodes),
+	}
 	if r.Unit == BareMetalNode {
-		n.Subscriptions, n.SubscriptionsAtMost = count.BillableNodes, new(*count.BillableNodes+*count.UnknownNodes)
+		n.Subscriptions = count.BillableNodes
+		n.SubscriptionsAtMost = new(*count.BillableNodes + *count.UnknownNodes)
 	}
 	return n
 }
 
-// saving returns the subscriptions that one count needs more than another.
+// saving returns how many fewer subscriptions the cluster needs after a change.
 func (r *Report) saving(before, after subscription.Report) int {
-	return ptr.Deref(r.need(before).Subscriptions, 0) - ptr.Deref(r.need(after).Subscriptions, ptr.Deref(r.need(before).Subscriptions, 0))
+	return decrease(r.need(before).Subscriptions, r.need(after).Subscriptions)
 }
 
-// count counts a cluster without some of its workers.
+// decrease returns before minus after, or 0 if either is not known.
+func decrease(before, after *int) int {
+	if before == nil || after == nil {
+		return 0
+	}
+	return *before - *after
+}
+
+// count counts the subscriptions of a cluster, without the removed workers.
 func (e *estimate) count(s *cluster.Snapshot, removed ...string) subscription.Report {
-	return subscription.Count(s, e.Effective.ExemptWorkloads).Without(removed...)
+	if _, counted := e.counts[s]; !counted {
+		e.counts[s] = subscription.Count(s, e.Effective.ExemptWorkloads)
+	}
+	return e.counts[s].Without(removed...)
 }
 
 // add keeps an action if it leaves fewer nodes billable, and continues from the cluster after it.
 func (e *estimate) add(a Action, after *cluster.Snapshot) {
-	if st := (step{Action: a, before: e.count(e.s), after: e.count(after)}); len(st.freed()) > 0 {
-		e.steps, e.s = append(e.steps, st), after
+	st := step{Action: a, before: e.count(e.s), after: e.count(after)}
+	if len(st.freed()) > 0 {
+		e.steps = append(e.steps, st)
+		e.s = after
 	}
 }
 
@@ -114,32 +136,40 @@ func (st step) freed() []string {
 	return lists.Filter(st.before.Billable(), func(name string) bool { return !slices.Contains(stillBillable, name) })
 }
 
-// rank orders the steps by their own saving. It then counts again after each, because core-pairs are rounded once for the cluster.
-func (e *estimate) rank(count subscription.Report, s *cluster.Snapshot) {
-	r, machines := e.report, newMachineRemoval(s)
+// rank adds the steps to the report, with the largest saving first. It then works out each saving again in that order, because
+// core-pairs are rounded once for the whole cluster, so a saving depends on the actions before it.
+func (e *estimate) rank(today subscription.Report, s *cluster.Snapshot) {
+	r := e.report
 	slices.SortStableFunc(e.steps, func(a, b step) int { return cmp.Compare(r.saving(b.before, b.after), r.saving(a.before, a.after)) })
+	machines := newMachineRemoval(s)
+	count := today
 	for _, st := range e.steps {
-		next, a := count.WithChanges(st.before, st.after), st.Action
-		a.Nodes, a.Subscriptions = st.freed(), r.saving(count, next)
-		a.CorePairs = ptr.Deref(count.CorePairs, 0) - ptr.Deref(next.CorePairs, ptr.Deref(count.CorePairs, 0))
+		next := count.WithChanges(st.before, st.after)
+		a := st.Action
+		a.Nodes = st.freed()
+		a.Subscriptions = r.saving(count, next)
+		a.CorePairs = decrease(count.CorePairs, next.CorePairs)
 		if len(st.workers) > 0 {
 			machines.addTo(&a, st.drainedFrom, st.workers)
 		}
-		r.Actions, r.RemovableWorkers, count = append(r.Actions, a), append(r.RemovableWorkers, st.workers...), next
+		r.Actions = append(r.Actions, a)
+		r.RemovableWorkers = append(r.RemovableWorkers, st.workers...)
+		count = next
 	}
 	slices.Sort(r.RemovableWorkers)
 	r.Best = r.need(count)
-	r.Best.Incomplete = e.incomplete
+	r.Best.Incomplete = e.removable.Unknown != ""
 }
 
 // noteKeptWorkers records why workers cannot be removed.
-func (e *estimate) noteKeptWorkers(found removable.Result) {
-	if e.incomplete = found.Unknown != ""; e.incomplete {
+func (e *estimate) noteKeptWorkers() {
+	found := e.removable
+	if found.Unknown != "" {
 		e.report.note("It is not known whether workers could be removed: %s.", found.Unknown)
 	}
 	e.report.KeptWorkers = append(e.report.KeptWorkers, found.Kept...)
-	same := lists.GroupBy(found.Kept, func(k removable.Kept) string { return k.Reason })
-	shown, rest := lists.Shorten(same, 5)
+	byReason := lists.GroupBy(found.Kept, func(k removable.Kept) string { return k.Reason })
+	shown, rest := lists.Shorten(byReason, 5)
 	for _, kept := range shown {
 		names := lists.Map(kept, func(k removable.Kept) string { return k.Node })
 		e.report.note("%s %s cannot be removed: %s.", phrase.Plural(len(names), "Worker", "Workers"), phrase.ShortList(names), kept[0].Reason)

@@ -24,7 +24,8 @@ type Guideline struct {
 	clusterSize     string
 }
 
-// GuidelineApplies reports whether nodes for Prometheus are held to the Guideline. Only a measured peak is better evidence.
+// GuidelineApplies reports whether the nodes that run Prometheus must meet the Guideline. They need not if the peak use of
+// Prometheus was measured over enough time, because that measurement is better evidence than the table.
 func GuidelineApplies(u cluster.Usage) bool {
 	_, measured := u.Of(Prometheus)
 	return !measured || u.Brief || u.Source() != cluster.FromPrometheus

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcehelpers "k8s.io/component-helpers/resource"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
@@ -15,7 +14,11 @@ import (
 const GrowthDays = 30
 
 // Amount is an amount of CPU and memory.
-type Amount struct{ MilliCPU, Memory int64 }
+type Amount struct {
+	MilliCPU int64 `json:"milliCPU"`
+	// Memory is in bytes.
+	Memory int64 `json:"memoryBytes"`
+}
 
 // Plus returns the sum of two amounts.
 func (a Amount) Plus(b Amount) Amount { return Amount{a.MilliCPU + b.MilliCPU, a.Memory + b.Memory} }
@@ -51,30 +54,31 @@ func Allocatable(n *corev1.Node) Amount { return amountOf(n.Status.Allocatable) 
 type Load struct {
 	Replicas int
 	// Each is what one pod needs: the larger of its requests and its measured use.
-	Each               Amount
-	MemoryBytesPerDay  int64
-	excludesOwnReplica bool
+	Each Amount
+	// MemoryBytesPerDay is how fast one pod's memory was measured to grow.
+	MemoryBytesPerDay int64
+	// onePerNode is true if anti-affinity is required, which is taken to keep two replicas off one node.
+	onePerNode bool
 }
 
 // LoadOf returns the Load of a number of pods of a workload.
 func LoadOf(s *cluster.Snapshot, workload cluster.Ref, spec *corev1.PodSpec, replicas int) Load {
 	used, _ := s.Origin().Usage.Of(workload)
-	requests := requestsOf(spec)
-	l := Load{Replicas: replicas, Each: requests.Max(Amount{used.MilliCPU, used.MemoryBytes}), MemoryBytesPerDay: used.MemoryBytesPerDay}
+	l := Load{
+		Replicas:          replicas,
+		Each:              Requests(spec).Max(Amount{used.MilliCPU, used.MemoryBytes}),
+		MemoryBytesPerDay: used.MemoryBytesPerDay,
+	}
 	if a := spec.Affinity; a != nil && a.PodAntiAffinity != nil {
-		l.excludesOwnReplica = len(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+		l.onePerNode = len(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 	}
 	return l
 }
 
-func requestsOf(spec *corev1.PodSpec) Amount {
-	if len(spec.InitContainers) > 0 || spec.Resources != nil {
-		return amountOf(resourcehelpers.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelpers.PodResourcesOptions{}))
-	}
-	// A plain sum is several times faster, and the search for removable workers adds up every pod.
-	sum := amountOf(spec.Overhead)
-	for i := range spec.Containers {
-		sum = sum.Plus(amountOf(spec.Containers[i].Resources.Requests))
+// Requests returns the CPU and memory that a pod requests.
+func Requests(spec *corev1.PodSpec) (sum Amount) {
+	for list := range cluster.Requests(spec) {
+		sum = sum.Plus(amountOf(list))
 	}
 	return sum
 }
@@ -96,21 +100,26 @@ func OfNodeAgents(s *cluster.Snapshot, node string) (sum Amount) {
 
 // WithOneNodeLost returns what the fullest node of a pool may have to hold after another node is lost, a number of days from now.
 //
-// Two bounds hold. If each workload is spread evenly, a node has at most its share of each one's replicas. If each pod goes to
-// the emptiest node, a node has at most the average and one more pod, which is the lower bound for a large pool.
+// It returns the smaller of two estimates. If each workload is spread evenly, a node has at most its share of each workload's
+// replicas. If each pod goes to the emptiest node, a node has at most the average load and one more pod, which is less in a
+// large pool.
 func WithOneNodeLost(loads []Load, nodes, days int) Amount {
 	remaining := max(1, nodes-1)
-	var shares, total, largest Amount
+	var evenlySpread, total, largestPod Amount
 	for _, l := range loads {
-		each, replicas := l.Each.Plus(Amount{Memory: l.MemoryBytesPerDay * int64(days)}), l.Replicas
-		if l.excludesOwnReplica {
+		replicas := l.Replicas
+		if l.onePerNode {
 			replicas = min(replicas, remaining)
 		}
-		if replicas > 0 {
-			shares = shares.Plus(each.Times(float64((replicas + remaining - 1) / remaining)))
-			total, largest = total.Plus(each.Times(float64(replicas))), largest.Max(each)
+		if replicas == 0 {
+			continue
 		}
+		pod := l.Each.Plus(Amount{Memory: l.MemoryBytesPerDay * int64(days)})
+		replicasPerNode := (replicas + remaining - 1) / remaining
+		evenlySpread = evenlySpread.Plus(pod.Times(float64(replicasPerNode)))
+		total = total.Plus(pod.Times(float64(replicas)))
+		largestPod = largestPod.Max(pod)
 	}
-	balanced := total.Minus(largest).Times(1 / float64(remaining)).Plus(largest)
-	return Amount{min(shares.MilliCPU, balanced.MilliCPU), min(shares.Memory, balanced.Memory)}
+	balanced := total.Minus(largestPod).Times(1 / float64(remaining)).Plus(largestPod)
+	return Amount{min(evenlySpread.MilliCPU, balanced.MilliCPU), min(evenlySpread.Memory, balanced.Memory)}
 }

@@ -5,7 +5,7 @@ import "testing"
 func TestWithOneNodeLost(t *testing.T) {
 	load := func(replicas int, memory int64) Load { return Load{Replicas: replicas, Each: Amount{Memory: memory}} }
 	exclusive, growing := load(2, 10), load(2, 10)
-	exclusive.excludesOwnReplica, growing.MemoryBytesPerDay = true, 1
+	exclusive.onePerNode, growing.MemoryBytesPerDay = true, 1
 	for name, c := range map[string]struct {
 		loads       []Load
 		nodes, days int

@@ -3,7 +3,6 @@ package subscription
 import (
 	"encoding/json"
 	"regexp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -25,10 +24,11 @@ var (
 	azureAMDSize = regexp.MustCompile(`(?i)^Standard_[A-Z]+\d+a`)
 )
 
-// AROSizes returns the VM sizes for which ARO waives its fee, from the smallest. They have the same make of CPU as a worker's size.
-func AROSizes(worker string) []string {
+// AROSizes returns the VM sizes for which ARO waives its fee, from the smallest. They have AMD CPUs if
+// the workers' size has, and Intel CPUs otherwise.
+func AROSizes(workerSize string) []string {
 	series := "s"
-	if azureAMDSize.MatchString(worker) {
+	if azureAMDSize.MatchString(workerSize) {
 		series = "as"
 	}
 	return lists.Map([]string{"4", "8", "16"}, func(cpus string) string { return "Standard_E" + cpus + series + "_v5" })
@@ -45,20 +45,22 @@ func applyAROLimits(s *cluster.Snapshot, nodes []Node) {
 			continue
 		}
 		n := s.Node(node.Name)
-		size, tagged := n.Labels[corev1.LabelInstanceTypeStable], hasAROTag(s, n)
-		other := slices.IndexFunc(node.Workloads, isChargedByARO)
+		size := n.Labels[corev1.LabelInstanceTypeStable]
+		tagged := hasAROTag(s, n)
+		charged, runsChargedWorkload := lists.Find(node.Workloads, isChargedByARO)
 		charge := func(reason string) { node.Billable, node.Reason = new(true), reason }
 		switch {
 		case size != "" && !aroSizes.MatchString(size):
 			charge("ARO does not waive its fee for the size " + size)
 		case !ptr.Deref(tagged, true):
 			charge("ARO waives its fee only if the node's Machine has the Azure tag node_role=infra")
-		case other >= 0:
-			charge("ARO does not waive its fee for a node that runs " + node.Workloads[other].Object.String())
+		case runsChargedWorkload:
+			charge("ARO does not waive its fee for a node that runs " + charged.Object.String())
 		case waived == aroMaxNodes:
 			charge("ARO waives its fee for only three infra nodes")
 		default:
-			if waived++; !node.unknown() && (size == "" || tagged == nil) {
+			waived++
+			if !node.unknown() && (size == "" || tagged == nil) {
 				node.Billable = nil
 				node.Reason = "ARO's waiver depends on the node's size and its Machine's tags, and the input lacks one of them"
 			}

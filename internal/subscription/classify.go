@@ -47,7 +47,7 @@ type Classification struct {
 type Classifier struct {
 	snapshot *cluster.Snapshot
 	exempt   []v1alpha1.ExemptWorkload
-	// reservedByMetadata holds the results of classifyNamespace.
+	// reservedByMetadata holds the namespaces whose labels or owners show that they belong to OpenShift or to a product.
 	reservedByMetadata map[string]reservedNamespace
 	// operatorNamespaces holds the namespaces into which OLM installs operators.
 	operatorNamespaces sets.Set[string]
@@ -55,7 +55,10 @@ type Classifier struct {
 
 // NewClassifier returns a Classifier that applies the given exemptions.
 func NewClassifier(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *Classifier {
-	c := &Classifier{s, exempt, map[string]reservedNamespace{}, sets.New(globalOperators)}
+	c := &Classifier{
+		snapshot: s, exempt: exempt,
+		reservedByMetadata: map[string]reservedNamespace{}, operatorNamespaces: sets.New(globalOperators),
+	}
 	for _, ns := range s.Objects(cluster.Namespaces) {
 		if result, ok := classifyNamespace(ns); ok {
 			c.reservedByMetadata[ns.GetName()] = reservedNamespace{Classification: result}
@@ -113,23 +116,23 @@ func (c *Classifier) classifyByEvidence(p *podInfo) Classification {
 		}
 	}
 	namespace := cmp.Or(reservedNamespaces[p.ref.Namespace], c.reservedByMetadata[p.ref.Namespace])
-	addedByUser, belongsThere := Classification{}, false
+	var addedByUser Classification
 	if namespace.Class != "" {
-		result, added := asAddedByUser(p, namespace.thirdParty)
-		addedByUser, belongsThere = result, !added
+		addedByUser = asAddedByUser(p, namespace.thirdParty)
 	}
+	isPartOfNamespace := namespace.Class != "" && addedByUser.Class == ""
 	// The drivers and OLM operators in OpenShift's own namespaces count as Platform, not as Agent.
-	if agent, ok := c.asAgent(p); ok && (!belongsThere || namespace.Class != Platform) {
+	if agent, ok := c.asAgent(p); ok && (!isPartOfNamespace || namespace.Class != Platform) {
 		return agent
 	}
-	if belongsThere {
+	if isPartOfNamespace {
 		return namespace.Classification
 	}
 	return c.classifyUnrecognized(p, addedByUser)
 }
 
 // classifyUnrecognized returns Unknown instead of Application if evicting the pod would be useless or could be a mistake.
-// addedByUser is the result of asAddedByUser, or zero.
+// addedByUser is set if there is evidence that a user put the pod into a reserved namespace.
 func (c *Classifier) classifyUnrecognized(p *podInfo, addedByUser Classification) Classification {
 	switch sw := softwareByLabel(p); {
 	case p.static:

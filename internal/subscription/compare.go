@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcehelpers "k8s.io/component-helpers/resource"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
+	"github.com/infranodes/oc-infra/internal/sizing"
 )
 
 // Removable names the workers that could be removed before and after a plan.
@@ -25,10 +25,8 @@ type Removable struct {
 func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, removable Removable) Change {
 	c := Change{Before: Count(before, exempt), After: Count(after, exempt), Removable: []string{}, Notes: []string{}}
 	for _, n := range after.NodesWhere(IsWorker) {
-		was, is := evictableRequests(before, n.Name), evictableRequests(after, n.Name)
 		if before.Node(n.Name) != nil {
-			c.Freed.MilliCPU += was.MilliCPU - is.MilliCPU
-			c.Freed.MemoryBytes += was.MemoryBytes - is.MemoryBytes
+			c.Freed = c.Freed.Plus(evictableRequests(before, n.Name)).Minus(evictableRequests(after, n.Name))
 		}
 	}
 	if c.After.BillableNodes == nil || c.Before.BillableNodes == nil {
@@ -44,7 +42,7 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, 
 		c.note("%s For new machines, pass such a size as `--instance-type`.", aroLimits)
 	}
 	// Freed can be negative: applications that are evicted from adopted nodes may request more than the components did.
-	if min(c.Freed.MilliCPU, c.Freed.MemoryBytes) >= 0 && c.Freed != (Requests{}) {
+	if min(c.Freed.MilliCPU, c.Freed.Memory) >= 0 && c.Freed != (sizing.Amount{}) {
 		c.note("The move frees %s of requests on the workers.", c.Freed)
 	}
 	if removable.Unknown != "" {
@@ -52,7 +50,8 @@ func Compare(before, after *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, 
 		return c
 	}
 	c.Removable = append(c.Removable, removable.After...)
-	c.RemovableWorkers, c.RemovableBefore = new(len(removable.After)), new(len(removable.Before))
+	c.RemovableWorkers = new(len(removable.After))
+	c.RemovableBefore = new(len(removable.Before))
 	c.CorePairsIfRemoved = c.After.Without(c.Removable...).CorePairs
 	c.noteRemovable(len(removable.Before), after.Origin().Usage)
 	return c
@@ -71,7 +70,8 @@ func (c *Change) noteRemovable(removableBefore int, usage cluster.Usage) {
 		c.note("No worker could be removed afterwards while leaving enough capacity to drain another worker.")
 		return
 	}
-	workers, saving := phrase.Count(len(c.Removable), "worker"), ""
+	workers := phrase.Count(len(c.Removable), "worker")
+	saving := ""
 	if c.CorePairsIfRemoved != nil {
 		saving = ", which would leave " + phrase.Count(*c.CorePairsIfRemoved, "core-pair")
 	}
@@ -93,20 +93,13 @@ func (c *Change) note(format string, args ...any) {
 	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
 }
 
-func (r Requests) String() string {
-	return fmt.Sprintf("%.1f CPUs and %.1f GiB", float64(r.MilliCPU)/1000, float64(r.MemoryBytes)/(1<<30))
-}
-
 // IsWorker reports whether a node has no role that could make it exempt.
 func IsWorker(n *corev1.Node) bool { return roleOf(n) == Worker }
 
 // evictableRequests adds up the requests of the pods that would need another node if this node were removed.
-func evictableRequests(s *cluster.Snapshot, node string) Requests {
-	var r Requests
+func evictableRequests(s *cluster.Snapshot, node string) (sum sizing.Amount) {
 	for _, pod := range drain.Pods(s, node) {
-		requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
-		r.MilliCPU += requests.Cpu().MilliValue()
-		r.MemoryBytes += requests.Memory().Value()
+		sum = sum.Plus(sizing.Requests(&pod.Spec))
 	}
-	return r
+	return sum
 }

@@ -61,19 +61,24 @@ func total(s *cluster.Snapshot, nodes []Node) Totals {
 	return sum(nodes, mayBeBareMetal(s) && !slices.ContainsFunc(s.Nodes(), isIBM))
 }
 
-func sum(nodes []Node, byServer bool) Totals {
-	billable, unknown := lists.Filter(nodes, Node.billable), lists.Filter(nodes, Node.unknown)
+// sum adds up nodes. If mayCountServers is true, it also counts the bare-metal subscriptions that could replace the core-pairs.
+func sum(nodes []Node, mayCountServers bool) Totals {
+	billable := lists.Filter(nodes, Node.billable)
+	unknown := lists.Filter(nodes, Node.unknown)
 	windows := lists.Filter(nodes, func(n Node) bool { return n.Windows })
-	pairs := func(nodes []Node) *int { return corePairs(lists.Map(nodes, func(n Node) int { return n.Quarters })) }
+	pairs := func(nodes []Node) *int {
+		return corePairs(lists.Map(nodes, func(n Node) int { return n.QuarterPairs }))
+	}
 	t := Totals{
 		BillableNodes: new(len(billable)), UnknownNodes: new(len(unknown)),
 		ExemptNodes: new(len(nodes) - len(billable) - len(unknown) - len(windows)),
 		CorePairs:   pairs(billable), CorePairsAtMost: pairs(slices.Concat(billable, unknown)),
+		WindowsNodes: len(windows),
 	}
-	if t.WindowsNodes = len(windows); len(windows) > 0 {
+	if len(windows) > 0 {
 		t.WindowsCorePairs = pairs(windows)
 	}
-	if byServer {
+	if mayCountServers {
 		t.BareMetalNodes = new(len(billable))
 	}
 	return t
@@ -91,9 +96,10 @@ func quartersOf(n *corev1.Node, cpusPerPair int) int {
 func corePairs(quarters []int) *int {
 	total := 0
 	for _, q := range quarters {
-		if total += q; q == 0 {
+		if q == 0 {
 			return nil
 		}
+		total += q
 	}
 	return new((total + 3) / 4)
 }
@@ -107,9 +113,9 @@ func cpusPerPair(s *cluster.Snapshot, n *corev1.Node) int {
 	case isIBM(n):
 		return 0
 	case mayBeBareMetal(s) && (arch(n) == "arm64" || n.Labels[threadingLabel] == "false"):
-		return 2
+		return 2 // Each core has one thread.
 	}
-	return 4
+	return 4 // Two cores of two threads each, or four virtual CPUs.
 }
 
 // mayBeBareMetal reports whether the platform's nodes can be physical servers.

@@ -43,10 +43,12 @@ func (c *Classifier) On(node string) []Workload {
 		if cluster.Terminating(pod) {
 			continue
 		}
-		owner, result := c.snapshot.Owner(pod), c.Pod(pod)
+		owner := c.snapshot.Owner(pod)
+		result := c.Pod(pod)
 		i := slices.IndexFunc(workloads, func(w Workload) bool { return w.Object == owner && w.Class == result.Class })
 		if i < 0 {
-			i, workloads = len(workloads), append(workloads, Workload{Object: owner, Class: result.Class, Reason: result.Reason})
+			i = len(workloads)
+			workloads = append(workloads, Workload{Object: owner, Class: result.Class, Reason: result.Reason})
 		}
 		workloads[i].Pods++
 	}
@@ -61,7 +63,7 @@ func (c *Classifier) On(node string) []Workload {
 func (c *Classifier) classifyNode(n *corev1.Node) Node {
 	s := c.snapshot
 	node := Node{Name: n.Name, Role: roleOf(n), Zone: cluster.Zone(n), Telemetry: countedByTelemetry(s, n), Billable: new(true)}
-	node.Quarters = quartersOf(n, cpusPerPair(s, n))
+	node.QuarterPairs = quartersOf(n, cpusPerPair(s, n))
 	if cpus := int(n.Status.Capacity.Cpu().Value()); cpus > 0 {
 		node.CPUs = &cpus
 	}
@@ -86,8 +88,9 @@ func (c *Classifier) classifyNode(n *corev1.Node) Node {
 	return node
 }
 
-// billableByWorkloads decides for a node whose role makes it exempt unless it runs an application. A nil result means unknown.
-func billableByWorkloads(node Node, unseen string) (billable *bool, reason string) {
+// billableByWorkloads decides whether an infra, storage or control-plane node is billable. Such a node is exempt unless it
+// runs an application. A nil result means that the answer is not known.
+func billableByWorkloads(node Node, whyPodsIncomplete string) (billable *bool, reason string) {
 	if apps := node.workloadNames(Application); len(apps) > 0 {
 		return new(true), fmt.Sprintf("it runs %s: %s", phrase.Count(len(apps), "application"), phrase.ShortList(apps))
 	}
@@ -95,8 +98,8 @@ func billableByWorkloads(node Node, unseen string) (billable *bool, reason strin
 		return nil, fmt.Sprintf("it runs %s, which you must review", phrase.ShortList(unknown))
 	}
 	switch exempt := node.workloadNames(Exempt); {
-	case unseen != "" && node.Role != ControlPlane:
-		return nil, "it has the infra label, but not every pod was seen: " + unseen
+	case whyPodsIncomplete != "" && node.Role != ControlPlane:
+		return nil, "it has the infra label, but not every pod was seen: " + whyPodsIncomplete
 	case len(exempt) > 0:
 		return new(false), fmt.Sprintf("it runs no application, given that the layout exempts %s", phrase.ShortList(exempt))
 	case node.Role == ControlPlane:

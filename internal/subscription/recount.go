@@ -17,16 +17,20 @@ func (r Report) Without(names ...string) Report {
 	return r.withNodes(slices.DeleteFunc(slices.Clone(r.Nodes), func(n Node) bool { return removed.Has(n.Name) }))
 }
 
-// WithChanges returns the Totals and Nodes after the changes that lead from one other count to another.
+// WithChanges applies the effect of an action to r, and returns the new Totals and Nodes. before and after are counts from
+// before and after the action. Each node that differs between those two is taken from after, or dropped if after lacks it.
 func (r Report) WithChanges(before, after Report) Report {
-	type state struct{ name, status string }
-	states := func(r Report) sets.Set[state] {
-		return sets.New(lists.Map(r.Nodes, func(n Node) state { return state{n.Name, n.Status()} })...)
+	type nodeStatus struct{ name, status string }
+	statuses := func(r Report) sets.Set[nodeStatus] {
+		return sets.New(lists.Map(r.Nodes, func(n Node) nodeStatus { return nodeStatus{n.Name, n.Status()} })...)
 	}
-	was, is := states(before), states(after)
-	outdated := sets.New(lists.Map(was.SymmetricDifference(is).UnsortedList(), func(s state) string { return s.name })...)
-	return r.withNodes(append(lists.Filter(r.Nodes, func(n Node) bool { return !outdated.Has(n.Name) }),
-		lists.Filter(after.Nodes, func(n Node) bool { return outdated.Has(n.Name) })...))
+	changed := sets.New[string]()
+	for n := range statuses(before).SymmetricDifference(statuses(after)) {
+		changed.Insert(n.name)
+	}
+	unchangedNodes := lists.Filter(r.Nodes, func(n Node) bool { return !changed.Has(n.Name) })
+	changedNodes := lists.Filter(after.Nodes, func(n Node) bool { return changed.Has(n.Name) })
+	return r.withNodes(slices.Concat(unchangedNodes, changedNodes))
 }
 
 func (r Report) withNodes(nodes []Node) Report {

@@ -1,6 +1,9 @@
 package subscription
 
-import "github.com/infranodes/oc-infra/internal/cluster"
+import (
+	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/sizing"
+)
 
 // Notice is shown with every count.
 const Notice = "This is an estimate based on the subscription guide of " + RulesDate + ". Red Hat has the last word."
@@ -65,8 +68,8 @@ type Node struct {
 	CPUs *int `json:"cpus"`
 	// Workloads lists what runs on an infra or storage node, or what runs on a control-plane node besides OpenShift.
 	Workloads []Workload `json:"workloads,omitempty"`
-	// Quarters is the size in quarters of a core-pair, or 0 if it is not known.
-	Quarters int `json:"-"`
+	// QuarterPairs is the node's size in quarters of a core-pair, or 0 if it is not known. Whole numbers keep a sum exact.
+	QuarterPairs int `json:"-"`
 }
 
 // Status returns "billable", "exempt" or "unknown".
@@ -104,7 +107,7 @@ type Change struct {
 	Before Report `json:"before"`
 	After  Report `json:"after"`
 	// Freed is the net drop in resource requests on the nodes that are workers both before and after the plan.
-	Freed Requests `json:"freed"`
+	Freed sizing.Amount `json:"freed"`
 	// RemovableWorkers is how many workers could be removed after the plan, and RemovableBefore is how many could be
 	// removed without it. Both are nil if not every pod was seen.
 	RemovableWorkers *int `json:"removableWorkers"`
@@ -114,10 +117,4 @@ type Change struct {
 	CorePairsIfRemoved *int     `json:"corePairsIfRemoved"`
 	// Notes are sentences that explain these figures.
 	Notes []string `json:"notes"`
-}
-
-// Requests is a sum of resource requests.
-type Requests struct {
-	MilliCPU    int64 `json:"milliCPU"`
-	MemoryBytes int64 `json:"memoryBytes"`
 }

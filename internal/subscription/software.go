@@ -12,7 +12,7 @@ import (
 type software struct {
 	name string
 	component.Exemption
-	// imageWord, if set, confirms the Labels on an image that is not Red Hat's but has this word in its name.
+	// A label alone does not identify software, so the image must be Red Hat's too, or have imageWord in its name.
 	imageWord string
 }
 

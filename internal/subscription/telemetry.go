@@ -32,7 +32,7 @@ func isCoreOS(s *cluster.Snapshot, n *corev1.Node) bool {
 }
 
 // telemetryCPUsPerPair assumes two threads per core on amd64 and one elsewhere, as telemetry does.
-func telemetryCPUsPerPair(_ *cluster.Snapshot, n *corev1.Node) int {
+func telemetryCPUsPerPair(n *corev1.Node) int {
 	if a := arch(n); a == "amd64" || a == "" {
 		return 4
 	}
@@ -43,15 +43,16 @@ func telemetry(s *cluster.Snapshot, nodes []Node) Telemetry {
 	t := Telemetry{
 		Unreported: namesOf(nodes, func(n Node) bool { return n.billable() && !n.Telemetry }),
 		// On-demand subscriptions are metered by another rule, which does not recognize the legacy infra label.
-		StillMetered: namesOf(nodes, func(v Node) bool {
-			n := s.Node(v.Name)
-			return v.Role != ControlPlane && cluster.HasInfraLabel(n) && !cluster.HasLabel(n, cluster.InfraRole)
+		StillMetered: namesOf(nodes, func(counted Node) bool {
+			n := s.Node(counted.Name)
+			return counted.Role != ControlPlane && cluster.HasInfraLabel(n) && !cluster.HasLabel(n, cluster.InfraRole)
 		}),
 	}
 	if s.WhyIncomplete(cluster.Nodes, "") == "" {
 		counted := namesOf(nodes, func(n Node) bool { return n.Telemetry })
-		t.Nodes, t.CorePairs = new(len(counted)), corePairs(lists.Map(counted, func(name string) int {
-			return quartersOf(s.Node(name), telemetryCPUsPerPair(s, s.Node(name)))
+		t.Nodes = new(len(counted))
+		t.CorePairs = corePairs(lists.Map(counted, func(name string) int {
+			return quartersOf(s.Node(name), telemetryCPUsPerPair(s.Node(name)))
 		}))
 	}
 	return t

@@ -35,10 +35,11 @@ var productDomains = []string{
 	"noobaa.io", "kubevirt.io", "velero.io", "package-operator.run",
 }
 
-// asAddedByUser classifies a pod in a reserved namespace if there is evidence that a user put it there.
-func asAddedByUser(p *podInfo, thirdPartyNamespace bool) (Classification, bool) {
-	added := func(evidence string) (Classification, bool) {
-		return Classification{Application, "it was added to " + p.ref.Namespace + ": " + evidence}, true
+// asAddedByUser classifies a pod in a reserved namespace if there is evidence that a user put it there. Otherwise it returns
+// the zero Classification.
+func asAddedByUser(p *podInfo, thirdPartyNamespace bool) Classification {
+	added := func(evidence string) Classification {
+		return Classification{Application, "it was added to " + p.ref.Namespace + ": " + evidence}
 	}
 	if stream, ok := strings.CutPrefix(p.image(), internalRegistry); ok && !strings.HasPrefix(stream, "openshift/") {
 		return added("its image comes from a project's image stream")
@@ -48,11 +49,11 @@ func asAddedByUser(p *podInfo, thirdPartyNamespace bool) (Classification, bool) 
 	}
 	// The remaining evidence is weak, because administrators use the same tools to install add-ons and adjust OpenShift.
 	if thirdPartyNamespace || p.static || p.runsProductImage() {
-		return Classification{}, false
+		return Classification{}
 	}
 	if evidence := weakEvidenceOfUser(p); evidence != "" && strings.Contains(p.image(), "@sha256:") {
 		// OpenShift and operator bundles refer to images by digest, but a user can do that too.
-		return Classification{Unknown, "it may have been added to " + p.ref.Namespace + ": " + evidence}, true
+		return Classification{Unknown, "it may have been added to " + p.ref.Namespace + ": " + evidence}
 	} else if evidence != "" {
 		return added(evidence)
 	}
@@ -61,10 +62,10 @@ func asAddedByUser(p *podInfo, thirdPartyNamespace bool) (Classification, bool) 
 		known := slices.ContainsFunc(productDomains, func(domain string) bool { return strings.HasSuffix("."+group, "."+domain) })
 		if strings.Contains(group, ".") && !known {
 			const format = "its owner, %s %s of %s, is not part of the software that belongs in %s"
-			return Classification{Unknown, fmt.Sprintf(format, owner.Kind, owner.Name, group, p.ref.Namespace)}, true
+			return Classification{Unknown, fmt.Sprintf(format, owner.Kind, owner.Name, group, p.ref.Namespace)}
 		}
 	}
-	return Classification{}, false
+	return Classification{}
 }
 
 func weakEvidenceOfUser(p *podInfo) string {
