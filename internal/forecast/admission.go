@@ -47,7 +47,8 @@ func rejected(fix, format string, args ...any) *Reason {
 // admitNodeSelector merges the default node selector of the namespace or the cluster into the pod's.
 func admitNodeSelector(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	defaults, source, err := s.DefaultSelector(obj.Namespace)
-	switch selector := labels.Set(obj.Spec.NodeSelector); {
+	selector := labels.Set(obj.Spec.NodeSelector)
+	switch {
 	case err != nil:
 		return rejected("write the selector as key=value,key=value", "%v", err)
 	case labels.Conflicts(defaults, selector):
@@ -71,15 +72,7 @@ func exemptNamespaceFix(s *cluster.Snapshot, namespace string) string {
 // admitTolerations follows the DefaultTolerationSeconds and PodTolerationRestriction admission plugins.
 func admitTolerations(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	spec := &obj.Spec
-	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool {
-			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
-		}) {
-			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
-				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
-			})
-		}
-	}
+	addDefaultTolerationSeconds(spec)
 	defaults, rejection := namespaceTolerations(s, obj.Namespace, cluster.DefaultTolerationsAnnotation)
 	if rejection != nil {
 		return rejection
@@ -90,13 +83,36 @@ func admitTolerations(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	if !isBestEffort(spec) {
 		tolerateKeys(spec, corev1.TaintEffectNoSchedule, corev1.TaintNodeMemoryPressure)
 	}
+	return checkAllowedTolerations(s, obj)
+}
 
+// addDefaultTolerationSeconds lets a pod stay on a not Ready or unreachable node for a while, unless the pod has its own
+// toleration for that taint.
+func addDefaultTolerationSeconds(spec *corev1.PodSpec) {
+	const defaultSeconds int64 = 300
+	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		appliesToTaint := func(t corev1.Toleration) bool {
+			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
+		}
+		if !slices.ContainsFunc(spec.Tolerations, appliesToTaint) {
+			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
+				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(defaultSeconds),
+			})
+		}
+	}
+}
+
+// checkAllowedTolerations refuses a pod that has a toleration which is not on its namespace's list of allowed tolerations.
+func checkAllowedTolerations(s *cluster.Snapshot, obj *corev1.Pod) *Reason {
 	allowed, rejection := namespaceTolerations(s, obj.Namespace, cluster.TolerationsAllowedAnnotation)
-	if len(allowed) == 0 {
+	if rejection != nil {
 		return rejection
 	}
+	if len(allowed) == 0 {
+		return nil
+	}
 	var forbiddenKeys []string
-	for _, t := range spec.Tolerations {
+	for _, t := range obj.Spec.Tolerations {
 		if !isCovered(t, allowed) {
 			forbiddenKeys = lists.AppendUnique(forbiddenKeys, strconv.Quote(t.Key))
 		}
@@ -135,7 +151,8 @@ func tolerateKeys(spec *corev1.PodSpec, effect corev1.TaintEffect, keys ...strin
 }
 
 // isCovered reports whether admission considers one of the tolerations at least as broad as t. Admission compares values
-// only if t has the explicit operator Equal. Without an operator, t needs an exact copy or a toleration of any value.
+// only if t has the explicit operator Equal. If t has no operator, it is covered only by an identical toleration
+// or by a toleration with the operator Exists.
 func isCovered(t corev1.Toleration, by []corev1.Toleration) bool {
 	return slices.ContainsFunc(by, func(broad corev1.Toleration) bool {
 		anyValue := broad.Operator == corev1.TolerationOpExists

@@ -12,7 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// affinityTerm is a parsed PodAffinityTerm. Topology spread constraints select their pods with one too.
+// affinityTerm is a parsed PodAffinityTerm, or the parsed pod selector of a topology spread constraint.
 type affinityTerm struct {
 	topologyKey string
 	selector    labels.Selector
@@ -47,7 +47,7 @@ func parseSpreadTerm(owner *pod, c corev1.TopologySpreadConstraint) affinityTerm
 	return parseTerm(owner, corev1.PodAffinityTerm{LabelSelector: c.LabelSelector, MatchLabelKeys: c.MatchLabelKeys})
 }
 
-// parseSelector lets a malformed selector match nothing. The API server does not store such a selector.
+// parseSelector returns a selector that matches nothing if s is malformed. The API server does not store malformed selectors.
 func parseSelector(s *metav1.LabelSelector) labels.Selector {
 	selector, err := metav1.LabelSelectorAsSelector(s)
 	if err != nil {
@@ -57,8 +57,11 @@ func parseSelector(s *metav1.LabelSelector) labels.Selector {
 }
 
 func (t affinityTerm) matchesNamespace(s *clusterState, namespace string) bool {
-	if listed := slices.Contains(t.namespaces, namespace); listed || t.namespaceSelector == nil {
-		return listed
+	if slices.Contains(t.namespaces, namespace) {
+		return true
+	}
+	if t.namespaceSelector == nil {
+		return false
 	}
 	namespaceLabels := labels.Set{corev1.LabelMetadataName: namespace}
 	if ns := s.objects.Namespace(namespace); ns != nil {

@@ -11,12 +11,13 @@ import (
 // batch is the rollouts of one call to Roll or Evict, which run at the same time.
 type batch struct {
 	state *clusterState
-	// rollouts leaves out the rollouts that have no new pods.
+	// rollouts has only the rollouts that create pods.
 	rollouts []*rollout
 	// assumedPods were placed by earlier batches, and had more than one candidate node.
 	assumedPods []*pod
-	// movablePods are the assumed, old and new pods. initialBindings has their nodes from when the batch began.
-	movablePods     []*pod
+	// movablePods are the assumed, old and new pods.
+	movablePods []*pod
+	// initialBindings has the nodes of the movable pods from when the batch began.
 	initialBindings bindings
 	demand          *worstCaseDemand
 }
@@ -53,7 +54,9 @@ func newBatch(s *clusterState, rollouts []*rollout) *batch {
 	markMovable(b.assumedPods)
 	for _, r := range rollouts {
 		for _, p := range r.oldPods {
-			if p.outdated = true; !p.movable {
+			p.outdated = true
+			// An old pod that is also an assumed pod keeps its candidates. Any other old pod can only be on its node.
+			if !p.movable {
 				p.candidates = []*node{p.node}
 			}
 		}
@@ -71,15 +74,7 @@ func (b *batch) decideByBounds() {
 	defer b.initialBindings.restore(b.movablePods)
 	for _, r := range b.rollouts {
 		r.constraints = newConstraints(b.state, r.newPods[0])
-		f := r.constraints.preFilter()
-		for _, p := range r.newPods {
-			if !p.isRepresentative() {
-				p.volumes, p.candidates = p.representative.volumes, p.representative.candidates
-			} else if r.rejection == nil {
-				p.volumes = volumeBinder{b.state, p}.constraints()
-				p.candidates = lists.Filter(f.toleratedNodes, func(n *node) bool { return f.fitsWithoutConflict(p, n) && p.canMount(n) })
-			}
-		}
+		b.findCandidates(r)
 	}
 	b.demand = newWorstCaseDemand(b)
 	for _, r := range b.rollouts {
@@ -89,22 +84,40 @@ func (b *batch) decideByBounds() {
 	}
 }
 
+// findCandidates sets the volume constraints and the candidate nodes of a rollout's new pods. Pods that admission refuses
+// get no candidates.
+func (b *batch) findCandidates(r *rollout) {
+	f := r.constraints.preFilter()
+	for _, p := range r.newPods {
+		if !p.isRepresentative() {
+			p.volumes = p.representative.volumes
+			p.candidates = p.representative.candidates
+		} else if r.rejection == nil {
+			p.volumes = volumeBinder{state: b.state, pod: p}.constraints()
+			p.candidates = lists.Filter(f.toleratedNodes, func(n *node) bool { return f.fitsWithoutConflict(p, n) && p.canMount(n) })
+		}
+	}
+}
+
 // simulate runs the rollouts as far as they get, with the nodes that the scheduler would probably choose. Rollouts with
 // the fewest candidate nodes and the largest pods go first, because that order most often gives the best case.
 func (b *batch) simulate() {
-	rollouts := slices.SortedStableFunc(slices.Values(b.rollouts), func(x, y *rollout) int {
-		p, q := x.newPods[0], y.newPods[0]
-		return cmp.Or(cmp.Compare(len(p.candidates), len(q.candidates)), slices.Compare(q.requests(), p.requests()))
-	})
+	rollouts := slices.SortedStableFunc(slices.Values(b.rollouts), hardestToPlaceFirst)
 	for progress := true; progress; {
 		progress = false
 		for _, r := range rollouts {
-			for prefs := newPreferences(b.state, r); r.step(prefs); {
+			prefs := newPreferences(b.state, r)
+			for r.step(prefs) {
 				progress = true
 			}
 		}
 		rollouts = slices.DeleteFunc(rollouts, (*rollout).complete)
 	}
+}
+
+func hardestToPlaceFirst(a, b *rollout) int {
+	podA, podB := a.newPods[0], b.newPods[0]
+	return cmp.Or(cmp.Compare(len(podA.candidates), len(podB.candidates)), slices.Compare(podB.requests(), podA.requests()))
 }
 
 // commit makes the outcome the starting point of the next batch.
@@ -118,6 +131,7 @@ func (b *batch) commit() {
 	}
 	for _, r := range b.rollouts {
 		deleteAll(lists.Filter(r.oldPods, (*pod).unbound))
+		// A StatefulSet cannot create a pod while the old pod of the same name exists.
 		neverCreated := func(p *pod) bool { return r.rejection != nil || p.replaces != nil && p.replaces.bound() }
 		deleteAll(lists.Filter(r.newPods, neverCreated))
 		b.state.assumedPods = append(b.state.assumedPods, r.newPods...)
@@ -125,7 +139,7 @@ func (b *batch) commit() {
 }
 
 func (b *batch) result(r *rollout) Result {
-	objects, namespace := b.state.objects, r.workload.Namespace
+	objects := b.state.objects
 	if r.searchNote != "" {
 		r.addNote("%s", r.searchNote)
 	}
@@ -138,14 +152,18 @@ func (b *batch) result(r *rollout) Result {
 		}
 	}
 	result := Result{
-		Workload: r.workload, Pods: len(r.keptPods) + len(r.newPods), Reasons: diagnose(b.state, r),
-		Uncertain: r.uncertain || r.searchUncertain, Notes: r.notes,
+		Workload:  r.workload,
+		Pods:      len(r.keptPods) + len(r.newPods),
+		Reasons:   diagnose(b.state, r),
+		Uncertain: r.uncertain || r.searchUncertain,
+		Notes:     r.notes,
 	}
 	for _, p := range lists.Filter(slices.Concat(r.keptPods, r.newPods), (*pod).bound) {
 		result.Placed++
 		result.Nodes = append(result.Nodes, p.node.Name)
 	}
 	result.noteUnknownCapacity(capacityUnknown)
+	namespace := r.workload.Namespace
 	if len(r.newPods) > 0 && objects.Namespace(namespace) == nil && objects.WhyIncomplete(cluster.Namespaces, "") != "" {
 		result.Notes = append(result.Notes,
 			"namespace "+namespace+" was not seen, so its default node selector and tolerations were not checked")

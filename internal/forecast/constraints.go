@@ -14,15 +14,17 @@ import (
 // constraints are a pod's required scheduling constraints, resolved to the nodes and pods that they refer to. They stay
 // valid while those pods are bound and unbound. preFilter evaluates them for the current bindings.
 type constraints struct {
-	// selectedNodes match the node selector and node affinity. toleratedNodes are those whose taints the pod tolerates.
-	selectedNodes, toleratedNodes []*node
-	conflicts                     []conflict
+	// selectedNodes match the node selector and node affinity.
+	selectedNodes []*node
+	// toleratedNodes are the selectedNodes whose taints the pod tolerates.
+	toleratedNodes []*node
+	conflicts      []conflict
 	// exclusiveKeys are the topology keys whose domains can each hold only one replica of the pod.
 	exclusiveKeys []string
 	affinity      requiredAffinity
 	spreads       []spreadConstraint
-	// cost is the number of pods that preFilter visits.
-	cost int
+	// preFilterCost is the number of pods that preFilter visits. A search charges it to its budget.
+	preFilterCost int
 }
 
 // conflict lists the pods with which a pod may not share a topology domain. Under perNodeKey, the reason is a host
@@ -47,9 +49,10 @@ type spreadConstraint struct {
 	// selfMatch is 1 if the pod matches the constraint's selector, and otherwise 0.
 	selfMatch int
 	pods      []*pod
-	// eligibleNodes says, by node id, whether the pods on a node count. domains are the domains of those nodes.
+	// eligibleNodes says, by node id, whether the pods on a node count toward the skew.
 	eligibleNodes []bool
-	domains       sets.Set[string]
+	// domains are the domains of the eligible nodes.
+	domains sets.Set[string]
 }
 
 func newConstraints(s *clusterState, p *pod) *constraints {
@@ -69,17 +72,21 @@ func newConstraints(s *clusterState, p *pod) *constraints {
 	for _, spread := range lists.Filter(p.Spec.TopologySpreadConstraints, isRequiredSpread) {
 		c.spreads = append(c.spreads, resolveSpread(s, p, spread, c.selectedNodes))
 	}
-	c.cost = len(c.relatedPods())
+	c.preFilterCost = len(c.relatedPods())
 	return c
 }
 
+// findConflicts returns one conflict for each topology key. A conflict comes from a host port, from the pod's anti-affinity
+// to other pods, or from another pod's anti-affinity to this pod.
 func findConflicts(s *clusterState, p *pod) []conflict {
 	var conflicts []conflict
 	listed := map[string]sets.Set[*pod]{}
 	add := func(key string, pods ...*pod) {
 		i := slices.IndexFunc(conflicts, func(c conflict) bool { return c.topologyKey == key })
 		if i < 0 {
-			i, conflicts, listed[key] = len(conflicts), append(conflicts, conflict{topologyKey: key}), sets.New[*pod]()
+			i = len(conflicts)
+			conflicts = append(conflicts, conflict{topologyKey: key})
+			listed[key] = sets.New[*pod]()
 		}
 		for _, other := range pods {
 			if !other.deleted && !listed[key].Has(other) {
@@ -105,17 +112,17 @@ func findConflicts(s *clusterState, p *pod) []conflict {
 }
 
 func resolveAffinity(s *clusterState, p *pod) requiredAffinity {
-	var a requiredAffinity
+	var affinity requiredAffinity
 	for i, term := range podAffinity(p.Pod).RequiredDuringSchedulingIgnoredDuringExecution {
 		t := parseTerm(p, term)
 		if i == 0 {
-			a.pods = t.matchingPods(s)
+			affinity.pods = t.matchingPods(s)
 		}
-		a.pods = lists.Filter(a.pods, func(other *pod) bool { return t.matches(s, other) })
-		a.topologyKeys = lists.AppendUnique(a.topologyKeys, t.topologyKey)
+		affinity.pods = lists.Filter(affinity.pods, func(other *pod) bool { return t.matches(s, other) })
+		affinity.topologyKeys = lists.AppendUnique(affinity.topologyKeys, t.topologyKey)
 	}
-	a.matchesSelf = slices.Contains(a.pods, p)
-	return a
+	affinity.matchesSelf = slices.Contains(affinity.pods, p)
+	return affinity
 }
 
 func isRequiredSpread(c corev1.TopologySpreadConstraint) bool {
@@ -141,6 +148,7 @@ func resolveSpread(s *clusterState, p *pod, c corev1.TopologySpreadConstraint, s
 	}
 	honorTaints := ptr.Deref(c.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyHonor
 	for _, n := range nodes {
+		// The scheduler counts a node only if it has the topology keys of all the required constraints.
 		lacksKey := slices.ContainsFunc(p.Spec.TopologySpreadConstraints, func(other corev1.TopologySpreadConstraint) bool {
 			return isRequiredSpread(other) && !n.hasTopologyKey(other.TopologyKey)
 		})

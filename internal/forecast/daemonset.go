@@ -60,7 +60,7 @@ func (c daemonSetController) syncAll(daemonSets []*appsv1.DaemonSet, nodes []*no
 	}
 }
 
-// sync creates the DaemonSet's missing pods on these nodes, and deletes its pods from those that it may not run on.
+// sync creates the DaemonSet's missing pods on these nodes, and deletes its pods from the nodes that no longer allow them.
 func (c daemonSetController) sync(ds *appsv1.DaemonSet, nodes []*node) Result {
 	c.state.history.reset()
 	result := Result{Workload: cluster.DaemonSets.Ref(ds.Namespace, ds.Name)}
@@ -74,6 +74,7 @@ func (c daemonSetController) sync(ds *appsv1.DaemonSet, nodes []*node) Result {
 			deleteAll(running)
 			continue
 		case len(untolerated) > 0:
+			// A NoSchedule taint prevents a new pod, but does not evict a running pod.
 			continue
 		case len(running) > 0:
 			result.addDaemonPod(n, nil)
@@ -90,22 +91,25 @@ func (c daemonSetController) sync(ds *appsv1.DaemonSet, nodes []*node) Result {
 	return result
 }
 
-// addDaemonPod counts the DaemonSet pod of one node. The pod is placed unless there is a reason.
+// addDaemonPod counts the DaemonSet pod of one node. If reason is nil, the pod counts as placed.
 func (r *Result) addDaemonPod(n *node, reason *Reason) {
-	if r.Pods++; reason != nil {
+	r.Pods++
+	if reason != nil {
 		r.Reasons = lists.AppendUnique(r.Reasons, *reason)
-	} else {
-		r.Placed, r.Nodes = r.Placed+1, append(r.Nodes, n.Name)
+		return
 	}
+	r.Placed++
+	r.Nodes = append(r.Nodes, n.Name)
 }
 
 // startPod runs a DaemonSet pod on a node, or returns the reason why the pod does not fit there.
 func (c daemonSetController) startPod(prototype *corev1.Pod, daemonSetName string, n *node) *Reason {
 	p := c.state.createPod(prototype, daemonSetName+"-"+n.Name)
 	d := diagnosis{state: c.state, pod: p}
-	if holders := lists.Filter(n.pods, func(other *pod) bool { return p.conflictingPort(other) != 0 }); len(holders) > 0 {
+	podsUsingPort := lists.Filter(n.pods, func(other *pod) bool { return p.conflictingPort(other) != 0 })
+	if len(podsUsingPort) > 0 {
 		p.delete()
-		return new(d.hostPortReason(holders, []*node{n}))
+		return new(d.hostPortReason(podsUsingPort, []*node{n}))
 	}
 	if !n.fits(p.requests()) {
 		p.delete()
@@ -115,7 +119,7 @@ func (c daemonSetController) startPod(prototype *corev1.Pod, daemonSetName strin
 	return nil
 }
 
-// recreatePod runs a pod of the same DaemonSet as the given pod on a node, if the DaemonSet belongs there.
+// recreatePod starts a pod of p's DaemonSet on a node, if the DaemonSet selects the node and tolerates its taints.
 func (c daemonSetController) recreatePod(p *pod, n *node) Result {
 	result := Result{Workload: c.state.objects.Owner(p.Pod)}
 	if ds, ok := c.state.objects.Get(result.Workload).(*appsv1.DaemonSet); ok {
@@ -147,14 +151,16 @@ func (c daemonSetController) hasUnseenDaemonSet(p *pod) bool {
 	return cluster.IsDaemon(p.Pod) && c.state.objects.Get(c.state.objects.Owner(p.Pod)) == nil
 }
 
-// deleteMisplacedPods deletes the pods of unseen DaemonSets that may no longer run on the node.
+// deleteMisplacedPods deletes the DaemonSet pods that the node's labels or taints no longer allow. It handles only the pods
+// whose DaemonSet is not in the Snapshot, because sync handles the rest.
 func (c daemonSetController) deleteMisplacedPods(n *node) {
 	deleteAll(lists.Filter(n.pods, func(p *pod) bool {
 		return c.hasUnseenDaemonSet(p) && (n.evicts(p.Spec.Tolerations) || !cluster.Selects(&copyWithoutNode(p.Pod).Spec, n.Node))
 	}))
 }
 
-// copyPerNodePods gives a new node the static pods of its template node, and the pods of unseen DaemonSets.
+// copyPerNodePods copies a template node's static pods to a new node. It also copies the DaemonSet pods whose DaemonSet is
+// not in the Snapshot.
 func (c daemonSetController) copyPerNodePods(from, to *node) {
 	for _, p := range slices.Clone(from.pods) {
 		switch {
@@ -168,7 +174,7 @@ func (c daemonSetController) copyPerNodePods(from, to *node) {
 	}
 }
 
-// copyWithoutNode returns a copy of a static or DaemonSet pod that is not tied to the pod's node.
+// copyWithoutNode returns a copy of a static or DaemonSet pod without the fields that name the pod's node.
 func copyWithoutNode(p *corev1.Pod) *corev1.Pod {
 	obj := &corev1.Pod{Spec: *p.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
 		Namespace: p.Namespace, Labels: p.Labels, Annotations: maps.Clone(p.Annotations), OwnerReferences: p.OwnerReferences,

@@ -45,7 +45,9 @@ func diagnosePod(s *clusterState, p *pod) []Reason {
 		// The pod is only waiting for another replica to be scheduled first.
 		return nil
 	}
-	reasons := (&diagnosis{state: s, pod: p}).reasons()
+	d := diagnosis{state: s, pod: p}
+	reasons := d.reasons()
+	// If the pod would fit without the old pods, the obstacle is that the rolling update may not stop them.
 	unbindAll(r.oldPods)
 	if _, isRollingUpdate := r.strategy.(rollingUpdate); isRollingUpdate && !r.neverFits && len(feasibleNodes(p)) > 0 {
 		for i := range reasons {
@@ -57,7 +59,8 @@ func diagnosePod(s *clusterState, p *pod) []Reason {
 
 // reasons attributes each intended node to the first filter that rejects it, and returns a Reason for each such filter.
 func (d *diagnosis) reasons() []Reason {
-	p, f := d.pod, d.pod.rollout.constraints.preFilter()
+	p := d.pod
+	f := p.rollout.constraints.preFilter()
 	if len(f.selectedNodes) == 0 {
 		return []Reason{d.selectorReason()}
 	}
@@ -73,54 +76,56 @@ func (d *diagnosis) reasons() []Reason {
 			return []Reason{d.volumeReason(v)}
 		}
 		if !slices.Equal(allowed, nodes) {
-			nodes, d.limitingVolume = allowed, &v
+			nodes = allowed
+			d.limitingVolume = &v
 		}
 	}
 	var reasons []Reason
-	check := func(rejects func(*node) bool, reason func([]*node) Reason) {
+	// applyFilter adds a Reason for the nodes that a filter rejects, and keeps those nodes from the later filters.
+	applyFilter := func(rejects func(*node) bool, reason func([]*node) Reason) {
 		if rejected := lists.Filter(nodes, rejects); len(rejected) > 0 {
 			reasons = append(reasons, d.withLimitingVolume(reason(rejected)))
 			nodes = slices.DeleteFunc(slices.Clone(nodes), rejects)
 		}
 	}
-	check(func(n *node) bool { return n.taintedAgainst(p) }, d.taintReason)
-	check(func(n *node) bool { return len(n.untolerated(p)) > 0 }, d.unavailableReason)
-	check(func(n *node) bool { return !f.satisfiesAffinity(n) }, d.affinityReason)
+	applyFilter(func(n *node) bool { return n.hasUntoleratedPermanentTaint(p) }, d.taintReason)
+	applyFilter(func(n *node) bool { return len(n.untolerated(p)) > 0 }, d.unavailableReason)
+	applyFilter(func(n *node) bool { return !f.satisfiesAffinity(n) }, d.affinityReason)
 	for i, conflict := range f.conflicts {
-		check(func(n *node) bool { return f.firstConflict(n) == i },
-			func(rejected []*node) Reason {
-				return d.conflictReason(conflict, rejected, slices.Equal(rejected, intended))
-			})
+		applyFilter(func(n *node) bool { return f.firstConflict(n) == i },
+			func(rejected []*node) Reason { return d.conflictReason(conflict, rejected, intended) })
 	}
 	// Resources come before spread constraints, which often reject a node only because the emptiest domain is full.
-	check(func(n *node) bool { return !n.fits(p.requests()) }, d.resourcesReason)
+	applyFilter(func(n *node) bool { return !n.fits(p.requests()) }, d.resourcesReason)
 	for i := range f.spreads {
-		check(func(n *node) bool { return f.spreadHeadroom(i, n) < 0 },
+		applyFilter(func(n *node) bool { return f.spreadHeadroom(i, n) < 0 },
 			func(rejected []*node) Reason { return spreadReason(&f, i, rejected) })
 	}
 	return append(reasons, d.excludedLabelReasons()...)
 }
 
-// intendedNodes returns the pod's selected nodes, without those of a role whose nodes are all tainted against the pod.
-// This keeps a Reason from reporting, for example, the taint of the control plane.
+// intendedNodes returns the selected nodes on which the pod is presumably meant to run. It omits the nodes of a role if the
+// pod tolerates no node of that role. This keeps a Reason from reporting, for example, the taint of the control plane.
 func intendedNodes(p *pod) []*node {
-	selected := p.rollout.constraints.selectedNodes
-	rolesOf := func(n *node) [3]bool {
-		return [3]bool{cluster.IsControlPlane(n.Node), cluster.IsStorage(n.Node), cluster.IsInfra(n.Node)}
+	type roles struct{ controlPlane, storage, infra bool }
+	rolesOf := func(n *node) roles {
+		return roles{controlPlane: cluster.IsControlPlane(n.Node), storage: cluster.IsStorage(n.Node), infra: cluster.IsInfra(n.Node)}
 	}
-	tolerated := map[[3]bool]bool{}
+	selected := p.rollout.constraints.selectedNodes
+	tolerated := map[roles]bool{}
 	for _, n := range selected {
-		if !n.taintedAgainst(p) {
+		if !n.hasUntoleratedPermanentTaint(p) {
 			tolerated[rolesOf(n)] = true
 		}
 	}
-	nodes := lists.Filter(selected, func(n *node) bool {
-		return tolerated[rolesOf(n)] || len(tolerated) == 0 && !cluster.IsControlPlane(n.Node)
-	})
-	if len(nodes) == 0 {
-		return selected
+	if len(tolerated) > 0 {
+		return lists.Filter(selected, func(n *node) bool { return tolerated[rolesOf(n)] })
 	}
-	return nodes
+	// The pod tolerates no node at all, so the taints are the reason to report.
+	if nodes := lists.Filter(selected, func(n *node) bool { return !cluster.IsControlPlane(n.Node) }); len(nodes) > 0 {
+		return nodes
+	}
+	return selected
 }
 
 // subject returns how a message refers to the pod. podName is set for a StatefulSet pod, which has its own volumes.
@@ -137,7 +142,8 @@ func (d *diagnosis) volumeReason(v volumeConstraint) Reason {
 		if pool.Replicas(set) > 0 || v.location == "" {
 			continue
 		}
-		n, spec := &node{Node: machineset.ModelNode(d.state.objects, set, set.Name).Node}, &d.pod.Spec
+		n := &node{Node: machineset.ModelNode(d.state.objects, set, set.Name).Node}
+		spec := &d.pod.Spec
 		if v.allows(n) && selects(spec, n.Node) && len(cluster.Untolerated(n.Spec.Taints, spec.Tolerations)) == 0 {
 			emptyMachineSets = append(emptyMachineSets, set.Name)
 		}
@@ -149,7 +155,7 @@ func (d *diagnosis) volumeReason(v volumeConstraint) Reason {
 	return Reason{Cause: Volume, Pod: podName, Message: subject + " " + v.problem, Fix: v.fix}
 }
 
-// withLimitingVolume adds to a Reason that a volume has ruled out the nodes that the Reason does not name.
+// withLimitingVolume adds the location of the limiting volume to a Reason, to explain why the Reason names so few nodes.
 func (d *diagnosis) withLimitingVolume(r Reason) Reason {
 	if v := d.limitingVolume; v != nil {
 		subject, podName := d.subject()
@@ -180,7 +186,7 @@ func (d *diagnosis) excludedLabelReasons() []Reason {
 	var reasons []Reason
 	for _, key := range keys {
 		excluded := lists.Filter(d.state.nodes, func(n *node) bool {
-			if !n.hasTopologyKey(key) || n.taintedAgainst(p) || cluster.IsControlPlane(n.Node) || selects(&p.Spec, n.Node) {
+			if !n.hasTopologyKey(key) || n.hasUntoleratedPermanentTaint(p) || cluster.IsControlPlane(n.Node) || selects(&p.Spec, n.Node) {
 				return false
 			}
 			withoutLabel := n.DeepCopy()

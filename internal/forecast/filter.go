@@ -10,7 +10,7 @@ import (
 // state that kube-scheduler's PreFilter plugins compute for its Filter plugins.
 type filterState struct {
 	*constraints
-	// These have an entry for each of the conflicts, the affinity's topologyKeys and the spreads, in the same order.
+	// These slices are parallel to conflicts, affinity.topologyKeys and spreads, respectively.
 	conflictCounts, affinityCounts, spreadCounts []podsPerDomain
 	// globalMinimums has, for each spread constraint, the pod count from which skew is measured.
 	globalMinimums []int
@@ -21,7 +21,8 @@ type filterState struct {
 // podsPerDomain counts bound pods by the value of a topology key.
 type podsPerDomain map[string]int
 
-// countPerDomain counts the pods on the nodes that eligibleNodes marks by id, or on all nodes if eligibleNodes is nil.
+// countPerDomain counts the bound pods in each domain of a topology key. If eligibleNodes is not nil, a pod counts only if
+// eligibleNodes is true at the id of its node.
 func countPerDomain(key string, pods []*pod, eligibleNodes []bool) podsPerDomain {
 	var counts podsPerDomain
 	for _, p := range pods {
@@ -55,20 +56,30 @@ func (c *constraints) preFilter() filterState {
 	}
 	for _, key := range c.affinity.topologyKeys {
 		counts := countPerDomain(key, c.affinity.pods, nil)
-		f.affinityCounts, f.noAffinityMatch = append(f.affinityCounts, counts), f.noAffinityMatch && len(counts) == 0
+		f.affinityCounts = append(f.affinityCounts, counts)
+		if len(counts) > 0 {
+			f.noAffinityMatch = false
+		}
 	}
 	for _, spread := range c.spreads {
 		counts := countPerDomain(spread.topologyKey, spread.pods, spread.eligibleNodes)
-		minimum := 0
-		if len(counts) == len(spread.domains) && len(counts) >= spread.minDomains {
-			minimum = math.MaxInt32
-			for _, count := range counts {
-				minimum = min(minimum, count)
-			}
-		}
-		f.spreadCounts, f.globalMinimums = append(f.spreadCounts, counts), append(f.globalMinimums, minimum)
+		f.spreadCounts = append(f.spreadCounts, counts)
+		f.globalMinimums = append(f.globalMinimums, globalMinimum(&spread, counts))
 	}
 	return f
+}
+
+// globalMinimum returns the pod count of the emptiest domain, or 0 if there are fewer domains than minDomains.
+func globalMinimum(spread *spreadConstraint, counts podsPerDomain) int {
+	// A domain without pods has no entry in counts.
+	if len(counts) != len(spread.domains) || len(counts) < spread.minDomains {
+		return 0
+	}
+	minimum := math.MaxInt32
+	for _, count := range counts {
+		minimum = min(minimum, count)
+	}
+	return minimum
 }
 
 // firstConflict returns the index of the first conflict that rules out the node, or -1.
@@ -86,6 +97,8 @@ func (f *filterState) fitsWithoutConflict(p *pod, n *node) bool {
 	return n.fits(p.requests()) && f.firstConflict(n) < 0
 }
 
+// satisfiesAffinity checks the required pod affinity. Like the scheduler, it lets the first of a group of pods with
+// affinity to each other start in any domain.
 func (f *filterState) satisfiesAffinity(n *node) bool {
 	firstReplica := f.noAffinityMatch && f.affinity.matchesSelf
 	for i, key := range f.affinity.topologyKeys {
@@ -106,13 +119,13 @@ func (f *filterState) spreadHeadroom(i int, n *node) int {
 	return spread.maxSkew - (f.spreadCounts[i].inDomainOf(n, spread.topologyKey) + spread.selfMatch - f.globalMinimums[i])
 }
 
-// noSpread stands where the index of a spread constraint is optional.
+// noSpread is the value for "none" where the index of a spread constraint is expected.
 const noSpread = -1
 
-// satisfiesSpreads checks every spread constraint except the one with the index ignored.
-func (f *filterState) satisfiesSpreads(n *node, ignored int) bool {
+// satisfiesSpreads checks the spread constraints. ignoredSpread is the index of a constraint to skip, or noSpread.
+func (f *filterState) satisfiesSpreads(n *node, ignoredSpread int) bool {
 	for i := range f.spreads {
-		if i != ignored && f.spreadHeadroom(i, n) < 0 {
+		if i != ignoredSpread && f.spreadHeadroom(i, n) < 0 {
 			return false
 		}
 	}

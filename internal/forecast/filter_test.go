@@ -146,7 +146,7 @@ func TestAffinity(t *testing.T) {
 		{name: "the first replica of a self-affinity may go anywhere", have: objects{node("a1"), node("b1")}, roll: deployment("web", 2, affinityTo("web", zone)), want: lines("web 2/2 a1 a1")},
 		{
 			name: "the selected pod is on another node", have: objects{node("a1", infra), node("a2"), pod("db", "a2")}, roll: deployment("web", 1, onInfra, affinityTo("db", hostname)),
-			want: lines("web 0/1", "Affinity: the workload must share a node with the pods that its pod affinity selects, which rules out a1 => move those pods first, or change the affinity"),
+			want: lines("web 0/1", "Affinity: the workload must share a node with the pods that its pod affinity selects, which rules out a1 => first move the pods that the affinity selects, or change the affinity"),
 		},
 	})
 }
@@ -160,7 +160,7 @@ func TestSpread(t *testing.T) {
 			name: "a tainted zone still counts", have: oneTainted, roll: deployment("web", 2, spreading("web", zone)),
 			want: lines("web 1/2 a1",
 				"Taint: the workload does not tolerate the taint x=reserved:NoSchedule on b1 => add a toleration, or add a node without the taint",
-				"Spread: the pods must spread evenly by zone, and b has the fewest pods but cannot take another => add capacity there, or relax that topology spread constraint"),
+				"Spread: the pods must spread evenly by zone, and b has the fewest pods but cannot take another => add capacity where the fewest pods run, or relax the topology spread constraint"),
 		},
 		{
 			name: "unless taints are honoured", have: oneTainted, want: lines("web 2/2 a1 a1"),

@@ -7,8 +7,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// history holds the batches since the last other change to the nodes or their pods. A search that replays these batches
-// is more precise than one that tries their pods on every candidate node, because it skips impossible combinations.
+// history holds the batches that ran since the nodes or their pods last changed in any other way, so that a search can
+// replay them. An ordinary search tries the pods of earlier batches on every candidate node. A replay is more precise,
+// because it only reaches the combinations of nodes that those batches can really produce.
 type history struct {
 	batches []recordedBatch
 	// deletedSince has the pods that were deleted after the last batch, with their nodes.
@@ -18,8 +19,10 @@ type history struct {
 // recordedBatch is a batch as it began.
 type recordedBatch struct {
 	rollouts []*rollout
-	// oldPods has the pods that the rollouts replace. deletedBefore has the pods that were deleted before the batch began.
-	oldPods, deletedBefore bindings
+	// oldPods has the pods that the rollouts replace, with their nodes.
+	oldPods bindings
+	// deletedBefore has the pods that were deleted between the previous batch and this batch, with their nodes.
+	deletedBefore bindings
 }
 
 func (h *history) reset() { *h = history{} }
@@ -28,7 +31,7 @@ func (h *history) reset() { *h = history{} }
 func (h *history) deletePods(pods ...*pod) {
 	for _, p := range pods {
 		if p.rollout != nil {
-			// The search treats a rollout's replicas as interchangeable, which they are not once one of them is deleted.
+			// A replay treats the replicas of a rollout as interchangeable, so it cannot represent the deletion of one of them.
 			h.reset()
 		} else if len(h.batches) > 0 {
 			h.deletedSince[p] = p.node
@@ -46,7 +49,8 @@ func (h *history) add(b *batch) {
 	for _, r := range b.rollouts {
 		maps.Copy(recorded.oldPods, bindingsOf(r.oldPods))
 	}
-	h.batches, h.deletedSince = append(h.batches, recorded), bindings{}
+	h.batches = append(h.batches, recorded)
+	h.deletedSince = bindings{}
 }
 
 // replacesSimulatedPods reports whether the batch deletes a pod that an earlier batch created.
@@ -73,10 +77,13 @@ func (b *batch) decideByHistory() {
 		}
 	}
 	s := newSearch(b.rollouts, lists.Filter(b.assumedPods, func(p *pod) bool { return !slices.Contains(replayed, p) }))
-	s.batches, s.movablePods = batches, slices.Concat(replayed, s.assumedPods)
+	s.batches = batches
+	s.movablePods = slices.Concat(replayed, s.assumedPods)
 
 	previousBest := bindingsOf(s.movablePods)
-	if s.exploreFrom(initial); s.budget > 0 && s.best != nil {
+	s.exploreFrom(initial)
+	// Only a replay that tried every outcome replaces the verdicts of the first search.
+	if s.budget > 0 && s.best != nil {
 		s.conclude()
 	} else {
 		previousBest.restore(s.movablePods)

@@ -17,17 +17,20 @@ type node struct {
 	*corev1.Node
 	// id is the node's index in slices that have an entry for each node.
 	id int
-	// planned is set for a node from AddNode.
-	planned, sizeUnknown bool
-	taints               []corev1.Taint
-	allocatable          quantities
-	pods                 []*pod
-	// requested is computed on first use, because most nodes are never a candidate for any pod.
+	// planned is set for a node that AddNode added, which does not exist in the real cluster.
+	planned bool
+	// sizeUnknown is copied from NewNode.SizeUnknown.
+	sizeUnknown bool
+	taints      []corev1.Taint
+	allocatable quantities
+	pods        []*pod
+	// requested is the sum of the pods' requests. It is computed on first use, because most nodes are never a candidate
+	// for any pod.
 	requested quantities
 }
 
-// effectiveTaints returns the taints that the scheduler enforces. It adds those that the node controller derives from a
-// cordon and from the Ready condition, because the input may lack them.
+// effectiveTaints returns the taints that the scheduler enforces. It adds the taints that the node controller puts on a
+// cordoned or not Ready node, because the Node in the Snapshot may not have them yet.
 func effectiveTaints(n *corev1.Node) []corev1.Taint {
 	taints := lists.Filter(n.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule })
 	add := func(key string) {
@@ -51,8 +54,8 @@ func (n *node) untolerated(p *pod) []corev1.Taint {
 	return lists.Filter(n.taints, func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) })
 }
 
-// taintedAgainst reports whether a permanent taint keeps a pod off the node.
-func (n *node) taintedAgainst(p *pod) bool {
+// hasUntoleratedPermanentTaint is like untolerated, but ignores transient taints such as a cordon.
+func (n *node) hasUntoleratedPermanentTaint(p *pod) bool {
 	return slices.ContainsFunc(n.untolerated(p), cluster.IsBlockingTaint)
 }
 
@@ -80,7 +83,7 @@ func (n *node) hasTopologyKey(key string) bool {
 	return ok
 }
 
-// groupByDomain leaves out the nodes that lack the topology key.
+// groupByDomain groups nodes by their value for a topology key. It omits the nodes that lack the key.
 func groupByDomain(nodes []*node, key string) map[string][]*node {
 	groups := map[string][]*node{}
 	for _, n := range nodes {
@@ -91,6 +94,7 @@ func groupByDomain(nodes []*node, key string) map[string][]*node {
 	return groups
 }
 
+// capacityUnknown reports whether requests cannot be checked on the node. Every pod is then assumed to fit.
 func (n *node) capacityUnknown() bool { return n.sizeUnknown || len(n.Status.Allocatable) == 0 }
 
 // free returns how much of a resource is allocatable and not yet requested.
@@ -104,7 +108,7 @@ func (n *node) free(resource int) int64 {
 	return n.allocatable.at(resource) - n.requested.at(resource)
 }
 
-// insufficient reports whether the node is known to have less of a resource free than the request.
+// insufficient reports whether a request is known to exceed the node's free amount of a resource.
 func (n *node) insufficient(resource int, request int64) bool {
 	return request > 0 && !n.capacityUnknown() && request > n.free(resource)
 }

@@ -16,7 +16,8 @@ type pod struct {
 	// node is nil while the pod is unbound.
 	node *node
 	// simulated is set if the simulation created the pod.
-	simulated, deleted bool
+	simulated bool
+	deleted   bool
 	// nodeRemoved is set if the pod was deleted with its node, and has not been passed to Evict yet.
 	nodeRemoved bool
 	hostPorts   []corev1.ContainerPort
@@ -27,7 +28,8 @@ type pod struct {
 
 	// rollout is the rollout that created the pod, if any.
 	rollout *rollout
-	// representative is the first of the replicas that are interchangeable with this pod. Only that one is checked.
+	// representative is the first of the replicas that are interchangeable with this pod. Constraints are checked only
+	// for the representative, and the outcome applies to all of these replicas.
 	representative *pod
 	// replaces is the old StatefulSet pod of the same name, which must be deleted first.
 	replaces *pod
@@ -48,7 +50,8 @@ func (p *pod) bind(to *node) {
 			from.requested.add(p.requests(), -1)
 		}
 	}
-	if p.node = to; to != nil {
+	p.node = to
+	if to != nil {
 		to.pods = append(to.pods, p)
 		if to.requested != nil {
 			to.requested.add(p.requests(), 1)
@@ -58,7 +61,8 @@ func (p *pod) bind(to *node) {
 
 func (p *pod) delete() {
 	p.bind(nil)
-	p.deleted, p.nodeRemoved = true, false
+	p.deleted = true
+	p.nodeRemoved = false
 }
 
 func deleteAll(pods []*pod) {
@@ -83,9 +87,11 @@ func (p *pod) requests() quantities {
 func (p *pod) apiObject() *corev1.Pod {
 	obj := *p.Pod
 	obj.SetGroupVersionKind(cluster.Pods.GroupVersionKind)
-	obj.Spec.NodeName, obj.Status = "", corev1.PodStatus{Phase: corev1.PodPending}
+	obj.Spec.NodeName = ""
+	obj.Status = corev1.PodStatus{Phase: corev1.PodPending}
 	if p.bound() {
-		obj.Spec.NodeName, obj.Status.Phase = p.node.Name, corev1.PodRunning
+		obj.Spec.NodeName = p.node.Name
+		obj.Status.Phase = corev1.PodRunning
 		obj.Status.Conditions = []corev1.PodCondition{
 			{Type: corev1.PodScheduled, Status: corev1.ConditionTrue},
 			{Type: corev1.PodReady, Status: corev1.ConditionTrue},
@@ -105,7 +111,8 @@ func hostPorts(spec *corev1.PodSpec) []corev1.ContainerPort {
 				port.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
 			}
 			if port.HostPort > 0 {
-				port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), cmp.Or(port.HostIP, anyAddress)
+				port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
+				port.HostIP = cmp.Or(port.HostIP, anyAddress)
 				ports = append(ports, port)
 			}
 		}
@@ -134,7 +141,7 @@ func (p *pod) conflictingPort(other *pod) int32 {
 	return 0
 }
 
-// bindings records the node of each of some pods.
+// bindings records which node each pod was bound to at some moment, so that the moment can be restored.
 type bindings map[*pod]*node
 
 func bindingsOf(pods []*pod) bindings {

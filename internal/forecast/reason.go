@@ -24,7 +24,8 @@ var tooManyReplicas = newReason(TooManyReplicas, "lower the number of replicas",
 	"the workload asks for more than the %d replicas that can be forecast", MaxReplicas)
 
 func (d *diagnosis) selectorReason() Reason {
-	p, selector := d.pod, labels.Set(d.pod.Spec.NodeSelector)
+	p := d.pod
+	selector := labels.Set(p.Spec.NodeSelector)
 	anyNodeMatches := func(set labels.Set) bool {
 		return slices.ContainsFunc(d.state.nodes, func(n *node) bool { return selects(&corev1.PodSpec{NodeSelector: set}, n.Node) })
 	}
@@ -56,7 +57,8 @@ func (d *diagnosis) taintReason(nodes []*node) Reason {
 	var taints []corev1.Taint
 	for _, n := range nodes {
 		for _, t := range lists.Filter(n.untolerated(d.pod), cluster.IsBlockingTaint) {
-			names, taints = lists.AppendUnique(names, t.ToString()), append(taints, t)
+			names = lists.AppendUnique(names, t.ToString())
+			taints = append(taints, t)
 		}
 	}
 	return newReason(Taint, "add a toleration, or add a node without the taint", "the workload does not tolerate the %s %s on %s%s",
@@ -64,7 +66,7 @@ func (d *diagnosis) taintReason(nodes []*node) Reason {
 }
 
 // TolerationMismatch says how a toleration differs from an untolerated taint with the same key. The result is a remark
-// in parentheses with a leading space, or "" if no toleration has such a key.
+// in parentheses with a leading space, or "" if no toleration has the key of one of the taints.
 func TolerationMismatch(tolerations []corev1.Toleration, untolerated []corev1.Taint) string {
 	for _, taint := range untolerated {
 		i := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool { return t.Key == taint.Key })
@@ -95,7 +97,8 @@ func (d *diagnosis) unavailableReason(nodes []*node) Reason {
 			case corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable:
 				state, fix = "not Ready", "repair or replace "+theNodes
 			}
-			states, fixes = lists.AppendUnique(states, state), lists.AppendUnique(fixes, fix)
+			states = lists.AppendUnique(states, state)
+			fixes = lists.AppendUnique(fixes, fix)
 		}
 	}
 	return newReason(Unavailable, strings.Join(fixes, ", or "),
@@ -104,20 +107,23 @@ func (d *diagnosis) unavailableReason(nodes []*node) Reason {
 
 func (d *diagnosis) affinityReason(nodes []*node) Reason {
 	nouns := lists.Map(d.pod.rollout.constraints.affinity.topologyKeys, domainNoun)
-	return newReason(Affinity, "move those pods first, or change the affinity",
+	return newReason(Affinity, "first move the pods that the affinity selects, or change the affinity",
 		"the workload must share a %s with the pods that its pod affinity selects, which rules out %s",
 		phrase.ShortList(nouns), nodeNames(nodes))
 }
 
-// conflictReason explains an anti-affinity or host port conflict. allNodes says that it rules out every intended node.
-func (d *diagnosis) conflictReason(c conflict, nodes []*node, allNodes bool) Reason {
-	r, domains := d.pod.rollout, groupByDomain(nodes, c.topologyKey)
+// conflictReason explains why an anti-affinity or host port conflict rules out some nodes, which may be all of the pod's
+// intended nodes.
+func (d *diagnosis) conflictReason(c conflict, nodes, intended []*node) Reason {
+	r := d.pod.rollout
+	domains := groupByDomain(nodes, c.topologyKey)
 	conflicting := lists.Filter(lists.Filter(c.pods, (*pod).bound), func(other *pod) bool {
 		domain, ok := other.node.domain(c.topologyKey)
 		return ok && len(domains[domain]) > 0
 	})
-	ofOtherWorkloads := lists.Filter(conflicting, func(other *pod) bool { return d.state.objects.Owner(other.Pod) != r.workload })
-	noun, replicas := domainNoun(c.topologyKey), len(r.keptPods)+len(r.newPods)
+	otherWorkloadPods := lists.Filter(conflicting, func(other *pod) bool { return d.state.objects.Owner(other.Pod) != r.workload })
+	noun := domainNoun(c.topologyKey)
+	replicas := len(r.keptPods) + len(r.newPods)
 
 	fix := "add a node"
 	if noun != "node" {
@@ -125,16 +131,19 @@ func (d *diagnosis) conflictReason(c conflict, nodes []*node, allNodes bool) Rea
 	} else if d.limitingVolume != nil {
 		fix += " that can reach the volume"
 	}
-	cause, rule := AntiAffinity, fmt.Sprintf("the %d pods may not share a %s", replicas, noun)
+	cause := AntiAffinity
+	rule := fmt.Sprintf("the %d pods may not share a %s", replicas, noun)
 	if c.topologyKey == perNodeKey {
-		cause, rule = HostPort, fmt.Sprintf("the %d pods each need host port %d", replicas, d.pod.conflictingPort(conflicting[0]))
+		cause = HostPort
+		rule = fmt.Sprintf("the %d pods each need host port %d", replicas, d.pod.conflictingPort(conflicting[0]))
 	}
-	switch tooFewDomains := allNodes && len(domains) < replicas; {
-	case cause == HostPort && (len(ofOtherWorkloads) > 0 || replicas == 1):
+	tooFewDomains := slices.Equal(nodes, intended) && len(domains) < replicas
+	switch {
+	case cause == HostPort && (len(otherWorkloadPods) > 0 || replicas == 1):
 		return d.hostPortReason(conflicting, nodes)
-	case len(ofOtherWorkloads) > 0:
+	case len(otherWorkloadPods) > 0:
 		return newReason(cause, fix, "the workload may not share a %s with %s, which rules out %s",
-			noun, d.state.objects.Owner(ofOtherWorkloads[0].Pod), nodeNames(nodes))
+			noun, d.state.objects.Owner(otherWorkloadPods[0].Pod), nodeNames(nodes))
 	case tooFewDomains && noun == "node":
 		return newReason(cause, fmt.Sprintf("add %s, or run fewer replicas", phrase.Count(replicas-len(domains), noun)),
 			"%s, and only %s %s", rule, phrase.Count(len(domains), noun), phrase.Plural(len(domains), "matches", "match"))
@@ -146,13 +155,13 @@ func (d *diagnosis) conflictReason(c conflict, nodes []*node, allNodes bool) Rea
 	return newReason(cause, fix, "%s, which rules out %s", rule, nodeNames(nodes))
 }
 
-func (d *diagnosis) hostPortReason(holders []*pod, nodes []*node) Reason {
+func (d *diagnosis) hostPortReason(podsUsingPort []*pod, nodes []*node) Reason {
 	var owners []string
-	for _, holder := range holders {
-		owners = lists.AppendUnique(owners, d.state.objects.Owner(holder.Pod).String())
+	for _, other := range podsUsingPort {
+		owners = lists.AppendUnique(owners, d.state.objects.Owner(other.Pod).String())
 	}
 	return newReason(HostPort, "add a node, or use other ports",
-		"host port %d is taken on %s, by %s", d.pod.conflictingPort(holders[0]), nodeNames(nodes), phrase.ShortList(owners))
+		"host port %d is taken on %s, by %s", d.pod.conflictingPort(podsUsingPort[0]), nodeNames(nodes), phrase.ShortList(owners))
 }
 
 func (d *diagnosis) resourcesReason(nodes []*node) Reason {
@@ -175,9 +184,11 @@ func (d *diagnosis) resourcesReason(nodes []*node) Reason {
 	return newReason(Resources, "add a node, use larger nodes, or lower the requests", "%s", strings.Join(shortages, "; "))
 }
 
+// spreadReason explains why the spread constraint with index i rules out the nodes.
 func spreadReason(f *filterState, i int, nodes []*node) Reason {
 	spread := &f.spreads[i]
-	noun, domains := domainNoun(spread.topologyKey), len(spread.domains)
+	noun := domainNoun(spread.topologyKey)
+	domains := len(spread.domains)
 	if len(groupByDomain(nodes, spread.topologyKey)) == 0 {
 		return newReason(Spread, "add the label, or remove that topology spread constraint",
 			"the pods must spread over the node label %s, which %s", spread.topologyKey, nodesWithVerb(nodes, "lacks", "lack"))
@@ -186,19 +197,25 @@ func spreadReason(f *filterState, i int, nodes []*node) Reason {
 		return newReason(Spread, fmt.Sprintf("add %s, or lower minDomains", phrase.Count(spread.minDomains-domains, noun)),
 			"the pods must spread over %s, and have only %d", phrase.Count(spread.minDomains, noun), domains)
 	}
-	emptiest := lists.Filter(sets.List(spread.domains), func(d string) bool { return f.spreadCounts[i][d] == f.globalMinimums[i] })
-	return newReason(Spread, "add capacity there, or relax that topology spread constraint",
+	emptiest := lists.Filter(sets.List(spread.domains), func(domain string) bool {
+		return f.spreadCounts[i][domain] == f.globalMinimums[i]
+	})
+	return newReason(Spread, "add capacity where the fewest pods run, or relax the topology spread constraint",
 		"the pods must spread evenly by %s, and %s %s the fewest pods but cannot take another",
 		noun, phrase.ShortList(emptiest), phrase.Plural(len(emptiest), "has", "have"))
 }
 
 // domainNoun returns what messages call a domain of a topology key.
 func domainNoun(key string) string {
-	return cmp.Or(map[string]string{
-		perNodeKey: "node", corev1.LabelHostname: "node",
-		corev1.LabelTopologyZone: "zone", corev1.LabelFailureDomainBetaZone: "zone",
-		corev1.LabelTopologyRegion: "region", corev1.LabelFailureDomainBetaRegion: "region",
-	}[key], key+" value")
+	switch key {
+	case perNodeKey, corev1.LabelHostname:
+		return "node"
+	case corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone:
+		return "zone"
+	case corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion:
+		return "region"
+	}
+	return key + " value"
 }
 
 func nodeNames(nodes []*node) string { return phrase.ShortList(phrase.Names(nodes)) }

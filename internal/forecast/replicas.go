@@ -14,23 +14,25 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// Replica is one ordinal of a StatefulSet, and says which of some nodes its volumes allow.
+// Replica is one ordinal of a StatefulSet. It says on which of the nodes that were passed to ReplicasOn its volumes can be used.
 type Replica struct {
-	// Name is the name of the replica's pod. Pod is nil if that does not exist.
+	// Name is the name of the replica's pod.
 	Name string
-	Pod  *corev1.Pod
-	// Claims are the replica's claims whose volumes rule out some of the nodes.
+	// Pod is nil if the pod does not exist.
+	Pod *corev1.Pod
+	// Claims are the replica's claims whose volumes cannot be used on some of the nodes.
 	Claims []*corev1.PersistentVolumeClaim
-	// Nodes are those on which all of the replica's volumes can be used.
+	// Nodes are the nodes on which all of the replica's volumes can be used.
 	Nodes []*corev1.Node
 	// NeedsVolume is true if one of the replica's claims is missing, unbound or being deleted.
 	NeedsVolume bool
-	// Tied is true if the replica's volumes leave it none of the nodes, or only those that other replicas need.
+	// Tied is true if the replica cannot run on any of the nodes: either Nodes is empty, or other replicas need all of Nodes
+	// and anti-affinity keeps the replicas apart.
 	Tied bool
 }
 
-// ReplicasOn returns the replicas of a StatefulSet in the order of its rollout, or none for another kind of workload. A
-// volume that was not read rules out no node.
+// ReplicasOn returns the replicas of a StatefulSet from the highest ordinal down, which is the order of a rollout. It returns
+// nil for any other kind of workload. A PersistentVolume that was not read is assumed to be usable on every node.
 func ReplicasOn(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) []Replica {
 	set, ok := w.Object.(*appsv1.StatefulSet)
 	if !ok || len(set.Spec.VolumeClaimTemplates) == 0 || len(nodes) == 0 {
@@ -38,51 +40,67 @@ func ReplicasOn(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) [
 	}
 	var replicas []Replica
 	for i := min(w.Replicas, MaxReplicas) - 1; i >= 0; i-- {
-		r := Replica{Name: fmt.Sprintf("%s-%d", set.Name, i), Nodes: nodes}
-		r.Pod = cluster.Get[*corev1.Pod](s, cluster.Pods, set.Namespace, r.Name)
-		for _, template := range set.Spec.VolumeClaimTemplates {
-			claim := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, set.Namespace, template.Name+"-"+r.Name)
-			if claim == nil || claim.Spec.VolumeName == "" || claim.DeletionTimestamp != nil {
-				r.NeedsVolume = r.NeedsVolume || s.WhyIncomplete(cluster.PersistentVolumeClaims, set.Namespace) == ""
-			} else if pv := cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", claim.Spec.VolumeName); pv != nil {
-				if reaches := reachesVolume(pv); lists.Count(nodes, reaches) < len(nodes) {
-					r.Claims, r.Nodes = append(r.Claims, claim), lists.Filter(r.Nodes, reaches)
-				}
-			}
-		}
-		replicas = append(replicas, r)
+		replicas = append(replicas, newReplica(s, set, i, nodes))
 	}
 	antiAffinity := ptr.Deref(ptr.Deref(w.Template.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
-	markTied(replicas, len(antiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0)
+	onePerNode := len(antiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+	markBlockedReplicas(replicas, onePerNode)
 	return replicas
 }
 
-// reachesVolume returns a test for the nodes that can use a volume. A new node in the volume's zone counts even before its
-// CSI driver has set the zone label of its own.
-func reachesVolume(pv *corev1.PersistentVolume) func(*corev1.Node) bool {
+func newReplica(s *cluster.Snapshot, set *appsv1.StatefulSet, ordinal int, nodes []*corev1.Node) Replica {
+	r := Replica{Name: fmt.Sprintf("%s-%d", set.Name, ordinal), Nodes: nodes}
+	r.Pod = cluster.Get[*corev1.Pod](s, cluster.Pods, set.Namespace, r.Name)
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		claim := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, set.Namespace, template.Name+"-"+r.Name)
+		if claim == nil || claim.Spec.VolumeName == "" || claim.DeletionTimestamp != nil {
+			if s.WhyIncomplete(cluster.PersistentVolumeClaims, set.Namespace) == "" {
+				r.NeedsVolume = true
+			}
+			continue
+		}
+		pv := cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", claim.Spec.VolumeName)
+		if pv == nil {
+			continue
+		}
+		canUse := canUseVolume(pv)
+		if lists.Count(nodes, canUse) < len(nodes) {
+			r.Claims = append(r.Claims, claim)
+			r.Nodes = lists.Filter(r.Nodes, canUse)
+		}
+	}
+	return r
+}
+
+// canUseVolume returns a test of whether a node can use a volume. A new node in the volume's zone passes even before the CSI
+// driver has added its own zone label to the node.
+func canUseVolume(pv *corev1.PersistentVolume) func(*corev1.Node) bool {
 	isZonal := pv.Spec.CSI != nil && len(RequiredDomains(pv, "hostname")) == 0
 	return func(n *corev1.Node) bool {
 		return canAttach(pv, &node{Node: n}) || isZonal && slices.Contains(RequiredDomains(pv, "zone"), cluster.Zone(n))
 	}
 }
 
-// markTied gives each replica that has Claims a node. If each needs a node of its own, those that already run on one keep it,
-// and those with the fewest choices go next.
-func markTied(replicas []Replica, exclusive bool) {
-	taken := sets.New[string]()
-	var others []*Replica
+// markBlockedReplicas tries to find a node for each replica whose volumes restrict it, and marks the replicas that get none.
+// A replica that already runs on one of its Nodes keeps that node. The replicas with the fewest Nodes choose next.
+func markBlockedReplicas(replicas []Replica, onePerNode bool) {
+	takenNodes := sets.New[string]()
+	var toPlace []*Replica
 	for i := range replicas {
-		if r := &replicas[i]; r.RunsOnNodes() {
-			taken.Insert(r.Pod.Spec.NodeName)
+		r := &replicas[i]
+		if r.RunsOnNodes() {
+			takenNodes.Insert(r.Pod.Spec.NodeName)
 		} else if len(r.Claims) > 0 {
-			others = append(others, r)
+			toPlace = append(toPlace, r)
 		}
 	}
-	slices.SortStableFunc(others, func(a, b *Replica) int { return cmp.Compare(len(a.Nodes), len(b.Nodes)) })
-	for _, r := range others {
-		n, found := lists.Find(r.Nodes, func(n *corev1.Node) bool { return !exclusive || !taken.Has(n.Name) })
-		if r.Tied = !found; found {
-			taken.Insert(n.Name)
+	slices.SortStableFunc(toPlace, func(a, b *Replica) int { return cmp.Compare(len(a.Nodes), len(b.Nodes)) })
+	for _, r := range toPlace {
+		n, found := lists.Find(r.Nodes, func(n *corev1.Node) bool { return !onePerNode || !takenNodes.Has(n.Name) })
+		if found {
+			takenNodes.Insert(n.Name)
+		} else {
+			r.Tied = true
 		}
 	}
 }
@@ -92,7 +110,7 @@ func (r Replica) RunsOnNodes() bool {
 	return r.Pod != nil && slices.ContainsFunc(r.Nodes, func(n *corev1.Node) bool { return n.Name == r.Pod.Spec.NodeName })
 }
 
-// IsTiedOff reports whether volumes keep a replica of a workload off the nodes.
+// IsTiedOff reports whether a workload has a replica that cannot run on any of the nodes because of its volumes.
 func IsTiedOff(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) bool {
 	return slices.ContainsFunc(ReplicasOn(s, w, nodes), func(r Replica) bool { return r.Tied })
 }

@@ -32,15 +32,17 @@ func (q quantities) at(resource int) int64 {
 	return 0
 }
 
-func (q *quantities) add(other quantities, factor int64) {
+// add adds other to q, or subtracts it if sign is -1.
+func (q *quantities) add(other quantities, sign int64) {
 	for len(*q) < len(other) {
 		*q = append(*q, 0)
 	}
 	for resource, amount := range other {
-		(*q)[resource] += amount * factor
+		(*q)[resource] += amount * sign
 	}
 }
 
+// excessOver returns by how much q exceeds other in each resource, or 0 where it does not.
 func (q quantities) excessOver(other quantities) quantities {
 	excess := make(quantities, len(q))
 	for resource := range q {
@@ -70,21 +72,22 @@ func (t *resourceTable) sum(resourceLists ...corev1.ResourceList) quantities {
 }
 
 func (t *resourceTable) podRequests(p *corev1.Pod) quantities {
-	var lists []corev1.ResourceList
+	var requests []corev1.ResourceList
 	if len(p.Spec.InitContainers) > 0 || p.Spec.Resources != nil {
-		lists = append(lists, resourcehelpers.PodRequests(p, resourcehelpers.PodResourcesOptions{}))
+		requests = append(requests, resourcehelpers.PodRequests(p, resourcehelpers.PodResourcesOptions{}))
 	} else {
 		// A plain sum is several times faster than PodRequests, and an eviction may add up every pod in the cluster.
 		for i := range p.Spec.Containers {
-			lists = append(lists, p.Spec.Containers[i].Resources.Requests)
+			requests = append(requests, p.Spec.Containers[i].Resources.Requests)
 		}
-		lists = append(lists, p.Spec.Overhead)
+		requests = append(requests, p.Spec.Overhead)
 	}
-	total := t.sum(lists...)
+	total := t.sum(requests...)
 	total[podCount] = 1
 	return total
 }
 
+// formatQuantity formats an amount for a message. It rounds large amounts down to whole mebibytes.
 func formatQuantity(resourceIndex int, amount int64) string {
 	if resourceIndex == cpu {
 		return resource.NewMilliQuantity(amount, resource.DecimalSI).String()

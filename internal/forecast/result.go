@@ -3,7 +3,15 @@
 // Each call to Roll or Evict is a batch of rollouts. The batch is simulated once, with scores like kube-scheduler's
 // (score.go). The real scheduler may choose other nodes, so the outcome must then be shown to hold for every choice:
 // by worst-case bounds (bounds.go), by an exhaustive search (search.go), or by a search that also replays earlier
-// batches (history.go). An outcome that none of these confirms is reported as Uncertain.
+// batches (history.go). An outcome that none of these methods confirms is reported as Uncertain.
+//
+// The package uses these terms:
+//   - A rollout replaces the old pods of one workload with new pods. It is complete when every new pod is bound, and it
+//     stalls if it can go no further while a new pod is Pending.
+//   - A pod's candidates are the nodes on which the scheduler might place it.
+//   - An assumed pod was placed by an earlier batch. In the real cluster it could be on any of its candidates.
+//   - The movable pods of a batch are its old pods, its new pods and the assumed pods. All other pods keep their nodes.
+//   - A domain is a value of a topology key, such as one zone or one hostname.
 package forecast
 
 import (
@@ -16,7 +24,8 @@ import (
 
 // Result is the forecast for the pods of one workload.
 type Result struct {
-	Workload     cluster.Ref
+	Workload cluster.Ref
+	// Pods is the number of pods that the workload needs, and Placed is how many of them get a node.
 	Pods, Placed int
 	// Nodes has the node name of each placed pod.
 	Nodes []string
@@ -81,6 +90,7 @@ func (r *Result) noteUnknownCapacity(nodes []*node) {
 		r.Notes = append(r.Notes, fmt.Sprintf("resource requests were not checked on %s, whose size is not known", nodeNames(nodes)))
 	}
 	if slices.ContainsFunc(nodes, func(n *node) bool { return n.sizeUnknown }) {
-		r.Uncertain, r.SizeUnknown = true, true
+		r.Uncertain = true
+		r.SizeUnknown = true
 	}
 }

@@ -14,7 +14,8 @@ import (
 
 // rollout schedules the new pods of one pod template, and deletes the old pods that they replace.
 type rollout struct {
-	workload                   cluster.Ref
+	workload cluster.Ref
+	// keptPods stay on their nodes, newPods are created, and oldPods are deleted as the strategy allows.
 	keptPods, newPods, oldPods []*pod
 	strategy                   updateStrategy
 	// rejection is set if admission would refuse to create the new pods.
@@ -25,8 +26,9 @@ type rollout struct {
 
 	// alwaysFits and neverFits are set if the worst-case bounds decide the rollout. Otherwise the search does.
 	alwaysFits, neverFits bool
-	searchUncertain       bool
-	searchNote            string
+	// searchUncertain is set if the search could not confirm the outcome. searchNote explains the result of the search.
+	searchUncertain bool
+	searchNote      string
 	// uncertain is set for a cause that no search can remove, such as a volume whose zone is not yet known.
 	uncertain bool
 	notes     []string
@@ -93,20 +95,24 @@ func (recreate) maxBoundWhenStalled(r *rollout) int              { return len(r.
 type rollingUpdate struct{ minAvailable, maxTotal int }
 
 func newRollingUpdate(update *appsv1.RollingUpdateDeployment, replicas, kept int) rollingUpdate {
-	scale := func(value *intstr.IntOrString, roundUp bool) int {
+	const roundUp, roundDown = true, false
+	defaultLimit := intstr.FromString("25%")
+	scale := func(value *intstr.IntOrString, rounding bool) int {
 		// A malformed value counts as 0. The API server does not store such a value.
-		n, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, intstr.FromString("25%")), replicas, roundUp)
+		n, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, defaultLimit), replicas, rounding)
 		return max(0, n)
 	}
 	limits := ptr.Deref(update, appsv1.RollingUpdateDeployment{})
-	surge, unavailable := scale(limits.MaxSurge, true), scale(limits.MaxUnavailable, false)
+	surge := scale(limits.MaxSurge, roundUp)
+	unavailable := scale(limits.MaxUnavailable, roundDown)
 	if surge == 0 && unavailable == 0 {
+		// The Deployment controller does the same, because the rollout could not make progress otherwise.
 		unavailable = 1
 	}
 	return rollingUpdate{minAvailable: replicas - unavailable - kept, maxTotal: replicas + surge - kept}
 }
 
-// MayStopAllPods reports whether a Deployment's strategy allows a moment with no pod.
+// MayStopAllPods reports whether a Deployment's strategy lets a rollout stop every old pod before a new pod is available.
 func MayStopAllPods(d *appsv1.Deployment, replicas int) bool {
 	return d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType ||
 		newRollingUpdate(d.Spec.Strategy.RollingUpdate, replicas, 0).minAvailable <= 0
@@ -139,6 +145,7 @@ func (u statefulSetUpdate) next(r *rollout) (deletable, schedulable []*pod) {
 	for _, p := range slices.Backward(r.newPods) {
 		switch {
 		case p.bound():
+			// This ordinal is up to date.
 		case p.replaces != nil && p.replaces.bound():
 			return []*pod{p.replaces}, missing
 		default:

@@ -97,7 +97,7 @@ func TestUncertainty(t *testing.T) {
 		check(t, forecast.New(snapshot(objects{node("a1")})).Roll(small, large),
 			"small 2/2 a1 a1, uncertain", dependsOnScheduler,
 			"large 0/1", "Resources: a pod needs 4 of cpu, and a1 has only 0 free => add a node, use larger nodes, or lower the requests",
-			"the pods compete with other pods for the same nodes, so one of those may stay Pending instead")
+			"the pods compete with other pods for the same nodes, so one of the other pods may stay Pending instead")
 	})
 	t.Run("the outcome is certain if the large pod goes first", func(t *testing.T) {
 		sim := forecast.New(s)

@@ -16,11 +16,11 @@ const (
 	preferenceWeight = 2
 )
 
-// preferences are a pod's soft scheduling constraints. They only choose the node that a Result shows. No verdict
-// depends on them, because the scheduler also scores the images that a node has pulled, which a Snapshot lacks.
+// preferences are a pod's soft scheduling constraints. They only decide which node a Result shows, and never whether the
+// pods fit. The real scores cannot be predicted, because they also depend on the images that each node has pulled.
 type preferences struct {
 	podAffinity, spread []weightedAffinityTerm
-	// nodeAffinity is nil if the pod has no such terms, or if they are malformed.
+	// nodeAffinity is nil if the pod has no preferred node affinity, or if its terms are malformed.
 	nodeAffinity *nodeaffinity.PreferredSchedulingTerms
 }
 
@@ -31,26 +31,32 @@ type weightedAffinityTerm struct {
 	weight      int
 }
 
+// spreadFrom returns a term that penalizes a domain for each of the pods that runs in it.
+func spreadFrom(topologyKey string, pods []*pod) weightedAffinityTerm {
+	return weightedAffinityTerm{topologyKey: topologyKey, pods: pods, weight: -1}
+}
+
 func newPreferences(s *clusterState, r *rollout) preferences {
 	var prefs preferences
 	p := r.newPods[0]
 	addTerms := func(terms []corev1.WeightedPodAffinityTerm, sign int) {
 		for _, w := range terms {
 			t := parseTerm(p, w.PodAffinityTerm)
-			prefs.podAffinity = append(prefs.podAffinity, weightedAffinityTerm{t.topologyKey, t.matchingPods(s), sign * int(w.Weight)})
+			prefs.podAffinity = append(prefs.podAffinity,
+				weightedAffinityTerm{topologyKey: t.topologyKey, pods: t.matchingPods(s), weight: sign * int(w.Weight)})
 		}
 	}
 	addTerms(podAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution, 1)
 	addTerms(podAntiAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution, -1)
 	for _, c := range p.Spec.TopologySpreadConstraints {
 		if !isRequiredSpread(c) {
-			prefs.spread = append(prefs.spread, weightedAffinityTerm{c.TopologyKey, parseSpreadTerm(p, c).matchingPods(s), -1})
+			prefs.spread = append(prefs.spread, spreadFrom(c.TopologyKey, parseSpreadTerm(p, c).matchingPods(s)))
 		}
 	}
 	if len(p.Spec.TopologySpreadConstraints) == 0 {
 		// By default the scheduler spreads a workload's replicas over nodes and zones.
 		replicas := slices.Concat(r.keptPods, r.newPods)
-		prefs.spread = []weightedAffinityTerm{{perNodeKey, replicas, -1}, {corev1.LabelTopologyZone, replicas, -1}}
+		prefs.spread = []weightedAffinityTerm{spreadFrom(perNodeKey, replicas), spreadFrom(corev1.LabelTopologyZone, replicas)}
 	}
 	if preferred := nodeAffinity(p.Pod).PreferredDuringSchedulingIgnoredDuringExecution; len(preferred) > 0 {
 		prefs.nodeAffinity, _ = nodeaffinity.NewPreferredSchedulingTerms(preferred)
@@ -82,10 +88,13 @@ func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
 // leastAllocatedScore returns the share of the node's CPU and memory that the pod would leave free, from 0 to 1.
 func leastAllocatedScore(p *pod, n *node) float64 {
 	if n.capacityUnknown() {
+		// Without a size, prefer the node with the fewest pods.
 		return 1 / float64(1+len(n.pods))
 	}
-	freeShare := func(r int) float64 { return float64(n.free(r)-p.requests()[r]) / float64(max(1, n.allocatable[r])) }
-	// The scheduler assumes a small request for a pod that has none, so that such pods also spread out.
+	freeShare := func(resource int) float64 {
+		return float64(n.free(resource)-p.requests()[resource]) / float64(max(1, n.allocatable[resource]))
+	}
+	// The scheduler assumes a small request for a pod that has none, so pods without requests also spread out.
 	const penaltyPerPod = 1e-4
 	return (freeShare(cpu)+freeShare(memory))/2 - penaltyPerPod*float64(len(n.pods))
 }

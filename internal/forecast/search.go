@@ -9,7 +9,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// searchBudget limits one search, in checks of a node or a pod. It amounts to some tens of milliseconds.
+// searchBudget is how many checks of a node or a pod one search may make. That many take some tens of milliseconds.
 const searchBudget = 1_000_000
 
 // decideBySearch decides the rollouts that the bounds left undecided, and leaves the pods bound as in the best case found.
@@ -41,20 +41,25 @@ func (b *batch) resolveAssumedConstraints() {
 // independentGroups gives a group number to each rollout of the batch and of its assumed pods. Rollouts in different
 // groups cannot affect each other, so each group is searched separately.
 func (b *batch) independentGroups() map[*rollout]int {
-	groupOf, rolloutOf := map[*rollout]int{}, map[*pod]*rollout{}
-	merge := func(x, y *rollout) {
-		if from, to := max(groupOf[x], groupOf[y]), min(groupOf[x], groupOf[y]); from != to {
-			for r, group := range groupOf {
-				if group == from {
-					groupOf[r] = to
-				}
+	groupOf := map[*rollout]int{}
+	rolloutOf := map[*pod]*rollout{}
+	merge := func(first, second *rollout) {
+		from := max(groupOf[first], groupOf[second])
+		to := min(groupOf[first], groupOf[second])
+		if from == to {
+			return
+		}
+		for r, group := range groupOf {
+			if group == from {
+				groupOf[r] = to
 			}
 		}
 	}
 	for i, p := range b.assumedPods {
-		groupOf[p.rollout], rolloutOf[p] = i, p.rollout
+		groupOf[p.rollout] = i
+		rolloutOf[p] = p.rollout
 	}
-	// Two rollouts affect each other if one replaces a pod of the other,
+	// Merge two rollouts if one replaces a pod that the other created.
 	for i, r := range b.rollouts {
 		groupOf[r] = len(b.assumedPods) + i
 		for _, p := range slices.Concat(r.oldPods, r.newPods) {
@@ -62,13 +67,13 @@ func (b *batch) independentGroups() map[*rollout]int {
 			rolloutOf[p] = r
 		}
 	}
-	// if the constraints of one refer to a pod of the other,
+	// Merge two rollouts if the constraints of one refer to a pod of the other.
 	for r := range groupOf {
 		for _, p := range lists.Filter(cmp.Or(r.assumedConstraints, r.constraints).relatedPods(), (*pod).isMovable) {
 			merge(r, rolloutOf[p])
 		}
 	}
-	// or if both have pods that can go to the same contended node.
+	// Merge two rollouts if both have pods that can go to the same contended node.
 	firstOnNode := make([]*rollout, b.state.nextNodeID)
 	for _, p := range b.movablePods {
 		for _, n := range p.candidates {
@@ -90,28 +95,37 @@ type search struct {
 	// canComplete and canStall record which outcomes have been found for each rollout.
 	canComplete, canStall map[*rollout]bool
 
-	// best is the outcome with the most complete rollouts and then the most bound pods, which bestScore counts.
-	best      bindings
+	// best is the best outcome so far.
+	best bindings
+	// bestScore ranks best: first by the number of complete rollouts, and then by the number of bound new pods.
 	bestScore []int
-	// optimal is set if best completes every rollout except those that never fit.
+	// optimal is set if best completes every rollout except for the rollouts that never fit.
 	optimal bool
 
-	seed      maphash.Seed
+	seed maphash.Seed
+	// stateHash identifies the current bindings, and visited has the hashes of the states that were already explored.
 	stateHash uint64
 	visited   map[uint64]bool
-	budget    int
+	// budget is what remains of searchBudget.
+	budget int
 }
 
 func newSearch(rollouts []*rollout, assumedPods []*pod) *search {
 	return &search{
-		rollouts: rollouts, undecided: lists.Filter(rollouts, (*rollout).undecided),
-		batches: []recordedBatch{{rollouts: rollouts}}, assumedPods: assumedPods,
-		canComplete: map[*rollout]bool{}, canStall: map[*rollout]bool{},
-		seed: maphash.MakeSeed(), visited: map[uint64]bool{}, budget: searchBudget,
+		rollouts:    rollouts,
+		undecided:   lists.Filter(rollouts, (*rollout).undecided),
+		batches:     []recordedBatch{{rollouts: rollouts}},
+		assumedPods: assumedPods,
+		canComplete: map[*rollout]bool{},
+		canStall:    map[*rollout]bool{},
+		seed:        maphash.MakeSeed(),
+		visited:     map[uint64]bool{},
+		budget:      searchBudget,
 	}
 }
 
-// run expects the pods to be bound as batch.simulate left them, and counts that as the first outcome.
+// run searches from the initial bindings and gives each undecided rollout its verdict. It expects the pods to be bound as
+// batch.simulate left them, and records those bindings as the first outcome.
 func (s *search) run(initial bindings) {
 	s.movablePods = slices.Clone(s.assumedPods)
 	for _, r := range s.rollouts {
@@ -133,12 +147,13 @@ func (s *search) conclude() {
 	s.best.restore(s.movablePods)
 	exhaustive := s.budget > 0
 	for _, r := range s.undecided {
-		r.searchUncertain, r.searchNote = true, ""
+		r.searchUncertain = true
+		r.searchNote = ""
 		switch {
 		case s.canComplete[r] && !r.complete() && exhaustive:
 			// No outcome completes all rollouts, so some pod is certain to stay Pending, even if it is not known which.
 			r.searchUncertain = false
-			r.searchNote = "the pods compete with other pods for the same nodes, so one of those may stay Pending instead"
+			r.searchNote = "the pods compete with other pods for the same nodes, so one of the other pods may stay Pending instead"
 		case s.canComplete[r] && s.canStall[r]:
 			r.searchNote = "whether all pods fit depends on which nodes the scheduler picks, and in what order pods start"
 		case exhaustive:
@@ -160,7 +175,8 @@ func (s *search) finished() bool {
 // placeAssumedPods tries the pods on every node that the scheduler might have given them, and explores each result.
 func (s *search) placeAssumedPods(pods []*pod) {
 	if len(pods) == 0 {
-		// The hash changes so that an assumed pod that is not yet placed differs from the same pod after its deletion.
+		// An assumed pod is unbound both before it is placed and after a rollout deletes it. Changing the hash keeps those
+		// two states apart.
 		s.stateHash++
 		s.explore()
 		s.stateHash--
@@ -178,31 +194,32 @@ func (s *search) placeAssumedPods(pods []*pod) {
 
 // explore tries every event that can happen next: deleting an old pod, or binding a new pod to a feasible node.
 func (s *search) explore() {
-	ended := true
+	noEventPossible := true
 	s.budget -= len(s.movablePods)
 	rollouts := s.batches[0].rollouts
 	for _, r := range rollouts {
 		deletable, schedulable := r.strategy.next(r)
 		for _, p := range deletable {
-			ended = false
+			noEventPossible = false
 			s.tryBinding(p, nil, s.explore)
 		}
 		for _, p := range schedulable {
 			if s.finished() {
 				return
 			}
-			s.budget -= len(p.candidates) + r.constraints.cost
+			s.budget -= len(p.candidates) + r.constraints.preFilterCost
 			for _, n := range feasibleNodes(p) {
-				ended = false
+				noEventPossible = false
 				s.tryBinding(p, n, s.explore)
 			}
 		}
 	}
 	switch {
-	case ended && len(s.batches) == 1:
+	case noEventPossible && len(s.batches) == 1:
 		s.recordOutcome()
-	case ended && allComplete(rollouts):
-		// A real run stops at a batch that leaves a pod Pending, and that batch's own Results have reported the risk.
+	case noEventPossible && allComplete(rollouts):
+		// Only outcomes that complete an earlier batch lead on to the next batch. A real run stops when a pod stays Pending,
+		// and the earlier batch's own Results have already reported that risk.
 		s.exploreNextBatch()
 	}
 }
@@ -210,6 +227,7 @@ func (s *search) explore() {
 func (s *search) exploreNextBatch() {
 	batches := s.batches
 	s.batches = batches[1:]
+	// The same bindings are a different state in each batch.
 	s.stateHash++
 	for p := range batches[1].deletedBefore {
 		p.bind(nil)
@@ -237,18 +255,20 @@ func (s *search) tryBinding(p *pod, to *node, next func()) {
 	s.stateHash -= change
 }
 
-// bindingHash is one pod's share of stateHash, which is a sum. Interchangeable replicas that swap nodes give the same sum.
+// bindingHash returns the term that one pod adds to stateHash. It hashes the pod's representative, so that stateHash stays the
+// same if interchangeable replicas swap nodes.
 func (s *search) bindingHash(p *pod, n *node) uint64 {
 	return maphash.Comparable(s.seed, struct {
 		pod      *pod
 		node     *node
 		outdated bool
-	}{cmp.Or(p.representative, p), n, p.outdated})
+	}{pod: cmp.Or(p.representative, p), node: n, outdated: p.outdated})
 }
 
 // recordOutcome records a state in which no more events can happen.
 func (s *search) recordOutcome() {
-	complete, bound, optimal := 0, 0, true
+	var complete, bound int
+	optimal := true
 	for _, r := range s.rollouts {
 		if r.complete() {
 			s.canComplete[r] = true
@@ -260,6 +280,8 @@ func (s *search) recordOutcome() {
 		bound += lists.Count(r.newPods, (*pod).bound)
 	}
 	if score := []int{complete, bound}; slices.Compare(score, s.bestScore) > 0 {
-		s.best, s.bestScore, s.optimal = bindingsOf(s.movablePods), score, optimal
+		s.best = bindingsOf(s.movablePods)
+		s.bestScore = score
+		s.optimal = optimal
 	}
 }

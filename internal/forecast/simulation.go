@@ -14,8 +14,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// MaxReplicas is the largest number of replicas that Roll simulates for one workload. Without a limit, spec.replicas could ask
-// for two billion.
+// MaxReplicas is the largest number of replicas that Roll simulates for one workload. Each simulated pod takes memory, and
+// spec.replicas can be as high as two billion.
 const MaxReplicas = 1000
 
 // Simulation is a simulated cluster. It never changes the objects that it is given, and is not safe for concurrent use.
@@ -48,7 +48,8 @@ func New(s *cluster.Snapshot) *Simulation {
 
 // AddNode adds a node, with the static and DaemonSet pods that would run on it.
 func (sim *Simulation) AddNode(n NewNode) {
-	state, obj := sim.state, n.Node.DeepCopy()
+	state := sim.state
+	obj := n.Node.DeepCopy()
 	obj.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
 	// The kubelet sets this label. Without it, anti-affinity by hostname would not apply to the node.
 	metav1.SetMetaDataLabel(&obj.ObjectMeta, corev1.LabelHostname, obj.Name)
@@ -63,19 +64,22 @@ func (sim *Simulation) AddNode(n NewNode) {
 		state.objects = state.objects.With(csiNode)
 	}
 	added := state.setNode(obj)
-	added.planned, added.sizeUnknown = true, n.SizeUnknown
+	added.planned = true
+	added.sizeUnknown = n.SizeUnknown
 	if templateNode != nil {
 		sim.daemonSets.copyPerNodePods(templateNode, added)
 	}
 	sim.daemonSets.syncAll(sim.daemonSets.list(), []*node{added})
 }
 
-// Update replaces or adds objects. DaemonSet pods follow at once. Other pods stay until Roll or Evict moves them.
+// Update replaces or adds objects. It creates and deletes DaemonSet pods to match at once. Other pods stay on their nodes
+// until Roll or Evict moves them.
 func (sim *Simulation) Update(objects ...cluster.Object) {
-	state, before := sim.state, sim.state.objects
+	state := sim.state
+	before := state.objects
 	state.objects = before.With(objects...)
 	var changedNodes []*node
-	var affected []*appsv1.DaemonSet
+	var affectedDaemonSets []*appsv1.DaemonSet
 	for _, o := range objects {
 		switch o := o.(type) {
 		case *corev1.Node:
@@ -88,19 +92,19 @@ func (sim *Simulation) Update(objects ...cluster.Object) {
 			state.addExistingPod(o)
 		case *appsv1.DaemonSet:
 			sim.daemonSets.deleteOutdatedPods(before, o)
-			affected = lists.AppendUnique(affected, o)
+			affectedDaemonSets = lists.AppendUnique(affectedDaemonSets, o)
 		case *corev1.Namespace:
 			inNamespace := func(ds *appsv1.DaemonSet) bool { return ds.Namespace == o.Name }
-			affected = lists.AppendUnique(affected, lists.Filter(sim.daemonSets.list(), inNamespace)...)
+			affectedDaemonSets = lists.AppendUnique(affectedDaemonSets, lists.Filter(sim.daemonSets.list(), inNamespace)...)
 		case *configv1.Scheduler:
-			affected = lists.AppendUnique(affected, sim.daemonSets.list()...)
+			affectedDaemonSets = lists.AppendUnique(affectedDaemonSets, sim.daemonSets.list()...)
 		}
 	}
 	for _, n := range changedNodes {
 		sim.daemonSets.deleteMisplacedPods(n)
 	}
 	sim.daemonSets.syncAll(sim.daemonSets.list(), changedNodes)
-	sim.daemonSets.syncAll(affected, state.nodes)
+	sim.daemonSets.syncAll(affectedDaemonSets, state.nodes)
 }
 
 // DeleteClaim deletes a PersistentVolumeClaim. A StatefulSet creates it again for the next pod that needs it.
@@ -139,7 +143,8 @@ func (sim *Simulation) Roll(workloads ...cluster.Workload) []Result {
 				sim.workloads.storeTemplate(w)
 				results[i] = Result{Workload: w.Ref(), Pods: w.Replicas, Reasons: []Reason{tooManyReplicas}}
 			} else {
-				rollouts, resultIndexes = append(rollouts, sim.workloads.update(w)), append(resultIndexes, i)
+				rollouts = append(rollouts, sim.workloads.update(w))
+				resultIndexes = append(resultIndexes, i)
 			}
 		}
 	}
@@ -148,14 +153,20 @@ func (sim *Simulation) Roll(workloads ...cluster.Workload) []Result {
 	}
 	for i, w := range workloads {
 		if _, ok := w.Object.(*batchv1.CronJob); ok {
-			sim.Update(w.Object)
-			r, prototype := sim.workloads.newRollout(w.Ref(), w.Template)
-			sim.workloads.addReplicas(r, prototype, 1)
-			results[i] = runBatch(sim.state, r)[0]
-			sim.state.history.deletePods(r.newPods...)
+			results[i] = sim.runCronJob(w)
 		}
 	}
 	return results
+}
+
+// runCronJob schedules one pod of a CronJob. It then deletes the pod, because a finished Job releases its resources.
+func (sim *Simulation) runCronJob(w cluster.Workload) Result {
+	sim.Update(w.Object)
+	r, prototype := sim.workloads.newRollout(w.Ref(), w.Template)
+	sim.workloads.addReplicas(r, prototype, 1)
+	result := runBatch(sim.state, r)[0]
+	sim.state.history.deletePods(r.newPods...)
+	return result
 }
 
 // Evict deletes pods and schedules the replacements that their controllers would create. It returns one Result for each
@@ -164,21 +175,24 @@ func (sim *Simulation) Evict(pods ...*corev1.Pod) []Result {
 	var results []Result
 	resultIndex := map[cluster.Ref]int{}
 	evicted := map[cluster.Ref][]*pod{}
-	previous := bindings{}
+	previousNodes := bindings{}
 	for _, obj := range pods {
 		p := sim.state.findPod(obj)
 		if p == nil || cluster.IsStatic(obj) {
 			continue
 		}
-		previous[p] = p.node
+		previousNodes[p] = p.node
 		sim.state.history.deletePods(p)
 		owner := sim.state.objects.Owner(p.Pod)
 		if owner == cluster.Pods.Ref(p.Namespace, p.Name) {
+			// The pod has no controller that would replace it.
 			continue
 		}
-		if evicted[owner] = append(evicted[owner], p); len(evicted[owner]) == 1 {
-			resultIndex[owner], results = len(results), append(results, Result{Workload: owner})
+		if len(evicted[owner]) == 0 {
+			resultIndex[owner] = len(results)
+			results = append(results, Result{Workload: owner})
 		}
+		evicted[owner] = append(evicted[owner], p)
 	}
 
 	var rollouts []*rollout
@@ -189,7 +203,7 @@ func (sim *Simulation) Evict(pods ...*corev1.Pod) []Result {
 			continue
 		}
 		for _, p := range evicted[owner] {
-			if n := previous[p]; n != nil {
+			if n := previousNodes[p]; n != nil {
 				results[i].merge(sim.daemonSets.recreatePod(p, n))
 			}
 		}
@@ -210,7 +224,7 @@ func (sim *Simulation) Snapshot() *cluster.Snapshot {
 		case p.simulated && !p.deleted:
 			created = append(created, p.apiObject())
 		case !p.simulated && p.deleted:
-			// Update may since have supplied another pod of the same name.
+			// If Update has replaced this pod with another of the same name, the replacement must stay.
 			if ref := cluster.Pods.Ref(p.Namespace, p.Name); sim.state.objects.Get(ref) == cluster.Object(p.Pod) {
 				deleted = append(deleted, ref)
 			}

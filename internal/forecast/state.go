@@ -13,7 +13,7 @@ import (
 
 // clusterState holds the nodes and pods of the simulated cluster, as kube-scheduler's cache does.
 type clusterState struct {
-	// objects is current for every kind except pods.
+	// objects has the current version of every object except pods, whose current state is in the pod lists below.
 	objects   *cluster.Snapshot
 	resources resourceTable
 
@@ -25,19 +25,23 @@ type clusterState struct {
 	pods              []*pod
 	podsByNamespace   map[string][]*pod
 	podsWithHostPorts []*pod
-	// podsWithAntiAffinity is keyed by namespace, or by metav1.NamespaceAll if a required term names other namespaces.
+	// podsWithAntiAffinity has the pods with required anti-affinity, by namespace. A pod whose terms can select pods in
+	// other namespaces is listed under metav1.NamespaceAll.
 	podsWithAntiAffinity map[string][]*pod
 	// assumedPods were placed by earlier batches, oldest first. The real scheduler may choose other nodes for them.
-	assumedPods   []*pod
-	history       history
+	assumedPods []*pod
+	history     history
+	// volumeDemands records which new pods need an unclaimed PersistentVolume.
 	volumeDemands []*volumeDemand
 }
 
 func newClusterState(snapshot *cluster.Snapshot) *clusterState {
 	s := &clusterState{
-		objects:    snapshot,
-		resources:  resourceTable{cpu: corev1.ResourceCPU, memory: corev1.ResourceMemory, podCount: corev1.ResourcePods},
-		nodeByName: map[string]*node{}, podsByNamespace: map[string][]*pod{}, podsWithAntiAffinity: map[string][]*pod{},
+		objects:              snapshot,
+		resources:            resourceTable{cpu: corev1.ResourceCPU, memory: corev1.ResourceMemory, podCount: corev1.ResourcePods},
+		nodeByName:           map[string]*node{},
+		podsByNamespace:      map[string][]*pod{},
+		podsWithAntiAffinity: map[string][]*pod{},
 	}
 	for _, n := range snapshot.Nodes() {
 		s.setNode(n)
@@ -58,7 +62,9 @@ func (s *clusterState) setNode(obj *corev1.Node) *node {
 		s.nodes = append(s.nodes, n)
 		s.nodeByName[obj.Name] = n
 	}
-	n.Node, n.taints, n.allocatable = obj, effectiveTaints(obj), s.resources.sum(obj.Status.Allocatable)
+	n.Node = obj
+	n.taints = effectiveTaints(obj)
+	n.allocatable = s.resources.sum(obj.Status.Allocatable)
 	return n
 }
 
@@ -87,7 +93,8 @@ func (s *clusterState) addExistingPod(obj *corev1.Pod) {
 		return
 	}
 	p := s.addPod(obj)
-	if p.deleted = cluster.Terminating(obj); !p.deleted {
+	p.deleted = cluster.Terminating(obj)
+	if !p.deleted {
 		p.bind(s.nodeByName[obj.Spec.NodeName])
 	}
 }
@@ -107,8 +114,8 @@ func (s *clusterState) addPod(obj *corev1.Pod) *pod {
 	s.podsByNamespace[p.Namespace] = append(s.podsByNamespace[p.Namespace], p)
 	if terms := podAntiAffinity(obj).RequiredDuringSchedulingIgnoredDuringExecution; len(terms) > 0 {
 		scope := p.Namespace
-		namesNamespaces := func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }
-		if slices.ContainsFunc(terms, namesNamespaces) {
+		selectsNamespaces := func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }
+		if slices.ContainsFunc(terms, selectsNamespaces) {
 			scope = metav1.NamespaceAll
 		}
 		s.podsWithAntiAffinity[scope] = append(s.podsWithAntiAffinity[scope], p)
@@ -119,7 +126,8 @@ func (s *clusterState) addPod(obj *corev1.Pod) *pod {
 	return p
 }
 
-// findPod returns the newest pod of this name that exists or still awaits Evict, or nil.
+// findPod returns the newest pod of this name, or nil. It skips deleted pods, except for a pod that was deleted with its
+// node and has not been passed to Evict yet.
 func (s *clusterState) findPod(obj *corev1.Pod) *pod {
 	for _, p := range slices.Backward(s.podsByNamespace[obj.Namespace]) {
 		if p.Name == obj.Name && (!p.deleted || p.nodeRemoved) {

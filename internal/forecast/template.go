@@ -13,8 +13,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// routerHashLabel identifies a router's revision. When the template changes, the ingress operator updates the label, the
-// anti-affinity that separates the pods of one revision, and the affinity that prefers the previous revision's nodes.
+// routerHashLabel identifies a revision of a router's pod template. The router's pod anti-affinity uses the label to keep pods
+// of one revision apart, and its pod affinity uses it to prefer the nodes of the previous revision. The ingress operator
+// updates all three whenever the template changes.
 const routerHashLabel = "ingresscontroller.operator.openshift.io/hash"
 
 // schedulingFields returns a copy of a template with only the fields that affect scheduling.
@@ -32,6 +33,7 @@ func schedulingFields(t *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 		InitContainers: trim(s.InitContainers), Containers: trim(s.Containers), Overhead: s.Overhead, Resources: s.Resources,
 		Volumes: lists.Filter(s.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }),
 	}}).DeepCopy()
+	// The router's hash is derived from the template, so it must not count as a difference between two templates.
 	setRouterHash(fields, "")
 	return fields
 }

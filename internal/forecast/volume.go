@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
@@ -22,7 +20,8 @@ import (
 // volumeConstraint is a limit that a PersistentVolumeClaim puts on a pod's nodes.
 type volumeConstraint struct {
 	allows func(*node) bool
-	// problem and fix are for the Reason if no node is allowed. In the message, problem follows the pod's name.
+	// problem and fix become the Reason if the constraint allows no node. problem is a predicate, such as "needs a new
+	// volume". The message puts the pod's name before it.
 	problem, fix string
 	// location is where the volume is, such as "zone b", or is empty if that is not known.
 	location string
@@ -62,9 +61,11 @@ func (b volumeBinder) noteIfUnseen(kind cluster.Kind, namespace, subject string)
 }
 
 func (b volumeBinder) forClaim(name string) []volumeConstraint {
-	objects, r := b.state.objects, b.pod.rollout
+	objects := b.state.objects
+	r := b.pod.rollout
 	claim := cluster.Get[*corev1.PersistentVolumeClaim](objects, cluster.PersistentVolumeClaims, b.pod.Namespace, name)
-	switch template := b.claimTemplate(name); {
+	template := b.claimTemplate(name)
+	switch {
 	case claim == nil && b.noteIfUnseen(cluster.PersistentVolumeClaims, b.pod.Namespace, "PersistentVolumeClaim "+name):
 		return nil
 	case claim == nil && template == nil:
@@ -116,7 +117,8 @@ func boundVolumeConstraint(pv *corev1.PersistentVolume) volumeConstraint {
 		v.fix = fmt.Sprintf("let the workload run on %s, or delete the claim and lose its data", hosts)
 	} else if zones := strings.Join(RequiredDomains(pv, "zone"), " or "); zones != "" {
 		v.location = "zone " + zones
-		v.problem, v.fix = fmt.Sprintf("has its volume in %s, which has none of the selected nodes", v.location), "add a node in "+zones
+		v.problem = fmt.Sprintf("has its volume in %s, which has none of the selected nodes", v.location)
+		v.fix = "add a node in " + zones
 	}
 	return v
 }
@@ -135,13 +137,20 @@ func (b volumeBinder) forUnboundClaim(claim *corev1.PersistentVolumeClaim) []vol
 		fix:     "add a node within the allowedTopologies, or use another StorageClass",
 	}
 	if ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate {
-		zones := func(nodes []*node) int {
+		countZones := func(nodes []*node) int {
 			return len(groupByDomain(lists.Filter(nodes, topology.allows), corev1.LabelTopologyZone))
 		}
-		if r := b.pod.rollout; zones(r.constraints.toleratedNodes) > 0 && zones(r.constraints.toleratedNodes) < zones(b.state.nodes) {
+		r := b.pod.rollout
+		usableZones := countZones(r.constraints.toleratedNodes)
+		if usableZones > 0 && usableZones < countZones(b.state.nodes) {
 			r.markUncertain("StorageClass %s binds immediately, so a new volume may be in a zone without a selected node", className)
 		}
 	}
+	return append([]volumeConstraint{topology}, b.forCSIDriver(class)...)
+}
+
+// forCSIDriver limits a pod to the nodes on which the CSI driver of a StorageClass runs. A node without a CSINode is allowed.
+func (b volumeBinder) forCSIDriver(class *storagev1.StorageClass) []volumeConstraint {
 	hasDriver := func(n *node) bool {
 		csiNode := b.state.csiNode(n)
 		return csiNode != nil &&
@@ -149,16 +158,17 @@ func (b volumeBinder) forUnboundClaim(claim *corev1.PersistentVolumeClaim) []vol
 	}
 	// A provisioner that no CSINode lists is either not a CSI driver, or one that need not run on the nodes.
 	if !slices.ContainsFunc(b.state.nodes, hasDriver) {
-		return []volumeConstraint{topology}
+		return nil
 	}
-	return []volumeConstraint{topology, {
+	return []volumeConstraint{{
 		allows:  func(n *node) bool { return b.state.csiNode(n) == nil || hasDriver(n) },
 		problem: fmt.Sprintf("needs a new volume from the CSI driver %s, which runs on none of the selected nodes", class.Provisioner),
 		fix:     "let the driver's DaemonSet run on those nodes",
 	}}
 }
 
-// StorageClassOf returns the name of a claim's StorageClass, and the object if it exists. The newest default class wins.
+// StorageClassOf returns the name of a claim's StorageClass, and the StorageClass if it exists. A claim that names no class
+// gets the newest default StorageClass.
 func StorageClassOf(s *cluster.Snapshot, claim *corev1.PersistentVolumeClaim) (name string, class *storagev1.StorageClass) {
 	if volumehelpers.PersistentVolumeClaimHasClass(claim) {
 		name = volumehelpers.GetPersistentVolumeClaimClass(claim)
@@ -179,17 +189,14 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 		return nil
 	}
 	all := cluster.List[*corev1.PersistentVolume](b.state.objects, cluster.PersistentVolumes)
-	// The scheduler binds a volume to its claim first, and the claim is updated afterwards.
-	if i := slices.IndexFunc(all, func(pv *corev1.PersistentVolume) bool {
+	// The scheduler sets a volume's claimRef before the claim gets its volumeName, so an unbound claim may have a volume.
+	reserved, found := lists.Find(all, func(pv *corev1.PersistentVolume) bool {
 		return claim.UID != "" && volumehelpers.IsVolumeBoundToClaim(pv, claim)
-	}); i >= 0 {
-		return []volumeConstraint{boundVolumeConstraint(all[i])}
-	}
-	available := lists.Filter(all, func(pv *corev1.PersistentVolume) bool {
-		return pv.Spec.ClaimRef == nil && volumehelpers.GetPersistentVolumeClass(pv) == className &&
-			pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 && volumehelpers.CheckAccessModes(claim, pv) &&
-			(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
 	})
+	if found {
+		return []volumeConstraint{boundVolumeConstraint(reserved)}
+	}
+	available := lists.Filter(all, func(pv *corev1.PersistentVolume) bool { return canBind(claim, className, pv) })
 	b.state.addVolumeDemand(b.pod, claim.Name, available)
 	// Replicas cannot compete for a volume if each volume is on one node and each replica is on a different node.
 	shared := slices.ContainsFunc(available, isSharedVolume)
@@ -202,88 +209,15 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 		},
 		problem: fmt.Sprintf("needs a volume of StorageClass %q, but nothing provisions one and the selected nodes have none free",
 			className),
-		fix: "create such a PersistentVolume for one of those nodes, or use a StorageClass with a provisioner",
+		fix: "create a matching PersistentVolume on a selected node, or use a StorageClass with a provisioner",
 	}}
 }
 
-func allowsTopology(class *storagev1.StorageClass, nodeLabels labels.Set) bool {
-	unmet := func(e corev1.TopologySelectorLabelRequirement) bool {
-		return !nodeLabels.Has(e.Key) || !slices.Contains(e.Values, nodeLabels[e.Key])
-	}
-	return len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(t corev1.TopologySelectorTerm) bool {
-		return len(t.MatchLabelExpressions) > 0 && !slices.ContainsFunc(t.MatchLabelExpressions, unmet)
-	})
-}
-
-// zoneSeparator separates the zones of a regional volume in its legacy zone label.
-const zoneSeparator = "__"
-
-var zoneLabels = []string{
-	corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion,
-}
-
-// gaLabels maps each beta label that in-tree volumes still use to its successor.
-var gaLabels = map[string]string{
-	corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
-	corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
-}
-
-// volumeLabels returns a node's labels as a volume's node affinity sees them after CSI migration.
-func volumeLabels(n *node) labels.Set {
-	betaLabels := labels.Set{}
-	for beta, ga := range gaLabels {
-		if value, ok := n.Labels[ga]; ok {
-			betaLabels[beta] = value
-		}
-	}
-	return labels.Merge(betaLabels, n.Labels)
-}
-
-func canAttach(pv *corev1.PersistentVolume, n *node) bool {
-	nodeLabels := volumeLabels(n)
-	if volumehelpers.CheckNodeAffinity(pv, nodeLabels) != nil {
-		return false
-	}
-	// The scheduler assumes that a node without any zone or region label is in a single-zone cluster.
-	return !slices.ContainsFunc(zoneLabels, nodeLabels.Has) || !slices.ContainsFunc(zoneLabels, func(key string) bool {
-		return pv.Labels[key] != "" && !slices.Contains(strings.Split(pv.Labels[key], zoneSeparator), nodeLabels[key])
-	})
-}
-
-// RequiredDomains returns the values that a volume requires for topology keys with this suffix, of any CSI driver.
-func RequiredDomains(pv *corev1.PersistentVolume, keySuffix string) []string {
-	var values []string
-	if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil {
-		for _, t := range a.Required.NodeSelectorTerms {
-			for _, e := range t.MatchExpressions {
-				if e.Operator == corev1.NodeSelectorOpIn && strings.HasSuffix(e.Key, keySuffix) {
-					values = lists.AppendUnique(values, e.Values...)
-				}
-			}
-		}
-	}
-	for _, key := range zoneLabels {
-		if strings.HasSuffix(key, keySuffix) {
-			values = lists.AppendUnique(values, strings.Split(pv.Labels[key], zoneSeparator)...)
-		}
-	}
-	return lists.Filter(values, func(value string) bool { return value != "" })
-}
-
-// copyCSITopology gives a new node the topology labels that its CSI drivers will set, based on those of the template node.
-func copyCSITopology(n, templateNode *corev1.Node, csiNode *storagev1.CSINode) {
-	for _, driver := range ptr.Deref(csiNode, storagev1.CSINode{}).Spec.Drivers {
-		for _, key := range driver.TopologyKeys {
-			value, ok := templateNode.Labels[key]
-			switch {
-			case !ok || cluster.HasLabel(n, key):
-				continue
-			case value == templateNode.Name:
-				value = n.Name
-			case value == cluster.Zone(templateNode):
-				value = cmp.Or(cluster.Zone(n), value)
-			}
-			metav1.SetMetaDataLabel(&n.ObjectMeta, key, value)
-		}
-	}
+// canBind reports whether a volume is unclaimed and meets the requirements of a claim.
+func canBind(claim *corev1.PersistentVolumeClaim, className string, pv *corev1.PersistentVolume) bool {
+	return pv.Spec.ClaimRef == nil &&
+		volumehelpers.GetPersistentVolumeClass(pv) == className &&
+		pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 &&
+		volumehelpers.CheckAccessModes(claim, pv) &&
+		(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
 }

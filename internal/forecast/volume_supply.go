@@ -9,14 +9,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// volumeDemand is the need of one workload's new pods for unclaimed PersistentVolumes, one for each pod. The simulation does
-// not bind such volumes. It checks instead that the workloads cannot take them from each other.
+// volumeDemand records that some new pods of one workload each need an unclaimed PersistentVolume. The simulation does not
+// bind claims to volumes. It checks instead that every workload gets enough volumes, whichever workload is scheduled first.
 type volumeDemand struct {
 	rollout *rollout
 	// claim is the name of the claim or of its template.
 	claim string
 	pods  []*pod
-	// volumes are those that the claim can bind, smallest first. The scheduler picks the smallest that fits.
+	// volumes are the volumes that the claim can bind. They are sorted by size, because the scheduler picks the smallest.
 	volumes []*corev1.PersistentVolume
 }
 
@@ -28,78 +28,91 @@ func (s *clusterState) addVolumeDemand(p *pod, claim string, volumes []*corev1.P
 	claim = strings.TrimSuffix(claim, "-"+p.Name)
 	d, found := lists.Find(s.volumeDemands, func(d *volumeDemand) bool { return d.rollout == p.rollout && d.claim == claim })
 	if !found {
-		d = &volumeDemand{rollout: p.rollout, claim: claim, volumes: slices.SortedStableFunc(slices.Values(volumes),
-			func(a, b *corev1.PersistentVolume) int {
-				return a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage())
-			})}
+		d = &volumeDemand{rollout: p.rollout, claim: claim, volumes: slices.SortedStableFunc(slices.Values(volumes), compareCapacity)}
 		s.volumeDemands = append(s.volumeDemands, d)
 	}
 	d.pods = lists.AppendUnique(d.pods, p)
 }
 
-// checkVolumeSupply makes a rollout uncertain if it competes for unclaimed volumes, and it or another could get too few.
+func compareCapacity(a, b *corev1.PersistentVolume) int {
+	return a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage())
+}
+
+// checkVolumeSupply marks a rollout as uncertain if its claims compete with other claims for unclaimed volumes, and any of
+// the competing claims could end up without a volume.
 func (s *clusterState) checkVolumeSupply(r *rollout) {
 	for _, d := range lists.Filter(s.volumeDemands, func(d *volumeDemand) bool { return d.rollout == r }) {
 		competing := lists.Filter(s.volumeDemands, func(other *volumeDemand) bool {
 			return slices.ContainsFunc(other.volumes, func(pv *corev1.PersistentVolume) bool { return slices.Contains(d.volumes, pv) })
 		})
-		for i, one := range competing {
-			if others := slices.Concat(competing[:i], competing[i+1:]); len(others) > 0 && !one.isMetAfter(others) {
+		for i, last := range competing {
+			earlier := slices.Concat(competing[:i], competing[i+1:])
+			if len(earlier) > 0 && !last.isMetAfter(earlier) {
 				r.markUncertain("several claims compete for the same unclaimed PersistentVolumes, and the nodes may have too few")
 			}
 		}
 	}
 }
 
-// isMetAfter reports whether enough nodes keep a volume for d, wherever the scheduler puts the pods of the others first.
-func (d *volumeDemand) isMetAfter(others []*volumeDemand) bool {
-	otherPods := len(lists.FlatMap(others, func(other *volumeDemand) []*pod { return other.pods }))
+// isMetAfter reports whether each of d's pods still finds a node with a volume, if the pods of the earlier demands are
+// scheduled first and go to the worst possible nodes.
+func (d *volumeDemand) isMetAfter(earlier []*volumeDemand) bool {
+	earlierPods := len(lists.FlatMap(earlier, func(other *volumeDemand) []*pod { return other.pods }))
 	if slices.ContainsFunc(d.volumes, isSharedVolume) {
-		return len(d.volumes) >= len(d.pods)+otherPods
+		return len(d.volumes) >= len(d.pods)+earlierPods
 	}
-	nodes := d.nodes()
-	var atRisk []int // For each node on which the others could take all of d's volumes, this holds the number of those volumes.
+	nodes := d.usableNodes()
+	// podsToExhaust has an entry for each node on which the earlier pods could take all of d's volumes. The entry is the
+	// number of pods that this takes, one for each volume.
+	var podsToExhaust []int
 	for _, n := range nodes {
-		if own := d.volumesOn(n, nil); len(d.volumesOn(n, takenOn(n, others))) == 0 {
-			atRisk = append(atRisk, len(own))
+		if len(d.freeVolumesOn(n, volumesTakenOn(n, earlier))) == 0 {
+			podsToExhaust = append(podsToExhaust, len(d.freeVolumesOn(n, nil)))
 		}
 	}
-	left := len(nodes)
-	for _, volumes := range slices.Sorted(slices.Values(atRisk)) {
-		if otherPods -= volumes; otherPods >= 0 {
-			left--
+	// The earlier pods exhaust the most nodes if they start with the nodes that have the fewest volumes.
+	slices.Sort(podsToExhaust)
+	nodesWithVolume := len(nodes)
+	for _, pods := range podsToExhaust {
+		earlierPods -= pods
+		if earlierPods >= 0 {
+			nodesWithVolume--
 		}
 	}
-	return left >= len(d.pods)
+	return nodesWithVolume >= len(d.pods)
 }
 
-func (d *volumeDemand) isExclusive() bool { return len(d.rollout.constraints.exclusiveKeys) > 0 }
+// onePodPerNode reports whether anti-affinity or a host port keeps the workload's replicas on different nodes.
+func (d *volumeDemand) onePodPerNode() bool { return len(d.rollout.constraints.exclusiveKeys) > 0 }
 
-// nodes returns the nodes that the pods can use. That leaves out the only node of a replica that already has its volume.
-func (d *volumeDemand) nodes() []*node {
-	return lists.Filter(d.pods[0].candidates, func(n *node) bool {
-		return !d.isExclusive() || !slices.ContainsFunc(d.rollout.newPods, func(p *pod) bool {
+// usableNodes returns the candidate nodes of d's pods. If replicas cannot share a node, it omits each node that is the only
+// candidate of a replica that already has its volume.
+func (d *volumeDemand) usableNodes() []*node {
+	neededByOtherReplica := func(n *node) bool {
+		return slices.ContainsFunc(d.rollout.newPods, func(p *pod) bool {
 			return !slices.Contains(d.pods, p) && slices.Equal(p.candidates, []*node{n})
 		})
-	})
+	}
+	return lists.Filter(d.pods[0].candidates, func(n *node) bool { return !d.onePodPerNode() || !neededByOtherReplica(n) })
 }
 
-// takenOn returns the volumes that the demands take on a node if as many of their pods as possible run there.
-func takenOn(n *node, demands []*volumeDemand) (taken []*corev1.PersistentVolume) {
+// volumesTakenOn returns the volumes that the demands take on a node if as many of their pods as possible run there.
+func volumesTakenOn(n *node, demands []*volumeDemand) (taken []*corev1.PersistentVolume) {
 	for _, d := range demands {
-		pods := len(d.pods)
-		if !slices.Contains(d.nodes(), n) {
+		if !slices.Contains(d.usableNodes(), n) {
 			continue
-		} else if d.isExclusive() {
+		}
+		pods := len(d.pods)
+		if d.onePodPerNode() {
 			pods = 1
 		}
-		free := d.volumesOn(n, taken)
+		free := d.freeVolumesOn(n, taken)
 		taken = append(taken, free[:min(pods, len(free))]...)
 	}
 	return taken
 }
 
-func (d *volumeDemand) volumesOn(n *node, taken []*corev1.PersistentVolume) []*corev1.PersistentVolume {
+func (d *volumeDemand) freeVolumesOn(n *node, taken []*corev1.PersistentVolume) []*corev1.PersistentVolume {
 	return lists.Filter(d.volumes, func(pv *corev1.PersistentVolume) bool { return canAttach(pv, n) && !slices.Contains(taken, pv) })
 }
 

@@ -115,7 +115,7 @@ func TestVolumes(t *testing.T) {
 		{name: "an unclaimed local volume", have: with(volumeAt("spare", hostname, "b1")), roll: database(1, onInfra), want: lines("db 1/1 b1")},
 		{
 			name: "no unclaimed volume", have: with(volumeAt("spare", hostname, "c1")), roll: database(1, onInfra),
-			want: lines("db 0/1", `Volume: db-0 needs a volume of StorageClass "disk", but nothing provisions one and the selected nodes have none free => create such a PersistentVolume for one of those nodes, or use a StorageClass with a provisioner`),
+			want: lines("db 0/1", `Volume: db-0 needs a volume of StorageClass "disk", but nothing provisions one and the selected nodes have none free => create a matching PersistentVolume on a selected node, or use a StorageClass with a provisioner`),
 		},
 	})
 }

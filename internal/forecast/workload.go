@@ -19,8 +19,10 @@ import (
 // It returns the decisions as rollouts, which a batch then schedules.
 type workloadController struct {
 	state *clusterState
-	// initial has the pod templates that the running pods came from, unless templates has a later one.
-	initial   *cluster.Snapshot
+	// initial is the cluster when the simulation began.
+	initial *cluster.Snapshot
+	// templates has the pod template that was last rolled out for each workload. The pods of any other workload come from
+	// its template in initial.
 	templates map[cluster.Ref]*corev1.PodTemplateSpec
 }
 
@@ -38,7 +40,8 @@ func (c workloadController) addReplicas(r *rollout, prototype *corev1.Pod, repli
 	for range replicas {
 		p := c.state.createPod(prototype, fmt.Sprintf("%s-new%d", r.workload.Name, len(c.state.pods)))
 		r.newPods = append(r.newPods, p)
-		p.rollout, p.representative = r, r.newPods[0]
+		p.rollout = r
+		p.representative = r.newPods[0]
 	}
 }
 
@@ -49,9 +52,11 @@ func (c workloadController) addStatefulPod(r *rollout, prototype *corev1.Pod, se
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		volume := corev1.Volume{Name: claim.Name}
 		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + name}
-		p.Spec.Volumes = append(lists.Filter(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name != claim.Name }), volume)
+		p.Spec.Volumes = lists.Filter(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name != claim.Name })
+		p.Spec.Volumes = append(p.Spec.Volumes, volume)
 	}
-	p.rollout, p.representative = r, p
+	p.rollout = r
+	p.representative = p
 	r.newPods = append(r.newPods, p)
 	return p
 }
@@ -63,7 +68,8 @@ func (c workloadController) storeTemplate(w cluster.Workload) (stored cluster.Wo
 	if initial, ok := c.initial.Workload(w.Ref()); ok && before == nil {
 		before = initial.Template
 	}
-	if unchanged = before != nil && sameSchedulingFields(before, w.Template); unchanged {
+	unchanged = before != nil && sameSchedulingFields(before, w.Template)
+	if unchanged {
 		setRouterHash(w.Template, before.Labels[routerHashLabel])
 	} else {
 		setRouterHash(w.Template, revisionHash(w.Template))
@@ -86,6 +92,7 @@ func (c workloadController) update(w cluster.Workload) *rollout {
 	})
 
 	r, prototype := c.newRollout(w.Ref(), w.Template)
+	// New pods join the revision of the up-to-date pods, if there are any.
 	setRevisionLabel := func(key string) string {
 		hash := revisionHash(w.Template)
 		if len(upToDate) > 0 {
@@ -96,7 +103,8 @@ func (c workloadController) update(w cluster.Workload) *rollout {
 	}
 	switch o := w.Object.(type) {
 	case *appsv1.Deployment:
-		prototype.OwnerReferences = controlledBy("ReplicaSet", o.Name+"-"+setRevisionLabel(appsv1.DefaultDeploymentUniqueLabelKey))
+		hash := setRevisionLabel(appsv1.DefaultDeploymentUniqueLabelKey)
+		prototype.OwnerReferences = controlledBy("ReplicaSet", o.Name+"-"+hash)
 		r.keptPods = upToDate[:min(len(upToDate), replicas)]
 		c.addReplicas(r, prototype, replicas-len(r.keptPods))
 		if o.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
@@ -108,6 +116,7 @@ func (c workloadController) update(w cluster.Workload) *rollout {
 		prototype.OwnerReferences = controlledBy(cluster.StatefulSets.Kind, o.Name)
 		c.updateStatefulSet(r, prototype, o, replicas, running, upToDate)
 	}
+	// Surplus replicas, and the old pods of a Deployment with the Recreate strategy, are deleted before the rollout begins.
 	remaining := slices.Concat(r.keptPods, r.oldPods)
 	c.state.history.deletePods(lists.Filter(running, func(p *pod) bool { return !slices.Contains(remaining, p) })...)
 	return r
@@ -138,7 +147,8 @@ func (c workloadController) updateStatefulSet(r *rollout, prototype *corev1.Pod,
 			r.keptPods = append(r.keptPods, old)
 			r.addNote("the StatefulSet's update partition leaves pod %s on its current node", name)
 		default:
-			c.addStatefulPod(r, prototype, set, name).replaces = old
+			replacement := c.addStatefulPod(r, prototype, set, name)
+			replacement.replaces = old
 			r.oldPods = append(r.oldPods, old)
 		}
 	}
@@ -164,7 +174,8 @@ func (c workloadController) replace(owner cluster.Ref, evicted []*pod) []*rollou
 		if owner.Kind == cluster.StatefulSets.Kind && len(r.newPods) == 1 {
 			r.newPods[0].Name = first.Name
 		}
-		rollouts, evicted = append(rollouts, r), slices.DeleteFunc(evicted, likeFirst)
+		rollouts = append(rollouts, r)
+		evicted = slices.DeleteFunc(evicted, likeFirst)
 	}
 	return rollouts
 }
@@ -175,8 +186,9 @@ func (c workloadController) replaceFromTemplate(w cluster.Workload, evicted []*p
 	prototype.OwnerReferences = first.OwnerReferences
 	if c.templates[w.Ref()] == nil {
 		// The running pod shows what admission adds to the template: a LimitRange's requests, sidecars and overhead.
-		spec := &prototype.Spec
-		spec.InitContainers, spec.Containers, spec.Overhead = first.Spec.InitContainers, first.Spec.Containers, first.Spec.Overhead
+		prototype.Spec.InitContainers = first.Spec.InitContainers
+		prototype.Spec.Containers = first.Spec.Containers
+		prototype.Spec.Overhead = first.Spec.Overhead
 	}
 	for _, key := range []string{appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey} {
 		if hash, ok := first.Labels[key]; ok {
@@ -193,6 +205,7 @@ func (c workloadController) replaceFromTemplate(w cluster.Workload, evicted []*p
 	return r
 }
 
+// inferTemplate returns a pod template that would produce a copy of the pod.
 func inferTemplate(p *pod) *corev1.PodTemplateSpec {
 	t := &corev1.PodTemplateSpec{ObjectMeta: p.ObjectMeta, Spec: p.Spec}
 	t.Spec.NodeName = ""

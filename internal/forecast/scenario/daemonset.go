@@ -25,7 +25,7 @@ type NewNode struct {
 func (g *generator) addNewNodes() {
 	var joining []*corev1.Node
 	for _, n := range g.nodes {
-		if n.Labels[poolLabel] == "infra" && !g.usedNodes.Has(n.Name) && g.percent(85) {
+		if n.Labels[poolLabel] == "infra" && !g.usedNodes.Has(n.Name) && g.chance(85) {
 			joining = append(joining, n)
 		}
 	}
@@ -37,13 +37,14 @@ func (g *generator) addNewNodes() {
 		n, ok := o.(*corev1.Node)
 		return ok && slices.Contains(joining, n)
 	})
-	templateNode, static := oneOf(g, g.nodes...).Name, g.percent(25)
-	if static {
+	templateNode := oneOf(g, g.nodes...).Name
+	hasStaticPod := g.chance(25)
+	if hasStaticPod {
 		g.addRunning(g.staticPod(templateNode))
 	}
 	for _, n := range joining {
 		added := NewNode{Node: n, TemplateNode: templateNode}
-		if static {
+		if hasStaticPod {
 			added.Static = []*corev1.Pod{g.staticPod(n.Name)}
 		}
 		g.NewNodes = append(g.NewNodes, added)
@@ -51,7 +52,7 @@ func (g *generator) addNewNodes() {
 	for i := range oneOf(g, 1, 1, 2) {
 		g.addDaemonSet(fmt.Sprintf("agent%d", i))
 	}
-	if g.percent(25) {
+	if g.chance(25) {
 		g.DaemonSetUpdate = oneOf(g, g.DaemonSets...).DeepCopy()
 		spec := &g.DaemonSetUpdate.Spec.Template.Spec
 		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: poolTaint, Value: "infra"})
@@ -70,7 +71,7 @@ func (g *generator) staticPod(node string) *corev1.Pod {
 func (g *generator) addDaemonSet(app string) {
 	c := corev1.Container{Name: "main", Image: "example.com/" + app}
 	c.Resources.Requests = resourceList(oneOf(g, 50, 100, 250, 500), oneOf(g, 128, 256, 1024))
-	if g.percent(12) {
+	if g.chance(12) {
 		c.Ports = []corev1.ContainerPort{g.port()}
 	}
 	spec := corev1.PodSpec{Containers: []corev1.Container{c}}
@@ -80,7 +81,9 @@ func (g *generator) addDaemonSet(app string) {
 		[]corev1.Toleration{{Key: poolTaint, Operator: corev1.TolerationOpExists}},
 		[]corev1.Toleration{{Key: poolTaint, Value: "infra", Effect: corev1.TaintEffectNoSchedule}})
 	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: app, UID: "none"}}
-	ds.Spec.Selector, ds.Spec.Template.Labels, ds.Spec.Template.Spec = appSelector(app), map[string]string{appLabel: app}, spec
+	ds.Spec.Selector = appSelector(app)
+	ds.Spec.Template.Labels = map[string]string{appLabel: app}
+	ds.Spec.Template.Spec = spec
 	g.add(cluster.DaemonSets, ds)
 	g.DaemonSets = append(g.DaemonSets, ds)
 	if metav1.HasAnnotation(g.namespace.ObjectMeta, cluster.TolerationsAllowedAnnotation) {
@@ -112,8 +115,8 @@ func (s Scenario) DaemonPod(ds *appsv1.DaemonSet, n *corev1.Node) *corev1.Pod {
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !cluster.Tolerates(t.Spec.Tolerations, taint)
 	})
 	// The generator wrote this selector, so it parses.
-	project, _ := labels.ConvertSelectorToLabelsMap(s.namespace.Annotations[cluster.UpstreamSelectorAnnotation])
-	if untolerated || !labels.Merge(project, t.Spec.NodeSelector).AsSelector().Matches(labels.Set(n.Labels)) {
+	namespaceSelector, _ := labels.ConvertSelectorToLabelsMap(s.namespace.Annotations[cluster.UpstreamSelectorAnnotation])
+	if untolerated || !labels.Merge(namespaceSelector, t.Spec.NodeSelector).AsSelector().Matches(labels.Set(n.Labels)) {
 		return nil
 	}
 	byName := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{

@@ -15,7 +15,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// Label marks a scenario's nodes. Its namespace selects only those nodes, so that scenarios can share a real cluster.
+// Label marks the nodes of a scenario. The scenario's namespace selects only the nodes with its own value of the label, so
+// that several scenarios can run on one real cluster.
 const Label = "example.com/scenario"
 
 // Scenario is a cluster and a sequence of changes to it.
@@ -107,24 +108,27 @@ const (
 // New returns the scenario for a seed. It has three to seven nodes, and one to four workloads to move.
 func New(seed uint64) Scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Scenario: Scenario{Name: fmt.Sprintf("case-%d", seed), Seed: seed}}
-	g.apps, g.usedPorts, g.usedNodes = []string{"cache", "database"}, sets.New[string](), sets.New[string]()
+	g.apps = []string{"cache", "database"}
+	g.usedPorts = sets.New[string]()
+	g.usedNodes = sets.New[string]()
 	g.addNamespace()
 	g.zones = []string{"a", "b", "c"}[:oneOf(g, 1, 2, 3, 3)]
-	infra := g.between(2, 4)
-	for i := range infra + g.between(1, 3) {
-		g.addNode(i, i < infra)
+	infraNodes := g.between(2, 4)
+	workers := g.between(1, 3)
+	for i := range infraNodes + workers {
+		g.addNode(i, i < infraNodes)
 	}
-	// The pods to evict are added first, so that addRunning never has to remove their host ports.
-	if g.percent(25) {
+	// The pods to evict are added first, so that addRunning never removes their host ports. They must match their template.
+	if g.chance(25) {
 		g.Steps = append(g.Steps, Step{Evict: true, Changes: []Change{g.eviction()}})
 	}
 	for _, n := range g.nodes {
-		if g.percent(50) {
+		if g.chance(50) {
 			g.addUnmovedPod(n)
 		}
 	}
 	for i := range oneOf(g, 1, 1, 2, 2, 3) {
-		if i == 0 || g.percent(40) {
+		if i == 0 || g.chance(40) {
 			g.Steps = append(g.Steps, Step{})
 		}
 		step := &g.Steps[len(g.Steps)-1]
@@ -134,9 +138,14 @@ func New(seed uint64) Scenario {
 	return g.Scenario
 }
 
-func (g *generator) percent(chance int) bool   { return g.IntN(100) < chance }
+// chance returns true with a probability that is given in percent.
+func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
+
+// between returns a number from low to high, inclusive.
 func (g *generator) between(low, high int) int { return low + g.IntN(high-low+1) }
-func oneOf[T any](g *generator, from ...T) T   { return from[g.IntN(len(from))] }
+
+// oneOf picks one of the values. Repeating a value makes it more likely.
+func oneOf[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
 
 func (g *generator) add(kind cluster.Kind, o cluster.Object) {
 	o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
@@ -171,7 +180,7 @@ func (g *generator) addNode(i int, infra bool) {
 		Label: g.Name, corev1.LabelHostname: name, poolLabel: "worker",
 		diskLabel: oneOf(g, "ssd", "ssd", "ssd", "hdd"), g.rackLabel(): oneOf(g, "r1", "r2"),
 	}}}
-	if g.percent(96) {
+	if g.chance(96) {
 		n.Labels[corev1.LabelTopologyZone] = g.zones[i%len(g.zones)]
 	}
 	taint := func(key, value string, effect corev1.TaintEffect) {
@@ -182,10 +191,11 @@ func (g *generator) addNode(i int, infra bool) {
 		taint(poolTaint, "infra", oneOf(g, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoSchedule,
 			corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule))
 	}
-	if g.percent(4) {
+	if g.chance(4) {
 		taint("example.com/other", "", corev1.TaintEffectNoSchedule)
 	}
-	if n.Spec.Unschedulable = g.percent(4); n.Spec.Unschedulable {
+	if g.chance(4) {
+		n.Spec.Unschedulable = true
 		taint(corev1.TaintNodeUnschedulable, "", corev1.TaintEffectNoSchedule)
 	}
 	n.Status.Capacity = resourceList(oneOf(g, 2000, 4000, 4000, 8000), oneOf(g, 4096, 8192, 16384))
@@ -207,14 +217,14 @@ func (g *generator) addUnmovedPod(n *corev1.Node) {
 	app := oneOf(g, "cache", "database")
 	container := corev1.Container{Name: "main", Image: "example.com/main"}
 	container.Resources.Requests = resourceList(oneOf(g, 100, 500, 1000, 1500), oneOf(g, 256, 1024, 3072))
-	if g.percent(20) {
+	if g.chance(20) {
 		container.Ports = []corev1.ContainerPort{g.port()}
 	}
 	p := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "resident-" + n.Name, Labels: map[string]string{appLabel: app}},
 		Spec:       corev1.PodSpec{NodeName: n.Name, Containers: []corev1.Container{container}},
 	}
-	if g.percent(10) {
+	if g.chance(10) {
 		p.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{g.term(oneOf(g, "app0", "app1"))},
 		}}
@@ -222,8 +232,8 @@ func (g *generator) addUnmovedPod(n *corev1.Node) {
 	g.addRunning(p)
 }
 
-// addRunning adds a bound pod, and removes its host port if that is in use. No kubelet would run both pods, and the
-// scheduler considers such a port free once either pod is deleted.
+// addRunning adds a bound pod. If another pod on the node has the same host port, the new pod loses its port. A kubelet
+// would not run both pods, and the scheduler would consider the port free as soon as either pod was deleted.
 func (g *generator) addRunning(p *corev1.Pod) {
 	if main := &p.Spec.Containers[0]; len(main.Ports) > 0 {
 		port := fmt.Sprintf("%s:%d", p.Spec.NodeName, main.Ports[0].ContainerPort)

@@ -35,7 +35,7 @@ func (g *generator) rollout(app string) Change {
 	replicas := oneOf(g, 1, 2, 2, 2, 3, 4)
 	running := min(oneOf(g, 0, replicas-1, replicas, replicas), len(g.nodes))
 	var o cluster.Object
-	if g.percent(65) {
+	if g.chance(65) {
 		o = g.deployment(app, replicas)
 		g.add(cluster.Deployments, o)
 	} else {
@@ -54,12 +54,13 @@ func (g *generator) deployment(app string, replicas int) *appsv1.Deployment {
 		ObjectMeta: metav1.ObjectMeta{Name: app},
 		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Selector: appSelector(app), Template: g.template(app)},
 	}
-	if g.percent(10) {
+	if g.chance(10) {
 		d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 		return d
 	}
-	bounds := oneOf(g, [2]string{"25%", "25%"}, [2]string{"25%", "50%"}, [2]string{"0", "25%"}, [2]string{"1", "1"})
-	surge, unavailable := intstr.Parse(bounds[0]), intstr.Parse(bounds[1])
+	type limits struct{ maxSurge, maxUnavailable string }
+	chosen := oneOf(g, limits{"25%", "25%"}, limits{"25%", "50%"}, limits{"0", "25%"}, limits{"1", "1"})
+	surge, unavailable := intstr.Parse(chosen.maxSurge), intstr.Parse(chosen.maxUnavailable)
 	d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable}
 	return d
 }
@@ -69,11 +70,11 @@ func (g *generator) statefulSet(app string, replicas, running int) *appsv1.State
 		Replicas: new(int32(replicas)), Selector: appSelector(app), Template: g.template(app),
 		PodManagementPolicy: oneOf(g, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement),
 	}}
-	if g.percent(25) {
+	if g.chance(25) {
 		return set
 	}
 	class := StorageClass(g.Name + "-" + app)
-	if g.percent(30) {
+	if g.chance(30) {
 		class.AllowedTopologies = []corev1.TopologySelectorTerm{{MatchLabelExpressions: []corev1.TopologySelectorLabelRequirement{
 			{Key: corev1.LabelTopologyZone, Values: []string{oneOf(g, g.zones...)}},
 		}}}
@@ -83,7 +84,8 @@ func (g *generator) statefulSet(app string, replicas, running int) *appsv1.State
 	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{template}
 	for i := range replicas {
 		claim := template.DeepCopy()
-		claim.Namespace, claim.Name = g.Name, fmt.Sprintf("%s-%s-%d", claimName, app, i)
+		claim.Namespace = g.Name
+		claim.Name = fmt.Sprintf("%s-%s-%d", claimName, app, i)
 		if i < running {
 			g.addVolume(claim, g.zones[i%len(g.zones)])
 		}
@@ -117,7 +119,8 @@ func (g *generator) addVolume(claim *corev1.PersistentVolumeClaim, zone string) 
 		g.usedNodes.Insert(host)
 		pv = Bind(claim, corev1.LabelHostname, host)
 	case n < 24:
-		pv.Spec.NodeAffinity, pv.Labels = nil, map[string]string{corev1.LabelFailureDomainBetaZone: zone}
+		pv.Spec.NodeAffinity = nil
+		pv.Labels = map[string]string{corev1.LabelFailureDomainBetaZone: zone}
 	}
 	g.add(cluster.PersistentVolumes, pv)
 }
@@ -164,156 +167,23 @@ func defaultRequests(p *corev1.Pod) {
 
 // Pod returns the ith pod of a workload's revision, as its controller would submit it.
 func Pod(w cluster.Workload, revision string, i int) *corev1.Pod {
-	t, name := w.Template.DeepCopy(), w.Object.GetName()
+	t := w.Template.DeepCopy()
+	name := w.Object.GetName()
 	p := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.Object.GetNamespace(), Labels: t.Labels}, Spec: t.Spec}
 	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: cluster.StatefulSets.Kind, Name: name, UID: "none",
 		Controller: new(true)}
 	set, stateful := w.Object.(*appsv1.StatefulSet)
 	if !stateful {
-		owner.Kind, owner.Name = "ReplicaSet", name+"-"+revision
+		owner.Kind = "ReplicaSet"
+		owner.Name = name + "-" + revision
 		p.Labels = labels.Merge(p.Labels, labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: revision})
 	}
-	p.Name, p.OwnerReferences = fmt.Sprintf("%s-%d", owner.Name, i), []metav1.OwnerReference{owner}
+	p.Name = fmt.Sprintf("%s-%d", owner.Name, i)
+	p.OwnerReferences = []metav1.OwnerReference{owner}
 	if stateful && len(set.Spec.VolumeClaimTemplates) > 0 {
 		p.Spec.Volumes = []corev1.Volume{{Name: claimName, VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claimName + "-" + p.Name},
 		}}}
 	}
 	return p
-}
-
-// template returns a pod template with requests, host ports and inter-pod constraints. addNodePlacement adds the rest.
-func (g *generator) template(app string) corev1.PodTemplateSpec {
-	t := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{appLabel: app}}}
-	t.Spec.Containers = []corev1.Container{g.container("main")}
-	if g.percent(15) {
-		first := g.container("first")
-		if g.percent(50) {
-			first.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
-		}
-		t.Spec.InitContainers = []corev1.Container{first}
-	}
-	if g.percent(18) {
-		port := g.port()
-		if t.Spec.HostNetwork = g.percent(40); t.Spec.HostNetwork {
-			port.HostPort, port.HostIP = 0, ""
-		}
-		t.Spec.Containers[0].Ports = []corev1.ContainerPort{port}
-	}
-
-	var affinity, antiAffinity []corev1.PodAffinityTerm
-	if g.percent(28) {
-		term := g.term(app)
-		if g.percent(30) {
-			term.MatchLabelKeys = []string{appsv1.DefaultDeploymentUniqueLabelKey}
-		}
-		antiAffinity = append(antiAffinity, term)
-	}
-	if g.percent(6) {
-		antiAffinity = append(antiAffinity, g.term(oneOf(g, g.apps...)))
-	}
-	g.apps = append(g.apps, app)
-	if g.percent(10) {
-		term := g.term(oneOf(g, g.apps...))
-		term.TopologyKey = oneOf(g, term.TopologyKey, corev1.LabelTopologyZone)
-		affinity = append(affinity, term)
-	}
-	t.Spec.Affinity = &corev1.Affinity{
-		PodAffinity:     &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: affinity},
-		PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: antiAffinity},
-	}
-	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelHostname, g.rackLabel()} {
-		if g.percent(12) {
-			t.Spec.TopologySpreadConstraints = append(t.Spec.TopologySpreadConstraints, g.spread(app, key))
-		}
-	}
-	return t
-}
-
-func (g *generator) container(name string) corev1.Container {
-	c := corev1.Container{Name: name, Image: "example.com/" + name}
-	switch amount := resourceList(oneOf(g, 100, 100, 250, 250, 500, 1000, 2000), oneOf(g, 128, 256, 256, 512, 1024, 4096)); {
-	case g.percent(10):
-		c.Resources.Limits = amount
-	case g.percent(90):
-		c.Resources.Requests = amount
-	}
-	return c
-}
-
-func (g *generator) port() corev1.ContainerPort {
-	number := oneOf[int32](g, 80, 80, 443)
-	return corev1.ContainerPort{
-		ContainerPort: number, HostPort: number,
-		Protocol: oneOf(g, "", "", corev1.ProtocolTCP, corev1.ProtocolUDP), HostIP: oneOf(g, "", "", "192.0.2.1", "192.0.2.2"),
-	}
-}
-
-func appSelector(app string) *metav1.LabelSelector {
-	return &metav1.LabelSelector{MatchLabels: map[string]string{appLabel: app}}
-}
-
-func (g *generator) term(app string) corev1.PodAffinityTerm {
-	key := corev1.LabelHostname
-	if g.percent(25) {
-		key = oneOf(g, corev1.LabelTopologyZone, corev1.LabelTopologyZone, g.rackLabel())
-	}
-	return corev1.PodAffinityTerm{LabelSelector: appSelector(app), TopologyKey: key}
-}
-
-func (g *generator) spread(app, key string) corev1.TopologySpreadConstraint {
-	c := corev1.TopologySpreadConstraint{
-		TopologyKey: key, MaxSkew: oneOf[int32](g, 1, 1, 2), LabelSelector: appSelector(app), WhenUnsatisfiable: corev1.DoNotSchedule,
-	}
-	switch n := g.IntN(100); {
-	case n < 15:
-		c.WhenUnsatisfiable = corev1.ScheduleAnyway
-	case n < 30:
-		c.MinDomains = new(oneOf[int32](g, 2, 3))
-	case n < 45:
-		c.LabelSelector = appSelector(oneOf(g, g.apps...))
-	case n < 60:
-		c.MatchLabelKeys = []string{appsv1.DefaultDeploymentUniqueLabelKey}
-	}
-	if g.percent(40) {
-		c.NodeTaintsPolicy = new(corev1.NodeInclusionPolicyHonor)
-	}
-	// Under any other key this would count the nodes of other scenarios.
-	if key == g.rackLabel() && g.percent(40) {
-		c.NodeAffinityPolicy = new(corev1.NodeInclusionPolicyIgnore)
-	}
-	return c
-}
-
-// addNodePlacement usually directs pods to the infra nodes, and sometimes makes a mistake that administrators make.
-func (g *generator) addNodePlacement(spec *corev1.PodSpec) {
-	switch n := g.IntN(100); {
-	case n < 60:
-		spec.NodeSelector = map[string]string{poolLabel: "infra"}
-	case n < 66:
-		spec.NodeSelector = map[string]string{poolLabel: "infra", diskLabel: oneOf(g, "ssd", "ssd", "hdd")}
-	case n < 85:
-		requirement := oneOf(g,
-			corev1.NodeSelectorRequirement{Key: poolLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{"infra"}},
-			corev1.NodeSelectorRequirement{Key: diskLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{"hdd"}},
-			corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{"a", "c"}},
-			corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpExists})
-		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: nodeSelector(requirement)}
-	}
-	switch n := g.IntN(100); {
-	case n < 70:
-		spec.Tolerations = []corev1.Toleration{{Key: poolTaint, Operator: corev1.TolerationOpExists}}
-	case n < 80:
-		spec.Tolerations = []corev1.Toleration{{Key: poolTaint, Value: "infra"}}
-	case n < 88:
-		spec.Tolerations = []corev1.Toleration{{Key: poolTaint, Value: "infra", Effect: corev1.TaintEffectNoSchedule}}
-	case n < 92:
-		spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-	case n < 96:
-		spec.Tolerations = []corev1.Toleration{{Key: poolTaint}}
-	}
-}
-
-func nodeSelector(r corev1.NodeSelectorRequirement) *corev1.NodeSelector {
-	return &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{r}}}}
 }
