@@ -216,8 +216,10 @@ func (b volumeBinder) forStaticProvisioning(claim *corev1.PersistentVolumeClaim,
 // canBind reports whether a volume is unclaimed and meets the requirements of a claim.
 func canBind(claim *corev1.PersistentVolumeClaim, className string, pv *corev1.PersistentVolume) bool {
 	return pv.Spec.ClaimRef == nil &&
+		pv.DeletionTimestamp == nil &&
 		volumehelpers.GetPersistentVolumeClass(pv) == className &&
 		pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 &&
 		volumehelpers.CheckAccessModes(claim, pv) &&
+		!volumehelpers.CheckVolumeModeMismatches(&claim.Spec, &pv.Spec) &&
 		(claim.Spec.Selector == nil || parseSelector(claim.Spec.Selector).Matches(labels.Set(pv.Labels)))
 }

@@ -66,6 +66,10 @@ func TestVolumes(t *testing.T) {
 		return withName(cluster.PersistentVolumeClaims, name, &database(1).Spec.VolumeClaimTemplates[0])
 	}
 	regional := withName(cluster.PersistentVolumes, "pv-0", &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Labels: parseLabels(zone + "=b__c")}})
+	block, terminating := volumeAt("spare", hostname, "b1"), volumeAt("spare", hostname, "b1")
+	block.Spec.VolumeMode = new(corev1.PersistentVolumeBlock)
+	terminating.DeletionTimestamp = new(metav1.Now())
+	noFreeVolume := lines("db 0/1", `Volume: db-0 needs a volume of StorageClass "disk", but nothing provisions one and the selected nodes have none free => create a matching PersistentVolume on a selected node, or use a StorageClass with a provisioner`)
 	runRolls(t, []rollCase{
 		{name: "pods follow their volumes", have: with(volumes(zone, "b", "b")...), roll: database(2, onInfra), want: lines("db 2/2 b1 b1")},
 		{name: "an in-tree volume names the old zone label", have: with(volumes(corev1.LabelFailureDomainBetaZone, "b")...), roll: database(1, onInfra), want: lines("db 1/1 b1")},
@@ -113,9 +117,8 @@ func TestVolumes(t *testing.T) {
 			want: lines("db 0/1", "Volume: db-0 needs a new volume from the CSI driver disk.example.com, which runs on none of the selected nodes => let the driver's DaemonSet run on those nodes"),
 		},
 		{name: "an unclaimed local volume", have: with(volumeAt("spare", hostname, "b1")), roll: database(1, onInfra), want: lines("db 1/1 b1")},
-		{
-			name: "no unclaimed volume", have: with(volumeAt("spare", hostname, "c1")), roll: database(1, onInfra),
-			want: lines("db 0/1", `Volume: db-0 needs a volume of StorageClass "disk", but nothing provisions one and the selected nodes have none free => create a matching PersistentVolume on a selected node, or use a StorageClass with a provisioner`),
-		},
+		{name: "no unclaimed volume", have: with(volumeAt("spare", hostname, "c1")), roll: database(1, onInfra), want: noFreeVolume},
+		{name: "a block volume for a filesystem claim", have: with(block), roll: database(1, onInfra), want: noFreeVolume},
+		{name: "an unclaimed volume that is being deleted", have: with(terminating), roll: database(1, onInfra), want: noFreeVolume},
 	})
 }
