@@ -40,7 +40,7 @@ func ReplicasOn(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) [
 	}
 	var replicas []Replica
 	for i := min(w.Replicas, MaxReplicas) - 1; i >= 0; i-- {
-		replicas = append(replicas, newReplica(s, set, i, nodes))
+		replicas = append(replicas, newReplica(s, set, firstOrdinal(set)+i, nodes))
 	}
 	antiAffinity := ptr.Deref(ptr.Deref(w.Template.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
 	onePerNode := len(antiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/forecast"
 )
 
 const driver = "disk.example.com"
@@ -121,4 +122,15 @@ func TestVolumes(t *testing.T) {
 		{name: "a block volume for a filesystem claim", have: with(block), roll: database(1, onInfra), want: noFreeVolume},
 		{name: "an unclaimed volume that is being deleted", have: with(terminating), roll: database(1, onInfra), want: noFreeVolume},
 	})
+}
+
+func TestReplicasStartAtTheFirstOrdinal(t *testing.T) {
+	set := database(1)
+	set.Spec.Ordinals = &appsv1.StatefulSetOrdinals{Start: 1}
+	// The claim of db-0 is left over from before the ordinals changed. The only replica is db-1, whose volume is in zone a.
+	s := snapshot(volumes(zone, "c", "a"))
+	replicas := forecast.ReplicasOn(s, workload(set), []*corev1.Node{node("a1")})
+	if len(replicas) != 1 || replicas[0].Name != "db-1" || replicas[0].Tied {
+		t.Errorf("got %+v, want db-1 with a usable node", replicas)
+	}
 }

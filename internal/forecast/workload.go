@@ -126,18 +126,21 @@ func controlledBy(kind, name string) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: kind, Name: name, Controller: new(true)}}
 }
 
+func firstOrdinal(set *appsv1.StatefulSet) int {
+	return int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+}
+
 // updateStatefulSet decides for each ordinal whether it keeps its running pod or gets a new one.
 func (c workloadController) updateStatefulSet(r *rollout, prototype *corev1.Pod, set *appsv1.StatefulSet,
 	replicas int, running, upToDate []*pod) {
 	r.strategy = statefulSetUpdate{parallel: set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement}
-	firstOrdinal := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 	partition := ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition
 	byName := map[string]*pod{}
 	for _, p := range running {
 		byName[p.Name] = p
 	}
 	for i := range replicas {
-		name := fmt.Sprintf("%s-%d", set.Name, firstOrdinal+i)
+		name := fmt.Sprintf("%s-%d", set.Name, firstOrdinal(set)+i)
 		switch old := byName[name]; {
 		case old == nil:
 			c.addStatefulPod(r, prototype, set, name)
