@@ -23,7 +23,7 @@ func Check(scope Scope, text string, v *version.Version) []Problem {
 	}
 	doc, err := yamldoc.Parse(text)
 	if err != nil {
-		return []Problem{c.syntax(err)}
+		return []Problem{c.syntaxProblem(err)}
 	}
 	c.root, _ = doc.Get()
 	if scope == UserWorkload && c.release >= refusesKeys && c.release <= newestKnown && isNull(text) {
@@ -34,7 +34,7 @@ func Check(scope Scope, text string, v *version.Version) []Problem {
 				"the monitoring operator of " + c.product + " crashes on it",
 		}}
 	}
-	c.value(location{}, configs[scope], doc.Root(), c.root)
+	c.checkValue(location{}, configs[scope], doc.Root(), c.root)
 	slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return c.problems
 }
@@ -58,8 +58,9 @@ func Obsolete(scope Scope, v *version.Version) []string {
 type checker struct {
 	scope   Scope
 	release release
+	// product is how messages name the release, such as "OpenShift 4.18".
 	product string
-	// root is the whole config.
+	// root is the whole decoded config.
 	root     any
 	problems []Problem
 }
@@ -70,11 +71,12 @@ type location struct {
 	line int
 }
 
-func (p location) child(name string, line int) location {
-	return location{append(slices.Clone(p.path), name), line}
+func (l location) child(name string, line int) location {
+	return location{path: append(slices.Clone(l.path), name), line: line}
 }
 
-// report adds a problem. ifAccepted says what the operator does with the value if it does not refuse the config.
+// report adds a problem. The argument problem is a predicate about the key, such as "is out of range". ifAccepted says what
+// the operator does with the value, such as "ignores it", and is used only for the effects Ignored and BlocksUpgrade.
 func (c *checker) report(at location, cause Cause, effect Effect, problem, ifAccepted, fix string) {
 	outcome := map[Effect]string{
 		Ignored:       ifAccepted,
@@ -88,7 +90,7 @@ func (c *checker) report(at location, cause Cause, effect Effect, problem, ifAcc
 	})
 }
 
-func (c *checker) syntax(err error) Problem {
+func (c *checker) syntaxProblem(err error) Problem {
 	p := Problem{
 		Cause: Syntax, Effect: Refused, Fix: "Correct the YAML at or just after that line.",
 		Message: fmt.Sprintf("%v; %s refuses the whole config", err, c.product),
@@ -97,16 +99,17 @@ func (c *checker) syntax(err error) Problem {
 		p.Line = parseErr.Line
 	}
 	if errors.Is(err, yamldoc.ErrSecondDocument) {
-		p.Effect, p.Fix = Ignored, `Join the documents by removing the "---", or remove the second.`
+		p.Effect = Ignored
+		p.Fix = `Join the documents by removing the "---", or remove the second.`
 		p.Message = fmt.Sprintf("%v; %s reads only the first", err, c.product)
 	}
 	return p
 }
 
-// value checks a YAML node against its schema. The argument value is the node's decoded content.
-func (c *checker) value(at location, s schema, n *yaml.Node, value any) {
+// checkValue checks a YAML node against its schema. The argument value is the node's decoded content.
+func (c *checker) checkValue(at location, s schema, n *yaml.Node, value any) {
 	if value != nil && s.kind != anyKind && !s.kind.matches(value) {
-		c.wrongType(at, s, value)
+		c.reportWrongType(at, s, value)
 		s = anything // Keep looking for duplicate keys inside the value.
 	}
 	if value != nil && s.validate != nil && c.release <= newestKnown {
@@ -114,20 +117,22 @@ func (c *checker) value(at location, s schema, n *yaml.Node, value any) {
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		c.mapping(at, s, n, value)
+		c.checkMapping(at, s, n, value)
 	case []any:
-		// The lengths differ only if two YAML keys, such as 1 and '1', became the same JSON key.
+		// The node and the decoded list can differ in length if two YAML keys, such as 1 and '1', became the same JSON key.
+		// The node then belongs to one key and the decoded value to the other.
 		items := cmp.Or(n.Alias, n).Content
 		for i, item := range items[:min(len(items), len(value))] {
-			c.value(at.child(fmt.Sprintf("[%d]", i), item.Line), *cmp.Or(s.elem, &anything), item, value[i])
+			c.checkValue(at.child(fmt.Sprintf("[%d]", i), item.Line), s.element(), item, value[i])
 		}
 	}
 }
 
-func (c *checker) wrongType(at location, s schema, value any) {
+func (c *checker) reportWrongType(at location, s schema, value any) {
 	problem := "must be " + string(s.kind)
 	switch value.(type) {
 	case bool, int64, float64:
+		// Older releases convert an unquoted boolean or number to a string.
 		if s.kind == stringKind && !s.embedded {
 			c.report(at, WrongType, c.release.effectOf(refusesKeys, refusesCaseAndQuotes), problem,
 				"converts it", "Put the value in quotes.")
@@ -140,7 +145,7 @@ func (c *checker) wrongType(at location, s schema, value any) {
 	c.report(at, WrongType, Refused, problem, "", "Make it "+string(s.kind)+".")
 }
 
-func (c *checker) mapping(at location, s schema, n *yaml.Node, values map[string]any) {
+func (c *checker) checkMapping(at location, s schema, n *yaml.Node, values map[string]any) {
 	entries := yamldoc.Entries(n)
 	overridden := map[string]yamldoc.Entry{}
 	for _, e := range entries {
@@ -154,21 +159,21 @@ func (c *checker) mapping(at location, s schema, n *yaml.Node, values map[string
 		}
 		here := at.child(e.Name, e.Key.Line)
 		if other, twice := overridden[e.Name]; twice {
-			c.duplicate(here, e, other)
+			c.reportDuplicate(here, e, other)
 		}
 		if slices.Contains(s.reserved, e.Name) && c.release >= blocksUpgradeOnReserved {
 			c.report(here, Unknown, c.release.effectOf(blocksUpgradeOnReserved, refusesReserved),
 				"is a reserved label name", "accepts it", "Give the label another name.")
 		}
-		child := *cmp.Or(s.elem, &anything)
+		child := s.element()
 		if s.fields != nil {
-			child = c.key(here, s.fields, values[e.Name])
+			child = c.checkKey(here, s.fields, values[e.Name])
 		}
-		c.value(here, child, e.Value, values[e.Name])
+		c.checkValue(here, child, e.Value, values[e.Name])
 	}
 }
 
-func (c *checker) duplicate(at location, effective, overridden yamldoc.Entry) {
+func (c *checker) reportDuplicate(at location, effective, overridden yamldoc.Entry) {
 	problem := fmt.Sprintf("is also set on line %d", overridden.Key.Line)
 	fix := "Join the two into one."
 	if effective.Merged || overridden.Merged {
@@ -178,24 +183,26 @@ func (c *checker) duplicate(at location, effective, overridden yamldoc.Entry) {
 	c.report(at, Duplicate, c.release.effectOf(blocksUpgradeOnKeys, refusesKeys), problem, "uses only this one", fix)
 }
 
-// key checks the last key of a path and returns the schema of its value.
-func (c *checker) key(at location, known fields, value any) schema {
+// checkKey checks the last key of a path and returns the schema of its value.
+func (c *checker) checkKey(at location, known fields, value any) schema {
 	written := at.path[len(at.path)-1]
 	name, listed := known.spelling(written)
 	s := known[name]
 	exists := listed && s.existsIn(c.release)
 	effect := c.release.effectOf(blocksUpgradeOnKeys, refusesKeys)
 
-	if removed, ok := removedComponents[name]; ok && c.scope == Platform && len(at.path) == 1 && c.release >= removed.since {
-		if exists {
+	removed, isRemovable := removedComponents[name]
+	switch {
+	case isRemovable && c.scope == Platform && len(at.path) == 1 && c.release >= removed.since:
+		// A release may still accept the key of a component that it no longer has.
+		if exists && value == nil {
 			effect = Ignored
-		}
-		if exists && value != nil {
-			effect = c.release.effectOf(removed.blocks, never)
+		} else if exists {
+			effect = c.release.effectOf(removed.blocksUpgradeFrom, never)
 		}
 		c.report(at, ObsoleteKey, effect, "is for a component that was removed in "+removed.since.String(), "ignores it", removed.fix)
-	} else if !exists {
-		c.unknown(at, known, effect)
+	case !exists:
+		c.reportUnknownKey(at, known, effect)
 	}
 	if !exists {
 		return anything
@@ -207,17 +214,18 @@ func (c *checker) key(at location, known fields, value any) schema {
 	return s
 }
 
-func (c *checker) unknown(at location, known fields, effect Effect) {
+func (c *checker) reportUnknownKey(at location, known fields, effect Effect) {
 	written := at.path[len(at.path)-1]
 	name, listed := known.spelling(written)
-	switch s := known[name]; {
+	s := known[name]
+	switch {
 	case listed && c.release < s.since:
 		c.report(at, Unknown, effect, "is a setting only from "+s.since.String(), "ignores it",
 			"Remove it until the cluster runs "+s.since.String()+".")
 	case listed:
-		c.report(at, ObsoleteKey, effect, "was removed in "+s.gone.String(), "ignores it", "Remove it.")
+		c.report(at, ObsoleteKey, effect, "was removed in "+s.removedIn.String(), "ignores it", "Remove it.")
 	case c.release <= newestKnown:
-		c.report(at, Unknown, effect, "is not a known setting", "ignores it", c.suggest(at.path, known))
+		c.report(at, Unknown, effect, "is not a known setting", "ignores it", c.fixForUnknownKey(at.path, known))
 	}
 }
 

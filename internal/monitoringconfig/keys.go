@@ -7,7 +7,8 @@ import (
 )
 
 // This file lists the keys of each release from 4.4 on. They follow pkg/manifests/types.go and config.go at the tip of each
-// release branch of openshift/cluster-monitoring-operator. from(14) means from 4.14, and until(5) means up to 4.5.
+// release branch of openshift/cluster-monitoring-operator. from(14) means from 4.14, until(5) means up to 4.5, and
+// from(23) means from 5.0.
 
 var (
 	stringList  = listOf(text)
@@ -46,7 +47,7 @@ var (
 		"queryLogFile": text.where(validQueryLogFile).from(10), "retentionSize": text.from(11),
 	}
 
-	prometheusOperator = component(14, 14, fields{"logLevel": text.from(6)})
+	prometheusOperator = placedComponent(resourcesFrom(14), spreadFrom(14), fields{"logLevel": text.from(6)})
 
 	collectors = object(fields{
 		"buddyinfo": enabledOnly, "cpufreq": enabledOnly, "netdev": enabledOnly, "tcpstat": enabledOnly,
@@ -60,20 +61,22 @@ var (
 	})
 )
 
-// component returns the schema of a block that takes a placement, given the releases that added resources and topology spread.
-func component(resourcesSince, spreadSince release, more ...fields) schema {
-	sizing := fields{"resources": resources.from(resourcesSince), "topologySpreadConstraints": spread.from(spreadSince)}
-	return object(append(more, placement, sizing)...)
-}
+// placedComponent returns the schema of a block that takes a node selector and tolerations.
+func placedComponent(groups ...fields) schema { return object(append(groups, placement)...) }
+
+// resourcesFrom and spreadFrom return the keys resources and topologySpreadConstraints, which the blocks gained
+// in different releases.
+func resourcesFrom(first release) fields { return fields{"resources": resources.from(first)} }
+func spreadFrom(first release) fields    { return fields{"topologySpreadConstraints": spread.from(first)} }
 
 var configs = map[Scope]schema{
 	Platform: object(fields{
-		"alertmanagerMain": component(0, 12, fields{
+		"alertmanagerMain": placedComponent(resourcesFrom(always), spreadFrom(12), fields{
 			"volumeClaimTemplate": claim, "hostport": text.until(5),
 			"enabled": boolean.from(9), "logLevel": text.from(9),
 			"enableUserAlertmanagerConfig": boolean.from(10), "secrets": stringList.from(13),
 		}),
-		"prometheusK8s": component(0, 12, prometheus, fields{
+		"prometheusK8s": placedComponent(resourcesFrom(always), spreadFrom(12), prometheus, fields{
 			"hostport": text.until(5), "enforcedBodySizeLimit": text.from(11),
 			"collectionProfile": text.where(validCollectionProfile).from(13),
 		}),
@@ -81,24 +84,24 @@ var configs = map[Scope]schema{
 		"prometheusOperatorAdmissionWebhook": object(fields{
 			"resources": resources, "topologySpreadConstraints": spread,
 		}).from(14),
-		"kubeStateMetrics": component(14, 14, fields{
+		"kubeStateMetrics": placedComponent(resourcesFrom(14), spreadFrom(14), fields{
 			"additionalResourceLabels": listOf(object(fields{"resource": text, "labels": stringList})).
 				where(validResourceLabels).from(23),
 		}),
-		"openshiftStateMetrics": component(14, 14),
-		"telemeterClient": component(14, 14, fields{
+		"openshiftStateMetrics": placedComponent(resourcesFrom(14), spreadFrom(14)),
+		"telemeterClient": placedComponent(resourcesFrom(14), spreadFrom(14), fields{
 			"clusterID": text, "enabled": boolean, "telemeterServerURL": text, "token": text,
 		}),
-		"thanosQuerier": component(0, 14, fields{
+		"thanosQuerier": placedComponent(resourcesFrom(always), spreadFrom(14), fields{
 			"logLevel": text.from(7), "enableRequestLogging": boolean.from(10), "enableCORS": boolean.from(14),
 		}).from(5),
-		"k8sPrometheusAdapter": component(14, 14, fields{
+		"k8sPrometheusAdapter": placedComponent(resourcesFrom(14), spreadFrom(14), fields{
 			"audit": object(fields{"profile": text}).from(10), "dedicatedServiceMonitors": enabledOnly.from(10),
 		}),
-		"metricsServer": component(0, 0, fields{
+		"metricsServer": placedComponent(resourcesFrom(always), spreadFrom(always), fields{
 			"audit": audit.from(16), "verbosity": count.where(between(0, math.MaxUint8)).from(20),
 		}).from(15),
-		"monitoringPlugin": component(0, 0).from(14),
+		"monitoringPlugin": placedComponent(resourcesFrom(always), spreadFrom(always)).from(14),
 		"nodeExporter": object(fields{
 			"collectors": collectors, "ignoredNetworkDevices": listOf(text.where(validDevice)).from(14),
 			"maxProcs": count.where(between(0, math.MaxUint32)).from(14), "resources": resources.from(14),
@@ -115,18 +118,18 @@ var configs = map[Scope]schema{
 	}),
 
 	UserWorkload: object(fields{
-		"prometheus": component(0, 14, prometheus, fields{
+		"prometheus": placedComponent(resourcesFrom(always), spreadFrom(14), prometheus, fields{
 			"enforcedSampleLimit": count, "enforcedTargetLimit": count.from(9), "enforcedLabelLimit": count.from(11),
 			"enforcedLabelNameLengthLimit": count.from(11), "enforcedLabelValueLengthLimit": count.from(11),
 			"additionalAlertmanagerConfigs": alertmanagers.from(9),
 			"evaluationInterval":            interval.from(18), "scrapeInterval": interval.from(18),
 		}),
 		"prometheusOperator": prometheusOperator,
-		"thanosRuler": component(0, 12, fields{
+		"thanosRuler": placedComponent(resourcesFrom(always), spreadFrom(12), fields{
 			"logLevel": text, "volumeClaimTemplate": claim, "additionalAlertmanagerConfigs": alertmanagers.from(9),
 			"retention": text.from(10), "evaluationInterval": interval.from(18),
 		}),
-		"alertmanager": component(0, 14, fields{
+		"alertmanager": placedComponent(resourcesFrom(always), spreadFrom(14), fields{
 			"enabled": boolean, "enableAlertmanagerConfig": boolean, "logLevel": text,
 			"volumeClaimTemplate": claim, "secrets": stringList.from(13),
 		}).from(11),
@@ -136,18 +139,21 @@ var configs = map[Scope]schema{
 
 // removal describes a component that platform monitoring no longer has. Later releases may still accept its key.
 type removal struct {
-	since  release // the first release without the component
-	blocks release // the first release in which the key, although accepted, blocks upgrades
-	fix    string
+	since             release // the first release without the component
+	blocksUpgradeFrom release // the first release in which the key, although accepted, blocks upgrades
+	fix               string
 }
 
 const moveToUserWorkload = "Remove it; such settings now go in the ConfigMap user-workload-monitoring-config."
 
 var removedComponents = map[string]removal{
-	"grafana":                        {11, never, "Remove it; the web console has the dashboards."},
-	"k8sPrometheusAdapter":           {16, 22, "Remove it and set metricsServer, which inherits nothing from it."},
-	"techPreviewUserWorkload":        {8, never, "Remove it; enableUserWorkload took its place."},
-	"prometheusUserWorkload":         {7, never, moveToUserWorkload},
-	"prometheusOperatorUserWorkload": {7, never, moveToUserWorkload},
-	"thanosRuler":                    {7, never, moveToUserWorkload},
+	"grafana": {since: 11, blocksUpgradeFrom: never, fix: "Remove it; the web console has the dashboards."},
+	"k8sPrometheusAdapter": {
+		since: 16, blocksUpgradeFrom: 22,
+		fix: "Remove it and set metricsServer, which inherits nothing from it.",
+	},
+	"techPreviewUserWorkload":        {since: 8, blocksUpgradeFrom: never, fix: "Remove it; enableUserWorkload took its place."},
+	"prometheusUserWorkload":         {since: 7, blocksUpgradeFrom: never, fix: moveToUserWorkload},
+	"prometheusOperatorUserWorkload": {since: 7, blocksUpgradeFrom: never, fix: moveToUserWorkload},
+	"thanosRuler":                    {since: 7, blocksUpgradeFrom: never, fix: moveToUserWorkload},
 }

@@ -11,10 +11,13 @@ import (
 type release int
 
 const (
+	// release50 is OpenShift 5.0.
 	release50 release = 23
 	// newestKnown is the last release whose keys are known: 5.1.
 	newestKnown release = 24
-	never       release = math.MaxInt32
+	// always and never stand for a rule that applies in every release, or in none.
+	always release = 0
+	never  release = math.MaxInt32
 
 	// The releases in which the operator's decoder (pkg/manifests/config.go) became stricter.
 	blocksUpgradeOnKeys  release = 17 // unknown and duplicate keys block upgrades
@@ -34,14 +37,17 @@ const (
 	validatesEarly  release = 23 // most values that used to degrade one component are refused
 )
 
+// releaseOf treats a nil version as newer than every known release.
 func releaseOf(v *version.Version) release {
+	// The limit keeps an absurd version number from overflowing or reaching never.
+	const maxMinor = 1000
 	switch {
 	case v == nil || v.Major() > 5:
 		return newestKnown + 1
 	case v.Major() == 5:
-		return release50 + release(min(v.Minor(), 1000))
+		return release50 + release(min(v.Minor(), maxMinor))
 	case v.Major() == 4:
-		return release(min(v.Minor(), 1000))
+		return release(min(v.Minor(), maxMinor))
 	}
 	return 0
 }

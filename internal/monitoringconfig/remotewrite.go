@@ -3,7 +3,8 @@ package monitoringconfig
 import corev1 "k8s.io/api/core/v1"
 
 // The blocks of a remoteWrite entry are prometheus-operator's types (pkg/apis/monitoring/v1), in the version that each
-// release vendors. They were compared from 4.12 on; a key that 4.12 has is assumed to exist in every earlier release.
+// release vendors. Only the versions in 4.12 and later were checked. A key that 4.12 has is assumed to exist in every
+// earlier release.
 
 var (
 	secretOrConfigMap = object(fields{"secret": secretKey, "configMap": schemaFor[corev1.ConfigMapKeySelector]()})
@@ -45,7 +46,7 @@ var (
 		"oauth2":         oauth2.from(11),
 		"sigv4":          sigv4.from(11),
 		"sendExemplars":  boolean.from(15),
-		"messageVersion": text.where(oneOf(0, "V1.0", "V2.0")).from(23),
+		"messageVersion": text.where(oneOf(always, "V1.0", "V2.0")).from(23),
 		// Up to 4.8, an entry was prometheus-operator's own type, which had this key.
 		"bearerToken": text.until(8),
 	}))
@@ -58,6 +59,6 @@ func validModulus(c *checker, at location, value any) {
 		want = integer
 	}
 	if !want.kind.matches(value) {
-		c.wrongType(at, want, value)
+		c.reportWrongType(at, want, value)
 	}
 }

@@ -34,10 +34,13 @@ type schema struct {
 	// reserved lists the keys that newer releases forbid in a mapping with arbitrary keys.
 	reserved []string
 	validate validator
-	// embedded marks a field of an embedded Go struct. In such a field, no release converts a number or a boolean to a string.
+	// embedded marks a field of an embedded Go struct. The operator's YAML library converts an unquoted number or
+	// boolean to a string in other fields, but never in these.
 	embedded bool
-	// since is the first release with the key. gone is the first release without it, or 0.
-	since, gone release
+	// since is the first release that has the key.
+	since release
+	// removedIn is the first release that no longer has the key, or 0.
+	removedIn release
 }
 
 type fields map[string]schema
@@ -64,12 +67,35 @@ func object(groups ...fields) schema {
 func mapOf(elem schema) schema  { return schema{kind: objectKind, elem: &elem} }
 func listOf(elem schema) schema { return schema{kind: listKind, elem: &elem} }
 
-func (s schema) from(first release) schema { s.since = first; return s }
-func (s schema) until(last release) schema { s.gone = last + 1; return s }
+// from returns the schema for a key that was added in a release.
+func (s schema) from(first release) schema {
+	s.since = first
+	return s
+}
 
-func (s schema) where(v validator) schema { s.validate = v; return s }
+// until returns the schema for a key that exists up to and including a release.
+func (s schema) until(last release) schema {
+	s.removedIn = last + 1
+	return s
+}
 
-func (s schema) existsIn(r release) bool { return r >= s.since && (s.gone == 0 || r < s.gone) }
+// where returns the schema with a further check of the value.
+func (s schema) where(v validator) schema {
+	s.validate = v
+	return s
+}
+
+// element returns the schema of the items of a list or the values of a mapping.
+func (s schema) element() schema {
+	if s.elem == nil {
+		return anything
+	}
+	return *s.elem
+}
+
+func (s schema) existsIn(r release) bool {
+	return r >= s.since && (s.removedIn == 0 || r < s.removedIn)
+}
 
 // schemaFor derives the schema of a Kubernetes API type from its JSON tags. Unlike
 // decoding into the type, this finds every problem and keeps its line.

@@ -11,23 +11,23 @@ import (
 	"github.com/infranodes/oc-infra/internal/redact"
 )
 
-// suggest returns the fix for an unknown key, which is the last element of path.
-func (c *checker) suggest(path []string, known fields) string {
+// fixForUnknownKey returns the fix for an unknown key, which is the last element of path.
+func (c *checker) fixForUnknownKey(path []string, known fields) string {
 	written := redact.Key(path[len(path)-1])
-	other, otherName := UserWorkload, "user-workload-monitoring-config"
+	otherScope, otherConfigMap := UserWorkload, "user-workload-monitoring-config"
 	if c.scope == UserWorkload {
-		other, otherName = Platform, "cluster-monitoring-config"
+		otherScope, otherConfigMap = Platform, "cluster-monitoring-config"
 	}
-	s, listed := configs[other].fields[written]
-	misplaced := len(path) == 1 && listed && s.existsIn(c.release)
+	s, listed := configs[otherScope].fields[written]
+	belongsInOtherConfigMap := len(path) == 1 && listed && s.existsIn(c.release)
 	candidates := slices.DeleteFunc(slices.Sorted(maps.Keys(known)), func(key string) bool { return !known[key].existsIn(c.release) })
 	switch name := phrase.Suggest(written, candidates); {
-	case name != "" && misplaced:
-		return "Spell it " + name + ", or move it to the ConfigMap " + otherName + "."
+	case name != "" && belongsInOtherConfigMap:
+		return "Spell it " + name + ", or move it to the ConfigMap " + otherConfigMap + "."
 	case name != "":
 		return "Spell it " + name + ", or remove it."
-	case misplaced:
-		return "Move it to the ConfigMap " + otherName + ", or remove it."
+	case belongsInOtherConfigMap:
+		return "Move it to the ConfigMap " + otherConfigMap + ", or remove it."
 	}
 	return "Remove it, or correct its name or indentation."
 }
@@ -45,7 +45,8 @@ func pathText(path []string) string {
 			if i > 0 {
 				b.WriteByte('.')
 			}
-			if name = redact.Key(name); !plainKey.MatchString(name) {
+			name = redact.Key(name)
+			if !plainKey.MatchString(name) {
 				name = strconv.QuoteToASCII(name)
 			}
 		}

@@ -18,13 +18,13 @@ type validator func(c *checker, at location, value any)
 // CollectionProfilesGate is the feature gate that collectionProfile needs until it is on by default.
 const CollectionProfilesGate = "MetricsCollectionProfiles"
 
-// invalid reports a value that the operator refuses.
-func (c *checker) invalid(at location, problem, fix string) {
+// reportRefused reports a value that the operator refuses.
+func (c *checker) reportRefused(at location, problem, fix string) {
 	c.report(at, WrongValue, Refused, problem, "", fix)
 }
 
-// failsAtRollout reports a value that degrades one component in releases before refusedFrom, and is refused from then on.
-func (c *checker) failsAtRollout(at location, refusedFrom release, problem, fix string) {
+// reportDegrading reports a value that degrades one component in releases before refusedFrom, and is refused from then on.
+func (c *checker) reportDegrading(at location, refusedFrom release, problem, fix string) {
 	effect := Degrades
 	if c.release >= refusedFrom {
 		effect = Refused
@@ -46,10 +46,11 @@ func lookup(value any, keys ...string) any {
 	return value
 }
 
-func oneOf(refuses release, allowed ...string) validator {
+// oneOf accepts the allowed strings, and "" for the default. refusedFrom is as for reportDegrading.
+func oneOf(refusedFrom release, allowed ...string) validator {
 	return func(c *checker, at location, value any) {
 		if value != "" && !slices.Contains(allowed, value.(string)) {
-			c.failsAtRollout(at, refuses, "has a value that is not supported", "Set it to one of "+strings.Join(allowed, ", ")+".")
+			c.reportDegrading(at, refusedFrom, "has a value that is not supported", "Set it to one of "+strings.Join(allowed, ", ")+".")
 		}
 	}
 }
@@ -57,7 +58,7 @@ func oneOf(refuses release, allowed ...string) validator {
 func between(low, high int64) validator {
 	return func(c *checker, at location, value any) {
 		if n, fits := value.(int64); !fits || n < low || n > high {
-			c.invalid(at, "is out of range", fmt.Sprintf("Set it to a number from %d to %d.", low, high))
+			c.reportRefused(at, "is out of range", fmt.Sprintf("Set it to a number from %d to %d.", low, high))
 		}
 	}
 }
@@ -65,16 +66,16 @@ func between(low, high int64) validator {
 func validInterval(c *checker, at location, value any) {
 	d, err := model.ParseDuration(value.(string))
 	if value != "" && (err != nil || time.Duration(d) < 5*time.Second || time.Duration(d) > 5*time.Minute) {
-		c.invalid(at, "is not a duration from 5s to 5m", "Set it to a duration in that range, such as 30s.")
+		c.reportRefused(at, "is not a duration from 5s to 5m", "Set it to a duration in that range, such as 30s.")
 	}
 }
 
 func validCollectionProfile(c *checker, at location, value any) {
 	if value != "minimal" || c.release >= acceptsProfiles {
-		oneOf(0, "full", "minimal")(c, at, value)
+		oneOf(always, "full", "minimal")(c, at, value)
 		return
 	}
-	c.invalid(at, "needs the Technology Preview feature "+CollectionProfilesGate,
+	c.reportRefused(at, "needs the Technology Preview feature "+CollectionProfilesGate,
 		"Remove it until the cluster runs "+acceptsProfiles.String()+".")
 	c.problems[len(c.problems)-1].UnlessGate = CollectionProfilesGate
 }
@@ -86,15 +87,18 @@ func validQueryLogFile(c *checker, at location, value any) {
 	if c.release < validatesEarly {
 		isStream = slices.Contains([]string{"stdout", "stderr", "null"}, path.Base(file))
 	}
-	if c.release >= checksQueryLog && (!path.IsAbs(file) && dir != "." || dir == "/" || dir == "/dev" && !isStream) {
-		c.failsAtRollout(at, validatesEarly, "is not a path that Prometheus can log to",
+	inRelativeDir := !path.IsAbs(file) && dir != "."
+	inForbiddenDir := dir == "/" || dir == "/dev" && !isStream
+	if c.release >= checksQueryLog && (inRelativeDir || inForbiddenDir) {
+		c.reportDegrading(at, validatesEarly, "is not a path that Prometheus can log to",
 			"Give a file name, /dev/stdout, or an absolute path in a directory other than / and /dev.")
 	}
 }
 
 // validAlertmanagerAPI rejects v1, which Prometheus 3 dropped. Only 4.18 and 4.19 check for it.
 func validAlertmanagerAPI(c *checker, at location, value any) {
-	if effect := c.release.effectOf(blocksUpgradeOnV1, refusesV1); value == "v1" && effect != Ignored && c.release <= refusesV1 {
+	effect := c.release.effectOf(blocksUpgradeOnV1, refusesV1)
+	if value == "v1" && effect != Ignored && c.release <= refusesV1 {
 		c.report(at, WrongValue, effect, "names an Alertmanager API that Prometheus 3 does not have", "accepts it", "Set it to v2.")
 	}
 }
@@ -102,25 +106,25 @@ func validAlertmanagerAPI(c *checker, at location, value any) {
 func validSecretKey(c *checker, at location, value any) {
 	for _, key := range []string{"name", "key"} {
 		if part := lookup(value, key); part == nil || part == "" {
-			c.failsAtRollout(at, never, "has no "+key, "Give both the Secret's name and its key.")
+			c.reportDegrading(at, never, "has no "+key, "Give both the Secret's name and its key.")
 			return
 		}
 	}
 }
 
-// pattern checks a regular expression in the nodeExporter block, if an enabled collector uses it.
-func pattern(refuses release, used func(collectors any) bool) validator {
+// collectorPattern checks a regular expression in the nodeExporter block, if an enabled collector uses it.
+func collectorPattern(refusedFrom release, used func(collectors any) bool) validator {
 	return func(c *checker, at location, value any) {
 		if _, err := regexp.Compile(value.(string)); err != nil && used(lookup(c.root, "nodeExporter", "collectors")) {
-			c.failsAtRollout(at, refuses, "is not a regular expression", `Correct it. To match any text, write ".*" and not "*".`)
+			c.reportDegrading(at, refusedFrom, "is not a regular expression", `Correct it. To match any text, write ".*" and not "*".`)
 		}
 	}
 }
 
 var (
-	validUnit      = pattern(validatesEarly, func(collectors any) bool { return lookup(collectors, "systemd", "enabled") == true })
-	validInterrupt = pattern(validatesEarly, func(any) bool { return true })
-	validDevice    = pattern(never, func(collectors any) bool {
+	validUnit      = collectorPattern(validatesEarly, func(collectors any) bool { return lookup(collectors, "systemd", "enabled") == true })
+	validInterrupt = collectorPattern(validatesEarly, func(any) bool { return true })
+	validDevice    = collectorPattern(never, func(collectors any) bool {
 		return lookup(collectors, "netdev", "enabled") != false || lookup(collectors, "netclass", "enabled") != false
 	})
 )
@@ -131,9 +135,9 @@ func validResourceLabels(c *checker, at location, value any) {
 		here := at.child(fmt.Sprintf("[%d]", i), at.line)
 		switch resource := lookup(item, "resource"); {
 		case resource != "jobs" && resource != "cronjobs":
-			c.invalid(here, "is not for a resource that is supported", "Set its resource to jobs or cronjobs.")
+			c.reportRefused(here, "is not for a resource that is supported", "Set its resource to jobs or cronjobs.")
 		case slices.Contains(resources, resource):
-			c.invalid(here, "repeats a resource", "Join the two entries into one.")
+			c.reportRefused(here, "repeats a resource", "Join the two entries into one.")
 		default:
 			resources = append(resources, resource)
 		}
@@ -145,7 +149,7 @@ func validResourceLabels(c *checker, at location, value any) {
 			}
 		}
 		if len(labels) == 0 || len(distinct) < len(labels) {
-			c.invalid(here, "has no labels, or an empty or repeated one", "List one or more labels, each once.")
+			c.reportRefused(here, "has no labels, or has an empty or repeated label", "List one or more labels, each once.")
 		}
 	}
 }
