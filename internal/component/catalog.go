@@ -4,12 +4,17 @@
 // each object that configures it, such as an IngressController. An instance has one or more PlacementFields, each with a
 // node selector, tolerations and the workloads to which the operator copies them. A Move holds the old and new values of
 // these fields, and a Rollout predicts the effect on one workload. See docs/adding-a-component.md.
+//
+// In this package, "the operator" is the component's own operator, such as the ingress operator. A placement is a node
+// selector with tolerations. An agent is an instance whose pods run on every node, and so need only tolerations.
 package component
 
 import (
 	"cmp"
 	"path"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -39,9 +44,10 @@ type Component struct {
 	packages []string
 	// resources are the kinds of object that hold the placement.
 	resources []configResource
-	// find, if set, is used in place of resources. instanceNames then lists what may follow "NAME/" in a layout; a
-	// name that ends in a slash may be followed by an object's name.
-	find          func(*cluster.Snapshot) []Instance
+	// find, if set, finds the instances of a component that has no resources.
+	find func(*cluster.Snapshot) []Instance
+	// instanceNames lists what may follow "NAME/" in a layout. A name that ends in a slash may be followed by an object's
+	// name. register fills in the list from resources, so only an entry with find sets it.
 	instanceNames []string
 }
 
@@ -49,16 +55,18 @@ type Component struct {
 type Exemption struct {
 	Class ExemptionClass
 	// Owners are the resources that own the workloads, as "GROUP" or "GROUP/KIND". Give the kind if other resources of the
-	// group deploy users' applications, as those of Argo and ACM do.
+	// group deploy users' applications, as Argo CD's Applications do.
 	Owners []string
 	// Labels are on the pods or workloads, as "KEY" or "KEY=VALUE". Anyone can copy a label, so a label counts only on a
-	// workload that runs an image of Red Hat's.
+	// workload that runs a Red Hat image.
 	Labels []string
 	// Repositories are the prefixes of Red Hat's image names for the software.
 	Repositories []string
-	// Namespaces are reserved for the software. Every workload in them counts, unless it shows that a user added it.
+	// Namespaces are reserved for the software. Every workload in them is exempt, unless it was installed with Helm or runs
+	// an image from a public registry, which suggests that a user added it.
 	Namespaces []string
-	// ThirdPartyNamespaces are Namespaces in which Helm or a public registry is normal, and so is no sign of a user.
+	// ThirdPartyNamespaces are like Namespaces, but for software that is normally installed with Helm or from a public
+	// registry. Workloads that were installed in that way are exempt too.
 	ThirdPartyNamespaces []string
 }
 
@@ -128,39 +136,50 @@ func Instances(s *cluster.Snapshot, entries map[string]v1alpha1.Component) []Ins
 }
 
 // Find returns the component's instances. If the product seems to be installed but its resources could not be read, the
-// result starts with an WhyIncomplete instance.
+// result starts with an instance that has WhyIncomplete set.
 func (c Component) Find(s *cluster.Snapshot) []Instance {
 	if c.find != nil {
 		return c.find(s)
 	}
 	var found []Instance
-	configured := false
+	productFound := false
 	for _, r := range c.resources {
 		for _, in := range r.instances(s) {
 			in.Name = path.Join(c.Name, r.name, in.Name)
 			found = append(found, in)
 		}
-		configured = configured || r.isProductKind() && (len(found) > 0 || len(s.Objects(r.kind)) > 0)
+		if r.isProductKind() && (len(found) > 0 || len(s.Objects(r.kind)) > 0) {
+			productFound = true
+		}
 	}
-	if configured {
+	if productFound {
 		return found
 	}
-	namespaces := slices.DeleteFunc(slices.Clone(c.namespaces), func(name string) bool { return !namespaceExists(s, name) })
+	namespaces := lists.Filter(c.namespaces, func(name string) bool { return namespaceExists(s, name) })
 	if len(namespaces) == 0 && len(found) > 0 {
-		namespaces = []string{""} // The operator is installed, and its resources may be in any namespace.
+		// The operator is installed, and its resources may be in any namespace.
+		namespaces = []string{metav1.NamespaceAll}
 	}
-	onlyAgents := !slices.ContainsFunc(c.resources, func(r configResource) bool { return !r.agent })
-	for _, namespace := range namespaces {
-		for _, r := range c.resources {
-			if reason := r.unseen(s, namespace); reason != "" && r.isProductKind() {
-				return append([]Instance{{Name: c.Name, Agent: onlyAgents, WhyIncomplete: reason}}, found...)
-			}
-		}
+	if reason := c.whyResourcesIncomplete(s, namespaces); reason != "" {
+		onlyAgents := !slices.ContainsFunc(c.resources, func(r configResource) bool { return !r.agent })
+		return slices.Insert(found, 0, Instance{Name: c.Name, Agent: onlyAgents, WhyIncomplete: reason})
 	}
 	return found
 }
 
-// namespaceExists also accepts a workload in the namespace as proof, because an input may have no Namespace objects.
+// whyResourcesIncomplete says why one of the product's own kinds could not be read in one of the namespaces, or returns "".
+func (c Component) whyResourcesIncomplete(s *cluster.Snapshot, namespaces []string) string {
+	for _, namespace := range namespaces {
+		for _, r := range c.resources {
+			if reason := r.whyIncomplete(s, namespace); reason != "" && r.isProductKind() {
+				return reason
+			}
+		}
+	}
+	return ""
+}
+
+// namespaceExists reports whether the Snapshot has the Namespace or a workload in it. An input may have no Namespace objects.
 func namespaceExists(s *cluster.Snapshot, name string) bool {
 	for range workloadsIn(s, name) {
 		return true

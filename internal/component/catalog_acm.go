@@ -9,7 +9,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-const hubPackage, enginePackage = "advanced-cluster-management", "multicluster-engine"
+const (
+	hubPackage    = "advanced-cluster-management"
+	enginePackage = "multicluster-engine"
+)
 
 var (
 	hubs    = namespaced("operator.open-cluster-management.io/v1", "MultiClusterHub", "multiclusterhubs")

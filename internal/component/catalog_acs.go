@@ -1,5 +1,6 @@
 package component
 
+// acsPinField, with the value InfraRole, puts every Deployment that has no node selector of its own on infra nodes.
 const acsPinField = "spec.customize.deploymentDefaults.pinToNodes"
 
 // The collector already tolerates every taint. A database that is on a hostPath or in an emptyDir loses its data when it
@@ -61,7 +62,8 @@ func scannerV4(part string, find workloadFinder) fieldSpec {
 }
 
 func customizeACS(o configObject, in *Instance) {
-	// Scanner V4's "disk" is an emptyDir on a cluster without a default StorageClass. The older scanner always uses one.
+	// Scanner V4's "disk" is an emptyDir on a cluster without a default StorageClass. The older scanner's
+	// database is always in an emptyDir.
 	in.Disruption = DisruptionRisk{DataVolumes: []string{"disk"}, ScratchVolumes: []string{"scanner-db-data"}}
 	for i, field := range in.PlacementFields {
 		in.PlacementFields[i].pinnedByOtherField = o.stringAt(acsPinField) == "InfraRole" && !o.has(field.Selector.String())

@@ -38,10 +38,11 @@ func findDNS(s *cluster.Snapshot) []Instance {
 	})
 }
 
-// renderDNS also applies the DNS object's selector, which the operator may have ignored until a toleration let it match a node.
+// renderDNS predicts the DNS DaemonSet's pod spec. A new toleration can change the selector too: the operator ignores the DNS
+// object's selector while the pods would fit on no node, and applies it once they do.
 func renderDNS(s *cluster.Snapshot, spec *corev1.PodSpec, config cluster.Object) {
 	selector := dnsSelector(config)
-	if dnsIgnoredReason(s, selector, spec.Tolerations) != "" {
+	if whyDNSPlacementIgnored(s, selector, spec.Tolerations) != "" {
 		keepCurrentPlacement(s, dnsDaemonSet, spec)
 	} else if len(selector) > 0 {
 		spec.NodeSelector = selector
@@ -54,16 +55,19 @@ func dnsSelector(config cluster.Object) labels.Set {
 	return dns.Spec.NodePlacement.NodeSelector
 }
 
-// dnsIgnoredReason says why the DNS operator would not apply a placement, or returns "". While the DaemonSet has pods,
+// whyDNSPlacementIgnored says why the DNS operator would not apply a placement, or returns "". While the DaemonSet has pods,
 // the operator applies only a placement that it believes to fit some node, and otherwise stays Progressing.
-func dnsIgnoredReason(s *cluster.Snapshot, selector labels.Set, tolerations []corev1.Toleration) string {
+func whyDNSPlacementIgnored(s *cluster.Snapshot, selector labels.Set, tolerations []corev1.Toleration) string {
 	w, _ := s.Workload(dnsDaemonSet)
-	if s.WhyIncomplete(cluster.Nodes, "") != "" || len(s.Nodes()) == 0 || w.Replicas == 0 && len(s.PodsOf(dnsDaemonSet)) == 0 {
+	nodesKnown := s.WhyIncomplete(cluster.Nodes, "") == "" && len(s.Nodes()) > 0
+	hasPods := w.Replicas != 0 || len(s.PodsOf(dnsDaemonSet)) > 0
+	if !nodesKnown || !hasPods {
 		return ""
 	}
 	selects := func(n *corev1.Node) bool { return cluster.Selects(&corev1.PodSpec{NodeSelector: selector}, n) }
 	if len(selector) == 0 {
-		selector, selects = labels.Set{corev1.LabelOSStable: "linux"}, func(n *corev1.Node) bool { return !cluster.IsWindows(n) }
+		selector = labels.Set{corev1.LabelOSStable: "linux"}
+		selects = func(n *corev1.Node) bool { return !cluster.IsWindows(n) }
 	}
 	selected := s.NodesWhere(selects)
 	fits := func(n *corev1.Node) bool {

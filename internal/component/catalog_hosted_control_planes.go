@@ -52,9 +52,9 @@ func releaseImageVersion(o configObject) *version.Version {
 func skipHostedCluster(o configObject) *Skip {
 	// pausedUntil may also be a timestamp. The condition says whether that time has passed.
 	var conditions []metav1.Condition
-	if strings.EqualFold(o.stringAt("spec.pausedUntil"), "true") ||
-		edit.Convert(o.get("status.conditions"), &conditions) == nil &&
-			meta.IsStatusConditionFalse(conditions, "ReconciliationActive") {
+	reportsPause := edit.Convert(o.get("status.conditions"), &conditions) == nil &&
+		meta.IsStatusConditionFalse(conditions, "ReconciliationActive")
+	if reportsPause || strings.EqualFold(o.stringAt("spec.pausedUntil"), "true") {
 		return &Skip{
 			Reason: "the HostedCluster's reconciliation is paused", Fix: "Remove spec.pausedUntil, or wait for the pause to end.",
 		}

@@ -53,8 +53,8 @@ func customizeDiskmaker(o configObject, in *Instance) {
 	tolerateDiskNodesOnly(o, in)
 	for _, other := range slices.Concat(objectsOf(o.snapshot, localVolumes), objectsOf(o.snapshot, localVolumeSets)) {
 		var list []corev1.Toleration
-		isNeighbor := other.Unstructured != o.Unstructured && other.GetNamespace() == o.GetNamespace()
-		if isNeighbor && edit.Convert(other.get("spec.tolerations"), &list) == nil {
+		sharesDaemonSet := other.Unstructured != o.Unstructured && other.GetNamespace() == o.GetNamespace()
+		if sharesDaemonSet && edit.Convert(other.get("spec.tolerations"), &list) == nil {
 			in.PlacementFields[0].sharedTolerations = mergeTolerations(in.PlacementFields[0].sharedTolerations, list)
 		}
 	}
@@ -88,7 +88,7 @@ func UnstableDevicePaths(s *cluster.Snapshot) []DevicePath {
 		}
 		for _, class := range classes {
 			for _, path := range lists.Filter(class.DevicePaths, kernelDeviceName.MatchString) {
-				unstable = lists.AppendUnique(unstable, DevicePath{cluster.RefOf(o), path})
+				unstable = lists.AppendUnique(unstable, DevicePath{Object: cluster.RefOf(o), Path: path})
 			}
 		}
 	}

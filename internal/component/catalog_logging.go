@@ -116,17 +116,17 @@ func collectors(o configObject) []cluster.Ref {
 // and earlier read only that field. Logging 5.5 and 5.6 ignore the field if spec.collection.type is set. In 5.7 and later,
 // tolerations in that field override those in spec.collection, even if the collector is Vector.
 func readsLegacyCollection(o configObject) bool {
-	hasList := o.has("spec.collection.logs.fluentd.tolerations")
+	hasLegacyTolerations := o.has("spec.collection.logs.fluentd.tolerations")
 	if !hasCollectorType(o) {
-		return hasList || o.has("spec.collection.logs") && !o.has("spec.collection.tolerations")
+		return hasLegacyTolerations || o.has("spec.collection.logs") && !o.has("spec.collection.tolerations")
 	}
-	v := loggingVersion.of(o)
-	return hasList && (v == nil || v.AtLeast(version.MajorMinor(5, 7)))
+	v := loggingVersion.installed(o)
+	return hasLegacyTolerations && (v == nil || v.AtLeast(version.MajorMinor(5, 7)))
 }
 
 // readsCollection reports whether the operator may take tolerations from spec.collection.
 func readsCollection(o configObject) bool {
-	return o.has("spec.collection") && !readsLegacyCollection(o) || hasCollectorType(o) && loggingVersion.of(o) == nil
+	return o.has("spec.collection") && !readsLegacyCollection(o) || hasCollectorType(o) && loggingVersion.installed(o) == nil
 }
 
 var hasCollectorType = valueIs("spec.collection.type", "fluentd", "vector")

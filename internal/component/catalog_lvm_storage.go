@@ -39,15 +39,18 @@ func tolerateDeviceClassNodesOnly(o configObject, in *Instance) {
 		terms = append(terms, class.NodeSelector.NodeSelectorTerms...)
 	}
 	spec := specWithAffinity(terms)
+	selectsAllNodes := len(terms) == 0
+	selectedTaints := taintsOnSelectedNodes(o.snapshot, spec)
 	in.relevantTaints = func(t Target) []corev1.Taint {
 		// The unused disks of a storage node are meant for ODF, unless a device class selects that node explicitly.
-		return slices.DeleteFunc(taintsOnSelectedNodes(o.snapshot, spec)(t), func(taint corev1.Taint) bool {
-			return len(terms) == 0 && taint.Key == cluster.StorageTaint
+		return slices.DeleteFunc(selectedTaints(t), func(taint corev1.Taint) bool {
+			return selectsAllNodes && taint.Key == cluster.StorageTaint
 		})
 	}
 	in.Disruption.TakesDisksOn = func(m Move) []*corev1.Node {
 		return o.snapshot.NodesWhere(func(n *corev1.Node) bool {
 			tolerates := func(p Placement) bool { return len(cluster.Untolerated(n.Spec.Taints, p.Tolerations)) == 0 }
+			// The instance has a single field, spec.
 			return cluster.Selects(spec, n) && !tolerates(m.From[0]) && tolerates(m.To[0])
 		})
 	}

@@ -28,7 +28,7 @@ var _ = register(Component{
 			customize: func(o configObject, in *Instance) {
 				tolerateSelectedNodesOnly(o, in)
 				// Before 4.12, speakerTolerations replaces the speaker's default toleration.
-				if v := metalLBVersion.of(o); v == nil || v.LessThan(version.MajorMinor(4, 12)) {
+				if v := metalLBVersion.installed(o); v == nil || v.LessThan(version.MajorMinor(4, 12)) {
 					in.PlacementFields[0].DefaultTolerations = []corev1.Toleration{tolerateNoSchedule(cluster.MasterRole)}
 				}
 			},

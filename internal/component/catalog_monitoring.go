@@ -7,7 +7,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -41,16 +40,19 @@ type MonitoringStack struct {
 // monitoringBlock is a top-level key of config.yaml that takes a placement.
 type monitoringBlock struct {
 	name string
-	// stanza is the field in the spec of a ClusterMonitoring that configures the same workloads.
+	// stanza is the field in the spec of a ClusterMonitoring that configures the same workloads. See clustermonitoring.go.
 	stanza string
 	// since and until are the first and last 4.x minor releases in which the block has an effect. Zero means no limit.
 	since, until uint
-	// deployments, or else statefulSet, names the block's workloads.
+	// A block places either some Deployments or one StatefulSet.
 	deployments []string
 	statefulSet string
-	storesData  bool
-	// canDisable says that the block has the key "enabled", and offByDefault that the key defaults to false.
-	canDisable, offByDefault bool
+	// storesData says that the pods keep metrics or silences.
+	storesData bool
+	// canDisable says that the block has the key "enabled".
+	canDisable bool
+	// offByDefault says that "enabled" defaults to false.
+	offByDefault bool
 	// optional says that the operator may leave the workload out even if it is enabled.
 	optional bool
 }
@@ -105,12 +107,13 @@ func findMonitoring(s *cluster.Snapshot) []Instance {
 	if in, ok := resource.instance(s, inStanzas); ok {
 		found = append(found, in)
 	}
-	switch enabled, unseen := userWorkloadEnabled(s); {
+	enabled, whyIncomplete := userWorkloadEnabled(s)
+	switch {
 	case enabled:
 		user, _ := userStack.find(s, resource)
 		found = append(found, user)
-	case unseen != "" && platform.WhyIncomplete == "":
-		found = append(found, Instance{Name: userStack.Instance, WhyIncomplete: unseen})
+	case whyIncomplete != "" && platform.WhyIncomplete == "":
+		found = append(found, Instance{Name: userStack.Instance, WhyIncomplete: whyIncomplete})
 	}
 	return found
 }
@@ -125,7 +128,7 @@ func MonitoringStacks(s *cluster.Snapshot) []MonitoringStack {
 
 // userWorkloadEnabled reports whether user-workload monitoring is on, or says why that is not known. The ConfigMap takes
 // precedence over the ClusterMonitoring.
-func userWorkloadEnabled(s *cluster.Snapshot) (enabled bool, unseen string) {
+func userWorkloadEnabled(s *cluster.Snapshot) (enabled bool, whyIncomplete string) {
 	if config := platformStack.Get(s); config != nil {
 		doc, err := yamldoc.Parse(config.Data[MonitoringDataKey])
 		if err != nil {
@@ -135,15 +138,18 @@ func userWorkloadEnabled(s *cluster.Snapshot) (enabled bool, unseen string) {
 			return value == true, ""
 		}
 	}
-	switch resource, namespace := readClusterMonitoring(s, userDefinedSince), userStack.ConfigMap.Namespace; {
-	case resource.unseen == "":
+	resource := readClusterMonitoring(s, userDefinedSince)
+	namespace := userStack.ConfigMap.Namespace
+	switch {
+	case resource.whyIncomplete == "":
 		return resource.stringAt("spec.userDefined.mode") == "NamespaceIsolated", ""
+	// The ClusterMonitoring could not be read, so the user-workload Prometheus shows whether the stack is on.
 	case s.Get(cluster.StatefulSets.Ref(namespace, "prometheus-user-workload")) != nil:
 		return true, ""
 	case s.WhyIncomplete(cluster.StatefulSets, namespace) == "":
 		return false, ""
 	default:
-		return false, resource.unseen
+		return false, resource.whyIncomplete
 	}
 }
 
@@ -168,7 +174,8 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 	in = Instance{Name: m.Instance, Kind: cluster.ConfigMaps, Object: config, Absent: absent}
 	text, ok := config.Data[MonitoringDataKey]
 	if !ok && len(config.Data) > 0 {
-		// The user probably misspelled config.yaml. If oc-infra added that key, settings such as storage would stay unread.
+		// The user probably misspelled config.yaml. Adding that key would hide the mistake, and the operator would
+		// still ignore the user's settings, such as storage.
 		in.ConfigError = "it has " + phrase.List(slices.Sorted(maps.Keys(config.Data))) + " but no " + MonitoringDataKey
 		return in, nil
 	}
@@ -182,10 +189,14 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 		return edit.At("data", MonitoringDataKey).Inside(asSpelledIn(doc, path...)...)
 	}
 	for _, block := range m.blocks {
-		switch couldHideStanza := block.stanza != "" && getAnyCase(doc, block.name) == nil; {
-		case !m.usesBlock(s, block):
-		case couldHideStanza && resource.unseen != "":
-			return Instance{Name: m.Instance, WhyIncomplete: resource.unseen}, nil
+		if !m.usesBlock(s, block) {
+			continue
+		}
+		// Adding a block to the ConfigMap would make the operator ignore the matching stanza of the ClusterMonitoring.
+		couldHideStanza := block.stanza != "" && getAnyCase(doc, block.name) == nil
+		switch {
+		case couldHideStanza && resource.whyIncomplete != "":
+			return Instance{Name: m.Instance, WhyIncomplete: resource.whyIncomplete}, nil
 		case couldHideStanza && resource.hasStanza(block.stanza):
 			inStanzas = append(inStanzas, block)
 		default:
@@ -197,6 +208,8 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 		}
 	}
 	in.extraChanges = func(move Move) (removals []edit.Change) {
+		// Keys of removed components are deleted. On a cluster whose infra nodes were set up by hand, harmless keys alone
+		// are no reason to edit the ConfigMap.
 		if move.Target.DiscoveredPool && len(move.ChangedFields()) == 0 && !m.hasHarmfulObsoleteKey(s, text) {
 			return nil
 		}
@@ -220,7 +233,8 @@ func (m MonitoringStack) workloads(block monitoringBlock) (refs []cluster.Ref) {
 
 // addField completes the field that places the block's workloads, and adds it to the instance.
 func (m MonitoringStack) addField(s *cluster.Snapshot, in *Instance, block monitoringBlock, field PlacementField) {
-	field.Workloads, field.optional = m.workloads(block), block.optional
+	field.Workloads = m.workloads(block)
+	field.optional = block.optional
 	field.operatorDefault = func(w cluster.Workload) Placement { return defaultMonitoringPlacement(s, w) }
 	in.PlacementFields = append(in.PlacementFields, field)
 	if block.storesData {
@@ -235,11 +249,12 @@ func (m MonitoringStack) hasHarmfulObsoleteKey(s *cluster.Snapshot, text string)
 	})
 }
 
+// usesBlock reports whether the block has an effect in the cluster's version.
 func (m MonitoringStack) usesBlock(s *cluster.Snapshot, block monitoringBlock) bool {
 	if block.until != 0 && s.AtLeast(4, block.until+1) {
 		return false
 	}
-	// A feature gate can enable a workload one release before the block's since.
+	// A feature gate can enable a workload one release before it is on by default.
 	return s.AtLeast(4, block.since) || s.AtLeast(4, block.since-1) && s.Get(m.workloads(block)[0]) != nil
 }
 
@@ -274,113 +289,4 @@ func asSpelledIn(doc *yamldoc.Doc, path ...string) []string {
 func getAnyCase(doc *yamldoc.Doc, path ...string) any {
 	value, _ := doc.Get(asSpelledIn(doc, path...)...)
 	return value
-}
-
-// ClusterMonitorings is served only if the feature gate ClusterMonitoringConfig is on. The operator then also reads
-// ClusterMonitoring/cluster, whose spec has a field for each block of the platform ConfigMap. This file calls such a field
-// a stanza. A block hides its whole stanza, storage included, so oc-infra writes to an existing stanza instead of adding a
-// block. See pkg/manifests/config_merge.go in openshift/cluster-monitoring-operator.
-var ClusterMonitorings = clusterScoped("config.openshift.io/v1alpha1", "ClusterMonitoring", "clustermonitorings")
-
-const (
-	// stanzasInstance extends the platform's name, so that a layout entry or --only for the platform includes it.
-	stanzasInstance = "monitoring/platform/cluster"
-
-	alertmanagerStanza = "alertmanagerConfig"
-	alertmanagerMode   = "spec." + alertmanagerStanza + ".deploymentMode"
-
-	// The operator reads spec.userDefined from 4.22, and the stanzas from 4.23, which behaves like 5.0.
-	userDefinedSince, stanzasSince = 22, 23
-)
-
-// clusterMonitoring is ClusterMonitoring/cluster. The object is empty if it is missing or the operator does not read it.
-type clusterMonitoring struct {
-	configObject
-	// unseen says why it is not known whether the object exists.
-	unseen string
-}
-
-// readClusterMonitoring returns the object if the cluster runs the given 4.x minor release or a later one.
-func readClusterMonitoring(s *cluster.Snapshot, since uint) clusterMonitoring {
-	found := clusterMonitoring{configObject: configObject{Unstructured: &unstructured.Unstructured{}}}
-	enabled, listed := listedGate(s, "ClusterMonitoringConfig")
-	if !s.AtLeast(4, since) || listed && !enabled {
-		return found
-	}
-	// The gate is known to be off by default up to 5.1.
-	offByDefault := !listed && !s.AtLeast(5, 2) && hasDefaultFeatures(s)
-	if u := cluster.Get[*unstructured.Unstructured](s, ClusterMonitorings, "", "cluster"); u != nil {
-		found.Unstructured = u
-	} else if reason := s.WhyIncomplete(ClusterMonitorings, ""); reason != "" && !offByDefault {
-		found.unseen = "ClusterMonitoring cluster may hold some of its settings, and " + reason
-	}
-	return found
-}
-
-func (c clusterMonitoring) hasStanza(stanza string) bool {
-	if stanza == alertmanagerStanza {
-		return c.stringAt(alertmanagerMode) != ""
-	}
-	return c.has("spec." + stanza)
-}
-
-// instance returns the instance that places the given blocks' workloads through their stanzas. It returns false if there
-// is nothing to place and no earlier edit to revert.
-func (c clusterMonitoring) instance(s *cluster.Snapshot, blocks []monitoringBlock) (Instance, bool) {
-	in := Instance{Name: stanzasInstance, Kind: ClusterMonitorings, Object: c.Unstructured}
-	for _, block := range blocks {
-		parent := edit.At("spec", block.stanza)
-		if block.stanza == alertmanagerStanza {
-			if c.stringAt(alertmanagerMode) == "Disabled" {
-				continue // The API accepts no placement in this mode.
-			}
-			parent = parent.Child("customConfig")
-			in.ExtraFields, in.extraChanges = []edit.Field{fieldAt(alertmanagerMode)}, setAlertmanagerMode
-		}
-		platformStack.addField(s, &in, block, newPlacementField(parent))
-	}
-	record, err := edit.RecordOf(in.Object)
-	return in, len(in.PlacementFields) > 0 || len(record.Fields) > 0 || err != nil
-}
-
-// setAlertmanagerMode sets the only mode in which the API accepts a placement. The mode has no other effect.
-func setAlertmanagerMode(m Move) []edit.Change {
-	isAlertmanager := func(f PlacementField) bool { return slices.Contains(f.Selector.Path, alertmanagerStanza) }
-	if !slices.ContainsFunc(m.ChangedFields(), isAlertmanager) {
-		return nil
-	}
-	return []edit.Change{{Field: fieldAt(alertmanagerMode), Value: "CustomConfig"}}
-}
-
-// HiddenStanza is a field of ClusterMonitoring/cluster that has no effect, because the ConfigMap has the matching block.
-type HiddenStanza struct {
-	Stanza, Block string
-	// Ours says that oc-infra added the block, for example before the stanza existed.
-	Ours bool
-}
-
-func (h HiddenStanza) String() string { return h.Block + " hides spec." + h.Stanza }
-
-// HiddenStanzas returns the hidden stanzas among those that take a placement, or says why they are not known.
-func HiddenStanzas(s *cluster.Snapshot) (hidden []HiddenStanza, unseen string) {
-	config := platformStack.Get(s)
-	if config == nil {
-		return nil, ""
-	}
-	doc, err := yamldoc.Parse(config.Data[MonitoringDataKey])
-	if err != nil {
-		return nil, "" // The operator rejects a config that does not parse.
-	}
-	resource := readClusterMonitoring(s, stanzasSince)
-	record, _ := edit.RecordOf(config) // With an unreadable record, no block counts as added by oc-infra.
-	for _, block := range platformStack.blocks {
-		if block.stanza == "" || getAnyCase(doc, block.name) == nil {
-			continue
-		}
-		if unseen = resource.unseen; resource.hasStanza(block.stanza) {
-			added := func(e edit.Entry) bool { return len(e.Inner) == 2 && e.Inner[0] == block.name && e.NewParents > 0 }
-			hidden = append(hidden, HiddenStanza{block.stanza, block.name, slices.ContainsFunc(record.Fields, added)})
-		}
-	}
-	return hidden, unseen
 }

@@ -44,8 +44,10 @@ func skipComplexLoadAffinity(o configObject) *Skip {
 	var entries []struct {
 		NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 	}
-	if edit.Convert(o.get(oadpLoadAffinity), &entries) == nil && (len(entries) == 0 ||
-		len(entries) == 1 && entries[0].NodeSelector.MatchLabels != nil && entries[0].NodeSelector.MatchExpressions == nil) {
+	err := edit.Convert(o.get(oadpLoadAffinity), &entries)
+	onlyMatchLabels := len(entries) == 1 &&
+		entries[0].NodeSelector.MatchLabels != nil && entries[0].NodeSelector.MatchExpressions == nil
+	if err == nil && (len(entries) == 0 || onlyMatchLabels) {
 		return nil
 	}
 	return &Skip{

@@ -26,7 +26,8 @@ var _ = register(Component{
 		}},
 		customize: func(o configObject, in *Instance) {
 			in.Disruption.DataVolumes = []string{"prometheus-" + o.GetName() + "-db"}
-			in.Disruption.MonitoringData, in.Disruption.ScratchVolumes = named("alertmanager-NAME")(o), []string{"alertmanager-*"}
+			in.Disruption.MonitoringData = named("alertmanager-NAME")(o)
+			in.Disruption.ScratchVolumes = []string{"alertmanager-*"}
 		},
 	}},
 })

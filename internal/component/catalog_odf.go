@@ -62,19 +62,24 @@ var _ = register(Component{
 		},
 		{
 			name: "csi", kind: cephDrivers, releases: "ODF from 4.19, and provider mode in 4.18", agent: true,
-			fields: []fieldSpec{{path: "spec.nodePlugin", workloads: named("NAME-nodeplugin"), defaultTolerations: odfTolerations}},
-			customize: func(o configObject, in *Instance) {
-				in.Name = strings.TrimPrefix(strings.TrimSuffix(o.GetName(), ".csi.ceph.com"), odfNamespace+".")
-				// More defaults may come from an OperatorConfig. They show in the DaemonSet while the Driver has no tolerations.
-				for _, w := range in.Workloads(o.snapshot) {
-					if field := &in.PlacementFields[0]; !o.has("spec.nodePlugin.tolerations") {
-						field.DefaultTolerations = mergeTolerations(field.DefaultTolerations, w.Template.Spec.Tolerations)
-					}
-				}
-			},
+			fields:    []fieldSpec{{path: "spec.nodePlugin", workloads: named("NAME-nodeplugin"), defaultTolerations: odfTolerations}},
+			customize: customizeCephDriver,
 		},
 	},
 })
+
+// customizeCephDriver names the instance after its driver, such as "rbd", and completes its default tolerations.
+func customizeCephDriver(o configObject, in *Instance) {
+	in.Name = strings.TrimPrefix(strings.TrimSuffix(o.GetName(), ".csi.ceph.com"), odfNamespace+".")
+	if o.has("spec.nodePlugin.tolerations") {
+		return
+	}
+	// An OperatorConfig may supply more default tolerations. The DaemonSet shows them while the Driver has none of its own.
+	field := &in.PlacementFields[0]
+	for _, w := range in.Workloads(o.snapshot) {
+		field.DefaultTolerations = mergeTolerations(field.DefaultTolerations, w.Template.Spec.Tolerations)
+	}
+}
 
 // csiSource is where a release of ODF reads the tolerations of its CSI node plugins.
 type csiSource int
@@ -105,7 +110,7 @@ func csiTolerationSource(s *cluster.Snapshot) (configObject, csiSource) {
 }
 
 // rookConfigEditedByHand reports whether an administrator has added tolerations to the ConfigMap. The operator would
-// overwrite those as soon as a StorageCluster had tolerations.
+// overwrite those tolerations as soon as a StorageCluster had tolerations.
 func rookConfigEditedByHand(s *cluster.Snapshot, clusters []configObject) bool {
 	config := rookConfig(s)
 	if config == nil || slices.ContainsFunc(clusters, isSet("spec.placement.csi-plugin.tolerations")) {
@@ -115,8 +120,9 @@ func rookConfigEditedByHand(s *cluster.Snapshot, clusters []configObject) bool {
 	return err != nil || slices.ContainsFunc(list, func(t corev1.Toleration) bool { return t.Key != cluster.StorageTaint })
 }
 
-// odfVersion prefers status.version, because the releases that write it no longer update spec.version. Its last resort
-// is the version of OpenShift, which ODF matches except shortly after an upgrade.
+// odfVersion returns the installed version of ODF. It prefers status.version, because the releases that write that field no
+// longer update spec.version. As a last resort it uses OpenShift's version, which ODF matches except shortly after an
+// upgrade.
 func odfVersion(storageCluster configObject) *version.Version {
 	installed := ""
 	for _, sub := range objectsOf(storageCluster.snapshot, Subscriptions) {
@@ -132,27 +138,31 @@ func rookConfig(s *cluster.Snapshot) *corev1.ConfigMap {
 	return cluster.Get[*corev1.ConfigMap](s, cluster.ConfigMaps, odfNamespace, rookConfigName)
 }
 
-// findRookConfig returns the instance for the ConfigMap. It also returns the WhyIncomplete instance for any of the three sources.
+// findRookConfig returns the instance for the ConfigMap, if the installed release reads the tolerations from there. It also
+// reports, for all three resources of the entry, when the version or the object to edit could not be read.
 func findRookConfig(s *cluster.Snapshot, r configResource) []Instance {
 	storageCluster, source := csiTolerationSource(s)
-	config, unseen := rookConfig(s), ""
+	config := rookConfig(s)
+	var whyIncomplete string
 	switch {
 	case source == csiUnknown:
-		unseen = "its settings depend on ODF's version, which the input does not give"
+		whyIncomplete = "its settings depend on ODF's version, which the input does not give"
 	case source == csiInDriver && len(s.Objects(cephDrivers)) == 0:
-		unseen = s.WhyIncomplete(cephDrivers, odfNamespace)
+		whyIncomplete = s.WhyIncomplete(cephDrivers, odfNamespace)
 	case source == csiInConfigMap && config == nil:
-		unseen = s.WhyIncomplete(cluster.ConfigMaps, odfNamespace)
+		whyIncomplete = s.WhyIncomplete(cluster.ConfigMaps, odfNamespace)
 	}
-	if unseen != "" {
-		return []Instance{{Agent: true, WhyIncomplete: unseen}}
+	if whyIncomplete != "" {
+		return []Instance{{Agent: true, WhyIncomplete: whyIncomplete}}
 	}
 	if source != csiInConfigMap {
 		return nil
 	}
 	in := Instance{Kind: cluster.ConfigMaps, Object: config, Agent: true}
 	if config == nil {
-		in.Object, in.Absent, config = emptyObject(cluster.ConfigMaps, odfNamespace, rookConfigName), true, &corev1.ConfigMap{}
+		in.Object = emptyObject(cluster.ConfigMaps, odfNamespace, rookConfigName)
+		in.Absent = true
+		config = &corev1.ConfigMap{}
 	}
 	storageCluster.workloadNamespace = odfNamespace
 	fields := []PlacementField{
@@ -160,8 +170,10 @@ func findRookConfig(s *cluster.Snapshot, r configResource) []Instance {
 	}
 	for _, plugin := range rookPlugins {
 		// A key for one driver, such as CSI_RBD_PLUGIN_TOLERATIONS, overrides the common key.
-		key := "CSI_" + strings.ToUpper(strings.TrimSuffix(strings.TrimPrefix(plugin, "csi-"), "plugin")) + "_PLUGIN_TOLERATIONS"
-		if workloads := named(plugin)(storageCluster); config.Data[key] != "" {
+		driver := strings.TrimSuffix(strings.TrimPrefix(plugin, "csi-"), "plugin")
+		key := "CSI_" + strings.ToUpper(driver) + "_PLUGIN_TOLERATIONS"
+		workloads := named(plugin)(storageCluster)
+		if config.Data[key] != "" {
 			fields = append(fields, PlacementField{
 				Tolerations: edit.At("data", key), Workloads: workloads, marshalAsString: yaml.Marshal,
 			})

@@ -38,8 +38,11 @@ var _ = register(Component{
 
 // openTelemetryWorkload finds NAME-ROLE, which the operator turns into a DNS label of at most 63 characters.
 func openTelemetryWorkload(role string) workloadFinder {
+	const maxDNSLabelLength = 63
 	return func(o configObject) []cluster.Ref {
 		name := strings.ReplaceAll(o.GetName(), ".", "-")
-		return named(name[:min(len(name), 62-len(role))] + "-" + role)(o)
+		suffix := "-" + role
+		maxNameLength := maxDNSLabelLength - len(suffix)
+		return named(name[:min(len(name), maxNameLength)] + suffix)(o)
 	}
 }

@@ -44,36 +44,43 @@ var tektonMinVersions = []struct {
 	movesIfVersionUnknown           bool
 	names                           []string
 }{
-	{"0.71", "1.15", true, []string{"pipelines-console-plugin"}},
-	{"0.79", "1.22", false, []string{"tekton-results-api", "tekton-results-watcher", "tekton-results-retention-policy-agent"}},
-	{"0.81", "1.24", false, []string{"tekton-results-postgres"}}, // Earlier versions skip StatefulSets like this one.
+	{tektonVersion: "0.71", pipelinesVersion: "1.15", movesIfVersionUnknown: true, names: []string{"pipelines-console-plugin"}},
+	{
+		tektonVersion: "0.79", pipelinesVersion: "1.22",
+		names: []string{"tekton-results-api", "tekton-results-watcher", "tekton-results-retention-policy-agent"},
+	},
+	// The database is a StatefulSet, and earlier versions do not apply spec.config to StatefulSets.
+	{tektonVersion: "0.81", pipelinesVersion: "1.24", names: []string{"tekton-results-postgres"}},
 }
 
 func addVersionedTektonWorkloads(o configObject, in *Instance) {
-	v := pipelinesVersion.of(o)
-	var unknown []string
+	v := pipelinesVersion.installed(o)
+	var mayMove []string
 	for _, group := range tektonMinVersions {
-		first := group.pipelinesVersion
+		required := group.pipelinesVersion
 		if v != nil && v.Major() == 0 {
-			first = group.tektonVersion
+			required = group.tektonVersion
 		}
-		switch refs := named(group.names...)(o); {
-		case len(refs) == 0:
+		refs := named(group.names...)(o)
+		if len(refs) == 0 {
+			continue
+		}
+		switch {
 		case v == nil && !group.movesIfVersionUnknown:
 			for _, ref := range refs {
-				unknown = append(unknown, ref.Name)
+				mayMove = append(mayMove, ref.Name)
 			}
-		case v != nil && v.LessThan(version.MustParseGeneric(first)):
+		case v != nil && v.LessThan(version.MustParseGeneric(required)):
 			in.skip(Skip{
-				Reason: fmt.Sprintf("the operator applies spec.config to it only from %s, and the installed version is %s", first, v),
+				Reason: fmt.Sprintf("the operator applies spec.config to it only from %s, and the installed version is %s", required, v),
 				Fix:    fmt.Sprintf("Upgrade OpenShift Pipelines to %s or later.", group.pipelinesVersion),
 			}, refs)
 		default:
 			in.PlacementFields[0].Workloads = append(in.PlacementFields[0].Workloads, refs...)
 		}
 	}
-	if len(unknown) > 0 {
-		in.NoForecastReason = "whether " + phrase.List(unknown) +
+	if len(mayMove) > 0 {
+		in.NoForecastReason = "whether " + phrase.List(mayMove) +
 			" will move depends on the version of OpenShift Pipelines, which is not known"
 	}
 }

@@ -35,7 +35,7 @@ func findQuay(s *cluster.Snapshot, r configResource) []Instance {
 			found = append(found, quayInstance(s, o.GetNamespace()))
 		}
 	}
-	return append(found, r.unseenOwners(s)...)
+	return append(found, r.unreadOwners(s)...)
 }
 
 func quayInstance(s *cluster.Snapshot, namespace string) Instance {

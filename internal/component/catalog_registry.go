@@ -41,7 +41,8 @@ func findRegistry(s *cluster.Snapshot) []Instance {
 		field.Render = func(template *corev1.PodTemplateSpec, edited cluster.Object) {
 			renderRegistry(s, &template.Spec, edited)
 		}
-		in.PlacementFields, in.ExtraFields = []PlacementField{field}, []edit.Field{registrySpreadField}
+		in.PlacementFields = []PlacementField{field}
+		in.ExtraFields = []edit.Field{registrySpreadField}
 		in.Unmanaged = config.Spec.ManagementState == operatorv1.Unmanaged
 		if s.AtLeast(4, 11) && config.Spec.TopologySpreadConstraints == nil {
 			in.extraChanges = keepRegistrySpread
@@ -57,23 +58,24 @@ func findRegistry(s *cluster.Snapshot) []Instance {
 		findSingleton(s, Instance{Name: "registry/pruner", Kind: imagePruners}, "cluster", describePruner))
 }
 
+// keepRegistrySpread writes topology spread constraints along with a node selector, which turns off the operator's defaults.
 func keepRegistrySpread(m Move) []edit.Change {
 	if !m.ChangesSelector() {
 		return nil
 	}
 	// A spread constraint excludes every node that lacks its topology key, so spread by zone only if all the nodes have a zone.
-	byZone := lists.Count(m.Target.Nodes, hasZoneLabel) == len(m.Target.Nodes)
-	return []edit.Change{{Field: registrySpreadField, Value: registrySpread(byZone, corev1.LabelHostname)}}
+	keys := []string{corev1.LabelHostname}
+	if lists.Count(m.Target.Nodes, hasZoneLabel) == len(m.Target.Nodes) {
+		keys = append(keys, corev1.LabelTopologyZone)
+	}
+	return []edit.Change{{Field: registrySpreadField, Value: registrySpread(keys)}}
 }
 
 func hasZoneLabel(n *corev1.Node) bool { return cluster.HasLabel(n, corev1.LabelTopologyZone) }
 
-func registrySpread(byZone bool, keys ...string) []corev1.TopologySpreadConstraint {
-	if byZone {
-		keys = append(keys, corev1.LabelTopologyZone)
-	}
+func registrySpread(topologyKeys []string) []corev1.TopologySpreadConstraint {
 	var spread []corev1.TopologySpreadConstraint
-	for _, key := range keys {
+	for _, key := range topologyKeys {
 		spread = append(spread, corev1.TopologySpreadConstraint{
 			MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: corev1.DoNotSchedule,
 			LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"docker-registry": "default"}},
@@ -82,16 +84,21 @@ func registrySpread(byZone bool, keys ...string) []corev1.TopologySpreadConstrai
 	return spread
 }
 
+// renderRegistry sets the topology spread constraints and the OS selector that the operator derives from the edited Config.
 func renderRegistry(s *cluster.Snapshot, spec *corev1.PodSpec, edited cluster.Object) {
 	var config registryv1.Config
 	switch {
 	case edit.Convert(edited, &config) != nil || !s.AtLeast(4, 11):
+		// The constraints stay as they are.
 	case config.Spec.NodeSelector != nil || config.Spec.TopologySpreadConstraints != nil:
 		spec.TopologySpreadConstraints = config.Spec.TopologySpreadConstraints
 	default:
 		// The operator's default spreads by zone as soon as any node has a zone.
-		byZone := slices.ContainsFunc(s.Nodes(), hasZoneLabel)
-		spec.TopologySpreadConstraints = registrySpread(byZone, corev1.LabelHostname, cluster.WorkerRole)
+		keys := []string{corev1.LabelHostname, cluster.WorkerRole}
+		if slices.ContainsFunc(s.Nodes(), hasZoneLabel) {
+			keys = append(keys, corev1.LabelTopologyZone)
+		}
+		spec.TopologySpreadConstraints = registrySpread(keys)
 	}
 	spec.NodeSelector = labels.Merge(labels.Set{corev1.LabelOSStable: "linux"}, spec.NodeSelector)
 }

@@ -39,22 +39,23 @@ func findRouters(s *cluster.Snapshot) []Instance {
 		field.LabelSelector = true
 		field.operatorDefault = func(cluster.Workload) Placement { return defaultRouterPlacement(s) }
 		field.Render = func(t *corev1.PodTemplateSpec, config cluster.Object) { renderRouter(s, deployment, &t.Spec, config) }
-		in.PlacementFields, in.KeepIfPinned = []PlacementField{field}, ic.Name != "default"
+		in.PlacementFields = []PlacementField{field}
+		in.KeepIfPinned = ic.Name != "default"
 		in.Disruption = DisruptionRisk{ServesTraffic: true, LoadBalancer: loadBalancerPorts(s, ic)}
 	}
-	var found, last []Instance
+	var found, defaultRouter []Instance
 	if reason := s.WhyIncomplete(ingressControllers, ""); reason != "" {
 		found = append(found, Instance{Name: "router", WhyIncomplete: reason})
 	}
 	for _, o := range objectsOf(s, ingressControllers) {
 		in := describeAs(Instance{Name: "router/" + o.GetName(), Kind: ingressControllers, Object: o.Unstructured}, describe)
 		if o.GetName() == "default" {
-			last = append(last, in)
+			defaultRouter = append(defaultRouter, in)
 		} else {
 			found = append(found, in)
 		}
 	}
-	return append(found, last...)
+	return append(found, defaultRouter...)
 }
 
 func defaultRouterPlacement(s *cluster.Snapshot) Placement {
@@ -73,8 +74,9 @@ func defaultRouterPlacement(s *cluster.Snapshot) Placement {
 	return placement
 }
 
-// renderRouter handles two selectors that a revert can restore and that the operator does not simply copy. An empty
-// selector removes the default selector. A selector that cannot be converted to a map stops all updates to the Deployment.
+// renderRouter predicts the pod spec for two unusual selectors, which a revert can restore. With an empty selector, the
+// operator sets no selector at all, not even its default. With a selector that it cannot convert to a map, the operator
+// stops updating the Deployment.
 func renderRouter(s *cluster.Snapshot, deployment cluster.Ref, spec *corev1.PodSpec, config cluster.Object) {
 	var ic operatorv1.IngressController
 	if edit.Convert(config, &ic) != nil || ic.Spec.NodePlacement == nil || ic.Spec.NodePlacement.NodeSelector == nil {
@@ -86,6 +88,13 @@ func renderRouter(s *cluster.Snapshot, deployment cluster.Ref, spec *corev1.PodS
 		spec.NodeSelector = nil
 	}
 }
+
+// These are the ports of a router on the host network, unless its IngressController sets others.
+const (
+	defaultHTTPPort  = 80
+	defaultHTTPSPort = 443
+	defaultStatsPort = 1936
+)
 
 // loadBalancerPorts returns the ports at which an external load balancer reaches the router, or nil.
 func loadBalancerPorts(s *cluster.Snapshot, ic *operatorv1.IngressController) *LoadBalancerPorts {
@@ -102,7 +111,8 @@ func loadBalancerPorts(s *cluster.Snapshot, ic *operatorv1.IngressController) *L
 	}
 	ports := ptr.Deref(strategy.HostNetwork, operatorv1.HostNetworkStrategy{})
 	return &LoadBalancerPorts{
-		Ports: []int32{cmp.Or(ports.HTTPPort, 80), cmp.Or(ports.HTTPSPort, 443)}, HealthCheckPort: cmp.Or(ports.StatsPort, 1936),
+		Ports:           []int32{cmp.Or(ports.HTTPPort, defaultHTTPPort), cmp.Or(ports.HTTPSPort, defaultHTTPSPort)},
+		HealthCheckPort: cmp.Or(ports.StatsPort, defaultStatsPort),
 	}
 }
 

@@ -60,7 +60,7 @@ func meshOverrides(o configObject) []fieldSpec {
 	for _, path := range []string{"spec.gateways.additionalIngress", "spec.gateways.additionalEgress"} {
 		gateways, _ := o.get(path).(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(gateways)) {
-			if !strings.Contains(name, ".") { // The name is also that of a Service, so a valid one has no dot.
+			if !strings.Contains(name, ".") { // A path cannot hold a dot, and neither can a valid gateway name.
 				specs = append(specs, fieldSpec{path: path + "." + name + ".runtime.pod", workloads: meshGateway(name)})
 			}
 		}
@@ -82,17 +82,20 @@ func workloadsWithMeshDefaults(o configObject) (refs []cluster.Ref) {
 	return slices.Compact(refs)
 }
 
-// meshGateway searches every namespace, because a gateway need not be in the namespace of its control plane.
+// meshGateway finds a gateway's workload. It searches every namespace, because a gateway need not be in the namespace of its
+// control plane. The label maistra.io/owner then names that namespace.
 func meshGateway(name string) workloadFinder {
+	isGateway := func(mesh configObject, w cluster.Workload) bool {
+		return w.Object.GetName() == name && cmp.Or(label(w, "maistra.io/owner"), w.Object.GetNamespace()) == mesh.GetNamespace()
+	}
 	return func(o configObject) []cluster.Ref {
 		o.workloadNamespace = ""
-		return matching(func(o configObject, w cluster.Workload) bool {
-			return w.Object.GetName() == name && cmp.Or(label(w, "maistra.io/owner"), w.Object.GetNamespace()) == o.GetNamespace()
-		})(o)
+		return matching(isGateway)(o)
 	}
 }
 
-// meshKiali finds the server of a Kiali that the control plane created, and to which it copies its placement.
+// meshKiali finds the server of a Kiali that the control plane created. The control plane copies its own placement to that
+// Kiali, unless spec.addons.kiali gives the Kiali a placement.
 func meshKiali(mesh configObject) (refs []cluster.Ref) {
 	for _, kiali := range objectsOf(mesh.snapshot, kialis) {
 		if kiali.GetNamespace() == mesh.GetNamespace() && mesh.owns(kiali) &&

@@ -9,7 +9,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 )
 
-// FeatureGates is not part of any catalog entry, because the generated RBAC role may patch every kind in the catalog.
+// FeatureGates is the kind of FeatureGate/cluster. oc-infra only reads it. It is not in any catalog entry, because the
+// generated RBAC role allows patching every kind in the catalog.
 var FeatureGates = clusterScoped("config.openshift.io/v1", "FeatureGate", "featuregates")
 
 // PreviewEnabled reports whether a Technology Preview feature gate is on, and whether that is known.
@@ -33,22 +34,24 @@ func featureGate(s *cluster.Snapshot) *configv1.FeatureGate {
 
 // listedGate looks a gate up in the status of FeatureGate/cluster, under the cluster's current version.
 func listedGate(s *cluster.Snapshot, name string) (enabled, listed bool) {
-	gate, cv := featureGate(s), s.ClusterVersion()
-	if gate == nil || cv == nil {
+	gate := featureGate(s)
+	clusterVersion := s.ClusterVersion()
+	if gate == nil || clusterVersion == nil {
 		return false, false
 	}
-	named := func(a configv1.FeatureGateAttributes) bool { return string(a.Name) == name }
+	hasName := func(a configv1.FeatureGateAttributes) bool { return string(a.Name) == name }
 	for _, details := range gate.Status.FeatureGates {
-		if details.Version == cv.Status.Desired.Version {
-			enabled = slices.ContainsFunc(details.Enabled, named)
-			return enabled, enabled || slices.ContainsFunc(details.Disabled, named)
+		if details.Version == clusterVersion.Status.Desired.Version {
+			enabled = slices.ContainsFunc(details.Enabled, hasName)
+			return enabled, enabled || slices.ContainsFunc(details.Disabled, hasName)
 		}
 	}
 	return false, false
 }
 
 // hasDefaultFeatures reports whether the cluster is known to run the default feature set. If the input has no
-// FeatureGate, it asks config-operator, which from 4.13 is Upgradeable only with the default feature set.
+// FeatureGate, it checks the ClusterOperator config-operator, which from 4.13 is Upgradeable only with the default
+// feature set.
 func hasDefaultFeatures(s *cluster.Snapshot) bool {
 	if gate := featureGate(s); gate != nil {
 		return gate.Spec.FeatureSet == configv1.Default

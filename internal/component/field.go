@@ -24,7 +24,8 @@ type PlacementField struct {
 	Selector, Tolerations edit.Field
 	// LabelSelector says that Selector holds a metav1.LabelSelector instead of a plain map.
 	LabelSelector bool
-	// DefaultTolerations are those that the operator uses only while the list is empty. They are written along with ours.
+	// DefaultTolerations are what the operator uses while the list is empty. oc-infra writes them together with its own
+	// tolerations, because the pods would otherwise lose them.
 	DefaultTolerations []corev1.Toleration
 	// AppendsTolerations says that the operator adds the list to its own tolerations instead of replacing them.
 	AppendsTolerations bool
@@ -35,19 +36,22 @@ type PlacementField struct {
 	// Render, if set, makes the changes to a pod template that the operator makes besides copying the placement.
 	Render func(template *corev1.PodTemplateSpec, config cluster.Object)
 
-	// marshalAsString is set if both values are stored as strings. It encodes the tolerations; the selector is "key=value,...".
+	// marshalAsString is set if the selector and the tolerations are stored as strings. It encodes the tolerations. The
+	// selector is stored as "key=value,...".
 	marshalAsString func(any) ([]byte, error)
-	// operatorMayAdd says that a pod template may have selector terms and tolerations that do not come from this field.
-	operatorMayAdd bool
+	// operatorMayAddPlacement says that a pod template may have selector terms and tolerations that do not come from this field.
+	operatorMayAddPlacement bool
 	// selectorAsAffinity says that the operator turns the selector into required node affinity.
 	selectorAsAffinity bool
 	// pinnedByOtherField says that another field of the object, such as runOnInfra, already selects infra nodes.
 	pinnedByOtherField bool
-	// disabled says that the object turns the workloads off. optional says that they may be missing even if it does not.
-	disabled, optional bool
+	// disabled says that the object turns the workloads off.
+	disabled bool
+	// optional says that the operator may leave the workloads out even if they are not disabled.
+	optional bool
 	// operatorDefault, if set, returns the placement that the operator gives a workload while the field is empty.
 	operatorDefault func(cluster.Workload) Placement
-	// sharedTolerations are those that other objects give to the same workloads.
+	// sharedTolerations are the tolerations that other objects give to the same workloads.
 	sharedTolerations []corev1.Toleration
 }
 
@@ -58,6 +62,7 @@ type Placement struct {
 	// UnsupportedSelector says that the selector has matchExpressions which the operator rejects.
 	UnsupportedSelector bool
 
+	// pinnedByOtherField is copied from the PlacementField.
 	pinnedByOtherField bool
 }
 
@@ -66,7 +71,7 @@ func newPlacementField(parent edit.Field, workloads ...cluster.Ref) PlacementFie
 	return PlacementField{Selector: parent.Child("nodeSelector"), Tolerations: parent.Child("tolerations"), Workloads: workloads}
 }
 
-// ExistingWorkloads returns those of the field's workloads that the cluster has.
+// ExistingWorkloads returns the field's workloads that exist in the cluster.
 func (f PlacementField) ExistingWorkloads(s *cluster.Snapshot) []cluster.Workload {
 	var found []cluster.Workload
 	for _, ref := range f.Workloads {
@@ -93,8 +98,9 @@ func (f PlacementField) read(doc *edit.Document) (Placement, error) {
 		var selector metav1.LabelSelector
 		err = cmp.Or(decodeField(doc, f.Tolerations, &p.Tolerations), decodeField(doc, f.Selector, &selector))
 		// The ingress operator makes the same conversion, and fails every reconcile if the conversion fails.
-		set, unsupported := metav1.LabelSelectorAsMap(&selector)
-		p.Selector, p.UnsupportedSelector = set, unsupported != nil
+		set, conversionErr := metav1.LabelSelectorAsMap(&selector)
+		p.Selector = set
+		p.UnsupportedSelector = conversionErr != nil
 	default:
 		err = cmp.Or(decodeField(doc, f.Tolerations, &p.Tolerations), decodeField(doc, f.Selector, &p.Selector))
 	}
@@ -120,19 +126,23 @@ func readStrings(doc *edit.Document, f PlacementField, p *Placement) error {
 }
 
 func parseTolerations(yamlOrJSON string) (list []corev1.Toleration, err error) {
-	if err = yamldoc.CheckAliasesInText([]byte(yamlOrJSON)); err == nil {
-		err = yaml.Unmarshal([]byte(yamlOrJSON), &list)
+	if err := yamldoc.CheckAliasesInText([]byte(yamlOrJSON)); err != nil {
+		return nil, err
 	}
+	err = yaml.Unmarshal([]byte(yamlOrJSON), &list)
 	return list, err
 }
 
-// decodeField does nothing for a zero field, such as the selector of an agent.
+// decodeField converts the value of a field to a Go type. It does nothing for a zero field, such as the selector of an agent.
 func decodeField(doc *edit.Document, field edit.Field, into any) error {
 	if field.IsZero() {
 		return nil
 	}
 	value, err := doc.Get(field)
-	if err = cmp.Or(err, edit.Convert(value, into)); err != nil {
+	if err == nil {
+		err = edit.Convert(value, into)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", field, err)
 	}
 	return nil
@@ -173,7 +183,8 @@ func (f PlacementField) withDefaults(w cluster.Workload, p Placement) Placement 
 	return p
 }
 
-// affinityToSelector reverses selectorAsAffinity in a pod spec, so that callers need to compare only its nodeSelector.
+// affinityToSelector returns a pod spec in which the node affinity that the operator made from the selector is a nodeSelector
+// again. Callers then need to compare only the nodeSelector.
 func (f PlacementField) affinityToSelector(spec *corev1.PodSpec) *corev1.PodSpec {
 	if !f.selectorAsAffinity || spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
 		return spec
@@ -204,7 +215,8 @@ func (p Placement) PinnedToInfra() bool {
 	return p.pinnedByOtherField || selectsInfra(p.Selector) || p.Selector[cluster.LegacyRole] == "infra"
 }
 
-// PinnedElsewhere reports whether the selector asks for specific nodes, none of which is among the given infra nodes.
+// PinnedElsewhere reports whether the selector asks for specific nodes, and not for one of the given infra nodes. A label
+// that only names an OS, the worker or infra role, or a pool does not count as specific.
 func (p Placement) PinnedElsewhere(infra []*corev1.Node) bool {
 	generic := []string{corev1.LabelOSStable, cluster.WorkerRole, cluster.InfraRole, cluster.LegacyRole, v1alpha1.PoolLabel}
 	specific := maps.Clone(p.Selector)

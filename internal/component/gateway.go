@@ -18,7 +18,7 @@ type Gateway struct {
 	Workloads []cluster.Workload
 }
 
-// Gateways returns the Gateways in the input, and those that are known only from a label on their Deployment.
+// Gateways returns the Gateways in the input, and any Gateways that are known only from a label on their Deployment.
 func Gateways(s *cluster.Snapshot) []Gateway {
 	var gateways []Gateway
 	for _, o := range s.Objects(GatewayKind) {
@@ -32,7 +32,8 @@ func Gateways(s *cluster.Snapshot) []Gateway {
 		ref := GatewayKind.Ref(o.GetNamespace(), label(w, gatewayNameLabel))
 		i := slices.IndexFunc(gateways, func(g Gateway) bool { return g.Ref == ref })
 		if i < 0 {
-			i, gateways = len(gateways), append(gateways, Gateway{Ref: ref})
+			i = len(gateways)
+			gateways = append(gateways, Gateway{Ref: ref})
 		}
 		gateways[i].Workloads = append(gateways[i].Workloads, w)
 	}

@@ -55,7 +55,7 @@ func TestUnknownNames(t *testing.T) {
 		"registry/pruner/a: {}":    "unknown instance of registry",
 		"router/: {}":              "unknown instance of router",
 
-		"router" + strings.TrimPrefix(customVault, "vault") + "}": "give yours another name",
+		"router" + strings.TrimPrefix(customVault, "vault") + "}": "give the custom component another name",
 	} {
 		if _, err := readEntries(entries); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error = %v, want %s", entries, err, want)

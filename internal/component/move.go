@@ -19,15 +19,17 @@ import (
 type Target struct {
 	Selector labels.Set
 	Taints   []corev1.Taint
-	// Nodes are the pool's nodes, with the labels and taints that they will have. Others are the cluster's other nodes.
-	Nodes, Others []*corev1.Node
-	// Cluster, if set, lets a field keep a placement that already confines its pods to Nodes.
+	// Nodes are the pool's nodes, with the labels and taints that they will have.
+	Nodes []*corev1.Node
+	// Others are the nodes outside the pool.
+	Others []*corev1.Node
+	// Cluster is optional. If it is set, a field keeps its selector if that selector already confines its pods to Nodes.
 	Cluster *cluster.Snapshot
 	// DiscoveredPool says that the layout lists no nodes for the pool, so the pool is the infra nodes that already exist.
 	DiscoveredPool bool
 	// Named says that the layout has an entry for the instance.
 	Named bool
-	// Replicas, if set, is the number of routers to run there.
+	// Replicas, if set, is the number of routers to run on the pool.
 	Replicas *int32
 }
 
@@ -37,13 +39,13 @@ type Move struct {
 	Target   Target
 	From, To []Placement
 
-	// taints[i] holds those of the target's taints that the tolerations of PlacementFields[i] must cover.
+	// taints[i] holds the target's taints that the tolerations of PlacementFields[i] must cover.
 	taints [][]corev1.Taint
 	// applied is set only by MoveBack. It holds the placements that oc-infra had written.
 	applied []Placement
 }
 
-// MoveTo works out the placements that put the instance on the target or, for an agent, allow it to run there.
+// MoveTo works out the placements that put the instance on the target or, for an agent, allow it to run on the target.
 func (in Instance) MoveTo(t Target) (Move, error) {
 	from, err := in.Placements()
 	if err != nil {
@@ -53,28 +55,44 @@ func (in Instance) MoveTo(t Target) (Move, error) {
 		t.Taints = in.relevantTaints(t)
 	}
 	m := Move{Instance: in, Target: t, From: from, To: make([]Placement, len(from)), taints: make([][]corev1.Taint, len(from))}
-	idle, mustWrite := in.idleFields(t), false
 	for i, field := range in.PlacementFields {
-		var kept bool
-		if m.To[i], m.taints[i], kept = in.keepSelector(field, from[i], t); !kept {
-			m.To[i] = Placement{Tolerations: desiredTolerations(from[i].Tolerations, field.DefaultTolerations, t.Taints)}
-			m.taints[i] = t.Taints
-			if !field.Selector.IsZero() {
-				m.To[i].Selector = desiredSelector(from[i].Selector, t)
-			}
-		}
-		mustWrite = mustWrite || m.fieldChanges(i) && (!idle[i] || from[i].UnsupportedSelector)
+		m.To[i], m.taints[i] = in.desiredPlacement(field, from[i], t)
 	}
-	// A field without pods is written only along with other fields, so that its pods start on the pool if they are enabled.
-	for i := range in.PlacementFields {
-		if idle[i] && !mustWrite && m.fieldChanges(i) {
-			m.To[i], m.taints[i] = Placement{Selector: from[i].Selector, Tolerations: from[i].Tolerations}, nil
-		}
-	}
+	m.dropIdleOnlyChanges()
 	return m, nil
 }
 
-// desiredSelector returns the target's selector, plus the terms of the current selector that still make sense there.
+// desiredPlacement returns the new value of one field, and the target's taints that its tolerations must cover.
+func (in Instance) desiredPlacement(field PlacementField, from Placement, t Target) (Placement, []corev1.Taint) {
+	if to, taints, ok := in.keepSelector(field, from, t); ok {
+		return to, taints
+	}
+	to := Placement{Tolerations: desiredTolerations(from.Tolerations, field.DefaultTolerations, t.Taints)}
+	if !field.Selector.IsZero() {
+		to.Selector = desiredSelector(from.Selector, t)
+	}
+	return to, t.Taints
+}
+
+// dropIdleOnlyChanges cancels the move's changes if they affect only fields that have no pods. If the object has to be edited
+// anyway, the idle fields change too, so that their pods start on the pool if they are enabled later.
+func (m *Move) dropIdleOnlyChanges() {
+	idle := m.idleFields(m.Target)
+	for i, from := range m.From {
+		if m.fieldChanges(i) && (!idle[i] || from.UnsupportedSelector) {
+			return
+		}
+	}
+	for i, from := range m.From {
+		if m.fieldChanges(i) {
+			m.To[i] = Placement{Selector: from.Selector, Tolerations: from.Tolerations}
+			m.taints[i] = nil
+		}
+	}
+}
+
+// desiredSelector returns the current selector if it already selects the target. Otherwise it returns the target's selector,
+// plus each current term that all of the target's nodes match, or that the pods may need in order to run.
 func desiredSelector(current labels.Set, t Target) labels.Set {
 	if containsLabels(current, t.Selector) && (len(t.Nodes) == 0 || slices.ContainsFunc(t.Nodes, matchesSelector(current))) {
 		return current
@@ -86,7 +104,8 @@ func desiredSelector(current labels.Set, t Target) labels.Set {
 		}
 		matches := lists.Count(t.Nodes, matchesSelector(labels.Set{key: value}))
 		isNodeFeature := key == "node.openshift.io/os_id" || strings.HasPrefix(key, "feature.node.kubernetes.io/")
-		// The images may not run on another architecture or OS. That term is always kept, so that the forecast blocks the move.
+		// An architecture or OS term is always kept, because the images may not run elsewhere. If no node of the target
+		// matches the term, the forecast blocks the move.
 		if matches == len(t.Nodes) || matches > 0 && isNodeFeature || isArchOrOSLabel(key) {
 			desired[key] = value
 		}
@@ -104,7 +123,8 @@ func desiredTolerations(current, defaults []corev1.Toleration, taints []corev1.T
 		desired = slices.Clone(defaults)
 	}
 	for _, taint := range taints {
-		// Old OpenShift documentation showed the operator Exists with a value. The API server rejects pods that have that.
+		// Old OpenShift documentation showed a toleration with both "operator: Exists" and a value. It is removed, because
+		// the API server rejects a pod that has it.
 		desired = slices.DeleteFunc(desired, func(t corev1.Toleration) bool {
 			return t.Key == taint.Key && t.Operator == corev1.TolerationOpExists && t.Value != ""
 		})
@@ -169,14 +189,15 @@ type Term struct{ Key, Value string }
 
 func (t Term) String() string { return strings.TrimSuffix(t.Key+"="+t.Value, "=") }
 
-// Terms returns the selector terms that the move keeps in addition to the target's, and those that it drops.
+// Terms returns the terms of the current selectors that the move keeps in addition to the target's selector, and the terms
+// that it drops.
 func (m Move) Terms() (kept, dropped []Term) {
 	for i := range m.PlacementFields {
 		if !m.selectorChanges(i) {
 			continue
 		}
 		for _, key := range slices.Sorted(maps.Keys(m.From[i].Selector)) {
-			term := Term{key, m.From[i].Selector[key]}
+			term := Term{Key: key, Value: m.From[i].Selector[key]}
 			if value, ok := m.To[i].Selector[key]; !ok || value != term.Value {
 				dropped = lists.AppendUnique(dropped, term)
 			} else if !m.Target.Selector.Has(key) {
@@ -188,7 +209,7 @@ func (m Move) Terms() (kept, dropped []Term) {
 }
 
 // MoveBack returns the move of a revert. restored is the instance's object with oc-infra's edits undone, or nil if the
-// revert deletes the object. Use the result only for its Rollouts: the undo record says what to write.
+// revert deletes the object. Use the result only for its Rollouts. The edits of a revert come from the undo record.
 func (in Instance) MoveBack(restored cluster.Object) (Move, error) {
 	from, err := in.Placements()
 	if err != nil {
@@ -196,7 +217,8 @@ func (in Instance) MoveBack(restored cluster.Object) (Move, error) {
 	}
 	to := make([]Placement, len(from))
 	if restored != nil {
-		if to, err = (Instance{Object: restored, PlacementFields: in.PlacementFields}).Placements(); err != nil {
+		restoredInstance := Instance{Object: restored, PlacementFields: in.PlacementFields}
+		if to, err = restoredInstance.Placements(); err != nil {
 			return Move{}, err
 		}
 	}

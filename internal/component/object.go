@@ -36,7 +36,7 @@ func objectsOf(s *cluster.Snapshot, kind cluster.Kind) []configObject {
 	var objects []configObject
 	for _, u := range cluster.List[*unstructured.Unstructured](s, kind) {
 		if u.GetDeletionTimestamp() == nil {
-			objects = append(objects, configObject{u, s, u.GetNamespace()})
+			objects = append(objects, configObject{Unstructured: u, snapshot: s, workloadNamespace: u.GetNamespace()})
 		}
 	}
 	return objects
@@ -88,10 +88,10 @@ func not(condition func(configObject) bool) func(configObject) bool {
 	return func(o configObject) bool { return !condition(o) }
 }
 
-// hasNoOwner is the condition that leaves out an object which another operator created, and would overwrite.
+// hasNoOwner is the condition that no other operator owns the object. An owner would overwrite an edit.
 func hasNoOwner(o configObject) bool { return len(o.GetOwnerReferences()) == 0 }
 
-// skipIfOwned leaves out the same objects as hasNoOwner, but tells the user why.
+// skipIfOwned skips an object that has an owner. Unlike the condition hasNoOwner, it tells the user why.
 func skipIfOwned(o configObject) *Skip {
 	if hasNoOwner(o) {
 		return nil
@@ -113,6 +113,7 @@ func messageIf(condition func(configObject) bool, message string) func(configObj
 	}
 }
 
+// fixed returns a function that gives the same value for every object.
 func fixed(value string) func(configObject) string { return func(configObject) string { return value } }
 
 // valueOr returns a function that gives the string at path, or fallback if that is unset.

@@ -63,10 +63,14 @@ func operatorVersion(s *cluster.Snapshot, names []string) *version.Version {
 	var oldest *version.Version
 	consider := func(packageName, csv string) {
 		match := csvName.FindStringSubmatch(csv)
-		if match == nil || !slices.Contains(names, packageName) && !slices.Contains(names, match[1]) {
+		if match == nil {
 			return
 		}
-		if v := parseVersion(match[2]); v != nil && (oldest == nil || v.LessThan(oldest)) {
+		operatorName, versionText := match[1], match[2]
+		if !slices.Contains(names, packageName) && !slices.Contains(names, operatorName) {
+			return
+		}
+		if v := parseVersion(versionText); v != nil && (oldest == nil || v.LessThan(oldest)) {
 			oldest = v
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // ReplicasField is the field of an IngressController that holds its number of routers.
 var ReplicasField = edit.At("spec", "replicas")
 
-// RecordedReplicas returns the entry of the undo record that says that oc-infra has set a router's replicas.
+// RecordedReplicas returns the undo record's entry for a router's replicas, if oc-infra has set them.
 func (in Instance) RecordedReplicas() (edit.Entry, bool) {
 	if !in.Is("router") || in.Object == nil {
 		return edit.Entry{}, false
@@ -21,8 +21,8 @@ func (in Instance) RecordedReplicas() (edit.Entry, bool) {
 	return record.Find(ReplicasField)
 }
 
-// replicaChanges sets the replicas that the target asks for. If it asks for none, it restores those that an earlier layout
-// replaced, unless someone else has changed them since.
+// replicaChanges returns the edit that sets a router's replicas to the target's number. If the target has no number but an
+// earlier layout had one, the edit restores the original value, unless someone else has changed the field since.
 func (m Move) replicaChanges() []edit.Change {
 	if m.Target.Replicas != nil {
 		return []edit.Change{{Field: ReplicasField, Value: *m.Target.Replicas}}
@@ -56,8 +56,9 @@ func RouterReplicas(s *cluster.Snapshot, config cluster.Object) int32 {
 	return 2
 }
 
-// scaled returns a router's Deployment with the replicas of config, if oc-infra sets or restores them.
-func (m Move) scaled(s *cluster.Snapshot, w cluster.Workload, config cluster.Object) cluster.Workload {
+// withRouterReplicas returns a router's Deployment, scaled to the replicas that the IngressController config asks for. It
+// returns the workload unchanged unless oc-infra sets or restores the replicas.
+func (m Move) withRouterReplicas(s *cluster.Snapshot, w cluster.Workload, config cluster.Object) cluster.Workload {
 	if _, recorded := m.RecordedReplicas(); !recorded && m.Target.Replicas == nil {
 		return w
 	}
@@ -67,8 +68,10 @@ func (m Move) scaled(s *cluster.Snapshot, w cluster.Workload, config cluster.Obj
 		return w
 	}
 	d.Spec.Replicas = &replicas
-	// The operator lets half of the routers with anti-affinity be unavailable during a rollout, and from four routers a quarter.
-	if update, affinity := d.Spec.Strategy.RollingUpdate, d.Spec.Template.Spec.Affinity; update != nil && affinity != nil && affinity.PodAntiAffinity != nil {
+	// For routers with anti-affinity, the operator sets maxUnavailable to 50%, or to 25% if there are four or more.
+	update := d.Spec.Strategy.RollingUpdate
+	affinity := d.Spec.Template.Spec.Affinity
+	if update != nil && affinity != nil && affinity.PodAntiAffinity != nil {
 		update.MaxUnavailable = new(intstr.FromString("50%"))
 		if replicas >= 4 {
 			update.MaxUnavailable = new(intstr.FromString("25%"))
@@ -78,5 +81,5 @@ func (m Move) scaled(s *cluster.Snapshot, w cluster.Workload, config cluster.Obj
 	return w
 }
 
-// Scales reports whether the operator is yet to change the workload's replicas.
+// Scales reports whether the operator still has to change the workload's number of replicas.
 func (r Rollout) Scales() bool { return r.Wanted.Replicas != r.Current.Replicas }

@@ -33,7 +33,7 @@ type configResource struct {
 
 	// The functions below are all optional.
 
-	// when selects the objects to edit. The others are not mentioned to the user.
+	// when selects the objects to edit. An object that it rejects is left out without a message.
 	when func(configObject) bool
 	// skip returns why an object must not be edited, or nil. The plan reports the reason.
 	skip func(configObject) *Skip
@@ -41,7 +41,7 @@ type configResource struct {
 	workloadNamespace func(configObject) string
 	// moreFields returns the fields whose paths depend on the object.
 	moreFields func(configObject) []fieldSpec
-	// suffix replaces instanceSuffix.
+	// suffix returns the last part of the instance's name. The default is the result of instanceSuffix.
 	suffix func(configObject) string
 	// customize makes any further change to an instance that has at least one PlacementField.
 	customize func(configObject, *Instance)
@@ -78,14 +78,15 @@ func (r configResource) isProductKind() bool {
 func (r configResource) savedFields() []string {
 	paths := append([]string{r.version.field}, r.extraSnapshotPaths...)
 	for _, spec := range r.fields {
-		if spec.selectorKey+spec.tolerationsKey != "" {
+		if spec.selectorKey != "" || spec.tolerationsKey != "" {
 			paths = append(paths, spec.selector().String(), spec.tolerations().String())
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
-func (r configResource) unseen(s *cluster.Snapshot, namespace string) string {
+// whyIncomplete says why the objects of the kind in a namespace could not all be read, or returns "".
+func (r configResource) whyIncomplete(s *cluster.Snapshot, namespace string) string {
 	if !r.kind.Namespaced {
 		namespace = ""
 	}
@@ -102,11 +103,11 @@ func (r configResource) instances(s *cluster.Snapshot) []Instance {
 		if r.when != nil && !r.when(o) {
 			continue
 		}
-		if in := r.instance(o); len(in.PlacementFields)+len(in.Skipped) > 0 {
+		if in := r.instance(o); len(in.PlacementFields) > 0 || len(in.Skipped) > 0 {
 			found = append(found, in)
 		}
 	}
-	return append(found, r.unseenOwners(s)...)
+	return append(found, r.unreadOwners(s)...)
 }
 
 func (r configResource) instance(o configObject) Instance {
@@ -130,7 +131,10 @@ func (r configResource) instance(o configObject) Instance {
 	}
 	for _, spec := range specs {
 		field := spec.resolve(o, r.agent)
-		if spec.when != nil && !spec.when(o) || spec.onlyIfWorkloadExists && len(field.Workloads) == 0 {
+		if spec.when != nil && !spec.when(o) {
+			continue
+		}
+		if spec.onlyIfWorkloadExists && len(field.Workloads) == 0 {
 			continue
 		}
 		if skip := cmp.Or(skipAll, r.version.skipIfTooOld(o, spec)); skip != nil {
@@ -140,7 +144,8 @@ func (r configResource) instance(o configObject) Instance {
 		}
 	}
 	if len(in.PlacementFields) > 0 {
-		in.KeepIfPinned, in.Disruption = r.keepIfPinned, r.disruption
+		in.KeepIfPinned = r.keepIfPinned
+		in.Disruption = r.disruption
 		if r.customize != nil {
 			r.customize(o, &in)
 		}
@@ -160,8 +165,9 @@ func (r configResource) instanceSuffix(ref cluster.Ref) string {
 	return ""
 }
 
-// unseenOwners returns an WhyIncomplete instance for each object that is not in the input but is the owner of a workload that is.
-func (r configResource) unseenOwners(s *cluster.Snapshot) []Instance {
+// unreadOwners finds the objects of the kind that could not be read, but that a workload's owner reference shows to exist.
+// It returns an instance with WhyIncomplete set for each.
+func (r configResource) unreadOwners(s *cluster.Snapshot) []Instance {
 	if s.WhyIncomplete(r.kind, "") == "" {
 		return nil
 	}
@@ -175,7 +181,7 @@ func (r configResource) unseenOwners(s *cluster.Snapshot) []Instance {
 			if r.kind.Namespaced {
 				ref.Namespace = w.Object.GetNamespace()
 			}
-			in := Instance{Name: r.instanceSuffix(ref), Agent: r.agent, WhyIncomplete: r.unseen(s, ref.Namespace)}
+			in := Instance{Name: r.instanceSuffix(ref), Agent: r.agent, WhyIncomplete: r.whyIncomplete(s, ref.Namespace)}
 			listed := slices.ContainsFunc(found, func(other Instance) bool { return other.Name == in.Name })
 			if s.Get(ref) == nil && in.WhyIncomplete != "" && !listed {
 				found = append(found, in)
@@ -195,7 +201,7 @@ func (spec fieldSpec) tolerations() edit.Field {
 
 func (spec fieldSpec) resolve(o configObject, agent bool) PlacementField {
 	field := PlacementField{
-		Tolerations: spec.tolerations(), Workloads: spec.workloads(o), operatorMayAdd: true,
+		Tolerations: spec.tolerations(), Workloads: spec.workloads(o), operatorMayAddPlacement: true,
 		DefaultTolerations: spec.defaultTolerations, AppendsTolerations: spec.operatorAppendsTolerations,
 	}
 	if !agent {

@@ -12,7 +12,7 @@ import (
 
 // Rollout is the effect of a Move on one workload.
 type Rollout struct {
-	// Current is the workload as it is now, and Wanted is what its operator will make of it. For an instance that
+	// Current is the workload as it is now, and Wanted is the workload as its operator will rewrite it. For an instance that
 	// NeedsEviction, the template of Wanted shows what admission will add to the pods.
 	Current, Wanted cluster.Workload
 	// Restarts says that the pods will be replaced.
@@ -22,7 +22,7 @@ type Rollout struct {
 	from, to                Placement
 	taints                  []corev1.Taint
 	needsEviction, isRevert bool
-	// appliedTolerations are those that oc-infra had written. They are set only for a revert.
+	// appliedTolerations are the tolerations that oc-infra had written. They are set only for a revert.
 	appliedTolerations []corev1.Toleration
 	// namespaceSelector is what admission adds to the node selectors of the pods in the workload's namespace.
 	namespaceSelector labels.Set
@@ -35,17 +35,20 @@ func (m Move) Rollouts(s *cluster.Snapshot, config cluster.Object) []Rollout {
 		for _, w := range field.ExistingWorkloads(s) {
 			r := Rollout{Current: w, Wanted: w, field: field, from: m.From[i], to: m.To[i], needsEviction: m.NeedsEviction}
 			if m.applied != nil {
-				r.isRevert, r.appliedTolerations = true, m.applied[i].Tolerations
+				r.isRevert = true
+				r.appliedTolerations = m.applied[i].Tolerations
 			} else if m.taints != nil {
 				r.taints = m.taints[i]
 			}
 			if !m.NeedsEviction {
-				r.namespaceSelector, _, _ = s.DefaultSelector(w.Object.GetNamespace()) // The forecast reports a malformed one.
+				// The error is dropped because the forecast reports a malformed default selector.
+				r.namespaceSelector, _, _ = s.DefaultSelector(w.Object.GetNamespace())
 			}
-			if r.Restarts = m.fieldChanges(i) || r.outOfDate(s); r.Restarts {
+			r.Restarts = m.fieldChanges(i) || r.outOfDate(s)
+			if r.Restarts {
 				r.Wanted = r.predictWorkload(config)
 			}
-			r.Wanted = m.scaled(s, r.Wanted, config)
+			r.Wanted = m.withRouterReplicas(s, r.Wanted, config)
 			rollouts = append(rollouts, r)
 		}
 	}
@@ -63,18 +66,22 @@ func (r Rollout) outOfDate(s *cluster.Snapshot) bool {
 }
 
 func (r Rollout) predictWorkload(config cluster.Object) cluster.Workload {
-	w, field, to := r.Current.Copy(), r.field, r.field.withDefaults(r.Current, r.to)
+	w := r.Current.Copy()
+	field := r.field
+	to := field.withDefaults(r.Current, r.to)
 	spec := &w.Template.Spec
 	*spec = *field.affinityToSelector(spec)
 	switch {
 	case field.Selector.IsZero():
-	case !r.isRevert && field.operatorMayAdd && len(r.to.Selector) == 0: // The template's selector does not come from the field.
+		// An agent's selector never changes.
+	case !r.isRevert && field.operatorMayAddPlacement && len(r.to.Selector) == 0:
+		// The template's selector does not come from the field, so it stays.
 	case r.needsEviction:
 		spec.NodeSelector = labels.Merge(spec.NodeSelector, to.Selector)
 	default:
 		os, hasOS := spec.NodeSelector[corev1.LabelOSStable]
 		spec.NodeSelector = labels.Merge(to.Selector, nil)
-		if hasOS && field.operatorMayAdd {
+		if hasOS && field.operatorMayAddPlacement {
 			spec.NodeSelector[corev1.LabelOSStable] = os
 		}
 	}
@@ -101,11 +108,15 @@ func (r Rollout) TemplateUpdated(spec *corev1.PodSpec) bool {
 	if r.needsEviction {
 		return true
 	}
-	if spec = r.field.affinityToSelector(spec); r.isRevert {
+	spec = r.field.affinityToSelector(spec)
+	if r.isRevert {
 		return r.reverted(spec, nil)
 	}
 	have, want := withoutOS(spec.NodeSelector), withoutOS(r.to.Selector)
-	maps.DeleteFunc(have, func(key, _ string) bool { return r.field.operatorMayAdd && !want.Has(key) && !r.from.Selector.Has(key) })
+	if r.field.operatorMayAddPlacement {
+		addedByOperator := func(key, _ string) bool { return !want.Has(key) && !r.from.Selector.Has(key) }
+		maps.DeleteFunc(have, addedByOperator)
+	}
 	return (r.to.Selector == nil || labels.Equals(have, want)) && toleratesForever(spec.Tolerations, r.taints...)
 }
 
@@ -122,15 +133,15 @@ func (r Rollout) PodUpdated(pod *corev1.Pod) bool {
 // operator's default placement, which varies too much between releases.
 func (r Rollout) reverted(spec *corev1.PodSpec, namespaceSelector labels.Set) bool {
 	if !r.field.Selector.IsZero() {
-		leftOver := maps.Clone(spec.NodeSelector)
-		maps.DeleteFunc(leftOver, func(key, _ string) bool {
+		unexplainedTerms := maps.Clone(spec.NodeSelector)
+		maps.DeleteFunc(unexplainedTerms, func(key, _ string) bool {
 			return r.to.Selector.Has(key) || namespaceSelector.Has(key) || key == cluster.InfraRole && r.to.pinnedByOtherField
 		})
-		if !containsLabels(spec.NodeSelector, withoutOS(r.to.Selector)) || selectsInfra(leftOver) {
+		if !containsLabels(spec.NodeSelector, withoutOS(r.to.Selector)) || selectsInfra(unexplainedTerms) {
 			return false
 		}
 		if r.field.AppendsTolerations && !r.needsEviction {
-			return true // The operator's own tolerations may include the same one that the move added.
+			return true // The operator may itself add the toleration that the move added, so its presence proves nothing.
 		}
 	}
 	return !slices.ContainsFunc(spec.Tolerations, r.removedByRevert)
@@ -138,10 +149,10 @@ func (r Rollout) reverted(spec *corev1.PodSpec, namespaceSelector labels.Set) bo
 
 // removedByRevert reports whether the move added a toleration that nothing needs after the revert.
 func (r Rollout) removedByRevert(t corev1.Toleration) bool {
-	hasOurForm := t == corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
+	hasFormThatMoveWrites := t == corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
 	// The infra toleration always counts as added, because deleting an object that oc-infra created deletes its undo record.
 	added := t.Key == cluster.InfraRole || hasToleration(r.appliedTolerations, t) && !hasToleration(r.field.DefaultTolerations, t)
-	return hasOurForm && added && !hasToleration(r.to.Tolerations, t) && !hasToleration(r.field.sharedTolerations, t)
+	return hasFormThatMoveWrites && added && !hasToleration(r.to.Tolerations, t) && !hasToleration(r.field.sharedTolerations, t)
 }
 
 // IgnoredReason says why the operator will not apply the new placement, as a clause about the instance's object, or
@@ -149,9 +160,9 @@ func (r Rollout) removedByRevert(t corev1.Toleration) bool {
 func (r Rollout) IgnoredReason(s *cluster.Snapshot) string {
 	switch {
 	case r.to.UnsupportedSelector:
-		return "the node selector that it had before oc-infra has an expression other than In with one value"
+		return "its original node selector has an expression other than In with one value"
 	case r.Current.Ref() == dnsDaemonSet:
-		return dnsIgnoredReason(s, dnsSelector(s.Get(dnses.Ref("", "default"))), r.field.effectiveTolerations(r.to))
+		return whyDNSPlacementIgnored(s, dnsSelector(s.Get(dnses.Ref("", "default"))), r.field.effectiveTolerations(r.to))
 	}
 	return ""
 }
@@ -160,7 +171,8 @@ func (r Rollout) IgnoredReason(s *cluster.Snapshot) string {
 func keepCurrentPlacement(s *cluster.Snapshot, workload cluster.Ref, spec *corev1.PodSpec) {
 	if w, ok := s.Workload(workload); ok {
 		current := w.Copy().Template.Spec
-		spec.NodeSelector, spec.Tolerations = current.NodeSelector, current.Tolerations
+		spec.NodeSelector = current.NodeSelector
+		spec.Tolerations = current.Tolerations
 	}
 }
 

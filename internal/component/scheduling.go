@@ -36,7 +36,7 @@ func hasToleration(list []corev1.Toleration, t corev1.Toleration) bool {
 	return slices.ContainsFunc(list, func(other corev1.Toleration) bool { return t.MatchToleration(&other) })
 }
 
-// mergeTolerations returns a copy of list with those of more that it lacks.
+// mergeTolerations returns a copy of list that also has each toleration in more.
 func mergeTolerations(list, more []corev1.Toleration) []corev1.Toleration {
 	list = slices.Clone(list)
 	for _, t := range more {
@@ -57,11 +57,13 @@ func toleratesForever(tolerations []corev1.Toleration, taints ...corev1.Taint) b
 func taintsOnSelectedNodes(s *cluster.Snapshot, spec *corev1.PodSpec) func(Target) []corev1.Taint {
 	return func(t Target) []corev1.Taint {
 		selected := lists.Filter(slices.Concat(t.Nodes, s.Nodes()), func(n *corev1.Node) bool { return cluster.Selects(spec, n) })
-		return lists.Filter(t.Taints, func(taint corev1.Taint) bool {
-			return slices.ContainsFunc(selected, func(n *corev1.Node) bool {
-				return slices.ContainsFunc(n.Spec.Taints, func(have corev1.Taint) bool { return have.Key == taint.Key })
-			})
-		})
+		taintKeys := map[string]bool{}
+		for _, n := range selected {
+			for _, taint := range n.Spec.Taints {
+				taintKeys[taint.Key] = true
+			}
+		}
+		return lists.Filter(t.Taints, func(taint corev1.Taint) bool { return taintKeys[taint.Key] })
 	}
 }
 

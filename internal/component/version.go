@@ -20,8 +20,8 @@ type versionSource struct {
 	product string
 }
 
-// of returns the version, or nil if it is not known.
-func (src versionSource) of(o configObject) *version.Version {
+// installed returns the installed version, or nil if it is not known.
+func (src versionSource) installed(o configObject) *version.Version {
 	v := cmp.Or(parseVersion(o.stringAt(src.field)), operatorVersion(o.snapshot, src.operators))
 	if v == nil && src.fallback != nil {
 		return src.fallback(o)
@@ -53,14 +53,16 @@ func sinceOrUnknown(v string) minVersion { return minVersion{version: v, writeIf
 
 // skipIfTooOld returns why the field must not be written for the installed version, or nil.
 func (src versionSource) skipIfTooOld(o configObject, spec fieldSpec) *Skip {
-	first, tolerations := spec.minVersion.version, spec.tolerations().String()
-	if first == "" {
+	required := spec.minVersion.version
+	if required == "" {
 		return nil
 	}
-	reason := fmt.Sprintf("the placement setting needs %s %s or later, and the installed version is ", src.product, first)
-	switch v := src.of(o); {
-	case v != nil && v.LessThan(version.MustParseGeneric(first)):
-		return &Skip{Reason: reason + v.String(), Fix: fmt.Sprintf("Upgrade %s to %s or later.", src.product, first)}
+	tolerations := spec.tolerations().String()
+	reason := fmt.Sprintf("the placement setting needs %s %s or later, and the installed version is ", src.product, required)
+	v := src.installed(o)
+	switch {
+	case v != nil && v.LessThan(version.MustParseGeneric(required)):
+		return &Skip{Reason: reason + v.String(), Fix: fmt.Sprintf("Upgrade %s to %s or later.", src.product, required)}
 	// The API server prunes a field that the CRD lacks, so tolerations in the object prove that this version has the field.
 	case v != nil, spec.minVersion.writeIfUnknown, o.has(tolerations):
 		return nil

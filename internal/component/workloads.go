@@ -53,10 +53,12 @@ func (f workloadFinder) ownedByObject() workloadFinder {
 	}
 }
 
+// and returns a finder for the workloads that either finder finds.
 func (f workloadFinder) and(other workloadFinder) workloadFinder {
 	return func(o configObject) []cluster.Ref { return lists.AppendUnique(f(o), other(o)...) }
 }
 
+// label returns the value of a label on a workload or, failing that, on its pod template.
 func label(w cluster.Workload, key string) string {
 	return cmp.Or(w.Object.GetLabels()[key], w.Template.Labels[key])
 }
