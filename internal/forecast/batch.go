@@ -72,8 +72,9 @@ func newBatch(s *clusterState, rollouts []*rollout) *batch {
 func (b *batch) decideByBounds() {
 	unbindAll(b.movablePods)
 	defer b.initialBindings.restore(b.movablePods)
+	allowed := allowedNodesCache{nodes: b.state.nodes}
 	for _, r := range b.rollouts {
-		r.constraints = newConstraints(b.state, r.newPods[0])
+		r.constraints = newConstraints(b.state, r.newPods[0], allowed.get(r.newPods[0]))
 		b.findCandidates(r)
 	}
 	b.demand = newWorstCaseDemand(b)
@@ -94,7 +95,7 @@ func (b *batch) findCandidates(r *rollout) {
 			p.candidates = p.representative.candidates
 		} else if r.rejection == nil {
 			p.volumes = volumeBinder{state: b.state, pod: p}.constraints()
-			p.candidates = lists.Filter(f.toleratedNodes, func(n *node) bool { return f.fitsWithoutConflict(p, n) && p.canMount(n) })
+			p.candidates = filterNodes(f.toleratedNodes, func(n *node) bool { return f.fitsWithoutConflict(p, n) && p.canMount(n) })
 		}
 	}
 }

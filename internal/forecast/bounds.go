@@ -131,7 +131,7 @@ func (d *worstCaseDemand) alwaysFits(r *rollout) bool {
 
 func (d *worstCaseDemand) podAlwaysFits(p *pod, f *filterState, blockers []domainBlockers) bool {
 	feasible := func(ignoredSpread int) []*node {
-		return lists.Filter(p.candidates, func(n *node) bool { return f.satisfiesAffinity(n) && f.satisfiesSpreads(n, ignoredSpread) })
+		return filterNodes(p.candidates, func(n *node) bool { return f.satisfiesAffinity(n) && f.satisfiesSpreads(n, ignoredSpread) })
 	}
 	if d.oneNodeRemains(p, feasible(noSpread), blockers) {
 		return true

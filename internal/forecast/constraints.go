@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -14,11 +13,8 @@ import (
 // constraints are a pod's required scheduling constraints, resolved to the nodes and pods that they refer to. They stay
 // valid while those pods are bound and unbound. preFilter evaluates them for the current bindings.
 type constraints struct {
-	// selectedNodes match the node selector and node affinity.
-	selectedNodes []*node
-	// toleratedNodes are the selectedNodes whose taints the pod tolerates.
-	toleratedNodes []*node
-	conflicts      []conflict
+	allowedNodes
+	conflicts []conflict
 	// exclusiveKeys are the topology keys whose domains can each hold only one replica of the pod.
 	exclusiveKeys []string
 	affinity      requiredAffinity
@@ -55,15 +51,8 @@ type spreadConstraint struct {
 	domains sets.Set[string]
 }
 
-func newConstraints(s *clusterState, p *pod) *constraints {
-	required := nodeaffinity.GetRequiredNodeAffinity(p.Pod)
-	c := &constraints{conflicts: findConflicts(s, p), affinity: resolveAffinity(s, p)}
-	c.selectedNodes = lists.Filter(s.nodes, func(n *node) bool {
-		// Like the scheduler, treat a malformed term as one that matches nothing.
-		ok, _ := required.Match(n.Node)
-		return ok && (p.Spec.NodeName == "" || p.Spec.NodeName == n.Name)
-	})
-	c.toleratedNodes = lists.Filter(c.selectedNodes, func(n *node) bool { return len(n.untolerated(p)) == 0 })
+func newConstraints(s *clusterState, p *pod, allowed allowedNodes) *constraints {
+	c := &constraints{allowedNodes: allowed, conflicts: findConflicts(s, p), affinity: resolveAffinity(s, p)}
 	for _, conflict := range c.conflicts {
 		if slices.Contains(conflict.pods, p) {
 			c.exclusiveKeys = append(c.exclusiveKeys, conflict.topologyKey)

@@ -2,8 +2,7 @@ package forecast
 
 import (
 	"math"
-
-	"github.com/infranodes/oc-infra/internal/lists"
+	"slices"
 )
 
 // filterState evaluates a pod's constraints while every other pod stays on its current node. It corresponds to the
@@ -135,7 +134,23 @@ func (f *filterState) satisfiesSpreads(n *node, ignoredSpread int) bool {
 // feasibleNodes returns the nodes that would now pass the scheduler's filters for a new pod of a rollout.
 func feasibleNodes(p *pod) []*node {
 	f := p.rollout.constraints.preFilter()
-	return lists.Filter(p.candidates, func(n *node) bool {
+	return filterNodes(p.candidates, func(n *node) bool {
 		return f.fitsWithoutConflict(p, n) && f.satisfiesAffinity(n) && f.satisfiesSpreads(n, noSpread)
 	})
+}
+
+// filterNodes returns the nodes that pass a test. If all pass, as is usual in a large cluster, it returns the same slice, which
+// saves copying hundreds of nodes for each pod. The caller must therefore not change the result.
+func filterNodes(nodes []*node, test func(*node) bool) []*node {
+	firstFailed := slices.IndexFunc(nodes, func(n *node) bool { return !test(n) })
+	if firstFailed < 0 {
+		return slices.Clip(nodes)
+	}
+	passed := append(make([]*node, 0, len(nodes)-1), nodes[:firstFailed]...)
+	for _, n := range nodes[firstFailed+1:] {
+		if test(n) {
+			passed = append(passed, n)
+		}
+	}
+	return passed
 }

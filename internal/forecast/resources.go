@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	resourcehelpers "k8s.io/component-helpers/resource"
 
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
@@ -72,17 +72,7 @@ func (t *resourceTable) sum(resourceLists ...corev1.ResourceList) quantities {
 }
 
 func (t *resourceTable) podRequests(p *corev1.Pod) quantities {
-	var requests []corev1.ResourceList
-	if len(p.Spec.InitContainers) > 0 || p.Spec.Resources != nil {
-		requests = append(requests, resourcehelpers.PodRequests(p, resourcehelpers.PodResourcesOptions{}))
-	} else {
-		// A plain sum is several times faster than PodRequests, and an eviction may add up every pod in the cluster.
-		for i := range p.Spec.Containers {
-			requests = append(requests, p.Spec.Containers[i].Resources.Requests)
-		}
-		requests = append(requests, p.Spec.Overhead)
-	}
-	total := t.sum(requests...)
+	total := t.sum(slices.Collect(cluster.Requests(&p.Spec))...)
 	total[podCount] = 1
 	return total
 }

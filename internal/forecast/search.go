@@ -3,7 +3,6 @@ package forecast
 import (
 	"cmp"
 	"hash/maphash"
-	"maps"
 	"slices"
 
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -18,11 +17,11 @@ func (b *batch) decideBySearch() {
 		return
 	}
 	b.resolveAssumedConstraints()
-	groupOf := b.independentGroups()
-	for _, group := range slices.Compact(slices.Sorted(maps.Values(groupOf))) {
-		rollouts := lists.Filter(b.rollouts, func(r *rollout) bool { return groupOf[r] == group })
+	groups := b.independentGroups()
+	for _, rollouts := range lists.GroupBy(b.rollouts, groups.root) {
 		if slices.ContainsFunc(rollouts, (*rollout).undecided) {
-			assumedPods := lists.Filter(b.assumedPods, func(p *pod) bool { return groupOf[p.rollout] == group })
+			group := groups.root(rollouts[0])
+			assumedPods := lists.Filter(b.assumedPods, func(p *pod) bool { return groups.root(p.rollout) == group })
 			newSearch(rollouts, assumedPods).run(b.initialBindings)
 		}
 	}
@@ -36,54 +35,6 @@ func (b *batch) resolveAssumedConstraints() {
 			p.rollout.assumedConstraints = &constraints{conflicts: findConflicts(b.state, p)}
 		}
 	}
-}
-
-// independentGroups gives a group number to each rollout of the batch and of its assumed pods. Rollouts in different
-// groups cannot affect each other, so each group is searched separately.
-func (b *batch) independentGroups() map[*rollout]int {
-	groupOf := map[*rollout]int{}
-	rolloutOf := map[*pod]*rollout{}
-	merge := func(first, second *rollout) {
-		from := max(groupOf[first], groupOf[second])
-		to := min(groupOf[first], groupOf[second])
-		if from == to {
-			return
-		}
-		for r, group := range groupOf {
-			if group == from {
-				groupOf[r] = to
-			}
-		}
-	}
-	for i, p := range b.assumedPods {
-		groupOf[p.rollout] = i
-		rolloutOf[p] = p.rollout
-	}
-	// Merge two rollouts if one replaces a pod that the other created.
-	for i, r := range b.rollouts {
-		groupOf[r] = len(b.assumedPods) + i
-		for _, p := range slices.Concat(r.oldPods, r.newPods) {
-			merge(r, cmp.Or(rolloutOf[p], r))
-			rolloutOf[p] = r
-		}
-	}
-	// Merge two rollouts if the constraints of one refer to a pod of the other.
-	for r := range groupOf {
-		for _, p := range lists.Filter(cmp.Or(r.assumedConstraints, r.constraints).relatedPods(), (*pod).isMovable) {
-			merge(r, rolloutOf[p])
-		}
-	}
-	// Merge two rollouts if both have pods that can go to the same contended node.
-	firstOnNode := make([]*rollout, b.state.nextNodeID)
-	for _, p := range b.movablePods {
-		for _, n := range p.candidates {
-			if b.demand.contended[n.id] {
-				firstOnNode[n.id] = cmp.Or(firstOnNode[n.id], rolloutOf[p])
-				merge(rolloutOf[p], firstOnNode[n.id])
-			}
-		}
-	}
-	return groupOf
 }
 
 // search is a depth-first search over every order of events and every choice of node, for a group of rollouts.
