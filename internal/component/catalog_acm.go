@@ -2,6 +2,7 @@ package component
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -60,7 +61,13 @@ var _ = register(Component{
 	},
 })
 
-func hasNoHub(o configObject) bool { return len(o.snapshot.Objects(hubs)) == 0 }
+// managedByHubLabel is on a MultiClusterEngine that a hub manages. It shows that there is a hub even if the hub was not read.
+const managedByHubLabel = "multiclusterhubs.operator.open-cluster-management.io/managed-by"
+
+func hasNoHub(o configObject) bool {
+	isManagedByHub := func(engine cluster.Object) bool { return engine.GetLabels()[managedByHubLabel] == "true" }
+	return len(o.snapshot.Objects(hubs)) == 0 && !slices.ContainsFunc(o.snapshot.Objects(engines), isManagedByHub)
+}
 
 func isACMSearch(_ configObject, w cluster.Workload) bool {
 	return label(w, "app") == "search" && label(w, "component") == "search-v2-operator"

@@ -103,18 +103,21 @@ func csiTolerationSource(s *cluster.Snapshot) (configObject, csiSource) {
 		return clusters[0], csiInDriver
 	case v == nil:
 		return clusters[0], csiUnknown
-	case v.AtLeast(version.MajorMinor(4, 16)) && !rookConfigEditedByHand(s, clusters):
+	case v.AtLeast(version.MajorMinor(4, 16)) && !rookConfigMayBeEditedByHand(s, clusters):
 		return clusters[0], csiInStorageCluster
 	}
 	return clusters[0], csiInConfigMap
 }
 
-// rookConfigEditedByHand reports whether an administrator has added tolerations to the ConfigMap. The operator would
+// rookConfigMayBeEditedByHand reports whether an administrator may have added tolerations to the ConfigMap. The operator would
 // overwrite those tolerations as soon as a StorageCluster had tolerations.
-func rookConfigEditedByHand(s *cluster.Snapshot, clusters []configObject) bool {
-	config := rookConfig(s)
-	if config == nil || slices.ContainsFunc(clusters, isSet("spec.placement.csi-plugin.tolerations")) {
+func rookConfigMayBeEditedByHand(s *cluster.Snapshot, clusters []configObject) bool {
+	if slices.ContainsFunc(clusters, isSet("spec.placement.csi-plugin.tolerations")) {
 		return false
+	}
+	config := rookConfig(s)
+	if config == nil {
+		return s.WhyIncomplete(cluster.ConfigMaps, odfNamespace) != ""
 	}
 	list, err := parseTolerations(config.Data[rookPluginKey])
 	return err != nil || slices.ContainsFunc(list, func(t corev1.Toleration) bool { return t.Key != cluster.StorageTaint })

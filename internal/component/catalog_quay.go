@@ -43,6 +43,13 @@ func quayInstance(s *cluster.Snapshot, namespace string) Instance {
 	if ns == nil {
 		return Instance{Name: namespace, WhyIncomplete: "the input does not have its namespace, " + namespace}
 	}
+	// The annotation moves every pod of the namespace, so all of its workloads must be known before it is written to a
+	// cluster. Files rarely list every kind of workload, and a plan that is made from them says which kinds it did not see.
+	for _, kind := range workloadKinds {
+		if reason := s.WhyIncomplete(kind, namespace); reason != "" && s.Origin().Live {
+			return Instance{Name: namespace, WhyIncomplete: reason}
+		}
+	}
 	selectorKey := cluster.ProjectSelectorAnnotation
 	if metav1.HasAnnotation(ns.ObjectMeta, cluster.UpstreamSelectorAnnotation) {
 		selectorKey = cluster.UpstreamSelectorAnnotation

@@ -204,6 +204,14 @@ func TestFindReportsOnlyInstalledProducts(t *testing.T) {
 		{"Quay without its namespace", "quay", []string{"quay.redhat.com/v1 QuayRegistry q/main"}, "", "quay/registry/q?"},
 		{"an object that is being deleted", "logging", []string{loki + " metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}"}, "", ""},
 		{"an engine with no hub", "acm", []string{"multicluster.openshift.io/v1 MultiClusterEngine /multiclusterengine"}, "", "acm/engine"},
+		{
+			"an engine whose hub was not read", "acm",
+			[]string{"multicluster.openshift.io/v1 MultiClusterEngine /multiclusterengine metadata: {labels: {" + managedByHubLabel + ": 'true'}}"}, "", "",
+		},
+		{
+			"ODF 4.17 without its ConfigMap", "odf",
+			[]string{"ocs.openshift.io/v1 StorageCluster openshift-storage/ocs-storagecluster status: {version: 4.17.0}"}, "", "odf/csi?",
+		},
 		{"another operator's mesh", "service-mesh", []string{"sailoperator.io/v1 Istio /gateway metadata: {ownerReferences: [{kind: GatewayClass}]}"}, "", ""},
 	} {
 		component, _ := Lookup(c.component)
@@ -224,5 +232,12 @@ func TestUnseenAgentsAreStillAgents(t *testing.T) {
 		if in := instance(t, s, name); in.WhyIncomplete == "" || in.Agent != want {
 			t.Errorf("%s: WhyIncomplete = %q, Agent = %t", name, in.WhyIncomplete, in.Agent)
 		}
+	}
+}
+
+func TestQuayNeedsAllWorkloadsOfItsNamespace(t *testing.T) {
+	live := cluster.New(cluster.Origin{Live: true}, objects(t, "quay.redhat.com/v1 QuayRegistry q/main", "v1 Namespace /q")...)
+	if in := instance(t, live, "quay/registry/q"); in.WhyIncomplete == "" {
+		t.Error("the namespace would be annotated although its workloads were not read")
 	}
 }

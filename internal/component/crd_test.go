@@ -159,7 +159,7 @@ func TestCorpusCRDs(t *testing.T) {
 			continue // Logging 5's forwarder has no placement.
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			s := read(t, path).With(release("4.17.0"))
+			s := read(t, path).With(release("4.17.0")).With(objects(t, "v1 ConfigMap "+odfNamespace+"/"+rookConfigName)...)
 			for _, o := range objectsOf(s, storageClusters) { // The form that edits the StorageCluster.
 				must(t, unstructured.SetNestedField(o.Object, "4.17.0", "status", "version"))
 			}

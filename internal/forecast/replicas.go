@@ -7,8 +7,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -42,10 +42,16 @@ func ReplicasOn(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) [
 	for i := min(w.Replicas, MaxReplicas) - 1; i >= 0; i-- {
 		replicas = append(replicas, newReplica(s, set, firstOrdinal(set)+i, nodes))
 	}
-	antiAffinity := ptr.Deref(ptr.Deref(w.Template.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
-	onePerNode := len(antiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
-	markBlockedReplicas(replicas, onePerNode)
+	markBlockedReplicas(replicas, excludesOwnReplicas(w.Template))
 	return replicas
+}
+
+// excludesOwnReplicas reports whether required anti-affinity keeps two pods of a template off the same node.
+func excludesOwnReplicas(template *corev1.PodTemplateSpec) bool {
+	terms := podAntiAffinity(&corev1.Pod{Spec: template.Spec}).RequiredDuringSchedulingIgnoredDuringExecution
+	return slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool {
+		return parseSelector(t.LabelSelector).Matches(labels.Set(template.Labels))
+	})
 }
 
 func newReplica(s *cluster.Snapshot, set *appsv1.StatefulSet, ordinal int, nodes []*corev1.Node) Replica {

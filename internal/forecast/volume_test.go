@@ -134,3 +134,13 @@ func TestReplicasStartAtTheFirstOrdinal(t *testing.T) {
 		t.Errorf("got %+v, want db-1 with a usable node", replicas)
 	}
 }
+
+func TestReplicasShareANodeUnlessTheyExcludeEachOther(t *testing.T) {
+	s := snapshot(volumes(zone, "a", "a"))
+	for app, want := range map[string]bool{"db": true, "cache": false} {
+		set := database(2, antiAffinityTo(app, hostname))
+		if got := forecast.IsTiedOff(s, workload(set), []*corev1.Node{node("a1"), node("b1")}); got != want {
+			t.Errorf("with anti-affinity to %s, a replica is blocked by its volume: %t, want %t", app, got, want)
+		}
+	}
+}
