@@ -11,6 +11,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/apply"
 	"github.com/infranodes/oc-infra/internal/approval"
 	"github.com/infranodes/oc-infra/internal/cluster"
+	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/report"
@@ -66,7 +67,8 @@ func (a *app) approve(cmd *cobra.Command, args []string) error {
 	case len(args) == 0:
 		return a.showPublished(cmd, layout.Status.Plan)
 	case approval.DigestPrefix+strings.TrimPrefix(args[0], approval.DigestPrefix) != layout.Status.Plan.Digest:
-		problem = fmt.Sprintf("%s is not the digest of the current plan; run `%s approve` to read that plan", args[0], a.name())
+		problem = fmt.Sprintf("%s is not the digest of the current plan; run `%s` to read that plan",
+			args[0], phrase.Command(a.suggest.command([]string{a.cli, "infra", "approve"})...))
 	}
 	if problem != "" {
 		a.stderr.Error(errors.New("nothing was approved: " + problem))

@@ -115,9 +115,14 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted; nothing was changed")
 	}
-	a.stderr.Error(errors.New(redact.URLs(err.Error())))
+	printError(a, err)
 	if _, ok := errors.AsType[usageError](err); ok {
 		_ = a.stderr.Hints(report.Hint{Text: fmt.Sprintf("See %q.", cmd.CommandPath()+" --help")})
 	}
 	return exitError
+}
+
+// printError hides the credentials in an error's URLs, and adds the flags of this run to the commands that the error suggests.
+func printError(a *app, err error) {
+	a.stderr.Error(errors.New(a.suggest.text(redact.URLs(err.Error()))))
 }

@@ -82,7 +82,8 @@ func (r *run) rehearse(p *plan.Plan) error {
 		return err
 	}
 	record.PlanDigest = r.planDigest
-	err = r.textOutput().Rehearsal(r.suggest.record(record), r.realRunHint())
+	record = r.suggest.record(record)
+	err = r.textOutput().Rehearsal(record, r.realRunHint())
 	if r.output != formatText {
 		err = errors.Join(err, r.encode(r.output, record))
 	}

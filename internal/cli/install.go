@@ -76,13 +76,13 @@ func unlessRefused(a *app, err error) error {
 	if _, refused := errors.AsType[*install.RefusedError](err); !refused {
 		return err
 	}
-	a.stderr.Error(errors.New(redact.URLs(err.Error())))
+	printError(a, err)
 	return errFailed
 }
 
 // stoppedPartWay prints an error that came after the first write, and ends the command with exitFailed.
 func stoppedPartWay(a *app, cmd *cobra.Command, err error, hints ...report.Hint) error {
-	a.stderr.Error(errors.New(redact.URLs(err.Error())))
+	printError(a, err)
 	if _, refused := errors.AsType[*install.RefusedError](err); !refused {
 		_ = a.stderr.Hints(append(hints, report.Hint{Text: "To continue:", Command: a.commandLine(cmd, cmd.Name())})...)
 	}

@@ -171,7 +171,7 @@ func (o *renderOptions) argoHints(a *app, out *gitops.Output) []report.Hint {
 	if slices.ContainsFunc(out.Files, func(f gitops.File) bool { return f.Path == gitops.RBACFile }) {
 		hints = append(hints, report.Hint{
 			Text:    "As a cluster administrator, give the default Argo CD instance the permissions that it lacks:",
-			Command: []string{a.cli, "apply", "-f", filepath.Join(o.out, gitops.RBACFile)},
+			Command: a.suggest.command([]string{a.cli, "apply", "-f", filepath.Join(o.out, gitops.RBACFile)}),
 		})
 	}
 	return append(hints, report.Hint{Text: fmt.Sprintf(

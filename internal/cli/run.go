@@ -106,7 +106,7 @@ func (r *run) unlessNotCovered(err error, fail func() error) error {
 	if _, refused := errors.AsType[*approval.NotCoveredError](err); !refused {
 		return err
 	}
-	r.stderr.Error(err)
+	printError(r.app, err)
 	return fail()
 }
 

@@ -130,7 +130,9 @@ func (st *clusterState) savings(suggest suggester) *savings.Report {
 	r := savings.Of(st.snapshot, savings.Options{Given: st.givenLayout, Effective: st.layout})
 	for i := range r.Actions {
 		action := &r.Actions[i]
-		if action.Then = lists.Map(action.Then, suggest.command); action.Command != nil {
+		action.Advice = suggest.text(action.Advice)
+		action.Then = lists.Map(action.Then, suggest.command)
+		if action.Command != nil {
 			action.Command = suggest.command(action.Command)
 		}
 	}

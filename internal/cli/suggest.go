@@ -73,7 +73,7 @@ func (s suggester) command(argv []string) []string {
 			flags = slices.Concat(flags, s.poolFlags)
 		}
 		flags = slices.Concat(flags, s.usage)
-	case "audit", "status":
+	case "audit", "status", "savings":
 		flags = s.layoutFile
 	}
 	if s.yes && slices.Contains([]string{"apply", "revert", "replace"}, subcommand) {
@@ -88,6 +88,11 @@ func (s suggester) command(argv []string) []string {
 		end--
 	}
 	return slices.Concat(argv[:end], flags, s.connection, argv[end:])
+}
+
+// text completes each oc command that a message has between backticks.
+func (s suggester) text(message string) string {
+	return finding.Advice(message).MapCommands(s.command).String()
 }
 
 func (s suggester) fix(fix finding.Fix) finding.Fix {
@@ -126,7 +131,11 @@ func (s suggester) record(r *runrecord.Record) *runrecord.Record {
 	if r.Failure == nil {
 		return r
 	}
-	shown, failure := *r, *r.Failure
-	failure.Next, failure.Blockers, shown.Failure = s.fix(failure.Next), s.planFindings(failure.Blockers), &failure
+	failure := *r.Failure
+	failure.Cause = s.text(failure.Cause)
+	failure.Next = s.fix(failure.Next)
+	failure.Blockers = s.planFindings(failure.Blockers)
+	shown := *r
+	shown.Failure = &failure
 	return &shown
 }

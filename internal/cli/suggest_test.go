@@ -48,3 +48,21 @@ func TestAFailedRunSuggestsCompleteCommands(t *testing.T) {
 		t.Errorf("got %+v, want %q in the advice and in the blocker", got, want)
 	}
 }
+
+func TestErrorsSuggestCompleteCommands(t *testing.T) {
+	streams, _, _, stderr := genericiooptions.NewTestIOStreams()
+	a := newApp("oc-infra", streams)
+	cmd, args, err := a.rootCommand().Find(strings.Fields("apply --context east --token secret -f l.yaml"))
+	if err = errors.Join(err, cmd.ParseFlags(args), a.useFlags(cmd, nil)); err != nil {
+		t.Fatal(err)
+	}
+	const message = "`spec.pools` changed:\nrun `oc get nodes`, and then `oc infra plan --out`"
+	const want = "`spec.pools` changed: run `oc get nodes --context east`, and then `oc infra plan -f l.yaml --context east --out`"
+	a.exit(cmd, errors.New(message))
+	record := a.suggest.record(&runrecord.Record{Failure: &runrecord.Failure{Cause: message}})
+	for _, got := range []string{strings.TrimPrefix(stderr.String(), "error: "), record.Failure.Cause} {
+		if got = strings.Join(strings.Fields(got), " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
