@@ -99,14 +99,16 @@ func forbidTogether(cmd *cobra.Command, flag, reason string, others ...string) e
 // urlPassword matches a URL up to the end of its password. A user name without a password is treated as a token.
 var urlPassword = regexp.MustCompile(`^((?:\w+://)?(?:[^:/@]*:)?).*@`)
 
-// commandLine returns the argv of another command, with the flags that the user gave to cmd except those in drop. It
-// never includes a credential.
+// commandLine returns the argv of a subcommand, with the flags that the user gave to cmd. It leaves out credentials, the flags
+// in drop, and the flags that the subcommand does not have.
 func (a *app) commandLine(cmd *cobra.Command, command string, drop ...string) []string {
 	words := []string{a.cli, "infra", command}
 	if command == cmd.Name() {
 		words = append(words, cmd.Flags().Args()...)
 	}
-	return append(words, flagWords(cmd, func(name string) bool { return !slices.Contains(drop, name) })...)
+	target, _, _ := cmd.Root().Find([]string{command}) // Callers name only commands that exist.
+	keep := func(name string) bool { return target.Flag(name) != nil && !slices.Contains(drop, name) }
+	return append(words, flagWords(cmd, keep)...)
 }
 
 // flagWords returns the arguments that repeat those of the user's flags which pass the test. It never includes a credential.

@@ -173,9 +173,9 @@ func (o *planOptions) hints(a *app, cmd *cobra.Command, p *plan.Plan) []report.H
 // applyCommand returns the command that carries out a plan. It accepts the risks that block the plan.
 func (o *planOptions) applyCommand(a *app, cmd *cobra.Command, p *plan.Plan) []string {
 	if o.out != "" && !p.Blocked() {
-		return append(a.commandLine(cmd, "apply", slices.Concat(layoutFlagNames, []string{"until", "only", "from", "diff", "out"})...), "--plan", o.out)
+		return append(a.commandLine(cmd, "apply", slices.Concat(layoutFlagNames, []string{"until", "only", "from", "diff"})...), "--plan", o.out)
 	}
-	return append(a.commandLine(cmd, "apply", "from", "diff", "out"), report.AcceptFlags(p.Findings)...)
+	return append(a.commandLine(cmd, "apply", "from", "diff"), report.AcceptFlags(p.Findings)...)
 }
 
 // blockedHints says how to continue. If only risks block the plan, it adds the flags that accept them to the command.

@@ -289,9 +289,9 @@ func (a *app) describeApply(cmd *cobra.Command, run *gitops.ApplyRun) *applyDocu
 	if run == nil {
 		return nil
 	}
-	command := a.commandLine(cmd, "apply", "from", "out", "format")
+	command := a.commandLine(cmd, "apply", "from")
 	if run.Revert {
-		if command = a.commandLine(cmd, "revert", "from", "out", "format", "revert"); len(run.Only) == 0 {
+		if command = a.commandLine(cmd, "revert", "from"); len(run.Only) == 0 {
 			command = append(command, "--all")
 		}
 	}

@@ -206,6 +206,6 @@ func (r *run) deferredHints(p *plan.Plan) []report.Hint {
 	}
 	return []report.Hint{{
 		Text:    phrase.Count(len(p.Deferred), "step") + " left for later. To see what remains:",
-		Command: r.commandLine(r.cmd, "plan", "until", "only", "plan", "yes", "timeout", "grace", "verbose"),
+		Command: r.commandLine(r.cmd, "plan", "until", "only"),
 	}}
 }

@@ -66,3 +66,14 @@ func TestErrorsSuggestCompleteCommands(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandLineHasOnlyTheFlagsOfItsCommand(t *testing.T) {
+	a := newApp("oc-infra", genericiooptions.NewTestIOStreamsDiscard())
+	cmd, args, err := a.rootCommand().Find(strings.Fields("render --revert --out dir --usage-window 0 --accept risk --context east"))
+	if err = errors.Join(err, cmd.ParseFlags(args)); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := strings.Join(a.commandLine(cmd, "revert"), " "), "oc infra revert --accept risk --context east"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
