@@ -107,6 +107,10 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 	if o.format != renderACM {
 		warnUnused(a, cmd, "only the policy of --format acm has a namespace", "namespace")
 	}
+	if o.revert {
+		warnUnused(a, cmd, "a revert chooses no machine size", append([]string{"prometheus-timeout"}, usageFlagNames...)...)
+		o.usage = nil
+	}
 	if o.format == renderACM && o.layoutFile != "" && len(o.from) == 0 {
 		layout, err := o.readLayout(a.In)
 		if err != nil {

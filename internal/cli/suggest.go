@@ -36,7 +36,7 @@ func newSuggester(cmd *cobra.Command) suggester {
 		}),
 		management: named(managementFlagNames...),
 		layoutFile: named("filename"), poolFlags: named("replicas", "instance-type", "nodes"),
-		usage:        named("usage-window", "prometheus-url", "prometheus-token-file", "prometheus-ca-file"),
+		usage:        named(usageFlagNames...),
 		layoutIsLost: cmd.Flags().Changed("plan"), yes: slices.Contains(named("yes"), "--yes"),
 	}
 	if len(s.layoutFile) > 0 && isPipe(s.layoutFile[1]) {

@@ -30,7 +30,10 @@ func (d *days) Set(text string) error {
 	return nil
 }
 
-// usageFlags say where measurements are read.
+// usageFlagNames are the flags that decide which measurements a command gets.
+var usageFlagNames = []string{"usage-window", "prometheus-url", "prometheus-token-file", "prometheus-ca-file"}
+
+// usageFlags say where the CPU and memory use of workloads is read.
 type usageFlags struct {
 	window                 days
 	timeout                time.Duration
