@@ -77,9 +77,10 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 		o.layout = saved.Options().Layout
 	}
 	options := o.options()
-	// A run that stops after the checks is a rehearsal of the whole plan.
+	// --until check means a dry run of the whole plan.
 	if options.Until == plan.StageCheck {
-		o.dryRun, options.Until = cmp.Or(o.dryRun, dryRunServer), ""
+		o.dryRun = cmp.Or(o.dryRun, dryRunServer)
+		options.Until = ""
 	}
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd}
 	if saved != nil {
@@ -92,7 +93,8 @@ func (o *applyOptions) run(a *app, cmd *cobra.Command) error {
 		options.Layout = r.state.givenLayout
 		p, err := planner.Make(s, options)
 		if err == nil && options.DefaultSizes == nil {
-			options.DefaultSizes = p.DefaultSizes() // Use is measured once, so only the first plan of a run can choose sizes.
+			// Only the first Snapshot has the measured CPU and memory use, so later plans reuse the first plan's sizes.
+			options.DefaultSizes = p.DefaultSizes()
 		}
 		return p, err
 	}

@@ -52,7 +52,8 @@ func (a *app) approve(cmd *cobra.Command, args []string) error {
 	s, err := live.Read(cmd.Context(), config, []cluster.Kind{cluster.InfraLayouts})
 	if err != nil {
 		return err
-	} else if reason := s.WhyIncomplete(cluster.InfraLayouts, ""); reason != "" {
+	}
+	if reason := s.WhyIncomplete(cluster.InfraLayouts, ""); reason != "" {
 		return errors.New(reason)
 	}
 	layout := planner.EnforcedLayout(s)

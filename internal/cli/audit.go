@@ -11,7 +11,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/inspect"
-	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/report/htmlpage"
 	"github.com/infranodes/oc-infra/internal/report/junit"
 	"github.com/infranodes/oc-infra/internal/report/spreadsheet"
@@ -60,7 +59,7 @@ could not be read.`,
 	o.addLayoutFlag(cmd, exemptionsUsage)
 	o.addFromFlag(cmd)
 	o.addFleetFlags(a, cmd)
-	o.addUsageFlags(cmd, false)
+	o.addUsageFlags(cmd, componentsOnly)
 	o.output.addFlag(cmd, formatHTML, formatJUnit, formatCSV, formatName)
 	return cmd
 }
@@ -88,7 +87,10 @@ func (o *auditOptions) run(a *app, cmd *cobra.Command) (err error) {
 	if err == nil && target != nil && target.LessThan(version.MajorMinor(current.Major(), current.Minor())) {
 		return fmt.Errorf("--target-version %s is older than the cluster, which runs %s", target, current)
 	}
-	return cmp.Or(printAudit(a, o, r, []result.Member{{Audit: r}}, a.stdout.Audit, htmlpage.Audit), failIf(r.Fails(o.failOn)))
+	if err := printAudit(a, o, r, []result.Member{{Audit: r}}, a.stdout.Audit, htmlpage.Audit); err != nil {
+		return err
+	}
+	return failIf(r.Fails(o.failOn))
 }
 
 func (st *clusterState) audit(target *version.Version) *result.Audit {
@@ -99,37 +101,36 @@ func (st *clusterState) audit(target *version.Version) *result.Audit {
 
 func (o *auditOptions) runFleet(a *app, cmd *cobra.Command, target *version.Version) error {
 	if o.usage.url != "" {
-		return usagef("--prometheus-url has the use of one cluster, so it cannot be used for a fleet")
+		return usagef("--prometheus-url has the metrics of only one cluster, so it cannot be used for a fleet")
 	}
-	sources, stop, err := fleetSources(a, cmd, &o.fleetFlags, o.input, func(c anyCluster, suggest suggester) (*result.Audit, error) {
+	auditCluster := func(c anyCluster, suggest suggester) (*result.Audit, error) {
 		r := c.audit(target)
 		r.Findings = suggest.findings(r.Findings)
 		return r, nil
-	})
+	}
+	sources, stopSpinner, err := fleetSources(a, cmd, &o.fleetFlags, o.input, auditCluster)
 	if err != nil {
 		return err
 	}
 	f := fleet.Run(cmd.Context(), sources)
-	stop()
+	stopSpinner()
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
 	if err := printAudit(a, o, f, f.Clusters, a.stdout.Fleet, htmlpage.Fleet); err != nil {
 		return err
 	}
-	// The report may have gone to a file, so the clusters that are missing from it are also named on standard error.
 	var unreadable []string
 	failed := false
 	for _, m := range f.Clusters {
 		if m.Error != "" {
 			unreadable = append(unreadable, m.Source)
 		}
-		failed = failed || m.Audit != nil && m.Fails(o.failOn)
+		if m.Audit != nil && m.Fails(o.failOn) {
+			failed = true
+		}
 	}
-	if len(unreadable) > 0 {
-		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.ShortList(unreadable))
-	}
-	return failIf(failed)
+	return cmp.Or(unreadableClustersError(unreadable), failIf(failed))
 }
 
 // printAudit prints the audit of one cluster or of a fleet. JUnit and CSV treat both as a list of clusters.

@@ -58,10 +58,12 @@ func Main() int {
 
 // Run runs a command line, whose first word is the program's path, and returns its exit code.
 func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams) int {
-	binary, args := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"), argv[1:]
+	binary := strings.TrimSuffix(filepath.Base(argv[0]), ".exe")
+	args := argv[1:]
 	// To complete a plugin's arguments, kubectl runs kubectl_complete-PLUGIN and oc runs oc_complete-PLUGIN.
 	if host, plugin, ok := strings.Cut(binary, "_complete-"); ok {
-		binary, args = host+"-"+plugin, append([]string{cobra.ShellCompRequestCmd}, args...)
+		binary = host + "-" + plugin
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
 	a := newApp(binary, streams)
 	root := a.rootCommand()
@@ -87,18 +89,19 @@ func newApp(binary string, streams genericiooptions.IOStreams) *app {
 	if strings.HasPrefix(binary, "kubectl") {
 		a.cli = "kubectl"
 	}
-	a.stdout, a.stderr = newTerminal(streams.Out, a.name()), newTerminal(streams.ErrOut, a.name())
+	a.stdout = newTerminal(streams.Out, a.name())
+	a.stderr = newTerminal(streams.ErrOut, a.name())
 	return a
 }
 
-// useFlags checks the parsed flags of a command, and makes them part of the commands that it suggests.
+// useFlags runs before every command. It checks the parsed flags, and saves them for the commands that the output suggests.
 func (a *app) useFlags(cmd *cobra.Command, _ []string) error {
 	a.suggest = newSuggester(cmd)
 	a.stdout.AddFlags, a.stderr.AddFlags = a.suggest.command, a.suggest.command
 	if err := refuseEmptyFlags(cmd); err != nil {
 		return err
 	}
-	warnOfInheritedFlags(a, cmd)
+	warnOfUnusedKubectlFlags(a, cmd)
 	return nil
 }
 

@@ -17,7 +17,7 @@ PATH under the name ` + a.cli + `_complete-infra.`,
 
   # Set up completion for the plugin
   ln -s "$(command -v ` + a.cli + `-infra)" ~/.local/bin/` + a.cli + `_complete-infra`,
-		Annotations: declare(needsNoCluster),
+		Annotations: annotatedWith(needsNoCluster),
 		ValidArgs:   []string{"bash", "zsh", "fish", "powershell"},
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {

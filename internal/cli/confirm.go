@@ -36,7 +36,7 @@ func (r *run) plannerLimitedTo(shown *plan.Plan) apply.Planner {
 	}
 }
 
-// confirmationPrompt names the Machines to be removed first, because that is the part that cannot be undone.
+// confirmationPrompt starts with the Machines that the plan removes, because their removal cannot be undone.
 func confirmationPrompt(p *plan.Plan, server string) string {
 	text := fmt.Sprintf("Carry out %s on %s?", phrase.Count(len(p.Steps()), "step"), server)
 	if len(p.Steps()) == 0 || p.Blocked() {
@@ -69,7 +69,7 @@ func askToContinue(ctx context.Context, a *app, question string) error {
 	case <-ctx.Done():
 	}
 	if !strings.HasSuffix(line, "\n") {
-		fmt.Fprintln(a.ErrOut)
+		fmt.Fprintln(a.ErrOut) // The user did not press Enter, so the cursor is still on the line of the question.
 	} else if word := strings.ToLower(strings.TrimSpace(line)); word == "y" || word == "yes" {
 		return nil
 	}

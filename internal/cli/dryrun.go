@@ -34,12 +34,14 @@ func (*dryRun) Type() string { return "string" }
 
 // Set takes oc's values, and also true and false, which scripts may pass.
 func (d *dryRun) Set(word string) error {
-	switch on, err := strconv.ParseBool(word); {
-	case on || strings.EqualFold(word, string(dryRunClient)):
+	isTrue, err := strconv.ParseBool(word)
+	isFalse := err == nil && !isTrue
+	switch {
+	case isTrue || strings.EqualFold(word, string(dryRunClient)):
 		*d = dryRunClient
 	case strings.EqualFold(word, string(dryRunServer)):
 		*d = dryRunServer
-	case err == nil || strings.EqualFold(word, "none"):
+	case isFalse || strings.EqualFold(word, "none"):
 		*d = ""
 	default:
 		return errors.New("must be one of none, client, server")
@@ -47,17 +49,22 @@ func (d *dryRun) Set(word string) error {
 	return nil
 }
 
-// show prints the plan, for --dry-run=client.
-func (r *run) show(in input) (err error) {
+// dryRunOnClient prints the plan, for --dry-run=client.
+func (r *run) dryRunOnClient(in input) (err error) {
 	if r.state, err = r.readOpenShift4(r.cmd, in); err != nil {
 		return err
 	}
 	p, err := r.firstPlan()
+	if isNotCovered(err) {
+		printError(r.app, err)
+		return errFailed
+	}
 	if err != nil {
-		return r.unlessNotCovered(err, func() error { return errFailed })
+		return err
 	}
 	view := r.view
-	if view.Diff = r.diff; p.Blocked() {
+	view.Diff = r.diff
+	if p.Blocked() {
 		view.Hints = blockedHints(p, r.commandLine(r.cmd, r.cmd.Name()))
 	} else if p.Next() != nil {
 		view.Hints = []report.Hint{r.realRunHint()}
@@ -67,6 +74,7 @@ func (r *run) show(in input) (err error) {
 	return cmp.Or(r.printPlan(shown, r.output, view), failIf(p.Blocked()))
 }
 
+// realRunHint returns this command line without the flags that make it a dry run.
 func (r *run) realRunHint() report.Hint {
 	drop := []string{"dry-run", "from", "diff"}
 	if until := r.cmd.Flags().Lookup("until"); until != nil && until.Value.String() == string(plan.StageCheck) {
@@ -75,8 +83,8 @@ func (r *run) realRunHint() report.Hint {
 	return report.Hint{Text: "To apply this plan:", Command: r.commandLine(r.cmd, r.cmd.Name(), drop...)}
 }
 
-// rehearse has the API server check the plan that propose returned, for --dry-run=server.
-func (r *run) rehearse(p *plan.Plan) error {
+// dryRunOnServer has the API server check the plan that showFirstPlan returned, for --dry-run=server.
+func (r *run) dryRunOnServer(p *plan.Plan) error {
 	record, err := apply.Rehearse(r.cmd.Context(), r.state.config, r.state.management.restConfig(), p)
 	if err != nil {
 		return err

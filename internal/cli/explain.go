@@ -45,7 +45,7 @@ Rules and fields need no cluster. A pod is searched for in every namespace, unle
 
   # What can a pool have?
   oc infra explain layout.spec.pools`,
-		Annotations: declare(readsNamespace),
+		Annotations: annotatedWith(readsNamespace),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 2 || len(args) == 2 && strings.Contains(args[0], "/") {
 				return usagef("explain takes one rule, pod, node or field at a time")
@@ -98,9 +98,8 @@ func (o *explainOptions) run(a *app, cmd *cobra.Command, subject string) error {
 		}
 		return o.explainRule(a, subject)
 	}
-	kind = strings.ToLower(kind)
-	isPod := slices.Contains([]string{"pod", "pods", "po"}, kind)
-	if name == "" || !isPod && !slices.Contains([]string{"node", "nodes", "no"}, kind) {
+	isPod := isPodKind(kind)
+	if name == "" || !isPod && !isNodeKind(kind) {
 		return usagef("cannot explain %q: name a rule, pod/NAME or node/NAME", subject)
 	}
 	if !isPod {
@@ -123,6 +122,15 @@ func (o *explainOptions) run(a *app, cmd *cobra.Command, subject string) error {
 	return printAs(a, o.output, e, a.stdout.Explanation)
 }
 
+// isPodKind and isNodeKind accept the spellings of a kind that oc accepts.
+func isPodKind(word string) bool {
+	return slices.Contains([]string{"pod", "pods", "po"}, strings.ToLower(word))
+}
+
+func isNodeKind(word string) bool {
+	return slices.Contains([]string{"node", "nodes", "no"}, strings.ToLower(word))
+}
+
 func (st *clusterState) explainNode(name string) (explain.Explanation, error) {
 	return st.withCheckedCommands(explain.Node(st.snapshot, st.layout, name))
 }
@@ -135,6 +143,7 @@ func (st *clusterState) explainPod(namespace, name string) (explain.Explanation,
 	return st.withCheckedCommands(explain.Pod(st.snapshot, st.layout, pod.Namespace, pod.Name))
 }
 
+// withCheckedCommands keeps an apply command in a fix only if the plan for that command would work.
 func (st *clusterState) withCheckedCommands(e explain.Explanation, err error) (explain.Explanation, error) {
 	e.Findings = inspect.CheckApplyCommands(st.snapshot, st.givenLayout, e.Findings)
 	return e, err
@@ -154,13 +163,13 @@ func findPod(s *cluster.Snapshot, namespace, name string) (cluster.Ref, error) {
 			namespaces = append(namespaces, pod.GetNamespace())
 		}
 	}
-	switch unseen := s.WhyIncomplete(cluster.Pods, ""); {
+	switch whyIncomplete := s.WhyIncomplete(cluster.Pods, ""); {
 	case len(namespaces) == 1:
 		return cluster.Pods.Ref(namespaces[0], name), nil
 	case len(namespaces) > 1:
 		return cluster.Ref{}, fmt.Errorf("there is a pod %q in %s: choose one with -n", name, phrase.ShortList(namespaces))
-	case unseen != "":
-		return cluster.Ref{}, fmt.Errorf("cannot find pod %q: %s", name, unseen)
+	case whyIncomplete != "":
+		return cluster.Ref{}, fmt.Errorf("cannot find pod %q: %s", name, whyIncomplete)
 	}
 	known := phrase.Names(s.Objects(cluster.Pods))
 	return cluster.Ref{}, fmt.Errorf("there is no pod %q in any namespace%s", name, phrase.DidYouMean(name, known))
@@ -179,7 +188,8 @@ func (o *explainOptions) explainRule(a *app, name string) error {
 	rules := allRules()
 	if name == "" && o.output == formatText {
 		return a.stdout.Rules(rules)
-	} else if name == "" {
+	}
+	if name == "" {
 		return a.encode(o.output, map[string]any{"rules": rules})
 	}
 	var known []string
@@ -189,8 +199,8 @@ func (o *explainOptions) explainRule(a *app, name string) error {
 		}
 		known = append(known, rule.Name)
 	}
-	if near := phrase.DidYouMean(name, known); near != "" {
-		return usagef("there is no rule %q%s", name, near)
+	if suggestion := phrase.DidYouMean(name, known); suggestion != "" {
+		return usagef("there is no rule %q%s", name, suggestion)
 	}
 	return usagef("there is no rule %q; for an object, write pod/NAME or node/NAME, and for a field, layout.FIELD", name)
 }

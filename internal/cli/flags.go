@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,27 +19,27 @@ type enumFlag[T ~string] struct {
 	allowed []T
 }
 
-func (c enumFlag[T]) String() string { return string(*c.value) }
+func (e enumFlag[T]) String() string { return string(*e.value) }
 
-func (c enumFlag[T]) Type() string { return "string" }
+func (e enumFlag[T]) Type() string { return "string" }
 
-func (c enumFlag[T]) Set(word string) error {
-	i := slices.IndexFunc(c.allowed, func(allowed T) bool { return strings.EqualFold(string(allowed), word) })
+func (e enumFlag[T]) Set(word string) error {
+	i := slices.IndexFunc(e.allowed, func(allowed T) bool { return strings.EqualFold(string(allowed), word) })
 	if i < 0 {
-		return errors.New("must be one of " + strings.Join(c.words(), ", "))
+		return errors.New("must be one of " + strings.Join(e.words(), ", "))
 	}
-	*c.value = c.allowed[i]
+	*e.value = e.allowed[i]
 	return nil
 }
 
-func (c enumFlag[T]) words() []string {
-	return lists.Map(c.allowed, func(word T) string { return string(word) })
+func (e enumFlag[T]) words() []string {
+	return lists.Map(e.allowed, func(word T) string { return string(word) })
 }
 
 // add declares the flag, and lists its words in the help and in shell completion.
-func (c enumFlag[T]) add(cmd *cobra.Command, name, shorthand, usage string) {
-	cmd.Flags().VarP(c, name, shorthand, usage+": "+strings.Join(c.words(), ", "))
-	completeWith(cmd, name, c.words())
+func (e enumFlag[T]) add(cmd *cobra.Command, name, shorthand, usage string) {
+	cmd.Flags().VarP(e, name, shorthand, usage+": "+strings.Join(e.words(), ", "))
+	completeWith(cmd, name, e.words())
 }
 
 // completeWith makes the shell offer these words for a flag, instead of file names.
@@ -48,11 +47,12 @@ func completeWith(cmd *cobra.Command, flag string, words []string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
+// flagError makes a usage error of an error from parsing the flags. For an unknown flag, it suggests a similar one.
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		// The error for "-token=abc" would show the token.
+		// The value is cut off, because the error for "-token=abc" would show the token.
 		message, _, _ := strings.Cut(err.Error(), "=")
 		err = fmt.Errorf("%s%s", message, phrase.DidYouMean("--"+unknown.GetSpecifiedName(), names))
 	}
@@ -62,8 +62,9 @@ func flagError(cmd *cobra.Command, err error) error {
 // refuseEmptyFlags fails on an empty value, which usually comes from an unset shell variable. Using the default for
 // --nodes "" or --context "" would change nodes or a cluster that the user did not mean.
 func refuseEmptyFlags(cmd *cobra.Command) (err error) {
+	isBlank := func(value string) bool { return strings.TrimSpace(value) == "" }
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if v := flagValues(f); len(v) == 0 || slices.ContainsFunc(v, func(s string) bool { return strings.TrimSpace(s) == "" }) {
+		if values := flagValues(f); len(values) == 0 || slices.ContainsFunc(values, isBlank) {
 			err = usagef("--%s has an empty value", f.Name)
 		}
 	})
@@ -86,7 +87,7 @@ func splitNames(items []string, prefix string) (names []string) {
 	return names
 }
 
-// forbidTogether returns an error that gives the reason if a flag is used together with one of the others.
+// forbidTogether returns a usage error, which includes the reason, if the user gave both flag and any flag in others.
 func forbidTogether(cmd *cobra.Command, flag, reason string, others ...string) error {
 	for _, other := range others {
 		if cmd.Flags().Changed(flag) && cmd.Flags().Changed(other) {
@@ -94,49 +95,4 @@ func forbidTogether(cmd *cobra.Command, flag, reason string, others ...string) e
 		}
 	}
 	return nil
-}
-
-// urlPassword matches a URL up to the end of its password. A user name without a password is treated as a token.
-var urlPassword = regexp.MustCompile(`^((?:\w+://)?(?:[^:/@]*:)?).*@`)
-
-// commandLine returns the argv of a subcommand, with the flags that the user gave to cmd. It leaves out credentials, the flags
-// in drop, and the flags that the subcommand does not have.
-func (a *app) commandLine(cmd *cobra.Command, command string, drop ...string) []string {
-	words := []string{a.cli, "infra", command}
-	if command == cmd.Name() {
-		words = append(words, cmd.Flags().Args()...)
-	}
-	target, _, _ := cmd.Root().Find([]string{command}) // Callers name only commands that exist.
-	keep := func(name string) bool { return target.Flag(name) != nil && !slices.Contains(drop, name) }
-	return append(words, flagWords(cmd, keep)...)
-}
-
-// flagWords returns the arguments that repeat those of the user's flags which pass the test. It never includes a credential.
-func flagWords(cmd *cobra.Command, keep func(name string) bool) (words []string) {
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		name := "--" + f.Name
-		if f.Name == "filename" {
-			name = "-f"
-		}
-		switch kind := f.Value.Type(); {
-		case !keep(f.Name) || slices.Contains([]string{"token", "password", "output"}, f.Name):
-		case kind == "bool" && f.Value.String() == "true":
-			words = append(words, name)
-		case kind == "bool":
-			words = append(words, name+"=false")
-		case f.NoOptDefVal != "":
-			words = append(words, name+"="+f.Value.String())
-		case f.Name == "server" || f.Name == "proxy-url" || f.Name == "prometheus-url":
-			// The query is dropped, because it may hold a token and no request uses it.
-			address, _, _ := strings.Cut(urlPassword.ReplaceAllString(f.Value.String(), "${1}PASSWORD@"), "?")
-			words = append(words, name, address)
-		case kind == "stringSlice":
-			words = append(words, name, strings.Join(splitNames(flagValues(f), ""), ","))
-		default:
-			for _, value := range flagValues(f) {
-				words = append(words, name, value)
-			}
-		}
-	})
-	return words
 }

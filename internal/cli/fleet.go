@@ -18,7 +18,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// clusterTimeout keeps a cluster that stops answering from delaying the report on the others.
+// clusterTimeout keeps a cluster that stops answering from delaying the report on the other clusters.
 const clusterTimeout = 5 * time.Minute
 
 // fleetFlags select several clusters.
@@ -38,23 +38,43 @@ func (f *fleetFlags) addFleetFlags(a *app, cmd *cobra.Command) {
 
 func (f *fleetFlags) isFleet() bool { return f.allContexts || len(f.contexts) > 0 || f.folder != "" }
 
+func checkFleetFlags(cmd *cobra.Command) error {
+	fleetFlagNames := []string{"all-contexts", "contexts", "fleet"}
+	for i, flag := range fleetFlagNames {
+		otherSelectors := slices.Concat(fleetFlagNames[i+1:], []string{"from"}, clusterFlagNames)
+		err := cmp.Or(
+			forbidTogether(cmd, flag, "both select the clusters", otherSelectors...),
+			forbidTogether(cmd, flag, "one cluster's credentials would be sent to all the others", "token", "user"),
+			forbidTogether(cmd, flag, "a management cluster goes with one hosted cluster", managementFlagNames...))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unreadableClustersError names the clusters that a fleet's report leaves out, or returns nil if there are none. The report
+// names them too, but it may have been redirected to a file.
+func unreadableClustersError(sources []string) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the report leaves out %s, which could not be read", phrase.ShortList(sources))
+}
+
 // fleetMember is a kubeconfig context or a file.
 type fleetMember struct {
 	name string
 	read func(context.Context, clusterReader) (anyCluster, error)
 }
 
-// fleetSources returns a source for each cluster, which reads it and calls examine. stop ends the display of their progress.
+// fleetSources returns a source for each cluster, which reads the cluster and passes it to examine. The caller must call
+// stopSpinner once the sources have been read.
 func fleetSources[T any](
 	a *app, cmd *cobra.Command, f *fleetFlags, in input, examine func(anyCluster, suggester) (T, error),
-) (sources []fleet.Source[T], stop func(), _ error) {
-	flags := []string{"all-contexts", "contexts", "fleet", "from", "context", "cluster", "server"}
-	for i, flag := range flags[:3] {
-		if err := cmp.Or(forbidTogether(cmd, flag, "both select the clusters", flags[i+1:]...),
-			forbidTogether(cmd, flag, "one cluster's credentials would be sent to all the others", "token", "user"),
-			forbidTogether(cmd, flag, "a management cluster goes with one hosted cluster", managementFlagNames...)); err != nil {
-			return nil, nil, err
-		}
+) (sources []fleet.Source[T], stopSpinner func(), _ error) {
+	if err := checkFleetFlags(cmd); err != nil {
+		return nil, nil, err
 	}
 	layout, err := in.readLayout(a.In)
 	if err = cmp.Or(err, in.usage.prepare()); err != nil {
@@ -64,22 +84,28 @@ func fleetSources[T any](
 	if err != nil {
 		return nil, nil, err
 	}
-	// One Prometheus cannot stand in for each cluster's own.
-	usage, suggest := *in.usage, a.suggest
-	usage.server, suggest.usage = nil, nil
+	// For a fleet, --prometheus-url serves only the history. The use of each cluster comes from its own Prometheus.
+	usage := *in.usage
+	usage.server = nil
+	suggest := a.suggest
+	suggest.usage = nil
+	reader := clusterReader{givenLayout: layout, stdin: strings.NewReader(""), progress: func(string) {}, usage: &usage}
+
 	spinner := a.stderr.Spinner("Reading " + phrase.Count(len(members), "cluster"))
 	var done atomic.Int32
 	for _, m := range members {
-		sources = append(sources, fleet.Source[T]{Name: m.name, Read: func(ctx context.Context) (none T, _ error) {
+		read := func(ctx context.Context) (zero T, _ error) {
 			defer func() { spinner.SetStatus(fmt.Sprintf("%d done", done.Add(1))) }()
-			c, err := m.read(ctx, clusterReader{givenLayout: layout, stdin: strings.NewReader(""), progress: func(string) {}, usage: &usage})
+			c, err := m.read(ctx, reader)
 			if err != nil {
-				return none, err
-			} else if f.folder == "" {
-				return examine(c, suggest.inContext(m.name))
+				return zero, err
 			}
-			return examine(c, suggest)
-		}})
+			if f.folder != "" {
+				return examine(c, suggest)
+			}
+			return examine(c, suggest.inContext(m.name))
+		}
+		sources = append(sources, fleet.Source[T]{Name: m.name, Read: read})
 	}
 	return sources, spinner.Stop, nil
 }
@@ -100,9 +126,9 @@ func (f *fleetFlags) members(k kubeconfig) (members []fleetMember, _ error) {
 		return nil, errors.New("the kubeconfig has no contexts: log in with oc login, or name another file with --kubeconfig")
 	}
 	for _, name := range contexts {
-		*k.Context = name
-		config, err := k.restConfig()
-		members = append(members, fleetMember{name, func(ctx context.Context, r clusterReader) (anyCluster, error) {
+		// A context that cannot be used is reported as an unreadable cluster, and does not stop the command.
+		config, err := k.restConfigFor(name)
+		members = append(members, fleetMember{name: name, read: func(ctx context.Context, r clusterReader) (anyCluster, error) {
 			if err != nil {
 				return nil, err
 			}
@@ -115,7 +141,7 @@ func (f *fleetFlags) members(k kubeconfig) (members []fleetMember, _ error) {
 }
 
 // documentExtensions mark the files that people keep beside snapshots, such as reports. Every other entry of a folder is
-// treated as a cluster, so that one in an unknown format is reported instead of being silently left out of the totals.
+// treated as a cluster, so that a dump in an unknown format is reported instead of being silently left out of the totals.
 var documentExtensions = []string{".md", ".txt", ".log", ".html", ".csv", ".xml", ".pdf", ".sha256"}
 
 func folderMembers(dir string) (members []fleetMember, _ error) {
@@ -128,7 +154,7 @@ func folderMembers(dir string) (members []fleetMember, _ error) {
 		if strings.HasPrefix(name, ".") || !entry.IsDir() && slices.Contains(documentExtensions, strings.ToLower(filepath.Ext(name))) {
 			continue
 		}
-		members = append(members, fleetMember{name, func(ctx context.Context, r clusterReader) (anyCluster, error) {
+		members = append(members, fleetMember{name: name, read: func(ctx context.Context, r clusterReader) (anyCluster, error) {
 			return r.readFiles(ctx, []string{filepath.Join(dir, name)})
 		}})
 	}

@@ -24,7 +24,7 @@ type input struct {
 	layoutFile string
 	// layout replaces layoutFile when a saved plan supplies the layout.
 	layout *v1alpha1.InfraLayoutSpec
-	// usage is nil for a command that does not go by measured use.
+	// usage is nil for a command that does not measure the CPU and memory use of workloads.
 	usage *usageFlags
 }
 
@@ -46,18 +46,18 @@ func (in *input) readLayout(stdin io.Reader) (*v1alpha1.InfraLayoutSpec, error) 
 	if in.layout != nil || in.layoutFile == "" {
 		return in.layout, nil
 	}
-	l, err := readFile(stdin, in.layoutFile, func(r io.Reader, name string) (*v1alpha1.InfraLayout, error) {
+	parsed, err := readFile(stdin, in.layoutFile, func(r io.Reader, name string) (*v1alpha1.InfraLayout, error) {
 		return layout.Read(r, name, component.KnownNames, layout.KnownRisks(planrule.Risks()...))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &l.Spec, nil
+	return &parsed.Spec, nil
 }
 
 // checkOutput refuses an output file that is also one of the inputs.
 func (in *input) checkOutput(out string) error {
-	target, _ := os.Stat(out)
+	target, _ := os.Stat(out) // If the file does not exist yet, SameFile is false.
 	for _, path := range append([]string{in.layoutFile}, in.from...) {
 		if source, err := os.Stat(path); err == nil && os.SameFile(source, target) {
 			return usagef("--out would overwrite the input %s", path)
@@ -68,8 +68,8 @@ func (in *input) checkOutput(out string) error {
 
 // read reads the layout and the cluster. It fails if the command does not apply to the cluster's version of OpenShift.
 func (a *app) read(cmd *cobra.Command, in input) (anyCluster, error) {
-	if err := forbidTogether(cmd, "from", "--from reads files instead of a live cluster",
-		append([]string{"context", "cluster", "server"}, managementFlagNames...)...); err != nil {
+	liveOnly := slices.Concat(clusterFlagNames, managementFlagNames)
+	if err := forbidTogether(cmd, "from", "--from reads files instead of a live cluster", liveOnly...); err != nil {
 		return nil, err
 	}
 	if slices.Contains(in.from, stdio) && in.layoutFile == stdio {
@@ -87,7 +87,7 @@ func (a *app) read(cmd *cobra.Command, in input) (anyCluster, error) {
 	return c, c.checkCommand(cmd)
 }
 
-// readOpenShift4 is read for the commands that openShift3Cluster.checkCommand refuses.
+// readOpenShift4 reads the cluster for a command that supports only OpenShift 4. For such a command, read fails on OpenShift 3.
 func (a *app) readOpenShift4(cmd *cobra.Command, in input) (*clusterState, error) {
 	c, err := a.read(cmd, in)
 	st, _ := c.(*clusterState)
@@ -100,19 +100,15 @@ func (a *app) watch(ctx context.Context, in input) (st *clusterState, stop func(
 	_, err = a.readWith(ctx, in, func(r clusterReader, config *rest.Config) (anyCluster, error) {
 		var cache *live.Cache
 		st, err = r.readState(func(kinds []cluster.Kind) (_ *cluster.Snapshot, err error) {
-			stop()
-			// An interrupt cancels the first read. Later the watch must outlive an interrupt, to report how the run ended.
-			watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
-			defer context.AfterFunc(ctx, cancel)()
-			stop = cancel
-			if cache, err = live.Watch(watching, config, kinds, r.liveOptions()...); err != nil {
-				cancel()
+			stop() // If readState reads a second time, the new watch replaces the first.
+			if cache, stop, err = r.startWatch(ctx, config, kinds); err != nil {
 				return nil, err
 			}
 			return cache.Snapshot(), nil
 		})
 		if err == nil {
-			st.config, st.cache = config, cache
+			st.config = config
+			st.cache = cache
 			r.usage.measure(ctx, st, config)
 		}
 		return st, err
@@ -120,27 +116,30 @@ func (a *app) watch(ctx context.Context, in input) (st *clusterState, stop func(
 	return st, stop, err
 }
 
-// readWith calls read behind a spinner, and prints the input's warnings. It first reads the layout and the kubeconfig, so
-// that a mistake in them is reported at once. The config is nil if the cluster is read from files.
+// readWith shows a spinner while it calls read, and then prints the input's warnings. It first reads the layout and the
+// kubeconfig, so that a mistake in them is reported at once. read gets a nil config if the cluster is in files.
 func (a *app) readWith(ctx context.Context, in input, read func(clusterReader, *rest.Config) (anyCluster, error)) (anyCluster, error) {
-	if _, tty := terminalFD(a.In); tty && (in.layoutFile == stdio || slices.Contains(in.from, stdio)) {
+	if isTerminal(a.In) && (in.layoutFile == stdio || slices.Contains(in.from, stdio)) {
 		return nil, usagef("- stands for standard input, but nothing is piped into it")
 	}
-	var config *rest.Config
 	given, err := in.readLayout(a.In)
-	if err = cmp.Or(err, in.usage.prepare()); err == nil && len(in.from) == 0 {
-		config, err = a.kubeconfig.restConfig()
-	}
-	if err != nil {
+	if err := cmp.Or(err, in.usage.prepare()); err != nil {
 		return nil, err
 	}
 	reader := clusterReader{givenLayout: given, stdin: a.In, usage: in.usage}
-	if config == nil {
-		reader.nodePools = []cluster.Kind{cluster.NodePools}
-	} else if reader.management, err = a.connectManagement(ctx, config); err != nil {
-		return nil, err
-	} else if reader.management != nil {
-		reader.nodePools = []cluster.Kind{cluster.NodePools.In(reader.management.namespace)}
+	var config *rest.Config
+	if len(in.from) > 0 {
+		reader.nodePoolKinds = []cluster.Kind{cluster.NodePools}
+	} else {
+		if config, err = a.kubeconfig.restConfig(); err != nil {
+			return nil, err
+		}
+		if reader.management, err = a.connectManagement(ctx, config); err != nil {
+			return nil, err
+		}
+		if reader.management != nil {
+			reader.nodePoolKinds = []cluster.Kind{cluster.NodePools.In(reader.management.namespace)}
+		}
 	}
 	spinner := a.stderr.Spinner("Reading the cluster")
 	reader.progress = spinner.SetStatus

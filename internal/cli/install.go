@@ -49,8 +49,8 @@ func (f *installFlags) terminal(a *app) report.Terminal {
 	return a.stderr
 }
 
-// printer returns a function that prints a line for a change, as oc does.
-func (f *installFlags) printer(a *app) func(install.Change) {
+// changePrinter returns a function that prints a line for a change, as oc does.
+func (f *installFlags) changePrinter(a *app) func(install.Change) {
 	suffix := map[dryRun]string{dryRunClient: " (dry run)", dryRunServer: " (server dry run)"}[f.dryRun]
 	return func(change install.Change) { fmt.Fprintln(f.terminal(a).Out, redact.URLs(change.String())+suffix) }
 }
@@ -62,7 +62,7 @@ func (f *installFlags) printObjects(a *app, objects []*install.Object) error {
 	return a.encode(f.output, install.List(objects))
 }
 
-func connectInstaller(a *app) (*install.Cluster, string, error) {
+func connectInstaller(a *app) (_ *install.Cluster, server string, _ error) {
 	config, err := a.kubeconfig.restConfig()
 	if err != nil {
 		return nil, "", err
@@ -71,8 +71,8 @@ func connectInstaller(a *app) (*install.Cluster, string, error) {
 	return cluster, config.Host, err
 }
 
-// unlessRefused returns err, unless it is a refusal. It then prints it, and ends the command with exitFailed.
-func unlessRefused(a *app, err error) error {
+// failIfRefused prints an install.RefusedError, and ends the command with exitFailed. It returns any other error unchanged.
+func failIfRefused(a *app, err error) error {
 	if _, refused := errors.AsType[*install.RefusedError](err); !refused {
 		return err
 	}
@@ -80,8 +80,8 @@ func unlessRefused(a *app, err error) error {
 	return errFailed
 }
 
-// stoppedPartWay prints an error that came after the first write, and ends the command with exitFailed.
-func stoppedPartWay(a *app, cmd *cobra.Command, err error, hints ...report.Hint) error {
+// failAfterWrites prints an error that came after the first write, and ends the command with exitFailed.
+func failAfterWrites(a *app, cmd *cobra.Command, err error, hints ...report.Hint) error {
 	printError(a, err)
 	if _, refused := errors.AsType[*install.RefusedError](err); !refused {
 		_ = a.stderr.Hints(append(hints, report.Hint{Text: "To continue:", Command: a.commandLine(cmd, cmd.Name())})...)
@@ -124,17 +124,19 @@ The operator changes nothing until you create an InfraLayout with mode Enforce.`
 func (o *installOptions) run(a *app, cmd *cobra.Command) error {
 	if err := o.check(cmd); err != nil {
 		return err
-	} else if o.image == "" {
+	}
+	if o.image == "" {
 		return usagef("install needs --image, the operator's image in a registry that the cluster can pull from")
 	}
 	manifests, err := install.Manifests(o.image, o.downloadURL)
 	if err != nil {
 		return usageError{err}
 	}
+	printChange := o.changePrinter(a)
 	if o.dryRun == dryRunClient {
 		if o.output == formatText {
 			for _, object := range manifests {
-				o.printer(a)(install.Change{Object: object, Outcome: install.Created})
+				printChange(install.Change{Object: object, Outcome: install.Created})
 			}
 		}
 		return o.printObjects(a, manifests)
@@ -148,27 +150,28 @@ func (o *installOptions) run(a *app, cmd *cobra.Command) error {
 	defer cancel()
 	installation, err := cluster.PlanInstall(ctx, manifests, o.forceConflicts)
 	if err != nil {
-		return unlessRefused(a, err)
+		return failIfRefused(a, err)
 	}
 	var applied []*install.Object
-	done := func(change install.Change) {
-		if o.printer(a)(change); change.Outcome != install.Skipped {
+	recordChange := func(change install.Change) {
+		printChange(change)
+		if change.Outcome != install.Skipped {
 			applied = append(applied, change.Object)
 		}
 	}
 	if o.dryRun == dryRunServer {
 		for _, change := range installation.Changes {
-			done(change)
+			recordChange(change)
 		}
 		return o.printObjects(a, applied)
 	}
-	if err := installation.Run(ctx, done); err != nil {
-		return stoppedPartWay(a, cmd, err)
+	if err := installation.Run(ctx, recordChange); err != nil {
+		return failAfterWrites(a, cmd, err)
 	}
 	if o.wait {
 		if err := installation.AwaitRollout(ctx); err != nil {
-			pods := a.suggest.command([]string{a.cli, "describe", "pods", "-n", install.Namespace})
-			return stoppedPartWay(a, cmd, err, report.Hint{Text: "To see why the operator does not run:", Command: pods})
+			describePods := a.suggest.command([]string{a.cli, "describe", "pods", "-n", install.Namespace})
+			return failAfterWrites(a, cmd, err, report.Hint{Text: "To see why the operator does not run:", Command: describePods})
 		}
 		fmt.Fprintln(o.terminal(a).Out, "The operator is running.")
 	}

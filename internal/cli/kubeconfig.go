@@ -22,6 +22,9 @@ import (
 var errNoCluster = errors.New("no cluster to connect to: log in with oc login, name a kubeconfig with --kubeconfig, " +
 	"or read a must-gather with --from")
 
+// clusterFlagNames are the connection flags that choose a cluster.
+var clusterFlagNames = []string{"context", "cluster", "server"}
+
 // kubeconfig holds kubectl's connection flags.
 type kubeconfig struct{ *genericclioptions.ConfigFlags }
 
@@ -62,8 +65,16 @@ func (k kubeconfig) restConfig() (*rest.Config, error) {
 	return cfg, moveURLCredentials(cfg)
 }
 
+// restConfigFor returns the client configuration that --context with this name would select.
+func (k kubeconfig) restConfigFor(context string) (*rest.Config, error) {
+	selected := *k.Context
+	defer func() { *k.Context = selected }()
+	*k.Context = context
+	return k.restConfig()
+}
+
 // moveURLCredentials moves a user and password from the server's URL into the config, because the URL is shown in messages
-// and in the run record. The requests do not change: net/http would send them as basic authentication instead of a token.
+// and in the run record. It clears the token, because net/http also sends a URL's user and password instead of a token.
 func moveURLCredentials(cfg *rest.Config) error {
 	if !strings.ContainsAny(cfg.Host, "@?") {
 		return nil
@@ -73,8 +84,9 @@ func moveURLCredentials(cfg *rest.Config) error {
 		return fmt.Errorf("the server's address %s is not a URL", redact.URLs(cfg.Host))
 	}
 	if user := server.User; user != nil {
-		cfg.Username, cfg.BearerToken, cfg.BearerTokenFile = user.Username(), "", ""
+		cfg.Username = user.Username()
 		cfg.Password, _ = user.Password()
+		cfg.BearerToken, cfg.BearerTokenFile = "", ""
 	}
 	server.User, server.RawQuery = nil, ""
 	cfg.Host = server.String()

@@ -21,8 +21,8 @@ var managementFlagNames = []string{"management-kubeconfig", "management-context"
 type managementFlags struct{ kubeconfig, context string }
 
 func (f *managementFlags) add(flags *pflag.FlagSet) {
-	flags.StringVar(&f.kubeconfig, managementFlagNames[0], "", "for a hosted cluster, the kubeconfig `FILE` of its management cluster")
-	flags.StringVar(&f.context, managementFlagNames[1], "", "for a hosted cluster, the kubeconfig context `NAME` of its management cluster")
+	flags.StringVar(&f.kubeconfig, "management-kubeconfig", "", "for a hosted cluster, the kubeconfig `FILE` of its management cluster")
+	flags.StringVar(&f.context, "management-context", "", "for a hosted cluster, the kubeconfig context `NAME` of its management cluster")
 }
 
 // forbidManagement returns an error if a command that has no use for a management cluster is given one.
@@ -41,14 +41,16 @@ type managementCluster struct {
 	namespace string
 }
 
-// connectManagement returns nil if the user named no management cluster. It checks that the one named hosts the cluster.
+// connectManagement returns nil if the user named no management cluster. It fails unless the management cluster has a
+// HostedCluster with the ID of the hosted cluster.
 func (a *app) connectManagement(ctx context.Context, hosted *rest.Config) (*managementCluster, error) {
 	if a.management == (managementFlags{}) {
 		return nil, nil
 	}
-	// The other connection flags, such as --token, belong to the hosted cluster, and must not reach this one.
+	// The other connection flags, such as --token, belong to the hosted cluster, and must not be sent to the management cluster.
 	k := kubeconfig{genericclioptions.NewConfigFlags(false)}
-	k.KubeConfig, k.Context = new(cmp.Or(a.management.kubeconfig, *a.kubeconfig.KubeConfig)), &a.management.context
+	k.KubeConfig = new(cmp.Or(a.management.kubeconfig, *a.kubeconfig.KubeConfig))
+	k.Context = &a.management.context
 	config, err := k.restConfig()
 	if err != nil {
 		return nil, fmt.Errorf("the management cluster: %w", err)
@@ -56,7 +58,8 @@ func (a *app) connectManagement(ctx context.Context, hosted *rest.Config) (*mana
 	s, err := live.Read(ctx, hosted, []cluster.Kind{cluster.ClusterVersions})
 	if err != nil {
 		return nil, err
-	} else if s.ClusterVersion() == nil {
+	}
+	if s.ClusterVersion() == nil {
 		return nil, errors.New("cannot check that the management cluster hosts this cluster, because its ClusterVersion cannot be read")
 	}
 	defaultNamespace, _, _ := k.ToRawKubeConfigLoader().Namespace() // restConfig has loaded the same file.
@@ -64,7 +67,7 @@ func (a *app) connectManagement(ctx context.Context, hosted *rest.Config) (*mana
 	if err != nil {
 		return nil, fmt.Errorf("the management cluster: %w", err)
 	}
-	return &managementCluster{config, namespace}, nil
+	return &managementCluster{config: config, namespace: namespace}, nil
 }
 
 // restConfig returns nil if there is no management cluster.

@@ -6,13 +6,21 @@ import (
 	"sync"
 )
 
-// tuneMemory sets the garbage collector for reading a cluster, which allocates about fifteen bytes for each that it keeps.
-// Between collections the heap may grow by 23% of what is kept, where Go's default would double a large cluster, and by 23% of
-// the ballast, so that a small cluster is not collected all the time. The ballast is never written, so it takes no memory.
+const (
+	// gcPercent is how much the heap may grow between collections. Go's default of 100 would double the memory that a large
+	// cluster needs.
+	gcPercent = 23
+	// ballastBytes counts as live heap, so that the collector does not run all the time on a small cluster. The ballast is never
+	// written, so it takes no physical memory.
+	ballastBytes = 160 << 20
+)
+
+// tuneMemory sets the garbage collector for reading a cluster, which allocates about fifteen bytes for each byte that it keeps.
+// It respects GOGC if the user has set it. OnceValue keeps the ballast alive.
 var tuneMemory = sync.OnceValue(func() (ballast []byte) {
 	if os.Getenv("GOGC") != "" {
 		return nil
 	}
-	debug.SetGCPercent(23)
-	return make([]byte, 160<<20)
+	debug.SetGCPercent(gcPercent)
+	return make([]byte, ballastBytes)
 })

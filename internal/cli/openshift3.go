@@ -37,7 +37,10 @@ func (openShift3Cluster) checkCommand(cmd *cobra.Command) error {
 		return fmt.Errorf("%s is for OpenShift 4, but the input describes OpenShift 3; use plan to print the changes for this "+
 			"cluster, or init to print a layout for its replacement", cmd.Name())
 	}
-	for _, flag := range []string{"filename", "target-version", "replicas", "instance-type", "until", "only", "accept", "out", "selector", "prometheus-url"} {
+	openShift4Flags := []string{
+		"filename", "target-version", "replicas", "instance-type", "until", "only", "accept", "out", "selector", "prometheus-url",
+	}
+	for _, flag := range openShift4Flags {
 		if cmd.Flags().Changed(flag) {
 			return usagef("--%s is for OpenShift 4, but the input describes OpenShift 3", flag)
 		}

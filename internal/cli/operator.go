@@ -62,7 +62,8 @@ func (o *operatorOptions) run(a *app, cmd *cobra.Command) error {
 		debug.SetGCPercent(25)
 	}
 	// From level 8 on, client-go logs whole objects, including environment variables and tokens.
-	level := slog.Level(-min(o.verbosity, 7))
+	const maxVerbosity = 7
+	level := slog.Level(-min(o.verbosity, maxVerbosity))
 	o.Log = logr.FromSlogHandler(slog.NewTextHandler(a.ErrOut, &slog.HandlerOptions{Level: level}))
 	return operator.Run(cmd.Context(), cfg, o.Options)
 }

@@ -3,13 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
 
@@ -24,7 +22,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// format is a value of --output. That of a template includes the template, as in "jsonpath={.nodes}".
+// format is a value of --output. For a template, the value includes its text, as in "jsonpath={.nodes}".
 type format string
 
 const (
@@ -38,6 +36,8 @@ const (
 	formatWide     format = "wide"
 	formatName     format = "name"
 )
+
+func (f format) isText() bool { return f == formatText || f == formatWide }
 
 // addFlag declares --output, with text, JSON, YAML, kubectl's templates and any further formats.
 func (f *format) addFlag(cmd *cobra.Command, more ...format) {
@@ -66,13 +66,15 @@ func (o outputFlag) Set(value string) error {
 	if template == "" {
 		return errors.New("must be followed by = and its value")
 	}
-	// A file is read only once, because it may be a pipe.
+	// A template file becomes an inline template, because the file may be a pipe that can be read only once.
 	if inline, isFile := strings.CutSuffix(name, "file"); isFile {
 		text, err := os.ReadFile(template)
 		if err != nil {
 			return err
 		}
-		value = strings.TrimSuffix(inline, "-") + "=" + strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n")
+		const byteOrderMark = "\ufeff" // Editors on Windows add it, and carriage returns too.
+		template = strings.ReplaceAll(strings.TrimPrefix(string(text), byteOrderMark), "\r\n", "\n")
+		value = strings.TrimSuffix(inline, "-") + "=" + template
 	}
 	*o.value = format(value)
 	_, err := o.value.templatePrinter()
@@ -103,24 +105,29 @@ func (a *app) encode(f format, document any) error {
 	return report.JSON(a.Out, document)
 }
 
-// printNames prints the objects that a document is about. Names have no room for what could not be read, so that is a warning.
+// printNames prints the objects that a document is about. A list of names cannot say that it is incomplete or that a
+// plan is blocked, so printNames warns of both on standard error.
 func printNames(a *app, document any) error {
 	var refs []cluster.Ref
 	var blocked bool
 	stepObject := func(step plan.Step) cluster.Ref { return step.Object }
 	switch d := document.(type) {
 	case overview.Overview:
-		if refs = lists.Map(d.Nodes, func(n overview.Node) cluster.Ref { return cluster.Nodes.Ref("", n.Name) }); d.NodesUnseen != "" {
+		refs = lists.Map(d.Nodes, func(n overview.Node) cluster.Ref { return cluster.Nodes.Ref("", n.Name) })
+		if d.NodesUnseen != "" {
 			a.stderr.Warning("nodes may be missing: " + d.NodesUnseen)
 		}
 	case *result.Audit:
-		if refs = lists.Map(d.Findings, func(f finding.Finding) cluster.Ref { return f.Object }); len(d.Unchecked) > 0 {
+		refs = lists.Map(d.Findings, func(f finding.Finding) cluster.Ref { return f.Object })
+		if len(d.Unchecked) > 0 {
 			a.stderr.Warning("objects may be missing, because " + phrase.Count(len(d.Unchecked), "rule") + " could not be checked in full")
 		}
 	case report.PlanDocument:
-		refs, blocked = lists.Map(d.Steps, stepObject), d.Blocked
+		refs = lists.Map(d.Steps, stepObject)
+		blocked = d.Blocked
 	case *result.OpenShift3Plan:
-		refs, blocked = lists.Map(d.Steps, stepObject), d.Blocked
+		refs = lists.Map(d.Steps, stepObject)
+		blocked = d.Blocked
 	case *runrecord.Record:
 		for _, step := range d.Steps {
 			if step.Result == runrecord.Done || d.DryRun {
@@ -138,29 +145,8 @@ func printNames(a *app, document any) error {
 
 // printAs prints a value with printText, or in a format for programs.
 func printAs[T any](a *app, f format, value T, printText func(T) error) error {
-	if f == formatText || f == formatWide {
+	if f.isText() {
 		return printText(value)
 	}
 	return a.encode(f, value)
-}
-
-// newTerminal detects whether a stream is a terminal, and what the terminal supports.
-func newTerminal(out io.Writer, program string) report.Terminal {
-	t := report.Terminal{Out: out, Program: program}
-	if fd, ok := terminalFD(out); ok {
-		t.Width, _, _ = term.GetSize(fd)
-		t.Interactive = os.Getenv("TERM") != "dumb"
-		t.Color = t.Interactive && os.Getenv("NO_COLOR") == ""
-	}
-	return t
-}
-
-// terminalFD returns a stream's file descriptor, and whether the stream is a terminal.
-func terminalFD(stream any) (int, bool) {
-	file, ok := stream.(*os.File)
-	if !ok {
-		return 0, false
-	}
-	fd := int(file.Fd())
-	return fd, term.IsTerminal(fd)
 }

@@ -89,7 +89,7 @@ func (st *clusterState) runPlan(a *app, cmd *cobra.Command, o *planOptions) erro
 	if err != nil {
 		return err
 	}
-	if f, undoes := approval.CheckOperator(p); undoes {
+	if f, operatorWouldUndo := approval.CheckOperator(p); operatorWouldUndo {
 		f.Severity = finding.Warning
 		p.Findings = append(p.Findings, plan.Finding{Finding: f})
 	}
@@ -173,16 +173,22 @@ func (o *planOptions) hints(a *app, cmd *cobra.Command, p *plan.Plan) []report.H
 // applyCommand returns the command that carries out a plan. It accepts the risks that block the plan.
 func (o *planOptions) applyCommand(a *app, cmd *cobra.Command, p *plan.Plan) []string {
 	if o.out != "" && !p.Blocked() {
-		return append(a.commandLine(cmd, "apply", slices.Concat(layoutFlagNames, []string{"until", "only", "from", "diff"})...), "--plan", o.out)
+		drop := slices.Concat(layoutFlagNames, []string{"until", "only", "from", "diff"})
+		return append(a.commandLine(cmd, "apply", drop...), "--plan", o.out)
 	}
 	return append(a.commandLine(cmd, "apply", "from", "diff"), report.AcceptFlags(p.Findings)...)
 }
 
 // blockedHints says how to continue. If only risks block the plan, it adds the flags that accept them to the command.
 func blockedHints(p *plan.Plan, command []string) []report.Hint {
-	if slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return !f.Risk }) {
+	if blockedDespiteAccept(p) {
 		return []report.Hint{{Text: "Nothing was changed. Each finding above comes with its fix."}}
 	}
 	command = append(command, report.AcceptFlags(p.Findings)...)
 	return []report.Hint{{Text: "Nothing was changed. Fix the causes of these risks, or accept the risks with:", Command: command}}
+}
+
+// blockedDespiteAccept reports whether a finding that is not a risk blocks the plan. --accept cannot lift such a finding.
+func blockedDespiteAccept(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return !f.Risk })
 }

@@ -19,14 +19,14 @@ type planFlags struct {
 	instanceType string
 	nodes        []string
 	until        plan.Stage
-	scope
+	scopeFlags
 }
 
-// layoutFlagNames are the flags that decide where a plan leads, which a saved plan fixes.
+// layoutFlagNames are the flags that decide the state that a plan leads to. A saved plan already holds their values.
 var layoutFlagNames = []string{"filename", "replicas", "instance-type", "nodes", "accept"}
 
-// scope holds the flags that the revert command also has.
-type scope struct {
+// scopeFlags are --only and --accept, which the revert command also has.
+type scopeFlags struct {
 	only, accept []string
 }
 
@@ -38,13 +38,13 @@ func (f *planFlags) addPlanFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.nodes, "nodes", nil, "turn these existing `NODES` into infra nodes, and create no machines")
 	enumFlag[plan.Stage]{&f.until, plan.Stages()}.add(cmd, "until", "", "stop after `STAGE`")
 	f.addScopeFlags(cmd)
-	f.addUsageFlags(cmd, true)
+	f.addUsageFlags(cmd, allWorkloads)
 	for _, name := range []string{"replicas", "instance-type", "nodes"} {
 		completeWith(cmd, name, nil)
 	}
 }
 
-func (s *scope) addScopeFlags(cmd *cobra.Command) {
+func (s *scopeFlags) addScopeFlags(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&s.only, "only", nil, "move only these `COMPONENTS`, such as registry or router/default")
 	components := lists.Map(component.Catalog(), func(c component.Component) string { return c.Name })
 	completeWith(cmd, "only", components)

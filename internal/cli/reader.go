@@ -47,12 +47,13 @@ type clusterState struct {
 	kinds    []cluster.Kind
 	// givenLayout is the layout from -f or from a saved plan, or nil.
 	givenLayout *v1alpha1.InfraLayoutSpec
-	// layout is givenLayout, or else the layout that was last applied, or else empty.
+	// layout is givenLayout if there is one. Otherwise it is the layout that was last applied, which may be empty.
 	layout       v1alpha1.InfraLayoutSpec
 	readWarnings []string
-	// config is nil for files. cache is set only for the commands that change the cluster.
+	// config is nil if the cluster was read from files.
 	config *rest.Config
-	cache  *live.Cache
+	// cache is nil unless the command watches the cluster.
+	cache *live.Cache
 	// management is nil unless the NodePools were read from a management cluster.
 	management *managementCluster
 }
@@ -66,11 +67,12 @@ type clusterReader struct {
 	givenLayout *v1alpha1.InfraLayoutSpec
 	stdin       io.Reader
 	progress    func(status string)
-	// usage may be nil.
+	// usage is nil if CPU and memory use is not to be measured.
 	usage *usageFlags
-	// management may be nil. nodePools has the NodePool kind if those can be read, from there or from files.
+	// management is nil unless the user named the management cluster of a hosted cluster.
 	management *managementCluster
-	nodePools  []cluster.Kind
+	// nodePoolKinds holds the NodePool kind if NodePools can be read, from the management cluster or from files.
+	nodePoolKinds []cluster.Kind
 }
 
 func (r clusterReader) liveOptions() []live.Option {
@@ -83,20 +85,21 @@ type readKinds func([]cluster.Kind) (*cluster.Snapshot, error)
 // defines components of further kinds.
 func (r clusterReader) readState(read readKinds) (st *clusterState, err error) {
 	tuneMemory()
-	st = &clusterState{givenLayout: r.givenLayout, management: r.management, kinds: audit.Kinds(ptr.Deref(r.givenLayout, v1alpha1.InfraLayoutSpec{}))}
-	if st.snapshot, err = read(slices.Concat(st.kinds, r.nodePools)); err != nil {
+	st = &clusterState{givenLayout: r.givenLayout, management: r.management}
+	st.kinds = audit.Kinds(ptr.Deref(r.givenLayout, v1alpha1.InfraLayoutSpec{}))
+	if st.snapshot, err = read(slices.Concat(st.kinds, r.nodePoolKinds)); err != nil {
 		return nil, err
 	}
 	st.layout, st.readWarnings = inspect.EffectiveLayout(st.snapshot, r.givenLayout)
 	if kinds := audit.Kinds(st.layout); len(kinds) > len(st.kinds) {
-		if st.snapshot, err = read(slices.Concat(kinds, r.nodePools)); err != nil {
+		if st.snapshot, err = read(slices.Concat(kinds, r.nodePoolKinds)); err != nil {
 			return nil, err
 		}
 		st.kinds = kinds
 		_, st.readWarnings = inspect.EffectiveLayout(st.snapshot, r.givenLayout)
 	}
 	if st.snapshot.Topology().Shape == cluster.Hosted {
-		st.kinds = slices.Concat(st.kinds, r.nodePools)
+		st.kinds = slices.Concat(st.kinds, r.nodePoolKinds)
 	}
 	if r.management != nil {
 		if reason := st.snapshot.WhyIncomplete(cluster.NodePools, r.management.namespace); reason != "" {
@@ -113,7 +116,7 @@ func (r clusterReader) readObjects(ctx context.Context, config *rest.Config, rea
 		return nil, err
 	}
 	if c := openshift3.FromNodes(st.snapshot); c != nil {
-		return openShift3Cluster{c, st}, nil
+		return openShift3Cluster{cluster: c, objects: st}, nil
 	}
 	st.config = config
 	r.usage.measure(ctx, st, config)
@@ -124,6 +127,19 @@ func (r clusterReader) readLive(ctx context.Context, config *rest.Config) (anyCl
 	return r.readObjects(ctx, config, func(kinds []cluster.Kind) (*cluster.Snapshot, error) {
 		return live.Read(ctx, config, kinds, r.liveOptions()...)
 	})
+}
+
+// startWatch lists the kinds, and then keeps the cache up to date until stop is called. Cancelling ctx interrupts only the
+// listing: an interrupted run still needs the cache to report how it ended.
+func (r clusterReader) startWatch(ctx context.Context, config *rest.Config, kinds []cluster.Kind) (_ *live.Cache, stop func(), _ error) {
+	watchCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, stop)
+	defer detach()
+	cache, err := live.Watch(watchCtx, config, kinds, r.liveOptions()...)
+	if err != nil {
+		stop()
+	}
+	return cache, stop, err
 }
 
 // readFiles reads the paths of --from. Either all of them are Ansible inventories, or none is.
@@ -139,15 +155,16 @@ func (r clusterReader) readFiles(ctx context.Context, paths []string) (anyCluste
 			return r.readDump(ctx, []string{stdio})
 		})
 	}
-	first := slices.IndexFunc(paths, inventory.IsInventory)
-	if first < 0 {
+	firstInventory := slices.IndexFunc(paths, inventory.IsInventory)
+	if firstInventory < 0 {
 		return r.readDump(ctx, paths)
 	}
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil && path != stdio {
 			return nil, fileError(err)
-		} else if !inventory.IsInventory(path) {
-			return nil, usagef("--from cannot combine the inventory %s with %s, which is not an inventory file", paths[first], path)
+		}
+		if !inventory.IsInventory(path) {
+			return nil, usagef("--from cannot combine the inventory %s with %s, which is not an inventory file", paths[firstInventory], path)
 		}
 	}
 	return fromInventory(inventory.Read(paths...))
@@ -156,7 +173,8 @@ func (r clusterReader) readFiles(ctx context.Context, paths []string) (anyCluste
 func (r clusterReader) readDump(ctx context.Context, paths []string) (anyCluster, error) {
 	var s *cluster.Snapshot
 	return r.readObjects(ctx, nil, func(kinds []cluster.Kind) (_ *cluster.Snapshot, err error) {
-		// A pipe can be read only once. Rules that need a kind from the second read are then reported as not checked.
+		// A pipe can be read only once, so a second call returns the first Snapshot. The rules that need the further kinds
+		// are then reported as not checked.
 		if s == nil || !slices.ContainsFunc(paths, isPipe) {
 			s, err = dump.Read(ctx, paths, kinds, dump.WithStdin(r.stdin), dump.WithProgress(r.progress))
 		}

@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/gitops"
-	"github.com/infranodes/oc-infra/internal/lists"
-	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/planner"
 	"github.com/infranodes/oc-infra/internal/redact"
@@ -60,7 +57,7 @@ and one layout on many clusters. With -f, this format needs no cluster.`,
 
   # Write a policy for every cluster that has the label infranodes.dev/layout=oc-infra
   oc infra render --format acm -f layout.yaml --image registry.example.com/oc-infra:v1 --out fleet`,
-		Annotations: declare(readsNamespace),
+		Annotations: annotatedWith(readsNamespace),
 		RunE:        func(cmd *cobra.Command, _ []string) error { return o.run(a, cmd) },
 	}
 	flags := cmd.Flags()
@@ -69,7 +66,9 @@ and one layout on many clusters. With -f, this format needs no cluster.`,
 	enumFlag[renderFormat]{&o.format, []renderFormat{renderKustomize, renderACM}}.add(cmd, "format", "", "write the files as `FORMAT`")
 	flags.BoolVar(&o.revert, "revert", false, "write the files that undo a move that was synced from Git")
 	o.addPlanFlags(cmd)
-	_, _ = flags.MarkHidden("until"), flags.MarkHidden("only") // They stay declared so that their error can give a reason.
+	// render refuses --until and --only. They stay declared so that the error can give the reason.
+	_ = flags.MarkHidden("until")
+	_ = flags.MarkHidden("only")
 	o.addFromFlag(cmd)
 	flags.StringVar(&o.policy.Image, "image", "", "for acm, run the operator from this `IMAGE`")
 	flags.StringVar(&o.policy.Name, "name", gitops.DefaultPolicyName, "for acm, give the policy this `NAME`; -n sets its namespace on the hub cluster")
@@ -127,7 +126,9 @@ func (o *renderOptions) run(a *app, cmd *cobra.Command) error {
 		return o.writeRevert(a, cmd, st)
 	}
 	options := o.options()
-	options.Layout, options.Accept = st.givenLayout, append(options.Accept, gitops.OwnedRisk)
+	options.Layout = st.givenLayout
+	// Git is the right place to change an object that a GitOps tool owns, so that risk does not block a render.
+	options.Accept = append(options.Accept, gitops.OwnedRisk)
 	p, err := planner.Make(st.snapshot, options)
 	switch {
 	case err != nil:
@@ -154,7 +155,8 @@ func (o *renderOptions) writeRevert(a *app, cmd *cobra.Command, st *clusterState
 	p, err := planner.Revert(st.snapshot, planner.RevertOptions{ForGit: true, Accept: o.options().Accept})
 	if err != nil {
 		return err
-	} else if p.Blocked() {
+	}
+	if p.Blocked() {
 		return o.printBlocked(a, cmd, p)
 	}
 	out, err := gitops.Revert(p)
@@ -199,7 +201,8 @@ func (o *renderOptions) printBlocked(a *app, cmd *cobra.Command, p *plan.Plan) e
 // withoutCredentials returns a copy with masked step bodies. Only plan and revert --dry-run print the exact bodies.
 func withoutCredentials(p *plan.Plan) *plan.Plan {
 	shown := *p
-	shown.Phases, shown.Deferred = slices.Clone(p.Phases), maskedSteps(p.Deferred)
+	shown.Deferred = maskedSteps(p.Deferred)
+	shown.Phases = slices.Clone(p.Phases)
 	for i := range shown.Phases {
 		shown.Phases[i].Steps = maskedSteps(shown.Phases[i].Steps)
 	}
@@ -227,86 +230,4 @@ func (o *renderOptions) writePolicy(a *app, cmd *cobra.Command, layout v1alpha1.
 		Text:    fmt.Sprintf("Apply %s to the hub, and label each cluster there. %s", o.out, effect),
 		Command: []string{a.cli, "label", "managedcluster", "CLUSTER", gitops.LayoutLabel + "=" + o.policy.Name},
 	})
-}
-
-// renderDocument is the JSON form of a render.
-type renderDocument struct {
-	Blocked    bool             `json:"blocked"`
-	Files      []string         `json:"files"`
-	Written    []string         `json:"written"`
-	Removed    []string         `json:"removed"`
-	Refused    []gitops.Refusal `json:"refused"`
-	First      *applyDocument   `json:"first"`
-	Afterwards *applyDocument   `json:"afterwards"`
-	Warnings   []string         `json:"warnings"`
-}
-
-// applyDocument is an apply command that must be run before or after the sync, and the steps that it takes.
-type applyDocument struct {
-	Command []string    `json:"command"`
-	Steps   []plan.Step `json:"steps"`
-}
-
-// write saves the files and prints what changed. The hints in deliver say how to get the files onto a cluster.
-func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, deliver ...report.Hint) error {
-	changes, err := gitops.Write(o.out, out.Files)
-	if err != nil {
-		return fileError(err)
-	}
-	for _, warning := range out.Warnings {
-		a.stderr.Warning(warning)
-	}
-	doc := renderDocument{
-		Written: append([]string{}, changes.Written...), Removed: append([]string{}, changes.Removed...),
-		Warnings: append([]string{}, out.Warnings...), Refused: append([]gitops.Refusal{}, out.Refused...),
-		First: a.describeApply(cmd, out.First), Afterwards: a.describeApply(cmd, out.Afterwards),
-	}
-	for _, f := range out.Files {
-		doc.Files = append(doc.Files, f.Path)
-	}
-	if o.output != formatText {
-		return a.encode(o.output, doc)
-	}
-
-	hints := lists.Map(doc.Written, func(name string) report.Hint { return report.Hint{Text: "wrote " + name} })
-	for _, name := range doc.Removed {
-		hints = append(hints, report.Hint{Text: "removed " + name})
-	}
-	summary := fmt.Sprintf("%s has %s, of which %d changed.", o.out, phrase.Count(len(doc.Files), "file"), len(doc.Written))
-	hints = append(hints, report.Hint{Text: summary}, report.Hint{}) // The empty hint prints a blank line.
-	if run := out.First; run != nil {
-		text := fmt.Sprintf("A sync cannot safely %s. Run this against the cluster first", run.Summary())
-		if run.NeedsOwnedRisk {
-			text += ", with automatic syncing paused"
-		}
-		hints = append(hints, report.Hint{Text: text + ":", Command: doc.First.Command})
-	}
-	hints = append(hints, deliver...)
-	if run := out.Afterwards; run != nil {
-		text := fmt.Sprintf("When the sync has finished, run this to %s:", run.Summary())
-		hints = append(hints, report.Hint{Text: text, Command: doc.Afterwards.Command})
-	}
-	return a.stdout.Hints(hints...)
-}
-
-func (a *app) describeApply(cmd *cobra.Command, run *gitops.ApplyRun) *applyDocument {
-	if run == nil {
-		return nil
-	}
-	command := a.commandLine(cmd, "apply", "from")
-	if run.Revert {
-		if command = a.commandLine(cmd, "revert", "from"); len(run.Only) == 0 {
-			command = append(command, "--all")
-		}
-	}
-	if run.Until != "" {
-		command = append(command, "--until", string(run.Until))
-	}
-	if len(run.Only) > 0 {
-		command = append(command, "--only", strings.Join(run.Only, ","))
-	}
-	if run.NeedsOwnedRisk {
-		command = append(command, "--accept", gitops.OwnedRisk)
-	}
-	return &applyDocument{Command: command, Steps: maskedSteps(run.Steps)}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,8 +30,8 @@ With --with, an existing worker gets the node's labels and taints instead. The o
 and becomes an ordinary worker, and the recorded layout lists the new node in its place.
 
 Like apply, the command shows its plan and asks for confirmation, and you can interrupt it and run
-it again. It never forces a pod out. If only that would help, the plan says how, and what the
-danger is.`,
+it again. It never force-deletes a pod. If a pod can leave the node in no other way, the plan says
+how to force it out, and what the danger is.`,
 		Example: `  # Replace a node with a new machine in the same zone
   oc infra replace node/infra-1
 
@@ -41,7 +40,7 @@ danger is.`,
 
   # See what would happen, from a snapshot of the cluster
   oc infra replace node/infra-1 --dry-run --from cluster.zip`,
-		Args:              func(*cobra.Command, []string) error { return nil },
+		Args:              cobra.ArbitraryArgs, // nodeName checks them.
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return o.run(a, cmd, args) },
 	}
@@ -59,7 +58,7 @@ func nodeName(words ...string) (string, error) {
 	if !hasKind {
 		kind, name = "node", kind
 	}
-	if !slices.Contains([]string{"node", "nodes", "no"}, strings.ToLower(kind)) || name == "" || strings.Contains(name, "/") {
+	if !isNodeKind(kind) || name == "" || strings.Contains(name, "/") {
 		return "", usagef("name one node, as node/NAME")
 	}
 	return name, nil
@@ -67,16 +66,18 @@ func nodeName(words ...string) (string, error) {
 
 func (o *replaceOptions) run(a *app, cmd *cobra.Command, args []string) (err error) {
 	options := planner.ReplaceOptions{Accept: splitNames(o.accept, "")}
-	if options.Node, err = nodeName(args...); err == nil && o.with != "" {
-		options.With, err = nodeName(o.with)
+	if options.Node, err = nodeName(args...); err != nil {
+		return err
+	}
+	if o.with != "" {
+		if options.With, err = nodeName(o.with); err != nil {
+			return err
+		}
+	}
+	if options.With == options.Node {
+		return usagef("--with names the node that is to be replaced")
 	}
 	r := run{app: a, runFlags: o.runFlags, cmd: cmd, view: report.PlanOptions{Replaces: options.Node}}
 	r.planner = func(s *cluster.Snapshot) (*plan.Plan, error) { return planner.Replace(s, options) }
-	switch {
-	case err != nil:
-		return err
-	case options.With == options.Node:
-		return usagef("--with names the node that is to be replaced")
-	}
 	return r.execute(o.input)
 }

@@ -11,7 +11,7 @@ import (
 
 type revertOptions struct {
 	input
-	scope
+	scopeFlags
 	runFlags
 	all, force bool
 }

@@ -45,18 +45,18 @@ usage, unreadable input or no connection.`,
 	a.management.add(root.PersistentFlags())
 	_ = root.RegisterFlagCompletionFunc("context", a.kubeconfig.completeContexts)
 
-	group := func(title string, commands ...*cobra.Command) {
+	addGroup := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
 			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}
-	group("Change a cluster:", a.initCommand(), a.planCommand(), a.applyCommand(), a.revertCommand(),
+	addGroup("Change a cluster:", a.initCommand(), a.planCommand(), a.applyCommand(), a.revertCommand(),
 		a.replaceCommand(), a.renderCommand(), a.operatorCommand(), a.approveCommand())
-	group("Inspect a cluster:", a.auditCommand(), savingsCommand(a), a.statusCommand(), a.explainCommand(), a.snapshotCommand())
-	group("Install the operator:", installCommand(a), uninstallCommand(a))
-	group("Other commands:", a.versionCommand(), a.completionCommand())
+	addGroup("Inspect a cluster:", a.auditCommand(), savingsCommand(a), a.statusCommand(), a.explainCommand(), a.snapshotCommand())
+	addGroup("Install the operator:", installCommand(a), uninstallCommand(a))
+	addGroup("Other commands:", a.versionCommand(), a.completionCommand())
 	root.SetHelpCommandGroupID("Other commands:")
 
 	for _, cmd := range append(root.Commands(), root) {
@@ -64,7 +64,8 @@ usage, unreadable input or no connection.`,
 		cmd.Example = strings.ReplaceAll(cmd.Example, "oc infra", a.name())
 		cmd.Flags().SortFlags = false
 		if cmd.Args == nil {
-			cmd.Args, cmd.ValidArgsFunction = noArguments, cobra.NoFileCompletions
+			cmd.Args = noArguments
+			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
 	}
 	return root

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -33,19 +34,18 @@ func (f *runFlags) addRunFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.diff, "diff", false, diffUsage)
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "stop a run that takes longer than `DURATION`; 0 means never")
 	flags.DurationVar(&f.grace, "grace", apply.DefaultGrace, "stop if a rollout is stuck, or a new finding blocks, for `DURATION`")
-	flags.CountVarP(&f.verbosity, "verbose", "v", "on a terminal, show each write and each wait that ends, not a line for each stage")
+	flags.CountVarP(&f.verbosity, "verbose", "v", "on a terminal, print a line for each write and each finished wait, instead of one for each stage")
 	f.output.addFlag(cmd, formatName)
 }
 
 // check validates the flags. paths are the command's input files. If one is standard input, no confirmation can be read.
 func (f *runFlags) check(a *app, paths ...string) error {
-	_, tty := terminalFD(a.In)
 	switch {
 	case f.timeout < 0:
 		return usagef("--timeout cannot be negative")
 	case f.grace <= 0:
 		return usagef("--grace must be more than 0")
-	case !f.yes && f.dryRun == "" && (!tty || slices.Contains(paths, stdio)):
+	case !f.yes && f.dryRun == "" && (!isTerminal(a.In) || slices.Contains(paths, stdio)):
 		return usagef("there is no terminal on standard input to ask for confirmation; add --yes to continue without it")
 	}
 	return nil
@@ -58,22 +58,23 @@ type run struct {
 	cmd     *cobra.Command
 	state   *clusterState
 	planner apply.Planner
-	// view says which command the plan is shown for.
+	// view says how to print the plan, and so tells a revert or a replacement from an apply.
 	view report.PlanOptions
-	// planDigest is the digest of the saved plan that the run is held to, or "".
+	// planDigest is the digest of the saved plan that limits the run, or "".
 	planDigest string
 }
 
-// execute reads the cluster, and carries out, rehearses or shows the planner's plan. paths are the command's input files.
+// execute reads the cluster, and applies the planner's plan or makes a dry run of it. paths are the command's input files.
 func (r *run) execute(in input, paths ...string) error {
 	if len(in.from) > 0 && r.dryRun != dryRunClient {
 		return usagef("%s needs a live cluster, and cannot work on files; to see what it would do, add --dry-run=client", r.cmd.Name())
 	}
 	if err := r.check(r.app, paths...); err != nil {
 		return err
-	} else if r.dryRun == dryRunClient {
+	}
+	if r.dryRun == dryRunClient {
 		warnUnused(r.app, r.cmd, "--dry-run=client only shows the plan", "timeout", "grace", "verbose")
-		return r.show(in)
+		return r.dryRunOnClient(in)
 	}
 	state, stop, err := r.watch(r.cmd.Context(), in)
 	if err != nil {
@@ -81,33 +82,31 @@ func (r *run) execute(in input, paths ...string) error {
 	}
 	defer stop()
 	r.state = state
-	p, err := r.propose()
+	p, err := r.showFirstPlan()
 	if err != nil {
 		return err
-	} else if r.dryRun == dryRunServer {
-		return r.rehearse(p)
 	}
-	return r.carryOut(p)
+	if r.dryRun == dryRunServer {
+		return r.dryRunOnServer(p)
+	}
+	return r.applyPlan(p)
 }
 
 // firstPlan plans from the cluster as it was read. It blocks an apply that the operator would undo.
 func (r *run) firstPlan() (*plan.Plan, error) {
 	p, err := r.planner(r.state.snapshot)
 	if err == nil && !r.view.Revert && r.view.Replaces == "" {
-		if f, undoes := approval.CheckOperator(p); undoes {
+		if f, operatorWouldUndo := approval.CheckOperator(p); operatorWouldUndo {
 			p.Findings = slices.Insert(p.Findings, 0, plan.Finding{Finding: f, Blocks: true})
 		}
 	}
 	return p, err
 }
 
-// unlessNotCovered returns err, unless it says that a saved plan does not cover the run. It then prints err and calls fail.
-func (r *run) unlessNotCovered(err error, fail func() error) error {
-	if _, refused := errors.AsType[*approval.NotCoveredError](err); !refused {
-		return err
-	}
-	printError(r.app, err)
-	return fail()
+// isNotCovered reports whether an error means that the run would do more than its saved plan approves.
+func isNotCovered(err error) bool {
+	_, ok := errors.AsType[*approval.NotCoveredError](err)
+	return ok
 }
 
 // textOutput returns standard output, or standard error if -o reserves standard output for the run record.
@@ -118,17 +117,21 @@ func (r *run) textOutput() report.Terminal {
 	return r.stderr
 }
 
-// propose makes the first plan and prints it. It returns an error if the plan must not be carried out.
-func (r *run) propose() (*plan.Plan, error) {
+// showFirstPlan makes the first plan and prints it. It returns an error if the plan must not be carried out.
+func (r *run) showFirstPlan() (*plan.Plan, error) {
 	p, err := r.firstPlan()
+	if isNotCovered(err) {
+		printError(r.app, err)
+		return nil, r.refuse(nil, err)
+	}
 	if err != nil {
-		return nil, r.unlessNotCovered(err, func() error { return r.refuse(nil, err) })
+		return nil, err
 	}
 	view := r.view
 	view.Diff = r.diff
 	// A killed run may have left the router stuck. That blocks the plan, but the run must start in order to roll the router
 	// back.
-	blocked := p.Blocked() && (!p.Next().MayNeedRollback() || r.dryRun != "")
+	blocked := p.Blocked() && (r.dryRun != "" || !p.Next().MayNeedRollback())
 	switch {
 	case blocked && r.cmd.Flags().Changed("plan"):
 		view.Hints = []report.Hint{{Text: "Nothing was changed. Fix the findings above, or save a new plan that accepts them."}}
@@ -143,13 +146,14 @@ func (r *run) propose() (*plan.Plan, error) {
 	if err := r.textOutput().Plan(shown, view); err != nil || !blocked {
 		return p, err
 	}
+	// With no phase that only waits, the Runner stops at the blockers and does not try to roll anything back.
 	pending := *p
 	pending.Phases = slices.DeleteFunc(slices.Clone(p.Phases), func(phase plan.Phase) bool { return len(phase.Steps) == 0 })
 	return nil, r.refuse(&pending, nil)
 }
 
-// refuse ends a run that must not start. If -o asks for a run record, the record comes from a Runner whose planner returns the
-// same blocked plan or error, so that it stops before any write.
+// refuse ends a run that must not start, because of a blocked plan or an error. If -o asks for a run record, refuse gets one by
+// starting a Runner whose planner returns that plan or error. Such a Runner stops before any write.
 func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	if r.output == formatText {
 		return errFailed
@@ -159,15 +163,16 @@ func (r *run) refuse(blocked *plan.Plan, cause error) error {
 	if err != nil {
 		return err
 	}
-	record.PlanDigest, record.DryRun = r.planDigest, r.dryRun != ""
+	record.PlanDigest = r.planDigest
+	record.DryRun = r.dryRun != ""
 	if err := r.encode(r.output, r.suggest.record(record)); err != nil {
 		return err
 	}
 	return errFailed
 }
 
-// carryOut asks for confirmation, runs the plan that propose returned, and prints the outcome.
-func (r *run) carryOut(p *plan.Plan) error {
+// applyPlan asks for confirmation, runs the plan that showFirstPlan returned, and prints the outcome.
+func (r *run) applyPlan(p *plan.Plan) error {
 	if !r.yes && p.Next() != nil {
 		if err := r.confirm(p); err != nil {
 			return err
@@ -177,23 +182,23 @@ func (r *run) carryOut(p *plan.Plan) error {
 	progress.Verbose = r.verbosity > 0
 	options := apply.Options{Timeout: r.timeout, Grace: r.grace, Progress: progress.Show, Management: r.state.management.restConfig()}
 	record, err := apply.Run(r.cmd.Context(), r.state.config, r.state.cache, r.plannerLimitedTo(p), options)
-	progress.Stop(err != nil || record.Failure != nil)
+	failed := err != nil || record.Failure != nil
+	progress.Stop(failed)
 	if err != nil {
 		return err
 	}
 	record.PlanDigest = r.planDigest
-	if record = r.suggest.record(record); record.Failure != nil {
+	record = r.suggest.record(record)
+	if record.Failure != nil {
 		err = r.stderr.Failure(record, r.commandLine(r.cmd, r.cmd.Name()))
 	} else {
-		err = r.textOutput().Outcome(record, inspect.Audit(r.state.cache.Snapshot(), inspect.Options{Layout: r.state.givenLayout}), r.deferredHints(p))
+		auditAfter := inspect.Audit(r.state.cache.Snapshot(), inspect.Options{Layout: r.state.givenLayout})
+		err = r.textOutput().Outcome(record, auditAfter, r.deferredHints(p))
 	}
 	if r.output != formatText {
 		err = errors.Join(err, r.encode(r.output, record))
 	}
-	if err == nil && record.Failure != nil {
-		return errFailed
-	}
-	return err
+	return cmp.Or(err, failIf(record.Failure != nil))
 }
 
 // deferredHints returns the command that shows the steps that --until or --only left out.

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -15,7 +13,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/fleet"
 	"github.com/infranodes/oc-infra/internal/history"
 	"github.com/infranodes/oc-infra/internal/lists"
-	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/report/htmlpage"
 	"github.com/infranodes/oc-infra/internal/report/spreadsheet"
 	"github.com/infranodes/oc-infra/internal/savings"
@@ -27,7 +24,7 @@ type savingsOptions struct {
 	fleetFlags
 	owned      int
 	price      float64
-	since      days
+	since      longDuration
 	hubContext string
 	output     format
 }
@@ -54,7 +51,7 @@ With --since, it also shows when each node was not exempt, from the metrics of t
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&o.owned, "owned", 0, "compare the need with the `N` subscriptions that you own")
-	flags.Float64Var(&o.price, "price", 0, "show money too, at this `AMOUNT` for one subscription")
+	flags.Float64Var(&o.price, "price", 0, "also show the value of the saving, if one subscription costs this `AMOUNT`")
 	flags.Var(&o.since, "since", "show when nodes were not exempt during the last `DURATION`, such as 90d")
 	flags.StringVar(&o.hubContext, "hub-context", "", "read the history from the Advanced Cluster Management hub of this `CONTEXT`")
 	for _, name := range []string{"owned", "price", "since"} {
@@ -64,22 +61,32 @@ With --since, it also shows when each node was not exempt, from the metrics of t
 	o.addLayoutFlag(cmd, "count for the layout in `FILE`, instead of the layout last applied")
 	o.addFromFlag(cmd)
 	o.addFleetFlags(a, cmd)
-	o.addUsageFlags(cmd, true)
+	o.addUsageFlags(cmd, allWorkloads)
 	o.output.addFlag(cmd, formatHTML, formatCSV)
 	return cmd
 }
 
-func (o *savingsOptions) run(a *app, cmd *cobra.Command) error {
-	const maxSince = 10 * 365 * 24 * time.Hour
+func (o *savingsOptions) validate(cmd *cobra.Command) error {
+	const (
+		maxSince = 10 * 365 * 24 * time.Hour
+		maxPrice = 1e12
+	)
 	switch since := time.Duration(o.since.Duration); {
 	case o.owned < 0:
 		return usagef("--owned cannot be negative")
-	case o.price < 0 || math.IsNaN(o.price) || o.price > 1e12:
+	case o.price < 0 || math.IsNaN(o.price) || o.price > maxPrice:
 		return usagef("--price must be an amount such as 2500 or 2499.99")
 	case cmd.Flags().Changed("since") && (since <= 0 || since > maxSince):
 		return usagef("--since must be more than 0, and at most 10y")
 	case o.hubContext != "" && since == 0:
 		return usagef("--hub-context is for the history, so it needs --since")
+	}
+	return nil
+}
+
+func (o *savingsOptions) run(a *app, cmd *cobra.Command) error {
+	if err := o.validate(cmd); err != nil {
+		return err
 	}
 	var contract savings.Contract
 	if cmd.Flags().Changed("owned") {
@@ -88,10 +95,11 @@ func (o *savingsOptions) run(a *app, cmd *cobra.Command) error {
 	if cmd.Flags().Changed("price") {
 		contract.Price = &o.price
 	}
-	hub, err := o.hub(a, cmd)
+	hub, err := o.hubConfig(a, cmd)
 	if err != nil {
 		return err
-	} else if o.isFleet() {
+	}
+	if o.isFleet() {
 		return o.runFleet(a, cmd, contract, hub)
 	}
 
@@ -101,16 +109,21 @@ func (o *savingsOptions) run(a *app, cmd *cobra.Command) error {
 	}
 	r := st.savings(a.suggest)
 	r.Balance = contract.Balance(r.Today, r.Best)
-	members, server := []savings.Member{{Report: r}}, o.usage.serverFor(st.config, metrics.ClusterQuerier)
+	members := []savings.Member{{Report: r}}
+	server := o.usage.serverFor(st.config, metrics.ClusterQuerier)
 	if hub != nil {
 		server = o.usage.serverFor(hub, metrics.HubQuerier)
 	}
 	o.addHistory(cmd.Context(), server, members)
-	return cmp.Or(cmd.Context().Err(), printSavings(a, o.output, r, savings.NewFleet(members, contract), a.stdout.Savings, htmlpage.Savings))
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	return printSavings(a, o.output, r, savings.NewFleet(members, contract), a.stdout.Savings, htmlpage.Savings)
 }
 
-// hub returns the connection to the hub, or nil. For the clusters of a kubeconfig, the hub is by default the current context.
-func (o *savingsOptions) hub(a *app, cmd *cobra.Command) (*rest.Config, error) {
+// hubConfig returns the connection to the Advanced Cluster Management hub that has the history, or nil. For a fleet of
+// kubeconfig contexts, the hub is by default the current context.
+func (o *savingsOptions) hubConfig(a *app, cmd *cobra.Command) (*rest.Config, error) {
 	if o.hubContext == "" {
 		if o.since.Duration == 0 || !o.isFleet() || o.folder != "" {
 			return nil, nil
@@ -121,9 +134,7 @@ func (o *savingsOptions) hub(a *app, cmd *cobra.Command) (*rest.Config, error) {
 	if err := forbidTogether(cmd, "hub-context", "they would apply to the hub too", "token", "user", "server", "cluster", "prometheus-url"); err != nil {
 		return nil, err
 	}
-	defer func(context string) { *a.kubeconfig.Context = context }(*a.kubeconfig.Context)
-	*a.kubeconfig.Context = o.hubContext
-	return a.kubeconfig.restConfig()
+	return a.kubeconfig.restConfigFor(o.hubContext)
 }
 
 func (st *clusterState) savings(suggest suggester) *savings.Report {
@@ -140,58 +151,72 @@ func (st *clusterState) savings(suggest suggester) *savings.Report {
 }
 
 func (o *savingsOptions) runFleet(a *app, cmd *cobra.Command, contract savings.Contract, hub *rest.Config) error {
-	sources, stop, err := fleetSources(a, cmd, &o.fleetFlags, o.input, func(c anyCluster, suggest suggester) (fleet.Estimate, error) {
+	estimate := func(c anyCluster, suggest suggester) (fleet.Estimate, error) {
 		st, ok := c.(*clusterState)
 		if !ok {
 			return fleet.Estimate{}, c.checkCommand(cmd)
 		}
 		return fleet.Estimate{Report: st.savings(suggest), Identity: fleet.IdentityOf(st.snapshot)}, nil
-	})
+	}
+	sources, stopSpinner, err := fleetSources(a, cmd, &o.fleetFlags, o.input, estimate)
 	if err != nil {
 		return err
 	}
 	members := fleet.Savings(cmd.Context(), sources)
 	o.addHistory(cmd.Context(), o.usage.serverFor(hub, metrics.HubQuerier), members)
-	stop()
+	stopSpinner()
 	f := savings.NewFleet(members, contract)
 	if err := cmd.Context().Err(); err != nil {
 		return err
-	} else if err := printSavings(a, o.output, f, f, a.stdout.FleetSavings, htmlpage.FleetSavings); err != nil {
+	}
+	if err := printSavings(a, o.output, f, f, a.stdout.FleetSavings, htmlpage.FleetSavings); err != nil {
 		return err
 	}
-	if unreadable := lists.Filter(members, func(m savings.Member) bool { return m.Error != "" }); len(unreadable) > 0 {
-		return fmt.Errorf("the report leaves out %s, which could not be read", phrase.ShortList(lists.Map(unreadable, func(m savings.Member) string { return m.Source })))
+	var unreadable []string
+	for _, m := range members {
+		if m.Error != "" {
+			unreadable = append(unreadable, m.Source)
+		}
 	}
-	return nil
+	return unreadableClustersError(unreadable)
 }
 
-// addHistory asks a server once, and gives each cluster its part of the answer. The server may be nil.
+// addHistory queries the server once, and gives each cluster the series that belong to it. The server may be nil.
 func (o *savingsOptions) addHistory(ctx context.Context, server *metrics.Server, members []savings.Member) {
 	if o.since.Duration == 0 {
 		return
 	}
-	span, problem := history.Since(time.Now(), time.Duration(o.since.Duration)), "neither --hub-context nor --prometheus-url says where its metrics are"
-	var series []history.Series
-	if server != nil {
-		var err error
-		if series, err = metrics.ReadHistory(ctx, server, span); err != nil {
-			problem = err.Error()
-		} else {
-			problem = ""
+	span := history.Since(time.Now(), time.Duration(o.since.Duration))
+	series, whyUnread := readHistory(ctx, server, span)
+	// A hub labels each series with the cluster's ID and with its name on the hub. A cluster's own Prometheus may use any name
+	// or none, so for a single cluster all series count, provided that they have the same name.
+	clusterNames := lists.GroupBy(series, func(s history.Series) string { return s.Cluster })
+	fromOwnPrometheus := !o.isFleet() && o.hubContext == "" && len(clusterNames) == 1
+	for _, m := range members {
+		if m.Report == nil {
+			continue
 		}
-	}
-	// A hub labels each series with the cluster's ID and its name on the hub. Another server may add a name of its own, or none.
-	isOwn := !o.isFleet() && o.hubContext == "" && len(lists.GroupBy(series, func(s history.Series) string { return s.Cluster })) == 1
-	for _, m := range lists.Filter(members, func(m savings.Member) bool { return m.Report != nil }) {
-		name, _, _ := strings.Cut(m.Cluster.Name, ".")
-		m.History = history.Of(span, lists.Filter(series, func(s history.Series) bool {
+		shortName, _, _ := strings.Cut(m.Cluster.Name, ".")
+		belongsToCluster := func(s history.Series) bool {
 			if s.ClusterID != "" && m.Cluster.ID != "" {
 				return s.ClusterID == m.Cluster.ID
 			}
-			return isOwn || s.Cluster != "" && (s.Cluster == m.Source || s.Cluster == name)
-		}))
-		m.History.Error = problem
+			return fromOwnPrometheus || s.Cluster != "" && (s.Cluster == m.Source || s.Cluster == shortName)
+		}
+		m.History = history.Of(span, lists.Filter(series, belongsToCluster))
+		m.History.Error = whyUnread
 	}
+}
+
+func readHistory(ctx context.Context, server *metrics.Server, span history.Range) (_ []history.Series, whyUnread string) {
+	if server == nil {
+		return nil, "neither --hub-context nor --prometheus-url says where its metrics are"
+	}
+	series, err := metrics.ReadHistory(ctx, server, span)
+	if err != nil {
+		return series, err.Error()
+	}
+	return series, ""
 }
 
 // printSavings prints the savings of one cluster or of a fleet. CSV treats both as a fleet.

@@ -42,12 +42,12 @@ are replaced with "(hidden)".`,
 	cmd.Flags().StringVar(&o.out, "out", stdio, "write to `FILE`, compressed if it ends in .gz")
 	o.addLayoutFlag(cmd, "also save the objects of the components that the layout in `FILE` defines")
 	o.addFromFlag(cmd)
-	o.addUsageFlags(cmd, true)
+	o.addUsageFlags(cmd, allWorkloads)
 	return cmd
 }
 
 func (o *snapshotOptions) run(a *app, cmd *cobra.Command) error {
-	if _, tty := terminalFD(a.Out); tty && o.out == stdio {
+	if isTerminal(a.Out) && o.out == stdio {
 		return usagef("a snapshot is too large to print on a terminal: add --out cluster.json, or redirect the output")
 	}
 	if err := o.checkOutput(o.out); err != nil {
@@ -76,7 +76,8 @@ func (o *snapshotOptions) run(a *app, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	nodes, pods := phrase.Count(len(st.snapshot.Nodes()), "node"), phrase.Count(len(st.snapshot.Objects(cluster.Pods)), "pod")
+	nodes := phrase.Count(len(st.snapshot.Nodes()), "node")
+	pods := phrase.Count(len(st.snapshot.Objects(cluster.Pods)), "pod")
 	return a.stderr.Hints(report.Hint{Text: fmt.Sprintf("Saved %s and %s in %s.", nodes, pods, o.out)},
 		report.Hint{Text: st.snapshot.Origin().Usage.Describe()})
 }

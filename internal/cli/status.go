@@ -60,7 +60,8 @@ func (o *statusOptions) run(a *app, cmd *cobra.Command) (err error) {
 	}
 	if o.watch && len(o.from) > 0 {
 		return usagef("--watch needs a live cluster, and --from reads files")
-	} else if o.watch {
+	}
+	if o.watch {
 		return o.follow(cmd.Context(), a)
 	}
 	c, err := a.read(cmd, o.input)
@@ -75,12 +76,12 @@ func (st *clusterState) printStatus(a *app, o *statusOptions) error {
 }
 
 func (o *statusOptions) print(a *app, st *clusterState, status overview.Overview) error {
-	status.Health = new(*status.Health)
+	status.Health = new(*status.Health) // --watch prints one status twice, so the flags must be added to a copy.
 	status.Health.Findings = a.suggest.findings(status.Health.Findings)
 	selected := lists.Filter(status.Nodes, func(n overview.Node) bool {
 		return o.selector.Matches(labels.Set(st.snapshot.Node(n.Name).Labels))
 	})
-	if o.output == formatText || o.output == formatWide {
+	if o.output.isText() {
 		return a.stdout.Status(status, report.StatusOptions{
 			Live: st.snapshot.Origin().Live, Wide: o.output == formatWide, Selector: o.selector.String(), Selected: selected,
 		})
@@ -96,32 +97,42 @@ func (o *statusOptions) follow(ctx context.Context, a *app) error {
 		return err
 	}
 	defer stop()
-	var shown []byte
-	for first, stale := true, false; ; first = false {
+	var lastText []byte
+	first, disconnected := true, false
+	for {
 		if err := st.cache.Err(); err != nil {
-			if !stale {
+			if !disconnected {
 				a.stderr.Warning("the status may be out of date until the connection is back: " + err.Error())
 			}
-			stale = true
+			disconnected = true
 		} else {
 			st.snapshot = cluster.At(st.cache.Snapshot(), time.Now())
 			st.layout, _ = inspect.EffectiveLayout(st.snapshot, st.givenLayout)
 			status := overview.Status(st.snapshot, st.layout)
-			text, err := o.render(a, st, status)
-			if err == nil && (first || stale || !bytes.Equal(text, shown)) {
-				err = o.printAgain(a, st, status, first)
-			}
-			if shown, stale = text, false; err != nil {
+			text, err := o.comparableText(a, st, status)
+			if err != nil {
 				return err
 			}
+			if first || disconnected || !bytes.Equal(text, lastText) {
+				if !first {
+					o.printSeparator(a)
+				}
+				if err := o.print(a, st, status); err != nil {
+					return err
+				}
+			}
+			lastText = text
+			disconnected = false
 		}
+		first = false
 		if !awaitChange(ctx, st.cache.Changed()) {
 			return nil
 		}
 	}
 }
 
-// awaitChange pauses first, because a large cluster changes all the time. It returns false if the context ends.
+// awaitChange waits until the cluster changes, and returns false if the context ends. It pauses first, because a large cluster
+// changes all the time.
 func awaitChange(ctx context.Context, changed <-chan struct{}) bool {
 	select {
 	case <-ctx.Done():
@@ -135,24 +146,22 @@ func awaitChange(ctx context.Context, changed <-chan struct{}) bool {
 	return ctx.Err() == nil
 }
 
-// render returns the output without its time, which always differs.
-func (o *statusOptions) render(a *app, st *clusterState, status overview.Overview) ([]byte, error) {
+// comparableText returns what print would write, without the time of capture, which differs on every call.
+func (o *statusOptions) comparableText(a *app, st *clusterState, status overview.Overview) ([]byte, error) {
 	var text bytes.Buffer
 	status.Cluster.CapturedAt = time.Time{}
 	buffered := *a
-	buffered.Out, buffered.stdout.Out, buffered.stderr.Out = &text, &text, io.Discard
+	buffered.Out, buffered.stdout.Out = &text, &text
+	buffered.stderr.Out = io.Discard
 	err := o.print(&buffered, st, status)
 	return text.Bytes(), err
 }
 
-// printAgain replaces the last status on a terminal's screen, and otherwise prints the new one after it.
-func (o *statusOptions) printAgain(a *app, st *clusterState, status overview.Overview, first bool) error {
-	switch isText := o.output == formatText || o.output == formatWide; {
-	case first:
-	case isText:
+// printSeparator makes way for the next status. On a terminal, it clears the screen.
+func (o *statusOptions) printSeparator(a *app) {
+	if o.output.isText() {
 		a.stdout.NewScreen()
-	case o.output == formatYAML:
+	} else if o.output == formatYAML {
 		fmt.Fprintln(a.Out, "---")
 	}
-	return o.print(a, st, status)
 }

@@ -15,32 +15,37 @@ import (
 // suggester adds the flags of this run to the commands that it suggests, so that they reach the same cluster as the same
 // user, and plan the same layout.
 type suggester struct {
-	// management names the management cluster, which only oc infra knows of.
-	connection, management []string
+	// connection holds kubectl's connection flags, such as --kubeconfig and --context.
+	connection []string
+	// management holds the flags that name a management cluster. Only oc infra commands accept them.
+	management []string
 	// layoutFile is -f with its value, and poolFlags are the flags that take the place of a layout file.
 	layoutFile, poolFlags []string
-	// usage says where use is measured, which decides the default size.
+	// usage holds the flags for measuring CPU and memory use, on which the default machine size depends.
 	usage []string
-	// layoutIsLost is true if the layout came from a pipe or a saved plan, so that no flag can name it again.
-	layoutIsLost bool
-	yes          bool
+	// layoutHasNoFile is true if the layout came from a pipe or a saved plan, so that -f cannot name it again.
+	layoutHasNoFile bool
+	// yes is true if the user gave --yes.
+	yes bool
 }
 
 func newSuggester(cmd *cobra.Command) suggester {
-	named := func(names ...string) []string {
-		return flagWords(cmd, func(name string) bool { return slices.Contains(names, name) })
+	argsFor := func(names ...string) []string {
+		return flagArgs(cmd, func(name string) bool { return slices.Contains(names, name) })
 	}
+	kubectlFlags := slices.DeleteFunc(connectionFlags(cmd), func(name string) bool { return slices.Contains(managementFlagNames, name) })
 	s := suggester{
-		connection: flagWords(cmd, func(name string) bool {
-			return name != "namespace" && !slices.Contains(managementFlagNames, name) && cmd.Root().PersistentFlags().Lookup(name) != nil
-		}),
-		management: named(managementFlagNames...),
-		layoutFile: named("filename"), poolFlags: named("replicas", "instance-type", "nodes"),
-		usage:        named(usageFlagNames...),
-		layoutIsLost: cmd.Flags().Changed("plan"), yes: slices.Contains(named("yes"), "--yes"),
+		connection:      argsFor(kubectlFlags...),
+		management:      argsFor(managementFlagNames...),
+		layoutFile:      argsFor("filename"),
+		poolFlags:       argsFor("replicas", "instance-type", "nodes"),
+		usage:           argsFor(usageFlagNames...),
+		layoutHasNoFile: cmd.Flags().Changed("plan"),
+		yes:             slices.Contains(argsFor("yes"), "--yes"),
 	}
 	if len(s.layoutFile) > 0 && isPipe(s.layoutFile[1]) {
-		s.layoutFile, s.layoutIsLost = nil, true
+		s.layoutFile = nil
+		s.layoutHasNoFile = true
 	}
 	return s
 }
@@ -68,8 +73,9 @@ func (s suggester) command(argv []string) []string {
 	subcommand := subcommandOf(argv)
 	switch subcommand {
 	case "apply", "plan", "render":
-		// A command that names nodes replaces the pool that this run's flags describe.
-		if flags = s.layoutFile; !slices.Contains(argv[:len(argv)-1], "--nodes") {
+		flags = s.layoutFile
+		// A suggested command that has its own --nodes describes another pool than this run's flags do.
+		if !slices.Contains(argv[:len(argv)-1], "--nodes") {
 			flags = slices.Concat(flags, s.poolFlags)
 		}
 		flags = slices.Concat(flags, s.usage)
@@ -82,7 +88,7 @@ func (s suggester) command(argv []string) []string {
 	if subcommand != "" {
 		flags = slices.Concat(flags, s.management)
 	}
-	// A sentence may end a command with a flag whose value the reader supplies.
+	// A command may end with a flag whose value the user must supply, as in `oc infra plan --out`. That flag stays last.
 	end := len(argv)
 	if last := argv[end-1]; strings.HasPrefix(last, "--") && !strings.Contains(last, "=") {
 		end--
@@ -95,14 +101,19 @@ func (s suggester) text(message string) string {
 	return finding.Advice(message).MapCommands(s.command).String()
 }
 
+// fix completes the commands of a fix. If -f cannot name this run's layout, an apply command becomes a manual fix, because it
+// would apply another layout as it stands.
 func (s suggester) fix(fix finding.Fix) finding.Fix {
-	return finding.Fix(lists.FlatMap(fix, func(a finding.Alternative) []finding.Alternative {
-		// Without this run's layout, the command would apply another one.
-		if s.layoutIsLost && subcommandOf(a.Command) == "apply" {
-			return finding.Advice(a.Summary + " Save the layout in a file, and add it to this command with -f:").Run(a.Command...)
+	var alternatives finding.Fix
+	for _, a := range fix {
+		if s.layoutHasNoFile && subcommandOf(a.Command) == "apply" {
+			manual := finding.Advice(a.Summary + " Save the layout in a file, and add it to this command with -f:").Run(a.Command...)
+			alternatives = append(alternatives, manual...)
+		} else {
+			alternatives = append(alternatives, a)
 		}
-		return finding.Fix{a}
-	})).MapCommands(s.command)
+	}
+	return alternatives.MapCommands(s.command)
 }
 
 func (s suggester) findings(findings []finding.Finding) []finding.Finding {
@@ -119,7 +130,8 @@ func (s suggester) planFindings(findings []plan.Finding) []plan.Finding {
 // plan returns a copy of a plan for display, with complete commands in its findings and gates.
 func (s suggester) plan(p *plan.Plan) *plan.Plan {
 	shown := *p
-	shown.Findings, shown.Phases = s.planFindings(p.Findings), slices.Clone(p.Phases)
+	shown.Findings = s.planFindings(p.Findings)
+	shown.Phases = slices.Clone(p.Phases)
 	for i := range shown.Phases {
 		shown.Phases[i].Gate.Fix = s.fix(shown.Phases[i].Gate.Fix)
 	}

@@ -40,7 +40,8 @@ namespace is kept if it holds anything else. You can interrupt the command and r
 func (o *uninstallOptions) run(a *app, cmd *cobra.Command) error {
 	if err := o.check(cmd); err != nil {
 		return err
-	} else if _, tty := terminalFD(a.In); !tty && !o.yes && o.dryRun == "" {
+	}
+	if !isTerminal(a.In) && !o.yes && o.dryRun == "" {
 		return usagef("there is no terminal on standard input to ask for confirmation; add --yes to continue without it")
 	}
 	cluster, server, err := connectInstaller(a)
@@ -52,12 +53,13 @@ func (o *uninstallOptions) run(a *app, cmd *cobra.Command) error {
 		err = removal.Rehearse(cmd.Context())
 	}
 	if err != nil {
-		return unlessRefused(a, err)
+		return failIfRefused(a, err)
 	}
+	printChange := o.changePrinter(a)
 	deletions := removal.Deletions()
 	if o.dryRun != "" || len(deletions) == 0 {
 		for _, change := range removal.Changes {
-			o.printer(a)(change)
+			printChange(change)
 		}
 		if len(deletions) == 0 {
 			fmt.Fprintln(o.terminal(a).Out, "There is nothing to remove.")
@@ -78,8 +80,8 @@ func (o *uninstallOptions) run(a *app, cmd *cobra.Command) error {
 	}
 	ctx, cancel := o.withTimeout(cmd.Context())
 	defer cancel()
-	if err := removal.Run(ctx, o.printer(a)); err != nil {
-		return stoppedPartWay(a, cmd, err)
+	if err := removal.Run(ctx, printChange); err != nil {
+		return failAfterWrites(a, cmd, err)
 	}
 	return nil
 }

@@ -8,18 +8,19 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Every command inherits kubectl's flags. A command declares with these annotations which of them it needs. Without one, it
-// is taken to connect to a cluster, and to cover all its namespaces.
+// Every command inherits kubectl's flags. These annotations of a command say which of those flags it uses. A command
+// without an annotation uses the connection flags, but not --namespace.
 const (
-	// readsNamespace marks a command that uses --namespace, and warns by itself where it does not.
+	// readsNamespace marks a command that uses --namespace in some cases. The command itself warns in the other cases.
 	readsNamespace = "reads-namespace"
+	// needsNoCluster marks a command that uses none of kubectl's flags.
 	needsNoCluster = "needs-no-cluster"
 )
 
-func declare(annotation string) map[string]string { return map[string]string{annotation: "true"} }
+func annotatedWith(annotation string) map[string]string { return map[string]string{annotation: "true"} }
 
-// warnOfInheritedFlags warns of those of kubectl's flags that the command has no use for.
-func warnOfInheritedFlags(a *app, cmd *cobra.Command) {
+// warnOfUnusedKubectlFlags warns of each inherited flag that the user gave and that the command ignores.
+func warnOfUnusedKubectlFlags(a *app, cmd *cobra.Command) {
 	if cmd.Annotations[needsNoCluster] != "" {
 		warnUnused(a, cmd, cmd.Name()+" reads no cluster", append(connectionFlags(cmd), "namespace")...)
 		return
@@ -29,11 +30,11 @@ func warnOfInheritedFlags(a *app, cmd *cobra.Command) {
 	}
 	// The flags that name a cluster are left out, because it is an error to combine them with files.
 	credentials := slices.DeleteFunc(connectionFlags(cmd), func(name string) bool {
-		return slices.Contains([]string{"context", "cluster", "server"}, name) || slices.Contains(managementFlagNames, name)
+		return slices.Contains(clusterFlagNames, name) || slices.Contains(managementFlagNames, name)
 	})
-	for _, files := range []string{"from", "fleet"} {
-		if cmd.Flags().Changed(files) && !cmd.Flags().Changed("hub-context") {
-			warnUnused(a, cmd, "--"+files+" reads files instead of a live cluster", credentials...)
+	for _, fileFlag := range []string{"from", "fleet"} {
+		if cmd.Flags().Changed(fileFlag) && !cmd.Flags().Changed("hub-context") {
+			warnUnused(a, cmd, "--"+fileFlag+" reads files instead of a live cluster", credentials...)
 		}
 	}
 }
@@ -48,8 +49,8 @@ func connectionFlags(cmd *cobra.Command) (names []string) {
 	return names
 }
 
-// warnUnused warns once of each of these flags that the user gave. It is not an error, because aliases and scripts add
-// flags such as -n to every oc command.
+// warnUnused warns, once for each flag that the user gave, that the flag has no effect. It is not an error, because aliases
+// and scripts add flags such as -n to every oc command.
 func warnUnused(a *app, cmd *cobra.Command, reason string, flags ...string) {
 	const warned = "warned"
 	for _, name := range flags {

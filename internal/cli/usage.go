@@ -18,12 +18,12 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/metrics"
 )
 
-// days is a flag for a duration that also takes d and w, as Prometheus does.
-type days struct{ model.Duration }
+// longDuration is a flag for a duration that also accepts days and weeks, such as 7d and 4w.
+type longDuration struct{ model.Duration }
 
-func (d *days) String() string { return metrics.FormatDuration(time.Duration(d.Duration)) }
+func (d *longDuration) String() string { return metrics.FormatDuration(time.Duration(d.Duration)) }
 
-func (d *days) Set(text string) error {
+func (d *longDuration) Set(text string) error {
 	if d.Duration.Set(text) != nil {
 		return errors.New("use a duration such as 12h, 7d or 4w")
 	}
@@ -35,20 +35,29 @@ var usageFlagNames = []string{"usage-window", "prometheus-url", "prometheus-toke
 
 // usageFlags say where the CPU and memory use of workloads is read.
 type usageFlags struct {
-	window                 days
+	window                 longDuration
 	timeout                time.Duration
 	url, tokenFile, caFile string
-	// applications is set by the commands that look for removable workers.
-	applications bool
-	// server is the one at url, or nil.
+	scope                  usageScope
+	// server is the Prometheus that --prometheus-url names, or nil.
 	server *metrics.Server
 }
 
-func (in *input) addUsageFlags(cmd *cobra.Command, applications bool) {
-	u := &usageFlags{window: days{model.Duration(7 * 24 * time.Hour)}, applications: applications}
+// usageScope says which workloads a command measures.
+type usageScope int
+
+const (
+	componentsOnly usageScope = iota
+	// allWorkloads adds the applications, which decide whether a worker can be removed, and the other DaemonSets and static
+	// pods, which count towards the default size of a new machine.
+	allWorkloads
+)
+
+func (in *input) addUsageFlags(cmd *cobra.Command, scope usageScope) {
+	u := &usageFlags{window: longDuration{model.Duration(7 * 24 * time.Hour)}, scope: scope}
 	in.usage = u
 	flags := cmd.Flags()
-	flags.Var(&u.window, "usage-window", "size by the peak use over this `DURATION`; 0 goes by requests")
+	flags.Var(&u.window, "usage-window", "use the pods' peak CPU and memory over this `DURATION`; 0 uses their requests")
 	flags.StringVar(&u.url, "prometheus-url", "", "query the Prometheus at `URL` instead of the cluster's own; it never gets the cluster's token")
 	flags.StringVar(&u.tokenFile, "prometheus-token-file", "", "send the bearer token in `FILE` to --prometheus-url")
 	flags.StringVar(&u.caFile, "prometheus-ca-file", "", "verify --prometheus-url with the certificates in `FILE`")
@@ -65,7 +74,7 @@ func (u *usageFlags) prepare() error {
 		return nil
 	case u.timeout <= 0:
 		return usagef("--prometheus-timeout must be more than 0")
-	case u.url == "" && u.tokenFile+u.caFile != "":
+	case u.url == "" && (u.tokenFile != "" || u.caFile != ""):
 		return usagef("--prometheus-token-file and --prometheus-ca-file need --prometheus-url")
 	case u.url == "":
 		return nil
@@ -81,7 +90,8 @@ func (u *usageFlags) prepare() error {
 	return nil
 }
 
-// serverFor returns the server of --prometheus-url, or else the one at a Route of a cluster. It is nil if config is nil too.
+// serverFor returns the server that --prometheus-url names. Without that flag, it returns the server behind a Route of the
+// cluster, or nil if there is no live cluster.
 func (u *usageFlags) serverFor(config *rest.Config, route types.NamespacedName) *metrics.Server {
 	if u.server != nil || config == nil {
 		return u.server
@@ -91,14 +101,30 @@ func (u *usageFlags) serverFor(config *rest.Config, route types.NamespacedName) 
 	return server
 }
 
-// measure adds the use of the cluster's workloads to its state. config is nil for files, which may have their own figures.
+// measure adds the CPU and memory use of the workloads to st.snapshot. config is nil if the cluster was read from files. It
+// may be called on nil.
 func (u *usageFlags) measure(ctx context.Context, st *clusterState, config *rest.Config) {
 	if u == nil {
 		return
-	} else if u.window.Duration == 0 {
+	}
+	if u.window.Duration == 0 {
 		st.snapshot = cluster.WithUsage(st.snapshot, cluster.Usage{Fallbacks: []string{"--usage-window is 0"}})
 		return
 	}
+	usage := metrics.ReadUsage(ctx, st.snapshot, metrics.UsageOptions{
+		Prometheus: u.serverFor(config, metrics.ClusterQuerier), API: config, Timeout: u.timeout,
+		Window: time.Duration(u.window.Duration), Namespaces: componentNamespaces(st), Applications: u.scope == allWorkloads,
+	})
+	if usage.Source() == cluster.FromRequests {
+		// Nothing could be measured now, so keep any figures that a snapshot file has saved.
+		saved := st.snapshot.Origin().Usage
+		saved.Fallbacks = append(usage.Fallbacks, saved.Fallbacks...)
+		usage = saved
+	}
+	st.snapshot = cluster.WithUsage(st.snapshot, usage)
+}
+
+func componentNamespaces(st *clusterState) []string {
 	namespaces := sets.New[string]()
 	for _, instance := range component.Instances(st.snapshot, st.layout.Components) {
 		if instance.WhyIncomplete == "" {
@@ -107,14 +133,5 @@ func (u *usageFlags) measure(ctx context.Context, st *clusterState, config *rest
 			}
 		}
 	}
-	usage := metrics.ReadUsage(ctx, st.snapshot, metrics.UsageOptions{
-		Prometheus: u.serverFor(config, metrics.ClusterQuerier), API: config, Timeout: u.timeout,
-		Window: time.Duration(u.window.Duration), Namespaces: sets.List(namespaces), Applications: u.applications,
-	})
-	if usage.Source() == cluster.FromRequests {
-		saved := st.snapshot.Origin().Usage
-		saved.Fallbacks = append(usage.Fallbacks, saved.Fallbacks...)
-		usage = saved
-	}
-	st.snapshot = cluster.WithUsage(st.snapshot, usage)
+	return sets.List(namespaces)
 }

@@ -23,12 +23,16 @@ type versionInfo struct {
 }
 
 func buildVersion() versionInfo {
-	stamped := ""
+	moduleVersion := ""
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		stamped = info.Main.Version
+		moduleVersion = info.Main.Version
 	}
-	platform := runtime.GOOS + "/" + runtime.GOARCH
-	return versionInfo{cmp.Or(release, stamped, "devel"), runtime.Version(), platform, subscription.RulesDate}
+	return versionInfo{
+		Version:   cmp.Or(release, moduleVersion, "devel"),
+		GoVersion: runtime.Version(),
+		Platform:  runtime.GOOS + "/" + runtime.GOARCH,
+		RulesDate: subscription.RulesDate,
+	}
 }
 
 func (a *app) versionCommand() *cobra.Command {
@@ -36,7 +40,7 @@ func (a *app) versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:         "version",
 		Short:       "Print the version",
-		Annotations: declare(needsNoCluster),
+		Annotations: annotatedWith(needsNoCluster),
 		RunE: func(*cobra.Command, []string) error {
 			return printAs(a, output, buildVersion(), func(v versionInfo) error {
 				_, err := fmt.Fprintf(a.Out, "oc-infra %s (%s, %s; subscription rules of %s)\n", v.Version, v.GoVersion, v.Platform, v.RulesDate)
