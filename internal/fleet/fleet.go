@@ -14,7 +14,10 @@ import (
 // Run audits every source. A source that cannot be read is reported with its error, and does not stop the others.
 func Run(ctx context.Context, sources []Source[*result.Audit]) *result.Fleet {
 	identify := func(a *result.Audit) Identity {
-		return Identity{a.Cluster, a.InfrastructureName, a.NodeUIDs, a.Live, a.Counts().Unchecked}
+		return Identity{
+			cluster: a.Cluster, infrastructureName: a.InfrastructureName, nodeUIDs: a.NodeUIDs,
+			live: a.Live, gaps: a.Counts().Unchecked,
+		}
 	}
 	members := lists.Map(readAll(ctx, sources, identify), func(o outcome[*result.Audit]) result.Member {
 		return result.Member{Source: o.source, Audit: o.result, Error: o.err, SameAs: o.sameAs}
@@ -23,7 +26,8 @@ func Run(ctx context.Context, sources []Source[*result.Audit]) *result.Fleet {
 }
 
 func sum(members []result.Member) (t result.Totals) {
-	atMost, bounded := 0, true
+	corePairsAtMost := 0
+	hasUpperBound := true
 	for _, m := range members {
 		switch {
 		case m.SameAs != "":
@@ -31,7 +35,8 @@ func sum(members []result.Member) (t result.Totals) {
 		case m.Audit == nil:
 			t.Unreachable++
 		default:
-			counts, nodes := m.Counts(), m.Subscription
+			counts := m.Counts()
+			nodes := m.Subscription
 			t.Clusters++
 			t.Errors += counts.Errors
 			t.Warnings += counts.Warnings
@@ -46,11 +51,14 @@ func sum(members []result.Member) (t result.Totals) {
 			if nodes.CorePairs == nil {
 				t.Uncounted++
 			}
-			atMost, bounded = atMost+ptr.Deref(nodes.CorePairsAtMost, 0), bounded && nodes.CorePairsAtMost != nil
+			corePairsAtMost += ptr.Deref(nodes.CorePairsAtMost, 0)
+			if nodes.CorePairsAtMost == nil {
+				hasUpperBound = false
+			}
 		}
 	}
-	if bounded && t.Unreachable == 0 {
-		t.CorePairsAtMost = &atMost
+	if hasUpperBound && t.Unreachable == 0 {
+		t.CorePairsAtMost = &corePairsAtMost
 	}
 	t.Complete = t.Unreachable+t.Uncounted+t.UnknownNodes == 0
 	return t

@@ -15,7 +15,8 @@ type Estimate struct {
 
 // Savings reads every source, and counts each cluster once.
 func Savings(ctx context.Context, sources []Source[Estimate]) []savings.Member {
-	return lists.Map(readAll(ctx, sources, func(e Estimate) Identity { return e.Identity }), func(o outcome[Estimate]) savings.Member {
+	outcomes := readAll(ctx, sources, func(e Estimate) Identity { return e.Identity })
+	return lists.Map(outcomes, func(o outcome[Estimate]) savings.Member {
 		return savings.Member{Source: o.source, Report: o.result.Report, Error: o.err, SameAs: o.sameAs}
 	})
 }

@@ -37,8 +37,8 @@ type Identity struct {
 	infrastructureName string
 	nodeUIDs           []types.UID
 	live               bool
-	// unseen grows with what the source does not show.
-	unseen int
+	// gaps counts what the source lacks: the rules that could not be checked, or the kinds that could not be read in full.
+	gaps int
 }
 
 // IdentityOf returns the Identity of a Snapshot.
@@ -49,16 +49,16 @@ func IdentityOf(s *cluster.Snapshot) Identity {
 	}
 	for _, coverage := range s.Origin().Coverage {
 		if !coverage.Complete {
-			id.unseen++
+			id.gaps++
 		}
 	}
 	return id
 }
 
-// readAll reads every source. One that cannot be read does not stop the others. Of the sources of one cluster, only the best keeps
-// its result. Duplicates are common in a kubeconfig, where "oc login" and "oc project" add a context for each user and project.
+// readAll returns an outcome for each source. A source that cannot be read does not stop the other sources.
 func readAll[T any](ctx context.Context, sources []Source[T], identify func(T) Identity) []outcome[T] {
-	outcomes, ids := make([]outcome[T], len(sources)), make([]Identity, len(sources))
+	outcomes := make([]outcome[T], len(sources))
+	ids := make([]Identity, len(sources))
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for i, source := range sources {
@@ -77,8 +77,14 @@ func readAll[T any](ctx context.Context, sources []Source[T], identify func(T) I
 		})
 	}
 	_ = group.Wait() // The goroutines record their errors in outcomes.
+	markDuplicates(outcomes, ids)
+	return outcomes
+}
 
-	var read, kept []int
+// markDuplicates keeps the result of only the best source of each cluster. Duplicates are common in a kubeconfig, where "oc login"
+// and "oc project" add a context for each user and project.
+func markDuplicates[T any](outcomes []outcome[T], ids []Identity) {
+	var read, kept []int // These are indexes into outcomes and ids.
 	for i := range outcomes {
 		if outcomes[i].err == "" {
 			read = append(read, i)
@@ -86,26 +92,27 @@ func readAll[T any](ctx context.Context, sources []Source[T], identify func(T) I
 	}
 	slices.SortStableFunc(read, func(a, b int) int { return bestFirst(&ids[a], &ids[b]) })
 	for _, i := range read {
-		if k := slices.IndexFunc(kept, func(other int) bool { return sameCluster(&ids[i], &ids[other]) }); k >= 0 {
-			outcomes[i] = outcome[T]{source: sources[i].Name, sameAs: sources[kept[k]].Name}
+		better, isDuplicate := lists.Find(kept, func(other int) bool { return sameCluster(&ids[i], &ids[other]) })
+		if isDuplicate {
+			outcomes[i] = outcome[T]{source: outcomes[i].source, sameAs: outcomes[better].source}
 		} else {
 			kept = append(kept, i)
 		}
 	}
-	return outcomes
 }
 
-// bestFirst prefers the newer source, and then the one that shows more. Live clusters count as equally new.
+// bestFirst prefers the newer source, and then the source with fewer gaps. Live clusters count as equally new.
 func bestFirst(a, b *Identity) int {
 	age := 0
 	if !a.live || !b.live {
 		age = b.cluster.CapturedAt.Compare(a.cluster.CapturedAt)
 	}
-	return cmp.Or(age, cmp.Compare(a.unseen, b.unseen))
+	return cmp.Or(age, cmp.Compare(a.gaps, b.gaps))
 }
 
 func sameCluster(a, b *Identity) bool {
 	if a.cluster.ID == "" || b.cluster.ID == "" {
+		// Without a cluster ID, a Node that both sources have shows that the cluster is the same.
 		return sets.New(a.nodeUIDs...).Delete("").HasAny(b.nodeUIDs...)
 	}
 	// A cloned cluster may keep the ID of the original, but needs its own subscriptions. The infrastructure name tells

@@ -19,7 +19,8 @@ var verdictSymbols = map[result.Verdict]span{
 
 // Audit prints the audit of one cluster. The verdict is printed at the top and again at the bottom.
 func (t Terminal) Audit(a *result.Audit) error {
-	p, upgrade := t.newPage(), ""
+	p := t.newPage()
+	upgrade := ""
 	if a.TargetVersion != "" {
 		upgrade = "The upgrade to " + a.TargetVersion + " is included."
 	}
@@ -32,7 +33,7 @@ func (t Terminal) Audit(a *result.Audit) error {
 	addSubscriptions(p, a.Subscription)
 	if a.UsageNote != "" {
 		p.blankLine()
-		p.paragraph(0, faint.of(a.UsageNote))
+		p.paragraph(0, faint.span(a.UsageNote))
 	}
 	p.blankLine()
 	addVerdict(p, a.Verdict(), countPhrases(a.Counts()), upgrade)
@@ -43,16 +44,18 @@ func (t Terminal) Audit(a *result.Audit) error {
 }
 
 func addVerdict(p *page, v result.Verdict, counts []string, remark string) {
-	symbol, punctuation := verdictSymbols[v], ":"
+	symbol := verdictSymbols[v]
+	punctuation := ":"
 	if len(counts) == 0 {
 		punctuation = "."
 	}
-	p.bullet(0, symbol, symbol.style.of(string(v)+punctuation), plain.of(sentence(phrase.List(counts))), plain.of(remark))
+	p.bullet(0, symbol, symbol.style.span(string(v)+punctuation), plain.span(sentence(phrase.List(counts))), plain.span(remark))
 }
 
 // Fleet prints the audit of many clusters: a row for each cluster, its errors and warnings by rule, and the totals.
 func (t Terminal) Fleet(f *result.Fleet) error {
-	p, totals := t.newPage(), f.Totals
+	p := t.newPage()
+	totals := f.Totals
 	counts := countPhrases(totals.Counts, countIfAny(totals.Unreachable, "cluster", " not read"))
 	p.heading("Audit of " + phrase.Count(totals.Clusters+totals.Unreachable, "cluster"))
 	addVerdict(p, f.Verdict(), counts, "")
@@ -74,31 +77,37 @@ func (t Terminal) Fleet(f *result.Fleet) error {
 	}
 	for _, m := range f.Clusters {
 		if m.Error != "" {
-			p.bullet(2, symbolBad, accent.of(m.Source+":"), plain.of(m.Error))
+			p.bullet(2, symbolBad, accent.span(m.Source+":"), plain.span(m.Error))
 		} else if m.SameAs != "" {
-			p.bullet(2, faint.of("="), accent.of(m.Source+":"), plain.of("the same cluster as "+m.SameAs))
+			p.bullet(2, faint.span("="), accent.span(m.Source+":"), plain.span("the same cluster as "+m.SameAs))
 		}
 	}
 
-	p.heading("Subscriptions")
-	p.paragraph(2, bold.of(describeTotals(subscription.Totals{
-		BillableNodes: &totals.BillableNodes, UnknownNodes: &totals.UnknownNodes,
-		CorePairs: &totals.CorePairs, CorePairsAtMost: totals.CorePairsAtMost, WindowsNodes: totals.WindowsNodes,
-	})))
-	if totals.LostExemptions > 0 {
-		p.paragraph(2, bad.of(phrase.Count(totals.LostExemptions, "exemption")+" lost:"), plain.of("that many infra or storage nodes are billable."))
-	}
-	if totals.BareMetalNodes > 0 {
-		p.paragraph(2, plain.of(phrase.Count(totals.BareMetalNodes, "billable node")+" may be on bare metal, and could be counted by the server."))
-	}
-	if caveat := totals.Caveat(); caveat != "" {
-		p.paragraph(2, plain.of(caveat))
-	}
-	p.paragraph(2, faint.of(subscription.Notice))
+	addFleetSubscriptions(p, totals)
 	p.blankLine()
 	addVerdict(p, f.Verdict(), counts, "")
 	p.hints(Hint{Text: "To see each finding's cause and fix, audit one cluster or add `-o html`."})
 	return p.flush()
+}
+
+func addFleetSubscriptions(p *page, totals result.Totals) {
+	p.heading("Subscriptions")
+	p.paragraph(2, bold.span(describeTotals(subscription.Totals{
+		BillableNodes: &totals.BillableNodes, UnknownNodes: &totals.UnknownNodes,
+		CorePairs: &totals.CorePairs, CorePairsAtMost: totals.CorePairsAtMost, WindowsNodes: totals.WindowsNodes,
+	})))
+	if totals.LostExemptions > 0 {
+		p.paragraph(2, bad.span(phrase.Count(totals.LostExemptions, "exemption")+" lost:"),
+			plain.span("that many infra or storage nodes are billable."))
+	}
+	if totals.BareMetalNodes > 0 {
+		p.paragraph(2, plain.span(phrase.Count(totals.BareMetalNodes, "billable node")+
+			" may be on bare metal, where subscriptions can be counted per server."))
+	}
+	if caveat := totals.Caveat(); caveat != "" {
+		p.paragraph(2, plain.span(caveat))
+	}
+	p.paragraph(2, faint.span(subscription.Notice))
 }
 
 func fleetRow(m result.Member) []span {
@@ -109,7 +118,7 @@ func fleetRow(m result.Member) []span {
 		infra = new(lists.Count(m.Nodes, func(n overview.Node) bool { return n.Purpose == subscription.Infra }))
 	}
 	cells := []string{m.Source, orDash(release), number(infra), number(m.Subscription.BillableNodes), number(m.Subscription.CorePairs)}
-	return append(lists.Map(cells, plain.of), verdictSymbols[m.Verdict()].style.of(string(m.Verdict())))
+	return append(lists.Map(cells, plain.span), verdictSymbols[m.Verdict()].style.span(string(m.Verdict())))
 }
 
 // addAuditSummary names the objects that have errors or warnings, with one entry for each rule, and the unchecked rules.
@@ -118,9 +127,9 @@ func addAuditSummary(p *page, a *result.Audit) {
 	problems := lists.Filter(a.Findings, func(f finding.Finding) bool { return f.Severity.AtLeast(finding.Warning) })
 	for _, group := range lists.GroupBy(problems, func(f finding.Finding) [2]string { return [2]string{f.Rule, string(f.Severity)} }) {
 		names := slices.Compact(lists.Map(group, func(f finding.Finding) string { return objectName(f.Object) }))
-		p.labeled(levelLabel(group[0].Severity, false), column, plain.of(group[0].Rule+":"), faint.of(phrase.ShortList(names)))
+		p.labeled(severityLabel(group[0].Severity), column, plain.span(group[0].Rule+":"), faint.span(phrase.ShortList(names)))
 	}
 	if len(a.Unchecked) > 0 {
-		p.labeled(symbolUnknown, column, plain.of("not checked:"), faint.of(phrase.ShortList(uncheckedRules(a.Unchecked))))
+		p.labeled(symbolUnknown, column, plain.span("not checked:"), faint.span(phrase.ShortList(uncheckedRules(a.Unchecked))))
 	}
 }

@@ -10,10 +10,11 @@ var diffStyles = map[byte]style{'+': good, '-': bad, '@': accent}
 func addDiffs(p *page, steps []plan.Step) error {
 	diffs, err := diff.OfSteps(steps)
 	for _, lines := range diffs {
-		p.heading(lines[0])
-		p.line(bold.of(lines[1]))
+		oldHeader, newHeader := lines[0], lines[1]
+		p.heading(oldHeader)
+		p.line(bold.span(newHeader))
 		for _, line := range lines[2:] {
-			p.line(diffStyles[line[0]].of(line))
+			p.line(diffStyles[line[0]].span(line))
 		}
 	}
 	return err

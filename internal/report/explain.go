@@ -19,23 +19,23 @@ func (t Terminal) Explanation(e explain.Explanation) error {
 	const column = len(subscription.Application) + 2
 	p := t.newPage()
 	p.heading(e.Object.String())
-	p.paragraph(0, plain.of(sentence(e.Summary)))
+	p.paragraph(0, plain.span(sentence(e.Summary)))
 	p.listSection("Why", e.Reasons)
 	if len(e.Workloads) > 0 {
 		p.heading("What runs on it")
 	}
 	for _, class := range overview.Classes() {
 		workloads := lists.Filter(e.Workloads, func(w subscription.Workload) bool { return w.Class == class })
-		label := classStyles[class].of(string(class))
+		label := classStyles[class].span(string(class))
 		if class == subscription.Platform && len(workloads) > 0 {
-			// Platform workloads are many and always exempt, so their reasons would only hide the others.
+			// Platform workloads are many and always exempt, so their reasons would distract from the other classes.
 			names := lists.Map(workloads, func(w subscription.Workload) string { return w.Object.Name })
-			p.labeled(label, column, plain.of(phrase.List(names)))
+			p.labeled(label, column, plain.span(phrase.List(names)))
 			continue
 		}
 		for _, same := range lists.GroupBy(workloads, func(w subscription.Workload) string { return w.Reason }) {
 			names := lists.Map(same, func(w subscription.Workload) string { return w.Object.Path() })
-			p.labeled(label, column, plain.of(phrase.List(names)+":"), faint.of(same[0].Reason))
+			p.labeled(label, column, plain.span(phrase.List(names)+":"), faint.span(same[0].Reason))
 		}
 	}
 	addAuditFindings(p, e.Findings)
@@ -46,23 +46,24 @@ func (t Terminal) Explanation(e explain.Explanation) error {
 func (t Terminal) Rules(rules []finding.Rule) error {
 	p := t.newPage()
 	p.table(0, tableRows(rules, func(r finding.Rule) []span {
-		return []span{plain.of(r.Name), levelLabel(r.Severity, r.Risk), plain.of(sentence(r.Summary))}
+		return []span{plain.span(r.Name), levelLabel(r.Severity, r.Risk), plain.span(sentence(r.Summary))}
 	}, "RULE", "LEVEL", "REPORTED WHEN"))
 	return p.flush()
 }
 
 // Rule prints the full explanation of a rule.
 func (t Terminal) Rule(r finding.Rule) error {
-	p, text := t.newPage(), strings.TrimSpace(r.Explanation)
+	p := t.newPage()
+	text := strings.TrimSpace(r.Explanation)
 	if r.Risk {
 		text += fmt.Sprintf("\n\nA risk blocks a plan until you accept it with `--accept %s`, or for one object with "+
 			"`--accept %[1]s:NAME`. You can also list it in the layout, under acceptedRisks.", r.Name)
 	}
-	p.line(bold.of(r.Name), plain.of(" ("), levelLabel(r.Severity, r.Risk), plain.of(")"))
-	p.paragraph(0, plain.of(sentence(r.Summary)))
+	p.line(bold.span(r.Name), plain.span(" ("), levelLabel(r.Severity, r.Risk), plain.span(")"))
+	p.paragraph(0, plain.span(sentence(r.Summary)))
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
 		p.blankLine()
-		p.paragraph(0, plain.of(paragraph))
+		p.paragraph(0, plain.span(paragraph))
 	}
 	return p.flush()
 }

@@ -11,12 +11,12 @@ import (
 // their descriptions.
 func (t Terminal) Field(f explain.Field, recursive bool) error {
 	p := t.newPage()
-	p.line(bold.of("GROUP:"), spaces(6), plain.of(v1alpha1.GroupVersion.Group))
-	p.line(bold.of("KIND:"), spaces(7), plain.of(v1alpha1.Kind))
-	p.line(bold.of("VERSION:"), spaces(4), plain.of(v1alpha1.GroupVersion.Version))
+	p.line(bold.span("GROUP:"), spaces(6), plain.span(v1alpha1.GroupVersion.Group))
+	p.line(bold.span("KIND:"), spaces(7), plain.span(v1alpha1.Kind))
+	p.line(bold.span("VERSION:"), spaces(4), plain.span(v1alpha1.GroupVersion.Version))
 	if f.Name != "" {
 		p.blankLine()
-		p.line(append([]span{bold.of("FIELD:"), spaces(1)}, fieldTitle(f)...)...)
+		p.line(append([]span{bold.span("FIELD:"), spaces(1)}, fieldTitle(f)...)...)
 	}
 	p.heading("DESCRIPTION:")
 	addFieldText(p, f)
@@ -38,9 +38,9 @@ func (t Terminal) Field(f explain.Field, recursive bool) error {
 }
 
 func fieldTitle(f explain.Field) []span {
-	title := []span{accent.of(f.Name), faint.of(" <" + f.Type + ">")}
+	title := []span{accent.span(f.Name), faint.span(" <" + f.Type + ">")}
 	if f.Required {
-		title = append(title, caution.of(" -required-"))
+		title = append(title, caution.span(" -required-"))
 	}
 	return title
 }
@@ -49,14 +49,14 @@ func addFieldText(p *page, f explain.Field) {
 	const indent = 4
 	for paragraph := range strings.SplitSeq(f.Description, "\n\n") {
 		if paragraph != "" {
-			p.paragraph(indent, plain.of(paragraph))
+			p.paragraph(indent, plain.span(paragraph))
 		}
 	}
 	if len(f.Enum) > 0 {
-		p.paragraph(indent, faint.of("Values:"), plain.of(strings.Join(f.Enum, ", ")))
+		p.paragraph(indent, faint.span("Values:"), plain.span(strings.Join(f.Enum, ", ")))
 	}
 	if f.Default != "" {
-		p.paragraph(indent, faint.of("Default:"), plain.of(f.Default))
+		p.paragraph(indent, faint.span("Default:"), plain.span(f.Default))
 	}
 }
 

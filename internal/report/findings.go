@@ -21,12 +21,17 @@ var severityStyles = map[finding.Severity]style{finding.Error: bad, finding.Warn
 // levelLabel returns the severity of a rule, or "risk" for an error that can be accepted.
 func levelLabel(severity finding.Severity, risk bool) span {
 	if risk {
-		return caution.of("risk")
+		return caution.span("risk")
 	}
-	return severityStyles[severity].of(string(severity))
+	return severityLabel(severity)
 }
 
-// addFindings lists findings under their rules, starting with those that block the plan.
+func severityLabel(severity finding.Severity) span {
+	return severityStyles[severity].span(string(severity))
+}
+
+// addFindings lists findings under their rules, starting with the findings that block the plan. Unless showAll is true, it
+// shortens the lists of findings that do not block.
 func addFindings(p *page, findings []plan.Finding, showAll bool) {
 	if len(findings) > 0 {
 		p.heading("Findings")
@@ -46,18 +51,26 @@ func addFindings(p *page, findings []plan.Finding, showAll bool) {
 	}
 }
 
+// addAllFindings lists findings without shortening any list.
+func addAllFindings(p *page, findings []plan.Finding) {
+	const showAll = true
+	addFindings(p, findings, showAll)
+}
+
 func addAuditFindings(p *page, findings []finding.Finding) {
-	addFindings(p, lists.Map(findings, func(f finding.Finding) plan.Finding { return plan.Finding{Finding: f} }), true)
+	addAllFindings(p, lists.Map(findings, func(f finding.Finding) plan.Finding { return plan.Finding{Finding: f} }))
 }
 
 // addRuleFindings lists findings that have the same rule and the same effect on the plan.
 func addRuleFindings(p *page, findings []plan.Finding, showAll bool) {
 	const indent = 4
 	first := findings[0]
-	level, effect := levelLabel(first.Severity, first.Risk), ""
+	level := levelLabel(first.Severity, first.Risk)
+	effect := ""
 	switch {
 	case first.Blocks:
-		level.style, effect = bad, "(blocks the plan)"
+		level.style = bad
+		effect = "(blocks the plan)"
 	case first.Accepted:
 		effect = "(accepted)"
 	case first.Existing:
@@ -65,7 +78,7 @@ func addRuleFindings(p *page, findings []plan.Finding, showAll bool) {
 	case first.Risk:
 		effect = "(in a later run)"
 	}
-	p.paragraph(2, level, bold.of(first.Rule), faint.of(effect))
+	p.paragraph(2, level, bold.span(first.Rule), faint.span(effect))
 
 	entries := lists.GroupBy(findings, func(f plan.Finding) [2]string { return [2]string{f.Object.Kind, f.Message} })
 	var hidden [][]plan.Finding
@@ -80,34 +93,35 @@ func addRuleFindings(p *page, findings []plan.Finding, showAll bool) {
 		}
 		// Consecutive entries with the same fix show it once, after the last of them.
 		fix := mergeFixes(entry, showAll)
-		if !first.Accepted && (i == len(entries)-1 || !reflect.DeepEqual(fix, mergeFixes(entries[i+1], showAll))) {
+		nextHasSameFix := i+1 < len(entries) && reflect.DeepEqual(fix, mergeFixes(entries[i+1], showAll))
+		if !first.Accepted && !nextHasSameFix {
 			addFixes(p, indent, fix)
 		}
 	}
 	if len(hidden) > 0 {
-		p.paragraph(indent, faint.of("Add --diff to see "+phrase.Count(len(slices.Concat(hidden...)), "more finding")+"."))
+		p.paragraph(indent, faint.span("Add --diff to see "+phrase.Count(len(slices.Concat(hidden...)), "more finding")+"."))
 	}
 	if first.Risk && first.Blocks {
-		p.line(spaces(indent), faint.of("To go ahead anyway: "), accent.of(phrase.Command(AcceptFlags(findings)...)))
+		p.line(spaces(indent), faint.span("To go ahead anyway: "), accent.span(phrase.Command(AcceptFlags(findings)...)))
 	}
 }
 
-// describeFindings words findings that have the same message. A message is written about a single object, so it follows
+// describeFindings describes findings that have the same message. A message is written about a single object, so it follows
 // the first object, and the other objects are named in a sentence of their own.
 func describeFindings(same []plan.Finding, showAll bool) []span {
 	refs := slices.Compact(lists.Map(same, func(f plan.Finding) cluster.Ref { return f.Object }))
 	spans := describeFinding(same[0].Finding)
 	if len(refs) > 1 {
-		spans = append(spans, plain.of("The same applies to"), accent.of(objectNames(refs[1:], showAll)+"."))
+		spans = append(spans, plain.span("The same applies to"), accent.span(objectNames(refs[1:], showAll)+"."))
 	}
 	return spans
 }
 
 func describeFinding(f finding.Finding) []span {
 	if f.Object.Name == "" || isWholeCluster(f.Object) {
-		return []span{plain.of(sentence(f.Message))}
+		return []span{plain.span(sentence(f.Message))}
 	}
-	return []span{accent.of(objectName(f.Object) + ":"), plain.of(sentence(f.Message))}
+	return []span{accent.span(objectName(f.Object) + ":"), plain.span(sentence(f.Message))}
 }
 
 // AcceptFlags returns the --accept flags for the risks that block a plan. Where a rule has only one finding, the flag
@@ -143,7 +157,7 @@ func addUnchecked(p *page, unchecked []finding.Unchecked) {
 		p.heading("Not checked")
 	}
 	for _, same := range lists.GroupBy(unchecked, func(u finding.Unchecked) string { return u.Reason }) {
-		p.bullet(2, symbolUnknown, plain.of(phrase.List(uncheckedRules(same))+":"), faint.of(sentence(same[0].Reason)))
+		p.bullet(2, symbolUnknown, plain.span(phrase.List(uncheckedRules(same))+":"), faint.span(sentence(same[0].Reason)))
 	}
 }
 
@@ -157,6 +171,6 @@ func addGuardRefusals(p *page, refusals []guard.Refusal) {
 	}
 	for _, same := range lists.GroupBy(refusals, func(r guard.Refusal) string { return r.Reason }) {
 		names := lists.Map(same, func(r guard.Refusal) string { return objectName(r.Object) })
-		p.bullet(2, symbolCaution, plain.of(phrase.List(names)+":"), faint.of(sentence(same[0].Reason)))
+		p.bullet(2, symbolCaution, plain.span(phrase.List(names)+":"), faint.span(sentence(same[0].Reason)))
 	}
 }

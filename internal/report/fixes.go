@@ -25,13 +25,18 @@ func mergeFixes(findings []plan.Finding, showAll bool) (merged []shownFix) {
 	}
 	for _, f := range findings {
 		for rank, a := range f.Fix {
+			// Alternatives merge if they have the same rank, and either both or neither have a command.
 			i := slices.IndexFunc(merged, func(m shownFix) bool { return m.rank == rank && (m.commands == nil) == (a.Command == nil) })
 			if i < 0 {
-				i, merged = len(merged), append(merged, shownFix{rank: rank})
+				i = len(merged)
+				merged = append(merged, shownFix{rank: rank})
 			}
 			earlier := lists.Map(merged[i].lines, finding.FixLine.String)
-			merged[i].lines = append(merged[i].lines,
-				lists.Filter(a.Steps(), func(line finding.FixLine) bool { return !slices.Contains(earlier, line.String()) })...)
+			for _, line := range a.Steps() {
+				if !slices.Contains(earlier, line.String()) {
+					merged[i].lines = append(merged[i].lines, line)
+				}
+			}
 			if a.Command != nil {
 				merged[i].commands = lists.AppendUnique(merged[i].commands, phrase.Command(a.Command...))
 			}
@@ -50,7 +55,7 @@ func addFixes(p *page, indent int, fixes []shownFix) {
 		}
 		p.fixLines(indent, label, fix.lines)
 		for _, command := range fix.commands {
-			p.line(spaces(indent), good.of("Run: "), accent.of(command))
+			p.line(spaces(indent), good.span("Run: "), accent.span(command))
 		}
 	}
 }

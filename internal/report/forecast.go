@@ -12,7 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// shownNamespaces is how many namespaces a plan lists without --diff, among those whose pods all fit.
+// shownNamespaces is how many namespaces a plan lists without --diff. The limit applies only to pods that fit.
 const shownNamespaces = 8
 
 // addForecast has one entry for each namespace whose pods fit, and one for each workload whose pods may not.
@@ -28,26 +28,28 @@ func addForecast(p *page, pl *plan.Plan, showAll bool) {
 	}
 	for _, group := range namespaces {
 		names := lists.Map(group, func(r forecast.Result) string { return r.Workload.Name })
-		p.bullet(2, symbolGood, plain.of(group[0].Workload.Namespace+": "+podsFit(group)), faint.of("("+listNames(names, showAll)+")"))
+		p.bullet(2, symbolGood, plain.span(group[0].Workload.Namespace+": "+podsFit(group)), faint.span("("+listNames(names, showAll)+")"))
 	}
 	if len(hidden) > 0 {
-		p.bullet(2, symbolGood, plain.of("other namespaces: "+podsFit(slices.Concat(hidden...))), faint.of("(--diff names them)"))
+		p.bullet(2, symbolGood, plain.span("other namespaces: "+podsFit(slices.Concat(hidden...))), faint.span("(--diff names them)"))
 	}
 	var notes []string
 	workloadsWithNote := map[string][]string{}
 	for _, r := range results {
-		if name := plain.of(r.Workload.Path() + ":"); r.Placed < r.Pods {
-			p.bullet(2, symbolBad, name, bad.of(podsPending(r)), faint.of(whyPending(r, pl.Findings)))
+		name := plain.span(r.Workload.Path() + ":")
+		if r.Placed < r.Pods {
+			p.bullet(2, symbolBad, name, bad.span(podsPending(r)), faint.span(whyPending(r, pl.Findings)))
 		} else if r.Uncertain {
-			p.bullet(2, symbolUnknown, name, caution.of(phrase.Count(r.Pods, "pod")+" may fit:"), faint.of(strings.Join(r.Notes, "; ")))
+			p.bullet(2, symbolUnknown, name, caution.span(phrase.Count(r.Pods, "pod")+" may fit:"), faint.span(strings.Join(r.Notes, "; ")))
 			continue
 		}
 		for _, note := range r.Notes {
-			notes, workloadsWithNote[note] = lists.AppendUnique(notes, note), append(workloadsWithNote[note], r.Workload.Name)
+			notes = lists.AppendUnique(notes, note)
+			workloadsWithNote[note] = append(workloadsWithNote[note], r.Workload.Name)
 		}
 	}
 	for _, note := range notes {
-		p.bullet(2, symbolUnknown, plain.of(phrase.ShortList(workloadsWithNote[note])+":"), faint.of(note))
+		p.bullet(2, symbolUnknown, plain.span(phrase.ShortList(workloadsWithNote[note])+":"), faint.span(note))
 	}
 }
 
@@ -80,7 +82,8 @@ func podsFit(results []forecast.Result) string {
 
 func countPods(results []forecast.Result) (pods, placed int) {
 	for _, r := range results {
-		pods, placed = pods+r.Pods, placed+r.Placed
+		pods += r.Pods
+		placed += r.Placed
 	}
 	return pods, placed
 }

@@ -27,7 +27,8 @@ func (t Terminal) ReplacementLayout(l result.ReplacementLayout) error {
 func printLayout(t Terminal, name string, data any) error {
 	tmpl, err := template.New(name).Funcs(template.FuncMap{
 		"comment": yamlComment, "scalar": yamlScalar, "nested": yamlBlock,
-		"some": phrase.ShortList, "count": phrase.Count, "program": func() string { return t.Program },
+		"shortList": phrase.ShortList, "count": phrase.Count, "program": func() string { return t.Program },
+		// The argv starts with "oc infra", which becomes the name that the user typed.
 		"command": func(argv []string) string { return escapeControls(t.Program + " " + phrase.Command(argv[2:]...)) },
 	}).ParseFS(layoutTemplates, name)
 	if err != nil {
@@ -40,7 +41,7 @@ func printLayout(t Terminal, name string, data any) error {
 func yamlComment(indent int, text string) string {
 	prefix := strings.Repeat(" ", indent) + "## "
 	p := Terminal{Width: MaxWidth - len(prefix)}.newPage()
-	p.paragraph(0, plain.of(text))
+	p.paragraph(0, plain.span(text))
 	return prefixLines(prefix, p.text.String())
 }
 

@@ -22,12 +22,13 @@ func addTitle(p *page, prefix string, id overview.Identity, live bool) {
 	if !live && !id.CapturedAt.IsZero() {
 		details = append(details, "as of "+id.CapturedAt.Format("2006-01-02 15:04 MST"))
 	}
-	title, more := bold.of(prefix+" "+cmp.Or(id.Name, "an unnamed cluster")), faint.of(inParentheses(details))
-	if len(details) == 0 || width(title, more) < p.width {
-		p.line(title, spaces(1), more)
+	title := bold.span(prefix + " " + cmp.Or(id.Name, "an unnamed cluster"))
+	subtitle := faint.span(inParentheses(details))
+	if len(details) == 0 || width(title, subtitle) < p.width {
+		p.line(title, spaces(1), subtitle)
 	} else {
 		p.line(title)
-		p.paragraph(0, more)
+		p.paragraph(0, subtitle)
 	}
 }
 
@@ -38,20 +39,20 @@ func inParentheses(items []string) string {
 	return "(" + strings.Join(items, ", ") + ")"
 }
 
-// listNames names every item if all is true. Otherwise it names the first few and counts the rest.
-func listNames(names []string, all bool) string {
-	if all {
+// listNames names every item if showAll is true. Otherwise it names the first few and counts the rest.
+func listNames(names []string, showAll bool) string {
+	if showAll {
 		return phrase.List(names)
 	}
 	return phrase.ShortList(names)
 }
 
 // objectNames names objects of one kind, such as "Nodes a and b".
-func objectNames(refs []cluster.Ref, all bool) string {
+func objectNames(refs []cluster.Ref, showAll bool) string {
 	if len(refs) == 1 {
 		return objectName(refs[0])
 	}
-	return refs[0].KindName() + "s " + listNames(lists.Map(refs, shortName), all)
+	return refs[0].KindName() + "s " + listNames(lists.Map(refs, shortName), showAll)
 }
 
 func objectName(ref cluster.Ref) string {

@@ -24,14 +24,14 @@ func (t Terminal) OpenShift3Status(o overview.Overview) error {
 	})
 	p.table(2, withoutEmptyColumns(tableRows(nodes, hostRow, "NAME", "ROLES", "ZONE", "STATE")))
 	if o.NodesUnseen != "" {
-		p.bullet(2, symbolUnknown, faint.of(sentence(o.NodesUnseen)))
+		p.bullet(2, symbolUnknown, faint.span(sentence(o.NodesUnseen)))
 	} else if !slices.ContainsFunc(nodes, func(n overview.Node) bool { return slices.Contains(n.Roles, string(subscription.Infra)) }) {
-		p.bullet(2, symbolCaution, plain.of(fmt.Sprintf("No host is an infra node. `%s plan --nodes` shows how to change that.", t.Program)))
+		p.bullet(2, symbolCaution, plain.span(fmt.Sprintf("No host is an infra node. `%s plan --nodes` shows how to change that.", t.Program)))
 	}
 
 	p.heading("Components")
 	if !nodes[0].FromInventory {
-		p.bullet(2, symbolUnknown, plain.of("A list of nodes does not show the components. Pass the cluster's inventory as --from."))
+		p.bullet(2, symbolUnknown, plain.span("A list of nodes does not show the components. Pass the cluster's inventory as --from."))
 		return p.flush()
 	}
 	components := slices.Clone(o.Components)
@@ -53,24 +53,24 @@ func hostRow(n overview.Node) []span {
 	if n.Cordoned {
 		states = append(states, "unschedulable")
 	}
-	state := plain.of(orDash(""))
+	state := plain.span(emptyCell)
 	if len(states) > 0 {
-		state = caution.of(strings.Join(states, ", "))
+		state = caution.span(strings.Join(states, ", "))
 	}
-	return []span{plain.of(n.Name), plain.of(orDash(strings.Join(n.Roles, ", "))), plain.of(orDash(n.Zone)), state}
+	return []span{plain.span(n.Name), plain.span(orDash(strings.Join(n.Roles, ", "))), plain.span(orDash(n.Zone)), state}
 }
 
 func eligibleHostsRow(c overview.Component) []span {
-	hosts := plain.of(phrase.ShortList(c.Nodes))
+	hosts := plain.span(phrase.ShortList(c.Nodes))
 	switch {
 	case len(c.Nodes) == 0 && c.Unknown != "":
-		hosts = caution.of("not known")
+		hosts = caution.span("not known")
 	case len(c.Nodes) == 0:
-		hosts = bad.of("no host matches " + phrase.List(c.Selectors))
+		hosts = bad.span("no host matches " + phrase.List(c.Selectors))
 	case c.Pinned == overview.NotPinned:
-		hosts = caution.of("any schedulable host")
+		hosts = caution.span("any schedulable host")
 	}
-	return []span{plain.of(c.Name), plain.of(c.Pinned.Phrase()), hosts}
+	return []span{plain.span(c.Name), plain.span(c.Pinned.Phrase()), hosts}
 }
 
 // OpenShift3Plan prints the lines to change in an inventory, and the commands to run on a running cluster.
@@ -80,13 +80,14 @@ func (t Terminal) OpenShift3Plan(pl *result.OpenShift3Plan) error {
 	for _, edits := range lists.GroupBy(pl.Edits, func(e result.InventoryEdit) string { return e.File }) {
 		p.heading("In " + edits[0].File)
 		if lists.Count(edits, func(e result.InventoryEdit) bool { return e.Line > 0 }) > 1 {
-			p.paragraph(2, faint.of("Make the edits in this order, so that the line numbers stay correct."))
+			p.paragraph(2, faint.span("Make the edits in this order, so that the line numbers stay correct."))
 		}
+		// An edit shifts the lines below it, so the last edit of the file comes first.
 		for _, e := range slices.Backward(edits) {
-			p.paragraph(2, plain.of(editInstruction(e)))
+			p.paragraph(2, plain.span(editInstruction(e)))
 			// The lines are not indented, because indentation may matter in the file.
 			for _, line := range e.Text {
-				p.line(good.of(line))
+				p.line(good.span(line))
 			}
 		}
 	}
@@ -94,20 +95,20 @@ func (t Terminal) OpenShift3Plan(pl *result.OpenShift3Plan) error {
 		p.heading("On a running cluster")
 	}
 	for _, command := range pl.Commands {
-		p.line(spaces(2), accent.of(command))
+		p.line(spaces(2), accent.span(command))
 	}
-	addFindings(p, pl.Findings, true)
+	addAllFindings(p, pl.Findings)
 	addUnchecked(p, pl.Unchecked)
 	p.listSection("Notes", pl.Notes)
 	p.blankLine()
 	switch {
 	case pl.Blocked:
 		blockers := lists.Filter(pl.Findings, func(f plan.Finding) bool { return f.Blocks })
-		p.bullet(0, symbolBad, bad.of("Blocked"), plain.of("by "+phrase.Count(len(blockers), "finding")+"."))
+		p.bullet(0, symbolBad, bad.span("Blocked"), plain.span("by "+phrase.Count(len(blockers), "finding")+"."))
 	case len(pl.Edits)+len(pl.Commands) == 0:
-		p.bullet(0, symbolGood, good.of("Nothing to change."))
+		p.bullet(0, symbolGood, good.span("Nothing to change."))
 	default:
-		p.bullet(0, symbolGood, good.of("Ready."), plain.of("Nothing was written. Make these changes yourself."))
+		p.bullet(0, symbolGood, good.span("Ready."), plain.span("Nothing was written. Make these changes yourself."))
 	}
 	return p.flush()
 }

@@ -48,7 +48,7 @@ func (p *page) blankLine() {
 
 func (p *page) heading(title string) {
 	p.blankLine()
-	p.line(bold.of(title))
+	p.line(bold.span(title))
 }
 
 // wordPattern treats text between backticks as one word, so that a command is never split over two lines.
@@ -57,19 +57,23 @@ var wordPattern = regexp.MustCompile("(?:`[^`]*`|[^ ])+")
 // wrap adds the prefix and then the words of the body. Further lines are indented by the width of the prefix.
 func (p *page) wrap(prefix []span, body ...span) {
 	indent := width(prefix...)
-	line, used := slices.Clone(prefix), indent
+	line := slices.Clone(prefix)
+	lineWidth := indent
 	for _, s := range body {
 		for _, text := range wordPattern.FindAllString(s.text, -1) {
 			word := span{text, s.style}
 			switch {
-			case used == indent:
-			case used+1+width(word) > p.width:
+			case lineWidth == indent: // The first word of a line needs no space before it.
+			case lineWidth+1+width(word) > p.width:
 				p.line(line...)
-				line, used = []span{spaces(indent)}, indent
+				line = []span{spaces(indent)}
+				lineWidth = indent
 			default:
-				line, used = append(line, span{" ", line[len(line)-1].style}), used+1
+				line = append(line, span{" ", line[len(line)-1].style})
+				lineWidth++
 			}
-			line, used = append(line, word), used+width(word)
+			line = append(line, word)
+			lineWidth += width(word)
 		}
 	}
 	p.line(line...)
@@ -89,7 +93,7 @@ func (p *page) labeled(label span, column int, body ...span) {
 // list adds a bulleted list of sentences.
 func (p *page) list(texts []string) {
 	for _, text := range texts {
-		p.bullet(2, symbolItem, plain.of(sentence(text)))
+		p.bullet(2, symbolItem, plain.span(sentence(text)))
 	}
 }
 
@@ -103,21 +107,22 @@ func (p *page) listSection(title string, texts []string) {
 
 // fix adds a Fix beside a label, as one sequence of steps.
 func (p *page) fix(label string, fix finding.Fix) {
-	for _, steps := range fix.Then(nil) {
+	for _, steps := range fix.Then(nil) { // Then joins the alternatives into one.
 		p.fixLines(2, label, steps.Lines)
 	}
 }
 
 // fixLines adds text and commands beside a label. Commands are not wrapped, so that they can be pasted.
 func (p *page) fixLines(indent int, label string, lines []finding.FixLine) {
-	prefix, continued := []span{spaces(indent), faint.of(label)}, []span{spaces(indent + len(label))}
+	prefix := []span{spaces(indent), faint.span(label)}
+	continued := []span{spaces(indent + len(label))}
 	for _, part := range lines {
 		if part.Command != nil {
-			p.line(append(prefix, accent.of(part.String()))...)
+			p.line(append(prefix, accent.span(part.String()))...)
 			prefix = continued
 		}
 		for line := range strings.Lines(part.Text) {
-			p.wrap(prefix, plain.of(strings.TrimSpace(line)))
+			p.wrap(prefix, plain.span(strings.TrimSpace(line)))
 			prefix = continued
 		}
 	}
@@ -125,9 +130,9 @@ func (p *page) fixLines(indent int, label string, lines []finding.FixLine) {
 
 func (p *page) hints(hints ...Hint) {
 	for _, hint := range hints {
-		p.paragraph(2, plain.of(hint.Text))
+		p.paragraph(2, plain.span(hint.Text))
 		if len(hint.Command) > 0 {
-			p.line(spaces(4), accent.of(phrase.Command(hint.Command...)))
+			p.line(spaces(4), accent.span(phrase.Command(hint.Command...)))
 		}
 	}
 }
@@ -142,7 +147,8 @@ func (p *page) table(indent int, rows [][]span) {
 		}
 	}
 	for _, row := range rows {
-		prefix, last := []span{spaces(indent)}, len(row)-1
+		prefix := []span{spaces(indent)}
+		last := len(row) - 1
 		for i, cell := range row[:last] {
 			prefix = append(prefix, padded(cell, widths[i])...)
 		}
@@ -156,22 +162,25 @@ func (p *page) table(indent int, rows [][]span) {
 
 // tableRows returns a row of column titles followed by a row for each item.
 func tableRows[T any](items []T, row func(T) []span, titles ...string) [][]span {
-	return append([][]span{lists.Map(titles, faint.of)}, lists.Map(items, row)...)
+	return append([][]span{lists.Map(titles, faint.span)}, lists.Map(items, row)...)
 }
 
 // withoutEmptyColumns drops the columns that have only dashes under their title.
 func withoutEmptyColumns(rows [][]span) [][]span {
 	for column := range slices.Backward(rows[0]) {
-		if !slices.ContainsFunc(rows[1:], func(row []span) bool { return row[column].text != orDash("") }) {
+		if !slices.ContainsFunc(rows[1:], func(row []span) bool { return row[column].text != emptyCell }) {
 			rows = lists.Map(rows, func(row []span) []span { return slices.Delete(row, column, column+1) })
 		}
 	}
 	return rows
 }
 
-func orDash(text string) string { return cmp.Or(text, "-") }
+// emptyCell is the text of a table cell that has no value.
+const emptyCell = "-"
 
-func spaces(n int) span { return plain.of(strings.Repeat(" ", max(n, 0))) }
+func orDash(text string) string { return cmp.Or(text, emptyCell) }
+
+func spaces(n int) span { return plain.span(strings.Repeat(" ", max(n, 0))) }
 
 func padded(s span, column int) []span { return []span{s, spaces(column - width(s))} }
 

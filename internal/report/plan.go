@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -28,13 +29,18 @@ type PlanOptions struct {
 
 // Plan prints a plan. The verdict is printed at the top and again at the bottom.
 func (t Terminal) Plan(pl *result.Plan, o PlanOptions) error {
-	p, title, pools, change := t.newPage(), "Plan for", pl.Pools, pl.Subscription
+	title := "Plan for"
+	pools := pl.Pools
+	change := pl.Subscription
 	if o.Revert {
 		// The pools and the notes on savings describe a move to infra nodes, which a revert undoes.
-		title, pools, change.Notes = "Revert for", nil, nil
+		title = "Revert for"
+		pools, change.Notes = nil, nil
 	} else if o.Replaces != "" {
-		title, change.Notes = "Replacement of node "+o.Replaces+" in", nil
+		title = "Replacement of node " + o.Replaces + " in"
+		change.Notes = nil
 	}
+	p := t.newPage()
 	addTitle(p, title, pl.Cluster, pl.Before.Origin().Live)
 	addPlanVerdict(p, pl, o)
 	headerLength := p.text.Len()
@@ -68,67 +74,81 @@ func (t Terminal) Plan(pl *result.Plan, o PlanOptions) error {
 	}
 	p.listSection("Notes", notes)
 
-	if p.text.Len() > headerLength {
+	if p.text.Len() > headerLength { // With nothing between them, the two verdicts would be next to each other.
 		p.blankLine()
 		addPlanVerdict(p, pl, o)
 	}
 	if pl.Digest != "" {
-		p.paragraph(2, faint.of("Digest:"), plain.of(pl.Digest))
+		p.paragraph(2, faint.span("Digest:"), plain.span(pl.Digest))
 	}
 	p.hints(o.Hints...)
 	return p.flush()
 }
 
+// PublishedPlan prints the plan that the operator has published for approval.
+func (t Terminal) PublishedPlan(digest string, steps []plan.Step, evictions []cluster.Ref, removals []plan.Removal, next Hint) error {
+	p := t.newPage()
+	p.line(bold.span("Plan " + digest))
+	addRemovals(p, removals)
+	stepList{page: p, showAll: true}.add("Steps", steps)
+	p.listSection("Workloads whose pods may be evicted", lists.Map(evictions, cluster.Ref.String))
+	p.blankLine()
+	p.hints(next)
+	return p.flush()
+}
+
 func addPlanVerdict(p *page, pl *result.Plan, o PlanOptions) {
-	symbol, headline, uncertainty := symbolGood, good, ""
+	symbol, headline := symbolGood, good
+	uncertainty := ""
 	if slices.ContainsFunc(pl.Forecast, func(r forecast.Result) bool { return !r.Fits() }) {
-		symbol, headline, uncertainty = symbolCaution, caution, forecastClause(pl.Forecast)
+		symbol, headline = symbolCaution, caution
+		uncertainty = forecastClause(pl.Forecast)
 	}
 	removal := func(verb string) span {
 		if len(pl.Removes) == 0 {
 			return span{}
 		}
-		return caution.of(fmt.Sprintf("It %s %s: %s.", verb, phrase.Count(len(pl.Removes), "machine"), phrase.List(pl.RemovedMachines())))
+		return caution.span(fmt.Sprintf("It %s %s: %s.", verb, phrase.Count(len(pl.Removes), "machine"), phrase.List(pl.RemovedMachines())))
 	}
 	switch steps, next := len(pl.Steps()), pl.Next(); {
 	case pl.Blocked():
 		rules := lists.Map(pl.Blockers(), func(f plan.Finding) string { return f.Rule })
 		slices.Sort(rules)
-		p.bullet(0, symbolBad, bad.of("Blocked"), plain.of("by "+phrase.List(slices.Compact(rules))+"."), removal("would remove"))
+		p.bullet(0, symbolBad, bad.span("Blocked"), plain.span("by "+phrase.List(slices.Compact(rules))+"."), removal("would remove"))
 	case steps > 0:
 		if len(pl.Removes) > 0 {
 			symbol = symbolCaution
 		}
-		summary := plain.of(phrase.Count(steps, "step") + forecastClause(pl.Forecast) + ".")
-		p.bullet(0, symbol, headline.of("Ready:"), summary, removal("removes"), caveats(pl))
+		summary := plain.span(phrase.Count(steps, "step") + forecastClause(pl.Forecast) + ".")
+		p.bullet(0, symbol, headline.span("Ready:"), summary, removal("removes"), caveats(pl))
 	case next != nil:
-		p.bullet(0, symbolCaution, caution.of("Not finished:"),
-			plain.of(sentence(fmt.Sprintf("no step is left, but at %s, %s", phaseName(next.Stage, next.Title()), next.Gate.Message))))
+		p.bullet(0, symbolCaution, caution.span("Not finished:"),
+			plain.span(sentence(fmt.Sprintf("no step is left, but at %s, %s", phaseName(next.Stage, next.Title()), next.Gate.Message))))
 		p.fix("", next.Gate.Fix)
 	case len(pl.Deferred) > 0:
-		p.bullet(0, symbol, headline.of("Nothing to do in this run:"),
-			plain.of(phrase.Count(len(pl.Deferred), "step")+" left for later"+uncertainty+"."))
+		p.bullet(0, symbol, headline.span("Nothing to do in this run:"),
+			plain.span(phrase.Count(len(pl.Deferred), "step")+" left for later"+uncertainty+"."))
 	case o.Replaces != "":
-		p.bullet(0, symbol, headline.of("Nothing to do:"), plain.of("the node has been replaced"+uncertainty+"."), caveats(pl))
+		p.bullet(0, symbol, headline.span("Nothing to do:"), plain.span("the node has been replaced"+uncertainty+"."), caveats(pl))
 	case o.Revert:
-		p.bullet(0, symbol, headline.of("Nothing to restore"+uncertainty+"."), caveats(pl))
+		p.bullet(0, symbol, headline.span("Nothing to restore"+uncertainty+"."), caveats(pl))
 	default:
-		p.bullet(0, symbol, headline.of("Nothing to do:"), plain.of("the cluster matches the layout"+uncertainty+"."), caveats(pl))
+		p.bullet(0, symbol, headline.span("Nothing to do:"), plain.span("the cluster matches the layout"+uncertainty+"."), caveats(pl))
 	}
 }
 
 // caveats counts the warnings, accepted risks and unchecked rules, so that a good verdict does not hide them.
 func caveats(pl *result.Plan) span {
-	var open []finding.Finding
+	var unaccepted []finding.Finding
 	accepted := 0
 	for _, f := range pl.Findings {
 		if f.Accepted {
 			accepted++
 		} else if f.Severity.AtLeast(finding.Warning) {
-			open = append(open, f.Finding)
+			unaccepted = append(unaccepted, f.Finding)
 		}
 	}
-	return caution.of(inParentheses(countPhrases(result.Count(open, pl.Unchecked), countIfAny(accepted, "accepted risk", ""))))
+	return caution.span(inParentheses(countPhrases(result.Count(unaccepted, pl.Unchecked), countIfAny(accepted, "accepted risk", ""))))
 }
 
 func phaseName(stage plan.Stage, name string) string {
@@ -144,7 +164,7 @@ func addRemovals(p *page, removals []plan.Removal) {
 		if r.Node != "" && r.Node != name {
 			name += " (node " + r.Node + ")"
 		}
-		p.bullet(2, symbolCaution, plain.of(name+":"), faint.of(r.Reason))
+		p.bullet(2, symbolCaution, plain.span(name+":"), faint.span(r.Reason))
 	}
 }
 
@@ -155,10 +175,10 @@ func addPool(p *page, pool plan.Pool) {
 	}
 	p.heading(title)
 	p.table(2, slices.DeleteFunc([][]span{
-		{faint.of("nodes"), plain.of(describePoolNodes(pool))},
-		{faint.of("selector"), plain.of(pool.Selector.String())},
-		{faint.of("taints"), plain.of(phrase.Taints(pool.Taints))},
-		{faint.of("runs"), plain.of(phrase.List(pool.Components))},
+		{faint.span("nodes"), plain.span(describePoolNodes(pool))},
+		{faint.span("selector"), plain.span(pool.Selector.String())},
+		{faint.span("taints"), plain.span(phrase.Taints(pool.Taints))},
+		{faint.span("runs"), plain.span(phrase.List(pool.Components))},
 	}, func(row []span) bool { return row[1].text == "" }))
 }
 

@@ -11,7 +11,6 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 // Template prints the JSON of a document through one of kubectl's template printers. It prints nothing if the template fails.
@@ -33,15 +32,7 @@ func Template(w io.Writer, printer printers.ResourcePrinter, document any) error
 	if err != nil {
 		return err
 	}
-	var escaped strings.Builder
-	for _, r := range text.String() {
-		if r != '\n' && r != '\t' && isControl(r) {
-			escaped.WriteString(escapeControls(string(r)))
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	_, err = io.WriteString(w, escaped.String())
+	_, err = io.WriteString(w, escapeControlsKeepingLines(text.String()))
 	return err
 }
 
@@ -49,8 +40,8 @@ func Template(w io.Writer, printer printers.ResourcePrinter, document any) error
 func Names(w io.Writer, refs []cluster.Ref) error {
 	var lines strings.Builder
 	seen := map[cluster.Ref]bool{}
-	for _, ref := range lists.Filter(refs, func(r cluster.Ref) bool { return r.Kind != "" && r.Name != "" }) {
-		if seen[ref] {
+	for _, ref := range refs {
+		if ref.Kind == "" || ref.Name == "" || seen[ref] {
 			continue
 		}
 		seen[ref] = true

@@ -26,9 +26,9 @@ type stageProgress struct {
 	stage  plan.Stage
 	began  time.Time
 	writes int
-	// passed is true if the last event was that a gate passed, and message is that gate's.
-	passed  bool
-	message string
+	// gatePassed is true if the last event was that a gate passed.
+	gatePassed  bool
+	lastMessage string
 }
 
 // Progress starts to show a run. The caller must Stop it.
@@ -48,33 +48,36 @@ func (pr *Progress) Stop(failed bool) {
 	}
 }
 
-func (pr *Progress) byStage() bool { return pr.spinner.terminal.Interactive && !pr.Verbose }
+func (pr *Progress) oneLinePerStage() bool { return pr.spinner.terminal.Interactive && !pr.Verbose }
 
 var pastTense = map[plan.Action]string{plan.Create: "created", plan.Patch: "patched", plan.Evict: "evicted", plan.Delete: "deleted"}
 
 // Show prints an event.
 func (pr *Progress) Show(e runrecord.Event) {
-	t, phase := pr.spinner.terminal, phaseName(e.Phase.Stage, e.Phase.Title())
-	pr.follow(e)
-	symbol, message, isRoutine := symbolCaution, plain.of(e.Message), true
+	t := pr.spinner.terminal
+	phase := phaseName(e.Phase.Stage, e.Phase.Title())
+	pr.trackStage(e)
+	symbol, message := symbolCaution, plain.span(e.Message)
 	switch e.Kind {
 	case runrecord.Waiting:
-		if pr.spinner.setLabel(phase, e.Message); t.Interactive {
+		pr.spinner.setLabel(phase, e.Message)
+		if t.Interactive {
 			return
 		}
-		message = faint.of("waiting: " + e.Message)
+		message = faint.span("waiting: " + e.Message)
 	case runrecord.Wrote:
 		text := pastTense[e.Step.Action] + " " + objectName(e.Step.Object)
 		pr.spinner.setLabel(phase, text)
-		symbol, message = faint.of("·"), plain.of(text)
+		symbol, message = faint.span("·"), plain.span(text)
 	case runrecord.Passed:
-		symbol, message = symbolGood, plain.of(cmp.Or(e.Message, "done"))
+		symbol, message = symbolGood, plain.span(cmp.Or(e.Message, "done"))
 	case runrecord.RollingBack:
-		symbol, message, isRoutine = symbolBad, plain.of("rolling back: "+e.Message), false
+		symbol, message = symbolBad, plain.span("rolling back: "+e.Message)
 	case runrecord.Warning:
-		message, isRoutine = caution.of("warning: "+e.Message), false
+		message = caution.span("warning: " + e.Message)
 	}
-	if isRoutine && pr.byStage() {
+	isRoutine := e.Kind != runrecord.RollingBack && e.Kind != runrecord.Warning
+	if isRoutine && pr.oneLinePerStage() {
 		return
 	}
 	if phase != "" {
@@ -82,24 +85,24 @@ func (pr *Progress) Show(e runrecord.Event) {
 	}
 	p := t.newPage()
 	if t.Interactive {
-		p.bullet(0, symbol, accent.of(phase), message)
+		p.bullet(0, symbol, accent.span(phase), message)
 	} else {
-		p.line(plain.of(pr.now().UTC().Format(time.RFC3339)+" "+phase), message)
+		p.line(plain.span(pr.now().UTC().Format(time.RFC3339)+" "+phase), message)
 	}
 	pr.spinner.printAbove(p.text.String())
 }
 
-// follow counts an event for its stage, and ends the line of the stage before it.
-func (pr *Progress) follow(e runrecord.Event) {
+// trackStage counts an event for its stage. If the event starts a new stage, it prints the line of the previous stage.
+func (pr *Progress) trackStage(e runrecord.Event) {
 	stage := e.Phase.Stage
 	switch {
 	case e.Kind == runrecord.Warning || stage == "":
 		return
 	case stage == pr.current.stage:
 	case e.Kind == runrecord.Passed && slices.Contains(pr.ended, stage):
-		return // A new plan may have a finished phase that the first plan did not.
+		return // A later plan may add an already finished phase to a stage whose line has been printed.
 	default:
-		if pr.current.passed {
+		if pr.current.gatePassed {
 			pr.endStage(symbolGood, "")
 		} else { // The run has gone back, for example because a node is no longer Ready.
 			pr.endStage(symbolItem, "not finished")
@@ -107,27 +110,32 @@ func (pr *Progress) follow(e runrecord.Event) {
 		pr.current = stageProgress{stage: stage, began: pr.now()}
 		pr.spinner.setLabel(string(stage), "")
 	}
-	if pr.current.passed, pr.current.message = e.Kind == runrecord.Passed, e.Message; e.Kind == runrecord.Wrote {
+	pr.current.gatePassed = e.Kind == runrecord.Passed
+	pr.current.lastMessage = e.Message
+	if e.Kind == runrecord.Wrote {
 		pr.current.writes++
 	}
 }
 
+// endStage prints the line of the current stage. outcome is "" if the stage finished.
 func (pr *Progress) endStage(symbol span, outcome string) {
-	if !pr.byStage() {
+	if !pr.oneLinePerStage() {
 		return
 	}
 	const column = len(plan.StageConfigPool) + 2
-	s, summary := pr.current, "nothing to change"
-	if elapsed := pr.now().Sub(s.began).Round(time.Second).String(); s.writes > 0 {
-		summary = phrase.Count(s.writes, "write") + " in " + elapsed
+	s := pr.current
+	elapsed := pr.now().Sub(s.began).Round(time.Second)
+	summary := "nothing to change"
+	if s.writes > 0 {
+		summary = phrase.Count(s.writes, "write") + " in " + elapsed.String()
 	} else if s.stage == plan.StageCheck {
-		summary = cmp.Or(s.message, "done")
+		summary = cmp.Or(s.lastMessage, "done")
 	}
 	if outcome != "" {
 		summary = outcome + " after " + phrase.Count(s.writes, "write")
 	}
 	p := pr.spinner.terminal.newPage()
-	p.wrap(append([]span{symbol, spaces(1)}, padded(accent.of(string(s.stage)), column)...), plain.of(summary))
+	p.wrap(append([]span{symbol, spaces(1)}, padded(accent.span(string(s.stage)), column)...), plain.span(summary))
 	pr.spinner.printAbove(p.text.String())
 	pr.ended = append(pr.ended, s.stage)
 }

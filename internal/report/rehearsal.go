@@ -3,10 +3,8 @@ package report
 import (
 	"fmt"
 
-	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
@@ -14,42 +12,38 @@ import (
 func (t Terminal) Rehearsal(record *runrecord.Record, next Hint) error {
 	p := t.newPage()
 	p.line()
-	list := func(title string, symbol span, result runrecord.Result) int {
-		steps := lists.Filter(record.Steps, func(s runrecord.StepResult) bool { return s.Result == result })
-		if len(steps) > 0 && title != "" {
-			p.heading(title)
-			for _, same := range lists.GroupBy(steps, func(s runrecord.StepResult) string { return s.Error }) {
-				names := lists.Map(same, func(s runrecord.StepResult) string { return string(s.Action) + " " + objectName(s.Object) })
-				p.bullet(2, symbol, plain.of(phrase.List(lists.AppendUnique(nil, names...))+":"), faint.of(sentence(same[0].Error)))
-			}
-		}
-		return len(steps)
+	stepsWith := func(result runrecord.Result) []runrecord.StepResult {
+		return lists.Filter(record.Steps, func(s runrecord.StepResult) bool { return s.Result == result })
 	}
+	accepted, refused, notTried := stepsWith(runrecord.Accepted), stepsWith(runrecord.Refused), stepsWith(runrecord.NotTried)
+	addStepErrors(p, "Refused", symbolBad, refused)
+	addStepErrors(p, "Not tried", symbolUnknown, notTried)
 	counts := fmt.Sprintf("Of %s, the API server accepted %d and refused %d, and %d could not be tried. Nothing was changed.",
-		phrase.Count(len(record.Steps), "write"), list("", span{}, runrecord.Accepted),
-		list("Refused", symbolBad, runrecord.Refused), list("Not tried", symbolUnknown, runrecord.NotTried))
+		phrase.Count(len(record.Steps), "write"), len(accepted), len(refused), len(notTried))
 	p.blankLine()
 	if f := record.Failure; f != nil {
-		p.bullet(0, symbolBad, bad.of("The dry run failed."), plain.of(counts))
-		p.labeled(faint.of("Cause:"), len("Cause: "), plain.of(sentence(f.Cause)))
+		p.bullet(0, symbolBad, bad.span("The dry run failed."), plain.span(counts))
+		p.labeled(faint.span("Cause:"), len("Cause: "), plain.span(sentence(f.Cause)))
 		p.fix("Next:  ", f.Next)
 		return p.flush()
 	}
-	p.bullet(0, symbolGood, good.of("The dry run passed."), plain.of(record.User+" has every permission."), plain.of(counts))
+	p.bullet(0, symbolGood, good.span("The dry run passed."), plain.span(record.User+" has every permission."), plain.span(counts))
 	if len(record.Steps) > 0 {
 		p.hints(next)
 	}
 	return p.flush()
 }
 
-// PublishedPlan prints the plan that the operator has published for approval.
-func (t Terminal) PublishedPlan(digest string, steps []plan.Step, evictions []cluster.Ref, removals []plan.Removal, next Hint) error {
-	p := t.newPage()
-	p.line(bold.of("Plan " + digest))
-	addRemovals(p, removals)
-	stepList{page: p, showAll: true}.add("Steps", steps)
-	p.listSection("Workloads whose pods may be evicted", lists.Map(evictions, cluster.Ref.String))
-	p.blankLine()
-	p.hints(next)
-	return p.flush()
+// addStepErrors lists steps under a heading, with one entry for each error.
+func addStepErrors(p *page, title string, symbol span, steps []runrecord.StepResult) {
+	if len(steps) > 0 {
+		p.heading(title)
+	}
+	for _, same := range lists.GroupBy(steps, func(s runrecord.StepResult) string { return s.Error }) {
+		var writes []string
+		for _, step := range same {
+			writes = lists.AppendUnique(writes, string(step.Action)+" "+objectName(step.Object))
+		}
+		p.bullet(2, symbol, plain.span(phrase.List(writes)+":"), faint.span(sentence(same[0].Error)))
+	}
 }

@@ -13,13 +13,14 @@ import (
 
 // Question asks for confirmation, and leaves the cursor on the same line.
 func (t Terminal) Question(text string) error {
-	_, err := fmt.Fprint(t.Out, "\n", t.colorize(bold.of(text)), " [y/N] ")
+	_, err := fmt.Fprint(t.Out, "\n", t.colorize(bold.span(text)), " [y/N] ")
 	return err
 }
 
 // Outcome prints the result of a successful run: where the components run now, and a summary of the cluster's audit.
 func (t Terminal) Outcome(record *runrecord.Record, a *result.Audit, hints []Hint) error {
-	p, summary := t.newPage(), "nothing needed to change."
+	p := t.newPage()
+	summary := "nothing needed to change."
 	if writes := countWrites(record); writes > 0 {
 		summary = fmt.Sprintf("%s in %s.", phrase.Count(writes, "write"), record.FinishedAt.Sub(record.StartedAt).Round(time.Second))
 	}
@@ -27,29 +28,34 @@ func (t Terminal) Outcome(record *runrecord.Record, a *result.Audit, hints []Hin
 	addComponents(p, a.Overview)
 	p.heading("Audit")
 	addAuditSummary(p, a)
-	p.paragraph(2, plain.of(fmt.Sprintf("%s. Subscriptions: %s.", a.Verdict(), describeTotals(a.Subscription.Totals))))
+	p.paragraph(2, plain.span(fmt.Sprintf("%s. Subscriptions: %s.", a.Verdict(), describeTotals(a.Subscription.Totals))))
 	p.blankLine()
-	p.bullet(0, symbolGood, good.of("Done:"), plain.of(summary))
+	p.bullet(0, symbolGood, good.span("Done:"), plain.span(summary))
 	p.hints(hints...)
 	return p.flush()
 }
 
 // Failure prints where and why a run stopped, which components are still serving, and the command that resumes the run.
 func (t Terminal) Failure(record *runrecord.Record, resume []string) error {
-	p, f := t.newPage(), record.Failure
+	p := t.newPage()
+	f := record.Failure
 	p.line()
-	addFindings(p, f.Blockers, true)
+	addAllFindings(p, f.Blockers)
 	p.blankLine()
-	p.bullet(0, symbolBad, bad.of("Stopped at "+phaseName(f.Stage, f.Name)+":"), plain.of(sentence(f.Cause)))
-	left := lists.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback })
-	services := func(serving bool) finding.Fix {
-		matching := lists.Filter(f.Serving, func(s runrecord.Workload) bool { return s.Ready > 0 == serving })
-		return finding.Advice(phrase.List(lists.Map(matching, runrecord.Workload.String)))
+	p.bullet(0, symbolBad, bad.span("Stopped at "+phaseName(f.Stage, f.Name)+":"), plain.span(sentence(f.Cause)))
+	remaining := lists.Count(record.Steps, func(s runrecord.StepResult) bool { return s.Result != runrecord.Done && !s.Rollback })
+	var serving, notServing []string
+	for _, workload := range f.Serving {
+		if workload.Ready > 0 {
+			serving = append(serving, workload.String())
+		} else {
+			notServing = append(notServing, workload.String())
+		}
 	}
-	p.fix("So far:        ", finding.Advicef("%s made, %d to go", phrase.Count(countWrites(record), "write"), left))
+	p.fix("So far:        ", finding.Advicef("%s made, %d to go", phrase.Count(countWrites(record), "write"), remaining))
 	p.fix("Rollback:      ", finding.Advice(f.Rollback))
-	p.fix("Still serving: ", services(true))
-	p.fix("Not serving:   ", services(false))
+	p.fix("Still serving: ", finding.Advice(phrase.List(serving)))
+	p.fix("Not serving:   ", finding.Advice(phrase.List(notServing)))
 	if len(f.Next) > 0 {
 		p.fix("Next:          ", f.Next.Run(resume...))
 	}

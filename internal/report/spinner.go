@@ -69,12 +69,14 @@ func (s *Spinner) printAbove(text string) {
 
 func (s *Spinner) spin() {
 	start := time.Now()
-	for frame, wait := 0, spinnerDelay; ; frame, wait = frame+1, spinnerInterval {
+	wait := spinnerDelay
+	for frame := 0; ; frame++ {
 		select {
 		case <-s.stop:
 			return
 		case <-time.After(wait):
 			s.draw(spinnerFrames[frame%len(spinnerFrames)], time.Since(start))
+			wait = spinnerInterval
 		}
 	}
 }
@@ -82,7 +84,9 @@ func (s *Spinner) spin() {
 func (s *Spinner) draw(frame rune, elapsed time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t, clock, text := s.terminal, faint.of(" "+elapsed.Round(time.Second).String()), s.label
+	t := s.terminal
+	clock := faint.span(" " + elapsed.Round(time.Second).String())
+	text := s.label
 	if s.status != "" {
 		text += ": " + s.status
 	}
@@ -91,6 +95,6 @@ func (s *Spinner) draw(frame rune, elapsed time.Duration) {
 	if limit := max(t.newPage().width-width(clock)-len("_ ^C "), 1); len(runes) > limit {
 		runes = append(runes[:limit-1], '…')
 	}
-	_, _ = io.WriteString(t.Out, eraseLine+t.colorize(accent.of(string(frame)))+" "+string(runes)+t.colorize(clock))
+	_, _ = io.WriteString(t.Out, eraseLine+t.colorize(accent.span(string(frame)))+" "+string(runes)+t.colorize(clock))
 	s.drawn = true
 }

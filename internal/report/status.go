@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// shownWorkers is the most workers that are listed one by one. A larger number is summed up by zone.
+	// shownWorkers is the largest number of workers that are listed one by one. More workers are summed up by zone.
 	shownWorkers = 20
 	// nearlyFullPercent is the share of a node's CPU or memory from which its requests are highlighted.
 	nearlyFullPercent = 90
@@ -55,26 +55,27 @@ func (t Terminal) Status(o overview.Overview, options StatusOptions) error {
 	}
 	if options.Selector != "" && len(options.Selected) == 0 {
 		p.heading("Nodes")
-		p.paragraph(2, plain.of("None of the nodes that were read matches "+options.Selector+"."))
+		p.paragraph(2, plain.span("None of the nodes that were read matches "+options.Selector+"."))
 	}
 	if o.PodsUnseen != "" && len(o.Nodes) > 0 {
 		p.blankLine()
-		p.bullet(2, symbolUnknown, faint.of(sentence("The nodes' CPU and memory requests are not known: "+o.PodsUnseen)))
+		p.bullet(2, symbolUnknown, faint.span(sentence("The nodes' CPU and memory requests are not known: "+o.PodsUnseen)))
 	}
-	if addComponents(p, o); options.Wide {
+	addComponents(p, o)
+	if options.Wide {
 		addSelectors(p, o)
 	}
 	if len(o.Gateways) > 0 {
 		p.heading("Gateways")
-		p.paragraph(2, plain.of(phrase.ShortList(lists.Map(o.Gateways, cluster.Ref.Path))+":"),
-			faint.of("oc-infra does not move Gateway API gateways, and they do not follow the router's placement."))
+		p.paragraph(2, plain.span(phrase.ShortList(lists.Map(o.Gateways, cluster.Ref.Path))+":"),
+			faint.span("oc-infra does not move Gateway API gateways, and they do not follow the router's placement."))
 	}
 	if o.Health != nil {
 		addHealth(p, *o.Health)
 	}
 	p.heading("Subscriptions")
-	p.paragraph(2, plain.of(describeTotals(o.Subscription.Totals)))
-	p.paragraph(2, faint.of(subscription.Notice))
+	p.paragraph(2, plain.span(describeTotals(o.Subscription.Totals)))
+	p.paragraph(2, faint.span(subscription.Notice))
 	return p.flush()
 }
 
@@ -96,25 +97,30 @@ func addNodes(p *page, purpose subscription.Role, o overview.Overview, options S
 			rows = tableRows(zones, zoneRow, "ZONE", "TYPE", "NODES", "NOT READY", "CORDONED")
 		}
 		p.table(2, withoutEmptyColumns(rows))
-	case purpose != subscription.Infra:
+	case purpose != subscription.Infra: // Only the absence of infra nodes is worth a section.
 	case o.NodesUnseen != "":
 		p.heading(nodeHeadings[purpose])
-		p.bullet(2, symbolUnknown, plain.of(sentence("Not known: "+o.NodesUnseen)))
+		p.bullet(2, symbolUnknown, plain.span(sentence("Not known: "+o.NodesUnseen)))
 	case options.Selector == "":
 		p.heading(nodeHeadings[purpose])
-		p.paragraph(2, plain.of(fmt.Sprintf("None. `%s` shows how to add them.", p.terminal.command("plan"))))
+		p.paragraph(2, plain.span(fmt.Sprintf("None. `%s` shows how to add them.", p.terminal.command("plan"))))
 	}
 }
 
 func nodeRow(n overview.Node) []span {
-	state := plain.of("Ready")
+	state := plain.span("Ready")
 	if !n.Ready {
-		state = bad.of("NotReady")
+		state = bad.span("NotReady")
 	}
 	for _, reason := range n.OtherProblems() {
-		state = bad.of(state.text + ", " + reason)
+		state = bad.span(state.text + ", " + reason)
 	}
-	warn := func(text string) { state = cmp.Or(state.style, caution).of(state.text + ", " + text) }
+	warn := func(text string) {
+		state.text += ", " + text
+		if state.style == plain {
+			state.style = caution
+		}
+	}
 	if n.Cordoned {
 		warn("cordoned")
 	}
@@ -125,7 +131,10 @@ func nodeRow(n overview.Node) []span {
 	case *n.Count.Billable:
 		warn("billable")
 	}
-	return []span{plain.of(n.Name), plain.of(orDash(n.Zone)), plain.of(orDash(n.InstanceType)), usageCell(n.CPU), usageCell(n.Memory), state}
+	return []span{
+		plain.span(n.Name), plain.span(orDash(n.Zone)), plain.span(orDash(n.InstanceType)),
+		usageCell(n.CPU), usageCell(n.Memory), state,
+	}
 }
 
 func wideNodeRow(n overview.Node) []span {
@@ -133,8 +142,8 @@ func wideNodeRow(n overview.Node) []span {
 	if n.Pods != nil {
 		pods = fmt.Sprint(*n.Pods)
 	}
-	joined := func(words []string) span { return plain.of(orDash(strings.Join(words, ","))) }
-	return append(nodeRow(n), plain.of(orDash(pods)), joined(n.Roles), joined(n.Taints), joined(n.Components))
+	joined := func(words []string) span { return plain.span(orDash(strings.Join(words, ","))) }
+	return append(nodeRow(n), plain.span(orDash(pods)), joined(n.Roles), joined(n.Taints), joined(n.Components))
 }
 
 // addSelectors lists the node selectors of the components that have any.
@@ -143,15 +152,15 @@ func addSelectors(p *page, o overview.Overview) {
 	if len(components) > 0 {
 		p.heading("Node selectors")
 		p.table(2, tableRows(components, func(c overview.Component) []span {
-			return []span{plain.of(c.Name), plain.of(strings.Join(c.Selectors, "; "))}
+			return []span{plain.span(c.Name), plain.span(strings.Join(c.Selectors, "; "))}
 		}, "NAME", "SELECTORS"))
 	}
 }
 
 func zoneRow(nodes []overview.Node) []span {
-	count := func(test func(overview.Node) bool) span { return plain.of(fmt.Sprint(lists.Count(nodes, test))) }
+	count := func(test func(overview.Node) bool) span { return plain.span(fmt.Sprint(lists.Count(nodes, test))) }
 	return []span{
-		plain.of(orDash(nodes[0].Zone)), plain.of(orDash(nodes[0].InstanceType)), plain.of(fmt.Sprint(len(nodes))),
+		plain.span(orDash(nodes[0].Zone)), plain.span(orDash(nodes[0].InstanceType)), plain.span(fmt.Sprint(len(nodes))),
 		count(func(n overview.Node) bool { return !n.Ready }), count(func(n overview.Node) bool { return n.Cordoned }),
 	}
 }
@@ -159,11 +168,12 @@ func zoneRow(nodes []overview.Node) []span {
 func usageCell(u overview.Usage) span {
 	percent, known := u.Percent()
 	if !known {
-		return plain.of(orDash(""))
-	} else if percent >= nearlyFullPercent {
-		return caution.of(fmt.Sprintf("%d%%", percent))
+		return plain.span(emptyCell)
 	}
-	return plain.of(fmt.Sprintf("%d%%", percent))
+	if percent >= nearlyFullPercent {
+		return caution.span(fmt.Sprintf("%d%%", percent))
+	}
+	return plain.span(fmt.Sprintf("%d%%", percent))
 }
 
 // addComponents lists where each component runs. It leaves out the agents, which run on every node.
@@ -174,16 +184,17 @@ func addComponents(p *page, o overview.Overview) {
 	}
 	p.heading("Components")
 	p.table(2, tableRows(components, func(c overview.Component) []span {
-		pods, ready := plain.of(c.PodLocations()), plain.of(orDash(c.Readiness()))
+		pods := plain.span(c.PodLocations())
 		if c.Pending > 0 {
 			pods.style = bad
 		} else if c.Pods > 0 && c.OnInfra == c.Pods {
 			pods.style = good
 		}
+		ready := plain.span(orDash(c.Readiness()))
 		if c.LacksReadyPods() {
 			ready.style = bad
 		}
-		return []span{plain.of(c.Name), plain.of(c.Pinned.Phrase()), pods, ready, faint.of(orDash(countNodesByRole(c, o.Nodes)))}
+		return []span{plain.span(c.Name), plain.span(c.Pinned.Phrase()), pods, ready, faint.span(orDash(countNodesByRole(c, o.Nodes)))}
 	}, "NAME", "PLACEMENT", "PODS", "READY", "ON"))
 	addUnknownComponents(p, components)
 }
@@ -193,7 +204,7 @@ func addUnknownComponents(p *page, components []overview.Component) {
 	unknown := lists.Filter(components, func(c overview.Component) bool { return c.Unknown != "" })
 	for _, same := range lists.GroupBy(unknown, func(c overview.Component) string { return c.Unknown }) {
 		names := lists.Map(same, func(c overview.Component) string { return c.Name })
-		p.bullet(2, symbolUnknown, plain.of(phrase.ShortList(names)+":"), faint.of(sentence(same[0].Unknown)))
+		p.bullet(2, symbolUnknown, plain.span(phrase.ShortList(names)+":"), faint.span(sentence(same[0].Unknown)))
 	}
 }
 
@@ -221,11 +232,11 @@ func addHealth(p *page, r audit.Report) {
 		p.bullet(2, severitySymbols[f.Severity], describeFinding(f)...)
 	}
 	if len(r.Unchecked) > 0 {
-		p.bullet(2, symbolUnknown, plain.of("Not checked in full: "+phrase.List(uncheckedRules(r.Unchecked))+"."))
+		p.bullet(2, symbolUnknown, plain.span("Not checked in full: "+phrase.List(uncheckedRules(r.Unchecked))+"."))
 	}
 	if len(r.Findings)+len(r.Unchecked) == 0 {
-		p.bullet(2, symbolGood, plain.of("No problems found."))
+		p.bullet(2, symbolGood, plain.span("No problems found."))
 	} else {
-		p.paragraph(2, faint.of(fmt.Sprintf("For details, run `%s`.", p.terminal.command("audit"))))
+		p.paragraph(2, faint.span(fmt.Sprintf("For details, run `%s`.", p.terminal.command("audit"))))
 	}
 }

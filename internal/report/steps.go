@@ -26,37 +26,46 @@ func (l stepList) add(title string, steps []plan.Step) {
 	if len(steps) > 0 {
 		l.page.heading(title)
 	}
-	column := 0
+	stageColumn := 0
 	for _, step := range steps {
-		column = max(column, len(step.Stage)+2)
+		stageColumn = max(stageColumn, len(step.Stage)+2)
 	}
-	// A revert returns to a stage that it has left, so only adjacent steps of a stage are grouped.
+	// A revert can visit a stage twice, so only adjacent steps of a stage are grouped.
 	for _, stage := range lists.GroupAdjacent(steps, func(s plan.Step) plan.Stage { return s.Stage }) {
-		label, previousSummary, evictions := string(stage[0].Stage), "", 0
-		addLine := func(action plan.Action, body ...span) {
-			actionCell := padded(actionStyles[action].of(string(action)), len(plan.Create)+1)
-			l.page.wrap(slices.Concat([]span{spaces(2)}, padded(accent.of(label), column), actionCell), body...)
-			label = ""
-		}
-		var hidden []plan.Step
-		for _, same := range lists.GroupBy(stage, l.groupKey) {
-			if same[0].Action != plan.Evict {
-				addLine(same[0].Action, l.describeChange(same, previousSummary)...)
-			} else if evictions++; evictions <= shownEvictions || l.showAll {
-				addLine(plan.Evict, l.describeEvictions(same)...)
-			} else {
-				hidden = append(hidden, same...)
-				continue
-			}
-			previousSummary = same[0].Summary
-		}
-		if len(hidden) > 0 {
-			pods, workloads := phrase.Count(len(hidden), "more pod"), phrase.Count(evictions-shownEvictions, "workload")
-			addLine(plan.Evict, plain.of(pods+" of "+workloads), faint.of("(--diff names them)"))
-		}
+		l.addStage(stage, stageColumn)
 	}
 }
 
+// addStage lists the steps of one stage, whose name is on the first line only.
+func (l stepList) addStage(steps []plan.Step, stageColumn int) {
+	label := string(steps[0].Stage)
+	addLine := func(action plan.Action, body ...span) {
+		actionCell := padded(actionStyles[action].span(string(action)), len(plan.Create)+1)
+		l.page.wrap(slices.Concat([]span{spaces(2)}, padded(accent.span(label), stageColumn), actionCell), body...)
+		label = ""
+	}
+	var previousSummary string
+	var evictedWorkloads, hiddenPods int
+	for _, same := range lists.GroupBy(steps, l.groupKey) {
+		if same[0].Action == plan.Evict {
+			evictedWorkloads++
+			if evictedWorkloads > shownEvictions && !l.showAll {
+				hiddenPods += len(same)
+				continue
+			}
+			addLine(plan.Evict, l.describeEvictions(same)...)
+		} else {
+			addLine(same[0].Action, l.describeChange(same, previousSummary)...)
+		}
+		previousSummary = same[0].Summary
+	}
+	if hiddenPods > 0 {
+		text := phrase.Count(hiddenPods, "more pod") + " of " + phrase.Count(evictedWorkloads-shownEvictions, "workload")
+		addLine(plan.Evict, plain.span(text), faint.span("(--diff names them)"))
+	}
+}
+
+// groupKey is equal for the steps that share a line: the evictions of one workload, or one change to objects of one kind.
 func (l stepList) groupKey(step plan.Step) [4]string {
 	if step.Action == plan.Evict {
 		return [4]string{string(step.Action), step.Workload.String()}
@@ -72,21 +81,21 @@ func (l stepList) describeChange(same []plan.Step, previousSummary string) []spa
 	}
 	switch first.Summary {
 	case "":
-		return []span{plain.of(subject)}
+		return []span{plain.span(subject)}
 	case previousSummary:
-		return []span{plain.of(subject + ":"), faint.of("same as above")}
+		return []span{plain.span(subject + ":"), faint.span("same as above")}
 	}
-	return []span{plain.of(subject + ":"), faint.of(first.Summary)}
+	return []span{plain.span(subject + ":"), faint.span(first.Summary)}
 }
 
 func (l stepList) describeEvictions(same []plan.Step) []span {
 	first := same[0]
 	if first.Workload == first.Object {
-		return []span{plain.of(first.Object.String())}
+		return []span{plain.span(first.Object.String())}
 	}
-	spans := []span{plain.of(fmt.Sprintf("%s of %s", phrase.Count(len(same), "pod"), first.Workload))}
+	spans := []span{plain.span(fmt.Sprintf("%s of %s", phrase.Count(len(same), "pod"), first.Workload))}
 	if l.showAll {
-		spans = append(spans, faint.of("("+phrase.List(lists.Map(same, func(s plan.Step) string { return s.Object.Name }))+")"))
+		spans = append(spans, faint.span("("+phrase.List(lists.Map(same, func(s plan.Step) string { return s.Object.Name }))+")"))
 	}
 	return spans
 }

@@ -16,7 +16,7 @@ import (
 // MaxWidth is the column at which text wraps, however wide the terminal is.
 const MaxWidth = 100
 
-// Terminal is an output stream and its abilities. It also stands for a pipe or a log file, which have none.
+// Terminal is an output stream and what it supports. For a pipe or a log file, Width, Color and Interactive are zero.
 type Terminal struct {
 	Out   io.Writer
 	Width int
@@ -48,15 +48,16 @@ type span struct {
 	style style
 }
 
-func (s style) of(text string) span { return span{escapeControls(text), s} }
+// span returns text in this style.
+func (s style) span(text string) span { return span{escapeControls(text), s} }
 
 // The symbols that start a verdict or a list item.
 var (
-	symbolGood    = good.of("✓")
-	symbolCaution = caution.of("!")
-	symbolBad     = bad.of("✗")
-	symbolUnknown = caution.of("?")
-	symbolItem    = faint.of("-")
+	symbolGood    = good.span("✓")
+	symbolCaution = caution.span("!")
+	symbolBad     = bad.span("✗")
+	symbolUnknown = caution.span("?")
+	symbolItem    = faint.span("-")
 )
 
 func (t Terminal) colorize(s span) string {
@@ -68,7 +69,8 @@ func (t Terminal) colorize(s span) string {
 	return c.Sprint(s.text)
 }
 
-// escapeControls puts text on one line and escapes its control characters, so that a name cannot command the terminal.
+// escapeControls puts text on one line and escapes its control characters, so that text from a cluster cannot send escape
+// sequences to the terminal.
 func escapeControls(text string) string {
 	var b strings.Builder
 	for _, r := range text {
@@ -78,6 +80,19 @@ func escapeControls(text string) string {
 		case isControl(r):
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// escapeControlsKeepingLines is escapeControls for text whose newlines and tabs must stay.
+func escapeControlsKeepingLines(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r != '\n' && r != '\t' && isControl(r) {
+			b.WriteString(escapeControls(string(r)))
+		} else {
 			b.WriteRune(r)
 		}
 	}
@@ -107,15 +122,15 @@ func (t Terminal) Document(write func(io.Writer) error) error {
 }
 
 // Error prints an error. Its lines are not wrapped, so that they can be searched for.
-func (t Terminal) Error(err error) { t.message(bad.of("error: "), err.Error()) }
+func (t Terminal) Error(err error) { t.message(bad.span("error: "), err.Error()) }
 
 // Warning prints a problem that does not stop the command.
-func (t Terminal) Warning(text string) { t.message(caution.of("warning: "), text) }
+func (t Terminal) Warning(text string) { t.message(caution.span("warning: "), text) }
 
 func (t Terminal) message(label span, text string) {
 	p := t.newPage()
 	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
-		p.line(label, plain.of(line))
+		p.line(label, plain.span(line))
 		label = spaces(width(label))
 	}
 	_ = p.flush() // If standard error cannot be written, there is nowhere to report that.

@@ -19,9 +19,10 @@ import (
 type Audit struct {
 	overview.Overview
 	audit.Report
-	// Survival has an entry for each component instance that is not an agent. It is never nil.
+	// Survival says what the loss of a node or a zone does to each component, except the node agents. It is never nil.
 	Survival []audit.Survival `json:"survival"`
-	// UsageSource says what the size of the infra nodes was checked against. UsageNote says it in a sentence, with the reason.
+	// UsageSource says where the CPU and memory figures for checking the size of the infra nodes came from. UsageNote says
+	// the same in a sentence, and why no better source was used.
 	UsageSource cluster.UsageSource `json:"usageSource,omitempty"`
 	UsageNote   string              `json:"usageNote,omitempty"`
 	// GuardRefusals is what `guard: Deny` would refuse today.
@@ -55,14 +56,17 @@ type Counts struct {
 
 // Count counts findings by severity, and the distinct rules that were not checked.
 func Count(findings []finding.Finding, unchecked []finding.Unchecked) Counts {
-	bySeverity, rules := map[finding.Severity]int{}, sets.New[string]()
+	bySeverity := map[finding.Severity]int{}
 	for _, f := range findings {
 		bySeverity[f.Severity]++
 	}
+	rules := sets.New[string]()
 	for _, u := range unchecked {
 		rules.Insert(u.Rule)
 	}
-	return Counts{bySeverity[finding.Error], bySeverity[finding.Warning], bySeverity[finding.Info], len(rules)}
+	return Counts{
+		Errors: bySeverity[finding.Error], Warnings: bySeverity[finding.Warning], Infos: bySeverity[finding.Info], Unchecked: len(rules),
+	}
 }
 
 // Counts counts the audit's findings and unchecked rules.

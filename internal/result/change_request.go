@@ -18,7 +18,7 @@ type Effect struct {
 	Summary string `json:"summary"`
 }
 
-// Impact is the worst that an Effect includes.
+// Impact is the most severe consequence of an Effect.
 type Impact string
 
 // The impacts.
@@ -37,7 +37,7 @@ type Instruction struct {
 	Note    string
 }
 
-// PlanCounts counts a plan's findings as an approver reads them. No finding is in two counts.
+// PlanCounts counts a plan's findings for a change request. An accepted risk counts neither as an error nor as a warning.
 type PlanCounts struct {
 	// Errors includes the risks that have not been accepted, and the errors that the cluster already has.
 	Errors, AcceptedRisks, Warnings int
@@ -62,42 +62,56 @@ func (p *Plan) Counts() (c PlanCounts) {
 type PlanVerdict struct {
 	Headline  string
 	Sentences []string
-	// NeedsCare is true if the plan is not blocked, but has an error, a risk, a removal or something that is not known.
+	// NeedsCare is true if the plan has an error, an accepted risk, an unchecked rule or a pod that may not fit, if it removes a
+	// Machine, or if it waits for an unfinished phase.
 	NeedsCare bool
 }
 
 // Verdict returns the plan's headline, and the sentences that qualify it.
 func (p *Plan) Verdict() (v PlanVerdict) {
-	say := func(when bool, format string, args ...any) {
-		if when {
-			v.Sentences = append(v.Sentences, fmt.Sprintf(format, args...))
-		}
+	if len(p.Removes) > 0 {
+		v.addSentence("This plan removes %s: %s.", phrase.Count(len(p.Removes), "machine"), phrase.List(p.RemovedMachines()))
 	}
-	say(len(p.Removes) > 0, "This plan removes %s: %s.", phrase.Count(len(p.Removes), "machine"), phrase.List(p.RemovedMachines()))
 	switch next := p.Next(); {
 	case p.Blocked():
 		v.Headline = "Blocked"
-		say(true, "%s must be resolved before this plan can be applied.", phrase.Count(len(p.Blockers()), "finding"))
+		v.addSentence("%s must be resolved before this plan can be applied.", phrase.Count(len(p.Blockers()), "finding"))
 	case len(p.Steps()) > 0:
 		v.Headline = "Ready to apply"
-		say(true, "Nothing has been changed yet.")
+		v.addSentence("Nothing has been changed yet.")
 	case next != nil:
-		v.Headline, v.NeedsCare = "Nothing to change, but not finished", true
-		say(true, "At the %s stage, %s.", next.Stage, next.Gate.Message)
+		v.Headline = "Nothing to change, but not finished"
+		v.NeedsCare = true
+		v.addSentence("At the %s stage, %s.", next.Stage, next.Gate.Message)
 	default:
 		v.Headline = "Nothing to change"
 	}
+
 	mayNotFit := lists.Filter(p.Forecast, func(r forecast.Result) bool { return !r.Fits() })
-	sizeUnknown := slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.SizeUnknown })
-	say(sizeUnknown, "The size of the new machines is not known, so the pods may not fit.")
-	say(!sizeUnknown && slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }),
-		"A pod may stay Pending, depending on the scheduler's choices.")
-	remaining := lists.Count(p.Findings, func(f plan.Finding) bool { return f.Severity == finding.Error && !f.Blocks && !f.Accepted })
-	say(remaining > 0, "%s %s not block this run.", phrase.Count(remaining, "error"), phrase.Plural(remaining, "does", "do"))
-	say(len(p.External) > 0, "The plan needs work outside the cluster.")
-	say(len(p.Deferred) > 0, "The figures include %s left for a later run.", phrase.Count(len(p.Deferred), "step"))
-	say(len(p.Unchecked) > 0, "Some rules could not be checked.")
-	counts := p.Counts()
-	v.NeedsCare = v.NeedsCare || len(mayNotFit)+len(p.Unchecked)+len(p.Removes)+counts.Errors+counts.AcceptedRisks > 0
+	if slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.SizeUnknown }) {
+		v.addSentence("The size of the new machines is not known, so the pods may not fit.")
+	} else if slices.ContainsFunc(mayNotFit, func(r forecast.Result) bool { return r.Uncertain && r.Placed == r.Pods }) {
+		v.addSentence("A pod may stay Pending, depending on the scheduler's choices.")
+	}
+	isNonBlockingError := func(f plan.Finding) bool { return f.Severity == finding.Error && !f.Blocks && !f.Accepted }
+	if n := lists.Count(p.Findings, isNonBlockingError); n > 0 {
+		v.addSentence("%s %s not block this run.", phrase.Count(n, "error"), phrase.Plural(n, "does", "do"))
+	}
+	if len(p.External) > 0 {
+		v.addSentence("The plan needs work outside the cluster.")
+	}
+	if len(p.Deferred) > 0 {
+		v.addSentence("The figures include %s left for a later run.", phrase.Count(len(p.Deferred), "step"))
+	}
+	if len(p.Unchecked) > 0 {
+		v.addSentence("Some rules could not be checked.")
+	}
+	if counts := p.Counts(); len(mayNotFit)+len(p.Unchecked)+len(p.Removes)+counts.Errors+counts.AcceptedRisks > 0 {
+		v.NeedsCare = true
+	}
 	return v
+}
+
+func (v *PlanVerdict) addSentence(format string, args ...any) {
+	v.Sentences = append(v.Sentences, fmt.Sprintf(format, args...))
 }

@@ -28,11 +28,13 @@ func (f *Fleet) Verdict() Verdict {
 
 // Totals sums up a fleet, with each cluster counted once. Unless Complete is true, the sums are lower bounds.
 type Totals struct {
-	// Clusters were audited, Unreachable sources could not be read, and Repeats are further sources of an audited cluster.
-	Clusters    int `json:"clusters"`
+	// Clusters counts the clusters that were audited.
+	Clusters int `json:"clusters"`
+	// Unreachable counts the sources that could not be read.
 	Unreachable int `json:"unreachable"`
-	Repeats     int `json:"repeats"`
-	// Uncounted clusters were audited, but their nodes or node sizes could not be read.
+	// Repeats counts the sources that show a cluster which was audited under another source.
+	Repeats int `json:"repeats"`
+	// Uncounted counts the audited clusters whose core-pairs are not known, because their nodes or node sizes could not be read.
 	Uncounted int `json:"uncounted"`
 	Counts
 
@@ -41,7 +43,8 @@ type Totals struct {
 	UnknownNodes  int `json:"unknownNodes"`
 	// LostExemptions counts the billable nodes that have the infra label or are storage nodes.
 	LostExemptions int `json:"lostExemptions"`
-	// BareMetalNodes counts the billable nodes that may be physical servers, and so could be counted by the server.
+	// BareMetalNodes counts the billable nodes that may be physical servers, for which a subscription can cover a whole
+	// server instead of a core-pair.
 	BareMetalNodes int `json:"bareMetalNodes"`
 	// CorePairs adds up each cluster's count, which is rounded up.
 	CorePairs int `json:"corePairs"`

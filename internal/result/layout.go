@@ -13,13 +13,13 @@ type StarterLayout struct {
 	Cluster overview.Identity
 	// Recorded is the layout that was last applied. If it has pools, they are printed and no pool is proposed.
 	Recorded v1alpha1.InfraLayoutSpec
-	// NoMachines says why Machines cannot be created. Adoption then proposes the workers to use.
-	NoMachines string
-	Adoption   adoption.Proposal
+	// WhyNoMachines says why Machines cannot be created, or is "". Adoption then proposes the workers to use.
+	WhyNoMachines string
+	Adoption      adoption.Proposal
 	// UseExisting is true if the pool consists of the infra nodes that the cluster already has.
 	UseExisting   bool
 	ExistingNodes []string
-	// Replicas, Zones and Size describe the new Machines in the remaining case.
+	// Replicas, Zones and Size describe the new Machines, if the pool uses neither workers nor existing infra nodes.
 	Replicas *int32
 	Zones    []string
 	Size     v1alpha1.Size
@@ -30,7 +30,8 @@ type StarterLayout struct {
 	KeepsSelector bool
 	// StorageNodes would form a pool with the purpose Storage.
 	StorageNodes []string
-	// Of the installed components that Recorded does not name, DefaultComponents move anyway and OptionalComponents do not.
+	// DefaultComponents and OptionalComponents are installed, but Recorded does not name them. A default component moves
+	// to the infra nodes anyway. An optional component moves only if the layout names it.
 	DefaultComponents, OptionalComponents []string
 }
 

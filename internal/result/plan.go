@@ -22,10 +22,10 @@ type Plan struct {
 	Effects []Effect
 	// GuardRefusals is what `guard: Deny` would refuse after the plan.
 	GuardRefusals []guard.Refusal
-	// ChangesLayout is true if the cluster records a layout already.
+	// ChangesLayout is true if a layout has been applied to the cluster before.
 	ChangesLayout bool
 
-	// The command line sets these. Digest is that of the saved plan, or "".
+	// The cli package sets the remaining fields. Digest identifies the saved plan, and is "" if the plan was not saved.
 	Digest    string
 	Procedure []Instruction
 	Diffs     []diff.Unified

@@ -21,57 +21,73 @@ import (
 	"github.com/infranodes/oc-infra/internal/result"
 )
 
-// Propose returns a layout that leads to the same plan as no layout, and this cluster's values for the other settings.
+// Propose returns a layout that leads to the same plan as having no layout. It also has this cluster's values for the settings
+// that the layout leaves commented out.
 func Propose(s *cluster.Snapshot, recorded v1alpha1.InfraLayoutSpec) (*result.StarterLayout, error) {
-	l := &result.StarterLayout{Cluster: overview.Identify(s), Recorded: recorded, Taints: []corev1.Taint{pool.DefaultTaint}}
-	for _, in := range component.Instances(s, recorded.Components) {
-		if _, named := recorded.Components[in.Component()]; named || in.Agent || in.WhyIncomplete != "" || in.NothingToPlace() {
+	layout := &result.StarterLayout{Cluster: overview.Identify(s), Recorded: recorded, Taints: []corev1.Taint{pool.DefaultTaint}}
+	for _, instance := range component.Instances(s, recorded.Components) {
+		_, named := recorded.Components[instance.Component()]
+		if named || instance.Agent || instance.WhyIncomplete != "" || instance.NothingToPlace() {
 			continue
 		}
-		if c, _ := component.Lookup(in.Component()); c.Default {
-			l.DefaultComponents = lists.AppendUnique(l.DefaultComponents, in.Component())
+		if c, _ := component.Lookup(instance.Component()); c.Default {
+			layout.DefaultComponents = lists.AppendUnique(layout.DefaultComponents, instance.Component())
 		} else {
-			l.OptionalComponents = lists.AppendUnique(l.OptionalComponents, in.Component())
+			layout.OptionalComponents = lists.AppendUnique(layout.OptionalComponents, instance.Component())
 		}
 	}
 	if len(recorded.Pools) > 0 {
-		return l, nil
+		return layout, nil
 	}
-	return l, proposePool(l, s)
+	return layout, proposePool(layout, s)
 }
 
-func proposePool(l *result.StarterLayout, s *cluster.Snapshot) error {
+func proposePool(layout *result.StarterLayout, s *cluster.Snapshot) error {
 	nodes := s.NodesWhere(func(n *corev1.Node) bool { return !cluster.IsControlPlane(n) })
-	l.StorageNodes = phrase.Names(lists.Filter(nodes, cluster.IsStorage))
+	layout.StorageNodes = phrase.Names(lists.Filter(nodes, cluster.IsStorage))
 	resolved, err := pool.Resolve(s, v1alpha1.InfraLayoutSpec{}, nil)
 	if noMachines, ok := errors.AsType[*pool.NoMachinesError](err); ok {
-		l.NoMachines = noMachines.Reason
-		l.Adoption = planner.ProposeNodes(s, l.Recorded)
+		layout.WhyNoMachines = noMachines.Reason
+		layout.Adoption = planner.ProposeNodes(s, layout.Recorded)
 		return nil
 	} else if err != nil {
 		return err
 	}
 	p := resolved.Pools[0]
-	l.UseExisting, l.ExistingNodes, l.Zones, l.KeepsSelector = p.Discovered, phrase.Names(p.Members), p.Zones(), len(resolved.KeptSelector) > 0
+	layout.UseExisting = p.Discovered
+	layout.ExistingNodes = phrase.Names(p.Members)
+	layout.Zones = p.Zones()
+	layout.KeepsSelector = len(resolved.KeptSelector) > 0
 	if len(p.Taints) > 0 {
-		l.Taints = p.Taints
+		layout.Taints = p.Taints
 	}
 	if p.Machines != nil {
-		l.Replicas = p.Machines.Replicas
+		layout.Replicas = p.Machines.Replicas
 	}
 	if len(p.Sets) > 0 {
-		l.Size = machineset.SizeOf(cmp.Or(p.Sets[0].Existing, p.Sets[0].Source))
+		layout.Size = machineset.SizeOf(cmp.Or(p.Sets[0].Existing, p.Sets[0].Source))
 	} else if len(p.NodePools) > 0 {
-		l.Size = cmp.Or(p.NodePools[0].Existing, p.NodePools[0].Source).Size()
+		layout.Size = cmp.Or(p.NodePools[0].Existing, p.NodePools[0].Source).Size()
 	}
-	// A cluster that cannot be planned still gets a layout, with the workers' size.
-	if planned, err := planner.Make(s, planner.Options{}); err == nil && len(planned.Pools) > 0 {
-		sizes := planned.Pools[0].DefaultSizes
-		if l.SizeReason = planned.Pools[0].SizeReason; len(sizes) > 0 {
-			chosen := sizes[slices.Min(slices.Collect(maps.Keys(sizes)))]
-			chosen.Disk, l.SizeReason = l.Size.Disk, l.SizeReason+" "+s.Origin().Usage.Describe()
-			l.Size = chosen
-		}
-	}
+	useDefaultSize(layout, s)
 	return nil
+}
+
+// useDefaultSize replaces the workers' size with the size that a plan would choose. If the cluster cannot be planned, the layout
+// keeps the workers' size.
+func useDefaultSize(layout *result.StarterLayout, s *cluster.Snapshot) {
+	planned, err := planner.Make(s, planner.Options{})
+	if err != nil || len(planned.Pools) == 0 {
+		return
+	}
+	layout.SizeReason = planned.Pools[0].SizeReason
+	sizes := planned.Pools[0].DefaultSizes
+	if len(sizes) == 0 {
+		return
+	}
+	// The plan has a size for each MachineSet or NodePool that it copies, but a layout has only one. Take the first by name.
+	size := sizes[slices.Min(slices.Collect(maps.Keys(sizes)))]
+	size.Disk = layout.Size.Disk
+	layout.Size = size
+	layout.SizeReason += " " + s.Origin().Usage.Describe()
 }

@@ -23,6 +23,7 @@ type banner struct {
 	Figures   []figure
 }
 
+// figure is one number in a banner, such as "Billable nodes: 6 of 9". Remark follows the Value in small print.
 type figure struct {
 	Style                style
 	Label, Value, Remark string
@@ -49,22 +50,23 @@ type auditView struct {
 
 func newAuditView(a *result.Audit, idPrefix string) *auditView {
 	findings := lists.Map(a.Findings, func(f finding.Finding) plan.Finding { return plan.Finding{Finding: f} })
-	count, ofAll := a.Subscription, ""
+	count := a.Subscription
+	outOfTotal := ""
 	if a.NodesUnseen == "" {
-		ofAll = fmt.Sprintf("of %d", len(a.Nodes))
+		outOfTotal = fmt.Sprintf("of %d", len(a.Nodes))
 	}
 	top := banner{
 		Verdict:   verdictTag(a.Verdict()),
 		Sentences: []string{infraSentence(a.Overview), componentSentence(a.Components), healthSentence(a.Findings)},
 		Figures: append(countFigures(a.Counts()),
-			figure{plain, "Billable nodes", billable(count.Totals), ofAll},
+			figure{plain, "Billable nodes", billable(count.Totals), outOfTotal},
 			figure{plain, "Core-pairs", phrase.Range(count.CorePairs, count.CorePairsAtMost), ""}),
 	}
 	if a.TargetVersion != "" {
 		top.Sentences = append(top.Sentences, "The checks include an upgrade to "+a.TargetVersion+".")
 	}
 	nodes := newNodeMap(a.Overview, nil, idPrefix)
-	return &auditView{a, top, nodes, newFindingsView(findings, a.Unchecked, a.Rules, nodes)}
+	return &auditView{Audit: a, Banner: top, NodeMap: nodes, FindingsView: newFindingsView(findings, a.Unchecked, a.Rules, nodes)}
 }
 
 func countFigures(t result.Counts) []figure {

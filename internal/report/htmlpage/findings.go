@@ -19,7 +19,7 @@ type findingsView struct {
 	Groups []findingGroup
 	// Unchecked are grouped by reason, because one resource that cannot be read often affects many rules.
 	Unchecked [][]finding.Unchecked
-	// Rules are those that have a finding. The findings link to their explanations, whose IDs start with IDPrefix.
+	// Rules lists each rule that has a finding. The findings link to their explanations, whose IDs start with IDPrefix.
 	Rules    []finding.Rule
 	IDPrefix string
 }
@@ -38,7 +38,7 @@ type findingGroup struct {
 	collapsible[findingView]
 }
 
-// newFindingsView hides none of the findings that block a plan.
+// newFindingsView groups findings by rule and severity. It collapses a long group, unless its findings block a plan.
 func newFindingsView(findings []plan.Finding, unchecked []finding.Unchecked, rules []finding.Rule, nodes nodeMap) findingsView {
 	v := findingsView{Unchecked: lists.GroupBy(unchecked, func(u finding.Unchecked) string { return u.Reason })}
 	v.IDPrefix = nodes.IDPrefix + "rule-"
@@ -54,16 +54,23 @@ func newFindingsView(findings []plan.Finding, unchecked []finding.Unchecked, rul
 			severity.Text = "risk"
 		}
 		rule, _ := lists.Find(rules, func(r finding.Rule) bool { return r.Name == first.Rule })
-		rule.Name = first.Rule
+		rule.Name = first.Rule // The rule may be missing from the list.
 		views := lists.Map(list, func(f plan.Finding) findingView {
-			return findingView{f, linkNodes([]textSpan{{Text: f.Object.String()}}, nodeIDs), linkNodes(spans(f.Message), nodeIDs)}
+			return findingView{
+				Finding: f,
+				Title:   linkNodes([]textSpan{{Text: f.Object.String()}}, nodeIDs),
+				Text:    linkNodes(spans(f.Message), nodeIDs),
+			}
 		})
 		shown := shownFindings
 		if first.Blocks {
 			shown = len(views)
 		}
 		v.Rules = lists.AppendUnique(v.Rules, rule)
-		v.Groups = append(v.Groups, findingGroup{rule.Name, rule.Summary, severity, v.IDPrefix + rule.Name, collapse(views, shown)})
+		v.Groups = append(v.Groups, findingGroup{
+			Rule: rule.Name, Summary: rule.Summary, Severity: severity, RuleID: v.IDPrefix + rule.Name,
+			collapsible: collapse(views, shown),
+		})
 	}
 	return v
 }
@@ -75,9 +82,10 @@ var hostName = regexp.MustCompile(`[\w.-]*\w`)
 func linkNodes(all []textSpan, nodeIDs map[string]string) (linked []textSpan) {
 	for _, span := range all {
 		start := 0
-		for _, at := range hostName.FindAllStringIndex(span.Text, -1) {
-			if name := span.Text[at[0]:at[1]]; nodeIDs[name] != "" && !span.Code {
-				linked, start = append(linked, textSpan{Text: span.Text[start:at[0]]}, textSpan{Text: name, Link: nodeIDs[name]}), at[1]
+		for _, match := range hostName.FindAllStringIndex(span.Text, -1) {
+			if name := span.Text[match[0]:match[1]]; nodeIDs[name] != "" && !span.Code {
+				linked = append(linked, textSpan{Text: span.Text[start:match[0]]}, textSpan{Text: name, Link: nodeIDs[name]})
+				start = match[1]
 			}
 		}
 		linked = append(linked, textSpan{Text: span.Text[start:], Code: span.Code})

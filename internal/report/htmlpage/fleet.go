@@ -36,34 +36,51 @@ type memberSummary struct {
 // memberID is the ID of a cluster's details, and the prefix of the IDs within them.
 func memberID(index int) string { return fmt.Sprintf("cluster-%d", index) }
 
-// worstMembers names the clusters with errors or lost exemptions, those that could not be read, and then those with warnings.
+// worstMembers returns the clusters that most need attention. It ranks them by their errors, then by their lost exemptions,
+// then by whether they could not be read, and then by their warnings.
 func worstMembers(f *result.Fleet) []memberSummary {
 	type ranked struct {
-		memberSummary
-		rank []int
+		summary                                  memberSummary
+		errors, lostExemptions, unread, warnings int
 	}
 	var all []ranked
 	for i, m := range f.Clusters {
+		r := ranked{summary: memberSummary{ID: memberID(i), Source: m.Source}}
 		switch {
 		case m.Error != "":
-			all = append(all, ranked{memberSummary{memberID(i), m.Source, tag{bad, "Not read"}, m.Error}, []int{0, 0, 1}})
+			r.unread = 1
+			r.summary.Verdict = tag{bad, "Not read"}
+			r.summary.Problems = m.Error
 		case m.Audit != nil && m.Verdict() != result.NoProblems:
-			counts, lost := m.Counts(), lists.Count(m.Nodes, overview.Node.LostExemption)
-			var problems []string
-			if lost > 0 {
-				problems = append(problems, phrase.Count(lost, "exemption")+" lost")
-			}
-			for _, f := range m.Findings {
-				if f.Severity == finding.Error || counts.Errors == 0 && f.Severity == finding.Warning {
-					problems = lists.AppendUnique(problems, f.Rule)
-				}
-			}
-			text := cmp.Or(phrase.ShortList(problems), phrase.Count(counts.Unchecked, "rule")+" not checked")
-			all = append(all, ranked{memberSummary{memberID(i), m.Source, verdictTag(m.Verdict()), text}, []int{counts.Errors, lost, 0, counts.Warnings}})
+			counts := m.Counts()
+			r.errors, r.warnings = counts.Errors, counts.Warnings
+			r.lostExemptions = lists.Count(m.Nodes, overview.Node.LostExemption)
+			r.summary.Verdict = verdictTag(m.Verdict())
+			r.summary.Problems = describeProblems(m.Audit, r.lostExemptions)
+		default:
+			continue
+		}
+		all = append(all, r)
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int {
+		return cmp.Or(b.errors-a.errors, b.lostExemptions-a.lostExemptions, b.unread-a.unread, b.warnings-a.warnings)
+	})
+	return lists.Map(all[:min(len(all), shownWorst)], func(r ranked) memberSummary { return r.summary })
+}
+
+// describeProblems names the rules that have errors. If there are no errors, it names the rules that have warnings.
+func describeProblems(a *result.Audit, lostExemptions int) string {
+	var problems []string
+	if lostExemptions > 0 {
+		problems = append(problems, phrase.Count(lostExemptions, "exemption")+" lost")
+	}
+	counts := a.Counts()
+	for _, f := range a.Findings {
+		if f.Severity == finding.Error || counts.Errors == 0 && f.Severity == finding.Warning {
+			problems = lists.AppendUnique(problems, f.Rule)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return slices.Compare(b.rank, a.rank) })
-	return lists.Map(all[:min(len(all), shownWorst)], func(r ranked) memberSummary { return r.memberSummary })
+	return cmp.Or(phrase.ShortList(problems), phrase.Count(counts.Unchecked, "rule")+" not checked")
 }
 
 func newFleetView(f *result.Fleet) fleetView {
@@ -80,9 +97,11 @@ func newFleetView(f *result.Fleet) fleetView {
 	v.Banner = banner{
 		Verdict:   verdictTag(f.Verdict()),
 		Sentences: []string{fmt.Sprintf("Errors were found in %d of %s.", len(failed), phrase.Count(t.Clusters, "audited cluster")), t.Caveat()},
-		Figures: append(append([]figure{audited}, countFigures(t.Counts)...),
-			figure{bad.when(t.LostExemptions > 0), "Exemptions lost", strconv.Itoa(t.LostExemptions), ""},
-			figure{plain, "Billable nodes", v.Billable, ""}, figure{plain, "Core-pairs", v.CorePairs, ""}),
+		Figures: slices.Concat([]figure{audited}, countFigures(t.Counts), []figure{
+			{bad.when(t.LostExemptions > 0), "Exemptions lost", strconv.Itoa(t.LostExemptions), ""},
+			{plain, "Billable nodes", v.Billable, ""},
+			{plain, "Core-pairs", v.CorePairs, ""},
+		}),
 	}
 	if t.BareMetalNodes > 0 {
 		v.Banner.Figures = append(v.Banner.Figures, figure{plain, "Bare-metal nodes", strconv.Itoa(t.BareMetalNodes), "of the billable"})

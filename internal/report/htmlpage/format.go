@@ -25,9 +25,9 @@ const (
 )
 
 // when returns the style if the condition holds, and otherwise plain.
-func (t style) when(condition bool) style {
+func (s style) when(condition bool) style {
 	if condition {
-		return t
+		return s
 	}
 	return plain
 }
@@ -58,11 +58,11 @@ func functions() template.FuncMap {
 		"numberRange": phrase.Range,
 		"billable":    billable,
 		"notice":      func() string { return subscription.Notice },
-		"counts":      func(reports ...subscription.Report) []subscription.Report { return reports },
+		"columns":     func(reports ...subscription.Report) []subscription.Report { return reports },
 		"gauge":       newGauge,
 		"title":       func(id overview.Identity) string { return cmp.Or(id.Name, id.ID, "Unnamed cluster") },
 		"classTag":    func(c subscription.Class) tag { return tag{cmp.Or(classStyles[c], plain), string(c)} },
-		"some":        phrase.ShortList,
+		"shortList":   phrase.ShortList,
 		"pinTag":      func(p overview.Pin) tag { return tag{cmp.Or(pinStyles[p], plain), p.Phrase()} },
 		"verdictTag":  verdictTag,
 		"auditView":   newAuditView,
@@ -108,11 +108,14 @@ type gauge struct {
 
 func newGauge(u overview.Usage) gauge {
 	percent, known := u.Percent()
-	return gauge{known, percent}
+	return gauge{Known: known, Percent: percent}
 }
 
+// fullPercent is the share of requested CPU or memory from which a bar is highlighted.
+const fullPercent = 85
+
 // Full reports whether the node has little capacity left for the pods of a node that fails.
-func (g gauge) Full() bool { return g.Percent >= 85 }
+func (g gauge) Full() bool { return g.Percent >= fullPercent }
 
 // Length is the length of the bar, in percent.
 func (g gauge) Length() int { return min(g.Percent, 100) }
@@ -129,8 +132,8 @@ type collapsible[T any] struct{ Shown, Rest []T }
 
 func collapse[T any](list []T, shown int) collapsible[T] {
 	first, rest := lists.Shorten(list, shown)
-	return collapsible[T]{first, rest}
+	return collapsible[T]{Shown: first, Rest: rest}
 }
 
 // Len counts the whole list.
-func (f collapsible[T]) Len() int { return len(f.Shown) + len(f.Rest) }
+func (c collapsible[T]) Len() int { return len(c.Shown) + len(c.Rest) }

@@ -15,7 +15,7 @@ type node struct {
 	overview.Node
 	// New marks a node that a plan will create.
 	New bool
-	// ID is that of the node's card or tile.
+	// ID is the HTML ID of the node's card or tile.
 	ID string
 }
 
@@ -60,7 +60,8 @@ func (n node) Size() string {
 		parts = append(parts, n.InstanceType)
 	}
 	if n.CPU.Allocatable > 0 {
-		cpus, gibibytes := float64(n.CPU.Allocatable)/1000, float64(n.Memory.Allocatable)/(1<<30)
+		cpus := float64(n.CPU.Allocatable) / 1000
+		gibibytes := float64(n.Memory.Allocatable) / (1 << 30)
 		parts = append(parts, fmt.Sprintf("%.1f CPUs and %.0f GiB for pods", cpus, gibibytes))
 	}
 	return strings.Join(parts, " · ")
@@ -100,26 +101,25 @@ func (n node) States() []tag {
 func (n node) WorkloadTags() []tag {
 	const shown = 4
 	var tags []tag
-	for _, class := range []struct {
-		subscription.Class
-		style
-	}{{subscription.Application, bad.when(n.LostExemption())}, {subscription.Unknown, warn}} {
-		workloads := lists.Filter(n.Count.Workloads, func(w subscription.Workload) bool { return w.Class == class.Class })
-		list := collapse(workloads, shown)
-		for _, w := range list.Shown {
-			tags = append(tags, tag{class.style, w.Object.Path()})
+	addClass := func(class subscription.Class, s style) {
+		workloads := collapse(lists.Filter(n.Count.Workloads, func(w subscription.Workload) bool { return w.Class == class }), shown)
+		for _, w := range workloads.Shown {
+			tags = append(tags, tag{s, w.Object.Path()})
 		}
-		if len(list.Rest) > 0 {
-			tags = append(tags, tag{class.style, fmt.Sprintf("and %d more", len(list.Rest))})
+		if len(workloads.Rest) > 0 {
+			tags = append(tags, tag{s, fmt.Sprintf("and %d more", len(workloads.Rest))})
 		}
 	}
+	addClass(subscription.Application, bad.when(n.LostExemption()))
+	addClass(subscription.Unknown, warn)
 	for _, name := range n.Components {
 		tags = append(tags, tag{note, name})
 	}
 	return tags
 }
 
-// PodSummary counts the node's pods, and does so by class on infra and storage nodes, where the class decides the cost.
+// PodSummary counts the node's pods. On an infra or storage node it counts them by class, because the classes decide whether
+// the node is billable.
 func (n node) PodSummary() string {
 	var parts []string
 	if n.isInfraOrStorage() {

@@ -13,7 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// maxCards is how many nodes of one role are drawn as cards. With more, the ordinary nodes are drawn as tiles.
+// maxCards is how many nodes of one role are drawn as cards. If there are more, only the nodes with a priority
+// get a card, and the rest are drawn as tiles.
 const maxCards = 12
 
 var roleTitles = map[subscription.Role]string{
@@ -32,7 +33,7 @@ type nodeMap struct {
 	HasZones, HasTiles bool
 }
 
-// roleRow holds the nodes of one role. It has every zone of the cluster, so that a zone without such nodes is visible.
+// roleRow holds the nodes of one role. It has every zone of the cluster, so that the page shows a zone that lacks the role.
 type roleRow struct {
 	Title, Summary string
 	Zones          []zone
@@ -44,40 +45,48 @@ type zone struct {
 }
 
 func newNodeMap(o overview.Overview, newNodes []string, idPrefix string) nodeMap {
-	p := nodeMap{Overview: o, IDPrefix: idPrefix}
+	m := nodeMap{Overview: o, IDPrefix: idPrefix}
 	zones := map[string]bool{}
 	byRole := map[subscription.Role][]node{}
 	for i, n := range o.Nodes {
-		zones[n.Zone], p.HasZones = true, p.HasZones || n.Zone != ""
-		byRole[n.Purpose] = append(byRole[n.Purpose], node{n, slices.Contains(newNodes, n.Name), fmt.Sprintf("%snode-%d", idPrefix, i)})
+		zones[n.Zone] = true
+		if n.Zone != "" {
+			m.HasZones = true
+		}
+		drawn := node{Node: n, New: slices.Contains(newNodes, n.Name), ID: fmt.Sprintf("%snode-%d", idPrefix, i)}
+		byRole[n.Purpose] = append(byRole[n.Purpose], drawn)
 	}
 	for _, role := range overview.Purposes() {
-		if nodes := byRole[role]; len(nodes) > 0 {
-			b := newRoleRow(roleTitles[role], nodes, slices.Sorted(maps.Keys(zones)))
-			p.Rows, p.All = append(p.Rows, b), append(p.All, nodes...)
-			p.HasTiles = p.HasTiles || slices.ContainsFunc(b.Zones, func(z zone) bool { return len(z.Tiles) > 0 })
+		nodes := byRole[role]
+		if len(nodes) == 0 {
+			continue
+		}
+		m.Rows = append(m.Rows, newRoleRow(roleTitles[role], nodes, slices.Sorted(maps.Keys(zones))))
+		m.All = append(m.All, nodes...)
+		if len(nodes) > maxCards {
+			m.HasTiles = true
 		}
 	}
-	return p
+	return m
 }
 
 func newRoleRow(title string, nodes []node, zones []string) roleRow {
-	b := roleRow{Title: title, Summary: summarize(nodes), Zones: make([]zone, len(zones))}
+	row := roleRow{Title: title, Summary: summarize(nodes), Zones: make([]zone, len(zones))}
 	for i, name := range zones {
-		b.Zones[i].Name = name
+		row.Zones[i].Name = name
 	}
 	if len(nodes) > maxCards {
 		nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b node) int { return cmp.Compare(b.priority(), a.priority()) })
 	}
 	for i, n := range nodes {
-		z := &b.Zones[slices.Index(zones, n.Zone)]
+		z := &row.Zones[slices.Index(zones, n.Zone)]
 		if len(nodes) <= maxCards || i < maxCards && n.priority() > 0 {
 			z.Cards = append(z.Cards, n)
 		} else {
 			z.Tiles = append(z.Tiles, n)
 		}
 	}
-	return b
+	return row
 }
 
 func summarize(nodes []node) string {
@@ -93,10 +102,14 @@ func summarize(nodes []node) string {
 }
 
 // InfraWorkloads sums up the workloads of all infra and storage nodes, with applications first.
-func (p nodeMap) InfraWorkloads() []subscription.Workload {
+func (m nodeMap) InfraWorkloads() []subscription.Workload {
 	var sums []subscription.Workload
-	all := lists.FlatMap(lists.Filter(p.All, node.isInfraOrStorage), func(n node) []subscription.Workload { return n.Count.Workloads })
-	for _, same := range lists.GroupBy(all, func(w subscription.Workload) subscription.Workload { w.Pods = 0; return w }) {
+	all := lists.FlatMap(lists.Filter(m.All, node.isInfraOrStorage), func(n node) []subscription.Workload { return n.Count.Workloads })
+	withoutPodCount := func(w subscription.Workload) subscription.Workload {
+		w.Pods = 0
+		return w
+	}
+	for _, same := range lists.GroupBy(all, withoutPodCount) {
 		for _, w := range same[1:] {
 			same[0].Pods += w.Pods
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -34,36 +33,40 @@ type stageView struct {
 
 type stepView struct {
 	plan.Step
-	// For names the step's component, which is not obvious from an object such as "Config.imageregistry cluster".
-	For string
+	// Component names the step's component, which is not obvious from an object such as "Config.imageregistry cluster".
+	Component string
 }
 
 func newPlanView(p *result.Plan, after overview.Overview) planView {
 	newNodes := lists.FlatMap(p.Pools, func(pool plan.Pool) []string { return pool.NewNodes })
 	v := planView{Plan: p, NodeMap: newNodeMap(after, newNodes, "")}
-	others := lists.Filter(p.Findings, func(f plan.Finding) bool { return !f.Blocks })
-	v.BlockersView, v.FindingsView = newFindingsView(p.Blockers(), nil, p.Rules, v.NodeMap), newFindingsView(others, p.Unchecked, p.Rules, v.NodeMap)
-	v.FindingsView.Rules = slices.Concat(v.BlockersView.Rules, lists.Filter(v.FindingsView.Rules, func(r finding.Rule) bool {
-		return !slices.Contains(v.BlockersView.Rules, r)
-	}))
-	v.Stages = append(stageViews(p.Phases, false), stageViews([]plan.Phase{{Steps: p.Deferred}}, true)...)
+	notBlocking := lists.Filter(p.Findings, func(f plan.Finding) bool { return !f.Blocks })
+	v.BlockersView = newFindingsView(p.Blockers(), nil, p.Rules, v.NodeMap)
+	v.FindingsView = newFindingsView(notBlocking, p.Unchecked, p.Rules, v.NodeMap)
+	// The page explains the rules of both views in one section.
+	v.FindingsView.Rules = lists.AppendUnique(slices.Clone(v.BlockersView.Rules), v.FindingsView.Rules...)
+	v.Stages = stageViews(p.Phases)
+	for _, stage := range stageViews([]plan.Phase{{Steps: p.Deferred}}) {
+		stage.Later = true
+		v.Stages = append(v.Stages, stage)
+	}
 	v.Banner = v.verdict()
 	v.Banner.Figures = v.figures(len(newNodes))
 	return v
 }
 
-// stageViews groups only adjacent steps, because a revert returns to a stage that it has left.
-func stageViews(phases []plan.Phase, later bool) []stageView {
+// stageViews groups only adjacent steps, because a revert can visit a stage twice.
+func stageViews(phases []plan.Phase) []stageView {
 	var steps []stepView
 	for _, phase := range phases {
 		component := ""
 		if phase.Stage == plan.StageAgents || phase.Stage == plan.StageComponents {
 			component = phase.Title()
 		}
-		steps = append(steps, lists.Map(phase.Steps, func(s plan.Step) stepView { return stepView{s, component} })...)
+		steps = append(steps, lists.Map(phase.Steps, func(s plan.Step) stepView { return stepView{Step: s, Component: component} })...)
 	}
 	return lists.Map(lists.GroupAdjacent(steps, func(s stepView) plan.Stage { return s.Stage }), func(stage []stepView) stageView {
-		return stageView{stage[0].Stage, later, collapse(stage, shownSteps)}
+		return stageView{Stage: stage[0].Stage, collapsible: collapse(stage, shownSteps)}
 	})
 }
 
@@ -91,7 +94,8 @@ func diffLine(line string) tag { return tag{diffLineStyles[line[0]], line} }
 func (v planView) figures(newNodes int) []figure {
 	var pods, placed, certain int
 	for _, r := range v.Forecast {
-		pods, placed = pods+r.Pods, placed+r.Placed
+		pods += r.Pods
+		placed += r.Placed
 		if !r.Uncertain {
 			certain += r.Placed
 		}
@@ -110,13 +114,13 @@ func (v planView) figures(newNodes int) []figure {
 		{plain, "New nodes", strconv.Itoa(newNodes), ""},
 		{scheduling, "Pods that will schedule", phrase.Range(&certain, &placed), fmt.Sprintf("of %d", pods)},
 		{plain, "Core-pairs after", phrase.Range(after.CorePairs, after.CorePairsAtMost),
-			today(phrase.Range(before.CorePairs, before.CorePairsAtMost))},
-		{plain, "Removable workers", number(v.Subscription.RemovableWorkers), today(number(v.Subscription.RemovableBefore))},
+			currentValueRemark(phrase.Range(before.CorePairs, before.CorePairsAtMost))},
+		{plain, "Removable workers", number(v.Subscription.RemovableWorkers), currentValueRemark(number(v.Subscription.RemovableBefore))},
 	}
 }
 
-// today returns the remark that shows a figure's current value beside the predicted one.
-func today(value string) string {
+// currentValueRemark returns the remark that shows a figure's current value beside the predicted one.
+func currentValueRemark(value string) string {
 	if value == unknown {
 		return ""
 	}

@@ -51,10 +51,12 @@ func newSavingsView(r *savings.Report) savingsView {
 	}
 	needed := *r.Today.Subscriptions
 	percent := func(n int) float64 { return math.Round(float64(n)*1000/float64(*r.Today.Subscriptions)) / 10 }
-	v.Bars = []needBar{{"Today", needed, 100, 0}}
+	v.Bars = []needBar{{Label: "Today", Needed: needed, Length: 100}}
 	for i, a := range r.Actions {
 		needed -= a.Subscriptions
-		v.Bars = append(v.Bars, needBar{fmt.Sprintf("After action %d", i+1), needed, percent(needed), percent(a.Subscriptions)})
+		v.Bars = append(v.Bars, needBar{
+			Label: fmt.Sprintf("After action %d", i+1), Needed: needed, Length: percent(needed), Saved: percent(a.Subscriptions),
+		})
 	}
 	return v
 }
@@ -76,7 +78,8 @@ func savingsBanner(unit savings.Unit, today, best savings.Need, balance *savings
 		return b
 	}
 	if surplus := balance.SurplusToday; surplus != nil && *surplus < 0 {
-		b.Verdict.Style, b.Figures = warn, append(b.Figures, figure{bad, "Shortfall today", strconv.Itoa(-*surplus), ""})
+		b.Verdict.Style = warn
+		b.Figures = append(b.Figures, figure{bad, "Shortfall today", strconv.Itoa(-*surplus), ""})
 	} else if surplus != nil {
 		b.Figures = append(b.Figures, figure{plain, "Surplus today", strconv.Itoa(*surplus), ""})
 	}
@@ -105,12 +108,13 @@ func timelines(h *history.History) []timeline {
 	percent := func(d time.Duration) float64 { return math.Round(float64(d)/float64(h.Length())*1e4) / 100 }
 	newMark := func(s style, span history.Span, title string) mark {
 		length := max(minLength, percent(span.Length()))
-		return mark{s, min(percent(span.From.Sub(h.From)), 100-length), length, span.String() + ": " + title}
+		start := min(percent(span.From.Sub(h.From)), 100-length)
+		return mark{Style: s, Start: start, Length: length, Title: span.String() + ": " + title}
 	}
 	gaps := lists.Map(h.Gaps, func(gap history.Span) mark { return newMark(plain, gap, "no data") })
 	row := func(label string, periods []history.Period) timeline {
 		marks := lists.Map(periods, func(p history.Period) mark { return newMark(periodTag(p).Style, p.Span, p.Reason) })
-		return timeline{label, slices.Concat(gaps, marks)}
+		return timeline{Label: label, Marks: slices.Concat(gaps, marks)}
 	}
 	rows := []timeline{row("All nodes", h.NotExempt)}
 	for _, periods := range lists.GroupBy(h.NotExempt, func(p history.Period) string { return p.Node }) {

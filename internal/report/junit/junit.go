@@ -64,11 +64,14 @@ type outcome struct {
 func Write(w io.Writer, clusters []result.Member, threshold finding.Severity) error {
 	doc := document{Name: "oc-infra audit"}
 	for _, m := range clusters {
-		s := suite{Name: m.Source, Cases: []testCase{{Class: m.Source, Name: "read-cluster", Error: &outcome{Message: m.Error}}}}
-		if m.Audit != nil {
+		var s suite
+		switch {
+		case m.Audit != nil:
 			s = auditSuite(cmp.Or(m.Source, m.Cluster.Name, m.Cluster.ID, "cluster"), m.Audit, threshold)
-		} else if m.SameAs != "" {
+		case m.SameAs != "":
 			continue
+		default:
+			s = suite{Name: m.Source, Cases: []testCase{{Class: m.Source, Name: "read-cluster", Error: &outcome{Message: m.Error}}}}
 		}
 		for _, test := range s.Cases {
 			s.add(test)
@@ -109,7 +112,8 @@ func ruleCase(rule string, a *result.Audit, threshold finding.Severity) testCase
 		case f.Rule != rule:
 		case f.Severity.AtLeast(threshold):
 			severest = cmp.Or(severest, f.Severity) // The findings are sorted by severity.
-			objects, failures = append(objects, f.Object.String()), append(failures, describe(f))
+			objects = append(objects, f.Object.String())
+			failures = append(failures, describe(f))
 		default:
 			remarks = append(remarks, describe(f))
 		}
@@ -130,9 +134,11 @@ func ruleCase(rule string, a *result.Audit, threshold finding.Severity) testCase
 }
 
 func describe(f finding.Finding) string {
-	text, label := fmt.Sprintf("%s: %s: %s", f.Severity, f.Object, f.Message), "\nFix: "
+	text := fmt.Sprintf("%s: %s: %s", f.Severity, f.Object, f.Message)
+	label := "\nFix: "
 	for _, a := range f.Fix {
-		if text += label + a.Summary; a.Command != nil {
+		text += label + a.Summary
+		if a.Command != nil {
 			text += "\nRun: " + phrase.Command(a.Command...)
 		}
 		label = "\nOr: "

@@ -43,21 +43,23 @@ var markup = regexp.MustCompile("[\\\\`*\\[\\]<>|#~&$]|\\b_|_\\b|://|(?i:www\\.)
 // becoming a mention or a mail link.
 func text(value any) string {
 	line := strings.Join(strings.Fields(fmt.Sprint(value)), " ")
-	return strings.ReplaceAll(markup.ReplaceAllStringFunc(line, func(match string) string {
-		if host, isAddress := strings.CutSuffix(match, "."); isAddress {
-			return host + `\.`
+	escaped := markup.ReplaceAllStringFunc(line, func(match string) string {
+		if www, isAddress := strings.CutSuffix(match, "."); isAddress {
+			return www + `\.`
 		}
 		return `\` + match
-	}), "@", "@&#8288;")
+	})
+	const wordJoiner = "&#8288;"
+	return strings.ReplaceAll(escaped, "@", "@"+wordJoiner)
 }
 
-// prose is text for a sentence in which backticks mark code.
+// prose escapes a sentence as text does, but keeps the code between backticks. If the backticks do not pair up, it escapes them too.
 func prose(sentence string) string {
 	parts := strings.Split(strings.Join(strings.Fields(sentence), " "), "`")
 	if len(parts)%2 == 0 || strings.Contains(sentence, "``") {
 		return text(sentence)
 	}
-	for i := 0; i < len(parts); i += 2 {
+	for i := 0; i < len(parts); i += 2 { // The odd parts are code.
 		trimmed := strings.TrimSpace(parts[i])
 		parts[i] = strings.Replace(parts[i], trimmed, text(trimmed), 1)
 	}

@@ -41,10 +41,10 @@ var savingsColumns = []column[savingsRow]{
 	{"to", func(r savingsRow) string { return r.to }},
 	{"usage_source", func(r savingsRow) string { return r.usageSource }},
 	{"owned", func(r savingsRow) string { return phrase.Number(r.balance.Owned, "") }},
-	{"surplus_today", func(r savingsRow) string { return part(r.balance.SurplusToday, 1) }},
-	{"shortfall_today", func(r savingsRow) string { return part(r.balance.SurplusToday, -1) }},
-	{"surplus_at_best", func(r savingsRow) string { return part(r.balance.SurplusAtBest, 1) }},
-	{"shortfall_at_best", func(r savingsRow) string { return part(r.balance.SurplusAtBest, -1) }},
+	{"surplus_today", func(r savingsRow) string { return surplus(r.balance.SurplusToday) }},
+	{"shortfall_today", func(r savingsRow) string { return shortfall(r.balance.SurplusToday) }},
+	{"surplus_at_best", func(r savingsRow) string { return surplus(r.balance.SurplusAtBest) }},
+	{"shortfall_at_best", func(r savingsRow) string { return shortfall(r.balance.SurplusAtBest) }},
 	{"price", func(r savingsRow) string { return amount(r.balance.Price) }},
 	{"saving_value", func(r savingsRow) string { return amount(r.balance.SavingValue) }},
 }
@@ -56,32 +56,8 @@ func Savings(w io.Writer, f *savings.Fleet) error {
 		if m.Error != "" {
 			rows = append(rows, savingsRow{source: m.Source, kind: "cluster", summary: "The cluster could not be read: " + m.Error})
 		}
-		if m.Report == nil {
-			continue
-		}
-		add := func(r savingsRow) {
-			r.source, r.clusterID, r.clusterName, r.unit = m.Source, m.Cluster.ID, m.Cluster.Name, string(m.Unit)
-			rows = append(rows, r)
-		}
-		add(savingsRow{
-			kind: "cluster", today: phrase.Number(m.Today.Subscriptions, ""), todayAtMost: phrase.Number(m.Today.SubscriptionsAtMost, ""),
-			best: phrase.Number(m.Best.Subscriptions, ""), machinesAdded: strconv.Itoa(m.Move.MachinesAdded), usageSource: string(m.UsageSource),
-			summary: savings.Headline(m.Unit, m.Today, m.Best) + " " + m.Move.Summary,
-		})
-		for _, a := range m.Actions {
-			add(savingsRow{
-				kind: "action", saved: strconv.Itoa(a.Subscriptions), corePairsSaved: strconv.Itoa(a.CorePairs),
-				summary: strings.TrimSpace(a.Summary + " " + a.Advice), nodes: strings.Join(a.Nodes, " "),
-				commands: strings.Join(a.Script(), " "),
-			})
-		}
-		if h := m.History; h != nil {
-			for _, p := range h.NotExempt {
-				add(savingsRow{kind: p.Status, summary: p.Reason, nodes: p.Node, from: timestamp(p.From), to: timestamp(p.To)})
-			}
-			for _, gap := range h.Gaps {
-				add(savingsRow{kind: "no-data", summary: h.Error, from: timestamp(gap.From), to: timestamp(gap.To)})
-			}
+		if m.Report != nil {
+			rows = append(rows, clusterRows(m)...)
 		}
 	}
 	t := f.Totals
@@ -92,12 +68,51 @@ func Savings(w io.Writer, f *savings.Fleet) error {
 	}))
 }
 
-// part returns the positive or the negative part of a number. A cell must not begin with a minus, which could start a formula.
-func part(n *int, sign int) string {
-	if n == nil {
+func clusterRows(m savings.Member) (rows []savingsRow) {
+	add := func(r savingsRow) {
+		r.source = m.Source
+		r.clusterID = m.Cluster.ID
+		r.clusterName = m.Cluster.Name
+		r.unit = string(m.Unit)
+		rows = append(rows, r)
+	}
+	add(savingsRow{
+		kind: "cluster", today: phrase.Number(m.Today.Subscriptions, ""), todayAtMost: phrase.Number(m.Today.SubscriptionsAtMost, ""),
+		best: phrase.Number(m.Best.Subscriptions, ""), machinesAdded: strconv.Itoa(m.Move.MachinesAdded), usageSource: string(m.UsageSource),
+		summary: savings.Headline(m.Unit, m.Today, m.Best) + " " + m.Move.Summary,
+	})
+	for _, a := range m.Actions {
+		add(savingsRow{
+			kind: "action", saved: strconv.Itoa(a.Subscriptions), corePairsSaved: strconv.Itoa(a.CorePairs),
+			summary: strings.TrimSpace(a.Summary + " " + a.Advice), nodes: strings.Join(a.Nodes, " "),
+			commands: strings.Join(a.Script(), " "),
+		})
+	}
+	if h := m.History; h != nil {
+		for _, p := range h.NotExempt {
+			add(savingsRow{kind: p.Status, summary: p.Reason, nodes: p.Node, from: timestamp(p.From), to: timestamp(p.To)})
+		}
+		for _, gap := range h.Gaps {
+			add(savingsRow{kind: "no-data", summary: h.Error, from: timestamp(gap.From), to: timestamp(gap.To)})
+		}
+	}
+	return rows
+}
+
+// surplus and shortfall split a balance into two columns that are never negative, because a cell that begins with a minus
+// could start a formula.
+func surplus(balance *int) string {
+	if balance == nil {
 		return ""
 	}
-	return strconv.Itoa(max(0, *n*sign))
+	return strconv.Itoa(max(0, *balance))
+}
+
+func shortfall(balance *int) string {
+	if balance == nil {
+		return ""
+	}
+	return surplus(new(-*balance))
 }
 
 func amount(value *float64) string {
