@@ -36,7 +36,7 @@ type Finding struct {
 	Object   cluster.Ref `json:"object"`
 	// Message says what is wrong and what follows from it.
 	Message string `json:"message"`
-	// Fix and Fixes are the same alternatives, which JSON has both as one string and as a list. WithFix sets both.
+	// Fix and Fixes hold the same alternatives. JSON shows Fix as one string and Fixes as a list. Set them with WithFix.
 	Fix   Fix           `json:"fix"`
 	Fixes []Alternative `json:"fixes"`
 
@@ -44,7 +44,7 @@ type Finding struct {
 	OffersCommands bool `json:"-"`
 }
 
-// WithFix returns the finding with another Fix. The Fix keeps its commands only if the rule declares that it offers them.
+// WithFix returns a copy of the finding that has the given Fix. Unless the rule OffersCommands, the Fix is made manual.
 func (f Finding) WithFix(fix Fix) Finding {
 	if len(fix) == 0 {
 		fix = Advice("Read what the rule checks and why:").Run("oc", "infra", "explain", f.Rule)
@@ -52,7 +52,8 @@ func (f Finding) WithFix(fix Fix) Finding {
 	if !f.OffersCommands {
 		fix = fix.Manual()
 	}
-	f.Fix, f.Fixes = fix, fix
+	f.Fix = fix
+	f.Fixes = fix
 	return f
 }
 
@@ -73,11 +74,12 @@ type Rule struct {
 	Severity Severity `json:"severity"`
 	// Risk is true for an error that only plan and revert report, and that the user can accept with --accept.
 	Risk bool `json:"risk"`
-	// OffersCommands is true if a finding of the rule may have a command that resolves it. Such a rule needs a lab test.
+	// OffersCommands is true if a finding of the rule may have a command that resolves it. A test in lab/e2e
+	// must then run that command.
 	OffersCommands bool `json:"offersCommands"`
 	// Summary says in one line what the rule reports.
 	Summary string `json:"summary"`
-	// Explanation says why that matters and what to do.
+	// Explanation says why the problem matters and what to do about it.
 	Explanation string `json:"explanation"`
 }
 

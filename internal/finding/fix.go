@@ -16,11 +16,12 @@ type Fix []Alternative
 
 // Alternative is one way of dealing with a problem. It is manual if it has no Command.
 type Alternative struct {
-	// Summary is Lines as one text.
+	// Summary is the Lines, joined with newlines.
 	Summary string `json:"summary"`
 	// Command is an argv for oc or oc infra that resolves the finding by itself.
 	Command []string `json:"command,omitempty"`
-	// Lines keep the commands within a manual alternative as argvs, so that they can get flags and are never wrapped.
+	// Lines are the text and the commands of the Summary. The commands are kept apart from the text, so that the CLI can
+	// add connection flags to them and can print them without wrapping.
 	Lines []FixLine `json:"-"`
 }
 
@@ -40,7 +41,7 @@ func manual(lines ...FixLine) Fix {
 
 func joinLines(lines []FixLine) string { return strings.Join(lists.Map(lines, FixLine.String), "\n") }
 
-// Advice returns a manual alternative that consists of text. It is empty if the text is.
+// Advice returns a manual alternative that consists of text. For an empty text, it returns nil.
 func Advice(text string) Fix {
 	if text == "" {
 		return nil
@@ -74,7 +75,8 @@ func Argument(object cluster.Ref) string {
 }
 
 // Resolve returns an alternative whose command resolves the finding by itself, needs no decision and loses no data. The
-// summary is a sentence, and the command comes from Command or OC. Anything but one command gives a manual alternative.
+// summary is a sentence, and the command comes from Command or OC. If command is not exactly one command, Resolve returns
+// a manual alternative instead.
 func Resolve(summary string, command Fix) Fix {
 	lines := command.lines()
 	if len(lines) != 1 || lines[0].Command == nil {
@@ -83,7 +85,7 @@ func Resolve(summary string, command Fix) Fix {
 	return Fix{{Summary: summary, Command: lines[0].Command, Lines: []FixLine{{Text: summary}}}}
 }
 
-// Or returns f with further alternatives, which are not as good.
+// Or returns f followed by other alternatives, which are less preferred.
 func (f Fix) Or(other Fix) Fix { return slices.Concat(f, other) }
 
 // Run returns one manual alternative: f followed by a command.
@@ -92,7 +94,7 @@ func (f Fix) Run(argv ...string) Fix { return f.Then(Command(argv...)) }
 // Then returns one manual alternative: f followed by another Fix.
 func (f Fix) Then(next Fix) Fix { return manual(slices.Concat(f.lines(), next.lines())...) }
 
-// Manual returns the same alternatives, each with its command as a part of its summary.
+// Manual makes every alternative manual, by moving its Command to the end of its summary.
 func (f Fix) Manual() Fix {
 	return lists.FlatMap(f, func(a Alternative) []Alternative { return manual(Fix{a}.lines()...) })
 }
@@ -110,19 +112,22 @@ func (f Fix) lines() (lines []FixLine) {
 	for i, a := range f {
 		steps := slices.Clone(a.Steps())
 		if i > 0 {
+			// Later alternatives start with "Or:", which needs a line of its own before a command.
 			if steps[0].Command != nil {
 				steps = slices.Insert(steps, 0, FixLine{})
 			}
 			steps[0].Text = strings.TrimSpace("Or: " + steps[0].Text)
 		}
-		if lines = append(lines, steps...); a.Command != nil {
+		lines = append(lines, steps...)
+		if a.Command != nil {
 			lines = append(lines, FixLine{Command: a.Command})
 		}
 	}
 	return lines
 }
 
-// inlineCommand matches a command within a sentence. Such a command has no argument that needs quotes.
+// inlineCommand matches a command between backticks in a sentence. Its arguments must not need shell quoting, because
+// MapCommands splits it at spaces.
 var inlineCommand = regexp.MustCompile("`oc [^`]+`")
 
 // MapCommands returns a copy in which change has replaced every command, including those between backticks in a sentence.
@@ -132,7 +137,8 @@ func (f Fix) MapCommands(change func(argv []string) []string) Fix {
 			return FixLine{Command: change(l.Command)}
 		}
 		return FixLine{Text: inlineCommand.ReplaceAllStringFunc(l.Text, func(quoted string) string {
-			return "`" + phrase.Command(change(strings.Fields(strings.Trim(quoted, "`")))...) + "`"
+			argv := strings.Fields(strings.Trim(quoted, "`"))
+			return "`" + phrase.Command(change(argv)...) + "`"
 		})}
 	}
 	return lists.Map(f, func(a Alternative) Alternative {

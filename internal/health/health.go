@@ -15,13 +15,14 @@ const (
 	startupTimeout = 10 * time.Minute
 	// maintenanceTimeout is how long a drain and a reboot may take. The machine config operator fails a drain after this long.
 	maintenanceTimeout = time.Hour
-	maxDetailLength    = 300
+	// maxDetailLength is the number of characters of a controller's message that Detail keeps.
+	maxDetailLength = 300
 )
 
-// isRecent reports whether t is known to be less than d before the time of the Snapshot.
-func isRecent(s *cluster.Snapshot, t metav1.Time, d time.Duration) bool {
+// isRecent reports whether t is less than maxAge before the time of the Snapshot. It is false if either time is not known.
+func isRecent(s *cluster.Snapshot, t metav1.Time, maxAge time.Duration) bool {
 	now := s.Origin().CapturedAt
-	return !now.IsZero() && !t.IsZero() && now.Before(t.Add(d))
+	return !now.IsZero() && !t.IsZero() && now.Before(t.Add(maxAge))
 }
 
 // Detail formats a controller's message for use inside a sentence, as " (message)" on one line. It returns "" for no message.

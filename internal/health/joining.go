@@ -19,6 +19,7 @@ func IsStarting(s *cluster.Snapshot, n *corev1.Node) bool {
 	if ready == nil {
 		return true
 	}
+	// A node whose kubelet has stopped reporting, or whose Ready condition changed long after its creation, is not new.
 	if ready.Status == corev1.ConditionUnknown || ready.LastTransitionTime.Sub(n.CreationTimestamp.Time) > MaxJoiningTime {
 		return false
 	}

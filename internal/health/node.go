@@ -31,11 +31,15 @@ const (
 // Activity is a planned operation that takes a node out of service for a while.
 type Activity string
 
-// The machine config operator does the Updating, the Machine API or the autoscaler the Deleting, and oc-infra the Draining.
+// These values appear in the JSON output.
 const (
-	Joining  Activity = "Joining"
+	// Joining means that the node is new and has not been Ready yet.
+	Joining Activity = "Joining"
+	// Updating means that the machine config operator is updating the node.
 	Updating Activity = "Updating"
+	// Deleting means that the Machine API or the cluster autoscaler is removing the node.
 	Deleting Activity = "Deleting"
+	// Draining means that oc-infra has cordoned the node to drain it.
 	Draining Activity = "Draining"
 )
 
@@ -63,14 +67,16 @@ func IsDown(n *corev1.Node) bool {
 func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 	var problems []NodeProblem
 	if m := s.MachineOf(n); m != nil && HasFailed(m) {
-		problems = append(problems, NodeProblem{MachineFailed, "the node's Machine " + m.Name + " has failed" + FailureDetail(m), ""})
+		message := "the node's Machine " + m.Name + " has failed" + FailureDetail(m)
+		problems = append(problems, NodeProblem{Reason: MachineFailed, Message: message})
 	}
-	if ready := cluster.NodeCondition(n, corev1.NodeReady); IsDown(n) {
+	if IsDown(n) {
+		ready := cluster.NodeCondition(n, corev1.NodeReady)
 		message := "the node is not Ready" + Detail(cmp.Or(ready.Message, ready.Reason))
 		if !ready.LastTransitionTime.IsZero() {
 			message += " and has not been since " + ready.LastTransitionTime.UTC().Format("2006-01-02 15:04 MST")
 		}
-		problems = append(problems, NodeProblem{NotReady, message, notReadyActivity(s, n, ready)})
+		problems = append(problems, NodeProblem{Reason: NotReady, Message: message, During: notReadyActivity(s, n, ready)})
 	}
 	for _, reason := range []NodeReason{NetworkUnavailable, DiskPressure, MemoryPressure, PIDPressure} {
 		if c := cluster.NodeCondition(n, corev1.NodeConditionType(reason)); c != nil && c.Status == corev1.ConditionTrue {
@@ -82,7 +88,7 @@ func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 		}
 	}
 	if n.Spec.Unschedulable {
-		p := NodeProblem{Cordoned, "the node is cordoned", cordonActivity(s, n)}
+		p := NodeProblem{Reason: Cordoned, Message: "the node is cordoned", During: cordonActivity(s, n)}
 		if config := pool.ConfigStateOf(n); config.Failed() {
 			p.Message += " and its update has failed" + Detail(config.Reason)
 		}
@@ -96,7 +102,7 @@ func notReadyActivity(s *cluster.Snapshot, n *corev1.Node, ready *corev1.NodeCon
 	if ready.Status == corev1.ConditionFalse && isJoining(s, n, ready) {
 		return Joining
 	}
-	// A drain does not make a node NotReady, so it is no explanation.
+	// An update or a deletion stops the kubelet for a while, but a drain does not.
 	if activity := cordonActivity(s, n); activity != Draining && isRecent(s, ready.LastTransitionTime, maintenanceTimeout) {
 		return activity
 	}
@@ -115,8 +121,10 @@ func cordonActivity(s *cluster.Snapshot, n *corev1.Node) Activity {
 	if !config.Failed() && (config.Current != config.Desired || config.State == "Working" || config.State == "Rebooting") {
 		return Updating
 	}
-	if m := s.MachineOf(n); m != nil && m.DeletionTimestamp != nil && isRecent(s, *m.DeletionTimestamp, maintenanceTimeout) ||
-		slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == cluster.AutoscalerDeletionTaint }) {
+	m := s.MachineOf(n)
+	machineIsDeleting := m != nil && m.DeletionTimestamp != nil && isRecent(s, *m.DeletionTimestamp, maintenanceTimeout)
+	autoscalerIsDeleting := slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == cluster.AutoscalerDeletionTaint })
+	if machineIsDeleting || autoscalerIsDeleting {
 		return Deleting
 	}
 	record, _ := edit.RecordOf(n) // A damaged undo record is treated as empty.
@@ -137,9 +145,12 @@ func FailureDetail(m *machinev1.Machine) string { return Detail(ptr.Deref(m.Stat
 // FailedMachinesWithoutNode returns the failed Machines that should have an infra or storage node, but have no node.
 func FailedMachinesWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {
 	return lists.Filter(cluster.List[*machinev1.Machine](s, cluster.Machines), func(m *machinev1.Machine) bool {
+		if !HasFailed(m) || m.DeletionTimestamp != nil {
+			return false
+		}
 		set := s.MachineSet(cluster.MachineSetName(m))
-		return HasFailed(m) && m.DeletionTimestamp == nil &&
-			(IsInfraOrStorage(cluster.NodeFromSpec(m.Spec)) || set != nil && IsInfraOrStorage(cluster.TemplateNode(set))) &&
-			!slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return s.MachineOf(n) == m })
+		forInfraOrStorage := IsInfraOrStorage(cluster.NodeFromSpec(m.Spec)) || set != nil && IsInfraOrStorage(cluster.TemplateNode(set))
+		hasNode := slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return s.MachineOf(n) == m })
+		return forInfraOrStorage && !hasNode
 	})
 }

@@ -15,7 +15,7 @@ import (
 // Availability compares the number of a workload's Ready pods with its desired replicas.
 type Availability struct {
 	Desired, Ready int
-	// Causes say why pods are not Ready. The list is empty if enough pods are Ready, or if the others are only starting.
+	// Causes say why pods are not Ready. The list is empty if enough pods are Ready, or if the missing pods are only starting.
 	Causes []Cause
 }
 
@@ -27,50 +27,72 @@ type Cause struct {
 	Message string
 }
 
-// AvailabilityOf checks a workload's pods or, if they were not read, the workload's status. A CronJob has no desired pods.
-// For a DaemonSet, only pods on Ready infra and storage nodes give causes. A node that is down is reported by NodeProblems.
+// AvailabilityOf counts a workload's Ready pods, and says why the other pods are not Ready. If the pods were not read, it
+// uses the workload's status. A CronJob has no desired pods.
 func AvailabilityOf(s *cluster.Snapshot, w cluster.Workload) Availability {
 	ref := w.Ref()
 	if ref.Kind == cluster.CronJobs.Kind {
 		return Availability{}
 	}
+	if s.WhyIncomplete(cluster.Pods, ref.Namespace) != "" {
+		return availabilityFromStatus(w)
+	}
+	return availabilityFromPods(s, w)
+}
+
+func availabilityFromStatus(w cluster.Workload) Availability {
+	ready, hasStatus := w.ReadyReplicas()
+	a := Availability{Desired: w.Replicas, Ready: ready}
+	// A DaemonSet's status does not say whether the missing pods belong on infra nodes.
+	if hasStatus && a.Ready < a.Desired && w.Ref().Kind != cluster.DaemonSets.Kind {
+		a.addCause(w.Ref(), "this count comes from its status, because its pods were not read")
+	}
+	return a
+}
+
+func availabilityFromPods(s *cluster.Snapshot, w cluster.Workload) Availability {
+	ref := w.Ref()
 	a := Availability{Desired: w.Replicas}
 	isDaemonSet := ref.Kind == cluster.DaemonSets.Kind
-	readyInStatus, hasStatus := w.ReadyReplicas()
-	if s.WhyIncomplete(cluster.Pods, ref.Namespace) != "" {
-		if a.Ready = readyInStatus; hasStatus && a.Ready < a.Desired && !isDaemonSet {
-			a.Causes = []Cause{{ref, "this count comes from its status, because its pods were not read"}}
-		}
-		return a
-	}
-
+	readyInStatus, _ := w.ReadyReplicas()
 	starting := 0
 	for _, pod := range s.PodsOf(ref) {
-		// Neither the scheduler nor the workload's status has caught up with such a pod yet.
+		n := s.Node(pod.Spec.NodeName)
+		// A pod can be so new that the scheduler has not seen it, and the workload's status still counts its predecessor.
 		justCreated := readyInStatus >= a.Desired && pod.Spec.NodeName == "" && len(pod.Status.Conditions) == 0
-		switch n := s.Node(pod.Spec.NodeName); {
-		case cluster.PodReady(pod) && !cluster.Terminating(pod) && !IsDown(n):
+		switch {
+		case IsServing(s, pod):
 			a.Ready++
 		case isDaemonSet && (n == nil || IsDown(n) || !IsInfraOrStorage(n)):
+			// A DaemonSet matters only on infra and storage nodes, and NodeProblems already reports a node that is down.
 		case IsDown(n):
-			a.Causes = append(a.Causes, Cause{cluster.RefOf(n), fmt.Sprintf("pod %s is on node %s, which is not Ready", pod.Name, n.Name)})
+			a.addCause(cluster.RefOf(n), fmt.Sprintf("pod %s is on node %s, which is not Ready", pod.Name, n.Name))
 		case justCreated || isStarting(s, pod):
 			starting++
 		default:
-			a.Causes = append(a.Causes, Cause{cluster.RefOf(pod), "pod " + pod.Name + " " + podProblem(pod)})
+			a.addCause(cluster.RefOf(pod), "pod "+pod.Name+" "+podProblem(pod))
 		}
 	}
-	if a.Ready >= a.Desired && !isDaemonSet {
-		return Availability{Desired: a.Desired, Ready: a.Ready}
+	if isDaemonSet {
+		return a
 	}
-	if missing := a.Desired - a.Ready - starting - len(a.Causes); missing > 0 && readyInStatus < a.Desired && !isDaemonSet {
+	if a.Ready >= a.Desired {
+		a.Causes = nil
+		return a
+	}
+	notCreated := a.Desired - a.Ready - starting - len(a.Causes)
+	if notCreated > 0 && readyInStatus < a.Desired {
 		if failure := CreationFailure(w); failure != "" {
-			a.Causes = append(a.Causes, Cause{ref, "it cannot create pods" + Detail(failure)})
+			a.addCause(ref, "it cannot create pods"+Detail(failure))
 		} else if starting == 0 { // An ordered StatefulSet creates its next pod only when the previous pod is Ready.
-			a.Causes = append(a.Causes, Cause{ref, "its controller has not created " + phrase.Count(missing, "pod") + " yet"})
+			a.addCause(ref, "its controller has not created "+phrase.Count(notCreated, "pod")+" yet")
 		}
 	}
 	return a
+}
+
+func (a *Availability) addCause(object cluster.Ref, message string) {
+	a.Causes = append(a.Causes, Cause{Object: object, Message: message})
 }
 
 // isStarting reports whether a pod is new, or is terminating so that it can be replaced, and nothing has gone wrong so far.
@@ -85,7 +107,8 @@ func isStarting(s *cluster.Snapshot, pod *corev1.Pod) bool {
 // wasReady reports whether the pod has been Ready before. If it never was, its Ready condition is no newer than its
 // Initialized condition.
 func wasReady(pod *corev1.Pod) bool {
-	ready, initialized := cluster.PodCondition(pod, corev1.PodReady), cluster.PodCondition(pod, corev1.PodInitialized)
+	ready := cluster.PodCondition(pod, corev1.PodReady)
+	initialized := cluster.PodCondition(pod, corev1.PodInitialized)
 	return ready != nil && initialized != nil && initialized.Status == corev1.ConditionTrue &&
 		ready.LastTransitionTime.After(initialized.LastTransitionTime.Time)
 }
@@ -103,7 +126,9 @@ func FailingContainer(pod *corev1.Pod) *corev1.ContainerStatus {
 // podProblem returns the rest of a clause that starts with the pod's name. It leaves out a container's message, because
 // that may quote the container's settings.
 func podProblem(pod *corev1.Pod) string {
-	switch scheduled, failing := cluster.PodCondition(pod, corev1.PodScheduled), FailingContainer(pod); {
+	scheduled := cluster.PodCondition(pod, corev1.PodScheduled)
+	failing := FailingContainer(pod)
+	switch {
 	case cluster.Terminating(pod):
 		return "is still terminating"
 	case pod.Spec.NodeName == "" && scheduled != nil:

@@ -42,11 +42,12 @@ func List(items []string) string {
 
 // ShortList formats a list that may be long, as "a, b, c and 2 more".
 func ShortList(items []string) string {
-	const shown = 3
-	if len(items) <= shown+1 {
+	const maxShown = 3
+	shown, rest := lists.Shorten(items, maxShown)
+	if len(rest) == 0 {
 		return List(items)
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(rest))
 }
 
 // Names returns the names of objects.
@@ -85,15 +86,15 @@ func DidYouMean(word string, known []string) string {
 }
 
 // Range formats a count that has a lower bound and perhaps an upper bound: "4", "4–6" or "at least 4".
-func Range(least, most *int) string {
+func Range(lower, upper *int) string {
 	switch {
-	case least == nil:
+	case lower == nil:
 		return "unknown"
-	case most == nil:
-		return fmt.Sprintf("at least %d", *least)
-	case *most > *least:
-		return fmt.Sprintf("%d–%d", *least, *most)
+	case upper == nil:
+		return fmt.Sprintf("at least %d", *lower)
+	case *upper > *lower:
+		return fmt.Sprintf("%d–%d", *lower, *upper)
 	default:
-		return strconv.Itoa(*least)
+		return strconv.Itoa(*lower)
 	}
 }

@@ -2,16 +2,24 @@ package phrase
 
 import "strings"
 
+// Suggest accepts one typo for every lettersPerTypo letters of a word, but at least one and at most maxTypos.
+const (
+	lettersPerTypo = 3
+	maxTypos       = 3
+)
+
 var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 // Suggest returns the known word that word is most likely a misspelling of, or "" if none is similar enough. It ignores
 // case and separators. Of two equally similar words, it returns the first.
 func Suggest(word string, known []string) string {
 	typed := normalize(word)
-	nearest, leastDistance := "", 0
+	var nearest string
+	var leastDistance int
 	for _, candidate := range known {
 		other := normalize(candidate)
-		allowed := min(3, max(1, min(len(typed), len(other))/3))
+		shorter := min(len(typed), len(other))
+		allowed := min(maxTypos, max(1, shorter/lettersPerTypo))
 		if len(typed) == 0 || len(typed) > len(other)+allowed {
 			continue
 		}
@@ -26,6 +34,7 @@ func normalize(word string) []rune { return []rune(separators.Replace(strings.To
 
 // distance returns the number of insertions, deletions, substitutions and swaps of adjacent letters that turn a into b.
 func distance(a, b []rune) int {
+	// d[i][j] is the distance between the first i letters of a and the first j letters of b.
 	d := make([][]int, len(a)+1)
 	for i := range d {
 		d[i] = make([]int, len(b)+1)
