@@ -18,37 +18,51 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// worker is what the choice depends on, for one node.
+// worker holds the facts about one node that decide whether it is proposed.
 type worker struct {
-	name, zone   string
+	name, zone string
+	// cpus and memory are the node's capacity, in CPUs and in bytes.
 	cpus, memory int64
-	// applications counts the pods to evict, and podsWithData those of them that would lose data or not be recreated.
-	applications, podsWithData int
-	podsUnseen                 bool
-	// unsuitable is a clause that says why the node cannot be proposed, or is "".
-	unsuitable string
-	// takesApplications is true if an evicted application could start on the node. Every suitable node does.
-	takesApplications        bool
+	// applicationPods counts the pods that adopting the node would evict.
+	applicationPods int
+	// podsWithData counts the application pods that would lose local data, or that no controller would recreate.
+	podsWithData int
+	// podsIncomplete is true if some pods were not read, so that the two counts may be too low.
+	podsIncomplete bool
+	// whyUnsuitable is a clause that says why the node cannot be proposed, or is "".
+	whyUnsuitable string
+	// acceptsApplications is true if an evicted application could start on the node. It is true for every suitable node.
+	acceptsApplications      bool
 	zoneHasApplicationVolume bool
 }
 
-// survey describes the nodes that an Infra pool may have, in the order of their names.
-func survey(s *cluster.Snapshot, r Request) []*worker {
+func (w *worker) isSuitable() bool { return w.whyUnsuitable == "" }
+
+// describeWorkers returns the nodes that are eligible for an Infra pool and belong to no other pool, sorted by name.
+func describeWorkers(s *cluster.Snapshot, r Request) []*worker {
 	var workers []*worker
+	var infraPool pool.Pool // A pool with no settings has the purpose Infra.
 	applicationZones := sets.New[string]()
-	for _, n := range s.NodesWhere(func(n *corev1.Node) bool {
-		return (&pool.Pool{}).WhyIneligible(n) == "" && !slices.Contains(r.Taken, n.Name)
-	}) {
+	for _, n := range s.Nodes() {
+		if infraPool.WhyIneligible(n) != "" || slices.Contains(r.Taken, n.Name) {
+			continue
+		}
 		w := &worker{
-			name: n.Name, zone: cluster.Zone(n), cpus: n.Status.Capacity.Cpu().Value(), memory: n.Status.Capacity.Memory().Value(),
-			podsUnseen: s.WhyIncomplete(cluster.Pods, "") != "", unsuitable: whyUnsuitable(s, n, r.Components),
-			takesApplications: health.InService(s, n) && !slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint),
+			name:                n.Name,
+			zone:                cluster.Zone(n),
+			cpus:                n.Status.Capacity.Cpu().Value(),
+			memory:              n.Status.Capacity.Memory().Value(),
+			podsIncomplete:      s.WhyIncomplete(cluster.Pods, "") != "",
+			whyUnsuitable:       whyUnsuitable(s, n, r.Components),
+			acceptsApplications: health.InService(s, n) && !slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint),
 		}
 		for _, pod := range s.PodsOn(n.Name) {
 			if cluster.IsDaemon(pod) || cluster.Finished(pod) || !r.IsApplication(pod) {
 				continue
 			}
-			if w.applications++; s.Owner(pod) == cluster.RefOf(pod) || len(nodedata.OfPod(s, pod.Namespace, &pod.Spec).Items) > 0 {
+			w.applicationPods++
+			hasController := s.Owner(pod) != cluster.RefOf(pod)
+			if !hasController || len(nodedata.OfPod(s, pod.Namespace, &pod.Spec).Items) > 0 {
 				w.podsWithData++
 			}
 			applicationZones.Insert(volumeZonesOf(s, pod)...)
@@ -86,7 +100,7 @@ func whyUnsuitable(s *cluster.Snapshot, n *corev1.Node, components []cluster.Wor
 	for _, w := range components {
 		requests := resourcehelpers.PodRequests(&corev1.Pod{Spec: w.Template.Spec}, resourcehelpers.PodResourcesOptions{})
 		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-			if have, known := n.Status.Allocatable[name]; known && have.Cmp(requests[name]) < 0 {
+			if allocatable, known := n.Status.Allocatable[name]; known && allocatable.Cmp(requests[name]) < 0 {
 				return fmt.Sprintf("it has too little %s for a pod of %s", name, w.Ref().Name)
 			}
 		}
@@ -94,21 +108,23 @@ func whyUnsuitable(s *cluster.Snapshot, n *corev1.Node, components []cluster.Wor
 	return ""
 }
 
-func (w *worker) describe(forComponentVolume bool) string {
-	text := fmt.Sprintf("%s, %.0f GiB", phrase.Count(int(w.cpus), "CPU"), float64(w.memory)/(1<<30))
+// describe gives the worker's size, zone and pods to evict. It also says if the zone is one of the componentVolumeZones.
+func (w *worker) describe(componentVolumeZones []string) string {
+	const gib = 1 << 30
+	text := fmt.Sprintf("%s, %.0f GiB", phrase.Count(int(w.cpus), "CPU"), float64(w.memory)/gib)
 	if w.zone != "" {
 		text += ", in " + w.zone
 	}
-	if forComponentVolume {
+	if slices.Contains(componentVolumeZones, w.zone) {
 		text += " with a component's volume"
 	}
 	switch {
-	case w.podsUnseen && w.applications == 0:
+	case w.podsIncomplete && w.applicationPods == 0:
 		text += ", applications not seen"
-	case w.podsUnseen:
-		text += ", at least " + phrase.Count(w.applications, "application pod") + " to evict"
+	case w.podsIncomplete:
+		text += ", at least " + phrase.Count(w.applicationPods, "application pod") + " to evict"
 	default:
-		text += ", " + phrase.Count(w.applications, "application pod") + " to evict"
+		text += ", " + phrase.Count(w.applicationPods, "application pod") + " to evict"
 	}
 	if w.podsWithData > 0 {
 		text += fmt.Sprintf(" (%d with local data or no controller)", w.podsWithData)

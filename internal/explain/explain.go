@@ -1,4 +1,5 @@
-// Package explain says why a pod runs where it does, and why a node is or is not billable. It does no I/O.
+// Package explain says why a pod runs where it does, why a node is or is not billable, and what a field of the layout
+// means. It does no I/O.
 package explain
 
 import (
@@ -31,7 +32,7 @@ type Explanation struct {
 // Verdict is the answer in one word.
 type Verdict string
 
-// The first three verdicts are for a pod, and the others for a node.
+// OnInfra, CouldBeOnInfra and OffInfra are the verdicts for a pod. Billable, Exempt and Unknown are those for a node.
 const (
 	OnInfra        Verdict = "on-infra"
 	CouldBeOnInfra Verdict = "could-be-on-infra"
@@ -40,6 +41,11 @@ const (
 	Exempt         Verdict = "exempt"
 	Unknown        Verdict = "unknown"
 )
+
+func (e *Explanation) setVerdict(verdict Verdict, summary string) {
+	e.Verdict = verdict
+	e.Summary = summary
+}
 
 func (e *Explanation) addReason(format string, args ...any) {
 	e.Reasons = append(e.Reasons, fmt.Sprintf(format, args...))

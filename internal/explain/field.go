@@ -28,9 +28,10 @@ type Field struct {
 	Fields      []Field  `json:"fields,omitempty"`
 }
 
-// LayoutPath returns the field names in a subject such as layout.spec.pools, and whether the subject is of that form.
-func LayoutPath(subject string) ([]string, bool) {
-	path := strings.Split(strings.TrimSuffix(subject, "."), ".")
+// LayoutPath splits an argument of oc infra explain, such as layout.spec.pools or spec.pools, into field names. It returns
+// false if the argument does not refer to the layout.
+func LayoutPath(argument string) ([]string, bool) {
+	path := strings.Split(strings.TrimSuffix(argument, "."), ".")
 	if path[0] == "spec" {
 		return path, true
 	}
@@ -46,8 +47,11 @@ func LayoutField(crd string, path []string) (Field, error) {
 			}
 		}
 	}
-	if err := yaml.Unmarshal([]byte(crd), &definition); err != nil || len(definition.Spec.Versions) == 0 {
-		return Field{}, cmp.Or(err, errors.New("the CustomResourceDefinition has no version"))
+	if err := yaml.Unmarshal([]byte(crd), &definition); err != nil {
+		return Field{}, err
+	}
+	if len(definition.Spec.Versions) == 0 {
+		return Field{}, errors.New("the CustomResourceDefinition has no version")
 	}
 	field := describeField("", &definition.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	for i, name := range path {
@@ -62,39 +66,42 @@ func LayoutField(crd string, path []string) (Field, error) {
 	return field, nil
 }
 
-// describeField gives a list or a map the fields and the allowed values of its elements.
-func describeField(name string, s *openapi.Schema) Field {
-	f := Field{Name: name, Description: s.Description}
-	if s.Default != nil {
-		f.Default = fmt.Sprint(s.Default)
+// describeField documents a field and its children. For a list or a map, Fields and Enum describe the elements.
+func describeField(name string, schema *openapi.Schema) Field {
+	typePrefix, element := elementOf(schema)
+	f := Field{
+		Name:        name,
+		Description: cmp.Or(schema.Description, element.Description),
+		Enum:        lists.Map(element.Enum, func(v any) string { return fmt.Sprint(v) }),
 	}
-	f.Type, s = elementOf(s)
+	if schema.Default != nil {
+		f.Default = fmt.Sprint(schema.Default)
+	}
 	switch {
-	case len(s.Type) == 0: // A CRD leaves out the type only for a value such as a quantity.
-		f.Type += "IntOrString"
-	case s.Type.Contains("object"):
-		f.Type += "Object"
+	case len(element.Type) == 0: // A CRD leaves out the type only for a value such as a quantity.
+		f.Type = typePrefix + "IntOrString"
+	case element.Type.Contains("object"):
+		f.Type = typePrefix + "Object"
 	default:
-		f.Type += s.Type[0]
+		f.Type = typePrefix + element.Type[0]
 	}
-	f.Enum, f.Description = lists.Map(s.Enum, func(v any) string { return fmt.Sprint(v) }), cmp.Or(f.Description, s.Description)
-	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-		child := describeField(name, new(s.Properties[name]))
-		child.Required = slices.Contains(s.Required, name)
+	for _, childName := range slices.Sorted(maps.Keys(element.Properties)) {
+		child := describeField(childName, new(element.Properties[childName]))
+		child.Required = slices.Contains(element.Required, childName)
 		f.Fields = append(f.Fields, child)
 	}
 	return f
 }
 
-// elementOf returns the schema inside any lists and maps, and their notation.
-func elementOf(s *openapi.Schema) (containers string, element *openapi.Schema) {
+// elementOf unwraps any lists and maps. It returns their notation, such as "[]" or "map[string]", and the elements' schema.
+func elementOf(s *openapi.Schema) (typePrefix string, element *openapi.Schema) {
 	switch {
 	case s.Items != nil && s.Items.Schema != nil:
-		containers, element = elementOf(s.Items.Schema)
-		return "[]" + containers, element
+		typePrefix, element = elementOf(s.Items.Schema)
+		return "[]" + typePrefix, element
 	case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
-		containers, element = elementOf(s.AdditionalProperties.Schema)
-		return "map[string]" + containers, element
+		typePrefix, element = elementOf(s.AdditionalProperties.Schema)
+		return "map[string]" + typePrefix, element
 	}
 	return "", s
 }

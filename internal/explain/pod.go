@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,22 +30,24 @@ func Pod(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, namespace, name str
 	classification := subscription.NewClassifier(s, spec.ExemptWorkloads).Pod(pod)
 	e := Explanation{Object: cluster.RefOf(pod), Class: classification.Class}
 
-	// What matters is where the pod's replacement can be scheduled.
-	next := audit.NextPodSpec(s, pod)
+	// Explain the spec of the pod's replacement, because the workload's template may have changed since the pod started.
+	nextSpec := audit.NextPodSpec(s, pod)
 	if n := s.Node(pod.Spec.NodeName); n != nil && audit.ClaimsInfraExemption(n) {
-		e.explainOnInfra(s, pod, next, n)
-	} else if n != nil && cluster.HasInfraLabel(n) && (component.Placement{Selector: next.NodeSelector}).PinnedToInfra() {
-		e.Verdict, e.Summary = OnInfra, fmt.Sprintf("The pod is on %s, a control-plane node that also has the infra role.", n.Name)
-		e.addReason("The node matches %s.", describeSelectors(s, pod.Namespace, next))
+		e.explainOnInfra(s, pod, nextSpec, n)
+	} else if n != nil && cluster.HasInfraLabel(n) && (component.Placement{Selector: nextSpec.NodeSelector}).PinnedToInfra() {
+		e.setVerdict(OnInfra, fmt.Sprintf("The pod is on %s, a control-plane node that also has the infra role.", n.Name))
+		e.addReason("The node matches %s.", describeSelectors(s, pod.Namespace, nextSpec))
 	} else {
-		e.explainOffInfra(s, pod, next)
+		e.explainOffInfra(s, pod, nextSpec)
 	}
 	e.explainBilling(pod, classification)
 
-	related, instances := []cluster.Ref{s.Owner(pod)}, component.Instances(s, spec.Components)
-	if i := slices.IndexFunc(instances, func(in component.Instance) bool { return audit.Controls(in, related[0]) }); i >= 0 {
-		related = append(related, instances[i].Ref())
-		e.explainComponent(instances[i], component.LayoutSettingsFor(instances[i], spec.Components).Manage)
+	owner := s.Owner(pod)
+	related := []cluster.Ref{owner}
+	controlsOwner := func(in component.Instance) bool { return audit.Controls(in, owner) }
+	if in, found := lists.Find(component.Instances(s, spec.Components), controlsOwner); found {
+		related = append(related, in.Ref())
+		e.explainComponent(in, component.LayoutSettingsFor(in, spec.Components))
 	} else if e.Verdict != OnInfra && e.Class == subscription.Platform && drain.Evicts(pod) {
 		e.addReason("The pod does not belong to a component that oc infra can move.")
 	}
@@ -54,18 +55,20 @@ func Pod(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, namespace, name str
 	return e, nil
 }
 
-func (e *Explanation) explainOnInfra(s *cluster.Snapshot, pod *corev1.Pod, next *corev1.PodSpec, n *corev1.Node) {
-	e.Verdict, e.Summary = OnInfra, fmt.Sprintf("The pod is on the infra node %s.", n.Name)
-	nc, selectors := audit.NodeConstraintsOf(s, pod.Namespace, next), describeSelectors(s, pod.Namespace, next)
-	elsewhere := s.NodesWhere(func(other *corev1.Node) bool { return !audit.ClaimsInfraExemption(other) && nc.Allows(other) })
+func (e *Explanation) explainOnInfra(s *cluster.Snapshot, pod *corev1.Pod, nextSpec *corev1.PodSpec, n *corev1.Node) {
+	e.setVerdict(OnInfra, fmt.Sprintf("The pod is on the infra node %s.", n.Name))
+	hasTemplate := nextSpec != &pod.Spec
+	constraints := audit.NodeConstraintsOf(s, pod.Namespace, nextSpec)
+	selectors := describeSelectors(s, pod.Namespace, nextSpec)
+	elsewhere := s.NodesWhere(func(other *corev1.Node) bool { return !audit.ClaimsInfraExemption(other) && constraints.Allows(other) })
 	switch {
 	case cluster.IsStatic(pod):
 		e.addReason("The pod is a static pod, which the kubelet starts from a file on the node.")
 		return
-	case next != &pod.Spec && next.NodeName != "":
+	case hasTemplate && nextSpec.NodeName != "":
 		e.addReason("The pod's template sets nodeName, which bypasses the scheduler.")
 		return
-	case !nc.Selects(n):
+	case !constraints.Selects(n):
 		e.addReason("The node does not match %s, so the pod's replacement will not be scheduled here.", selectors)
 		return
 	case cluster.IsDaemon(pod):
@@ -75,7 +78,9 @@ func (e *Explanation) explainOnInfra(s *cluster.Snapshot, pod *corev1.Pod, next 
 	default:
 		e.addReason("The pod is not pinned to infra nodes. It could also run on %s.", phrase.ShortList(phrase.Names(elsewhere)))
 	}
-	switch taints, untolerated := cluster.Untolerated(n.Spec.Taints, nil), nc.Untolerated(n); {
+	taints := cluster.Untolerated(n.Spec.Taints, nil) // All the taints that keep pods off the node.
+	untolerated := constraints.Untolerated(n)
+	switch {
 	case len(untolerated) > 0:
 		e.addReason("The pod does not tolerate %s. It started before the taint was added or bypassed the scheduler, "+
 			"and its replacement will not be scheduled here.", phrase.Taints(untolerated))
@@ -86,7 +91,7 @@ func (e *Explanation) explainOnInfra(s *cluster.Snapshot, pod *corev1.Pod, next 
 	}
 }
 
-func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, next *corev1.PodSpec) {
+func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, nextSpec *corev1.PodSpec) {
 	place := "The pod is on " + pod.Spec.NodeName
 	if pod.Spec.NodeName == "" {
 		place = "The pod is not scheduled yet"
@@ -94,9 +99,12 @@ func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, next
 	if reason := cluster.UnschedulableMessage(pod); reason != "" {
 		e.addReason("The scheduler says: %s", reason)
 	}
-	nc, infra := audit.NodeConstraintsOf(s, pod.Namespace, next), s.NodesWhere(audit.ClaimsInfraExemption)
-	e.Verdict, e.Summary = OffInfra, place+", and cannot currently be scheduled on an infra node."
-	switch selected, eligible := lists.Filter(infra, nc.Selects), lists.Filter(infra, nc.Allows); {
+	constraints := audit.NodeConstraintsOf(s, pod.Namespace, nextSpec)
+	infra := s.NodesWhere(audit.ClaimsInfraExemption)
+	selected := lists.Filter(infra, constraints.Selects)
+	eligible := lists.Filter(infra, constraints.Allows)
+	e.setVerdict(OffInfra, place+", and cannot currently be scheduled on an infra node.")
+	switch {
 	case len(infra) == 0:
 		e.addReason("The cluster has no infra nodes.")
 	case !drain.Evicts(pod):
@@ -104,12 +112,12 @@ func (e *Explanation) explainOffInfra(s *cluster.Snapshot, pod *corev1.Pod, next
 	case len(pod.OwnerReferences) == 0 && pod.Spec.NodeName != "":
 		e.addReason("The pod has no controller, so nothing will recreate it on another node.")
 	case len(selected) == 0:
-		e.addReason("No infra node matches %s.", describeSelectors(s, pod.Namespace, next))
+		e.addReason("No infra node matches %s.", describeSelectors(s, pod.Namespace, nextSpec))
 	case len(eligible) == 0:
-		taints := nc.Untolerated(selected[0])
-		e.addReason("The pod does not tolerate %s%s.", phrase.Taints(taints), forecast.TolerationMismatch(next.Tolerations, taints))
+		taints := constraints.Untolerated(selected[0])
+		e.addReason("The pod does not tolerate %s%s.", phrase.Taints(taints), forecast.TolerationMismatch(nextSpec.Tolerations, taints))
 	default:
-		e.Verdict, e.Summary = CouldBeOnInfra, place+", but could be scheduled on an infra node."
+		e.setVerdict(CouldBeOnInfra, place+", but could be scheduled on an infra node.")
 		e.addReason("No node selector or taint keeps the pod off %s.", phrase.ShortList(phrase.Names(eligible)))
 	}
 }
@@ -147,11 +155,11 @@ func (e *Explanation) explainBilling(pod *corev1.Pod, c subscription.Classificat
 	}
 }
 
-func (e *Explanation) explainComponent(in component.Instance, managedByLayout bool) {
+func (e *Explanation) explainComponent(in component.Instance, layout component.LayoutSettings) {
 	switch {
 	case in.Agent:
 		e.addReason("The pod belongs to %s, which runs on every node. Its tolerations are set in %s.", in.Name, in.Ref())
-	case managedByLayout || e.Verdict == OnInfra:
+	case layout.Manage || e.Verdict == OnInfra:
 		e.addReason("The pod belongs to %s, whose placement is set in %s.", in.Name, in.Ref())
 	default:
 		e.addReason("The pod belongs to %s, which moves only if the layout names it. Its placement is set in %s.", in.Name, in.Ref())

@@ -9,25 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
-	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// systemNamespaces are always allowed. The audit does not exempt them, because administrators install software there too. But
-// OpenShift starts pods there that cannot be predicted and must not be rejected.
+// systemNamespaces are always allowed, because OpenShift starts pods there that cannot be listed in advance and must not be
+// rejected. The audit still checks these namespaces, because administrators install software there too.
 var systemNamespaces = []string{metav1.NamespaceSystem, "openshift-marketplace", "openshift-operators"}
-
-func (p protectedPools) isToleratedBy(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) bool {
-	constraints := audit.NodeConstraintsOf(s, namespace, spec)
-	return slices.ContainsFunc(p.tainted, func(pool taintedPool) bool { return pool.isToleratedBy(constraints) })
-}
-
-func (p taintedPool) isToleratedBy(constraints audit.NodeConstraints) bool {
-	return len(constraints.Untolerated(&corev1.Node{Spec: corev1.NodeSpec{Taints: p.taints}})) == 0
-}
 
 // allowList has the sorted namespaces and workloads that the subscription classifier does not count as applications. A policy
 // cannot read the objects that the classifier uses, so the results are written into the policy.
@@ -39,7 +29,8 @@ type allowList struct {
 
 func buildAllowList(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, protected protectedPools) allowList {
 	classifier := subscription.NewClassifier(s, exempt)
-	namespaces, workloads := sets.New(systemNamespaces...), sets.New[string]()
+	namespaces := nonApplicationNamespaces(s, classifier).Insert(systemNamespaces...)
+	workloads := sets.New[string]()
 	for _, e := range exempt {
 		if e.Name == "" {
 			namespaces.Insert(e.Namespace)
@@ -47,19 +38,12 @@ func buildAllowList(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, prote
 			workloads.Insert(e.Namespace + "/" + e.Name)
 		}
 	}
-	// If Namespaces could not be listed, the pods still show which namespaces are in use.
-	known := sets.New(phrase.Names(s.Objects(cluster.Namespaces))...)
-	known.Insert(lists.Map(s.Objects(cluster.Pods), cluster.Object.GetNamespace)...)
-	for name := range known {
-		// A pod with no labels and no owner is classified by its namespace alone.
-		if classifier.Pod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "?"}}).Class != subscription.Application {
-			namespaces.Insert(name)
-		}
-	}
 
 	considerPod := func(pod *corev1.Pod) {
-		if !namespaces.Has(pod.Namespace) && !cluster.IsDaemon(pod) && !cluster.IsStatic(pod) &&
-			protected.isToleratedBy(s, pod.Namespace, &pod.Spec) && classifier.Pod(pod).Class != subscription.Application {
+		if namespaces.Has(pod.Namespace) || cluster.IsDaemon(pod) || cluster.IsStatic(pod) {
+			return // The policy admits the pod without an entry in the list.
+		}
+		if protected.isToleratedBy(s, pod.Namespace, &pod.Spec) && classifier.Pod(pod).Class != subscription.Application {
 			workloads.Insert(s.Owner(pod).Path())
 		}
 	}
@@ -68,10 +52,7 @@ func buildAllowList(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, prote
 	}
 	// Pod templates cover the pods that do not exist yet, or that the policy has rejected.
 	for _, job := range cluster.List[*batchv1.Job](s, cluster.Jobs) {
-		considerPod(&corev1.Pod{Spec: job.Spec.Template.Spec, ObjectMeta: metav1.ObjectMeta{
-			Namespace: job.Namespace, Labels: job.Spec.Template.Labels,
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(job, cluster.Jobs.GroupVersionKind)},
-		}})
+		considerPod(podFromJob(job))
 	}
 	for _, o := range slices.Concat(s.Objects(cluster.Deployments), s.Objects(cluster.StatefulSets), s.Objects(cluster.CronJobs)) {
 		w, _ := cluster.AsWorkload(o)
@@ -81,5 +62,33 @@ func buildAllowList(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, prote
 			workloads.Insert(w.Ref().Path())
 		}
 	}
-	return allowList{sets.List(namespaces), sets.List(workloads)}
+	return allowList{namespaces: sets.List(namespaces), workloads: sets.List(workloads)}
+}
+
+// nonApplicationNamespaces returns the namespaces in which the classifier does not count a plain pod as an application.
+func nonApplicationNamespaces(s *cluster.Snapshot, classifier *subscription.Classifier) sets.Set[string] {
+	known := sets.New(phrase.Names(s.Objects(cluster.Namespaces))...)
+	// If Namespaces could not be listed, the pods still show which namespaces are in use.
+	known.Insert(lists.Map(s.Objects(cluster.Pods), cluster.Object.GetNamespace)...)
+	namespaces := sets.New[string]()
+	for name := range known {
+		// A pod with no labels, no owner and an impossible name is classified by its namespace alone.
+		plainPod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "?"}}
+		if classifier.Pod(plainPod).Class != subscription.Application {
+			namespaces.Insert(name)
+		}
+	}
+	return namespaces
+}
+
+// podFromJob returns a pod as the Job's controller would create it.
+func podFromJob(job *batchv1.Job) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       job.Namespace,
+			Labels:          job.Spec.Template.Labels,
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(job, cluster.Jobs.GroupVersionKind)},
+		},
+		Spec: job.Spec.Template.Spec,
+	}
 }

@@ -19,9 +19,9 @@ import (
 const exemptionAdvice = " An infra node that runs an application needs a subscription. If the workload supports the" +
 	" cluster itself, have it added to exemptWorkloads in the InfraLayout."
 
-// podSpecOf returns a CEL expression for the pod spec of any matched kind. dyn() keeps the API server's type check from warning
+// celPodSpec returns a CEL expression for the pod spec of any matched kind. dyn() keeps the API server's type check from warning
 // about the fields that some of the kinds lack.
-func podSpecOf(object string) string {
+func celPodSpec(object string) string {
 	return fmt.Sprintf("request.kind.kind == 'Pod' ? dyn(%[1]s).spec : "+
 		"request.kind.kind == 'CronJob' ? dyn(%[1]s).spec.jobTemplate.spec.template.spec : dyn(%[1]s).spec.template.spec", object)
 }
@@ -29,8 +29,8 @@ func podSpecOf(object string) string {
 // variables returns the policy's CEL variables. "admitted" is true for a pod that may run on an infra node.
 func variables(workloads []string) []admissionv1.Variable {
 	return []admissionv1.Variable{
-		{Name: "spec", Expression: podSpecOf("object")},
-		{Name: "before", Expression: "oldObject == null ? dyn({}) : (" + podSpecOf("oldObject") + ")"},
+		{Name: "spec", Expression: celPodSpec("object")},
+		{Name: "before", Expression: "oldObject == null ? dyn({}) : (" + celPodSpec("oldObject") + ")"},
 		{Name: "tolerations", Expression: "variables.spec.?tolerations.orValue([])"},
 		{Name: "selector", Expression: "variables.spec.?nodeSelector.orValue({})"},
 		{Name: "terms", Expression: "variables.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.orValue([])"},
@@ -43,7 +43,8 @@ func variables(workloads []string) []admissionv1.Variable {
 		{Name: "tool", Expression: "'olm.catalogSource' in variables.labels || size(variables.controllers) == 0 && (" +
 			"variables.labels.?app.orValue('') == 'must-gather' || " +
 			"variables.spec.?volumes.orValue([]).exists(v, has(v.hostPath) && v.hostPath.path == '/'))"},
-		// So do the pods in namespaces that oc creates for such tools, or that an upgrade adds while the operator is down.
+		// The allow list also lacks the temporary namespaces of oc debug and oc adm must-gather, and the namespaces that an
+		// upgrade adds while the oc-infra operator is down.
 		{Name: "newPlatformNamespace", Expression: "dyn(namespaceObject).metadata.?annotations.orValue({}).exists(key, " +
 			"key == 'oc.openshift.io/command' || key.startsWith('include.release.openshift.io/'))"},
 		// A ReplicaSet, ReplicationController or Job is named after its workload plus a suffix, so try the name without it too.
@@ -61,8 +62,9 @@ func validations(protected protectedPools) []admissionv1.Validation {
 	var rules []admissionv1.Validation
 	for i, pool := range protected.tainted {
 		taints := pool.taints
+		toleratesAll := strings.Join(lists.Map(taints, celTolerates), " && ")
 		rules = append(rules, admissionv1.Validation{
-			Expression: "!(" + strings.Join(lists.Map(taints, tolerates), " && ") + " && " + selects(i) + ") || " +
+			Expression: "!(" + toleratesAll + " && " + celSelectsPool(i) + ") || " +
 				"variables.tolerations == variables.before.?tolerations.orValue([]) || variables.admitted",
 			Message: "The pod tolerates " + phrase.Taints(taints) + ", so it could run on an infra node. Remove that " +
 				"toleration, give it the key of the taint that it is meant for, or select other nodes." + exemptionAdvice,
@@ -77,29 +79,33 @@ func validations(protected protectedPools) []admissionv1.Validation {
 	})
 }
 
-// poolVariables returns the fields values and onAll of each tainted pool, as CEL variables with the pool's index in their names.
+// poolVariables returns two CEL variables for the tainted pool with index N: valuesN holds the pool's labelValues, and
+// onAllN holds its keysOnAllNodes.
 func poolVariables(protected protectedPools) (all []admissionv1.Variable) {
 	for i, pool := range protected.tainted {
-		entries := lists.Map(slices.Sorted(maps.Keys(pool.values)), func(key string) string { return strconv.Quote(key) + ": " + celList(pool.values[key]) })
+		var entries []string
+		for _, key := range slices.Sorted(maps.Keys(pool.labelValues)) {
+			entries = append(entries, strconv.Quote(key)+": "+celList(pool.labelValues[key]))
+		}
 		all = append(all,
 			admissionv1.Variable{Name: fmt.Sprint("values", i), Expression: "dyn({" + strings.Join(entries, ", ") + "})"},
-			admissionv1.Variable{Name: fmt.Sprint("onAll", i), Expression: "dyn(" + celList(pool.onAll) + ")"})
+			admissionv1.Variable{Name: fmt.Sprint("onAll", i), Expression: "dyn(" + celList(pool.keysOnAllNodes) + ")"})
 	}
 	return all
 }
 
-// selects returns taintedPool.isSelectedBy as a CEL expression, for the pool with this index.
-func selects(pool int) string {
+// celSelectsPool returns taintedPool.isSelectedBy as a CEL expression, for the pool with this index.
+func celSelectsPool(poolIndex int) string {
 	return fmt.Sprintf("variables.selector.all(key, key in %[1]s && variables.selector[key] in %[1]s[key]) && "+
 		"(size(variables.terms) == 0 || variables.terms.exists(term, term.?matchExpressions.orValue([]).all(e, "+
 		"e.operator == 'In' ? e.key in %[1]s && %[1]s[e.key].exists(v, v in e.values) : "+
 		"e.operator == 'NotIn' ? !(e.key in %[2]s) || %[1]s[e.key].exists(v, !(v in e.values)) : "+
 		"e.operator == 'DoesNotExist' ? !(e.key in %[2]s) : e.key in %[1]s)))",
-		fmt.Sprint("variables.values", pool), fmt.Sprint("variables.onAll", pool))
+		fmt.Sprint("variables.values", poolIndex), fmt.Sprint("variables.onAll", poolIndex))
 }
 
-// tolerates returns the scheduler's toleration check as a CEL expression. An empty key or effect matches every taint.
-func tolerates(taint corev1.Taint) string {
+// celTolerates returns the scheduler's toleration check as a CEL expression. An empty key or effect matches every taint.
+func celTolerates(taint corev1.Taint) string {
 	return fmt.Sprintf("variables.tolerations.exists(t, t.?key.orValue('') in ['', %q] && t.?effect.orValue('') in ['', %q] && "+
 		"(t.?operator.orValue('') == 'Exists' || t.?value.orValue('') == %q))", taint.Key, taint.Effect, taint.Value)
 }

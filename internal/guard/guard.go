@@ -60,8 +60,8 @@ func Build(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, pools []plan.Pool
 	if spec.Guard == v1alpha1.GuardDeny {
 		action = admissionv1.Deny
 	}
-	// As in pod security admission, workloads only get a warning. A workload has to exist before oc-infra can tell that it
-	// belongs to an exempt product.
+	// As in pod security admission, a Deployment or other workload only gets a warning. If it were rejected, oc-infra could
+	// never read it to find that it belongs to an exempt product, and add it to the allow list.
 	warnOnWorkloads := binding(workloadsBindingName, admissionv1.Warn, workloads)
 	return []cluster.Object{withMetadata(policy, policies, Name), binding(Name, action, pods), warnOnWorkloads}
 }

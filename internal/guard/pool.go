@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -19,13 +20,14 @@ type protectedPools struct {
 	nodes []string
 }
 
-// taintedPool is what decides whether a pod could be scheduled on a pool.
+// taintedPool holds the taints and node labels that decide whether a pod could be scheduled on a pool.
 type taintedPool struct {
-	// taints are those that a pod must all tolerate.
+	// taints keep a pod off the pool unless it tolerates all of them.
 	taints []corev1.Taint
-	// values has, for each label of the pool's nodes, every value that it has there. onAll has the keys that no node lacks.
-	values map[string][]string
-	onAll  []string
+	// labelValues maps each label key of the pool's nodes to the sorted values that the key has on those nodes.
+	labelValues map[string][]string
+	// keysOnAllNodes are the sorted label keys that every node of the pool has.
+	keysOnAllNodes []string
 }
 
 func protectedPoolsOf(s *cluster.Snapshot, pools []plan.Pool) protectedPools {
@@ -41,34 +43,37 @@ func protectedPoolsOf(s *cluster.Snapshot, pools []plan.Pool) protectedPools {
 }
 
 func newTaintedPool(s *cluster.Snapshot, p plan.Pool, taints []corev1.Taint) taintedPool {
-	var nodes []labels.Set
+	var nodeLabels []labels.Set
 	for _, name := range slices.Concat(p.Nodes, p.NewNodes) {
 		if n := s.Node(name); n != nil {
-			nodes = append(nodes, labels.Merge(p.NodeLabels, n.Labels))
+			nodeLabels = append(nodeLabels, labels.Merge(p.NodeLabels, n.Labels))
 		}
 	}
-	if len(nodes) == 0 {
-		nodes = append(nodes, labels.Merge(p.NodeLabels, labels.Set{cluster.WorkerRole: "", corev1.LabelOSStable: "linux"}))
+	if len(nodeLabels) == 0 {
+		// The pool has no nodes yet, so assume the labels that every new worker has.
+		nodeLabels = append(nodeLabels, labels.Merge(p.NodeLabels, labels.Set{cluster.WorkerRole: "", corev1.LabelOSStable: "linux"}))
 	}
-	pool := taintedPool{taints: taints, values: map[string][]string{}}
-	for _, node := range nodes {
-		for key, value := range node {
-			pool.values[key] = lists.AppendUnique(pool.values[key], value)
+	pool := taintedPool{taints: taints, labelValues: map[string][]string{}}
+	for _, set := range nodeLabels {
+		for key, value := range set {
+			pool.labelValues[key] = lists.AppendUnique(pool.labelValues[key], value)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(pool.values)) {
-		if slices.Sort(pool.values[key]); !slices.ContainsFunc(nodes, func(node labels.Set) bool { return !node.Has(key) }) {
-			pool.onAll = append(pool.onAll, key)
+	for _, key := range slices.Sorted(maps.Keys(pool.labelValues)) {
+		slices.Sort(pool.labelValues[key])
+		lacksKey := func(set labels.Set) bool { return !set.Has(key) }
+		if !slices.ContainsFunc(nodeLabels, lacksKey) {
+			pool.keysOnAllNodes = append(pool.keysOnAllNodes, key)
 		}
 	}
 	return pool
 }
 
-// isSelectedBy reports whether a pod's node selector and required node affinity may match a node of the pool. It looks at each
-// label by itself, as selects does in CEL.
+// isSelectedBy reports whether a pod's node selector and required node affinity may match a node of the pool. It checks each
+// label separately, so the matching labels need not be on the same node. celSelectsPool must decide in the same way.
 func (p taintedPool) isSelectedBy(selector labels.Set, affinity *corev1.Affinity) bool {
 	for key, value := range selector {
-		if !slices.Contains(p.values[key], value) {
+		if !slices.Contains(p.labelValues[key], value) {
 			return false
 		}
 	}
@@ -81,15 +86,26 @@ func (p taintedPool) isSelectedBy(selector labels.Set, affinity *corev1.Affinity
 		})
 }
 
+// cannotMatch reports whether no node of the pool meets the requirement. It treats Gt and Lt like Exists.
 func (p taintedPool) cannotMatch(e corev1.NodeSelectorRequirement) bool {
-	listed := lists.Count(p.values[e.Key], func(value string) bool { return slices.Contains(e.Values, value) })
+	listed := lists.Count(p.labelValues[e.Key], func(value string) bool { return slices.Contains(e.Values, value) })
 	switch e.Operator {
 	case corev1.NodeSelectorOpIn:
 		return listed == 0
 	case corev1.NodeSelectorOpNotIn:
-		return slices.Contains(p.onAll, e.Key) && listed == len(p.values[e.Key])
+		return slices.Contains(p.keysOnAllNodes, e.Key) && listed == len(p.labelValues[e.Key])
 	case corev1.NodeSelectorOpDoesNotExist:
-		return slices.Contains(p.onAll, e.Key)
+		return slices.Contains(p.keysOnAllNodes, e.Key)
 	}
-	return len(p.values[e.Key]) == 0
+	return len(p.labelValues[e.Key]) == 0
+}
+
+// isToleratedBy reports whether a pod tolerates all the taints of at least one pool.
+func (p protectedPools) isToleratedBy(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) bool {
+	constraints := audit.NodeConstraintsOf(s, namespace, spec)
+	return slices.ContainsFunc(p.tainted, func(pool taintedPool) bool { return pool.isToleratedBy(constraints) })
+}
+
+func (p taintedPool) isToleratedBy(constraints audit.NodeConstraints) bool {
+	return len(constraints.Untolerated(&corev1.Node{Spec: corev1.NodeSpec{Taints: p.taints}})) == 0
 }

@@ -19,11 +19,11 @@ import (
 // Refusal is a workload whose next pod the guard would refuse.
 type Refusal struct {
 	Object cluster.Ref `json:"object"`
-	// Reason is a clause.
+	// Reason is a clause, such as "its nodeName is the infra node infra-1".
 	Reason string `json:"reason"`
 }
 
-// Preview returns what `guard: Deny` would refuse, among the workloads and pods that a cluster has. It decides as the policy does.
+// Preview returns the cluster's workloads and pods that `guard: Deny` would refuse. It repeats the policy's CEL logic in Go.
 func Preview(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, pools []plan.Pool) []Refusal {
 	protected := protectedPoolsOf(s, pools)
 	if !Supported(s) || len(protected.tainted)+len(protected.nodes) == 0 {
@@ -38,9 +38,11 @@ func Preview(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, pools []plan
 		}
 		considered[owner] = true
 		reason := protected.whyRefused(s, owner.Namespace, spec, nodeName)
-		if reason != "" && !isTool(owner, podLabels, spec) && !isNewPlatformNamespace(s.Namespace(owner.Namespace)) &&
-			!slices.Contains(allowed().namespaces, owner.Namespace) && !slices.Contains(allowed().workloads, owner.Path()) {
-			refusals = append(refusals, Refusal{owner, reason})
+		if reason == "" || isTool(owner, podLabels, spec) || isNewPlatformNamespace(s.Namespace(owner.Namespace)) {
+			return
+		}
+		if !slices.Contains(allowed().namespaces, owner.Namespace) && !slices.Contains(allowed().workloads, owner.Path()) {
+			refusals = append(refusals, Refusal{Object: owner, Reason: reason})
 		}
 	}
 	for _, o := range slices.Concat(s.Objects(cluster.Deployments), s.Objects(cluster.StatefulSets), s.Objects(cluster.CronJobs)) {
@@ -49,7 +51,8 @@ func Preview(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, pools []plan
 	}
 	for _, pod := range s.Pods() {
 		if !cluster.IsDaemon(pod) && !cluster.IsStatic(pod) {
-			consider(s.Owner(pod), pod.Labels, &pod.Spec, "") // The scheduler may have set the pod's nodeName.
+			// Ignore the pod's nodeName, because the scheduler may have set it after admission.
+			consider(s.Owner(pod), pod.Labels, &pod.Spec, "")
 		}
 	}
 	slices.SortFunc(refusals, func(a, b Refusal) int { return a.Object.Compare(b.Object) })
@@ -72,13 +75,15 @@ func (p protectedPools) whyRefused(s *cluster.Snapshot, namespace string, spec *
 	return ""
 }
 
-// isTool and isNewPlatformNamespace are the policy's variables of the same names.
+// isTool reports whether a pod is an OLM catalog, a must-gather or a node debug pod, like the CEL variable "tool".
 func isTool(owner cluster.Ref, podLabels labels.Set, spec *corev1.PodSpec) bool {
 	mountsRoot := func(v corev1.Volume) bool { return v.HostPath != nil && v.HostPath.Path == "/" }
 	return podLabels.Has("olm.catalogSource") ||
 		owner.Kind == cluster.Pods.Kind && (podLabels["app"] == "must-gather" || slices.ContainsFunc(spec.Volumes, mountsRoot))
 }
 
+// isNewPlatformNamespace reports whether oc or an OpenShift release created the namespace, like the CEL variable
+// "newPlatformNamespace".
 func isNewPlatformNamespace(ns *corev1.Namespace) bool {
 	if ns == nil {
 		return false

@@ -90,7 +90,8 @@ func describeComponents(s *cluster.Snapshot, instances []component.Instance) []C
 		if in.WhyIncomplete == "" {
 			c.Object = in.Ref()
 		}
-		if c.Unknown = cmp.Or(in.WhyIncomplete, in.ConfigError); c.Unknown == "" {
+		c.Unknown = cmp.Or(in.WhyIncomplete, in.ConfigError)
+		if c.Unknown == "" {
 			c.readPin(s, in)
 			c.countPods(s, in)
 			c.countReady(s, in)
@@ -101,6 +102,7 @@ func describeComponents(s *cluster.Snapshot, instances []component.Instance) []C
 	return list
 }
 
+// readPin sets Pinned and Selectors from the instance's node selectors.
 func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 	if in.Agent {
 		c.Pinned = EveryNode
@@ -113,7 +115,8 @@ func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 	}
 	infra := s.NodesWhere(cluster.HasInfraLabel)
 	hasWorkloads := len(in.Workloads(s)) > 0
-	pins, selectors := sets.New[Pin](), sets.New[string]()
+	pins := sets.New[Pin]()
+	selectors := sets.New[string]()
 	for i, placement := range placements {
 		// Ignore the placement of an agent, which has no selector, and of a disabled feature, which has no workloads.
 		if field := in.PlacementFields[i]; field.Selector.IsZero() || hasWorkloads && len(field.ExistingWorkloads(s)) == 0 {
@@ -142,21 +145,22 @@ func (c *Component) readPin(s *cluster.Snapshot, in component.Instance) {
 	}
 }
 
-// workloadsOf includes the workloads that oc-infra cannot place, because their pods still count.
+// workloadsOf returns all the instance's workloads, including those for which oc-infra cannot set a node selector.
 func workloadsOf(in component.Instance) sets.Set[cluster.Ref] {
 	refs := sets.New[cluster.Ref]()
 	for _, field := range in.PlacementFields {
 		refs.Insert(field.Workloads...)
 	}
-	for _, unplaced := range in.Skipped {
-		refs.Insert(unplaced.Workloads...)
+	for _, skipped := range in.Skipped {
+		refs.Insert(skipped.Workloads...)
 	}
 	return refs
 }
 
+// countPods sets Pods, OnInfra, Pending and Nodes.
 func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
-	owners, nodes := workloadsOf(in), sets.New[string]()
-	for _, owner := range slices.SortedFunc(maps.Keys(owners), cluster.Ref.Compare) {
+	nodes := sets.New[string]()
+	for _, owner := range slices.SortedFunc(maps.Keys(workloadsOf(in)), cluster.Ref.Compare) {
 		c.Unknown = cmp.Or(c.Unknown, s.WhyIncomplete(cluster.Pods, owner.Namespace))
 		for _, pod := range s.PodsOf(owner) {
 			if cluster.Terminating(pod) {
@@ -178,6 +182,7 @@ func (c *Component) countPods(s *cluster.Snapshot, in component.Instance) {
 	c.Nodes = sets.List(nodes)
 }
 
+// countReady sets Wanted and Ready, unless a workload or its pods may not have been read.
 func (c *Component) countReady(s *cluster.Snapshot, in component.Instance) {
 	var wanted, ready int
 	for owner := range workloadsOf(in) {
@@ -188,7 +193,8 @@ func (c *Component) countReady(s *cluster.Snapshot, in component.Instance) {
 		if found {
 			// The extra pods of one workload's rollout must not hide a missing pod of another workload.
 			a := health.AvailabilityOf(s, w)
-			wanted, ready = wanted+a.Desired, ready+min(a.Ready, a.Desired)
+			wanted += a.Desired
+			ready += min(a.Ready, a.Desired)
 		}
 	}
 	c.Wanted, c.Ready = &wanted, &ready

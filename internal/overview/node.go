@@ -2,6 +2,7 @@ package overview
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -77,7 +78,7 @@ func (u Usage) Percent() (int, bool) {
 	if u.Requested == nil || u.Allocatable <= 0 {
 		return 0, false
 	}
-	return int(float64(*u.Requested)/float64(u.Allocatable)*100 + 0.5), true
+	return int(math.Round(float64(*u.Requested) / float64(u.Allocatable) * 100)), true
 }
 
 // Classes lists the workload classes in display order. Those that can make a node billable are first.
@@ -99,13 +100,13 @@ func (n Node) PodsIn(class subscription.Class) int {
 	return pods
 }
 
-func describeNode(s *cluster.Snapshot, n *corev1.Node, count subscription.Node, components []string) Node {
+func describeNode(s *cluster.Snapshot, n *corev1.Node, billing subscription.Node, components []string) Node {
 	node := Node{
 		Name:         n.Name,
 		Roles:        cluster.Roles(n),
 		Zone:         cluster.Zone(n),
-		Purpose:      count.Role,
-		Count:        count,
+		Purpose:      billing.Role,
+		Count:        billing,
 		InstanceType: cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.Labels[corev1.LabelInstanceType]),
 		Ready:        cluster.NodeReady(n),
 		Cordoned:     n.Spec.Unschedulable,
@@ -123,9 +124,12 @@ func describeNode(s *cluster.Snapshot, n *corev1.Node, count subscription.Node, 
 		for _, pod := range s.PodsOn(n.Name) {
 			// Like the scheduler, PodRequests includes init containers, sidecars and pod overhead.
 			requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
-			cpu, memory = cpu+requests.Cpu().MilliValue(), memory+requests.Memory().Value()
+			cpu += requests.Cpu().MilliValue()
+			memory += requests.Memory().Value()
 		}
-		node.CPU.Requested, node.Memory.Requested, node.Pods = &cpu, &memory, new(len(s.PodsOn(n.Name)))
+		node.CPU.Requested = &cpu
+		node.Memory.Requested = &memory
+		node.Pods = new(len(s.PodsOn(n.Name)))
 	}
 	return node
 }

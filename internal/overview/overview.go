@@ -61,12 +61,12 @@ func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 			componentsOn[node] = append(componentsOn[node], c.Name)
 		}
 	}
-	counts := map[string]subscription.Node{}
-	for _, count := range o.Subscription.Nodes {
-		counts[count.Name] = count
+	billingByNode := map[string]subscription.Node{}
+	for _, billing := range o.Subscription.Nodes {
+		billingByNode[billing.Name] = billing
 	}
 	for _, n := range s.Nodes() {
-		o.Nodes = append(o.Nodes, describeNode(s, n, counts[n.Name], componentsOn[n.Name]))
+		o.Nodes = append(o.Nodes, describeNode(s, n, billingByNode[n.Name], componentsOn[n.Name]))
 	}
 	return o
 }
@@ -87,7 +87,8 @@ func Identify(s *cluster.Snapshot) Identity {
 		CapturedAt: s.Origin().CapturedAt.UTC().Truncate(time.Second),
 	}
 	if cv := s.ClusterVersion(); cv != nil {
-		id.ID, id.Version = string(cv.Spec.ClusterID), cv.Status.Desired.Version
+		id.ID = string(cv.Spec.ClusterID)
+		id.Version = cv.Status.Desired.Version
 	}
 	return id
 }
