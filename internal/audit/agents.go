@@ -19,7 +19,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// AgentShutOut finds the DaemonSets that the isolation of infra nodes excludes by mistake.
+// AgentShutOut finds the DaemonSets that should run on infra nodes, but that a taint or the default node selector keeps off.
 var AgentShutOut = finding.Rule{
 	Name: "agent-shut-out", Severity: finding.Warning, OffersCommands: true,
 	Summary: "A taint or the default node selector keeps a DaemonSet off infra nodes.",
@@ -47,35 +47,44 @@ var requiredDaemonSets = map[string]struct {
 }
 
 func checkAgents(c *check) {
-	if c.require(cluster.Nodes); len(c.nodes.infra) == 0 {
+	c.require(cluster.Nodes)
+	if len(c.nodes.infra) == 0 {
 		return
 	}
-	if c.require(cluster.Schedulers); !slices.ContainsFunc(c.nodes.infra, c.isolation.protects) {
+	c.require(cluster.Schedulers)
+	if !slices.ContainsFunc(c.nodes.infra, c.isolation.protects) {
 		return
 	}
-	if c.require(cluster.DaemonSets); len(c.isolation.defaultSelector) > 0 {
+	c.require(cluster.DaemonSets)
+	if len(c.isolation.defaultSelector) > 0 {
 		c.require(cluster.Namespaces)
 	}
 	for _, ds := range daemonSets(c.Snapshot) {
-		var taints []corev1.Taint
-		var tainted, unselected []*corev1.Node
-		for _, n := range c.nodes.infra {
-			selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
-			if selected && len(untolerated) > 0 {
-				tainted, taints = append(tainted, n), lists.AppendUnique(taints, permanentTaints(untolerated)...)
-			} else if !selected && cluster.Selects(&ds.Spec.Template.Spec, n) && c.isolation.usesDefaultSelector(ds.Namespace) {
-				unselected = append(unselected, n)
-			}
-		}
-		switch {
-		case len(tainted)+len(unselected) == 0 || classOf(c.classifier, ds) == subscription.Application:
-		case len(tainted) > 0:
-			reportUntolerated(c, ds, tainted, taints)
-		default:
-			c.report(cluster.RefOf(ds), liftSelectorFix(c.auditContext, ds.Namespace),
-				"The default node selector %s keeps the DaemonSet off %s.", c.isolation.defaultSelector, nodeNames(unselected))
+		checkDaemonSet(c, ds)
+	}
+}
+
+func checkDaemonSet(c *check, ds *appsv1.DaemonSet) {
+	var taints []corev1.Taint
+	var excludedByTaint, excludedByDefaultSelector []*corev1.Node
+	for _, n := range c.nodes.infra {
+		selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
+		if selected && len(untolerated) > 0 {
+			excludedByTaint = append(excludedByTaint, n)
+			taints = lists.AppendUnique(taints, permanentTaints(untolerated)...)
+		} else if !selected && cluster.Selects(&ds.Spec.Template.Spec, n) && c.isolation.usesDefaultSelector(ds.Namespace) {
+			excludedByDefaultSelector = append(excludedByDefaultSelector, n)
 		}
 	}
+	if len(excludedByTaint)+len(excludedByDefaultSelector) == 0 || classOf(c.classifier, ds) == subscription.Application {
+		return
+	}
+	if len(excludedByTaint) > 0 {
+		reportUntolerated(c, ds, excludedByTaint, taints)
+		return
+	}
+	c.report(cluster.RefOf(ds), emptyNamespaceSelectorFix(c.auditContext, ds.Namespace),
+		"The default node selector %s keeps the DaemonSet off %s.", c.isolation.defaultSelector, nodeNames(excludedByDefaultSelector))
 }
 
 func reportUntolerated(c *check, ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.Taint) {
@@ -84,12 +93,12 @@ func reportUntolerated(c *check, ds *appsv1.DaemonSet, nodes []*corev1.Node, tai
 	if len(scheduledPodsOn(c.Snapshot, ref, nodes)) > 0 {
 		message += " Pods that started before the taint was added are still running there, but will not be replaced."
 	}
-	// DNS has a setting for tolerations even if the object that holds the setting was not read.
-	hasSetting := c.instances.controllerOf(ref) != nil || ref.Namespace == "openshift-dns"
+	// DNS is recognised by its namespace, because its configuration, which can set tolerations, may not have been read.
+	canSetTolerations := c.instances.controllerOf(ref) != nil || ref.Namespace == "openshift-dns"
 	if required, ok := requiredDaemonSets[ref.Path()]; ok {
 		c.reportAs(required.severity, ref, changeTaintFix(ds, nodes, taints),
 			"%s Without this DaemonSet, a node %s.", message, required.effect)
-	} else if classOf(c.classifier, ds) == subscription.Platform && !hasSetting {
+	} else if classOf(c.classifier, ds) == subscription.Platform && !canSetTolerations {
 		fix := advise("No action is needed. The DaemonSet is part of OpenShift and has no setting for tolerations.")
 		c.reportAs(finding.Info, ref, fix, "%s", message)
 	} else {
@@ -97,7 +106,7 @@ func reportUntolerated(c *check, ds *appsv1.DaemonSet, nodes []*corev1.Node, tai
 	}
 }
 
-// changeTaintFix is the fix for a DaemonSet whose tolerations cannot be changed.
+// changeTaintFix says how to replace or remove the nodes' taints, for a DaemonSet whose tolerations cannot be changed.
 func changeTaintFix(ds *appsv1.DaemonSet, nodes []*corev1.Node, taints []corev1.Taint) finding.Fix {
 	alternative := "the effect NoSchedule, which it tolerates"
 	var commands []finding.Fix
@@ -140,30 +149,32 @@ func addTolerationFix(ctx *auditContext, ds *appsv1.DaemonSet, taints []corev1.T
 		keys = lists.AppendUnique(keys, t.Key)
 		tolerations = lists.AppendUnique(tolerations, corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists})
 	}
-	add := "Add a toleration for " + phrase.List(keys) + ", with operator Exists,"
-	switch in, class := ctx.instances.controllerOf(ref), classOf(ctx.classifier, ds); {
+	instruction := "Add a toleration for " + phrase.List(keys) + ", with operator Exists,"
+	in := ctx.instances.controllerOf(ref)
+	class := classOf(ctx.classifier, ds)
+	switch {
 	case in != nil && in.Unmanaged:
-		return editFix(in.Ref(), "%s and set managementState to Managed:", add)
+		return editFix(in.Ref(), "%s and set managementState to Managed:", instruction)
 	case in != nil && in.layout.Manage && arePoolTaints(ctx, taints):
 		return applyFix(ctx, "Make the node agents tolerate the taints of the infra nodes.", "--until", "agents")
 	case in != nil:
 		if patches := tolerationPatches(*in, component.Target{Taints: taints, Nodes: ctx.nodes.infra}); patches != nil {
 			return patches
 		}
-		return editFix(in.Ref(), "%s to the object that controls the DaemonSet:", add)
+		return editFix(in.Ref(), "%s to the object that controls the DaemonSet:", instruction)
 	case len(ds.OwnerReferences) > 0:
 		o := ds.OwnerReferences[0]
 		owner := cluster.Ref{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: ds.Namespace, Name: o.Name}
-		return editFix(owner, "%s to the object that controls the DaemonSet:", add)
+		return editFix(owner, "%s to the object that controls the DaemonSet:", instruction)
 	case class == subscription.Platform || class == subscription.Product:
-		return advise(add + " to the settings of the DaemonSet's operator.")
+		return advise(instruction + " to the settings of the DaemonSet's operator.")
 	}
 	return resolveUnless(gitOpsObstacle(ds), "Make the DaemonSet tolerate "+phrase.List(keys)+".",
 		ocPatch(ref, tolerations, "spec", "template", "spec", "tolerations"))
 }
 
-// liftSelectorFix lets the pods of a DaemonSet's namespace run on any node.
-func liftSelectorFix(ctx *auditContext, namespace string) finding.Fix {
+// emptyNamespaceSelectorFix lets the pods of a DaemonSet's namespace run on any node.
+func emptyNamespaceSelectorFix(ctx *auditContext, namespace string) finding.Fix {
 	return resolveUnless(selectorOverrideObstacle(ctx, namespace), "Give namespace "+namespace+" an empty node selector.",
 		ctx.isolation.overrideSelectorFix(namespace, ""))
 }
@@ -171,14 +182,20 @@ func liftSelectorFix(ctx *auditContext, namespace string) finding.Fix {
 // arePoolTaints reports whether every taint belongs to a pool of the layout. Apply adds tolerations for no other taints.
 func arePoolTaints(ctx *auditContext, taints []corev1.Taint) bool {
 	layout, err := ctx.resolvedLayout()
-	return err == nil && every(taints, func(t corev1.Taint) bool {
-		return slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool {
-			return slices.ContainsFunc(p.ToTolerate(), func(own corev1.Taint) bool { return own.Key == t.Key })
-		})
-	})
+	if err != nil {
+		return false
+	}
+	poolKeys := map[string]bool{}
+	for _, p := range layout.Pools {
+		for _, t := range p.ToTolerate() {
+			poolKeys[t.Key] = true
+		}
+	}
+	return every(taints, func(t corev1.Taint) bool { return poolKeys[t.Key] })
 }
 
-// tolerationPatches returns the commands that make an agent tolerate the target's taints, or nil if no merge patch can.
+// tolerationPatches returns the oc patch commands that make a node agent tolerate the target's taints. It returns nil if a
+// merge patch cannot make the change.
 func tolerationPatches(in instance, target component.Target) finding.Fix {
 	move, err := in.MoveTo(target)
 	object, isCustomResource := in.Object.(*unstructured.Unstructured)

@@ -11,11 +11,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// AppOnInfra checks the condition under which infra nodes need no subscription.
+// AppOnInfra finds the application pods on infra nodes, which make those nodes need a subscription.
 var AppOnInfra = finding.Rule{
 	Name: "app-on-infra", Severity: finding.Error, OffersCommands: true,
 	Summary: "An application pod is running or starting on an infra node.",
@@ -48,13 +47,19 @@ func checkAppOnInfra(c *check) {
 	}
 }
 
-// requireOwnersOnInfra needs the workloads of the pods on infra nodes, because a workload can show who deployed its pods.
-func requireOwnersOnInfra(c *check) bool {
-	return c.WhyIncomplete(cluster.Pods, "") == "" && every(c.nodes.infraLabelled, func(n *corev1.Node) bool {
-		return every(c.PodsOn(n.Name), func(pod *corev1.Pod) bool {
-			return c.requireObject(c.Owner(pod), cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.Jobs)
-		})
-	})
+// requireOwnersOnInfra requires the workloads that own the pods on infra nodes. The classifier needs them, because a
+// workload's metadata can show that it belongs to an exempt product.
+func requireOwnersOnInfra(c *check) {
+	if c.WhyIncomplete(cluster.Pods, "") != "" {
+		return
+	}
+	for _, n := range c.nodes.infraLabelled {
+		for _, pod := range c.PodsOn(n.Name) {
+			if !c.requireObject(c.Owner(pod), cluster.Deployments, cluster.StatefulSets, cluster.DaemonSets, cluster.Jobs) {
+				return
+			}
+		}
+	}
 }
 
 // workloadOnNodes is a workload together with the nodes on which its pods were counted.
@@ -64,12 +69,16 @@ type workloadOnNodes struct {
 }
 
 // workloadsOn returns the workloads of one class that have pods on the nodes.
-func workloadsOn(nodes []*corev1.Node, cl *subscription.Classifier, class subscription.Class) map[cluster.Ref]workloadOnNodes {
+func workloadsOn(nodes []*corev1.Node, classifier *subscription.Classifier, class subscription.Class) map[cluster.Ref]workloadOnNodes {
 	found := map[cluster.Ref]workloadOnNodes{}
 	for _, n := range nodes {
-		for _, w := range lists.Filter(cl.On(n.Name), func(w subscription.Workload) bool { return w.Class == class }) {
-			w.Pods += found[w.Object].Pods
-			found[w.Object] = workloadOnNodes{w, append(found[w.Object].nodes, n)}
+		for _, w := range classifier.On(n.Name) {
+			if w.Class != class {
+				continue
+			}
+			earlier := found[w.Object]
+			w.Pods += earlier.Pods
+			found[w.Object] = workloadOnNodes{Workload: w, nodes: append(earlier.nodes, n)}
 		}
 	}
 	return found
@@ -85,7 +94,8 @@ func evictionFix(ctx *auditContext, app cluster.Ref, nodes []*corev1.Node) findi
 	spec := &pods[0].Spec
 	w, hasTemplate := ctx.Workload(app)
 	if hasTemplate {
-		if spec = &w.Template.Spec; spec.NodeName != "" {
+		spec = &w.Template.Spec
+		if spec.NodeName != "" {
 			return editFix(app, "Remove nodeName from the pod template:")
 		}
 		if app.Kind != cluster.CronJobs.Kind {
@@ -105,55 +115,10 @@ func evictionFix(ctx *auditContext, app cluster.Ref, nodes []*corev1.Node) findi
 	return advise("Restart the application. Its new pods cannot be scheduled on these nodes:", restart)
 }
 
-// NoWorkersLeft checks that applications still have a node to run on.
-var NoWorkersLeft = finding.Rule{
-	Name: "no-workers-left", Severity: finding.Error, OffersCommands: true,
-	Summary: "The pods that stay off the infra nodes have no untainted worker, or no worker with enough free resources.",
-	Explanation: "Applications need a node that is not an infra node. So do the parts of OpenShift that tolerate no taints, such as " +
-		"network-check-source and the networking console plugin. At least one Linux node must have no infra label, no taint and no " +
-		"cordon, and must match the cluster's default node selector. A schedulable control-plane node is enough. A plan also " +
-		"checks that the pods it evicts fit on other nodes.",
-}
-
-func checkWorkersLeft(c *check) {
-	if !c.require(cluster.Nodes) || !slices.ContainsFunc(c.nodes.all, isReserved) {
-		return
-	}
-	c.require(cluster.Schedulers)
-	workers, selector := c.NodesWhere(acceptsApplications), c.isolation.defaultSelector
-	selected := lists.Filter(workers, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) })
-	const effect = " Applications, and the OpenShift Deployments that tolerate no taints, have no worker to run on."
-	switch {
-	case len(workers) == 0:
-		c.report(wholeCluster, advise("Add workers, or remove the infra label and taint from some nodes."),
-			"The cluster has no untainted Linux node other than the infra nodes."+effect)
-	case len(selected) == 0:
-		c.report(wholeCluster, unmatchedSelectorFix, "The default node selector %s matches no untainted worker."+effect, selector)
-	case every(selected, func(n *corev1.Node) bool { return n.Spec.Unschedulable }):
-		c.report(wholeCluster, uncordonWorkersFix(c.auditContext, selected), "Every untainted worker is cordoned: %s."+effect, nodeNames(selected))
-	}
-}
-
-// uncordonWorkersFix uncordons those of the workers that are fit to run pods.
-func uncordonWorkersFix(ctx *auditContext, workers []*corev1.Node) finding.Fix {
-	if healthy := lists.Filter(workers, func(n *corev1.Node) bool { return uncordonObstacle(ctx, n) == "" }); len(healthy) > 0 {
-		workers = healthy
-	}
-	return resolveUnless(uncordonObstacle(ctx, workers[0]), "Uncordon the workers, unless someone is working on them.",
-		ocOnNodes("adm uncordon", workers))
-}
-
-// addWorkersFirst adds a first step to a fix that keeps applications off infra nodes, if they have no other node.
-func addWorkersFirst(s *cluster.Snapshot, fix finding.Fix) finding.Fix {
-	if s.WhyIncomplete(cluster.Nodes, "") != "" || slices.ContainsFunc(s.Nodes(), acceptsApplications) {
-		return fix
-	}
-	return advise("First add workers, or remove the infra label from some nodes, because applications have nowhere else to run.", fix)
-}
-
 // EvictionFixes returns the fix for each application on an infra node.
 func EvictionFixes(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec) map[cluster.Ref]finding.Fix {
-	ctx, fixes := newAuditContext(s, Options{Layout: layout}), map[cluster.Ref]finding.Fix{}
+	ctx := newAuditContext(s, Options{Layout: layout})
+	fixes := map[cluster.Ref]finding.Fix{}
 	for ref, w := range workloadsOn(ctx.nodes.infraLabelled, ctx.classifier, subscription.Application) {
 		fixes[ref] = addWorkersFirst(s, evictionFix(ctx, ref, w.nodes))
 	}

@@ -22,8 +22,8 @@ type Options struct {
 	Layout v1alpha1.InfraLayoutSpec
 	// TargetVersion, if set, adds the problems that would stop an upgrade to that version.
 	TargetVersion *version.Version
-	// Predicted is set for the audits of a plan. They skip single-point-of-failure, because a plan only predicts where the
-	// pods will run, and do not offer oc infra apply as a command, because the plan is what that command does.
+	// Predicted is set when the planner runs the audit. The rule single-point-of-failure is then skipped, because a plan only
+	// predicts where the pods will run. No finding offers oc infra apply as a command, because the user is already planning it.
 	Predicted bool
 }
 
@@ -71,8 +71,8 @@ var layoutRules = []rule{
 	{SinglePointOfFailure, checkSurvival},
 }
 
-// healthRules check whether the nodes and components work. An error blocks a plan, so a state that a plan may pass
-// through or repair is at most a warning.
+// healthRules check whether the nodes and components work. Because an error can block a plan, a problem that a plan may
+// repair, or may cause for a short time, is at most a warning.
 var healthRules = []rule{
 	{InfraNodeUnhealthy, checkNodeHealth},
 	{ComponentUnavailable, checkAvailability},
@@ -90,7 +90,8 @@ func Run(s *cluster.Snapshot, o Options) Report { return runRules(newAuditContex
 // RunWithSurvival is like Run, and also says how each component that is not an agent survives the loss of a node or a zone.
 func RunWithSurvival(s *cluster.Snapshot, o Options) (Report, []Survival) {
 	ctx := newAuditContext(s, o)
-	go ctx.survival() // The forecasts take as long as all the rules, and only read the context.
+	// Start the forecasts early, because they take as long as all the rules. They only read ctx, and run only once.
+	go ctx.survival()
 	return runRules(ctx), ctx.survival()
 }
 
@@ -99,7 +100,7 @@ func runRules(ctx *auditContext) Report {
 	for _, rule := range rules {
 		c := rule.run(ctx)
 		report.Findings = append(report.Findings, c.findings...)
-		if reason := c.uncheckedReason(); reason != "" {
+		if reason := c.whyUnchecked(); reason != "" {
 			report.Unchecked = append(report.Unchecked, finding.Unchecked{Rule: rule.Name, Reason: reason})
 		}
 	}

@@ -106,7 +106,7 @@ func TestUnreadKindIsNeverAPass(t *testing.T) {
 			for _, kind := range kinds {
 				w := broken
 				w.hide(kind)
-				if c := rule.run(newAuditContext(w.Snapshot, w.Options)); len(c.findings) == 0 && c.uncheckedReason() == "" {
+				if c := rule.run(newAuditContext(w.Snapshot, w.Options)); len(c.findings) == 0 && c.whyUnchecked() == "" {
 					t.Errorf("without %s: %s passed %s", kind.Resource, rule.Name, s.name)
 				}
 			}

@@ -13,7 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// ComponentUnavailable is never an error, because a plan may be what repairs the component.
+// ComponentUnavailable finds the components that lack Ready pods. It is never an error, because an error could block the
+// plan that repairs the component.
 var ComponentUnavailable = finding.Rule{
 	Name: "component-unavailable", Severity: finding.Warning,
 	Summary: "A component has fewer Ready pods than its desired replicas.",
@@ -26,22 +27,22 @@ var ComponentUnavailable = finding.Rule{
 
 func checkAvailability(c *check) {
 	for _, w := range longRunningWorkloads(c) {
-		a := health.AvailabilityOf(c.Snapshot, w)
-		if len(a.Causes) == 0 {
+		availability := health.AvailabilityOf(c.Snapshot, w)
+		if len(availability.Causes) == 0 {
 			continue
 		}
-		state := fmt.Sprintf("has %d of %s Ready", a.Ready, phrase.Count(a.Desired, "pod"))
+		state := fmt.Sprintf("has %d of %s Ready", availability.Ready, phrase.Count(availability.Desired, "pod"))
 		if w.Ref().Kind == cluster.DaemonSets.Kind {
 			state = "is not working on some infra or storage nodes"
-		} else if a.Ready == 0 {
-			state = "is down, with 0 of " + phrase.Count(a.Desired, "pod") + " Ready"
+		} else if availability.Ready == 0 {
+			state = "is down, with 0 of " + phrase.Count(availability.Desired, "pod") + " Ready"
 		}
-		causes := lists.Map(a.Causes, func(cause health.Cause) string { return cause.Message })
+		causes := lists.Map(availability.Causes, func(cause health.Cause) string { return cause.Message })
 		fix := stuckPodFix(c.Snapshot, w.Ref())
 		if fix == nil {
-			fix = advise("Look for details in the status and the events:", finding.OC("describe", a.Causes[0].Object))
+			fix = advise("Look for details in the status and the events:", finding.OC("describe", availability.Causes[0].Object))
 		}
-		c.report(w.Ref(), fix, "The %s %s: %s.", w.Ref().Kind, state, strings.Join(firstFew(causes), "; "))
+		c.report(w.Ref(), fix, "The %s %s: %s.", w.Ref().Kind, state, strings.Join(shortenClauses(causes), "; "))
 	}
 }
 
@@ -49,7 +50,10 @@ func checkAvailability(c *check) {
 func longRunningWorkloads(c *check) []cluster.Workload {
 	c.require(cluster.Nodes)
 	var workloads []cluster.Workload
-	for _, in := range lists.Filter(c.instances, func(in instance) bool { return in.belongsOnInfra() && c.requirePlacement(in) }) {
+	for _, in := range c.instances {
+		if !in.belongsOnInfra() || !c.requirePlacement(in) {
+			continue
+		}
 		for _, field := range in.PlacementFields {
 			c.requireWorkloads(field)
 			for _, w := range lists.Filter(field.ExistingWorkloads(c.Snapshot), not(isCronJob)) {
@@ -78,30 +82,33 @@ func checkReplicaSpread(c *check) {
 		return
 	}
 	for _, w := range longRunningWorkloads(c) {
-		ref, pods := w.Ref(), scheduledPods(c.Snapshot, w.Ref())
+		ref := w.Ref()
+		pods := scheduledPods(c.Snapshot, ref)
 		// If the number of pods differs from the replicas, a rollout is in progress and the final nodes are not known.
 		if ref.Kind == cluster.DaemonSets.Kind || len(pods) != w.Replicas {
 			continue
 		}
-		// extra is the last pod on the node that has the most, and most is the number of pods there.
-		var extra *corev1.Pod
-		most, perNode := 0, map[string]int{}
+		podsPerNode := map[string]int{}
+		var podToMove *corev1.Pod // The last pod on the node that has the most pods.
+		sharing := 0              // The number of pods on that node.
 		for _, pod := range pods {
-			if perNode[pod.Spec.NodeName]++; perNode[pod.Spec.NodeName] > most {
-				extra, most = pod, perNode[pod.Spec.NodeName]
+			podsPerNode[pod.Spec.NodeName]++
+			if count := podsPerNode[pod.Spec.NodeName]; count > sharing {
+				podToMove = pod
+				sharing = count
 			}
 		}
-		if most < 2 {
+		if sharing < 2 {
 			continue
 		}
-		free := lists.Filter(c.NodesWhere(workloadConstraints(c.Snapshot, w).Allows), func(n *corev1.Node) bool {
-			return perNode[n.Name] == 0 && health.InService(c.Snapshot, n)
-		})
-		if fix := spreadFix(c.Snapshot, extra, free); most == len(pods) {
-			c.report(ref, fix, "All %d replicas of the %s run on node %s, so losing that node stops it.", most, ref.Kind, extra.Spec.NodeName)
+		eligible := c.NodesWhere(workloadConstraints(c.Snapshot, w).Allows)
+		free := lists.Filter(eligible, func(n *corev1.Node) bool { return podsPerNode[n.Name] == 0 && health.InService(c.Snapshot, n) })
+		fix := spreadFix(c.Snapshot, podToMove, free)
+		if sharing == len(pods) {
+			c.report(ref, fix, "All %d replicas of the %s run on node %s, so losing that node stops it.", sharing, ref.Kind, podToMove.Spec.NodeName)
 		} else if len(free) > 0 {
 			c.reportAs(finding.Info, ref, fix, "%d of the %s's %d replicas run on node %s, while none runs on %s.",
-				most, ref.Kind, len(pods), extra.Spec.NodeName, nodeNames(free))
+				sharing, ref.Kind, len(pods), podToMove.Spec.NodeName, nodeNames(free))
 		}
 	}
 }
@@ -115,11 +122,12 @@ func spreadFix(s *cluster.Snapshot, pod *corev1.Pod, free []*corev1.Node) findin
 		return unreachableClaimFix(s, pod, claim)
 	}
 	return advise("Restart one replica on another node. The replica loses any data that it keeps in an emptyDir or a hostPath:",
-		reschedule(pod, nil))
+		rescheduleFix(pod, nil))
 }
 
-// reschedule returns the commands that replace the pod on another node. beforeDelete runs once the pod's node is cordoned.
-func reschedule(pod *corev1.Pod, beforeDelete finding.Fix) finding.Fix {
+// rescheduleFix returns the commands that replace the pod on another node. beforeDelete, which may be nil, comes after the
+// command that cordons the pod's node.
+func rescheduleFix(pod *corev1.Pod, beforeDelete finding.Fix) finding.Fix {
 	return advise("", oc("adm", "cordon", pod.Spec.NodeName), beforeDelete, finding.OC("delete", cluster.RefOf(pod)),
 		advise("When the new pod is on another node, run:", oc("adm", "uncordon", pod.Spec.NodeName)))
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// TooFewInfraNodes counts the nodes that components can use.
+// TooFewInfraNodes checks that there are enough infra nodes to lose one and still run two replicas of each component.
 var TooFewInfraNodes = finding.Rule{
 	Name: "too-few-infra-nodes", Severity: finding.Warning, OffersCommands: true,
 	Summary: "There are fewer than three infra nodes.",
@@ -33,23 +33,28 @@ var TooFewInfraNodes = finding.Rule{
 const managedInfraNodes = 2
 
 func checkInfraNodeCount(c *check) {
-	nodes := c.minimum().nodes.infraOrShared
-	if !c.require(cluster.Nodes) || c.nodes.controlPlaneOnly || len(nodes) >= pool.DefaultReplicas ||
-		c.offering.isManaged() && (len(nodes) >= managedInfraNodes || c.offering.Shape == cluster.Hosted) {
+	nodes := c.atMinimum().nodes.infraOrShared
+	if !c.require(cluster.Nodes) || c.nodes.controlPlaneOnly || len(nodes) >= pool.DefaultReplicas {
 		return
 	}
-	if len(c.minimum().surplus) > 0 {
+	if c.offering.isManaged() && (len(nodes) >= managedInfraNodes || c.offering.Shape == cluster.Hosted) {
+		return
+	}
+	if len(c.atMinimum().removedNodes) > 0 {
 		c.report(wholeCluster, raiseMinFix, "The autoscaler may leave the cluster with only %s, so components have no spare node while "+
 			"one is down or being upgraded.", phrase.Count(len(nodes), "infra node"))
-	} else if fix := c.offering.unlessManaged(addNodesFix(c.auditContext)); len(nodes) == 0 {
-		c.report(wholeCluster, fix, "There are no infra nodes, so the platform's components use the resources of billable nodes.")
-	} else {
-		c.report(wholeCluster, fix, "The cluster has only %s (%s), so components have no spare node while one is down or being upgraded.",
-			phrase.Count(len(nodes), "infra node"), nodeNames(nodes))
+		return
 	}
+	fix := c.offering.unlessManaged(addNodesFix(c.auditContext))
+	if len(nodes) == 0 {
+		c.report(wholeCluster, fix, "There are no infra nodes, so the platform's components use the resources of billable nodes.")
+		return
+	}
+	c.report(wholeCluster, fix, "The cluster has only %s (%s), so components have no spare node while one is down or being upgraded.",
+		phrase.Count(len(nodes), "infra node"), nodeNames(nodes))
 }
 
-// SingleZone finds infra nodes that are spread over fewer zones than the cluster can offer.
+// SingleZone finds the pools of infra nodes that are in one zone of a cluster that has several.
 var SingleZone = finding.Rule{
 	Name: "single-zone", Severity: finding.Warning, OffersCommands: true,
 	Summary: "All infra nodes are in one zone, although the cluster spans several.",
@@ -59,42 +64,51 @@ var SingleZone = finding.Rule{
 }
 
 func checkZones(c *check) {
-	clusterZones := cluster.Zones(c.nodes.all)
-	if !c.require(cluster.Nodes) || len(clusterZones) < 2 {
+	if !c.require(cluster.Nodes) || len(cluster.Zones(c.nodes.all)) < 2 {
 		return
 	}
-	pools := map[string][]*corev1.Node{}
-	for _, n := range c.minimum().nodes.infraOrShared {
-		pools[n.Labels[v1alpha1.PoolLabel]] = append(pools[n.Labels[v1alpha1.PoolLabel]], n)
+	nodesByPool := map[string][]*corev1.Node{}
+	for _, n := range c.atMinimum().nodes.infraOrShared {
+		name := n.Labels[v1alpha1.PoolLabel]
+		nodesByPool[name] = append(nodesByPool[name], n)
 	}
 	var problems []string
-	for _, name := range slices.Sorted(maps.Keys(pools)) {
-		switch zones := sets.New(lists.Map(pools[name], cluster.Zone)...); {
-		case len(zones) > 1 || zones.Has(""):
-		case len(pools) == 1:
-			problems = append(problems, "Every infra node is in "+cluster.Zone(pools[name][0]))
-		default:
-			problems = append(problems, fmt.Sprintf("The pool of %s is only in %s", nodeNames(pools[name]), cluster.Zone(pools[name][0])))
+	for _, name := range slices.Sorted(maps.Keys(nodesByPool)) {
+		nodes := nodesByPool[name]
+		if zones := sets.New(lists.Map(nodes, cluster.Zone)...); len(zones) > 1 || zones.Has("") {
+			continue
+		}
+		if len(nodesByPool) == 1 {
+			problems = append(problems, "Every infra node is in "+cluster.Zone(nodes[0]))
+		} else {
+			problems = append(problems, fmt.Sprintf("The pool of %s is only in %s", nodeNames(nodes), cluster.Zone(nodes[0])))
 		}
 	}
 	if len(problems) == 0 {
 		return
 	}
-	fix := finding.Advicef("Spread the infra nodes over %s: set `machines.zones` in the layout, or adopt nodes in those zones.",
-		phrase.List(clusterZones))
-	infraZones := cluster.Zones(c.nodes.infraOrShared)
-	inNewZone := func(set *machinev1.MachineSet) bool {
-		return !slices.Contains(infraZones, machineset.Zone(c.Snapshot, set))
+	fix := addZonesFix(c.auditContext)
+	if len(nodesByPool) > 1 {
+		// The MachineSets that the fix scales may not belong to the pool that is in one zone.
+		fix = fix.Manual()
 	}
-	if empty := lists.Filter(emptyInfraMachineSets(c.Snapshot, infraZones), inNewZone); len(empty) > 0 {
-		// With several pools, the MachineSets may not belong to the pool that lacks a zone.
-		if fix = scaleFix(c.auditContext, empty, 1); len(pools) > 1 {
-			fix = fix.Manual()
-		}
-	}
-	if len(c.minimum().surplus) > 0 {
-		fix, problems[0] = raiseMinFix, "The nodes above the autoscaling minimum are not counted. "+problems[0]
+	if len(c.atMinimum().removedNodes) > 0 {
+		fix = raiseMinFix
+		problems = slices.Insert(problems, 0, "The nodes above the autoscaling minimum are not counted")
 	}
 	c.report(wholeCluster, c.offering.unlessManaged(fix),
 		"%s, so losing that zone stops the components that run there for the whole cluster.", strings.Join(problems, ". "))
+}
+
+// addZonesFix says how to get infra nodes in more zones. It prefers to scale up infra MachineSets that already exist there.
+func addZonesFix(ctx *auditContext) finding.Fix {
+	infraZones := cluster.Zones(ctx.nodes.infraOrShared)
+	inNewZone := func(set *machinev1.MachineSet) bool {
+		return !slices.Contains(infraZones, machineset.Zone(ctx.Snapshot, set))
+	}
+	if empty := lists.Filter(emptyInfraMachineSets(ctx.Snapshot, infraZones), inNewZone); len(empty) > 0 {
+		return scaleFix(ctx, empty, 1)
+	}
+	return finding.Advicef("Spread the infra nodes over %s: set `machines.zones` in the layout, or adopt nodes in those zones.",
+		phrase.List(cluster.Zones(ctx.nodes.all)))
 }

@@ -29,21 +29,26 @@ type auditContext struct {
 	instances  instances
 	// placementCheck caches the result of placement-unschedulable for isUnschedulable.
 	placementCheck *check
-	// resolvedLayout, survival and minimum are computed on first use.
+	// resolvedLayout, survival and atMinimum are computed on first use.
 	resolvedLayout func() (pool.Layout, error)
 	survival       func() []Survival
-	minimum        func() minimum
+	atMinimum      func() clusterAtMinimum
 }
 
 func newAuditContext(s *cluster.Snapshot, o Options) *auditContext {
 	instances := findInstances(s, o.Layout.Components)
 	ctx := &auditContext{
-		Snapshot: s, Options: o, classifier: subscription.NewClassifier(s, o.Layout.ExemptWorkloads),
-		nodes: groupNodes(s, instances), isolation: isolationOf(s), offering: offering(s.Topology()), instances: instances,
+		Snapshot:       s,
+		Options:        o,
+		classifier:     subscription.NewClassifier(s, o.Layout.ExemptWorkloads),
+		nodes:          groupNodes(s, instances),
+		isolation:      isolationOf(s),
+		offering:       offering(s.Topology()),
+		instances:      instances,
 		resolvedLayout: sync.OnceValues(func() (pool.Layout, error) { return pool.Resolve(s, o.Layout, nil) }),
 	}
 	ctx.survival = sync.OnceValue(func() []Survival { return forecastSurvival(ctx) })
-	ctx.minimum = sync.OnceValue(func() minimum { return simulateMinimum(ctx) })
+	ctx.atMinimum = sync.OnceValue(func() clusterAtMinimum { return simulateMinimum(ctx) })
 	return ctx
 }
 
@@ -57,15 +62,17 @@ func (ctx *auditContext) isUnschedulable(workload cluster.Ref) bool {
 
 // check is one run of one rule. It collects the rule's findings, and the reasons why the rule could not be fully checked.
 //
-// The input may be incomplete, so a rule declares what it depends on with the require methods. Each reports whether that
-// was read, and otherwise marks the rule as not checked. A rule that goes on can still report what it does see.
+// The input may be incomplete, so a rule declares what it depends on with the require methods. Each method returns true if
+// the objects were read. Otherwise it marks the rule as not checked and returns false. Many rules ignore the result, and go on
+// to report the problems of the objects that were read.
 type check struct {
 	*auditContext
-	rule        finding.Rule
-	findings    []finding.Finding
-	reported    map[cluster.Ref]bool
-	skipReasons []string
-	// unreadComponents share one reason in the report, firstUnreadReason, because their reasons are nearly the same.
+	rule             finding.Rule
+	findings         []finding.Finding
+	reported         map[cluster.Ref]bool
+	uncheckedReasons []string
+	// unreadComponents names the components whose settings were not read. The report gives only firstUnreadReason for all
+	// of them, because their reasons are nearly the same.
 	unreadComponents  []string
 	firstUnreadReason string
 }
@@ -88,69 +95,73 @@ func (c *check) reportAs(severity finding.Severity, object cluster.Ref, fix find
 	if !c.reported[object] {
 		f := c.rule.On(object, fmt.Sprintf(format, args...), fix)
 		f.Severity = severity
-		c.findings, c.reported[object] = append(c.findings, f), true
+		c.findings = append(c.findings, f)
+		c.reported[object] = true
 	}
 }
 
-// skip marks the rule as not fully checked. It does nothing if the reason is empty.
-func (c *check) skip(reason string) {
+// markUnchecked records a reason why the rule was not fully checked. It does nothing if the reason is empty.
+func (c *check) markUnchecked(reason string) {
 	if reason != "" {
-		c.skipReasons = lists.AppendUnique(c.skipReasons, reason)
+		c.uncheckedReasons = lists.AppendUnique(c.uncheckedReasons, reason)
 	}
 }
 
-// uncheckedReason returns "" if the rule was fully checked.
-func (c *check) uncheckedReason() string {
+// whyUnchecked says why the rule was not fully checked, or returns "".
+func (c *check) whyUnchecked() string {
 	if len(c.unreadComponents) > 0 {
-		c.skip(fmt.Sprintf("the settings of %s were not read (%s)", phrase.ShortList(c.unreadComponents), c.firstUnreadReason))
+		c.markUnchecked(fmt.Sprintf("the settings of %s were not read (%s)", phrase.ShortList(c.unreadComponents), c.firstUnreadReason))
 	}
-	return strings.Join(firstFew(c.skipReasons), "; ")
+	return strings.Join(shortenClauses(c.uncheckedReasons), "; ")
 }
 
-// require needs every object of the kinds.
+// require reports whether every object of the kinds was read. It stops at the first kind that was not.
 func (c *check) require(kinds ...cluster.Kind) bool {
 	return every(kinds, func(kind cluster.Kind) bool { return c.requireIn("", kind) })
 }
 
-// requireIn needs every object of a kind in one namespace.
+// requireIn reports whether every object of a kind was read in a namespace, or in the whole cluster for "".
 func (c *check) requireIn(namespace string, kind cluster.Kind) bool {
 	reason := c.WhyIncomplete(kind, namespace)
-	c.skip(reason)
+	c.markUnchecked(reason)
 	return reason == ""
 }
 
-// requireVersion needs the cluster's OpenShift version.
+// requireVersion reports whether the cluster's OpenShift version is known.
 func (c *check) requireVersion() bool {
 	if c.Version() == nil {
-		c.skip("the cluster's version is not known")
+		c.markUnchecked("the cluster's version is not known")
 	}
 	return c.Version() != nil
 }
 
-// requirePlacement needs the node selectors and tolerations of a component instance.
+// requirePlacement reports whether the node selectors and tolerations of a component instance were read.
 func (c *check) requirePlacement(in instance) bool {
 	switch {
 	case in.WhyIncomplete != "":
 		c.unreadComponents = lists.AppendUnique(c.unreadComponents, in.Component())
 		c.firstUnreadReason = cmp.Or(c.firstUnreadReason, in.WhyIncomplete)
 	case in.ConfigError != "":
-		c.skip("the placement of " + in.Name + " cannot be read: " + in.ConfigError)
+		c.markUnchecked("the placement of " + in.Name + " cannot be read: " + in.ConfigError)
 	}
 	return in.WhyIncomplete == "" && in.ConfigError == ""
 }
 
-// requireObject needs an object of one of the given kinds, or the certainty that the object does not exist.
+// requireObject reports whether an object was read, or is known not to exist. It is true for an object whose kind is not
+// one of the given kinds.
 func (c *check) requireObject(ref cluster.Ref, kinds ...cluster.Kind) bool {
 	return c.Get(ref) != nil || every(kinds, func(kind cluster.Kind) bool {
 		return kind.GroupKind() != ref.GroupKind() || c.requireIn(ref.Namespace, kind)
 	})
 }
 
-// requireWorkloads needs the workloads that the placement fields control.
+// requireWorkloads reports whether each workload that the placement fields control was read, or is known not to exist.
 func (c *check) requireWorkloads(fields ...component.PlacementField) bool {
 	complete := true
 	for _, field := range fields {
-		complete = every(field.Workloads, func(ref cluster.Ref) bool { return c.requireObject(ref, cluster.CoreKinds()...) }) && complete
+		if !every(field.Workloads, func(ref cluster.Ref) bool { return c.requireObject(ref, cluster.CoreKinds()...) }) {
+			complete = false
+		}
 	}
 	return complete
 }

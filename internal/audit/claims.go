@@ -8,13 +8,15 @@ import (
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
-	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// claimsOf returns those of the pod's PersistentVolumeClaims that the Snapshot has.
+// claimsOf returns the pod's PersistentVolumeClaims. It leaves out a claim that is not in the Snapshot.
 func claimsOf(s *cluster.Snapshot, pod *corev1.Pod) []*corev1.PersistentVolumeClaim {
 	var claims []*corev1.PersistentVolumeClaim
-	for _, v := range lists.Filter(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }) {
+	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim == nil {
+			continue
+		}
 		if claim := getClaim(s, pod.Namespace, v.PersistentVolumeClaim.ClaimName); claim != nil {
 			claims = append(claims, claim)
 		}
@@ -41,7 +43,7 @@ func unreachableClaim(s *cluster.Snapshot, pod *corev1.Pod, nodes []*corev1.Node
 	return nil
 }
 
-// unreachableClaimFix says how to move a pod off its node although it has an unreachableClaim.
+// unreachableClaimFix says how to move a pod whose claim is bound to a volume that no other eligible node can mount.
 func unreachableClaimFix(s *cluster.Snapshot, pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) finding.Fix {
 	if n := s.Node(pod.Spec.NodeName); n != nil && cluster.Zone(n) != "" && !isNodeLocal(boundVolume(s, claim), n) {
 		return finding.Advicef("Add an infra node in %s, the zone of the volume of PersistentVolumeClaim %s.", cluster.Zone(n), claim.Name)
@@ -51,16 +53,20 @@ func unreachableClaimFix(s *cluster.Snapshot, pod *corev1.Pod, claim *corev1.Per
 	}
 	return advise("Move one replica's data to another node, or discard the data. If another node has a free volume, these commands "+
 		"move the replica there. They delete PersistentVolumeClaim "+claim.Name+", and its data is lost:",
-		reschedule(pod, finding.OC("delete", cluster.RefOf(claim), "--wait=false")))
+		rescheduleFix(pod, finding.OC("delete", cluster.RefOf(claim), "--wait=false")))
 }
 
-// isNodeLocal reports whether the volume is on the node itself. Drivers use different labels to name the node.
+// isNodeLocal reports whether a volume that has node affinity is on the node's own disk. CSI drivers name the node by labels
+// of their own, so any label whose value is the node's name counts.
 func isNodeLocal(pv *corev1.PersistentVolume, n *corev1.Node) bool {
+	if pv.Spec.Local != nil || pv.Spec.HostPath != nil {
+		return true
+	}
+	namesNode := func(e corev1.NodeSelectorRequirement) bool {
+		return e.Key == corev1.LabelHostname || slices.Contains(e.Values, n.Name)
+	}
 	required := pv.Spec.NodeAffinity.Required
-	return pv.Spec.Local != nil || pv.Spec.HostPath != nil ||
-		required != nil && slices.ContainsFunc(required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
-			return slices.ContainsFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
-				return e.Key == corev1.LabelHostname || slices.Contains(e.Values, n.Name)
-			})
-		})
+	return required != nil && slices.ContainsFunc(required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		return slices.ContainsFunc(term.MatchExpressions, namesNode)
+	})
 }

@@ -33,7 +33,7 @@ func checkComponentsOnInfra(c *check) {
 	if c.nodes.controlPlaneOnly {
 		return
 	}
-	c.skip(component.WhyNamedIncomplete(c.Snapshot, c.Layout.Components))
+	c.markUnchecked(component.WhyNamedIncomplete(c.Snapshot, c.Layout.Components))
 	for _, in := range c.instances {
 		if in.Agent || !in.layout.Manage || !c.requirePlacement(in) ||
 			c.offering.isCustomerWorkload(in) || in.keepsOwnPlacement(c.nodes.infraOrShared) {
@@ -45,32 +45,42 @@ func checkComponentsOnInfra(c *check) {
 				unpinned = append(unpinned, checkPlacementField(c, in, field, in.placements[i])...)
 			}
 		}
-		if len(unpinned) == 0 {
-			// The catalog leaves out an add-on's optional workloads if they are not among the Deployments that were read.
-			if entry, inCatalog := component.Lookup(in.Component()); inCatalog && entry.Operator == "" {
-				c.requireIn(in.Ref().Namespace, cluster.Deployments)
-			}
-			// Workloads that apply cannot pin are reported too, so that they do not pass as pinned.
-			if skipped, ok := in.SummarizeSkipped(func(ref cluster.Ref) bool {
-				w, _ := c.Workload(ref)
-				return w.Replicas > 0 && !c.nodes.isPinnedTo(c.nodes.infraOrShared, workloadConstraints(c.Snapshot, w))
-			}); ok {
-				c.report(in.Ref(), advise(skipped.Fix), "%s", skipped.Message)
-			}
-			continue
+		if len(unpinned) > 0 {
+			reportUnpinned(c, in, unpinned)
+		} else {
+			checkSkippedWorkloads(c, in)
 		}
-		target, summary := "infra nodes, so the pods can use billable workers", "Move "+in.Name+" to the infra nodes."
-		if len(c.nodes.ofPool(in.layout.Pool)) < len(c.nodes.infraOrShared) {
-			target = "pool " + in.layout.Pool + ", which the layout assigns"
-		}
-		if len(c.nodes.infraOrShared) == 0 {
-			summary = "Add infra nodes, and move " + in.Name + " to them."
-		}
-		fix := applyFix(c.auditContext, summary, "--only", in.Name)
-		if len(c.nodes.infra) == 0 && len(c.nodes.shared) > 0 {
-			fix = pinToSharedNodesFix(in, c.nodes.shared)
-		}
-		c.report(in.Ref(), fix, "The %s does not pin %s to %s.", in.Ref().Kind, phrase.ShortList(unpinned), target)
+	}
+}
+
+// reportUnpinned reports an instance whose settings do not pin the named workloads to its pool.
+func reportUnpinned(c *check, in instance, workloads []string) {
+	target := "infra nodes, so the pods can use billable workers"
+	if len(c.nodes.ofPool(in.layout.Pool)) < len(c.nodes.infraOrShared) {
+		target = "pool " + in.layout.Pool + ", which the layout assigns"
+	}
+	summary := "Move " + in.Name + " to the infra nodes."
+	if len(c.nodes.infraOrShared) == 0 {
+		summary = "Add infra nodes, and move " + in.Name + " to them."
+	}
+	fix := applyFix(c.auditContext, summary, "--only", in.Name)
+	if len(c.nodes.infra) == 0 && len(c.nodes.shared) > 0 {
+		fix = pinToSharedNodesFix(in, c.nodes.shared)
+	}
+	c.report(in.Ref(), fix, "The %s does not pin %s to %s.", in.Ref().Kind, phrase.ShortList(workloads), target)
+}
+
+// checkSkippedWorkloads reports the instance's workloads that apply cannot pin, unless something else has pinned them.
+func checkSkippedWorkloads(c *check, in instance) {
+	if in.isAddOn() {
+		c.requireIn(in.Ref().Namespace, cluster.Deployments)
+	}
+	isUnpinned := func(ref cluster.Ref) bool {
+		w, _ := c.Workload(ref)
+		return w.Replicas > 0 && !c.nodes.isPinnedTo(c.nodes.infraOrShared, workloadConstraints(c.Snapshot, w))
+	}
+	if skipped, found := in.SummarizeSkipped(isUnpinned); found {
+		c.report(in.Ref(), advise(skipped.Fix), "%s", skipped.Message)
 	}
 }
 
@@ -78,23 +88,29 @@ func checkComponentsOnInfra(c *check) {
 // that are pinned but run elsewhere.
 func checkPlacementField(c *check, in instance, field component.PlacementField, placement component.Placement) (unpinned []string) {
 	poolNodes := c.nodes.ofPool(in.layout.Pool)
-	otherPools := lists.Filter(c.nodes.infraOrShared, func(n *corev1.Node) bool { return !slices.Contains(poolNodes, n) })
-	pinned := placement.PinnedToInfra() && every(otherPools, func(n *corev1.Node) bool { return !pool.HasLabels(n, placement.Selector) })
-	if len(field.Workloads) == 0 && !pinned {
+	otherPoolNodes := lists.Filter(c.nodes.infraOrShared, func(n *corev1.Node) bool { return !slices.Contains(poolNodes, n) })
+	pinnedByField := placement.PinnedToInfra() && every(otherPoolNodes, func(n *corev1.Node) bool { return !pool.HasLabels(n, placement.Selector) })
+	if len(field.Workloads) == 0 && !pinnedByField {
 		c.require(cluster.Deployments) // The catalog finds an add-on's workloads among the Deployments that were read.
 	}
-	if !c.requireWorkloads(field) && !pinned && len(field.ExistingWorkloads(c.Snapshot)) == 0 {
+	// If the workloads were not read, only the field's own value can show that they are not pinned.
+	if !c.requireWorkloads(field) && !pinnedByField && len(field.ExistingWorkloads(c.Snapshot)) == 0 {
 		return []string{field.Workloads[0].Name}
 	}
 	for _, w := range field.ExistingWorkloads(c.Snapshot) {
 		// Node affinity, a namespace's node selector or a custom node label can also pin the workload.
-		nc := workloadConstraints(c.Snapshot, w)
-		if !pinned && (!c.nodes.isPinnedTo(c.nodes.infraOrShared, nc) || slices.ContainsFunc(otherPools, nc.Selects)) {
-			if w.Replicas > 0 && (in.layout.Volumes != v1alpha1.VolumesStay || !forecast.IsTiedOff(c.Snapshot, w, poolNodes)) {
-				unpinned = append(unpinned, w.Ref().Name)
+		constraints := workloadConstraints(c.Snapshot, w)
+		pinned := pinnedByField ||
+			c.nodes.isPinnedTo(c.nodes.infraOrShared, constraints) && !slices.ContainsFunc(otherPoolNodes, constraints.Selects)
+		if pinned {
+			if !isCronJob(w) && c.require(cluster.Nodes) && c.requireIn(w.Ref().Namespace, cluster.Pods) {
+				reportMisplacedPods(c, in, w, poolNodes)
 			}
-		} else if !isCronJob(w) && c.require(cluster.Nodes) && c.requireIn(w.Ref().Namespace, cluster.Pods) {
-			reportMisplacedPods(c, in, w, poolNodes)
+			continue
+		}
+		staysWithVolumes := in.layout.Volumes == v1alpha1.VolumesStay && forecast.IsTiedOff(c.Snapshot, w, poolNodes)
+		if w.Replicas > 0 && !staysWithVolumes {
+			unpinned = append(unpinned, w.Ref().Name)
 		}
 	}
 	return unpinned
@@ -113,7 +129,8 @@ func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []
 	cause := "Its rollout is in progress or stuck."
 	fix := advise("Wait for the rollout, or find out what holds it up:", finding.OC("rollout status", ref))
 	if in.Unmanaged {
-		cause, fix = "Its operator is set to ignore the configuration.", editFix(in.Ref(), "Set managementState to Managed:")
+		cause = "Its operator is set to ignore the configuration."
+		fix = editFix(in.Ref(), "Set managementState to Managed:")
 	} else if n := c.Node(elsewhere[0]); n != nil && cluster.HasInfraLabel(n) && workloadConstraints(c.Snapshot, w).Selects(n) {
 		cause = "Its node selector also matches nodes that have the infra label but serve another purpose."
 		fix = applyFix(c.auditContext, "Pin "+in.Name+" to the nodes of its pool.", "--only", in.Name)
@@ -122,7 +139,7 @@ func reportMisplacedPods(c *check, in instance, w cluster.Workload, poolNodes []
 		ref.Kind, phrase.Count(len(misplaced), "pod"), phrase.ShortList(elsewhere), cause)
 }
 
-// pinToSharedNodesFix describes a manual change, because oc infra moves no component to shared nodes.
+// pinToSharedNodesFix describes a manual change, because oc infra never moves a component to control-plane or storage nodes.
 func pinToSharedNodesFix(in instance, shared []*corev1.Node) finding.Fix {
 	instruction := "Give the component a node selector for " + nodeNames(shared)
 	if taints := permanentTaints(shared[0].Spec.Taints); len(taints) > 0 {
@@ -132,33 +149,4 @@ func pinToSharedNodesFix(in instance, shared []*corev1.Node) finding.Fix {
 		return finding.Advicef("%s, in a new %s.", instruction, in.Ref())
 	}
 	return editFix(in.Ref(), "%s:", instruction)
-}
-
-// GatewayOffInfra exists because moving the router does not move the gateways of the Gateway API.
-var GatewayOffInfra = finding.Rule{
-	Name: "gateway-off-infra", Severity: finding.Info,
-	Summary: "A Gateway API gateway is not pinned to the infra nodes, and oc-infra does not move it.",
-	Explanation: "A gateway carries traffic like a router, but it ignores the nodePlacement of every IngressController, and the " +
-		"ingress operator has no placement setting for it. Its pods stay on the workers, so keep enough capacity for them there. " +
-		"In Istio, a Gateway's spec.infrastructure.parametersRef can name a ConfigMap whose `deployment` key patches the gateway's " +
-		"Deployment. Ask Red Hat whether your release supports that.",
-}
-
-func checkGateways(c *check) {
-	if c.require(cluster.Nodes); len(c.nodes.infraOrShared) == 0 {
-		return
-	}
-	// A gateway appears both as a Gateway and as a Deployment, so either list is enough.
-	if c.WhyIncomplete(component.GatewayKind, "") != "" {
-		c.require(cluster.Deployments)
-	}
-	pinned := func(w cluster.Workload) bool {
-		return c.nodes.isPinnedTo(c.nodes.infraOrShared, workloadConstraints(c.Snapshot, w))
-	}
-	fix := advise("Keep capacity for the gateway's pods on the workers. For other options, run:", oc("infra", "explain", c.rule.Name))
-	for _, g := range component.Gateways(c.Snapshot) {
-		if len(g.Workloads) == 0 || !every(g.Workloads, pinned) {
-			c.report(g.Ref, fix, "A Gateway does not follow the router's placement, and oc-infra does not move its pods.")
-		}
-	}
 }

@@ -27,9 +27,9 @@ var NoMachineConfigPool = finding.Rule{
 func checkNoConfigPool(c *check) {
 	for _, n := range nodesWithoutConfigPool(c) {
 		if len(pool.CustomConfigPools(c.Snapshot, n.Labels)) > 0 {
-			continue
+			continue // The rule machine-config-pool-overlap reports this node.
 		}
-		fix := labelFix(c.auditContext, n, cluster.WorkerRole, "")
+		fix := addWorkerRoleFix(c.auditContext, n)
 		if cluster.HasLabel(n, cluster.WorkerRole) || cluster.IsControlPlane(n) {
 			fix = advise("Make the nodeSelector of one MachineConfigPool match the node:", oc("get", "machineconfigpools", "-o", "yaml"))
 		}
@@ -49,6 +49,7 @@ var MachineConfigPoolOverlap = finding.Rule{
 func checkConfigPoolOverlap(c *check) {
 	for _, n := range nodesWithoutConfigPool(c) {
 		pools := phrase.Names(pool.CustomConfigPools(c.Snapshot, n.Labels))
+		// One custom pool fails to manage a node only if the master pool also selects it, and only up to OpenShift 4.13.
 		if len(pools) == 1 && c.requireVersion() {
 			pools = append(pools, "master")
 		}
@@ -78,7 +79,7 @@ func checkConfigPoolHealth(c *check) {
 	}
 }
 
-// configPoolProblem returns an empty state for a MachineConfigPool that is neither degraded nor paused.
+// configPoolProblem says whether a MachineConfigPool is degraded, paused or both, and how to fix that. Otherwise state is "".
 func configPoolProblem(mcp *mcfgv1.MachineConfigPool) (state string, fix finding.Fix) {
 	var states []string
 	if reason := pool.Degraded(mcp); reason != "" {
@@ -88,7 +89,7 @@ func configPoolProblem(mcp *mcfgv1.MachineConfigPool) (state string, fix finding
 	if mcp.Spec.Paused {
 		states = append(states, "paused")
 		if fix == nil {
-			fix = UnpauseFix(mcp)
+			fix = UnpauseFix(mcp) // Fix.Then would make this fix manual.
 		} else {
 			fix = fix.Then(UnpauseFix(mcp))
 		}
@@ -127,7 +128,8 @@ func checkConfigPoolSelector(c *check) {
 // infraConfigPools returns the MachineConfigPools that manage infra or storage nodes, each with those nodes.
 func infraConfigPools(c *check) map[*mcfgv1.MachineConfigPool][]*corev1.Node {
 	nodes := c.NodesWhere(health.IsInfraOrStorage)
-	if c.require(cluster.Nodes); len(nodes) == 0 {
+	c.require(cluster.Nodes)
+	if len(nodes) == 0 {
 		return nil
 	}
 	return groupByConfigPool(c, nodes)
@@ -150,7 +152,8 @@ func groupByConfigPool(c *check, nodes []*corev1.Node) map[*mcfgv1.MachineConfig
 // nodesWithoutConfigPool returns the Linux nodes that no MachineConfigPool manages. It returns none for a cluster that has
 // no MachineConfigPools at all, which is normal with a hosted control plane.
 func nodesWithoutConfigPool(c *check) []*corev1.Node {
-	if c.require(cluster.Nodes); !c.require(cluster.MachineConfigPools) || len(c.Objects(cluster.MachineConfigPools)) == 0 {
+	c.require(cluster.Nodes)
+	if !c.require(cluster.MachineConfigPools) || len(c.Objects(cluster.MachineConfigPools)) == 0 {
 		return nil
 	}
 	return c.NodesWhere(func(n *corev1.Node) bool {
@@ -158,15 +161,15 @@ func nodesWithoutConfigPool(c *check) []*corev1.Node {
 	})
 }
 
-// requireBuiltInPool needs the master or worker MachineConfigPool for the node. The machine config operator always
-// recreates both, so an input that lacks one of them is incomplete.
+// requireBuiltInPool reports whether the input has the master or worker MachineConfigPool, whichever fits the node's role.
+// The machine config operator always recreates both, so the rule is marked as not checked if the pool is missing.
 func requireBuiltInPool(c *check, n *corev1.Node) bool {
 	ref := cluster.MachineConfigPools.Ref("", "worker")
 	if cluster.IsControlPlane(n) {
 		ref.Name = "master"
 	}
 	if c.Get(ref) == nil {
-		c.skip("the input lacks " + ref.String())
+		c.markUnchecked("the input lacks " + ref.String())
 	}
 	return c.Get(ref) != nil
 }

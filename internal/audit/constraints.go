@@ -16,7 +16,8 @@ import (
 // the pod is eligible for, regardless of free resources.
 type NodeConstraints struct {
 	spec corev1.PodSpec
-	// rejected is true if admission would not create the pod.
+	// rejected is true if admission would reject the pod, because its namespace's default node selector or tolerations
+	// are malformed, or the selector conflicts with the pod's own.
 	rejected bool
 }
 
@@ -30,7 +31,9 @@ func NodeConstraintsOf(s *cluster.Snapshot, namespace string, spec *corev1.PodSp
 	}
 	if ns := s.Namespace(namespace); ns != nil && ns.Annotations[cluster.DefaultTolerationsAnnotation] != "" {
 		var added []corev1.Toleration
-		nc.rejected = json.Unmarshal([]byte(ns.Annotations[cluster.DefaultTolerationsAnnotation]), &added) != nil || nc.rejected
+		if err := json.Unmarshal([]byte(ns.Annotations[cluster.DefaultTolerationsAnnotation]), &added); err != nil {
+			nc.rejected = true
+		}
 		nc.spec.Tolerations = slices.Concat(spec.Tolerations, added)
 	}
 	return nc
@@ -40,7 +43,8 @@ func workloadConstraints(s *cluster.Snapshot, w cluster.Workload) NodeConstraint
 	return NodeConstraintsOf(s, w.Object.GetNamespace(), &w.Template.Spec)
 }
 
-// configuredConstraints uses only a component's settings, for a workload that was not read or does not exist yet.
+// configuredConstraints returns the constraints that a component's settings give, for a workload that was not read or does
+// not exist yet.
 func configuredConstraints(field component.PlacementField, p component.Placement) NodeConstraints {
 	if len(p.Tolerations) == 0 {
 		p.Tolerations = field.DefaultTolerations
@@ -63,7 +67,7 @@ func (nc NodeConstraints) Allows(n *corev1.Node) bool {
 	return len(nc.Untolerated(n)) == 0 && nc.Selects(n)
 }
 
-// isTainted reports whether the node has one of the permanentTaints.
+// isTainted reports whether the node has a NoSchedule or NoExecute taint that no controller will remove.
 func isTainted(n *corev1.Node) bool {
 	return slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// DrainBlocked simulates what an upgrade does to the infra nodes.
+// DrainBlocked simulates the drain of each infra node during an upgrade.
 var DrainBlocked = finding.Rule{
 	Name: "drain-blocked", Severity: finding.Error,
 	Summary: "An infra node cannot be drained for the upgrade to --target-version.",
@@ -26,22 +26,24 @@ var DrainBlocked = finding.Rule{
 }
 
 func checkDrain(c *check) {
-	if c.require(cluster.Nodes); len(c.nodes.infra) == 0 {
+	c.require(cluster.Nodes)
+	if len(c.nodes.infra) == 0 {
 		return
 	}
 	c.require(cluster.Pods, cluster.PodDisruptionBudgets, cluster.Deployments, cluster.StatefulSets,
 		cluster.PersistentVolumeClaims, cluster.PersistentVolumes)
-	results := map[string][]forecast.Result{}
+	resultsByNode := map[string][]forecast.Result{}
 	for _, n := range c.nodes.infra {
-		cordoned, pods := *n, drain.Pods(c.Snapshot, n.Name)
+		pods := drain.Pods(c.Snapshot, n.Name)
+		cordoned := *n
 		cordoned.Spec.Unschedulable = true
-		results[n.Name] = forecast.New(c.With(&cordoned)).Evict(pods...)
-		replacements := map[cluster.Ref]int{}
-		for _, r := range results[n.Name] {
-			replacements[r.Workload] = r.Placed
+		resultsByNode[n.Name] = forecast.New(c.With(&cordoned)).Evict(pods...)
+		placedReplacements := map[cluster.Ref]int{}
+		for _, r := range resultsByNode[n.Name] {
+			placedReplacements[r.Workload] = r.Placed
 		}
 		for _, pod := range pods {
-			if block, blocked := drain.Blocked(c.Snapshot, pod, replacements[c.Owner(pod)]); blocked {
+			if block, blocked := drain.Blocked(c.Snapshot, pod, placedReplacements[c.Owner(pod)]); blocked {
 				cause, fix := explainBlockedDrain(c.Snapshot, c.Owner(pod), block)
 				c.report(c.Owner(pod), fix, "An upgrade will stall while it drains %s: %s.", n.Name, cause)
 			}
@@ -49,7 +51,7 @@ func checkDrain(c *check) {
 	}
 	// Outages come second, so that a workload that also blocks a drain gets the error and not the warning.
 	for _, n := range c.nodes.infra {
-		for _, r := range results[n.Name] {
+		for _, r := range resultsByNode[n.Name] {
 			if pods := scheduledPods(c.Snapshot, r.Workload); r.Placed == 0 && r.Pods == len(pods) {
 				cause, fix := explainOutage(c.Snapshot, pods)
 				c.reportAs(finding.Warning, r.Workload, fix,
@@ -59,23 +61,24 @@ func checkDrain(c *check) {
 	}
 }
 
-func explainBlockedDrain(s *cluster.Snapshot, workload cluster.Ref, b drain.Block) (cause string, fix finding.Fix) {
-	pdb := cluster.RefOf(b.PDBs[0])
-	switch b.Cause {
+func explainBlockedDrain(s *cluster.Snapshot, workload cluster.Ref, block drain.Block) (cause string, fix finding.Fix) {
+	pdb := cluster.RefOf(block.PDBs[0])
+	switch block.Cause {
 	case drain.SeveralPDBs:
 		return fmt.Sprintf("the PodDisruptionBudgets %s select the same pods, and a pod that has more than one cannot be evicted",
-			phrase.List(phrase.Names(b.PDBs))), editFix(pdb, "Narrow or delete all but one of the PodDisruptionBudgets:")
+			phrase.List(phrase.Names(block.PDBs))), editFix(pdb, "Narrow or delete all but one of the PodDisruptionBudgets:")
 	case drain.TooFewReady:
-		return fmt.Sprintf("with only %d of %d pods Ready, PodDisruptionBudget %s allows no eviction", b.Ready, b.Replicas, pdb.Name),
+		return fmt.Sprintf("with only %d of %d pods Ready, PodDisruptionBudget %s allows no eviction", block.Ready, block.Replicas, pdb.Name),
 			advise("Make all the pods Ready before the upgrade:", finding.OC("describe", workload))
 	case drain.NoneAllowed:
 		return fmt.Sprintf("PodDisruptionBudget %s allows no eviction even when all its pods are Ready", pdb.Name),
 			editFix(pdb, "Run another replica, or relax the PodDisruptionBudget:")
 	}
 	cause = fmt.Sprintf("the node has %d of the pods, PodDisruptionBudget %s allows only %d to be evicted, and ",
-		len(b.OnNode), pdb.Name, b.Allowed)
-	// Choose the last pod, as replicas-share-node does, so that following both fixes does not delete both claims.
-	for _, pod := range slices.Backward(b.OnNode) {
+		len(block.OnNode), pdb.Name, block.Allowed)
+	// The fix may delete the pod's claim. The rule replicas-share-node also picks the last pod, so an administrator who
+	// follows the fixes of both rules does not delete the claims of two replicas.
+	for _, pod := range slices.Backward(block.OnNode) {
 		if claim := claimHoldingPod(s, pod); claim != nil {
 			return cause + fmt.Sprintf("no other node can reach their volumes, such as %s of PersistentVolumeClaim %s",
 				claim.Spec.VolumeName, claim.Name), unreachableClaimFix(s, pod, claim)
@@ -97,6 +100,6 @@ func explainOutage(s *cluster.Snapshot, pods []*corev1.Pod) (cause string, fix f
 
 // claimHoldingPod returns a claim that keeps the pod's replacement off every other eligible node, or nil.
 func claimHoldingPod(s *cluster.Snapshot, pod *corev1.Pod) *corev1.PersistentVolumeClaim {
-	nc := NodeConstraintsOf(s, pod.Namespace, &pod.Spec)
-	return unreachableClaim(s, pod, s.NodesWhere(func(n *corev1.Node) bool { return n.Name != pod.Spec.NodeName && nc.Allows(n) }))
+	constraints := NodeConstraintsOf(s, pod.Namespace, &pod.Spec)
+	return unreachableClaim(s, pod, s.NodesWhere(func(n *corev1.Node) bool { return n.Name != pod.Spec.NodeName && constraints.Allows(n) }))
 }

@@ -29,10 +29,11 @@ var StorageDriverMissing = finding.Rule{
 }
 
 func checkStorageDrivers(c *check) {
-	if c.require(cluster.Nodes); len(c.nodes.infra) == 0 {
+	c.require(cluster.Nodes)
+	if len(c.nodes.infra) == 0 {
 		return
 	}
-	drivers := csiDrivers{c.Snapshot, daemonSets(c.Snapshot)}
+	drivers := csiDrivers{s: c.Snapshot, daemonSets: daemonSets(c.Snapshot)}
 	for _, w := range desiredWorkloads(c) {
 		nodes := lists.Filter(c.nodes.infra, workloadConstraints(c.Snapshot, w.Workload).Allows)
 		if len(nodes) == 0 {
@@ -53,36 +54,56 @@ func checkDriver(c *check, drivers csiDrivers, workload cluster.Ref, driver stri
 			c.report(workload, advise("Give the driver's DaemonSet a toleration for the taints of the infra nodes."),
 				format+"is not registered there.", nodeNames(lacking), driver)
 		} else if !drivers.allTolerate(nodes) {
-			c.skip(fmt.Sprintf("the DaemonSet of the CSI driver %s was not found", driver))
+			c.markUnchecked(fmt.Sprintf("the DaemonSet of the CSI driver %s was not found", driver))
 		}
 		return
 	}
-	lacking := lists.Filter(nodes, func(n *corev1.Node) bool {
-		return every(plugins, func(ds *appsv1.DaemonSet) bool {
-			selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, n)
-			return !selected || len(untolerated) > 0
-		})
-	})
+	lacking := lists.Filter(nodes, func(n *corev1.Node) bool { return !drivers.anyRunsOn(plugins, n) })
 	if len(lacking) == 0 {
 		return
 	}
-	// Only the first finding on a workload is kept, so the last report below counts only if no DaemonSet selects the node.
-	report := func(ds *appsv1.DaemonSet, cause string, fix finding.Fix) {
-		c.report(workload, fix, format+"runs as %s, which %s.", nodeNames(lacking), driver, cluster.RefOf(ds), cause)
-	}
+	ds, cause, fix := explainMissingPlugin(c.auditContext, plugins, lacking[0])
+	c.report(workload, fix, format+"runs as %s, which %s.", nodeNames(lacking), driver, cluster.RefOf(ds), cause)
+}
+
+// explainMissingPlugin says why none of a CSI driver's DaemonSets runs on the node. It prefers a DaemonSet whose own node
+// selector matches the node.
+func explainMissingPlugin(ctx *auditContext, plugins []*appsv1.DaemonSet, n *corev1.Node) (plugin *appsv1.DaemonSet, cause string, fix finding.Fix) {
 	for _, ds := range plugins {
-		if selected, untolerated := forecast.MatchDaemonSet(c.Snapshot, ds, lacking[0]); selected {
-			report(ds, "does not tolerate "+phrase.Taints(untolerated), addTolerationFix(c.auditContext, ds, untolerated))
-		} else if cluster.Selects(&ds.Spec.Template.Spec, lacking[0]) {
-			report(ds, "a default node selector keeps off those nodes", liftSelectorFix(c.auditContext, ds.Namespace))
+		if selected, untolerated := forecast.MatchDaemonSet(ctx.Snapshot, ds, n); selected {
+			return ds, "does not tolerate " + phrase.Taints(untolerated), addTolerationFix(ctx, ds, untolerated)
+		}
+		if cluster.Selects(&ds.Spec.Template.Spec, n) {
+			return ds, "a default node selector keeps off those nodes", emptyNamespaceSelectorFix(ctx, ds.Namespace)
 		}
 	}
-	report(plugins[0], "selects other nodes", advise("Widen the driver's node selector, or label the infra nodes to match it."))
+	return plugins[0], "selects other nodes", advise("Widen the driver's node selector, or label the infra nodes to match it.")
 }
 
 // driversNeededBy returns the CSI drivers of a workload's volumes, including the volumes that are not provisioned yet.
 func driversNeededBy(c *check, drivers csiDrivers, w cluster.Workload) []string {
 	var names []string
+	for _, v := range w.Template.Spec.Volumes {
+		if v.CSI != nil {
+			names = lists.AppendUnique(names, v.CSI.Driver)
+		}
+	}
+	for _, claim := range claimsNeededBy(c, w) {
+		if claim.Spec.VolumeName == "" {
+			c.require(cluster.StorageClasses)
+			names = lists.AppendUnique(names, drivers.provisionerOf(claim))
+		} else if pv := boundVolume(c.Snapshot, claim); pv == nil {
+			c.require(cluster.PersistentVolumes)
+		} else if pv.Spec.CSI != nil {
+			names = lists.AppendUnique(names, pv.Spec.CSI.Driver)
+		}
+	}
+	return lists.Filter(names, func(name string) bool { return name != "" })
+}
+
+// claimsNeededBy returns the PersistentVolumeClaims of a workload's pods. For a claim that will be created from a template,
+// it returns the template.
+func claimsNeededBy(c *check, w cluster.Workload) []*corev1.PersistentVolumeClaim {
 	var claims []*corev1.PersistentVolumeClaim
 	addClaim := func(name string, template *corev1.PersistentVolumeClaim) {
 		if claim := getClaim(c.Snapshot, w.Ref().Namespace, name); claim != nil {
@@ -93,8 +114,6 @@ func driversNeededBy(c *check, drivers csiDrivers, w cluster.Workload) []string 
 	}
 	for _, v := range w.Template.Spec.Volumes {
 		switch {
-		case v.CSI != nil:
-			names = lists.AppendUnique(names, v.CSI.Driver)
 		case v.PersistentVolumeClaim != nil:
 			addClaim(v.PersistentVolumeClaim.ClaimName, nil)
 		case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
@@ -108,17 +127,7 @@ func driversNeededBy(c *check, drivers csiDrivers, w cluster.Workload) []string 
 			}
 		}
 	}
-	for _, claim := range claims {
-		if claim.Spec.VolumeName == "" {
-			c.require(cluster.StorageClasses)
-			names = lists.AppendUnique(names, drivers.provisionerOf(claim))
-		} else if pv := boundVolume(c.Snapshot, claim); pv == nil {
-			c.require(cluster.PersistentVolumes)
-		} else if pv.Spec.CSI != nil {
-			names = lists.AppendUnique(names, pv.Spec.CSI.Driver)
-		}
-	}
-	return lists.Filter(names, func(name string) bool { return name != "" })
+	return claims
 }
 
 // csiDrivers finds out which CSI drivers the cluster has, and on which nodes they run.
@@ -131,12 +140,22 @@ type csiDrivers struct {
 // Foundation gives them.
 func (d csiDrivers) nodePlugins(driver string) []*appsv1.DaemonSet {
 	return lists.Filter(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
+		// For example, the driver openshift-storage.rbd.csi.ceph.com has the DaemonSet csi-rbdplugin in openshift-storage.
 		kind, isCeph := strings.CutSuffix(strings.TrimPrefix(driver, ds.Namespace+"."), ".csi.ceph.com")
 		return isCeph && ds.Name == "csi-"+kind+"plugin" || ds.Name == driver+"-nodeplugin" || hasHostPath(ds, "/plugins/"+driver)
 	})
 }
 
-// isUnregistered is false for a node that is not Ready, because such a node may still be joining the cluster.
+// anyRunsOn reports whether one of the DaemonSets selects the node and tolerates its taints.
+func (d csiDrivers) anyRunsOn(plugins []*appsv1.DaemonSet, n *corev1.Node) bool {
+	return slices.ContainsFunc(plugins, func(ds *appsv1.DaemonSet) bool {
+		selected, untolerated := forecast.MatchDaemonSet(d.s, ds, n)
+		return selected && len(untolerated) == 0
+	})
+}
+
+// isUnregistered reports whether the node's CSINode lacks the driver. It is false for a node that is not Ready, because
+// that node may still be joining the cluster.
 func (d csiDrivers) isUnregistered(driver string, n *corev1.Node) bool {
 	csiNode := cluster.Get[*storagev1.CSINode](d.s, cluster.CSINodes, "", n.Name)
 	return csiNode != nil && cluster.NodeReady(n) && !hasDriver(csiNode, driver)
@@ -147,11 +166,17 @@ func (d csiDrivers) allTolerate(nodes []*corev1.Node) bool {
 	plugins := lists.Filter(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
 		return hasHostPath(ds, "/plugins_registry") || strings.Contains(ds.Name, "csi")
 	})
-	return d.s.WhyIncomplete(cluster.DaemonSets, "") == "" && len(plugins) > 0 && every(plugins, func(ds *appsv1.DaemonSet) bool {
-		return every(nodes, func(n *corev1.Node) bool {
-			return len(cluster.Untolerated(n.Spec.Taints, ds.Spec.Template.Spec.Tolerations)) == 0
-		})
-	})
+	if len(plugins) == 0 || d.s.WhyIncomplete(cluster.DaemonSets, "") != "" {
+		return false
+	}
+	for _, ds := range plugins {
+		for _, n := range nodes {
+			if len(cluster.Untolerated(n.Spec.Taints, ds.Spec.Template.Spec.Tolerations)) > 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // provisionerOf returns the CSI driver that will provision an unbound claim. It returns "" if the provisioner is unknown,

@@ -45,7 +45,8 @@ func editFix(object cluster.Ref, format string, args ...any) finding.Fix {
 	return advise(fmt.Sprintf(format, args...), finding.OC("edit", object))
 }
 
-// applyFix offers oc infra apply, if the layout can be resolved against the cluster. Package inspect checks the plan itself.
+// applyFix offers oc infra apply with the given arguments. The fix is manual if the layout cannot be resolved against the
+// cluster. Package inspect later checks that the command's plan is not blocked.
 func applyFix(ctx *auditContext, summary string, args ...string) finding.Fix {
 	command := oc(append([]string{"infra", "apply"}, args...)...)
 	if ctx.Predicted || ctx.offering.isManaged() {
@@ -54,34 +55,9 @@ func applyFix(ctx *auditContext, summary string, args ...string) finding.Fix {
 	_, err := ctx.resolvedLayout()
 	if _, noMachines := errors.AsType[*pool.NoMachinesError](err); noMachines && len(ctx.nodes.infra) == 0 {
 		return chooseNodesFix
-	} else if err != nil {
+	}
+	if err != nil {
 		return resolveUnless("First correct the layout: "+phrase.EndSentence(err.Error()), summary, command)
 	}
 	return finding.Resolve(summary, command)
-}
-
-// offering says whether the cluster is a managed service, which limits what its administrator may change.
-type offering cluster.Topology
-
-// isManaged reports whether only Red Hat may change the infra nodes.
-func (o offering) isManaged() bool { return o.Service == cluster.ROSA || o.Service == cluster.OSD }
-
-// unlessManaged returns a fix that changes the infra nodes, or refers to Red Hat if only Red Hat may change them.
-func (o offering) unlessManaged(fix finding.Fix) finding.Fix {
-	if o.isManaged() {
-		return finding.Advicef("Red Hat manages the infra nodes of %s. Open a support case.", o.Service)
-	}
-	return fix
-}
-
-// ocInfra returns a manual fix that runs oc infra, which works only on a cluster that is not managed. The instruction may be "".
-func (o offering) ocInfra(instruction string, args ...string) finding.Fix {
-	return o.unlessManaged(advise(instruction, oc(append([]string{"infra"}, args...)...)))
-}
-
-// isCustomerWorkload reports whether a managed service leaves the instance off its infra nodes. Those nodes are only for
-// the default router, the registry and platform monitoring, and a cluster with a hosted control plane has none.
-func (o offering) isCustomerWorkload(in instance) bool {
-	return o.isManaged() &&
-		(o.Shape == cluster.Hosted || !slices.ContainsFunc([]string{"router/default", "registry", "monitoring/platform"}, in.Is))
 }

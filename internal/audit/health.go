@@ -45,15 +45,26 @@ func checkNodeHealth(c *check) {
 				remaining = fmt.Sprintf(" That leaves %d of %s in service.", len(inService), phrase.Count(len(c.nodes.infra), "infra node"))
 			}
 			c.report(cluster.RefOf(n), nodeFix(c.auditContext, n, unexpected[0]), "%s.%s", describeProblems(unexpected), remaining)
-		} else if len(problems) > 0 && (problems[0].Reason != health.Cordoned || problems[0].During != health.Updating) {
-			fix := advise("Wait for that to finish.")
-			if problems[0].During == health.Draining {
-				fix = c.offering.ocInfra("If the oc infra run was interrupted, run it again. To see what is left to do, run:", "plan")
-			}
-			c.reportAs(finding.Info, cluster.RefOf(n), fix,
-				"%s, because %s.", describeProblems(problems[:1]), activityClauses[problems[0].During])
+		} else if len(problems) > 0 {
+			reportExpectedProblem(c, n, problems[0])
 		}
 	}
+	checkFailedMachines(c)
+}
+
+// reportExpectedProblem adds an informational finding for a problem that is part of a planned activity.
+func reportExpectedProblem(c *check, n *corev1.Node, p health.NodeProblem) {
+	if p.Reason == health.Cordoned && p.During == health.Updating {
+		return // Every update cordons the node.
+	}
+	fix := advise("Wait for that to finish.")
+	if p.During == health.Draining {
+		fix = c.offering.ocInfraFix("If the oc infra run was interrupted, run it again. To see what is left to do, run:", "plan")
+	}
+	c.reportAs(finding.Info, cluster.RefOf(n), fix, "%s, because %s.", capitalize(p.Message), activityClauses[p.During])
+}
+
+func checkFailedMachines(c *check) {
 	for _, m := range health.FailedMachinesWithoutNode(c.Snapshot) {
 		fix := failedMachineFix(m)
 		// A Machine that never had a node holds no data, so it is safe to delete.
@@ -67,12 +78,13 @@ func checkNodeHealth(c *check) {
 
 func requireReadyCondition(c *check, n *corev1.Node) {
 	if cluster.NodeCondition(n, corev1.NodeReady) == nil {
-		c.skip("node " + n.Name + " has no Ready condition")
+		c.markUnchecked("node " + n.Name + " has no Ready condition")
 	}
 }
 
 func describeProblems(problems []health.NodeProblem) string {
-	return capitalize(strings.Join(firstFew(lists.Map(problems, func(p health.NodeProblem) string { return p.Message })), "; "))
+	messages := lists.Map(problems, func(p health.NodeProblem) string { return p.Message })
+	return capitalize(strings.Join(shortenClauses(messages), "; "))
 }
 
 // nodeFix says what to do about a node's most severe problem.

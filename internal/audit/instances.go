@@ -15,7 +15,8 @@ import (
 type instance struct {
 	component.Instance
 	layout component.LayoutSettings
-	// placements has the value of each placement field, in the same order. Both lists are empty if a field cannot be read.
+	// placements has the value of each placement field, in the same order. If a field cannot be read, both placements and
+	// PlacementFields are empty.
 	placements []component.Placement
 }
 
@@ -48,10 +49,17 @@ func (in instance) belongsOnInfra() bool {
 	return in.layout.Manage || slices.ContainsFunc(in.placements, component.Placement.PinnedToInfra)
 }
 
-// keepsOwnPlacement reports whether apply leaves the instance on the other nodes that an administrator pinned it to.
+// keepsOwnPlacement reports whether an administrator pinned the instance to nodes other than infra, and apply leaves it there.
 func (in instance) keepsOwnPlacement(infra []*corev1.Node) bool {
 	return in.KeepIfPinned && !in.layout.Named &&
 		slices.ContainsFunc(in.placements, func(p component.Placement) bool { return p.PinnedElsewhere(infra) })
+}
+
+// isAddOn reports whether the instance is of a catalog component that has no ClusterOperator. The catalog finds an
+// add-on's workloads among those that were read, so it may miss some if the input is incomplete.
+func (in instance) isAddOn() bool {
+	entry, inCatalog := component.Lookup(in.Component())
+	return inCatalog && entry.Operator == ""
 }
 
 // Controls reports whether one of the instance's placement fields applies to the workload.
@@ -78,8 +86,10 @@ func (list instances) controllerOf(workload cluster.Ref) *instance {
 func (list instances) namesOf(s *cluster.Snapshot, pods []*corev1.Pod) []string {
 	var names []string
 	for _, pod := range pods {
-		for _, in := range lists.Filter(list, func(in instance) bool { return !in.Agent && Controls(in.Instance, s.Owner(pod)) }) {
-			names = lists.AppendUnique(names, in.Name)
+		for _, in := range list {
+			if !in.Agent && Controls(in.Instance, s.Owner(pod)) {
+				names = lists.AppendUnique(names, in.Name)
+			}
 		}
 	}
 	return names

@@ -20,7 +20,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
-// isolation answers how taints and default node selectors keep pods off nodes.
+// isolation says which nodes a taint or a default node selector keeps applications off.
 type isolation struct {
 	s *cluster.Snapshot
 	// defaultSelector is the cluster's default node selector. It is empty if it is unset, malformed or was not read.
@@ -32,7 +32,7 @@ var schedulerRef = cluster.Schedulers.Ref("", "cluster")
 func isolationOf(s *cluster.Snapshot) isolation {
 	if scheduler, ok := s.Get(schedulerRef).(*configv1.Scheduler); ok {
 		if selector, err := labels.ConvertSelectorToLabelsMap(scheduler.Spec.DefaultNodeSelector); err == nil {
-			return isolation{s, selector}
+			return isolation{s: s, defaultSelector: selector}
 		}
 	}
 	return isolation{s: s}
@@ -71,6 +71,7 @@ func (i isolation) keepOffFix(workload cluster.Ref, n *corev1.Node) finding.Fix 
 		return advise("Give the namespace a node selector that excludes the infra nodes, then restart the workload:",
 			i.overrideSelectorFix(workload.Namespace, i.defaultSelector.String()))
 	case len(NodeConstraintsOf(i.s, workload.Namespace, &corev1.PodSpec{}).Untolerated(n)) == 0:
+		// Even an empty pod spec tolerates the taints, so the toleration comes from the namespace.
 		return editFix(cluster.Namespaces.Ref("", workload.Namespace),
 			"Remove the toleration from the namespace's annotation %s, then restart the workload:", cluster.DefaultTolerationsAnnotation)
 	}
@@ -89,12 +90,13 @@ var InfraNotIsolated = finding.Rule{
 		"current nodes by hand, and an infra MachineSet that has no nodes yet and no taint.",
 }
 
-const applyIsolation = "Add a taint with oc infra, which first makes the components and node agents tolerate it."
+const addTaintSummary = "Add a taint with oc infra, which first makes the components and node agents tolerate it."
 
-// isolateFix offers oc infra apply to isolate the infra nodes, if apply does that on this cluster.
+// isolateFix offers oc infra apply to isolate the infra nodes, after any step that apply cannot take by itself.
 func isolateFix(ctx *auditContext, summary string) finding.Fix {
 	switch {
 	case ctx.offering.isManaged():
+		// applyFix refers to Red Hat.
 	case ctx.Layout.Isolation == v1alpha1.IsolationNone:
 		return advise("The layout has `isolation: None`. To keep applications off the infra nodes, remove that setting and run:",
 			oc("infra", "apply"))
@@ -135,49 +137,52 @@ func reportUnprotectedNode(c *check, n *corev1.Node) {
 		severity = finding.Info
 	}
 	// The fix is not oc adm taint, which would exclude the components and agents that do not tolerate the taint yet.
-	c.reportAs(severity, cluster.RefOf(n), addWorkersFirst(c.Snapshot, isolateFix(c.auditContext, applyIsolation)),
+	c.reportAs(severity, cluster.RefOf(n), addWorkersFirst(c.Snapshot, isolateFix(c.auditContext, addTaintSummary)),
 		"%s any application can be scheduled on it and make it billable.", cause)
 }
 
 // checkMachineSetTaints finds the MachineSets that create infra nodes without a taint.
 func checkMachineSetTaints(c *check) {
 	tainted := lists.Filter(c.nodes.infra, isTainted)
-	copyTaints := func(from *corev1.Node, to *machinev1.MachineSet) finding.Fix {
-		taints := append(permanentTaints(from.Spec.Taints), to.Spec.Template.Spec.Taints...)
-		return c.offering.unlessManaged(resolveUnless(templateTaintObstacle(c.Snapshot, to, permanentTaints(from.Spec.Taints)),
-			"Give the MachineSet's template the taints of node "+from.Name+".",
-			ocPatch(cluster.RefOf(to), taints, "spec", "template", "spec", "taints")))
-	}
 	for _, n := range tainted {
 		set := requireMachineSetOf(c, n)
 		if set != nil && cluster.HasInfraLabel(cluster.TemplateNode(set)) && !isTainted(cluster.TemplateNode(set)) &&
 			pool.HasLabels(n, c.isolation.defaultSelector) {
-			c.report(cluster.RefOf(set), copyTaints(n, set), "The MachineSet's template lacks the taint %s that node %s has, "+
+			c.report(cluster.RefOf(set), copyTaintsFix(c.auditContext, n, set), "The MachineSet's template lacks the taint %s that node %s has, "+
 				"so applications will be able to run on its next node.", phrase.Taints(permanentTaints(n.Spec.Taints)), n.Name)
 		}
 	}
-	if c.require(cluster.MachineSets); c.Layout.Isolation == v1alpha1.IsolationNone {
+	c.require(cluster.MachineSets)
+	if c.Layout.Isolation == v1alpha1.IsolationNone {
 		return
 	}
 	// For a MachineSet that has no nodes yet, check the node that it would create.
 	for _, set := range c.MachineSets() {
-		if !cluster.IsInfra(cluster.TemplateNode(set)) || len(nodesOf(c.Snapshot, set)) > 0 ||
+		if !cluster.IsInfra(cluster.TemplateNode(set)) || len(nodesOfMachineSet(c.Snapshot, set)) > 0 ||
 			c.isolation.protects(machineset.ModelNode(c.Snapshot, set, set.Name).Node) ||
 			!c.require(cluster.Nodes, cluster.Machines, cluster.Schedulers) {
 			continue
 		}
-		fix := isolateFix(c.auditContext, applyIsolation)
+		fix := isolateFix(c.auditContext, addTaintSummary)
 		if len(tainted) > 0 {
-			fix = copyTaints(tainted[0], set)
+			fix = copyTaintsFix(c.auditContext, tainted[0], set)
 		}
 		c.report(cluster.RefOf(set), fix, "The MachineSet gives its nodes the infra label, but has no taint in "+
 			"spec.template.spec.taints, so applications will be able to run on them.")
 	}
 }
 
+// copyTaintsFix adds a node's taints to a MachineSet's template.
+func copyTaintsFix(ctx *auditContext, from *corev1.Node, to *machinev1.MachineSet) finding.Fix {
+	added := permanentTaints(from.Spec.Taints)
+	patch := ocPatch(cluster.RefOf(to), slices.Concat(added, to.Spec.Template.Spec.Taints), "spec", "template", "spec", "taints")
+	summary := "Give the MachineSet's template the taints of node " + from.Name + "."
+	return ctx.offering.unlessManaged(resolveUnless(templateTaintObstacle(ctx.Snapshot, to, added), summary, patch))
+}
+
 // checkEligibleApplications finds the applications whose next pod could be scheduled on one of the protected nodes.
 func checkEligibleApplications(c *check, protected []*corev1.Node) {
-	// classify is a function because it is slow, and few workloads are eligible for these nodes.
+	// Classifying a workload is slow, so classify is called only for the few workloads that are eligible for these nodes.
 	checkWorkload := func(ref cluster.Ref, spec *corev1.PodSpec, classify func() subscription.Class) {
 		eligible := lists.Filter(protected, NodeConstraintsOf(c.Snapshot, ref.Namespace, spec).Allows)
 		if len(eligible) == 0 || classify() != subscription.Application {
@@ -197,7 +202,7 @@ func checkEligibleApplications(c *check, protected []*corev1.Node) {
 			checkWorkload(w.Ref(), &w.Template.Spec, func() subscription.Class { return c.classifier.Workload(w).Class })
 		}
 	}
-	// For any other kind of owner, one pod stands in for the template. A scheduled pod that has no owner never moves.
+	// For any other kind of owner, check one of its pods. Skip a scheduled pod that has no owner, because it never moves.
 	checked := map[cluster.Ref]bool{}
 	for _, pod := range c.Pods() {
 		owner := c.Owner(pod)
@@ -208,43 +213,6 @@ func checkEligibleApplications(c *check, protected []*corev1.Node) {
 		checked[owner] = true
 		if _, hasTemplate := c.Workload(owner); !hasTemplate {
 			checkWorkload(owner, &pod.Spec, func() subscription.Class { return c.classifier.Pod(pod).Class })
-		}
-	}
-}
-
-// DefaultSelectorInvalid checks the node selectors that admission adds to pods.
-var DefaultSelectorInvalid = finding.Rule{
-	Name: "default-selector-invalid", Severity: finding.Error,
-	Summary: "A default node selector is malformed, or matches no node.",
-	Explanation: "Admission adds the cluster's default node selector to each new pod, unless the pod's namespace has a selector of " +
-		"its own. The API server accepts any text as the selector. If no node matches it, running pods are not affected but no new " +
-		"pod starts, so the mistake shows only at the next rollout or drain. The usual cause is quotes copied from a shell command: " +
-		"an empty value is written `key=`, not `key=\"\"`. A malformed selector on a namespace is only a warning.",
-}
-
-var unmatchedSelectorFix = editFix(schedulerRef, "Label the workers to match the default node selector, or change the selector:")
-
-func checkDefaultSelectors(c *check) {
-	const syntax = "Write the selector as key=value,key=value, with no quotes, and nothing after = for an empty value:"
-	c.require(cluster.Schedulers, cluster.Namespaces)
-	if scheduler, ok := c.Get(schedulerRef).(*configv1.Scheduler); ok {
-		const effect = "so no new pod can start in a namespace that has no selector of its own."
-		text := scheduler.Spec.DefaultNodeSelector
-		switch selector, err := labels.ConvertSelectorToLabelsMap(text); {
-		case err != nil:
-			c.report(schedulerRef, editFix(schedulerRef, syntax), "The default node selector %s is malformed, "+effect, text)
-		case len(selector) == 0 || !c.require(cluster.Nodes) || slices.ContainsFunc(c.nodes.all, isReserved):
-			// If there are infra nodes, no-workers-left makes a stricter check of the selector.
-		case !slices.ContainsFunc(c.nodes.all, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) }):
-			c.report(schedulerRef, unmatchedSelectorFix, "The default node selector %s matches no node, "+effect, selector)
-		}
-	}
-	for _, ns := range c.Objects(cluster.Namespaces) {
-		annotation, _ := c.isolation.namespaceSelector(ns.GetName())
-		text := ns.GetAnnotations()[annotation]
-		if _, err := labels.ConvertSelectorToLabelsMap(text); err != nil {
-			c.reportAs(finding.Warning, cluster.RefOf(ns), editFix(cluster.RefOf(ns), syntax),
-				"The node selector %s in the annotation %s is malformed, so no new pod can start in the namespace.", text, annotation)
 		}
 	}
 }

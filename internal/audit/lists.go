@@ -18,9 +18,10 @@ func not[T any](test func(T) bool) func(T) bool { return func(item T) bool { ret
 
 func nodeNames(nodes []*corev1.Node) string { return phrase.ShortList(phrase.Names(nodes)) }
 
-// firstFew shortens a long list of clauses to its first items and a count of the rest.
-func firstFew(items []string) []string {
-	if shown, rest := lists.Shorten(items, 4); rest != nil {
+// shortenClauses shortens a long list of clauses to its first items and a count of the rest.
+func shortenClauses(items []string) []string {
+	const maxShown = 4
+	if shown, rest := lists.Shorten(items, maxShown); rest != nil {
 		return append(slices.Clip(shown), fmt.Sprintf("and %d more", len(rest)))
 	}
 	return items

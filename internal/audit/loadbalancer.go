@@ -30,7 +30,8 @@ var LoadBalancerNoBackend = finding.Rule{
 }
 
 func checkLoadBalancers(c *check) {
-	if c.require(cluster.Nodes); !slices.ContainsFunc(c.nodes.all, hasExcludeLabel) {
+	c.require(cluster.Nodes)
+	if !slices.ContainsFunc(c.nodes.all, hasExcludeLabel) {
 		return
 	}
 	routers := lists.Filter(c.instances, func(in instance) bool { return in.Component() == "router" })
@@ -41,7 +42,7 @@ func checkLoadBalancers(c *check) {
 		if len(labelled) == 0 || !usesLoadBalancer(c, in) || anyNodeForwards && !allExcluded(c.nodes.all) {
 			continue
 		}
-		fix := resolveUnless(labelRemovalObstacle(c.auditContext, labelled, excludeLabel), "Remove the label from the nodes.",
+		fix := resolveUnless(excludeLabelRemovalObstacle(c.auditContext, labelled), "Remove the label from the nodes.",
 			ocOnNodes("label nodes", labelled, excludeLabel+"-"))
 		const noBackend = "The router's load balancer has no backend: every node that %s (%s) has the label %s."
 		switch {
@@ -61,11 +62,13 @@ func checkLoadBalancers(c *check) {
 func routerNodes(c *check, router instance) (eligible, current []*corev1.Node) {
 	rollouts := router.rollouts(c.Snapshot)
 	if len(rollouts) == 0 {
-		p := router.placements[0]
-		if c.requireWorkloads(router.PlacementFields[0]); p.Selector == nil {
+		// The router's Deployment was not read or does not exist yet, so use the IngressController's settings.
+		placement := router.placements[0]
+		c.requireWorkloads(router.PlacementFields[0])
+		if placement.Selector == nil {
 			return nil, nil
 		}
-		return c.NodesWhere(configuredConstraints(component.PlacementField{}, p).Allows), nil
+		return c.NodesWhere(configuredConstraints(component.PlacementField{}, placement).Allows), nil
 	}
 	w := rollouts[0].Wanted
 	if w.Replicas == 0 {
@@ -76,7 +79,10 @@ func routerNodes(c *check, router instance) (eligible, current []*corev1.Node) {
 	if !c.requireIn(w.Ref().Namespace, cluster.Pods) || len(pods) < len(scheduledPods(c.Snapshot, w.Ref())) {
 		return eligible, nil
 	}
-	return eligible, lists.AppendUnique(nil, lists.Map(pods, func(pod *corev1.Pod) *corev1.Node { return c.Node(pod.Spec.NodeName) })...)
+	for _, pod := range pods {
+		current = lists.AppendUnique(current, c.Node(pod.Spec.NodeName))
+	}
+	return eligible, current
 }
 
 func usesLoadBalancer(c *check, router instance) bool {
@@ -84,7 +90,7 @@ func usesLoadBalancer(c *check, router instance) bool {
 	err := edit.Convert(router.Object, &controller)
 	strategy := cmp.Or(controller.Status.EndpointPublishingStrategy, controller.Spec.EndpointPublishingStrategy)
 	if err != nil || strategy == nil {
-		c.skip(router.Ref().String() + " has no endpointPublishingStrategy")
+		c.markUnchecked(router.Ref().String() + " has no endpointPublishingStrategy")
 		return false
 	}
 	return strategy.Type == operatorv1.LoadBalancerServiceStrategyType
@@ -92,7 +98,8 @@ func usesLoadBalancer(c *check, router instance) bool {
 
 func hasExcludeLabel(n *corev1.Node) bool { return cluster.HasLabel(n, excludeLabel) }
 
-// allExcluded reports whether there are nodes, and every version of the service controller excludes all of them.
+// allExcluded reports whether there are nodes, and all have the exclusion label with a value other than false. Newer service
+// controllers honour the value false, and older ones ignore the value.
 func allExcluded(nodes []*corev1.Node) bool {
 	return len(nodes) > 0 && every(nodes, func(n *corev1.Node) bool {
 		excluded, err := strconv.ParseBool(n.Labels[excludeLabel])

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -22,36 +21,41 @@ type failureDomain func(*corev1.Node) string
 type lossForecast struct {
 	s        *cluster.Snapshot
 	domainOf failureDomain
-	// workloads are those of all components, whose replacement pods compete for the remaining nodes.
+	// workloads are the workloads of all components, because their replacement pods compete for the remaining nodes.
 	workloads []cluster.Workload
-	// results holds the simulation of each lost domain, because several workloads often share a node.
+	// results caches the simulation of each lost domain, because several workloads often share a node.
 	results map[string][]forecast.Result
+}
+
+func newLossForecast(s *cluster.Snapshot, domainOf failureDomain, workloads []cluster.Workload) lossForecast {
+	return lossForecast{s: s, domainOf: domainOf, workloads: workloads, results: map[string][]forecast.Result{}}
 }
 
 // forecastSurvival returns the Survival of each component instance that is not an agent, sorted by name.
 func forecastSurvival(ctx *auditContext) []Survival {
 	components := lists.Filter(ctx.instances, func(in instance) bool { return !in.Agent })
 	workloads := lists.FlatMap(components, func(in instance) []cluster.Workload { return replicatedWorkloads(ctx.Snapshot, in) })
-	nodeLoss := lossForecast{ctx.Snapshot, (*corev1.Node).GetName, workloads, map[string][]forecast.Result{}}
-	zoneLoss := lossForecast{ctx.Snapshot, cluster.Zone, workloads, map[string][]forecast.Result{}}
-	hasZones := len(cluster.Zones(ctx.nodes.all)) > 1 || ctx.WhyIncomplete(cluster.Nodes, "") != ""
+	nodeLoss := newLossForecast(ctx.Snapshot, (*corev1.Node).GetName, workloads)
+	zoneLoss := newLossForecast(ctx.Snapshot, cluster.Zone, workloads)
+	mayHaveZones := len(cluster.Zones(ctx.nodes.all)) > 1 || ctx.WhyIncomplete(cluster.Nodes, "") != ""
 
 	all := []Survival{}
 	for _, in := range components {
-		start := Loss{Outcome: NotApplicable, Reason: "the component has no long-running pods"}
-		if reason := unreadPartOf(ctx, in); reason != "" {
-			start = Loss{Outcome: OutcomeUnknown, Reason: reason}
+		initial := Loss{Outcome: NotApplicable, Reason: "the component has no long-running pods"}
+		if reason := whyWorkloadsIncomplete(ctx, in); reason != "" {
+			initial = Loss{Outcome: OutcomeUnknown, Reason: reason}
 		}
-		s := Survival{in.Name, start, Loss{Outcome: NotApplicable, Reason: "the cluster has fewer than two zones"}}
-		if hasZones {
-			s.ZoneLoss = start
+		survival := Survival{Component: in.Name, NodeLoss: initial, ZoneLoss: initial}
+		if !mayHaveZones {
+			survival.ZoneLoss = Loss{Outcome: NotApplicable, Reason: "the cluster has fewer than two zones"}
 		}
 		for _, w := range replicatedWorkloads(ctx.Snapshot, in) {
-			if s.NodeLoss = worse(s.NodeLoss, nodeLoss.of(w)); hasZones {
-				s.ZoneLoss = worse(s.ZoneLoss, zoneLoss.of(w))
+			survival.NodeLoss = worse(survival.NodeLoss, nodeLoss.worstFor(w))
+			if mayHaveZones {
+				survival.ZoneLoss = worse(survival.ZoneLoss, zoneLoss.worstFor(w))
 			}
 		}
-		all = append(all, s)
+		all = append(all, survival)
 	}
 	slices.SortStableFunc(all, func(a, b Survival) int { return cmp.Compare(a.Component, b.Component) })
 	return all
@@ -64,54 +68,55 @@ func replicatedWorkloads(s *cluster.Snapshot, in instance) []cluster.Workload {
 	})
 }
 
-// unreadPartOf says why the instance may have workloads that the Snapshot lacks, or returns "".
-func unreadPartOf(ctx *auditContext, in instance) string {
-	c := &check{auditContext: ctx}
+// whyWorkloadsIncomplete says why the instance may have workloads that the Snapshot lacks, or returns "".
+func whyWorkloadsIncomplete(ctx *auditContext, in instance) string {
+	c := &check{auditContext: ctx} // This check belongs to no rule, and only collects the reasons.
 	if c.requirePlacement(in) {
 		c.requireWorkloads(in.PlacementFields...)
-		// The catalog finds an add-on's workloads among those that were read.
-		if entry, inCatalog := component.Lookup(in.Component()); inCatalog && entry.Operator == "" {
+		if in.isAddOn() {
 			c.requireIn(in.Ref().Namespace, cluster.Deployments)
 			c.requireIn(in.Ref().Namespace, cluster.StatefulSets)
 		}
 	}
-	return c.uncheckedReason()
+	return c.whyUnchecked()
 }
 
-// of returns the worst loss for one workload. Only the loss of a domain that has all the Ready pods can stop it.
-func (f lossForecast) of(w cluster.Workload) Loss {
+// worstFor returns the worst outcome for a workload, among the losses of each single domain. Only the loss of a domain that
+// has all the workload's Ready pods can stop the workload.
+func (f lossForecast) worstFor(w cluster.Workload) Loss {
 	ref := w.Ref()
+	unknown := func(reason string) Loss { return Loss{Outcome: OutcomeUnknown, Workload: ref, Reason: reason} }
 	if reason := cmp.Or(f.s.WhyIncomplete(cluster.Nodes, ""), f.s.WhyIncomplete(cluster.Pods, ref.Namespace)); reason != "" {
-		return Loss{OutcomeUnknown, "", ref, reason}
+		return unknown(reason)
 	}
-	domains := sets.New[string]()
+	readyDomains := sets.New[string]()
 	for _, pod := range scheduledPods(f.s, ref) {
 		if n := f.s.Node(pod.Spec.NodeName); n != nil && !health.IsDown(n) && cluster.PodReady(pod) {
-			domains.Insert(f.domainOf(n))
+			readyDomains.Insert(f.domainOf(n))
 		}
 	}
-	switch known := sets.List(domains.Clone().Delete("")); {
-	case len(known) > 1:
+	name := ref.Kind + " " + ref.Name
+	knownDomains := sets.List(readyDomains.Clone().Delete(""))
+	switch {
+	case len(knownDomains) > 1:
 		return Loss{Outcome: StaysUp, Reason: "each workload keeps a Ready pod"}
-	case domains.Has(""):
-		return Loss{OutcomeUnknown, "", ref, describeWorkload(ref) + " runs on a node that has no zone label"}
-	case len(known) == 1:
-		outcome, reason := f.afterLoss(w, known[0])
-		return Loss{outcome, known[0], ref, describeWorkload(ref) + " would lose all its Ready pods, and " + reason}
+	case readyDomains.Has(""):
+		return unknown(name + " runs on a node that has no zone label")
+	case len(knownDomains) == 1:
+		outcome, reason := f.afterLoss(w, knownDomains[0])
+		return Loss{Outcome: outcome, Worst: knownDomains[0], Workload: ref, Reason: name + " would lose all its Ready pods, and " + reason}
 	}
 	// The workload is down already, so only the nodes that are down now count as lost.
 	if outcome, reason := f.afterLoss(w, ""); outcome == StaysDown {
-		return Loss{outcome, "", ref, describeWorkload(ref) + " has no Ready pod now, and " + reason}
+		return Loss{Outcome: StaysDown, Workload: ref, Reason: name + " has no Ready pod now, and " + reason}
 	}
-	return Loss{OutcomeUnknown, "", ref, describeWorkload(ref) + " has no Ready pod now"}
+	return unknown(name + " has no Ready pod now")
 }
 
-func describeWorkload(ref cluster.Ref) string { return ref.Kind + " " + ref.Name }
-
 // afterLoss decides whether a workload that has no Ready pod outside the lost domain gets a new pod.
-func (f lossForecast) afterLoss(w cluster.Workload, lost string) (Outcome, string) {
-	ref, pods := w.Ref(), f.s.PodsOf(w.Ref())
-	onLostNodes := lists.Filter(pods, func(pod *corev1.Pod) bool { return f.isLost(f.s.Node(pod.Spec.NodeName), lost) })
+func (f lossForecast) afterLoss(w cluster.Workload, lostDomain string) (Outcome, string) {
+	ref := w.Ref()
+	onLostNodes := lists.Filter(f.s.PodsOf(ref), func(pod *corev1.Pod) bool { return f.isLost(f.s.Node(pod.Spec.NodeName), lostDomain) })
 	outcome, reason := StaysDown, ""
 	switch {
 	case len(onLostNodes) > 0 && ref.Kind == cluster.StatefulSets.Kind:
@@ -119,17 +124,18 @@ func (f lossForecast) afterLoss(w cluster.Workload, lost string) (Outcome, strin
 	case len(onLostNodes) > 0 && every(onLostNodes, staysOnDeadNode):
 		reason = "its pods tolerate an unreachable node without a time limit, so they are not replaced"
 	default:
-		outcome, reason = f.replacementOutcome(ref, lost)
+		outcome, reason = f.replacementOutcome(ref, lostDomain)
 	}
-	if outcome == StaysDown && len(lists.Filter(scheduledPods(f.s, ref), func(p *corev1.Pod) bool { return !slices.Contains(onLostNodes, p) })) > 0 {
+	isOnSurvivingNode := func(pod *corev1.Pod) bool { return !slices.Contains(onLostNodes, pod) }
+	if outcome == StaysDown && slices.ContainsFunc(scheduledPods(f.s, ref), isOnSurvivingNode) {
 		return OutcomeUnknown, "its pods on other nodes are not Ready yet"
 	}
 	return outcome, reason
 }
 
-func (f lossForecast) replacementOutcome(workload cluster.Ref, lost string) (Outcome, string) {
-	r, found := lists.Find(f.simulate(lost), func(r forecast.Result) bool { return r.Workload == workload })
-	switch unseen := f.s.WhyIncomplete(cluster.Pods, ""); {
+func (f lossForecast) replacementOutcome(workload cluster.Ref, lostDomain string) (Outcome, string) {
+	r, found := lists.Find(f.simulate(lostDomain), func(r forecast.Result) bool { return r.Workload == workload })
+	switch whyPodsIncomplete := f.s.WhyIncomplete(cluster.Pods, ""); {
 	case !found:
 		return OutcomeUnknown, "it has no pod to replace"
 	case r.Placed == 0 && !r.Uncertain:
@@ -137,24 +143,25 @@ func (f lossForecast) replacementOutcome(workload cluster.Ref, lost string) (Out
 		return StaysDown, "no replacement can be scheduled: " + cause
 	case r.Uncertain || len(r.Notes) > 0:
 		return OutcomeUnknown, "the forecast for its replacement is uncertain" + health.Detail(strings.Join(r.Notes, "; "))
-	case unseen != "":
-		return OutcomeUnknown, "the free resources for its replacement are not known" + health.Detail(unseen)
+	case whyPodsIncomplete != "":
+		return OutcomeUnknown, "the free resources for its replacement are not known" + health.Detail(whyPodsIncomplete)
 	}
 	return Recovers, "a replacement can be scheduled on another node"
 }
 
-func (f lossForecast) isLost(n *corev1.Node, lost string) bool {
-	return health.IsDown(n) || n != nil && lost != "" && f.domainOf(n) == lost
+// isLost reports whether a node, which may be nil, is already down or is in the lost domain. The domain "" has no nodes.
+func (f lossForecast) isLost(n *corev1.Node, lostDomain string) bool {
+	return health.IsDown(n) || n != nil && lostDomain != "" && f.domainOf(n) == lostDomain
 }
 
 // simulate schedules the components' pods that need a node after the loss. The lost nodes stay in the cluster, as they do
 // in a real failure, because they still count as domains of a topology spread constraint.
-func (f lossForecast) simulate(lost string) []forecast.Result {
-	if results, done := f.results[lost]; done {
+func (f lossForecast) simulate(lostDomain string) []forecast.Result {
+	if results, done := f.results[lostDomain]; done {
 		return results
 	}
 	var unreachable []cluster.Object
-	for _, n := range f.s.NodesWhere(func(n *corev1.Node) bool { return f.isLost(n, lost) }) {
+	for _, n := range f.s.NodesWhere(func(n *corev1.Node) bool { return f.isLost(n, lostDomain) }) {
 		down := *n
 		down.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
 		unreachable = append(unreachable, &down)
@@ -162,12 +169,12 @@ func (f lossForecast) simulate(lost string) []forecast.Result {
 	var evicted []*corev1.Pod
 	for _, w := range f.workloads {
 		evicted = append(evicted, lists.Filter(f.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool {
-			replaced := w.Ref().Kind != cluster.StatefulSets.Kind && !staysOnDeadNode(pod) && f.isLost(f.s.Node(pod.Spec.NodeName), lost)
+			replaced := w.Ref().Kind != cluster.StatefulSets.Kind && !staysOnDeadNode(pod) && f.isLost(f.s.Node(pod.Spec.NodeName), lostDomain)
 			return !cluster.Terminating(pod) && (replaced || pod.Spec.NodeName == "")
 		})...)
 	}
-	f.results[lost] = forecast.New(f.s.With(unreachable...)).Evict(evicted...)
-	return f.results[lost]
+	f.results[lostDomain] = forecast.New(f.s.With(unreachable...)).Evict(evicted...)
+	return f.results[lostDomain]
 }
 
 // staysOnDeadNode reports whether the taint of an unreachable node never evicts the pod. The first toleration that matches decides.

@@ -33,7 +33,8 @@ var MonitoringConfigInvalid = finding.Rule{
 func checkMonitoringConfig(c *check) {
 	const key = component.MonitoringDataKey
 	for _, stack := range component.MonitoringStacks(c.Snapshot) {
-		config, ref := stack.Get(c.Snapshot), cluster.ConfigMaps.Ref(stack.ConfigMap.Namespace, stack.ConfigMap.Name)
+		config := stack.Get(c.Snapshot)
+		ref := cluster.ConfigMaps.Ref(stack.ConfigMap.Namespace, stack.ConfigMap.Name)
 		if config == nil {
 			c.requireIn(ref.Namespace, cluster.ConfigMaps)
 			continue
@@ -54,19 +55,21 @@ func checkMonitoringConfig(c *check) {
 
 // checkOverriddenSettings finds the settings of the ClusterMonitoring object that the ConfigMap overrides.
 func checkOverriddenSettings(c *check) {
-	hidden, unreadReason := component.HiddenStanzas(c.Snapshot)
-	if c.skip(unreadReason); len(hidden) == 0 {
+	overridden, unreadReason := component.HiddenStanzas(c.Snapshot)
+	c.markUnchecked(unreadReason)
+	if len(overridden) == 0 {
 		return
 	}
-	config := component.MonitoringStacks(c.Snapshot)[0].Get(c.Snapshot)
+	platformStack := component.MonitoringStacks(c.Snapshot)[0]
+	config := platformStack.Get(c.Snapshot)
 	fix := editFix(cluster.RefOf(config), "Remove each component's settings from one of the two objects:")
-	if every(hidden, func(h component.HiddenStanza) bool { return h.Ours }) {
-		fix = c.offering.ocInfra("oc-infra added these settings to the ConfigMap. Revert them and apply again, which writes the "+
+	if every(overridden, func(h component.HiddenStanza) bool { return h.Ours }) {
+		fix = c.offering.ocInfraFix("oc-infra added these settings to the ConfigMap. Revert them and apply again, which writes the "+
 			"placement to the ClusterMonitoring object instead:", "revert", "--only", "monitoring/platform")
 	}
 	c.reportAs(finding.Warning, component.ClusterMonitorings.Ref("", "cluster"), fix,
 		"Some ClusterMonitoring settings have no effect, because ConfigMap %s configures the same components: %s.",
-		config.Name, phrase.List(lists.Map(hidden, component.HiddenStanza.String)))
+		config.Name, phrase.List(lists.Map(overridden, component.HiddenStanza.String)))
 }
 
 // versionCheck is an OpenShift version that will read the configuration. It gives the severity of a problem that blocks
@@ -76,25 +79,30 @@ type versionCheck struct {
 	blocksUpgrade, rejected finding.Severity
 }
 
-// versionChecks returns the current version first. The target may be nil.
+// versionChecks returns the versions to validate the configuration for, the current version first. The target may be nil.
 func versionChecks(current, target *version.Version) []versionCheck {
 	next := monitoringconfig.Next(current)
 	if target == nil || target.LessThan(next) {
-		return []versionCheck{{current, finding.Warning, finding.Error}, {next, finding.Info, finding.Warning}}
+		return []versionCheck{
+			{version: current, blocksUpgrade: finding.Warning, rejected: finding.Error},
+			{version: next, blocksUpgrade: finding.Info, rejected: finding.Warning},
+		}
 	}
 	checks := []versionCheck{
-		{current, finding.Error, finding.Error}, {next, finding.Info, finding.Error}, {target, finding.Warning, finding.Error},
+		{version: current, blocksUpgrade: finding.Error, rejected: finding.Error},
+		{version: next, blocksUpgrade: finding.Info, rejected: finding.Error},
+		{version: target, blocksUpgrade: finding.Warning, rejected: finding.Error},
 	}
 	// An upgrade passes through every minor version, and the last one before the target is the strictest.
 	if target.Minor() > 0 {
 		if last := version.MajorMinor(target.Major(), target.Minor()-1); last.AtLeast(next) {
-			checks = append(checks, versionCheck{last, finding.Error, finding.Error})
+			checks = append(checks, versionCheck{version: last, blocksUpgrade: finding.Error, rejected: finding.Error})
 		}
 	}
 	return checks
 }
 
-// configProblem is a problem as the version in which it is most severe reports it.
+// configProblem is a problem in a monitoring ConfigMap, with the severity that a versionCheck gives it.
 type configProblem struct {
 	monitoringconfig.Problem
 	severity finding.Severity
@@ -104,6 +112,7 @@ func (p configProblem) sameAs(other configProblem) bool {
 	return p.Line == other.Line && p.Cause == other.Cause && slices.Equal(p.Path, other.Path)
 }
 
+// configProblems validates a configuration for each version. Of a problem that several versions have, it keeps the most severe.
 func configProblems(c *check, scope monitoringconfig.Scope, text string) []configProblem {
 	checks := []versionCheck{{}} // Without a version, only the syntax can be checked.
 	if c.requireVersion() {
@@ -112,11 +121,15 @@ func configProblems(c *check, scope monitoringconfig.Scope, text string) []confi
 	var problems []configProblem
 	for _, v := range checks {
 		for _, found := range monitoringconfig.Check(scope, text, v.version) {
-			p := configProblem{found, finding.Info}
+			p := configProblem{Problem: found, severity: finding.Info}
 			switch {
 			case p.Cause == monitoringconfig.Syntax:
 				p.severity = finding.Error
-			case v.version == nil, p.Effect == monitoringconfig.Ignored && v.version != checks[0].version, mayBeEnabled(c, p.UnlessGate):
+			case v.version == nil:
+				continue
+			case p.Effect == monitoringconfig.Ignored && v.version != checks[0].version:
+				continue // A setting that only a later version ignores does no harm yet.
+			case mayBeEnabled(c, p.UnlessGate):
 				continue
 			case p.Effect == monitoringconfig.Refused, p.Effect == monitoringconfig.Degrades:
 				p.severity = v.rejected
@@ -140,7 +153,7 @@ func mayBeEnabled(c *check, featureGate string) bool {
 	}
 	enabled, known := component.PreviewEnabled(c.Snapshot, featureGate)
 	if !known {
-		c.skip("the monitoring configuration needs the feature gate " + featureGate + ", and it is not known whether that is enabled")
+		c.markUnchecked("the monitoring configuration needs the feature gate " + featureGate + ", and it is not known whether that is enabled")
 	}
 	return enabled || !known
 }
@@ -156,6 +169,6 @@ func reportConfigProblems(c *check, config cluster.Ref, problems []configProblem
 	if len(problems) > 1 {
 		fixes = lists.Map(problems, func(p configProblem) string { return fmt.Sprintf("Line %d: %s", p.Line, p.Fix) })
 	}
-	fix := advise(strings.Join(firstFew(fixes), "\n"), finding.OC("edit", config))
-	c.reportAs(problems[0].severity, config, fix, "%s.", strings.Join(firstFew(messages), ". "))
+	fix := advise(strings.Join(shortenClauses(fixes), "\n"), finding.OC("edit", config))
+	c.reportAs(problems[0].severity, config, fix, "%s.", strings.Join(shortenClauses(messages), ". "))
 }

@@ -18,7 +18,7 @@ func TestAHiddenNamespaceOrObjectIsNeverAPass(t *testing.T) {
 				continue
 			}
 			for what, partial := range clustertest.PartialViews(w.Snapshot, Kinds(v1alpha1.InfraLayoutSpec{}), whole, 2) {
-				if c := rule.run(newAuditContext(partial, w.Options)); len(c.findings) == 0 && c.uncheckedReason() == "" {
+				if c := rule.run(newAuditContext(partial, w.Options)); len(c.findings) == 0 && c.whyUnchecked() == "" {
 					t.Errorf("without %s: %s passed %s", what, rule.Name, s.name)
 				}
 			}

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
@@ -16,7 +14,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
-	"github.com/infranodes/oc-infra/internal/subscription"
 )
 
 // PlacementUnschedulable reports the result of the scheduling forecast for a component.
@@ -53,7 +50,8 @@ func explainForecast(r forecast.Result) (cause string, fix finding.Fix) {
 	}
 	var causes, fixes []string
 	for _, reason := range r.Reasons {
-		causes, fixes = lists.AppendUnique(causes, reason.Message), lists.AppendUnique(fixes, reason.Fix)
+		causes = lists.AppendUnique(causes, reason.Message)
+		fixes = lists.AppendUnique(fixes, reason.Fix)
 	}
 	return strings.Join(causes, "; "), advise(capitalize(strings.Join(fixes, "; ")) + ".")
 }
@@ -77,10 +75,11 @@ func desiredWorkloads(c *check) []desiredWorkload {
 		for _, r := range in.rollouts(c.Snapshot) {
 			switch {
 			case r.Current.Ref().Kind == cluster.DaemonSets.Kind:
-			case in.Unmanaged:
-				workloads = append(workloads, desiredWorkload{r.Current, in, false})
+				continue
+			case in.Unmanaged: // The operator will not change the workload.
+				workloads = append(workloads, desiredWorkload{Workload: r.Current, instance: in})
 			default:
-				workloads = append(workloads, desiredWorkload{r.Wanted, in, r.Restarts})
+				workloads = append(workloads, desiredWorkload{Workload: r.Wanted, instance: in, awaitsOperator: r.Restarts})
 			}
 		}
 	}
@@ -89,13 +88,14 @@ func desiredWorkloads(c *check) []desiredWorkload {
 
 // isRolledOut reports whether every replica already runs on a node where its replacement could also run.
 func (w desiredWorkload) isRolledOut(s *cluster.Snapshot) bool {
-	nc, pods := workloadConstraints(s, w.Workload), scheduledPods(s, w.Ref())
+	constraints := workloadConstraints(s, w.Workload)
+	pods := scheduledPods(s, w.Ref())
 	if isCronJob(w.Workload) {
-		return slices.ContainsFunc(s.Nodes(), nc.Allows)
+		return slices.ContainsFunc(s.Nodes(), constraints.Allows)
 	}
 	return !w.awaitsOperator && len(pods) >= w.Replicas && every(pods, func(pod *corev1.Pod) bool {
 		n := s.Node(pod.Spec.NodeName)
-		return n != nil && nc.Allows(n)
+		return n != nil && constraints.Allows(n)
 	})
 }
 
@@ -118,7 +118,18 @@ func checkPlacement(c *check) {
 		return
 	}
 	sim := forecast.New(c.Snapshot)
-	for i, r := range sim.Roll(lists.Map(changing, func(w desiredWorkload) cluster.Workload { return w.Workload })...) {
+	checkRollouts(c, sim, changing)
+	for _, w := range changing {
+		if !w.awaitsOperator && !c.reported[w.Ref()] {
+			checkRestart(c, sim, w)
+		}
+	}
+}
+
+// checkRollouts simulates the rollouts of the workloads, and reports the pods that would stay Pending.
+func checkRollouts(c *check, sim *forecast.Simulation, changing []desiredWorkload) {
+	workloads := lists.Map(changing, func(w desiredWorkload) cluster.Workload { return w.Workload })
+	for i, r := range sim.Roll(workloads...) {
 		for _, f := range Unschedulable(r) {
 			c.report(f.Object, placementFix(c.auditContext, changing[i].instance, r), "%s", f.Message)
 		}
@@ -126,21 +137,20 @@ func checkPlacement(c *check) {
 			reportLongPending(c, r.Workload)
 		}
 		if r.Placed == r.Pods && len(r.Notes) > 0 {
-			c.skip(fmt.Sprintf("%s is not rolled out yet, and %s", r.Workload, r.Notes[0]))
+			c.markUnchecked(fmt.Sprintf("%s is not rolled out yet, and %s", r.Workload, r.Notes[0]))
 		}
 	}
-	for _, w := range changing {
-		if w.awaitsOperator || c.reported[w.Ref()] {
-			continue
-		}
-		// Simulate a restart of the pods that are on nodes whose taints the workload does not tolerate.
-		nc := workloadConstraints(c.Snapshot, w.Workload)
-		untolerated := c.NodesWhere(func(n *corev1.Node) bool { return len(nc.Untolerated(n)) > 0 })
-		for _, r := range sim.Evict(scheduledPodsOn(c.Snapshot, w.Ref(), untolerated)...) {
-			if cause, _ := explainForecast(r); r.Placed < r.Pods {
-				c.report(r.Workload, placementFix(c.auditContext, w.instance, r), "The %s runs only because its pods started before their "+
-					"node was tainted. After a restart, %s will stay Pending: %s.", r.Workload.Kind, phrase.Count(r.Pods-r.Placed, "pod"), cause)
-			}
+}
+
+// checkRestart simulates a restart of the workload's pods that run on nodes whose taints the workload does not tolerate.
+func checkRestart(c *check, sim *forecast.Simulation, w desiredWorkload) {
+	constraints := workloadConstraints(c.Snapshot, w.Workload)
+	untolerated := c.NodesWhere(func(n *corev1.Node) bool { return len(constraints.Untolerated(n)) > 0 })
+	for _, r := range sim.Evict(scheduledPodsOn(c.Snapshot, w.Ref(), untolerated)...) {
+		if r.Placed < r.Pods {
+			cause, _ := explainForecast(r)
+			c.report(r.Workload, placementFix(c.auditContext, w.instance, r), "The %s runs only because its pods started before their "+
+				"node was tainted. After a restart, %s will stay Pending: %s.", r.Workload.Kind, phrase.Count(r.Pods-r.Placed, "pod"), cause)
 		}
 	}
 }
@@ -157,83 +167,40 @@ func placementFix(ctx *auditContext, in instance, r forecast.Result) finding.Fix
 	return fix
 }
 
-// checkConfiguredPlacement finds the mistakes that a component's settings show without its workloads. An Insights archive
-// has only the settings.
-func checkConfiguredPlacement(c *check, in instance, field component.PlacementField, p component.Placement) {
+// checkConfiguredPlacement checks a component's node selector and tolerations when its workloads are missing from the input.
+// An Insights archive, for example, has the settings but not the workloads.
+func checkConfiguredPlacement(c *check, in instance, field component.PlacementField, placement component.Placement) {
 	const matchesNoNode = "The node selector for %s, %s, matches no node."
-	ref, nc := in.Ref(), configuredConstraints(field, p)
+	ref := in.Ref()
+	constraints := configuredConstraints(field, placement)
 	switch {
-	case p.UnsupportedSelector:
+	case placement.UnsupportedSelector:
 		c.report(ref, editFix(ref, "Write the selector as matchLabels:"),
 			"The node selector has an expression that the component's operator rejects, so no change to the selector takes effect.")
-	case p.Selector == nil || in.Unmanaged || len(field.Workloads) == 0 || len(field.ExistingWorkloads(c.Snapshot)) > 0:
-	case p.PinnedToInfra() && !c.requireWorkloads(field):
+	case placement.Selector == nil || in.Unmanaged || len(field.Workloads) == 0 || len(field.ExistingWorkloads(c.Snapshot)) > 0:
+		// There is no selector in effect to check, or checkRollouts checks the workloads themselves.
+	case placement.PinnedToInfra() && !c.requireWorkloads(field):
 		name := field.Workloads[0].Name
-		fix := c.offering.ocInfra("Correct the node selector and the tolerations. To see what oc infra would change, run:", "plan")
-		if selected := c.NodesWhere(nc.Selects); len(selected) == 0 {
-			c.report(ref, fix, matchesNoNode, name, p.Selector)
-		} else if !field.AppendsTolerations && !slices.ContainsFunc(selected, nc.Allows) {
-			taints := nc.Untolerated(selected[0])
+		fix := c.offering.ocInfraFix("Correct the node selector and the tolerations. To see what oc infra would change, run:", "plan")
+		if selected := c.NodesWhere(constraints.Selects); len(selected) == 0 {
+			c.report(ref, fix, matchesNoNode, name, placement.Selector)
+		} else if !field.AppendsTolerations && !slices.ContainsFunc(selected, constraints.Allows) {
+			taints := constraints.Untolerated(selected[0])
 			c.report(ref, fix, "The %s pins %s to infra nodes without a toleration for %s%s, so the pods cannot be scheduled.",
-				ref.Kind, name, phrase.Taints(taints), forecast.TolerationMismatch(p.Tolerations, taints))
+				ref.Kind, name, phrase.Taints(taints), forecast.TolerationMismatch(placement.Tolerations, taints))
 		}
-	case in.layout.Manage && !slices.ContainsFunc(c.nodes.all, nc.Selects):
+	case in.layout.Manage && !slices.ContainsFunc(c.nodes.all, constraints.Selects):
 		// This is only a warning, because the workload may be disabled or not created yet.
 		fix := editFix(ref, "Label nodes to match the selector, or correct the selector:")
-		c.reportAs(finding.Warning, ref, fix, matchesNoNode, field.Workloads[0].Name, p.Selector)
+		c.reportAs(finding.Warning, ref, fix, matchesNoNode, field.Workloads[0].Name, placement.Selector)
 	}
-}
-
-// checkManuallyPinned finds the add-ons that an administrator pinned to infra nodes, and that cannot be scheduled there.
-func checkManuallyPinned(c *check, components []desiredWorkload) {
-	c.require(cluster.Pods, cluster.Deployments, cluster.StatefulSets)
-	checked := sets.New(lists.Map(components, desiredWorkload.Ref)...)
-	for _, o := range slices.Concat(c.Objects(cluster.Deployments), c.Objects(cluster.StatefulSets)) {
-		w, _ := cluster.AsWorkload(o)
-		if nc := workloadConstraints(c.Snapshot, w); !checked.Has(w.Ref()) && w.Replicas > 0 && w.Template.Spec.NodeName == "" &&
-			c.nodes.requestsInfra(nc) && c.classifier.Workload(w).Class != subscription.Application {
-			checkPinnedAddOn(c, w.Ref(), nc)
-		}
-		checked.Insert(w.Ref())
-	}
-	// If a workload was not read, its Pending pods stand in for its template.
-	for _, pod := range c.PodsOn("") {
-		owner, nc := c.Owner(pod), NodeConstraintsOf(c.Snapshot, pod.Namespace, &pod.Spec)
-		if !checked.Has(owner) && !cluster.IsDaemon(pod) && !cluster.Terminating(pod) &&
-			c.nodes.requestsInfra(nc) && c.classifier.Pod(pod).Class != subscription.Application {
-			checkPinnedAddOn(c, owner, nc)
-		}
-	}
-}
-
-func checkPinnedAddOn(c *check, workload cluster.Ref, nc NodeConstraints) {
-	if slices.ContainsFunc(c.nodes.all, nc.Allows) {
-		reportLongPending(c, workload)
-		return
-	}
-	cause, instruction := fmt.Sprintf("no node matches its selector %s", labels.Set(nc.spec.NodeSelector)), "Correct the node selector"
-	if selected := c.NodesWhere(nc.Selects); len(selected) > 0 {
-		taints := permanentTaints(nc.Untolerated(selected[0]))
-		cause = "it does not tolerate the taint " + phrase.Taints(taints) + forecast.TolerationMismatch(nc.spec.Tolerations, taints)
-		instruction = "Add a toleration for " + phrase.Taints(taints)
-	} else if nc.rejected {
-		cause = "its namespace's default node selector or tolerations are malformed, or conflict with its own"
-	} else if nc.spec.Affinity != nil && nc.spec.Affinity.NodeAffinity != nil {
-		cause += " and its node affinity"
-	}
-	fix := editFix(workload, "%s. If an operator manages the workload, change the operator's settings. Otherwise, run:", instruction)
-	severity, effect := finding.Error, "its pods cannot be scheduled"
-	if len(scheduledPods(c.Snapshot, workload)) > 0 &&
-		every(c.PodsOf(workload), func(p *corev1.Pod) bool { return p.Spec.NodeName != "" }) {
-		severity, effect = finding.Warning, "its pods will stay Pending after a restart"
-	}
-	c.reportAs(severity, workload, fix, "The %s is pinned to infra nodes, but %s: %s.", workload.Kind, effect, cause)
 }
 
 // pendingGracePeriod is how long a pod may be unschedulable while a rollout or the autoscaler frees resources for it.
 const pendingGracePeriod = 10 * time.Minute
 
-// reportLongPending trusts the scheduler where the forecast lacks information, such as the requests of pods that were not read.
+// reportLongPending reports a workload that has a pod that the real scheduler has long been unable to schedule. This catches
+// what the forecast misses, for example because the requests of some pods were not read.
 func reportLongPending(c *check, workload cluster.Ref) {
 	for _, pod := range c.PodsOf(workload) {
 		overdue := !pod.CreationTimestamp.IsZero() && c.Origin().CapturedAt.After(pod.CreationTimestamp.Add(pendingGracePeriod))

@@ -13,7 +13,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/finding"
 )
 
-// RegistryStorageRefused follows checkPVC, in pkg/storage/pvc of openshift/cluster-image-registry-operator.
+// RegistryStorageRefused finds a registry claim that the registry operator rejects. It makes the same checks as checkPVC, in
+// pkg/storage/pvc of openshift/cluster-image-registry-operator.
 var RegistryStorageRefused = finding.Rule{
 	Name: "registry-storage-refused", Severity: finding.Error, OffersCommands: true,
 	Summary: "The access mode of the registry's PersistentVolumeClaim does not allow the registry's replicas or rollout strategy.",
@@ -33,7 +34,7 @@ func checkRegistryStorage(c *check) {
 		}
 		var config registryv1.Config
 		if err := edit.Convert(in.Object, &config); err != nil {
-			c.skip("the registry's Config cannot be read: " + err.Error())
+			c.markUnchecked("the registry's Config cannot be read: " + err.Error())
 		} else if config.Spec.Storage.PVC != nil {
 			checkRegistryClaim(c, in.Ref(), &config, in.PlacementFields[0].Workloads[0].Namespace)
 		}
@@ -42,7 +43,8 @@ func checkRegistryStorage(c *check) {
 
 func checkRegistryClaim(c *check, ref cluster.Ref, config *registryv1.Config, namespace string) {
 	const recreate = string(appsv1.RecreateDeploymentStrategyType)
-	spec, effect := config.Spec, "The registry operator rejects this, and applies no change to the registry until it is corrected."
+	spec := config.Spec
+	effect := "The registry operator rejects this, and applies no change to the registry until it is corrected."
 	name := cmp.Or(spec.Storage.PVC.Claim, "image-registry-storage")
 	switch claim := getClaim(c.Snapshot, namespace, name); {
 	case claim == nil:
@@ -51,12 +53,14 @@ func checkRegistryClaim(c *check, ref cluster.Ref, config *registryv1.Config, na
 			c.report(ref, editFix(ref, "Create the claim, or name another one:"), "PersistentVolumeClaim %s does not exist. %s", name, effect)
 		}
 	case slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany):
+		// Any replicas and any strategy work.
 	case !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOnce):
 		c.report(ref, editFix(ref, "Copy the images to a claim that has one of these access modes, and name that claim:"),
 			"PersistentVolumeClaim %s is neither ReadWriteMany nor ReadWriteOnce. %s", name, effect)
 	case spec.Replicas > 1 || spec.RolloutStrategy != recreate:
 		severity := finding.Error
 		if accepted := config.Status.Storage.PVC; accepted != nil && accepted.Claim == name {
+			// The operator has already accepted this claim, and does not check it again.
 			effect = "A rollout to other nodes will stall, because the volume cannot be attached to two nodes at once."
 			if pv := boundVolume(c.Snapshot, claim); pv != nil && pv.Spec.NFS != nil {
 				severity, effect = finding.Warning, "This works on NFS, but the registry operator will reject it when the storage next changes."

@@ -22,22 +22,33 @@ func deadNodeFix(ctx *auditContext, n *corev1.Node) finding.Fix {
 	if !cluster.IsInfra(n) || cluster.IsStorage(n) {
 		return nil
 	}
-	removed := n.Name
 	if ctx.offering.Shape == cluster.Hosted {
-		if !slices.ContainsFunc(cluster.OwnNodePools(ctx.Snapshot), func(o cluster.Object) bool {
-			return o.GetName() == n.Labels[cluster.NodePoolLabel] && pool.IsCreated(o)
-		}) {
+		if !isInCreatedNodePool(ctx.Snapshot, n) {
 			return nil
 		}
-	} else if set := machineSetOf(ctx.Snapshot, n); set == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) || pool.OtherAutoscaler(ctx.Snapshot, set) != "" {
+		return replaceMachineFix(ctx, n, n.Name)
+	}
+	set := machineSetOf(ctx.Snapshot, n)
+	if set == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) || pool.OtherAutoscaler(ctx.Snapshot, set) != "" {
 		return advise("Choose a worker to take the node's place. "+describeSpareWorkers(ctx, n)+" Then run this with its name:",
 			oc("infra", "replace", "node/"+n.Name, "--with", "WORKER"))
-	} else {
-		removed = ctx.MachineOf(n).Name
 	}
+	return replaceMachineFix(ctx, n, ctx.MachineOf(n).Name)
+}
+
+// isInCreatedNodePool reports whether the node belongs to a NodePool that oc-infra created.
+func isInCreatedNodePool(s *cluster.Snapshot, n *corev1.Node) bool {
+	return slices.ContainsFunc(cluster.OwnNodePools(s), func(o cluster.Object) bool {
+		return o.GetName() == n.Labels[cluster.NodePoolLabel] && pool.IsCreated(o)
+	})
+}
+
+// replaceMachineFix replaces a node with a new machine. machineName is the name by which the risk machines-removed refers to
+// the old machine.
+func replaceMachineFix(ctx *auditContext, n *corev1.Node, machineName string) finding.Fix {
 	command := []string{"infra", "replace", "node/" + n.Name}
 	if ctx.Layout.MachineRemoval == v1alpha1.MachineRemovalRequireAcceptance {
-		command = append(command, "--accept", "machines-removed:"+removed)
+		command = append(command, "--accept", "machines-removed:"+machineName)
 	}
 	obstacle := ""
 	if items := nodedata.OnNode(ctx.Snapshot, n).Items; len(items) > 0 {
@@ -67,7 +78,7 @@ func describeSpareWorkers(ctx *auditContext, n *corev1.Node) string {
 // the workload has no such pod.
 func stuckPodFix(s *cluster.Snapshot, workload cluster.Ref) finding.Fix {
 	pod, found := lists.Find(s.PodsOf(workload), func(pod *corev1.Pod) bool {
-		return cluster.Terminating(pod) && health.IsDown(s.Node(pod.Spec.NodeName))
+		return cluster.Terminating(pod) && health.IsOnDownNode(s, pod)
 	})
 	if !found || workload.Kind != cluster.StatefulSets.Kind {
 		return nil

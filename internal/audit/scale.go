@@ -17,21 +17,14 @@ import (
 
 // addNodesFix says how to get to three infra nodes.
 func addNodesFix(ctx *auditContext) finding.Fix {
-	s, nodes := ctx.Snapshot, ctx.nodes
+	nodes := ctx.nodes
 	missing := pool.DefaultReplicas - len(nodes.infraOrShared)
-	if joining := joiningInfraMachines(s); joining >= missing {
+	if joiningInfraMachines(ctx.Snapshot) >= missing {
 		return advise("Wait for the machines of the infra MachineSets to become nodes. If they do not, find out why:",
 			oc("-n", cluster.MachineNamespace, "get", "machines.machine.openshift.io"))
 	}
-	var scale, apply finding.Fix
-	if empty := emptyInfraMachineSets(s, cluster.Zones(nodes.infraOrShared)); len(empty) > 0 {
-		empty = empty[:min(len(empty), missing)]
-		scale = scaleFix(ctx, empty, (missing+len(empty)-1)/len(empty))
-	} else if len(nodes.infra) > 0 {
-		if set := machineSetOf(s, nodes.infra[0]); set != nil && set.Spec.Replicas != nil && cluster.HasInfraLabel(cluster.TemplateNode(set)) {
-			scale = scaleFix(ctx, []*machinev1.MachineSet{set}, int(*set.Spec.Replicas)+missing)
-		}
-	}
+	scale := scaleUpFix(ctx, missing)
+	var apply finding.Fix
 	if len(nodes.shared) == 0 && ctx.layoutMakesEnoughNodes() {
 		apply = applyFix(ctx, "Add the infra nodes that the layout asks for.")
 		if len(nodes.infra) == 0 {
@@ -40,6 +33,7 @@ func addNodesFix(ctx *auditContext) finding.Fix {
 	}
 	switch {
 	case scale != nil && scale[0].Command != nil && len(ctx.Layout.Pools) == 0:
+		// The administrator manages the MachineSets without a layout, and oc scale is safe.
 		return scale.Or(apply)
 	case apply != nil:
 		return apply
@@ -49,10 +43,28 @@ func addNodesFix(ctx *auditContext) finding.Fix {
 		return chooseNodesFix
 	case len(nodes.infra) == 0:
 		return advise("Give more nodes the same labels and taints as these nodes.")
-	case s.Topology().Shape == cluster.Hosted:
+	case ctx.offering.Shape == cluster.Hosted:
 		return advise("Increase the replicas of the nodes' NodePool, on the cluster that hosts the control plane.")
 	}
 	return advise("Plan for three infra nodes: `--replicas 3` creates machines, and `--nodes` adopts existing nodes.")
+}
+
+// scaleUpFix adds at least the missing number of replicas to infra MachineSets, preferably to those that have none. It returns
+// nil if there is no MachineSet to scale.
+func scaleUpFix(ctx *auditContext, missing int) finding.Fix {
+	if empty := emptyInfraMachineSets(ctx.Snapshot, cluster.Zones(ctx.nodes.infraOrShared)); len(empty) > 0 {
+		empty = empty[:min(len(empty), missing)]
+		replicasEach := (missing + len(empty) - 1) / len(empty) // Rounded up.
+		return scaleFix(ctx, empty, replicasEach)
+	}
+	if len(ctx.nodes.infra) == 0 {
+		return nil
+	}
+	set := machineSetOf(ctx.Snapshot, ctx.nodes.infra[0])
+	if set == nil || set.Spec.Replicas == nil || !cluster.HasInfraLabel(cluster.TemplateNode(set)) {
+		return nil
+	}
+	return scaleFix(ctx, []*machinev1.MachineSet{set}, int(*set.Spec.Replicas)+missing)
 }
 
 // chooseNodesFix is for a cluster that has no infra nodes, and for which the layout provides none or too few.
@@ -69,6 +81,7 @@ func (ctx *auditContext) layoutMakesEnoughNodes() bool {
 	for _, p := range lists.Filter(layout.Pools, not((*pool.Pool).IsStorage)) {
 		total += len(p.Members)
 		for _, set := range p.Sets {
+			// Add the machines that have no node yet. Members has the others.
 			total += int(set.Replicas) - len(ctx.NodesOf(ctx.MachinesOf(set.Name)...))
 		}
 	}
@@ -79,15 +92,16 @@ func (ctx *auditContext) layoutMakesEnoughNodes() bool {
 func joiningInfraMachines(s *cluster.Snapshot) (count int) {
 	for _, set := range s.MachineSets() {
 		if cluster.IsInfra(cluster.TemplateNode(set)) && s.WhyIncomplete(cluster.Machines, "") == "" {
-			count += max(0, int(pool.Replicas(set))-len(nodesOf(s, set)))
+			count += max(0, int(pool.Replicas(set))-len(nodesOfMachineSet(s, set)))
 		}
 	}
 	return count
 }
 
-// emptyInfraMachineSets returns the infra MachineSets that have no replicas. Those that add a new zone come first.
+// emptyInfraMachineSets returns the infra MachineSets that have no replicas. The first MachineSet of each zone
+// that is not among the given zones comes before the rest.
 func emptyInfraMachineSets(s *cluster.Snapshot, zones []string) []*machinev1.MachineSet {
-	var first, rest []*machinev1.MachineSet
+	var inNewZones, rest []*machinev1.MachineSet
 	for _, set := range s.MachineSets() {
 		if pool.Replicas(set) > 0 || !cluster.IsInfra(cluster.TemplateNode(set)) {
 			continue
@@ -95,10 +109,11 @@ func emptyInfraMachineSets(s *cluster.Snapshot, zones []string) []*machinev1.Mac
 		if zone := machineset.Zone(s, set); slices.Contains(zones, zone) {
 			rest = append(rest, set)
 		} else {
-			first, zones = append(first, set), append(zones, zone)
+			inNewZones = append(inNewZones, set)
+			zones = append(zones, zone)
 		}
 	}
-	return append(first, rest...)
+	return append(inNewZones, rest...)
 }
 
 // scaleFix gives each of the MachineSets the same number of replicas, so that one command is enough.

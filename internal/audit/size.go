@@ -9,7 +9,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -32,6 +31,8 @@ var Undersized = finding.Rule{
 		"Dedicated storage nodes are checked as a group. Data Foundation needs three, with 16 CPUs and 40 GiB allocatable in total.",
 }
 
+const gib = 1 << 30
+
 // growthNoticeDays is how far ahead the growth of memory is reported. A trend of a few days says little about later times.
 const growthNoticeDays = 180
 
@@ -39,35 +40,43 @@ func checkSize(c *check) {
 	if !c.require(cluster.Nodes) {
 		return
 	}
-	var problems, later []string
-	usage, m := c.Origin().Usage, c.minimum()
-	// Measured use replaces the guideline only where usageShortfall counts Prometheus.
-	countsPrometheus := slices.ContainsFunc(pinnedPods(c, m.nodes.infra), func(pod *corev1.Pod) bool { return c.Owner(pod) == sizing.Prometheus })
-	if len(c.nodes.infraOrShared) > 0 && (sizing.GuidelineApplies(usage) || !countsPrometheus) {
-		problems = append(problems, guidelineShortfall(c))
+	// problems make the finding a warning. If there are only laterProblems, it is informational.
+	var problems, laterProblems []string
+	addProblem := func(sentence string) {
+		if sentence != "" {
+			problems = append(problems, sentence)
+		}
 	}
-	if len(m.nodes.infra) > 1 {
+	usage := c.Origin().Usage
+	atMin := c.atMinimum()
+	// Measured use replaces the guideline only if it includes Prometheus, which must then be pinned to the infra nodes.
+	isPrometheus := func(pod *corev1.Pod) bool { return c.Owner(pod) == sizing.Prometheus }
+	prometheusOnInfra := slices.ContainsFunc(c.nodes.pinnedPodsOn(c.Snapshot, atMin.nodes.infra...), isPrometheus)
+	if len(c.nodes.infraOrShared) > 0 && (sizing.GuidelineApplies(usage) || !prometheusOnInfra) {
+		addProblem(whyBelowGuideline(c))
+	}
+	if len(atMin.nodes.infra) > 1 {
 		c.require(cluster.Pods)
-		problems = append(problems, failoverShortfall(m.Snapshot, m.nodes))
+		addProblem(whyFailoverDoesNotFit(atMin.Snapshot, atMin.nodes))
 	}
 	if usage.Source() != cluster.FromRequests {
-		for _, nodes := range lists.GroupBy(m.nodes.infra, func(n *corev1.Node) string { return n.Labels[v1alpha1.PoolLabel] }) {
-			if text, days := usageShortfall(c, nodes); days <= sizing.GrowthDays {
-				problems = append(problems, text)
+		for _, poolNodes := range lists.GroupBy(atMin.nodes.infra, func(n *corev1.Node) string { return n.Labels[v1alpha1.PoolLabel] }) {
+			if sentence, days := usageShortfall(c, poolNodes); days <= sizing.GrowthDays {
+				addProblem(sentence)
 			} else {
-				later = append(later, text)
+				laterProblems = append(laterProblems, sentence)
 			}
 		}
 	}
 	if storage := c.NodesWhere(cluster.IsStorage); slices.ContainsFunc(storage, cluster.HasInfraLabel) {
-		problems = append(problems, StorageShortfall(storage))
+		addProblem(StorageShortfall(storage))
 	}
 	fix := c.offering.unlessManaged(
 		advise("Use larger infra nodes. For new machines, pass `--instance-type`, or set the size under `machines` in the layout."))
-	if problems = lists.Filter(problems, func(p string) bool { return p != "" }); len(problems) > 0 {
-		c.report(wholeCluster, fix, "%s", strings.Join(append(problems, later...), " "))
-	} else if len(later) > 0 {
-		c.reportAs(finding.Info, wholeCluster, fix, "%s", strings.Join(later, " "))
+	if len(problems) > 0 {
+		c.report(wholeCluster, fix, "%s", strings.Join(append(problems, laterProblems...), " "))
+	} else if len(laterProblems) > 0 {
+		c.reportAs(finding.Info, wholeCluster, fix, "%s", strings.Join(laterProblems, " "))
 	}
 }
 
@@ -76,23 +85,26 @@ func checkSize(c *check) {
 func usageShortfall(c *check, nodes []*corev1.Node) (text string, days int) {
 	if !c.require(cluster.Pods) {
 		return "", 0
-	} else if slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return n.Status.Allocatable.Memory().IsZero() }) {
-		c.skip("the size of some infra nodes is not known")
+	}
+	if slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return n.Status.Allocatable.Memory().IsZero() }) {
+		c.markUnchecked("the size of some infra nodes is not known")
 		return "", 0
 	}
-	loads := lists.Map(lists.GroupBy(pinnedPods(c, nodes), c.Owner), func(pods []*corev1.Pod) sizing.Load {
+	podsByWorkload := lists.GroupBy(c.nodes.pinnedPodsOn(c.Snapshot, nodes...), c.Owner)
+	loads := lists.Map(podsByWorkload, func(pods []*corev1.Pod) sizing.Load {
 		return sizing.LoadOf(c.Snapshot, c.Owner(pods[0]), &pods[0].Spec, len(pods))
 	})
-	agents := lists.Map(nodes, func(n *corev1.Node) sizing.Amount { return sizing.OfNodeAgents(c.Snapshot, n.Name) })
+	agentUse := lists.Map(nodes, func(n *corev1.Node) sizing.Amount { return sizing.OfNodeAgents(c.Snapshot, n.Name) })
 	situation := "With one infra node lost"
 	if len(nodes) == 1 {
 		situation = "As the only node of its pool"
 	}
 	for days := range growthNoticeDays + 1 {
-		components := sizing.WithOneNodeLost(loads, len(nodes), days)
+		componentUse := sizing.WithOneNodeLost(loads, len(nodes), days)
 		for i, n := range nodes {
-			switch need := components.Plus(agents[i]); {
+			switch need := componentUse.Plus(agentUse[i]); {
 			case need.FitsIn(sizing.Allocatable(n)):
+				continue
 			case days == 0:
 				return fmt.Sprintf("%s, %s may have to hold %s by %s, and it has %s for pods.",
 					situation, n.Name, need, c.Origin().Usage.Basis(), sizing.Allocatable(n)), 0
@@ -105,25 +117,19 @@ func usageShortfall(c *check, nodes []*corev1.Node) (text string, days int) {
 	return "", 0
 }
 
-// pinnedPods returns the pods on some infra nodes that can run only on infra nodes.
-func pinnedPods(c *check, nodes []*corev1.Node) []*corev1.Pod {
-	return lists.Filter(lists.FlatMap(nodes, func(n *corev1.Node) []*corev1.Pod { return drain.Pods(c.Snapshot, n.Name) }), func(pod *corev1.Pod) bool {
-		return c.nodes.isPinnedTo(c.nodes.infra, NodeConstraintsOf(c.Snapshot, pod.Namespace, &pod.Spec))
-	})
-}
-
-// guidelineShortfall describes the nodes for Prometheus that are smaller than Red Hat recommends, or returns "".
-func guidelineShortfall(c *check) string {
+// whyBelowGuideline describes the nodes for Prometheus that are smaller than Red Hat recommends, or returns "".
+func whyBelowGuideline(c *check) string {
 	c.require(cluster.Namespaces)
-	guideline, nodes := sizing.GuidelineFor(c.Snapshot), c.nodes.infraOrShared
+	guideline := sizing.GuidelineFor(c.Snapshot)
+	nodes := c.nodes.infraOrShared
 	if prometheus, ok := c.Workload(sizing.Prometheus); ok {
-		if nc := workloadConstraints(c.Snapshot, prometheus); c.nodes.isPinnedTo(nodes, nc) {
-			nodes = lists.Filter(nodes, nc.Selects)
+		if constraints := workloadConstraints(c.Snapshot, prometheus); c.nodes.isPinnedTo(nodes, constraints) {
+			nodes = lists.Filter(nodes, constraints.Selects)
 		}
 	}
 	small := lists.Filter(nodes, func(n *corev1.Node) bool {
 		if n.Status.Capacity.Cpu().IsZero() || n.Status.Capacity.Memory().IsZero() {
-			c.skip("the size of some infra nodes is not known")
+			c.markUnchecked("the size of some infra nodes is not known")
 			return false
 		}
 		return !guideline.IsMetBy(n)
@@ -133,16 +139,14 @@ func guidelineShortfall(c *check) string {
 	}
 	size := small[0].Status.Capacity
 	return fmt.Sprintf("%s Prometheus may run out of memory on %s (%s and %.0f GiB).", guideline,
-		nodeNames(small), phrase.Count(int(size.Cpu().Value()), "CPU"), float64(size.Memory().Value())/(1<<30))
+		nodeNames(small), phrase.Count(int(size.Cpu().Value()), "CPU"), float64(size.Memory().Value())/gib)
 }
 
-// failoverShortfall describes the first infra node whose pinned pods would not fit on the other infra nodes, or returns "".
-func failoverShortfall(s *cluster.Snapshot, nodes nodeGroups) string {
+// whyFailoverDoesNotFit describes the first infra node whose pinned pods would not fit on the other infra nodes, or returns "".
+func whyFailoverDoesNotFit(s *cluster.Snapshot, nodes nodeGroups) string {
 	infraOnly := subsetWithNodes(s, nodes.infra)
 	for _, n := range nodes.infra {
-		pinned := lists.Filter(drain.Pods(s, n.Name), func(pod *corev1.Pod) bool {
-			return nodes.isPinnedTo(nodes.infra, NodeConstraintsOf(s, pod.Namespace, &pod.Spec))
-		})
+		pinned := nodes.pinnedPodsOn(s, n)
 		sim := forecast.New(infraOnly)
 		sim.RemoveNode(n.Name)
 		var pending []string

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -32,51 +31,58 @@ var StorageNodeMisconfigured = finding.Rule{
 func checkStorageNodes(c *check) {
 	c.require(cluster.Nodes)
 	for _, n := range lists.Filter(c.NodesWhere(cluster.IsStorage), not(cluster.IsControlPlane)) {
-		var messages []string
-		var fix finding.Fix
-		// A command resolves the finding only if the node has one problem.
-		add := func(message string, f finding.Fix) {
-			if messages = append(messages, message); len(messages) > 1 {
-				f = fix.Then(f)
-			}
-			fix = f
-		}
-		addTaint := oc("adm", "taint", "node", n.Name, pool.StorageTaint.ToString())
+		checkStorageNode(c, n)
+	}
+}
 
-		shared := slices.Contains(c.nodes.shared, n)
-		if !shared && !hasTaintKey(n, cluster.StorageTaint) {
-			add("The node lacks the storage taint, so it is not reserved for storage.",
-				advise(storageTaintAdvice(c.auditContext, n), addTaint))
+// checkStorageNode makes one finding of all the problems of a storage node.
+func checkStorageNode(c *check, n *corev1.Node) {
+	var messages []string
+	var fix finding.Fix
+	add := func(message string, nextFix finding.Fix) {
+		if len(messages) == 0 {
+			fix = nextFix
+		} else {
+			fix = fix.Then(nextFix) // The result is manual, because no single command resolves several problems.
 		}
-		if !shared && hasTaintKey(n, cluster.InfraRole) {
-			add("The node has the infra taint, which the storage daemons do not tolerate by default.", removeInfraTaintFix(c.Snapshot, n))
+		messages = append(messages, message)
+	}
+	addTaint := oc("adm", "taint", "node", n.Name, pool.StorageTaint.ToString())
+
+	shared := slices.Contains(c.nodes.shared, n)
+	if !shared && !hasTaintKey(n, cluster.StorageTaint) {
+		add("The node lacks the storage taint, so it is not reserved for storage.",
+			advise(storageTaintAdvice(c.auditContext, n), addTaint))
+	}
+	if !shared && hasTaintKey(n, cluster.InfraRole) {
+		add("The node has the infra taint, which the storage daemons do not tolerate by default.", removeInfraTaintFix(c.Snapshot, n))
+	}
+	if shared && !c.isolation.protects(n) {
+		add("The node runs both storage and the platform's components, and has no taint, so any application can make it billable.",
+			advise("First make the components, DNS and the other node agents tolerate the storage taint, "+
+				"or move the components to other nodes. Then run:", addTaint))
+	}
+	// A shared node may have any taint that the storage daemons tolerate. The components may tolerate only that taint, so
+	// the fix does not replace it with the storage taint.
+	otherTaints := lists.Filter(permanentTaints(n.Spec.Taints), func(t corev1.Taint) bool { return t.Key != cluster.StorageTaint })
+	if shared && len(otherTaints) > 0 && c.requireIn(nodedata.StorageNamespace, cluster.Pods) {
+		if excluded := excludedStorageDaemons(c.Snapshot, n, otherTaints); len(excluded) > 0 {
+			add(fmt.Sprintf("The taint %s prevents %s from starting on the node.", phrase.Taints(otherTaints), phrase.ShortList(excluded)),
+				advise("Add a toleration for the taint under spec.placement of the StorageCluster. Do not replace it with the storage "+
+					"taint until the router and the other components tolerate the storage taint, or have moved."))
 		}
-		if shared && !c.isolation.protects(n) {
-			add("The node runs both storage and the platform's components, and has no taint, so any application can make it billable.",
-				advise("First make the components, DNS and the other node agents tolerate the storage taint, "+
-					"or move the components to other nodes. Then run:", addTaint))
-		}
-		// A shared node may have any taint that the storage daemons tolerate. Replacing it would exclude the components.
-		otherTaints := lists.Filter(permanentTaints(n.Spec.Taints), func(t corev1.Taint) bool { return t.Key != cluster.StorageTaint })
-		if shared && len(otherTaints) > 0 && c.requireIn(nodedata.StorageNamespace, cluster.Pods) {
-			if excluded := excludedStorageDaemons(c.Snapshot, n, otherTaints); len(excluded) > 0 {
-				add(fmt.Sprintf("The taint %s prevents %s from starting on the node.", phrase.Taints(otherTaints), phrase.ShortList(excluded)),
-					advise("Add a toleration for the taint under spec.placement of the StorageCluster. Do not replace it with the storage "+
-						"taint until the router and the other components tolerate the storage taint, or have moved."))
-			}
-		}
-		// On a managed service, a label does not exempt a node from subscriptions.
-		if hasTaintKey(n, cluster.StorageTaint) && !cluster.HasInfraLabel(n) && c.offering.Service == "" {
-			add("The node is reserved for storage but lacks the infra label, so it needs an OpenShift subscription.",
-				labelFix(c.auditContext, n, cluster.InfraRole, ""))
-		}
-		if !cluster.HasLabel(n, cluster.WorkerRole) {
-			add("The node lacks the worker role, which a storage node must keep.",
-				labelFix(c.auditContext, n, cluster.WorkerRole, ""))
-		}
-		if len(messages) > 0 {
-			c.report(cluster.RefOf(n), fix, "%s", strings.Join(messages, " "))
-		}
+	}
+	// On a managed service, a label does not exempt a node from subscriptions.
+	if hasTaintKey(n, cluster.StorageTaint) && !cluster.HasInfraLabel(n) && c.offering.Service == "" {
+		add("The node is reserved for storage but lacks the infra label, so it needs an OpenShift subscription.",
+			addInfraLabelFix(c.auditContext, n, ""))
+	}
+	if !cluster.HasLabel(n, cluster.WorkerRole) {
+		add("The node lacks the worker role, which a storage node must keep.",
+			addWorkerRoleFix(c.auditContext, n))
+	}
+	if len(messages) > 0 {
+		c.report(cluster.RefOf(n), fix, "%s", strings.Join(messages, " "))
 	}
 }
 
@@ -133,9 +139,13 @@ func removeInfraTaintFix(s *cluster.Snapshot, n *corev1.Node) (fix finding.Fix) 
 	return resolveUnless(obstacle, "Remove the infra taint.", fix.Run("oc", "adm", "taint", "node", n.Name, cluster.InfraRole+"-"))
 }
 
-// Data Foundation needs a node for each of Ceph's three copies. The CPUs and memory cover the requests of its balanced
-// profile in 4.20, which has three OSDs, three monitors, two managers, two metadata servers and NooBaa.
-const minStorageNodes, minStorageCPUs, minStorageGiB = 3, 16, 40
+// Data Foundation needs a node for each of Ceph's three copies. The CPUs and memory, in total over the nodes, cover the requests
+// of its balanced profile in 4.20, which has three OSDs, three monitors, two managers, two metadata servers and NooBaa.
+const (
+	minStorageNodes = 3
+	minStorageCPUs  = 16
+	minStorageGiB   = 40
+)
 
 // StorageShortfall says why the storage nodes are too few or too small for Data Foundation, or returns "".
 func StorageShortfall(nodes []*corev1.Node) string {
@@ -150,30 +160,9 @@ func StorageShortfall(nodes []*corev1.Node) string {
 		milliCPUs += n.Status.Allocatable.Cpu().MilliValue()
 		bytes += n.Status.Allocatable.Memory().Value()
 	}
-	if milliCPUs >= minStorageCPUs*1000 && bytes >= minStorageGiB<<30 {
+	if milliCPUs >= minStorageCPUs*1000 && bytes >= minStorageGiB*gib {
 		return ""
 	}
 	return fmt.Sprintf("The storage nodes have %d CPUs and %d GiB allocatable, but Data Foundation requests %d CPUs and %d GiB.",
-		milliCPUs/1000, bytes>>30, minStorageCPUs, minStorageGiB)
-}
-
-// UnstableDevicePath checks how the LocalVolumes of the Local Storage Operator name their disks.
-var UnstableDevicePath = finding.Rule{
-	Name: "unstable-device-path", Severity: finding.Warning,
-	Summary: "A LocalVolume names a disk by a path that can change, such as /dev/sdb.",
-	Explanation: "The kernel assigns names such as /dev/sdb in the order in which it finds the disks, and that order can change at " +
-		"any reboot. The Local Storage Operator may then claim the wrong disk. Name each disk by its link under /dev/disk/by-id, " +
-		"which always refers to the same disk.",
-}
-
-func checkDevicePaths(c *check) {
-	c.skip(component.WhyDevicePathsIncomplete(c.Snapshot))
-	paths := map[cluster.Ref][]string{}
-	for _, found := range component.UnstableDevicePaths(c.Snapshot) {
-		paths[found.Object] = append(paths[found.Object], found.Path)
-	}
-	for ref, list := range paths {
-		c.report(ref, editFix(ref, "Find each disk's link on its node with `ls -l /dev/disk/by-id`, and use that link in devicePaths:"),
-			"The %s names %s, which may refer to a different disk after a reboot.", ref.Kind, phrase.ShortList(list))
-	}
+		milliCPUs/1000, bytes/gib, minStorageCPUs, minStorageGiB)
 }

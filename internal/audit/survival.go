@@ -21,11 +21,11 @@ type Survival struct {
 // Loss is the worst outcome among a component's workloads, and among all nodes or all zones.
 type Loss struct {
 	Outcome Outcome `json:"outcome"`
-	// Worst names the node or zone whose loss has the outcome. It is "" if the outcome is the same for all of them.
+	// Worst names the node or zone whose loss has the outcome. It is "" if the outcome does not depend on which is lost.
 	Worst string `json:"worst,omitempty"`
 	// Workload is the workload that has the outcome, unless every workload stays up.
 	Workload cluster.Ref `json:"workload,omitzero"`
-	// Reason is a clause.
+	// Reason is a clause, such as "each workload keeps a Ready pod".
 	Reason string `json:"reason"`
 }
 
@@ -34,13 +34,16 @@ type Outcome string
 
 // These values appear in the JSON output.
 const (
+	// NotApplicable means that the component has no long-running pods, or that the cluster has no second zone.
 	NotApplicable Outcome = "not-applicable"
 	// StaysUp means that a Ready pod remains.
 	StaysUp Outcome = "stays-up"
 	// Recovers means that every Ready pod is lost, and that the forecast schedules a replacement.
-	Recovers       Outcome = "recovers"
+	Recovers Outcome = "recovers"
+	// OutcomeUnknown means that the input is incomplete, or that the forecast is uncertain.
 	OutcomeUnknown Outcome = "unknown"
-	StaysDown      Outcome = "stays-down"
+	// StaysDown means that every Ready pod is lost, and that no replacement starts.
+	StaysDown Outcome = "stays-down"
 )
 
 var outcomesBestFirst = []Outcome{NotApplicable, StaysUp, Recovers, OutcomeUnknown, StaysDown}
@@ -58,19 +61,24 @@ func worse(a, b Loss) Loss {
 
 // describeOutages returns a sentence for each loss after which the component stays down.
 func (s Survival) describeOutages() (sentences []string) {
-	for i, loss := range []Loss{s.NodeLoss, s.ZoneLoss} {
-		if loss.Outcome != StaysDown {
-			continue
-		}
-		sentence := capitalize(loss.Reason) + "."
-		if i == 1 && loss.Worst != "" && loss.Reason == s.NodeLoss.Reason {
-			sentence = "The same holds if zone " + loss.Worst + " is lost."
-		} else if loss.Worst != "" {
-			sentence = fmt.Sprintf("If %s %s is lost, %s.", []string{"node", "zone"}[i], loss.Worst, loss.Reason)
-		}
-		sentences = lists.AppendUnique(sentences, sentence)
+	if s.NodeLoss.Outcome == StaysDown {
+		sentences = append(sentences, s.NodeLoss.describe("node"))
 	}
-	return sentences
+	if s.ZoneLoss.Outcome != StaysDown {
+		return sentences
+	}
+	if s.ZoneLoss.Worst != "" && s.ZoneLoss.Reason == s.NodeLoss.Reason {
+		return append(sentences, "The same holds if zone "+s.ZoneLoss.Worst+" is lost.")
+	}
+	return lists.AppendUnique(sentences, s.ZoneLoss.describe("zone"))
+}
+
+// describe returns the loss as a sentence. domainKind is "node" or "zone".
+func (l Loss) describe(domainKind string) string {
+	if l.Worst == "" {
+		return capitalize(l.Reason) + "."
+	}
+	return fmt.Sprintf("If %s %s is lost, %s.", domainKind, l.Worst, l.Reason)
 }
 
 // SinglePointOfFailure reports the components whose Survival has the outcome StaysDown.
@@ -90,13 +98,13 @@ func checkSurvival(c *check) {
 	if c.Predicted || c.require(cluster.Nodes) && len(c.nodes.all) < 2 {
 		return
 	}
-	c.skip(component.WhyNamedIncomplete(c.Snapshot, c.Layout.Components))
+	c.markUnchecked(component.WhyNamedIncomplete(c.Snapshot, c.Layout.Components))
 	for _, s := range c.survival() {
 		unknown, found := lists.Find([]Loss{s.NodeLoss, s.ZoneLoss}, func(l Loss) bool { return l.Outcome == OutcomeUnknown })
 		if found && unknown.Worst != "" {
-			c.skip("without " + unknown.Worst + ", " + unknown.Reason)
+			c.markUnchecked("without " + unknown.Worst + ", " + unknown.Reason)
 		} else if found {
-			c.skip(unknown.Reason)
+			c.markUnchecked(unknown.Reason)
 		}
 		if loss := worse(s.NodeLoss, s.ZoneLoss); loss.Outcome == StaysDown {
 			c.report(loss.Workload, survivalFix(s, loss), "The component %s would stay down. %s",

@@ -36,16 +36,18 @@ func checkUpgrade(c *check) {
 	members := groupByConfigPool(c, c.nodes.all)
 	for _, mcp := range pool.ConfigPools(c.Snapshot) {
 		// A degraded MachineConfigPool makes the cluster Upgradeable=False even if it has no nodes.
-		if state, fix := configPoolProblem(mcp); pool.Degraded(mcp) != "" || state != "" && len(members[mcp]) > 0 {
+		state, fix := configPoolProblem(mcp)
+		if pool.Degraded(mcp) != "" || state != "" && len(members[mcp]) > 0 {
 			c.report(cluster.RefOf(mcp), fix, "The MachineConfigPool is %s, so the upgrade will not finish on its nodes.", state)
 		}
 		checkUnavailableNodes(c, mcp, members[mcp])
 	}
 }
 
-// checkUpgradeable follows the Upgradeable precondition of openshift/cluster-version-operator.
+// checkUpgradeable makes the same checks as the Upgradeable precondition of openshift/cluster-version-operator.
 func checkUpgradeable(c *check) {
-	cv, current := c.ClusterVersion(), c.Version()
+	cv := c.ClusterVersion()
+	current := c.Version()
 	sameMinor := c.requireVersion() && current.Major() == c.TargetVersion.Major() && current.Minor() == c.TargetVersion.Minor()
 	if cv == nil {
 		return
@@ -63,8 +65,12 @@ func checkUpgradeable(c *check) {
 		c.reportAs(severity, cluster.RefOf(cv), fix,
 			"The ClusterVersion's overrides leave %s unmanaged, so the upgrade will not %s.", phrase.ShortList(overrides), effect)
 	}
-	// The ClusterVersion repeats the conditions of the ClusterOperators after a delay, so report only one or the other.
-	if sameMinor || len(overrides) == 0 && reportNotUpgradeable(c, cluster.RefOf(cv), cv.Status.Conditions, oc("adm", "upgrade")) {
+	if sameMinor {
+		return // Upgradeable=False blocks only an upgrade to another minor version.
+	}
+	// The ClusterVersion's condition repeats those of the ClusterOperators after a delay. If it is False, report only the
+	// ClusterVersion, unless the overrides that were reported above explain it.
+	if len(overrides) == 0 && reportNotUpgradeable(c, cluster.RefOf(cv), cv.Status.Conditions, oc("adm", "upgrade")) {
 		return
 	}
 	c.require(cluster.ClusterOperators)
@@ -85,7 +91,8 @@ func reportNotUpgradeable(c *check, ref cluster.Ref, conditions []configv1.Clust
 	return false
 }
 
-// unavailableReasons follows checkNodeReady, in the node controller of openshift/machine-config-operator.
+// unavailableReasons are the node problems that count toward a MachineConfigPool's maxUnavailable. They are those of
+// checkNodeReady, in the node controller of openshift/machine-config-operator.
 var unavailableReasons = sets.New(health.NotReady, health.NetworkUnavailable, health.DiskPressure, health.Cordoned)
 
 func checkUnavailableNodes(c *check, mcp *mcfgv1.MachineConfigPool, members []*corev1.Node) {
@@ -103,7 +110,9 @@ func checkUnavailableNodes(c *check, mcp *mcfgv1.MachineConfigPool, members []*c
 	limit, _ := intstr.GetScaledValueFromIntOrPercent(mcp.Spec.MaxUnavailable, len(members), false)
 	limit = max(limit, 1)
 	for n, problems := range unavailable {
-		ref, state, fix := cluster.RefOf(n), describeProblems(problems), nodeFix(c.auditContext, n, problems[0])
+		ref := cluster.RefOf(n)
+		state := describeProblems(problems)
+		fix := nodeFix(c.auditContext, n, problems[0])
 		switch {
 		case len(unavailable) >= limit:
 			c.report(ref, fix, "%s. MachineConfigPool %s may have only %s unavailable, so the upgrade will not start on any of its nodes.",
