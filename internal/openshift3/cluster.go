@@ -39,7 +39,8 @@ type Cluster struct {
 
 	// The remaining fields are set only for a cluster that was read from an inventory.
 	vars *variables
-	// installerInfraSelector is where the installer places components by default. It can differ from infraSelector.
+	// installerInfraSelector is where the installer places components by default. It differs from infraSelector if
+	// that was inferred, if the variable is empty, or if the release is too old to read the variable.
 	installerInfraSelector selector
 	// defaultSelector is the cluster's default node selector, which decides where applications run.
 	defaultSelector selector
@@ -63,18 +64,18 @@ func FromNodes(s *cluster.Snapshot) *Cluster {
 			c.release.minor = max(c.release.minor, int(v.Minor()))
 		}
 		c.hosts = append(c.hosts, &host{
-			Node: n, nodeName: n.Name, master: cluster.IsControlPlane(n), schedulable: known(!n.Spec.Unschedulable),
+			Node: n, nodeName: n.Name, master: cluster.IsControlPlane(n), schedulable: tristateOf(!n.Spec.Unschedulable),
 		})
 	}
 	anyNodeHas := func(set labels.Set) bool {
 		return slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return set.AsSelector().Matches(labels.Set(n.Labels)) })
 	}
-	if c.release.minor == 0 {
+	if c.release.minor == 0 { // No node has a kubelet version.
 		hasOpenShift4Labels := anyNodeHas(labels.Set{cluster.WorkerRole: ""}) || anyNodeHas(labels.Set{cluster.MasterRole: ""})
 		if hasOpenShift4Labels || !anyNodeHas(computeRoleLabel) && !anyNodeHas(infraRegionLabel) {
 			return nil
 		}
-		c.release = release{lastRelease, "the nodes do not say which release they run"}
+		c.release = release{minor: lastRelease, unknown: "the nodes do not say which release they run"}
 	}
 	c.infraSelector.Set = infraRoleLabel
 	if anyNodeHas(infraRegionLabel) || !c.release.hasNodeGroups() && !anyNodeHas(infraRoleLabel) {
@@ -91,7 +92,8 @@ func FromInventory(inv *inventory.Inventory) (*Cluster, error) {
 		return nil, fmt.Errorf("%s: the inventory has no host in the group nodes, where openshift-ansible looks for them",
 			strings.Join(inv.Paths, ", "))
 	}
-	c := &Cluster{vars: &variables{inv, slices.Concat(masters, nodes)[0]}, warnings: slices.Clone(inv.Warnings)}
+	vars := &variables{inventory: inv, firstHost: slices.Concat(masters, nodes)[0]}
+	c := &Cluster{vars: vars, warnings: slices.Clone(inv.Warnings)}
 	c.readRelease(nodes)
 	c.readSelectors()
 	c.groups = readNodeGroups(c.vars.global(groupsVar))
@@ -107,7 +109,7 @@ func (c *Cluster) Warnings() []string { return slices.Clone(c.warnings) }
 func (c *Cluster) hasInventory() bool { return c.vars != nil }
 
 func (c *Cluster) isInfra(h *host) tristate {
-	return max(h.hasRole(cluster.InfraRole), h.matches(c.infraSelector))
+	return or(h.hasRole(cluster.InfraRole), h.matches(c.infraSelector))
 }
 
 // whyUnknown says why it is not known whether a selector matches a host, or whether the host is an infra node.

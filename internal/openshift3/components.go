@@ -15,7 +15,7 @@ const routerName = "router"
 type component struct {
 	name       string
 	placements []placement
-	// unknown says why it cannot be told whether the component is installed.
+	// unknown says why it is not known whether the component is installed.
 	unknown string
 	// shard marks an entry of openshift_hosted_routers. A router shard may be meant to run outside the infra nodes.
 	shard bool
@@ -26,9 +26,10 @@ type component struct {
 // placement is the node selector of some of a component's pods.
 type placement struct {
 	selector
-	// variable is the name under which a plan sets the selector, in the given syntax. It is empty for a router shard.
+	// variable names the inventory variable that a plan sets to change the selector. It is empty for a router shard.
 	variable string
-	syntax   selectorSyntax
+	// syntax is the form in which that variable holds the selector.
+	syntax selectorSyntax
 }
 
 func (comp component) ref() cluster.Ref { return cluster.Ref{Kind: "Component", Name: comp.name} }
@@ -37,6 +38,14 @@ func (comp component) hostsNeeded() int {
 	replicas, _ := strconv.Atoi(comp.replicas.text())
 	return max(replicas, 1)
 }
+
+// installDefault says whether the installer installs a component if the variable that enables it is not set.
+type installDefault bool
+
+const (
+	onByDefault  installDefault = true
+	offByDefault installDefault = false
+)
 
 // componentReader collects the components that an inventory installs.
 type componentReader struct {
@@ -50,32 +59,32 @@ type componentReader struct {
 func readComponents(vars *variables, rel release, infra selector) []component {
 	r := componentReader{vars: vars, release: rel, infra: infra}
 	r.addRouters()
-	r.add("registry", vars.global("openshift_hosted_manage_registry"), true, r.hosted(registryVar, "openshift_registry_selector"))
+	r.add("registry", vars.global("openshift_hosted_manage_registry"), onByDefault, r.hostedPlacement(registryVar, "openshift_registry_selector"))
 
 	metrics := vars.global("openshift_metrics_install_metrics", r.legacyName("openshift_hosted_metrics_deploy"))
-	r.add("metrics", metrics, false, r.anywhere("openshift_metrics_hawkular_nodeselector", ""),
-		r.anywhere("openshift_metrics_cassandra_nodeselector", ""), r.anywhere("openshift_metrics_heapster_nodeselector", ""))
+	r.add("metrics", metrics, offByDefault, r.anywhereByDefault("openshift_metrics_hawkular_nodeselector", ""),
+		r.anywhereByDefault("openshift_metrics_cassandra_nodeselector", ""), r.anywhereByDefault("openshift_metrics_heapster_nodeselector", ""))
 	if rel.minor >= lastRelease {
-		r.add("metrics-server", vars.global("openshift_metrics_server_install", metrics.name), false,
-			r.onInfra("openshift_metrics_server_node_selector"))
+		r.add("metrics-server", vars.global("openshift_metrics_server_install", metrics.name), offByDefault,
+			r.infraByDefault("openshift_metrics_server_node_selector"))
 	}
 
 	logging := vars.global("openshift_logging_install_logging", r.legacyName("openshift_hosted_logging_deploy"))
-	if r.add("logging", logging, false, r.logging("")...) {
-		r.add("logging/ops", vars.global("openshift_logging_use_ops"), false, r.logging("_ops")...)
-		r.add("logging/eventrouter", vars.global("openshift_logging_install_eventrouter"), false,
-			r.anywhere("openshift_logging_eventrouter_nodeselector", ""))
+	if r.add("logging", logging, offByDefault, r.loggingPlacements("")...) {
+		r.add("logging/ops", vars.global("openshift_logging_use_ops"), offByDefault, r.loggingPlacements("_ops")...)
+		r.add("logging/eventrouter", vars.global("openshift_logging_install_eventrouter"), offByDefault,
+			r.anywhereByDefault("openshift_logging_eventrouter_nodeselector", ""))
 	}
 
-	monitoring := r.onInfra("openshift_cluster_monitoring_operator_node_selector")
+	monitoring := r.infraByDefault("openshift_cluster_monitoring_operator_node_selector")
 	if rel.minor >= lastRelease {
-		r.add("monitoring", vars.global("openshift_cluster_monitoring_operator_install"), true, monitoring)
+		r.add("monitoring", vars.global("openshift_cluster_monitoring_operator_install"), onByDefault, monitoring)
 	} else if rel.minor == nodeGroupRelease {
-		r.add("monitoring", vars.global("openshift_monitoring_deploy"), false, monitoring)
+		r.add("monitoring", vars.global("openshift_monitoring_deploy"), offByDefault, monitoring)
 	}
 	if rel.minor >= infraSelectorRelease && rel.minor < lastRelease {
-		r.add("monitoring/prometheus", vars.global("openshift_hosted_prometheus_deploy"), false,
-			r.onInfra("openshift_prometheus_node_selector"))
+		r.add("monitoring/prometheus", vars.global("openshift_hosted_prometheus_deploy"), offByDefault,
+			r.infraByDefault("openshift_prometheus_node_selector"))
 	}
 	return r.components
 }
@@ -88,10 +97,10 @@ func (r *componentReader) legacyName(name string) string {
 	return ""
 }
 
-// add records a component unless its variable disables it, and reports whether it did.
-func (r *componentReader) add(name string, enabled variable, byDefault bool, placements ...placement) bool {
+// add records a component unless its variable disables it, and reports whether it was recorded.
+func (r *componentReader) add(name string, enabled variable, byDefault installDefault, placements ...placement) bool {
 	comp := component{name: name, placements: placements}
-	switch enabled.boolean(byDefault) {
+	switch enabled.boolean(bool(byDefault)) {
 	case no:
 		return false
 	case maybe:
@@ -101,41 +110,48 @@ func (r *componentReader) add(name string, enabled variable, byDefault bool, pla
 	return true
 }
 
-// hosted reads the selector of the router or the registry, which is a string and has two possible variables.
-func (r *componentReader) hosted(name, olderName string) placement {
-	return placement{r.vars.global(name, olderName).selector(stringSyntax, r.infra), name, stringSyntax}
+// hostedPlacement reads the selector of the router or the registry. It is a string, in either of two variables.
+func (r *componentReader) hostedPlacement(name, olderName string) placement {
+	parsed := r.vars.global(name, olderName).parseSelector(stringSyntax, r.infra)
+	return placement{selector: parsed, variable: name, syntax: stringSyntax}
 }
 
-// onInfra reads a selector that defaults to the infra nodes.
-func (r *componentReader) onInfra(name string) placement {
-	return placement{r.vars.global(name).selector(dictionarySyntax, r.infra), name, dictionarySyntax}
+// infraByDefault reads a selector that defaults to the infra nodes.
+func (r *componentReader) infraByDefault(name string) placement {
+	parsed := r.vars.global(name).parseSelector(dictionarySyntax, r.infra)
+	return placement{selector: parsed, variable: name, syntax: dictionarySyntax}
 }
 
-// anywhere reads a selector that is empty by default. Before 3.7 it can also be set by an older variable.
-func (r *componentReader) anywhere(name, olderName string) placement {
-	byDefault := r.vars.global(r.legacyName(olderName)).selector(stringSyntax, selector{})
-	return placement{r.vars.global(name).selector(dictionarySyntax, byDefault), name, dictionarySyntax}
+// anywhereByDefault reads a selector that is empty by default. Before 3.7, the variable olderName can also set it, unless
+// olderName is "".
+func (r *componentReader) anywhereByDefault(name, olderName string) placement {
+	byDefault := r.vars.global(r.legacyName(olderName)).parseSelector(stringSyntax, selector{})
+	parsed := r.vars.global(name).parseSelector(dictionarySyntax, byDefault)
+	return placement{selector: parsed, variable: name, syntax: dictionarySyntax}
 }
 
-// logging reads the selectors of a logging stack. The infix is "_ops" for the stack that holds the operations logs.
-func (r *componentReader) logging(infix string) (placements []placement) {
-	for _, names := range [][2]string{{"es", "elasticsearch"}, {"kibana", "kibana"}, {"curator", "curator"}} {
-		suffix := infix + "_nodeselector"
-		placements = append(placements, r.anywhere("openshift_logging_"+names[0]+suffix, "openshift_hosted_logging_"+names[1]+suffix))
+// loggingPlacements reads the selectors of a logging stack. The infix is "_ops" for the stack that holds the operations logs.
+func (r *componentReader) loggingPlacements(infix string) []placement {
+	suffix := infix + "_nodeselector"
+	return []placement{
+		r.anywhereByDefault("openshift_logging_es"+suffix, "openshift_hosted_logging_elasticsearch"+suffix),
+		r.anywhereByDefault("openshift_logging_kibana"+suffix, "openshift_hosted_logging_kibana"+suffix),
+		r.anywhereByDefault("openshift_logging_curator"+suffix, "openshift_hosted_logging_curator"+suffix),
 	}
-	return placements
 }
 
 func (r *componentReader) addRouters() {
-	enabled, routers := r.vars.global("openshift_hosted_manage_router"), r.vars.global(routersVar)
+	enabled := r.vars.global("openshift_hosted_manage_router")
+	routers := r.vars.global(routersVar)
 	addRouter := func(name string, p placement, replicas variable) {
-		if r.add(name, enabled, true, p) {
+		if r.add(name, enabled, onByDefault, p) {
 			comp := &r.components[len(r.components)-1]
-			comp.shard, comp.replicas = routers.defined, replicas
+			comp.shard = routers.defined
+			comp.replicas = replicas
 		}
 	}
 	if !routers.defined {
-		addRouter(routerName, r.hosted(routerVar, "openshift_router_selector"), r.vars.global("openshift_hosted_router_replicas"))
+		addRouter(routerName, r.hostedPlacement(routerVar, "openshift_router_selector"), r.vars.global("openshift_hosted_router_replicas"))
 		return
 	}
 	entries, isList := routers.Value.([]any)
@@ -147,17 +163,21 @@ func (r *componentReader) addRouters() {
 		if !ok {
 			unreadable := selector{from: routers, unknown: routers.String() + " is not a list of dictionaries", malformed: true}
 			if inventory.IsUnresolved(entry) {
-				unreadable.unknown, unreadable.malformed = routers.whyUnknown(), false
+				unreadable = selector{from: routers, unknown: routers.whyUnknown()}
 			}
 			addRouter(routerName, placement{selector: unreadable}, variable{})
 			return
 		}
 		field := func(key string) variable {
 			value, defined := fields[key]
-			return variable{inventory.Var{Value: value, Position: routers.Position}, "the " + key + " in " + routersVar, defined}
+			return variable{
+				Var:     inventory.Var{Value: value, Position: routers.Position},
+				name:    "the " + key + " in " + routersVar,
+				defined: defined,
+			}
 		}
 		name := routerName + "/" + cmp.Or(field("name").text(), "unnamed")
-		addRouter(name, placement{selector: field("selector").selector(stringSyntax, selector{})}, field("replicas"))
+		addRouter(name, placement{selector: field("selector").parseSelector(stringSyntax, selector{})}, field("replicas"))
 	}
 }
 
@@ -171,10 +191,11 @@ type eligibility struct {
 }
 
 func (c *Cluster) eligibleHosts(p placement) eligibility {
-	hosts, possible := c.hosts.where(func(h *host) tristate { return h.canRun(p.selector) })
+	hosts, uncertain := c.hosts.where(func(h *host) tristate { return h.canRun(p.selector) })
 	e := eligibility{hosts: hosts, unknown: p.unknown}
-	for _, h := range slices.Concat(hosts, possible) {
-		if infra := c.isInfra(h); h.canRun(p.selector) == maybe || infra == maybe && !p.isEmpty() {
+	for _, h := range slices.Concat(hosts, uncertain) {
+		infra := c.isInfra(h)
+		if h.canRun(p.selector) == maybe || infra == maybe && !p.isEmpty() {
 			e.unknown = cmp.Or(e.unknown, c.whyUnknown(h, p.selector))
 		} else if infra == no {
 			e.nonInfra = append(e.nonInfra, h)

@@ -43,7 +43,8 @@ func (e *editor) assign(assignments ...inventory.Assignment) {
 	e.assignments = append(e.assignments, assignments...)
 	// FromInventory fails only for an inventory without nodes, and assignments do not change the hosts.
 	e.current, _ = FromInventory(e.original.vars.inventory.With(e.assignments...))
-	// A new selector for the router or the registry must not change which label was inferred to be the infra label.
+	// Keep the original infra selector. FromInventory may infer it from the selectors of the router and the registry, which
+	// the assignments can change.
 	e.current.infraSelector = e.original.infraSelector
 }
 
@@ -82,7 +83,8 @@ func (e *editor) setNodeLabels(chosen hostList) error {
 	return nil
 }
 
-// printableLabels returns a copy of a dictionary of labels, and false if a plan must not print them.
+// printableLabels returns a copy of the variable's dictionary of labels. It returns false if a plan cannot print the labels,
+// because they come from a template or may hold a secret.
 func (v variable) printableLabels() (map[string]any, bool) {
 	entries, ok := v.Value.(map[string]any)
 	if !ok {
@@ -98,27 +100,28 @@ func printable(value any) bool { return !inventory.HasVaultOrMatch(value, secret
 
 // setNodeGroups makes hosts infra nodes through openshift_node_group_name. It defines a new group if none is suitable.
 func (e *editor) setNodeGroups(chosen hostList) error {
-	c, gs := e.current, e.current.groups
-	gs.list = slices.Clone(gs.list)
-	usesCRIO := func(h *host) bool { return strings.HasSuffix(c.vars.ofHost(h.Name, groupNameVar).text(), crioSuffix) }
+	c := e.current
+	groups := c.groups
+	groups.list = slices.Clone(groups.list)
 	var assignments []inventory.Assignment
 	for _, h := range chosen {
 		if h.matches(c.infraSelector) != yes || h.hasRole(computeRole) != no {
-			assignments = append(assignments, hostAssignment(h, groupNameVar, gs.ensureInfraGroup(c.infraSelector, h.master, usesCRIO(h))))
+			groupName := groups.ensureInfraGroup(c.infraSelector, h.master, c.usesCRIO(h))
+			assignments = append(assignments, hostAssignment(h, groupNameVar, groupName))
 		}
 	}
-	if added := gs.list[len(c.groups.list):]; len(added) > 0 {
+	if added := groups.list[len(c.groups.list):]; len(added) > 0 {
 		// The default groups for CRI-O would double the length of the line, so they are printed only if a host uses one.
-		keepCRIO := gs.from.defined || slices.ContainsFunc(c.hosts, usesCRIO)
+		keepCRIO := groups.from.defined || slices.ContainsFunc(c.hosts, c.usesCRIO)
 		var entries []any
-		for _, g := range gs.list {
+		for _, g := range groups.list {
 			if keepCRIO || !strings.HasSuffix(g.name, crioSuffix) {
 				entries = append(entries, g.entry)
 			}
 		}
-		if gs.incomplete || len(gs.problems) > 0 || !printable(entries) {
+		if groups.incomplete || len(groups.problems) > 0 || !printable(entries) {
 			return fmt.Errorf("no node group fits, and a new value for %s cannot be printed: add a group with the labels %s, and plan again",
-				gs.from, strings.Join(added[0].labels, ", "))
+				groups.from, strings.Join(added[0].labels, ", "))
 		}
 		assignments = append(assignments, c.vars.globalAssignment(groupsVar, entries))
 	}
@@ -126,44 +129,53 @@ func (e *editor) setNodeGroups(chosen hostList) error {
 	return nil
 }
 
+// usesCRIO reports whether the host's node group is named like a group for CRI-O.
+func (c *Cluster) usesCRIO(h *host) bool {
+	return strings.HasSuffix(c.vars.ofHost(h.Name, groupNameVar).text(), crioSuffix)
+}
+
 // ensureInfraGroup returns the name of a group that makes a host an infra node without the compute role. It prefers the
 // group with the fewest labels, and adds a group if there is none.
-func (gs *nodeGroups) ensureInfraGroup(infra selector, master, crio bool) string {
-	suitable := lists.Filter(gs.list, func(g nodeGroup) bool {
-		h := gs.sampleHost(g)
-		return h.matches(infra) == yes && h.hasRole(computeRole) == no && h.hasRole(cluster.MasterRole) == known(master) &&
-			strings.HasSuffix(g.name, crioSuffix) == crio
+func (groups *nodeGroups) ensureInfraGroup(infra selector, isMaster, usesCRIO bool) string {
+	suitable := lists.Filter(groups.list, func(g nodeGroup) bool {
+		h := groups.sampleHost(g)
+		return h.matches(infra) == yes && h.hasRole(computeRole) == no && h.hasRole(cluster.MasterRole) == tristateOf(isMaster) &&
+			strings.HasSuffix(g.name, crioSuffix) == usesCRIO
 	})
 	if len(suitable) > 0 {
 		return slices.MinFunc(suitable, func(a, b nodeGroup) int { return len(a.labels) - len(b.labels) }).name
 	}
-	name, set, suffix := "node-config-infra", labels.Merge(infraRoleLabel, infra.Set), ""
-	if master {
-		name, set[cluster.MasterRole] = "node-config-master-infra", "true"
+	name := "node-config-infra"
+	groupLabels := labels.Merge(infraRoleLabel, infra.Set)
+	if isMaster {
+		name = "node-config-master-infra"
+		groupLabels[cluster.MasterRole] = "true"
 	}
-	if crio {
+	suffix := ""
+	if usesCRIO {
 		suffix = crioSuffix
 	}
-	for gs.named(name+suffix) != nil {
+	for groups.named(name+suffix) != nil {
 		name += "-custom"
 	}
-	gs.list = append(gs.list, newNodeGroup(name+suffix, set))
+	groups.list = append(groups.list, newNodeGroup(name+suffix, groupLabels))
 	return name + suffix
 }
 
 // setDefaultSelector sets a default node selector that matches every current worker and no infra host.
 func (e *editor) setDefaultSelector() {
 	c := e.current
-	open, _ := c.infraOpenToApplications()
-	workers, possible := c.hosts.where(func(h *host) tristate {
-		return min(known(!h.master), c.isInfra(h).not(), h.canRun(c.defaultSelector))
+	unprotected, _ := c.infraOpenToApplications()
+	workers, uncertain := c.hosts.where(func(h *host) tristate {
+		return and(tristateOf(!h.master), c.isInfra(h).not(), h.canRun(c.defaultSelector))
 	})
-	if len(open) == 0 || len(workers) == 0 || len(possible) > 0 {
+	if len(unprotected) == 0 || len(workers) == 0 || len(uncertain) > 0 {
 		return
 	}
 	selectsOnlyWorkers := func(key, value string) bool {
-		return !slices.ContainsFunc(c.hosts, func(h *host) bool { return min(c.isInfra(h), h.hasLabel(key, value)) != no }) &&
-			!slices.ContainsFunc(workers, func(h *host) bool { return h.hasLabel(key, value) != yes })
+		maySelectInfra := slices.ContainsFunc(c.hosts, func(h *host) bool { return and(c.isInfra(h), h.hasLabel(key, value)) != no })
+		mayMissWorker := slices.ContainsFunc(workers, func(h *host) bool { return h.hasLabel(key, value) != yes })
+		return !maySelectInfra && !mayMissWorker
 	}
 	// Only labels that describe a role are tried. A host name or a zone would not match the workers that are added later.
 	for _, key := range slices.Concat([]string{computeRole, regionLabel}, slices.Sorted(maps.Keys(c.infraSelector.Set))) {
@@ -175,6 +187,13 @@ func (e *editor) setDefaultSelector() {
 	if c.release.hasRoleLabels() {
 		return // An infra host also has the compute role, and only the administrator knows whether that is intended.
 	}
+	e.selectWorkersByComputeRole(workers)
+}
+
+// selectWorkersByComputeRole gives the workers the compute role, and makes that role the default node selector. It changes
+// nothing if the labels of one of the workers cannot be printed.
+func (e *editor) selectWorkersByComputeRole(workers hostList) {
+	c := e.current
 	assignments := []inventory.Assignment{c.vars.globalAssignment(defaultSelectorVar, computeRoleLabel.String())}
 	for _, h := range workers {
 		hostLabels, ok := c.vars.ofHost(h.Name, labelsVar).printableLabels()

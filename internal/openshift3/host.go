@@ -22,12 +22,12 @@ type host struct {
 	nodeName    string
 	master      bool
 	schedulable tristate
-	// inNodesGroup can be false for a master, which then runs no pods.
+	// inNodesGroup is true if the host is in the inventory's group [nodes]. A master that is not in that group runs no pods.
 	inNodesGroup bool
 	// unknownLabels are the label keys whose values cannot be read. With allLabelsUnknown, the keys cannot be read either.
 	unknownLabels    sets.Set[string]
 	allLabelsUnknown bool
-	// unknown says why a label or schedulable cannot be read.
+	// unknown says why one of the host's labels, or its openshift_schedulable variable, cannot be read.
 	unknown string
 }
 
@@ -41,8 +41,10 @@ func (c *Cluster) readHosts(masterNames, nodeNames []string) {
 	all := sets.List(masters.Union(nodes))
 	for _, name := range all {
 		h := newHost(name)
-		h.master, h.inNodesGroup = masters.Has(name), nodes.Has(name)
-		override, hostname := c.vars.ofHost(name, "openshift_kubelet_name_override"), c.vars.ofHost(name, "openshift_hostname")
+		h.master = masters.Has(name)
+		h.inNodesGroup = nodes.Has(name)
+		override := c.vars.ofHost(name, "openshift_kubelet_name_override")
+		hostname := c.vars.ofHost(name, "openshift_hostname")
 		h.nodeName = strings.ToLower(cmp.Or(override.text(), hostname.text(), name))
 		if c.release.hasNodeGroups() {
 			c.groups.labelHost(h, c.vars.ofHost(name, groupNameVar))
@@ -50,18 +52,21 @@ func (c *Cluster) readHosts(masterNames, nodeNames []string) {
 			h.setLabelsFrom(c.vars.ofHost(name, labelsVar))
 		}
 		if c.release.minor == roleLabelRelease {
-			h.setRoleLabels(c.installerInfraSelector, len(all) == 1)
+			onlyHost := len(all) == 1
+			h.setRoleLabels(c.installerInfraSelector, onlyHost)
 		}
 		schedulable := c.vars.ofHost(name, schedulableVar)
-		h.schedulable = min(known(h.inNodesGroup), schedulable.boolean(!h.master || c.release.hasRoleLabels()))
+		schedulableByDefault := !h.master || c.release.hasRoleLabels()
+		h.schedulable = and(tristateOf(h.inNodesGroup), schedulable.boolean(schedulableByDefault))
 		if h.schedulable == maybe {
 			h.unknown = cmp.Or(h.unknown, schedulable.whyUnknown())
 		}
 		h.Spec.Unschedulable = h.schedulable == no
 		c.hosts = append(c.hosts, h)
 	}
-	notNodes := slices.DeleteFunc(slices.Clone(c.vars.inventory.Hosts("all")), func(name string) bool {
-		return nodes.Has(name) || !masters.Has(name) && !c.vars.ofHost(name, groupNameVar).defined
+	notNodes := lists.Filter(c.vars.inventory.Hosts("all"), func(name string) bool {
+		looksLikeNode := masters.Has(name) || c.vars.ofHost(name, groupNameVar).defined
+		return looksLikeNode && !nodes.Has(name)
 	})
 	if len(notNodes) > 0 {
 		c.warnings = append(c.warnings, "these hosts are not in the group nodes, so they are assumed to run no pods: "+phrase.ShortList(notNodes))
@@ -80,17 +85,18 @@ func (h *host) setLabelsFrom(v variable) {
 }
 
 // setRoleLabels adds the role labels of 3.9. The installer gives the compute role to a master that is the only host, and
-// to every host that is no master and has none of the labels of the infra selector.
+// to every host that is not a master and has none of the labels of the infra selector.
 func (h *host) setRoleLabels(infra selector, onlyHost bool) {
-	compute := known(!h.master)
+	compute := tristateOf(!h.master)
 	if infra.unknown != "" {
-		compute = min(compute, maybe)
+		compute = and(compute, maybe)
 	}
 	for key, value := range infra.Set {
-		compute = min(compute, h.hasLabel(key, value).not())
+		compute = and(compute, h.hasLabel(key, value).not())
 	}
 	if h.master {
-		h.Labels[cluster.MasterRole], compute = "true", known(onlyHost)
+		h.Labels[cluster.MasterRole] = "true"
+		compute = tristateOf(onlyHost)
 	}
 	switch compute {
 	case yes:
@@ -114,13 +120,15 @@ func (h *host) setLabel(key string, value any, from variable) {
 }
 
 func (h *host) setAllLabelsUnknown(from variable) {
-	h.allLabelsUnknown, h.unknown = true, from.whyUnknown()
+	h.allLabelsUnknown = true
+	h.unknown = from.whyUnknown()
 }
 
 func (h *host) hasLabel(key, value string) tristate {
 	if actual, ok := h.Labels[key]; ok {
-		return known(actual == value)
-	} else if h.allLabelsUnknown || h.unknownLabels.Has(key) {
+		return tristateOf(actual == value)
+	}
+	if h.allLabelsUnknown || h.unknownLabels.Has(key) {
 		return maybe
 	}
 	return no
@@ -135,13 +143,13 @@ func (h *host) matches(s selector) tristate {
 	}
 	all := yes
 	for key, value := range s.Set {
-		all = min(all, h.hasLabel(key, value))
+		all = and(all, h.hasLabel(key, value))
 	}
 	return all
 }
 
 // canRun reports whether a pod with this node selector can be scheduled on the host.
-func (h *host) canRun(s selector) tristate { return min(h.schedulable, h.matches(s)) }
+func (h *host) canRun(s selector) tristate { return and(h.schedulable, h.matches(s)) }
 
 func (h *host) ref() cluster.Ref { return cluster.Nodes.Ref("", h.Name) }
 
@@ -157,16 +165,16 @@ func (h *host) zone() string {
 type hostList []*host
 
 // where returns the hosts for which a test says yes, and those for which it says maybe.
-func (l hostList) where(test func(*host) tristate) (certain, possible hostList) {
+func (l hostList) where(test func(*host) tristate) (certain, uncertain hostList) {
 	for _, h := range l {
 		switch test(h) {
 		case yes:
 			certain = append(certain, h)
 		case maybe:
-			possible = append(possible, h)
+			uncertain = append(uncertain, h)
 		}
 	}
-	return certain, possible
+	return certain, uncertain
 }
 
 // find looks a host up by its name in the inventory, or else by its name in the running cluster.

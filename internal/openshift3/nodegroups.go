@@ -47,86 +47,100 @@ func newNodeGroup(name string, set labels.Set) nodeGroup {
 
 // defaultNodeGroups returns the groups of the installer's roles/openshift_facts/defaults/main.yml.
 func defaultNodeGroups() (list []nodeGroup) {
+	defaults := []struct {
+		name  string
+		roles []string
+	}{
+		{"node-config-master", []string{"master"}},
+		{"node-config-infra", []string{"infra"}},
+		{"node-config-compute", []string{"compute"}},
+		{"node-config-master-infra", []string{"master", "infra"}},
+		{"node-config-all-in-one", []string{"master", "infra", "compute"}},
+	}
 	for _, suffix := range []string{"", crioSuffix} {
-		for _, name := range []string{"master", "infra", "compute", "master-infra", "all-in-one"} {
+		for _, group := range defaults {
 			set := labels.Set{}
-			for role := range strings.SplitSeq(strings.Replace(name, "all-in-one", "master-infra-compute", 1), "-") {
+			for _, role := range group.roles {
 				set[cluster.RolePrefix+role] = "true"
 			}
-			list = append(list, newNodeGroup("node-config-"+name+suffix, set))
+			list = append(list, newNodeGroup(group.name+suffix, set))
 		}
 	}
 	return list
 }
 
 func readNodeGroups(v variable) nodeGroups {
-	gs := nodeGroups{from: v}
+	groups := nodeGroups{from: v}
 	entries, isList := v.Value.([]any)
 	switch {
 	case !v.defined:
-		gs.list = defaultNodeGroups()
+		groups.list = defaultNodeGroups()
 	case !isList && inventory.IsUnresolved(v.Value):
-		gs.incomplete = true
+		groups.incomplete = true
 	case !isList:
-		gs.problems = append(gs.problems, "it is not a list")
+		groups.problems = append(groups.problems, "it is not a list")
 	}
 	for i, entry := range entries {
 		fields, _ := entry.(map[string]any)
-		g := nodeGroup{name: variable{Var: inventory.Var{Value: fields["name"]}}.text(), entry: entry}
+		name := variable{Var: inventory.Var{Value: fields["name"]}}
+		g := nodeGroup{name: name.text(), entry: entry}
 		switch {
 		case inventory.IsUnresolved(fields["name"]), fields == nil && inventory.IsUnresolved(entry):
-			gs.incomplete = true
+			groups.incomplete = true
 			continue
 		case g.name == "":
-			gs.problems = append(gs.problems, fmt.Sprintf("its entry %d has no name", i+1))
+			groups.problems = append(groups.problems, fmt.Sprintf("its entry %d has no name", i+1))
 			continue
-		case gs.named(g.name) != nil:
-			gs.problems = append(gs.problems, "it defines "+g.name+" twice")
+		case groups.named(g.name) != nil:
+			groups.problems = append(groups.problems, "it defines "+g.name+" twice")
 		}
 		list, isList := fields["labels"].([]any)
 		g.labelsUnknown = !isList && inventory.IsUnresolved(fields["labels"])
 		if !isList && !g.labelsUnknown && fields["labels"] != nil {
-			gs.problems = append(gs.problems, "the labels of "+g.name+" are not a list")
+			groups.problems = append(groups.problems, "the labels of "+g.name+" are not a list")
 		}
 		for _, label := range list {
 			text, _ := inventory.FormatScalar(label)
-			g.labels, g.labelsUnknown = append(g.labels, text), g.labelsUnknown || text == "" && inventory.IsUnresolved(label)
+			g.labels = append(g.labels, text)
+			if text == "" && inventory.IsUnresolved(label) {
+				g.labelsUnknown = true
+			}
 		}
-		gs.list = append(gs.list, g)
+		groups.list = append(groups.list, g)
 	}
-	return gs
+	return groups
 }
 
-func (gs nodeGroups) named(name string) *nodeGroup {
-	if i := slices.IndexFunc(gs.list, func(g nodeGroup) bool { return g.name == name }); i >= 0 {
-		return &gs.list[i]
+func (groups nodeGroups) named(name string) *nodeGroup {
+	if i := slices.IndexFunc(groups.list, func(g nodeGroup) bool { return g.name == name }); i >= 0 {
+		return &groups.list[i]
 	}
 	return nil
 }
 
 // labelHost gives a host the labels of the group that its openshift_node_group_name names.
-func (gs nodeGroups) labelHost(h *host, groupName variable) {
-	switch g := gs.named(groupName.text()); {
+func (groups nodeGroups) labelHost(h *host, groupName variable) {
+	switch g := groups.named(groupName.text()); {
 	case inventory.IsUnresolved(groupName.Value):
 		h.setAllLabelsUnknown(groupName)
 	case g != nil:
-		gs.addLabels(h, *g)
-	case groupName.defined && gs.incomplete:
-		h.setAllLabelsUnknown(gs.from)
+		groups.addLabels(h, *g)
+	case groupName.defined && groups.incomplete:
+		h.setAllLabelsUnknown(groups.from)
 	}
 }
 
 // addLabels gives a host the labels of a group, and returns the host.
-func (gs nodeGroups) addLabels(h *host, g nodeGroup) *host {
+func (groups nodeGroups) addLabels(h *host, g nodeGroup) *host {
 	if g.labelsUnknown {
-		h.setAllLabelsUnknown(gs.from)
+		h.setAllLabelsUnknown(groups.from)
 	}
 	for _, label := range g.labels {
 		key, value, _ := strings.Cut(label, "=")
-		h.setLabel(key, value, gs.from)
+		h.setLabel(key, value, groups.from)
 	}
 	return h
 }
 
 // sampleHost returns a host that has only the labels of a group.
-func (gs nodeGroups) sampleHost(g nodeGroup) *host { return gs.addLabels(newHost(""), g) }
+func (groups nodeGroups) sampleHost(g nodeGroup) *host { return groups.addLabels(newHost(""), g) }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/explain"
-	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/overview"
 	"github.com/infranodes/oc-infra/internal/phrase"
@@ -65,21 +62,27 @@ func (c *Cluster) Overview() overview.Overview {
 	for _, h := range c.hosts {
 		n := c.describeHost(h)
 		n.Components = append([]string{}, componentsOn[h.Name]...)
-		o.Nodes, o.Subscription.Nodes = append(o.Nodes, n), append(o.Subscription.Nodes, n.Count)
+		o.Nodes = append(o.Nodes, n)
+		o.Subscription.Nodes = append(o.Subscription.Nodes, n.Count)
 	}
-	if _, possible := c.hosts.where(c.isInfra); len(possible) > 0 {
-		o.NodesUnseen = fmt.Sprintf("%s may also have the infra role, but %s", possible, c.whyUnknown(possible[0], c.infraSelector))
+	if _, uncertain := c.hosts.where(c.isInfra); len(uncertain) > 0 {
+		o.NodesUnseen = fmt.Sprintf("%s may also have the infra role, but %s", uncertain, c.whyUnknown(uncertain[0], c.infraSelector))
 	}
 	return o
 }
 
 func (c *Cluster) describeHost(h *host) overview.Node {
 	n := overview.Node{
-		Name: h.Name, Zone: h.zone(), Purpose: subscription.Worker, FromInventory: c.hasInventory(),
-		Taints:       lists.Map(h.Spec.Taints, func(t corev1.Taint) string { return t.ToString() }),
-		InstanceType: h.Labels[corev1.LabelInstanceType], Ready: cluster.NodeReady(h.Node), Cordoned: h.Spec.Unschedulable,
-		CPU:    overview.Usage{Allocatable: h.Status.Allocatable.Cpu().MilliValue()},
-		Memory: overview.Usage{Allocatable: h.Status.Allocatable.Memory().Value()},
+		Name:          h.Name,
+		Zone:          h.zone(),
+		Purpose:       subscription.Worker,
+		FromInventory: c.hasInventory(),
+		Taints:        lists.Map(h.Spec.Taints, func(t corev1.Taint) string { return t.ToString() }),
+		InstanceType:  h.Labels[corev1.LabelInstanceType],
+		Ready:         cluster.NodeReady(h.Node),
+		Cordoned:      h.Spec.Unschedulable,
+		CPU:           overview.Usage{Allocatable: h.Status.Allocatable.Cpu().MilliValue()},
+		Memory:        overview.Usage{Allocatable: h.Status.Allocatable.Memory().Value()},
 	}
 	// Releases before 3.9 have no role labels, so the roles are also derived from the inventory and the infra selector.
 	roles := sets.New(cluster.Roles(h.Node)...)
@@ -93,32 +96,36 @@ func (c *Cluster) describeHost(h *host) overview.Node {
 	} else if infra == no && !h.master && !c.release.hasRoleLabels() && h.schedulable != no {
 		roles.Insert("compute")
 	}
-	n.Roles, n.Count = sets.List(roles), subscription.Node{Name: n.Name, Role: n.Purpose, Zone: n.Zone, Reason: notCounted}
+	n.Roles = sets.List(roles)
+	n.Count = subscription.Node{Name: n.Name, Role: n.Purpose, Zone: n.Zone, Reason: notCounted}
 	return n
 }
 
 func (c *Cluster) describeComponent(comp component) overview.Component {
-	d := overview.Component{Name: comp.name, Object: comp.ref(), Unknown: comp.unknown}
-	pins, selectors, nodes := sets.New[overview.Pin](), sets.New[string](), sets.New[string]()
+	described := overview.Component{Name: comp.name, Object: comp.ref(), Unknown: comp.unknown}
+	pins := sets.New[overview.Pin]()
+	selectors := sets.New[string]()
+	nodes := sets.New[string]()
 	for _, p := range comp.placements {
 		eligible := c.eligibleHosts(p)
-		d.Unknown = cmp.Or(d.Unknown, eligible.unknown)
+		described.Unknown = cmp.Or(described.Unknown, eligible.unknown)
 		pins.Insert(c.pinOf(p))
 		selectors.Insert(p.String())
 		nodes.Insert(phrase.Names(eligible.hosts)...)
 	}
-	d.Selectors, d.Nodes = sets.List(selectors.Delete("")), sets.List(nodes)
+	described.Selectors = sets.List(selectors.Delete(""))
+	described.Nodes = sets.List(nodes)
 	switch {
 	case pins.Has(overview.PinUnknown):
-		d.Pinned = overview.PinUnknown
+		described.Pinned = overview.PinUnknown
 	case len(pins) == 1:
-		d.Pinned = sets.List(pins)[0]
+		described.Pinned = sets.List(pins)[0]
 	case pins.Has(overview.PinnedToInfra):
-		d.Pinned = overview.PinnedPartly
+		described.Pinned = overview.PinnedPartly
 	default:
-		d.Pinned = overview.PinnedElsewhere
+		described.Pinned = overview.PinnedElsewhere
 	}
-	return d
+	return described
 }
 
 func (c *Cluster) pinOf(p placement) overview.Pin {
@@ -135,32 +142,4 @@ func (c *Cluster) pinOf(p placement) overview.Pin {
 		return overview.PinnedElsewhere
 	}
 	return overview.PinnedToInfra
-}
-
-// ExplainNode says why a host has its roles.
-func (c *Cluster) ExplainNode(name string) (explain.Explanation, error) {
-	h, err := c.hosts.find(name)
-	if err != nil {
-		return explain.Explanation{}, err
-	}
-	e := explain.Explanation{
-		Object: h.ref(), Verdict: explain.Unknown,
-		Summary:  "Its roles: " + cmp.Or(phrase.List(c.describeHost(h).Roles), "none that are known") + ".",
-		Findings: slices.DeleteFunc(c.Audit().Findings, func(f finding.Finding) bool { return f.Object != h.ref() }),
-	}
-	roleVar := labelsVar
-	if c.release.hasNodeGroups() {
-		roleVar = groupNameVar
-	}
-	if c.hasInventory() && c.vars.ofHost(h.Name, roleVar).defined {
-		e.Reasons = append(e.Reasons, fmt.Sprintf("It gets its labels through %s.", c.vars.ofHost(h.Name, roleVar)))
-	}
-	e.Reasons = append(e.Reasons, "Its labels: "+cmp.Or(strings.ReplaceAll(labels.Set(h.Labels).String(), ",", ", "), "none")+".")
-	if c.isInfra(h) == maybe {
-		e.Reasons = append(e.Reasons, "It may be an infra node, but "+c.whyUnknown(h, c.infraSelector)+".")
-	} else if c.infraSelector.unknown == "" {
-		e.Reasons = append(e.Reasons, "Infra nodes are those with "+c.infraSelector.String()+".")
-	}
-	e.Reasons = append(e.Reasons, "It is not known whether the node is billable, because "+notCounted+".")
-	return e, nil
 }

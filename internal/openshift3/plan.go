@@ -29,7 +29,8 @@ func (c *Cluster) Plan(names []string) (*result.OpenShift3Plan, error) {
 		h, err := c.hosts.find(name)
 		if err != nil {
 			return nil, err
-		} else if c.hasInventory() && !h.inNodesGroup {
+		}
+		if c.hasInventory() && !h.inNodesGroup {
 			return nil, fmt.Errorf("%s is not in the group nodes: add it there first", name)
 		}
 		chosen = lists.AppendUnique(chosen, h)
@@ -44,7 +45,7 @@ func (c *Cluster) Plan(names []string) (*result.OpenShift3Plan, error) {
 			return nil, err
 		}
 		edits := c.vars.inventory.Edits(e.assignments...)
-		p.Edits = lists.Map(edits, func(e inventory.Edit) result.InventoryEdit { return result.InventoryEdit(e) })
+		p.Edits = lists.Map(edits, func(edit inventory.Edit) result.InventoryEdit { return result.InventoryEdit(edit) })
 	} else {
 		e.current = c.withInfraLabels(chosen)
 	}
@@ -52,7 +53,14 @@ func (c *Cluster) Plan(names []string) (*result.OpenShift3Plan, error) {
 		addLabelStep(p, h, e.current.hosts[i])
 	}
 	addFindings(p, c, e.current)
-	p.Notes = c.planNotes(len(p.Steps) > 0, e.assignments)
+	p.Notes = []string{}
+	if len(p.Steps) > 0 {
+		p.Notes = c.relabellingNotes()
+	}
+	if names := globalVariableNames(e.assignments); len(names) > 0 {
+		p.Notes = append(p.Notes, "A running cluster is not affected by "+phrase.ShortList(names)+
+			" until you run the playbook again or make the same change by hand.")
+	}
 	return p, nil
 }
 
@@ -72,12 +80,15 @@ func (c *Cluster) withInfraLabels(chosen hostList) *Cluster {
 
 // addLabelStep adds the step and the command that change a running node's labels, if they differ.
 func addLabelStep(p *result.OpenShift3Plan, before, after *host) {
-	patch, changes := map[string]any{}, []string{}
+	patch := map[string]any{}
+	var changes []string
 	for _, key := range sets.List(sets.KeySet(before.Labels).Union(sets.KeySet(after.Labels))) {
 		if value, kept := after.Labels[key]; !kept {
-			patch[key], changes = nil, append(changes, key+"-")
+			patch[key] = nil
+			changes = append(changes, key+"-")
 		} else if before.hasLabel(key, value) != yes {
-			patch[key], changes = value, append(changes, key+"="+value)
+			patch[key] = value
+			changes = append(changes, key+"="+value)
 		}
 	}
 	if len(changes) == 0 {
@@ -99,38 +110,44 @@ func addLabelStep(p *result.OpenShift3Plan, before, after *host) {
 // addFindings audits the cluster as the plan would leave it. The plan is blocked by a new error, by a component that it
 // places and that still cannot be scheduled, and by having no infra node at all.
 func addFindings(p *result.OpenShift3Plan, before, after *Cluster) {
-	existing, report := before.Audit().Findings, after.Audit()
-	infra, possible := after.hosts.where(after.isInfra)
+	existing := before.Audit().Findings
+	report := after.Audit()
+	infra, uncertain := after.hosts.where(after.isInfra)
 	for _, f := range report.Findings {
 		existed := slices.ContainsFunc(existing, func(old finding.Finding) bool { return old.Rule == f.Rule && old.Object == f.Object })
 		placedByPlan := f.Rule == audit.PlacementUnschedulable.Name &&
 			slices.ContainsFunc(after.components, func(comp component) bool { return !comp.shard && comp.ref() == f.Object })
-		noInfra := f.Rule == audit.TooFewInfraNodes.Name && len(infra)+len(possible) == 0
+		noInfra := f.Rule == audit.TooFewInfraNodes.Name && len(infra)+len(uncertain) == 0
 		blocks := f.Severity == finding.Error && (!existed || placedByPlan) || noInfra
-		p.Findings, p.Blocked = append(p.Findings, plan.Finding{Finding: f, Blocks: blocks, Existing: existed}), p.Blocked || blocks
+		p.Findings = append(p.Findings, plan.Finding{Finding: f, Blocks: blocks, Existing: existed})
+		p.Blocked = p.Blocked || blocks
 	}
 	p.Unchecked = report.Unchecked
 }
 
-func (c *Cluster) planNotes(labelsNodes bool, assignments []inventory.Assignment) []string {
-	notes := []string{}
-	add := func(when bool, text string) {
-		if when {
-			notes = append(notes, text)
-		}
+// relabellingNotes returns what an administrator should know before changing the labels of running nodes.
+func (c *Cluster) relabellingNotes() []string {
+	notes := []string{"Changing a label moves no pod. Applications stay on these nodes until you delete their pods or drain the nodes."}
+	if c.hasInventory() {
+		notes = append(notes, "The node names come from the inventory. Compare them with `oc get nodes`.")
 	}
-	add(labelsNodes, "Changing a label moves no pod. Applications stay on these nodes until you delete their pods or drain the nodes.")
-	add(labelsNodes && c.hasInventory(), "The node names come from the inventory. Compare them with `oc get nodes`.")
-	add(labelsNodes && c.release.hasNodeGroups(), "A running node stays in its old node group, and can get that group's labels back, "+
-		"until BOOTSTRAP_CONFIG_NAME in /etc/sysconfig/atomic-openshift-node (origin-node on OKD) names the new group.")
-	add(labelsNodes && !c.hasInventory(), "Change the cluster's inventory too: run this command again with the inventory as --from.")
-	global := sets.New[string]()
+	if c.release.hasNodeGroups() {
+		notes = append(notes, "A running node stays in its old node group, and can get that group's labels back, "+
+			"until BOOTSTRAP_CONFIG_NAME in /etc/sysconfig/atomic-openshift-node (origin-node on OKD) names the new group.")
+	}
+	if !c.hasInventory() {
+		notes = append(notes, "Change the cluster's inventory too: run this command again with the inventory as --from.")
+	}
+	return notes
+}
+
+// globalVariableNames returns the sorted names of the cluster-wide variables among the assignments.
+func globalVariableNames(assignments []inventory.Assignment) []string {
+	names := sets.New[string]()
 	for _, a := range assignments {
 		if a.Shared {
-			global.Insert(a.Name)
+			names.Insert(a.Name)
 		}
 	}
-	add(len(global) > 0, "A running cluster is not affected by "+phrase.ShortList(sets.List(global))+
-		" until you run the playbook again or make the same change by hand.")
-	return notes
+	return sets.List(names)
 }

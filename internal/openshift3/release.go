@@ -12,9 +12,9 @@ import (
 
 // The minor versions of OpenShift 3 at which the installer changed.
 const (
-	infraSelectorRelease = 7 // added openshift_hosted_infra_selector
-	roleLabelRelease     = 9
-	nodeGroupRelease     = 10
+	infraSelectorRelease = 7  // added openshift_hosted_infra_selector
+	roleLabelRelease     = 9  // added the node-role labels
+	nodeGroupRelease     = 10 // replaced openshift_node_labels with node groups
 	lastRelease          = 11
 )
 
@@ -34,9 +34,11 @@ func (r release) hasNodeGroups() bool { return r.minor >= nodeGroupRelease }
 // releasePattern also accepts 1.N, because OpenShift Origin was numbered 1.0 to 1.5 before it continued with 3.6.
 var releasePattern = regexp.MustCompile(`^[-v]?[13]\.([0-9]{1,2})\b`)
 
+// readRelease takes the release from the first version variable that names one. Without one, it assumes 3.11 if a node has
+// a node group, and otherwise 3.9.
 func (c *Cluster) readRelease(nodes []string) {
 	usesGroups := slices.ContainsFunc(nodes, func(name string) bool { return c.vars.ofHost(name, groupNameVar).defined })
-	c.release = release{roleLabelRelease, "the inventory sets no openshift_release"}
+	c.release = release{minor: roleLabelRelease, unknown: "the inventory sets no openshift_release"}
 	if usesGroups {
 		c.release.minor = lastRelease
 	}

@@ -36,63 +36,74 @@ var wrongNodeSchemeRule = finding.Rule{
 // Rules returns the rules that apply only to OpenShift 3.
 func Rules() []finding.Rule { return []finding.Rule{nodeGroupInvalidRule, wrongNodeSchemeRule} }
 
-func nodeGroupInvalid(k *check) {
-	c, gs := k.cluster, k.cluster.groups
+func checkNodeGroupInvalid(chk *check) {
+	c := chk.cluster
+	groups := c.groups
 	if !c.release.hasNodeGroups() {
-		k.unchecked(c.release.unknown)
+		chk.markUnchecked(c.release.unknown)
 		return
 	}
-	if gs.incomplete {
-		k.unchecked(gs.from.whyUnknown())
+	if groups.incomplete {
+		chk.markUnchecked(groups.from.whyUnknown())
 	}
 	for _, h := range c.hosts {
-		fix := gs.fixFor(h, c.hosts)
+		fix := groups.fixFor(h, c.hosts)
 		switch v := c.vars.ofHost(h.Name, groupNameVar); {
 		case !h.inNodesGroup:
 		case inventory.IsUnresolved(v.Value):
-			k.unchecked(v.whyUnknown())
+			chk.markUnchecked(v.whyUnknown())
 		case v.text() == "":
-			k.report(h.ref(), "The host has no "+groupNameVar+", so the installer stops.", fix)
-		case gs.named(v.text()) != nil, gs.incomplete:
-		case gs.from.defined:
-			k.report(h.ref(), fmt.Sprintf("Its node group %s is not in %s, which replaces the default groups.", v.text(), gs.from), fix)
+			chk.report(h.ref(), "The host has no "+groupNameVar+", so the installer stops.", fix)
+		case groups.named(v.text()) != nil, groups.incomplete:
+		case groups.from.defined:
+			chk.report(h.ref(), fmt.Sprintf("Its node group %s is not in %s, which replaces the default groups.", v.text(), groups.from), fix)
 		default:
-			k.report(h.ref(), fmt.Sprintf("Its node group %s is not a default group, and %s is not set.", v.text(), groupsVar), fix)
+			chk.report(h.ref(), fmt.Sprintf("Its node group %s is not a default group, and %s is not set.", v.text(), groupsVar), fix)
 		}
 	}
-	problems := slices.Clone(gs.problems)
+	checkNodeGroupList(chk, groups)
+}
+
+// checkNodeGroupList reports a value of openshift_node_groups that the installer refuses.
+func checkNodeGroupList(chk *check, groups nodeGroups) {
+	problems := slices.Clone(groups.problems)
 	for _, role := range []string{cluster.MasterRole, cluster.InfraRole} {
 		found := no
-		for _, g := range gs.list {
-			found = max(found, gs.sampleHost(g).hasRole(role))
+		for _, g := range groups.list {
+			found = or(found, groups.sampleHost(g).hasRole(role))
 		}
 		if found == maybe {
-			k.unchecked(gs.from.whyUnknown())
-		} else if found == no && !gs.incomplete && len(gs.problems) == 0 {
+			chk.markUnchecked(groups.from.whyUnknown())
+		} else if found == no && !groups.incomplete && len(groups.problems) == 0 {
 			problems = append(problems, "no group has "+role+"=true")
 		}
 	}
 	if len(problems) > 0 {
-		k.report(wholeCluster, fmt.Sprintf("The installer refuses %s: %s.", gs.from, phrase.List(problems)),
+		chk.report(wholeCluster, fmt.Sprintf("The installer refuses %s: %s.", groups.from, phrase.List(problems)),
 			"Write it on one line, as [{'name': 'NAME', 'labels': ['KEY=VALUE']}, ...], with a group for masters and one for infra nodes.")
 	}
 }
 
 // fixFor says how to give a host a valid node group, and suggests groups that have the roles the host needs.
-func (gs nodeGroups) fixFor(h *host, all hostList) string {
-	if len(gs.list) == 0 {
+func (groups nodeGroups) fixFor(h *host, all hostList) string {
+	if len(groups.list) == 0 {
 		return "Define node groups in " + groupsVar + ", or remove that variable to get the default groups."
 	}
-	needs, roles := map[string]tristate{cluster.MasterRole: known(h.master)}, "the roles of this host"
+	// needs says for each role label whether the group must have it or must not have it.
+	needs := map[string]tristate{cluster.MasterRole: tristateOf(h.master)}
+	roles := "the roles of this host"
 	if h.master && !slices.ContainsFunc(all, func(other *host) bool { return other.inNodesGroup && !other.master }) {
 		// The cluster has only masters, so they must run the router and the applications too.
-		needs[cluster.InfraRole], needs[computeRole], roles = yes, yes, "the master, infra and compute roles"
+		needs[cluster.InfraRole] = yes
+		needs[computeRole] = yes
+		roles = "the master, infra and compute roles"
 	}
 	var names []string
-	for _, g := range gs.list {
+	for _, g := range groups.list {
+		// Suggest a group for CRI-O only if no earlier group fits.
 		fits := !strings.HasSuffix(g.name, crioSuffix) || len(names) == 0
 		for role, wanted := range needs {
-			fits = fits && gs.sampleHost(g).hasRole(role) != wanted.not()
+			fits = fits && groups.sampleHost(g).hasRole(role) != wanted.not()
 		}
 		if fits {
 			names = append(names, g.name)
@@ -101,32 +112,36 @@ func (gs nodeGroups) fixFor(h *host, all hostList) string {
 	if len(names) == 0 {
 		return fmt.Sprintf("Add a group with %s to %s, and name it in %s.", roles, groupsVar, groupNameVar)
 	}
-	return fmt.Sprintf("Set %s to a group that is defined, such as %s.", groupNameVar, strings.Join(names[:min(len(names), 3)], ", "))
+	const maxExamples = 3
+	examples := names[:min(len(names), maxExamples)]
+	return fmt.Sprintf("Set %s to a group that is defined, such as %s.", groupNameVar, strings.Join(examples, ", "))
 }
 
-func wrongNodeScheme(k *check) {
-	c := k.cluster
-	k.unchecked(c.release.unknown)
+func checkWrongNodeScheme(chk *check) {
+	c := chk.cluster
+	chk.markUnchecked(c.release.unknown)
 	for _, h := range c.hosts {
-		labels, group := c.vars.ofHost(h.Name, labelsVar), c.vars.ofHost(h.Name, groupNameVar)
-		_, isDictionary := labels.Value.(map[string]any)
+		nodeLabels := c.vars.ofHost(h.Name, labelsVar)
+		group := c.vars.ofHost(h.Name, groupNameVar)
+		_, isDictionary := nodeLabels.Value.(map[string]any)
+		// harmless is true if the host also has the right variable, and the installer may ignore the wrong one.
 		harmless := false
 		switch {
-		case c.release.hasNodeGroups() && labels.defined:
-			k.report(h.ref(), "The host has "+labelsVar+", which 3.10 ignores and 3.11 refuses.",
+		case c.release.hasNodeGroups() && nodeLabels.defined:
+			chk.report(h.ref(), "The host has "+labelsVar+", which 3.10 ignores and 3.11 refuses.",
 				"Move the labels to the host's entry in "+groupsVar+", and remove the variable.")
 			harmless = group.defined && (c.release.minor == nodeGroupRelease || c.release.unknown != "")
 		case c.release.hasNodeGroups():
-		case labels.Value != nil && !isDictionary && labels.Value != "" && !inventory.IsUnresolved(labels.Value):
-			k.report(h.ref(), labels.String()+" is not a dictionary, so the host gets no labels from it.",
+		case nodeLabels.Value != nil && !isDictionary && nodeLabels.Value != "" && !inventory.IsUnresolved(nodeLabels.Value):
+			chk.report(h.ref(), nodeLabels.String()+" is not a dictionary, so the host gets no labels from it.",
 				`Write it as `+labelsVar+`="{'region': 'infra'}".`)
 		case group.defined:
-			k.report(h.ref(), fmt.Sprintf("The host has %s, which %s does not read.", groupNameVar, c.release),
+			chk.report(h.ref(), fmt.Sprintf("The host has %s, which %s does not read.", groupNameVar, c.release),
 				"Give the host "+labelsVar+" instead, or correct the release.")
-			harmless = labels.defined
+			harmless = nodeLabels.defined
 		}
 		if harmless {
-			k.findings[len(k.findings)-1].Severity = finding.Warning
+			chk.findings[len(chk.findings)-1].Severity = finding.Warning
 		}
 	}
 }

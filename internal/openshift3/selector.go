@@ -40,8 +40,8 @@ func (s selectorSyntax) format(set labels.Set) any {
 	return values
 }
 
-// selector parses the variable, or returns the default if the variable is not defined.
-func (v variable) selector(syntax selectorSyntax, byDefault selector) selector {
+// parseSelector parses the variable as a node selector, or returns the default if the variable is not defined.
+func (v variable) parseSelector(syntax selectorSyntax, byDefault selector) selector {
 	if !v.defined {
 		if !byDefault.from.defined {
 			byDefault.from = v
@@ -56,6 +56,7 @@ func (v variable) selector(syntax selectorSyntax, byDefault selector) selector {
 	case inventory.IsUnresolved(v.Value):
 		s.unknown = v.whyUnknown()
 	case v.Value == nil, isText && text == "":
+		// The selector is empty.
 	case isText && syntax == stringSyntax:
 		s.Set, err = labels.ConvertSelectorToLabelsMap(text)
 		s.malformed = err != nil
@@ -67,7 +68,8 @@ func (v variable) selector(syntax selectorSyntax, byDefault selector) selector {
 		s.malformed = true
 	}
 	if s.malformed {
-		s.Set, s.unknown = nil, fmt.Sprintf("%s is not of the form %s", v, syntax)
+		s.Set = nil
+		s.unknown = fmt.Sprintf("%s is not of the form %s", v, syntax)
 	}
 	return s
 }
@@ -83,15 +85,17 @@ func (s selector) describe() string {
 }
 
 func (c *Cluster) readSelectors() {
-	standardInfra, standardDefault := selector{Set: infraRegionLabel}, selector{}
+	// These are the installer's defaults for the infra selector and for the default node selector.
+	standardInfra := selector{Set: infraRegionLabel}
+	standardDefault := selector{}
 	if c.release.hasNodeGroups() {
 		standardInfra.Set = infraRoleLabel
 	}
 	if c.release.hasRoleLabels() {
 		standardDefault.Set = computeRoleLabel
 	}
-	c.defaultSelector = c.vars.global(defaultSelectorVar).selector(stringSyntax, standardDefault)
-	c.infraSelector = c.vars.global(infraSelectorVar).selector(stringSyntax, standardInfra)
+	c.defaultSelector = c.vars.global(defaultSelectorVar).parseSelector(stringSyntax, standardDefault)
+	c.infraSelector = c.vars.global(infraSelectorVar).parseSelector(stringSyntax, standardInfra)
 	c.installerInfraSelector = c.infraSelector
 	if c.release.minor < infraSelectorRelease {
 		c.installerInfraSelector = standardInfra
@@ -104,11 +108,11 @@ func (c *Cluster) readSelectors() {
 // inferInfraSelector looks for a custom infra label if no host has the standard one. Before 3.7 such a label could be
 // named only in the selectors of the router and the registry, and many later inventories still name it there.
 func (c *Cluster) inferInfraSelector() {
-	if certain, possible := c.hosts.where(c.isInfra); c.infraSelector.from.defined || len(certain)+len(possible) > 0 {
+	if certain, uncertain := c.hosts.where(c.isInfra); c.infraSelector.from.defined || len(certain)+len(uncertain) > 0 {
 		return
 	}
-	router := c.vars.global(routerVar).selector(stringSyntax, selector{})
-	registry := c.vars.global(registryVar).selector(stringSyntax, selector{})
+	router := c.vars.global(routerVar).parseSelector(stringSyntax, selector{})
+	registry := c.vars.global(registryVar).parseSelector(stringSyntax, selector{})
 	if labels.Equals(router.Set, registry.Set) && strings.Contains(router.String(), "infra") {
 		c.infraSelector = router
 	}

@@ -24,8 +24,7 @@ const (
 	defaultSelectorVar = "osm_default_node_selector"
 )
 
-// tristate is a boolean that is "maybe" when it depends on a Jinja template or an encrypted value. The values are
-// ordered so that min is a logical AND and max is a logical OR.
+// tristate is a boolean that is "maybe" when it depends on a Jinja template or an encrypted value.
 type tristate int
 
 const (
@@ -34,13 +33,21 @@ const (
 	yes
 )
 
-func known(b bool) tristate {
+// tristateOf converts a boolean to yes or no.
+func tristateOf(b bool) tristate {
 	if b {
 		return yes
 	}
 	return no
 }
 
+// and is a logical AND: no if any value is no, otherwise maybe if any is maybe.
+func and(values ...tristate) tristate { return slices.Min(values) }
+
+// or is a logical OR: yes if any value is yes, otherwise maybe if any is maybe.
+func or(values ...tristate) tristate { return slices.Max(values) }
+
+// not swaps yes and no, and keeps maybe.
 func (t tristate) not() tristate { return yes - t }
 
 // variables looks up an inventory's variables as a playbook would see them.
@@ -53,7 +60,7 @@ type variables struct {
 func (vs *variables) ofHost(host, name string) variable {
 	v, defined := vs.inventory.Var(host, name)
 	v.Value = inventory.ParseCollection(v.Value)
-	return variable{v, name, defined}
+	return variable{Var: v, name: name, defined: defined}
 }
 
 // global returns the first of the named cluster-wide variables that is defined.
@@ -66,6 +73,7 @@ func (vs *variables) global(names ...string) variable {
 	return variable{name: names[0]}
 }
 
+// variable is an inventory variable, which may not be defined.
 type variable struct {
 	inventory.Var
 	name    string
@@ -95,9 +103,9 @@ func (v variable) text() string {
 func (v variable) boolean(byDefault bool) tristate {
 	switch {
 	case !v.defined:
-		return known(byDefault)
+		return tristateOf(byDefault)
 	case inventory.IsUnresolved(v.Value):
 		return maybe
 	}
-	return known(slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(v.text())))
+	return tristateOf(slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(v.text())))
 }
