@@ -120,10 +120,11 @@ func firstWorkingChoice(workers []*worker, r Request) ([]*worker, Verdict) {
 		}
 	}
 	if len(obstacles) > 0 {
-		return nil, Verdict{Obstacle: fmt.Sprintf("No choice of workers was found to work, out of %d tried. %s", len(obstacles), obstacles[0])}
+		return nil, Verdict{Obstacle: fmt.Sprintf("oc-infra tried %s of workers, and found none that works. %s",
+			phrase.Count(len(obstacles), "set"), obstacles[0])}
 	}
 	needed := phrase.Count(slices.Min(r.Counts), "suitable worker")
 	available := phrase.Count(lists.Count(workers, (*worker).isSuitable), "suitable worker")
-	return nil, Verdict{Obstacle: fmt.Sprintf("No choice of workers works: it takes %s and a worker that stays for the applications, "+
-		"and the cluster has %s.", needed, available)}
+	return nil, Verdict{Obstacle: fmt.Sprintf("There are too few workers. The pool needs %s, and another worker must remain for the "+
+		"applications, but the cluster has %s.", needed, available)}
 }

@@ -31,8 +31,9 @@ func checkClusterAutoscaler(c *check) {
 	if c.Get(ref) != nil || !needsClusterAutoscaler(c) || !c.require(cluster.ClusterAutoscalers) {
 		return
 	}
-	fix := finding.Advicef("Check the cluster's other MachineAutoscalers, which start to act too. Then save this in a file, and "+
-		"create it with oc create -f: `{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {scaleDown: {enabled: true}}}`.",
+	fix := finding.Advicef("A ClusterAutoscaler activates every MachineAutoscaler in the cluster, so review those first. Then save "+
+		"this in a file, and create it with oc create -f: "+
+		"`{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {scaleDown: {enabled: true}}}`.",
 		ref.APIVersion, ref.Kind, ref.Name)
 	c.report(ref, fix, "The ClusterAutoscaler does not exist, so the autoscaled infra MachineSets keep the replicas that they have.")
 }

@@ -57,7 +57,7 @@ func checkComponentsOnInfra(c *check) {
 func reportUnpinned(c *check, in instance, workloads []string) {
 	target := "infra nodes, so the pods can use billable workers"
 	if len(c.nodes.ofPool(in.layout.Pool)) < len(c.nodes.infraOrShared) {
-		target = "pool " + in.layout.Pool + ", which the layout assigns"
+		target = "pool " + in.layout.Pool + ", where the layout places the component"
 	}
 	summary := "Move " + in.Name + " to the infra nodes."
 	if len(c.nodes.infraOrShared) == 0 {

@@ -74,7 +74,7 @@ func explainMissingPlugin(ctx *auditContext, plugins []*appsv1.DaemonSet, n *cor
 			return ds, "does not tolerate " + phrase.Taints(untolerated), addTolerationFix(ctx, ds, untolerated)
 		}
 		if cluster.Selects(&ds.Spec.Template.Spec, n) {
-			return ds, "a default node selector keeps off those nodes", emptyNamespaceSelectorFix(ctx, ds.Namespace)
+			return ds, "is kept off those nodes by a default node selector", emptyNamespaceSelectorFix(ctx, ds.Namespace)
 		}
 	}
 	return plugins[0], "selects other nodes", advise("Widen the driver's node selector, or label the infra nodes to match it.")

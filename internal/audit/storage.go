@@ -100,9 +100,9 @@ func storageTaintAdvice(ctx *auditContext, n *corev1.Node) string {
 		return !cluster.Tolerates(p.Spec.Tolerations, pool.StorageTaint)
 	})
 	if components := ctx.instances.namesOf(ctx.Snapshot, excluded); len(components) > 0 {
-		advice += fmt.Sprintf(" Before you do, %s must move or tolerate the taint too.", phrase.ShortList(components))
+		advice += fmt.Sprintf(" Before you apply it, %s must move or tolerate the taint too.", phrase.ShortList(components))
 	}
-	return advice + " If they already tolerate it, run:"
+	return advice + " If they all tolerate the taint already, run this instead:"
 }
 
 // excludedStorageDaemons names the storage daemons that the taints would prevent from restarting on the node.

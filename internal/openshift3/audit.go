@@ -133,7 +133,7 @@ func (chk *check) missingHostsFix(fix string) string {
 	if len(ungrouped) == 0 {
 		return fix
 	}
-	return fmt.Sprintf("First give %s a node group, as %s says.", ungrouped, nodeGroupInvalidRule.Name)
+	return fmt.Sprintf("First give %s a node group, as the rule %s describes.", ungrouped, nodeGroupInvalidRule.Name)
 }
 
 func (chk *check) componentFix(comp component) string {
