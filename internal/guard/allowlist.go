@@ -39,20 +39,22 @@ func buildAllowList(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload, prote
 		}
 	}
 
-	considerPod := func(pod *corev1.Pod) {
+	// nodeName is the node that the pod names when it is created, or "".
+	considerPod := func(pod *corev1.Pod, nodeName string) {
 		if namespaces.Has(pod.Namespace) || cluster.IsDaemon(pod) || cluster.IsStatic(pod) {
 			return // The policy admits the pod without an entry in the list.
 		}
-		if protected.isToleratedBy(s, pod.Namespace, &pod.Spec) && classifier.Pod(pod).Class != subscription.Application {
+		rejected := slices.Contains(protected.nodes, nodeName) || protected.isToleratedBy(s, pod.Namespace, &pod.Spec)
+		if rejected && classifier.Pod(pod).Class != subscription.Application {
 			workloads.Insert(s.Owner(pod).Path())
 		}
 	}
 	for _, pod := range s.Pods() {
-		considerPod(pod)
+		considerPod(pod, "") // The scheduler may have set the pod's nodeName after admission.
 	}
 	// Pod templates cover the pods that do not exist yet, or that the policy has rejected.
 	for _, job := range cluster.List[*batchv1.Job](s, cluster.Jobs) {
-		considerPod(podFromJob(job))
+		considerPod(podFromJob(job), job.Spec.Template.Spec.NodeName)
 	}
 	for _, o := range slices.Concat(s.Objects(cluster.Deployments), s.Objects(cluster.StatefulSets), s.Objects(cluster.CronJobs)) {
 		w, _ := cluster.AsWorkload(o)

@@ -42,12 +42,13 @@ func TestAllowList(t *testing.T) {
 		deployment("team", "harmless", argo, corev1.PodSpec{}),
 		deployment("lenient", "by-default", argo, corev1.PodSpec{}),
 		object(cluster.Jobs, "team", "hook", func(j *batchv1.Job) { j.Labels, j.Spec.Template.Spec = argo, tolerant }),
+		object(cluster.Jobs, "team", "pinned-hook", func(j *batchv1.Job) { j.Labels, j.Spec.Template.Spec.NodeName = argo, "infra-0" }),
 	)
 	pool := plan.Pool{Nodes: []string{"infra-0"}, Taints: []corev1.Taint{{Key: cluster.InfraRole, Effect: corev1.TaintEffectNoSchedule}}}
 	got := buildAllowList(s, []v1alpha1.ExemptWorkload{{Namespace: "falcon"}, {Namespace: "shop", Name: "scanner"}}, protectedPoolsOf(s, []plan.Pool{pool}))
 	want := allowList{
 		namespaces: slices.Sorted(slices.Values(append([]string{"falcon", "openshift-etcd", "openshift-ingress"}, systemNamespaces...))),
-		workloads:  []string{"lenient/by-default", "shop/scanner", "team/hook", "team/pinned", "team/tolerant"},
+		workloads:  []string{"lenient/by-default", "shop/scanner", "team/hook", "team/pinned", "team/pinned-hook", "team/tolerant"},
 	}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(allowList{})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
