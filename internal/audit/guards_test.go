@@ -84,6 +84,7 @@ func TestCommandsAndTheirGuards(t *testing.T) {
 			"workers in us-east-1a are " + worker + " and " + workerInSameSet: autoscale,
 			"oc infra replace node/infra-a --with WORKER":                     func(w *testCluster) { w.set(set, "spec.template.spec.metadata.labels", "{}") },
 			"Find out why the node is not Ready":                              func(w *testCluster) { w.storageNode("infra-a") },
+			"has no data on its disks":                                        hiding(cluster.PersistentVolumes),
 			"First save the data in local volume disk": func(w *testCluster) {
 				w.manifest(cluster.PersistentVolumes, "{name: disk}", "{claimRef: {name: a}, local: {path: /disk}, nodeAffinity: {required: "+
 					"{nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [infra-a]}]}]}}}")

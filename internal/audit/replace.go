@@ -51,8 +51,10 @@ func replaceMachineFix(ctx *auditContext, n *corev1.Node, machineName string) fi
 		command = append(command, "--accept", "machines-removed:"+machineName)
 	}
 	obstacle := ""
-	if items := nodedata.OnNode(ctx.Snapshot, n).Items; len(items) > 0 {
-		obstacle = "First save the data in " + phrase.ShortList(nodedata.Names(items)) + ", which is lost with the node's Machine."
+	if data := nodedata.OnNode(ctx.Snapshot, n); len(data.Items) > 0 {
+		obstacle = "First save the data in " + phrase.ShortList(nodedata.Names(data.Items)) + ", which is lost with the node's Machine."
+	} else if data.WhyIncomplete != "" {
+		obstacle = "First check that the node has no data on its disks, because some pods or PersistentVolumes were not read."
 	}
 	return resolveUnless(obstacle, "Replace the node with a new machine in the same zone.", oc(command...))
 }
