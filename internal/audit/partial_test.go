@@ -1,7 +1,10 @@
 package audit
 
 import (
+	"slices"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster/clustertest"
@@ -23,5 +26,16 @@ func TestAHiddenNamespaceOrObjectIsNeverAPass(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestStorageNodesOfUnknownSizeAreNotAPass(t *testing.T) {
+	w := testCluster{Snapshot: movedCluster()}
+	for _, n := range w.NodesWhere(isWorker)[:minStorageNodes] {
+		w.storageNode(n.Name)
+		w.node(n.Name, func(n *corev1.Node) { n.Status.Capacity, n.Status.Allocatable = nil, nil })
+	}
+	if got := unchecked(w.run()); !slices.Contains(got, Undersized.Name) {
+		t.Errorf("got the unchecked rules %v, want %s among them", got, Undersized.Name)
 	}
 }

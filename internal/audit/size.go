@@ -70,6 +70,9 @@ func checkSize(c *check) {
 	}
 	if storage := c.NodesWhere(cluster.IsStorage); slices.ContainsFunc(storage, cluster.HasInfraLabel) {
 		addProblem(StorageShortfall(storage))
+		if slices.ContainsFunc(storage, func(n *corev1.Node) bool { return n.Status.Capacity.Cpu().IsZero() }) {
+			c.markUnchecked("the size of some storage nodes is not known")
+		}
 	}
 	fix := c.offering.unlessManaged(
 		advise("Use larger infra nodes. For new machines, pass `--instance-type`, or set the size under `machines` in the layout."))
