@@ -123,7 +123,7 @@ func claimsNeededBy(c *check, w cluster.Workload) []*corev1.PersistentVolumeClai
 	if set, ok := w.Object.(*appsv1.StatefulSet); ok {
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			for ordinal := range min(w.Replicas, forecast.MaxReplicas) {
-				addClaim(fmt.Sprintf("%s-%s-%d", template.Name, set.Name, ordinal), &template)
+				addClaim(fmt.Sprintf("%s-%s-%d", template.Name, set.Name, forecast.FirstOrdinal(set)+ordinal), &template)
 			}
 		}
 	}

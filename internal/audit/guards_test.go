@@ -12,6 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
+	"github.com/infranodes/oc-infra/internal/pool"
 )
 
 // Each case changes movedCluster so that the rule offers a command. Each of its guards then makes one more change, after
@@ -103,6 +104,15 @@ func TestCommandsAndTheirGuards(t *testing.T) {
 			w.manifest(cluster.Namespaces, "{name: agents}", "{}")
 			w.daemonSet("agents", "scanner")
 		}, guards{"First move the applications out": func(w *testCluster) { w.pod("agents", "web", "", worker) }}},
+		{StorageNodeMisconfigured, "oc adm taint node infra-a " + cluster.InfraRole + "-", func(w *testCluster) {
+			w.node("infra-a", func(n *corev1.Node) {
+				n.Labels[cluster.StorageLabel] = ""
+				n.Spec.Taints = append(n.Spec.Taints, pool.StorageTaint)
+			})
+			for _, pod := range w.PodsOn("infra-a") {
+				w.Snapshot = w.Without(cluster.RefOf(pod))
+			}
+		}, guards{"from the template of MachineSet infra": func(w *testCluster) { w.giveMachine("infra-a") }}},
 		{InfraNotIsolated, "oc infra apply", untaint, guards{
 			"isolation: None":          func(w *testCluster) { w.Layout.Isolation = v1alpha1.IsolationNone },
 			"Add a taint with oc":      func(w *testCluster) { w.Predicted = true },

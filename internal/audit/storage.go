@@ -125,15 +125,19 @@ func excludedStorageDaemons(s *cluster.Snapshot, n *corev1.Node, taints []corev1
 }
 
 // removeInfraTaintFix removes the taint from the node's Machine first, because the Machine API would copy it back to the node.
+// A taint in the MachineSet is left to a person, because it applies to other nodes too.
 func removeInfraTaintFix(s *cluster.Snapshot, n *corev1.Node) (fix finding.Fix) {
+	isInfra := func(t corev1.Taint) bool { return t.Key == cluster.InfraRole }
+	obstacle := ""
 	if m := s.MachineOf(n); m != nil {
-		kept := lists.Filter(m.Spec.Taints, func(t corev1.Taint) bool { return t.Key != cluster.InfraRole })
+		if set := s.MachineSet(cluster.MachineSetName(m)); set != nil && slices.ContainsFunc(set.Spec.Template.Spec.Taints, isInfra) {
+			obstacle = "First remove the taint from the template of MachineSet " + set.Name + ", which would bring it back."
+		}
+		kept := lists.Filter(m.Spec.Taints, func(t corev1.Taint) bool { return !isInfra(t) })
 		if len(kept) < len(m.Spec.Taints) {
 			fix = ocPatch(cluster.RefOf(m), kept, "spec", "taints")
 		}
-	}
-	obstacle := ""
-	if n.Annotations[cluster.MachineAnnotation] != "" && s.MachineOf(n) == nil && s.WhyIncomplete(cluster.Machines, "") != "" {
+	} else if n.Annotations[cluster.MachineAnnotation] != "" && s.WhyIncomplete(cluster.Machines, "") != "" {
 		obstacle = "First check that the node's Machine does not set the taint, because the Machines were not read."
 	}
 	return resolveUnless(obstacle, "Remove the infra taint.", fix.Run("oc", "adm", "taint", "node", n.Name, cluster.InfraRole+"-"))

@@ -25,7 +25,7 @@ settings are included as comments, with this cluster's zones, sizes, nodes and p
 		},
 	}
 	in.addFromFlag(cmd)
-	in.addUsageFlags(cmd, componentsOnly)
+	in.addUsageFlags(cmd, allWorkloads)
 	return cmd
 }
 

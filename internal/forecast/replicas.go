@@ -40,7 +40,7 @@ func ReplicasOn(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) [
 	}
 	var replicas []Replica
 	for i := min(w.Replicas, MaxReplicas) - 1; i >= 0; i-- {
-		replicas = append(replicas, newReplica(s, set, firstOrdinal(set)+i, nodes))
+		replicas = append(replicas, newReplica(s, set, FirstOrdinal(set)+i, nodes))
 	}
 	markBlockedReplicas(replicas, excludesOwnReplicas(w.Template))
 	return replicas

@@ -126,7 +126,8 @@ func controlledBy(kind, name string) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: kind, Name: name, Controller: new(true)}}
 }
 
-func firstOrdinal(set *appsv1.StatefulSet) int {
+// FirstOrdinal returns the ordinal of a StatefulSet's first replica.
+func FirstOrdinal(set *appsv1.StatefulSet) int {
 	return int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 }
 
@@ -140,7 +141,7 @@ func (c workloadController) updateStatefulSet(r *rollout, prototype *corev1.Pod,
 		byName[p.Name] = p
 	}
 	for i := range replicas {
-		name := fmt.Sprintf("%s-%d", set.Name, firstOrdinal(set)+i)
+		name := fmt.Sprintf("%s-%d", set.Name, FirstOrdinal(set)+i)
 		switch old := byName[name]; {
 		case old == nil:
 			c.addStatefulPod(r, prototype, set, name)
