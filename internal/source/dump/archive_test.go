@@ -106,14 +106,14 @@ func TestBrokenFileInArchiveIsNamed(t *testing.T) {
 }
 
 func TestTruncatedArchiveIsRefused(t *testing.T) {
-	files := inspectTree("", map[string]string{"z.log": strings.Repeat("x", 4*tarBlock)})
+	files := inspectTree("", map[string]string{"z.log": strings.Repeat("x", 4*tarBlockSize)})
 	plain := tarOf(t, files)
 	packed, zipped := gzipOf(t, plain), zipOf(t, files, "/")
 	xz, err := os.ReadFile("testdata/gather.tar.xz")
 	must(t, err)
 	for name, data := range map[string]string{
-		"tar, between entries": plain[:len(plain)-2*tarBlock],
-		"tar, in an entry":     plain[:len(plain)-3*tarBlock],
+		"tar, between entries": plain[:len(plain)-2*tarBlockSize],
+		"tar, in an entry":     plain[:len(plain)-3*tarBlockSize],
 		"tar.gz":               packed[:len(packed)-4],
 		"tar.xz":               string(xz[:len(xz)-20]),
 		"zip":                  zipped[:len(zipped)-30],

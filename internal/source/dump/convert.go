@@ -14,18 +14,19 @@ import (
 // converter turns a syntax tree into JSON-compatible values. Unlike yaml.Node.Decode, it skips the fields that a trim.Shape
 // drops, which are most of a pod, and it leaves timestamps as strings.
 type converter struct {
-	aliasDepth, aliased int
+	// aliasDepth is the number of aliases that are being followed. aliasedValues counts the values read through an alias.
+	aliasDepth, aliasedValues int
 	// fileLine converts a line number in the parsed chunk to the line number in the file.
 	fileLine func(int) int
-	// isPart is true for the text of a part, whose only anchors and aliases are the filter's.
+	// isPart is true when decoding a part (see parts.go). All anchors and aliases in a part were added by yamlfilter.
 	isPart bool
-	// shared has what typedObject made of each node with an anchor.
+	// shared has the Go value that typedObject made for each node with an anchor, so that its aliases can reuse the value.
 	shared map[*yaml.Node]reflect.Value
 }
 
 func (c *converter) value(n *yaml.Node, shape *trim.Shape) (any, error) {
 	if c.aliasDepth > 0 {
-		if err := c.countAliased(n, 1+len(n.Value)/aliasedText); err != nil {
+		if err := c.countAliased(n, 1+len(n.Value)/bytesPerAliasedValue); err != nil {
 			return nil, err
 		}
 	}
@@ -50,16 +51,17 @@ func (c *converter) value(n *yaml.Node, shape *trim.Shape) (any, error) {
 	}
 }
 
-// countAliased enforces maxAliased.
+// countAliased enforces maxAliasedValues.
 func (c *converter) countAliased(n *yaml.Node, values int) error {
-	if c.aliased += values; c.aliased > maxAliased {
-		return c.errorAt(n, "aliases expand to more than %d values", maxAliased)
+	c.aliasedValues += values
+	if c.aliasedValues > maxAliasedValues {
+		return c.errorAt(n, "aliases expand to more than %d values", maxAliasedValues)
 	}
 	return nil
 }
 
 func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, error) {
-	m := map[string]any{}
+	fields := map[string]any{}
 	var merges []*yaml.Node
 	for i := 0; i < len(n.Content); i += 2 {
 		key, value := yamldoc.Resolve(n.Content[i]), n.Content[i+1]
@@ -68,7 +70,7 @@ func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, er
 			continue
 		}
 		if c.aliasDepth > 0 || n.Content[i].Kind == yaml.AliasNode {
-			if err := c.countAliased(key, len(key.Value)/aliasedText); err != nil {
+			if err := c.countAliased(key, len(key.Value)/bytesPerAliasedValue); err != nil {
 				return nil, err
 			}
 		}
@@ -76,20 +78,21 @@ func (c *converter) mapping(n *yaml.Node, shape *trim.Shape) (map[string]any, er
 		if !keep {
 			continue
 		}
-		if _, repeated := m[key.Value]; repeated {
+		if _, repeated := fields[key.Value]; repeated {
 			return nil, c.repeatedKey(key)
 		}
-		var err error
-		if m[key.Value], err = c.value(value, nested); err != nil {
+		converted, err := c.value(value, nested)
+		if err != nil {
 			return nil, err
 		}
+		fields[key.Value] = converted
 	}
 	for _, from := range merges {
-		if err := c.merge(m, from, shape); err != nil {
+		if err := c.merge(fields, from, shape); err != nil {
 			return nil, err
 		}
 	}
-	return m, nil
+	return fields, nil
 }
 
 // merge applies a "<<" key. Keys that the mapping already has take precedence.

@@ -24,15 +24,15 @@ import (
 // content is the result of decoding one file.
 type content struct {
 	objects []cluster.Object
-	// lists are the kinds that came as a typed list, which may be empty.
-	lists   []schema.GroupKind
-	headers []header
+	// listedKinds are the kinds that the file has a typed list of, such as a NodeList. The list may be empty.
+	listedKinds []schema.GroupKind
+	headers     []header
 	// typoWarnings are likely misspellings that do not make the file unusable.
 	typoWarnings []error
-	// recognized is true if the file has any Kubernetes object or list, even of a kind that was not requested.
-	recognized bool
-	// unterminated is true for YAML whose last line has no newline.
-	unterminated bool
+	// hasKubernetesObjects is true if the file has any Kubernetes object or list, even of a kind that was not requested.
+	hasKubernetesObjects bool
+	// lacksFinalNewline is true for YAML whose last line has no newline.
+	lacksFinalNewline bool
 }
 
 // decoder turns the syntax trees of one file into objects.
@@ -44,12 +44,17 @@ type decoder struct {
 	rewrite func(*yaml.Node) (*yaml.Node, error)
 	// mayHaveTypos is true for a file that a person may have written. Its field names and values are checked for spelling.
 	mayHaveTypos bool
-	// parts are being decoded on other cores. They must be joined before this decoder adds anything itself.
+	// parts are the earlier pieces of the file that other goroutines are decoding. To keep the order of the file, this
+	// decoder must call joinAllParts before it adds an object itself.
 	parts []*part
 }
 
-// jsonStart tells JSON from YAML in flow style, whose keys are seldom quoted.
+// jsonStart matches the start of a JSON file. It requires a quoted key, because YAML in flow style also starts with "{" but
+// seldom quotes its keys.
 var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
+// formatPeekSize is how many bytes are examined to tell JSON from YAML.
+const formatPeekSize = 512
 
 // decodeFile turns the bytes of one file into trimmed objects. Every dump is read through it, whatever its format. The
 // JSON and YAML readers pass the syntax tree of one document or a few list items at a time to the decoder, so a large
@@ -57,7 +62,7 @@ var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 	d := &decoder{reader: r, rewrite: f.rewrite, mayHaveTypos: f.origin != writtenByTool}
 	text := bufio.NewReader(yamldoc.NewTextReader(data))
-	start, err := text.Peek(512)
+	start, err := text.Peek(formatPeekSize)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 	case jsonStart.Match(start):
@@ -65,10 +70,11 @@ func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 	default:
 		err = d.readYAML(text, 0)
 	}
-	switch err = cmp.Or(d.joinParts(0), err); {
+	err = cmp.Or(d.joinAllParts(), err) // The parts come earlier in the file, so their error is reported first.
+	switch {
 	case err != nil:
 		return content{}, withoutPath(err)
-	case f.origin != foundInDirectory && !d.recognized:
+	case f.origin != foundInDirectory && !d.hasKubernetesObjects:
 		return content{}, errNoObjects
 	case f.origin == writtenByTool && slices.ContainsFunc(d.objects, d.isTruncated):
 		return content{}, errTruncated
@@ -78,7 +84,7 @@ func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
 
 // document decodes one top-level value of the file.
 func (d *decoder) document(n *yaml.Node) (err error) {
-	if err := d.count(); err != nil {
+	if err := d.countDocument(); err != nil {
 		return err
 	}
 	if d.rewrite != nil {
@@ -109,34 +115,35 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	if err := d.checkRepeatedKeys(n); err != nil {
 		return err
 	}
-	t := typeOf(n)
-	t.APIVersion, t.Kind = cmp.Or(t.APIVersion, implied.APIVersion), cmp.Or(t.Kind, implied.Kind)
-	gk, items := t.GroupVersionKind().GroupKind(), yamldoc.Field(n, "items")
-	wanted := d.indexOfKind(t)
+	typeMeta := typeOf(n)
+	typeMeta.APIVersion = cmp.Or(typeMeta.APIVersion, implied.APIVersion)
+	typeMeta.Kind = cmp.Or(typeMeta.Kind, implied.Kind)
+	items := yamldoc.Field(n, "items")
+	kindIndex := d.indexOfKind(typeMeta)
 	if d.mayHaveTypos {
-		if err := d.checkSpelling(n, t, wanted); err != nil {
+		if err := d.checkSpelling(n, typeMeta, kindIndex); err != nil {
 			return err
 		}
 	}
 	switch {
-	case t.Kind == "" && items != nil:
+	case typeMeta.Kind == "" && items != nil:
 		// oc prints "kind" after "items", so a truncated list can be valid YAML that only lacks its kind.
 		return d.errorAt(n, "the list has no kind; was the file cut short?")
-	case t.Kind == "":
+	case typeMeta.Kind == "":
 		return d.errorAt(n, "the object has no kind")
-	case t.APIVersion == "":
+	case typeMeta.APIVersion == "":
 		return d.errorAt(n, "the object has no apiVersion")
 	}
-	d.recognized = true
+	d.hasKubernetesObjects = true
 	switch {
-	case gk == headerKind:
+	case typeMeta.GroupVersionKind().GroupKind() == headerKind:
 		return d.header(n)
-	case wanted >= 0:
-		return d.addObject(n, d.kinds[wanted], t)
-	case items != nil && strings.HasSuffix(t.Kind, "List"):
-		return d.list(items, itemType(t))
+	case kindIndex >= 0:
+		return d.addObject(n, d.kinds[kindIndex], typeMeta)
+	case items != nil && strings.HasSuffix(typeMeta.Kind, "List"):
+		return d.list(items, itemType(typeMeta))
 	case items != nil && yamldoc.Field(n, "metadata") == nil:
-		return d.errorAt(n, "%q is not a kind of list; was the file cut short?", t.Kind)
+		return d.errorAt(n, "%q is not a kind of list; was the file cut short?", typeMeta.Kind)
 	}
 	return nil
 }
@@ -146,7 +153,7 @@ func (d *decoder) list(items *yaml.Node, implied metav1.TypeMeta) error {
 		return d.errorAt(items, "items is not a list")
 	}
 	if implied.Kind != "" {
-		d.lists = append(d.lists, implied.GroupVersionKind().GroupKind())
+		d.listedKinds = append(d.listedKinds, implied.GroupVersionKind().GroupKind())
 	}
 	// Removing the items from the tree prevents endless recursion when an alias in an item refers to the list.
 	nodes := items.Content
@@ -159,7 +166,7 @@ func (d *decoder) items(nodes []*yaml.Node, implied metav1.TypeMeta) error {
 		if item.Kind == yaml.AliasNode {
 			return d.errorAt(item, "a list item is an alias of another object")
 		}
-		if err := d.count(); err != nil {
+		if err := d.countDocument(); err != nil {
 			return err
 		}
 		if err := d.object(item, implied); err != nil {
@@ -170,21 +177,22 @@ func (d *decoder) items(nodes []*yaml.Node, implied metav1.TypeMeta) error {
 }
 
 // addObject trims an object and adds it to the result, unless the kind is limited to other names or namespaces.
-func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) error {
+func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, typeMeta metav1.TypeMeta) error {
 	metadata := yamldoc.Field(n, "metadata")
-	name, namespace := yamldoc.FieldText(metadata, "name"), ""
+	name := yamldoc.FieldText(metadata, "name")
+	var namespace string
 	if kind.Namespaced {
 		namespace = cmp.Or(yamldoc.FieldText(metadata, "namespace"), kind.Namespace, metav1.NamespaceDefault)
 	}
 	if name != "" && !source.Wants(kind, namespace, name) {
 		return nil
 	}
-	o, err := d.convert(n, kind, t, namespace)
+	o, err := d.convert(n, kind, typeMeta, namespace)
 	if err != nil {
 		return err
 	}
 	if d.isPart {
-		d.objects = append(d.objects, o) // joinParts shares its fields with the object before it.
+		d.objects = append(d.objects, o) // joinParts calls trim.Append, once the previous object is known.
 	} else {
 		d.objects = trim.Append(d.objects, o)
 	}
@@ -193,22 +201,22 @@ func (d *decoder) addObject(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta) 
 }
 
 // convert returns a trimmed object as the Go type of its kind.
-func (d *decoder) convert(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta, namespace string) (cluster.Object, error) {
-	if !d.whole && t.GroupVersionKind() == kind.GroupVersionKind {
+func (d *decoder) convert(n *yaml.Node, kind cluster.Kind, typeMeta metav1.TypeMeta, namespace string) (cluster.Object, error) {
+	if !d.noFastPaths && typeMeta.GroupVersionKind() == kind.GroupVersionKind {
 		if o := d.typedObject(n, kind); o != nil {
 			o.SetNamespace(namespace)
 			return trim.Normalize(kind, o), nil
 		}
 	}
-	m, err := d.mapping(n, trim.For(kind))
+	fields, err := d.mapping(n, trim.For(kind))
 	if err != nil {
 		return nil, err
 	}
-	u := &unstructured.Unstructured{Object: m}
+	u := &unstructured.Unstructured{Object: fields}
 	if u.GetName() == "" {
 		return nil, d.errorAt(n, "the %s has no name", kind.Kind)
 	}
-	u.SetGroupVersionKind(t.GroupVersionKind())
+	u.SetGroupVersionKind(typeMeta.GroupVersionKind())
 	u.SetNamespace(namespace)
 	o, err := trim.Convert(kind, u)
 	if err != nil {
@@ -217,7 +225,8 @@ func (d *decoder) convert(n *yaml.Node, kind cluster.Kind, t metav1.TypeMeta, na
 	return o, nil
 }
 
-// checkRepeatedKeys detects documents that were concatenated without "---". Otherwise only one of them would be read.
+// checkRepeatedKeys detects documents that were concatenated without "---". Without this check, only one of the documents
+// would be read.
 func (d *decoder) checkRepeatedKeys(n *yaml.Node) error {
 	seen := map[string]bool{}
 	for i := 0; i < len(n.Content); i += 2 {
@@ -242,9 +251,9 @@ func itemType(list metav1.TypeMeta) metav1.TypeMeta {
 	return metav1.TypeMeta{}
 }
 
-// kindsKnown reports whether the type of each item is known, so that the items can be decoded before the rest of their
+// haveKnownTypes reports whether the type of each item is known, so that the items can be decoded before the rest of their
 // list.
-func kindsKnown(items []*yaml.Node, implied metav1.TypeMeta) bool {
+func haveKnownTypes(items []*yaml.Node, implied metav1.TypeMeta) bool {
 	return implied.Kind != "" || !slices.ContainsFunc(items, func(n *yaml.Node) bool {
 		t := typeOf(n)
 		return t.Kind == "" || t.APIVersion == ""

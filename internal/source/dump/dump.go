@@ -32,8 +32,8 @@ func WithProgress(report func(status string)) Option {
 }
 
 // Read builds a Snapshot of the given kinds from files, archives and directories. Objects from later paths replace those
-// from earlier paths. An invalid file is an error if a path names it directly. In a directory or an archive it is a
-// warning, and Snapshot.WhyIncomplete reports the kinds that it may have held.
+// from earlier paths. An invalid file is an error if it is one of the paths. Inside a directory or an archive it is only a
+// warning, and Snapshot.WhyIncomplete reports the kinds that the file may have held.
 func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...Option) (*cluster.Snapshot, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file or directory to read")
@@ -52,11 +52,11 @@ func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...
 		}
 		inputs = append(inputs, in)
 	}
-	if err := checkOneCluster(inputs); err != nil {
+	if err := checkSameCluster(inputs); err != nil {
 		return nil, err
 	}
 	origin, objects := combine(inputs, r.kinds)
-	if len(objects) == 0 && !coversAnything(origin.Coverage) {
+	if len(objects) == 0 && !coversAnyKind(origin.Coverage) {
 		return nil, fmt.Errorf("%s: holds none of the Kubernetes objects that describe a cluster, such as Nodes",
 			strings.Join(paths, ", "))
 	}
@@ -70,10 +70,12 @@ type reader struct {
 	stdinUsed bool
 	meter     *source.Meter
 	canceled  func() error
+	// documents counts the documents and list items of all files.
 	documents atomic.Int64
-	// whole turns off the filter, the parts and the shortcut to Go types. Tests compare the result with that of a normal read.
-	whole bool
-	// chunkSize, if set, replaces the constant, so that a test can split a short list.
+	// noFastPaths turns off yamlfilter, parallel decoding in parts and typedObject. Tests set it to check that these
+	// optimizations do not change the result.
+	noFastPaths bool
+	// chunkSize, if set, replaces defaultChunkSize, so that a test can split a short list.
 	chunkSize int
 }
 
@@ -96,7 +98,7 @@ func (r *reader) readPath(path string) (input, error) {
 	}
 	defer f.Close()
 	if info, err := f.Stat(); err == nil && info.IsDir() {
-		return r.readTree(tree{os.DirFS(path), path})
+		return r.readTree(tree{fsys: os.DirFS(path), label: path})
 	}
 	return r.readStream(f, path)
 }
@@ -107,10 +109,11 @@ func (r *reader) readStream(in io.Reader, label string) (input, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", label, withoutPath(err))
 	case archive != nil:
-		return r.readTree(tree{archive, label})
+		return r.readTree(tree{fsys: archive, label: label})
 	}
 	f := &file{label: label, origin: namedByUser}
-	if f.content, f.err = r.decodeFile(f, plain); f.err != nil {
+	f.content, f.err = r.decodeFile(f, plain)
+	if f.err != nil {
 		return nil, f.failure()
 	}
 	return input{manifests{f}}, nil
@@ -124,7 +127,9 @@ func (r *reader) readTree(t tree) (input, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
 		group.Go(func() error {
-			if f.load(r); errors.Is(f.err, errHeader) || errors.Is(f.err, errTooManyObjects) {
+			f.load(r)
+			// Any other error affects only this file, and becomes a warning.
+			if errors.Is(f.err, errHeader) || errors.Is(f.err, errTooManyObjects) {
 				return f.failure()
 			}
 			return nil
@@ -136,8 +141,8 @@ func (r *reader) readTree(t tree) (input, error) {
 	return in, checkHasObjects(t, files)
 }
 
-// count enforces maxDocuments. It is called for each document and list item, so it also checks for cancellation.
-func (r *reader) count() error {
+// countDocument enforces maxDocuments. It is called for each document and list item, so it also checks for cancellation.
+func (r *reader) countDocument() error {
 	if r.documents.Add(1) > maxDocuments {
 		return errTooManyObjects
 	}
@@ -146,12 +151,12 @@ func (r *reader) count() error {
 
 // checkHasObjects returns an error if no file in a directory holds a Kubernetes object.
 func checkHasObjects(t tree, files []*file) error {
-	if slices.ContainsFunc(files, func(f *file) bool { return f.recognized }) {
+	if slices.ContainsFunc(files, func(f *file) bool { return f.hasKubernetesObjects }) {
 		return nil
 	}
-	if broken, ok := firstBroken(files); ok {
-		return broken.failure()
+	if unreadable, ok := firstUnreadable(files); ok {
+		return unreadable.failure()
 	}
 	return fmt.Errorf("%s: %w; expected a must-gather, an inspect tree, an Insights archive, or YAML or JSON manifests "+
-		"(an archive inside it is read only if named itself)", t.label, errNoObjects)
+		"(to read an archive that is inside it, pass the path of that archive)", t.label, errNoObjects)
 }

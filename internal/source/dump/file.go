@@ -30,15 +30,18 @@ const (
 
 // file is one input file and, after load, its content.
 type file struct {
-	fsys    fs.FS
-	name    string
-	label   string
-	origin  origin
+	fsys fs.FS
+	name string
+	// label is the path by which messages refer to the file.
+	label  string
+	origin origin
+	// rewrite, if set, turns a document that is not a Kubernetes object into one.
 	rewrite func(*yaml.Node) (*yaml.Node, error)
 
 	content
-	// err says why the file is unusable. It then has no content, and kindsInText has the kinds that its text mentions.
-	err         error
+	// err says why the file is unusable. The file then has no content.
+	err error
+	// kindsInText has the kinds that the text of an unusable file mentions.
 	kindsInText sets.Set[string]
 }
 
@@ -48,6 +51,7 @@ var (
 	errTruncated  = errors.New("the file was cut short")
 )
 
+// load decodes the file, and sets either its content or its err.
 func (f *file) load(r *reader) {
 	if f.err != nil {
 		return
@@ -58,7 +62,8 @@ func (f *file) load(r *reader) {
 		return
 	}
 	defer in.Close()
-	if f.content, f.err = r.decodeFile(f, in); f.err != nil && f.origin == foundInDirectory {
+	f.content, f.err = r.decodeFile(f, in)
+	if f.err != nil && f.origin == foundInDirectory {
 		f.scanForKinds()
 	}
 }
@@ -76,18 +81,23 @@ func (f *file) open() (fs.File, error) {
 	return f.fsys.Open(f.name)
 }
 
-// isTruncated detects a truncated file that is still valid YAML. It checks only objects that came from a server, which have
-// a creation time. For those, oc ends the last line with a newline, and a Node always has a status.
+// isTruncated reports whether an object shows that its file was truncated, although the file is still valid YAML. There are
+// two signs: oc always ends the last line with a newline, and a Node always has a status. Both hold only for an object that
+// came from an API server, which is recognized by its creation time.
 func (c content) isTruncated(o cluster.Object) bool {
+	if created := o.GetCreationTimestamp(); created.IsZero() {
+		return false
+	}
 	node, isNode := o.(*corev1.Node)
-	created := o.GetCreationTimestamp()
-	return !created.IsZero() && (c.unterminated || isNode && len(node.Status.Conditions) == 0 && len(node.Status.Capacity) == 0)
+	lacksNodeStatus := isNode && len(node.Status.Conditions) == 0 && len(node.Status.Capacity) == 0
+	return c.lacksFinalNewline || lacksNodeStatus
 }
 
 // kindLine finds the kind of a document or a list item in text that does not parse.
 var kindLine = regexp.MustCompile(`(?:^(?:- |  |  - )?[Kk]ind|"kind"): *["']?(\w{1,64}?)(?:List)?\b`)
 
-// scanForKinds searches a file that does not parse for kinds, so that they can be reported as not fully read.
+// scanForKinds collects the kinds that the text of an invalid file mentions, so that those kinds are reported as not fully
+// read.
 func (f *file) scanForKinds() {
 	f.kindsInText = sets.New[string]()
 	in, err := f.open()
@@ -104,13 +114,13 @@ func (f *file) scanForKinds() {
 	}
 }
 
-func firstBroken(files []*file) (*file, bool) {
+func firstUnreadable(files []*file) (*file, bool) {
 	return lists.Find(files, func(f *file) bool { return f.err != nil })
 }
 
 func (f *file) failure() error { return fmt.Errorf("%s: %w", f.label, f.err) }
 
-func (f *file) unreadable() string { return f.label + " could not be read" }
+func (f *file) unreadableReason() string { return f.label + " could not be read" }
 
 // withoutPath removes the path from a file system error. That path is relative to an fs.FS, and callers add the full one.
 func withoutPath(err error) error {

@@ -11,21 +11,21 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/yamlfilter"
 )
 
-// filterObject cuts from the text of an object, or of a list of objects, what decoder.object would not look at. It reports
-// whether it could tell the type of the value, and leaves the value whole if it could not.
+// filterObject cuts the fields that decoder.object would drop from the text of an object, or of a list of objects. If it
+// cannot tell the type of the value, it cuts nothing and returns false.
 func (d *decoder) filterObject(v yamlfilter.Value, implied metav1.TypeMeta) bool {
-	word := func(key, implied string) string {
+	fieldOr := func(key, fallback string) string {
 		if field, ok := v.Field(key); ok {
 			return field.Word()
 		}
-		return implied
+		return fallback
 	}
-	t := metav1.TypeMeta{APIVersion: word("apiVersion", implied.APIVersion), Kind: word("kind", implied.Kind)}
+	t := metav1.TypeMeta{APIVersion: fieldOr("apiVersion", implied.APIVersion), Kind: fieldOr("kind", implied.Kind)}
 	if t.APIVersion == "" || t.Kind == "" {
 		return false
 	}
-	if wanted := d.indexOfKind(t); wanted >= 0 {
-		v.Trim(trim.For(d.kinds[wanted]), d.filterOptions(d.kinds[wanted]))
+	if kindIndex := d.indexOfKind(t); kindIndex >= 0 {
+		v.Trim(trim.For(d.kinds[kindIndex]), d.filterOptions(d.kinds[kindIndex]))
 	} else if items, ok := v.Field("items"); ok && strings.HasSuffix(t.Kind, "List") {
 		d.filterItems(items, itemType(t))
 	}
@@ -34,16 +34,18 @@ func (d *decoder) filterObject(v yamlfilter.Value, implied metav1.TypeMeta) bool
 
 func (d *decoder) filterOptions(kind cluster.Kind) yamlfilter.Options {
 	switch {
-	case d.mayHaveTypos: // The spelling of every key is checked on its own line, even if its value is dropped.
+	case d.mayHaveTypos:
+		// Keep the keys of dropped fields, so that their spelling can be checked.
 		return yamlfilter.Options{KeepKeys: true}
-	// Replicas repeat each other. No pod may be skipped, so that a mistake in a shared value is found where it first occurs.
 	case kind.GroupKind() == cluster.Pods.GroupKind() && kind.Namespace == "" && len(kind.Only) == 0:
+		// The pods of one workload have many equal fields. Sharing them requires that every pod is decoded. Otherwise the
+		// first pod with an invalid shared value could be skipped, and the error for a later pod would give the wrong line.
 		return yamlfilter.Options{Share: []string{"metadata", "spec", "status"}}
 	}
 	return yamlfilter.Options{}
 }
 
-// filterItems reports whether it could tell the type of every item.
+// filterItems calls filterObject for each item of a list, and reports whether it could tell the type of every item.
 func (d *decoder) filterItems(list yamlfilter.Value, implied metav1.TypeMeta) bool {
 	known := true
 	for item := range list.Items() {
@@ -52,16 +54,16 @@ func (d *decoder) filterItems(list yamlfilter.Value, implied metav1.TypeMeta) bo
 	return known
 }
 
-// indexOfKind returns the index of a type in kinds, or -1 if it was not requested. The header is never requested.
+// indexOfKind returns the index of a type in r.kinds, or -1 if the type was not requested or is the snapshot header.
 func (r *reader) indexOfKind(t metav1.TypeMeta) int {
 	gk := t.GroupVersionKind().GroupKind()
 	return slices.IndexFunc(r.kinds, func(k cluster.Kind) bool { return k.Kind == gk.Kind && k.Group == gk.Group && gk != headerKind })
 }
 
-// shapeOf returns nil for a type that was not requested.
+// shapeOf returns the Shape to which objects of a type are trimmed, or nil if the type was not requested.
 func (r *reader) shapeOf(t metav1.TypeMeta) *trim.Shape {
-	if wanted := r.indexOfKind(t); wanted >= 0 {
-		return trim.For(r.kinds[wanted])
+	if kindIndex := r.indexOfKind(t); kindIndex >= 0 {
+		return trim.For(r.kinds[kindIndex])
 	}
 	return nil
 }

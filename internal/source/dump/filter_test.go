@@ -24,10 +24,10 @@ type outcome struct {
 	Recognized, Ended bool
 }
 
-func decodeWith(t testing.TB, text string, from origin, chunk int, whole bool) outcome {
-	r := &reader{kinds: testKinds, canceled: t.Context().Err, whole: whole, chunkSize: chunk}
+func decodeWith(t testing.TB, text string, from origin, chunk int, noFastPaths bool) outcome {
+	r := &reader{kinds: testKinds, canceled: t.Context().Err, noFastPaths: noFastPaths, chunkSize: chunk}
 	c, err := r.decodeFile(&file{origin: from}, strings.NewReader(text))
-	return outcome{c.objects, fmt.Sprint(c.lists, c.headers, c.typoWarnings), fmt.Sprint(err), c.recognized, !c.unterminated}
+	return outcome{c.objects, fmt.Sprint(c.listedKinds, c.headers, c.typoWarnings), fmt.Sprint(err), c.hasKubernetesObjects, !c.lacksFinalNewline}
 }
 
 // checkSameWithoutFilter reads a text as a user's file and as a must-gather's. It reports whether either was accepted.
@@ -168,7 +168,7 @@ func FuzzFilter(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string, seed uint64, splitsLists bool) {
-		chunk := chunkSize
+		chunk := defaultChunkSize
 		if splitsLists {
 			chunk = 1
 		}
@@ -181,7 +181,7 @@ func TestFilterChangesNoResult(t *testing.T) {
 	for i, text := range filterSeeds(t) {
 		accepted := 0
 		for seed := range uint64(edits) {
-			if checkSameWithoutFilter(t, edit(text, seed), []int{1, chunkSize}[seed/4%2]) {
+			if checkSameWithoutFilter(t, edit(text, seed), []int{1, defaultChunkSize}[seed/4%2]) {
 				accepted++
 			}
 		}
@@ -198,11 +198,11 @@ func TestDroppedFieldsAreNotParsed(t *testing.T) {
 	json, err := yaml.YAMLToJSON([]byte(list))
 	must(t, err)
 	for name, text := range map[string]string{"object": pod, "list": list, "CRLF": strings.ReplaceAll(list, "\n", "\r\n"), "JSON": string(json)} {
-		allocations := func(whole bool) float64 {
-			return testing.AllocsPerRun(1, func() { decodeWith(t, text, namedByUser, 1, whole) })
+		allocations := func(noFastPaths bool) float64 {
+			return testing.AllocsPerRun(1, func() { decodeWith(t, text, namedByUser, 1, noFastPaths) })
 		}
-		if filtered, whole := allocations(false), allocations(true); filtered > whole/5 {
-			t.Errorf("%s: %.0f allocations with the filter, and %.0f without it", name, filtered, whole)
+		if filtered, unfiltered := allocations(false), allocations(true); filtered > unfiltered/5 {
+			t.Errorf("%s: %.0f allocations with the filter, and %.0f without it", name, filtered, unfiltered)
 		}
 	}
 }
@@ -211,7 +211,7 @@ func TestWhatReplicasRepeatIsParsedOnce(t *testing.T) {
 	pod := strings.Replace(filteredPod, "tolerations: []\n", "tolerations:\n"+strings.Repeat("  - key: a\n", 1000), 1)
 	allocations := func(replicas int) float64 {
 		text := "apiVersion: v1\nkind: List\nitems:\n" + strings.Repeat(asItem(pod, ""), replicas)
-		return testing.AllocsPerRun(1, func() { decodeWith(t, text, writtenByTool, chunkSize, false) })
+		return testing.AllocsPerRun(1, func() { decodeWith(t, text, writtenByTool, defaultChunkSize, false) })
 	}
 	if one, ten := allocations(1), allocations(10); ten > 3*one {
 		t.Errorf("%.0f allocations for one pod, and %.0f for ten", one, ten)
@@ -248,7 +248,7 @@ func TestCorpusIsTheSameWithoutTheFilter(t *testing.T) {
 			return err
 		}
 		text, err := os.ReadFile(name)
-		if files++; checkSameWithoutFilter(t, string(text), chunkSize) {
+		if files++; checkSameWithoutFilter(t, string(text), defaultChunkSize) {
 			accepted++
 		}
 		return err

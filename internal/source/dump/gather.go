@@ -21,12 +21,13 @@ const (
 	namespacesDir = "namespaces"
 )
 
-// listedGroups are the API groups that `oc adm inspect` stores as one list for each namespace that it covers. In these
-// groups, a file for a single object is only a ClusterOperator's related object, so its namespace may have more.
-var listedGroups = sets.New("", "apps", "batch", "policy")
+// groupsStoredAsLists are the API groups for which `oc adm inspect` writes one list for each resource in each namespace that
+// it covers. If an object of these groups has a file of its own, it was collected only as a related object of a
+// ClusterOperator, so its namespace may have more objects than the files show.
+var groupsStoredAsLists = sets.New("", "apps", "batch", "policy")
 
 // alwaysGathered are the resources that the default must-gather always collects, so a missing file means that the cluster
-// has none. The value is the namespace that it collects them from, or "" for all.
+// has no such objects. Each value is the namespace that the resource is collected from, or "" for all namespaces.
 var alwaysGathered = map[string]string{
 	"persistentvolumes":                                "",
 	"storageclasses.storage.k8s.io":                    "",
@@ -48,7 +49,7 @@ type gather struct {
 	startedAt    time.Time
 	namespaces   []string
 	resourceDirs map[schema.GroupKind][]resourceDir
-	all          []*file
+	allFiles     []*file
 }
 
 // resourceDir is the files in which a gather stores the objects of one kind in one namespace, or of a cluster-scoped kind.
@@ -81,7 +82,7 @@ func newGather(t tree, root string, kinds []cluster.Kind) *gather {
 	for _, kind := range kinds {
 		for _, rd := range g.findResourceDirs(kind) {
 			g.resourceDirs[kind.GroupKind()] = append(g.resourceDirs[kind.GroupKind()], rd)
-			g.all = append(g.all, rd.files...)
+			g.allFiles = append(g.allFiles, rd.files...)
 		}
 	}
 	return g
@@ -98,43 +99,51 @@ func (g *gather) findResourceDirs(kind cluster.Kind) []resourceDir {
 			resourceDirs = append(resourceDirs, g.findResourceDir(kind, namespace, dir))
 		}
 		if namespaceFile := path.Join(dir, namespace+".yaml"); isNamespaces(kind) && g.exists(namespaceFile) {
-			resourceDirs = append(resourceDirs, resourceDir{namespace, []*file{g.gatheredFile(namespaceFile)}, true})
+			resourceDirs = append(resourceDirs, g.completeResourceDir(namespace, namespaceFile))
 		}
 	}
 	return resourceDirs
 }
 
-// findResourceDir uses the file that lists the kind if there is one, because the files of single objects then duplicate it.
+// findResourceDir finds the files of a kind below dir. A gather has either RESOURCE.yaml, which lists all the objects, or a
+// directory RESOURCE with one file for each object. If it has both, the list is used, because the other files only repeat
+// it.
 func (g *gather) findResourceDir(kind cluster.Kind, namespace, dir string) resourceDir {
-	var base string
+	var resourcePath string
 	for _, resource := range resourceNames(kind) {
-		if base = path.Join(dir, cmp.Or(kind.Group, "core"), resource); g.exists(base + ".yaml") {
-			return resourceDir{namespace, []*file{g.gatheredFile(base + ".yaml")}, true}
+		resourcePath = path.Join(dir, cmp.Or(kind.Group, "core"), resource)
+		if g.exists(resourcePath + ".yaml") {
+			return g.completeResourceDir(namespace, resourcePath+".yaml")
 		}
-		if kind.Resource != "" || g.exists(base) {
+		if kind.Resource != "" || g.exists(resourcePath) {
 			break
 		}
 	}
-	rd := resourceDir{namespace: namespace}
-	entries, err := fs.ReadDir(g.fsys, base)
+	result := resourceDir{namespace: namespace}
+	entries, err := fs.ReadDir(g.fsys, resourcePath)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return resourceDir{namespace: namespace, files: []*file{g.failedFile(base, err)}}
+		return resourceDir{namespace: namespace, files: []*file{g.failedFile(resourcePath, err)}}
 	}
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(entry.Name(), ".yaml"); ok && !isHidden(name) && source.Wants(kind, namespace, name) {
-			rd.files = append(rd.files, g.gatheredFile(path.Join(base, entry.Name())))
+			result.files = append(result.files, g.gatheredFile(path.Join(resourcePath, entry.Name())))
 		}
 	}
+	// Each pod also has a directory for its logs, with a copy of the pod in it.
 	if kind.GroupKind() == cluster.Pods.GroupKind() {
 		for _, pod := range g.subdirs(path.Join(dir, "pods")) {
 			if name := path.Join(dir, "pods", pod, pod+".yaml"); g.exists(name) {
-				rd.files = append(rd.files, g.gatheredFile(name))
+				result.files = append(result.files, g.gatheredFile(name))
 			}
 		}
 	}
-	relatedOnly := isNamespaces(kind) || kind.Namespaced && listedGroups.Has(kind.Group)
-	rd.complete = len(entries) > 0 && !relatedOnly
-	return rd
+	result.complete = len(entries) > 0 && !isGatheredByNamespace(kind)
+	return result
+}
+
+// completeResourceDir returns a resourceDir whose one file has all the objects.
+func (g *gather) completeResourceDir(namespace, fileName string) resourceDir {
+	return resourceDir{namespace: namespace, files: []*file{g.gatheredFile(fileName)}, complete: true}
 }
 
 func (g *gather) gatheredFile(name string) *file {
@@ -143,36 +152,37 @@ func (g *gather) gatheredFile(name string) *file {
 	return f
 }
 
-func (g *gather) files() []*file { return g.all }
+func (g *gather) files() []*file { return g.allFiles }
 
 func (g *gather) coverage(kind cluster.Kind) cluster.KindCoverage {
-	gatheredIn, isGathered := alwaysGathered[kind.GroupResource().String()]
-	isGathered = isGathered && g.defaultImage
-	complete := isGathered && gatheredIn == ""
-	seen, broken := sets.New[string](), ""
-	for _, rd := range g.resourceDirs[kind.GroupKind()] {
-		switch f, isBroken := firstBroken(rd.files); {
-		case isBroken:
-			broken = cmp.Or(broken, f.unreadable())
-		case rd.complete, isGathered && (gatheredIn == "" || gatheredIn == rd.namespace):
-			seen.Insert(rd.namespace)
+	gatheredIn, isListed := alwaysGathered[kind.GroupResource().String()]
+	isAlwaysGathered := isListed && g.defaultImage
+	gatheredEverywhere := isAlwaysGathered && gatheredIn == ""
+	covered := sets.New[string]() // For a cluster-scoped kind, this has "" if all its objects were read.
+	var unreadableReason string
+	for _, dir := range g.resourceDirs[kind.GroupKind()] {
+		switch f, isUnreadable := firstUnreadable(dir.files); {
+		case isUnreadable:
+			unreadableReason = cmp.Or(unreadableReason, f.unreadableReason())
+		case dir.complete, gatheredEverywhere, isAlwaysGathered && gatheredIn == dir.namespace:
+			covered.Insert(dir.namespace)
 		case len(kind.Only) > 0:
-			seen = seen.Union(namespacesWithAllNames(kind, rd.files))
+			covered = covered.Union(namespacesWithAllNames(kind, dir.files))
 		}
 	}
-	if broken == "" && (complete || seen.Has("")) {
+	if unreadableReason == "" && (gatheredEverywhere || covered.Has("")) {
 		return cluster.KindCoverage{Complete: true}
 	}
-	return cluster.KindCoverage{Namespaces: seen.Delete(""), Reason: cmp.Or(broken, g.reason(kind))}
+	return cluster.KindCoverage{Namespaces: covered.Delete(""), Reason: cmp.Or(unreadableReason, g.whyNotGathered(kind))}
 }
 
-// reason says why a gather lacks objects of a kind. It returns "" where the default reason of Snapshot.WhyIncomplete, which names
-// the namespace, is more useful.
-func (g *gather) reason(kind cluster.Kind) string {
+// whyNotGathered says why the default must-gather lacks objects of a kind. For any other gather it returns "", so that
+// Snapshot.WhyIncomplete uses its default reason, which names the namespace.
+func (g *gather) whyNotGathered(kind cluster.Kind) string {
 	switch {
 	case !g.defaultImage:
 		return ""
-	case isNamespaces(kind), kind.Namespaced && listedGroups.Has(kind.Group):
+	case isGatheredByNamespace(kind):
 		return "a must-gather leaves out application namespaces and most add-ons"
 	default:
 		return "this must-gather did not collect " + source.Name(kind)
@@ -184,7 +194,8 @@ func (g *gather) capturedAt() time.Time { return g.startedAt }
 // parseTimestamp parses the format of time.Time.String, as in a gather's "timestamp" file. Other text gives the zero time.
 func parseTimestamp(line string) time.Time {
 	words := strings.Fields(line)
-	at, _ := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[:min(3, len(words))], " "))
+	dateTimeAndOffset := strings.Join(words[:min(3, len(words))], " ")
+	at, _ := time.Parse("2006-01-02 15:04:05 -0700", dateTimeAndOffset)
 	return at.UTC()
 }
 
@@ -195,6 +206,11 @@ func (g *gather) firstLine(name string) string {
 }
 
 func isNamespaces(kind cluster.Kind) bool { return kind.GroupKind() == cluster.Namespaces.GroupKind() }
+
+// isGatheredByNamespace reports whether a gather has all objects of a kind only for the namespaces that it inspected.
+func isGatheredByNamespace(kind cluster.Kind) bool {
+	return isNamespaces(kind) || kind.Namespaced && groupsStoredAsLists.Has(kind.Group)
+}
 
 // resourceNames returns a kind's resource name. A layout's custom component gives only a kind, so for that it returns the
 // possible plurals.

@@ -18,13 +18,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/source"
 )
 
-// formatVersion is the newest header format that this package reads. Version 2 added Usage, and is written only with it, so that
-// an older release can still read a snapshot that has none.
+// formatVersion is the newest header format that this package reads. Version 2 adds Usage. A snapshot without Usage is
+// written as version 1, so that an older release can read it.
 const formatVersion = 2
 
 var headerKind = schema.GroupKind{Group: "infranodes.dev", Kind: "ClusterSnapshot"}
 
-// errHeader fails the whole read, even in a directory, because the header says how complete the other files are.
+// errHeader is the cause of any error in a header. It fails the whole read, even in a directory, because without the header
+// it is unknown how complete the other files are.
 var errHeader = errors.New("cannot use the ClusterSnapshot header")
 
 // header is the ClusterSnapshot object in a snapshot file. It states which resources the manifests in the same path cover.
@@ -50,24 +51,28 @@ type seenEntry struct {
 	Reason string   `json:"reason,omitempty"`
 }
 
-// newHeader records which namespaces and names were requested, because a later release that requests more must not assume
-// that the missing objects do not exist.
+// newHeader returns the header for a snapshot of these kinds. It records which namespaces and names were requested. A later
+// release may request more objects, and must not conclude that they do not exist because the snapshot lacks them.
 func newHeader(origin cluster.Origin, kinds []cluster.Kind) header {
 	h := header{
 		TypeMeta:      metav1.TypeMeta{APIVersion: headerKind.Group + "/v1alpha1", Kind: headerKind.Kind},
-		FormatVersion: 1, CapturedAt: origin.CapturedAt, Warnings: origin.Warnings,
+		FormatVersion: 1,
+		CapturedAt:    origin.CapturedAt,
+		Warnings:      origin.Warnings,
 	}
 	if origin.Usage.Source() != cluster.FromRequests {
-		h.FormatVersion, h.Usage = formatVersion, &origin.Usage
+		h.FormatVersion = formatVersion
+		h.Usage = &origin.Usage
 	}
 	for _, kind := range kinds {
 		coverage := origin.Coverage[kind.GroupKind()]
 		entry := seenEntry{Resource: source.Name(kind)}
 		switch {
 		case !coverage.Complete:
-			entry.Namespaces, entry.Reason = sets.List(coverage.Namespaces), coverage.Reason
+			entry.Namespaces = sets.List(coverage.Namespaces)
+			entry.Reason = coverage.Reason
 			if len(entry.Namespaces) == 0 && entry.Reason == "" {
-				continue
+				continue // An entry with neither field would mean that all objects were read.
 			}
 		case kind.Namespace != "":
 			entry.Namespaces = []string{kind.Namespace}
@@ -78,13 +83,14 @@ func newHeader(origin cluster.Origin, kinds []cluster.Kind) header {
 	return h
 }
 
+// header decodes and validates a ClusterSnapshot object.
 func (d *decoder) header(n *yaml.Node) error {
-	m, err := d.mapping(n, nil)
+	fields, err := d.mapping(n, nil)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errHeader, err)
 	}
 	// The version is checked first, because a newer format may have fields that would fail the strict decoding below.
-	switch version, _ := m["formatVersion"].(int64); {
+	switch version, _ := fields["formatVersion"].(int64); {
 	case version > formatVersion:
 		return d.errorAt(n, "%w: its formatVersion is %d, and this oc-infra reads up to %d; use a newer oc-infra",
 			errHeader, version, formatVersion)
@@ -93,7 +99,8 @@ func (d *decoder) header(n *yaml.Node) error {
 	}
 	var h header
 	// Unknown fields are errors, because an entry with a misspelled "namespaces" would cover all namespaces.
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(m, &h, true); err != nil {
+	const rejectUnknownFields = true
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, &h, rejectUnknownFields); err != nil {
 		return d.errorAt(n, "%w: %w", errHeader, err)
 	}
 	if h.Usage != nil {
@@ -105,9 +112,10 @@ func (d *decoder) header(n *yaml.Node) error {
 	return nil
 }
 
-// coverage uses the most specific entry for the kind.
+// coverage returns what the header says about a kind. If several entries match the kind, the most specific one applies.
 func (h header) coverage(kind cluster.Kind) cluster.KindCoverage {
 	var coverage cluster.KindCoverage
+	// These are in order from the least to the most specific.
 	names := []string{"*", kind.GroupKind().String()}
 	for _, resource := range resourceNames(kind) {
 		names = append(names, resource, schema.GroupResource{Group: kind.Group, Resource: resource}.String())
@@ -122,30 +130,38 @@ func (h header) coverage(kind cluster.Kind) cluster.KindCoverage {
 	return coverage
 }
 
-// coverage compares what the snapshot was saved with to what the kind requests now.
+// coverage says how much of what the kind requests now was read when the snapshot was saved.
 func (e seenEntry) coverage(kind cluster.Kind) cluster.KindCoverage {
-	coverage := cluster.KindCoverage{Reason: e.Reason}
-	coverage.Complete = e.Reason == "" && (e.Namespaces == nil || kind.Namespace != "" && slices.Contains(e.Namespaces, kind.Namespace))
-	if !coverage.Complete && len(e.Namespaces) > 0 && (kind.Namespaced || isNamespaces(kind)) {
-		coverage.Namespaces = sets.New(e.Namespaces...).Delete("")
-	}
+	coverage := e.namespaceCoverage(kind)
 	if e.Names == nil {
 		return coverage
 	}
 	if len(kind.Only) == 0 {
 		return cluster.KindCoverage{Reason: "the snapshot has only some " + source.Name(kind)}
 	}
-	seen, missed := sets.New[string](), sets.New("")
+	var missingReason string
+	covered := sets.New[string]()
+	incomplete := sets.New(metav1.NamespaceAll) // NamespaceAll is not a namespace, so it must never be in the result.
 	for _, name := range kind.Only {
 		if !slices.Contains(e.Names, name.String()) {
-			missed.Insert(name.Namespace)
-			coverage.Reason = "the snapshot was taken without " + kind.Ref(name.Namespace, name.Name).String()
+			incomplete.Insert(name.Namespace)
+			missingReason = "the snapshot was taken without " + kind.Ref(name.Namespace, name.Name).String()
 		} else if coverage.Complete || coverage.Namespaces.Has(name.Namespace) {
-			seen.Insert(name.Namespace)
+			covered.Insert(name.Namespace)
 		}
 	}
-	if coverage.Reason == e.Reason {
+	if missingReason == "" {
 		return coverage
 	}
-	return cluster.KindCoverage{Namespaces: seen.Difference(missed), Reason: coverage.Reason}
+	return cluster.KindCoverage{Namespaces: covered.Difference(incomplete), Reason: missingReason}
+}
+
+// namespaceCoverage is the entry's coverage of a kind without regard to Names.
+func (e seenEntry) namespaceCoverage(kind cluster.Kind) cluster.KindCoverage {
+	hasRequestedNamespaces := e.Namespaces == nil || kind.Namespace != "" && slices.Contains(e.Namespaces, kind.Namespace)
+	coverage := cluster.KindCoverage{Complete: e.Reason == "" && hasRequestedNamespaces, Reason: e.Reason}
+	if !coverage.Complete && len(e.Namespaces) > 0 && (kind.Namespaced || isNamespaces(kind)) {
+		coverage.Namespaces = sets.New(e.Namespaces...).Delete("")
+	}
+	return coverage
 }

@@ -24,7 +24,7 @@ import (
 // kind. See docs/gathered-data.md in github.com/openshift/insights-operator.
 type insightsResource struct {
 	pattern string
-	// samplePattern is the different location that the sample archive of insights-operator uses.
+	// samplePattern is where the sample archive in the insights-operator repository stores the resource, if that differs.
 	samplePattern string
 	// gatherer is the resource's name in the reports of gathers.json.
 	gatherer string
@@ -70,12 +70,14 @@ var insightsResources = map[string]insightsResource{
 
 // insights is one unpacked Insights archive.
 type insights struct {
-	byKind map[schema.GroupKind][]*file
-	all    []*file
+	byKind   map[schema.GroupKind][]*file
+	allFiles []*file
 	// reports is the content of gathers.json, which old archives do not have.
 	reports []gathererReport
 }
 
+// gathererReport is what gathers.json says about one gatherer, which is the part of insights-operator that collects a
+// resource.
 type gathererReport struct {
 	Name    string   `json:"name"`
 	Records int      `json:"records_count"`
@@ -95,24 +97,26 @@ func newInsights(t tree, root string, kinds []cluster.Kind) *insights {
 	// The error is ignored. Without reports, coverage is inferred from the files that are present.
 	_ = json.Unmarshal(t.readSmallFile(path.Join(root, "insights-operator/gathers.json")), &gathers)
 	in := &insights{byKind: map[schema.GroupKind][]*file{}, reports: gathers.Reports}
-	below, err := fs.Sub(t.fsys, root)
+	rootFS, err := fs.Sub(t.fsys, root)
 	if err != nil {
-		in.all = []*file{t.failedFile(root, err)}
+		in.allFiles = []*file{t.failedFile(root, err)}
 		return in
 	}
 	for _, kind := range kinds {
-		r, supported := insightsResources[source.Name(kind)]
+		resource, supported := insightsResources[source.Name(kind)]
 		if !supported {
 			continue
 		}
-		names, _ := fs.Glob(below, r.pattern)
-		if len(names) == 0 && r.samplePattern != "" {
-			names, _ = fs.Glob(below, r.samplePattern)
+		names, _ := fs.Glob(rootFS, resource.pattern)
+		if len(names) == 0 && resource.samplePattern != "" {
+			names, _ = fs.Glob(rootFS, resource.samplePattern)
 		}
 		for _, name := range slices.DeleteFunc(names, func(name string) bool { return isHidden(path.Base(name)) }) {
 			f := t.file(path.Join(root, name))
-			f.origin, f.rewrite = writtenByTool, func(n *yaml.Node) (*yaml.Node, error) { return insightsObject(kind, n) }
-			in.byKind[kind.GroupKind()], in.all = append(in.byKind[kind.GroupKind()], f), append(in.all, f)
+			f.origin = writtenByTool
+			f.rewrite = func(n *yaml.Node) (*yaml.Node, error) { return insightsObject(kind, n) }
+			in.byKind[kind.GroupKind()] = append(in.byKind[kind.GroupKind()], f)
+			in.allFiles = append(in.allFiles, f)
 		}
 	}
 	return in
@@ -124,31 +128,42 @@ func insightsObject(kind cluster.Kind, n *yaml.Node) (*yaml.Node, error) {
 		return nil, errNoObjects
 	}
 	switch kind.GroupKind() {
-	case cluster.ConfigMaps.GroupKind(): // The file holds only the content of the key config.yaml.
-		// Encoding Go values quotes strings such as "yes", which YAML 1.1 would otherwise read as booleans.
-		var config any
-		if err := n.Decode(&config); err != nil {
+	case cluster.ConfigMaps.GroupKind():
+		var err error
+		if n, err = monitoringConfigMap(n); err != nil {
 			return nil, err
 		}
-		body, err := yaml.Marshal(config)
-		if err != nil {
-			return nil, err
-		}
-		metadata := mappingOf("name", scalarOf(monitoringConfigName))
-		setDefault(metadata, "namespace", scalarOf(monitoringNamespace))
-		n = mappingOf("data", mappingOf("config.yaml", scalarOf(string(body))))
-		setDefault(n, "metadata", metadata)
-	case cluster.MachineSets.GroupKind(): // Insights masks zones and regions, so the providerSpec must not be cloned.
+	case cluster.MachineSets.GroupKind():
+		// Insights masks zones and regions. Empty the providerSpec, so that no plan copies it into a new MachineSet.
 		template := yamldoc.Field(yamldoc.Field(n, "spec"), "template")
 		if provider := yamldoc.Field(yamldoc.Field(template, "spec"), "providerSpec"); provider != nil {
 			provider.Content = nil
 		}
 	}
-	setDefault(n, "apiVersion", scalarOf(kind.GroupVersion().String()))
-	setDefault(n, "kind", scalarOf(kind.Kind))
+	setIfMissing(n, "apiVersion", scalarNode(kind.GroupVersion().String()))
+	setIfMissing(n, "kind", scalarNode(kind.Kind))
 	// The file of an operator's custom resource has only the keys "name" and "spec".
-	setDefault(n, "metadata", mappingOf("name", scalarOf(yamldoc.FieldText(n, "name"))))
+	setIfMissing(n, "metadata", mappingNode("name", scalarNode(yamldoc.FieldText(n, "name"))))
 	return n, nil
+}
+
+// monitoringConfigMap rebuilds cluster-monitoring-config from its Insights file, which holds only the content of the key
+// config.yaml.
+func monitoringConfigMap(config *yaml.Node) (*yaml.Node, error) {
+	// Encoding Go values instead of the node quotes strings such as "yes", which YAML 1.1 would read as booleans.
+	var settings any
+	if err := config.Decode(&settings); err != nil {
+		return nil, err
+	}
+	text, err := yaml.Marshal(settings)
+	if err != nil {
+		return nil, err
+	}
+	metadata := mappingNode("name", scalarNode(monitoringConfigName))
+	setIfMissing(metadata, "namespace", scalarNode(monitoringNamespace))
+	configMap := mappingNode("data", mappingNode("config.yaml", scalarNode(string(text))))
+	setIfMissing(configMap, "metadata", metadata)
+	return configMap, nil
 }
 
 const (
@@ -156,23 +171,23 @@ const (
 	monitoringConfigName = "cluster-monitoring-config"
 )
 
-func (in *insights) files() []*file { return in.all }
+func (in *insights) files() []*file { return in.allFiles }
 
 func (in *insights) capturedAt() time.Time { return time.Time{} }
 
 func (in *insights) coverage(kind cluster.Kind) cluster.KindCoverage {
-	r, supported := insightsResources[source.Name(kind)]
+	resource, supported := insightsResources[source.Name(kind)]
 	files := in.byKind[kind.GroupKind()]
-	if f, ok := firstBroken(files); ok {
-		return cluster.KindCoverage{Reason: f.unreadable()}
+	if f, ok := firstUnreadable(files); ok {
+		return cluster.KindCoverage{Reason: f.unreadableReason()}
 	}
-	report, reported := in.report(r.gatherer)
+	report, reported := in.report(resource.gatherer)
 	present := sets.New(lists.Map(objectsOf(kind, files), cluster.RefOf)...)
 	switch {
-	case !supported || r.partial != "":
-		return cluster.KindCoverage{Reason: "an Insights archive " + cmp.Or(r.partial, "has no "+source.Name(kind))}
+	case !supported || resource.partial != "":
+		return cluster.KindCoverage{Reason: "an Insights archive " + cmp.Or(resource.partial, "has no "+source.Name(kind))}
 	case kind.GroupKind() == cluster.ConfigMaps.GroupKind():
-		return in.configMapCoverage(kind, len(files) > 0)
+		return in.configMapCoverage(kind)
 	case reported && (len(report.Errors) > 0 || report.Panic != nil):
 		return cluster.KindCoverage{Reason: "Insights failed to gather all " + source.Name(kind)}
 	case reported && len(present) < report.Records:
@@ -185,17 +200,18 @@ func (in *insights) coverage(kind cluster.Kind) cluster.KindCoverage {
 	}
 }
 
-// configMapCoverage covers only cluster-monitoring-config. If that ConfigMap does not exist, Insights reports a "not found"
-// error.
-func (in *insights) configMapCoverage(kind cluster.Kind, present bool) cluster.KindCoverage {
+// configMapCoverage returns the coverage of ConfigMaps, of which only cluster-monitoring-config is read. That ConfigMap is
+// known not to exist if the gatherer reported a "not found" error for it.
+func (in *insights) configMapCoverage(kind cluster.Kind) cluster.KindCoverage {
+	present := len(in.byKind[kind.GroupKind()]) > 0
 	report, _ := in.report("config_maps")
 	absent := slices.Contains(report.Errors, fmt.Sprintf("configmaps %q not found", monitoringConfigName))
 	coverage := cluster.KindCoverage{Reason: "this Insights archive does not have that ConfigMap"}
-	wantsOthers := len(kind.Only) == 0
+	wantsOtherConfigMaps := len(kind.Only) == 0
 	for _, name := range kind.Only {
-		wantsOthers = wantsOthers || name.Namespace == monitoringNamespace && name.Name != monitoringConfigName
+		wantsOtherConfigMaps = wantsOtherConfigMaps || name.Namespace == monitoringNamespace && name.Name != monitoringConfigName
 	}
-	if (present || absent) && !wantsOthers {
+	if (present || absent) && !wantsOtherConfigMaps {
 		coverage.Namespaces = sets.New(monitoringNamespace)
 	}
 	return coverage
@@ -208,16 +224,16 @@ func (in *insights) report(gatherer string) (gathererReport, bool) {
 // isMasked reports whether Insights or a support tool has replaced all or part of a value with x's.
 func isMasked(value string) bool { return strings.Contains(strings.ToLower(value), "xxxx") }
 
-func scalarOf(value string) *yaml.Node {
+func scalarNode(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 }
 
-func mappingOf(key string, value *yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Line: 1, Content: []*yaml.Node{scalarOf(key), value}}
+func mappingNode(key string, value *yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Line: 1, Content: []*yaml.Node{scalarNode(key), value}}
 }
 
-func setDefault(n *yaml.Node, key string, value *yaml.Node) {
+func setIfMissing(n *yaml.Node, key string, value *yaml.Node) {
 	if yamldoc.Field(n, key) == nil {
-		n.Content = append(n.Content, scalarOf(key), value)
+		n.Content = append(n.Content, scalarNode(key), value)
 	}
 }

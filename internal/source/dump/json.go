@@ -34,29 +34,36 @@ func (d *decoder) newJSONStream(in io.Reader, firstLine int) *jsonStream {
 	return s
 }
 
+// readJSON decodes a sequence of JSON documents.
 func (d *decoder) readJSON(in io.Reader) error {
-	for s := d.newJSONStream(in, 1); ; {
+	s := d.newJSONStream(in, 1)
+	for {
 		root, err := s.startValue()
-		if errors.Is(err, io.EOF) {
+		_, notJSON := errors.AsType[*json.SyntaxError](err)
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if _, notJSON := errors.AsType[*json.SyntaxError](err); notJSON {
+		case notJSON:
 			// Like kubectl, read the rest as YAML, which allows JSON documents that are separated by "---".
-			return d.readYAML(bufio.NewReader(io.MultiReader(s.tokens.Buffered(), in)), s.in.lineAt(s.tokens.InputOffset())-1)
-		} else if err != nil {
+			rest := bufio.NewReader(io.MultiReader(s.tokens.Buffered(), in))
+			return d.readYAML(rest, s.currentLine()-1)
+		case err != nil:
 			return s.withLine(err)
 		}
 		if err := s.finishValue(root, nil, 0); err != nil {
 			return s.withLine(err)
 		}
-		if err := d.joinParts(0); err != nil {
+		if err := d.joinAllParts(); err != nil {
 			return err
 		}
 		if err := d.document(root); err != nil {
 			return err
 		}
-		s.in.documentSize = 0
+		s.in.startDocument()
 	}
 }
+
+func (s *jsonStream) currentLine() int { return s.in.lineAt(s.tokens.InputOffset()) }
 
 // startValue reads a scalar, or the opening bracket of an object or array.
 func (s *jsonStream) startValue() (*yaml.Node, error) {
@@ -64,10 +71,11 @@ func (s *jsonStream) startValue() (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &yaml.Node{Kind: yaml.ScalarNode, Line: s.in.lineAt(s.tokens.InputOffset())}
+	n := &yaml.Node{Kind: yaml.ScalarNode, Line: s.currentLine()}
 	switch token := token.(type) {
 	case json.Delim:
-		if n.Kind = yaml.SequenceNode; token == '{' {
+		n.Kind = yaml.SequenceNode
+		if token == '{' {
 			n.Kind = yaml.MappingNode
 		}
 	case string:
@@ -82,8 +90,7 @@ func (s *jsonStream) startValue() (*yaml.Node, error) {
 	return n, nil
 }
 
-// finishValue reads the rest of n, with null in place of the values that the shape drops. To save memory, the items of a
-// top-level object or array are decoded at once instead of being added to n.
+// finishValue reads the rest of n, which startValue has begun. It puts null in place of the values that the shape drops.
 func (s *jsonStream) finishValue(n *yaml.Node, shape *trim.Shape, depth int) error {
 	if n.Kind == yaml.ScalarNode {
 		return nil
@@ -92,75 +99,86 @@ func (s *jsonStream) finishValue(n *yaml.Node, shape *trim.Shape, depth int) err
 		return fmt.Errorf("exceeded max depth of %d", maxNesting)
 	}
 	for s.tokens.More() {
-		key, nested, keep := "", shape, true
-		if i := len(n.Content); n.Kind == yaml.MappingNode && i%2 == 1 {
-			key = n.Content[i-1].Value
-			nested, keep = shape.Field(key)
-		}
-		if !keep {
-			if err := s.tokens.Decode(&skipped{}); err != nil {
-				return err
-			}
-			n.Content = append(n.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"})
-			continue
-		}
-		child, err := s.startValue()
-		if err != nil {
-			return err
-		}
-		if depth == 0 && key == "items" && child.Kind == yaml.SequenceNode {
-			err = s.readItems(child, itemType(typeOf(n)))
-		}
-		if err == nil {
-			err = s.finishValue(child, nested, depth+1)
-		}
-		if err == nil && depth == 0 && n.Kind == yaml.SequenceNode {
-			s.in.documentSize, err = 0, s.document(child)
-		} else {
-			n.Content = append(n.Content, child)
-		}
-		if err != nil {
+		if err := s.readChild(n, shape, depth); err != nil {
 			return err
 		}
 	}
-	_, err := s.tokens.Token()
+	_, err := s.tokens.Token() // This is the closing bracket.
 	return err
 }
 
-// skipped makes the JSON library pass over a value.
-type skipped struct{}
+// readChild reads the next key, value or item of parent. To save memory, the items of a top-level array or List are decoded
+// into objects immediately, and are not added to the syntax tree.
+func (s *jsonStream) readChild(parent *yaml.Node, shape *trim.Shape, depth int) error {
+	var key string
+	if afterKey := parent.Kind == yaml.MappingNode && len(parent.Content)%2 == 1; afterKey {
+		key = parent.Content[len(parent.Content)-1].Value
+		var keep bool
+		if shape, keep = shape.Field(key); !keep {
+			parent.Content = append(parent.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"})
+			return s.tokens.Decode(&skippedValue{})
+		}
+	}
+	child, err := s.startValue()
+	if err != nil {
+		return err
+	}
+	if depth == 0 && key == "items" && child.Kind == yaml.SequenceNode {
+		if err := s.readItems(child, itemType(typeOf(parent))); err != nil {
+			return err
+		}
+	}
+	if err := s.finishValue(child, shape, depth+1); err != nil {
+		return err
+	}
+	if depth == 0 && parent.Kind == yaml.SequenceNode {
+		s.in.startDocument()
+		return s.document(child)
+	}
+	parent.Content = append(parent.Content, child)
+	return nil
+}
 
-func (skipped) UnmarshalJSON([]byte) error { return nil }
+// skippedValue makes the JSON library read a value without decoding it.
+type skippedValue struct{}
 
-// readItems decodes the items of a list. It stops at an item whose kind is not known before the end of the list, and leaves
-// that item in the list.
+func (skippedValue) UnmarshalJSON([]byte) error { return nil }
+
+// readItems decodes the items of a List into objects. If an item has no type, and the kind of the List has not been read
+// yet, readItems adds that item to list and stops. The caller then reads the remaining items into list too, and they are
+// decoded when the List ends.
 func (s *jsonStream) readItems(list *yaml.Node, implied metav1.TypeMeta) error {
 	for s.tokens.More() && len(list.Content) == 0 {
 		var text json.RawMessage
 		if err := s.tokens.Decode(&text); err != nil {
-			return s.locate(err)
+			return s.locateSyntaxError(err)
 		}
 		line := s.in.lineAt(s.tokens.InputOffset() - int64(len(text)))
 		decode := func(d *decoder, shape *trim.Shape) error {
 			item, err := d.parseItem(bytes.NewReader(text), line, shape)
 			if err != nil {
 				return err
-			} else if !kindsKnown([]*yaml.Node{item}, implied) {
+			} else if !haveKnownTypes([]*yaml.Node{item}, implied) {
 				list.Content = append(list.Content, item)
 				return nil
 			}
 			return d.items([]*yaml.Node{item}, implied)
 		}
 		var err error
-		if t, ok := leadingType(text); ok && !s.whole {
+		if t, ok := typeAtStart(text); ok && !s.noFastPaths {
+			// The item has a type, so decode does not touch list from the other goroutine.
 			err = s.startPart(func(d *decoder) error { return decode(d, d.shapeOf(t)) })
-		} else if err = s.joinParts(0); err == nil {
+		} else {
+			if err := s.joinAllParts(); err != nil {
+				return err
+			}
 			err = decode(s.decoder, nil)
 		}
 		if err != nil {
 			return err
-		} else if len(list.Content) == 0 {
-			s.in.documentSize = 0
+		}
+		if len(list.Content) == 0 {
+			s.in.startDocument()
 		}
 	}
 	return nil
@@ -179,20 +197,24 @@ func (d *decoder) parseItem(text io.Reader, line int, shape *trim.Shape) (*yaml.
 	return item, nil
 }
 
-// locate reads a broken item again token by token, because only that finds the line of the mistake.
-func (s *jsonStream) locate(err error) error {
+// locateSyntaxError adds the line number to the error for an invalid item. It reads the item again token by token, because
+// decoding it as a whole does not tell where the error is.
+func (s *jsonStream) locateSyntaxError(err error) error {
 	if _, isSyntax := errors.AsType[*json.SyntaxError](err); !isSyntax && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
 	}
-	_, located := s.parseItem(s.tokens.Buffered(), s.in.lineAt(s.tokens.InputOffset()), nil)
+	_, located := s.parseItem(s.tokens.Buffered(), s.currentLine(), nil)
 	return cmp.Or(located, err)
 }
 
 var typeFields = regexp.MustCompile(`^\{\s*"(apiVersion|kind)":\s*"([\w./-]+)",\s*"(apiVersion|kind)":\s*"([\w./-]+)"`)
 
-// leadingType returns the type of an object that starts with its apiVersion and kind, as nearly all that oc prints do.
-func leadingType(text []byte) (metav1.TypeMeta, bool) {
-	match := typeFields.FindStringSubmatch(string(text[:min(len(text), 256)]))
+// typePeekSize is how many bytes of an item are matched against typeFields.
+const typePeekSize = 256
+
+// typeAtStart returns the type of an object that starts with its apiVersion and kind, as nearly all that oc prints do.
+func typeAtStart(text []byte) (metav1.TypeMeta, bool) {
+	match := typeFields.FindStringSubmatch(string(text[:min(len(text), typePeekSize)]))
 	if match == nil {
 		return metav1.TypeMeta{}, false
 	}
@@ -201,20 +223,23 @@ func leadingType(text []byte) (metav1.TypeMeta, bool) {
 }
 
 func (s *jsonStream) withLine(err error) error {
-	if _, done := errors.AsType[*yamldoc.ParseError](err); done {
+	if _, hasLine := errors.AsType[*yamldoc.ParseError](err); hasLine {
 		return err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errTruncated
 	}
-	return errorOnLine(s.in.lineAt(s.tokens.InputOffset()), err)
+	return errorOnLine(s.currentLine(), err)
 }
 
 // lineCounter turns offsets into line numbers, and enforces maxDocumentSize. The offsets must not decrease.
 type lineCounter struct {
-	in                 io.Reader
-	documentSize, line int
-	offset             int64
+	in io.Reader
+	// documentSize is the number of bytes that have been read since startDocument.
+	documentSize int
+	// line is the last result of lineAt, and offset is the number of bytes that have been read.
+	line   int
+	offset int64
 	// newlines has the offsets of the newlines that have been read but not yet counted.
 	newlines []int64
 }
@@ -236,6 +261,9 @@ func (c *lineCounter) Read(p []byte) (int, error) {
 	c.documentSize += n
 	return n, err
 }
+
+// startDocument restarts the count for maxDocumentSize.
+func (c *lineCounter) startDocument() { c.documentSize = 0 }
 
 func (c *lineCounter) lineAt(offset int64) int {
 	for len(c.newlines) > 0 && c.newlines[0] < offset {

@@ -31,7 +31,7 @@ func TestLimits(t *testing.T) {
 		"YAML document": {nodeA + "x: " + strings.Repeat("x", maxDocumentSize), "limit of 8 MiB"},
 		"JSON document": {`{"a":"` + strings.Repeat("x", 3*maxDocumentSize), "limit of 8 MiB"},
 		"tar expansion": {gzipOf(t, tarOf(t, nil, &tar.Header{Name: "a.log", Size: 2 * ratioCheckedAbove})), "200 times its size"},
-		"tar size":      {tarOf(t, nil, &tar.Header{Name: "a.log", Size: maxExpanded}), "limit of 64 GiB"},
+		"tar size":      {tarOf(t, nil, &tar.Header{Name: "a.log", Size: maxExpandedSize}), "limit of 64 GiB"},
 		"zip expansion": {claims.String(), "200 times its size"},
 		"path depth":    {tarOf(t, map[string]string{strings.Repeat("a/", maxPathDepth) + "a.yaml": nodeA}), "100 levels"},
 		"other archive": {"7z\xbc\xaf\x27\x1c", "unpack it"},
@@ -63,7 +63,7 @@ func TestObjectsAreCountedOverAllFiles(t *testing.T) {
 // longList returns list items that fill several chunks. Each item takes six lines.
 func longList(indent, itemType string) (items string, count int) {
 	var text strings.Builder
-	for ; text.Len() < 3*chunkSize; count++ {
+	for ; text.Len() < 3*defaultChunkSize; count++ {
 		item := fmt.Sprintf("- metadata:\n    name: n%d\n  %s\n  note: |\n    - %s\n\n", count, itemType, strings.Repeat("x", 4000))
 		text.WriteString(indent + strings.ReplaceAll(strings.TrimSuffix(item, "\n"), "\n", "\n"+indent) + "\n")
 	}

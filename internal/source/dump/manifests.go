@@ -29,25 +29,28 @@ func (m manifests) capturedAt() time.Time {
 }
 
 func (m manifests) coverage(kind cluster.Kind) cluster.KindCoverage {
-	coverage := m.inferCoverage(kind)
-	// An invalid file may have held a kind that no other file has, or objects of other namespaces.
-	mayBeLost := !coverage.Complete && (len(kind.Only) == 0 || len(coverage.Namespaces) == 0)
+	inferred := m.inferCoverage(kind)
+	headers := m.headers()
+	// A header claims that a kind is complete even if no readable file has it. The objects that the readable files lack may
+	// be in an unreadable file, so the claim cannot be trusted if there is one.
+	mayLackObjects := !inferred.Complete && (len(kind.Only) == 0 || len(inferred.Namespaces) == 0)
 	for _, f := range m {
-		if f.err != nil && (f.kindsInText.Has(kind.Kind) || mayBeLost && len(m.headers()) > 0) {
-			return cluster.KindCoverage{Reason: f.unreadable()}
+		if f.err != nil && (f.kindsInText.Has(kind.Kind) || mayLackObjects && len(headers) > 0) {
+			return cluster.KindCoverage{Reason: f.unreadableReason()}
 		}
 	}
-	if headers := m.headers(); len(headers) > 0 {
-		coverage = cluster.KindCoverage{}
-		for _, h := range headers {
-			coverage = union(coverage, h.coverage(kind))
-		}
+	if len(headers) == 0 {
+		return inferred
 	}
-	return coverage
+	var declared cluster.KindCoverage
+	for _, h := range headers {
+		declared = unionCoverage(declared, h.coverage(kind))
+	}
+	return declared
 }
 
-// inferCoverage assumes that files with one object of a kind have all of that kind in the same namespace, or in the
-// cluster.
+// inferCoverage is the coverage of files without a header. It assumes that if the files have one object of a kind, they have
+// all objects of that kind in the same namespace or, for a cluster-scoped kind, in the cluster.
 func (m manifests) inferCoverage(kind cluster.Kind) cluster.KindCoverage {
 	if len(kind.Only) > 0 {
 		return cluster.KindCoverage{Namespaces: namespacesWithAllNames(kind, m)}
@@ -56,6 +59,6 @@ func (m manifests) inferCoverage(kind cluster.Kind) cluster.KindCoverage {
 	if kind.Namespaced && kind.Namespace == "" {
 		return cluster.KindCoverage{Namespaces: namespaces}
 	}
-	listed := slices.ContainsFunc(m, func(f *file) bool { return slices.Contains(f.lists, kind.GroupKind()) })
+	listed := slices.ContainsFunc(m, func(f *file) bool { return slices.Contains(f.listedKinds, kind.GroupKind()) })
 	return cluster.KindCoverage{Complete: listed || len(namespaces) > 0}
 }

@@ -52,30 +52,33 @@ var placementFields = map[string]string{
 // no known name, because they may come from a release that is newer than the compiled-in API types.
 type fieldValidator struct {
 	*decoder
-	// fromServer is true for an object with a resourceVersion. There, a likely typo may be a new field, so it is only a
-	// warning.
+	// fromServer is true for an object with a resourceVersion, which an API server has already accepted. In such an object,
+	// what looks like a typo may be a field of a newer release, so it is only a warning.
 	fromServer bool
 }
 
-// checkSpelling validates one object. wanted is the index of its kind in d.kinds, or -1 if the kind was not requested.
-func (d *decoder) checkSpelling(n *yaml.Node, t metav1.TypeMeta, wanted int) error {
-	v := fieldValidator{d, yamldoc.FieldText(yamldoc.Field(n, "metadata"), "resourceVersion") != ""}
-	if wanted < 0 {
+// checkSpelling validates one object. kindIndex is the index of its kind in d.kinds, or -1 if the kind was not requested.
+func (d *decoder) checkSpelling(n *yaml.Node, t metav1.TypeMeta, kindIndex int) error {
+	resourceVersion := yamldoc.FieldText(yamldoc.Field(n, "metadata"), "resourceVersion")
+	v := fieldValidator{decoder: d, fromServer: resourceVersion != ""}
+	if kindIndex < 0 {
 		if t.Kind == "" || t.APIVersion == "" || strings.HasSuffix(t.Kind, "List") {
 			return v.checkValue(n, reflect.TypeFor[anyObject](), nil)
 		}
 		return v.checkKind(n, t)
 	}
-	o := d.kinds[wanted].New()
+	kind := d.kinds[kindIndex]
+	o := kind.New()
 	if _, custom := o.(runtime.Unstructured); custom {
-		return v.checkValue(n, reflect.TypeFor[anyObject](), trim.For(d.kinds[wanted]))
+		return v.checkValue(n, reflect.TypeFor[anyObject](), trim.For(kind))
 	}
-	return v.checkValue(n, reflect.TypeOf(o), trim.For(d.kinds[wanted]))
+	return v.checkValue(n, reflect.TypeOf(o), trim.For(kind))
 }
 
 // checkKind reports a kind or apiVersion that is probably a misspelling of a requested one.
 func (v fieldValidator) checkKind(n *yaml.Node, t metav1.TypeMeta) error {
-	kinds, versions := []string{"List"}, []string(nil)
+	kinds := []string{"List"}
+	var versions []string
 	for _, kind := range v.kinds {
 		if kind.Group == t.GroupVersionKind().Group {
 			kinds = append(kinds, kind.Kind, kind.Kind+"List")
@@ -83,17 +86,25 @@ func (v fieldValidator) checkKind(n *yaml.Node, t metav1.TypeMeta) error {
 			versions = append(versions, kind.GroupVersion().String())
 		}
 	}
-	for key, known := range map[string][]string{"kind": kinds, "apiVersion": versions} {
-		if value := yamldoc.Field(n, key); value != nil {
-			if err := v.reportTypo(value, key, likelyTypo(value.Value, known)); err != nil {
-				return err
-			}
-		}
+	if err := v.checkFieldValue(n, "kind", kinds); err != nil {
+		return err
+	}
+	if err := v.checkFieldValue(n, "apiVersion", versions); err != nil {
+		return err
 	}
 	if !kindName.MatchString(t.Kind) {
 		return v.errorAt(n, "%q cannot be the name of a kind", t.Kind)
 	}
 	return nil
+}
+
+// checkFieldValue reports a field of n whose value is probably a misspelling of a known value.
+func (v fieldValidator) checkFieldValue(n *yaml.Node, key string, known []string) error {
+	value := yamldoc.Field(n, key)
+	if value == nil {
+		return nil
+	}
+	return v.reportTypo(value, key, correctSpelling(value.Value, known))
 }
 
 var kindName = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
@@ -104,7 +115,7 @@ func (v fieldValidator) checkValue(n *yaml.Node, t reflect.Type, shape *trim.Sha
 	}
 	switch {
 	case n.Kind == yaml.ScalarNode && t.Kind() == reflect.String:
-		return v.reportTypo(n, "value", likelyTypo(n.Value, enums[t]))
+		return v.reportTypo(n, "value", correctSpelling(n.Value, enums[t]))
 	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
 		for _, item := range n.Content {
 			if err := v.checkValue(item, t.Elem(), shape); err != nil {
@@ -119,17 +130,12 @@ func (v fieldValidator) checkValue(n *yaml.Node, t reflect.Type, shape *trim.Sha
 
 func (v fieldValidator) checkFields(n *yaml.Node, known map[string]reflect.StructField, shape *trim.Shape) error {
 	for i := 0; i < len(n.Content); i += 2 {
-		key := n.Content[i]
+		key, value := n.Content[i], n.Content[i+1]
 		var err error
-		if f, ok := known[key.Value]; !ok {
-			correct := likelyTypo(key.Value, slices.Sorted(maps.Keys(known)))
-			if correct != "" && (!v.fromServer || yamldoc.Field(n, correct) == nil) {
-				err = v.reportTypo(key, "field", correct)
-			} else if place, ok := placementFields[key.Value]; ok && !v.fromServer {
-				err = v.errorAt(key, "the field %q does not exist here, so the API would drop it; it belongs %s", key.Value, place)
-			}
+		if field, ok := known[key.Value]; !ok {
+			err = v.checkUnknownField(n, key, known)
 		} else if nested, kept := shape.Field(key.Value); kept {
-			err = v.checkValue(n.Content[i+1], f.Type, nested)
+			err = v.checkValue(value, field.Type, nested)
 		}
 		if err != nil {
 			return err
@@ -138,6 +144,21 @@ func (v fieldValidator) checkFields(n *yaml.Node, known map[string]reflect.Struc
 	return nil
 }
 
+// checkUnknownField reports a key that the mapping's Go type lacks, if the key looks misspelled or wrongly indented.
+func (v fieldValidator) checkUnknownField(mapping, key *yaml.Node, known map[string]reflect.StructField) error {
+	correct := correctSpelling(key.Value, slices.Sorted(maps.Keys(known)))
+	// If an API server returned both the key and the field that it resembles, the key is a field of a newer release.
+	if correct != "" && (!v.fromServer || yamldoc.Field(mapping, correct) == nil) {
+		return v.reportTypo(key, "field", correct)
+	}
+	if place, ok := placementFields[key.Value]; ok && !v.fromServer {
+		return v.errorAt(key, "the field %q does not exist here, so the API would drop it; it belongs %s", key.Value, place)
+	}
+	return nil
+}
+
+// reportTypo reports that n should be spelled as correct, unless correct is "". It returns an error, except in an object
+// from an API server, where it adds a warning if the difference is more than upper and lower case.
 func (v fieldValidator) reportTypo(n *yaml.Node, what, correct string) error {
 	if correct == "" {
 		return nil
@@ -152,19 +173,21 @@ func (v fieldValidator) reportTypo(n *yaml.Node, what, correct string) error {
 	return nil
 }
 
-// likelyTypo returns the known word that word is a misspelling of, or "". It is stricter than phrase.Suggest, because an
-// unknown word in a manifest may be correct.
-func likelyTypo(word string, known []string) string {
+// correctSpelling returns the known word that word is probably a misspelling of, or "". It is stricter than phrase.Suggest,
+// because an unknown word in a manifest may be correct.
+func correctSpelling(word string, known []string) string {
 	if len(known) == 0 || slices.Contains(known, word) {
 		return ""
 	}
 	correct := phrase.Suggest(word, known)
-	// Ignore a common prefix. Otherwise MachineConfigNode would count as a misspelling of MachineConfigPool.
-	same := 0
-	for same+1 < min(len(word), len(correct)) && word[:same+2] == correct[:same+2] {
-		same++
+	// Compare the words again without their common prefix, of which one letter is kept. A long prefix makes different words
+	// look alike: MachineConfigNode is not a misspelling of MachineConfigPool.
+	skip := 0
+	for skip+1 < min(len(word), len(correct)) && word[:skip+2] == correct[:skip+2] {
+		skip++
 	}
-	if max(len(correct)-len(word), len(word)-len(correct)) > 1 || phrase.Suggest(word[same:], []string{correct[same:]}) == "" {
+	lengthDifference := max(len(correct)-len(word), len(word)-len(correct))
+	if lengthDifference > 1 || phrase.Suggest(word[skip:], []string{correct[skip:]}) == "" {
 		return ""
 	}
 	return correct

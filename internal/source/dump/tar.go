@@ -13,44 +13,48 @@ import (
 	"strings"
 )
 
-// repack copies the manifests of a tar, but not its logs, into a zip in memory. A tar can only be read in order, and which
+// tarToZip copies the manifests of a tar, but not its logs, into a zip in memory. A tar can only be read in order, and which
 // files are needed is not known until all names have been seen. Before each entry is read, checkSize is called with the
 // size that the archive will have reached after it.
-func (r *reader) repack(stream io.Reader, checkSize func(expanded int64) error) (fs.FS, error) {
-	var counted int64
-	position := &limitedReader{in: stream, check: func(n int64) error {
-		r.meter.Unpacked(n - counted)
-		counted = n
+func (r *reader) tarToZip(stream io.Reader, checkSize func(expanded int64) error) (fs.FS, error) {
+	var reported int64
+	counter := &limitedReader{in: stream, check: func(total int64) error {
+		r.meter.Unpacked(total - reported)
+		reported = total
 		return nil
 	}}
-	in, out := tar.NewReader(position), newZipBuilder()
-	for entries, end := 1, int64(0); ; entries++ {
+	in := tar.NewReader(counter)
+	out := newZipBuilder()
+	var entryEnd int64 // This is the offset in the tar at which the latest entry ends.
+	for number := 1; ; number++ {
 		h, err := in.Next()
 		if errors.Is(err, io.EOF) {
-			// Read to the end to detect truncation: a tar ends with two blocks of zeros, and gzip and xz end with a
-			// checksum.
-			if _, err := io.Copy(io.Discard, position); err != nil {
-				return nil, err
-			} else if position.n-end < 2*tarBlock {
-				return nil, io.ErrUnexpectedEOF
-			}
-			return out.finish()
+			break
 		} else if err != nil {
 			return nil, err
 		}
-		if end = position.n; isRegularFile(h) {
-			end += h.Size
+		entryEnd = counter.total
+		if isRegularFile(h) {
+			entryEnd += h.Size
 		}
-		if err := errors.Join(checkEntry(entries, h.Name), checkSize(end)); err != nil {
+		if err := errors.Join(checkArchiveEntry(number, h.Name), checkSize(entryEnd)); err != nil {
 			return nil, err
 		}
 		if err := out.add(h, in); err != nil {
 			return nil, err
 		}
 	}
+	// Read to the end to detect truncation: a tar ends with two blocks of zeros, and gzip and xz end with a checksum.
+	if _, err := io.Copy(io.Discard, counter); err != nil {
+		return nil, err
+	}
+	if counter.total-entryEnd < 2*tarBlockSize {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return out.finish()
 }
 
-const tarBlock = 512
+const tarBlockSize = 512
 
 // isRegularFile is false for links and also for sparse files, whose declared size is not their size in the archive.
 func isRegularFile(h *tar.Header) bool {
@@ -90,12 +94,15 @@ func (b *zipBuilder) Write(p []byte) (int, error) {
 
 func (b *zipBuilder) add(h *tar.Header, content io.Reader) error {
 	name := cleanName(h.Name)
-	if h.Typeflag == tar.TypeDir || !isRelevantFile(name) {
+	if h.Typeflag == tar.TypeDir || !mayBeRead(name) {
 		return nil
 	}
 	w, err := b.zip.Create(name)
-	switch delete(b.unreadableFiles, name); {
-	case err != nil:
+	if err != nil {
+		return err
+	}
+	delete(b.unreadableFiles, name) // This entry replaces any earlier entry with the same name.
+	switch {
 	case !isRegularFile(h):
 		b.unreadableFiles[name] = errNotRegular
 	case h.Size > maxFileSize:
@@ -117,7 +124,8 @@ func (b *zipBuilder) finish() (fs.FS, error) {
 	return newArchive(index, b.unreadableFiles), nil
 }
 
-func isRelevantFile(name string) bool {
+// mayBeRead reports whether a file of an archive could be needed: a manifest, or the version or timestamp of a gather.
+func mayBeRead(name string) bool {
 	base := path.Base(name)
 	return (isManifest(base) || base == "version" || base == "timestamp") && !isHidden(base) &&
 		!slices.ContainsFunc(strings.Split(name, "/"), holdsSecrets)

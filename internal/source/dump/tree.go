@@ -22,8 +22,8 @@ type tree struct {
 	label string
 }
 
-// fileSet is a must-gather or inspect directory, an Insights archive, or plain manifests. Each has its own rule for whether
-// an object without a file is known not to exist.
+// fileSet is a must-gather or inspect directory, an Insights archive, or plain manifests. Each type has its own rule for
+// when a missing file proves that the cluster has no such object.
 type fileSet interface {
 	files() []*file
 	// coverage and capturedAt may be called only after the files have been loaded.
@@ -45,7 +45,7 @@ func (t tree) failedFile(name string, err error) *file {
 // findFileSets returns the Insights archives, then the gathers, then the other manifests. Later sets take precedence,
 // because Insights masks values that a gather of the same cluster has in full.
 func (t tree) findFileSets(kinds []cluster.Kind) []fileSet {
-	var archives, gathers []fileSet
+	var insightsArchives, gathers []fileSet
 	var manifestFiles manifests
 	var walk func(dir string, inGather bool)
 	walk = func(dir string, inGather bool) {
@@ -53,27 +53,32 @@ func (t tree) findFileSets(kinds []cluster.Kind) []fileSet {
 		if err != nil && !inGather {
 			manifestFiles = append(manifestFiles, t.failedFile(dir, err))
 		}
-		isRoot := t.isGather(dir, entries)
-		if !isRoot && t.isInsights(dir, entries) {
-			archives = append(archives, newInsights(t, dir, kinds))
+		isGatherRoot := t.isGather(dir, entries)
+		if !isGatherRoot && t.isInsights(dir, entries) {
+			insightsArchives = append(insightsArchives, newInsights(t, dir, kinds))
 			return
 		}
-		if isRoot {
-			gathers, inGather = append(gathers, newGather(t, dir, kinds)), true
+		if isGatherRoot {
+			gathers = append(gathers, newGather(t, dir, kinds))
+			inGather = true
 		}
 		for _, entry := range entries {
-			switch name := entry.Name(); {
-			case isHidden(name), holdsSecrets(name), isRoot && (name == clusterDir || name == namespacesDir || name == "insights-data"):
+			name := entry.Name()
+			isFileOrLink := entry.Type()&^fs.ModeSymlink == 0
+			switch {
+			case isHidden(name), holdsSecrets(name):
+			case isGatherRoot && (name == clusterDir || name == namespacesDir || name == "insights-data"):
+				// newGather has found the files of the first two directories. The Insights data in a gather is not read.
 			case entry.IsDir():
 				// Some must-gather images write a second gather inside the first.
 				walk(path.Join(dir, name), inGather)
-			case !inGather && entry.Type()&^fs.ModeSymlink == 0 && isManifest(name):
+			case !inGather && isFileOrLink && isManifest(name):
 				manifestFiles = append(manifestFiles, t.file(path.Join(dir, name)))
 			}
 		}
 	}
 	walk(".", false)
-	return slices.Concat(archives, gathers, []fileSet{manifestFiles})
+	return slices.Concat(insightsArchives, gathers, []fileSet{manifestFiles})
 }
 
 func isManifest(name string) bool {
@@ -91,7 +96,8 @@ func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
 // subdirectory of a gather, because that is read as plain manifests.
 func holdsSecrets(name string) bool { return name == "secrets" || name == "secrets.yaml" }
 
-// exists also returns true if Stat fails for another reason, so that the attempt to read the file reports that error.
+// exists returns false only if the file certainly does not exist. If Stat fails for another reason, the later attempt to
+// read the file reports that error.
 func (t tree) exists(name string) bool {
 	_, err := fs.Stat(t.fsys, name)
 	return !errors.Is(err, fs.ErrNotExist)

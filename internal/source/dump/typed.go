@@ -13,22 +13,27 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// typedObject is a shortcut from a syntax tree to the Go type of a kind. The general way, through a map and
-// the unstructured converter, visits every field that the type declares, and costs half as much as parsing does.
+// typedObject is a fast path that fills the Go type of a kind directly from a syntax tree. The general path, through a map
+// and the unstructured converter, visits every field that the type declares, which adds about half to the time of parsing.
 //
-// It returns nil for whatever is unusual or wrong. The general way then reads the object, or says what is wrong with it.
+// It returns nil if the object is unusual or invalid. The caller then uses the general path, which reads the object or
+// reports the error.
 func (c *converter) typedObject(n *yaml.Node, kind cluster.Kind) cluster.Object {
 	o := kind.New()
-	if _, custom := o.(runtime.Unstructured); custom || !c.fill(reflect.ValueOf(o).Elem(), n, trim.For(kind)) || o.GetName() == "" {
+	if _, custom := o.(runtime.Unstructured); custom {
+		return nil
+	}
+	if !c.fill(reflect.ValueOf(o).Elem(), n, trim.For(kind)) || o.GetName() == "" {
 		return nil
 	}
 	return o
 }
 
-// fill sets v to the value of a node. It follows only the filter's aliases, which join fields of the same type.
+// fill sets v to the value of a node, and reports whether it could. It follows only the aliases that yamlfilter added,
+// because they are known to refer to a field of the same Go type.
 func (c *converter) fill(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool {
 	if n.Kind != yaml.AliasNode && n.Anchor == "" {
-		return c.fillNew(v, n, shape)
+		return c.fillUnshared(v, n, shape)
 	}
 	if !c.isPart {
 		return false
@@ -38,21 +43,24 @@ func (c *converter) fill(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool 
 		v.Set(first)
 		return true
 	}
-	if !c.fillNew(v, n, shape) {
+	if !c.fillUnshared(v, n, shape) {
 		return false
 	}
 	if c.shared == nil {
 		c.shared = map[*yaml.Node]reflect.Value{}
 	}
-	// A pod's field is replaced when it is trimmed further, so this keeps a copy.
+	// Store a copy, because trim.Normalize later replaces some fields of the pod that v is in.
 	c.shared[n] = reflect.ValueOf(v.Interface())
 	return true
 }
 
-func (c *converter) fillNew(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool {
+func (c *converter) fillUnshared(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool {
 	tag := n.ShortTag()
-	if hasOwnTag := n.Style&yaml.TaggedStyle != 0; hasOwnTag || tag == "!!null" {
-		return !hasOwnTag
+	if n.Style&yaml.TaggedStyle != 0 {
+		return false // An explicit tag, such as !!binary, changes how the value is read.
+	}
+	if tag == "!!null" {
+		return true
 	}
 	switch v.Kind() {
 	case reflect.String:
@@ -77,8 +85,9 @@ func (c *converter) fillNew(v reflect.Value, n *yaml.Node, shape *trim.Shape) bo
 		return ok
 	case reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
-		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
-		return eachKept(n, shape, func(name string, field *yaml.Node, nested *trim.Shape) bool {
+		key := reflect.New(v.Type().Key()).Elem()
+		value := reflect.New(v.Type().Elem()).Elem()
+		return forEachKeptField(n, shape, func(name string, field *yaml.Node, nested *trim.Shape) bool {
 			key.SetString(name)
 			value.SetZero()
 			ok := c.fill(value, field, nested)
@@ -94,26 +103,28 @@ func (c *converter) fillNew(v reflect.Value, n *yaml.Node, shape *trim.Shape) bo
 func (c *converter) fillStruct(v reflect.Value, n *yaml.Node, shape *trim.Shape) bool {
 	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok { // For example, a time or a quantity.
 		if !c.isPart && n.Kind != yaml.ScalarNode {
-			return false // It may have aliases, which must be counted only once.
+			// The value may have aliases. If the general path then ran too, they would count twice towards maxAliasedValues.
+			return false
 		}
 		value, err := c.value(n, shape)
 		text, marshalErr := json.Marshal(value)
 		return err == nil && marshalErr == nil && custom.UnmarshalJSON(text) == nil
 	}
 	fields := yamldoc.StructFields(v.Type())
-	return eachKept(n, shape, func(name string, field *yaml.Node, nested *trim.Shape) bool {
+	return forEachKeptField(n, shape, func(name string, field *yaml.Node, nested *trim.Shape) bool {
 		f, known := fields[name]
 		return known && c.fill(v.FieldByIndex(f.Index), field, nested)
 	})
 }
 
-// maxShortcutKeys bounds the search for repeated keys, which compares every pair.
-const maxShortcutKeys = 100
+// maxFastPathKeys is the size of the largest mapping that the fast path reads. Its search for repeated keys compares every
+// pair of keys.
+const maxFastPathKeys = 100
 
-// eachKept visits the fields that a shape keeps. It reports whether n is a mapping without repeated, merged or
+// forEachKeptField visits the fields that a shape keeps. It reports whether n is a mapping without repeated, merged or
 // aliased keys, and every visit returned true.
-func eachKept(n *yaml.Node, shape *trim.Shape, visit func(name string, field *yaml.Node, nested *trim.Shape) bool) bool {
-	if n.Kind != yaml.MappingNode || len(n.Content) > 2*maxShortcutKeys {
+func forEachKeptField(n *yaml.Node, shape *trim.Shape, visit func(name string, field *yaml.Node, nested *trim.Shape) bool) bool {
+	if n.Kind != yaml.MappingNode || len(n.Content) > 2*maxFastPathKeys {
 		return false
 	}
 	for i := 0; i < len(n.Content); i += 2 {

@@ -13,20 +13,20 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/trim"
 )
 
-// Write saves a Snapshot that was read with these kinds. It keeps the fields that plans and audits use, including those of
-// the layouts' custom components. The file is a JSON List with one item on each line, starting with the header. Unlike a
-// stream of documents, a truncated List does not parse.
+// Write saves a Snapshot that was read with these kinds. It keeps the fields that plans and audits use, including the fields
+// of the layouts' custom components. The file is a JSON List with one item on each line, starting with the header. A List is
+// used because a truncated List fails to parse, whereas a truncated stream of documents could look complete.
 func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1alpha1.InfraLayoutSpec) error {
 	kinds = source.Merge(kinds)
 	out := bufio.NewWriter(w)
-	item := func(before string, value any) error {
+	writeItem := func(prefix string, value any) error {
 		data, err := json.Marshal(value)
 		if err == nil {
-			_, err = fmt.Fprintf(out, "%s\n%s", before, data)
+			_, err = fmt.Fprintf(out, "%s\n%s", prefix, data)
 		}
 		return err
 	}
-	if err := item(`{"apiVersion":"v1","kind":"List","items":[`, newHeader(s.Origin(), kinds)); err != nil {
+	if err := writeItem(`{"apiVersion":"v1","kind":"List","items":[`, newHeader(s.Origin(), kinds)); err != nil {
 		return err
 	}
 	for _, kind := range kinds {
@@ -35,7 +35,7 @@ func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1
 			if err != nil {
 				return err
 			}
-			if err := item(",", saved); err != nil {
+			if err := writeItem(",", saved); err != nil {
 				return err
 			}
 		}
