@@ -91,7 +91,7 @@ func ansibleView(t *testing.T, listing []byte) comparableInventory {
 		v.Hosts[name], v.Children[name] = g.Hosts, g.Children
 	}
 	for _, vars := range v.Vars {
-		unwrap(vars)
+		unwrapAnsibleValue(vars)
 	}
 	return v.trimmed()
 }

@@ -19,16 +19,17 @@ func (iniSection) set(b *varBlock, a Assignment) Edit {
 
 func (iniSection) override(*varBlock, Assignment) Edit { return Edit{} }
 
-// iniEnd adds a section to an INI file. Its value is the number of the line after the last one.
-type iniEnd int
+// iniAppender adds an [all:vars] section at the end of an INI file. Its value is the number of the line after the file's
+// last line.
+type iniAppender int
 
-const allVars = "[all:vars]"
+const allVarsHeader = "[all:vars]"
 
-func (end iniEnd) set(_ *varBlock, a Assignment) Edit {
-	return Edit{Line: int(end), Text: []string{allVars, a.Name + "=" + formatValue(a.Value)}}
+func (end iniAppender) set(_ *varBlock, a Assignment) Edit {
+	return Edit{Line: int(end), Text: []string{allVarsHeader, a.Name + "=" + formatValue(a.Value)}}
 }
 
-func (iniEnd) override(*varBlock, Assignment) Edit { return Edit{} }
+func (iniAppender) override(*varBlock, Assignment) Edit { return Edit{} }
 
 // iniHost edits a host's line.
 type iniHost struct {
@@ -48,30 +49,32 @@ func (h iniHost) set(b *varBlock, a Assignment) Edit {
 	last := h.words[len(h.words)-1]
 	hasComment := strings.TrimSpace(h.line[last.end:]) != ""
 	if hasComment || slices.ContainsFunc(h.words[1:], func(w word) bool { return !nonSecretVars.MatchString(w.text) }) {
-		// The line may contain a password. A later line for the same hosts takes precedence, and need not repeat the password.
-		return Edit{Line: b.position.Line + 1, Text: []string{h.line[:h.words[0].end] + " " + hostVariable(a)}}
+		// The line may contain a password, which an Edit must not repeat. Add a second line for the same hosts instead,
+		// which takes precedence over the first.
+		return Edit{Line: b.position.Line + 1, Text: []string{h.line[:h.words[0].end] + " " + formatHostVariable(a)}}
 	}
-	text := h.line[:last.end] + " " + hostVariable(a)
+	text := h.line[:last.end] + " " + formatHostVariable(a)
 	for _, w := range h.words[1:] {
 		if strings.HasPrefix(w.text, a.Name+"=") {
-			text = h.line[:w.start] + hostVariable(a) + h.line[w.end:last.end]
+			text = h.line[:w.start] + formatHostVariable(a) + h.line[w.end:last.end]
 		}
 	}
 	return Edit{Line: b.position.Line, Remove: 1, Text: []string{text}}
 }
 
 func (h iniHost) override(b *varBlock, a Assignment) Edit {
-	return Edit{Line: b.position.Line + 1, Text: []string{h.line[:h.words[0].start] + shellWord(a.Host) + " " + hostVariable(a)}}
+	return Edit{Line: b.position.Line + 1, Text: []string{h.line[:h.words[0].start] + shellQuote(a.Host) + " " + formatHostVariable(a)}}
 }
 
-func hostVariable(a Assignment) string {
-	if text, ok := a.Value.(string); ok && bareWord.MatchString(text) && parseLiteral(text, pythonNames) == text {
+// formatHostVariable formats an assignment as name=value for a host's line.
+func formatHostVariable(a Assignment) string {
+	if text, ok := a.Value.(string); ok && bareWord.MatchString(text) && parseLiteral(text, pythonConstants) == text {
 		return a.Name + "='" + text + "'"
 	}
-	return a.Name + "=" + shellWord(formatValue(a.Value))
+	return a.Name + "=" + shellQuote(formatValue(a.Value))
 }
 
-func shellWord(text string) string {
+func shellQuote(text string) string {
 	if !strings.ContainsAny(text, " \t#'\"\\") {
 		return text
 	}

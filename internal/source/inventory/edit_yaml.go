@@ -9,7 +9,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// yamlBlock edits a block-style mapping, which may be empty. The mapping is under key, or at the top of a file.
+// yamlBlock edits a block-style mapping of variables, which may be empty. value is that mapping, and key is the key that it
+// is under, or nil at the top of a file.
 type yamlBlock struct {
 	lines      []string
 	key, value *yaml.Node
@@ -20,16 +21,17 @@ type yamlBlock struct {
 func (y yamlBlock) set(_ *varBlock, a Assignment) Edit {
 	text := yamlEntry(a)
 	if len(y.value.Content) == 0 {
-		return Edit{Line: y.key.Line + 1, Text: []string{indent(y.key) + "  " + text}}
+		return Edit{Line: y.key.Line + 1, Text: []string{indentOf(y.key) + "  " + text}}
 	}
 	first := y.value.Content[0]
-	e := Edit{Line: first.Line, Text: []string{indent(first) + text}}
+	e := Edit{Line: first.Line, Text: []string{indentOf(first) + text}}
 	for pair := range slices.Chunk(y.value.Content, 2) {
 		if key := pair[0]; key.Value == a.Name {
 			if yamldoc.HasAnchor(pair[1]) {
-				return Edit{}
+				return Edit{} // Removing the old value would break the aliases that refer to it.
 			}
-			e.Line, e.Remove = key.Line, y.lineAfter(key)-key.Line
+			e.Line = key.Line
+			e.Remove = y.lineAfter(key) - key.Line
 		}
 	}
 	return e
@@ -43,25 +45,27 @@ func (y yamlBlock) override(_ *varBlock, a Assignment) Edit {
 	if !bareWord.MatchString(name) || yamlBools.MatchString(name) {
 		name = formatValue(name)
 	}
-	return Edit{Line: y.lineAfter(y.key), Text: []string{indent(y.key) + name + ":", indent(y.key) + "  " + yamlEntry(a)}}
+	return Edit{Line: y.lineAfter(y.key), Text: []string{indentOf(y.key) + name + ":", indentOf(y.key) + "  " + yamlEntry(a)}}
 }
 
 // lineAfter returns the number of the line that follows a key's value.
 func (y yamlBlock) lineAfter(key *yaml.Node) int {
-	last := key.Line
+	lastLine := key.Line
 	for i := key.Line; i < len(y.lines); i++ {
 		text := strings.TrimLeft(y.lines[i], " ")
-		switch column := len(y.lines[i]) - len(text) + 1; {
+		column := len(y.lines[i]) - len(text) + 1
+		isItemOfKey := column == key.Column && strings.HasPrefix(text+" ", "- ") // A list need not be indented under its key.
+		switch {
 		case strings.TrimSpace(text) == "" || text[0] == '#':
-		case column > key.Column, text[0] == '}', text[0] == ']', column == key.Column && strings.HasPrefix(text+" ", "- "):
-			last = i + 1
+		case column > key.Column, text[0] == '}', text[0] == ']', isItemOfKey:
+			lastLine = i + 1
 		default:
-			return last + 1
+			return lastLine + 1
 		}
 	}
-	return last + 1
+	return lastLine + 1
 }
 
 func yamlEntry(a Assignment) string { return a.Name + ": " + formatValue(a.Value) }
 
-func indent(key *yaml.Node) string { return strings.Repeat(" ", key.Column-1) }
+func indentOf(key *yaml.Node) string { return strings.Repeat(" ", key.Column-1) }

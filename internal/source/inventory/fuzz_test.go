@@ -30,7 +30,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		hosts := inv.Hosts(all)
+		hosts := inv.Hosts(allGroup)
 		if len(hosts) != len(inv.hosts) {
 			t.Fatalf("all has %d of %d hosts", len(hosts), len(inv.hosts))
 		}
@@ -42,7 +42,7 @@ func FuzzParse(f *testing.F) {
 		if inv.appender == nil || !bareWord.MatchString(a.Host) || len(hosts) > 1000 {
 			return
 		}
-		after, err := Parse(strings.NewReader(apply(decode(data), edits)), "hosts")
+		after, err := Parse(strings.NewReader(apply(decodeText(data), edits)), "hosts")
 		if err != nil {
 			t.Fatalf("after %+v: %v", edits, err)
 		}

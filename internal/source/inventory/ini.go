@@ -18,94 +18,100 @@ var (
 type iniParser struct {
 	inv   *Inventory
 	group *group
-	// kind is the type of the current section: "hosts" or "", "vars" or "children".
-	kind string
+	// sectionType is the suffix of the current section's header: "vars", "children", or else "hosts" or "".
+	sectionType string
 	// vars is the block of the current :vars section.
 	vars *varBlock
-	// undeclared has the error for each group in referenced, until a section declares that group.
+	// undeclared has an error for each group that has been referred to, but that no section has declared yet. referenced has
+	// the names of all such groups in the order of the file, so that the first error can be reported.
 	undeclared map[string]error
 	referenced []string
 }
 
 func (inv *Inventory) parseINI(path string, lines []string) error {
-	f := iniParser{inv: inv, group: inv.groups[ungrouped], kind: "hosts", undeclared: map[string]error{}}
-	if len(inv.Paths) == 1 {
+	p := iniParser{inv: inv, group: inv.groups[ungroupedGroup], sectionType: "hosts", undeclared: map[string]error{}}
+	if isFirstFile := len(inv.Paths) == 1; isFirstFile {
 		end := len(lines) + 1
 		if lines[len(lines)-1] == "" {
 			end--
 		}
-		inv.appender = iniEnd(end)
+		inv.appender = iniAppender(end)
 	}
 	for i, raw := range lines {
-		at, line := Position{path, i + 1}, strings.TrimSpace(raw)
+		at := Position{File: path, Line: i + 1}
+		line := strings.TrimSpace(raw)
 		var err error
-		switch m := sectionLine.FindStringSubmatch(line); {
+		switch header := sectionLine.FindStringSubmatch(line); {
 		case line == "" || line[0] == '#' || line[0] == ';':
-		case m != nil:
-			err = f.parseSection(at, m[1], m[2])
+		case header != nil:
+			err = p.parseSection(at, header[1], header[2])
 		case malformedSection.MatchString(line):
 			err = at.errorf("a section must be [group], [group:vars] or [group:children], with both brackets and no spaces")
-		case f.kind == "vars":
-			err = f.parseVariable(at, line)
-		case f.kind == "children":
-			err = f.parseChild(at, line)
+		case p.sectionType == "vars":
+			err = p.parseVariable(at, line)
+		case p.sectionType == "children":
+			err = p.parseChild(at, line)
 		default:
-			err = f.parseHost(at, raw)
+			err = p.parseHost(at, raw)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	for _, name := range f.referenced {
-		if err := f.undeclared[name]; err != nil {
+	for _, name := range p.referenced {
+		if err := p.undeclared[name]; err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// referenceGroup returns a group, and records an error that applies unless a section declares the group.
-func (f *iniParser) referenceGroup(at Position, name, errorFormat string) *group {
-	if f.inv.groups[name] == nil {
-		f.undeclared[name], f.referenced = at.errorf(errorFormat, name), append(f.referenced, name)
+// referenceGroup returns a group, which it creates if necessary. If it creates the group, it records an error that is
+// reported unless a later section declares the group.
+func (p *iniParser) referenceGroup(at Position, name, errorFormat string) *group {
+	if p.inv.groups[name] == nil {
+		p.undeclared[name] = at.errorf(errorFormat, name)
+		p.referenced = append(p.referenced, name)
 	}
-	return f.inv.ensureGroup(name)
+	return p.inv.ensureGroup(name)
 }
 
-func (f *iniParser) parseSection(at Position, name, kind string) error {
-	switch f.kind = kind; kind {
+func (p *iniParser) parseSection(at Position, name, sectionType string) error {
+	p.sectionType = sectionType
+	switch sectionType {
 	case "", "hosts", "children":
-		f.group = f.inv.ensureGroup(name)
-		delete(f.undeclared, name)
+		p.group = p.inv.ensureGroup(name)
+		delete(p.undeclared, name)
 	case "vars":
-		f.group = f.referenceGroup(at, name, "[%s:vars] is for a group that is not defined: add [%[1]s] or [%[1]s:children]")
-		f.vars = &varBlock{vars: map[string]Var{}, position: at, editor: iniSection{}}
-		f.group.blocks = append(f.group.blocks, f.vars)
+		p.group = p.referenceGroup(at, name, "[%s:vars] is for a group that is not defined: add [%[1]s] or [%[1]s:children]")
+		p.vars = &varBlock{vars: map[string]Var{}, position: at, editor: iniSection{}}
+		p.group.blocks = append(p.group.blocks, p.vars)
 	default:
-		return at.errorf("[%s:%s] is of an unknown type: only :vars and :children exist", name, kind)
+		return at.errorf("[%s:%s] is of an unknown type: only :vars and :children exist", name, sectionType)
 	}
 	return nil
 }
 
-func (f *iniParser) parseVariable(at Position, line string) error {
+func (p *iniParser) parseVariable(at Position, line string) error {
 	name, value, ok := strings.Cut(line, "=")
 	if !ok {
-		return at.errorf("expected name=value in [%s:vars]; a value cannot span several lines", f.group.name)
+		return at.errorf("expected name=value in [%s:vars]; a value cannot span several lines", p.group.name)
 	}
-	f.vars.vars[strings.TrimSpace(name)] = Var{parseLiteral(strings.TrimSpace(value), pythonNames), at}
+	p.vars.vars[strings.TrimSpace(name)] = Var{Value: parseLiteral(strings.TrimSpace(value), pythonConstants), Position: at}
 	return nil
 }
 
-func (f *iniParser) parseChild(at Position, line string) error {
+func (p *iniParser) parseChild(at Position, line string) error {
 	m := childLine.FindStringSubmatch(line)
 	if m == nil || strings.Contains(m[1], "=") {
-		return at.errorf("expected the name of one group in [%s:children]", f.group.name)
+		return at.errorf("expected the name of one group in [%s:children]", p.group.name)
 	}
-	f.group.addChild(f.referenceGroup(at, m[1], "the child group %s is not defined: add [%[1]s], even if it stays empty"), at)
+	child := p.referenceGroup(at, m[1], "the child group %s is not defined: add [%[1]s], even if it stays empty")
+	p.group.addChild(child, at)
 	return nil
 }
 
-func (f *iniParser) parseHost(at Position, line string) error {
+func (p *iniParser) parseHost(at Position, line string) error {
 	words, err := splitWords(line)
 	if err != nil {
 		return at.errorf("%w", err)
@@ -116,17 +122,17 @@ func (f *iniParser) parseHost(at Position, line string) error {
 	if err != nil {
 		return at.errorf("%w", err)
 	} else if len(names) == 0 {
-		f.inv.Warnings = append(f.inv.Warnings, at.String()+": the range runs backwards, so it expands to no hosts")
+		p.inv.Warnings = append(p.inv.Warnings, at.String()+": the range runs backwards, so it expands to no hosts")
 	}
-	b := &varBlock{vars: map[string]Var{}, position: at, editor: iniHost{line, words}}
+	b := &varBlock{vars: map[string]Var{}, position: at, editor: iniHost{line: line, words: words}}
 	for i, w := range words[1:] {
 		name, value, ok := strings.Cut(w.text, "=")
 		if !ok {
 			return at.errorf("word %d of the host's line is not name=value; quote a value that has spaces, and put none around the =", i+2)
 		}
-		b.vars[name] = Var{parseLiteral(value, pythonNames), at}
+		b.vars[name] = Var{Value: parseLiteral(value, pythonConstants), Position: at}
 	}
-	return f.inv.addHosts(f.group, names, b)
+	return p.inv.addHosts(p.group, names, b)
 }
 
 // word is a word of a host's line. start and end are its offsets in the line, including any quotes.
@@ -144,31 +150,43 @@ func splitWords(line string) (words []word, err error) {
 			i++
 			continue
 		}
-		var text strings.Builder
-		var quote byte
-		start := i
-		for ; i < len(line) && (quote != 0 || !strings.ContainsRune(" \t#", rune(line[i]))); i++ {
-			switch c := line[i]; {
-			case c == '\\' && quote != '\'':
-				if i++; i == len(line) {
-					return nil, errors.New("the line ends in a backslash, but lines cannot be continued")
-				}
-				if quote != 0 && line[i] != '"' && line[i] != '\\' {
-					text.WriteByte(c)
-				}
-				text.WriteByte(line[i])
-			case quote == 0 && (c == '"' || c == '\''):
-				quote = c
-			case quote != 0 && c == quote:
-				quote = 0
-			default:
-				text.WriteByte(c)
-			}
+		next, err := readWord(line, i)
+		if err != nil {
+			return nil, err
 		}
-		if quote != 0 {
-			return nil, errors.New("a quote is not closed")
-		}
-		words = append(words, word{text.String(), start, i})
+		words = append(words, next)
+		i = next.end
 	}
 	return words, nil
+}
+
+// readWord reads the word that starts at an offset in a line, and removes its quotes and escapes.
+func readWord(line string, start int) (word, error) {
+	var text strings.Builder
+	var quote byte // This is the quote that is open, or 0.
+	i := start
+	for ; i < len(line) && (quote != 0 || !strings.ContainsRune(" \t#", rune(line[i]))); i++ {
+		switch c := line[i]; {
+		case c == '\\' && quote != '\'':
+			i++
+			if i == len(line) {
+				return word{}, errors.New("the line ends in a backslash, but lines cannot be continued")
+			}
+			// Inside double quotes, a backslash escapes only a double quote or another backslash.
+			if quote != 0 && line[i] != '"' && line[i] != '\\' {
+				text.WriteByte(c)
+			}
+			text.WriteByte(line[i])
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote != 0 && c == quote:
+			quote = 0
+		default:
+			text.WriteByte(c)
+		}
+	}
+	if quote != 0 {
+		return word{}, errors.New("a quote is not closed")
+	}
+	return word{text: text.String(), start: start, end: i}, nil
 }

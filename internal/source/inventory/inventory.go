@@ -13,8 +13,8 @@ import (
 
 // Every inventory has these two groups.
 const (
-	all       = "all"
-	ungrouped = "ungrouped"
+	allGroup       = "all"
+	ungroupedGroup = "ungrouped"
 )
 
 // Inventory holds the hosts, groups and variables of an Ansible inventory.
@@ -30,13 +30,17 @@ type Inventory struct {
 	groups map[string]*group
 	// hostNames lists the hosts in the order in which they first appear.
 	hostNames []string
-	// hostEntries counts hosts each time they are listed, to limit the work that a small file with ranges can cause.
+	// hostEntries counts a host once for each time that it is listed. It is limited, because ranges let a small file list
+	// millions of hosts.
 	hostEntries int
 	// appender adds variables at the end of the first file. It is nil unless that file is INI.
 	appender editor
-	// assigned has the values from With, by host and variable name. They override every file.
-	assigned map[[2]string]any
+	// assigned has the values that were passed to With. They override every file.
+	assigned map[hostVarKey]any
 }
+
+// hostVarKey identifies one variable of one host.
+type hostVarKey struct{ host, name string }
 
 type host struct {
 	name   string
@@ -49,19 +53,21 @@ type group struct {
 	name              string
 	hosts             []*host
 	parents, children []*group
-	// blocks are the group's variables from the inventory files, and fileBlocks are those from group_vars.
-	blocks, fileBlocks []*varBlock
-	depth              int
-	// position is the line that gives the group its first child.
+	// blocks are the group's variables from the inventory files, and groupVarsBlocks are those from group_vars.
+	blocks, groupVarsBlocks []*varBlock
+	// depth is the length of the longest path from the group "all".
+	depth int
+	// position is the line that gives the group its first child. An error about a cycle of groups refers to it.
 	position Position
 }
 
 // varBlock is a set of variables that are written together: a host's line, an INI section or a YAML mapping.
 type varBlock struct {
 	vars map[string]Var
-	// hostCount is the number of hosts whose own variables these are. It is 0 for a group's variables.
+	// hostCount is the number of hosts that the block defines host variables for. It is above 1 for a range of hosts, and 0
+	// for group variables.
 	hostCount int
-	// group is the group under which those hosts are listed. It is "" in host_vars.
+	// group is the group under which the hosts of the block are listed. It is "" for a file in host_vars.
 	group string
 	// editor is nil if the block cannot be edited line by line.
 	editor   editor
@@ -97,8 +103,8 @@ type Vault struct{}
 
 func newInventory() *Inventory {
 	inv := &Inventory{hosts: map[string]*host{}, groups: map[string]*group{}}
-	inv.ensureGroup(all)
-	inv.ensureGroup(ungrouped)
+	inv.ensureGroup(allGroup)
+	inv.ensureGroup(ungroupedGroup)
 	return inv
 }
 
@@ -112,7 +118,8 @@ func (inv *Inventory) Hosts(name string) []string {
 	for _, member := range walkGroups(childrenOf, inv.groups[name]) {
 		for _, h := range member.hosts {
 			if !seen[h] {
-				seen[h], names = true, append(names, h.name)
+				seen[h] = true
+				names = append(names, h.name)
 			}
 		}
 	}
@@ -125,12 +132,14 @@ func (inv *Inventory) Groups() []string { return slices.Sorted(maps.Keys(inv.gro
 // Var returns the definition of a variable that takes precedence for a host.
 func (inv *Inventory) Var(hostName, name string) (Var, bool) {
 	v, b := inv.lookup(hostName, name)
-	if value, ok := inv.assigned[[2]string{hostName, name}]; ok {
-		return Var{value, v.Position}, true
+	if value, ok := inv.assigned[hostVarKey{host: hostName, name: name}]; ok {
+		return Var{Value: value, Position: v.Position}, true
 	}
 	return v, b != nil
 }
 
+// lookup returns the definition of a variable that takes precedence for a host, and its block, which is nil if there is no
+// definition.
 func (inv *Inventory) lookup(hostName, name string) (Var, *varBlock) {
 	if h := inv.hosts[hostName]; h != nil {
 		for _, blocks := range [][]*varBlock{h.blocks, h.inherited} {
@@ -152,25 +161,31 @@ func (inv *Inventory) ensureGroup(name string) *group {
 }
 
 func (g *group) addChild(child *group, at Position) {
-	g.children, child.parents, g.position = append(g.children, child), append(child.parents, g), cmp.Or(g.position, at)
+	g.children = append(g.children, child)
+	child.parents = append(child.parents, g)
+	g.position = cmp.Or(g.position, at)
 }
 
 // addHosts adds hosts to a group, and gives them the variables of a block.
 func (inv *Inventory) addHosts(g *group, names []string, b *varBlock) error {
-	if inv.hostEntries += len(names); inv.hostEntries > maxHostEntries {
+	inv.hostEntries += len(names)
+	if inv.hostEntries > maxHostEntries {
 		return b.position.errorf("the inventory names more than %d hosts in total", maxHostEntries)
 	}
-	b.hostCount, b.group = len(names), g.name
+	b.hostCount = len(names)
+	b.group = g.name
 	for _, name := range names {
 		h := inv.hosts[name]
 		if h == nil {
 			h = &host{name: name}
-			inv.hosts[name], inv.hostNames = h, append(inv.hostNames, name)
+			inv.hosts[name] = h
+			inv.hostNames = append(inv.hostNames, name)
 		}
 		h.blocks = append(h.blocks, b)
-		// Which hosts are ungrouped is known only after all files have been read.
-		if g.name != all && g.name != ungrouped {
-			h.groups, g.hosts = append(h.groups, g), append(g.hosts, h)
+		// Membership of "all" and "ungrouped" is implicit, and resolve works it out after all files have been read.
+		if g.name != allGroup && g.name != ungroupedGroup {
+			h.groups = append(h.groups, g)
+			g.hosts = append(g.hosts, h)
 		}
 	}
 	return nil
@@ -182,7 +197,9 @@ func walkGroups(next func(*group) []*group, start ...*group) []*group {
 	seen := map[*group]bool{}
 	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
 		if g := queue[0]; !seen[g] {
-			seen[g], found, queue = true, append(found, g), append(queue, next(g)...)
+			seen[g] = true
+			found = append(found, g)
+			queue = append(queue, next(g)...)
 		}
 	}
 	return found

@@ -52,7 +52,7 @@ func TestRanges(t *testing.T) {
 			t.Errorf("%s = %q, want %q", pattern, got, want)
 		}
 	}
-	if n := len(parse(t, "[nodes]\nn[1:100000]").Hosts("nodes")); n != maxRange {
+	if n := len(parse(t, "[nodes]\nn[1:100000]").Hosts("nodes")); n != maxHostsPerPattern {
 		t.Errorf("the largest range has %d hosts", n)
 	}
 }
@@ -88,7 +88,7 @@ func TestErrorsHaveAPositionAndNoSecret(t *testing.T) {
 		"nodes:\n  hosts:\n  - n":                        "hosts:2: the hosts of nodes must be a mapping",
 		"nodes:\n  hosts:\n    n: pass=hunter2":          "hosts:3: expected variables of the form name: value",
 		"nodes:\n  hosts:\n---\na: {}":                   "hosts:3: a second YAML document",
-		"nodes: &a\n  children:\n    b: *a":              "hosts:1: aliases make the document endless",
+		"nodes: &a\n  children:\n    b: *a":              "hosts:1: an alias refers to a value that contains it",
 		"{\"_meta\": {\"hostvars\": {\n\"n\": {\"p\": hunter2}}}}": "hosts:2: not valid JSON",
 		"$ANSIBLE_VAULT;1.1;AES256\n0123":                          "hosts: encrypted with Ansible Vault",
 	} {

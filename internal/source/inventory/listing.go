@@ -21,15 +21,10 @@ func (inv *Inventory) parseListing(path, text string) error {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	if err := decoder.Decode(&listing); err != nil {
-		offset, problem := int64(len(text)), "the JSON is incomplete"
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			offset, problem = syntax.Offset, "not valid JSON"
-		} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			offset, problem = mistyped.Offset, "not what ansible-inventory --list prints"
-		}
-		return Position{path, 1 + strings.Count(text[:min(int(offset), len(text))], "\n")}.errorf("%s", problem)
+		return listingError(path, text, err)
 	}
-	at, hostvars := Position{File: path}, listing["_meta"].Hostvars
+	at := Position{File: path}
+	hostvars := listing["_meta"].Hostvars
 	delete(listing, "_meta")
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
 		g := inv.ensureGroup(name)
@@ -44,26 +39,43 @@ func (inv *Inventory) parseListing(path, text string) error {
 	for name, vars := range hostvars {
 		if h := inv.hosts[name]; h != nil {
 			b := listedBlock(at, vars)
-			b.hostCount, h.blocks = 1, append(h.blocks, b)
+			b.hostCount = 1
+			h.blocks = append(h.blocks, b)
 		}
 	}
 	return nil
 }
 
+// listingError describes a JSON error without the library's message, which may quote the input.
+func listingError(path, text string, err error) error {
+	errorAt := func(offset int64, problem string) error {
+		line := 1 + strings.Count(text[:min(int(offset), len(text))], "\n")
+		return Position{File: path, Line: line}.errorf("%s", problem)
+	}
+	if syntaxErr, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return errorAt(syntaxErr.Offset, "not valid JSON")
+	}
+	if typeErr, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return errorAt(typeErr.Offset, "not what ansible-inventory --list prints")
+	}
+	return errorAt(int64(len(text)), "the JSON is incomplete")
+}
+
 func listedBlock(at Position, values map[string]any) *varBlock {
 	b := &varBlock{vars: map[string]Var{}, position: at}
 	for name, value := range values {
-		b.vars[name] = Var{unwrap(value), at}
+		b.vars[name] = Var{Value: unwrapAnsibleValue(value), Position: at}
 	}
 	return b
 }
 
-// unwrap replaces the objects with which Ansible marks a value as encrypted, or as exempt from templating.
-func unwrap(value any) any {
+// unwrapAnsibleValue replaces the wrapper objects in the output of ansible-inventory: an encrypted value becomes a Vault,
+// and a string that is exempt from templating becomes a plain string.
+func unwrapAnsibleValue(value any) any {
 	switch v := value.(type) {
 	case []any:
 		for i := range v {
-			v[i] = unwrap(v[i])
+			v[i] = unwrapAnsibleValue(v[i])
 		}
 	case map[string]any:
 		if _, ok := v["__ansible_vault"]; ok {
@@ -72,7 +84,7 @@ func unwrap(value any) any {
 			return text
 		}
 		for key := range v {
-			v[key] = unwrap(v[key])
+			v[key] = unwrapAnsibleValue(v[key])
 		}
 	}
 	return value

@@ -10,7 +10,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// priority orders groups of the same depth. Ansible reads it from the inventory files, but not from group_vars.
+// priority returns ansible_group_priority, which orders groups of the same depth. Ansible reads it from the inventory files,
+// but not from group_vars.
 func (g *group) priority() int {
 	for _, b := range slices.Backward(g.blocks) {
 		if v, ok := b.vars["ansible_group_priority"]; ok {
@@ -19,7 +20,7 @@ func (g *group) priority() int {
 			}
 		}
 	}
-	return 1
+	return 1 // This is Ansible's default.
 }
 
 // resolve completes the group hierarchy, and orders each host's variables by Ansible's precedence, from lowest to
@@ -30,15 +31,16 @@ func (inv *Inventory) resolve(dirs []varsDir) error {
 	}
 	for _, dir := range dirs {
 		for name, blocks := range dir.groups {
-			inv.groups[name].fileBlocks = append(inv.groups[name].fileBlocks, blocks...)
+			inv.groups[name].groupVarsBlocks = append(inv.groups[name].groupVarsBlocks, blocks...)
 		}
 	}
-	ungroupedGroup := inv.groups[ungrouped]
+	ungrouped := inv.groups[ungroupedGroup]
 	inherited := map[string][]*varBlock{} // This is a cache, because many hosts are in the same groups.
 	for _, name := range inv.hostNames {
 		h := inv.hosts[name]
 		if len(h.groups) == 0 {
-			h.groups, ungroupedGroup.hosts = []*group{ungroupedGroup}, append(ungroupedGroup.hosts, h)
+			h.groups = []*group{ungrouped}
+			ungrouped.hosts = append(ungrouped.hosts, h)
 		}
 		key := strings.Join(lists.Map(h.groups, func(g *group) string { return g.name }), "\x00")
 		if _, ok := inherited[key]; !ok {
@@ -52,6 +54,7 @@ func (inv *Inventory) resolve(dirs []varsDir) error {
 	return nil
 }
 
+// inheritedBlocks returns the variables that a member of these groups inherits, from the lowest to the highest precedence.
 func inheritedBlocks(direct []*group, dirs []varsDir) []*varBlock {
 	groups := walkGroups(parentsOf, direct...)
 	slices.SortFunc(groups, func(a, b *group) int {
@@ -71,7 +74,8 @@ func inheritedBlocks(direct []*group, dirs []varsDir) []*varBlock {
 
 // computeDepths gives each group the length of its longest path from "all", and reports cycles.
 func (inv *Inventory) computeDepths() error {
-	root, names := inv.groups[all], inv.Groups()
+	root := inv.groups[allGroup]
+	names := inv.Groups()
 	unvisitedParents := map[*group]int{}
 	for _, name := range names {
 		g := inv.groups[name]
@@ -84,9 +88,11 @@ func (inv *Inventory) computeDepths() error {
 		return root.parents[0].position.errorf("the group all cannot be a child of %s", root.parents[0].name)
 	}
 	for queue := []*group{root}; len(queue) > 0; queue = queue[1:] {
-		for _, child := range queue[0].children {
-			child.depth = max(child.depth, queue[0].depth+1)
-			if unvisitedParents[child]--; unvisitedParents[child] == 0 {
+		parent := queue[0]
+		for _, child := range parent.children {
+			child.depth = max(child.depth, parent.depth+1)
+			unvisitedParents[child]--
+			if unvisitedParents[child] == 0 {
 				queue = append(queue, child)
 			}
 		}
@@ -95,8 +101,10 @@ func (inv *Inventory) computeDepths() error {
 	for _, name := range names {
 		if g := inv.groups[name]; unreached(g) {
 			// The group may only be a descendant of a cycle. Following its parents leads to a group in the cycle.
-			for seen := map[*group]bool{}; !seen[g]; g = g.parents[slices.IndexFunc(g.parents, unreached)] {
+			seen := map[*group]bool{}
+			for !seen[g] {
 				seen[g] = true
+				g, _ = lists.Find(g.parents, unreached)
 			}
 			return g.position.errorf("the group %s is its own descendant", g.name)
 		}

@@ -1,28 +1,26 @@
 package inventory
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
 const maxFileSize = 64 << 20
 
-func tooLarge(path string) error { return fmt.Errorf("%s: larger than %d MiB", path, maxFileSize>>20) }
+func fileTooLargeError(path string) error {
+	return fmt.Errorf("%s: larger than %d MiB", path, maxFileSize>>20)
+}
 
 // These directories of variable files are next to the inventory files.
 const (
-	groupVars = "group_vars"
-	hostVars  = "host_vars"
+	groupVarsDir = "group_vars"
+	hostVarsDir  = "host_vars"
 )
 
 var (
@@ -39,7 +37,7 @@ func IsInventory(path string) bool {
 		return isInventoryFile(path)
 	}
 	files := candidateFiles(path)
-	if isDir(filepath.Join(path, groupVars)) || isDir(filepath.Join(path, hostVars)) {
+	if isDir(filepath.Join(path, groupVarsDir)) || isDir(filepath.Join(path, hostVarsDir)) {
 		return slices.ContainsFunc(files, isInventoryFile)
 	}
 	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !isInventoryFile(file) })
@@ -61,7 +59,7 @@ func candidateFiles(dir string) (paths []string) {
 	for _, entry := range entries {
 		name := entry.Name()
 		skipped := slices.ContainsFunc(ignoredSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-		if !skipped && name[0] != '.' && name != groupVars && name != hostVars {
+		if !skipped && name[0] != '.' && name != groupVarsDir && name != hostVarsDir {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
@@ -86,11 +84,13 @@ func readFile(path string, limit int64) ([]byte, error) {
 // Read reads files and directories into one inventory, like Ansible with several -i options.
 func Read(paths ...string) (*Inventory, error) {
 	inv := newInventory()
-	var bases []string
+	var bases []string // These are the directories that may have group_vars and host_vars.
 	for _, path := range paths {
-		files, base := []string{path}, filepath.Dir(path)
+		files := []string{path}
+		base := filepath.Dir(path)
 		if isDir(path) {
-			files, base = inv.filesIn(path), filepath.Clean(path)
+			files = inv.filesIn(path)
+			base = filepath.Clean(path)
 		}
 		bases = lists.AppendUnique(bases, base)
 		for _, file := range files {
@@ -105,12 +105,11 @@ func Read(paths ...string) (*Inventory, error) {
 	}
 	dirs := make([]varsDir, len(bases))
 	for i, base := range bases {
-		var groupErr, hostErr error
-		dirs[i].groups, groupErr = inv.readVars(filepath.Join(base, groupVars), inv.Groups(), 0)
-		dirs[i].hosts, hostErr = inv.readVars(filepath.Join(base, hostVars), inv.hostNames, 1)
-		if err := errors.Join(groupErr, hostErr); err != nil {
+		dir, err := inv.readVarsDir(base)
+		if err != nil {
 			return nil, err
 		}
+		dirs[i] = dir
 	}
 	return inv, inv.resolve(dirs)
 }
@@ -141,10 +140,10 @@ func (inv *Inventory) filesIn(dir string) (files []string) {
 
 func (inv *Inventory) parse(path string, data []byte) error {
 	if len(data) > maxFileSize {
-		return tooLarge(path)
+		return fileTooLargeError(path)
 	}
 	inv.Paths = append(inv.Paths, path)
-	switch text := decode(data); formatOf(text) {
+	switch text := decodeText(data); formatOf(text) {
 	case vaultFormat:
 		return fmt.Errorf("%s: encrypted with Ansible Vault; pipe in the output of `ansible-inventory --list --ask-vault-pass`", path)
 	case listingFormat:
@@ -154,81 +153,4 @@ func (inv *Inventory) parse(path string, data []byte) error {
 	default:
 		return inv.parseINI(path, strings.Split(text, "\n"))
 	}
-}
-
-// varsDir has the blocks from the group_vars and host_vars of one directory, by group and host name.
-type varsDir struct{ groups, hosts map[string][]*varBlock }
-
-// readVars reads the variable files for these groups or hosts. It opens only names from the directory listing, so that
-// a name such as ../x cannot lead out of the directory.
-func (inv *Inventory) readVars(dir string, names []string, hostCount int) (map[string][]*varBlock, error) {
-	if !isDir(dir) {
-		return nil, nil
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	present := sets.New(lists.Map(entries, fs.DirEntry.Name)...)
-	blocks := map[string][]*varBlock{}
-	for _, name := range names {
-		i := slices.IndexFunc(varsExtensions, func(extension string) bool { return present.Has(name + extension) })
-		if i < 0 {
-			continue
-		}
-		files, err := varsFiles(filepath.Join(dir, name+varsExtensions[i]))
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			if b, err := inv.readVarsFile(file); err != nil {
-				return nil, err
-			} else if b != nil {
-				b.hostCount, blocks[name] = hostCount, append(blocks[name], b)
-			}
-		}
-	}
-	return blocks, nil
-}
-
-// varsFiles returns the path itself for a file. For a directory, it returns the files below it in Ansible's order.
-func varsFiles(path string) (files []string, err error) {
-	if !isDir(path) {
-		return []string{path}, nil
-	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		extension := filepath.Ext(name)
-		hidden := entry.Name()[0] == '.' || strings.HasSuffix(name, "~")
-		if entry.IsDir() && (hidden || extension != "") {
-			return fs.SkipDir
-		} else if !entry.IsDir() && !hidden && slices.Contains(varsExtensions, extension) {
-			files = append(files, filepath.Join(path, name))
-		}
-		return nil
-	})
-	return files, err
-}
-
-// readVarsFile returns nil for a file that is empty or encrypted.
-func (inv *Inventory) readVarsFile(path string) (*varBlock, error) {
-	data, err := readFile(path, maxFileSize+1)
-	if err != nil {
-		return nil, err
-	} else if len(data) > maxFileSize {
-		return nil, tooLarge(path)
-	}
-	text := decode(data)
-	if formatOf(text) == vaultFormat {
-		inv.Encrypted = append(inv.Encrypted, path)
-		return nil, nil
-	}
-	f := yamlParser{inv, path, strings.Split(text, "\n")}
-	root, err := f.root()
-	if root == nil {
-		return nil, err
-	}
-	return f.parseVars(nil, nil, root, false)
 }

@@ -22,19 +22,28 @@ type yamlParser struct {
 	inv   *Inventory
 	path  string
 	lines []string
+	// readOnly is true inside YAML that cannot be edited line by line, or where an edit would also change other hosts or
+	// groups through an alias.
+	readOnly bool
+}
+
+// readOnlyUnless returns the parser for a nested value. It is read-only if p is, or if editable is false.
+func (p yamlParser) readOnlyUnless(editable bool) yamlParser {
+	p.readOnly = p.readOnly || !editable
+	return p
 }
 
 var (
 	yamlProblem   = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)'`)
 
-	// yamlBools matches the booleans of YAML 1.1, which is the version that Ansible uses.
+	// yamlBools matches the booleans of YAML 1.1, which is the version that Ansible uses. Its group matches the true ones.
 	yamlBools = regexp.MustCompile(`^(?:(yes|Yes|YES|true|True|TRUE|on|On|ON)|no|No|NO|false|False|FALSE|off|Off|OFF)$`)
 )
 
 // root returns the root of the file's only document, or nil if the file is empty.
-func (f yamlParser) root() (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(f.lines, "\n")))
+func (p yamlParser) root() (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(p.lines, "\n")))
 	var root *yaml.Node
 	for {
 		var document yaml.Node
@@ -42,35 +51,38 @@ func (f yamlParser) root() (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, f.syntaxError(err)
+			return nil, p.syntaxError(err)
 		case isNull(document.Content[0]):
 		case root != nil:
-			return nil, f.at(&document).errorf("a second YAML document starts here, and Ansible reads only one")
+			return nil, p.at(&document).errorf("a second YAML document starts here, and Ansible reads only one")
 		case document.Content[0].Kind != yaml.MappingNode:
-			return nil, f.at(document.Content[0]).errorf("expected YAML of the form name: value")
+			return nil, p.at(document.Content[0]).errorf("expected YAML of the form name: value")
 		case expandedSize(&document, map[*yaml.Node]int{}) > maxNodes:
-			return nil, f.at(&document).errorf("aliases make the document endless, or larger than %d values", maxNodes)
+			return nil, p.at(&document).errorf("an alias refers to a value that contains it, or the aliases expand to more than %d values", maxNodes)
 		default:
 			root = document.Content[0]
 		}
 	}
 }
 
-func (f yamlParser) syntaxError(err error) error {
+func (p yamlParser) syntaxError(err error) error {
 	// The library's error quotes the alias, which is usually a password that starts with an asterisk.
 	if m := unknownAnchor.FindStringSubmatch(err.Error()); m != nil {
-		line := slices.IndexFunc(f.lines, func(line string) bool { return strings.Contains(line, "*"+m[1]) })
-		return Position{f.path, line + 1}.errorf("an alias has no anchor; quote a value that starts with *")
+		line := slices.IndexFunc(p.lines, func(line string) bool { return strings.Contains(line, "*"+m[1]) })
+		return Position{File: p.path, Line: line + 1}.errorf("an alias has no anchor; quote a value that starts with *")
 	}
-	at, problem := Position{f.path, 1}, err.Error()
+	at := Position{File: p.path, Line: 1}
+	problem := err.Error()
 	if m := yamlProblem.FindStringSubmatch(problem); m != nil {
 		line, _ := strconv.Atoi(m[1])
-		at.Line, problem = max(line, 1), m[2]
+		at.Line = max(line, 1)
+		problem = m[2]
 	}
 	return at.errorf("not valid YAML: %s", problem)
 }
 
-// expandedSize counts nodes with aliases expanded, and stops just above maxNodes.
+// expandedSize counts the nodes of a value as if its aliases were expanded. The result is at most maxNodes+1. known caches
+// the sizes of the nodes that have an anchor.
 func expandedSize(n *yaml.Node, known map[*yaml.Node]int) int {
 	n = yamldoc.Resolve(n)
 	if total, ok := known[n]; ok {
@@ -87,7 +99,7 @@ func expandedSize(n *yaml.Node, known map[*yaml.Node]int) int {
 	return total
 }
 
-func (f yamlParser) at(n *yaml.Node) Position { return Position{f.path, n.Line} }
+func (p yamlParser) at(n *yaml.Node) Position { return Position{File: p.path, Line: n.Line} }
 
 func isNull(n *yaml.Node) bool { return yamldoc.IsNull(yamldoc.Resolve(n)) }
 
@@ -97,20 +109,20 @@ type entry struct {
 	key, value *yaml.Node
 }
 
-// entries lists a mapping with its merge keys applied. A repeated key has its last value and its first position.
-// Unlike in yamldoc.Entries, a mapping's own key always overrides a merged key, as in Ansible.
+// entries lists the keys of a mapping, including keys that are merged in with "<<". A repeated key has its last value, in
+// the place of its first occurrence. As in Ansible, and unlike in yamldoc.Entries, a mapping's own key always overrides a
+// merged key.
 func entries(n *yaml.Node) []entry {
 	var merged, own, list []entry
 	for pair := range slices.Chunk(yamldoc.Resolve(n).Content, 2) {
-		switch key, value := pair[0], yamldoc.Resolve(pair[len(pair)-1]); {
-		case key.Tag != "!!merge":
-			own = append(own, entry{yamldoc.Resolve(key).Value, key, pair[len(pair)-1]})
-		case value.Kind == yaml.SequenceNode:
-			for _, source := range slices.Backward(value.Content) {
-				merged = append(merged, entries(source)...)
-			}
-		default:
-			merged = append(merged, entries(value)...)
+		key, value := pair[0], pair[len(pair)-1]
+		if key.Tag != "!!merge" {
+			own = append(own, entry{name: yamldoc.Resolve(key).Value, key: key, value: value})
+			continue
+		}
+		// The first of several merged mappings takes precedence, so it is added last.
+		for _, source := range slices.Backward(yamldoc.MergeSources(value)) {
+			merged = append(merged, entries(source)...)
 		}
 	}
 	index := map[string]int{}
@@ -118,14 +130,16 @@ func entries(n *yaml.Node) []entry {
 		if i, ok := index[e.name]; ok {
 			list[i] = e
 		} else {
-			index[e.name], list = len(list), append(list, e)
+			index[e.name] = len(list)
+			list = append(list, e)
 		}
 	}
 	return list
 }
 
 func yamlValue(n *yaml.Node) any {
-	switch n = yamldoc.Resolve(n); {
+	n = yamldoc.Resolve(n)
+	switch {
 	case n.Tag == "!vault":
 		return Vault{}
 	case n.Kind == yaml.MappingNode:
@@ -138,7 +152,7 @@ func yamlValue(n *yaml.Node) any {
 		return lists.Map(n.Content, yamlValue)
 	case isNull(n):
 		return nil
-	case n.Style != 0:
+	case n.Style != 0: // A quoted, tagged or block scalar is a string.
 		return n.Value
 	}
 	if m := yamlBools.FindStringSubmatch(n.Value); m != nil {
@@ -150,21 +164,22 @@ func yamlValue(n *yaml.Node) any {
 	return n.Value
 }
 
-// parseVars reads a mapping of variables. key is nil at the top of a file, and siblings is the mapping that has key.
-// shared means that editing the mapping's lines would also change something else, or is not possible line by line.
-func (f yamlParser) parseVars(siblings, key, value *yaml.Node, shared bool) (*varBlock, error) {
-	b := &varBlock{vars: map[string]Var{}, position: f.at(value)}
+// parseVars reads the variables in the value of an entry. At the top of a file, the entry has no key. If the entry is a
+// host, siblings is the hosts mapping that contains it.
+func (p yamlParser) parseVars(siblings *yaml.Node, owner entry) (*varBlock, error) {
+	key, value := owner.key, owner.value
+	b := &varBlock{vars: map[string]Var{}, position: p.at(value)}
 	if key != nil {
-		b.position = f.at(key)
+		b.position = p.at(key)
 	}
 	if yamldoc.Resolve(value).Kind != yaml.MappingNode && !isNull(value) {
 		return nil, b.position.errorf("expected variables of the form name: value")
 	}
 	for _, e := range entries(value) {
-		b.vars[e.name] = Var{yamlValue(e.value), f.at(e.key)}
+		b.vars[e.name] = Var{Value: yamlValue(e.value), Position: p.at(e.key)}
 	}
-	if !shared && isEditable(value) {
-		b.editor = yamlBlock{f.lines, key, value, siblings}
+	if !p.readOnly && isEditable(value) {
+		b.editor = yamlBlock{lines: p.lines, key: key, value: value, siblings: siblings}
 	}
 	return b, nil
 }
@@ -175,26 +190,27 @@ func isEditable(n *yaml.Node) bool {
 }
 
 func (inv *Inventory) parseYAML(path string, lines []string) error {
-	f := yamlParser{inv, path, lines}
-	root, err := f.root()
+	p := yamlParser{inv: inv, path: path, lines: lines}
+	root, err := p.root()
 	if root == nil {
 		return err
 	}
-	return f.parseGroups(nil, root, false)
+	return p.parseGroups(nil, root)
 }
 
 // parseGroups reads a mapping of groups. parent is nil at the top of the file.
-func (f yamlParser) parseGroups(parent *group, n *yaml.Node, shared bool) error {
+func (p yamlParser) parseGroups(parent *group, n *yaml.Node) error {
 	for _, e := range entries(n) {
 		if yamldoc.Resolve(e.value).Kind != yaml.MappingNode && !isNull(e.value) {
-			return f.at(e.key).errorf("the group %s must hold hosts, children or vars", e.name)
+			return p.at(e.key).errorf("the group %s must hold hosts, children or vars", e.name)
 		}
-		g := f.inv.ensureGroup(e.name)
+		g := p.inv.ensureGroup(e.name)
 		if parent != nil {
-			parent.addChild(g, f.at(e.key))
+			parent.addChild(g, p.at(e.key))
 		}
 		for _, section := range entries(e.value) {
-			if err := f.parseSection(g, section, shared || !hasEditableEntry(n, e) || !hasEditableEntry(e.value, section)); err != nil {
+			editable := hasEditableEntry(n, e) && hasEditableEntry(e.value, section)
+			if err := p.readOnlyUnless(editable).parseSection(g, section); err != nil {
 				return err
 			}
 		}
@@ -202,44 +218,51 @@ func (f yamlParser) parseGroups(parent *group, n *yaml.Node, shared bool) error 
 	return nil
 }
 
-// hasEditableEntry reports whether a mapping is editable, and whether the entry is its own and not from a merge key.
+// hasEditableEntry reports whether a mapping is editable and the entry is written in that mapping, rather than merged in
+// with "<<". A merged key is recognized by its position, which is above the mapping or in another column.
 func hasEditableEntry(n *yaml.Node, e entry) bool {
-	return isEditable(n) && (e.key.Line >= n.Line && e.key.Column == n.Column)
+	return isEditable(n) && e.key.Line >= n.Line && e.key.Column == n.Column
 }
 
-func (f yamlParser) parseSection(g *group, section entry, shared bool) error {
+// parseSection reads the hosts, children or vars of a group.
+func (p yamlParser) parseSection(g *group, section entry) error {
 	value := yamldoc.Resolve(section.value)
 	switch {
 	case !slices.Contains([]string{"hosts", "children", "vars"}, section.name):
-		f.inv.Warnings = append(f.inv.Warnings,
-			f.at(section.key).String()+": skipped, because a group holds only hosts, children and vars")
+		p.inv.Warnings = append(p.inv.Warnings,
+			p.at(section.key).String()+": skipped, because a group holds only hosts, children and vars")
 		return nil
 	case isNull(value):
 		return nil
 	case section.name == "vars":
-		b, err := f.parseVars(nil, section.key, section.value, shared)
+		b, err := p.parseVars(nil, section)
 		g.blocks = append(g.blocks, b)
 		return err
 	case value.Kind == yaml.ScalarNode:
 		// Ansible accepts a single name in place of a mapping with that key.
-		value, shared = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{value, {Kind: yaml.ScalarNode, Tag: "!!null"}}}, true
+		value = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{value, {Kind: yaml.ScalarNode, Tag: "!!null"}}}
+		p.readOnly = true
 	case value.Kind != yaml.MappingNode:
-		return f.at(section.key).errorf(
+		return p.at(section.key).errorf(
 			"the %s of %s must be a mapping, with a colon after each name and no dash before it", section.name, g.name)
 	}
 	if section.name == "children" {
-		return f.parseGroups(g, value, shared)
+		return p.parseGroups(g, value)
 	}
-	for _, e := range entries(value) {
+	return p.parseHosts(g, value)
+}
+
+func (p yamlParser) parseHosts(g *group, hosts *yaml.Node) error {
+	for _, e := range entries(hosts) {
 		names, err := expandHosts(e.name)
 		if err != nil {
-			return f.at(e.key).errorf("%w", err)
+			return p.at(e.key).errorf("%w", err)
 		}
-		b, err := f.parseVars(value, e.key, e.value, shared || !hasEditableEntry(value, e))
+		b, err := p.readOnlyUnless(hasEditableEntry(hosts, e)).parseVars(hosts, e)
 		if err != nil {
 			return err
 		}
-		if err := f.inv.addHosts(g, names, b); err != nil {
+		if err := p.inv.addHosts(g, names, b); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,8 @@ func List(t *testing.T, path string) ([]byte, error) {
 	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program, "--inventory", path, "--list")
-	cmd.Env, cmd.Stderr = []string{"HOME=" + home, "ANSIBLE_CONFIG=" + config, "LC_ALL=C.UTF-8", "PATH=" + os.Getenv("PATH")}, &stderr
+	cmd.Env = []string{"HOME=" + home, "ANSIBLE_CONFIG=" + config, "LC_ALL=C.UTF-8", "PATH=" + os.Getenv("PATH")}
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("ansible-inventory: %w\n%s", err, &stderr)
