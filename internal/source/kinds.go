@@ -11,8 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// Merge combines entries of the same kind into one that includes all their namespaces and names, because several components
-// may declare the same kind. It always removes Secrets, which oc-infra never reads.
+// Merge combines the entries for the same kind into one that includes all their namespaces and names, because several
+// components may declare the same kind. It drops any entry for Secrets, which oc-infra never reads.
 func Merge(kinds []cluster.Kind) []cluster.Kind {
 	var merged []cluster.Kind
 	for _, kind := range kinds {
@@ -29,16 +29,17 @@ func Merge(kinds []cluster.Kind) []cluster.Kind {
 	return merged
 }
 
+// mergeKind returns an entry that selects every object that a or b selects.
 func mergeKind(a, b cluster.Kind) cluster.Kind {
 	if a.Resource == "" {
-		a, b = b, a
+		a, b = b, a // A layout's custom component gives no resource name, so start from the other entry.
 	}
 	a.SavedFields = slices.Concat(a.SavedFields, b.SavedFields)
 	if a.Namespace != b.Namespace {
 		a.Namespace = ""
 	}
 	if len(a.Only) == 0 || len(b.Only) == 0 {
-		return a.Named()
+		return a.Named() // One entry is not limited to certain names, so neither is the result.
 	}
 	return a.Named(lists.AppendUnique(slices.Clip(a.Only), b.Only...)...)
 }
@@ -51,7 +52,7 @@ func Name(kind cluster.Kind) string {
 	return kind.GroupResource().String()
 }
 
-// Wants reports whether the kind's limits on namespace and names include this object.
+// Wants reports whether an object should be read, given that a kind may be limited to one namespace or to certain names.
 func Wants(kind cluster.Kind, namespace, name string) bool {
 	if len(kind.Only) > 0 {
 		return slices.Contains(kind.Only, types.NamespacedName{Namespace: namespace, Name: name})
@@ -59,7 +60,7 @@ func Wants(kind cluster.Kind, namespace, name string) bool {
 	return WantsFrom(kind, namespace)
 }
 
-// WantsFrom reports whether the kind's limits include any object in the namespace.
+// WantsFrom reports whether any object of the kind should be read from the namespace.
 func WantsFrom(kind cluster.Kind, namespace string) bool {
 	if len(kind.Only) > 0 {
 		return slices.ContainsFunc(kind.Only, func(n types.NamespacedName) bool { return n.Namespace == namespace })

@@ -9,10 +9,10 @@ import (
 
 // Meter counts the progress of a read, for a progress line. The methods of a nil Meter do nothing.
 type Meter struct {
-	mu       sync.Mutex
-	report   func(status string)
-	objects  int
-	unpacked int64
+	mu            sync.Mutex
+	report        func(status string)
+	objects       int
+	unpackedBytes int64
 }
 
 // NewMeter returns a Meter that calls report, never concurrently, with a status such as "3000 objects".
@@ -36,8 +36,10 @@ func (m *Meter) Unpacked(n int64) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	before := m.unpacked >> 20
-	if m.unpacked += n; m.unpacked>>20 > before {
-		m.report(fmt.Sprintf("%d MiB unpacked", m.unpacked>>20))
+	const mebibyte = 1 << 20
+	before := m.unpackedBytes / mebibyte
+	m.unpackedBytes += n
+	if now := m.unpackedBytes / mebibyte; now > before {
+		m.report(fmt.Sprintf("%d MiB unpacked", now))
 	}
 }

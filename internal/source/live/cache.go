@@ -18,12 +18,12 @@ import (
 )
 
 const (
-	// rediscoverEvery is how often a Cache checks whether a missing kind is now served.
-	rediscoverEvery = 3 * time.Second
-	// retryRefusedAfter is how often a refused list is retried. It is long because each refusal is written to the audit
-	// log.
-	retryRefusedAfter = 15 * time.Second
-	// parallelRefreshes bounds the requests of one Refresh.
+	// rediscoveryInterval is how often a Cache checks whether a missing kind is now served.
+	rediscoveryInterval = 3 * time.Second
+	// refusedListRetryDelay is the wait before a list that the server refused is tried again. It is long, because the server
+	// writes each refusal to its audit log.
+	refusedListRetryDelay = 15 * time.Second
+	// parallelRefreshes limits how many requests one Refresh sends at the same time.
 	parallelRefreshes = 8
 )
 
@@ -39,12 +39,14 @@ type Cache struct {
 	mu sync.Mutex
 	// cached has the same length and order as kinds.
 	cached []cachedKind
-	// snapshot is the last Snapshot that was built, or nil if the coverage has changed since.
+	// snapshot is the last Snapshot that was built. It is nil if it must be built anew, because the set of kinds and
+	// namespaces that can be read has changed.
 	snapshot *cluster.Snapshot
 	// pending has the changes since snapshot was built. A nil object is a deletion.
 	pending map[cluster.Ref]cluster.Object
 }
 
+// cachedKind is where the server serves one kind, and the watches that keep its objects current.
 type cachedKind struct {
 	endpoint apiEndpoint
 	watches  []*resourceWatch
@@ -56,7 +58,7 @@ func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options 
 	if err != nil {
 		return nil, err
 	}
-	defer client.meter.Store(nil)
+	defer client.meter.Store(nil) // Progress is reported only for the first lists.
 	kinds = source.Merge(kinds)
 	ctx, cancel := context.WithCancel(ctx)
 	c := &Cache{
@@ -68,7 +70,8 @@ func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options 
 		cached:  make([]cachedKind, len(kinds)),
 		pending: map[cluster.Ref]cluster.Object{},
 	}
-	if err = c.discover(ctx); err == nil {
+	err = c.discover(ctx)
+	if err == nil {
 		err = c.awaitLists(ctx)
 	}
 	if err != nil {
@@ -113,13 +116,13 @@ func (c *Cache) Snapshot() *cluster.Snapshot {
 func (c *Cache) build() *cluster.Snapshot {
 	origin := cluster.Origin{Live: true, Coverage: cluster.Coverage{}}
 	var objects []cluster.Object
-	for i, k := range c.cached {
+	for i, cached := range c.cached {
 		var statuses []queryStatus
-		for _, w := range k.watches {
+		for _, w := range cached.watches {
 			objects = slices.AppendSeq(objects, maps.Values(w.store.objects))
-			statuses = append(statuses, queryStatus{w.namespace, w.unseen})
+			statuses = append(statuses, queryStatus{namespace: w.namespace, unreadReason: w.unreadReason})
 		}
-		origin.Coverage[c.kinds[i].GroupKind()] = coverage(k.endpoint, statuses)
+		origin.Coverage[c.kinds[i].GroupKind()] = coverage(cached.endpoint, statuses)
 	}
 	return cluster.New(origin, objects...)
 }
@@ -168,7 +171,8 @@ func (c *Cache) notify() {
 
 // awaitLists waits until the first list of every watch has been answered, or until one has failed.
 func (c *Cache) awaitLists(ctx context.Context) error {
-	for watches := c.watches(); ; {
+	watches := c.watches()
+	for {
 		if done, err := c.firstListsDone(watches); done {
 			return err
 		}
@@ -185,7 +189,8 @@ func (c *Cache) firstListsDone(watches []*resourceWatch) (done bool, err error) 
 	defer c.mu.Unlock()
 	done = true
 	for _, w := range watches {
-		if w.err != nil && w.unseen != "" {
+		// An error counts only if the watch has not listed its objects yet.
+		if w.err != nil && w.unreadReason != "" {
 			return true, w.err
 		}
 		done = done && w.listAnswered

@@ -11,7 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// WithManagement makes Read and Watch take the kinds of a hosted cluster that are on its management cluster from there.
+// WithManagement is for a cluster with a hosted control plane. It makes Read and Watch get the kinds that are stored on the
+// management cluster, such as NodePools, from the API server of cfg.
 func WithManagement(cfg *rest.Config) Option { return func(c *client) { c.managementConfig = cfg } }
 
 // clientFor returns the client of the cluster that has the objects of a kind.
@@ -22,8 +23,8 @@ func (c *client) clientFor(kind cluster.Kind) *client {
 	return c
 }
 
-// FindHostedCluster returns the namespace of the HostedCluster that has a cluster ID. A user who may not list HostedClusters
-// in all namespaces is served from defaultNamespace.
+// FindHostedCluster returns the namespace of the HostedCluster with this cluster ID. If the user may not list HostedClusters
+// in all namespaces, it looks only in defaultNamespace.
 func FindHostedCluster(ctx context.Context, management *rest.Config, clusterID, defaultNamespace string) (string, error) {
 	c, err := newClient(management, nil)
 	if err != nil {
@@ -37,9 +38,10 @@ func FindHostedCluster(ctx context.Context, management *rest.Config, clusterID, 
 			Spec     struct{ ClusterID string }
 		}
 	}
-	group := apiPath(cluster.NodePools.GroupVersion())
-	if err = c.getJSON(ctx, path.Join(group, "hostedclusters"), &list); apierrors.IsForbidden(err) {
-		err = c.getJSON(ctx, path.Join(group, "namespaces", defaultNamespace, "hostedclusters"), &list)
+	groupPath := apiPath(cluster.NodePools.GroupVersion())
+	err = c.getJSON(ctx, path.Join(groupPath, "hostedclusters"), &list)
+	if apierrors.IsForbidden(err) {
+		err = c.getJSON(ctx, path.Join(groupPath, "namespaces", defaultNamespace, "hostedclusters"), &list)
 	}
 	switch {
 	case apierrors.IsNotFound(err):

@@ -21,8 +21,11 @@ import (
 
 const (
 	pageSize = 500
-	// pagedAttempts is how many times a paged list is tried when its continue token expires. After that, it is not paged.
+	// pagedAttempts is how many times a list is tried in pages if its continue token keeps expiring. One last attempt then
+	// requests all objects at once.
 	pagedAttempts = 3
+	// unpaged is the limit that makes the server send all objects in one response.
+	unpaged = 0
 )
 
 // query selects objects that one request can list or watch: a kind, in one namespace or all, or one named object.
@@ -42,16 +45,18 @@ type listResult struct {
 
 // queries returns the queries that read a kind, or none if the kind is not served.
 func (c *client) queries(kind cluster.Kind, endpoint apiEndpoint) []query {
-	if endpoint.version == "" {
+	if !endpoint.served() {
 		return nil
 	}
-	c, kind.Resource = c.clientFor(kind), endpoint.resource
+	kind.Resource = endpoint.resource
+	q := query{client: c.clientFor(kind), kind: kind, version: endpoint.version, namespace: kind.Namespace}
 	if len(kind.Only) == 0 {
-		return []query{{c, kind, endpoint.version, kind.Namespace, ""}}
+		return []query{q}
 	}
 	var queries []query
-	for _, only := range kind.Only {
-		queries = append(queries, query{c, kind, endpoint.version, only.Namespace, only.Name})
+	for _, object := range kind.Only {
+		q.namespace, q.name = object.Namespace, object.Name
+		queries = append(queries, q)
 	}
 	return queries
 }
@@ -73,7 +78,7 @@ func (q query) request() *rest.Request {
 		Resource(q.kind.Resource)
 }
 
-func (q query) collection(options metav1.ListOptions) *rest.Request {
+func (q query) collectionRequest(options metav1.ListOptions) *rest.Request {
 	if q.name != "" {
 		// With this selector, RBAC allows the request to a user who may list only that resourceName.
 		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, q.name).String()
@@ -83,20 +88,22 @@ func (q query) collection(options metav1.ListOptions) *rest.Request {
 
 func (q query) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
-	return q.collection(options).Watch(ctx)
+	return q.collectionRequest(options).Watch(ctx)
 }
 
-// list reads the current objects, not the server's cached ones. A resource that no longer exists has no objects.
+// list reads the current objects, bypassing the API server's watch cache. If the resource is no longer served, the result is
+// empty.
 func (q query) list(ctx context.Context) (listResult, error) {
 	result, err := q.listPages(ctx, pageSize)
 	for attempt := 1; apierrors.IsResourceExpired(err) && attempt <= pagedAttempts; attempt++ {
 		limit := int64(pageSize)
 		if attempt == pagedAttempts {
-			limit = 0
+			limit = unpaged
 		}
 		result, err = q.listPages(ctx, limit)
 	}
-	// A list is tried first even for one object, because it returns a resourceVersion even if the object does not exist.
+	// Even a single object is read with a list first, because a list returns a resourceVersion to watch from whether or not
+	// the object exists. A user who may not list the object may still be allowed to get it.
 	if q.name != "" && apierrors.IsForbidden(err) {
 		result, err = q.get(ctx)
 	}
@@ -106,17 +113,18 @@ func (q query) list(ctx context.Context) (listResult, error) {
 	return result, err
 }
 
-// listPages trims a page while the server sends the next. To bound memory, only one page at a time is decoded, where the pager
-// of client-go would hold several.
+// listPages reads a list page by page, and trims each page while the server sends the next. To bound memory, it decodes one
+// page at a time. It does not use the pager of client-go, which would hold several.
 func (q query) listPages(ctx context.Context, limit int64) (listResult, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	responses := make(chan rest.Result, 1)
 	fetch := func(token string) {
-		responses <- q.collection(metav1.ListOptions{Limit: limit, Continue: token}).Do(ctx)
+		responses <- q.collectionRequest(metav1.ListOptions{Limit: limit, Continue: token}).Do(ctx)
 	}
 	var result listResult
-	for fetch(""); ; {
+	fetch("")
+	for {
 		page, err := (<-responses).Get()
 		if err != nil {
 			return listResult{}, err
@@ -154,7 +162,7 @@ func (q query) get(ctx context.Context) (listResult, error) {
 	if err != nil {
 		return listResult{}, err
 	}
-	// The object's own resourceVersion may be too old to watch from.
+	// The result has no resourceVersion, because the object's own version may be too old to start a watch from.
 	return listResult{objects: []cluster.Object{o}}, nil
 }
 
@@ -168,8 +176,9 @@ func (q query) trim(item any) (cluster.Object, error) {
 	return trim.Object(q.kind, o)
 }
 
-// skipReason returns a reason if a list failed in a way that should not stop the read of other kinds, and "" otherwise.
-func (q query) skipReason(err error) string {
+// whySkipped returns the reason to record if a list failed in a way that should not stop the read of other kinds. It returns
+// "" for any other error, and for nil.
+func (q query) whySkipped(err error) string {
 	_, custom := q.kind.New().(runtime.Unstructured)
 	switch {
 	case apierrors.IsForbidden(err):
@@ -197,22 +206,24 @@ func (q query) description() string {
 // queryStatus says whether one query succeeded.
 type queryStatus struct {
 	namespace string
-	// unseen says why the query failed, and is "" if it succeeded.
-	unseen string
+	// unreadReason says why the query failed, and is "" if it succeeded.
+	unreadReason string
 }
 
-// coverage combines the results of the queries for one kind.
+// coverage combines the results of the queries for one kind. A namespace is covered if all the queries for it succeeded.
 func coverage(endpoint apiEndpoint, statuses []queryStatus) cluster.KindCoverage {
-	reason, seen, missed := endpoint.failure, sets.New[string](), sets.New("")
+	reason := endpoint.failure
+	queried := sets.New[string]()
+	failed := sets.New(metav1.NamespaceAll) // NamespaceAll is not a namespace, so it must never be in the result.
 	for _, status := range statuses {
-		seen.Insert(status.namespace)
-		if status.unseen != "" {
-			reason = status.unseen
-			missed.Insert(status.namespace)
+		queried.Insert(status.namespace)
+		if status.unreadReason != "" {
+			reason = status.unreadReason
+			failed.Insert(status.namespace)
 		}
 	}
 	if reason == "" {
 		return cluster.KindCoverage{Complete: true}
 	}
-	return cluster.KindCoverage{Namespaces: seen.Difference(missed), Reason: reason}
+	return cluster.KindCoverage{Namespaces: queried.Difference(failed), Reason: reason}
 }

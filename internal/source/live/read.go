@@ -35,7 +35,8 @@ func Read(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options .
 		return nil, err
 	}
 	origin := cluster.Origin{Live: true, CapturedAt: time.Now().UTC().Truncate(time.Second), Coverage: cluster.Coverage{}}
-	objects, coverages := make([][]cluster.Object, len(kinds)), make([]cluster.KindCoverage, len(kinds))
+	objects := make([][]cluster.Object, len(kinds))
+	coverages := make([]cluster.KindCoverage, len(kinds))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
@@ -57,11 +58,12 @@ func (c *client) readKind(ctx context.Context, kind cluster.Kind, endpoint apiEn
 	var statuses []queryStatus
 	for _, q := range c.queries(kind, endpoint) {
 		result, err := q.list(ctx)
-		unseen := q.skipReason(err)
-		if err != nil && unseen == "" {
+		unreadReason := q.whySkipped(err)
+		if err != nil && unreadReason == "" {
 			return nil, cluster.KindCoverage{}, q.describeError(err)
 		}
-		objects, statuses = append(objects, result.objects...), append(statuses, queryStatus{q.namespace, unseen})
+		objects = append(objects, result.objects...)
+		statuses = append(statuses, queryStatus{namespace: q.namespace, unreadReason: unreadReason})
 	}
 	return objects, coverage(endpoint, statuses), nil
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// store holds the objects of one query. Both watch events and direct reads (Cache.Refresh) write to it, in any order, and
-// it keeps the newer version of each object. The caller must hold the Cache's lock.
+// store holds the objects of one query. Watch events and direct reads (Cache.Refresh) can arrive in any order, so the store
+// compares revisions and keeps the newer version of each object. A revision is a resourceVersion as a number. The caller
+// must hold the Cache's lock.
 type store struct {
 	objects map[types.NamespacedName]cluster.Object
 	// watchRevision is the revision of the latest list or watch event.
@@ -35,18 +36,19 @@ func keyOf(o cluster.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
 }
 
-// listStarted forgets the direct reads, because the list will include them. If they were kept, they would always look newer
-// than the objects of a server that was restored from a backup, whose revisions are lower.
+// listStarted forgets the revisions of the direct reads, because the new list will be at least as recent. This matters after
+// etcd is restored from a backup: the server's revisions are then lower, and the old direct reads would always look newer.
 func (s *store) listStarted() { clear(s.directReads) }
 
-// applyList replaces the objects with those of a list, except for objects that were read directly since.
-func (s *store) applyList(l listResult) {
-	s.watchRevision = revision(l.resourceVersion)
-	next := make(map[types.NamespacedName]cluster.Object, len(l.objects))
+// applyList replaces the stored objects with the result of a list. It keeps any object whose direct read is newer than the
+// list.
+func (s *store) applyList(result listResult) {
+	s.watchRevision = revision(result.resourceVersion)
+	next := make(map[types.NamespacedName]cluster.Object, len(result.objects))
 	for key := range s.objects {
-		next[key] = nil
+		next[key] = nil // The object is deleted, unless the list has it.
 	}
-	for _, o := range l.objects {
+	for _, o := range result.objects {
 		next[keyOf(o)] = o
 		s.watchRevision = max(s.watchRevision, revision(o.GetResourceVersion()))
 	}
@@ -58,40 +60,43 @@ func (s *store) applyList(l listResult) {
 }
 
 // applyEvent applies a watch event. A nil object is a deletion.
-func (s *store) applyEvent(key types.NamespacedName, o cluster.Object, at uint64) {
-	if s.directReads[key] <= at {
+func (s *store) applyEvent(key types.NamespacedName, o cluster.Object, eventRevision uint64) {
+	if s.directReads[key] <= eventRevision {
 		s.set(key, o)
 	}
-	s.watchRevision = max(s.watchRevision, at)
-	maps.DeleteFunc(s.directReads, func(_ types.NamespacedName, read uint64) bool { return read <= at })
+	s.watchRevision = max(s.watchRevision, eventRevision)
+	maps.DeleteFunc(s.directReads, func(_ types.NamespacedName, readRevision uint64) bool { return readRevision <= eventRevision })
 }
 
 // applyRead applies a direct read of one object. before is the object that the store held when the read started.
-func (s *store) applyRead(key types.NamespacedName, l listResult, before cluster.Object) {
+func (s *store) applyRead(key types.NamespacedName, result listResult, before cluster.Object) {
 	var o cluster.Object
-	at := revision(l.resourceVersion)
-	if len(l.objects) > 0 {
-		o = l.objects[0]
-		at = max(at, revision(o.GetResourceVersion()))
+	readRevision := revision(result.resourceVersion)
+	if len(result.objects) > 0 {
+		o = result.objects[0]
+		readRevision = max(readRevision, revision(o.GetResourceVersion()))
 	}
 	switch {
-	case at > max(s.watchRevision, s.directReads[key]):
-		s.directReads[key] = at
+	case readRevision > max(s.watchRevision, s.directReads[key]):
+		s.directReads[key] = readRevision
 		s.set(key, o)
-	case at == 0 && before != nil && s.objects[key] == before:
+	case readRevision == 0 && before != nil && s.objects[key] == before:
 		// A "not found" response to a get has no revision, but it is newer than everything known when the request was sent.
 		s.directReads[key] = max(s.watchRevision, s.directReads[key]) + 1
 		s.set(key, nil)
 	}
 }
 
+// set stores an object, or deletes it if o is nil. It calls changed unless the store already has that version.
 func (s *store) set(key types.NamespacedName, o cluster.Object) {
-	old, had := s.objects[key]
+	old, exists := s.objects[key]
 	switch {
-	case o == nil && !had, o != nil && had && o.GetResourceVersion() == old.GetResourceVersion():
+	case o == nil && !exists:
 		return
 	case o == nil:
 		delete(s.objects, key)
+	case exists && o.GetResourceVersion() == old.GetResourceVersion():
+		return
 	default:
 		s.objects[key] = o
 	}

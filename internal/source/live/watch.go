@@ -37,13 +37,14 @@ type resourceWatch struct {
 	// notFound is true while the server does not serve the resource, for example after its CRD was deleted or changed
 	// version.
 	notFound bool
-	// unseen says why the objects could not be read, and err why the connection is failing. Both are normally empty.
-	unseen string
-	err    error
+	// unreadReason says why the objects could not be listed. It is "" if they were.
+	unreadReason string
+	// err says why the connection is failing, or is nil.
+	err error
 }
 
 func (c *Cache) addWatch(ctx context.Context, q query) *resourceWatch {
-	w := &resourceWatch{query: q, owner: c, unseen: q.description() + " has not finished"}
+	w := &resourceWatch{query: q, owner: c, unreadReason: q.description() + " has not finished"}
 	// The reflector's logging is off, because Cache.Err reports failures.
 	ctx, w.stop = context.WithCancel(klog.NewContext(ctx, klog.Logger{}))
 	w.store = newStore(func(key types.NamespacedName, o cluster.Object) {
@@ -57,45 +58,49 @@ func (c *Cache) addWatch(ctx context.Context, q query) *resourceWatch {
 	return w
 }
 
+// run lists and watches until ctx ends, and starts again after each failure.
 func (w *resourceWatch) run(ctx context.Context) {
 	backoff := retryBackoff
 	lister := &cache.ListWatch{ListWithContextFunc: w.listAll, WatchFuncWithContext: w.startWatch}
 	reflector := cache.NewReflectorWithOptions(cache.ToListWatcherWithWatchListSemantics(lister, w), nil, w,
 		cache.ReflectorOptions{Name: w.kind.Resource, Logger: &klog.Logger{}, Backoff: &backoff})
-	_ = retryBackoff.DelayWithReset(clock.RealClock{}, time.Minute).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-		round, cancel := context.WithCancel(ctx)
+	const immediate, sliding = true, true // Start at once, and measure each delay from the end of an attempt.
+	_ = retryBackoff.DelayWithReset(clock.RealClock{}, time.Minute).Until(ctx, immediate, sliding, func(ctx context.Context) (bool, error) {
+		attemptCtx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		w.relist = cancel
+		err := reflector.ListAndWatchWithContext(attemptCtx)
 		select {
-		case <-time.After(w.retryDelay(reflector.ListAndWatchWithContext(round))):
+		case <-time.After(w.retryDelay(err)):
 		case <-ctx.Done():
 		}
 		return false, nil
 	})
 }
 
-var errSkipped = errors.New("the objects cannot be listed")
+var errListSkipped = errors.New("the objects cannot be listed")
 
-// retryDelay returns how long to wait, in addition to the backoff, after a list and watch have ended. There is no delay if
-// a list has succeeded before, because a server that is restarting may refuse requests for a moment.
+// retryDelay returns how long to wait, in addition to the backoff, before the next list. The wait is long only if the server
+// has refused every list so far. If a list has succeeded before, the refusal may come from a server that is restarting, and
+// will soon end.
 func (w *resourceWatch) retryDelay(err error) time.Duration {
 	w.owner.mu.Lock()
 	defer w.owner.mu.Unlock()
-	if errors.Is(err, errSkipped) && w.store.watchRevision == 0 {
-		return retryRefusedAfter
+	if errors.Is(err, errListSkipped) && w.store.watchRevision == 0 {
+		return refusedListRetryDelay
 	}
 	return 0
 }
 
-// IsWatchListSemanticsUnSupported makes the reflector call listAll instead of using streaming lists, which old servers
-// lack.
+// IsWatchListSemanticsUnSupported makes the reflector call listAll instead of using a streaming list, which old API servers
+// do not support.
 func (w *resourceWatch) IsWatchListSemanticsUnSupported() bool { return true }
 
 // listAll fills the store directly, and returns only the resourceVersion from which the reflector should watch.
 func (w *resourceWatch) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	w.withLock(ctx, w.store.listStarted)
 	result, err := w.list(ctx)
-	skipReason := w.skipReason(err)
+	skipReason := w.whySkipped(err)
 	w.withLock(ctx, func() {
 		switch {
 		case err == nil:
@@ -104,11 +109,11 @@ func (w *resourceWatch) listAll(ctx context.Context, _ metav1.ListOptions) (runt
 		case skipReason != "":
 			w.setStatus(skipReason, nil)
 		default:
-			w.setStatus(w.unseen, w.describeError(err))
+			w.setStatus(w.unreadReason, w.describeError(err))
 		}
 	})
 	if skipReason != "" {
-		return nil, errSkipped
+		return nil, errListSkipped
 	}
 	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: result.resourceVersion}}, err
 }
@@ -121,7 +126,7 @@ func (w *resourceWatch) startWatch(ctx context.Context, options metav1.ListOptio
 	}
 	w.withLock(ctx, func() {
 		w.notFound = apierrors.IsNotFound(err)
-		w.setStatus(w.unseen, failure)
+		w.setStatus(w.unreadReason, failure)
 	})
 	return events, err
 }
@@ -135,41 +140,47 @@ func (w *resourceWatch) withLock(ctx context.Context, change func()) {
 	}
 }
 
-func (w *resourceWatch) setStatus(unseen string, err error) {
-	if !w.listAnswered || unseen != w.unseen || (err == nil) != (w.err == nil) {
+// setStatus records the outcome of a list or watch request, and signals Cache.Changed if the outcome differs from the last
+// one.
+func (w *resourceWatch) setStatus(unreadReason string, err error) {
+	if !w.listAnswered || unreadReason != w.unreadReason || (err == nil) != (w.err == nil) {
 		w.owner.notify()
 	}
-	if unseen != w.unseen {
+	if unreadReason != w.unreadReason {
 		w.owner.snapshot = nil
 	}
-	w.listAnswered, w.unseen, w.err = true, unseen, err
+	w.listAnswered = true
+	w.unreadReason = unreadReason
+	w.err = err
 }
 
 // Add, Update, Delete, Replace and Resync implement cache.ReflectorStore.
 
-func (w *resourceWatch) Add(item any) error          { return w.handleEvent(item, false) }
-func (w *resourceWatch) Update(item any) error       { return w.handleEvent(item, false) }
-func (w *resourceWatch) Delete(item any) error       { return w.handleEvent(item, true) }
+func (w *resourceWatch) Add(item any) error          { return w.handleEvent(watch.Added, item) }
+func (w *resourceWatch) Update(item any) error       { return w.handleEvent(watch.Modified, item) }
+func (w *resourceWatch) Delete(item any) error       { return w.handleEvent(watch.Deleted, item) }
 func (w *resourceWatch) Replace([]any, string) error { return nil }
 func (w *resourceWatch) Resync() error               { return nil }
 
-func (w *resourceWatch) handleEvent(item any, deleted bool) error {
+func (w *resourceWatch) handleEvent(event watch.EventType, item any) error {
 	o, err := w.trim(item)
 	if err != nil {
 		// List again. The list fails on the same invalid object, so Cache.Err reports that object for as long as it exists.
 		w.relist()
 		return nil
 	}
-	key, at := keyOf(o), revision(o.GetResourceVersion())
-	if deleted {
+	key := keyOf(o)
+	eventRevision := revision(o.GetResourceVersion())
+	if event == watch.Deleted {
 		o = nil
 	}
 	w.owner.mu.Lock()
 	defer w.owner.mu.Unlock()
-	w.store.applyEvent(key, o, at)
+	w.store.applyEvent(key, o, eventRevision)
 	return nil
 }
 
+// refresh reads one object from the server and stores it.
 func (w *resourceWatch) refresh(ctx context.Context, key types.NamespacedName) error {
 	var before cluster.Object
 	w.withLock(ctx, func() { before = w.store.objects[key] })

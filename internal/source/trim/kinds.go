@@ -7,75 +7,76 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// annotations keeps the annotations of oc-infra, those that show which tool manages an object, and those whose key contains
-// one of parts.
-func annotations(parts ...string) *Shape {
-	return containing(append(parts, "infranodes.dev/", "argocd.argoproj.io/", "open-cluster-management", "hypershift")...)
+// keepAnnotations returns a Shape that keeps oc-infra's own annotations, the annotations that show which tool manages an
+// object, and the annotations whose key contains one of the substrings.
+func keepAnnotations(substrings ...string) *Shape {
+	return keepKeysContaining(append(substrings, "infranodes.dev/", "argocd.argoproj.io/", "open-cluster-management", "hypershift")...)
 }
 
+// These are the Shapes of the kinds, and of the parts that several kinds share.
 var (
-	managedFields = only(nil, "manager", "operation", "subresource", "time")
+	managedFields = keepOnly(nil, "manager", "operation", "subresource", "time")
 
-	defaultMetadata = except(fields{
-		"annotations":   except(nil, corev1.LastAppliedConfigAnnotation),
+	defaultMetadata = keepAllBut(fields{
+		"annotations":   keepAllBut(nil, corev1.LastAppliedConfigAnnotation),
 		"managedFields": managedFields,
 	})
 
-	podMetadata = only(fields{
-		"annotations": annotations(corev1.MirrorPodAnnotationKey, "openshift.io/build.", "openshift.io/scc",
+	podMetadata = keepOnly(fields{
+		"annotations": keepAnnotations(corev1.MirrorPodAnnotationKey, "openshift.io/build.", "openshift.io/scc",
 			"openshift.io/required-scc", "olm.operatorNamespace", "cluster-autoscaler.kubernetes.io/safe-to-evict"),
 	}, "name", "namespace", "labels", "ownerReferences", "uid", "resourceVersion", "generation",
 		"creationTimestamp", "deletionTimestamp")
 
-	container = only(nil, "name", "image", "resources", "ports", "restartPolicy")
+	container = keepOnly(nil, "name", "image", "resources", "ports", "restartPolicy")
 
-	podSpec = only(fields{
+	podSpec = keepOnly(fields{
 		"containers":     container,
 		"initContainers": container,
-		"volumes":        only(fields{"csi": only(nil, "driver")}, "name", "persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath"),
+		"volumes":        keepOnly(fields{"csi": keepOnly(nil, "driver")}, "name", "persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath"),
 	}, "nodeName", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "priority", "priorityClassName",
 		"schedulerName", "schedulingGates", "serviceAccountName", "hostNetwork", "overhead", "resources",
 		"terminationGracePeriodSeconds")
 
-	containerStatus = only(fields{"state": only(nil, "waiting")}, "name", "ready")
+	containerStatus = keepOnly(fields{"state": keepOnly(nil, "waiting")}, "name", "ready")
 
-	pod = except(fields{
+	pod = keepAllBut(fields{
 		"metadata": podMetadata,
 		"spec":     podSpec,
-		"status": only(fields{"containerStatuses": containerStatus, "initContainerStatuses": containerStatus},
+		"status": keepOnly(fields{"containerStatuses": containerStatus, "initContainerStatuses": containerStatus},
 			"phase", "conditions", "reason", "message"),
 	})
 
-	template = only(fields{"metadata": podMetadata, "spec": podSpec})
+	podTemplate = keepOnly(fields{"metadata": podMetadata, "spec": podSpec})
 
-	workloadMetadata = except(fields{"annotations": annotations("deployment.kubernetes.io/revision"), "managedFields": managedFields})
-	workloadSpec     = except(fields{"template": template})
-	workload         = except(fields{"metadata": workloadMetadata, "spec": workloadSpec})
+	workloadMetadata = keepAllBut(fields{"annotations": keepAnnotations("deployment.kubernetes.io/revision"), "managedFields": managedFields})
+	workloadSpec     = keepAllBut(fields{"template": podTemplate})
+	workload         = keepAllBut(fields{"metadata": workloadMetadata, "spec": workloadSpec})
 
-	cronJob = except(fields{
+	cronJob = keepAllBut(fields{
 		"metadata": workloadMetadata,
-		"spec":     except(fields{"jobTemplate": only(fields{"metadata": podMetadata, "spec": workloadSpec})}),
+		"spec":     keepAllBut(fields{"jobTemplate": keepOnly(fields{"metadata": podMetadata, "spec": workloadSpec})}),
 	})
 
-	node = except(fields{
-		"metadata": except(fields{
-			"annotations":   annotations("machine.openshift.io/", "machineconfiguration.openshift.io/", "cluster.x-k8s.io/"),
+	node = keepAllBut(fields{
+		"metadata": keepAllBut(fields{
+			"annotations":   keepAnnotations("machine.openshift.io/", "machineconfiguration.openshift.io/", "cluster.x-k8s.io/"),
 			"managedFields": managedFields,
 		}),
-		"status": except(nil, "images"),
+		"status": keepAllBut(nil, "images"),
 	})
 
-	persistentVolume = except(fields{
+	persistentVolume = keepAllBut(fields{
 		"metadata": defaultMetadata,
-		"spec": except(fields{
-			"csi":        only(nil, "driver", "volumeHandle", "fsType", "readOnly"),
-			"flexVolume": only(nil, "driver"),
+		"spec": keepAllBut(fields{
+			"csi":        keepOnly(nil, "driver", "volumeHandle", "fsType", "readOnly"),
+			"flexVolume": keepOnly(nil, "driver"),
 		}),
 	})
 
-	registryConfig = except(fields{"metadata": defaultMetadata, "spec": except(nil, "httpSecret")})
+	registryConfig = keepAllBut(fields{"metadata": defaultMetadata, "spec": keepAllBut(nil, "httpSecret")})
 
-	defaultShape = except(fields{"metadata": defaultMetadata})
+	defaultShape = keepAllBut(fields{"metadata": defaultMetadata})
 )
 
 var shapes = map[schema.GroupKind]*Shape{

@@ -10,17 +10,17 @@ import (
 	"github.com/infranodes/oc-infra/internal/redact"
 )
 
-// configReasonAnnotation is where the machine config daemon says why it has failed on a node.
+// configReasonAnnotation is the Node annotation in which the machine config daemon says why it has failed.
 const configReasonAnnotation = "machineconfiguration.openshift.io/reason"
 
-// redactMessages hides credentials in an object's status messages. An operator that rejects its configuration may quote it,
-// and oc-infra repeats such messages in findings, events and logs.
+// redactMessages hides credentials in an object's status messages. An operator that rejects its configuration may quote that
+// configuration in a message, which oc-infra then repeats in findings, events and logs.
 func redactMessages(o cluster.Object) {
 	if u, ok := o.(*unstructured.Unstructured); ok {
 		redactJSON(u.Object["status"])
 		return
 	}
-	redactStruct(reflect.ValueOf(o).Elem().FieldByName("Status"), false)
+	redactStruct(reflect.ValueOf(o).Elem().FieldByName("Status"), "status")
 	if annotations := o.GetAnnotations(); annotations[configReasonAnnotation] != "" {
 		annotations[configReasonAnnotation] = redact.Text(annotations[configReasonAnnotation])
 	}
@@ -48,22 +48,24 @@ func redactJSON(value any) {
 	}
 }
 
-func redactStruct(v reflect.Value, message bool) {
+// redactStruct hides credentials in the messages inside a typed value. fieldName is the JSON name of the field that holds
+// the value, or "" for a list item.
+func redactStruct(v reflect.Value, fieldName string) {
 	switch v.Kind() {
 	case reflect.String:
-		if message && v.CanSet() {
+		if isMessage(fieldName) && v.CanSet() {
 			v.SetString(redact.Text(v.String()))
 		}
 	case reflect.Pointer:
-		redactStruct(v.Elem(), message)
+		redactStruct(v.Elem(), fieldName)
 	case reflect.Slice:
 		for i := range v.Len() {
-			redactStruct(v.Index(i), false)
+			redactStruct(v.Index(i), "")
 		}
 	case reflect.Struct:
 		for i, name := range jsonNames(v.Type()) {
 			if name != "" || v.Type().Field(i).Anonymous {
-				redactStruct(v.Field(i), isMessage(name))
+				redactStruct(v.Field(i), name)
 			}
 		}
 	}

@@ -29,27 +29,28 @@ func Object(kind cluster.Kind, o cluster.Object) (cluster.Object, error) {
 func Convert(kind cluster.Kind, u *unstructured.Unstructured) (cluster.Object, error) {
 	o, err := kind.FromMap(u.Object)
 	if err != nil {
-		return nil, errorWithField(kind, u, err)
+		return nil, withFieldName(kind, u, err)
 	}
-	// An empty selector matches no pod in v1beta1, and every pod in v1.
+	// An empty selector matches no pod in v1beta1, but every pod in v1. In v1, a nil selector matches no pod.
 	if pdb, ok := o.(*policyv1.PodDisruptionBudget); ok && pdb.APIVersion == "policy/v1beta1" && pdb.Spec.Selector.Size() == 0 {
 		pdb.Spec.Selector = nil
 	}
 	return Normalize(kind, o), nil
 }
 
-// errorWithField repeats a failed conversion through JSON, because only the JSON error names the field with the wrong type.
-func errorWithField(kind cluster.Kind, u *unstructured.Unstructured, err error) error {
+// withFieldName improves the error of a failed conversion. It repeats the conversion through JSON, because only the JSON
+// decoder's error names the field that has the wrong type.
+func withFieldName(kind cluster.Kind, u *unstructured.Unstructured, err error) error {
 	if data, marshalErr := json.Marshal(u.Object); marshalErr == nil {
-		if better := json.Unmarshal(data, kind.New()); better != nil {
-			return fmt.Errorf("%s: %w", cluster.RefOf(u), better)
+		if jsonErr := json.Unmarshal(data, kind.New()); jsonErr != nil {
+			return fmt.Errorf("%s: %w", cluster.RefOf(u), jsonErr)
 		}
 	}
 	return err
 }
 
-// Normalize completes an object that is trimmed and has its Go type. It sets the kind, which protobuf omits, hides
-// credentials, and removes the values that trimming left empty.
+// Normalize is the last step for an object that is already trimmed and has its Go type. It sets the kind, which protobuf
+// omits, hides credentials, and removes the annotation maps and volumes that trimming has emptied.
 func Normalize(kind cluster.Kind, o cluster.Object) cluster.Object {
 	if _, custom := o.(*unstructured.Unstructured); !custom {
 		o.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)

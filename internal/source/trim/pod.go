@@ -11,54 +11,60 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// trimPodByValue drops the parts of a pod that are unneeded because of their values, which a Shape cannot express. Pods
-// take nearly all of a large Snapshot's memory, so lists are copied, which lets the old ones be freed.
-func trimPodByValue(p *corev1.Pod) {
-	ready := cluster.PodReady(p)
-	p.Status.Conditions = lists.Filter(p.Status.Conditions, func(c corev1.PodCondition) bool {
-		// For an unready pod, the time of Initialized shows whether it is starting or was Ready before.
+// trimPodByValue drops the conditions, container statuses and limits of a pod that no decision needs. A Shape cannot do
+// this, because it selects by key and not by value. Pods take nearly all of a large Snapshot's memory, so the lists are
+// copied to let the longer originals be freed.
+func trimPodByValue(pod *corev1.Pod) {
+	ready := cluster.PodReady(pod)
+	pod.Status.Conditions = lists.Filter(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		// If the pod is not Ready, the time of its Initialized condition shows whether it is still starting or was Ready
+		// before.
 		return c.Type == corev1.PodReady || c.Status != corev1.ConditionTrue || c.Type == corev1.PodInitialized && !ready
 	})
 	unhealthy := func(c corev1.ContainerStatus) bool { return !c.Ready || c.State.Waiting != nil }
-	p.Status.ContainerStatuses = lists.Filter(p.Status.ContainerStatuses, unhealthy)
-	p.Status.InitContainerStatuses = lists.Filter(p.Status.InitContainerStatuses, unhealthy)
-	for _, containers := range [][]corev1.Container{p.Spec.Containers, p.Spec.InitContainers} {
+	pod.Status.ContainerStatuses = lists.Filter(pod.Status.ContainerStatuses, unhealthy)
+	pod.Status.InitContainerStatuses = lists.Filter(pod.Status.InitContainerStatuses, unhealthy)
+	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for i := range containers {
-			// A limit affects scheduling only if the request is missing.
-			r := &containers[i].Resources
-			maps.DeleteFunc(r.Limits, func(name corev1.ResourceName, _ resource.Quantity) bool {
-				_, requested := r.Requests[name]
-				return requested
-			})
-			if len(r.Limits) == 0 {
-				r.Limits = nil
-			}
+			dropLimitsWithRequests(&containers[i].Resources)
 		}
 	}
 }
 
-// Append adds a trimmed object to a list. To save memory, a pod shares the fields that are equal with the previous pod.
-// Lists are sorted by name, so that is usually a replica of the same workload.
+// dropLimitsWithRequests removes the limit of each resource that also has a request. A limit affects scheduling only if the
+// request is missing.
+func dropLimitsWithRequests(resources *corev1.ResourceRequirements) {
+	maps.DeleteFunc(resources.Limits, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		_, requested := resources.Requests[name]
+		return requested
+	})
+	if len(resources.Limits) == 0 {
+		resources.Limits = nil
+	}
+}
+
+// Append adds a trimmed object to a list. To save memory, a pod reuses the maps and slices of the previous pod where they
+// are equal. Lists are sorted by name, so the previous pod is usually a replica of the same workload.
 func Append(objects []cluster.Object, o cluster.Object) []cluster.Object {
-	if p, ok := o.(*corev1.Pod); ok && len(objects) > 0 {
-		if last, ok := objects[len(objects)-1].(*corev1.Pod); ok {
-			reuseIfEqual(&p.Labels, last.Labels)
-			reuseIfEqual(&p.Annotations, last.Annotations)
-			reuseIfEqual(&p.OwnerReferences, last.OwnerReferences)
-			reuseIfEqual(&p.Spec.Containers, last.Spec.Containers)
-			reuseIfEqual(&p.Spec.InitContainers, last.Spec.InitContainers)
-			reuseIfEqual(&p.Spec.Volumes, last.Spec.Volumes)
-			reuseIfEqual(&p.Spec.NodeSelector, last.Spec.NodeSelector)
-			reuseIfEqual(&p.Spec.Affinity, last.Spec.Affinity)
-			reuseIfEqual(&p.Spec.Tolerations, last.Spec.Tolerations)
-			reuseIfEqual(&p.Spec.TopologySpreadConstraints, last.Spec.TopologySpreadConstraints)
+	if pod, ok := o.(*corev1.Pod); ok && len(objects) > 0 {
+		if previous, ok := objects[len(objects)-1].(*corev1.Pod); ok {
+			reuseIfEqual(&pod.Labels, previous.Labels)
+			reuseIfEqual(&pod.Annotations, previous.Annotations)
+			reuseIfEqual(&pod.OwnerReferences, previous.OwnerReferences)
+			reuseIfEqual(&pod.Spec.Containers, previous.Spec.Containers)
+			reuseIfEqual(&pod.Spec.InitContainers, previous.Spec.InitContainers)
+			reuseIfEqual(&pod.Spec.Volumes, previous.Spec.Volumes)
+			reuseIfEqual(&pod.Spec.NodeSelector, previous.Spec.NodeSelector)
+			reuseIfEqual(&pod.Spec.Affinity, previous.Spec.Affinity)
+			reuseIfEqual(&pod.Spec.Tolerations, previous.Spec.Tolerations)
+			reuseIfEqual(&pod.Spec.TopologySpreadConstraints, previous.Spec.TopologySpreadConstraints)
 		}
 	}
 	return append(objects, o)
 }
 
-func reuseIfEqual[T any](part *T, other T) {
-	if reflect.DeepEqual(*part, other) {
-		*part = other
+func reuseIfEqual[T any](field *T, previous T) {
+	if reflect.DeepEqual(*field, previous) {
+		*field = previous
 	}
 }

@@ -17,26 +17,27 @@ type Shape struct {
 	keeps func(key string) bool
 }
 
+// fields maps the name of a field to the Shape of its value.
 type fields map[string]*Shape
 
-// only returns a Shape that keeps the named fields unchanged, trims the nested fields, and drops all others.
-func only(nested fields, names ...string) *Shape {
-	return &Shape{nested, func(key string) bool { return slices.Contains(names, key) }}
+// keepOnly returns a Shape that keeps the named fields unchanged, trims the nested fields, and drops all others.
+func keepOnly(nested fields, names ...string) *Shape {
+	return &Shape{fields: nested, keeps: func(key string) bool { return slices.Contains(names, key) }}
 }
 
-// except returns a Shape that drops the named fields, trims the nested fields, and keeps all others.
-func except(nested fields, names ...string) *Shape {
-	return &Shape{nested, func(key string) bool { return !slices.Contains(names, key) }}
+// keepAllBut returns a Shape that drops the named fields, trims the nested fields, and keeps all others.
+func keepAllBut(nested fields, names ...string) *Shape {
+	return &Shape{fields: nested, keeps: func(key string) bool { return !slices.Contains(names, key) }}
 }
 
-// containing keeps the keys that have one of these substrings.
-func containing(parts ...string) *Shape {
+// keepKeysContaining returns a Shape that keeps only the keys that contain one of the substrings.
+func keepKeysContaining(substrings ...string) *Shape {
 	return &Shape{keeps: func(key string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(key, part) })
+		return slices.ContainsFunc(substrings, func(substring string) bool { return strings.Contains(key, substring) })
 	}}
 }
 
-// Field reports whether a field is kept, and in what shape.
+// Field returns the Shape of a field's value, and reports whether the field is kept.
 func (s *Shape) Field(key string) (*Shape, bool) {
 	if s == nil {
 		return nil, true
@@ -83,6 +84,7 @@ func (s *Shape) prune(v reflect.Value) {
 
 var jsonNameCache sync.Map
 
+// jsonNames returns the JSON name of each field of a struct type, by field index.
 func jsonNames(t reflect.Type) []string {
 	if names, ok := jsonNameCache.Load(t); ok {
 		return names.([]string)

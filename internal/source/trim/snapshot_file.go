@@ -14,8 +14,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/redact"
 )
 
-// ForSnapshotFile returns an object with only the fields that plans and audits read, and with credentials hidden. A
-// Snapshot in memory has more fields, because a write must preserve the fields that it does not change. paths are
+// ForSnapshotFile returns an object with only the fields that plans and audits read, and with credentials hidden. A Snapshot
+// in memory has more fields, because a write to the cluster must preserve the fields that it does not change. paths are
 // additional fields to keep, for a layout's custom component.
 func ForSnapshotFile(kind cluster.Kind, o cluster.Object, paths ...[]string) (map[string]any, error) {
 	content, err := cluster.ToMap(o)
@@ -31,31 +31,32 @@ func ForSnapshotFile(kind cluster.Kind, o cluster.Object, paths ...[]string) (ma
 		shape.prune(reflect.ValueOf(content))
 		return redact.Object(content), nil
 	}
-	for _, dotted := range slices.Concat(commonSettings, settings[kind.GroupKind().String()], kind.SavedFields) {
+	for _, dotted := range slices.Concat(commonSavedFields, savedFieldsByKind[kind.GroupKind().String()], kind.SavedFields) {
 		paths = append(slices.Clip(paths), strings.Split(dotted, "."))
 	}
 	_, hasUndoRecord := o.GetAnnotations()[v1alpha1.UndoAnnotation]
-	dropOtherValues(content, paths, hasUndoRecord)
+	dropUnsavedValues(content, paths, hasUndoRecord)
 	content["metadata"] = redact.Object(metadata)
 	return content, nil
 }
 
-// commandAnnotation is on the temporary namespaces that oc creates. Its value is a command line, and is hidden in the file.
+// commandAnnotation marks the temporary namespaces that oc creates. Its value is a command line, so the file keeps the key
+// and hides the value.
 const commandAnnotation = "oc.openshift.io/command"
 
-var savedMetadata = only(nil, "name", "namespace", "labels", "annotations", "ownerReferences", "finalizers", "managedFields",
+var savedMetadata = keepOnly(nil, "name", "namespace", "labels", "annotations", "ownerReferences", "finalizers", "managedFields",
 	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp")
 
 // savedShape keeps an object's type and metadata, and the given fields.
 func savedShape(nested fields, names ...string) *Shape {
-	return only(nested, append(names, "apiVersion", "kind", "metadata")...)
+	return keepOnly(nested, append(names, "apiVersion", "kind", "metadata")...)
 }
 
-// specAndStatus is for kinds without free-form fields, and for kinds whose free-form fields were trimmed when they were
-// read.
+// specAndStatus keeps the whole spec and status. It is for kinds that have no free-form fields, which could hold a
+// credential, and for kinds whose free-form fields were already dropped when they were read.
 var specAndStatus = savedShape(nil, "spec", "status")
 
-// savedShapes has the kinds with a known schema. Other kinds are reduced by dropOtherValues.
+// savedShapes has the kinds with a known schema. Other kinds are reduced by dropUnsavedValues.
 var savedShapes = map[schema.GroupKind]*Shape{
 	cluster.Pods.GroupKind():                   specAndStatus,
 	cluster.Deployments.GroupKind():            specAndStatus,
@@ -78,29 +79,33 @@ var savedShapes = map[schema.GroupKind]*Shape{
 	cluster.NodePools.GroupKind():   specAndStatus,
 
 	cluster.ConfigMaps.GroupKind():       savedShape(nil, "data", "immutable"),
-	cluster.Infrastructures.GroupKind():  savedShape(fields{"spec": only(fields{"platformSpec": only(nil, "type")})}, "status"),
-	cluster.ClusterOperators.GroupKind(): savedShape(fields{"status": only(nil, "conditions", "versions")}, "spec"),
+	cluster.Infrastructures.GroupKind():  savedShape(fields{"spec": keepOnly(fields{"platformSpec": keepOnly(nil, "type")})}, "status"),
+	cluster.ClusterOperators.GroupKind(): savedShape(fields{"status": keepOnly(nil, "conditions", "versions")}, "spec"),
 	cluster.ClusterVersions.GroupKind(): savedShape(fields{
-		"spec":   only(nil, "clusterID", "channel", "desiredUpdate", "overrides", "capabilities"),
-		"status": only(nil, "desired", "history", "conditions", "capabilities", "observedGeneration", "versionHash", "availableUpdates"),
+		"spec":   keepOnly(nil, "clusterID", "channel", "desiredUpdate", "overrides", "capabilities"),
+		"status": keepOnly(nil, "desired", "history", "conditions", "capabilities", "observedGeneration", "versionHash", "availableUpdates"),
 	}),
-	// The settings of a KubeletConfig are kept, because a plan may copy them. The headers may hold a token.
-	cluster.KubeletConfigs.GroupKind(): savedShape(fields{"spec": except(fields{"kubeletConfig": except(nil, "staticPodURLHeader")})}, "status"),
+	// The kubelet settings are kept, because a plan may copy them. staticPodURLHeader is dropped, because it may hold a
+	// token.
+	cluster.KubeletConfigs.GroupKind(): savedShape(fields{
+		"spec": keepAllBut(fields{"kubeletConfig": keepAllBut(nil, "staticPodURLHeader")}),
+	}, "status"),
 	// The parameters of a StorageClass (Gluster) and the mountOptions of a PersistentVolume (CIFS) may hold a password.
-	cluster.StorageClasses.GroupKind():    savedShape(nil, "provisioner", "reclaimPolicy", "volumeBindingMode", "allowedTopologies", "allowVolumeExpansion"),
-	cluster.PersistentVolumes.GroupKind(): savedShape(fields{"spec": except(nil, "mountOptions")}, "status"),
+	cluster.StorageClasses.GroupKind(): savedShape(nil, "provisioner", "reclaimPolicy", "volumeBindingMode",
+		"allowedTopologies", "allowVolumeExpansion"),
+	cluster.PersistentVolumes.GroupKind(): savedShape(fields{"spec": keepAllBut(nil, "mountOptions")}, "status"),
 }
 
 // placementField matches the fields that are kept at any depth of an operator's custom resource.
 var placementField = regexp.MustCompile(`(?i)(?:nodeSelector|tolerations)$|^(?:topologySpreadConstraints|affinity|replicas)$`)
 
-// commonSettings are the fields that are kept in every custom resource.
-var commonSettings = []string{
+// commonSavedFields are the fields that are kept in every custom resource.
+var commonSavedFields = []string{
 	"apiVersion", "kind", "metadata", "spec.managementState", "status.conditions", "status.observedGeneration", "status.phase",
 }
 
-// settings are the other fields that the component catalog and the audit rules read, by kind.
-var settings = map[string][]string{
+// savedFieldsByKind has the additional fields that the component catalog and the audit rules read in each kind.
+var savedFieldsByKind = map[string][]string{
 	"InfraLayout.infranodes.dev": {"spec"},
 	"IngressController.operator.openshift.io": {
 		"spec.endpointPublishingStrategy", "spec.domain", "spec.routeSelector", "spec.namespaceSelector",
@@ -114,27 +119,31 @@ var settings = map[string][]string{
 	"Subscription.operators.coreos.com":               {"spec.name", "status.installedCSV"},
 }
 
-// dropOtherValues removes every scalar and list except the placement fields and the fields at the paths. It keeps all maps,
+// dropUnsavedValues removes every scalar and list except the placement fields and the fields at the paths. It keeps all maps,
 // because the component catalog checks whether a map exists, and the undo record counts the maps that a write creates.
 //
-// With markDropped, a map that loses a field gets the key redact.Hidden. Otherwise a revert planned from the file would
-// take the map for empty and remove it, together with the fields that were dropped here.
-func dropOtherValues(object map[string]any, paths [][]string, markDropped bool) {
+// With markDropped, a map that loses a field gets the key redact.Hidden. Without that key, a revert that is planned from the
+// file would see an empty map and remove it, although the map in the cluster still has the dropped fields.
+func dropUnsavedValues(object map[string]any, paths [][]string, markDropped bool) {
 	dropped := false
 	for key, value := range object {
-		whole := placementField.MatchString(key)
-		var below [][]string
+		keepWhole := placementField.MatchString(key)
+		var subpaths [][]string
 		for _, path := range paths {
 			if len(path) > 0 && path[0] == key {
-				whole, below = whole || len(path) == 1, append(below, path[1:])
+				keepWhole = keepWhole || len(path) == 1
+				subpaths = append(subpaths, path[1:])
 			}
 		}
-		switch nested, isMap := value.(map[string]any); {
-		case whole, value == nil:
+		nested, isMap := value.(map[string]any)
+		switch {
+		case keepWhole, value == nil:
 		case isMap:
-			dropOtherValues(nested, below, markDropped)
-		case len(below) > 0:
-			object[key] = redact.Hidden // One of the paths needs a map here. Keep a non-map, so that reading it still fails.
+			dropUnsavedValues(nested, subpaths, markDropped)
+		case len(subpaths) > 0:
+			// A path expects a map here, but the value is not a map. Keep a placeholder, so that reading the path fails in
+			// the file as it does in the cluster.
+			object[key] = redact.Hidden
 		default:
 			delete(object, key)
 			dropped = true

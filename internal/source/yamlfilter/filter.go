@@ -1,7 +1,8 @@
 // Package yamlfilter cuts the fields that a trim.Shape drops out of YAML text, so that the YAML library does not parse them.
 //
-// It knows only the block style that oc prints, and it decodes no value. It gives up on a text that has anything else, such
-// as an anchor, a tag, a flow collection, a comment after the first key or a mistake. The library then gets the whole text.
+// It understands only the block style that oc prints, and it decodes no value. It gives up on a text that has anything else,
+// such as an anchor, a tag, a flow collection, a comment after the first key or a syntax error. The caller then passes the
+// whole text to the library.
 package yamlfilter
 
 import (
@@ -14,74 +15,102 @@ import (
 	"github.com/infranodes/oc-infra/internal/source/trim"
 )
 
-// Filter holds the outline of one text, and what is left of it. Its zero value is ready, and it can be reused.
+// Filter trims one text at a time: call Scan, then Value.Trim for each object, then Result. The zero value is ready to use, and
+// a Filter can be reused.
 type Filter struct {
 	text []byte
-	// entries are in the order of the text. The first one holds the whole document.
+	// entries are in the order of the text. The first entry is the whole document.
 	entries []entry
-	// result is what is left of text[:done], and line is the number of the line at done.
-	result     []byte
-	done, line int
-	marks      []mark
-	anchors    map[[2]string]anchor
+	// result is text[:offset] without the parts that were cut. line is the number of the line at offset.
+	result       []byte
+	offset, line int
+	lineMarks    []lineMark
+	// anchors has the latest value of each field that may be shared.
+	anchors map[sharedField]anchor
 }
 
 // entry is a key or a list item, with its value.
 type entry struct {
-	// line, key and colon are the offsets of a key's line, its text and its colon. end is that of the line after its value.
-	line, key, colon, end int
+	// These offsets in the text are set only for a key. end is the start of the line after the key's value.
+	lineStart, keyStart, colon, end int
 	// next is the index of the first entry that is not inside this one.
-	next  int
-	holds collection
+	next int
+	kind valueKind
 }
 
-type collection uint8
+type valueKind uint8
 
 const (
-	mapping collection = iota + 1
+	scalar valueKind = iota
+	mapping
 	list
 )
 
-// mark says on which line of the text the result continues at an offset.
-type mark struct{ offset, line int }
+// lineMark says that the text at an offset in the result comes from this line of the original text.
+type lineMark struct{ offset, line int }
 
-// anchor is a value in the result to which an alias can refer.
-type anchor struct{ name, from, to int }
+// sharedField names a field two levels below an object, such as spec.tolerations.
+type sharedField struct{ parent, key string }
 
-// Scan outlines a text, and returns its root. It reports whether it is sure that the text is one valid document without
-// anchors. The text must not change until Result has been called.
-func (f *Filter) Scan(text []byte) (root Value, sure bool) {
+// anchor is a value to which an alias can refer. Its text is result[from:to].
+type anchor struct{ id, from, to int }
+
+// anchorBase is the base in which an anchor's id is written. A high base keeps the name short.
+const anchorBase = 36
+
+// Scan finds the keys and list items of a text, and returns its root. ok is true only if the text is certainly one valid
+// document without anchors. The text must not change until Result has been called.
+func (f *Filter) Scan(text []byte) (root Value, ok bool) {
 	s := scanner{text: text, entries: f.entries[:0]}
-	sure = isPrintable(text) && s.document()
-	*f = Filter{text: text, entries: s.entries, result: f.result[:0], line: 1, marks: append(f.marks[:0], mark{0, 1})}
-	return Value{f, 0}, sure
+	ok = isPrintable(text) && s.document()
+	*f = Filter{
+		text:      text,
+		entries:   s.entries,
+		result:    f.result[:0],
+		line:      1,
+		lineMarks: append(f.lineMarks[:0], lineMark{offset: 0, line: 1}),
+	}
+	return Value{filter: f, index: 0}, ok
 }
 
-// Result returns a copy of the text without what has been cut, and a function that gives the number that one of its lines
-// has in the whole text.
-func (f *Filter) Result() (text []byte, wholeLine func(int) int) {
-	f.keep(len(f.text))
-	text, marks := slices.Clone(f.result), slices.Clone(f.marks)
+// Result returns a copy of the text without the parts that were cut. originalLine converts a line number in that copy to the
+// line number in the original text.
+func (f *Filter) Result() (text []byte, originalLine func(int) int) {
+	f.keepUpTo(len(f.text))
+	text = slices.Clone(f.result)
+	marks := slices.Clone(f.lineMarks)
 	return text, func(line int) int {
 		start := 0
 		for range line - 1 {
 			start += bytes.IndexByte(text[start:], '\n') + 1
 		}
-		m := marks[sort.Search(len(marks), func(i int) bool { return marks[i].offset > start })-1]
-		return m.line + countLines(text[m.offset:start])
+		firstAfter := sort.Search(len(marks), func(i int) bool { return marks[i].offset > start })
+		mark := marks[firstAfter-1]
+		return mark.line + countLines(text[mark.offset:start])
 	}
 }
 
-// keep copies the text up to an offset into the result.
-func (f *Filter) keep(to int) {
-	f.result = append(f.result, f.text[f.done:to]...)
-	f.line, f.done = f.line+countLines(f.text[f.done:to]), to
+// keepUpTo copies the text up to an offset into the result.
+func (f *Filter) keepUpTo(end int) {
+	f.result = append(f.result, f.text[f.offset:end]...)
+	f.advanceTo(end)
 }
 
+// cut leaves text[from:to] out of the result.
 func (f *Filter) cut(from, to int) {
-	f.keep(from)
-	f.line, f.done = f.line+countLines(f.text[from:to]), to
-	f.marks = append(f.marks, mark{len(f.result), f.line})
+	f.keepUpTo(from)
+	f.advanceTo(to)
+	f.markLine()
+}
+
+func (f *Filter) advanceTo(offset int) {
+	f.line += countLines(f.text[f.offset:offset])
+	f.offset = offset
+}
+
+// markLine records the line of the original text at which the result continues.
+func (f *Filter) markLine() {
+	f.lineMarks = append(f.lineMarks, lineMark{offset: len(f.result), line: f.line})
 }
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
@@ -94,12 +123,12 @@ type Value struct {
 
 func (v Value) entry() *entry { return &v.filter.entries[v.index] }
 
-// children returns the entries directly inside the value, if it is that kind of collection.
-func (v Value) children(of collection) iter.Seq[Value] {
+// children returns the entries directly inside the value, or nothing if the value is of another kind.
+func (v Value) children(kind valueKind) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		entries := v.filter.entries
-		for i := v.index + 1; entries[v.index].holds == of && i < entries[v.index].next; i = entries[i].next {
-			if !yield(Value{v.filter, i}) {
+		for i := v.index + 1; entries[v.index].kind == kind && i < entries[v.index].next; i = entries[i].next {
+			if !yield(Value{filter: v.filter, index: i}) {
 				return
 			}
 		}
@@ -120,7 +149,7 @@ func (v Value) Field(key string) (Value, bool) {
 }
 
 func (v Value) key() []byte {
-	key := v.filter.text[v.entry().key:v.entry().colon]
+	key := v.filter.text[v.entry().keyStart:v.entry().colon]
 	if key[0] == '"' || key[0] == '\'' {
 		return key[1 : len(key)-1]
 	}
@@ -130,7 +159,7 @@ func (v Value) key() []byte {
 // Word returns the value of a field if that is a single word without quotes, such as a kind. Otherwise it returns "".
 func (v Value) Word() string {
 	word := bytes.Trim(v.filter.text[v.entry().colon+1:v.entry().end], " \r\n")
-	if len(word) == 0 || v.entry().holds != 0 || indicators[word[0]] || bytes.ContainsAny(word, " \n") ||
+	if len(word) == 0 || v.entry().kind != scalar || isIndicator[word[0]] || bytes.ContainsAny(word, " \n") ||
 		slices.Contains([]string{"~", "null", "Null", "NULL"}, string(word)) {
 		return ""
 	}
@@ -141,12 +170,12 @@ func (v Value) Word() string {
 type Options struct {
 	// KeepKeys cuts only the values of the dropped fields, which become null.
 	KeepKeys bool
-	// Share names fields, such as a pod's spec, whose own fields are often the same in consecutive objects. A repeated one
-	// becomes an alias of the first. The objects must have the same shape.
+	// Share names top-level fields, such as a pod's spec, whose children are often equal in consecutive objects. A child
+	// that repeats is replaced by a YAML alias, so that it is parsed only once. All the objects must have the same Shape.
 	Share []string
 }
 
-// maxSharedText bounds a text in which values are shared, and so the size to which its aliases expand.
+// maxSharedText is the size of the largest text in which values are shared. This also bounds how far its aliases expand.
 const maxSharedText = 512 << 10
 
 // Trim cuts the fields that a shape drops. Values must be trimmed in the order of the text.
@@ -157,48 +186,64 @@ func (v Value) Trim(shape *trim.Shape, o Options) {
 	v.trim(shape, o, "")
 }
 
-// trim shares the value's fields if section, which is the value's key, is set.
-func (v Value) trim(shape *trim.Shape, o Options, section string) {
+// trim cuts the fields that a shape drops. If the value belongs to one of the fields in Options.Share, sharedParent is the key
+// of that field.
+func (v Value) trim(shape *trim.Shape, o Options, sharedParent string) {
 	if shape == nil {
 		return
 	}
-	f, below := v.filter, Options{KeepKeys: o.KeepKeys}
+	f := v.filter
+	nestedOptions := Options{KeepKeys: o.KeepKeys}
 	for item := range v.Items() {
-		item.trim(shape, below, "")
+		item.trim(shape, nestedOptions, "")
 	}
 	for field := range v.children(mapping) {
-		e, key := field.entry(), string(field.key())
+		e := field.entry()
+		key := string(field.key())
+		isFirstKey := field.index == v.index+1
 		switch nested, keep := shape.Field(key); {
-		case keep && section != "" && e.holds != 0:
-			f.share([2]string{section, key}, e, func() { field.trim(nested, below, "") })
+		case keep && sharedParent != "" && e.kind != scalar:
+			f.share(sharedField{parent: sharedParent, key: key}, e, func() { field.trim(nested, nestedOptions, "") })
 		case keep && slices.Contains(o.Share, key):
-			field.trim(nested, below, key)
+			field.trim(nested, nestedOptions, key)
 		case keep:
-			field.trim(nested, below, "")
-		// The first key always stays. It may share its line with a dash, and a mapping without keys would become null.
-		case o.KeepKeys || field.index == v.index+1:
+			field.trim(nested, nestedOptions, "")
+		case o.KeepKeys || isFirstKey:
+			// Cut only the value. The first key is always kept, because it may be on the line of a list item's dash, and
+			// because a mapping without keys would become null.
 			f.cut(e.colon+1, len(bytes.TrimSuffix(f.text[:e.end], []byte("\n"))))
 		default:
-			f.cut(e.line, e.end)
+			f.cut(e.lineStart, e.end)
 		}
 	}
 }
 
-// share gives a field's value an anchor. If the trimmed text is that of the last value at this path, it writes an alias instead.
-func (f *Filter) share(path [2]string, e *entry, trimValue func()) {
-	f.keep(e.colon + 1)
-	start, marks := len(f.result), len(f.marks)
-	f.result = strconv.AppendInt(append(f.result, " &"...), int64(e.key), 36)
-	from := len(f.result)
+// share trims a field's value and gives it an anchor. If the trimmed text equals the previous value of the same field, share
+// replaces it with an alias of that value.
+func (f *Filter) share(field sharedField, e *entry, trimValue func()) {
+	f.keepUpTo(e.colon + 1)
+	afterColon := len(f.result)
+	markCount := len(f.lineMarks)
+	id := e.keyStart // The offset of the key is unique in the text.
+	f.appendAnchorName(" &", id)
+	valueStart := len(f.result)
 	trimValue()
-	f.keep(e.end)
-	if last, ok := f.anchors[path]; ok && bytes.Equal(f.result[last.from:last.to], f.result[from:]) {
-		f.result = append(strconv.AppendInt(append(f.result[:start], " *"...), int64(last.name), 36), '\n')
-		f.marks = append(f.marks[:marks], mark{len(f.result), f.line})
+	f.keepUpTo(e.end)
+
+	if previous, ok := f.anchors[field]; ok && bytes.Equal(f.result[previous.from:previous.to], f.result[valueStart:]) {
+		f.result = f.result[:afterColon]
+		f.appendAnchorName(" *", previous.id)
+		f.result = append(f.result, '\n')
+		f.lineMarks = f.lineMarks[:markCount]
+		f.markLine()
 		return
 	}
 	if f.anchors == nil {
-		f.anchors = map[[2]string]anchor{}
+		f.anchors = map[sharedField]anchor{}
 	}
-	f.anchors[path] = anchor{e.key, from, len(f.result)}
+	f.anchors[field] = anchor{id: id, from: valueStart, to: len(f.result)}
+}
+
+func (f *Filter) appendAnchorName(prefix string, id int) {
+	f.result = strconv.AppendInt(append(f.result, prefix...), int64(id), anchorBase)
 }
