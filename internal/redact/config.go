@@ -12,7 +12,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// hiddenNumber replaces a number. The placeholder must be a number too, so that validation gives the same result.
+// hiddenNumber replaces a number in YAML text, and hiddenInteger is its parsed value. The placeholder must be a number too,
+// so that validation gives the same result.
 const (
 	hiddenNumber  = "999999999"
 	hiddenInteger = int64(999999999)
@@ -24,27 +25,30 @@ var (
 	// The values of publicBlocks are kept, with everything nested in them.
 	publicBlocks = strings.Fields(`nodeselector tolerations topologyspreadconstraints resources volumeclaimtemplate
 		externallabels writerelabelconfigs queueconfig metadataconfig collectors additionalresourcelabels`)
-	// The values of publicValues are kept unless they look like a credential. "name" and "key" refer to a Secret.
+	// The values of publicValues are kept unless they look like a credential. "name" and "key" are safe, because they only
+	// refer to a Secret.
 	publicValues = strings.Fields(`retention retentionsize loglevel profile collectionprofile enforcedbodysizelimit
 		querylogfile evaluationinterval scrapeinterval remotetimeout timeout messageversion apiversion pathprefix scheme
 		staticconfigs servername bearertokenfile secrets name key type region scopes noproxy hostport clusterid
 		ignorednetworkdevices namespaceswithoutlabelenforcement`)
 	// The values of publicURLs are kept if they consist of a host and a path of plain words.
 	publicURLs = strings.Fields(`url proxyurl tokenurl httpproxy httpsproxy telemeterserverurl`)
-	// The keys inside freeFormMaps are chosen by the user, so they do not show whether a value is a credential.
+	// The values inside freeFormMaps are always hidden. The user chooses their keys, so a key does not show whether its
+	// value is a credential.
 	freeFormMaps = strings.Fields(`headers endpointparams proxyconnectheader`)
 
 	plainURL = regexp.MustCompile(`^(?:https?://)?[\w.:\[\]-]*((?:/[\w-]*)*)$`)
-	// boolean matches the words that YAML 1.1, and therefore Kubernetes, reads as true or false.
-	boolean = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false)$`)
+	// yamlBoolean matches the words that YAML 1.1, and therefore Kubernetes, reads as true or false.
+	yamlBoolean = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false)$`)
 )
 
 // Config hides possible credentials in a monitoring configuration: every string that is not under a key known to be safe, and
 // every comment that is more than plain words. Keys, types and line numbers are kept, so the result has the same node placement
 // and the same validation errors.
-func Config(text string) string { return new(masker).config("", text) }
+func Config(text string) string { return new(masker).maskConfig("", text) }
 
-func (m *masker) config(location, text string) string {
+// maskConfig masks a whole configuration, which may be invalid. location is the field that holds the text.
+func (m *masker) maskConfig(location, text string) string {
 	if _, err := yamldoc.Parse(text); err != nil {
 		masked := maskInvalidYAML(text, err)
 		if masked != text {
@@ -52,20 +56,20 @@ func (m *masker) config(location, text string) string {
 		}
 		return masked
 	}
-	return m.yaml(location, nil, text)
+	return m.maskYAML(location, nil, text)
 }
 
-// yaml masks a fragment of a configuration. location is the field that holds the text, and path is the position of the fragment
+// maskYAML masks a fragment of a configuration. location is the field that holds the text, and path is the position of the fragment
 // within the configuration.
-func (m *masker) yaml(location string, path []string, text string) string {
+func (m *masker) maskYAML(location string, path []string, text string) string {
 	tokens, err := yamldoc.Tokenize(text)
 	if err != nil {
 		return Hidden
 	}
 	w := configWalker{public: map[*yaml.Node]bool{}, replaced: map[*yaml.Node]string{}}
-	w.markPublic(tokens.Root, path, false)
+	w.findPublic(tokens.Root, path)
 	w.visit(tokens.Root, path, func(path []string, value string) {
-		m.found = append(m.found, Credential{Key: location + "[" + join(path) + "]", value: value})
+		m.found = append(m.found, Credential{Key: location + "[" + formatPath(path) + "]", value: value})
 	})
 	return tokens.Replace(w.replaced, func(comment string, line int) string {
 		if isProse(comment) {
@@ -79,31 +83,46 @@ func (m *masker) yaml(location string, path []string, text string) string {
 
 const hiddenComment = "# " + Hidden
 
+// configWalker chooses the scalars of a configuration to hide.
 type configWalker struct {
 	// public has the YAML nodes that are inside one of publicBlocks, directly or through an alias.
-	public   map[*yaml.Node]bool
+	public map[*yaml.Node]bool
+	// replaced has the placeholder for each scalar that must be hidden.
 	replaced map[*yaml.Node]string
 }
 
-func (w configWalker) markPublic(n *yaml.Node, path []string, public bool) {
-	if w.public[n] {
+// findPublic marks the nodes at or below n that are inside one of publicBlocks. path is the position of n.
+func (w configWalker) findPublic(n *yaml.Node, path []string) {
+	if containsAnyKey(path, publicBlocks) && !slices.ContainsFunc(path, isCredentialName) {
+		w.markPublic(n)
 		return
 	}
-	public = public || anyIn(path, publicBlocks) && !slices.ContainsFunc(path, isCredentialName)
-	if w.public[n] = public; public && n.Alias != nil {
-		w.markPublic(n.Alias, path, true)
-	}
 	for i, child := range n.Content {
-		w.markPublic(child, childPath(n, i, path), public)
+		w.findPublic(child, childPath(n, i, path))
 	}
 }
 
+// markPublic marks n, everything in it, and everything that its aliases refer to.
+func (w configWalker) markPublic(n *yaml.Node) {
+	if w.public[n] {
+		return
+	}
+	w.public[n] = true
+	if n.Alias != nil {
+		w.markPublic(n.Alias)
+	}
+	for _, child := range n.Content {
+		w.markPublic(child)
+	}
+}
+
+// visit chooses a placeholder for each scalar at or below n that may be a credential, and calls found for that scalar.
 func (w configWalker) visit(n *yaml.Node, path []string, found func(path []string, value string)) {
 	if w.public[n] {
 		return
 	}
 	for i, child := range n.Content {
-		if n.Kind != yaml.MappingNode || i%2 == 1 {
+		if isKey := n.Kind == yaml.MappingNode && i%2 == 0; !isKey {
 			w.visit(child, childPath(n, i, path), found)
 		} else if key := Key(child.Value); key != child.Value {
 			w.replaced[child] = strconv.Quote(key)
@@ -113,10 +132,11 @@ func (w configWalker) visit(n *yaml.Node, path []string, found func(path []strin
 	if n.Kind != yaml.ScalarNode || isPublic(n, path) {
 		return
 	}
-	switch found(path, n.Value); {
+	found(path, n.Value)
+	switch {
 	case isNumber(n):
 		w.replaced[n] = hiddenNumber
-	case n.Style == yaml.DoubleQuotedStyle: // The text may be JSON.
+	case n.Style == yaml.DoubleQuotedStyle: // Keep the quotes, because the text may be JSON.
 		w.replaced[n] = strconv.Quote(Hidden)
 	default:
 		w.replaced[n] = Hidden
@@ -127,7 +147,7 @@ func (w configWalker) visit(n *yaml.Node, path []string, found func(path []strin
 func childPath(n *yaml.Node, i int, path []string) []string {
 	switch {
 	case n.Kind == yaml.SequenceNode:
-		return append(slices.Clip(path), index(i))
+		return append(slices.Clip(path), indexSegment(i))
 	case i%2 == 1:
 		return append(slices.Clip(path), Key(n.Content[i-1].Value))
 	}
@@ -136,37 +156,39 @@ func childPath(n *yaml.Node, i int, path []string) []string {
 
 func isNumber(n *yaml.Node) bool { return n.ShortTag() == "!!int" || n.ShortTag() == "!!float" }
 
+// isPublic reports whether the scalar at a path is known not to be a credential.
 func isPublic(n *yaml.Node, path []string) bool {
-	key := ""
+	var key string // For a list item, this is the key of the list.
 	for _, name := range path {
-		if !isIndex(name) {
+		if !isIndexSegment(name) {
 			key = name
 		}
 	}
 	switch tag := n.ShortTag(); {
 	case !strings.HasPrefix(tag, "!!"): // A password that starts with "!" is read as a tag.
 		return false
-	case tag == "!!null", n.Value == "", isHidden(n.Value), n.Style == 0 && boolean.MatchString(n.Value):
+	case tag == "!!null", n.Value == "", isPlaceholder(n.Value), n.Style == 0 && yamlBoolean.MatchString(n.Value):
 		return true
-	case anyIn(path, freeFormMaps):
+	case containsAnyKey(path, freeFormMaps):
 		return false
 	case isNumber(n):
 		return !isCredentialName(key)
-	case anyIn([]string{key}, publicURLs):
+	case containsAnyKey([]string{key}, publicURLs):
 		m := plainURL.FindStringSubmatch(n.Value)
 		return m != nil && arePlainWords(m[1])
 	}
-	return anyIn([]string{key}, publicValues) && Text(n.Value) == n.Value
+	return containsAnyKey([]string{key}, publicValues) && Text(n.Value) == n.Value
 }
 
-func isHidden(value string) bool { return value == Hidden || value == hiddenNumber }
+func isPlaceholder(value string) bool { return value == Hidden || value == hiddenNumber }
 
-func anyIn(path, keys []string) bool {
+// containsAnyKey reports whether a path has one of the keys, which must be in lower case. It ignores the case of the path.
+func containsAnyKey(path, keys []string) bool {
 	return slices.ContainsFunc(path, func(name string) bool { return slices.Contains(keys, strings.ToLower(name)) })
 }
 
 var (
-	word              = regexp.MustCompile(`[\pL\pN]+`)
+	anyWord           = regexp.MustCompile(`[\pL\pN]+`)
 	suspiciousComment = regexp.MustCompile(`(?i)` + credentialWords + `|\b(?:keys?|headers?|pass|login)\b|[=@]|(?:\w+[-_+]){3}`)
 )
 
@@ -176,7 +198,7 @@ func isProse(comment string) bool {
 }
 
 func arePlainWords(text string) bool {
-	return !slices.ContainsFunc(word.FindAllString(text, -1), func(w string) bool { return !plainWord.MatchString(w) })
+	return !slices.ContainsFunc(anyWord.FindAllString(text, -1), func(w string) bool { return !plainWord.MatchString(w) })
 }
 
 // yamlWord matches a run of text that is neither white space nor YAML punctuation. It also matches simple escapes and standard
@@ -186,18 +208,19 @@ var yamlWord = regexp.MustCompile(`\\[^xuU]|!!(?:int|float|bool|null|timestamp)\
 // hiddenWord, followed by a number, replaces a word in invalid YAML. Unlike Hidden, it is valid as the name of an anchor.
 const hiddenWord = "hidden"
 
-// maskInvalidYAML masks a text that cannot be parsed, where keys cannot be told from credentials. It replaces every word and
-// keeps the punctuation, so that the parser fails at the same line for the same reason.
+// maskInvalidYAML masks a text that cannot be parsed. Keys cannot be told from credentials in such a text, so it replaces
+// every word. It keeps the punctuation, so that the parser still fails with the error cause. If the error changes, it hides
+// the whole text.
 func maskInvalidYAML(text string, cause error) string {
-	names := map[string]string{}
+	placeholders := map[string]string{}
 	masked := yamlWord.ReplaceAllStringFunc(text, func(w string) string {
 		if w[0] == '\\' || w[0] == '!' {
 			return w
 		}
-		if names[w] == "" {
-			names[w] = hiddenWord + strconv.Itoa(len(names))
+		if placeholders[w] == "" {
+			placeholders[w] = hiddenWord + strconv.Itoa(len(placeholders))
 		}
-		return names[w]
+		return placeholders[w]
 	})
 	if _, err := yamldoc.Parse(masked); err != nil && err.Error() == cause.Error() {
 		return masked

@@ -13,12 +13,12 @@ import (
 // cluster would replace the real value with the placeholder.
 func Masked(object map[string]any) []Credential {
 	var found []Credential
-	eachValue(nil, object, func(path []string, value any) {
+	forEachScalar(nil, object, func(path []string, value any) {
 		text, _ := value.(string)
-		if len(path) == 2 && path[0] == "data" {
-			found = append(found, maskedInYAML(join(path), text)...)
+		if isConfigMapData := len(path) == 2 && path[0] == "data"; isConfigMapData {
+			found = append(found, maskedInYAML(formatPath(path), text)...)
 		} else if strings.Contains(text, Hidden) {
-			found = append(found, Credential{Key: join(path)})
+			found = append(found, Credential{Key: formatPath(path)})
 		}
 	})
 	return found
@@ -34,9 +34,9 @@ func maskedInYAML(location, text string) []Credential {
 		return found
 	}
 	settings, _ := doc.Get()
-	eachValue(nil, settings, func(path []string, value any) {
-		if value == Hidden || value == hiddenInteger || strings.Contains(join(path), Hidden) {
-			found = append(found, Credential{Key: location + "[" + join(path) + "]"})
+	forEachScalar(nil, settings, func(path []string, value any) {
+		if value == Hidden || value == hiddenInteger || strings.Contains(formatPath(path), Hidden) {
+			found = append(found, Credential{Key: location + "[" + formatPath(path) + "]"})
 		}
 	})
 	if strings.Contains(text, hiddenComment) {
@@ -45,16 +45,16 @@ func maskedInYAML(location, text string) []Credential {
 	return found
 }
 
-// eachValue visits the values that are neither maps nor lists, in order.
-func eachValue(path []string, value any, visit func(path []string, value any)) {
+// forEachScalar visits the values that are neither maps nor lists, in order.
+func forEachScalar(path []string, value any, visit func(path []string, value any)) {
 	switch v := value.(type) {
 	case []any:
 		for i, item := range v {
-			eachValue(append(slices.Clip(path), index(i)), item, visit)
+			forEachScalar(append(slices.Clip(path), indexSegment(i)), item, visit)
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			eachValue(append(slices.Clip(path), key), v[key], visit)
+			forEachScalar(append(slices.Clip(path), key), v[key], visit)
 		}
 	default:
 		visit(path, value)

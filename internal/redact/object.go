@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -28,14 +27,13 @@ func Object(object map[string]any) map[string]any {
 	if object == nil {
 		return nil
 	}
-	masked, _ := new(masker).value(nil, object, false).(map[string]any)
-	return masked
+	return new(masker).maskObject(object)
 }
 
 // Find returns the locations of the values that Object would hide.
 func Find(object map[string]any) []Credential {
 	var m masker
-	m.value(nil, object, false)
+	m.maskObject(object)
 	return m.found
 }
 
@@ -46,8 +44,14 @@ type masker struct{ found []Credential }
 var publicFields = strings.Fields(`labels matchLabels selector nodeSelector tolerations taints affinity topologySpreadConstraints
 	requests limits overhead capacity allocatable`)
 
-// value masks a JSON value. sensitive is true inside a field that holds credentials.
-func (m *masker) value(path []string, value any, sensitive bool) any {
+func (m *masker) maskObject(object map[string]any) map[string]any {
+	const sensitive = false
+	masked, _ := m.maskValue(nil, object, sensitive).(map[string]any)
+	return masked
+}
+
+// maskValue masks a JSON value. sensitive is true inside a field that holds credentials.
+func (m *masker) maskValue(path []string, value any, sensitive bool) any {
 	switch v := value.(type) {
 	case string:
 		masked := Text(v)
@@ -55,60 +59,63 @@ func (m *masker) value(path []string, value any, sensitive bool) any {
 			masked = Hidden
 		}
 		if masked != v {
-			m.found = append(m.found, Credential{Key: join(path), value: v})
+			m.found = append(m.found, Credential{Key: formatPath(path), value: v})
 		}
 		return masked
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
-			items[i] = m.value(append(slices.Clip(path), index(i)), item, sensitive)
+			items[i] = m.maskValue(append(slices.Clip(path), indexSegment(i)), item, sensitive)
 		}
 		return items
 	case map[string]any:
 		fields := make(map[string]any, len(v))
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			fields[key] = m.field(append(slices.Clip(path), key), v, sensitive)
+			fields[key] = m.maskField(append(slices.Clip(path), key), v, sensitive)
 		}
 		return fields
 	}
 	return value
 }
 
-// field masks one field of parent. The last element of path is the field's name.
-func (m *masker) field(path []string, parent map[string]any, sensitive bool) any {
-	key, parentKey := path[len(path)-1], ""
+// maskField masks one field of parent. The last element of path is the field's name.
+func (m *masker) maskField(path []string, parent map[string]any, sensitive bool) any {
+	key := path[len(path)-1]
+	var parentKey string
 	if len(path) > 1 {
 		parentKey = path[len(path)-2]
 	}
 	value := parent[key]
 	text, isText := value.(string)
 	switch {
-	case slices.Contains(publicFields, key) && !anyIn(path, freeFormMaps):
+	case slices.Contains(publicFields, key) && !containsAnyKey(path, freeFormMaps):
 		return value
 	case isText && len(path) == 2 && parentKey == "data":
 		if strings.HasSuffix(key, "_TOLERATIONS") { // Rook's ConfigMap holds tolerations as YAML under such keys.
-			return m.yaml(join(path), []string{"tolerations"}, text)
+			return m.maskYAML(formatPath(path), []string{"tolerations"}, text)
 		}
-		return m.config(join(path), text)
+		return m.maskConfig(formatPath(path), text)
 	case isText && parentKey == "annotations" && key == v1alpha1.UndoAnnotation:
-		return m.undoRecord(join(path), text)
+		return m.maskUndoRecord(formatPath(path), text)
 	case isText && parentKey == "annotations" && strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/"):
 		return value
 	case parentKey == "annotations":
 		sensitive = !IsKnownAnnotation(key)
 	case sensitive:
-		// A reference to a Secret, or the name of a variable, is no credential.
-		sensitive = anyIn(path, freeFormMaps) || !slices.Contains([]string{"name", "namespace", "key"}, key)
+		// Inside a sensitive field, these keys refer to a Secret or name a variable, so their values are not credentials.
+		sensitive = containsAnyKey(path, freeFormMaps) || !slices.Contains([]string{"name", "namespace", "key"}, key)
 	case key == "value":
+		// In a pair such as {name: token, value: abc}, the name says what the value is.
 		name, _ := parent["name"].(string)
 		label, _ := parent["key"].(string)
 		sensitive = isCredentialName(name) || isCredentialName(label)
 	default:
-		// A map named tokenService configures a program, whereas a map whose name ends in "credentials" holds them.
+		// A map is sensitive only if its name ends in a credential word. For example, "credentials" holds credentials, but
+		// "tokenService" configures a program.
 		_, isMap := value.(map[string]any)
 		sensitive = isProgramInput(key) || isCredentialName(key) && (!isMap || credentialMapName.MatchString(key))
 	}
-	return m.value(path, value, sensitive)
+	return m.maskValue(path, value, sensitive)
 }
 
 var credentialMapName = regexp.MustCompile(`(?i)(?:headers|` + credentialWords + `)s?$`)
@@ -146,52 +153,8 @@ func IsKnownAnnotation(key string) bool {
 	return slices.ContainsFunc(knownAnnotations, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
-var jsonString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*("|\\?$)`)
+func indexSegment(i int) string { return "[" + strconv.Itoa(i) + "]" }
 
-// undoRecord masks the parts of a configuration that an undo record has saved. It reads the record as plain JSON, so that it
-// also works on records of other versions.
-func (m *masker) undoRecord(location, text string) string {
-	var record map[string]any
-	if json.Unmarshal([]byte(text), &record) != nil {
-		// Replace only the strings, so that the masked record fails to parse for the same reason.
-		masked := replace(jsonString, text, func(match []string) string { return `"` + Hidden + match[1] })
-		if masked != text {
-			m.found = append(m.found, Credential{Key: location, value: text})
-		}
-		return masked
-	}
-	before := len(m.found)
-	entries, _ := record["fields"].([]any)
-	for _, item := range entries {
-		entry, _ := item.(map[string]any)
-		inner, _ := entry["inner"].([]any)
-		if len(inner) == 0 {
-			continue // Outside a configuration, only placement fields are ever recorded.
-		}
-		path := make([]string, len(inner))
-		for i, name := range inner {
-			path[i], _ = name.(string)
-		}
-		if source, ok := entry["source"].(string); ok {
-			entry["source"] = m.yaml(location, path, source)
-		}
-		if original, ok := entry["original"]; ok {
-			data, _ := json.Marshal(original) // A value decoded from JSON always encodes.
-			if json.Unmarshal([]byte(m.yaml(location, path, string(data))), &original) != nil {
-				original = Hidden
-			}
-			entry["original"] = original
-		}
-	}
-	if len(m.found) == before {
-		return text
-	}
-	masked, _ := json.Marshal(record)
-	return string(masked)
-}
+func isIndexSegment(name string) bool { return strings.HasPrefix(name, "[") }
 
-func index(i int) string { return "[" + strconv.Itoa(i) + "]" }
-
-func isIndex(name string) bool { return strings.HasPrefix(name, "[") }
-
-func join(path []string) string { return strings.ReplaceAll(strings.Join(path, "."), ".[", "[") }
+func formatPath(path []string) string { return strings.ReplaceAll(strings.Join(path, "."), ".[", "[") }

@@ -20,24 +20,28 @@ const credentialWords = `passw(?:or)?d|passphrase|pwd|token|secret|credential|au
 
 var (
 	credentialWord = regexp.MustCompile(`(?i)` + credentialWords)
-	// wordStems has a substring of each of credentialWords. A substring search is much faster than the regular expression,
+	// credentialWordStems has a substring of each of credentialWords. A substring search is much faster than the regular expression,
 	// which matters in a snapshot of many pods.
-	wordStems = strings.Fields("pass pwd token secret credential authorization bearer cookie signature key")
+	credentialWordStems = strings.Fields("pass pwd token secret credential authorization bearer cookie signature key")
 	// referenceName matches the name of a field that only says where a credential is stored, such as secretName.
 	referenceName = regexp.MustCompile(`(?:Name|Namespace|File|Path|U[Rr][Ll])$`)
 
-	// userinfo matches the "user:password@" of a URL, even with an unescaped "/" or "@", or with no scheme (a proxy address).
-	userinfo  = regexp.MustCompile(`(://)(?:[^\s/:"]*:[^\s"]*|[^\s/"]+)@(sha256:)?|()[\w.%-]+:[^\s/"]+@(sha256:)?`)
-	urlQuery  = regexp.MustCompile(`://[^\s"'?]*\?[^\s"'\\]+`)
-	parameter = regexp.MustCompile(`([?&][^=&]*=)([^&]+)`)
+	// userinfo matches the "user:password@" of a URL, even with an unescaped "/" or "@", or with no scheme (a proxy
+	// address). Group 1 is the "://". Group 2 or 3 matches if the "@" starts the digest of an image instead.
+	userinfo       = regexp.MustCompile(`(://)(?:[^\s/:"]*:[^\s"]*|[^\s/"]+)@(sha256:)?|[\w.%-]+:[^\s/"]+@(sha256:)?`)
+	urlQuery       = regexp.MustCompile(`://[^\s"'?]*\?[^\s"'\\]+`)
+	queryParameter = regexp.MustCompile(`([?&][^=&]*=)([^&]+)`)
 	// bareToken matches an OpenShift OAuth token, or a JSON Web Token such as a service account's.
 	bareToken = regexp.MustCompile(`sha256~[\w-]+|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
 	// quotedObject matches an object that a message quotes, as JSON or as Go prints a map, up to the last bracket.
 	quotedObject = regexp.MustCompile(`(?s)\{\s*\\*"(?:apiVersion|kind|metadata|spec|data)\\*"\s*:(?:.*\}|.*)|` +
 		`map\[(?:apiVersion|kind|metadata|spec|data|config\.yaml):(?:.*\]|.*)`)
+	// authScheme matches the value of an Authorization header.
 	authScheme = regexp.MustCompile(`\b((?:Bearer|Basic) )([^\s"',}\\]+)`)
-	assignment = regexp.MustCompile(`(?i)(--[\w-]*(?:` + credentialWords + `) |(?:` + credentialWords + `)s?(?:\\*["'])?(?:\s*=|:)\s*)` +
+	// credentialAssignment matches a label such as "--token " or "password:", and the value after it.
+	credentialAssignment = regexp.MustCompile(`(?i)(--[\w-]*(?:` + credentialWords + `) |` +
+		`(?:` + credentialWords + `)s?(?:\\*["'])?(?:\s*=|:)\s*)` +
 		`(\\*"[^"]*"|'[^']*'|[^\s"',;&{}\[\]\\]+)`)
 
 	// plainWord matches a word that is unlikely to be a credential: prose, camel case, an abbreviation or a small quantity.
@@ -46,7 +50,8 @@ var (
 
 func hasCredentialWord(text string) bool {
 	lower := strings.ToLower(text)
-	return slices.ContainsFunc(wordStems, func(stem string) bool { return strings.Contains(lower, stem) }) && credentialWord.MatchString(text)
+	return slices.ContainsFunc(credentialWordStems, func(stem string) bool { return strings.Contains(lower, stem) }) &&
+		credentialWord.MatchString(text)
 }
 
 // isCredentialName reports whether a field's name says that it holds a credential.
@@ -57,25 +62,32 @@ func isCredentialName(name string) bool {
 // URLs hides the user, password and query values of the URLs in a text, and tokens of well-known forms. It changes no other
 // word, so it is safe to use on oc-infra's own messages.
 func URLs(text string) string {
+	// This is a fast path: every match of userinfo, urlQuery or bareToken has one of these characters.
 	if !strings.ContainsAny(text, "@?~J") {
 		return text
 	}
-	text = replace(userinfo, text, func(m []string) string {
-		if m[2]+m[4] != "" { // This is an image reference with a digest.
+	text = replaceMatches(userinfo, text, func(m []string) string {
+		if m[2] != "" || m[3] != "" { // This is an image reference with a digest.
 			return m[0]
 		}
 		return m[1] + Hidden + "@"
 	})
-	text = urlQuery.ReplaceAllStringFunc(text, func(url string) string {
-		address := strings.TrimRight(url, ":,.;")
-		return replace(parameter, address, func(m []string) string {
-			if _, err := strconv.ParseUint(strings.TrimSuffix(m[2], "s"), 10, 16); err == nil && !isCredentialName(m[1]) {
-				return m[0]
-			}
-			return m[1] + Hidden
-		}) + url[len(address):]
-	})
+	text = urlQuery.ReplaceAllStringFunc(text, hideQueryValues)
 	return bareToken.ReplaceAllString(text, Hidden)
+}
+
+// hideQueryValues hides the values in a URL's query, except for small numbers and durations such as timeout=30s.
+func hideQueryValues(url string) string {
+	address := strings.TrimRight(url, ":,.;")
+	punctuation := url[len(address):] // This belongs to the sentence around the URL.
+	masked := replaceMatches(queryParameter, address, func(m []string) string {
+		name, value := m[1], m[2]
+		if _, err := strconv.ParseUint(strings.TrimSuffix(value, "s"), 10, 16); err == nil && !isCredentialName(name) {
+			return m[0]
+		}
+		return name + Hidden
+	})
+	return masked + punctuation
 }
 
 // Text hides possible credentials in text that another program wrote, such as the message of a condition. It hides everything
@@ -84,22 +96,24 @@ func Text(text string) string {
 	if strings.ContainsAny(text, "{[") {
 		text = quotedObject.ReplaceAllString(text, Hidden)
 	}
-	if text = URLs(text); !hasCredentialWord(text) && !strings.Contains(text, "Basic ") {
+	text = URLs(text)
+	if !hasCredentialWord(text) && !strings.Contains(text, "Basic ") {
 		return text
 	}
-	text = replace(authScheme, text, func(m []string) string {
+	text = replaceMatches(authScheme, text, func(m []string) string {
 		if plainWord.MatchString(m[2]) {
 			return m[0]
 		}
 		return m[1] + Hidden
 	})
-	return replace(assignment, text, func(m []string) string {
+	return replaceMatches(credentialAssignment, text, func(m []string) string {
+		label, value := m[1], m[2]
 		// In "cannot get a token: connection refused", the colon only joins two clauses. "secrets: " starts a list of names.
-		prose := strings.HasSuffix(m[1], " ") && plainWord.MatchString(strings.TrimRight(m[2], ":.")) || m[1] == "secrets: "
-		if prose || strings.HasPrefix(m[2], Hidden) {
+		prose := strings.HasSuffix(label, " ") && plainWord.MatchString(strings.TrimRight(value, ":.")) || label == "secrets: "
+		if prose || strings.HasPrefix(value, Hidden) {
 			return m[0]
 		}
-		return m[1] + Hidden
+		return label + Hidden
 	})
 }
 
@@ -112,11 +126,13 @@ func Response(text string, objects ...map[string]any) string {
 	var values []string
 	for _, object := range objects {
 		for _, c := range Find(object) {
+			// The response may have the value as it is, with escapes, or only some of its words.
 			quoted := strconv.Quote(c.value)
 			values = append(values, c.value, quoted[1:len(quoted)-1])
 			values = slices.AppendSeq(values, strings.FieldsFuncSeq(c.value, isSeparator))
 		}
 	}
+	// Replace the longest values first, because a shorter value may be part of a longer one.
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	text = Text(text)
 	for _, value := range values {
@@ -135,6 +151,6 @@ var keyAndValue = regexp.MustCompile(`(?s)^([^:= ]*[:= ]).+`)
 // Key hides the value in a mistyped YAML key: "token:abc" becomes "token:(hidden)".
 func Key(name string) string { return keyAndValue.ReplaceAllString(name, "${1}"+Hidden) }
 
-func replace(pattern *regexp.Regexp, text string, with func(submatches []string) string) string {
+func replaceMatches(pattern *regexp.Regexp, text string, with func(submatches []string) string) string {
 	return pattern.ReplaceAllStringFunc(text, func(match string) string { return with(pattern.FindStringSubmatch(match)) })
 }

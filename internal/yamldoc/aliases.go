@@ -7,44 +7,58 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxAliased bounds the size that aliases may add to a hand-written file. A node's size is nodeCost plus the length of its
+// maxAliasGrowth bounds the size that aliases may add to a hand-written file. A node's size is nodeSize plus the length of its
 // value. The limit allows a layout whose 64 pools share 32 taints.
-const maxAliased = 512 << 10
+const maxAliasGrowth = 512 << 10
 
-var errAliases = errors.New("the aliases expand to too much data")
+// recursiveAliasSize is the size that is counted for an alias inside its own anchor, as when a mapping merges itself. Such
+// an alias has no finite size, so only a few of them are allowed.
+const recursiveAliasSize = maxAliasGrowth / 4
+
+var errAliasGrowth = errors.New("the aliases expand to too much data")
 
 // CheckAliases returns a *ParseError if the documents would be too large with their aliases expanded. It does not expand
 // them.
 func CheckAliases(documents ...*yaml.Node) error {
-	costs, added := map[*yaml.Node]int{}, 0
-	var excess *yaml.Node
-	var cost func(n *yaml.Node) int
-	cost = func(n *yaml.Node) int {
-		if n.Kind == yaml.AliasNode {
-			total, complete := costs[n.Alias]
-			if !complete {
-				total = maxAliased / 4 // The alias is inside its own anchor, as when a mapping merges itself.
-			}
-			if added += total; added > maxAliased && excess == nil {
-				excess = n
-			}
-			return total
-		}
-		total := nodeCost + len(n.Value)
-		for i := 0; i < len(n.Content) && excess == nil; i++ {
-			total += cost(n.Content[i])
-		}
-		if n.Anchor != "" {
-			costs[n] = total
-		}
-		return total
-	}
+	counter := aliasCounter{anchorSizes: map[*yaml.Node]int{}}
 	for _, document := range documents {
-		if cost(document); excess != nil {
-			return &ParseError{excess.Line, errAliases}
+		counter.expandedSize(document)
+		if counter.firstOverLimit != nil {
+			return &ParseError{Line: counter.firstOverLimit.Line, Err: errAliasGrowth}
 		}
 	}
 	return nil
+}
+
+// aliasCounter adds up the sizes of the values that aliases refer to.
+type aliasCounter struct {
+	anchorSizes map[*yaml.Node]int
+	growth      int
+	// firstOverLimit is the alias at which growth exceeded maxAliasGrowth, or nil.
+	firstOverLimit *yaml.Node
+}
+
+// expandedSize returns the size that a node would have with its aliases expanded.
+func (c *aliasCounter) expandedSize(n *yaml.Node) int {
+	if n.Kind == yaml.AliasNode {
+		size, known := c.anchorSizes[n.Alias]
+		if !known {
+			size = recursiveAliasSize
+		}
+		c.growth += size
+		if c.growth > maxAliasGrowth && c.firstOverLimit == nil {
+			c.firstOverLimit = n
+		}
+		return size
+	}
+	size := nodeSize + len(n.Value)
+	for i := 0; i < len(n.Content) && c.firstOverLimit == nil; i++ {
+		size += c.expandedSize(n.Content[i])
+	}
+	if n.Anchor != "" {
+		c.anchorSizes[n] = size
+	}
+	return size
 }
 
 // CheckAliasesInText is CheckAliases for the first document of a text that another YAML library is about to decode. Syntax errors
@@ -52,7 +66,7 @@ func CheckAliases(documents ...*yaml.Node) error {
 func CheckAliasesInText(text []byte) error {
 	var document yaml.Node
 	if !bytes.ContainsRune(text, '*') || yaml.Unmarshal(text, &document) != nil {
-		return nil //nolint:nilerr // See above.
+		return nil //nolint:nilerr // The other library reports the syntax error.
 	}
 	return CheckAliases(&document)
 }

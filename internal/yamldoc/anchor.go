@@ -25,8 +25,9 @@ func copyExpanded(n *yaml.Node) *yaml.Node {
 	return c
 }
 
-// repairAliases keeps the values of aliases whose anchor an edit has changed or removed. The first such alias is replaced
-// by the old value with the anchor, and later aliases refer to that. defined has the node of each anchor so far.
+// repairAliases preserves the value of each alias whose anchor an edit has changed or removed. It replaces the first such
+// alias with a copy of the old value and puts the anchor on that copy, so that later aliases refer to the copy. defined maps
+// the name of each anchor seen so far to its node.
 func (ed *editor) repairAliases(n *yaml.Node, defined map[string]*yaml.Node) *yaml.Node {
 	switch {
 	case n.Kind == yaml.AliasNode && defined[n.Value] != n.Alias:
@@ -58,11 +59,12 @@ func (ed *editor) selfContained(n *yaml.Node) *yaml.Node {
 	return ed.mapChildren(n, ed.selfContained)
 }
 
-// mapChildren returns n, or a copy of it if f changes a child.
-func (ed *editor) mapChildren(n *yaml.Node, f func(*yaml.Node) *yaml.Node) *yaml.Node {
+// mapChildren applies transform to each child of n. It returns n if no child changes, and otherwise a copy of n with the new
+// children.
+func (ed *editor) mapChildren(n *yaml.Node, transform func(*yaml.Node) *yaml.Node) *yaml.Node {
 	result := n
 	for i, child := range n.Content {
-		if next := f(child); next != child {
+		if next := transform(child); next != child {
 			if result == n {
 				result = ed.replaceNode(n, shallowCopy(n))
 			}

@@ -1,4 +1,4 @@
-// Package yamldoc has the YAML handling that oc-infra's readers share (input.go), and an editor that preserves a text's
+// Package yamldoc has the YAML handling that oc-infra's readers share (input.go, field.go), and an editor that preserves a text's
 // comments and formatting (Doc).
 //
 // An edit rewrites as few lines as possible. It never changes the value at another path, even if anchors, aliases or merge
@@ -51,11 +51,7 @@ func (d *Doc) Get(path ...string) (value any, found bool) {
 // Set writes a value that marshals to JSON at path, and creates parents that are missing or null. Keys and list items that
 // remain keep their comments.
 func (d *Doc) Set(path []string, value any) error {
-	data, err := json.Marshal(value)
-	if err == nil {
-		value = nil
-		err = json.Unmarshal(data, &value)
-	}
+	value, err := toJSONValue(value)
 	if err != nil {
 		return pathError("set", path, err)
 	}
@@ -63,9 +59,19 @@ func (d *Doc) Set(path []string, value any) error {
 	if found && reflect.DeepEqual(current, value) {
 		return nil
 	}
-	return pathError("set", path, d.replace(path, value, func(ed *editor, old *yaml.Node) *yaml.Node {
-		return ed.update(old, current, value)
-	}))
+	update := func(ed *editor, old *yaml.Node) *yaml.Node { return ed.update(old, current, value) }
+	return pathError("set", path, d.replace(path, value, update))
+}
+
+// toJSONValue converts a Go value to the types of unstructured objects.
+func toJSONValue(value any) (any, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	var converted any
+	err = json.Unmarshal(data, &converted)
+	return converted, err
 }
 
 // Delete removes the key at path, if it exists, and the comments inside its value. It keeps the comments above the key,
@@ -78,16 +84,18 @@ func (d *Doc) Delete(path ...string) error {
 		return nil
 	}
 	parent, name := path[:len(path)-1], path[len(path)-1]
-	rest, _ := d.Get(parent...)
-	delete(rest.(map[string]any), name)
-	return pathError("delete", path, d.replace(parent, rest, func(ed *editor, old *yaml.Node) *yaml.Node {
+	remaining, _ := d.Get(parent...)
+	delete(remaining.(map[string]any), name)
+	removeKey := func(ed *editor, old *yaml.Node) *yaml.Node {
 		mapping := ed.writable(old)
 		ed.remove(mapping, name)
 		return mapping
-	}))
+	}
+	return pathError("delete", path, d.replace(parent, remaining, removeKey))
 }
 
-// replace replaces the node at path with the result of change, and verifies that the new text has value at that path.
+// replace replaces the node at path with the result of change. value is the value that the new node must have. The Doc is
+// updated only if the new text parses to the old content with value at path.
 func (d *Doc) replace(path []string, value any, change func(*editor, *yaml.Node) *yaml.Node) error {
 	before, _ := d.Get()
 	want, err := withValue(before, path, value)
@@ -95,9 +103,10 @@ func (d *Doc) replace(path []string, value any, change func(*editor, *yaml.Node)
 		return err
 	}
 	ed := newEditor(d)
-	root := ed.repairAliases(ed.edit(ed.root, path, change), map[string]*yaml.Node{})
+	root := ed.edit(ed.root, path, change)
+	root = ed.repairAliases(root, map[string]*yaml.Node{})
 	for _, mode := range reuseModes {
-		next, err := Parse(ed.text(root, mode))
+		next, err := Parse(ed.render(root, mode))
 		if err == nil && reflect.DeepEqual(any(next.value), want) {
 			*d = *next
 			return nil

@@ -11,6 +11,37 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
+// editor holds a document during one edit. It never modifies parsed nodes but copies those on the edited path, so every
+// node that was not copied can be rendered from its original text.
+type editor struct {
+	source     string
+	root       *yaml.Node
+	head, tail []string             // the lines around the root
+	spans      map[*yaml.Node]*span // keyed by the node of a mapping's value or of a list item
+	aliased    map[*yaml.Node]bool  // the nodes that an alias refers to
+	// usualIndent is how far this document indents a mapping, and how far a list, relative to the key above it.
+	usualIndent map[yaml.Kind]int
+}
+
+func newEditor(d *Doc) *editor {
+	ed := &editor{
+		source: d.text, root: d.root,
+		spans: map[*yaml.Node]*span{}, aliased: map[*yaml.Node]bool{}, usualIndent: map[yaml.Kind]int{},
+	}
+	walk(d.root, func(n *yaml.Node) { ed.aliased[n.Alias] = true })
+
+	lines := splitLines(strings.TrimPrefix(d.text, bom))
+	from, to := rootLineRange(lines)
+	ed.head, ed.tail = slices.Clone(lines[:from]), lines[to:]
+	root := &span{node: d.root}
+	ed.spans[d.root] = root
+	if strings.ContainsAny(d.text, unicodeBreaks) || !ed.scanChildren(root, lines, from, to) {
+		// The lines cannot be matched with the nodes. Keep the comments by moving them to the top of the document.
+		ed.head = append(ed.head, limitIndent(commentsIn(lines[from:to], d.root), 0)...)
+	}
+	return ed
+}
+
 // span returns a node's span, which is empty if the node is new.
 func (ed *editor) span(n *yaml.Node) *span {
 	if ed.spans[n] == nil {
@@ -42,17 +73,19 @@ func (ed *editor) writable(n *yaml.Node) *yaml.Node {
 	if target.Kind == yaml.ScalarNode {
 		return ed.replaceNode(n, &yaml.Node{Kind: yaml.MappingNode})
 	}
-	c := shallowCopy(n)
+	result := shallowCopy(n)
 	if n.Kind == yaml.AliasNode {
-		c = copyExpanded(target)
+		result = copyExpanded(target)
 	}
 	if ed.aliased[n] {
-		c.Anchor = "" // repairAliases moves the anchor and the old value to the first alias.
+		result.Anchor = "" // repairAliases moves the anchor and the old value to the first alias.
 	}
-	if len(c.Content) == 0 || len(slices.DeleteFunc(slices.Clone(ed.span(n).body), isCommentOrBlank)) > 1 {
-		c.Style &^= yaml.FlowStyle // Flow style would be rendered as one long line.
+	// Flow style is rendered on one line, so keep it only for a value that had content and was written on one line.
+	contentLines := slices.DeleteFunc(slices.Clone(ed.span(n).body), isCommentOrBlank)
+	if len(result.Content) == 0 || len(contentLines) > 1 {
+		result.Style &^= yaml.FlowStyle
 	}
-	return ed.replaceNode(n, c)
+	return ed.replaceNode(n, result)
 }
 
 func shallowCopy(n *yaml.Node) *yaml.Node {
@@ -85,12 +118,13 @@ func (ed *editor) remove(mapping *yaml.Node, name string) {
 			continue
 		}
 		mapping.Content = slices.Delete(mapping.Content, e.index, e.index+2)
-		kept := ed.span(e.Value).above
+		keptComments := ed.span(e.Value).above
 		if e.Value != effective.Value {
-			kept = ed.comments(e.Value) // Source does not save an overridden value, so keep its comments here.
+			// Doc.Source saves only the definition in effect, so Restore could not bring back the comments inside this one.
+			keptComments = ed.comments(e.Value)
 		}
-		if !isBlank(strings.Join(kept, "")) {
-			ed.keepComments(mapping, e.index, kept, ed.span(e.Value).indent)
+		if !isBlank(strings.Join(keptComments, "")) {
+			ed.keepComments(mapping, e.index, keptComments, ed.span(e.Value).indent)
 		}
 	}
 }
@@ -113,7 +147,7 @@ func (ed *editor) comments(n *yaml.Node) []string {
 	s := ed.span(n)
 	lines := slices.Clone(s.above)
 	if s.lineComment != "" {
-		lines = append(lines, pad(s.indent)+strings.TrimSpace(s.lineComment))
+		lines = append(lines, spaces(s.indent)+strings.TrimSpace(s.lineComment))
 	}
 	return slices.Concat(lines, lists.FlatMap(n.Content, ed.comments), s.below)
 }
@@ -164,13 +198,15 @@ func (ed *editor) updateMapping(mapping *yaml.Node, have, want map[string]any) *
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(have)) {
-		if _, stays := want[name]; !stays {
+		if _, wanted := want[name]; !wanted {
 			ed.remove(mapping, name)
 		}
 	}
 	return mapping
 }
 
+// updateList gives a writable list the items in want. It reuses each old item that has a wanted value, so that the item
+// keeps its comments.
 func (ed *editor) updateList(list *yaml.Node, have, want []any) *yaml.Node {
 	unused := list.Content
 	list.Content = nil
@@ -178,7 +214,8 @@ func (ed *editor) updateList(list *yaml.Node, have, want []any) *yaml.Node {
 		item := newNode(value)
 		for i, old := range unused {
 			if old != nil && reflect.DeepEqual(have[i], value) {
-				item, unused[i] = old, nil
+				item = old
+				unused[i] = nil
 				break
 			}
 		}

@@ -49,7 +49,8 @@ func mergedEntries(value *yaml.Node, index int) []Entry {
 	var all []Entry
 	for _, source := range MergeSources(value) {
 		for _, e := range Entries(source) {
-			e.Merged, e.index = true, index
+			e.Merged = true
+			e.index = index
 			all = append(all, e)
 		}
 	}
@@ -57,13 +58,14 @@ func mergedEntries(value *yaml.Node, index int) []Entry {
 	return all
 }
 
-// markOverridden marks all definitions of each key as overridden, except the first in the given order that is still in
-// effect.
+// markOverridden sets Overridden on the entries in all. For each key, the first entry in the given order that is not
+// overridden already stays in effect.
 func markOverridden(order iter.Seq2[int, Entry], all []Entry) {
-	won := map[string]bool{}
+	inEffect := map[string]bool{}
 	for i, e := range order {
 		if !e.Overridden {
-			all[i].Overridden, won[e.Name] = won[e.Name], true
+			all[i].Overridden = inEffect[e.Name]
+			inEffect[e.Name] = true
 		}
 	}
 }
@@ -91,16 +93,18 @@ var (
 	keyword = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
 )
 
-func isWord(s string) bool { return word.MatchString(s) && !keyword.MatchString(s) }
+func needsNoQuotes(s string) bool { return word.MatchString(s) && !keyword.MatchString(s) }
 
-// keyName returns the string that a key becomes in JSON: "on" becomes "true".
+// keyName returns the string that a key becomes when Kubernetes converts the YAML to JSON. For example, an unquoted on
+// becomes "true".
 func keyName(key *yaml.Node) string {
 	key = Resolve(key)
-	if key.Style == 0 && isWord(key.Value) {
+	if key.Style == 0 && needsNoQuotes(key.Value) {
 		return key.Value
 	}
+	// Let the library of Kubernetes convert a mapping that has only this key.
 	var mapping map[string]any
-	if k8syaml.Unmarshal([]byte("? "+inline(key)), &mapping) == nil {
+	if k8syaml.Unmarshal([]byte("? "+renderInline(key)), &mapping) == nil {
 		for name := range mapping {
 			return name
 		}
@@ -133,10 +137,11 @@ func newNode(value any) *yaml.Node {
 			n.Content = append(n.Content, newNode(name), newNode(value[name]))
 		}
 	case []any:
-		n.Kind, n.Content = yaml.SequenceNode, lists.Map(value, newNode)
+		n.Kind = yaml.SequenceNode
+		n.Content = lists.Map(value, newNode)
 	case string:
 		n.Value = value
-		if !isWord(value) {
+		if !needsNoQuotes(value) {
 			n.Style = yaml.DoubleQuotedStyle
 		}
 	default:
@@ -146,33 +151,33 @@ func newNode(value any) *yaml.Node {
 	return n
 }
 
-// inline renders a node on one line, without comments.
-func inline(n *yaml.Node) string {
+// renderInline renders a node on one line, without comments.
+func renderInline(n *yaml.Node) string {
 	if n.Kind == yaml.ScalarNode && n.Value == "" && n.Style == 0 {
 		return anchorAndTagOf(n)
 	}
-	data, err := yaml.Marshal(flow(n))
+	data, err := yaml.Marshal(toFlowStyle(n))
 	if err != nil {
 		return "" // Doc.replace detects the failure when it parses the result.
 	}
 	return strings.TrimSuffix(string(data), "\n")
 }
 
-// flow returns a copy of n in flow style, without comments.
-func flow(n *yaml.Node) *yaml.Node {
-	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Value: n.Value, Anchor: n.Anchor, Content: lists.Map(n.Content, flow)}
+// toFlowStyle returns a copy of n in flow style, without comments.
+func toFlowStyle(n *yaml.Node) *yaml.Node {
+	result := &yaml.Node{Kind: n.Kind, Style: n.Style, Value: n.Value, Anchor: n.Anchor, Content: lists.Map(n.Content, toFlowStyle)}
 	if n.Style&yaml.TaggedStyle != 0 {
-		c.Tag = n.Tag
+		result.Tag = n.Tag
 	}
 	switch {
 	case n.Kind == yaml.MappingNode || n.Kind == yaml.SequenceNode:
-		c.Style |= yaml.FlowStyle
+		result.Style |= yaml.FlowStyle
 	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || strings.ContainsAny(n.Value, "\n"+unicodeBreaks):
-		c.Style = n.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
+		result.Style = n.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
 	case n.Value == "" && n.Style == 0:
-		c.Value = "null"
+		result.Value = "null"
 	}
-	return c
+	return result
 }
 
 // anchorAndTagOf renders a node's anchor and explicit tag.

@@ -13,10 +13,10 @@ import (
 
 const (
 	bom = "\ufeff"
-	// maxExpansion bounds the size that aliases may add to a Doc. A node's size is nodeCost plus the length of its value.
-	maxExpansion = 2 << 20
-	nodeCost     = 16
-	maxDepth     = 100
+	// maxDocAliasGrowth bounds the size that aliases may add to a Doc. A node's size is nodeSize plus the length of its value.
+	maxDocAliasGrowth = 2 << 20
+	nodeSize          = 16
+	maxDepth          = 100
 )
 
 // ErrSecondDocument is the cause of a ParseError for a text that has more than one document.
@@ -25,23 +25,23 @@ var ErrSecondDocument = errors.New("a second YAML document starts here")
 // Parse reads one YAML or JSON document whose root is a mapping or empty. Its error is a *ParseError that quotes nothing
 // from the text, which may hold credentials.
 func Parse(text string) (*Doc, error) {
-	d, err := read(text)
+	d, err := parseDoc(text)
 	if err != nil {
-		return nil, withLineNumber(text, err)
+		return nil, toParseError(text, err)
 	}
 	return d, nil
 }
 
-func read(text string) (*Doc, error) {
+func parseDoc(text string) (*Doc, error) {
 	root, err := onlyDocument(text)
 	if err != nil {
 		return nil, err
 	}
 	if root.Kind != yaml.MappingNode && !IsNull(root) {
-		return nil, &ParseError{root.Line, errors.New("the top level is not a mapping of keys to values")}
+		return nil, &ParseError{Line: root.Line, Err: errors.New("the top level is not a mapping of keys to values")}
 	}
-	m := sizeChecker{costs: map[*yaml.Node]int{}, limit: nodeCost*len(text) + maxExpansion}
-	if _, err := m.cost(root, 0); err != nil {
+	checker := docChecker{sizes: map[*yaml.Node]int{}, limit: nodeSize*len(text) + maxDocAliasGrowth}
+	if _, err := checker.expandedSize(root, 0); err != nil {
 		return nil, err
 	}
 	// The nodes are used only for formatting. The values come from the library that Kubernetes uses, which follows YAML
@@ -73,47 +73,49 @@ func onlyDocument(text string) (*yaml.Node, error) {
 		case first:
 			root = doc.Content[0]
 		case !IsNull(doc.Content[0]):
-			return nil, &ParseError{doc.Line, ErrSecondDocument}
+			return nil, &ParseError{Line: doc.Line, Err: ErrSecondDocument}
 		}
 	}
 }
 
-// sizeChecker computes the size of a document with its aliases expanded, without expanding them.
-type sizeChecker struct {
-	costs map[*yaml.Node]int
+// docChecker rejects a document that cannot safely be converted to JSON: one that is nested too deeply, has a key that is
+// not a scalar, or is too large with its aliases expanded. It does not expand the aliases.
+type docChecker struct {
+	sizes map[*yaml.Node]int
 	limit int
 }
 
-func (m sizeChecker) cost(n *yaml.Node, depth int) (int, error) {
+func (c docChecker) expandedSize(n *yaml.Node, depth int) (int, error) {
 	if depth > maxDepth {
-		return 0, &ParseError{n.Line, errors.New("the values are nested too deeply")}
+		return 0, &ParseError{Line: n.Line, Err: errors.New("the values are nested too deeply")}
 	}
 	if n.Kind == yaml.AliasNode {
-		cost, done := m.costs[n.Alias]
-		if !done {
-			return 0, &ParseError{n.Line, errors.New("an alias refers to a value that contains it")}
+		size, known := c.sizes[n.Alias]
+		if !known {
+			return 0, &ParseError{Line: n.Line, Err: errors.New("an alias refers to a value that contains it")}
 		}
-		return cost, nil
+		return size, nil
 	}
-	total := nodeCost + len(n.Value)
+	total := nodeSize + len(n.Value)
 	for i, child := range n.Content {
 		if n.Kind == yaml.MappingNode && i%2 == 0 && Resolve(child).Kind != yaml.ScalarNode {
-			return 0, &ParseError{child.Line, errors.New("a key is a mapping or a list, as in a {{ template }} that was not filled in")}
+			return 0, &ParseError{Line: child.Line, Err: errors.New("a key is a mapping or a list, as in a {{ template }} that was not filled in")}
 		}
-		cost, err := m.cost(child, depth+1)
+		size, err := c.expandedSize(child, depth+1)
 		if err != nil {
 			return 0, err
 		}
-		if total += cost; total > m.limit {
-			return 0, &ParseError{child.Line, errAliases}
+		total += size
+		if total > c.limit {
+			return 0, &ParseError{Line: child.Line, Err: errAliasGrowth}
 		}
 	}
-	m.costs[n] = total
+	c.sizes[n] = total
 	return total, nil
 }
 
-// withLineNumber turns an error of the YAML libraries into a ParseError with a line and a reason that is safe to print.
-func withLineNumber(text string, err error) *ParseError {
+// toParseError turns an error of the YAML libraries into a ParseError with a line and a reason that is safe to print.
+func toParseError(text string, err error) *ParseError {
 	if located, ok := errors.AsType[*ParseError](err); ok {
 		return located
 	}
@@ -124,9 +126,10 @@ func withLineNumber(text string, err error) *ParseError {
 	// The library reported no line, so search for the shortest prefix of the text that fails with the same error.
 	lines := strings.SplitAfter(text, "\n")
 	parseErr.Line = 1 + sort.Search(len(lines)-1, func(i int) bool {
-		_, e := read(strings.Join(lines[:i+1], ""))
-		return e != nil && e.Error() == err.Error()
+		_, prefixErr := parseDoc(strings.Join(lines[:i+1], ""))
+		return prefixErr != nil && prefixErr.Error() == err.Error()
 	})
+	// Such an error comes from the conversion to JSON, and its message may quote a value from the text.
 	if !strings.HasPrefix(err.Error(), "yaml: ") || strings.Contains(err.Error(), "`") {
 		parseErr.Err = errors.New("a key or value cannot be converted to JSON")
 	}

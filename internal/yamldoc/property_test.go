@@ -48,7 +48,7 @@ func (a *generator) mapping(indent, depth int) {
 		if a.oneIn(6) {
 			a.WriteString("\n")
 		}
-		a.WriteString(a.comment(pad(rapid.SampledFrom([]int{indent, 0, indent + 1}).Draw(a.T, "column")), "\n") + pad(indent) + name + ":")
+		a.WriteString(a.comment(spaces(rapid.SampledFrom([]int{indent, 0, indent + 1}).Draw(a.T, "column")), "\n") + spaces(indent) + name + ":")
 		switch first, second := a.alias(true), a.alias(true); {
 		case name != "<<":
 			a.value(indent, depth, true)
@@ -89,7 +89,7 @@ func (a *generator) value(indent, depth int, keyed bool) {
 			indent += 2
 		}
 		for range rapid.IntRange(1, 3).Draw(a.T, "items") {
-			a.WriteString(a.comment(pad(indent), "\n") + pad(indent) + "-")
+			a.WriteString(a.comment(spaces(indent), "\n") + spaces(indent) + "-")
 			if a.oneIn(3) {
 				a.WriteString(" e: 1" + a.comment(" ", "") + "\n")
 				a.mapping(indent+2, depth+1)
@@ -103,7 +103,7 @@ func (a *generator) value(indent, depth int, keyed bool) {
 			" |%s\n%s      text\n", " |+%s\n%s      text\n\n", " {a: 1,%s\n%s  b: 2}\n",
 		}).Draw(a.T, "leaf")
 		if strings.Contains(leaf, "%") {
-			fmt.Fprintf(a, leaf, a.comment(" ", ""), pad(indent))
+			fmt.Fprintf(a, leaf, a.comment(" ", ""), spaces(indent))
 		} else {
 			a.WriteString(leaf + a.comment(" ", "") + "\n")
 		}

@@ -1,7 +1,6 @@
 package yamldoc
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -11,12 +10,15 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
+// defaultIndent is how far children are indented if the document has no example to follow.
+const defaultIndent = 2
+
 // reuseMode says which unchanged entries are rendered from their original lines.
 type reuseMode int
 
 const (
 	reuseAll reuseMode = iota
-	// The value of a "|" or ">" string can depend on the lines after it.
+	// reuseAllButBlockStrings renders "|" and ">" strings anew, because their value can depend on the lines after them.
 	reuseAllButBlockStrings
 	reuseNone
 )
@@ -24,9 +26,9 @@ const (
 // reuseModes are tried in order until the rendered text parses to the right value.
 var reuseModes = []reuseMode{reuseAll, reuseAllButBlockStrings, reuseNone}
 
-// text renders the document with a new root. It keeps the original's format (YAML or JSON), line endings and byte order
+// render returns the text of the document with a new root. It keeps the original's format (YAML or JSON), line endings and byte order
 // mark.
-func (ed *editor) text(root *yaml.Node, mode reuseMode) string {
+func (ed *editor) render(root *yaml.Node, mode reuseMode) string {
 	source, hasBOM := strings.CutPrefix(ed.source, bom)
 	var text string
 	if mode == reuseAll && len(ed.root.Content) > 0 && json.Valid([]byte(source)) {
@@ -52,113 +54,73 @@ func (ed *editor) rootLines(root *yaml.Node, mode reuseMode) []string {
 		return append([]string{"{}"}, s.below...)
 	}
 	// The root is always in block style, because some parsers treat any text that starts with "{" as JSON.
-	return append(ed.block(root, s.inner, mode), s.below...)
+	return append(ed.blockLines(root, s.childIndent, mode), s.below...)
 }
 
-func (ed *editor) block(n *yaml.Node, indent int, mode reuseMode) (lines []string) {
+func (ed *editor) blockLines(n *yaml.Node, indent int, mode reuseMode) (lines []string) {
 	if n.Kind == yaml.SequenceNode {
-		return lists.FlatMap(n.Content, func(item *yaml.Node) []string { return ed.entry(nil, item, indent, mode) })
+		return lists.FlatMap(n.Content, func(item *yaml.Node) []string { return ed.entryLines(nil, item, indent, mode) })
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
-		lines = append(lines, ed.entry(pair[0], pair[1], indent, mode)...)
+		lines = append(lines, ed.entryLines(pair[0], pair[1], indent, mode)...)
 	}
 	return lines
 }
 
-// entry renders a key and its value, or a list item if key is nil.
-func (ed *editor) entry(key, n *yaml.Node, indent int, mode reuseMode) []string {
+// entryLines renders a key and its value, or a list item if key is nil.
+func (ed *editor) entryLines(key, n *yaml.Node, indent int, mode reuseMode) []string {
 	s := ed.span(n)
 	above, below := addIndent(s.above, indent-s.indent), addIndent(s.below, indent-s.indent)
-	if s.node == n && s.key == key && mode.allows(n) {
+	if unchanged := s.node == n && s.key == key; unchanged && mode.allows(n) {
 		return append(above, addIndent(s.body, indent-s.indent)...)
 	}
 	label := "-"
 	if key != nil {
-		label = inline(key) + ":"
+		label = renderInline(key) + ":"
 	}
 	if !isBlock(n) {
-		return slices.Concat(above, []string{pad(indent) + joinWithSpace(label, inline(n)) + s.lineComment}, below)
+		return slices.Concat(above, []string{spaces(indent) + joinWithSpace(label, renderInline(n)) + s.lineComment}, below)
 	}
-	inner := indent + ed.innerIndent(key, n)
-	first := pad(indent) + joinWithSpace(label, anchorAndTagOf(n)) + s.lineComment
-	children := ed.block(n, inner, mode)
-	if first == pad(indent)+"-" && !isCommentOrBlank(children[0]) && inner >= indent+2 {
-		first, children = first+children[0][len(first):], children[1:]
+	childIndent := indent + ed.childIndent(key, n)
+	firstLine := spaces(indent) + joinWithSpace(label, anchorAndTagOf(n)) + s.lineComment
+	children := ed.blockLines(n, childIndent, mode)
+	if firstLine == spaces(indent)+"-" && !isCommentOrBlank(children[0]) && childIndent >= indent+len("- ") {
+		// Put the first child of a list item on the line of the dash.
+		firstLine += children[0][len(firstLine):]
+		children = children[1:]
 	}
 	if n.Kind == yaml.MappingNode {
-		below = limitIndent(below, inner)
+		below = limitIndent(below, childIndent)
 	}
-	return slices.Concat(above, []string{first}, children, below)
+	return slices.Concat(above, []string{firstLine}, children, below)
 }
 
-// innerIndent returns the indentation of a block's children relative to its key or dash. It prefers their original
+// childIndent returns the indentation of a block's children relative to its key or dash. It prefers their original
 // indentation, then the indentation elsewhere in the document, then that of kubectl.
-func (ed *editor) innerIndent(key, n *yaml.Node) int {
+func (ed *editor) childIndent(key, n *yaml.Node) int {
 	s := ed.span(n)
-	if s.node != nil && s.node.Kind == n.Kind && isBlock(s.node) && ed.spans[s.node.Content[len(s.node.Content)-1]] != nil {
-		return s.inner
+	if original := s.node; original != nil && original.Kind == n.Kind && isBlock(original) {
+		// s.childIndent is set only if the children were scanned, in which case they have spans.
+		if lastChild := original.Content[len(original.Content)-1]; ed.spans[lastChild] != nil {
+			return s.childIndent
+		}
 	}
-	if inner, known := ed.inner[n.Kind]; known && key != nil {
-		return inner
+	if indent, known := ed.usualIndent[n.Kind]; known && key != nil {
+		return indent
 	}
 	if n.Kind == yaml.SequenceNode && key != nil {
-		return 0
+		return 0 // kubectl does not indent a list under its key.
 	}
-	return 2
+	return defaultIndent
 }
 
+// allows reports whether an unchanged node may be rendered from its original lines.
 func (mode reuseMode) allows(n *yaml.Node) bool {
 	allowed := mode != reuseNone
 	if mode == reuseAllButBlockStrings {
 		walk(n, func(n *yaml.Node) { allowed = allowed && n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 })
 	}
 	return allowed
-}
-
-// jsonText renders root as JSON in its key order, indented like the source.
-func jsonText(root *yaml.Node, source string) string {
-	compact := appendJSON(nil, root)
-	lines := splitLines(strings.TrimSpace(source))
-	if len(lines) < 2 {
-		return string(compact)
-	}
-	var indented bytes.Buffer
-	indent := strings.TrimSuffix(lines[1], strings.TrimLeft(lines[1], " \t"))
-	if err := json.Indent(&indented, compact, "", indent); err != nil {
-		return string(compact)
-	}
-	return indented.String()
-}
-
-func appendJSON(out []byte, n *yaml.Node) []byte {
-	if n.Kind == yaml.ScalarNode {
-		return appendScalar(out, n)
-	}
-	brackets := "[]"
-	if n.Kind == yaml.MappingNode {
-		brackets = "{}"
-	}
-	out = append(out, brackets[0])
-	for i, child := range n.Content {
-		if n.Kind == yaml.MappingNode && i%2 == 1 {
-			out = append(out, ':')
-		} else if i > 0 {
-			out = append(out, ',')
-		}
-		out = appendJSON(out, child)
-	}
-	return append(out, brackets[1])
-}
-
-func appendScalar(out []byte, n *yaml.Node) []byte {
-	if n.Style == 0 && json.Valid([]byte(n.Value)) {
-		return append(out, n.Value...) // a number, a boolean or null, as it was written
-	}
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(n.Value) // a string always encodes
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
 // joinWithSpace returns "a b", or only a if b is empty.

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// To parse the result of Source, it is indented by sourceIndent and made the value of sourceKey.
+// parseSource wraps a text from Source in a document, by indenting it by sourceIndent under the key sourceKey.
 const (
 	sourceKey    = "value"
 	sourceIndent = 2
@@ -32,31 +32,33 @@ func (d *Doc) Source(path ...string) (string, bool) {
 	n = ed.selfContained(n)
 	for _, mode := range reuseModes {
 		source := strings.Join(ed.sourceLines(n, mode), "\n") + "\n"
-		if read, err := parseSource(source); err == nil && reflect.DeepEqual(read.value[sourceKey], want) {
+		if parsed, err := parseSource(source); err == nil && reflect.DeepEqual(parsed.value[sourceKey], want) {
 			return source, true
 		}
 	}
-	return inline(newNode(want)) + "\n", true
+	return renderInline(newNode(want)) + "\n", true
 }
 
 func (ed *editor) sourceLines(n *yaml.Node, mode reuseMode) []string {
 	s := ed.span(n)
 	if !isBlock(n) {
-		return append([]string{cmp.Or(inline(n), "null") + s.lineComment}, limitIndent(s.below, 0)...)
+		return append([]string{cmp.Or(renderInline(n), "null") + s.lineComment}, limitIndent(s.below, 0)...)
 	}
 	var lines []string
 	if s.lineComment != "" {
 		lines = []string{"---" + s.lineComment}
 	}
-	return slices.Concat(lines, ed.block(n, 0, mode), limitIndent(s.below, 0))
+	return slices.Concat(lines, ed.blockLines(n, 0, mode), limitIndent(s.below, 0))
 }
 
 func parseSource(source string) (*Doc, error) {
-	lines, first := splitLines(source), sourceKey+":"
+	lines := splitLines(source)
+	keyLine := sourceKey + ":"
 	if len(lines) > 0 && startMarker.MatchString(lines[0]) {
-		first, lines = first+strings.TrimPrefix(lines[0], "---"), lines[1:]
+		keyLine += strings.TrimPrefix(lines[0], "---")
+		lines = lines[1:]
 	}
-	return Parse(first + "\n" + strings.Join(addIndent(lines, sourceIndent), "\n") + "\n")
+	return Parse(keyLine + "\n" + strings.Join(addIndent(lines, sourceIndent), "\n") + "\n")
 }
 
 // Restore replaces the value at path, and the comments inside it, with a text that Source returned. Values that were
@@ -72,19 +74,20 @@ func (d *Doc) Restore(path []string, source string) error {
 	if err != nil {
 		return pathError("restore", path, err)
 	}
-	return pathError("restore", path, d.replace(path, saved.value[sourceKey], func(ed *editor, old *yaml.Node) *yaml.Node {
-		return ed.insertSource(old, newEditor(saved))
-	}))
+	insert := func(ed *editor, old *yaml.Node) *yaml.Node { return ed.insertSource(old, newEditor(saved)) }
+	return pathError("restore", path, d.replace(path, saved.value[sourceKey], insert))
 }
 
-// insertSource returns the value of a parsed Source text, with its comments indented to replace old.
+// insertSource returns the node that replaces old: the value in saved, which is a parsed text from Source. The comments of
+// that value are indented for the position of old.
 func (ed *editor) insertSource(old *yaml.Node, saved *editor) *yaml.Node {
 	n, _ := find(saved.root, []string{sourceKey})
 	n = saved.selfContained(n)
 	maps.Copy(ed.spans, saved.spans)
-	from, place := saved.span(n), ed.span(old)
+	savedSpan, targetSpan := saved.span(n), ed.span(old)
 	n = ed.replaceNode(old, shallowCopy(n))
-	place.lineComment = from.lineComment
-	place.below = addIndent(from.below, place.indent+cmp.Or(ed.innerIndent(old, n), sourceIndent)-sourceIndent)
+	targetSpan.lineComment = savedSpan.lineComment
+	commentIndent := targetSpan.indent + cmp.Or(ed.childIndent(old, n), sourceIndent)
+	targetSpan.below = addIndent(savedSpan.below, commentIndent-sourceIndent)
 	return n
 }

@@ -16,23 +16,11 @@ const unicodeBreaks = "\u0085\u2028\u2029"
 type span struct {
 	key, node   *yaml.Node // the nodes that body was parsed into; key is nil for a list item
 	indent      int        // column of the key or the dash
-	inner       int        // indentation of the children, relative to indent
+	childIndent int        // indentation of the children, relative to indent
 	above       []string   // comments and blank lines above
 	body        []string   // every line from the key or dash on
 	lineComment string     // comment at the end of the first line, with the space before it
-	below       []string   // comments at the end, indented under the key
-}
-
-// editor holds a document during one edit. It never modifies parsed nodes but copies those on the edited path, so every
-// node that was not copied can be rendered from its original text.
-type editor struct {
-	source     string
-	root       *yaml.Node
-	head, tail []string             // the lines around the root
-	spans      map[*yaml.Node]*span // by value or item
-	aliased    map[*yaml.Node]bool
-	// inner is how far this document indents a mapping and a list below their key.
-	inner map[yaml.Kind]int
+	below       []string   // comments after the last child that are indented under the key
 }
 
 var (
@@ -43,43 +31,20 @@ var (
 	commentStart = regexp.MustCompile(`(^|[ \t]+)#`)
 )
 
-func newEditor(d *Doc) *editor {
-	ed := &editor{
-		source: d.text, root: d.root,
-		spans: map[*yaml.Node]*span{}, aliased: map[*yaml.Node]bool{}, inner: map[yaml.Kind]int{},
-	}
-	walk(d.root, func(n *yaml.Node) { ed.aliased[n.Alias] = true })
-
-	lines := splitLines(strings.TrimPrefix(d.text, bom))
-	from, to := rootLineRange(lines)
-	ed.head, ed.tail = slices.Clone(lines[:from]), lines[to:]
-	root := &span{node: d.root}
-	ed.spans[d.root] = root
-	if strings.ContainsAny(d.text, unicodeBreaks) || !ed.scanChildren(root, lines, from, to) {
-		ed.head = append(ed.head, limitIndent(commentsIn(lines[from:to], d.root), 0)...)
-	}
-	return ed
-}
-
-func splitLines(text string) []string {
-	if text == "" {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(newlines.Replace(text), "\n"), "\n")
-}
-
 // rootLineRange returns the range of lines of the root node, without the comments and document markers around it.
 func rootLineRange(lines []string) (from, to int) {
-	for started := false; from < len(lines); from++ {
-		if line := lines[from]; !started && startMarker.MatchString(line) {
-			started = true
-		} else if !isCommentOrBlank(line) && !strings.HasPrefix(line, "%") {
+	for sawStartMarker := false; from < len(lines); from++ {
+		line := lines[from]
+		if !sawStartMarker && startMarker.MatchString(line) {
+			sawStartMarker = true
+		} else if isDirective := strings.HasPrefix(line, "%"); !isDirective && !isCommentOrBlank(line) {
 			break
 		}
 	}
 	for to = from; to < len(lines); to++ {
-		sharesLine := to == from && !startMarker.MatchString(lines[to]) && strings.HasPrefix(lines[to], "---")
-		if anyMarker.MatchString(lines[to]) && !sharesLine {
+		// The root may start on the line of its marker, as in "--- {a: 1}".
+		rootFollowsMarker := to == from && !startMarker.MatchString(lines[to]) && strings.HasPrefix(lines[to], "---")
+		if anyMarker.MatchString(lines[to]) && !rootFollowsMarker {
 			break
 		}
 	}
@@ -93,14 +58,14 @@ func (ed *editor) scanChildren(parent *span, lines []string, from, to int) bool 
 	if len(children) == 0 {
 		return false
 	}
-	parent.inner = children[0].indent - parent.indent
-	if _, known := ed.inner[parent.node.Kind]; !known && parent.key != nil {
-		ed.inner[parent.node.Kind] = parent.inner
+	parent.childIndent = children[0].indent - parent.indent
+	if _, known := ed.usualIndent[parent.node.Kind]; !known && parent.key != nil {
+		ed.usualIndent[parent.node.Kind] = parent.childIndent
 	}
 	starts = append(starts, to)
 	for i, s := range children {
 		start, end := starts[i], starts[i+1]
-		for end > start+1 && isCommentOrBlank(lines[end-1]) && (isBlank(lines[end-1]) || indentOf(lines[end-1]) <= s.indent) {
+		for end > start+1 && belongsToNextEntry(lines[end-1], s.indent) {
 			end--
 		}
 		s.above = commentAndBlankLines(lines[from:start])
@@ -111,32 +76,51 @@ func (ed *editor) scanChildren(parent *span, lines []string, from, to int) bool 
 	return true
 }
 
-// childLines returns a span for each child of a block, and the line where it starts.
+// belongsToNextEntry reports whether a line at the end of an entry is blank, or is a comment that is not indented under the
+// entry's key or dash.
+func belongsToNextEntry(line string, indent int) bool {
+	return isBlank(line) || isCommentOrBlank(line) && indentOf(line) <= indent
+}
+
+// childLines returns a span for each child of a block, and the index of the line on which each starts. It returns nothing
+// unless every child starts a line of its own.
 func childLines(n *yaml.Node, lines []string, from, to int) (children []*span, starts []int) {
-	if !isBlock(n) {
+	switch {
+	case !isBlock(n):
 		return nil, nil
+	case n.Kind == yaml.MappingNode:
+		return keyLines(n, lines, from, to)
 	}
-	if n.Kind == yaml.MappingNode {
-		for pair := range slices.Chunk(n.Content, 2) {
-			line, indent := pair[0].Line-1, pair[0].Column-1
-			if line < from || line >= to || indentOf(lines[line]) != indent || indent != n.Content[0].Column-1 {
-				return nil, nil
-			}
-			children, starts = append(children, &span{key: pair[0], node: pair[1], indent: indent}), append(starts, line)
-			from = line + 1
+	return itemLines(n, lines, from, to)
+}
+
+func keyLines(mapping *yaml.Node, lines []string, from, to int) (children []*span, starts []int) {
+	indent := mapping.Content[0].Column - 1
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, value := pair[0], pair[1]
+		line := key.Line - 1
+		if line < from || line >= to || key.Column-1 != indent || indentOf(lines[line]) != indent {
+			return nil, nil
 		}
-		return children, starts
+		children = append(children, &span{key: key, node: value, indent: indent})
+		starts = append(starts, line)
+		from = line + 1
 	}
+	return children, starts
+}
+
+// itemLines searches the text for the dashes, because the YAML library gives only the positions of the items' values.
+func itemLines(list *yaml.Node, lines []string, from, to int) (children []*span, starts []int) {
 	for i := from; i < to; i++ {
-		if itemStart.MatchString(lines[i]) && (starts == nil || indentOf(lines[i]) == children[0].indent) {
-			if len(children) == len(n.Content) {
-				return nil, nil
-			}
-			children, starts = append(children, &span{node: n.Content[len(children)], indent: indentOf(lines[i])}), append(starts, i)
+		if itemStart.MatchString(lines[i]) && (starts == nil || indentOf(lines[i]) == indentOf(lines[starts[0]])) {
+			starts = append(starts, i)
 		}
 	}
-	if len(children) != len(n.Content) {
+	if len(starts) != len(list.Content) {
 		return nil, nil
+	}
+	for i, item := range list.Content {
+		children = append(children, &span{node: item, indent: indentOf(lines[starts[i]])})
 	}
 	return children, starts
 }
@@ -148,7 +132,8 @@ func (ed *editor) scan(s *span, lines []string, start, end int) {
 	from := start + 1
 	if s.key == nil && isBlock(s.node) && s.node.Content[0].Line-1 == start {
 		// The item's first child starts on the line of the dash. Blank out the dash, so that it counts as indentation.
-		lines[start], from = strings.Replace(lines[start], "-", " ", 1), start
+		lines[start] = strings.Replace(lines[start], "-", " ", 1)
+		from = start
 	}
 	if ed.scanChildren(s, lines, from, end) {
 		if from > start {
@@ -156,6 +141,7 @@ func (ed *editor) scan(s *span, lines []string, start, end int) {
 		}
 		return
 	}
+	// The value is a scalar or is in flow style. Collect its comments, so that they survive if the value is rewritten.
 	for _, line := range s.body {
 		switch comment := commentOn(line, s.key, s.node); {
 		case comment == "":
@@ -164,7 +150,7 @@ func (ed *editor) scan(s *span, lines []string, start, end int) {
 		case isCommentOrBlank(line) && indentOf(line) > s.indent:
 			s.below = append(s.below, line)
 		default:
-			s.below = append(s.below, pad(s.indent+2)+strings.TrimSpace(comment))
+			s.below = append(s.below, spaces(s.indent+defaultIndent)+strings.TrimSpace(comment))
 		}
 	}
 }
@@ -176,19 +162,19 @@ func commentOn(line string, nodes ...*yaml.Node) string {
 	if matches == nil {
 		return ""
 	}
-	var ambiguous bool
-	var known []string
+	var valueHasHash bool
+	var parsedComments []string
 	for _, node := range nodes {
 		if node == nil {
 			continue
 		}
 		walk(node, func(n *yaml.Node) {
-			ambiguous = ambiguous || strings.Contains(n.Value, "#")
-			known = append(known, splitLines(n.HeadComment+"\n"+n.LineComment+"\n"+n.FootComment)...)
+			valueHasHash = valueHasHash || strings.Contains(n.Value, "#")
+			parsedComments = append(parsedComments, splitLines(n.HeadComment+"\n"+n.LineComment+"\n"+n.FootComment)...)
 		})
 	}
 	for _, match := range matches {
-		if !ambiguous || slices.Contains(known, line[match[1]-1:]) {
+		if !valueHasHash || slices.Contains(parsedComments, line[match[1]-1:]) {
 			return line[match[0]:]
 		}
 	}
@@ -205,45 +191,13 @@ func commentsIn(lines []string, n *yaml.Node) (comments []string) {
 }
 
 // commentAndBlankLines returns the comments and blank lines, and drops an anchor or tag that is on a line of its own.
-func commentAndBlankLines(lines []string) (filler []string) {
+func commentAndBlankLines(lines []string) (kept []string) {
 	for _, line := range lines {
 		if isCommentOrBlank(line) {
-			filler = append(filler, line)
+			kept = append(kept, line)
 		} else if comment := commentOn(line); comment != "" {
-			filler = append(filler, comment)
+			kept = append(kept, comment)
 		}
 	}
-	return filler
-}
-
-func isBlank(line string) bool { return strings.Trim(line, " \t") == "" }
-
-func isCommentOrBlank(line string) bool {
-	return isBlank(line) || strings.HasPrefix(strings.TrimLeft(line, " \t"), "#")
-}
-
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
-
-func pad(n int) string { return strings.Repeat(" ", n) }
-
-// addIndent indents lines by a number of columns. A negative number removes indentation, down to none.
-func addIndent(lines []string, by int) []string {
-	moved := slices.Clone(lines)
-	for i, line := range lines {
-		if indent := indentOf(line); line != "" {
-			moved[i] = pad(max(indent+by, 0)) + line[indent:]
-		}
-	}
-	return moved
-}
-
-// limitIndent reduces the indentation of comments to at most column, so that they are not read as part of the entry above.
-func limitIndent(lines []string, column int) []string {
-	moved := slices.Clone(lines)
-	for i, line := range lines {
-		if !isBlank(line) && indentOf(line) > column {
-			moved[i] = pad(column) + strings.TrimLeft(line, " ")
-		}
-	}
-	return moved
+	return kept
 }

@@ -18,12 +18,13 @@ type Tokens struct {
 // Tokenize reads one YAML document. It does not expand aliases.
 func Tokenize(text string) (Tokens, error) {
 	root, err := onlyDocument(text)
-	return Tokens{root, text}, err
+	return Tokens{Root: root, text: text}, err
 }
 
 var (
 	anyBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
-	// anchorAndTag matches the anchor and tag of a node, and spaceAndComments what may separate them from its content.
+	// anchorAndTag matches the anchor and tag of a node. spaceAndComments matches what may come between them and the
+	// content.
 	anchorAndTag     = regexp.MustCompile(`^(?:(?:\s|#.*)*(?:&[\w-]+|!\S*))*`)
 	spaceAndComments = regexp.MustCompile(`^(?:\s|#.*)*`)
 	quotedScalar     = regexp.MustCompile(`(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
@@ -34,46 +35,62 @@ var (
 // Replace returns the text with each of the given scalars replaced by a one-line YAML scalar, and each comment replaced by
 // the result of comment. All other text is unchanged and keeps its line number.
 func (t Tokens) Replace(scalars map[*yaml.Node]string, comment func(text string, line int) string) string {
-	var out strings.Builder
-	done, line := 0, 1
-	advance := func(to int) string {
-		part := t.text[done:to]
-		done, line = to, line+len(anyBreak.FindAllStringIndex(part, -1))
-		return part
-	}
-	// copyTo copies text that holds no scalar, so every "#" in it starts a comment.
-	copyTo := func(end int) {
-		start := done
-		for _, at := range anyComment.FindAllStringIndex(t.text[start:end], -1) {
-			out.WriteString(advance(start + at[0]))
-			out.WriteString(comment(advance(start+at[1]), line))
-		}
-		out.WriteString(advance(end))
-	}
-	position := newPositions(t.text)
+	w := &tokenWriter{text: t.text, line: 1, replaceComment: comment}
+	finder := newOffsetFinder(t.text)
 	walk(t.Root, func(n *yaml.Node) {
 		if n.Kind != yaml.ScalarNode || n.Value == "" && n.Style == 0 {
 			return
 		}
-		start := max(position.offset(n.Line, n.Column), done)
-		content, end := scalarExtent(t.text, start, n)
-		copyTo(start)
-		if replacement, ok := scalars[n]; ok {
-			if n.Anchor != "" {
-				out.WriteString("&" + n.Anchor + " ")
-			}
-			out.WriteString(replacement + strings.Join(anyBreak.FindAllString(advance(end), -1), ""))
+		start := max(finder.offset(n.Line, n.Column), w.offset)
+		contentStart, end := scalarExtent(t.text, start, n)
+		w.copyNonScalars(start)
+		replacement, ok := scalars[n]
+		if !ok {
+			w.copyNonScalars(contentStart)
+			w.out.WriteString(w.consume(end))
 			return
 		}
-		copyTo(content)
-		out.WriteString(advance(end))
+		if n.Anchor != "" {
+			w.out.WriteString("&" + n.Anchor + " ")
+		}
+		lineBreaks := anyBreak.FindAllString(w.consume(end), -1) // They are kept, so that no line number changes.
+		w.out.WriteString(replacement + strings.Join(lineBreaks, ""))
 	})
-	copyTo(len(t.text))
-	return out.String()
+	w.copyNonScalars(len(t.text))
+	return w.out.String()
 }
 
-// scalarExtent returns where the content of the scalar at start begins, after its anchor, tag and block header, and
-// where it ends.
+// tokenWriter copies a text from start to end, for Tokens.Replace.
+type tokenWriter struct {
+	text           string
+	replaceComment func(text string, line int) string
+	out            strings.Builder
+	// offset is how much of text has been consumed, and line is the number of the line at offset.
+	offset, line int
+}
+
+// consume returns the text from the current offset up to end, and moves past it.
+func (w *tokenWriter) consume(end int) string {
+	part := w.text[w.offset:end]
+	w.offset = end
+	w.line += len(anyBreak.FindAllStringIndex(part, -1))
+	return part
+}
+
+// copyNonScalars copies the text up to end, and replaces its comments. That text must hold no scalar, so that every "#" in it
+// starts a comment.
+func (w *tokenWriter) copyNonScalars(end int) {
+	start := w.offset
+	for _, match := range anyComment.FindAllStringIndex(w.text[start:end], -1) {
+		w.out.WriteString(w.consume(start + match[0]))
+		comment := w.consume(start + match[1])
+		w.out.WriteString(w.replaceComment(comment, w.line))
+	}
+	w.out.WriteString(w.consume(end))
+}
+
+// scalarExtent returns the offsets at which the content of a scalar begins and ends. start is the offset of the scalar
+// itself, which may have an anchor, a tag and a block header before its content.
 func scalarExtent(text string, start int, n *yaml.Node) (content, end int) {
 	content = start + len(anchorAndTag.FindString(text[start:]))
 	if n.Value == "" && n.Style == yaml.TaggedStyle {
@@ -93,23 +110,24 @@ func scalarExtent(text string, start int, n *yaml.Node) (content, end int) {
 	return content, end
 }
 
-// positions turns the parser's lines and columns, which count characters, into offsets. It only moves forward.
-type positions struct {
+// offsetFinder turns the parser's lines and columns, which count characters, into offsets. It only moves forward.
+type offsetFinder struct {
 	text             string
 	at, line, column int
 }
 
-func newPositions(text string) *positions {
-	return &positions{text: text, at: len(text) - len(strings.TrimPrefix(text, bom)), line: 1, column: 1}
+func newOffsetFinder(text string) *offsetFinder {
+	return &offsetFinder{text: text, at: len(text) - len(strings.TrimPrefix(text, bom)), line: 1, column: 1}
 }
 
-func (p *positions) offset(line, column int) int {
+func (p *offsetFinder) offset(line, column int) int {
 	for ; p.line < line; p.line++ {
 		next := anyBreak.FindStringIndex(p.text[p.at:])
 		if next == nil {
 			return len(p.text)
 		}
-		p.at, p.column = p.at+next[1], 1
+		p.at += next[1]
+		p.column = 1
 	}
 	for ; p.column < column; p.column++ {
 		_, size := utf8.DecodeRuneInString(p.text[p.at:])
