@@ -49,7 +49,9 @@ type gather struct {
 	startedAt    time.Time
 	namespaces   []string
 	resourceDirs map[schema.GroupKind][]resourceDir
-	allFiles     []*file
+	// unlistedNamespaces has the error if the directory of namespaces exists but cannot be listed.
+	unlistedNamespaces *file
+	allFiles           []*file
 }
 
 // resourceDir is the files in which a gather stores the objects of one kind in one namespace, or of a cluster-scoped kind.
@@ -78,7 +80,13 @@ func newGather(t tree, root string, kinds []cluster.Kind) *gather {
 	g := &gather{tree: t, root: root, resourceDirs: map[schema.GroupKind][]resourceDir{}}
 	g.defaultImage = g.firstLine("version") == "openshift/must-gather"
 	g.startedAt = parseTimestamp(g.firstLine("timestamp"))
-	g.namespaces = t.subdirs(path.Join(root, namespacesDir))
+	dir := path.Join(root, namespacesDir)
+	entries, err := fs.ReadDir(t.fsys, dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		g.unlistedNamespaces = t.failedFile(dir, err)
+		g.allFiles = append(g.allFiles, g.unlistedNamespaces)
+	}
+	g.namespaces = dirNames(entries)
 	for _, kind := range kinds {
 		for _, rd := range g.findResourceDirs(kind) {
 			g.resourceDirs[kind.GroupKind()] = append(g.resourceDirs[kind.GroupKind()], rd)
@@ -160,6 +168,9 @@ func (g *gather) coverage(kind cluster.Kind) cluster.KindCoverage {
 	gatheredEverywhere := isAlwaysGathered && gatheredIn == ""
 	covered := sets.New[string]() // For a cluster-scoped kind, this has "" if all its objects were read.
 	var unreadableReason string
+	if g.unlistedNamespaces != nil && (kind.Namespaced || isNamespaces(kind)) {
+		unreadableReason = g.unlistedNamespaces.unreadableReason()
+	}
 	for _, dir := range g.resourceDirs[kind.GroupKind()] {
 		switch f, isUnreadable := firstUnreadable(dir.files); {
 		case isUnreadable:

@@ -85,6 +85,24 @@ func TestInvalidFileInGatherLimitsCoverage(t *testing.T) {
 	}
 }
 
+func TestUnlistableNamespacesLimitCoverage(t *testing.T) {
+	subscriptions := cluster.Custom("operators.coreos.com", "v1alpha1", "Subscription", "subscriptions")
+	subscriptions.Namespaced = true
+	dir := write(t, map[string]string{
+		"version": "openshift/must-gather",
+		"cluster-scoped-resources/core/nodes/a.yaml": nodeA,
+		"namespaces": "", // Listing a file fails even for root.
+	})
+	s, err := Read(t.Context(), []string{dir}, []cluster.Kind{cluster.Nodes, subscriptions})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", true}, {subscriptions, "", false}})
+	if warnings := s.Origin().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "namespaces") {
+		t.Errorf("warnings = %q", warnings)
+	}
+}
+
 func TestGatherImagesSideBySide(t *testing.T) {
 	files := inspectTree("mg/default-image/", nil)
 	files["mg/logging-image/timestamp"] = ""

@@ -107,6 +107,10 @@ func (t tree) exists(name string) bool {
 // read.
 func (t tree) subdirs(dir string) []string {
 	entries, _ := fs.ReadDir(t.fsys, dir)
+	return dirNames(entries)
+}
+
+func dirNames(entries []fs.DirEntry) []string {
 	return lists.Map(lists.Filter(entries, fs.DirEntry.IsDir), fs.DirEntry.Name)
 }
 
