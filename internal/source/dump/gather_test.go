@@ -1,8 +1,10 @@
 package dump
 
 import (
+	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -100,6 +102,14 @@ func TestUnlistableNamespacesLimitCoverage(t *testing.T) {
 	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", true}, {subscriptions, "", false}})
 	if warnings := s.Origin().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "namespaces") {
 		t.Errorf("warnings = %q", warnings)
+	}
+}
+
+// Opening a real pipe would block until something writes to it.
+func TestPipeInGatherIsNotOpened(t *testing.T) {
+	fsys := fstest.MapFS{"version": {Mode: fs.ModeNamedPipe, Data: []byte("openshift/must-gather")}}
+	if newGather(tree{fsys: fsys}, ".", nil).defaultImage {
+		t.Error("the pipe was read")
 	}
 }
 

@@ -116,7 +116,7 @@ func dirNames(entries []fs.DirEntry) []string {
 
 // readSmallFile returns at most maxDocumentSize bytes of a file's text, or nil if it cannot be read.
 func (t tree) readSmallFile(name string) []byte {
-	f, err := t.fsys.Open(name)
+	f, err := t.file(name).open()
 	if err != nil {
 		return nil
 	}
