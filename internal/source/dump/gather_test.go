@@ -1,8 +1,10 @@
 package dump
 
 import (
+	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -82,6 +84,32 @@ func TestInvalidFileInGatherLimitsCoverage(t *testing.T) {
 	})
 	if reason := s.WhyIncomplete(cluster.Pods, "openshift-ingress"); len(s.Origin().Warnings) != 2 || !strings.Contains(reason, "pods.yaml") {
 		t.Errorf("reason %q, warnings %q", reason, s.Origin().Warnings)
+	}
+}
+
+func TestUnlistableNamespacesLimitCoverage(t *testing.T) {
+	subscriptions := cluster.Custom("operators.coreos.com", "v1alpha1", "Subscription", "subscriptions")
+	subscriptions.Namespaced = true
+	dir := write(t, map[string]string{
+		"version": "openshift/must-gather",
+		"cluster-scoped-resources/core/nodes/a.yaml": nodeA,
+		"namespaces": "", // Listing a file fails even for root.
+	})
+	s, err := Read(t.Context(), []string{dir}, []cluster.Kind{cluster.Nodes, subscriptions})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkCoverage(t, s, []coverageCase{{cluster.Nodes, "", true}, {subscriptions, "", false}})
+	if warnings := s.Origin().Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], "namespaces") {
+		t.Errorf("warnings = %q", warnings)
+	}
+}
+
+// Opening a real pipe would block until something writes to it.
+func TestPipeInGatherIsNotOpened(t *testing.T) {
+	fsys := fstest.MapFS{"version": {Mode: fs.ModeNamedPipe, Data: []byte("openshift/must-gather")}}
+	if newGather(tree{fsys: fsys}, ".", nil).defaultImage {
+		t.Error("the pipe was read")
 	}
 }
 
