@@ -43,6 +43,8 @@ type file struct {
 	err error
 	// kindsInText has the kinds that the text of an unusable file mentions.
 	kindsInText sets.Set[string]
+	// contentUnknown is true for a file that exists but could not be opened, and so may hold objects of any kind.
+	contentUnknown bool
 }
 
 var (
@@ -59,6 +61,7 @@ func (f *file) load(r *reader) {
 	in, err := f.open()
 	if err != nil {
 		f.err = withoutPath(err)
+		f.contentUnknown = !errors.Is(err, errNotRegular) && !errors.Is(err, fs.ErrNotExist)
 		return
 	}
 	defer in.Close()

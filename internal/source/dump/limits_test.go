@@ -52,6 +52,14 @@ func TestHugeFileIsNotOpened(t *testing.T) {
 	}
 }
 
+func TestAFileThatCannotBeOpenedMayHoldAnyKind(t *testing.T) {
+	dir := write(t, map[string]string{"a.yaml": nodeA, "b.yaml": ""})
+	must(t, os.Truncate(filepath.Join(dir, "b.yaml"), maxFileSize+1))
+	if why := mustRead(t, dir).WhyIncomplete(cluster.Nodes, ""); !strings.Contains(why, "b.yaml") {
+		t.Errorf("got %q, want the Nodes to be incomplete because of b.yaml", why)
+	}
+}
+
 func TestObjectsAreCountedOverAllFiles(t *testing.T) {
 	r := &reader{kinds: testKinds, canceled: t.Context().Err}
 	r.documents.Store(maxDocuments - 1)

@@ -35,7 +35,7 @@ func (m manifests) coverage(kind cluster.Kind) cluster.KindCoverage {
 	// be in an unreadable file, so the claim cannot be trusted if there is one.
 	mayLackObjects := !inferred.Complete && (len(kind.Only) == 0 || len(inferred.Namespaces) == 0)
 	for _, f := range m {
-		if f.err != nil && (f.kindsInText.Has(kind.Kind) || mayLackObjects && len(headers) > 0) {
+		if f.err != nil && (f.contentUnknown || f.kindsInText.Has(kind.Kind) || mayLackObjects && len(headers) > 0) {
 			return cluster.KindCoverage{Reason: f.unreadableReason()}
 		}
 	}
