@@ -11,14 +11,16 @@ import (
 // ErrBusy means that another run holds the Lease and is alive.
 var ErrBusy = errors.New("another run is changing this cluster")
 
-// Acquire takes the Lease, for a command that makes no run but must keep one from starting. It waits only as long as it
-// takes to tell a dead holder from a live one. For a live one, it returns an error that wraps ErrBusy.
+// Acquire takes the Lease for a command, such as uninstall, that must keep runs from starting. If the Lease is held, Acquire
+// waits until the holder either renews it or lets it expire. If the holder renews it, the error wraps ErrBusy.
 func (l *Lease) Acquire(ctx context.Context, holder string) error {
 	for {
 		err := l.TryAcquire(ctx, holder)
-		if held, isHeld := errors.AsType[*leaseHeldError](err); !isHeld {
+		held, isHeld := errors.AsType[*leaseHeldError](err)
+		if !isHeld {
 			return err
-		} else if held.alive {
+		}
+		if held.alive {
 			return fmt.Errorf("%w: %s holds the Lease %s", ErrBusy, held.holder, leasePath)
 		}
 		select {

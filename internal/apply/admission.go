@@ -15,6 +15,7 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
@@ -26,10 +27,10 @@ func alteredFields(step plan.Step, admitted map[string]any, dryRun bool) []strin
 	if step.Action != plan.Create && step.Action != plan.Patch {
 		return nil
 	}
-	// A dry run has no precondition, so its response may include what others have changed since the plan was made.
+	// A dry run has no precondition, so its response may include changes that other clients have made since the plan.
 	version, _, _ := unstructured.NestedString(admitted, "metadata", "resourceVersion")
 	c := admissionDiff{sameVersion: !dryRun || version == step.ResourceVersion}
-	before, want, got := asJSON(step.Before), asJSON(step.After), asJSON(admitted)
+	before, want, got := jsonCopy(step.Before), jsonCopy(step.After), jsonCopy(admitted)
 	for key := range want {
 		if key == "data" && step.Object.GroupKind() == cluster.ConfigMaps.GroupKind() {
 			c.compare([]string{key}, parseYAMLValues(before[key]), parseYAMLValues(want[key]), parseYAMLValues(got[key]))
@@ -41,14 +42,14 @@ func alteredFields(step plan.Step, admitted map[string]any, dryRun bool) []strin
 	return c.altered
 }
 
-// asJSON returns a copy of an object with the Go types that it would have if it were decoded from JSON.
-func asJSON(object map[string]any) (decoded map[string]any) {
+// jsonCopy returns a copy of an object with the Go types that it would have if it were decoded from JSON.
+func jsonCopy(object map[string]any) (decoded map[string]any) {
 	data, _ := json.Marshal(object) // The object was decoded from JSON or is sent as JSON, so it encodes.
 	_ = json.Unmarshal(data, &decoded)
 	return decoded
 }
 
-// parseYAMLValues parses the YAML values in a ConfigMap's data, so that reformatting or an added setting does not count.
+// parseYAMLValues parses the YAML values in a ConfigMap's data, so that they are compared setting by setting and not as text.
 func parseYAMLValues(data any) map[string]any {
 	values, _ := data.(map[string]any)
 	parsed := map[string]any{}
@@ -69,7 +70,8 @@ type admissionDiff struct {
 	altered     []string
 }
 
-// compare takes the value of a field before the write, as the step wants it, and as the API server returned it.
+// compare adds the altered fields at or below a path. before is the value before the write, want is the value that the step
+// sets, and got is the value that the API server returned.
 func (c *admissionDiff) compare(path []string, before, want, got any) {
 	beforeMap, _ := before.(map[string]any)
 	wantMap, wantsMap := want.(map[string]any)
@@ -79,34 +81,38 @@ func (c *admissionDiff) compare(path []string, before, want, got any) {
 		for key := range sets.KeySet(wantMap).Union(sets.KeySet(beforeMap)) {
 			c.compare(slices.Concat(path, []string{key}), beforeMap[key], wantMap[key], gotMap[key])
 		}
-	case reflect.DeepEqual(before, want) && (!c.sameVersion || !mustSurvive(path)): // The write does not concern this field.
+	case reflect.DeepEqual(before, want) && (!c.sameVersion || !isAlwaysChecked(path)):
+		// The write does not change this field, so a difference is not reported.
 	case !satisfies(path, want, got) || removalIgnored(before, want, got):
 		c.altered = append(c.altered, edit.At(path...).String())
 	}
 }
 
-// mustSurvive reports whether a field is checked even if the write does not change it: placement and oc-infra's metadata.
-func mustSurvive(path []string) bool {
+// isAlwaysChecked reports whether a field is checked even if the write does not change it. That applies to node selectors,
+// tolerations, taints, and oc-infra's own labels and annotations.
+func isAlwaysChecked(path []string) bool {
 	return slices.ContainsFunc(path, func(key string) bool {
 		return key == "nodeSelector" || key == "tolerations" || key == "taints" ||
 			strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/")
 	})
 }
 
-// removalIgnored reports whether everything that the write removed from a field is still there.
+// removalIgnored reports whether the write removed a field, or items of a list, and the response still has all of them.
 func removalIgnored(before, want, got any) bool {
 	beforeList, isList := before.([]any)
 	if !isList {
 		return want == nil && before != nil && reflect.DeepEqual(before, got)
 	}
-	isIn := func(list any) func(any) bool {
-		items, _ := list.([]any)
-		return func(item any) bool {
-			return slices.ContainsFunc(items, func(other any) bool { return reflect.DeepEqual(item, other) })
-		}
-	}
-	removed := slices.DeleteFunc(slices.Clone(beforeList), isIn(want))
-	return len(removed) > 0 && len(slices.DeleteFunc(removed, isIn(got))) == 0
+	removed := itemsNotIn(beforeList, want)
+	return len(removed) > 0 && len(itemsNotIn(removed, got)) == 0
+}
+
+// itemsNotIn returns the items that a list lacks. A value that is not a list counts as an empty list.
+func itemsNotIn(items []any, list any) []any {
+	listed, _ := list.([]any)
+	return lists.Filter(items, func(item any) bool {
+		return !slices.ContainsFunc(listed, func(other any) bool { return reflect.DeepEqual(item, other) })
+	})
 }
 
 // satisfies reports whether got contains everything in want.
@@ -127,9 +133,12 @@ func satisfies(path []string, want, got any) bool {
 		return true
 	case []any:
 		gotList, _ := got.([]any)
-		return !slices.ContainsFunc(want, func(item any) bool {
-			return !slices.ContainsFunc(gotList, func(other any) bool { return satisfies(path, item, other) })
-		})
+		for _, wantItem := range want {
+			if !slices.ContainsFunc(gotList, func(gotItem any) bool { return satisfies(path, wantItem, gotItem) }) {
+				return false
+			}
+		}
+		return true
 	}
 	if reflect.ValueOf(want).IsZero() && !isLabelOrAnnotation(path) && (got == nil || want == "" || inProviderSpec) {
 		return true // The API server omitted the empty value, or replaced it with a default.
@@ -139,13 +148,16 @@ func satisfies(path []string, want, got any) bool {
 
 // isLabelOrAnnotation reports whether a path leads to a label, a selector's label or an annotation, where "" is a real value.
 func isLabelOrAnnotation(path []string) bool {
-	return len(path) > 1 && (strings.Contains(path[len(path)-1], "/") ||
-		slices.Contains([]string{"labels", "annotations", "matchLabels", "nodeSelector"}, path[len(path)-2]))
+	if len(path) < 2 {
+		return false
+	}
+	parent, key := path[len(path)-2], path[len(path)-1]
+	return strings.Contains(key, "/") || slices.Contains([]string{"labels", "annotations", "matchLabels", "nodeSelector"}, parent)
 }
 
 // sameDuration reports whether both values are the same duration, because a webhook may rewrite 300s as 5m0s.
 func sameDuration(a, b any) bool {
-	x, errX := time.ParseDuration(fmt.Sprint(a))
-	y, errY := time.ParseDuration(fmt.Sprint(b))
-	return errX == nil && errY == nil && x == y
+	durationA, errA := time.ParseDuration(fmt.Sprint(a))
+	durationB, errB := time.ParseDuration(fmt.Sprint(b))
+	return errA == nil && errB == nil && durationA == durationB
 }

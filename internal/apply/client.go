@@ -18,13 +18,14 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
 const (
 	// FieldManager is the name under which the API server records oc-infra's writes.
-	FieldManager = "oc-infra"
+	FieldManager = v1alpha1.FieldManager
 	// requestTimeout is longer than the 30 seconds that an admission webhook may take.
 	requestTimeout = 35 * time.Second
 )
@@ -40,7 +41,7 @@ type Client struct {
 	management *Client
 }
 
-// forResource returns the Client of the cluster on which oc-infra writes the objects of a resource.
+// forResource returns the management cluster's Client for the NodePools of a hosted cluster, and c for any other resource.
 func (c *Client) forResource(group, resource string) *Client {
 	if c.management != nil && group == cluster.NodePools.Group && resource == cluster.NodePools.Resource {
 		return c.management
@@ -51,7 +52,8 @@ func (c *Client) forResource(group, resource string) *Client {
 // NewClient returns a Client. It sends no request.
 func NewClient(cfg *rest.Config) (*Client, error) {
 	cfg = dynamic.ConfigFor(cfg)
-	cfg.GroupVersion, cfg.QPS, cfg.RateLimiter = nil, -1, nil
+	cfg.GroupVersion = nil             // Each request gives its own API path.
+	cfg.QPS, cfg.RateLimiter = -1, nil // A negative QPS turns client-side rate limiting off.
 	// Warnings are returned to the caller, so client-go must not log them too.
 	cfg.WarningHandler, cfg.WarningHandlerWithContext = rest.NoWarnings{}, nil
 	c, err := rest.UnversionedRESTClientFor(cfg)
@@ -61,8 +63,9 @@ func NewClient(cfg *rest.Config) (*Client, error) {
 	return &Client{rest: c, host: cfg.Host}, nil
 }
 
-// newClients returns a Client that sends the requests for NodePools to a management cluster, unless that is nil.
-func newClients(cfg, management *rest.Config) (*Client, error) {
+// newClientWithManagement returns a Client that sends the requests for NodePools to the management cluster. management is nil
+// for a cluster that is not hosted.
+func newClientWithManagement(cfg, management *rest.Config) (*Client, error) {
 	client, err := NewClient(cfg)
 	if err == nil && management != nil {
 		client.management, err = NewClient(management)

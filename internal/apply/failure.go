@@ -20,13 +20,14 @@ import (
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-const resumes = "It resumes where it stopped."
+// resumesNote follows the advice to run a command again.
+const resumesNote = "It resumes where it stopped."
 
 // The advice that several kinds of Failure share.
 var (
-	runAgain       = finding.Advice("Run the command again. " + resumes)
-	fixAndRunAgain = finding.Advice("Fix the problem and run the command again. " + resumes)
-	getPermission  = finding.Advice("Get that permission, or log in as a cluster administrator, and run the command again. " + resumes)
+	runAgain       = finding.Advice("Run the command again. " + resumesNote)
+	fixAndRunAgain = finding.Advice("Fix the problem and run the command again. " + resumesNote)
+	getPermission  = finding.Advice("Get that permission, or log in as a cluster administrator, and run the command again. " + resumesNote)
 
 	exemptFromAdmission = finding.Advice("Exempt the object from the mutating webhook or policy, and run the command again.").
 				Run("oc", "get", "mutatingwebhookconfigurations")
@@ -50,7 +51,7 @@ func blockedFailure(p *plan.Plan) *runrecord.Failure {
 	return &runrecord.Failure{Reason: runrecord.Blocked, Cause: cause, Next: fixOr(first.Fix, fixAndRunAgain), Blockers: blockers}
 }
 
-// completeFailure returns the Failure that ends the run, with the state in which the run leaves the cluster.
+// completeFailure adds the state in which the run leaves the cluster to the Failure that ends the run.
 func (r *Runner) completeFailure(failure *runrecord.Failure) *runrecord.Failure {
 	if r.state >= stateRollingBack {
 		failure = r.rollback.finalFailure(r.state, failure)
@@ -58,37 +59,43 @@ func (r *Runner) completeFailure(failure *runrecord.Failure) *runrecord.Failure 
 	if failure.Stage == "" {
 		failure = failure.SetPhase(r.progress.phase)
 	}
-	s := r.cache.Snapshot()
-	failure.Serving = []runrecord.Workload{}
-	for _, in := range component.Instances(s, nil) {
-		for _, w := range in.Workloads(s) {
-			if in.Disruption.ServesTraffic && w.Replicas > 0 && w.Ref().Kind != cluster.CronJobs.Kind {
-				failure.Serving = append(failure.Serving, readinessOf(s, w))
+	failure.Serving = servingWorkloads(r.cache.Snapshot())
+	r.adviseRevert(failure)
+	return failure
+}
+
+// servingWorkloads returns the readiness of the workloads that serve users' traffic: the routers and the image registry.
+func servingWorkloads(s *cluster.Snapshot) []runrecord.Workload {
+	serving := []runrecord.Workload{} // In JSON this must not be null.
+	for _, instance := range component.Instances(s, nil) {
+		for _, w := range instance.Workloads(s) {
+			if instance.Disruption.ServesTraffic && w.Replicas > 0 && w.Ref().Kind != cluster.CronJobs.Kind {
+				serving = append(serving, readinessOf(s, w))
 			}
 		}
 	}
-	r.adviseRevert(failure)
-	return failure
+	return serving
 }
 
 func readinessOf(s *cluster.Snapshot, w cluster.Workload) runrecord.Workload {
 	return runrecord.Workload{Ref: w.Ref(), Wanted: w.Replicas, Ready: lists.Count(cluster.ActivePods(s, w.Ref()), cluster.PodReady)}
 }
 
-// retryTransient turns the error of a pass into a Status that asks for another pass, or into a Failure if that cannot help.
+// retryTransient turns the error of a pass into a Status that asks for another pass, or into a Failure if a retry cannot help.
 func (r *Runner) retryTransient(err error) (Status, *runrecord.Failure) {
 	if failure, ok := errors.AsType[*runrecord.Failure](err); ok {
 		return Status{}, failure
 	}
-	// The gate could not be observed, so this time must not count toward the grace period.
+	// The gate cannot be observed while requests fail, so its grace period starts again.
 	r.stuck.reset()
 	status := Status{Phase: r.progress.phase, Message: err.Error(), Retry: r.timings.Poll}
 	if isTransient(err) {
 		r.authError.reset()
-		status.Fix = finding.Advice("When the API server responds, run the command again. " + resumes)
+		status.Fix = finding.Advice("When the API server responds, run the command again. " + resumesNote)
 		return status, nil
 	}
 	failure := failureFor(err)
+	// A 401 or 403 is retried for a short time, because an API server that has just restarted may return either.
 	if failure.Reason == runrecord.Rejected || r.authError.lasted(failure.Reason, r.clock.Now(), r.timings.AuthRetry) {
 		return Status{}, failure
 	}
@@ -103,13 +110,14 @@ func failureFor(err error) *runrecord.Failure {
 	case apierrors.IsUnauthorized(err):
 		failure.Reason = runrecord.Unauthorized
 		failure.Cause = "the API server no longer accepts the credentials (401 Unauthorized); the token may have expired"
-		failure.Next = finding.Advice("Log in with `oc login` and run the command again. " + resumes)
+		failure.Next = finding.Advice("Log in with `oc login` and run the command again. " + resumesNote)
 	case isDeniedByAdmission(err):
 		failure.Reason = runrecord.Forbidden
 		failure.Next = finding.Advice("Admission denies this write, although RBAC allows it. Change the layout, or the webhook " +
-			"or policy that the message names, and run the command again. " + resumes)
+			"or policy that the message names, and run the command again. " + resumesNote)
 	case apierrors.IsForbidden(err):
-		failure.Reason, failure.Next = runrecord.Forbidden, getPermission
+		failure.Reason = runrecord.Forbidden
+		failure.Next = getPermission
 	}
 	return failure
 }
@@ -119,9 +127,10 @@ type authorizedError struct{ error }
 
 func (e authorizedError) Unwrap() error { return e.error }
 
-// isDeniedByAdmission reports whether a 403 comes from admission and not from RBAC. A 403 from RBAC always has details
-// and never has causes. A webhook rarely sets details, and a policy sets its message as a cause. A built-in plugin such
-// as ResourceQuota responds exactly as RBAC does, so it is recognized only in an authorizedError.
+// isDeniedByAdmission reports whether a 403 comes from admission and not from RBAC. The Status of a 403 from RBAC has
+// details, but no causes in them. A webhook rarely sets details, and a ValidatingAdmissionPolicy sets its message as a cause.
+// A built-in admission plugin such as ResourceQuota responds exactly as RBAC does, so its 403 is recognized only if it is
+// wrapped in an authorizedError.
 func isDeniedByAdmission(err error) bool {
 	status, responded := errors.AsType[*apierrors.StatusError](err)
 	if !responded || !apierrors.IsForbidden(err) || apierrors.IsUnexpectedServerError(err) {
@@ -152,10 +161,10 @@ func isTransient(err error) bool {
 
 // resultOf returns the outcome of a write that returned err.
 func resultOf(err error) runrecord.Result {
-	switch status, responded := errors.AsType[*apierrors.StatusError](err); {
-	case err == nil:
+	if err == nil {
 		return runrecord.Done
-	case responded && status.ErrStatus.Code < http.StatusInternalServerError:
+	}
+	if status, responded := errors.AsType[*apierrors.StatusError](err); responded && status.ErrStatus.Code < http.StatusInternalServerError {
 		return runrecord.Refused
 	}
 	return runrecord.Unconfirmed
@@ -169,8 +178,8 @@ func isOutdated(step plan.Step, err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
 }
 
-// refusedByPDB reports whether a PodDisruptionBudget refused an eviction, and returns the API server's message that
-// names it. The status code is not enough, because a busy API server returns 429 too.
+// refusedByPDB reports whether a PodDisruptionBudget refused an eviction, and returns the API server's message, which names
+// the PodDisruptionBudget. The status code is not enough, because a busy API server returns 429 too.
 func refusedByPDB(err error) (message string, refused bool) {
 	cause, ok := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
 	return cause.Message, ok

@@ -29,21 +29,25 @@ const (
 	leasePath = LeaseNamespace + "/" + LeaseName
 	// leaseTimeout limits the requests of one renewal or release.
 	leaseTimeout = 5 * time.Second
+	// renewalsPerDuration is how many times the Lease is renewed within its duration, so that it survives a failed renewal.
+	renewalsPerDuration = 5
 )
 
 var leases = coordinationv1.SchemeGroupVersion.WithResource("leases")
 
 // Lease acquires, renews and releases the Lease object for one run.
 //
-// Unlike client-go's leader election, it survives an outage of the API server. Nobody can take the Lease during an
-// outage, and the next renewal proves that nobody did. It never compares the clocks of two machines.
+// client-go's leader election gives up during an outage of the API server. This type only suspends writes until the next
+// successful renewal shows that no other run has taken the Lease. It measures expiry on the local clock, so the clocks of two
+// hosts need not agree.
 type Lease struct {
 	client   *Client
 	clock    clock.Clock
 	duration time.Duration
 	holder   string
 
-	// otherVersion is the last resource version seen while another run held the Lease, and otherSince is when it appeared.
+	// otherVersion is the last resource version seen while another run held the Lease, and otherSince is when this run
+	// first saw that version.
 	otherVersion string
 	otherSince   time.Time
 	// stopRenewing ends the renewals and waits for them. It is set only while this run holds the Lease.
@@ -53,7 +57,8 @@ type Lease struct {
 	// renewedAt is when the last successful renewal was sent, and renewErr is the error of the latest attempt.
 	renewedAt time.Time
 	renewErr  error
-	lost      *runrecord.Failure
+	// lost is set once another client has taken or deleted the Lease.
+	lost *runrecord.Failure
 }
 
 // leaseHeldError means that another run holds the Lease.
@@ -88,12 +93,8 @@ func (l *Lease) TryAcquire(ctx context.Context, holder string) error {
 		return err
 	}
 	if other := holderOf(current); other != "" && other != holder {
-		if previous := l.otherVersion; previous != current.ResourceVersion {
-			l.otherVersion, l.otherSince = current.ResourceVersion, l.clock.Now()
-			return &leaseHeldError{holder: other, alive: previous != ""}
-		}
-		if l.clock.Since(l.otherSince) < time.Duration(ptr.Deref(current.Spec.LeaseDurationSeconds, 0))*time.Second {
-			return &leaseHeldError{holder: other}
+		if err := l.checkExpired(current); err != nil {
+			return err
 		}
 	}
 	current.Spec = coordinationv1.LeaseSpec{
@@ -106,8 +107,25 @@ func (l *Lease) TryAcquire(ctx context.Context, holder string) error {
 	} else if err != nil {
 		return err
 	}
-	l.holder, l.otherVersion, l.lost = holder, "", nil
+	l.holder = holder
+	l.otherVersion = ""
+	l.lost = nil
 	l.startRenewing(ctx)
+	return nil
+}
+
+// checkExpired returns a *leaseHeldError unless another run's Lease has had the same resource version for its whole duration.
+func (l *Lease) checkExpired(current *coordinationv1.Lease) error {
+	if l.otherVersion != current.ResourceVersion {
+		wasRenewed := l.otherVersion != ""
+		l.otherVersion = current.ResourceVersion
+		l.otherSince = l.clock.Now()
+		return &leaseHeldError{holder: holderOf(current), alive: wasRenewed}
+	}
+	duration := time.Duration(ptr.Deref(current.Spec.LeaseDurationSeconds, 0)) * time.Second
+	if l.clock.Since(l.otherSince) < duration {
+		return &leaseHeldError{holder: holderOf(current)}
+	}
 	return nil
 }
 
@@ -149,7 +167,8 @@ func (l *Lease) startRenewing(ctx context.Context) {
 	quit, done := make(chan struct{}), make(chan struct{})
 	l.stopRenewing = func() {
 		close(quit)
-		// Let a renewal in flight finish. If it were canceled it might still be stored, and make the deletion conflict.
+		// Let a renewal in flight finish. A canceled renewal might still be stored, and the deletion of the Lease would
+		// then fail with a conflict.
 		select {
 		case <-done:
 		case <-l.clock.After(time.Second):
@@ -159,12 +178,14 @@ func (l *Lease) startRenewing(ctx context.Context) {
 	}
 	go func() {
 		defer close(done)
-		for held := true; held; {
+		for {
 			select {
 			case <-quit:
 				return
-			case <-l.clock.After(l.duration / 5):
-				held = l.renew(ctx)
+			case <-l.clock.After(l.duration / renewalsPerDuration):
+				if stillHeld := l.renew(ctx); !stillHeld {
+					return
+				}
 			}
 		}
 	}()
@@ -193,7 +214,7 @@ func (l *Lease) renew(ctx context.Context) bool {
 	}
 	if howLost != "" {
 		l.lost = &runrecord.Failure{Reason: runrecord.LeaseLost, Cause: "the Lease " + leasePath + " " + howLost,
-			Next: finding.Advice("When no other run is in progress, run the command again. " + resumes)}
+			Next: finding.Advice("When no other run is in progress, run the command again. " + resumesNote)}
 	}
 	return l.lost == nil
 }

@@ -16,7 +16,8 @@ import (
 
 const waitingForOperators = "giving the cluster's operators time to react"
 
-// pass does what the run's state calls for. A *runrecord.Failure ends the run. Any other error is a failed request.
+// pass takes the next action of the run, which depends on its state. If the error is a *runrecord.Failure, the run ends. Any
+// other error is from a failed request, which may be retried.
 func (r *Runner) pass(ctx context.Context) (Status, error) {
 	if err := r.preparePass(ctx); err != nil {
 		return Status{}, err
@@ -30,7 +31,8 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 	if err := r.replan(); err != nil {
 		return Status{}, err
 	}
-	p, next := r.plan, r.plan.Next()
+	p := r.plan
+	next := p.Next()
 	if r.state == stateNew {
 		if p.IsBlockedAtStart() {
 			return Status{}, blockedFailure(p)
@@ -40,6 +42,7 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 	if r.state < stateApplying && len(p.Steps()) > 0 {
 		return r.runCheckStage(ctx)
 	}
+	// Do not go past the phase that was written last until its controllers have had time to react.
 	if r.clock.Now().Before(r.settledAt) && (next == nil || next.PhaseID != r.settlingPhase) {
 		return Status{Phase: r.settlingPhase, Message: waitingForOperators, Retry: r.timings.Poll}, nil
 	}
@@ -53,6 +56,7 @@ func (r *Runner) pass(ctx context.Context) (Status, error) {
 		r.stuck.reset()
 		return r.writePhase(ctx, next)
 	}
+	// A finding that appears during a run may be temporary, so it fails the run only after the grace period.
 	failure := blockedFailure(p).SetPhase(next.PhaseID)
 	if r.stuck.lasted(runrecord.Blocked, r.clock.Now(), r.opts.Grace) {
 		return Status{}, failure
@@ -93,7 +97,8 @@ func (r *Runner) replan() error {
 		if err != nil {
 			return &runrecord.Failure{Reason: runrecord.Unplanned, Cause: err.Error()}
 		}
-		r.plan, r.snapshot = p, s
+		r.plan = p
+		r.snapshot = s
 		r.recorder.addRemovals(p.Removes)
 	}
 	return nil
@@ -123,21 +128,27 @@ func (r *Runner) runCheckStage(ctx context.Context) (Status, error) {
 	return Status{Phase: checkPhase}, nil
 }
 
-// takeLease returns a Status with a Retry while the Lease has another holder that may be dead or about to release it.
+// takeLease tries to take the Lease. It returns a Status with a Retry if the run must wait, either because the holder may be
+// dead, or because the holder is the operator and has been told to stop.
 func (r *Runner) takeLease(ctx context.Context) (Status, error) {
 	host, _ := os.Hostname() // Without a host name, the user and the process ID still identify the run.
 	err := r.lease.TryAcquire(ctx, fmt.Sprintf("%s on %s (pid %d)", r.recorder.User, host, os.Getpid()))
 	held, isHeld := errors.AsType[*leaseHeldError](err)
-	switch {
-	case !isHeld:
+	if !isHeld {
 		return Status{}, err
-	case held.alive && (r.state != stateHandover || r.stuck.lasted(runrecord.Busy, r.clock.Now(), r.timings.LeaseHandover)):
-		next := finding.Advice("Wait for that run to end, or stop it, and run the command again.")
-		return Status{}, &runrecord.Failure{Reason: runrecord.Busy, Cause: held.Error(), Next: next}
+	}
+	if held.alive {
+		awaitingHandover := r.state == stateHandover && !r.stuck.lasted(runrecord.Busy, r.clock.Now(), r.timings.LeaseHandover)
+		if !awaitingHandover {
+			next := finding.Advice("Wait for that run to end, or stop it, and run the command again.")
+			return Status{}, &runrecord.Failure{Reason: runrecord.Busy, Cause: held.Error(), Next: next}
+		}
 	}
 	return Status{Phase: checkPhase, Message: held.Error(), Retry: r.timings.Poll}, nil
 }
 
+// awaitGate makes a pass for a phase that has no steps left. It returns a Failure if the phase's gate has failed, or has been
+// stuck for the whole grace period.
 func (r *Runner) awaitGate(phase *plan.Phase) (Status, error) {
 	gate := phase.Gate
 	if gate.State != plan.Stuck {
@@ -150,7 +161,7 @@ func (r *Runner) awaitGate(phase *plan.Phase) (Status, error) {
 	return Status{Phase: phase.PhaseID, Message: gate.Message, Fix: gate.Fix, Retry: r.timings.Poll}, nil
 }
 
-// checkTimeout returns a Failure if the run, or its rollback, has taken too long. status is that of the latest pass.
+// checkTimeout returns a Failure if the run, or its rollback, has taken too long. status is the latest pass's result.
 func (r *Runner) checkTimeout(status Status) *runrecord.Failure {
 	if r.state >= stateRollingBack {
 		if r.clock.Since(r.rollback.startedAt) < r.timings.Rollback {
@@ -166,6 +177,6 @@ func (r *Runner) checkTimeout(status Status) *runrecord.Failure {
 		return nil
 	}
 	cause := strings.TrimSuffix(fmt.Sprintf("timed out after %s: %s", r.opts.Timeout, status.Message), ": ")
-	next := fixOr(status.Fix, finding.Advice("Run the command again, with a longer --timeout if necessary. "+resumes))
+	next := fixOr(status.Fix, finding.Advice("Run the command again, with a longer --timeout if necessary. "+resumesNote))
 	return (&runrecord.Failure{Reason: runrecord.TimedOut, Cause: cause, Next: next}).SetPhase(status.Phase)
 }

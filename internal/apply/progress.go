@@ -13,7 +13,8 @@ type progressReporter struct {
 	// phase is the phase that the run is working on, and waitingFor is the message of the last Status.
 	phase      plan.PhaseID
 	waitingFor string
-	passed     sets.Set[plan.PhaseID]
+	// passed has the phases for which a Passed event has been sent.
+	passed sets.Set[plan.PhaseID]
 }
 
 func newProgressReporter(emit func(runrecord.Event)) *progressReporter {
@@ -31,7 +32,8 @@ func (r *progressReporter) reportStatus(status Status) {
 	if status.Message != "" && (status.Phase != r.phase || status.Message != r.waitingFor) {
 		r.emit(runrecord.Event{Kind: runrecord.Waiting, Phase: status.Phase, Message: status.Message})
 	}
-	r.phase, r.waitingFor = status.Phase, status.Message
+	r.phase = status.Phase
+	r.waitingFor = status.Message
 }
 
 // reportPassedPhases reports the phases that come before the plan's next phase.
@@ -46,7 +48,12 @@ func (r *progressReporter) reportPassedPhases(p *plan.Plan) {
 	if r.phase.Stage != "" && r.phase.Stage != plan.StageCheck && p.Phase(r.phase) == nil {
 		report(r.phase, "")
 	}
-	for i, next := 0, p.Next(); i < len(p.Phases) && &p.Phases[i] != next; i++ {
-		report(p.Phases[i].PhaseID, p.Phases[i].Gate.Message)
+	next := p.Next()
+	for i := range p.Phases {
+		phase := &p.Phases[i]
+		if phase == next {
+			break
+		}
+		report(phase.PhaseID, phase.Gate.Message)
 	}
 }

@@ -18,12 +18,14 @@ type recorder struct {
 }
 
 func newRecorder(clk clock.PassiveClock, server string, s *cluster.Snapshot) *recorder {
-	record := runrecord.Record{Version: runrecord.Version, Server: server, StartedAt: clk.Now()}
-	record.Removes, record.Steps = []plan.Removal{}, []runrecord.StepResult{} // In JSON these must not be null.
+	record := runrecord.Record{
+		Version: runrecord.Version, Server: server, StartedAt: clk.Now(),
+		Removes: []plan.Removal{}, Steps: []runrecord.StepResult{}, // In JSON these must not be null.
+	}
 	if cv := s.ClusterVersion(); cv != nil {
 		record.ClusterID = string(cv.Spec.ClusterID)
 	}
-	return &recorder{record, clk}
+	return &recorder{Record: record, clock: clk}
 }
 
 func (r *recorder) addRemovals(removals []plan.Removal) {
@@ -40,18 +42,21 @@ func (r *recorder) addAttempt(step plan.Step, err error, rollback bool) {
 	if err != nil {
 		attempt.Error = err.Error()
 	}
-	r.Steps = append(slices.DeleteFunc(r.Steps, func(old runrecord.StepResult) bool {
+	r.Steps = slices.DeleteFunc(r.Steps, func(old runrecord.StepResult) bool {
 		return old.Result != runrecord.Done && old.Rollback == rollback && sameStep(old.Step, step)
-	}), attempt)
+	})
+	r.Steps = append(r.Steps, attempt)
 }
 
-// finish completes the Record and hides the credentials in it. failure is nil if the run succeeded, and last is nil if
-// no plan could be made.
-func (r *recorder) finish(last *plan.Plan, failure *runrecord.Failure) *runrecord.Record {
-	r.StartedAt, r.FinishedAt = r.StartedAt.UTC(), r.clock.Now().UTC()
-	r.Succeeded, r.Failure = failure == nil, failure
-	if last != nil {
-		for _, step := range last.Steps() {
+// finish completes the Record and hides the credentials in it. The steps of lastPlan that were never sent are added as NotRun.
+// lastPlan may be nil, and failure is nil if the run succeeded.
+func (r *recorder) finish(lastPlan *plan.Plan, failure *runrecord.Failure) *runrecord.Record {
+	r.StartedAt = r.StartedAt.UTC() // Not earlier, because UTC drops the monotonic reading that the timeout uses.
+	r.FinishedAt = r.clock.Now().UTC()
+	r.Succeeded = failure == nil
+	r.Failure = failure
+	if lastPlan != nil {
+		for _, step := range lastPlan.Steps() {
 			if !slices.ContainsFunc(r.Steps, func(tried runrecord.StepResult) bool { return sameStep(tried.Step, step) }) {
 				r.Steps = append(r.Steps, runrecord.StepResult{Step: step, Result: runrecord.NotRun})
 			}

@@ -28,14 +28,16 @@ type rollback struct {
 	phase plan.PhaseID
 	// cause is the Failure with which the run will end.
 	cause *runrecord.Failure
-	// patches are those that this run sent in the phase. There are none if an earlier run moved the component.
-	patches               []plan.Step
+	// patches are the patches that this run sent in the phase. There are none if an earlier run moved the component.
+	patches []plan.Step
+	// startedAt is when the rollback began, and restoredAt is when it had written the previous placement.
 	startedAt, restoredAt time.Time
 }
 
 // patchLog remembers the patches that a run has sent, so that it can roll them back.
 type patchLog struct {
-	// byPhase has, for each object of a phase, the first confirmed patch, or else the last patch that may have been stored.
+	// byPhase has one patch for each object of a phase: the first that succeeded or, until one has, the last that got no clear
+	// response and so may have been stored.
 	byPhase map[plan.PhaseID][]plan.Step
 	// confirmed has the objects to which a write has succeeded.
 	confirmed sets.Set[cluster.Ref]
@@ -44,7 +46,11 @@ type patchLog struct {
 }
 
 func newPatchLog() *patchLog {
-	return &patchLog{map[plan.PhaseID][]plan.Step{}, sets.New[cluster.Ref](), sets.New[plan.PhaseID]()}
+	return &patchLog{
+		byPhase:           map[plan.PhaseID][]plan.Step{},
+		confirmed:         sets.New[cluster.Ref](),
+		rollBackOnFailure: sets.New[plan.PhaseID](),
+	}
 }
 
 func (l *patchLog) add(phase plan.PhaseID, step plan.Step, result runrecord.Result) {
@@ -60,20 +66,21 @@ func (l *patchLog) add(phase plan.PhaseID, step plan.Step, result runrecord.Resu
 	}
 }
 
-// moved reports whether this run has sent a patch in a phase that is rolled back on failure.
-func (l *patchLog) moved(phase plan.PhaseID) bool {
+// hasPatchesToRollBack reports whether a phase is rolled back on failure, and this run has sent a patch in it.
+func (l *patchLog) hasPatchesToRollBack(phase plan.PhaseID) bool {
 	return l.rollBackOnFailure.Has(phase) && len(l.byPhase[phase]) > 0
 }
 
 // StartRollback reports whether a component must be rolled back before the run ends with a failure. If so, the next
-// calls of Advance roll it back, and then return the failure. The plan may be nil.
+// calls of Advance roll it back, and then return the failure. p may be nil.
 func (r *Runner) StartRollback(p *plan.Plan, cause *runrecord.Failure) bool {
 	cannotWrite := []runrecord.Reason{runrecord.Interrupted, runrecord.Busy, runrecord.LeaseLost, runrecord.Unauthorized}
 	if p == nil || r.state >= stateRollingBack || slices.Contains(cannotWrite, cause.Reason) {
 		return false
 	}
 	r.plan = p
-	// Look at every phase, not only the one that failed: if a node goes down while the router moves, the nodes' gate fails first.
+	// The phase to roll back need not be the phase that failed. If a node goes down while the router moves, the run fails at
+	// the earlier gate that waits for the nodes.
 	for i := range p.Phases {
 		if id := p.Phases[i].PhaseID; r.needsRollback(&p.Phases[i], cause) {
 			r.state = stateRollingBack
@@ -85,20 +92,24 @@ func (r *Runner) StartRollback(p *plan.Plan, cause *runrecord.Failure) bool {
 	return false
 }
 
+// needsRollback reports whether ending the run now could leave a phase's component down.
 func (r *Runner) needsRollback(phase *plan.Phase, cause *runrecord.Failure) bool {
 	id := phase.PhaseID
-	movedByThisRun, canRestore := r.patches.moved(id), len(phase.RollbackSteps) > 0
-	awaitingRollout := phase.MayNeedRollback() && phase.Gate.State != plan.Passed
-	switch {
-	case wasAlteredOrUndone(id, cause):
+	movedByThisRun := r.patches.hasPatchesToRollBack(id)
+	canRestore := len(phase.RollbackSteps) > 0
+	if wasAlteredOrUndone(id, cause) {
 		return movedByThisRun || cause.Reason == runrecord.Undone && canRestore
-	case movedByThisRun && !r.progress.passed.Has(id) && cause.Reason == runrecord.Unplanned:
-		// The plan is out of date, so its gate cannot be trusted.
-		return r.unfinishedRollout(id) != nil
-	case movedByThisRun && !r.progress.passed.Has(id):
+	}
+	awaitingRollout := phase.MayNeedRollback() && phase.Gate.State != plan.Passed
+	if movedByThisRun && !r.progress.passed.Has(id) {
+		if cause.Reason == runrecord.Unplanned {
+			// No new plan could be made, so the phase's gate is out of date. Look at the workloads instead.
+			return r.unfinishedRollout(id) != nil
+		}
 		return awaitingRollout || len(phase.Steps) > 0 && r.unfinishedRollout(id) != nil
 	}
-	// An earlier run may have moved the component. Roll it back if the run ends on its rollout, stuck or timed out.
+	// An earlier run may have moved the component. Roll it back only if this run fails while it waits for that rollout, because
+	// the rollout is stuck or the run has timed out.
 	stalled := phase.Gate.State >= plan.Stuck || cause.Reason == runrecord.TimedOut
 	return awaitingRollout && stalled && canRestore && phase == r.plan.Next()
 }
@@ -115,20 +126,21 @@ func writesUndoRecord(step plan.Step) bool {
 	return step.Action == plan.Patch && record != ""
 }
 
-// writeRollback makes a pass in stateRollingBack.
+// writeRollback makes a pass in stateRollingBack: it writes the component's previous placement.
 func (r *Runner) writeRollback(ctx context.Context) (Status, error) {
 	id := r.rollback.phase
-	// The run's own patches can be inverted even if no plan can be made any more.
 	var phase plan.Phase
-	if err := r.replan(); err != nil && len(r.rollback.patches) == 0 {
+	if err := r.replan(); err == nil {
+		phase = ptr.Deref(r.plan.Phase(id), plan.Phase{})
+	} else if len(r.rollback.patches) == 0 { // Without a plan, only the run's own patches can be undone.
 		return Status{}, err
-	} else if err == nil {
-		phase = ptr.Deref(r.plan.Phase(id), phase)
 	}
 	// If the plan wants to move the component again, then the placement is restored already: by another writer, or by
 	// a write of this rollback whose response was lost.
 	planMovesAgain := slices.ContainsFunc(phase.Steps, func(step plan.Step) bool { return step.Action == plan.Patch })
-	if !planMovesAgain || wasAlteredOrUndone(id, r.rollback.cause) || r.unfinishedRollout(id) != nil {
+	// That does not follow after an altered or undone write, or during a rollout, because a part of the move may remain.
+	alreadyRestored := planMovesAgain && !wasAlteredOrUndone(id, r.rollback.cause) && r.unfinishedRollout(id) == nil
+	if !alreadyRestored {
 		steps, err := invertPatches(r.rollback.patches, r.cache.Snapshot())
 		if err != nil {
 			return Status{}, &runrecord.Failure{Reason: runrecord.Rejected, Cause: err.Error()}
@@ -147,11 +159,12 @@ func (r *Runner) writeRollback(ctx context.Context) (Status, error) {
 			}
 		}
 	}
-	r.state, r.rollback.restoredAt = stateRecovering, r.clock.Now()
+	r.state = stateRecovering
+	r.rollback.restoredAt = r.clock.Now()
 	return Status{Phase: id}, nil
 }
 
-// invertPatches returns the steps that undo exactly these patches, and keep what others have changed since. The undo
+// invertPatches returns the steps that undo exactly these patches, and keep other clients' later changes. The undo
 // record is not used, because it would also undo the changes of earlier runs.
 func invertPatches(patches []plan.Step, s *cluster.Snapshot) ([]plan.Step, error) {
 	var steps []plan.Step
@@ -166,14 +179,17 @@ func invertPatches(patches []plan.Step, s *cluster.Snapshot) ([]plan.Step, error
 			return nil, fmt.Errorf("%s: %w", step.Object, err)
 		}
 		removeOnlyKnownKeys(body, step.Before)
-		step.Body, step.ResourceVersion, step.Summary = body, current.GetResourceVersion(), "restore the values from before this run"
+		step.Body = body
+		step.ResourceVersion = current.GetResourceVersion()
+		step.Summary = "restore the values from before this run"
 		steps = append(steps, step)
 	}
 	return steps, nil
 }
 
-// removeOnlyKnownKeys edits a patch that removes all labels or annotations, so that it removes only those in before.
-// Someone may have added others since, and a Snapshot does not hold all annotations.
+// removeOnlyKnownKeys edits a patch that removes all labels or all annotations, so that it removes only the keys that the
+// object before has. The live object may have more keys: another client may have added some, and a Snapshot does not hold all
+// annotations.
 func removeOnlyKnownKeys(patch, before map[string]any) {
 	metadata, _ := patch["metadata"].(map[string]any)
 	for _, field := range []string{"labels", "annotations"} {
@@ -187,13 +203,14 @@ func removeOnlyKnownKeys(patch, before map[string]any) {
 	}
 }
 
-// awaitRecovery makes a pass in stateRecovering.
+// awaitRecovery makes a pass in stateRecovering: it waits for the component's rollout, and then returns the run's Failure.
 func (r *Runner) awaitRecovery() (Status, error) {
 	id := r.rollback.phase
 	if workload := r.unfinishedRollout(id); workload != nil {
 		return Status{Phase: id, Message: workload.String() + " has not finished rolling back", Retry: r.timings.Poll}, nil
 	}
 	// A rollback follows an altered write so quickly that the component's operator may not have seen either write yet.
+	// Its workloads would then look rolled out although a rollout is still to come.
 	if wasAlteredOrUndone(id, r.rollback.cause) && r.clock.Since(r.rollback.restoredAt) < r.timings.Poll {
 		return Status{Phase: id, Message: waitingForOperators, Retry: r.timings.Poll}, nil
 	}
@@ -203,9 +220,9 @@ func (r *Runner) awaitRecovery() (Status, error) {
 
 // instanceOf returns the component instance that a phase moves.
 func instanceOf(s *cluster.Snapshot, p *plan.Plan, id plan.PhaseID) (component.Instance, bool) {
-	for _, in := range component.Instances(s, p.Layout.Components) {
-		if id.Task == plan.PlaceComponent && in.Name == id.Target {
-			return in, true
+	for _, instance := range component.Instances(s, p.Layout.Components) {
+		if id.Task == plan.PlaceComponent && instance.Name == id.Target {
+			return instance, true
 		}
 	}
 	return component.Instance{}, false
@@ -214,8 +231,8 @@ func instanceOf(s *cluster.Snapshot, p *plan.Plan, id plan.PhaseID) (component.I
 // unfinishedRollout returns the first workload of a phase's component that is still rolling out, or nil.
 func (r *Runner) unfinishedRollout(id plan.PhaseID) *runrecord.Workload {
 	s := r.cache.Snapshot()
-	if in, found := instanceOf(s, r.plan, id); found {
-		for _, w := range in.Workloads(s) {
+	if instance, found := instanceOf(s, r.plan, id); found {
+		for _, w := range instance.Workloads(s) {
 			if w.Ref().Kind != cluster.CronJobs.Kind && !w.RolledOut() {
 				return new(readinessOf(s, w))
 			}
@@ -232,8 +249,9 @@ func (r *Runner) adviseRevert(failure *runrecord.Failure) {
 	for _, phase := range r.plan.Phases {
 		id := phase.PhaseID
 		rolledBack := r.state >= stateRollingBack && r.rollback.phase == id
-		halfMoved := r.patches.moved(id) && !r.progress.passed.Has(id) || len(phase.RollbackSteps) > 0 && r.unfinishedRollout(id) != nil
-		if rolledBack || halfMoved {
+		halfMoved := r.patches.hasPatchesToRollBack(id) && !r.progress.passed.Has(id)
+		stillRollingOut := len(phase.RollbackSteps) > 0 && r.unfinishedRollout(id) != nil
+		if rolledBack || halfMoved || stillRollingOut {
 			failure.Next = finding.Advicef("If %s does not stay Ready, `%s` restores the placement that it had before oc-infra.",
 				id.Target, revertCommand(id)).Then(failure.Next)
 		}
@@ -244,11 +262,12 @@ func revertCommand(id plan.PhaseID) string {
 	return phrase.Command("oc", "infra", "revert", "--only", id.Target)
 }
 
-// finalFailure returns the Failure that started the rollback, with the outcome of the rollback. state is how far the
-// rollback came, and end is the Failure that ended it.
+// finalFailure returns the Failure that started the rollback, with the outcome of the rollback added. state is the last state
+// that the run reached, and end is the Failure that ended the rollback.
 func (b rollback) finalFailure(state runState, end *runrecord.Failure) *runrecord.Failure {
 	failure := *b.cause
-	switch name := b.phase.Target; state {
+	name := b.phase.Target
+	switch state {
 	case stateRolledBack:
 		failure.Rollback = name + " has its previous placement again, and all its pods are Ready"
 	case stateRecovering:

@@ -46,11 +46,12 @@ type Options struct {
 	Clock clock.Clock
 	// Progress, if set, receives each Event, on the goroutine that called Run or Advance.
 	Progress func(runrecord.Event)
-	// BeforeWrites, if set, is called with the current plan before each phase's writes. They wait until it returns nil.
+	// BeforeWrites, if set, is called with the current plan before each phase's writes. If it returns an error, the pass
+	// writes nothing. A *runrecord.Failure ends the run, and any other error is handled like a failed request.
 	BeforeWrites func(context.Context, *plan.Plan) error
 }
 
-// runState is how far a run has come. A run moves only forward through the states, and may skip some.
+// runState is the progress of a run. A run moves only forward through the states, and may skip some.
 type runState int
 
 const (
@@ -92,10 +93,12 @@ type Runner struct {
 	// The gate of settlingPhase is not trusted before settledAt, because controllers may not have reacted to its writes.
 	settlingPhase plan.PhaseID
 	settledAt     time.Time
-	// stuck times a stuck gate, a blocking finding or a Lease that another run holds.
+	// stuck measures how long a gate has been stuck, a finding has blocked the plan, or another run has held the Lease.
 	stuck conditionTimer
-	// authError times a 401 or 403, and conflict times a write that keeps conflicting.
-	authError, conflict conditionTimer
+	// authError measures how long requests have failed with a 401 or 403.
+	authError conditionTimer
+	// conflict measures how long one write has failed with a conflict.
+	conflict conditionTimer
 }
 
 // Status is the result of a pass.
@@ -114,8 +117,13 @@ func New(client *Client, cache Cache, planner Planner, opts Options) *Runner {
 	opts.Grace = cmp.Or(opts.Grace, DefaultGrace)
 	clk := cmp.Or[clock.Clock](opts.Clock, clock.RealClock{})
 	return &Runner{
-		opts: opts, timings: timing.Default(), clock: clk,
-		client: client, writer: LiveWriter{Client: client}, cache: cache, planner: planner,
+		opts:      opts,
+		timings:   timing.Default(),
+		clock:     clk,
+		client:    client,
+		writer:    LiveWriter{Client: client},
+		cache:     cache,
+		planner:   planner,
 		lease:     NewLease(client, clk),
 		preflight: &preflight{client: client, writer: DryRunWriter{client}},
 		recorder:  newRecorder(clk, client.host, cache.Snapshot()),
@@ -127,7 +135,7 @@ func New(client *Client, cache Cache, planner Planner, opts Options) *Runner {
 
 // Run makes passes until the run succeeds or fails; the Record says which. It returns an error only if cfg is unusable.
 func Run(ctx context.Context, cfg *rest.Config, cache Cache, planner Planner, opts Options) (*runrecord.Record, error) {
-	client, err := newClients(cfg, opts.Management)
+	client, err := newClientWithManagement(cfg, opts.Management)
 	if err != nil {
 		return nil, err
 	}
@@ -139,18 +147,24 @@ func Run(ctx context.Context, cfg *rest.Config, cache Cache, planner Planner, op
 		if status.Done || failure != nil {
 			return r.recorder.finish(r.plan, failure), nil
 		}
-		if status.Retry == 0 {
-			continue
+		if status.Retry > 0 {
+			r.waitForNextPass(ctx, status.Retry, began)
 		}
+	}
+}
+
+// waitForNextPass waits until retry has passed, or until shortly after the cluster has changed.
+func (r *Runner) waitForNextPass(ctx context.Context, retry time.Duration, lastPassBegan time.Time) {
+	select {
+	case <-ctx.Done():
+	case <-r.clock.After(retry):
+	case <-r.cache.Changed():
+		// A large cluster changes constantly and is slow to plan. Pausing for at least as long as the last pass took keeps the
+		// run from spending more than half of its time on planning.
+		pause := max(r.timings.Debounce, r.clock.Since(lastPassBegan))
 		select {
 		case <-ctx.Done():
-		case <-r.clock.After(status.Retry):
-		case <-cache.Changed():
-			// A large cluster changes constantly and is slow to plan, so spend at most half of the time planning.
-			select {
-			case <-ctx.Done():
-			case <-r.clock.After(min(status.Retry, max(r.timings.Debounce, r.clock.Since(began)))):
-			}
+		case <-r.clock.After(min(retry, pause)):
 		}
 	}
 }
@@ -171,7 +185,8 @@ func (r *Runner) Advance(ctx context.Context) (Status, *runrecord.Failure) {
 		r.authError.reset()
 	}
 	if failure == nil {
-		if failure = r.checkTimeout(status); failure != nil && err != nil {
+		failure = r.checkTimeout(status)
+		if failure != nil && err != nil {
 			return Status{}, r.completeFailure(failure) // Requests are failing, so a rollback would fail too.
 		}
 	}
@@ -202,7 +217,7 @@ type conditionTimer struct {
 // can identify a condition, and a different value restarts the timer.
 func (t *conditionTimer) lasted(condition any, now time.Time, limit time.Duration) bool {
 	if t.condition != condition {
-		*t = conditionTimer{condition, now}
+		*t = conditionTimer{condition: condition, since: now}
 	}
 	return now.Sub(t.since) >= limit
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -42,14 +43,16 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 		if err == nil {
 			err = r.writeStep(ctx, id, step)
 			if phase.SettleDelay > 0 {
-				r.settlingPhase, r.settledAt = id, r.clock.Now().Add(r.timings.SettleDelay(phase.SettleDelay))
+				r.settlingPhase = id
+				r.settledAt = r.clock.Now().Add(r.timings.SettleDelay(phase.SettleDelay))
 			}
 		}
-		switch message, refused := refusedByPDB(err); {
+		message, refused := refusedByPDB(err)
+		switch {
 		case refused:
 			waitReasons = append(waitReasons, fmt.Sprintf("%s cannot be evicted: %s", step.Workload, message))
 			fix = finding.Advice("Give the workload another Ready pod or relax its PodDisruptionBudget, and run the command again. "+
-				resumes).Run("oc", "get", "pdb", "-n", step.Object.Namespace)
+				resumesNote).Run("oc", "get", "pdb", "-n", step.Object.Namespace)
 		case errors.Is(err, errReplan):
 			return Status{Phase: id, Retry: r.timings.Debounce}, nil
 		case err != nil:
@@ -63,6 +66,13 @@ func (r *Runner) writePhase(ctx context.Context, phase *plan.Phase) (Status, err
 	return Status{Phase: id, Message: phrase.ShortList(slices.Compact(waitReasons)), Fix: fix, Retry: r.timings.Poll}, nil
 }
 
+// writeAttempt identifies a write to one version of an object.
+type writeAttempt struct {
+	action          plan.Action
+	object          cluster.Ref
+	resourceVersion string
+}
+
 // writeStep sends one step, records the outcome and refreshes the object in the cache.
 func (r *Runner) writeStep(ctx context.Context, phase plan.PhaseID, step plan.Step) error {
 	if err := r.lease.Err(); err != nil {
@@ -72,10 +82,12 @@ func (r *Runner) writeStep(ctx context.Context, phase plan.PhaseID, step plan.St
 	r.stale = append(r.stale, step.Object)
 	r.limits.add(phase, step, err)
 	r.patches.add(phase, step, resultOf(err))
-	// A conflict is normally a race with another writer. It is an error only if it persists at one resource version.
+	// A conflict is normally a race with another writer, which a new plan resolves. It is an error only if new plans keep
+	// making the same write against the same resource version.
+	attempt := writeAttempt{action: step.Action, object: step.Object, resourceVersion: step.ResourceVersion}
 	if !isOutdated(step, err) {
 		r.conflict.reset()
-	} else if !r.conflict.lasted([3]any{step.Action, step.Object, step.ResourceVersion}, r.clock.Now(), r.timings.ConflictRetry) {
+	} else if !r.conflict.lasted(attempt, r.clock.Now(), r.timings.ConflictRetry) {
 		return errReplan
 	}
 	r.recorder.addAttempt(step, err, r.state == stateRollingBack)
@@ -98,7 +110,8 @@ func (r *Runner) writeStep(ctx context.Context, phase plan.PhaseID, step plan.St
 	return r.refreshCache(ctx)
 }
 
-// failAltered returns the Failure for a write that admission altered. If possible, it marks the phase to be rolled back.
+// failAltered returns the Failure for a write that admission altered. If the write moved a component, it also marks the phase
+// to be rolled back.
 func (r *Runner) failAltered(phase plan.PhaseID, step plan.Step, cause string) *runrecord.Failure {
 	if _, isComponent := instanceOf(r.snapshot, r.plan, phase); isComponent && writesUndoRecord(step) {
 		r.patches.rollBackOnFailure.Insert(phase)

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -34,7 +35,7 @@ type Response struct {
 // LiveWriter is the Writer that changes the cluster.
 type LiveWriter struct {
 	Client *Client
-	// CreateByApply creates objects by server-side apply, which RBAC can restrict to certain names, unlike a POST.
+	// CreateByApply creates objects by server-side apply, which RBAC can restrict to certain names. It cannot restrict a POST.
 	CreateByApply bool
 }
 
@@ -58,47 +59,55 @@ func (c *Client) write(ctx context.Context, s *cluster.Snapshot, step plan.Step,
 	if err != nil {
 		return Response{}, err
 	}
-	request := func(method string) *rest.Request { return c.request(method, resource, step.Object.Namespace) }
-	name, version := step.Object.Name, step.ResourceVersion
-	deletion := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{}}
-	if step.UID != "" {
-		deletion.Preconditions.UID = &step.UID
-	}
+	request, body := c.requestFor(s, step, resource, opts)
 	if opts.dryRun {
-		// A dry run checks whether the write is valid, so a newer version of the object must not make it fail.
-		version, deletion.DryRun = "", []string{metav1.DryRunAll}
-	}
-	var req *rest.Request
-	var body any
-	switch {
-	case step.Action == plan.Create && opts.createByApply:
-		req, body = strictPatch(request(http.MethodPatch), name, types.ApplyPatchType).Param("force", "true"), step.Body
-	case step.Action == plan.Create:
-		req, body = strict(request(http.MethodPost)), step.Body
-	case step.Action == plan.Patch:
-		req, body = strictPatch(request(http.MethodPatch), name, types.MergePatchType), withResourceVersion(step.Body, version)
-	case step.Action == plan.Evict:
-		// A pod that is evicted because it has no node must be left alone if it has got one since.
-		if pod, ok := s.Get(step.Object).(*corev1.Pod); ok && pod.Spec.NodeName == "" && version != "" {
-			deletion.Preconditions.ResourceVersion = &version
-		}
-		req, body = request(http.MethodPost).Name(name).SubResource("eviction"), newEviction(s, step.Object, deletion)
-	case step.Action == plan.Delete:
-		if version != "" {
-			deletion.Preconditions.ResourceVersion = &version
-		}
-		req, body = request(http.MethodDelete).Name(name), deletion
-	}
-	if opts.dryRun {
-		req.Param("dryRun", metav1.DryRunAll)
+		request.Param("dryRun", metav1.DryRunAll)
 	}
 	var admitted map[string]any
-	warnings, err := send(ctx, req, body, &admitted)
+	warnings, err := send(ctx, request, body, &admitted)
 	hideCredentials(step, warnings, err)
 	if err != nil {
 		return Response{Warnings: warnings}, err
 	}
 	return Response{Warnings: warnings, AlteredFields: alteredFields(step, admitted, opts.dryRun)}, nil
+}
+
+// requestFor returns the request that writes a step, and its body, with the preconditions that the object has not changed.
+func (c *Client) requestFor(
+	s *cluster.Snapshot, step plan.Step, resource schema.GroupVersionResource, opts writeOptions,
+) (request *rest.Request, body any) {
+	newRequest := func(method string) *rest.Request { return c.request(method, resource, step.Object.Namespace) }
+	name := step.Object.Name
+	version := step.ResourceVersion
+	deletion := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{}}
+	if step.UID != "" {
+		deletion.Preconditions.UID = &step.UID
+	}
+	if opts.dryRun {
+		version = "" // A dry run checks whether the write is valid, so a newer version of the object must not make it fail.
+		deletion.DryRun = []string{metav1.DryRunAll}
+	}
+	switch step.Action {
+	case plan.Create:
+		if opts.createByApply {
+			return strictPatch(newRequest(http.MethodPatch), name, types.ApplyPatchType).Param("force", "true"), step.Body
+		}
+		return strict(newRequest(http.MethodPost)), step.Body
+	case plan.Patch:
+		return strictPatch(newRequest(http.MethodPatch), name, types.MergePatchType), withResourceVersion(step.Body, version)
+	case plan.Evict:
+		// A Pending pod must not be evicted if it has been scheduled since the plan was made.
+		if pod, ok := s.Get(step.Object).(*corev1.Pod); ok && pod.Spec.NodeName == "" && version != "" {
+			deletion.Preconditions.ResourceVersion = &version
+		}
+		return newRequest(http.MethodPost).Name(name).SubResource("eviction"), newEviction(s, step.Object, deletion)
+	case plan.Delete:
+		if version != "" {
+			deletion.Preconditions.ResourceVersion = &version
+		}
+		return newRequest(http.MethodDelete).Name(name), deletion
+	}
+	panic("unknown action " + string(step.Action))
 }
 
 // strict makes the API server reject an unknown field, which it would otherwise drop silently.
@@ -112,7 +121,7 @@ func strictPatch(request *rest.Request, name string, patchType types.PatchType) 
 
 // withResourceVersion returns a merge patch that conflicts unless the object has this resource version. "" sets no condition.
 func withResourceVersion(patch map[string]any, resourceVersion string) map[string]any {
-	versioned := unstructured.Unstructured{Object: asJSON(patch)}
+	versioned := unstructured.Unstructured{Object: jsonCopy(patch)}
 	versioned.SetResourceVersion(resourceVersion)
 	return versioned.Object
 }
