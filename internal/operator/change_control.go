@@ -13,41 +13,45 @@ import (
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// held ends a run whose next writes are not allowed yet. It is not a failure, and never appears in the status.
-const held runrecord.Reason = "Held"
+// reasonHeld ends a run whose next writes must wait for an approval or a maintenance window. It is not a failure, and never
+// appears in the status.
+const reasonHeld runrecord.Reason = "Held"
 
-// beforeWrites is called before each phase's writes. A run is only ever held there, so it always waits for the rollout that it
-// has started, and rolls back a router that is stuck.
+// beforeWrites is called before each phase's writes, and ends the run if they must wait. This is the only point at which
+// change control stops a run, so a run always waits for a rollout that it has started, and rolls back a router that is stuck.
 func (s *reconcileState) beforeWrites(ctx context.Context, p *plan.Plan) error {
-	if status, isHeld := s.hold(p); isHeld {
+	if status, isHeld := s.checkChangeControl(p); isHeld {
 		s.heldStatus = status
-		return &runrecord.Failure{Reason: held, Cause: status.message}
+		return &runrecord.Failure{Reason: reasonHeld, Cause: status.message}
 	}
 	return s.announceRemovals(ctx, p)
 }
 
-// hold returns the status to report if the steps of a plan's next phase have to wait for an approval or a window.
-func (s *reconcileState) hold(p *plan.Plan) (status syncStatus, isHeld bool) {
+// checkChangeControl reports whether the steps of a plan's next phase must wait for an approval or a maintenance window. If
+// so, it also returns the status to report.
+func (s *reconcileState) checkChangeControl(p *plan.Plan) (status syncStatus, isHeld bool) {
 	next := p.Next()
 	if next == nil || len(next.Steps) == 0 {
-		return status, false
+		return syncStatus{}, false
 	}
 	writes := phrase.Count(len(p.Steps()), "write")
-	switch published, err := s.planToApprove(p); {
-	case err != nil:
-		return syncStatus{blocked, string(runrecord.Blocked), "the plan cannot be published for approval: " + err.Error(), s.timings.BlockedRetry}, true
-	case published != nil && !published.Approved:
-		return syncStatus{drifted, reasonAwaitingApproval,
-			fmt.Sprintf("a plan of %s waits for: oc infra approve %s", writes, published.Digest), resyncPeriod}, true
+	published, err := s.planToApprove(p)
+	if err != nil {
+		message := "the plan cannot be published for approval: " + err.Error()
+		return syncStatus{state: blocked, reason: string(runrecord.Blocked), message: message, retry: s.timings.BlockedRetry}, true
+	}
+	if published != nil && !published.Approved {
+		message := fmt.Sprintf("a plan of %s waits for: oc infra approve %s", writes, published.Digest)
+		return syncStatus{state: drifted, reason: reasonAwaitingApproval, message: message, retry: resyncPeriod}, true
 	}
 	now := s.options.Calendar.Now()
-	if s.windows.IsOpen(now) || !needsWindow(p, next) || next.PhaseID == s.underWay && mustBeFinished(next) {
-		return status, false
+	finishesStartedPhase := next.PhaseID == s.lastWrittenPhase && mustBeFinished(next)
+	if s.windows.IsOpen(now) || !needsWindow(p, next) || finishesStartedPhase {
+		return syncStatus{}, false
 	}
 	opening := s.windows.NextOpening(now)
-	return syncStatus{drifted, reasonOutsideWindow,
-		fmt.Sprintf("the next window opens at %s, and %s will then be made", opening.Format(time.RFC3339), writes),
-		min(opening.Sub(now), resyncPeriod)}, true
+	message := fmt.Sprintf("the next window opens at %s, and %s will then be made", opening.Format(time.RFC3339), writes)
+	return syncStatus{state: drifted, reason: reasonOutsideWindow, message: message, retry: min(opening.Sub(now), resyncPeriod)}, true
 }
 
 // needsWindow reports whether a phase may move a pod or remove a machine. Only the phases that are known to do neither are
@@ -57,7 +61,8 @@ func needsWindow(p *plan.Plan, phase *plan.Phase) bool {
 	case plan.RecordLayout, plan.UncordonNodes, plan.CancelDrains:
 		return false
 	case plan.MainTask:
-		// A label can put a node in another MachineConfigPool, and an autoscaler with a lower bound removes machines.
+		// Even the nodes stage can be disruptive. A label can put a node in another MachineConfigPool, which reboots it, and
+		// lowering an autoscaler's bounds removes Machines.
 		return phase.Stage != plan.StageNodes ||
 			slices.ContainsFunc(p.Findings, func(f plan.Finding) bool { return f.Rule == rule.NodeReboot.Name }) ||
 			slices.ContainsFunc(phase.Steps, changesAutoscaler)
@@ -74,11 +79,12 @@ func mustBeFinished(phase *plan.Phase) bool {
 	return phase.Task == plan.PlaceComponent || phase.Task == plan.DrainMachine
 }
 
-// whilePaused returns the status to report in place of one that says that the cluster matches the layout or will be changed.
+// whilePaused adjusts a status to say that the operator is paused. A blocked or unknown status stays as it is.
 func whilePaused(status syncStatus, p *plan.Plan) syncStatus {
 	switch status.state {
 	case ready:
-		status.reason, status.message = reasonPaused, status.message+", and the operator is paused"
+		status.reason = reasonPaused
+		status.message += ", and the operator is paused"
 	case drifted, progressing:
 		status.state, status.reason = drifted, reasonPaused
 		status.message = fmt.Sprintf("the operator is paused, with %s left to make", phrase.Count(len(p.Steps()), "write"))

@@ -23,8 +23,9 @@ import (
 type changeFilter struct {
 	// custom has the components that the layout defines itself.
 	custom map[string]v1alpha1.Component
-	kinds  []cluster.Kind
-	last   *cluster.Snapshot
+	// kinds are the kinds that the operator watches, and last is the Snapshot of the last call of needsPlan.
+	kinds []cluster.Kind
+	last  *cluster.Snapshot
 	// workloads caches the components' workloads, or is nil if it is out of date. namespaces caches where they run.
 	workloads  sets.Set[cluster.Ref]
 	namespaces sets.Set[string]
@@ -37,18 +38,23 @@ func newChangeFilter(custom map[string]v1alpha1.Component) *changeFilter {
 
 // needsPlan reports whether a Snapshot differs in a relevant way from the Snapshot of the previous call.
 func (f *changeFilter) needsPlan(s *cluster.Snapshot) bool {
-	last := f.last
+	previous := f.last
 	f.last = s
-	changed := last == nil || !reflect.DeepEqual(last.Origin().Coverage, s.Origin().Coverage)
-	for i := 0; i < len(f.kinds) && !changed; i++ {
-		changed = anyChange(last.Objects(f.kinds[i]), s.Objects(f.kinds[i]), func(before, after cluster.Object) bool {
-			return f.isRelevant(f.kinds[i], before, after)
-		})
+	if previous != nil && reflect.DeepEqual(previous.Origin().Coverage, s.Origin().Coverage) && !f.hasRelevantChange(previous, s) {
+		return false
 	}
-	if changed {
-		f.workloads = nil
+	f.workloads = nil
+	return true
+}
+
+func (f *changeFilter) hasRelevantChange(previous, current *cluster.Snapshot) bool {
+	for _, kind := range f.kinds {
+		isRelevant := func(before, after cluster.Object) bool { return f.isRelevant(kind, before, after) }
+		if anyChange(previous.Objects(kind), current.Objects(kind), isRelevant) {
+			return true
+		}
 	}
-	return changed
+	return false
 }
 
 // isRelevant reports whether a change to one object needs a new plan. before or after is nil if the object does not exist.
@@ -65,9 +71,10 @@ func (f *changeFilter) isRelevant(kind cluster.Kind, before, after cluster.Objec
 		return !same(nodeSchedulingFields)
 	case cluster.Pods.GroupKind():
 		pod, _ := o.(*corev1.Pod)
-		n := f.last.Node(pod.Spec.NodeName)
+		node := f.last.Node(pod.Spec.NodeName)
+		onInfraNode := node != nil && (cluster.HasInfraLabel(node) || cluster.IsStorage(node))
 		workloads, _ := f.componentWorkloads()
-		return n != nil && (cluster.HasInfraLabel(n) || cluster.IsStorage(n)) || workloads.Has(f.last.Owner(pod))
+		return onInfraNode || workloads.Has(f.last.Owner(pod))
 	case cluster.Deployments.GroupKind(), cluster.StatefulSets.GroupKind(), cluster.DaemonSets.GroupKind(), cluster.CronJobs.GroupKind():
 		if before == nil {
 			f.workloads = nil // The new workload may belong to a component.
@@ -86,11 +93,11 @@ func (f *changeFilter) isRelevant(kind cluster.Kind, before, after cluster.Objec
 func (f *changeFilter) componentWorkloads() (workloads sets.Set[cluster.Ref], namespaces sets.Set[string]) {
 	if f.workloads == nil {
 		f.workloads, f.namespaces = sets.New[cluster.Ref](), sets.New[string]()
-		for _, in := range component.Instances(f.last, f.custom) {
-			if in.Object != nil {
-				f.workloads.Insert(in.Ref()) // The configuration object of a custom component may be a workload.
+		for _, instance := range component.Instances(f.last, f.custom) {
+			if instance.Object != nil {
+				f.workloads.Insert(instance.Ref()) // The configuration object of a custom component may be a workload.
 			}
-			for _, field := range in.PlacementFields {
+			for _, field := range instance.PlacementFields {
 				for _, ref := range field.Workloads {
 					f.workloads.Insert(ref)
 					f.namespaces.Insert(ref.Namespace)
@@ -119,7 +126,10 @@ func workloadSchedulingFields(o cluster.Object) []any {
 	} else if w, ok := cluster.AsWorkload(o); ok {
 		spec = &w.Template.Spec
 	}
-	if spec == nil || len(spec.Tolerations) == 0 && spec.NodeName == "" && cluster.RefOf(o).Kind != cluster.DaemonSets.Kind {
+	if spec == nil {
+		return nil
+	}
+	if len(spec.Tolerations) == 0 && spec.NodeName == "" && cluster.RefOf(o).Kind != cluster.DaemonSets.Kind {
 		return nil
 	}
 	return []any{spec.Tolerations, spec.NodeName, spec.NodeSelector, spec.Affinity}
@@ -131,11 +141,14 @@ func anyChange(old, current []cluster.Object, test func(before, after cluster.Ob
 	for len(old) > 0 || len(current) > 0 {
 		var before, after cluster.Object
 		// A negative order takes the next object from old, a positive one from current, and zero from both.
-		order := len(current) - len(old)
-		if len(old) > 0 && len(current) > 0 {
-			if order = 0; old[0] != current[0] {
-				order = cluster.RefOf(old[0]).Compare(cluster.RefOf(current[0]))
-			}
+		var order int
+		switch {
+		case len(current) == 0:
+			order = -1
+		case len(old) == 0:
+			order = 1
+		case old[0] != current[0]:
+			order = cluster.RefOf(old[0]).Compare(cluster.RefOf(current[0]))
 		}
 		if order <= 0 {
 			before, old = old[0], old[1:]

@@ -56,35 +56,41 @@ type syncStatus struct {
 	retry time.Duration
 }
 
-// statusOfPlan returns the status that a plan shows while no run is in progress. retry applies if it is blocked or waits.
+// statusOfPlan returns the status that a plan shows while no run is in progress. retry is used if the plan is blocked or
+// waits for a gate.
 func statusOfPlan(p *plan.Plan, retry time.Duration) syncStatus {
-	switch next, steps := p.Next(), p.Steps(); {
+	next := p.Next()
+	switch {
 	case p.IsBlockedAtStart():
 		var messages []string
 		for _, f := range p.Blockers() {
 			messages = append(messages, fmt.Sprintf("%s on %s: %s", f.Rule, f.Object, f.Message))
 		}
-		return syncStatus{blocked, string(runrecord.Blocked), strings.Join(messages, " "), retry}
+		return syncStatus{state: blocked, reason: string(runrecord.Blocked), message: strings.Join(messages, " "), retry: retry}
 	case next == nil:
-		return syncStatus{ready, reasonInPlace, "the cluster matches the layout", resyncPeriod}
+		return syncStatus{state: ready, reason: reasonInPlace, message: "the cluster matches the layout", retry: resyncPeriod}
 	case len(next.Steps) > 0:
-		return syncStatus{drifted, reasonDrifted, fmt.Sprintf("with mode Enforce, the operator would make %s, beginning with %s",
-			phrase.Count(len(steps), "write"), describeStep(steps[0])), resyncPeriod}
+		steps := p.Steps()
+		message := fmt.Sprintf("with mode Enforce, the operator would make %s, beginning with %s",
+			phrase.Count(len(steps), "write"), describeStep(steps[0]))
+		return syncStatus{state: drifted, reason: reasonDrifted, message: message, retry: resyncPeriod}
 	case next.Gate.State >= plan.Stuck:
-		return syncStatus{blocked, string(runrecord.Stalled), inPhase(next.PhaseID, next.Gate.Message), retry}
+		return syncStatus{state: blocked, reason: string(runrecord.Stalled), message: inPhase(next.PhaseID, next.Gate.Message), retry: retry}
 	default:
-		return syncStatus{progressing, reasonWaiting, inPhase(next.PhaseID, next.Gate.Message), retry}
+		return syncStatus{state: progressing, reason: reasonWaiting, message: inPhase(next.PhaseID, next.Gate.Message), retry: retry}
 	}
 }
 
-// qualifyReady turns a ready status into unknown if a managed component could not be read, or else mentions audit errors.
+// qualifyReady adjusts a ready status. It becomes unknown if a managed component could not be read. Otherwise its message
+// mentions any errors that the audit finds.
 func qualifyReady(status syncStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, findings []finding.Finding) syncStatus {
 	if status.state != ready {
 		return status
 	}
-	for _, in := range component.Instances(s, spec.Components) {
-		if in.WhyIncomplete != "" && component.LayoutSettingsFor(in, spec.Components).Manage {
-			return syncStatus{unknown, reasonUnreadable, in.Name + " cannot be checked: " + in.WhyIncomplete, status.retry}
+	for _, instance := range component.Instances(s, spec.Components) {
+		if instance.WhyIncomplete != "" && component.LayoutSettingsFor(instance, spec.Components).Manage {
+			message := instance.Name + " cannot be checked: " + instance.WhyIncomplete
+			return syncStatus{state: unknown, reason: reasonUnreadable, message: message, retry: status.retry}
 		}
 	}
 	if errs := lists.Filter(findings, func(f finding.Finding) bool { return f.Severity == finding.Error }); len(errs) > 0 {
@@ -93,6 +99,8 @@ func qualifyReady(status syncStatus, s *cluster.Snapshot, spec v1alpha1.InfraLay
 	return status
 }
 
+// setConditions sets Ready, Progressing and Blocked. All three get the reason, but only Ready and the condition that is True
+// get the message.
 func (s syncStatus) setConditions(status *v1alpha1.InfraLayoutStatus) {
 	set := func(conditionType string, trueIn syncState) {
 		c := metav1.Condition{

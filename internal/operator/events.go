@@ -22,23 +22,26 @@ const (
 	reasonRemovingMachines = "RemovingMachines"
 	// maxNoteBytes is the API server's limit on the note of an Event.
 	maxNoteBytes = 1024
+	// maxInstanceBytes is the API server's limit on the reportingInstance of an Event.
+	maxInstanceBytes = 128
 )
 
 var writeReasons = map[plan.Action]string{plan.Create: "Created", plan.Patch: "Patched", plan.Evict: "Evicted", plan.Delete: "Deleted"}
 
-// event records an Event on the InfraLayout.
-func (s *reconcileState) event(related runtime.Object, eventType, reason, action, note string) {
+// recordEvent records an Event on the InfraLayout. related may be nil.
+func (s *reconcileState) recordEvent(related runtime.Object, eventType, reason, action, note string) {
 	s.recorder.Eventf(s.layout, related, eventType, reason, action, "%s", truncate(note, maxNoteBytes))
 }
 
 func (s *reconcileState) onRunEvent(e runrecord.Event) {
 	warn := func(reason string) {
 		s.options.Log.Info(reason, "message", inPhase(e.Phase, e.Message))
-		s.event(nil, corev1.EventTypeWarning, reason, "Apply", inPhase(e.Phase, e.Message))
+		s.recordEvent(nil, corev1.EventTypeWarning, reason, "Apply", inPhase(e.Phase, e.Message))
 	}
 	switch e.Kind {
 	case runrecord.Wrote:
-		s.lastFailure, s.underWay = lastFailure{}, e.Phase
+		s.lastFailure = lastFailure{}
+		s.lastWrittenPhase = e.Phase
 		s.recordWrite(e.Phase, *e.Step)
 	case runrecord.RollingBack:
 		warn("PuttingBack")
@@ -49,13 +52,14 @@ func (s *reconcileState) onRunEvent(e runrecord.Event) {
 
 // recordWrite adds a successful write to the write history, the metrics, the log and the Events.
 func (s *reconcileState) recordWrite(phase plan.PhaseID, step plan.Step) {
-	reason, o := writeReasons[step.Action], step.Object
+	reason := writeReasons[step.Action]
+	ref := step.Object
 	s.writes.Add(phase, step)
 	s.metrics.writes.WithLabelValues(string(step.Action)).Inc()
-	s.options.Log.Info(reason, "object", o.String(), "summary", step.Summary)
-	// The related object keeps these Events apart. The recorder merges Events that differ only in their note.
-	related := &corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
-	s.event(related, corev1.EventTypeNormal, reason, string(step.Action), describeStep(step))
+	s.options.Log.Info(reason, "object", ref.String(), "summary", step.Summary)
+	// The recorder merges Events that differ only in their note, so each Event names the written object as its related object.
+	related := &corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
+	s.recordEvent(related, corev1.EventTypeNormal, reason, string(step.Action), describeStep(step))
 }
 
 // announceRemovals creates Warning Events that name each Machine that the plan removes, once.
@@ -69,7 +73,7 @@ func (s *reconcileState) announceRemovals(ctx context.Context, p *plan.Plan) err
 		err := s.client.Create(ctx, &eventsv1.Event{
 			ObjectMeta:          metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: s.layout.Name + "-"},
 			EventTime:           metav1.NewMicroTime(s.clock.Now()),
-			ReportingController: apply.FieldManager, ReportingInstance: truncate(apply.FieldManager+"-"+host, 128),
+			ReportingController: apply.FieldManager, ReportingInstance: truncate(apply.FieldManager+"-"+host, maxInstanceBytes),
 			Regarding: corev1.ObjectReference{
 				APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: s.layout.Name, UID: s.layout.UID,
 			},
@@ -96,7 +100,9 @@ func removalNote(removals []plan.Removal, total int) (note string, named int) {
 		if named > 0 && len(note)+len(entry) > maxNoteBytes {
 			break
 		}
-		note, separator, named = note+entry, ", ", named+1
+		note += entry
+		separator = ", "
+		named++
 	}
 	return truncate(note, maxNoteBytes), named
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +16,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/guard"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/runrecord"
@@ -27,7 +27,8 @@ import (
 // These writes are not part of the plan and do not take the Lease. Only the operator writes the guard, and the guard
 // must follow the cluster, or be switched off, even while the layout is blocked.
 func (s *reconcileState) syncGuard(ctx context.Context, cache apply.Cache, status *v1alpha1.InfraLayoutStatus) error {
-	snapshot, level := cache.Snapshot(), s.layout.Spec.Guard
+	snapshot := cache.Snapshot()
+	level := s.layout.Spec.Guard
 	setCondition := func(value metav1.ConditionStatus, reason, message string) {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: v1alpha1.ConditionGuarded, Status: value, Reason: reason,
@@ -48,10 +49,11 @@ func (s *reconcileState) syncGuard(ctx context.Context, cache apply.Cache, statu
 	}
 
 	steps, err := guardSteps(snapshot, desired)
-	for i := 0; s.mayWrite() && err == nil && i < len(steps); i++ {
-		err = s.writeGuardStep(ctx, cache, steps[i])
+	if err == nil && s.mayWrite() {
+		err = s.writeGuardSteps(ctx, cache, steps)
 	}
-	switch failure, undone := errors.AsType[*runrecord.Failure](err); {
+	failure, undone := errors.AsType[*runrecord.Failure](err)
+	switch {
 	case undone:
 		setCondition(metav1.ConditionFalse, string(failure.Reason), failure.Cause)
 	case err != nil:
@@ -73,39 +75,61 @@ func guardSteps(s *cluster.Snapshot, desired []cluster.Object) ([]plan.Step, err
 	var steps []plan.Step
 	for _, kind := range guard.Kinds() {
 		for _, name := range kind.Only {
-			step := plan.Step{Object: kind.Ref("", name.Name), Resource: kind.GroupVersion().WithResource(kind.Resource)}
-			current, _ := s.Get(step.Object).(*unstructured.Unstructured)
-			i := slices.IndexFunc(desired, func(o cluster.Object) bool { return cluster.RefOf(o) == step.Object })
-			if i < 0 {
-				if current != nil && pool.IsCreated(current) {
-					step.Action = plan.Delete
-					steps = append(steps, step)
-				}
-				continue
-			}
-			body, err := cluster.ToMap(desired[i])
-			delete(body, "status")
-			switch {
-			case err != nil:
-			case current == nil:
-				step.Action, step.Body = plan.Create, body
-			case !pool.IsCreated(current):
-				err = fmt.Errorf("%s exists without the label %s, so it is left unchanged; delete it to get the guard",
-					step.Object, v1alpha1.CreatedLabel)
-			case reflect.DeepEqual(current.Object["spec"], body["spec"]):
-				continue
-			default: // Unlike server-side apply, this patch also removes what others have added to the spec.
-				step.Action, step.ResourceVersion = plan.Patch, current.GetResourceVersion()
-				before, after := map[string]any{"spec": current.Object["spec"]}, map[string]any{"spec": body["spec"]}
-				step.Body, err = edit.Result{Before: before, After: after}.Patch()
-			}
+			ref := kind.Ref("", name.Name)
+			current, _ := s.Get(ref).(*unstructured.Unstructured)
+			wanted, _ := lists.Find(desired, func(o cluster.Object) bool { return cluster.RefOf(o) == ref })
+			step, err := guardStep(current, wanted)
 			if err != nil {
 				return nil, err
 			}
-			steps = append(steps, step)
+			if step != nil {
+				step.Object = ref
+				step.Resource = kind.GroupVersion().WithResource(kind.Resource)
+				steps = append(steps, *step)
+			}
 		}
 	}
 	return steps, nil
+}
+
+// guardStep returns the action and body that turn one object of the guard into the wanted object, or nil if no write is
+// needed. current is nil if the object does not exist, and wanted is nil if it should not.
+func guardStep(current *unstructured.Unstructured, wanted cluster.Object) (*plan.Step, error) {
+	if wanted == nil {
+		if current != nil && pool.IsCreated(current) {
+			return &plan.Step{Action: plan.Delete}, nil
+		}
+		return nil, nil
+	}
+	body, err := cluster.ToMap(wanted)
+	if err != nil {
+		return nil, err
+	}
+	delete(body, "status")
+	switch {
+	case current == nil:
+		return &plan.Step{Action: plan.Create, Body: body}, nil
+	case !pool.IsCreated(current):
+		return nil, fmt.Errorf("%s exists without the label %s, so it is left unchanged; delete it to get the guard",
+			cluster.RefOf(wanted), v1alpha1.CreatedLabel)
+	case reflect.DeepEqual(current.Object["spec"], body["spec"]):
+		return nil, nil
+	}
+	// Unlike server-side apply, a merge patch of the difference also removes what other clients have added to the spec.
+	patch, err := edit.Result{
+		Before: map[string]any{"spec": current.Object["spec"]},
+		After:  map[string]any{"spec": body["spec"]},
+	}.Patch()
+	return &plan.Step{Action: plan.Patch, Body: patch, ResourceVersion: current.GetResourceVersion()}, err
+}
+
+func (s *reconcileState) writeGuardSteps(ctx context.Context, cache apply.Cache, steps []plan.Step) error {
+	for _, step := range steps {
+		if err := s.writeGuardStep(ctx, cache, step); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *reconcileState) writeGuardStep(ctx context.Context, cache apply.Cache, step plan.Step) error {

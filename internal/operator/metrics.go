@@ -35,19 +35,24 @@ var (
 	corePairsGauge = gauge("billable_core_pairs", "Core-pairs of the billable nodes.")
 )
 
+// findingLabels are the label values of a series of findingsGauge.
+type findingLabels struct{ rule, severity string }
+
+// healthLabels are the label values of a series of healthGauge.
+type healthLabels struct{ rule, severity, object string }
+
 // metrics is a prometheus.Collector that derives its gauges from the last status. A scrape therefore never sees half of an
 // update, or a pool that no longer exists.
 type metrics struct {
 	plans  prometheus.Counter
 	writes *prometheus.CounterVec
 
-	mu     sync.Mutex
-	status v1alpha1.InfraLayoutStatus
-	// findings counts by rule and severity. health has the rule, severity and object of each health finding.
-	findings map[[2]string]int32
-	health   sets.Set[[3]string]
-	// nodes leaves out the workers, which are always billable. A node that has been seen with another role stays, so that the
-	// history shows when it lost its label.
+	mu       sync.Mutex
+	status   v1alpha1.InfraLayoutStatus
+	findings map[findingLabels]int32
+	health   sets.Set[healthLabels]
+	// nodes leaves out the workers, which are always billable. A node that becomes a worker stays in the list, so that its
+	// series in Prometheus shows when it lost the infra label.
 	nodes []subscription.Node
 }
 
@@ -69,11 +74,12 @@ func (m *metrics) setStatus(status *v1alpha1.InfraLayoutStatus) {
 func (m *metrics) setFindings(findings []finding.Finding) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.findings, m.health = map[[2]string]int32{}, sets.New[[3]string]()
+	m.findings = map[findingLabels]int32{}
+	m.health = sets.New[healthLabels]()
 	for _, f := range findings {
-		m.findings[[2]string{f.Rule, string(f.Severity)}]++
+		m.findings[findingLabels{rule: f.Rule, severity: string(f.Severity)}]++
 		if audit.IsHealthRule(f.Rule) {
-			m.health.Insert([3]string{f.Rule, string(f.Severity), f.Object.String()})
+			m.health.Insert(healthLabels{rule: f.Rule, severity: string(f.Severity), object: f.Object.String()})
 		}
 	}
 }
@@ -113,10 +119,10 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		send(conditionGauge, &value, c.Type)
 	}
 	for labels, count := range m.findings {
-		send(findingsGauge, &count, labels[:]...)
+		send(findingsGauge, &count, labels.rule, labels.severity)
 	}
 	for labels := range m.health {
-		send(healthGauge, new(int32(1)), labels[:]...)
+		send(healthGauge, new(int32(1)), labels.rule, labels.severity, labels.object)
 	}
 	for _, n := range m.nodes {
 		send(nodeGauge, new(int32(1)), n.Name, n.Status(), strings.ToValidUTF8(n.Reason, ""))

@@ -58,6 +58,13 @@ type Options struct {
 	Log logr.Logger
 }
 
+const (
+	// clientQPS and clientBurst limit the rate of the operator's requests.
+	clientQPS, clientBurst = 50, 100
+	// firstErrorRetry is the first delay after a Reconcile that returned an error. It doubles with each further error.
+	firstErrorRetry = 50 * time.Millisecond
+)
+
 // layoutRequest is the only request that is ever queued, because a cluster has one InfraLayout with a fixed name.
 var layoutRequest = reconcile.Request{NamespacedName: types.NamespacedName{Name: v1alpha1.Name}}
 
@@ -67,7 +74,7 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 	klog.SetLogger(o.Log)
 	o.Calendar = cmp.Or[clock.PassiveClock](o.Calendar, clock.RealClock{})
 	cfg = rest.CopyConfig(cfg)
-	cfg.QPS, cfg.Burst = 50, 100
+	cfg.QPS, cfg.Burst = clientQPS, clientBurst
 	timings := timing.Default()
 	mgr, err := newManager(cfg, o, timings)
 	if err != nil {
@@ -89,14 +96,22 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 	}
 	r := &reconciler{dependencies: deps, reader: mgr.GetAPIReader(), watcher: &watcher{config: cfg, clock: deps.clock}}
 	defer r.shutDown(ctx)
+	if err := register(mgr, r); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// register adds the controller, its metrics and the health checks to a manager.
+func register(mgr manager.Manager, r *reconciler) error {
 	changes := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		r.watcher.notify = func() { queue.Add(layoutRequest) }
 		return nil
 	})
 	specChanged := predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
 	// The default rate limiter backs off for up to 16 minutes, which is too long to leave a run unattended.
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, timings.ErrorRetry)
-	err = errors.Join(
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstErrorRetry, r.timings.ErrorRetry)
+	return errors.Join(
 		ctrlmetrics.Registry.Register(r.metrics),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
@@ -104,10 +119,6 @@ func Run(ctx context.Context, cfg *rest.Config, o Options) error {
 			For(&v1alpha1.InfraLayout{}, builder.WithPredicates(specChanged)).
 			WatchesRawSource(changes).WithOptions(controller.Options{RateLimiter: backoff}).Complete(r),
 	)
-	if err != nil {
-		return err
-	}
-	return mgr.Start(ctx)
 }
 
 func newManager(cfg *rest.Config, o Options, timings timing.Timings) (manager.Manager, error) {

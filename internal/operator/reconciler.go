@@ -25,7 +25,10 @@ import (
 // resyncPeriod limits how long the status can miss a change that the changeFilter ignores, such as free resources on workers.
 const resyncPeriod = 10 * time.Minute
 
-// dependencies are what the operator uses for its whole life.
+// requeueAtOnce is the shortest delay of a requeue. A RequeueAfter of zero would not requeue at all.
+const requeueAtOnce = time.Millisecond
+
+// dependencies are the clients and settings that stay the same while the operator runs.
 type dependencies struct {
 	options Options
 	timings timing.Timings
@@ -43,7 +46,8 @@ type reconciler struct {
 	// reader bypasses the cache. `oc infra revert` sets the mode to Observe, and the operator must not write after that.
 	reader client.Reader
 
-	// mu makes shutDown wait for the last Reconcile, which a manager that has lost the leader election does not wait for.
+	// mu makes shutDown wait for a Reconcile that is in progress. A manager that has lost the leader election returns without
+	// waiting for it.
 	mu      sync.Mutex
 	watcher *watcher
 	state   reconcileState
@@ -81,8 +85,8 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	case ctx.Err() != nil:
 		return reconcile.Result{}, nil // The operator is stopping. The next leader will update the status.
 	case r.state.mode == modeRevert && result.state == ready && r.state.mayWrite():
-		r.state.event(nil, corev1.EventTypeNormal, "Reverted", "Revert", "every recorded change has been reverted")
-		return requeueOnConflict(r.setFinalizer(ctx, layout, false))
+		r.state.recordEvent(nil, corev1.EventTypeNormal, "Reverted", "Revert", "every recorded change has been reverted")
+		return requeueOnConflict(r.setFinalizer(ctx, layout, false /* wanted */))
 	}
 	if err := r.updateStatus(ctx, layout, status, result); err != nil {
 		return requeueOnConflict(err)
@@ -90,44 +94,48 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if err := r.consumeApproval(ctx, layout); err != nil {
 		return requeueOnConflict(err)
 	}
-	return reconcile.Result{RequeueAfter: max(result.retry, time.Millisecond)}, nil
+	return reconcile.Result{RequeueAfter: max(result.retry, requeueAtOnce)}, nil
 }
 
 // requeueOnConflict requeues without an error if someone else has just changed or deleted the InfraLayout.
 func requeueOnConflict(err error) (reconcile.Result, error) {
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return reconcile.Result{RequeueAfter: time.Millisecond}, nil
+		return reconcile.Result{RequeueAfter: requeueAtOnce}, nil
 	}
 	return reconcile.Result{}, err
 }
 
-// sync makes the writes that are due. It fills in the status, except for the conditions that follow from its result.
+// sync makes the writes that are due. It fills in the status, except for the conditions Ready, Progressing and Blocked,
+// which the caller sets from the result.
 func (r *reconciler) sync(ctx context.Context, status *v1alpha1.InfraLayoutStatus) syncStatus {
 	s := &r.state
 	cache, err := r.watcher.cacheFor(ctx, s.validSpec)
-	if err == nil && s.run == nil { // A run waits for the end of an outage by itself.
+	if err == nil && s.run == nil { // A run in progress handles an outage of the API server itself.
 		err = cache.Err()
 	}
 	if err != nil {
-		r.metrics.setNodes(nil) // The history must show a gap, not the last known state.
-		return s.unlessSuspended(syncStatus{unknown, reasonUnreadable, err.Error(), r.timings.ErrorRetry})
+		r.metrics.setNodes(nil) // The nodes' series in Prometheus must show a gap, not the last known state.
+		return s.unlessSuspended(syncStatus{state: unknown, reason: reasonUnreadable, message: err.Error(), retry: r.timings.ErrorRetry})
 	}
 	result := s.advance(ctx, cache)
 	findings, nodes := fillStatus(status, s.snapshot, s.validSpec, s.plan)
 	r.metrics.setFindings(findings)
 	r.metrics.setNodes(nodes)
-	status.Plan, _ = s.planToApprove(s.planToRun()) // The result reports an error.
+	status.Plan, _ = s.planToApprove(s.planToRun()) // checkChangeControl reports the same error in the result.
 	if now := r.options.Calendar.Now(); !s.windows.IsOpen(now) {
 		status.NextWindow = new(metav1.NewTime(s.windows.NextOpening(now)))
 	}
 	if err := s.syncGuard(ctx, cache, status); err != nil {
 		result.retry = min(result.retry, r.timings.ErrorRetry)
 		if s.mode == modeRevert && result.state == ready {
-			result = syncStatus{progressing, reasonWaiting, "the guard's admission policy has not been removed yet", result.retry}
+			result = syncStatus{
+				state: progressing, reason: reasonWaiting, message: "the guard's admission policy has not been removed yet", retry: result.retry,
+			}
 		}
 	}
 	if s.mode != modeRevert {
-		result = qualifyByNodes(qualifyReady(result, s.snapshot, s.validSpec, findings), s.plan)
+		result = qualifyReady(result, s.snapshot, s.validSpec, findings)
+		result = qualifyByMaintenance(result, s.plan)
 	}
 	if s.layout.Spec.Paused && s.plan != nil {
 		return whilePaused(result, s.plan)
@@ -135,6 +143,7 @@ func (r *reconciler) sync(ctx context.Context, status *v1alpha1.InfraLayoutStatu
 	return result
 }
 
+// setFinalizer adds or removes the revert finalizer. The API server refuses a new finalizer on an object that is being deleted.
 func (r *reconciler) setFinalizer(ctx context.Context, layout *v1alpha1.InfraLayout, wanted bool) error {
 	patch := client.MergeFromWithOptions(layout.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	changed := false
@@ -149,7 +158,7 @@ func (r *reconciler) setFinalizer(ctx context.Context, layout *v1alpha1.InfraLay
 	return r.client.Patch(ctx, layout, patch, client.FieldOwner(apply.FieldManager))
 }
 
-// updateStatus writes the status if it has changed, and reports a change of the conditions' reason.
+// updateStatus writes the status if it has changed, and reports a new reason of the conditions in the log and in an Event.
 func (r *reconciler) updateStatus(
 	ctx context.Context, layout *v1alpha1.InfraLayout, status *v1alpha1.InfraLayoutStatus, result syncStatus,
 ) error {
@@ -169,11 +178,11 @@ func (r *reconciler) updateStatus(
 	}
 	r.options.Log.Info("The InfraLayout's state has changed", "reason", result.reason, "message", result.message)
 	switch {
-	case r.state.mode == modeObserve:
+	case r.state.mode == modeObserve: // An operator that only observes creates no Events.
 	case result.state == ready:
-		r.state.event(nil, corev1.EventTypeNormal, result.reason, "Reconcile", result.message)
+		r.state.recordEvent(nil, corev1.EventTypeNormal, result.reason, "Reconcile", result.message)
 	case result.state == blocked:
-		r.state.event(nil, corev1.EventTypeWarning, result.reason, "Reconcile", result.message)
+		r.state.recordEvent(nil, corev1.EventTypeWarning, result.reason, "Reconcile", result.message)
 	}
 	return nil
 }

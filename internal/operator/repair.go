@@ -9,21 +9,27 @@ import (
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// repairs is what the operator remembers in order to keep the other components in place while one is blocked or stalled.
-type repairs struct {
-	// stalled names the component instances whose gates a run has given up on, and that have not passed since.
+// repairState tracks the repair plan, which leaves out the components that are blocked or stalled. With it, the operator
+// keeps correcting drift in the remaining components.
+type repairState struct {
+	// stalled names the component instances at whose gates a run has failed, and whose gates have not passed since.
 	stalled sets.Set[string]
-	// plan is the result of planner.Repair for the plan madeFor. It may be nil.
-	plan, madeFor *plan.Plan
-	// running is true once the current run has used that plan. The run then keeps to it, so that it can finish.
-	running bool
+	// plan caches the result of planner.Repair for fullPlan, the plan of the whole layout. It may be nil.
+	plan, fullPlan *plan.Plan
+	// inUse is true once the current run has used a repair plan. The run then keeps using repair plans, even one with no
+	// steps left, so that it can wait for their gates and finish.
+	inUse bool
 }
 
-// noteFailure remembers a component that a run has given up on. The failure may be nil.
-func (r *repairs) noteFailure(f *runrecord.Failure) {
-	if f != nil && (f.Reason == runrecord.Stalled || f.Reason == runrecord.TimedOut) && f.Rollback == "" &&
-		f.Phase.Stage == plan.StageComponents && f.Phase.Task == plan.PlaceComponent {
-		r.stalled, r.madeFor = sets.New(f.Phase.Target).Union(r.stalled), nil
+// noteFailure marks a component as stalled if a run failed at its gate and did not roll it back. f may be nil.
+func (r *repairState) noteFailure(f *runrecord.Failure) {
+	if f == nil || f.Rollback != "" {
+		return
+	}
+	failedAtGate := f.Reason == runrecord.Stalled || f.Reason == runrecord.TimedOut
+	if failedAtGate && f.Phase.Stage == plan.StageComponents && f.Phase.Task == plan.PlaceComponent {
+		r.stalled = sets.New(f.Phase.Target).Union(r.stalled)
+		r.fullPlan = nil // The cached repair plan is out of date.
 	}
 }
 
@@ -33,21 +39,22 @@ func (s *reconcileState) repairPlan() *plan.Plan {
 	if s.mode != modeEnforce || s.plan == nil {
 		return nil
 	}
-	if r.madeFor != s.plan {
+	if r.fullPlan != s.plan {
 		for name := range r.stalled {
 			phase := s.plan.Phase(plan.PhaseID{Stage: plan.StageComponents, Task: plan.PlaceComponent, Target: name})
 			if phase == nil || len(phase.Steps) > 0 || phase.Gate.State == plan.Passed {
 				r.stalled.Delete(name)
 			}
 		}
-		r.plan, r.madeFor = planner.Repair(s.plan, planner.Options{Layout: &s.layout.Spec}, r.stalled), s.plan
+		r.plan = planner.Repair(s.plan, planner.Options{Layout: &s.layout.Spec}, r.stalled)
+		r.fullPlan = s.plan
 	}
 	return r.plan
 }
 
 // planToRun returns the plan that a run would carry out now, or nil if no plan could be made.
 func (s *reconcileState) planToRun() *plan.Plan {
-	if repair := s.repairPlan(); repair != nil && (s.repairs.running || len(repair.Steps()) > 0) {
+	if repair := s.repairPlan(); repair != nil && (s.repairs.inUse || len(repair.Steps()) > 0) {
 		return repair
 	}
 	return s.plan
@@ -55,8 +62,10 @@ func (s *reconcileState) planToRun() *plan.Plan {
 
 // planForRun is the operator's apply.Planner.
 func (s *reconcileState) planForRun(snapshot *cluster.Snapshot) (*plan.Plan, error) {
-	whole, err := s.makePlan(snapshot)
+	fullPlan, err := s.makePlan(snapshot)
 	p := s.planToRun()
-	s.repairs.running = s.repairs.running || p != whole
+	if p != fullPlan {
+		s.repairs.inUse = true
+	}
 	return p, err
 }

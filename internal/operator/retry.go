@@ -20,7 +20,7 @@ type retryPolicy int
 
 const (
 	afterDelay      retryPolicy = iota // At lastFailure.retryAt.
-	afterGateChange                    // When the stalled gate changes. Plans show that, so no run has to hold the Lease.
+	afterGateChange                    // When the stalled gate changes. Each plan shows the gate, so no run has to wait for it.
 	suspended                          // When the user asks for it, because every attempt would restart pods in vain.
 )
 
@@ -35,16 +35,20 @@ type lastFailure struct {
 }
 
 func newLastFailure(f *runrecord.Failure, now time.Time, timings timing.Timings) lastFailure {
-	status, policy := syncStatus{blocked, string(f.Reason), inPhase(f.Phase, f.Cause), timings.BlockedRetry}, afterDelay
+	status := syncStatus{state: blocked, reason: string(f.Reason), message: inPhase(f.Phase, f.Cause), retry: timings.BlockedRetry}
+	policy := afterDelay
 	switch {
 	case f.Rollback != "":
-		policy, status.reason, status.message = suspended, reasonRolledBack, status.message+"; "+f.Rollback
+		policy = suspended
+		status.reason = reasonRolledBack
+		status.message += "; " + f.Rollback
 	case f.Reason == runrecord.Undone:
 		policy = suspended
 	case f.Reason == runrecord.Stalled:
 		policy = afterGateChange
 	case f.Reason == runrecord.Busy, f.Reason == runrecord.LeaseLost:
-		status.state, status.retry = progressing, timings.BusyRetry
+		status.state = progressing
+		status.retry = timings.BusyRetry
 	}
 	if policy == suspended {
 		status.message += ". " + howToResume
@@ -55,11 +59,15 @@ func newLastFailure(f *runrecord.Failure, now time.Time, timings timing.Timings)
 // suspensionFromStatus returns the suspension that an earlier process recorded in the status, if the spec is unchanged.
 func suspensionFromStatus(l *v1alpha1.InfraLayout) lastFailure {
 	c := meta.FindStatusCondition(l.Status.Conditions, v1alpha1.ConditionBlocked)
-	if c == nil || c.Status != metav1.ConditionTrue || c.Reason != string(runrecord.Undone) && c.Reason != reasonRolledBack ||
-		observedSpecOf(l) != (observedSpec{l.UID, c.ObservedGeneration, l.Status.ObservedRetry}) {
+	if c == nil || c.Status != metav1.ConditionTrue {
 		return lastFailure{}
 	}
-	return lastFailure{status: syncStatus{blocked, c.Reason, c.Message, resyncPeriod}, policy: suspended}
+	isSuspension := c.Reason == string(runrecord.Undone) || c.Reason == reasonRolledBack
+	recordedFor := observedSpec{uid: l.UID, generation: c.ObservedGeneration, retry: l.Status.ObservedRetry}
+	if !isSuspension || recordedFor != observedSpecOf(l) {
+		return lastFailure{}
+	}
+	return lastFailure{status: syncStatus{state: blocked, reason: c.Reason, message: c.Message, retry: resyncPeriod}, policy: suspended}
 }
 
 func (f lastFailure) preventsRun(now time.Time) bool {

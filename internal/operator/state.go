@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -19,8 +18,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/window"
 )
 
-// repeatWindow is how long the operator remembers its writes. A single run notices a writer that undoes a write at once.
-// The operator must also notice one that syncs every few minutes, although each run then succeeds.
+// repeatWindow is how long the operator remembers its writes. A run detects a writer that undoes a write immediately. If that
+// writer syncs only every few minutes, each run succeeds, so the operator must also count repeats across runs.
 const repeatWindow = time.Hour
 
 // observedSpec identifies one version of what the user asks for. Deleting the InfraLayout increments its generation too.
@@ -32,7 +31,7 @@ type observedSpec struct {
 }
 
 func observedSpecOf(l *v1alpha1.InfraLayout) observedSpec {
-	return observedSpec{l.UID, l.Generation, l.Annotations[v1alpha1.RetryAnnotation]}
+	return observedSpec{uid: l.UID, generation: l.Generation, retry: l.Annotations[v1alpha1.RetryAnnotation]}
 }
 
 // mode says what the operator may do to the cluster.
@@ -58,8 +57,7 @@ type reconcileState struct {
 	plan     *plan.Plan
 	planErr  error
 
-	// repairs plans around the components that are blocked or stalled.
-	repairs repairs
+	repairs repairState
 	// run is the run in progress, or nil.
 	run         *apply.Runner
 	lastFailure lastFailure
@@ -68,8 +66,9 @@ type reconcileState struct {
 	announced sets.Set[cluster.Ref]
 
 	windows window.Windows
-	// underWay is the phase of the current run's last write, and heldStatus says why the last run was held.
-	underWay   plan.PhaseID
+	// lastWrittenPhase is the phase of the current run's last write.
+	lastWrittenPhase plan.PhaseID
+	// heldStatus names the approval or the maintenance window for which the last run ended.
 	heldStatus syncStatus
 }
 
@@ -79,7 +78,8 @@ func newReconcileState(deps *dependencies, l *v1alpha1.InfraLayout) reconcileSta
 		writes: apply.NewWriteHistory(deps.clock, repeatWindow), announced: sets.New[cluster.Ref](),
 	}
 	if l.Spec.Mode == v1alpha1.ModeEnforce {
-		if s.mode = modeEnforce; l.DeletionTimestamp != nil {
+		s.mode = modeEnforce
+		if l.DeletionTimestamp != nil {
 			s.mode = modeRevert
 		}
 	}
@@ -101,8 +101,10 @@ func (s *reconcileState) makePlan(snapshot *cluster.Snapshot) (*plan.Plan, error
 		return s.plan, s.planErr
 	}
 	s.metrics.plans.Inc()
-	s.snapshot, s.plan = snapshot, nil                                 // Let the old plan be garbage collected while the new plan is made.
-	if _, errs := window.Parse(s.layout.Spec.Windows); len(errs) > 0 { // A revert does not check the rest of the layout.
+	s.snapshot = snapshot
+	s.plan = nil // Let the old plan be garbage collected while the new plan is made.
+	// The windows apply to a revert too, so they are checked here: planner.Revert does not validate the layout.
+	if _, errs := window.Parse(s.layout.Spec.Windows); len(errs) > 0 {
 		s.planErr = errs.ToAggregate()
 	} else if s.mode == modeRevert {
 		s.plan, s.planErr = planner.Revert(snapshot, planner.RevertOptions{All: true, Accept: s.layout.Spec.AcceptedRisks})
@@ -115,59 +117,79 @@ func (s *reconcileState) makePlan(snapshot *cluster.Snapshot) (*plan.Plan, error
 // advance makes one pass of the current run. Without a current run, it first starts one, if that is needed and allowed.
 func (s *reconcileState) advance(ctx context.Context, cache apply.Cache) syncStatus {
 	if s.run == nil {
-		if status := s.startRun(ctx, cache); s.run == nil {
+		status := s.startRun(ctx, cache)
+		if s.run == nil {
 			return status
 		}
 	}
 	pass, failure := s.run.Advance(ctx)
-	isRepair := s.repairs.running
 	if pass.Done || failure != nil {
-		s.endRun(ctx)
-		if failure != nil && failure.Reason == held && failure.Rollback == "" {
-			return s.unlessBlocked(s.heldStatus)
-		}
-		s.repairs.noteFailure(failure)
-		// Blocked and Unplanned are not remembered unless there was a rollback, because each new plan shows them again.
-		if pass.Done || (failure.Reason == runrecord.Blocked || failure.Reason == runrecord.Unplanned) && failure.Rollback == "" {
+		return s.finishRun(ctx, failure)
+	}
+	return s.statusDuringRun(pass)
+}
+
+// finishRun ends the current run, remembers its failure and returns the status to report. failure is nil if the run succeeded.
+func (s *reconcileState) finishRun(ctx context.Context, failure *runrecord.Failure) syncStatus {
+	wasRepair := s.repairs.inUse
+	s.endRun(ctx)
+	if failure == nil {
+		s.lastFailure = lastFailure{}
+		return s.currentStatus()
+	}
+	if failure.Rollback == "" {
+		switch failure.Reason {
+		case reasonHeld:
+			return s.statusWhileHeld(s.heldStatus)
+		case runrecord.Blocked, runrecord.Unplanned: // These need not be remembered, because each new plan shows them again.
 			s.lastFailure = lastFailure{}
 			return s.currentStatus()
 		}
-		s.lastFailure = newLastFailure(failure, s.clock.Now(), s.timings)
-		s.lastFailure.isRepair = isRepair
-		return s.lastFailure.status
 	}
-	status := syncStatus{progressing, reasonApplying, inPhase(pass.Phase, pass.Message), pass.Retry}
-	switch current := s.currentStatus(); {
-	case isRepair && current.state == blocked:
-		status.state, status.reason, status.message = blocked, current.reason, current.message
+	s.repairs.noteFailure(failure)
+	s.lastFailure = newLastFailure(failure, s.clock.Now(), s.timings)
+	s.lastFailure.isRepair = wasRepair
+	return s.lastFailure.status
+}
+
+// statusDuringRun returns the status to report after a pass that did not end the run.
+func (s *reconcileState) statusDuringRun(pass apply.Status) syncStatus {
+	status := syncStatus{state: progressing, reason: reasonApplying, message: inPhase(pass.Phase, pass.Message), retry: pass.Retry}
+	current := s.currentStatus()
+	switch {
+	case s.repairs.inUse && current.state == blocked:
+		status = current
 	case s.lastFailure.status.state == blocked:
 		// Stay Blocked until the new run has written something. Otherwise each retry would restart the alert's timer.
 		status = s.lastFailure.status
-		status.retry = pass.Retry
 	case s.mode == modeRevert:
 		status.reason = reasonReverting
 	case pass.Message != "":
 		status.reason = reasonWaiting
 	}
+	status.retry = pass.Retry
 	return status
 }
 
-// unlessBlocked returns the status of a plan that is held, unless the whole layout is blocked and only its repairs are held.
-func (s *reconcileState) unlessBlocked(held syncStatus) syncStatus {
-	if status := s.currentStatus(); status.state == blocked {
-		status.message, status.retry = status.message+" For the other components, "+held.message, min(status.retry, held.retry)
-		return status
+// statusWhileHeld returns the status to report while writes wait for an approval or a window. If the whole layout is blocked,
+// those writes belong to the repair plan, so the status stays Blocked and its message mentions the wait.
+func (s *reconcileState) statusWhileHeld(held syncStatus) syncStatus {
+	status := s.currentStatus()
+	if status.state != blocked {
+		return held
 	}
-	return held
+	status.message += " For the other components, " + held.message
+	status.retry = min(status.retry, held.retry)
+	return status
 }
 
 // currentStatus returns the status that the newest plan shows.
 func (s *reconcileState) currentStatus() syncStatus {
 	switch {
 	case s.planErr != nil:
-		return syncStatus{blocked, reasonInvalid, s.planErr.Error(), s.timings.BlockedRetry}
+		return syncStatus{state: blocked, reason: reasonInvalid, message: s.planErr.Error(), retry: s.timings.BlockedRetry}
 	case s.mode == modeRevert && s.plan.Next() == nil: // Nothing is left to revert, so findings no longer matter.
-		return syncStatus{ready, reasonInPlace, "", resyncPeriod}
+		return syncStatus{state: ready, reason: reasonInPlace, retry: resyncPeriod}
 	}
 	return statusOfPlan(s.plan, s.timings.BlockedRetry)
 }
@@ -180,25 +202,31 @@ func (s *reconcileState) startRun(ctx context.Context, cache apply.Cache) syncSt
 		return s.unlessSuspended(status)
 	}
 	repair := s.repairPlan()
-	if s.lastFailure.isResolvedIn(p) && !s.lastFailure.isRepair || s.lastFailure.isRepair && s.lastFailure.isResolvedIn(cmp.Or(repair, p)) {
+	failedPlan := p
+	if s.lastFailure.isRepair && repair != nil {
+		failedPlan = repair
+	}
+	if s.lastFailure.isResolvedIn(failedPlan) {
 		s.lastFailure = lastFailure{}
 	}
-	// The failure of one component does not hold back the repair of the others.
+	// A failed run of the whole layout does not delay the repair plan, unless the failure has suspended the operator.
 	hasRepairs := repair != nil && len(repair.Steps()) > 0
+	mayRepair := hasRepairs && !s.lastFailure.isRepair && s.lastFailure.policy != suspended
 	switch {
-	case s.lastFailure.preventsRun(s.clock.Now()) && (!hasRepairs || s.lastFailure.isRepair || s.lastFailure.policy == suspended):
+	case s.lastFailure.preventsRun(s.clock.Now()) && !mayRepair:
 		return s.lastFailure.status
 	case hasRepairs:
 		p = repair
 	case status.state == ready, p.IsBlockedAtStart():
 		return status
 	}
-	if heldStatus, isHeld := s.hold(p); isHeld {
-		return s.unlessBlocked(heldStatus)
+	if heldStatus, isHeld := s.checkChangeControl(p); isHeld {
+		return s.statusWhileHeld(heldStatus)
 	}
 	run := apply.New(s.applyClient, cache, s.planForRun, apply.Options{
 		Timeout: s.options.Timeout, Grace: s.options.Grace, Clock: s.clock, Progress: s.onRunEvent, BeforeWrites: s.beforeWrites,
 	})
+	// If a write keeps being undone, the run starts only to roll back a component that the write has left half moved.
 	if failure := s.findUndoneWrite(ctx, p); failure != nil && !run.StartRollback(p, failure) {
 		s.lastFailure = newLastFailure(failure, s.clock.Now(), s.timings)
 		return s.lastFailure.status
@@ -232,6 +260,8 @@ func (s *reconcileState) unlessSuspended(status syncStatus) syncStatus {
 func (s *reconcileState) endRun(ctx context.Context) {
 	if s.run != nil {
 		s.run.Close(ctx)
-		s.run, s.repairs.running, s.underWay = nil, false, plan.PhaseID{}
+		s.run = nil
+		s.repairs.inUse = false
+		s.lastWrittenPhase = plan.PhaseID{}
 	}
 }

@@ -15,8 +15,11 @@ import (
 // maxListed limits the steps and findings in the status, which must stay far below etcd's limit on the size of an object.
 const maxListed = 50
 
-// fillStatus sets everything in the status except its conditions, and returns all findings of the audit. p may be nil.
-func fillStatus(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, p *plan.Plan) ([]finding.Finding, []subscription.Node) {
+// fillStatus sets everything in the status except its conditions. For the metrics, it returns all findings of the audit and
+// the subscription status of each node. p may be nil.
+func fillStatus(
+	status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, p *plan.Plan,
+) ([]finding.Finding, []subscription.Node) {
 	*status = v1alpha1.InfraLayoutStatus{Conditions: status.Conditions}
 	poolOf := map[string]string{}
 	var blockers []plan.Finding
@@ -43,11 +46,11 @@ func fillStatus(status *v1alpha1.InfraLayoutStatus, s *cluster.Snapshot, spec v1
 
 	report := audit.Run(s, audit.Options{Layout: spec})
 	for _, f := range blockers {
-		addFinding(status, f.Finding, true)
+		addFinding(status, f)
 	}
 	for _, f := range report.Findings {
 		if !slices.ContainsFunc(blockers, func(b plan.Finding) bool { return b.Rule == f.Rule && b.Object == f.Object }) {
-			addFinding(status, f, false)
+			addFinding(status, plan.Finding{Finding: f})
 		}
 	}
 	for _, u := range report.Unchecked {
@@ -82,10 +85,10 @@ func fillPoolsAndSteps(status *v1alpha1.InfraLayoutStatus, p *plan.Plan) {
 	}
 }
 
-func addFinding(status *v1alpha1.InfraLayoutStatus, f finding.Finding, blocks bool) {
+func addFinding(status *v1alpha1.InfraLayoutStatus, f plan.Finding) {
 	if len(status.Findings) < maxListed {
 		status.Findings = append(status.Findings, v1alpha1.Finding{
-			Rule: f.Rule, Severity: string(f.Severity), Object: f.Object.String(), Blocks: blocks,
+			Rule: f.Rule, Severity: string(f.Severity), Object: f.Object.String(), Blocks: f.Blocks,
 			Message: truncate(f.Message, maxMessageBytes), Fix: truncate(f.Fix.String(), maxMessageBytes),
 		})
 	}

@@ -16,6 +16,10 @@ import (
 const (
 	// minFilterInterval is the minimum pause between two runs of the changeFilter, because a large cluster changes constantly.
 	minFilterInterval = 250 * time.Millisecond
+	// maxFilterInterval is the longest such pause. Between the two limits, the pause is filterPauseFactor times as long as the
+	// filtering took, so that filtering uses only a small share of a CPU.
+	maxFilterInterval = 10 * minFilterInterval
+	filterPauseFactor = 20
 	// listTimeout limits the first read of the cluster.
 	listTimeout = 5 * time.Minute
 )
@@ -33,7 +37,8 @@ type watcher struct {
 	cancel context.CancelFunc
 }
 
-// cacheFor returns a cache with all kinds that the layout needs. It runs until stop, or until the custom components change.
+// cacheFor returns a cache with all kinds that the layout needs. The cache's watches run until stop is called, or until
+// the custom components change.
 func (w *watcher) cacheFor(ctx context.Context, spec v1alpha1.InfraLayoutSpec) (*live.Cache, error) {
 	custom := map[string]v1alpha1.Component{}
 	for name, c := range spec.Components {
@@ -45,35 +50,43 @@ func (w *watcher) cacheFor(ctx context.Context, spec v1alpha1.InfraLayoutSpec) (
 		return w.cache, nil
 	}
 	w.stop()
+	// The watches must outlive this call. Only until it returns are they canceled with ctx, or after listTimeout.
 	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	listing, done := context.WithTimeout(ctx, listTimeout)
-	defer done()
-	defer context.AfterFunc(listing, cancel)()
+	listing, cancelListing := context.WithTimeout(ctx, listTimeout)
+	defer cancelListing()
+	detachFromListing := context.AfterFunc(listing, cancel)
+	defer detachFromListing()
 	changes := newChangeFilter(custom)
 	cache, err := live.Watch(watching, w.config, changes.kinds)
 	if err != nil {
 		cancel()
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	}
-	w.cache, w.custom, w.cancel = cache, custom, cancel
-	changes.needsPlan(cache.Snapshot())
+	w.cache = cache
+	w.custom = custom
+	w.cancel = cancel
+	changes.needsPlan(cache.Snapshot()) // This gives the filter the Snapshot to compare the first change with.
 	go w.follow(watching, cache, changes)
 	return cache, nil
 }
 
+// follow calls notify after each change that needs a new plan, and when the cache loses or regains its connection.
 func (w *watcher) follow(ctx context.Context, cache *live.Cache, changes *changeFilter) {
-	for connected := true; ; {
+	wasConnected := true
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-cache.Changed():
 		}
-		began, wasConnected := w.clock.Now(), connected
-		if connected = cache.Err() == nil; changes.needsPlan(cache.Snapshot()) || connected != wasConnected {
+		began := w.clock.Now()
+		connected := cache.Err() == nil
+		if changes.needsPlan(cache.Snapshot()) || connected != wasConnected {
 			w.notify()
 		}
-		// The longer filtering takes, the less often it is done.
-		w.clock.Sleep(max(minFilterInterval, min(20*w.clock.Since(began), 10*minFilterInterval)))
+		wasConnected = connected
+		pause := filterPauseFactor * w.clock.Since(began)
+		w.clock.Sleep(max(minFilterInterval, min(pause, maxFilterInterval)))
 	}
 }
 
