@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// DefaultPolicyName suits a fleet that needs only one policy, because every cluster has the same layout.
+	// DefaultPolicyName is enough for a fleet in which every cluster has the same layout.
 	DefaultPolicyName = "oc-infra"
 	// DefaultPolicyNamespace exists on every hub, and is already bound to the ManagedClusterSet of all its clusters.
 	DefaultPolicyNamespace = "open-cluster-management-global-set"
@@ -126,10 +126,13 @@ func (p Policy) templates(layout v1alpha1.InfraLayoutSpec) ([]fields, error) {
 	}
 	var operator []fields
 	for _, o := range install {
-		// Require an exact match, so that an upgrade removes the arguments, tolerations and rules that the new release drops.
-		// Namespaces and ServiceAccounts are exceptions, because the cluster writes everything but their metadata.
-		exact := o.GetKind() != "Namespace" && o.GetKind() != "ServiceAccount"
-		operator = append(operator, objectTemplate(o.Object, exact))
+		if o.GetKind() == "Namespace" || o.GetKind() == "ServiceAccount" {
+			// The cluster writes everything but the metadata of these kinds, so an exact match is not possible.
+			operator = append(operator, mustHave(o.Object))
+		} else {
+			// With an exact match, an upgrade removes the arguments, tolerations and rules that the new release drops.
+			operator = append(operator, mustOnlyHave(o.Object))
+		}
 	}
 	layoutWith := func(key string, value any) fields {
 		metadata := fields{"name": v1alpha1.Name}
@@ -139,38 +142,48 @@ func (p Policy) templates(layout v1alpha1.InfraLayoutSpec) ([]fields, error) {
 	layout.Mode = cmp.Or(layout.Mode, v1alpha1.ModeObserve)
 	ready := fields{"conditions": []fields{{"type": v1alpha1.ConditionReady, "status": "True"}}}
 
-	var templates, previous []fields
-	for _, t := range []struct {
-		suffix, remediation string
-		objects             []fields
-	}{
-		{"operator", "enforce", operator},
-		{"layout", "enforce", []fields{objectTemplate(layoutWith("spec", layout), true)}},
-		{"ready", "inform", []fields{objectTemplate(layoutWith("status", ready), false)}},
-	} {
-		const apiVersion, kind = policyGroup + "/v1", "ConfigurationPolicy"
-		name := p.Name + "-" + t.suffix
-		template := fields{"objectDefinition": fields{
-			"apiVersion": apiVersion, "kind": kind, "metadata": fields{"name": name, "annotations": noTemplates},
-			"spec": fields{
-				"remediationAction": t.remediation, "severity": "medium", "pruneObjectBehavior": "None", "object-templates": t.objects,
-			},
-		}}
-		if previous != nil {
-			template["extraDependencies"] = previous
-		}
-		templates = append(templates, template)
-		previous = []fields{{"apiVersion": apiVersion, "kind": kind, "name": name, "compliance": "Compliant"}}
-	}
-	return templates, nil
+	return chainedTemplates([]configurationPolicy{
+		{name: p.Name + "-operator", remediation: "enforce", objects: operator},
+		{name: p.Name + "-layout", remediation: "enforce", objects: []fields{mustOnlyHave(layoutWith("spec", layout))}},
+		{name: p.Name + "-ready", remediation: "inform", objects: []fields{mustHave(layoutWith("status", ready))}},
+	}), nil
 }
 
-// objectTemplate requires an object on the cluster. Unless exact is true, ACM merges lists and never removes a field.
-func objectTemplate(object fields, exact bool) fields {
-	if exact {
-		return fields{"complianceType": "mustonlyhave", "metadataComplianceType": "musthave", "objectDefinition": object}
+// configurationPolicy has the parts in which the ConfigurationPolicies differ.
+type configurationPolicy struct {
+	name, remediation string
+	objects           []fields
+}
+
+// chainedTemplates returns a policy template for each ConfigurationPolicy, which depends on the template before it.
+func chainedTemplates(policies []configurationPolicy) []fields {
+	const apiVersion, kind = policyGroup + "/v1", "ConfigurationPolicy"
+	var templates []fields
+	for i, policy := range policies {
+		template := fields{"objectDefinition": fields{
+			"apiVersion": apiVersion, "kind": kind, "metadata": fields{"name": policy.name, "annotations": noTemplates},
+			"spec": fields{
+				"remediationAction": policy.remediation, "severity": "medium", "pruneObjectBehavior": "None",
+				"object-templates": policy.objects,
+			},
+		}}
+		if i > 0 {
+			previous := fields{"apiVersion": apiVersion, "kind": kind, "name": policies[i-1].name, "compliance": "Compliant"}
+			template["extraDependencies"] = []fields{previous}
+		}
+		templates = append(templates, template)
 	}
+	return templates
+}
+
+// mustHave requires an object that has at least these fields. ACM merges lists and never removes a field.
+func mustHave(object fields) fields {
 	return fields{"complianceType": "musthave", "objectDefinition": object}
+}
+
+// mustOnlyHave requires an object that has exactly these fields, apart from its metadata.
+func mustOnlyHave(object fields) fields {
+	return fields{"complianceType": "mustonlyhave", "metadataComplianceType": "musthave", "objectDefinition": object}
 }
 
 // namesClusterObjects reports whether the pool refers to nodes or MachineSets by names that only one cluster has.

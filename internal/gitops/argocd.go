@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
@@ -14,7 +13,8 @@ import (
 
 const (
 	waveAnnotation = "argocd.argoproj.io/sync-wave"
-	// noMigration stops Argo CD from taking over fields that "oc apply" wrote. Syncing a fragment would then remove them.
+	// noMigration stops Argo CD from taking over the fields that "oc apply" wrote. If it owned those fields, syncing a
+	// fragment that lacks them would remove them.
 	noMigration = "ClientSideApplyMigration=false"
 
 	// settingsDir holds the files that configure Argo CD itself. They are not resources of the kustomization.
@@ -43,31 +43,18 @@ var bootImageFields = map[string]string{
 
 // addArgoSettings adds merge patches for the Application and the ArgoCD object, which the user creates and owns.
 func (o *Output) addArgoSettings(p *plan.Plan, manifests []*manifest) error {
-	ignored, ignoreSyncOption := []fields{}, "RespectIgnoreDifferences=true"
+	ignored := []fields{}
+	ignoreSyncOption := "RespectIgnoreDifferences=true"
 	for _, m := range manifests {
 		if m.ref().GroupKind() != cluster.MachineSets.GroupKind() {
 			continue
 		}
-		var paths []string
-		provider := "." + strings.Join(providerSpecPath.Path, ".")
-		kind, _, _ := unstructured.NestedString(m.Object, providerSpecPath.Child("kind").Path...)
-		if image, ok := bootImageFields[kind]; ok {
-			paths = append(paths, provider+"."+image)
-		}
-		if kind == gcpProvider {
-			// RespectIgnoreDifferences would overwrite the file's list of disks with the live list, including the old size.
-			// Instead, apply a MachineSet only when it differs, and ignore the nulls that the Machine API adds to its lists.
+		if m.providerKind() == gcpProvider {
+			// GCP's boot image is in the list of disks. RespectIgnoreDifferences would replace the file's whole list with the
+			// live list, and so undo a change of the disk's size. Instead, Argo CD applies a MachineSet only when it differs.
 			ignoreSyncOption = "ApplyOutOfSyncOnly=true"
-			paths = append(paths, provider+" | .. | select(. == null)")
 		}
-		if m.scaledManually || isAutoscaled(p.After.MachineSet(m.GetName())) {
-			paths = append(paths, ".spec.replicas")
-		}
-		if m.GetAnnotations()[machineset.LabelsAnnotation] != "" {
-			// The platform's controller adds the CPU architecture to this annotation.
-			paths = append(paths, `.metadata.annotations["`+machineset.LabelsAnnotation+`"]`)
-		}
-		if len(paths) > 0 {
+		if paths := ignoredPaths(m, p.After.MachineSet(m.GetName())); len(paths) > 0 {
 			ignored = append(ignored, fields{
 				"group": machinev1.GroupName, "kind": m.GetKind(), "namespace": m.GetNamespace(), "name": m.GetName(),
 				"jqPathExpressions": paths,
@@ -88,4 +75,25 @@ func (o *Output) addArgoSettings(p *plan.Plan, manifests []*manifest) error {
 		"Merge this into the ArgoCD object. Without it, the components move before the machines are Ready.\n"+
 			"  oc patch argocd openshift-gitops -n openshift-gitops --type merge --patch-file instance.yaml",
 		fields{"spec": fields{"extraConfig": fields{healthKey: machineSetHealth}}})
+}
+
+// ignoredPaths returns jq expressions for the fields of a MachineSet's manifest that controllers or administrators change on
+// the cluster, and in which Argo CD must therefore ignore differences.
+func ignoredPaths(m *manifest, set *machinev1.MachineSet) []string {
+	var paths []string
+	providerSpec := "." + strings.Join(providerSpecPath.Path, ".")
+	if image, ok := bootImageFields[m.providerKind()]; ok {
+		paths = append(paths, providerSpec+"."+image)
+	}
+	if m.providerKind() == gcpProvider {
+		paths = append(paths, providerSpec+" | .. | select(. == null)") // The Machine API's webhook adds nulls to list items.
+	}
+	if m.scaledManually || isAutoscaled(set) {
+		paths = append(paths, ".spec.replicas")
+	}
+	if m.GetAnnotations()[machineset.LabelsAnnotation] != "" {
+		// The platform's controller adds the CPU architecture to this annotation.
+		paths = append(paths, `.metadata.annotations["`+machineset.LabelsAnnotation+`"]`)
+	}
+	return paths
 }

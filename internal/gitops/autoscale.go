@@ -15,7 +15,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// addAutoscalers adds the MachineAutoscalers that oc-infra creates, and what they need to the manifests of their MachineSets.
+// addAutoscalers adds the MachineAutoscalers that oc-infra creates. It also adds the annotations that autoscaling needs to the
+// manifests of their MachineSets.
 func (c *collector) addAutoscalers() error {
 	for _, set := range c.plan.After.MachineSets() {
 		bounds, recorded := pool.RecordedBounds(set)
@@ -24,30 +25,34 @@ func (c *collector) addAutoscalers() error {
 			continue
 		}
 		paths := []edit.Field{edit.Annotation(v1alpha1.AutoscaleAnnotation)}
+		// To scale up from zero, the autoscaler has no Node to look at, and reads the size and labels from these annotations.
 		if bounds.Min == 0 && bounds.Max > 0 {
 			paths = append(paths, edit.Annotation(machineset.CPUAnnotation), edit.Annotation(machineset.MemoryAnnotation),
 				edit.Annotation(machineset.LabelsAnnotation))
 		}
-		if err := cmp.Or(c.copyFields(set, m.wave, m.form, paths...), c.addAutoscaler(set, m, bounds)); err != nil {
+		if err := c.copyFields(set, m.wave, m.form, paths...); err != nil {
 			return err
 		}
-		// The platform's controller rewrites this list, in any order.
-		if annotations := m.GetAnnotations(); annotations[machineset.LabelsAnnotation] != "" {
-			annotations[machineset.LabelsAnnotation] = strings.Join(slices.Sorted(strings.SplitSeq(annotations[machineset.LabelsAnnotation], ",")), ",")
-			m.SetAnnotations(annotations)
+		if err := c.addAutoscaler(set, m, bounds); err != nil {
+			return err
+		}
+		// The platform's controller rewrites this list in any order. Sorting it keeps the file the same from render to render.
+		if nodeLabels := m.GetAnnotations()[machineset.LabelsAnnotation]; nodeLabels != "" {
+			sorted := slices.Sorted(strings.SplitSeq(nodeLabels, ","))
+			m.annotate(machineset.LabelsAnnotation, strings.Join(sorted, ","))
 		}
 	}
 	return nil
 }
 
-func (c *collector) addAutoscaler(set *machinev1.MachineSet, ofSet *manifest, bounds pool.Bounds) error {
+func (c *collector) addAutoscaler(set *machinev1.MachineSet, setManifest *manifest, bounds pool.Bounds) error {
 	if bounds.Max == 0 {
 		return nil
 	}
-	// With the minimum, the file stays the same while the autoscaler works. On GCP a sync writes the file's replicas, so the file
-	// has the present number.
-	if kind, _, _ := unstructured.NestedString(ofSet.Object, providerSpecPath.Child("kind").Path...); kind != gcpProvider {
-		if err := unstructured.SetNestedField(ofSet.Object, int64(bounds.Min), replicasPath.Path...); err != nil {
+	// The file gets the minimum as its replicas, so that it does not change when the autoscaler scales the MachineSet. On GCP
+	// it keeps the current replicas, because a sync there writes even the ignored fields, and would scale down to the minimum.
+	if setManifest.providerKind() != gcpProvider {
+		if err := unstructured.SetNestedField(setManifest.Object, int64(bounds.Min), replicasPath.Path...); err != nil {
 			return err
 		}
 	}

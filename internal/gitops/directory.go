@@ -25,8 +25,9 @@ func stamp(name, text string) string {
 
 // unstamp returns the text after the stamp, and whether the stamp matches. It ignores a byte order mark and Windows line endings.
 func unstamp(name string, content []byte) (text string, unedited bool) {
-	first, text, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), "\n")
-	return text, first == stamp(name, text)
+	normalized := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+	firstLine, text, _ := strings.Cut(normalized, "\n")
+	return text, firstLine == stamp(name, text)
 }
 
 // Changes names the files that Write changed.
@@ -47,17 +48,9 @@ func Write(dir string, files []File) (changes Changes, err error) {
 	if err != nil {
 		return changes, fmt.Errorf("in %s: %w", dir, err)
 	}
-
-	var conflicts []string
-	for _, f := range files {
-		if _, ok := rendered[f.Path]; ok {
-			continue
-		}
-		if _, err := root.Lstat(f.Path); err == nil {
-			conflicts = append(conflicts, f.Path)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return changes, fmt.Errorf("in %s: %w", dir, err)
-		}
+	conflicts, err := conflictingFiles(root, files, rendered)
+	if err != nil {
+		return changes, fmt.Errorf("in %s: %w", dir, err)
 	}
 	if len(conflicts) > 0 {
 		return changes, fmt.Errorf("nothing was written, because these files in %s were written or edited by hand: %s\n"+
@@ -66,7 +59,8 @@ func Write(dir string, files []File) (changes Changes, err error) {
 
 	for _, f := range files {
 		text, exists := rendered[f.Path]
-		if delete(rendered, f.Path); exists && text == f.Text {
+		delete(rendered, f.Path) // The files that remain in rendered are no longer needed.
+		if exists && text == f.Text {
 			continue
 		}
 		// Only the file's owner may read it, because the monitoring configuration may hold credentials.
@@ -85,10 +79,26 @@ func Write(dir string, files []File) (changes Changes, err error) {
 	return changes, nil
 }
 
+// conflictingFiles returns the paths of the files that already exist, but are not unedited files of an earlier render.
+func conflictingFiles(root *os.Root, files []File, rendered map[string]string) ([]string, error) {
+	var conflicts []string
+	for _, f := range files {
+		if _, ok := rendered[f.Path]; ok {
+			continue
+		}
+		if _, err := root.Lstat(f.Path); err == nil {
+			conflicts = append(conflicts, f.Path)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return conflicts, nil
+}
+
 // readRendered returns the text of each file that has a matching stamp, by file name.
 func readRendered(root *os.Root) (map[string]string, error) {
 	rendered := map[string]string{}
-	return rendered, fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -103,4 +113,5 @@ func readRendered(root *os.Root) (map[string]string, error) {
 		}
 		return err
 	})
+	return rendered, err
 }

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -41,8 +40,8 @@ const trackingLabel = "app.kubernetes.io/instance"
 // olmSubscription is a kind that cannot be created from a fragment, because its CRD requires a package and a catalog.
 var olmSubscription = schema.GroupKind{Group: "operators.coreos.com", Kind: "Subscription"}
 
-// refusalOf returns why a manifest must not be synced to the live object, or "".
-func refusalOf(m *manifest, live cluster.Object) RefusalReason {
+// whyRefused returns why a manifest must not be synced to the live object, or "".
+func whyRefused(m *manifest, live cluster.Object) RefusalReason {
 	if m.form != fragment || live == nil {
 		return ""
 	}
@@ -52,6 +51,7 @@ func refusalOf(m *manifest, live cluster.Object) RefusalReason {
 		return ManagedElsewhere
 	case !cluster.WasRendered(live) && live.GetLabels()[trackingLabel] != "" && len(live.GetManagedFields()) == 0:
 		return ManagerUnknown
+	// Without a UID, a sync could recreate the object, but only if Argo CD may create the kind and the fragment is valid alone.
 	case live.GetUID() == "" && !m.creatable && writableByDefault(kind) && kind != olmSubscription:
 		return UIDUnknown
 	}
@@ -81,11 +81,12 @@ func (m *manifest) protect(live cluster.Object) {
 	if m.form == created {
 		return
 	}
-	// After a server-side apply, the kubectl code in Argo CD takes over all fields of each manager that owns the last-applied
-	// annotation. It then applies again, which removes those fields. Changing the annotation's value makes Argo CD its only
-	// owner before that happens. No kubectl writes this value, and it lists no field for a later "oc apply" to remove.
+	// After a server-side apply, the kubectl code in Argo CD takes over all fields of each field manager that owns the
+	// last-applied annotation. It then applies the manifest again, which removes every such field that the manifest lacks.
+	// To prevent that, the manifest gives the annotation a value that kubectl never writes, so the first apply makes Argo CD
+	// the annotation's only owner. The value lists no field, so a later "oc apply" removes none either.
 	empty := fmt.Sprintf(`{"apiVersion":%q,"kind":%q}`, m.GetAPIVersion(), m.GetKind())
-	m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{corev1.LastAppliedConfigAnnotation: empty}))
+	m.annotate(corev1.LastAppliedConfigAnnotation, empty)
 	// The API server does not create an object from an apply that has a UID.
 	if live != nil && !m.creatable {
 		m.SetUID(live.GetUID())

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
@@ -27,33 +25,41 @@ var fileComments = map[form]string{
 func Kustomize(p *plan.Plan) (*Output, error) {
 	out := &Output{}
 	c := &collector{plan: p, out: out}
-	err := cmp.Or(c.addComponents(), c.addConfigPool(), c.addMachineSets(), c.addHealthChecks(), c.addIsolation(), c.keepReplicas(),
-		c.addAutoscalers())
+	for _, collect := range []func() error{
+		c.addComponents, c.addConfigPool, c.addMachineSets, c.addHealthChecks, c.addIsolation,
+		c.keepReplicas, c.addAutoscalers, // These two edit the manifests of the MachineSets, so they come last.
+	} {
+		if err := collect(); err != nil {
+			return nil, err
+		}
+	}
+	c.addUndoRecords()
+	synced, err := c.addFiles("Infra nodes, and the placement of components on them. Apply the settings in argocd/ first.\n" +
+		"Git cannot change Nodes or evict pods. \"oc infra render\" prints the commands that do.")
 	if err != nil {
 		return nil, err
 	}
-	c.addRecords()
-	synced, err := c.addFiles("Infra nodes, and the placement of components on them. Apply the settings in argocd/ first.\n" +
-		"Git cannot change Nodes or evict pods. \"oc infra render\" prints the commands that do.")
-	if err := cmp.Or(err, c.addNodePools()); err != nil {
+	if err := c.addNodePools(); err != nil {
 		return nil, err
 	}
-	out.First, out.Afterwards = runsFor(p, c)
+	out.First, out.Afterwards = c.applyRuns()
 	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
 }
 
 // addFiles adds a file for each manifest, and then the kustomization with its comment. It returns the manifests that are synced.
 func (c *collector) addFiles(comment string) (synced []*manifest, err error) {
-	p, out := c.plan, c.out
+	before := c.plan.Before
+	out := c.out
 	manifests := slices.SortedFunc(slices.Values(c.manifests), func(a, b *manifest) int {
 		return cmp.Or(cmp.Compare(a.wave, b.wave), a.ref().Compare(b.ref()), cmp.Compare(a.GetAPIVersion(), b.GetAPIVersion()))
 	})
 	for _, m := range manifests {
-		file, live := out.fileName(m), p.Before.Get(m.ref())
-		if err := out.checkCredentials(file, m, p.Before.Origin().Live); err != nil {
+		file := out.fileName(m)
+		live := before.Get(m.ref())
+		if err := out.checkCredentials(file, m, before.Origin()); err != nil {
 			return nil, err
 		}
-		reason := refusalOf(m, live)
+		reason := whyRefused(m, live)
 		if reason == "" {
 			synced = append(synced, m)
 			err = out.addManifest(file, m, live)
@@ -63,12 +69,13 @@ func (c *collector) addFiles(comment string) (synced []*manifest, err error) {
 		if err != nil {
 			return nil, err
 		}
-		// Leave a refused object to oc infra apply, unless another tool manages the object and would undo the change.
+		// Without its manifest, the steps for a refused object go to a run of oc infra apply. That is of no use if another tool
+		// manages the object, because that tool would undo the change.
 		if reason != "" && reason != ManagedElsewhere {
 			c.manifests = slices.DeleteFunc(c.manifests, func(other *manifest) bool { return other == m })
 		}
 	}
-	out.checkClientSideApply(p.Before, synced)
+	out.checkClientSideApply(before, synced)
 	return synced, out.addKustomization(comment)
 }
 
@@ -77,11 +84,12 @@ func (o *Output) addManifest(file string, m *manifest, live cluster.Object) erro
 		o.warn("%s manages %s already. Replace the existing manifest with the rendered file.", cluster.GitOpsOwner(live), m.ref())
 	}
 	m.protect(live)
-	m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{waveAnnotation: strconv.Itoa(m.wave), cluster.SyncOptionsAnnotation: cluster.SyncOptions}))
+	m.annotate(waveAnnotation, strconv.Itoa(m.wave))
+	m.annotate(cluster.SyncOptionsAnnotation, cluster.SyncOptions)
 	return o.add(file, fileComments[m.form], m.Object)
 }
 
-// maxStem keeps a file's name well within the 255 bytes of common file systems.
+// maxStem limits a file's name without its hash and extension, to keep it well within the 255 bytes of common file systems.
 const maxStem = 150
 
 var unsafeInFileName = regexp.MustCompile(`[^a-z0-9._-]`)

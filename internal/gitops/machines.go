@@ -1,13 +1,11 @@
 package gitops
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -28,8 +26,8 @@ var (
 	providerSpecPath = templatePath.Child("providerSpec", "value")
 )
 
-// addConfigPool adds the MachineConfigPool and the KubeletConfig that oc-infra creates. Like every such object, each is rendered
-// with only the fields that oc-infra sets, because the API server and the controllers own the rest.
+// addConfigPool adds the MachineConfigPool and the KubeletConfig that oc-infra creates. They are rendered with only the
+// fields that oc-infra sets, because the API server and the controllers own the rest.
 func (c *collector) addConfigPool() error {
 	mcp := c.plan.After.Get(cluster.MachineConfigPools.Ref("", pool.ConfigPoolName))
 	if mcp == nil || !pool.IsCreated(mcp) {
@@ -60,13 +58,14 @@ func (c *collector) addHealthChecks() error {
 }
 
 func (c *collector) addMachineSets() error {
-	for i, p := range c.plan.Pools {
-		for _, name := range p.MachineSets {
+	for i, planned := range c.plan.Pools {
+		layoutSetsReplicas := c.plan.Layout.Pools[i].Machines != nil
+		for _, name := range planned.MachineSets {
 			var err error
 			if set := c.plan.After.MachineSet(name); pool.IsCreated(set) {
 				err = c.addCreatedMachineSet(set)
 			} else {
-				err = c.addAdoptedMachineSet(set, p, c.plan.Layout.Pools[i].Machines != nil)
+				err = c.addAdoptedMachineSet(set, planned, layoutSetsReplicas)
 			}
 			if err != nil {
 				return fmt.Errorf("MachineSet %s: %w", name, err)
@@ -97,9 +96,11 @@ func (c *collector) addCreatedMachineSet(set *machinev1.MachineSet) error {
 		c.out.warn("MachineSet %s cannot create a machine, because the input masks %s in its providerSpec. Render from the live cluster.",
 			set.Name, phrase.List(slices.Sorted(slices.Values(masked))))
 	}
-	return cmp.Or(
-		c.copyFields(&unstructured.Unstructured{Object: content}, waveMachines, created, edit.At("metadata", "labels"), edit.At("spec")),
-		c.copyFields(set, waveMachines, created, createdLabelPath, writtenOnPath, poolSpecPath))
+	cloned := &unstructured.Unstructured{Object: content}
+	if err := c.copyFields(cloned, waveMachines, created, edit.At("metadata", "labels"), edit.At("spec")); err != nil {
+		return err
+	}
+	return c.copyFields(set, waveMachines, created, createdLabelPath, writtenOnPath, poolSpecPath)
 }
 
 // addAdoptedMachineSet adds the fields that make an existing MachineSet create infra nodes.
@@ -130,7 +131,7 @@ func (c *collector) keepReplicas() error {
 			continue
 		}
 		m.scaledManually = !setByLayout
-		m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{replicasAnnotation: "true"}))
+		m.annotate(replicasAnnotation, "true")
 		if err := c.copyFields(set, m.wave, fragment, replicasPath); err != nil {
 			return err
 		}

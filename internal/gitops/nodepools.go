@@ -11,7 +11,7 @@ import (
 // NodePoolsFile has the NodePools of a hosted cluster. It is not in the kustomization, which is for the hosted cluster itself.
 const NodePoolsFile = "management/nodepools.yaml"
 
-// addNodePools renders the NodePools that oc-infra creates. It must follow addKustomization.
+// addNodePools renders the NodePools that oc-infra creates. Call it after addKustomization, which would otherwise list the file.
 func (c *collector) addNodePools() error {
 	var objects []any
 	for _, o := range cluster.OwnNodePools(c.plan.After) {

@@ -39,8 +39,13 @@ var webhookEmptyFields = map[string][]struct {
 	path  []string
 	value any
 }{
-	"AWSMachineProviderConfig": {{"blockDevices", []string{"ebs", "kmsKey"}, map[string]any{}}, {"tags", []string{"value"}, ""}},
-	"AzureMachineProviderSpec": {{"dataDisks", []string{"managedDisk"}, map[string]any{"storageAccountType": ""}}},
+	"AWSMachineProviderConfig": {
+		{list: "blockDevices", path: []string{"ebs", "kmsKey"}, value: map[string]any{}},
+		{list: "tags", path: []string{"value"}, value: ""},
+	},
+	"AzureMachineProviderSpec": {
+		{list: "dataDisks", path: []string{"managedDisk"}, value: map[string]any{"storageAccountType": ""}},
+	},
 }
 
 // addWebhookEmptyFields makes lists match what the cluster stores. Argo CD compares each list as a whole, so a MachineSet
@@ -49,12 +54,12 @@ func addWebhookEmptyFields(provider map[string]any) {
 	kind, _ := provider["kind"].(string)
 	for _, field := range webhookEmptyFields[kind] {
 		items, _ := provider[field.list].([]any)
-		last := len(field.path) - 1
+		parentPath, key := field.path[:len(field.path)-1], field.path[len(field.path)-1]
 		for _, item := range items {
 			object, _ := item.(map[string]any)
-			value, _, _ := unstructured.NestedFieldNoCopy(object, field.path[:last]...)
-			if parent, ok := value.(map[string]any); ok && parent[field.path[last]] == nil {
-				parent[field.path[last]] = field.value
+			value, _, _ := unstructured.NestedFieldNoCopy(object, parentPath...)
+			if parent, ok := value.(map[string]any); ok && parent[key] == nil {
+				parent[key] = field.value
 			}
 		}
 	}

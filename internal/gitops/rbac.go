@@ -30,8 +30,8 @@ func writableByDefault(kind schema.GroupKind) bool {
 	return kind == cluster.Namespaces.GroupKind() || kind == cluster.ConfigMaps.GroupKind()
 }
 
-// addRBAC lets the default Argo CD instance patch, by name, each object that it otherwise could not. A server-side apply that
-// creates an object needs the verb create too.
+// addRBAC adds the roles that let the default Argo CD instance patch, by name, each object that it may not write by default.
+// A server-side apply that creates an object also needs the verb create.
 func (o *Output) addRBAC(manifests []*manifest) error {
 	rules := map[string][]rbacv1.PolicyRule{}
 	for _, m := range manifests {
@@ -49,9 +49,11 @@ func (o *Output) addRBAC(manifests []*manifest) error {
 	}
 	var objects []any
 	for _, namespace := range slices.Sorted(maps.Keys(rules)) {
-		kind, metadata := "ClusterRole", fields{"name": roleName}
+		kind := "ClusterRole"
+		metadata := fields{"name": roleName}
 		if namespace != "" {
-			kind, metadata["namespace"] = "Role", namespace
+			kind = "Role"
+			metadata["namespace"] = namespace
 		}
 		apiVersion := rbacv1.SchemeGroupVersion.String()
 		objects = append(objects,

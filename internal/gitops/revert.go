@@ -7,47 +7,53 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 )
 
-// addRecords gives each partial manifest the undo record of its object, from which Revert knows the earlier values. A component
-// without one gets an empty record, which says that its placement is not oc-infra's doing. That cannot be said of one that was
-// synced from files without records.
-func (c *collector) addRecords() {
+// addUndoRecords copies each object's undo record into its partial manifest, so that Revert later knows the earlier values.
+//
+// A component without a record gets an empty record, which says that oc-infra has not changed its placement. The exception is
+// a component that was synced from rendered files without records: oc-infra may have changed it, and the earlier values are
+// unknown.
+func (c *collector) addUndoRecords() {
 	instances := component.Instances(c.plan.After, c.plan.Layout.Components)
-	for _, m := range lists.Filter(c.manifests, func(m *manifest) bool { return m.form != created }) {
-		o := c.plan.After.Get(m.ref())
+	for _, m := range c.manifests {
+		if m.form == created {
+			continue
+		}
+		object := c.plan.After.Get(m.ref())
 		// A workload in the predicted cluster has its new pod template, but not the annotations that a step gives it.
 		for _, step := range c.plan.Steps() {
 			if step.Object == m.ref() && step.After != nil {
-				o = &unstructured.Unstructured{Object: step.After}
+				object = &unstructured.Unstructured{Object: step.After}
 			}
 		}
-		record, hasRecord := o.GetAnnotations()[v1alpha1.UndoAnnotation]
+		record, hasRecord := object.GetAnnotations()[v1alpha1.UndoAnnotation]
 		isComponent := slices.ContainsFunc(instances, func(in component.Instance) bool { return in.Object != nil && in.Ref() == m.ref() })
-		if hasRecord || isComponent && !cluster.WasRendered(o) {
-			m.SetAnnotations(labels.Merge(m.GetAnnotations(), labels.Set{v1alpha1.UndoAnnotation: cmp.Or(record, edit.EmptyRecord)}))
+		if hasRecord || isComponent && !cluster.WasRendered(object) {
+			m.annotate(v1alpha1.UndoAnnotation, cmp.Or(record, edit.EmptyRecord))
 		}
 	}
 }
 
 // Revert renders the files that give the components their earlier placements. p is the plan of a revert without --all.
 //
-// A sync deletes nothing, so the files leave out the nodes. Afterwards is the run of `oc infra revert --all` that restores them.
+// A sync cannot restore Nodes or delete MachineSets, so the files cover only the components. Output.Afterwards is the run of
+// `oc infra revert --all` that does the rest.
 func Revert(p *plan.Plan) (*Output, error) {
 	out := &Output{}
 	c := &collector{plan: p, out: out}
 	restored := map[cluster.Ref]map[string]any{}
-	for _, step := range lists.Filter(p.Steps(), func(step plan.Step) bool { return step.Stage == plan.StageComponents && step.Action == plan.Patch }) {
-		restored[step.Object] = step.After
+	for _, step := range p.Steps() {
+		if step.Stage == plan.StageComponents && step.Action == plan.Patch {
+			restored[step.Object] = step.After
+		}
 	}
 	stillPinned := pinnedInstances(p.After, p.Layout)
 	for _, in := range component.Instances(p.Before, p.Layout.Components) {
@@ -60,7 +66,8 @@ func Revert(p *plan.Plan) (*Output, error) {
 		var err error
 		switch {
 		case !in.Agent:
-			err = c.addRestored(in, restored[in.Ref()], waveOf(in, p.Layout.Components[in.Name].Object != nil))
+			isCustom := p.Layout.Components[in.Name].Object != nil
+			err = c.addRestored(in, restored[in.Ref()], waveOf(in, isCustom))
 		case len(stillPinned) == 0:
 			err = c.addRestoredAgent(in)
 		default:
@@ -79,10 +86,12 @@ func Revert(p *plan.Plan) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out.First, out.Afterwards = c.revertFirst(), &ApplyRun{Revert: true, NeedsOwnedRisk: true}
+	out.First = c.revertBeforeSync()
+	out.Afterwards = &ApplyRun{Revert: true, NeedsOwnedRisk: true}
 	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
 }
 
+// pinnedInstances returns the names of the component instances, other than agents, that select infra nodes.
 func pinnedInstances(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec) (names []string) {
 	for _, in := range component.Instances(s, layout.Components) {
 		if in.Object == nil || in.Agent {
@@ -115,16 +124,18 @@ func (c *collector) addRestored(in component.Instance, content map[string]any, w
 		o = &unstructured.Unstructured{Object: content}
 	}
 	_, setsReplicas := in.RecordedReplicas()
-	f, fields := placementFields(in, setsReplicas)
+	manifestForm, paths := placementFields(in, setsReplicas)
 	m := c.manifestOf(o)
-	m.wave, m.form, m.resource = wave, f, in.Kind.Resource
-	m.SetAnnotations(labels.Set{v1alpha1.UndoAnnotation: edit.EmptyRecord})
-	return c.copyFields(o, wave, f, fields...)
+	m.wave = wave
+	m.form = manifestForm
+	m.resource = in.Kind.Resource
+	m.SetAnnotations(map[string]string{v1alpha1.UndoAnnotation: edit.EmptyRecord})
+	return c.copyFields(o, wave, manifestForm, paths...)
 }
 
-// revertFirst returns the run that restores what a sync cannot, or nil. Server-side apply does not remove a field that oc-infra
-// itself has written too.
-func (c *collector) revertFirst() *ApplyRun {
+// revertBeforeSync returns the run of `oc infra revert` for the components that oc-infra has also written directly, or nil if
+// there are none. A sync cannot restore those, because server-side apply keeps a field that another field manager owns.
+func (c *collector) revertBeforeSync() *ApplyRun {
 	run := &ApplyRun{Revert: true, NeedsOwnedRisk: true}
 	isOurs := func(f metav1.ManagedFieldsEntry) bool { return f.Manager == v1alpha1.FieldManager }
 	for _, in := range component.Instances(c.plan.Before, c.plan.Layout.Components) {
