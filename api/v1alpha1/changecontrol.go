@@ -8,7 +8,8 @@ type ChangeControl struct {
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
-	// Windows are the times at which the operator may start to move a pod or remove a machine. Without any, it always may.
+	// Windows are the times at which the operator may start to move a pod or remove a machine. If there are no windows, it may
+	// start at any time.
 	// +optional
 	// +kubebuilder:validation:MaxItems=32
 	Windows []Window `json:"windows,omitempty"`
@@ -47,7 +48,7 @@ const (
 	ApprovalManual    Approval = "Manual"
 )
 
-// PlanStatus is the plan that the operator wants approved, or is carrying out.
+// PlanStatus is the plan that waits for approval, or that the operator is carrying out.
 type PlanStatus struct {
 	// Digest identifies the plan. Pass it to "oc infra approve".
 	Digest string `json:"digest"`
@@ -56,6 +57,6 @@ type PlanStatus struct {
 	// +optional
 	Approved bool `json:"approved,omitempty"`
 
-	// Content is the plan in the format of "oc infra plan --out". It has every write, field by field.
+	// Content is the plan in the format of "oc infra plan --out". It lists every write, field by field.
 	Content string `json:"content"`
 }

@@ -35,14 +35,16 @@ const (
 	PoolLabel = "infranodes.dev/pool"
 	// CreatedLabel is "true" on every object that oc-infra created.
 	CreatedLabel = "infranodes.dev/created"
-	// BindingAnnotation identifies the object that oc-infra wrote its labels and annotations on, so that a copy of the
-	// object is not mistaken for the original.
+	// BindingAnnotation holds a hash of the kind, namespace and name of the object that oc-infra wrote its labels and
+	// annotations on. A copy of the object under another name is therefore not mistaken for the original.
 	BindingAnnotation = "infranodes.dev/written-on"
 	// PoolAnnotation holds the resolved spec of the pool that a MachineSet or an adopted node belongs to.
 	PoolAnnotation = "infranodes.dev/pool-spec"
-	// ApprovedPlanAnnotation is on the InfraLayout. It approves the plan with this digest, and the operator then removes it.
+	// ApprovedPlanAnnotation is on the InfraLayout. It approves the plan whose digest it holds. The operator removes the
+	// annotation once it has recorded the approval in the status.
 	ApprovedPlanAnnotation = "infranodes.dev/approved-plan"
-	// AutoscaleAnnotation is on a MachineSet of an autoscaled pool. It holds the MachineSet's share of the bounds, as MIN-MAX.
+	// AutoscaleAnnotation is on a MachineSet of an autoscaled pool. It holds the MachineSet's share of the pool's minimum
+	// and maximum, as MIN-MAX.
 	AutoscaleAnnotation = "infranodes.dev/autoscale"
 	// ReplacingAnnotation is on a MachineSet that has one extra replica. It names the Machine that is being replaced.
 	ReplacingAnnotation = "infranodes.dev/replacing"

@@ -56,12 +56,12 @@ type InfraLayoutStatus struct {
 	// +optional
 	Plan *PlanStatus `json:"plan,omitempty"`
 
-	// NextWindow is when the next of spec.windows opens. It is absent while one is open.
+	// NextWindow is when the next of spec.windows opens. It is absent while a window is open.
 	// +optional
 	NextWindow *metav1.Time `json:"nextWindow,omitempty"`
 
 	// Findings lists the findings that block the plan, followed by the audit findings, most severe first. It has at most
-	// 50.
+	// 50 entries.
 	// +optional
 	Findings []Finding `json:"findings,omitempty"`
 
@@ -112,7 +112,7 @@ type ComponentStatus struct {
 	// Pods is the number of the component's pods that are neither finished nor terminating.
 	Pods int32 `json:"pods"`
 
-	// OnInfra is the number of those pods that run on infra nodes.
+	// OnInfra is how many of the pods that are counted in pods run on infra nodes.
 	OnInfra int32 `json:"onInfra"`
 
 	// Unknown, if set, says why the other fields may be wrong or incomplete.

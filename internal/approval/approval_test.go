@@ -100,7 +100,7 @@ func TestWhatMayChangeAfterApproval(t *testing.T) {
 		{"another setting in the config", adopting, editConfig(s, "retention: 15d", "retention: 30d # for the audit"), ""},
 
 		{"a selector that the move would replace", adopting, editConfig(s, "  retention:", "  nodeSelector: {disk: fast}\n  retention:"),
-			"it does not unset data[config.yaml].prometheusK8s.nodeSelector.disk"},
+			"the approved plan does not unset data[config.yaml].prometheusK8s.nodeSelector.disk"},
 		{"another workload on a node", adopting, changed(s, podOf(s, "shop", "storefront"), func(p *corev1.Pod) { p.Spec.NodeName = spare[0] }),
 			"evicting Deployment shop/storefront was not approved"},
 		{"a new boot image", planner.Options{}, editProvider(s, func(p map[string]any) { p["ami"] = map[string]any{"id": "ami-new"} }), `ami.id to "ami-new"`},
@@ -223,7 +223,7 @@ func TestVersion1StillOpens(t *testing.T) {
 			if diff := cmp.Diff(sets.List(f.Writes[0].descriptions()), sets.List(changesOf(step).descriptions())); diff != "" {
 				t.Errorf("the write no longer means what it did (-stored +now):\n%s", diff)
 			}
-			if violation := f.violation(plan.Step{Action: plan.Evict, Workload: cluster.Deployments.Ref("shop", "web")}); violation != "" {
+			if violation := f.whyNotAllowed(plan.Step{Action: plan.Evict, Workload: cluster.Deployments.Ref("shop", "web")}); violation != "" {
 				t.Error(violation)
 			}
 		})

@@ -88,8 +88,7 @@ func (c *Changes) addYAMLField(path string, before, after any) {
 	newText, isText := after.(string)
 	var oldDoc, newDoc map[string]any
 	if isText && yaml.Unmarshal([]byte(oldText), &oldDoc) == nil && yaml.Unmarshal([]byte(newText), &newDoc) == nil {
-		// A YAML text with no content is parsed as nil, which cannot be diffed. Collect returns an empty map instead.
-		change := edit.Result{Before: maps.Collect(maps.All(oldDoc)), After: maps.Collect(maps.All(newDoc))}
+		change := edit.Result{Before: emptyIfNil(oldDoc), After: emptyIfNil(newDoc)}
 		if patch, err := change.Patch(); err == nil {
 			for key, value := range patch {
 				c.addField(childPath(path, key), oldDoc[key], value)
@@ -98,6 +97,14 @@ func (c *Changes) addYAMLField(path string, before, after any) {
 		}
 	}
 	c.addField(path, before, after)
+}
+
+// emptyIfNil is needed because a YAML text with no content is parsed as nil, from which no patch can be made.
+func emptyIfNil(doc map[string]any) map[string]any {
+	if doc == nil {
+		return map[string]any{}
+	}
+	return doc
 }
 
 func childPath(path, key string) string {
@@ -114,12 +121,14 @@ func difference(list, other []any) []any {
 	})
 }
 
+// withoutOurAnnotations returns a copy without the changes to annotations under infranodes.dev/.
 func (c Changes) withoutOurAnnotations() Changes {
-	ours := func(path string) bool {
+	isOurs := func(path string) bool {
 		return strings.HasPrefix(path, "metadata.annotations["+v1alpha1.GroupVersion.Group+"/")
 	}
-	c.Set, c.Unset = maps.Clone(c.Set), slices.DeleteFunc(slices.Clone(c.Unset), ours)
-	maps.DeleteFunc(c.Set, func(path string, _ any) bool { return ours(path) })
+	c.Set = maps.Clone(c.Set)
+	maps.DeleteFunc(c.Set, func(path string, _ any) bool { return isOurs(path) })
+	c.Unset = slices.DeleteFunc(slices.Clone(c.Unset), isOurs)
 	return c
 }
 

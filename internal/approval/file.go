@@ -58,7 +58,8 @@ type SavedOptions struct {
 	Accept       []string                  `json:"accept,omitempty"`
 	Until        plan.Stage                `json:"until,omitempty"`
 	Only         []string                  `json:"only,omitempty"`
-	// DefaultSizes is by pool and by source. A source that it lacks is cloned with its own size.
+	// DefaultSizes has the machine sizes that the plan chose, by pool name and then by the name of the node group that is
+	// cloned. The clone of a group that is not listed keeps that group's size.
 	DefaultSizes map[string]map[string]v1alpha1.Size `json:"defaultSizes,omitempty"`
 }
 
@@ -78,7 +79,7 @@ func New(p *plan.Plan, opts planner.Options) (*File, error) {
 	}
 	opts.DefaultSizes = p.DefaultSizes()
 	f := &File{
-		Header:    Header{fileKind, fileVersion},
+		Header:    Header{Kind: fileKind, Version: fileVersion},
 		ClusterID: clusterID(p.Before), ClusterName: p.Before.Infrastructure().InfrastructureName,
 		SavedOptions: SavedOptions(opts),
 		Scope:        scopeOf(p),
@@ -98,8 +99,9 @@ const DigestPrefix = "sha256:"
 func (f *File) ContentDigest() string {
 	content := *f
 	content.Digest = ""
+	// JSON sorts the keys of maps, so converting to maps makes the digest independent of the order of the Go fields.
 	var plain any
-	_ = edit.Convert(content, &plain) // A File always marshals. As maps, its keys are sorted whatever the order of the Go fields.
+	_ = edit.Convert(content, &plain) // A File always encodes.
 	return fmt.Sprintf("%s%x", DigestPrefix, sha256.Sum256([]byte(toJSON(plain))))
 }
 
@@ -134,14 +136,8 @@ func Parse(data []byte) (*File, error) {
 	}
 	var f File
 	err := yaml.UnmarshalStrict(data, &f)
-	switch {
-	case err != nil:
-	case f.ClusterID == "":
-		err = errors.New("it has no clusterID")
-	case f.SavedOptions.Until != "" && !slices.Contains(plan.Stages(), f.SavedOptions.Until):
-		err = fmt.Errorf("there is no stage %q", f.SavedOptions.Until)
-	case f.SavedOptions.Layout != nil:
-		err = layout.Validate(f.SavedOptions.Layout)
+	if err == nil {
+		err = f.validate()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
@@ -149,17 +145,30 @@ func Parse(data []byte) (*File, error) {
 	return &f, nil
 }
 
+func (f *File) validate() error {
+	switch options := f.SavedOptions; {
+	case f.ClusterID == "":
+		return errors.New("it has no clusterID")
+	case options.Until != "" && !slices.Contains(plan.Stages(), options.Until):
+		return fmt.Errorf("there is no stage %q", options.Until)
+	case options.Layout != nil:
+		return layout.Validate(options.Layout)
+	}
+	return nil
+}
+
 // Options returns the options that the plan was made with.
 func (f *File) Options() planner.Options {
 	options := planner.Options(f.SavedOptions)
 	if options.DefaultSizes == nil {
-		options.DefaultSizes = map[string]map[string]v1alpha1.Size{} // The saved plan chose no size, so its run must choose none.
+		// With nil, the planner would choose sizes. The saved plan chose none, so its run must choose none either.
+		options.DefaultSizes = map[string]map[string]v1alpha1.Size{}
 	}
 	return options
 }
 
 // Plan makes a plan with the saved options. It returns a *NotCoveredError if that plan does more than the file approves.
-// until and only, if set, take the place of the saved ones, to carry out a part of the plan.
+// until and only, if set, replace the saved --until and --only, so that a part of the plan can be carried out.
 func (f *File) Plan(s *cluster.Snapshot, until plan.Stage, only []string) (*plan.Plan, error) {
 	// Check the cluster first. On another cluster the options may be invalid, and that error would be misleading.
 	if id := clusterID(s); id != f.ClusterID {
@@ -169,7 +178,8 @@ func (f *File) Plan(s *cluster.Snapshot, until plan.Stage, only []string) (*plan
 		return nil, &NotCoveredError{[]string{"it has been edited, and no longer has the digest " + f.Digest}}
 	}
 	options := f.Options()
-	if options.Until = cmp.Or(until, options.Until); len(only) > 0 {
+	options.Until = cmp.Or(until, options.Until)
+	if len(only) > 0 {
 		options.Only = only
 	}
 	p, err := planner.Make(s, options)

@@ -21,24 +21,25 @@ func CheckOperator(p *plan.Plan) (f finding.Finding, undoes bool) {
 	if layout == nil || layout.Spec.Paused || len(p.Steps()) == 0 {
 		return f, false
 	}
-	// The nodes that the plan predicts have no Machines, so the next plan would take them for adopted nodes.
+	// Leave out the Nodes that the plan only predicts. They have no Machines, so the operator's plan would treat them as adopted.
 	predicted := lists.Filter(p.After.Objects(cluster.Nodes), func(n cluster.Object) bool { return p.Before.Node(n.GetName()) == nil })
-	next, err := planner.Make(p.After.Without(lists.Map(predicted, cluster.RefOf)...), planner.Options{Layout: &layout.Spec})
+	after := p.After.Without(lists.Map(predicted, cluster.RefOf)...)
+	operatorPlan, err := planner.Make(after, planner.Options{Layout: &layout.Spec})
 	if err != nil {
 		return f, false // The operator does nothing with a layout that it cannot plan.
 	}
 	var undone []string
-	for _, ours := range p.Steps() {
-		if slices.ContainsFunc(next.Steps(), func(theirs plan.Step) bool { return overwrites(theirs, ours) }) {
-			undone = lists.AppendUnique(undone, ours.Object.String())
+	for _, step := range p.Steps() {
+		if slices.ContainsFunc(operatorPlan.Steps(), func(operatorStep plan.Step) bool { return overwrites(operatorStep, step) }) {
+			undone = lists.AppendUnique(undone, step.Object.String())
 		}
 	}
 	ref := cluster.InfraLayouts.Ref("", layout.Name)
-	return rule.OperatorWouldUndo.On(ref,
-		fmt.Sprintf("The operator enforces this InfraLayout, and would undo the change to %s.", phrase.ShortList(undone)),
-		finding.Advice("Make the change in the InfraLayout, and let the operator carry it out:").Then(finding.OC("edit", ref)).
-			Or(finding.Advice("Pause the operator, and update the InfraLayout before you resume it:").
-				Then(finding.OC("patch", ref, "--type=merge", "-p", `{"spec":{"paused":true}}`)))), len(undone) > 0
+	message := fmt.Sprintf("The operator enforces this InfraLayout, and would undo the change to %s.", phrase.ShortList(undone))
+	editLayout := finding.Advice("Make the change in the InfraLayout, and let the operator carry it out:").Then(finding.OC("edit", ref))
+	pauseOperator := finding.Advice("Pause the operator, and update the InfraLayout before you resume it:").
+		Then(finding.OC("patch", ref, "--type=merge", "-p", `{"spec":{"paused":true}}`))
+	return rule.OperatorWouldUndo.On(ref, message, editLayout.Or(pauseOperator)), len(undone) > 0
 }
 
 // overwrites reports whether a later step changes something that an earlier step wrote.
@@ -49,17 +50,19 @@ func overwrites(later, earlier plan.Step) bool {
 	case later.Action != plan.Patch:
 		return later.Action != earlier.Action
 	}
-	wrote, writes := changesOf(earlier).withoutOurAnnotations(), changesOf(later).withoutOurAnnotations()
-	values := func(c Changes) sets.Set[string] { return sets.KeySet(c.Set).Insert(c.Unset...) }
-	for path, items := range wrote.Add {
-		if len(difference(items, writes.Remove[path])) < len(items) {
+	first := changesOf(earlier).withoutOurAnnotations()
+	second := changesOf(later).withoutOurAnnotations()
+	changedPaths := func(c Changes) sets.Set[string] { return sets.KeySet(c.Set).Insert(c.Unset...) }
+	return shareItem(first.Add, second.Remove) || shareItem(first.Remove, second.Add) ||
+		changedPaths(first).Intersection(changedPaths(second)).Len() > 0
+}
+
+// shareItem reports whether two maps from paths to list items have the same item at the same path.
+func shareItem(a, b map[string][]any) bool {
+	for path, items := range a {
+		if len(difference(items, b[path])) < len(items) {
 			return true
 		}
 	}
-	for path, items := range wrote.Remove {
-		if len(difference(items, writes.Add[path])) < len(items) {
-			return true
-		}
-	}
-	return values(wrote).Intersection(values(writes)).Len() > 0
+	return false
 }

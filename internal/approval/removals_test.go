@@ -57,7 +57,7 @@ func TestOurAnnotationsAreApprovedWithTheObjectThatThePlanCreates(t *testing.T) 
 		{plan.Step{Action: plan.Patch, Object: created, Body: annotated("example.com/any")}, "example.com/any"},
 		{plan.Step{Action: plan.Patch, Object: other, Body: annotated("infranodes.dev/any")}, "infranodes.dev/any"},
 	} {
-		if got := scope.violation(tc.step); (got == "") != (tc.refusal == "") || !strings.Contains(got, tc.refusal) {
+		if got := scope.whyNotAllowed(tc.step); (got == "") != (tc.refusal == "") || !strings.Contains(got, tc.refusal) {
 			t.Errorf("%s %s: got %q, want %q", tc.step.Action, tc.step.Object, got, tc.refusal)
 		}
 	}

@@ -24,11 +24,12 @@ type Scope struct {
 	Writes  []Write        `json:"writes"`
 	// Evictions has the workloads whose pods may be evicted. Pods are not listed, because their names change.
 	Evictions []cluster.Ref `json:"evictions"`
-	// Machines maps each MachineSet that the plan writes to the Machines that it had when the plan was made. A NodePool that the
-	// plan creates is in Writes alone.
+	// Machines maps each MachineSet that the plan writes to the Machines that it had when the plan was made. NodePools are not
+	// listed here.
 	Machines map[string][]string `json:"machines,omitempty"`
 
-	// joining has the infra Machines and NodePools that had no Ready Node yet, so that the plan could not list the steps for their Nodes.
+	// joining names the infra Machines and NodePools that had no Ready Node when the plan was made. The plan could not list the
+	// steps for their Nodes, so those steps are allowed without being listed.
 	joining sets.Set[string]
 }
 
@@ -47,9 +48,11 @@ func scopeOf(p *plan.Plan) Scope {
 			sc.Evictions = append(sc.Evictions, step.Workload)
 			continue
 		}
-		write := Write{step.Stage, step.Action, step.Object, step.Summary, changesOf(masked(step))}
+		write := Write{Stage: step.Stage, Action: step.Action, Object: step.Object, Summary: step.Summary, Changes: changesOf(masked(step))}
 		sc.Writes = append(sc.Writes, write)
-		drains = drains || write.Set["spec.unschedulable"] == true
+		if write.Set["spec.unschedulable"] == true {
+			drains = true
+		}
 		if step.Object.GroupKind() == cluster.MachineSets.GroupKind() {
 			sc.Machines[step.Object.Name] = phrase.Names(p.Before.MachinesOf(step.Object.Name))
 		}
@@ -90,21 +93,21 @@ func ScopeOfShown(p *plan.Plan) *Scope {
 	return &sc
 }
 
-// Violations returns a clause for each thing that a plan does and the Scope does not allow. In a clause, "it" is the approved
-// plan.
+// Violations returns a clause for each thing that a plan does and the Scope does not allow.
 func (sc *Scope) Violations(p *plan.Plan) []string {
 	violations := sc.UnlistedRemovals(p)
 	for _, step := range p.Steps() {
+		why := sc.whyNotAllowed(masked(step))
 		// The first release saved credentials in full, so a step may also match without being masked.
-		if v := sc.violation(masked(step)); v != "" && sc.violation(step) != "" && !sc.onNewMachine(p.Before, step.Object) {
-			violations = lists.AppendUnique(violations, v)
+		if why != "" && sc.whyNotAllowed(step) != "" && !sc.onNewMachine(p.Before, step.Object) {
+			violations = lists.AppendUnique(violations, why)
 		}
 	}
 	return violations
 }
 
-// violation says why the Scope does not allow a step, or returns "" if it does.
-func (sc *Scope) violation(step plan.Step) string {
+// whyNotAllowed says why the Scope does not allow a step, or returns "" if it does.
+func (sc *Scope) whyNotAllowed(step plan.Step) string {
 	if step.Action == plan.Evict {
 		if slices.ContainsFunc(sc.Evictions, func(w cluster.Ref) bool { return sameObject(w, step.Workload) }) {
 			return ""
@@ -113,46 +116,44 @@ func (sc *Scope) violation(step plan.Step) string {
 	}
 	// Approval to delete a MachineConfigPool includes the patch that empties it first, which is needed if it still has a node.
 	isConfigPool := step.Object.GroupKind() == cluster.MachineConfigPools.GroupKind()
-	if isConfigPool && step.Action == plan.Patch && sc.lists(plan.Delete, step.Object) {
+	if isConfigPool && step.Action == plan.Patch && sc.hasWrite(plan.Delete, step.Object) {
 		return ""
 	}
 	// On an object that the plan creates, oc-infra's annotations only record ownership, and they differ between releases.
 	describe := Changes.descriptions
-	if sc.lists(plan.Create, step.Object) {
+	if sc.hasWrite(plan.Create, step.Object) {
 		describe = func(c Changes) sets.Set[string] { return c.withoutOurAnnotations().descriptions() }
 	}
-	var first *Write
+	writes := lists.Filter(sc.Writes, func(w Write) bool { return sameObject(w.Object, step.Object) })
 	approved := sets.New[string]()
-	for i, w := range sc.Writes {
-		if sameObject(w.Object, step.Object) {
-			approved = approved.Union(describe(w.Changes))
-			if first == nil && w.Action == step.Action {
-				first = &sc.Writes[i]
-			}
-		}
+	for _, w := range writes {
+		approved = approved.Union(describe(w.Changes))
 	}
+	sameAction, hasSameAction := lists.Find(writes, func(w Write) bool { return w.Action == step.Action })
 	planned := describe(changesOf(step))
-	switch extra := planned.Difference(approved); {
-	case step.Action != plan.Patch && first == nil:
-		return fmt.Sprintf("it does not %s %s", step.Action, step.Object)
+	extra := planned.Difference(approved)
+	switch {
+	case step.Action != plan.Patch && !hasSameAction:
+		return fmt.Sprintf("the approved plan does not %s %s", step.Action, step.Object)
 	case len(extra) > 0:
-		return fmt.Sprintf("%s: it does not %s", step.Object, phrase.ShortList(sets.List(extra)))
+		return fmt.Sprintf("%s: the approved plan does not %s", step.Object, phrase.ShortList(sets.List(extra)))
 	case step.Action == plan.Create:
-		// A patch may do less than was approved, because it was partly applied. A manifest with fewer fields is a different
-		// object.
-		if missing := describe(first.Changes).Difference(planned); len(missing) > 0 {
+		// A patch may do less than was approved, because an earlier run may have made a part of it. A create may not, because
+		// a manifest with fewer fields makes a different object.
+		if missing := describe(sameAction.Changes).Difference(planned); len(missing) > 0 {
 			return fmt.Sprintf("%s: the run would no longer %s", step.Object, phrase.ShortList(sets.List(missing)))
 		}
 	}
 	return ""
 }
 
-func (sc *Scope) lists(action plan.Action, object cluster.Ref) bool {
+func (sc *Scope) hasWrite(action plan.Action, object cluster.Ref) bool {
 	return slices.ContainsFunc(sc.Writes, func(w Write) bool { return w.Action == action && sameObject(w.Object, object) })
 }
 
 // onNewMachine reports whether an object is a new infra Machine of an approved MachineSet, that Machine's Node, the Node of an
-// approved NodePool, or a pod on such a Node. A plan cannot know their names in advance, so they are approved with their group.
+// approved NodePool, or a pod on such a Node. A plan cannot know their names in advance, so the approval of the
+// MachineSet or NodePool includes them.
 func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	o := s.Get(ref)
 	if pod, ok := o.(*corev1.Pod); ok {
@@ -160,15 +161,20 @@ func (sc *Scope) onNewMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
 	}
 	machine, _ := o.(*machinev1.Machine)
 	if node, ok := o.(*corev1.Node); ok {
-		if slices.ContainsFunc(cluster.OwnNodePools(s), func(nodePool cluster.Object) bool {
-			name := nodePool.GetName()
-			return name == node.Labels[cluster.NodePoolLabel] && (sc.lists(plan.Create, cluster.RefOf(nodePool)) || sc.joining.Has(name))
-		}) {
+		if sc.inNewNodePool(s, node) {
 			return true
 		}
 		machine = s.MachineOf(node)
 	}
 	return machine != nil && (sc.createdByPlan(machine) || sc.joining.Has(machine.Name))
+}
+
+// inNewNodePool reports whether a Node belongs to a NodePool that the approved plan creates, or that had no Ready Node then.
+func (sc *Scope) inNewNodePool(s *cluster.Snapshot, node *corev1.Node) bool {
+	name := node.Labels[cluster.NodePoolLabel]
+	return slices.ContainsFunc(cluster.OwnNodePools(s), func(nodePool cluster.Object) bool {
+		return nodePool.GetName() == name && (sc.hasWrite(plan.Create, cluster.RefOf(nodePool)) || sc.joining.Has(name))
+	})
 }
 
 // createdByPlan reports whether an approved MachineSet has created an infra Machine since the plan was made.
@@ -185,8 +191,8 @@ func sameObject(a, b cluster.Ref) bool { return a.GroupKind() == b.GroupKind() &
 func (sc *Scope) UnlistedRemovals(p *plan.Plan) []string {
 	var violations []string
 	for _, removal := range p.Removes {
-		if !sc.listsRemoval(removal.Object) && !sc.addedMachine(p.Before, removal.Object) {
-			violations = append(violations, fmt.Sprintf("it does not remove %s", removal.Object))
+		if !sc.listsRemoval(removal.Object) && !sc.isFromScaleUp(p.Before, removal.Object) {
+			violations = append(violations, fmt.Sprintf("the approved plan does not remove %s", removal.Object))
 		}
 	}
 	return violations
@@ -201,14 +207,15 @@ func (sc *Scope) listsRemoval(machine cluster.Ref) bool {
 	return slices.ContainsFunc(sc.Writes, func(w Write) bool { return w.Summary == "remove machine "+machine.Name })
 }
 
-// addedMachine reports whether a Machine is new in a MachineSet that the approved plan creates or scales up.
-func (sc *Scope) addedMachine(s *cluster.Snapshot, ref cluster.Ref) bool {
+// isFromScaleUp reports whether a Machine is new in a MachineSet that the approved plan creates or scales up.
+func (sc *Scope) isFromScaleUp(s *cluster.Snapshot, ref cluster.Ref) bool {
 	machine, ok := s.Get(ref).(*machinev1.Machine)
 	if !ok || !sc.createdByPlan(machine) {
 		return false
 	}
 	machineSet := cluster.MachineSets.Ref(machine.Namespace, cluster.MachineSetName(machine))
 	return slices.ContainsFunc(sc.Writes, func(w Write) bool {
+		// The number is an integer in a Scope that was just made, but a float64 in one that was read from a file.
 		replicas, err := strconv.Atoi(toJSON(w.Set["spec.replicas"]))
 		return sameObject(w.Object, machineSet) && err == nil && replicas > len(sc.Machines[machineSet.Name])
 	})

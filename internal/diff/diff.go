@@ -23,7 +23,7 @@ import (
 // contextLines is small because the fields around a change may be confidential.
 const contextLines = 2
 
-// Unified is the lines of one unified diff. The first two name its sides.
+// Unified is the lines of one unified diff. The first two are the "---" and "+++" headers.
 type Unified []string
 
 // OfSteps returns a diff of the object of each step that is not an eviction. Each key of a ConfigMap gets a diff of its own.
@@ -54,11 +54,13 @@ func appendDiffs(all []Unified, step plan.Step) ([]Unified, error) {
 		return nil, err
 	}
 	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
-		old, changed := before[name], after[name]
-		unified, err := udiff.ToUnified(diffLabel(name, old), diffLabel(name, changed), old, udiff.Lines(old, changed), contextLines)
+		oldText, newText := before[name], after[name]
+		edits := udiff.Lines(oldText, newText)
+		unified, err := udiff.ToUnified(diffLabel(name, oldText), diffLabel(name, newText), oldText, edits, contextLines)
 		if err != nil {
 			return nil, err
-		} else if unified != "" {
+		}
+		if unified != "" {
 			all = append(all, strings.Split(strings.TrimSuffix(unified, "\n"), "\n"))
 		}
 	}
@@ -82,6 +84,7 @@ func dropUnchanged(before, after any) {
 	}
 }
 
+// diffLabel returns the file name in the header of one side of a diff. As in Git, a side that does not exist is /dev/null.
 func diffLabel(name, text string) string {
 	if text == "" {
 		return "/dev/null"
@@ -89,16 +92,19 @@ func diffLabel(name, text string) string {
 	return strings.ReplaceAll(name, "\n", " ")
 }
 
-// diffTexts returns one side of a step's diffs, by their labels. The argument other is the object on the other side.
+// diffTexts returns the texts for one side of a step's diffs, by label: the object as YAML and, for a ConfigMap, each value of
+// its data. other is the object on the opposite side.
 func diffTexts(ref cluster.Ref, object, other map[string]any) (map[string]string, error) {
 	if object == nil {
 		return nil, nil
 	}
-	texts, name := map[string]string{}, ref.KindName()+" "+ref.Path()
+	texts := map[string]string{}
+	name := ref.KindName() + " " + ref.Path()
 	shown, _ := withoutAnnotations(object).(map[string]any)
 	delete(shown, "status")
 	shown["metadata"] = shownMetadata(object, other)
-	if data, _, _ := unstructured.NestedStringMap(object, "data"); ref.Kind == cluster.ConfigMaps.Kind {
+	if ref.Kind == cluster.ConfigMaps.Kind {
+		data, _, _ := unstructured.NestedStringMap(object, "data")
 		delete(shown, "data")
 		for key, text := range data {
 			if text != "" {
@@ -118,16 +124,20 @@ func diffTexts(ref cluster.Ref, object, other map[string]any) (map[string]string
 // shownMetadata keeps an object's name, namespace and labels, and the annotations that a patch changes. It leaves out
 // the annotations in which oc-infra keeps its own records.
 func shownMetadata(object, other map[string]any) any {
-	full, shown := unstructured.Unstructured{Object: object}, unstructured.Unstructured{}
+	full := unstructured.Unstructured{Object: object}
+	var shown unstructured.Unstructured
 	shown.SetName(full.GetName())
 	shown.SetNamespace(full.GetNamespace())
 	shown.SetLabels(full.GetLabels())
-	annotations, others := full.GetAnnotations(), (&unstructured.Unstructured{Object: other}).GetAnnotations()
+	annotations := full.GetAnnotations()
+	otherAnnotations := (&unstructured.Unstructured{Object: other}).GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, value string) bool {
-		otherValue, shared := others[key]
-		return other == nil || shared && otherValue == value || key == v1alpha1.UndoAnnotation || key == v1alpha1.PoolAnnotation
+		otherValue, shared := otherAnnotations[key]
+		unchanged := shared && otherValue == value
+		return unchanged || key == v1alpha1.UndoAnnotation || key == v1alpha1.PoolAnnotation
 	})
-	if len(annotations) > 0 {
+	isPatch := other != nil // A create or a delete has an object on only one side.
+	if isPatch && len(annotations) > 0 {
 		shown.SetAnnotations(annotations)
 	}
 	metadata, _ := shown.Object["metadata"].(map[string]any)

@@ -17,7 +17,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/timing"
 )
 
-// Outcome is what happens to an object. The words are those of oc.
+// Outcome is what happens to an object. The values are the words that `oc apply` and `oc delete` print, where they have one.
 type Outcome string
 
 // The outcomes.
@@ -67,12 +67,13 @@ type Cluster struct {
 // Connect returns a Cluster. It sends no request.
 func Connect(config *rest.Config) (*Cluster, error) {
 	config = rest.CopyConfig(config)
-	config.QPS, config.WarningHandler, config.WarningHandlerWithContext = -1, rest.NoWarnings{}, nil
+	config.QPS = -1 // A negative QPS turns client-side rate limiting off.
+	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, nil
 	c, err := client.New(config, client.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{config, client.WithFieldOwner(c, v1alpha1.FieldManager)}, nil
+	return &Cluster{config: config, client: client.WithFieldOwner(c, v1alpha1.FieldManager)}, nil
 }
 
 // get returns the cluster's object with the kind and name of o, or nil if there is none.
@@ -89,7 +90,8 @@ func (c *Cluster) get(ctx context.Context, o *Object) (*Object, error) {
 
 func isAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
 
-// refuseOtherOperator fails if the operator was installed in another way. OLM can put it in any namespace.
+// refuseOtherOperator returns a *RefusedError if the operator was installed by another tool. It looks in all namespaces,
+// because OLM can install the operator in any of them.
 func (c *Cluster) refuseOtherOperator(ctx context.Context) error {
 	var deployments unstructured.UnstructuredList
 	deployments.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(kindDeployment + "List"))
@@ -105,7 +107,8 @@ func (c *Cluster) refuseOtherOperator(ctx context.Context) error {
 	return nil
 }
 
-// await reads an object until done accepts it. done gets nil if the object does not exist.
+// await polls an object until done returns true. done gets nil if the object does not exist. state describes the awaited state
+// in the error.
 func (c *Cluster) await(ctx context.Context, o *Object, state string, done func(*Object) bool) error {
 	var readErr error
 	err := wait.PollUntilContextCancel(ctx, timing.Default().Poll, true, func(ctx context.Context) (bool, error) {

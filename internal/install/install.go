@@ -28,8 +28,9 @@ type Installation struct {
 
 // PlanInstall compares the manifests with the cluster, and has the API server check each write in a dry run.
 //
-// An object that exists and is not oc-infra's, such as a namespace that was made for the image, is applied without the marks
-// of ownership, so that it is never deleted. Its fields are overwritten only with forceConflicts.
+// An object may exist that oc-infra did not create, such as a namespace that was made for the image. It is applied without
+// oc-infra's ownership label and annotation, so that uninstall never deletes it. Its fields are overwritten only with
+// forceConflicts.
 func (c *Cluster) PlanInstall(ctx context.Context, manifests []*Object, forceConflicts bool) (*Installation, error) {
 	if err := c.refuseOtherOperator(ctx); err != nil {
 		return nil, err
@@ -55,22 +56,24 @@ func (in *Installation) plan(ctx context.Context, o *Object) (Change, error) {
 	case current.GetDeletionTimestamp() != nil:
 		return change, refusef("%s is being deleted; try again when it is gone", Name(o))
 	case !isOurs(current):
-		change.Object, change.Reason = pool.WithoutOwnMetadata(o).(*Object), "it existed before, so uninstall will keep it"
+		change.Object = pool.WithoutOwnMetadata(o).(*Object)
+		change.Reason = "it existed before, so uninstall will keep it"
 	}
 
 	applied, err := in.apply(ctx, change.Object, client.DryRunAll)
 	switch {
 	case meta.IsNoMatchError(err) && isOptional(o):
 		change.Outcome, change.Reason = Skipped, "the cluster does not serve this kind"
-	case apierrors.IsNotFound(err) && o.GetNamespace() == Namespace: // The dry run has not created the namespace.
+	case apierrors.IsNotFound(err) && o.GetNamespace() == Namespace:
+		// The operator's namespace does not exist yet, because it was created only in a dry run. The outcome stays Created.
 	case apierrors.IsNotFound(err) && isOptional(o):
 		change.Outcome, change.Reason = Skipped, "the cluster has no namespace "+o.GetNamespace()
 	case apierrors.IsConflict(err):
 		return change, refusef("%s was created in another way and differs from this release; --force-conflicts overwrites it (%v)", Name(o), err)
 	case err != nil:
 		return change, fmt.Errorf("checking %s: %w", Name(o), err)
-	case current == nil:
-	case equality.Semantic.DeepEqual(List([]*Object{current}), List([]*Object{applied})):
+	case current == nil: // The outcome stays Created.
+	case equality.Semantic.DeepEqual(withoutServerFields(current), withoutServerFields(applied)):
 		change.Outcome = Unchanged
 	default:
 		change.Outcome = Configured
@@ -78,12 +81,14 @@ func (in *Installation) plan(ctx context.Context, o *Object) (Change, error) {
 	return change, nil
 }
 
+// apply sends an object by server-side apply, and returns the object in the API server's response.
 func (in *Installation) apply(ctx context.Context, o *Object, options ...client.ApplyOption) (*Object, error) {
 	if isOurs(o) || in.forceConflicts {
 		options = append(options, client.ForceOwnership)
 	}
 	applied := o.DeepCopy()
-	return applied, in.cluster.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), options...)
+	err := in.cluster.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), options...)
+	return applied, err
 }
 
 // Run makes the changes, and reports each when it is done.
@@ -94,7 +99,7 @@ func (in *Installation) Run(ctx context.Context, report func(Change)) error {
 				return fmt.Errorf("applying %s: %w", Name(change.Object), err)
 			}
 		}
-		// The operator exits if its kind is not served when it starts.
+		// The operator exits if the API server does not serve InfraLayouts yet when it starts.
 		if change.Object.GetKind() == kindCRD {
 			if err := in.cluster.await(ctx, change.Object, "established", isEstablished); err != nil {
 				return err
@@ -122,13 +127,14 @@ func isEstablished(crd *Object) bool {
 	})
 }
 
-// isRolledOut makes the same comparisons as `oc rollout status`. The condition Available would also be true of an old pod.
+// isRolledOut makes the same comparisons as `oc rollout status`. The condition Available is not enough, because it
+// is also True while only a pod of the previous release runs.
 func isRolledOut(o *Object) bool {
 	var d appsv1.Deployment
 	if o == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &d) != nil {
 		return false
 	}
-	s := d.Status
-	return s.ObservedGeneration >= d.Generation && s.UpdatedReplicas >= ptr.Deref(d.Spec.Replicas, 1) &&
-		s.Replicas == s.UpdatedReplicas && s.AvailableReplicas >= s.UpdatedReplicas
+	status := d.Status
+	return status.ObservedGeneration >= d.Generation && status.UpdatedReplicas >= ptr.Deref(d.Spec.Replicas, 1) &&
+		status.Replicas == status.UpdatedReplicas && status.AvailableReplicas >= status.UpdatedReplicas
 }

@@ -1,5 +1,5 @@
-// Package install puts the operator on a cluster that has no catalog, and takes it away again. It changes no node and no
-// component, and deletes only the objects that carry oc-infra's proof of ownership.
+// Package install installs the operator without OLM, and uninstalls it. It changes no node and no component, and deletes only
+// the objects whose ownership label and annotation show that oc-infra created them.
 package install
 
 import (
@@ -26,7 +26,7 @@ type Object = unstructured.Unstructured
 // Namespace is where the operator runs.
 const Namespace = "oc-infra"
 
-// The kinds that need more than to be applied and deleted.
+// The kinds that need special handling during an installation or a removal.
 const (
 	kindNamespace  = "Namespace"
 	kindCRD        = "CustomResourceDefinition"
@@ -93,7 +93,8 @@ func isOurs(o *Object) bool {
 // isOptional reports whether the operator works without an object. A cluster may lack the console or monitoring.
 func isOptional(o *Object) bool {
 	group := o.GroupVersionKind().Group
-	return group == consolev1.GroupName || group == "monitoring.coreos.com" || o.GetNamespace() != "" && o.GetNamespace() != Namespace
+	inOtherNamespace := o.GetNamespace() != "" && o.GetNamespace() != Namespace
+	return group == consolev1.GroupName || group == "monitoring.coreos.com" || inOtherNamespace
 }
 
 // List returns the objects as a document that `oc apply -f` accepts.
@@ -101,12 +102,17 @@ func List(objects []*Object) *unstructured.UnstructuredList {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(metav1.Unversioned.WithKind("List"))
 	for _, o := range objects {
-		item := o.DeepCopy()
-		for _, field := range []string{"managedFields", "resourceVersion", "uid", "generation", "creationTimestamp"} {
-			unstructured.RemoveNestedField(item.Object, "metadata", field)
-		}
-		delete(item.Object, "status")
-		list.Items = append(list.Items, *item)
+		list.Items = append(list.Items, *withoutServerFields(o))
 	}
 	return list
+}
+
+// withoutServerFields returns a copy of an object without its status and the metadata that the API server sets.
+func withoutServerFields(o *Object) *Object {
+	stripped := o.DeepCopy()
+	for _, field := range []string{"managedFields", "resourceVersion", "uid", "generation", "creationTimestamp"} {
+		unstructured.RemoveNestedField(stripped.Object, "metadata", field)
+	}
+	delete(stripped.Object, "status")
+	return stripped
 }

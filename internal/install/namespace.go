@@ -19,8 +19,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/phrase"
 )
 
-// generated matches KIND/NAME of the objects without an owner that the cluster puts in every namespace, or that it and the
-// operator derive from what was installed.
+// generated matches KIND/NAME of the objects that are created automatically but have no owner reference. OpenShift puts some of
+// them in every namespace. The rest are created for the operator's ServiceAccount, Service and leader election.
 var generated = regexp.MustCompile(`^(` + strings.Join([]string{
 	`Event/.*`,
 	`ServiceAccount/(default|builder|deployer)`,
@@ -35,8 +35,8 @@ var generated = regexp.MustCompile(`^(` + strings.Join([]string{
 // copiedCSVLabel is on the copies of a ClusterServiceVersion that OLM puts in every namespace.
 const copiedCSVLabel = "olm.copiedFrom"
 
-// whyKeepNamespace returns "" if deleting the operator's namespace is known to take nothing of anyone else's with it, such
-// as a pull secret or the image stream of the operator's image.
+// whyKeepNamespace returns why the operator's namespace must not be deleted, or "" if it holds only generated objects and the
+// objects in deleted. An administrator may have put a pull secret or the image stream of the operator's image there.
 func (c *Cluster) whyKeepNamespace(ctx context.Context, deleted []*Object) string {
 	others, err := c.namespaceContents(ctx)
 	if err != nil {
@@ -68,7 +68,8 @@ func (c *Cluster) namespaceContents(ctx context.Context) (sets.Set[string], erro
 	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, groups) {
 		for _, resource := range group.APIResources {
 			var names []string
-			if kind := schema.FromAPIVersionAndKind(group.GroupVersion, resource.Kind); kind.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
+			kind := schema.FromAPIVersionAndKind(group.GroupVersion, resource.Kind)
+			if kind.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
 				names, err = secretNames(ctx, api.RESTClient())
 			} else {
 				names, err = c.namesWithoutOwner(ctx, kind)
@@ -86,7 +87,8 @@ func (c *Cluster) namespaceContents(ctx context.Context) (sets.Set[string], erro
 	return contents, nil
 }
 
-// namesWithoutOwner leaves out the objects that have an owner, because a controller made those and can make them again.
+// namesWithoutOwner lists the objects of a kind in the operator's namespace. It leaves out the objects with an owner reference
+// and OLM's copies, because a controller created those and can create them again.
 func (c *Cluster) namesWithoutOwner(ctx context.Context, kind schema.GroupVersionKind) (names []string, err error) {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -101,7 +103,8 @@ func (c *Cluster) namesWithoutOwner(ctx context.Context, kind schema.GroupVersio
 	return names, nil
 }
 
-// secretNames asks for a table without its objects, because even a Secret's metadata can hold its data, in an annotation.
+// secretNames lists the Secrets in the operator's namespace. It asks for a Table without the objects, because even a Secret's
+// metadata can hold its data, in the last-applied annotation.
 func secretNames(ctx context.Context, api rest.Interface) (names []string, err error) {
 	body, err := api.Get().AbsPath("/api/v1/namespaces", Namespace, "secrets").Param("includeObject", string(metav1.IncludeNone)).
 		SetHeader("Accept", "application/json;as=Table;v=v1;g="+metav1.GroupName).Do(ctx).Raw()

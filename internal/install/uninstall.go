@@ -22,7 +22,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-const notOurs = "oc-infra cannot show that it created it"
+const reasonNotOurs = "nothing shows that oc-infra created it"
 
 // Removal is what uninstalling the operator would do.
 type Removal struct {
@@ -32,8 +32,8 @@ type Removal struct {
 	cluster *Cluster
 }
 
-// PlanRemoval finds what is installed. The InfraLayout is the administrator's work, so it is kept, and its CRD with it,
-// unless deleteLayout is true.
+// PlanRemoval finds what is installed. An administrator wrote the InfraLayout, so it and its CRD are kept unless deleteLayout
+// is true.
 func (c *Cluster) PlanRemoval(ctx context.Context, deleteLayout bool) (*Removal, error) {
 	if err := c.refuseOtherOperator(ctx); err != nil {
 		return nil, err
@@ -41,7 +41,8 @@ func (c *Cluster) PlanRemoval(ctx context.Context, deleteLayout bool) (*Removal,
 	layout, err := c.get(ctx, emptyObject(cluster.InfraLayouts, v1alpha1.Name))
 	if err != nil {
 		return nil, err
-	} else if layout != nil && layout.GetDeletionTimestamp() != nil && !deleteLayout {
+	}
+	if layout != nil && layout.GetDeletionTimestamp() != nil && !deleteLayout {
 		return nil, refusef("the InfraLayout is being deleted, and the operator may still be reverting it; " +
 			"wait until it is gone, or add --delete-layout to leave the revert unfinished")
 	}
@@ -57,16 +58,17 @@ func (c *Cluster) PlanRemoval(ctx context.Context, deleteLayout bool) (*Removal,
 		current, err := c.get(ctx, o)
 		if err != nil {
 			return nil, err
-		} else if current == nil {
+		}
+		if current == nil {
 			continue
 		}
 		change := Change{Object: current, Outcome: Kept}
 		switch kind := o.GetKind(); {
-		case kind == v1alpha1.Kind && deleteLayout:
+		case kind == v1alpha1.Kind && deleteLayout: // The user asked for it, so the InfraLayout needs no ownership label.
 		case kind == v1alpha1.Kind:
 			change.Reason = "it stays in Observe mode, and --delete-layout deletes it"
 		case !isOurs(current):
-			change.Reason = notOurs
+			change.Reason = reasonNotOurs
 		case kind == kindCRD && layout != nil && !deleteLayout:
 			change.Reason = "the InfraLayout needs it"
 		case kind == kindNamespace:
@@ -80,8 +82,8 @@ func (c *Cluster) PlanRemoval(ctx context.Context, deleteLayout bool) (*Removal,
 	return r, nil
 }
 
-// removalOrder returns every object that may be installed, apart from the guard. The operator goes before the layout, so that
-// it cannot take the layout's deletion as an order to revert.
+// removalOrder returns every object that may be installed, apart from the guard, in the order of deletion. The Deployment comes
+// before the InfraLayout, because a running operator could respond to the InfraLayout's deletion by reverting the cluster.
 func removalOrder() ([]*Object, error) {
 	objects, err := Manifests("", "")
 	if err != nil {
@@ -101,18 +103,20 @@ func emptyObject(kind cluster.Kind, name string) *Object {
 	return o
 }
 
-// planGuard goes by the created label alone, as the operator does, because the guard's names are fixed.
+// planGuard returns the changes for the guard's admission policy and bindings. Like the operator, it checks only the created
+// label: these objects have fixed names, so a copy cannot be mistaken for one of them.
 func (c *Cluster) planGuard(ctx context.Context) (changes []Change, err error) {
 	for _, kind := range guard.Kinds() {
 		for _, name := range kind.Only {
-			switch current, err := c.get(ctx, emptyObject(kind, name.Name)); {
+			current, err := c.get(ctx, emptyObject(kind, name.Name))
+			switch {
 			case err != nil:
 				return nil, err
 			case current == nil:
 			case pool.IsCreated(current):
 				changes = append(changes, Change{Object: current, Outcome: Deleted})
 			default:
-				changes = append(changes, Change{current, Kept, notOurs})
+				changes = append(changes, Change{Object: current, Outcome: Kept, Reason: reasonNotOurs})
 			}
 		}
 	}
@@ -141,11 +145,11 @@ func (r *Removal) Rehearse(ctx context.Context) error {
 
 // Run makes the changes, and reports each when it is done. It holds the Lease, so that it never stops a run halfway.
 func (r *Removal) Run(ctx context.Context, report func(Change)) (err error) {
-	leases, err := apply.NewClient(r.cluster.config)
+	leaseClient, err := apply.NewClient(r.cluster.config)
 	if err != nil {
 		return err
 	}
-	lease := apply.NewLease(leases, clock.RealClock{})
+	lease := apply.NewLease(leaseClient, clock.RealClock{})
 	if err := lease.Acquire(ctx, "oc-infra-uninstall-"+rand.String(5)); errors.Is(err, apply.ErrBusy) {
 		return refusef("%v; let that run end, or stop the operator's run by setting the InfraLayout's mode to Observe", err)
 	} else if err != nil {
@@ -153,7 +157,7 @@ func (r *Removal) Run(ctx context.Context, report func(Change)) (err error) {
 	}
 	defer func() { err = errors.Join(err, lease.Release(ctx)) }()
 
-	// In Enforce mode, the operator would put the guard back.
+	// In Enforce mode, the operator would create the guard again as soon as it is deleted.
 	if err := r.cluster.observeOnly(ctx); err != nil {
 		return err
 	}
@@ -163,24 +167,33 @@ func (r *Removal) Run(ctx context.Context, report func(Change)) (err error) {
 		}
 		report(change)
 	}
-	// The operator may have written the guard after the plan was made. Now it has stopped.
-	late, err := r.cluster.planGuard(ctx)
-	for _, change := range late {
+	// The operator may have created the guard after PlanRemoval looked for it. Now that its pods are gone, look once more.
+	return r.cluster.deleteGuard(ctx, report)
+}
+
+func (c *Cluster) deleteGuard(ctx context.Context, report func(Change)) error {
+	changes, err := c.planGuard(ctx)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
 		if change.Outcome == Deleted {
-			if err := r.cluster.delete(ctx, change.Object); err != nil {
+			if err := c.delete(ctx, change.Object); err != nil {
 				return err
 			}
 			report(change)
 		}
 	}
-	return err
+	return nil
 }
 
-// carryOut deletes an object, unless it has gained contents while the user was reading the plan.
+// carryOut deletes the object of a change, unless the change keeps it. It checks the namespace and the CRD again, and keeps them
+// if they have gained objects since PlanRemoval, because deleting them would delete those objects too.
 func (r *Removal) carryOut(ctx context.Context, change *Change) error {
 	switch kind := change.Object.GetKind(); {
 	case kind == v1alpha1.Kind:
-		// A controller such as Argo CD may have restored the mode, and the operator its finalizer.
+		// A controller such as Argo CD may have set the mode back to Enforce, and the operator may then have added its
+		// finalizer again.
 		if err := r.cluster.observeOnly(ctx); err != nil {
 			return err
 		}
@@ -188,9 +201,11 @@ func (r *Removal) carryOut(ctx context.Context, change *Change) error {
 	case kind == kindNamespace:
 		change.Reason = r.cluster.whyKeepNamespace(ctx, r.Deletions())
 	case kind == kindCRD:
-		if layout, err := r.cluster.get(ctx, emptyObject(cluster.InfraLayouts, v1alpha1.Name)); err != nil {
+		layout, err := r.cluster.get(ctx, emptyObject(cluster.InfraLayouts, v1alpha1.Name))
+		if err != nil {
 			return err
-		} else if layout != nil {
+		}
+		if layout != nil {
 			change.Reason = "an InfraLayout has been created since the command started"
 		}
 	}
@@ -201,7 +216,8 @@ func (r *Removal) carryOut(ctx context.Context, change *Change) error {
 	return r.cluster.delete(ctx, change.Object)
 }
 
-// observeOnly puts the InfraLayout in Observe mode, and removes the finalizer that no operator will be left to remove.
+// observeOnly puts the InfraLayout in Observe mode, and removes its revert finalizer. Without the operator, that finalizer would
+// block the InfraLayout's deletion forever.
 func (c *Cluster) observeOnly(ctx context.Context) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		layout, err := c.get(ctx, emptyObject(cluster.InfraLayouts, v1alpha1.Name))
@@ -210,7 +226,8 @@ func (c *Cluster) observeOnly(ctx context.Context) error {
 		}
 		patch := client.MergeFromWithOptions(layout.DeepCopy(), client.MergeFromWithOptimisticLock{})
 		mode, _, _ := unstructured.NestedString(layout.Object, "spec", "mode")
-		if !controllerutil.RemoveFinalizer(layout, v1alpha1.RevertFinalizer) && mode == string(v1alpha1.ModeObserve) {
+		hadFinalizer := controllerutil.RemoveFinalizer(layout, v1alpha1.RevertFinalizer)
+		if !hadFinalizer && mode == string(v1alpha1.ModeObserve) {
 			return nil
 		}
 		if err := unstructured.SetNestedField(layout.Object, string(v1alpha1.ModeObserve), "spec", "mode"); err != nil {
@@ -223,7 +240,7 @@ func (c *Cluster) observeOnly(ctx context.Context) error {
 	})
 }
 
-// delete deletes exactly the object that was read, and waits until it is gone. A Deployment goes only after its pods.
+// delete deletes exactly the object that was read, and waits until it is gone. For a Deployment, that includes its pods.
 func (c *Cluster) delete(ctx context.Context, o *Object) error {
 	options := []client.DeleteOption{client.Preconditions{UID: new(o.GetUID())}}
 	if o.GetKind() == kindDeployment {

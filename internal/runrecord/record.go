@@ -26,7 +26,7 @@ type Record struct {
 	Succeeded  bool      `json:"succeeded"`
 	// DryRun is true if the API server only validated the writes.
 	DryRun bool `json:"dryRun,omitempty"`
-	// PlanDigest is the digest of the saved plan that the run was held to, if there was one.
+	// PlanDigest is the digest of the saved plan that limited the run, if there was one.
 	PlanDigest string `json:"planDigest,omitempty"`
 	// Removes has the Machines that the run planned to remove. Steps shows which removals it carried out.
 	Removes []plan.Removal `json:"removes"`
@@ -65,7 +65,7 @@ const (
 // Failure says why a run ended early, and in what state it left the cluster.
 type Failure struct {
 	Reason Reason `json:"reason"`
-	// Phase is the phase that failed. Stage and Name are its form in JSON. SetPhase sets all three.
+	// Phase is the phase that failed. JSON has its Stage and its title, as Name. SetPhase sets all three.
 	Phase plan.PhaseID `json:"-"`
 	Stage plan.Stage   `json:"stage"`
 	Name  string       `json:"name,omitempty"`
@@ -83,7 +83,9 @@ func (f *Failure) Error() string { return f.Cause }
 
 // SetPhase records the phase in which the run failed, and returns f.
 func (f *Failure) SetPhase(id plan.PhaseID) *Failure {
-	f.Phase, f.Stage, f.Name = id, id.Stage, id.Title()
+	f.Phase = id
+	f.Stage = id.Stage
+	f.Name = id.Title()
 	return f
 }
 
@@ -93,7 +95,7 @@ type Reason string
 // The reasons for which a run fails.
 const (
 	Blocked      Reason = "Blocked"      // A finding blocks the plan.
-	Unplanned    Reason = "Unplanned"    // No plan could be made, or the new plan exceeds the approved plan.
+	Unplanned    Reason = "Unplanned"    // No plan could be made, or the new plan does more than was approved.
 	Unauthorized Reason = "Unauthorized" // The credentials are invalid or have expired.
 	Forbidden    Reason = "Forbidden"    // RBAC or admission forbids a request.
 	Rejected     Reason = "Rejected"     // The API server finds a write invalid.

@@ -19,13 +19,13 @@ type Timings struct {
 	// SettleFactor multiplies the settle delay of each phase, so that tests can wait less.
 	SettleFactor float64
 
-	// Lease is the duration of a run's Lease, and LeaseHandover how long a revert waits for the operator to release it.
+	// Lease is the duration of a run's Lease. LeaseHandover is how long a revert waits for the operator to release it.
 	Lease, LeaseHandover time.Duration
 
 	// The operator retries after BlockedRetry when a person has to fix something, after BusyRetry when another run holds the
 	// Lease, and after at most ErrorRetry when a request failed.
 	BlockedRetry, BusyRetry, ErrorRetry time.Duration
-	// These configure the operator's leader election.
+	// These are the lease duration, the renew deadline and the retry period of the operator's leader election.
 	ElectionLease, ElectionRenewDeadline, ElectionRetry time.Duration
 }
 

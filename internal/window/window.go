@@ -20,20 +20,20 @@ const maxWindows = 32
 type Windows []window
 
 type window struct {
-	opens    cron.Schedule
+	schedule cron.Schedule
 	duration time.Duration
 	location *time.Location
 }
 
 // Parse returns the windows of a layout, and an error for each invalid field.
 func Parse(specs []v1alpha1.Window) (windows Windows, errs field.ErrorList) {
-	list := field.NewPath("spec", "windows")
+	listPath := field.NewPath("spec", "windows")
 	if len(specs) > maxWindows {
-		return nil, field.ErrorList{field.TooMany(list, len(specs), maxWindows)}
+		return nil, field.ErrorList{field.TooMany(listPath, len(specs), maxWindows)}
 	}
 	for i, spec := range specs {
-		path := list.Index(i)
-		opens, err := parseSchedule(spec.Schedule)
+		path := listPath.Index(i)
+		schedule, err := parseSchedule(spec.Schedule)
 		if err != nil {
 			errs = append(errs, field.Invalid(path.Child("schedule"), spec.Schedule, err.Error()))
 		}
@@ -45,7 +45,7 @@ func Parse(specs []v1alpha1.Window) (windows Windows, errs field.ErrorList) {
 		if err != nil || location == time.Local {
 			errs = append(errs, field.Invalid(path.Child("timeZone"), spec.TimeZone, "must be the name of a time zone, such as Europe/Berlin"))
 		}
-		windows = append(windows, window{opens, spec.Duration.Duration, location})
+		windows = append(windows, window{schedule: schedule, duration: spec.Duration.Duration, location: location})
 	}
 	return windows, errs
 }
@@ -55,18 +55,25 @@ func parseSchedule(text string) (cron.Schedule, error) {
 		return nil, errors.New("give the time zone in timeZone")
 	}
 	schedule, err := cron.ParseStandard(strings.TrimSpace(text))
-	if _, hasFixedTimes := schedule.(*cron.SpecSchedule); err == nil && !hasFixedTimes {
-		err = errors.New("an interval has no fixed start; give the minute, hour, day, month and weekday")
-	} else if err == nil && schedule.Next(time.Unix(0, 0).UTC()).IsZero() {
-		err = errors.New("that date does not exist")
+	if err != nil {
+		return nil, err
 	}
-	return schedule, err
+	if _, hasFixedTimes := schedule.(*cron.SpecSchedule); !hasFixedTimes {
+		return nil, errors.New("an interval has no fixed start; give the minute, hour, day, month and weekday")
+	}
+	// Next returns the zero time if nothing matches within five years, as for February 30.
+	if schedule.Next(time.Unix(0, 0).UTC()).IsZero() {
+		return nil, errors.New("that date does not exist")
+	}
+	return schedule, nil
 }
 
 // IsOpen reports whether a window is open. With no windows, changes are always allowed.
 func (ws Windows) IsOpen(now time.Time) bool {
 	for _, w := range ws {
-		if opened := w.opens.Next(now.Add(-w.duration).In(w.location)); !opened.IsZero() && !opened.After(now) {
+		// A window is open if it opened less than its duration ago.
+		opening := w.schedule.Next(now.Add(-w.duration).In(w.location))
+		if !opening.IsZero() && !opening.After(now) {
 			return true
 		}
 	}
@@ -76,7 +83,8 @@ func (ws Windows) IsOpen(now time.Time) bool {
 // NextOpening returns the first time after now at which a window opens, in that window's time zone.
 func (ws Windows) NextOpening(now time.Time) (first time.Time) {
 	for _, w := range ws {
-		if next := w.opens.Next(now.In(w.location)); first.IsZero() || !next.IsZero() && next.Before(first) {
+		next := w.schedule.Next(now.In(w.location))
+		if !next.IsZero() && (first.IsZero() || next.Before(first)) {
 			first = next
 		}
 	}
