@@ -95,6 +95,9 @@ func conflictingFiles(root *os.Root, files []File, rendered map[string]string) (
 	return conflicts, nil
 }
 
+// renderedDirs has every directory to which a render writes. Any other subdirectory may hold a separate render.
+var renderedDirs = []string{".", settingsDir, path.Dir(allowlistFile), path.Dir(NodePoolsFile)}
+
 // readRendered returns the text of each file that has a matching stamp, by file name.
 func readRendered(root *os.Root) (map[string]string, error) {
 	rendered := map[string]string{}
@@ -102,7 +105,7 @@ func readRendered(root *os.Root) (map[string]string, error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && !slices.Contains([]string{".", settingsDir, path.Dir(allowlistFile)}, name):
+		case entry.IsDir() && !slices.Contains(renderedDirs, name):
 			return fs.SkipDir
 		case !entry.Type().IsRegular() || path.Ext(name) != ".yaml":
 			return nil

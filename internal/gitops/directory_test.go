@@ -61,6 +61,20 @@ func TestWrite(t *testing.T) {
 	}
 }
 
+func TestWriteUpdatesItsFilesInEverySubdirectory(t *testing.T) {
+	for _, file := range []string{gitops.ApplicationFile, gitops.NodePoolsFile, "observability/metrics-allowlist.yaml"} {
+		dir := t.TempDir()
+		for _, text := range []string{"a: 1\n", "a: 2\n"} {
+			if _, err := gitops.Write(dir, []gitops.File{{Path: file, Text: text}}); err != nil {
+				t.Errorf("writing %q to %s: %v", text, file, err)
+			}
+		}
+		if changes, err := gitops.Write(dir, nil); err != nil || !cmp.Equal(changes.Removed, []string{file}) {
+			t.Errorf("got %+v and the error %v, want %s removed", changes, err, file)
+		}
+	}
+}
+
 func TestWriteStaysInside(t *testing.T) {
 	for link, file := range map[string]string{"argocd": "argocd/a.yaml", "a.yaml": "a.yaml", "unused": "../a.yaml"} {
 		outside := t.TempDir()
