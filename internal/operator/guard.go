@@ -78,6 +78,10 @@ func guardSteps(s *cluster.Snapshot, desired []cluster.Object) ([]plan.Step, err
 			ref := kind.Ref("", name.Name)
 			current, _ := s.Get(ref).(*unstructured.Unstructured)
 			wanted, _ := lists.Find(desired, func(o cluster.Object) bool { return cluster.RefOf(o) == ref })
+			// The object is created by a forced server-side apply, which would overwrite an existing one that was not read.
+			if why := s.WhyIncomplete(kind, ""); why != "" && current == nil && wanted != nil {
+				return nil, fmt.Errorf("%s is not created, because it may exist already: %s", ref, why)
+			}
 			step, err := guardStep(current, wanted)
 			if err != nil {
 				return nil, err
