@@ -22,7 +22,13 @@ func (c *collector) addNodePools() error {
 		if err != nil {
 			return err
 		}
-		objects = append(objects, c.find(cluster.RefOf(o)).Object)
+		m := c.find(cluster.RefOf(o))
+		if err := c.out.checkCredentials(NodePoolsFile, m, c.plan.Before.Origin()); err != nil {
+			return err
+		}
+		// A later render may remove this file. If Argo CD syncs it, that must not delete the NodePools and their nodes.
+		m.annotate(cluster.SyncOptionsAnnotation, "Prune=false,Delete=false")
+		objects = append(objects, m.Object)
 	}
 	if len(objects) == 0 {
 		return nil

@@ -49,6 +49,9 @@ func (s *reconcileState) syncGuard(ctx context.Context, cache apply.Cache, statu
 	}
 
 	steps, err := guardSteps(snapshot, desired)
+	if wasOn := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionGuarded) != nil; err == nil && wasOn && desired == nil {
+		err = checkGuardWasRead(snapshot)
+	}
 	if err == nil && s.mayWrite() {
 		err = s.writeGuardSteps(ctx, cache, steps)
 	}
@@ -68,6 +71,16 @@ func (s *reconcileState) syncGuard(ctx context.Context, cache apply.Cache, statu
 		setCondition(metav1.ConditionTrue, string(level), "the ValidatingAdmissionPolicy "+guard.Name+" is in place")
 	}
 	return err
+}
+
+// checkGuardWasRead returns an error if an object of the guard may exist although the Snapshot lacks it.
+func checkGuardWasRead(s *cluster.Snapshot) error {
+	for _, kind := range guard.Kinds() {
+		if why := s.WhyIncomplete(kind, ""); why != "" {
+			return fmt.Errorf("the guard may still be in place: %s", why)
+		}
+	}
+	return nil
 }
 
 // guardSteps returns the writes that turn the guard's current objects into the desired objects.
@@ -101,7 +114,7 @@ func guardSteps(s *cluster.Snapshot, desired []cluster.Object) ([]plan.Step, err
 func guardStep(current *unstructured.Unstructured, wanted cluster.Object) (*plan.Step, error) {
 	if wanted == nil {
 		if current != nil && pool.IsCreated(current) {
-			return &plan.Step{Action: plan.Delete}, nil
+			return &plan.Step{Action: plan.Delete, UID: current.GetUID(), ResourceVersion: current.GetResourceVersion()}, nil
 		}
 		return nil, nil
 	}

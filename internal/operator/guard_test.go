@@ -44,3 +44,17 @@ func TestAPolicyThatCannotBeReadIsNotOverwritten(t *testing.T) {
 		t.Errorf("with the policy absent, got %v and %v, want it created", steps, err)
 	}
 }
+
+func TestAGuardThatCannotBeReadDoesNotCountAsRemoved(t *testing.T) {
+	t.Parallel()
+	coverage := cluster.Coverage{}
+	for _, kind := range guard.Kinds() {
+		if err := checkGuardWasRead(cluster.New(cluster.Origin{Coverage: coverage})); err == nil {
+			t.Errorf("with the %s unread, got no error", kind.Resource)
+		}
+		coverage[kind.GroupKind()] = cluster.KindCoverage{Complete: true}
+	}
+	if err := checkGuardWasRead(cluster.New(cluster.Origin{Coverage: coverage})); err != nil {
+		t.Error(err)
+	}
+}
