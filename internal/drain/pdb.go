@@ -46,8 +46,8 @@ type Block struct {
 	OnNode []*corev1.Pod
 }
 
-// Blocked reports whether PodDisruptionBudgets would stall the drain of the pod's node at this pod, given how many
-// replacements for the workload's evicted pods can be scheduled. It follows the eviction API, in
+// Blocked reports whether PodDisruptionBudgets would keep a drain from ever evicting the pod. replacements is the number of new
+// pods of the same workload that can be scheduled on other nodes. Blocked follows the eviction API, in
 // pkg/registry/core/pod/storage/eviction.go of Kubernetes.
 //
 // Unlike ExhaustedPDBs, it calculates from the spec, because a predicted cluster has no current status.
@@ -63,13 +63,15 @@ func Blocked(s *cluster.Snapshot, pod *corev1.Pod, replacements int) (Block, boo
 	pdb := b.PDBs[0]
 	selected := lists.Filter(s.Pods(), func(p *corev1.Pod) bool { return selects(pdb, p) && !cluster.Terminating(p) })
 	ready := lists.Filter(selected, cluster.PodReady)
-	b.Replicas, b.Ready = desiredReplicas(s, selected), len(ready)
+	b.Replicas = desiredReplicas(s, selected)
+	b.Ready = len(ready)
 	b.OnNode = lists.Filter(ready, func(p *corev1.Pod) bool { return p.Spec.NodeName == pod.Spec.NodeName })
 	required := minAvailable(pdb, b.Replicas)
 	b.Allowed = b.Ready - required
+	mayEvictUnready := b.Allowed >= 0 || ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
 
 	switch {
-	case !cluster.PodReady(pod) && (b.Allowed >= 0 || ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow):
+	case !cluster.PodReady(pod) && mayEvictUnready:
 		return Block{}, false
 	case b.Allowed <= 0 && required < b.Replicas:
 		b.Cause = TooFewReady
@@ -98,7 +100,8 @@ func selects(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
 
 // desiredReplicas adds up the replicas of the pods' workloads. A pod that has no known workload counts as one.
 func desiredReplicas(s *cluster.Snapshot, pods []*corev1.Pod) int {
-	total, counted := 0, sets.New[cluster.Ref]()
+	total := 0
+	counted := sets.New[cluster.Ref]()
 	for _, pod := range pods {
 		if w, ok := s.Workload(s.Owner(pod)); !ok {
 			total++

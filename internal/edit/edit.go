@@ -41,7 +41,8 @@ func Apply(o cluster.Object, owner string, changes []Change) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", cluster.RefOf(o), err)
 	}
-	original, edited := Open(result.Before), Open(result.After)
+	original := Open(result.Before)
+	edited := Open(result.After)
 	for _, change := range changes {
 		changed, err := record.applyChange(original, edited, owner, change)
 		if err != nil {
@@ -51,7 +52,8 @@ func Apply(o cluster.Object, owner string, changes []Change) (Result, error) {
 			result.Changed = append(result.Changed, change)
 		}
 	}
-	if !slices.ContainsFunc(result.Changed, func(c Change) bool { return !c.Unrecorded }) {
+	recordChanged := slices.ContainsFunc(result.Changed, func(c Change) bool { return !c.Unrecorded })
+	if !recordChanged {
 		return result, nil
 	}
 	return result, edited.set(Annotation(v1alpha1.UndoAnnotation), record.toJSON())
@@ -62,22 +64,28 @@ func newResult(o cluster.Object) (Result, error) {
 	return Result{Before: before, After: runtime.DeepCopyJSON(before)}, err
 }
 
+// applyChange makes one change in edited and adds it to the record. It reports whether the field's value changed.
 func (r *Record) applyChange(original, edited *Document, owner string, c Change) (bool, error) {
 	var value any
 	if err := Convert(c.Value, &value); err != nil {
 		return false, err
 	}
 	current, found, err := edited.lookup(c.Field)
-	if err != nil || (found == (value != nil) && reflect.DeepEqual(current, value)) {
+	if err != nil {
 		return false, err
+	}
+	// Comparing the values is not enough: a field that is present but null still has to be removed.
+	if found == (value != nil) && reflect.DeepEqual(current, value) {
+		return false, nil
 	}
 	if !c.Unrecorded {
 		entry, err := r.findOrAdd(c.Field, original)
 		if err != nil {
 			return false, err
 		}
-		entry.Shared = entry.Shared || entry.keepsOthersItem(current, value)
-		entry.Owner, entry.Applied = owner, value
+		entry.Shared = entry.Shared || entry.keepsForeignItem(current, value)
+		entry.Owner = owner
+		entry.Applied = value
 	}
 	return true, edited.set(c.Field, value)
 }
@@ -97,7 +105,8 @@ func (r Result) Patch() (map[string]any, error) {
 		return nil, err
 	}
 	var patch map[string]any
-	return patch, json.Unmarshal(text, &patch)
+	err = json.Unmarshal(text, &patch)
+	return patch, err
 }
 
 // Convert converts a value to another Go type by marshaling it to JSON and back.

@@ -49,7 +49,7 @@ func (f Field) Entry(t corev1.Taint) Field {
 // IsZero reports whether the field has no path.
 func (f Field) IsZero() bool { return len(f.Path) == 0 }
 
-// Equal reports whether both address the same value.
+// Equal reports whether two Fields identify the same field.
 func (f Field) Equal(other Field) bool {
 	return slices.Equal(f.Path, other.Path) && slices.Equal(f.Inner, other.Inner) && f.Taint == other.Taint
 }
@@ -70,7 +70,9 @@ type Document struct {
 }
 
 // Open returns a Document that uses object without copying it.
-func Open(object map[string]any) *Document { return &Document{object, map[string]*yamldoc.Doc{}} }
+func Open(object map[string]any) *Document {
+	return &Document{object: object, parsedYAML: map[string]*yamldoc.Doc{}}
+}
 
 // Get returns a field's value, or nil if it is absent or null.
 func (d *Document) Get(f Field) (any, error) {

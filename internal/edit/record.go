@@ -38,9 +38,10 @@ type Entry struct {
 	Shared bool `json:"shared,omitempty"`
 	// Source is the original value as YAML text with its comments. It is set only for a field inside a YAML string.
 	Source string `json:"source,omitempty"`
-	// NewParents is the number of enclosing maps that the change created. NullParent is true if the nearest enclosing key
-	// that existed, or the whole YAML string, was null.
-	NewParents int  `json:"newParents,omitempty"`
+	// NewParents is the number of enclosing maps that the change created. Undo removes them if they are empty.
+	NewParents int `json:"newParents,omitempty"`
+	// NullParent is true if the nearest enclosing key that existed was null, or if the whole YAML string was. Undo then writes
+	// null there again, and not an empty map.
 	NullParent bool `json:"nullParent,omitempty"`
 }
 
@@ -64,7 +65,7 @@ func RecordOf(o metav1.Object) (Record, error) {
 	return record, nil
 }
 
-// Of returns the entries that pass a test.
+// Of returns the entries of r.Fields that pass a test.
 func (r Record) Of(test func(Entry) bool) []Entry {
 	return slices.DeleteFunc(slices.Clone(r.Fields), func(e Entry) bool { return !test(e) })
 }
@@ -74,9 +75,9 @@ func (r Record) Find(f Field) (Entry, bool) {
 	return lists.Find(r.Fields, func(e Entry) bool { return e.Equal(f) })
 }
 
-// keepsOthersItem reports whether the new value of a list keeps an item that someone else added after oc-infra's last
+// keepsForeignItem reports whether the new value of a list keeps an item that someone else added after oc-infra's last
 // write.
-func (e Entry) keepsOthersItem(current, value any) bool {
+func (e Entry) keepsForeignItem(current, value any) bool {
 	has := func(list, item any) bool {
 		items, _ := list.([]any)
 		return slices.ContainsFunc(items, func(other any) bool { return reflect.DeepEqual(item, other) })

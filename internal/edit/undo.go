@@ -20,9 +20,10 @@ func Undo(o cluster.Object, entries []Entry) (Result, error) {
 		return Result{}, err
 	}
 	doc := Open(result.After)
-	// Go in reverse order, because an earlier entry may have created the parents of a later one and removes them if empty.
+	// Restore in reverse order. The entry that created a parent map removes it only if it is empty, so the later entries in that
+	// map must be restored first.
 	for _, e := range slices.Backward(entries) {
-		if e.Shared || !e.hasValue(doc, e.Applied) || reflect.DeepEqual(e.Original, e.Applied) {
+		if e.changedByOthers(doc) || reflect.DeepEqual(e.Original, e.Applied) {
 			continue
 		}
 		if err := e.restore(doc); err != nil {
@@ -45,7 +46,7 @@ func Overwritten(o cluster.Object, entries []Entry) ([]Entry, error) {
 		if _, err := doc.Get(e.Field); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", cluster.RefOf(o), At(e.Path...), err)
 		}
-		if (e.Shared || !e.hasValue(doc, e.Applied)) && !e.hasValue(doc, e.Original) {
+		if e.changedByOthers(doc) && !e.hasValue(doc, e.Original) {
 			overwritten = append(overwritten, e)
 		}
 	}
@@ -62,21 +63,26 @@ func Unrestored(o cluster.Object, entries []Entry) ([]Entry, error) {
 	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.hasValue(doc, e.Original) }), nil
 }
 
-// DropEntries returns the change that drops entries from an object's record, and the record itself if nothing is left in it.
+// DropEntries returns the change that drops entries from an object's undo record. If no entry remains, the change removes the
+// annotation.
 func DropEntries(record Record, drop func(Entry) bool) Change {
+	record.Fields = slices.DeleteFunc(slices.Clone(record.Fields), drop)
 	change := Change{Field: Annotation(v1alpha1.UndoAnnotation), Unrecorded: true}
-	if record.Fields = slices.DeleteFunc(slices.Clone(record.Fields), drop); len(record.Fields)+len(record.Unrestored) > 0 {
+	if len(record.Fields) > 0 || len(record.Unrestored) > 0 {
 		change.Value = record.toJSON()
 	}
 	return change
 }
+
+// changedByOthers reports whether the field holds anything other than what oc-infra alone wrote.
+func (e Entry) changedByOthers(doc *Document) bool { return e.Shared || !e.hasValue(doc, e.Applied) }
 
 func (e Entry) hasValue(doc *Document, value any) bool {
 	current, err := doc.Get(e.Field)
 	return err == nil && reflect.DeepEqual(current, value)
 }
 
-// restore writes the original value, and removes the enclosing maps that the change created if they are now empty.
+// restore writes the original value.
 func (e Entry) restore(doc *Document) error {
 	if e.Source != "" {
 		return doc.editYAML(e.Path, func(text *yamldoc.Doc) error { return text.Restore(e.Inner, e.Source) })
@@ -84,12 +90,18 @@ func (e Entry) restore(doc *Document) error {
 	if err := doc.set(e.Field, e.Original); err != nil {
 		return err
 	}
+	return e.removeNewParents(doc)
+}
+
+// removeNewParents removes the enclosing maps that the change created, if they are now empty. In a YAML string, it also
+// restores a parent that was null.
+func (e Entry) removeNewParents(doc *Document) error {
 	for i, parent := range e.parents() {
 		value, _ := doc.Get(parent)
 		if children, ok := value.(map[string]any); !ok || len(children) > 0 {
 			return nil
 		}
-		if i == e.NewParents {
+		if i == e.NewParents { // This parent existed before the change.
 			if e.NullParent && len(parent.Inner) > 0 {
 				return doc.editYAML(e.Path, func(text *yamldoc.Doc) error { return text.Set(parent.Inner, nil) })
 			}
@@ -102,6 +114,7 @@ func (e Entry) restore(doc *Document) error {
 	if !e.NullParent || len(e.Inner) == 0 {
 		return nil
 	}
+	// The YAML string had no keys before the change. If it has none again, it must not be left as "{}".
 	text, err := doc.yamlAt(e.Path)
 	if err != nil || len(text.Keys()) > 0 {
 		return err

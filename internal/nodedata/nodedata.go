@@ -16,7 +16,7 @@ import (
 // StorageNamespace is the namespace of OpenShift Data Foundation.
 const StorageNamespace = "openshift-storage"
 
-// Kind is how data is tied to a node. Its value is the name that messages use.
+// Kind is a type of node-local data. Its value is the name that messages use.
 type Kind string
 
 // These are the kinds of node-local data.
@@ -82,11 +82,11 @@ func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
 		case v.HostPath != nil && canHoldFiles(v.HostPath):
 			d.Items = append(d.Items, Item{Kind: HostPath, Name: v.Name})
 		case v.PersistentVolumeClaim != nil:
-			pv, unseen := VolumeOfClaim(s, namespace, v.PersistentVolumeClaim.ClaimName)
+			pv, whyIncomplete := VolumeOfClaim(s, namespace, v.PersistentVolumeClaim.ClaimName)
 			if pv != nil && isHostPathWithoutAffinity(pv) {
 				d.Items = append(d.Items, Item{Kind: HostPathVolume, Name: pv.Name})
 			}
-			d.WhyIncomplete = cmp.Or(d.WhyIncomplete, unseen)
+			d.WhyIncomplete = cmp.Or(d.WhyIncomplete, whyIncomplete)
 		}
 	}
 	return d
@@ -94,28 +94,35 @@ func OfPod(s *cluster.Snapshot, namespace string, spec *corev1.PodSpec) Data {
 
 // OnNode returns the data that outlives the node's pods, and that deleting its Machine would destroy.
 func OnNode(s *cluster.Snapshot, n *corev1.Node) Data {
-	d := Data{Items: OSDs(s, n).Items, WhyIncomplete: cmp.Or(s.WhyIncomplete(cluster.PersistentVolumes, ""), s.WhyIncomplete(cluster.Pods, ""))}
+	d := Data{
+		Items:         OSDs(s, n).Items,
+		WhyIncomplete: cmp.Or(s.WhyIncomplete(cluster.PersistentVolumes, ""), s.WhyIncomplete(cluster.Pods, "")),
+	}
 	for _, pv := range cluster.List[*corev1.PersistentVolume](s, cluster.PersistentVolumes) {
-		retained := pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete
-		bound := pv.Status.Phase == corev1.VolumeBound || pv.Status.Phase == "" && pv.Spec.ClaimRef != nil
-		var kind Kind
-		switch {
-		case !bound && !retained:
-		case isHostPathWithoutAffinity(pv):
-			kind = hostPathVolumeKind(s, pv, n)
-		case !isLocalTo(pv, n):
-		case bound:
-			kind = LocalVolume
-		case pv.Spec.ClaimRef != nil || pv.Status.Phase == corev1.VolumeReleased || pv.Status.Phase == corev1.VolumeFailed:
-			kind = RetainedVolume
-		default:
-			kind = UnclaimedVolume
-		}
-		if kind != "" {
+		if kind := volumeKind(s, pv, n); kind != "" {
 			d.Items = append(d.Items, Item{Kind: kind, Name: pv.Name})
 		}
 	}
 	return d
+}
+
+// volumeKind returns the kind of data that a PersistentVolume keeps on a node, or "" if it keeps none there.
+func volumeKind(s *cluster.Snapshot, pv *corev1.PersistentVolume, n *corev1.Node) Kind {
+	retained := pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete
+	bound := pv.Status.Phase == corev1.VolumeBound || pv.Status.Phase == "" && pv.Spec.ClaimRef != nil
+	switch {
+	case !bound && !retained:
+		return ""
+	case isHostPathWithoutAffinity(pv):
+		return hostPathVolumeKind(s, pv, n)
+	case !isLocalTo(pv, n):
+		return ""
+	case bound:
+		return LocalVolume
+	case pv.Spec.ClaimRef != nil || pv.Status.Phase == corev1.VolumeReleased || pv.Status.Phase == corev1.VolumeFailed:
+		return RetainedVolume
+	}
+	return UnclaimedVolume
 }
 
 // OSDs returns the Ceph OSDs of a node.
@@ -132,8 +139,9 @@ func OSDs(s *cluster.Snapshot, n *corev1.Node) Data {
 	return d
 }
 
-// VolumeOfClaim returns the PersistentVolume of a claim. If pv is nil, unseen says why one may still exist, or is "".
-func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.PersistentVolume, unseen string) {
+// VolumeOfClaim returns the PersistentVolume of a claim. If pv is nil only because the input may lack it, whyIncomplete
+// gives the reason.
+func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.PersistentVolume, whyIncomplete string) {
 	if pvc := cluster.Get[*corev1.PersistentVolumeClaim](s, cluster.PersistentVolumeClaims, namespace, claim); pvc != nil {
 		pv = cluster.Get[*corev1.PersistentVolume](s, cluster.PersistentVolumes, "", pvc.Spec.VolumeName)
 		if pv != nil || pvc.Spec.VolumeName == "" {
@@ -144,6 +152,7 @@ func VolumeOfClaim(s *cluster.Snapshot, namespace, claim string) (pv *corev1.Per
 	if s.WhyIncomplete(cluster.PersistentVolumeClaims, namespace) == "" {
 		return nil, ""
 	}
+	// The claim could not be read, but a PersistentVolume may name it in its claimRef.
 	for _, pv := range cluster.List[*corev1.PersistentVolume](s, cluster.PersistentVolumes) {
 		if ref := pv.Spec.ClaimRef; ref != nil && ref.Namespace == namespace && ref.Name == claim {
 			return pv, ""
@@ -202,6 +211,9 @@ func isLocalTo(pv *corev1.PersistentVolume, n *corev1.Node) bool {
 		}
 		byField = byField || len(term.MatchFields) > 0
 	}
-	// CheckNodeAffinity sees only the node's labels, and would treat any term on metadata.name as a match.
-	return (pv.Spec.Local != nil || pv.Spec.HostPath != nil || byHostname) && !byField && volume.CheckNodeAffinity(pv, n.Labels) == nil
+	if byField {
+		return false // CheckNodeAffinity sees only the node's labels, and would treat any term on metadata.name as a match.
+	}
+	isLocal := pv.Spec.Local != nil || pv.Spec.HostPath != nil || byHostname
+	return isLocal && volume.CheckNodeAffinity(pv, n.Labels) == nil
 }

@@ -3,15 +3,16 @@ package plan
 // ExternalTask is work outside the cluster that a plan needs, and that oc-infra cannot do.
 type ExternalTask struct {
 	When When `json:"when"`
-	// Summary is a sentence that has all the facts of the other fields.
+	// Summary describes the whole task in one sentence, for display.
 	Summary string `json:"summary"`
-	// Type is "load-balancer". Action is "add" or "remove".
+	// Type is always "load-balancer".
 	Type   string `json:"type"`
+	// Action is "add" or "remove".
 	Action string `json:"action"`
 	// Component names the router.
 	Component string    `json:"component"`
 	Backends  []Backend `json:"backends"`
-	// NewMachines counts the further backends whose addresses are not known until their machines exist.
+	// NewMachines counts the backends that are missing from Backends, because their Machines do not exist yet.
 	NewMachines int `json:"newMachines"`
 	// Ports is empty if the router is reached through the node ports of Service, which is NAMESPACE/NAME.
 	Ports           []int32 `json:"ports"`

@@ -23,9 +23,10 @@ type State int
 const (
 	Passed State = iota
 	Waiting
-	// Stuck needs a person if it lasts. It may also be brief, as when a pod is unschedulable until a controller catches up.
+	// Stuck means that an administrator must act if the state lasts. It may also end by itself, as when a pod is unschedulable
+	// until a controller catches up.
 	Stuck
-	// Failed always needs a person.
+	// Failed means that the gate cannot pass until an administrator acts.
 	Failed
 )
 
@@ -69,7 +70,7 @@ func (r Reason) Gate(fix finding.Fix, format string, args ...any) Gate {
 	return gate
 }
 
-// Worse returns the gate with the worse state. Of two in the same state, it returns the first that has a message.
+// Worse returns the gate with the worse state. If the states are equal, it returns a, unless a has no message.
 func Worse(a, b Gate) Gate {
 	if b.State > a.State || b.State == a.State && a.Message == "" {
 		return b

@@ -11,7 +11,8 @@ type Phase struct {
 	Steps []Step
 	// Gate is meaningful only when the phase has no steps left.
 	Gate Gate
-	// SettleDelay is how long after the steps the gate may still pass wrongly, because no controller has reacted yet.
+	// SettleDelay is how long a run waits after the steps before it trusts the gate. Until a controller has reacted to the
+	// steps, the gate may pass although the work has not begun.
 	SettleDelay time.Duration
 	// RollBackIfStuck is true if the phase must be undone when its gate stays stuck, because users lose service meanwhile.
 	RollBackIfStuck bool
@@ -38,7 +39,7 @@ func (id PhaseID) Title() string {
 	return strings.TrimSpace(string(id.Task) + " " + id.Target)
 }
 
-// Task is what a phase does. Its value is a phrase that a PhaseID's Target completes.
+// Task is what a phase does. Its value is the start of the phase's title, and PhaseID.Target is the rest.
 type Task string
 
 // The tasks whose target is a component instance.

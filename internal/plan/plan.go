@@ -70,12 +70,14 @@ type Pool struct {
 	Nodes, NewNodes []string
 	// Components names the component instances that run on the pool.
 	Components []string
-	// DefaultSizes has the size that was chosen for the clone of each source. SizeReason says why, if the pool is new.
+	// DefaultSizes has the machine sizes that oc-infra chose because the layout sets none. Each key names the worker MachineSet
+	// or NodePool that is cloned.
 	DefaultSizes map[string]v1alpha1.Size
-	SizeReason   string
+	// SizeReason explains DefaultSizes. It is set only for a new pool.
+	SizeReason string
 }
 
-// DefaultSizes returns the DefaultSizes of each pool that has some. The result is never nil.
+// DefaultSizes returns Pool.DefaultSizes by the name of the pool, for the pools that have any. The result is never nil.
 func (p *Plan) DefaultSizes() map[string]map[string]v1alpha1.Size {
 	sizes := map[string]map[string]v1alpha1.Size{}
 	for _, pool := range p.Pools {
@@ -92,12 +94,13 @@ type Finding struct {
 	// Blocks is true if the plan must not be carried out.
 	Blocks bool `json:"blocks"`
 	// Risk is true if the user can keep the finding from blocking, by naming its rule in --accept or in the layout's
-	// acceptedRisks. Accepted is true if the user has done so.
-	Risk     bool `json:"risk"`
+	// acceptedRisks.
+	Risk bool `json:"risk"`
+	// Accepted is true if the user has accepted the risk.
 	Accepted bool `json:"accepted"`
 	// Existing is true if the cluster has the problem even without the plan.
 	Existing bool `json:"existing"`
-	// Component names the component instance whose move has this finding, or is "".
+	// Component names the component instance whose move causes this finding, or is "".
 	Component string `json:"-"`
 }
 

@@ -55,7 +55,7 @@ type Step struct {
 	// resource version has changed since, and an Evict if the UID has.
 	UID             types.UID `json:"-"`
 	ResourceVersion string    `json:"-"`
-	// Before and After are the object as a Snapshot holds it, for a diff. Each is nil where the object does not exist.
+	// Before and After are the object as a Snapshot holds it, for a diff. Before is nil for a Create, and After for a Delete.
 	Before, After map[string]any `json:"-"`
 	// WaitReason says why the step must not be written yet, as when its pod is the last Ready one of its workload.
 	WaitReason string `json:"-"`

@@ -20,9 +20,10 @@ import (
 
 // Draft is a plan that is being made.
 type Draft struct {
-	// Cluster is the cluster as it was read. Sim simulates it with the steps so far applied.
+	// Cluster is the cluster as it was read.
 	Cluster *cluster.Snapshot
-	Sim     *forecast.Simulation
+	// Sim simulates the cluster with the steps so far applied.
+	Sim *forecast.Simulation
 	// Plan collects the parts of the result that belong to no phase, such as the notes and the forecast.
 	Plan   *plan.Plan
 	Phases []*Phase
@@ -31,15 +32,17 @@ type Draft struct {
 	Affected sets.Set[cluster.Ref]
 	// Deleted holds the objects that the steps so far delete, or cause a controller to delete.
 	Deleted sets.Set[cluster.Ref]
-	// WaitingForNode holds the workloads that have pods without a node only because a node is out of service. The plan does not
-	// cause that, so it is reported and does not block.
+	// WaitingForNode holds the workloads that have pods without a node only because a node is out of service. The plan is not
+	// the cause, so the findings on those pods do not block it.
 	WaitingForNode sets.Set[cluster.Ref]
 	// DeferredStages holds the stages that are forecast, but left for a later run.
 	DeferredStages []plan.Stage
 
+	// predicted holds the changed objects, as the steps so far leave them.
 	predicted map[cluster.Ref]cluster.Object
-	copies    map[cluster.Ref]cluster.Object
-	err       error
+	// copies is described at New.
+	copies map[cluster.Ref]cluster.Object
+	err    error
 }
 
 // New returns a Draft with one phase, which Checks returns. Some objects have oc-infra's labels or annotations only because
@@ -47,9 +50,14 @@ type Draft struct {
 // metadata.
 func New(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec, copies map[cluster.Ref]cluster.Object) *Draft {
 	d := &Draft{
-		Cluster: s, Sim: forecast.New(s), Plan: &plan.Plan{Layout: layout, Before: s},
-		Affected: sets.New[cluster.Ref](), Deleted: sets.New[cluster.Ref](), WaitingForNode: sets.New[cluster.Ref](),
-		predicted: map[cluster.Ref]cluster.Object{}, copies: copies,
+		Cluster:        s,
+		Sim:            forecast.New(s),
+		Plan:           &plan.Plan{Layout: layout, Before: s},
+		Affected:       sets.New[cluster.Ref](),
+		Deleted:        sets.New[cluster.Ref](),
+		WaitingForNode: sets.New[cluster.Ref](),
+		predicted:      map[cluster.Ref]cluster.Object{},
+		copies:         copies,
 	}
 	d.Begin(plan.StageCheck, plan.MainTask, "")
 	return d
@@ -81,12 +89,14 @@ func (d *Draft) Note(format string, args ...any) {
 	d.Plan.Notes = lists.AppendUnique(d.Plan.Notes, fmt.Sprintf(format, args...))
 }
 
-// Unchecked lists rules as not checked in full. It does nothing if the reason is "".
+// Unchecked records that the rules could not be fully checked, for the given reason. It does nothing if the reason is "", so
+// that callers can pass the result of WhyIncomplete.
 func (d *Draft) Unchecked(reason string, rules ...finding.Rule) {
+	if reason == "" {
+		return
+	}
 	for _, r := range rules {
-		if reason != "" {
-			d.Plan.Unchecked = lists.AppendUnique(d.Plan.Unchecked, finding.Unchecked{Rule: r.Name, Reason: reason})
-		}
+		d.Plan.Unchecked = lists.AppendUnique(d.Plan.Unchecked, finding.Unchecked{Rule: r.Name, Reason: reason})
 	}
 }
 
@@ -100,7 +110,7 @@ func (d *Draft) WhyIncomplete(namespace string, kinds ...cluster.Kind) string {
 	return ""
 }
 
-// AccessFix says how to give a plan the objects that it could not read.
+// AccessFix returns the advice for a plan that could not read some objects. objects names them, as in "machinesets".
 func (d *Draft) AccessFix(objects string) finding.Fix {
 	if d.Cluster.Origin().Live {
 		return finding.Advicef("Run the command as a user who may list and watch %s.", objects)

@@ -28,8 +28,10 @@ type Phase struct {
 	Removes  []plan.Removal
 	// Modified holds the existing objects that the steps delete, or change in more than oc-infra's own annotations.
 	Modified []cluster.Object
-	// Deferred is true if the phase is forecast but not carried out. If Optional is true too, its errors block nothing.
-	Deferred, Optional bool
+	// Deferred is true if the phase is forecast but not carried out. Its risks do not block the plan, but its other errors do.
+	Deferred bool
+	// Optional is true for the deferred phase of a component that the run leaves out. None of its findings blocks the plan.
+	Optional bool
 }
 
 // Report adds findings to the phase.
@@ -67,7 +69,8 @@ func (ph *Phase) Create(kind cluster.Kind, manifest map[string]any, summary stri
 		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{v1alpha1.BindingAnnotation: pool.Binding(o)}))
 	}
 	step := ph.NewStep(plan.Create, kind, o, summary)
-	step.Body, step.After = manifest, manifest
+	step.Body = manifest
+	step.After = manifest
 	ph.addWrite(kind, step)
 }
 
@@ -78,9 +81,11 @@ func (ph *Phase) Patch(kind cluster.Kind, o cluster.Object, owner, summary strin
 		return
 	}
 	o = Latest(ph.Draft, o)
-	if result, err := edit.Apply(o, owner, changes); !ph.Failed(err) {
-		ph.Write(kind, o, result, summary)
+	result, err := edit.Apply(o, owner, changes)
+	if ph.Failed(err) {
+		return
 	}
+	ph.Write(kind, o, result, summary)
 }
 
 // Write is Patch for an edit that the caller has computed.
@@ -94,7 +99,8 @@ func (ph *Phase) Write(kind cluster.Kind, o cluster.Object, result edit.Result, 
 		return
 	}
 	step := ph.NewStep(plan.Patch, kind, o, cmp.Or(summary, summarize(result.Changed)))
-	step.Body, step.Before, step.After = body, result.Before, result.After
+	step.Body = body
+	step.Before, step.After = result.Before, result.After
 	if slices.ContainsFunc(result.Changed, func(c edit.Change) bool { return !isOwnAnnotation(c.Field) }) {
 		ph.Modified = append(ph.Modified, o)
 	}
@@ -107,10 +113,12 @@ func (ph *Phase) Delete(kind cluster.Kind, o cluster.Object, summary string) {
 	before, err := cluster.ToMap(Latest(ph.Draft, o))
 	ph.Failed(err)
 	step.Before = before
-	ph.Steps, ph.Modified = append(ph.Steps, step), append(ph.Modified, o)
+	ph.Steps = append(ph.Steps, step)
+	ph.Modified = append(ph.Modified, o)
 	ph.Deleted.Insert(step.Object)
 }
 
+// addWrite adds a Create or Patch step, and applies it to the simulation.
 func (ph *Phase) addWrite(kind cluster.Kind, step plan.Step) {
 	ph.Steps = append(ph.Steps, step)
 	if o, err := kind.FromMap(step.After); !ph.Failed(err) {
@@ -118,12 +126,13 @@ func (ph *Phase) addWrite(kind cluster.Kind, step plan.Step) {
 	}
 }
 
-// updateOwnership extends an edit, so that afterwards the object has only oc-infra metadata that was written for it. If that
-// metadata was copied from another object, the first patch removes it. A MachineSet has the written-on annotation for as long as
-// it has any other oc-infra metadata.
+// updateOwnership extends an edit so that it keeps oc-infra's own labels and annotations correct. The first patch of an object
+// removes any that were copied from another object. A MachineSet gets the written-on annotation, which proves that the rest are
+// not copies, and loses it together with the last of them.
 func (ph *Phase) updateOwnership(o cluster.Object, result *edit.Result) {
 	ref := cluster.RefOf(o)
 	if actual := ph.copies[ref]; actual != nil && ph.predicted[ref] == nil {
+		// result.After lacks the copied metadata, so a patch from the actual object removes it.
 		before, err := cluster.ToMap(actual)
 		ph.Failed(err)
 		result.Before = before
@@ -139,8 +148,7 @@ func (ph *Phase) updateOwnership(o cluster.Object, result *edit.Result) {
 	}
 }
 
-// AddForecast adds a result to the plan's forecast. For a workload that moves twice, the forecast keeps the worse result
-// or, if both are as good, the later one.
+// AddForecast adds a result to the plan's forecast, which keeps one result for each workload. It warns if the result is uncertain.
 func (ph *Phase) AddForecast(r forecast.Result) {
 	if r.Uncertain && !r.SizeUnknown && r.Placed == r.Pods {
 		f := audit.PlacementUnschedulable.On(r.Workload, "Whether its pods fit depends on which nodes the scheduler picks, so one may stay Pending.",
@@ -153,9 +161,21 @@ func (ph *Phase) AddForecast(r forecast.Result) {
 		ph.Plan.Forecast = append(ph.Plan.Forecast, r)
 		return
 	}
-	switch earlier := &ph.Plan.Forecast[i]; {
-	case earlier.Placed < earlier.Pods:
-	case r.Placed < r.Pods, r.Uncertain && !earlier.Uncertain, r.Uncertain == earlier.Uncertain && r.Pods >= earlier.Pods:
-		*earlier = r
+	if supersedes(r, ph.Plan.Forecast[i]) {
+		ph.Plan.Forecast[i] = r
 	}
+}
+
+// supersedes reports whether the later of two results for one workload is the one to show. The first result with unschedulable
+// pods wins, then an uncertain result, then the result with more pods, and then the later result.
+func supersedes(later, earlier forecast.Result) bool {
+	switch {
+	case earlier.Placed < earlier.Pods:
+		return false
+	case later.Placed < later.Pods:
+		return true
+	case later.Uncertain != earlier.Uncertain:
+		return later.Uncertain
+	}
+	return later.Pods >= earlier.Pods
 }

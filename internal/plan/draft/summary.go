@@ -21,15 +21,15 @@ func summarize(changes []edit.Change) string {
 	for _, c := range changes {
 		if !isOwnAnnotation(c.Field) {
 			verb, object := describeChange(c)
-			verbs, objects[verb] = lists.AppendUnique(verbs, verb), append(objects[verb], object)
+			verbs = lists.AppendUnique(verbs, verb)
+			objects[verb] = append(objects[verb], object)
 		}
 	}
-	for i, verb := range verbs {
-		verbs[i] = verb + " " + phrase.List(objects[verb])
-	}
-	return cmp.Or(strings.Join(verbs, "; "), "record the layout")
+	clauses := lists.Map(verbs, func(verb string) string { return verb + " " + phrase.List(objects[verb]) })
+	return cmp.Or(strings.Join(clauses, "; "), "record the layout")
 }
 
+// describeChange describes a change as a verb and its grammatical object, such as "remove label" and the label's key.
 func describeChange(c edit.Change) (verb, object string) {
 	key, isLabel := LabelKey(c.Field)
 	name := c.Field.Path[len(c.Field.Path)-1]

@@ -60,17 +60,21 @@ func (ph *Phase) RemoveEntries(kind cluster.Kind, o cluster.Object, entries []ed
 	if ph.Failed(err) {
 		return
 	}
-	if record.Unrestored = unrestored; len(unrestored) > 0 {
+	record.Unrestored = unrestored
+	if len(unrestored) > 0 {
 		summary += ", apart from the original values that were not restored"
 	}
-	changes := append(slices.Clone(extra), edit.DropEntries(record, func(e edit.Entry) bool {
+	isRemoved := func(e edit.Entry) bool {
 		return slices.ContainsFunc(entries, func(removed edit.Entry) bool { return removed.Equal(e.Field) })
-	}))
-	if config, ok := o.(*corev1.ConfigMap); ok && pool.IsCreated(o) && len(entries) == len(record.Fields) {
+	}
+	changes := append(slices.Clone(extra), edit.DropEntries(record, isRemoved))
+	removesAllEntries := len(entries) == len(record.Fields)
+	if config, ok := o.(*corev1.ConfigMap); ok && pool.IsCreated(o) && removesAllEntries {
 		if isBlank(config) && len(unrestored) == 0 {
 			ph.Delete(kind, o, "oc-infra created it, and nothing else is in it")
 			return
 		}
+		// Someone else has added to the ConfigMap, so oc-infra gives up its ownership.
 		changes = append(changes, edit.Change{Field: edit.Label(v1alpha1.CreatedLabel), Unrecorded: true})
 	}
 	ph.Patch(kind, o, "", summary, changes...)

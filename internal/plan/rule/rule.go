@@ -32,6 +32,7 @@ func define(name string, severity finding.Severity, summary, explanation string)
 	return finding.Rule{Name: name, Severity: severity, Summary: summary, Explanation: explanation}
 }
 
+// risk defines an error that blocks a plan until the user accepts it.
 func risk(name, summary, explanation string) finding.Rule {
 	return finding.Rule{Name: name, Severity: finding.Error, Risk: true, Summary: summary, Explanation: explanation}
 }
