@@ -47,8 +47,9 @@ func isOptedOut(spec v1alpha1.InfraLayoutSpec, in component.Instance) bool {
 
 // assignComponents decides where each instance runs, and reports those that the plan cannot place.
 func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
-	l, spec := in.layout, d.Plan.Layout
-	allPools := component.Target{Cluster: d.Cluster, DiscoveredPool: true, Nodes: l.finalNodes(l.Pools...)}
+	l := in.layout
+	spec := d.Plan.Layout
+	allPools := component.Target{Cluster: d.Cluster, DiscoveredPool: true, Nodes: l.desiredNodes(l.Pools...)}
 	for _, p := range l.Pools {
 		allPools.Taints = lists.AppendUnique(allPools.Taints, l.taintsToTolerate(p)...)
 		allPools.DiscoveredPool = allPools.DiscoveredPool && p.Discovered
@@ -57,7 +58,7 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 	for _, instance := range in.instances {
 		settings := component.LayoutSettingsFor(instance, spec.Components)
 		p := l.Named(settings.Pool)
-		checkSkipped := func() {
+		reportSkipped := func() {
 			if in.moves(instance) {
 				reportSkippedWorkloads(d.Checks(), instance, p, allPools.Taints)
 			}
@@ -78,19 +79,19 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 		case instance.Unmanaged:
 			d.Note("%s is left as it is: its managementState is Unmanaged, so its operator would ignore a change.", instance.Name)
 		case instance.NothingToPlace():
-			checkSkipped()
+			reportSkipped()
 		case instance.Agent:
-			checkSkipped()
+			reportSkipped()
 			components = append(components, managedComponent{Instance: instance, target: allPools})
 		case p == nil:
 			d.Note("No component moves, because the layout has no Infra pool.")
-		case instance.KeepIfPinned && !settings.Named && isPinnedElsewhere(instance, allPools.Nodes) && !instance.ConfinedTo(l.target(instance, p)):
+		case instance.KeepIfPinned && !settings.Named && isPinnedElsewhere(instance, allPools.Nodes) && !instance.ConfinedTo(l.componentTarget(instance, p)):
 			d.Note("%s stays where its owner has pinned it. To move it, name %[1]s under the layout's components.", instance.Name)
 		default:
-			checkSkipped()
-			target := l.target(instance, p)
+			reportSkipped()
+			target := l.componentTarget(instance, p)
 			target.Replicas = replicasOn(l, instance, p)
-			components = append(components, managedComponent{instance, p, target})
+			components = append(components, managedComponent{Instance: instance, pool: p, target: target})
 		}
 	}
 	return components
@@ -101,11 +102,16 @@ func componentRef(in component.Instance) cluster.Ref {
 	return cluster.Ref{Kind: "Component", Name: in.Name}
 }
 
-// target describes a pool to an instance that is to run on it.
-func (l *resolvedLayout) target(in component.Instance, p *pool.Pool) component.Target {
+// componentTarget returns what an instance needs to know about the pool that it is to run on.
+func (l *resolvedLayout) componentTarget(in component.Instance, p *pool.Pool) component.Target {
 	return component.Target{
-		Selector: p.Selector, Taints: l.taintsToTolerate(p), Nodes: l.finalNodes(p), Cluster: l.d.Cluster, Others: l.nodesOutside(p),
-		DiscoveredPool: p.Discovered, Named: slices.ContainsFunc(slices.Collect(maps.Keys(l.d.Plan.Layout.Components)), in.Is),
+		Selector:       p.Selector,
+		Taints:         l.taintsToTolerate(p),
+		Nodes:          l.desiredNodes(p),
+		Others:         l.nodesOutside(p),
+		Cluster:        l.d.Cluster,
+		DiscoveredPool: p.Discovered,
+		Named:          slices.ContainsFunc(slices.Collect(maps.Keys(l.d.Plan.Layout.Components)), in.Is),
 	}
 }
 
@@ -114,7 +120,7 @@ func isPinnedElsewhere(in component.Instance, infra []*corev1.Node) bool {
 	return slices.ContainsFunc(placements, func(p component.Placement) bool { return p.PinnedElsewhere(infra) })
 }
 
-// reportSkippedWorkloads reports the workloads of an instance that need a placement which its operator has no setting for.
+// reportSkippedWorkloads reports the workloads of an instance that need a placement, but whose operator has no setting for one.
 // It uses the audit's rules and objects, so that the audit of the predicted cluster does not report them a second time.
 func reportSkippedWorkloads(ph *draft.Phase, in component.Instance, p *pool.Pool, taints []corev1.Taint) {
 	if in.Agent && len(taints) == 0 || !in.Agent && p == nil {
@@ -128,8 +134,11 @@ func reportSkippedWorkloads(ph *draft.Phase, in component.Instance, p *pool.Pool
 		}
 		return !p.Selector.AsSelectorPreValidated().Matches(labels.Set(w.Template.Spec.NodeSelector))
 	}
-	switch skipped, ok := in.SummarizeSkipped(needsPlacement); {
-	case !ok:
+	skipped, ok := in.SummarizeSkipped(needsPlacement)
+	if !ok {
+		return
+	}
+	switch {
 	case !in.Agent:
 		ph.Report(audit.ComponentOffInfra.On(in.Ref(), skipped.Message, finding.Advice(skipped.Fix)))
 	case len(skipped.Workloads) == 0:

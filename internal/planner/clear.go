@@ -22,9 +22,11 @@ func planClear(d *draft.Draft, in *inputs) {
 	for _, p := range in.layout.Pools {
 		for _, n := range p.Members {
 			taints := slices.DeleteFunc(slices.Clone(draft.Latest(d, n).Spec.Taints), isSealingTaint)
-			pods = append(pods, lists.Filter(d.Cluster.PodsOn(n.Name), func(pod *corev1.Pod) bool {
-				return in.evictor.IsApplication(pod) && !toleratesAll(pod, taints)
-			})...)
+			for _, pod := range d.Cluster.PodsOn(n.Name) {
+				if in.evictor.IsApplication(pod) && !toleratesAll(pod, taints) {
+					pods = append(pods, pod)
+				}
+			}
 		}
 		if reason := d.WhyIncomplete("", cluster.Pods); reason != "" && in.layout.addsTaints(p) {
 			d.Unchecked(reason, rule.PodDataLoss, audit.NoWorkersLeft)
@@ -42,11 +44,15 @@ func checkRemainingPods(d *draft.Draft, in *inputs, after *cluster.Snapshot) {
 	var pods []*corev1.Pod
 	for _, p := range lists.Filter(in.layout.Pools, in.layout.addsTaints) {
 		for _, member := range p.Members {
-			if n := after.Node(member.Name); n != nil {
-				pods = append(pods, lists.Filter(after.PodsOn(n.Name), func(pod *corev1.Pod) bool {
-					_, hasWorkload := after.Workload(after.Owner(pod))
-					return hasWorkload && !cluster.IsDaemon(pod) && !toleratesAll(pod, n.Spec.Taints)
-				})...)
+			n := after.Node(member.Name)
+			if n == nil {
+				continue
+			}
+			for _, pod := range after.PodsOn(n.Name) {
+				_, hasWorkload := after.Workload(after.Owner(pod))
+				if hasWorkload && !cluster.IsDaemon(pod) && !toleratesAll(pod, n.Spec.Taints) {
+					pods = append(pods, pod)
+				}
 			}
 		}
 	}

@@ -29,8 +29,8 @@ func planAgents(d *draft.Draft, in *inputs) {
 			}
 		}
 	}
-	// If the administrator's own default node selector isolates the pools, the Plan's layout gets the isolation NodeSelector.
-	// The recorded layout keeps an empty isolation: see pool.Layout.KeptSelector.
+	// If the administrator's own default node selector isolates the pools, plan as if the layout had `isolation: NodeSelector`.
+	// The recorded layout does not get that value: see pool.Layout.KeptSelector.
 	if kept := in.layout.KeptSelector; kept != nil {
 		d.Plan.Layout.Isolation = v1alpha1.IsolationNodeSelector
 		d.Note("The default node selector %s already keeps applications off the infra nodes, so they get no taint. "+
@@ -46,23 +46,34 @@ func planComponents(d *draft.Draft, in *inputs) {
 	begin := func(task plan.Task, instance component.Instance) *draft.Phase {
 		ph := d.Begin(plan.StageComponents, task, instance.Name)
 		if !in.moves(instance) {
-			ph.Deferred, ph.Optional = true, true
+			ph.Deferred = true
+			ph.Optional = true
 		}
 		return ph
 	}
 	for _, instance := range in.instances {
-		leftLayout := instance.Object != nil && !instance.Agent && !isManagedBy(d.Plan.Layout)(instance) &&
-			!isOptedOut(d.Plan.Layout, instance) && d.HasEntries(instance.Object, instance.Name)
-		if leftLayout && placement.Restore(begin(plan.PlaceComponent, instance), in.evictor, instance) {
-			begin(plan.RemoveComponentRecord, instance).RemoveEntries(instance.Kind, instance.Object, placement.Entries(d, instance))
+		if !wasRemovedFromLayout(d, instance) {
+			continue
+		}
+		restored := placement.Restore(begin(plan.PlaceComponent, instance), in.evictor, instance)
+		if restored {
+			ph := begin(plan.RemoveComponentRecord, instance)
+			ph.RemoveEntries(instance.Kind, instance.Object, placement.Entries(d, instance))
 		}
 	}
 	for _, c := range lists.Filter(in.components, func(c managedComponent) bool { return !c.Agent }) {
 		moveComponent(begin(plan.PlaceComponent, c.Instance), in, c)
 		if entry, recorded := c.RecordedReplicas(); recorded && c.target.Replicas == nil {
-			forgetReplicas(begin(plan.RemoveComponentRecord, c.Instance), c, entry)
+			removeReplicasEntry(begin(plan.RemoveComponentRecord, c.Instance), c, entry)
 		}
 	}
+}
+
+// wasRemovedFromLayout reports whether oc-infra has moved an instance that the layout no longer names. An instance with
+// `manage: false` does not count, because that setting asks to leave it where it is.
+func wasRemovedFromLayout(d *draft.Draft, instance component.Instance) bool {
+	return instance.Object != nil && !instance.Agent && !isManagedBy(d.Plan.Layout)(instance) &&
+		!isOptedOut(d.Plan.Layout, instance) && d.HasEntries(instance.Object, instance.Name)
 }
 
 func moveComponent(ph *draft.Phase, in *inputs, c managedComponent) {
@@ -81,7 +92,7 @@ func moveMonitoring(ph *draft.Phase, in *inputs, c managedComponent) {
 	policy := component.LayoutSettingsFor(c.Instance, ph.Plan.Layout.Components).Volumes
 	var staying []cluster.Ref
 	if policy == v1alpha1.VolumesStay {
-		c.Instance, staying = placement.LeaveTied(ph, c.Instance, c.target, poolNodes)
+		c.Instance, staying = placement.ExcludeBlockedByVolumes(ph, c.Instance, c.target, poolNodes)
 	}
 	rollouts, ok := placement.Place(ph, c.Instance, c.target)
 	if !ok {
@@ -96,17 +107,19 @@ func moveMonitoring(ph *draft.Phase, in *inputs, c managedComponent) {
 		recreation.AddSteps(ph)
 	}
 	if policy == "" || policy == v1alpha1.VolumesBlock {
-		placement.ExplainTied(ph, poolNodes)
+		placement.SuggestVolumePolicies(ph, poolNodes)
 	}
 }
 
-// rollOut plans the rollouts of a component to its pool. The staying workloads may run on any node.
+// rollOut plans the rollouts of a component to its pool. staying lists the workloads that `volumes: Stay` leaves where they
+// are, so their pods may run on any node.
 func rollOut(ph *draft.Phase, in *inputs, c managedComponent, rollouts []component.Rollout, staying []cluster.Ref) {
-	placement.Roll(ph, in.evictor, c.Instance, rollouts, func(workload cluster.Ref, node string) bool {
+	allowed := func(workload cluster.Ref, node string) bool {
 		n := ph.Cluster.Node(node)
 		return slices.Contains(staying, workload) || in.layout.Of(node) == c.pool ||
 			n != nil && pool.HasLabels(draft.Latest(ph.Draft, n), c.pool.Selector)
-	})
+	}
+	placement.Roll(ph, in.evictor, c.Instance, rollouts, allowed)
 	if ph.HasSteps() {
 		placement.CheckLoadBalancer(ph, c.Instance, rollouts, c.target.Nodes)
 	} else if ph.Gate.State != plan.Passed && slices.ContainsFunc(c.pool.Members, hasSealingTaint) {

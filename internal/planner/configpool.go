@@ -26,7 +26,7 @@ func describeConfigPool(name string) finding.Fix {
 // planConfigPool plans the MachineConfigPool that the pools ask for. Its gate holds back the nodes stage until it is rendered.
 func planConfigPool(d *draft.Draft, in *inputs) {
 	for _, p := range lists.Filter(in.layout.Pools, func(p *pool.Pool) bool { return len(p.ConfigPools) > 0 }) {
-		useExistingConfigPools(d, p, in.layout.finalNodes(p))
+		useExistingConfigPools(d, p, in.layout.desiredNodes(p))
 	}
 	wanted := in.layout.ConfigPool()
 	if wanted == nil {
@@ -35,7 +35,8 @@ func planConfigPool(d *draft.Draft, in *inputs) {
 	ph := d.Begin(plan.StageConfigPool, plan.RenderConfigPool, wanted.Name)
 	existing := pool.ConfigPool(d.Cluster, wanted.Name)
 	if existing == nil {
-		if createConfigPool(ph, wanted); ph.HasSteps() {
+		createConfigPool(ph, wanted)
+		if ph.HasSteps() {
 			keepKubeletConfig(ph, in, wanted)
 		}
 		return
@@ -46,7 +47,7 @@ func planConfigPool(d *draft.Draft, in *inputs) {
 		keepKubeletConfig(ph, in, existing)
 	}
 	for _, p := range lists.Filter(in.layout.Pools, func(p *pool.Pool) bool { return p.MachineConfigPool && len(p.ConfigPools) == 0 }) {
-		for _, n := range in.layout.finalNodes(p) {
+		for _, n := range in.layout.desiredNodes(p) {
 			d.Affected.Insert(cluster.RefOf(n))
 			if !pool.Matches(draft.Latest(d, existing).Spec.NodeSelector, n.Labels) {
 				ph.Refuse(cluster.RefOf(wanted), selectPoolFix(p), "The MachineConfigPool exists already, and would not select node %s.", n.Name)
@@ -60,8 +61,8 @@ func selectPoolFix(p *pool.Pool) finding.Fix {
 	return finding.Advicef("Have its nodeSelector match %s, or give pool %s the labels that it selects.", p.Selector, p.Name)
 }
 
-// useExistingConfigPools adds a gate for each of the administrator's MachineConfigPools of a pool, and checks that they select
-// all its nodes.
+// useExistingConfigPools plans for a pool that uses MachineConfigPools which the administrator made. It waits until they are
+// rendered, and checks that they select all the pool's nodes.
 func useExistingConfigPools(d *draft.Draft, p *pool.Pool, nodes []*corev1.Node) {
 	var ph *draft.Phase
 	for _, name := range p.ConfigPools {
@@ -111,7 +112,9 @@ func renderedGate(mcp *mcfgv1.MachineConfigPool) plan.Gate {
 
 // nodeConfigGate passes once a node runs the configuration of the named MachineConfigPool.
 func nodeConfigGate(s *cluster.Snapshot, n *corev1.Node, name string) plan.Gate {
-	switch state, mcp := pool.ConfigStateOf(n), pool.ConfigPool(s, name); {
+	state := pool.ConfigStateOf(n)
+	mcp := pool.ConfigPool(s, name)
+	switch {
 	case state.Failed():
 		return plan.ConfigDegraded.Gate(describeConfigPool(name), "node %s cannot apply its configuration: %s", n.Name, state.Reason)
 	case mcp == nil || !state.SettledIn(mcp):
@@ -126,12 +129,14 @@ func removeConfigPool(d *draft.Draft, stage plan.Stage) {
 	mcp := pool.ConfigPool(d.Cluster, pool.ConfigPoolName)
 	if mcp == nil {
 		removeKubeletCopy(d, stage)
+		return
 	}
-	if mcp == nil || !pool.IsCreated(mcp) {
+	if !pool.IsCreated(mcp) {
 		return
 	}
 	ph := d.Begin(stage, plan.EmptyConfigPool, mcp.Name)
 	if slices.ContainsFunc(d.Predicted().Nodes(), func(n *corev1.Node) bool { return pool.Matches(mcp.Spec.NodeSelector, n.Labels) }) {
+		// No node has this label, so the Machine Config Operator moves the nodes back to their other MachineConfigPool.
 		ph.Patch(cluster.MachineConfigPools, mcp, "", "select no node", edit.Change{
 			Field: configPoolSelectorField, Unrecorded: true,
 			Value: metav1.LabelSelector{MatchLabels: map[string]string{"infranodes.dev/no-node": ""}},
@@ -141,8 +146,8 @@ func removeConfigPool(d *draft.Draft, stage plan.Stage) {
 	for _, n := range d.Cluster.Nodes() {
 		if state := pool.ConfigStateOf(n); pool.RenderedFor(state.Current, mcp) || pool.RenderedFor(state.Desired, mcp) {
 			next := "worker"
-			if final := after.Node(n.Name); final != nil && pool.ConfigPoolOf(after, final) != nil {
-				next = pool.ConfigPoolOf(after, final).Name
+			if nodeAfter := after.Node(n.Name); nodeAfter != nil && pool.ConfigPoolOf(after, nodeAfter) != nil {
+				next = pool.ConfigPoolOf(after, nodeAfter).Name
 			}
 			ph.Wait(nodeConfigGate(d.Cluster, n, next))
 		}

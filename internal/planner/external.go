@@ -15,36 +15,47 @@ import (
 )
 
 // externalTasks lists, for each router whose load balancer the cluster does not manage, the backends to add and to remove.
-func externalTasks(p *plan.Plan) (tasks []plan.ExternalTask) {
-	if len(p.Steps())+len(p.Deferred) == 0 {
+func externalTasks(p *plan.Plan) []plan.ExternalTask {
+	if len(p.Steps()) == 0 && len(p.Deferred) == 0 {
 		return nil
 	}
-	afterwards := component.Instances(p.After, p.Layout.Components)
-	for _, in := range component.Instances(p.Before, p.Layout.Components) {
-		moved, found := lists.Find(afterwards, func(other component.Instance) bool { return other.Name == in.Name })
-		if in.Disruption.LoadBalancer == nil || !found {
+	var tasks []plan.ExternalTask
+	instancesAfter := component.Instances(p.After, p.Layout.Components)
+	for _, router := range component.Instances(p.Before, p.Layout.Components) {
+		routerAfter, found := lists.Find(instancesAfter, func(other component.Instance) bool { return other.Name == router.Name })
+		if router.Disruption.LoadBalancer == nil || !found {
 			continue
 		}
-		old, wasPinned := routerNodes(p.Before, in)
-		next, _ := routerNodes(p.After, moved)
-		isIn := func(nodes []*corev1.Node, n *corev1.Node) bool { return slices.Contains(phrase.Names(nodes), n.Name) }
-		if slices.Equal(phrase.Names(old), phrase.Names(next)) {
+		nodesBefore, wasPinned := routerNodes(p.Before, router)
+		nodesAfter, _ := routerNodes(p.After, routerAfter)
+		if slices.Equal(phrase.Names(nodesBefore), phrase.Names(nodesAfter)) {
 			continue
 		}
-		// A load balancer is assumed to have every node of a pinned router. Otherwise only a node with a router pod is certain.
-		isBackend := func(n *corev1.Node) bool {
-			return isIn(old, n) && (wasPinned || slices.ContainsFunc(in.Workloads(p.Before), func(w cluster.Workload) bool {
-				return slices.ContainsFunc(cluster.ActivePods(p.Before, w.Ref()), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == n.Name })
-			}))
+		// The load balancer is assumed to have every node that a pinned router selects. If the router is not pinned, only the
+		// nodes that run its pods are certain to be backends.
+		backends := nodesBefore
+		if !wasPinned {
+			backends = lists.Filter(nodesBefore, func(n *corev1.Node) bool { return hasPodOn(p.Before, router, n.Name) })
 		}
-		if added := lists.Filter(next, func(n *corev1.Node) bool { return !isBackend(n) }); len(added) > 0 {
-			tasks = append(tasks, loadBalancerTask(p.Before, in, plan.Before, added))
+		if added := nodesNotIn(nodesAfter, backends); len(added) > 0 {
+			tasks = append(tasks, loadBalancerTask(p.Before, router, plan.Before, added))
 		}
-		if removed := lists.Filter(old, func(n *corev1.Node) bool { return !isIn(next, n) }); len(removed) > 0 {
-			tasks = append(tasks, loadBalancerTask(p.Before, in, plan.After, removed))
+		if removed := nodesNotIn(nodesBefore, nodesAfter); len(removed) > 0 {
+			tasks = append(tasks, loadBalancerTask(p.Before, router, plan.After, removed))
 		}
 	}
 	return tasks
+}
+
+func hasPodOn(s *cluster.Snapshot, in component.Instance, node string) bool {
+	pods := lists.FlatMap(in.Workloads(s), func(w cluster.Workload) []*corev1.Pod { return cluster.ActivePods(s, w.Ref()) })
+	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
+}
+
+// nodesNotIn returns the nodes whose names are not among those of excluded.
+func nodesNotIn(nodes, excluded []*corev1.Node) []*corev1.Node {
+	names := phrase.Names(excluded)
+	return lists.Filter(nodes, func(n *corev1.Node) bool { return !slices.Contains(names, n.Name) })
 }
 
 // routerNodes returns the nodes on which a router may run, and whether it is pinned to infra nodes.
@@ -55,11 +66,13 @@ func routerNodes(s *cluster.Snapshot, router component.Instance) (nodes []*corev
 	} else if placements, err := router.Placements(); err == nil && len(placements) > 0 && placements[0].Selector != nil {
 		spec.NodeSelector, spec.Tolerations = placements[0].Selector, placements[0].Tolerations
 	}
-	return s.NodesWhere(func(n *corev1.Node) bool {
+	nodes = s.NodesWhere(func(n *corev1.Node) bool {
 		return cluster.Selects(spec, n) && len(cluster.Untolerated(n.Spec.Taints, spec.Tolerations)) == 0
-	}), component.Placement{Selector: spec.NodeSelector}.PinnedToInfra()
+	})
+	return nodes, component.Placement{Selector: spec.NodeSelector}.PinnedToInfra()
 }
 
+// loadBalancerTask returns the task that adds nodes to a router's load balancer before the move, or removes them after it.
 func loadBalancerTask(s *cluster.Snapshot, router component.Instance, when plan.When, nodes []*corev1.Node) plan.ExternalTask {
 	lb := router.Disruption.LoadBalancer
 	task := plan.ExternalTask{
@@ -84,9 +97,11 @@ func loadBalancerTask(s *cluster.Snapshot, router component.Instance, when plan.
 		names = append(names, phrase.Count(task.NewMachines, "new machine"))
 	}
 	if when == plan.Before {
-		task.Action, task.Summary = "add", fmt.Sprintf("Add %s to the load balancer of %s, on %s.", phrase.List(names), router.Name, lb)
+		task.Action = "add"
+		task.Summary = fmt.Sprintf("Add %s to the load balancer of %s, on %s.", phrase.List(names), router.Name, lb)
 	} else {
-		task.Action, task.Summary = "remove", fmt.Sprintf("Remove %s from the load balancer of %s, on %s.", phrase.List(names), router.Name, lb)
+		task.Action = "remove"
+		task.Summary = fmt.Sprintf("Remove %s from the load balancer of %s, on %s.", phrase.List(names), router.Name, lb)
 	}
 	return task
 }

@@ -18,15 +18,18 @@ import (
 	"github.com/infranodes/oc-infra/internal/provider"
 )
 
+// findingKey identifies a finding, whatever its message is. A Plan has one finding of its phases for each key.
 type findingKey struct {
 	rule     string
 	severity finding.Severity
 	object   cluster.Ref
 }
 
-func keyOf(f finding.Finding) findingKey { return findingKey{f.Rule, f.Severity, f.Object} }
+func keyOf(f finding.Finding) findingKey {
+	return findingKey{rule: f.Rule, severity: f.Severity, object: f.Object}
+}
 
-// finish turns a draft into a Plan. The Plan's findings are those of the phases, and those of an audit of the predicted cluster.
+// finish turns a draft into a Plan. after is the predicted cluster, and accepted lists the risks that the user has accepted.
 func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snapshot, accepted []string) (*plan.Plan, error) {
 	checkGitOpsOwners(d)
 	checkConfigPoolChanges(d, after)
@@ -35,53 +38,75 @@ func finish(d *draft.Draft, nodeProvider provider.Provider, after *cluster.Snaps
 		return nil, err
 	}
 
-	p, options := d.Plan, audit.Options{Layout: d.Plan.Layout, Predicted: true}
+	p := d.Plan
 	p.After = after
-	findingsBefore := map[findingKey]finding.Finding{}
-	for _, f := range audit.Run(d.Cluster, options).Findings {
-		findingsBefore[keyOf(f)] = f
-	}
-	// A finding is an existing one if the cluster has one with the same rule, severity and object before the plan. Below the
-	// severity Error the message must match too, because different problems may all have the whole cluster as their object.
-	isExisting := func(f finding.Finding) bool {
-		earlier, ok := findingsBefore[keyOf(f)]
-		return ok && (f.Severity == finding.Error || earlier.Message == f.Message)
-	}
-	reportedKeys := sets.New[findingKey]()
 	for _, ph := range d.Phases {
 		if ph.Deferred {
 			p.Deferred = append(p.Deferred, ph.Steps...)
 		} else if ph.HasSteps() || ph.Gate.Message != "" {
-			p.Phases, p.Removes = append(p.Phases, ph.Phase), append(p.Removes, ph.Removes...)
+			p.Phases = append(p.Phases, ph.Phase)
+			p.Removes = append(p.Removes, ph.Removes...)
 		}
+	}
+	p.External = externalTasks(p)
+
+	options := audit.Options{Layout: p.Layout, Predicted: true}
+	auditBefore := audit.Run(d.Cluster, options)
+	auditAfter := audit.Run(after, options)
+	p.Findings = collectFindings(d, auditBefore.Findings, auditAfter.Findings, accepted)
+	p.Unchecked = lists.AppendUnique(p.Unchecked, auditAfter.Unchecked...)
+	slices.SortStableFunc(p.Unchecked, func(a, b finding.Unchecked) int { return cmp.Compare(a.Rule, b.Rule) })
+	return p, nil
+}
+
+// collectFindings returns the findings of the phases and of the audit of the predicted cluster, and decides which of them block
+// the plan. before and after are the audit's findings on the present and on the predicted cluster.
+func collectFindings(d *draft.Draft, before, after []finding.Finding, accepted []string) []plan.Finding {
+	beforeByKey := map[findingKey]finding.Finding{}
+	for _, f := range before {
+		beforeByKey[keyOf(f)] = f
+	}
+	// A finding is an existing one if the cluster has one with the same rule, severity and object before the plan. Below the
+	// severity Error the message must match too, because different problems may all have the whole cluster as their object.
+	isExisting := func(f finding.Finding) bool {
+		earlier, ok := beforeByKey[keyOf(f)]
+		return ok && (f.Severity == finding.Error || earlier.Message == f.Message)
+	}
+
+	var findings []plan.Finding
+	reportedKeys := sets.New[findingKey]()
+	for _, ph := range d.Phases {
 		for _, f := range ph.Findings {
 			if !reportedKeys.Has(keyOf(f)) {
 				reportedKeys.Insert(keyOf(f))
-				p.Findings = append(p.Findings, phaseFinding(ph, f, isExisting(f), accepted))
+				findings = append(findings, phaseFinding(ph, f, isExisting(f), accepted))
 			}
 		}
 	}
-
-	p.External = externalTasks(p)
-
-	report := audit.Run(after, options)
-	for _, f := range report.Findings {
-		// A plan without pools need not say that components are not on infra nodes.
-		expectedWithoutPools := len(p.Pools) == 0 &&
+	for _, f := range after {
+		// A plan without pools, such as a revert, is not meant to leave the components on infra nodes.
+		expectedWithoutPools := len(d.Plan.Pools) == 0 &&
 			(f.Rule == audit.ComponentOffInfra.Name || f.Rule == audit.TooFewInfraNodes.Name)
 		if !reportedKeys.Has(keyOf(f)) && !expectedWithoutPools {
-			p.Findings = append(p.Findings, auditFinding(d, f, isExisting(f)))
+			findings = append(findings, auditFinding(d, f, isExisting(f)))
 		}
 	}
-	// If no-workers-left blocks the plan for the cluster as a whole, drop its findings on single workloads, which repeat it.
-	isForWorkload := func(f plan.Finding) bool { return f.Rule == audit.NoWorkersLeft.Name && f.Object.Namespace != "" }
-	if slices.ContainsFunc(p.Blockers(), func(f plan.Finding) bool { return f.Rule == audit.NoWorkersLeft.Name && !isForWorkload(f) }) {
-		p.Findings = slices.DeleteFunc(p.Findings, isForWorkload)
+	findings = withoutRepeatedNoWorkersLeft(findings)
+	slices.SortStableFunc(findings, func(a, b plan.Finding) int { return finding.Compare(a.Finding, b.Finding) })
+	return findings
+}
+
+// withoutRepeatedNoWorkersLeft drops the no-workers-left findings on single workloads, if that rule already blocks the plan for
+// the cluster as a whole.
+func withoutRepeatedNoWorkersLeft(findings []plan.Finding) []plan.Finding {
+	blocksCluster := func(f plan.Finding) bool {
+		return f.Rule == audit.NoWorkersLeft.Name && f.Object.Namespace == "" && f.Blocks
 	}
-	slices.SortStableFunc(p.Findings, func(a, b plan.Finding) int { return finding.Compare(a.Finding, b.Finding) })
-	p.Unchecked = lists.AppendUnique(p.Unchecked, report.Unchecked...)
-	slices.SortStableFunc(p.Unchecked, func(a, b finding.Unchecked) int { return cmp.Compare(a.Rule, b.Rule) })
-	return p, nil
+	isForWorkload := func(f plan.Finding) bool { return f.Rule == audit.NoWorkersLeft.Name && f.Object.Namespace != "" }
+	if slices.ContainsFunc(findings, blocksCluster) {
+		return slices.DeleteFunc(findings, isForWorkload)
+	}
+	return findings
 }
 
 // phaseFinding decides whether a phase's finding blocks the plan. A risk blocks unless it is accepted or its phase is deferred.
@@ -96,15 +121,20 @@ func phaseFinding(ph *draft.Phase, f finding.Finding, existing bool, accepted []
 		result.Blocks = f.Severity == finding.Error && !ph.Optional && !waitsForNode(ph.Draft, f)
 		return result
 	}
-	result.Accepted = slices.ContainsFunc(accepted, func(entry string) bool {
-		name, object, hasObject := strings.Cut(entry, ":")
-		return name == f.Rule && (!hasObject || object == f.Object.Name || object == f.Object.Path())
-	})
+	result.Accepted = isAccepted(f, accepted)
 	result.Blocks = !result.Accepted && !ph.Deferred
 	return result
 }
 
-// waitsForNode reports whether a finding only says that a workload's pods have no node while another is out of service.
+// isAccepted reports whether one of the accepted risks, each of the form RULE or RULE:OBJECT, covers a finding.
+func isAccepted(f finding.Finding, accepted []string) bool {
+	return slices.ContainsFunc(accepted, func(entry string) bool {
+		name, object, hasObject := strings.Cut(entry, ":")
+		return name == f.Rule && (!hasObject || object == f.Object.Name || object == f.Object.Path())
+	})
+}
+
+// waitsForNode reports whether a finding only says that a workload's pods are Pending because a node is out of service.
 func waitsForNode(d *draft.Draft, f finding.Finding) bool {
 	return d.WaitingForNode.Has(f.Object) && (f.Rule == audit.PlacementUnschedulable.Name || f.Rule == audit.NoWorkersLeft.Name)
 }
@@ -120,7 +150,8 @@ func auditFinding(d *draft.Draft, f finding.Finding, existing bool) plan.Finding
 	}
 	if existing {
 		if how := describeWorsening(d.Cluster, d.Plan.After, f); how != "" {
-			f.Message, existing = f.Message+" The plan makes this worse: "+how+".", false
+			f.Message += " The plan makes this worse: " + how + "."
+			existing = false
 		}
 	}
 	allowedByLayout := f.Rule == audit.AppOnInfra.Name && d.Plan.Layout.Isolation == v1alpha1.IsolationNone

@@ -23,13 +23,13 @@ const managementAdvice = "Name the management cluster with --management-kubeconf
 
 // supportsHosted blocks the plan, and returns false, if the layout asks for something that a hosted cluster does not have.
 func supportsHosted(ph *draft.Phase, l *resolvedLayout) bool {
-	before := len(ph.Findings)
+	findingsBefore := len(ph.Findings)
 	if ph.Plan.Layout.Isolation == v1alpha1.IsolationNodeSelector {
 		ph.Refuse(draft.WholeCluster, finding.Advice("Use isolation: Taint."),
 			"The default node selector of a hosted cluster is set in its HostedCluster, not here.")
 	}
 	for _, p := range l.Pools {
-		create := createPoolFix(ph.Cluster, p.Name, p.Selector, p.Taints)
+		createFix := createPoolFix(ph.Cluster, p.Name, p.Selector, p.Taints)
 		switch {
 		case p.MachineConfigPool:
 			ph.Refuse(draft.WholeCluster, finding.Advicef("Leave machineConfigPool and workerRole out of pool %s.", p.Name),
@@ -37,17 +37,18 @@ func supportsHosted(ph *draft.Phase, l *resolvedLayout) bool {
 		case !l.externallyManaged && len(p.NodePools) == 0:
 			if slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) || pool.NameOn(n) != "" }) {
 				ph.Report(rule.LabelNotInNodePool.On(cluster.Ref{Kind: "Pool", Name: p.Name}, "The pool's labels and taints are set only on its "+
-					"Nodes. A node that replaces one of them, as in an upgrade, is a plain worker.", create))
+					"Nodes. A node that replaces one of them, as in an upgrade, is a plain worker.", createFix))
 			}
 		case !l.externallyManaged:
+			// oc-infra manages the pool's NodePools, which give every new node the labels and taints.
 		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) }):
-			ph.Refuse(draft.WholeCluster, create, "The control plane is hosted, so a label set on a node is lost when its NodePool replaces it.")
+			ph.Refuse(draft.WholeCluster, createFix, "The control plane is hosted, so a label set on a node is lost when its NodePool replaces it.")
 		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 }):
 			ph.Note("The nodes of pool %s come from a NodePool and are left as they are. To keep applications off them, add %s to its "+
 				"spec.taints. That reaches only new nodes, so also name the present ones with --nodes.", p.Name, phrase.Taints(p.Taints))
 		}
 	}
-	return !slices.ContainsFunc(ph.Findings[before:], func(f finding.Finding) bool { return f.Severity == finding.Error })
+	return !slices.ContainsFunc(ph.Findings[findingsBefore:], func(f finding.Finding) bool { return f.Severity == finding.Error })
 }
 
 // hostedPoolFix says how a hosted cluster can get its first infra nodes.
@@ -59,15 +60,14 @@ func hostedPoolFix(s *cluster.Snapshot) finding.Fix {
 	return fix.Or(finding.Advice("Adopt workers with --nodes. They are infra nodes only until their NodePool replaces them."))
 }
 
-// createPoolFix says how to create a NodePool with the tool of the cluster's service.
+// createPoolFix says how to create a NodePool: with rosa on ROSA, and with hcp elsewhere.
 func createPoolFix(s *cluster.Snapshot, name string, nodeLabels labels.Set, taints []corev1.Taint) finding.Fix {
 	if s.Topology().Service == cluster.ROSA {
 		command := []string{"rosa", "create", "machinepool", "--cluster", "CLUSTER", "--name", name, "--replicas", "1",
 			"--availability-zone", "ZONE", "--labels", nodeLabels.String()}
 		if len(taints) > 0 {
-			command = append(command, "--taints", strings.Join(lists.Map(taints, func(t corev1.Taint) string {
-				return fmt.Sprintf("%s=%s:%s", t.Key, t.Value, t.Effect)
-			}), ","))
+			specs := lists.Map(taints, func(t corev1.Taint) string { return fmt.Sprintf("%s=%s:%s", t.Key, t.Value, t.Effect) })
+			command = append(command, "--taints", strings.Join(specs, ","))
 		}
 		return finding.Advice("Create a machine pool in each zone, each with a name of its own, and then apply again:").Run(command...)
 	}

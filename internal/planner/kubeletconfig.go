@@ -18,36 +18,36 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// keepKubeletConfig plans the copy of the workers' KubeletConfig for the MachineConfigPool that oc-infra creates.
+// keepKubeletConfig plans a copy of the workers' KubeletConfig for the MachineConfigPool that oc-infra creates, and keeps that copy
+// up to date.
 //
-// Giving that MachineConfigPool the workers' labels would not do. The Machine Config Operator does not look at a KubeletConfig
-// again when a pool appears, it would add a finalizer to the administrator's object, and whatever else selects those labels would
-// select the pool too. A ContainerRuntimeConfig needs no copy: the pool selects the MachineConfig that is generated from it for
-// the workers, and no default of the pool overrides that.
+// The alternative is to give the new MachineConfigPool the labels of the worker MachineConfigPool, which has three problems:
+//   - The Machine Config Operator does not process a KubeletConfig again when a new MachineConfigPool matches it.
+//   - The Machine Config Operator would add a finalizer to the administrator's KubeletConfig.
+//   - Every other object that selects those labels would select the new MachineConfigPool too.
+//
+// A ContainerRuntimeConfig needs no copy. The new MachineConfigPool selects the workers' MachineConfigs, including the one that is
+// generated from the ContainerRuntimeConfig, and has no default that overrides it.
 func keepKubeletConfig(ph *draft.Phase, in *inputs, mcp *mcfgv1.MachineConfigPool) {
-	s, workers := ph.Cluster, pool.ConfigPool(ph.Cluster, "worker")
+	s := ph.Cluster
+	workers := pool.ConfigPool(s, "worker")
 	if workers == nil || ph.WhyIncomplete("", cluster.KubeletConfigs) != "" {
 		return
 	}
-	existing, source := pool.KubeletCopy(s), pool.KubeletConfigOf(s, workers)
-	hasOwn := pool.KubeletConfigOf(s.Without(cluster.KubeletConfigs.Ref("", pool.KubeletCopyName)), mcp) != nil
+	existing := pool.KubeletCopy(s)
+	source := pool.KubeletConfigOf(s, workers)
+	hasAdminConfig := pool.KubeletConfigOf(s.Without(cluster.KubeletConfigs.Ref("", pool.KubeletCopyName)), mcp) != nil
 	switch {
 	case existing != nil && existing.DeletionTimestamp != nil:
 		ph.Wait(kubeletCopyGoneGate())
-	case source == nil || hasOwn:
+	case source == nil || hasAdminConfig:
 		if existing != nil && mayChangeKubelet(ph, in, mcp, "is no longer needed") {
 			ph.Delete(cluster.KubeletConfigs, existing, "the MachineConfigPool no longer needs the copy")
 		}
 	case whyNotCopied(s, source) != "":
+		// checkKubeletConfigKept reports the settings that are lost.
 	case existing == nil:
-		// 4.14 still applies the workers' KubeletConfig to the pool. The copy keeps it through the upgrade to 4.15.
-		inherits := mcp.Spec.Configuration.Name != "" && pool.ConfigHash(mcp.Spec.Configuration.Name) == pool.ConfigHash(workers.Spec.Configuration.Name)
-		if s.AtLeast(4, 14) && (inherits || mayChangeKubelet(ph, in, mcp, "is missing, so the pool lacks the settings of KubeletConfig "+source.Name)) {
-			ph.Create(cluster.KubeletConfigs, map[string]any{
-				"apiVersion": cluster.KubeletConfigs.GroupVersion().String(), "kind": cluster.KubeletConfigs.Kind,
-				"metadata": map[string]any{"name": pool.KubeletCopyName}, "spec": kubeletCopySpec(source),
-			}, "a copy of the workers' KubeletConfig "+source.Name)
-		}
+		createKubeletCopy(ph, in, mcp, workers, source)
 	case !pool.SameKubeletSettings(source, existing) || !pool.Matches(existing.Spec.MachineConfigPoolSelector, mcp.Labels):
 		if mayChangeKubelet(ph, in, mcp, "differs from the workers' KubeletConfig "+source.Name) {
 			ph.Patch(cluster.KubeletConfigs, existing, "", "follow the workers' KubeletConfig "+source.Name,
@@ -62,6 +62,27 @@ func keepKubeletConfig(ph *draft.Phase, in *inputs, mcp *mcfgv1.MachineConfigPoo
 	}
 }
 
+// createKubeletCopy plans to create the copy of source, the workers' KubeletConfig, for mcp.
+func createKubeletCopy(ph *draft.Phase, in *inputs, mcp, workers *mcfgv1.MachineConfigPool, source *mcfgv1.KubeletConfig) {
+	// Before 4.15 the workers' KubeletConfig applies to mcp too. 4.14 gets the copy anyway, so that an upgrade keeps the settings.
+	if !ph.Cluster.AtLeast(4, 14) {
+		return
+	}
+	// If mcp is rendered with the workers' settings already, the copy changes nothing and so reboots no node.
+	rendered := mcp.Spec.Configuration.Name
+	hasSettingsAlready := rendered != "" && pool.ConfigHash(rendered) == pool.ConfigHash(workers.Spec.Configuration.Name)
+	if !hasSettingsAlready && !mayChangeKubelet(ph, in, mcp, "is missing, so the pool lacks the settings of KubeletConfig "+source.Name) {
+		return
+	}
+	manifest := map[string]any{
+		"apiVersion": cluster.KubeletConfigs.GroupVersion().String(),
+		"kind":       cluster.KubeletConfigs.Kind,
+		"metadata":   map[string]any{"name": pool.KubeletCopyName},
+		"spec":       kubeletCopySpec(source),
+	}
+	ph.Create(cluster.KubeletConfigs, manifest, "a copy of the workers' KubeletConfig "+source.Name)
+}
+
 func kubeletCopySpec(source *mcfgv1.KubeletConfig) map[string]any {
 	spec := pool.KubeletSettings(source)
 	spec["machineConfigPoolSelector"] = map[string]any{"matchLabels": map[string]any{pool.ConfigPoolLabel(pool.ConfigPoolName): ""}}
@@ -71,13 +92,13 @@ func kubeletCopySpec(source *mcfgv1.KubeletConfig) map[string]any {
 // whyNotCopied says why oc-infra does not copy the workers' KubeletConfig, or returns "".
 func whyNotCopied(s *cluster.Snapshot, source *mcfgv1.KubeletConfig) string {
 	settings := pool.KubeletSettings(source)
-	_, fetchesPods, _ := unstructured.NestedFieldNoCopy(settings, "kubeletConfig", "staticPodURL")
+	_, hasStaticPodURL, _ := unstructured.NestedFieldNoCopy(settings, "kubeletConfig", "staticPodURL")
 	switch {
 	case len(settings) == 0:
 		return "the input shows none of its settings"
 	case pool.KubeletFailure(source) != "":
 		return "the Machine Config Operator refuses its present settings"
-	case fetchesPods:
+	case hasStaticPodURL:
 		return "it sets staticPodURL, which may come with credentials"
 	case pool.KubeletCopy(s) == nil && s.Get(cluster.KubeletConfigs.Ref("", pool.KubeletCopyName)) != nil:
 		return "another KubeletConfig has the name " + pool.KubeletCopyName
@@ -85,9 +106,10 @@ func whyNotCopied(s *cluster.Snapshot, source *mcfgv1.KubeletConfig) string {
 	return ""
 }
 
-// mayChangeKubelet reports whether the plan may write the copy, which reboots the nodes that run the MachineConfigPool's
-// configuration. Unless that risk is accepted it adds a note, so that an edit of the workers' settings blocks no other work.
-func mayChangeKubelet(ph *draft.Phase, in *inputs, mcp *mcfgv1.MachineConfigPool, state string) bool {
+// mayChangeKubelet reports whether the plan may create, update or delete the copy. Doing so reboots the MachineConfigPool's nodes,
+// so the user must have accepted node-reboot for each. Otherwise the plan only gets a note, and is not blocked: an edit of the
+// workers' KubeletConfig must not hold up other work. problem says what is wrong with the copy, for that note.
+func mayChangeKubelet(ph *draft.Phase, in *inputs, mcp *mcfgv1.MachineConfigPool, problem string) bool {
 	nodes := ph.Cluster.NodesWhere(func(n *corev1.Node) bool { return pool.RenderedFor(pool.ConfigStateOf(n).Desired, mcp) })
 	accepted := slices.Concat(ph.Plan.Layout.AcceptedRisks, in.options.Accept)
 	var reboots []finding.Finding
@@ -95,11 +117,12 @@ func mayChangeKubelet(ph *draft.Phase, in *inputs, mcp *mcfgv1.MachineConfigPool
 		f := rule.NodeReboot.On(cluster.RefOf(n),
 			fmt.Sprintf("The kubelet settings of MachineConfigPool %s change, so the node will be drained and rebooted.", mcp.Name),
 			finding.Advice("Make the change in a maintenance window."))
-		if reboots = append(reboots, f); !phaseFinding(ph, f, false, accepted).Accepted {
+		if !isAccepted(f, accepted) {
 			ph.Note("KubeletConfig %s %s. Correcting that reboots %s, so it waits until you accept the risk %s.",
-				pool.KubeletCopyName, state, phrase.Count(len(nodes), "node"), rule.NodeReboot.Name)
+				pool.KubeletCopyName, problem, phrase.Count(len(nodes), "node"), rule.NodeReboot.Name)
 			return false
 		}
+		reboots = append(reboots, f)
 	}
 	ph.Report(reboots...)
 	return true
@@ -110,13 +133,15 @@ func kubeletCopyGoneGate() plan.Gate {
 		"the Machine Config Operator has not finished deleting KubeletConfig %s", pool.KubeletCopyName)
 }
 
-// removeKubeletCopy plans to delete the KubeletConfig that oc-infra created. No node may run its settings any more.
+// removeKubeletCopy plans to delete the KubeletConfig that oc-infra created. The caller must first add a gate that
+// waits until no node runs its settings.
 func removeKubeletCopy(d *draft.Draft, stage plan.Stage) {
 	existing := pool.KubeletCopy(d.Cluster)
 	if existing == nil {
 		return
 	}
-	if ph := d.Begin(stage, plan.DeleteKubeletConfig, existing.Name); existing.DeletionTimestamp == nil {
+	ph := d.Begin(stage, plan.DeleteKubeletConfig, existing.Name)
+	if existing.DeletionTimestamp == nil {
 		ph.Delete(cluster.KubeletConfigs, existing, "oc-infra created it for its MachineConfigPool")
 	} else {
 		ph.Wait(kubeletCopyGoneGate())
@@ -124,10 +149,13 @@ func removeKubeletCopy(d *draft.Draft, stage plan.Stage) {
 }
 
 // checkKubeletConfigKept reports the workers' KubeletConfig if it will not apply to a node that moves to another
-// MachineConfigPool. A KubeletConfig that the administrator gave that pool is meant to replace it.
+// MachineConfigPool. It reports nothing if the administrator gave that MachineConfigPool a KubeletConfig of its own.
 func checkKubeletConfigKept(ph *draft.Phase, after *cluster.Snapshot, workers, to *mcfgv1.MachineConfigPool) {
-	source, kept := pool.KubeletConfigOf(after, workers), pool.KubeletConfigOf(after, to)
-	if source == nil || kept != nil && (kept != pool.KubeletCopy(after) || pool.SameKubeletSettings(source, kept)) {
+	source := pool.KubeletConfigOf(after, workers)
+	if source == nil {
+		return
+	}
+	if applied := pool.KubeletConfigOf(after, to); applied != nil && (applied != pool.KubeletCopy(after) || pool.SameKubeletSettings(source, applied)) {
 		return
 	}
 	label := pool.ConfigPoolLabel(to.Name)
@@ -146,8 +174,8 @@ func checkKubeletConfigKept(ph *draft.Phase, after *cluster.Snapshot, workers, t
 		"so the nodes that move there will lose its settings. oc-infra does not copy it, because %s.", to.Name, reason), fix))
 }
 
-// awaitsKubeletCopy reports whether a MachineConfigPool is about to be rendered again, because of the copy. Until then, the name
-// of its rendered configuration says nothing about a reboot.
+// awaitsKubeletCopy reports whether a MachineConfigPool will be rendered again because the copy is created, changed or deleted.
+// Until then, its present rendered configuration does not show whether a node that joins it will reboot.
 func awaitsKubeletCopy(s, after *cluster.Snapshot, mcp *mcfgv1.MachineConfigPool) bool {
 	before, planned := pool.KubeletCopy(s), pool.KubeletCopy(after)
 	if planned == nil || pool.KubeletConfigOf(after, mcp) != planned {
@@ -159,7 +187,8 @@ func awaitsKubeletCopy(s, after *cluster.Snapshot, mcp *mcfgv1.MachineConfigPool
 // kubeletSettingsDiffer predicts whether a worker gets other kubelet settings in another MachineConfigPool.
 func kubeletSettingsDiffer(s *cluster.Snapshot, workers, to *mcfgv1.MachineConfigPool) bool {
 	old, next := pool.KubeletConfigOf(s, workers), pool.KubeletConfigOf(s, to)
-	// Before 4.15 the MachineConfigs are merged by name, so the workers' KubeletConfig applies unless the pool's own sorts later.
+	// Before 4.15 the MachineConfigs are merged by name, so the workers' KubeletConfig applies unless the other
+	// MachineConfigPool has a KubeletConfig too, and its name sorts after "worker".
 	if old != nil && !s.AtLeast(4, 15) && (next == nil || to.Name < workers.Name) {
 		return false
 	}

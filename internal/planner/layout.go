@@ -21,15 +21,16 @@ type resolvedLayout struct {
 	pool.Layout
 	// externallyManaged is true if the nodes come from the administrator's own NodePools, and the layout does not ask to change them.
 	externallyManaged bool
-	// record is true if the plan writes the layout into an annotation on the pools' nodes and node groups.
-	record bool
+	// shouldRecord is true if the plan writes the layout into an annotation on the pools' nodes and node groups.
+	shouldRecord bool
 
 	d        *draft.Draft
 	provider provider.Provider
 }
 
-// resolveLayout returns nil, after adding a finding that blocks the plan, if the cluster does not support the layout.
-func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout, error) {
+// resolveLayout matches the draft's layout with the cluster. It returns nil, after adding a finding that blocks the plan, if the
+// cluster does not support the layout. recorded is the layout that an earlier run recorded, or nil.
+func resolveLayout(d *draft.Draft, in *inputs, recorded *pool.Record) (*resolvedLayout, error) {
 	topology := d.Cluster.Topology()
 	if topology.HasManagedInfraNodes() {
 		d.Checks().Refuse(draft.WholeCluster,
@@ -44,12 +45,13 @@ func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout
 		}
 	}
 	resolved, err := pool.Resolve(d.Cluster, d.Plan.Layout, volumeZones)
-	if none, ok := errors.AsType[*pool.NoMachinesError](err); ok {
-		refuseWithoutMachines(d.Checks(), none.Reason)
+	if noMachines, ok := errors.AsType[*pool.NoMachinesError](err); ok {
+		refuseWithoutMachines(d.Checks(), noMachines.Reason)
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
+	// Take the layout with its defaults filled in, but keep the accepted risks as the user gave them.
 	risks := d.Plan.Layout.AcceptedRisks
 	d.Plan.Layout = resolved.Record.Layout
 	d.Plan.Layout.AcceptedRisks = risks
@@ -64,16 +66,20 @@ func resolveLayout(d *draft.Draft, in *inputs, isRecorded bool) (*resolvedLayout
 	if in.options.Layout == nil && EnforcedLayout(d.Cluster) != nil {
 		d.Note("The operator enforces InfraLayout %s, and undoes whatever differs from it.", v1alpha1.Name)
 	}
-	l.record = !l.externallyManaged && (isRecorded || !l.isDiscoverable())
+	l.shouldRecord = !l.externallyManaged && (recorded != nil || !l.isDiscoverable())
 	return l, nil
 }
 
-// isDiscoverable reports whether the layout changes no node, and a run without a layout would arrive at the same one. Such
-// a layout is not recorded, so that a cluster which was set up well by hand has an empty plan.
+// isDiscoverable reports whether the layout only describes the infra nodes as they are, so that a run without a layout would
+// discover the same pool. The plan does not record a discoverable layout, so a cluster that was set up correctly by hand gets an
+// empty plan.
 func (l *resolvedLayout) isDiscoverable() bool {
-	spec, p := l.d.Plan.Layout, l.Pools[0]
-	if len(spec.Pools) > 1 || len(spec.Components)+len(spec.ExemptWorkloads) > 0 || !p.Discovered || p.IsStorage() ||
-		p.Name != pool.DefaultName || len(p.Labels) > 0 || p.WorkerRole == v1alpha1.WorkerRoleRemove {
+	spec := l.d.Plan.Layout
+	if len(spec.Pools) > 1 || len(spec.Components) > 0 || len(spec.ExemptWorkloads) > 0 {
+		return false
+	}
+	p := l.Pools[0]
+	if !p.Discovered || p.IsStorage() || p.Name != pool.DefaultName || len(p.Labels) > 0 || p.WorkerRole == v1alpha1.WorkerRoleRemove {
 		return false
 	}
 	if spec.Isolation != v1alpha1.IsolationTaint && l.KeptSelector == nil {
@@ -85,16 +91,16 @@ func (l *resolvedLayout) isDiscoverable() bool {
 	return !slices.ContainsFunc(l.targets(p), func(t provider.Target) bool { return len(t.Missing(p, p.Taints)) > 0 })
 }
 
-// allTargets returns the objects that hold a pool's labels and taints. It leaves out a node that is still joining, which
-// gets them from its machine, and whatever the steps so far remove.
+// allTargets returns the Nodes, Machines and node groups that hold a pool's labels and taints. It leaves out the objects that
+// the steps so far delete, and a Node that is still joining, because that Node gets them from its Machine.
 func (l *resolvedLayout) allTargets(p *pool.Pool) []provider.Target {
-	return liveTargets(l.d, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingSets())
+	return remainingTargets(l.d, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingSets())
 }
 
-// targets is allTargets, without the machines unless the layout is recorded. A cluster that was set up by hand works without
-// labels on its Machines, so missing Machine labels alone are no reason to change it.
+// targets is allTargets, but it includes the Machines only if the plan records the layout. A cluster that was set up by hand works
+// without labels on its Machines, so missing Machine labels alone are no reason to change it.
 func (l *resolvedLayout) targets(p *pool.Pool) []provider.Target {
-	return lists.Filter(l.allTargets(p), func(t provider.Target) bool { return l.record || t.Level != provider.MachineLevel })
+	return lists.Filter(l.allTargets(p), func(t provider.Target) bool { return l.shouldRecord || t.Level != provider.MachineLevel })
 }
 
 // nodeTargets returns the Nodes among allTargets.
@@ -102,13 +108,14 @@ func (l *resolvedLayout) nodeTargets(p *pool.Pool) []provider.Target {
 	return lists.Filter(l.allTargets(p), func(t provider.Target) bool { return t.Level == provider.NodeLevel })
 }
 
-// liveTargets returns the targets of nodes and node groups, without those that the steps so far remove.
-func liveTargets(d *draft.Draft, nodeProvider provider.Provider, nodes []*corev1.Node, groups []cluster.Object) []provider.Target {
+// remainingTargets returns the targets of nodes and node groups, without those that the steps so far remove.
+func remainingTargets(d *draft.Draft, nodeProvider provider.Provider, nodes []*corev1.Node, groups []cluster.Object) []provider.Target {
 	return slices.DeleteFunc(nodeProvider.Targets(nodes, groups), func(t provider.Target) bool { return d.IsDeleted(t.Object) })
 }
 
-// finalNodes returns the nodes of pools with the labels and taints that they will have, including the planned nodes.
-func (l *resolvedLayout) finalNodes(pools ...*pool.Pool) []*corev1.Node {
+// desiredNodes returns the nodes of pools with the labels and taints that they will have. It includes the nodes of Machines that
+// are yet to be created.
+func (l *resolvedLayout) desiredNodes(pools ...*pool.Pool) []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, p := range pools {
 		for _, n := range p.Members {
@@ -128,7 +135,8 @@ func (l *resolvedLayout) addsTaints(p *pool.Pool) bool {
 	return !l.externallyManaged && slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 })
 }
 
-// taintsToTolerate adds the temporary NoSchedule taints to those of a pool, for as long as a node lacks a NoExecute taint.
+// taintsToTolerate returns the taints that a pool's components must tolerate. While a node still lacks one of the pool's NoExecute
+// taints, they include the temporary taints (see taints.go).
 func (l *resolvedLayout) taintsToTolerate(p *pool.Pool) []corev1.Taint {
 	lacksNoExecute := func(n *corev1.Node) bool { return slices.ContainsFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute) }
 	if !l.externallyManaged && slices.ContainsFunc(p.Members, lacksNoExecute) {
@@ -138,7 +146,7 @@ func (l *resolvedLayout) taintsToTolerate(p *pool.Pool) []corev1.Taint {
 }
 
 // nodesOutside returns the nodes that are not in a pool. Infra nodes among them are returned without their taints, because
-// components often tolerate those and the plan may remove them. Only a selector reliably keeps a component off such nodes.
+// a taint does not reliably keep a component off an infra node: components often tolerate it, and the plan may remove it.
 func (l *resolvedLayout) nodesOutside(p *pool.Pool) []*corev1.Node {
 	var nodes []*corev1.Node
 	add := func(n *corev1.Node, isInfra bool) {
@@ -151,7 +159,7 @@ func (l *resolvedLayout) nodesOutside(p *pool.Pool) []*corev1.Node {
 		add(n, cluster.IsInfra(n))
 	}
 	for _, other := range lists.Filter(l.Pools, func(other *pool.Pool) bool { return other != p }) {
-		for _, n := range l.finalNodes(other) {
+		for _, n := range l.desiredNodes(other) {
 			add(n, !other.IsStorage())
 		}
 	}

@@ -27,13 +27,14 @@ import (
 // inputs is what the stages of an apply read. It does not change once the first stage has begun.
 type inputs struct {
 	options Options
-	// skipped names the component instances that this run leaves out, in addition to those that --only does.
+	// skipped names the component instances that Repair leaves out of this run. --only may leave out others.
 	skipped sets.Set[string]
 	layout  *resolvedLayout
-	// instances are all the component instances of the cluster, and components those that the layout places.
-	instances  []component.Instance
+	// instances are all the component instances of the cluster.
+	instances []component.Instance
+	// components are the instances that the layout places.
 	components []managedComponent
-	// released is what an earlier layout had in its pools, and this layout does not.
+	// released holds the nodes and node groups (MachineSets or NodePools) that an earlier layout had and this one does not.
 	released provider.Released
 	provider provider.Provider
 	evictor  *disruption.Evictor
@@ -51,7 +52,7 @@ func (in *inputs) deferredStages() []plan.Stage {
 	if until := in.options.Until; until != "" {
 		deferred = plan.Stages()[slices.Index(plan.Stages(), until)+1:]
 	}
-	if len(in.options.Only)+len(in.skipped) > 0 {
+	if len(in.options.Only) > 0 || len(in.skipped) > 0 {
 		deferred = append(deferred, plan.StageSeal)
 	}
 	return deferred
@@ -69,7 +70,8 @@ func makeWithout(s *cluster.Snapshot, o Options, skipped sets.Set[string]) (*pla
 		return nil, err
 	}
 	recorded, err := pool.Recorded(s)
-	switch damaged := errors.Is(err, pool.ErrDamaged); {
+	damaged := errors.Is(err, pool.ErrDamaged)
+	switch {
 	case damaged && o.Layout != nil:
 		s = withoutDamagedLayouts(s)
 	case damaged:
@@ -89,9 +91,11 @@ func makeWithout(s *cluster.Snapshot, o Options, skipped sets.Set[string]) (*pla
 	in := &inputs{options: o, skipped: skipped, instances: instances, evictor: disruption.NewEvictor(d, instances)}
 	in.provider = newProvider(d, in.evictor)
 	accepted := slices.Concat(spec.AcceptedRisks, o.Accept)
-	if in.layout, err = resolveLayout(d, in, recorded != nil); err != nil {
+	in.layout, err = resolveLayout(d, in, recorded)
+	if err != nil {
 		return nil, err
-	} else if in.layout == nil {
+	}
+	if in.layout == nil { // resolveLayout has blocked the plan.
 		return finish(d, in.provider, d.Cluster, accepted)
 	}
 
@@ -143,10 +147,19 @@ func summarizePools(in *inputs, after *cluster.Snapshot) []plan.Pool {
 	var pools []plan.Pool
 	for _, p := range in.layout.Pools {
 		summary := plan.Pool{
-			Name: p.Name, Purpose: p.Purpose, Selector: p.Selector, Taints: p.Taints, Zones: p.Zones(),
-			NodeLabels: p.NodeLabels, MachineSets: p.SetNames(), DefaultSizes: p.DefaultSizes, SizeReason: p.SizeReason,
-			Nodes:    lists.Filter(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
-			NewNodes: append([]string(nil), phrase.Names(in.provider.PlannedNodes(p))...),
+			Name:         p.Name,
+			Purpose:      p.Purpose,
+			Selector:     p.Selector,
+			Taints:       p.Taints,
+			Zones:        p.Zones(),
+			NodeLabels:   p.NodeLabels,
+			MachineSets:  p.SetNames(),
+			DefaultSizes: p.DefaultSizes,
+			SizeReason:   p.SizeReason,
+			Nodes:        lists.Filter(phrase.Names(p.Members), func(name string) bool { return after.Node(name) != nil }),
+		}
+		for _, n := range in.provider.PlannedNodes(p) {
+			summary.NewNodes = append(summary.NewNodes, n.Name)
 		}
 		for _, o := range cluster.OwnNodePools(after) {
 			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -31,14 +30,14 @@ func planNodes(d *draft.Draft, in *inputs) {
 		if !l.externallyManaged {
 			labelAndTaint(ph, l, p)
 		}
-		unselectedNodes := lists.Filter(l.finalNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
+		unselectedNodes := lists.Filter(l.desiredNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
 		if len(unselectedNodes) > 0 && !p.IsStorage() {
 			d.Note("The infra label has another value on %s, which is kept. Components that move select %s, and so do not run there. "+
 				"To use every node, name them all with --nodes or in the layout.",
 				phrase.ShortList(phrase.Names(unselectedNodes)), p.Selector)
 		}
 		in.provider.Provision(ph, p)
-		ph.Wait(l.gate(p))
+		ph.Wait(l.poolGate(p))
 	}
 	// Released nodes lose their labels now, so that the components leave them. They keep their taints until the seal stage.
 	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreWorkerRole, ""), in.provider, in.released, isWorkerRoleEntry)
@@ -54,7 +53,7 @@ func planNodes(d *draft.Draft, in *inputs) {
 func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 	taintsToAdd := slices.DeleteFunc(slices.Clone(p.Taints), cluster.IsNoExecute)
 	for _, t := range l.targets(p) {
-		changes := slices.Concat(t.Missing(p, taintsToAdd), undoOtherPools(ph.Draft, p, t), l.annotate(p, t))
+		changes := slices.Concat(t.Missing(p, taintsToAdd), undoOtherPools(ph.Draft, p, t), l.layoutAnnotationChanges(p, t))
 		switch t.Level {
 		case provider.NodeLevel:
 			changes = append(changes, nodeOnlyChanges(ph.Draft, p, t)...)
@@ -75,7 +74,8 @@ func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, taintsToAdd 
 	missing := lists.Filter(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(taintsToAdd, t) })
 	if len(missing) > 0 || !pool.HasLabels(n, p.LabelsFor(n.Labels)) {
 		n = n.DeepCopy()
-		n.Labels, n.Spec.Taints = labels.Merge(n.Labels, p.LabelsFor(n.Labels)), pool.WithTaints(n.Spec.Taints, missing)
+		n.Labels = labels.Merge(n.Labels, p.LabelsFor(n.Labels))
+		n.Spec.Taints = pool.WithTaints(n.Spec.Taints, missing)
 		d.Predict(n)
 	}
 }
@@ -83,7 +83,8 @@ func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, taintsToAdd 
 // nodeOnlyChanges returns the changes that a Node gets and its machine does not: temporary taints and the worker role.
 func nodeOnlyChanges(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Change {
 	var changes []edit.Change
-	if slices.ContainsFunc(p.Missing(t.Taints), func(taint corev1.Taint) bool { return cluster.IsNoExecute(taint) && !t.WillInherit(taint) }) {
+	isAddedAtSeal := func(taint corev1.Taint) bool { return cluster.IsNoExecute(taint) && !t.WillInherit(taint) }
+	if slices.ContainsFunc(p.Missing(t.Taints), isAddedAtSeal) {
 		for _, taint := range temporaryTaints(p) {
 			if !pool.HasTaint(t.Taints, taint) {
 				changes = append(changes, t.SetTaint(taint))
@@ -94,8 +95,8 @@ func nodeOnlyChanges(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Cha
 		// An interrupted run of another layout may have left the sealing taint.
 		changes = append(changes, t.RemoveTaints(isSealingTaint)...)
 	}
-	_, removedByUs := d.UndoRecord(t.Object).Find(t.LabelsField.Child(cluster.WorkerRole))
-	if !t.Labels.Has(cluster.WorkerRole) && p.WorkerRole == v1alpha1.WorkerRoleKeep && (p.IsStorage() || removedByUs) {
+	_, roleIsRecorded := d.UndoRecord(t.Object).Find(t.LabelsField.Child(cluster.WorkerRole))
+	if !t.Labels.Has(cluster.WorkerRole) && p.WorkerRole == v1alpha1.WorkerRoleKeep && (p.IsStorage() || roleIsRecorded) {
 		changes = append(changes, t.SetLabel(cluster.WorkerRole, ""))
 	}
 	return changes
@@ -106,20 +107,21 @@ func undoOtherPools(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Chan
 	var changes []edit.Change
 	for _, e := range d.UndoRecord(t.Object).Of(isPoolEntry) {
 		key, isLabel := draft.LabelKey(e.Field)
-		wanted := p.NodeLabels.Has(key) || key == cluster.WorkerRole || key == cluster.LegacyRole ||
+		usedByThisPool := p.NodeLabels.Has(key) || key == cluster.WorkerRole || key == cluster.LegacyRole ||
 			slices.ContainsFunc(p.Taints, func(taint corev1.Taint) bool { return t.TaintsField.Entry(taint).Equal(e.Field) })
-		if e.Owner != draft.PoolOwnerPrefix+p.Name && (isLabel || e.Taint != "") && !wanted {
+		if e.Owner != draft.PoolOwnerPrefix+p.Name && (isLabel || e.Taint != "") && !usedByThisPool {
 			changes = append(changes, edit.Change{Field: e.Field, Value: e.Original})
 		}
 	}
 	return changes
 }
 
-// annotate returns the change that records the layout on a node group, or on a node that existed before its pool did. A
-// node that the pool's group makes later gets no annotation, which tells a revert that it inherited all its labels and taints.
-func (l *resolvedLayout) annotate(p *pool.Pool, t provider.Target) []edit.Change {
+// layoutAnnotationChanges returns the change that records the layout on a node group, or on a Node that existed before its pool
+// did. A Node that the pool's group makes later gets no annotation. A revert relies on that to know that the Node inherited all its
+// labels and taints.
+func (l *resolvedLayout) layoutAnnotationChanges(p *pool.Pool, t provider.Target) []edit.Change {
 	madeByPool := t.Group != nil && pool.NameOn(t.Object) == "" && pool.NameOn(t.Group) != "" && l.HasSet(t.Group.GetName())
-	if !l.record || t.Level == provider.MachineLevel || madeByPool {
+	if !l.shouldRecord || t.Level == provider.MachineLevel || madeByPool {
 		return nil
 	}
 	return []edit.Change{{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: l.Record.For(p.Name), Unrecorded: true}}
@@ -128,29 +130,38 @@ func (l *resolvedLayout) annotate(p *pool.Pool, t provider.Target) []edit.Change
 // replaceNodes plans to replace the nodes of a pool that have the wrong size.
 func replaceNodes(stage plan.Stage, in *inputs, p *pool.Pool) {
 	in.provider.Replace(stage, p, func(ph *draft.Phase, addsNode bool) {
-		ph.Wait(in.layout.gate(p))
+		ph.Wait(in.layout.poolGate(p))
 		for _, c := range in.componentsOn(p) {
 			placement.MarkAffected(ph.Draft, c.Instance)
-			if ports := c.Disruption.LoadBalancer; addsNode && ports != nil {
+			if loadBalancer := c.Disruption.LoadBalancer; addsNode && loadBalancer != nil {
 				ph.Report(rule.RouterBackendsChange.On(c.Ref(), "The router's nodes are replaced, and the cluster does not manage their load balancer.",
 					finding.Advicef("Have the load balancer follow the nodes of pool %s on %s. Or raise the replicas first, add the new nodes "+
-						"to the load balancer, and lower the replicas again, which removes the machines of the old size.", p.Name, ports)))
+						"to the load balancer, and lower the replicas again, which removes the machines of the old size.", p.Name, loadBalancer)))
 			}
 		}
 	})
 }
 
-// mustMoveBeforeReplacing reports whether a component has pods with an outdated placement that are on the pool's nodes or
-// Pending. Replacing nodes must then wait, because those pods might not be able to run on the new nodes, and a drain would
-// wait for the Pending ones.
+// mustMoveBeforeReplacing reports whether the components have to move before the pool's nodes are replaced. That is so if a pod
+// with an outdated placement is on one of those nodes, because it may be unable to run on the new nodes. It is also so if such a
+// pod is Pending, because a drain would wait for it.
 func mustMoveBeforeReplacing(s *cluster.Snapshot, in *inputs, p *pool.Pool) bool {
-	return slices.ContainsFunc(in.components, func(c managedComponent) bool {
+	for _, c := range in.components {
+		if c.Agent {
+			continue
+		}
 		move, err := c.MoveTo(c.target)
-		return err == nil && !c.Agent && slices.ContainsFunc(move.Rollouts(s, c.Object), func(r component.Rollout) bool {
-			return slices.ContainsFunc(s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool {
+		if err != nil {
+			continue // The components stage reports the error.
+		}
+		for _, r := range move.Rollouts(s, c.Object) {
+			for _, pod := range s.PodsOf(r.Current.Ref()) {
 				outdated := r.Restarts || !r.PodUpdated(pod) && !cluster.Terminating(pod)
-				return outdated && (pod.Spec.NodeName == "" || p.Has(pod.Spec.NodeName))
-			})
-		})
-	})
+				if outdated && (pod.Spec.NodeName == "" || p.Has(pod.Spec.NodeName)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }

@@ -15,11 +15,12 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// gate passes once the nodes that the forecast counts on are Ready, have the pool's labels and taints, and have joined their
+// poolGate passes once the nodes that the forecast counts on are Ready, have the pool's labels and taints, and have joined their
 // MachineConfigPool. The forecast does not count on a node that is down, so the gate does not wait for one.
-func (l *resolvedLayout) gate(p *pool.Pool) plan.Gate {
+func (l *resolvedLayout) poolGate(p *pool.Pool) plan.Gate {
 	gate, missing := l.provider.Gate(p)
-	ready, total := 0, len(p.Members)+missing
+	total := len(p.Members) + missing
+	ready := 0
 	var down []string
 	for _, n := range p.Members {
 		switch nodeGate := l.nodeGate(p, n); {
@@ -35,6 +36,7 @@ func (l *resolvedLayout) gate(p *pool.Pool) plan.Gate {
 	case gate.State == plan.Waiting:
 		gate.Message = fmt.Sprintf("%d of %s of pool %s Ready: %s", ready, phrase.Count(total, "node"), p.Name, gate.Message)
 	case gate.State != plan.Passed:
+		// A gate that is stuck or has failed keeps its own message.
 	case len(down) == 0:
 		gate.Message = phrase.Count(ready, "node") + " Ready"
 	case ready == 0:
@@ -48,13 +50,14 @@ func (l *resolvedLayout) gate(p *pool.Pool) plan.Gate {
 
 // nodeGate passes once a node is ready for the pool's pods, or if it is down for a reason other than joining the pool.
 func (l *resolvedLayout) nodeGate(p *pool.Pool, n *corev1.Node) plan.Gate {
-	s, config := l.d.Cluster, pool.ConfigStateOf(n)
+	s := l.d.Cluster
 	describe := finding.OC("describe", cluster.RefOf(n))
 	lacksMetadata := !pool.HasLabels(n, p.LabelsFor(n.Labels)) || len(slices.DeleteFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute)) > 0
-	// A node that only updates within its MachineConfigPool, as in an upgrade, has joined that pool already.
-	name := configPoolToJoin(s, p, n)
-	mcp := pool.ConfigPool(s, name)
-	joinsConfigPool := name != "" && (mcp == nil || !pool.RenderedFor(config.Current, mcp))
+	// A node has joined a MachineConfigPool once it runs any configuration of it. The gate does not wait for a later update, as
+	// in an upgrade.
+	configPool := configPoolToJoin(s, p, n)
+	mcp := pool.ConfigPool(s, configPool)
+	joinsConfigPool := configPool != "" && (mcp == nil || !pool.RenderedFor(pool.ConfigStateOf(n).Current, mcp))
 	isUpdating := func(problem health.NodeProblem) bool {
 		return problem.Reason == health.NotReady && problem.During == health.Updating
 	}
@@ -64,12 +67,13 @@ func (l *resolvedLayout) nodeGate(p *pool.Pool, n *corev1.Node) plan.Gate {
 	case joinsConfigPool && slices.ContainsFunc(health.NodeProblems(s, n), isUpdating):
 		return plan.ConfigPending.Gate(describe, "node %s is restarting with a new configuration", n.Name)
 	case health.IsDown(n):
+		return plan.Gate{}
 	case !cluster.NodeReady(n):
 		return plan.NodeStarting.Gate(describe, "node %s has not reported its status yet", n.Name)
 	case lacksMetadata && !l.externallyManaged:
 		return plan.NodeMetadataPending.Gate(describe, "node %s does not have the labels and taints of its Machine yet", n.Name)
 	case joinsConfigPool:
-		return nodeConfigGate(s, n, name)
+		return nodeConfigGate(s, n, configPool)
 	}
 	return plan.Gate{}
 }

@@ -34,7 +34,8 @@ type Options struct {
 	Until plan.Stage
 	// Only, if set, names the components or instances to move.
 	Only []string
-	// DefaultSizes, if not nil, holds a later plan to the sizes that Plan.DefaultSizes returned. No size is chosen then.
+	// DefaultSizes, if not nil, is what Plan.DefaultSizes returned for an earlier plan. This plan then uses those machine sizes
+	// and chooses none, so that a run createsMachines the sizes that the user was shown.
 	DefaultSizes map[string]map[string]v1alpha1.Size
 }
 
@@ -62,15 +63,17 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 // dropDeletedNames removes from a recorded layout the nodes and MachineSets that no longer exist. An unknown name is an
 // error only in a layout that the user passes.
 func dropDeletedNames(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {
-	isDeletedSet := func(name string) bool { return s.MachineSet(name) == nil }
+	isDeletedMachineSet := func(name string) bool { return s.MachineSet(name) == nil }
+	isDeletedNode := func(name string) bool { return s.Node(name) == nil }
 	for i := range spec.Pools {
 		p := &spec.Pools[i]
-		p.MachineSets = slices.DeleteFunc(p.MachineSets, isDeletedSet)
+		p.MachineSets = slices.DeleteFunc(p.MachineSets, isDeletedMachineSet)
 		if p.Machines != nil {
-			p.Machines.From = slices.DeleteFunc(p.Machines.From, isDeletedSet)
+			p.Machines.From = slices.DeleteFunc(p.Machines.From, isDeletedMachineSet)
 		}
 		if p.Nodes != nil && p.Nodes.Selector == nil {
-			if p.Nodes.Names = slices.DeleteFunc(p.Nodes.Names, func(name string) bool { return s.Node(name) == nil }); len(p.Nodes.Names) == 0 {
+			p.Nodes.Names = slices.DeleteFunc(p.Nodes.Names, isDeletedNode)
+			if len(p.Nodes.Names) == 0 {
 				p.Nodes = nil
 			}
 		}
@@ -79,21 +82,23 @@ func dropDeletedNames(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {
 
 // overridePool applies --replicas, --instance-type and --nodes to the first Infra pool.
 func (o Options) overridePool(spec *v1alpha1.InfraLayoutSpec) error {
-	creates := o.Replicas != nil || o.InstanceType != ""
-	if !creates && len(o.Nodes) == 0 {
+	createsMachines := o.Replicas != nil || o.InstanceType != ""
+	if !createsMachines && len(o.Nodes) == 0 {
 		return nil
 	}
-	if creates && len(o.Nodes) > 0 {
+	if createsMachines && len(o.Nodes) > 0 {
 		return errors.New("--nodes takes nodes that exist, so it cannot go with --replicas or --instance-type")
 	}
 	i := slices.IndexFunc(spec.Pools, func(p v1alpha1.Pool) bool { return p.Purpose != v1alpha1.PurposeStorage })
 	if i < 0 {
-		i, spec.Pools = 0, slices.Insert(spec.Pools, 0, v1alpha1.Pool{})
+		i = 0
+		spec.Pools = slices.Insert(spec.Pools, i, v1alpha1.Pool{})
 	}
 	p := &spec.Pools[i]
 	p.Nodes, p.MachineSets = nil, nil
-	if !creates {
-		p.Machines, p.Nodes = nil, &v1alpha1.Nodes{Names: o.Nodes}
+	if !createsMachines {
+		p.Machines = nil
+		p.Nodes = &v1alpha1.Nodes{Names: o.Nodes}
 		return nil
 	}
 	p.Machines = cmp.Or(p.Machines, &v1alpha1.Machines{})
@@ -107,6 +112,7 @@ func (o Options) overridePool(spec *v1alpha1.InfraLayoutSpec) error {
 	return nil
 }
 
+// checkAccepted returns an error if an accepted risk names a rule that is not a risk.
 func checkAccepted(accepted []string) error {
 	for _, entry := range accepted {
 		if name, _, _ := strings.Cut(entry, ":"); !slices.Contains(rule.Risks(), name) {

@@ -17,8 +17,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// newDraft starts a plan, and returns the cluster's component instances. The draft's cluster lacks oc-infra's labels and
-// annotations on every object that they were merely copied to, so that no later decision can delete or restore a copy.
+// newDraft starts a plan, and returns the cluster's component instances. Some objects have oc-infra's labels and annotations only
+// because someone copied them from another object. The draft's cluster holds those objects without that metadata, so that the plan
+// never deletes or restores an object that oc-infra did not write.
 func newDraft(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (*draft.Draft, []component.Instance) {
 	s, unproven := pool.Disown(s)
 	copies := map[cluster.Ref]cluster.Object{}
@@ -27,14 +28,16 @@ func newDraft(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (*draft.Draft,
 		ref := cluster.RefOf(u.Object)
 		confirm := finding.Advice("If oc-infra did write them on this object, confirm that:").
 			Then(finding.OC("annotate", ref, "--overwrite", v1alpha1.BindingAnnotation+"="+pool.Binding(u.Object)))
-		copies[ref], findings = u.Object, append(findings, unprovenFinding(u, confirm))
+		copies[ref] = u.Object
+		findings = append(findings, unprovenFinding(u, confirm))
 	}
 	instances := component.Instances(s, spec.Components)
 	var cleaned []cluster.Object
 	for _, in := range instances {
 		if source := copiedFrom(in, instances); source != "" && copies[in.Ref()] == nil {
 			u := pool.Unproven{Object: in.Object, Reason: "they were written for " + source + ", and copied from there"}
-			copies[in.Ref()], findings = in.Object, append(findings, unprovenFinding(u, nil))
+			copies[in.Ref()] = in.Object
+			findings = append(findings, unprovenFinding(u, nil))
 			cleaned = append(cleaned, pool.WithoutOwnMetadata(in.Object))
 		}
 	}
@@ -47,17 +50,18 @@ func newDraft(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (*draft.Draft,
 	return d, instances
 }
 
-// copiedFrom returns the name of another instance if every entry of this instance's undo record was written for another
-// object of the same kind, and otherwise "". An IngressController that began as a copy of the default one has such a record.
+// copiedFrom names the instance that an instance's undo record was copied from, or returns "". A record is a copy if each of its
+// entries was written for another object of the same kind, as in an IngressController that began as a copy of the default one.
 func copiedFrom(in component.Instance, instances []component.Instance) (source string) {
 	if in.Object == nil {
 		return ""
 	}
 	record, _ := edit.RecordOf(in.Object) // A damaged record is reported by the code that needs it.
 	for _, e := range record.Fields {
-		if !slices.ContainsFunc(instances, func(other component.Instance) bool {
+		isOtherOwner := func(other component.Instance) bool {
 			return other.Name == e.Owner && other.Object != nil && other.Ref() != in.Ref() && other.Kind.GroupKind() == in.Kind.GroupKind()
-		}) {
+		}
+		if !slices.ContainsFunc(instances, isOtherOwner) {
 			return ""
 		}
 		source = e.Owner
@@ -66,7 +70,8 @@ func copiedFrom(in component.Instance, instances []component.Instance) (source s
 }
 
 func unprovenFinding(u pool.Unproven, otherFix finding.Fix) finding.Finding {
-	ref, fix := cluster.RefOf(u.Object), finding.Advice("If it is a copy, remove them:")
+	ref := cluster.RefOf(u.Object)
+	fix := finding.Advice("If it is a copy, remove them:")
 	if pool.IsCreated(u.Object) {
 		fix = fix.Then(finding.OC("label", ref, v1alpha1.CreatedLabel+"-"))
 	}

@@ -21,14 +21,18 @@ import (
 // shownUnsuitable is the number of unsuitable workers that a fix explains.
 const shownUnsuitable = 5
 
+// minProposedNodes is the number of nodes to propose if the cluster cannot spare pool.DefaultReplicas. Two nodes still hold
+// both replicas of each component.
+const minProposedNodes = 2
+
 // ProposeNodes proposes the workers to pass as --nodes, for a layout that pool.Resolve refuses with a NoMachinesError. It makes
 // the plan for each choice that it considers.
 func ProposeNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) adoption.Proposal {
 	d, instances := newDraft(s, spec)
-	// Two nodes still hold both replicas of each component, so they are proposed if the cluster cannot spare three.
 	request := adoption.Request{
-		Counts: []int{pool.DefaultReplicas, 2}, IsApplication: disruption.NewEvictor(d, instances).IsApplication,
-		Try: func(names []string) adoption.Verdict { return tryNodes(s, spec, names) },
+		Counts:        []int{pool.DefaultReplicas, minProposedNodes},
+		IsApplication: disruption.NewEvictor(d, instances).IsApplication,
+		Try:           func(names []string) adoption.Verdict { return evaluateNodes(s, spec, names) },
 	}
 	target, _ := firstInfraPool(spec)
 	if target.Machines != nil && target.Machines.Replicas != nil {
@@ -36,7 +40,8 @@ func ProposeNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) adoption.P
 	}
 	for _, p := range lists.Filter(spec.Pools, func(p v1alpha1.Pool) bool { return p.Nodes != nil }) {
 		request.Taken = append(request.Taken, p.Nodes.Names...)
-		request.Taken = append(request.Taken, phrase.Names(s.NodesWhere(func(n *corev1.Node) bool { return pool.Matches(p.Nodes.Selector, n.Labels) }))...)
+		selected := s.NodesWhere(func(n *corev1.Node) bool { return pool.Matches(p.Nodes.Selector, n.Labels) })
+		request.Taken = append(request.Taken, phrase.Names(selected)...)
 	}
 	for _, in := range instances {
 		settings := component.LayoutSettingsFor(in, spec.Components)
@@ -48,8 +53,8 @@ func ProposeNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) adoption.P
 	return adoption.Propose(s, request)
 }
 
-// firstInfraPool returns the pool that --nodes sets, and whether the layout leaves the choice of its nodes open.
-func firstInfraPool(spec v1alpha1.InfraLayoutSpec) (p v1alpha1.Pool, open bool) {
+// firstInfraPool returns the pool that --nodes sets, and whether the layout names neither nodes nor MachineSets for it.
+func firstInfraPool(spec v1alpha1.InfraLayoutSpec) (p v1alpha1.Pool, needsNodes bool) {
 	p, _ = lists.Find(spec.Pools, func(p v1alpha1.Pool) bool { return p.Purpose != v1alpha1.PurposeStorage })
 	if p.Name == "" {
 		p.Name = pool.DefaultName
@@ -57,7 +62,8 @@ func firstInfraPool(spec v1alpha1.InfraLayoutSpec) (p v1alpha1.Pool, open bool) 
 	return p, p.Nodes == nil && len(p.MachineSets) == 0
 }
 
-func tryNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, names []string) (verdict adoption.Verdict) {
+// evaluateNodes makes the plan that adopts the named workers, and returns what would block it.
+func evaluateNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, names []string) (verdict adoption.Verdict) {
 	p, err := Make(s, Options{Layout: &spec, Nodes: names})
 	if err != nil {
 		return adoption.Verdict{Obstacle: "No plan can be made: " + phrase.EndSentence(err.Error())}
@@ -73,20 +79,21 @@ func tryNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, names []string
 
 // adoptionFix says which workers to use in place of machines that cannot be created.
 func adoptionFix(d *draft.Draft) finding.Fix {
-	// This also ends the recursion: a plan that tries a choice has nodes in its first pool.
-	if first, open := firstInfraPool(d.Plan.Layout); !open {
+	// This check also prevents endless recursion. ProposeNodes calls Make, which may call this function again, but always with
+	// nodes in the first pool.
+	if first, needsNodes := firstInfraPool(d.Plan.Layout); !needsNodes {
 		return finding.Advicef("Pool %s has its nodes. Name the nodes of each other pool under its `nodes` in the layout, "+
 			"and leave at least one worker for applications.", first.Name)
 	}
-	p := ProposeNodes(d.Cluster, d.Plan.Layout)
-	lines := []string{p.Obstacle}
-	if len(p.Nodes) > 0 {
+	proposal := ProposeNodes(d.Cluster, d.Plan.Layout)
+	lines := []string{proposal.Obstacle}
+	if len(proposal.Nodes) > 0 {
 		lines = []string{"Use existing workers. The components fit on these, and the applications on the others:"}
 	}
-	for _, n := range p.Nodes {
+	for _, n := range proposal.Nodes {
 		lines = append(lines, fmt.Sprintf("- %s: %s", n.Name, n.Reason))
 	}
-	shown, rest := lists.Shorten(p.Unsuitable, shownUnsuitable)
+	shown, rest := lists.Shorten(proposal.Unsuitable, shownUnsuitable)
 	for _, n := range shown {
 		lines = append(lines, fmt.Sprintf("Node %s is ruled out, because %s.", n.Name, n.Reason))
 	}
@@ -94,11 +101,35 @@ func adoptionFix(d *draft.Draft) finding.Fix {
 		lines = append(lines, fmt.Sprintf("`oc infra init` says why %d more are ruled out.", len(rest)))
 	}
 	var fix finding.Fix
-	for _, line := range slices.Concat(lines, p.Caveats()) {
+	for _, line := range slices.Concat(lines, proposal.Caveats()) {
 		fix = fix.Then(finding.Advice(line))
 	}
-	if len(p.Nodes) == 0 {
+	if len(proposal.Nodes) == 0 {
 		return fix.Then(finding.Advice("Add workers, or name the nodes to use with --nodes and deal with what that plan reports."))
 	}
-	return fix.Run(p.Command()...)
+	return fix.Run(proposal.Command()...)
+}
+
+// refuseWithoutMachines blocks a plan that needs new machines on a cluster that cannot create them.
+func refuseWithoutMachines(ph *draft.Phase, reason string) {
+	workers := ph.Cluster.NodesWhere(func(n *corev1.Node) bool {
+		return !cluster.IsControlPlane(n) && !cluster.IsStorage(n) && !cluster.IsWindows(n)
+	})
+	switch shape := ph.Cluster.Topology().Shape; {
+	case shape == cluster.Hosted:
+		ph.Refuse(draft.WholeCluster, hostedPoolFix(ph.Cluster),
+			"The control plane is hosted, so nodes come from NodePools on the management cluster.")
+	case shape != cluster.Standard && len(workers) == 0:
+		ph.Refuse(draft.WholeCluster,
+			finding.Advice("Infra nodes save nothing here, since nodes that run applications stay billable. If you add workers, name them with --nodes."),
+			"This is a %s cluster: every node belongs to the control plane, which is never made infra.", shape)
+	default:
+		state := "There are no infra nodes"
+		fix := adoptionFix(ph.Draft)
+		if labelled := phrase.Names(ph.Cluster.NodesWhere(cluster.HasInfraLabel)); len(labelled) > 0 {
+			state = "oc-infra moves no component to control-plane or storage nodes such as " + phrase.ShortList(labelled) + ". There are no other infra nodes"
+			fix = finding.Advice("Nothing is needed if the components are to stay where they are: `oc infra audit` checks them there. Otherwise:").Then(fix)
+		}
+		ph.Refuse(draft.WholeCluster, fix, "%s, and no machines can be planned: %s", state, reason)
+	}
 }

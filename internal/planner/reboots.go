@@ -2,9 +2,9 @@ package planner
 
 import (
 	"fmt"
-	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/finding"
@@ -18,9 +18,11 @@ import (
 
 // checkConfigPoolChanges reports the reboots and the lost kubelet settings of nodes that change MachineConfigPool.
 func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
-	s, withoutReboot := d.Cluster, 0
+	s := d.Cluster
+	withoutReboot := 0
 	for _, n := range after.Nodes() {
-		from, to := pool.ConfigPool(s, "worker"), pool.ConfigPoolOf(after, n) // Every new machine boots as a worker.
+		from := pool.ConfigPool(s, "worker") // Every new machine boots as a worker.
+		to := pool.ConfigPoolOf(after, n)
 		before := s.Node(n.Name)
 		if before != nil {
 			from = pool.ConfigPoolOf(s, before)
@@ -28,19 +30,14 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 		if from == nil || to == nil || from.Name == to.Name {
 			continue
 		}
-		// The findings go to the phase that causes the change. That is the nodes stage, which labels the node, unless the node
-		// has the labels already and moves as soon as the MachineConfigPool exists.
-		hasLabelsAlready := before != nil && to.Name != "worker" && pool.Matches(to.Spec.NodeSelector, before.Labels)
-		ph := d.Phases[max(0, slices.IndexFunc(d.Phases, func(ph *draft.Phase) bool {
-			return ph.Stage == plan.StageNodes || ph.Stage == plan.StageConfigPool && hasLabelsAlready
-		}))]
+		ph := phaseThatChangesConfigPool(d, before, to)
 		if from.Name == "worker" && s.AtLeast(4, 15) {
 			checkKubeletConfigKept(ph, after, from, to)
 		}
 		if before == nil || health.IsDown(before) {
 			continue
 		}
-		if reason := rebootReason(s, after, from, to); reason != "" {
+		if reason := whyReboots(s, after, from, to); reason != "" {
 			ph.Report(rule.NodeReboot.On(cluster.RefOf(n), fmt.Sprintf("The node moves from MachineConfigPool %s to %s, and %s.", from.Name, to.Name, reason),
 				finding.Advice("Make the change in a maintenance window.")))
 		} else {
@@ -53,8 +50,21 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 	}
 }
 
-// rebootReason says why a node is drained or rebooted when it changes MachineConfigPool, or returns "".
-func rebootReason(s, after *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) string {
+// phaseThatChangesConfigPool returns the phase that moves a node to a MachineConfigPool. That is the nodes stage, which labels
+// the node. But a node that has the labels already moves as soon as the config-pool stage creates the MachineConfigPool. n is
+// nil for a node that does not exist yet.
+func phaseThatChangesConfigPool(d *draft.Draft, n *corev1.Node, to *mcfgv1.MachineConfigPool) *draft.Phase {
+	hasLabelsAlready := n != nil && to.Name != "worker" && pool.Matches(to.Spec.NodeSelector, n.Labels)
+	for _, ph := range d.Phases {
+		if ph.Stage == plan.StageNodes || ph.Stage == plan.StageConfigPool && hasLabelsAlready {
+			return ph
+		}
+	}
+	return d.Checks()
+}
+
+// whyReboots says why a node is drained or rebooted when it changes MachineConfigPool, or returns "".
+func whyReboots(s, after *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) string {
 	switch {
 	case s.Version() != nil && !s.AtLeast(4, 7):
 		return "before 4.7 that always drains and reboots it"

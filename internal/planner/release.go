@@ -10,10 +10,10 @@ import (
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
+	"github.com/infranodes/oc-infra/internal/planner/disruption"
 	"github.com/infranodes/oc-infra/internal/pool"
 	"github.com/infranodes/oc-infra/internal/provider"
 )
@@ -27,12 +27,15 @@ const nodeLinkDelay = 5 * time.Second
 func findReleased(d *draft.Draft, nodeProvider provider.Provider, layout *pool.Layout) provider.Released {
 	released := provider.Released{ByRevert: layout == nil}
 	wasInPool := func(o cluster.Object) bool {
-		return pool.NameOn(o) != "" || layout == nil && (pool.IsCreated(o) || hasLayoutAnnotation(o)) || len(d.UndoRecord(o).Of(isPoolEntry)) > 0
+		return pool.NameOn(o) != "" ||
+			released.ByRevert && (pool.IsCreated(o) || hasLayoutAnnotation(o)) ||
+			len(d.UndoRecord(o).Of(isPoolEntry)) > 0
 	}
-	stays := func(n *corev1.Node) bool { return layout != nil && layout.Of(n.Name) != nil }
+	isInLayout := func(n *corev1.Node) bool { return layout != nil && layout.Of(n.Name) != nil }
 	for _, group := range lists.Filter(nodeProvider.Groups(), wasInPool) {
 		switch {
-		case layout != nil && layout.HasSet(group.GetName()), slices.ContainsFunc(nodeProvider.NodesOf(group), stays):
+		case layout != nil && layout.HasSet(group.GetName()), slices.ContainsFunc(nodeProvider.NodesOf(group), isInLayout):
+			continue
 		case pool.IsCreated(group):
 			released.Created = append(released.Created, group)
 		default:
@@ -40,9 +43,10 @@ func findReleased(d *draft.Draft, nodeProvider provider.Provider, layout *pool.L
 		}
 	}
 	deletedNodes := nodeProvider.NodesOf(released.Created...)
-	released.Nodes = lists.AppendUnique(d.Cluster.NodesWhere(func(n *corev1.Node) bool {
-		return wasInPool(n) && !stays(n) && !slices.Contains(deletedNodes, n) && !nodeProvider.IsBeingRemoved(n)
-	}), nodeProvider.NodesOf(released.Adopted...)...)
+	released.Nodes = d.Cluster.NodesWhere(func(n *corev1.Node) bool {
+		return wasInPool(n) && !isInLayout(n) && !slices.Contains(deletedNodes, n) && !nodeProvider.IsBeingRemoved(n)
+	})
+	released.Nodes = lists.AppendUnique(released.Nodes, nodeProvider.NodesOf(released.Adopted...)...)
 	return released
 }
 
@@ -56,39 +60,36 @@ func isPoolEntry(e edit.Entry) bool { return strings.HasPrefix(e.Owner, draft.Po
 
 func isTaintEntry(e edit.Entry) bool { return isPoolEntry(e) && e.Taint != "" }
 
-// isWorkerRoleEntry reports whether a pool removed the worker role.
+// isWorkerRoleEntry reports whether an entry records that a pool removed the worker role.
 func isWorkerRoleEntry(e edit.Entry) bool {
 	key, _ := draft.LabelKey(e.Field)
 	return isPoolEntry(e) && key == cluster.WorkerRole && e.Applied == nil
 }
 
-// isLabelEntry matches the remaining entries of a pool: the other labels, and the machine size. The provider restores replicas.
+// isLabelEntry reports whether an entry of a pool is for any other label, or for the machine size. It leaves out the replicas of
+// a node group, which the provider restores.
 func isLabelEntry(e edit.Entry) bool {
 	return isPoolEntry(e) && !isTaintEntry(e) && !isWorkerRoleEntry(e) && !e.Equal(edit.At("spec", "replicas"))
 }
 
 // restoreReleased plans to restore the matching undo entries of the released nodes, their machines and the adopted node groups.
 func restoreReleased(ph *draft.Phase, nodeProvider provider.Provider, released provider.Released, matches func(edit.Entry) bool) {
-	for _, t := range slices.Backward(liveTargets(ph.Draft, nodeProvider, released.Nodes, released.Adopted)) {
+	for _, t := range slices.Backward(remainingTargets(ph.Draft, nodeProvider, released.Nodes, released.Adopted)) {
 		stepsBefore := len(ph.Steps)
 		restoreTarget(ph, t, matches)
 		if t.Level == provider.MachineLevel && len(ph.Steps) > stepsBefore {
 			ph.SettleDelay = nodeLinkDelay
 		}
-		n, isNode := t.Object.(*corev1.Node)
-		if !isNode || !cluster.HasLabel(n, cluster.StorageLabel) || cluster.HasLabel(draft.Latest(ph.Draft, n), cluster.StorageLabel) {
-			continue
-		}
-		if osd := describeOSD(ph.Cluster, n); osd != "" {
-			ph.Refuse(cluster.RefOf(n), finding.Advice("Keep the node in a Storage pool, or remove its OSDs first with ODF's procedure."),
-				"The node holds %s, which could not restart without the storage label.", osd)
+		if n, ok := t.Object.(*corev1.Node); ok {
+			checkStorageLabelKept(ph, n)
 		}
 	}
 }
 
 // restoreTarget adds the step that restores the matching entries of one object.
 func restoreTarget(ph *draft.Phase, t provider.Target, matches func(edit.Entry) bool) {
-	o, entries := draft.Latest(ph.Draft, t.Object), lists.Filter(undoEntries(ph.Draft, t), matches)
+	o := draft.Latest(ph.Draft, t.Object)
+	entries := lists.Filter(undoEntries(ph.Draft, t), matches)
 	if len(entries) == 0 {
 		return
 	}
@@ -97,19 +98,22 @@ func restoreTarget(ph *draft.Phase, t provider.Target, matches func(edit.Entry) 
 		return
 	}
 	ph.NoteOverwritten(o, overwritten)
-	if result, err := edit.Undo(o, entries); !ph.Failed(err) {
-		ph.Write(t.Kind, o, result, "")
+	result, err := edit.Undo(o, entries)
+	if ph.Failed(err) {
+		return
 	}
+	ph.Write(t.Kind, o, result, "")
 }
 
-// undoEntries returns the entries of a target's undo record. A machine or Node that an adopted node group made later had
-// the pool's labels and taints from the start, so it takes their original values from the group's record.
+// undoEntries returns the entries of a target's undo record. If a node group made the Machine or Node after oc-infra adopted the
+// group, the target had the pool's labels and taints from the start. Their original values then come from the group's record.
 func undoEntries(d *draft.Draft, t provider.Target) []edit.Entry {
 	entries := d.UndoRecord(t.Object).Fields
 	nodes := t.Nodes
 	if t.Level == provider.NodeLevel && t.Group != nil {
 		nodes = []*corev1.Node{d.Cluster.Node(t.Object.GetName())}
 	}
+	// Only a Node that existed before its pool has the layout annotation: see layoutAnnotationChanges.
 	if t.Group == nil || len(nodes) > 0 && hasLayoutAnnotation(nodes[0]) {
 		return entries
 	}
@@ -121,6 +125,7 @@ func undoEntries(d *draft.Draft, t provider.Target) []edit.Entry {
 		} else {
 			continue
 		}
+		// The group's count is for the maps of its template, which the target does not have. At most the nearest parent is new.
 		e.NewParents = min(e.NewParents, 1)
 		if i := slices.IndexFunc(entries, func(own edit.Entry) bool { return own.Equal(e.Field) }); i >= 0 {
 			entries[i].Original = e.Original
@@ -134,20 +139,28 @@ func undoEntries(d *draft.Draft, t provider.Target) []edit.Entry {
 // removeEntries removes the matching entries from a target's own undo record.
 func removeEntries(ph *draft.Phase, t provider.Target, matches func(edit.Entry) bool, extra ...edit.Change) {
 	record := ph.UndoRecord(t.Object)
-	ph.RemoveEntries(t.Kind, t.Object, lists.Filter(undoEntries(ph.Draft, t), func(e edit.Entry) bool {
-		_, own := record.Find(e.Field)
-		return own && matches(e)
-	}), extra...)
+	entries := lists.Filter(undoEntries(ph.Draft, t), func(e edit.Entry) bool {
+		_, inOwnRecord := record.Find(e.Field)
+		return inOwnRecord && matches(e)
+	})
+	ph.RemoveEntries(t.Kind, t.Object, entries, extra...)
 }
 
-// removePoolRecords plans to remove the undo records and the recorded layout from what was released. The Nodes are last, because
-// a resumed revert needs their annotations to tell adopted nodes from nodes that their group made later.
+// removePoolRecords plans to remove the undo records and the recorded layout from the released objects. The Nodes are last,
+// because a resumed revert needs their annotations to tell adopted nodes from nodes that their group made later.
 func removePoolRecords(d *draft.Draft, nodeProvider provider.Provider, released provider.Released) {
 	ph := d.Begin(plan.StageSeal, plan.RemovePoolRecords, "")
-	targets := liveTargets(d, nodeProvider, released.Nodes, released.Adopted)
+	targets := remainingTargets(d, nodeProvider, released.Nodes, released.Adopted)
 	for _, level := range []provider.Level{provider.MachineLevel, provider.GroupLevel, provider.NodeLevel} {
 		for _, t := range lists.Filter(targets, func(t provider.Target) bool { return t.Level == level }) {
 			removeEntries(ph, t, isPoolEntry, edit.Change{Field: edit.Annotation(v1alpha1.PoolAnnotation), Unrecorded: true})
 		}
+	}
+}
+
+// uncordon plans to uncordon each of the nodes that oc-infra has cordoned, unless the plan deletes it.
+func uncordon(ph *draft.Phase, evictor *disruption.Evictor, nodes []*corev1.Node) {
+	for _, n := range lists.Filter(nodes, func(n *corev1.Node) bool { return !ph.IsDeleted(n) }) {
+		evictor.Uncordon(ph, n)
 	}
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 )
 
-// lacksRenderedRecord reports whether an object was synced from files that had no undo record, as those of the first release.
+// lacksRenderedRecord reports whether an instance's object was synced from the files of `oc infra render`, and has no undo record.
+// The files that oc-infra's first release rendered have none.
 func lacksRenderedRecord(in component.Instance) bool {
 	if in.Object == nil || in.ConfigError != "" {
 		return false
@@ -41,7 +42,8 @@ func reportRendered(d *draft.Draft, instances []component.Instance) {
 }
 
 // withAssumedRecords gives an undo record to each instance that was synced without one. The record says that the instance had
-// the placement that it has now, without the infra labels and the tolerations of the layout's taints.
+// the placement that it has now, without the infra labels and the tolerations of the layout's taints. assumed names those
+// instances.
 func withAssumedRecords(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (_ *cluster.Snapshot, assumed []string, err error) {
 	taintKeys := []string{cluster.InfraRole}
 	for _, p := range spec.Pools {
@@ -54,32 +56,46 @@ func withAssumedRecords(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (_ *
 		if !lacksRenderedRecord(in) {
 			continue
 		}
-		o := cmp.Or(edited[in.Ref()], in.Object)
-		content, err := cluster.ToMap(o)
+		// Several instances may share one object.
+		o, changed, err := withAssumedRecord(cmp.Or(edited[in.Ref()], in.Object), in, taintKeys)
 		if err != nil {
 			return nil, nil, err
 		}
-		var undo, redo []edit.Change
-		for _, placement := range in.PlacementFields {
-			for _, field := range slices.DeleteFunc([]edit.Field{placement.Selector, placement.Tolerations}, edit.Field.IsZero) {
-				value, _ := edit.Open(content).Get(field) // The instance has no ConfigError.
-				undo = append(undo, edit.Change{Field: field, Value: withoutInfra(value, taintKeys), Unrecorded: true})
-				redo = append(redo, edit.Change{Field: field, Value: value})
-			}
-		}
-		for _, changes := range [][]edit.Change{undo, redo} {
-			result, err := edit.Apply(o, in.Name, changes)
-			if err == nil {
-				o, err = in.Kind.FromMap(result.After)
-			}
-			if err != nil {
-				return nil, nil, err
-			} else if len(result.Changed) > 0 {
-				edited[in.Ref()], assumed = o, lists.AppendUnique(assumed, in.Name)
-			}
+		if changed {
+			edited[in.Ref()] = o
+			assumed = lists.AppendUnique(assumed, in.Name)
 		}
 	}
 	return s.With(slices.Collect(maps.Values(edited))...), assumed, nil
+}
+
+// withAssumedRecord adds an instance's assumed entries to the undo record of its object. It removes the infra placement without
+// recording that, and then writes the placement back as a recorded change.
+func withAssumedRecord(o cluster.Object, in component.Instance, taintKeys []string) (_ cluster.Object, changed bool, err error) {
+	content, err := cluster.ToMap(o)
+	if err != nil {
+		return nil, false, err
+	}
+	var remove, writeBack []edit.Change
+	for _, placement := range in.PlacementFields {
+		for _, field := range slices.DeleteFunc([]edit.Field{placement.Selector, placement.Tolerations}, edit.Field.IsZero) {
+			value, _ := edit.Open(content).Get(field) // Get cannot fail, because the instance has no ConfigError.
+			remove = append(remove, edit.Change{Field: field, Value: withoutInfra(value, taintKeys), Unrecorded: true})
+			writeBack = append(writeBack, edit.Change{Field: field, Value: value})
+		}
+	}
+	for _, changes := range [][]edit.Change{remove, writeBack} {
+		result, err := edit.Apply(o, in.Name, changes)
+		if err != nil {
+			return nil, false, err
+		}
+		o, err = in.Kind.FromMap(result.After)
+		if err != nil {
+			return nil, false, err
+		}
+		changed = changed || len(result.Changed) > 0
+	}
+	return o, changed, nil
 }
 
 // withoutInfra returns a node selector without the infra labels, or a list of tolerations without those for the taints. It

@@ -13,37 +13,61 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// Repair plans what can be done for the other components while some are blocked or stalled. full is the plan that Make
-// returned for the same cluster and options, and stalled names the instances whose gates a run has given up on.
+// Repair makes a plan that leaves out the components that are blocked or stalled, so that the other components can still be
+// placed. full is the plan that Make returned for the same cluster and options, and stalled names the instances whose gates a
+// run has stopped waiting for.
 //
-// It returns nil if nothing needs to be left out, or if leaving components out is not enough or not safe. It is not safe to
-// take nodes away from a component that stays behind, or to build a pool that some components would not fit on.
+// It returns nil if no component needs to be left out, or if the smaller plan is still blocked or is not safe.
 func Repair(full *plan.Plan, o Options, stalled sets.Set[string]) *plan.Plan {
-	s, skipped := full.Before, stalled.Clone()
-	instances := lists.Filter(component.Instances(s, full.Layout.Components), func(in component.Instance) bool { return !in.Agent })
-	for _, f := range full.Blockers() {
-		for _, in := range instances {
-			if f.Component == in.Name || f.Object == componentRef(in) || in.Object != nil && f.Object == in.Ref() || audit.Controls(in, f.Object) {
-				skipped.Insert(in.Name)
-			}
-		}
-	}
+	skipped := stalled.Union(blockedInstances(full))
 	// A component that is stuck halfway must stay in the plan, so that the run rolls it back.
-	for _, phase := range lists.Filter(full.Phases, func(phase plan.Phase) bool { return phase.MayNeedRollback() }) {
-		skipped.Delete(phase.Target)
+	for _, phase := range full.Phases {
+		if phase.MayNeedRollback() {
+			skipped.Delete(phase.Target)
+		}
 	}
 	if len(skipped) == 0 {
 		return nil
 	}
-	p, err := makeWithout(s, o, skipped)
-	if err != nil || p.Blocked() && !p.Next().MayNeedRollback() || len(p.Removes) > 0 {
+	partial, err := makeWithout(full.Before, o, skipped)
+	if err != nil {
 		return nil
 	}
-	hasComponents := slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return pool.RunsPinnedPods(s, n) })
-	for _, phase := range lists.Filter(p.Phases, func(phase plan.Phase) bool { return len(phase.Steps) > 0 }) {
-		if phase.Task == plan.RestoreLabels || !hasComponents && (phase.Stage == plan.StageNodes || phase.Stage == plan.StageConfigPool) {
-			return nil
+	stillBlocked := partial.Blocked() && !partial.Next().MayNeedRollback()
+	if stillBlocked || !isSafeWithSkippedComponents(partial) {
+		return nil
+	}
+	return partial
+}
+
+// blockedInstances names the component instances, other than agents, that a blocking finding is about.
+func blockedInstances(p *plan.Plan) sets.Set[string] {
+	names := sets.New[string]()
+	instances := lists.Filter(component.Instances(p.Before, p.Layout.Components), func(in component.Instance) bool { return !in.Agent })
+	for _, f := range p.Blockers() {
+		for _, in := range instances {
+			if f.Component == in.Name || f.Object == componentRef(in) || in.Object != nil && f.Object == in.Ref() || audit.Controls(in, f.Object) {
+				names.Insert(in.Name)
+			}
 		}
 	}
-	return p
+	return names
+}
+
+// isSafeWithSkippedComponents reports whether a plan that leaves components out may be run. It must not remove Machines or node
+// labels, because a skipped component may still need them. It must not set up nodes for a pool that runs no component yet,
+// because the skipped components may never fit on that pool.
+func isSafeWithSkippedComponents(p *plan.Plan) bool {
+	if len(p.Removes) > 0 {
+		return false
+	}
+	s := p.Before
+	poolIsInUse := slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool { return pool.RunsPinnedPods(s, n) })
+	for _, phase := range p.Phases {
+		setsUpNodes := phase.Stage == plan.StageNodes || phase.Stage == plan.StageConfigPool
+		if len(phase.Steps) > 0 && (phase.Task == plan.RestoreLabels || setsUpNodes && !poolIsInUse) {
+			return false
+		}
+	}
+	return true
 }

@@ -48,13 +48,13 @@ func Replace(s *cluster.Snapshot, o ReplaceOptions) (*plan.Plan, error) {
 		return finish(d, in.provider, d.Cluster, o.Accept)
 	}
 
-	components := componentsThatSelect(d.Cluster, instances, old)
+	components := componentsAffectedBy(d.Cluster, instances, old)
 	for _, instance := range components {
-		placement.MarkAffected(d, instance) // The drain waits for these.
+		placement.MarkAffected(d, instance) // The drain waits until affected components are Ready again.
 	}
 	isDown := old == nil || health.IsDown(old)
 	if isDown {
-		// These pods are down already, so it is no reason to keep the node if they have nowhere else to run.
+		// The node's pods are down already. If they have nowhere else to run, that must not block the replacement.
 		d.WaitingForNode.Insert(lists.Map(d.Cluster.PodsOn(o.Node), d.Cluster.Owner)...)
 	}
 	if o.With != "" {
@@ -69,7 +69,7 @@ func Replace(s *cluster.Snapshot, o ReplaceOptions) (*plan.Plan, error) {
 		warnOfBackends(d.Checks(), components, o)
 	}
 	disruption.ReportStuckPods(d.Checks(), d.Cluster.PodsOn(o.Node))
-	awaitComponents(d, components)
+	waitForComponents(d, components)
 
 	after := d.Predicted()
 	in.evictor.CheckSelectors(d, after)
@@ -78,11 +78,11 @@ func Replace(s *cluster.Snapshot, o ReplaceOptions) (*plan.Plan, error) {
 	if !isDown {
 		checkUpgradeAndConfigPools(d)
 	}
-	d.Affected.Clear() // An error that a component has anyway must not keep a node from being replaced.
+	d.Affected.Clear() // An error that a component had before the plan must not block the replacement.
 	return finish(d, in.provider, after, o.Accept)
 }
 
-// supportsReplace blocks the plan, and returns false, if oc-infra does not replace such a node. The node may be nil.
+// supportsReplace blocks the plan, and returns false, if oc-infra cannot replace the node. The node may be nil.
 func supportsReplace(ph *draft.Phase, n *corev1.Node) bool {
 	switch topology := ph.Cluster.Topology(); {
 	case topology.HasManagedInfraNodes():
@@ -99,8 +99,8 @@ func supportsReplace(ph *draft.Phase, n *corev1.Node) bool {
 	return false
 }
 
-// componentsThatSelect returns the instances that have a pod on a node, or that are pinned to infra nodes. The node may be nil.
-func componentsThatSelect(s *cluster.Snapshot, instances []component.Instance, n *corev1.Node) []component.Instance {
+// componentsAffectedBy returns the instances that have a pod on a node, or that are pinned to infra nodes. The node may be nil.
+func componentsAffectedBy(s *cluster.Snapshot, instances []component.Instance, n *corev1.Node) []component.Instance {
 	return lists.Filter(instances, func(in component.Instance) bool {
 		if in.Agent || in.Object == nil {
 			return false
@@ -111,12 +111,15 @@ func componentsThatSelect(s *cluster.Snapshot, instances []component.Instance, n
 	})
 }
 
+// replaceWithMachine plans to replace the named node with a new machine of its MachineSet or NodePool.
 func replaceWithMachine(d *draft.Draft, in *inputs, name string) error {
 	n := d.Cluster.Node(name)
 	if n != nil && !cluster.IsInfra(n) {
 		return fmt.Errorf("node %s is not an infra node", name)
 	}
-	if in.provider.ReplaceNode(name, func(n *corev1.Node) plan.Gate { return in.layout.nodeGate(&pool.Pool{}, n) }) {
+	// The new node gets its labels and taints from its node group, so the gate uses an empty pool, which asks for none.
+	newNodeGate := func(n *corev1.Node) plan.Gate { return in.layout.nodeGate(&pool.Pool{}, n) }
+	if planned := in.provider.ReplaceNode(name, newNodeGate); planned {
 		if slices.ContainsFunc(d.Plan.Layout.Pools, func(p v1alpha1.Pool) bool { return p.WorkerRole == v1alpha1.WorkerRoleRemove }) {
 			d.Note("The new node starts with the worker role. Run `oc infra apply` afterwards to remove it.")
 		}
@@ -125,23 +128,30 @@ func replaceWithMachine(d *draft.Draft, in *inputs, name string) error {
 	if n == nil {
 		return unknownNode(d.Cluster, name)
 	}
+	refuseWithoutNodeGroup(d, n)
+	return nil
+}
+
+// refuseWithoutNodeGroup blocks the replacement of a node whose MachineSet or NodePool does not exist or could not be read.
+func refuseWithoutNodeGroup(d *draft.Draft, n *corev1.Node) {
 	if reason := d.WhyIncomplete("", cluster.Machines, cluster.MachineSets); reason != "" && n.Annotations[cluster.MachineAnnotation] != "" {
 		d.Checks().Refuse(cluster.RefOf(n), d.AccessFix("machines and machinesets"), "The node's MachineSet cannot be read: %s", reason)
-		return nil
+		return
 	}
 	fix := "Name a worker that is to take the node's place, with --with."
-	if workers := d.Cluster.NodesWhere(func(worker *corev1.Node) bool {
+	workers := d.Cluster.NodesWhere(func(worker *corev1.Node) bool {
 		return cluster.Zone(worker) == cluster.Zone(n) && !cluster.HasInfraLabel(worker) && health.InService(d.Cluster, worker) &&
 			(&pool.Pool{}).WhyIneligible(worker) == ""
-	}); len(workers) > 0 {
+	})
+	if len(workers) > 0 {
 		fix += " You could use " + phrase.ShortList(phrase.Names(workers)) + "."
 	}
 	cause := "The node belongs to no MachineSet"
 	if cluster.HasLabel(n, cluster.NodePoolLabel) {
-		cause, fix = "The node's NodePool was not read", managementAdvice+" Otherwise: "+fix
+		cause = "The node's NodePool was not read"
+		fix = managementAdvice + " Otherwise: " + fix
 	}
 	d.Checks().Refuse(cluster.RefOf(n), finding.Advice(fix), "%s, so oc-infra cannot create a machine like it.", cause)
-	return nil
 }
 
 func unknownNode(s *cluster.Snapshot, name string) error {
@@ -154,15 +164,15 @@ func unknownNode(s *cluster.Snapshot, name string) error {
 // warnOfBackends reports the routers whose load balancer the cluster does not manage.
 func warnOfBackends(ph *draft.Phase, components []component.Instance, o ReplaceOptions) {
 	for _, in := range components {
-		if ports := in.Disruption.LoadBalancer; ports != nil {
+		if loadBalancer := in.Disruption.LoadBalancer; loadBalancer != nil {
 			ph.Report(rule.RouterBackendsChange.On(in.Ref(), "One of the router's nodes is replaced, and the cluster does not manage their load balancer.",
-				finding.Advicef("Have the load balancer reach %s on %s, and remove node %s from it.", cmp.Or(o.With, "the new node"), ports, o.Node)))
+				finding.Advicef("Have the load balancer reach %s on %s, and remove node %s from it.", cmp.Or(o.With, "the new node"), loadBalancer, o.Node)))
 		}
 	}
 }
 
-// awaitComponents forecasts the pods that the components still lack at the end, and waits for those that can start.
-func awaitComponents(d *draft.Draft, components []component.Instance) {
+// waitForComponents forecasts the pods that the components still lack at the end, and waits for those that can start.
+func waitForComponents(d *draft.Draft, components []component.Instance) {
 	ph := d.Begin(plan.StageSeal, plan.WaitForComponents, "")
 	workloads := lists.FlatMap(components, func(in component.Instance) []cluster.Workload { return in.Workloads(d.Cluster) })
 	workloads = lists.Filter(workloads, func(w cluster.Workload) bool {
@@ -171,15 +181,19 @@ func awaitComponents(d *draft.Draft, components []component.Instance) {
 	for i, result := range d.Sim.Roll(workloads...) {
 		w := workloads[i]
 		ph.AddForecast(result)
-		if result.Placed < result.Pods && !slices.ContainsFunc(d.Phases, func(earlier *draft.Phase) bool {
-			return slices.ContainsFunc(earlier.Findings, func(f finding.Finding) bool {
-				return f.Rule == audit.PlacementUnschedulable.Name && f.Object == w.Ref()
-			})
-		}) {
-			d.WaitingForNode.Insert(w.Ref()) // The drain does not cause this, or it would have reported it.
+		if result.Placed < result.Pods && !isReportedUnschedulable(d, w.Ref()) {
+			d.WaitingForNode.Insert(w.Ref()) // The drain is not the cause, because its phase has no finding on this workload.
 			ph.Report(audit.Unschedulable(result)...)
 		} else if result.Placed == result.Pods && health.IsRecovering(d.Cluster, w) {
 			ph.Wait(plan.RolloutInProgress.Gate(finding.OC("describe", w.Ref()), "%s is not Ready yet", w.Ref()))
 		}
 	}
+}
+
+// isReportedUnschedulable reports whether any phase has a placement-unschedulable finding on a workload.
+func isReportedUnschedulable(d *draft.Draft, workload cluster.Ref) bool {
+	matches := func(f finding.Finding) bool {
+		return f.Rule == audit.PlacementUnschedulable.Name && f.Object == workload
+	}
+	return slices.ContainsFunc(d.Phases, func(ph *draft.Phase) bool { return slices.ContainsFunc(ph.Findings, matches) })
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// replicasOn returns the replicas that the layout gives a router on a pool, or nil if it leaves them alone.
+// replicasOn returns the replicas that the layout gives a router on a pool, or nil if the layout does not set them. Unless the
+// setting is a number, the router gets one replica for each node of the pool.
 func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 	switch setting := component.LayoutSettingsFor(in, l.d.Plan.Layout.Components).Replicas; {
 	case setting == nil:
@@ -25,14 +26,16 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 	case setting.Type == intstr.Int:
 		return &setting.IntVal
 	}
-	s, size := l.d.Cluster, intendedSize(l, p)
-	usable := lists.Count(l.finalNodes(p), func(n *corev1.Node) bool {
+	s := l.d.Cluster
+	size := intendedSize(l, p)
+	usable := lists.Count(l.desiredNodes(p), func(n *corev1.Node) bool {
 		existing := s.Node(n.Name)
 		return pool.HasLabels(n, p.Selector) && (existing == nil || health.InService(s, existing))
 	})
-	// A node that is out of service never lowers the number, which would flap with each reboot. It does hold back an increase,
-	// because the rollout would wait for a router that has no node.
-	replicas := max(1, min(size, max(usable, int(component.RouterReplicas(s, in.Object)))))
+	// A node that is out of service never lowers the replicas, or they would change with each reboot. It does delay an increase,
+	// because the rollout would wait for a router pod that has no node.
+	current := int(component.RouterReplicas(s, in.Object))
+	replicas := max(1, min(size, max(usable, current)))
 	if replicas < size {
 		l.d.Note("%s gets %s for now, because only %d of the %d nodes of pool %s can run one. A later run adds the others.",
 			in.Name, phrase.Count(replicas, "replica"), usable, size, p.Name)
@@ -40,8 +43,8 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 	return new(int32(replicas)) //nolint:gosec // A cluster has far fewer nodes.
 }
 
-// intendedSize returns the number of nodes that a pool is meant to have for its components. A node group counts with its
-// replicas and not with its nodes, of which it has one more or one fewer while a machine is replaced.
+// intendedSize returns the number of nodes that a pool is meant to have for its components. It counts the replicas of a node group
+// and not its Nodes, because the group has one Node more or fewer while a Machine is replaced.
 func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	selected := func(n *corev1.Node) bool { return pool.HasLabels(n, p.Selector) }
 	size := 0
@@ -49,7 +52,7 @@ func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 		size += int(np.Nodes)
 	}
 	if len(p.Sets) == 0 {
-		return cmp.Or(size, lists.Count(l.finalNodes(p), selected))
+		return cmp.Or(size, lists.Count(l.desiredNodes(p), selected))
 	}
 	for _, set := range p.Sets {
 		size += int(set.Replicas)
@@ -58,9 +61,10 @@ func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	for _, n := range p.Members {
 		// A Node can outlast its Machine, whose MachineSet is already counted with the replacement.
 		lostMachine := n.Annotations[cluster.MachineAnnotation] != "" && l.d.Cluster.MachineOf(n) == nil
-		switch inGroup := slices.Contains(inGroups, n); {
+		inGroup := slices.Contains(inGroups, n)
+		switch {
 		case inGroup && !selected(p.Final(n)):
-			size--
+			size-- // The node was counted in its MachineSet's replicas, but the components do not select it.
 		case !inGroup && !lostMachine && selected(p.Final(n)):
 			size++
 		}
@@ -68,9 +72,9 @@ func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	return size
 }
 
-// forgetReplicas plans to remove the undo record's entry for replicas that the layout no longer sets. The phase before it has
-// restored them.
-func forgetReplicas(ph *draft.Phase, c managedComponent, entry edit.Entry) {
+// removeReplicasEntry plans to remove the undo record's entry for a router's replicas, once the layout no longer sets them. The
+// previous phase has restored the original number.
+func removeReplicasEntry(ph *draft.Phase, c managedComponent, entry edit.Entry) {
 	overwritten, err := edit.Overwritten(c.Object, []edit.Entry{entry})
 	if !ph.Failed(err) {
 		ph.NoteOverwritten(c.Object, overwritten)

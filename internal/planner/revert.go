@@ -56,7 +56,8 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	var assumed []string
 	if o.ForGit {
 		var err error
-		if s, assumed, err = withAssumedRecords(s, spec); err != nil {
+		s, assumed, err = withAssumedRecords(s, spec)
+		if err != nil {
 			return nil, err
 		}
 		o.Accept = append(slices.Clone(o.Accept), rule.GitOpsOwned.Name)
@@ -75,45 +76,21 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	selected := lists.Filter(instances, func(in component.Instance) bool {
 		return isSelected(o.Only, in) && (!in.Agent || o.All || len(o.Only) > 0)
 	})
-	if !checkRecords(d, instances, selected, o.All, layoutErr) {
+	if !checkRecords(d, instances, selected, o, layoutErr) {
 		return finish(d, nodeProvider, d.Cluster, o.Accept)
 	}
 	reportRendered(d, selected)
-	var components, agents []component.Instance
-	for _, in := range selected {
-		switch placement.CheckPinnedWithoutRecord(d, evictor, in); {
-		case in.WhyIncomplete != "" || !d.HasEntries(in.Object, in.Name):
-		case in.Agent:
-			agents = append(agents, in)
-		default:
-			components = append(components, in)
-		}
-	}
-
-	var released provider.Released
+	components, agents := instancesWithEntries(d, evictor, selected)
 	if o.All {
-		released = findReleased(d, nodeProvider, nil)
+		released := findReleased(d, nodeProvider, nil)
 		checkNodesReadable(d.Checks(), released)
-		restoreReplacedNodes(d, nodeProvider)
-		revertIsolation(d, nodeProvider, released)
-	}
-	checkComponentsReadable(d.Checks(), selected, o, released)
-	components = restoreEach(d, plan.StageComponents, evictor, components)
-	if o.All {
-		// Custom components are finished before the nodes. Only the recorded layout defines them, and that annotation may be
-		// deleted with the last MachineSet.
-		isCustom := func(in component.Instance) bool { return d.Plan.Layout.Components[in.Name].Object != nil }
-		customAgents := restoreEach(d, plan.StageAgents, evictor, lists.Filter(agents, isCustom))
-		removeComponentRecords(d, plan.RemoveCustomRecords, append(lists.Filter(components, isCustom), customAgents...))
-		components, agents = slices.DeleteFunc(components, isCustom), slices.DeleteFunc(agents, isCustom)
-		revertNodes(d, nodeProvider, released)
-	}
-	agents = restoreEach(d, plan.StageAgents, evictor, agents)
-	removeComponentRecords(d, plan.RemoveComponentRecords, slices.Concat(components, agents))
-	if o.All {
-		removeIsolationRecords(d, nodeProvider)
-		removeReplaceRecords(d, nodeProvider, evictor)
-		removePoolRecords(d, nodeProvider, released)
+		checkComponentsReadable(d.Checks(), selected, o, released)
+		components = revertAll(d, nodeProvider, evictor, released, components, agents)
+	} else {
+		checkComponentsReadable(d.Checks(), selected, o, provider.Released{})
+		components = restoreEach(d, plan.StageComponents, evictor, components)
+		agents = restoreEach(d, plan.StageAgents, evictor, agents)
+		removeComponentRecords(d, plan.RemoveComponentRecords, slices.Concat(components, agents))
 	}
 	// An operator in Enforce mode would redo what the revert undoes, so the first phase switches it to Observe.
 	if EnforcedLayout(d.Cluster) != nil && slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
@@ -126,11 +103,62 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	listUnchecked(d, evictor, components)
 	checkUpgradeAndConfigPools(d)
 	p, err := finish(d, nodeProvider, after, o.Accept)
-	for i := 0; err == nil && o.Force && i < len(p.Findings); i++ {
-		f := &p.Findings[i]
-		f.Blocks = f.Blocks && f.Rule != audit.PlacementUnschedulable.Name && f.Rule != audit.NoWorkersLeft.Name
+	if err == nil && o.Force {
+		allowUnschedulablePods(p)
 	}
 	return p, err
+}
+
+// instancesWithEntries returns the selected instances that have undo entries to restore. It warns of each instance that stays
+// on the infra nodes because it has none.
+func instancesWithEntries(d *draft.Draft, evictor *disruption.Evictor, selected []component.Instance) (components, agents []component.Instance) {
+	for _, in := range selected {
+		placement.CheckPinnedWithoutRecord(d, evictor, in)
+		if in.WhyIncomplete != "" || !d.HasEntries(in.Object, in.Name) {
+			continue
+		}
+		if in.Agent {
+			agents = append(agents, in)
+		} else {
+			components = append(components, in)
+		}
+	}
+	return components, agents
+}
+
+// revertAll plans the phases of `revert --all`. It returns the components that it restores, other than the custom ones.
+func revertAll(d *draft.Draft, nodeProvider provider.Provider, evictor *disruption.Evictor, released provider.Released,
+	components, agents []component.Instance,
+) []component.Instance {
+	restoreReplacedNodes(d, nodeProvider)
+	revertIsolation(d, nodeProvider, released)
+	components = restoreEach(d, plan.StageComponents, evictor, components)
+
+	// Custom components are finished before the nodes. Only the recorded layout defines them, and that annotation may be
+	// deleted with the last MachineSet.
+	isCustom := func(in component.Instance) bool { return d.Plan.Layout.Components[in.Name].Object != nil }
+	customAgents := restoreEach(d, plan.StageAgents, evictor, lists.Filter(agents, isCustom))
+	removeComponentRecords(d, plan.RemoveCustomRecords, slices.Concat(lists.Filter(components, isCustom), customAgents))
+	components = slices.DeleteFunc(components, isCustom)
+	agents = slices.DeleteFunc(agents, isCustom)
+
+	revertNodes(d, nodeProvider, released)
+	agents = restoreEach(d, plan.StageAgents, evictor, agents)
+
+	removeComponentRecords(d, plan.RemoveComponentRecords, slices.Concat(components, agents))
+	removeIsolationRecords(d, nodeProvider)
+	removeReplaceRecords(d, nodeProvider, evictor)
+	removePoolRecords(d, nodeProvider, released)
+	return components
+}
+
+// allowUnschedulablePods implements --force: findings on pods that have no node to run on no longer block the plan.
+func allowUnschedulablePods(p *plan.Plan) {
+	for i, f := range p.Findings {
+		if f.Rule == audit.PlacementUnschedulable.Name || f.Rule == audit.NoWorkersLeft.Name {
+			p.Findings[i].Blocks = false
+		}
+	}
 }
 
 // revertIsolation plans to open the pools' nodes to all pods again. This comes before the components are restored, because they
@@ -152,23 +180,27 @@ func revertNodes(d *draft.Draft, nodeProvider provider.Provider, released provid
 	removeConfigPool(d, plan.StageConfigPool)
 }
 
-// restoreEach plans to restore the placement of instances, and returns those that it could restore. The others keep their
-// records.
+// restoreEach plans to restore the placement of instances, and returns those that it could restore. An instance that cannot be
+// restored keeps its undo record.
 func restoreEach(d *draft.Draft, stage plan.Stage, evictor *disruption.Evictor, instances []component.Instance) []component.Instance {
-	return lists.Filter(instances, func(in component.Instance) bool {
-		return placement.Restore(d.Begin(stage, plan.PlaceComponent, in.Name), evictor, in)
-	})
+	var restored []component.Instance
+	for _, in := range instances {
+		if placement.Restore(d.Begin(stage, plan.PlaceComponent, in.Name), evictor, in) {
+			restored = append(restored, in)
+		}
+	}
+	return restored
 }
 
 // removeComponentRecords removes the instances' entries with one write to each object, which several instances may share.
 func removeComponentRecords(d *draft.Draft, task plan.Task, instances []component.Instance) {
 	ph := d.Begin(plan.StageSeal, task, "")
-	for i, in := range instances {
-		if !slices.ContainsFunc(instances[:i], func(earlier component.Instance) bool { return earlier.Ref() == in.Ref() }) {
-			ph.RemoveEntries(in.Kind, in.Object, d.UndoRecord(in.Object).Of(func(e edit.Entry) bool {
-				return slices.ContainsFunc(instances, func(other component.Instance) bool { return other.Name == e.Owner })
-			}))
-		}
+	ownedByAny := func(e edit.Entry) bool {
+		return slices.ContainsFunc(instances, func(in component.Instance) bool { return in.Name == e.Owner })
+	}
+	for _, sharing := range lists.GroupBy(instances, component.Instance.Ref) {
+		in := sharing[0]
+		ph.RemoveEntries(in.Kind, in.Object, d.UndoRecord(in.Object).Of(ownedByAny))
 	}
 }
 

@@ -20,19 +20,21 @@ import (
 )
 
 // checkRecords reports whether a revert can read every record that it needs. A damaged record that it does not need gives
-// a warning. layoutErr is the error from reading the recorded layout.
-func checkRecords(d *draft.Draft, instances, selected []component.Instance, all bool, layoutErr error) bool {
+// a warning. selected are the instances to restore, and layoutErr is the error from reading the recorded layout.
+func checkRecords(d *draft.Draft, instances, selected []component.Instance, o RevertOptions, layoutErr error) bool {
 	readable := true
-	check := func(o cluster.Object, needed bool, alternative string) {
-		if _, err := edit.RecordOf(o); err != nil {
-			fix := finding.Advicef("Restore the annotation from a backup of the object.%s Removing it gives up the original values:", alternative)
-			f := rule.RecordDamaged.On(cluster.RefOf(o), "The object's undo record cannot be read: "+phrase.EndSentence(err.Error()),
-				fix.Then(finding.OC("annotate", cluster.RefOf(o), v1alpha1.UndoAnnotation+"-")))
-			if readable = readable && !needed; !needed {
-				f.Severity = finding.Warning
-			}
-			d.Checks().Report(f)
+	check := func(object cluster.Object, needed bool, alternative string) {
+		_, err := edit.RecordOf(object)
+		if err == nil {
+			return
 		}
+		f := damagedRecordFinding(cluster.RefOf(object), err, alternative)
+		if needed {
+			readable = false
+		} else {
+			f.Severity = finding.Warning
+		}
+		d.Checks().Report(f)
 	}
 	for _, in := range instances {
 		if in.Object != nil {
@@ -41,11 +43,11 @@ func checkRecords(d *draft.Draft, instances, selected []component.Instance, all 
 		}
 	}
 	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Machines, cluster.MachineSets, cluster.Namespaces, cluster.Schedulers} {
-		for _, o := range d.Cluster.Objects(kind) {
-			check(o, all, "")
+		for _, object := range d.Cluster.Objects(kind) {
+			check(object, o.All, "")
 		}
 	}
-	if layoutErr == nil || !all {
+	if layoutErr == nil || !o.All {
 		warnOfUnreadableLayouts(d)
 		return readable
 	}
@@ -55,6 +57,13 @@ func checkRecords(d *draft.Draft, instances, selected []component.Instance, all 
 		finding.Advice("Apply the layout again with -f, which rewrites the annotation. If the layout defines no component, remove the annotation:").
 			Then(finding.OC("annotate", ref, v1alpha1.PoolAnnotation+"-"))))
 	return false
+}
+
+// damagedRecordFinding reports an undo record that cannot be read. alternative is an extra sentence for the fix, or "".
+func damagedRecordFinding(object cluster.Ref, err error, alternative string) finding.Finding {
+	fix := finding.Advicef("Restore the annotation from a backup of the object.%s Removing it gives up the original values:", alternative)
+	return rule.RecordDamaged.On(object, "The object's undo record cannot be read: "+phrase.EndSentence(err.Error()),
+		fix.Then(finding.OC("annotate", object, v1alpha1.UndoAnnotation+"-")))
 }
 
 func warnOfUnreadableLayouts(d *draft.Draft) {
@@ -81,7 +90,9 @@ func withoutDamagedLayouts(s *cluster.Snapshot) *cluster.Snapshot {
 func checkComponentsReadable(ph *draft.Phase, selected []component.Instance, o RevertOptions, released provider.Released) {
 	for _, in := range lists.Filter(selected, func(in component.Instance) bool { return in.WhyIncomplete != "" }) {
 		ph.Unchecked(fmt.Sprintf("%s is not restored: %s", in.Name, in.WhyIncomplete), rule.PinnedWithoutRecord)
-		switch fix, managed := ph.AccessFix("its settings"), isManagedBy(ph.Plan.Layout)(in); {
+		fix := ph.AccessFix("its settings")
+		managed := isManagedBy(ph.Plan.Layout)(in)
+		switch {
 		case managed && !in.Agent && !released.IsEmpty():
 			ph.Refuse(componentRef(in), fix,
 				"The infra nodes keep their labels and Machines, because this component may still select them and cannot be read: %s", in.WhyIncomplete)
@@ -92,29 +103,36 @@ func checkComponentsReadable(ph *draft.Phase, selected []component.Instance, o R
 	}
 }
 
-// checkNodesReadable blocks a revert of the nodes if it cannot read the objects that must be restored before them. The
-// Machine API would copy labels and taints back to the Nodes, and a default node selector needs the labels that it names.
+// checkNodesReadable blocks a revert of the nodes if it cannot read the objects that must be restored before the Nodes. A Machine
+// or MachineSet that is not restored would copy its labels and taints back to the Nodes. A default node selector that is not
+// restored would select no node once the app label is gone.
 func checkNodesReadable(ph *draft.Phase, released provider.Released) {
 	hasMachine := func(n *corev1.Node) bool { return n.Annotations[cluster.MachineAnnotation] != "" }
-	usesMachines := len(released.Adopted)+len(released.Created) > 0 || slices.ContainsFunc(released.Nodes, hasMachine)
+	usesMachines := len(released.Adopted) > 0 || len(released.Created) > 0 || slices.ContainsFunc(released.Nodes, hasMachine)
 	usesSelector := slices.ContainsFunc(ph.Cluster.Nodes(), func(n *corev1.Node) bool { return ph.HasEntries(n, draft.IsolationOwner) })
-	for _, need := range []struct {
+	needs := []struct {
 		kind   cluster.Kind
 		blocks bool
 	}{
-		{cluster.Nodes, !released.IsEmpty()},
-		{cluster.Machines, usesMachines},
-		{cluster.MachineSets, usesMachines || slices.ContainsFunc(ph.Cluster.NodesWhere(cluster.HasInfraLabel), hasMachine)},
-		{cluster.Schedulers, usesSelector},
-		{cluster.Namespaces, usesSelector},
-		{cluster.MachineHealthChecks, false},
-		{cluster.MachineConfigPools, false},
-		{cluster.KubeletConfigs, false},
-	} {
-		if resource, reason := need.kind.Resource, ph.WhyIncomplete("", need.kind); reason != "" && need.blocks {
+		{kind: cluster.Nodes, blocks: !released.IsEmpty()},
+		{kind: cluster.Machines, blocks: usesMachines},
+		{kind: cluster.MachineSets, blocks: usesMachines || slices.ContainsFunc(ph.Cluster.NodesWhere(cluster.HasInfraLabel), hasMachine)},
+		{kind: cluster.Schedulers, blocks: usesSelector},
+		{kind: cluster.Namespaces, blocks: usesSelector},
+		{kind: cluster.MachineHealthChecks},
+		{kind: cluster.MachineConfigPools},
+		{kind: cluster.KubeletConfigs},
+	}
+	for _, need := range needs {
+		reason := ph.WhyIncomplete("", need.kind)
+		if reason == "" {
+			continue
+		}
+		resource := need.kind.Resource
+		if need.blocks {
 			ph.Refuse(cluster.Ref{Kind: "Resource", Name: resource}, ph.AccessFix(resource),
 				"The nodes are not reverted while the %s cannot be read: %s", resource, reason)
-		} else if reason != "" {
+		} else {
 			ph.Unchecked(fmt.Sprintf("any %s that oc-infra created or changed are left: %s", resource, reason), rule.UnsupportedCluster)
 		}
 	}

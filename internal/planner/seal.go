@@ -22,11 +22,12 @@ func planSeal(d *draft.Draft, in *inputs) {
 	if l.externallyManaged {
 		return
 	}
+	// replicasSource tells the user, in the reason for a removal, where the lower number of replicas came from.
 	replicasSource := "the layout"
 	if in.options.Layout == nil && in.options.Replicas == nil {
 		replicasSource = "the layout that an earlier run recorded"
 	}
-	// Nothing is removed while a pool lacks a machine that the components could move without.
+	// The components may have moved before all the Machines were ready. Wait for the rest before anything is removed.
 	for _, p := range l.Pools {
 		d.Begin(plan.StageSeal, plan.WaitForMachines, p.Name).Wait(in.provider.FinalGate(p))
 	}
@@ -62,9 +63,11 @@ func planSeal(d *draft.Draft, in *inputs) {
 // PodDisruptionBudgets.
 func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 	s := ph.Cluster
-	var toEvict, stillThere []*corev1.Pod
+	// toEvict comes from the predicted cluster. The gate waits for stillOnNodes, which comes from the cluster as it was read.
+	var toEvict, stillOnNodes []*corev1.Pod
 	for _, t := range in.layout.nodeTargets(p) {
-		node, missingTaints := t.Object.GetName(), lists.Filter(p.Missing(t.Taints), cluster.IsNoExecute)
+		node := t.Object.GetName()
+		missingTaints := lists.Filter(p.Missing(t.Taints), cluster.IsNoExecute)
 		if len(missingTaints) == 0 {
 			continue
 		}
@@ -75,15 +78,18 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 			return deletedByTaint(pod) && !cluster.IsDaemon(pod) && !cluster.Tolerates(pod.Spec.Tolerations, sealingTaint)
 		}
 		pods := lists.Filter(ph.Predicted().PodsOn(node), evictable)
-		if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return toleratesAll(pod, t.Taints) }) {
-			for _, member := range in.layout.nodeTargets(p) {
-				ph.Patch(member.Kind, member.Object, draft.PoolOwnerPrefix+p.Name, "", member.SetTaint(sealingTaint))
-			}
+		couldReturn := func(pod *corev1.Pod) bool { return toleratesAll(pod, t.Taints) }
+		if slices.ContainsFunc(pods, couldReturn) {
+			addSealingTaint(ph, in.layout, p)
 		}
-		toEvict, stillThere = append(toEvict, pods...), append(stillThere, lists.Filter(s.PodsOn(node), evictable)...)
+		toEvict = append(toEvict, pods...)
+		stillOnNodes = append(stillOnNodes, lists.Filter(s.PodsOn(node), evictable)...)
 		for _, pod := range lists.Filter(s.PodsOn(node), deletedByTaint) {
-			owner, w, isComponent := in.evictor.ComponentOf(s.Owner(pod))
-			if isComponent && owner.Agent && !health.IsOnDownNode(s, pod) && len(cluster.Untolerated(missingTaints, w.Template.Spec.Tolerations)) == 0 {
+			instance, w, isComponent := in.evictor.ComponentOf(s.Owner(pod))
+			// An agent's DaemonSet has the toleration already, so its rollout is about to replace this pod with one that stays.
+			awaitsRollout := isComponent && instance.Agent && !health.IsOnDownNode(s, pod) &&
+				len(cluster.Untolerated(missingTaints, w.Template.Spec.Tolerations)) == 0
+			if awaitsRollout {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s has not replaced its pod on node %s yet", w.Ref(), node))
 			} else if !evictable(pod) && !in.evictor.Restarted.Has(s.Owner(pod)) {
 				in.evictor.CheckEviction(ph, pod) // The taint deletes the pod, which loses the same data as an eviction.
@@ -91,15 +97,22 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 		}
 	}
 	evictWithFinalTaints(ph, in, toEvict)
-	ph.Wait(disruption.GoneGate(ph.Cluster, slices.DeleteFunc(stillThere, in.evictor.IsTerminatingRouter)))
+	ph.Wait(disruption.GoneGate(s, slices.DeleteFunc(stillOnNodes, in.evictor.IsTerminatingRouter)))
+}
+
+// addSealingTaint plans to put sealingTaint on every node of a pool, so that an evicted pod cannot return to any of them.
+func addSealingTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
+	for _, t := range l.nodeTargets(p) {
+		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", t.SetTaint(sealingTaint))
+	}
 }
 
 // addNoExecute plans to replace the temporary taints (see taints.go) with the pool's NoExecute taints.
 func addNoExecute(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 	noExecuteTaints := lists.Filter(p.Taints, cluster.IsNoExecute)
 	for _, t := range l.targets(p) {
-		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "",
-			append(t.Missing(p, noExecuteTaints), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t))...)...)
+		changes := slices.Concat(t.Missing(p, noExecuteTaints), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t)))
+		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", changes...)
 		if n, ok := t.Object.(*corev1.Node); ok {
 			predictInherited(ph.Draft, p, n, noExecuteTaints)
 		}
@@ -116,6 +129,7 @@ func removeObsolete(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 			"you apply again, unless the operator enforces the layout.", p.Name)
 	}
 	for _, t := range slices.Backward(l.targets(p)) {
-		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", append(t.RemoveLabels(keys...), t.RemoveTaints(p.Unwanted)...)...)
+		changes := slices.Concat(t.RemoveLabels(keys...), t.RemoveTaints(p.Unwanted))
+		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", changes...)
 	}
 }

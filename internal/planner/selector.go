@@ -35,7 +35,7 @@ func exemptNamespaces(d *draft.Draft, in *inputs) {
 	ph := d.Begin(plan.StageAgents, plan.ExemptNamespaces, "")
 	for _, c := range in.components {
 		for _, w := range c.Workloads(d.Cluster) {
-			// With the administrator's own selector, an agent that selects none of the pools' nodes is left as it is.
+			// If the administrator set the default node selector, an agent that selects none of the pools' nodes needs no exemption.
 			selectsPool := slices.ContainsFunc(c.target.Nodes, func(n *corev1.Node) bool { return cluster.Selects(&w.Template.Spec, n) })
 			if in.layout.KeptSelector != nil && c.Agent && !selectsPool {
 				continue
@@ -61,7 +61,7 @@ func usesDefaultSelector(d *draft.Draft, namespace string) bool {
 // isolateBySelector plans three phases: give the workers outside the pools the app label, make that label the default node
 // selector, and evict the applications from the pools.
 func isolateBySelector(d *draft.Draft, in *inputs) {
-	poolNodes := in.layout.finalNodes(in.layout.Pools...)
+	poolNodes := in.layout.desiredNodes(in.layout.Pools...)
 	if in.layout.KeptSelector == nil && !setDefaultSelector(d, in, poolNodes) {
 		return
 	}
@@ -74,9 +74,11 @@ func evictApplications(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) {
 	var pods []*corev1.Pod
 	for _, n := range poolNodes {
 		// An application in a namespace with its own node selector could return to the node, so it is not evicted.
-		pods = append(pods, lists.Filter(d.Cluster.PodsOn(n.Name), func(pod *corev1.Pod) bool {
-			return in.evictor.IsApplication(pod) && usesDefaultSelector(d, pod.Namespace)
-		})...)
+		for _, pod := range d.Cluster.PodsOn(n.Name) {
+			if in.evictor.IsApplication(pod) && usesDefaultSelector(d, pod.Namespace) {
+				pods = append(pods, pod)
+			}
+		}
 	}
 	in.evictor.Evict(ph, pods)
 	ph.Wait(disruption.GoneGate(ph.Cluster, pods))
@@ -92,39 +94,47 @@ func setDefaultSelector(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) bo
 			"Isolation by selector needs Scheduler cluster, which was not seen.")
 		return false
 	}
-	text := config.Spec.DefaultNodeSelector
-	selector, err := labels.ConvertSelectorToLabelsMap(text)
+	selectorText := config.Spec.DefaultNodeSelector
+	selector, err := labels.ConvertSelectorToLabelsMap(selectorText)
 	if err != nil {
 		ph.Refuse(cluster.RefOf(config), finding.Command("oc", "edit", "scheduler", "cluster"), "The defaultNodeSelector is malformed: %s", err)
 		return false
 	}
-	// An existing selector that already excludes the pools is used as it is.
-	if selector.Has(appRole) || slices.ContainsFunc(poolNodes, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) }) {
+	// The app label is not needed if the present selector excludes the pools by other labels.
+	selectsPoolNode := slices.ContainsFunc(poolNodes, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) })
+	if selector.Has(appRole) || selectsPoolNode {
 		workers := d.Cluster.NodesWhere(func(n *corev1.Node) bool {
 			return in.layout.Of(n.Name) == nil && !cluster.IsControlPlane(n) && !cluster.HasInfraLabel(draft.Latest(d, n))
 		})
 		value, hasAppRole := selector[appRole]
 		if !hasAppRole {
 			value = pool.Commonest(workers, appRole)
-			text = strings.TrimPrefix(text+","+appRole+"="+value, ",")
+			selectorText = strings.TrimPrefix(selectorText+","+appRole+"="+value, ",")
 		}
 		labelApplicationNodes(ph, in, workers, value)
 	}
 
 	ph = d.Begin(plan.StageSeal, plan.SetDefaultSelector, "")
-	ph.Patch(cluster.Schedulers, config, draft.IsolationOwner, "", edit.Change{Field: edit.At("spec", "defaultNodeSelector"), Value: text})
+	ph.Patch(cluster.Schedulers, config, draft.IsolationOwner, "", edit.Change{Field: edit.At("spec", "defaultNodeSelector"), Value: selectorText})
 	waitForAPIServers(ph)
+	if ph.HasSteps() {
+		noteConfinedDaemonSets(d)
+	}
+	return true
+}
+
+// noteConfinedDaemonSets names the DaemonSets that the default node selector will keep off the infra nodes.
+func noteConfinedDaemonSets(d *draft.Draft) {
 	var confinedDaemonSets []string
 	for _, ds := range d.Cluster.Objects(cluster.DaemonSets) {
 		if usesDefaultSelector(d, ds.GetNamespace()) {
 			confinedDaemonSets = append(confinedDaemonSets, cluster.RefOf(ds).Path())
 		}
 	}
-	if ph.HasSteps() && len(confinedDaemonSets) > 0 {
+	if len(confinedDaemonSets) > 0 {
 		d.Note("The default node selector confines these DaemonSets to application nodes: %s. To keep one on every node, give its "+
 			"namespace the annotation %s=\"\".", phrase.List(confinedDaemonSets), cluster.ProjectSelectorAnnotation)
 	}
-	return true
 }
 
 // labelApplicationNodes plans to remove the app label from the pools, and to add it to the workers and their node groups.
@@ -137,11 +147,12 @@ func labelApplicationNodes(ph *draft.Phase, in *inputs, workers []*corev1.Node, 
 	groups := lists.Filter(in.provider.Groups(), func(group cluster.Object) bool { return !in.layout.HasSet(group.GetName()) })
 	for _, t := range in.provider.Targets(workers, groups) {
 		makesInfraNodes := t.Level == provider.GroupLevel && cluster.HasInfraLabel(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: t.Labels}})
-		switch have, ok := t.Labels[appRole]; {
+		current, hasLabel := t.Labels[appRole]
+		switch {
 		case t.Level == provider.MachineLevel, makesInfraNodes:
 			// Machines are not labelled, because a worker group's machine may belong to a node that a pool has adopted.
-		case ok && have != value:
-			ph.Note("%s keeps its label %s=%s, which the default node selector does not match.", cluster.RefOf(t.Object), appRole, have)
+		case hasLabel && current != value:
+			ph.Note("%s keeps its label %s=%s, which the default node selector does not match.", cluster.RefOf(t.Object), appRole, current)
 		case !t.InheritedLabels.Has(appRole):
 			ph.Patch(t.Kind, t.Object, draft.IsolationOwner, "", t.SetLabel(appRole, value))
 		}
@@ -194,7 +205,7 @@ func isolationTargets(d *draft.Draft, nodeProvider provider.Provider) []provider
 		}
 	}
 	groups := lists.Filter(nodeProvider.Groups(), changed)
-	nodes := lists.AppendUnique(d.Cluster.NodesWhere(func(n *corev1.Node) bool { return changed(n) }),
-		nodeProvider.NodesOf(groups...)...)
-	return append(targets, liveTargets(d, nodeProvider, nodes, groups)...)
+	nodes := d.Cluster.NodesWhere(func(n *corev1.Node) bool { return changed(n) })
+	nodes = lists.AppendUnique(nodes, nodeProvider.NodesOf(groups...)...)
+	return append(targets, remainingTargets(d, nodeProvider, nodes, groups)...)
 }

@@ -23,6 +23,12 @@ import (
 // sizeHeadroom is the factor by which a new node is larger than its pods need.
 const sizeHeadroom = 1.25
 
+const (
+	bytesPerGiB = 1 << 30
+	// minShownGrowthGiB is the least memory growth that is worth a sentence in the plan.
+	minShownGrowthGiB = 0.1
+)
+
 // chooseSizes gives a default size to the machines of each Infra pool whose layout has none. The size is not recorded in the
 // layout, so it only ever applies to a MachineSet or NodePool that is yet to be created.
 func chooseSizes(d *draft.Draft, in *inputs) {
@@ -35,19 +41,21 @@ func chooseSizes(d *draft.Draft, in *inputs) {
 		} else if groups := p.Groups(d.Cluster); len(groups.Existing) > 0 {
 			p.DefaultSizes = sizesOfExisting(d.Cluster, groups)
 		} else if len(groups.Sources) > 0 {
-			p.DefaultSizes, p.SizeReason = newSizeNeed(d.Cluster, in, p, groups.Nodes).choose(groups.Sources)
+			req := newSizeRequirement(d.Cluster, in, p, groups.Nodes)
+			p.DefaultSizes, p.SizeReason = req.choose(groups.Sources)
 			d.Note("%s", p.SizeReason)
 		}
 	}
 }
 
-// sizesOfExisting gives new machines the size that a pool has, so that an interrupted run ends with the size that it began with.
+// sizesOfExisting gives a pool's new node groups the size of its existing ones, so that a resumed run does not choose again.
 func sizesOfExisting(s *cluster.Snapshot, groups pool.Groups) map[string]v1alpha1.Size {
+	isInUse := func(size v1alpha1.Size) bool {
+		return slices.ContainsFunc(groups.Existing, func(existing v1alpha1.Size) bool { return equality.Semantic.DeepEqual(existing, size) })
+	}
 	sizes := map[string]v1alpha1.Size{}
 	for _, source := range groups.Sources {
-		if size, found := lists.Find(candidateSizes(s, source.Size), func(size v1alpha1.Size) bool {
-			return slices.ContainsFunc(groups.Existing, func(existing v1alpha1.Size) bool { return equality.Semantic.DeepEqual(existing, size) })
-		}); found {
+		if size, found := lists.Find(candidateSizes(s, source.Size), isInUse); found {
 			sizes[source.Name] = size
 		}
 	}
@@ -65,19 +73,19 @@ func candidateSizes(s *cluster.Snapshot, worker v1alpha1.Size) []v1alpha1.Size {
 	return machineset.Family(s.Platform(), worker)
 }
 
-// sizeNeed is what each node of a new pool must offer.
-type sizeNeed struct {
+// sizeRequirement is what each node of a new pool must offer.
+type sizeRequirement struct {
 	s    *cluster.Snapshot
 	pool string
-	// components is the load of the fullest node with one node lost, without the node agents.
+	// components is what the components' pods need on the busiest node after the pool has lost one node. It leaves out DaemonSets.
 	components sizing.Amount
-	// growth is the memory in it that the components are yet to grow by.
+	// growth is the part of components.Memory, in bytes, that is expected growth and not yet in use.
 	growth int64
-	// guideline is nil if the pool is not held to Red Hat's table.
+	// guideline is Red Hat's recommended size for infra nodes, or nil if it does not apply to the pool.
 	guideline *sizing.Guideline
 }
 
-func newSizeNeed(s *cluster.Snapshot, in *inputs, p *pool.Pool, nodes int) sizeNeed {
+func newSizeRequirement(s *cluster.Snapshot, in *inputs, p *pool.Pool, nodes int) sizeRequirement {
 	var loads []sizing.Load
 	prometheusIsElsewhere := false
 	for _, instance := range in.instances {
@@ -93,65 +101,72 @@ func newSizeNeed(s *cluster.Snapshot, in *inputs, p *pool.Pool, nodes int) sizeN
 			}
 		}
 	}
-	need := sizeNeed{s: s, pool: p.Name, components: sizing.WithOneNodeLost(loads, nodes, sizing.GrowthDays)}
-	need.growth = need.components.Memory - sizing.WithOneNodeLost(loads, nodes, 0).Memory
+	req := sizeRequirement{s: s, pool: p.Name, components: sizing.WithOneNodeLost(loads, nodes, sizing.GrowthDays)}
+	req.growth = req.components.Memory - sizing.WithOneNodeLost(loads, nodes, 0).Memory
 	if !prometheusIsElsewhere && sizing.GuidelineApplies(s.Origin().Usage) {
-		need.guideline = new(sizing.GuidelineFor(s))
+		req.guideline = new(sizing.GuidelineFor(s))
 	}
-	return need
+	return req
 }
 
-// choose returns the smallest size that is large enough for each source, and sentences that say why.
-func (need sizeNeed) choose(sources []pool.Source) (map[string]v1alpha1.Size, string) {
-	sizes, load, enough := map[string]v1alpha1.Size{}, need.components, true
-	var chosen, kept []string
+// choose returns the smallest size that is large enough for the clone of each worker node group, and sentences that say why.
+func (req sizeRequirement) choose(sources []pool.Source) (map[string]v1alpha1.Size, string) {
+	sizes := map[string]v1alpha1.Size{}
+	load := req.components
+	allFit := true
+	// chosen and workerSizes describe the sizes for the message. A source with no candidate size keeps the workers' size.
+	var chosen, workerSizes []string
 	for _, source := range sources {
 		fits := false
-		for _, size := range candidateSizes(need.s, source.Size) {
+		for _, size := range candidateSizes(req.s, source.Size) {
 			model, ok := source.Model(size)
 			if !ok {
 				continue
 			}
-			sizes[source.Name], load = size, need.components.Plus(sizing.OfNodeAgents(need.s, model.TemplateNode))
-			if fits = need.isMetBy(model.Node, load); fits {
+			sizes[source.Name] = size // If no size fits, the last and largest one stays.
+			load = req.components.Plus(sizing.OfNodeAgents(req.s, model.TemplateNode))
+			fits = req.isMetBy(model.Node, load)
+			if fits {
 				break
 			}
 		}
 		if size, ok := sizes[source.Name]; ok {
-			chosen, enough = lists.AppendUnique(chosen, machineset.DescribeSize(size)), enough && fits
+			chosen = lists.AppendUnique(chosen, machineset.DescribeSize(size))
+			allFit = allFit && fits
 		} else if name := machineset.DescribeSize(source.Size); name != "" {
-			kept = lists.AppendUnique(kept, name)
+			workerSizes = lists.AppendUnique(workerSizes, name)
 		}
 	}
-	if len(chosen) == 0 && len(kept) == 0 {
-		return nil, fmt.Sprintf("On this platform, the hosts decide the size of the machines of pool %s.", need.pool)
-	} else if len(chosen) == 0 {
-		return nil, fmt.Sprintf("The machines of pool %s have the workers' size, %s, because oc-infra does not know the other sizes "+
-			"of that family.", need.pool, phrase.List(kept))
+	if len(chosen) == 0 && len(workerSizes) == 0 {
+		return nil, fmt.Sprintf("On this platform, the hosts decide the size of the machines of pool %s.", req.pool)
 	}
-	return sizes, need.explain(chosen, load, enough)
+	if len(chosen) == 0 {
+		return nil, fmt.Sprintf("The machines of pool %s have the workers' size, %s, because oc-infra does not know the other sizes "+
+			"of that family.", req.pool, phrase.List(workerSizes))
+	}
+	return sizes, req.explain(chosen, load, allFit)
 }
 
-func (need sizeNeed) isMetBy(n *corev1.Node, load sizing.Amount) bool {
-	return load.Times(sizeHeadroom).FitsIn(sizing.Allocatable(n)) && (need.guideline == nil || need.guideline.IsMetBy(n))
+func (req sizeRequirement) isMetBy(n *corev1.Node, load sizing.Amount) bool {
+	return load.Times(sizeHeadroom).FitsIn(sizing.Allocatable(n)) && (req.guideline == nil || req.guideline.IsMetBy(n))
 }
 
-func (need sizeNeed) explain(chosen []string, load sizing.Amount, enough bool) string {
+func (req sizeRequirement) explain(chosen []string, load sizing.Amount, allFit bool) string {
 	among := "of the workers' family"
-	if need.s.Topology().Service == cluster.ARO {
+	if req.s.Topology().Service == cluster.ARO {
 		among = "for which ARO waives its fee"
 	}
 	rank := "the smallest size " + among + " that is large enough"
-	if !enough {
+	if !allFit {
 		rank = "the largest size " + among + ", although it is too small"
 	}
 	text := fmt.Sprintf("The machines of pool %s get %s, %s. With one node lost, a node needs %s by %s.",
-		need.pool, phrase.List(chosen), rank, load.Minus(sizing.Amount{Memory: need.growth}), need.s.Origin().Usage.Basis())
-	if gib := float64(need.growth) / (1 << 30); gib >= 0.1 {
+		req.pool, phrase.List(chosen), rank, load.Minus(sizing.Amount{Memory: req.growth}), req.s.Origin().Usage.Basis())
+	if gib := float64(req.growth) / bytesPerGiB; gib >= minShownGrowthGiB {
 		text += fmt.Sprintf(" At the growth that was measured, it needs %.1f GiB more in %d days.", gib, sizing.GrowthDays)
 	}
-	if need.guideline != nil {
-		text += " " + need.guideline.String()
+	if req.guideline != nil {
+		text += " " + req.guideline.String()
 	}
 	return text
 }

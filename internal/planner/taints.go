@@ -62,20 +62,21 @@ func evictWithFinalTaints(ph *draft.Phase, in *inputs, pods []*corev1.Pod) {
 	if len(pods) == 0 {
 		return
 	}
-	var changed []*corev1.Node
+	var originals []*corev1.Node
 	for _, p := range in.layout.Pools {
 		for _, t := range in.layout.nodeTargets(p) {
 			isTemporary := isTemporaryOn(ph.Draft, p, t)
 			if n, ok := t.Object.(*corev1.Node); ok && slices.ContainsFunc(t.Taints, isTemporary) {
-				final := n.DeepCopy()
-				final.Spec.Taints = pool.WithTaints(slices.DeleteFunc(final.Spec.Taints, isTemporary), p.Missing(t.Taints))
-				ph.Sim.Update(final)
-				changed = append(changed, n)
+				withFinalTaints := n.DeepCopy()
+				withFinalTaints.Spec.Taints = pool.WithTaints(slices.DeleteFunc(withFinalTaints.Spec.Taints, isTemporary), p.Missing(t.Taints))
+				ph.Sim.Update(withFinalTaints)
+				originals = append(originals, n)
 			}
 		}
 	}
 	in.evictor.Evict(ph, pods)
-	for _, n := range changed {
+	// Put the temporary taints back, because later phases are forecast before the final taints are added.
+	for _, n := range originals {
 		ph.Sim.Update(n)
 		simulateWithoutSealingTaint(ph.Draft, n)
 	}

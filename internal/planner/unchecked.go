@@ -50,10 +50,11 @@ func listUnchecked(d *draft.Draft, evictor *disruption.Evictor, instances []comp
 	}
 	d.Unchecked(component.WhyNamedIncomplete(d.Cluster, d.Plan.Layout.Components), audit.PlacementUnschedulable, rule.PodDataLoss, rule.SelectorTermDropped)
 	for _, in := range instances {
-		d.Unchecked(unseenOf(d, in), rulesAbout(in)...)
+		d.Unchecked(whyInstanceIncomplete(d, in), rulesAbout(in)...)
 		for _, w := range lists.Filter(in.Workloads(d.Cluster), func(w cluster.Workload) bool { return len(disruption.Claims(w)) > 0 }) {
 			reason := cmp.Or(d.WhyIncomplete("", cluster.PersistentVolumes), d.WhyIncomplete(w.Object.GetNamespace(), cluster.PersistentVolumeClaims))
-			if d.Unchecked(reason, audit.PlacementUnschedulable, rule.PodDataLoss); in.Is("registry") {
+			d.Unchecked(reason, audit.PlacementUnschedulable, rule.PodDataLoss)
+			if in.Is("registry") {
 				d.Unchecked(reason, rule.RegistryDataLoss)
 			}
 		}
@@ -67,14 +68,14 @@ func instancesToCheck(d *draft.Draft, instances []component.Instance) []componen
 	})
 }
 
-// unseenOf says why the input may lack some of an instance's settings or workloads, or returns "".
-func unseenOf(d *draft.Draft, in component.Instance) string {
+// whyInstanceIncomplete says why the input may lack some of an instance's settings or workloads, or returns "".
+func whyInstanceIncomplete(d *draft.Draft, in component.Instance) string {
 	if in.WhyIncomplete != "" {
 		return in.WhyIncomplete
 	}
 	namespace := cmp.Or(placement.Namespace(in), in.Object.GetNamespace())
 	reason := d.WhyIncomplete(namespace, cluster.Deployments, cluster.StatefulSets)
-	// Another part of the same product may be configured by a kind that was not seen.
+	// The component may have further instances, whose settings are in objects of a kind that could not be read.
 	entry, _ := component.Lookup(in.Component())
 	for _, kind := range lists.Filter(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.Only) == 0 }) {
 		reason = cmp.Or(reason, d.WhyIncomplete(cmp.Or(kind.Namespace, namespace), kind))

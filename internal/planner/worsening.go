@@ -30,7 +30,8 @@ func describeWorsening(before, after *cluster.Snapshot, f finding.Finding) strin
 	return ""
 }
 
-// netLoss returns the names that are in from and not in to. It returns none if to has at least as many names as from.
+// netLoss returns the names that are in from and not in to. It returns none if to is at least as long as from, because replacing
+// one node with another makes nothing worse.
 func netLoss(from, to []string) []string {
 	if len(to) >= len(from) {
 		return nil

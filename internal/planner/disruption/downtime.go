@@ -35,15 +35,17 @@ func mayBeRunning(s *cluster.Snapshot, w cluster.Workload) bool {
 	return w.Replicas > 0 && (len(pods) == 0 || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }))
 }
 
+// checkDowntime reports the outage of a router or registry whose pods all stop. cause is a sentence that says why they stop.
 func checkDowntime(ph *draft.Phase, in component.Instance, w cluster.Workload, cause string) {
 	if !in.Disruption.ServesTraffic || !mayBeRunning(ph.Cluster, w) {
 		return
 	}
 	fix := "Add a replica if it can have one, or make the change in a maintenance window."
-	if slices.ContainsFunc(Claims(w), func(claim string) bool {
+	isSingleWriter := func(claim string) bool {
 		pvc := cluster.Get[*corev1.PersistentVolumeClaim](ph.Cluster, cluster.PersistentVolumeClaims, w.Object.GetNamespace(), claim)
 		return pvc != nil && !slices.Contains(pvc.Spec.AccessModes, corev1.ReadWriteMany)
-	}) {
+	}
+	if slices.ContainsFunc(Claims(w), isSingleWriter) {
 		fix = "The claim is not ReadWriteMany, so the workload can have only one replica. Make the change in a maintenance window."
 	}
 	ph.Report(rule.ComponentDowntime.On(w.Ref(), cause+" The service is down in between.", finding.Advice(fix)))
@@ -53,12 +55,8 @@ func checkDowntime(ph *draft.Phase, in component.Instance, w cluster.Workload, c
 func checkOnlyReplica(ph *draft.Phase, pod *corev1.Pod) {
 	s := ph.Cluster
 	owner := s.Owner(pod)
-	replicas := len(cluster.ActivePods(s, owner))
-	if w, ok := s.Workload(owner); ok {
-		replicas = w.Replicas
-	}
-	if replicas != 1 || !health.IsServing(s, pod) ||
-		slices.Contains([]string{cluster.Pods.Kind, cluster.Jobs.Kind, cluster.CronJobs.Kind}, owner.Kind) {
+	isJobOrBarePod := slices.Contains([]string{cluster.Pods.Kind, cluster.Jobs.Kind, cluster.CronJobs.Kind}, owner.Kind)
+	if isJobOrBarePod || desiredReplicas(s, owner) != 1 || !health.IsServing(s, pod) {
 		return
 	}
 	ph.Report(rule.OnlyReplicaEvicted.On(owner,
@@ -66,7 +64,8 @@ func checkOnlyReplica(ph *draft.Phase, pod *corev1.Pod) {
 		finding.Advice("Give the application a second replica first, or make the change in a maintenance window.")))
 }
 
-// ReportStuckPods warns of each StatefulSet whose pod, among those given, is not replaced because its node is down and stays.
+// ReportStuckPods warns of each of the pods that belongs to a StatefulSet and is on a node that is down. The StatefulSet cannot
+// replace such a pod while the Node exists, so there is no warning if the plan deletes the Node.
 func ReportStuckPods(ph *draft.Phase, pods []*corev1.Pod) {
 	for _, pod := range pods {
 		owner, node := ph.Cluster.Owner(pod), pod.Spec.NodeName

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
-	"github.com/infranodes/oc-infra/internal/component"
 	"github.com/infranodes/oc-infra/internal/drain"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/finding"
@@ -42,21 +41,30 @@ func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
 	ph.Deleted.Insert(cluster.RefOf(n))
 }
 
-// DrainAndKeep adds the steps that cordon a node and evict its pods, apart from those that tolerate the cordon.
+// DrainAndKeep adds the steps that cordon a node and evict its pods, apart from those that tolerate the cordon. Unlike
+// Drain, it does not expect the node to be removed.
 func (e *Evictor) DrainAndKeep(ph *draft.Phase, n *corev1.Node) {
 	e.Cordon(ph, n)
 	evictable := func(pod *corev1.Pod) bool { return drain.Evicts(pod) && !drain.ToleratesCordon(pod) }
 	e.Evict(ph, lists.Filter(ph.Predicted().PodsOn(n.Name), evictable))
-	ph.Wait(GoneGate(e.s, slices.DeleteFunc(lists.Filter(e.s.PodsOn(n.Name), evictable), e.IsTerminatingRouter)))
-	if health.IsDown(n) {
-		return
+	stillOnNode := lists.Filter(e.s.PodsOn(n.Name), evictable)
+	ph.Wait(GoneGate(e.s, slices.DeleteFunc(stillOnNode, e.IsTerminatingRouter)))
+	if !health.IsDown(n) {
+		e.waitForComponents(ph, n)
 	}
-	// A working node is kept until the components run elsewhere, because until then their pods may have to return to it.
-	for _, in := range lists.Filter(e.instances, func(in component.Instance) bool { return !in.Agent && in.Object != nil && ph.Affected.Has(in.Ref()) }) {
+}
+
+// waitForComponents makes the phase wait until the affected components are Ready on other nodes. Until then the drained node
+// must stay as it is, because their pods may have to return to it.
+func (e *Evictor) waitForComponents(ph *draft.Phase, drained *corev1.Node) {
+	isUnschedulable := func(pod *corev1.Pod) bool { return cluster.UnschedulableMessage(pod) != "" }
+	for _, in := range e.instances {
+		if in.Agent || in.Object == nil || !ph.Affected.Has(in.Ref()) {
+			continue
+		}
 		for _, w := range in.Workloads(e.s) {
-			isUnschedulable := func(pod *corev1.Pod) bool { return cluster.UnschedulableMessage(pod) != "" }
 			if pod, found := lists.Find(cluster.ActivePods(e.s, w.Ref()), isUnschedulable); found {
-				fix := finding.Advice("To let the pod return to the node that was being drained:").Run("oc", "adm", "uncordon", n.Name)
+				fix := finding.Advice("To let the pod return to the node that was being drained:").Run("oc", "adm", "uncordon", drained.Name)
 				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), cluster.UnschedulableMessage(pod)))
 			} else if w.Ref().Kind != cluster.CronJobs.Kind && e.servingPods(w)+len(health.UnreplacedPods(e.s, w.Ref())) < w.Replicas {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s is not Ready yet", w.Ref()))

@@ -39,9 +39,12 @@ type Evictor struct {
 // NewEvictor returns an Evictor for a draft and the component instances of its cluster.
 func NewEvictor(d *draft.Draft, instances []component.Instance) *Evictor {
 	return &Evictor{
-		Restarted: sets.New[cluster.Ref](), StillPinned: map[cluster.Ref]PinnedComponent{},
-		s: d.Cluster, instances: instances, classifier: subscription.NewClassifier(d.Cluster, d.Plan.Layout.ExemptWorkloads),
-		evicted: map[cluster.Ref]*corev1.Pod{},
+		Restarted:   sets.New[cluster.Ref](),
+		StillPinned: map[cluster.Ref]PinnedComponent{},
+		s:           d.Cluster,
+		instances:   instances,
+		classifier:  subscription.NewClassifier(d.Cluster, d.Plan.Layout.ExemptWorkloads),
+		evicted:     map[cluster.Ref]*corev1.Pod{},
 	}
 }
 
@@ -63,36 +66,46 @@ func (e *Evictor) AddSteps(ph *draft.Phase, pods []*corev1.Pod) []*corev1.Pod {
 			step.Summary = "Pending, and blocking the rollout of its StatefulSet"
 		}
 		step.Workload = e.s.Owner(pod)
-		if step.WaitReason = waitReason(e.s, pod, readyEvicted[step.Workload]); step.WaitReason == "" && health.IsServing(e.s, pod) {
+		step.WaitReason = whyEvictionWaits(e.s, pod, readyEvicted[step.Workload])
+		if step.WaitReason == "" && health.IsServing(e.s, pod) {
 			readyEvicted[step.Workload]++
 		}
-		ph.Steps, e.evicted[step.Object] = append(ph.Steps, step), pod
+		ph.Steps = append(ph.Steps, step)
+		e.evicted[step.Object] = pod
 		e.CheckEviction(ph, pod)
 	}
 	return pods
 }
 
-// waitReason says why a pod must not be evicted yet, or returns "". It keeps a workload of several replicas serving, and a
-// StatefulSet's quorum, even without a PodDisruptionBudget. readyEvicted counts the Ready pods that earlier steps evict.
-func waitReason(s *cluster.Snapshot, pod *corev1.Pod, readyEvicted int) string {
+// whyEvictionWaits says why a pod must not be evicted yet, or returns "". Even without a PodDisruptionBudget, a workload of
+// several replicas keeps one Ready pod, and a StatefulSet keeps its quorum. readyEvicted counts the workload's Ready pods that
+// earlier steps evict.
+func whyEvictionWaits(s *cluster.Snapshot, pod *corev1.Pod, readyEvicted int) string {
 	if s.Get(cluster.RefOf(pod)) != cluster.Object(pod) {
-		return "the pod does not exist yet"
+		return "the pod does not exist yet" // The simulation created it.
 	}
 	owner := s.Owner(pod)
-	pods := cluster.ActivePods(s, owner)
-	replicas := len(pods)
-	if w, ok := s.Workload(owner); ok {
-		replicas = w.Replicas
-	}
+	replicas := desiredReplicas(s, owner)
 	isServing := func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }
-	switch left := lists.Count(pods, isServing) - readyEvicted - 1; {
-	case replicas < 2 || cluster.IsDaemon(pod) || !isServing(pod):
-	case left < 1:
+	if replicas < 2 || cluster.IsDaemon(pod) || !isServing(pod) {
+		return ""
+	}
+	readyAfterwards := lists.Count(cluster.ActivePods(s, owner), isServing) - readyEvicted - 1
+	switch {
+	case readyAfterwards < 1:
 		return fmt.Sprintf("it is the last Ready pod of %s", owner)
-	case owner.Kind == cluster.StatefulSets.Kind && replicas > 2 && left <= replicas/2:
+	case owner.Kind == cluster.StatefulSets.Kind && replicas > 2 && readyAfterwards <= replicas/2:
 		return fmt.Sprintf("without it, no majority of the pods of %s would be Ready", owner)
 	}
 	return ""
+}
+
+// desiredReplicas returns the replicas of a pod's owner. If the owner is not a known workload, it counts the owner's pods.
+func desiredReplicas(s *cluster.Snapshot, owner cluster.Ref) int {
+	if w, ok := s.Workload(owner); ok {
+		return w.Replicas
+	}
+	return len(cluster.ActivePods(s, owner))
 }
 
 // CheckEviction reports the data and the service that are lost when a pod leaves its node.
@@ -109,7 +122,8 @@ func (e *Evictor) CheckEviction(ph *draft.Phase, pod *corev1.Pod) {
 	}
 	if !cluster.IsDaemon(pod) {
 		isPlatform := e.classifier.Pod(pod).Class == subscription.Platform
-		if checkPodData(ph, pod, isPlatform); !isPlatform {
+		checkPodData(ph, pod, isPlatform)
+		if !isPlatform {
 			checkOnlyReplica(ph, pod)
 		}
 	}
@@ -127,7 +141,7 @@ func (e *Evictor) ComponentOf(workload cluster.Ref) (component.Instance, cluster
 	return component.Instance{}, cluster.Workload{}, false
 }
 
-// IsApplication reports whether a pod is an application's, and so makes its node count for the subscription.
+// IsApplication reports whether a pod belongs to an application, and so makes its node billable.
 func (e *Evictor) IsApplication(pod *corev1.Pod) bool {
 	return !cluster.IsStatic(pod) && e.classifier.Pod(pod).Class == subscription.Application
 }
@@ -156,7 +170,8 @@ func (e *Evictor) ReportForecast(ph *draft.Phase, r forecast.Result) {
 	} else if r.Placed < r.Pods {
 		var reasons, fixes []string
 		for _, reason := range r.Reasons {
-			reasons, fixes = append(reasons, strings.TrimSuffix(reason.Message, ".")), lists.AppendUnique(fixes, reason.Fix)
+			reasons = append(reasons, strings.TrimSuffix(reason.Message, "."))
+			fixes = lists.AppendUnique(fixes, reason.Fix)
 		}
 		ph.Report(audit.NoWorkersLeft.On(r.Workload,
 			fmt.Sprintf("%s would have nowhere to run: %s.", phrase.Count(r.Pods-r.Placed, "displaced pod"), strings.Join(reasons, "; ")),

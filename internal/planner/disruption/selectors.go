@@ -21,17 +21,18 @@ type PinnedComponent struct {
 	Fix  finding.Fix
 }
 
-// CheckSelectors blocks a plan that removes every node that some workload selects, or their labels. The workload's pods
-// may keep running, but its next pod could never be scheduled.
+// CheckSelectors blocks a plan that leaves a workload with no node to select, by removing nodes or their labels. The
+// workload's pods may keep running, but its next pod could never be scheduled.
 func (e *Evictor) CheckSelectors(d *draft.Draft, after *cluster.Snapshot) {
 	losesLabels := func(n *corev1.Node) bool {
-		final := after.Node(n.Name)
-		return final == nil || !pool.HasLabels(final, n.Labels)
+		nodeAfter := after.Node(n.Name)
+		return nodeAfter == nil || !pool.HasLabels(nodeAfter, n.Labels)
 	}
 	if !slices.ContainsFunc(e.s.Nodes(), losesLabels) {
 		return
 	}
-	ph, nodes := d.Begin(plan.StageCheck, plan.MainTask, ""), after.Nodes()
+	ph := d.Begin(plan.StageCheck, plan.MainTask, "")
+	nodes := after.Nodes()
 	for _, kind := range []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.CronJobs} {
 		d.Unchecked(d.WhyIncomplete("", kind), audit.PlacementUnschedulable)
 		for _, o := range after.Objects(kind) {
@@ -42,7 +43,8 @@ func (e *Evictor) CheckSelectors(d *draft.Draft, after *cluster.Snapshot) {
 	}
 }
 
-// reportIfNoNodeLeft adds a finding, and returns true, if a workload selects some of today's nodes and none that remain.
+// reportIfNoNodeLeft adds a finding, and returns true, if a workload selects some nodes before the plan and none of the
+// remaining nodes.
 func (e *Evictor) reportIfNoNodeLeft(ph *draft.Phase, w cluster.Workload, remaining []*corev1.Node) bool {
 	selects := func(n *corev1.Node) bool { return cluster.Selects(&w.Template.Spec, n) }
 	if slices.ContainsFunc(remaining, selects) {

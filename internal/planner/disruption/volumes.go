@@ -14,10 +14,10 @@ import (
 // Claims returns the names of the PersistentVolumeClaims that a workload's pods use.
 func Claims(w cluster.Workload) []string {
 	claims := claimsOfPod(&w.Template.Spec)
-	if set, ok := w.Object.(*appsv1.StatefulSet); ok {
-		for _, template := range set.Spec.VolumeClaimTemplates {
+	if statefulSet, ok := w.Object.(*appsv1.StatefulSet); ok {
+		for _, template := range statefulSet.Spec.VolumeClaimTemplates {
 			for i := range min(w.Replicas, forecast.MaxReplicas) {
-				claims = append(claims, fmt.Sprintf("%s-%s-%d", template.Name, set.Name, i))
+				claims = append(claims, fmt.Sprintf("%s-%s-%d", template.Name, statefulSet.Name, i))
 			}
 		}
 	}

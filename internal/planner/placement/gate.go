@@ -19,6 +19,15 @@ import (
 	"github.com/infranodes/oc-infra/internal/plan/rule"
 )
 
+// rolloutGate passes once a workload has its new pod template, and its pods have been replaced as far as they can be.
+func rolloutGate(ph *draft.Phase, in component.Instance, r component.Rollout, allowed func(node string) bool) plan.Gate {
+	gate := TemplateGate(ph, in, r)
+	if gate.State != plan.Passed || r.Current.Ref().Kind == cluster.CronJobs.Kind || onlyNodesAreMissing(ph, in, r, allowed) {
+		return gate
+	}
+	return podsGate(ph.Cluster, r, allowed)
+}
+
 // TemplateGate passes once an instance's operator has copied the placement to a workload's pod template. If the operator
 // is known to ignore the placement, it also blocks the plan, because a run would wait until it timed out.
 func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) plan.Gate {
@@ -33,9 +42,9 @@ func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) p
 	}
 	gate := plan.OperatorPending.Gate(finding.Advicef("Check that the operator of %s is running, and read its log.", in.Name),
 		"its operator has not updated %s yet", workload)
-	if c, _ := component.Lookup(in.Component()); c.Operator != "" {
-		gate.Fix = gate.Fix.Run("oc", "describe", "clusteroperator", c.Operator)
-		if degraded := ph.Cluster.OperatorCondition(c.Operator, configv1.OperatorDegraded); degraded.Status == configv1.ConditionTrue {
+	if entry, _ := component.Lookup(in.Component()); entry.Operator != "" {
+		gate.Fix = gate.Fix.Run("oc", "describe", "clusteroperator", entry.Operator)
+		if degraded := ph.Cluster.OperatorCondition(entry.Operator, configv1.OperatorDegraded); degraded.Status == configv1.ConditionTrue {
 			gate.Message += ", and is degraded: " + degraded.Message
 		}
 	}
@@ -45,11 +54,12 @@ func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) p
 // podsGate passes once all of a workload's pods are updated, available and on allowed nodes. It does not wait for
 // terminating pods, because a router may take an hour to stop.
 func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string) bool) plan.Gate {
-	ref, replicas := r.Current.Ref(), r.Current.Replicas
+	ref := r.Current.Ref()
+	replicas := r.Current.Replicas
 	pods := cluster.ActivePods(s, ref)
-	done := len(lists.Filter(pods, func(pod *corev1.Pod) bool {
+	done := lists.Count(pods, func(pod *corev1.Pod) bool {
 		return r.PodUpdated(pod) && health.IsServing(s, pod) && allowed(pod.Spec.NodeName)
-	}))
+	})
 	if done >= replicas && done == len(pods) && r.Current.RolledOut() {
 		return plan.Gate{}
 	}
@@ -59,19 +69,22 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 		return plan.PodCreationRefused.Gate(describe, "%s cannot create its pods: %s", ref, refusal)
 	}
 	gate := plan.RolloutInProgress.Gate(describe, "%s is finishing its rollout", ref)
-	if available, minReady := r.Current.AvailableReplicas(); done < replicas {
+	available, minReadySeconds := r.Current.AvailableReplicas()
+	if done < replicas {
 		gate.Message = fmt.Sprintf("%s has %d of %s updated and Ready", ref, done, phrase.Count(replicas, "pod"))
-	} else if minReady > 0 && available < replicas {
-		gate.Message = fmt.Sprintf("%s has %d of %s available; a pod must be Ready for %ds to count", ref, available, phrase.Count(replicas, "pod"), minReady)
+	} else if minReadySeconds > 0 && available < replicas {
+		gate.Message = fmt.Sprintf("%s has %d of %s available; a pod must be Ready for %ds to count", ref, available, phrase.Count(replicas, "pod"), minReadySeconds)
 	}
 	// A terminating pod may be about to free the host port or the resources that an unschedulable pod needs.
-	mayClearUp := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool {
+	mayBecomeSchedulable := slices.ContainsFunc(s.PodsOf(ref), func(pod *corev1.Pod) bool {
 		return cluster.Terminating(pod) && allowed(pod.Spec.NodeName) && !health.IsStuckTerminating(s, pod)
 	})
 	for _, pod := range lists.Filter(pods, r.PodUpdated) {
 		describe := finding.OC("describe", cluster.RefOf(pod))
-		switch unschedulable, failure := cluster.UnschedulableMessage(pod), health.FailingContainer(pod); {
-		case unschedulable != "" && !mayClearUp:
+		unschedulable := cluster.UnschedulableMessage(pod)
+		failure := health.FailingContainer(pod)
+		switch {
+		case unschedulable != "" && !mayBecomeSchedulable:
 			return plan.PodUnschedulable.Gate(describe, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), unschedulable)
 		case unschedulable == "" && failure != nil: // The kubelet retries, so the gate keeps waiting.
 			gate = plan.RolloutInProgress.Gate(describe, "%s; %s is in %s", gate.Message, pod.Name, failure.State.Waiting.Reason)
@@ -80,23 +93,28 @@ func podsGate(s *cluster.Snapshot, r component.Rollout, allowed func(node string
 	return gate
 }
 
-// waitsForNode reports whether a workload that has its placement already lacks pods only because a node is cordoned, down,
-// under pressure or lost. The plan neither causes that nor can repair it.
+// waitsForNode reports whether a workload already has its placement, and lacks pods only because a node is cordoned, down,
+// under pressure or gone. The plan did not cause that, and cannot repair it.
 func waitsForNode(s *cluster.Snapshot, r component.Rollout, result forecast.Result, allowed func(node string) bool) bool {
 	mustMove := func(pod *corev1.Pod) bool {
 		return !health.IsOnDownNode(s, pod) && (!r.PodUpdated(pod) || pod.Spec.NodeName != "" && !allowed(pod.Spec.NodeName))
 	}
-	return !r.Restarts && !slices.ContainsFunc(cluster.ActivePods(s, r.Current.Ref()), mustMove) &&
-		slices.ContainsFunc(result.Reasons, func(reason forecast.Reason) bool {
-			return reason.Cause == forecast.Unavailable || reason.Cause == forecast.Volume && len(health.FailedMachinesWithoutNode(s)) > 0
-		})
+	if r.Restarts || slices.ContainsFunc(cluster.ActivePods(s, r.Current.Ref()), mustMove) {
+		return false
+	}
+	return slices.ContainsFunc(result.Reasons, func(reason forecast.Reason) bool {
+		// A volume's zone may have no node because the Machine in that zone has failed.
+		return reason.Cause == forecast.Unavailable || reason.Cause == forecast.Volume && len(health.FailedMachinesWithoutNode(s)) > 0
+	})
 }
 
-// onlyNodesAreMissing reports whether a workload has come as far as it can while nodes are out of service, so that the next
-// step need not wait for it. That is never true of a router or registry that has no serving pod.
+// onlyNodesAreMissing reports whether a rollout cannot go on until some nodes are back in service, and has otherwise finished.
+// The gate then passes, unless the component serves traffic and has no serving pod.
 func onlyNodesAreMissing(ph *draft.Phase, in component.Instance, r component.Rollout, allowed func(node string) bool) bool {
-	s, ref := ph.Cluster, r.Current.Ref()
-	waiting, unreplaced := ph.WaitingForNode.Has(ref), health.UnreplacedPods(s, ref)
+	s := ph.Cluster
+	ref := r.Current.Ref()
+	waitingForNode := ph.WaitingForNode.Has(ref)
+	unreplaced := health.UnreplacedPods(s, ref)
 	// A StatefulSet stops its rollout at a pod on a down node. A Deployment deletes an outdated pod there, and goes on.
 	rolloutStopped := ref.Kind == cluster.StatefulSets.Kind && len(unreplaced) > 0
 	if !rolloutStopped {
@@ -107,10 +125,15 @@ func onlyNodesAreMissing(ph *draft.Phase, in component.Instance, r component.Rol
 		switch {
 		case health.IsServing(s, pod) && (rolloutStopped || r.PodUpdated(pod) && allowed(pod.Spec.NodeName)):
 			serving++
-		case slices.Contains(unreplaced, pod), waiting && pod.Spec.NodeName == "":
+		case slices.Contains(unreplaced, pod), waitingForNode && pod.Spec.NodeName == "":
+			// The pod is on a node that is down, or is Pending until a node returns.
 		default:
 			return false
 		}
 	}
-	return (waiting || len(unreplaced) > 0 && serving+len(unreplaced) >= r.Current.Replicas) && (serving > 0 || !in.Disruption.ServesTraffic)
+	if serving == 0 && in.Disruption.ServesTraffic {
+		return false
+	}
+	restAreOnDownNodes := len(unreplaced) > 0 && serving+len(unreplaced) >= r.Current.Replicas
+	return waitingForNode || restAreOnDownNodes
 }

@@ -20,9 +20,10 @@ import (
 // checkDroppedTerms warns of the selector terms that a move removes, apart from the node roles that every move replaces.
 func checkDroppedTerms(ph *draft.Phase, move component.Move) {
 	_, dropped := move.Terms()
-	lost := lists.Map(slices.DeleteFunc(dropped, func(t component.Term) bool {
+	isRole := func(t component.Term) bool {
 		return slices.Contains([]string{cluster.WorkerRole, cluster.MasterRole, cluster.ControlPlaneRole, v1alpha1.PoolLabel}, t.Key)
-	}), component.Term.String)
+	}
+	lost := lists.Map(slices.DeleteFunc(dropped, isRole), component.Term.String)
 	if slices.ContainsFunc(move.From, func(p component.Placement) bool { return p.UnsupportedSelector }) {
 		lost = append(lost, "the matchExpressions that its operator refuses")
 	}
@@ -33,9 +34,9 @@ func checkDroppedTerms(ph *draft.Phase, move component.Move) {
 	}
 }
 
-// checkUnseenData reports the local data that a component's configuration implies, if the workloads that would show its
-// volumes were not seen.
-func checkUnseenData(ph *draft.Phase, move component.Move) {
+// checkConfiguredData reports the node-local data that a component's configuration asks for. It applies only if the component's
+// workloads could not be read, because otherwise their volumes are checked.
+func checkConfiguredData(ph *draft.Phase, move component.Move) {
 	for _, field := range move.ChangedFields() {
 		if field.LocalData != "" && len(field.ExistingWorkloads(ph.Cluster)) == 0 &&
 			ph.WhyIncomplete(move.Ref().Namespace, cluster.Deployments, cluster.StatefulSets) != "" {
@@ -45,6 +46,7 @@ func checkUnseenData(ph *draft.Phase, move component.Move) {
 	}
 }
 
+// checkDisksTaken reports the nodes on which a new toleration lets LVM Storage start and take over disks.
 func checkDisksTaken(ph *draft.Phase, move component.Move) {
 	if move.Disruption.TakesDisksOn == nil || len(move.ChangedFields()) == 0 {
 		return
@@ -59,27 +61,39 @@ func checkDisksTaken(ph *draft.Phase, move component.Move) {
 
 // CheckLoadBalancer reports the risk that routers move to nodes which an external load balancer does not send traffic to.
 func CheckLoadBalancer(ph *draft.Phase, in component.Instance, rollouts []component.Rollout, nodes []*corev1.Node) {
-	mayMissNodes := func(r component.Rollout) bool {
-		// If the router is pinned to infra nodes already, the load balancer is assumed to know every node that it selects.
-		spec := &r.Current.Template.Spec
-		isNew := func(n *corev1.Node) bool {
-			before := ph.Cluster.Node(n.Name)
-			return before == nil || !(component.Placement{Selector: spec.NodeSelector}).PinnedToInfra() || !cluster.Selects(spec, before)
-		}
-		// isNew misses the nodes that an earlier run has labelled. So the risk also applies if a pod has to leave its node.
-		moves := func(pod *corev1.Pod) bool {
-			return pod.Spec.NodeName != "" && !slices.Contains(phrase.Names(nodes), pod.Spec.NodeName)
-		}
-		return slices.ContainsFunc(nodes, isNew) || slices.ContainsFunc(cluster.ActivePods(ph.Cluster, r.Current.Ref()), moves)
+	if in.Disruption.LoadBalancer == nil {
+		return
 	}
-	if in.Disruption.LoadBalancer != nil && (len(rollouts) == 0 && len(nodes) > 0 || slices.ContainsFunc(rollouts, mayMissNodes)) {
+	// Without a rollout, the router's Deployment was not found, so any of the nodes may be new to the load balancer.
+	atRisk := len(rollouts) == 0 && len(nodes) > 0
+	for _, r := range rollouts {
+		atRisk = atRisk || mayNeedNewBackends(ph.Cluster, r.Current, nodes)
+	}
+	if atRisk {
 		reportBackends(ph, in, nodes)
 	}
 }
 
+// mayNeedNewBackends reports whether a router's load balancer may lack some of the nodes that the router moves to.
+func mayNeedNewBackends(s *cluster.Snapshot, router cluster.Workload, nodes []*corev1.Node) bool {
+	// If the router is pinned to infra nodes already, the load balancer is assumed to know every node that it selects.
+	spec := &router.Template.Spec
+	isPinned := component.Placement{Selector: spec.NodeSelector}.PinnedToInfra()
+	isNewBackend := func(n *corev1.Node) bool {
+		before := s.Node(n.Name)
+		return before == nil || !isPinned || !cluster.Selects(spec, before)
+	}
+	// isNewBackend misses the nodes that an earlier run has labelled. So the risk also applies if a pod has to leave its node.
+	mustMove := func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName != "" && !slices.Contains(phrase.Names(nodes), pod.Spec.NodeName)
+	}
+	return slices.ContainsFunc(nodes, isNewBackend) || slices.ContainsFunc(cluster.ActivePods(s, router.Ref()), mustMove)
+}
+
+// reportBackends reports router-backends-change, with the addresses of the nodes that the load balancer must reach.
 func reportBackends(ph *draft.Phase, in component.Instance, nodes []*corev1.Node) {
 	var addresses []string
-	newMachines, hint := 0, ""
+	newMachines := 0
 	for _, n := range nodes {
 		i := slices.IndexFunc(n.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeInternalIP })
 		switch {
@@ -91,6 +105,7 @@ func reportBackends(ph *draft.Phase, in component.Instance, nodes []*corev1.Node
 			addresses = append(addresses, n.Name)
 		}
 	}
+	hint := ""
 	if newMachines > 0 {
 		addresses = append(addresses, phrase.Count(newMachines, "new machine"))
 		hint = " `oc infra apply --until nodes` creates the machines, and the next plan lists their addresses."

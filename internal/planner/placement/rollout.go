@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,28 +25,29 @@ import (
 func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, rollouts []component.Rollout,
 	allowed func(workload cluster.Ref, node string) bool,
 ) {
-	s, writes := ph.Cluster, ph.HasSteps()
-	if writes && in.Disruption.HostedControlPlane {
+	s := ph.Cluster
+	writesPlacement := ph.HasSteps()
+	if writesPlacement && in.Disruption.HostedControlPlane {
 		ph.Report(rule.HostedControlPlaneRestart.On(in.Ref(), "Every pod of its control plane is replaced, including its API servers and etcd.",
 			disruption.OrLeaveAlone("Agree on a time with the users of that cluster", in)))
 	}
-	results := ph.Sim.Roll(lists.Map(rollouts, func(r component.Rollout) cluster.Workload { return r.Wanted })...)
-	desired, serving := 0, 0
+	wanted := lists.Map(rollouts, func(r component.Rollout) cluster.Workload { return r.Wanted })
+	results := ph.Sim.Roll(wanted...)
 	for i, r := range rollouts {
 		ref := r.Current.Ref()
 		allowedNode := func(node string) bool { return allowed(ref, node) }
 		if r.Restarts {
 			evictor.Restarted.Insert(ref)
+			if writesPlacement {
+				checkRestart(ph, in, r)
+			}
 		}
-		if r.Restarts && writes && r.Scales() {
-			disruption.CheckRestart(ph, in, r.Wanted) // A Deployment is scaled before its pods are replaced.
-		} else if r.Restarts && writes {
-			disruption.CheckRestart(ph, in, r.Current)
-		}
-		first := len(ph.Steps)
+		firstEviction := len(ph.Steps)
 		evictor.AddSteps(ph, podsToEvict(s, in, r, allowedNode))
-		for j := first; writes && j < len(ph.Steps); j++ {
-			ph.Steps[j].WaitReason = "its placement is not written yet"
+		if writesPlacement {
+			for j := firstEviction; j < len(ph.Steps); j++ {
+				ph.Steps[j].WaitReason = "its placement is not written yet"
+			}
 		}
 		if waitsForNode(s, r, results[i], allowedNode) {
 			ph.WaitingForNode.Insert(ref)
@@ -53,24 +55,44 @@ func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, r
 		ph.AddForecast(results[i])
 		ph.Report(audit.Unschedulable(results[i])...)
 		disruption.ReportStuckPods(ph, s.PodsOf(ref))
-		gate := TemplateGate(ph, in, r)
-		if ref.Kind != cluster.CronJobs.Kind {
-			desired += r.Current.Replicas
-			serving += min(r.Current.Replicas, lists.Count(s.PodsOf(ref), func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }))
-			if gate.State == plan.Passed && !onlyNodesAreMissing(ph, in, r, allowedNode) {
-				gate = podsGate(s, r, allowedNode)
-			}
+		ph.Wait(rolloutGate(ph, in, r, allowedNode))
+	}
+	if ph.Gate.State == plan.Passed {
+		ph.Gate.Message = cmp.Or(describeReadyPods(s, rollouts), ph.Gate.Message)
+	}
+	if namespace := Namespace(in); len(rollouts) == 0 && namespace != "" {
+		if reason := ph.WhyIncomplete(namespace, cluster.Deployments); reason != "" {
+			ph.Unchecked(fmt.Sprintf("the pods of %s are not forecast: %s", in.Name, reason), audit.PlacementUnschedulable)
 		}
-		ph.Wait(gate)
 	}
-	if ph.Gate.State == plan.Passed && serving < desired {
-		ph.Gate.Message = fmt.Sprintf("%d of %s Ready; the others need a node that is out of service", serving, phrase.Count(desired, "pod"))
-	} else if ph.Gate.State == plan.Passed && desired > 0 {
-		ph.Gate.Message = phrase.Count(desired, "pod") + " Ready"
+}
+
+// checkRestart reports what is lost when a rollout replaces a workload's pods.
+func checkRestart(ph *draft.Phase, in component.Instance, r component.Rollout) {
+	w := r.Current
+	if r.Scales() {
+		w = r.Wanted // A Deployment is scaled before its pods are replaced, so the new number of replicas counts.
 	}
-	if reason := ph.WhyIncomplete(Namespace(in), cluster.Deployments); reason != "" && len(rollouts) == 0 && Namespace(in) != "" {
-		ph.Unchecked(fmt.Sprintf("the pods of %s are not forecast: %s", in.Name, reason), audit.PlacementUnschedulable)
+	disruption.CheckRestart(ph, in, w)
+}
+
+// describeReadyPods returns the message of a gate that has passed, or "" if the rollouts are meant to have no pods.
+func describeReadyPods(s *cluster.Snapshot, rollouts []component.Rollout) string {
+	isServing := func(pod *corev1.Pod) bool { return health.IsServing(s, pod) }
+	desired, serving := 0, 0
+	for _, r := range rollouts {
+		if ref := r.Current.Ref(); ref.Kind != cluster.CronJobs.Kind {
+			desired += r.Current.Replicas
+			serving += min(r.Current.Replicas, lists.Count(s.PodsOf(ref), isServing))
+		}
 	}
+	switch {
+	case serving < desired:
+		return fmt.Sprintf("%d of %s Ready; the others need a node that is out of service", serving, phrase.Count(desired, "pod"))
+	case desired > 0:
+		return phrase.Count(desired, "pod") + " Ready"
+	}
+	return ""
 }
 
 // Namespace returns the namespace of an instance's first workload, or "".
@@ -88,8 +110,8 @@ func podsToEvict(s *cluster.Snapshot, in component.Instance, r component.Rollout
 	if r.Current.Ref().Kind == cluster.CronJobs.Kind || r.Restarts && !in.NeedsEviction {
 		return nil
 	}
-	set, _ := r.Current.Object.(*appsv1.StatefulSet)
-	ordered := set != nil && set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	statefulSet, _ := r.Current.Object.(*appsv1.StatefulSet)
+	ordered := statefulSet != nil && statefulSet.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	return lists.Filter(s.PodsOf(r.Current.Ref()), func(pod *corev1.Pod) bool {
 		if r.PodUpdated(pod) {
 			return pod.Spec.NodeName != "" && !allowed(pod.Spec.NodeName)
@@ -99,12 +121,16 @@ func podsToEvict(s *cluster.Snapshot, in component.Instance, r component.Rollout
 	})
 }
 
-// InProgress reports whether any of the rollouts has not finished. A problem that appears after a rollout has finished
-// is not caused by the move, and so must not roll it back.
+// InProgress reports whether any of the rollouts has not finished. Callers use it to allow a rollback only during a rollout,
+// because a problem that appears afterwards is not caused by the move.
 func InProgress(s *cluster.Snapshot, rollouts []component.Rollout) bool {
-	return slices.ContainsFunc(rollouts, func(r component.Rollout) bool {
+	for _, r := range rollouts {
 		pods := cluster.ActivePods(s, r.Current.Ref())
-		return r.Restarts || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !r.PodUpdated(pod) }) ||
-			r.Current.Replicas > 0 && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
-	})
+		hasOutdatedPod := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !r.PodUpdated(pod) })
+		hasScheduledPod := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
+		if r.Restarts || hasOutdatedPod || r.Current.Replicas > 0 && !hasScheduledPod {
+			return true
+		}
+	}
+	return false
 }

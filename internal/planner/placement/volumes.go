@@ -22,19 +22,20 @@ import (
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
 )
 
-// LeaveTied returns an instance without the node selectors of the workloads whose volumes keep them off the pool, and those
-// workloads. One that has a replica which can run only in the pool still gets the tolerations.
-func LeaveTied(ph *draft.Phase, in component.Instance, target component.Target, poolNodes []*corev1.Node) (component.Instance, []cluster.Ref) {
+// ExcludeBlockedByVolumes implements `volumes: Stay`. It finds the workloads whose volumes cannot be used on the pool's nodes, and
+// returns them together with a copy of the instance that does not change their placement. If such a workload also has a replica
+// whose volume cannot be used on any worker, the workload still gets the pool's tolerations, so that this replica has a node.
+func ExcludeBlockedByVolumes(ph *draft.Phase, in component.Instance, target component.Target, poolNodes []*corev1.Node) (component.Instance, []cluster.Ref) {
 	workers := lists.Filter(target.Others, func(n *corev1.Node) bool {
 		return !cluster.HasInfraLabel(n) && !slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
 	})
 	var fields []component.PlacementField
 	var staying []cluster.Ref
 	for _, field := range in.PlacementFields {
-		w, tied := lists.Find(field.ExistingWorkloads(ph.Cluster), func(w cluster.Workload) bool {
+		w, blocked := lists.Find(field.ExistingWorkloads(ph.Cluster), func(w cluster.Workload) bool {
 			return forecast.IsTiedOff(ph.Cluster, w, poolNodes)
 		})
-		if !tied {
+		if !blocked {
 			fields = append(fields, field)
 			continue
 		}
@@ -49,8 +50,9 @@ func LeaveTied(ph *draft.Phase, in component.Instance, target component.Target, 
 	return in, staying
 }
 
-// ExplainTied adds the volume policies to the findings on workloads whose volumes keep them off the pool.
-func ExplainTied(ph *draft.Phase, poolNodes []*corev1.Node) {
+// SuggestVolumePolicies adds the layout's `volumes` setting as an alternative fix to the findings on workloads whose volumes cannot
+// be used on the pool's nodes.
+func SuggestVolumePolicies(ph *draft.Phase, poolNodes []*corev1.Node) {
 	for i, f := range ph.Findings {
 		if w, ok := ph.Cluster.Workload(f.Object); ok && f.Rule == audit.PlacementUnschedulable.Name && forecast.IsTiedOff(ph.Cluster, w, poolNodes) {
 			ph.Findings[i] = f.WithFix(f.Fix.Or(finding.Advice("Set `components.monitoring.volumes` in the layout: `Stay` leaves this " +
@@ -68,10 +70,10 @@ type VolumeRecreation struct {
 	replicas []forecast.Replica
 }
 
-// ForecastRecreation removes the claims that will be deleted from the simulation. It must precede Roll.
+// ForecastRecreation removes from the simulation the claims that will be deleted, or are being deleted. Call it before Roll.
 func ForecastRecreation(ph *draft.Phase, rollouts []component.Rollout, poolNodes []*corev1.Node) []VolumeRecreation {
 	return lists.Map(rollouts, func(r component.Rollout) VolumeRecreation {
-		v := VolumeRecreation{r, forecast.ReplicasOn(ph.Cluster, r.Current, poolNodes)}
+		v := VolumeRecreation{rollout: r, replicas: forecast.ReplicasOn(ph.Cluster, r.Current, poolNodes)}
 		for i, replica := range v.replicas {
 			for _, claim := range replica.Claims {
 				if replica.Tied || v.mayLoseItsNode(i) {
@@ -89,19 +91,22 @@ func ForecastRecreation(ph *draft.Phase, rollouts []component.Rollout, poolNodes
 	})
 }
 
-// mayLoseItsNode reports whether the replicas that move earlier, with new volumes, could take every node that replica i can use.
+// mayLoseItsNode reports whether replica i could find every node that its volume allows taken. The replicas before it in the
+// rollout get new volumes, and so may be scheduled on any node of the pool.
 func (v VolumeRecreation) mayLoseItsNode(i int) bool {
-	earlier := lists.Count(v.replicas[:i], func(r forecast.Replica) bool { return r.Tied || r.NeedsVolume && !r.RunsOnNodes() })
+	getsNewVolume := func(r forecast.Replica) bool { return r.Tied || r.NeedsVolume && !r.RunsOnNodes() }
+	competitors := lists.Count(v.replicas[:i], getsNewVolume)
 	r := v.replicas[i]
-	return len(r.Claims) > 0 && !r.Tied && !r.RunsOnNodes() && len(r.Nodes) <= earlier
+	return len(r.Claims) > 0 && !r.Tied && !r.RunsOnNodes() && len(r.Nodes) <= competitors
 }
 
-// AddSteps adds the deletions of the claims, and the evictions that make the StatefulSet create them again. It must follow Roll.
+// AddSteps adds the deletions of the claims, and the evictions that make the StatefulSet create them again. Call it after Roll.
 func (v VolumeRecreation) AddSteps(ph *draft.Phase) {
 	for i, r := range v.replicas {
 		if !r.Tied && !v.mayLoseItsNode(i) {
-			// A pod that outlived its claim keeps its Unschedulable condition, and older controllers create a claim only with a pod.
-			if r.NeedsVolume && v.isPending(r) && v.outlivedClaim(ph.Cluster, r) {
+			// An earlier pass may have deleted the claim and not the pod. The pod must be evicted too: it keeps its Unschedulable
+			// condition, and older StatefulSet controllers create a claim only when they create its pod.
+			if r.NeedsVolume && v.isPending(r) && outlivedClaim(ph.Cluster, r.Pod) {
 				v.addEviction(ph, r, "")
 			}
 			continue
@@ -116,7 +121,7 @@ func (v VolumeRecreation) AddSteps(ph *draft.Phase) {
 			ph.Report(rule.MonitoringVolumeRecreated.On(cluster.RefOf(claim), message,
 				finding.Advice("Check that you can do without this data, or set `components.monitoring.volumes` to `Stay` in the layout.")))
 			ph.Delete(cluster.PersistentVolumeClaims, claim, "so that "+r.Name+" gets a new volume on the infra nodes")
-			ph.Steps[len(ph.Steps)-1].WaitReason = v.waitReason(ph.Cluster, i)
+			ph.Steps[len(ph.Steps)-1].WaitReason = v.whyDeletionWaits(ph.Cluster, i)
 		}
 		v.addEviction(ph, r, "its claim is not deleted yet")
 	}
@@ -125,7 +130,8 @@ func (v VolumeRecreation) AddSteps(ph *draft.Phase) {
 func (v VolumeRecreation) addEviction(ph *draft.Phase, r forecast.Replica, waitReason string) {
 	if r.Pod != nil {
 		step := ph.NewStep(plan.Evict, cluster.Pods, r.Pod, "once it is Pending, so that it gets a new claim")
-		step.Workload, step.WaitReason = v.rollout.Current.Ref(), waitReason
+		step.Workload = v.rollout.Current.Ref()
+		step.WaitReason = waitReason
 		ph.Steps = append(ph.Steps, step)
 	}
 }
@@ -136,18 +142,19 @@ func (v VolumeRecreation) isPending(r forecast.Replica) bool {
 		r.Pod.Spec.NodeName == "" && cluster.UnschedulableMessage(r.Pod) != ""
 }
 
-func (v VolumeRecreation) outlivedClaim(s *cluster.Snapshot, r forecast.Replica) bool {
-	return slices.ContainsFunc(r.Pod.Spec.Volumes, func(volume corev1.Volume) bool {
+// outlivedClaim reports whether one of the pod's claims has been deleted since the pod was created.
+func outlivedClaim(s *cluster.Snapshot, pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
 		if volume.PersistentVolumeClaim == nil {
 			return false
 		}
-		claim := s.Get(cluster.PersistentVolumeClaims.Ref(r.Pod.Namespace, volume.PersistentVolumeClaim.ClaimName))
-		return claim == nil || claim.GetCreationTimestamp().After(r.Pod.CreationTimestamp.Time)
+		claim := s.Get(cluster.PersistentVolumeClaims.Ref(pod.Namespace, volume.PersistentVolumeClaim.ClaimName))
+		return claim == nil || claim.GetCreationTimestamp().After(pod.CreationTimestamp.Time)
 	})
 }
 
-// waitReason says why the claims of replica i must not be deleted yet, or returns "".
-func (v VolumeRecreation) waitReason(s *cluster.Snapshot, i int) string {
+// whyDeletionWaits says why the claims of replica i must not be deleted yet, or returns "".
+func (v VolumeRecreation) whyDeletionWaits(s *cluster.Snapshot, i int) string {
 	r := v.replicas[i]
 	switch {
 	case !r.Tied:
@@ -157,17 +164,21 @@ func (v VolumeRecreation) waitReason(s *cluster.Snapshot, i int) string {
 	case !v.isPending(r):
 		return fmt.Sprintf("the rollout has not reached pod %s yet", r.Name)
 	}
-	// If every replica is Pending, as after a move by hand, there is no service to keep up, and the first one goes ahead.
+	// Wait until the other replicas are Ready. But if all are Pending on their old volumes, as after a move by hand, none would
+	// ever become Ready. There is then no service to keep up, so the first replica that needs a new volume does not wait.
 	for j, other := range v.replicas {
-		isServing := other.Pod != nil && health.IsServing(s, other.Pod)
-		if j != i && !isServing && (j < i && other.Tied || other.NeedsVolume || !v.isPending(other)) {
+		if j == i || other.Pod != nil && health.IsServing(s, other.Pod) {
+			continue
+		}
+		isRecreatedFirst := j < i && other.Tied
+		if isRecreatedFirst || other.NeedsVolume || !v.isPending(other) {
 			return fmt.Sprintf("pod %s is not Ready", other.Name)
 		}
 	}
 	return ""
 }
 
-// checkNewVolume blocks the plan unless the forecast is certain that the new volumes can be had on the pool.
+// checkNewVolume blocks the plan unless the forecast is certain that new volumes can be provisioned for the pool's nodes.
 func (v VolumeRecreation) checkNewVolume(ph *draft.Phase) {
 	ref := v.rollout.Current.Ref()
 	result, _ := lists.Find(ph.Plan.Forecast, func(r forecast.Result) bool { return r.Workload == ref })
