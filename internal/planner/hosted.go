@@ -45,7 +45,7 @@ func supportsHosted(ph *draft.Phase, l *resolvedLayout) bool {
 			ph.Refuse(draft.WholeCluster, createFix, "The control plane is hosted, so a label set on a node is lost when its NodePool replaces it.")
 		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 }):
 			ph.Note("The nodes of pool %s come from a NodePool and are left as they are. To keep applications off them, add %s to its "+
-				"spec.taints. That reaches only new nodes, so also name the present ones with --nodes.", p.Name, phrase.Taints(p.Taints))
+				"spec.taints. A NodePool taints only new nodes, so also name the existing nodes with --nodes.", p.Name, phrase.Taints(p.Taints))
 		}
 	}
 	return !slices.ContainsFunc(ph.Findings[findingsBefore:], func(f finding.Finding) bool { return f.Severity == finding.Error })

@@ -32,7 +32,7 @@ func planNodes(d *draft.Draft, in *inputs) {
 		}
 		unselectedNodes := lists.Filter(l.desiredNodes(p), func(n *corev1.Node) bool { return !pool.HasLabels(n, p.Selector) })
 		if len(unselectedNodes) > 0 && !p.IsStorage() {
-			d.Note("The infra label has another value on %s, which is kept. Components that move select %s, and so do not run there. "+
+			d.Note("The infra label has another value on %s, and oc-infra keeps that value. The moved components select %s, so they do not run there. "+
 				"To use every node, name them all with --nodes or in the layout.",
 				phrase.ShortList(phrase.Names(unselectedNodes)), p.Selector)
 		}

@@ -82,7 +82,7 @@ func adoptionFix(d *draft.Draft) finding.Fix {
 	// This check also prevents endless recursion. ProposeNodes calls Make, which may call this function again, but always with
 	// nodes in the first pool.
 	if first, needsNodes := firstInfraPool(d.Plan.Layout); !needsNodes {
-		return finding.Advicef("Pool %s has its nodes. Name the nodes of each other pool under its `nodes` in the layout, "+
+		return finding.Advicef("The layout already names the nodes of pool %s. Name the nodes of each other pool under its `nodes` in the layout, "+
 			"and leave at least one worker for applications.", first.Name)
 	}
 	proposal := ProposeNodes(d.Cluster, d.Plan.Layout)

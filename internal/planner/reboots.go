@@ -69,7 +69,7 @@ func whyReboots(s, after *cluster.Snapshot, from, to *mcfgv1.MachineConfigPool) 
 	case s.Version() != nil && !s.AtLeast(4, 7):
 		return "before 4.7 that always drains and reboots it"
 	case s.Version() != nil && !s.AtLeast(4, 8):
-		return "4.7 always drains it for that"
+		return "OpenShift 4.7 always drains a node that changes MachineConfigPool"
 	case to.Spec.Configuration.Name != "" && !awaitsKubeletCopy(s, after, to):
 		if pool.ConfigHash(to.Spec.Configuration.Name) != pool.ConfigHash(from.Spec.Configuration.Name) {
 			return "their configurations differ, so it will be drained and rebooted"

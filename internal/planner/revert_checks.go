@@ -61,7 +61,7 @@ func checkRecords(d *draft.Draft, instances, selected []component.Instance, o Re
 
 // damagedRecordFinding reports an undo record that cannot be read. alternative is an extra sentence for the fix, or "".
 func damagedRecordFinding(object cluster.Ref, err error, alternative string) finding.Finding {
-	fix := finding.Advicef("Restore the annotation from a backup of the object.%s Removing it gives up the original values:", alternative)
+	fix := finding.Advicef("Restore the annotation from a backup of the object.%s Or remove the annotation, which loses the original values:", alternative)
 	return rule.RecordDamaged.On(object, "The object's undo record cannot be read: "+phrase.EndSentence(err.Error()),
 		fix.Then(finding.OC("annotate", object, v1alpha1.UndoAnnotation+"-")))
 }
@@ -133,7 +133,7 @@ func checkNodesReadable(ph *draft.Phase, released provider.Released) {
 			ph.Refuse(cluster.Ref{Kind: "Resource", Name: resource}, ph.AccessFix(resource),
 				"The nodes are not reverted while the %s cannot be read: %s", resource, reason)
 		} else {
-			ph.Unchecked(fmt.Sprintf("any %s that oc-infra created or changed are left: %s", resource, reason), rule.UnsupportedCluster)
+			ph.Unchecked(fmt.Sprintf("any %s that oc-infra created or changed are not reverted: %s", resource, reason), rule.UnsupportedCluster)
 		}
 	}
 }

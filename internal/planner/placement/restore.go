@@ -85,7 +85,7 @@ func restorableEntries(d *draft.Draft, in component.Instance) ([]edit.Entry, err
 		// A selector that someone has edited is not restored. If it still selects infra nodes, the pods need the toleration.
 		if placements[i].PinnedToInfra() && hasEntry(overwritten, field.Selector) {
 			entries = lists.Filter(entries, func(e edit.Entry) bool { return !e.Equal(field.Tolerations) })
-			d.Note("%s: %s stays too, because the node selector still selects the infra nodes.", in.Ref(), field.Tolerations)
+			d.Note("%s: %s is not restored either, because the node selector still selects the infra nodes.", in.Ref(), field.Tolerations)
 		}
 	}
 	return entries, nil

@@ -30,7 +30,7 @@ func checkDroppedTerms(ph *draft.Phase, move component.Move) {
 	if len(lost) > 0 {
 		ph.Report(rule.SelectorTermDropped.On(move.Ref(),
 			fmt.Sprintf("The node selector loses %s, so the pods may run on any node that matches %s.", phrase.List(lost), selectorText(move.Target.Selector)),
-			disruption.OrLeaveAlone("If it depends on that, add the term to its selector after the move", move.Instance)))
+			disruption.OrLeaveAlone("If the component needs that term, add it to the node selector again after the move", move.Instance)))
 	}
 }
 
