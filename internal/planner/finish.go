@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/audit"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -74,12 +72,15 @@ func collectFindings(d *draft.Draft, before, after []finding.Finding, accepted [
 	}
 
 	var findings []plan.Finding
-	reportedKeys := sets.New[findingKey]()
+	indexByKey := map[findingKey]int{}
 	for _, ph := range d.Phases {
 		for _, f := range ph.Findings {
-			if !reportedKeys.Has(keyOf(f)) {
-				reportedKeys.Insert(keyOf(f))
-				findings = append(findings, phaseFinding(ph, f, isExisting(f), accepted))
+			result := phaseFinding(ph, f, isExisting(f), accepted)
+			if i, reported := indexByKey[keyOf(f)]; !reported {
+				indexByKey[keyOf(f)] = len(findings)
+				findings = append(findings, result)
+			} else if result.Risk && result.Blocks && !findings[i].Blocks {
+				findings[i] = result // A deferred phase reported the risk first, but this phase is carried out.
 			}
 		}
 	}
@@ -87,7 +88,7 @@ func collectFindings(d *draft.Draft, before, after []finding.Finding, accepted [
 		// A plan without pools, such as a revert, is not meant to leave the components on infra nodes.
 		expectedWithoutPools := len(d.Plan.Pools) == 0 &&
 			(f.Rule == audit.ComponentOffInfra.Name || f.Rule == audit.TooFewInfraNodes.Name)
-		if !reportedKeys.Has(keyOf(f)) && !expectedWithoutPools {
+		if _, reported := indexByKey[keyOf(f)]; !reported && !expectedWithoutPools {
 			findings = append(findings, auditFinding(d, f, isExisting(f)))
 		}
 	}
