@@ -174,6 +174,8 @@ func TestWhatReplaceRefuses(t *testing.T) {
 	t.Parallel()
 	machines, adopted := applied(t, sample(t), "").s, applied(t, sample(t), "pools: [{"+threeNodes+"}]").s
 	node, master := machines.MachinesOf(infraSetA)[0].Name, machines.NodesWhere(cluster.IsControlPlane)[0].Name
+	// An administrator made these infra nodes, and oc-infra only added a label to them.
+	discovered := applied(t, withoutOurMarks(adopted), "pools: [{labels: {team: platform}}]").s
 	for name, tc := range map[string]struct {
 		s                *cluster.Snapshot
 		node, with, want string
@@ -185,6 +187,7 @@ func TestWhatReplaceRefuses(t *testing.T) {
 		"a control plane node":              {adopted, master, "", "belongs to the control plane"},
 		"with a control plane node":         {adopted, a1, master, "control plane"},
 		"with another infra node":           {adopted, a1, b1, "is an infra node already"},
+		"with a discovered infra node":      {discovered, c1, a1, "is an infra node already"},
 		"with a dead worker":                {withDeadNodes(adopted, a2), a1, a2, "cannot take the node's place"},
 		"a worker's machine":                {adopted, a1, "", "does not make infra nodes"},
 		"an infra machine, with a worker":   {machines, node, a2, "belongs to an infra MachineSet"},

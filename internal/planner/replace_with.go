@@ -77,7 +77,7 @@ func poolOfReplacement(d *draft.Draft, o ReplaceOptions) (*pool.Pool, error) {
 	}
 	// An earlier run may have adopted the replacement. If the layout does not list the pool's nodes, only the replacement's undo
 	// record tells that case from an infra node that was in the pool all along.
-	wasAdopted := newPool != nil && len(d.UndoRecord(replacement).Of(isPoolEntry)) > 0
+	wasAdopted := newPool != nil && wasWorker(d, replacement)
 	isResumed := wasAdopted && (oldPool == nil || oldPool == newPool && oldPool.Nodes == nil)
 	switch {
 	case isResumed:
@@ -92,6 +92,18 @@ func poolOfReplacement(d *draft.Draft, o ReplaceOptions) (*pool.Pool, error) {
 		return nil, fmt.Errorf("node %s %s", o.With, oldPool.WhyIneligible(replacement))
 	}
 	return oldPool, nil
+}
+
+// wasWorker reports whether oc-infra put a node in a pool, and the node had no infra label before that.
+func wasWorker(d *draft.Draft, n *corev1.Node) bool {
+	entries := d.UndoRecord(n).Of(isPoolEntry)
+	original := n.DeepCopy()
+	for _, e := range entries {
+		if key, isLabel := draft.LabelKey(e.Field); isLabel && e.Original == nil {
+			delete(original.Labels, key)
+		}
+	}
+	return len(entries) > 0 && !cluster.HasInfraLabel(original)
 }
 
 // canReplaceWithWorker blocks the plan, and returns false, if the pool cannot take the worker in place of the old node.
