@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/forecast"
@@ -15,9 +16,10 @@ import (
 func Claims(w cluster.Workload) []string {
 	claims := claimsOfPod(&w.Template.Spec)
 	if statefulSet, ok := w.Object.(*appsv1.StatefulSet); ok {
+		firstOrdinal := int(ptr.Deref(statefulSet.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 		for _, template := range statefulSet.Spec.VolumeClaimTemplates {
 			for i := range min(w.Replicas, forecast.MaxReplicas) {
-				claims = append(claims, fmt.Sprintf("%s-%s-%d", template.Name, statefulSet.Name, i))
+				claims = append(claims, fmt.Sprintf("%s-%s-%d", template.Name, statefulSet.Name, firstOrdinal+i))
 			}
 		}
 	}
