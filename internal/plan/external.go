@@ -6,7 +6,7 @@ type ExternalTask struct {
 	// Summary describes the whole task in one sentence, for display.
 	Summary string `json:"summary"`
 	// Type is always "load-balancer".
-	Type   string `json:"type"`
+	Type string `json:"type"`
 	// Action is "add" or "remove".
 	Action string `json:"action"`
 	// Component names the router.
