@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/forecast"
@@ -14,10 +15,11 @@ import (
 // Claims returns the names of the PersistentVolumeClaims that a workload's pods use.
 func Claims(w cluster.Workload) []string {
 	claims := claimsOfPod(&w.Template.Spec)
-	if set, ok := w.Object.(*appsv1.StatefulSet); ok {
-		for _, template := range set.Spec.VolumeClaimTemplates {
+	if statefulSet, ok := w.Object.(*appsv1.StatefulSet); ok {
+		firstOrdinal := int(ptr.Deref(statefulSet.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+		for _, template := range statefulSet.Spec.VolumeClaimTemplates {
 			for i := range min(w.Replicas, forecast.MaxReplicas) {
-				claims = append(claims, fmt.Sprintf("%s-%s-%d", template.Name, set.Name, i))
+				claims = append(claims, fmt.Sprintf("%s-%s-%d", template.Name, statefulSet.Name, firstOrdinal+i))
 			}
 		}
 	}
