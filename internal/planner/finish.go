@@ -79,8 +79,8 @@ func collectFindings(d *draft.Draft, before, after []finding.Finding, accepted [
 			if i, reported := indexByKey[keyOf(f)]; !reported {
 				indexByKey[keyOf(f)] = len(findings)
 				findings = append(findings, result)
-			} else if result.Risk && result.Blocks && !findings[i].Blocks {
-				findings[i] = result // A deferred phase reported the risk first, but this phase is carried out.
+			} else if result.Blocks && !findings[i].Blocks {
+				findings[i] = result // A phase that is deferred or left out reported it first, but this phase is carried out.
 			}
 		}
 	}

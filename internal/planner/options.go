@@ -35,7 +35,7 @@ type Options struct {
 	// Only, if set, names the components or instances to move.
 	Only []string
 	// DefaultSizes, if not nil, is what Plan.DefaultSizes returned for an earlier plan. This plan then uses those machine sizes
-	// and chooses none, so that a run createsMachines the sizes that the user was shown.
+	// and chooses none, so that a run creates the sizes that the user was shown.
 	DefaultSizes map[string]map[string]v1alpha1.Size
 }
 
@@ -63,8 +63,8 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 // dropDeletedNames removes from a recorded layout the nodes and MachineSets that no longer exist. An unknown name is an
 // error only in a layout that the user passes.
 func dropDeletedNames(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {
-	isDeletedMachineSet := func(name string) bool { return s.MachineSet(name) == nil }
-	isDeletedNode := func(name string) bool { return s.Node(name) == nil }
+	isDeletedMachineSet := func(name string) bool { return s.MachineSet(name) == nil && s.WhyIncomplete(cluster.MachineSets, "") == "" }
+	isDeletedNode := func(name string) bool { return s.Node(name) == nil && s.WhyIncomplete(cluster.Nodes, "") == "" }
 	for i := range spec.Pools {
 		p := &spec.Pools[i]
 		p.MachineSets = slices.DeleteFunc(p.MachineSets, isDeletedMachineSet)
