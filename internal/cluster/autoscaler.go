@@ -7,12 +7,10 @@ var (
 )
 
 // The annotations that the cluster autoscaler operator puts on the target of a MachineAutoscaler. The cluster autoscaler reads
-// only the first two, and leaves a MachineSet without them alone.
+// only the minimum and the maximum, and does not scale a MachineSet that lacks them.
 const (
 	AutoscalerMinAnnotation = "machine.openshift.io/cluster-api-autoscaler-node-group-min-size"
 	AutoscalerMaxAnnotation = "machine.openshift.io/cluster-api-autoscaler-node-group-max-size"
-	// DeleteMachineAnnotation makes a MachineSet delete that Machine first when it is scaled down.
-	DeleteMachineAnnotation = "machine.openshift.io/delete-machine"
 	// AutoscalerOwnerAnnotation names the MachineAutoscaler, as NAMESPACE/NAME.
 	AutoscalerOwnerAnnotation = "autoscaling.openshift.io/machineautoscaler"
 )

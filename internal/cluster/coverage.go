@@ -28,7 +28,8 @@ func (s *Snapshot) WhyIncomplete(kind Kind, namespace string) string {
 	if namespace == "" {
 		namespace = kind.Namespace
 	}
-	coverage, resource := s.origin.Coverage[kind.GroupKind()], kind.Resource
+	coverage := s.origin.Coverage[kind.GroupKind()]
+	resource := kind.Resource
 	if kind.Kind == ambiguousKind {
 		resource = kind.GroupResource().String()
 	}

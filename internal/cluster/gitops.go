@@ -27,9 +27,9 @@ func GitOpsOwner(o metav1.Object) string {
 	return ""
 }
 
-// Every file of `oc infra render` gives its object this annotation. The options keep the object when its file or its Application
-// is deleted, because the object may be the default router or a MachineSet in use. Client-side validation is off, because a
-// file may have only some of the fields of an existing object, and so lack required ones.
+// Every file that `oc infra render` writes gives its object this Argo CD annotation. The options make Argo CD keep the object when
+// its file or its Application is deleted, because the object may be the default router or a MachineSet in use. They also turn
+// client-side validation off, because a file may have only some of the fields of an existing object, and so lack required ones.
 const (
 	SyncOptionsAnnotation = "argocd.argoproj.io/sync-options"
 	SyncOptions           = "Prune=false,Delete=false,ServerSideApply=true,Validate=false"

@@ -25,16 +25,18 @@ const (
 // OnManagementCluster reports whether objects of a kind are on the management cluster.
 func OnManagementCluster(kind schema.GroupKind) bool { return kind == NodePools.GroupKind() }
 
-// OwnNodePools returns the NodePools of this hosted cluster. A management cluster also has those of other clusters, so they
-// are recognised by the nodes that they have made. It returns none if the nodes fit the NodePools of several clusters.
+// OwnNodePools returns the NodePools of this hosted cluster. A management cluster also has the NodePools of other clusters, so
+// this cluster's are recognised by the label and annotation on its nodes. It returns none if the nodes match NodePools of
+// several clusters.
 func OwnNodePools(s *Snapshot) []Object {
 	all := s.Objects(NodePools)
 	controlPlanes := sets.New[string]()
 	for _, pool := range all {
-		if slices.ContainsFunc(s.Nodes(), func(n *corev1.Node) bool {
+		belongsToPool := func(n *corev1.Node) bool {
 			namespace := n.Annotations[controlPlaneAnnotation]
 			return n.Labels[NodePoolLabel] == pool.GetName() && (namespace == "" || namespace == controlPlaneNamespace(pool))
-		}) {
+		}
+		if slices.ContainsFunc(s.Nodes(), belongsToPool) {
 			controlPlanes.Insert(controlPlaneNamespace(pool))
 		}
 	}

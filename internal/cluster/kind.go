@@ -33,7 +33,8 @@ type Kind struct {
 	// SavedFields are the dotted paths of values that a snapshot file must keep in a custom resource of this kind.
 	SavedFields []string
 
-	typed func() Object
+	// newTyped returns an empty object of the kind's Go type. It is nil for a kind whose objects are unstructured.
+	newTyped func() Object
 }
 
 // The kinds that every command reads. Package component declares the kinds that configure each component.
@@ -82,12 +83,13 @@ func Custom(group, version, kind, resource string) Kind {
 	return Kind{GroupVersionKind: schema.GroupVersionKind{Group: group, Version: version, Kind: kind}, Resource: resource}
 }
 
+// typed declares a cluster-scoped kind whose objects have the Go type T.
 func typed[T any, P interface {
 	*T
 	Object
 }](group, version, kind, resource string) Kind {
 	k := Custom(group, version, kind, resource)
-	k.typed = func() Object { return P(new(T)) }
+	k.newTyped = func() Object { return P(new(T)) }
 	return k
 }
 
@@ -106,8 +108,8 @@ func (k Kind) Named(names ...types.NamespacedName) Kind {
 // New returns an empty object of the Go type in which a Snapshot holds this kind.
 func (k Kind) New() Object {
 	var o Object = &unstructured.Unstructured{}
-	if k.typed != nil {
-		o = k.typed()
+	if k.newTyped != nil {
+		o = k.newTyped()
 	}
 	o.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
 	return o

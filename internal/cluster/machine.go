@@ -17,6 +17,9 @@ const (
 	MachineAnnotation = "machine.openshift.io/machine"
 )
 
+// DeleteMachineAnnotation on a Machine makes its MachineSet delete that Machine first when the MachineSet is scaled down.
+const DeleteMachineAnnotation = "machine.openshift.io/delete-machine"
+
 // MachineSets returns every MachineSet, sorted by name.
 func (s *Snapshot) MachineSets() []*machinev1.MachineSet {
 	return List[*machinev1.MachineSet](s, MachineSets)
@@ -61,8 +64,8 @@ func (s *Snapshot) MachineOf(n *corev1.Node) *machinev1.Machine {
 	return Get[*machinev1.Machine](s, Machines, namespace, name)
 }
 
-// IsClusterAPIOnly reports whether a node comes from a Machine of the cluster's own Cluster API, of which the Machine API has
-// no copy.
+// IsClusterAPIOnly reports whether a node comes from a Cluster API Machine in this cluster, and the Machine API has no copy of
+// that Machine. The nodes of a hosted cluster do not count, because their Machines are on the management cluster.
 func IsClusterAPIOnly(s *Snapshot, n *corev1.Node) bool {
 	return n.Annotations["cluster.x-k8s.io/machine"] != "" && s.MachineOf(n) == nil && s.Topology().Shape != Hosted
 }

@@ -22,6 +22,7 @@ const (
 	// LegacyRole is a label whose value is the role. Up to OpenShift 4.11, telemetry read only this form.
 	LegacyRole = "node-role.kubernetes.io"
 
+	// StorageLabel and StorageTaint are on the nodes of OpenShift Data Foundation.
 	StorageLabel = "cluster.ocs.openshift.io/openshift-storage"
 	StorageTaint = "node.ocs.openshift.io/storage"
 
@@ -61,8 +62,8 @@ func IsStorage(n *corev1.Node) bool {
 	return HasLabel(n, StorageLabel) || slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == StorageTaint })
 }
 
-// IsInfra reports whether the node is an infra node for routers, monitoring and the like. Storage and control-plane
-// nodes are not, whatever their labels.
+// IsInfra reports whether the node is an infra node for routers, monitoring and the like. A storage or control-plane
+// node is not one, even if it has the infra label.
 func IsInfra(n *corev1.Node) bool { return HasInfraLabel(n) && !IsControlPlane(n) && !IsStorage(n) }
 
 // IsWindows reports whether the node runs Windows.

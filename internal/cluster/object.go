@@ -76,7 +76,7 @@ func ToMap(o Object) (map[string]any, error) {
 // FromMap is the inverse of ToMap for an object of this kind.
 func (k Kind) FromMap(m map[string]any) (Object, error) {
 	u := &unstructured.Unstructured{Object: m}
-	if k.typed == nil {
+	if k.newTyped == nil {
 		return u, nil
 	}
 	o := k.New()

@@ -26,7 +26,8 @@ func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 
 // Selects reports whether a pod's node selector and required node affinity match the node.
 func Selects(spec *corev1.PodSpec, n *corev1.Node) bool {
-	// This runs for each pair of a workload and a node, and the library would build a selector every time.
+	// The node selector is compared by hand for speed. This runs for each pair of a workload and a node, and package
+	// nodeaffinity would build a labels.Selector on every call.
 	for key, want := range spec.NodeSelector {
 		if value, ok := n.Labels[key]; !ok || value != want {
 			return false
@@ -48,17 +49,21 @@ func (s *Snapshot) DefaultSelector(namespace string) (selector labels.Set, sourc
 		// The cluster's default cannot be assumed: the namespace may opt out of it, as OpenShift's own namespaces do.
 		return nil, "", nil
 	}
-	text, found := "", false
+	var text string
+	var found bool
 	for _, key := range []string{UpstreamSelectorAnnotation, ProjectSelectorAnnotation} {
-		if text, found = ns.Annotations[key]; found {
+		text, found = ns.Annotations[key]
+		if found {
 			source = fmt.Sprintf("the annotation %s of namespace %s", key, namespace)
 			break
 		}
 	}
 	if scheduler := Get[*configv1.Scheduler](s, Schedulers, "", "cluster"); !found && scheduler != nil {
-		text, source = scheduler.Spec.DefaultNodeSelector, "the cluster's default node selector"
+		text = scheduler.Spec.DefaultNodeSelector
+		source = "the cluster's default node selector"
 	}
-	if selector, err = labels.ConvertSelectorToLabelsMap(text); err != nil {
+	selector, err = labels.ConvertSelectorToLabelsMap(text)
+	if err != nil {
 		return nil, source, fmt.Errorf("%s is malformed: %w", source, err)
 	}
 	return selector, source, nil

@@ -55,7 +55,7 @@ func (s *Snapshot) Owner(pod *corev1.Pod) Ref {
 	}
 	switch owner.Kind {
 	case "ReplicaSet":
-		// A ReplicaSet is named DEPLOYMENT-HASH, so ReplicaSets need not be read.
+		// A Deployment's ReplicaSet is named DEPLOYMENT-HASH, and the pod has the hash as a label, so ReplicaSets need not be read.
 		if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
 			return Deployments.Ref(pod.Namespace, name)
 		}

@@ -30,7 +30,8 @@ type Origin struct {
 	Coverage   Coverage
 	// Warnings describe problems in the input, such as files that could not be parsed.
 	Warnings []string
-	Usage    Usage
+	// Usage is the CPU and memory that workloads were measured to use.
+	Usage Usage
 }
 
 // New builds a Snapshot. Of two objects with the same kind, namespace and name, it keeps the later one.
@@ -41,7 +42,7 @@ func New(origin Origin, objects ...Object) *Snapshot {
 // Origin says how the Snapshot was read.
 func (s *Snapshot) Origin() Origin { return s.origin }
 
-// At returns the Snapshot as of a time, for the rules that ask how long a state has lasted.
+// At returns the Snapshot as if it had been captured at another time, for the rules that ask how long a state has lasted.
 func At(s *Snapshot, now time.Time) *Snapshot {
 	next := &Snapshot{origin: s.origin, objects: s.objects}
 	next.origin.CapturedAt = now
@@ -57,19 +58,22 @@ func (s *Snapshot) With(objects ...Object) *Snapshot {
 	}
 	next := &Snapshot{origin: s.origin, objects: maps.Clone(s.objects)}
 	for kind, list := range added {
-		// The newest come first, so the stable sort and Compact keep them.
+		// The list is in reverse order, so of two objects with the same name, the stable sort and CompactFunc keep the later one.
 		slices.SortStableFunc(list, byName)
-		next.objects[kind] = merge(s.objects[kind], slices.CompactFunc(list, func(a, b Object) bool { return byName(a, b) == 0 }))
+		list = slices.CompactFunc(list, func(a, b Object) bool { return byName(a, b) == 0 })
+		next.objects[kind] = merge(s.objects[kind], list)
 	}
 	return next
 }
 
-// merge joins two sorted lists without sorting again, because a plan often adds a few pods to tens of thousands.
+// merge joins two sorted lists, and an added object replaces an old one of the same name. It does not sort again, because a plan
+// often adds a few pods to tens of thousands.
 func merge(old, added []Object) []Object {
 	merged := make([]Object, 0, len(old)+len(added))
 	for _, o := range added {
 		i, replaces := slices.BinarySearchFunc(old, o, byName)
-		merged = append(append(merged, old[:i]...), o)
+		merged = append(merged, old[:i]...)
+		merged = append(merged, o)
 		if replaces {
 			i++
 		}
@@ -82,16 +86,17 @@ func byName(a, b Object) int { return compareName(a, b.GetNamespace(), b.GetName
 
 // Without returns a Snapshot that lacks these objects.
 func (s *Snapshot) Without(refs ...Ref) *Snapshot {
-	gone := map[Object]bool{}
+	removed := map[Object]bool{}
 	kinds := map[schema.GroupKind]bool{}
 	for _, ref := range refs {
 		if o := s.Get(ref); o != nil {
-			gone[o], kinds[ref.GroupKind()] = true, true
+			removed[o] = true
+			kinds[ref.GroupKind()] = true
 		}
 	}
 	next := &Snapshot{origin: s.origin, objects: maps.Clone(s.objects)}
 	for kind := range kinds {
-		next.objects[kind] = slices.DeleteFunc(slices.Clone(s.objects[kind]), func(o Object) bool { return gone[o] })
+		next.objects[kind] = slices.DeleteFunc(slices.Clone(s.objects[kind]), func(o Object) bool { return removed[o] })
 	}
 	return next
 }

@@ -85,7 +85,8 @@ func detectService(s *Snapshot) Service {
 	return ""
 }
 
-// HasManagedInfraNodes reports whether Red Hat runs the cluster's infra nodes. With a hosted control plane there are none.
+// HasManagedInfraNodes reports whether Red Hat runs the cluster's infra nodes. A managed cluster with a hosted control plane has
+// no infra nodes.
 func (t Topology) HasManagedInfraNodes() bool {
 	return (t.Service == ROSA || t.Service == OSD) && t.Shape != Hosted
 }

@@ -18,7 +18,7 @@ const (
 	FromPrometheus UsageSource = "prometheus"
 	// FromMetricsAPI is one reading, which may be far below the peak.
 	FromMetricsAPI UsageSource = "metrics-api"
-	// FromRequests means that no use was measured.
+	// FromRequests means that nothing was measured, so the pods' resource requests are used.
 	FromRequests UsageSource = "requests"
 )
 
@@ -33,7 +33,7 @@ type Usage struct {
 	Brief bool `json:"brief,omitempty"`
 	// Caveats are sentences about figures that are missing, or that cover another period.
 	Caveats []string `json:"caveats,omitempty"`
-	// Fallbacks are clauses that say why a better source was not used.
+	// Fallbacks has a clause for each better source, which says why that source was not used.
 	Fallbacks []string `json:"fallbacks,omitempty"`
 	// Workloads is sorted by Object.
 	Workloads []WorkloadUsage `json:"workloads,omitempty"`
@@ -44,7 +44,7 @@ type WorkloadUsage struct {
 	Object      Ref   `json:"object"`
 	MilliCPU    int64 `json:"milliCPU"`
 	MemoryBytes int64 `json:"memoryBytes"`
-	// MemoryBytesPerDay is how fast the memory has grown. It is 0 if it has not, or if too little of it was seen.
+	// MemoryBytesPerDay is how fast the memory has grown. It is 0 if memory has not grown, or was measured for too short a time.
 	MemoryBytesPerDay int64 `json:"memoryBytesPerDay,omitempty"`
 }
 
@@ -57,14 +57,15 @@ func (u Usage) Validate() error {
 	for i, w := range u.Workloads {
 		if min(w.MilliCPU, w.MemoryBytes, w.MemoryBytesPerDay) < 0 || max(w.MilliCPU, w.MemoryBytes, w.MemoryBytesPerDay) > limit {
 			return fmt.Errorf("the usage of %s is out of range", w.Object)
-		} else if i > 0 && u.Workloads[i-1].Object.Compare(w.Object) >= 0 {
+		}
+		if i > 0 && u.Workloads[i-1].Object.Compare(w.Object) >= 0 {
 			return fmt.Errorf("usage.workloads is not sorted at %s", w.Object)
 		}
 	}
 	return nil
 }
 
-// Source returns the source of the figures that decisions go by.
+// Source returns where the figures for CPU and memory come from.
 func (u Usage) Source() UsageSource { return cmp.Or(u.MeasuredBy, FromRequests) }
 
 // Of returns the use of a workload, and whether it was measured.
@@ -76,7 +77,7 @@ func (u Usage) Of(workload Ref) (WorkloadUsage, bool) {
 	return u.Workloads[i], true
 }
 
-// Basis names the figures, as the object of a sentence.
+// Basis returns a noun phrase that says what the figures are, such as "peak use over 7d".
 func (u Usage) Basis() string {
 	switch u.Source() {
 	case FromPrometheus:
@@ -90,9 +91,14 @@ func (u Usage) Basis() string {
 
 // Describe returns a sentence that says where the figures come from, and why a better source was not used.
 func (u Usage) Describe() string {
-	text := "CPU and memory go by " + u.Basis() + map[UsageSource]string{
-		FromPrometheus: ", from Prometheus", FromMetricsAPI: ", from the metrics API",
-	}[u.Source()]
+	text := "CPU and memory go by " + u.Basis()
+	switch u.Source() {
+	case FromPrometheus:
+		text += ", from Prometheus"
+	case FromMetricsAPI:
+		text += ", from the metrics API"
+	default:
+	}
 	if len(u.Fallbacks) > 0 {
 		text += ", because " + phrase.List(u.Fallbacks)
 	} else if u.Source() == FromRequests {
@@ -104,7 +110,7 @@ func (u Usage) Describe() string {
 // WithUsage returns a Snapshot of the same objects that has these measurements.
 func WithUsage(s *Snapshot, u Usage) *Snapshot {
 	u.Workloads = slices.SortedFunc(slices.Values(u.Workloads), func(a, b WorkloadUsage) int { return a.Object.Compare(b.Object) })
-	next := s.With()
+	next := &Snapshot{origin: s.origin, objects: s.objects}
 	next.origin.Usage = u
 	return next
 }

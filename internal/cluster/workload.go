@@ -20,13 +20,13 @@ type Workload struct {
 func AsWorkload(o Object) (Workload, bool) {
 	switch w := o.(type) {
 	case *appsv1.Deployment:
-		return Workload{w, &w.Spec.Template, int(ptr.Deref(w.Spec.Replicas, 1))}, true
+		return Workload{Object: w, Template: &w.Spec.Template, Replicas: int(ptr.Deref(w.Spec.Replicas, 1))}, true
 	case *appsv1.StatefulSet:
-		return Workload{w, &w.Spec.Template, int(ptr.Deref(w.Spec.Replicas, 1))}, true
+		return Workload{Object: w, Template: &w.Spec.Template, Replicas: int(ptr.Deref(w.Spec.Replicas, 1))}, true
 	case *appsv1.DaemonSet:
-		return Workload{w, &w.Spec.Template, int(w.Status.DesiredNumberScheduled)}, true
+		return Workload{Object: w, Template: &w.Spec.Template, Replicas: int(w.Status.DesiredNumberScheduled)}, true
 	case *batchv1.CronJob:
-		return Workload{w, &w.Spec.JobTemplate.Spec.Template, 1}, true
+		return Workload{Object: w, Template: &w.Spec.JobTemplate.Spec.Template, Replicas: 1}, true
 	}
 	return Workload{}, false
 }

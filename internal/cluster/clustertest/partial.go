@@ -2,7 +2,6 @@
 package clustertest
 
 import (
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -24,9 +23,43 @@ func StillReported(f finding.Finding, findings []finding.Finding, unchecked []fi
 }
 
 // PartialViews returns Snapshots that each lack one part of s, keyed by a description of that part. The parts are each
-// kind, each object that has a finding, the namespaces of those objects, and a fixed random sample of other objects and
-// namespaces, whose size is others. The coverage of each Snapshot says what it lacks, as after a forbidden list.
-func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.Finding, others int) map[string]*cluster.Snapshot {
+// kind, each object that has a finding, the namespaces of those objects, and a fixed random sample of sampleSize other objects
+// and namespaces. The coverage of each Snapshot says what it lacks, as after a forbidden list.
+func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.Finding, sampleSize int) map[string]*cluster.Snapshot {
+	whole := readWholeCluster(s, kinds)
+	views := map[string]*cluster.Snapshot{}
+	for _, kind := range kinds {
+		if len(s.Objects(kind)) > 0 {
+			views["the kind "+kind.GroupKind().String()] = whole.hide(func(ref cluster.Ref) bool { return ref.GroupKind() == kind.GroupKind() })
+		}
+	}
+	random := rand.New(rand.NewPCG(1, uint64(len(whole.objects))))
+	namespaceRanks := random.Perm(len(whole.namespaces))
+	for i, namespace := range sets.List(whole.namespaces) {
+		hasFinding := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object.Namespace == namespace })
+		if hasFinding || namespaceRanks[i] < sampleSize {
+			views["the namespace "+namespace] = whole.hide(func(ref cluster.Ref) bool { return ref.Namespace == namespace })
+		}
+	}
+	sampledObjects := random.Perm(len(whole.objects))[:min(sampleSize, len(whole.objects))]
+	for i, o := range whole.objects {
+		hidden := cluster.RefOf(o)
+		hasFinding := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object == hidden })
+		if hasFinding || slices.Contains(sampledObjects, i) {
+			views[hidden.String()] = whole.hide(func(ref cluster.Ref) bool { return ref == hidden })
+		}
+	}
+	return views
+}
+
+// wholeCluster is the content of a Snapshot before any of it is hidden.
+type wholeCluster struct {
+	origin     cluster.Origin
+	objects    []cluster.Object
+	namespaces sets.Set[string]
+}
+
+func readWholeCluster(s *cluster.Snapshot, kinds []cluster.Kind) wholeCluster {
 	var objects []cluster.Object
 	namespaces := sets.New(cluster.MachineNamespace)
 	for _, kind := range kinds {
@@ -45,43 +78,26 @@ func PartialViews(s *cluster.Snapshot, kinds []cluster.Kind, findings []finding.
 		}
 	}
 	slices.SortStableFunc(objects, func(a, b cluster.Object) int { return cluster.RefOf(a).Compare(cluster.RefOf(b)) })
-	hide := func(hidden func(cluster.Ref) bool) *cluster.Snapshot {
-		origin := s.Origin()
-		origin.Coverage = maps.Clone(origin.Coverage)
-		var shown []cluster.Object
-		for _, o := range objects {
-			ref := cluster.RefOf(o)
-			if !hidden(ref) {
-				shown = append(shown, o)
-				continue
-			}
-			coverage := cluster.KindCoverage{Reason: "it is hidden", Namespaces: origin.Coverage[ref.GroupKind()].Namespaces.Clone()}
-			if origin.Coverage[ref.GroupKind()].Complete && ref.Namespace != "" {
-				coverage.Namespaces = namespaces.Clone()
-			}
-			coverage.Namespaces.Delete(ref.Namespace)
-			origin.Coverage[ref.GroupKind()] = coverage
+	return wholeCluster{origin: s.Origin(), objects: objects, namespaces: namespaces}
+}
+
+// hide returns a Snapshot without the hidden objects. Their kinds count as not read in their namespaces.
+func (c wholeCluster) hide(isHidden func(cluster.Ref) bool) *cluster.Snapshot {
+	origin := c.origin
+	origin.Coverage = maps.Clone(origin.Coverage)
+	var shown []cluster.Object
+	for _, o := range c.objects {
+		ref := cluster.RefOf(o)
+		if !isHidden(ref) {
+			shown = append(shown, o)
+			continue
 		}
-		return cluster.New(origin, shown...)
-	}
-	views := map[string]*cluster.Snapshot{}
-	for _, kind := range kinds {
-		if len(s.Objects(kind)) > 0 {
-			views["the kind "+kind.GroupKind().String()] = hide(func(ref cluster.Ref) bool { return ref.GroupKind() == kind.GroupKind() })
+		before := origin.Coverage[ref.GroupKind()]
+		readNamespaces := before.Namespaces
+		if before.Complete && ref.Namespace != "" {
+			readNamespaces = c.namespaces
 		}
+		origin.Coverage[ref.GroupKind()] = cluster.KindCoverage{Reason: "it is hidden", Namespaces: readNamespaces.Clone().Delete(ref.Namespace)}
 	}
-	random := rand.New(rand.NewPCG(1, uint64(len(objects))))
-	order := random.Perm(len(namespaces))
-	for i, namespace := range sets.List(namespaces) {
-		if order[i] < others || slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object.Namespace == namespace }) {
-			views["the namespace "+namespace] = hide(func(ref cluster.Ref) bool { return ref.Namespace == namespace })
-		}
-	}
-	chosen := random.Perm(len(objects))[:min(others, len(objects))]
-	for i, o := range objects {
-		if slices.Contains(chosen, i) || slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Object == cluster.RefOf(o) }) {
-			views[fmt.Sprint(cluster.RefOf(o))] = hide(func(ref cluster.Ref) bool { return ref == cluster.RefOf(o) })
-		}
-	}
-	return views
+	return cluster.New(origin, shown...)
 }
