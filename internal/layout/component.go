@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
@@ -22,6 +23,7 @@ func ComponentPath(name string) *field.Path {
 // FieldKeys splits a selectorPath or tolerationsPath, which may start with a dot as in JSONPath.
 func FieldKeys(path string) []string { return strings.Split(strings.TrimPrefix(path, "."), ".") }
 
+// componentPool validates the name of a component's pool. The pools must have been validated first.
 func (v *validator) componentPool(path *field.Path, name string, pools []v1alpha1.Pool) {
 	known := slices.Sorted(maps.Keys(v.pools))
 	if len(known) == 0 {
@@ -40,7 +42,7 @@ func (v *validator) customComponent(name string, c v1alpha1.Component) {
 	path := ComponentPath(name)
 	if c.Object == nil {
 		if c.SelectorPath != "" || c.TolerationsPath != "" || len(c.Workloads) > 0 {
-			v.add(field.Required(path.Child("object"), "it is needed with selectorPath, tolerationsPath or workloads"))
+			v.add(field.Required(path.Child("object"), "a component with selectorPath, tolerationsPath or workloads must name its object"))
 		}
 		return
 	}
@@ -50,29 +52,29 @@ func (v *validator) customComponent(name string, c v1alpha1.Component) {
 	v.required(path.Child("tolerationsPath"), c.TolerationsPath, isFieldPath)
 	if c.SelectorPath != "" {
 		v.required(path.Child("selectorPath"), c.SelectorPath, isFieldPath)
-		if overlap(strings.TrimPrefix(c.SelectorPath, "."), strings.TrimPrefix(c.TolerationsPath, ".")) {
+		if pathsOverlap(strings.TrimPrefix(c.SelectorPath, "."), strings.TrimPrefix(c.TolerationsPath, ".")) {
 			v.invalid(path.Child("selectorPath"), c.SelectorPath, "it overlaps tolerationsPath; give the full path of each field")
 		}
 	}
 	for i, w := range c.Workloads {
-		at := path.Child("workloads").Index(i)
+		workloadPath := path.Child("workloads").Index(i)
 		if w.Kind == "" {
-			v.add(field.Required(at.Child("kind"), ""))
+			v.add(field.Required(workloadPath.Child("kind"), ""))
 		}
-		oneOf(v, at.Child("kind"), w.Kind,
+		oneOf(v, workloadPath.Child("kind"), w.Kind,
 			cluster.Deployments.Kind, cluster.StatefulSets.Kind, cluster.DaemonSets.Kind, cluster.CronJobs.Kind)
-		v.required(at.Child("namespace"), cmp.Or(w.Namespace, c.Object.Namespace), content.IsDNS1123Label)
-		v.required(at.Child("name"), w.Name, content.IsDNS1123Subdomain)
+		v.required(workloadPath.Child("namespace"), cmp.Or(w.Namespace, c.Object.Namespace), content.IsDNS1123Label)
+		v.required(workloadPath.Child("name"), w.Name, content.IsDNS1123Subdomain)
 	}
 }
 
 func (v *validator) object(path *field.Path, o v1alpha1.ObjectReference) {
 	v.required(path.Child("apiVersion"), o.APIVersion, matching(apiVersionPattern, "must be GROUP/VERSION, such as example.com/v1"))
 	v.required(path.Child("kind"), o.Kind, matching(kindPattern, "must be a kind as the object spells it, such as Deployment"))
-	switch core := !strings.Contains(o.APIVersion, "/"); {
-	case core && strings.EqualFold(o.Kind, "Secret"):
+	switch inCoreGroup := !strings.Contains(o.APIVersion, "/"); {
+	case inCoreGroup && strings.EqualFold(o.Kind, "Secret"):
 		v.add(field.Forbidden(path.Child("kind"), "oc-infra never reads a Secret"))
-	case core && (o.Kind == cluster.Nodes.Kind || o.Kind == cluster.Pods.Kind):
+	case inCoreGroup && (o.Kind == cluster.Nodes.Kind || o.Kind == cluster.Pods.Kind):
 		v.add(field.Forbidden(path.Child("kind"), "a "+o.Kind+" cannot be moved; name a workload, or the resource that configures one"))
 	}
 	v.optional(path.Child("namespace"), o.Namespace, content.IsDNS1123Label)
@@ -85,12 +87,13 @@ var (
 	fieldPattern      = regexp.MustCompile(`^\.?[A-Za-z_][\w-]*(\.[A-Za-z_][\w-]*)*$`)
 )
 
-func matching(pattern *regexp.Regexp, rule string) func(string) []string {
+// matching returns a check that fails with a message unless the value matches a pattern.
+func matching(pattern *regexp.Regexp, message string) func(string) []string {
 	return func(value string) []string {
 		if pattern.MatchString(value) {
 			return nil
 		}
-		return []string{rule}
+		return []string{message}
 	}
 }
 
@@ -102,4 +105,32 @@ func isFieldPath(path string) []string {
 		return []string{"must name a field of the object's settings, such as spec.tolerations"}
 	}
 	return nil
+}
+
+// maxRouterReplicas is the same limit as in the CRD.
+const maxRouterReplicas = 1000
+
+func (v *validator) routerReplicas(name string, replicas *intstr.IntOrString) {
+	if replicas == nil {
+		return
+	}
+	const message = "must be a number from 1 to 1000 without quotes, or " + v1alpha1.PerNode
+	path := ComponentPath(name).Child("replicas")
+	switch component, _, _ := strings.Cut(name, "/"); {
+	case component != "router":
+		v.invalid(path, replicas.String(), "applies only to routers")
+	case replicas.Type == intstr.String && replicas.StrVal != v1alpha1.PerNode:
+		v.invalid(path, replicas.StrVal, message)
+	case replicas.Type == intstr.Int && (replicas.IntVal < 1 || replicas.IntVal > maxRouterReplicas):
+		v.invalid(path, replicas.IntVal, message)
+	}
+}
+
+func (v *validator) volumes(name string, policy v1alpha1.VolumePolicy) {
+	path := ComponentPath(name).Child("volumes")
+	if component, _, _ := strings.Cut(name, "/"); policy != "" && component != "monitoring" {
+		v.invalid(path, policy, "applies only to monitoring")
+		return
+	}
+	oneOf(v, path, policy, v1alpha1.VolumesBlock, v1alpha1.VolumesStay, v1alpha1.VolumesRecreate)
 }

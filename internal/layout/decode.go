@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
+	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/redact"
 	"github.com/infranodes/oc-infra/internal/yamldoc"
@@ -43,7 +44,8 @@ func (d *decoder) fail(n *yaml.Node, path *field.Path, format string, args ...an
 	d.problems = append(d.problems, p)
 }
 
-func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
+// decode stores a YAML node in v, whose field path is path.
+func (d *decoder) decode(n *yaml.Node, v reflect.Value, path *field.Path) {
 	if yamldoc.IsNull(n) {
 		// An empty "nodes:" or "machineSets:" must fail validation. Left nil, it would make the pool create new machines.
 		if n.Value == "" && v.Kind() == reflect.Slice {
@@ -59,11 +61,11 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 	}
 	switch target := v.Addr().Interface().(type) {
 	case *resource.Quantity:
-		d.quantity(n, target, path)
+		d.decodeQuantity(n, target, path)
 	case *intstr.IntOrString:
 		switch {
 		case n.ShortTag() == "!!int":
-			d.byKind(n, reflect.ValueOf(&target.IntVal).Elem(), path)
+			d.decodeByKind(n, reflect.ValueOf(&target.IntVal).Elem(), path)
 		case n.Kind == yaml.ScalarNode:
 			*target = intstr.FromString(n.Value)
 		default:
@@ -71,7 +73,8 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 		}
 	case *metav1.Duration:
 		var err error
-		if target.Duration, err = time.ParseDuration(n.Value); err != nil {
+		target.Duration, err = time.ParseDuration(n.Value)
+		if err != nil {
 			d.fail(n, path, "must be a duration in hours and minutes, such as 4h or 1h30m, not %s", describe(n))
 		}
 	case *metav1.Time:
@@ -80,25 +83,25 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path) {
 		}
 	case *[]metav1.ManagedFieldsEntry: // The API server sets managedFields, so they are ignored.
 	default:
-		d.byKind(n, v, path)
+		d.decodeByKind(n, v, path)
 	}
 }
 
-func (d *decoder) byKind(n *yaml.Node, v reflect.Value, path *field.Path) {
+func (d *decoder) decodeByKind(n *yaml.Node, v reflect.Value, path *field.Path) {
 	switch v.Kind() {
 	case reflect.Struct:
-		d.object(n, v, path)
+		d.decodeStruct(n, v, path)
 	case reflect.Map:
-		d.mapping(n, v, path)
+		d.decodeMap(n, v, path)
 	case reflect.Slice:
-		d.list(n, v, path)
+		d.decodeSlice(n, v, path)
 	case reflect.String:
-		d.text(n, v, path)
+		d.decodeString(n, v, path)
 	case reflect.Bool:
 		if n.Kind != yaml.ScalarNode || n.Decode(v.Addr().Interface()) != nil {
 			d.fail(n, path, "must be true or false, not %s%s", describe(n), quotesHint(n))
 		}
-	default:
+	default: // Every other field of the API is an integer.
 		if n.ShortTag() != "!!int" {
 			d.fail(n, path, "must be a whole number, not %s%s", describe(n), quotesHint(n))
 		} else if n.Decode(v.Addr().Interface()) != nil {
@@ -107,39 +110,40 @@ func (d *decoder) byKind(n *yaml.Node, v reflect.Value, path *field.Path) {
 	}
 }
 
-func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path) {
+func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, path *field.Path) {
 	fields := yamldoc.StructFields(v.Type())
 	known := slices.Sorted(maps.Keys(fields))
 	for _, e := range d.entries(n, path) {
 		name := e.key.Value
-		if path == nil && name == "status" {
+		if path == nil && name == "status" { // A layout that was read from a cluster has the operator's status.
 			continue
 		}
 		if !slices.Contains(known, name) {
-			var hint string
-			name, hint = unknownFieldHint(name, known)
-			d.fail(e.key, path.Child(printable(redact.Key(e.key.Value))), "unknown field; %s", hint)
-			if name == "" || yamldoc.Field(n, name) != nil {
+			suggestion, hint := unknownFieldHint(name, known)
+			d.fail(e.key, path.Child(printable(redact.Key(name))), "unknown field; %s", hint)
+			if suggestion == "" || yamldoc.Field(n, suggestion) != nil {
 				continue
 			}
 			// Decoding the value as the suggested field finds the problems inside it, and avoids a "required" error.
+			name = suggestion
 		}
 		d.lines[path.Child(name).String()] = e.key.Line
-		d.value(e.value, v.FieldByIndex(fields[name].Index), path.Child(name))
+		d.decode(e.value, v.FieldByIndex(fields[name].Index), path.Child(name))
 	}
 }
 
-func (d *decoder) mapping(n *yaml.Node, v reflect.Value, path *field.Path) {
+func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, path *field.Path) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, e := range d.entries(n, path) {
-		item, at := reflect.New(v.Type().Elem()).Elem(), path.Key(printable(e.key.Value))
-		d.lines[at.String()] = e.key.Line
-		d.value(e.value, item, at)
+		item := reflect.New(v.Type().Elem()).Elem()
+		itemPath := path.Key(printable(e.key.Value))
+		d.lines[itemPath.String()] = e.key.Line
+		d.decode(e.value, item, itemPath)
 		v.SetMapIndex(reflect.ValueOf(e.key.Value), item)
 	}
 }
 
-func (d *decoder) list(n *yaml.Node, v reflect.Value, path *field.Path) {
+func (d *decoder) decodeSlice(n *yaml.Node, v reflect.Value, path *field.Path) {
 	if n.Kind != yaml.SequenceNode {
 		d.fail(n, path, `must be a list, not %s; start each item with "- "`, describe(n))
 		return
@@ -151,11 +155,11 @@ func (d *decoder) list(n *yaml.Node, v reflect.Value, path *field.Path) {
 			d.fail(item, path.Index(i), "the item is empty; fill it in or remove it")
 			continue
 		}
-		d.value(yamldoc.Resolve(item), v.Index(i), path.Index(i))
+		d.decode(yamldoc.Resolve(item), v.Index(i), path.Index(i))
 	}
 }
 
-func (d *decoder) text(n *yaml.Node, v reflect.Value, path *field.Path) {
+func (d *decoder) decodeString(n *yaml.Node, v reflect.Value, path *field.Path) {
 	switch tag := n.ShortTag(); {
 	case n.Kind != yaml.ScalarNode:
 		d.fail(n, path, "must be text, not %s", describe(n))
@@ -171,17 +175,18 @@ func (d *decoder) text(n *yaml.Node, v reflect.Value, path *field.Path) {
 var (
 	// plainQuantity excludes long exponents, which ParseQuantity can take minutes to parse.
 	plainQuantity = regexp.MustCompile(`^[-+]?[0-9.]+(?:[A-Za-z]*|[eE]\+?\d{1,2})$`)
-	looseQuantity = regexp.MustCompile(`(?i)^([0-9.]+) *([mgt])i?b?$`)
+	// misspelledQuantity matches amounts such as "32 GB" and "32gi", for which a correction can be suggested.
+	misspelledQuantity = regexp.MustCompile(`(?i)^([0-9.]+) *([mgt])i?b?$`)
 )
 
-func (d *decoder) quantity(n *yaml.Node, target *resource.Quantity, path *field.Path) {
+func (d *decoder) decodeQuantity(n *yaml.Node, target *resource.Quantity, path *field.Path) {
 	if plainQuantity.MatchString(n.Value) {
 		if q, err := resource.ParseQuantity(n.Value); err == nil {
 			*target = q
 			return
 		}
 	}
-	if m := looseQuantity.FindStringSubmatch(n.Value); m != nil {
+	if m := misspelledQuantity.FindStringSubmatch(n.Value); m != nil {
 		d.fail(n, path, "%q is not an amount; did you mean %s%si?", n.Value, m[1], strings.ToUpper(m[2]))
 		return
 	}
@@ -193,19 +198,17 @@ type entry struct{ key, value *yaml.Node }
 // entries returns a mapping's own entries, followed by the entries that it merges in with "<<" and does not override.
 func (d *decoder) entries(n *yaml.Node, path *field.Path) []entry {
 	var entries []entry
-	taken := map[string]bool{}
-	for queue, next := []*yaml.Node{n}, 0; next < len(queue); next++ {
-		for _, e := range d.ownEntries(queue[next], path) {
-			if e.key.ShortTag() != "!!merge" {
-				if !taken[e.key.Value] {
-					entries, taken[e.key.Value] = append(entries, e), true
-				}
-				continue
-			}
-			for _, m := range yamldoc.MergeSources(e.value) {
-				if !slices.Contains(queue, yamldoc.Resolve(m)) { // A mapping may merge itself.
-					queue = append(queue, yamldoc.Resolve(m))
-				}
+	seenKeys := map[string]bool{}
+	mappings := []*yaml.Node{n} // The loop appends each mapping that is merged in.
+	for i := 0; i < len(mappings); i++ {
+		for _, e := range d.ownEntries(mappings[i], path) {
+			switch {
+			case e.key.ShortTag() == "!!merge":
+				// A mapping may merge itself, so each one is visited only once.
+				mappings = lists.AppendUnique(mappings, lists.Map(yamldoc.MergeSources(e.value), yamldoc.Resolve)...)
+			case !seenKeys[e.key.Value]:
+				seenKeys[e.key.Value] = true
+				entries = append(entries, e)
 			}
 		}
 	}
@@ -226,20 +229,23 @@ func (d *decoder) ownEntries(n *yaml.Node, path *field.Path) []entry {
 		} else if line, repeated := lines[key.Value]; repeated {
 			d.fail(key, path.Child(printable(key.Value)), "is already set on line %d; keep one", line)
 		} else {
-			entries, lines[key.Value] = append(entries, entry{key, yamldoc.Resolve(pair[1])}), key.Line
+			entries = append(entries, entry{key: key, value: yamldoc.Resolve(pair[1])})
+			lines[key.Value] = key.Line
 		}
 	}
 	return entries
 }
 
-// describe names a value for an error message. It does not quote long text, because the wrong file may have been given.
+// describe names a value for an error message. It does not quote long text, because a file that was given by mistake may hold
+// a credential.
 func describe(n *yaml.Node) string {
+	const maxQuotedLength = 40
 	switch {
 	case n.Kind == yaml.MappingNode:
 		return "a mapping"
 	case n.Kind == yaml.SequenceNode:
 		return "a list"
-	case len(n.Value) > 40:
+	case len(n.Value) > maxQuotedLength:
 		return "text"
 	}
 	return strconv.Quote(n.Value)

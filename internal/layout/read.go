@@ -29,6 +29,7 @@ func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, err
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	// JSON is parsed as YAML, so that its problems have line numbers too.
 	if json.Valid(text) {
 		text = jsonString.ReplaceAllFunc(text, requote)
 	}
@@ -44,7 +45,7 @@ func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, err
 	layout := &v1alpha1.InfraLayout{}
 	if root := d.findLayout(documents); root != nil {
 		d.lines[""] = root.Line
-		d.object(root, reflect.ValueOf(layout).Elem(), nil)
+		d.decodeStruct(root, reflect.ValueOf(layout).Elem(), nil)
 		d.addValidationErrors(append(validateHeader(layout), validate(&layout.Spec, checks)...))
 	} else if len(d.problems) == 0 {
 		return nil, fmt.Errorf("%s:1: the file holds no layout; \"oc infra init\" prints one to start from", name)
@@ -79,7 +80,7 @@ func syntaxError(name string, err *yamldoc.ParseError) error {
 	return fmt.Errorf("%s: not valid YAML or JSON: %s", name, reason)
 }
 
-// findLayout returns the first layout in the documents, including those in Lists. Any other content is a problem.
+// findLayout returns the first layout in the documents, including those in Lists. It reports any other content as a problem.
 func (d *decoder) findLayout(documents []*yaml.Node) *yaml.Node {
 	var first *yaml.Node
 	for _, n := range expandLists(documents) {
@@ -89,7 +90,7 @@ func (d *decoder) findLayout(documents []*yaml.Node) *yaml.Node {
 			d.fail(n, nil, "a layout is a mapping with the field spec, not text")
 		case n.Kind != yaml.MappingNode:
 			d.fail(n, nil, "a layout is a mapping with the field spec, not %s", describe(n))
-		case kind != "" && phrase.Suggest(kind, []string{v1alpha1.Kind}) == "":
+		case kind != "" && phrase.Suggest(kind, []string{v1alpha1.Kind}) == "": // validateHeader reports a misspelled kind.
 			// The object's fields are not reported, because they may be secret.
 			d.fail(yamldoc.Field(n, "kind"), field.NewPath("kind"),
 				"%q is not a layout; the file must hold one %s and nothing else", kind, v1alpha1.Kind)
@@ -102,6 +103,7 @@ func (d *decoder) findLayout(documents []*yaml.Node) *yaml.Node {
 	return first
 }
 
+// expandLists returns the documents, with the items of each List or InfraLayoutList in place of that list.
 func expandLists(documents []*yaml.Node) []*yaml.Node {
 	var objects []*yaml.Node
 	for _, n := range documents {
@@ -135,19 +137,19 @@ func validateHeader(layout *v1alpha1.InfraLayout) field.ErrorList {
 func (d *decoder) addValidationErrors(errs field.ErrorList) {
 	undecoded := slices.Clone(d.problems)
 	for _, err := range errs {
-		if slices.ContainsFunc(undecoded, func(p problem) bool { return overlap(err.Field, p.path) }) {
+		if slices.ContainsFunc(undecoded, func(p problem) bool { return pathsOverlap(err.Field, p.path) }) {
 			continue
 		}
 		path := err.Field
 		for path != "" && d.lines[path] == 0 {
 			path = path[:max(0, strings.LastIndexAny(path, ".["))]
 		}
-		d.problems = append(d.problems, problem{d.lines[path], err.Field, err.ErrorBody()})
+		d.problems = append(d.problems, problem{line: d.lines[path], path: err.Field, text: err.ErrorBody()})
 	}
 }
 
-// overlap reports whether two field paths are equal, or one is inside the other.
-func overlap(a, b string) bool {
+// pathsOverlap reports whether two field paths are equal, or one is inside the other.
+func pathsOverlap(a, b string) bool {
 	inside := func(path, parent string) bool {
 		return strings.HasPrefix(path, parent+".") || strings.HasPrefix(path, parent+"[")
 	}
