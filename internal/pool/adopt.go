@@ -31,8 +31,9 @@ func (p *Pool) WhyIneligible(n *corev1.Node) string {
 	return ""
 }
 
-// hasRoleOf reports whether an eligible node already has the infra or storage label that the pool's purpose calls for.
-func (p *Pool) hasRoleOf(n *corev1.Node) bool {
+// matchesPurpose reports whether a node may join the pool, and already has the infra or storage label that the pool's purpose
+// calls for.
+func (p *Pool) matchesPurpose(n *corev1.Node) bool {
 	if p.IsStorage() {
 		return cluster.IsStorage(n) && p.WhyIneligible(n) == ""
 	}
@@ -45,7 +46,7 @@ func (r *resolver) adoptNodes(p *Pool) error {
 	}
 	var errs []error
 	for _, name := range p.Nodes.Names {
-		if n := r.s.Node(name); n != nil {
+		if n := r.snapshot.Node(name); n != nil {
 			errs = append(errs, r.takeNode(p, n))
 		} else {
 			errs = append(errs, r.notFound(cluster.Nodes, name))
@@ -59,10 +60,10 @@ func (r *resolver) adoptSelected(p *Pool) error {
 	if err != nil {
 		return err
 	}
-	for _, n := range r.s.Nodes() {
-		// A member whose worker role oc-infra has removed is still a node that the selector was meant to match.
-		wasWorker := NameOn(n) == p.Name && selector.Matches(labels.Merge(n.Labels, labels.Set{cluster.WorkerRole: ""}))
-		if p.WhyIneligible(n) == "" && (wasWorker || selector.Matches(labels.Set(n.Labels))) {
+	for _, n := range r.snapshot.Nodes() {
+		// The selector may require the worker role, which oc-infra may have removed from a member.
+		matchedAsWorker := NameOn(n) == p.Name && selector.Matches(labels.Merge(n.Labels, labels.Set{cluster.WorkerRole: ""}))
+		if p.WhyIneligible(n) == "" && (matchedAsWorker || selector.Matches(labels.Set(n.Labels))) {
 			if err := r.takeNode(p, n); err != nil {
 				return err
 			}
@@ -76,7 +77,7 @@ func (r *resolver) adoptSelected(p *Pool) error {
 
 func (r *resolver) adoptSets(p *Pool) error {
 	for _, name := range p.MachineSets {
-		set := r.s.MachineSet(name)
+		set := r.snapshot.MachineSet(name)
 		if set == nil {
 			return r.notFound(cluster.MachineSets, name)
 		}
@@ -92,12 +93,13 @@ func (r *resolver) adoptSets(p *Pool) error {
 
 // discover gives a pool the infra nodes and MachineSets that no other pool has. It returns false if there are none.
 func (r *resolver) discover(p *Pool) (bool, error) {
-	free := func(n *corev1.Node) bool { return p.hasRoleOf(n) && r.nodes[n.Name] == "" }
+	isFree := func(n *corev1.Node) bool { return p.matchesPurpose(n) && r.poolOfNode[n.Name] == "" }
 	sets := r.freeSets(p)
-	if !slices.ContainsFunc(r.s.Nodes(), free) && !slices.ContainsFunc(sets, func(set *machinev1.MachineSet) bool { return Replicas(set) > 0 }) {
+	hasReplicas := func(set *machinev1.MachineSet) bool { return Replicas(set) > 0 }
+	if !slices.ContainsFunc(r.snapshot.Nodes(), isFree) && !slices.ContainsFunc(sets, hasReplicas) {
 		return false, nil
 	}
-	if takes, err := r.mayDiscover(p); !takes {
+	if allowed, err := r.mayDiscover(p); !allowed {
 		return false, err
 	}
 	p.Discovered = true
@@ -106,7 +108,7 @@ func (r *resolver) discover(p *Pool) (bool, error) {
 			return true, err
 		}
 	}
-	for _, n := range r.s.NodesWhere(free) {
+	for _, n := range r.snapshot.NodesWhere(isFree) {
 		if err := r.takeNode(p, n); err != nil {
 			return true, err
 		}
@@ -114,14 +116,15 @@ func (r *resolver) discover(p *Pool) (bool, error) {
 	return true, nil
 }
 
+// takeSet assigns an existing MachineSet and its nodes to a pool.
 func (r *resolver) takeSet(p *Pool, set *machinev1.MachineSet) error {
 	if replicas := Replicas(set); replicas > maxReplicas {
 		return fmt.Errorf("MachineSet %s has %d replicas, and a pool may have at most %d", set.Name, replicas, maxReplicas)
 	}
-	r.sets[set.Name] = p.Name
-	p.Sets = append(p.Sets, Set{Name: set.Name, Zone: machineset.Zone(r.s, set), Replicas: Replicas(set), Existing: set})
-	for _, m := range r.s.MachinesOf(set.Name) {
-		if n := r.s.NodeOf(m); n != nil {
+	r.poolOfSet[set.Name] = p.Name
+	p.Sets = append(p.Sets, Set{Name: set.Name, Zone: machineset.Zone(r.snapshot, set), Replicas: Replicas(set), Existing: set})
+	for _, m := range r.snapshot.MachinesOf(set.Name) {
+		if n := r.snapshot.NodeOf(m); n != nil {
 			if err := r.takeNode(p, n); err != nil {
 				return fmt.Errorf("MachineSet %s: %w", set.Name, err)
 			}
@@ -130,15 +133,16 @@ func (r *resolver) takeSet(p *Pool, set *machinev1.MachineSet) error {
 	return nil
 }
 
+// takeNode makes a node a member of a pool.
 func (r *resolver) takeNode(p *Pool, n *corev1.Node) error {
 	if reason := p.WhyIneligible(n); reason != "" {
 		return fmt.Errorf("node %s %s", n.Name, reason)
 	}
-	switch other := r.nodes[n.Name]; other {
+	switch other := r.poolOfNode[n.Name]; other {
 	case "":
-		r.nodes[n.Name] = p.Name
+		r.poolOfNode[n.Name] = p.Name
 		p.Members = append(p.Members, n)
-	case p.Name:
+	case p.Name: // The node is a member already.
 	default:
 		return fmt.Errorf("node %s is in pool %s too", n.Name, other)
 	}
@@ -146,8 +150,8 @@ func (r *resolver) takeNode(p *Pool, n *corev1.Node) error {
 }
 
 func (r *resolver) notFound(kind cluster.Kind, name string) error {
-	if reason := r.s.WhyIncomplete(kind, ""); reason != "" {
+	if reason := r.snapshot.WhyIncomplete(kind, ""); reason != "" {
 		return fmt.Errorf("cannot find %s %q: %s", kind.Kind, name, reason)
 	}
-	return fmt.Errorf("there is no %s %q%s", kind.Kind, name, phrase.DidYouMean(name, phrase.Names(r.s.Objects(kind))))
+	return fmt.Errorf("there is no %s %q%s", kind.Kind, name, phrase.DidYouMean(name, phrase.Names(r.snapshot.Objects(kind))))
 }

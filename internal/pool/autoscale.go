@@ -21,17 +21,17 @@ type Bounds struct{ Min, Max int32 }
 // String returns the value of the autoscale annotation.
 func (b Bounds) String() string { return fmt.Sprintf("%d-%d", b.Min, b.Max) }
 
-func parseBounds(lower, upper string) (Bounds, bool) {
-	least, lowerErr := strconv.ParseInt(lower, 10, 32)
-	most, upperErr := strconv.ParseInt(upper, 10, 32)
-	if lowerErr != nil || upperErr != nil || least < 0 || most < least {
+func parseBounds(minText, maxText string) (Bounds, bool) {
+	lower, lowerErr := strconv.ParseInt(minText, 10, 32)
+	upper, upperErr := strconv.ParseInt(maxText, 10, 32)
+	if lowerErr != nil || upperErr != nil || lower < 0 || upper < lower {
 		return Bounds{}, false
 	}
-	return Bounds{int32(least), int32(most)}, true
+	return Bounds{Min: int32(lower), Max: int32(upper)}, true
 }
 
-// RecordedBounds returns the bounds that oc-infra has recorded on a MachineSet, which may be nil. They outlast the
-// MachineAutoscaler, which is deleted while a machine is replaced.
+// RecordedBounds returns the bounds that oc-infra has recorded in an annotation of a MachineSet. set may be nil. The annotation
+// keeps the bounds while the MachineAutoscaler is deleted for the replacement of a Machine.
 func RecordedBounds(set *machinev1.MachineSet) (Bounds, bool) {
 	if set == nil {
 		return Bounds{}, false
@@ -83,19 +83,20 @@ func otherAutoscalerObject(s *cluster.Snapshot, set string) *unstructured.Unstru
 	return autoscaler
 }
 
-// otherBounds returns the bounds of a MachineSet that OtherAutoscaler describes. They never depend on its present replicas.
+// otherBounds returns the bounds that the administrator's autoscaler, which OtherAutoscaler describes, gives a MachineSet.
 func otherBounds(s *cluster.Snapshot, set *machinev1.MachineSet) Bounds {
-	b, _ := ActiveBounds(set)
+	clamp := func(replicas int64) int32 { return int32(min(max(replicas, 0), maxReplicas)) }
 	if autoscaler := otherAutoscalerObject(s, set.Name); autoscaler != nil {
-		least, _, _ := unstructured.NestedInt64(autoscaler.Object, "spec", "minReplicas")
-		most, _, _ := unstructured.NestedInt64(autoscaler.Object, "spec", "maxReplicas")
-		b = Bounds{int32(min(max(least, 0), maxReplicas)), int32(min(max(most, 0), maxReplicas))}
+		lower, _, _ := unstructured.NestedInt64(autoscaler.Object, "spec", "minReplicas")
+		upper, _, _ := unstructured.NestedInt64(autoscaler.Object, "spec", "maxReplicas")
+		return Bounds{Min: clamp(lower), Max: clamp(upper)}
 	}
-	return Bounds{min(b.Min, maxReplicas), min(b.Max, maxReplicas)}
+	active, _ := ActiveBounds(set)
+	return Bounds{Min: min(active.Min, maxReplicas), Max: min(active.Max, maxReplicas)}
 }
 
-// spreadBounds divides a pool's min and max among its MachineSets, which are in the order in which they get machines. It starts
-// from the recorded bounds, so that the shares stay as they are while the autoscaler adds and removes machines.
+// spreadBounds divides a pool's autoscale.min and autoscale.max among its MachineSets. Earlier MachineSets get machines first.
+// It starts from the recorded bounds, so that the shares do not change while the autoscaler adds and removes machines.
 func spreadBounds(s *cluster.Snapshot, p *Pool) {
 	total := Bounds(*p.Machines.Autoscale)
 	var shares []*Bounds
@@ -103,34 +104,36 @@ func spreadBounds(s *cluster.Snapshot, p *Pool) {
 		set := &p.Sets[i]
 		if set.Existing != nil && OtherAutoscaler(s, set.Existing) != "" {
 			other := otherBounds(s, set.Existing)
-			total = Bounds{total.Min - other.Min, total.Max - other.Max}
+			total.Min -= other.Min
+			total.Max -= other.Max
 			continue
 		}
-		set.Bounds = &Bounds{}
 		if !p.wantsZone(set.Zone) {
+			set.Bounds = &Bounds{}
 			continue
 		}
 		share, recorded := RecordedBounds(set.Existing)
 		if !recorded {
-			share = Bounds{set.Replicas, set.Replicas}
+			share = Bounds{Min: set.Replicas, Max: set.Replicas}
 		}
-		*set.Bounds, shares = share, append(shares, set.Bounds)
+		set.Bounds = &share
+		shares = append(shares, &share)
 	}
 	total.Min = max(total.Min, 0)
 	total.Max = max(total.Max, total.Min)
 
-	// As with replicas, each zone that the layout names gets a machine if there are enough.
-	var leastMin int32
+	// Each zone that the layout names keeps at least one machine, if the pool's min is high enough for that.
+	var floorOfMin int32
 	if len(p.Machines.Zones) > 0 && len(shares) <= int(total.Min) {
-		leastMin = 1
+		floorOfMin = 1
 	}
-	balance(shares, total.Min, func(b *Bounds) *int32 { return &b.Min }, func(*Bounds) int32 { return leastMin })
-	// Every MachineSet may get a machine, if max is high enough for that.
-	var leastMax int32
+	balance(shares, total.Min, minField, func(*Bounds) int32 { return floorOfMin })
+	// Every MachineSet may get a machine, if the pool's max is high enough for that.
+	var floorOfMax int32
 	if lists.Count(shares, func(b *Bounds) bool { return b.Min == 0 }) <= int(total.Max-total.Min) {
-		leastMax = 1
+		floorOfMax = 1
 	}
-	balance(shares, total.Max, func(b *Bounds) *int32 { return &b.Max }, func(b *Bounds) int32 { return max(b.Min, leastMax) })
+	balance(shares, total.Max, maxField, func(b *Bounds) int32 { return max(b.Min, floorOfMax) })
 
 	for i := range p.Sets {
 		if set := &p.Sets[i]; set.Bounds != nil {
@@ -138,24 +141,33 @@ func spreadBounds(s *cluster.Snapshot, p *Pool) {
 		}
 	}
 	p.Sets = slices.DeleteFunc(p.Sets, func(set Set) bool { return set.Existing == nil && set.Bounds.Max == 0 })
-	slices.SortFunc(p.Sets, func(a, b Set) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-// balance raises the smallest values or lowers the largest, one at a time, until they sum to total. None ends below its floor,
-// and the floors must not sum to more than total. Earlier shares are raised first and lowered last.
-func balance(shares []*Bounds, total int32, value func(*Bounds) *int32, floor func(*Bounds) int32) {
+func minField(b *Bounds) *int32 { return &b.Min }
+func maxField(b *Bounds) *int32 { return &b.Max }
+
+// balance adjusts one field of the shares until its values sum to total. Each step raises the smallest value or lowers the
+// largest by one. No value ends below its floor, so the floors must not sum to more than total. Earlier shares are raised first
+// and lowered last.
+func balance(shares []*Bounds, total int32, field func(*Bounds) *int32, floor func(*Bounds) int32) {
 	missing := total
 	for _, b := range shares {
-		*value(b) = max(*value(b), floor(b))
-		missing -= *value(b)
+		*field(b) = max(*field(b), floor(b))
+		missing -= *field(b)
 	}
-	byValue := func(a, b *Bounds) int { return cmp.Compare(*value(a), *value(b)) }
+	byValue := func(a, b *Bounds) int { return cmp.Compare(*field(a), *field(b)) }
 	for ; missing > 0 && len(shares) > 0; missing-- {
-		*value(slices.MinFunc(shares, byValue))++
+		*field(slices.MinFunc(shares, byValue))++
 	}
 	for ; missing < 0; missing++ {
-		aboveFloor := lists.Filter(shares, func(b *Bounds) bool { return *value(b) > floor(b) })
+		aboveFloor := lists.Filter(shares, func(b *Bounds) bool { return *field(b) > floor(b) })
 		slices.Reverse(aboveFloor)
-		*value(slices.MaxFunc(aboveFloor, byValue))--
+		*field(slices.MaxFunc(aboveFloor, byValue))--
 	}
+}
+
+// IsAutoscaled reports whether a MachineAutoscaler decides a MachineSet's replicas.
+func IsAutoscaled(set *machinev1.MachineSet) bool {
+	_, ok := set.Annotations[cluster.AutoscalerMaxAnnotation]
+	return ok
 }

@@ -17,10 +17,10 @@ import (
 // ConfigPoolName names the one MachineConfigPool that oc-infra creates, for all the pools that ask for one.
 const ConfigPoolName = "infra"
 
-// maxReason is the number of characters of a MachineConfigPool's error that a message quotes.
-const maxReason = 200
+// maxReasonLength is the number of characters of a MachineConfigPool's error that a message quotes.
+const maxReasonLength = 200
 
-const configPrefix = "machineconfiguration.openshift.io/"
+const machineConfigPrefix = "machineconfiguration.openshift.io/"
 
 // ConfigPool returns the MachineConfigPool that the layout needs in addition to the administrator's, or nil.
 func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
@@ -28,7 +28,8 @@ func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	selector := &metav1.LabelSelector{}
 	for _, p := range l.Pools {
 		if p.MachineConfigPool && len(p.ConfigPools) == 0 {
-			poolNames, selector = append(poolNames, p.Name), p.nodeSelector()
+			poolNames = append(poolNames, p.Name)
+			selector = p.nodeSelector()
 		}
 	}
 	if len(poolNames) == 0 {
@@ -42,7 +43,7 @@ func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	mcp := &mcfgv1.MachineConfigPool{Spec: mcfgv1.MachineConfigPoolSpec{
 		NodeSelector: selector,
 		MachineConfigSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: configPrefix + "role", Operator: metav1.LabelSelectorOpIn, Values: []string{"worker", ConfigPoolName}},
+			{Key: machineConfigPrefix + "role", Operator: metav1.LabelSelectorOpIn, Values: []string{"worker", ConfigPoolName}},
 		}},
 	}}
 	mcp.SetGroupVersionKind(cluster.MachineConfigPools.GroupVersionKind)
@@ -52,9 +53,10 @@ func (l Layout) ConfigPool() *mcfgv1.MachineConfigPool {
 	return mcp
 }
 
-// nodeSelector returns a selector for all of the pool's nodes. Selector misses some if their infra labels differ in value.
+// nodeSelector returns a selector for all of the pool's nodes. Pool.Selector has one value of the infra label, so it misses
+// the nodes that have another value.
 func (p *Pool) nodeSelector() *metav1.LabelSelector {
-	if values := p.roleValues(); len(values) > 1 && p.Selector.Has(cluster.InfraRole) {
+	if values := p.infraLabelValues(); len(values) > 1 && p.Selector.Has(cluster.InfraRole) {
 		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: cluster.InfraRole, Operator: metav1.LabelSelectorOpIn, Values: values},
 		}}
@@ -62,16 +64,16 @@ func (p *Pool) nodeSelector() *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: p.Selector}
 }
 
-// existingConfigPools names the administrator's MachineConfigPools that select any existing or planned node of a pool. The
-// pool must use them, because a node that two custom MachineConfigPools select is managed by neither. It returns nil if
-// oc-infra's own MachineConfigPool selects a node, or if the only one that does is named ConfigPoolName.
+// existingConfigPools names the administrator's MachineConfigPools that select any existing or planned node of a pool. oc-infra
+// must not add its own, because the Machine Config Operator does not manage a node that two custom MachineConfigPools select.
+// It returns nil if oc-infra's MachineConfigPool already selects a node, or if the only name would be ConfigPoolName.
 func (r *resolver) existingConfigPools(p *Pool) []string {
 	if !p.MachineConfigPool {
 		return nil
 	}
 	names := sets.New[string]()
 	for _, n := range slices.Concat(p.Members, p.nextNodes()) {
-		for _, mcp := range CustomConfigPools(r.s, labels.Merge(n.Labels, p.LabelsFor(n.Labels))) {
+		for _, mcp := range CustomConfigPools(r.snapshot, labels.Merge(n.Labels, p.LabelsFor(n.Labels))) {
 			if mcp.Name == ConfigPoolName && IsCreated(mcp) {
 				return nil
 			}
@@ -101,8 +103,8 @@ func CustomConfigPools(s *cluster.Snapshot, nodeLabels labels.Set) []*mcfgv1.Mac
 	})
 }
 
-// ConfigPoolOf returns the MachineConfigPool that manages a node, or nil if none or two custom ones select it. It
-// follows GetPoolsForNode in openshift/machine-config-operator.
+// ConfigPoolOf returns the MachineConfigPool that manages a node, or nil if no pool does, as when two custom pools select
+// the node. It follows GetPoolsForNode in openshift/machine-config-operator.
 func ConfigPoolOf(s *cluster.Snapshot, n *corev1.Node) *mcfgv1.MachineConfigPool {
 	builtIn := func(name string) *mcfgv1.MachineConfigPool {
 		mcp := ConfigPool(s, name)
@@ -111,7 +113,8 @@ func ConfigPoolOf(s *cluster.Snapshot, n *corev1.Node) *mcfgv1.MachineConfigPool
 		}
 		return mcp
 	}
-	custom, master := CustomConfigPools(s, n.Labels), builtIn("master")
+	custom := CustomConfigPools(s, n.Labels)
+	master := builtIn("master")
 	switch {
 	case cluster.IsWindows(n), len(custom) > 1, master != nil && len(custom) == 1 && !s.AtLeast(4, 14):
 		return nil
@@ -134,7 +137,7 @@ type ConfigState struct{ Current, Desired, State, Reason string }
 
 // ConfigStateOf reads a node's annotations.
 func ConfigStateOf(n *corev1.Node) ConfigState {
-	get := func(key string) string { return n.Annotations[configPrefix+key] }
+	get := func(key string) string { return n.Annotations[machineConfigPrefix+key] }
 	return ConfigState{Current: get("currentConfig"), Desired: get("desiredConfig"), State: get("state"), Reason: get("reason")}
 }
 
@@ -151,15 +154,16 @@ func ConfigHash(rendered string) string { return rendered[strings.LastIndex(rend
 
 // Degraded returns why a MachineConfigPool is degraded, or "".
 func Degraded(mcp *mcfgv1.MachineConfigPool) string {
+	// Several conditions end in Degraded. The one with the longest message says the most.
 	reason := ""
 	for _, c := range mcp.Status.Conditions {
 		if strings.HasSuffix(string(c.Type), "Degraded") && c.Status == corev1.ConditionTrue && len(c.Message) >= len(reason) {
 			reason = strings.TrimSuffix(string(c.Type)+": "+c.Message, ": ")
 		}
 	}
-	// The operator repeats a long error for each node.
-	if runes := []rune(reason); len(runes) > maxReason {
-		return string(runes[:maxReason]) + "…"
+	// The Machine Config Operator repeats a long error for each node.
+	if runes := []rune(reason); len(runes) > maxReasonLength {
+		return string(runes[:maxReasonLength]) + "…"
 	}
 	return reason
 }

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"cmp"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ import (
 const KubeletCopyName = "oc-infra-" + ConfigPoolName
 
 // ConfigPoolLabel returns the label by which a KubeletConfig conventionally selects the named MachineConfigPool.
-func ConfigPoolLabel(name string) string { return "pools.operator." + configPrefix + name }
+func ConfigPoolLabel(name string) string { return "pools.operator." + machineConfigPrefix + name }
 
 // KubeletCopy returns the KubeletConfig that oc-infra created, or nil. The Snapshot must come from Disown.
 func KubeletCopy(s *cluster.Snapshot) *mcfgv1.KubeletConfig {
@@ -27,19 +28,22 @@ func KubeletCopy(s *cluster.Snapshot) *mcfgv1.KubeletConfig {
 	return nil
 }
 
-// KubeletConfigOf returns the KubeletConfig that decides a MachineConfigPool's kubelet.conf, or nil. The Machine Config
-// Operator generates the whole file from each one that selects the pool, so only the last in its order has any effect on it.
+// KubeletConfigOf returns the KubeletConfig that decides a MachineConfigPool's kubelet.conf, or nil. The Machine Config Operator
+// generates a MachineConfig with the whole file from each KubeletConfig that selects the pool. The MachineConfig with the
+// highest suffix overwrites the file of the earlier ones.
 func KubeletConfigOf(s *cluster.Snapshot, mcp *mcfgv1.MachineConfigPool) *mcfgv1.KubeletConfig {
-	const notGeneratedYet = 1 << 10 // Such a KubeletConfig will get a higher suffix than any other.
 	var last *mcfgv1.KubeletConfig
 	lastSuffix := 0
 	for _, config := range cluster.List[*mcfgv1.KubeletConfig](s, cluster.KubeletConfigs) {
-		name, suffix := generatedKubelet(config, mcp)
-		if !Matches(config.Spec.MachineConfigPoolSelector, mcp.Labels) || config.DeletionTimestamp != nil || name == "" && KubeletFailure(config) != "" {
+		if !Matches(config.Spec.MachineConfigPoolSelector, mcp.Labels) || config.DeletionTimestamp != nil {
 			continue
 		}
+		name, suffix := generatedMachineConfig(config, mcp)
 		if name == "" {
-			suffix = notGeneratedYet
+			if KubeletFailure(config) != "" {
+				continue
+			}
+			suffix = math.MaxInt // The MachineConfig that is yet to be generated will get the highest suffix.
 		}
 		if last == nil || cmp.Or(cmp.Compare(suffix, lastSuffix), config.CreationTimestamp.Compare(last.CreationTimestamp.Time)) >= 0 {
 			last, lastSuffix = config, suffix
@@ -48,12 +52,12 @@ func KubeletConfigOf(s *cluster.Snapshot, mcp *mcfgv1.MachineConfigPool) *mcfgv1
 	return last
 }
 
-// generatedKubelet returns the MachineConfig 99-POOL-generated-kubelet[-SUFFIX] that was generated from a KubeletConfig, or "".
+// generatedMachineConfig returns the MachineConfig 99-POOL-generated-kubelet[-SUFFIX] that was generated from a KubeletConfig, or "".
 // The Machine Config Operator adds that name to the KubeletConfig's finalizers.
-func generatedKubelet(config *mcfgv1.KubeletConfig, mcp *mcfgv1.MachineConfigPool) (name string, suffix int) {
+func generatedMachineConfig(config *mcfgv1.KubeletConfig, mcp *mcfgv1.MachineConfigPool) (name string, suffix int) {
 	for _, finalizer := range config.Finalizers {
 		if rest, ok := strings.CutPrefix(finalizer, "99-"+mcp.Name+"-generated-kubelet"); ok {
-			if n, _ := strconv.Atoi(strings.TrimPrefix(rest, "-")); n >= suffix { // The first has no suffix, and counts as 0.
+			if n, _ := strconv.Atoi(strings.TrimPrefix(rest, "-")); n >= suffix { // The first MachineConfig has no suffix, which counts as 0.
 				name, suffix = finalizer, n
 			}
 		}
@@ -63,7 +67,7 @@ func generatedKubelet(config *mcfgv1.KubeletConfig, mcp *mcfgv1.MachineConfigPoo
 
 // KubeletRendered reports whether a MachineConfigPool's rendered configuration includes a KubeletConfig.
 func KubeletRendered(config *mcfgv1.KubeletConfig, mcp *mcfgv1.MachineConfigPool) bool {
-	name, _ := generatedKubelet(config, mcp)
+	name, _ := generatedMachineConfig(config, mcp)
 	return name != "" && config.Status.ObservedGeneration >= config.Generation && KubeletFailure(config) == "" &&
 		slices.ContainsFunc(mcp.Spec.Configuration.Source, func(source corev1.ObjectReference) bool { return source.Name == name })
 }

@@ -22,7 +22,7 @@ import (
 // NodePool is one of the NodePools of a pool on a hosted cluster.
 //
 // Each node gets a NodePool of its own. A NodePool has no field that says which node a scale-down removes, so deleting a whole
-// NodePool is the only way to remove the node that was checked for data and drained.
+// NodePool is the only way to remove the very node that oc-infra has checked for data and drained.
 type NodePool struct {
 	Name, Zone string
 	// Existing is nil for a NodePool that is yet to be cloned from Source.
@@ -31,7 +31,7 @@ type NodePool struct {
 	Successor *nodepool.NodePool
 	// Surplus is true if the layout does not need this NodePool.
 	Surplus bool
-	// Nodes is the number of nodes that the NodePool is to have at least. Max is 0 unless it is to be autoscaled.
+	// Nodes is the NodePool's wanted replicas or, if it is to be autoscaled, its minimum. Max is 0 unless it is to be autoscaled.
 	Nodes, Max int32
 }
 
@@ -46,10 +46,14 @@ func SuccessorOf(old *nodepool.NodePool, all []*nodepool.NodePool) *nodepool.Nod
 	return successor
 }
 
-// NextNodePoolName returns a name of the form CLUSTER-POOL-ZONE-NUMBER, whose number is higher than that of any name that is
-// taken. The name therefore stays the same while a run deletes older NodePools.
+// NextNodePoolName returns a name of the form CLUSTER-POOL-ZONE-NUMBER. The number is one more than the highest in use, and not
+// the first free one, so that the name stays the same while a run deletes older NodePools.
 func NextNodePoolName(hostedCluster, pool, zone string, taken []string) string {
-	prefix, highest := strings.TrimSuffix(strings.Join([]string{hostedCluster, pool, strings.ToLower(zone)}, "-"), "-")+"-", 0
+	prefix := hostedCluster + "-" + pool + "-"
+	if zone != "" {
+		prefix += strings.ToLower(zone) + "-"
+	}
+	highest := 0
 	for _, name := range taken {
 		if number, err := strconv.Atoi(strings.TrimPrefix(name, prefix)); err == nil && strings.HasPrefix(name, prefix) {
 			highest = max(highest, number)
@@ -58,14 +62,14 @@ func NextNodePoolName(hostedCluster, pool, zone string, taken []string) string {
 	return prefix + strconv.Itoa(highest+1)
 }
 
-// createNodePools chooses the NodePools of a pool with `machines`. Without the cluster's NodePools, the pool consists of the
-// infra nodes that exist.
-func (r *resolver) createNodePools(p *Pool) error {
-	all, err := nodepool.List(r.s)
+// chooseNodePools chooses the NodePools of a pool with `machines`. If no NodePool was read from the management cluster, the
+// pool consists of the infra nodes that exist.
+func (r *resolver) chooseNodePools(p *Pool) error {
+	all, err := nodepool.List(r.snapshot)
 	switch {
 	case err != nil:
 		return err
-	case len(all) == 0 && len(r.s.Objects(cluster.NodePools)) > 0:
+	case len(all) == 0 && len(r.snapshot.Objects(cluster.NodePools)) > 0:
 		return errors.New("no node of this cluster belongs to the NodePools that were read; check their namespace and spec.clusterName")
 	case len(all) == 0:
 		if found, err := r.discover(p); found || err != nil {
@@ -74,7 +78,7 @@ func (r *resolver) createNodePools(p *Pool) error {
 		return &NoMachinesError{"the control plane is hosted, so nodes come from NodePools on the management cluster"}
 	}
 	for _, np := range all {
-		// If the record is damaged, the pool's name in the NodePool's name decides.
+		// If its record is damaged, a NodePool belongs to the pool whose name is part of its own name.
 		isOwn := NameOn(np) == p.Name || NameOn(np) == "" && strings.HasPrefix(np.Name, np.Spec.ClusterName+"-"+p.Name+"-")
 		if !IsCreated(np) || !isOwn || np.DeletionTimestamp != nil {
 			continue
@@ -90,29 +94,18 @@ func (r *resolver) createNodePools(p *Pool) error {
 			}
 		}
 	}
-	sources, err := nodePoolSources(p, all)
-	if err == nil {
-		r.spreadNodePools(p, sources)
-		spreadMax(p)
+	sources, err := nodePoolsToClone(p, all)
+	if err != nil {
+		return err
 	}
-	return err
+	r.spreadNodePools(p, sources)
+	spreadMax(p)
+	return nil
 }
 
-// nodePoolSources returns the NodePool to clone for each zone: one that the layout names, or else the best one of plain workers.
-func nodePoolSources(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.NodePool, error) {
-	candidates := lists.Filter(all, func(np *nodepool.NodePool) bool {
-		return np.DeletionTimestamp == nil && len(np.Nodes) > 0 && !slices.ContainsFunc(np.Nodes, func(n *corev1.Node) bool {
-			return cluster.HasInfraLabel(n) || cluster.IsStorage(n) || cluster.IsWindows(n)
-		})
-	})
-	slices.SortStableFunc(candidates, func(a, b *nodepool.NodePool) int {
-		return cmp.Or(trueFirst(!a.IsSpot(), !b.IsSpot()),
-			cmp.Compare(len(a.Spec.NodeLabels)+len(a.Spec.Taints), len(b.Spec.NodeLabels)+len(b.Spec.Taints)),
-			a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
-	})
-	if len(p.Machines.From) > 0 {
-		candidates = nil
-	}
+// nodePoolsToClone returns the NodePool to clone for each zone: one in machines.from, or else the best NodePool of plain workers.
+func nodePoolsToClone(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.NodePool, error) {
+	var candidates []*nodepool.NodePool
 	for _, name := range p.Machines.From {
 		np, found := lists.Find(all, func(np *nodepool.NodePool) bool { return np.Name == name })
 		if !found {
@@ -120,7 +113,10 @@ func nodePoolSources(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.No
 		}
 		candidates = append(candidates, np)
 	}
-	// The pool's own NodePools are last, for a zone whose workers are gone.
+	if len(p.Machines.From) == 0 {
+		candidates = workerNodePools(all)
+	}
+	// The pool's own NodePools come last, so that they are cloned only in a zone that no longer has a NodePool of workers.
 	candidates = append(candidates, lists.Map(p.NodePools, func(np NodePool) *nodepool.NodePool { return np.Existing })...)
 
 	sources := map[string]*nodepool.NodePool{}
@@ -143,39 +139,82 @@ func nodePoolSources(p *Pool, all []*nodepool.NodePool) (map[string]*nodepool.No
 	return sources, nil
 }
 
+// workerNodePools returns the NodePools whose nodes are all plain Linux workers, with the best one to clone first. It prefers
+// NodePools that use no spot instances, then those with the fewest labels and taints, and then the oldest.
+func workerNodePools(all []*nodepool.NodePool) []*nodepool.NodePool {
+	isSpecial := func(n *corev1.Node) bool {
+		return cluster.HasInfraLabel(n) || cluster.IsStorage(n) || cluster.IsWindows(n)
+	}
+	workers := lists.Filter(all, func(np *nodepool.NodePool) bool {
+		return np.DeletionTimestamp == nil && len(np.Nodes) > 0 && !slices.ContainsFunc(np.Nodes, isSpecial)
+	})
+	slices.SortStableFunc(workers, func(a, b *nodepool.NodePool) int {
+		return cmp.Or(
+			trueFirst(!a.IsSpot(), !b.IsSpot()),
+			cmp.Compare(len(a.Spec.NodeLabels)+len(a.Spec.Taints), len(b.Spec.NodeLabels)+len(b.Spec.Taints)),
+			a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+		)
+	})
+	return workers
+}
+
 // spreadNodePools adds NodePools, or marks some as surplus, until the pool has the wanted number of nodes in balanced zones.
 func (r *resolver) spreadNodePools(p *Pool, sources map[string]*nodepool.NodePool) {
+	// Earlier zones get nodes first and lose them last.
 	zones := slices.SortedFunc(maps.Keys(sources), func(a, b string) int {
 		return cmp.Or(trueFirst(slices.Contains(r.volumeZones, a), slices.Contains(r.volumeZones, b)), cmp.Compare(a, b))
 	})
-	nodesIn, total := map[string]int32{}, int32(0)
 	for i := range p.NodePools {
-		if np := &p.NodePools[i]; np.Successor == nil {
-			if np.Surplus = !p.wantsZone(np.Zone); !np.Surplus {
-				nodesIn[np.Zone], total = nodesIn[np.Zone]+np.Nodes, total+np.Nodes
-			}
-		}
+		np := &p.NodePools[i]
+		np.Surplus = np.Successor == nil && !p.wantsZone(np.Zone)
 	}
 	wanted := ptr.Deref(p.Machines.Replicas, DefaultReplicas)
 	if p.Machines.Autoscale != nil {
 		wanted = p.Machines.Autoscale.Min
 	}
-	byNodes := func(a, b string) int { return cmp.Compare(nodesIn[a], nodesIn[b]) }
-	lacksNamedZone := func() bool {
-		return len(p.Machines.Zones) > 0 && len(zones) <= int(wanted) && nodesIn[slices.MinFunc(zones, byNodes)] == 0
+	r.addNodePools(p, wanted, zones, sources)
+	// Nodes are removed only if the layout gives their number.
+	if p.Machines.Replicas != nil || p.Machines.Autoscale != nil {
+		markSurplusNodePools(p, wanted, zones)
 	}
-	for ; total < wanted || lacksNamedZone(); total++ {
-		zone := slices.MinFunc(zones, byNodes)
-		taken := append(phrase.Names(r.s.Objects(cluster.NodePools)), p.NodePoolNames()...)
+}
+
+// countKeptNodes counts the nodes of the pool's NodePools that are neither surplus nor being replaced.
+func (p *Pool) countKeptNodes() (byZone map[string]int32, total int32) {
+	byZone = map[string]int32{}
+	for _, np := range lists.Filter(p.NodePools, NodePool.Stays) {
+		byZone[np.Zone] += np.Nodes
+		total += np.Nodes
+	}
+	return byZone, total
+}
+
+// addNodePools adds a NodePool of one node to the zone with the fewest nodes, until the pool has the wanted number of nodes.
+// Each zone that the layout names also gets a node, if that number is high enough.
+func (r *resolver) addNodePools(p *Pool, wanted int32, zones []string, sources map[string]*nodepool.NodePool) {
+	nodesIn, total := p.countKeptNodes()
+	everyZoneNeedsNode := len(p.Machines.Zones) > 0 && len(zones) <= int(wanted)
+	for {
+		zone := slices.MinFunc(zones, func(a, b string) int { return cmp.Compare(nodesIn[a], nodesIn[b]) })
+		zoneLacksNode := everyZoneNeedsNode && nodesIn[zone] == 0
+		if total >= wanted && !zoneLacksNode {
+			return
+		}
+		taken := append(phrase.Names(r.snapshot.Objects(cluster.NodePools)), p.NodePoolNames()...)
 		name := NextNodePoolName(sources[zone].Spec.ClusterName, p.Name, zone, taken)
 		p.NodePools = append(p.NodePools, NodePool{Name: name, Zone: zone, Source: sources[zone], Nodes: 1})
 		nodesIn[zone]++
+		total++
 	}
-	// Nodes are removed only if the layout gives their number.
-	for p.Machines.Replicas != nil || p.Machines.Autoscale != nil {
+}
+
+// markSurplusNodePools marks existing NodePools as surplus, for as long as the pool keeps the wanted number of nodes.
+func markSurplusNodePools(p *Pool, wanted int32, zones []string) {
+	nodesIn, total := p.countKeptNodes()
+	for total > wanted {
 		var removable []*NodePool
 		for i := range p.NodePools {
-			if np := &p.NodePools[i]; np.Stays() && np.Existing != nil && total-np.Nodes >= wanted && total > wanted {
+			if np := &p.NodePools[i]; np.Stays() && np.Existing != nil && total-np.Nodes >= wanted {
 				removable = append(removable, np)
 			}
 		}
@@ -183,37 +222,49 @@ func (r *resolver) spreadNodePools(p *Pool, sources map[string]*nodepool.NodePoo
 			return
 		}
 		np := slices.MinFunc(removable, func(a, b *NodePool) int {
-			return cmp.Or(byNodes(b.Zone, a.Zone), cmp.Compare(slices.Index(zones, b.Zone), slices.Index(zones, a.Zone)),
-				trueFirst(isOutOfService(a.Existing), isOutOfService(b.Existing)), cmp.Compare(b.Name, a.Name))
+			return cmp.Or(
+				cmp.Compare(nodesIn[b.Zone], nodesIn[a.Zone]), // The zone with the most nodes loses one first.
+				cmp.Compare(slices.Index(zones, b.Zone), slices.Index(zones, a.Zone)),
+				trueFirst(isOutOfService(a.Existing), isOutOfService(b.Existing)),
+				cmp.Compare(b.Name, a.Name),
+			)
 		})
-		np.Surplus, nodesIn[np.Zone], total = true, nodesIn[np.Zone]-np.Nodes, total-np.Nodes
+		np.Surplus = true
+		nodesIn[np.Zone] -= np.Nodes
+		total -= np.Nodes
 	}
 }
 
-// spreadMax divides an autoscaled pool's max among its NodePools. None gets less than the nodes that it has, because HyperShift
-// would then choose a node to remove. A later run lowers the bound, once the autoscaler has removed that node.
+// spreadMax divides an autoscaled pool's max among its NodePools. No NodePool gets a max below its current number of nodes,
+// because HyperShift would then choose a node to remove. A later run lowers the max, once the autoscaler has removed a node.
 func spreadMax(p *Pool) {
 	if p.Machines.Autoscale == nil {
 		return
 	}
+	var kept []*NodePool
 	var shares []*Bounds
-	var floor int32
-	for _, np := range lists.Filter(p.NodePools, NodePool.Stays) {
+	var sumOfMins int32
+	for i := range p.NodePools {
+		np := &p.NodePools[i]
+		if !np.Stays() {
+			continue
+		}
 		share := &Bounds{Min: np.Nodes}
 		if np.Existing != nil && np.Existing.Spec.AutoScaling != nil {
-			share.Min, share.Max = max(np.Nodes, np.Existing.NodeCount()), np.Existing.Spec.AutoScaling.Max
+			share.Min = max(np.Nodes, np.Existing.NodeCount())
+			share.Max = np.Existing.Spec.AutoScaling.Max
 		}
-		shares, floor = append(shares, share), floor+share.Min
+		kept = append(kept, np)
+		shares = append(shares, share)
+		sumOfMins += share.Min
 	}
-	balance(shares, max(p.Machines.Autoscale.Max, floor), func(b *Bounds) *int32 { return &b.Max }, func(b *Bounds) int32 { return b.Min })
-	for i := range p.NodePools {
-		if np := &p.NodePools[i]; np.Stays() {
-			np.Max, shares = shares[0].Max, shares[1:]
-		}
+	balance(shares, max(p.Machines.Autoscale.Max, sumOfMins), maxField, func(b *Bounds) int32 { return b.Min })
+	for i, np := range kept {
+		np.Max = shares[i].Max
 	}
 }
 
-// isOutOfService reports whether a NodePool has no node that takes pods. That includes one whose drain has begun.
+// isOutOfService reports whether none of a NodePool's nodes takes pods, as when an interrupted run has cordoned them.
 func isOutOfService(np *nodepool.NodePool) bool {
 	return !slices.ContainsFunc(np.Nodes, func(n *corev1.Node) bool { return cluster.NodeReady(n) && !n.Spec.Unschedulable })
 }

@@ -20,37 +20,42 @@ import (
 // HealthCheckPrefix precedes a pool's name in the name of the pool's MachineHealthCheck.
 const HealthCheckPrefix = "oc-infra-"
 
-var bindingFormat = regexp.MustCompile(`^\d+:[0-9a-f]{16}$`)
+// writtenOnFormat matches a value of the written-on annotation, which is VERSION:HASH.
+var writtenOnFormat = regexp.MustCompile(`^\d+:[0-9a-f]{16}$`)
 
-// alwaysBound are the kinds that no release has created without the written-on annotation.
-var alwaysBound = []cluster.Kind{cluster.MachineAutoscalers, cluster.KubeletConfigs, cluster.NodePools}
+// writtenOnVersion starts each value that this release writes.
+const writtenOnVersion = "1:"
 
-// Binding returns the value of the written-on annotation, which identifies the object that oc-infra wrote its metadata
-// on. It is a hash, because people copy a MachineSet by replacing its name everywhere in its YAML.
+// alwaysAnnotatedKinds are the kinds to which every release of oc-infra has added the written-on annotation.
+var alwaysAnnotatedKinds = []cluster.Kind{cluster.MachineAutoscalers, cluster.KubeletConfigs, cluster.NodePools}
+
+// Binding returns the value of the written-on annotation, which identifies the object that oc-infra wrote its metadata on.
+// It is a hash and not the name, because people copy a MachineSet by replacing its name everywhere in its YAML.
 func Binding(o cluster.Object) string {
 	ref := cluster.RefOf(o)
 	sum := sha256.Sum256([]byte(ref.GroupKind().String() + "/" + ref.Path()))
-	return fmt.Sprintf("1:%x", sum[:8])
+	return fmt.Sprintf("%s%x", writtenOnVersion, sum[:8])
 }
 
 // IsCreated reports whether an object has the label that says that oc-infra created it. A copy has the label too, so
 // the answer is reliable only for an object from the Snapshot that Disown returns.
 func IsCreated(o metav1.Object) bool { return o.GetLabels()[v1alpha1.CreatedLabel] == "true" }
 
-// OwnAnnotations are the annotations that oc-infra writes. All but the first hold state.
-var OwnAnnotations = []string{
-	v1alpha1.BindingAnnotation, v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation, v1alpha1.AutoscaleAnnotation,
-}
+// stateAnnotations are the annotations in which oc-infra keeps state.
+var stateAnnotations = []string{v1alpha1.PoolAnnotation, v1alpha1.UndoAnnotation, v1alpha1.ReplacingAnnotation, v1alpha1.AutoscaleAnnotation}
+
+// OwnAnnotations are the written-on annotation and the annotations in which oc-infra keeps state.
+var OwnAnnotations = append([]string{v1alpha1.BindingAnnotation}, stateAnnotations...)
 
 // HasOwnMetadata reports whether an object has oc-infra's created label, or an annotation with its state.
 func HasOwnMetadata(o metav1.Object) bool {
-	return IsCreated(o) || slices.ContainsFunc(OwnAnnotations[1:], func(key string) bool { return o.GetAnnotations()[key] != "" })
+	return IsCreated(o) || slices.ContainsFunc(stateAnnotations, func(key string) bool { return o.GetAnnotations()[key] != "" })
 }
 
 // Unproven is an object that has oc-infra's labels or annotations, but may be a copy of the object that they were written on.
 type Unproven struct {
 	Object cluster.Object
-	// Reason is a clause.
+	// Reason completes the sentence "The object has oc-infra's labels or annotations, but ...".
 	Reason string
 }
 
@@ -59,11 +64,13 @@ type Unproven struct {
 func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
 	var unproven []Unproven
 	// MachineSets are first, because a MachineHealthCheck is recognised by the MachineSets that it selects.
-	for _, kind := range slices.Concat([]cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools}, alwaysBound) {
+	kinds := slices.Concat([]cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools}, alwaysAnnotatedKinds)
+	for _, kind := range kinds {
 		var stripped []cluster.Object
 		for _, o := range s.Objects(kind) {
 			if reason := whyUnproven(s, o); reason != "" {
-				unproven, stripped = append(unproven, Unproven{o, reason}), append(stripped, WithoutOwnMetadata(o))
+				unproven = append(unproven, Unproven{Object: o, Reason: reason})
+				stripped = append(stripped, WithoutOwnMetadata(o))
 			}
 		}
 		if len(stripped) > 0 {
@@ -86,15 +93,16 @@ func WithoutOwnMetadata(o cluster.Object) cluster.Object {
 	return stripped
 }
 
+// whyUnproven says why oc-infra's labels and annotations on an object may have been copied from another object, or returns "".
 func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
-	switch binding := o.GetAnnotations()[v1alpha1.BindingAnnotation]; {
-	case !HasOwnMetadata(o), binding == Binding(o):
+	switch writtenOn := o.GetAnnotations()[v1alpha1.BindingAnnotation]; {
+	case !HasOwnMetadata(o), writtenOn == Binding(o):
 		return ""
-	case bindingFormat.MatchString(binding) && !strings.HasPrefix(binding, "1:"):
+	case writtenOnFormat.MatchString(writtenOn) && !strings.HasPrefix(writtenOn, writtenOnVersion):
 		return "a newer oc-infra wrote them"
-	case bindingFormat.MatchString(binding):
+	case writtenOnFormat.MatchString(writtenOn):
 		return "they were written on an object of another name, and copied from there"
-	case slices.ContainsFunc(alwaysBound, func(kind cluster.Kind) bool { return kind.GroupKind() == cluster.RefOf(o).GroupKind() }):
+	case slices.ContainsFunc(alwaysAnnotatedKinds, func(kind cluster.Kind) bool { return kind.GroupKind() == cluster.RefOf(o).GroupKind() }):
 		return "the annotation " + v1alpha1.BindingAnnotation + " is missing or damaged"
 	}
 	// The first release wrote no written-on annotation, so its objects are recognised by the names that it gave them.
@@ -102,8 +110,8 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 	case *machinev1.MachineSet:
 		return whyUnprovenSet(s, o)
 	case *machinev1.MachineHealthCheck:
-		if !coversItsPool(s, o) {
-			return "oc-infra names a MachineHealthCheck after the pool whose MachineSets it selects, and this one is not named so"
+		if !isNamedAfterItsPool(s, o) {
+			return "its name is not " + HealthCheckPrefix + "POOL, where POOL is the pool whose MachineSets it selects"
 		}
 	default:
 		if o.GetName() != ConfigPoolName {
@@ -113,25 +121,30 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 	return ""
 }
 
+// whyUnprovenSet is whyUnproven for a MachineSet without the written-on annotation. It compares the MachineSet with the other
+// MachineSets of its pool, and its name with the names that oc-infra gives.
 func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
-	siblings := lists.Filter(s.MachineSets(), func(other *machinev1.MachineSet) bool {
+	samePool := lists.Filter(s.MachineSets(), func(other *machinev1.MachineSet) bool {
 		return other != set && HasOwnMetadata(other) && IsCreated(other) == IsCreated(set) && NameOn(other) == NameOn(set)
 	})
-	if slices.ContainsFunc(siblings, func(sibling *machinev1.MachineSet) bool { return madeDifferently(set, sibling) }) {
-		return "its field managers show that it was not made in the way that the pool's other MachineSets were"
+	if slices.ContainsFunc(samePool, func(other *machinev1.MachineSet) bool { return createdByAnotherTool(set, other) }) {
+		return "its field managers show that it was created by a different tool than the pool's other MachineSets"
 	}
 	if !IsCreated(set) {
 		return ""
 	}
-	if slices.ContainsFunc(siblings, func(sibling *machinev1.MachineSet) bool { return madeLater(set, sibling) }) {
+	if slices.ContainsFunc(samePool, func(other *machinev1.MachineSet) bool { return createdMuchLater(set, other) }) {
 		return "it was created long after the pool's other MachineSets, and the layout has not changed since"
 	}
 	for _, name := range possiblePools(s, set) {
 		hasSource := func(set *machinev1.MachineSet) bool { return isCloneFor(s, set, name) }
+		if hasSource(set) {
+			return ""
+		}
 		// The worker MachineSet that was cloned may have been deleted since, so a name that fits the zone can be enough. But if
 		// the pool's other MachineSets still have their sources, this one is more likely a copy that was made for another zone.
-		if hasSource(set) || machineset.IsNamedForZone(set, name, machineset.Zone(s, set)) &&
-			(hasManager(set, v1alpha1.FieldManager) || !slices.ContainsFunc(siblings, hasSource)) {
+		sourceMayBeDeleted := hasManager(set, v1alpha1.FieldManager) || !slices.ContainsFunc(samePool, hasSource)
+		if sourceMayBeDeleted && machineset.IsNamedForZone(set, name, machineset.Zone(s, set)) {
 			return ""
 		}
 	}
@@ -161,30 +174,33 @@ func isCloneFor(s *cluster.Snapshot, set *machinev1.MachineSet, pool string) boo
 	})
 }
 
-// madeDifferently reports whether the field managers show that a MachineSet was created by another tool than a
-// MachineSet of the same pool. An object that is created from the output of `oc get -o yaml` starts with new field managers.
-func madeDifferently(set, sibling *machinev1.MachineSet) bool {
-	if len(set.ManagedFields) == 0 || len(sibling.ManagedFields) == 0 || hasManager(set, v1alpha1.FieldManager) {
+// createdByAnotherTool reports whether the field managers show that set and other, which are in the same pool, were created by
+// different tools. An object that is created from the output of `oc get -o yaml` starts with new field managers.
+func createdByAnotherTool(set, other *machinev1.MachineSet) bool {
+	if len(set.ManagedFields) == 0 || len(other.ManagedFields) == 0 || hasManager(set, v1alpha1.FieldManager) {
 		return false
 	}
-	return hasManager(sibling, v1alpha1.FieldManager) ||
-		hasManager(sibling, "argocd-") && !hasManager(set, "argocd-") ||
-		IsCreated(set) && hasManager(set, "kubectl-create") && !hasManager(sibling, "kubectl-create")
+	return hasManager(other, v1alpha1.FieldManager) ||
+		hasManager(other, "argocd-") && !hasManager(set, "argocd-") ||
+		IsCreated(set) && hasManager(set, "kubectl-create") && !hasManager(other, "kubectl-create")
 }
 
-// madeLater reports whether a MachineSet is much younger than another of its pool, although one run would have created
-// both. That is the only sign of a copy in an input that has no field managers.
-func madeLater(set, sibling *machinev1.MachineSet) bool {
+// createdMuchLater reports whether set is much younger than other, although the layout has never changed and so one run would
+// have created both. That is the only sign of a copy in an input that has no field managers.
+func createdMuchLater(set, other *machinev1.MachineSet) bool {
 	record, _ := recordOf(set)
-	return len(set.ManagedFields) == 0 && record != nil && record.Revision == 1 &&
-		!sibling.CreationTimestamp.IsZero() && set.CreationTimestamp.Sub(sibling.CreationTimestamp.Time) > time.Hour
+	layoutNeverChanged := record != nil && record.Revision == 1
+	isMuchYounger := !other.CreationTimestamp.IsZero() && set.CreationTimestamp.Sub(other.CreationTimestamp.Time) > time.Hour
+	return len(set.ManagedFields) == 0 && layoutNeverChanged && isMuchYounger
 }
 
 func hasManager(o metav1.Object, prefix string) bool {
 	return slices.ContainsFunc(o.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(f.Manager, prefix) })
 }
 
-func coversItsPool(s *cluster.Snapshot, check *machinev1.MachineHealthCheck) bool {
+// isNamedAfterItsPool reports whether a MachineHealthCheck has the selector that oc-infra writes, and is named after the pool of
+// a MachineSet that it selects.
+func isNamedAfterItsPool(s *cluster.Snapshot, check *machinev1.MachineHealthCheck) bool {
 	name, named := strings.CutPrefix(check.Name, HealthCheckPrefix)
 	selector := check.Spec.Selector
 	if !named || len(selector.MatchLabels) > 0 || len(selector.MatchExpressions) != 1 || selector.MatchExpressions[0].Key != cluster.MachineSetLabel {

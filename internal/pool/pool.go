@@ -2,7 +2,6 @@
 package pool
 
 import (
-	"maps"
 	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
@@ -16,7 +15,7 @@ import (
 )
 
 const (
-	// DefaultName is the name of a pool that is given none.
+	// DefaultName is the name of a pool that the layout leaves unnamed.
 	DefaultName = "infra"
 	// DefaultReplicas keeps a node for each replica of a two-replica component while one node is lost or being upgraded.
 	DefaultReplicas = 3
@@ -34,27 +33,32 @@ type Pool struct {
 	v1alpha1.Pool
 	// Discovered is true if the layout names no nodes, so that the pool consists of the infra nodes that exist.
 	Discovered bool
-	// Selector is the node selector that components get. NodeLabels are the labels that the nodes get.
-	Selector, NodeLabels labels.Set
+	// Selector is the node selector that components get.
+	Selector labels.Set
+	// NodeLabels are the labels that the pool's nodes get.
+	NodeLabels labels.Set
 	// A pool has MachineSets or, on a hosted cluster, NodePools.
 	Sets      []Set
 	NodePools []NodePool
 	// Members are the pool's existing nodes, including those of its MachineSets.
 	Members []*corev1.Node
 
-	// ConfigPools names the administrator's MachineConfigPools that the pool uses in place of the one named ConfigPoolName.
+	// ConfigPools names the administrator's MachineConfigPools that already select the pool's nodes. If there are any,
+	// oc-infra creates no MachineConfigPool for this pool.
 	ConfigPools []string
 
-	// DefaultSizes has the size for the clone of each source, if the layout gives none. SizeReason says why it was chosen.
+	// DefaultSizes maps the name of each worker MachineSet or NodePool that the pool clones to the machine size of its clone.
+	// It is set only if the layout gives no size. SizeReason says why those sizes were chosen.
 	DefaultSizes map[string]v1alpha1.Size
 	SizeReason   string
 
-	// Retired is what an earlier layout put on the nodes, and this one no longer has.
+	// Retired holds the labels and taints that an earlier layout put on the nodes, and that the current layout no longer has.
 	Retired Retired
 
 	// exactTaints is true if the layout lists the taints, so that a node must have them with the same values.
 	exactTaints bool
-	// keepsTaints is true if the members have no taint in common, and each keeps the isolation that the administrator gave it.
+	// keepsTaints is true if oc-infra adds no taint, because the administrator already keeps applications off the nodes: with
+	// taints that differ from node to node, or with the cluster's default node selector.
 	keepsTaints bool
 }
 
@@ -66,14 +70,15 @@ type Set struct {
 	Replicas int32
 	// Bounds is nil unless oc-infra autoscales the MachineSet. Replicas is then the current number, brought within the bounds.
 	Bounds *Bounds
-	// Existing is nil for a MachineSet that is yet to be cloned from Source.
+	// Existing is the MachineSet in the cluster. It is nil if the MachineSet is yet to be cloned from Source.
 	Existing, Source *machinev1.MachineSet
 }
 
 // IsStorage reports whether the pool is for ODF.
 func (p *Pool) IsStorage() bool { return p.Purpose == v1alpha1.PurposeStorage }
 
-// Unwanted reports whether a taint on one of the pool's nodes is to be removed.
+// Unwanted reports whether a taint is to be removed from the pool's nodes: a taint that only an earlier layout had, or the
+// infra taint on a storage node, which ODF does not tolerate.
 func (p *Pool) Unwanted(t corev1.Taint) bool {
 	return p.IsStorage() && t.Key == cluster.InfraRole || HasTaint(p.Retired.Taints, t)
 }
@@ -91,7 +96,12 @@ func RunsPinnedPods(s *cluster.Snapshot, n *corev1.Node) bool {
 	})
 }
 
-// Missing returns those of the pool's taints that the given taints of a node, Machine or template lack.
+// RunsComponents reports whether a component has already moved to any of the pool's nodes.
+func (p *Pool) RunsComponents(s *cluster.Snapshot) bool {
+	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return RunsPinnedPods(s, n) })
+}
+
+// Missing returns the pool's taints that a node, Machine or template with the given taints lacks.
 func (p *Pool) Missing(taints []corev1.Taint) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(p.Taints), func(want corev1.Taint) bool {
 		return slices.ContainsFunc(taints, func(have corev1.Taint) bool {
@@ -100,15 +110,17 @@ func (p *Pool) Missing(taints []corev1.Taint) []corev1.Taint {
 	})
 }
 
-// ToTolerate returns the taints that a pod must tolerate to run in the pool: the pool's own, and any on its members
-// that have the same key with another value or effect. If the members keep their own taints, it returns those too.
+// ToTolerate returns the taints that a pod must tolerate to run on every node of the pool. Those are the pool's taints, and
+// any other taint with which a member is isolated.
 func (p *Pool) ToTolerate() []corev1.Taint {
 	taints := slices.Clone(p.Taints)
 	for _, n := range p.Members {
 		for _, t := range n.Spec.Taints {
-			ours := slices.ContainsFunc(p.Taints, func(own corev1.Taint) bool { return own.Key == t.Key })
-			if (ours || p.keepsTaints && cluster.IsBlockingTaint(t) || t.Key == cluster.InfraRole && !p.IsStorage()) && !slices.Contains(taints, withoutTime(t)) {
-				taints = append(taints, withoutTime(t))
+			hasPoolKey := slices.ContainsFunc(p.Taints, func(poolTaint corev1.Taint) bool { return poolTaint.Key == t.Key })
+			isKept := p.keepsTaints && cluster.IsBlockingTaint(t)
+			isInfraTaint := t.Key == cluster.InfraRole && !p.IsStorage()
+			if hasPoolKey || isKept || isInfraTaint {
+				taints = lists.AppendUnique(taints, withoutTime(t))
 			}
 		}
 	}
@@ -118,7 +130,8 @@ func (p *Pool) ToTolerate() []corev1.Taint {
 // roleLabels mean the same whatever their value. An existing value is kept, because the administrator may select by it.
 var roleLabels = []string{cluster.InfraRole, cluster.LegacyRole, cluster.StorageLabel}
 
-// LabelsFor returns NodeLabels for a node, Machine or template that has the given labels. Its role labels keep their values.
+// LabelsFor returns the labels that the pool sets on a node, Machine or template that has the given labels. They are
+// NodeLabels, except that a role label which the object already has keeps its value.
 func (p *Pool) LabelsFor(have labels.Set) labels.Set {
 	wanted := labels.Merge(p.NodeLabels, nil)
 	for _, key := range roleLabels {
@@ -134,41 +147,45 @@ func (p *Pool) HasSelectorLabels(n *corev1.Node) bool {
 	return cluster.HasLabel(n, cluster.InfraRole) && (!p.Selector.Has(v1alpha1.PoolLabel) || n.Labels[v1alpha1.PoolLabel] == p.Name)
 }
 
-// Final returns a copy of a member with the labels and taints that it will end up with.
+// Final returns a copy of a node with the labels and taints that it will have once the layout is applied.
 func (p *Pool) Final(n *corev1.Node) *corev1.Node {
-	final := *n
-	final.Labels = labels.Merge(n.Labels, p.LabelsFor(n.Labels))
+	desired := *n
+	desired.Labels = labels.Merge(n.Labels, p.LabelsFor(n.Labels))
 	for _, key := range p.Retired.Labels {
-		delete(final.Labels, key)
+		delete(desired.Labels, key)
 	}
 	if p.WorkerRole == v1alpha1.WorkerRoleRemove {
-		delete(final.Labels, cluster.WorkerRole)
+		delete(desired.Labels, cluster.WorkerRole)
 	}
-	final.Spec.Taints = WithTaints(slices.DeleteFunc(slices.Clone(n.Spec.Taints), p.Unwanted), p.Missing(n.Spec.Taints))
-	return &final
+	keptTaints := slices.DeleteFunc(slices.Clone(n.Spec.Taints), p.Unwanted)
+	desired.Spec.Taints = WithTaints(keptTaints, p.Missing(n.Spec.Taints))
+	return &desired
 }
 
-// WithTaints returns the taints with others added, each in place of one that has its key and effect.
+// WithTaints returns taints together with added. An added taint replaces a taint that has the same key and effect.
 func WithTaints(taints, added []corev1.Taint) []corev1.Taint {
-	return append(slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return HasTaint(added, t) }), added...)
+	return append(withoutTaints(taints, added), added...)
+}
+
+// withoutTaints returns a copy of taints without any taint that has the key and effect of a removed one.
+func withoutTaints(taints, removed []corev1.Taint) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool { return HasTaint(removed, t) })
 }
 
 // Zones returns the zones in which the pool has, or will have, nodes.
 func (p *Pool) Zones() []string {
-	zones := map[string]bool{}
-	for _, n := range p.Members {
-		zones[cluster.Zone(n)] = true
-	}
+	zones := cluster.Zones(p.Members)
 	for _, set := range p.Sets {
-		if set.Replicas > 0 {
-			zones[set.Zone] = true
+		if set.Replicas > 0 && set.Zone != "" {
+			zones = lists.AppendUnique(zones, set.Zone)
 		}
 	}
 	for _, np := range p.NodePools {
-		zones[np.Zone] = zones[np.Zone] || np.Stays()
+		if np.Stays() && np.Zone != "" {
+			zones = lists.AppendUnique(zones, np.Zone)
+		}
 	}
-	maps.DeleteFunc(zones, func(zone string, has bool) bool { return zone == "" || !has })
-	return slices.Sorted(maps.Keys(zones))
+	return slices.Sorted(slices.Values(zones))
 }
 
 // SetNames returns the names of the pool's MachineSets.
@@ -176,7 +193,7 @@ func (p *Pool) SetNames() []string {
 	return lists.Map(p.Sets, func(set Set) string { return set.Name })
 }
 
-// ExistingSets returns those of the pool's MachineSets and NodePools that exist.
+// ExistingSets returns the pool's MachineSets and NodePools that already exist in the cluster.
 func (p *Pool) ExistingSets() []cluster.Object {
 	var sets []cluster.Object
 	for _, set := range p.Sets {
@@ -213,4 +230,31 @@ func Replicas(set *machinev1.MachineSet) int32 {
 		n--
 	}
 	return n
+}
+
+// representativeNodes returns the members or, if there are none, the template of the first existing MachineSet.
+func (p *Pool) representativeNodes() []*corev1.Node {
+	nodes := slices.Clone(p.Members)
+	for _, set := range p.Sets {
+		if set.Existing != nil && len(nodes) == 0 {
+			nodes = append(nodes, cluster.TemplateNode(set.Existing))
+		}
+	}
+	return nodes
+}
+
+// membersAndTemplates returns the members, and a Node with the labels and taints of each existing MachineSet or NodePool.
+func (p *Pool) membersAndTemplates() []*corev1.Node {
+	nodes := slices.Clone(p.Members)
+	for _, set := range p.Sets {
+		if set.Existing != nil {
+			nodes = append(nodes, cluster.TemplateNode(set.Existing))
+		}
+	}
+	for _, np := range p.NodePools {
+		if np.Existing != nil {
+			nodes = append(nodes, np.Existing.TemplateNode())
+		}
+	}
+	return nodes
 }

@@ -31,8 +31,8 @@ type Record struct {
 	Layout v1alpha1.InfraLayoutSpec `json:"layout"`
 	// InheritedTaints names the pools whose taints were found on their nodes, and did not come from the layout or a default.
 	InheritedTaints []string `json:"inheritedTaints,omitempty"`
-	// Retired holds, by pool, the labels and taints of earlier layouts. It is kept permanently, because removing a taint
-	// from a MachineSet, its Machines and their Nodes takes many writes, and the first of them replaces the old layout.
+	// Retired holds, by pool, the labels and taints of earlier layouts. Removing a taint from a MachineSet, its Machines and
+	// their Nodes takes many writes, and the first write replaces the recorded layout. A resumed run finds the taint here.
 	Retired map[string]Retired `json:"retired,omitempty"`
 }
 
@@ -42,7 +42,19 @@ type Retired struct {
 	Taints []corev1.Taint `json:"taints,omitempty"`
 }
 
-// entry returns the recorded layout of a pool, which is empty if there is none.
+// newRecord returns the record of a layout, without the fields that do not describe the cluster.
+func newRecord(spec v1alpha1.InfraLayoutSpec) Record {
+	spec.AcceptedRisks = nil // A risk is accepted for one run, or in a layout file.
+	// These fields configure the operator.
+	spec.Operation = v1alpha1.Operation{}
+	spec.ChangeControl = v1alpha1.ChangeControl{}
+	return Record{Layout: spec, Retired: map[string]Retired{}}
+}
+
+// hasPool reports whether the recorded layout has the named pool. r may be nil.
+func (r *Record) hasPool(name string) bool { return r.entry(name).Name != "" }
+
+// entry returns the named pool of the recorded layout, or an empty pool. r may be nil.
 func (r *Record) entry(pool string) v1alpha1.Pool {
 	if r != nil {
 		for _, entry := range r.Layout.Pools {
@@ -66,8 +78,7 @@ func (r *Record) retiredBy(p *Pool) Retired {
 	if !slices.Contains(r.InheritedTaints, p.Name) {
 		taints = WithTaints(taints, before.Taints)
 	}
-	taints = WithTaints(taints, p.Taints)
-	return Retired{Labels: sets.List(keys), Taints: taints[:len(taints)-len(p.Taints)]}
+	return Retired{Labels: sets.List(keys), Taints: withoutTaints(taints, p.Taints)}
 }
 
 // Recorded returns the newest record in the cluster, or nil. Each record holds the whole layout, so a damaged one is an
@@ -126,7 +137,7 @@ func recordOf(o metav1.Object) (*Record, error) {
 	return &record, nil
 }
 
-// NameOn returns the pool that an object's record names, or "".
+// NameOn returns the name of the pool that is recorded on an object, or "".
 func NameOn(o metav1.Object) string {
 	if record, _ := recordOf(o); record != nil {
 		return record.Pool
@@ -134,7 +145,7 @@ func NameOn(o metav1.Object) string {
 	return ""
 }
 
-// For returns the annotation's value for an object of the named pool.
+// For returns the value of the pool annotation for an object of the named pool.
 func (r Record) For(pool string) string {
 	r.Pool = pool
 	text, _ := json.Marshal(r) // A Record always marshals.
@@ -145,15 +156,16 @@ func (r Record) For(pool string) string {
 func (r Record) withRevision(previous *Record) Record {
 	r.Version, r.Revision = recordVersion, 1
 	if previous != nil {
-		if r.Revision = previous.Revision; r.For("") != previous.For("") {
+		r.Revision = previous.Revision
+		if r.For("") != previous.For("") {
 			r.Revision++
 		}
 	}
 	return r
 }
 
-// WithNodeReplaced returns the record with one node in the place of another. A pool that selected its nodes by label then
-// lists them. A pool that discovers its nodes needs no change.
+// WithNodeReplaced returns the record with the node named replacement in place of the node named old. A pool that selected its
+// nodes by label lists them by name from then on. A pool that discovers its nodes needs no change.
 func (r *Record) WithNodeReplaced(p *Pool, old, replacement string) Record {
 	changed := *r
 	changed.Layout = *r.Layout.DeepCopy()

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
@@ -21,13 +19,13 @@ type Layout struct {
 	// Record holds the layout with its defaults filled in.
 	Record Record
 	// KeptSelector is the administrator's default node selector, if it isolates the pools and the layout sets no isolation.
-	// The record's isolation then stays empty, because NodeSelector would make oc-infra label the workers.
+	// The recorded isolation then stays empty, because the isolation NodeSelector would make oc-infra label the workers.
 	KeptSelector labels.Set
 
 	byNode map[string]*Pool
 }
 
-// Named returns a pool or, given "", the first Infra pool. It returns nil if there is none.
+// Named returns the pool with that name or, for the name "", the first Infra pool. It returns nil if there is no such pool.
 func (l Layout) Named(name string) *Pool {
 	for _, p := range l.Pools {
 		if p.Name == name || name == "" && p.Purpose == v1alpha1.PurposeInfra {
@@ -42,7 +40,9 @@ func (l Layout) Of(node string) *Pool { return l.byNode[node] }
 
 // HasSet reports whether the named MachineSet or NodePool belongs to a pool.
 func (l Layout) HasSet(name string) bool {
-	return slices.ContainsFunc(l.Pools, func(p *Pool) bool { return slices.Contains(append(p.SetNames(), p.NodePoolNames()...), name) })
+	return slices.ContainsFunc(l.Pools, func(p *Pool) bool {
+		return slices.Contains(p.SetNames(), name) || slices.Contains(p.NodePoolNames(), name)
+	})
 }
 
 // NoMachinesError means that the layout is valid, but this cluster cannot create machines for it.
@@ -52,13 +52,14 @@ func (e *NoMachinesError) Error() string { return e.Reason }
 
 // resolver assigns nodes and MachineSets to the pools of one layout.
 type resolver struct {
-	s        *cluster.Snapshot
+	snapshot *cluster.Snapshot
+	// previous is the record of the layout that was last applied, or nil.
 	previous *Record
 	pools    []*Pool
 	// volumeZones get machines first, because a component's volume cannot move to another zone.
 	volumeZones []string
-	// nodes and sets map the name of each assigned node and MachineSet to the name of its pool.
-	nodes, sets map[string]string
+	// poolOfNode and poolOfSet map the name of each assigned node and MachineSet to the name of its pool.
+	poolOfNode, poolOfSet map[string]string
 }
 
 // Resolve finds the nodes and MachineSets of each pool. Planning again at any point of an apply gives the same pools.
@@ -67,51 +68,40 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 	if err != nil {
 		return Layout{}, err
 	}
-	r := resolver{s: s, previous: previous, volumeZones: volumeZones, nodes: map[string]string{}, sets: map[string]string{}}
+	r := resolver{
+		snapshot: s, previous: previous, volumeZones: volumeZones,
+		poolOfNode: map[string]string{}, poolOfSet: map[string]string{},
+	}
 	spec = withDefaults(spec)
-
-	layout := Layout{byNode: map[string]*Pool{}}
 	for _, entry := range spec.Pools {
 		// A pool keeps its recorded machines. Discovery would mistake the MachineSets of an interrupted run for the whole pool.
-		if entry.Machines == nil && entry.Nodes == nil && len(entry.MachineSets) == 0 {
-			if entry.Machines = previous.entry(entry.Name).Machines.DeepCopy(); entry.Machines != nil {
-				entry.Machines.From = slices.DeleteFunc(entry.Machines.From, func(name string) bool {
-					return s.MachineSet(name) == nil && !slices.Contains(phrase.Names(cluster.OwnNodePools(s)), name)
-				})
-			}
+		if entry.Machines == nil && !namesNodes(entry) {
+			entry.Machines = r.recordedMachines(entry.Name)
 		}
-		layout.Pools = append(layout.Pools, &Pool{Pool: entry, exactTaints: len(entry.Taints) > 0})
+		r.pools = append(r.pools, &Pool{Pool: entry, exactTaints: len(entry.Taints) > 0})
 	}
-	r.pools = layout.Pools
-	// Pools that name their nodes choose first, and those that discover their nodes come last.
-	for _, p := range slices.SortedStableFunc(slices.Values(layout.Pools), func(a, b *Pool) int { return matchPriority(a) - matchPriority(b) }) {
-		if err := r.fill(p); err != nil {
-			if _, ok := errors.AsType[*NoMachinesError](err); ok {
-				return Layout{}, err
-			}
-			return Layout{}, fmt.Errorf("pool %s: %w", p.Name, err)
-		}
+	if err := r.assignAllNodes(); err != nil {
+		return Layout{}, err
 	}
 
+	layout := Layout{Pools: r.pools, byNode: map[string]*Pool{}}
 	if spec.Isolation == "" {
-		if layout.KeptSelector = r.isolatingSelector(layout.Pools); layout.KeptSelector == nil {
+		layout.KeptSelector = r.isolatingSelector()
+		if layout.KeptSelector == nil {
 			spec.Isolation = v1alpha1.IsolationTaint
 		}
 	}
-
-	record := Record{Layout: spec, Retired: map[string]Retired{}}
-	record.Layout.AcceptedRisks = nil // A risk is accepted for one run, or in a layout file.
-	// These fields configure the operator, not the cluster.
-	record.Layout.Operation, record.Layout.ChangeControl = v1alpha1.Operation{}, v1alpha1.ChangeControl{}
-	for i, p := range layout.Pools {
-		if r.chooseTaints(p, spec.Isolation) {
+	record := newRecord(spec)
+	for i, p := range r.pools {
+		if inherited := r.chooseTaints(p, spec.Isolation); inherited {
 			record.InheritedTaints = append(record.InheritedTaints, p.Name)
 		}
-		r.chooseLabels(p, len(layout.Pools) > 1)
+		r.chooseLabels(p)
 		for _, n := range p.Members {
 			layout.byNode[n.Name] = p
 		}
-		if p.Retired = previous.retiredBy(p); len(p.Retired.Labels)+len(p.Retired.Taints) > 0 {
+		p.Retired = previous.retiredBy(p)
+		if len(p.Retired.Labels) > 0 || len(p.Retired.Taints) > 0 {
 			record.Retired[p.Name] = p.Retired
 		}
 		p.ConfigPools = r.existingConfigPools(p)
@@ -119,6 +109,21 @@ func Resolve(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, volumeZones []s
 	}
 	layout.Record = record.withRevision(previous)
 	return layout, nil
+}
+
+// namesNodes reports whether a pool's entry in the layout says which existing nodes or MachineSets to adopt.
+func namesNodes(entry v1alpha1.Pool) bool { return entry.Nodes != nil || len(entry.MachineSets) > 0 }
+
+// recordedMachines returns the `machines` that the previous layout gave a pool, or nil. It drops from machines.from each
+// MachineSet or NodePool that has been deleted since.
+func (r *resolver) recordedMachines(pool string) *v1alpha1.Machines {
+	machines := r.previous.entry(pool).Machines.DeepCopy()
+	if machines != nil {
+		machines.From = slices.DeleteFunc(machines.From, func(name string) bool {
+			return r.snapshot.MachineSet(name) == nil && !slices.Contains(phrase.Names(cluster.OwnNodePools(r.snapshot)), name)
+		})
+	}
+	return machines
 }
 
 func withDefaults(spec v1alpha1.InfraLayoutSpec) v1alpha1.InfraLayoutSpec {
@@ -136,11 +141,37 @@ func withDefaults(spec v1alpha1.InfraLayoutSpec) v1alpha1.InfraLayoutSpec {
 	return spec
 }
 
-func matchPriority(p *Pool) int {
-	return slices.Index([]bool{p.Nodes != nil || len(p.MachineSets) > 0, p.Machines != nil, p.IsStorage(), true}, true)
+// assignAllNodes gives each pool its nodes, and its MachineSets or NodePools.
+func (r *resolver) assignAllNodes() error {
+	byPriority := func(a, b *Pool) int { return cmp.Compare(matchPriority(a), matchPriority(b)) }
+	for _, p := range slices.SortedStableFunc(slices.Values(r.pools), byPriority) {
+		if err := r.assignNodes(p); err != nil {
+			if _, ok := errors.AsType[*NoMachinesError](err); ok {
+				return err
+			}
+			return fmt.Errorf("pool %s: %w", p.Name, err)
+		}
+	}
+	return nil
 }
 
-func (r *resolver) fill(p *Pool) error {
+// matchPriority orders the pools for assignAllNodes, lowest first. The more exactly the layout describes a pool's nodes, the
+// earlier the pool gets them, so a pool that discovers its nodes gets only nodes that no other pool has.
+func matchPriority(p *Pool) int {
+	switch {
+	case namesNodes(p.Pool):
+		return 0
+	case p.Machines != nil:
+		return 1
+	case p.IsStorage():
+		return 2
+	}
+	return 3
+}
+
+// assignNodes gives one pool its nodes. A pool without machines, machineSets or nodes takes the infra nodes that exist, and
+// gets new machines if there are none.
+func (r *resolver) assignNodes(p *Pool) error {
 	switch {
 	case p.Nodes != nil:
 		return r.adoptNodes(p)
@@ -152,144 +183,8 @@ func (r *resolver) fill(p *Pool) error {
 		}
 		p.Machines = &v1alpha1.Machines{}
 	}
-	if r.s.Topology().Shape == cluster.Hosted {
-		return r.createNodePools(p)
+	if r.snapshot.Topology().Shape == cluster.Hosted {
+		return r.chooseNodePools(p)
 	}
-	return r.createMachines(p)
-}
-
-// chooseTaints fills in a pool's taints if the layout gives none, and reports whether they came from the pool's nodes.
-func (r *resolver) chooseTaints(p *Pool, isolation v1alpha1.Isolation) (inherited bool) {
-	before := r.previous.entry(p.Name).Taints
-	inherited = r.previous != nil && slices.Contains(r.previous.InheritedTaints, p.Name)
-	switch {
-	case p.IsStorage():
-		p.Taints, p.exactTaints = WithTaints(p.Taints, []corev1.Taint{StorageTaint}), true
-		return false
-	case isolation == "":
-		p.keepsTaints = true
-		return false
-	case isolation != v1alpha1.IsolationTaint:
-		return false
-	case p.exactTaints:
-		inherited = inherited && slices.Equal(before, p.Taints)
-		p.exactTaints = !inherited && !slices.Equal(p.Taints, []corev1.Taint{DefaultTaint})
-		return inherited
-	case inherited && len(before) > 0:
-		p.Taints = before
-		return true
-	case before == nil:
-		// Taints are inherited only before the first write. Afterwards oc-infra's could not be told from the administrator's.
-		if p.Taints = sharedTaints(p.representativeNodes()); len(p.Taints) > 0 {
-			return true
-		}
-		if p.keepsTaints = p.isAlreadyTainted(); p.keepsTaints {
-			return true
-		}
-	}
-	p.Taints = []corev1.Taint{DefaultTaint}
-	return false
-}
-
-// representativeNodes returns the members or, if there are none, the template of the first existing MachineSet.
-func (p *Pool) representativeNodes() []*corev1.Node {
-	nodes := slices.Clone(p.Members)
-	for _, set := range p.Sets {
-		if set.Existing != nil && len(nodes) == 0 {
-			nodes = append(nodes, cluster.TemplateNode(set.Existing))
-		}
-	}
-	return nodes
-}
-
-// sharedTaints returns the isolating taints that all of the nodes have, provided that they are infra nodes already.
-func sharedTaints(nodes []*corev1.Node) []corev1.Taint {
-	if len(nodes) == 0 {
-		return nil
-	}
-	var shared []corev1.Taint
-	for _, t := range nodes[0].Spec.Taints {
-		lacks := func(n *corev1.Node) bool { return !cluster.HasInfraLabel(n) || !HasTaint(n.Spec.Taints, t) }
-		if cluster.IsBlockingTaint(t) && !slices.ContainsFunc(nodes, lacks) {
-			shared = append(shared, withoutTime(t))
-		}
-	}
-	return shared
-}
-
-func (r *resolver) chooseLabels(p *Pool, severalPools bool) {
-	p.Selector = labels.Set{cluster.InfraRole: Commonest(p.representativeNodes(), cluster.InfraRole)}
-	if severalPools || r.needsPoolLabel(p) {
-		p.Selector[v1alpha1.PoolLabel] = p.Name
-	}
-	p.NodeLabels = labels.Merge(p.Labels, p.Selector)
-	if p.Selector.Has(v1alpha1.PoolLabel) && len(p.roleValues()) > 1 {
-		delete(p.Selector, cluster.InfraRole) // No single value of the infra label matches every node of the pool.
-	}
-	if !p.Discovered {
-		p.NodeLabels[cluster.LegacyRole] = "infra"
-	}
-	if p.IsStorage() {
-		// ODF selects on the key alone, so a value that its nodes have stays.
-		p.NodeLabels[cluster.StorageLabel] = Commonest(p.representativeNodes(), cluster.StorageLabel)
-	}
-}
-
-// roleValues returns, sorted, the values that the infra label has on the pool's nodes and templates.
-func (p *Pool) roleValues() []string {
-	values := sets.New[string]()
-	for _, n := range p.membersAndTemplates() {
-		if value, ok := n.Labels[cluster.InfraRole]; ok {
-			values.Insert(value)
-		}
-	}
-	return sets.List(values)
-}
-
-func (p *Pool) membersAndTemplates() []*corev1.Node {
-	nodes := slices.Clone(p.Members)
-	for _, set := range p.Sets {
-		if set.Existing != nil {
-			nodes = append(nodes, cluster.TemplateNode(set.Existing))
-		}
-	}
-	for _, np := range p.NodePools {
-		if np.Existing != nil {
-			nodes = append(nodes, np.Existing.TemplateNode())
-		}
-	}
-	return nodes
-}
-
-// Commonest returns the most common value of a label, or "". New nodes get that value, because selectors may depend on it.
-func Commonest(nodes []*corev1.Node, key string) string {
-	counts, best := map[string]int{}, ""
-	for _, n := range nodes {
-		if value, ok := n.Labels[key]; ok {
-			counts[value]++
-			if counts[value] > counts[best] || counts[value] == counts[best] && value < best {
-				best = value
-			}
-		}
-	}
-	return best
-}
-
-// needsPoolLabel reports whether the role label alone would let components onto nodes outside the pool, or keep them off
-// nodes that the layout names. The answer does not change once the pool is recorded. Otherwise labelling some other node
-// would change the selector of every component, and restart it.
-func (r *resolver) needsPoolLabel(p *Pool) bool {
-	poolIsRecorded := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" }) ||
-		slices.ContainsFunc(p.ExistingSets(), func(set cluster.Object) bool { return NameOn(set) != "" })
-	if slices.ContainsFunc(p.membersAndTemplates(), func(n *corev1.Node) bool { return n.Labels[v1alpha1.PoolLabel] == p.Name }) ||
-		!poolIsRecorded && !p.Discovered && len(p.roleValues()) > 1 {
-		return true
-	}
-	var tolerations []corev1.Toleration
-	for _, t := range p.ToTolerate() {
-		tolerations = append(tolerations, corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists})
-	}
-	return !poolIsRecorded && slices.ContainsFunc(r.s.Nodes(), func(n *corev1.Node) bool {
-		return !p.Has(n.Name) && HasLabels(n, p.Selector) && len(cluster.Untolerated(n.Spec.Taints, tolerations)) == 0
-	})
+	return r.chooseMachineSets(p)
 }

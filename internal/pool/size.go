@@ -22,13 +22,13 @@ func (p *Pool) SizeOfClone(source string) v1alpha1.Size {
 	return size
 }
 
-// Groups describes the MachineSets or NodePools of a pool, for choosing a size.
+// Groups describes the node groups of a pool, which are its MachineSets or NodePools, for choosing a machine size.
 type Groups struct {
-	// Nodes is the number of nodes that the pool is to have at least.
+	// Nodes is the minimum number of nodes that the pool is to have.
 	Nodes int
 	// Existing has the size of each group that exists, without its disk.
 	Existing []v1alpha1.Size
-	// Sources are the groups that are yet to be cloned.
+	// Sources has, for each group that does not exist yet, the worker group that it will be cloned from.
 	Sources []Source
 }
 
@@ -40,36 +40,47 @@ type Source struct {
 	Model func(v1alpha1.Size) (machineset.Model, bool)
 }
 
-// Groups returns the pool's MachineSets or NodePools.
-func (p *Pool) Groups(s *cluster.Snapshot) (g Groups) {
+// Groups describes the pool's MachineSets or NodePools.
+func (p *Pool) Groups(s *cluster.Snapshot) Groups {
+	var groups Groups
 	for _, set := range p.Sets {
-		g.Nodes += int(set.Replicas)
-		if set.Existing != nil {
-			size := machineset.SizeOf(set.Existing)
-			size.Disk = nil
-			g.Existing = append(g.Existing, size)
+		groups.Nodes += int(set.Replicas)
+		if set.Existing == nil {
+			groups.Sources = append(groups.Sources, machineSetSource(s, set))
 			continue
 		}
-		g.Sources = append(g.Sources, Source{set.Source.Name, machineset.SizeOf(set.Source), func(size v1alpha1.Size) (machineset.Model, bool) {
-			clone, _, err := machineset.Clone(set.Source, machineset.Options{Name: set.Name, Size: size})
-			if err != nil {
-				return machineset.Model{}, false
-			}
-			model := machineset.ModelNode(s, clone, set.Name)
-			return model, !model.SizeUnknown
-		}})
+		size := machineset.SizeOf(set.Existing)
+		size.Disk = nil
+		groups.Existing = append(groups.Existing, size)
 	}
 	for _, np := range p.NodePools {
-		g.Nodes += int(np.Nodes)
-		if np.Existing != nil {
-			g.Existing = append(g.Existing, np.Existing.Size())
+		groups.Nodes += int(np.Nodes)
+		if np.Existing == nil {
+			groups.Sources = append(groups.Sources, nodePoolSource(s, np))
 			continue
 		}
-		g.Sources = append(g.Sources, Source{np.Source.Name, np.Source.Size(), func(size v1alpha1.Size) (machineset.Model, bool) {
-			_, err := np.Source.Resize(size)
-			model := machineset.ModelLike(s, np.Name, np.Source.Nodes, nil, size)
-			return model, err == nil && !model.SizeUnknown
-		}})
+		groups.Existing = append(groups.Existing, np.Existing.Size())
 	}
-	return g
+	return groups
+}
+
+func machineSetSource(s *cluster.Snapshot, set Set) Source {
+	modelNode := func(size v1alpha1.Size) (machineset.Model, bool) {
+		clone, _, err := machineset.Clone(set.Source, machineset.Options{Name: set.Name, Size: size})
+		if err != nil {
+			return machineset.Model{}, false
+		}
+		model := machineset.ModelNode(s, clone, set.Name)
+		return model, !model.SizeUnknown
+	}
+	return Source{Name: set.Source.Name, Size: machineset.SizeOf(set.Source), Model: modelNode}
+}
+
+func nodePoolSource(s *cluster.Snapshot, np NodePool) Source {
+	modelNode := func(size v1alpha1.Size) (machineset.Model, bool) {
+		_, err := np.Source.Resize(size)
+		model := machineset.ModelLike(s, np.Name, np.Source.Nodes, nil, size)
+		return model, err == nil && !model.SizeUnknown
+	}
+	return Source{Name: np.Source.Name, Size: np.Source.Size(), Model: modelNode}
 }

@@ -2,11 +2,9 @@ package machineset
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +26,6 @@ const (
 	typeLabel     = machinePrefix + "cluster-api-machine-type"
 
 	capacityPrefix = "capacity.cluster-autoscaler.kubernetes.io/"
-	capacityLabels = capacityPrefix + "labels"
 )
 
 // sourceOnlyPrefixes are the prefixes of the labels and annotations that a clone must not inherit. Tools such as Hive and
@@ -56,58 +53,60 @@ type Options struct {
 }
 
 // Clone returns a MachineSet of on-demand infra Machines that is otherwise like the source. Warnings and errors are
-// clauses, and the caller names the source.
-func Clone(source *machinev1.MachineSet, o Options) (set *machinev1.MachineSet, warnings []string, err error) {
+// clauses that do not name the source, for the caller to put into a sentence.
+func Clone(source *machinev1.MachineSet, opts Options) (set *machinev1.MachineSet, warnings []string, err error) {
+	// The Snapshot is empty, so this checks only the MachineSet itself, and not its nodes.
 	if reason := WhyNotCloneable(cluster.New(cluster.Origin{}), source); reason != "" {
 		return nil, nil, errors.New(reason)
 	}
-	if len(o.Name) > maxNameLength || len(validation.IsDNS1123Subdomain(o.Name)) > 0 {
-		return nil, nil, fmt.Errorf("the MachineSet name %q must be a DNS name of at most %d characters", o.Name, maxNameLength)
+	if len(opts.Name) > maxNameLength || len(validation.IsDNS1123Subdomain(opts.Name)) > 0 {
+		return nil, nil, fmt.Errorf("the MachineSet name %q must be a DNS name of at most %d characters", opts.Name, maxNameLength)
 	}
-	value, providerWarnings, err := cloneProviderSpec(source, o.Size)
+	rawProviderSpec, providerWarnings, err := cloneProviderSpec(source, opts.Size)
 	if err != nil {
 		return nil, nil, err
 	}
-	from := source.Spec.Template.DeepCopy()
-	labels, labelWarnings := nodeLabels(from.Spec.Labels, o)
-	identity := map[string]string{clusterLabel: infraID(source), cluster.MachineSetLabel: o.Name, roleLabel: "infra", typeLabel: "infra"}
+	template := source.Spec.Template.DeepCopy()
+	labels, labelWarnings := cloneNodeLabels(template.Spec.Labels, opts)
+	identity := map[string]string{clusterLabel: infraID(source), cluster.MachineSetLabel: opts.Name, roleLabel: "infra", typeLabel: "infra"}
 
-	selector := relabel(source.Spec.Selector.MatchLabels, identity, clusterLabel, cluster.MachineSetLabel)
+	selector := cloneLabels(source.Spec.Selector.MatchLabels, identity, clusterLabel, cluster.MachineSetLabel)
 	set = &machinev1.MachineSet{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: o.Name, Namespace: cluster.MachineNamespace, Labels: relabel(source.Labels, identity, clusterLabel),
+			Name: opts.Name, Namespace: cluster.MachineNamespace, Labels: cloneLabels(source.Labels, identity, clusterLabel),
 		},
 		Spec: machinev1.MachineSetSpec{
-			Replicas:        &o.Replicas,
+			Replicas:        &opts.Replicas,
 			MinReadySeconds: source.Spec.MinReadySeconds,
 			DeletePolicy:    source.Spec.DeletePolicy,
 			Selector:        metav1.LabelSelector{MatchLabels: selector},
 			Template: machinev1.MachineTemplateSpec{
 				ObjectMeta: machinev1.ObjectMeta{
-					Labels:      relabel(from.Labels, identity, clusterLabel, cluster.MachineSetLabel, roleLabel, typeLabel),
-					Annotations: inherit(from.Annotations),
+					Labels:      cloneLabels(template.Labels, identity, clusterLabel, cluster.MachineSetLabel, roleLabel, typeLabel),
+					Annotations: withoutSourceOnly(template.Annotations),
 				},
 				Spec: machinev1.MachineSpec{
-					ObjectMeta:     machinev1.ObjectMeta{Labels: labels, Annotations: inherit(from.Spec.Annotations)},
-					LifecycleHooks: from.Spec.LifecycleHooks,
-					Taints:         slices.Clone(o.Taints),
-					ProviderSpec:   machinev1.ProviderSpec{Value: value},
+					ObjectMeta:     machinev1.ObjectMeta{Labels: labels, Annotations: withoutSourceOnly(template.Spec.Annotations)},
+					LifecycleHooks: template.Spec.LifecycleHooks,
+					Taints:         slices.Clone(opts.Taints),
+					ProviderSpec:   machinev1.ProviderSpec{Value: rawProviderSpec},
 				},
 			},
 		},
 	}
 	set.SetGroupVersionKind(cluster.MachineSets.GroupVersionKind)
-	// Other clones leave the field out, because a cluster without the Cluster API does not have it.
+	// authoritativeAPI is set only if it has to be, because a cluster without the Cluster API does not have that field.
 	if usesClusterAPI(source) {
-		set.Spec.AuthoritativeAPI, set.Spec.Template.Spec.AuthoritativeAPI = machinev1.MachineAuthorityMachineAPI, machinev1.MachineAuthorityMachineAPI
+		set.Spec.AuthoritativeAPI = machinev1.MachineAuthorityMachineAPI
+		set.Spec.Template.Spec.AuthoritativeAPI = machinev1.MachineAuthorityMachineAPI
 		providerWarnings = append(providerWarnings, "the source has moved to the Cluster API, but the clone stays with the Machine API")
 	}
 	// The Machine Config Operator reads this annotation to choose a boot image. The source's other annotations describe
 	// its size, autoscaler and owners, so they are not copied.
 	if arch := annotatedArch(source); arch != "" {
-		set.Annotations = map[string]string{capacityLabels: corev1.LabelArchStable + "=" + arch}
+		set.Annotations = map[string]string{LabelsAnnotation: corev1.LabelArchStable + "=" + arch}
 	}
-	return set, slices.Concat(providerWarnings, labelWarnings, templateWarnings(from.Spec, o)), nil
+	return set, slices.Concat(providerWarnings, labelWarnings, templateWarnings(template.Spec, opts)), nil
 }
 
 func cloneProviderSpec(source *machinev1.MachineSet, size v1alpha1.Size) (*runtime.RawExtension, []string, error) {
@@ -130,9 +129,9 @@ func cloneProviderSpec(source *machinev1.MachineSet, size v1alpha1.Size) (*runti
 			warnings = append(warnings, fmt.Sprintf("the clone has the same %s as the source; check that both can use it", path))
 		}
 	}
-	if was := SizeOf(source).Disk; was != nil && size.Disk != nil && size.Disk.Cmp(*was) < 0 {
+	if sourceDisk := SizeOf(source).Disk; sourceDisk != nil && size.Disk != nil && size.Disk.Cmp(*sourceDisk) < 0 {
 		warnings = append(warnings,
-			fmt.Sprintf("the clone's disk is smaller than the source's %s; check that the image fits in %s", was, size.Disk))
+			fmt.Sprintf("the clone's disk is smaller than the source's %s; check that the image fits in %s", sourceDisk, size.Disk))
 	}
 	if masked := MaskedFields(source); len(masked) > 0 {
 		warnings = append(warnings,
@@ -142,8 +141,8 @@ func cloneProviderSpec(source *machinev1.MachineSet, size v1alpha1.Size) (*runti
 	return &runtime.RawExtension{Raw: raw}, warnings, err
 }
 
-// inherit copies labels or annotations, except those with one of the sourceOnlyPrefixes.
-func inherit(from map[string]string) map[string]string {
+// withoutSourceOnly copies labels or annotations, except those with one of the sourceOnlyPrefixes.
+func withoutSourceOnly(from map[string]string) map[string]string {
 	kept := maps.Clone(from)
 	maps.DeleteFunc(kept, func(key, _ string) bool {
 		return slices.ContainsFunc(sourceOnlyPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
@@ -151,10 +150,11 @@ func inherit(from map[string]string) map[string]string {
 	return kept
 }
 
-// relabel inherits labels, and sets those identity labels that are required or that the source also has.
-func relabel(from, identity map[string]string, required ...string) map[string]string {
+// cloneLabels returns a clone's copy of one set of the source's labels. identity has the labels that name the clone's cluster,
+// MachineSet and role. Each of them is set if its key is required, or if the source has that key too.
+func cloneLabels(from, identity map[string]string, required ...string) map[string]string {
 	labels := map[string]string{}
-	maps.Copy(labels, inherit(from))
+	maps.Copy(labels, withoutSourceOnly(from))
 	for key, value := range identity {
 		if _, ok := labels[key]; ok || slices.Contains(required, key) {
 			labels[key] = value
@@ -163,10 +163,11 @@ func relabel(from, identity map[string]string, required ...string) map[string]st
 	return labels
 }
 
-func nodeLabels(from map[string]string, o Options) (labels map[string]string, warnings []string) {
+// cloneNodeLabels returns the labels for a clone's nodes, and a warning for each of the source's role or storage labels that it drops.
+func cloneNodeLabels(from map[string]string, opts Options) (labels map[string]string, warnings []string) {
 	labels = map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(inherit(from))) {
-		_, replaced := o.NodeLabels[key]
+	for _, key := range slices.Sorted(maps.Keys(withoutSourceOnly(from))) {
+		_, replaced := opts.NodeLabels[key]
 		switch {
 		case replaced:
 		case key == cluster.WorkerRole:
@@ -178,14 +179,14 @@ func nodeLabels(from map[string]string, o Options) (labels map[string]string, wa
 			labels[key] = from[key]
 		}
 	}
-	maps.Copy(labels, o.NodeLabels)
+	maps.Copy(labels, opts.NodeLabels)
 	return labels, warnings
 }
 
-func templateWarnings(from machinev1.MachineSpec, o Options) []string {
+func templateWarnings(from machinev1.MachineSpec, opts Options) []string {
 	var warnings []string
 	for _, taint := range from.Taints {
-		if !slices.ContainsFunc(o.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }) {
+		if !slices.ContainsFunc(opts.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }) {
 			warnings = append(warnings, fmt.Sprintf("the clone drops the source's taint %q", taint.ToString()))
 		}
 	}
@@ -202,7 +203,7 @@ func archOf(set *machinev1.MachineSet, p providerSpec) string {
 }
 
 func annotatedArch(set *machinev1.MachineSet) string {
-	for label := range strings.SplitSeq(set.Annotations[capacityLabels], ",") {
+	for label := range strings.SplitSeq(set.Annotations[LabelsAnnotation], ",") {
 		if arch, ok := strings.CutPrefix(strings.TrimSpace(label), corev1.LabelArchStable+"="); ok {
 			return arch
 		}
@@ -231,42 +232,4 @@ func removeEmptyFields(object map[string]any) {
 			delete(object, key)
 		}
 	}
-}
-
-// maxNameLength allows for the 6 characters that a Machine's name adds, within the 63 of a GCP instance name.
-const maxNameLength = 57
-
-// workerSuffix also matches "w", which old GCP clusters use for "worker".
-var workerSuffix = regexp.MustCompile(`^(?:worker|w)(-.+)?$`)
-
-// CloneName returns the name of a pool's clone of a MachineSet: the installer's INFRAID-worker-SUFFIX becomes
-// INFRAID-POOL-SUFFIX. Any other name, and a name that must be shortened, ends in a hash that keeps it unique.
-func CloneName(source *machinev1.MachineSet, pool string) string {
-	id := infraID(source)
-	stem := strings.TrimPrefix(id+"-"+pool, "-")
-	rest, hasInfraID := strings.CutPrefix(source.Name, id+"-")
-	name := stem + "-" + rest
-	if m := workerSuffix.FindStringSubmatch(rest); hasInfraID && m != nil {
-		if name = stem + m[1]; len(name) <= maxNameLength {
-			return name
-		}
-	}
-	sum := sha256.Sum256([]byte(pool + "/" + source.Name))
-	hash := fmt.Sprintf("-%x", sum[:3])
-	return strings.TrimRight(name[:min(len(name), maxNameLength-len(hash))], "-.") + hash
-}
-
-func infraID(set *machinev1.MachineSet) string {
-	return cmp.Or(set.Spec.Template.Labels[clusterLabel], set.Labels[clusterLabel])
-}
-
-// IsNamedForZone reports whether a MachineSet has the CloneName of the installer's worker MachineSet for a zone. The
-// installer's names end in the zone (AWS), its last letter (GCP), the region and the zone (Azure), a number, or nothing.
-func IsNamedForZone(set *machinev1.MachineSet, pool, zone string) bool {
-	suffix, ok := strings.CutPrefix(set.Name, strings.TrimPrefix(infraID(set)+"-"+pool, "-"))
-	if !ok || suffix == "" || suffix[0] != '-' {
-		return ok && suffix == ""
-	}
-	suffix = strings.ReplaceAll(suffix, "-", "")
-	return zone == "" && len(suffix) == 1 || suffix != "" && strings.HasSuffix(strings.ReplaceAll(zone, "-", ""), suffix)
 }

@@ -89,7 +89,7 @@ func TestCloneDropsFieldsSpecificToTheSource(t *testing.T) {
 	source.Labels["app.kubernetes.io/instance"], source.Labels[v1alpha1.CreatedLabel] = "nodes", "true"
 	source.Labels["machineconfiguration.openshift.io/osstream"] = "rhel-10"
 	source.Annotations = map[string]string{
-		capacityLabels: "team=blue, kubernetes.io/arch=amd64", machinePrefix + "vCPU": "4", v1alpha1.UndoAnnotation: "{}",
+		LabelsAnnotation: "team=blue, kubernetes.io/arch=amd64", machinePrefix + "vCPU": "4", v1alpha1.UndoAnnotation: "{}",
 		machinePrefix + "cluster-api-autoscaler-node-group-max-size": "9", "metal3.io/autoscale-to-hosts": "",
 	}
 	machine := &source.Spec.Template.Spec

@@ -24,7 +24,7 @@ const (
 
 var (
 	placeholder = regexp.MustCompile(`CLUSTERID|<[\w .-]+>|\$\{[^}]*\}|\{\{[^}]*\}\}`)
-	// Insights replaces whole values with x. People who share a must-gather replace only the text that identifies them.
+	// An Insights archive replaces whole values with the letter x. People who share a must-gather replace only the text that identifies them.
 	insightsMask = regexp.MustCompile(`^x{4,}$`)
 	dumpMask     = regexp.MustCompile(`X{4,}|REDACTED`)
 )
@@ -36,8 +36,8 @@ func WhyNotCloneable(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	if err != nil {
 		return err.Error()
 	}
-	return cmp.Or(checkPlaceholders(set, p), checkMetadata(set), checkMaskedFields(p),
-		checkAuthoritativeAPI(set), checkSpecialPurpose(s, set, p))
+	return cmp.Or(whyUnfilledTemplate(set, p), whyInvalidMetadata(set), whyMasked(p),
+		whyTemplateMayBeStale(set), whyNotPlainMachines(s, set, p))
 }
 
 // IsSpot reports whether the MachineSet requests spot instances, which the cloud provider may reclaim.
@@ -53,17 +53,18 @@ func MaskedFields(set *machinev1.MachineSet) []string {
 	return p.maskedFields(func(string) bool { return true })
 }
 
-// maskedFields returns the fields that Insights has masked, and those that a person has masked if they matter.
-func (p providerSpec) maskedFields(matters func(path string) bool) []string {
+// maskedFields returns every field that Insights has masked, and each field that a person has masked and that isNeeded accepts.
+func (p providerSpec) maskedFields(isNeeded func(path string) bool) []string {
 	var paths []string
 	for _, f := range p.spec.strings() {
-		if insightsMask.MatchString(f.value) || dumpMask.MatchString(f.value) && matters(f.path) {
+		if insightsMask.MatchString(f.value) || dumpMask.MatchString(f.value) && isNeeded(f.path) {
 			paths = append(paths, f.path)
 		}
 	}
 	return paths
 }
 
+// spotFields returns the top-level fields with which the providerSpec requests spot instances.
 func (p providerSpec) spotFields() []string {
 	var keys []string
 	for key, want := range p.spot {
@@ -74,7 +75,8 @@ func (p providerSpec) spotFields() []string {
 	return keys
 }
 
-func checkPlaceholders(set *machinev1.MachineSet, p providerSpec) string {
+// whyUnfilledTemplate finds a placeholder such as <zone>, which is left when an example is applied without being filled in.
+func whyUnfilledTemplate(set *machinev1.MachineSet, p providerSpec) string {
 	if found := placeholder.FindString(set.Name + " " + infraID(set)); found != "" {
 		return fmt.Sprintf("its name or cluster ID contains the placeholder %q", found)
 	}
@@ -86,7 +88,7 @@ func checkPlaceholders(set *machinev1.MachineSet, p providerSpec) string {
 	return ""
 }
 
-func checkMetadata(set *machinev1.MachineSet) string {
+func whyInvalidMetadata(set *machinev1.MachineSet) string {
 	switch id := infraID(set); {
 	case len(validation.IsDNS1123Subdomain(set.Name)) > 0:
 		return fmt.Sprintf("its name %q is not valid", set.Name)
@@ -98,7 +100,7 @@ func checkMetadata(set *machinev1.MachineSet) string {
 	template := set.Spec.Template
 	for _, labels := range []map[string]string{set.Labels, template.Labels, template.Spec.Labels} {
 		for _, key := range slices.Sorted(maps.Keys(labels)) {
-			if len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(labels[key])) > 0 {
+			if len(validation.IsQualifiedName(key)) > 0 || len(validation.IsValidLabelValue(labels[key])) > 0 {
 				return fmt.Sprintf("its label %q is not valid", key+"="+labels[key])
 			}
 		}
@@ -106,7 +108,7 @@ func checkMetadata(set *machinev1.MachineSet) string {
 	return ""
 }
 
-func checkMaskedFields(p providerSpec) string {
+func whyMasked(p providerSpec) string {
 	needed := slices.Concat(p.locationFields, p.sizeFields())
 	paths := p.maskedFields(func(path string) bool { return slices.Contains(needed, path) })
 	if len(paths) == 0 {
@@ -115,7 +117,7 @@ func checkMaskedFields(p providerSpec) string {
 	return fmt.Sprintf("the input masks %s in its providerSpec", quoteAll(paths))
 }
 
-func checkAuthoritativeAPI(set *machinev1.MachineSet) string {
+func whyTemplateMayBeStale(set *machinev1.MachineSet) string {
 	if set.Status.AuthoritativeAPI == machinev1.MachineAuthorityMigrating {
 		return "it is migrating between the Machine API and Cluster API"
 	}
@@ -134,12 +136,10 @@ func usesClusterAPI(set *machinev1.MachineSet) bool {
 	}, machinev1.MachineAuthorityClusterAPI)
 }
 
-// checkSpecialPurpose looks for edge, Windows and GPU Machines, in the template and among the MachineSet's nodes.
-func checkSpecialPurpose(s *cluster.Snapshot, set *machinev1.MachineSet, p providerSpec) string {
+// whyNotPlainMachines looks for edge, Windows and GPU Machines, in the template and among the MachineSet's nodes.
+func whyNotPlainMachines(s *cluster.Snapshot, set *machinev1.MachineSet, p providerSpec) string {
 	template := set.Spec.Template
-	fromTemplate := &corev1.Node{Spec: corev1.NodeSpec{Taints: template.Spec.Taints}}
-	fromTemplate.Labels = template.Spec.Labels
-	nodes := append(s.NodesOf(s.MachinesOf(set.Name)...), fromTemplate)
+	nodes := append(s.NodesOf(s.MachinesOf(set.Name)...), cluster.TemplateNode(set))
 	switch {
 	case slices.ContainsFunc(nodes, isEdge):
 		return "its Machines are in an edge zone"

@@ -13,13 +13,13 @@ import (
 )
 
 // Family returns the sizes that differ from a size only in CPUs and memory, from the smallest to the largest. They start at four
-// CPUs, as Red Hat's guideline for infra nodes does. There are none if the name of a size does not say how large it is.
+// CPUs, as Red Hat's guideline for infra nodes does. It returns nil if an instance type's name does not reveal its size.
 func Family(platform configv1.PlatformType, size v1alpha1.Size) []v1alpha1.Size {
 	if size.InstanceType == "" {
 		if size.CPUs == 0 || size.Memory == nil {
 			return nil
 		}
-		return freeSizes(platform)
+		return customSizes(platform)
 	}
 	var names []string
 	switch platform {
@@ -36,22 +36,26 @@ func Family(platform configv1.PlatformType, size v1alpha1.Size) []v1alpha1.Size 
 	return lists.Map(names, func(name string) v1alpha1.Size { return v1alpha1.Size{InstanceType: name} })
 }
 
-// freeSizes are the usual sizes on a platform that takes any number of CPUs and any amount of memory.
-func freeSizes(platform configv1.PlatformType) (sizes []v1alpha1.Size) {
-	cpus, memory := []int32{4, 8, 16, 32, 48, 64}, []int64{16, 24, 32, 48, 64, 96, 128, 192, 256}
+// customSizes are the usual sizes on a platform that takes any number of CPUs and any amount of memory.
+func customSizes(platform configv1.PlatformType) (sizes []v1alpha1.Size) {
+	cpus := []int32{4, 8, 16, 32, 48, 64}
+	memoryGiB := []int64{16, 24, 32, 48, 64, 96, 128, 192, 256}
 	if platform == configv1.PowerVSPlatformType {
-		cpus, memory = []int32{1, 2, 4, 8}, memory[2:] // A processor has eight threads, and a machine needs 32 GiB.
+		// A processor has eight threads, and a machine needs 32 GiB.
+		cpus = []int32{1, 2, 4, 8}
+		memoryGiB = []int64{32, 48, 64, 96, 128, 192, 256}
 	}
 	for _, n := range cpus {
-		for _, gib := range memory {
+		for _, gib := range memoryGiB {
 			sizes = append(sizes, v1alpha1.Size{CPUs: n, Memory: resource.NewQuantity(gib*gibibyte, resource.BinarySI)})
 		}
 	}
 	return sizes
 }
 
-// sizesOf formats a name for each of the numbers of a series. A series that is not among the exceptions has the usual ones.
-func sizesOf(series string, usual []int, exceptions map[string][]int, name func(int) string) []string {
+// namesInSeries returns the name of each instance type of a series. name formats one size, such as a number of CPUs. The sizes
+// come from exceptions if that lists the series, and from usual otherwise.
+func namesInSeries(series string, usual []int, exceptions map[string][]int, name func(int) string) []string {
 	if numbers, ok := exceptions[series]; ok {
 		return lists.Map(numbers, name)
 	}
@@ -65,8 +69,8 @@ func awsFamily(name string) []string {
 		return nil
 	}
 	exceptions := map[string][]int{"c5": {1, 2, 4, 9, 12, 18}, "c5d": {1, 2, 4, 9, 12, 18}, "m4": {1, 2, 4, 10, 16}, "m5zn": {1, 2, 3, 6, 12}}
-	return sizesOf(series, []int{1, 2, 4, 8, 12, 16}, exceptions, func(times int) string {
-		return strings.Replace(fmt.Sprintf("%s.%dxlarge", series, times), ".1xlarge", ".xlarge", 1)
+	return namesInSeries(series, []int{1, 2, 4, 8, 12, 16}, exceptions, func(multiple int) string {
+		return strings.Replace(fmt.Sprintf("%s.%dxlarge", series, multiple), ".1xlarge", ".xlarge", 1)
 	})
 }
 
@@ -76,25 +80,35 @@ var azureSeries = regexp.MustCompile(`(?i)^(Standard_[DEF])\d+([a-hj-z]*_v\d)$`)
 // azureFamily follows cluster-autoscaler/cloudprovider/azure/azure_instance_types.go of kubernetes/autoscaler.
 func azureFamily(name string) []string {
 	m := azureSeries.FindStringSubmatch(name)
-	if m == nil || parseAzureVMSize(strings.ToLower(m[1]+"4"+m[2])).cpus == 0 {
+	if m == nil {
+		return nil
+	}
+	prefix, suffix := m[1], m[2] // The number of CPUs is between them.
+	if parseAzureVMSize(strings.ToLower(prefix+"4"+suffix)).cpus == 0 {
 		return nil
 	}
 	exceptions := map[string][]int{"standard_eps_v5": {4, 8, 16, 32}, "standard_epds_v5": {4, 8, 16, 32}}
-	return sizesOf(strings.ToLower(m[1]+m[2]), []int{4, 8, 16, 32, 48}, exceptions, func(cpus int) string { return fmt.Sprint(m[1], cpus, m[2]) })
+	return namesInSeries(strings.ToLower(prefix+suffix), []int{4, 8, 16, 32, 48}, exceptions, func(cpus int) string {
+		return fmt.Sprint(prefix, cpus, suffix)
+	})
 }
 
 func gcpFamily(name string) []string {
 	if m := gcpCustom.FindStringSubmatch(name); m != nil {
+		const mibPerCPU = 4096
 		prefix := strings.TrimPrefix(m[1]+"-custom", "-")
-		return lists.Map([]int{4, 8, 16, 32}, func(cpus int) string { return fmt.Sprintf("%s-%d-%d", prefix, cpus, cpus*4096) })
+		return lists.Map([]int{4, 8, 16, 32}, func(cpus int) string { return fmt.Sprintf("%s-%d-%d", prefix, cpus, cpus*mibPerCPU) })
 	}
 	m := gcpName.FindStringSubmatch(name)
 	if m == nil || m[0] != name || parseGCPMachineType(name).cpus == 0 {
 		return nil
 	}
+	series, class := m[1], m[2]
 	upTo60 := []int{4, 8, 16, 30, 60}
 	exceptions := map[string][]int{"c2": upTo60, "c3d": upTo60, "c3": {4, 8, 22, 44}, "e2": {4, 8, 16}}
-	return sizesOf(m[1], []int{4, 8, 16, 32}, exceptions, func(cpus int) string { return fmt.Sprintf("%s-%s-%d", m[1], m[2], cpus) })
+	return namesInSeries(series, []int{4, 8, 16, 32}, exceptions, func(cpus int) string {
+		return fmt.Sprintf("%s-%s-%d", series, class, cpus)
+	})
 }
 
 func ibmFamily(name string) []string {

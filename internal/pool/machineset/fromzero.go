@@ -12,14 +12,15 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// The annotations from which the cluster autoscaler imagines a node of a MachineSet that has none.
+// The annotations that tell the cluster autoscaler what a node would be like, so that it can scale a MachineSet up from zero.
 const (
 	CPUAnnotation    = capacityPrefix + "cpu"
 	MemoryAnnotation = capacityPrefix + "memory"
-	LabelsAnnotation = capacityLabels
+	LabelsAnnotation = capacityPrefix + "labels"
 )
 
-// HasCapacity reports whether a MachineSet has the CPU and memory annotations that scaling from zero needs, in either form.
+// HasCapacity reports whether a MachineSet has the CPU and memory annotations that scaling from zero needs: either the
+// autoscaler's, or those that the platform's controller sets.
 func HasCapacity(set *machinev1.MachineSet) bool {
 	has := func(key string) bool { return set.Annotations[key] != "" }
 	return has(CPUAnnotation) && has(MemoryAnnotation) || has(machinePrefix+"vCPU") && has(machinePrefix+"memoryMb")
@@ -40,7 +41,8 @@ func Capacity(set *machinev1.MachineSet) map[string]string {
 // LabelsWithZone returns a MachineSet's labels annotation, with the labels added that give the zone of its nodes. Without them,
 // the autoscaler adds no first node for a pod whose volume is in that zone. Entries that the annotation has are kept.
 func LabelsWithZone(s *cluster.Snapshot, set *machinev1.MachineSet) string {
-	value, zone := set.Annotations[LabelsAnnotation], Zone(s, set)
+	value := set.Annotations[LabelsAnnotation]
+	zone := Zone(s, set)
 	if zone == "" {
 		return value
 	}
@@ -48,7 +50,8 @@ func LabelsWithZone(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	labels := ModelNode(s, set, set.Name).Node.Labels
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		isListed := slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(strings.TrimSpace(entry), key+"=") })
-		if _, inTemplate := set.Spec.Template.Spec.Labels[key]; labels[key] == zone && !isListed && !inTemplate {
+		_, inTemplate := set.Spec.Template.Spec.Labels[key]
+		if labels[key] == zone && !isListed && !inTemplate {
 			value = strings.TrimPrefix(value+","+key+"="+zone, ",")
 		}
 	}

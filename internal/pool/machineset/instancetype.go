@@ -9,8 +9,10 @@ import (
 
 // instanceTypeInfo is what can be derived from the name of an instance type. Unknown values are zero.
 type instanceTypeInfo struct {
-	cpus, memory int64
-	arch         string
+	cpus int64
+	// memory is in bytes.
+	memory int64
+	arch   string
 	// accelerated is set if the instance type has a GPU or another accelerator.
 	accelerated bool
 }
@@ -32,11 +34,12 @@ func (p providerSpec) currentInstanceType() instanceTypeInfo {
 }
 
 // withSize fills in the size if both figures are known.
-func (i instanceTypeInfo) withSize(cpus int64, gibPerCPU float64) instanceTypeInfo {
+func (info instanceTypeInfo) withSize(cpus int64, gibPerCPU float64) instanceTypeInfo {
 	if cpus > 0 && gibPerCPU > 0 {
-		i.cpus, i.memory = cpus, int64(float64(cpus)*gibPerCPU*gibibyte)
+		info.cpus = cpus
+		info.memory = int64(float64(cpus) * gibPerCPU * gibibyte)
 	}
-	return i
+	return info
 }
 
 func archFor(arm bool) string {
@@ -63,19 +66,21 @@ func parseAWSInstanceType(name string) instanceTypeInfo {
 		return instanceTypeInfo{}
 	}
 	series, generation, options, size := m[1], intOrZero(m[2]), m[3], m[4]
-	i := instanceTypeInfo{
+	info := instanceTypeInfo{
 		arch:        archFor(series == "a" || strings.HasPrefix(options, "g")),
 		accelerated: slices.Contains([]string{"p", "g", "gr", "dl", "inf", "trn", "vt", "f"}, series),
 	}
 	// c5n, and the generations before 5 except m4, have no fixed ratio of memory to CPUs.
 	if family := series + m[2] + options; generation < 5 && family != "m4" || family == "c5n" {
-		return i
+		return info
 	}
 	cpus := map[string]int64{"medium": 1, "large": 2}[size]
-	if times := awsSize.FindStringSubmatch(size); times != nil {
-		cpus = 4 * max(1, intOrZero(times[1]))
+	if multiple := awsSize.FindStringSubmatch(size); multiple != nil {
+		const cpusPerXLarge = 4
+		cpus = cpusPerXLarge * max(1, intOrZero(multiple[1]))
 	}
-	return i.withSize(cpus, map[string]float64{"c": 2, "m": 4, "r": 8}[series])
+	gibPerCPU := map[string]float64{"c": 2, "m": 4, "r": 8}[series]
+	return info.withSize(cpus, gibPerCPU)
 }
 
 // azureName captures the family, the CPUs, the usable CPUs of a constrained size, the features and the version.
@@ -87,36 +92,36 @@ func parseAzureVMSize(name string) instanceTypeInfo {
 		return instanceTypeInfo{}
 	}
 	family, cpus, usable, features, version := m[1], intOrZero(m[2]), intOrZero(m[3]), m[4], intOrZero(m[5])
-	var perCPU float64
+	var gibPerCPU float64
 	switch {
 	case family == "f" && version <= 2:
-		perCPU = 2
+		gibPerCPU = 2
 	case version < 3: // Before v3, the number in the name is not the number of CPUs.
 	case family == "e" && cpus <= 48: // Larger sizes have less than 8 GiB per CPU.
-		perCPU = 8
-	case family != "d" && family != "f":
-	case strings.Contains(features, "l"):
-		perCPU = 2
-	case strings.Contains(features, "m"):
-		perCPU = 8
+		gibPerCPU = 8
+	case family != "d" && family != "f": // The ratio of other families is not known.
+	case strings.Contains(features, "l"): // Low memory.
+		gibPerCPU = 2
+	case strings.Contains(features, "m"): // Memory intensive.
+		gibPerCPU = 8
 	default:
-		perCPU = 4
+		gibPerCPU = 4
 	}
-	i := instanceTypeInfo{arch: archFor(strings.Contains(features, "p")), accelerated: strings.HasPrefix(family, "n")}
-	i = i.withSize(cpus, perCPU)
+	info := instanceTypeInfo{arch: archFor(strings.Contains(features, "p")), accelerated: strings.HasPrefix(family, "n")}
+	info = info.withSize(cpus, gibPerCPU)
 	if usable > 0 {
-		i.cpus = min(i.cpus, usable)
+		info.cpus = min(info.cpus, usable)
 	}
-	return i
+	return info
 }
 
 var (
 	gcpName   = regexp.MustCompile(`^([a-z]\d[a-z]?)-([a-z]+)(?:-(\d{1,4}))?`) // series, class, CPUs
 	gcpCustom = regexp.MustCompile(`^(?:([a-z]\d[a-z]?)-)?custom-(\d{1,4})-(\d{1,8})(?:-ext)?$`)
 
-	// gcpMemory has the GiB of memory per CPU for each series, in the order of gcpClasses.
-	gcpClasses = []string{"standard", "highmem", "highcpu"}
-	gcpMemory  = map[string][3]float64{
+	// gcpGiBPerCPU has the GiB of memory per CPU for each series, in the order of gcpClasses.
+	gcpClasses   = []string{"standard", "highmem", "highcpu"}
+	gcpGiBPerCPU = map[string][3]float64{
 		"n1": {3.75, 6.5, 0.9}, "e2": {4, 8, 1}, "n2": {4, 8, 1}, "n2d": {4, 8, 1}, "n4": {4, 8, 2},
 		"t2a": {4}, "t2d": {4}, "c2": {4}, "c2d": {4, 8, 2}, "c3": {4, 8, 2}, "c3d": {4, 8, 2},
 		"c4": {3.75, 7.75, 2}, "c4a": {4, 8, 2},
@@ -125,22 +130,23 @@ var (
 
 func parseGCPMachineType(name string) instanceTypeInfo {
 	series := gcpSeries(name)
-	i := instanceTypeInfo{
+	info := instanceTypeInfo{
 		arch:        archFor(strings.HasSuffix(series, "a")),
 		accelerated: slices.Contains([]string{"a2", "a3", "a4", "a4x", "g2", "g4"}, series),
 	}
 	if m := gcpCustom.FindStringSubmatch(name); m != nil {
-		i.cpus, i.memory = intOrZero(m[2]), intOrZero(m[3])*mebibyte
-		return i
+		info.cpus = intOrZero(m[2])
+		info.memory = intOrZero(m[3]) * mebibyte
+		return info
 	}
 	m := gcpName.FindStringSubmatch(name)
 	if m == nil {
 		return instanceTypeInfo{}
 	}
 	if class := slices.Index(gcpClasses, m[2]); class >= 0 {
-		return i.withSize(intOrZero(m[3]), gcpMemory[series][class])
+		return info.withSize(intOrZero(m[3]), gcpGiBPerCPU[series][class])
 	}
-	return i
+	return info
 }
 
 var ibmName = regexp.MustCompile(`^([a-z])([xz])\d[a-z]*-(\d{1,4})x(\d{1,5})`) // family, architecture, CPUs, GiB

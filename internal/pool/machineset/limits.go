@@ -23,22 +23,22 @@ type recommendedMinimum struct {
 // minimumSizeWarnings returns a clause for each field of the size that is below the recommendedMinimum.
 func (p providerSpec) minimumSizeWarnings() []string {
 	var clauses []string
-	add := func(field string, have, least any) {
+	warn := func(field string, have, minimum any) {
 		clauses = append(clauses, fmt.Sprintf(
 			"the Machine API warns that a node may not start with %s: %v, which is below its minimum of %v on %s",
-			field, have, least, p.name))
+			field, have, minimum, p.name))
 	}
-	check := func(field string, have *resource.Quantity, leastGiB int64) {
-		if least := resource.NewQuantity(leastGiB*gibibyte, resource.BinarySI); have != nil && have.Cmp(*least) < 0 {
-			add(field, have, least)
+	warnIfBelow := func(field string, have *resource.Quantity, minimumGiB int64) {
+		if minimum := resource.NewQuantity(minimumGiB*gibibyte, resource.BinarySI); have != nil && have.Cmp(*minimum) < 0 {
+			warn(field, have, minimum)
 		}
 	}
 	size := p.size()
 	if size.CPUs > 0 && size.CPUs < p.minimum.cpus {
-		add("cpus", size.CPUs, p.minimum.cpus)
+		warn("cpus", size.CPUs, p.minimum.cpus)
 	}
-	check("memory", size.Memory, p.minimum.memoryGiB)
-	check("disk", size.Disk, p.minimum.diskGiB)
+	warnIfBelow("memory", size.Memory, p.minimum.memoryGiB)
+	warnIfBelow("disk", size.Disk, p.minimum.diskGiB)
 	return clauses
 }
 
@@ -55,10 +55,12 @@ func gcpSeries(machineType string) string {
 	return series
 }
 
-// validateGCPSize accepts the MachineSet's current series even if it is not listed, because a later release may allow it.
+// validateGCPSize checks that a confidential Machine gets a machine series that supports confidential computing. It accepts the
+// MachineSet's current series even if confidentialSeries lacks it, because a later release of OpenShift may allow it.
 func validateGCPSize(spec fields, size v1alpha1.Size) (warning string, err error) {
 	policy := machinev1.ConfidentialComputePolicy(spec.text("confidentialCompute"))
-	allowed, series := confidentialSeries[policy], gcpSeries(size.InstanceType)
+	allowed := confidentialSeries[policy]
+	series := gcpSeries(size.InstanceType)
 	switch {
 	case allowed == nil, series == "", series == gcpSeries(spec.text("machineType")):
 	case !slices.Contains(allowed, series):
@@ -81,14 +83,15 @@ var powerVSSystems = map[string]struct {
 }
 
 func validatePowerVSSize(spec fields, size v1alpha1.Size) (warning string, err error) {
-	system := cmp.Or(spec.text("systemType"), "s922")
-	switch most, known := powerVSSystems[system]; {
+	const defaultSystem = "s922"
+	system := cmp.Or(spec.text("systemType"), defaultSystem)
+	switch limit, known := powerVSSystems[system]; {
 	case !known:
-	case size.CPUs > most.processors:
+	case size.CPUs > limit.processors:
 		return "", fmt.Errorf("cpus cannot be %d on PowerVS: the system type %s has at most %d processors",
-			size.CPUs, system, most.processors)
-	case size.Memory != nil && size.Memory.CmpInt64(most.memoryGiB*gibibyte) > 0:
-		return "", fmt.Errorf("memory cannot be %s on PowerVS: the system type %s has at most %dGi", size.Memory, system, most.memoryGiB)
+			size.CPUs, system, limit.processors)
+	case size.Memory != nil && size.Memory.CmpInt64(limit.memoryGiB*gibibyte) > 0:
+		return "", fmt.Errorf("memory cannot be %s on PowerVS: the system type %s has at most %dGi", size.Memory, system, limit.memoryGiB)
 	}
 	return "", nil
 }

@@ -9,19 +9,22 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// platform has the providerSpec paths and the rules of one infrastructure provider. What does not apply is left unset.
+// platform has the providerSpec paths and the rules of one infrastructure provider. A field is unset if the provider has no
+// such setting.
 type platform struct {
 	name string
 
 	// locationFields are the fields that decide where a Machine runs.
 	locationFields []string
-	zone           func(*cluster.Snapshot, fields) string
+	// zone derives the zone label of a node from a providerSpec.
+	zone func(*cluster.Snapshot, fields) string
 
 	// instanceType is the field that names the instance type.
 	instanceType string
 	// parseInstanceType derives what it can from the name of an instance type.
 	parseInstanceType func(name string) instanceTypeInfo
-	// cpuFields are the fields whose product is the number of CPUs. A resize mainly changes the first field.
+	// cpuFields are the fields whose product is the number of CPUs. A resize changes the later fields only if they do not
+	// divide the new number.
 	cpuFields []string
 	// coresPerSocket is a field that must divide the number of CPUs.
 	coresPerSocket string
@@ -33,7 +36,8 @@ type platform struct {
 	validateSize func(fields, v1alpha1.Size) (warning string, err error)
 
 	// spot maps each field that requests a spot instance to the value that does so, or to nil if any value does.
-	spot     fields
+	spot fields
+	// gpuField is the field that attaches GPUs.
 	gpuField string
 	// reservationFields tie a MachineSet to reserved capacity or fixed addresses, which a clone would then share.
 	reservationFields []string

@@ -26,7 +26,8 @@ func providerSpecOf(set *machinev1.MachineSet) (providerSpec, error) {
 	return decodeProviderSpec(set.Spec.Template.Spec.ProviderSpec)
 }
 
-// decodeProviderSpec returns an empty but usable providerSpec along with any error. Errors are about the MachineSet.
+// decodeProviderSpec returns an empty but usable providerSpec along with any error. An error is a clause that follows
+// the MachineSet's name.
 func decodeProviderSpec(spec machinev1.ProviderSpec) (providerSpec, error) {
 	var value map[string]any
 	raw, err := json.Marshal(spec.Value)
@@ -44,7 +45,7 @@ func decodeProviderSpec(spec machinev1.ProviderSpec) (providerSpec, error) {
 	if !ok {
 		return providerSpec{}, fmt.Errorf("its providerSpec is of the unknown kind %q", kind)
 	}
-	return providerSpec{p, value}, nil
+	return providerSpec{platform: p, spec: value}, nil
 }
 
 // sameValues reports whether both providerSpecs are for the same platform and have the same values at these paths.

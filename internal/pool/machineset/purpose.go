@@ -6,7 +6,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// SpecialPurpose says, as a clause, why a node's machine is a poor one for the components, or returns "".
+// SpecialPurpose says why a node is a poor choice for an infra node, such as "it has GPUs", or returns "".
 func SpecialPurpose(n *corev1.Node) string {
 	switch {
 	case isEdge(n):

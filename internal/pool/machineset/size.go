@@ -39,7 +39,7 @@ func HasSize(spec machinev1.ProviderSpec, want v1alpha1.Size) bool {
 }
 
 // Resize returns the top-level providerSpec fields that a new size changes, with nil for the fields to remove.
-// The warnings are clauses about the size.
+// Each warning is a clause, for the caller to put into a sentence.
 func Resize(set *machinev1.MachineSet, size v1alpha1.Size) (changed map[string]any, warnings []string, err error) {
 	p, err := providerSpecOf(set)
 	if err != nil {
@@ -61,7 +61,8 @@ func Resize(set *machinev1.MachineSet, size v1alpha1.Size) (changed map[string]a
 func (p providerSpec) size() v1alpha1.Size {
 	size := v1alpha1.Size{InstanceType: p.spec.text(p.instanceType), Disk: p.disk.read(p.spec)}
 	if size.InstanceType == "" {
-		size.CPUs, size.Memory = int32(p.cpuCount()), p.memory.read(p.spec)
+		size.CPUs = int32(p.cpuCount())
+		size.Memory = p.memory.read(p.spec)
 	}
 	return size
 }
@@ -79,60 +80,6 @@ func DescribeSize(size v1alpha1.Size) string {
 		parts = append(parts, size.Memory.String())
 	}
 	return strings.Join(parts, ", ")
-}
-
-// bytesField is a providerSpec field that holds an amount of memory or disk space.
-type bytesField struct {
-	// findParent returns the object that path starts from. It is nil if path starts from the providerSpec.
-	findParent func(fields) (fields, error)
-	path       string
-	unit       int64
-	// isQuantity is set if the field holds a quantity such as "32Gi", and not a number of units.
-	isQuantity bool
-	// min and max are the limits of the Machine API's webhook in units, if it has any.
-	min, max int64
-}
-
-func (f bytesField) parent(spec fields) (fields, error) {
-	if f.findParent == nil {
-		return spec, nil
-	}
-	return f.findParent(spec)
-}
-
-func (f bytesField) read(spec fields) *resource.Quantity {
-	parent, err := f.parent(spec)
-	if err != nil {
-		return nil
-	}
-	bytes := parent.number(f.path) * f.unit
-	if f.isQuantity {
-		q, _ := resource.ParseQuantity(fmt.Sprint(parent.get(f.path))) // An absent or malformed value gives zero.
-		bytes = q.Value()
-	}
-	if bytes <= 0 {
-		return nil
-	}
-	return resource.NewQuantity(bytes, resource.BinarySI)
-}
-
-func (f bytesField) write(spec fields, q resource.Quantity) error {
-	parent, err := f.parent(spec)
-	if err != nil {
-		return err
-	}
-	units, suffix := q.Value()/f.unit, map[int64]string{mebibyte: "Mi", gibibyte: "Gi"}[f.unit]
-	switch {
-	case units < 1 || q.Value()%f.unit != 0:
-		return fmt.Errorf("the size must be a whole number of %s", suffix)
-	case f.max > 0 && (units < f.min || units > f.max):
-		return fmt.Errorf("the size must be between %d%s and %d%s", f.min, suffix, f.max, suffix)
-	case f.isQuantity:
-		parent.set(f.path, resource.NewQuantity(q.Value(), resource.BinarySI).String())
-	default:
-		parent.set(f.path, units)
-	}
-	return nil
 }
 
 // sizeFields lists the fields that decide CPUs and memory.
@@ -220,7 +167,8 @@ func (p providerSpec) setSize(size v1alpha1.Size, arch string) error {
 
 // checkSizeFields refuses a field of the size that the platform lacks, and says which field to use instead.
 func (p providerSpec) checkSizeFields(size v1alpha1.Size) error {
-	hasInstanceType, hasCPUsOrMemory := size.InstanceType != "", size.CPUs != 0 || size.Memory != nil
+	hasInstanceType := size.InstanceType != ""
+	hasCPUsOrMemory := size.CPUs != 0 || size.Memory != nil
 	switch {
 	case len(p.sizeFields()) == 0 && (hasInstanceType || hasCPUsOrMemory || size.Disk != nil):
 		return fmt.Errorf("on %s the host decides the size; omit instanceType, cpus, memory and disk", p.name)
@@ -240,13 +188,14 @@ func (p providerSpec) checkSizeFields(size v1alpha1.Size) error {
 	return nil
 }
 
+// setInstanceType sets the instance type, and removes the fields for CPUs and memory that it takes the place of.
 func (p providerSpec) setInstanceType(name, arch string) error {
-	switch i := p.instanceTypeNamed(name); {
-	case i.accelerated:
+	switch info := p.instanceTypeNamed(name); {
+	case info.accelerated:
 		return fmt.Errorf("instanceType %q has a GPU or another accelerator; use a general-purpose or memory-optimized type", name)
-	case i.arch != "" && arch != "" && i.arch != arch:
+	case info.arch != "" && arch != "" && info.arch != arch:
 		return fmt.Errorf("instanceType %q is %s, but the MachineSet's image is %s; "+
-			"use an %[3]s instanceType, or name an %[2]s MachineSet in machines.from", name, i.arch, arch)
+			"use an %[3]s instanceType, or name an %[2]s MachineSet in machines.from", name, info.arch, arch)
 	}
 	for _, path := range p.sizeFields() {
 		key, _, _ := strings.Cut(path, ".")

@@ -50,7 +50,8 @@ func azureZone(_ *cluster.Snapshot, spec fields) string {
 	return strings.ToLower(spec.text("location")) + "-" + spec.text("zone")
 }
 
-// vsphereZone returns the zone of the failure domain that contains the providerSpec's workspace.
+// vsphereZone returns the zone of the failure domain that contains the providerSpec's workspace. Of several such failure
+// domains, it prefers the one with the same datastore.
 func vsphereZone(s *cluster.Snapshot, spec fields) string {
 	infra := cluster.Get[*configv1.Infrastructure](s, cluster.Infrastructures, "", "cluster")
 	// The installer generates a single failure domain for a cluster that has no zones.
@@ -75,6 +76,6 @@ func inFailureDomain(spec fields, domain configv1.VSpherePlatformFailureDomainSp
 	if domain.ZoneAffinity != nil && domain.ZoneAffinity.HostGroup != nil {
 		group = domain.ZoneAffinity.HostGroup.VMGroup
 	}
-	return domain.Server == spec.text("workspace.server") && group == spec.text("workspace.vmGroup") &&
-		strings.HasPrefix(path.Clean(spec.text("workspace.resourcePool"))+"/", path.Clean(domain.Topology.ComputeCluster)+"/")
+	inComputeCluster := strings.HasPrefix(path.Clean(spec.text("workspace.resourcePool"))+"/", path.Clean(domain.Topology.ComputeCluster)+"/")
+	return domain.Server == spec.text("workspace.server") && group == spec.text("workspace.vmGroup") && inComputeCluster
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/edit"
 )
 
-// NodePool is a NodePool object, with the fields that oc-infra reads. A clone is made from Object, so that it keeps the rest.
+// NodePool is a NodePool object, with the fields that oc-infra reads. A clone is made from Object, to keep the other fields.
 type NodePool struct {
 	Object *unstructured.Unstructured `json:"-"`
-	// Nodes are those that HyperShift has labelled as this NodePool's.
+	// Nodes are the nodes that HyperShift has labelled with this NodePool's name.
 	Nodes []*corev1.Node `json:"-"`
 
 	metav1.ObjectMeta `json:"metadata"`
@@ -31,7 +31,7 @@ type NodePool struct {
 	} `json:"status"`
 }
 
-// Spec is a part of a NodePool's spec.
+// Spec has the fields of a NodePool's spec that oc-infra reads.
 type Spec struct {
 	ClusterName string         `json:"clusterName"`
 	Replicas    int32          `json:"replicas"`
@@ -58,7 +58,7 @@ var (
 	AutoRepairField  = edit.At("spec", "management", "autoRepair")
 )
 
-// Read returns the NodePool of an object.
+// Read decodes a NodePool object, and finds its nodes.
 func Read(s *cluster.Snapshot, o cluster.Object) (*NodePool, error) {
 	np := &NodePool{Nodes: s.NodesWhere(func(n *corev1.Node) bool { return n.Labels[cluster.NodePoolLabel] == o.GetName() })}
 	np.Object, _ = o.(*unstructured.Unstructured) // The kind has no Go type.
@@ -83,7 +83,7 @@ func List(s *cluster.Snapshot) (all []*NodePool, err error) {
 // Ref identifies the NodePool.
 func (np *NodePool) Ref() cluster.Ref { return cluster.RefOf(np.Object) }
 
-// Replicas returns the number of nodes that the NodePool has at least.
+// Replicas returns spec.replicas or, for an autoscaled NodePool, its minimum.
 func (np *NodePool) Replicas() int32 {
 	if np.Spec.AutoScaling != nil {
 		return np.Spec.AutoScaling.Min
@@ -99,15 +99,15 @@ func (np *NodePool) TemplateNode() *corev1.Node {
 	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: np.Spec.NodeLabels}, Spec: corev1.NodeSpec{Taints: np.Spec.Taints}}
 }
 
-// validations are the conditions with which HyperShift says that it cannot create a NodePool's machines.
-var validations = []string{
+// validationConditions are the conditions with which HyperShift says that it cannot create a NodePool's machines.
+var validationConditions = []string{
 	"ValidReleaseImage", "ValidPlatformImage", "ValidPlatformConfig", "ValidMachineConfig", "ValidTuningConfig", "ValidMachineTemplate",
 }
 
 // WhyInvalid returns HyperShift's reason for rejecting the NodePool's current spec, or "".
 func (np *NodePool) WhyInvalid() string {
 	for _, c := range np.Status.Conditions {
-		if slices.Contains(validations, c.Type) && c.Status == metav1.ConditionFalse && c.ObservedGeneration >= np.Generation {
+		if slices.Contains(validationConditions, c.Type) && c.Status == metav1.ConditionFalse && c.ObservedGeneration >= np.Generation {
 			return cmp.Or(c.Message, c.Type+" is False")
 		}
 	}
@@ -122,14 +122,15 @@ func (np *NodePool) MachineProblems() string {
 	return ""
 }
 
-// Clone returns a NodePool with another name and the spec of np, after the changes. It is not paused, has no status, and has
-// only the given annotations.
+// Clone returns a NodePool with another name and the spec of np, after the changes. The clone is not paused, uses no spot
+// instances, has no status, and has only the given annotations.
 func (np *NodePool) Clone(s *cluster.Snapshot, name string, annotations map[string]string, changes ...edit.Change) (*NodePool, error) {
 	clone := &unstructured.Unstructured{Object: map[string]any{"spec": np.Object.DeepCopy().Object["spec"]}}
 	clone.SetGroupVersionKind(np.Object.GroupVersionKind())
 	clone.SetNamespace(np.Namespace)
 	clone.SetName(name)
 	clone.SetAnnotations(annotations)
+	// A change without a value removes its field.
 	changes = append(slices.Clone(changes), edit.Change{Field: edit.At("spec", "pausedUntil")})
 	if np.IsSpot() {
 		changes = append(changes, edit.Change{Field: awsPlacement.Child("marketType")}, edit.Change{Field: awsPlacement.Child("spot")})

@@ -26,7 +26,7 @@ type platform struct {
 	instanceType, cpus, memory, disk string
 	// diskInGiB is true if the disk is a number of gibibytes, and false if it is a quantity.
 	diskInGiB bool
-	// location has the fields that decide the zone. A platform without them has no zones that a NodePool could choose.
+	// location has the fields that decide the zone. It is empty if a NodePool cannot choose a zone on this platform.
 	location []string
 }
 
@@ -62,17 +62,22 @@ func (np *NodePool) CheckPlatform() error {
 // IsSpot reports whether the NodePool's machines are spot instances, which the cloud can take away.
 func (np *NodePool) IsSpot() bool { return np.get(awsPlacement.Child("marketType")) == "Spot" }
 
-// Neighbors returns the nodes that are in the same place as those of np: its own, and then those of the other NodePools.
+// Neighbors returns the NodePool's own nodes, followed by the nodes of the other NodePools in the same subnet or availability zone.
 func (np *NodePool) Neighbors(all []*NodePool) []*corev1.Node {
 	nodes := slices.Clone(np.Nodes)
-	for _, other := range all {
-		if !slices.ContainsFunc(platforms[np.Spec.Platform.Type].location, func(path string) bool {
-			return !reflect.DeepEqual(np.get(platformField(path)), other.get(platformField(path)))
-		}) {
-			nodes = lists.AppendUnique(nodes, other.Nodes...)
-		}
+	for _, other := range lists.Filter(all, np.hasSameLocation) {
+		nodes = lists.AppendUnique(nodes, other.Nodes...)
 	}
 	return nodes
+}
+
+func (np *NodePool) hasSameLocation(other *NodePool) bool {
+	for _, path := range platforms[np.Spec.Platform.Type].location {
+		if !reflect.DeepEqual(np.get(platformField(path)), other.get(platformField(path))) {
+			return false
+		}
+	}
+	return true
 }
 
 // Zone returns the zone of the NodePool's machines, or "" if it is not known or there are several.
@@ -85,10 +90,11 @@ func (np *NodePool) Zone(all []*NodePool) string {
 
 // Size returns the NodePool's instance type, or its CPUs and memory.
 func (np *NodePool) Size() (size v1alpha1.Size) {
-	p := platforms[np.Spec.Platform.Type]
-	size.InstanceType, _ = np.get(platformField(p.instanceType)).(string)
-	cpus, _ := np.get(platformField(p.cpus)).(int64)
-	size.CPUs, size.Memory = int32(min(cpus, math.MaxInt32)), np.quantity(p.memory)
+	paths := platforms[np.Spec.Platform.Type]
+	size.InstanceType, _ = np.get(platformField(paths.instanceType)).(string)
+	cpus, _ := np.get(platformField(paths.cpus)).(int64)
+	size.CPUs = int32(min(cpus, math.MaxInt32))
+	size.Memory = np.quantity(paths.memory)
 	return size
 }
 
@@ -102,7 +108,8 @@ func (np *NodePool) quantity(path string) *resource.Quantity {
 
 // Resize returns the changes that give the NodePool a size, or none if it has that size.
 func (np *NodePool) Resize(size v1alpha1.Size) (changes []edit.Change, err error) {
-	p, current := platforms[np.Spec.Platform.Type], np.Size()
+	paths := platforms[np.Spec.Platform.Type]
+	current := np.Size()
 	set := func(name, path string, value any) {
 		if path == "" {
 			err = cmp.Or(err, fmt.Errorf("machines.%s cannot be set for a NodePool of platform %s", name, np.Spec.Platform.Type))
@@ -111,21 +118,22 @@ func (np *NodePool) Resize(size v1alpha1.Size) (changes []edit.Change, err error
 	}
 	differs := func(want, have *resource.Quantity) bool { return want != nil && (have == nil || !want.Equal(*have)) }
 	if size.InstanceType != "" && size.InstanceType != current.InstanceType {
-		set("instanceType", p.instanceType, size.InstanceType)
+		set("instanceType", paths.instanceType, size.InstanceType)
 	}
 	if size.CPUs > 0 && size.CPUs != current.CPUs {
-		set("cpus", p.cpus, int64(size.CPUs))
+		set("cpus", paths.cpus, int64(size.CPUs))
 	}
 	if differs(size.Memory, current.Memory) {
-		set("memory", p.memory, size.Memory.String())
+		set("memory", paths.memory, size.Memory.String())
 	}
-	if size.Disk != nil && p.diskInGiB {
+	if size.Disk != nil && paths.diskInGiB {
 		const gibibyte = 1 << 30
-		if gib := (size.Disk.Value() + gibibyte - 1) / gibibyte; np.get(platformField(p.disk)) != gib {
-			set("disk", p.disk, gib)
+		gib := (size.Disk.Value() + gibibyte - 1) / gibibyte // Rounded up.
+		if np.get(platformField(paths.disk)) != gib {
+			set("disk", paths.disk, gib)
 		}
-	} else if differs(size.Disk, np.quantity(p.disk)) {
-		set("disk", p.disk, size.Disk.String())
+	} else if differs(size.Disk, np.quantity(paths.disk)) {
+		set("disk", paths.disk, size.Disk.String())
 	}
 	return changes, err
 }
