@@ -27,7 +27,7 @@ type Provider interface {
 	// IsBeingRemoved reports whether the provider has begun to remove a node.
 	IsBeingRemoved(*corev1.Node) bool
 
-	// Prepare works out the node groups that a layout needs. It adds no step, and must precede the methods that take a pool.
+	// Prepare works out the node groups that a layout needs. It adds no step. Call it before any method that takes a pool.
 	Prepare(pool.Layout) error
 	// PlannedNodes returns models of the nodes that a pool is yet to get.
 	PlannedNodes(*pool.Pool) []*corev1.Node
@@ -37,7 +37,8 @@ type Provider interface {
 	Provision(*draft.Phase, *pool.Pool)
 	// Gate passes once a pool's planned nodes have registered. missing counts the nodes that have not registered yet.
 	Gate(*pool.Pool) (gate plan.Gate, missing int)
-	// FinalGate also covers the machines that the components did not have to wait for, such as one that failed to start.
+	// FinalGate is like Gate, but also waits for the machines that the components can move without, such as one that failed
+	// to start.
 	FinalGate(*pool.Pool) plan.Gate
 	// ReplaceNode plans a new node in place of the named one, which may have been deleted already. The old node is drained once
 	// nodeGate passes for the other nodes of its group. ReplaceNode returns false if no node group makes or made the node.
@@ -47,15 +48,16 @@ type Provider interface {
 	// already.
 	Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph *draft.Phase, addsNode bool))
 	// ScaleDown plans to remove a pool's surplus nodes, and then to hand an autoscaled pool to its autoscaler.
-	// source names where the number comes from, for messages.
+	// source says in messages where the pool's number of machines comes from, such as "the layout".
 	ScaleDown(stage plan.Stage, p *pool.Pool, source string)
 	// CancelDrains plans to uncordon the nodes that an interrupted run was about to remove, and that are now to stay.
 	CancelDrains(ph *draft.Phase, pools []*pool.Pool, released Released)
-	// SyncHealthChecks plans to create the health checks that the pools ask for, and to delete the others that oc-infra created.
+	// SyncHealthChecks plans to create the health checks that the pools ask for, and to delete every other health check
+	// that oc-infra created.
 	SyncHealthChecks(stage plan.Stage, pools []*pool.Pool)
 	// Release plans to delete the released node groups that oc-infra created, and to restore the replicas of the adopted ones.
 	Release(plan.Stage, Released)
-	// Validate reports the planned steps that the provider would not carry out as intended.
+	// Validate checks the finished plan. It blocks the steps that would not have their intended effect, and may add notes.
 	Validate()
 }
 
@@ -66,11 +68,14 @@ type Drainer interface {
 	Drain(*draft.Phase, *corev1.Node)
 }
 
-// Released is what belonged to a pool and no longer does.
+// Released holds the nodes and node groups that belonged to a pool and no longer do.
 type Released struct {
-	// Nodes and the Adopted node groups are restored. The Created node groups were made by oc-infra, and are deleted.
-	Nodes            []*corev1.Node
-	Adopted, Created []cluster.Object
+	// Nodes get their original labels and taints back.
+	Nodes []*corev1.Node
+	// Adopted are the node groups that the administrator created. They are restored.
+	Adopted []cluster.Object
+	// Created are the node groups that oc-infra created. They are deleted.
+	Created []cluster.Object
 	// ByRevert is true if the cause is a revert, and false if it is a change to the layout.
 	ByRevert bool
 }

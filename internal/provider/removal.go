@@ -16,22 +16,22 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool"
 )
 
-// persistentData are the kinds of data whose Machine is never deleted.
+// persistentData are the kinds of data on a node that keep oc-infra from deleting the node's Machine.
 var persistentData = []nodedata.Kind{nodedata.OSD, nodedata.LocalVolume, nodedata.HostPathVolume, nodedata.RetainedVolume}
 
 // MayHoldData reports whether removing the node's Machine could destroy data.
 func MayHoldData(s *cluster.Snapshot, n *corev1.Node) bool {
 	data := nodedata.OnNode(s, n)
-	return len(data.Of(persistentData...))+len(data.Of(nodedata.UnclaimedVolume)) > 0
+	return len(data.Of(persistentData...)) > 0 || len(data.Of(nodedata.UnclaimedVolume)) > 0
 }
 
 // CheckNodeData blocks the removal of a node's machine if its disks hold data, or if its data could not be checked.
 func CheckNodeData(ph *draft.Phase, n *corev1.Node) {
 	data := nodedata.OnNode(ph.Cluster, n)
-	if held := data.Of(persistentData...); len(held) > 0 {
+	if volumes := data.Of(persistentData...); len(volumes) > 0 {
 		ph.Refuse(cluster.RefOf(n),
 			finding.Advice("Move the data first, with the procedure of the product that owns it, and then delete the PersistentVolume."),
-			"The node holds the %s, so oc-infra does not remove its Machine.", phrase.ShortList(nodedata.Names(held)))
+			"The node holds the %s, so oc-infra does not remove its Machine.", phrase.ShortList(nodedata.Names(volumes)))
 	} else if data.WhyIncomplete != "" {
 		ph.Refuse(cluster.RefOf(n), ph.AccessFix("pods and persistentvolumes"),
 			"The node's Machine is not removed, because the data on the node is not known: %s", data.WhyIncomplete)
@@ -46,22 +46,22 @@ func CheckNodeData(ph *draft.Phase, n *corev1.Node) {
 	}
 }
 
-// CheckHealthCheckData reports data on the machines that a pool's health check may delete. That is an error if the plan writes
-// the health check, and otherwise a warning. name is what messages call the health check.
-func CheckHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, name string, writes bool) {
+// CheckHealthCheckData reports data on the machines that a pool's health check may delete. The finding is an error if the plan
+// creates or changes the health check, and otherwise a warning. name is what messages call the health check.
+func CheckHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, name string, planWritesCheck bool) {
 	for _, n := range p.Members {
 		data := nodedata.OnNode(ph.Cluster, n)
-		switch held := data.Of(persistentData...); {
-		case len(held) > 0:
+		switch volumes := data.Of(persistentData...); {
+		case len(volumes) > 0:
 			f := rule.HealthCheckDataLoss.On(cluster.RefOf(n),
 				fmt.Sprintf("The node holds the %s, and %s would delete its Machine if the node stays not Ready for some minutes.",
-					phrase.ShortList(nodedata.Names(held)), name),
+					phrase.ShortList(nodedata.Names(volumes)), name),
 				finding.Advicef("Set healthCheck to false for pool %s, or move the data to network storage.", p.Name))
-			if !writes {
+			if !planWritesCheck {
 				f.Severity = finding.Warning
 			}
 			ph.Report(f)
-		case data.WhyIncomplete != "" && writes && ph.Cluster.Origin().Live:
+		case data.WhyIncomplete != "" && planWritesCheck && ph.Cluster.Origin().Live:
 			ph.Report(rule.HealthCheckDataLoss.On(check, "The data on the pool's nodes is not known: "+phrase.EndSentence(data.WhyIncomplete),
 				ph.AccessFix("persistentvolumes")))
 		default:
@@ -70,7 +70,7 @@ func CheckHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, name
 	}
 }
 
-// AddRemoval records that a phase removes a machine.
+// AddRemoval records that a phase removes a machine. If the layout says so, the removal is a risk that has to be accepted.
 func AddRemoval(ph *draft.Phase, removal plan.Removal) {
 	ph.Removes = append(ph.Removes, removal)
 	if ph.Plan.Layout.MachineRemoval == v1alpha1.MachineRemovalRequireAcceptance {
@@ -79,7 +79,7 @@ func AddRemoval(ph *draft.Phase, removal plan.Removal) {
 	}
 }
 
-// ScaleDownReason says why a pool loses machines. source names where their number comes from.
+// ScaleDownReason says why a pool loses machines, such as "the layout gives pool infra 2 machines". source is the subject.
 func ScaleDownReason(p *pool.Pool, source string) string {
 	wanted := "machines"
 	if p.Machines.Replicas != nil {

@@ -50,14 +50,15 @@ type Target struct {
 // NodeTarget returns the Target of a Node that inherits nothing.
 func NodeTarget(n *corev1.Node) Target {
 	return Target{
-		Kind: cluster.Nodes, Object: n, Labels: n.Labels, Taints: n.Spec.Taints,
+		Level: NodeLevel, Kind: cluster.Nodes, Object: n, Labels: n.Labels, Taints: n.Spec.Taints,
 		LabelsField: edit.At("metadata", "labels"), TaintsField: edit.At("spec", "taints"),
 	}
 }
 
-// Missing returns the changes that give the target a pool's labels, and those of its taints that are in taintsToAdd.
+// Missing returns the changes that give the target a pool's labels, and each of the pool's taints that is in taintsToAdd.
 func (t Target) Missing(p *pool.Pool, taintsToAdd []corev1.Taint) []edit.Change {
-	// A machine keeps the value that a role label has on its Node, because the provider would overwrite the Node's.
+	// A machine or node group gets a role label with the value that its Node already has. Any other value would be copied to
+	// the Node, and overwrite the administrator's.
 	current := t.Labels
 	for _, n := range t.Nodes {
 		current = labels.Merge(n.Labels, current)
@@ -65,7 +66,8 @@ func (t Target) Missing(p *pool.Pool, taintsToAdd []corev1.Taint) []edit.Change 
 	var changes []edit.Change
 	wanted := p.LabelsFor(current)
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
-		if value, ok := t.Labels[key]; (!ok || value != wanted[key]) && !t.InheritedLabels.Has(key) {
+		isSet := t.Labels.Has(key) && t.Labels[key] == wanted[key]
+		if !isSet && !t.InheritedLabels.Has(key) {
 			changes = append(changes, t.SetLabel(key, wanted[key]))
 		}
 	}
@@ -93,7 +95,7 @@ func (t Target) SetTaint(taint corev1.Taint) edit.Change {
 	return edit.Change{Field: t.TaintsField.Entry(taint), Value: taint}
 }
 
-// RemoveLabels returns the changes that remove those of the labels that the target has.
+// RemoveLabels returns the changes that remove the labels with these keys, if the target has them.
 func (t Target) RemoveLabels(keys ...string) []edit.Change {
 	var changes []edit.Change
 	for _, key := range lists.Filter(keys, t.Labels.Has) {

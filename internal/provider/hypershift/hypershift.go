@@ -10,10 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/infranodes/oc-infra/api/v1alpha1"
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
-	"github.com/infranodes/oc-infra/internal/finding"
 	"github.com/infranodes/oc-infra/internal/forecast"
 	"github.com/infranodes/oc-infra/internal/health"
 	"github.com/infranodes/oc-infra/internal/lists"
@@ -27,25 +25,29 @@ import (
 
 // Provider implements provider.Provider.
 type Provider struct {
-	d       *draft.Draft
-	s       *cluster.Snapshot
-	drainer provider.Drainer
-	all     []*nodepool.NodePool
-	record  pool.Record
-	// names holds the name of every NodePool that exists or is planned.
-	names []string
+	draft    *draft.Draft
+	snapshot *cluster.Snapshot
+	drainer  provider.Drainer
+	// nodePools are all of this hosted cluster's NodePools, whoever created them.
+	nodePools []*nodepool.NodePool
+	// record is the layout that new NodePools are annotated with.
+	record pool.Record
+	// usedNames holds the name of every NodePool that exists or is planned.
+	usedNames []string
 	// clones holds the NodePools that the pools are yet to get, by name.
-	clones       map[string]*nodepool.NodePool
+	clones map[string]*nodepool.NodePool
+	// plannedNodes holds the nodes that each pool is yet to get.
 	plannedNodes map[*pool.Pool][]forecast.NewNode
 }
 
 // New returns a Provider that adds its steps to a draft.
 func New(d *draft.Draft, drainer provider.Drainer) *Provider {
-	all, err := nodepool.List(d.Cluster)
+	nodePools, err := nodepool.List(d.Cluster)
 	d.Failed(err)
 	return &Provider{
-		d: d, s: d.Cluster, drainer: drainer, all: all, names: phrase.Names(d.Cluster.Objects(cluster.NodePools)),
-		clones: map[string]*nodepool.NodePool{}, plannedNodes: map[*pool.Pool][]forecast.NewNode{},
+		draft: d, snapshot: d.Cluster, drainer: drainer, nodePools: nodePools,
+		usedNames: phrase.Names(d.Cluster.Objects(cluster.NodePools)),
+		clones:    map[string]*nodepool.NodePool{}, plannedNodes: map[*pool.Pool][]forecast.NewNode{},
 	}
 }
 
@@ -54,24 +56,24 @@ func IsInUse(s *cluster.Snapshot) bool { return len(cluster.OwnNodePools(s)) > 0
 
 // Groups returns the NodePools that oc-infra created.
 func (h *Provider) Groups() []cluster.Object {
-	return lists.Filter(cluster.OwnNodePools(h.s), func(o cluster.Object) bool { return pool.IsCreated(o) })
+	return lists.Filter(cluster.OwnNodePools(h.snapshot), func(o cluster.Object) bool { return pool.IsCreated(o) })
 }
 
 // NodesOf returns the nodes of NodePools.
 func (h *Provider) NodesOf(groups ...cluster.Object) []*corev1.Node {
-	return lists.FlatMap(groups, func(o cluster.Object) []*corev1.Node { return h.named(o.GetName()).Nodes })
+	return lists.FlatMap(groups, func(o cluster.Object) []*corev1.Node { return h.nodePool(o.GetName()).Nodes })
 }
 
-// named returns a NodePool that exists, or nil.
-func (h *Provider) named(name string) *nodepool.NodePool {
-	np, _ := lists.Find(h.all, func(np *nodepool.NodePool) bool { return np.Name == name })
+// nodePool returns the existing NodePool with a name, or nil.
+func (h *Provider) nodePool(name string) *nodepool.NodePool {
+	np, _ := lists.Find(h.nodePools, func(np *nodepool.NodePool) bool { return np.Name == name })
 	return np
 }
 
-// latest returns a NodePool as the steps so far leave it.
-func (h *Provider) latest(np *nodepool.NodePool) *nodepool.NodePool {
-	latest, err := nodepool.Read(h.s, draft.Latest(h.d, np.Object))
-	h.d.Failed(err)
+// latestNodePool returns a NodePool with the changes of the steps that have been planned so far.
+func latestNodePool(d *draft.Draft, np *nodepool.NodePool) *nodepool.NodePool {
+	latest, err := nodepool.Read(d.Cluster, draft.Latest(d, np.Object))
+	d.Failed(err)
 	return cmp.Or(latest, np)
 }
 
@@ -80,14 +82,14 @@ func (h *Provider) latest(np *nodepool.NodePool) *nodepool.NodePool {
 func (h *Provider) Targets(nodes []*corev1.Node, groups []cluster.Object) []provider.Target {
 	var targets []provider.Target
 	for _, n := range nodes {
-		t := provider.NodeTarget(draft.Latest(h.d, n))
-		if np := h.named(n.Labels[cluster.NodePoolLabel]); np != nil {
+		t := provider.NodeTarget(draft.Latest(h.draft, n))
+		if np := h.nodePool(n.Labels[cluster.NodePoolLabel]); np != nil {
 			t.Group = np.Object
 		}
 		targets = append(targets, t)
 	}
 	for _, group := range groups {
-		np := h.latest(h.named(group.GetName()))
+		np := latestNodePool(h.draft, h.nodePool(group.GetName()))
 		targets = append(targets, provider.Target{
 			Level: provider.GroupLevel, Kind: cluster.NodePools, Object: np.Object, Nodes: np.Nodes,
 			Labels: np.Spec.NodeLabels, Taints: np.Spec.Taints, LabelsField: nodepool.LabelsField, TaintsField: nodepool.TaintsField,
@@ -97,87 +99,51 @@ func (h *Provider) Targets(nodes []*corev1.Node, groups []cluster.Object) []prov
 }
 
 // IsJoining implements provider.Provider.
-func (h *Provider) IsJoining(n *corev1.Node) bool { return health.IsStarting(h.s, n) }
+func (h *Provider) IsJoining(n *corev1.Node) bool { return health.IsStarting(h.snapshot, n) }
 
 // IsBeingRemoved reports whether a node's NodePool is being deleted, or is gone.
 func (h *Provider) IsBeingRemoved(n *corev1.Node) bool {
 	name := n.Labels[cluster.NodePoolLabel]
-	np := h.named(name)
-	return name != "" && (np == nil && h.s.WhyIncomplete(cluster.NodePools, h.all[0].Namespace) == "" || np != nil && np.DeletionTimestamp != nil)
-}
-
-// Gate implements provider.Provider.
-func (h *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
-	for _, entry := range p.NodePools {
-		if np := entry.Existing; np != nil && entry.Stays() {
-			if missing += max(0, int(np.Replicas())-len(np.Nodes)); h.isAwaited(p, np) {
-				gate = plan.Worse(gate, nodesGate(np))
-			}
-		}
+	if name == "" {
+		return false
 	}
-	return gate, missing
-}
-
-// FinalGate implements provider.Provider.
-func (h *Provider) FinalGate(p *pool.Pool) (gate plan.Gate) {
-	for _, entry := range p.NodePools {
-		if entry.Existing != nil && entry.Stays() {
-			gate = plan.Worse(gate, nodesGate(entry.Existing))
-		}
+	if np := h.nodePool(name); np != nil {
+		return np.DeletionTimestamp != nil
 	}
-	return gate
-}
-
-// isAwaited reports whether the components wait for a NodePool's missing nodes. A pool that already runs components does
-// without the node of an old NodePool, unless a replacement depends on it.
-func (h *Provider) isAwaited(p *pool.Pool, np *nodepool.NodePool) bool {
-	isServing := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return pool.RunsPinnedPods(h.s, n) })
-	return !isServing || h.named(np.Annotations[v1alpha1.ReplacingAnnotation]) != nil || np.CreationTimestamp.IsZero() ||
-		h.s.Origin().CapturedAt.Before(np.CreationTimestamp.Add(provider.MaxProvisioningTime))
-}
-
-// nodesGate passes once a NodePool has its nodes.
-func nodesGate(np *nodepool.NodePool) plan.Gate {
-	fix := finding.Advicef("On the management cluster, read the conditions of %s.", np.Ref())
-	switch {
-	case len(np.Nodes) >= int(np.Replicas()):
-		return plan.Gate{}
-	case np.WhyInvalid() != "":
-		return plan.MachineFailed.Gate(fix, "HyperShift cannot create the machines of NodePool %s: %s", np.Name, np.WhyInvalid())
-	}
-	return plan.MachineProvisioning.Gate(fix, "NodePool %s has %d of %s: %s", np.Name, len(np.Nodes),
-		phrase.Count(int(np.Replicas()), "node"), cmp.Or(np.MachineProblems(), "its machines are starting"))
+	return h.snapshot.WhyIncomplete(cluster.NodePools, h.nodePools[0].Namespace) == ""
 }
 
 // SyncHealthChecks implements provider.Provider with each NodePool's autoRepair, for which HyperShift keeps a MachineHealthCheck.
 func (h *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
-	ph := h.d.Begin(stage, plan.WriteHealthChecks, "")
+	ph := h.draft.Begin(stage, plan.WriteHealthChecks, "")
 	for _, p := range lists.Filter(pools, func(p *pool.Pool) bool { return len(p.NodePools) > 0 }) {
-		steps := len(ph.Steps)
-		for _, o := range h.d.Predicted().Objects(cluster.NodePools) {
-			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil && h.isOwn(o) {
+		stepsBefore := len(ph.Steps)
+		for _, o := range h.draft.Predicted().Objects(cluster.NodePools) {
+			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil && h.belongsToCluster(o) {
 				ph.Patch(cluster.NodePools, o, "", "", edit.Change{Field: nodepool.AutoRepairField, Value: p.Machines.HealthCheck, Unrecorded: true})
 			}
 		}
 		if p.Machines.HealthCheck {
-			provider.CheckHealthCheckData(ph, p, cluster.Ref{Kind: "Pool", Name: p.Name}, "HyperShift's autoRepair", len(ph.Steps) > steps)
+			planWritesCheck := len(ph.Steps) > stepsBefore
+			provider.CheckHealthCheckData(ph, p, cluster.Ref{Kind: "Pool", Name: p.Name}, "HyperShift's autoRepair", planWritesCheck)
 		}
 	}
 }
 
-// isOwn reports whether a NodePool is one of this cluster's, or is planned.
-func (h *Provider) isOwn(o cluster.Object) bool {
-	return o.GetNamespace() == h.all[0].Namespace && (h.named(o.GetName()) != nil || h.clones[o.GetName()] != nil)
+// belongsToCluster reports whether an existing or planned NodePool belongs to this hosted cluster.
+func (h *Provider) belongsToCluster(o cluster.Object) bool {
+	return o.GetNamespace() == h.nodePools[0].Namespace && (h.nodePool(o.GetName()) != nil || h.clones[o.GetName()] != nil)
 }
 
-// Validate says beforehand which writes go to the management cluster.
+// Validate adds a note about the management cluster, if the plan writes to it.
 func (h *Provider) Validate() {
-	if slices.ContainsFunc(h.d.Phases, func(ph *draft.Phase) bool {
-		return slices.ContainsFunc(ph.Steps, func(step plan.Step) bool { return cluster.OnManagementCluster(step.Object.GroupKind()) })
-	}) {
-		h.d.Note("The NodePools are on the management cluster, which apply reaches with --management-kubeconfig or --management-context. " +
-			"Each infra node has its own, so that oc-infra can choose which node " +
-			"is removed. A new size replaces the nodes one at a time. Other labels and taints replace none. Upgrade these NodePools " +
-			"together with the cluster's others.")
+	writesToManagementCluster := func(step plan.Step) bool { return cluster.OnManagementCluster(step.Object.GroupKind()) }
+	for _, ph := range h.draft.Phases {
+		if slices.ContainsFunc(ph.Steps, writesToManagementCluster) {
+			h.draft.Note("The NodePools are on the management cluster, which apply reaches with --management-kubeconfig or --management-context. " +
+				"Each infra node has its own NodePool, so that oc-infra can choose which node is removed. A new size replaces the nodes " +
+				"one at a time. Changing labels or taints replaces no node. Upgrade these NodePools together with the cluster's other NodePools.")
+			return
+		}
 	}
 }

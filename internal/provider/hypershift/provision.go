@@ -25,24 +25,34 @@ import (
 func (h *Provider) Prepare(layout pool.Layout) error {
 	h.record = layout.Record
 	for _, p := range layout.Pools {
-		h.names = append(h.names, p.NodePoolNames()...)
+		h.usedNames = append(h.usedNames, p.NodePoolNames()...)
 		for _, entry := range lists.Filter(p.NodePools, pool.NodePool.Stays) {
-			np := cmp.Or(entry.Existing, entry.Source)
-			resize, err := np.Resize(p.Machines.Size)
-			if err == nil && entry.Existing == nil {
-				np, err = h.clone(p, np, entry.Name, &corev1.Node{}, nil, scaleChanges(entry))
-			} else if err == nil && len(np.Nodes) == 0 {
-				np, err = np.Clone(h.s, np.Name, nil, resize...) // GroupChanges resizes this NodePool.
-			}
+			np, err := h.desiredNodePool(p, entry)
 			if err != nil {
 				return fmt.Errorf("pool %s: %w", p.Name, err)
 			}
-			if entry.Existing == nil || h.isAwaited(p, entry.Existing) {
-				h.addPlannedNodes(h.d.Checks(), p, np)
+			if entry.Existing == nil || h.mustWaitFor(p, entry.Existing) {
+				h.addPlannedNodes(h.draft.Checks(), p, np)
 			}
 		}
 	}
 	return nil
+}
+
+// desiredNodePool returns a NodePool with the size at which it will create its missing nodes. It returns an error if the NodePool
+// cannot have the pool's size.
+func (h *Provider) desiredNodePool(p *pool.Pool, entry pool.NodePool) (*nodepool.NodePool, error) {
+	np := cmp.Or(entry.Existing, entry.Source)
+	resize, err := np.Resize(p.Machines.Size)
+	switch {
+	case err != nil:
+		return nil, err
+	case entry.Existing == nil:
+		return h.clone(p, np, entry.Name, &corev1.Node{}, nil, scaleChanges(entry))
+	case len(np.Nodes) == 0: // GroupChanges resizes a NodePool without nodes in place.
+		return np.Clone(h.snapshot, np.Name, nil, resize...)
+	}
+	return np, nil
 }
 
 // clone returns a new NodePool of a pool. Its nodes get the pool's labels and taints, in addition to those of template.
@@ -56,21 +66,23 @@ func (h *Provider) clone(
 	if err != nil {
 		return nil, err
 	}
-	final := p.Final(template)
+	desired := p.Final(template)
 	taints := edit.Change{Field: nodepool.TaintsField}
-	if len(final.Spec.Taints) > 0 {
-		taints.Value = final.Spec.Taints
+	if len(desired.Spec.Taints) > 0 {
+		taints.Value = desired.Spec.Taints
 	}
 	// autoRepair is switched on only after the nodes have joined, because it would delete a machine that is slow to join.
-	changes = append(changes, taints, edit.Change{Field: nodepool.LabelsField, Value: final.Labels},
+	changes = append(changes, taints, edit.Change{Field: nodepool.LabelsField, Value: desired.Labels},
 		edit.Change{Field: nodepool.AutoRepairField, Value: false})
 	changes = append(changes, scale...)
-	np, err := source.Clone(h.s, name, labels.Merge(annotations, labels.Set{v1alpha1.PoolAnnotation: h.record.For(p.Name)}), changes...)
+	annotations = labels.Merge(annotations, labels.Set{v1alpha1.PoolAnnotation: h.record.For(p.Name)})
+	np, err := source.Clone(h.snapshot, name, annotations, changes...)
 	h.clones[name] = np
 	return np, err
 }
 
-// scaleChanges returns the changes that give a NodePool its replicas or its bounds. It may have only one of the two.
+// scaleChanges returns the changes that set either spec.replicas or spec.autoScaling of a NodePool. They remove the other
+// field, because HyperShift refuses a NodePool that has both.
 func scaleChanges(entry pool.NodePool) []edit.Change {
 	replicas := edit.Change{Field: nodepool.ReplicasField, Unrecorded: true}
 	bounds := edit.Change{Field: nodepool.AutoScalingField, Unrecorded: true}
@@ -84,14 +96,16 @@ func scaleChanges(entry pool.NodePool) []edit.Change {
 
 // addPlannedNodes models the nodes that a NodePool is yet to get, and adds them to the pool's planned nodes.
 func (h *Provider) addPlannedNodes(ph *draft.Phase, p *pool.Pool, np *nodepool.NodePool) (nodes []forecast.NewNode) {
-	for i := lists.Count(np.Nodes, func(n *corev1.Node) bool { return !h.IsJoining(n) }); i < min(int(np.Replicas()), forecast.MaxReplicas); i++ {
-		neighbors := np.Neighbors(h.all)
-		sameSize := lists.Filter(neighbors, func(n *corev1.Node) bool {
-			changes, _ := h.named(n.Labels[cluster.NodePoolLabel]).Resize(np.Size())
-			return len(changes) == 0
-		})
-		model := machineset.ModelLike(h.s, fmt.Sprintf("%s-new-%d", np.Name, i+1), neighbors, sameSize, np.Size())
-		model.Node.Labels = labels.Merge(labels.Merge(model.Node.Labels, np.Spec.NodeLabels), labels.Set{cluster.NodePoolLabel: np.Name})
+	neighbors := np.Neighbors(h.nodePools)
+	sameSize := lists.Filter(neighbors, func(n *corev1.Node) bool {
+		changes, _ := h.nodePool(n.Labels[cluster.NodePoolLabel]).Resize(np.Size())
+		return len(changes) == 0
+	})
+	joined := lists.Count(np.Nodes, func(n *corev1.Node) bool { return !h.IsJoining(n) })
+	for i := joined; i < min(int(np.Replicas()), forecast.MaxReplicas); i++ {
+		model := machineset.ModelLike(h.snapshot, fmt.Sprintf("%s-new-%d", np.Name, i+1), neighbors, sameSize, np.Size())
+		model.Node.Labels = labels.Merge(model.Node.Labels, np.Spec.NodeLabels)
+		model.Node.Labels[cluster.NodePoolLabel] = np.Name
 		model.Node.Spec.Taints = np.Spec.Taints
 		model.Node = p.Final(model.Node)
 		if model.SizeUnknown {
@@ -110,7 +124,8 @@ func (h *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 	return lists.Map(h.plannedNodes[p], func(n forecast.NewNode) *corev1.Node { return n.Node })
 }
 
-// GroupChanges scales a NodePool. It resizes only one that has no node to lose, such as one whose instance type does not exist.
+// GroupChanges returns the changes that scale a NodePool. It also resizes a NodePool that has no node, such as one whose instance
+// type does not exist. Resizing any other NodePool would make HyperShift replace its nodes.
 func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
 	entry, found := lists.Find(p.NodePools, func(entry pool.NodePool) bool { return entry.Name == group.GetName() })
 	if !found || !entry.Stays() {
@@ -120,7 +135,7 @@ func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Chang
 		return scaleChanges(entry)
 	}
 	changes, err := entry.Existing.Resize(p.Machines.Size)
-	h.d.Failed(err)
+	h.draft.Failed(err)
 	return append(changes, scaleChanges(entry)...)
 }
 
@@ -128,11 +143,11 @@ func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Chang
 func (h *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	for _, entry := range p.NodePools {
 		if entry.Existing == nil {
-			create(ph, h.clones[entry.Name], entry.Zone, "")
+			createNodePool(ph, h.clones[entry.Name], entry.Zone, "")
 		}
 	}
 	h.removeDeletedNodes(ph)
-	// A node that is still joining is one of the planned nodes. Forecasting it as it is would block a resumed run.
+	// A node that is still joining is among the planned nodes. As it is now it accepts no pods, which would block a resumed run.
 	for _, n := range lists.Filter(p.Members, h.IsJoining) {
 		ph.Sim.RemoveNode(n.Name)
 	}
@@ -141,7 +156,8 @@ func (h *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	}
 }
 
-func create(ph *draft.Phase, np *nodepool.NodePool, zone, purpose string) {
+// createNodePool adds the step that creates a NodePool. summarySuffix is appended to the step's summary.
+func createNodePool(ph *draft.Phase, np *nodepool.NodePool, zone, summarySuffix string) {
 	summary := phrase.Count(int(np.Replicas()), "machine")
 	if bounds := np.Spec.AutoScaling; bounds != nil && bounds.Max > bounds.Min {
 		summary = fmt.Sprintf("%d to %d machines", bounds.Min, bounds.Max)
@@ -152,5 +168,5 @@ func create(ph *draft.Phase, np *nodepool.NodePool, zone, purpose string) {
 	if zone != "" {
 		summary += " in " + zone
 	}
-	ph.Create(cluster.NodePools, np.Object.Object, summary+purpose)
+	ph.Create(cluster.NodePools, np.Object.Object, summary+summarySuffix)
 }

@@ -17,16 +17,16 @@ import (
 func (h *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
 	for _, entry := range p.NodePools {
 		if entry.Surplus {
-			h.remove(stage, entry.Existing, provider.ScaleDownReason(p, source))
+			h.drainAndDelete(stage, entry.Existing, provider.ScaleDownReason(p, source))
 		}
 	}
 }
 
-// Release plans to delete the released NodePools. oc-infra adopts none, so it has none to restore.
+// Release plans to delete the released NodePools. oc-infra never adopts a NodePool, so there is none to restore.
 func (h *Provider) Release(stage plan.Stage, released provider.Released) {
 	created := lists.Filter(released.Created, func(o cluster.Object) bool { return o.GetDeletionTimestamp() == nil })
 	// All the nodes are cordoned first, so that no pod is evicted from one of them onto the next.
-	ph := h.d.Begin(stage, plan.CordonNodes, "")
+	ph := h.draft.Begin(stage, plan.CordonNodes, "")
 	for _, n := range h.NodesOf(created...) {
 		h.drainer.Cordon(ph, n)
 	}
@@ -36,16 +36,16 @@ func (h *Provider) Release(stage plan.Stage, released provider.Released) {
 		if released.ByRevert {
 			reason = fmt.Sprintf("the revert deletes NodePool %s, which oc-infra created", o.GetName())
 		}
-		h.remove(stage, h.named(o.GetName()), reason)
+		h.drainAndDelete(stage, h.nodePool(o.GetName()), reason)
 	}
-	h.awaitDeletions(h.d.Begin(stage, plan.WaitForNodePools, ""))
+	h.awaitDeletions(h.draft.Begin(stage, plan.WaitForNodePools, ""))
 }
 
-// remove plans to drain a NodePool's nodes, and then to delete it.
-func (h *Provider) remove(stage plan.Stage, np *nodepool.NodePool, reason string) {
-	ph := h.d.Begin(stage, plan.DrainMachine, np.Name)
-	if unseen := h.s.WhyIncomplete(cluster.Nodes, ""); unseen != "" {
-		ph.Refuse(np.Ref(), ph.AccessFix("nodes"), "The NodePool is not deleted, because its nodes are not known: %s", unseen)
+// drainAndDelete plans to drain a NodePool's nodes, and then to delete it.
+func (h *Provider) drainAndDelete(stage plan.Stage, np *nodepool.NodePool, reason string) {
+	ph := h.draft.Begin(stage, plan.DrainMachine, np.Name)
+	if whyIncomplete := h.snapshot.WhyIncomplete(cluster.Nodes, ""); whyIncomplete != "" {
+		ph.Refuse(np.Ref(), ph.AccessFix("nodes"), "The NodePool is not deleted, because its nodes are not known: %s", whyIncomplete)
 	}
 	for _, n := range np.Nodes {
 		h.drainer.Cordon(ph, n)
@@ -54,7 +54,7 @@ func (h *Provider) remove(stage plan.Stage, np *nodepool.NodePool, reason string
 		provider.CheckNodeData(ph, n)
 		h.drainer.Drain(ph, n)
 	}
-	ph = h.d.Begin(stage, plan.RemoveMachine, np.Name)
+	ph = h.draft.Begin(stage, plan.RemoveMachine, np.Name)
 	for _, n := range np.Nodes {
 		provider.AddRemoval(ph, plan.Removal{Object: cluster.RefOf(n), Node: n.Name, Reason: reason})
 	}
@@ -64,9 +64,9 @@ func (h *Provider) remove(stage plan.Stage, np *nodepool.NodePool, reason string
 	ph.Delete(cluster.NodePools, np.Object, "once its nodes are drained")
 }
 
-// removeDeletedNodes takes the NodePools that are being deleted, and their nodes, out of the forecast.
+// removeDeletedNodes takes the nodes of the NodePools that are being deleted out of the forecast.
 func (h *Provider) removeDeletedNodes(ph *draft.Phase) {
-	for _, n := range h.s.NodesWhere(h.IsBeingRemoved) {
+	for _, n := range h.snapshot.NodesWhere(h.IsBeingRemoved) {
 		ph.Sim.RemoveNode(n.Name)
 		ph.Deleted.Insert(cluster.RefOf(n))
 	}
@@ -74,7 +74,7 @@ func (h *Provider) removeDeletedNodes(ph *draft.Phase) {
 
 // awaitDeletions makes a phase wait until HyperShift has removed the machines of oc-infra's deleted NodePools.
 func (h *Provider) awaitDeletions(ph *draft.Phase) {
-	for _, np := range h.all {
+	for _, np := range h.nodePools {
 		if pool.IsCreated(np) && np.DeletionTimestamp != nil {
 			ph.Deleted.Insert(np.Ref())
 			ph.Wait(plan.MachineDeleting.Gate(finding.Advice("On the management cluster, the conditions of its Machines say what delays them."),
@@ -87,7 +87,7 @@ func (h *Provider) awaitDeletions(ph *draft.Phase) {
 func (h *Provider) CancelDrains(ph *draft.Phase, pools []*pool.Pool, _ provider.Released) {
 	for _, p := range pools {
 		for _, entry := range p.NodePools {
-			if entry.Existing != nil && entry.Stays() && !h.needsSuccessor(p, entry) {
+			if entry.Existing != nil && entry.Stays() && !needsSuccessor(h.draft, p, entry) {
 				for _, n := range entry.Existing.Nodes {
 					h.drainer.Uncordon(ph, n)
 				}

@@ -18,34 +18,41 @@ import (
 	"github.com/infranodes/oc-infra/internal/pool/machineset"
 )
 
-// oc-infra and the cluster autoscaler never scale a MachineSet at the same time. Before oc-infra replaces or removes a machine,
-// it deletes its MachineAutoscaler, and afterwards it creates it again from the bounds that the MachineSet records. No pair of
-// bounds would do instead: a minimum that protects the extra machine also lets the autoscaler add one, before oc-infra has raised
-// the replicas and after it has lowered them.
+// oc-infra and the cluster autoscaler never scale a MachineSet at the same time. Before oc-infra replaces or removes a Machine, it
+// deletes the MachineAutoscaler that it created. Afterwards it creates the MachineAutoscaler again, from the bounds in an
+// annotation of the MachineSet.
+//
+// Raising the MachineAutoscaler's minimum instead would keep the autoscaler from removing the extra Machine of a replacement. But
+// it would also make the autoscaler add a Machine itself, both before oc-infra raises the replicas and after oc-infra lowers them.
 
 var boundsField = edit.Annotation(v1alpha1.AutoscaleAnnotation)
 
-// autoscaleChanges returns the changes that record a MachineSet's bounds, which may be nil, and that let the autoscaler scale
-// it from zero. set has its final template, and resized says whether the plan changes its size.
+// autoscaleChanges returns the changes that record a MachineSet's bounds, and that let the autoscaler scale it from zero. Nil
+// bounds remove the record. set has its desired template, and resized says whether the plan changes its size.
 func autoscaleChanges(d *draft.Draft, set *machinev1.MachineSet, bounds *pool.Bounds, resized bool) []edit.Change {
 	if bounds == nil {
 		return []edit.Change{{Field: boundsField, Unrecorded: true}}
 	}
 	changes := []edit.Change{{Field: boundsField, Value: bounds.String(), Unrecorded: true}}
+	// A revert deletes a MachineSet that oc-infra created, so only an adopted one needs an undo record.
+	isAdopted := !pool.IsCreated(set) && d.Cluster.MachineSet(set.Name) != nil
 	annotate := func(key, value string) {
-		change := edit.Change{Field: edit.Annotation(key), Unrecorded: pool.IsCreated(set) || d.Cluster.MachineSet(set.Name) == nil}
-		if value != "" {
+		change := edit.Change{Field: edit.Annotation(key), Unrecorded: !isAdopted}
+		if value != "" { // A change without a value removes the annotation.
 			change.Value = value
 		}
 		changes = append(changes, change)
 	}
-	fromZero, capacity := bounds.Min == 0 && bounds.Max > 0, machineset.Capacity(set)
-	// The autoscaler's operator copies the platform's size annotations to these only once, so a resize has to correct them.
-	if fromZero && !machineset.HasCapacity(set) && capacity != nil || resized && (fromZero || set.Annotations[machineset.CPUAnnotation] != "") {
+	scalesFromZero := bounds.Min == 0 && bounds.Max > 0
+	capacity := machineset.Capacity(set)
+	capacityIsMissing := scalesFromZero && !machineset.HasCapacity(set) && capacity != nil
+	// The cluster autoscaler operator fills in the capacity annotations only once, so they are wrong after a resize.
+	capacityIsStale := resized && (scalesFromZero || set.Annotations[machineset.CPUAnnotation] != "")
+	if capacityIsMissing || capacityIsStale {
 		annotate(machineset.CPUAnnotation, capacity[machineset.CPUAnnotation])
 		annotate(machineset.MemoryAnnotation, capacity[machineset.MemoryAnnotation])
 	}
-	if !fromZero {
+	if !scalesFromZero {
 		return changes
 	}
 	annotate(machineset.LabelsAnnotation, machineset.LabelsWithZone(d.Cluster, set))
@@ -56,8 +63,8 @@ func autoscaleChanges(d *draft.Draft, set *machinev1.MachineSet, bounds *pool.Bo
 	return changes
 }
 
-// ownAutoscaler returns the MachineAutoscaler that oc-infra created for a MachineSet, or nil. It is also nil once the steps so
-// far delete it.
+// ownAutoscaler returns the MachineAutoscaler that oc-infra created for a MachineSet. It returns nil if there is none, or if an
+// earlier step of the plan deletes it.
 func ownAutoscaler(d *draft.Draft, set string) cluster.Object {
 	if o := d.Cluster.Get(pool.AutoscalerRef(set)); o != nil && pool.IsCreated(o) && !d.IsDeleted(o) {
 		return o
@@ -65,15 +72,17 @@ func ownAutoscaler(d *draft.Draft, set string) cluster.Object {
 	return nil
 }
 
-// updateAutoscalers gives the pool's MachineAutoscalers their new bounds, and deletes those that it no longer has. This is done
-// together with raising the replicas, so that the autoscaler does not remove the new machines again.
+// updateAutoscalers gives the pool's MachineAutoscalers their new bounds, and deletes those that are no longer wanted. This is
+// done in the phase that raises the replicas, so that the autoscaler does not remove the new machines again.
 func updateAutoscalers(ph *draft.Phase, p *pool.Pool) {
 	for _, set := range p.Sets {
 		if set.Existing != nil && p.Machines != nil && p.Machines.Autoscale != nil && set.Bounds == nil {
-			ph.Note("MachineSet %s is scaled by %s, which oc-infra did not create and leaves as it is. Its bounds count towards those of "+
-				"pool %s. Remove it to have oc-infra set them.", set.Name, pool.OtherAutoscaler(ph.Cluster, set.Existing), p.Name)
+			ph.Note("MachineSet %s is scaled by %s, which oc-infra did not create and leaves as it is. Its bounds count towards the "+
+				"min and max of pool %s. Remove it if you want oc-infra to set the MachineSet's bounds.", set.Name, pool.OtherAutoscaler(ph.Cluster, set.Existing), p.Name)
 		}
-		switch autoscaler, bounds := ownAutoscaler(ph.Draft, set.Name), ptr.Deref(set.Bounds, pool.Bounds{}); {
+		autoscaler := ownAutoscaler(ph.Draft, set.Name)
+		bounds := ptr.Deref(set.Bounds, pool.Bounds{})
+		switch {
 		case autoscaler == nil || autoscaler.GetDeletionTimestamp() != nil:
 		case bounds.Max == 0:
 			ph.Delete(cluster.MachineAutoscalers, autoscaler, "no longer wanted")
@@ -97,22 +106,24 @@ func scaleTargetRef(set string) map[string]any {
 // stopAutoscaler plans to delete oc-infra's MachineAutoscaler of a MachineSet, if there is one, and waits until the cluster
 // autoscaler no longer scales the MachineSet.
 func stopAutoscaler(d *draft.Draft, stage plan.Stage, name, summary string) {
-	id := plan.PhaseID{Stage: stage, Task: plan.StopAutoscaler, Target: name}
-	if slices.ContainsFunc(d.Phases, func(ph *draft.Phase) bool { return ph.Task == id.Task && ph.Target == id.Target }) {
+	alreadyPlanned := slices.ContainsFunc(d.Phases, func(ph *draft.Phase) bool { return ph.Task == plan.StopAutoscaler && ph.Target == name })
+	if alreadyPlanned {
 		return
 	}
-	ref, set := pool.AutoscalerRef(name), d.Cluster.MachineSet(name)
+	ref := pool.AutoscalerRef(name)
+	set := d.Cluster.MachineSet(name)
 	existing := d.Cluster.Get(ref)
 	if existing != nil && !pool.IsCreated(existing) {
 		return
 	}
-	isAnnotated := set != nil && set.Annotations[cluster.AutoscalerOwnerAnnotation] == ref.Path()
+	hasAutoscalerAnnotations := set != nil && set.Annotations[cluster.AutoscalerOwnerAnnotation] == ref.Path()
 	bounds, _ := pool.RecordedBounds(set)
-	unseen := d.WhyIncomplete("", cluster.MachineAutoscalers)
-	if existing == nil && !isAnnotated && (unseen == "" || bounds.Max == 0) {
+	whyIncomplete := d.WhyIncomplete("", cluster.MachineAutoscalers)
+	mayExistUnread := whyIncomplete != "" && bounds.Max > 0
+	if existing == nil && !hasAutoscalerAnnotations && !mayExistUnread {
 		return
 	}
-	ph := d.Begin(id.Stage, id.Task, id.Target)
+	ph := d.Begin(stage, plan.StopAutoscaler, name)
 	switch {
 	case existing != nil:
 		if autoscaler := ownAutoscaler(d, name); autoscaler != nil && autoscaler.GetDeletionTimestamp() == nil {
@@ -120,9 +131,9 @@ func stopAutoscaler(d *draft.Draft, stage plan.Stage, name, summary string) {
 		}
 		ph.Deleted.Insert(ref)
 		ph.Wait(plan.OperatorPending.Gate(checkAutoscalerOperator, "MachineAutoscaler %s is being deleted", ref.Name))
-	case unseen != "":
+	case whyIncomplete != "":
 		ph.Refuse(cluster.RefOf(set), ph.AccessFix(cluster.MachineAutoscalers.Resource),
-			"The MachineSet's MachineAutoscaler has to be deleted first, and it cannot be read: %s", unseen)
+			"The MachineSet's MachineAutoscaler has to be deleted first, and it cannot be read: %s", whyIncomplete)
 	default:
 		fix := finding.Advice("If the MachineAutoscaler was deleted without its finalizer, remove the annotations that it left:").
 			Then(finding.OC("annotate", cluster.RefOf(set),
@@ -135,7 +146,7 @@ var checkAutoscalerOperator = finding.Advice("Check that the cluster autoscaler 
 	Run("oc", "get", "clusteroperator", "cluster-autoscaler")
 
 // startAutoscaler plans to create a MachineSet's MachineAutoscaler, unless it exists, and waits until its bounds are in force.
-// Without a maximum, it waits until the MachineAutoscaler is gone.
+// If bounds.Max is 0, the MachineSet is not to be autoscaled, and startAutoscaler stops the autoscaler instead.
 func startAutoscaler(d *draft.Draft, stage plan.Stage, name string, bounds pool.Bounds) {
 	if bounds.Max == 0 {
 		stopAutoscaler(d, stage, name, "no longer wanted")
@@ -143,24 +154,26 @@ func startAutoscaler(d *draft.Draft, stage plan.Stage, name string, bounds pool.
 	}
 	ref := pool.AutoscalerRef(name)
 	if autoscaler := ownAutoscaler(d, name); autoscaler != nil && autoscaler.GetDeletionTimestamp() != nil {
-		stopAutoscaler(d, stage, name, "")
+		stopAutoscaler(d, stage, name, "") // The deletion has to finish before the name can be used again.
 	}
 	ph := d.Begin(stage, plan.StartAutoscaler, name)
-	switch existing, unseen := d.Cluster.Get(ref), d.WhyIncomplete("", cluster.MachineAutoscalers); {
+	existing := d.Cluster.Get(ref)
+	whyIncomplete := d.WhyIncomplete("", cluster.MachineAutoscalers)
+	switch {
 	case existing != nil && !pool.IsCreated(existing):
 		ph.Refuse(ref, finding.Advice("Create that MachineAutoscaler again under another name."),
-			"oc-infra did not create this MachineAutoscaler, and needs its name for that of MachineSet %s.", name)
+			"oc-infra did not create this MachineAutoscaler, but needs the same name for the MachineAutoscaler of MachineSet %s.", name)
 	case ownAutoscaler(d, name) != nil:
 		if set := d.Cluster.MachineSet(name); set != nil {
 			if active, _ := pool.ActiveBounds(set); active != bounds {
 				ph.Wait(plan.OperatorPending.Gate(checkAutoscalerOperator, "MachineSet %s does not have the bounds of its MachineAutoscaler yet", name))
 			}
 		}
-	case existing == nil && unseen != "" && d.Cluster.Origin().Live:
+	case existing == nil && whyIncomplete != "" && d.Cluster.Origin().Live:
 		ph.Refuse(cluster.MachineSets.Ref(cluster.MachineNamespace, name), ph.AccessFix(cluster.MachineAutoscalers.Resource),
-			"The MachineSet is to be autoscaled, and the MachineAutoscalers cannot be read: %s", unseen)
-	case existing == nil && unseen != "":
-		ph.Unchecked("no MachineAutoscaler is planned, because it may exist already: "+unseen, rule.UnsupportedCluster)
+			"The MachineSet is to be autoscaled, and the MachineAutoscalers cannot be read: %s", whyIncomplete)
+	case existing == nil && whyIncomplete != "":
+		ph.Unchecked("no MachineAutoscaler is planned, because it may exist already: "+whyIncomplete, rule.UnsupportedCluster)
 	default:
 		ph.Deleted.Delete(ref)
 		ph.Create(cluster.MachineAutoscalers, map[string]any{
@@ -172,7 +185,7 @@ func startAutoscaler(d *draft.Draft, stage plan.Stage, name string, bounds pool.
 }
 
 // releaseAutoscalers plans to delete oc-infra's MachineAutoscalers, and its recorded bounds, for every MachineSet that is in no
-// pool. inPools has the others. deleted are the MachineSets that the plan goes on to delete.
+// pool. inPools holds the pools' MachineSets by name. deleted are the MachineSets that the plan goes on to delete.
 func releaseAutoscalers(d *draft.Draft, stage plan.Stage, inPools map[string]*machinev1.MachineSet, deleted []cluster.Object) {
 	for _, set := range d.Cluster.MachineSets() {
 		if inPools[set.Name] != nil {

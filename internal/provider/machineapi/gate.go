@@ -21,9 +21,10 @@ import (
 // Gate implements provider.Provider.
 func (m *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
 	for _, set := range asSets(p.ExistingSets()) {
-		machines := m.s.MachinesOf(set.Name)
-		missing += max(int(specReplicas(set)), len(machines)) - len(m.s.NodesOf(machines...))
-		gate = plan.Worse(gate, setGate(m.s, set, func(machine *machinev1.Machine) bool { return m.isNotAwaited(p, set, machine) }))
+		machines := m.snapshot.MachinesOf(set.Name)
+		missing += max(int(specReplicas(set)), len(machines)) - len(m.snapshot.NodesOf(machines...))
+		ignore := func(machine *machinev1.Machine) bool { return m.canSkipWaitingFor(p, set, machine) }
+		gate = plan.Worse(gate, setGate(m.snapshot, set, ignore))
 	}
 	return gate, missing
 }
@@ -31,44 +32,52 @@ func (m *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
 // FinalGate implements provider.Provider.
 func (m *Provider) FinalGate(p *pool.Pool) (gate plan.Gate) {
 	for _, set := range asSets(p.ExistingSets()) {
-		gate = plan.Worse(gate, setGate(m.s, set, m.hasLostNode))
+		gate = plan.Worse(gate, setGate(m.snapshot, set, m.hasLostNode))
 	}
 	return gate
 }
 
-// hasLostNode reports whether a Machine had a node, and has since failed or lost it. That is a dead node, which the audit
-// reports and `oc infra replace` repairs. A young Machine does not count, because its Node may not have been read yet.
+// hasLostNode reports whether a Machine had a node, and has since failed or lost its Node. The audit reports such a Machine, and
+// `oc infra replace` replaces it.
 func (m *Provider) hasLostNode(machine *machinev1.Machine) bool {
-	return machine.Status.NodeRef != nil && machine.DeletionTimestamp == nil && (health.HasFailed(machine) ||
-		m.s.NodeOf(machine) == nil && m.s.WhyIncomplete(cluster.Nodes, "") == "" && m.isOlderThan(machine.CreationTimestamp, health.MaxJoiningTime))
+	if machine.Status.NodeRef == nil || machine.DeletionTimestamp != nil {
+		return false
+	}
+	if health.HasFailed(machine) {
+		return true
+	}
+	nodeIsMissing := m.snapshot.NodeOf(machine) == nil && m.snapshot.WhyIncomplete(cluster.Nodes, "") == ""
+	// The Node of a new Machine may be missing only because the Nodes were read before the Machines.
+	return nodeIsMissing && isOlderThan(m.snapshot, machine.CreationTimestamp, health.MaxJoiningTime)
 }
 
-// isNotAwaited reports whether the components are to move without waiting for a Machine. A pool that already runs components
-// does without a Machine that failed to start, never joined or is stuck in its deletion, unless a replacement depends on it.
-func (m *Provider) isNotAwaited(p *pool.Pool, set *machinev1.MachineSet, machine *machinev1.Machine) bool {
-	isServing := slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return pool.RunsPinnedPods(m.s, n) })
+// canSkipWaitingFor reports whether the components may move without waiting for a Machine. If the pool already runs components,
+// they do not wait for a Machine that failed to start, never joined or is stuck in its deletion, unless the MachineSet is
+// replacing a Machine.
+func (m *Provider) canSkipWaitingFor(p *pool.Pool, set *machinev1.MachineSet, machine *machinev1.Machine) bool {
+	isReplacing := pool.Replicas(set) < specReplicas(set)
 	switch {
 	case m.hasLostNode(machine):
 		return true
-	case !isServing || pool.Replicas(set) < specReplicas(set):
+	case isReplacing || !p.RunsComponents(m.snapshot):
 		return false
 	case machine.DeletionTimestamp != nil:
-		return m.isOlderThan(*machine.DeletionTimestamp, health.MaxJoiningTime)
+		return isOlderThan(m.snapshot, *machine.DeletionTimestamp, health.MaxJoiningTime)
 	case health.HasFailed(machine):
 		return hasPoolSize(p, machine.Spec) // Provision deletes a Machine that failed at another size.
 	}
-	return machine.Status.NodeRef == nil && m.isOlderThan(machine.CreationTimestamp, provider.MaxProvisioningTime)
+	return machine.Status.NodeRef == nil && isOlderThan(m.snapshot, machine.CreationTimestamp, provider.MaxProvisioningTime)
 }
 
-func (m *Provider) isOlderThan(t metav1.Time, age time.Duration) bool {
-	return !t.IsZero() && m.s.Origin().CapturedAt.After(t.Add(age))
+func isOlderThan(s *cluster.Snapshot, t metav1.Time, age time.Duration) bool {
+	return !t.IsZero() && s.Origin().CapturedAt.After(t.Add(age))
 }
 
 // setGate passes once a MachineSet has as many Machines as it asks for, and each that is not ignored has a node.
 func setGate(s *cluster.Snapshot, set *machinev1.MachineSet, ignore func(*machinev1.Machine) bool) plan.Gate {
-	list := finding.Command("oc", "-n", cluster.MachineNamespace, "get", "machines.machine.openshift.io", "-l", cluster.MachineSetLabel+"="+set.Name)
+	listMachines := finding.Command("oc", "-n", cluster.MachineNamespace, "get", "machines.machine.openshift.io", "-l", cluster.MachineSetLabel+"="+set.Name)
 	if set.Status.ErrorMessage != nil {
-		return plan.MachineFailed.Gate(list, "MachineSet %s has failed: %s", set.Name, *set.Status.ErrorMessage)
+		return plan.MachineFailed.Gate(listMachines, "MachineSet %s has failed: %s", set.Name, *set.Status.ErrorMessage)
 	}
 	gate := deletionGate(s, set, ignore)
 	machines := s.MachinesOf(set.Name)
@@ -82,12 +91,12 @@ func setGate(s *cluster.Snapshot, set *machinev1.MachineSet, ignore func(*machin
 				ptr.Deref(machine.Status.ErrorMessage, "it gives no reason")))
 		case s.NodeOf(machine) == nil:
 			fix := finding.Advice("If a Machine stays Provisioned, its node has not joined: look for pending certificate requests with `oc get csr`.")
-			gate = plan.Worse(gate, plan.MachineProvisioning.Gate(fix.Then(list), "Machine %s is %s", machine.Name,
+			gate = plan.Worse(gate, plan.MachineProvisioning.Gate(fix.Then(listMachines), "Machine %s is %s", machine.Name,
 				strings.ToLower(ptr.Deref(machine.Status.Phase, "new"))))
 		}
 	}
 	if len(machines) < int(specReplicas(set)) {
-		gate = plan.Worse(gate, plan.MachineProvisioning.Gate(list, "MachineSet %s has not created its machines yet", set.Name))
+		gate = plan.Worse(gate, plan.MachineProvisioning.Gate(listMachines, "MachineSet %s has not created its machines yet", set.Name))
 	}
 	return gate
 }
@@ -97,6 +106,7 @@ func scaledDownGate(s *cluster.Snapshot, set *machinev1.MachineSet) plan.Gate {
 	return deletionGate(s, set, func(*machinev1.Machine) bool { return false })
 }
 
+// deletionGate passes once a MachineSet has no more Machines than replicas, and none is being deleted that is not ignored.
 func deletionGate(s *cluster.Snapshot, set *machinev1.MachineSet, ignore func(*machinev1.Machine) bool) plan.Gate {
 	if len(s.MachinesOf(set.Name)) > int(specReplicas(set)) {
 		return plan.MachineDeleting.Gate(nil, "MachineSet %s has not removed its extra machine yet", set.Name)
@@ -112,12 +122,13 @@ func deletionGate(s *cluster.Snapshot, set *machinev1.MachineSet, ignore func(*m
 
 // IsJoining implements provider.Provider.
 func (m *Provider) IsJoining(n *corev1.Node) bool {
-	if m.s.MachineOf(n) == nil {
-		// The Machine API links a Machine to its Node first, and annotates, labels and taints the Node afterwards.
-		return m.s.Origin().Live && slices.ContainsFunc(m.s.Objects(cluster.Machines), func(o cluster.Object) bool {
+	if m.snapshot.MachineOf(n) == nil {
+		// The Machine API sets a Machine's nodeRef first, and annotates, labels and taints the Node afterwards. So a Node that has
+		// no machine annotation is still joining if some Machine refers to it.
+		return m.snapshot.Origin().Live && slices.ContainsFunc(m.snapshot.Objects(cluster.Machines), func(o cluster.Object) bool {
 			machine, ok := o.(*machinev1.Machine)
-			return ok && m.s.NodeOf(machine) == n
+			return ok && m.snapshot.NodeOf(machine) == n
 		})
 	}
-	return health.IsStarting(m.s, n)
+	return health.IsStarting(m.snapshot, n)
 }

@@ -27,18 +27,22 @@ const unhealthyAfter = 8 * time.Minute
 // SyncHealthChecks implements provider.Provider with one MachineHealthCheck for each pool that asks for one.
 func (m *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 	var wanted []string
-	ph := m.d.Begin(stage, plan.WriteHealthChecks, "")
+	ph := m.draft.Begin(stage, plan.WriteHealthChecks, "")
 	for _, p := range lists.Filter(pools, func(p *pool.Pool) bool { return p.Machines != nil && p.Machines.HealthCheck }) {
-		check, steps := healthCheck(p), len(ph.Steps)
+		check := healthCheck(p)
+		stepsBefore := len(ph.Steps)
 		wanted = append(wanted, check.Name)
-		switch existing, unseen := m.s.Get(cluster.RefOf(check)), m.s.WhyIncomplete(cluster.MachineHealthChecks, ""); {
+		ref := cluster.RefOf(check)
+		existing := m.snapshot.Get(ref)
+		whyIncomplete := m.snapshot.WhyIncomplete(cluster.MachineHealthChecks, "")
+		switch {
 		case existing != nil && !pool.IsCreated(existing):
 			ph.Note("MachineHealthCheck %s is left as it is, because oc-infra did not create it.", check.Name)
 		case existing != nil:
 			ph.Patch(cluster.MachineHealthChecks, existing, "", "cover the pool's MachineSets",
 				edit.Change{Field: edit.At("spec", "selector"), Value: check.Spec.Selector, Unrecorded: true})
-		case unseen != "":
-			ph.Unchecked(fmt.Sprintf("the MachineHealthCheck of pool %s is not planned, because it may exist already: %s", p.Name, unseen),
+		case whyIncomplete != "":
+			ph.Unchecked(fmt.Sprintf("the MachineHealthCheck of pool %s is not planned, because it may exist already: %s", p.Name, whyIncomplete),
 				rule.UnsupportedCluster)
 		default:
 			if manifest, err := cluster.ToMap(check); !ph.Failed(err) {
@@ -46,9 +50,10 @@ func (m *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 				ph.Create(cluster.MachineHealthChecks, manifest, "replace a machine whose node fails, unless several fail at once")
 			}
 		}
-		provider.CheckHealthCheckData(ph, p, cluster.RefOf(check), cluster.RefOf(check).String(), len(ph.Steps) > steps)
+		planWritesCheck := len(ph.Steps) > stepsBefore
+		provider.CheckHealthCheckData(ph, p, ref, ref.String(), planWritesCheck)
 	}
-	deleteHealthChecks(m.d, stage, wanted)
+	deleteHealthChecks(m.draft, stage, wanted)
 }
 
 func healthCheck(p *pool.Pool) *machinev1.MachineHealthCheck {

@@ -29,52 +29,57 @@ var (
 	replicasField     = edit.At("spec", "replicas")
 )
 
-// Prepare works out the final template of each MachineSet of the pools, and models the nodes that it is yet to create.
+// Prepare works out the desired template of each MachineSet of the pools, and models the nodes that each is yet to create.
 func (m *Provider) Prepare(layout pool.Layout) error {
 	cloneWarnings := map[string][]string{}
 	for _, p := range layout.Pools {
 		for _, set := range p.Sets {
-			final, warnings, err := m.finalSet(p, set, layout.Record)
+			desired, warnings, err := m.desiredSet(p, set, layout.Record)
 			if err != nil {
 				return fmt.Errorf("pool %s: MachineSet %s: %w", p.Name, cmp.Or(set.Existing, set.Source).Name, err)
 			}
 			for _, warning := range warnings {
 				cloneWarnings[warning] = lists.AppendUnique(cloneWarnings[warning], set.Source.Name)
 			}
-			m.finalSets[set.Name] = final
-			// The extra node that a MachineSet has during a replacement is not counted here: Replace models it.
-			notAwaited := lists.Count(m.s.MachinesOf(set.Name), func(machine *machinev1.Machine) bool {
-				return set.Existing != nil && m.s.NodeOf(machine) == nil && m.isNotAwaited(p, set.Existing, machine)
-			})
-			for range int(set.Replicas) - m.joinedNodes(set.Name) - notAwaited {
-				m.addPlannedNode(m.d.Checks(), p, set.Name)
+			m.desiredSets[set.Name] = desired
+			for range m.countNodesToCome(p, set) {
+				m.addPlannedNode(m.draft.Checks(), p, set.Name)
 			}
 		}
 	}
-	noteUnusedSets(m.d, layout)
-	provider.NoteClusterAPINodes(m.d, layout)
+	noteUnusedSets(m.draft, layout)
+	provider.NoteClusterAPINodes(m.draft, layout)
 	for _, warning := range slices.Sorted(maps.Keys(cloneWarnings)) {
-		m.d.Note("The plan clones %s, and %s.", phrase.List(cloneWarnings[warning]), warning)
+		m.draft.Note("The plan clones %s, and %s.", phrase.List(cloneWarnings[warning]), warning)
 	}
-	checkMachinesSeen(m.d, layout)
+	checkMachinesWereRead(m.draft, layout)
 	return nil
 }
 
-// noteUnusedSets names the administrator's infra MachineSets that stay beside those that the plan creates.
+// countNodesToCome counts the nodes that a MachineSet is still expected to get. It does not count the extra node of a
+// replacement, which Replace models.
+func (m *Provider) countNodesToCome(p *pool.Pool, set pool.Set) int {
+	stuck := lists.Count(m.snapshot.MachinesOf(set.Name), func(machine *machinev1.Machine) bool {
+		return set.Existing != nil && m.snapshot.NodeOf(machine) == nil && m.canSkipWaitingFor(p, set.Existing, machine)
+	})
+	return max(0, int(set.Replicas)-m.countJoinedNodes(set.Name)-stuck)
+}
+
+// noteUnusedSets names the administrator's infra MachineSets that belong to no pool, if the plan creates new MachineSets.
 func noteUnusedSets(d *draft.Draft, layout pool.Layout) {
-	creates := slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool { return len(p.ExistingSets()) < len(p.Sets) })
+	createsSets := slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool { return len(p.ExistingSets()) < len(p.Sets) })
 	unused := lists.Filter(d.Cluster.MachineSets(), func(set *machinev1.MachineSet) bool {
 		_, infra := set.Spec.Template.Spec.Labels[cluster.InfraRole]
 		return infra && !pool.HasOwnMetadata(set) && !layout.HasSet(set.Name)
 	})
-	if creates && len(unused) > 0 {
+	if createsSets && len(unused) > 0 {
 		d.Note("These infra MachineSets belong to no pool of the layout, and are left as they are: %s. "+
 			"To use them, name them under a pool's machineSets.", phrase.List(phrase.Names(unused)))
 	}
 }
 
-// checkMachinesSeen blocks a run that changes MachineSets and could not wait for their Machines.
-func checkMachinesSeen(d *draft.Draft, layout pool.Layout) {
+// checkMachinesWereRead blocks a plan for a live cluster whose Machines cannot be read, because the run could not wait for them.
+func checkMachinesWereRead(d *draft.Draft, layout pool.Layout) {
 	reason := d.WhyIncomplete("", cluster.Machines)
 	for _, p := range layout.Pools {
 		switch {
@@ -87,10 +92,10 @@ func checkMachinesSeen(d *draft.Draft, layout pool.Layout) {
 	}
 }
 
-// finalSet returns a MachineSet with the template that it will have, and the warnings about cloning it.
-func (m *Provider) finalSet(p *pool.Pool, set pool.Set, record pool.Record) (*machinev1.MachineSet, []string, error) {
+// desiredSet returns a MachineSet with the template that it will have, and the warnings about cloning it.
+func (m *Provider) desiredSet(p *pool.Pool, set pool.Set, record pool.Record) (*machinev1.MachineSet, []string, error) {
 	if set.Existing != nil {
-		changes, err := m.resize(p, set.Existing)
+		changes, err := m.resizeChanges(p, set.Existing)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -105,11 +110,13 @@ func (m *Provider) finalSet(p *pool.Pool, set pool.Set, record pool.Record) (*ma
 	}
 	clone.Annotations = labels.Merge(clone.Annotations, labels.Set{v1alpha1.PoolAnnotation: record.For(p.Name)})
 	if set.Bounds != nil {
-		if clone, err = withChanges(clone, autoscaleChanges(m.d, clone, set.Bounds, false)...); err != nil {
+		const resized = false // A new MachineSet has no annotations of an earlier size.
+		clone, err = withChanges(clone, autoscaleChanges(m.draft, clone, set.Bounds, resized)...)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	if m.s.Topology().Service == cluster.ARO && !p.IsStorage() {
+	if m.snapshot.Topology().Service == cluster.ARO && !p.IsStorage() {
 		// Azure Red Hat OpenShift waives the subscription fee for VMs with this tag, and ignores the node's label.
 		clone, err = withChanges(clone, edit.Change{Field: providerSpecField.Child("tags", "node_role"), Value: "infra", Unrecorded: true})
 	}
@@ -127,15 +134,15 @@ func withChanges(set *machinev1.MachineSet, changes ...edit.Change) (*machinev1.
 	return set, err
 }
 
-// resize returns the changes that give a MachineSet's template the pool's size. It compares only the fields of the size,
-// so it leaves a boot image alone that the platform has updated.
-func (m *Provider) resize(p *pool.Pool, set *machinev1.MachineSet) ([]edit.Change, error) {
+// resizeChanges returns the changes that give a MachineSet's template the pool's size. It compares only the fields of the size,
+// so it does not undo an update of the boot image.
+func (m *Provider) resizeChanges(p *pool.Pool, set *machinev1.MachineSet) ([]edit.Change, error) {
 	if hasPoolSize(p, set.Spec.Template.Spec) {
 		return nil, nil
 	}
 	fields, warnings, err := machineset.Resize(set, p.Machines.Size)
 	for _, warning := range warnings {
-		m.d.Note("The MachineSets of pool %s are resized, but %s.", p.Name, warning)
+		m.draft.Note("The MachineSets of pool %s are resized, but %s.", p.Name, warning)
 	}
 	var changes []edit.Change
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
@@ -149,12 +156,13 @@ func hasPoolSize(p *pool.Pool, spec machinev1.MachineSpec) bool {
 	return p == nil || p.Machines == nil || machineset.HasSize(spec.ProviderSpec, p.Machines.Size)
 }
 
-// joinedNodes counts the nodes of a MachineSet that have finished joining the cluster.
-func (m *Provider) joinedNodes(set string) int {
-	if existing := m.s.MachineSet(set); existing != nil && m.s.WhyIncomplete(cluster.Machines, "") != "" {
+// countJoinedNodes counts the nodes of a MachineSet that have finished joining the cluster. If the Machines were not read, it assumes
+// that every replica has a node.
+func (m *Provider) countJoinedNodes(set string) int {
+	if existing := m.snapshot.MachineSet(set); existing != nil && m.snapshot.WhyIncomplete(cluster.Machines, "") != "" {
 		return int(pool.Replicas(existing))
 	}
-	return len(slices.DeleteFunc(m.s.NodesOf(m.s.MachinesOf(set)...), m.IsJoining))
+	return len(slices.DeleteFunc(m.snapshot.NodesOf(m.snapshot.MachinesOf(set)...), m.IsJoining))
 }
 
 // addPlannedNode models one more node of a MachineSet, and adds it to the pool's planned nodes.
@@ -162,11 +170,11 @@ func (m *Provider) addPlannedNode(ph *draft.Phase, p *pool.Pool, set string) for
 	earlier := lists.Filter(m.plannedNodes[p], func(n forecast.NewNode) bool {
 		return n.Node.Annotations[cluster.MachineSetLabel] == set
 	})
-	model := machineset.ModelNode(m.s, m.finalSets[set], fmt.Sprintf("%s-new-%d", set, len(earlier)+1))
+	model := machineset.ModelNode(m.snapshot, m.desiredSets[set], fmt.Sprintf("%s-new-%d", set, len(earlier)+1))
 	model.Node = p.Final(model.Node)
 	model.Node.Annotations = map[string]string{cluster.MachineSetLabel: set}
 	if model.SizeUnknown {
-		provider.ReportSizeUnknown(ph, p, model.Node, machineset.DescribeSize(machineset.SizeOf(m.finalSets[set])))
+		provider.ReportSizeUnknown(ph, p, model.Node, machineset.DescribeSize(machineset.SizeOf(m.desiredSets[set])))
 	}
 	n := forecast.NewNode{Node: model.Node, CSINode: model.CSINode, TemplateNode: model.TemplateNode, SizeUnknown: model.SizeUnknown}
 	m.plannedNodes[p] = append(m.plannedNodes[p], n)
@@ -181,11 +189,12 @@ func (m *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 // GroupChanges returns the changes that give a MachineSet the pool's size and its bounds, and raise its replicas.
 func (m *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
 	set := p.Sets[slices.IndexFunc(p.Sets, func(set pool.Set) bool { return set.Name == group.GetName() })]
-	changes, err := m.resize(p, set.Existing)
-	m.d.Failed(err)
-	changes = append(changes, autoscaleChanges(m.d, m.finalSets[set.Name], set.Bounds, len(changes) > 0)...)
-	if more := set.Replicas - pool.Replicas(set.Existing); more > 0 {
-		changes = append(changes, edit.Change{Field: replicasField, Value: specReplicas(set.Existing) + more})
+	changes, err := m.resizeChanges(p, set.Existing)
+	m.draft.Failed(err)
+	resized := len(changes) > 0
+	changes = append(changes, autoscaleChanges(m.draft, m.desiredSets[set.Name], set.Bounds, resized)...)
+	if added := set.Replicas - pool.Replicas(set.Existing); added > 0 {
+		changes = append(changes, edit.Change{Field: replicasField, Value: specReplicas(set.Existing) + added})
 	}
 	return changes
 }
@@ -195,10 +204,10 @@ func (m *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Chang
 func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	for _, set := range p.Sets {
 		if set.Existing == nil {
-			createSet(ph, set, m.finalSets[set.Name])
+			createSet(ph, set, m.desiredSets[set.Name])
 			continue
 		}
-		for _, machine := range m.s.MachinesOf(set.Name) {
+		for _, machine := range m.snapshot.MachinesOf(set.Name) {
 			if health.HasFailed(machine) && machine.Status.NodeRef == nil && !hasPoolSize(p, machine.Spec) {
 				ph.Delete(cluster.Machines, machine, "failed at the old size, and never had a node")
 				addRemoval(ph, machine, "it failed at the old size, and never had a node")
@@ -206,7 +215,7 @@ func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 		}
 	}
 	updateAutoscalers(ph, p)
-	// A node that is still joining is one of the planned nodes. Forecasting it as it is would block a resumed run.
+	// A node that is still joining is among the planned nodes. As it is now it accepts no pods, which would block a resumed run.
 	for _, n := range lists.Filter(p.Members, m.IsJoining) {
 		ph.Sim.RemoveNode(n.Name)
 	}
@@ -215,15 +224,15 @@ func (m *Provider) Provision(ph *draft.Phase, p *pool.Pool) {
 	}
 }
 
-func createSet(ph *draft.Phase, set pool.Set, final *machinev1.MachineSet) {
+func createSet(ph *draft.Phase, set pool.Set, desired *machinev1.MachineSet) {
 	summary := phrase.Count(int(set.Replicas), "machine")
-	if size := machineset.DescribeSize(machineset.SizeOf(final)); size != "" {
+	if size := machineset.DescribeSize(machineset.SizeOf(desired)); size != "" {
 		summary += " of " + size
 	}
 	if set.Zone != "" {
 		summary += " in " + set.Zone
 	}
-	if manifest, err := machineset.Manifest(final); !ph.Failed(err) {
+	if manifest, err := machineset.Manifest(desired); !ph.Failed(err) {
 		ph.Create(cluster.MachineSets, manifest, summary)
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/health"
-	"github.com/infranodes/oc-infra/internal/lists"
 	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
@@ -22,16 +21,12 @@ import (
 	"github.com/infranodes/oc-infra/internal/provider"
 )
 
-const (
-	// deleteAnnotation makes a Machine the first that its MachineSet deletes when it is scaled down.
-	deleteAnnotation = cluster.DeleteMachineAnnotation
-	// deleteAnnotationValue tells oc-infra's annotation from one that an administrator or the autoscaler set.
-	deleteAnnotationValue = "oc-infra"
-)
+// deleteAnnotationValue distinguishes oc-infra's delete-machine annotation from one that an administrator or the autoscaler set.
+const deleteAnnotationValue = "oc-infra"
 
 // deleteAnnotationOf returns the key of a Machine's delete-machine annotation, or "". The Machine API honours two keys.
 func deleteAnnotationOf(machine *machinev1.Machine) string {
-	for _, key := range []string{deleteAnnotation, "machine.openshift.io/cluster-api-delete-machine"} {
+	for _, key := range []string{cluster.DeleteMachineAnnotation, "machine.openshift.io/cluster-api-delete-machine"} {
 		if machine.Annotations[key] != "" {
 			return key
 		}
@@ -48,44 +43,50 @@ func (m *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
 		m.scaleTo(stage, set.Existing, set.Replicas, p, provider.ScaleDownReason(p, source))
 	}
 	for _, set := range p.Sets {
-		startAutoscaler(m.d, stage, set.Name, ptr.Deref(set.Bounds, pool.Bounds{}))
+		startAutoscaler(m.draft, stage, set.Name, ptr.Deref(set.Bounds, pool.Bounds{}))
 	}
 }
 
 // Release implements provider.Provider.
 func (m *Provider) Release(stage plan.Stage, released provider.Released) {
-	releaseAutoscalers(m.d, stage, m.finalSets, released.Created)
+	releaseAutoscalers(m.draft, stage, m.desiredSets, released.Created)
 	for _, set := range asSets(released.Adopted) {
-		if replicas := originalReplicas(m.d, set); replicas != specReplicas(set) {
-			m.scaleTo(stage, set, replicas, nil,
-				fmt.Sprintf("MachineSet %s goes back to the %s that it had before oc-infra", set.Name, phrase.Count(int(replicas), "replica")))
+		if replicas := originalReplicas(m.draft, set); replicas != specReplicas(set) {
+			reason := fmt.Sprintf("MachineSet %s goes back to the %s that it had before oc-infra", set.Name, phrase.Count(int(replicas), "replica"))
+			m.scaleTo(stage, set, replicas, nil, reason)
 		} else {
-			m.d.Begin(stage, plan.WaitForScaleDown, set.Name).Wait(scaledDownGate(m.s, set))
+			m.draft.Begin(stage, plan.WaitForScaleDown, set.Name).Wait(scaledDownGate(m.snapshot, set))
 		}
 	}
-	if len(released.Created) == 0 {
-		return
+	if len(released.Created) > 0 {
+		m.deleteCreatedSets(stage, released)
 	}
+}
+
+// deleteCreatedSets plans to drain and delete the released MachineSets that oc-infra created.
+func (m *Provider) deleteCreatedSets(stage plan.Stage, released provider.Released) {
 	// All the nodes are cordoned first, so that no pod is evicted from one of them onto the next.
-	ph := m.d.Begin(stage, plan.CordonNodes, "")
+	ph := m.draft.Begin(stage, plan.CordonNodes, "")
 	for _, n := range m.NodesOf(released.Created...) {
 		m.drainer.Cordon(ph, n)
 	}
 	var healthChecksToKeep []string
-	for _, set := range lists.Filter(m.Groups(), func(set cluster.Object) bool { return !slices.Contains(released.Created, set) }) {
-		healthChecksToKeep = append(healthChecksToKeep, pool.HealthCheckPrefix+pool.NameOn(set))
+	for _, set := range m.Groups() {
+		if !slices.Contains(released.Created, set) {
+			healthChecksToKeep = append(healthChecksToKeep, pool.HealthCheckPrefix+pool.NameOn(set))
+		}
 	}
-	deleteHealthChecks(m.d, stage, healthChecksToKeep)
+	deleteHealthChecks(m.draft, stage, healthChecksToKeep)
 	for _, set := range asSets(released.Created) {
-		name := pool.NameOn(set)
-		reason := "the layout no longer has pool " + name
+		poolName := pool.NameOn(set)
+		reason := "the layout no longer has pool " + poolName
 		if released.ByRevert {
 			reason = fmt.Sprintf("the revert deletes MachineSet %s, which oc-infra created", set.Name)
-		} else if slices.ContainsFunc(m.d.Plan.Layout.Pools, func(p v1alpha1.Pool) bool { return p.Name == name }) {
-			reason = fmt.Sprintf("pool %s of the layout no longer has MachineSet %s", name, set.Name)
+		} else if slices.ContainsFunc(m.draft.Plan.Layout.Pools, func(p v1alpha1.Pool) bool { return p.Name == poolName }) {
+			reason = fmt.Sprintf("pool %s of the layout no longer has MachineSet %s", poolName, set.Name)
 		}
 		m.scaleTo(stage, set, 0, nil, reason)
-		m.d.Begin(stage, plan.DeleteMachineSet, set.Name).Delete(cluster.MachineSets, set, "once it has no machine")
+		m.draft.Begin(stage, plan.DeleteMachineSet, set.Name).Delete(cluster.MachineSets, set, "once it has no machine")
 	}
 }
 
@@ -101,69 +102,78 @@ func originalReplicas(d *draft.Draft, set *machinev1.MachineSet) int32 {
 
 // scaleTo plans to set a MachineSet's replicas, and to drain each Machine that this removes. The pool may be nil.
 func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas int32, p *pool.Pool, reason string) {
-	stopAutoscaler(m.d, stage, set.Name, "until the MachineSet is scaled down")
-	ph := m.d.Begin(stage, plan.WaitForScaleDown, set.Name)
+	stopAutoscaler(m.draft, stage, set.Name, "until the MachineSet is scaled down")
+	ph := m.draft.Begin(stage, plan.WaitForScaleDown, set.Name)
 	for _, kind := range []cluster.Kind{cluster.Machines, cluster.Nodes} {
-		if unseen := m.s.WhyIncomplete(kind, ""); unseen != "" {
+		if whyIncomplete := m.snapshot.WhyIncomplete(kind, ""); whyIncomplete != "" {
 			ph.Refuse(cluster.RefOf(set), ph.AccessFix(kind.Resource),
-				"The MachineSet is not scaled down, because it is not known which nodes would be removed or what they hold: %s", unseen)
+				"The MachineSet is not scaled down, because it is not known which nodes would be removed or what they hold: %s", whyIncomplete)
 			break
 		}
 	}
-	ph.Wait(scaledDownGate(m.s, set))
-	machines := deletionOrder(m.s, set, p)
+	ph.Wait(scaledDownGate(m.snapshot, set))
+	machines := deletionOrder(m.snapshot, set, p)
 	// Count only the Machines that exist. A replacement that is only planned is never removed.
-	remainingReplicas := min(specReplicas(draft.Latest(m.d, set)), int32(len(machines)))
-	// The MachineSet is already removing the machines that exceed its replicas.
-	for _, machine := range machines[max(0, len(machines)-int(specReplicas(set))):] {
-		if remainingReplicas > replicas && !m.d.IsDeleted(machine) {
+	remainingReplicas := min(specReplicas(draft.Latest(m.draft, set)), int32(len(machines)))
+	// The MachineSet is already removing the Machines that exceed its replicas, so they are skipped.
+	alreadySurplus := max(0, len(machines)-int(specReplicas(set)))
+	for _, machine := range machines[alreadySurplus:] {
+		if remainingReplicas > replicas && !m.draft.IsDeleted(machine) {
 			remainingReplicas--
-			m.remove(stage, machine, reason, edit.Change{Field: replicasField, Value: remainingReplicas})
+			m.drainAndScaleDown(stage, machine, reason, edit.Change{Field: replicasField, Value: remainingReplicas})
 		}
 	}
-	m.d.Begin(stage, plan.SetReplicas, set.Name).
+	m.draft.Begin(stage, plan.SetReplicas, set.Name).
 		Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.NameOn(set), "", edit.Change{Field: replicasField, Value: replicas})
 }
 
 // deletionOrder returns a MachineSet's Machines in the order in which to remove them. An annotated Machine comes first, so
 // a resumed run removes the Machine that it began with. The pool may be nil.
 func deletionOrder(s *cluster.Snapshot, set *machinev1.MachineSet, p *pool.Pool) []*machinev1.Machine {
+	const ( // From the first to be removed to the last.
+		annotated = iota
+		broken
+		wrongSize
+		healthy
+		holdsData
+	)
 	rank := func(machine *machinev1.Machine) int {
 		switch n := s.NodeOf(machine); {
 		case deleteAnnotationOf(machine) != "":
-			return 0
+			return annotated
 		case n == nil:
-			return 1
+			return broken
 		case provider.MayHoldData(s, n):
-			return 4
+			return holdsData
 		case health.IsDown(n):
-			return 1
+			return broken
 		case !hasPoolSize(p, machine.Spec):
-			return 2
+			return wrongSize
 		}
-		return 3
+		return healthy
 	}
 	machines := s.MachinesOf(set.Name)
-	slices.SortStableFunc(machines, func(x, y *machinev1.Machine) int {
-		return cmp.Or(cmp.Compare(rank(x), rank(y)), y.CreationTimestamp.Compare(x.CreationTimestamp.Time))
+	slices.SortStableFunc(machines, func(a, b *machinev1.Machine) int {
+		newestFirst := b.CreationTimestamp.Compare(a.CreationTimestamp.Time)
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), newestFirst)
 	})
 	return machines
 }
 
-// remove plans to drain a Machine's node, and then to lower the replicas of its MachineSet. The Machine API would drain the node
-// too, but only after the deletion can no longer be cancelled.
-func (m *Provider) remove(stage plan.Stage, machine *machinev1.Machine, reason string, lowerReplicas edit.Change) {
-	ph := m.d.Begin(stage, plan.DrainMachine, machine.Name)
+// drainAndScaleDown plans to drain a Machine's node, and then to lower the replicas of its MachineSet. The Machine API
+// would drain the node too, but only after the deletion can no longer be cancelled.
+func (m *Provider) drainAndScaleDown(stage plan.Stage, machine *machinev1.Machine, reason string, lowerReplicas edit.Change) {
+	ph := m.draft.Begin(stage, plan.DrainMachine, machine.Name)
 	if deleteAnnotationOf(machine) == "" {
 		ph.Patch(cluster.Machines, machine, "", "annotate for deletion",
-			edit.Change{Field: edit.Annotation(deleteAnnotation), Value: deleteAnnotationValue, Unrecorded: true})
+			edit.Change{Field: edit.Annotation(cluster.DeleteMachineAnnotation), Value: deleteAnnotationValue, Unrecorded: true})
 	}
 	checkMachineData(ph, machine)
-	if n := m.s.NodeOf(machine); n != nil {
+	if n := m.snapshot.NodeOf(machine); n != nil {
 		m.drainer.Drain(ph, n)
 	}
 
-	ph = m.d.Begin(stage, plan.RemoveMachine, machine.Name)
+	ph = m.draft.Begin(stage, plan.RemoveMachine, machine.Name)
 	addRemoval(ph, machine, reason)
 	set := m.setOf(machine)
 	ph.Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.NameOn(set), "remove machine "+machine.Name,
@@ -182,27 +192,43 @@ func (m *Provider) CancelDrains(ph *draft.Phase, pools []*pool.Pool, released pr
 	var setsKeepingMachines []*machinev1.MachineSet
 	for _, p := range pools {
 		for _, set := range p.Sets {
-			if set.Existing != nil && set.Replicas >= pool.Replicas(set.Existing) && len(machinesToReplace(m.d, p, set)) == 0 {
+			if set.Existing != nil && set.Replicas >= pool.Replicas(set.Existing) && len(machinesToReplace(m.draft, p, set)) == 0 {
 				setsKeepingMachines = append(setsKeepingMachines, set.Existing)
 			}
 		}
 	}
 	for _, set := range asSets(released.Adopted) {
-		if originalReplicas(m.d, set) >= specReplicas(set) {
+		if originalReplicas(m.draft, set) >= specReplicas(set) {
 			setsKeepingMachines = append(setsKeepingMachines, set)
 		}
 	}
 	for _, set := range setsKeepingMachines {
-		if scaledDownGate(m.s, set).State != plan.Passed {
+		if scaledDownGate(m.snapshot, set).State != plan.Passed { // The MachineSet is already deleting a Machine, which cannot be cancelled.
 			continue
 		}
-		for _, machine := range m.s.MachinesOf(set.Name) {
-			if n := m.s.NodeOf(machine); n != nil {
+		for _, machine := range m.snapshot.MachinesOf(set.Name) {
+			if n := m.snapshot.NodeOf(machine); n != nil {
 				m.drainer.Uncordon(ph, n)
 			}
-			if machine.Annotations[deleteAnnotation] == deleteAnnotationValue {
-				ph.Patch(cluster.Machines, machine, "", "cancel its deletion", edit.Change{Field: edit.Annotation(deleteAnnotation), Unrecorded: true})
+			if machine.Annotations[cluster.DeleteMachineAnnotation] == deleteAnnotationValue {
+				ph.Patch(cluster.Machines, machine, "", "cancel its deletion", edit.Change{Field: edit.Annotation(cluster.DeleteMachineAnnotation), Unrecorded: true})
 			}
 		}
 	}
+}
+
+// checkMachineData blocks the removal of a Machine whose disks hold data, or whose data could not be checked.
+func checkMachineData(ph *draft.Phase, machine *machinev1.Machine) {
+	if machine.Status.NodeRef == nil {
+		return
+	}
+	n := ph.Cluster.NodeOf(machine)
+	if n == nil {
+		// The disks are still there when only the Node object was deleted.
+		n = &corev1.Node{}
+		n.SetGroupVersionKind(cluster.Nodes.GroupVersionKind)
+		n.Name = machine.Status.NodeRef.Name
+		n.Labels = map[string]string{corev1.LabelHostname: n.Name}
+	}
+	provider.CheckNodeData(ph, n)
 }

@@ -2,7 +2,6 @@ package machineapi
 
 import (
 	"fmt"
-	"slices"
 
 	machinev1 "github.com/openshift/api/machine/v1beta1"
 	"k8s.io/utils/ptr"
@@ -11,7 +10,6 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 	"github.com/infranodes/oc-infra/internal/edit"
 	"github.com/infranodes/oc-infra/internal/lists"
-	"github.com/infranodes/oc-infra/internal/phrase"
 	"github.com/infranodes/oc-infra/internal/plan"
 	"github.com/infranodes/oc-infra/internal/plan/draft"
 	"github.com/infranodes/oc-infra/internal/pool"
@@ -29,25 +27,25 @@ func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph 
 		reason = fmt.Sprintf("a new machine of %s replaces it in pool %s", size, p.Name)
 	}
 	for _, set := range p.Sets {
-		for _, machine := range machinesToReplace(m.d, p, set) {
-			replicas := pool.Replicas(draft.Latest(m.d, set.Existing))
+		for _, machine := range machinesToReplace(m.draft, p, set) {
+			replicas := pool.Replicas(draft.Latest(m.draft, set.Existing))
 			ph := m.addReplacement(stage, set.Existing, machine)
-			addsNode := ph.HasSteps() || m.joinedNodes(set.Name) <= int(replicas)
+			addsNode := ph.HasSteps() || m.countJoinedNodes(set.Name) <= int(replicas)
 			if addsNode {
 				ph.Sim.AddNode(m.addPlannedNode(ph, p, set.Name))
 			}
 			setPhaseGate(ph, addsNode)
-			m.remove(stage, machine, reason, edit.Change{Field: replicasField, Value: replicas, Unrecorded: true})
+			m.drainAndScaleDown(stage, machine, reason, edit.Change{Field: replicasField, Value: replicas, Unrecorded: true})
 		}
 	}
 }
 
 // addReplacement begins the phase that gives a MachineSet one extra replica, to take the place of a Machine.
-func (m *Provider) addReplacement(stage plan.Stage, set *machinev1.MachineSet, old *machinev1.Machine, more ...edit.Change) *draft.Phase {
-	stopAutoscaler(m.d, stage, set.Name, "until the machines are replaced")
-	ph := m.d.Begin(stage, plan.AddReplacement, old.Name)
-	ph.Patch(cluster.MachineSets, set, "", "add a machine, to replace "+old.Name, append(more,
-		edit.Change{Field: replicasField, Value: pool.Replicas(draft.Latest(m.d, set)) + 1, Unrecorded: true},
+func (m *Provider) addReplacement(stage plan.Stage, set *machinev1.MachineSet, old *machinev1.Machine, otherChanges ...edit.Change) *draft.Phase {
+	stopAutoscaler(m.draft, stage, set.Name, "until the machines are replaced")
+	ph := m.draft.Begin(stage, plan.AddReplacement, old.Name)
+	ph.Patch(cluster.MachineSets, set, "", "add a machine, to replace "+old.Name, append(otherChanges,
+		edit.Change{Field: replicasField, Value: pool.Replicas(draft.Latest(m.draft, set)) + 1, Unrecorded: true},
 		edit.Change{Field: replacingField, Value: old.Name, Unrecorded: true})...)
 	return ph
 }
@@ -73,10 +71,16 @@ func machinesToReplace(d *draft.Draft, p *pool.Pool, set pool.Set) []*machinev1.
 	if name := set.Existing.Annotations[v1alpha1.ReplacingAnnotation]; name != "" && len(machines) > 0 {
 		// The annotation means that an earlier run raised the replicas by one, to replace the Machine that it names. If someone
 		// has deleted that Machine since, the replicas must still come down, so the first Machine in deletion order is taken.
-		beingReplaced = []*machinev1.Machine{machines[max(0, slices.Index(phrase.Names(machines), name))]}
-		outdated = lists.Filter(outdated, func(machine *machinev1.Machine) bool { return machine != beingReplaced[0] })
+		old, found := lists.Find(machines, func(machine *machinev1.Machine) bool { return machine.Name == name })
+		if !found {
+			old = machines[0]
+		}
+		beingReplaced = append(beingReplaced, old)
+		outdated = lists.Filter(outdated, func(machine *machinev1.Machine) bool { return machine != old })
 	}
 	// Machines that a scale-down removes, whether it has begun or is only planned, need no replacement.
-	surplus := max(0, len(machines)-int(specReplicas(set.Existing))) + max(0, int(pool.Replicas(set.Existing)-set.Replicas))
-	return append(beingReplaced, outdated[min(surplus, len(outdated)):]...)
+	alreadySurplus := max(0, len(machines)-int(specReplicas(set.Existing)))
+	plannedSurplus := max(0, int(pool.Replicas(set.Existing)-set.Replicas))
+	removed := min(alreadySurplus+plannedSurplus, len(outdated))
+	return append(beingReplaced, outdated[removed:]...)
 }
