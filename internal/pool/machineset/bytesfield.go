@@ -10,7 +10,9 @@ import (
 type bytesField struct {
 	// findParent returns the object that path starts from. It is nil if path starts from the providerSpec.
 	findParent func(fields) (fields, error)
-	path       string
+	// addParent, if set, creates that object when findParent finds none and the field is to be written.
+	addParent func(fields) fields
+	path      string
 	// unit is the number of bytes of which the amount must be a multiple.
 	unit int64
 	// isQuantity is set if the field holds a quantity such as "32Gi", and not a number of units.
@@ -45,7 +47,10 @@ func (f bytesField) read(spec fields) *resource.Quantity {
 func (f bytesField) write(spec fields, q resource.Quantity) error {
 	parent, err := f.parent(spec)
 	if err != nil {
-		return err
+		if f.addParent == nil {
+			return err
+		}
+		parent = f.addParent(spec)
 	}
 	units := q.Value() / f.unit
 	suffix := map[int64]string{mebibyte: "Mi", gibibyte: "Gi"}[f.unit]

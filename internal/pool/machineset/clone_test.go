@@ -223,3 +223,15 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 		}
 	})
 }
+
+func TestNoBlockDeviceIsAddedUnlessTheDiskIsSet(t *testing.T) {
+	source := workerMachineSet(t, "aws", "blockDevices: null")
+	if devices := specOf(t, mustClone(t, source, "instanceType: m6i.2xlarge"))["blockDevices"]; devices != nil {
+		t.Errorf("the clone has the block devices %v", devices)
+	}
+	changed, _, err := Resize(source, parseSize(t, "instanceType: m6i.2xlarge"))
+	must(t, err)
+	if len(changed) != 1 {
+		t.Errorf("the resize changes %v, want only instanceType", changed)
+	}
+}

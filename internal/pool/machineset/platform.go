@@ -51,7 +51,7 @@ var platforms = map[string]platform{
 		zone:              zoneField("placement.availabilityZone"),
 		instanceType:      "instanceType",
 		parseInstanceType: parseAWSInstanceType,
-		disk:              bytesField{findParent: awsRootDevice, path: "ebs.volumeSize", unit: gibibyte},
+		disk:              bytesField{findParent: awsRootDevice, addParent: addAWSRootDevice, path: "ebs.volumeSize", unit: gibibyte},
 		spot:              fields{"spotMarketOptions": nil, "marketType": "Spot"},
 		reservationFields: []string{"capacityReservationId", "placementGroupName", "placement.host"},
 	},
@@ -139,17 +139,21 @@ var platforms = map[string]platform{
 	},
 }
 
-// awsRootDevice returns the root block device, and adds one if the providerSpec leaves it to the image.
+// awsRootDevice returns the root block device, which is the one without a name.
 func awsRootDevice(spec fields) (fields, error) {
 	for _, device := range spec.objects("blockDevices") {
 		if device.text("deviceName") == "" {
 			return device, nil
 		}
 	}
+	return nil, errors.New("the MachineSet leaves the root device to the image")
+}
+
+func addAWSRootDevice(spec fields) fields {
 	root := map[string]any{}
 	devices, _ := spec["blockDevices"].([]any)
 	spec["blockDevices"] = append(devices, root)
-	return root, nil
+	return root
 }
 
 func gcpBootDisk(spec fields) (fields, error) {
