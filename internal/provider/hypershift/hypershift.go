@@ -28,8 +28,11 @@ type Provider struct {
 	draft    *draft.Draft
 	snapshot *cluster.Snapshot
 	drainer  provider.Drainer
-	// nodePools are all of this hosted cluster's NodePools, whoever created them.
+	// nodePools are all of this hosted cluster's NodePools, whoever created them. It is empty if one of them cannot be
+	// decoded. The draft then has an error, but planning goes on.
 	nodePools []*nodepool.NodePool
+	// namespace is the namespace of the NodePools on the management cluster.
+	namespace string
 	// record is the layout that new NodePools are annotated with.
 	record pool.Record
 	// usedNames holds the name of every NodePool that exists or is planned.
@@ -44,8 +47,12 @@ type Provider struct {
 func New(d *draft.Draft, drainer provider.Drainer) *Provider {
 	nodePools, err := nodepool.List(d.Cluster)
 	d.Failed(err)
+	var namespace string
+	if len(nodePools) > 0 {
+		namespace = nodePools[0].Namespace
+	}
 	return &Provider{
-		draft: d, snapshot: d.Cluster, drainer: drainer, nodePools: nodePools,
+		draft: d, snapshot: d.Cluster, drainer: drainer, nodePools: nodePools, namespace: namespace,
 		usedNames: phrase.Names(d.Cluster.Objects(cluster.NodePools)),
 		clones:    map[string]*nodepool.NodePool{}, plannedNodes: map[*pool.Pool][]forecast.NewNode{},
 	}
@@ -56,7 +63,13 @@ func IsInUse(s *cluster.Snapshot) bool { return len(cluster.OwnNodePools(s)) > 0
 
 // Groups returns the NodePools that oc-infra created.
 func (h *Provider) Groups() []cluster.Object {
-	return lists.Filter(cluster.OwnNodePools(h.snapshot), func(o cluster.Object) bool { return pool.IsCreated(o) })
+	var created []cluster.Object
+	for _, np := range h.nodePools {
+		if pool.IsCreated(np) {
+			created = append(created, np.Object)
+		}
+	}
+	return created
 }
 
 // NodesOf returns the nodes of NodePools.
@@ -110,7 +123,7 @@ func (h *Provider) IsBeingRemoved(n *corev1.Node) bool {
 	if np := h.nodePool(name); np != nil {
 		return np.DeletionTimestamp != nil
 	}
-	return h.snapshot.WhyIncomplete(cluster.NodePools, h.nodePools[0].Namespace) == ""
+	return h.snapshot.WhyIncomplete(cluster.NodePools, h.namespace) == ""
 }
 
 // SyncHealthChecks implements provider.Provider with each NodePool's autoRepair, for which HyperShift keeps a MachineHealthCheck.
@@ -132,7 +145,7 @@ func (h *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 
 // belongsToCluster reports whether an existing or planned NodePool belongs to this hosted cluster.
 func (h *Provider) belongsToCluster(o cluster.Object) bool {
-	return o.GetNamespace() == h.nodePools[0].Namespace && (h.nodePool(o.GetName()) != nil || h.clones[o.GetName()] != nil)
+	return o.GetNamespace() == h.namespace && (h.nodePool(o.GetName()) != nil || h.clones[o.GetName()] != nil)
 }
 
 // Validate adds a note about the management cluster, if the plan writes to it.
