@@ -70,7 +70,7 @@ func wantedRole() role {
 	verbs := map[string]string{}
 	set := func(to string, kinds ...cluster.Kind) {
 		for _, kind := range kinds {
-			verbs[source.Name(kind)] = to
+			verbs[source.KindName(kind)] = to
 		}
 	}
 	set(edit, component.Kinds(nil)...)
@@ -80,8 +80,8 @@ func wantedRole() role {
 	set(manage, cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineAutoscalers, cluster.MachineConfigPools, cluster.KubeletConfigs)
 
 	r := role{}
-	for _, kind := range source.Merge(audit.Kinds(v1alpha1.InfraLayoutSpec{})) {
-		if given, ok := verbs[source.Name(kind)]; ok {
+	for _, kind := range source.MergeKinds(audit.Kinds(v1alpha1.InfraLayoutSpec{})) {
+		if given, ok := verbs[source.KindName(kind)]; ok {
 			r.allow(given, kind)
 		} else {
 			r.allow(read, kind)

@@ -24,12 +24,12 @@ type Request struct {
 	Components []cluster.Workload
 	// VolumeZones are the zones that the components' volumes are confined to.
 	VolumeZones []string
-	// Taken names the nodes that belong to other pools.
-	Taken []string
+	// InOtherPools names the nodes that belong to other pools.
+	InOtherPools []string
 	// IsApplication reports whether a pod would be evicted from an infra node.
 	IsApplication func(*corev1.Pod) bool
-	// Try plans the adoption of the named nodes.
-	Try func(names []string) Verdict
+	// PlanAdoption plans the adoption of the named nodes.
+	PlanAdoption func(names []string) Verdict
 }
 
 // Verdict is what the plan for one choice of nodes shows.
@@ -112,7 +112,7 @@ func firstWorkingChoice(workers []*worker, r Request) ([]*worker, Verdict) {
 	var obstacles []string
 	for _, count := range r.Counts {
 		for _, choice := range choices(workers, count, r.VolumeZones) {
-			verdict := r.Try(namesOf(choice))
+			verdict := r.PlanAdoption(namesOf(choice))
 			if verdict.Obstacle == "" {
 				return choice, verdict
 			}

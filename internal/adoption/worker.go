@@ -44,7 +44,7 @@ func describeWorkers(s *cluster.Snapshot, r Request) []*worker {
 	var infraPool pool.Pool // A pool with no settings has the purpose Infra.
 	applicationZones := sets.New[string]()
 	for _, n := range s.Nodes() {
-		if infraPool.WhyIneligible(n) != "" || slices.Contains(r.Taken, n.Name) {
+		if infraPool.WhyIneligible(n) != "" || slices.Contains(r.InOtherPools, n.Name) {
 			continue
 		}
 		w := &worker{
@@ -88,10 +88,10 @@ func whyUnsuitable(s *cluster.Snapshot, n *corev1.Node, components []cluster.Wor
 	if !health.InService(s, n) {
 		return "it is out of service"
 	}
-	if data := nodedata.OnNode(s, n).Of(nodedata.LocalVolume, nodedata.HostPathVolume, nodedata.RetainedVolume, nodedata.OSD); len(data) > 0 {
+	if data := nodedata.OnNode(s, n).OfKinds(nodedata.LocalVolume, nodedata.HostPathVolume, nodedata.RetainedVolume, nodedata.OSD); len(data) > 0 {
 		return "it holds the " + phrase.ShortList(nodedata.Names(data))
 	}
-	if purpose := machineset.SpecialPurpose(n); purpose != "" {
+	if purpose := machineset.WhySpecialPurpose(n); purpose != "" {
 		return purpose
 	}
 	if taints := lists.Filter(n.Spec.Taints, cluster.IsBlockingTaint); len(taints) > 0 {

@@ -18,10 +18,10 @@ import (
 	"github.com/infranodes/oc-infra/internal/runrecord"
 )
 
-// Rehearse checks every permission that a plan needs, and sends the plan's writes as server-side dry runs. It takes no Lease
+// DryRun checks every permission that a plan needs, and sends the plan's writes as server-side dry runs. It takes no Lease
 // and changes nothing. Unlike the checks at the start of a run, it continues after a refused write, so that the Record shows
 // every refusal. An error means that a request did not get a usable response. management may be nil.
-func Rehearse(ctx context.Context, cfg, management *rest.Config, p *plan.Plan) (*runrecord.Record, error) {
+func DryRun(ctx context.Context, cfg, management *rest.Config, p *plan.Plan) (*runrecord.Record, error) {
 	client, err := newClientWithManagement(cfg, management)
 	if err != nil {
 		return nil, err

@@ -187,7 +187,7 @@ func arePoolTaints(ctx *auditContext, taints []corev1.Taint) bool {
 	}
 	poolKeys := map[string]bool{}
 	for _, p := range layout.Pools {
-		for _, t := range p.ToTolerate() {
+		for _, t := range p.TaintsToTolerate() {
 			poolKeys[t.Key] = true
 		}
 	}

@@ -108,7 +108,7 @@ func checkPlacementField(c *check, in instance, field component.PlacementField, 
 			}
 			continue
 		}
-		staysWithVolumes := in.layout.Volumes == v1alpha1.VolumesStay && forecast.IsTiedOff(c.Snapshot, w, poolNodes)
+		staysWithVolumes := in.layout.Volumes == v1alpha1.VolumesStay && forecast.IsBlockedByVolumes(c.Snapshot, w, poolNodes)
 		if w.Replicas > 0 && !staysWithVolumes {
 			unpinned = append(unpinned, w.Ref().Name)
 		}

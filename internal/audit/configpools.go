@@ -82,8 +82,8 @@ func checkConfigPoolHealth(c *check) {
 // configPoolProblem says whether a MachineConfigPool is degraded, paused or both, and how to fix that. Otherwise state is "".
 func configPoolProblem(mcp *mcfgv1.MachineConfigPool) (state string, fix finding.Fix) {
 	var states []string
-	if reason := pool.Degraded(mcp); reason != "" {
-		states = append(states, "degraded"+health.Detail(reason))
+	if reason := pool.WhyDegraded(mcp); reason != "" {
+		states = append(states, "degraded"+health.InParentheses(reason))
 		fix = advise("Fix the problem that the pool's conditions describe:", finding.OC("describe", cluster.RefOf(mcp)))
 	}
 	if mcp.Spec.Paused {
@@ -116,7 +116,7 @@ func checkConfigPoolSelector(c *check) {
 	const roleLabel = mcfgv1.MachineConfigRoleLabelKey
 	for mcp, nodes := range infraConfigPools(c) {
 		custom := mcp.Name != "worker" && !every(nodes, cluster.IsControlPlane)
-		if ref := cluster.RefOf(mcp); custom && !pool.Matches(mcp.Spec.MachineConfigSelector, labels.Set{roleLabel: "worker"}) {
+		if ref := cluster.RefOf(mcp); custom && !pool.SelectorMatches(mcp.Spec.MachineConfigSelector, labels.Set{roleLabel: "worker"}) {
 			fix := editFix(ref, "Add worker to the machineConfigSelector, as in `%s In [worker, %s]`. The nodes may reboot:",
 				roleLabel, mcp.Name)
 			c.report(ref, fix,

@@ -62,8 +62,8 @@ func (in instance) isAddOn() bool {
 	return inCatalog && entry.Operator == ""
 }
 
-// Controls reports whether one of the instance's placement fields applies to the workload.
-func Controls(in component.Instance, workload cluster.Ref) bool {
+// ControlsWorkload reports whether one of the instance's placement fields applies to the workload.
+func ControlsWorkload(in component.Instance, workload cluster.Ref) bool {
 	return slices.ContainsFunc(in.PlacementFields, func(field component.PlacementField) bool {
 		return slices.Contains(field.Workloads, workload)
 	})
@@ -76,7 +76,7 @@ func (in instance) rollouts(s *cluster.Snapshot) []component.Rollout {
 
 // controllerOf returns the instance that sets the workload's placement, or nil.
 func (list instances) controllerOf(workload cluster.Ref) *instance {
-	if i := slices.IndexFunc(list, func(in instance) bool { return Controls(in.Instance, workload) }); i >= 0 {
+	if i := slices.IndexFunc(list, func(in instance) bool { return ControlsWorkload(in.Instance, workload) }); i >= 0 {
 		return &list[i]
 	}
 	return nil
@@ -87,7 +87,7 @@ func (list instances) namesOf(s *cluster.Snapshot, pods []*corev1.Pod) []string 
 	var names []string
 	for _, pod := range pods {
 		for _, in := range list {
-			if !in.Agent && Controls(in.Instance, s.Owner(pod)) {
+			if !in.Agent && ControlsWorkload(in.Instance, s.Owner(pod)) {
 				names = lists.AppendUnique(names, in.Name)
 			}
 		}

@@ -44,7 +44,7 @@ var WorkerRoleMissing = finding.Rule{
 
 // removesWorkerRole reports whether the layout takes the worker role from an infra node.
 func removesWorkerRole(layout v1alpha1.InfraLayoutSpec, n *corev1.Node) bool {
-	poolName := cmp.Or(n.Labels[v1alpha1.PoolLabel], pool.NameOn(n))
+	poolName := cmp.Or(n.Labels[v1alpha1.PoolLabel], pool.RecordedPoolName(n))
 	return cluster.IsInfra(n) && slices.ContainsFunc(layout.Pools, func(p v1alpha1.Pool) bool {
 		return p.WorkerRole == v1alpha1.WorkerRoleRemove && (poolName == "" || poolName == p.Name)
 	})

@@ -142,9 +142,9 @@ func (f lossForecast) replacementOutcome(workload cluster.Ref, lostDomain string
 		cause, _ := explainForecast(r)
 		return StaysDown, "no replacement can be scheduled: " + cause
 	case r.Uncertain || len(r.Notes) > 0:
-		return OutcomeUnknown, "the forecast for its replacement is uncertain" + health.Detail(strings.Join(r.Notes, "; "))
+		return OutcomeUnknown, "the forecast for its replacement is uncertain" + health.InParentheses(strings.Join(r.Notes, "; "))
 	case whyPodsIncomplete != "":
-		return OutcomeUnknown, "the free resources for its replacement are not known" + health.Detail(whyPodsIncomplete)
+		return OutcomeUnknown, "the free resources for its replacement are not known" + health.InParentheses(whyPodsIncomplete)
 	}
 	return Recovers, "a replacement can be scheduled on another node"
 }

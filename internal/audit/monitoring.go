@@ -63,7 +63,7 @@ func checkOverriddenSettings(c *check) {
 	platformStack := component.MonitoringStacks(c.Snapshot)[0]
 	config := platformStack.Get(c.Snapshot)
 	fix := editFix(cluster.RefOf(config), "Remove each component's settings from one of the two objects:")
-	if every(overridden, func(h component.HiddenStanza) bool { return h.Ours }) {
+	if every(overridden, func(h component.HiddenStanza) bool { return h.AddedByOCInfra }) {
 		fix = c.offering.ocInfraFix("oc-infra added these settings to the ConfigMap. Revert them and apply again, which writes the "+
 			"placement to the ClusterMonitoring object instead:", "revert", "--only", "monitoring/platform")
 	}
@@ -81,7 +81,7 @@ type versionCheck struct {
 
 // versionChecks returns the versions to validate the configuration for, the current version first. The target may be nil.
 func versionChecks(current, target *version.Version) []versionCheck {
-	next := monitoringconfig.Next(current)
+	next := monitoringconfig.NextRelease(current)
 	if target == nil || target.LessThan(next) {
 		return []versionCheck{
 			{version: current, blocksUpgrade: finding.Warning, rejected: finding.Error},

@@ -118,7 +118,7 @@ func emptyInfraMachineSets(s *cluster.Snapshot, zones []string) []*machinev1.Mac
 
 // scaleFix gives each of the MachineSets the same number of replicas, so that one command is enough.
 func scaleFix(ctx *auditContext, sets []*machinev1.MachineSet, replicas int) finding.Fix {
-	others := lists.Map(sets[1:], func(set *machinev1.MachineSet) string { return finding.Argument(cluster.RefOf(set)) })
+	others := lists.Map(sets[1:], func(set *machinev1.MachineSet) string { return finding.TypeAndName(cluster.RefOf(set)) })
 	summary := fmt.Sprintf("Scale %s %s to %s%s.", phrase.Plural(len(sets), "MachineSet", "the MachineSets"),
 		phrase.List(phrase.Names(sets)), phrase.Count(replicas, "replica"), phrase.Plural(len(sets), "", " each"))
 	return resolveUnless(scaleObstacle(ctx, sets...), summary,

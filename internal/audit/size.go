@@ -69,7 +69,7 @@ func checkSize(c *check) {
 		}
 	}
 	if storage := c.NodesWhere(cluster.IsStorage); slices.ContainsFunc(storage, cluster.HasInfraLabel) {
-		addProblem(StorageShortfall(storage))
+		addProblem(WhyStorageTooSmall(storage))
 		if slices.ContainsFunc(storage, func(n *corev1.Node) bool { return n.Status.Capacity.Cpu().IsZero() }) {
 			c.markUnchecked("the size of some storage nodes is not known")
 		}

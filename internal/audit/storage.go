@@ -151,8 +151,8 @@ const (
 	minStorageGiB   = 40
 )
 
-// StorageShortfall says why the storage nodes are too few or too small for Data Foundation, or returns "".
-func StorageShortfall(nodes []*corev1.Node) string {
+// WhyStorageTooSmall says why the storage nodes are too few or too small for Data Foundation, or returns "".
+func WhyStorageTooSmall(nodes []*corev1.Node) string {
 	if len(nodes) < minStorageNodes {
 		return fmt.Sprintf("Data Foundation needs %d storage nodes, and has %d.", minStorageNodes, len(nodes))
 	}

@@ -37,7 +37,7 @@ func checkUpgrade(c *check) {
 	for _, mcp := range pool.ConfigPools(c.Snapshot) {
 		// A degraded MachineConfigPool makes the cluster Upgradeable=False even if it has no nodes.
 		state, fix := configPoolProblem(mcp)
-		if pool.Degraded(mcp) != "" || state != "" && len(members[mcp]) > 0 {
+		if pool.WhyDegraded(mcp) != "" || state != "" && len(members[mcp]) > 0 {
 			c.report(cluster.RefOf(mcp), fix, "The MachineConfigPool is %s, so the upgrade will not finish on its nodes.", state)
 		}
 		checkUnavailableNodes(c, mcp, members[mcp])
@@ -84,7 +84,7 @@ func reportNotUpgradeable(c *check, ref cluster.Ref, conditions []configv1.Clust
 	for _, condition := range conditions {
 		if condition.Type == configv1.OperatorUpgradeable && condition.Status == configv1.ConditionFalse {
 			c.report(ref, advise("Fix the problem that the condition describes:", inspect), "The %s reports Upgradeable=False%s, "+
-				"so the upgrade will not start.", ref.Kind, health.Detail(cmp.Or(condition.Message, condition.Reason)))
+				"so the upgrade will not start.", ref.Kind, health.InParentheses(cmp.Or(condition.Message, condition.Reason)))
 			return true
 		}
 	}

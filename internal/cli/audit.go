@@ -112,7 +112,7 @@ func (o *auditOptions) runFleet(a *app, cmd *cobra.Command, target *version.Vers
 	if err != nil {
 		return err
 	}
-	f := fleet.Run(cmd.Context(), sources)
+	f := fleet.Audit(cmd.Context(), sources)
 	stopSpinner()
 	if err := cmd.Context().Err(); err != nil {
 		return err

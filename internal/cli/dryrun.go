@@ -85,7 +85,7 @@ func (r *run) realRunHint() report.Hint {
 
 // dryRunOnServer has the API server check the plan that showFirstPlan returned, for --dry-run=server.
 func (r *run) dryRunOnServer(p *plan.Plan) error {
-	record, err := apply.Rehearse(r.cmd.Context(), r.state.config, r.state.management.restConfig(), p)
+	record, err := apply.DryRun(r.cmd.Context(), r.state.config, r.state.management.restConfig(), p)
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func TestFleetFolderReadsTheKindsOfARecordedLayout(t *testing.T) {
 	widget.SetName("w")
 	s, dir := sampletest.Cluster(t), t.TempDir()
 	n := s.Node(sampletest.WorkerA).DeepCopy()
-	n.Annotations[v1alpha1.PoolAnnotation] = pool.Record{Version: 1, Layout: layout}.For("infra")
+	n.Annotations[v1alpha1.PoolAnnotation] = pool.Record{Version: 1, Layout: layout}.AnnotationFor("infra")
 	saveSnapshot(t, filepath.Join(dir, "east.json"), s.With(n, widget), audit.Kinds(layout))
 
 	components := decode[result.Fleet](t, run(t, answers, "audit", "--fleet", dir, "-o", "json")).Clusters[0].Components

@@ -136,7 +136,9 @@ func (a *app) printPlan(shown *result.Plan, output format, options report.PlanOp
 	case formatText:
 		return a.stdout.Plan(shown, options)
 	case formatHTML:
-		return a.stdout.Document(func(w io.Writer) error { return htmlpage.Plan(w, shown, overview.Of(shown.After, &shown.Layout)) })
+		return a.stdout.Document(func(w io.Writer) error {
+			return htmlpage.Plan(w, shown, overview.Summarize(shown.After, &shown.Layout))
+		})
 	case formatMarkdown:
 		return a.stdout.Document(func(w io.Writer) error { return markdown.Plan(w, shown) })
 	}
@@ -146,7 +148,7 @@ func (a *app) printPlan(shown *result.Plan, output format, options report.PlanOp
 	// JSON and YAML contain the body of each write. If the plan was made from a snapshot file, a body may have placeholders.
 	doc := report.NewPlanDocument(shown)
 	for _, step := range slices.Concat(doc.Steps, doc.Deferred) {
-		if masked := redact.Masked(step.Body); len(masked) > 0 {
+		if masked := redact.FindPlaceholders(step.Body); len(masked) > 0 {
 			warning := fmt.Sprintf("the body for %s must not be sent to a cluster, because it hides the real values of %s",
 				step.Object, phrase.ShortList(redact.Keys(masked)))
 			a.stderr.Warning(warning)

@@ -148,7 +148,7 @@ func (r clusterReader) readFiles(ctx context.Context, paths []string) (anyCluste
 		// A pipe cannot be opened twice, so the bytes that are read to recognize its format are buffered.
 		return readFile(r.stdin, paths[0], func(pipe io.Reader, name string) (anyCluster, error) {
 			buffered := bufio.NewReaderSize(pipe, inventory.HeadSize)
-			if head, _ := buffered.Peek(inventory.HeadSize); inventory.Recognize(head) {
+			if head, _ := buffered.Peek(inventory.HeadSize); inventory.LooksLikeInventory(head) {
 				return fromInventory(inventory.Parse(buffered, name))
 			}
 			r.stdin = buffered

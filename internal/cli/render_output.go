@@ -43,7 +43,7 @@ func (o *renderOptions) write(a *app, cmd *cobra.Command, out *gitops.Output, de
 	doc := renderDocument{
 		Written: append([]string{}, changes.Written...), Removed: append([]string{}, changes.Removed...),
 		Warnings: append([]string{}, out.Warnings...), Refused: append([]gitops.Refusal{}, out.Refused...),
-		First: a.describeApply(cmd, out.First), Afterwards: a.describeApply(cmd, out.Afterwards),
+		First: a.describeApply(cmd, out.BeforeSync), Afterwards: a.describeApply(cmd, out.AfterSync),
 	}
 	for _, f := range out.Files {
 		doc.Files = append(doc.Files, f.Path)
@@ -62,7 +62,7 @@ func (o *renderOptions) printSummary(a *app, out *gitops.Output, doc renderDocum
 	}
 	summary := fmt.Sprintf("%s has %s, of which %d changed.", o.out, phrase.Count(len(doc.Files), "file"), len(doc.Written))
 	hints = append(hints, report.Hint{Text: summary}, report.Hint{}) // The empty hint prints a blank line.
-	if run := out.First; run != nil {
+	if run := out.BeforeSync; run != nil {
 		text := fmt.Sprintf("A sync cannot safely %s. Run this against the cluster first", run.Summary())
 		if run.NeedsOwnedRisk {
 			text += ", with automatic syncing paused"
@@ -70,7 +70,7 @@ func (o *renderOptions) printSummary(a *app, out *gitops.Output, doc renderDocum
 		hints = append(hints, report.Hint{Text: text + ":", Command: doc.First.Command})
 	}
 	hints = append(hints, deliveryHints...)
-	if run := out.Afterwards; run != nil {
+	if run := out.AfterSync; run != nil {
 		text := fmt.Sprintf("When the sync has finished, run this to %s:", run.Summary())
 		hints = append(hints, report.Hint{Text: text, Command: doc.Afterwards.Command})
 	}

@@ -106,7 +106,7 @@ func (o *statusOptions) follow(ctx context.Context, a *app) error {
 			}
 			disconnected = true
 		} else {
-			st.snapshot = cluster.At(st.cache.Snapshot(), time.Now())
+			st.snapshot = cluster.WithCaptureTime(st.cache.Snapshot(), time.Now())
 			st.layout, _ = inspect.EffectiveLayout(st.snapshot, st.givenLayout)
 			status := overview.Status(st.snapshot, st.layout)
 			text, err := o.comparableText(a, st, status)

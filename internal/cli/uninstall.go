@@ -50,7 +50,7 @@ func (o *uninstallOptions) run(a *app, cmd *cobra.Command) error {
 	}
 	removal, err := cluster.PlanRemoval(cmd.Context(), o.deleteLayout)
 	if err == nil && o.dryRun != dryRunClient {
-		err = removal.Rehearse(cmd.Context())
+		err = removal.DryRun(cmd.Context())
 	}
 	if err != nil {
 		return failIfRefused(a, err)

@@ -42,8 +42,8 @@ func New(origin Origin, objects ...Object) *Snapshot {
 // Origin says how the Snapshot was read.
 func (s *Snapshot) Origin() Origin { return s.origin }
 
-// At returns the Snapshot as if it had been captured at another time, for the rules that ask how long a state has lasted.
-func At(s *Snapshot, now time.Time) *Snapshot {
+// WithCaptureTime returns the Snapshot as if it had been captured at another time, for the rules that ask how long a state has lasted.
+func WithCaptureTime(s *Snapshot, now time.Time) *Snapshot {
 	next := &Snapshot{origin: s.origin, objects: s.objects}
 	next.origin.CapturedAt = now
 	return next

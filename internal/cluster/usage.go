@@ -29,8 +29,8 @@ type Usage struct {
 	MeasuredBy UsageSource `json:"source,omitempty"`
 	// Window is the period of the peaks, such as "7d". Only Prometheus has one.
 	Window string `json:"window,omitempty"`
-	// Brief is true if Prometheus had too little data for its peaks to be trusted.
-	Brief bool `json:"brief,omitempty"`
+	// TooLittleData is true if Prometheus had too little data for its peaks to be trusted.
+	TooLittleData bool `json:"brief,omitempty"`
 	// Caveats are sentences about figures that are missing, or that cover another period.
 	Caveats []string `json:"caveats,omitempty"`
 	// Fallbacks has a clause for each better source, which says why that source was not used.
@@ -68,8 +68,8 @@ func (u Usage) Validate() error {
 // Source returns where the figures for CPU and memory come from.
 func (u Usage) Source() UsageSource { return cmp.Or(u.MeasuredBy, FromRequests) }
 
-// Of returns the use of a workload, and whether it was measured.
-func (u Usage) Of(workload Ref) (WorkloadUsage, bool) {
+// ForWorkload returns the use of a workload, and whether it was measured.
+func (u Usage) ForWorkload(workload Ref) (WorkloadUsage, bool) {
 	i, found := slices.BinarySearchFunc(u.Workloads, workload, func(w WorkloadUsage, ref Ref) int { return w.Object.Compare(ref) })
 	if !found {
 		return WorkloadUsage{}, false

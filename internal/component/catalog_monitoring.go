@@ -186,7 +186,7 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 	}
 
 	field := func(path ...string) edit.Field {
-		return edit.At("data", MonitoringDataKey).Inside(asSpelledIn(doc, path...)...)
+		return edit.At("data", MonitoringDataKey).InYAML(asSpelledIn(doc, path...)...)
 	}
 	for _, block := range m.blocks {
 		if !m.usesBlock(s, block) {
@@ -213,7 +213,7 @@ func (m MonitoringStack) find(s *cluster.Snapshot, resource clusterMonitoring) (
 		if move.Target.DiscoveredPool && len(move.ChangedFields()) == 0 && !m.hasHarmfulObsoleteKey(s, text) {
 			return nil
 		}
-		for _, key := range monitoringconfig.Obsolete(m.Scope, s.Version()) {
+		for _, key := range monitoringconfig.ObsoleteKeys(m.Scope, s.Version()) {
 			removals = append(removals, edit.Change{Field: field(key)})
 		}
 		return removals

@@ -80,7 +80,7 @@ func addVersionedTektonWorkloads(o configObject, in *Instance) {
 		}
 	}
 	if len(mayMove) > 0 {
-		in.NoForecastReason = "whether " + phrase.List(mayMove) +
+		in.WhyNotForecast = "whether " + phrase.List(mayMove) +
 			" will move depends on the version of OpenShift Pipelines, which is not known"
 	}
 }

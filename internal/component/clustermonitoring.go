@@ -92,8 +92,8 @@ func setAlertmanagerMode(m Move) []edit.Change {
 // HiddenStanza is a field of ClusterMonitoring/cluster that has no effect, because the ConfigMap has the matching block.
 type HiddenStanza struct {
 	Stanza, Block string
-	// Ours says that oc-infra added the block, for example before the stanza existed.
-	Ours bool
+	// AddedByOCInfra says that oc-infra added the block, for example before the stanza existed.
+	AddedByOCInfra bool
 }
 
 func (h HiddenStanza) String() string { return h.Block + " hides spec." + h.Stanza }
@@ -120,7 +120,7 @@ func HiddenStanzas(s *cluster.Snapshot) (hidden []HiddenStanza, whyIncomplete st
 			// oc-infra added the block if it had to create the parent of a key directly under the block.
 			createdBlock := func(e edit.Entry) bool { return len(e.Inner) == 2 && e.Inner[0] == block.name && e.NewParents > 0 }
 			hidden = append(hidden,
-				HiddenStanza{Stanza: block.stanza, Block: block.name, Ours: slices.ContainsFunc(record.Fields, createdBlock)})
+				HiddenStanza{Stanza: block.stanza, Block: block.name, AddedByOCInfra: slices.ContainsFunc(record.Fields, createdBlock)})
 		}
 	}
 	return hidden, whyIncomplete

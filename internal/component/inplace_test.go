@@ -60,7 +60,7 @@ func TestExistingPlacementIsKept(t *testing.T) {
 			target := infra
 			target.Cluster, target.DiscoveredPool = s, true
 			target.Nodes = []*corev1.Node{node("infra-0", labels.Set{cluster.InfraRole: "", "role": "edge", "rack": "a"}, infra.Taints...)}
-			target.Others = []*corev1.Node{node("worker-0", labels.Set{"rack": "a"}), node("worker-1", nil)}
+			target.OtherNodes = []*corev1.Node{node("worker-0", labels.Set{"rack": "a"}), node("worker-1", nil)}
 			m := move(t, s, instance(t, s, c.instance), target)
 			if changes := len(m.Changed) > 0; changes != c.changes {
 				t.Fatalf("changes = %v", m.Changed)

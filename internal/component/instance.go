@@ -26,8 +26,8 @@ type Instance struct {
 	PlacementFields []PlacementField
 	// Skipped lists the workloads for which no placement is written.
 	Skipped []Skip
-	// NoForecastReason, if set, names workloads that are not forecast, and says why it is not known whether they will move.
-	NoForecastReason string
+	// WhyNotForecast, if set, names workloads that are not forecast, and says why it is not known whether they will move.
+	WhyNotForecast string
 
 	// WhyIncomplete says why the object could not be read. If it is set, the only other fields with a value are Name and Agent.
 	WhyIncomplete string

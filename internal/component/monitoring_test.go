@@ -119,7 +119,7 @@ func TestCorpusMonitoring(t *testing.T) {
 // checkOtherSettingsKept compares two configs but for placement and obsolete blocks: values, the order of keys, and comments.
 func checkOtherSettingsKept(t *testing.T, stack MonitoringStack, s *cluster.Snapshot, before, after string) {
 	t.Helper()
-	obsolete := monitoringconfig.Obsolete(stack.Scope, s.Version())
+	obsolete := monitoringconfig.ObsoleteKeys(stack.Scope, s.Version())
 	settings := func(text string, drop []string) map[string]any {
 		values := map[string]any{}
 		must(t, yaml.Unmarshal([]byte(text), &values))

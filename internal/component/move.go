@@ -21,8 +21,8 @@ type Target struct {
 	Taints   []corev1.Taint
 	// Nodes are the pool's nodes, with the labels and taints that they will have.
 	Nodes []*corev1.Node
-	// Others are the nodes outside the pool.
-	Others []*corev1.Node
+	// OtherNodes are the nodes outside the pool.
+	OtherNodes []*corev1.Node
 	// Cluster is optional. If it is set, a field keeps its selector if that selector already confines its pods to Nodes.
 	Cluster *cluster.Snapshot
 	// DiscoveredPool says that the layout lists no nodes for the pool, so the pool is the infra nodes that already exist.
@@ -189,9 +189,9 @@ type Term struct{ Key, Value string }
 
 func (t Term) String() string { return strings.TrimSuffix(t.Key+"="+t.Value, "=") }
 
-// Terms returns the terms of the current selectors that the move keeps in addition to the target's selector, and the terms
+// SelectorTerms returns the terms of the current selectors that the move keeps in addition to the target's selector, and the terms
 // that it drops.
-func (m Move) Terms() (kept, dropped []Term) {
+func (m Move) SelectorTerms() (kept, dropped []Term) {
 	for i := range m.PlacementFields {
 		if !m.selectorChanges(i) {
 			continue

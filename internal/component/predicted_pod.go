@@ -85,9 +85,9 @@ func (p predictedPod) selects(n *corev1.Node) bool { return cluster.Selects(&p.s
 // confinedTo reports whether the pod selects some of the target's nodes, and cannot be scheduled on any other node. Taints
 // alone do not confine a pod: its selector must also rule out at least one node outside the target.
 func (p predictedPod) confinedTo(t Target) bool {
-	selectedOutside := lists.Filter(t.Others, p.selects)
+	selectedOutside := lists.Filter(t.OtherNodes, p.selects)
 	tolerated := func(n *corev1.Node) bool { return len(cluster.Untolerated(n.Spec.Taints, p.spec.Tolerations)) == 0 }
-	return slices.ContainsFunc(t.Nodes, p.selects) && len(selectedOutside) < len(t.Others) && !slices.ContainsFunc(selectedOutside, tolerated)
+	return slices.ContainsFunc(t.Nodes, p.selects) && len(selectedOutside) < len(t.OtherNodes) && !slices.ContainsFunc(selectedOutside, tolerated)
 }
 
 // taintsToTolerate returns the target's taints, without any taint that is only on nodes which the pod does not select.

@@ -155,9 +155,9 @@ func (r Rollout) removedByRevert(t corev1.Toleration) bool {
 	return hasFormThatMoveWrites && added && !hasToleration(r.to.Tolerations, t) && !hasToleration(r.field.sharedTolerations, t)
 }
 
-// IgnoredReason says why the operator will not apply the new placement, as a clause about the instance's object, or
+// WhyIgnored says why the operator will not apply the new placement, as a clause about the instance's object, or
 // returns "". The API server accepts such a placement, so a dry run does not reveal the problem.
-func (r Rollout) IgnoredReason(s *cluster.Snapshot) string {
+func (r Rollout) WhyIgnored(s *cluster.Snapshot) string {
 	switch {
 	case r.to.UnsupportedSelector:
 		return "its original node selector has an expression other than In with one value"

@@ -54,7 +54,7 @@ func undo(t *testing.T, u *unstructured.Unstructured) map[string]any {
 }
 
 func TestUndoRestoresTheOriginal(t *testing.T) {
-	selector := config.Inside("prometheus", "nodeSelector")
+	selector := config.InYAML("prometheus", "nodeSelector")
 	for name, tc := range map[string]struct {
 		before string
 		field  edit.Field
@@ -80,7 +80,7 @@ func TestUndoRestoresTheOriginal(t *testing.T) {
 }
 
 func TestUndoKeepsOtherChanges(t *testing.T) {
-	u := apply(t, object(t, "spec: {}"), edit.Change{Field: taints.Entry(taint), Value: taint}, edit.Change{Field: edit.At("spec", "a", "b"), Value: "ours"},
+	u := apply(t, object(t, "spec: {}"), edit.Change{Field: taints.TaintField(taint), Value: taint}, edit.Change{Field: edit.At("spec", "a", "b"), Value: "ours"},
 		edit.Change{Field: edit.At("spec", "c"), Value: "ours"})
 	u.Object["spec"] = object(t, `{taints: [{key: theirs, effect: NoExecute}, {key: infra, value: reserved, effect: NoSchedule}], a: {b: ours, theirs: 1}, c: theirs}`).Object
 

@@ -38,11 +38,11 @@ func (f Field) Child(keys ...string) Field {
 	return Field{Path: slices.Concat(f.Path, keys)}
 }
 
-// Inside returns a field inside the YAML string that f holds.
-func (f Field) Inside(keys ...string) Field { return Field{Path: f.Path, Inner: keys} }
+// InYAML returns a field inside the YAML string that f holds.
+func (f Field) InYAML(keys ...string) Field { return Field{Path: f.Path, Inner: keys} }
 
-// Entry returns the field of one taint in the list of taints that f holds.
-func (f Field) Entry(t corev1.Taint) Field {
+// TaintField returns the field of one taint in the list of taints that f holds.
+func (f Field) TaintField(t corev1.Taint) Field {
 	return Field{Path: f.Path, Taint: t.Key + ":" + string(t.Effect)}
 }
 

@@ -65,8 +65,8 @@ func RecordOf(o metav1.Object) (Record, error) {
 	return record, nil
 }
 
-// Of returns the entries of r.Fields that pass a test.
-func (r Record) Of(test func(Entry) bool) []Entry {
+// EntriesWhere returns the entries of r.Fields that pass a test.
+func (r Record) EntriesWhere(test func(Entry) bool) []Entry {
 	return slices.DeleteFunc(slices.Clone(r.Fields), func(e Entry) bool { return !test(e) })
 }
 
@@ -130,7 +130,7 @@ func (f Field) parents() []Field {
 	switch {
 	case len(f.Inner) > 0:
 		for i := len(f.Inner) - 1; i > 0; i-- {
-			parents = append(parents, f.Inside(f.Inner[:i]...))
+			parents = append(parents, f.InYAML(f.Inner[:i]...))
 		}
 	case f.Path[0] != "metadata":
 		for i := len(f.Path) - 1; i > 0; i-- {

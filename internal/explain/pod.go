@@ -44,7 +44,7 @@ func Pod(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec, namespace, name str
 
 	owner := s.Owner(pod)
 	related := []cluster.Ref{owner}
-	controlsOwner := func(in component.Instance) bool { return audit.Controls(in, owner) }
+	controlsOwner := func(in component.Instance) bool { return audit.ControlsWorkload(in, owner) }
 	if in, found := lists.Find(component.Instances(s, spec.Components), controlsOwner); found {
 		related = append(related, in.Ref())
 		e.explainComponent(in, component.LayoutSettingsFor(in, spec.Components))

@@ -62,11 +62,11 @@ func OC(verb string, object cluster.Ref, args ...string) Fix {
 	if object.Namespace != "" {
 		command = append(command, "-n", object.Namespace)
 	}
-	return Command(slices.Concat(command, strings.Fields(verb), []string{Argument(object)}, args)...)
+	return Command(slices.Concat(command, strings.Fields(verb), []string{TypeAndName(object)}, args)...)
 }
 
-// Argument returns an object in the form TYPE/NAME that oc takes.
-func Argument(object cluster.Ref) string {
+// TypeAndName returns an object in the form TYPE/NAME that oc takes.
+func TypeAndName(object cluster.Ref) string {
 	kind := strings.ToLower(object.Kind)
 	if group := object.GroupKind().Group; strings.Contains(group, ".") {
 		kind += "." + group

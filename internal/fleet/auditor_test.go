@@ -61,7 +61,7 @@ func auditorRole(kinds []cluster.Kind) string {
 		}
 		return text + "  verbs: [get, list]\n"
 	}
-	for _, kind := range source.Merge(kinds) {
+	for _, kind := range source.MergeKinds(kinds) {
 		names := sets.New[string]()
 		for _, only := range kind.Only {
 			names.Insert(only.Name)

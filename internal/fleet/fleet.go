@@ -11,8 +11,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/result"
 )
 
-// Run audits every source. A source that cannot be read is reported with its error, and does not stop the others.
-func Run(ctx context.Context, sources []Source[*result.Audit]) *result.Fleet {
+// Audit audits every source. A source that cannot be read is reported with its error, and does not stop the others.
+func Audit(ctx context.Context, sources []Source[*result.Audit]) *result.Fleet {
 	identify := func(a *result.Audit) Identity {
 		return Identity{
 			cluster: a.Cluster, infrastructureName: a.InfrastructureName, nodeUIDs: a.NodeUIDs,

@@ -39,7 +39,7 @@ func run(t *testing.T, snapshots ...*cluster.Snapshot) *result.Fleet {
 			return inspect.Audit(s, inspect.Options{}), nil
 		}})
 	}
-	return fleet.Run(t.Context(), sources)
+	return fleet.Audit(t.Context(), sources)
 }
 
 // outcomes writes "a" for a cluster that is counted, "b=a" for a repeat and "c!" for a failure.
@@ -145,7 +145,7 @@ func TestAtMostEightSourcesAreReadAtOnce(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		r := fleet.Run(ctx, sources)
+		r := fleet.Audit(ctx, sources)
 		if started.Load() != 8 || r.Totals.Unreachable != len(sources) {
 			t.Errorf("%d were started and %d reported, want 8 and %d", started.Load(), r.Totals.Unreachable, len(sources))
 		}

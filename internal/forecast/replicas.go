@@ -26,9 +26,9 @@ type Replica struct {
 	Nodes []*corev1.Node
 	// NeedsVolume is true if one of the replica's claims is missing, unbound or being deleted.
 	NeedsVolume bool
-	// Tied is true if the replica cannot run on any of the nodes: either Nodes is empty, or other replicas need all of Nodes
+	// BlockedByVolumes is true if the replica cannot run on any of the nodes: either Nodes is empty, or other replicas need all of Nodes
 	// and anti-affinity keeps the replicas apart.
-	Tied bool
+	BlockedByVolumes bool
 }
 
 // ReplicasOn returns the replicas of a StatefulSet from the highest ordinal down, which is the order of a rollout. It returns
@@ -94,7 +94,7 @@ func markBlockedReplicas(replicas []Replica, onePerNode bool) {
 	var toPlace []*Replica
 	for i := range replicas {
 		r := &replicas[i]
-		if r.RunsOnNodes() {
+		if r.RunsOnUsableNode() {
 			takenNodes.Insert(r.Pod.Spec.NodeName)
 		} else if len(r.Claims) > 0 {
 			toPlace = append(toPlace, r)
@@ -106,17 +106,17 @@ func markBlockedReplicas(replicas []Replica, onePerNode bool) {
 		if found {
 			takenNodes.Insert(n.Name)
 		} else {
-			r.Tied = true
+			r.BlockedByVolumes = true
 		}
 	}
 }
 
-// RunsOnNodes reports whether the replica's pod is on one of its Nodes.
-func (r Replica) RunsOnNodes() bool {
+// RunsOnUsableNode reports whether the replica's pod is on one of its Nodes.
+func (r Replica) RunsOnUsableNode() bool {
 	return r.Pod != nil && slices.ContainsFunc(r.Nodes, func(n *corev1.Node) bool { return n.Name == r.Pod.Spec.NodeName })
 }
 
-// IsTiedOff reports whether a workload has a replica that cannot run on any of the nodes because of its volumes.
-func IsTiedOff(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) bool {
-	return slices.ContainsFunc(ReplicasOn(s, w, nodes), func(r Replica) bool { return r.Tied })
+// IsBlockedByVolumes reports whether a workload has a replica that cannot run on any of the nodes because of its volumes.
+func IsBlockedByVolumes(s *cluster.Snapshot, w cluster.Workload, nodes []*corev1.Node) bool {
+	return slices.ContainsFunc(ReplicasOn(s, w, nodes), func(r Replica) bool { return r.BlockedByVolumes })
 }

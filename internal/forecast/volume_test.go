@@ -130,7 +130,7 @@ func TestReplicasStartAtTheFirstOrdinal(t *testing.T) {
 	// The claim of db-0 is left over from before the ordinals changed. The only replica is db-1, whose volume is in zone a.
 	s := snapshot(volumes(zone, "c", "a"))
 	replicas := forecast.ReplicasOn(s, workload(set), []*corev1.Node{node("a1")})
-	if len(replicas) != 1 || replicas[0].Name != "db-1" || replicas[0].Tied {
+	if len(replicas) != 1 || replicas[0].Name != "db-1" || replicas[0].BlockedByVolumes {
 		t.Errorf("got %+v, want db-1 with a usable node", replicas)
 	}
 }
@@ -139,7 +139,7 @@ func TestReplicasShareANodeUnlessTheyExcludeEachOther(t *testing.T) {
 	s := snapshot(volumes(zone, "a", "a"))
 	for app, want := range map[string]bool{"db": true, "cache": false} {
 		set := database(2, antiAffinityTo(app, hostname))
-		if got := forecast.IsTiedOff(s, workload(set), []*corev1.Node{node("a1"), node("b1")}); got != want {
+		if got := forecast.IsBlockedByVolumes(s, workload(set), []*corev1.Node{node("a1"), node("b1")}); got != want {
 			t.Errorf("with anti-affinity to %s, a replica is blocked by its volume: %t, want %t", app, got, want)
 		}
 	}

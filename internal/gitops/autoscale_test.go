@@ -29,7 +29,7 @@ func TestAutoscaledPool(t *testing.T) {
 	}
 
 	_, raised := render(t, synced, spec(t, "pools: [{machines: {autoscale: {min: 6, max: 6}}}]"))
-	if raised.First == nil || !slices.ContainsFunc(raised.First.Steps, func(step plan.Step) bool { return step.Object.Name == infraSet }) {
-		t.Errorf("got the first run %+v, want it to raise the replicas that Argo CD ignores", raised.First)
+	if raised.BeforeSync == nil || !slices.ContainsFunc(raised.BeforeSync.Steps, func(step plan.Step) bool { return step.Object.Name == infraSet }) {
+		t.Errorf("got the first run %+v, want it to raise the replicas that Argo CD ignores", raised.BeforeSync)
 	}
 }

@@ -12,7 +12,7 @@ import (
 // checkCredentials warns about a file that may hold a credential. It returns an error if the input is a snapshot in which
 // a value that the file needs was masked.
 func (o *Output) checkCredentials(file string, m *manifest, origin cluster.Origin) error {
-	if masked := redact.Masked(m.Object); len(masked) > 0 && !origin.Live {
+	if masked := redact.FindPlaceholders(m.Object); len(masked) > 0 && !origin.Live {
 		if slices.ContainsFunc(masked, func(c redact.Credential) bool { return !c.Comment }) {
 			return fmt.Errorf("nothing was written, because the input hides values that %s must hold: %s\n"+
 				"Syncing the file would overwrite them. Render from the live cluster, or add the real %s with another --from",

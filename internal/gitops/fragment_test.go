@@ -82,8 +82,8 @@ func TestRefusals(t *testing.T) {
 			if empty := len(parse(t, fileOf(t, out, file)).Object) == 0; built != (want == nil) || empty == built {
 				t.Errorf("the shard is in the kustomization: %t; its file has no object: %t", built, empty)
 			}
-			if got := out.Afterwards != nil && strings.Contains(out.Afterwards.Summary(), "/edge"); got != test.run {
-				t.Errorf("got the run %+v", out.Afterwards)
+			if got := out.AfterSync != nil && strings.Contains(out.AfterSync.Summary(), "/edge"); got != test.run {
+				t.Errorf("got the run %+v", out.AfterSync)
 			}
 		})
 	}

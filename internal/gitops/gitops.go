@@ -16,8 +16,8 @@ import (
 // Output is the result of rendering a plan or a layout.
 type Output struct {
 	Files []File
-	// First must run before the files are synced, and Afterwards must run after the sync. Each is nil if it is not needed.
-	First, Afterwards *ApplyRun
+	// BeforeSync must run before the files are synced, and AfterSync must run after the sync. Each is nil if it is not needed.
+	BeforeSync, AfterSync *ApplyRun
 	// Refused lists the objects that are left out of the kustomization. Each also has a warning.
 	Refused []Refusal
 	// Warnings are sentences about problems that may prevent the files from working.

@@ -42,7 +42,7 @@ func Kustomize(p *plan.Plan) (*Output, error) {
 	if err := c.addNodePools(); err != nil {
 		return nil, err
 	}
-	out.First, out.Afterwards = c.applyRuns()
+	out.BeforeSync, out.AfterSync = c.applyRuns()
 	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
 }
 

@@ -66,7 +66,7 @@ func checkSameBytes(t *testing.T, s *cluster.Snapshot, l *v1alpha1.InfraLayoutSp
 	}
 	synced := merge(t, s, objects...)
 	states := map[string]*cluster.Snapshot{"an apply": applied, "an apply and a sync": merge(t, applied, objects...)}
-	if out.First == nil {
+	if out.BeforeSync == nil {
 		states["a sync"] = synced
 	}
 	for state, s := range states {
@@ -150,10 +150,10 @@ func TestRuns(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, out := render(t, test.s, spec(t, test.layout))
-			if got := describe(out.First); got != test.first {
+			if got := describe(out.BeforeSync); got != test.first {
 				t.Errorf("first: got %s, want %s", got, test.first)
 			}
-			if got := describe(out.Afterwards); got != test.afterwards {
+			if got := describe(out.AfterSync); got != test.afterwards {
 				t.Errorf("afterwards: got %s, want %s", got, test.afterwards)
 			}
 		})

@@ -86,8 +86,8 @@ func Revert(p *plan.Plan) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out.First = c.revertBeforeSync()
-	out.Afterwards = &ApplyRun{Revert: true, NeedsOwnedRisk: true}
+	out.BeforeSync = c.revertBeforeSync()
+	out.AfterSync = &ApplyRun{Revert: true, NeedsOwnedRisk: true}
 	return out, cmp.Or(out.addArgoSettings(p, synced), out.addRBAC(synced))
 }
 

@@ -15,7 +15,7 @@ const (
 	startupTimeout = 10 * time.Minute
 	// maintenanceTimeout is how long a drain and a reboot may take. The machine config operator fails a drain after this long.
 	maintenanceTimeout = time.Hour
-	// maxDetailLength is the number of characters of a controller's message that Detail keeps.
+	// maxDetailLength is the number of characters of a controller's message that InParentheses keeps.
 	maxDetailLength = 300
 )
 
@@ -25,8 +25,8 @@ func isRecent(s *cluster.Snapshot, t metav1.Time, maxAge time.Duration) bool {
 	return !now.IsZero() && !t.IsZero() && now.Before(t.Add(maxAge))
 }
 
-// Detail formats a controller's message for use inside a sentence, as " (message)" on one line. It returns "" for no message.
-func Detail(message string) string {
+// InParentheses formats a controller's message for use inside a sentence, as " (message)" on one line. It returns "" for no message.
+func InParentheses(message string) string {
 	message = strings.TrimRight(strings.Join(strings.Fields(message), " "), ".")
 	if runes := []rune(message); len(runes) > maxDetailLength {
 		message = string(runes[:maxDetailLength]) + "…"

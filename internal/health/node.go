@@ -72,7 +72,7 @@ func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 	}
 	if IsDown(n) {
 		ready := cluster.NodeCondition(n, corev1.NodeReady)
-		message := "the node is not Ready" + Detail(cmp.Or(ready.Message, ready.Reason))
+		message := "the node is not Ready" + InParentheses(cmp.Or(ready.Message, ready.Reason))
 		if !ready.LastTransitionTime.IsZero() {
 			message += " and has not been since " + ready.LastTransitionTime.UTC().Format("2006-01-02 15:04 MST")
 		}
@@ -80,7 +80,7 @@ func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 	}
 	for _, reason := range []NodeReason{NetworkUnavailable, DiskPressure, MemoryPressure, PIDPressure} {
 		if c := cluster.NodeCondition(n, corev1.NodeConditionType(reason)); c != nil && c.Status == corev1.ConditionTrue {
-			p := NodeProblem{Reason: reason, Message: "the node reports " + string(reason) + Detail(c.Message)}
+			p := NodeProblem{Reason: reason, Message: "the node reports " + string(reason) + InParentheses(c.Message)}
 			if reason == NetworkUnavailable && isJoining(s, n, c) {
 				p.During = Joining
 			}
@@ -90,7 +90,7 @@ func NodeProblems(s *cluster.Snapshot, n *corev1.Node) []NodeProblem {
 	if n.Spec.Unschedulable {
 		p := NodeProblem{Reason: Cordoned, Message: "the node is cordoned", During: cordonActivity(s, n)}
 		if config := pool.ConfigStateOf(n); config.Failed() {
-			p.Message += " and its update has failed" + Detail(config.Reason)
+			p.Message += " and its update has failed" + InParentheses(config.Reason)
 		}
 		problems = append(problems, p)
 	}
@@ -139,8 +139,10 @@ func HasFailed(m *machinev1.Machine) bool {
 	return ptr.Deref(m.Status.Phase, "") == machinev1.PhaseFailed
 }
 
-// FailureDetail returns a failed Machine's error message, formatted by Detail.
-func FailureDetail(m *machinev1.Machine) string { return Detail(ptr.Deref(m.Status.ErrorMessage, "")) }
+// FailureDetail returns a failed Machine's error message, formatted by InParentheses.
+func FailureDetail(m *machinev1.Machine) string {
+	return InParentheses(ptr.Deref(m.Status.ErrorMessage, ""))
+}
 
 // FailedMachinesWithoutNode returns the failed Machines that should have an infra or storage node, but have no node.
 func FailedMachinesWithoutNode(s *cluster.Snapshot) []*machinev1.Machine {

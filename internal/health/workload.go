@@ -83,7 +83,7 @@ func availabilityFromPods(s *cluster.Snapshot, w cluster.Workload) Availability 
 	notCreated := a.Desired - a.Ready - starting - len(a.Causes)
 	if notCreated > 0 && readyInStatus < a.Desired {
 		if failure := CreationFailure(w); failure != "" {
-			a.addCause(ref, "it cannot create pods"+Detail(failure))
+			a.addCause(ref, "it cannot create pods"+InParentheses(failure))
 		} else if starting == 0 { // An ordered StatefulSet creates its next pod only when the previous pod is Ready.
 			a.addCause(ref, "its controller has not created "+phrase.Count(notCreated, "pod")+" yet")
 		}
@@ -132,7 +132,7 @@ func podProblem(pod *corev1.Pod) string {
 	case cluster.Terminating(pod):
 		return "is still terminating"
 	case pod.Spec.NodeName == "" && scheduled != nil:
-		return "cannot be scheduled" + Detail(cmp.Or(scheduled.Message, scheduled.Reason))
+		return "cannot be scheduled" + InParentheses(cmp.Or(scheduled.Message, scheduled.Reason))
 	case pod.Spec.NodeName == "":
 		return "has not been scheduled"
 	case failing != nil:

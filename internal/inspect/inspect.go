@@ -57,7 +57,7 @@ func Audit(s *cluster.Snapshot, o Options) *result.Audit {
 	// The overview and the rules are independent, and each is slow on a large cluster.
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		a.Overview = overview.Of(s, &layout)
+		a.Overview = overview.Summarize(s, &layout)
 		a.GuardRefusals = guard.Preview(s, layout.ExemptWorkloads, existingPools(s, layout))
 	})
 	a.Report, a.Survival = audit.RunWithSurvival(s, audit.Options{Layout: layout, TargetVersion: o.TargetVersion})

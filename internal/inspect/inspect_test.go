@@ -19,7 +19,7 @@ func TestRecordedExemptionsApplyUnlessALayoutIsGiven(t *testing.T) {
 		return s.With(n)
 	}
 	layout := v1alpha1.InfraLayoutSpec{ExemptWorkloads: []v1alpha1.ExemptWorkload{{Namespace: "shop"}}}
-	recorded := annotated(pool.Record{Version: 1, Layout: layout}.For("infra"))
+	recorded := annotated(pool.Record{Version: 1, Layout: layout}.AnnotationFor("infra"))
 
 	if a := inspect.Audit(recorded, inspect.Options{}); *a.Subscription.BillableNodes != 5 {
 		t.Errorf("with the record, %d nodes are billable, want 5", *a.Subscription.BillableNodes)

@@ -57,7 +57,7 @@ func Manifests(image, downloadURL string) ([]*Object, error) {
 	}
 	for _, o := range objects {
 		o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{v1alpha1.CreatedLabel: "true"}))
-		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{v1alpha1.BindingAnnotation: pool.Binding(o)}))
+		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{v1alpha1.BindingAnnotation: pool.WrittenOnHash(o)}))
 	}
 	return objects, nil
 }
@@ -87,7 +87,7 @@ func emptyDownloadLink() *Object {
 
 // isOurs reports whether an object was installed by this package, or from the manifests that it printed.
 func isOurs(o *Object) bool {
-	return pool.IsCreated(o) && o.GetAnnotations()[v1alpha1.BindingAnnotation] == pool.Binding(o)
+	return pool.IsCreated(o) && o.GetAnnotations()[v1alpha1.BindingAnnotation] == pool.WrittenOnHash(o)
 }
 
 // isOptional reports whether the operator works without an object. A cluster may lack the console or monitoring.

@@ -133,8 +133,8 @@ func (r *Removal) Deletions() (objects []*Object) {
 	return objects
 }
 
-// Rehearse has the API server check each deletion in a dry run.
-func (r *Removal) Rehearse(ctx context.Context) error {
+// DryRun has the API server check each deletion in a dry run.
+func (r *Removal) DryRun(ctx context.Context) error {
 	for _, o := range r.Deletions() {
 		if err := r.cluster.client.Delete(ctx, o, client.DryRunAll); err != nil && !isAbsent(err) {
 			return fmt.Errorf("checking the deletion of %s: %w", Name(o), err)

@@ -45,8 +45,8 @@ func isNull(text string) bool {
 	return text != "" && yaml.Unmarshal([]byte(text), &value) == nil && value == nil
 }
 
-// Obsolete returns the sorted top-level keys of the components that version v no longer has, or nil if v is nil.
-func Obsolete(scope Scope, v *version.Version) []string {
+// ObsoleteKeys returns the sorted top-level keys of the components that version v no longer has, or nil if v is nil.
+func ObsoleteKeys(scope Scope, v *version.Version) []string {
 	if scope != Platform || v == nil {
 		return nil
 	}

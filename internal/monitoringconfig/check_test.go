@@ -134,7 +134,7 @@ metricsServer: {verbosity: 2}
 
 func TestNext(t *testing.T) {
 	for from, want := range map[string]string{"4.17.9": "4.18", "4.22.0": "4.23", "4.23.1": "5.1", "5.0.0": "5.1"} {
-		if got := Next(v(from)).String(); got != want {
+		if got := NextRelease(v(from)).String(); got != want {
 			t.Errorf("Next(%s) = %s, want %s", from, got, want)
 		}
 	}
@@ -145,11 +145,11 @@ func TestObsolete(t *testing.T) {
 	for release, want := range map[string]string{
 		"4.6": "", "4.10": early, "4.15": "grafana " + early, "4.16": "grafana k8sPrometheusAdapter " + early,
 	} {
-		if got := strings.Join(Obsolete(Platform, v(release)), " "); got != want {
+		if got := strings.Join(ObsoleteKeys(Platform, v(release)), " "); got != want {
 			t.Errorf("%s: got %q, want %q", release, got, want)
 		}
 	}
-	if got := Obsolete(UserWorkload, v("4.18")); got != nil {
+	if got := ObsoleteKeys(UserWorkload, v("4.18")); got != nil {
 		t.Errorf("user workload: got %q, want none", got)
 	}
 }

@@ -59,8 +59,8 @@ func (r release) String() string {
 	return fmt.Sprintf("4.%d", int(r))
 }
 
-// Next returns the minor release after v, or nil if v is nil. 4.23 behaves like 5.0, so 5.1 comes after it.
-func Next(v *version.Version) *version.Version {
+// NextRelease returns the minor release after v, or nil if v is nil. 4.23 behaves like 5.0, so 5.1 comes after it.
+func NextRelease(v *version.Version) *version.Version {
 	switch {
 	case v == nil:
 		return nil

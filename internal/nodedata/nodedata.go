@@ -59,8 +59,8 @@ type Data struct {
 	WhyIncomplete string
 }
 
-// Of returns the items of these kinds.
-func (d Data) Of(kinds ...Kind) []Item {
+// OfKinds returns the items of these kinds.
+func (d Data) OfKinds(kinds ...Kind) []Item {
 	return lists.Filter(d.Items, func(i Item) bool { return slices.Contains(kinds, i.Kind) })
 }
 

@@ -33,7 +33,7 @@ type changeFilter struct {
 
 func newChangeFilter(custom map[string]v1alpha1.Component) *changeFilter {
 	kinds := slices.Concat(audit.Kinds(v1alpha1.InfraLayoutSpec{Components: custom}), guard.Kinds())
-	return &changeFilter{custom: custom, kinds: source.Merge(kinds)}
+	return &changeFilter{custom: custom, kinds: source.MergeKinds(kinds)}
 }
 
 // needsPlan reports whether a Snapshot differs in a relevant way from the Snapshot of the previous call.

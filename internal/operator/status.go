@@ -33,7 +33,7 @@ func fillStatus(
 		}
 	}
 
-	view := overview.Of(s, &spec)
+	view := overview.Summarize(s, &spec)
 	for _, c := range view.Components {
 		status.Components = append(status.Components, v1alpha1.ComponentStatus{
 			Name: c.Name, Pool: poolOf[c.Name], Pinned: string(c.Pinned), Pods: int32(c.Pods), OnInfra: int32(c.OnInfra), Unknown: c.Unknown,

@@ -39,8 +39,8 @@ type Identity struct {
 	CapturedAt time.Time `json:"capturedAt,omitzero"`
 }
 
-// Of summarises a Snapshot. The layout may be nil. It supplies the exempt workloads and any custom components.
-func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
+// Summarize summarises a Snapshot. The layout may be nil. It supplies the exempt workloads and any custom components.
+func Summarize(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 	if layout == nil {
 		layout = &v1alpha1.InfraLayoutSpec{}
 	}
@@ -71,9 +71,9 @@ func Of(s *cluster.Snapshot, layout *v1alpha1.InfraLayoutSpec) Overview {
 	return o
 }
 
-// Status is like Of, but also runs the audit's health rules.
+// Status is like Summarize, but also runs the audit's health rules.
 func Status(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec) Overview {
-	o := Of(s, &layout)
+	o := Summarize(s, &layout)
 	o.Health = new(audit.Run(s, audit.Options{Layout: layout}).Health())
 	return o
 }

@@ -22,12 +22,12 @@ import (
 )
 
 func nodeOf(s *cluster.Snapshot, name string) overview.Node {
-	nodes := overview.Of(s, nil).Nodes
+	nodes := overview.Summarize(s, nil).Nodes
 	return nodes[slices.IndexFunc(nodes, func(n overview.Node) bool { return n.Name == name })]
 }
 
 func componentOf(s *cluster.Snapshot, name string) overview.Component {
-	list := overview.Of(s, nil).Components
+	list := overview.Summarize(s, nil).Components
 	return list[slices.IndexFunc(list, func(c overview.Component) bool { return c.Name == name })]
 }
 
@@ -152,7 +152,7 @@ func TestWhereAComponentRuns(t *testing.T) {
 func TestListsAreNeverNull(t *testing.T) {
 	bare := cluster.Nodes.New()
 	bare.SetName("bare")
-	o := overview.Of(cluster.New(cluster.Origin{}, bare), nil)
+	o := overview.Summarize(cluster.New(cluster.Origin{}, bare), nil)
 	text, err := json.Marshal([]any{o.Nodes, o.Components})
 	if err != nil {
 		t.Fatal(err)

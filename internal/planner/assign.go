@@ -60,7 +60,7 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 		p := l.Named(settings.Pool)
 		reportSkipped := func() {
 			if in.moves(instance) {
-				reportSkippedWorkloads(d.Checks(), instance, p, allPools.Taints)
+				reportSkippedWorkloads(d.CheckPhase(), instance, p, allPools.Taints)
 			}
 		}
 		switch {
@@ -69,10 +69,10 @@ func assignComponents(d *draft.Draft, in *inputs) []managedComponent {
 				d.Plan.Suggested = lists.AppendUnique(d.Plan.Suggested, instance.Component())
 			}
 		case instance.WhyIncomplete != "":
-			d.Unchecked(fmt.Sprintf("%s is not planned: %s", instance.Name, instance.WhyIncomplete), audit.PlacementUnschedulable)
+			d.MarkUnchecked(fmt.Sprintf("%s is not planned: %s", instance.Name, instance.WhyIncomplete), audit.PlacementUnschedulable)
 			// A run on a live cluster must not succeed without a component that it was meant to move.
 			if d.Cluster.Origin().Live && in.moves(instance) {
-				d.Checks().Refuse(componentRef(instance),
+				d.CheckPhase().Refuse(componentRef(instance),
 					finding.Advicef("Get permission to read it, or leave it alone with `components: {%s: {manage: false}}`.", instance.Component()),
 					"The component's settings cannot be read: %s", instance.WhyIncomplete)
 			}
@@ -108,7 +108,7 @@ func (l *resolvedLayout) componentTarget(in component.Instance, p *pool.Pool) co
 		Selector:       p.Selector,
 		Taints:         l.taintsToTolerate(p),
 		Nodes:          l.desiredNodes(p),
-		Others:         l.nodesOutside(p),
+		OtherNodes:     l.nodesOutside(p),
 		Cluster:        l.d.Cluster,
 		DiscoveredPool: p.Discovered,
 		Named:          slices.ContainsFunc(slices.Collect(maps.Keys(l.d.Plan.Layout.Components)), in.Is),
@@ -126,7 +126,7 @@ func reportSkippedWorkloads(ph *draft.Phase, in component.Instance, p *pool.Pool
 	if in.Agent && len(taints) == 0 || !in.Agent && p == nil {
 		return
 	}
-	ph.Unchecked(in.NoForecastReason, audit.PlacementUnschedulable)
+	ph.MarkUnchecked(in.WhyNotForecast, audit.PlacementUnschedulable)
 	needsPlacement := func(ref cluster.Ref) bool {
 		w, _ := ph.Cluster.Workload(ref)
 		if in.Agent {

@@ -17,7 +17,7 @@ import (
 // planClear plans to evict the applications that do not tolerate the taints of their node. An application that tolerates them
 // would only return, so it is left for the audit to report.
 func planClear(d *draft.Draft, in *inputs) {
-	ph := d.Begin(plan.StageClear, plan.MainTask, "")
+	ph := d.BeginPhase(plan.StageClear, plan.MainTask, "")
 	var pods []*corev1.Pod
 	for _, p := range in.layout.Pools {
 		for _, n := range p.Members {
@@ -29,18 +29,18 @@ func planClear(d *draft.Draft, in *inputs) {
 			}
 		}
 		if reason := d.WhyIncomplete("", cluster.Pods); reason != "" && in.layout.addsTaints(p) {
-			d.Unchecked(reason, rule.PodDataLoss, audit.NoWorkersLeft)
+			d.MarkUnchecked(reason, rule.PodDataLoss, audit.NoWorkersLeft)
 			d.Note("The input lacks the pods of some namespaces, so there may be more to evict than is shown.")
 		}
 	}
 	evictWithFinalTaints(ph, in, pods)
-	ph.Wait(disruption.GoneGate(ph.Cluster, pods))
+	ph.Wait(disruption.PodsDeletedGate(ph.Cluster, pods))
 }
 
 // checkRemainingPods forecasts the pods that keep running on newly tainted nodes, but need a worker when they next restart.
 // It evicts them in the simulation, so it must come after the last step.
 func checkRemainingPods(d *draft.Draft, in *inputs, after *cluster.Snapshot) {
-	ph := d.Begin(plan.StageCheck, plan.MainTask, "")
+	ph := d.BeginPhase(plan.StageCheck, plan.MainTask, "")
 	var pods []*corev1.Pod
 	for _, p := range lists.Filter(in.layout.Pools, in.layout.addsTaints) {
 		for _, member := range p.Members {

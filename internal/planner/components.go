@@ -19,7 +19,7 @@ import (
 // planAgents lets the DaemonSets that must run on every node tolerate the pools' taints, before any node is tainted.
 func planAgents(d *draft.Draft, in *inputs) {
 	for _, agent := range lists.Filter(in.components, func(c managedComponent) bool { return c.Agent }) {
-		ph := d.Begin(plan.StageAgents, plan.PlaceComponent, agent.Name)
+		ph := d.BeginPhase(plan.StageAgents, plan.PlaceComponent, agent.Name)
 		rollouts, _ := placement.Place(ph, agent.Instance, agent.target)
 		for _, r := range rollouts {
 			// The gate need not wait for the pods to restart, because a NoSchedule taint leaves running pods alone.
@@ -44,7 +44,7 @@ func planAgents(d *draft.Draft, in *inputs) {
 // planComponents plans to restore the components that the layout no longer names, and then to move the others one at a time.
 func planComponents(d *draft.Draft, in *inputs) {
 	begin := func(task plan.Task, instance component.Instance) *draft.Phase {
-		ph := d.Begin(plan.StageComponents, task, instance.Name)
+		ph := d.BeginPhase(plan.StageComponents, task, instance.Name)
 		if !in.moves(instance) {
 			ph.Deferred = true
 			ph.Optional = true
@@ -58,7 +58,7 @@ func planComponents(d *draft.Draft, in *inputs) {
 		restored := placement.Restore(begin(plan.PlaceComponent, instance), in.evictor, instance)
 		if restored {
 			ph := begin(plan.RemoveComponentRecord, instance)
-			ph.RemoveEntries(instance.Kind, instance.Object, placement.Entries(d, instance))
+			ph.RemoveEntries(instance.Kind, instance.Object, placement.UndoEntries(d, instance))
 		}
 	}
 	for _, c := range lists.Filter(in.components, func(c managedComponent) bool { return !c.Agent }) {
@@ -116,10 +116,10 @@ func moveMonitoring(ph *draft.Phase, in *inputs, c managedComponent) {
 func rollOut(ph *draft.Phase, in *inputs, c managedComponent, rollouts []component.Rollout, staying []cluster.Ref) {
 	allowed := func(workload cluster.Ref, node string) bool {
 		n := ph.Cluster.Node(node)
-		return slices.Contains(staying, workload) || in.layout.Of(node) == c.pool ||
+		return slices.Contains(staying, workload) || in.layout.PoolOfNode(node) == c.pool ||
 			n != nil && pool.HasLabels(draft.Latest(ph.Draft, n), c.pool.Selector)
 	}
-	placement.Roll(ph, in.evictor, c.Instance, rollouts, allowed)
+	placement.PlanRollouts(ph, in.evictor, c.Instance, rollouts, allowed)
 	if ph.HasSteps() {
 		placement.CheckLoadBalancer(ph, c.Instance, rollouts, c.target.Nodes)
 	} else if ph.Gate.State != plan.Passed && slices.ContainsFunc(c.pool.Members, hasSealingTaint) {

@@ -32,7 +32,7 @@ func planConfigPool(d *draft.Draft, in *inputs) {
 	if wanted == nil {
 		return
 	}
-	ph := d.Begin(plan.StageConfigPool, plan.RenderConfigPool, wanted.Name)
+	ph := d.BeginPhase(plan.StageConfigPool, plan.RenderConfigPool, wanted.Name)
 	existing := pool.ConfigPool(d.Cluster, wanted.Name)
 	if existing == nil {
 		createConfigPool(ph, wanted)
@@ -49,7 +49,7 @@ func planConfigPool(d *draft.Draft, in *inputs) {
 	for _, p := range lists.Filter(in.layout.Pools, func(p *pool.Pool) bool { return p.MachineConfigPool && len(p.ConfigPools) == 0 }) {
 		for _, n := range in.layout.desiredNodes(p) {
 			d.Affected.Insert(cluster.RefOf(n))
-			if !pool.Matches(draft.Latest(d, existing).Spec.NodeSelector, n.Labels) {
+			if !pool.SelectorMatches(draft.Latest(d, existing).Spec.NodeSelector, n.Labels) {
 				ph.Refuse(cluster.RefOf(wanted), selectPoolFix(p), "The MachineConfigPool exists already, and would not select node %s.", n.Name)
 			}
 		}
@@ -66,7 +66,7 @@ func selectPoolFix(p *pool.Pool) finding.Fix {
 func useExistingConfigPools(d *draft.Draft, p *pool.Pool, nodes []*corev1.Node) {
 	var ph *draft.Phase
 	for _, name := range p.ConfigPools {
-		ph = d.Begin(plan.StageConfigPool, plan.UseConfigPool, name)
+		ph = d.BeginPhase(plan.StageConfigPool, plan.UseConfigPool, name)
 		ph.Wait(renderedGate(pool.ConfigPool(d.Cluster, name)))
 		d.Note("Pool %s uses MachineConfigPool %s, which exists already. It is left as it is.", p.Name, name)
 	}
@@ -104,7 +104,7 @@ func renderedGate(mcp *mcfgv1.MachineConfigPool) plan.Gate {
 	if name := mcp.Spec.Configuration.Name; name != "" {
 		return plan.Gate{Message: "rendered as " + name}
 	}
-	if reason := pool.Degraded(mcp); reason != "" {
+	if reason := pool.WhyDegraded(mcp); reason != "" {
 		return plan.ConfigDegraded.Gate(describeConfigPool(mcp.Name), "MachineConfigPool %s cannot be rendered: %s", mcp.Name, reason)
 	}
 	return plan.ConfigPending.Gate(finding.Command("oc", "get", "clusteroperator", "machine-config"), "MachineConfigPool %s is not rendered yet", mcp.Name)
@@ -117,7 +117,7 @@ func nodeConfigGate(s *cluster.Snapshot, n *corev1.Node, name string) plan.Gate 
 	switch {
 	case state.Failed():
 		return plan.ConfigDegraded.Gate(describeConfigPool(name), "node %s cannot apply its configuration: %s", n.Name, state.Reason)
-	case mcp == nil || !state.SettledIn(mcp):
+	case mcp == nil || !state.IsUpdatedTo(mcp):
 		return plan.ConfigPending.Gate(describeConfigPool(name), "node %s does not run the configuration of MachineConfigPool %s yet", n.Name, name)
 	}
 	return plan.Gate{}
@@ -134,8 +134,8 @@ func removeConfigPool(d *draft.Draft, stage plan.Stage) {
 	if !pool.IsCreated(mcp) {
 		return
 	}
-	ph := d.Begin(stage, plan.EmptyConfigPool, mcp.Name)
-	if slices.ContainsFunc(d.Predicted().Nodes(), func(n *corev1.Node) bool { return pool.Matches(mcp.Spec.NodeSelector, n.Labels) }) {
+	ph := d.BeginPhase(stage, plan.EmptyConfigPool, mcp.Name)
+	if slices.ContainsFunc(d.Predicted().Nodes(), func(n *corev1.Node) bool { return pool.SelectorMatches(mcp.Spec.NodeSelector, n.Labels) }) {
 		// No node has this label, so the Machine Config Operator moves the nodes back to their other MachineConfigPool.
 		ph.Patch(cluster.MachineConfigPools, mcp, "", "select no node", edit.Change{
 			Field: configPoolSelectorField, Unrecorded: true,
@@ -153,5 +153,5 @@ func removeConfigPool(d *draft.Draft, stage plan.Stage) {
 		}
 	}
 	removeKubeletCopy(d, stage)
-	d.Begin(stage, plan.DeleteConfigPool, mcp.Name).Delete(cluster.MachineConfigPools, mcp, "once it has no node")
+	d.BeginPhase(stage, plan.DeleteConfigPool, mcp.Name).Delete(cluster.MachineConfigPools, mcp, "once it has no node")
 }

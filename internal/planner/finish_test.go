@@ -38,7 +38,7 @@ func TestUnreadMachineSetsAreNotTakenForDeleted(t *testing.T) {
 	t.Parallel()
 	s := sample(t)
 	recorded := pool.Record{Version: 1, Layout: *spec(t, "pools: [{name: infra, machineSets: [made-by-hand]}]")}
-	s = changeNodes(s, func(n *corev1.Node) { n.Annotations[v1alpha1.PoolAnnotation] = recorded.For("infra") }, sampletest.WorkerA)
+	s = changeNodes(s, func(n *corev1.Node) { n.Annotations[v1alpha1.PoolAnnotation] = recorded.AnnotationFor("infra") }, sampletest.WorkerA)
 	_, err := planner.Make(sampletest.WithForbidden(s, cluster.MachineSets), planner.Options{})
 	if err == nil || !strings.Contains(err.Error(), "listing machinesets is forbidden") {
 		t.Errorf("got %v, want an error that says why the MachineSet was not found", err)

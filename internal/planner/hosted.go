@@ -35,7 +35,7 @@ func supportsHosted(ph *draft.Phase, l *resolvedLayout) bool {
 			ph.Refuse(draft.WholeCluster, finding.Advicef("Leave machineConfigPool and workerRole out of pool %s.", p.Name),
 				"A hosted cluster has no MachineConfigPools: each NodePool has its own configuration.")
 		case !l.externallyManaged && len(p.NodePools) == 0:
-			if slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) || pool.NameOn(n) != "" }) {
+			if slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) || pool.RecordedPoolName(n) != "" }) {
 				ph.Report(rule.LabelNotInNodePool.On(cluster.Ref{Kind: "Pool", Name: p.Name}, "The pool's labels and taints are set only on its "+
 					"Nodes. A node that replaces one of them, as in an upgrade, is a plain worker.", createFix))
 			}
@@ -43,7 +43,7 @@ func supportsHosted(ph *draft.Phase, l *resolvedLayout) bool {
 			// oc-infra manages the pool's NodePools, which give every new node the labels and taints.
 		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return !p.HasSelectorLabels(n) }):
 			ph.Refuse(draft.WholeCluster, createFix, "The control plane is hosted, so a label set on a node is lost when its NodePool replaces it.")
-		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 }):
+		case slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.MissingTaints(n.Spec.Taints)) > 0 }):
 			ph.Note("The nodes of pool %s come from a NodePool and are left as they are. To keep applications off them, add %s to its "+
 				"spec.taints. A NodePool taints only new nodes, so also name the existing nodes with --nodes.", p.Name, phrase.Taints(p.Taints))
 		}

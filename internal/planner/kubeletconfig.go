@@ -48,14 +48,14 @@ func keepKubeletConfig(ph *draft.Phase, in *inputs, mcp *mcfgv1.MachineConfigPoo
 		// checkKubeletConfigKept reports the settings that are lost.
 	case existing == nil:
 		createKubeletCopy(ph, in, mcp, workers, source)
-	case !pool.SameKubeletSettings(source, existing) || !pool.Matches(existing.Spec.MachineConfigPoolSelector, mcp.Labels):
+	case !pool.SameKubeletSettings(source, existing) || !pool.SelectorMatches(existing.Spec.MachineConfigPoolSelector, mcp.Labels):
 		if mayChangeKubelet(ph, in, mcp, "differs from the workers' KubeletConfig "+source.Name) {
 			ph.Patch(cluster.KubeletConfigs, existing, "", "follow the workers' KubeletConfig "+source.Name,
 				edit.Change{Field: edit.At("spec"), Value: kubeletCopySpec(source), Unrecorded: true})
 		}
-	case pool.KubeletFailure(existing) != "":
+	case pool.WhyKubeletConfigFailed(existing) != "":
 		ph.Wait(plan.ConfigDegraded.Gate(finding.OC("describe", cluster.RefOf(existing)),
-			"KubeletConfig %s is refused: %s", existing.Name, pool.KubeletFailure(existing)))
+			"KubeletConfig %s is refused: %s", existing.Name, pool.WhyKubeletConfigFailed(existing)))
 	case !pool.KubeletRendered(existing, mcp):
 		ph.Wait(plan.ConfigPending.Gate(finding.OC("describe", cluster.RefOf(existing)),
 			"MachineConfigPool %s is not rendered with KubeletConfig %s yet", mcp.Name, existing.Name))
@@ -96,7 +96,7 @@ func whyNotCopied(s *cluster.Snapshot, source *mcfgv1.KubeletConfig) string {
 	switch {
 	case len(settings) == 0:
 		return "the input shows none of its settings"
-	case pool.KubeletFailure(source) != "":
+	case pool.WhyKubeletConfigFailed(source) != "":
 		return "the Machine Config Operator refuses its present settings"
 	case hasStaticPodURL:
 		return "it sets staticPodURL, which may come with credentials"
@@ -140,7 +140,7 @@ func removeKubeletCopy(d *draft.Draft, stage plan.Stage) {
 	if existing == nil {
 		return
 	}
-	ph := d.Begin(stage, plan.DeleteKubeletConfig, existing.Name)
+	ph := d.BeginPhase(stage, plan.DeleteKubeletConfig, existing.Name)
 	if existing.DeletionTimestamp == nil {
 		ph.Delete(cluster.KubeletConfigs, existing, "oc-infra created it for its MachineConfigPool")
 	} else {

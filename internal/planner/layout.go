@@ -33,7 +33,7 @@ type resolvedLayout struct {
 func resolveLayout(d *draft.Draft, in *inputs, recorded *pool.Record) (*resolvedLayout, error) {
 	topology := d.Cluster.Topology()
 	if topology.HasManagedInfraNodes() {
-		d.Checks().Refuse(draft.WholeCluster,
+		d.CheckPhase().Refuse(draft.WholeCluster,
 			finding.Advice("Ask Red Hat support for a change. You can still audit the cluster:").Run("oc", "infra", "audit"),
 			"On %s, Red Hat manages the infra nodes and what runs on them, and its webhooks deny these changes.", topology.Service)
 		return nil, nil
@@ -46,7 +46,7 @@ func resolveLayout(d *draft.Draft, in *inputs, recorded *pool.Record) (*resolved
 	}
 	resolved, err := pool.Resolve(d.Cluster, d.Plan.Layout, volumeZones)
 	if noMachines, ok := errors.AsType[*pool.NoMachinesError](err); ok {
-		refuseWithoutMachines(d.Checks(), noMachines.Reason)
+		refuseWithoutMachines(d.CheckPhase(), noMachines.Reason)
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func resolveLayout(d *draft.Draft, in *inputs, recorded *pool.Record) (*resolved
 	l := &resolvedLayout{Layout: resolved, d: d, provider: in.provider}
 	if topology.Shape == cluster.Hosted {
 		l.externallyManaged = !slices.ContainsFunc(l.Pools, func(p *pool.Pool) bool { return !p.Discovered })
-		if !supportsHosted(d.Checks(), l) {
+		if !supportsHosted(d.CheckPhase(), l) {
 			return nil, nil
 		}
 	}
@@ -88,13 +88,13 @@ func (l *resolvedLayout) isDiscoverable() bool {
 	if mcp := pool.ConfigPool(l.d.Cluster, pool.ConfigPoolName); l.ConfigPool() != nil && (mcp == nil || pool.IsCreated(mcp)) {
 		return false
 	}
-	return !slices.ContainsFunc(l.targets(p), func(t provider.Target) bool { return len(t.Missing(p, p.Taints)) > 0 })
+	return !slices.ContainsFunc(l.targets(p), func(t provider.Target) bool { return len(t.AddMissing(p, p.Taints)) > 0 })
 }
 
 // allTargets returns the Nodes, Machines and node groups that hold a pool's labels and taints. It leaves out the objects that
 // the steps so far delete, and a Node that is still joining, because that Node gets them from its Machine.
 func (l *resolvedLayout) allTargets(p *pool.Pool) []provider.Target {
-	return remainingTargets(l.d, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingSets())
+	return remainingTargets(l.d, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingGroups())
 }
 
 // targets is allTargets, but it includes the Machines only if the plan records the layout. A cluster that was set up by hand works
@@ -122,7 +122,7 @@ func (l *resolvedLayout) desiredNodes(pools ...*pool.Pool) []*corev1.Node {
 			if l.externallyManaged {
 				nodes = append(nodes, n)
 			} else if !l.provider.IsJoining(n) {
-				nodes = append(nodes, p.Final(n))
+				nodes = append(nodes, p.DesiredNode(n))
 			}
 		}
 		nodes = append(nodes, l.provider.PlannedNodes(p)...)
@@ -132,17 +132,19 @@ func (l *resolvedLayout) desiredNodes(pools ...*pool.Pool) []*corev1.Node {
 
 // addsTaints reports whether the plan taints a node of the pool that exists already.
 func (l *resolvedLayout) addsTaints(p *pool.Pool) bool {
-	return !l.externallyManaged && slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.Missing(n.Spec.Taints)) > 0 })
+	return !l.externallyManaged && slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return len(p.MissingTaints(n.Spec.Taints)) > 0 })
 }
 
 // taintsToTolerate returns the taints that a pool's components must tolerate. While a node still lacks one of the pool's NoExecute
 // taints, they include the temporary taints (see taints.go).
 func (l *resolvedLayout) taintsToTolerate(p *pool.Pool) []corev1.Taint {
-	lacksNoExecute := func(n *corev1.Node) bool { return slices.ContainsFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute) }
-	if !l.externallyManaged && slices.ContainsFunc(p.Members, lacksNoExecute) {
-		return lists.AppendUnique(p.ToTolerate(), temporaryTaints(p)...)
+	lacksNoExecute := func(n *corev1.Node) bool {
+		return slices.ContainsFunc(p.MissingTaints(n.Spec.Taints), cluster.IsNoExecute)
 	}
-	return p.ToTolerate()
+	if !l.externallyManaged && slices.ContainsFunc(p.Members, lacksNoExecute) {
+		return lists.AppendUnique(p.TaintsToTolerate(), temporaryTaints(p)...)
+	}
+	return p.TaintsToTolerate()
 }
 
 // nodesOutside returns the nodes that are not in a pool. Infra nodes among them are returned without their taints, because
@@ -155,7 +157,7 @@ func (l *resolvedLayout) nodesOutside(p *pool.Pool) []*corev1.Node {
 		}
 		nodes = append(nodes, n)
 	}
-	for _, n := range l.d.Cluster.NodesWhere(func(n *corev1.Node) bool { return l.Of(n.Name) == nil }) {
+	for _, n := range l.d.Cluster.NodesWhere(func(n *corev1.Node) bool { return l.PoolOfNode(n.Name) == nil }) {
 		add(n, cluster.IsInfra(n))
 	}
 	for _, other := range lists.Filter(l.Pools, func(other *pool.Pool) bool { return other != p }) {

@@ -162,7 +162,7 @@ func summarizePools(in *inputs, after *cluster.Snapshot) []plan.Pool {
 			summary.NewNodes = append(summary.NewNodes, n.Name)
 		}
 		for _, o := range cluster.OwnNodePools(after) {
-			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil {
+			if pool.IsCreated(o) && pool.RecordedPoolName(o) == p.Name && o.GetDeletionTimestamp() == nil {
 				summary.NodePools = append(summary.NodePools, o.GetName())
 			}
 		}

@@ -24,8 +24,8 @@ import (
 func planNodes(d *draft.Draft, in *inputs) {
 	l := in.layout
 	// Cancelled drains come first, because the components may need those nodes.
-	in.provider.CancelDrains(d.Begin(plan.StageNodes, plan.CancelDrains, ""), l.Pools, in.released)
-	ph := d.Begin(plan.StageNodes, plan.MainTask, "")
+	in.provider.CancelDrains(d.BeginPhase(plan.StageNodes, plan.CancelDrains, ""), l.Pools, in.released)
+	ph := d.BeginPhase(plan.StageNodes, plan.MainTask, "")
 	for _, p := range l.Pools {
 		if !l.externallyManaged {
 			labelAndTaint(ph, l, p)
@@ -40,8 +40,8 @@ func planNodes(d *draft.Draft, in *inputs) {
 		ph.Wait(l.poolGate(p))
 	}
 	// Released nodes lose their labels now, so that the components leave them. They keep their taints until the seal stage.
-	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreWorkerRole, ""), in.provider, in.released, isWorkerRoleEntry)
-	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreLabels, ""), in.provider, in.released, isLabelEntry)
+	restoreReleased(d.BeginPhase(plan.StageNodes, plan.RestoreWorkerRole, ""), in.provider, in.released, isWorkerRoleEntry)
+	restoreReleased(d.BeginPhase(plan.StageNodes, plan.RestoreLabels, ""), in.provider, in.released, isLabelEntry)
 	for _, p := range l.Pools {
 		if !mustMoveBeforeReplacing(d.Cluster, in, p) {
 			replaceNodes(plan.StageNodes, in, p)
@@ -53,7 +53,7 @@ func planNodes(d *draft.Draft, in *inputs) {
 func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 	taintsToAdd := slices.DeleteFunc(slices.Clone(p.Taints), cluster.IsNoExecute)
 	for _, t := range l.targets(p) {
-		changes := slices.Concat(t.Missing(p, taintsToAdd), undoOtherPools(ph.Draft, p, t), l.layoutAnnotationChanges(p, t))
+		changes := slices.Concat(t.AddMissing(p, taintsToAdd), undoOtherPools(ph.Draft, p, t), l.layoutAnnotationChanges(p, t))
 		switch t.Level {
 		case provider.NodeLevel:
 			changes = append(changes, nodeOnlyChanges(ph.Draft, p, t)...)
@@ -71,7 +71,7 @@ func labelAndTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 // predictInherited predicts the labels and taints that a Node gets from its machine, without a step of the plan.
 func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, taintsToAdd []corev1.Taint) {
 	n = draft.Latest(d, n)
-	missing := lists.Filter(p.Missing(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(taintsToAdd, t) })
+	missing := lists.Filter(p.MissingTaints(n.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(taintsToAdd, t) })
 	if len(missing) > 0 || !pool.HasLabels(n, p.LabelsFor(n.Labels)) {
 		n = n.DeepCopy()
 		n.Labels = labels.Merge(n.Labels, p.LabelsFor(n.Labels))
@@ -84,7 +84,7 @@ func predictInherited(d *draft.Draft, p *pool.Pool, n *corev1.Node, taintsToAdd 
 func nodeOnlyChanges(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Change {
 	var changes []edit.Change
 	isAddedAtSeal := func(taint corev1.Taint) bool { return cluster.IsNoExecute(taint) && !t.WillInherit(taint) }
-	if slices.ContainsFunc(p.Missing(t.Taints), isAddedAtSeal) {
+	if slices.ContainsFunc(p.MissingTaints(t.Taints), isAddedAtSeal) {
 		for _, taint := range temporaryTaints(p) {
 			if !pool.HasTaint(t.Taints, taint) {
 				changes = append(changes, t.SetTaint(taint))
@@ -105,10 +105,10 @@ func nodeOnlyChanges(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Cha
 // undoOtherPools returns the changes that undo the labels and taints which a target got while it was in another pool.
 func undoOtherPools(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Change {
 	var changes []edit.Change
-	for _, e := range d.UndoRecord(t.Object).Of(isPoolEntry) {
+	for _, e := range d.UndoRecord(t.Object).EntriesWhere(isPoolEntry) {
 		key, isLabel := draft.LabelKey(e.Field)
 		usedByThisPool := p.NodeLabels.Has(key) || key == cluster.WorkerRole || key == cluster.LegacyRole ||
-			slices.ContainsFunc(p.Taints, func(taint corev1.Taint) bool { return t.TaintsField.Entry(taint).Equal(e.Field) })
+			slices.ContainsFunc(p.Taints, func(taint corev1.Taint) bool { return t.TaintsField.TaintField(taint).Equal(e.Field) })
 		if e.Owner != draft.PoolOwnerPrefix+p.Name && (isLabel || e.Taint != "") && !usedByThisPool {
 			changes = append(changes, edit.Change{Field: e.Field, Value: e.Original})
 		}
@@ -120,11 +120,11 @@ func undoOtherPools(d *draft.Draft, p *pool.Pool, t provider.Target) []edit.Chan
 // did. A Node that the pool's group makes later gets no annotation. A revert relies on that to know that the Node inherited all its
 // labels and taints.
 func (l *resolvedLayout) layoutAnnotationChanges(p *pool.Pool, t provider.Target) []edit.Change {
-	madeByPool := t.Group != nil && pool.NameOn(t.Object) == "" && pool.NameOn(t.Group) != "" && l.HasSet(t.Group.GetName())
+	madeByPool := t.Group != nil && pool.RecordedPoolName(t.Object) == "" && pool.RecordedPoolName(t.Group) != "" && l.HasGroup(t.Group.GetName())
 	if !l.shouldRecord || t.Level == provider.MachineLevel || madeByPool {
 		return nil
 	}
-	return []edit.Change{{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: l.Record.For(p.Name), Unrecorded: true}}
+	return []edit.Change{{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: l.Record.AnnotationFor(p.Name), Unrecorded: true}}
 }
 
 // replaceNodes plans to replace the nodes of a pool that have the wrong size.
@@ -157,7 +157,7 @@ func mustMoveBeforeReplacing(s *cluster.Snapshot, in *inputs, p *pool.Pool) bool
 		for _, r := range move.Rollouts(s, c.Object) {
 			for _, pod := range s.PodsOf(r.Current.Ref()) {
 				outdated := r.Restarts || !r.PodUpdated(pod) && !cluster.Terminating(pod)
-				if outdated && (pod.Spec.NodeName == "" || p.Has(pod.Spec.NodeName)) {
+				if outdated && (pod.Spec.NodeName == "" || p.HasNode(pod.Spec.NodeName)) {
 					return true
 				}
 			}

@@ -52,7 +52,7 @@ func (l *resolvedLayout) poolGate(p *pool.Pool) plan.Gate {
 func (l *resolvedLayout) nodeGate(p *pool.Pool, n *corev1.Node) plan.Gate {
 	s := l.d.Cluster
 	describe := finding.OC("describe", cluster.RefOf(n))
-	lacksMetadata := !pool.HasLabels(n, p.LabelsFor(n.Labels)) || len(slices.DeleteFunc(p.Missing(n.Spec.Taints), cluster.IsNoExecute)) > 0
+	lacksMetadata := !pool.HasLabels(n, p.LabelsFor(n.Labels)) || len(slices.DeleteFunc(p.MissingTaints(n.Spec.Taints), cluster.IsNoExecute)) > 0
 	// A node has joined a MachineConfigPool once it runs any configuration of it. The gate does not wait for a later update, as
 	// in an upgrade.
 	configPool := configPoolToJoin(s, p, n)
@@ -84,7 +84,7 @@ func configPoolToJoin(s *cluster.Snapshot, p *pool.Pool, n *corev1.Node) string 
 	case p.MachineConfigPool && len(p.ConfigPools) == 0:
 		return pool.ConfigPoolName
 	case p.WorkerRole == v1alpha1.WorkerRoleRemove:
-		if selecting := pool.CustomConfigPools(s, p.Final(n).Labels); len(selecting) > 0 {
+		if selecting := pool.CustomConfigPools(s, p.DesiredNode(n).Labels); len(selecting) > 0 {
 			return selecting[0].Name
 		}
 		return p.ConfigPools[0]

@@ -21,13 +21,13 @@ import (
 // because someone copied them from another object. The draft's cluster holds those objects without that metadata, so that the plan
 // never deletes or restores an object that oc-infra did not write.
 func newDraft(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (*draft.Draft, []component.Instance) {
-	s, unproven := pool.Disown(s)
+	s, unproven := pool.WithoutCopiedMetadata(s)
 	copies := map[cluster.Ref]cluster.Object{}
 	var findings []finding.Finding
 	for _, u := range unproven {
 		ref := cluster.RefOf(u.Object)
 		confirm := finding.Advice("If oc-infra did write them on this object, confirm that:").
-			Then(finding.OC("annotate", ref, "--overwrite", v1alpha1.BindingAnnotation+"="+pool.Binding(u.Object)))
+			Then(finding.OC("annotate", ref, "--overwrite", v1alpha1.BindingAnnotation+"="+pool.WrittenOnHash(u.Object)))
 		copies[ref] = u.Object
 		findings = append(findings, unprovenFinding(u, confirm))
 	}
@@ -46,7 +46,7 @@ func newDraft(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) (*draft.Draft,
 		instances = component.Instances(s, spec.Components)
 	}
 	d := draft.New(s, spec, copies)
-	d.Checks().Report(findings...)
+	d.CheckPhase().Report(findings...)
 	return d, instances
 }
 

@@ -296,7 +296,7 @@ func TestAnAdoptedCopyLosesTheCopiedMarks(t *testing.T) {
 	w.s = w.s.With(renamed(w.s.MachineSet("shop-7kq2m-infra-us-east-1a"), "shop-7kq2m-edge"))
 	w.settle()
 	w.run(bold(t, "pools: [{name: infra}, {name: edge, machineSets: [shop-7kq2m-edge]}]"))
-	if set := w.s.MachineSet("shop-7kq2m-edge"); pool.IsCreated(set) || pool.NameOn(set) != "edge" {
+	if set := w.s.MachineSet("shop-7kq2m-edge"); pool.IsCreated(set) || pool.RecordedPoolName(set) != "edge" {
 		t.Fatalf("got the labels %v and the annotations %v, want an adopted set of pool edge after\n%s", set.Labels, set.Annotations, outline(w.done))
 	}
 	w.run(revertAll)

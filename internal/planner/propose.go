@@ -32,16 +32,16 @@ func ProposeNodes(s *cluster.Snapshot, spec v1alpha1.InfraLayoutSpec) adoption.P
 	request := adoption.Request{
 		Counts:        []int{pool.DefaultReplicas, minProposedNodes},
 		IsApplication: disruption.NewEvictor(d, instances).IsApplication,
-		Try:           func(names []string) adoption.Verdict { return evaluateNodes(s, spec, names) },
+		PlanAdoption:  func(names []string) adoption.Verdict { return evaluateNodes(s, spec, names) },
 	}
 	target, _ := firstInfraPool(spec)
 	if target.Machines != nil && target.Machines.Replicas != nil {
 		request.Counts = []int{int(*target.Machines.Replicas)}
 	}
 	for _, p := range lists.Filter(spec.Pools, func(p v1alpha1.Pool) bool { return p.Nodes != nil }) {
-		request.Taken = append(request.Taken, p.Nodes.Names...)
-		selected := s.NodesWhere(func(n *corev1.Node) bool { return pool.Matches(p.Nodes.Selector, n.Labels) })
-		request.Taken = append(request.Taken, phrase.Names(selected)...)
+		request.InOtherPools = append(request.InOtherPools, p.Nodes.Names...)
+		selected := s.NodesWhere(func(n *corev1.Node) bool { return pool.SelectorMatches(p.Nodes.Selector, n.Labels) })
+		request.InOtherPools = append(request.InOtherPools, phrase.Names(selected)...)
 	}
 	for _, in := range instances {
 		settings := component.LayoutSettingsFor(in, spec.Components)

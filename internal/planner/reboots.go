@@ -54,13 +54,13 @@ func checkConfigPoolChanges(d *draft.Draft, after *cluster.Snapshot) {
 // the node. But a node that has the labels already moves as soon as the config-pool stage creates the MachineConfigPool. n is
 // nil for a node that does not exist yet.
 func phaseThatChangesConfigPool(d *draft.Draft, n *corev1.Node, to *mcfgv1.MachineConfigPool) *draft.Phase {
-	hasLabelsAlready := n != nil && to.Name != "worker" && pool.Matches(to.Spec.NodeSelector, n.Labels)
+	hasLabelsAlready := n != nil && to.Name != "worker" && pool.SelectorMatches(to.Spec.NodeSelector, n.Labels)
 	for _, ph := range d.Phases {
 		if ph.Stage == plan.StageNodes || ph.Stage == plan.StageConfigPool && hasLabelsAlready {
 			return ph
 		}
 	}
-	return d.Checks()
+	return d.CheckPhase()
 }
 
 // whyReboots says why a node is drained or rebooted when it changes MachineConfigPool, or returns "".

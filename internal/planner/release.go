@@ -27,14 +27,14 @@ const nodeLinkDelay = 5 * time.Second
 func findReleased(d *draft.Draft, nodeProvider provider.Provider, layout *pool.Layout) provider.Released {
 	released := provider.Released{ByRevert: layout == nil}
 	wasInPool := func(o cluster.Object) bool {
-		return pool.NameOn(o) != "" ||
+		return pool.RecordedPoolName(o) != "" ||
 			released.ByRevert && (pool.IsCreated(o) || hasLayoutAnnotation(o)) ||
-			len(d.UndoRecord(o).Of(isPoolEntry)) > 0
+			len(d.UndoRecord(o).EntriesWhere(isPoolEntry)) > 0
 	}
-	isInLayout := func(n *corev1.Node) bool { return layout != nil && layout.Of(n.Name) != nil }
+	isInLayout := func(n *corev1.Node) bool { return layout != nil && layout.PoolOfNode(n.Name) != nil }
 	for _, group := range lists.Filter(nodeProvider.Groups(), wasInPool) {
 		switch {
-		case layout != nil && layout.HasSet(group.GetName()), slices.ContainsFunc(nodeProvider.NodesOf(group), isInLayout):
+		case layout != nil && layout.HasGroup(group.GetName()), slices.ContainsFunc(nodeProvider.NodesOf(group), isInLayout):
 			continue
 		case pool.IsCreated(group):
 			released.Created = append(released.Created, group)
@@ -149,7 +149,7 @@ func removeEntries(ph *draft.Phase, t provider.Target, matches func(edit.Entry) 
 // removePoolRecords plans to remove the undo records and the recorded layout from the released objects. The Nodes are last,
 // because a resumed revert needs their annotations to tell adopted nodes from nodes that their group made later.
 func removePoolRecords(d *draft.Draft, nodeProvider provider.Provider, released provider.Released) {
-	ph := d.Begin(plan.StageSeal, plan.RemovePoolRecords, "")
+	ph := d.BeginPhase(plan.StageSeal, plan.RemovePoolRecords, "")
 	targets := remainingTargets(d, nodeProvider, released.Nodes, released.Adopted)
 	for _, level := range []provider.Level{provider.MachineLevel, provider.GroupLevel, provider.NodeLevel} {
 		for _, t := range lists.Filter(targets, func(t provider.Target) bool { return t.Level == level }) {

@@ -35,7 +35,7 @@ func reportRendered(d *draft.Draft, instances []component.Instance) {
 		}
 		placements, _ := in.Placements() // An instance that cannot be read is reported elsewhere.
 		if d.HasEntries(in.Object, in.Name) || lacksRenderedRecord(in) && slices.ContainsFunc(placements, component.Placement.PinnedToInfra) {
-			d.Checks().Report(rule.GitOpsOwned.On(in.Ref(), "The placement came from the files of `oc infra render`, so the next sync would bring it back.",
+			d.CheckPhase().Report(rule.GitOpsOwned.On(in.Ref(), "The placement came from the files of `oc infra render`, so the next sync would bring it back.",
 				finding.Advice("Write the files that undo it in the same directory, and sync them:").Run("oc", "infra", "render", "--revert", "--out", "DIR")))
 		}
 	}

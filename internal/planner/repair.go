@@ -46,7 +46,7 @@ func blockedInstances(p *plan.Plan) sets.Set[string] {
 	instances := lists.Filter(component.Instances(p.Before, p.Layout.Components), func(in component.Instance) bool { return !in.Agent })
 	for _, f := range p.Blockers() {
 		for _, in := range instances {
-			if f.Component == in.Name || f.Object == componentRef(in) || in.Object != nil && f.Object == in.Ref() || audit.Controls(in, f.Object) {
+			if f.Component == in.Name || f.Object == componentRef(in) || in.Object != nil && f.Object == in.Ref() || audit.ControlsWorkload(in, f.Object) {
 				names.Insert(in.Name)
 			}
 		}

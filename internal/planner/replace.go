@@ -44,7 +44,7 @@ func Replace(s *cluster.Snapshot, o ReplaceOptions) (*plan.Plan, error) {
 	in.provider = newProvider(d, in.evictor)
 	in.layout = &resolvedLayout{d: d, provider: in.provider}
 	old := d.Cluster.Node(o.Node)
-	if !supportsReplace(d.Checks(), old) {
+	if !supportsReplace(d.CheckPhase(), old) {
 		return finish(d, in.provider, d.Cluster, o.Accept)
 	}
 
@@ -66,9 +66,9 @@ func Replace(s *cluster.Snapshot, o ReplaceOptions) (*plan.Plan, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
-		warnOfBackends(d.Checks(), components, o)
+		warnOfBackends(d.CheckPhase(), components, o)
 	}
-	disruption.ReportStuckPods(d.Checks(), d.Cluster.PodsOn(o.Node))
+	disruption.ReportStuckPods(d.CheckPhase(), d.Cluster.PodsOn(o.Node))
 	waitForComponents(d, components)
 
 	after := d.Predicted()
@@ -107,7 +107,7 @@ func componentsAffectedBy(s *cluster.Snapshot, instances []component.Instance, n
 		}
 		placements, _ := in.Placements() // A placement that cannot be read does not count as pinned.
 		return slices.ContainsFunc(placements, component.Placement.PinnedToInfra) ||
-			n != nil && slices.ContainsFunc(s.PodsOn(n.Name), func(pod *corev1.Pod) bool { return audit.Controls(in, s.Owner(pod)) })
+			n != nil && slices.ContainsFunc(s.PodsOn(n.Name), func(pod *corev1.Pod) bool { return audit.ControlsWorkload(in, s.Owner(pod)) })
 	})
 }
 
@@ -135,7 +135,7 @@ func replaceWithMachine(d *draft.Draft, in *inputs, name string) error {
 // refuseWithoutNodeGroup blocks the replacement of a node whose MachineSet or NodePool does not exist or could not be read.
 func refuseWithoutNodeGroup(d *draft.Draft, n *corev1.Node) {
 	if reason := d.WhyIncomplete("", cluster.Machines, cluster.MachineSets); reason != "" && n.Annotations[cluster.MachineAnnotation] != "" {
-		d.Checks().Refuse(cluster.RefOf(n), d.AccessFix("machines and machinesets"), "The node's MachineSet cannot be read: %s", reason)
+		d.CheckPhase().Refuse(cluster.RefOf(n), d.AccessFix("machines and machinesets"), "The node's MachineSet cannot be read: %s", reason)
 		return
 	}
 	fix := "Name a worker that is to take the node's place, with --with."
@@ -151,7 +151,7 @@ func refuseWithoutNodeGroup(d *draft.Draft, n *corev1.Node) {
 		cause = "The node's NodePool was not read"
 		fix = managementAdvice + " Otherwise: " + fix
 	}
-	d.Checks().Refuse(cluster.RefOf(n), finding.Advice(fix), "%s, so oc-infra cannot create a machine like it.", cause)
+	d.CheckPhase().Refuse(cluster.RefOf(n), finding.Advice(fix), "%s, so oc-infra cannot create a machine like it.", cause)
 }
 
 func unknownNode(s *cluster.Snapshot, name string) error {
@@ -173,7 +173,7 @@ func warnOfBackends(ph *draft.Phase, components []component.Instance, o ReplaceO
 
 // waitForComponents forecasts the pods that the components still lack at the end, and waits for those that can start.
 func waitForComponents(d *draft.Draft, components []component.Instance) {
-	ph := d.Begin(plan.StageSeal, plan.WaitForComponents, "")
+	ph := d.BeginPhase(plan.StageSeal, plan.WaitForComponents, "")
 	workloads := lists.FlatMap(components, func(in component.Instance) []cluster.Workload { return in.Workloads(d.Cluster) })
 	workloads = lists.Filter(workloads, func(w cluster.Workload) bool {
 		return w.Ref().Kind == cluster.Deployments.Kind || w.Ref().Kind == cluster.StatefulSets.Kind

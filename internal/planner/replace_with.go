@@ -32,7 +32,7 @@ func replaceWithWorker(d *draft.Draft, in *inputs, o ReplaceOptions, recorded *p
 		return unknownNode(s, o.With)
 	}
 	p, err := poolOfReplacement(d, o)
-	if err != nil || !canReplaceWithWorker(d.Checks(), p, old, replacement) {
+	if err != nil || !canReplaceWithWorker(d.CheckPhase(), p, old, replacement) {
 		return err
 	}
 	in.layout.shouldRecord = recorded != nil
@@ -46,13 +46,13 @@ func replaceWithWorker(d *draft.Draft, in *inputs, o ReplaceOptions, recorded *p
 		adoptWorker(d, in, poolLikeOldNode(d, in, p, old, replacement), old)
 	}
 	if recorded != nil {
-		updateRecordedLayouts(d.Begin(plan.StageNodes, plan.RecordLayout, ""), in, o.Node)
+		updateRecordedLayouts(d.BeginPhase(plan.StageNodes, plan.RecordLayout, ""), in, o.Node)
 	}
 	if old == nil {
 		return nil
 	}
 	if oldIsInfra {
-		in.evictor.DrainAndKeep(d.Begin(plan.StageSeal, plan.DrainNode, old.Name), old)
+		in.evictor.DrainAndKeep(d.BeginPhase(plan.StageSeal, plan.DrainNode, old.Name), old)
 	}
 	releaseNode(d, in, old, replacement)
 	return nil
@@ -71,7 +71,7 @@ func poolOfReplacement(d *draft.Draft, o ReplaceOptions) (*pool.Pool, error) {
 		return nil, err
 	}
 	replacement := s.Node(o.With)
-	oldPool, newPool := layout.Of(o.Node), layout.Of(o.With)
+	oldPool, newPool := layout.PoolOfNode(o.Node), layout.PoolOfNode(o.With)
 	if oldPool == nil && isListed { // The old Node has been deleted, but the recorded layout still names it.
 		oldPool = layout.Named(listingPool.Name)
 	}
@@ -96,7 +96,7 @@ func poolOfReplacement(d *draft.Draft, o ReplaceOptions) (*pool.Pool, error) {
 
 // wasWorker reports whether oc-infra put a node in a pool, and the node had no infra label before that.
 func wasWorker(d *draft.Draft, n *corev1.Node) bool {
-	entries := d.UndoRecord(n).Of(isPoolEntry)
+	entries := d.UndoRecord(n).EntriesWhere(isPoolEntry)
 	original := n.DeepCopy()
 	for _, e := range entries {
 		if key, isLabel := draft.LabelKey(e.Field); isLabel && e.Original == nil {
@@ -180,7 +180,7 @@ func infraLabelsOf(s *cluster.Snapshot, instances []component.Instance, n *corev
 // adoptWorker plans the labels and taints of the pool's only member, and the eviction of its applications.
 func adoptWorker(d *draft.Draft, in *inputs, p *pool.Pool, old *corev1.Node) {
 	in.layout.Pools = []*pool.Pool{p}
-	ph := d.Begin(plan.StageNodes, plan.MainTask, "")
+	ph := d.BeginPhase(plan.StageNodes, plan.MainTask, "")
 	labelAndTaint(ph, in.layout, p)
 	// If the default node selector keeps applications off the old node, it must keep them off the new node too. So the new node
 	// loses each label of that selector which the old node lacks.
@@ -199,7 +199,7 @@ func adoptWorker(d *draft.Draft, in *inputs, p *pool.Pool, old *corev1.Node) {
 		d.Plan.Layout.Isolation = v1alpha1.IsolationNone
 	}
 	ph.Wait(in.layout.poolGate(p))
-	ph = d.Begin(plan.StageNodes, plan.LabelApplicationNodes, "")
+	ph = d.BeginPhase(plan.StageNodes, plan.LabelApplicationNodes, "")
 	for _, t := range slices.Backward(in.layout.allTargets(p)) {
 		ph.Patch(t.Kind, t.Object, owner, "", t.RemoveLabels(labelsToRemove...)...)
 	}
@@ -207,18 +207,18 @@ func adoptWorker(d *draft.Draft, in *inputs, p *pool.Pool, old *corev1.Node) {
 	if len(labelsToRemove) > 0 {
 		evictApplications(d, in, p.Members)
 	}
-	evictForNoExecute(d.Begin(plan.StageSeal, plan.EvictForNoExecute, p.Name), in, p)
-	addNoExecute(d.Begin(plan.StageSeal, plan.AddNoExecute, p.Name), in.layout, p)
-	removeObsolete(d.Begin(plan.StageSeal, plan.RemoveObsolete, p.Name), in.layout, p)
+	evictForNoExecute(d.BeginPhase(plan.StageSeal, plan.EvictForNoExecute, p.Name), in, p)
+	addNoExecute(d.BeginPhase(plan.StageSeal, plan.AddNoExecute, p.Name), in.layout, p)
+	removeObsolete(d.BeginPhase(plan.StageSeal, plan.RemoveObsolete, p.Name), in.layout, p)
 }
 
 // updateRecordedLayouts plans to write the new layout on every node and node group that has a recorded layout, except the old node.
 func updateRecordedLayouts(ph *draft.Phase, in *inputs, oldNode string) {
 	nodes := ph.Cluster.NodesWhere(func(n *corev1.Node) bool { return n.Name != oldNode })
 	for _, t := range in.provider.Targets(nodes, in.provider.Groups()) {
-		if name := pool.NameOn(t.Object); name != "" {
+		if name := pool.RecordedPoolName(t.Object); name != "" {
 			ph.Patch(t.Kind, t.Object, "", "",
-				edit.Change{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: in.layout.Record.For(name), Unrecorded: true})
+				edit.Change{Field: edit.Annotation(v1alpha1.PoolAnnotation), Value: in.layout.Record.AnnotationFor(name), Unrecorded: true})
 		}
 	}
 }
@@ -227,14 +227,14 @@ func updateRecordedLayouts(ph *draft.Phase, in *inputs, oldNode string) {
 // infra labels and taints that remain.
 func releaseNode(d *draft.Draft, in *inputs, n, replacement *corev1.Node) {
 	released := provider.Released{Nodes: []*corev1.Node{n}}
-	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreWorkerRole, ""), in.provider, released, isWorkerRoleEntry)
-	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreLabels, ""), in.provider, released, isLabelEntry)
-	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreTaints, ""), in.provider, released, isTaintEntry)
-	removeManualInfraMetadata(d.Begin(plan.StageSeal, plan.ReleaseNode, n.Name), in, n, replacement)
+	restoreReleased(d.BeginPhase(plan.StageSeal, plan.RestoreWorkerRole, ""), in.provider, released, isWorkerRoleEntry)
+	restoreReleased(d.BeginPhase(plan.StageSeal, plan.RestoreLabels, ""), in.provider, released, isLabelEntry)
+	restoreReleased(d.BeginPhase(plan.StageSeal, plan.RestoreTaints, ""), in.provider, released, isTaintEntry)
+	removeManualInfraMetadata(d.BeginPhase(plan.StageSeal, plan.ReleaseNode, n.Name), in, n, replacement)
 	if d.Plan.Layout.Isolation == v1alpha1.IsolationNodeSelector {
 		setDefaultSelector(d, in, nil)
 	}
-	uncordon(d.Begin(plan.StageSeal, plan.UncordonNodes, ""), in.evictor, released.Nodes)
+	uncordon(d.BeginPhase(plan.StageSeal, plan.UncordonNodes, ""), in.evictor, released.Nodes)
 	removePoolRecords(d, in.provider, released)
 	if slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
 		d.Note("Node %s becomes an ordinary worker. oc-infra did not create it, and does not delete it.", n.Name)

@@ -48,7 +48,7 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	selected := func(n *corev1.Node) bool { return pool.HasLabels(n, p.Selector) }
 	size := 0
-	for _, np := range lists.Filter(p.NodePools, pool.NodePool.Stays) {
+	for _, np := range lists.Filter(p.NodePools, pool.NodePool.IsKept) {
 		size += int(np.Nodes)
 	}
 	if len(p.Sets) == 0 {
@@ -57,15 +57,15 @@ func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	for _, set := range p.Sets {
 		size += int(set.Replicas)
 	}
-	inGroups := l.provider.NodesOf(p.ExistingSets()...)
+	inGroups := l.provider.NodesOf(p.ExistingGroups()...)
 	for _, n := range p.Members {
 		// A Node can outlast its Machine, whose MachineSet is already counted with the replacement.
 		lostMachine := n.Annotations[cluster.MachineAnnotation] != "" && l.d.Cluster.MachineOf(n) == nil
 		inGroup := slices.Contains(inGroups, n)
 		switch {
-		case inGroup && !selected(p.Final(n)):
+		case inGroup && !selected(p.DesiredNode(n)):
 			size-- // The node was counted in its MachineSet's replicas, but the components do not select it.
-		case !inGroup && !lostMachine && selected(p.Final(n)):
+		case !inGroup && !lostMachine && selected(p.DesiredNode(n)):
 			size++
 		}
 	}

@@ -83,18 +83,18 @@ func Revert(s *cluster.Snapshot, o RevertOptions) (*plan.Plan, error) {
 	components, agents := instancesWithEntries(d, evictor, selected)
 	if o.All {
 		released := findReleased(d, nodeProvider, nil)
-		checkNodesReadable(d.Checks(), released)
-		checkComponentsReadable(d.Checks(), selected, o, released)
+		checkNodesReadable(d.CheckPhase(), released)
+		checkComponentsReadable(d.CheckPhase(), selected, o, released)
 		components = revertAll(d, nodeProvider, evictor, released, components, agents)
 	} else {
-		checkComponentsReadable(d.Checks(), selected, o, provider.Released{})
+		checkComponentsReadable(d.CheckPhase(), selected, o, provider.Released{})
 		components = restoreEach(d, plan.StageComponents, evictor, components)
 		agents = restoreEach(d, plan.StageAgents, evictor, agents)
 		removeComponentRecords(d, plan.RemoveComponentRecords, slices.Concat(components, agents))
 	}
 	// An operator in Enforce mode would redo what the revert undoes, so the first phase switches it to Observe.
 	if EnforcedLayout(d.Cluster) != nil && slices.ContainsFunc(d.Phases, (*draft.Phase).HasSteps) {
-		d.Checks().Patch(cluster.InfraLayouts, d.Cluster.Get(layoutRef), "", "",
+		d.CheckPhase().Patch(cluster.InfraLayouts, d.Cluster.Get(layoutRef), "", "",
 			edit.Change{Field: edit.At("spec", "mode"), Value: "Observe", Unrecorded: true})
 	}
 
@@ -165,16 +165,16 @@ func allowUnschedulablePods(p *plan.Plan) {
 // may need those nodes.
 func revertIsolation(d *draft.Draft, nodeProvider provider.Provider, released provider.Released) {
 	restoreDefaultSelector(d)
-	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreWorkerRole, ""), nodeProvider, released, isWorkerRoleEntry)
-	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreTaints, ""), nodeProvider, released, isTaintEntry)
-	nodeProvider.CancelDrains(d.Begin(plan.StageNodes, plan.CancelDrains, ""), nil, released)
+	restoreReleased(d.BeginPhase(plan.StageSeal, plan.RestoreWorkerRole, ""), nodeProvider, released, isWorkerRoleEntry)
+	restoreReleased(d.BeginPhase(plan.StageNodes, plan.RestoreTaints, ""), nodeProvider, released, isTaintEntry)
+	nodeProvider.CancelDrains(d.BeginPhase(plan.StageNodes, plan.CancelDrains, ""), nil, released)
 }
 
 // revertNodes plans to restore the nodes' labels and to remove what oc-infra created. This comes after the components are
 // restored, because until then they select those labels.
 func revertNodes(d *draft.Draft, nodeProvider provider.Provider, released provider.Released) {
-	restoreReleased(d.Begin(plan.StageNodes, plan.RestoreLabels, ""), nodeProvider, released, isLabelEntry)
-	restoreIsolation(d.Begin(plan.StageNodes, plan.RestoreIsolation, ""), nodeProvider)
+	restoreReleased(d.BeginPhase(plan.StageNodes, plan.RestoreLabels, ""), nodeProvider, released, isLabelEntry)
+	restoreIsolation(d.BeginPhase(plan.StageNodes, plan.RestoreIsolation, ""), nodeProvider)
 	nodeProvider.SyncHealthChecks(plan.StageNodes, nil)
 	nodeProvider.Release(plan.StageNodes, released)
 	removeConfigPool(d, plan.StageConfigPool)
@@ -185,7 +185,7 @@ func revertNodes(d *draft.Draft, nodeProvider provider.Provider, released provid
 func restoreEach(d *draft.Draft, stage plan.Stage, evictor *disruption.Evictor, instances []component.Instance) []component.Instance {
 	var restored []component.Instance
 	for _, in := range instances {
-		if placement.Restore(d.Begin(stage, plan.PlaceComponent, in.Name), evictor, in) {
+		if placement.Restore(d.BeginPhase(stage, plan.PlaceComponent, in.Name), evictor, in) {
 			restored = append(restored, in)
 		}
 	}
@@ -194,13 +194,13 @@ func restoreEach(d *draft.Draft, stage plan.Stage, evictor *disruption.Evictor, 
 
 // removeComponentRecords removes the instances' entries with one write to each object, which several instances may share.
 func removeComponentRecords(d *draft.Draft, task plan.Task, instances []component.Instance) {
-	ph := d.Begin(plan.StageSeal, task, "")
+	ph := d.BeginPhase(plan.StageSeal, task, "")
 	ownedByAny := func(e edit.Entry) bool {
 		return slices.ContainsFunc(instances, func(in component.Instance) bool { return in.Name == e.Owner })
 	}
 	for _, sharing := range lists.GroupBy(instances, component.Instance.Ref) {
 		in := sharing[0]
-		ph.RemoveEntries(in.Kind, in.Object, d.UndoRecord(in.Object).Of(ownedByAny))
+		ph.RemoveEntries(in.Kind, in.Object, d.UndoRecord(in.Object).EntriesWhere(ownedByAny))
 	}
 }
 

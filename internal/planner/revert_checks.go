@@ -34,7 +34,7 @@ func checkRecords(d *draft.Draft, instances, selected []component.Instance, o Re
 		} else {
 			f.Severity = finding.Warning
 		}
-		d.Checks().Report(f)
+		d.CheckPhase().Report(f)
 	}
 	for _, in := range instances {
 		if in.Object != nil {
@@ -51,8 +51,8 @@ func checkRecords(d *draft.Draft, instances, selected []component.Instance, o Re
 		warnOfUnreadableLayouts(d)
 		return readable
 	}
-	ref := cluster.RefOf(pool.Unreadable(d.Cluster)[0])
-	d.Checks().Report(rule.RecordDamaged.On(ref,
+	ref := cluster.RefOf(pool.ObjectsWithUnreadableRecord(d.Cluster)[0])
+	d.CheckPhase().Report(rule.RecordDamaged.On(ref,
 		"The recorded layout cannot be read, so the custom components that it defines cannot be found: "+phrase.EndSentence(layoutErr.Error()),
 		finding.Advice("Apply the layout again with -f, which rewrites the annotation. If the layout defines no component, remove the annotation:").
 			Then(finding.OC("annotate", ref, v1alpha1.PoolAnnotation+"-"))))
@@ -67,17 +67,17 @@ func damagedRecordFinding(object cluster.Ref, err error, alternative string) fin
 }
 
 func warnOfUnreadableLayouts(d *draft.Draft) {
-	for _, o := range pool.Unreadable(d.Cluster) {
+	for _, o := range pool.ObjectsWithUnreadableRecord(d.Cluster) {
 		f := rule.RecordDamaged.On(cluster.RefOf(o), fmt.Sprintf("The annotation %s cannot be read, but this run does not need it.", v1alpha1.PoolAnnotation),
 			finding.Advice("Apply the layout again with -f, which rewrites the annotation."))
 		f.Severity = finding.Warning
-		d.Checks().Report(f)
+		d.CheckPhase().Report(f)
 	}
 }
 
 // withoutDamagedLayouts returns the cluster without the recorded layouts that cannot be read.
 func withoutDamagedLayouts(s *cluster.Snapshot) *cluster.Snapshot {
-	for _, o := range pool.Unreadable(s) {
+	for _, o := range pool.ObjectsWithUnreadableRecord(s) {
 		o, _ = o.DeepCopyObject().(cluster.Object)
 		delete(o.GetAnnotations(), v1alpha1.PoolAnnotation)
 		s = s.With(o)
@@ -89,7 +89,7 @@ func withoutDamagedLayouts(s *cluster.Snapshot) *cluster.Snapshot {
 // would remove the nodes which such a component may still select.
 func checkComponentsReadable(ph *draft.Phase, selected []component.Instance, o RevertOptions, released provider.Released) {
 	for _, in := range lists.Filter(selected, func(in component.Instance) bool { return in.WhyIncomplete != "" }) {
-		ph.Unchecked(fmt.Sprintf("%s is not restored: %s", in.Name, in.WhyIncomplete), rule.PinnedWithoutRecord)
+		ph.MarkUnchecked(fmt.Sprintf("%s is not restored: %s", in.Name, in.WhyIncomplete), rule.PinnedWithoutRecord)
 		fix := ph.AccessFix("its settings")
 		managed := isManagedBy(ph.Plan.Layout)(in)
 		switch {
@@ -133,7 +133,7 @@ func checkNodesReadable(ph *draft.Phase, released provider.Released) {
 			ph.Refuse(cluster.Ref{Kind: "Resource", Name: resource}, ph.AccessFix(resource),
 				"The nodes are not reverted while the %s cannot be read: %s", resource, reason)
 		} else {
-			ph.Unchecked(fmt.Sprintf("any %s that oc-infra created or changed are not reverted: %s", resource, reason), rule.UnsupportedCluster)
+			ph.MarkUnchecked(fmt.Sprintf("any %s that oc-infra created or changed are not reverted: %s", resource, reason), rule.UnsupportedCluster)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 // restoreReplacedNodes plans to give the nodes that `replace --with` released their earlier labels and taints.
 func restoreReplacedNodes(d *draft.Draft, nodeProvider provider.Provider) {
-	ph := d.Begin(plan.StageNodes, plan.RestoreReplacedNodes, "")
+	ph := d.BeginPhase(plan.StageNodes, plan.RestoreReplacedNodes, "")
 	for _, t := range replacedTargets(d, nodeProvider) {
 		restoreTarget(ph, t, draft.OwnedBy(draft.ReplaceOwner))
 	}
@@ -31,8 +31,8 @@ func removeReplaceRecords(d *draft.Draft, nodeProvider provider.Provider, evicto
 		machineIsGone := len(nodeProvider.Groups()) > 0 && n.Annotations[cluster.MachineAnnotation] != "" && d.Cluster.MachineOf(n) == nil
 		return !machineIsGone && !nodeProvider.IsBeingRemoved(n)
 	})
-	uncordon(d.Begin(plan.StageSeal, plan.UncordonNodes, ""), evictor, remainingNodes)
-	ph := d.Begin(plan.StageSeal, plan.RemoveReplaceRecords, "")
+	uncordon(d.BeginPhase(plan.StageSeal, plan.UncordonNodes, ""), evictor, remainingNodes)
+	ph := d.BeginPhase(plan.StageSeal, plan.RemoveReplaceRecords, "")
 	for _, t := range slices.Backward(replacedTargets(d, nodeProvider)) {
 		removeEntries(ph, t, draft.OwnedBy(draft.ReplaceOwner))
 	}

@@ -219,7 +219,7 @@ func TestCorpusMonitoringConfigsSurvive(t *testing.T) {
 				t.Fatalf("want a move, a way back and the record's removal, got\n%s", outline(w.done))
 			}
 			must(t, yaml.Unmarshal([]byte(after), &got))
-			for _, key := range monitoringconfig.Obsolete(scope, w.s.Version()) {
+			for _, key := range monitoringconfig.ObsoleteKeys(scope, w.s.Version()) {
 				delete(want, key)
 			}
 			if diff := cmp.Diff(want, got); diff != "" && len(want)+len(got) > 0 {

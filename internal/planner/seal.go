@@ -29,12 +29,12 @@ func planSeal(d *draft.Draft, in *inputs) {
 	}
 	// The components may have moved before all the Machines were ready. Wait for the rest before anything is removed.
 	for _, p := range l.Pools {
-		d.Begin(plan.StageSeal, plan.WaitForMachines, p.Name).Wait(in.provider.FinalGate(p))
+		d.BeginPhase(plan.StageSeal, plan.WaitForMachines, p.Name).Wait(in.provider.FinalGate(p))
 	}
 	for _, p := range l.Pools {
-		evictForNoExecute(d.Begin(plan.StageSeal, plan.EvictForNoExecute, p.Name), in, p)
-		addNoExecute(d.Begin(plan.StageSeal, plan.AddNoExecute, p.Name), l, p)
-		removeObsolete(d.Begin(plan.StageSeal, plan.RemoveObsolete, p.Name), l, p)
+		evictForNoExecute(d.BeginPhase(plan.StageSeal, plan.EvictForNoExecute, p.Name), in, p)
+		addNoExecute(d.BeginPhase(plan.StageSeal, plan.AddNoExecute, p.Name), l, p)
+		removeObsolete(d.BeginPhase(plan.StageSeal, plan.RemoveObsolete, p.Name), l, p)
 		if mustMoveBeforeReplacing(d.Cluster, in, p) {
 			replaceNodes(plan.StageSeal, in, p)
 		}
@@ -44,12 +44,12 @@ func planSeal(d *draft.Draft, in *inputs) {
 		isolateBySelector(d, in)
 	} else {
 		restoreDefaultSelector(d)
-		restoreIsolation(d.Begin(plan.StageSeal, plan.RestoreIsolation, ""), in.provider)
+		restoreIsolation(d.BeginPhase(plan.StageSeal, plan.RestoreIsolation, ""), in.provider)
 		removeIsolationRecords(d, in.provider)
 	}
-	restoreReleased(d.Begin(plan.StageSeal, plan.RestoreTaints, ""), in.provider, in.released, isTaintEntry)
+	restoreReleased(d.BeginPhase(plan.StageSeal, plan.RestoreTaints, ""), in.provider, in.released, isTaintEntry)
 	in.provider.Release(plan.StageSeal, in.released)
-	uncordon(d.Begin(plan.StageSeal, plan.UncordonNodes, ""), in.evictor, in.released.Nodes)
+	uncordon(d.BeginPhase(plan.StageSeal, plan.UncordonNodes, ""), in.evictor, in.released.Nodes)
 	removePoolRecords(d, in.provider, in.released)
 	// Health checks are written only after the machines have joined. An earlier health check would delete a machine that is slow
 	// to join, and so hide the cause.
@@ -67,7 +67,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 	var toEvict, stillOnNodes []*corev1.Pod
 	for _, t := range in.layout.nodeTargets(p) {
 		node := t.Object.GetName()
-		missingTaints := lists.Filter(p.Missing(t.Taints), cluster.IsNoExecute)
+		missingTaints := lists.Filter(p.MissingTaints(t.Taints), cluster.IsNoExecute)
 		if len(missingTaints) == 0 {
 			continue
 		}
@@ -97,7 +97,7 @@ func evictForNoExecute(ph *draft.Phase, in *inputs, p *pool.Pool) {
 		}
 	}
 	evictWithFinalTaints(ph, in, toEvict)
-	ph.Wait(disruption.GoneGate(s, slices.DeleteFunc(stillOnNodes, in.evictor.IsTerminatingRouter)))
+	ph.Wait(disruption.PodsDeletedGate(s, slices.DeleteFunc(stillOnNodes, in.evictor.IsTerminatingRouter)))
 }
 
 // addSealingTaint plans to put sealingTaint on every node of a pool, so that an evicted pod cannot return to any of them.
@@ -111,7 +111,7 @@ func addSealingTaint(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 func addNoExecute(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 	noExecuteTaints := lists.Filter(p.Taints, cluster.IsNoExecute)
 	for _, t := range l.targets(p) {
-		changes := slices.Concat(t.Missing(p, noExecuteTaints), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t)))
+		changes := slices.Concat(t.AddMissing(p, noExecuteTaints), t.RemoveTaints(isTemporaryOn(ph.Draft, p, t)))
 		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", changes...)
 		if n, ok := t.Object.(*corev1.Node); ok {
 			predictInherited(ph.Draft, p, n, noExecuteTaints)
@@ -129,7 +129,7 @@ func removeObsolete(ph *draft.Phase, l *resolvedLayout, p *pool.Pool) {
 			"you apply again, unless the operator enforces the layout.", p.Name)
 	}
 	for _, t := range slices.Backward(l.targets(p)) {
-		changes := slices.Concat(t.RemoveLabels(keys...), t.RemoveTaints(p.Unwanted))
+		changes := slices.Concat(t.RemoveLabels(keys...), t.RemoveTaints(p.IsUnwantedTaint))
 		ph.Patch(t.Kind, t.Object, draft.PoolOwnerPrefix+p.Name, "", changes...)
 	}
 }

@@ -32,7 +32,7 @@ const (
 // exemptNamespaces plans to exempt the namespaces of components and agents from the default node selector. Otherwise their pods
 // would need a node that has both the infra and the app label.
 func exemptNamespaces(d *draft.Draft, in *inputs) {
-	ph := d.Begin(plan.StageAgents, plan.ExemptNamespaces, "")
+	ph := d.BeginPhase(plan.StageAgents, plan.ExemptNamespaces, "")
 	for _, c := range in.components {
 		for _, w := range c.Workloads(d.Cluster) {
 			// If the administrator set the default node selector, an agent that selects none of the pools' nodes needs no exemption.
@@ -70,7 +70,7 @@ func isolateBySelector(d *draft.Draft, in *inputs) {
 
 // evictApplications plans to evict the applications that the default node selector will keep off the nodes.
 func evictApplications(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) {
-	ph := d.Begin(plan.StageSeal, plan.EvictApplications, "")
+	ph := d.BeginPhase(plan.StageSeal, plan.EvictApplications, "")
 	var pods []*corev1.Pod
 	for _, n := range poolNodes {
 		// An application in a namespace with its own node selector could return to the node, so it is not evicted.
@@ -81,13 +81,13 @@ func evictApplications(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) {
 		}
 	}
 	in.evictor.Evict(ph, pods)
-	ph.Wait(disruption.GoneGate(ph.Cluster, pods))
+	ph.Wait(disruption.PodsDeletedGate(ph.Cluster, pods))
 }
 
 // setDefaultSelector plans the app labels and the default node selector. It returns false, after blocking the plan, if the
 // cluster's Scheduler cannot be edited.
 func setDefaultSelector(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) bool {
-	ph := d.Begin(plan.StageSeal, plan.LabelApplicationNodes, "")
+	ph := d.BeginPhase(plan.StageSeal, plan.LabelApplicationNodes, "")
 	config := pool.Scheduler(d.Cluster)
 	if config == nil {
 		ph.Refuse(draft.WholeCluster, finding.Advice("Plan against the cluster itself, or a full must-gather."),
@@ -104,17 +104,17 @@ func setDefaultSelector(d *draft.Draft, in *inputs, poolNodes []*corev1.Node) bo
 	selectsPoolNode := slices.ContainsFunc(poolNodes, func(n *corev1.Node) bool { return pool.HasLabels(n, selector) })
 	if selector.Has(appRole) || selectsPoolNode {
 		workers := d.Cluster.NodesWhere(func(n *corev1.Node) bool {
-			return in.layout.Of(n.Name) == nil && !cluster.IsControlPlane(n) && !cluster.HasInfraLabel(draft.Latest(d, n))
+			return in.layout.PoolOfNode(n.Name) == nil && !cluster.IsControlPlane(n) && !cluster.HasInfraLabel(draft.Latest(d, n))
 		})
 		value, hasAppRole := selector[appRole]
 		if !hasAppRole {
-			value = pool.Commonest(workers, appRole)
+			value = pool.MostCommonLabelValue(workers, appRole)
 			selectorText = strings.TrimPrefix(selectorText+","+appRole+"="+value, ",")
 		}
 		labelApplicationNodes(ph, in, workers, value)
 	}
 
-	ph = d.Begin(plan.StageSeal, plan.SetDefaultSelector, "")
+	ph = d.BeginPhase(plan.StageSeal, plan.SetDefaultSelector, "")
 	ph.Patch(cluster.Schedulers, config, draft.IsolationOwner, "", edit.Change{Field: edit.At("spec", "defaultNodeSelector"), Value: selectorText})
 	waitForAPIServers(ph)
 	if ph.HasSteps() {
@@ -144,7 +144,7 @@ func labelApplicationNodes(ph *draft.Phase, in *inputs, workers []*corev1.Node, 
 			ph.Patch(t.Kind, t.Object, draft.IsolationOwner, "", t.RemoveLabels(appRole)...)
 		}
 	}
-	groups := lists.Filter(in.provider.Groups(), func(group cluster.Object) bool { return !in.layout.HasSet(group.GetName()) })
+	groups := lists.Filter(in.provider.Groups(), func(group cluster.Object) bool { return !in.layout.HasGroup(group.GetName()) })
 	for _, t := range in.provider.Targets(workers, groups) {
 		makesInfraNodes := t.Level == provider.GroupLevel && cluster.HasInfraLabel(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: t.Labels}})
 		current, hasLabel := t.Labels[appRole]
@@ -175,7 +175,7 @@ func waitForAPIServers(ph *draft.Phase) {
 
 func restoreDefaultSelector(d *draft.Draft) {
 	if config := pool.Scheduler(d.Cluster); config != nil && d.HasEntries(config, draft.IsolationOwner) {
-		ph := d.Begin(plan.StageSeal, plan.SetDefaultSelector, "")
+		ph := d.BeginPhase(plan.StageSeal, plan.SetDefaultSelector, "")
 		restoreTarget(ph, provider.Target{Kind: cluster.Schedulers, Object: config}, draft.OwnedBy(draft.IsolationOwner))
 		waitForAPIServers(ph)
 	}
@@ -189,7 +189,7 @@ func restoreIsolation(ph *draft.Phase, nodeProvider provider.Provider) {
 }
 
 func removeIsolationRecords(d *draft.Draft, nodeProvider provider.Provider) {
-	ph := d.Begin(plan.StageSeal, plan.RemoveIsolationRecords, "")
+	ph := d.BeginPhase(plan.StageSeal, plan.RemoveIsolationRecords, "")
 	for _, t := range isolationTargets(d, nodeProvider) {
 		removeEntries(ph, t, draft.OwnedBy(draft.IsolationOwner))
 	}

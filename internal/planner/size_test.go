@@ -23,7 +23,7 @@ import (
 
 func sizesOfPool(p *plan.Plan) string {
 	sizes := map[string]bool{}
-	for _, set := range lists.Filter(p.After.MachineSets(), func(set *machinev1.MachineSet) bool { return pool.NameOn(set) != "" }) {
+	for _, set := range lists.Filter(p.After.MachineSets(), func(set *machinev1.MachineSet) bool { return pool.RecordedPoolName(set) != "" }) {
 		sizes[machineset.DescribeSize(machineset.SizeOf(set))] = true
 	}
 	return strings.Join(slices.Sorted(maps.Keys(sizes)), " ")

@@ -18,17 +18,17 @@ import (
 // already, the storage cluster exists, and the audit only warns of its size.
 func checkStoragePools(d *draft.Draft, l *resolvedLayout) {
 	pools := lists.Filter(l.Pools, (*pool.Pool).IsStorage)
-	outsidePools := d.Cluster.NodesWhere(func(n *corev1.Node) bool { return cluster.IsStorage(n) && l.Of(n.Name) == nil })
+	outsidePools := d.Cluster.NodesWhere(func(n *corev1.Node) bool { return cluster.IsStorage(n) && l.PoolOfNode(n.Name) == nil })
 	nodes := slices.Concat(l.desiredNodes(pools...), outsidePools)
-	shortfall := audit.StorageShortfall(nodes)
+	shortfall := audit.WhyStorageTooSmall(nodes)
 	if len(pools) == 0 || shortfall == "" {
 		return
 	}
-	d.Unchecked(d.WhyIncomplete(nodedata.StorageNamespace, cluster.Pods), audit.StorageNodeMisconfigured)
+	d.MarkUnchecked(d.WhyIncomplete(nodedata.StorageNamespace, cluster.Pods), audit.StorageNodeMisconfigured)
 	if !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return d.Cluster.Node(n.Name) != nil && describeOSD(d.Cluster, n) != "" }) {
 		f := audit.StorageNodeMisconfigured.On(draft.WholeCluster, shortfall, finding.Advicef("Give pool %s more nodes, or larger ones.", pools[0].Name))
 		f.Severity = finding.Error
-		d.Checks().Report(f)
+		d.CheckPhase().Report(f)
 	}
 }
 

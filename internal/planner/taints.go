@@ -42,7 +42,7 @@ func temporaryTaints(p *pool.Pool) []corev1.Taint {
 func isTemporaryOn(d *draft.Draft, p *pool.Pool, t provider.Target) func(corev1.Taint) bool {
 	record := d.UndoRecord(t.Object)
 	return func(taint corev1.Taint) bool {
-		e, recorded := record.Find(t.TaintsField.Entry(taint))
+		e, recorded := record.Find(t.TaintsField.TaintField(taint))
 		return isSealingTaint(taint) || pool.HasTaint(temporaryTaints(p), taint) && recorded && e.Original == nil
 	}
 }
@@ -68,7 +68,7 @@ func evictWithFinalTaints(ph *draft.Phase, in *inputs, pods []*corev1.Pod) {
 			isTemporary := isTemporaryOn(ph.Draft, p, t)
 			if n, ok := t.Object.(*corev1.Node); ok && slices.ContainsFunc(t.Taints, isTemporary) {
 				withFinalTaints := n.DeepCopy()
-				withFinalTaints.Spec.Taints = pool.WithTaints(slices.DeleteFunc(withFinalTaints.Spec.Taints, isTemporary), p.Missing(t.Taints))
+				withFinalTaints.Spec.Taints = pool.WithTaints(slices.DeleteFunc(withFinalTaints.Spec.Taints, isTemporary), p.MissingTaints(t.Taints))
 				ph.Sim.Update(withFinalTaints)
 				originals = append(originals, n)
 			}

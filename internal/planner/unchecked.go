@@ -30,32 +30,32 @@ func listUnchecked(d *draft.Draft, evictor *disruption.Evictor, instances []comp
 	writes := func(kinds ...cluster.Kind) bool {
 		return slices.ContainsFunc(kinds, func(kind cluster.Kind) bool { return written.Has(kind.GroupKind()) })
 	}
-	d.Unchecked(d.WhyIncomplete("", cluster.MachineSets, cluster.MachineHealthChecks), rule.OwnershipUnproven)
-	d.Unchecked(d.WhyIncomplete("", cluster.MachineSets, cluster.Nodes), rule.RecordDamaged)
+	d.MarkUnchecked(d.WhyIncomplete("", cluster.MachineSets, cluster.MachineHealthChecks), rule.OwnershipUnproven)
+	d.MarkUnchecked(d.WhyIncomplete("", cluster.MachineSets, cluster.Nodes), rule.RecordDamaged)
 	if written.Len() > 0 {
-		d.Unchecked(d.WhyIncomplete("", cluster.Infrastructures, cluster.Nodes, cluster.Namespaces), rule.UnsupportedCluster)
-		d.Unchecked(d.WhyIncomplete("", cluster.ClusterVersions, cluster.MachineConfigPools), rule.ClusterNotSettled)
+		d.MarkUnchecked(d.WhyIncomplete("", cluster.Infrastructures, cluster.Nodes, cluster.Namespaces), rule.UnsupportedCluster)
+		d.MarkUnchecked(d.WhyIncomplete("", cluster.ClusterVersions, cluster.MachineConfigPools), rule.ClusterNotSettled)
 	}
 	if writes(cluster.Nodes, cluster.Schedulers) {
-		d.Unchecked(d.WhyIncomplete("", cluster.Pods), rule.PodDataLoss, rule.OnlyReplicaEvicted)
+		d.MarkUnchecked(d.WhyIncomplete("", cluster.Pods), rule.PodDataLoss, rule.OnlyReplicaEvicted)
 	}
 	if writes(cluster.Nodes, cluster.MachineSets, cluster.MachineConfigPools, cluster.Schedulers) {
-		d.Unchecked(d.WhyIncomplete("", cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs), rule.NodeReboot, rule.KubeletConfigLost)
+		d.MarkUnchecked(d.WhyIncomplete("", cluster.ClusterVersions, cluster.MachineConfigPools, cluster.KubeletConfigs), rule.NodeReboot, rule.KubeletConfigLost)
 	}
 	if evictor.EvictsPodWithClaim() {
-		d.Unchecked(d.WhyIncomplete("", cluster.PersistentVolumes, cluster.PersistentVolumeClaims), audit.NoWorkersLeft)
+		d.MarkUnchecked(d.WhyIncomplete("", cluster.PersistentVolumes, cluster.PersistentVolumeClaims), audit.NoWorkersLeft)
 	}
 	if writes(cluster.MachineHealthChecks) {
-		d.Unchecked(d.WhyIncomplete("", cluster.Nodes, cluster.Machines), rule.HealthCheckDataLoss)
+		d.MarkUnchecked(d.WhyIncomplete("", cluster.Nodes, cluster.Machines), rule.HealthCheckDataLoss)
 	}
-	d.Unchecked(component.WhyNamedIncomplete(d.Cluster, d.Plan.Layout.Components), audit.PlacementUnschedulable, rule.PodDataLoss, rule.SelectorTermDropped)
+	d.MarkUnchecked(component.WhyNamedIncomplete(d.Cluster, d.Plan.Layout.Components), audit.PlacementUnschedulable, rule.PodDataLoss, rule.SelectorTermDropped)
 	for _, in := range instances {
-		d.Unchecked(whyInstanceIncomplete(d, in), rulesAbout(in)...)
+		d.MarkUnchecked(whyInstanceIncomplete(d, in), rulesAbout(in)...)
 		for _, w := range lists.Filter(in.Workloads(d.Cluster), func(w cluster.Workload) bool { return len(disruption.Claims(w)) > 0 }) {
 			reason := cmp.Or(d.WhyIncomplete("", cluster.PersistentVolumes), d.WhyIncomplete(w.Object.GetNamespace(), cluster.PersistentVolumeClaims))
-			d.Unchecked(reason, audit.PlacementUnschedulable, rule.PodDataLoss)
+			d.MarkUnchecked(reason, audit.PlacementUnschedulable, rule.PodDataLoss)
 			if in.Is("registry") {
-				d.Unchecked(reason, rule.RegistryDataLoss)
+				d.MarkUnchecked(reason, rule.RegistryDataLoss)
 			}
 		}
 	}

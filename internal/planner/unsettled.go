@@ -33,7 +33,7 @@ func checkUpgradeAndConfigPools(d *draft.Draft) {
 			finding.Advice("Wait for the upgrade to finish:").Run("oc", "adm", "upgrade")))
 	}
 	for _, mcp := range pool.ConfigPools(d.Cluster) {
-		if reason := pool.Degraded(mcp); reason != "" {
+		if reason := pool.WhyDegraded(mcp); reason != "" {
 			ph.Report(rule.ClusterNotSettled.On(cluster.RefOf(mcp), "The MachineConfigPool is degraded: "+phrase.EndSentence(reason),
 				finding.Advice("Repair it first:").Then(describeConfigPool(mcp.Name))))
 		} else if mcp.Spec.Paused {

@@ -232,7 +232,7 @@ func (w *world) configureNodes() {
 		if mcp == nil {
 			w.t.Fatalf("node %s is in no MachineConfigPool after\n%s", n.Name, outline(w.done))
 		}
-		if !pool.ConfigStateOf(n).SettledIn(mcp) {
+		if !pool.ConfigStateOf(n).IsUpdatedTo(mcp) {
 			const prefix = "machineconfiguration.openshift.io/"
 			n, name := n.DeepCopy(), mcp.Spec.Configuration.Name
 			n.Annotations = labels.Merge(n.Annotations, labels.Set{prefix + "currentConfig": name, prefix + "desiredConfig": name, prefix + "state": "Done"})

@@ -62,7 +62,7 @@ func (r *resolver) adoptSelected(p *Pool) error {
 	}
 	for _, n := range r.snapshot.Nodes() {
 		// The selector may require the worker role, which oc-infra may have removed from a member.
-		matchedAsWorker := NameOn(n) == p.Name && selector.Matches(labels.Merge(n.Labels, labels.Set{cluster.WorkerRole: ""}))
+		matchedAsWorker := RecordedPoolName(n) == p.Name && selector.Matches(labels.Merge(n.Labels, labels.Set{cluster.WorkerRole: ""}))
 		if p.WhyIneligible(n) == "" && (matchedAsWorker || selector.Matches(labels.Set(n.Labels))) {
 			if err := r.takeNode(p, n); err != nil {
 				return err

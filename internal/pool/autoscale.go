@@ -62,7 +62,7 @@ func AutoscalerTarget(autoscaler cluster.Object) string {
 }
 
 // OtherAutoscaler describes what scales a MachineSet, if that is not a MachineAutoscaler that oc-infra created. Otherwise it
-// returns "". s must be a Snapshot that Disown has returned.
+// returns "". s must be a Snapshot that WithoutCopiedMetadata has returned.
 func OtherAutoscaler(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	if autoscaler := otherAutoscalerObject(s, set.Name); autoscaler != nil {
 		return "MachineAutoscaler " + autoscaler.GetName()
@@ -152,7 +152,7 @@ func maxField(b *Bounds) *int32 { return &b.Max }
 func balance(shares []*Bounds, total int32, field func(*Bounds) *int32, floor func(*Bounds) int32) {
 	missing := total
 	for _, b := range shares {
-		*field(b) = max(*field(b), floor(b))
+		*field(b) = max(min(*field(b), total), floor(b))
 		missing -= *field(b)
 	}
 	byValue := func(a, b *Bounds) int { return cmp.Compare(*field(a), *field(b)) }

@@ -99,7 +99,7 @@ func ConfigPools(s *cluster.Snapshot) []*mcfgv1.MachineConfigPool {
 // CustomConfigPools returns the MachineConfigPools, other than master and worker, that select a node with these labels.
 func CustomConfigPools(s *cluster.Snapshot, nodeLabels labels.Set) []*mcfgv1.MachineConfigPool {
 	return slices.DeleteFunc(ConfigPools(s), func(mcp *mcfgv1.MachineConfigPool) bool {
-		return mcp.Name == "master" || mcp.Name == "worker" || !Matches(mcp.Spec.NodeSelector, nodeLabels)
+		return mcp.Name == "master" || mcp.Name == "worker" || !SelectorMatches(mcp.Spec.NodeSelector, nodeLabels)
 	})
 }
 
@@ -108,7 +108,7 @@ func CustomConfigPools(s *cluster.Snapshot, nodeLabels labels.Set) []*mcfgv1.Mac
 func ConfigPoolOf(s *cluster.Snapshot, n *corev1.Node) *mcfgv1.MachineConfigPool {
 	builtIn := func(name string) *mcfgv1.MachineConfigPool {
 		mcp := ConfigPool(s, name)
-		if mcp == nil || !Matches(mcp.Spec.NodeSelector, n.Labels) {
+		if mcp == nil || !SelectorMatches(mcp.Spec.NodeSelector, n.Labels) {
 			return nil
 		}
 		return mcp
@@ -126,8 +126,8 @@ func ConfigPoolOf(s *cluster.Snapshot, n *corev1.Node) *mcfgv1.MachineConfigPool
 	return builtIn("worker")
 }
 
-// Matches evaluates a label selector as the Machine Config Operator does, for which an empty selector matches nothing.
-func Matches(selector *metav1.LabelSelector, set labels.Set) bool {
+// SelectorMatches evaluates a label selector as the Machine Config Operator does, for which an empty selector matches nothing.
+func SelectorMatches(selector *metav1.LabelSelector, set labels.Set) bool {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && !parsed.Empty() && parsed.Matches(set)
 }
@@ -141,8 +141,8 @@ func ConfigStateOf(n *corev1.Node) ConfigState {
 	return ConfigState{Current: get("currentConfig"), Desired: get("desiredConfig"), State: get("state"), Reason: get("reason")}
 }
 
-// SettledIn reports whether the node runs the MachineConfigPool's current configuration.
-func (c ConfigState) SettledIn(mcp *mcfgv1.MachineConfigPool) bool {
+// IsUpdatedTo reports whether the node runs the MachineConfigPool's current configuration.
+func (c ConfigState) IsUpdatedTo(mcp *mcfgv1.MachineConfigPool) bool {
 	return c.State == "Done" && c.Current == c.Desired && c.Current == mcp.Spec.Configuration.Name
 }
 
@@ -152,8 +152,8 @@ func (c ConfigState) Failed() bool { return c.State == "Degraded" || c.State == 
 // ConfigHash returns the hash of the content in the name rendered-POOL-HASH.
 func ConfigHash(rendered string) string { return rendered[strings.LastIndex(rendered, "-")+1:] }
 
-// Degraded returns why a MachineConfigPool is degraded, or "".
-func Degraded(mcp *mcfgv1.MachineConfigPool) string {
+// WhyDegraded returns why a MachineConfigPool is degraded, or "".
+func WhyDegraded(mcp *mcfgv1.MachineConfigPool) string {
 	// Several conditions end in Degraded. The one with the longest message says the most.
 	reason := ""
 	for _, c := range mcp.Status.Conditions {

@@ -20,7 +20,7 @@ const KubeletCopyName = "oc-infra-" + ConfigPoolName
 // ConfigPoolLabel returns the label by which a KubeletConfig conventionally selects the named MachineConfigPool.
 func ConfigPoolLabel(name string) string { return "pools.operator." + machineConfigPrefix + name }
 
-// KubeletCopy returns the KubeletConfig that oc-infra created, or nil. The Snapshot must come from Disown.
+// KubeletCopy returns the KubeletConfig that oc-infra created, or nil. The Snapshot must come from WithoutCopiedMetadata.
 func KubeletCopy(s *cluster.Snapshot) *mcfgv1.KubeletConfig {
 	if config := cluster.Get[*mcfgv1.KubeletConfig](s, cluster.KubeletConfigs, "", KubeletCopyName); config != nil && IsCreated(config) {
 		return config
@@ -35,12 +35,12 @@ func KubeletConfigOf(s *cluster.Snapshot, mcp *mcfgv1.MachineConfigPool) *mcfgv1
 	var last *mcfgv1.KubeletConfig
 	lastSuffix := 0
 	for _, config := range cluster.List[*mcfgv1.KubeletConfig](s, cluster.KubeletConfigs) {
-		if !Matches(config.Spec.MachineConfigPoolSelector, mcp.Labels) || config.DeletionTimestamp != nil {
+		if !SelectorMatches(config.Spec.MachineConfigPoolSelector, mcp.Labels) || config.DeletionTimestamp != nil {
 			continue
 		}
 		name, suffix := generatedMachineConfig(config, mcp)
 		if name == "" {
-			if KubeletFailure(config) != "" {
+			if WhyKubeletConfigFailed(config) != "" {
 				continue
 			}
 			suffix = math.MaxInt // The MachineConfig that is yet to be generated will get the highest suffix.
@@ -68,13 +68,13 @@ func generatedMachineConfig(config *mcfgv1.KubeletConfig, mcp *mcfgv1.MachineCon
 // KubeletRendered reports whether a MachineConfigPool's rendered configuration includes a KubeletConfig.
 func KubeletRendered(config *mcfgv1.KubeletConfig, mcp *mcfgv1.MachineConfigPool) bool {
 	name, _ := generatedMachineConfig(config, mcp)
-	return name != "" && config.Status.ObservedGeneration >= config.Generation && KubeletFailure(config) == "" &&
+	return name != "" && config.Status.ObservedGeneration >= config.Generation && WhyKubeletConfigFailed(config) == "" &&
 		slices.ContainsFunc(mcp.Spec.Configuration.Source, func(source corev1.ObjectReference) bool { return source.Name == name })
 }
 
-// KubeletFailure returns why the Machine Config Operator has refused a KubeletConfig, or "". The operator appends a condition
+// WhyKubeletConfigFailed returns why the Machine Config Operator has refused a KubeletConfig, or "". The operator appends a condition
 // for each attempt, so only the last one counts.
-func KubeletFailure(config *mcfgv1.KubeletConfig) string {
+func WhyKubeletConfigFailed(config *mcfgv1.KubeletConfig) string {
 	conditions := config.Status.Conditions
 	if len(conditions) == 0 || config.Status.ObservedGeneration < config.Generation {
 		return ""

@@ -14,7 +14,7 @@ import (
 
 // chooseLabels sets a pool's Selector and NodeLabels.
 func (r *resolver) chooseLabels(p *Pool) {
-	p.Selector = labels.Set{cluster.InfraRole: Commonest(p.representativeNodes(), cluster.InfraRole)}
+	p.Selector = labels.Set{cluster.InfraRole: MostCommonLabelValue(p.representativeNodes(), cluster.InfraRole)}
 	if len(r.pools) > 1 || r.needsPoolLabel(p) {
 		p.Selector[v1alpha1.PoolLabel] = p.Name
 	}
@@ -27,7 +27,7 @@ func (r *resolver) chooseLabels(p *Pool) {
 	}
 	if p.IsStorage() {
 		// ODF selects nodes by the label's key alone, so the label keeps the value that the nodes already have.
-		p.NodeLabels[cluster.StorageLabel] = Commonest(p.representativeNodes(), cluster.StorageLabel)
+		p.NodeLabels[cluster.StorageLabel] = MostCommonLabelValue(p.representativeNodes(), cluster.StorageLabel)
 	}
 }
 
@@ -44,18 +44,18 @@ func (r *resolver) needsPoolLabel(p *Pool) bool {
 	case !p.Discovered && len(p.infraLabelValues()) > 1:
 		return true
 	}
-	tolerations := lists.Map(p.ToTolerate(), func(t corev1.Taint) corev1.Toleration {
+	tolerations := lists.Map(p.TaintsToTolerate(), func(t corev1.Taint) corev1.Toleration {
 		return corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
 	})
 	return slices.ContainsFunc(r.snapshot.Nodes(), func(n *corev1.Node) bool {
-		return !p.Has(n.Name) && HasLabels(n, p.Selector) && len(cluster.Untolerated(n.Spec.Taints, tolerations)) == 0
+		return !p.HasNode(n.Name) && HasLabels(n, p.Selector) && len(cluster.Untolerated(n.Spec.Taints, tolerations)) == 0
 	})
 }
 
 // isRecorded reports whether oc-infra has written a Record on any of the pool's nodes, MachineSets or NodePools.
 func (p *Pool) isRecorded() bool {
-	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return NameOn(n) != "" }) ||
-		slices.ContainsFunc(p.ExistingSets(), func(set cluster.Object) bool { return NameOn(set) != "" })
+	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return RecordedPoolName(n) != "" }) ||
+		slices.ContainsFunc(p.ExistingGroups(), func(set cluster.Object) bool { return RecordedPoolName(set) != "" })
 }
 
 // infraLabelValues returns, sorted, the values that the infra label has on the pool's nodes and templates.
@@ -69,8 +69,8 @@ func (p *Pool) infraLabelValues() []string {
 	return sets.List(values)
 }
 
-// Commonest returns the most common value of a label, or "". New nodes get that value, because selectors may depend on it.
-func Commonest(nodes []*corev1.Node, key string) string {
+// MostCommonLabelValue returns the most common value of a label, or "". New nodes get that value, because selectors may depend on it.
+func MostCommonLabelValue(nodes []*corev1.Node, key string) string {
 	counts, best := map[string]int{}, ""
 	for _, n := range nodes {
 		if value, ok := n.Labels[key]; ok {

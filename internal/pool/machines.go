@@ -64,7 +64,7 @@ func (r *resolver) addClone(p *Pool, clone Set) error {
 		p.Sets = append(p.Sets, clone)
 		return nil
 	}
-	recordedPool := NameOn(sameName)
+	recordedPool := RecordedPoolName(sameName)
 	inAnotherPool := r.poolOfSet[clone.Name] != "" || recordedPool != "" && recordedPool != p.Name
 	if inAnotherPool || p.WhyIneligible(cluster.TemplateNode(sameName)) != "" {
 		return fmt.Errorf("the name %s is taken by a MachineSet that cannot join this pool; give the pool another name", clone.Name)

@@ -29,16 +29,16 @@ const writtenOnVersion = "1:"
 // alwaysAnnotatedKinds are the kinds to which every release of oc-infra has added the written-on annotation.
 var alwaysAnnotatedKinds = []cluster.Kind{cluster.MachineAutoscalers, cluster.KubeletConfigs, cluster.NodePools}
 
-// Binding returns the value of the written-on annotation, which identifies the object that oc-infra wrote its metadata on.
+// WrittenOnHash returns the value of the written-on annotation, which identifies the object that oc-infra wrote its metadata on.
 // It is a hash and not the name, because people copy a MachineSet by replacing its name everywhere in its YAML.
-func Binding(o cluster.Object) string {
+func WrittenOnHash(o cluster.Object) string {
 	ref := cluster.RefOf(o)
 	sum := sha256.Sum256([]byte(ref.GroupKind().String() + "/" + ref.Path()))
 	return fmt.Sprintf("%s%x", writtenOnVersion, sum[:8])
 }
 
 // IsCreated reports whether an object has the label that says that oc-infra created it. A copy has the label too, so
-// the answer is reliable only for an object from the Snapshot that Disown returns.
+// the answer is reliable only for an object from the Snapshot that WithoutCopiedMetadata returns.
 func IsCreated(o metav1.Object) bool { return o.GetLabels()[v1alpha1.CreatedLabel] == "true" }
 
 // stateAnnotations are the annotations in which oc-infra keeps state.
@@ -59,9 +59,9 @@ type Unproven struct {
 	Reason string
 }
 
-// Disown returns the cluster without oc-infra's labels and annotations on the objects that may be copies. A plan that is
+// WithoutCopiedMetadata returns the cluster without oc-infra's labels and annotations on the objects that may be copies. A plan that is
 // made from the result treats those objects as the administrator's own.
-func Disown(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
+func WithoutCopiedMetadata(s *cluster.Snapshot) (*cluster.Snapshot, []Unproven) {
 	var unproven []Unproven
 	// MachineSets are first, because a MachineHealthCheck is recognised by the MachineSets that it selects.
 	kinds := slices.Concat([]cluster.Kind{cluster.MachineSets, cluster.MachineHealthChecks, cluster.MachineConfigPools}, alwaysAnnotatedKinds)
@@ -96,7 +96,7 @@ func WithoutOwnMetadata(o cluster.Object) cluster.Object {
 // whyUnproven says why oc-infra's labels and annotations on an object may have been copied from another object, or returns "".
 func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 	switch writtenOn := o.GetAnnotations()[v1alpha1.BindingAnnotation]; {
-	case !HasOwnMetadata(o), writtenOn == Binding(o):
+	case !HasOwnMetadata(o), writtenOn == WrittenOnHash(o):
 		return ""
 	case writtenOnFormat.MatchString(writtenOn) && !strings.HasPrefix(writtenOn, writtenOnVersion):
 		return "a newer oc-infra wrote them"
@@ -125,7 +125,7 @@ func whyUnproven(s *cluster.Snapshot, o cluster.Object) string {
 // MachineSets of its pool, and its name with the names that oc-infra gives.
 func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 	samePool := lists.Filter(s.MachineSets(), func(other *machinev1.MachineSet) bool {
-		return other != set && HasOwnMetadata(other) && IsCreated(other) == IsCreated(set) && NameOn(other) == NameOn(set)
+		return other != set && HasOwnMetadata(other) && IsCreated(other) == IsCreated(set) && RecordedPoolName(other) == RecordedPoolName(set)
 	})
 	if slices.ContainsFunc(samePool, func(other *machinev1.MachineSet) bool { return createdByAnotherTool(set, other) }) {
 		return "its field managers show that it was created by a different tool than the pool's other MachineSets"
@@ -153,7 +153,7 @@ func whyUnprovenSet(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 
 // possiblePools returns the pool that a MachineSet's record names or, if that record is damaged or gone, every known pool.
 func possiblePools(s *cluster.Snapshot, set *machinev1.MachineSet) []string {
-	if name := NameOn(set); name != "" {
+	if name := RecordedPoolName(set); name != "" {
 		return []string{name}
 	}
 	names := []string{DefaultName}
@@ -208,6 +208,6 @@ func isNamedAfterItsPool(s *cluster.Snapshot, check *machinev1.MachineHealthChec
 	}
 	return slices.ContainsFunc(selector.MatchExpressions[0].Values, func(value string) bool {
 		set := s.MachineSet(value)
-		return set != nil && NameOn(set) == name
+		return set != nil && RecordedPoolName(set) == name
 	})
 }

@@ -77,14 +77,14 @@ type Set struct {
 // IsStorage reports whether the pool is for ODF.
 func (p *Pool) IsStorage() bool { return p.Purpose == v1alpha1.PurposeStorage }
 
-// Unwanted reports whether a taint is to be removed from the pool's nodes: a taint that only an earlier layout had, or the
+// IsUnwantedTaint reports whether a taint is to be removed from the pool's nodes: a taint that only an earlier layout had, or the
 // infra taint on a storage node, which ODF does not tolerate.
-func (p *Pool) Unwanted(t corev1.Taint) bool {
+func (p *Pool) IsUnwantedTaint(t corev1.Taint) bool {
 	return p.IsStorage() && t.Key == cluster.InfraRole || HasTaint(p.Retired.Taints, t)
 }
 
-// Has reports whether the named node is a member.
-func (p *Pool) Has(node string) bool {
+// HasNode reports whether the named node is a member.
+func (p *Pool) HasNode(node string) bool {
 	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return n.Name == node })
 }
 
@@ -101,8 +101,8 @@ func (p *Pool) RunsComponents(s *cluster.Snapshot) bool {
 	return slices.ContainsFunc(p.Members, func(n *corev1.Node) bool { return RunsPinnedPods(s, n) })
 }
 
-// Missing returns the pool's taints that a node, Machine or template with the given taints lacks.
-func (p *Pool) Missing(taints []corev1.Taint) []corev1.Taint {
+// MissingTaints returns the pool's taints that a node, Machine or template with the given taints lacks.
+func (p *Pool) MissingTaints(taints []corev1.Taint) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(p.Taints), func(want corev1.Taint) bool {
 		return slices.ContainsFunc(taints, func(have corev1.Taint) bool {
 			return have.MatchTaint(&want) && (have.Value == want.Value || !p.exactTaints)
@@ -110,9 +110,9 @@ func (p *Pool) Missing(taints []corev1.Taint) []corev1.Taint {
 	})
 }
 
-// ToTolerate returns the taints that a pod must tolerate to run on every node of the pool. Those are the pool's taints, and
+// TaintsToTolerate returns the taints that a pod must tolerate to run on every node of the pool. Those are the pool's taints, and
 // any other taint with which a member is isolated.
-func (p *Pool) ToTolerate() []corev1.Taint {
+func (p *Pool) TaintsToTolerate() []corev1.Taint {
 	taints := slices.Clone(p.Taints)
 	for _, n := range p.Members {
 		for _, t := range n.Spec.Taints {
@@ -147,8 +147,8 @@ func (p *Pool) HasSelectorLabels(n *corev1.Node) bool {
 	return cluster.HasLabel(n, cluster.InfraRole) && (!p.Selector.Has(v1alpha1.PoolLabel) || n.Labels[v1alpha1.PoolLabel] == p.Name)
 }
 
-// Final returns a copy of a node with the labels and taints that it will have once the layout is applied.
-func (p *Pool) Final(n *corev1.Node) *corev1.Node {
+// DesiredNode returns a copy of a node with the labels and taints that it will have once the layout is applied.
+func (p *Pool) DesiredNode(n *corev1.Node) *corev1.Node {
 	desired := *n
 	desired.Labels = labels.Merge(n.Labels, p.LabelsFor(n.Labels))
 	for _, key := range p.Retired.Labels {
@@ -157,8 +157,8 @@ func (p *Pool) Final(n *corev1.Node) *corev1.Node {
 	if p.WorkerRole == v1alpha1.WorkerRoleRemove {
 		delete(desired.Labels, cluster.WorkerRole)
 	}
-	keptTaints := slices.DeleteFunc(slices.Clone(n.Spec.Taints), p.Unwanted)
-	desired.Spec.Taints = WithTaints(keptTaints, p.Missing(n.Spec.Taints))
+	keptTaints := slices.DeleteFunc(slices.Clone(n.Spec.Taints), p.IsUnwantedTaint)
+	desired.Spec.Taints = WithTaints(keptTaints, p.MissingTaints(n.Spec.Taints))
 	return &desired
 }
 
@@ -181,7 +181,7 @@ func (p *Pool) Zones() []string {
 		}
 	}
 	for _, np := range p.NodePools {
-		if np.Stays() && np.Zone != "" {
+		if np.IsKept() && np.Zone != "" {
 			zones = lists.AppendUnique(zones, np.Zone)
 		}
 	}
@@ -193,8 +193,8 @@ func (p *Pool) SetNames() []string {
 	return lists.Map(p.Sets, func(set Set) string { return set.Name })
 }
 
-// ExistingSets returns the pool's MachineSets and NodePools that already exist in the cluster.
-func (p *Pool) ExistingSets() []cluster.Object {
+// ExistingGroups returns the pool's MachineSets and NodePools that already exist in the cluster.
+func (p *Pool) ExistingGroups() []cluster.Object {
 	var sets []cluster.Object
 	for _, set := range p.Sets {
 		if set.Existing != nil {

@@ -84,7 +84,7 @@ func (r *Record) retiredBy(p *Pool) Retired {
 // Recorded returns the newest record in the cluster, or nil. Each record holds the whole layout, so a damaged one is an
 // error only if no other can be read.
 func Recorded(s *cluster.Snapshot) (*Record, error) {
-	s, _ = Disown(s)
+	s, _ = WithoutCopiedMetadata(s)
 	var newest *Record
 	var damaged error
 	for _, o := range recordHolders(s) {
@@ -107,8 +107,8 @@ func Recorded(s *cluster.Snapshot) (*Record, error) {
 // ErrDamaged is the error for a record that cannot be parsed.
 var ErrDamaged = errors.New("the annotation " + v1alpha1.PoolAnnotation + " is damaged")
 
-// Unreadable returns the objects whose record is damaged, or of a newer version.
-func Unreadable(s *cluster.Snapshot) []cluster.Object {
+// ObjectsWithUnreadableRecord returns the objects whose record is damaged, or of a newer version.
+func ObjectsWithUnreadableRecord(s *cluster.Snapshot) []cluster.Object {
 	return slices.DeleteFunc(recordHolders(s), func(o cluster.Object) bool {
 		_, err := recordOf(o)
 		return err == nil
@@ -137,16 +137,16 @@ func recordOf(o metav1.Object) (*Record, error) {
 	return &record, nil
 }
 
-// NameOn returns the name of the pool that is recorded on an object, or "".
-func NameOn(o metav1.Object) string {
+// RecordedPoolName returns the name of the pool that is recorded on an object, or "".
+func RecordedPoolName(o metav1.Object) string {
 	if record, _ := recordOf(o); record != nil {
 		return record.Pool
 	}
 	return ""
 }
 
-// For returns the value of the pool annotation for an object of the named pool.
-func (r Record) For(pool string) string {
+// AnnotationFor returns the value of the pool annotation for an object of the named pool.
+func (r Record) AnnotationFor(pool string) string {
 	r.Pool = pool
 	text, _ := json.Marshal(r) // A Record always marshals.
 	return string(text)
@@ -157,7 +157,7 @@ func (r Record) withRevision(previous *Record) Record {
 	r.Version, r.Revision = recordVersion, 1
 	if previous != nil {
 		r.Revision = previous.Revision
-		if r.For("") != previous.For("") {
+		if r.AnnotationFor("") != previous.AnnotationFor("") {
 			r.Revision++
 		}
 	}

@@ -35,11 +35,11 @@ func (l Layout) Named(name string) *Pool {
 	return nil
 }
 
-// Of returns the pool of which the named node is a member, or nil.
-func (l Layout) Of(node string) *Pool { return l.byNode[node] }
+// PoolOfNode returns the pool of which the named node is a member, or nil.
+func (l Layout) PoolOfNode(node string) *Pool { return l.byNode[node] }
 
-// HasSet reports whether the named MachineSet or NodePool belongs to a pool.
-func (l Layout) HasSet(name string) bool {
+// HasGroup reports whether the named MachineSet or NodePool belongs to a pool.
+func (l Layout) HasGroup(name string) bool {
 	return slices.ContainsFunc(l.Pools, func(p *Pool) bool {
 		return slices.Contains(p.SetNames(), name) || slices.Contains(p.NodePoolNames(), name)
 	})

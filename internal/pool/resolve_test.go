@@ -132,7 +132,7 @@ func TestVersion1RecordsOpenWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := record.For("infra"); got != text {
+	if got := record.AnnotationFor("infra"); got != text {
 		t.Errorf("got  %s\nwant %s", got, text)
 	}
 	if _, err := pool.Recorded(cluster.New(cluster.Origin{}, recorded("a", `{"version":2}`))); err == nil || !strings.Contains(err.Error(), "newer oc-infra") {

@@ -79,7 +79,7 @@ func machineSetSource(s *cluster.Snapshot, set Set) Source {
 func nodePoolSource(s *cluster.Snapshot, np NodePool) Source {
 	modelNode := func(size v1alpha1.Size) (machineset.Model, bool) {
 		_, err := np.Source.Resize(size)
-		model := machineset.ModelLike(s, np.Name, np.Source.Nodes, nil, size)
+		model := machineset.ModelFromNeighbors(s, np.Name, np.Source.Nodes, nil, size)
 		return model, err == nil && !model.SizeUnknown
 	}
 	return Source{Name: np.Source.Name, Size: np.Source.Size(), Model: modelNode}

@@ -18,7 +18,7 @@ import (
 // freeSets returns the infra MachineSets that no pool has taken yet, and that are recorded for this pool or for no pool.
 func (r *resolver) freeSets(p *Pool) []*machinev1.MachineSet {
 	return lists.Filter(r.snapshot.MachineSets(), func(set *machinev1.MachineSet) bool {
-		unrecorded := NameOn(set) == "" && !IsCreated(set)
+		unrecorded := RecordedPoolName(set) == "" && !IsCreated(set)
 		isAvailable := r.poolOfSet[set.Name] == "" && set.DeletionTimestamp == nil
 		return isAvailable && p.matchesPurpose(cluster.TemplateNode(set)) && (unrecorded || r.isRecordedFor(p, set))
 	})
@@ -27,7 +27,7 @@ func (r *resolver) freeSets(p *Pool) []*machinev1.MachineSet {
 // isRecordedFor reports whether a MachineSet belongs to the pool already. If the record of a MachineSet that oc-infra
 // created is damaged, the MachineSet belongs to the pool whose name is part of its own name.
 func (r *resolver) isRecordedFor(p *Pool, set *machinev1.MachineSet) bool {
-	if name := NameOn(set); name != "" || !IsCreated(set) {
+	if name := RecordedPoolName(set); name != "" || !IsCreated(set) {
 		return name == p.Name
 	}
 	return isCloneFor(r.snapshot, set, p.Name) || machineset.IsNamedForZone(set, p.Name, machineset.Zone(r.snapshot, set))
@@ -64,7 +64,7 @@ func (r *resolver) ownSets(p *Pool) []*machinev1.MachineSet {
 func (r *resolver) isBeingAdopted(p *Pool, set *machinev1.MachineSet) bool {
 	return slices.ContainsFunc(r.snapshot.MachinesOf(set.Name), func(m *machinev1.Machine) bool {
 		n := r.snapshot.NodeOf(m)
-		return n != nil && NameOn(n) == p.Name
+		return n != nil && RecordedPoolName(n) == p.Name
 	})
 }
 

@@ -33,5 +33,5 @@ func ReportSizeUnknown(ph *draft.Phase, p *pool.Pool, n *corev1.Node, size strin
 // UnlabeledPool returns a pool without labels or taints that has the name recorded on a node group. It is for modelling the
 // replacement of one node, which gets only the labels and taints that its node group has.
 func UnlabeledPool(group metav1.Object) *pool.Pool {
-	return &pool.Pool{Pool: v1alpha1.Pool{Name: cmp.Or(pool.NameOn(group), pool.DefaultName)}}
+	return &pool.Pool{Pool: v1alpha1.Pool{Name: cmp.Or(pool.RecordedPoolName(group), pool.DefaultName)}}
 }

@@ -22,13 +22,13 @@ var persistentData = []nodedata.Kind{nodedata.OSD, nodedata.LocalVolume, nodedat
 // MayHoldData reports whether removing the node's Machine could destroy data.
 func MayHoldData(s *cluster.Snapshot, n *corev1.Node) bool {
 	data := nodedata.OnNode(s, n)
-	return len(data.Of(persistentData...)) > 0 || len(data.Of(nodedata.UnclaimedVolume)) > 0
+	return len(data.OfKinds(persistentData...)) > 0 || len(data.OfKinds(nodedata.UnclaimedVolume)) > 0
 }
 
 // CheckNodeData blocks the removal of a node's machine if its disks hold data, or if its data could not be checked.
 func CheckNodeData(ph *draft.Phase, n *corev1.Node) {
 	data := nodedata.OnNode(ph.Cluster, n)
-	if volumes := data.Of(persistentData...); len(volumes) > 0 {
+	if volumes := data.OfKinds(persistentData...); len(volumes) > 0 {
 		ph.Refuse(cluster.RefOf(n),
 			finding.Advice("Move the data first, with the procedure of the product that owns it, and then delete the PersistentVolume."),
 			"The node holds the %s, so oc-infra does not remove its Machine.", phrase.ShortList(nodedata.Names(volumes)))
@@ -36,12 +36,12 @@ func CheckNodeData(ph *draft.Phase, n *corev1.Node) {
 		ph.Refuse(cluster.RefOf(n), ph.AccessFix("pods and persistentvolumes"),
 			"The node's Machine is not removed, because the data on the node is not known: %s", data.WhyIncomplete)
 	}
-	for _, item := range data.Of(nodedata.UnlocatedVolume) {
+	for _, item := range data.OfKinds(nodedata.UnlocatedVolume) {
 		ph.Report(rule.PodDataLoss.On(cluster.PersistentVolumes.Ref("", item.Name),
 			fmt.Sprintf("No pod uses this hostPath volume at present, so its data may be on node %s, whose Machine is removed.", n.Name),
 			finding.Advice("Find out which node has its directory. If it is the node that is removed, copy the data out.")))
 	}
-	for _, item := range data.Of(nodedata.UnclaimedVolume) {
+	for _, item := range data.OfKinds(nodedata.UnclaimedVolume) {
 		ph.Note("The local volume %s is lost with node %s. It has no claim, so it is assumed to be empty.", item.Name, n.Name)
 	}
 }
@@ -51,7 +51,7 @@ func CheckNodeData(ph *draft.Phase, n *corev1.Node) {
 func CheckHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, name string, planWritesCheck bool) {
 	for _, n := range p.Members {
 		data := nodedata.OnNode(ph.Cluster, n)
-		switch volumes := data.Of(persistentData...); {
+		switch volumes := data.OfKinds(persistentData...); {
 		case len(volumes) > 0:
 			f := rule.HealthCheckDataLoss.On(cluster.RefOf(n),
 				fmt.Sprintf("The node holds the %s, and %s would delete its Machine if the node stays not Ready for some minutes.",
@@ -65,7 +65,7 @@ func CheckHealthCheckData(ph *draft.Phase, p *pool.Pool, check cluster.Ref, name
 			ph.Report(rule.HealthCheckDataLoss.On(check, "The data on the pool's nodes is not known: "+phrase.EndSentence(data.WhyIncomplete),
 				ph.AccessFix("persistentvolumes")))
 		default:
-			ph.Unchecked(data.WhyIncomplete, rule.HealthCheckDataLoss)
+			ph.MarkUnchecked(data.WhyIncomplete, rule.HealthCheckDataLoss)
 		}
 	}
 }

@@ -55,8 +55,8 @@ func NodeTarget(n *corev1.Node) Target {
 	}
 }
 
-// Missing returns the changes that give the target a pool's labels, and each of the pool's taints that is in taintsToAdd.
-func (t Target) Missing(p *pool.Pool, taintsToAdd []corev1.Taint) []edit.Change {
+// AddMissing returns the changes that give the target a pool's labels, and each of the pool's taints that is in taintsToAdd.
+func (t Target) AddMissing(p *pool.Pool, taintsToAdd []corev1.Taint) []edit.Change {
 	// A machine or node group gets a role label with the value that its Node already has. Any other value would be copied to
 	// the Node, and overwrite the administrator's.
 	current := t.Labels
@@ -71,7 +71,7 @@ func (t Target) Missing(p *pool.Pool, taintsToAdd []corev1.Taint) []edit.Change 
 			changes = append(changes, t.SetLabel(key, wanted[key]))
 		}
 	}
-	for _, taint := range p.Missing(t.Taints) {
+	for _, taint := range p.MissingTaints(t.Taints) {
 		if slices.Contains(taintsToAdd, taint) && !t.WillInherit(taint) {
 			changes = append(changes, t.SetTaint(taint))
 		}
@@ -92,7 +92,7 @@ func (t Target) SetLabel(key, value string) edit.Change {
 
 // SetTaint returns the change that sets a taint.
 func (t Target) SetTaint(taint corev1.Taint) edit.Change {
-	return edit.Change{Field: t.TaintsField.Entry(taint), Value: taint}
+	return edit.Change{Field: t.TaintsField.TaintField(taint), Value: taint}
 }
 
 // RemoveLabels returns the changes that remove the labels with these keys, if the target has them.
@@ -108,7 +108,7 @@ func (t Target) RemoveLabels(keys ...string) []edit.Change {
 func (t Target) RemoveTaints(unwanted func(corev1.Taint) bool) []edit.Change {
 	var changes []edit.Change
 	for _, taint := range lists.Filter(t.Taints, unwanted) {
-		changes = append(changes, edit.Change{Field: t.TaintsField.Entry(taint)})
+		changes = append(changes, edit.Change{Field: t.TaintsField.TaintField(taint)})
 	}
 	return changes
 }

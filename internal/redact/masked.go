@@ -9,9 +9,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/yamldoc"
 )
 
-// Masked returns the locations in a manifest or a merge patch where a value has been hidden. Writing such an object to a
+// FindPlaceholders returns the locations in a manifest or a merge patch where a value has been hidden. Writing such an object to a
 // cluster would replace the real value with the placeholder.
-func Masked(object map[string]any) []Credential {
+func FindPlaceholders(object map[string]any) []Credential {
 	var found []Credential
 	forEachScalar(nil, object, func(path []string, value any) {
 		text, _ := value.(string)

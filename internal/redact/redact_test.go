@@ -136,14 +136,14 @@ spec:
 		"data.config.yaml[a[0].headers.X]", "metadata.annotations.example.com/note", "metadata.annotations.infranodes.dev/undo",
 		"spec.env[0].value", "spec.image", "spec.tags[0].value",
 	}
-	if diff := cmp.Diff(want, redact.Keys(redact.Masked(masked))); diff != "" {
+	if diff := cmp.Diff(want, redact.Keys(redact.FindPlaceholders(masked))); diff != "" {
 		t.Errorf("Masked (-want +got):\n%s", diff)
 	}
 	want[2] += "[grafana.admin]"
 	if diff := cmp.Diff(want, redact.Keys(redact.Find(original))); diff != "" {
 		t.Errorf("Find (-want +got):\n%s", diff)
 	}
-	if left, early := redact.Find(masked), redact.Masked(original); len(left)+len(early) > 0 {
+	if left, early := redact.Find(masked), redact.FindPlaceholders(original); len(left)+len(early) > 0 {
 		t.Errorf("found %v after masking, and %v masked before", left, early)
 	}
 }

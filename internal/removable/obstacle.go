@@ -55,7 +55,7 @@ func (o *obstacles) of(n *corev1.Node) string {
 	case cluster.HasLabel(n, egressLabel):
 		return "it may hold an egress IP"
 	}
-	if items := nodedata.OnNode(o.s, n).Of(nodedata.LocalVolume, nodedata.RetainedVolume, nodedata.HostPathVolume, nodedata.OSD); len(items) > 0 {
+	if items := nodedata.OnNode(o.s, n).OfKinds(nodedata.LocalVolume, nodedata.RetainedVolume, nodedata.HostPathVolume, nodedata.OSD); len(items) > 0 {
 		return "it holds " + items[0].String()
 	}
 	for _, pod := range drain.Pods(o.s, n.Name) {
@@ -88,7 +88,7 @@ func (o *obstacles) ofPod(owner cluster.Ref, pod *corev1.Pod) string {
 		return fmt.Sprintf("the pods of %s could return to a cordoned node", owner)
 	case pod.Spec.HostNetwork && pod.Namespace == "openshift-ingress":
 		return "it runs a router on the host's network, and a load balancer may send traffic to it"
-	case len(data.Of(nodedata.HostPath)) > 0 && o.classifier.Pod(pod).Class == subscription.Application:
+	case len(data.OfKinds(nodedata.HostPath)) > 0 && o.classifier.Pod(pod).Class == subscription.Application:
 		return fmt.Sprintf("%s may keep data in a hostPath", owner)
 	}
 	if block, blocked := drain.Blocked(o.s, pod, len(o.s.PodsOf(owner))); blocked {

@@ -42,7 +42,7 @@ func TestControlCharactersAreEscaped(t *testing.T) {
 	for name, show := range map[string]func(Terminal) error{
 		"plan":   func(t Terminal) error { return t.Plan(inspect.Plan(largePlan(controlCodes)), PlanOptions{Diff: true}) },
 		"audit":  func(t Terminal) error { return t.Audit(audit) },
-		"status": func(t Terminal) error { return t.Status(overview.Of(s, nil), StatusOptions{Wide: true}) },
+		"status": func(t Terminal) error { return t.Status(overview.Summarize(s, nil), StatusOptions{Wide: true}) },
 		"names":  func(t Terminal) error { return Names(t.Out, []cluster.Ref{cluster.RefOf(node)}) },
 		"template": func(t Terminal) error {
 			printer, err := printers.NewJSONPathPrinter("{.metadata.name}")

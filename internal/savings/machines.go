@@ -71,14 +71,14 @@ func (a *Action) advise(format string, args ...any) {
 // scaleDown returns the commands that make a MachineSet delete the Machines of the given nodes.
 func (m machineRemoval) scaleDown(machineSet string, nodes []*corev1.Node) [][]string {
 	set := m.s.MachineSet(machineSet)
-	machines := lists.Map(nodes, func(n *corev1.Node) string { return finding.Argument(cluster.RefOf(m.s.MachineOf(n))) })
+	machines := lists.Map(nodes, func(n *corev1.Node) string { return finding.TypeAndName(cluster.RefOf(m.s.MachineOf(n))) })
 	current := pool.Replicas(set) - m.removed[set.Name]
 	m.removed[set.Name] += int32(len(nodes))
 	oc := []string{"oc", "-n", set.Namespace}
 	return [][]string{
 		slices.Concat(oc, []string{"annotate", "--overwrite"}, machines, []string{cluster.DeleteMachineAnnotation + "=true"}),
 		slices.Concat(oc, []string{
-			"scale", finding.Argument(cluster.RefOf(set)),
+			"scale", finding.TypeAndName(cluster.RefOf(set)),
 			// If an earlier action was left out, or the MachineSet has changed, the command fails instead of deleting another Machine.
 			fmt.Sprint("--current-replicas=", current), fmt.Sprint("--replicas=", max(0, current-int32(len(nodes)))),
 		}),
@@ -102,7 +102,7 @@ func isManaged(n *corev1.Node) bool {
 func withEmptyDir(s *cluster.Snapshot, nodes []string) []string {
 	owners := sets.New[string]()
 	for _, pod := range lists.FlatMap(nodes, func(name string) []*corev1.Pod { return drain.Pods(s, name) }) {
-		if len(nodedata.OfPod(s, pod.Namespace, &pod.Spec).Of(nodedata.EmptyDir)) > 0 {
+		if len(nodedata.OfPod(s, pod.Namespace, &pod.Spec).OfKinds(nodedata.EmptyDir)) > 0 {
 			owners.Insert(s.Owner(pod).String())
 		}
 	}

@@ -27,8 +27,8 @@ type Guideline struct {
 // GuidelineApplies reports whether the nodes that run Prometheus must meet the Guideline. They need not if the peak use of
 // Prometheus was measured over enough time, because that measurement is better evidence than the table.
 func GuidelineApplies(u cluster.Usage) bool {
-	_, measured := u.Of(Prometheus)
-	return !measured || u.Brief || u.Source() != cluster.FromPrometheus
+	_, measured := u.ForWorkload(Prometheus)
+	return !measured || u.TooLittleData || u.Source() != cluster.FromPrometheus
 }
 
 // GuidelineFor returns the row of Red Hat's table that covers the cluster, or else the last row.

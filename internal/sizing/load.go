@@ -63,7 +63,7 @@ type Load struct {
 
 // LoadOf returns the Load of a number of pods of a workload.
 func LoadOf(s *cluster.Snapshot, workload cluster.Ref, spec *corev1.PodSpec, replicas int) Load {
-	used, _ := s.Origin().Usage.Of(workload)
+	used, _ := s.Origin().Usage.ForWorkload(workload)
 	l := Load{
 		Replicas:          replicas,
 		Each:              Requests(spec).Max(Amount{used.MilliCPU, used.MemoryBytes}),

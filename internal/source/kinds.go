@@ -11,9 +11,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/lists"
 )
 
-// Merge combines the entries for the same kind into one that includes all their namespaces and names, because several
+// MergeKinds combines the entries for the same kind into one that includes all their namespaces and names, because several
 // components may declare the same kind. It drops any entry for Secrets, which oc-infra never reads.
-func Merge(kinds []cluster.Kind) []cluster.Kind {
+func MergeKinds(kinds []cluster.Kind) []cluster.Kind {
 	var merged []cluster.Kind
 	for _, kind := range kinds {
 		if kind.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
@@ -44,8 +44,8 @@ func mergeKind(a, b cluster.Kind) cluster.Kind {
 	return a.Named(lists.AppendUnique(slices.Clip(a.Only), b.Only...)...)
 }
 
-// Name returns the name of a kind in messages and snapshot files: its resource if that is known, and otherwise its kind.
-func Name(kind cluster.Kind) string {
+// KindName returns the name of a kind in messages and snapshot files: its resource if that is known, and otherwise its kind.
+func KindName(kind cluster.Kind) string {
 	if kind.Resource == "" {
 		return kind.GroupKind().String()
 	}
@@ -57,11 +57,11 @@ func Wants(kind cluster.Kind, namespace, name string) bool {
 	if len(kind.Only) > 0 {
 		return slices.Contains(kind.Only, types.NamespacedName{Namespace: namespace, Name: name})
 	}
-	return WantsFrom(kind, namespace)
+	return WantsNamespace(kind, namespace)
 }
 
-// WantsFrom reports whether any object of the kind should be read from the namespace.
-func WantsFrom(kind cluster.Kind, namespace string) bool {
+// WantsNamespace reports whether any object of the kind should be read from the namespace.
+func WantsNamespace(kind cluster.Kind, namespace string) bool {
 	if len(kind.Only) > 0 {
 		return slices.ContainsFunc(kind.Only, func(n types.NamespacedName) bool { return n.Namespace == namespace })
 	}

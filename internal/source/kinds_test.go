@@ -12,7 +12,7 @@ import (
 func TestMerge(t *testing.T) {
 	a, b := types.NamespacedName{Namespace: "one", Name: "a"}, types.NamespacedName{Namespace: "two", Name: "b"}
 	subscriptions := cluster.Custom("operators.coreos.com", "v1alpha1", "Subscription", "subscriptions")
-	got := Merge([]cluster.Kind{
+	got := MergeKinds([]cluster.Kind{
 		cluster.ConfigMaps.Named(a), subscriptions.In("one"), cluster.Custom("", "v1", "Secret", "secrets").In(""),
 		cluster.ConfigMaps.Named(b, a), subscriptions.In("two"),
 	})
@@ -22,10 +22,10 @@ func TestMerge(t *testing.T) {
 	if !slices.Equal(got[0].Only, []types.NamespacedName{a, b}) {
 		t.Errorf("ConfigMaps are narrowed to %v", got[0].Only)
 	}
-	if !Wants(got[0], "two", "b") || Wants(got[0], "two", "a") || WantsFrom(got[0], "three") {
+	if !Wants(got[0], "two", "b") || Wants(got[0], "two", "a") || WantsNamespace(got[0], "three") {
 		t.Error("only the named ConfigMaps should be wanted")
 	}
-	if !WantsFrom(got[1], "one") || !WantsFrom(got[1], "two") {
+	if !WantsNamespace(got[1], "one") || !WantsNamespace(got[1], "two") {
 		t.Errorf("Subscriptions are confined to %q", got[1].Namespace)
 	}
 }

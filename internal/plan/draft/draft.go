@@ -59,20 +59,20 @@ func New(s *cluster.Snapshot, layout v1alpha1.InfraLayoutSpec, copies map[cluste
 		predicted:      map[cluster.Ref]cluster.Object{},
 		copies:         copies,
 	}
-	d.Begin(plan.StageCheck, plan.MainTask, "")
+	d.BeginPhase(plan.StageCheck, plan.MainTask, "")
 	return d
 }
 
-// Begin appends a phase.
-func (d *Draft) Begin(stage plan.Stage, task plan.Task, target string) *Phase {
+// BeginPhase appends a phase.
+func (d *Draft) BeginPhase(stage plan.Stage, task plan.Task, target string) *Phase {
 	ph := &Phase{Draft: d, Deferred: slices.Contains(d.DeferredStages, stage)}
 	ph.PhaseID = plan.PhaseID{Stage: stage, Task: task, Target: target}
 	d.Phases = append(d.Phases, ph)
 	return ph
 }
 
-// Checks returns the first phase, which every run reaches. It takes the findings that no particular step causes.
-func (d *Draft) Checks() *Phase { return d.Phases[0] }
+// CheckPhase returns the first phase, which every run reaches. It takes the findings that no particular step causes.
+func (d *Draft) CheckPhase() *Phase { return d.Phases[0] }
 
 // Failed reports whether err is an error, and keeps the first one for Err. Planning may go on after an error, because
 // the Draft is then discarded.
@@ -89,9 +89,9 @@ func (d *Draft) Note(format string, args ...any) {
 	d.Plan.Notes = lists.AppendUnique(d.Plan.Notes, fmt.Sprintf(format, args...))
 }
 
-// Unchecked records that the rules could not be fully checked, for the given reason. It does nothing if the reason is "", so
+// MarkUnchecked records that the rules could not be fully checked, for the given reason. It does nothing if the reason is "", so
 // that callers can pass the result of WhyIncomplete.
-func (d *Draft) Unchecked(reason string, rules ...finding.Rule) {
+func (d *Draft) MarkUnchecked(reason string, rules ...finding.Rule) {
 	if reason == "" {
 		return
 	}

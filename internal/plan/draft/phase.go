@@ -66,7 +66,7 @@ func (ph *Phase) Create(kind cluster.Kind, manifest map[string]any, summary stri
 	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{v1alpha1.CreatedLabel: "true"}))
 	// A ConfigMap needs no proof of ownership: it has a fixed name, and is deleted only when it is empty.
 	if kind.Kind != cluster.ConfigMaps.Kind {
-		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{v1alpha1.BindingAnnotation: pool.Binding(o)}))
+		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{v1alpha1.BindingAnnotation: pool.WrittenOnHash(o)}))
 	}
 	step := ph.NewStep(plan.Create, kind, o, summary)
 	step.Body = manifest
@@ -142,7 +142,7 @@ func (ph *Phase) updateOwnership(o cluster.Object, result *edit.Result) {
 	}
 	path := edit.Annotation(v1alpha1.BindingAnnotation).Path
 	if pool.HasOwnMetadata(&unstructured.Unstructured{Object: result.After}) {
-		ph.Failed(unstructured.SetNestedField(result.After, pool.Binding(o), path...))
+		ph.Failed(unstructured.SetNestedField(result.After, pool.WrittenOnHash(o), path...))
 	} else {
 		unstructured.RemoveNestedField(result.After, path...)
 	}

@@ -110,7 +110,7 @@ func isScratch(in component.Instance, item nodedata.Item) bool {
 // pod-data-loss as not checked.
 func localData(ph *draft.Phase, namespace string, spec *corev1.PodSpec) []nodedata.Item {
 	data := nodedata.OfPod(ph.Cluster, namespace, spec)
-	ph.Unchecked(data.WhyIncomplete, rule.PodDataLoss)
+	ph.MarkUnchecked(data.WhyIncomplete, rule.PodDataLoss)
 	return data.Items
 }
 

@@ -48,7 +48,7 @@ func (e *Evictor) DrainAndKeep(ph *draft.Phase, n *corev1.Node) {
 	evictable := func(pod *corev1.Pod) bool { return drain.Evicts(pod) && !drain.ToleratesCordon(pod) }
 	e.Evict(ph, lists.Filter(ph.Predicted().PodsOn(n.Name), evictable))
 	stillOnNode := lists.Filter(e.s.PodsOn(n.Name), evictable)
-	ph.Wait(GoneGate(e.s, slices.DeleteFunc(stillOnNode, e.IsTerminatingRouter)))
+	ph.Wait(PodsDeletedGate(e.s, slices.DeleteFunc(stillOnNode, e.IsTerminatingRouter)))
 	if !health.IsDown(n) {
 		e.waitForComponents(ph, n)
 	}
@@ -81,6 +81,6 @@ func (e *Evictor) servingPods(w cluster.Workload) int {
 func nodesNotDrained(d *draft.Draft) []*corev1.Node {
 	return d.Predicted().NodesWhere(func(n *corev1.Node) bool {
 		record, _ := edit.RecordOf(draft.Latest(d, n)) // A plan cannot have cordoned a node whose record is damaged.
-		return len(record.Of(draft.OwnedBy(draft.DrainOwner))) == 0
+		return len(record.EntriesWhere(draft.OwnedBy(draft.DrainOwner))) == 0
 	})
 }

@@ -50,14 +50,14 @@ func NewEvictor(d *draft.Draft, instances []component.Instance) *Evictor {
 
 // Evict adds the steps that evict pods, and forecasts where their replacements run.
 func (e *Evictor) Evict(ph *draft.Phase, pods []*corev1.Pod) {
-	pods = e.AddSteps(ph, pods)
+	pods = e.AddEvictionSteps(ph, pods)
 	for _, r := range ph.Sim.Evict(slices.DeleteFunc(pods, cluster.IsDaemon)...) {
 		e.ReportForecast(ph, r)
 	}
 }
 
-// AddSteps adds an eviction for each pod that is not terminating or evicted already, and returns those pods.
-func (e *Evictor) AddSteps(ph *draft.Phase, pods []*corev1.Pod) []*corev1.Pod {
+// AddEvictionSteps adds an eviction for each pod that is not terminating or evicted already, and returns those pods.
+func (e *Evictor) AddEvictionSteps(ph *draft.Phase, pods []*corev1.Pod) []*corev1.Pod {
 	pods = lists.Filter(pods, func(pod *corev1.Pod) bool { return !cluster.Terminating(pod) && e.evicted[cluster.RefOf(pod)] == nil })
 	readyEvicted := map[cluster.Ref]int{}
 	for _, pod := range pods {
@@ -179,8 +179,8 @@ func (e *Evictor) ReportForecast(ph *draft.Phase, r forecast.Result) {
 	}
 }
 
-// GoneGate passes once none of the pods exists, apart from those that are stuck on a node that is down.
-func GoneGate(s *cluster.Snapshot, pods []*corev1.Pod) plan.Gate {
+// PodsDeletedGate passes once none of the pods exists, apart from those that are stuck on a node that is down.
+func PodsDeletedGate(s *cluster.Snapshot, pods []*corev1.Pod) plan.Gate {
 	pods = lists.Filter(pods, func(pod *corev1.Pod) bool { return !health.IsStuckTerminating(s, pod) })
 	if len(pods) == 0 {
 		return plan.Gate{}

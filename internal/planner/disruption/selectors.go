@@ -31,10 +31,10 @@ func (e *Evictor) CheckSelectors(d *draft.Draft, after *cluster.Snapshot) {
 	if !slices.ContainsFunc(e.s.Nodes(), losesLabels) {
 		return
 	}
-	ph := d.Begin(plan.StageCheck, plan.MainTask, "")
+	ph := d.BeginPhase(plan.StageCheck, plan.MainTask, "")
 	nodes := after.Nodes()
 	for _, kind := range []cluster.Kind{cluster.Deployments, cluster.StatefulSets, cluster.CronJobs} {
-		d.Unchecked(d.WhyIncomplete("", kind), audit.PlacementUnschedulable)
+		d.MarkUnchecked(d.WhyIncomplete("", kind), audit.PlacementUnschedulable)
 		for _, o := range after.Objects(kind) {
 			if w, ok := cluster.AsWorkload(o); ok && w.Replicas > 0 {
 				e.reportIfNoNodeLeft(ph, w, nodes)

@@ -35,7 +35,7 @@ func TemplateGate(ph *draft.Phase, in component.Instance, r component.Rollout) p
 		return plan.Gate{}
 	}
 	workload := r.Current.Ref()
-	if reason := r.IgnoredReason(ph.Cluster); reason != "" {
+	if reason := r.WhyIgnored(ph.Cluster); reason != "" {
 		fix := finding.Advice("Remove its node selector, or set one of plain labels that matches a schedulable node:").Then(editCommand(in))
 		ph.Report(rule.PlacementIgnored.On(in.Ref(), fmt.Sprintf("The component's operator would not update %s, because %s.", workload, reason), fix))
 		return plan.PlacementIgnored.Gate(fix, "the operator of %s does not update %s, because %s", in.Ref(), workload, reason)

@@ -34,7 +34,7 @@ func CheckPinnedWithoutRecord(d *draft.Draft, evictor *disruption.Evictor, in co
 	var workloads []cluster.Ref
 	canPatch := true
 	for i, field := range in.PlacementFields {
-		if !placements[i].PinnedToInfra() || hasEntry(Entries(d, in), field.Selector) {
+		if !placements[i].PinnedToInfra() || hasEntry(UndoEntries(d, in), field.Selector) {
 			continue
 		}
 		selectors = append(selectors, field.Selector)
@@ -57,7 +57,7 @@ func CheckPinnedWithoutRecord(d *draft.Draft, evictor *disruption.Evictor, in co
 	for _, ref := range workloads {
 		evictor.StillPinned[ref] = disruption.PinnedComponent{Name: in.Name, Fix: fix}
 	}
-	d.Checks().Report(rule.PinnedWithoutRecord.On(in.Ref(),
+	d.CheckPhase().Report(rule.PinnedWithoutRecord.On(in.Ref(),
 		fmt.Sprintf("The revert leaves %s pinned to the infra nodes, because no undo record says where it ran before.", in.Name), fix))
 }
 

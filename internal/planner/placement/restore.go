@@ -19,9 +19,9 @@ import (
 
 const restoreSummary = "restore its placement"
 
-// Entries returns the entries of an instance's undo record that were written for the instance.
-func Entries(d *draft.Draft, in component.Instance) []edit.Entry {
-	return d.UndoRecord(in.Object).Of(draft.OwnedBy(in.Name))
+// UndoEntries returns the entries of an instance's undo record that were written for the instance.
+func UndoEntries(d *draft.Draft, in component.Instance) []edit.Entry {
+	return d.UndoRecord(in.Object).EntriesWhere(draft.OwnedBy(in.Name))
 }
 
 // Restore adds the step that restores an instance's original placement, and forecasts the rollout. It returns false if the
@@ -41,7 +41,7 @@ func Restore(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance
 	}
 	MarkAffected(ph.Draft, in)
 	onAnyNode := func(cluster.Ref, string) bool { return true }
-	Roll(ph, evictor, in, rollouts, onAnyNode)
+	PlanRollouts(ph, evictor, in, rollouts, onAnyNode)
 	if ph.HasSteps() && in.Disruption.LoadBalancer != nil && len(rollouts) > 0 && move.ChangesSelector() {
 		spec := &rollouts[0].Wanted.Template.Spec
 		routerNodes := ph.Predicted().NodesWhere(func(n *corev1.Node) bool {
@@ -71,7 +71,7 @@ func writeOriginal(ph *draft.Phase, in component.Instance) (component.Move, erro
 
 // restorableEntries returns the entries of an instance's undo record that are safe to restore.
 func restorableEntries(d *draft.Draft, in component.Instance) ([]edit.Entry, error) {
-	entries := withoutObsolete(d, in, Entries(d, in))
+	entries := withoutObsolete(d, in, UndoEntries(d, in))
 	overwritten, err := edit.Overwritten(in.Object, entries)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func withoutObsolete(d *draft.Draft, in component.Instance, entries []edit.Entry
 		if stack.Instance != in.Name {
 			continue
 		}
-		for _, key := range monitoringconfig.Obsolete(stack.Scope, d.Cluster.Version()) {
+		for _, key := range monitoringconfig.ObsoleteKeys(stack.Scope, d.Cluster.Version()) {
 			inSection := func(e edit.Entry) bool { return len(e.Inner) > 0 && strings.EqualFold(e.Inner[0], key) }
 			isWholeSection := func(e edit.Entry) bool { return inSection(e) && len(e.Inner) == 1 }
 			if slices.ContainsFunc(entries, isWholeSection) {
@@ -116,7 +116,7 @@ func withoutObsolete(d *draft.Draft, in component.Instance, entries []edit.Entry
 // RollbackSteps returns the step that undoes what an earlier run wrote to an instance.
 func RollbackSteps(ph *draft.Phase, in component.Instance) []plan.Step {
 	record, _ := edit.RecordOf(in.Object) // Place has reported a damaged record.
-	result, err := edit.Undo(in.Object, record.Of(draft.OwnedBy(in.Name)))
+	result, err := edit.Undo(in.Object, record.EntriesWhere(draft.OwnedBy(in.Name)))
 	if ph.Failed(err) || len(result.Changed) == 0 {
 		return nil
 	}

@@ -19,7 +19,7 @@ import (
 
 // checkDroppedTerms warns of the selector terms that a move removes, apart from the node roles that every move replaces.
 func checkDroppedTerms(ph *draft.Phase, move component.Move) {
-	_, dropped := move.Terms()
+	_, dropped := move.SelectorTerms()
 	isRole := func(t component.Term) bool {
 		return slices.Contains([]string{cluster.WorkerRole, cluster.MasterRole, cluster.ControlPlaneRole, v1alpha1.PoolLabel}, t.Key)
 	}
@@ -51,7 +51,7 @@ func checkDisksTaken(ph *draft.Phase, move component.Move) {
 	if move.Disruption.TakesDisksOn == nil || len(move.ChangedFields()) == 0 {
 		return
 	}
-	ph.Unchecked(ph.WhyIncomplete("", cluster.Nodes), rule.DisksTaken)
+	ph.MarkUnchecked(ph.WhyIncomplete("", cluster.Nodes), rule.DisksTaken)
 	if nodes := phrase.Names(move.Disruption.TakesDisksOn(move)); len(nodes) > 0 {
 		ph.Report(rule.DisksTaken.On(move.Ref(),
 			fmt.Sprintf("A taint has kept LVM Storage off %s. With the toleration, it takes the disks there that its device classes match.", phrase.ShortList(nodes)),

@@ -20,9 +20,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/planner/disruption"
 )
 
-// Roll forecasts an instance's rollouts, reports their risks and sets the phase's gate. allowed reports whether a workload's
+// PlanRollouts forecasts an instance's rollouts, reports their risks and sets the phase's gate. allowed reports whether a workload's
 // pods may run on a node.
-func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, rollouts []component.Rollout,
+func PlanRollouts(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, rollouts []component.Rollout,
 	allowed func(workload cluster.Ref, node string) bool,
 ) {
 	s := ph.Cluster
@@ -43,7 +43,7 @@ func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, r
 			}
 		}
 		firstEviction := len(ph.Steps)
-		evictor.AddSteps(ph, podsToEvict(s, in, r, allowedNode))
+		evictor.AddEvictionSteps(ph, podsToEvict(s, in, r, allowedNode))
 		if writesPlacement {
 			for j := firstEviction; j < len(ph.Steps); j++ {
 				ph.Steps[j].WaitReason = "its placement is not written yet"
@@ -62,7 +62,7 @@ func Roll(ph *draft.Phase, evictor *disruption.Evictor, in component.Instance, r
 	}
 	if namespace := Namespace(in); len(rollouts) == 0 && namespace != "" {
 		if reason := ph.WhyIncomplete(namespace, cluster.Deployments); reason != "" {
-			ph.Unchecked(fmt.Sprintf("the pods of %s are not forecast: %s", in.Name, reason), audit.PlacementUnschedulable)
+			ph.MarkUnchecked(fmt.Sprintf("the pods of %s are not forecast: %s", in.Name, reason), audit.PlacementUnschedulable)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func summarize(move component.Move, changed []edit.Change) string {
 func placementClauses(move component.Move) []string {
 	var clauses []string
 	if move.ChangesSelector() {
-		kept, dropped := move.Terms()
+		kept, dropped := move.SelectorTerms()
 		clause := "select " + selectorText(move.Target.Selector)
 		if len(dropped) > 0 {
 			clause += " in place of " + phrase.List(lists.Map(dropped, component.Term.String))

@@ -26,14 +26,14 @@ import (
 // returns them together with a copy of the instance that does not change their placement. If such a workload also has a replica
 // whose volume cannot be used on any worker, the workload still gets the pool's tolerations, so that this replica has a node.
 func ExcludeBlockedByVolumes(ph *draft.Phase, in component.Instance, target component.Target, poolNodes []*corev1.Node) (component.Instance, []cluster.Ref) {
-	workers := lists.Filter(target.Others, func(n *corev1.Node) bool {
+	workers := lists.Filter(target.OtherNodes, func(n *corev1.Node) bool {
 		return !cluster.HasInfraLabel(n) && !slices.ContainsFunc(n.Spec.Taints, cluster.IsBlockingTaint)
 	})
 	var fields []component.PlacementField
 	var staying []cluster.Ref
 	for _, field := range in.PlacementFields {
 		w, blocked := lists.Find(field.ExistingWorkloads(ph.Cluster), func(w cluster.Workload) bool {
-			return forecast.IsTiedOff(ph.Cluster, w, poolNodes)
+			return forecast.IsBlockedByVolumes(ph.Cluster, w, poolNodes)
 		})
 		if !blocked {
 			fields = append(fields, field)
@@ -41,7 +41,7 @@ func ExcludeBlockedByVolumes(ph *draft.Phase, in component.Instance, target comp
 		}
 		staying = append(staying, w.Ref())
 		ph.Note("%s stays where it is, because its volumes cannot be used on the infra nodes and the layout has `volumes: Stay`.", w.Ref())
-		if forecast.IsTiedOff(ph.Cluster, w, workers) {
+		if forecast.IsBlockedByVolumes(ph.Cluster, w, workers) {
 			field.Selector = edit.Field{}
 			fields = append(fields, field)
 		}
@@ -54,7 +54,7 @@ func ExcludeBlockedByVolumes(ph *draft.Phase, in component.Instance, target comp
 // be used on the pool's nodes.
 func SuggestVolumePolicies(ph *draft.Phase, poolNodes []*corev1.Node) {
 	for i, f := range ph.Findings {
-		if w, ok := ph.Cluster.Workload(f.Object); ok && f.Rule == audit.PlacementUnschedulable.Name && forecast.IsTiedOff(ph.Cluster, w, poolNodes) {
+		if w, ok := ph.Cluster.Workload(f.Object); ok && f.Rule == audit.PlacementUnschedulable.Name && forecast.IsBlockedByVolumes(ph.Cluster, w, poolNodes) {
 			ph.Findings[i] = f.WithFix(f.Fix.Or(finding.Advice("Set `components.monitoring.volumes` in the layout: `Stay` leaves this " +
 				"workload where it is, and `Recreate` gives it new, empty volumes.")))
 		}
@@ -76,7 +76,7 @@ func ForecastRecreation(ph *draft.Phase, rollouts []component.Rollout, poolNodes
 		v := VolumeRecreation{rollout: r, replicas: forecast.ReplicasOn(ph.Cluster, r.Current, poolNodes)}
 		for i, replica := range v.replicas {
 			for _, claim := range replica.Claims {
-				if replica.Tied || v.mayLoseItsNode(i) {
+				if replica.BlockedByVolumes || v.mayLoseItsNode(i) {
 					ph.Sim.DeleteClaim(cluster.RefOf(claim))
 				}
 			}
@@ -94,16 +94,16 @@ func ForecastRecreation(ph *draft.Phase, rollouts []component.Rollout, poolNodes
 // mayLoseItsNode reports whether replica i could find every node that its volume allows taken. The replicas before it in the
 // rollout get new volumes, and so may be scheduled on any node of the pool.
 func (v VolumeRecreation) mayLoseItsNode(i int) bool {
-	getsNewVolume := func(r forecast.Replica) bool { return r.Tied || r.NeedsVolume && !r.RunsOnNodes() }
+	getsNewVolume := func(r forecast.Replica) bool { return r.BlockedByVolumes || r.NeedsVolume && !r.RunsOnUsableNode() }
 	competitors := lists.Count(v.replicas[:i], getsNewVolume)
 	r := v.replicas[i]
-	return len(r.Claims) > 0 && !r.Tied && !r.RunsOnNodes() && len(r.Nodes) <= competitors
+	return len(r.Claims) > 0 && !r.BlockedByVolumes && !r.RunsOnUsableNode() && len(r.Nodes) <= competitors
 }
 
 // AddSteps adds the deletions of the claims, and the evictions that make the StatefulSet create them again. Call it after Roll.
 func (v VolumeRecreation) AddSteps(ph *draft.Phase) {
 	for i, r := range v.replicas {
-		if !r.Tied && !v.mayLoseItsNode(i) {
+		if !r.BlockedByVolumes && !v.mayLoseItsNode(i) {
 			// An earlier pass may have deleted the claim and not the pod. The pod must be evicted too: it keeps its Unschedulable
 			// condition, and older StatefulSet controllers create a claim only when they create its pod.
 			if r.NeedsVolume && v.isPending(r) && outlivedClaim(ph.Cluster, r.Pod) {
@@ -114,7 +114,7 @@ func (v VolumeRecreation) AddSteps(ph *draft.Phase) {
 		v.checkNewVolume(ph)
 		for _, claim := range r.Claims {
 			message := fmt.Sprintf("The claim is deleted, and %s starts on the infra nodes with an empty volume. Its history is lost.", r.Name)
-			if !r.Tied {
+			if !r.BlockedByVolumes {
 				message = fmt.Sprintf("The claim is deleted, and %s loses its history, if the replica that moves first takes "+
 					"the only infra node that can use this volume.", r.Name)
 			}
@@ -157,7 +157,7 @@ func outlivedClaim(s *cluster.Snapshot, pod *corev1.Pod) bool {
 func (v VolumeRecreation) whyDeletionWaits(s *cluster.Snapshot, i int) string {
 	r := v.replicas[i]
 	switch {
-	case !r.Tied:
+	case !r.BlockedByVolumes:
 		return "its volume can still be used on the infra nodes"
 	case r.Pod != nil && health.IsOnDownNode(s, r.Pod):
 		return fmt.Sprintf("pod %s is on node %s, which is not Ready", r.Name, r.Pod.Spec.NodeName)
@@ -170,7 +170,7 @@ func (v VolumeRecreation) whyDeletionWaits(s *cluster.Snapshot, i int) string {
 		if j == i || other.Pod != nil && health.IsServing(s, other.Pod) {
 			continue
 		}
-		isRecreatedFirst := j < i && other.Tied
+		isRecreatedFirst := j < i && other.BlockedByVolumes
 		if isRecreatedFirst || other.NeedsVolume || !v.isPending(other) {
 			return fmt.Sprintf("pod %s is not Ready", other.Name)
 		}

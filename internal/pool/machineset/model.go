@@ -185,9 +185,9 @@ func modelCSINode(s *cluster.Snapshot, templateNode, name string) *storagev1.CSI
 	return csi
 }
 
-// ModelLike predicts a worker that no MachineSet creates, such as a node of a NodePool. neighbors are the existing nodes in the
+// ModelFromNeighbors predicts a worker that no MachineSet creates, such as a node of a NodePool. neighbors are the existing nodes in the
 // same location, and sameSize are the neighbors that have the new node's size.
-func ModelLike(s *cluster.Snapshot, name string, neighbors, sameSize []*corev1.Node, size v1alpha1.Size) Model {
+func ModelFromNeighbors(s *cluster.Snapshot, name string, neighbors, sameSize []*corev1.Node, size v1alpha1.Size) Model {
 	template := &corev1.Node{}
 	if len(neighbors) > 0 {
 		template = preferredNode(neighbors, cluster.NodeReady, func(n *corev1.Node) bool { return slices.Contains(sameSize, n) })

@@ -6,8 +6,8 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// SpecialPurpose says why a node is a poor choice for an infra node, such as "it has GPUs", or returns "".
-func SpecialPurpose(n *corev1.Node) string {
+// WhySpecialPurpose says why a node is a poor choice for an infra node, such as "it has GPUs", or returns "".
+func WhySpecialPurpose(n *corev1.Node) string {
 	switch {
 	case isEdge(n):
 		return "it is in an edge zone"

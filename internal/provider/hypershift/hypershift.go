@@ -128,11 +128,11 @@ func (h *Provider) IsBeingRemoved(n *corev1.Node) bool {
 
 // SyncHealthChecks implements provider.Provider with each NodePool's autoRepair, for which HyperShift keeps a MachineHealthCheck.
 func (h *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
-	ph := h.draft.Begin(stage, plan.WriteHealthChecks, "")
+	ph := h.draft.BeginPhase(stage, plan.WriteHealthChecks, "")
 	for _, p := range lists.Filter(pools, func(p *pool.Pool) bool { return len(p.NodePools) > 0 }) {
 		stepsBefore := len(ph.Steps)
 		for _, o := range h.draft.Predicted().Objects(cluster.NodePools) {
-			if pool.IsCreated(o) && pool.NameOn(o) == p.Name && o.GetDeletionTimestamp() == nil && h.belongsToCluster(o) {
+			if pool.IsCreated(o) && pool.RecordedPoolName(o) == p.Name && o.GetDeletionTimestamp() == nil && h.belongsToCluster(o) {
 				ph.Patch(cluster.NodePools, o, "", "", edit.Change{Field: nodepool.AutoRepairField, Value: p.Machines.HealthCheck, Unrecorded: true})
 			}
 		}

@@ -26,13 +26,13 @@ func (h *Provider) Prepare(layout pool.Layout) error {
 	h.record = layout.Record
 	for _, p := range layout.Pools {
 		h.usedNames = append(h.usedNames, p.NodePoolNames()...)
-		for _, entry := range lists.Filter(p.NodePools, pool.NodePool.Stays) {
+		for _, entry := range lists.Filter(p.NodePools, pool.NodePool.IsKept) {
 			np, err := h.desiredNodePool(p, entry)
 			if err != nil {
 				return fmt.Errorf("pool %s: %w", p.Name, err)
 			}
 			if entry.Existing == nil || h.mustWaitFor(p, entry.Existing) {
-				h.addPlannedNodes(h.draft.Checks(), p, np)
+				h.addPlannedNodes(h.draft.CheckPhase(), p, np)
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func (h *Provider) clone(
 	if err != nil {
 		return nil, err
 	}
-	desired := p.Final(template)
+	desired := p.DesiredNode(template)
 	taints := edit.Change{Field: nodepool.TaintsField}
 	if len(desired.Spec.Taints) > 0 {
 		taints.Value = desired.Spec.Taints
@@ -75,7 +75,7 @@ func (h *Provider) clone(
 	changes = append(changes, taints, edit.Change{Field: nodepool.LabelsField, Value: desired.Labels},
 		edit.Change{Field: nodepool.AutoRepairField, Value: false})
 	changes = append(changes, scale...)
-	annotations = labels.Merge(annotations, labels.Set{v1alpha1.PoolAnnotation: h.record.For(p.Name)})
+	annotations = labels.Merge(annotations, labels.Set{v1alpha1.PoolAnnotation: h.record.AnnotationFor(p.Name)})
 	np, err := source.Clone(h.snapshot, name, annotations, changes...)
 	h.clones[name] = np
 	return np, err
@@ -103,11 +103,11 @@ func (h *Provider) addPlannedNodes(ph *draft.Phase, p *pool.Pool, np *nodepool.N
 	})
 	joined := lists.Count(np.Nodes, func(n *corev1.Node) bool { return !h.IsJoining(n) })
 	for i := joined; i < min(int(np.Replicas()), forecast.MaxReplicas); i++ {
-		model := machineset.ModelLike(h.snapshot, fmt.Sprintf("%s-new-%d", np.Name, i+1), neighbors, sameSize, np.Size())
+		model := machineset.ModelFromNeighbors(h.snapshot, fmt.Sprintf("%s-new-%d", np.Name, i+1), neighbors, sameSize, np.Size())
 		model.Node.Labels = labels.Merge(model.Node.Labels, np.Spec.NodeLabels)
 		model.Node.Labels[cluster.NodePoolLabel] = np.Name
 		model.Node.Spec.Taints = np.Spec.Taints
-		model.Node = p.Final(model.Node)
+		model.Node = p.DesiredNode(model.Node)
 		if model.SizeUnknown {
 			provider.ReportSizeUnknown(ph, p, model.Node, machineset.DescribeSize(np.Size()))
 		}
@@ -128,7 +128,7 @@ func (h *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 // type does not exist. Resizing any other NodePool would make HyperShift replace its nodes.
 func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
 	entry, found := lists.Find(p.NodePools, func(entry pool.NodePool) bool { return entry.Name == group.GetName() })
-	if !found || !entry.Stays() {
+	if !found || !entry.IsKept() {
 		return nil
 	}
 	if len(entry.Existing.Nodes) > 0 {

@@ -26,7 +26,7 @@ func (h *Provider) ScaleDown(stage plan.Stage, p *pool.Pool, source string) {
 func (h *Provider) Release(stage plan.Stage, released provider.Released) {
 	created := lists.Filter(released.Created, func(o cluster.Object) bool { return o.GetDeletionTimestamp() == nil })
 	// All the nodes are cordoned first, so that no pod is evicted from one of them onto the next.
-	ph := h.draft.Begin(stage, plan.CordonNodes, "")
+	ph := h.draft.BeginPhase(stage, plan.CordonNodes, "")
 	for _, n := range h.NodesOf(created...) {
 		h.drainer.Cordon(ph, n)
 	}
@@ -38,12 +38,12 @@ func (h *Provider) Release(stage plan.Stage, released provider.Released) {
 		}
 		h.drainAndDelete(stage, h.nodePool(o.GetName()), reason)
 	}
-	h.awaitDeletions(h.draft.Begin(stage, plan.WaitForNodePools, ""))
+	h.awaitDeletions(h.draft.BeginPhase(stage, plan.WaitForNodePools, ""))
 }
 
 // drainAndDelete plans to drain a NodePool's nodes, and then to delete it.
 func (h *Provider) drainAndDelete(stage plan.Stage, np *nodepool.NodePool, reason string) {
-	ph := h.draft.Begin(stage, plan.DrainMachine, np.Name)
+	ph := h.draft.BeginPhase(stage, plan.DrainMachine, np.Name)
 	if whyIncomplete := h.snapshot.WhyIncomplete(cluster.Nodes, ""); whyIncomplete != "" {
 		ph.Refuse(np.Ref(), ph.AccessFix("nodes"), "The NodePool is not deleted, because its nodes are not known: %s", whyIncomplete)
 	}
@@ -54,7 +54,7 @@ func (h *Provider) drainAndDelete(stage plan.Stage, np *nodepool.NodePool, reaso
 		provider.CheckNodeData(ph, n)
 		h.drainer.Drain(ph, n)
 	}
-	ph = h.draft.Begin(stage, plan.RemoveMachine, np.Name)
+	ph = h.draft.BeginPhase(stage, plan.RemoveMachine, np.Name)
 	for _, n := range np.Nodes {
 		provider.AddRemoval(ph, plan.Removal{Object: cluster.RefOf(n), Node: n.Name, Reason: reason})
 	}
@@ -87,7 +87,7 @@ func (h *Provider) awaitDeletions(ph *draft.Phase) {
 func (h *Provider) CancelDrains(ph *draft.Phase, pools []*pool.Pool, _ provider.Released) {
 	for _, p := range pools {
 		for _, entry := range p.NodePools {
-			if entry.Existing != nil && entry.Stays() && !needsSuccessor(h.draft, p, entry) {
+			if entry.Existing != nil && entry.IsKept() && !needsSuccessor(h.draft, p, entry) {
 				for _, n := range entry.Existing.Nodes {
 					h.drainer.Uncordon(ph, n)
 				}

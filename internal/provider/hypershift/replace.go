@@ -26,8 +26,8 @@ func (h *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph 
 	wrongSize := lists.Filter(p.NodePools, func(entry pool.NodePool) bool { return needsSuccessor(h.draft, p, entry) })
 	for _, entry := range slices.Concat(begun, wrongSize) {
 		old, successor := entry.Existing, entry.Successor
-		h.awaitDeletions(h.draft.Begin(stage, plan.WaitForNodePools, old.Name))
-		ph := h.draft.Begin(stage, plan.AddReplacement, old.Name)
+		h.awaitDeletions(h.draft.BeginPhase(stage, plan.WaitForNodePools, old.Name))
+		ph := h.draft.BeginPhase(stage, plan.AddReplacement, old.Name)
 		if successor == nil {
 			latest := latestNodePool(h.draft, old)
 			annotations := labels.Set{v1alpha1.ReplacingAnnotation: old.Name}
@@ -49,7 +49,7 @@ func (h *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph 
 
 // needsSuccessor reports whether a NodePool that would otherwise stay has nodes of the wrong size.
 func needsSuccessor(d *draft.Draft, p *pool.Pool, entry pool.NodePool) bool {
-	if entry.Existing == nil || !entry.Stays() || len(entry.Existing.Nodes) == 0 {
+	if entry.Existing == nil || !entry.IsKept() || len(entry.Existing.Nodes) == 0 {
 		return false
 	}
 	changes, _ := entry.Existing.Resize(p.Machines.Size) // Prepare has already checked that the size is valid.
@@ -62,7 +62,7 @@ func needsSuccessor(d *draft.Draft, p *pool.Pool, entry pool.NodePool) bool {
 
 // reserveSuccessorName returns an unused name for the NodePool that replaces old, and marks the name as used.
 func (h *Provider) reserveSuccessorName(old *nodepool.NodePool) string {
-	name := pool.NextNodePoolName(old.Spec.ClusterName, cmp.Or(pool.NameOn(old), pool.DefaultName), old.Zone(h.nodePools), h.usedNames)
+	name := pool.NextNodePoolName(old.Spec.ClusterName, cmp.Or(pool.RecordedPoolName(old), pool.DefaultName), old.Zone(h.nodePools), h.usedNames)
 	h.usedNames = append(h.usedNames, name)
 	return name
 }
@@ -74,13 +74,13 @@ func (h *Provider) ReplaceNode(name string, nodeGate func(*corev1.Node) plan.Gat
 		return false
 	}
 	if old != nil && !pool.IsCreated(old) {
-		h.draft.Checks().Refuse(old.Ref(), finding.Advice("Name a worker that is to take the node's place, with --with. Or delete the node's "+
+		h.draft.CheckPhase().Refuse(old.Ref(), finding.Advice("Name a worker that is to take the node's place, with --with. Or delete the node's "+
 			"Machine on the management cluster, so that the NodePool creates another."),
 			"oc-infra did not create this NodePool, and cannot choose which of its nodes HyperShift removes.")
 		return true
 	}
 
-	ph := h.draft.Begin(plan.StageNodes, plan.AddReplacement, name)
+	ph := h.draft.BeginPhase(plan.StageNodes, plan.AddReplacement, name)
 	h.removeDeletedNodes(ph)
 	if successor == nil && old.DeletionTimestamp == nil {
 		clone, err := old.Clone(h.snapshot, h.reserveSuccessorName(old), labels.Set{
@@ -100,7 +100,7 @@ func (h *Provider) ReplaceNode(name string, nodeGate func(*corev1.Node) plan.Gat
 	if old != nil && old.DeletionTimestamp == nil {
 		h.drainAndDelete(plan.StageNodes, old, fmt.Sprintf("NodePool %s replaces node %s", successor.Name, name))
 	}
-	h.awaitDeletions(h.draft.Begin(plan.StageNodes, plan.WaitForNodePools, name))
+	h.awaitDeletions(h.draft.BeginPhase(plan.StageNodes, plan.WaitForNodePools, name))
 	return true
 }
 

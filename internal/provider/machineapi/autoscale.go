@@ -123,7 +123,7 @@ func stopAutoscaler(d *draft.Draft, stage plan.Stage, name, summary string) {
 	if existing == nil && !hasAutoscalerAnnotations && !mayExistUnread {
 		return
 	}
-	ph := d.Begin(stage, plan.StopAutoscaler, name)
+	ph := d.BeginPhase(stage, plan.StopAutoscaler, name)
 	switch {
 	case existing != nil:
 		if autoscaler := ownAutoscaler(d, name); autoscaler != nil && autoscaler.GetDeletionTimestamp() == nil {
@@ -156,7 +156,7 @@ func startAutoscaler(d *draft.Draft, stage plan.Stage, name string, bounds pool.
 	if autoscaler := ownAutoscaler(d, name); autoscaler != nil && autoscaler.GetDeletionTimestamp() != nil {
 		stopAutoscaler(d, stage, name, "") // The deletion has to finish before the name can be used again.
 	}
-	ph := d.Begin(stage, plan.StartAutoscaler, name)
+	ph := d.BeginPhase(stage, plan.StartAutoscaler, name)
 	existing := d.Cluster.Get(ref)
 	whyIncomplete := d.WhyIncomplete("", cluster.MachineAutoscalers)
 	switch {
@@ -173,7 +173,7 @@ func startAutoscaler(d *draft.Draft, stage plan.Stage, name string, bounds pool.
 		ph.Refuse(cluster.MachineSets.Ref(cluster.MachineNamespace, name), ph.AccessFix(cluster.MachineAutoscalers.Resource),
 			"The MachineSet is to be autoscaled, and the MachineAutoscalers cannot be read: %s", whyIncomplete)
 	case existing == nil && whyIncomplete != "":
-		ph.Unchecked("no MachineAutoscaler is planned, because it may exist already: "+whyIncomplete, rule.UnsupportedCluster)
+		ph.MarkUnchecked("no MachineAutoscaler is planned, because it may exist already: "+whyIncomplete, rule.UnsupportedCluster)
 	default:
 		ph.Deleted.Delete(ref)
 		ph.Create(cluster.MachineAutoscalers, map[string]any{
@@ -193,7 +193,7 @@ func releaseAutoscalers(d *draft.Draft, stage plan.Stage, inPools map[string]*ma
 		}
 		stopAutoscaler(d, stage, set.Name, "no longer wanted")
 		if set.Annotations[v1alpha1.AutoscaleAnnotation] != "" && !slices.Contains(deleted, cluster.Object(set)) {
-			d.Begin(stage, plan.RemoveBounds, set.Name).
+			d.BeginPhase(stage, plan.RemoveBounds, set.Name).
 				Patch(cluster.MachineSets, set, "", "remove the recorded bounds", edit.Change{Field: boundsField, Unrecorded: true})
 		}
 	}

@@ -20,7 +20,7 @@ import (
 
 // Gate implements provider.Provider.
 func (m *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
-	for _, set := range asSets(p.ExistingSets()) {
+	for _, set := range asSets(p.ExistingGroups()) {
 		machines := m.snapshot.MachinesOf(set.Name)
 		missing += max(int(specReplicas(set)), len(machines)) - len(m.snapshot.NodesOf(machines...))
 		ignore := func(machine *machinev1.Machine) bool { return m.canSkipWaitingFor(p, set, machine) }
@@ -31,7 +31,7 @@ func (m *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
 
 // FinalGate implements provider.Provider.
 func (m *Provider) FinalGate(p *pool.Pool) (gate plan.Gate) {
-	for _, set := range asSets(p.ExistingSets()) {
+	for _, set := range asSets(p.ExistingGroups()) {
 		gate = plan.Worse(gate, setGate(m.snapshot, set, m.hasLostNode))
 	}
 	return gate

@@ -27,7 +27,7 @@ const unhealthyAfter = 8 * time.Minute
 // SyncHealthChecks implements provider.Provider with one MachineHealthCheck for each pool that asks for one.
 func (m *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 	var wanted []string
-	ph := m.draft.Begin(stage, plan.WriteHealthChecks, "")
+	ph := m.draft.BeginPhase(stage, plan.WriteHealthChecks, "")
 	for _, p := range lists.Filter(pools, func(p *pool.Pool) bool { return p.Machines != nil && p.Machines.HealthCheck }) {
 		check := healthCheck(p)
 		stepsBefore := len(ph.Steps)
@@ -42,7 +42,7 @@ func (m *Provider) SyncHealthChecks(stage plan.Stage, pools []*pool.Pool) {
 			ph.Patch(cluster.MachineHealthChecks, existing, "", "cover the pool's MachineSets",
 				edit.Change{Field: edit.At("spec", "selector"), Value: check.Spec.Selector, Unrecorded: true})
 		case whyIncomplete != "":
-			ph.Unchecked(fmt.Sprintf("the MachineHealthCheck of pool %s is not planned, because it may exist already: %s", p.Name, whyIncomplete),
+			ph.MarkUnchecked(fmt.Sprintf("the MachineHealthCheck of pool %s is not planned, because it may exist already: %s", p.Name, whyIncomplete),
 				rule.UnsupportedCluster)
 		default:
 			if manifest, err := cluster.ToMap(check); !ph.Failed(err) {
@@ -79,7 +79,7 @@ func healthCheck(p *pool.Pool) *machinev1.MachineHealthCheck {
 func deleteHealthChecks(d *draft.Draft, stage plan.Stage, keep []string) {
 	for _, check := range d.Cluster.Objects(cluster.MachineHealthChecks) {
 		if pool.IsCreated(check) && !slices.Contains(keep, check.GetName()) && !d.IsDeleted(check) {
-			d.Begin(stage, plan.DeleteHealthCheck, check.GetName()).Delete(cluster.MachineHealthChecks, check, "no longer wanted")
+			d.BeginPhase(stage, plan.DeleteHealthCheck, check.GetName()).Delete(cluster.MachineHealthChecks, check, "no longer wanted")
 		}
 	}
 }

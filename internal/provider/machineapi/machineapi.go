@@ -120,4 +120,4 @@ func isSurplus(s *cluster.Snapshot, machine *machinev1.Machine) bool {
 
 // specReplicas returns a MachineSet's current spec.replicas, including the extra replica that it has during a replacement.
 // pool.Replicas is the current number without that extra replica, and pool.Set.Replicas is the number that the layout wants.
-func specReplicas(set *machinev1.MachineSet) int32 { return ptr.Deref(set.Spec.Replicas, 1) }
+func specReplicas(set *machinev1.MachineSet) int32 { return max(0, ptr.Deref(set.Spec.Replicas, 1)) }

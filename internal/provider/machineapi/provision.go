@@ -43,7 +43,7 @@ func (m *Provider) Prepare(layout pool.Layout) error {
 			}
 			m.desiredSets[set.Name] = desired
 			for range m.countNodesToCome(p, set) {
-				m.addPlannedNode(m.draft.Checks(), p, set.Name)
+				m.addPlannedNode(m.draft.CheckPhase(), p, set.Name)
 			}
 		}
 	}
@@ -67,10 +67,10 @@ func (m *Provider) countNodesToCome(p *pool.Pool, set pool.Set) int {
 
 // noteUnusedSets names the administrator's infra MachineSets that belong to no pool, if the plan creates new MachineSets.
 func noteUnusedSets(d *draft.Draft, layout pool.Layout) {
-	createsSets := slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool { return len(p.ExistingSets()) < len(p.Sets) })
+	createsSets := slices.ContainsFunc(layout.Pools, func(p *pool.Pool) bool { return len(p.ExistingGroups()) < len(p.Sets) })
 	unused := lists.Filter(d.Cluster.MachineSets(), func(set *machinev1.MachineSet) bool {
 		_, infra := set.Spec.Template.Spec.Labels[cluster.InfraRole]
-		return infra && !pool.HasOwnMetadata(set) && !layout.HasSet(set.Name)
+		return infra && !pool.HasOwnMetadata(set) && !layout.HasGroup(set.Name)
 	})
 	if createsSets && len(unused) > 0 {
 		d.Note("These infra MachineSets belong to no pool of the layout, and are left as they are: %s. "+
@@ -85,9 +85,9 @@ func checkMachinesWereRead(d *draft.Draft, layout pool.Layout) {
 		switch {
 		case reason == "" || len(p.Sets) == 0:
 		case d.Cluster.Origin().Live:
-			d.Checks().Refuse(draft.WholeCluster, d.AccessFix("machines"), "Pool %s has MachineSets, and their Machines cannot be read: %s", p.Name, reason)
-		case p.Machines != nil && len(p.ExistingSets()) > 0:
-			d.Unchecked(fmt.Sprintf("machines of pool %s that have another size would be replaced, and %s", p.Name, reason), rule.MachinesRemoved)
+			d.CheckPhase().Refuse(draft.WholeCluster, d.AccessFix("machines"), "Pool %s has MachineSets, and their Machines cannot be read: %s", p.Name, reason)
+		case p.Machines != nil && len(p.ExistingGroups()) > 0:
+			d.MarkUnchecked(fmt.Sprintf("machines of pool %s that have another size would be replaced, and %s", p.Name, reason), rule.MachinesRemoved)
 		}
 	}
 }
@@ -108,7 +108,7 @@ func (m *Provider) desiredSet(p *pool.Pool, set pool.Set, record pool.Record) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	clone.Annotations = labels.Merge(clone.Annotations, labels.Set{v1alpha1.PoolAnnotation: record.For(p.Name)})
+	clone.Annotations = labels.Merge(clone.Annotations, labels.Set{v1alpha1.PoolAnnotation: record.AnnotationFor(p.Name)})
 	if set.Bounds != nil {
 		const resized = false // A new MachineSet has no annotations of an earlier size.
 		clone, err = withChanges(clone, autoscaleChanges(m.draft, clone, set.Bounds, resized)...)
@@ -171,7 +171,7 @@ func (m *Provider) addPlannedNode(ph *draft.Phase, p *pool.Pool, set string) for
 		return n.Node.Annotations[cluster.MachineSetLabel] == set
 	})
 	model := machineset.ModelNode(m.snapshot, m.desiredSets[set], fmt.Sprintf("%s-new-%d", set, len(earlier)+1))
-	model.Node = p.Final(model.Node)
+	model.Node = p.DesiredNode(model.Node)
 	model.Node.Annotations = map[string]string{cluster.MachineSetLabel: set}
 	if model.SizeUnknown {
 		provider.ReportSizeUnknown(ph, p, model.Node, machineset.DescribeSize(machineset.SizeOf(m.desiredSets[set])))

@@ -55,7 +55,7 @@ func (m *Provider) Release(stage plan.Stage, released provider.Released) {
 			reason := fmt.Sprintf("MachineSet %s goes back to the %s that it had before oc-infra", set.Name, phrase.Count(int(replicas), "replica"))
 			m.scaleTo(stage, set, replicas, nil, reason)
 		} else {
-			m.draft.Begin(stage, plan.WaitForScaleDown, set.Name).Wait(scaledDownGate(m.snapshot, set))
+			m.draft.BeginPhase(stage, plan.WaitForScaleDown, set.Name).Wait(scaledDownGate(m.snapshot, set))
 		}
 	}
 	if len(released.Created) > 0 {
@@ -66,19 +66,19 @@ func (m *Provider) Release(stage plan.Stage, released provider.Released) {
 // deleteCreatedSets plans to drain and delete the released MachineSets that oc-infra created.
 func (m *Provider) deleteCreatedSets(stage plan.Stage, released provider.Released) {
 	// All the nodes are cordoned first, so that no pod is evicted from one of them onto the next.
-	ph := m.draft.Begin(stage, plan.CordonNodes, "")
+	ph := m.draft.BeginPhase(stage, plan.CordonNodes, "")
 	for _, n := range m.NodesOf(released.Created...) {
 		m.drainer.Cordon(ph, n)
 	}
 	var healthChecksToKeep []string
 	for _, set := range m.Groups() {
 		if !slices.Contains(released.Created, set) {
-			healthChecksToKeep = append(healthChecksToKeep, pool.HealthCheckPrefix+pool.NameOn(set))
+			healthChecksToKeep = append(healthChecksToKeep, pool.HealthCheckPrefix+pool.RecordedPoolName(set))
 		}
 	}
 	deleteHealthChecks(m.draft, stage, healthChecksToKeep)
 	for _, set := range asSets(released.Created) {
-		poolName := pool.NameOn(set)
+		poolName := pool.RecordedPoolName(set)
 		reason := "the layout no longer has pool " + poolName
 		if released.ByRevert {
 			reason = fmt.Sprintf("the revert deletes MachineSet %s, which oc-infra created", set.Name)
@@ -86,7 +86,7 @@ func (m *Provider) deleteCreatedSets(stage plan.Stage, released provider.Release
 			reason = fmt.Sprintf("pool %s of the layout no longer has MachineSet %s", poolName, set.Name)
 		}
 		m.scaleTo(stage, set, 0, nil, reason)
-		m.draft.Begin(stage, plan.DeleteMachineSet, set.Name).Delete(cluster.MachineSets, set, "once it has no machine")
+		m.draft.BeginPhase(stage, plan.DeleteMachineSet, set.Name).Delete(cluster.MachineSets, set, "once it has no machine")
 	}
 }
 
@@ -103,7 +103,7 @@ func originalReplicas(d *draft.Draft, set *machinev1.MachineSet) int32 {
 // scaleTo plans to set a MachineSet's replicas, and to drain each Machine that this removes. The pool may be nil.
 func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas int32, p *pool.Pool, reason string) {
 	stopAutoscaler(m.draft, stage, set.Name, "until the MachineSet is scaled down")
-	ph := m.draft.Begin(stage, plan.WaitForScaleDown, set.Name)
+	ph := m.draft.BeginPhase(stage, plan.WaitForScaleDown, set.Name)
 	for _, kind := range []cluster.Kind{cluster.Machines, cluster.Nodes} {
 		if whyIncomplete := m.snapshot.WhyIncomplete(kind, ""); whyIncomplete != "" {
 			ph.Refuse(cluster.RefOf(set), ph.AccessFix(kind.Resource),
@@ -123,8 +123,8 @@ func (m *Provider) scaleTo(stage plan.Stage, set *machinev1.MachineSet, replicas
 			m.drainAndScaleDown(stage, machine, reason, edit.Change{Field: replicasField, Value: remainingReplicas})
 		}
 	}
-	m.draft.Begin(stage, plan.SetReplicas, set.Name).
-		Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.NameOn(set), "", edit.Change{Field: replicasField, Value: replicas})
+	m.draft.BeginPhase(stage, plan.SetReplicas, set.Name).
+		Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.RecordedPoolName(set), "", edit.Change{Field: replicasField, Value: replicas})
 }
 
 // deletionOrder returns a MachineSet's Machines in the order in which to remove them. An annotated Machine comes first, so
@@ -163,7 +163,7 @@ func deletionOrder(s *cluster.Snapshot, set *machinev1.MachineSet, p *pool.Pool)
 // drainAndScaleDown plans to drain a Machine's node, and then to lower the replicas of its MachineSet. The Machine API
 // would drain the node too, but only after the deletion can no longer be cancelled.
 func (m *Provider) drainAndScaleDown(stage plan.Stage, machine *machinev1.Machine, reason string, lowerReplicas edit.Change) {
-	ph := m.draft.Begin(stage, plan.DrainMachine, machine.Name)
+	ph := m.draft.BeginPhase(stage, plan.DrainMachine, machine.Name)
 	if deleteAnnotationOf(machine) == "" {
 		ph.Patch(cluster.Machines, machine, "", "annotate for deletion",
 			edit.Change{Field: edit.Annotation(cluster.DeleteMachineAnnotation), Value: deleteAnnotationValue, Unrecorded: true})
@@ -173,10 +173,10 @@ func (m *Provider) drainAndScaleDown(stage plan.Stage, machine *machinev1.Machin
 		m.drainer.Drain(ph, n)
 	}
 
-	ph = m.draft.Begin(stage, plan.RemoveMachine, machine.Name)
+	ph = m.draft.BeginPhase(stage, plan.RemoveMachine, machine.Name)
 	addRemoval(ph, machine, reason)
 	set := m.setOf(machine)
-	ph.Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.NameOn(set), "remove machine "+machine.Name,
+	ph.Patch(cluster.MachineSets, set, draft.PoolOwnerPrefix+pool.RecordedPoolName(set), "remove machine "+machine.Name,
 		lowerReplicas, edit.Change{Field: replacingField, Unrecorded: true})
 	ph.Deleted.Insert(cluster.RefOf(machine))
 }

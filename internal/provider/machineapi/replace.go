@@ -43,7 +43,7 @@ func (m *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph 
 // addReplacement begins the phase that gives a MachineSet one extra replica, to take the place of a Machine.
 func (m *Provider) addReplacement(stage plan.Stage, set *machinev1.MachineSet, old *machinev1.Machine, otherChanges ...edit.Change) *draft.Phase {
 	stopAutoscaler(m.draft, stage, set.Name, "until the machines are replaced")
-	ph := m.draft.Begin(stage, plan.AddReplacement, old.Name)
+	ph := m.draft.BeginPhase(stage, plan.AddReplacement, old.Name)
 	ph.Patch(cluster.MachineSets, set, "", "add a machine, to replace "+old.Name, append(otherChanges,
 		edit.Change{Field: replicasField, Value: pool.Replicas(draft.Latest(m.draft, set)) + 1, Unrecorded: true},
 		edit.Change{Field: replacingField, Value: old.Name, Unrecorded: true})...)

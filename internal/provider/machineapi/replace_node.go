@@ -47,7 +47,7 @@ func (m *Provider) ReplaceNode(name string, nodeGate func(*corev1.Node) plan.Gat
 
 	var ph *draft.Phase
 	if old == nil {
-		ph = m.draft.Begin(plan.StageNodes, plan.WaitForScaleDown, set.Name)
+		ph = m.draft.BeginPhase(plan.StageNodes, plan.WaitForScaleDown, set.Name)
 		r.removeDeletedNodes(ph)
 	} else {
 		ph = m.addReplacement(plan.StageNodes, set, old,
@@ -81,7 +81,7 @@ func findMachine(s *cluster.Snapshot, node string) (*machinev1.Machine, *machine
 // checkPossible blocks the plan, and returns false, if scaling the MachineSet up would not give an equivalent node. old is the
 // node's Machine, or nil if that is being deleted or is gone.
 func (r nodeReplacement) checkPossible(old *machinev1.Machine) bool {
-	ph := r.draft.Checks()
+	ph := r.draft.CheckPhase()
 	ref := cluster.RefOf(r.set)
 	n := r.snapshot.Node(r.node)
 	zone := machineset.Zone(r.snapshot, r.set)

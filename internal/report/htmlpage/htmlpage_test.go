@@ -48,7 +48,7 @@ func auditPage(t testing.TB, s *cluster.Snapshot) string {
 
 func planPage(t testing.TB, p *plan.Plan) string {
 	var page strings.Builder
-	must(t, Plan(&page, inspect.Plan(p), overview.Of(p.After, &p.Layout)))
+	must(t, Plan(&page, inspect.Plan(p), overview.Summarize(p.After, &p.Layout)))
 	return page.String()
 }
 
@@ -59,7 +59,7 @@ func fleetPage(t testing.TB, s *cluster.Snapshot, prefix string) string {
 		return nil, errors.New(prefix + "connection refused")
 	}
 	sources := []fleet.Source[*result.Audit]{{Name: prefix + "east", Read: load}, {Name: prefix + "again", Read: load}, {Name: prefix + "down", Read: fail}}
-	return render(t, Fleet, fleet.Run(t.Context(), sources))
+	return render(t, Fleet, fleet.Audit(t.Context(), sources))
 }
 
 // pagesWithText returns a page of each kind, with the text in every place that a cluster or a user can influence.

@@ -38,7 +38,7 @@ func combine(inputs []input, kinds []cluster.Kind) (cluster.Origin, []cluster.Ob
 		// it needs a reason of its own.
 		coverage := origin.Coverage[kind.GroupKind()]
 		if kind.Resource == "" && !coverage.Complete && coverage.Reason == "" {
-			coverage.Reason = "the input does not list every " + source.Name(kind)
+			coverage.Reason = "the input does not list every " + source.KindName(kind)
 			origin.Coverage[kind.GroupKind()] = coverage
 		}
 	}

@@ -38,7 +38,7 @@ func Read(ctx context.Context, paths []string, kinds []cluster.Kind, options ...
 	if len(paths) == 0 {
 		return nil, errors.New("no file or directory to read")
 	}
-	r := &reader{kinds: source.Merge(kinds), canceled: ctx.Err}
+	r := &reader{kinds: source.MergeKinds(kinds), canceled: ctx.Err}
 	for _, option := range options {
 		option(r)
 	}

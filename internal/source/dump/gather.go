@@ -103,7 +103,7 @@ func (g *gather) findResourceDirs(kind cluster.Kind) []resourceDir {
 	}
 	for _, namespace := range g.namespaces {
 		dir := path.Join(g.root, namespacesDir, namespace)
-		if kind.Namespaced && source.WantsFrom(kind, namespace) {
+		if kind.Namespaced && source.WantsNamespace(kind, namespace) {
 			resourceDirs = append(resourceDirs, g.findResourceDir(kind, namespace, dir))
 		}
 		if namespaceFile := path.Join(dir, namespace+".yaml"); isNamespaces(kind) && g.exists(namespaceFile) {
@@ -196,7 +196,7 @@ func (g *gather) whyNotGathered(kind cluster.Kind) string {
 	case isGatheredByNamespace(kind):
 		return "a must-gather leaves out application namespaces and most add-ons"
 	default:
-		return "this must-gather did not collect " + source.Name(kind)
+		return "this must-gather did not collect " + source.KindName(kind)
 	}
 }
 

@@ -66,7 +66,7 @@ func newHeader(origin cluster.Origin, kinds []cluster.Kind) header {
 	}
 	for _, kind := range kinds {
 		coverage := origin.Coverage[kind.GroupKind()]
-		entry := seenEntry{Resource: source.Name(kind)}
+		entry := seenEntry{Resource: source.KindName(kind)}
 		switch {
 		case !coverage.Complete:
 			entry.Namespaces = sets.List(coverage.Namespaces)
@@ -137,7 +137,7 @@ func (e seenEntry) coverage(kind cluster.Kind) cluster.KindCoverage {
 		return coverage
 	}
 	if len(kind.Only) == 0 {
-		return cluster.KindCoverage{Reason: "the snapshot has only some " + source.Name(kind)}
+		return cluster.KindCoverage{Reason: "the snapshot has only some " + source.KindName(kind)}
 	}
 	var missingReason string
 	covered := sets.New[string]()

@@ -103,7 +103,7 @@ func newInsights(t tree, root string, kinds []cluster.Kind) *insights {
 		return in
 	}
 	for _, kind := range kinds {
-		resource, supported := insightsResources[source.Name(kind)]
+		resource, supported := insightsResources[source.KindName(kind)]
 		if !supported {
 			continue
 		}
@@ -176,7 +176,7 @@ func (in *insights) files() []*file { return in.allFiles }
 func (in *insights) capturedAt() time.Time { return time.Time{} }
 
 func (in *insights) coverage(kind cluster.Kind) cluster.KindCoverage {
-	resource, supported := insightsResources[source.Name(kind)]
+	resource, supported := insightsResources[source.KindName(kind)]
 	files := in.byKind[kind.GroupKind()]
 	if f, ok := firstUnreadable(files); ok {
 		return cluster.KindCoverage{Reason: f.unreadableReason()}
@@ -185,18 +185,18 @@ func (in *insights) coverage(kind cluster.Kind) cluster.KindCoverage {
 	present := sets.New(lists.Map(objectsOf(kind, files), cluster.RefOf)...)
 	switch {
 	case !supported || resource.partial != "":
-		return cluster.KindCoverage{Reason: "an Insights archive " + cmp.Or(resource.partial, "has no "+source.Name(kind))}
+		return cluster.KindCoverage{Reason: "an Insights archive " + cmp.Or(resource.partial, "has no "+source.KindName(kind))}
 	case kind.GroupKind() == cluster.ConfigMaps.GroupKind():
 		return in.configMapCoverage(kind)
 	case reported && (len(report.Errors) > 0 || report.Panic != nil):
-		return cluster.KindCoverage{Reason: "Insights failed to gather all " + source.Name(kind)}
+		return cluster.KindCoverage{Reason: "Insights failed to gather all " + source.KindName(kind)}
 	case reported && len(present) < report.Records:
 		return cluster.KindCoverage{Reason: fmt.Sprintf("this Insights archive has %d of the %d %s that were gathered",
-			len(present), report.Records, source.Name(kind))}
+			len(present), report.Records, source.KindName(kind))}
 	case reported || len(files) > 0:
 		return cluster.KindCoverage{Complete: true}
 	default:
-		return cluster.KindCoverage{Reason: "this Insights archive has no " + source.Name(kind)}
+		return cluster.KindCoverage{Reason: "this Insights archive has no " + source.KindName(kind)}
 	}
 }
 

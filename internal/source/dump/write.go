@@ -17,7 +17,7 @@ import (
 // of the layouts' custom components. The file is a JSON List with one item on each line, starting with the header. A List is
 // used because a truncated List fails to parse, whereas a truncated stream of documents could look complete.
 func Write(w io.Writer, s *cluster.Snapshot, kinds []cluster.Kind, layouts ...v1alpha1.InfraLayoutSpec) error {
-	kinds = source.Merge(kinds)
+	kinds = source.MergeKinds(kinds)
 	out := bufio.NewWriter(w)
 	writeItem := func(prefix string, value any) error {
 		data, err := json.Marshal(value)

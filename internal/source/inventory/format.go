@@ -42,8 +42,8 @@ func decodeText(data []byte) string {
 	return newlines.Replace(string(text))
 }
 
-// Recognize reports whether the first bytes of a file are the start of an inventory, and not of manifests or an archive.
-func Recognize(head []byte) bool { return formatOf(decodeText(head)) != unknownFormat }
+// LooksLikeInventory reports whether the first bytes of a file are the start of an inventory, and not of manifests or an archive.
+func LooksLikeInventory(head []byte) bool { return formatOf(decodeText(head)) != unknownFormat }
 
 func formatOf(text string) format {
 	head := text[:min(len(text), HeadSize)]

@@ -109,7 +109,7 @@ func TestEncodingsAndLineEndings(t *testing.T) {
 		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		for _, saved := range []string{text, "\ufeff" + text, utf16, "\n\n" + text, strings.ReplaceAll(text, "\n", " \r\n"), strings.ReplaceAll(text, "\n", "\r")} {
 			v, _ := parse(t, saved).Var("n", "v")
-			if diff := cmp.Diff(map[string]any{"a": json.Number("3.10")}, v.Value); diff != "" || !Recognize([]byte(saved)) {
+			if diff := cmp.Diff(map[string]any{"a": json.Number("3.10")}, v.Value); diff != "" || !LooksLikeInventory([]byte(saved)) {
 				t.Errorf("%q is not recognised, or differs:\n%s", saved, diff)
 			}
 		}
@@ -125,7 +125,7 @@ func TestRecognizeRejectsOtherInput(t *testing.T) {
 		`{"apiVersion": "v1", "items": [], "spec": {"hosts": []}}`,
 		"[defaults]\ninventory = hosts\n",
 	} {
-		if Recognize([]byte(text)) {
+		if LooksLikeInventory([]byte(text)) {
 			t.Errorf("%q was taken for an inventory", text)
 		}
 	}

@@ -50,7 +50,7 @@ func isDir(path string) bool {
 
 func isInventoryFile(path string) bool {
 	head, err := readFile(path, HeadSize)
-	return err == nil && Recognize(head)
+	return err == nil && LooksLikeInventory(head)
 }
 
 // candidateFiles lists the files that Ansible would try to read in a directory.

@@ -59,7 +59,7 @@ func Watch(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options 
 		return nil, err
 	}
 	defer client.meter.Store(nil) // Progress is reported only for the first lists.
-	kinds = source.Merge(kinds)
+	kinds = source.MergeKinds(kinds)
 	ctx, cancel := context.WithCancel(ctx)
 	c := &Cache{
 		cancel:  cancel,

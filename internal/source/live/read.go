@@ -25,7 +25,7 @@ func WithProgress(report func(status string)) Option {
 // Read lists the given kinds. A kind that is not served has no objects. A kind that the user may not list is not an error:
 // Snapshot.WhyIncomplete reports it.
 func Read(ctx context.Context, cfg *rest.Config, kinds []cluster.Kind, options ...Option) (*cluster.Snapshot, error) {
-	kinds = source.Merge(kinds)
+	kinds = source.MergeKinds(kinds)
 	c, err := newClient(cfg, options)
 	if err != nil {
 		return nil, err

@@ -68,10 +68,10 @@ func (o UsageOptions) fromPrometheus(ctx context.Context, s *cluster.Snapshot) (
 	}
 	covered := time.Duration(min(peaks.hoursOfData, o.Window.Hours())) * time.Hour
 	usage := cluster.Usage{
-		MeasuredBy: cluster.FromPrometheus,
-		Workloads:  peaks.workloads.list(),
-		Window:     FormatDuration(reportedWindow(o.Window, covered)),
-		Brief:      covered+time.Hour < min(o.Window, day),
+		MeasuredBy:    cluster.FromPrometheus,
+		Workloads:     peaks.workloads.list(),
+		Window:        FormatDuration(reportedWindow(o.Window, covered)),
+		TooLittleData: covered+time.Hour < min(o.Window, day),
 	}
 	if o.Applications {
 		usage.Caveats = append(usage.Caveats, "For applications, the peak is measured over only the last "+FormatDuration(o.applicationWindow())+".")
@@ -79,7 +79,7 @@ func (o UsageOptions) fromPrometheus(ctx context.Context, s *cluster.Snapshot) (
 	if len(peaks.unanswered) > 0 {
 		usage.Caveats = append(usage.Caveats, "Prometheus gave no complete answer about "+phrase.List(peaks.unanswered)+".")
 	}
-	if usage.Brief {
+	if usage.TooLittleData {
 		usage.Caveats = append(usage.Caveats, "Less than a day of data was seen, so the real peak may be higher.")
 	}
 	return usage, nil

@@ -96,7 +96,7 @@ func wantRollout(t *testing.T, step string, s *cluster.Snapshot, rollouts []comp
 		t.Errorf("%s (-real +predicted):\n%s", step, diff)
 	}
 	actual := podSpec(want)
-	if ignored := r.IgnoredReason(s); !r.TemplateUpdated(&actual) && ignored == "" {
+	if ignored := r.WhyIgnored(s); !r.TemplateUpdated(&actual) && ignored == "" {
 		t.Errorf("%s: the gate would wait for ever on the real operator's %+v", step, want)
 	} else if before, _ := upstream.SchedulingOf(r.Current.Object); ignored != "" && !cmp.Equal(before, want, cmpopts.EquateEmpty()) {
 		t.Errorf("%s: the real operator acted, although %s", step, ignored)
