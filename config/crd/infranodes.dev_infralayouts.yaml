@@ -561,8 +561,9 @@ spec:
                 - message: each pool needs a name of its own
                   rule: self.all(a, self.exists_one(b, a.name == b.name))
               windows:
-                description: Windows are the times at which the operator may start
-                  to move a pod or remove a machine. Without any, it always may.
+                description: |-
+                  Windows are the times at which the operator may start to move a pod or remove a machine. If there are no windows, it may
+                  start at any time.
                 items:
                   description: Window is a recurring maintenance window.
                   properties:
@@ -614,8 +615,8 @@ spec:
                       description: Name is the instance's name.
                       type: string
                     onInfra:
-                      description: OnInfra is the number of those pods that run on
-                        infra nodes.
+                      description: OnInfra is how many of the pods that are counted
+                        in pods run on infra nodes.
                       format: int32
                       type: integer
                     pinned:
@@ -707,7 +708,7 @@ spec:
               findings:
                 description: |-
                   Findings lists the findings that block the plan, followed by the audit findings, most severe first. It has at most
-                  50.
+                  50 entries.
                 items:
                   description: Finding is a problem in the cluster, or a risk of applying
                     the layout.
@@ -742,7 +743,7 @@ spec:
                 type: array
               nextWindow:
                 description: NextWindow is when the next of spec.windows opens. It
-                  is absent while one is open.
+                  is absent while a window is open.
                 format: date-time
                 type: string
               nodes:
@@ -774,7 +775,7 @@ spec:
                     type: boolean
                   content:
                     description: Content is the plan in the format of "oc infra plan
-                      --out". It has every write, field by field.
+                      --out". It lists every write, field by field.
                     type: string
                   digest:
                     description: Digest identifies the plan. Pass it to "oc infra

@@ -100,7 +100,8 @@ func (v VolumeRecreation) mayLoseItsNode(i int) bool {
 	return len(r.Claims) > 0 && !r.BlockedByVolumes && !r.RunsOnUsableNode() && len(r.Nodes) <= competitors
 }
 
-// AddSteps adds the deletions of the claims, and the evictions that make the StatefulSet create them again. Call it after Roll.
+// AddSteps adds the deletions of the claims, and the evictions that make the StatefulSet create them again. Call it after
+// PlanRollouts.
 func (v VolumeRecreation) AddSteps(ph *draft.Phase) {
 	for i, r := range v.replicas {
 		if !r.BlockedByVolumes && !v.mayLoseItsNode(i) {
