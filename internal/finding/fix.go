@@ -78,7 +78,7 @@ func TypeAndName(object cluster.Ref) string {
 // summary is a sentence, and the command comes from Command or OC. If command is not exactly one command, Resolve returns
 // a manual alternative instead.
 func Resolve(summary string, command Fix) Fix {
-	lines := command.lines()
+	lines := command.Lines()
 	if len(lines) != 1 || lines[0].Command == nil {
 		return Advice(summary).Then(command)
 	}
@@ -92,11 +92,11 @@ func (f Fix) Or(other Fix) Fix { return slices.Concat(f, other) }
 func (f Fix) Run(argv ...string) Fix { return f.Then(Command(argv...)) }
 
 // Then returns one manual alternative: f followed by another Fix.
-func (f Fix) Then(next Fix) Fix { return manual(slices.Concat(f.lines(), next.lines())...) }
+func (f Fix) Then(next Fix) Fix { return manual(slices.Concat(f.Lines(), next.Lines())...) }
 
 // Manual makes every alternative manual, by moving its Command to the end of its summary.
 func (f Fix) Manual() Fix {
-	return lists.FlatMap(f, func(a Alternative) []Alternative { return manual(Fix{a}.lines()...) })
+	return lists.FlatMap(f, func(a Alternative) []Alternative { return manual(Fix{a}.Lines()...) })
 }
 
 // Steps returns the Lines of the summary. An Alternative that was read from JSON has only the Summary.
@@ -107,8 +107,8 @@ func (a Alternative) Steps() []FixLine {
 	return a.Lines
 }
 
-// lines returns every alternative with its command, as one sequence.
-func (f Fix) lines() (lines []FixLine) {
+// Lines returns every alternative with its command, as one sequence.
+func (f Fix) Lines() (lines []FixLine) {
 	for i, a := range f {
 		steps := slices.Clone(a.Steps())
 		if i > 0 {
@@ -159,7 +159,7 @@ func (l FixLine) String() string {
 }
 
 // String returns every alternative, with each command on a line of its own.
-func (f Fix) String() string { return joinLines(f.lines()) }
+func (f Fix) String() string { return joinLines(f.Lines()) }
 
 // MarshalText implements encoding.TextMarshaler.
 func (f Fix) MarshalText() ([]byte, error) { return []byte(f.String()), nil }

@@ -31,7 +31,7 @@ var (
 		querylogfile evaluationinterval scrapeinterval remotetimeout timeout messageversion apiversion pathprefix scheme
 		staticconfigs servername bearertokenfile secrets name key type region scopes noproxy hostport clusterid
 		ignorednetworkdevices namespaceswithoutlabelenforcement`)
-	// The values of publicURLs are kept if they consist of a host and a path of plain words.
+	// The values of publicURLs are kept if they consist of a host and a path of ordinary words, not random tokens.
 	publicURLs = strings.Fields(`url proxyurl tokenurl httpproxy httpsproxy telemeterserverurl`)
 	// The values inside freeFormMaps are always hidden. The user chooses their keys, so a key does not show whether its
 	// value is a credential.
@@ -43,8 +43,8 @@ var (
 )
 
 // Config hides possible credentials in a monitoring configuration: every string that is not under a key known to be safe, and
-// every comment that is more than plain words. Keys, types and line numbers are kept, so the result has the same node placement
-// and the same validation errors.
+// every comment that has anything but ordinary words (see isProse). Keys, types and line numbers are kept, so the result has
+// the same node placement and the same validation errors.
 func Config(text string) string { return new(masker).maskConfig("", text) }
 
 // maskConfig masks a whole configuration, which may be invalid. location is the field that holds the text.
@@ -209,9 +209,9 @@ var yamlWord = regexp.MustCompile(`\\[^xuU]|!!(?:int|float|bool|null|timestamp)\
 const hiddenWord = "hidden"
 
 // maskInvalidYAML masks a text that cannot be parsed. Keys cannot be told from credentials in such a text, so it replaces
-// every word. It keeps the punctuation, so that the parser still fails with the error cause. If the error changes, it hides
-// the whole text.
-func maskInvalidYAML(text string, cause error) string {
+// every word. It keeps the punctuation, so that the parser fails with parseErr, as it did for the original. If the error
+// changes, it hides the whole text.
+func maskInvalidYAML(text string, parseErr error) string {
 	placeholders := map[string]string{}
 	masked := yamlWord.ReplaceAllStringFunc(text, func(w string) string {
 		if w[0] == '\\' || w[0] == '!' {
@@ -222,7 +222,7 @@ func maskInvalidYAML(text string, cause error) string {
 		}
 		return placeholders[w]
 	})
-	if _, err := yamldoc.Parse(masked); err != nil && err.Error() == cause.Error() {
+	if _, err := yamldoc.Parse(masked); err != nil && err.Error() == parseErr.Error() {
 		return masked
 	}
 	return Hidden

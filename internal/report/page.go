@@ -107,8 +107,8 @@ func (p *page) listSection(title string, texts []string) {
 
 // fix adds a Fix beside a label, as one sequence of steps.
 func (p *page) fix(label string, fix finding.Fix) {
-	for _, steps := range fix.Then(nil) { // Then joins the alternatives into one.
-		p.fixLines(2, label, steps.Lines)
+	if len(fix) > 0 {
+		p.fixLines(2, label, fix.Lines())
 	}
 }
 

@@ -37,8 +37,9 @@ const (
 // from the first bytes, because a pipe has no file name.
 func (r *reader) unpack(in io.Reader) (archive fs.FS, plain io.Reader, err error) {
 	regularFile, size := randomAccess(in)
-	packed := &limitedReader{in: in, check: func(int64) error { return r.canceled() }}
-	stream := bufio.NewReader(packed)
+	// This reader sets no limit. It counts the compressed bytes, and stops when the read is canceled.
+	compressed := &limitedReader{in: in, check: func(int64) error { return r.canceled() }}
+	stream := bufio.NewReader(compressed)
 	if hasSignature(stream, 0, zipSignature, emptyZipSignature) {
 		if regularFile != nil {
 			archive, err = openZip(regularFile, size)
@@ -53,7 +54,7 @@ func (r *reader) unpack(in io.Reader) (archive fs.FS, plain io.Reader, err error
 		return nil, nil, describeTruncation(err)
 	}
 	// For a pipe, size is 0, so the expanded size is compared with the bytes that have been read so far.
-	checkRead := func(expanded int64) error { return checkExpansion(max(size, packed.total), expanded) }
+	checkRead := func(expanded int64) error { return checkExpansion(max(size, compressed.total), expanded) }
 	stream = bufio.NewReaderSize(&limitedReader{in: expanded, check: checkRead}, 64<<10)
 	switch {
 	case hasSignature(stream, tarSignatureOffset, tarSignature):
