@@ -44,7 +44,7 @@ func (c *collector) addUndoRecords() {
 
 // Revert renders the files that give the components their earlier placements. p is the plan of a revert without --all.
 //
-// A sync cannot restore Nodes or delete MachineSets, so the files cover only the components. Output.Afterwards is the run of
+// A sync cannot restore Nodes or delete MachineSets, so the files cover only the components. Output.AfterSync is the run of
 // `oc infra revert --all` that does the rest.
 func Revert(p *plan.Plan) (*Output, error) {
 	out := &Output{}
