@@ -27,6 +27,7 @@ type addOn struct {
 	watched map[schema.GroupKind]string
 }
 
+// newAddOn returns an operator that calls sync whenever a CRD or a workload of the given kinds changes.
 func newAddOn(e *env, name Name, sync func(*addOn, context.Context) error, workloads ...client.Object) *operator {
 	a := &addOn{env: e, watched: map[schema.GroupKind]string{}}
 	a.operator = &operator{
@@ -96,13 +97,15 @@ func (a *addOn) watch(ctx context.Context, kind schema.GroupKind) (string, error
 	if err := a.Get(ctx, key, crdMetadata()); err != nil || a.watched[kind] != "" {
 		return a.watched[kind], err
 	}
-	var crd, o unstructured.Unstructured
+	// The cache holds only the CRD's metadata, so its versions are read from the API server.
+	var crd unstructured.Unstructured
 	crd.SetGroupVersionKind(crdMetadata().GroupVersionKind())
 	if err := a.live.Get(ctx, key, &crd); err != nil {
 		return "", err
 	}
 	// The API server guarantees that a CRD has at least one stored version.
 	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
+	var o unstructured.Unstructured
 	o.SetGroupVersionKind(kind.WithVersion(stored[0]))
 	informer, err := a.cache.GetInformer(ctx, &o)
 	if err != nil {
@@ -149,12 +152,12 @@ func (e *env) ensureDaemonSet(
 // result.
 func (e *env) editWorkloads(ctx context.Context, namespace string, change func(client.Object, *corev1.PodTemplateSpec)) error {
 	var deployments appsv1.DeploymentList
-	var sets appsv1.StatefulSetList
-	err := errors.Join(e.List(ctx, &deployments, client.InNamespace(namespace)), e.List(ctx, &sets, client.InNamespace(namespace)))
+	var statefulSets appsv1.StatefulSetList
+	err := errors.Join(e.List(ctx, &deployments, client.InNamespace(namespace)), e.List(ctx, &statefulSets, client.InNamespace(namespace)))
 	for _, d := range deployments.Items {
 		err = errors.Join(err, e.edit(ctx, &d, func() { change(&d, &d.Spec.Template) }))
 	}
-	for _, s := range sets.Items {
+	for _, s := range statefulSets.Items {
 		err = errors.Join(err, e.edit(ctx, &s, func() { change(&s, &s.Spec.Template) }))
 	}
 	return err

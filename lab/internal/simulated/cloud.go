@@ -30,36 +30,40 @@ const bootTime = 500 * time.Millisecond
 // cloud simulates a cloud provider. It implements the Actuator interface of OpenShift's Machine controller.
 type cloud struct {
 	*env
-	// active is true if the Machine API controllers run.
-	active bool
+	// controllersRun is true if the Machine API controllers run.
+	controllersRun bool
 	// failure holds a string. Unless it is empty, new Machines fail with it as their error message.
 	failure atomic.Value
 	// instances maps a Machine's UID to its instance, for the Machines that were created or deleted since the lab
 	// started.
 	instances sync.Map
-	addresses atomic.Uint32
+	// addressCount counts the IP addresses that instances have been given.
+	addressCount atomic.Uint32
 }
 
+// An instance is the virtual machine behind a Machine.
 type instance struct {
-	address            string
-	joined, terminated bool
+	address string
+	// joined is true once the instance has registered its Node.
+	joined     bool
+	terminated bool
 }
 
-// runsMachineAPI reports whether the Machine API's controllers should run. They do not if Machines are not served, or on
-// a platform where the real machine-api-operator does nothing.
+// runsMachineAPI reports whether the Machine API's controllers should run. They do not run if the API server has no
+// Machine CRD, or on a platform where the real machine-api-operator does nothing.
 func (e *env) runsMachineAPI(infra configv1.InfrastructureStatus) bool {
 	platform := infra.PlatformStatus.Type
 	return e.machineAPI && platform != configv1.NonePlatformType && platform != configv1.ExternalPlatformType
 }
 
 // addMachineControllers adds OpenShift's real MachineSet, Machine, nodelink and MachineAutoscaler controllers to the manager.
-// If nodes can fail, it adds the MachineHealthCheck controller too.
+// If the node lifecycle controller runs, it adds the MachineHealthCheck controller too.
 func addMachineControllers(ctx context.Context, mgr manager.Manager, e *env) error {
 	infra, err := infrastructure(ctx, e.live)
 	if err != nil || !e.runsMachineAPI(infra) {
 		return err
 	}
-	e.cloud.active = true
+	e.cloud.controllersRun = true
 	if e.nodeLifecycle {
 		err = addHealthCheckController(mgr)
 	}
@@ -110,15 +114,15 @@ func (c *cloud) Create(ctx context.Context, m *machinev1.Machine) error {
 	if _, err := template.sizeFor(spec); err != nil {
 		return machine.InvalidMachineConfiguration("error launching instance: %v", err)
 	}
-	// 198.18.0.0/15 is reserved for tests, so no replayed node has such an address.
-	n := c.addresses.Add(1)
+	// 198.18.0.0/15 is reserved for tests, so no node from a dump has such an address.
+	n := c.addressCount.Add(1)
 	c.instances.Store(m.UID, instance{address: netip.AddrFrom4([4]byte{198, 18, byte(n >> 8), byte(n)}).String()})
 	return c.Update(ctx, m)
 }
 
 // Update writes the provider ID, zone, instance type and addresses of a new instance to its Machine.
 func (c *cloud) Update(ctx context.Context, m *machinev1.Machine) error {
-	i, launchedHere := c.instance(m)
+	launched, launchedHere := c.instance(m)
 	if !launchedHere || len(m.Status.Addresses) > 0 {
 		return nil
 	}
@@ -136,7 +140,7 @@ func (c *cloud) Update(ctx context.Context, m *machinev1.Machine) error {
 	}
 	before = m.DeepCopy()
 	m.Status.Addresses = []corev1.NodeAddress{
-		{Type: corev1.NodeInternalIP, Address: i.address}, {Type: corev1.NodeHostName, Address: m.Name},
+		{Type: corev1.NodeInternalIP, Address: launched.address}, {Type: corev1.NodeHostName, Address: m.Name},
 	}
 	return c.Status().Patch(ctx, m, client.MergeFrom(before))
 }
@@ -147,7 +151,7 @@ func (c *cloud) Delete(ctx context.Context, m *machinev1.Machine) error {
 	i, _ := c.instance(m)
 	c.instances.Store(m.UID, instance{terminated: true})
 	if i.joined && m.Status.NodeRef == nil {
-		return c.remove(ctx, &corev1.Node{ObjectMeta: named("", m.Name)})
+		return c.remove(ctx, &corev1.Node{ObjectMeta: objectMeta("", m.Name)})
 	}
 	return nil
 }
@@ -160,24 +164,26 @@ func (c *cloud) boot(ctx context.Context, delay *delays) error {
 	}
 	var errs []error
 	for _, m := range machines.Items {
-		i, ok := c.instance(&m)
-		if i.joined {
+		launched, known := c.instance(&m)
+		if launched.joined {
 			errs = append(errs, c.markRunning(ctx, &m))
 		}
-		if !ok || i.joined || m.DeletionTimestamp != nil || len(m.Status.Addresses) == 0 || !delay.passed("machine "+m.Name, bootTime) {
+		booting := known && !launched.joined && m.DeletionTimestamp == nil && len(m.Status.Addresses) > 0
+		if !booting || !delay.passed("machine "+m.Name, bootTime) {
 			continue
 		}
 		err := c.registerNode(ctx, &m)
 		if err == nil {
-			c.instances.CompareAndSwap(m.UID, i, instance{address: i.address, joined: true})
+			c.instances.CompareAndSwap(m.UID, launched, instance{address: launched.address, joined: true})
 		}
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }
 
-// markRunning annotates a Machine once its Node is Ready, which makes the MachineSet controller count it. The real
-// controllers rely on a timestamp in whole seconds for that, and it does not change if the Node became Ready quickly.
+// markRunning annotates a Machine once its Node is Ready. The update makes the MachineSet controller count the Machine as
+// ready. In a real cluster, a new timestamp on the Machine causes that update. The timestamp is in whole seconds, so it
+// may not change in the lab, where a Node becomes Ready in less than a second.
 func (c *cloud) markRunning(ctx context.Context, m *machinev1.Machine) error {
 	var node corev1.Node
 	if err := c.Get(ctx, client.ObjectKey{Name: m.Name}, &node); err != nil || !nodeReady(&node) {

@@ -23,7 +23,8 @@ type templateNode struct {
 	drivers []storagev1.CSINodeDriver
 }
 
-// findTemplateNode prefers a worker in the same zone or failure domain, and then one of the same instance type.
+// findTemplateNode returns the Linux worker that is most like the wanted Machine. A match of zone or failure domain
+// counts for more than a match of instance type.
 func (c *cloud) findTemplateNode(ctx context.Context, want providerSpec) (templateNode, error) {
 	var machines machinev1.MachineList
 	if err := c.List(ctx, &machines); err != nil {
@@ -43,7 +44,8 @@ func (c *cloud) findTemplateNode(ctx context.Context, want providerSpec) (templa
 		if spec.instanceType() == want.instanceType() {
 			score++
 		}
-		if _, master := node.Labels[masterRole]; !master && node.Labels[corev1.LabelOSStable] != "windows" && score > bestScore {
+		_, master := node.Labels[masterRole]
+		if !master && node.Labels[corev1.LabelOSStable] != "windows" && score > bestScore {
 			best, bestScore = templateNode{spec: spec, node: node}, score
 		}
 	}
@@ -54,7 +56,7 @@ func (c *cloud) findTemplateNode(ctx context.Context, want providerSpec) (templa
 func (e *env) withDrivers(ctx context.Context, template templateNode) (templateNode, error) {
 	var csi storagev1.CSINode
 	err := e.Get(ctx, client.ObjectKey{Name: template.node.Name}, &csi)
-	// A Ceph driver is on a node only once its plugin runs there.
+	// Ceph drivers are not copied. The kubelet registers them once their plugin pod runs on the new node.
 	template.drivers = slices.DeleteFunc(csi.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {
 		return strings.HasSuffix(d.Name, cephDriverSuffix)
 	})
@@ -85,29 +87,32 @@ func (c *cloud) registerNode(ctx context.Context, m *machinev1.Machine) error {
 	if err != nil {
 		return err
 	}
-	return c.registerLike(ctx, template, spec, &corev1.Node{
+	return c.registerFromTemplate(ctx, template, spec, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: m.Name}, Spec: corev1.NodeSpec{ProviderID: *m.Spec.ProviderID},
 		Status: corev1.NodeStatus{Addresses: m.Status.Addresses},
 	})
 }
 
-// registerLike creates a Node, which is not Ready yet, with the labels and size that follow from a template and a spec.
-func (e *env) registerLike(ctx context.Context, template templateNode, spec providerSpec, node *corev1.Node) error {
+// registerFromTemplate creates a Node, which is not Ready yet, with the labels and size that follow from a template and a spec.
+func (e *env) registerFromTemplate(ctx context.Context, template templateNode, spec providerSpec, node *corev1.Node) error {
 	size, err := template.sizeFor(spec)
-	node.Labels, node.Status.NodeInfo = template.labelsFor(spec, node.Name), template.node.Status.NodeInfo
-	node.Status.Capacity, node.Status.Allocatable = template.node.Status.Capacity.DeepCopy(), template.node.Status.Allocatable.DeepCopy()
+	node.Labels = template.labelsFor(spec, node.Name)
+	node.Status.NodeInfo = template.node.Status.NodeInfo
+	node.Status.Capacity = template.node.Status.Capacity.DeepCopy()
+	node.Status.Allocatable = template.node.Status.Allocatable.DeepCopy()
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: startingReason}}
 	for name, capacity := range size {
-		// The system reserves the same amount whatever the size.
+		// The new node reserves as much for the system as the template node does, whatever its size.
 		allocatable := capacity.DeepCopy()
 		allocatable.Sub(node.Status.Capacity[name])
 		allocatable.Add(node.Status.Allocatable[name])
-		node.Status.Capacity[name], node.Status.Allocatable[name] = capacity, allocatable
+		node.Status.Capacity[name] = capacity
+		node.Status.Allocatable[name] = allocatable
 	}
 	if err := errors.Join(err, e.ensure(ctx, node, func() {})); err != nil {
 		return err
 	}
-	csi := &storagev1.CSINode{ObjectMeta: named("", node.Name), Spec: storagev1.CSINodeSpec{Drivers: template.drivers}}
+	csi := &storagev1.CSINode{ObjectMeta: objectMeta("", node.Name), Spec: storagev1.CSINodeSpec{Drivers: template.drivers}}
 	csi.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}
 	for i := range csi.Spec.Drivers {
 		csi.Spec.Drivers[i].NodeID = node.Name
@@ -115,31 +120,34 @@ func (e *env) registerLike(ctx context.Context, template templateNode, spec prov
 	return e.ensure(ctx, csi, func() {})
 }
 
+// systemLabelPrefixes match the node labels that the kubelet and the cloud set.
+var systemLabelPrefixes = []string{"kubernetes.io/", "beta.kubernetes.io/", "failure-domain.", "topology.", "node.openshift.io/os_id"}
+
 // labelsFor returns the labels of a new Node. It copies the template's labels that the kubelet, the cloud and CSI
-// drivers set, but not those that an administrator added.
-func (m templateNode) labelsFor(spec providerSpec, name string) map[string]string {
+// drivers set, but not the labels that an administrator added. Where a value is the template's hostname, zone or
+// instance type, the new Node gets its own.
+func (t templateNode) labelsFor(spec providerSpec, name string) map[string]string {
 	labels := linuxWithRole(workerRole)
-	for key, value := range m.node.Labels {
+	for key, value := range t.node.Labels {
 		hasPrefix := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
 		isTopology := func(d storagev1.CSINodeDriver) bool { return slices.Contains(d.TopologyKeys, key) }
-		prefixes := []string{"kubernetes.io/", "beta.kubernetes.io/", "failure-domain.", "topology.", "node.openshift.io/os_id"}
 		switch {
-		case !slices.ContainsFunc(prefixes, hasPrefix) && !slices.ContainsFunc(m.drivers, isTopology):
+		case !slices.ContainsFunc(systemLabelPrefixes, hasPrefix) && !slices.ContainsFunc(t.drivers, isTopology):
 			continue
-		case value == "":
-		case value == m.node.Labels[corev1.LabelHostname]:
+		case value == "": // An empty value must not match a zone or instance type that is unset.
+		case value == t.node.Labels[corev1.LabelHostname]:
 			value = name
-		case value == m.spec.zone():
+		case value == t.spec.zone():
 			value = spec.zone()
-		case value == m.spec.instanceType():
+		case value == t.spec.instanceType():
 			value = spec.instanceType()
 		}
 		labels[key] = value
 	}
-	own := map[string]string{
+	fromMachine := map[string]string{
 		corev1.LabelHostname: name, corev1.LabelTopologyZone: spec.zone(), corev1.LabelInstanceTypeStable: spec.instanceType(),
 	}
-	maps.DeleteFunc(own, func(_, value string) bool { return value == "" })
-	maps.Copy(labels, own)
+	maps.DeleteFunc(fromMachine, func(_, value string) bool { return value == "" })
+	maps.Copy(labels, fromMachine)
 	return labels
 }

@@ -53,50 +53,57 @@ var (
 	azureType  = regexp.MustCompile(`^Standard_([DEF])(2|4|8|16|32|48|64|96)[a-z]*_v[2-6]$`)
 	ibmProfile = regexp.MustCompile(`^[bcm]x\d\w*-(\d+)x(\d+)$`)
 
+	// gibPerCPU is the memory for each CPU in an instance family of AWS, GCP or Azure.
 	gibPerCPU = map[string]int64{"c": 2, "m": 4, "t": 4, "r": 8, "highcpu": 1, "standard": 4, "highmem": 8, "F": 2, "D": 4, "E": 8}
 )
 
+const (
+	bytesPerMiB = 1 << 20
+	mibPerGiB   = 1 << 10
+)
+
 // sizeFor returns the CPU and memory of an instance, or nil if they are the same as the template node's.
-func (m templateNode) sizeFor(s providerSpec) (corev1.ResourceList, error) {
-	name := s.instanceType()
+func (t templateNode) sizeFor(spec providerSpec) (corev1.ResourceList, error) {
+	name := spec.instanceType()
 	switch {
-	case s.NumCPUs > 0:
-		return size(s.NumCPUs, s.MemoryMiB), nil
-	case s.VCPUSockets > 0:
-		return size(s.VCPUSockets*s.VCPUsPerSocket, s.MemorySize.Value()>>20), nil
-	case name == m.spec.instanceType(), name == s.Flavor:
+	case spec.NumCPUs > 0:
+		return cpuAndMemory(spec.NumCPUs, spec.MemoryMiB), nil
+	case spec.VCPUSockets > 0:
+		return cpuAndMemory(spec.VCPUSockets*spec.VCPUsPerSocket, spec.MemorySize.Value()/bytesPerMiB), nil
+	case name == t.spec.instanceType(), name == spec.Flavor:
 		// Each OpenStack installation defines its own flavors, so a flavor's name says nothing about its size.
 		return nil, nil
 	}
-	if part := awsType.FindStringSubmatch(name); part != nil {
+	if match := awsType.FindStringSubmatch(name); match != nil {
+		// A large instance has 2 CPUs, an xlarge has 4, and an Nxlarge has N times 4.
 		cpus := int64(2)
-		if part[3] == "x" {
-			cpus = 4 * max(1, number(part[2]))
+		if match[3] == "x" {
+			cpus = 4 * max(1, parseDigits(match[2]))
 		}
-		return size(cpus, cpus*gibPerCPU[part[1]]<<10), nil
+		return cpuAndMemory(cpus, cpus*gibPerCPU[match[1]]*mibPerGiB), nil
 	}
 	for _, pattern := range []*regexp.Regexp{gcpType, azureType} {
-		if part := pattern.FindStringSubmatch(name); part != nil {
-			return size(number(part[2]), number(part[2])*gibPerCPU[part[1]]<<10), nil
+		if match := pattern.FindStringSubmatch(name); match != nil {
+			return cpuAndMemory(parseDigits(match[2]), parseDigits(match[2])*gibPerCPU[match[1]]*mibPerGiB), nil
 		}
 	}
-	if part := gcpCustom.FindStringSubmatch(name); part != nil {
-		return size(number(part[1]), number(part[2])), nil
+	if match := gcpCustom.FindStringSubmatch(name); match != nil {
+		return cpuAndMemory(parseDigits(match[1]), parseDigits(match[2])), nil
 	}
-	if part := ibmProfile.FindStringSubmatch(name); part != nil {
-		return size(number(part[1]), number(part[2])<<10), nil
+	if match := ibmProfile.FindStringSubmatch(name); match != nil {
+		return cpuAndMemory(parseDigits(match[1]), parseDigits(match[2])*mibPerGiB), nil
 	}
 	return nil, fmt.Errorf("instance type %q does not exist", name)
 }
 
-func number(digits string) int64 {
+func parseDigits(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n
 }
 
-func size(cpus, memoryMiB int64) corev1.ResourceList {
+func cpuAndMemory(cpus, memoryMiB int64) corev1.ResourceList {
 	return corev1.ResourceList{
 		corev1.ResourceCPU:    *resource.NewQuantity(cpus, resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(memoryMiB<<20, resource.BinarySI),
+		corev1.ResourceMemory: *resource.NewQuantity(memoryMiB*bytesPerMiB, resource.BinarySI),
 	}
 }

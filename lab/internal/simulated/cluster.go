@@ -43,19 +43,21 @@ func infrastructure(ctx context.Context, reader client.Reader) (configv1.Infrast
 	return infra.Status, err
 }
 
-// editStatus calls edit, which may change the status of o, and patches the object if it did.
-func (e *env) editStatus(ctx context.Context, o client.Object, edit func()) error {
+// editStatus calls change, and patches the status of o if change modified o.
+func (e *env) editStatus(ctx context.Context, o client.Object, change func()) error {
 	before := o.DeepCopyObject().(client.Object)
-	if edit(); equality.Semantic.DeepEqual(before, o) {
+	change()
+	if equality.Semantic.DeepEqual(before, o) {
 		return nil
 	}
 	return client.IgnoreNotFound(e.Status().Patch(ctx, o, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }
 
-// edit calls change, which may change o, and patches the object if it did.
+// edit calls change, and patches o if change modified it.
 func (e *env) edit(ctx context.Context, o client.Object, change func()) error {
 	before := o.DeepCopyObject().(client.Object)
-	if change(); equality.Semantic.DeepEqual(before, o) {
+	change()
+	if equality.Semantic.DeepEqual(before, o) {
 		return nil
 	}
 	return client.IgnoreNotFound(e.Patch(ctx, o, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))

@@ -21,7 +21,7 @@ func conditionFromError(kind, reason string, err error) condition {
 	if err == nil {
 		return condition{kind: kind}
 	}
-	return condition{kind, true, reason, err.Error()}
+	return condition{kind: kind, isTrue: true, reason: reason, message: err.Error()}
 }
 
 func (c condition) status() string {
@@ -51,12 +51,13 @@ func upsert[T any](list []T, value T, matches func(T) bool, differs func(T) bool
 
 func setConditions(list *[]operatorv1.OperatorCondition, conditions ...condition) {
 	for _, c := range conditions {
-		*list = upsert(*list, operatorv1.OperatorCondition{
+		value := operatorv1.OperatorCondition{
 			Type: c.kind, Status: operatorv1.ConditionStatus(c.status()), Reason: c.reason, Message: c.message,
 			LastTransitionTime: metav1.Now(),
-		},
-			func(old operatorv1.OperatorCondition) bool { return old.Type == c.kind },
-			func(old operatorv1.OperatorCondition) bool { return c.differsFrom(string(old.Status), old.Message) })
+		}
+		sameType := func(old operatorv1.OperatorCondition) bool { return old.Type == c.kind }
+		differs := func(old operatorv1.OperatorCondition) bool { return c.differsFrom(string(old.Status), old.Message) }
+		*list = upsert(*list, value, sameType, differs)
 	}
 }
 
@@ -68,14 +69,19 @@ func (e *env) report(ctx context.Context, name string, conditions ...condition) 
 	}
 	return e.editStatus(ctx, co, func() {
 		for _, c := range conditions {
-			co.Status.Conditions = upsert(co.Status.Conditions, configv1.ClusterOperatorStatusCondition{
-				Type: configv1.ClusterStatusConditionType(c.kind), Status: configv1.ConditionStatus(c.status()),
-				Reason: c.reason, Message: c.message, LastTransitionTime: metav1.Now(),
-			},
-				func(old configv1.ClusterOperatorStatusCondition) bool { return string(old.Type) == c.kind },
-				func(old configv1.ClusterOperatorStatusCondition) bool {
-					return c.differsFrom(string(old.Status), old.Message)
-				})
+			setClusterOperatorCondition(co, c)
 		}
 	})
+}
+
+func setClusterOperatorCondition(co *configv1.ClusterOperator, c condition) {
+	value := configv1.ClusterOperatorStatusCondition{
+		Type: configv1.ClusterStatusConditionType(c.kind), Status: configv1.ConditionStatus(c.status()),
+		Reason: c.reason, Message: c.message, LastTransitionTime: metav1.Now(),
+	}
+	sameType := func(old configv1.ClusterOperatorStatusCondition) bool { return string(old.Type) == c.kind }
+	differs := func(old configv1.ClusterOperatorStatusCondition) bool {
+		return c.differsFrom(string(old.Status), old.Message)
+	}
+	co.Status.Conditions = upsert(co.Status.Conditions, value, sameType, differs)
 }

@@ -30,41 +30,42 @@ const (
 // poolController simulates the machine config operator.
 type poolController struct {
 	*env
-	// hashes maps a pool's content to the hash in the name of its rendered MachineConfig. It is filled from the pools at
-	// the start, because a dump may not hold the MachineConfigs from which those hashes were computed.
+	// hashes maps the result of renderInputs to the hash in the name of a rendered MachineConfig. It is filled from the
+	// pools at the start, because a dump may not hold the MachineConfigs from which those hashes were computed. Each hash is
+	// also stored under the pool's name plus its inputs, so that two pools whose inputs look equal keep their own hashes.
 	hashes map[string]string
 }
 
 func newPoolController(e *env) *operator {
 	c := &poolController{env: e}
-	s := &operator{name: ConfigPools, sync: c.sync, watches: []client.Object{
+	op := &operator{name: ConfigPools, sync: c.sync, watches: []client.Object{
 		&mcfgv1.MachineConfigPool{}, &mcfgv1.MachineConfig{}, &mcfgv1.KubeletConfig{}, &corev1.Node{},
 	}}
 	if e.atLeast(18) {
-		s.webhooks = []webhook{validating("custom-machine-config-pool-selector.openshift.io",
+		op.webhooks = []webhook{validating("custom-machine-config-pool-selector.openshift.io",
 			mcfgv1.GroupVersion.WithResource("machineconfigpools"),
 			func(pool *mcfgv1.MachineConfigPool) error {
-				if custom(pool) && pool.Name != "arbiter" && !selectsRole(pool, "worker") {
+				if isCustomPool(pool) && pool.Name != "arbiter" && !selectsRole(pool, "worker") {
 					return errors.New("a custom MachineConfigPool must select the worker pool's MachineConfigs")
 				}
 				return nil
 			})}
 	}
-	return s
+	return op
 }
 
-func custom(pool *mcfgv1.MachineConfigPool) bool {
+func isCustomPool(pool *mcfgv1.MachineConfigPool) bool {
 	return pool.Name != "master" && pool.Name != "worker"
 }
 
-// matches reports whether a selector matches. An empty selector matches nothing, as in the machine config operator.
-func matches(selector *metav1.LabelSelector, set labels.Set) bool {
+// selectorMatches reports whether a selector matches. An empty selector matches nothing, as in the machine config operator.
+func selectorMatches(selector *metav1.LabelSelector, set labels.Set) bool {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && !parsed.Empty() && parsed.Matches(set)
 }
 
 func selectsRole(pool *mcfgv1.MachineConfigPool, role string) bool {
-	return matches(pool.Spec.MachineConfigSelector, labels.Set{configRoleLabel: role})
+	return selectorMatches(pool.Spec.MachineConfigSelector, labels.Set{configRoleLabel: role})
 }
 
 func (c *poolController) sync(ctx context.Context, delay *delays) error {
@@ -80,7 +81,8 @@ func (c *poolController) sync(ctx context.Context, delay *delays) error {
 	members := map[string][]*corev1.Node{}
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
-		members[c.poolOf(node, pools.Items)] = append(members[c.poolOf(node, pools.Items)], node)
+		name := c.poolOf(node, pools.Items)
+		members[name] = append(members[name], node)
 	}
 	var errs []error
 	for _, pool := range pools.Items {
@@ -92,32 +94,32 @@ func (c *poolController) sync(ctx context.Context, delay *delays) error {
 	return errors.Join(errs...)
 }
 
-// poolOf returns the name of the pool that manages a node, or "" if none does. Like the real operator, it does not
-// report such a node.
+// poolOf returns the name of the pool that manages a node, or "" if none does. As with the real operator, no condition
+// reports a node that has no pool.
 func (c *poolController) poolOf(node *corev1.Node, pools []mcfgv1.MachineConfigPool) string {
-	var customs []string
+	var customPools []string
 	builtIn := map[string]string{}
 	for _, pool := range pools {
 		switch {
-		case !matches(pool.Spec.NodeSelector, node.Labels):
-		case custom(&pool):
-			customs = append(customs, pool.Name)
+		case !selectorMatches(pool.Spec.NodeSelector, node.Labels):
+		case isCustomPool(&pool):
+			customPools = append(customPools, pool.Name)
 		default:
 			builtIn[pool.Name] = pool.Name
 		}
 	}
 	switch {
-	case node.Labels[corev1.LabelOSStable] == "windows", len(customs) > 1,
-		len(customs) == 1 && builtIn["master"] != "" && !c.atLeast(14):
+	case node.Labels[corev1.LabelOSStable] == "windows", len(customPools) > 1,
+		len(customPools) == 1 && builtIn["master"] != "" && !c.atLeast(14):
 		return ""
-	case len(customs) == 1:
-		return cmp.Or(builtIn["master"], customs[0])
+	case len(customPools) == 1:
+		return cmp.Or(builtIn["master"], customPools[0])
 	default:
 		return cmp.Or(builtIn["master"], builtIn["worker"])
 	}
 }
 
-// render names each pool's configuration after its content, so that pools with the same content share a hash.
+// render names each pool's configuration after its inputs, so that pools with the same inputs share a hash.
 func (c *poolController) render(ctx context.Context, pools []mcfgv1.MachineConfigPool, delay *delays) error {
 	var configs mcfgv1.MachineConfigList
 	var kubelets mcfgv1.KubeletConfigList
@@ -128,16 +130,17 @@ func (c *poolController) render(ctx context.Context, pools []mcfgv1.MachineConfi
 		c.hashes = map[string]string{}
 		for _, pool := range pools {
 			if name := pool.Spec.Configuration.Name; name != "" {
-				c.hashes[c.content(&pool, pools, configs.Items, kubelets.Items)] = hashOf(name)
-				c.hashes[pool.Name+c.content(&pool, pools, configs.Items, kubelets.Items)] = hashOf(name)
+				inputs := c.renderInputs(&pool, pools, configs.Items, kubelets.Items)
+				c.hashes[inputs] = hashOf(name)
+				c.hashes[pool.Name+inputs] = hashOf(name)
 			}
 		}
 	}
 	for i := range pools {
 		pool := &pools[i]
-		content := c.content(pool, pools, configs.Items, kubelets.Items)
-		name := "rendered-" + pool.Name + "-" + cmp.Or(c.hashes[pool.Name+content],
-			c.hashes[content], fmt.Sprintf("%.16x", sha256.Sum256([]byte(content))))
+		inputs := c.renderInputs(pool, pools, configs.Items, kubelets.Items)
+		hash := cmp.Or(c.hashes[pool.Name+inputs], c.hashes[inputs], fmt.Sprintf("%.16x", sha256.Sum256([]byte(inputs))))
+		name := "rendered-" + pool.Name + "-" + hash
 		if pool.Spec.Configuration.Name != name && delay.passed("rendering "+name, renderTime) {
 			if err := c.edit(ctx, pool, func() { pool.Spec.Configuration.Name = name }); err != nil {
 				return err
@@ -159,45 +162,48 @@ func (c *poolController) recordKubeletConfigs(ctx context.Context, pools []mcfgv
 		for i := range pools {
 			pool := &pools[i]
 			generated := corev1.ObjectReference{Name: "99-" + pool.Name + "-generated-kubelet"}
-			if pool.Spec.Configuration.Name == "" || !matches(config.Spec.MachineConfigPoolSelector, pool.Labels) {
+			if pool.Spec.Configuration.Name == "" || !selectorMatches(config.Spec.MachineConfigPoolSelector, pool.Labels) {
 				continue
 			}
 			errs = append(errs,
 				c.edit(ctx, &config, func() { controllerutil.AddFinalizer(&config, generated.Name) }),
 				c.editStatus(ctx, &config, func() { config.Status.ObservedGeneration = config.Generation }),
-				c.edit(ctx, pool, func() {
-					if !slices.ContainsFunc(pool.Spec.Configuration.Source, func(o corev1.ObjectReference) bool { return o.Name == generated.Name }) {
-						pool.Spec.Configuration.Source = append(pool.Spec.Configuration.Source, generated)
-					}
-				}))
+				c.edit(ctx, pool, func() { addSource(pool, generated) }))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// content returns a string that identifies the MachineConfigs and KubeletConfigs that a pool's configuration is rendered
-// from.
-func (c *poolController) content(
+// addSource lists a MachineConfig among the sources of a pool's configuration, unless it is listed already.
+func addSource(pool *mcfgv1.MachineConfigPool, config corev1.ObjectReference) {
+	if !slices.ContainsFunc(pool.Spec.Configuration.Source, func(o corev1.ObjectReference) bool { return o.Name == config.Name }) {
+		pool.Spec.Configuration.Source = append(pool.Spec.Configuration.Source, config)
+	}
+}
+
+// renderInputs returns a string that identifies the MachineConfigs and KubeletConfigs that a pool's configuration is
+// rendered from.
+func (c *poolController) renderInputs(
 	pool *mcfgv1.MachineConfigPool, pools []mcfgv1.MachineConfigPool, configs []mcfgv1.MachineConfig, kubelets []mcfgv1.KubeletConfig,
 ) string {
 	parts := []string{fmt.Sprint(selectsRole(pool, "master"), selectsRole(pool, "worker"))}
 	for _, config := range configs {
-		if matches(pool.Spec.MachineConfigSelector, config.Labels) && !strings.Contains(config.Name, "-generated-kubelet") {
+		if selectorMatches(pool.Spec.MachineConfigSelector, config.Labels) && !strings.Contains(config.Name, "-generated-kubelet") {
 			parts = append(parts, fmt.Sprint(config.Name, config.Generation))
 		}
 	}
-	// Before 4.15, a custom pool inherits the KubeletConfigs of the worker pool. From 4.15 its own default replaces
-	// them.
-	sources := []labels.Set{pool.Labels}
+	// Before 4.15, a custom pool inherits the KubeletConfigs of the worker pool. From 4.15 the custom pool gets a
+	// default kubelet configuration of its own, which overrides them.
+	poolLabels := []labels.Set{pool.Labels}
 	for _, other := range pools {
 		if other.Name == "worker" && selectsRole(pool, "worker") && !c.atLeast(15) {
-			sources = append(sources, other.Labels)
+			poolLabels = append(poolLabels, other.Labels)
 		}
 	}
 	for _, config := range kubelets {
-		if slices.ContainsFunc(sources, func(set labels.Set) bool { return matches(config.Spec.MachineConfigPoolSelector, set) }) {
+		if slices.ContainsFunc(poolLabels, func(set labels.Set) bool { return selectorMatches(config.Spec.MachineConfigPoolSelector, set) }) {
 			config.Spec.MachineConfigPoolSelector = nil
-			settings, _ := json.Marshal(config.Spec) // It was decoded from JSON.
+			settings, _ := json.Marshal(config.Spec) // This cannot fail, because the spec was decoded from JSON.
 			parts = append(parts, "kubelet/"+string(settings))
 		}
 	}
@@ -205,4 +211,5 @@ func (c *poolController) content(
 	return strings.Join(slices.Compact(parts), ",")
 }
 
+// hashOf returns the hash in a name of the form rendered-POOL-HASH.
 func hashOf(rendered string) string { return rendered[strings.LastIndex(rendered, "-")+1:] }

@@ -23,20 +23,20 @@ const (
 	rebootTime              = time.Second
 )
 
-func updating(node *corev1.Node) bool {
+func nodeUpdating(node *corev1.Node) bool {
 	return node.Annotations[currentConfig] != node.Annotations[desiredConfig]
 }
 
-func degraded(node *corev1.Node) bool {
+func nodeDegraded(node *corev1.Node) bool {
 	return node.Annotations[daemonState] == "Degraded" || node.Annotations[daemonState] == "Unreconcilable"
 }
 
-func unavailable(node *corev1.Node) bool {
-	return updating(node) || node.Spec.Unschedulable || !nodeReady(node)
+func nodeUnavailable(node *corev1.Node) bool {
+	return nodeUpdating(node) || node.Spec.Unschedulable || !nodeReady(node)
 }
 
-// reboots reports whether a node's pending update needs a reboot. Before 4.8, every change of pool needs one.
-func (c *poolController) reboots(node *corev1.Node) bool {
+// needsReboot reports whether a node's pending update needs a reboot. Before 4.8, every change of pool needs one.
+func (c *poolController) needsReboot(node *corev1.Node) bool {
 	return !c.atLeast(8) || hashOf(node.Annotations[currentConfig]) != hashOf(node.Annotations[desiredConfig])
 }
 
@@ -45,14 +45,14 @@ func (c *poolController) reboots(node *corev1.Node) bool {
 func (c *poolController) updateNodes(
 	ctx context.Context, pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node, pools []mcfgv1.MachineConfigPool, delay *delays,
 ) error {
-	mayStart, _ := intstr.GetScaledValueFromIntOrPercent(pool.Spec.MaxUnavailable, len(nodes), false)
-	mayStart = max(mayStart, 1) - count(nodes, unavailable)
+	maxUnavailable, _ := intstr.GetScaledValueFromIntOrPercent(pool.Spec.MaxUnavailable, len(nodes), false)
+	updatesAllowed := max(maxUnavailable, 1) - countNodes(nodes, nodeUnavailable)
 	var errs []error
 	for _, node := range nodes {
 		errs = append(errs, c.edit(ctx, node, func() {
 			set := func(key, value string) { metav1.SetMetaDataAnnotation(&node.ObjectMeta, key, value) }
 			switch current := node.Annotations[currentConfig]; {
-			case degraded(node):
+			case nodeDegraded(node): // A degraded node is not updated.
 			case current == "":
 				first := bootConfig(pool, pools)
 				set(currentConfig, first)
@@ -61,13 +61,13 @@ func (c *poolController) updateNodes(
 			case c.orphaned(current, pools):
 				set(daemonState, "Degraded")
 				set(daemonReason, fmt.Sprintf("machineconfig %q not found", current))
-			case updating(node):
+			case nodeUpdating(node):
 				c.finishUpdate(node, delay)
-			case current != pool.Spec.Configuration.Name && !pool.Spec.Paused && mayStart > 0 && !unavailable(node):
-				mayStart--
+			case current != pool.Spec.Configuration.Name && !pool.Spec.Paused && updatesAllowed > 0 && !nodeUnavailable(node):
+				updatesAllowed--
 				set(desiredConfig, pool.Spec.Configuration.Name)
 				set(daemonState, "Working")
-				node.Spec.Unschedulable = c.reboots(node)
+				node.Spec.Unschedulable = c.needsReboot(node)
 			}
 		}))
 	}
@@ -77,7 +77,7 @@ func (c *poolController) updateNodes(
 // bootConfig returns the configuration that a new node boots with. A node of a custom pool boots as a worker.
 func bootConfig(pool *mcfgv1.MachineConfigPool, pools []mcfgv1.MachineConfigPool) string {
 	i := slices.IndexFunc(pools, func(p mcfgv1.MachineConfigPool) bool { return p.Name == "worker" })
-	if custom(pool) && i >= 0 {
+	if isCustomPool(pool) && i >= 0 {
 		return pools[i].Spec.Configuration.Name
 	}
 	return pool.Spec.Configuration.Name
@@ -92,18 +92,19 @@ func (c *poolController) orphaned(rendered string, pools []mcfgv1.MachineConfigP
 
 func (c *poolController) finishUpdate(node *corev1.Node, delay *delays) {
 	duration := updateTimeWithoutReboot
-	if c.reboots(node) {
+	if c.needsReboot(node) {
 		duration = rebootTime
 	}
 	if delay.passed("updating "+node.Name+" to "+node.Annotations[desiredConfig], duration) {
-		node.Spec.Unschedulable = node.Spec.Unschedulable && !c.reboots(node)
-		node.Annotations[currentConfig], node.Annotations[daemonState] = node.Annotations[desiredConfig], "Done"
+		node.Spec.Unschedulable = node.Spec.Unschedulable && !c.needsReboot(node)
+		node.Annotations[currentConfig] = node.Annotations[desiredConfig]
+		node.Annotations[daemonState] = "Done"
 	}
 }
 
-func count(nodes []*corev1.Node, is func(*corev1.Node) bool) (n int) {
+func countNodes(nodes []*corev1.Node, matches func(*corev1.Node) bool) (n int) {
 	for _, node := range nodes {
-		if is(node) {
+		if matches(node) {
 			n++
 		}
 	}
@@ -112,14 +113,17 @@ func count(nodes []*corev1.Node, is func(*corev1.Node) bool) (n int) {
 
 func (c *poolController) reportPool(ctx context.Context, pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) error {
 	updated := func(node *corev1.Node) bool {
-		return node.Annotations[currentConfig] == pool.Spec.Configuration.Name && !updating(node) && !degraded(node)
+		return node.Annotations[currentConfig] == pool.Spec.Configuration.Name && !nodeUpdating(node) && !nodeDegraded(node)
 	}
-	ready := func(node *corev1.Node) bool { return updated(node) && !unavailable(node) }
+	ready := func(node *corev1.Node) bool { return updated(node) && !nodeUnavailable(node) }
 	return c.editStatus(ctx, pool, func() {
 		status := &pool.Status
-		status.ObservedGeneration, status.MachineCount = pool.Generation, int32(len(nodes))
-		status.UpdatedMachineCount, status.ReadyMachineCount = int32(count(nodes, updated)), int32(count(nodes, ready))
-		status.UnavailableMachineCount, status.DegradedMachineCount = int32(count(nodes, unavailable)), int32(count(nodes, degraded))
+		status.ObservedGeneration = pool.Generation
+		status.MachineCount = int32(len(nodes))
+		status.UpdatedMachineCount = int32(countNodes(nodes, updated))
+		status.ReadyMachineCount = int32(countNodes(nodes, ready))
+		status.UnavailableMachineCount = int32(countNodes(nodes, nodeUnavailable))
+		status.DegradedMachineCount = int32(countNodes(nodes, nodeDegraded))
 		// An empty pool is Updated too.
 		done := status.ReadyMachineCount == status.MachineCount
 		if done {
@@ -132,14 +136,19 @@ func (c *poolController) reportPool(ctx context.Context, pool *mcfgv1.MachineCon
 			{kind: "NodeDegraded", isTrue: status.DegradedMachineCount > 0},
 			{kind: "Degraded", isTrue: status.DegradedMachineCount > 0},
 		} {
-			status.Conditions = upsert(status.Conditions, mcfgv1.MachineConfigPoolCondition{
-				Type: mcfgv1.MachineConfigPoolConditionType(c.kind), Status: corev1.ConditionStatus(c.status()),
-				LastTransitionTime: metav1.Now(),
-			},
-				func(old mcfgv1.MachineConfigPoolCondition) bool { return string(old.Type) == c.kind },
-				func(old mcfgv1.MachineConfigPoolCondition) bool {
-					return c.differsFrom(string(old.Status), old.Message)
-				})
+			setPoolCondition(status, c)
 		}
 	})
+}
+
+func setPoolCondition(status *mcfgv1.MachineConfigPoolStatus, c condition) {
+	value := mcfgv1.MachineConfigPoolCondition{
+		Type: mcfgv1.MachineConfigPoolConditionType(c.kind), Status: corev1.ConditionStatus(c.status()),
+		LastTransitionTime: metav1.Now(),
+	}
+	sameType := func(old mcfgv1.MachineConfigPoolCondition) bool { return string(old.Type) == c.kind }
+	differs := func(old mcfgv1.MachineConfigPoolCondition) bool {
+		return c.differsFrom(string(old.Status), old.Message)
+	}
+	status.Conditions = upsert(status.Conditions, value, sameType, differs)
 }

@@ -75,31 +75,31 @@ func (a *addOn) syncCephDaemons(ctx context.Context, r customResource[storageClu
 		if pod.Affinity == nil {
 			pod.Affinity = &corev1.Affinity{}
 		}
-		pod.Affinity.NodeAffinity = storageNodes(r.spec.LabelSelector)
+		pod.Affinity.NodeAffinity = storageNodeAffinity(r.spec.LabelSelector)
 	})
 }
 
-// storageNodes returns the node affinity of the Ceph daemons: the StorageCluster's selector, or else the storage label.
-func storageNodes(selector *metav1.LabelSelector) *corev1.NodeAffinity {
+// storageNodeAffinity returns the node affinity of the Ceph daemons: the StorageCluster's selector, or else the storage label.
+func storageNodeAffinity(selector *metav1.LabelSelector) *corev1.NodeAffinity {
 	if selector == nil {
 		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
 			Key: storageLabel, Operator: metav1.LabelSelectorOpExists,
 		}}}
 	}
-	var all []corev1.NodeSelectorRequirement
+	var requirements []corev1.NodeSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-		all = append(all, corev1.NodeSelectorRequirement{
+		requirements = append(requirements, corev1.NodeSelectorRequirement{
 			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selector.MatchLabels[key]},
 		})
 	}
 	for _, e := range selector.MatchExpressions {
-		all = append(all, corev1.NodeSelectorRequirement{Key: e.Key, Operator: corev1.NodeSelectorOperator(e.Operator), Values: e.Values})
+		requirements = append(requirements, corev1.NodeSelectorRequirement{Key: e.Key, Operator: corev1.NodeSelectorOperator(e.Operator), Values: e.Values})
 	}
-	if len(all) == 0 {
+	if len(requirements) == 0 {
 		return nil
 	}
 	return &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: all}}},
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}}},
 	}
 }
 
@@ -107,16 +107,18 @@ func (a *addOn) syncCephDriver(ctx context.Context, r customResource[driverSpec]
 	// The user's tolerations replace the default, so a list without the storage toleration removes the plugin from the
 	// storage nodes.
 	tolerate := func(pod *corev1.PodSpec, user placementSpec) {
-		if pod.Tolerations = user.Tolerations; user.Tolerations == nil {
+		pod.Tolerations = user.Tolerations
+		if user.Tolerations == nil {
 			pod.Tolerations = slices.Clone(storageTolerations)
 		}
 	}
-	node, controller := map[string]string{"app": r.GetName() + nodePluginSuffix}, map[string]string{"app": r.GetName() + "-ctrlplugin"}
-	deployment := &appsv1.Deployment{ObjectMeta: r.childMeta(controller["app"], controller), Spec: appsv1.DeploymentSpec{
-		Replicas: new(int32(2)), Selector: selectorFor(controller), Template: podTemplate("plugin", controller, "100m", "250Mi"),
+	nodePluginLabels := map[string]string{"app": r.GetName() + nodePluginSuffix}
+	controllerLabels := map[string]string{"app": r.GetName() + "-ctrlplugin"}
+	deployment := &appsv1.Deployment{ObjectMeta: r.childMeta(controllerLabels["app"], controllerLabels), Spec: appsv1.DeploymentSpec{
+		Replicas: new(int32(2)), Selector: selectorFor(controllerLabels), Template: podTemplate("plugin", controllerLabels, "100m", "250Mi"),
 	}}
 	return errors.Join(
 		a.ensure(ctx, deployment, func() { tolerate(&deployment.Spec.Template.Spec, r.spec.ControllerPlugin) }),
-		a.ensureDaemonSet(ctx, r.childMeta(node["app"], node), podTemplate("plugin", node, "50m", "200Mi"),
+		a.ensureDaemonSet(ctx, r.childMeta(nodePluginLabels["app"], nodePluginLabels), podTemplate("plugin", nodePluginLabels, "50m", "200Mi"),
 			func(pod *corev1.PodSpec) { tolerate(pod, r.spec.NodePlugin) }))
 }

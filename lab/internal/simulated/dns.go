@@ -35,24 +35,24 @@ func (op dnsOperator) syncDNS(ctx context.Context, _ *delays) error {
 		config.Spec.ManagementState == operatorv1.Unmanaged {
 		return client.IgnoreNotFound(err)
 	}
-	set := newDNSDaemonSet()
+	daemonSet := newDNSDaemonSet()
 	var nodes corev1.NodeList
 	var pods corev1.PodList
 	err := errors.Join(op.List(ctx, &nodes, client.UnsafeDisableDeepCopy),
-		op.List(ctx, &pods, client.InNamespace(set.Namespace), client.MatchingLabels(dnsLabels), client.UnsafeDisableDeepCopy))
+		op.List(ctx, &pods, client.InNamespace(daemonSet.Namespace), client.MatchingLabels(dnsLabels), client.UnsafeDisableDeepCopy))
 	if err != nil {
 		return err
 	}
-	var ignored bool
-	if err := op.ensure(ctx, set, func() {
-		ignored = op.configureDNS(set, config.Spec.NodePlacement, nodes.Items, len(pods.Items) > 0)
+	var placementIgnored bool
+	if err := op.ensure(ctx, daemonSet, func() {
+		placementIgnored = op.configureDNS(daemonSet, config.Spec.NodePlacement, nodes.Items, len(pods.Items) > 0)
 	}); err != nil {
 		return err
 	}
-	status := set.Status
+	status := daemonSet.Status
 	conditions := []condition{
 		{kind: "Available", isTrue: status.NumberAvailable > 0},
-		{kind: "Progressing", isTrue: ignored || status.ObservedGeneration < set.Generation || status.NumberUnavailable > 0 ||
+		{kind: "Progressing", isTrue: placementIgnored || status.ObservedGeneration < daemonSet.Generation || status.NumberUnavailable > 0 ||
 			status.UpdatedNumberScheduled < status.DesiredNumberScheduled},
 	}
 	return errors.Join(op.report(ctx, "dns", conditions...),
@@ -62,7 +62,7 @@ func (op dnsOperator) syncDNS(ctx context.Context, _ *delays) error {
 // newDNSDaemonSet returns the DaemonSet to create if the dump has none.
 func newDNSDaemonSet() *appsv1.DaemonSet {
 	return &appsv1.DaemonSet{
-		ObjectMeta: named("openshift-dns", "dns-default"),
+		ObjectMeta: objectMeta("openshift-dns", "dns-default"),
 		Spec: appsv1.DaemonSetSpec{
 			Selector: selectorFor(dnsLabels), Template: podTemplate("dns", dnsLabels, "60m", "110Mi"),
 			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
@@ -76,8 +76,8 @@ func newDNSDaemonSet() *appsv1.DaemonSet {
 // configureDNS sets the DaemonSet's placement. Like the real operator, it ignores a placement that fits no node if the
 // DaemonSet already has pods.
 func (op dnsOperator) configureDNS(
-	set *appsv1.DaemonSet, config operatorv1.DNSNodePlacement, nodes []corev1.Node, hasPods bool,
-) (ignored bool) {
+	daemonSet *appsv1.DaemonSet, config operatorv1.DNSNodePlacement, nodes []corev1.Node, hasPods bool,
+) (placementIgnored bool) {
 	var user placement
 	if len(config.NodeSelector) > 0 {
 		user.selector = config.NodeSelector
@@ -85,16 +85,18 @@ func (op dnsOperator) configureDNS(
 	if len(config.Tolerations) > 0 {
 		user.tolerations = config.Tolerations
 	}
-	defaults := placement{linux, []corev1.Toleration{{Key: masterRole, Operator: corev1.TolerationOpExists}}}
+	defaults := placement{selector: linuxSelector, tolerations: []corev1.Toleration{{Key: masterRole, Operator: corev1.TolerationOpExists}}}
 	if !op.atLeast(8) {
-		defaults.tolerations[0].Key = ""
+		defaults.tolerations[0].Key = "" // Before 4.8, DNS tolerates every taint.
 	}
-	wanted := set.Spec.Template.Spec
-	op.place(set, &wanted, user, defaults)
-	if set.UID == "" || !hasPods || slices.ContainsFunc(nodes, func(node corev1.Node) bool { return op.dnsFits(&wanted, &node) }) {
-		set.Spec.Template.Spec = wanted
+	wanted := daemonSet.Spec.Template.Spec
+	op.place(daemonSet, &wanted, user, defaults)
+	isNew := daemonSet.UID == ""
+	fits := func(node corev1.Node) bool { return op.dnsFits(&wanted, &node) }
+	if isNew || !hasPods || slices.ContainsFunc(nodes, fits) {
+		daemonSet.Spec.Template.Spec = wanted
 	}
-	return !equality.Semantic.DeepEqual(set.Spec.Template.Spec, wanted)
+	return !equality.Semantic.DeepEqual(daemonSet.Spec.Template.Spec, wanted)
 }
 
 // dnsFits reports whether the DNS operator thinks that a pod can run on a node. It counts taints of every effect. Before

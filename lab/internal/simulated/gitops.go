@@ -16,7 +16,7 @@ import (
 // GitOps places the workloads that the GitopsService and each ArgoCD already own.
 const GitOps Name = "gitops"
 
-// defaultArgoCD names both the default instance and its namespace.
+// defaultArgoCD names both the default ArgoCD instance and its namespace.
 const defaultArgoCD = "openshift-gitops"
 
 type gitopsServiceSpec struct {
@@ -37,43 +37,46 @@ func (a *addOn) syncGitOps(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var shared *placementSpec
+	var servicePlacement *placementSpec
 	for _, service := range services {
-		shared = &service.spec.placementSpec
+		servicePlacement = &service.spec.placementSpec
 		// runOnInfra adds a node selector but no toleration.
 		if service.spec.RunOnInfra {
-			shared.NodeSelector = labels.Merge(shared.NodeSelector, labels.Set{infraRole: ""})
+			servicePlacement.NodeSelector = labels.Merge(servicePlacement.NodeSelector, labels.Set{infraRole: ""})
 		}
-		err = errors.Join(err, a.placeOwned(ctx, defaultArgoCD, service.Unstructured, *shared))
+		err = errors.Join(err, a.placeOwned(ctx, defaultArgoCD, service.Unstructured, *servicePlacement))
 	}
 	kind := schema.GroupKind{Group: "argoproj.io", Kind: "ArgoCD"}
 	return errors.Join(err, eachCustom(ctx, a, kind, func(ctx context.Context, argo customResource[argoCDSpec]) error {
-		if shared == nil || argo.GetNamespace() != defaultArgoCD || argo.GetName() != defaultArgoCD {
+		if servicePlacement == nil || argo.GetNamespace() != defaultArgoCD || argo.GetName() != defaultArgoCD {
 			return a.placeOwned(ctx, argo.GetNamespace(), argo.Unstructured, argo.spec.NodePlacement)
 		}
-		return errors.Join(a.overwritePlacement(ctx, argo.Unstructured, shared),
-			a.placeOwned(ctx, defaultArgoCD, argo.Unstructured, *shared))
+		return errors.Join(a.overwritePlacement(ctx, argo.Unstructured, servicePlacement),
+			a.placeOwned(ctx, defaultArgoCD, argo.Unstructured, *servicePlacement))
 	}))
 }
 
 // overwritePlacement copies the GitopsService's placement to the default ArgoCD, which undoes any edit of its
 // spec.nodePlacement.
-func (a *addOn) overwritePlacement(ctx context.Context, argo *unstructured.Unstructured, with *placementSpec) error {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(with)
+func (a *addOn) overwritePlacement(ctx context.Context, argo *unstructured.Unstructured, servicePlacement *placementSpec) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(servicePlacement)
 	if err != nil {
 		return err
 	}
 	return a.edit(ctx, argo, func() {
-		if unstructured.RemoveNestedField(argo.Object, "spec", "nodePlacement"); len(fields) > 0 {
+		unstructured.RemoveNestedField(argo.Object, "spec", "nodePlacement")
+		if len(fields) > 0 {
 			_ = unstructured.SetNestedField(argo.Object, fields, "spec", "nodePlacement")
 		}
 	})
 }
 
+// placeOwned sets the placement of the Deployments and StatefulSets in a namespace that belong to owner.
 func (a *addOn) placeOwned(ctx context.Context, namespace string, owner *unstructured.Unstructured, user placementSpec) error {
 	return a.editWorkloads(ctx, namespace, func(workload client.Object, template *corev1.PodTemplateSpec) {
 		if ownedBy(workload, owner.GetKind(), owner.GetName()) {
-			template.Spec.NodeSelector, template.Spec.Tolerations = labels.Merge(linux, user.NodeSelector), user.Tolerations
+			template.Spec.NodeSelector = labels.Merge(linuxSelector, user.NodeSelector)
+			template.Spec.Tolerations = user.Tolerations
 		}
 	})
 }

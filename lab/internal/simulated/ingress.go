@@ -52,10 +52,13 @@ func (op ingressOperator) routerDefaults(ctx context.Context) (routerDefaults, e
 
 func routerDefaultsFor(infra configv1.InfrastructureStatus, placement configv1.DefaultPlacement) routerDefaults {
 	defaults := routerDefaults{
-		workerRole, infra.InfrastructureTopology == configv1.SingleReplicaTopologyMode, operatorv1.HostNetworkStrategyType,
+		role:          workerRole,
+		singleReplica: infra.InfrastructureTopology == configv1.SingleReplicaTopologyMode,
+		strategy:      operatorv1.HostNetworkStrategyType,
 	}
 	if placement == configv1.DefaultPlacementControlPlane {
-		defaults.role, defaults.singleReplica = masterRole, infra.ControlPlaneTopology == configv1.SingleReplicaTopologyMode
+		defaults.role = masterRole
+		defaults.singleReplica = infra.ControlPlaneTopology == configv1.SingleReplicaTopologyMode
 	}
 	if slices.Contains([]configv1.PlatformType{"AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud"},
 		infra.PlatformStatus.Type) {
@@ -90,7 +93,7 @@ func (op ingressOperator) syncRouter(ctx context.Context, ic *operatorv1.Ingress
 	}
 	user, ok := routerPlacement(ic.Spec.NodePlacement)
 	if !ok {
-		return nil // The real operator only logs this, and retries forever.
+		return nil // The real operator only logs an unsupported node selector, and retries forever.
 	}
 	// The publishing strategy is chosen once and then kept in the status.
 	strategy := cmp.Or(ic.Status.EndpointPublishingStrategy, ic.Spec.EndpointPublishingStrategy,
@@ -108,11 +111,11 @@ func routerPlacement(spec *operatorv1.NodePlacement) (placement, bool) {
 		return placement{}, true
 	}
 	selector, err := metav1.LabelSelectorAsMap(spec.NodeSelector)
-	return placement{selector, spec.Tolerations}, err == nil
+	return placement{selector: selector, tolerations: spec.Tolerations}, err == nil
 }
 
 func (op ingressOperator) removeRouterDisruptionBudget(ctx context.Context, router *appsv1.Deployment) error {
-	return op.remove(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: named(routerNamespace, router.Name)})
+	return op.remove(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: objectMeta(routerNamespace, router.Name)})
 }
 
 func (op ingressOperator) syncRouterDisruptionBudget(
@@ -132,32 +135,36 @@ func (op ingressOperator) syncRouterDisruptionBudget(
 func (op ingressOperator) reportRouter(
 	ctx context.Context, ic *operatorv1.IngressController, router *appsv1.Deployment, strategy *operatorv1.EndpointPublishingStrategy,
 ) error {
-	want, have := *router.Spec.Replicas, router.Status.AvailableReplicas
+	want := *router.Spec.Replicas
+	have := router.Status.AvailableReplicas
 	maxUnavailable, err := intstr.GetScaledValueFromIntOrPercent(router.Spec.Strategy.RollingUpdate.MaxUnavailable, int(want), true)
 	if err != nil {
 		return err
 	}
-	// While the minimum is available, the real operator reports Degraded for missing replicas only after an hour. The
-	// simulation never does.
-	var tooFew error
-	if int(have) < max(int(want)-maxUnavailable, min(int(want), 1)) {
-		tooFew = fmt.Errorf("%d/%d of replicas are available", have, want)
+	// If some replicas are missing but the minimum is available, the real operator reports Degraded after an hour. The
+	// simulation reports Degraded only when fewer than the minimum are available.
+	var belowMinimum error
+	minAvailable := max(int(want)-maxUnavailable, min(int(want), 1))
+	if int(have) < minAvailable {
+		belowMinimum = fmt.Errorf("%d/%d of replicas are available", have, want)
 	}
 	summary := []condition{
-		{kind: "Available", isTrue: tooFew == nil},
+		{kind: "Available", isTrue: belowMinimum == nil},
 		{kind: "Progressing", isTrue: !rolledOut(router)},
-		conditionFromError("Degraded", "DeploymentMinimumReplicasNotMet", tooFew),
+		conditionFromError("Degraded", "DeploymentMinimumReplicasNotMet", belowMinimum),
 	}
 	err = op.editStatus(ctx, ic, func() {
 		status := &ic.Status
-		status.ObservedGeneration, status.AvailableReplicas = ic.Generation, have
-		status.EndpointPublishingStrategy, status.Domain = strategy, cmp.Or(status.Domain, ic.Spec.Domain)
+		status.ObservedGeneration = ic.Generation
+		status.AvailableReplicas = have
+		status.EndpointPublishingStrategy = strategy
+		status.Domain = cmp.Or(status.Domain, ic.Spec.Domain)
 		status.Selector = metav1.FormatLabelSelector(router.Spec.Selector)
 		setConditions(&status.Conditions, summary...)
 		setConditions(&status.Conditions,
 			condition{kind: "Admitted", isTrue: true},
-			condition{kind: "DeploymentAvailable", isTrue: tooFew == nil},
-			condition{kind: "DeploymentReplicasMinAvailable", isTrue: tooFew == nil},
+			condition{kind: "DeploymentAvailable", isTrue: belowMinimum == nil},
+			condition{kind: "DeploymentReplicasMinAvailable", isTrue: belowMinimum == nil},
 			condition{kind: "DeploymentReplicasAllAvailable", isTrue: have >= want},
 			condition{kind: "DeploymentRollingOut", isTrue: !rolledOut(router)})
 	})

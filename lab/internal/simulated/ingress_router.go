@@ -29,7 +29,7 @@ func newRouter(name string, defaults routerDefaults) *appsv1.Deployment {
 	template.Spec.TerminationGracePeriodSeconds = new(int64(3600))
 	template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
 		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway,
-		LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{revision(metav1.LabelSelectorOpIn, "")}},
+		LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{revisionRequirement(metav1.LabelSelectorOpIn, "")}},
 	}}
 	if defaults.role == workerRole {
 		template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
@@ -41,7 +41,7 @@ func newRouter(name string, defaults routerDefaults) *appsv1.Deployment {
 		}}
 	}
 	router := &appsv1.Deployment{
-		ObjectMeta: named(routerNamespace, "router-"+name),
+		ObjectMeta: objectMeta(routerNamespace, "router-"+name),
 		Spec:       appsv1.DeploymentSpec{Selector: selectorFor(labels), Template: template, MinReadySeconds: 1},
 	}
 	router.Labels = map[string]string{"ingresscontroller.operator.openshift.io/owning-ingresscontroller": name}
@@ -65,18 +65,19 @@ func (op ingressOperator) configureRouter(
 	}
 	op.place(router, &router.Spec.Template.Spec, user, builtIn)
 	applyPublishingStrategy(router, strategy, defaults.singleReplica)
-	rehash(router, before)
+	updateRevisionHash(router, before)
 }
 
-func revision(operator metav1.LabelSelectorOperator, hash string) metav1.LabelSelectorRequirement {
+func revisionRequirement(operator metav1.LabelSelectorOperator, hash string) metav1.LabelSelectorRequirement {
 	return metav1.LabelSelectorRequirement{Key: routerHashLabel, Operator: operator, Values: []string{hash}}
 }
 
-// routerPods selects a router's pods by revision: with In, those of the template's revision, and with NotIn, the others.
+// routerPods selects a router's pods by revision: In selects the pods of the template's revision, and NotIn selects
+// the pods of every other revision.
 func routerPods(template *corev1.PodTemplateSpec, operator metav1.LabelSelectorOperator) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 		{Key: routerLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{template.Labels[routerLabel]}},
-		revision(operator, template.Labels[routerHashLabel]),
+		revisionRequirement(operator, template.Labels[routerHashLabel]),
 	}}
 }
 
@@ -124,26 +125,15 @@ func useHostPorts(spec *corev1.PodSpec, ports operatorv1.HostNetworkStrategy) {
 	}
 }
 
-// rehash gives a changed template a new revision label, so that its pods may share a node with the old ones.
-func rehash(router *appsv1.Deployment, before *corev1.PodTemplateSpec) {
+// updateRevisionHash gives a changed template a new revision label, so that its pods may share a node with the old ones.
+func updateRevisionHash(router *appsv1.Deployment, before *corev1.PodTemplateSpec) {
 	template := &router.Spec.Template
 	if equality.Semantic.DeepEqual(before, template) {
 		return
 	}
 	hash := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(template.String())))
 	template.Labels[routerHashLabel] = hash
-	var selectors []*metav1.LabelSelector
-	for _, constraint := range template.Spec.TopologySpreadConstraints {
-		selectors = append(selectors, constraint.LabelSelector)
-	}
-	affinity := ptr.Deref(template.Spec.Affinity, corev1.Affinity{})
-	for _, term := range ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}).PreferredDuringSchedulingIgnoredDuringExecution {
-		selectors = append(selectors, term.PodAffinityTerm.LabelSelector)
-	}
-	for _, term := range ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
-		selectors = append(selectors, term.LabelSelector)
-	}
-	for _, selector := range slices.DeleteFunc(selectors, func(s *metav1.LabelSelector) bool { return s == nil }) {
+	for _, selector := range routerPodSelectors(&template.Spec) {
 		if _, ok := selector.MatchLabels[routerHashLabel]; ok {
 			selector.MatchLabels[routerHashLabel] = hash
 		}
@@ -153,4 +143,20 @@ func rehash(router *appsv1.Deployment, before *corev1.PodTemplateSpec) {
 			}
 		}
 	}
+}
+
+// routerPodSelectors returns the label selectors in a router's topology spread constraints, pod affinity and anti-affinity.
+func routerPodSelectors(spec *corev1.PodSpec) []*metav1.LabelSelector {
+	var selectors []*metav1.LabelSelector
+	for _, constraint := range spec.TopologySpreadConstraints {
+		selectors = append(selectors, constraint.LabelSelector)
+	}
+	affinity := ptr.Deref(spec.Affinity, corev1.Affinity{})
+	for _, term := range ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}).PreferredDuringSchedulingIgnoredDuringExecution {
+		selectors = append(selectors, term.PodAffinityTerm.LabelSelector)
+	}
+	for _, term := range ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
+		selectors = append(selectors, term.LabelSelector)
+	}
+	return slices.DeleteFunc(selectors, func(s *metav1.LabelSelector) bool { return s == nil })
 }

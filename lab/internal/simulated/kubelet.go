@@ -20,8 +20,9 @@ import (
 const Kubelet Name = "kubelet"
 
 const (
-	podStartTime  = 100 * time.Millisecond
-	nodeStartTime = 300 * time.Millisecond
+	podStartTime   = 100 * time.Millisecond
+	maxPodStopTime = 2 * time.Second
+	nodeStartTime  = 300 * time.Millisecond
 	// startingReason marks a node that is booting. A node that is NotReady for any other reason stays NotReady.
 	startingReason = "KubeletStarting"
 )
@@ -69,6 +70,7 @@ func (k kubelet) syncKubelets(ctx context.Context, delay *delays) error {
 	return errors.Join(errs...)
 }
 
+// readyCondition returns a node's Ready condition. A node that has none counts as booting.
 func readyCondition(node *corev1.Node) corev1.NodeCondition {
 	for _, c := range node.Status.Conditions {
 		if c.Type == corev1.NodeReady {
@@ -80,11 +82,13 @@ func readyCondition(node *corev1.Node) corev1.NodeCondition {
 
 func nodeReady(node *corev1.Node) bool { return readyCondition(node).Status == corev1.ConditionTrue }
 
+// startNode marks a node Ready shortly after it boots or its kubelet restarts.
 func (k kubelet) startNode(ctx context.Context, node *corev1.Node, delay *delays) error {
 	ready := readyCondition(node)
 	// Only the node lifecycle controller reports Unknown, and a running kubelet corrects it.
 	restarted := k.nodeLifecycle && ready.Status == corev1.ConditionUnknown
-	if ready.Reason != startingReason && !restarted || !delay.passed("node "+node.Name, nodeStartTime) {
+	starting := ready.Reason == startingReason || restarted
+	if !starting || !delay.passed("node "+node.Name, nodeStartTime) {
 		return nil
 	}
 	return k.editStatus(ctx, node, func() {
@@ -106,7 +110,7 @@ func podReady(pod *corev1.Pod) bool {
 	})
 }
 
-func finished(pod *corev1.Pod) bool {
+func podFinished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
@@ -114,23 +118,23 @@ func finished(pod *corev1.Pod) bool {
 func (k kubelet) syncPod(ctx context.Context, pod *corev1.Pod, plugins nodePlugins, delay *delays) error {
 	id := pod.Namespace + "/" + pod.Name + " " + string(pod.UID)
 	if pod.DeletionTimestamp != nil {
-		// Each second of the grace period lasts a millisecond, so a router, which has an hour, stays Terminating for a
-		// while, as real routers do.
+		// Each second of the grace period lasts a millisecond, so a router pod, whose grace period is an hour, stays
+		// Terminating for a while, as real routers do.
 		grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Millisecond
-		if grace == 0 || !delay.passed("stopping "+id, min(grace, 2*time.Second)) {
+		if grace == 0 || !delay.passed("stopping "+id, min(grace, maxPodStopTime)) {
 			return nil
 		}
 		return k.forceDeletePod(ctx, pod)
 	}
-	if finished(pod) || podReady(pod) {
+	if podFinished(pod) || podReady(pod) {
 		return nil
 	}
-	mounted, err := k.canMount(ctx, pod, plugins)
-	if err != nil || mounted && !delay.passed("starting "+id, podStartTime) {
+	mountable, err := k.canMount(ctx, pod, plugins)
+	if err != nil || mountable && !delay.passed("starting "+id, podStartTime) {
 		return err
 	}
 	pod = pod.DeepCopy()
-	if !mounted {
+	if !mountable {
 		return k.editStatus(ctx, pod, func() { markCreating(pod) })
 	}
 	return k.editStatus(ctx, pod, func() { markRunning(pod) })
@@ -150,7 +154,8 @@ func markCreating(pod *corev1.Pod) {
 func markRunning(pod *corev1.Pod) {
 	now := metav1.Now()
 	status := &pod.Status
-	status.Phase, status.StartTime = corev1.PodRunning, &now
+	status.Phase = corev1.PodRunning
+	status.StartTime = &now
 	status.Conditions, status.ContainerStatuses, status.InitContainerStatuses = nil, nil, nil
 	for _, kind := range []corev1.PodConditionType{
 		corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady,

@@ -61,7 +61,8 @@ func (k kubelet) registerPlugins(ctx context.Context, node *corev1.Node, plugins
 	})
 }
 
-// canMount is false while one of the pod's volumes needs a plugin that its node lacks. The scheduler does not check that.
+// canMount returns false while one of the pod's volumes needs a CSI plugin that does not run on the pod's node. The
+// scheduler does not check for plugins, so it can put a pod on such a node.
 func (k kubelet) canMount(ctx context.Context, pod *corev1.Pod, plugins nodePlugins) (bool, error) {
 	for _, volume := range pod.Spec.Volumes {
 		if volume.PersistentVolumeClaim == nil || len(plugins) == 0 {

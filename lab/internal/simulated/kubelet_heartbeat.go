@@ -25,7 +25,7 @@ func addHeartbeats(ctx context.Context, mgr manager.Manager, e *env) error {
 	if err := e.live.List(ctx, &nodes); err != nil {
 		return err
 	}
-	// A node that was unreachable in the dump stays so.
+	// A node that was unreachable in the dump stays unreachable.
 	for _, node := range nodes.Items {
 		if readyCondition(&node).Status == corev1.ConditionUnknown {
 			e.stoppedKubelets.Store(node.UID, true)
@@ -57,7 +57,7 @@ func addHeartbeats(ctx context.Context, mgr manager.Manager, e *env) error {
 
 func (e *env) renewLease(ctx context.Context, node *corev1.Node) error {
 	now := metav1.NowMicro()
-	lease := &coordinationv1.Lease{ObjectMeta: named(corev1.NamespaceNodeLease, node.Name)}
+	lease := &coordinationv1.Lease{ObjectMeta: objectMeta(corev1.NamespaceNodeLease, node.Name)}
 	patch := fmt.Appendf(nil, `{"spec": {"renewTime": %q}}`, now.UTC().Format(metav1.RFC3339Micro))
 	if err := e.live.Patch(ctx, lease, client.RawPatch(types.MergePatchType, patch)); !apierrors.IsNotFound(err) {
 		return err

@@ -42,7 +42,8 @@ func setPressure(node *corev1.Node, kind corev1.NodeConditionType, on bool) {
 		Type: kind, Status: corev1.ConditionFalse, Reason: pressureReasons[kind].off, LastHeartbeatTime: now, LastTransitionTime: now,
 	}
 	if on {
-		want.Status, want.Reason = corev1.ConditionTrue, pressureReasons[kind].on
+		want.Status = corev1.ConditionTrue
+		want.Reason = pressureReasons[kind].on
 	}
 	conditions := node.Status.Conditions
 	if i := slices.IndexFunc(conditions, func(c corev1.NodeCondition) bool { return c.Type == kind }); i < 0 {

@@ -39,20 +39,21 @@ func (a *addOn) syncSubscriptions(ctx context.Context) error {
 // placeOperator replaces the node selector and appends the tolerations. The lab has no ClusterServiceVersion to read the
 // operator's default placement from, so it uses what the Deployment first had, minus what the Subscription sets.
 func (a *addOn) placeOperator(workload client.Object, pod *corev1.PodSpec, user placementSpec) {
-	own := placement{tolerations: without(pod.Tolerations, user.Tolerations)}
+	current := placement{tolerations: without(pod.Tolerations, user.Tolerations)}
 	if user.NodeSelector == nil {
-		own.selector = maps.Clone(pod.NodeSelector)
+		current.selector = maps.Clone(pod.NodeSelector)
 	}
-	first, _ := a.defaultPlacements.LoadOrStore(client.ObjectKeyFromObject(workload), own)
-	own = first.(placement)
-	if pod.NodeSelector = user.NodeSelector; user.NodeSelector == nil {
-		pod.NodeSelector = maps.Clone(own.selector)
+	defaults := a.rememberDefaults(workload, current)
+	pod.NodeSelector = user.NodeSelector
+	if user.NodeSelector == nil {
+		pod.NodeSelector = maps.Clone(defaults.selector)
 	}
-	pod.Tolerations = slices.Concat(own.tolerations, without(user.Tolerations, own.tolerations))
+	pod.Tolerations = slices.Concat(defaults.tolerations, without(user.Tolerations, defaults.tolerations))
 }
 
-func without(all, some []corev1.Toleration) []corev1.Toleration {
-	return slices.DeleteFunc(slices.Clone(all), func(t corev1.Toleration) bool {
-		return slices.ContainsFunc(some, func(other corev1.Toleration) bool { return t.MatchToleration(&other) })
+// without returns a copy of tolerations that has none of the excluded ones.
+func without(tolerations, excluded []corev1.Toleration) []corev1.Toleration {
+	return slices.DeleteFunc(slices.Clone(tolerations), func(t corev1.Toleration) bool {
+		return slices.ContainsFunc(excluded, func(other corev1.Toleration) bool { return t.MatchToleration(&other) })
 	})
 }

@@ -28,8 +28,7 @@ func (a *addOn) syncLocalStorage(ctx context.Context) error {
 		a.syncDiskmaker(ctx, "diskmaker-discovery", "LocalVolumeDiscovery"))
 }
 
-// syncDiskmaker gives the DaemonSet in each namespace the tolerations and selector terms of all objects of these kinds
-// there.
+// syncDiskmaker keeps a DaemonSet with this name in each namespace that has objects of the given kinds.
 func (a *addOn) syncDiskmaker(ctx context.Context, name string, kinds ...string) (err error) {
 	byNamespace := map[string][]customResource[localSpec]{}
 	for _, kind := range kinds {
@@ -43,20 +42,24 @@ func (a *addOn) syncDiskmaker(ctx context.Context, name string, kinds ...string)
 	}
 	labels := map[string]string{"app": name}
 	for _, owners := range byNamespace {
-		err = errors.Join(err, a.ensureDaemonSet(ctx,
-			owners[0].childMeta(name, labels), podTemplate(name, labels, "10m", "50Mi"), func(pod *corev1.PodSpec) {
-				pod.Tolerations, pod.Affinity = nil, nil
-				var union corev1.NodeSelector
-				for _, r := range owners {
-					pod.Tolerations = append(pod.Tolerations, r.spec.Tolerations...)
-					if r.spec.NodeSelector != nil {
-						union.NodeSelectorTerms = append(union.NodeSelectorTerms, r.spec.NodeSelector.NodeSelectorTerms...)
-					}
-				}
-				if !slices.ContainsFunc(owners, func(r customResource[localSpec]) bool { return r.spec.NodeSelector == nil }) {
-					pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &union}}
-				}
-			}))
+		place := func(pod *corev1.PodSpec) { placeDiskmaker(pod, owners) }
+		err = errors.Join(err, a.ensureDaemonSet(ctx, owners[0].childMeta(name, labels), podTemplate(name, labels, "10m", "50Mi"), place))
 	}
 	return err
+}
+
+// placeDiskmaker gives a pod spec the tolerations and node selector terms of all owners. If any owner has no node
+// selector, the pod gets no node affinity.
+func placeDiskmaker(pod *corev1.PodSpec, owners []customResource[localSpec]) {
+	pod.Tolerations, pod.Affinity = nil, nil
+	var union corev1.NodeSelector
+	for _, r := range owners {
+		pod.Tolerations = append(pod.Tolerations, r.spec.Tolerations...)
+		if r.spec.NodeSelector != nil {
+			union.NodeSelectorTerms = append(union.NodeSelectorTerms, r.spec.NodeSelector.NodeSelectorTerms...)
+		}
+	}
+	if !slices.ContainsFunc(owners, func(r customResource[localSpec]) bool { return r.spec.NodeSelector == nil }) {
+		pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &union}}
+	}
 }

@@ -41,10 +41,12 @@ func loggingLabels(component, instance string) map[string]string {
 }
 
 func (a *addOn) syncCollector(ctx context.Context, r customResource[forwarderSpec]) error {
-	set, user := loggingLabels("collector", r.GetName()), r.spec.Collector
-	return a.ensureDaemonSet(ctx, r.childMeta(r.GetName(), set),
-		podTemplate("collector", set, "500m", "64Mi"), func(pod *corev1.PodSpec) {
-			pod.NodeSelector, pod.Tolerations = labels.Merge(user.NodeSelector, linux), slices.Concat(collectorTolerations, user.Tolerations)
+	podLabels := loggingLabels("collector", r.GetName())
+	user := r.spec.Collector
+	return a.ensureDaemonSet(ctx, r.childMeta(r.GetName(), podLabels),
+		podTemplate("collector", podLabels, "500m", "64Mi"), func(pod *corev1.PodSpec) {
+			pod.NodeSelector = labels.Merge(user.NodeSelector, linuxSelector)
+			pod.Tolerations = slices.Concat(collectorTolerations, user.Tolerations)
 		})
 }
 
@@ -54,8 +56,9 @@ func (a *addOn) syncExporter(ctx context.Context, r customResource[placementSpec
 	defaults := slices.DeleteFunc(slices.Clone(collectorTolerations), func(d corev1.Toleration) bool {
 		return slices.ContainsFunc(r.spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == d.Key })
 	})
-	set := loggingLabels(name, r.GetName())
-	return a.ensureDaemonSet(ctx, r.childMeta(name, set), podTemplate(name, set, "0", "0"), func(pod *corev1.PodSpec) {
-		pod.NodeSelector, pod.Tolerations = labels.Merge(r.spec.NodeSelector, linux), slices.Concat(defaults, r.spec.Tolerations)
+	podLabels := loggingLabels(name, r.GetName())
+	return a.ensureDaemonSet(ctx, r.childMeta(name, podLabels), podTemplate(name, podLabels, "0", "0"), func(pod *corev1.PodSpec) {
+		pod.NodeSelector = labels.Merge(r.spec.NodeSelector, linuxSelector)
+		pod.Tolerations = slices.Concat(defaults, r.spec.Tolerations)
 	})
 }

@@ -32,22 +32,49 @@ type lokiSize struct {
 	cpu, memory string
 }
 
+// A lokiPart is one workload of a LokiStack.
 type lokiPart struct {
+	// key is the workload's key in spec.template, and name is the suffix of the workload's name.
 	key, name                 string
 	stateful                  bool
 	extraSmall, small, medium lokiSize
 }
 
-// lokiParts has the replicas and requests of each workload. They add up to the documented totals for each size.
+// lokiParts has the replicas, CPU request and memory request of each workload. They add up to the documented totals for
+// each size of LokiStack.
 var lokiParts = []lokiPart{
-	{"compactor", "compactor", true, lokiSize{1, "1", "2Gi"}, lokiSize{1, "2", "4Gi"}, lokiSize{1, "2", "4Gi"}},
-	{"distributor", "distributor", false, lokiSize{2, "1", "1Gi"}, lokiSize{2, "2", "2Gi"}, lokiSize{2, "2", "2Gi"}},
-	{"gateway", "gateway", false, lokiSize{2, "500m", "512Mi"}, lokiSize{2, "1", "1Gi"}, lokiSize{2, "1", "1Gi"}},
-	{"indexGateway", "index-gateway", true, lokiSize{2, "500m", "1Gi"}, lokiSize{2, "1", "2Gi"}, lokiSize{2, "1", "2Gi"}},
-	{"ingester", "ingester", true, lokiSize{2, "2", "8Gi"}, lokiSize{2, "4", "20Gi"}, lokiSize{3, "6", "30Gi"}},
-	{"querier", "querier", false, lokiSize{2, "1500m", "3Gi"}, lokiSize{2, "4", "4Gi"}, lokiSize{3, "6", "10Gi"}},
-	{"queryFrontend", "query-frontend", false, lokiSize{2, "1", "1Gi"}, lokiSize{2, "4", "2560Mi"}, lokiSize{2, "4", "2560Mi"}},
-	{"ruler", "ruler", true, lokiSize{2, "1", "2Gi"}, lokiSize{2, "4", "8Gi"}, lokiSize{2, "8", "16Gi"}},
+	{
+		key: "compactor", name: "compactor", stateful: true,
+		extraSmall: lokiSize{1, "1", "2Gi"}, small: lokiSize{1, "2", "4Gi"}, medium: lokiSize{1, "2", "4Gi"},
+	},
+	{
+		key: "distributor", name: "distributor",
+		extraSmall: lokiSize{2, "1", "1Gi"}, small: lokiSize{2, "2", "2Gi"}, medium: lokiSize{2, "2", "2Gi"},
+	},
+	{
+		key: "gateway", name: "gateway",
+		extraSmall: lokiSize{2, "500m", "512Mi"}, small: lokiSize{2, "1", "1Gi"}, medium: lokiSize{2, "1", "1Gi"},
+	},
+	{
+		key: "indexGateway", name: "index-gateway", stateful: true,
+		extraSmall: lokiSize{2, "500m", "1Gi"}, small: lokiSize{2, "1", "2Gi"}, medium: lokiSize{2, "1", "2Gi"},
+	},
+	{
+		key: "ingester", name: "ingester", stateful: true,
+		extraSmall: lokiSize{2, "2", "8Gi"}, small: lokiSize{2, "4", "20Gi"}, medium: lokiSize{3, "6", "30Gi"},
+	},
+	{
+		key: "querier", name: "querier",
+		extraSmall: lokiSize{2, "1500m", "3Gi"}, small: lokiSize{2, "4", "4Gi"}, medium: lokiSize{3, "6", "10Gi"},
+	},
+	{
+		key: "queryFrontend", name: "query-frontend",
+		extraSmall: lokiSize{2, "1", "1Gi"}, small: lokiSize{2, "4", "2560Mi"}, medium: lokiSize{2, "4", "2560Mi"},
+	},
+	{
+		key: "ruler", name: "ruler", stateful: true,
+		extraSmall: lokiSize{2, "1", "2Gi"}, small: lokiSize{2, "4", "8Gi"}, medium: lokiSize{2, "8", "16Gi"},
+	},
 }
 
 // sized returns the part's replicas and requests for a LokiStack size. An unknown size counts as 1x.demo.
@@ -60,7 +87,7 @@ func (p lokiPart) sized(size string) lokiSize {
 	case "1x.medium":
 		return p.medium
 	default:
-		return lokiSize{1, "0", "0"}
+		return lokiSize{replicas: 1, cpu: "0", memory: "0"}
 	}
 }
 
@@ -96,7 +123,8 @@ func (p lokiPart) workload(stack customResource[lokiSpec]) (client.Object, **int
 		"app.kubernetes.io/name": "lokistack", "app.kubernetes.io/instance": stack.GetName(), "app.kubernetes.io/component": p.name,
 	}
 	size := p.sized(stack.spec.Size)
-	meta, template := stack.childMeta(stack.GetName()+"-"+p.name, labels), podTemplate("loki-"+p.name, labels, size.cpu, size.memory)
+	meta := stack.childMeta(stack.GetName()+"-"+p.name, labels)
+	template := podTemplate("loki-"+p.name, labels, size.cpu, size.memory)
 	template.Spec.Affinity = preferSeparateNodes(selectorFor(labels))
 	if !p.stateful {
 		d := &appsv1.Deployment{
@@ -105,7 +133,7 @@ func (p lokiPart) workload(stack customResource[lokiSpec]) (client.Object, **int
 		}
 		return d, &d.Spec.Replicas, &d.Spec.Template.Spec
 	}
-	claim := corev1.PersistentVolumeClaim{ObjectMeta: named("", "storage"), Spec: corev1.PersistentVolumeClaimSpec{
+	claim := corev1.PersistentVolumeClaim{ObjectMeta: objectMeta("", "storage"), Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 		StorageClassName: &stack.spec.StorageClassName,
 		Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("10Gi")}},

@@ -5,8 +5,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// addMachineAutoscalerController adds OpenShift's real MachineAutoscaler controller to the manager. It copies a
-// MachineAutoscaler's bounds to its MachineSet. The cluster autoscaler, which acts on them, does not run in the lab.
+// addMachineAutoscalerController adds OpenShift's real MachineAutoscaler controller to the manager. That controller
+// copies a MachineAutoscaler's bounds to its MachineSet. The cluster autoscaler, which acts on the bounds, does not run in
+// the lab.
 func addMachineAutoscalerController(mgr manager.Manager) error {
 	return machineautoscaler.NewReconciler(mgr, machineautoscaler.Config{
 		Namespace: "openshift-machine-api", SupportedTargetGVKs: machineautoscaler.DefaultSupportedTargetGVKs(),

@@ -20,6 +20,7 @@ func addHealthCheckController(mgr manager.Manager) error {
 	return machinehealthcheck.Add(pacedManager{mgr}, manager.Options{})
 }
 
+// pacedManager gives a pacedClient to the controller that is added to it.
 type pacedManager struct{ manager.Manager }
 
 func (m pacedManager) GetClient() client.Client { return pacedClient{m.Manager.GetClient()} }

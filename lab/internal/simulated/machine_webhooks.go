@@ -22,17 +22,17 @@ const MachineWebhooks Name = "machine-webhooks"
 // machineWebhooks returns an operator that serves the Machine API's webhooks. It serves none if the Machine API does not
 // run or the cluster does not name its platform.
 func machineWebhooks(ctx context.Context, e *env, kubeconfig string) (*operator, error) {
-	s := &operator{name: MachineWebhooks}
+	op := &operator{name: MachineWebhooks}
 	infra, err := infrastructure(ctx, e.live)
 	if err != nil || !e.runsMachineAPI(infra) || infra.PlatformStatus.Type == "" {
-		return s, err
+		return op, err
 	}
-	// The validators cannot be built without this object, and many dumps leave it out.
-	if err := e.live.Create(ctx, &configv1.DNS{ObjectMeta: named("", clusterKey.Name)}); client.IgnoreAlreadyExists(err) != nil {
+	// The validators cannot be built without the DNS config object, and many dumps leave it out.
+	if err := e.live.Create(ctx, &configv1.DNS{ObjectMeta: objectMeta("", clusterKey.Name)}); client.IgnoreAlreadyExists(err) != nil {
 		return nil, err
 	}
-	s.webhooks, err = newMachineWebhooks(kubeconfig, withSecrets{e.live})
-	return s, err
+	op.webhooks, err = newMachineWebhooks(kubeconfig, withSecrets{e.live})
+	return op, err
 }
 
 // newMachineWebhooks builds the webhooks for the platform of the cluster that kubeconfig names.

@@ -171,7 +171,7 @@ func workerSet(t *testing.T, texts ...string) *machinev1.MachineSet {
 	}
 	raw, err := json.Marshal(spec)
 	must(t, err)
-	set := &machinev1.MachineSet{ObjectMeta: named("openshift-machine-api", "demo-worker")}
+	set := &machinev1.MachineSet{ObjectMeta: objectMeta("openshift-machine-api", "demo-worker")}
 	set.Labels = map[string]string{machinev1.MachineClusterIDLabel: "demo"}
 	set.Spec.Template.Spec.ProviderSpec.Value = &runtime.RawExtension{Raw: raw}
 	return set

@@ -21,8 +21,8 @@ import (
 const Monitoring Name = "monitoring"
 
 var (
-	platformMap     = client.ObjectKey{Namespace: "openshift-monitoring", Name: "cluster-monitoring-config"}
-	userWorkloadMap = client.ObjectKey{Namespace: "openshift-user-workload-monitoring", Name: "user-workload-monitoring-config"}
+	platformConfigMap     = client.ObjectKey{Namespace: "openshift-monitoring", Name: "cluster-monitoring-config"}
+	userWorkloadConfigMap = client.ObjectKey{Namespace: "openshift-user-workload-monitoring", Name: "user-workload-monitoring-config"}
 )
 
 // monitoringOperator simulates cluster-monitoring-operator.
@@ -38,12 +38,16 @@ func newMonitoringOperator(e *env) *operator {
 	}
 }
 
+// defaultSpreadSince is the first 4.x release that applies topologySpreadConstraints to most monitoring workloads.
+const defaultSpreadSince = 14
+
 // An operand is one workload of a monitoring stack.
 type operand struct {
 	name     string
 	stateful bool
 	config   placementConfig
-	// spreadSince is the first 4.x release that applies topologySpreadConstraints to this workload. The default is 14.
+	// spreadSince is the first 4.x release that applies topologySpreadConstraints to this workload. Zero means
+	// defaultSpreadSince.
 	spreadSince uint
 	disabled    bool
 	// app, cpu and memory describe the pods of a workload that is created when it is missing. They are empty for the
@@ -56,8 +60,8 @@ func (op monitoringOperator) operands(
 	platform platformConfig, removed removedConfig, user userWorkloadConfig,
 ) map[string][]operand {
 	return map[string][]operand{
-		platformMap.Namespace:     op.platformOperands(platform, removed),
-		userWorkloadMap.Namespace: op.userWorkloadOperands(user, platform.EnableUserWorkload),
+		platformConfigMap.Namespace:     op.platformOperands(platform, removed),
+		userWorkloadConfigMap.Namespace: op.userWorkloadOperands(user, platform.EnableUserWorkload),
 	}
 }
 
@@ -87,84 +91,98 @@ func (op monitoringOperator) platformOperands(c platformConfig, removed removedC
 }
 
 func (op monitoringOperator) userWorkloadOperands(c userWorkloadConfig, enabled bool) []operand {
-	alerts := enabled && op.atLeast(11) && c.Alertmanager.Enabled != nil && *c.Alertmanager.Enabled
+	alertmanagerEnabled := enabled && op.atLeast(11) && c.Alertmanager.Enabled != nil && *c.Alertmanager.Enabled
 	return []operand{
-		{"prometheus-operator", false, c.PrometheusOperator.placementConfig, 14, !enabled, "prometheus-operator", "2m", "27Mi"},
-		{"prometheus-user-workload", true, c.Prometheus.placementConfig, 14, !enabled, "prometheus", "10m", "77Mi"},
-		{"thanos-ruler-user-workload", true, c.ThanosRuler.placementConfig, 12, !enabled, "thanos-ruler", "3m", "48Mi"},
-		{"alertmanager-user-workload", true, c.Alertmanager.placementConfig, 14, !alerts, "alertmanager", "8m", "105Mi"},
+		{
+			name: "prometheus-operator", config: c.PrometheusOperator.placementConfig, disabled: !enabled,
+			app: "prometheus-operator", cpu: "2m", memory: "27Mi",
+		},
+		{
+			name: "prometheus-user-workload", stateful: true, config: c.Prometheus.placementConfig, disabled: !enabled,
+			app: "prometheus", cpu: "10m", memory: "77Mi",
+		},
+		{
+			name: "thanos-ruler-user-workload", stateful: true, config: c.ThanosRuler.placementConfig, spreadSince: 12, disabled: !enabled,
+			app: "thanos-ruler", cpu: "3m", memory: "48Mi",
+		},
+		{
+			name: "alertmanager-user-workload", stateful: true, config: c.Alertmanager.placementConfig, disabled: !alertmanagerEnabled,
+			app: "alertmanager", cpu: "8m", memory: "105Mi",
+		},
 	}
 }
 
 // readConfigMap returns a monitoring ConfigMap, or one with an empty config.yaml if it does not exist.
 func (op monitoringOperator) readConfigMap(ctx context.Context, key client.ObjectKey) (*corev1.ConfigMap, error) {
-	configMap := &corev1.ConfigMap{ObjectMeta: named(key.Namespace, key.Name), Data: map[string]string{"config.yaml": ""}}
+	configMap := &corev1.ConfigMap{ObjectMeta: objectMeta(key.Namespace, key.Name), Data: map[string]string{"config.yaml": ""}}
 	return configMap, client.IgnoreNotFound(op.Get(ctx, key, configMap))
 }
 
 func (op monitoringOperator) syncMonitoring(ctx context.Context, _ *delays) error {
-	if err := op.Get(ctx, client.ObjectKey{Name: platformMap.Namespace}, &corev1.Namespace{}); err != nil {
+	if err := op.Get(ctx, client.ObjectKey{Name: platformConfigMap.Namespace}, &corev1.Namespace{}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	configMap, err := op.readConfigMap(ctx, platformMap)
+	configMap, err := op.readConfigMap(ctx, platformConfigMap)
 	if err != nil {
 		return err
 	}
-	platform, v := parseMonitoring[platformConfig](op.env, configMap)
+	platform, problems := parseMonitoring[platformConfig](op.env, configMap)
 	var removed removedConfig
-	if !op.atLeast(11) && v.invalid == nil {
-		v.invalid = yaml.Unmarshal([]byte(configMap.Data["config.yaml"]), &removed)
+	if !op.atLeast(11) && problems.invalid == nil {
+		problems.invalid = yaml.Unmarshal([]byte(configMap.Data["config.yaml"]), &removed)
 	}
-	if err := cmp.Or(v.invalid, v.unsupported); err != nil {
+	if err := cmp.Or(problems.invalid, problems.unsupported); err != nil {
 		return op.reportInvalid(ctx, "InvalidConfiguration", err)
 	}
 	var user userWorkloadConfig
 	if platform.EnableUserWorkload {
-		if configMap, err = op.readConfigMap(ctx, userWorkloadMap); err != nil {
+		if configMap, err = op.readConfigMap(ctx, userWorkloadConfigMap); err != nil {
 			return err
 		}
 		if err := op.ensure(ctx, configMap, func() {}); err != nil {
 			return err
 		}
-		var userVerdict verdict
-		if user, userVerdict = parseMonitoring[userWorkloadConfig](op.env, configMap); userVerdict.invalid != nil {
-			return op.reportInvalid(ctx, "UserWorkloadInvalidConfiguration", userVerdict.invalid)
+		var userProblems verdict
+		user, userProblems = parseMonitoring[userWorkloadConfig](op.env, configMap)
+		if userProblems.invalid != nil {
+			return op.reportInvalid(ctx, "UserWorkloadInvalidConfiguration", userProblems.invalid)
 		}
-		v.blocksUpgrade, v.failing = errors.Join(v.blocksUpgrade, userVerdict.blocksUpgrade), errors.Join(v.failing, userVerdict.failing)
+		problems.blocksUpgrade = errors.Join(problems.blocksUpgrade, userProblems.blocksUpgrade)
+		problems.failing = errors.Join(problems.failing, userProblems.failing)
 	}
-	return op.syncStacks(ctx, v, op.operands(platform, removed, user))
+	return op.syncStacks(ctx, problems, op.operands(platform, removed, user))
 }
 
 func (op monitoringOperator) reportInvalid(ctx context.Context, reason string, err error) error {
 	return op.report(ctx, "monitoring",
-		conditionFromError("Degraded", reason, err), condition{"Available", false, reason, err.Error()})
+		conditionFromError("Degraded", reason, err), condition{kind: "Available", isTrue: false, reason: reason, message: err.Error()})
 }
 
-func (op monitoringOperator) syncStacks(ctx context.Context, v verdict, stacks map[string][]operand) error {
+func (op monitoringOperator) syncStacks(ctx context.Context, problems verdict, stacks map[string][]operand) error {
 	infra, err := infrastructure(ctx, op)
 	if err != nil {
 		return err
 	}
-	refused := v.failing
+	updateErr := problems.failing
 	progressing := false
-	for _, namespace := range []string{platformMap.Namespace, userWorkloadMap.Namespace} {
+	for _, namespace := range []string{platformConfigMap.Namespace, userWorkloadConfigMap.Namespace} {
 		for _, o := range stacks[namespace] {
 			done, err := op.syncOperand(ctx, namespace, o, infra)
 			if apierrors.IsInvalid(err) {
-				refused = errors.Join(refused, fmt.Errorf("updating %s: %w", o.name, err))
+				updateErr = errors.Join(updateErr, fmt.Errorf("updating %s: %w", o.name, err))
 			} else if err != nil {
 				return err
 			}
 			progressing = progressing || !done
 		}
 	}
-	upgradeable := conditionFromError("Upgradeable", "InvalidConfiguration", v.blocksUpgrade)
-	upgradeable.isTrue = !upgradeable.isTrue
-	return op.report(ctx, "monitoring", upgradeable, conditionFromError("Degraded", "UpdatingFailed", refused),
+	upgradeable := conditionFromError("Upgradeable", "InvalidConfiguration", problems.blocksUpgrade)
+	upgradeable.isTrue = problems.blocksUpgrade == nil
+	return op.report(ctx, "monitoring", upgradeable, conditionFromError("Degraded", "UpdatingFailed", updateErr),
 		condition{kind: "Available", isTrue: true}, condition{kind: "Progressing", isTrue: progressing})
 }
 
-// syncOperand reports whether the workload has finished rolling out.
+// syncOperand creates, updates or deletes a workload, and reports whether it has finished rolling out.
 func (op monitoringOperator) syncOperand(
 	ctx context.Context, namespace string, o operand, infra configv1.InfrastructureStatus,
 ) (bool, error) {
@@ -201,7 +219,7 @@ var ignoresEmptySelector = []string{
 func (op monitoringOperator) placeOperand(
 	o operand, workload client.Object, spec *corev1.PodSpec, infra configv1.InfrastructureStatus,
 ) {
-	defaults := placement{selector: linux}
+	defaults := placement{selector: linuxSelector}
 	switch {
 	case o.name == "prometheus-operator-admission-webhook", o.name == "thanos-ruler-user-workload":
 		defaults.selector = nil
@@ -210,9 +228,9 @@ func (op monitoringOperator) placeOperand(
 	case o.name == "prometheus-operator" && infra.ControlPlaneTopology == configv1.ExternalTopologyMode:
 		defaults.tolerations = []corev1.Toleration{masterToleration}
 	case o.name == "prometheus-operator":
-		defaults = placement{linuxWithRole(masterRole), []corev1.Toleration{masterToleration}}
+		defaults = placement{selector: linuxWithRole(masterRole), tolerations: []corev1.Toleration{masterToleration}}
 	}
-	user := placement{o.config.NodeSelector, o.config.Tolerations}
+	user := placement{selector: o.config.NodeSelector, tolerations: o.config.Tolerations}
 	if len(user.selector) == 0 && slices.Contains(ignoresEmptySelector, o.name) {
 		user.selector = nil
 	}
@@ -220,7 +238,7 @@ func (op monitoringOperator) placeOperand(
 		user.tolerations = nil
 	}
 	op.place(workload, spec, user, defaults)
-	if op.atLeast(cmp.Or(o.spreadSince, 14)) {
+	if op.atLeast(cmp.Or(o.spreadSince, defaultSpreadSince)) {
 		spec.TopologySpreadConstraints = o.config.TopologySpreadConstraints
 	}
 }
@@ -231,12 +249,12 @@ func (o operand) workload(namespace string, singleReplica bool) (client.Object, 
 	template := podTemplate(o.app, labels, cmp.Or(o.cpu, "0"), cmp.Or(o.memory, "0"))
 	if !o.stateful {
 		d := &appsv1.Deployment{
-			ObjectMeta: named(namespace, o.name),
+			ObjectMeta: objectMeta(namespace, o.name),
 			Spec:       appsv1.DeploymentSpec{Replicas: new(int32(1)), Selector: selectorFor(labels), Template: template},
 		}
 		return d, &d.Spec.Template
 	}
-	set := &appsv1.StatefulSet{ObjectMeta: named(namespace, o.name), Spec: appsv1.StatefulSetSpec{
+	set := &appsv1.StatefulSet{ObjectMeta: objectMeta(namespace, o.name), Spec: appsv1.StatefulSetSpec{
 		Replicas: new(int32(1)), Selector: selectorFor(labels), Template: template, PodManagementPolicy: appsv1.ParallelPodManagement,
 	}}
 	if !singleReplica {
@@ -258,9 +276,9 @@ func (op monitoringOperator) monitoringWebhooks() []webhook {
 			}
 			var v verdict
 			switch client.ObjectKeyFromObject(configMap) {
-			case platformMap:
+			case platformConfigMap:
 				_, v = parseMonitoring[platformConfig](op.env, configMap)
-			case userWorkloadMap:
+			case userWorkloadConfigMap:
 				_, v = parseMonitoring[userWorkloadConfig](op.env, configMap)
 			}
 			return v.invalid

@@ -11,6 +11,7 @@ type toggle struct {
 	Enabled *bool `json:"enabled"`
 }
 
+// off reports whether enabled is set to false. It returns false if enabled is unset.
 func (t toggle) off() bool { return t.Enabled != nil && !*t.Enabled }
 
 type auditConfig struct {

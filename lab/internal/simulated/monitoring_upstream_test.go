@@ -32,7 +32,7 @@ func monitoringConfigMap(text string) *corev1.ConfigMap {
 
 func (v verdict) asRecorded() string {
 	switch {
-	case errors.Is(v.invalid, errPanics):
+	case errors.Is(v.invalid, errParserPanics):
 		return "panics"
 	case v.invalid != nil:
 		return "denied"

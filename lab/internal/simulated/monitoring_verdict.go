@@ -23,14 +23,18 @@ import (
 // A verdict holds the problems that the monitoring operator finds in a ConfigMap, on a cluster with the default feature
 // set.
 type verdict struct {
-	// Both invalid and unsupported stop the operator. The admission webhook denies only an invalid config.
-	invalid, unsupported error
-	// failing keeps one component from being updated. blocksUpgrade only makes the operator report Upgradeable=False.
-	failing, blocksUpgrade error
+	// invalid stops the operator, and makes the admission webhook deny the ConfigMap.
+	invalid error
+	// unsupported stops the operator, but the admission webhook admits the ConfigMap.
+	unsupported error
+	// failing keeps one component from being updated.
+	failing error
+	// blocksUpgrade only makes the operator report Upgradeable=False.
+	blocksUpgrade error
 }
 
-// errPanics marks a config on which the real parser panics with a nil dereference.
-var errPanics = errors.New("the user-workload config is null")
+// errParserPanics marks a config on which the real parser panics with a nil dereference.
+var errParserPanics = errors.New("the user-workload config is null")
 
 // addIf adds a problem to one of a verdict's fields if the condition is true.
 func addIf(to *error, condition bool, problem string) {
@@ -39,8 +43,8 @@ func addIf(to *error, condition bool, problem string) {
 	}
 }
 
-// invalidOrFailing returns the field for a value that 5.0 checks while parsing, which makes the config invalid. Earlier
-// releases check the value only when they build its component, which then fails.
+// invalidOrFailing returns the field of v for a problem whose effect depends on the release. OpenShift 5.0 finds the
+// problem while parsing, so the config is invalid. Earlier releases find it when they build the component, which then fails.
 func (v *verdict) invalidOrFailing(e *env) *error {
 	if e.atLeast(23) {
 		return &v.invalid
@@ -48,9 +52,10 @@ func (v *verdict) invalidOrFailing(e *env) *error {
 	return &v.failing
 }
 
-// requireRelease marks the config invalid if a key is set on a strict release before 4.minor, which introduced the key.
-func (v *verdict) requireRelease(e *env, minor uint, set bool, name string) {
-	addIf(&v.invalid, set && e.atLeast(18) && !e.atLeast(minor), "unknown field "+name)
+// requireRelease marks the config invalid if it sets a key that 4.minor introduced and the cluster is older than that.
+// Releases before 4.18 accept unknown keys.
+func (v *verdict) requireRelease(e *env, minor uint, isSet bool, name string) {
+	addIf(&v.invalid, isSet && e.atLeast(18) && !e.atLeast(minor), "unknown field "+name)
 }
 
 // parseMonitoring decodes a ConfigMap into a T as the cluster's release does. The parser gets stricter in each of 4.17,
@@ -64,8 +69,9 @@ func parseMonitoring[T interface{ check(*env, *verdict) }](e *env, configMap *co
 	if err != nil {
 		return config, verdict{invalid: err}
 	}
-	if _, user := any(config).(userWorkloadConfig); user && e.atLeast(18) && text != "" && string(data) == "null" {
-		return config, verdict{invalid: errPanics}
+	_, isUserWorkload := any(config).(userWorkloadConfig)
+	if isUserWorkload && e.atLeast(18) && text != "" && string(data) == "null" {
+		return config, verdict{invalid: errParserPanics}
 	}
 	quoted, err := decodeLeniently(data, &config)
 	if err != nil {
@@ -73,13 +79,15 @@ func parseMonitoring[T interface{ check(*env, *verdict) }](e *env, configMap *co
 	}
 	_, duplicateKey := yaml.YAMLToJSONStrict([]byte(text))
 	unknownKey := errors.Join(duplicateKey, yaml.UnmarshalStrict(quoted, new(T)))
+	// Unlike the YAML library, Kubernetes' JSON decoder is case-sensitive.
 	strictErrs, err := kjson.UnmarshalStrict(data, new(T))
 	strictErr := errors.Join(append(strictErrs, err)...)
 	switch {
 	case e.atLeast(19):
 		v.invalid = cmp.Or(unknownKey, strictErr)
 	case e.atLeast(18):
-		v.invalid, v.blocksUpgrade = unknownKey, strictErr
+		v.invalid = unknownKey
+		v.blocksUpgrade = strictErr
 	case e.atLeast(17):
 		v.blocksUpgrade = unknownKey
 	}
@@ -88,18 +96,19 @@ func parseMonitoring[T interface{ check(*env, *verdict) }](e *env, configMap *co
 }
 
 // decodeLeniently accepts a number or a boolean where a string belongs, and returns the JSON with those values quoted.
-// The real operator gets this from sigs.k8s.io/yaml, which does not do it inside embedded structs. Most types here are
-// embedded, so it is done by hand. The exception is a Secret's name, which is embedded in the real types too.
+// The real operator is lenient because sigs.k8s.io/yaml converts such values, except inside embedded structs. Most types
+// here are embedded, so this function does the conversion. It does not convert a Secret's name, because the real types
+// embed that field too, and the real operator therefore refuses a number there.
 func decodeLeniently(data []byte, config any) ([]byte, error) {
 	for {
 		err := json.Unmarshal(data, config)
-		wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
-		if !ok || wrong.Type.Kind() != reflect.String || wrong.Value != "number" && wrong.Value != "bool" ||
-			strings.HasSuffix(wrong.Field, "LocalObjectReference.name") {
+		typeErr, ok := errors.AsType[*json.UnmarshalTypeError](err)
+		if !ok || typeErr.Type.Kind() != reflect.String || typeErr.Value != "number" && typeErr.Value != "bool" ||
+			strings.HasSuffix(typeErr.Field, "LocalObjectReference.name") {
 			return data, err
 		}
-		start := bytes.LastIndexAny(data[:wrong.Offset], ":,[") + 1
-		data = fmt.Appendf(nil, "%s%q%s", data[:start], data[start:wrong.Offset], data[wrong.Offset:])
+		start := bytes.LastIndexAny(data[:typeErr.Offset], ":,[") + 1
+		data = fmt.Appendf(nil, "%s%q%s", data[:start], data[start:typeErr.Offset], data[typeErr.Offset:])
 	}
 }
 
@@ -117,6 +126,7 @@ func (c platformConfig) check(e *env, v *verdict) {
 	v.requireRelease(e, 20, c.MetricsServer.Verbosity != nil, "verbosity")
 
 	v.requireRelease(e, 23, c.KubeStateMetrics.AdditionalResourceLabels != nil, "additionalResourceLabels")
+	// Each of these resources may be listed once, with at least one label and no empty or repeated label.
 	resources := sets.New("jobs", "cronjobs")
 	for _, entry := range c.KubeStateMetrics.AdditionalResourceLabels {
 		distinct := sets.New(entry.Labels...).Delete("").Len()
@@ -128,18 +138,18 @@ func (c platformConfig) check(e *env, v *verdict) {
 }
 
 func (c nodeExporterConfig) check(e *env, v *verdict) {
-	broken := func(patterns []string) bool {
+	anyInvalid := func(patterns []string) bool {
 		return slices.ContainsFunc(patterns, func(p string) bool { _, err := regexp.Compile(p); return err != nil })
 	}
-	all := c.Collectors
-	v.requireRelease(e, 22, all.Ethtool != nil, "ethtool")
-	v.requireRelease(e, 23, cmp.Or(all.DmMultipath, all.NvmeSubsystem, all.Softirqs, all.Zoneinfo) != nil ||
-		all.Interrupts != nil, "in collectors")
-	addIf(&v.invalid, all.Interrupts != nil && broken(all.Interrupts.Include), "invalid pattern of interrupts")
-	addIf(v.invalidOrFailing(e), all.Systemd.Enabled != nil && *all.Systemd.Enabled &&
-		broken(all.Systemd.Units), "invalid pattern of systemd units")
-	addIf(&v.failing, (!all.Netdev.off() || !all.Netclass.off()) &&
-		broken(c.IgnoredNetworkDevices), "invalid pattern of network devices")
+	collectors := c.Collectors
+	v.requireRelease(e, 22, collectors.Ethtool != nil, "ethtool")
+	v.requireRelease(e, 23, cmp.Or(collectors.DmMultipath, collectors.NvmeSubsystem, collectors.Softirqs, collectors.Zoneinfo) != nil ||
+		collectors.Interrupts != nil, "in collectors")
+	addIf(&v.invalid, collectors.Interrupts != nil && anyInvalid(collectors.Interrupts.Include), "invalid pattern of interrupts")
+	addIf(v.invalidOrFailing(e), collectors.Systemd.Enabled != nil && *collectors.Systemd.Enabled &&
+		anyInvalid(collectors.Systemd.Units), "invalid pattern of systemd units")
+	addIf(&v.failing, (!collectors.Netdev.off() || !collectors.Netclass.off()) &&
+		anyInvalid(c.IgnoredNetworkDevices), "invalid pattern of network devices")
 }
 
 func (c userWorkloadConfig) check(e *env, v *verdict) {
@@ -147,8 +157,8 @@ func (c userWorkloadConfig) check(e *env, v *verdict) {
 	checkAlertmanagers(e, v, c.ThanosRuler.AdditionalAlertmanagerConfigs)
 	for _, interval := range []string{c.Prometheus.ScrapeInterval, c.Prometheus.EvaluationInterval, c.ThanosRuler.EvaluationInterval} {
 		d, err := prommodel.ParseDuration(cmp.Or(interval, "30s"))
-		addIf(&v.invalid, e.atLeast(18) &&
-			(err != nil || time.Duration(d) < 5*time.Second || time.Duration(d) > 5*time.Minute), "an interval is not from 5s to 5m")
+		inRange := err == nil && time.Duration(d) >= 5*time.Second && time.Duration(d) <= 5*time.Minute
+		addIf(&v.invalid, e.atLeast(18) && !inRange, "an interval is not from 5s to 5m")
 	}
 }
 
@@ -164,7 +174,8 @@ func (c prometheusConfig) check(e *env, v *verdict) {
 	}
 	dir := path.Dir(file)
 	stream := file == "/dev/stdout" || file == "/dev/stderr" || file == "/dev/null"
-	addIf(v.invalidOrFailing(e), dir == "/" || dir == "/dev" && !stream || dir != "." && !path.IsAbs(dir), "invalid queryLogFile")
+	relativeDir := dir != "." && !path.IsAbs(dir)
+	addIf(v.invalidOrFailing(e), dir == "/" || dir == "/dev" && !stream || relativeDir, "invalid queryLogFile")
 
 	for _, target := range c.RemoteWrite {
 		v.requireRelease(e, 21, target.MetadataConfig.MaxSamplesPerSend != nil, "maxSamplesPerSend")
@@ -181,9 +192,9 @@ func (c prometheusConfig) check(e *env, v *verdict) {
 
 func checkAlertmanagers(e *env, v *verdict, list []additionalAlertmanager) {
 	for _, a := range list {
-		v1 := a.APIVersion == "v1" && !e.atLeast(20)
-		addIf(&v.blocksUpgrade, v1 && e.atLeast(18), "Alertmanager API v1 is going away")
-		addIf(&v.invalid, v1 && e.atLeast(19), "Alertmanager API v1 is gone")
+		usesAPIv1 := a.APIVersion == "v1" && !e.atLeast(20)
+		addIf(&v.blocksUpgrade, usesAPIv1 && e.atLeast(18), "Alertmanager API v1 is going away")
+		addIf(&v.invalid, usesAPIv1 && e.atLeast(19), "Alertmanager API v1 is gone")
 		for _, key := range []secretKey{a.BearerToken, a.TLSConfig.CA, a.TLSConfig.Cert, a.TLSConfig.Key} {
 			addIf(&v.failing, key != nil && (key.Name == "" || key.Key == ""), "a Secret lacks its name or key")
 		}

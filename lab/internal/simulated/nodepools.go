@@ -38,21 +38,21 @@ type nodePoolController struct {
 }
 
 func newNodePoolController(mgr manager.Manager, e *env, management *rest.Config) (*operator, error) {
-	other, err := cluster.New(management, func(o *cluster.Options) { o.Scheme = mgr.GetScheme() })
+	managementCluster, err := cluster.New(management, func(o *cluster.Options) { o.Scheme = mgr.GetScheme() })
 	if err != nil {
 		return nil, err
 	}
-	c := &nodePoolController{env: e, management: other.GetClient()}
+	c := &nodePoolController{env: e, management: managementCluster.GetClient()}
 	return &operator{
 		name: NodePools, sync: c.sync, watches: []client.Object{&corev1.Node{}},
-		management: other.GetCache(), managementWatch: &hyperv1.NodePool{},
-	}, mgr.Add(other)
+		management: managementCluster.GetCache(), managementWatch: &hyperv1.NodePool{},
+	}, mgr.Add(managementCluster)
 }
 
 func (c *nodePoolController) sync(ctx context.Context, delay *delays) error {
 	var pools hyperv1.NodePoolList
 	var nodes corev1.NodeList
-	// The nodes are not read from the cache, which may lack the one that the last sync created.
+	// The nodes are not read from the cache, which may lack a node that the last sync created.
 	if err := errors.Join(c.management.List(ctx, &pools), c.live.List(ctx, &nodes)); err != nil {
 		return err
 	}
@@ -66,10 +66,10 @@ func (c *nodePoolController) sync(ctx context.Context, delay *delays) error {
 	}
 	var errs []error
 	for _, pool := range pools.Items {
-		own := members[pool.Name]
+		poolNodes := members[pool.Name]
 		if pool.DeletionTimestamp != nil {
-			errs = append(errs, c.removeNodes(ctx, own))
-			if len(own) == 0 && controllerutil.RemoveFinalizer(&pool, nodePoolFinalizer) {
+			errs = append(errs, c.removeNodes(ctx, poolNodes))
+			if len(poolNodes) == 0 && controllerutil.RemoveFinalizer(&pool, nodePoolFinalizer) {
 				errs = append(errs, client.IgnoreNotFound(c.management.Update(ctx, &pool)))
 			}
 			continue
@@ -77,23 +77,24 @@ func (c *nodePoolController) sync(ctx context.Context, delay *delays) error {
 		if controllerutil.AddFinalizer(&pool, nodePoolFinalizer) {
 			errs = append(errs, c.management.Update(ctx, &pool))
 		}
-		for _, node := range own {
+		for _, node := range poolNodes {
 			errs = append(errs, c.syncNode(ctx, &pool, &node))
 		}
 		wanted := int(ptr.Deref(pool.Spec.Replicas, 0))
 		if bounds := pool.Spec.AutoScaling; bounds != nil {
-			wanted = min(max(len(own), int(bounds.Min)), int(bounds.Max))
+			wanted = min(max(len(poolNodes), int(bounds.Min)), int(bounds.Max))
 		}
-		if len(own) > wanted {
-			errs = append(errs, c.removeNodes(ctx, own[wanted:]))
-		} else if len(own) < wanted && delay.passed("a node of "+pool.Name, bootTime) {
+		if len(poolNodes) > wanted {
+			errs = append(errs, c.removeNodes(ctx, poolNodes[wanted:]))
+		} else if len(poolNodes) < wanted && delay.passed("a node of "+pool.Name, bootTime) {
 			errs = append(errs, c.addNode(ctx, &pool, pools.Items, members))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// syncNode removes a node of an outdated instance type. Otherwise it copies the NodePool's labels and taints, but only once.
+// syncNode removes a node of an outdated instance type. Otherwise it copies the NodePool's labels and taints to the
+// node. Like HyperShift, it does that only once for each node.
 func (c *nodePoolController) syncNode(ctx context.Context, pool *hyperv1.NodePool, node *corev1.Node) error {
 	if node.Labels[corev1.LabelInstanceTypeStable] != pool.Spec.Platform.AWS.InstanceType {
 		return c.remove(ctx, node)
@@ -102,7 +103,8 @@ func (c *nodePoolController) syncNode(ctx context.Context, pool *hyperv1.NodePoo
 		return nil
 	}
 	return c.edit(ctx, node, func() {
-		node.Annotations[labelsSyncedAnnotation], node.Labels[hyperv1.NodePoolLabel] = "true", pool.Name
+		node.Annotations[labelsSyncedAnnotation] = "true"
+		node.Labels[hyperv1.NodePoolLabel] = pool.Name
 		maps.Copy(node.Labels, pool.Spec.NodeLabels)
 		for _, t := range pool.Spec.Taints {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect})
@@ -117,7 +119,7 @@ func (c *nodePoolController) removeNodes(ctx context.Context, nodes []corev1.Nod
 	return err
 }
 
-// addNode registers a node that is like those of another NodePool in the same subnet.
+// addNode registers a node for pool. It copies the zone and other details from an existing node in the same subnet.
 func (c *nodePoolController) addNode(ctx context.Context, pool *hyperv1.NodePool, pools []hyperv1.NodePool, members map[string][]corev1.Node) error {
 	i := slices.IndexFunc(pools, func(other hyperv1.NodePool) bool {
 		return len(members[other.Name]) > 0 && reflect.DeepEqual(other.Spec.Platform.AWS.Subnet, pool.Spec.Platform.AWS.Subnet)
@@ -134,7 +136,7 @@ func (c *nodePoolController) addNode(ctx context.Context, pool *hyperv1.NodePool
 		return err
 	}
 	name := pool.Name + "-" + rand.String(5)
-	return c.registerLike(ctx, template, providerSpec{Zone: zone, InstanceType: pool.Spec.Platform.AWS.InstanceType}, &corev1.Node{
+	return c.registerFromTemplate(ctx, template, providerSpec{Zone: zone, InstanceType: pool.Spec.Platform.AWS.InstanceType}, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{
 			ownerAnnotation: pool.Name, controlPlaneAnnotation: pool.Namespace + "-" + pool.Spec.ClusterName,
 		}},

@@ -1,7 +1,7 @@
 // Package simulated simulates the parts of OpenShift that cannot run on a test machine: its operators, the kubelet and
 // the cloud. All of them are called simulated operators.
 //
-// Each has a constructor that newOperators calls. They copy the behaviour of the real operators, including their bugs.
+// newOperators lists the simulated operators. They copy the behaviour of the real operators, including their bugs.
 // They share no code with oc-infra, because a mistake in shared code would pass the tests unnoticed.
 package simulated
 
@@ -41,7 +41,8 @@ func newOperators(e *env) []*operator {
 type operator struct {
 	name    Name
 	watches []client.Object
-	// management is the cache of the management cluster, if the operator watches the kind of managementWatch there.
+	// An operator that also watches a management cluster sets management to the cache of that cluster, and managementWatch
+	// to an object of the kind to watch.
 	management      cache.Cache
 	managementWatch client.Object
 	sync            func(context.Context, *delays) error
@@ -65,104 +66,109 @@ const syncDelay = 100 * time.Millisecond
 
 var errNotSynced = errors.New("has not synced yet")
 
-func (s *operator) register(mgr manager.Manager) error {
-	s.wake, s.busy = make(chan event.GenericEvent, 1), errNotSynced
+func (op *operator) register(mgr manager.Manager) error {
+	op.wake = make(chan event.GenericEvent, 1)
+	op.busy = errNotSynced
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	enqueue := func(q queue) {
-		s.queued.Store(true)
+		op.queued.Store(true)
 		q.AddAfter(reconcile.Request{}, syncDelay)
 	}
-	everything := handler.Funcs{
+	onAnyEvent := handler.Funcs{
 		CreateFunc:  func(_ context.Context, _ event.CreateEvent, q queue) { enqueue(q) },
 		UpdateFunc:  func(_ context.Context, _ event.UpdateEvent, q queue) { enqueue(q) },
 		DeleteFunc:  func(_ context.Context, _ event.DeleteEvent, q queue) { enqueue(q) },
 		GenericFunc: func(_ context.Context, _ event.GenericEvent, q queue) { enqueue(q) },
 	}
-	b := builder.ControllerManagedBy(mgr).Named(string(s.name)).
+	b := builder.ControllerManagedBy(mgr).Named(string(op.name)).
 		WithOptions(controller.Options{
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 2*time.Second),
 		}).
-		WatchesRawSource(source.Channel(s.wake, everything))
-	for _, kind := range s.watches {
-		b = b.Watches(kind, everything)
+		WatchesRawSource(source.Channel(op.wake, onAnyEvent))
+	for _, kind := range op.watches {
+		b = b.Watches(kind, onAnyEvent)
 	}
-	if s.management != nil {
-		b = b.WatchesRawSource(source.Kind(s.management, s.managementWatch, handler.EventHandler(everything)))
+	if op.management != nil {
+		b = b.WatchesRawSource(source.Kind(op.management, op.managementWatch, handler.EventHandler(onAnyEvent)))
 	}
-	s.requestSync()
-	return b.Complete(s)
+	op.requestSync()
+	return b.Complete(op)
 }
 
-func (s *operator) requestSync() {
+func (op *operator) requestSync() {
 	select {
-	case s.wake <- event.GenericEvent{}:
+	case op.wake <- event.GenericEvent{}:
 	default:
 	}
 }
 
 // Reconcile runs one sync.
-func (s *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.queued.Store(false)
-	if s.busy = nil; s.paused.Load() || s.sync == nil {
+func (op *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	op.queued.Store(false)
+	op.busy = nil
+	if op.paused.Load() || op.sync == nil {
 		return reconcile.Result{}, nil
 	}
-	s.delays = delays{earlier: s.delays.due, due: map[string]time.Time{}}
-	if s.busy = s.sync(ctx, &s.delays); s.busy != nil {
-		return reconcile.Result{}, s.busy
+	op.delays = delays{previousDue: op.delays.due, due: map[string]time.Time{}}
+	op.busy = op.sync(ctx, &op.delays)
+	if op.busy != nil {
+		return reconcile.Result{}, op.busy
 	}
-	if s.delays.next > 0 {
-		s.busy = fmt.Errorf("waiting on %s", s.delays.nextKey)
+	if op.delays.next > 0 {
+		op.busy = fmt.Errorf("waiting on %s", op.delays.nextKey)
 	}
-	return reconcile.Result{RequeueAfter: s.delays.next}, nil
+	return reconcile.Result{RequeueAfter: op.delays.next}, nil
 }
 
-// setPaused waits for a sync in progress, so that nothing is written after a pause returns.
-func (s *operator) setPaused(paused bool) {
-	s.betweenSyncs(func() { s.paused.Store(paused) })
+// setPaused waits for a sync in progress, so that a paused operator writes nothing after setPaused returns.
+func (op *operator) setPaused(paused bool) {
+	op.betweenSyncs(func() { op.paused.Store(paused) })
 }
 
 // betweenSyncs calls change while no sync runs, and then asks for a sync.
-func (s *operator) betweenSyncs(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (op *operator) betweenSyncs(change func()) {
+	op.mu.Lock()
+	defer op.mu.Unlock()
 	change()
-	s.busy = errNotSynced
-	s.requestSync()
+	op.busy = errNotSynced
+	op.requestSync()
 }
 
-func (s *operator) checkIdle() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.queued.Load() {
-		return fmt.Errorf("%s: has a sync queued", s.name)
+func (op *operator) checkIdle() error {
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	if op.queued.Load() {
+		return fmt.Errorf("%s: has a sync queued", op.name)
 	}
-	if s.busy != nil {
-		return fmt.Errorf("%s: %w", s.name, s.busy)
+	if op.busy != nil {
+		return fmt.Errorf("%s: %w", op.name, op.busy)
 	}
 	return nil
 }
 
 // delays lets a sync simulate something that takes time, such as a pod's start, without sleeping.
 type delays struct {
-	// earlier and due hold when each delay ends, as asked for by the previous sync and by this one.
-	earlier, due map[string]time.Time
+	// due holds the end of each delay that this sync has asked about, by key. previousDue holds the same for the previous sync.
+	previousDue, due map[string]time.Time
 	// next is the time left of the shortest running delay, and nextKey is its key.
 	next    time.Duration
 	nextKey string
 }
 
-// passed reports whether every sync for at least d has asked about key. If not, it schedules another sync.
+// passed reports whether the delay named key has lasted for d. If it has not, another sync is scheduled. A delay starts
+// when a sync first asks about it, and is forgotten as soon as a sync does not ask.
 func (t *delays) passed(key string, d time.Duration) bool {
-	due, ok := t.earlier[key]
+	due, ok := t.previousDue[key]
 	if !ok {
 		due = time.Now().Add(d)
 	}
 	t.due[key] = due
-	left := time.Until(due)
-	if left > 0 && (t.next == 0 || left < t.next) {
-		t.next, t.nextKey = left, key
+	remaining := time.Until(due)
+	if remaining > 0 && (t.next == 0 || remaining < t.next) {
+		t.next = remaining
+		t.nextKey = key
 	}
-	return left <= 0
+	return remaining <= 0
 }

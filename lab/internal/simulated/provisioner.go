@@ -39,7 +39,7 @@ func (p provisioner) provisionFor(ctx context.Context, claim *corev1.PersistentV
 		return err
 	}
 	name := "pvc-" + string(claim.UID)
-	volume := &corev1.PersistentVolume{ObjectMeta: named("", name), Spec: corev1.PersistentVolumeSpec{
+	volume := &corev1.PersistentVolume{ObjectMeta: objectMeta("", name), Spec: corev1.PersistentVolumeSpec{
 		AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode, Capacity: claim.Spec.Resources.Requests,
 		StorageClassName: *claim.Spec.StorageClassName, NodeAffinity: affinity,
 		ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},

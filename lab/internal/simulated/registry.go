@@ -52,13 +52,14 @@ func (op registryOperator) syncRegistry(ctx context.Context) error {
 	if err := op.checkRegistryClaim(ctx, config.Spec); err != nil {
 		return op.reportRegistry(ctx, &config, conditionFromError("Degraded", "Error", err))
 	}
-	var zoned corev1.NodeList
-	if err := op.List(ctx, &zoned, client.HasLabels{corev1.LabelTopologyZone}); err != nil {
+	var nodesWithZone corev1.NodeList
+	if err := op.List(ctx, &nodesWithZone, client.HasLabels{corev1.LabelTopologyZone}); err != nil {
 		return err
 	}
-	if err := op.ensure(ctx, deployment, func() { op.configureRegistry(deployment, config.Spec, len(zoned.Items) > 0) }); err != nil {
+	if err := op.ensure(ctx, deployment, func() { op.configureRegistry(deployment, config.Spec, len(nodesWithZone.Items) > 0) }); err != nil {
 		return err
 	}
+	// One pod must stay available, unless the registry has only one.
 	minAvailable := intstr.FromInt32(min(1, max(0, config.Spec.Replicas-1)))
 	return errors.Join(
 		op.ensureDisruptionBudget(ctx, deployment,
@@ -72,7 +73,7 @@ func (op registryOperator) syncRegistry(ctx context.Context) error {
 // newRegistry returns the Deployment to create if the dump has none.
 func newRegistry() *appsv1.Deployment {
 	return &appsv1.Deployment{
-		ObjectMeta: named(registryNamespace, "image-registry"),
+		ObjectMeta: objectMeta(registryNamespace, "image-registry"),
 		Spec: appsv1.DeploymentSpec{
 			Selector: selectorFor(registryLabels), Template: podTemplate("registry", registryLabels, "100m", "256Mi"),
 		},
@@ -85,9 +86,8 @@ func (op registryOperator) checkRegistryClaim(ctx context.Context, spec imagereg
 		return nil
 	}
 	var claim corev1.PersistentVolumeClaim
-	if err := op.Get(ctx, client.ObjectKey{
-		Namespace: registryNamespace, Name: cmp.Or(spec.Storage.PVC.Claim, "image-registry-storage"),
-	}, &claim); err != nil {
+	key := client.ObjectKey{Namespace: registryNamespace, Name: cmp.Or(spec.Storage.PVC.Claim, "image-registry-storage")}
+	if err := op.Get(ctx, key, &claim); err != nil {
 		return err
 	}
 	if !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && (spec.Replicas > 1 || spec.RolloutStrategy != "Recreate") {
@@ -96,7 +96,7 @@ func (op registryOperator) checkRegistryClaim(ctx context.Context, spec imagereg
 	return nil
 }
 
-func (op registryOperator) configureRegistry(deployment *appsv1.Deployment, config imageregistryv1.ImageRegistrySpec, zones bool) {
+func (op registryOperator) configureRegistry(deployment *appsv1.Deployment, config imageregistryv1.ImageRegistrySpec, hasZones bool) {
 	deployment.Spec.Replicas = &config.Replicas
 	switch {
 	case config.RolloutStrategy == "Recreate":
@@ -107,7 +107,8 @@ func (op registryOperator) configureRegistry(deployment *appsv1.Deployment, conf
 		deployment.Spec.Strategy = rollingUpdate("25%", fmt.Sprint(max(0, config.Replicas-1)))
 	}
 	pod := &deployment.Spec.Template.Spec
-	pod.NodeSelector, pod.Tolerations = maps.Clone(linux), config.Tolerations
+	pod.NodeSelector = maps.Clone(linuxSelector)
+	pod.Tolerations = config.Tolerations
 	maps.Copy(pod.NodeSelector, config.NodeSelector)
 	pod.Affinity = cmp.Or(config.Affinity, op.registryAffinity(config.Replicas, pod.Affinity))
 	if !op.atLeast(11) {
@@ -116,7 +117,7 @@ func (op registryOperator) configureRegistry(deployment *appsv1.Deployment, conf
 	// Like the real operator, drop the default topology spread constraints when any node selector is set.
 	pod.TopologySpreadConstraints = config.TopologySpreadConstraints
 	if config.NodeSelector == nil && config.TopologySpreadConstraints == nil {
-		pod.TopologySpreadConstraints = registrySpread(zones)
+		pod.TopologySpreadConstraints = registrySpread(hasZones)
 	}
 }
 
@@ -124,7 +125,8 @@ func (op registryOperator) registryAffinity(replicas int32, current *corev1.Affi
 	switch {
 	case replicas == 2 && equality.Semantic.DeepEqual(current,
 		&corev1.Affinity{PodAntiAffinity: onePerNode(selectorFor(registryLabels))}):
-		return current // It equals the next case, but does not name the namespace.
+		// This anti-affinity omits the namespace, but means the same as the one below. Keeping it avoids a rollout.
+		return current
 	case replicas == 2:
 		return &corev1.Affinity{PodAntiAffinity: onePerNode(selectorFor(registryLabels), registryNamespace)}
 	case op.atLeast(11):
@@ -134,9 +136,9 @@ func (op registryOperator) registryAffinity(replicas int32, current *corev1.Affi
 	}
 }
 
-func registrySpread(zones bool) (constraints []corev1.TopologySpreadConstraint) {
+func registrySpread(hasZones bool) (constraints []corev1.TopologySpreadConstraint) {
 	keys := []string{corev1.LabelHostname, workerRole}
-	if zones {
+	if hasZones {
 		keys = append(keys, corev1.LabelTopologyZone)
 	}
 	for _, key := range keys {
@@ -168,7 +170,7 @@ func (op registryOperator) syncPruner(ctx context.Context) error {
 }
 
 func newPruner() *batchv1.CronJob {
-	job := &batchv1.CronJob{ObjectMeta: named(registryNamespace, "image-pruner"), Spec: batchv1.CronJobSpec{Schedule: "0 0 * * *"}}
+	job := &batchv1.CronJob{ObjectMeta: objectMeta(registryNamespace, "image-pruner"), Spec: batchv1.CronJobSpec{Schedule: "0 0 * * *"}}
 	template := &job.Spec.JobTemplate.Spec.Template
 	*template = podTemplate("image-pruner", map[string]string{"app": "image-pruner"}, "100m", "256Mi")
 	template.Spec.RestartPolicy = corev1.RestartPolicyNever
@@ -177,6 +179,7 @@ func newPruner() *batchv1.CronJob {
 
 func configurePruner(job *batchv1.CronJob, config imageregistryv1.ImagePrunerSpec) {
 	pod := &job.Spec.JobTemplate.Spec.Template.Spec
-	pod.NodeSelector, pod.Tolerations, pod.Affinity = config.NodeSelector, config.Tolerations,
-		cmp.Or(config.Affinity, &corev1.Affinity{})
+	pod.NodeSelector = config.NodeSelector
+	pod.Tolerations = config.Tolerations
+	pod.Affinity = cmp.Or(config.Affinity, &corev1.Affinity{})
 }

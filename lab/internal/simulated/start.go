@@ -40,11 +40,13 @@ type Options struct {
 	Cert, Key, CA []byte
 	// Management is nil unless the lab is a hosted cluster.
 	Management *rest.Config
+	// MachineAPI is true if the API server has the CRDs of the Machine API.
 	MachineAPI bool
 	// NodeLifecycle adds the kubelets' heartbeats and the MachineHealthCheck controller.
 	NodeLifecycle bool
-	Paused        []Name
-	Log           io.Writer
+	// Paused lists the simulated operators that start paused.
+	Paused []Name
+	Log    io.Writer
 }
 
 // Operators runs the simulated operators of one lab, together with OpenShift's real Machine API controllers and
@@ -67,7 +69,7 @@ type env struct {
 	live  client.Client
 	// version is the cluster's version at the start. The lab does not simulate upgrades.
 	version *version.Version
-	// machineAPI is true if Machines are served.
+	// machineAPI is true if the API server has the CRDs of the Machine API.
 	machineAPI bool
 	cloud      *cloud
 	// nodeLifecycle is true if the node lifecycle controller runs.
@@ -78,7 +80,7 @@ type env struct {
 	defaultPlacements sync.Map
 }
 
-// Scheme knows Kubernetes' types, and those of OpenShift that the lab serves.
+// Scheme returns a scheme with Kubernetes' types and the OpenShift types that the lab serves.
 var Scheme = sync.OnceValues(func() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	types := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme,
@@ -93,7 +95,7 @@ var silenceGlobalLoggers = sync.OnceFunc(func() {
 	ctrllog.SetLogger(logr.Discard())
 })
 
-// Start runs the simulated operators until Stop. ctx bounds only the start.
+// Start runs the simulated operators until Stop is called. Once Start has returned, the end of ctx does not stop them.
 func Start(ctx context.Context, opts Options) (*Operators, error) {
 	silenceGlobalLoggers()
 	mgr, err := newManager(opts)

@@ -48,15 +48,9 @@ func serveWebhooks(ctx context.Context, e *env, operators map[Name]*operator, op
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	for _, s := range operators {
-		for _, hook := range s.webhooks {
-			mux.Handle("/"+hook.name, &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context,
-				r admission.Request) admission.Response {
-				if s.paused.Load() {
-					return admission.Allowed("")
-				}
-				return hook.handle(ctx, r)
-			})})
+	for _, op := range operators {
+		for _, hook := range op.webhooks {
+			mux.Handle("/"+hook.name, &admission.Webhook{Handler: op.admitWhilePaused(hook)})
 			err = errors.Join(err, e.registerWebhook(ctx, hook, admissionv1.WebhookClientConfig{
 				URL: new("https://" + listener.Addr().String() + "/" + hook.name), CABundle: opts.CA,
 			}))
@@ -70,6 +64,16 @@ func serveWebhooks(ctx context.Context, e *env, operators map[Name]*operator, op
 	return server, nil
 }
 
+// admitWhilePaused returns a handler that admits every request while the operator is paused, and calls hook otherwise.
+func (op *operator) admitWhilePaused(hook webhook) admission.HandlerFunc {
+	return func(ctx context.Context, request admission.Request) admission.Response {
+		if op.paused.Load() {
+			return admission.Allowed("")
+		}
+		return hook.handle(ctx, request)
+	}
+}
+
 func (e *env) registerWebhook(ctx context.Context, hook webhook, address admissionv1.WebhookClientConfig) error {
 	rules := []admissionv1.RuleWithOperations{{
 		Operations: []admissionv1.OperationType{admissionv1.Create},
@@ -77,16 +81,19 @@ func (e *env) registerWebhook(ctx context.Context, hook webhook, address admissi
 			APIGroups: []string{hook.resource.Group}, APIVersions: []string{"*"}, Resources: []string{hook.resource.Resource},
 		},
 	}}
-	meta, none, versions, timeout := named("", "lab."+hook.name), new(admissionv1.SideEffectClassNone), []string{"v1"}, new(int32(30))
+	meta := objectMeta("", "lab."+hook.name)
+	sideEffects := new(admissionv1.SideEffectClassNone)
+	reviewVersions := []string{"v1"}
+	timeoutSeconds := new(int32(30))
 	if hook.mutating {
 		return e.live.Create(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.MutatingWebhook{{
-			Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: none, AdmissionReviewVersions: versions,
-			TimeoutSeconds: timeout,
+			Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: sideEffects, AdmissionReviewVersions: reviewVersions,
+			TimeoutSeconds: timeoutSeconds,
 		}}})
 	}
 	rules[0].Operations = append(rules[0].Operations, admissionv1.Update)
 	return e.live.Create(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.ValidatingWebhook{{
-		Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: none, AdmissionReviewVersions: versions,
-		TimeoutSeconds: timeout,
+		Name: hook.name, ClientConfig: address, Rules: rules, SideEffects: sideEffects, AdmissionReviewVersions: reviewVersions,
+		TimeoutSeconds: timeoutSeconds,
 	}}})
 }

@@ -48,7 +48,7 @@ type placement struct {
 }
 
 var (
-	linux            = map[string]string{corev1.LabelOSStable: "linux"}
+	linuxSelector    = map[string]string{corev1.LabelOSStable: "linux"}
 	masterToleration = corev1.Toleration{Key: masterRole, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
 )
 
@@ -56,15 +56,15 @@ func linuxWithRole(role string) map[string]string {
 	return map[string]string{corev1.LabelOSStable: "linux", role: ""}
 }
 
-// defaultKeys are the keys that appear in the default selectors and tolerations of any release.
-var defaultKeys = []string{corev1.LabelOSStable, "beta.kubernetes.io/os", masterRole, workerRole, testTaint}
+// defaultPlacementKeys are the keys that appear in the default selectors and tolerations of any release.
+var defaultPlacementKeys = []string{corev1.LabelOSStable, "beta.kubernetes.io/os", masterRole, workerRole, testTaint}
 
 // place sets the node selector and the tolerations of spec to the user's value, or to the default if the user set none.
-// The two are never merged. Defaults differ a little between releases, so if the workload from the dump uses only
-// defaultKeys, its placement is kept as the default.
+// The user's value is never merged with the default. Defaults differ a little between releases, so if the workload from
+// the dump uses only defaultPlacementKeys, its placement is kept as the default.
 func (e *env) place(workload client.Object, spec *corev1.PodSpec, user, defaults placement) {
 	if workload.GetUID() != "" {
-		custom := func(key string) bool { return !slices.Contains(defaultKeys, key) }
+		custom := func(key string) bool { return !slices.Contains(defaultPlacementKeys, key) }
 		if user.selector == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(spec.NodeSelector)), custom) {
 			defaults.selector = spec.NodeSelector
 		}
@@ -72,17 +72,24 @@ func (e *env) place(workload client.Object, spec *corev1.PodSpec, user, defaults
 			defaults.tolerations = spec.Tolerations
 		}
 	}
-	first, _ := e.defaultPlacements.LoadOrStore(client.ObjectKeyFromObject(workload), defaults)
+	defaults = e.rememberDefaults(workload, defaults)
 	if user.selector == nil {
-		user.selector = first.(placement).selector
+		user.selector = defaults.selector
 	}
 	if user.tolerations == nil {
-		user.tolerations = first.(placement).tolerations
+		user.tolerations = defaults.tolerations
 	}
-	spec.NodeSelector, spec.Tolerations = maps.Clone(user.selector), slices.Clone(user.tolerations)
+	spec.NodeSelector = maps.Clone(user.selector)
+	spec.Tolerations = slices.Clone(user.tolerations)
 }
 
-func named(namespace, name string) metav1.ObjectMeta {
+// rememberDefaults stores the default placement of a workload on the first call, and returns the stored one on every call.
+func (e *env) rememberDefaults(workload client.Object, defaults placement) placement {
+	stored, _ := e.defaultPlacements.LoadOrStore(client.ObjectKeyFromObject(workload), defaults)
+	return stored.(placement)
+}
+
+func objectMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name}
 }
 
@@ -116,11 +123,11 @@ func preferSeparateNodes(pods *metav1.LabelSelector, namespaces ...string) *core
 	}}
 }
 
-func rollingUpdate(surge, unavailable string) appsv1.DeploymentStrategy {
+func rollingUpdate(maxSurge, maxUnavailable string) appsv1.DeploymentStrategy {
 	return appsv1.DeploymentStrategy{
 		Type: appsv1.RollingUpdateDeploymentStrategyType,
 		RollingUpdate: &appsv1.RollingUpdateDeployment{
-			MaxSurge: new(intstr.Parse(surge)), MaxUnavailable: new(intstr.Parse(unavailable)),
+			MaxSurge: new(intstr.Parse(maxSurge)), MaxUnavailable: new(intstr.Parse(maxUnavailable)),
 		},
 	}
 }
@@ -133,6 +140,6 @@ func rolledOut(d *appsv1.Deployment) bool {
 
 // ensureDisruptionBudget creates or updates the PodDisruptionBudget that has the workload's name.
 func (e *env) ensureDisruptionBudget(ctx context.Context, workload client.Object, spec policyv1.PodDisruptionBudgetSpec) error {
-	budget := &policyv1.PodDisruptionBudget{ObjectMeta: named(workload.GetNamespace(), workload.GetName())}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: objectMeta(workload.GetNamespace(), workload.GetName())}
 	return e.ensure(ctx, budget, func() { budget.Spec = spec })
 }

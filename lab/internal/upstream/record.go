@@ -20,14 +20,14 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// A Case is one object before and after a move.
+// A Case is an operator's configuration object, such as an IngressController, before and after its placement changes.
 type Case struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
 	// Found and Moved are the object's spec before and after the move. A revert restores Found.
 	Found json.RawMessage `json:"found"`
 	Moved json.RawMessage `json:"moved"`
-	// NodeSet names the cluster's nodes. The default is "zoned".
+	// NodeSet names one of the lists of nodes in cases.yaml. The default is "zoned".
 	NodeSet string `json:"nodes"`
 
 	// These fields apply only to routers. Publishing defaults to LoadBalancerService.
@@ -85,7 +85,10 @@ func Read(dir string) ([]Recording, error) {
 			}
 			c.Publishing = cmp.Or(c.Publishing, operatorv1.LoadBalancerServiceStrategyType)
 			recordings = append(recordings, Recording{
-				c, filepath.Base(filepath.Dir(path)), inputs.Nodes[cmp.Or(c.NodeSet, "zoned")], results,
+				Case:    c,
+				Release: filepath.Base(filepath.Dir(path)),
+				Nodes:   inputs.Nodes[cmp.Or(c.NodeSet, "zoned")],
+				Results: results,
 			})
 		}
 	}
@@ -102,8 +105,9 @@ func readFile(path string, into any) error {
 	if err != nil {
 		return err
 	}
-	// Strict YAML would refuse a key that overrides a merged one, so only the JSON is decoded strictly.
-	if text, err = yaml.YAMLToJSON(text); err == nil {
+	// Strict YAML decoding refuses a key that overrides a key merged in with "<<", so the text is converted to JSON first.
+	text, err = yaml.YAMLToJSON(text)
+	if err == nil {
 		err = yaml.UnmarshalStrict(text, into)
 	}
 	if err != nil {
@@ -126,19 +130,24 @@ type Scheduling struct {
 
 const (
 	hashLabel = "ingresscontroller.operator.openshift.io/hash"
-	// ownHash is the placeholder that a recording has for the value of hashLabel in the router's pod template.
-	ownHash = "OWN-HASH"
+	// hashPlaceholder is what a recording has in place of the value of hashLabel in the router's pod template.
+	hashPlaceholder = "OWN-HASH"
 )
 
-// SchedulingOf reads a Deployment, a DaemonSet or a CronJob.
+// SchedulingOf returns a copy of the scheduling fields of a Deployment, a DaemonSet or a CronJob. It replaces a router's
+// revision hash with the placeholder that the recordings use.
 func SchedulingOf(workload runtime.Object) (Scheduling, error) {
 	var s Scheduling
 	var template corev1.PodTemplateSpec
 	switch w := workload.(type) {
 	case *appsv1.Deployment:
-		template, s.Replicas, s.Strategy, s.MinReadySeconds = w.Spec.Template, w.Spec.Replicas, w.Spec.Strategy, w.Spec.MinReadySeconds
+		template = w.Spec.Template
+		s.Replicas = w.Spec.Replicas
+		s.Strategy = w.Spec.Strategy
+		s.MinReadySeconds = w.Spec.MinReadySeconds
 	case *appsv1.DaemonSet:
-		template, s.MinReadySeconds = w.Spec.Template, w.Spec.MinReadySeconds
+		template = w.Spec.Template
+		s.MinReadySeconds = w.Spec.MinReadySeconds
 		s.Strategy.Type = appsv1.DeploymentStrategyType(w.Spec.UpdateStrategy.Type)
 		s.Strategy.RollingUpdate = (*appsv1.RollingUpdateDeployment)(w.Spec.UpdateStrategy.RollingUpdate)
 	case *batchv1.CronJob:
@@ -147,7 +156,9 @@ func SchedulingOf(workload runtime.Object) (Scheduling, error) {
 		return s, fmt.Errorf("%T is not a workload", workload)
 	}
 	pod := template.Spec
-	s.NodeSelector, s.Tolerations, s.Spread = pod.NodeSelector, pod.Tolerations, pod.TopologySpreadConstraints
+	s.NodeSelector = pod.NodeSelector
+	s.Tolerations = pod.Tolerations
+	s.Spread = pod.TopologySpreadConstraints
 	if pod.Affinity != nil {
 		s.Affinity = *pod.Affinity
 	}
@@ -156,8 +167,9 @@ func SchedulingOf(workload runtime.Object) (Scheduling, error) {
 		return s, err
 	}
 	if hash := template.Labels[hashLabel]; hash != "" {
-		text = []byte(strings.ReplaceAll(string(text), `"`+hash+`"`, `"`+ownHash+`"`))
+		text = []byte(strings.ReplaceAll(string(text), `"`+hash+`"`, `"`+hashPlaceholder+`"`))
 	}
 	var copied Scheduling
-	return copied, json.Unmarshal(text, &copied)
+	err = json.Unmarshal(text, &copied)
+	return copied, err
 }
