@@ -32,6 +32,7 @@ type application struct {
 	}
 }
 
+// readApplication reads the Argo CD settings in dir, and builds its manifests with Kustomize.
 func readApplication(dir string) (*application, error) {
 	app := &application{}
 	for _, name := range []string{"application.yaml", "instance.yaml"} {
@@ -53,6 +54,7 @@ func readApplication(dir string) (*application, error) {
 	}
 	app.targets, err = kube.SplitYAML(text)
 	for _, o := range app.targets {
+		// Argo CD marks each object with the name of its Application, which is "infra" here.
 		id := fmt.Sprintf("infra:%s/%s:%s/%s", o.GroupVersionKind().Group, o.GetKind(), o.GetNamespace(), o.GetName())
 		o.SetAnnotations(labels.Merge(o.GetAnnotations(), labels.Set{"argocd.argoproj.io/tracking-id": id}))
 	}

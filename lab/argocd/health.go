@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// GetResourceHealth runs the instance's health check for the object's kind, if it has one, in the interpreter that
-// Argo CD uses. As in Argo CD, the script gets none of Lua's optional libraries.
+// GetResourceHealth runs the health check that the ArgoCD object defines for o's kind, if any, in the Lua interpreter
+// that Argo CD uses. As in Argo CD, the script gets none of Lua's optional libraries.
 func (a *application) GetResourceHealth(o *unstructured.Unstructured) (*health.HealthStatus, error) {
 	script, ok := a.Spec.ExtraConfig["resource.customizations.health."+o.GroupVersionKind().Group+"_"+o.GetKind()]
 	if !ok {
@@ -21,7 +21,7 @@ func (a *application) GetResourceHealth(o *unstructured.Unstructured) (*health.H
 	if err := state.DoString(script); err != nil {
 		return nil, err
 	}
-	result, ok := state.Get(-1).(*lua.LTable)
+	result, ok := state.Get(-1).(*lua.LTable) // The script's return value is at the top of the stack.
 	if !ok {
 		return nil, fmt.Errorf("the health check for %s returned no table", o.GetKind())
 	}

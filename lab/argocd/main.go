@@ -33,6 +33,11 @@ import (
 // fieldManager is the field manager that Argo CD uses for every Application.
 const fieldManager = "argocd-controller"
 
+const (
+	pollInterval = 100 * time.Millisecond
+	syncTimeout  = 3 * time.Minute
+)
+
 func main() {
 	if len(os.Args) != 3 || os.Args[1] == "" {
 		fmt.Fprintln(os.Stderr, "usage: argocd KUBECONFIG DIRECTORY")
@@ -57,8 +62,8 @@ func run(ctx context.Context, kubeconfig, dir string) error {
 	c := &controller{
 		app: app, config: config, kubectl: &kube.KubectlCmd{Log: logr.Discard(), Tracer: tracing.NopTracer{}}, started: metav1.Now(),
 	}
-	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true, c.step); err != nil ||
-		!c.phase.Successful() {
+	err = wait.PollUntilContextTimeout(ctx, pollInterval, syncTimeout, true, c.step)
+	if err != nil || !c.phase.Successful() {
 		return errors.Join(err, c.failure())
 	}
 	_, diffs, err := c.compare(ctx)
@@ -101,7 +106,7 @@ func (c *controller) compare(ctx context.Context) (sync.ReconciliationResult, *d
 	return objects, diffs, err
 }
 
-// step lets the engine apply the next wave, if the last one is healthy.
+// step lets the engine apply the next sync wave, if the objects of the previous wave are healthy.
 func (c *controller) step(ctx context.Context) (done bool, err error) {
 	objects, diffs, err := c.compare(ctx)
 	if err != nil {
@@ -125,6 +130,7 @@ func (c *controller) step(ctx context.Context) (done bool, err error) {
 	return c.phase.Completed(), nil
 }
 
+// failure returns an error with the state of the operation and each object that failed to sync.
 func (c *controller) failure() error {
 	errs := []error{fmt.Errorf("%s: %s", c.phase, c.message)}
 	for _, r := range c.results {
