@@ -24,7 +24,8 @@ import (
 
 const (
 	channel = "stable"
-	// publicRole is also for people to bind, so it keeps its name in the bundle. OLM generates the names of the CSV's roles.
+	// publicRole is a ClusterRole that administrators also bind to users. OLM generates the names of the roles in a
+	// ClusterServiceVersion (CSV), so the bundle also has this role as a manifest of its own, under a fixed name.
 	publicRole = "oc-infra"
 )
 
@@ -41,9 +42,10 @@ var bundleLabels = map[string]string{
 
 type bundleInput struct {
 	version semver.Version
-	// image is the operator's, by digest.
-	image, downloadURL string
-	platforms          []v1.Platform
+	// image refers to the operator's image by digest.
+	image       string
+	downloadURL string
+	platforms   []v1.Platform
 }
 
 // bundle is an OLM bundle in the format registry+v1.
@@ -53,7 +55,8 @@ type bundle struct {
 	files files
 }
 
-// newBundle converts config/default. The namespace is left to OLM, and what the operator runs as and may do goes into the CSV.
+// newBundle converts the manifests in config/default to a bundle. It omits the Namespace, because OLM installs into the
+// namespace that the user chooses. The operator's Deployment, ServiceAccount and permissions go into the CSV.
 func newBundle(source fs.FS, in bundleInput) (*bundle, error) {
 	b := &bundle{files: files{}}
 	if err := b.startCSV(source, in); err != nil {
@@ -99,7 +102,7 @@ func manifestPath(name, kind string) string {
 	return "manifests/" + name + "." + strings.ToLower(kind) + ".yaml"
 }
 
-// startCSV reads config/olm, and adds what belongs to this release.
+// startCSV reads the base CSV from config/olm, and adds the version, image and platforms of this release.
 func (b *bundle) startCSV(source fs.FS, in bundleInput) error {
 	base, baseErr := fs.ReadFile(source, "config/olm/clusterserviceversion.yaml")
 	icon, iconErr := fs.ReadFile(source, "config/olm/icon.svg")
@@ -112,16 +115,19 @@ func (b *bundle) startCSV(source fs.FS, in bundleInput) error {
 		return err
 	}
 	csv := b.csv
-	csv.Name, csv.Spec.Version.Version = packageName+".v"+in.version.String(), in.version
-	csv.Annotations["alm-examples"], csv.Annotations["containerImage"] = string(examples), in.image
-	// A release reads everything that earlier ones stored, so it upgrades from any of them.
+	csv.Name = packageName + ".v" + in.version.String()
+	csv.Spec.Version.Version = in.version
+	csv.Annotations["alm-examples"] = string(examples)
+	csv.Annotations["containerImage"] = in.image
+	// A release reads everything that earlier ones stored, so OLM may upgrade to it from any earlier release.
 	csv.Annotations[olm.SkipRangeAnnotationKey] = "<" + in.version.String()
 	csv.Labels = map[string]string{}
 	for _, platform := range in.platforms {
 		csv.Labels["operatorframework.io/os."+platform.OS] = "supported"
 		csv.Labels["operatorframework.io/arch."+platform.Architecture] = "supported"
 	}
-	b.icon, csv.Spec.Icon = icon, []olm.Icon{{Data: base64.StdEncoding.EncodeToString(icon), MediaType: "image/svg+xml"}}
+	b.icon = icon
+	csv.Spec.Icon = []olm.Icon{{Data: base64.StdEncoding.EncodeToString(icon), MediaType: "image/svg+xml"}}
 	csv.Spec.RelatedImages = []olm.RelatedImage{{Name: "operator", Image: in.image}}
 	return nil
 }
@@ -143,28 +149,33 @@ func (b *bundle) takeInstallStrategy(objects []*install.Object) ([]*install.Obje
 		return nil, err
 	}
 	account := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: deployment.Namespace, Name: deployment.Spec.Template.Spec.ServiceAccountName}
-	taken := []*install.Object{operator, find(account.Kind, account.Name)}
+	movedToCSV := []*install.Object{operator, find(account.Kind, account.Name)}
 	strategy := olm.StrategyDetailsDeployment{
 		DeploymentSpecs: []olm.StrategyDeploymentSpec{{Name: deployment.Name, Label: deployment.Labels, Spec: deployment.Spec}},
 	}
 	for _, o := range objects {
-		permissions, isBinding := map[string]*[]olm.StrategyDeploymentPermissions{
-			"ClusterRoleBinding": &strategy.ClusterPermissions, "RoleBinding": &strategy.Permissions,
-		}[o.GetKind()]
-		if !isBinding {
+		var permissions *[]olm.StrategyDeploymentPermissions
+		switch o.GetKind() {
+		case "ClusterRoleBinding":
+			permissions = &strategy.ClusterPermissions
+		case "RoleBinding":
+			permissions = &strategy.Permissions
+		default:
 			continue
 		}
-		binding, err := convert[rbacv1.RoleBinding](o) // Both kinds of binding have the same fields, and so have both kinds of role.
+		// A ClusterRoleBinding has the fields of a RoleBinding, and a ClusterRole has the fields of a Role.
+		binding, err := convert[rbacv1.RoleBinding](o)
 		if err != nil {
 			return nil, err
-		} else if !slices.Contains(binding.Subjects, account) {
+		}
+		if !slices.Contains(binding.Subjects, account) {
 			continue
 		}
-		bound := find(binding.RoleRef.Kind, binding.RoleRef.Name)
-		if bound == nil || len(binding.Subjects) > 1 || binding.Namespace != "" && binding.Namespace != account.Namespace {
+		roleObject := find(binding.RoleRef.Kind, binding.RoleRef.Name)
+		if roleObject == nil || len(binding.Subjects) > 1 || binding.Namespace != "" && binding.Namespace != account.Namespace {
 			return nil, fmt.Errorf("%s: a CSV can grant only its own roles, to the operator alone, in its namespace or everywhere", install.Name(o))
 		}
-		role, err := convert[rbacv1.Role](bound)
+		role, err := convert[rbacv1.Role](roleObject)
 		if err != nil {
 			return nil, err
 		}
@@ -172,32 +183,29 @@ func (b *bundle) takeInstallStrategy(objects []*install.Object) ([]*install.Obje
 			*permissions = []olm.StrategyDeploymentPermissions{{ServiceAccountName: account.Name}}
 		}
 		(*permissions)[0].Rules = append((*permissions)[0].Rules, role.Rules...)
-		if taken = append(taken, o); role.Name != publicRole {
-			taken = append(taken, bound)
+		movedToCSV = append(movedToCSV, o)
+		if role.Name != publicRole {
+			movedToCSV = append(movedToCSV, roleObject)
 		}
 	}
 	b.csv.Spec.InstallStrategy = olm.NamedInstallStrategy{StrategyName: olm.InstallStrategyNameDeployment, StrategySpec: strategy}
-	return slices.DeleteFunc(objects, func(o *install.Object) bool { return slices.Contains(taken, o) }), nil
+	return slices.DeleteFunc(objects, func(o *install.Object) bool { return slices.Contains(movedToCSV, o) }), nil
 }
 
-// describeCRD copies the descriptions of the CRD's fields to the descriptors. It fails on a descriptor that names no field.
+// describeCRD copies the descriptions of the CRD's fields to the CSV's spec and status descriptors. It fails if a
+// descriptor names a field that the CRD does not have.
 func (b *bundle) describeCRD(o *install.Object) error {
 	crd, err := convert[apiextensionsv1.CustomResourceDefinition](o)
 	if err != nil {
 		return err
 	}
-	schema, owned := crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &b.csv.Spec.CustomResourceDefinitions.Owned[0]
+	schema := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+	owned := &b.csv.Spec.CustomResourceDefinitions.Owned[0]
 	describe := func(path string) string {
-		field := *schema
-		for name := range strings.SplitSeq(path, ".") {
-			name, isItem := strings.CutSuffix(name, "[0]")
-			var found bool
-			if field, found = field.Properties[name]; !found || isItem && field.Items == nil {
-				err = errors.Join(err, fmt.Errorf("a descriptor names %s, which the CRD does not have", path))
-				return ""
-			} else if isItem {
-				field = *field.Items.Schema
-			}
+		field, found := fieldSchema(*schema, path)
+		if !found {
+			err = errors.Join(err, fmt.Errorf("a descriptor names %s, which the CRD does not have", path))
+			return ""
 		}
 		return strings.Join(strings.Fields(field.Description), " ")
 	}
@@ -209,6 +217,22 @@ func (b *bundle) describeCRD(o *install.Object) error {
 		owned.StatusDescriptors[i].Description = describe("status." + descriptor.Path)
 	}
 	return err
+}
+
+// fieldSchema returns the schema of the field at a descriptor's path, such as spec.pools[0].name.
+func fieldSchema(schema apiextensionsv1.JSONSchemaProps, path string) (apiextensionsv1.JSONSchemaProps, bool) {
+	for segment := range strings.SplitSeq(path, ".") {
+		name, isItem := strings.CutSuffix(segment, "[0]")
+		field, found := schema.Properties[name]
+		if !found || isItem && field.Items == nil {
+			return apiextensionsv1.JSONSchemaProps{}, false
+		}
+		schema = field
+		if isItem {
+			schema = *field.Items.Schema
+		}
+	}
+	return schema, true
 }
 
 // image returns the bundle's image. It holds no program, so one architecture serves every cluster.

@@ -26,7 +26,9 @@ type fields = map[string]any
 // catalogFiles returns a file-based catalog with one bundle. The keys are those of the packages alpha/declcfg and
 // alpha/property of operator-framework/operator-registry.
 func catalogFiles(b *bundle, bundleImage string) (files, error) {
-	csv, spec, crd := b.csv, b.csv.Spec, b.csv.Spec.CustomResourceDefinitions.Owned[0]
+	csv := b.csv
+	spec := b.csv.Spec
+	crd := b.csv.Spec.CustomResourceDefinitions.Owned[0]
 	_, group, _ := strings.Cut(crd.Name, ".")
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -43,7 +45,7 @@ func catalogFiles(b *bundle, bundleImage string) (files, error) {
 		},
 		{
 			"schema": "olm.bundle", "package": packageName, "name": csv.Name, "image": bundleImage,
-			// A mirror copies these images, so the bundle's own is among them.
+			// Mirroring tools copy the related images, so the list includes the bundle's image.
 			"relatedImages": append([]olm.RelatedImage{{Name: "bundle", Image: bundleImage}}, spec.RelatedImages...),
 			"properties": []fields{
 				{"type": "olm.package", "value": fields{"packageName": packageName, "version": spec.Version.String()}},
@@ -67,13 +69,14 @@ func catalogFiles(b *bundle, bundleImage string) (files, error) {
 	return configs, nil
 }
 
-// catalogImage returns an index, because OLM runs a container of the catalog on any node. Without a base, the images hold only
-// the files, and OLM serves them with its own opm.
+// catalogImage returns an index with an image for each platform, because OLM may run the catalog's pod on any node. base
+// is an image of opm, the catalog server. If base is empty, the images hold only the files, and OLM serves them with its own opm.
 func catalogImage(configs files, platforms []v1.Platform, base string, registry []remote.Option) (v1.ImageIndex, error) {
 	images := map[string]v1.Image{}
 	for _, platform := range platforms {
 		var err error
-		if arch := platform.Architecture; base == "" {
+		arch := platform.Architecture
+		if base == "" {
 			images[arch], err = scratchImage(arch, configs, configsDir+"/", v1.Config{Labels: labels.Set{configsLabel: "/" + configsDir}})
 		} else {
 			images[arch], err = servingImage(configs, platform, base, registry)
@@ -98,14 +101,17 @@ func servingImage(configs files, platform v1.Platform, base string, registry []r
 	file, err := image.ConfigFile()
 	if err != nil {
 		return nil, err
-	} else if file.Architecture != platform.Architecture {
+	}
+	if file.Architecture != platform.Architecture {
 		return nil, fmt.Errorf("%s is only for %s", base, file.Architecture)
 	}
 	// A manifest must not mix Docker's media types with OCI's.
-	layerType := types.OCILayer
-	if manifestType, err := image.MediaType(); err != nil {
+	manifestType, err := image.MediaType()
+	if err != nil {
 		return nil, err
-	} else if manifestType == types.DockerManifestSchema2 {
+	}
+	layerType := types.OCILayer
+	if manifestType == types.DockerManifestSchema2 {
 		layerType = types.DockerLayer
 	}
 	layer, err := configs.layer(configsDir+"/", layerType)
@@ -116,12 +122,14 @@ func servingImage(configs files, platform v1.Platform, base string, registry []r
 		return nil, err
 	}
 	config := file.Config
-	config.Entrypoint, config.Cmd = []string{"/bin/opm"}, []string{"serve", "/" + configsDir}
+	config.Entrypoint = []string{"/bin/opm"}
+	config.Cmd = []string{"serve", "/" + configsDir}
 	config.Labels = labels.Merge(config.Labels, labels.Set{configsLabel: "/" + configsDir})
 	return mutate.Config(image, config)
 }
 
-// catalogSource returns the manifest that adds the catalog to a cluster's OperatorHub.
+// catalogSource returns the manifest that adds the catalog to a cluster's OperatorHub. hasOPM says whether the image can
+// serve the catalog itself.
 func catalogSource(image string, hasOPM bool) (files, error) {
 	source := &olm.CatalogSource{
 		TypeMeta:   metav1.TypeMeta{APIVersion: olm.SchemeGroupVersion.String(), Kind: olm.CatalogSourceKind},

@@ -36,7 +36,7 @@ func (f files) addObject(path string, object runtime.Object) error {
 	return err
 }
 
-// replace writes the files in place of a directory of an earlier build, whose files must not be mistaken for this one's.
+// replace deletes dir and writes the files there, so that no file of an earlier build remains.
 func (f files) replace(dir string) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
@@ -44,7 +44,7 @@ func (f files) replace(dir string) error {
 	return os.CopyFS(dir, fstest.MapFS(f))
 }
 
-// layer returns the files as a layer, under a directory whose name is empty or ends with a slash.
+// layer returns the files as a layer, under dir. dir must be empty or end with a slash.
 func (f files) layer(dir string, mediaType types.MediaType) (v1.Layer, error) {
 	moved := fstest.MapFS{}
 	for path, file := range f {
@@ -65,15 +65,18 @@ func writeTar(out io.Writer, tree fs.FS) error {
 		if err != nil || path == "." {
 			return err
 		}
+		const ownerExecute = 0o100
 		header := &tar.Header{Name: path, Mode: 0o755, ModTime: time.Unix(0, 0)}
 		if entry.IsDir() {
-			header.Name, header.Typeflag = path+"/", tar.TypeDir
+			header.Name = path + "/"
+			header.Typeflag = tar.TypeDir
 			return w.WriteHeader(header)
 		}
 		info, err := entry.Info()
 		if err != nil {
 			return err
-		} else if info.Mode()&0o100 == 0 {
+		}
+		if info.Mode()&ownerExecute == 0 {
 			header.Mode = 0o644
 		}
 		data, err := fs.ReadFile(tree, path)

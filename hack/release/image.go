@@ -37,7 +37,8 @@ func operatorImage(source fs.FS, version string, binaries []string) (v1.ImageInd
 		arch, err := architecture(program)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
-		} else if images[arch] != nil {
+		}
+		if images[arch] != nil {
 			return nil, fmt.Errorf("%s is the second binary for %s", path, arch)
 		}
 		content := files{}
@@ -74,7 +75,7 @@ func scratchImage(arch string, content files, dir string, config v1.Config) (v1.
 	return mutate.AppendLayers(image, layer)
 }
 
-// indexOf returns an index of Linux images, which are given by architecture.
+// indexOf returns an index of Linux images. The keys of images are architectures.
 func indexOf(images map[string]v1.Image) v1.ImageIndex {
 	var entries []mutate.IndexAddendum
 	for _, arch := range slices.Sorted(maps.Keys(images)) {
@@ -95,7 +96,7 @@ func platformsOf(index v1.ImageIndex) (platforms []v1.Platform, err error) {
 	return platforms, nil
 }
 
-// writeArchive writes the index as an OCI archive, for carrying into a network that the build cannot reach.
+// writeArchive writes the index as an OCI archive, which can be carried into a disconnected network.
 func writeArchive(path string, index v1.ImageIndex, tag string) error {
 	dir, err := os.MkdirTemp("", "oc-infra-image-")
 	if err != nil {
@@ -119,7 +120,7 @@ func writeArchive(path string, index v1.ImageIndex, tag string) error {
 	return errors.Join(writeTar(out, os.DirFS(dir)), out.Close())
 }
 
-// architecture returns that of a program which can run with no other file.
+// architecture returns the CPU architecture of a Linux program. It fails if the program is not statically linked.
 func architecture(program []byte) (string, error) {
 	f, err := elf.NewFile(bytes.NewReader(program))
 	if err != nil {

@@ -32,7 +32,7 @@ type options struct {
 	version, image, catalogBase, downloadURL, out string
 	push                                          bool
 	binaries                                      []string
-	// source is the repository.
+	// source is the root of the Git repository.
 	source   fs.FS
 	keychain authn.Keychain
 }
@@ -61,8 +61,9 @@ type artifact struct {
 	}
 }
 
-// pinned returns the reference by digest, which is the only kind that a disconnected cluster's mirror serves by default.
-func (a artifact) pinned() (string, error) {
+// digestReference returns the reference by digest. By default, a disconnected cluster pulls only such references from
+// its mirror.
+func (a artifact) digestReference() (string, error) {
 	digest, err := a.content.Digest()
 	return a.tag.Digest(digest.String()).String(), err
 }
@@ -70,7 +71,8 @@ func (a artifact) pinned() (string, error) {
 func run(ctx context.Context, o options, log io.Writer) error {
 	version, err := semver.Parse(strings.TrimPrefix(o.version, "v"))
 	switch {
-	case err != nil || !strings.HasPrefix(o.version, "v") || len(version.Build) > 0: // A tag cannot hold the + of build metadata.
+	// Build metadata is refused, because an image tag cannot contain its "+".
+	case err != nil || !strings.HasPrefix(o.version, "v") || len(version.Build) > 0:
 		return fmt.Errorf("the version must be such as v1.2.3 or v1.2.3-rc.1, not %q", o.version)
 	case o.push && o.image == "":
 		return errors.New("-push needs -image")
@@ -94,16 +96,16 @@ func run(ctx context.Context, o options, log io.Writer) error {
 		return fmt.Errorf("the image must be such as registry.example.com/tools/oc-infra:v1, not %q", o.image)
 	}
 	registry := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(o.keychain)}
-	artifacts, written, err := o.packageForOLM(artifact{tag, index}, version, registry)
+	artifacts, directories, err := o.packageForOLM(artifact{tag: tag, content: index}, version, registry)
 	if err != nil {
 		return err
 	}
-	for dir, content := range written {
+	for dir, content := range directories {
 		if err := content.replace(filepath.Join(o.out, dir)); err != nil {
 			return err
 		}
 	}
-	// The order is such that nothing in the registry refers to an image that is not there yet.
+	// The catalog refers to the bundle, and the bundle to the operator. Each is pushed after the image that it refers to.
 	for _, a := range artifacts {
 		verb := "built"
 		if o.push {
@@ -112,29 +114,30 @@ func run(ctx context.Context, o options, log io.Writer) error {
 			}
 			verb = "pushed"
 		}
-		pinned, err := a.pinned()
+		reference, err := a.digestReference()
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(log, "%s %s as %s\n", verb, pinned, a.tag.TagStr())
+		fmt.Fprintf(log, "%s %s as %s\n", verb, reference, a.tag.TagStr())
 	}
 	return nil
 }
 
-// packageForOLM returns the operator's image, the bundle and the catalog, and the directories to write for people to read.
+// packageForOLM builds the bundle and the catalog. It returns the three images in the order in which to push them, and
+// the files to write to the output directory, by subdirectory.
 func (o options) packageForOLM(operator artifact, version semver.Version, registry []remote.Option) ([]artifact, map[string]files, error) {
-	sibling := func(suffix string) name.Tag {
+	tagWithSuffix := func(suffix string) name.Tag {
 		return operator.tag.Repo(operator.tag.RepositoryStr() + suffix).Tag(operator.tag.TagStr())
 	}
 	platforms, err := platformsOf(operator.content.(v1.ImageIndex))
 	if err != nil {
 		return nil, nil, err
 	}
-	operatorRef, err := operator.pinned()
+	operatorRef, err := operator.digestReference()
 	if err != nil {
 		return nil, nil, err
 	}
-	b, err := newBundle(o.source, bundleInput{version, operatorRef, o.downloadURL, platforms})
+	b, err := newBundle(o.source, bundleInput{version: version, image: operatorRef, downloadURL: o.downloadURL, platforms: platforms})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -142,8 +145,8 @@ func (o options) packageForOLM(operator artifact, version semver.Version, regist
 	if err != nil {
 		return nil, nil, err
 	}
-	bundled := artifact{sibling("-bundle"), bundleImage}
-	bundleRef, err := bundled.pinned()
+	bundleArtifact := artifact{tag: tagWithSuffix("-bundle"), content: bundleImage}
+	bundleRef, err := bundleArtifact.digestReference()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -155,11 +158,11 @@ func (o options) packageForOLM(operator artifact, version semver.Version, regist
 	if err != nil {
 		return nil, nil, err
 	}
-	catalog := artifact{sibling("-catalog"), catalogIndex}
-	catalogRef, err := catalog.pinned()
+	catalog := artifact{tag: tagWithSuffix("-catalog"), content: catalogIndex}
+	catalogRef, err := catalog.digestReference()
 	if err != nil {
 		return nil, nil, err
 	}
 	source, err := catalogSource(catalogRef, o.catalogBase != "")
-	return []artifact{operator, bundled, catalog}, map[string]files{"bundle": b.files, "catalog": configs, "olm": source}, err
+	return []artifact{operator, bundleArtifact, catalog}, map[string]files{"bundle": b.files, "catalog": configs, "olm": source}, err
 }
