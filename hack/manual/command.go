@@ -22,7 +22,9 @@ type Command struct {
 	// Text is the command without its prompt and its comment.
 	Text string
 
-	line     string
+	// line is the whole line as the page has it.
+	line string
+	// exitCode is N if the line has a comment with "exits with N", and 0 otherwise.
 	exitCode int
 	output   []string
 }
@@ -30,9 +32,11 @@ type Command struct {
 var (
 	trailingComment = regexp.MustCompile(` +# .*$`)
 	exitComment     = regexp.MustCompile(` # .*exits with (\d)`)
-	// offlineCommand matches the oc commands that read files, or that read nothing.
+	// offlineCommand matches the oc commands that need no cluster.
 	offlineCommand = regexp.MustCompile(`oc infra (.* --(from|fleet) |version|explain( [a-z-]+)?$)`)
 	ocCommand      = regexp.MustCompile(`(^|[|&(] *)oc `)
+	// lineLimit matches a paragraph of a selection that ends with ":N". See excerpt.
+	lineLimit = regexp.MustCompile(`^(.*):(\d+)$`)
 )
 
 // Commands returns the commands of a console block.
@@ -63,8 +67,9 @@ func (b *Block) NeedsCluster() bool {
 
 // excerpt returns the lines of a command's output that a page shows, with "..." for those that it leaves out.
 //
-// The selection is a list of paragraphs, separated by "; ". Each is a regular expression for the start of a line, and
-// runs from that line to the next empty one. With ":N" at its end, it is cut to N lines. An empty selection is everything.
+// selection lists the paragraphs to show, separated by "; ". Each entry is a regular expression for the start of a line.
+// Its paragraph runs from that line to the next empty line, or for at most N lines if the entry ends with ":N". An empty
+// selection shows the whole output.
 func excerpt(output, selection string) ([]string, error) {
 	lines := strings.Split(strings.Trim(output, "\n"), "\n")
 	if selection == "" {
@@ -73,8 +78,9 @@ func excerpt(output, selection string) ([]string, error) {
 	var shown []string
 	next := 0
 	for paragraph := range strings.SplitSeq(selection, "; ") {
-		expression, limit := paragraph, len(lines)
-		if match := regexp.MustCompile(`^(.*):(\d+)$`).FindStringSubmatch(paragraph); match != nil {
+		expression := paragraph
+		limit := len(lines)
+		if match := lineLimit.FindStringSubmatch(paragraph); match != nil {
 			expression = match[1]
 			limit, _ = strconv.Atoi(match[2])
 		}
@@ -91,8 +97,11 @@ func excerpt(output, selection string) ([]string, error) {
 		case skipped > 0:
 			shown = append(shown, "...")
 		}
-		for next += skipped; next < len(lines) && lines[next] != "" && limit > 0; next, limit = next+1, limit-1 {
+		next += skipped
+		for next < len(lines) && lines[next] != "" && limit > 0 {
 			shown = append(shown, lines[next])
+			next++
+			limit--
 		}
 	}
 	if next < len(lines) {

@@ -1,6 +1,7 @@
-// Package manual keeps the README and docs/ true. It reads the commands out of the Markdown and runs them, and it
-// rewrites the generated parts of the reference pages. Only tests import it. CONTRIBUTING.md describes the conventions
-// that a page must follow.
+// Package manual checks the README and docs/ against the code.
+//
+// It runs the commands in the Markdown, and rewrites the generated parts of the reference pages. Only tests import it.
+// CONTRIBUTING.md describes the conventions that a page must follow.
 package manual
 
 import (
@@ -59,7 +60,8 @@ func Load(t testing.TB, root, name string) *Page {
 				open.excerpt = match[1]
 			}
 		case isFence:
-			p.Blocks, open = append(p.Blocks, open), nil
+			p.Blocks = append(p.Blocks, open)
+			open = nil
 		case open != nil:
 			open.Body = append(open.Body, line)
 		case strings.HasPrefix(strings.TrimSpace(line), "```"):

@@ -16,7 +16,7 @@ import (
 
 // Shell runs the commands of pages with bash, in a directory that has a copy of examples/ and config/.
 type Shell struct {
-	// Cluster chooses the blocks to run: those that need a cluster, or those that do not.
+	// If Cluster is true, only the blocks that need a cluster run. If it is false, only the other blocks run.
 	Cluster bool
 	// Update rewrites the output that a page shows, where it differs.
 	Update bool
@@ -30,7 +30,7 @@ type Shell struct {
 	root, dir string
 }
 
-// NewShell returns a Shell for the repository at root. Its commands know no cluster but the one in kubeconfig, and they
+// NewShell returns a Shell for the repository at root. Its commands use kubeconfig as their only kubeconfig, and they
 // look for programs in binDir first.
 func NewShell(t *testing.T, root, binDir, kubeconfig string) *Shell {
 	t.Helper()
@@ -47,6 +47,7 @@ func NewShell(t *testing.T, root, binDir, kubeconfig string) *Shell {
 // Run goes through a page from top to bottom. It saves each YAML block that names a file, and runs the commands.
 func (s *Shell) Run(t *testing.T, p *Page) {
 	t.Helper()
+	// lines collects the page with the current output of its commands. It covers p.lines[:copied] so far.
 	var lines []string
 	copied := 0
 	for _, b := range p.Blocks {
@@ -56,7 +57,8 @@ func (s *Shell) Run(t *testing.T, p *Page) {
 		if b.Language != "console" || b.NeedsCluster() != s.Cluster {
 			continue
 		}
-		lines, copied = append(lines, p.lines[copied:b.Line]...), b.Line+len(b.Body)
+		lines = append(lines, p.lines[copied:b.Line]...)
+		copied = b.Line + len(b.Body)
 		for _, c := range b.Commands() {
 			if _, skip := CannotRun[c.Text]; !skip {
 				s.check(t, p, b, c)
@@ -64,7 +66,8 @@ func (s *Shell) Run(t *testing.T, p *Page) {
 			lines = slices.Concat(lines, []string{c.line}, c.output)
 		}
 	}
-	if lines = append(lines, p.lines[copied:]...); s.Update && !slices.Equal(lines, p.lines) {
+	lines = append(lines, p.lines[copied:]...)
+	if s.Update && !slices.Equal(lines, p.lines) {
 		p.save(t, lines)
 	}
 }
@@ -84,7 +87,7 @@ func (s *Shell) check(t *testing.T, p *Page, b *Block, c *Command) {
 		t.Errorf("%s:%d: %s: %v:\n%s", p.Name, b.Line, c.Text, err, output)
 		return
 	}
-	diff := cmp.Diff(s.stable(c.output), s.stable(got))
+	diff := cmp.Diff(s.withoutVarying(c.output), s.withoutVarying(got))
 	switch {
 	case diff == "":
 	case s.Update:
@@ -99,10 +102,13 @@ func (s *Shell) execute(t *testing.T, command string) (output string, exitCode i
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", command)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = s.dir, slices.Clone(s.Env), time.Second
+	cmd.Dir = s.dir
+	cmd.Env = slices.Clone(s.Env)
+	cmd.WaitDelay = time.Second
 	if strings.HasPrefix(command, "go ") || strings.HasPrefix(command, "make ") {
-		// These build from the source with the user's Go caches, but must install into a temporary directory.
-		cmd.Dir, cmd.Env = s.root, append(os.Environ(), "GOBIN="+t.TempDir(), "PREFIX="+t.TempDir())
+		// These commands build from the source with the user's Go caches, but must install into a temporary directory.
+		cmd.Dir = s.root
+		cmd.Env = append(os.Environ(), "GOBIN="+t.TempDir(), "PREFIX="+t.TempDir())
 	}
 	if s.Prepare != nil {
 		s.Prepare(t, cmd)
@@ -116,9 +122,9 @@ func (s *Shell) execute(t *testing.T, command string) (output string, exitCode i
 	return string(text), cmd.ProcessState.ExitCode()
 }
 
-// stable returns output without the parts that vary. Those may change the width of a column or the place of a line
-// break, so the white space goes too.
-func (s *Shell) stable(lines []string) []string {
+// withoutVarying returns output without the parts that vary. Those parts may change the width of a column or the
+// place of a line break, so it drops the white space too.
+func (s *Shell) withoutVarying(lines []string) []string {
 	if s.Varying == nil {
 		return lines
 	}
