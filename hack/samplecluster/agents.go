@@ -12,14 +12,14 @@ func agents() []object {
 	exporter.pod.PriorityClassName = clusterCritical
 
 	canary := workload{
-		namespace: "openshift-ingress-canary", name: "ingress-canary", on: workers, unavailable: "10%",
+		namespace: "openshift-ingress-canary", name: "ingress-canary", runsOn: workers, maxUnavailable: "10%",
 		selector: stringMap{"ingresscanary.operator.openshift.io/daemonset-ingresscanary": "canary_controller"},
 		pod:      platformPod("canary", "10m", "20Mi", clusterCritical),
 	}
 	canary.pod.Tolerations = tolerate(rolePrefix+"infra", "")
 
 	networkCheck := workload{
-		namespace: "openshift-network-diagnostics", name: "network-check-source", on: []host{b1},
+		namespace: "openshift-network-diagnostics", name: "network-check-source", runsOn: []host{workerB1},
 		selector: stringMap{"app": "network-check-source"},
 		pod:      platformPod("check-endpoints", "10m", "40Mi", userCritical),
 	}
@@ -39,7 +39,7 @@ func nodeAgent(namespace, name, label, cpu, memory string) workload {
 	pod := platformPod(name, cpu, memory, nodeCritical)
 	pod.HostNetwork = true
 	pod.Tolerations = tolerate("", "")
-	return workload{namespace: namespace, name: name, selector: stringMap{label: name}, pod: pod, on: hosts, unavailable: "10%"}
+	return workload{namespace: namespace, name: name, selector: stringMap{label: name}, pod: pod, runsOn: hosts, maxUnavailable: "10%"}
 }
 
 func dns() []object {
@@ -47,7 +47,7 @@ func dns() []object {
 		ClusterIP: "172.30.0.10", ClusterDomain: "cluster.local", Conditions: conditions("Available", "Degraded Progressing"),
 	}})
 	w := workload{
-		namespace: "openshift-dns", name: "dns-default", on: hosts, surge: "10%", unavailable: "0",
+		namespace: "openshift-dns", name: "dns-default", runsOn: hosts, maxSurge: "10%", maxUnavailable: "0",
 		selector: stringMap{"dns.operator.openshift.io/daemonset-dns": "default"},
 		pod:      platformPod("dns", "60m", "110Mi", nodeCritical),
 	}

@@ -35,7 +35,7 @@ func cluster() []object {
 		objects = append(objects, clusterOperator(name))
 	}
 	objects = append(objects, namespaces()...)
-	return append(objects, ebs()...)
+	return append(objects, ebsStorage()...)
 }
 
 func clusterVersion() object {
@@ -46,7 +46,7 @@ func clusterVersion() object {
 			StartedTime: metav1.NewTime(done.Add(-time.Hour)), CompletionTime: &done,
 		}
 	}
-	all := words[configv1.ClusterVersionCapability](capabilities)
+	all := splitWords[configv1.ClusterVersionCapability](capabilities)
 	return named("", "version", &configv1.ClusterVersion{
 		ObjectMeta: metav1.ObjectMeta{Generation: 1},
 		Spec:       configv1.ClusterVersionSpec{Channel: "stable-4.20", ClusterID: configv1.ClusterID(uuid(infraID))},
@@ -54,7 +54,7 @@ func clusterVersion() object {
 			ObservedGeneration: 1,
 			VersionHash:        digest(version, 12),
 			Desired:            configv1.Release{Version: version, Image: release + version},
-			History:            []configv1.UpdateHistory{update(version, upgraded), update("4.19.17", installed)},
+			History:            []configv1.UpdateHistory{update(version, upgradedAt), update("4.19.17", installedAt)},
 			Capabilities:       configv1.ClusterVersionCapabilitiesStatus{EnabledCapabilities: all, KnownCapabilities: all},
 			Conditions:         healthyConditions("Failing"),
 		},
@@ -90,17 +90,21 @@ func clusterOperator(name string) object {
 // a problem.
 func healthyConditions(failing configv1.ClusterStatusConditionType) []configv1.ClusterOperatorStatusCondition {
 	return []configv1.ClusterOperatorStatusCondition{
-		{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue, LastTransitionTime: installed},
-		{Type: configv1.OperatorProgressing, Status: configv1.ConditionFalse, LastTransitionTime: upgraded},
-		{Type: failing, Status: configv1.ConditionFalse, LastTransitionTime: installed},
+		{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue, LastTransitionTime: installedAt},
+		{Type: configv1.OperatorProgressing, Status: configv1.ConditionFalse, LastTransitionTime: upgradedAt},
+		{Type: failing, Status: configv1.ConditionFalse, LastTransitionTime: installedAt},
 	}
 }
 
 func namespaces() []object {
+	const (
+		firstUID         = 1000500000
+		uidsPerNamespace = 10000
+	)
 	var objects []object
 	add := func(names string, labels, annotations stringMap) {
 		for name := range strings.FieldsSeq(names) {
-			uids := strconv.Itoa(1000500000+10000*len(objects)) + "/10000"
+			uids := strconv.Itoa(firstUID+uidsPerNamespace*len(objects)) + "/" + strconv.Itoa(uidsPerNamespace)
 			objects = append(objects, named("", name, &corev1.Namespace{
 				ObjectMeta: metav1.ObjectMeta{
 					Labels:      merge(labels, stringMap{corev1.LabelMetadataName: name}),
@@ -112,7 +116,7 @@ func namespaces() []object {
 	}
 	monitored := stringMap{"openshift.io/cluster-monitoring": "true"}
 	privileged := merge(monitored, stringMap{"pod-security.kubernetes.io/enforce": "privileged"})
-	// The empty selector exempts a namespace from the cluster's default one.
+	// The empty selector exempts a namespace from the cluster's default node selector.
 	anyNode := stringMap{"openshift.io/node-selector": "", "workload.openshift.io/allowed": "management"}
 
 	add("default kube-system", nil, nil)

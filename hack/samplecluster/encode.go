@@ -13,10 +13,10 @@ import (
 const flowWidth = 110
 
 var (
-	// verbatim lists the maps that are never pruned, because an empty string in them is a real value.
-	verbatim = []string{"labels", "annotations", "matchLabels", "nodeSelector"}
-	// meaningful lists the fields that are kept when empty, because they mean something or a schema requires them.
-	meaningful = []string{"spec", "emptyDir", "spotMarketOptions", "availableUpdates"}
+	// neverPruned lists the maps that are never pruned, because an empty string in them is a real value.
+	neverPruned = []string{"labels", "annotations", "matchLabels", "nodeSelector"}
+	// keptWhenEmpty lists the fields that are kept when empty, because they mean something or a schema requires them.
+	keptWhenEmpty = []string{"spec", "emptyDir", "spotMarketOptions", "availableUpdates"}
 )
 
 // encode writes objects as YAML documents, without the empty fields that Go's zero values leave behind.
@@ -35,7 +35,7 @@ func encode(w io.Writer, objects []object) error {
 			return err
 		}
 		for _, child := range doc.Content {
-			fold(child)
+			useFlowStyle(child)
 		}
 		if err := enc.Encode(&doc); err != nil {
 			return err
@@ -44,15 +44,15 @@ func encode(w io.Writer, objects []object) error {
 	return enc.Close()
 }
 
-// prune removes the empty fields under value, and reports whether nothing is left of it.
+// prune removes the empty fields under value, and reports whether value is empty afterwards.
 func prune(value any) bool {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, field := range value {
-			if field != nil && slices.Contains(verbatim, key) {
+			if field != nil && slices.Contains(neverPruned, key) {
 				continue
 			}
-			if prune(field) && !slices.Contains(meaningful, key) {
+			if prune(field) && !slices.Contains(keptWhenEmpty, key) {
 				delete(value, key)
 			}
 		}
@@ -66,14 +66,14 @@ func prune(value any) bool {
 	return value == nil || value == ""
 }
 
-// fold puts short collections on one line, and returns about how wide node would be on a single line.
-func fold(node *yaml.Node) int {
+// useFlowStyle puts short collections on one line, and returns about how wide node would be on a single line.
+func useFlowStyle(node *yaml.Node) int {
 	if strings.Contains(node.Value, "\n") {
 		return flowWidth + 1
 	}
 	width := len(node.Value) + 2
 	for _, child := range node.Content {
-		width += fold(child)
+		width += useFlowStyle(child)
 	}
 	if node.Kind != yaml.ScalarNode && width <= flowWidth {
 		node.Style = yaml.FlowStyle

@@ -14,20 +14,23 @@ const hypershift = "hypershift.openshift.io"
 
 // hostedFiles returns the files of a smaller cluster that has a hosted control plane.
 func hostedFiles() []file {
-	hosted := func(objects ...func() []object) func() []object {
-		return func() (all []object) {
-			defer func(original []host) { hosts = original }(hosts)
-			hosts = workers
-			for _, more := range objects {
-				all = append(all, slices.DeleteFunc(more(), func(o object) bool { return !makeHosted(o) })...)
-			}
-			return all
-		}
-	}
 	return []file{
-		{"cluster.yaml", "A hosted cluster with a router, a registry, DNS and two applications", hosted(cluster, nodes, ingressAndRegistry, agents, applications)},
+		{"cluster.yaml", "A hosted cluster with a router, a registry, DNS and two applications", hostedCluster},
 		{"nodepools.yaml", "Its NodePools, which are on the management cluster", nodePools},
 	}
+}
+
+func hostedCluster() []object {
+	// A hosted cluster has no control plane nodes, so hosts has only the workers while the objects are built.
+	original := hosts
+	hosts = workers
+	defer func() { hosts = original }()
+
+	var objects []object
+	for _, build := range []func() []object{cluster, nodes, ingressAndRegistry, agents, applications} {
+		objects = append(objects, slices.DeleteFunc(build(), func(o object) bool { return !makeHosted(o) })...)
+	}
+	return objects
 }
 
 // makeHosted changes an object to what it is in a hosted cluster, and returns false if a hosted cluster does not have it.
@@ -43,8 +46,8 @@ func makeHosted(o object) bool {
 		o.Labels[hypershift+"/nodePool"] = "shop-" + o.Labels[corev1.LabelTopologyZone]
 		o.Annotations = stringMap{hypershift + "/labelsSynced": "true", "cluster.x-k8s.io/cluster-namespace": "clusters-shop"}
 	}
-	dropped := []string{machineAPI, "openshift-machine-config-operator", "openshift-ovn-kubernetes", "openshift-network-diagnostics"}
-	return !slices.Contains(dropped, o.GetNamespace()) && !slices.Contains(dropped, o.GetName())
+	absentNamespaces := []string{machineAPI, "openshift-machine-config-operator", "openshift-ovn-kubernetes", "openshift-network-diagnostics"}
+	return !slices.Contains(absentNamespaces, o.GetNamespace()) && !slices.Contains(absentNamespaces, o.GetName())
 }
 
 func nodePools() (objects []object) {

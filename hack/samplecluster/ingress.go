@@ -20,11 +20,11 @@ func ingressAndRegistry() []object {
 // conditions returns an operator's conditions from two space-separated lists of types: the True ones and the False ones.
 func conditions(trueTypes, falseTypes string) []operatorv1.OperatorCondition {
 	var all []operatorv1.OperatorCondition
-	for _, name := range words[string](trueTypes) {
-		all = append(all, operatorv1.OperatorCondition{Type: name, Status: operatorv1.ConditionTrue, LastTransitionTime: upgraded})
+	for _, name := range splitWords[string](trueTypes) {
+		all = append(all, operatorv1.OperatorCondition{Type: name, Status: operatorv1.ConditionTrue, LastTransitionTime: upgradedAt})
 	}
-	for _, name := range words[string](falseTypes) {
-		all = append(all, operatorv1.OperatorCondition{Type: name, Status: operatorv1.ConditionFalse, LastTransitionTime: upgraded})
+	for _, name := range splitWords[string](falseTypes) {
+		all = append(all, operatorv1.OperatorCondition{Type: name, Status: operatorv1.ConditionFalse, LastTransitionTime: upgradedAt})
 	}
 	return all
 }
@@ -55,30 +55,30 @@ func router() []object {
 	revision := hash("router")
 	// Routers of one revision never share a node. A new router prefers the node of an old one, which keeps that node in
 	// the load balancer.
-	peers := func(op metav1.LabelSelectorOperator) *metav1.LabelSelector {
+	routerPods := func(op metav1.LabelSelectorOperator) *metav1.LabelSelector {
 		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: routerLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{"default"}},
 			{Key: routerHashLabel, Operator: op, Values: []string{revision}},
 		}}
 	}
 	pod := platformPod("router", "100m", "256Mi", clusterCritical)
-	pod.NodeSelector = merge(linux, stringMap{workerRole: ""})
+	pod.NodeSelector = merge(linuxSelector, stringMap{workerRole: ""})
 	pod.TerminationGracePeriodSeconds = new(int64(3600))
-	pod.Affinity = onePerNode(peers(metav1.LabelSelectorOpIn))
+	pod.Affinity = onePerNode(routerPods(metav1.LabelSelectorOpIn))
 	pod.Affinity.PodAffinity = &corev1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
 		Weight:          100,
-		PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: peers(metav1.LabelSelectorOpNotIn), TopologyKey: corev1.LabelHostname},
+		PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: routerPods(metav1.LabelSelectorOpNotIn), TopologyKey: corev1.LabelHostname},
 	}}}
 	pod.Affinity.NodeAffinity = &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: nodesWith("node.openshift.io/remote-worker", corev1.NodeSelectorOpNotIn, ""),
+		RequiredDuringSchedulingIgnoredDuringExecution: nodeSelector("node.openshift.io/remote-worker", corev1.NodeSelectorOpNotIn, ""),
 	}
-	pod.TopologySpreadConstraints = spread(nil, corev1.ScheduleAnyway, corev1.LabelTopologyZone)
-	pod.TopologySpreadConstraints[0].LabelSelector.MatchExpressions = peers(metav1.LabelSelectorOpIn).MatchExpressions[1:]
+	pod.TopologySpreadConstraints = spreadConstraints(nil, corev1.ScheduleAnyway, corev1.LabelTopologyZone)
+	pod.TopologySpreadConstraints[0].LabelSelector.MatchExpressions = routerPods(metav1.LabelSelectorOpIn).MatchExpressions[1:]
 
 	w := workload{
-		namespace: "openshift-ingress", name: "router-default", pod: pod, on: []host{a2, c1},
+		namespace: "openshift-ingress", name: "router-default", pod: pod, runsOn: []host{workerA2, workerC1},
 		selector: stringMap{routerLabel: "default"}, labels: stringMap{routerHashLabel: revision},
-		surge: "25%", unavailable: "50%", minReadySeconds: 30,
+		maxSurge: "25%", maxUnavailable: "50%", minReadySeconds: 30,
 	}
-	return append(w.deployment(), w.disruptionBudget(w.name, "", "1"))
+	return append(w.deployment(), w.maxUnavailableBudget(w.name))
 }

@@ -16,37 +16,38 @@ const (
 
 var clusterLabel = stringMap{machinev1.MachineClusterIDLabel: infraID}
 
-func setName(pool, zone string) string { return infraID + "-" + pool + "-" + zone }
+func machineSetName(pool, zone string) string { return infraID + "-" + pool + "-" + zone }
 
 func machines() []object {
 	var objects []object
 	for _, h := range masters {
 		spec := machinev1.MachineSpec{ProviderSpec: providerSpec(awsConfig(h.role, h.zone))}
-		objects = append(objects, named(machineAPI, h.machine, h.running(roleLabels(h.role), spec)))
+		objects = append(objects, named(machineAPI, h.machine, h.runningMachine(roleLabels(h.role), spec)))
 	}
-	for members := range slices.Chunk(workers, 2) {
-		ms := machineSet("worker", awsConfig("worker", members[0].zone), int32(len(members)))
-		objects = append(objects, ms)
+	const workersPerZone = 2
+	for members := range slices.Chunk(workers, workersPerZone) {
+		set := machineSet("worker", awsConfig("worker", members[0].zone), int32(len(members)))
+		objects = append(objects, set)
 		for _, h := range members {
-			objects = append(objects, owned(ms, h.machine, h.running(ms.Spec.Template.Labels, ms.Spec.Template.Spec)))
+			objects = append(objects, owned(set, h.machine, h.runningMachine(set.Spec.Template.Labels, set.Spec.Template.Spec)))
 		}
 	}
-	return append(objects, spotSet(), gpuSet())
+	return append(objects, spotMachineSet(), gpuMachineSet())
 }
 
-func spotSet() object {
-	config := awsConfig("worker", a1.zone)
+func spotMachineSet() object {
+	config := awsConfig("worker", workerA1.zone)
 	config.SpotMarketOptions = &machinev1.SpotMarketOptions{}
 	return machineSet("spot", config, 0)
 }
 
-func gpuSet() object {
-	config := awsConfig("worker", b1.zone)
+func gpuMachineSet() object {
+	config := awsConfig("worker", workerB1.zone)
 	config.InstanceType = "g4dn.xlarge"
-	ms := machineSet("gpu", config, 0)
-	ms.Annotations[machinePrefix+"GPU"] = "1"
-	ms.Spec.Template.Spec.Taints = []corev1.Taint{{Key: "nvidia.com/gpu", Effect: corev1.TaintEffectNoSchedule}}
-	return ms
+	set := machineSet("gpu", config, 0)
+	set.Annotations[machinePrefix+"GPU"] = "1"
+	set.Spec.Template.Spec.Taints = []corev1.Taint{{Key: "nvidia.com/gpu", Effect: corev1.TaintEffectNoSchedule}}
+	return set
 }
 
 func roleLabels(role string) stringMap {
@@ -57,7 +58,7 @@ func roleLabels(role string) stringMap {
 }
 
 func machineSet(pool string, config *machinev1.AWSMachineProviderConfig, replicas int32) *machinev1.MachineSet {
-	name := setName(pool, config.Placement.AvailabilityZone)
+	name := machineSetName(pool, config.Placement.AvailabilityZone)
 	selector := merge(clusterLabel, stringMap{machinePrefix + "cluster-api-machineset": name})
 	return named(machineAPI, name, &machinev1.MachineSet{
 		ObjectMeta: metav1.ObjectMeta{Generation: 1, Labels: clusterLabel, Annotations: stringMap{
@@ -69,7 +70,7 @@ func machineSet(pool string, config *machinev1.AWSMachineProviderConfig, replica
 		}},
 		Spec: machinev1.MachineSetSpec{
 			Replicas: &replicas,
-			Selector: *matching(selector),
+			Selector: *labelSelector(selector),
 			Template: machinev1.MachineTemplateSpec{
 				ObjectMeta: machinev1.ObjectMeta{Labels: merge(selector, roleLabels("worker"))},
 				Spec:       machinev1.MachineSpec{ProviderSpec: providerSpec(config)},
@@ -82,8 +83,8 @@ func machineSet(pool string, config *machinev1.AWSMachineProviderConfig, replica
 	})
 }
 
-// running returns the host's Machine, linked to its Node.
-func (h host) running(labels stringMap, spec machinev1.MachineSpec) *machinev1.Machine {
+// runningMachine returns the host's Machine, linked to its Node.
+func (h host) runningMachine(labels stringMap, spec machinev1.MachineSpec) *machinev1.Machine {
 	spec.ProviderID = new(h.providerID())
 	return &machinev1.Machine{
 		ObjectMeta: metav1.ObjectMeta{

@@ -23,23 +23,26 @@ const (
 type host struct{ role, zone, ip, machine string }
 
 var (
-	masterA, masterB, masterC = master(0, "a", "10.0.4.10"), master(1, "b", "10.0.36.10"), master(2, "c", "10.0.68.10")
+	masterA = master(0, "a", "10.0.4.10")
+	masterB = master(1, "b", "10.0.36.10")
+	masterC = master(2, "c", "10.0.68.10")
 
-	a1, a2 = worker("a", "10.0.11.21"), worker("a", "10.0.12.22")
-	b1, b2 = worker("b", "10.0.41.21"), worker("b", "10.0.42.22")
-	c1, c2 = worker("c", "10.0.71.21"), worker("c", "10.0.72.22")
+	// The name of each variable has the zone of the worker and its number in that zone.
+	workerA1, workerA2 = worker("a", "10.0.11.21"), worker("a", "10.0.12.22")
+	workerB1, workerB2 = worker("b", "10.0.41.21"), worker("b", "10.0.42.22")
+	workerC1, workerC2 = worker("c", "10.0.71.21"), worker("c", "10.0.72.22")
 
 	masters = []host{masterA, masterB, masterC}
-	workers = []host{a1, a2, b1, b2, c1, c2}
-	hosts   = []host{masterA, masterB, masterC, a1, a2, b1, b2, c1, c2}
+	workers = []host{workerA1, workerA2, workerB1, workerB2, workerC1, workerC2}
+	hosts   = []host{masterA, masterB, masterC, workerA1, workerA2, workerB1, workerB2, workerC1, workerC2}
 )
 
 func master(index int, zone, ip string) host {
-	return host{"master", region + zone, ip, fmt.Sprintf("%s-master-%d", infraID, index)}
+	return host{role: "master", zone: region + zone, ip: ip, machine: fmt.Sprintf("%s-master-%d", infraID, index)}
 }
 
 func worker(zone, ip string) host {
-	return host{"worker", region + zone, ip, generated(setName("worker", region+zone), ip)}
+	return host{role: "worker", zone: region + zone, ip: ip, machine: generatedName(machineSetName("worker", region+zone), ip)}
 }
 
 func (h host) name() string       { return "ip-" + strings.ReplaceAll(h.ip, ".", "-") + ".ec2.internal" }
@@ -65,7 +68,7 @@ func nodes() []object {
 func (h host) node() *corev1.Node {
 	node := named("", h.name(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
-			CreationTimestamp: installed,
+			CreationTimestamp: installedAt,
 			Labels: stringMap{
 				rolePrefix + h.role:            "",
 				corev1.LabelArchStable:         "amd64",
@@ -79,8 +82,8 @@ func (h host) node() *corev1.Node {
 			},
 			Annotations: stringMap{
 				machinePrefix + "machine":   machineAPI + "/" + h.machine,
-				mcoPrefix + "currentConfig": rendered(h.role),
-				mcoPrefix + "desiredConfig": rendered(h.role),
+				mcoPrefix + "currentConfig": renderedConfigName(h.role),
+				mcoPrefix + "desiredConfig": renderedConfigName(h.role),
 				mcoPrefix + "state":         "Done",
 			},
 		},
@@ -109,7 +112,7 @@ func (h host) nodeStatus() corev1.NodeStatus {
 			{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse},
 			{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse},
 			{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse},
-			{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastTransitionTime: upgraded},
+			{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastTransitionTime: upgradedAt},
 		},
 		DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: 10250}},
 		NodeInfo: corev1.NodeSystemInfo{
@@ -132,11 +135,11 @@ func (h host) csiNode() object {
 	}}}})
 }
 
-func rendered(role string) string { return "rendered-" + role + "-" + digest(role, 32) }
+func renderedConfigName(role string) string { return "rendered-" + role + "-" + digest(role, 32) }
 
 func configPool(role string, members []host) object {
 	count := int32(len(members))
-	config := mcov1.MachineConfigPoolStatusConfiguration{ObjectReference: corev1.ObjectReference{Name: rendered(role)}}
+	config := mcov1.MachineConfigPoolStatusConfiguration{ObjectReference: corev1.ObjectReference{Name: renderedConfigName(role)}}
 	return named("", role, &mcov1.MachineConfigPool{
 		ObjectMeta: metav1.ObjectMeta{
 			Generation: 1,
@@ -144,17 +147,17 @@ func configPool(role string, members []host) object {
 		},
 		Spec: mcov1.MachineConfigPoolSpec{
 			Configuration:         config,
-			MachineConfigSelector: matching(stringMap{mcoPrefix + "role": role}),
-			NodeSelector:          matching(stringMap{rolePrefix + role: ""}),
+			MachineConfigSelector: labelSelector(stringMap{mcoPrefix + "role": role}),
+			NodeSelector:          labelSelector(stringMap{rolePrefix + role: ""}),
 		},
 		Status: mcov1.MachineConfigPoolStatus{
 			ObservedGeneration: 1,
 			Configuration:      config,
 			MachineCount:       count, ReadyMachineCount: count, UpdatedMachineCount: count,
 			Conditions: []mcov1.MachineConfigPoolCondition{
-				{Type: mcov1.MachineConfigPoolUpdated, Status: corev1.ConditionTrue, LastTransitionTime: upgraded},
-				{Type: mcov1.MachineConfigPoolUpdating, Status: corev1.ConditionFalse, LastTransitionTime: upgraded},
-				{Type: mcov1.MachineConfigPoolDegraded, Status: corev1.ConditionFalse, LastTransitionTime: installed},
+				{Type: mcov1.MachineConfigPoolUpdated, Status: corev1.ConditionTrue, LastTransitionTime: upgradedAt},
+				{Type: mcov1.MachineConfigPoolUpdating, Status: corev1.ConditionFalse, LastTransitionTime: upgradedAt},
+				{Type: mcov1.MachineConfigPoolDegraded, Status: corev1.ConditionFalse, LastTransitionTime: installedAt},
 			},
 		},
 	})

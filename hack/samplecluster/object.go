@@ -38,9 +38,9 @@ type (
 )
 
 var (
-	installed = metav1.Date(2026, time.March, 10, 8, 30, 0, 0, time.UTC)
-	upgraded  = metav1.Date(2026, time.November, 17, 21, 40, 0, 0, time.UTC)
-	scheme    = newScheme()
+	installedAt = metav1.Date(2026, time.March, 10, 8, 30, 0, 0, time.UTC)
+	upgradedAt  = metav1.Date(2026, time.November, 17, 21, 40, 0, 0, time.UTC)
+	scheme      = newScheme()
 )
 
 func newScheme() *runtime.Scheme {
@@ -67,11 +67,11 @@ func named[T object](namespace, name string, obj T) T {
 
 // owned names obj and makes owner its controller.
 func owned[T object](owner object, name string, obj T) T {
-	obj.SetOwnerReferences([]metav1.OwnerReference{controller(owner)})
+	obj.SetOwnerReferences([]metav1.OwnerReference{controllerRef(owner)})
 	return named(owner.GetNamespace(), name, obj)
 }
 
-func controller(owner object) metav1.OwnerReference {
+func controllerRef(owner object) metav1.OwnerReference {
 	apiVersion, kind := owner.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 	return metav1.OwnerReference{APIVersion: apiVersion, Kind: kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true)}
 }
@@ -93,8 +93,8 @@ func hash(seed string) string {
 	return rand.SafeEncodeString(strconv.FormatUint(uint64(h.Sum32()), 10))
 }
 
-// generated returns a name like those that the API server makes from generateName.
-func generated(prefix, seed string) string {
+// generatedName returns a name like those that the API server makes from generateName.
+func generatedName(prefix, seed string) string {
 	sum := sha256.Sum256([]byte(prefix + seed))
 	// Each byte keeps seven bits, so that it is a single ASCII character.
 	suffix := make([]byte, 5)
@@ -112,12 +112,12 @@ func merge(sets ...stringMap) stringMap {
 	return all
 }
 
-func matching(labels stringMap) *metav1.LabelSelector {
+func labelSelector(labels stringMap) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: labels}
 }
 
-// words splits a space-separated list into API constants.
-func words[T ~string](list string) []T {
+// splitWords splits a space-separated list into API constants.
+func splitWords[T ~string](list string) []T {
 	var all []T
 	for word := range strings.FieldsSeq(list) {
 		all = append(all, T(word))

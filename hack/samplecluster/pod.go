@@ -13,8 +13,8 @@ const (
 )
 
 var (
-	priorities = map[string]int32{clusterCritical: 2000000000, nodeCritical: 2000001000, userCritical: 1000000000}
-	linux      = stringMap{corev1.LabelOSStable: "linux"}
+	priorities    = map[string]int32{clusterCritical: 2000000000, nodeCritical: 2000001000, userCritical: 1000000000}
+	linuxSelector = stringMap{corev1.LabelOSStable: "linux"}
 )
 
 func quantities(cpu, memory string) corev1.ResourceList {
@@ -25,7 +25,7 @@ func quantities(cpu, memory string) corev1.ResourceList {
 func platformPod(name, cpu, memory, priorityClass string) corev1.PodSpec {
 	return corev1.PodSpec{
 		Containers:        []corev1.Container{container(name, "openshift/"+name+":4.20", cpu, memory)},
-		NodeSelector:      linux,
+		NodeSelector:      linuxSelector,
 		PriorityClassName: priorityClass,
 	}
 }
@@ -54,17 +54,17 @@ func onePerNode(selector *metav1.LabelSelector) *corev1.Affinity {
 	}}
 }
 
-func nodesWith(key string, op corev1.NodeSelectorOperator, value string) *corev1.NodeSelector {
+func nodeSelector(key string, op corev1.NodeSelectorOperator, value string) *corev1.NodeSelector {
 	return &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 		MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: op, Values: []string{value}}},
 	}}}
 }
 
-func spread(labels stringMap, when corev1.UnsatisfiableConstraintAction, keys ...string) []corev1.TopologySpreadConstraint {
+func spreadConstraints(labels stringMap, when corev1.UnsatisfiableConstraintAction, keys ...string) []corev1.TopologySpreadConstraint {
 	var constraints []corev1.TopologySpreadConstraint
 	for _, key := range keys {
 		constraints = append(constraints, corev1.TopologySpreadConstraint{
-			MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: when, LabelSelector: matching(labels),
+			MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: when, LabelSelector: labelSelector(labels),
 		})
 	}
 	return constraints
@@ -77,7 +77,7 @@ func readyPod(owner object, name string, template corev1.PodTemplateSpec, added 
 		Spec:       *template.Spec.DeepCopy(),
 		Status: corev1.PodStatus{
 			Phase:      corev1.PodRunning,
-			Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: upgraded}},
+			Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: upgradedAt}},
 		},
 	})
 	pod.Spec.NodeName = h.name()

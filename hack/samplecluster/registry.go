@@ -36,14 +36,14 @@ func registry() []object {
 
 	selector := stringMap{"docker-registry": "default"}
 	pod := platformPod("registry", "100m", "256Mi", clusterCritical)
-	pod.Affinity = onePerNode(matching(selector))
-	pod.TopologySpreadConstraints = spread(selector, corev1.DoNotSchedule, corev1.LabelHostname, workerRole, corev1.LabelTopologyZone)
+	pod.Affinity = onePerNode(labelSelector(selector))
+	pod.TopologySpreadConstraints = spreadConstraints(selector, corev1.DoNotSchedule, corev1.LabelHostname, workerRole, corev1.LabelTopologyZone)
 	pod.Volumes = emptyDir("ca-trust-extracted")
 	w := workload{
-		namespace: registryNamespace, name: "image-registry", selector: selector, pod: pod, on: []host{b2, c2},
-		surge: "1", unavailable: "1",
+		namespace: registryNamespace, name: "image-registry", selector: selector, pod: pod, runsOn: []host{workerB2, workerC2},
+		maxSurge: "1", maxUnavailable: "1",
 	}
-	return slices.Concat([]object{config}, w.deployment(), []object{w.disruptionBudget(w.name, "1", "")})
+	return slices.Concat([]object{config}, w.deployment(), []object{w.minAvailableBudget(w.name)})
 }
 
 func pruner() []object {

@@ -13,7 +13,7 @@ const (
 	storageClass = "gp3-csi"
 )
 
-func ebs() []object {
+func ebsStorage() []object {
 	return []object{
 		named("", ebsDriver, &storagev1.CSIDriver{Spec: storagev1.CSIDriverSpec{AttachRequired: new(true)}}),
 		named("", storageClass, &storagev1.StorageClass{
@@ -40,13 +40,14 @@ func claimTemplate(name, size string) *corev1.PersistentVolumeClaim {
 	}
 }
 
-// attach adds a PersistentVolumeClaim to a StatefulSet's pod. It returns the claim and the volume in zone that it is
-// bound to.
-func attach(pod *corev1.Pod, template *corev1.PersistentVolumeClaim, zone string) []object {
+// attachVolume adds a PersistentVolumeClaim to a StatefulSet's pod. It returns the claim and the PersistentVolume in
+// zone that is bound to the claim.
+func attachVolume(pod *corev1.Pod, template *corev1.PersistentVolumeClaim, zone string) []object {
 	claim := named(pod.Namespace, template.Name+"-"+pod.Name, template.DeepCopy())
 	claim.Annotations = stringMap{"pv.kubernetes.io/bind-completed": "yes"}
 	claim.Spec.VolumeName = "pvc-" + string(claim.UID)
-	size, modes := claim.Spec.Resources.Requests, claim.Spec.AccessModes
+	size := claim.Spec.Resources.Requests
+	modes := claim.Spec.AccessModes
 	claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: modes, Capacity: size}
 
 	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: template.Name, VolumeSource: corev1.VolumeSource{
@@ -61,7 +62,7 @@ func attach(pod *corev1.Pod, template *corev1.PersistentVolumeClaim, zone string
 			ClaimRef: &corev1.ObjectReference{
 				APIVersion: claim.APIVersion, Kind: claim.Kind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
 			},
-			NodeAffinity:                  &corev1.VolumeNodeAffinity{Required: nodesWith(ebsZone, corev1.NodeSelectorOpIn, zone)},
+			NodeAffinity:                  &corev1.VolumeNodeAffinity{Required: nodeSelector(ebsZone, corev1.NodeSelectorOpIn, zone)},
 			PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
 			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{
 				Driver: ebsDriver, FSType: "ext4", VolumeHandle: "vol-0" + digest(claim.Name, 16),

@@ -17,15 +17,16 @@ import (
 type workload struct {
 	namespace, name string
 	selector        stringMap
-	labels          stringMap // on its pods, besides the selector
+	labels          stringMap // The pods have these labels in addition to the selector.
 	pod             corev1.PodSpec
-	on              []host
+	runsOn          []host
 
-	surge, unavailable string // of a rolling update; empty means the default
-	minReadySeconds    int32
+	// maxSurge and maxUnavailable configure a rolling update. An empty one means the default.
+	maxSurge, maxUnavailable string
+	minReadySeconds          int32
 }
 
-func (w workload) replicas() int32 { return int32(len(w.on)) }
+func (w workload) replicas() int32 { return int32(len(w.runsOn)) }
 
 func (w workload) template(added stringMap) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: merge(w.selector, w.labels, added)}, Spec: w.pod}
@@ -40,80 +41,82 @@ func intOrPercent(value string) *intstr.IntOrString {
 
 // deployment returns the Deployment, its ReplicaSet and their pods.
 func (w workload) deployment() []object {
-	n := w.replicas()
+	replicas := w.replicas()
 	meta := metav1.ObjectMeta{Generation: 1, Annotations: stringMap{"deployment.kubernetes.io/revision": "1"}}
 	deployment := named(w.namespace, w.name, &appsv1.Deployment{
 		ObjectMeta: meta,
 		Spec: appsv1.DeploymentSpec{
-			Replicas: &n, Selector: matching(w.selector), Template: w.template(nil), MinReadySeconds: w.minReadySeconds,
+			Replicas: &replicas, Selector: labelSelector(w.selector), Template: w.template(nil), MinReadySeconds: w.minReadySeconds,
 			Strategy: appsv1.DeploymentStrategy{
 				Type:          appsv1.RollingUpdateDeploymentStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: intOrPercent(w.surge), MaxUnavailable: intOrPercent(w.unavailable)},
+				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: intOrPercent(w.maxSurge), MaxUnavailable: intOrPercent(w.maxUnavailable)},
 			},
 		},
 		Status: appsv1.DeploymentStatus{
-			ObservedGeneration: 1, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n,
+			ObservedGeneration: 1, Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
 			Conditions: []appsv1.DeploymentCondition{{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue}},
 		},
 	})
 	deployment.Labels = w.selector
 
 	// The controller finds its ReplicaSet by comparing templates, so any hash will do.
-	id := hash(w.namespace + "/" + w.name)
-	revision := stringMap{appsv1.DefaultDeploymentUniqueLabelKey: id}
+	templateHash := hash(w.namespace + "/" + w.name)
+	revision := stringMap{appsv1.DefaultDeploymentUniqueLabelKey: templateHash}
 	template := w.template(revision)
 	meta.Labels = merge(w.selector, revision)
-	rs := owned(deployment, w.name+"-"+id, &appsv1.ReplicaSet{
+	replicaSet := owned(deployment, w.name+"-"+templateHash, &appsv1.ReplicaSet{
 		ObjectMeta: meta,
 		Spec: appsv1.ReplicaSetSpec{
-			Replicas: &n, Selector: matching(meta.Labels), Template: template, MinReadySeconds: w.minReadySeconds,
+			Replicas: &replicas, Selector: labelSelector(meta.Labels), Template: template, MinReadySeconds: w.minReadySeconds,
 		},
-		Status: appsv1.ReplicaSetStatus{ObservedGeneration: 1, Replicas: n, ReadyReplicas: n, AvailableReplicas: n},
+		Status: appsv1.ReplicaSetStatus{ObservedGeneration: 1, Replicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas},
 	})
-	objects := []object{deployment, rs}
-	for _, h := range w.on {
-		objects = append(objects, readyPod(rs, podName(rs, h), template, nil, h))
+	objects := []object{deployment, replicaSet}
+	for _, h := range w.runsOn {
+		objects = append(objects, readyPod(replicaSet, podName(replicaSet, h), template, nil, h))
 	}
 	return objects
 }
 
-// podName shortens a long prefix as the API server does.
+// podName returns the generated name of owner's pod on h. It shortens a long prefix as the API server does.
 func podName(owner object, h host) string {
 	const maxPrefix = 57
 	name := owner.GetName()
-	return generated(name[:min(len(name), maxPrefix)], h.ip)
+	return generatedName(name[:min(len(name), maxPrefix)], h.ip)
 }
 
 // statefulSet returns the StatefulSet and its pods, each with a bound volume in its zone unless claim is nil.
 func (w workload) statefulSet(service string, policy appsv1.PodManagementPolicyType, claim *corev1.PersistentVolumeClaim) []object {
-	n, template := w.replicas(), w.template(nil)
+	replicas := w.replicas()
+	template := w.template(nil)
 	revision := w.name + "-" + revisionHash(template)
-	sts := named(w.namespace, w.name, &appsv1.StatefulSet{
+	statefulSet := named(w.namespace, w.name, &appsv1.StatefulSet{
 		ObjectMeta: metav1.ObjectMeta{Generation: 1, Labels: w.selector},
 		Spec: appsv1.StatefulSetSpec{
-			Replicas: &n, Selector: matching(w.selector), Template: template, ServiceName: service, PodManagementPolicy: policy,
+			Replicas: &replicas, Selector: labelSelector(w.selector), Template: template, ServiceName: service, PodManagementPolicy: policy,
 			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType},
 		},
 		Status: appsv1.StatefulSetStatus{
 			ObservedGeneration: 1, CurrentRevision: revision, UpdateRevision: revision,
-			Replicas: n, CurrentReplicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n,
+			Replicas: replicas, CurrentReplicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
 		},
 	})
 	if claim != nil {
-		sts.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*claim}
+		statefulSet.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*claim}
 	}
-	objects := []object{sts}
-	for i, h := range w.on {
+	objects := []object{statefulSet}
+	for i, h := range w.runsOn {
 		name := fmt.Sprintf("%s-%d", w.name, i)
-		pod := readyPod(sts, name, template, stringMap{
+		pod := readyPod(statefulSet, name, template, stringMap{
 			appsv1.StatefulSetRevisionLabel: revision,
 			appsv1.StatefulSetPodNameLabel:  name,
 			appsv1.PodIndexLabel:            strconv.Itoa(i),
 		}, h)
-		pod.Spec.Hostname, pod.Spec.Subdomain = name, service
+		pod.Spec.Hostname = name
+		pod.Spec.Subdomain = service
 		objects = append(objects, pod)
 		if claim != nil {
-			objects = append(objects, attach(pod, claim, h.zone)...)
+			objects = append(objects, attachVolume(pod, claim, h.zone)...)
 		}
 	}
 	return objects
@@ -144,38 +147,47 @@ func revisionHash(template corev1.PodTemplateSpec) string {
 
 // daemonSet returns the DaemonSet and its pods. Their pod-template-generation label marks them as up to date.
 func (w workload) daemonSet() []object {
-	n := w.replicas()
-	ds := named(w.namespace, w.name, &appsv1.DaemonSet{
+	replicas := w.replicas()
+	daemonSet := named(w.namespace, w.name, &appsv1.DaemonSet{
 		ObjectMeta: metav1.ObjectMeta{Generation: 1, Annotations: stringMap{appsv1.DeprecatedTemplateGeneration: "1"}},
 		Spec: appsv1.DaemonSetSpec{
-			Selector: matching(w.selector), Template: w.template(nil),
+			Selector: labelSelector(w.selector), Template: w.template(nil),
 			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
 				Type:          appsv1.RollingUpdateDaemonSetStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: intOrPercent(w.surge), MaxUnavailable: intOrPercent(w.unavailable)},
+				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxSurge: intOrPercent(w.maxSurge), MaxUnavailable: intOrPercent(w.maxUnavailable)},
 			},
 		},
 		Status: appsv1.DaemonSetStatus{
-			ObservedGeneration: 1, DesiredNumberScheduled: n, CurrentNumberScheduled: n, UpdatedNumberScheduled: n,
-			NumberReady: n, NumberAvailable: n,
+			ObservedGeneration: 1, DesiredNumberScheduled: replicas, CurrentNumberScheduled: replicas, UpdatedNumberScheduled: replicas,
+			NumberReady: replicas, NumberAvailable: replicas,
 		},
 	})
-	objects := []object{ds}
-	for _, h := range w.on {
-		objects = append(objects, readyPod(ds, podName(ds, h), ds.Spec.Template, stringMap{"pod-template-generation": "1"}, h))
+	objects := []object{daemonSet}
+	for _, h := range w.runsOn {
+		objects = append(objects, readyPod(daemonSet, podName(daemonSet, h), daemonSet.Spec.Template, stringMap{"pod-template-generation": "1"}, h))
 	}
 	return objects
 }
 
-// disruptionBudget returns a PodDisruptionBudget that allows one eviction. Exactly one of the limits must be given.
-func (w workload) disruptionBudget(name, minAvailable, maxUnavailable string) object {
-	n := w.replicas()
+// minAvailableBudget returns a PodDisruptionBudget with minAvailable 1, for a workload that has two replicas.
+func (w workload) minAvailableBudget(name string) object {
+	return w.disruptionBudget(name, policyv1.PodDisruptionBudgetSpec{MinAvailable: intOrPercent("1")})
+}
+
+// maxUnavailableBudget returns a PodDisruptionBudget with maxUnavailable 1.
+func (w workload) maxUnavailableBudget(name string) object {
+	return w.disruptionBudget(name, policyv1.PodDisruptionBudgetSpec{MaxUnavailable: intOrPercent("1")})
+}
+
+// disruptionBudget returns a PodDisruptionBudget for the workload's pods, whose status allows one eviction.
+func (w workload) disruptionBudget(name string, spec policyv1.PodDisruptionBudgetSpec) object {
+	replicas := w.replicas()
+	spec.Selector = labelSelector(w.selector)
 	return named(w.namespace, name, &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Generation: 1},
-		Spec: policyv1.PodDisruptionBudgetSpec{
-			Selector: matching(w.selector), MinAvailable: intOrPercent(minAvailable), MaxUnavailable: intOrPercent(maxUnavailable),
-		},
+		Spec:       spec,
 		Status: policyv1.PodDisruptionBudgetStatus{
-			ObservedGeneration: 1, ExpectedPods: n, CurrentHealthy: n, DesiredHealthy: n - 1, DisruptionsAllowed: 1,
+			ObservedGeneration: 1, ExpectedPods: replicas, CurrentHealthy: replicas, DesiredHealthy: replicas - 1, DisruptionsAllowed: 1,
 		},
 	})
 }
