@@ -175,6 +175,9 @@ func (c *Cluster) startAPI(ctx context.Context, opts Options) error {
 		return err
 	}
 	var options []controlplane.Option
+	if !opts.Bare { // The benchmarks use a bare lab, whose API server must not be slowed down.
+		options = append(options, controlplane.WithOneThread)
+	}
 	if opts.NodeLifecycle {
 		options = append(options, controlplane.WithNodeLifecycle)
 	}

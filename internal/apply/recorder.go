@@ -63,7 +63,7 @@ func (r *recorder) finish(lastPlan *plan.Plan, failure *runrecord.Failure) *runr
 		}
 	}
 	for i := range r.Steps {
-		r.Steps[i].Body = redact.Object(r.Steps[i].Body)
+		r.Steps[i].Body = redact.MaskObject(r.Steps[i].Body)
 	}
 	return &r.Record
 }

@@ -141,7 +141,7 @@ func newEviction(s *cluster.Snapshot, pod cluster.Ref, options *metav1.DeleteOpt
 // hideCredentials edits the warnings and the error of a write in place. Validation and admission may quote the object,
 // and their text ends up in the terminal, the run record and the operator's status.
 func hideCredentials(step plan.Step, warnings []string, err error) {
-	hide := func(text *string) { *text = redact.Response(*text, step.Body, step.Before, step.After) }
+	hide := func(text *string) { *text = redact.MaskResponse(*text, step.Body, step.Before, step.After) }
 	for i := range warnings {
 		hide(&warnings[i])
 	}

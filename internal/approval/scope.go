@@ -36,7 +36,7 @@ type Scope struct {
 // masked returns a step with its credentials hidden. A saved plan is passed around for review and quoted in errors, so it
 // approves that a credential is written, but does not hold its value.
 func masked(step plan.Step) plan.Step {
-	step.Body, step.Before = redact.Object(step.Body), redact.Object(step.Before)
+	step.Body, step.Before = redact.MaskObject(step.Body), redact.MaskObject(step.Before)
 	return step
 }
 

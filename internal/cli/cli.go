@@ -127,5 +127,5 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 
 // printError hides the credentials in an error's URLs, and adds the flags of this run to the commands that the error suggests.
 func printError(a *app, err error) {
-	a.stderr.Error(errors.New(a.suggest.text(redact.URLs(err.Error()))))
+	a.stderr.Error(errors.New(a.suggest.text(redact.MaskURLs(err.Error()))))
 }

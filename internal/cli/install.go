@@ -52,7 +52,7 @@ func (f *installFlags) terminal(a *app) report.Terminal {
 // changePrinter returns a function that prints a line for a change, as oc does.
 func (f *installFlags) changePrinter(a *app) func(install.Change) {
 	suffix := map[dryRun]string{dryRunClient: " (dry run)", dryRunServer: " (server dry run)"}[f.dryRun]
-	return func(change install.Change) { fmt.Fprintln(f.terminal(a).Out, redact.URLs(change.String())+suffix) }
+	return func(change install.Change) { fmt.Fprintln(f.terminal(a).Out, redact.MaskURLs(change.String())+suffix) }
 }
 
 func (f *installFlags) printObjects(a *app, objects []*install.Object) error {

@@ -37,7 +37,7 @@ func newKubeconfig() kubeconfig {
 func (k kubeconfig) load() (clientcmdapi.Config, error) {
 	raw, err := k.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
-		err = fmt.Errorf("cannot read the kubeconfig: %s", redact.Text(yamldoc.SafeMessage(err)))
+		err = fmt.Errorf("cannot read the kubeconfig: %s", redact.MaskText(yamldoc.SafeMessage(err)))
 	}
 	return raw, err
 }
@@ -56,7 +56,7 @@ func (k kubeconfig) restConfig() (*rest.Config, error) {
 	case clientcmd.IsEmptyConfig(err):
 		return nil, errNoCluster
 	case err != nil:
-		return nil, fmt.Errorf("cannot use the kubeconfig: %s", redact.Text(err.Error()))
+		return nil, fmt.Errorf("cannot use the kubeconfig: %s", redact.MaskText(err.Error()))
 	case cfg.Host == clientcmd.ClusterDefaults.Server && cfg.Host != *k.APIServer && cfg.Host != serverOf(raw, *k.Context):
 		// With nothing configured, client-go falls back to localhost:8080, which the user has not chosen.
 		return nil, errNoCluster
@@ -81,7 +81,7 @@ func moveURLCredentials(cfg *rest.Config) error {
 	}
 	server, _, err := rest.DefaultServerUrlFor(cfg)
 	if err != nil {
-		return fmt.Errorf("the server's address %s is not a URL", redact.URLs(cfg.Host))
+		return fmt.Errorf("the server's address %s is not a URL", redact.MaskURLs(cfg.Host))
 	}
 	if user := server.User; user != nil {
 		cfg.Username = user.Username()

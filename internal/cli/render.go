@@ -212,7 +212,7 @@ func withoutCredentials(p *plan.Plan) *plan.Plan {
 func maskedSteps(steps []plan.Step) []plan.Step {
 	masked := append([]plan.Step{}, steps...)
 	for i := range masked {
-		masked[i].Body = redact.Object(masked[i].Body)
+		masked[i].Body = redact.MaskObject(masked[i].Body)
 	}
 	return masked
 }

@@ -40,7 +40,7 @@ func OfSteps(steps []plan.Step) (all []Unified, err error) {
 }
 
 func appendDiffs(all []Unified, step plan.Step) ([]Unified, error) {
-	from, to := redact.Object(step.Before), redact.Object(step.After)
+	from, to := redact.MaskObject(step.Before), redact.MaskObject(step.After)
 	// Any field of another operator's custom resource may hold a credential, so only its changed fields are shown.
 	if !slices.ContainsFunc(cluster.CoreKinds(), func(k cluster.Kind) bool { return k.GroupKind() == step.Object.GroupKind() }) {
 		dropUnchanged(from, to)

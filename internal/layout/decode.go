@@ -120,7 +120,7 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, path *field.Path) 
 		}
 		if !slices.Contains(known, name) {
 			suggestion, hint := unknownFieldHint(name, known)
-			d.fail(e.key, path.Child(printable(redact.Key(name))), "unknown field; %s", hint)
+			d.fail(e.key, path.Child(printable(redact.MaskKey(name))), "unknown field; %s", hint)
 			if suggestion == "" || yamldoc.Field(n, suggestion) != nil {
 				continue
 			}

@@ -13,7 +13,7 @@ import (
 
 // fixForUnknownKey returns the fix for an unknown key, which is the last element of path.
 func (c *checker) fixForUnknownKey(path []string, known fields) string {
-	written := redact.Key(path[len(path)-1])
+	written := redact.MaskKey(path[len(path)-1])
 	otherScope, otherConfigMap := UserWorkload, "user-workload-monitoring-config"
 	if c.scope == UserWorkload {
 		otherScope, otherConfigMap = Platform, "cluster-monitoring-config"
@@ -45,7 +45,7 @@ func pathText(path []string) string {
 			if i > 0 {
 				b.WriteByte('.')
 			}
-			name = redact.Key(name)
+			name = redact.MaskKey(name)
 			if !plainKey.MatchString(name) {
 				name = strconv.QuoteToASCII(name)
 			}

@@ -43,7 +43,7 @@ func TestAgreesWithTheOperator(t *testing.T) {
 					t.Errorf("%s %s has no verdict for %s", section, name, release)
 				}
 				// A snapshot holds the config with its credentials hidden, and must get the same verdict.
-				for _, text := range []string{text, redact.Config(text)} {
+				for _, text := range []string{text, redact.MaskConfig(text)} {
 					got, problems := Ignored, Check(sections[section].scope, text, v(release))
 					for _, p := range problems {
 						if p.UnlessGate == "" || p.UnlessGate != sections[section].gate {

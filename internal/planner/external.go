@@ -20,9 +20,10 @@ func externalTasks(p *plan.Plan) []plan.ExternalTask {
 		return nil
 	}
 	var tasks []plan.ExternalTask
-	instancesAfter := component.Instances(p.After, p.Layout.Components)
-	for _, router := range component.Instances(p.Before, p.Layout.Components) {
-		routerAfter, found := lists.Find(instancesAfter, func(other component.Instance) bool { return other.Name == router.Name })
+	routers, _ := component.Lookup("router")
+	routersAfter := routers.Find(p.After)
+	for _, router := range routers.Find(p.Before) {
+		routerAfter, found := lists.Find(routersAfter, func(other component.Instance) bool { return other.Name == router.Name })
 		if router.Disruption.LoadBalancer == nil || !found {
 			continue
 		}

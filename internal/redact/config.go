@@ -42,10 +42,10 @@ var (
 	yamlBoolean = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false)$`)
 )
 
-// Config hides possible credentials in a monitoring configuration: every string that is not under a key known to be safe, and
+// MaskConfig hides possible credentials in a monitoring configuration: every string that is not under a key known to be safe, and
 // every comment that has anything but ordinary words (see isProse). Keys, types and line numbers are kept, so the result has
 // the same node placement and the same validation errors.
-func Config(text string) string { return new(masker).maskConfig("", text) }
+func MaskConfig(text string) string { return new(masker).maskConfig("", text) }
 
 // maskConfig masks a whole configuration, which may be invalid. location is the field that holds the text.
 func (m *masker) maskConfig(location, text string) string {
@@ -124,7 +124,7 @@ func (w configWalker) visit(n *yaml.Node, path []string, found func(path []strin
 	for i, child := range n.Content {
 		if isKey := n.Kind == yaml.MappingNode && i%2 == 0; !isKey {
 			w.visit(child, childPath(n, i, path), found)
-		} else if key := Key(child.Value); key != child.Value {
+		} else if key := MaskKey(child.Value); key != child.Value {
 			w.replaced[child] = strconv.Quote(key)
 			found(childPath(n, i+1, path), child.Value)
 		}
@@ -149,7 +149,7 @@ func childPath(n *yaml.Node, i int, path []string) []string {
 	case n.Kind == yaml.SequenceNode:
 		return append(slices.Clip(path), indexSegment(i))
 	case i%2 == 1:
-		return append(slices.Clip(path), Key(n.Content[i-1].Value))
+		return append(slices.Clip(path), MaskKey(n.Content[i-1].Value))
 	}
 	return path
 }
@@ -177,7 +177,7 @@ func isPublic(n *yaml.Node, path []string) bool {
 		m := plainURL.FindStringSubmatch(n.Value)
 		return m != nil && arePlainWords(m[1])
 	}
-	return containsAnyKey([]string{key}, publicValues) && Text(n.Value) == n.Value
+	return containsAnyKey([]string{key}, publicValues) && MaskText(n.Value) == n.Value
 }
 
 func isPlaceholder(value string) bool { return value == Hidden || value == hiddenNumber }

@@ -20,17 +20,17 @@ type Credential struct {
 	value string
 }
 
-// Object returns a copy of a manifest or a merge patch with possible credentials hidden. It hides the values of fields with
-// names such as token, env and args, and other tools' annotations. It applies Config to a ConfigMap's data and to the undo
-// record, and Text to every other string.
-func Object(object map[string]any) map[string]any {
+// MaskObject returns a copy of a manifest or a merge patch with possible credentials hidden. It hides the values of fields with
+// names such as token, env and args, and other tools' annotations. It applies MaskConfig to a ConfigMap's data and to the undo
+// record, and MaskText to every other string.
+func MaskObject(object map[string]any) map[string]any {
 	if object == nil {
 		return nil
 	}
 	return new(masker).maskObject(object)
 }
 
-// Find returns the locations of the values that Object would hide.
+// Find returns the locations of the values that MaskObject would hide.
 func Find(object map[string]any) []Credential {
 	var m masker
 	m.maskObject(object)
@@ -54,7 +54,7 @@ func (m *masker) maskObject(object map[string]any) map[string]any {
 func (m *masker) maskValue(path []string, value any, sensitive bool) any {
 	switch v := value.(type) {
 	case string:
-		masked := Text(v)
+		masked := MaskText(v)
 		if sensitive && v != "" {
 			masked = Hidden
 		}

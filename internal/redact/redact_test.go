@@ -30,7 +30,7 @@ func check(t *testing.T, mask func(string) string, cases map[string]string) {
 }
 
 func TestText(t *testing.T) {
-	check(t, redact.Text, map[string]string{
+	check(t, redact.MaskText, map[string]string{
 		`Get "https://me:a/b@c@example.com/w?x=1&k=abc": EOF`:                     `Get "https://(hidden)@example.com/w?x=1&k=(hidden)": EOF`,
 		"https://abc@example.com and me:abc@proxy:3128":                           "https://(hidden)@example.com and (hidden)@proxy:3128",
 		"http://example.com?token=1234: refused":                                  "http://example.com?token=(hidden): refused",
@@ -53,7 +53,7 @@ func TestText(t *testing.T) {
 }
 
 func TestConfig(t *testing.T) {
-	check(t, redact.Config, map[string]string{
+	check(t, redact.MaskConfig, map[string]string{
 		"a:\n  token: abc # ours\n":                       "a:\n  token: (hidden) # ours\n",
 		"\ufeffé: {token: &t 'a'' # b', b: *t}\r\n":       "\ufeffé: {token: &t (hidden), b: *t}\r\n",
 		"token: | # a=b\n  a: b\n\n  # c\nlogLevel: info": "token: (hidden)\n\n\n\nlogLevel: info",
@@ -87,7 +87,7 @@ func TestMaskedConfigHasTheSameValidationErrors(t *testing.T) {
 		"a: 1\n---\ntoken: CANARY\n",
 		"CANARY",
 	} {
-		masked := redact.Config(text)
+		masked := redact.MaskConfig(text)
 		want, got := monitoringconfig.Check(monitoringconfig.Platform, text, nil), monitoringconfig.Check(monitoringconfig.Platform, masked, nil)
 		for i := range min(len(want), len(got)) {
 			want[i].Path, got[i].Path = nil, nil // The message has it too, as it is printed.
@@ -124,7 +124,7 @@ spec:
   removed: null
 `
 	original := object(t, text)
-	masked := redact.Object(original)
+	masked := redact.MaskObject(original)
 	data, _ := json.Marshal(masked)
 	if strings.Contains(string(data), "CANARY") || strings.Count(string(data), "kept") != strings.Count(text, "kept") {
 		t.Errorf("got %s", data)
@@ -150,7 +150,7 @@ spec:
 
 func TestResponse(t *testing.T) {
 	body := object(t, `data: {config.yaml: "a: {url: 'https://example.com/T0a1b2c3', headers: {X: Scheme a1-b2, Y: '1'}}"}`)
-	check(t, func(text string) string { return redact.Response(text, body, nil) }, map[string]string{
+	check(t, func(text string) string { return redact.MaskResponse(text, body, nil) }, map[string]string{
 		`line 1: "a1-b2" is refused by https://example.com/T0a1b2c3`: `line 1: "(hidden)" is refused by (hidden)`,
 		"the Scheme is wrong": same,
 	})
@@ -158,5 +158,5 @@ func TestResponse(t *testing.T) {
 
 func FuzzConfig(f *testing.F) {
 	f.Add("a: &b !c |\n  d\n# e=f\ng: [*b, 'h', \"i\", {j:k}]\n")
-	f.Fuzz(func(_ *testing.T, text string) { redact.Config(text) })
+	f.Fuzz(func(_ *testing.T, text string) { redact.MaskConfig(text) })
 }

@@ -59,9 +59,9 @@ func isCredentialName(name string) bool {
 	return strings.EqualFold(name, "headers") || hasCredentialWord(name) && !referenceName.MatchString(name)
 }
 
-// URLs hides the user, password and query values of the URLs in a text, and tokens of well-known forms. It changes no other
+// MaskURLs hides the user, password and query values of the URLs in a text, and tokens of well-known forms. It changes no other
 // word, so it is safe to use on oc-infra's own messages.
-func URLs(text string) string {
+func MaskURLs(text string) string {
 	// This is a fast path: every match of userinfo, urlQuery or bareToken has one of these characters.
 	if !strings.ContainsAny(text, "@?~J") {
 		return text
@@ -90,13 +90,13 @@ func hideQueryValues(url string) string {
 	return masked + punctuation
 }
 
-// Text hides possible credentials in text that another program wrote, such as the message of a condition. It hides everything
-// that URLs hides, quoted objects, and the value after a word such as "password:".
-func Text(text string) string {
+// MaskText hides possible credentials in text that another program wrote, such as the message of a condition. It hides everything
+// that MaskURLs hides, quoted objects, and the value after a word such as "password:".
+func MaskText(text string) string {
 	if strings.ContainsAny(text, "{[") {
 		text = quotedObject.ReplaceAllString(text, Hidden)
 	}
-	text = URLs(text)
+	text = MaskURLs(text)
 	if !hasCredentialWord(text) && !strings.Contains(text, "Basic ") {
 		return text
 	}
@@ -120,9 +120,9 @@ func Text(text string) string {
 // minQuotedLength keeps a short value, such as a header's "1", from being replaced all over a message.
 const minQuotedLength = 4
 
-// Response is like Text, for the API server's response to a write. An admission webhook may quote any part of the written
-// objects, so Response also hides every value that Object would hide in them, wherever it appears in the text.
-func Response(text string, objects ...map[string]any) string {
+// MaskResponse is like MaskText, for the API server's response to a write. An admission webhook may quote any part of the written
+// objects, so it also hides every value that MaskObject would hide in them, wherever it appears in the text.
+func MaskResponse(text string, objects ...map[string]any) string {
 	var values []string
 	for _, object := range objects {
 		for _, c := range Find(object) {
@@ -134,7 +134,7 @@ func Response(text string, objects ...map[string]any) string {
 	}
 	// Replace the longest values first, because a shorter value may be part of a longer one.
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	text = Text(text)
+	text = MaskText(text)
 	for _, value := range values {
 		if len(value) >= minQuotedLength && !plainWord.MatchString(value) {
 			text = strings.ReplaceAll(text, value, Hidden)
@@ -148,8 +148,8 @@ func isSeparator(r rune) bool { return strings.ContainsRune(" \t\r\n\"',{}", r) 
 // keyAndValue matches a key such as "token:abc", which YAML reads as one word because the space is missing.
 var keyAndValue = regexp.MustCompile(`(?s)^([^:= ]*[:= ]).+`)
 
-// Key hides the value in a mistyped YAML key: "token:abc" becomes "token:(hidden)".
-func Key(name string) string { return keyAndValue.ReplaceAllString(name, "${1}"+Hidden) }
+// MaskKey hides the value in a mistyped YAML key: "token:abc" becomes "token:(hidden)".
+func MaskKey(name string) string { return keyAndValue.ReplaceAllString(name, "${1}"+Hidden) }
 
 func replaceMatches(pattern *regexp.Regexp, text string, with func(submatches []string) string) string {
 	return pattern.ReplaceAllStringFunc(text, func(match string) string { return with(pattern.FindStringSubmatch(match)) })

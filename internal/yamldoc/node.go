@@ -93,7 +93,9 @@ var (
 	keyword = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
 )
 
-func needsNoQuotes(s string) bool { return word.MatchString(s) && !keyword.MatchString(s) }
+func needsNoQuotes(s string) bool {
+	return word.MatchString(s) && (len(s) > len("false") || !keyword.MatchString(s))
+}
 
 // keyName returns the string that a key becomes when Kubernetes converts the YAML to JSON. For example, an unquoted on
 // becomes "true".

@@ -14,14 +14,15 @@ import (
 // Zone returns the zone label of the MachineSet's nodes, or "". It looks first at those nodes, then at the nodes of
 // MachineSets in the same location, so that a clone gets the zone of its source, and last at the providerSpec.
 func Zone(s *cluster.Snapshot, set *machinev1.MachineSet) string {
-	p, _ := providerSpecOf(set)
 	nodes := s.NodesOf(s.MachinesOf(set.Name)...)
 	if len(nodes) == 0 {
+		p, _ := providerSpecOf(set)
 		nodes = nodesInSameLocation(s, p)
 	}
 	if zones := cluster.Zones(nodes); len(zones) == 1 {
 		return zones[0]
 	}
+	p, _ := providerSpecOf(set)
 	if p.zone == nil {
 		return ""
 	}
@@ -32,8 +33,12 @@ func Zone(s *cluster.Snapshot, set *machinev1.MachineSet) string {
 func nodesInSameLocation(s *cluster.Snapshot, p providerSpec) []*corev1.Node {
 	var nodes []*corev1.Node
 	for _, set := range s.MachineSets() {
+		setNodes := s.NodesOf(s.MachinesOf(set.Name)...)
+		if len(setNodes) == 0 {
+			continue
+		}
 		if other, _ := providerSpecOf(set); p.sameValues(other, p.locationFields) {
-			nodes = append(nodes, s.NodesOf(s.MachinesOf(set.Name)...)...)
+			nodes = append(nodes, setNodes...)
 		}
 	}
 	return nodes

@@ -22,7 +22,7 @@ func redactMessages(o cluster.Object) {
 	}
 	redactStruct(reflect.ValueOf(o).Elem().FieldByName("Status"), "status")
 	if annotations := o.GetAnnotations(); annotations[configReasonAnnotation] != "" {
-		annotations[configReasonAnnotation] = redact.Text(annotations[configReasonAnnotation])
+		annotations[configReasonAnnotation] = redact.MaskText(annotations[configReasonAnnotation])
 	}
 }
 
@@ -40,7 +40,7 @@ func redactJSON(value any) {
 	case map[string]any:
 		for key, field := range v {
 			if text, ok := field.(string); ok && isMessage(key) {
-				v[key] = redact.Text(text)
+				v[key] = redact.MaskText(text)
 			} else {
 				redactJSON(field)
 			}
@@ -54,7 +54,7 @@ func redactStruct(v reflect.Value, fieldName string) {
 	switch v.Kind() {
 	case reflect.String:
 		if isMessage(fieldName) && v.CanSet() {
-			v.SetString(redact.Text(v.String()))
+			v.SetString(redact.MaskText(v.String()))
 		}
 	case reflect.Pointer:
 		redactStruct(v.Elem(), fieldName)

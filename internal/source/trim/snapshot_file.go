@@ -29,14 +29,14 @@ func ForSnapshotFile(kind cluster.Kind, o cluster.Object, paths ...[]string) (ma
 	}
 	if shape, ok := savedShapes[kind.GroupKind()]; ok {
 		shape.prune(reflect.ValueOf(content))
-		return redact.Object(content), nil
+		return redact.MaskObject(content), nil
 	}
 	for _, dotted := range slices.Concat(commonSavedFields, savedFieldsByKind[kind.GroupKind().String()], kind.SavedFields) {
 		paths = append(slices.Clip(paths), strings.Split(dotted, "."))
 	}
 	_, hasUndoRecord := o.GetAnnotations()[v1alpha1.UndoAnnotation]
 	dropUnsavedValues(content, paths, hasUndoRecord)
-	content["metadata"] = redact.Object(metadata)
+	content["metadata"] = redact.MaskObject(metadata)
 	return content, nil
 }
 

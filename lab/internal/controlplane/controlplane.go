@@ -57,7 +57,7 @@ type ControlPlane struct {
 	etcdPort, apiPort int
 
 	// Options set these.
-	apiServerFlags, controllerManagerFlags, extraControllers []string
+	apiServerFlags, controllerManagerFlags, extraControllers, env []string
 
 	mu        sync.Mutex
 	processes []*process
@@ -212,7 +212,7 @@ func (c *ControlPlane) StartControllerManager() error {
 }
 
 func (c *ControlPlane) run(path string, args ...string) (*process, error) {
-	p, err := startProcess(c.dir, path, args...)
+	p, err := startProcess(c.dir, c.env, path, args...)
 	if err != nil {
 		return nil, err
 	}

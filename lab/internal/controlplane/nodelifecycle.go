@@ -22,3 +22,6 @@ func WithNodeLifecycle(c *ControlPlane) {
 		// down.
 		"--node-eviction-rate=100", "--secondary-node-eviction-rate=100", "--large-cluster-size-threshold=0")
 }
+
+// WithOneThread runs each program's Go code on one thread. Several labs that share a few cores then use less CPU time.
+func WithOneThread(c *ControlPlane) { c.env = append(c.env, "GOMAXPROCS=1") }

@@ -21,7 +21,7 @@ type process struct {
 	exited    chan struct{}
 }
 
-func startProcess(dir, path string, args ...string) (*process, error) {
+func startProcess(dir string, env []string, path string, args ...string) (*process, error) {
 	name := filepath.Base(path)
 	p := &process{name: name, log: filepath.Join(dir, name+".log"), cmd: exec.Command(path, args...), exited: make(chan struct{})}
 	log, err := os.OpenFile(p.log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
@@ -31,7 +31,7 @@ func startProcess(dir, path string, args ...string) (*process, error) {
 	defer func() { _ = log.Close() }()
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	// Nothing is inherited: no proxy, no ambient cluster. Rarer collections trade memory for a faster start.
-	p.cmd.Env = []string{"GOGC=300"}
+	p.cmd.Env = append([]string{"GOGC=200"}, env...)
 	p.cmd.SysProcAttr = childAttributes()
 
 	started := make(chan error)
