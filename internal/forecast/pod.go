@@ -22,7 +22,7 @@ type pod struct {
 	nodeRemoved bool
 	hostPorts   []corev1.ContainerPort
 
-	resources          *resourceTable
+	requestsCache      *requestsCache
 	cachedRequests     quantities
 	cachedAntiAffinity []affinityTerm
 
@@ -78,7 +78,7 @@ func (p *pod) isRepresentative() bool { return p == p.representative }
 
 func (p *pod) requests() quantities {
 	if p.cachedRequests == nil {
-		p.cachedRequests = p.resources.podRequests(p.Pod)
+		p.cachedRequests = p.requestsCache.podRequests(&p.Spec)
 	}
 	return p.cachedRequests
 }

@@ -71,10 +71,33 @@ func (t *resourceTable) sum(resourceLists ...corev1.ResourceList) quantities {
 	return total
 }
 
-func (t *resourceTable) podRequests(p *corev1.Pod) quantities {
-	total := t.sum(slices.Collect(cluster.Requests(&p.Spec))...)
-	total[podCount] = 1
-	return total
+// requestsCache adds up the requests of pods. The pods of a workload share one slice of containers, which is added up only once.
+type requestsCache struct {
+	table        *resourceTable
+	byContainers map[containersKey]quantities
+}
+
+// containersKey identifies a slice of containers by its memory.
+type containersKey struct {
+	first  *corev1.Container
+	length int
+}
+
+// podRequests returns the requests of a pod, with a pod count of 1. The caller must not change the result.
+func (c *requestsCache) podRequests(spec *corev1.PodSpec) quantities {
+	addUp := func() quantities {
+		total := c.table.sum(slices.Collect(cluster.Requests(spec))...)
+		total[podCount] = 1
+		return total
+	}
+	if len(spec.Containers) == 0 || len(spec.InitContainers) > 0 || spec.Overhead != nil || spec.Resources != nil {
+		return addUp()
+	}
+	key := containersKey{first: &spec.Containers[0], length: len(spec.Containers)}
+	if c.byContainers[key] == nil {
+		c.byContainers[key] = addUp()
+	}
+	return c.byContainers[key]
 }
 
 // formatQuantity formats an amount for a message. It rounds large amounts down to whole mebibytes.

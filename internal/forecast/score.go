@@ -75,7 +75,9 @@ func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
 			totals[i] += weight * float64(raw[i]-low) / float64(max(1, high-low))
 		}
 	}
-	addScore(preferenceWeight, affinityScore(prefs.podAffinity))
+	if len(prefs.podAffinity) > 0 {
+		addScore(preferenceWeight, affinityScore(prefs.podAffinity))
+	}
 	addScore(preferenceWeight, affinityScore(prefs.spread))
 	untolerated := func(t corev1.Taint) bool { return !cluster.Tolerates(p.Spec.Tolerations, t) }
 	addScore(taintWeight, func(n *node) int { return -lists.Count(n.Spec.Taints, untolerated) })

@@ -16,6 +16,7 @@ type clusterState struct {
 	// objects has the current version of every object except pods, whose current state is in the pod lists below.
 	objects   *cluster.Snapshot
 	resources resourceTable
+	requests  requestsCache
 
 	nodes      []*node
 	nodeByName map[string]*node
@@ -43,6 +44,7 @@ func newClusterState(snapshot *cluster.Snapshot) *clusterState {
 		podsByNamespace:      map[string][]*pod{},
 		podsWithAntiAffinity: map[string][]*pod{},
 	}
+	s.requests = requestsCache{table: &s.resources, byContainers: map[containersKey]quantities{}}
 	for _, n := range snapshot.Nodes() {
 		s.setNode(n)
 	}
@@ -109,7 +111,7 @@ func (s *clusterState) createPod(prototype *corev1.Pod, name string) *pod {
 }
 
 func (s *clusterState) addPod(obj *corev1.Pod) *pod {
-	p := &pod{Pod: obj, resources: &s.resources, hostPorts: hostPorts(&obj.Spec)}
+	p := &pod{Pod: obj, requestsCache: &s.requests, hostPorts: hostPorts(&obj.Spec)}
 	s.pods = append(s.pods, p)
 	s.podsByNamespace[p.Namespace] = append(s.podsByNamespace[p.Namespace], p)
 	if terms := podAntiAffinity(obj).RequiredDuringSchedulingIgnoredDuringExecution; len(terms) > 0 {

@@ -41,32 +41,38 @@ func loadOf(s *cluster.Snapshot, n *corev1.Node) (sum load) {
 	return sum
 }
 
-// capacity compares totals. It goes by measured use where that is higher than the requests, which are all that the forecast knows.
+// capacity checks whether the remaining workers have enough CPU, memory and pod slots in total. Unlike the forecast, it counts a
+// pod's measured use where that is higher than its requests.
 type capacity struct {
-	workers      []*corev1.Node
-	used, offers map[*corev1.Node]load
+	workers []*corev1.Node
+	// used is the load of the pods that a drain would evict, and available is what a worker has for such pods.
+	used, available map[*corev1.Node]load
 	// largestPod has the most CPU and the most memory that any one pod of a worker needs.
 	largestPod map[*corev1.Node]sizing.Amount
-	// groups must each keep a worker.
+	// groups are sets of workers of which at least one must remain.
 	groups [][]*corev1.Node
-	// demand also has the pods that wait for a node, and those of workers that are out of service.
+	// demand is the sum of used, plus the pods that wait for a node and the pods of workers that are out of service.
 	demand     load
 	minWorkers int
 }
 
 func newCapacity(s *cluster.Snapshot) *capacity {
-	c := &capacity{workers: s.NodesWhere(takesApplications), used: map[*corev1.Node]load{}, offers: map[*corev1.Node]load{}, minWorkers: 2}
+	workers := s.NodesWhere(takesApplications)
+	c := &capacity{
+		workers: workers, groups: neededGroups(s, workers), minWorkers: 2,
+		used: map[*corev1.Node]load{}, available: map[*corev1.Node]load{}, largestPod: map[*corev1.Node]sizing.Amount{},
+	}
 	if s.Topology().Service == cluster.ARO {
 		c.minWorkers = 3 // ARO's support policy requires three workers.
 	}
-	c.largestPod, c.groups = map[*corev1.Node]sizing.Amount{}, neededGroups(s, c.workers)
 	for _, n := range c.workers {
 		for _, pod := range drain.Pods(s, n.Name) {
 			needs := sizing.OfPod(s, pod)
-			c.used[n], c.largestPod[n] = c.used[n].plus(load{needs, 1}), c.largestPod[n].Max(needs)
+			c.used[n] = c.used[n].plus(load{needs, 1})
+			c.largestPod[n] = c.largestPod[n].Max(needs)
 		}
 		agents := len(s.PodsOn(n.Name)) - c.used[n].pods
-		c.offers[n] = load{sizing.Allocatable(n).Minus(sizing.OfNodeAgents(s, n.Name)), int(n.Status.Allocatable.Pods().Value()) - agents}
+		c.available[n] = load{sizing.Allocatable(n).Minus(sizing.OfNodeAgents(s, n.Name)), int(n.Status.Allocatable.Pods().Value()) - agents}
 		c.demand = c.demand.plus(c.used[n])
 	}
 	for _, n := range s.NodesWhere(func(n *corev1.Node) bool {
@@ -88,25 +94,26 @@ func HasRoom(s *cluster.Snapshot, removed []string) bool {
 	return c.allows(lists.Filter(c.workers, func(n *corev1.Node) bool { return slices.Contains(removed, n.Name) }))
 }
 
-// leastLoadedFirst orders the workers so that the zones end up even: the next worker is from the zone that has the most left.
-func (c *capacity) leastLoadedFirst() []*corev1.Node {
-	left := map[*corev1.Node]int{}
+// removalOrder returns the workers in the order in which to remove them. The next worker is the least loaded one of the zone
+// that has the most workers left, so that the zones end up even.
+func (c *capacity) removalOrder() []*corev1.Node {
+	leftInZone := map[*corev1.Node]int{}
 	byLoad := slices.SortedStableFunc(slices.Values(c.workers), func(a, b *corev1.Node) int { return compareLoad(c.used[a], c.used[b]) })
 	for _, zone := range lists.GroupBy(byLoad, cluster.Zone) {
 		for i, n := range zone {
-			left[n] = len(zone) - i
+			leftInZone[n] = len(zone) - i
 		}
 	}
-	slices.SortStableFunc(byLoad, func(a, b *corev1.Node) int { return cmp.Compare(left[b], left[a]) })
+	slices.SortStableFunc(byLoad, func(a, b *corev1.Node) int { return cmp.Compare(leftInZone[b], leftInZone[a]) })
 	return byLoad
 }
 
-// choose adds to the given workers every candidate that the others can make up for.
-func (c *capacity) choose(given, candidates []*corev1.Node) []*corev1.Node {
-	chosen := slices.Clone(given)
+// choose returns the required workers, followed by as many candidates as the capacity of the remaining workers allows.
+func (c *capacity) choose(required, candidates []*corev1.Node) []*corev1.Node {
+	chosen := slices.Clone(required)
 	for _, n := range candidates {
-		if chosen = append(chosen, n); !c.allows(chosen) {
-			chosen = chosen[:len(chosen)-1]
+		if withCandidate := append(chosen, n); c.allows(withCandidate) {
+			chosen = withCandidate
 		}
 	}
 	return chosen
@@ -120,20 +127,21 @@ func (c *capacity) allows(removed []*corev1.Node) bool {
 	for _, n := range removed {
 		largestPod = largestPod.Max(c.largestPod[n])
 	}
-	hasRoom := func(n *corev1.Node) bool { return largestPod.FitsIn(c.offers[n].Minus(c.used[n].Amount)) }
+	hasRoom := func(n *corev1.Node) bool { return largestPod.FitsIn(c.available[n].Minus(c.used[n].Amount)) }
 	isEmptied := func(group []*corev1.Node) bool { return isRemoved.HasAll(group...) }
 	if len(remaining) < c.minWorkers || !slices.ContainsFunc(remaining, hasRoom) || slices.ContainsFunc(c.groups, isEmptied) {
 		return false
 	}
 	var total, largest load
 	for _, n := range remaining {
-		total, largest = total.plus(c.offers[n]), load{largest.Max(c.offers[n].Amount), max(largest.pods, c.offers[n].pods)}
+		total = total.plus(c.available[n])
+		largest = load{largest.Max(c.available[n].Amount), max(largest.pods, c.available[n].pods)}
 	}
 	return c.demand.FitsIn(total.Minus(largest.Amount).Times(maxFill)) && float64(c.demand.pods) <= float64(total.pods-largest.pods)*maxFill
 }
 
-// neededGroups returns the workers that pods may need although none runs there now: those of a zone, for its volumes; those with
-// an extended resource, such as a GPU; and those that a workload selects.
+// neededGroups returns the sets of workers of which one must remain, because a pod may need it later: the workers of each zone,
+// for its volumes; those with each resource, such as a GPU; and those that each workload selects.
 func neededGroups(s *cluster.Snapshot, workers []*corev1.Node) [][]*corev1.Node {
 	groups := map[string][]*corev1.Node{}
 	for _, n := range workers {

@@ -23,11 +23,11 @@ type obstacles struct {
 	classifier *subscription.Classifier
 	// exemptNodes would become billable if an evicted application went there.
 	exemptNodes []*corev1.Node
-	// byReplica saves the checks of pods that are alike.
+	// byReplica caches whyNotEvict for the pods of Deployments, whose replicas all give the same answer.
 	byReplica map[replica]string
 }
 
-// replica stands for the pods of one ReplicaSet that are all Ready, or all not. A PodDisruptionBudget treats the two differently.
+// replica identifies a ReplicaSet's Ready pods, or its other pods. A PodDisruptionBudget treats the two differently.
 type replica struct {
 	namespace, replicaSet string
 	ready                 bool
@@ -43,8 +43,8 @@ func newObstacles(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *obstac
 	}
 }
 
-// of returns a clause, or "" if nothing keeps the worker.
-func (o *obstacles) of(n *corev1.Node) string {
+// whyKeep returns a clause that says why a worker cannot be removed, or "".
+func (o *obstacles) whyKeep(n *corev1.Node) string {
 	switch {
 	case !cluster.NodeReady(n):
 		return "it is not Ready, so it cannot be drained; it is billable until you repair or remove it"
@@ -59,24 +59,27 @@ func (o *obstacles) of(n *corev1.Node) string {
 		return "it holds " + items[0].String()
 	}
 	for _, pod := range drain.Pods(o.s, n.Name) {
-		owner, reason := o.s.Owner(pod), ""
-		if owner.Kind != cluster.Deployments.Kind {
-			reason = o.ofPod(owner, pod)
-		} else {
-			key, known := replica{pod.Namespace, metav1.GetControllerOfNoCopy(pod).Name, cluster.PodReady(pod)}, false
-			if reason, known = o.byReplica[key]; !known {
-				reason = o.ofPod(owner, pod)
-				o.byReplica[key] = reason
-			}
-		}
-		if reason != "" {
+		if reason := o.cachedWhyNotEvict(pod); reason != "" {
 			return reason
 		}
 	}
 	return ""
 }
 
-func (o *obstacles) ofPod(owner cluster.Ref, pod *corev1.Pod) string {
+func (o *obstacles) cachedWhyNotEvict(pod *corev1.Pod) string {
+	owner := o.s.Owner(pod)
+	if owner.Kind != cluster.Deployments.Kind {
+		return o.whyNotEvict(owner, pod)
+	}
+	key := replica{namespace: pod.Namespace, replicaSet: metav1.GetControllerOfNoCopy(pod).Name, ready: cluster.PodReady(pod)}
+	if _, known := o.byReplica[key]; !known {
+		o.byReplica[key] = o.whyNotEvict(owner, pod)
+	}
+	return o.byReplica[key]
+}
+
+// whyNotEvict returns a clause that says why a pod cannot safely leave its worker, or "".
+func (o *obstacles) whyNotEvict(owner cluster.Ref, pod *corev1.Pod) string {
 	spec := audit.NextPodSpec(o.s, pod)
 	w, hasTemplate := o.s.Workload(owner)
 	switch data := nodedata.OfPod(o.s, pod.Namespace, &pod.Spec); {
