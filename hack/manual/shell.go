@@ -108,7 +108,7 @@ func (s *Shell) execute(t *testing.T, command string) (output string, exitCode i
 	if strings.HasPrefix(command, "go ") || strings.HasPrefix(command, "make ") {
 		// These commands build from the source with the user's Go caches, but must install into a temporary directory.
 		cmd.Dir = s.root
-		cmd.Env = append(os.Environ(), "GOBIN="+t.TempDir(), "PREFIX="+t.TempDir())
+		cmd.Env = append(os.Environ(), "GOBIN="+t.TempDir(), "PREFIX="+t.TempDir(), "KUBECONFIG="+os.DevNull)
 	}
 	if s.Prepare != nil {
 		s.Prepare(t, cmd)

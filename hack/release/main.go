@@ -42,7 +42,7 @@ func main() {
 	flag.StringVar(&o.version, "version", "", "the release, such as v1.2.3")
 	flag.StringVar(&o.image, "image", "", "the operator's image as `REGISTRY/REPOSITORY[:TAG]`; the tag is the version by default")
 	flag.BoolVar(&o.push, "push", false, "push the image, and the bundle and catalog as REPOSITORY-bundle and REPOSITORY-catalog")
-	flag.StringVar(&o.catalogBase, "catalog-base", "", "build the catalog on this `image` of opm, and not from nothing")
+	flag.StringVar(&o.catalogBase, "catalog-base", "", "build the catalog on this `image` of opm instead of on an empty image")
 	flag.StringVar(&o.downloadURL, "download-url", "", "add a link to the plugin at this `URL` to the bundle")
 	flag.Parse()
 	o.binaries = flag.Args()
@@ -73,7 +73,7 @@ func run(ctx context.Context, o options, log io.Writer) error {
 	switch {
 	// Build metadata is refused, because an image tag cannot contain its "+".
 	case err != nil || !strings.HasPrefix(o.version, "v") || len(version.Build) > 0:
-		return fmt.Errorf("the version must be such as v1.2.3 or v1.2.3-rc.1, not %q", o.version)
+		return fmt.Errorf("the version must have a form such as v1.2.3 or v1.2.3-rc.1, not %q", o.version)
 	case o.push && o.image == "":
 		return errors.New("-push needs -image")
 	}
@@ -93,7 +93,7 @@ func run(ctx context.Context, o options, log io.Writer) error {
 	// Without a registry, the library would push to Docker Hub.
 	tag, err := name.NewTag(o.image, name.WithDefaultRegistry(""), name.WithDefaultTag(o.version))
 	if err != nil || tag.RegistryStr() == "" {
-		return fmt.Errorf("the image must be such as registry.example.com/tools/oc-infra:v1, not %q", o.image)
+		return fmt.Errorf("the image must have a form such as registry.example.com/tools/oc-infra:v1, not %q", o.image)
 	}
 	registry := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(o.keychain)}
 	artifacts, directories, err := o.packageForOLM(artifact{tag: tag, content: index}, version, registry)

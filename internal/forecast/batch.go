@@ -20,6 +20,8 @@ type batch struct {
 	// initialBindings has the nodes of the movable pods from when the batch began.
 	initialBindings bindings
 	demand          *worstCaseDemand
+	// nextStartIndex is where nodesToScore continues in a long list of candidates.
+	nextStartIndex int
 }
 
 // runBatch carries out rollouts at the same time, and returns a Result for each.
@@ -108,7 +110,7 @@ func (b *batch) simulate() {
 		progress = false
 		for _, r := range rollouts {
 			prefs := newPreferences(b.state, r)
-			for r.step(prefs) {
+			for r.step(b, prefs) {
 				progress = true
 			}
 		}

@@ -235,19 +235,23 @@ func (d *worstCaseDemand) costToFill(n *node, p *pod, costOf fillCost) float64 {
 // neverFits reports whether the nodes cannot hold all new pods of the rollout, even without any other movable pod.
 func neverFits(r *rollout) bool {
 	f := r.constraints.preFilter()
-	// Pod affinity may come to allow more nodes if another rollout moves a matching pod, or if the pod matches its ownPods
+	// Pod affinity may come to allow more nodes if another rollout moves a matching pod, or if the pod matches its own
 	// terms under several topology keys, because each replica then adds its node's domains.
 	affinityMayWiden := len(f.affinity.topologyKeys) > 1 && f.affinity.matchesSelf ||
 		slices.ContainsFunc(f.affinity.pods, func(p *pod) bool { return p.movable && p.rollout != r })
 	var nodes []*node
 	for _, p := range lists.Filter(r.newPods, (*pod).isRepresentative) {
-		usable := lists.Filter(p.candidates, func(n *node) bool { return affinityMayWiden || f.satisfiesAffinity(n) })
+		usable := filterNodes(p.candidates, func(n *node) bool { return affinityMayWiden || f.satisfiesAffinity(n) })
 		if len(usable) == 0 {
 			return true
 		}
-		nodes = append(nodes, usable...)
+		if nodes == nil {
+			nodes = usable
+		} else {
+			nodes = sets.New(slices.Concat(nodes, usable)...).UnsortedList()
+		}
 	}
-	return maxNewPods(r, &f, sets.New(nodes...).UnsortedList()) < len(r.newPods)
+	return maxNewPods(r, &f, nodes) < len(r.newPods)
 }
 
 // maxNewPods returns an upper bound on how many of a rollout's new pods the nodes can hold. It is the lowest of the limits

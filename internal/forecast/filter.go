@@ -134,9 +134,11 @@ func (f *filterState) satisfiesSpreads(n *node, ignoredSpread int) bool {
 // feasibleNodes returns the nodes that would now pass the scheduler's filters for a new pod of a rollout.
 func feasibleNodes(p *pod) []*node {
 	f := p.rollout.constraints.preFilter()
-	return filterNodes(p.candidates, func(n *node) bool {
-		return f.fitsWithoutConflict(p, n) && f.satisfiesAffinity(n) && f.satisfiesSpreads(n, noSpread)
-	})
+	return filterNodes(p.candidates, func(n *node) bool { return f.isFeasible(p, n) })
+}
+
+func (f *filterState) isFeasible(p *pod, n *node) bool {
+	return f.fitsWithoutConflict(p, n) && f.satisfiesAffinity(n) && f.satisfiesSpreads(n, noSpread)
 }
 
 // filterNodes returns the nodes that pass a test. If all pass, as is usual in a large cluster, it returns the same slice, which

@@ -20,10 +20,13 @@ type node struct {
 	// planned is set for a node that AddNode added, which does not exist in the real cluster.
 	planned bool
 	// sizeUnknown is copied from NewNode.SizeUnknown.
-	sizeUnknown bool
-	taints      []corev1.Taint
-	allocatable quantities
-	pods        []*pod
+	sizeUnknown          bool
+	taints               []corev1.Taint
+	allocatable          quantities
+	reportsNoAllocatable bool
+	// domains caches the labels that are used as topology keys, because a large drain looks them up for each pod on each node.
+	domains []nodeDomain
+	pods    []*pod
 	// requested is the sum of the pods' requests. It is computed on first use, because most nodes are never a candidate
 	// for any pod.
 	requested quantities
@@ -74,8 +77,19 @@ func (n *node) domain(key string) (string, bool) {
 	if key == perNodeKey {
 		return n.Name, true
 	}
-	value, ok := n.Labels[key]
-	return value, ok
+	for i := range n.domains {
+		if d := &n.domains[i]; d.key == key {
+			return d.value, d.exists
+		}
+	}
+	value, exists := n.Labels[key]
+	n.domains = append(n.domains, nodeDomain{key: key, value: value, exists: exists})
+	return value, exists
+}
+
+type nodeDomain struct {
+	key, value string
+	exists     bool
 }
 
 func (n *node) hasTopologyKey(key string) bool {
@@ -95,7 +109,7 @@ func groupByDomain(nodes []*node, key string) map[string][]*node {
 }
 
 // capacityUnknown reports whether requests cannot be checked on the node. Every pod is then assumed to fit.
-func (n *node) capacityUnknown() bool { return n.sizeUnknown || len(n.Status.Allocatable) == 0 }
+func (n *node) capacityUnknown() bool { return n.sizeUnknown || n.reportsNoAllocatable }
 
 // free returns how much of a resource is allocatable and not yet requested.
 func (n *node) free(resource int) int64 {

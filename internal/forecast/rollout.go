@@ -62,14 +62,14 @@ func (r *rollout) pendingPods() []*pod {
 }
 
 // step deletes one old pod or schedules one new pod, and reports whether it could do either.
-func (r *rollout) step(prefs preferences) bool {
+func (r *rollout) step(b *batch, prefs preferences) bool {
 	deletable, schedulable := r.strategy.next(r)
 	if len(deletable) > 0 {
 		deletable[0].bind(nil)
 		return true
 	}
 	for _, p := range schedulable {
-		if nodes := feasibleNodes(p); len(nodes) > 0 {
+		if nodes := b.nodesToScore(p); len(nodes) > 0 {
 			p.bind(prefs.selectNode(p, nodes))
 			return true
 		}

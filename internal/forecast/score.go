@@ -64,6 +64,31 @@ func newPreferences(s *clusterState, r *rollout) preferences {
 	return prefs
 }
 
+// A batch of more than largeBatch pods, such as the drain of half a large cluster, scores at most maxNodesToScore nodes for each
+// pod. kube-scheduler also scores only a part of a large cluster, and never fewer nodes than this.
+const (
+	largeBatch      = 1000
+	maxNodesToScore = 100
+)
+
+// nodesToScore returns feasible nodes for a pod, or none if there are none. If it returns only some of them, the next call starts
+// where this one stopped, so that all nodes are considered in turn.
+func (b *batch) nodesToScore(p *pod) []*node {
+	if len(b.movablePods) <= largeBatch || len(p.candidates) <= maxNodesToScore {
+		return feasibleNodes(p)
+	}
+	f := p.rollout.constraints.preFilter()
+	nodes := make([]*node, 0, maxNodesToScore)
+	for checked := 0; checked < len(p.candidates) && len(nodes) < maxNodesToScore; checked++ {
+		n := p.candidates[b.nextStartIndex%len(p.candidates)]
+		b.nextStartIndex++
+		if f.isFeasible(p, n) {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
 // selectNode returns the node that the scheduler would probably choose.
 func (prefs preferences) selectNode(p *pod, nodes []*node) *node {
 	totals := lists.Map(nodes, func(n *node) float64 { return leastAllocatedScore(p, n) })

@@ -67,6 +67,8 @@ func (s *clusterState) setNode(obj *corev1.Node) *node {
 	n.Node = obj
 	n.taints = effectiveTaints(obj)
 	n.allocatable = s.resources.sum(obj.Status.Allocatable)
+	n.reportsNoAllocatable = len(obj.Status.Allocatable) == 0
+	n.domains = nil
 	return n
 }
 
