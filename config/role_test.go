@@ -44,7 +44,7 @@ type role map[grant]sets.Set[string]
 func (r role) allow(verbs string, kinds ...cluster.Kind) {
 	for _, kind := range kinds {
 		names := sets.New[string]()
-		for _, only := range kind.Only {
+		for _, only := range kind.OnlyObjects {
 			names.Insert(only.Name)
 		}
 		g := grant{kind.Group, verbs, strings.Join(sets.List(names), ", ")}

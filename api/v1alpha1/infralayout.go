@@ -63,7 +63,8 @@ type InfraLayoutSpec struct {
 	// +kubebuilder:default=Taint
 	Isolation Isolation `json:"isolation,omitempty"`
 
-	// Components sets, by component name, whether a component is moved and to which pool.
+	// Components sets, by component name, whether a component is moved and to which pool. A component that is not
+	// listed moves only if it does so by default, as the router, the registry and monitoring do. An empty entry moves it.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
 	// +kubebuilder:validation:XValidation:rule="self.all(c, !has(self[c].volumes) || c == 'monitoring' || c.startsWith('monitoring/'))",message="volumes applies only to monitoring"

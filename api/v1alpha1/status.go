@@ -106,7 +106,9 @@ type ComponentStatus struct {
 	// +optional
 	Pool string `json:"pool,omitempty"`
 
-	// Pinned says which nodes the component's configuration selects: infra, partly, elsewhere, none, every-node or unknown.
+	// Pinned says which nodes the component's configuration selects. It is infra; partly, if only some of its node
+	// selectors are for infra nodes; elsewhere, for other nodes; none, if it has no node selector; every-node, for a node agent;
+	// or unknown.
 	Pinned string `json:"pinned"`
 
 	// Pods is the number of the component's pods that are neither finished nor terminating.

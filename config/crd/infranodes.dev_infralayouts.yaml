@@ -189,8 +189,9 @@ spec:
                   - message: a component of your own needs both object and tolerationsPath
                     rule: 'has(self.object) ? has(self.tolerationsPath) : !has(self.selectorPath)
                       && !has(self.tolerationsPath) && !has(self.workloads)'
-                description: Components sets, by component name, whether a component
-                  is moved and to which pool.
+                description: |-
+                  Components sets, by component name, whether a component is moved and to which pool. A component that is not
+                  listed moves only if it does so by default, as the router, the registry and monitoring do. An empty entry moves it.
                 maxProperties: 256
                 type: object
                 x-kubernetes-validations:
@@ -620,8 +621,10 @@ spec:
                       format: int32
                       type: integer
                     pinned:
-                      description: 'Pinned says which nodes the component''s configuration
-                        selects: infra, partly, elsewhere, none, every-node or unknown.'
+                      description: |-
+                        Pinned says which nodes the component's configuration selects. It is infra; partly, if only some of its node
+                        selectors are for infra nodes; elsewhere, for other nodes; none, if it has no node selector; every-node, for a node agent;
+                        or unknown.
                       type: string
                     pods:
                       description: Pods is the number of the component's pods that

@@ -33,7 +33,7 @@ func checkStorageDrivers(c *check) {
 	if len(c.nodes.infra) == 0 {
 		return
 	}
-	drivers := csiDrivers{s: c.Snapshot, daemonSets: daemonSets(c.Snapshot)}
+	drivers := csiDrivers{snapshot: c.Snapshot, daemonSets: daemonSets(c.Snapshot)}
 	for _, w := range desiredWorkloads(c) {
 		nodes := lists.Filter(c.nodes.infra, workloadConstraints(c.Snapshot, w.Workload).Allows)
 		if len(nodes) == 0 {
@@ -132,7 +132,7 @@ func claimsNeededBy(c *check, w cluster.Workload) []*corev1.PersistentVolumeClai
 
 // csiDrivers finds out which CSI drivers the cluster has, and on which nodes they run.
 type csiDrivers struct {
-	s          *cluster.Snapshot
+	snapshot   *cluster.Snapshot
 	daemonSets []*appsv1.DaemonSet
 }
 
@@ -149,7 +149,7 @@ func (d csiDrivers) nodePlugins(driver string) []*appsv1.DaemonSet {
 // anyRunsOn reports whether one of the DaemonSets selects the node and tolerates its taints.
 func (d csiDrivers) anyRunsOn(plugins []*appsv1.DaemonSet, n *corev1.Node) bool {
 	return slices.ContainsFunc(plugins, func(ds *appsv1.DaemonSet) bool {
-		selected, untolerated := forecast.MatchDaemonSet(d.s, ds, n)
+		selected, untolerated := forecast.MatchDaemonSet(d.snapshot, ds, n)
 		return selected && len(untolerated) == 0
 	})
 }
@@ -157,7 +157,7 @@ func (d csiDrivers) anyRunsOn(plugins []*appsv1.DaemonSet, n *corev1.Node) bool 
 // isUnregistered reports whether the node's CSINode lacks the driver. It is false for a node that is not Ready, because
 // that node may still be joining the cluster.
 func (d csiDrivers) isUnregistered(driver string, n *corev1.Node) bool {
-	csiNode := cluster.Get[*storagev1.CSINode](d.s, cluster.CSINodes, "", n.Name)
+	csiNode := cluster.Get[*storagev1.CSINode](d.snapshot, cluster.CSINodes, "", n.Name)
 	return csiNode != nil && cluster.NodeReady(n) && !hasDriver(csiNode, driver)
 }
 
@@ -166,7 +166,7 @@ func (d csiDrivers) allTolerate(nodes []*corev1.Node) bool {
 	plugins := lists.Filter(d.daemonSets, func(ds *appsv1.DaemonSet) bool {
 		return hasHostPath(ds, "/plugins_registry") || strings.Contains(ds.Name, "csi")
 	})
-	if len(plugins) == 0 || d.s.WhyIncomplete(cluster.DaemonSets, "") != "" {
+	if len(plugins) == 0 || d.snapshot.WhyIncomplete(cluster.DaemonSets, "") != "" {
 		return false
 	}
 	for _, ds := range plugins {
@@ -182,10 +182,10 @@ func (d csiDrivers) allTolerate(nodes []*corev1.Node) bool {
 // provisionerOf returns the CSI driver that will provision an unbound claim. It returns "" if the provisioner is unknown,
 // or is not a CSI driver and so needs nothing on the node, as with NFS.
 func (d csiDrivers) provisionerOf(claim *corev1.PersistentVolumeClaim) string {
-	_, class := forecast.StorageClassOf(d.s, claim)
+	_, class := forecast.StorageClassOf(d.snapshot, claim)
 	registered := func(n *storagev1.CSINode) bool { return hasDriver(n, class.Provisioner) }
 	if class != nil && (len(d.nodePlugins(class.Provisioner)) > 0 ||
-		slices.ContainsFunc(cluster.List[*storagev1.CSINode](d.s, cluster.CSINodes), registered)) {
+		slices.ContainsFunc(cluster.List[*storagev1.CSINode](d.snapshot, cluster.CSINodes), registered)) {
 		return class.Provisioner
 	}
 	return ""

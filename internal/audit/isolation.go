@@ -22,7 +22,7 @@ import (
 
 // isolation says which nodes a taint or a default node selector keeps applications off.
 type isolation struct {
-	s *cluster.Snapshot
+	snapshot *cluster.Snapshot
 	// defaultSelector is the cluster's default node selector. It is empty if it is unset, malformed or was not read.
 	defaultSelector labels.Set
 }
@@ -32,10 +32,10 @@ var schedulerRef = cluster.Schedulers.Ref("", "cluster")
 func isolationOf(s *cluster.Snapshot) isolation {
 	if scheduler, ok := s.Get(schedulerRef).(*configv1.Scheduler); ok {
 		if selector, err := labels.ConvertSelectorToLabelsMap(scheduler.Spec.DefaultNodeSelector); err == nil {
-			return isolation{s: s, defaultSelector: selector}
+			return isolation{snapshot: s, defaultSelector: selector}
 		}
 	}
-	return isolation{s: s}
+	return isolation{snapshot: s}
 }
 
 // protects reports whether a pod with no node selector and no tolerations is kept off the node.
@@ -45,7 +45,7 @@ func (i isolation) protects(n *corev1.Node) bool {
 
 // namespaceSelector returns the annotation that decides a namespace's node selector, and whether the namespace has it.
 func (i isolation) namespaceSelector(namespace string) (annotation string, isSet bool) {
-	ns := i.s.Namespace(namespace)
+	ns := i.snapshot.Namespace(namespace)
 	if ns != nil && metav1.HasAnnotation(ns.ObjectMeta, cluster.UpstreamSelectorAnnotation) {
 		return cluster.UpstreamSelectorAnnotation, true
 	}
@@ -55,7 +55,7 @@ func (i isolation) namespaceSelector(namespace string) (annotation string, isSet
 // usesDefaultSelector reports whether the cluster's default node selector is known to apply in a namespace.
 func (i isolation) usesDefaultSelector(namespace string) bool {
 	_, overridden := i.namespaceSelector(namespace)
-	return len(i.defaultSelector) > 0 && i.s.Namespace(namespace) != nil && !overridden
+	return len(i.defaultSelector) > 0 && i.snapshot.Namespace(namespace) != nil && !overridden
 }
 
 // overrideSelectorFix sets a namespace's own node selector. An empty selector lets its pods run on any node.
@@ -70,7 +70,7 @@ func (i isolation) keepOffFix(workload cluster.Ref, n *corev1.Node) finding.Fix 
 	case !isTainted(n):
 		return advise("Give the namespace a node selector that excludes the infra nodes, then restart the workload:",
 			i.overrideSelectorFix(workload.Namespace, i.defaultSelector.String()))
-	case len(NodeConstraintsOf(i.s, workload.Namespace, &corev1.PodSpec{}).Untolerated(n)) == 0:
+	case len(NodeConstraintsOf(i.snapshot, workload.Namespace, &corev1.PodSpec{}).Untolerated(n)) == 0:
 		// Even an empty pod spec tolerates the taints, so the toleration comes from the namespace.
 		return editFix(cluster.Namespaces.Ref("", workload.Namespace),
 			"Remove the toleration from the namespace's annotation %s, then restart the workload:", cluster.DefaultTolerationsAnnotation)

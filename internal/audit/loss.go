@@ -19,7 +19,7 @@ type failureDomain func(*corev1.Node) string
 
 // lossForecast works out what the loss of one node, or of one zone, does to the components.
 type lossForecast struct {
-	s        *cluster.Snapshot
+	snapshot *cluster.Snapshot
 	domainOf failureDomain
 	// workloads are the workloads of all components, because their replacement pods compete for the remaining nodes.
 	workloads []cluster.Workload
@@ -28,7 +28,7 @@ type lossForecast struct {
 }
 
 func newLossForecast(s *cluster.Snapshot, domainOf failureDomain, workloads []cluster.Workload) lossForecast {
-	return lossForecast{s: s, domainOf: domainOf, workloads: workloads, results: map[string][]forecast.Result{}}
+	return lossForecast{snapshot: s, domainOf: domainOf, workloads: workloads, results: map[string][]forecast.Result{}}
 }
 
 // forecastSurvival returns the Survival of each component instance that is not an agent, sorted by name.
@@ -86,12 +86,12 @@ func whyWorkloadsIncomplete(ctx *auditContext, in instance) string {
 func (f lossForecast) worstFor(w cluster.Workload) Loss {
 	ref := w.Ref()
 	unknown := func(reason string) Loss { return Loss{Outcome: OutcomeUnknown, Workload: ref, Reason: reason} }
-	if reason := cmp.Or(f.s.WhyIncomplete(cluster.Nodes, ""), f.s.WhyIncomplete(cluster.Pods, ref.Namespace)); reason != "" {
+	if reason := cmp.Or(f.snapshot.WhyIncomplete(cluster.Nodes, ""), f.snapshot.WhyIncomplete(cluster.Pods, ref.Namespace)); reason != "" {
 		return unknown(reason)
 	}
 	readyDomains := sets.New[string]()
-	for _, pod := range scheduledPods(f.s, ref) {
-		if n := f.s.Node(pod.Spec.NodeName); n != nil && !health.IsDown(n) && cluster.PodReady(pod) {
+	for _, pod := range scheduledPods(f.snapshot, ref) {
+		if n := f.snapshot.Node(pod.Spec.NodeName); n != nil && !health.IsDown(n) && cluster.PodReady(pod) {
 			readyDomains.Insert(f.domainOf(n))
 		}
 	}
@@ -116,7 +116,7 @@ func (f lossForecast) worstFor(w cluster.Workload) Loss {
 // afterLoss decides whether a workload that has no Ready pod outside the lost domain gets a new pod.
 func (f lossForecast) afterLoss(w cluster.Workload, lostDomain string) (Outcome, string) {
 	ref := w.Ref()
-	onLostNodes := lists.Filter(f.s.PodsOf(ref), func(pod *corev1.Pod) bool { return f.isLost(f.s.Node(pod.Spec.NodeName), lostDomain) })
+	onLostNodes := lists.Filter(f.snapshot.PodsOf(ref), func(pod *corev1.Pod) bool { return f.isLost(f.snapshot.Node(pod.Spec.NodeName), lostDomain) })
 	outcome, reason := StaysDown, ""
 	switch {
 	case len(onLostNodes) > 0 && ref.Kind == cluster.StatefulSets.Kind:
@@ -127,7 +127,7 @@ func (f lossForecast) afterLoss(w cluster.Workload, lostDomain string) (Outcome,
 		outcome, reason = f.replacementOutcome(ref, lostDomain)
 	}
 	isOnSurvivingNode := func(pod *corev1.Pod) bool { return !slices.Contains(onLostNodes, pod) }
-	if outcome == StaysDown && slices.ContainsFunc(scheduledPods(f.s, ref), isOnSurvivingNode) {
+	if outcome == StaysDown && slices.ContainsFunc(scheduledPods(f.snapshot, ref), isOnSurvivingNode) {
 		return OutcomeUnknown, "its pods on other nodes are not Ready yet"
 	}
 	return outcome, reason
@@ -135,7 +135,7 @@ func (f lossForecast) afterLoss(w cluster.Workload, lostDomain string) (Outcome,
 
 func (f lossForecast) replacementOutcome(workload cluster.Ref, lostDomain string) (Outcome, string) {
 	r, found := lists.Find(f.simulate(lostDomain), func(r forecast.Result) bool { return r.Workload == workload })
-	switch whyPodsIncomplete := f.s.WhyIncomplete(cluster.Pods, ""); {
+	switch whyPodsIncomplete := f.snapshot.WhyIncomplete(cluster.Pods, ""); {
 	case !found:
 		return OutcomeUnknown, "it has no pod to replace"
 	case r.Placed == 0 && !r.Uncertain:
@@ -161,19 +161,19 @@ func (f lossForecast) simulate(lostDomain string) []forecast.Result {
 		return results
 	}
 	var unreachable []cluster.Object
-	for _, n := range f.s.NodesWhere(func(n *corev1.Node) bool { return f.isLost(n, lostDomain) }) {
+	for _, n := range f.snapshot.NodesWhere(func(n *corev1.Node) bool { return f.isLost(n, lostDomain) }) {
 		down := *n
 		down.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
 		unreachable = append(unreachable, &down)
 	}
 	var evicted []*corev1.Pod
 	for _, w := range f.workloads {
-		evicted = append(evicted, lists.Filter(f.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool {
-			replaced := w.Ref().Kind != cluster.StatefulSets.Kind && !staysOnDeadNode(pod) && f.isLost(f.s.Node(pod.Spec.NodeName), lostDomain)
+		evicted = append(evicted, lists.Filter(f.snapshot.PodsOf(w.Ref()), func(pod *corev1.Pod) bool {
+			replaced := w.Ref().Kind != cluster.StatefulSets.Kind && !staysOnDeadNode(pod) && f.isLost(f.snapshot.Node(pod.Spec.NodeName), lostDomain)
 			return !cluster.Terminating(pod) && (replaced || pod.Spec.NodeName == "")
 		})...)
 	}
-	f.results[lostDomain] = forecast.New(f.s.With(unreachable...)).Evict(evicted...)
+	f.results[lostDomain] = forecast.New(f.snapshot.With(unreachable...)).Evict(evicted...)
 	return f.results[lostDomain]
 }
 

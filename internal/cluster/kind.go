@@ -28,8 +28,8 @@ type Kind struct {
 	Namespaced bool
 	// Namespace, if set, limits reading to this namespace.
 	Namespace string
-	// Only, if set, limits reading to these objects.
-	Only []types.NamespacedName
+	// OnlyObjects, if set, limits reading to these objects.
+	OnlyObjects []types.NamespacedName
 	// SavedFields are the dotted paths of values that a snapshot file must keep in a custom resource of this kind.
 	SavedFields []string
 
@@ -101,7 +101,7 @@ func (k Kind) In(namespace string) Kind {
 
 // Named returns the kind limited to the given objects.
 func (k Kind) Named(names ...types.NamespacedName) Kind {
-	k.Only = names
+	k.OnlyObjects = names
 	return k
 }
 

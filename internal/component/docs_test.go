@@ -100,8 +100,8 @@ func declaredRows(c Component) []row {
 		} else if len(minimums) > 0 {
 			r.versions = cmp.Or(r.versions, "All") + "; " + strings.Join(minimums, ", ")
 		}
-		if len(resource.kind.Only) > 0 {
-			r.kind += " `" + resource.kind.Only[0].Name + "`"
+		if len(resource.kind.OnlyObjects) > 0 {
+			r.kind += " `" + resource.kind.OnlyObjects[0].Name + "`"
 		}
 		if r.kind == "QuayRegistry" {
 			r.kind, r.paths = "Namespace of a "+r.kind, []string{cluster.ProjectSelectorAnnotation, cluster.DefaultTolerationsAnnotation}

@@ -104,7 +104,7 @@ func WhyNamedIncomplete(s *cluster.Snapshot, entries map[string]v1alpha1.Compone
 		componentName, _, _ := strings.Cut(name, "/")
 		c, _ := Lookup(componentName)
 		for _, kind := range c.Kinds {
-			if reason := s.WhyIncomplete(kind, ""); reason != "" && len(kind.Only) == 0 {
+			if reason := s.WhyIncomplete(kind, ""); reason != "" && len(kind.OnlyObjects) == 0 {
 				return fmt.Sprintf("%s may have settings that were not seen: %s", componentName, reason)
 			}
 		}

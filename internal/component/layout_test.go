@@ -70,7 +70,7 @@ func TestCustomComponent(t *testing.T) {
 	entries, err := readEntries(customVault + ", selectorPath: .spec.pod.nodeSelector, workloads: [{kind: StatefulSet, name: main}]}")
 	must(t, err)
 	kinds := Kinds(entries)
-	if kind := kinds[len(kinds)-1]; kind.Kind != "Vault" || kind.Resource != "" || !kind.Namespaced || len(kind.Only) != 1 {
+	if kind := kinds[len(kinds)-1]; kind.Kind != "Vault" || kind.Resource != "" || !kind.Namespaced || len(kind.OnlyObjects) != 1 {
 		t.Errorf("kind = %+v", kind)
 	}
 

@@ -63,7 +63,7 @@ func auditorRole(kinds []cluster.Kind) string {
 	}
 	for _, kind := range source.MergeKinds(kinds) {
 		names := sets.New[string]()
-		for _, only := range kind.Only {
+		for _, only := range kind.OnlyObjects {
 			names.Insert(only.Name)
 		}
 		if len(names) > 0 {

@@ -107,7 +107,7 @@ func emptyObject(kind cluster.Kind, name string) *Object {
 // label: these objects have fixed names, so a copy cannot be mistaken for one of them.
 func (c *Cluster) planGuard(ctx context.Context) (changes []Change, err error) {
 	for _, kind := range guard.Kinds() {
-		for _, name := range kind.Only {
+		for _, name := range kind.OnlyObjects {
 			current, err := c.get(ctx, emptyObject(kind, name.Name))
 			switch {
 			case err != nil:

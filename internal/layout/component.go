@@ -15,9 +15,9 @@ import (
 	"github.com/infranodes/oc-infra/internal/cluster"
 )
 
-// ComponentPath returns the path of a component's entry, for a Check to report on.
+// ComponentPath returns the path of a component's entry, for the errors of an ExtraValidation.
 func ComponentPath(name string) *field.Path {
-	return field.NewPath("spec", "components").Key(printable(name))
+	return field.NewPath("spec", "components").Key(quoteIfNeeded(name))
 }
 
 // FieldKeys splits a selectorPath or tolerationsPath, which may start with a dot as in JSONPath.

@@ -120,7 +120,7 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, path *field.Path) 
 		}
 		if !slices.Contains(known, name) {
 			suggestion, hint := unknownFieldHint(name, known)
-			d.fail(e.key, path.Child(printable(redact.MaskKey(name))), "unknown field; %s", hint)
+			d.fail(e.key, path.Child(quoteIfNeeded(redact.MaskKey(name))), "unknown field; %s", hint)
 			if suggestion == "" || yamldoc.Field(n, suggestion) != nil {
 				continue
 			}
@@ -136,7 +136,7 @@ func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, path *field.Path) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, e := range d.entries(n, path) {
 		item := reflect.New(v.Type().Elem()).Elem()
-		itemPath := path.Key(printable(e.key.Value))
+		itemPath := path.Key(quoteIfNeeded(e.key.Value))
 		d.lines[itemPath.String()] = e.key.Line
 		d.decode(e.value, item, itemPath)
 		v.SetMapIndex(reflect.ValueOf(e.key.Value), item)
@@ -227,7 +227,7 @@ func (d *decoder) ownEntries(n *yaml.Node, path *field.Path) []entry {
 		if key.Kind != yaml.ScalarNode {
 			d.fail(key, path, "a key must be text, not %s; is this a template that was not filled in?", describe(key))
 		} else if line, repeated := lines[key.Value]; repeated {
-			d.fail(key, path.Child(printable(key.Value)), "is already set on line %d; keep one", line)
+			d.fail(key, path.Child(quoteIfNeeded(key.Value)), "is already set on line %d; keep one", line)
 		} else {
 			entries = append(entries, entry{key: key, value: yamldoc.Resolve(pair[1])})
 			lines[key.Value] = key.Line
@@ -260,8 +260,8 @@ func quotesHint(n *yaml.Node) string {
 	return ""
 }
 
-// printable quotes a key that is empty or has characters that need escaping.
-func printable(key string) string {
+// quoteIfNeeded quotes a key that is empty or has characters that need escaping.
+func quoteIfNeeded(key string) string {
 	if quoted := strconv.Quote(key); key == "" || quoted != `"`+key+`"` {
 		return quoted
 	}

@@ -75,7 +75,7 @@ func (v *validator) taints(path *field.Path, pool *v1alpha1.Pool, isolation v1al
 
 func (v *validator) labels(path *field.Path, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		labelPath := path.Key(printable(key))
+		labelPath := path.Key(quoteIfNeeded(key))
 		v.required(labelPath, key, content.IsLabelKey)
 		v.optional(labelPath, labels[key], content.IsLabelValue)
 		switch {

@@ -24,7 +24,7 @@ import (
 
 // Read parses and validates a YAML or JSON file that holds one layout, and fills in its apiVersion, kind and name. The
 // error has one line for each problem, which starts with FILE:LINE.
-func Read(r io.Reader, name string, checks ...Check) (*v1alpha1.InfraLayout, error) {
+func Read(r io.Reader, name string, checks ...ExtraValidation) (*v1alpha1.InfraLayout, error) {
 	text, err := io.ReadAll(yamldoc.NewTextReader(r))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

@@ -30,15 +30,15 @@ const (
 )
 
 // Validate returns an aggregate of the field errors that can be found without a cluster, or nil.
-func Validate(spec *v1alpha1.InfraLayoutSpec, checks ...Check) error {
+func Validate(spec *v1alpha1.InfraLayoutSpec, checks ...ExtraValidation) error {
 	return validate(spec, checks).ToAggregate()
 }
 
-// Check is a validation that needs data which this package cannot import, such as the names of components and rules.
-type Check func(*v1alpha1.InfraLayoutSpec) field.ErrorList
+// ExtraValidation is a validation that needs data which this package cannot import, such as the names of components and rules.
+type ExtraValidation func(*v1alpha1.InfraLayoutSpec) field.ErrorList
 
-// KnownRisks returns a Check that each entry of acceptedRisks names one of these rules.
-func KnownRisks(names ...string) Check {
+// KnownRisks returns an ExtraValidation that each entry of acceptedRisks names one of these rules.
+func KnownRisks(names ...string) ExtraValidation {
 	return func(spec *v1alpha1.InfraLayoutSpec) field.ErrorList {
 		var v validator
 		for i, risk := range spec.AcceptedRisks {
@@ -58,7 +58,7 @@ type validator struct {
 // firstUses has the path at which each name first appeared.
 type firstUses map[string]*field.Path
 
-func validate(spec *v1alpha1.InfraLayoutSpec, checks []Check) field.ErrorList {
+func validate(spec *v1alpha1.InfraLayoutSpec, checks []ExtraValidation) field.ErrorList {
 	v := &validator{pools: firstUses{}, nodes: firstUses{}, machineSets: firstUses{}}
 	path := field.NewPath("spec")
 	oneOf(v, path.Child("mode"), spec.Mode, v1alpha1.ModeObserve, v1alpha1.ModeEnforce)

@@ -87,7 +87,7 @@ func checkGuardWasRead(s *cluster.Snapshot) error {
 func guardSteps(s *cluster.Snapshot, desired []cluster.Object) ([]plan.Step, error) {
 	var steps []plan.Step
 	for _, kind := range guard.Kinds() {
-		for _, name := range kind.Only {
+		for _, name := range kind.OnlyObjects {
 			ref := kind.Ref("", name.Name)
 			current, _ := s.Get(ref).(*unstructured.Unstructured)
 			wanted, _ := lists.Find(desired, func(o cluster.Object) bool { return cluster.RefOf(o) == ref })

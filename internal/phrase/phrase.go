@@ -23,8 +23,8 @@ func Plural(n int, one, many string) string {
 	return many
 }
 
-// Number formats a number that may not be known.
-func Number(n *int, ifUnknown string) string {
+// NumberOr formats a number that may not be known.
+func NumberOr(n *int, ifUnknown string) string {
 	if n == nil {
 		return ifUnknown
 	}

@@ -109,9 +109,9 @@ func (l *resolvedLayout) componentTarget(in component.Instance, p *pool.Pool) co
 		Taints:         l.taintsToTolerate(p),
 		Nodes:          l.desiredNodes(p),
 		OtherNodes:     l.nodesOutside(p),
-		Cluster:        l.d.Cluster,
+		Cluster:        l.draft.Cluster,
 		DiscoveredPool: p.Discovered,
-		Named:          slices.ContainsFunc(slices.Collect(maps.Keys(l.d.Plan.Layout.Components)), in.Is),
+		Named:          slices.ContainsFunc(slices.Collect(maps.Keys(l.draft.Plan.Layout.Components)), in.Is),
 	}
 }
 

@@ -24,7 +24,7 @@ type resolvedLayout struct {
 	// shouldRecord is true if the plan writes the layout into an annotation on the pools' nodes and node groups.
 	shouldRecord bool
 
-	d        *draft.Draft
+	draft    *draft.Draft
 	provider provider.Provider
 }
 
@@ -56,7 +56,7 @@ func resolveLayout(d *draft.Draft, in *inputs, recorded *pool.Record) (*resolved
 	d.Plan.Layout = resolved.Record.Layout
 	d.Plan.Layout.AcceptedRisks = risks
 
-	l := &resolvedLayout{Layout: resolved, d: d, provider: in.provider}
+	l := &resolvedLayout{Layout: resolved, draft: d, provider: in.provider}
 	if topology.Shape == cluster.Hosted {
 		l.externallyManaged = !slices.ContainsFunc(l.Pools, func(p *pool.Pool) bool { return !p.Discovered })
 		if !supportsHosted(d.CheckPhase(), l) {
@@ -74,7 +74,7 @@ func resolveLayout(d *draft.Draft, in *inputs, recorded *pool.Record) (*resolved
 // discover the same pool. The plan does not record a discoverable layout, so a cluster that was set up correctly by hand gets an
 // empty plan.
 func (l *resolvedLayout) isDiscoverable() bool {
-	spec := l.d.Plan.Layout
+	spec := l.draft.Plan.Layout
 	if len(spec.Pools) > 1 || len(spec.Components) > 0 || len(spec.ExemptWorkloads) > 0 {
 		return false
 	}
@@ -85,7 +85,7 @@ func (l *resolvedLayout) isDiscoverable() bool {
 	if spec.Isolation != v1alpha1.IsolationTaint && l.KeptSelector == nil {
 		return false
 	}
-	if mcp := pool.ConfigPool(l.d.Cluster, pool.ConfigPoolName); l.ConfigPool() != nil && (mcp == nil || pool.IsCreated(mcp)) {
+	if mcp := pool.ConfigPool(l.draft.Cluster, pool.ConfigPoolName); l.ConfigPool() != nil && (mcp == nil || pool.IsCreated(mcp)) {
 		return false
 	}
 	return !slices.ContainsFunc(l.targets(p), func(t provider.Target) bool { return len(t.AddMissing(p, p.Taints)) > 0 })
@@ -94,7 +94,7 @@ func (l *resolvedLayout) isDiscoverable() bool {
 // allTargets returns the Nodes, Machines and node groups that hold a pool's labels and taints. It leaves out the objects that
 // the steps so far delete, and a Node that is still joining, because that Node gets them from its Machine.
 func (l *resolvedLayout) allTargets(p *pool.Pool) []provider.Target {
-	return remainingTargets(l.d, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingGroups())
+	return remainingTargets(l.draft, l.provider, slices.DeleteFunc(slices.Clone(p.Members), l.provider.IsJoining), p.ExistingGroups())
 }
 
 // targets is allTargets, but it includes the Machines only if the plan records the layout. A cluster that was set up by hand works
@@ -157,7 +157,7 @@ func (l *resolvedLayout) nodesOutside(p *pool.Pool) []*corev1.Node {
 		}
 		nodes = append(nodes, n)
 	}
-	for _, n := range l.d.Cluster.NodesWhere(func(n *corev1.Node) bool { return l.PoolOfNode(n.Name) == nil }) {
+	for _, n := range l.draft.Cluster.NodesWhere(func(n *corev1.Node) bool { return l.PoolOfNode(n.Name) == nil }) {
 		add(n, cluster.IsInfra(n))
 	}
 	for _, other := range lists.Filter(l.Pools, func(other *pool.Pool) bool { return other != p }) {

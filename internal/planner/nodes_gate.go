@@ -50,7 +50,7 @@ func (l *resolvedLayout) poolGate(p *pool.Pool) plan.Gate {
 
 // nodeGate passes once a node is ready for the pool's pods, or if it is down for a reason other than joining the pool.
 func (l *resolvedLayout) nodeGate(p *pool.Pool, n *corev1.Node) plan.Gate {
-	s := l.d.Cluster
+	s := l.draft.Cluster
 	describe := finding.OC("describe", cluster.RefOf(n))
 	lacksMetadata := !pool.HasLabels(n, p.LabelsFor(n.Labels)) || len(slices.DeleteFunc(p.MissingTaints(n.Spec.Taints), cluster.IsNoExecute)) > 0
 	// A node has joined a MachineConfigPool once it runs any configuration of it. The gate does not wait for a later update, as

@@ -42,7 +42,7 @@ func Replace(s *cluster.Snapshot, o ReplaceOptions) (*plan.Plan, error) {
 	d, instances := newDraft(s, ptr.Deref(recorded, pool.Record{}).Layout)
 	in := &inputs{instances: instances, evictor: disruption.NewEvictor(d, instances)}
 	in.provider = newProvider(d, in.evictor)
-	in.layout = &resolvedLayout{d: d, provider: in.provider}
+	in.layout = &resolvedLayout{draft: d, provider: in.provider}
 	old := d.Cluster.Node(o.Node)
 	if !supportsReplace(d.CheckPhase(), old) {
 		return finish(d, in.provider, d.Cluster, o.Accept)

@@ -20,13 +20,13 @@ import (
 // replicasOn returns the replicas that the layout gives a router on a pool, or nil if the layout does not set them. Unless the
 // setting is a number, the router gets one replica for each node of the pool.
 func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
-	switch setting := component.LayoutSettingsFor(in, l.d.Plan.Layout.Components).Replicas; {
+	switch setting := component.LayoutSettingsFor(in, l.draft.Plan.Layout.Components).Replicas; {
 	case setting == nil:
 		return nil
 	case setting.Type == intstr.Int:
 		return &setting.IntVal
 	}
-	s := l.d.Cluster
+	s := l.draft.Cluster
 	size := intendedSize(l, p)
 	usable := lists.Count(l.desiredNodes(p), func(n *corev1.Node) bool {
 		existing := s.Node(n.Name)
@@ -37,7 +37,7 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 	current := int(component.RouterReplicas(s, in.Object))
 	replicas := max(1, min(size, max(usable, current)))
 	if replicas < size {
-		l.d.Note("%s gets %s for now, because only %d of the %d nodes of pool %s can run one. A later run adds the others.",
+		l.draft.Note("%s gets %s for now, because only %d of the %d nodes of pool %s can run one. A later run adds the others.",
 			in.Name, phrase.Count(replicas, "replica"), usable, size, p.Name)
 	}
 	return new(int32(replicas)) //nolint:gosec // A cluster has far fewer nodes.
@@ -48,7 +48,7 @@ func replicasOn(l *resolvedLayout, in component.Instance, p *pool.Pool) *int32 {
 func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	selected := func(n *corev1.Node) bool { return pool.HasLabels(n, p.Selector) }
 	size := 0
-	for _, np := range lists.Filter(p.NodePools, pool.NodePool.IsKept) {
+	for _, np := range lists.Filter(p.NodePools, pool.NodePool.StaysInPool) {
 		size += int(np.Nodes)
 	}
 	if len(p.Sets) == 0 {
@@ -60,7 +60,7 @@ func intendedSize(l *resolvedLayout, p *pool.Pool) int {
 	inGroups := l.provider.NodesOf(p.ExistingGroups()...)
 	for _, n := range p.Members {
 		// A Node can outlast its Machine, whose MachineSet is already counted with the replacement.
-		lostMachine := n.Annotations[cluster.MachineAnnotation] != "" && l.d.Cluster.MachineOf(n) == nil
+		lostMachine := n.Annotations[cluster.MachineAnnotation] != "" && l.draft.Cluster.MachineOf(n) == nil
 		inGroup := slices.Contains(inGroups, n)
 		switch {
 		case inGroup && !selected(p.DesiredNode(n)):

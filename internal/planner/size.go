@@ -75,8 +75,8 @@ func candidateSizes(s *cluster.Snapshot, worker v1alpha1.Size) []v1alpha1.Size {
 
 // sizeRequirement is what each node of a new pool must offer.
 type sizeRequirement struct {
-	s    *cluster.Snapshot
-	pool string
+	snapshot *cluster.Snapshot
+	pool     string
 	// components is what the components' pods need on the busiest node after the pool has lost one node. It leaves out DaemonSets.
 	components sizing.Amount
 	// growth is the part of components.Memory, in bytes, that is expected growth and not yet in use.
@@ -101,7 +101,7 @@ func newSizeRequirement(s *cluster.Snapshot, in *inputs, p *pool.Pool, nodes int
 			}
 		}
 	}
-	req := sizeRequirement{s: s, pool: p.Name, components: sizing.WithOneNodeLost(loads, nodes, sizing.GrowthDays)}
+	req := sizeRequirement{snapshot: s, pool: p.Name, components: sizing.WithOneNodeLost(loads, nodes, sizing.GrowthDays)}
 	req.growth = req.components.Memory - sizing.WithOneNodeLost(loads, nodes, 0).Memory
 	if !prometheusIsElsewhere && sizing.GuidelineApplies(s.Origin().Usage) {
 		req.guideline = new(sizing.GuidelineFor(s))
@@ -118,13 +118,13 @@ func (req sizeRequirement) choose(sources []pool.Source) (map[string]v1alpha1.Si
 	var chosen, workerSizes []string
 	for _, source := range sources {
 		fits := false
-		for _, size := range candidateSizes(req.s, source.Size) {
+		for _, size := range candidateSizes(req.snapshot, source.Size) {
 			model, ok := source.Model(size)
 			if !ok {
 				continue
 			}
 			sizes[source.Name] = size // If no size fits, the last and largest one stays.
-			load = req.components.Plus(sizing.OfNodeAgents(req.s, model.TemplateNode))
+			load = req.components.Plus(sizing.OfNodeAgents(req.snapshot, model.TemplateNode))
 			fits = req.isMetBy(model.Node, load)
 			if fits {
 				break
@@ -153,7 +153,7 @@ func (req sizeRequirement) isMetBy(n *corev1.Node, load sizing.Amount) bool {
 
 func (req sizeRequirement) explain(chosen []string, load sizing.Amount, allFit bool) string {
 	among := "of the workers' family"
-	if req.s.Topology().Service == cluster.ARO {
+	if req.snapshot.Topology().Service == cluster.ARO {
 		among = "for which ARO waives its fee"
 	}
 	rank := "the smallest size " + among + " that is large enough"
@@ -161,7 +161,7 @@ func (req sizeRequirement) explain(chosen []string, load sizing.Amount, allFit b
 		rank = "the largest size " + among + ", although it is too small"
 	}
 	text := fmt.Sprintf("The machines of pool %s get %s, %s. With one node lost, a node needs %s by %s.",
-		req.pool, phrase.List(chosen), rank, load.Minus(sizing.Amount{Memory: req.growth}), req.s.Origin().Usage.Basis())
+		req.pool, phrase.List(chosen), rank, load.Minus(sizing.Amount{Memory: req.growth}), req.snapshot.Origin().Usage.Basis())
 	if gib := float64(req.growth) / bytesPerGiB; gib >= minShownGrowthGiB {
 		text += fmt.Sprintf(" At the growth that was measured, it needs %.1f GiB more in %d days.", gib, sizing.GrowthDays)
 	}

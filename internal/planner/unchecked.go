@@ -77,7 +77,7 @@ func whyInstanceIncomplete(d *draft.Draft, in component.Instance) string {
 	reason := d.WhyIncomplete(namespace, cluster.Deployments, cluster.StatefulSets)
 	// The component may have further instances, whose settings are in objects of a kind that could not be read.
 	entry, _ := component.Lookup(in.Component())
-	for _, kind := range lists.Filter(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.Only) == 0 }) {
+	for _, kind := range lists.Filter(entry.Kinds, func(kind cluster.Kind) bool { return kind.Namespaced && len(kind.OnlyObjects) == 0 }) {
 		reason = cmp.Or(reason, d.WhyIncomplete(cmp.Or(kind.Namespace, namespace), kind))
 	}
 	return reason

@@ -35,8 +35,8 @@ type NodePool struct {
 	Nodes, Max int32
 }
 
-// IsKept reports whether the NodePool is neither surplus nor being replaced.
-func (np NodePool) IsKept() bool { return !np.Surplus && np.Successor == nil }
+// StaysInPool reports whether the NodePool is neither surplus nor being replaced.
+func (np NodePool) StaysInPool() bool { return !np.Surplus && np.Successor == nil }
 
 // SuccessorOf returns the NodePool that was created to take the place of another, or nil.
 func SuccessorOf(old *nodepool.NodePool, all []*nodepool.NodePool) *nodepool.NodePool {
@@ -182,7 +182,7 @@ func (r *resolver) spreadNodePools(p *Pool, sources map[string]*nodepool.NodePoo
 // countKeptNodes counts the nodes of the pool's NodePools that are neither surplus nor being replaced.
 func (p *Pool) countKeptNodes() (byZone map[string]int32, total int32) {
 	byZone = map[string]int32{}
-	for _, np := range lists.Filter(p.NodePools, NodePool.IsKept) {
+	for _, np := range lists.Filter(p.NodePools, NodePool.StaysInPool) {
 		byZone[np.Zone] += np.Nodes
 		total += np.Nodes
 	}
@@ -214,7 +214,7 @@ func markSurplusNodePools(p *Pool, wanted int32, zones []string) {
 	for total > wanted {
 		var removable []*NodePool
 		for i := range p.NodePools {
-			if np := &p.NodePools[i]; np.IsKept() && np.Existing != nil && total-np.Nodes >= wanted {
+			if np := &p.NodePools[i]; np.StaysInPool() && np.Existing != nil && total-np.Nodes >= wanted {
 				removable = append(removable, np)
 			}
 		}
@@ -246,7 +246,7 @@ func spreadMax(p *Pool) {
 	var sumOfMins int32
 	for i := range p.NodePools {
 		np := &p.NodePools[i]
-		if !np.IsKept() {
+		if !np.StaysInPool() {
 			continue
 		}
 		share := &Bounds{Min: np.Nodes}

@@ -181,7 +181,7 @@ func (p *Pool) Zones() []string {
 		}
 	}
 	for _, np := range p.NodePools {
-		if np.IsKept() && np.Zone != "" {
+		if np.StaysInPool() && np.Zone != "" {
 			zones = lists.AppendUnique(zones, np.Zone)
 		}
 	}

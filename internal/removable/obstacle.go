@@ -19,7 +19,7 @@ import (
 
 // obstacles finds what keeps a worker from being drained and removed, however much room the others have.
 type obstacles struct {
-	s          *cluster.Snapshot
+	snapshot   *cluster.Snapshot
 	classifier *subscription.Classifier
 	// exemptNodes would become billable if an evicted application went there.
 	exemptNodes []*corev1.Node
@@ -38,7 +38,7 @@ const egressLabel = "k8s.ovn.org/egress-assignable"
 
 func newObstacles(s *cluster.Snapshot, exempt []v1alpha1.ExemptWorkload) *obstacles {
 	return &obstacles{
-		s: s, classifier: subscription.NewClassifier(s, exempt), byReplica: map[replica]string{},
+		snapshot: s, classifier: subscription.NewClassifier(s, exempt), byReplica: map[replica]string{},
 		exemptNodes: s.NodesWhere(func(n *corev1.Node) bool { return cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n) }),
 	}
 }
@@ -55,10 +55,10 @@ func (o *obstacles) whyKeep(n *corev1.Node) string {
 	case cluster.HasLabel(n, egressLabel):
 		return "it may hold an egress IP"
 	}
-	if items := nodedata.OnNode(o.s, n).OfKinds(nodedata.LocalVolume, nodedata.RetainedVolume, nodedata.HostPathVolume, nodedata.OSD); len(items) > 0 {
+	if items := nodedata.OnNode(o.snapshot, n).OfKinds(nodedata.LocalVolume, nodedata.RetainedVolume, nodedata.HostPathVolume, nodedata.OSD); len(items) > 0 {
 		return "it holds " + items[0].String()
 	}
-	for _, pod := range drain.Pods(o.s, n.Name) {
+	for _, pod := range drain.Pods(o.snapshot, n.Name) {
 		if reason := o.cachedWhyNotEvict(pod); reason != "" {
 			return reason
 		}
@@ -67,7 +67,7 @@ func (o *obstacles) whyKeep(n *corev1.Node) string {
 }
 
 func (o *obstacles) cachedWhyNotEvict(pod *corev1.Pod) string {
-	owner := o.s.Owner(pod)
+	owner := o.snapshot.Owner(pod)
 	if owner.Kind != cluster.Deployments.Kind {
 		return o.whyNotEvict(owner, pod)
 	}
@@ -80,9 +80,9 @@ func (o *obstacles) cachedWhyNotEvict(pod *corev1.Pod) string {
 
 // whyNotEvict returns a clause that says why a pod cannot safely leave its worker, or "".
 func (o *obstacles) whyNotEvict(owner cluster.Ref, pod *corev1.Pod) string {
-	spec := audit.NextPodSpec(o.s, pod)
-	w, hasTemplate := o.s.Workload(owner)
-	switch data := nodedata.OfPod(o.s, pod.Namespace, &pod.Spec); {
+	spec := audit.NextPodSpec(o.snapshot, pod)
+	w, hasTemplate := o.snapshot.Workload(owner)
+	switch data := nodedata.OfPod(o.snapshot, pod.Namespace, &pod.Spec); {
 	case owner.Kind == cluster.Pods.Kind:
 		return fmt.Sprintf("nothing would replace %s, which has no controller", owner)
 	case data.WhyIncomplete != "":
@@ -94,10 +94,10 @@ func (o *obstacles) whyNotEvict(owner cluster.Ref, pod *corev1.Pod) string {
 	case len(data.OfKinds(nodedata.HostPath)) > 0 && o.classifier.Pod(pod).Class == subscription.Application:
 		return fmt.Sprintf("%s may keep data in a hostPath", owner)
 	}
-	if block, blocked := drain.Blocked(o.s, pod, len(o.s.PodsOf(owner))); blocked {
+	if block, blocked := drain.Blocked(o.snapshot, pod, len(o.snapshot.PodsOf(owner))); blocked {
 		return fmt.Sprintf("PodDisruptionBudget %s does not allow the eviction of %s", phrase.List(phrase.Names(block.PDBs)), owner)
 	}
-	allowed, found := lists.Find(o.exemptNodes, audit.NodeConstraintsOf(o.s, pod.Namespace, spec).Allows)
+	allowed, found := lists.Find(o.exemptNodes, audit.NodeConstraintsOf(o.snapshot, pod.Namespace, spec).Allows)
 	if found && slices.Contains([]subscription.Class{subscription.Application, subscription.Unknown}, o.classifier.Pod(pod).Class) {
 		return fmt.Sprintf("%s could move to infra node %s and make it billable", owner, allowed.Name)
 	}

@@ -56,7 +56,7 @@ func addVerdict(p *page, v result.Verdict, counts []string, remark string) {
 func (t Terminal) Fleet(f *result.Fleet) error {
 	p := t.newPage()
 	totals := f.Totals
-	counts := countPhrases(totals.Counts, countIfAny(totals.Unreachable, "cluster", " not read"))
+	counts := countPhrases(totals.Counts, countIfAny(totals.Unreachable, "unreadable cluster"))
 	p.heading("Audit of " + phrase.Count(totals.Clusters+totals.Unreachable, "cluster"))
 	addVerdict(p, f.Verdict(), counts, "")
 
@@ -111,7 +111,7 @@ func addFleetSubscriptions(p *page, totals result.Totals) {
 }
 
 func fleetRow(m result.Member) []span {
-	number := func(n *int) string { return phrase.Number(n, "?") }
+	number := func(n *int) string { return phrase.NumberOr(n, "?") }
 	release, _, _ := strings.Cut(m.Cluster.Version, "-")
 	var infra *int
 	if m.NodesUnseen == "" {

@@ -138,18 +138,19 @@ func AcceptFlags(findings []plan.Finding) (flags []string) {
 	return flags
 }
 
-// countPhrases returns phrases such as "1 error" and "2 rules not checked". It leaves out the counts that are zero.
+// countPhrases returns phrases such as "1 error" and "2 unchecked rules". It leaves out the counts that are zero.
 func countPhrases(c result.Counts, more ...string) []string {
-	phrases := slices.Concat([]string{countIfAny(c.Errors, "error", ""), countIfAny(c.Warnings, "warning", ""),
-		countIfAny(c.Infos, "remark", ""), countIfAny(c.Unchecked, "rule", " not checked")}, more)
+	phrases := append([]string{
+		countIfAny(c.Errors, "error"), countIfAny(c.Warnings, "warning"), countIfAny(c.Infos, "remark"), countIfAny(c.Unchecked, "unchecked rule"),
+	}, more...)
 	return slices.DeleteFunc(phrases, func(text string) bool { return text == "" })
 }
 
-func countIfAny(n int, noun, suffix string) string {
+func countIfAny(n int, noun string) string {
 	if n == 0 {
 		return ""
 	}
-	return phrase.Count(n, noun) + suffix
+	return phrase.Count(n, noun)
 }
 
 func addUnchecked(p *page, unchecked []finding.Unchecked) {

@@ -148,7 +148,7 @@ func caveats(pl *result.Plan) span {
 			unaccepted = append(unaccepted, f.Finding)
 		}
 	}
-	return caution.span(inParentheses(countPhrases(result.Count(unaccepted, pl.Unchecked), countIfAny(accepted, "accepted risk", ""))))
+	return caution.span(inParentheses(countPhrases(result.Count(unaccepted, pl.Unchecked), countIfAny(accepted, "accepted risk"))))
 }
 
 func phaseName(stage plan.Stage, name string) string {

@@ -45,7 +45,7 @@ func addNeeds(p *page, unit savings.Unit, today, best savings.Need, balance *sav
 	p.paragraph(0, bold.span(savings.Headline(unit, today, best)))
 	p.blankLine()
 	row := func(title string, n savings.Need) []span {
-		billable := phrase.Number(n.BillableNodes, "unknown")
+		billable := phrase.NumberOr(n.BillableNodes, "unknown")
 		return []span{faint.span(title), bold.span(n.String()), plain.span(billable), plain.span(strconv.Itoa(n.Machines))}
 	}
 	unitTitle := strings.ToUpper(strings.ReplaceAll(string(unit), " ", "-")) + "S"

@@ -19,14 +19,14 @@ import (
 
 // labelStorageNodes gives the infra label to the storage nodes that are tainted and need only that label to be exempt.
 func (e *estimate) labelStorageNodes() {
-	unlabelled := e.s.NodesWhere(func(n *corev1.Node) bool {
+	unlabelled := e.snapshot.NodesWhere(func(n *corev1.Node) bool {
 		return cluster.IsStorage(n) && !cluster.HasInfraLabel(n) && !cluster.IsControlPlane(n)
 	})
-	if len(unlabelled) == 0 || e.s.Topology().Service != "" { // On a managed service, a label exempts no node.
+	if len(unlabelled) == 0 || e.snapshot.Topology().Service != "" { // On a managed service, a label exempts no node.
 		return
 	}
 	withLabel := func(nodes []*corev1.Node) *cluster.Snapshot {
-		return e.s.With(lists.Map(nodes, func(n *corev1.Node) cluster.Object {
+		return e.snapshot.With(lists.Map(nodes, func(n *corev1.Node) cluster.Object {
 			n = n.DeepCopy()
 			n.Labels[cluster.InfraRole] = ""
 			return n
@@ -56,8 +56,8 @@ type sharedNodes struct {
 
 // groupByApplications groups the infra nodes that run applications, so that nodes which share an application are in one group.
 func (e *estimate) groupByApplications() (groups []sharedNodes) {
-	for _, n := range e.count(e.s).Nodes {
-		if !cluster.HasInfraLabel(e.s.Node(n.Name)) || n.Role == subscription.ControlPlane {
+	for _, n := range e.count(e.snapshot).Nodes {
+		if !cluster.HasInfraLabel(e.snapshot.Node(n.Name)) || n.Role == subscription.ControlPlane {
 			continue
 		}
 		apps := lists.Filter(n.Workloads, func(w subscription.Workload) bool { return w.Class == subscription.Application })
@@ -84,7 +84,7 @@ func (e *estimate) evictApplications() {
 	if len(groups) == 0 {
 		return
 	}
-	fixes := audit.EvictionFixes(e.s, e.Effective)
+	fixes := audit.EvictionFixes(e.snapshot, e.Effective)
 	for _, g := range groups {
 		a := Action{Summary: fmt.Sprintf("Take %s off %s.", phrase.ShortList(lists.Map(g.apps, cluster.Ref.String)), phrase.ShortList(g.nodes))}
 		var commands [][]string
@@ -107,7 +107,7 @@ func (e *estimate) evictApplications() {
 		} else {
 			a.Then = commands // The user must follow the advice first.
 		}
-		if after, fits := evicted(e.s, g.nodes, g.apps); fits {
+		if after, fits := evicted(e.snapshot, g.nodes, g.apps); fits {
 			e.add(a, after)
 		} else {
 			e.report.note("The workers may have no room for the applications on %s.", phrase.ShortList(g.nodes))

@@ -19,7 +19,7 @@ import (
 
 // machineRemoval writes the commands that remove workers, for one action after another.
 type machineRemoval struct {
-	s *cluster.Snapshot
+	snapshot *cluster.Snapshot
 	// removed counts the Machines that earlier actions remove from each MachineSet, because oc scale takes the new total.
 	removed map[string]int32
 	// withEmptyDir names the drained workloads that have an emptyDir. It includes those of earlier actions, because their pods
@@ -28,7 +28,7 @@ type machineRemoval struct {
 }
 
 func newMachineRemoval(s *cluster.Snapshot) machineRemoval {
-	return machineRemoval{s: s, removed: map[string]int32{}, withEmptyDir: sets.New[string]()}
+	return machineRemoval{snapshot: s, removed: map[string]int32{}, withEmptyDir: sets.New[string]()}
 }
 
 // addTo adds the commands that drain and remove workers to an action. drainedFrom is the cluster at the time of the drain.
@@ -46,9 +46,9 @@ func (m machineRemoval) addTo(a *Action, drainedFrom *cluster.Snapshot, workers 
 	}
 	commands := append(a.Commands(), drainCommand)
 
-	for _, nodes := range lists.GroupBy(lists.Map(workers, m.s.Node), m.machineSetOf) {
+	for _, nodes := range lists.GroupBy(lists.Map(workers, m.snapshot.Node), m.machineSetOf) {
 		names := phrase.Names(nodes)
-		switch set := m.s.MachineSet(m.machineSetOf(nodes[0])); {
+		switch set := m.snapshot.MachineSet(m.machineSetOf(nodes[0])); {
 		case set != nil:
 			commands = append(commands, m.scaleDown(set.Name, nodes)...)
 			if pool.IsAutoscaled(set) {
@@ -70,8 +70,8 @@ func (a *Action) advise(format string, args ...any) {
 
 // scaleDown returns the commands that make a MachineSet delete the Machines of the given nodes.
 func (m machineRemoval) scaleDown(machineSet string, nodes []*corev1.Node) [][]string {
-	set := m.s.MachineSet(machineSet)
-	machines := lists.Map(nodes, func(n *corev1.Node) string { return finding.TypeAndName(cluster.RefOf(m.s.MachineOf(n))) })
+	set := m.snapshot.MachineSet(machineSet)
+	machines := lists.Map(nodes, func(n *corev1.Node) string { return finding.TypeAndName(cluster.RefOf(m.snapshot.MachineOf(n))) })
 	current := pool.Replicas(set) - m.removed[set.Name]
 	m.removed[set.Name] += int32(len(nodes))
 	oc := []string{"oc", "-n", set.Namespace}
@@ -87,7 +87,7 @@ func (m machineRemoval) scaleDown(machineSet string, nodes []*corev1.Node) [][]s
 
 // machineSetOf returns the name of a node's MachineSet, or "".
 func (m machineRemoval) machineSetOf(n *corev1.Node) string {
-	if machine := m.s.MachineOf(n); machine != nil && m.s.MachineSet(cluster.MachineSetName(machine)) != nil {
+	if machine := m.snapshot.MachineOf(n); machine != nil && m.snapshot.MachineSet(cluster.MachineSetName(machine)) != nil {
 		return cluster.MachineSetName(machine)
 	}
 	return ""

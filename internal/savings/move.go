@@ -24,11 +24,11 @@ var applyCommand = []string{"oc", "infra", "apply"}
 
 // removeSpareWorkers adds the removal of the workers that the cluster does not need even without a move.
 func (e *estimate) removeSpareWorkers() {
-	e.removable = removable.Find(e.s, e.Effective.ExemptWorkloads)
+	e.removable = removable.Find(e.snapshot, e.Effective.ExemptWorkloads)
 	if workers := e.removable.Workers; len(workers) > 0 {
 		e.steps = append(e.steps, step{
 			Action: Action{Summary: "Remove " + nameWorkers(workers) + "."},
-			before: e.count(e.s), after: e.count(e.s, workers...), workers: workers, drainedFrom: e.s,
+			before: e.count(e.snapshot), after: e.count(e.snapshot, workers...), workers: workers, drainedFrom: e.snapshot,
 		})
 	}
 }
@@ -36,7 +36,7 @@ func (e *estimate) removeSpareWorkers() {
 // moveComponents adds the move of the layout's components, and then that of the products that the layout leaves out. Each is
 // added only if it saves a subscription.
 func (e *estimate) moveComponents() {
-	beforeMove := e.s
+	beforeMove := e.snapshot
 	p, flags, obstacle := e.planMove()
 	if obstacle != "" {
 		e.report.Move.Summary = "The worth of a move to infra nodes is not known. " + obstacle
@@ -54,16 +54,16 @@ func (e *estimate) moveComponents() {
 
 // planMove returns the plan of the move and the flags that make oc infra apply carry it out, or else why there is no plan.
 func (e *estimate) planMove() (p *plan.Plan, flags []string, obstacle string) {
-	p, obstacle = makePlan(e.s, planner.Options{Layout: e.Given})
+	p, obstacle = makePlan(e.snapshot, planner.Options{Layout: e.Given})
 	if hasLayout := e.Given != nil || len(e.Effective.Pools) > 0; obstacle == "" || hasLayout {
 		return p, nil, obstacle
 	}
 	// A cluster that cannot create machines may still turn some of the remaining workers into infra nodes.
-	nodes := proposeNodes(e.s, e.removable.Workers)
+	nodes := proposeNodes(e.snapshot, e.removable.Workers)
 	if len(nodes) == 0 {
 		return nil, nil, obstacle
 	}
-	p, whyNotAdopted := makePlan(e.s, planner.Options{Nodes: nodes})
+	p, whyNotAdopted := makePlan(e.snapshot, planner.Options{Nodes: nodes})
 	// Adopted nodes are lost to the applications, so the other workers must keep the same spare capacity as after a removal.
 	if whyNotAdopted != "" || len(p.Pools[0].Components) == 0 || !removable.HasRoom(p.After, e.removable.Workers) {
 		return nil, nil, obstacle
@@ -121,7 +121,7 @@ func (e *estimate) addMove(a Action, p *plan.Plan) int {
 		return 0
 	}
 	st := step{
-		Action: a, before: e.count(e.s, alreadyRemoved...), after: e.count(p.After, afterMove.Workers...), drainedFrom: p.After,
+		Action: a, before: e.count(e.snapshot, alreadyRemoved...), after: e.count(p.After, afterMove.Workers...), drainedFrom: p.After,
 		workers: lists.Filter(afterMove.Workers, func(name string) bool { return !slices.Contains(alreadyRemoved, name) }),
 	}
 	exempted := lists.Filter(st.freed(), func(name string) bool { return p.After.Node(name) != nil && !slices.Contains(st.workers, name) })
@@ -135,7 +135,7 @@ func (e *estimate) addMove(a Action, p *plan.Plan) int {
 	saving := e.report.saving(st.before, st.after)
 	if saving > 0 {
 		e.steps = append(e.steps, st)
-		e.s = p.After
+		e.snapshot = p.After
 		e.removable = afterMove
 	}
 	return saving

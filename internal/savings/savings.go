@@ -42,9 +42,9 @@ type step struct {
 // estimate holds the cluster as the steps so far leave it.
 type estimate struct {
 	Options
-	report *Report
-	s      *cluster.Snapshot
-	steps  []step
+	report   *Report
+	snapshot *cluster.Snapshot
+	steps    []step
 	// removable is the result of the latest search for removable workers. The steps so far remove all of its Workers.
 	removable removable.Result
 	// counts caches the count of each Snapshot, because counting classifies every pod of the infra nodes.
@@ -73,7 +73,7 @@ func Of(s *cluster.Snapshot, o Options) *Report {
 		return r
 	}
 
-	e := &estimate{Options: o, report: r, s: s, counts: map[*cluster.Snapshot]subscription.Report{s: today}}
+	e := &estimate{Options: o, report: r, snapshot: s, counts: map[*cluster.Snapshot]subscription.Report{s: today}}
 	e.labelStorageNodes()
 	e.evictApplications()
 	e.removeSpareWorkers()
@@ -123,10 +123,10 @@ func (e *estimate) count(s *cluster.Snapshot, removed ...string) subscription.Re
 
 // add keeps an action if it leaves fewer nodes billable, and continues from the cluster after it.
 func (e *estimate) add(a Action, after *cluster.Snapshot) {
-	st := step{Action: a, before: e.count(e.s), after: e.count(after)}
+	st := step{Action: a, before: e.count(e.snapshot), after: e.count(after)}
 	if len(st.freed()) > 0 {
 		e.steps = append(e.steps, st)
-		e.s = after
+		e.snapshot = after
 	}
 }
 

@@ -38,10 +38,10 @@ func mergeKind(a, b cluster.Kind) cluster.Kind {
 	if a.Namespace != b.Namespace {
 		a.Namespace = ""
 	}
-	if len(a.Only) == 0 || len(b.Only) == 0 {
+	if len(a.OnlyObjects) == 0 || len(b.OnlyObjects) == 0 {
 		return a.Named() // One entry is not limited to certain names, so neither is the result.
 	}
-	return a.Named(lists.AppendUnique(slices.Clip(a.Only), b.Only...)...)
+	return a.Named(lists.AppendUnique(slices.Clip(a.OnlyObjects), b.OnlyObjects...)...)
 }
 
 // KindName returns the name of a kind in messages and snapshot files: its resource if that is known, and otherwise its kind.
@@ -54,16 +54,16 @@ func KindName(kind cluster.Kind) string {
 
 // Wants reports whether an object should be read, given that a kind may be limited to one namespace or to certain names.
 func Wants(kind cluster.Kind, namespace, name string) bool {
-	if len(kind.Only) > 0 {
-		return slices.Contains(kind.Only, types.NamespacedName{Namespace: namespace, Name: name})
+	if len(kind.OnlyObjects) > 0 {
+		return slices.Contains(kind.OnlyObjects, types.NamespacedName{Namespace: namespace, Name: name})
 	}
 	return WantsNamespace(kind, namespace)
 }
 
 // WantsNamespace reports whether any object of the kind should be read from the namespace.
 func WantsNamespace(kind cluster.Kind, namespace string) bool {
-	if len(kind.Only) > 0 {
-		return slices.ContainsFunc(kind.Only, func(n types.NamespacedName) bool { return n.Namespace == namespace })
+	if len(kind.OnlyObjects) > 0 {
+		return slices.ContainsFunc(kind.OnlyObjects, func(n types.NamespacedName) bool { return n.Namespace == namespace })
 	}
 	return kind.Namespace == "" || kind.Namespace == namespace
 }

@@ -19,8 +19,8 @@ func TestMerge(t *testing.T) {
 	if len(got) != 2 {
 		t.Fatalf("got %v, want ConfigMaps and Subscriptions", got)
 	}
-	if !slices.Equal(got[0].Only, []types.NamespacedName{a, b}) {
-		t.Errorf("ConfigMaps are narrowed to %v", got[0].Only)
+	if !slices.Equal(got[0].OnlyObjects, []types.NamespacedName{a, b}) {
+		t.Errorf("ConfigMaps are narrowed to %v", got[0].OnlyObjects)
 	}
 	if !Wants(got[0], "two", "b") || Wants(got[0], "two", "a") || WantsNamespace(got[0], "three") {
 		t.Error("only the named ConfigMaps should be wanted")

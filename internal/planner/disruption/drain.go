@@ -33,9 +33,9 @@ func (*Evictor) Uncordon(ph *draft.Phase, n *corev1.Node) {
 // Drain adds the steps that empty a node which is about to be removed.
 func (e *Evictor) Drain(ph *draft.Phase, n *corev1.Node) {
 	e.DrainAndKeep(ph, n)
-	for _, pod := range lists.Filter(drain.Pods(e.s, n.Name), drain.ToleratesCordon) {
+	for _, pod := range lists.Filter(drain.Pods(e.snapshot, n.Name), drain.ToleratesCordon) {
 		e.CheckEviction(ph, pod)
-		ph.Note("%s tolerates a cordon, so an evicted pod could return to its node. The Machine API evicts it when it deletes the machine.", e.s.Owner(pod))
+		ph.Note("%s tolerates a cordon, so an evicted pod could return to its node. The Machine API evicts it when it deletes the machine.", e.snapshot.Owner(pod))
 	}
 	ph.Sim.RemoveNode(n.Name)
 	ph.Deleted.Insert(cluster.RefOf(n))
@@ -47,8 +47,8 @@ func (e *Evictor) DrainAndKeep(ph *draft.Phase, n *corev1.Node) {
 	e.Cordon(ph, n)
 	evictable := func(pod *corev1.Pod) bool { return drain.Evicts(pod) && !drain.ToleratesCordon(pod) }
 	e.Evict(ph, lists.Filter(ph.Predicted().PodsOn(n.Name), evictable))
-	stillOnNode := lists.Filter(e.s.PodsOn(n.Name), evictable)
-	ph.Wait(PodsDeletedGate(e.s, slices.DeleteFunc(stillOnNode, e.IsTerminatingRouter)))
+	stillOnNode := lists.Filter(e.snapshot.PodsOn(n.Name), evictable)
+	ph.Wait(PodsDeletedGate(e.snapshot, slices.DeleteFunc(stillOnNode, e.IsTerminatingRouter)))
 	if !health.IsDown(n) {
 		e.waitForComponents(ph, n)
 	}
@@ -62,11 +62,11 @@ func (e *Evictor) waitForComponents(ph *draft.Phase, drained *corev1.Node) {
 		if in.Agent || in.Object == nil || !ph.Affected.Has(in.Ref()) {
 			continue
 		}
-		for _, w := range in.Workloads(e.s) {
-			if pod, found := lists.Find(cluster.ActivePods(e.s, w.Ref()), isUnschedulable); found {
+		for _, w := range in.Workloads(e.snapshot) {
+			if pod, found := lists.Find(cluster.ActivePods(e.snapshot, w.Ref()), isUnschedulable); found {
 				fix := finding.Advice("To let the pod return to the node that was being drained:").Run("oc", "adm", "uncordon", drained.Name)
 				ph.Wait(plan.PodUnschedulable.Gate(fix, "pod %s cannot be scheduled: %s", cluster.RefOf(pod).Path(), cluster.UnschedulableMessage(pod)))
-			} else if w.Ref().Kind != cluster.CronJobs.Kind && e.servingPods(w)+len(health.UnreplacedPods(e.s, w.Ref())) < w.Replicas {
+			} else if w.Ref().Kind != cluster.CronJobs.Kind && e.servingPods(w)+len(health.UnreplacedPods(e.snapshot, w.Ref())) < w.Replicas {
 				ph.Wait(plan.RolloutInProgress.Gate(nil, "%s is not Ready yet", w.Ref()))
 			}
 		}
@@ -74,7 +74,7 @@ func (e *Evictor) waitForComponents(ph *draft.Phase, drained *corev1.Node) {
 }
 
 func (e *Evictor) servingPods(w cluster.Workload) int {
-	return lists.Count(e.s.PodsOf(w.Ref()), func(pod *corev1.Pod) bool { return health.IsServing(e.s, pod) })
+	return lists.Count(e.snapshot.PodsOf(w.Ref()), func(pod *corev1.Pod) bool { return health.IsServing(e.snapshot, pod) })
 }
 
 // nodesNotDrained returns the nodes that the steps so far neither remove nor cordon for removal.

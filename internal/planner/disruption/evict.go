@@ -30,7 +30,7 @@ type Evictor struct {
 	// StillPinned holds, by workload, the components that a revert leaves on the infra nodes because they have no undo record.
 	StillPinned map[cluster.Ref]PinnedComponent
 
-	s          *cluster.Snapshot
+	snapshot   *cluster.Snapshot
 	instances  []component.Instance
 	classifier *subscription.Classifier
 	evicted    map[cluster.Ref]*corev1.Pod
@@ -41,7 +41,7 @@ func NewEvictor(d *draft.Draft, instances []component.Instance) *Evictor {
 	return &Evictor{
 		Restarted:   sets.New[cluster.Ref](),
 		StillPinned: map[cluster.Ref]PinnedComponent{},
-		s:           d.Cluster,
+		snapshot:    d.Cluster,
 		instances:   instances,
 		classifier:  subscription.NewClassifier(d.Cluster, d.Plan.Layout.ExemptWorkloads),
 		evicted:     map[cluster.Ref]*corev1.Pod{},
@@ -65,9 +65,9 @@ func (e *Evictor) AddEvictionSteps(ph *draft.Phase, pods []*corev1.Pod) []*corev
 		if pod.Spec.NodeName == "" {
 			step.Summary = "Pending, and blocking the rollout of its StatefulSet"
 		}
-		step.Workload = e.s.Owner(pod)
-		step.WaitReason = whyEvictionWaits(e.s, pod, readyEvicted[step.Workload])
-		if step.WaitReason == "" && health.IsServing(e.s, pod) {
+		step.Workload = e.snapshot.Owner(pod)
+		step.WaitReason = whyEvictionWaits(e.snapshot, pod, readyEvicted[step.Workload])
+		if step.WaitReason == "" && health.IsServing(e.snapshot, pod) {
 			readyEvicted[step.Workload]++
 		}
 		ph.Steps = append(ph.Steps, step)
@@ -110,14 +110,14 @@ func desiredReplicas(s *cluster.Snapshot, owner cluster.Ref) int {
 
 // CheckEviction reports the data and the service that are lost when a pod leaves its node.
 func (e *Evictor) CheckEviction(ph *draft.Phase, pod *corev1.Pod) {
-	if in, w, ok := e.ComponentOf(e.s.Owner(pod)); ok {
+	if in, w, ok := e.ComponentOf(e.snapshot.Owner(pod)); ok {
 		checkComponentData(ph, in, w)
-		if w.Replicas == 1 && !health.IsOnDownNode(e.s, pod) {
+		if w.Replicas == 1 && !health.IsOnDownNode(e.snapshot, pod) {
 			checkDowntime(ph, in, w, "The only pod is evicted before a replacement starts.")
 		}
 		return
 	}
-	for _, pdb := range drain.ExhaustedPDBs(e.s, pod) {
+	for _, pdb := range drain.ExhaustedPDBs(e.snapshot, pod) {
 		ph.Note("%s allows no eviction at present. The run will wait for it, and never forces a pod out.", cluster.RefOf(pdb))
 	}
 	if !cluster.IsDaemon(pod) {
@@ -131,7 +131,7 @@ func (e *Evictor) CheckEviction(ph *draft.Phase, pod *corev1.Pod) {
 
 // ComponentOf returns the component instance that a workload belongs to.
 func (e *Evictor) ComponentOf(workload cluster.Ref) (component.Instance, cluster.Workload, bool) {
-	if w, ok := e.s.Workload(workload); ok {
+	if w, ok := e.snapshot.Workload(workload); ok {
 		for _, in := range e.instances {
 			if slices.ContainsFunc(in.PlacementFields, func(f component.PlacementField) bool { return slices.Contains(f.Workloads, w.Ref()) }) {
 				return in, w, true
@@ -149,7 +149,7 @@ func (e *Evictor) IsApplication(pod *corev1.Pod) bool {
 // EvictsPodWithClaim reports whether a pod to be evicted has a PersistentVolumeClaim, which may limit where it can run.
 func (e *Evictor) EvictsPodWithClaim() bool {
 	for ref, pod := range e.evicted {
-		if e.s.Get(ref) != nil && len(claimsOfPod(&pod.Spec)) > 0 {
+		if e.snapshot.Get(ref) != nil && len(claimsOfPod(&pod.Spec)) > 0 {
 			return true
 		}
 	}
@@ -192,6 +192,6 @@ func PodsDeletedGate(s *cluster.Snapshot, pods []*corev1.Pod) plan.Gate {
 // IsTerminatingRouter reports whether a pod is a router that is shutting down. It may serve its last connections for an
 // hour, so no gate waits for it.
 func (e *Evictor) IsTerminatingRouter(pod *corev1.Pod) bool {
-	in, _, ok := e.ComponentOf(e.s.Owner(pod))
+	in, _, ok := e.ComponentOf(e.snapshot.Owner(pod))
 	return ok && in.Component() == "router" && cluster.Terminating(pod)
 }

@@ -28,7 +28,7 @@ func (e *Evictor) CheckSelectors(d *draft.Draft, after *cluster.Snapshot) {
 		nodeAfter := after.Node(n.Name)
 		return nodeAfter == nil || !pool.HasLabels(nodeAfter, n.Labels)
 	}
-	if !slices.ContainsFunc(e.s.Nodes(), losesLabels) {
+	if !slices.ContainsFunc(e.snapshot.Nodes(), losesLabels) {
 		return
 	}
 	ph := d.BeginPhase(plan.StageCheck, plan.MainTask, "")
@@ -50,7 +50,7 @@ func (e *Evictor) reportIfNoNodeLeft(ph *draft.Phase, w cluster.Workload, remain
 	if slices.ContainsFunc(remaining, selects) {
 		return false
 	}
-	selected := phrase.Names(e.s.NodesWhere(selects))
+	selected := phrase.Names(e.snapshot.NodesWhere(selects))
 	if len(selected) == 0 {
 		return false
 	}

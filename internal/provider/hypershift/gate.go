@@ -15,7 +15,7 @@ import (
 // Gate implements provider.Provider.
 func (h *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
 	for _, entry := range p.NodePools {
-		if np := entry.Existing; np != nil && entry.IsKept() {
+		if np := entry.Existing; np != nil && entry.StaysInPool() {
 			missing += max(0, int(np.Replicas())-len(np.Nodes))
 			if h.mustWaitFor(p, np) {
 				gate = plan.Worse(gate, nodesGate(np))
@@ -28,7 +28,7 @@ func (h *Provider) Gate(p *pool.Pool) (gate plan.Gate, missing int) {
 // FinalGate implements provider.Provider.
 func (h *Provider) FinalGate(p *pool.Pool) (gate plan.Gate) {
 	for _, entry := range p.NodePools {
-		if entry.Existing != nil && entry.IsKept() {
+		if entry.Existing != nil && entry.StaysInPool() {
 			gate = plan.Worse(gate, nodesGate(entry.Existing))
 		}
 	}

@@ -26,7 +26,7 @@ func (h *Provider) Prepare(layout pool.Layout) error {
 	h.record = layout.Record
 	for _, p := range layout.Pools {
 		h.usedNames = append(h.usedNames, p.NodePoolNames()...)
-		for _, entry := range lists.Filter(p.NodePools, pool.NodePool.IsKept) {
+		for _, entry := range lists.Filter(p.NodePools, pool.NodePool.StaysInPool) {
 			np, err := h.desiredNodePool(p, entry)
 			if err != nil {
 				return fmt.Errorf("pool %s: %w", p.Name, err)
@@ -128,7 +128,7 @@ func (h *Provider) PlannedNodes(p *pool.Pool) []*corev1.Node {
 // type does not exist. Resizing any other NodePool would make HyperShift replace its nodes.
 func (h *Provider) GroupChanges(p *pool.Pool, group cluster.Object) []edit.Change {
 	entry, found := lists.Find(p.NodePools, func(entry pool.NodePool) bool { return entry.Name == group.GetName() })
-	if !found || !entry.IsKept() {
+	if !found || !entry.StaysInPool() {
 		return nil
 	}
 	if len(entry.Existing.Nodes) > 0 {

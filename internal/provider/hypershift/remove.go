@@ -87,7 +87,7 @@ func (h *Provider) awaitDeletions(ph *draft.Phase) {
 func (h *Provider) CancelDrains(ph *draft.Phase, pools []*pool.Pool, _ provider.Released) {
 	for _, p := range pools {
 		for _, entry := range p.NodePools {
-			if entry.Existing != nil && entry.IsKept() && !needsSuccessor(h.draft, p, entry) {
+			if entry.Existing != nil && entry.StaysInPool() && !needsSuccessor(h.draft, p, entry) {
 				for _, n := range entry.Existing.Nodes {
 					h.drainer.Uncordon(ph, n)
 				}

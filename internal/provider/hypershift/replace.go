@@ -49,7 +49,7 @@ func (h *Provider) Replace(stage plan.Stage, p *pool.Pool, setPhaseGate func(ph 
 
 // needsSuccessor reports whether a NodePool that would otherwise stay has nodes of the wrong size.
 func needsSuccessor(d *draft.Draft, p *pool.Pool, entry pool.NodePool) bool {
-	if entry.Existing == nil || !entry.IsKept() || len(entry.Existing.Nodes) == 0 {
+	if entry.Existing == nil || !entry.StaysInPool() || len(entry.Existing.Nodes) == 0 {
 		return false
 	}
 	changes, _ := entry.Existing.Resize(p.Machines.Size) // Prepare has already checked that the size is valid.

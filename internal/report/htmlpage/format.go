@@ -78,7 +78,7 @@ func functions() template.FuncMap {
 
 const unknown = "unknown"
 
-func number(n *int) string { return phrase.Number(n, unknown) }
+func number(n *int) string { return phrase.NumberOr(n, unknown) }
 
 // textSpan is a part of a sentence that is either code or ordinary text.
 type textSpan struct {

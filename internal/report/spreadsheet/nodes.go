@@ -28,7 +28,7 @@ var nodeColumns = []column[nodeRow]{
 	{"role", func(r nodeRow) string { return string(r.node.Purpose) }},
 	{"zone", func(r nodeRow) string { return r.node.Zone }},
 	{"instance_type", func(r nodeRow) string { return r.node.InstanceType }},
-	{"cpus", func(r nodeRow) string { return phrase.Number(r.node.Count.CPUs, "") }},
+	{"cpus", func(r nodeRow) string { return phrase.NumberOr(r.node.Count.CPUs, "") }},
 	{"status", func(r nodeRow) string { return r.node.Count.Status() }},
 	{"reason", func(r nodeRow) string { return r.node.Count.Reason }},
 	{"status_without_exemptions", func(r nodeRow) string {

@@ -12,7 +12,7 @@ import (
 	"github.com/infranodes/oc-infra/internal/savings"
 )
 
-// savingsRow is about a cluster, one of its actions, a period of its history, or the total.
+// savingsRow is about a cluster, one of its actions, a period of its history, or the total. docs/savings.md explains the columns.
 type savingsRow struct {
 	source, clusterID, clusterName, kind, unit      string
 	today, todayAtMost, best, saved, corePairsSaved string
@@ -40,7 +40,7 @@ var savingsColumns = []column[savingsRow]{
 	{"from", func(r savingsRow) string { return r.from }},
 	{"to", func(r savingsRow) string { return r.to }},
 	{"usage_source", func(r savingsRow) string { return r.usageSource }},
-	{"owned", func(r savingsRow) string { return phrase.Number(r.balance.Owned, "") }},
+	{"owned", func(r savingsRow) string { return phrase.NumberOr(r.balance.Owned, "") }},
 	{"surplus_today", func(r savingsRow) string { return surplus(r.balance.SurplusToday) }},
 	{"shortfall_today", func(r savingsRow) string { return shortfall(r.balance.SurplusToday) }},
 	{"surplus_at_best", func(r savingsRow) string { return surplus(r.balance.SurplusAtBest) }},
@@ -62,8 +62,8 @@ func Savings(w io.Writer, f *savings.Fleet) error {
 	}
 	t := f.Totals
 	return write(w, savingsColumns, append(rows, savingsRow{
-		kind: "total", unit: string(t.Unit), today: phrase.Number(t.Today.Subscriptions, ""), todayAtMost: phrase.Number(t.Today.SubscriptionsAtMost, ""),
-		best: phrase.Number(t.Best.Subscriptions, ""), balance: ptr.Deref(t.Balance, savings.Balance{}),
+		kind: "total", unit: string(t.Unit), today: phrase.NumberOr(t.Today.Subscriptions, ""), todayAtMost: phrase.NumberOr(t.Today.SubscriptionsAtMost, ""),
+		best: phrase.NumberOr(t.Best.Subscriptions, ""), balance: ptr.Deref(t.Balance, savings.Balance{}),
 		summary: strings.Join(slices.Concat([]string{savings.Headline(t.Unit, t.Today, t.Best)}, t.Balance.Sentences(t.Unit), t.Caveats()), " "),
 	}))
 }
@@ -77,8 +77,8 @@ func clusterRows(m savings.Member) (rows []savingsRow) {
 		rows = append(rows, r)
 	}
 	add(savingsRow{
-		kind: "cluster", today: phrase.Number(m.Today.Subscriptions, ""), todayAtMost: phrase.Number(m.Today.SubscriptionsAtMost, ""),
-		best: phrase.Number(m.Best.Subscriptions, ""), machinesAdded: strconv.Itoa(m.Move.MachinesAdded), usageSource: string(m.UsageSource),
+		kind: "cluster", today: phrase.NumberOr(m.Today.Subscriptions, ""), todayAtMost: phrase.NumberOr(m.Today.SubscriptionsAtMost, ""),
+		best: phrase.NumberOr(m.Best.Subscriptions, ""), machinesAdded: strconv.Itoa(m.Move.MachinesAdded), usageSource: string(m.UsageSource),
 		summary: savings.Headline(m.Unit, m.Today, m.Best) + " " + m.Move.Summary,
 	})
 	for _, a := range m.Actions {

@@ -76,7 +76,7 @@ func unionCoverage(a, b cluster.KindCoverage) cluster.KindCoverage {
 // namespacesWithAllNames is for a kind that is limited to certain names. It returns the namespaces for which the files have
 // every one of those objects.
 func namespacesWithAllNames(kind cluster.Kind, files []*file) sets.Set[string] {
-	missing, namespaces := sets.New(kind.Only...), sets.New[string]()
+	missing, namespaces := sets.New(kind.OnlyObjects...), sets.New[string]()
 	for _, o := range objectsOf(kind, files) {
 		missing.Delete(types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()})
 		namespaces.Insert(o.GetNamespace())

@@ -42,8 +42,8 @@ type decoder struct {
 	content
 	// rewrite, if set, turns a document that is not a Kubernetes object into one.
 	rewrite func(*yaml.Node) (*yaml.Node, error)
-	// mayHaveTypos is true for a file that a person may have written. Its field names and values are checked for spelling.
-	mayHaveTypos bool
+	// mayBeHandWritten is true for a file that a person may have written. Its field names and values are checked for spelling.
+	mayBeHandWritten bool
 	// parts are the earlier pieces of the file that other goroutines are decoding. To keep the order of the file, this
 	// decoder must call joinAllParts before it adds an object itself.
 	parts []*part
@@ -60,7 +60,7 @@ const formatPeekSize = 512
 // JSON and YAML readers pass the syntax tree of one document or a few list items at a time to the decoder, so a large
 // file is never in memory as a whole, and is decoded on every core.
 func (r *reader) decodeFile(f *file, data io.Reader) (content, error) {
-	d := &decoder{reader: r, rewrite: f.rewrite, mayHaveTypos: f.origin != writtenByTool}
+	d := &decoder{reader: r, rewrite: f.rewrite, mayBeHandWritten: f.origin != writtenByTool}
 	text := bufio.NewReader(yamldoc.NewTextReader(data))
 	start, err := text.Peek(formatPeekSize)
 	switch {
@@ -120,7 +120,7 @@ func (d *decoder) object(n *yaml.Node, implied metav1.TypeMeta) error {
 	typeMeta.Kind = cmp.Or(typeMeta.Kind, implied.Kind)
 	items := yamldoc.Field(n, "items")
 	kindIndex := d.indexOfKind(typeMeta)
-	if d.mayHaveTypos {
+	if d.mayBeHandWritten {
 		if err := d.checkSpelling(n, typeMeta, kindIndex); err != nil {
 			return err
 		}

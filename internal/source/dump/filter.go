@@ -16,7 +16,7 @@ import (
 func (d *decoder) filterObject(v yamlfilter.Value, implied metav1.TypeMeta) bool {
 	fieldOr := func(key, fallback string) string {
 		if field, ok := v.Field(key); ok {
-			return field.Word()
+			return field.PlainScalar()
 		}
 		return fallback
 	}
@@ -34,13 +34,14 @@ func (d *decoder) filterObject(v yamlfilter.Value, implied metav1.TypeMeta) bool
 
 func (d *decoder) filterOptions(kind cluster.Kind) yamlfilter.Options {
 	switch {
-	case d.mayHaveTypos:
+	case d.mayBeHandWritten:
 		// Keep the keys of dropped fields, so that their spelling can be checked.
 		return yamlfilter.Options{KeepKeys: true}
-	case kind.GroupKind() == cluster.Pods.GroupKind() && kind.Namespace == "" && len(kind.Only) == 0:
-		// The pods of one workload have many equal fields. Sharing them requires that every pod is decoded. Otherwise the
-		// first pod with an invalid shared value could be skipped, and the error for a later pod would give the wrong line.
-		return yamlfilter.Options{Share: []string{"metadata", "spec", "status"}}
+	case kind.GroupKind() == cluster.Pods.GroupKind() && kind.Namespace == "" && len(kind.OnlyObjects) == 0:
+		// The pods of one workload have many equal fields, which are parsed once and then repeated as YAML aliases. An alias has
+		// the line number of the first pod, so an error would give the wrong line if that pod were skipped. Every pod is
+		// decoded here, so the first one reports the error.
+		return yamlfilter.Options{AliasRepeatsIn: []string{"metadata", "spec", "status"}}
 	}
 	return yamlfilter.Options{}
 }

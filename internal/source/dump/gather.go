@@ -177,7 +177,7 @@ func (g *gather) coverage(kind cluster.Kind) cluster.KindCoverage {
 			unreadableReason = cmp.Or(unreadableReason, f.unreadableReason())
 		case dir.complete, gatheredEverywhere, isAlwaysGathered && gatheredIn == dir.namespace:
 			covered.Insert(dir.namespace)
-		case len(kind.Only) > 0:
+		case len(kind.OnlyObjects) > 0:
 			covered = covered.Union(namespacesWithAllNames(kind, dir.files))
 		}
 	}

@@ -77,7 +77,7 @@ func newHeader(origin cluster.Origin, kinds []cluster.Kind) header {
 		case kind.Namespace != "":
 			entry.Namespaces = []string{kind.Namespace}
 		}
-		entry.Names = lists.Map(kind.Only, types.NamespacedName.String)
+		entry.Names = lists.Map(kind.OnlyObjects, types.NamespacedName.String)
 		h.Seen = append(h.Seen, entry)
 	}
 	return h
@@ -136,13 +136,13 @@ func (e seenEntry) coverage(kind cluster.Kind) cluster.KindCoverage {
 	if e.Names == nil {
 		return coverage
 	}
-	if len(kind.Only) == 0 {
+	if len(kind.OnlyObjects) == 0 {
 		return cluster.KindCoverage{Reason: "the snapshot has only some " + source.KindName(kind)}
 	}
 	var missingReason string
 	covered := sets.New[string]()
 	incomplete := sets.New(metav1.NamespaceAll) // NamespaceAll is not a namespace, so it must never be in the result.
-	for _, name := range kind.Only {
+	for _, name := range kind.OnlyObjects {
 		if !slices.Contains(e.Names, name.String()) {
 			incomplete.Insert(name.Namespace)
 			missingReason = "the snapshot was taken without " + kind.Ref(name.Namespace, name.Name).String()

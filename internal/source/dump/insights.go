@@ -207,8 +207,8 @@ func (in *insights) configMapCoverage(kind cluster.Kind) cluster.KindCoverage {
 	report, _ := in.report("config_maps")
 	absent := slices.Contains(report.Errors, fmt.Sprintf("configmaps %q not found", monitoringConfigName))
 	coverage := cluster.KindCoverage{Reason: "this Insights archive does not have that ConfigMap"}
-	wantsOtherConfigMaps := len(kind.Only) == 0
-	for _, name := range kind.Only {
+	wantsOtherConfigMaps := len(kind.OnlyObjects) == 0
+	for _, name := range kind.OnlyObjects {
 		wantsOtherConfigMaps = wantsOtherConfigMaps || name.Namespace == monitoringNamespace && name.Name != monitoringConfigName
 	}
 	if (present || absent) && !wantsOtherConfigMaps {

@@ -33,7 +33,7 @@ func (m manifests) coverage(kind cluster.Kind) cluster.KindCoverage {
 	headers := m.headers()
 	// A header claims that a kind is complete even if no readable file has it. The objects that the readable files lack may
 	// be in an unreadable file, so the claim cannot be trusted if there is one.
-	mayLackObjects := !inferred.Complete && (len(kind.Only) == 0 || len(inferred.Namespaces) == 0)
+	mayLackObjects := !inferred.Complete && (len(kind.OnlyObjects) == 0 || len(inferred.Namespaces) == 0)
 	for _, f := range m {
 		if f.err != nil && (f.contentUnknown || f.kindsInText.Has(kind.Kind) || mayLackObjects && len(headers) > 0) {
 			return cluster.KindCoverage{Reason: f.unreadableReason()}
@@ -52,7 +52,7 @@ func (m manifests) coverage(kind cluster.Kind) cluster.KindCoverage {
 // inferCoverage is the coverage of files without a header. It assumes that if the files have one object of a kind, they have
 // all objects of that kind in the same namespace or, for a cluster-scoped kind, in the cluster.
 func (m manifests) inferCoverage(kind cluster.Kind) cluster.KindCoverage {
-	if len(kind.Only) > 0 {
+	if len(kind.OnlyObjects) > 0 {
 		return cluster.KindCoverage{Namespaces: namespacesWithAllNames(kind, m)}
 	}
 	namespaces := sets.New(lists.Map(objectsOf(kind, m), cluster.Object.GetNamespace)...)

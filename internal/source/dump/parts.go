@@ -25,7 +25,7 @@ type part struct {
 // returns is from an earlier part.
 func (d *decoder) startPart(decode func(*decoder) error) error {
 	p := &part{
-		decoder: decoder{reader: d.reader, mayHaveTypos: d.mayHaveTypos, converter: converter{isPart: true}},
+		decoder: decoder{reader: d.reader, mayBeHandWritten: d.mayBeHandWritten, converter: converter{isPart: true}},
 		done:    make(chan struct{}),
 	}
 	d.parts = append(d.parts, p)

@@ -133,7 +133,7 @@ func TestSnapshotFormat1StillOpens(t *testing.T) {
 }
 
 func TestSnapshotCoversOnlyWhatWasRequested(t *testing.T) {
-	more := cluster.ConfigMaps.Named(append(monitoringConfig.Only, types.NamespacedName{Namespace: "other", Name: "new"})...)
+	more := cluster.ConfigMaps.Named(append(monitoringConfig.OnlyObjects, types.NamespacedName{Namespace: "other", Name: "new"})...)
 	everywhere := ingressControllers.In("")
 	s, err := Read(t.Context(), []string{"testdata/snapshot-v1.json"}, []cluster.Kind{more, everywhere})
 	if err != nil {

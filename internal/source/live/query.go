@@ -50,11 +50,11 @@ func (c *client) queries(kind cluster.Kind, endpoint apiEndpoint) []query {
 	}
 	kind.Resource = endpoint.resource
 	q := query{client: c.clientFor(kind), kind: kind, version: endpoint.version, namespace: kind.Namespace}
-	if len(kind.Only) == 0 {
+	if len(kind.OnlyObjects) == 0 {
 		return []query{q}
 	}
 	var queries []query
-	for _, object := range kind.Only {
+	for _, object := range kind.OnlyObjects {
 		q.namespace, q.name = object.Namespace, object.Name
 		queries = append(queries, q)
 	}

@@ -156,8 +156,8 @@ func (v Value) key() []byte {
 	return key
 }
 
-// Word returns the value of a field if that is a single word without quotes, such as a kind. Otherwise it returns "".
-func (v Value) Word() string {
+// PlainScalar returns the value of a field if that is a single word without quotes, such as a kind. Otherwise it returns "".
+func (v Value) PlainScalar() string {
 	word := bytes.Trim(v.filter.text[v.entry().colon+1:v.entry().end], " \r\n")
 	if len(word) == 0 || v.entry().kind != scalar || isIndicator[word[0]] || bytes.ContainsAny(word, " \n") ||
 		slices.Contains([]string{"~", "null", "Null", "NULL"}, string(word)) {
@@ -170,9 +170,9 @@ func (v Value) Word() string {
 type Options struct {
 	// KeepKeys cuts only the values of the dropped fields, which become null.
 	KeepKeys bool
-	// Share names top-level fields, such as a pod's spec, whose children are often equal in consecutive objects. A child
+	// AliasRepeatsIn names top-level fields, such as a pod's spec, whose children are often equal in consecutive objects. A child
 	// that repeats is replaced by a YAML alias, so that it is parsed only once. All the objects must have the same Shape.
-	Share []string
+	AliasRepeatsIn []string
 }
 
 // maxSharedText is the size of the largest text in which values are shared. This also bounds how far its aliases expand.
@@ -181,12 +181,12 @@ const maxSharedText = 512 << 10
 // Trim cuts the fields that a shape drops. Values must be trimmed in the order of the text.
 func (v Value) Trim(shape *trim.Shape, o Options) {
 	if len(v.filter.text) > maxSharedText {
-		o.Share = nil
+		o.AliasRepeatsIn = nil
 	}
 	v.trim(shape, o, "")
 }
 
-// trim cuts the fields that a shape drops. If the value belongs to one of the fields in Options.Share, sharedParent is the key
+// trim cuts the fields that a shape drops. If the value belongs to one of the fields in Options.AliasRepeatsIn, sharedParent is the key
 // of that field.
 func (v Value) trim(shape *trim.Shape, o Options, sharedParent string) {
 	if shape == nil {
@@ -204,7 +204,7 @@ func (v Value) trim(shape *trim.Shape, o Options, sharedParent string) {
 		switch nested, keep := shape.Field(key); {
 		case keep && sharedParent != "" && e.kind != scalar:
 			f.share(sharedField{parent: sharedParent, key: key}, e, func() { field.trim(nested, nestedOptions, "") })
-		case keep && slices.Contains(o.Share, key):
+		case keep && slices.Contains(o.AliasRepeatsIn, key):
 			field.trim(nested, nestedOptions, key)
 		case keep:
 			field.trim(nested, nestedOptions, "")
