@@ -42,7 +42,7 @@ func DryRun(ctx context.Context, cfg, management *rest.Config, p *plan.Plan) (*r
 	}
 	failure := cmp.Or(denied, refusalFailure(record.Steps))
 	if failure != nil {
-		failure.SetPhase(checkPhase)
+		failure = failure.SetPhase(checkPhase)
 		failure.Serving = []runrecord.Workload{} // In JSON this must not be null.
 	}
 	return record.finish(nil, failure), nil

@@ -25,7 +25,7 @@ func TestCommandsAndTheirGuards(t *testing.T) {
 	autoscale := func(w *testCluster) {
 		w.set(set, "metadata.annotations", `{machine.openshift.io/cluster-api-autoscaler-node-group-max-size: "3"}`)
 	}
-	killNode := func(w *testCluster) { w.giveMachine("infra-a"); w.takeDown("infra-a", time.Hour) }
+	killNode := func(w *testCluster) { w.giveMachine(); w.takeDown("infra-a", time.Hour) }
 
 	for _, tc := range []struct {
 		rule    finding.Rule
@@ -46,7 +46,7 @@ func TestCommandsAndTheirGuards(t *testing.T) {
 			"workerRole: Remove":               func(w *testCluster) { w.Layout.Pools = []v1alpha1.Pool{{WorkerRole: v1alpha1.WorkerRoleRemove}} },
 		}},
 		{TooFewInfraNodes, "oc -n openshift-machine-api scale machineset.machine.openshift.io/infra --replicas=2",
-			func(w *testCluster) { w.giveMachine("infra-a"); w.removeNode("infra-c") }, guards{
+			func(w *testCluster) { w.giveMachine(); w.removeNode("infra-c") }, guards{
 				"First add a taint":     func(w *testCluster) { w.set(set, "spec.template.spec.taints", "[]") },
 				"MachineAutoscaler":     autoscale,
 				"Wait for the machines": func(w *testCluster) { w.set(set, "spec.replicas", "2") },
@@ -75,7 +75,7 @@ func TestCommandsAndTheirGuards(t *testing.T) {
 					w.set(registryConfig, "metadata.annotations", "{argocd.argoproj.io/tracking-id: 'platform:imageregistry.operator.openshift.io/Config:/cluster'}")
 				},
 			}},
-		{LoadBalancerNoBackend, "oc label nodes infra-a " + excludeLabel + "-", func(w *testCluster) { w.giveMachine("infra-a"); w.exclude("", "infra-a") }, guards{
+		{LoadBalancerNoBackend, "oc label nodes infra-a " + excludeLabel + "-", func(w *testCluster) { w.giveMachine(); w.exclude("", "infra-a") }, guards{
 			"from Machine infra-1":  func(w *testCluster) { w.set(machine, "spec.metadata.labels", "{"+excludeLabel+": ''}") },
 			"from MachineSet infra": func(w *testCluster) { w.set(set, "spec.template.spec.metadata.labels", "{"+excludeLabel+": ''}") },
 			"in the layout":         func(w *testCluster) { w.Layout.Pools = []v1alpha1.Pool{{Labels: map[string]string{excludeLabel: ""}}} },
@@ -112,7 +112,7 @@ func TestCommandsAndTheirGuards(t *testing.T) {
 			for _, pod := range w.PodsOn("infra-a") {
 				w.Snapshot = w.Without(cluster.RefOf(pod))
 			}
-		}, guards{"from the template of MachineSet infra": func(w *testCluster) { w.giveMachine("infra-a") }}},
+		}, guards{"from the template of MachineSet infra": func(w *testCluster) { w.giveMachine() }}},
 		{InfraNotIsolated, "oc infra apply", untaint, guards{
 			"isolation: None":          func(w *testCluster) { w.Layout.Isolation = v1alpha1.IsolationNone },
 			"Add a taint with oc":      func(w *testCluster) { w.Predicted = true },
@@ -140,8 +140,9 @@ func TestCommandsAndTheirGuards(t *testing.T) {
 	}
 }
 
-// giveMachine makes a node the only one of a tainted infra MachineSet.
-func (w *testCluster) giveMachine(node string) {
+// giveMachine makes infra-a the only node of a tainted infra MachineSet.
+func (w *testCluster) giveMachine() {
+	const node = "infra-a"
 	set := w.MachineSet(workerSet).DeepCopy()
 	set.Name, set.Spec.Replicas = "infra", new(int32(1))
 	set.Spec.Template.Spec.Labels, set.Spec.Template.Spec.Taints = infraTarget.Selector, infraTarget.Taints

@@ -63,7 +63,9 @@ func (o Options) spec(s *cluster.Snapshot, recorded *pool.Record) (v1alpha1.Infr
 // dropDeletedNames removes from a recorded layout the nodes and MachineSets that no longer exist. An unknown name is an
 // error only in a layout that the user passes.
 func dropDeletedNames(s *cluster.Snapshot, spec *v1alpha1.InfraLayoutSpec) {
-	isDeletedMachineSet := func(name string) bool { return s.MachineSet(name) == nil && s.WhyIncomplete(cluster.MachineSets, "") == "" }
+	isDeletedMachineSet := func(name string) bool {
+		return s.MachineSet(name) == nil && s.WhyIncomplete(cluster.MachineSets, "") == ""
+	}
 	isDeletedNode := func(name string) bool { return s.Node(name) == nil && s.WhyIncomplete(cluster.Nodes, "") == "" }
 	for i := range spec.Pools {
 		p := &spec.Pools[i]

@@ -112,8 +112,8 @@ func (c *capacity) removalOrder() []*corev1.Node {
 func (c *capacity) choose(required, candidates []*corev1.Node) []*corev1.Node {
 	chosen := slices.Clone(required)
 	for _, n := range candidates {
-		if withCandidate := append(chosen, n); c.allows(withCandidate) {
-			chosen = withCandidate
+		if c.allows(append(chosen, n)) {
+			chosen = append(chosen, n)
 		}
 	}
 	return chosen

@@ -71,7 +71,7 @@ func (e *estimate) groupByApplications() (groups []sharedNodes) {
 			}
 		}
 		if len(merged.apps) > 0 {
-			groups = append(unrelated, merged)
+			groups = slices.Concat(unrelated, []sharedNodes{merged})
 		}
 	}
 	return groups
