@@ -229,15 +229,15 @@ func TestCatalogOnABase(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	for want, edit := range map[string]func(*options){
-		"GOOS=linux":             func(o *options) { o.binaries = []string{root + "/LICENSE"} },
-		"CGO_ENABLED=0":          func(o *options) { o.binaries = []string{standIn(t, elf.EM_X86_64, elf.PT_INTERP)} },
-		"does not run on":        func(o *options) { o.binaries = []string{standIn(t, elf.EM_MIPS, elf.PT_LOAD)} },
-		"second binary":          func(o *options) { o.binaries = append(o.binaries, o.binaries[0]) },
-		"for each architecture":  func(o *options) { o.binaries = nil },
-		"the version must be":    func(o *options) { o.version = "latest" },
-		"the image must be":      func(o *options) { o.image = "tools/oc-infra" },
-		"-push needs -image":     func(o *options) { o.image, o.push = "", true },
-		"must start with https:": func(o *options) { o.downloadURL = "http://example.com" },
+		"GOOS=linux":                   func(o *options) { o.binaries = []string{root + "/LICENSE"} },
+		"CGO_ENABLED=0":                func(o *options) { o.binaries = []string{standIn(t, elf.EM_X86_64, elf.PT_INTERP)} },
+		"does not run on":              func(o *options) { o.binaries = []string{standIn(t, elf.EM_MIPS, elf.PT_LOAD)} },
+		"second binary":                func(o *options) { o.binaries = append(o.binaries, o.binaries[0]) },
+		"for each architecture":        func(o *options) { o.binaries = nil },
+		"the version must have a form": func(o *options) { o.version = "latest" },
+		"the image must have a form":   func(o *options) { o.image = "tools/oc-infra" },
+		"-push needs -image":           func(o *options) { o.image, o.push = "", true },
+		"must start with https:":       func(o *options) { o.downloadURL = "http://example.com" },
 	} {
 		o := testOptions(t)
 		edit(&o)
